@@ -1,0 +1,217 @@
+import type { Shape } from '../model/judgment.js'
+import type { ChangeKind } from '../model/observation.js'
+import type { Expression, Selector } from './expression.js'
+
+/** The one model that every spelling of `verify.yaml` becomes, with all defaults filled in. */
+export interface Contract {
+  /** The path as given, for messages. */
+  readonly file: string
+  readonly digest: string
+  /** A lone REST, FHIR or `sql` verifier is the surface named `""`. Empty for `kind: database`. */
+  readonly surfaces: Readonly<Record<string, Surface>>
+  /** Present for `kind: database`, and with `frame.database`. */
+  readonly database?: DatabaseFrame
+  readonly effects: readonly Effect[]
+  readonly related: readonly RelatedRule[]
+  readonly frame: SurfaceFrame
+  readonly learned?: Learned
+  readonly pollIntervalS: number
+  readonly maxExecutionWindowS: number
+  readonly minimumEffectStrength: string
+  readonly environmentId: string
+  readonly qualificationId: string
+  /** `app`, `save_step`, `inputs`, `campaign` and `business_rules` as written, for `qualify`. */
+  readonly qualify: Readonly<Record<string, unknown>>
+  /** Every table and column that the file names, to be checked against the live schema. */
+  readonly mentions: readonly Mention[]
+}
+
+export interface Mention {
+  readonly table: string
+  readonly column?: string
+  readonly line: number
+}
+
+export interface Connection {
+  /** `sqlite:PATH`, `postgres://…` or `mysql://…`. It may hold a password: never print it. */
+  readonly url: string
+  /** The environment variable that holds the password. */
+  readonly passwordEnv?: string
+}
+
+interface SurfaceBase {
+  readonly timeoutS: number
+  readonly dropFields: readonly string[]
+}
+
+export type Auth =
+  | { readonly kind: 'bearer' | 'basic'; readonly env: string }
+  | { readonly kind: 'header'; readonly header: string; readonly env: string }
+
+export interface RestSurface extends SurfaceBase {
+  readonly kind: 'rest'
+  readonly baseUrl: string
+  readonly recordsPath: string
+  /** Null for a bare array. */
+  readonly recordsKey: string | null
+  readonly pathParams: Selector
+  readonly auth?: Auth
+  readonly nextPath?: string
+  readonly totalPath?: string
+  /** The file declares that the reply is the whole list. */
+  readonly complete: boolean
+}
+
+export interface FhirSurface extends SurfaceBase {
+  readonly kind: 'fhir'
+  readonly baseUrl: string
+  readonly resourceType: string
+  readonly searchParams: Selector
+  readonly accessTokenEnv?: string
+  readonly accessToken?: string
+  readonly verifyTls: boolean
+  readonly fieldPaths: Readonly<Record<string, string>>
+}
+
+export interface SqlSurface extends SurfaceBase {
+  readonly kind: 'sql'
+  readonly connection: Connection
+  readonly query: string
+  readonly queryParams: Selector
+}
+
+export type Surface = RestSurface | FhirSurface | SqlSurface
+
+export type CaptureMethod = 'auto' | 'scan' | 'log'
+
+export interface DatabaseFrame {
+  readonly connection: Connection
+  readonly method: CaptureMethod
+  /** Table to the surface that shows its rows. */
+  readonly views: Readonly<Record<string, string>>
+  readonly allowTables: readonly AllowedTable[]
+  readonly newRowFields: Readonly<Record<string, readonly string[]>>
+  /** Table, or `*`, to columns. */
+  readonly ignoreColumns: Readonly<Record<string, readonly string[]>>
+  /** Tables whose id counter may skip, as it does under an upsert. */
+  readonly ignoreCounters: readonly string[]
+  readonly maxRows: number
+  readonly settleS: number
+  readonly settleAttempts: number
+  readonly recheckAfterS?: number
+  readonly schemas: readonly string[]
+}
+
+export interface AllowedTable {
+  readonly table: string
+  readonly mode: 'append_only' | 'skip'
+  readonly reason?: string
+}
+
+export type Count =
+  /** `N`, `{exactly}` and `{min, max}`. */
+  | { readonly kind: 'range'; readonly min: number; readonly max: number; readonly oncePer?: string }
+  | { readonly kind: 'each_item'; readonly list: Expression }
+  | { readonly kind: 'each_row'; readonly rule: string }
+  | { readonly kind: 'all' }
+  | { readonly kind: 'with'; readonly rule: string }
+
+interface EffectBase {
+  /** Unique among effects and related rules. */
+  readonly name: string
+  /** A surface's name may be unknown, or null where the effect names none: that is INDETERMINATE. */
+  readonly place: { readonly table: string } | { readonly surface: string | null }
+  readonly match: Selector
+  readonly identityField: string
+  /** Params that land in no column, and the value that each must have. */
+  readonly requires: Selector
+  /** As the file spells them; undefined where it does not. */
+  readonly forbidCollateralLoss?: boolean
+  readonly forbidCollateralChange?: boolean
+  readonly timeoutS: number
+  readonly digest: string
+}
+
+export interface RecordWritten extends EffectBase {
+  readonly kind: 'record_written'
+  readonly count: Count
+  readonly newOnly: boolean
+  readonly columns: Selector
+  readonly replaces: boolean
+  /** Fields that no older record may share with the new one, whatever their case and spacing. */
+  readonly duplicateKey: readonly string[]
+}
+
+export interface RecordUpdated extends EffectBase {
+  readonly kind: 'record_updated'
+  readonly count: Count
+  readonly columns: Selector
+}
+
+export interface RecordDeleted extends EffectBase {
+  readonly kind: 'record_deleted'
+  readonly count: Count
+}
+
+export interface FieldEquals extends EffectBase {
+  readonly kind: 'field_equals'
+  readonly field: string
+  readonly value: Expression
+}
+
+export interface ExactNewSet extends EffectBase {
+  readonly kind: 'exact_new_set'
+  readonly newRecords: readonly Selector[]
+}
+
+export type Effect = RecordWritten | RecordUpdated | RecordDeleted | FieldEquals | ExactNewSet
+
+export interface RelatedRule {
+  readonly name: string
+  readonly table: string
+  readonly change: ChangeKind | 'none'
+  readonly link: Selector
+  readonly columns: Selector
+  readonly count: Count
+  readonly present: boolean
+  /** Its chain of links leads to the actor and to no effect, which makes it optional. */
+  readonly actorOnly: boolean
+}
+
+/** The frame over the records of surfaces. */
+export interface SurfaceFrame {
+  readonly identityField?: string
+  readonly ignoreFields: readonly string[]
+  readonly targetFields?: readonly string[]
+  readonly targetFieldsBySurface: Readonly<Record<string, readonly string[]>>
+  readonly sideRecords: readonly SideRecord[]
+}
+
+/** Rows owed to each new record. `surface` names a surface or, with a database, a table. */
+export interface SideRecord {
+  readonly surface: string
+  readonly linkField: string
+  readonly ofSurface: string
+  readonly ofField: string
+  readonly count: number
+}
+
+export interface Excuse {
+  readonly table: string
+  readonly columns: readonly string[]
+  readonly change: 'changed' | 'added'
+  readonly relation: 'target' | 'actor_row'
+  /** For `actor_row`: `actor_column` and `actor_columns` together. All must hold the actor. */
+  readonly actorColumns: readonly string[]
+  /** For `target`: the related rule whose rows it covers, in place of the effects' rows. */
+  readonly rule?: string
+  readonly shapes: Readonly<Record<string, Shape>>
+  readonly maxRows?: number
+}
+
+export interface Learned {
+  readonly excuses: readonly Excuse[]
+  readonly proposalSha256: string
+  readonly approvedBy: string
+  readonly approvedAt: string
+}

@@ -1,0 +1,62 @@
+import type { Value } from '../model/value.js'
+
+export type DatePart = 'year' | 'month' | 'day' | 'week' | 'date' | 'time' | 'unix'
+
+/** What an app does to a value before it stores it. Applied to the expected value, in order. */
+export type Transform =
+  | { readonly name: 'trim' | 'lower' | 'upper' | 'capitalize_words' | 'crlf' | 'lf' | 'number' | 'json' }
+  /** `length` includes the ellipsis, which is added only to a value that was cut. */
+  | {
+      readonly name: 'cut'
+      readonly length: number
+      readonly unit: 'chars' | 'bytes'
+      readonly ellipsis: string
+    }
+  | { readonly name: 'date'; readonly part: DatePart; readonly order?: 'mdy' | 'dmy' }
+  /** A value that the map lacks is INDETERMINATE. */
+  | { readonly name: 'map'; readonly values: Readonly<Record<string, Value>> }
+
+/** A looser comparison, which folds the expected and the stored value alike. */
+export type Fold = 'text' | 'code' | 'email' | 'phone' | 'number' | 'currency' | 'date'
+
+export type ClockUnit = 'ms' | 's' | 'minute' | 'day' | 'us' | 'ns'
+
+export type Source =
+  | { readonly is: 'literal'; readonly value: Value }
+  | { readonly is: 'param'; readonly name: string; readonly default?: Value }
+  | { readonly is: 'one_of'; readonly options: readonly Expression[] }
+  | { readonly is: 'lookup'; readonly table: string; readonly column: string; readonly where: Selector }
+  /** `rule` may be the rule's own name. `before` reads a changed row's old value. */
+  | { readonly is: 'same_as'; readonly rule: string; readonly column: string; readonly before: boolean }
+  | { readonly is: 'template'; readonly parts: readonly Expression[] }
+  /** The list item that `count: {each}` binds; of a row, `column`, by default its key. */
+  | { readonly is: 'item'; readonly column?: string }
+  | { readonly is: 'actor' }
+  /** `by` is decimal text. */
+  | { readonly is: 'step'; readonly by: string }
+  /** `unit` is what a stored number counts, and how coarse a stored time is. `zone` is that of a time with none. */
+  | { readonly is: 'clock'; readonly unit: ClockUnit; readonly zone: string; readonly skewS: number }
+  | { readonly is: 'any' }
+
+export type Expression = Source & {
+  readonly transforms?: readonly Transform[]
+  readonly fold?: Fold
+  readonly dateOrder?: 'mdy' | 'dmy'
+  readonly absentIsNull?: boolean
+  /** It also holds for a column of a changed row that did not move. */
+  readonly optional?: boolean
+}
+
+/** Column name to expression. */
+export type Selector = Readonly<Record<string, Expression>>
+
+/** The expression and every expression inside it. */
+export function within(expression: Expression): Expression[] {
+  return [expression, ...childrenOf(expression).flatMap(within)]
+}
+
+function childrenOf(expression: Expression): readonly Expression[] {
+  if (expression.is === 'one_of') return expression.options
+  if (expression.is === 'template') return expression.parts
+  return expression.is === 'lookup' ? Object.values(expression.where) : []
+}

@@ -1,0 +1,30 @@
+export interface Place {
+  readonly file: string
+  readonly line?: number
+}
+
+/** Input that readback refuses. The command prints it without a stack trace and exits 2. */
+export class InputError extends Error {
+  override readonly name = 'InputError'
+  /** A stable kebab-case name for programs. */
+  readonly code: string
+  /** The way forward. */
+  readonly hint: string
+  readonly place: Place | undefined
+
+  constructor(code: string, problem: string, hint: string, place?: Place) {
+    super(place ? `${place.file}${place.line ? `:${place.line}` : ''}: ${problem}` : problem)
+    this.code = code
+    this.hint = hint
+    this.place = place
+  }
+}
+
+/** A store that could not be read. Its message holds no record value and no password: it becomes a gap. */
+export class UnreadableError extends Error {
+  override readonly name = 'UnreadableError'
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

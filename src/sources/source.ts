@@ -1,0 +1,76 @@
+import type { CaptureMethod } from '../contract/contract.js'
+import type { CounterMove, Gap, KeyedRead, Period, Rows } from '../model/observation.js'
+import type { Table } from '../model/schema.js'
+import type { Row, Value } from '../model/value.js'
+
+/** A database as the rest of readback sees it, whatever its engine. */
+export interface Database {
+  /** Names the database, with no password in it. */
+  readonly identity: string
+  /** Takes the first image. Throws `UnreadableError`. */
+  watch(options?: WatchOptions): Promise<Watch>
+  /** Throws `UnreadableError`. */
+  snapshot(): Promise<Snapshot>
+  close(): Promise<void>
+}
+
+export interface DatabaseOptions {
+  readonly method?: CaptureMethod
+  /** Schemas that must be visible; one that is not is a gap. */
+  readonly schemas?: readonly string[]
+}
+
+export interface WatchOptions {
+  /** Tables that are not compared, and so are no gap when they cannot be read. */
+  readonly skipTables?: readonly string[]
+}
+
+/** A held window: a chain of consistent images with nothing between them left out. One call at a time. */
+export interface Watch {
+  readonly openedAt: number
+  /** The tables of the latest image. */
+  readonly tables: readonly Table[]
+  /**
+   * Takes a new image and says what moved since the last one. Throws `UnreadableError` if it gets no
+   * image; the next call then covers the lost time, or reports it as a gap.
+   */
+  next(): Promise<Period>
+  /** Reads from the latest image. */
+  read(read: KeyedRead): Promise<Rows>
+  close(): Promise<void>
+}
+
+/** One consistent, read-only image. It is all that an engine must offer to be scanned. */
+export interface Snapshot {
+  /** Every table that exists, readable or not. A partitioned table counts once, under its root. */
+  readonly tables: readonly Table[]
+  /** Tables that cannot be read whole, and other parts of the database that are hidden. */
+  readonly gaps: readonly Gap[]
+  readonly definitions: readonly Definition[]
+  readonly counters: readonly Counter[]
+  /** What images of this database do not cover, for the list of what went unchecked. */
+  readonly assumes: readonly string[]
+  /** Streams a table in batches, in any order. Throws `UnreadableError`; other tables stay readable. */
+  rows(table: Table): AsyncIterable<readonly Row[]>
+  close(): Promise<void>
+}
+
+/** Text that changes when, and only when, the object's definition does. */
+export interface Definition {
+  readonly object: string
+  readonly name: string
+  readonly text: string
+}
+
+export interface Counter extends Pick<CounterMove, 'table' | 'column' | 'increment' | 'batches'> {
+  /** The last id handed out, as an integer's text. */
+  readonly last: string
+}
+
+/** What each folder of an engine exports as `engine`. */
+export interface Engine {
+  /** `url` has its password filled in. Throws `UnreadableError`. */
+  snapshot(url: string, options: DatabaseOptions): Promise<Snapshot>
+  /** Runs one read-only query, whose params are `:name` on SQLite and `%(name)s` elsewhere. */
+  query(url: string, sql: string, params: Readonly<Record<string, Value>>, timeoutMs: number): Promise<Row[]>
+}

@@ -1,0 +1,61 @@
+import { UnreadableError } from '../../model/errors.js'
+import { toValue } from '../../model/json.js'
+import type { Row } from '../../model/value.js'
+import { member, textAt } from '../http/json-parts.js'
+import type { Item } from '../http/read-pages.js'
+
+type Filter = (items: readonly unknown[]) => readonly unknown[]
+
+interface Step {
+  readonly name: string
+  readonly filters: readonly Filter[]
+}
+
+const STEP = /([^.[\]]+)((?:\[[^\]]+\])*)/g
+const PATH = new RegExp(`^${STEP.source}(\\.${STEP.source})*$`)
+
+/** Turns resources into rows. A path that finds nothing leaves its field absent, which is not null. */
+export function rowReader(fieldPaths: Readonly<Record<string, string>>): (resource: Item) => Row {
+  const fields = Object.entries({ id: 'id', ...fieldPaths }).map(([field, path]) => ({
+    field,
+    steps: parsePath(path),
+  }))
+  return (resource) =>
+    Object.fromEntries(
+      fields.flatMap(({ field, steps }) => {
+        const found = follow(resource, steps)
+        return found === undefined ? [] : [[field, toValue(found)]]
+      }),
+    )
+}
+
+function follow(start: unknown, steps: readonly Step[]): unknown {
+  return steps.reduce((data, { name, filters }) => {
+    const items: readonly unknown[] = [member(data, name)].flat()
+    return filters.reduce((kept, filter) => filter(kept), items)[0]
+  }, start)
+}
+
+function parsePath(path: string): Step[] {
+  if (!PATH.test(path)) throw malformed(path)
+  return [...path.matchAll(STEP)].map(([, name = '', brackets = '']) => ({
+    name,
+    filters: [...brackets.matchAll(/\[([^\]]+)\]/g)].map(([, test = '']) => parseFilter(test, path)),
+  }))
+}
+
+function parseFilter(test: string, path: string): Filter {
+  if (/^\d+$/.test(test)) return (items) => items.slice(Number(test), Number(test) + 1)
+  const [, key, operator, wanted = ''] = /^([\w.]+)(\^?=)(.*)$/.exec(test) ?? []
+  if (key === undefined) throw malformed(path)
+  const steps = parsePath(key)
+  return (items) =>
+    items.filter((item) => {
+      const text = textAt(follow(item, steps))
+      return operator === '=' ? text === wanted : text?.startsWith(wanted)
+    })
+}
+
+function malformed(path: string): UnreadableError {
+  return new UnreadableError(`the field path "${path}" is malformed; write it like telecom[system=fax].value`)
+}

@@ -1,0 +1,96 @@
+import { UnreadableError } from '../../model/errors.js'
+import { isJsonObject } from '../../model/json.js'
+import type { Reply } from '../http/client.js'
+import { jsonOfReply } from '../http/json-of-reply.js'
+import { atPath, countOf, listOf, member, textAt } from '../http/json-parts.js'
+import { type Item, idOf, itemsOf, type Page } from '../http/read-pages.js'
+
+/** Parameters that shape the result and select nothing, so that a server may leave them out. */
+const RESULT_PARAMETER = /^_(count|sort|total|format|pretty|summary|elements|include|revinclude)$/
+/** Issue codes by which a mere warning says that the search was not carried out as asked. */
+const CUT_SHORT = /^(not-supported|too-costly|incomplete|throttled|timeout|suppressed)$/
+
+export interface Search {
+  readonly url: URL
+  readonly resourceType: string
+  readonly parameters: readonly string[]
+}
+
+export function parseBundle(search: Search, reply: Reply, number: number): Page {
+  const bundle = jsonOfReply(reply)
+  if (
+    member(bundle, 'resourceType') !== 'Bundle' ||
+    (member(bundle, 'type') ?? 'searchset') !== 'searchset'
+  ) {
+    const outcome = member(bundle, 'resourceType') === 'OperationOutcome'
+    throw new UnreadableError(`the reply is ${outcome ? 'an OperationOutcome, ' : ''}not a searchset Bundle`)
+  }
+  if (number === 1) requireParameters(search, linkOf(bundle, 'self'))
+  const items = objectsAt(bundle, 'entry').flatMap((entry) => matchIn(entry, search) ?? [])
+  const next = linkOf(bundle, 'next')
+  const total = totalOf(bundle)
+  const full = items.length === countOf(search.url.searchParams.get('_count'))
+  if (number === 1 && full && next === undefined && total === undefined) {
+    throw new UnreadableError(
+      'the read is partial: the page is as long as _count, with no total or next link; raise _count',
+    )
+  }
+  return { items, next, total }
+}
+
+function objectsAt(bundle: unknown, key: string): Item[] {
+  const list = member(bundle, key) ?? []
+  if (!Array.isArray(list)) throw new UnreadableError(`the Bundle's ${key} is not a list`)
+  return itemsOf(list)
+}
+
+function linkOf(bundle: unknown, relation: string): string | undefined {
+  const link = objectsAt(bundle, 'link').find((candidate) => member(candidate, 'relation') === relation)
+  if (!link) return undefined
+  const url = member(link, 'url')
+  if (typeof url !== 'string') throw new UnreadableError(`the Bundle's ${relation} link has no URL`)
+  return url
+}
+
+function totalOf(bundle: unknown): number | undefined {
+  const given = member(bundle, 'total') ?? undefined
+  const total = countOf(given)
+  if (given !== undefined && total === undefined) throw new UnreadableError("the Bundle's total is no count")
+  return total
+}
+
+/** A server may ignore a parameter that it does not know. The self link lists those that it used. */
+function requireParameters({ parameters }: Search, self: string | undefined): void {
+  if (self === undefined) return
+  const withoutModifier = (name: string): string => name.replace(/:.*/, '')
+  const used = [...new URLSearchParams(/\?.*/s.exec(self)?.[0]).keys()].map(withoutModifier)
+  const ignored = parameters
+    .map(withoutModifier)
+    .find((name) => !RESULT_PARAMETER.test(name) && !used.includes(name))
+  if (ignored === undefined) return
+  throw new UnreadableError(`the server ignored the search parameter "${ignored}": its self link lacks it`)
+}
+
+/** The entry's resource, unless it only accompanies the matches. */
+function matchIn(entry: Item, { resourceType, parameters }: Search): Item | undefined {
+  const resource = member(entry, 'resource')
+  if (!isJsonObject(resource)) throw new UnreadableError('an entry of the Bundle holds no resource')
+  const type = member(resource, 'resourceType') ?? resourceType
+  const mode = atPath(entry, 'search.mode')
+  if (type === 'OperationOutcome') {
+    if (!listOf(member(resource, 'issue')).some(spoilsTheSearch)) return undefined
+    throw new UnreadableError('an OperationOutcome in the Bundle says that the search failed or is partial')
+  }
+  if (mode === 'include') return undefined
+  if (type !== resourceType) {
+    if (mode === undefined && parameters.some((name) => /^_(rev)?include/.test(name))) return undefined
+    throw new UnreadableError(`the Bundle holds a match that is no ${resourceType}`)
+  }
+  if (idOf(resource) === undefined) throw new UnreadableError('a resource in the Bundle has no id')
+  return resource
+}
+
+function spoilsTheSearch(issue: unknown): boolean {
+  const severity = member(issue, 'severity')
+  return severity === 'error' || severity === 'fatal' || CUT_SHORT.test(textAt(member(issue, 'code')) ?? '')
+}

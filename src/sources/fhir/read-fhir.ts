@@ -1,0 +1,39 @@
+import type { FhirSurface } from '../../contract/contract.js'
+import type { Row, Value } from '../../model/value.js'
+import { credentialsIn, parseBaseUrl } from '../http/address.js'
+import { Client } from '../http/client.js'
+import { readPages, untilConsistent } from '../http/read-pages.js'
+import { secret } from '../http/secret.js'
+import { checkById } from './check-by-id.js'
+import { rowReader } from './field-path.js'
+import { parseBundle } from './parse-bundle.js'
+import { searchUrl } from './search-url.js'
+
+/** A row for every resource that the search matches. Throws `UnreadableError`. */
+export async function readFhir(
+  surface: FhirSurface,
+  values: Readonly<Record<string, Value>>,
+): Promise<Row[]> {
+  const { resourceType, timeoutS, verifyTls } = surface
+  const base = parseBaseUrl(surface.baseUrl)
+  const search = { url: searchUrl(base, surface, values), resourceType, parameters: Object.keys(values) }
+  const rowOf = rowReader(surface.fieldPaths)
+  const token = surface.accessTokenEnv === undefined ? surface.accessToken : secret(surface.accessTokenEnv)
+  const headers = {
+    accept: 'application/fhir+json, application/json;q=0.9',
+    prefer: 'handling=strict',
+    ...(token ? { authorization: `Bearer ${token}` } : credentialsIn(base)),
+  }
+  const client = new Client({ base, headers, timeoutS, verifyTls })
+  try {
+    return await untilConsistent(async () => {
+      const resources = await readPages(client, search.url, (reply, number) =>
+        parseBundle(search, reply, number),
+      )
+      await checkById({ client, base, resourceType, rowOf }, resources)
+      return resources.map(rowOf)
+    })
+  } finally {
+    await client.close()
+  }
+}

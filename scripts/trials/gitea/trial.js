@@ -1,0 +1,66 @@
+// Correct and spoiled writes to a real Gitea, judged under the contracts in examples/gitea/.
+import { startApp } from '../app.js'
+import { repair } from '../sql.js'
+import { FAULTS } from './faults.js'
+import { ways } from './ways.js'
+import { writes } from './writes.js'
+
+export const ENGINES = ['sqlite', 'postgres', 'mariadb']
+export const KINDS = Object.keys(writes)
+export const CORRECT_WRITES = 10
+
+const WAYS = Object.keys(ways)
+const USERS = ['alice', 'alice', 'bob', 'bob', 'bob']
+
+/**
+ * A correct write follows each spoiled one. So a fault that was not taken back, and that would refute
+ * later writes whatever is done to them, shows as a miss.
+ */
+function plan(kind) {
+  const faults = Array.from({ length: CORRECT_WRITES }, (_, n) => FAULTS[n - 1]).flatMap((fault) =>
+    fault ? [fault, undefined] : [undefined],
+  )
+  return faults.map((fault, n) => ({
+    n,
+    fault,
+    user: USERS[n % USERS.length],
+    // Each kind starts at another way, so that every fault meets every way.
+    way: WAYS[(n + KINDS.indexOf(kind)) % WAYS.length],
+  }))
+}
+
+/** A refutation counts only if it blames a table that the fault touched. */
+function isRight(result, repairs) {
+  if (repairs.length === 0) return result.verdict === 'CONFIRMED'
+  const blamed = [
+    ...result.effects.filter((effect) => effect.verdict === 'REFUTED').map((effect) => effect.place),
+    ...result.frame.moves.map((move) => move.table),
+  ]
+  return result.verdict === 'REFUTED' && repairs.some(([, table]) => blamed.includes(table))
+}
+
+/** Runs one kind on a Gitea of its own, and gives a result for each write. */
+export async function runKind(engine, kind, onResult = () => {}) {
+  const app = await startApp('gitea', engine)
+  const results = []
+  try {
+    await writes[kind].prepare?.(app)
+    for (const { n, fault, user, way } of plan(kind)) {
+      const { result, repairs } = await ways[way]({
+        app,
+        kind,
+        user,
+        fault,
+        params: writes[kind].params(n, app),
+      })
+      if (fault && repairs.length === 0) throw new Error(`The fault "${fault}" moved no row`)
+      await repair(app.dbUrl, repairs)
+      const { verdict, reasons } = result
+      results.push({ engine, kind, n, fault, user, way, verdict, reasons, right: isRight(result, repairs) })
+      onResult(results.at(-1))
+    }
+  } finally {
+    await app.stop()
+  }
+  return results
+}

@@ -1,0 +1,112 @@
+// A writing connection that shares no code with readback, so that a trial's faults are independent of it.
+
+/** `query(sql, values)` takes `?` and double-quoted names on every engine, and gives `{ rows, moved }`. */
+async function open(url) {
+  if (url.startsWith('sqlite:')) {
+    const { default: Database } = await import('better-sqlite3')
+    const db = new Database(url.slice('sqlite:'.length), { fileMustExist: true, timeout: 20_000 })
+    const query = (sql, values) => {
+      const statement = db.prepare(sql)
+      return statement.reader ? { rows: statement.all(values) } : { moved: statement.run(values).changes }
+    }
+    return { query, close: () => db.close() }
+  }
+  if (url.startsWith('postgres')) {
+    const { default: pg } = await import('pg')
+    const client = new pg.Client(url)
+    await client.connect()
+    const query = async (sql, values) => {
+      let position = 0
+      const result = await client.query(
+        sql.replaceAll('?', () => `$${++position}`),
+        values,
+      )
+      return { rows: result.rows, moved: result.rowCount }
+    }
+    return { query, close: () => client.end() }
+  }
+  const { createConnection } = await import('mysql2/promise')
+  const connection = await createConnection(url)
+  await connection.query("SET sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES'")
+  const query = async (sql, values) => {
+    const [result] = await connection.query(sql, values)
+    return { rows: result, moved: result.affectedRows }
+  }
+  return { query, close: () => connection.end() }
+}
+
+const equalities = (row) => Object.keys(row).map((column) => `"${column}" = ?`)
+
+/**
+ * Runs `work` with edits of single rows, in tables keyed by `id`. An edit that moves nothing throws.
+ * `repairs` lists, as plain data, the calls that take the edits back, in the order to make them.
+ */
+export async function withSql(url, work) {
+  const { query, close } = await open(url)
+  const repairs = []
+
+  async function moveOne(sql, values) {
+    const { moved } = await query(sql, values)
+    if (moved !== 1) throw new Error(`${sql} moved ${moved} rows, not 1`)
+  }
+
+  async function rows(table, where) {
+    const sql = `SELECT * FROM "${table}" WHERE ${equalities(where).join(' AND ')} ORDER BY id`
+    return (await query(sql, Object.values(where))).rows
+  }
+
+  /** The newest row that fits. */
+  async function row(table, where) {
+    const found = (await rows(table, where)).at(-1)
+    if (!found) throw new Error(`No row of ${table} has ${JSON.stringify(where)}`)
+    return found
+  }
+
+  async function update(table, id, values) {
+    const before = await row(table, { id })
+    await moveOne(`UPDATE "${table}" SET ${equalities(values).join(', ')} WHERE id = ?`, [
+      ...Object.values(values),
+      id,
+    ])
+    if (JSON.stringify(await row(table, { id })) === JSON.stringify(before)) {
+      throw new Error(`The update of ${table} changed nothing`)
+    }
+    repairs.unshift([
+      'update',
+      table,
+      id,
+      Object.fromEntries(Object.keys(values).map((key) => [key, before[key]])),
+    ])
+  }
+
+  /** With `id` undefined, the database picks one. */
+  async function insert(table, values) {
+    const given = Object.entries(values).filter(([, value]) => value !== undefined)
+    const names = given.map(([column]) => `"${column}"`)
+    const sql = `INSERT INTO "${table}" (${names.join(', ')}) VALUES (${names.map(() => '?').join(', ')})`
+    await moveOne(
+      sql,
+      given.map(([, value]) => value),
+    )
+    const id = values.id ?? (await query(`SELECT MAX(id) AS id FROM "${table}"`, [])).rows[0].id
+    repairs.unshift(['remove', table, id])
+  }
+
+  async function remove(table, id) {
+    const before = await row(table, { id })
+    await moveOne(`DELETE FROM "${table}" WHERE id = ?`, [id])
+    repairs.unshift(['insert', table, before])
+  }
+
+  try {
+    return await work({ rows, row, update, insert, remove, repairs })
+  } finally {
+    await close()
+  }
+}
+
+export function repair(url, repairs) {
+  return withSql(url, async (sql) => {
+    for (const [edit, ...args] of repairs) await sql[edit](...args)
+  })
+}

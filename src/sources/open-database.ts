@@ -1,0 +1,92 @@
+import { realpathSync } from 'node:fs'
+import { resolve } from 'node:path'
+import type { Connection } from '../contract/contract.js'
+import { InputError } from '../model/errors.js'
+import type { Row, Value } from '../model/value.js'
+import type { Database, DatabaseOptions, Engine } from './source.js'
+
+interface Driver {
+  load(): Promise<{ readonly engine: Engine }>
+  /** Absent for a database that is a file. */
+  readonly server?: { readonly port: number; readonly passwordEnv: string }
+}
+
+type Scheme = 'sqlite' | 'postgres' | 'mysql'
+
+const DRIVERS: Record<Scheme, Driver> = {
+  sqlite: { load: () => import('./sqlite/engine.js') },
+  postgres: { load: () => import('./postgres/engine.js'), server: { port: 5432, passwordEnv: 'PGPASSWORD' } },
+  mysql: { load: () => import('./mysql/engine.js'), server: { port: 3306, passwordEnv: 'MYSQL_PWD' } },
+}
+
+const URL_HINT = 'Use sqlite:PATH, postgres://USER@HOST/NAME or mysql://USER@HOST/NAME.'
+
+/** Does not connect: an unreachable store shows when it is first read. */
+export async function openDatabase(connection: Connection, options: DatabaseOptions = {}): Promise<Database> {
+  if (options.method === 'log') {
+    throw new InputError('method-unavailable', 'the method `log` is not available', 'Use `auto` or `scan`.')
+  }
+  const { driver, url, identity } = locate(connection)
+  const [{ engine }, { watchByScan }] = await Promise.all([driver.load(), import('./scan/scan-watch.js')])
+  const database: Database = {
+    identity,
+    snapshot: () => engine.snapshot(url, options),
+    watch: (watchOptions) => watchByScan(database, watchOptions),
+    close: () => Promise.resolve(),
+  }
+  return database
+}
+
+/** Runs one read-only query. Throws `UnreadableError`. */
+export async function queryDatabase(
+  connection: Connection,
+  sql: string,
+  params: Readonly<Record<string, Value>>,
+  timeoutMs: number,
+): Promise<Row[]> {
+  const { driver, url } = locate(connection)
+  const { engine } = await driver.load()
+  return engine.query(url, sql, params, timeoutMs)
+}
+
+function locate(connection: Connection): { driver: Driver; url: string; identity: string } {
+  const scheme = (Object.keys(DRIVERS) as Scheme[]).find((name) => connection.url.startsWith(`${name}:`))
+  if (!scheme) throw new InputError('database-url', 'the database URL names no known engine', URL_HINT)
+  const driver = DRIVERS[scheme]
+  if (!driver.server) {
+    const path = resolve(connection.url.slice(scheme.length + 1))
+    return { driver, url: `${scheme}:${path}`, identity: `${scheme}:${realPath(path)}` }
+  }
+  if (!URL.canParse(connection.url)) {
+    throw new InputError('database-url', 'the database URL is malformed', URL_HINT)
+  }
+  const url = new URL(connection.url)
+  const setting = (name: string): string | null => url.searchParams.get(name)
+  if (url.password === '' && setting('password') === null) {
+    const password = passwordFor(connection, driver.server.passwordEnv)
+    // A URL with no host, as for a socket, has no place for a password but its query.
+    if (password && url.host === '') url.searchParams.set('password', password)
+    else if (password) url.password = encodeURIComponent(password)
+  }
+  const host = setting('host') ?? setting('socketPath') ?? setting('socket') ?? url.hostname.toLowerCase()
+  const port = setting('port') ?? (url.port || driver.server.port)
+  return { driver, url: url.href, identity: `${scheme}://${host}:${port}${url.pathname}` }
+}
+
+function passwordFor({ passwordEnv }: Connection, usualEnv: string): string | undefined {
+  const password = process.env[passwordEnv ?? usualEnv]
+  if (passwordEnv === undefined || password) return password
+  throw new InputError(
+    'password-env',
+    `the environment variable ${passwordEnv} is unset or empty`,
+    `Set ${passwordEnv} to the database password.`,
+  )
+}
+
+function realPath(path: string): string {
+  try {
+    return realpathSync(path)
+  } catch {
+    return path
+  }
+}

@@ -1,0 +1,87 @@
+import { randomBytes, randomUUID } from 'node:crypto'
+import type { Gap, Rows } from '../../model/observation.js'
+import { hashRow } from '../scan/compare-hashes.js'
+import { type Form, type Image, takeImage } from '../scan/image.js'
+import { columnNames, lineReader } from '../scan/row-line.js'
+import { asUnreadable, Spill } from '../scan/spill.js'
+import type { Database } from '../source.js'
+import { type Entry, keyed, SCHEMA_VERSION, writeBaselineFile } from './baseline-file.js'
+
+export interface SaveOptions {
+  readonly database?: Database | undefined
+  /** A digest of the contract, the params and the actor. */
+  readonly binding: string
+  /** Tables whose values are kept. Of the others, only hashes are. */
+  readonly keepValuesOf: readonly string[]
+  readonly skipTables: readonly string[]
+  /** A larger table keeps a hash per row, not per column. */
+  readonly maxRows: number
+  readonly surfaces: Readonly<Record<string, Rows>>
+}
+
+export interface SavedBaseline {
+  readonly executionId: string
+  readonly openedAt: number
+  /** Tables and surfaces that could not be read. */
+  readonly gaps: readonly Gap[]
+}
+
+/** Opens a window that another process can close. Throws `UnreadableError` if the database cannot be read. */
+export async function saveBaseline(file: string, options: SaveOptions): Promise<SavedBaseline> {
+  const { database, skipTables, surfaces } = options
+  const [executionId, openedAt, salt] = [randomUUID(), Date.now(), randomBytes(32).toString('hex')]
+  const spill = database && new Spill(salt)
+  try {
+    const image = database && spill && (await takeImage(database, spill, new Set(skipTables)))
+    const header = {
+      schema_version: SCHEMA_VERSION,
+      execution_id: executionId,
+      baseline_read_at: new Date(openedAt).toISOString(),
+      verifier_identity: keyed(salt, database?.identity ?? ''),
+      salt,
+    }
+    async function* entries(): AsyncGenerator<readonly string[]> {
+      yield [entry({ kind: 'binding', binding: keyed(salt, options.binding) })]
+      for (const [name, read] of Object.entries(surfaces)) {
+        yield [entry({ kind: 'surface', name, gap: 'gap' in read ? read.gap : undefined })]
+        if ('rows' in read) yield read.rows.map((row) => JSON.stringify([row]))
+      }
+      if (image && spill) yield* imageEntries(image, spill, options)
+    }
+    await writeBaselineFile(file, header, entries())
+    const gaps = [
+      ...(image?.gaps ?? []).filter(({ table }) => !skipTables.includes(table)),
+      ...Object.entries(surfaces).flatMap(([table, read]) =>
+        'gap' in read ? [{ table, reason: read.gap }] : [],
+      ),
+    ]
+    return { executionId, openedAt, gaps }
+  } catch (error) {
+    throw asUnreadable(error)
+  } finally {
+    spill?.close()
+  }
+}
+
+function entry(data: Entry): string {
+  return JSON.stringify(data)
+}
+
+async function* imageEntries(
+  { stored, ...image }: Image,
+  spill: Spill,
+  { keepValuesOf, maxRows }: SaveOptions,
+): AsyncGenerator<readonly string[]> {
+  yield [entry({ kind: 'database', image })]
+  for (const [name, { table, part, rows, digest }] of stored) {
+    const hashed = rows > maxRows ? 'row-hashes' : 'column-hashes'
+    const form: Form = keepValuesOf.includes(name) ? 'values' : hashed
+    const [read, columns] = [lineReader(table), columnNames(table)]
+    const hash = (line: string): string => JSON.stringify(hashRow(read(line), table, columns, hashed, spill))
+    yield [entry({ kind: 'table', name, form, rows, digest })]
+    for await (const chunk of spill.chunks(part)) {
+      yield [entry({ kind: 'chunk', digest: chunk.digest })]
+      yield form === 'values' ? chunk.lines : chunk.lines.map(hash)
+    }
+  }
+}

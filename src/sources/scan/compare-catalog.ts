@@ -1,0 +1,37 @@
+import type { CounterMove, StructureChange } from '../../model/observation.js'
+import type { Counter, Definition } from '../source.js'
+
+export function structureChanges(
+  before: readonly Definition[],
+  after: readonly Definition[],
+): StructureChange[] {
+  const [old, now] = [byName(before), byName(after)]
+  return [...new Map([...old, ...now])].flatMap(([id, { object, name }]): StructureChange[] => {
+    if (!old.has(id)) return [{ object, name, change: 'created' }]
+    if (!now.has(id)) return [{ object, name, change: 'dropped' }]
+    return old.get(id)?.text === now.get(id)?.text ? [] : [{ object, name, change: 'altered' }]
+  })
+}
+
+/** Objects that share a name, such as overloaded routines, count as one. */
+function byName(definitions: readonly Definition[]): Map<string, Definition> {
+  const named = new Map<string, Definition>()
+  for (const definition of definitions.toSorted(
+    (a, b) => Number(a.text > b.text) - Number(a.text < b.text),
+  )) {
+    const id = JSON.stringify([definition.object, definition.name])
+    named.set(id, { ...definition, text: `${named.get(id)?.text ?? ''}${JSON.stringify(definition.text)}` })
+  }
+  return named
+}
+
+/** A counter that only one image has came or went with a definition, and is reported as that. */
+export function counterMoves(before: readonly Counter[], after: readonly Counter[]): CounterMove[] {
+  const idOf = ({ table, column }: Pick<Counter, 'table' | 'column'>): string =>
+    JSON.stringify([table, column])
+  const old = new Map(before.map((counter) => [idOf(counter), counter.last]))
+  return after.flatMap(({ last, ...counter }) => {
+    const was = old.get(idOf(counter))
+    return was === undefined || was === last ? [] : [{ ...counter, before: was, after: last }]
+  })
+}

@@ -1,0 +1,86 @@
+import type { Gap, Period } from '../../model/observation.js'
+import { ChangeList } from './change-list.js'
+import { counterMoves, structureChanges } from './compare-catalog.js'
+import { compareHashes } from './compare-hashes.js'
+import { type Comparison, compareValues } from './compare-values.js'
+import type { Image, StoredTable } from './image.js'
+import { type Candidate, pairRows } from './pair-rows.js'
+import { columnNames, sameNames } from './row-line.js'
+import type { Chunk, Spill } from './spill.js'
+
+type Moves = Pick<Period, 'changes' | 'overflow' | 'structure' | 'counters' | 'gaps'>
+
+export async function compareImages(
+  before: Image,
+  after: Image,
+  spill: Spill,
+  skip: ReadonlySet<string>,
+): Promise<Moves> {
+  if (before.incarnation !== after.incarnation) {
+    const gaps = [{ table: '*', reason: 'the database file was replaced by another' }]
+    return { changes: [], overflow: [], structure: [], counters: [], gaps }
+  }
+  const gaps = new Map([...before.gaps, ...after.gaps].map((gap) => [JSON.stringify(gap), gap]))
+  const unread = new Set([...skip, ...[...gaps.values()].map((gap) => gap.table)])
+  const [existed, exists] = [tableNames(before), tableNames(after)]
+  const uncomparable: Gap[] = []
+  const list = new ChangeList()
+  for (const table of new Set([...exists, ...existed])) {
+    if (unread.has(table)) continue
+    const [old, now] = [before.stored.get(table), after.stored.get(table)]
+    if (existed.has(table) && !old) uncomparable.push({ table, reason: 'the baseline left this table out' })
+    else if (!(await compareTable(old, now, spill, list))) {
+      uncomparable.push({ table, reason: 'the table was altered, and the baseline kept only hashes of it' })
+    }
+  }
+  // A table that could be read in one image only may look altered for that reason alone.
+  const obscured = (name: string): boolean =>
+    existed.has(name) && exists.has(name) && hasGap(before, name) !== hasGap(after, name)
+  return {
+    changes: list.changes,
+    overflow: list.overflow,
+    structure: structureChanges(before.definitions, after.definitions).filter(({ name }) => !obscured(name)),
+    counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
+    gaps: [...gaps.values(), ...uncomparable].filter((gap) => !skip.has(gap.table)),
+  }
+}
+
+function tableNames(image: Image): Set<string> {
+  return new Set(image.tables.map((table) => table.name))
+}
+
+function hasGap(image: Image, table: string): boolean {
+  return image.gaps.some((gap) => gap.table === table)
+}
+
+/** Lists the table's changes. False if its images cannot be compared. */
+async function compareTable(
+  old: StoredTable | undefined,
+  now: StoredTable | undefined,
+  spill: Spill,
+  list: ChangeList,
+): Promise<boolean> {
+  const either = old ?? now
+  if (!either) return false
+  const [was, is] = [either.table, (now ?? either).table]
+  const alike = sameNames(columnNames(was), columnNames(is))
+  if (alike && old?.digest === now?.digest) return true
+  const comparison: Comparison | undefined =
+    either.form === 'values' ? compareValues(was, is, spill) : compareHashes(was, is, either.form, spill)
+  if (!comparison) return false
+  const unmatched = (own?: StoredTable, other?: StoredTable): AsyncIterable<Chunk> | [] =>
+    own ? spill.chunks(own.part, alike ? other?.part : undefined) : []
+  const gone = candidates(unmatched(old, now), (line) => comparison.before(line))
+  const come = candidates(unmatched(now, old), (line) => comparison.after(line))
+  for await (const pair of pairRows(spill, gone, come)) {
+    list.add(comparison.describe(pair), (pair.before?.length ?? 0) + (pair.after?.length ?? 0))
+  }
+  return true
+}
+
+async function* candidates(
+  chunks: AsyncIterable<Chunk> | [],
+  toCandidate: (line: string) => Candidate,
+): AsyncGenerator<Candidate[]> {
+  for await (const { lines } of chunks) yield lines.map(toCandidate)
+}

@@ -1,0 +1,57 @@
+import type { RowChange } from '../../model/observation.js'
+import type { Table } from '../../model/schema.js'
+import { pick, type Row, sameValue } from '../../model/value.js'
+import type { Candidate, Pair } from './pair-rows.js'
+import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from './row-line.js'
+import type { Spill } from './spill.js'
+
+/** How the lines of one table in two images are matched, and how a mismatch is told. */
+export interface Comparison {
+  before(line: string): Candidate
+  after(line: string): Candidate
+  describe(pair: Pair): RowChange
+}
+
+export function commonColumns(before: Table, after: Table): string[] {
+  const old = new Set(columnNames(before))
+  return columnNames(after).filter((column) => old.has(column))
+}
+
+/** Compares the columns that both images have. If the key changed, rows are only added or removed. */
+export function compareValues(old: Table, now: Table, spill: Spill): Comparison {
+  const common = commonColumns(old, now)
+  const key = sameNames(old.key, now.key) ? now.key : []
+  const [readOld, readNow] = [lineReader(old), lineReader(now)]
+  const candidate = (row: Row, line: string): Candidate => {
+    const content = spill.hash(textOfColumns(row, common))
+    return { identity: hasUsableKey(row, key) ? textOfColumns(row, key) : content, content, line }
+  }
+  return {
+    before: (line) => candidate(readOld(line), line),
+    after: (line) => candidate(readNow(line), line),
+    describe(pair) {
+      if (pair.before === undefined) return wholeRow(now.name, key, 'added', readNow(pair.after ?? ''))
+      const before = readOld(pair.before)
+      if (pair.after === undefined) return wholeRow(now.name, key, 'removed', before)
+      const after = readNow(pair.after)
+      const columns = common.filter((column) => !sameValue(before[column], after[column]))
+      return { table: now.name, change: 'changed', key: pick(after, key), columns, before, after }
+    },
+  }
+}
+
+export function wholeRow(
+  table: string,
+  key: readonly string[],
+  change: 'added' | 'removed',
+  row: Row,
+): RowChange {
+  const side = change === 'added' ? { after: row } : { before: row }
+  return {
+    table,
+    change,
+    key: hasUsableKey(row, key) ? pick(row, key) : row,
+    columns: Object.keys(row),
+    ...side,
+  }
+}

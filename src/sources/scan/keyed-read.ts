@@ -1,0 +1,62 @@
+import { formatDecimal, parseDecimal } from '../../model/decimal.js'
+import { canonicalJson } from '../../model/json.js'
+import type { KeyedRead, Rows } from '../../model/observation.js'
+import { isBytes, type Row, textOf, type Value } from '../../model/value.js'
+import type { Image } from './image.js'
+import { columnNames, parseLine, rowMaker } from './row-line.js'
+import type { Spill } from './spill.js'
+
+export const MAX_READ_ROWS = 50_000
+const MAX_READ_CHARS = 64 * 1024 * 1024
+
+export async function keyedRead({ table, where }: KeyedRead, image: Image, spill: Spill): Promise<Rows> {
+  const stored = image.stored.get(table)
+  if (!stored) return { gap: whyUnread(table, image) }
+  if (stored.form !== 'values') return { gap: `the baseline kept only hashes of ${table}` }
+  const columns = columnNames(stored.table)
+  const unknown = Object.keys(where).find((column) => !columns.includes(column))
+  if (unknown !== undefined) return { gap: `${table} has no column ${unknown}` }
+  const tests = Object.entries(where).map(([column, texts]) => ({
+    place: columns.indexOf(column),
+    holds: matcher(texts),
+  }))
+  const toRow = rowMaker(columns)
+  const rows: Row[] = []
+  let chars = 0
+  for await (const { lines } of spill.chunks(stored.part)) {
+    for (const line of lines) {
+      const values = parseLine(line)
+      if (!tests.every(({ place, holds }) => holds(values[place] ?? null))) continue
+      rows.push(toRow(values))
+      chars += line.length
+    }
+    if (rows.length > MAX_READ_ROWS) return { gap: `more than ${MAX_READ_ROWS} rows of ${table} match` }
+    if (chars > MAX_READ_CHARS) return { gap: `the rows of ${table} that match are too large to hold` }
+  }
+  return { rows }
+}
+
+function whyUnread(table: string, { gaps, tables }: Image): string {
+  const gap = gaps.find((gap) => gap.table === table)
+  if (gap) return gap.reason
+  return tables.some(({ name }) => name === table) ? `${table} is skipped` : `there is no table ${table}`
+}
+
+/** Errs towards a match: the judge decides by the column's type, and a missed row would mislead it. */
+function matcher(texts: readonly (string | null)[]): (value: Value) => boolean {
+  const wanted = new Set(texts.map((text) => (text === null ? null : loose(text))))
+  return (value) => {
+    if (value === null) return wanted.has(null)
+    if (typeof value === 'boolean') return wanted.has(String(value)) || wanted.has(value ? '1' : '0')
+    if (isBytes(value) && (wanted.has(loose(value.hex)) || wanted.has(`\\x${value.hex}`))) return true
+    return wanted.has(loose(textOf(value)))
+  }
+}
+
+function loose(text: string): string {
+  if (/^[1-9]\d*$/.test(text)) return text
+  const trimmed = text.trimEnd()
+  const decimal = parseDecimal(trimmed)
+  if (decimal) return formatDecimal(decimal)
+  return ((/^[[{]/.test(trimmed) ? canonicalJson(trimmed) : undefined) ?? trimmed).toLowerCase()
+}

@@ -1,0 +1,67 @@
+import { breathe } from './breathe.js'
+import type { Spill } from './spill.js'
+
+export interface Candidate {
+  /** Equal for two images of one row. For a row with no usable key, it is its content. */
+  readonly identity: string
+  /** Equal when the row did not move. */
+  readonly content: string
+  readonly line: string
+}
+
+/** The lines of a row that moved. One is absent if it was added or removed. */
+export interface Pair {
+  readonly before?: string
+  readonly after?: string
+}
+
+const SETUP = `
+  CREATE TABLE IF NOT EXISTS pairs (
+    identity TEXT, content TEXT, net INTEGER, line TEXT, PRIMARY KEY (identity, content)) WITHOUT ROWID;
+  DELETE FROM pairs`
+// Equal content can come with different lines, so the line follows the side that is in surplus.
+const COUNT = `
+  INSERT INTO pairs VALUES (?, ?, ?, ?)
+  ON CONFLICT DO UPDATE SET net = net + excluded.net, line = iif(net = 0, excluded.line, line)`
+const SURPLUS = 'SELECT identity, net, line FROM pairs WHERE net <> 0 ORDER BY identity, content'
+
+/** Cancels equal rows one for one and pairs the rest by identity, on disk. Input order does not matter. */
+export async function* pairRows(
+  spill: Spill,
+  before: AsyncIterable<readonly Candidate[]>,
+  after: AsyncIterable<readonly Candidate[]>,
+): AsyncGenerator<Pair> {
+  spill.db.exec(SETUP)
+  await count(spill, before, -1)
+  await count(spill, after, 1)
+  let waiting: { identity: string; net: number; line: string } | undefined
+  for (const found of spill.statement(SURPLUS).iterate()) {
+    const row = found as NonNullable<typeof waiting>
+    for (let left = Math.abs(row.net); left > 0; left--) {
+      if (waiting?.identity === row.identity && waiting.net * row.net < 0) {
+        yield { ...sideOf(waiting), ...sideOf(row) }
+        waiting = undefined
+      } else {
+        if (waiting) yield sideOf(waiting)
+        waiting = row
+      }
+      await breathe()
+    }
+  }
+  if (waiting) yield sideOf(waiting)
+}
+
+async function count(
+  spill: Spill,
+  batches: AsyncIterable<readonly Candidate[]>,
+  side: number,
+): Promise<void> {
+  const statement = spill.statement(COUNT)
+  for await (const batch of batches) {
+    for (const { identity, content, line } of batch) statement.run(identity, content, side, line)
+  }
+}
+
+function sideOf({ net, line }: { net: number; line: string }): Pair {
+  return net < 0 ? { before: line } : { after: line }
+}

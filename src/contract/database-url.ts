@@ -1,0 +1,37 @@
+import { InputError } from '../model/errors.js'
+import { cell } from '../model/value.js'
+
+const SCHEMES = { postgres: 'postgres', postgresql: 'postgres', mysql: 'mysql', mariadb: 'mysql' }
+const FORMS = 'Use sqlite:PATH, postgres://…, postgresql://…, mysql://…, mariadb://… or a SQLite path.'
+const SECRET_PARAMETER = /([?&;\s][\w.-]*(?:pass|pwd|token|secret|api[_-]?key)[\w.-]*=)[^&\s]*/gi
+
+/** `sqlite:PATH`, `postgres://…` or `mysql://…`, from any spelling that a user may give. */
+export function normaliseDatabaseUrl(text: string): string {
+  const url = text.trim()
+  // One letter before a colon is a Windows drive.
+  const scheme = /^([a-z][a-z\d+.-]+):/i.exec(url)?.[1]?.toLowerCase()
+  if (scheme === undefined) return sqliteUrl(url)
+  const rest = url.slice(scheme.length + 1)
+  if (scheme === 'sqlite') return sqliteUrl(rest.replace(/^\/\//, ''))
+  const engine = cell(SCHEMES, scheme)
+  if (engine === undefined) throw refusal(`the database scheme "${scheme}:" is not supported`)
+  if (!rest.startsWith('//')) throw refusal(`a ${scheme} URL starts with ${scheme}://`)
+  return `${engine}:${rest}`
+}
+
+function sqliteUrl(path: string): string {
+  if (path === '') throw refusal('the database URL is empty')
+  if (path === ':memory:') throw refusal('an in-memory SQLite database cannot be read from outside its app')
+  // A mistyped URL must not become a path, which later messages would print.
+  if (/:\/\/|(^|\s)password=/i.test(path)) throw refusal('the database is neither a URL nor a path')
+  return `sqlite:${path}`
+}
+
+function refusal(problem: string): InputError {
+  return new InputError('database-url', problem, FORMS)
+}
+
+/** The URL with `***` for its password and for secrets in its query. It need not be well-formed. */
+export function redactUrl(url: string): string {
+  return url.replace(SECRET_PARAMETER, '$1***').replace(/(:\/\/[^:/]*):.*@/s, '$1:***@')
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod'
+import { dateOrderSchema, mapSchema, scalarSchema, transformSchema } from './transforms.js'
+import { flag, numeric } from './yaml-schema.js'
+
+export const name = z.string().min(1)
+
+export const expressionSchema: z.ZodType = z.lazy(() => z.union([scalarSchema, expressionKeys]))
+export const selectorSchema = z.record(z.string(), expressionSchema)
+
+/** Which keys go together is for `readExpression` to say. */
+export const expressionKeys = z.strictObject({
+  literal: scalarSchema.optional(),
+  param: name.nullish(),
+  default: scalarSchema.optional(),
+  one_of: z.array(expressionSchema).min(1).optional(),
+  lookup: name.optional(),
+  where: selectorSchema.optional(),
+  same_as: name.optional(),
+  before: flag.optional(),
+  template: z.union([z.string(), z.array(expressionSchema).min(1)]).optional(),
+  with: selectorSchema.optional(),
+  item: z.union([name, z.literal(true), z.null()]).optional(),
+  step: numeric(z.number()).optional(),
+  is: z.enum(['clock', 'actor', 'any']).nullish(),
+  unit: z.enum(['s', 'ms', 'us', 'ns', 'minute', 'day']).optional(),
+  zone: name.optional(),
+  skew_s: numeric(z.number().min(0)).optional(),
+  transform: z.union([transformSchema, z.array(transformSchema)]).optional(),
+  map: mapSchema.nullish(),
+  stored: z.enum(['upper', 'lower', 'capitalize_words']).nullish(),
+  number: flag.nullish(),
+  kind: z.enum(['text', 'code', 'email', 'phone', 'number', 'currency', 'date']).nullish(),
+  date_order: dateOrderSchema.nullish(),
+  absent_is_null: flag.nullish(),
+  optional: flag.optional(),
+})
+
+export type ExpressionKeys = z.infer<typeof expressionKeys>
+
+const amount = numeric(z.number().int().min(0))
+
+export const countKeys = z.strictObject({
+  exactly: amount.optional(),
+  min: amount.optional(),
+  max: amount.optional(),
+  once_per: name.optional(),
+  each: z.union([name, expressionKeys]).optional(),
+  with: name.optional(),
+})
+
+export const countSchema = z.union([amount, z.literal('all'), countKeys])

@@ -1,0 +1,77 @@
+import { InputError } from '../model/errors.js'
+import { cell, type Params } from '../model/value.js'
+import type { Contract, Count, Effect, Surface } from './contract.js'
+import { type Expression, within } from './expression.js'
+import { nearestName } from './nearest-name.js'
+
+/** Every expression of the contract, nested ones included. */
+export function expressionsOf(contract: Contract): Expression[] {
+  return [
+    ...Object.values(contract.surfaces).flatMap(ofSurface),
+    ...contract.effects.flatMap(ofEffect),
+    ...contract.related.flatMap((rule) => [
+      ...Object.values(rule.link),
+      ...Object.values(rule.columns),
+      ...ofCount(rule.count),
+    ]),
+  ].flatMap(within)
+}
+
+function ofSurface(surface: Surface): Expression[] {
+  if (surface.kind === 'rest') return Object.values(surface.pathParams)
+  return Object.values(surface.kind === 'fhir' ? surface.searchParams : surface.queryParams)
+}
+
+function ofEffect(effect: Effect): Expression[] {
+  return [
+    ...Object.values(effect.match),
+    ...('columns' in effect ? Object.values(effect.columns) : []),
+    ...('count' in effect ? ofCount(effect.count) : []),
+    ...('value' in effect ? [effect.value] : []),
+    ...('newRecords' in effect ? effect.newRecords.flatMap((record) => Object.values(record)) : []),
+  ]
+}
+
+function ofCount(count: Count): Expression[] {
+  return count.kind === 'each_item' ? [count.list] : []
+}
+
+/** The params that a run must give, sorted: those with no default, and those that `requires` pins. */
+export function requiredParams(contract: Contract): string[] {
+  const used = expressionsOf(contract).flatMap((expression) =>
+    expression.is === 'param' && expression.default === undefined ? [expression.name] : [],
+  )
+  const pinned = contract.effects.flatMap((effect) => Object.keys(effect.requires))
+  return [...new Set([...used, ...pinned])].sort()
+}
+
+/** Learned excuses do not count: without an actor they just excuse nothing. */
+export function usesActor(contract: Contract): boolean {
+  return expressionsOf(contract).some((expression) => expression.is === 'actor')
+}
+
+/** Refuses a run, before its write, that lacks something which the contract needs. */
+export function requireInputs(contract: Contract, params: Params, actor?: string): void {
+  const place = { file: contract.file }
+  const required = requiredParams(contract)
+  const missing = required.filter((name) => cell(params, name) === undefined)
+  const [first] = missing
+  if (first !== undefined) {
+    const near = nearestName(
+      first,
+      Object.keys(params).filter((name) => !required.includes(name)),
+    )
+    const problem = `the run lacks the param${missing.length > 1 ? 's' : ''} ${missing.map((name) => `"${name}"`).join(', ')}`
+    const hint = `Pass --param ${first}=VALUE, or add it to the params.${near ? ` Is "${near}" meant to be "${first}"?` : ''}`
+    throw new InputError('param-missing', problem, hint, place)
+  }
+  if (!actor && usesActor(contract)) {
+    const hint = "Pass --actor ID: the id of the writing user, as the app's database stores it."
+    throw new InputError(
+      'actor-missing',
+      'the contract uses "is: actor", and the run names no actor',
+      hint,
+      place,
+    )
+  }
+}

@@ -1,0 +1,127 @@
+import type { Contract } from './contract.js'
+import { contractDigest } from './contract-digest.js'
+import { type FileKeys, fileSchema, QUALIFY_KEYS } from './file-schema.js'
+import { nearestName } from './nearest-name.js'
+import { readEffect } from './read-effects.js'
+import { readDatabaseFrame, readSurfaceFrame } from './read-frame.js'
+import { readLearned } from './read-learned.js'
+import { readRecord } from './read-record.js'
+import { readRelated } from './read-related.js'
+import { pollIntervalOf, readSurfaces } from './read-surfaces.js'
+import { Scope } from './scope.js'
+import { refuseUnsupported } from './unsupported.js'
+import { type Environment, expandVariables } from './variables.js'
+import { readYaml } from './yaml-document.js'
+import type { YamlNode } from './yaml-node.js'
+import { flag, parseNode } from './yaml-schema.js'
+
+export interface ParseOptions {
+  /** For messages. */
+  readonly file: string
+  readonly env: Environment
+  /** Loads a draft that still has `needs_operator_confirmation`, in order to prove it. */
+  readonly allowUnapproved?: boolean
+}
+
+/** Turns the text of a `verify.yaml` into a contract, or throws an `InputError` that names the line. */
+export function parseContract(text: string, { file, env, allowUnapproved }: ParseOptions): Contract {
+  const written = readYaml(text, file)
+  const { root, failure } = expandVariables(written, env)
+  // Faults of the file come first: nobody should set variables only to learn that it cannot load.
+  refuseUnsupported(root, verifierOf(root))
+  requireEffects(root)
+  if (!allowUnapproved) requireApproval(root)
+  if (failure) throw failure
+  return { file, ...readSections(root, parseNode(root, fileSchema)), digest: contractDigest(written, root) }
+}
+
+function verifierOf(root: YamlNode): YamlNode {
+  if (!root.has('system_of_record')) return root.get('verifier')
+  if (!root.has('verifier')) return root.get('system_of_record')
+  throw root
+    .get('system_of_record')
+    .refusal('invalid-verifier', 'it is the older name of "verifier"', 'Keep one of them.')
+}
+
+/** The effects, the record and the related rules. */
+function rulesOf(root: YamlNode): YamlNode[] {
+  return [...root.get('effects').items, root.get('record'), ...root.get('frame').get('related').items]
+}
+
+function requireEffects(root: YamlNode): void {
+  const effects = root.get('effects')
+  const hasEffects = effects.isList ? effects.items.length > 0 : effects.isSet
+  const record = root.get('record')
+  if (hasEffects && record.isSet) {
+    throw record.refusal('invalid-effect', '"record" and "effects" exclude each other', 'Keep one of them.')
+  }
+  if (hasEffects || record.isSet) return
+  const misspelt = root.entries.find(
+    ([key]) => !Object.hasOwn(fileSchema.shape, key) && nearestName(key, ['effects', 'record']),
+  )
+  const hint = misspelt
+    ? `Did you mean "${nearestName(misspelt[0], ['effects', 'record'])}"?`
+    : 'Say what the write must do, under "effects" or "record".'
+  const node = misspelt?.[1] ?? (root.has('effects') ? effects : root)
+  throw node.refusal('no-effects', 'the contract has no effects, so it would confirm nothing', hint)
+}
+
+function requireApproval(root: YamlNode): void {
+  for (const mark of rulesOf(root).map((rule) => rule.get('needs_operator_confirmation'))) {
+    if (!mark.isSet || !parseNode(mark, flag)) continue
+    const hint = `Review ${root.place.file}, then remove its needs_operator_confirmation lines.`
+    throw mark.refusal('check-not-approved', 'this check still awaits approval', hint)
+  }
+}
+
+function readSections(root: YamlNode, keys: FileKeys): Omit<Contract, 'file' | 'digest'> {
+  const node = verifierOf(root)
+  const verifierKeys = keys.verifier ?? keys.system_of_record
+  if (!verifierKeys) {
+    throw node.refusal(
+      'missing-value',
+      'a value is required',
+      'Say where to read: verifier: {kind: database, url: …}.',
+    )
+  }
+  const frame = root.get('frame')
+  const hasDatabase = verifierKeys.kind === 'database' || frame.get('database').isSet
+  const scope = new Scope(
+    hasDatabase,
+    rulesOf(root).map((rule) => rule.get('name')),
+  )
+  const surfaces = readSurfaces(node, verifierKeys, scope)
+  const verifier = { node, keys: verifierKeys, surfaceNames: Object.keys(surfaces) }
+  const effects = keys.record
+    ? readRecord(root.get('record'), keys.record, verifierKeys, scope)
+    : (keys.effects ?? []).map((effect, index) =>
+        readEffect(root.get('effects').get(index), effect, verifierKeys, scope),
+      )
+  const related = (keys.frame?.related ?? []).map((rule, index) =>
+    readRelated(frame.get('related').get(index), rule, scope),
+  )
+  const learned = keys.frame?.learned
+  const forQualify = root.entries.filter(([key]) => QUALIFY_KEYS.includes(key))
+  return {
+    surfaces,
+    database: hasDatabase
+      ? readDatabaseFrame(frame.get('database'), keys.frame?.database, verifier, scope)
+      : undefined,
+    effects,
+    related,
+    frame: readSurfaceFrame(frame, keys.frame, verifier, scope),
+    learned: learned ? readLearned(frame.get('learned'), learned, related, scope) : undefined,
+    pollIntervalS: pollIntervalOf(verifierKeys),
+    maxExecutionWindowS: keys.max_execution_window_s,
+    minimumEffectStrength: keys.minimum_effect_strength,
+    environmentId: keys.environment_id,
+    qualificationId: keys.qualification_id,
+    qualify: Object.fromEntries(forQualify.map(([key, section]) => [key, section.toData(numberIfExact)])),
+    mentions: scope.mentions,
+  }
+}
+
+/** A version such as `1.10` stays text. */
+function numberIfExact(text: string): number | string {
+  return String(Number(text)) === text ? Number(text) : text
+}

@@ -1,0 +1,71 @@
+import type { ChangeKind } from '../model/observation.js'
+import type { Count } from './contract.js'
+import { countSchema } from './expression-schema.js'
+import { readExpression } from './read-expression.js'
+import type { Scope } from './scope.js'
+import type { YamlNode } from './yaml-node.js'
+import { parseNode } from './yaml-schema.js'
+
+export function exactly(count: number): Count {
+  return { kind: 'range', min: count, max: count }
+}
+
+export function readCount(
+  node: YamlNode,
+  scope: Scope,
+  table: string | undefined,
+  change: ChangeKind | 'none',
+): Count {
+  if (!node.isSet) return exactly(1)
+  const refuse = (problem: string, hint: string): Error => node.refusal('invalid-count', problem, hint)
+  const keys = parseNode(node, countSchema)
+  if (typeof keys === 'number') return exactly(keys)
+  if (keys === 'all') {
+    if (change !== 'added') return { kind: 'all' }
+    throw refuse(
+      '"all" counts rows that were there before, and these are new',
+      'Give a number, a range or "each".',
+    )
+  }
+  const forms = [keys.exactly, keys.min ?? keys.max, keys.each, keys.with].filter(
+    (form) => form !== undefined,
+  )
+  if (forms.length !== 1)
+    throw refuse('a count takes exactly one form', 'Use one of exactly, min and max, each, with.')
+  if (keys.once_per !== undefined && (keys.each ?? keys.with) !== undefined) {
+    throw refuse('"once_per" goes with a number or a range only', 'Remove it.')
+  }
+  if (keys.each !== undefined) return readEach(node.get('each'), scope)
+  if (keys.with !== undefined) return readWith(node.get('with'), keys.with, scope, table)
+  const min = keys.exactly ?? keys.min ?? 0
+  const max = keys.exactly ?? keys.max
+  if (max === undefined) throw refuse('a range needs "max"', 'Add the most rows that one write may move.')
+  if (min > max) throw refuse('"min" is above "max"', 'Swap them.')
+  if (keys.once_per === undefined) return { kind: 'range', min, max }
+  scope.mention(node.get('once_per'), table, keys.once_per)
+  return { kind: 'range', min, max, oncePer: keys.once_per }
+}
+
+function readEach(node: YamlNode, scope: Scope): Count {
+  if (node.text !== undefined) return { kind: 'each_row', rule: scope.earlier(node.text, node).name }
+  return { kind: 'each_item', list: readExpression(node, { scope, where: '"each"', forms: ['param'] }) }
+}
+
+function readWith(node: YamlNode, name: string, scope: Scope, table: string | undefined): Count {
+  const other = scope.earlier(name, node)
+  if (other.table !== table) {
+    throw node.refusal(
+      'invalid-count',
+      `"${name}" is on another table`,
+      'Rules that share a count must share a table.',
+    )
+  }
+  if (other.count.kind === 'with') {
+    throw node.refusal(
+      'invalid-count',
+      `"${name}" has no count of its own`,
+      `Write {with: ${other.count.rule}}.`,
+    )
+  }
+  return { kind: 'with', rule: name }
+}

@@ -1,0 +1,78 @@
+import type { Count, RelatedRule } from './contract.js'
+import type { Expression, Selector } from './expression.js'
+import type { RelatedKeys } from './file-schema.js'
+import { readCount } from './read-count.js'
+import { type Position, readSelector, VALUE_FORMS } from './read-expression.js'
+import type { NamedRows, Scope } from './scope.js'
+import type { YamlNode } from './yaml-node.js'
+
+/** What a link may lead to: an earlier rule's rows, or the actor. */
+type End = Pick<NamedRows, 'anchor' | 'change'>
+
+export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Scope): RelatedRule {
+  scope.requireDatabase(node, 'a related rule')
+  const { table, change, present } = keys
+  scope.mention(node.get('table'), table)
+  const name = keys.name ?? scope.defaultName(table)
+  const count = readCount(node.get('count'), scope, table, change)
+  const owner = { name, table, change, count }
+  const link = readSelector(node.get('link'), { scope, owner, where: 'a link', forms: VALUE_FORMS }, table)
+  const leadsTo = (wanted: (end: End) => boolean): boolean => linksTo(link, count, scope, wanted)
+
+  if (!leadsTo(() => true)) {
+    const hint =
+      'Link a column with {same_as: NAME.COLUMN} to an effect or an earlier rule, or with {is: actor}.'
+    throw node
+      .get('link')
+      .refusal('unlinked-rule', "it leads neither to an effect's row nor to the actor", hint)
+  }
+  const actorOnly = !leadsTo((end) => end.anchor === 'effect')
+  if (change === 'removed' && !leadsTo((end) => end.change === 'removed')) {
+    const hint = 'Link it to a record_deleted effect or a removed rule, or declare the removal as an effect.'
+    throw node.get('change').refusal('unlinked-rule', 'a removal must be linked to a removed row', hint)
+  }
+
+  const position: Position = {
+    scope,
+    owner,
+    where: actorOnly ? 'a rule linked only to the actor' : `a rule with "change: ${change}"`,
+    forms: [
+      ...VALUE_FORMS,
+      'clock',
+      ...(actorOnly ? [] : ['any' as const]),
+      ...(change === 'changed' ? ['step' as const] : []),
+    ],
+    allowsOptional: true,
+  }
+  const columns = readSelector(node.get('columns'), position, table)
+  scope.declare({ ...owner, anchor: actorOnly ? 'actor' : 'effect' })
+  return { name, table, change, link, columns, count, present, actorOnly }
+}
+
+function linksTo(link: Selector, ownCount: Count, scope: Scope, wanted: (end: End) => boolean): boolean {
+  const count = scope.governingCount(ownCount)
+  const isWanted = (rule: string): boolean => {
+    const rows = scope.find(rule)
+    return rows !== undefined && wanted(rows)
+  }
+  const leads = (expression: Expression): boolean => {
+    switch (expression.is) {
+      case 'actor':
+        return wanted({ anchor: 'actor', change: 'none' })
+      case 'same_as':
+        return isWanted(expression.rule)
+      case 'item':
+        return count.kind === 'each_row' && isWanted(count.rule)
+      case 'lookup':
+        return Object.values(expression.where).some(leads)
+      case 'template':
+        return expression.parts.some(leads)
+      // One unlinked option would let in rows that have nothing to do with this write.
+      case 'one_of':
+        return expression.options.every(leads)
+      default:
+        return false
+    }
+  }
+  return Object.values(link).some(leads)
+}

@@ -1,0 +1,126 @@
+import type { Auth, Surface } from './contract.js'
+import type { Selector } from './expression.js'
+import type { SurfaceKeys, VerifierKeys } from './file-schema.js'
+import { readQuery } from './query-guard.js'
+import { readConnection } from './read-connection.js'
+import { readSelector } from './read-expression.js'
+import type { Scope } from './scope.js'
+import type { YamlNode } from './yaml-node.js'
+
+const OBSERVATION_PATHS = {
+  id: 'id',
+  patient: 'subject.reference',
+  status: 'status',
+  note: 'valueString',
+  code: 'code.text',
+}
+
+export function readSurfaces(node: YamlNode, verifier: VerifierKeys, scope: Scope): Record<string, Surface> {
+  if (verifier.kind === 'database') return {}
+  if (verifier.kind !== 'surfaces') return { '': readSurface(node, verifier, scope) }
+  const sections = Object.entries(verifier.surfaces)
+  if (sections.length === 0) {
+    throw node.get('surfaces').refusal('invalid-verifier', 'there is no surface', 'Add NAME: {kind: …}.')
+  }
+  return Object.fromEntries(
+    sections.map(([name, keys]) => {
+      const inherited = {
+        timeout_s: keys.timeout_s ?? verifier.timeout_s,
+        records_drop_fields: [...verifier.records_drop_fields, ...keys.records_drop_fields],
+      }
+      return [name, readSurface(node.get('surfaces').get(name), { ...keys, ...inherited }, scope)]
+    }),
+  )
+}
+
+/** All surfaces are read together, so the shortest interval that any asks for holds. */
+export function pollIntervalOf(verifier: VerifierKeys): number {
+  const sections = [verifier, ...(verifier.kind === 'surfaces' ? Object.values(verifier.surfaces) : [])]
+  const asked = sections.flatMap((section) => section.poll_interval_s ?? [])
+  return asked.length > 0 ? Math.min(...asked) : 0.2
+}
+
+function readSurface(node: YamlNode, keys: SurfaceKeys, scope: Scope): Surface {
+  const base = { timeoutS: keys.timeout_s ?? 5, dropFields: keys.records_drop_fields }
+  const params = (key: string): Selector =>
+    readSelector(node.get(key), { scope, where: key, forms: ['literal', 'param', 'template'] })
+  switch (keys.kind) {
+    case 'rest':
+      checkSlots(node, keys.records_path)
+      return {
+        ...base,
+        kind: 'rest',
+        baseUrl: readBaseUrl(node.get('base_url')),
+        recordsPath: keys.records_path,
+        recordsKey: keys.records_key,
+        pathParams: params('path_params'),
+        auth: readAuth(node.get('auth')),
+        nextPath: keys.records_next_path ?? undefined,
+        totalPath: keys.records_total_path ?? undefined,
+        complete: keys.records_complete,
+      }
+    case 'fhir':
+      return {
+        ...base,
+        kind: 'fhir',
+        baseUrl: readBaseUrl(node.get('base_url')),
+        resourceType: keys.resource_type,
+        searchParams: { ...params('search_params'), ...params('search_param_exprs') },
+        accessTokenEnv: keys.access_token_env ?? undefined,
+        accessToken: keys.access_token ?? undefined,
+        verifyTls: keys.verify_tls,
+        fieldPaths: { id: 'id', ...(keys.field_paths ?? OBSERVATION_PATHS) },
+      }
+    case 'sql':
+      return {
+        ...base,
+        kind: 'sql',
+        connection: readConnection(node, keys),
+        query: readQuery(node.get('sql_query')),
+        queryParams: params('sql_query_params'),
+      }
+  }
+}
+
+function readBaseUrl(node: YamlNode): string {
+  const url = node.text ?? ''
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url
+  throw node.refusal('invalid-verifier', 'it is not an HTTP URL', 'Write http://HOST/… or https://HOST/….')
+}
+
+function checkSlots(node: YamlNode, path: string): void {
+  const given = node.get('path_params')
+  const slots = [...path.matchAll(/\{([\w-]+)\}/g)].map(([, slot]) => slot!)
+  const unfilled = slots.find((slot) => !given.has(slot))
+  if (unfilled) {
+    const hint = `Add path_params: {${unfilled}: {param: ${unfilled}}}.`
+    throw node.get('records_path').refusal('invalid-verifier', `nothing fills {${unfilled}}`, hint)
+  }
+  const [unused, entry] = given.entries.find(([slot]) => !path.includes(`{${slot}}`)) ?? []
+  if (entry)
+    throw entry.refusal(
+      'invalid-verifier',
+      `records_path has no slot {${unused}}`,
+      'Add the slot, or remove this entry.',
+    )
+}
+
+function readAuth(node: YamlNode): Auth | undefined {
+  if (!node.isSet) return undefined
+  const given = node.entries.flatMap(([key, child]) => (child.isSet ? [key] : []))
+  const text = (key: string): string => node.get(key).text ?? ''
+  switch (given.sort().join(' ')) {
+    case 'bearer_env':
+      return { kind: 'bearer', env: text('bearer_env') }
+    case 'basic_env':
+      return { kind: 'basic', env: text('basic_env') }
+    case 'header value_env':
+      return { kind: 'header', header: text('header'), env: text('value_env') }
+    default:
+      throw node.refusal(
+        'invalid-verifier',
+        'it takes exactly one form',
+        'Use {bearer_env}, {basic_env} or {header, value_env}.',
+      )
+  }
+}

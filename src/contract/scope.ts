@@ -1,0 +1,82 @@
+import type { ChangeKind } from '../model/observation.js'
+import type { Count, Mention } from './contract.js'
+import { suggest } from './nearest-name.js'
+import type { YamlNode } from './yaml-node.js'
+
+/** What later rules need to know of an effect or a related rule. */
+export interface NamedRows {
+  readonly name: string
+  /** Undefined for the records of a surface. */
+  readonly table: string | undefined
+  readonly change: ChangeKind | 'none'
+  readonly count: Count
+  /** Where its chain of links ends. */
+  readonly anchor: 'effect' | 'actor'
+}
+
+/** What is known while a contract is read from top to bottom: its names, earlier rules and mentions. */
+export class Scope {
+  readonly mentions: Mention[] = []
+  readonly hasDatabase: boolean
+  readonly #earlier = new Map<string, NamedRows>()
+  readonly #explicit = new Map<string, YamlNode>()
+  readonly #taken = new Set(['self'])
+
+  /** `names` are the `name` keys of all effects and rules, which default names must avoid. */
+  constructor(hasDatabase: boolean, names: readonly YamlNode[]) {
+    this.hasDatabase = hasDatabase
+    for (const node of names) {
+      if (node.text === undefined) continue
+      if (this.#taken.has(node.text)) {
+        const first = this.#explicit.get(node.text)
+        const why = first ? `is already used on line ${first.place.line}` : 'is reserved'
+        throw node.refusal('duplicate-name', `the name "${node.text}" ${why}`, 'Choose another name.')
+      }
+      this.#explicit.set(node.text, node)
+      this.#taken.add(node.text)
+    }
+  }
+
+  defaultName(base: string): string {
+    let name = base
+    for (let suffix = 2; this.#taken.has(name); suffix++) name = `${base}_${suffix}`
+    this.#taken.add(name)
+    return name
+  }
+
+  declare(rows: NamedRows): void {
+    this.#earlier.set(rows.name, rows)
+  }
+
+  find(name: string): NamedRows | undefined {
+    return this.#earlier.get(name)
+  }
+
+  earlier(name: string, node: YamlNode): NamedRows {
+    const rows = this.find(name)
+    if (rows) return rows
+    const hint = this.#explicit.has(name)
+      ? `Rules apply in order: define "${name}" above this one.`
+      : suggest(name, [...this.#earlier.keys()])
+    throw node.refusal('unknown-rule', `no earlier effect or rule is named "${name}"`, hint)
+  }
+
+  /** The count that a rule's rows answer to, which for `with` is the other rule's. */
+  governingCount(count: Count): Count {
+    return count.kind === 'with' ? (this.find(count.rule)?.count ?? count) : count
+  }
+
+  requireDatabase(node: YamlNode, what: string): void {
+    if (this.hasDatabase) return
+    throw node.refusal(
+      'needs-database',
+      `${what} needs a database`,
+      'Use "kind: database", or add frame.database.',
+    )
+  }
+
+  mention(node: YamlNode, table: string | undefined, column?: string): void {
+    if (table === undefined) return
+    this.mentions.push({ table, ...(column !== undefined && { column }), line: node.place.line })
+  }
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod'
+import type { Value } from '../model/value.js'
+import type { Transform } from './expression.js'
+import { suggest } from './nearest-name.js'
+import type { YamlNode } from './yaml-node.js'
+import { numeric, parseNode } from './yaml-schema.js'
+
+export const scalarSchema = z.union([z.string(), z.number(), z.boolean(), z.null()])
+export const dateOrderSchema = z.enum(['mdy', 'dmy'])
+export const mapSchema = z.record(z.string(), scalarSchema)
+
+const plain = z.enum(['trim', 'lower', 'upper', 'capitalize_words', 'crlf', 'lf', 'number', 'json'])
+
+interface Form {
+  readonly schema: z.ZodType
+  readonly read: (node: YamlNode) => Transform
+}
+
+function form<T>(schema: z.ZodType<T>, build: (options: T, node: YamlNode) => Transform): Form {
+  return { schema, read: (node) => build(parseNode(node, schema), node) }
+}
+
+/** The transforms that take options, by the key that names each. One without options goes in `plain`. */
+const FORMS: Readonly<Record<string, Form>> = {
+  cut: form(
+    z.strictObject({
+      cut: numeric(z.number().int().min(1)),
+      unit: z.enum(['chars', 'bytes']).default('chars'),
+      ellipsis: z.string().default(''),
+    }),
+    ({ cut, unit, ellipsis }, node) => {
+      const taken = unit === 'bytes' ? Buffer.byteLength(ellipsis) : Array.from(ellipsis).length
+      if (taken <= cut) return { name: 'cut', length: cut, unit, ellipsis }
+      throw node.refusal(
+        'invalid-value',
+        'the ellipsis is longer than the cut',
+        'Count the ellipsis in "cut".',
+      )
+    },
+  ),
+  date: form(
+    z.strictObject({
+      date: z.enum(['year', 'month', 'day', 'week', 'date', 'time', 'unix']),
+      order: dateOrderSchema.optional(),
+    }),
+    ({ date, order }) => ({ name: 'date', part: date, ...(order && { order }) }),
+  ),
+  map: form(z.strictObject({ map: mapSchema }), (_, node) => readMap(node.get('map'))),
+}
+
+/** For a JSON Schema. `readTransform` gives the better messages, as it knows which form was meant. */
+export const transformSchema = z.union([plain, ...Object.values(FORMS).map(({ schema }) => schema)])
+
+export function readTransform(node: YamlNode): Transform {
+  if (!node.isMap) return { name: parseNode(node, plain) }
+  const found = Object.entries(FORMS).find(([key]) => node.has(key))
+  if (found) return found[1].read(node)
+  const key = node.entries[0]?.[0] ?? ''
+  throw node.refusal(
+    'unknown-key',
+    `the transform "${key}" is not supported`,
+    suggest(key, Object.keys(FORMS)),
+  )
+}
+
+export function readMap(node: YamlNode): Transform {
+  if (node.entries.length === 0)
+    throw node.refusal('invalid-value', 'the map is empty', 'Write {typed: stored}.')
+  const values = node.entries.map(([typed, stored]) => [typed, readValue(stored)] as const)
+  return { name: 'map', values: Object.fromEntries(values) }
+}
+
+export function readValue(node: YamlNode): Value {
+  if (node.scalar !== undefined) return node.scalar
+  const hint = 'Give the value: "" for empty text, null for NULL, or {is: any} to leave it unchecked.'
+  throw node.refusal('no-expected-value', 'there is no expected value', hint)
+}

@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
+import type { Connection, Contract } from '../contract/contract.js'
+import { type ParseOptions, parseContract } from '../contract/parse-contract.js'
+import { readText } from './read-text.js'
+
+export type LoadOptions = Partial<Omit<ParseOptions, 'file'>>
+
+/** Reads a `verify.yaml`. Its variables come from `env`, by default the process's. */
+export async function loadContract(path: string, options: LoadOptions = {}): Promise<Contract> {
+  const text = await readText(path, 'contract')
+  const contract = parseContract(text, { ...options, file: path, env: options.env ?? process.env })
+  const located = <T extends { connection: Connection }>(reader: T): T => ({
+    ...reader,
+    connection: { ...reader.connection, url: locateSqlite(reader.connection.url, path) },
+  })
+  const surfaces = Object.entries(contract.surfaces).map(
+    ([name, surface]) => [name, surface.kind === 'sql' ? located(surface) : surface] as const,
+  )
+  return {
+    ...contract,
+    surfaces: Object.fromEntries(surfaces),
+    database: contract.database && located(contract.database),
+  }
+}
+
+/** A relative path starts at the working directory, unless the file is only found beside the contract. */
+function locateSqlite(url: string, contractFile: string): string {
+  if (!url.startsWith('sqlite:')) return url
+  const path = url.slice('sqlite:'.length)
+  const beside = resolve(dirname(contractFile), path)
+  return `sqlite:${!existsSync(path) && existsSync(beside) ? beside : resolve(path)}`
+}

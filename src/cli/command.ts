@@ -1,0 +1,23 @@
+import type { Command } from 'commander'
+
+export const EXIT = { ok: 0, refuted: 1, refused: 2, indeterminate: 3 } as const
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT]
+
+export interface Invocation<Flags> {
+  readonly flags: Flags
+  readonly operands: readonly string[]
+  /** The words after `--`. */
+  readonly command: readonly string[]
+  /** Aborted by Ctrl-C, SIGTERM or SIGHUP. The command then cleans up, and returns or throws. */
+  readonly signal: AbortSignal
+}
+
+/** What each command's file exports. It imports the library inside `run`, so that its help is quick. */
+export interface CommandModule {
+  /** Whether it takes `-- COMMAND…`. */
+  readonly wraps?: boolean
+  declare(command: Command): void
+  run(invocation: Invocation<unknown>): Promise<ExitCode>
+}
+
+export type CommandEntry = readonly [name: string, load: () => Promise<CommandModule>, summary: string]

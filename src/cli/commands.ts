@@ -1,0 +1,7 @@
+import type { CommandEntry } from './command.js'
+
+export const COMMANDS: readonly CommandEntry[] = [
+  ['demo', () => import('./demo.js'), 'check good and faulty saves in a small built-in app'],
+  ['diff', () => import('./diff.js'), 'list the rows that a command moves'],
+  ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],
+]

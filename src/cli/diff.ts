@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type Command, Option } from 'commander'
+import type { CaptureMethod } from '../contract/contract.js'
+import type { CommandEnd } from '../report/check-summary.js'
+import { commandFailure, commandJson } from '../report/command-end.js'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
+import { paint, print, printJson } from './output.js'
+
+interface Flags {
+  readonly db: string
+  readonly method: CaptureMethod
+  readonly waitS?: number
+  readonly timeoutS?: number
+  readonly json?: boolean
+}
+
+export const wraps = true
+
+export function declare(command: Command): void {
+  command
+    .usage('--db URL [options] -- COMMAND…')
+    .requiredOption(
+      '--db <url>',
+      'sqlite:PATH, postgres://…, mysql://…, or the path of a SQLite file',
+      nonEmpty,
+    )
+    .addOption(
+      new Option('--method <name>', 'how to find the changes')
+        .choices(['auto', 'scan', 'log'])
+        .default('auto'),
+    )
+    .option('--wait-s <seconds>', 'wait this long after COMMAND, for rows that the app writes late', seconds)
+    .option('--timeout-s <seconds>', 'stop COMMAND after this long', positiveSeconds)
+    .option('--json', 'print one JSON object on stdout, and all else on stderr')
+}
+
+export async function run({ flags, command, signal }: Invocation<Flags>): Promise<ExitCode> {
+  if (command.length === 0) {
+    throw usageError('diff needs a COMMAND to watch', 'Put it after --: readback diff --db URL -- ./save.sh')
+  }
+  const { connect, unstartedDiff } = await import('../verify/connect.js')
+  const { runCommand } = await import('../verify/run-command.js')
+  const { diffText } = await import('../report/diff-text.js')
+  let end: CommandEnd | undefined
+  const write = async (): Promise<void> => {
+    end = await runCommand(command, { stdoutToStderr: flags.json, timeoutS: flags.timeoutS, signal })
+    if (flags.waitS) await sleep(1000 * flags.waitS, undefined, { signal })
+  }
+  const diff = await connect(flags.db, { method: flags.method }).then(
+    (database) => database.diff(write).finally(() => database.close()),
+    unstartedDiff,
+  )
+  const failure = commandFailure(end)
+  if (failure) process.stderr.write(`${failure}\n`)
+  if (flags.json) printJson({ ...diff, command: end && commandJson(end) })
+  else print(diffText(diff, paint))
+  return diff.gaps.length > 0 ? EXIT.indeterminate : EXIT.ok
+}

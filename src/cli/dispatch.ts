@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import type * as Commander from 'commander'
+import { InputError } from '../model/errors.js'
+import { EXIT, type ExitCode } from './command.js'
+import { COMMANDS } from './commands.js'
+
+// Commander is CommonJS, and starts measurably sooner without its ES module wrapper.
+const { Command, CommanderError } = createRequire(import.meta.url)('commander') as typeof Commander
+
+/** Parses readback's own words and runs the command that they name. Only that command's file is loaded. */
+export async function dispatch(
+  words: readonly string[],
+  wrapped: readonly string[],
+  signal: AbortSignal,
+): Promise<ExitCode> {
+  const program = new Command('readback')
+    .description('Did the intended record land exactly once, and did nothing else move?')
+    .version(version())
+    .enablePositionalOptions()
+    .addHelpText('after', '\nExit codes: 0 confirmed or done, 1 refuted, 2 refused input, 3 indeterminate.')
+    .configureOutput({ outputError: () => undefined })
+    .exitOverride()
+  const chosen = words[0] === 'help' ? words[1] : words[0]
+  let help = 'readback --help'
+  let code: ExitCode = EXIT.ok
+  for (const [name, load, summary] of COMMANDS) {
+    const command = program.command(name).description(summary)
+    if (name !== chosen) continue
+    help = `readback ${name} --help`
+    const module = await load()
+    module.declare(command)
+    command.action(async () => {
+      if (wrapped.length > 0 && !module.wraps) command.error(`${name} runs no COMMAND after --`)
+      code = await module.run({ flags: command.opts(), operands: command.args, command: wrapped, signal })
+    })
+  }
+  try {
+    await program.parseAsync(words, { from: 'user' })
+    return code
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error
+    if (error.exitCode === 0) return EXIT.ok
+    const problem = error.code === 'commander.help' ? 'name a command' : error.message.replace(/^error: /, '')
+    const stray = error.code === 'commander.excessArguments' ? 'A COMMAND to run goes after --. ' : ''
+    throw new InputError('usage', withoutPasswords(problem).replaceAll('\n', ' '), `${stray}See: ${help}`)
+  }
+}
+
+/** Commander quotes the word that it refuses, which may be a database URL. */
+function withoutPasswords(message: string): string {
+  return message.replace(/(:\/\/[^:/@\s]*):\S*@/g, '$1@').replace(/(password=)[^&\s']*/gi, '$1…')
+}
+
+function version(): string {
+  const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8')
+  return (JSON.parse(manifest) as { version: string }).version
+}

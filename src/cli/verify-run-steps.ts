@@ -1,0 +1,136 @@
+import { access, constants, mkdir } from 'node:fs/promises'
+import { loadContract } from '../files/load-contract.js'
+import { loadParams } from '../files/load-params.js'
+import type { Write } from '../judge/judge.js'
+import { InputError, messageOf } from '../model/errors.js'
+import { resultText } from '../report/result-text.js'
+import { type Colours, printable, section } from '../report/terminal.js'
+import { holdCheck } from '../verify/check.js'
+import { writeReceipt } from '../verify/receipt.js'
+import type { Result, RunOptions } from '../verify/result.js'
+import { runCommand } from '../verify/run-command.js'
+import { loadApprover, loadRunRecord } from '../verify/run-files.js'
+import { type Captured, captureBaseline, verifyAgainstBaseline } from '../verify/two-step.js'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { report } from './output.js'
+import type { Flags } from './verify-run.js'
+
+export async function runSteps(contractFile: string, invocation: Invocation<Flags>): Promise<ExitCode> {
+  const { flags, signal } = invocation
+  const { write, provenance } = await loadRun(contractFile, flags)
+  const options = { provenance, signal }
+  if (flags.captureBaseline) {
+    const captured = await captureBaseline(write, flags.captureBaseline, options)
+    if ('verdict' in captured) return reportResult(captured, { json: flags.json })
+    return reportCapture(captured, flags.captureBaseline, flags)
+  }
+  if (flags.out) await requireWritable(flags.out)
+  const result = flags.baseline
+    ? await verifyAgainstBaseline(write, flags.baseline, {
+        ...options,
+        lateActor: flags.runRecord !== undefined,
+      })
+    : await verifyCommand(write, options, invocation)
+  return reportResult(result, flags)
+}
+
+async function loadRun(contractFile: string, flags: Flags): Promise<{ write: Write } & RunOptions> {
+  const contract = await loadContract(contractFile)
+  const params = await loadParams(flags.params, flags.param ?? [])
+  const record = flags.runRecord ? await loadRunRecord(flags.runRecord) : undefined
+  if (flags.runRecord && flags.actor && record?.id && record.id !== flags.actor) {
+    const problem = 'its executor_id is not the id given as --actor'
+    const hint = 'Both name the actor: make them agree, or leave --actor out.'
+    throw new InputError('actor-conflict', problem, hint, { file: flags.runRecord })
+  }
+  const provenance = {
+    executorKind: record?.kind,
+    executorBuild: record?.build,
+    authorizationRef: flags.authorizationRef,
+    approver: flags.approver ? await loadApprover(flags.approver) : undefined,
+    remediates: flags.remediates,
+    correlationId: flags.correlationId,
+  }
+  return { write: { contract, params, actor: flags.actor ?? record?.id }, provenance }
+}
+
+/** Found out before the write, since afterwards the run cannot be repeated. */
+async function requireWritable(folder: string): Promise<void> {
+  try {
+    await mkdir(folder, { recursive: true })
+    await access(folder, constants.W_OK)
+  } catch (error) {
+    const hint = 'Give --out a folder that can be written.'
+    throw new InputError('file-unwritable', `cannot write into it: ${messageOf(error)}`, hint, {
+      file: folder,
+    })
+  }
+}
+
+async function verifyCommand(
+  write: Write,
+  options: RunOptions,
+  invocation: Invocation<Flags>,
+): Promise<Result> {
+  const { flags, command, signal } = invocation
+  const check = await holdCheck(write, options)
+  try {
+    if (!check.ready) return await check.finish()
+    const timeoutS = flags.timeoutS ?? write.contract.maxExecutionWindowS
+    const end = await runCommand(command, {
+      params: write.params,
+      stdoutToStderr: flags.json,
+      timeoutS,
+      signal,
+    })
+    return await check.finish({ command: end })
+  } finally {
+    await check.close()
+  }
+}
+
+async function reportResult(result: Result, { out, json }: Pick<Flags, 'out' | 'json'>): Promise<ExitCode> {
+  const { verdict, outcome, reasons, unchecked, vacuous, receipt, evidence } = result
+  let file: string | undefined
+  try {
+    if (out) file = await writeReceipt(out, result)
+  } catch (error) {
+    // The write has been made: its verdict must not be lost with the receipt.
+    process.stderr.write(resultText(result))
+    throw error
+  }
+  const data = {
+    verdict,
+    outcome,
+    reasons,
+    unchecked,
+    vacuous,
+    method: result.method.name,
+    command: evidence.write.command,
+    write_skipped: result.writeSkipped,
+    receipt_file: file,
+    receipt,
+    evidence,
+  }
+  report(
+    json,
+    data,
+    (paint) => `${resultText(result, paint)}${file ? `\nReceipt: ${printable(file)}\n` : ''}`,
+  )
+  if (verdict === 'INDETERMINATE') return EXIT.indeterminate
+  return verdict === 'CONFIRMED' && outcome === 'verified' ? EXIT.ok : EXIT.refuted
+}
+
+function reportCapture({ executionId, openedAt, gaps }: Captured, file: string, { json }: Flags): ExitCode {
+  const unread = gaps.map(({ table, reason }) =>
+    printable(['', '*'].includes(table) ? reason : `${table}: ${reason}`),
+  )
+  const text = (paint: Colours): string[] => [
+    `Baseline saved to ${printable(file)}.`,
+    'Make the write, then run this again with --baseline in place of --capture-baseline.',
+    ...section('Not read, so the write cannot be CONFIRMED', unread, paint),
+  ]
+  const data = { baseline: file, execution_id: executionId, baseline_read_at: new Date(openedAt), gaps }
+  report(json, data, (paint) => `${text(paint).join('\n')}\n`)
+  return EXIT.ok
+}

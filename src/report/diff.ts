@@ -1,0 +1,68 @@
+import { toPlain } from '../model/json.js'
+import type {
+  ChangeKind,
+  CounterMove,
+  Gap,
+  Overflow,
+  Period,
+  RowChange,
+  StructureChange,
+} from '../model/observation.js'
+import type { Row } from '../model/value.js'
+
+export type PlainRow = Readonly<Record<string, null | boolean | string | number>>
+
+export interface DiffChange {
+  readonly table: string
+  readonly change: ChangeKind
+  readonly key: PlainRow
+  readonly columns: readonly string[]
+  readonly before: PlainRow | null
+  readonly after: PlainRow | null
+}
+
+/** What `diff --json` prints. With no gaps, `changes` is every row that moved. */
+export interface Diff {
+  readonly method: string
+  readonly method_details: { readonly why_not_faster?: string; readonly assumes: readonly string[] }
+  readonly changes: readonly DiffChange[]
+  readonly gaps: readonly Gap[]
+  readonly structure: readonly StructureChange[]
+  readonly counters: readonly CounterMove[]
+  readonly overflow: readonly Overflow[]
+  /** No "before" could be read, so that the write was not run. */
+  readonly write_skipped?: true
+}
+
+export function diffOf(period: Period): Diff {
+  const { method, structure, counters, overflow } = period
+  return {
+    method: method.name,
+    method_details: { why_not_faster: method.whyNotFaster, assumes: method.assumes },
+    changes: period.changes.map(plainChange),
+    gaps: [...period.gaps, ...overflow.map(unlisted)],
+    structure,
+    counters,
+    overflow,
+  }
+}
+
+function unlisted({ table, added, changed, removed }: Overflow): Gap {
+  const counts = `${added} added, ${changed} changed, ${removed} removed`
+  return { table, reason: `more rows moved than can be listed (left out: ${counts})` }
+}
+
+function plainChange({ table, change, key, columns, before, after }: RowChange): DiffChange {
+  return {
+    table,
+    change,
+    key: plainRow(key),
+    columns,
+    before: before ? plainRow(before) : null,
+    after: after ? plainRow(after) : null,
+  }
+}
+
+function plainRow(row: Row): PlainRow {
+  return Object.fromEntries(Object.entries(row).map(([column, value]) => [column, toPlain(value)]))
+}

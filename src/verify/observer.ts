@@ -1,0 +1,90 @@
+import { isQuiet } from '../judge/is-quiet.js'
+import type { Write } from '../judge/judge.js'
+import { UnreadableError } from '../model/errors.js'
+import type { Judgment } from '../model/judgment.js'
+import { mergePeriods } from '../model/merge-periods.js'
+import { emptyPeriod, type Observation, type Period } from '../model/observation.js'
+import { judgeWithReads } from './judge-with-reads.js'
+import { readSurfaces, surfaceImages } from './read-surfaces.js'
+import type { Window } from './window.js'
+
+/** One observation of everything since the window opened, and its judgment. */
+export interface Look {
+  readonly judgment: Judgment
+  readonly observation: Observation
+  /** When it began, by `performance.now()`. */
+  readonly at: number
+  /** The database has been seen at rest from this time on. */
+  readonly quietSince: number
+  /** The database is as the previous look saw it. */
+  readonly quiet: boolean
+  /** The database gave no image this time. */
+  readonly failed: boolean
+  /** The tables and surfaces, or `*`, that no later look can make whole. */
+  readonly blind: readonly string[]
+}
+
+/** Looks through a window, as often as asked. */
+export class Observer {
+  readonly #write: Write
+  readonly #window: Window
+  #seen: Period | undefined
+  #last: Look | undefined
+
+  constructor(write: Write, window: Window) {
+    this.#write = write
+    this.#window = window
+  }
+
+  async look(): Promise<Look> {
+    const at = performance.now()
+    const { watch, surfaces: before } = this.#window
+    // Surfaces come first, so that the database's image covers whatever they show.
+    const surfaces = surfaceImages(before, await readSurfaces(this.#write))
+    const { step, failed } = await this.#step()
+    const imagedAt = performance.now()
+    const period = this.#seen ? mergePeriods(this.#seen, step) : step
+    // The next image covers the time of a failed one, so its gap is not kept.
+    if (!failed) this.#seen = period
+    const start = { periods: [period], reads: {}, surfaces: [surfaces] }
+    const { judgments, observation } = await judgeWithReads([this.#write], start, failed ? undefined : watch)
+    const rested = !failed && isQuiet(this.#write.contract, step) ? this.#last : undefined
+    this.#last = {
+      judgment: only(judgments),
+      observation,
+      at,
+      quietSince: rested?.quietSince ?? imagedAt,
+      quiet: rested !== undefined,
+      failed,
+      blind: [
+        ...(this.#seen?.gaps ?? []).map(({ table }) => table),
+        ...Object.entries(before).flatMap(([name, rows]) => ('gap' in rows ? [name] : [])),
+      ],
+    }
+    return this.#last
+  }
+
+  /** Judges the latest look again, with a cause for doubt that lies outside it. */
+  async doubting(look: Look, doubt: string): Promise<Look> {
+    const writes = [{ ...this.#write, doubts: [...(this.#write.doubts ?? []), doubt] }]
+    const { judgments, observation } = await judgeWithReads(writes, look.observation, this.#window.watch)
+    return { ...look, judgment: only(judgments), observation }
+  }
+
+  async #step(): Promise<{ step: Period; failed: boolean }> {
+    const { watch, openedAt } = this.#window
+    if (!watch) return { step: emptyPeriod(openedAt, Date.now()), failed: false }
+    try {
+      return { step: await watch.next(), failed: false }
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error
+      const unseen = emptyPeriod(openedAt, Date.now(), [{ table: '*', reason: error.message }])
+      return { step: { ...unseen, tables: watch.tables }, failed: true }
+    }
+  }
+}
+
+function only([judgment]: readonly Judgment[]): Judgment {
+  if (!judgment) throw new Error('the judge gave no judgment')
+  return judgment
+}

@@ -1,0 +1,89 @@
+import type { Contract } from '../contract/contract.js'
+import type { Write } from '../judge/judge.js'
+import type { Judgment } from '../model/judgment.js'
+import { emptyPeriod, type Observation } from '../model/observation.js'
+import type { CheckSummary } from '../report/check-summary.js'
+import { finalLook } from './final-look.js'
+import { Observer } from './observer.js'
+import { issueReceipt, type Provenance, type ReceiptParts } from './receipt.js'
+import type { Window } from './window.js'
+
+export interface Result extends CheckSummary, ReceiptParts {}
+
+/** How the write itself ended. */
+export type WriteEnd = Pick<CheckSummary, 'writeError' | 'command'>
+
+export interface RunOptions {
+  /** Who ran and who approved the write, for the receipt. */
+  readonly provenance?: Provenance
+  /** Gets the observation that decided. It holds record values. */
+  readonly onObservation?: (observation: Observation) => void
+  /** Ends the waiting, and rejects with no verdict. */
+  readonly signal?: AbortSignal
+}
+
+/** Judges a write that has just ended. */
+export async function judgeWindow(
+  write: Write,
+  window: Window,
+  options: RunOptions,
+  end: WriteEnd = {},
+): Promise<Result> {
+  const endedAt = performance.now()
+  const look = await finalLook(write.contract, new Observer(write, window), options.signal)
+  options.onObservation?.(look.observation)
+  const recheckS = write.contract.database?.recheckAfterS
+  const rechecked = recheckS !== undefined && look.at >= endedAt + 1000 * recheckS
+  const { method } = look.observation.periods[0] ?? emptyPeriod(0, 0)
+  const summary = { ...look.judgment, method, ...end, ...(rechecked && { recheckedAfterS: recheckS }) }
+  return resultOf(write, summary, options.provenance)
+}
+
+/** The result where there is no "before" to judge by. */
+export function undecidedResult(
+  write: Write,
+  reason: string,
+  options: RunOptions,
+  facts: Pick<CheckSummary, 'writeSkipped'> = {},
+): Result {
+  const summary = { ...undecided(write.contract, reason), method: emptyPeriod(0, 0).method, ...facts }
+  return resultOf(write, summary, options.provenance)
+}
+
+function resultOf(write: Write, judged: CheckSummary, provenance: Provenance = {}): Result {
+  const selfApproved = provenance.approver !== undefined && provenance.approver.id === write.actor
+  const summary: CheckSummary =
+    selfApproved && judged.outcome === 'verified'
+      ? { ...judged, outcome: 'rejected_policy', reasons: ['The approver is the executor.'] }
+      : judged
+  return { ...summary, ...issueReceipt(write, summary, provenance) }
+}
+
+function undecided(contract: Contract, reason: string): Judgment {
+  return {
+    verdict: 'INDETERMINATE',
+    outcome: 'reconciliation_required',
+    reasons: [reason],
+    effects: contract.effects.map((effect) => ({
+      name: effect.name,
+      kind: effect.kind,
+      place: 'table' in effect.place ? effect.place.table : (effect.place.surface ?? ''),
+      verdict: 'INDETERMINATE',
+      observed: 'unknown',
+      observedCount: 0,
+      expectedCount: 'count' in effect && effect.count.kind === 'range' ? effect.count.min : 1,
+      reason: `${effect.name} was not judged.`,
+    })),
+    frame: {
+      status: 'not_checked',
+      moves: [],
+      truncated: false,
+      collateralCount: 0,
+      recordsCompared: 0,
+      related: [],
+      excusesUsed: [],
+    },
+    unchecked: [],
+    vacuous: false,
+  }
+}

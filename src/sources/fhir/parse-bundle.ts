@@ -26,7 +26,9 @@ export function parseBundle(search: Search, reply: Reply, number: number): Page 
     throw new UnreadableError(`the reply is ${outcome ? 'an OperationOutcome, ' : ''}not a searchset Bundle`)
   }
   if (number === 1) requireParameters(search, linkOf(bundle, 'self'))
-  const items = objectsAt(bundle, 'entry').flatMap((entry) => matchIn(entry, search) ?? [])
+  const items = objectsAt(bundle, 'entry')
+    .map((entry) => matchIn(entry, search))
+    .filter((item) => item !== undefined)
   const next = linkOf(bundle, 'next')
   const total = totalOf(bundle)
   const full = items.length === countOf(search.url.searchParams.get('_count'))

@@ -12,7 +12,7 @@ export const engines = ['sqlite', ...['postgres', 'mysql'].filter(available)]
 const connectors = {
   async sqlite(url) {
     const { default: Sqlite } = await import('better-sqlite3')
-    const db = new Sqlite(url.slice('sqlite:///'.length))
+    const db = new Sqlite(url.slice('sqlite:'.length))
     db.pragma('synchronous = OFF')
     return {
       exec: async (sql, params) => void (params ? db.prepare(sql).run(params) : db.exec(sql)),
@@ -83,7 +83,7 @@ async function administer(engine, server, statements) {
 
 async function create(engine, server) {
   if (engine === 'sqlite') {
-    const url = `sqlite:///${join(project(), 'app.db')}`
+    const url = `sqlite:${join(project(), 'app.db')}`
     return { url, readerUrl: url }
   }
   const name = `rb${randomBytes(6).toString('hex')}`

@@ -19,6 +19,7 @@ export function mergePeriods(first: Period, second: Period): Period {
     structure: distinct([...first.structure, ...second.structure]),
     counters: netCounters([...first.counters, ...second.counters]),
     gaps: distinct([...first.gaps, ...second.gaps]),
+    ...((first.unjudgedWrites || second.unjudgedWrites) && { unjudgedWrites: true }),
   }
 }
 

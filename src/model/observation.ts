@@ -74,6 +74,8 @@ export interface Period {
   readonly structure: readonly StructureChange[]
   readonly counters: readonly CounterMove[]
   readonly gaps: readonly Gap[]
+  /** A write that has no contract was open, so that what is left over may be its doing. */
+  readonly unjudgedWrites?: true
 }
 
 /**

@@ -1,0 +1,117 @@
+import type { RecordDeleted, RecordUpdated } from '../../contract/contract.js'
+import { differingColumns, type Row } from '../../model/value.js'
+import { fits, fitsThroughout, hasValues, misfits, select, termsWhere } from '../evaluate.js'
+import { type Entry, latest, type RowPair, unmoved } from '../ledger.js'
+import type { Scope } from '../scope.js'
+import { repeatsValue, slotsOf } from '../slots.js'
+import { fitColumns } from '../steps.js'
+import { Undecided } from '../undecided.js'
+import { counted, differ, wanted } from '../words.js'
+import { type Finding, failed, held, isKeyless, type Look, type Share } from './finding.js'
+
+type Fate =
+  | { readonly row: RowPair; readonly shares: readonly Share[] }
+  | { readonly observed: 'absent' | 'conflicting'; readonly problem: string }
+
+/** `record_updated` and `record_deleted`: the rows that fitted before the write, and what became of each. */
+export function existingRows(effect: RecordUpdated | RecordDeleted, look: Look): Finding {
+  const { store } = look
+  const targets = (scope: Scope): Row[] => select(store, 'before', effect.match, scope)
+  const slots = slotsOf(effect.count, look.scope, () => Math.max(1, targets(look.scope).length))
+  const total = slots.reduce((sum, slot) => sum + slot.min, 0)
+  const rows: RowPair[] = []
+  const shares: Share[] = []
+  for (const slot of slots) {
+    const found = targets(slot.scope)
+    if (
+      found.length < slot.min ||
+      found.length > slot.max ||
+      repeatsValue(found.map(unmoved), slot.oncePer)
+    ) {
+      const reason = `${store.label} had ${counted(found.length, `matching ${store.noun}`)} before the write, not ${wanted(slot)}`
+      return failed(found.length === 0 ? 'absent' : 'conflicting', reason, found.length, total)
+    }
+    for (const target of found) {
+      const identity = store.identityOf(target)
+      const entry = look.entries.find(
+        (one) =>
+          one.identity === identity && one.change.before && !shares.some((share) => share.entry === one),
+      )
+      look.concerns(
+        identity,
+        effect.kind === 'record_updated' ? Object.keys(termsWhere(effect.columns, hasValues)) : undefined,
+      )
+      const fate =
+        effect.kind === 'record_updated' ? updated(effect, look, target, entry, slot.scope) : deleted(entry)
+      if ('problem' in fate) {
+        const observed = rows.length > 0 ? 'conflicting' : fate.observed
+        return failed(
+          observed,
+          `the matching ${store.noun} of ${store.label} ${fate.problem}`,
+          rows.length,
+          total,
+        )
+      }
+      rows.push(fate.row)
+      shares.push(...fate.shares)
+    }
+  }
+  const verb = effect.kind === 'record_updated' ? 'updated' : 'deleted'
+  return held(
+    `${counted(rows.length, store.noun)} of ${store.label} ${rows.length === 1 ? 'was' : 'were'} ${verb}`,
+    rows,
+    shares,
+  )
+}
+
+function deleted(entry: Entry | undefined): Fate {
+  if (entry?.change.change === 'removed') return { row: entry.change, shares: [{ entry, columns: [] }] }
+  return { observed: entry ? 'conflicting' : 'absent', problem: 'is still there' }
+}
+
+function updated(
+  effect: RecordUpdated,
+  look: Look,
+  target: Row,
+  entry: Entry | undefined,
+  scope: Scope,
+): Fate {
+  const { trial, store } = look
+  if (!entry) return untouched(effect, look, target, scope)
+  if (!entry.change.after) return rewritten(effect, look, entry, scope)
+  // A column that the write sets, such as the name by which the row was found, need only match before.
+  const lasting = termsWhere(effect.match, (_, column) => !Object.hasOwn(effect.columns, column))
+  if (!fitsThroughout(store, lasting, entry.change, scope)) {
+    const moved = misfits(store, lasting, unmoved(entry.change.after), scope)
+    return { observed: 'conflicting', problem: `was changed, and its ${differ(moved)}` }
+  }
+  const { wrong, steps } = fitColumns(trial, store, effect.columns, entry, scope)
+  if (wrong.length > 0) return { observed: 'conflicting', problem: `was changed, but its ${differ(wrong)}` }
+  return { row: entry.change, shares: [{ entry, columns: Object.keys(effect.columns), steps }] }
+}
+
+function untouched(effect: RecordUpdated, { store }: Look, target: Row, scope: Scope): Fate {
+  const values = termsWhere(effect.columns, hasValues)
+  const required =
+    Object.keys(values).length > 0 ? values : termsWhere(effect.columns, ({ is }) => is === 'step')
+  const wrong = misfits(store, required, unmoved(target), scope)
+  if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
+  throw new Undecided(
+    `the ${store.noun} of ${store.label} did not move at all: it held the intended values already, so nothing shows that the write arrived`,
+  )
+}
+
+/** Where rows have no key, an edit shows as a removal and an addition. */
+function rewritten(effect: RecordUpdated, { store, entries }: Look, removal: Entry, scope: Scope): Fate {
+  const before = latest(removal.change)
+  const addition = entries.find(
+    ({ change }) =>
+      !change.before &&
+      differingColumns(before, latest(change)).every((column) => Object.hasOwn(effect.columns, column)) &&
+      fits(store, effect.columns, { before, after: change.after }, scope),
+  )
+  if (!addition || !isKeyless(removal.change.key, before))
+    return { observed: 'conflicting', problem: 'is gone' }
+  const shares = [removal, addition].map((entry) => ({ entry, columns: entry.change.columns }))
+  return { row: { before, after: addition.change.after }, shares }
+}

@@ -1,0 +1,27 @@
+import type { FieldEquals } from '../../contract/contract.js'
+import { fits, select } from '../evaluate.js'
+import { unmoved } from '../ledger.js'
+import { counted, differ } from '../words.js'
+import { type Finding, failed, held, type Look, nearMiss, sharesOf, targetFields } from './finding.js'
+
+export function fieldEquals(effect: FieldEquals, look: Look): Finding {
+  const { store, scope } = look
+  const rows = select(store, 'after', effect.match, scope)
+  for (const row of rows) look.concerns(store.identityOf(row), [effect.field])
+  const [row] = rows
+  if (!row || rows.length > 1) {
+    const miss = row ? '' : nearMiss(look, effect.match, scope)
+    const reason = `${store.label} has ${counted(rows.length, `matching ${store.noun}`)}, not 1${miss}`
+    return failed(row ? 'conflicting' : 'absent', reason, rows.length, 1)
+  }
+  // Only `field` may be edited: a row that was edited into fitting `match` was somebody else's.
+  const named = [...Object.keys(effect.match), effect.field]
+  const shares = sharesOf(look, row, effect, named, targetFields(look, [effect.field]))
+  const edit = shares.find(({ entry }) => entry.change.before)?.entry.change
+  const pair = shares.length > 0 ? { before: edit?.before, after: row } : unmoved(row)
+  if (!fits(store, { [effect.field]: effect.value }, pair, scope)) {
+    const reason = `${store.label} has the ${store.noun}, but its ${differ([effect.field])}`
+    return failed(shares.length > 0 ? 'conflicting' : 'absent', reason, 1, 1)
+  }
+  return held(`${effect.field} is as intended in ${store.label}`, [pair], shares)
+}

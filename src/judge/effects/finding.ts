@@ -1,0 +1,109 @@
+import type { Effect } from '../../contract/contract.js'
+import type { Selector } from '../../contract/expression.js'
+import type { Decimal } from '../../model/decimal.js'
+import type { EffectJudgment } from '../../model/judgment.js'
+import { cell, differingColumns, type Row } from '../../model/value.js'
+import { fits, misfits } from '../evaluate.js'
+import { type Entry, latest, type RowPair, unmoved } from '../ledger.js'
+import type { Scope } from '../scope.js'
+import type { Store } from '../store.js'
+import type { Trial } from '../trial.js'
+import { differ } from '../words.js'
+
+/** One look at one effect. */
+export interface Look {
+  readonly trial: Trial
+  readonly store: Store
+  readonly scope: Scope
+  /** The moves that this write may account for. */
+  readonly entries: readonly Entry[]
+  /** Notes a row that the effect is about, with the cells that it sets, to find writes that collide. */
+  readonly concerns: (identity: string, columns?: readonly string[]) => void
+}
+
+/** A move that the effect accounts for. */
+export interface Share {
+  readonly entry: Entry
+  readonly columns: readonly string[]
+  readonly steps?: ReadonlyMap<string, Decimal>
+}
+
+export interface Finding
+  extends Pick<EffectJudgment, 'observed' | 'observedCount' | 'expectedCount' | 'reason'> {
+  readonly holds: boolean
+  readonly rows: readonly RowPair[]
+  readonly shares: readonly Share[]
+}
+
+export function held(reason: string, rows: readonly RowPair[], shares: readonly Share[]): Finding {
+  const count = rows.length
+  return {
+    holds: true,
+    observed: 'present',
+    observedCount: count,
+    expectedCount: count,
+    reason,
+    rows,
+    shares,
+  }
+}
+
+export function failed(
+  observed: 'absent' | 'conflicting',
+  reason: string,
+  observedCount: number,
+  expectedCount: number,
+): Finding {
+  return { holds: false, observed, observedCount, expectedCount, reason, rows: [], shares: [] }
+}
+
+/** Says how the likeliest moved row differs from the selector, to follow a sentence. */
+export function nearMiss({ store, entries }: Look, selector: Selector, scope: Scope): string {
+  const misses = entries
+    .filter(({ change }) => change.after)
+    .map(({ change }) => ({
+      change: change.change,
+      wrong: misfits(store, selector, unmoved(latest(change)), scope),
+    }))
+    .filter(
+      ({ change, wrong }) =>
+        wrong.length > 0 && (change === 'added' || wrong.length < Object.keys(selector).length),
+    )
+  const [nearest] = misses.sort((a, b) => a.wrong.length - b.wrong.length)
+  return nearest ? `; one was ${nearest.change}, but its ${differ(nearest.wrong)}` : ''
+}
+
+/** The fields that an existing record may change: those that the file lists, else the effect's own. */
+export function targetFields({ trial, store }: Look, own: readonly string[]): readonly string[] {
+  const { frame } = trial.contract
+  return cell(frame.targetFieldsBySurface, store.name) ?? frame.targetFields ?? own
+}
+
+/**
+ * The moves by which `row` came to be: its addition, or an edit of the `editable` columns. Where rows
+ * have no key, an edit shows as a removal and an addition.
+ */
+export function sharesOf(
+  { store, entries, scope }: Look,
+  row: Row,
+  { match }: Effect,
+  named: readonly string[],
+  editable: readonly string[],
+): Share[] {
+  const identity = store.identityOf(row)
+  const own = entries.filter((entry) => entry.identity === identity && entry.change.after)
+  if (own.length === 0) return []
+  const former = entries.find(
+    ({ change }) =>
+      change.change === 'removed' &&
+      isKeyless(change.key, latest(change)) &&
+      fits(store, match, change, scope) &&
+      differingColumns(latest(change), row).every((column) => editable.includes(column)),
+  )
+  if (former) return [former, ...own].map((entry) => ({ entry, columns: entry.change.columns }))
+  return own.map((entry) => ({ entry, columns: entry.change.change === 'added' ? named : editable }))
+}
+
+export function isKeyless(key: Row, row: Row): boolean {
+  return Object.keys(key).length === Object.keys(row).length
+}

@@ -1,0 +1,142 @@
+import type { Effect } from '../../contract/contract.js'
+import type { EffectJudgment, Verdict } from '../../model/judgment.js'
+import { cell, isList } from '../../model/value.js'
+import { valuesOf } from '../evaluate.js'
+import { declares, type RowPair } from '../ledger.js'
+import type { Store } from '../store.js'
+import type { Trial } from '../trial.js'
+import { attempt, Undecided } from '../undecided.js'
+import { isIntended } from '../values/compare.js'
+import type { Span } from '../write.js'
+import { exactNewSet } from './exact-new-set.js'
+import { existingRows } from './existing-rows.js'
+import { fieldEquals } from './field-equals.js'
+import { type Finding, failed, type Look, type Share } from './finding.js'
+import { recordWritten } from './record-written.js'
+import { harmToOthers, requireVisibleFields } from './surface-guards.js'
+import { rowsBehind } from './views.js'
+
+/** A row that an effect is about. With no `columns`, it is about all of it. */
+export interface Concern {
+  readonly identity: string
+  readonly columns: readonly string[] | undefined
+}
+
+export interface EffectResult {
+  readonly effect: Effect
+  readonly judgment: EffectJudgment
+  readonly shares: readonly Share[]
+  readonly concerns: readonly Concern[]
+}
+
+/** Judges a write's effects in order, and names the rows of those that hold. It claims nothing yet. */
+export function judgeEffects(trial: Trial): EffectResult[] {
+  const results: EffectResult[] = []
+  for (const effect of trial.contract.effects) {
+    const concerns: Concern[] = []
+    const finding = attempt(() => find(trial, effect, concerns))
+    if (finding instanceof Undecided) {
+      // An effect that builds on a refuted one falls with it, and must not turn the verdict into a doubt.
+      const fell = results.find(
+        ({ judgment }) => judgment.verdict === 'REFUTED' && finding.awaits === judgment.name,
+      )
+      const judgment = fell
+        ? judged(effect, 'REFUTED', failed('absent', finding.message, 0, 1))
+        : undecided(effect, finding.message)
+      results.push({ effect, judgment, shares: [], concerns })
+    } else {
+      const judgment = judged(effect, finding.holds ? 'CONFIRMED' : 'REFUTED', finding)
+      results.push({ effect, judgment, shares: finding.shares, concerns })
+    }
+  }
+  return results
+}
+
+export function undecided(effect: Effect, reason: string): EffectJudgment {
+  const expectedCount = 'count' in effect && effect.count.kind === 'range' ? effect.count.min : 1
+  return judged(effect, 'INDETERMINATE', { observed: 'unknown', observedCount: 0, expectedCount, reason })
+}
+
+function judged(
+  { name, kind, place }: Effect,
+  verdict: Verdict,
+  { observed, observedCount, expectedCount, reason }: Omit<Finding, 'holds' | 'rows' | 'shares'>,
+): EffectJudgment {
+  const where = 'table' in place ? place.table : (place.surface ?? '')
+  return { name, kind, place: where, verdict, observed, observedCount, expectedCount, reason }
+}
+
+function find(trial: Trial, effect: Effect, concerns: Concern[]): Finding {
+  requirePinnedParams(trial, effect)
+  const store = storeOf(trial, effect)
+  const lookOver = (span: Span): Look => ({
+    trial,
+    store,
+    scope: { ...trial.scope, span, self: effect.name },
+    entries: store.moved(span).filter((entry) => entry.period === span.first || !entry.claims.some(declares)),
+    concerns: (identity, columns) => concerns.push({ identity, columns }),
+  })
+  // The write's own period comes first: what a later write does to the row is that write's to explain.
+  const { first, last } = trial.span
+  let look = lookOver({ first, last: first })
+  requireVisibleFields(effect, look)
+  let finding = byKind(effect, look)
+  if (finding.observed === 'absent' && last > first && store.table) {
+    look = lookOver(trial.span)
+    finding = byKind(effect, look)
+  }
+  if (!finding.holds) {
+    if (!store.surface || trial.alone || finding.observed === 'absent') return finding
+    throw new Undecided(`${finding.reason}, and other writes overlapped this one`)
+  }
+  const harm = harmToOthers(effect, look)
+  if (harm) return failed('conflicting', harm, finding.observedCount, finding.expectedCount)
+  const behind = rowsBehind(trial, store, finding.shares, effect.match, look.scope)
+  trial.named.set(effect.name, { store, rows: finding.rows.map((row) => withTableColumns(row, behind)) })
+  return { ...finding, shares: [...finding.shares, ...[...behind.values()].flat()] }
+}
+
+function byKind(effect: Effect, look: Look): Finding {
+  switch (effect.kind) {
+    case 'record_written':
+      return recordWritten(effect, look)
+    case 'record_updated':
+    case 'record_deleted':
+      return existingRows(effect, look)
+    case 'field_equals':
+      return fieldEquals(effect, look)
+    case 'exact_new_set':
+      return exactNewSet(effect, look)
+  }
+}
+
+function storeOf(trial: Trial, { place }: Effect): Store {
+  if ('table' in place) return trial.tables.store(place.table)
+  if (place.surface === null) throw new Undecided('it names no surface; add probe: surface=NAME')
+  return trial.surface(place.surface)
+}
+
+function requirePinnedParams({ scope }: Trial, { requires }: Effect): void {
+  for (const [name, expression] of Object.entries(requires)) {
+    const given = cell(scope.params, name)
+    const pinned =
+      !isList(given) &&
+      valuesOf(expression, scope).some((value) => isIntended(given, value, 'other', expression))
+    if (!pinned)
+      throw new Undecided(`the contract covers only writes whose ${name} is the value that it requires`)
+  }
+}
+
+/** Lets related rules link through columns that the surface does not show. */
+function withTableColumns(row: RowPair, behind: ReadonlyMap<Share, readonly Share[]>): RowPair {
+  const [, shares] =
+    [...behind].find(
+      ([{ entry }]) => entry.change === row || (row.after && entry.change.after === row.after),
+    ) ?? []
+  const table = shares?.[0]?.entry.change
+  if (!table) return row
+  return {
+    before: row.before && { ...row.before, ...table.before },
+    after: row.after && { ...row.after, ...table.after },
+  }
+}

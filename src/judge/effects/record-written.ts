@@ -1,0 +1,167 @@
+import type { RecordWritten } from '../../contract/contract.js'
+import { type Selector, within } from '../../contract/expression.js'
+import { cell, type Row, textOf } from '../../model/value.js'
+import { fits, misfits, select, termsWhere } from '../evaluate.js'
+import { latest, type RowPair, unmoved } from '../ledger.js'
+import type { Scope } from '../scope.js'
+import { repeatsValue, slotsOf, unmetSets } from '../slots.js'
+import { Undecided } from '../undecided.js'
+import { folded } from '../values/fold.js'
+import { counted, differ, wanted } from '../words.js'
+import {
+  type Finding,
+  failed,
+  held,
+  type Look,
+  nearMiss,
+  type Share,
+  sharesOf,
+  targetFields,
+} from './finding.js'
+
+interface Found {
+  readonly row: RowPair
+  readonly shares: readonly Share[]
+}
+
+export function recordWritten(effect: RecordWritten, look: Look): Finding {
+  const { store } = look
+  const slots = slotsOf(effect.count, look.scope, () => {
+    throw new Undecided('count: all does not apply to record_written')
+  })
+  const newOnly = effect.newOnly && !effect.replaces
+  const noun = `${newOnly ? 'new ' : ''}matching ${store.noun}`
+  const taken: Found[] = []
+  const total = slots.reduce((sum, slot) => sum + slot.min, 0)
+  for (const slot of slots) {
+    const matching = newOnly ? newRows(effect, look, slot.scope) : currentRows(effect, look, slot.scope)
+    // Items that bind only `columns` share their matching rows; the total is checked below.
+    const fitting =
+      slots.length > 1 ? ownRows(effect, look, slot.scope, matching, taken).slice(0, slot.max) : matching
+    if (fitting.length < slot.min || fitting.length > slot.max) {
+      const miss =
+        fitting.length === 0 ? nearMiss(look, { ...effect.match, ...effect.columns }, slot.scope) : ''
+      const where = slots.length > 1 ? ' for an item of the list' : ''
+      const reason = `${store.label} has ${counted(fitting.length, noun)}${where}, not ${wanted(slot)}${miss}`
+      return failed(
+        fitting.length + taken.length === 0 ? 'absent' : 'conflicting',
+        reason,
+        fitting.length,
+        total,
+      )
+    }
+    const wrong = fitting.flatMap(({ row }) => wrongColumns(effect, look, row, slot.scope))
+    if (slot.oncePer && repeatsValue(rowsOf(fitting), slot.oncePer)) wrong.push(slot.oncePer)
+    if (wrong.length > 0) {
+      const reason = `${store.label} has the ${store.noun}, but its ${differ([...new Set(wrong)])}`
+      return failed('conflicting', reason, fitting.length, total)
+    }
+    taken.push(...fitting)
+  }
+  const rows = rowsOf(taken)
+  const conflict = conflictOf(effect, look, rows)
+  if (conflict) return failed('conflicting', conflict, rows.length, total)
+  const shares = [...taken.flatMap((found) => found.shares), ...departures(effect, look, newOnly)]
+  return held(`${store.label} has ${counted(rows.length, noun)}`, rows, shares)
+}
+
+function rowsOf(found: readonly Found[]): RowPair[] {
+  return found.map(({ row }) => row)
+}
+
+function namedBy(effect: RecordWritten): string[] {
+  return Object.keys({ ...effect.match, ...effect.columns })
+}
+
+function newRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
+  const added = look.entries.filter(
+    ({ change }) => !change.before && fits(look.store, effect.match, change, scope),
+  )
+  for (const entry of added) look.concerns(entry.identity)
+  return added.map((entry) => ({ row: entry.change, shares: [{ entry, columns: namedBy(effect) }] }))
+}
+
+function currentRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
+  const editable = effect.replaces ? [] : targetFields(look, namedBy(effect))
+  const seen = new Map<string, number>()
+  return select(look.store, 'after', effect.match, scope).map((row) => {
+    const identity = look.store.identityOf(row)
+    const copy = seen.get(identity) ?? 0
+    seen.set(identity, copy + 1)
+    look.concerns(identity)
+    const shares = copy === 0 ? sharesOf(look, row, effect, namedBy(effect), editable) : []
+    const edit = shares.find(({ entry }) => entry.change.before)?.entry.change
+    return { row: shares.length > 0 ? { before: edit?.before, after: row } : unmoved(row), shares }
+  })
+}
+
+function ownRows(
+  effect: RecordWritten,
+  look: Look,
+  scope: Scope,
+  rows: readonly Found[],
+  taken: readonly Found[],
+): Found[] {
+  const spent = new Set(taken.map(({ row }) => row.after))
+  return rows.filter(
+    ({ row }) => !spent.has(row.after) && wrongColumns(effect, look, row, scope).length === 0,
+  )
+}
+
+/** A link row that was there already keeps its old clock. */
+function wrongColumns(effect: RecordWritten, look: Look, row: RowPair, scope: Scope): string[] {
+  const kept = effect.replaces && row.before !== undefined
+  const columns = termsWhere(effect.columns, ({ is }) => !(kept && is === 'clock'))
+  return misfits(look.store, columns, row, scope)
+}
+
+/** The terms that do not depend on the item: they select all the rows that the list stands for. */
+function linkOf(effect: RecordWritten): Selector {
+  const each = effect.count.kind === 'each_row' ? effect.count.rule : undefined
+  return termsWhere(effect.match, (expression) =>
+    within(expression).every((part) => part.is !== 'item' && !(part.is === 'same_as' && part.rule === each)),
+  )
+}
+
+function conflictOf(effect: RecordWritten, look: Look, rows: readonly RowPair[]): string | undefined {
+  const { store, scope } = look
+  const unmet =
+    effect.count.kind === 'each_row'
+      ? []
+      : unmetSets(store, { ...effect.match, ...effect.columns }, rows, scope)
+  if (unmet.length > 0) return `${store.label} lacks a ${store.noun} for one value of ${unmet.join(', ')}`
+  if (effect.replaces) {
+    const linked = select(store, 'after', linkOf(effect), scope).length
+    if (linked !== rows.length)
+      return `${store.label} has ${counted(linked, `linked ${store.noun}`)}, not ${rows.length}`
+  }
+  if (effect.duplicateKey.length === 0) return undefined
+  const keyOf = (row: Row): string | undefined => {
+    const parts = effect.duplicateKey.map((field) =>
+      folded(textOf(cell(row, field) ?? ''), 'text')?.replaceAll(' ', ''),
+    )
+    return parts.every((part) => !part) ? undefined : JSON.stringify(parts)
+  }
+  const older = new Set(store.rows('before', scope.span, {}).map(keyOf))
+  const repeats = rows.some(
+    (row) => !row.before && keyOf(latest(row)) !== undefined && older.has(keyOf(latest(row))),
+  )
+  return repeats
+    ? `an older ${store.noun} of ${store.label} has the same ${effect.duplicateKey.join(', ')}`
+    : undefined
+}
+
+/** The rows that had to go: those that a list replaces, and those whose absence the effect asserts. */
+function departures(effect: RecordWritten, look: Look, newOnly: boolean): Share[] {
+  const assertsAbsence = !newOnly && effect.count.kind === 'range' && effect.count.max === 0
+  if (!effect.replaces && !assertsAbsence) return []
+  const selector = effect.replaces ? linkOf(effect) : effect.match
+  const left = look.entries.filter(
+    ({ change }) =>
+      change.before &&
+      !(effect.replaces && change.after) &&
+      fits(look.store, selector, unmoved(change.before), look.scope),
+  )
+  for (const entry of left) look.concerns(entry.identity)
+  return left.map((entry) => ({ entry, columns: targetFields(look, namedBy(effect)) }))
+}

@@ -1,0 +1,60 @@
+import type { Effect } from '../../contract/contract.js'
+import type { Selector } from '../../contract/expression.js'
+import { cell } from '../../model/value.js'
+import { fits, hasValues, refersTo, valuesOf } from '../evaluate.js'
+import { unmoved } from '../ledger.js'
+import { Undecided } from '../undecided.js'
+import type { Look } from './finding.js'
+
+/** OpenAdapt's way to write a selector that fits nothing, on purpose. */
+const NO_SUCH_FIELD = '_openadapt_no_such_field'
+const OUTER_JOIN = /\b(left|right|full)\s+(outer\s+)?join\b/i
+
+export function selectorsOf(effect: Effect): readonly Selector[] {
+  if (effect.kind === 'field_equals') return [effect.match, { [effect.field]: effect.value }]
+  if (effect.kind === 'exact_new_set') return [effect.match, ...effect.newRecords]
+  return effect.kind === 'record_deleted' ? [effect.match] : [effect.match, effect.columns]
+}
+
+/** An expectation of nothing holds just as well when the read cannot show the field at all. */
+export function requireVisibleFields(effect: Effect, { store, scope }: Look): void {
+  const { surface } = store
+  if (!surface) return
+  const records = [...store.rows('before', scope.span, {}), ...store.rows('after', scope.span, {})]
+  const mayBeEmpty =
+    effect.kind === 'record_written' && effect.count.kind === 'range' && effect.count.min === 0
+  for (const [field, expression] of selectorsOf(effect).flatMap((selector) => Object.entries(selector))) {
+    const unseen = records.length > 0 && records.every((record) => cell(record, field) === undefined)
+    const listable = hasValues(expression) && expression.is !== 'item' && !refersTo(expression, effect.name)
+    const wantsNull = listable && valuesOf(expression, scope).includes(null)
+    const absencePasses = wantsNull && (surface.kind === 'fhir' || expression.absentIsNull)
+    if (unseen && field !== NO_SUCH_FIELD && (absencePasses || mayBeEmpty)) {
+      throw new Undecided(
+        `no record of ${store.label} has a field ${field}; its name or path may be mistyped`,
+      )
+    }
+    if (wantsNull && surface.kind === 'sql' && OUTER_JOIN.test(surface.query)) {
+      throw new Undecided(`${field} is expected to be NULL, but the query's outer join could hide its value`)
+    }
+  }
+}
+
+/** The loss and change rules, where the file spells them out. The frame covers the rest. */
+export function harmToOthers(effect: Effect, { trial, store, entries, scope }: Look): string | undefined {
+  if (!trial.alone) return undefined
+  const others = entries.filter(({ change }) => {
+    const inScope = change.before !== undefined && fits(store, effect.match, unmoved(change.before), scope)
+    const becameTarget = change.after !== undefined && fits(store, effect.match, unmoved(change.after), scope)
+    return effect.kind === 'exact_new_set' ? inScope : change.before && !inScope && !becameTarget
+  })
+  if (effect.forbidCollateralLoss && others.some(({ change }) => !change.after)) {
+    return `another ${store.noun} of ${store.label} is gone`
+  }
+  const ignored = store.surface ? trial.contract.frame.ignoreFields : []
+  const edited = others.some(
+    ({ change }) => change.after && change.columns.some((column) => !ignored.includes(column)),
+  )
+  return effect.forbidCollateralChange && edited
+    ? `another ${store.noun} of ${store.label} was edited`
+    : undefined
+}

@@ -1,0 +1,191 @@
+import { type Expression, type Selector, within } from '../contract/expression.js'
+import { parseDecimal, sameDecimal } from '../model/decimal.js'
+import { jsonOf } from '../model/json.js'
+import type { KeyedRead } from '../model/observation.js'
+import {
+  cell,
+  fingerprint,
+  isList,
+  type Param,
+  type Row,
+  sameValue,
+  textOf,
+  type Value,
+} from '../model/value.js'
+import { latest, movedBy, type RowPair, unmoved } from './ledger.js'
+import type { Scope } from './scope.js'
+import type { Store } from './store.js'
+import { Undecided } from './undecided.js'
+import { isIntended, keyTexts } from './values/compare.js'
+import { isClock } from './values/time.js'
+import { transformed } from './values/transform.js'
+
+type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
+
+/** Whether the expression stands for values, and not for a way of moving. */
+export function hasValues({ is }: Expression): boolean {
+  return is !== 'any' && is !== 'clock' && is !== 'step'
+}
+
+/** The values that the expression allows. `own` is the row being tested. */
+export function valuesOf(expression: Expression, scope: Scope, own?: RowPair): Value[] {
+  return sourceValues(expression, scope, own).map((value) => withTransforms(value, expression))
+}
+
+export function withTransforms(value: Value, { transforms = [] }: Expression): Value {
+  return transforms.reduce(transformed, value)
+}
+
+export function paramOf({ name, default: fallback }: Of<'param'>, scope: Scope): Param {
+  const param = cell(scope.params, name)
+  if (param !== undefined) return param
+  if (fallback === undefined) throw new Undecided(`the param ${name} is missing`)
+  return fallback
+}
+
+function sourceValues(expression: Expression, scope: Scope, own: RowPair | undefined): Value[] {
+  switch (expression.is) {
+    case 'literal':
+      return [expression.value]
+    case 'param': {
+      const param = paramOf(expression, scope)
+      return [isList(param) ? { json: jsonOf(param) } : param]
+    }
+    case 'actor':
+      if (scope.actor === undefined) throw new Undecided('no actor was given')
+      return [scope.actor]
+    case 'one_of':
+      return expression.options.flatMap((option) => valuesOf(option, scope, own))
+    case 'template':
+      return expression.parts.reduce(
+        (texts, part) =>
+          texts.flatMap((text) => valuesOf(part, scope, own).map((value) => text + textOf(value ?? ''))),
+        [''],
+      )
+    case 'same_as':
+      return distinct(namedRows(expression.rule, scope, own).map((row) => columnOf(row, expression)))
+    case 'item':
+      return [itemValue(expression, scope)]
+    case 'lookup':
+      return [lookUp(expression, scope, own)]
+    default:
+      throw new Undecided(`${expression.is} stands where a value is needed`)
+  }
+}
+
+function distinct(values: readonly Value[]): Value[] {
+  return [...new Map(values.map((value) => [fingerprint(value), value])).values()]
+}
+
+function namedRows(rule: string, scope: Scope, own: RowPair | undefined): readonly RowPair[] {
+  if (rule === scope.self && own) return [own]
+  if (scope.item && 'rule' in scope.item && scope.item.rule === rule) return [scope.item.row]
+  const named = scope.named.get(rule)
+  if (!named) throw new Undecided(`it refers to ${rule}, which was not found`, rule)
+  return named.rows
+}
+
+function columnOf(
+  row: RowPair,
+  { rule, column, before }: Pick<Of<'same_as'>, 'rule' | 'column' | 'before'>,
+): Value {
+  const value = cell(before ? row.before : latest(row), column)
+  if (value === undefined) throw new Undecided(`${rule} has no ${before ? 'earlier ' : ''}value of ${column}`)
+  return value
+}
+
+function itemValue({ column }: Of<'item'>, { item, named }: Scope): Value {
+  if (!item) throw new Undecided('{item} stands outside a count with each')
+  if ('value' in item) return item.value
+  const key = named.get(item.rule)?.store.table?.key ?? ['id']
+  const chosen = column ?? (key.length === 1 ? key[0] : undefined)
+  if (chosen === undefined) throw new Undecided(`${item.rule} has no single key; write {item: COLUMN}`)
+  return columnOf(item.row, { rule: item.rule, column: chosen, before: false })
+}
+
+function lookUp({ table, column, where }: Of<'lookup'>, scope: Scope, own: RowPair | undefined): Value {
+  const terms = Object.entries(where).map(([name, term]): [string, Expression] => {
+    const options = valuesOf(term, scope, own).map((value): Expression => ({ is: 'literal', value }))
+    return [name, { is: 'one_of', options, fold: term.fold, dateOrder: term.dateOrder }]
+  })
+  const id = JSON.stringify([table, column, terms])
+  const known = scope.lookups.get(id)
+  if (known !== undefined) return known
+  const [row, ...others] = select(scope.table(table), 'before', Object.fromEntries(terms), scope)
+  if (!row || others.length > 0) {
+    throw new Undecided(
+      `the lookup of ${table}.${column} fits ${row ? others.length + 1 : 'no'} rows, not one`,
+    )
+  }
+  const value = columnOf(unmoved(row), { rule: table, column, before: true })
+  scope.lookups.set(id, value)
+  return value
+}
+
+/** The rows that fit the selector at that edge of the write's span. */
+export function select(store: Store, edge: 'before' | 'after', selector: Selector, scope: Scope): Row[] {
+  const rows = store.rows(edge, scope.span, keyOf(store, selector, scope))
+  return rows.filter((row) => fits(store, selector, unmoved(row), scope))
+}
+
+function keyOf(store: Store, selector: Selector, scope: Scope): KeyedRead['where'] {
+  const terms = Object.entries(selector).flatMap(([column, expression]): [string, (string | null)[]][] => {
+    if (!hasValues(expression) || expression.fold || refersTo(expression, scope.self)) return []
+    const texts = valuesOf(expression, scope).map((value) => keyTexts(value, store.typeOf(column)))
+    return texts.every((some) => some !== undefined) ? [[column, [...new Set(texts.flat())]]] : []
+  })
+  return Object.fromEntries(terms)
+}
+
+export function refersTo(expression: Expression, rule: string | undefined): boolean {
+  return within(expression).some((part) => part.is === 'same_as' && part.rule === rule)
+}
+
+export function fits(store: Store, selector: Selector, row: RowPair, scope: Scope): boolean {
+  return Object.entries(selector).every(([column, expression]) =>
+    holds(store, column, expression, row, scope),
+  )
+}
+
+/** A changed row's `match` and `link` hold before and after. */
+export function fitsThroughout(store: Store, selector: Selector, row: RowPair, scope: Scope): boolean {
+  return [row.before, row.after].every((side) => !side || fits(store, selector, unmoved(side), scope))
+}
+
+/** The columns whose expression does not hold. */
+export function misfits(store: Store, selector: Selector, row: RowPair, scope: Scope): string[] {
+  return Object.keys(
+    termsWhere(selector, (expression, column) => !holds(store, column, expression, row, scope)),
+  )
+}
+
+export function termsWhere(
+  selector: Selector,
+  keep: (expression: Expression, column: string) => boolean,
+): Selector {
+  return Object.fromEntries(
+    Object.entries(selector).filter(([column, expression]) => keep(expression, column)),
+  )
+}
+
+function holds(store: Store, column: string, expression: Expression, row: RowPair, scope: Scope): boolean {
+  const type = store.typeOf(column)
+  const stored = cell(latest(row), column)
+  if (expression.optional && row.before && row.after && sameValue(cell(row.before, column), stored))
+    return true
+  switch (expression.is) {
+    case 'any':
+      return true
+    case 'clock':
+      return isClock(stored, expression, scope.window)
+    case 'step':
+      return sameDecimal(movedBy(row, column), parseDecimal(expression.by))
+    default: {
+      const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
+      const value = stored === undefined && absentIsNull ? null : stored
+      return valuesOf(expression, scope, row).some((intended) =>
+        isIntended(value, intended, type, expression),
+      )
+    }
+  }
+}

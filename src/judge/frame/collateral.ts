@@ -1,0 +1,56 @@
+import type { Move, RowMove } from '../../model/judgment.js'
+import { declares, type Entry, latest } from '../ledger.js'
+import type { Trial } from '../trial.js'
+import { holdsActor, sentColumns, shapesOf } from './traits.js'
+
+/** Something that moved, or did not, with no explanation. */
+export interface Collateral {
+  /** Built on demand, since only the first few are listed. */
+  readonly move: () => Move
+  readonly reason: string
+  /** How many rows it stands for. */
+  readonly count: number
+  /** No other write was open, so it is this write's doing. */
+  readonly lone: boolean
+}
+
+export function finding(table: string, change: string, reason: string, lone: boolean, count = 1): Collateral {
+  return { move: () => ({ row: false, table, change }), reason, count, lone }
+}
+
+export function collateralRow(
+  trial: Trial,
+  entry: Entry,
+  columns: readonly string[],
+  surfaceLabel?: string,
+): Collateral {
+  const { change } = entry
+  const own = entry.claims.filter((claim) => claim.write === trial.index && declares(claim))
+  const rule = own.some(({ by }) => by === 'effect') ? undefined : own[0]?.name
+  const move = (): RowMove => ({
+    row: true,
+    table: change.table,
+    change: change.change,
+    columns,
+    target: own.length > 0,
+    ...(rule !== undefined && { rule }),
+    actorColumns: Object.keys(latest(change)).filter((column) => holdsActor(trial, change, column)),
+    shapes: shapesOf(trial, entry, columns),
+    sentColumns: sentColumns(trial, change, columns),
+    ...(change.uncompared && { uncompared: true }),
+    ...(surfaceLabel !== undefined && { surface: true }),
+  })
+  const [noun, place] = surfaceLabel === undefined ? ['row', change.table] : ['record', surfaceLabel]
+  const listed = change.uncompared ? 'columns not compared' : columns.join(', ')
+  const reasons = {
+    added:
+      own.length > 0 ? `the new ${noun} of ${place} also sets ${listed}` : `a ${noun} was added to ${place}`,
+    changed:
+      own.length > 0
+        ? `the write's own ${noun} of ${place} also changed in ${listed}`
+        : `a ${noun} of ${place} changed (${listed})`,
+    removed: `a ${noun} was removed from ${place}`,
+  }
+  const lone = surfaceLabel === undefined ? trial.aloneIn(entry.period) : trial.alone
+  return { move, reason: reasons[change.change], count: 1, lone }
+}

@@ -1,0 +1,99 @@
+import type { Contract } from '../../contract/contract.js'
+import type { Overflow, Period } from '../../model/observation.js'
+import { cell } from '../../model/value.js'
+import { allowance, ignoredColumns } from '../left-out.js'
+import type { Trial } from '../trial.js'
+import { covers } from '../write.js'
+import { type Collateral, collateralRow, finding } from './collateral.js'
+import { counterProblem } from './skipped-ids.js'
+import { unexplainedColumns } from './unexplained.js'
+
+/** All that moved in the database while the write was open and that nothing explains. */
+export function databaseCollateral(
+  trial: Trial,
+  undecided: ReadonlySet<string>,
+  effectsHeld: boolean,
+): Collateral[] {
+  if (!trial.contract.database) return []
+  const rows = trial.tables.entries.flatMap((entry) => {
+    if (!covers(trial.span, entry.period) || undecided.has(entry.change.table)) return []
+    const columns = unexplainedColumns(trial, entry)
+    return columns ? collateralRow(trial, entry, columns) : []
+  })
+  const others = trial.periods.flatMap((period, at) => {
+    const lone = trial.aloneIn(trial.span.first + at)
+    noteGaps(trial, period)
+    return [
+      ...period.structure.map(({ object, name, change }) =>
+        finding(name, change, `the ${object} ${name} was ${change}`, lone),
+      ),
+      ...period.overflow.flatMap((overflow) => unlistedRows(trial, overflow, lone)),
+      // A refused write may have used up an id too, and has still changed nothing.
+      ...(effectsHeld ? skippedIds(trial, period, lone) : []),
+    ]
+  })
+  return [...others, ...rows]
+}
+
+function noteGaps({ contract, doubts }: Trial, { tables, gaps }: Period): void {
+  for (const { table, reason } of gaps) {
+    if (table === '*') doubts.add(`the database could not be read whole: ${reason}`)
+    else if (allowance(contract, table) !== 'skip') doubts.add(`${table} could not be read: ${reason}`)
+  }
+  if (tables.length === 0 && gaps.length === 0) doubts.add('the database shows no tables')
+}
+
+function skippedIds(trial: Trial, { counters, gaps, overflow }: Period, lone: boolean): Collateral[] {
+  const unlisted = [...gaps, ...overflow].map(({ table }) => table)
+  return counters.flatMap((counter) => {
+    const problem = unlisted.includes(counter.table) ? undefined : counterProblem(trial, counter)
+    return problem ? finding(counter.table, 'id_counter', problem, lone) : []
+  })
+}
+
+function unlistedRows(
+  trial: Trial,
+  { table, added, changed, removed }: Overflow,
+  lone: boolean,
+): Collateral[] {
+  const { contract } = trial
+  const mode = allowance(contract, table)
+  const strays = (mode ? 0 : added) + changed + removed
+  if (mode === 'skip' || strays === 0) return []
+  const listed = trial.tables.entriesOf(table).filter((entry) => covers(trial.span, entry.period))
+  const moved = (kind: string, more: number): number =>
+    more + listed.filter(({ change }) => change.change === kind).length
+  const [allAdded, allChanged, allRemoved] = [
+    moved('added', added),
+    moved('changed', changed),
+    moved('removed', removed),
+  ]
+  const surelyStray =
+    (mode ? 0 : allAdded) + (ignoredColumns(contract, table).length > 0 ? 0 : allChanged) + allRemoved
+  if (surelyStray <= mostExplained(contract, table)) {
+    trial.doubts.add(`more rows of ${table} moved than can be listed`)
+    return []
+  }
+  const reason = `in ${table}, ${allAdded} rows were added, ${allChanged} changed and ${allRemoved} removed`
+  return [finding(table, 'too_many_rows', reason, lone, strays)]
+}
+
+/** The most rows of a table that the contract could account for, where its counts bound them. */
+function mostExplained(contract: Contract, table: string): number {
+  const effects = contract.effects.filter(({ place }) =>
+    'table' in place ? place.table === table : cell(contract.database?.views, table) === place.surface,
+  )
+  const bounds = [
+    ...[...effects, ...contract.related.filter((rule) => rule.table === table)].map((rule) => {
+      if ('newRecords' in rule) return rule.newRecords.length
+      if (!('count' in rule)) return 1
+      if (rule.count.kind === 'with') return 0
+      return rule.count.kind === 'range' ? rule.count.max : Infinity
+    }),
+    ...contract.frame.sideRecords.filter((side) => side.surface === table).map(() => Infinity),
+    ...(contract.learned?.excuses ?? [])
+      .filter((excuse) => excuse.table === table && excuse.relation === 'actor_row')
+      .map((excuse) => excuse.maxRows ?? Infinity),
+  ]
+  return bounds.reduce((sum, bound) => sum + bound, 0)
+}

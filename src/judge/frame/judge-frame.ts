@@ -1,0 +1,75 @@
+import { type FrameJudgment, type FrameStatus, MAX_MOVES } from '../../model/judgment.js'
+import type { EffectResult } from '../effects/judge-effects.js'
+import { viewedTables } from '../effects/views.js'
+import type { RelatedResult } from '../related/apply-rules.js'
+import type { Trial } from '../trial.js'
+import { covers } from '../write.js'
+import { type Collateral, finding } from './collateral.js'
+import { databaseCollateral } from './database-frame.js'
+import { surfaceCollateral } from './surface-frame.js'
+
+/** All that was found for a write before its frame is judged. */
+export interface Account {
+  readonly effects: readonly EffectResult[]
+  readonly effectsHeld: boolean
+  readonly related: RelatedResult
+  readonly excusesUsed: readonly number[]
+}
+
+const MAX_REASONS = 12
+
+export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgment; reasons: string[] } {
+  const { contract, span, tables } = trial
+  const undecided = undecidedStores(trial, account)
+  const surfaces = surfaceCollateral(trial, undecided)
+  const all = [
+    ...account.related.shortfalls.map(({ table, reason }) => finding(table, 'missing', reason, trial.alone)),
+    ...surfaces.collateral,
+    ...databaseCollateral(trial, undecided, account.effectsHeld),
+  ]
+  const own = trial.write.doubts?.length ? [] : all.filter(({ lone }) => lone)
+  const shared = summarised(all.filter(({ lone }) => !lone))
+  const doubts = [...trial.doubts, ...shared.map((reason) => `${reason}, while other writes were open too`)]
+  let status: FrameStatus = 'held'
+  if (own.length > 0) status = 'refuted'
+  else if (doubts.length > 0 || undecided.size > 0 || trial.write.doubts?.length) status = 'not_checked'
+  const moved = contract.database ? tables.entries.filter((entry) => covers(span, entry.period)) : []
+  const frame: FrameJudgment = {
+    status,
+    moves: own.slice(0, MAX_MOVES).map(({ move }) => move()),
+    truncated: own.length > MAX_MOVES,
+    collateralCount: own.reduce((sum, { count }) => sum + count, 0),
+    recordsCompared: moved.length + surfaces.compared,
+    related: contract.related
+      .filter(({ change }) => change !== 'none')
+      .map(({ name, table }) => ({ name, table, rows: trial.named.get(name)?.rows.length ?? 0 })),
+    excusesUsed: account.excusesUsed,
+  }
+  return { frame, reasons: [...summarised(own), ...doubts] }
+}
+
+/** While an effect is undecided, the rows that it or its rules might explain are no evidence either way. */
+function undecidedStores(trial: Trial, { effects, related }: Account): Set<string> {
+  if (!effects.some(({ judgment }) => judgment.verdict === 'INDETERMINATE')) return related.undecided
+  const { contract } = trial
+  const places = effects.flatMap(({ effect: { place }, judgment }) => {
+    if (judgment.verdict === 'CONFIRMED' && trial.alone) return []
+    if ('table' in place) return [place.table]
+    const known = place.surface !== null && Object.hasOwn(contract.surfaces, place.surface)
+    const surfaces = known ? [place.surface] : Object.keys(contract.surfaces)
+    return surfaces.flatMap((surface) => [surface, ...viewedTables(trial, surface)])
+  })
+  const owed = [
+    ...contract.related.map(({ table }) => table),
+    ...contract.frame.sideRecords.map(({ surface }) => surface),
+  ]
+  return new Set([...places, ...owed.flatMap((name) => [name, ...viewedTables(trial, name)])])
+}
+
+function summarised(collateral: readonly Collateral[]): string[] {
+  const times = new Map<string, number>()
+  for (const { reason } of collateral) times.set(reason, (times.get(reason) ?? 0) + 1)
+  const reasons = [...times].map(([reason, count]) => (count > 1 ? `${reason} (${count} times)` : reason))
+  const more = reasons.length - MAX_REASONS
+  return more > 0 ? [...reasons.slice(0, MAX_REASONS), `and ${more} more`] : reasons
+}

@@ -1,0 +1,90 @@
+import type { Contract, Surface } from '../../contract/contract.js'
+import { cell, rowFingerprint } from '../../model/value.js'
+import { type Entry, latest } from '../ledger.js'
+import type { Store } from '../store.js'
+import type { Trial } from '../trial.js'
+import { attempt, Undecided } from '../undecided.js'
+import { type Collateral, collateralRow } from './collateral.js'
+
+export interface SurfaceCollateral {
+  readonly collateral: readonly Collateral[]
+  readonly compared: number
+}
+
+/** The records of the write's reads that moved with no explanation. */
+export function surfaceCollateral(trial: Trial, undecided: ReadonlySet<string>): SurfaceCollateral {
+  const collateral: Collateral[] = []
+  let compared = 0
+  for (const name of Object.keys(trial.contract.surfaces)) {
+    const store = attempt(() => trial.surface(name))
+    if (store instanceof Undecided) trial.doubts.add(store.message)
+    else if (store.ambiguity) trial.doubts.add(`${store.ambiguity}, so nothing shows whether others moved`)
+    else if (!undecided.has(name)) {
+      compared += store.rows('after', trial.span, {}).length
+      collateral.push(...strays(trial, store))
+    }
+  }
+  return { collateral, compared }
+}
+
+function strays(trial: Trial, store: Store): Collateral[] {
+  const elsewhere = claimedElsewhere(trial, store)
+  const { ignoreFields } = trial.contract.frame
+  return store.moved(trial.span).flatMap((entry) => {
+    const { change } = entry
+    const claims = entry.claims.length > 0 ? entry.claims : (elsewhere(entry)?.claims ?? [])
+    if (change.change !== 'changed' && claims.length > 0) return []
+    const explained = [...ignoreFields, ...claims.flatMap((claim) => claim.columns)]
+    const columns = change.columns.filter(
+      (column) => !explained.includes(column) && (change.before || cell(change.after, column) !== null),
+    )
+    if (change.change === 'changed' && columns.length === 0) return []
+    return collateralRow(trial, entry, change.after ? columns : [], store.label)
+  })
+}
+
+/**
+ * Finds the same move, explained, in another view of the same read: this write's own, where a twin
+ * drops some fields, or that of an overlapping write. Each is spent once.
+ */
+function claimedElsewhere(trial: Trial, store: Store): (entry: Entry) => Entry | undefined {
+  const dropped = store.surface?.dropFields ?? []
+  const content = ({ change }: Entry): string =>
+    rowFingerprint(
+      Object.fromEntries(Object.entries(latest(change)).filter(([field]) => !dropped.includes(field))),
+    )
+  const formerly = (entry: Entry): string =>
+    content({ ...entry, change: { ...entry.change, after: undefined } })
+  const twins = [trial, ...trial.neighbours].flatMap((other) =>
+    sameReads(other.contract, store.surface).flatMap((name) => {
+      const twin = attempt(() => other.surface(name))
+      return twin instanceof Undecided || twin === store ? [] : twin.moved(other.span)
+    }),
+  )
+  const claimed = twins.filter((entry) => entry.claims.length > 0)
+  const spent = { arrivals: new Set<Entry>(), departures: new Set<Entry>() }
+  return (entry) => {
+    // A twin with no ids shows an edit as a removal and an addition.
+    const arrives = entry.change.after !== undefined
+    const used = arrives ? spent.arrivals : spent.departures
+    const twin = claimed.find((other) => {
+      if (used.has(other) || !(arrives ? other.change.after : other.change.before)) return false
+      if (
+        other.change.change !== entry.change.change &&
+        (dropped.length === 0 || other.change.change !== 'changed')
+      )
+        return false
+      return (arrives ? content(other) : formerly(other)) === content(entry)
+    })
+    if (twin) used.add(twin)
+    return twin
+  }
+}
+
+function sameReads(contract: Contract, surface: Surface | undefined): string[] {
+  const address = (one: Surface | undefined): string =>
+    JSON.stringify({ ...one, dropFields: undefined, timeoutS: undefined })
+  return Object.keys(contract.surfaces).filter(
+    (name) => address(contract.surfaces[name]) === address(surface),
+  )
+}

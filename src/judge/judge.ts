@@ -1,0 +1,112 @@
+import type { Judgment, Outcome, Verdict } from '../model/judgment.js'
+import type { KeyedRead, Observation } from '../model/observation.js'
+import { withoutCollisions } from './effects/collisions.js'
+import { type EffectResult, judgeEffects } from './effects/judge-effects.js'
+import { applyExcuses } from './frame/excuses.js'
+import { type Account, judgeFrame } from './frame/judge-frame.js'
+import { applyRules, type RelatedResult } from './related/apply-rules.js'
+import { claimFollowUps } from './related/follow-ups.js'
+import { applySideRecords } from './related/side-records.js'
+import { Tables } from './tables.js'
+import { Trial } from './trial.js'
+import { uncheckedBy } from './unchecked.js'
+import type { Write } from './write.js'
+
+export type { Write } from './write.js'
+
+export type JudgeResult = { readonly judgments: Judgment[] } | { readonly reads: KeyedRead[] }
+
+/**
+ * Judges the writes together. It does no I/O and reads no clock: where it needs rows that did not move,
+ * it returns the reads, and the caller adds their answers to the observation and calls again.
+ */
+export function judge(writes: readonly Write[], observation: Observation): JudgeResult {
+  const tables = new Tables(observation)
+  const trials = Trial.forAll(writes, observation, tables)
+  // A write cannot have caused rows older than itself, so the latest chooses first and leaves the rest.
+  const windows = [...new Set(trials.map(({ span }) => span.first))].sort((a, b) => b - a)
+  const groups = windows.map((first) => trials.filter(({ span }) => span.first === first))
+  const effects = new Map(groups.flatMap(claimEffects))
+  const latestFirst = [...effects].map(([trial, results]) => ({
+    trial,
+    effects: results,
+    effectsHeld: allHeld(results),
+  }))
+  const withRules = latestFirst.map((write) => ({
+    ...write,
+    related: claimRelated(write.trial, write.effectsHeld),
+  }))
+  for (const { trial, effectsHeld } of withRules) if (effectsHeld) claimFollowUps(trial)
+  const accounts = withRules.map((write) => ({
+    ...write,
+    excusesUsed: write.effectsHeld || write.trial.alone ? applyExcuses(write.trial) : [],
+  }))
+  if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
+  for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {
+    for (const rival of rivals)
+      trials[rival]?.doubts.add(`an overlapping write lacks a row of ${table} that this one took`)
+  }
+  accounts.sort((a, b) => a.trial.index - b.trial.index)
+  return { judgments: accounts.map((account) => conclude(account.trial, account)) }
+}
+
+function allHeld(effects: readonly EffectResult[]): boolean {
+  return effects.length > 0 && effects.every(({ judgment }) => judgment.verdict === 'CONFIRMED')
+}
+
+function claimEffects(companions: readonly Trial[]): [Trial, EffectResult[]][] {
+  const found = new Map(companions.map((trial) => [trial, judgeEffects(trial)]))
+  return companions.map((trial) => {
+    const results = withoutCollisions(trial, found)
+    // A write that failed explains nothing for its neighbours.
+    for (const { effect, shares } of allHeld(results) || trial.alone ? results : []) {
+      for (const { entry, columns, steps } of shares) {
+        entry.claims.push({ write: trial.index, by: 'effect', name: effect.name, columns, steps })
+      }
+    }
+    return [trial, results]
+  })
+}
+
+function claimRelated(trial: Trial, effectsHeld: boolean): RelatedResult {
+  if (!effectsHeld && !trial.alone) return { shortfalls: [], undecided: new Set() }
+  const related = applyRules(trial, effectsHeld)
+  if (effectsHeld) applySideRecords(trial, related)
+  return related
+}
+
+function conclude(trial: Trial, account: Account): Judgment {
+  const { frame, reasons } = judgeFrame(trial, account)
+  const effects = account.effects.map(({ judgment }) => judgment)
+  const withVerdict = (verdict: Verdict): string[] =>
+    effects.filter((effect) => effect.verdict === verdict).map(({ name, reason }) => `${name}: ${reason}`)
+  const doubts = [...(trial.write.doubts ?? []), ...withVerdict('INDETERMINATE')]
+  if (effects.length === 0) doubts.push('the contract has no effects')
+  const refutations = withVerdict('REFUTED')
+
+  let verdict: Verdict = 'INDETERMINATE'
+  if (frame.status === 'refuted' || (doubts.length === 0 && refutations.length > 0)) verdict = 'REFUTED'
+  else if (account.effectsHeld && doubts.length === 0 && frame.status === 'held') verdict = 'CONFIRMED'
+
+  const nothingLanded = account.effects.every(({ judgment, shares }) =>
+    judgment.verdict === 'CONFIRMED' ? shares.length === 0 : judgment.observed === 'absent',
+  )
+  let outcome: Outcome = 'reconciliation_required'
+  if (verdict === 'CONFIRMED') outcome = 'verified'
+  else if (verdict === 'REFUTED' && nothingLanded && frame.status === 'held') outcome = 'halted_before_effect'
+
+  const assumed = trial.contract.database ? trial.periods.flatMap(({ method }) => method.assumes) : []
+  const causes =
+    verdict === 'REFUTED' ? [...refutations, ...reasons, ...doubts] : [...doubts, ...reasons, ...refutations]
+  // An unreadable store is the cause of an undecided effect and of an unchecked frame alike.
+  const repeats = (cause: string): boolean => effects.some(({ reason }) => reason === cause)
+  return {
+    verdict,
+    outcome,
+    reasons: [...new Set(causes)].filter((cause) => !repeats(cause)),
+    effects,
+    frame,
+    unchecked: [...uncheckedBy(trial.contract), ...new Set(assumed)],
+    vacuous: account.effectsHeld && nothingLanded,
+  }
+}

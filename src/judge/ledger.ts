@@ -1,0 +1,61 @@
+import { add, type Decimal, parseDecimal, subtract } from '../model/decimal.js'
+import { rowIdentity } from '../model/merge-periods.js'
+import type { RowChange } from '../model/observation.js'
+import { cell, isNumber, type Row } from '../model/value.js'
+
+/** A row before and after. An unmoved row has the same in both. */
+export type RowPair = Pick<RowChange, 'before' | 'after'>
+
+/** A write's account of a moved row. */
+export interface Claim {
+  /** The write's position among the writes. */
+  readonly write: number
+  readonly by: 'effect' | 'rule' | 'actor' | 'excuse'
+  /** The effect's or the rule's name. */
+  readonly name: string
+  readonly columns: readonly string[]
+  /** Its share of each counter's move. The shares of all writes must add up to the move. */
+  readonly steps?: ReadonlyMap<string, Decimal>
+}
+
+/** One row's move in one period, and what explains it so far. */
+export interface Entry {
+  readonly change: RowChange
+  readonly period: number
+  readonly identity: string
+  readonly claims: Claim[]
+  /** Columns that a rule linked to this row names. No excuse may cover them. */
+  readonly reserved: Set<string>
+}
+
+export function entryOf(change: RowChange, period: number): Entry {
+  return { change, period, identity: rowIdentity(change), claims: [], reserved: new Set() }
+}
+
+export function latest({ before, after }: RowPair): Row {
+  return after ?? before ?? {}
+}
+
+export function unmoved(row: Row): RowPair {
+  return { before: row, after: row }
+}
+
+/** Whether the claim says what the row is, as an effect or a related rule does, and so spends it. */
+export function declares(claim: Claim): boolean {
+  return claim.by === 'effect' || claim.by === 'rule'
+}
+
+export function movedBy({ before, after }: RowPair, column: string): Decimal | undefined {
+  const [from, to] = [before, after].map((row) => {
+    const value = cell(row, column)
+    return isNumber(value) ? parseDecimal(value.num) : undefined
+  })
+  return from && to && subtract(to, from)
+}
+
+/** The part of a counter's move that no write has claimed. */
+export function unclaimedStep(entry: Entry, column: string): Decimal | undefined {
+  const moved = movedBy(entry.change, column)
+  const shares = entry.claims.flatMap((claim) => claim.steps?.get(column) ?? [])
+  return moved && subtract(moved, shares.reduce(add, { digits: 0n, exponent: 0 }))
+}

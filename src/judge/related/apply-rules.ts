@@ -1,0 +1,127 @@
+import type { RelatedRule } from '../../contract/contract.js'
+import { fits, select } from '../evaluate.js'
+import { unmoved } from '../ledger.js'
+import { slotsOf, unmetSets } from '../slots.js'
+import type { Store } from '../store.js'
+import type { Trial } from '../trial.js'
+import { attempt, Undecided } from '../undecided.js'
+import { counted, differ, wanted } from '../words.js'
+import { fillShortfall, type Tally, takeRows } from './take-rows.js'
+
+/** A related row that is owed and was not found. */
+export interface Shortfall {
+  readonly table: string
+  readonly reason: string
+  /** Other writes that spent a row which might have been this one's. */
+  readonly rivals: readonly number[]
+}
+
+export interface RelatedResult {
+  readonly shortfalls: Shortfall[]
+  /** Tables whose rules could not be applied, so that their moves are neither explained nor collateral. */
+  readonly undecided: Set<string>
+}
+
+/** Applies the rules in order. Without `effectsHeld`, only those that need no effect's row apply. */
+export function applyRules(trial: Trial, effectsHeld: boolean): RelatedResult {
+  const result: RelatedResult = { shortfalls: [], undecided: new Set() }
+  const rules = trial.contract.related.filter((rule) => effectsHeld || rule.actorOnly)
+  const tallies = new Map<string, Tally[]>()
+  for (const rule of rules) {
+    const applied = attempt(() => apply(trial, rule, groupOf(rule, rules), tallies))
+    if (applied instanceof Undecided) {
+      trial.doubts.add(`the related rule ${rule.name} could not be applied: ${applied.message}`)
+      result.undecided.add(rule.table)
+    } else if (applied) result.shortfalls.push(applied)
+  }
+  return result
+}
+
+/** The rule that holds the count, then those that share it. */
+function groupOf(rule: RelatedRule, rules: readonly RelatedRule[]): RelatedRule[] {
+  const holder = (one: RelatedRule): string => (one.count.kind === 'with' ? one.count.rule : one.name)
+  return rules.filter((other) => holder(other) === holder(rule))
+}
+
+function apply(
+  trial: Trial,
+  rule: RelatedRule,
+  group: readonly RelatedRule[],
+  byRule: Map<string, Tally[]>,
+): Shortfall | undefined {
+  const store = trial.tables.store(rule.table)
+  if (rule.change === 'none') {
+    nameUnmovedRows(trial, store, rule)
+    return undefined
+  }
+  const tallies = rule.count.kind === 'with' ? byRule.get(rule.count.rule) : openTallies(trial, store, rule)
+  if (!tallies) throw new Undecided('the rule whose count it shares could not be applied')
+  byRule.set(rule.name, tallies)
+  for (const tally of tallies) takeRows(trial, store, rule, tally)
+  const complete = group.at(-1) === rule
+  if (complete && !rule.actorOnly) {
+    for (const tally of tallies) for (const member of group) fillShortfall(store, member, tally)
+  }
+  for (const { name } of complete ? group : [rule]) {
+    const rows = tallies.flatMap((tally) => tally.rows.filter((counted) => counted.rule === name))
+    trial.named.set(name, { store, rows: rows.map(({ row }) => row) })
+  }
+  return complete && !rule.actorOnly ? shortfallOf(trial, store, group[0] ?? rule, tallies) : undefined
+}
+
+function openTallies(trial: Trial, store: Store, rule: RelatedRule): Tally[] {
+  const scope = { ...trial.scope, self: rule.name }
+  const slots = slotsOf(rule.count, scope, () => select(store, 'before', rule.link, scope).length)
+  return slots.map((slot) => ({ slot, rows: [], misses: [], rivals: new Set() }))
+}
+
+function nameUnmovedRows(trial: Trial, store: Store, rule: RelatedRule): void {
+  const scope = { ...trial.scope, self: rule.name }
+  const slots =
+    rule.count.kind === 'all' ? [{ scope, min: 0, max: Infinity }] : slotsOf(rule.count, scope, () => 0)
+  const rows = slots.flatMap((slot) => {
+    const linked = select(store, 'before', rule.link, slot.scope).map(unmoved)
+    const fitting = linked.filter((row) => fits(store, rule.columns, row, slot.scope))
+    // These rows are older than the write, so a wrong number of them is no evidence against it.
+    if (!rule.actorOnly && (fitting.length < slot.min || fitting.length > slot.max)) {
+      throw new Undecided(
+        `${counted(fitting.length, 'row')} of ${rule.table} fit its link, not ${wanted(slot)}`,
+      )
+    }
+    return fitting
+  })
+  trial.named.set(rule.name, { store, rows })
+}
+
+function shortfallOf(
+  trial: Trial,
+  store: Store,
+  rule: RelatedRule,
+  tallies: readonly Tally[],
+): Shortfall | undefined {
+  const { table, count } = rule
+  const rivals = tallies.flatMap((tally) => [...tally.rivals])
+  const rows = tallies.flatMap((tally) => tally.rows.map(({ row }) => row))
+  const short = tallies.find((tally) => tally.rows.length < tally.slot.min)
+  if (short) {
+    const owed = tallies.reduce((sum, { slot }) => ({ min: sum.min + slot.min, max: sum.max + slot.max }), {
+      min: 0,
+      max: 0,
+    })
+    const [nearest] = short.misses.toSorted((a, b) => a.length - b.length)
+    const miss = nearest ? `; in one, ${differ(nearest)}` : ''
+    const reason = `the related rule ${rule.name} needs ${wanted(owed)} ${rule.change} in ${table}, and found ${counted(rows.length, 'row')}${miss}`
+    return { table, reason, rivals }
+  }
+  if (count.kind === 'each_row') return undefined
+  // With `all` or a range, the link only selects: not every row that it names need have a child.
+  const selects = count.kind === 'all' || (count.kind === 'range' && count.min < count.max)
+  const terms = selects ? rule.columns : { ...rule.link, ...rule.columns }
+  const unmet = unmetSets(store, terms, rows, { ...trial.scope, self: rule.name })
+  if (unmet.length === 0) return undefined
+  return {
+    table,
+    reason: `the related rule ${rule.name} lacks a row of ${table} for one value of ${unmet.join(', ')}`,
+    rivals,
+  }
+}

@@ -1,0 +1,41 @@
+import type { Selector } from '../../contract/expression.js'
+import { misfits, termsWhere } from '../evaluate.js'
+import type { Entry } from '../ledger.js'
+import type { Trial } from '../trial.js'
+import { attempt, Undecided } from '../undecided.js'
+import { covers } from '../write.js'
+
+/**
+ * A row that this write has claimed may move again after the next write's window has opened. The
+ * second move is explained as far as the same rule's columns still hold.
+ */
+export function claimFollowUps(trial: Trial): void {
+  if (trial.span.first === trial.span.last) return
+  const claimed = new Map<string, Entry>()
+  for (const entry of trial.tables.entries) {
+    if (!covers(trial.span, entry.period)) continue
+    const earlier = claimed.get(entry.identity)
+    if (entry.claims.some(({ write }) => write === trial.index)) claimed.set(entry.identity, earlier ?? entry)
+    else if (earlier && entry.change.change === 'changed') follow(trial, earlier, entry)
+  }
+}
+
+function follow(trial: Trial, earlier: Entry, entry: Entry): void {
+  for (const claim of earlier.claims.filter(({ write }) => write === trial.index)) {
+    const moved = termsWhere(
+      columnsOf(trial, claim.name),
+      ({ is }, column) => is !== 'step' && entry.change.columns.includes(column),
+    )
+    const row = { before: earlier.change.before, after: entry.change.after }
+    const scope = { ...trial.scope, self: claim.name }
+    const wrong = attempt(() => misfits(trial.tables.store(entry.change.table), moved, row, scope))
+    const columns =
+      wrong instanceof Undecided ? [] : Object.keys(moved).filter((column) => !wrong.includes(column))
+    if (columns.length > 0) entry.claims.push({ write: trial.index, by: claim.by, name: claim.name, columns })
+  }
+}
+
+function columnsOf({ contract }: Trial, name: string): Selector {
+  const rule = [...contract.effects, ...contract.related].find((one) => one.name === name)
+  return rule && 'columns' in rule ? rule.columns : {}
+}

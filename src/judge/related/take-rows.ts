@@ -1,0 +1,100 @@
+import type { RelatedRule } from '../../contract/contract.js'
+import { fits, fitsThroughout, select, termsWhere } from '../evaluate.js'
+import { declares, type Entry, type RowPair, unmoved } from '../ledger.js'
+import type { Scope } from '../scope.js'
+import { repeatsValue, type Slot } from '../slots.js'
+import { type ColumnFit, fitColumns } from '../steps.js'
+import type { Store } from '../store.js'
+import type { Trial } from '../trial.js'
+
+interface Counted {
+  readonly identity: string
+  readonly row: RowPair
+  readonly rule: string
+}
+
+/** A slot as it fills up. Rules that share a count fill the same ones. */
+export interface Tally {
+  readonly slot: Slot
+  readonly rows: Counted[]
+  /** For each linked row that was passed over, the columns that did not hold. */
+  readonly misses: (readonly string[])[]
+  /** Other writes that spent a linked row. */
+  readonly rivals: Set<number>
+}
+
+/** Takes the unspent rows that fit the rule's link and columns, as many as the slot has room for. */
+export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: Tally): void {
+  const scope = { ...tally.slot.scope, self: rule.name }
+  const columns = Object.keys(rule.columns)
+  if (rule.present && rule.change === 'added') countEarlierRows(store, rule, tally, scope)
+  const linked = store
+    .moved(trial.span)
+    .filter(({ change }) => change.change === rule.change && !change.uncompared)
+    .filter(({ change }) => fitsThroughout(store, rule.link, change, scope))
+  const surplus = ({ change }: Entry): number =>
+    change.columns.filter((column) => !columns.includes(column)).length
+  for (const entry of linked.toSorted((a, b) => a.period - b.period || surplus(a) - surplus(b))) {
+    for (const column of columns) entry.reserved.add(column)
+    for (const claim of entry.claims) if (claim.write !== trial.index) tally.rivals.add(claim.write)
+    const fit = fitColumns(trial, store, rule.columns, entry, scope)
+    if (isSpent(trial, rule, entry, fit)) continue
+    if (fit.wrong.length > 0) tally.misses.push(fit.wrong)
+    else if (count(tally, { identity: entry.identity, row: entry.change, rule: rule.name })) {
+      const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns] : columns
+      const by = rule.actorOnly ? 'actor' : 'rule'
+      entry.claims.push({ write: trial.index, by, name: rule.name, columns: named, steps: fit.steps })
+    }
+  }
+}
+
+function isSpent(trial: Trial, rule: RelatedRule, entry: Entry, fit: ColumnFit): boolean {
+  if (rule.change !== 'changed') return entry.claims.length > 0
+  // The actor's bookkeeping may lie on a row that is also the record, or the parent.
+  if (rule.actorOnly) return false
+  const owners = entry.claims.filter(declares)
+  if (owners.some(({ write }) => write === trial.index)) return true
+  // One move of a parent row serves several writes if they ran together, or if each has its step in it.
+  return owners.length > 0 && entry.period !== trial.span.first && fit.steps.size === 0
+}
+
+/** Adds the row to the tally if there is room. A row that moves a second time is not counted twice. */
+function count({ slot, rows }: Tally, next: Counted): boolean {
+  const again =
+    next.row.before && next.row.after ? rows.findIndex(({ identity }) => identity === next.identity) : -1
+  const earlier = rows[again]
+  if (earlier) {
+    const wasUnmoved = earlier.row.before === earlier.row.after
+    if (wasUnmoved) rows[again] = next
+    return wasUnmoved
+  }
+  const repeats = repeatsValue(
+    [...rows, next].map(({ row }) => row),
+    slot.oncePer,
+  )
+  if (rows.length >= slot.max || repeats) return false
+  rows.push(next)
+  return true
+}
+
+/** A row that an `added` rule would have made, and that was there already, uses up its place. */
+function countEarlierRows(store: Store, rule: RelatedRule, tally: Tally, scope: Scope): void {
+  const lasting = termsWhere(rule.columns, ({ is }) => is !== 'clock')
+  for (const row of select(store, 'before', rule.link, scope)) {
+    if (!fits(store, lasting, unmoved(row), scope)) continue
+    count(tally, { identity: store.identityOf(row), row: unmoved(row), rule: rule.name })
+  }
+}
+
+/** With `present`, linked rows that hold the rule's columns without having moved make up a shortfall. */
+export function fillShortfall(store: Store, rule: RelatedRule, tally: Tally): void {
+  const { slot, rows } = tally
+  if (!rule.present || rule.change === 'removed' || rows.length >= slot.min) return
+  const scope = { ...slot.scope, self: rule.name }
+  for (const row of select(store, 'after', rule.link, scope)) {
+    const identity = store.identityOf(row)
+    if (rows.length >= slot.min || rows.some((counted) => counted.identity === identity)) continue
+    if (fits(store, rule.columns, unmoved(row), scope))
+      count(tally, { identity, row: unmoved(row), rule: rule.name })
+  }
+}

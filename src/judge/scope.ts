@@ -1,0 +1,29 @@
+import type { Params, Value } from '../model/value.js'
+import type { RowPair } from './ledger.js'
+import type { Store } from './store.js'
+import type { Interval } from './values/time.js'
+import type { Span } from './write.js'
+
+/** The rows that an effect or a related rule took. */
+export interface NamedRows {
+  readonly store: Store
+  readonly rows: readonly RowPair[]
+}
+
+/** What `count: {each}` binds: an item of a list, or one row of an earlier rule. */
+export type Item = { readonly value: Value } | { readonly rule: string; readonly row: RowPair }
+
+/** All that an expression may refer to. */
+export interface Scope {
+  readonly params: Params
+  readonly actor: string | undefined
+  readonly span: Span
+  readonly window: Interval
+  readonly table: (name: string) => Store
+  readonly named: ReadonlyMap<string, NamedRows>
+  /** Lookups already made for this write. */
+  readonly lookups: Map<string, Value>
+  /** The name of the effect or rule being applied. */
+  readonly self?: string
+  readonly item?: Item
+}

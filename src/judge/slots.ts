@@ -1,0 +1,79 @@
+import type { Count } from '../contract/contract.js'
+import type { Expression, Selector } from '../contract/expression.js'
+import { parseExactJson, toParam } from '../model/json.js'
+import { cell, fingerprint, isJson, isList, type Value } from '../model/value.js'
+import { paramOf, valuesOf, withTransforms } from './evaluate.js'
+import { latest, type RowPair } from './ledger.js'
+import type { Scope } from './scope.js'
+import type { Store } from './store.js'
+import { Undecided } from './undecided.js'
+import { isIntended } from './values/compare.js'
+
+/** A number of rows that are owed, and the scope in which they must fit. */
+export interface Slot {
+  readonly scope: Scope
+  readonly min: number
+  readonly max: number
+  readonly oncePer?: string
+}
+
+/** What a count asks for. `selected` counts the rows that the link selected before, for `all`. */
+export function slotsOf(count: Count, scope: Scope, selected: () => number): Slot[] {
+  switch (count.kind) {
+    case 'range':
+      return [{ ...count, scope }]
+    case 'all': {
+      const rows = selected()
+      return [{ scope, min: rows, max: rows }]
+    }
+    case 'each_item': {
+      const slots = new Map<string, Slot>()
+      for (const value of itemsOf(count.list, scope)) {
+        const times = (slots.get(fingerprint(value))?.min ?? 0) + 1
+        slots.set(fingerprint(value), { scope: { ...scope, item: { value } }, min: times, max: times })
+      }
+      return [...slots.values()]
+    }
+    case 'each_row': {
+      const named = scope.named.get(count.rule)
+      if (!named) throw new Undecided(`it counts the rows of ${count.rule}, which were not found`, count.rule)
+      return named.rows.map((row) => ({
+        scope: { ...scope, item: { rule: count.rule, row } },
+        min: 1,
+        max: 1,
+      }))
+    }
+    case 'with':
+      throw new Undecided('only a related rule can share a count')
+  }
+}
+
+/** A lone value is a list of one, as a form sends it, and null is an empty list. */
+function itemsOf(list: Expression, scope: Scope): Value[] {
+  if (list.is !== 'param') return valuesOf(list, scope)
+  const param = paramOf(list, scope)
+  const items = !isList(param) && isJson(param) ? toParam(parseExactJson(param.json)) : param
+  if (items === null) return []
+  return (isList(items) ? items : [items]).map((item) => withTransforms(item, list))
+}
+
+export function repeatsValue(rows: readonly RowPair[], column: string | undefined): boolean {
+  if (column === undefined) return false
+  return new Set(rows.map((row) => fingerprint(cell(latest(row), column)))).size < rows.length
+}
+
+/** `same_as` against several rows needs equal sets. These columns leave one of the values out. */
+export function unmetSets(
+  store: Store,
+  selector: Selector,
+  rows: readonly RowPair[],
+  scope: Scope,
+): string[] {
+  const unmet = Object.entries(selector).filter(([column, expression]) => {
+    if (expression.is !== 'same_as' || expression.rule === scope.self || expression.optional) return false
+    const held = (value: Value): boolean =>
+      rows.some((row) => isIntended(cell(latest(row), column), value, store.typeOf(column), expression))
+    return rows.length > 0 && !valuesOf(expression, scope).every(held)
+  })
+  return unmet.map(([column]) => column)
+}

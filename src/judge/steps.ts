@@ -1,0 +1,45 @@
+import type { Selector } from '../contract/expression.js'
+import { type Decimal, parseDecimal, subtract } from '../model/decimal.js'
+import { misfits, termsWhere } from './evaluate.js'
+import { type Entry, unclaimedStep } from './ledger.js'
+import type { Scope } from './scope.js'
+import type { Store } from './store.js'
+import type { Trial } from './trial.js'
+
+export interface ColumnFit {
+  /** The named columns that do not hold. */
+  readonly wrong: readonly string[]
+  /** This write's share of each counter. */
+  readonly steps: ReadonlyMap<string, Decimal>
+}
+
+/** Tests a moved row's `columns`. Where writes overlap, a step needs only room: the frame adds them up. */
+export function fitColumns(
+  trial: Trial,
+  store: Store,
+  columns: Selector,
+  entry: Entry,
+  scope: Scope,
+): ColumnFit {
+  const values = termsWhere(columns, ({ is }) => is !== 'step')
+  const wrong = misfits(store, values, entry.change, scope)
+  const steps = new Map<string, Decimal>()
+  for (const [column, expression] of Object.entries(columns)) {
+    if (expression.is !== 'step') continue
+    const [step, left] = [parseDecimal(expression.by), unclaimedStep(entry, column)]
+    const counted = entry.claims.some((claim) => claim.write === trial.index && claim.steps?.has(column))
+    if (counted || (expression.optional && left?.digits === 0n)) continue
+    if (step && left && hasRoom(trial, store, entry, step, left)) steps.set(column, step)
+    else wrong.push(column)
+  }
+  return { wrong, steps }
+}
+
+function hasRoom(trial: Trial, store: Store, entry: Entry, step: Decimal, left: Decimal): boolean {
+  const rest = subtract(left, step).digits
+  if (rest === 0n) return true
+  if (!store.table) return false
+  // Writes in flight together may step in opposite directions.
+  if (entry.period === trial.span.first && trial.companions.length > 0) return true
+  return !trial.aloneIn(entry.period) && rest > 0n === step.digits > 0n
+}

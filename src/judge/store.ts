@@ -1,0 +1,23 @@
+import type { Surface } from '../contract/contract.js'
+import type { KeyedRead } from '../model/observation.js'
+import type { Table } from '../model/schema.js'
+import type { Row } from '../model/value.js'
+import type { Entry } from './ledger.js'
+import type { FieldType } from './values/compare.js'
+import type { Span } from './write.js'
+
+/** A table or a surface, as effects and rules see either. Any method may throw `Undecided`. */
+export interface Store {
+  readonly name: string
+  /** How a sentence names it. */
+  readonly label: string
+  readonly noun: 'row' | 'record'
+  readonly table?: Table
+  readonly surface?: Surface
+  typeOf(column: string): FieldType
+  identityOf(row: Row): string
+  /** Every row that moved in the span. */
+  moved(span: Span): readonly Entry[]
+  /** At least the rows that `where` asks for, as they were at that edge of the span. */
+  rows(edge: 'before' | 'after', span: Span, where: KeyedRead['where']): readonly Row[]
+}

@@ -1,0 +1,35 @@
+import type { Surface } from '../contract/contract.js'
+import type { Selector } from '../contract/expression.js'
+import type { Params, Value } from '../model/value.js'
+import { valuesOf } from './evaluate.js'
+import type { Scope } from './scope.js'
+import { attempt, Undecided } from './undecided.js'
+
+/** What a surface's read must be given for a write with these params. */
+export function surfaceValues(
+  surface: Surface,
+  params: Params,
+): { readonly values: Readonly<Record<string, Value>> } | { readonly gap: string } {
+  const scope: Scope = {
+    params,
+    actor: undefined,
+    span: { first: 0, last: 0 },
+    window: { openedAt: 0, closedAt: 0 },
+    table: () => {
+      throw new Undecided('a read cannot depend on a lookup')
+    },
+    named: new Map(),
+    lookups: new Map(),
+  }
+  const values = attempt(() =>
+    Object.entries(inputsOf(surface)).map(
+      ([name, expression]) => [name, valuesOf(expression, scope)[0] ?? null] as const,
+    ),
+  )
+  return values instanceof Undecided ? { gap: values.message } : { values: Object.fromEntries(values) }
+}
+
+function inputsOf(surface: Surface): Selector {
+  if (surface.kind === 'rest') return surface.pathParams
+  return surface.kind === 'fhir' ? surface.searchParams : surface.queryParams
+}

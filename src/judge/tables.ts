@@ -1,0 +1,124 @@
+import { rowIdentity } from '../model/merge-periods.js'
+import { type KeyedRead, type Observation, readId } from '../model/observation.js'
+import type { Table } from '../model/schema.js'
+import { cell, pick, type Row } from '../model/value.js'
+import { type Entry, entryOf } from './ledger.js'
+import type { Store } from './store.js'
+import { Undecided } from './undecided.js'
+import { covers, type Span } from './write.js'
+
+/** The database as the observation shows it, shared by all writes. */
+export class Tables {
+  readonly entries: readonly Entry[]
+  /** The reads that the judge wanted and the observation lacks. */
+  readonly unanswered = new Map<string, KeyedRead>()
+  readonly #observation: Observation
+  readonly #byTable = new Map<string, Entry[]>()
+  readonly #schema = new Map<string, Table>()
+  readonly #stores = new Map<string, Store>()
+
+  constructor(observation: Observation) {
+    this.#observation = observation
+    this.entries = observation.periods.flatMap(({ changes }, at) =>
+      changes.map((change) => entryOf(change, at)),
+    )
+    for (const entry of this.entries) {
+      const entries = this.#byTable.get(entry.change.table) ?? []
+      this.#byTable.set(entry.change.table, entries)
+      entries.push(entry)
+    }
+    for (const tables of new Set(observation.periods.map((period) => period.tables))) {
+      for (const table of tables) this.#schema.set(table.name, table)
+    }
+  }
+
+  schemaOf(name: string): Table | undefined {
+    return this.#schema.get(name)
+  }
+
+  entriesOf(name: string): readonly Entry[] {
+    return this.#byTable.get(name) ?? []
+  }
+
+  store(name: string): Store {
+    const store = this.#stores.get(name) ?? this.#open(name)
+    this.#stores.set(name, store)
+    return store
+  }
+
+  #open(name: string): Store {
+    const table = this.#schema.get(name)
+    if (!table) {
+      this.#requireWhole(name, { first: 0, last: Infinity })
+      throw new Undecided(`the database shows no table ${name}`)
+    }
+    const types = new Map(table.columns.map((column) => [column.name, column.type]))
+    return {
+      name,
+      label: name,
+      noun: 'row',
+      table,
+      typeOf: (column) => types.get(column) ?? missing(`${name} has no column ${column}`),
+      identityOf: (row) => identityIn(table, row),
+      moved: (span) => this.#moved(name, span),
+      rows: (edge, span, where) => this.#rowsAt(table, edge === 'before' ? span.first : span.last + 1, where),
+    }
+  }
+
+  #moved(name: string, span: Span): Entry[] {
+    this.#requireWhole(name, span)
+    return this.entriesOf(name).filter((entry) => covers(span, entry.period))
+  }
+
+  #requireWhole(name: string, span: Span): void {
+    for (const period of this.#observation.periods.slice(span.first, span.last + 1)) {
+      const gap = period.gaps.find(({ table }) => table === name)
+      // A gap on the whole store hides this table unless the period still lists it.
+      const blind = period.tables.some((table) => table.name === name)
+        ? undefined
+        : period.gaps.find(({ table }) => table === '*')
+      if (gap) throw new Undecided(`${name} could not be read: ${gap.reason}`)
+      if (blind) throw new Undecided(`the database could not be read: ${blind.reason}`)
+      if (period.overflow.some(({ table }) => table === name)) {
+        throw new Undecided(`more rows of ${name} moved than can be listed`)
+      }
+    }
+  }
+
+  /** The rows when `period` opened: those of the latest image, with every move since then undone. */
+  #rowsAt(table: Table, period: number, where: KeyedRead['where']): Row[] {
+    const since = this.#moved(table.name, { first: period, last: Infinity })
+    const rows = new Map<string, Row[]>()
+    const put = (identity: string, row: Row): void =>
+      void rows.set(identity, [...(rows.get(identity) ?? []), row])
+    for (const row of this.#answer({ table: table.name, where })) put(identityIn(table, row), row)
+    for (const { change, identity } of since.toReversed()) {
+      const { before, after } = change
+      if (after) rows.get(identity)?.pop()
+      if (!before) continue
+      if (change.uncompared || change.columns.some((column) => cell(before, column) === undefined)) {
+        throw new Undecided(`the baseline kept no values of ${table.name}`)
+      }
+      put(identity, before)
+    }
+    return [...rows.values()].flat()
+  }
+
+  #answer(read: KeyedRead): readonly Row[] {
+    if (Object.values(read.where).some((texts) => texts.length === 0)) return []
+    const id = readId(read)
+    const answer = cell(this.#observation.reads, id)
+    if (!answer) this.unanswered.set(id, read)
+    if (answer && 'rows' in answer) return answer.rows
+    throw new Undecided(`${read.table} could not be read: ${answer?.gap ?? 'the read was not answered'}`)
+  }
+}
+
+function identityIn(table: Table, row: Row): string {
+  const keyed = table.key.length > 0 && table.key.every((column) => (cell(row, column) ?? null) !== null)
+  return rowIdentity({ table: table.name, key: keyed ? pick(row, table.key) : row })
+}
+
+function missing(problem: string): never {
+  throw new Undecided(problem)
+}

@@ -1,0 +1,83 @@
+import type { Contract } from '../contract/contract.js'
+import type { Observation, Period } from '../model/observation.js'
+import { cell } from '../model/value.js'
+import type { NamedRows, Scope } from './scope.js'
+import { type SurfaceStore, surfaceStore } from './surface-store.js'
+import type { Tables } from './tables.js'
+import { covers, type Span, type Write } from './write.js'
+
+/** One write being judged: its place in time, its neighbours, and the rows named so far. */
+export class Trial {
+  readonly write: Write
+  readonly contract: Contract
+  readonly index: number
+  readonly span: Span
+  readonly tables: Tables
+  readonly periods: readonly Period[]
+  readonly scope: Scope
+  readonly named = new Map<string, NamedRows>()
+  /** Causes of doubt found on the way. Any of them keeps the frame from holding. */
+  readonly doubts = new Set<string>()
+  readonly #observation: Observation
+  readonly #all: readonly Trial[]
+  readonly #surfaces = new Map<string, SurfaceStore>()
+
+  static forAll(writes: readonly Write[], observation: Observation, tables: Tables): Trial[] {
+    const all: Trial[] = []
+    for (const write of writes) all.push(new Trial(write, all, observation, tables))
+    return all
+  }
+
+  private constructor(write: Write, all: readonly Trial[], observation: Observation, tables: Tables) {
+    this.write = write
+    this.contract = write.contract
+    this.index = all.length
+    this.span = write.periods ?? { first: 0, last: observation.periods.length - 1 }
+    this.tables = tables
+    this.periods = observation.periods.slice(this.span.first, this.span.last + 1)
+    this.#observation = observation
+    this.#all = all
+    const [first, last] = [observation.periods[this.span.first], observation.periods[this.span.last]]
+    if (!first || !last || this.periods.length === 0)
+      throw new RangeError('a write lies outside the observed periods')
+    this.scope = {
+      params: write.params,
+      actor: write.actor,
+      span: this.span,
+      window: { openedAt: first.openedAt, closedAt: last.closedAt },
+      table: (name) => tables.store(name),
+      named: this.named,
+      lookups: new Map(),
+    }
+  }
+
+  /** The other writes that were open at some time when this one was. */
+  get neighbours(): Trial[] {
+    const { first, last } = this.span
+    return this.#all.filter((other) => other !== this && other.span.first <= last && first <= other.span.last)
+  }
+
+  /** The other writes that were in flight together with this one. */
+  get companions(): Trial[] {
+    return this.#all.filter((other) => other !== this && other.span.first === this.span.first)
+  }
+
+  get alone(): boolean {
+    return this.neighbours.length === 0 && !this.periods.some((period) => period.unjudgedWrites)
+  }
+
+  openIn(period: number): Trial[] {
+    return this.#all.filter((trial) => covers(trial.span, period))
+  }
+
+  aloneIn(period: number): boolean {
+    return this.openIn(period).length === 1 && !this.#observation.periods[period]?.unjudgedWrites
+  }
+
+  surface(name: string): SurfaceStore {
+    const images = cell(this.#observation.surfaces[this.index], name)
+    const store = this.#surfaces.get(name) ?? surfaceStore(this.contract, name, images, this.span.first)
+    this.#surfaces.set(name, store)
+    return store
+  }
+}

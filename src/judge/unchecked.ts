@@ -1,0 +1,60 @@
+import type { Contract, Count } from '../contract/contract.js'
+import type { Selector } from '../contract/expression.js'
+import { cell } from '../model/value.js'
+import { selectorsOf } from './effects/surface-guards.js'
+
+/** What a write could get wrong without this contract noticing. */
+export function uncheckedBy(contract: Contract): string[] {
+  const { database, frame } = contract
+  const effects = contract.effects.flatMap((effect) =>
+    loosenessOf(effect.name, selectorsOf(effect), 'count' in effect ? effect.count : undefined),
+  )
+  const rules = contract.related.flatMap((rule) =>
+    rule.change === 'none' ? [] : loosenessOf(rule.name, [rule.link, rule.columns], rule.count),
+  )
+  const excuses = (contract.learned?.excuses ?? []).flatMap(
+    ({ table, columns, shapes, actorColumns, relation }) =>
+      columns
+        .filter((column) => !cell(shapes, column) && !actorColumns.includes(column))
+        .map(
+          (column) =>
+            `${table}.${column} may take any value in ${relation === 'target' ? "the write's" : "the actor's"} own row`,
+        ),
+  )
+  const columnsOf = (listed: Readonly<Record<string, readonly string[]>> | undefined): string[] =>
+    Object.entries(listed ?? {}).flatMap(([table, columns]) => columns.map((column) => `${table}.${column}`))
+  const dropped = Object.values(contract.surfaces).map((surface) => surface.dropFields)
+  const droppedEverywhere = (dropped[0] ?? []).filter((field) =>
+    dropped.every((fields) => fields.includes(field)),
+  )
+  return [
+    ...new Set([
+      ...effects,
+      ...rules,
+      ...excuses,
+      ...(database?.allowTables ?? []).map(({ table, mode, reason }) =>
+        mode === 'skip' ? `the table ${table} is left out (${reason})` : `any row may be added to ${table}`,
+      ),
+      ...columnsOf(database?.ignoreColumns).map((column) => `${column} is left out`),
+      ...columnsOf(database?.newRowFields).map((column) => `${column} may take any value in a new row`),
+      ...(database?.ignoreCounters ?? []).map((table) => `the id counter of ${table} may skip`),
+      ...[...frame.ignoreFields, ...droppedEverywhere].map((field) => `the field ${field} is left out`),
+      ...(database
+        ? []
+        : ["records outside the contract's reads, and a new record's fields that it does not name"]),
+    ]),
+  ]
+}
+
+function loosenessOf(name: string, selectors: readonly Selector[], count: Count | undefined): string[] {
+  const terms = selectors.flatMap((selector) => Object.entries(selector))
+  const found = terms
+    .filter(([, { is }]) => is === 'any')
+    .map(([column]) => `${name}.${column} may take any value`)
+  if (count?.kind !== 'range') return found
+  if (count.min < count.max) found.push(`${name} may have ${count.min} to ${count.max} rows`)
+  if (count.oncePer !== undefined && !terms.some(([column]) => column === count.oncePer)) {
+    found.push(`${name}.${count.oncePer} may take any value, once`)
+  }
+  return found
+}

@@ -1,0 +1,20 @@
+/** Thrown inside the judge where the evidence allows no answer. Its message holds no record value. */
+export class Undecided extends Error {
+  /** The effect or rule whose rows were needed, where that is the cause. */
+  readonly awaits: string | undefined
+
+  constructor(message: string, awaits?: string) {
+    super(message)
+    this.awaits = awaits
+  }
+}
+
+/** The result of `decide`, or the cause of there being none. */
+export function attempt<T>(decide: () => T): T | Undecided {
+  try {
+    return decide()
+  } catch (error) {
+    if (error instanceof Undecided) return error
+    throw error
+  }
+}

@@ -1,0 +1,102 @@
+import type { ClockUnit } from '../../contract/expression.js'
+import { isNumber, type Value } from '../../model/value.js'
+import { Undecided } from '../undecided.js'
+
+export interface Time {
+  /** The whole seconds on its own wall clock, as if that were UTC, in epoch milliseconds. */
+  readonly wall: number
+  /** The digits after the second's point, with no trailing zero. */
+  readonly fraction: string
+  /** Milliseconds east of UTC, where the text says. */
+  readonly offset: number | undefined
+  readonly dateOnly: boolean
+}
+
+export interface Interval {
+  readonly openedAt: number
+  readonly closedAt: number
+}
+
+const ISO =
+  /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?(?: [A-Z]{2,5})?)?$/
+const OFFSET = /^([+-])(\d\d):?(\d\d)?$/
+const MILLISECONDS: Record<ClockUnit, number> = { ns: 1e-6, us: 1e-3, ms: 1, s: 1e3, minute: 6e4, day: 864e5 }
+
+export function parseTime(text: string): Time | undefined {
+  const [, year, month, day, hour, minute = '00', second = '00', fraction = '', zone] = ISO.exec(text) ?? []
+  if (year === undefined) return undefined
+  const spelled = `${year}-${month}-${day}T${hour ?? '00'}:${minute}:${second}`
+  const wall = Date.parse(`${spelled}Z`)
+  // Date.parse turns 30 February into a day of March.
+  if (Number.isNaN(wall) || !new Date(wall).toISOString().startsWith(spelled)) return undefined
+  const offset = zone === undefined ? undefined : (fixedOffset(zone) ?? 0)
+  return { wall, fraction: fraction.replace(/0+$/, ''), offset, dateOnly: hour === undefined }
+}
+
+/** Also reads `31/12/2026`, `31.12.2026` and `2026/12/31`. An order that cannot be told is undecided. */
+export function parseDate(text: string, order: 'mdy' | 'dmy' | undefined): Time | undefined {
+  const [, first, second, third] = /^(\d{1,4})[/.-](\d{1,2})[/.-](\d{1,4})$/.exec(text.trim()) ?? []
+  if (!first || !second || !third) return parseTime(text.trim())
+  const date = (year: string, month: string, day: string): Time | undefined =>
+    parseTime(`${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`)
+  if (first.length === 4) return date(first, second, third)
+  const readings = { mdy: date(third, first, second), dmy: date(third, second, first) }
+  if (order) return readings[order]
+  if (readings.mdy && readings.dmy && readings.mdy.wall !== readings.dmy.wall) {
+    throw new Undecided('a date could be month-first or day-first; set date_order')
+  }
+  return readings.mdy ?? readings.dmy
+}
+
+/** A time with no zone counts as UTC. */
+export function sameTime(a: Time | undefined, b: Time | undefined): boolean {
+  if (!a || !b) return false
+  return a.wall - (a.offset ?? 0) === b.wall - (b.offset ?? 0) && a.fraction === b.fraction
+}
+
+export function isClock(
+  stored: Value | undefined,
+  { unit, zone, skewS }: { readonly unit: ClockUnit; readonly zone: string; readonly skewS: number },
+  window: Interval,
+): boolean {
+  const text = isNumber(stored) ? stored.num : stored
+  if (typeof text !== 'string') return false
+  const [from, to] = [window.openedAt - skewS * 1000, window.closedAt + skewS * 1000]
+  const grain = MILLISECONDS[unit]
+  if (/^\d+(\.\d+)?(e\+?\d+)?$/.test(text)) return between(Number(text) * grain, from, to, grain)
+  const time = parseTime(text)
+  if (!time) return false
+  const wall = time.wall + Number(`0.${time.fraction}0`) * 1000
+  const shifted = (at: number): number => at + (time.offset ?? zoneOffset(zone, at))
+  return between(wall, shifted(from), shifted(to), time.dateOnly ? MILLISECONDS.day : grain)
+}
+
+function between(at: number, from: number, to: number, grain: number): boolean {
+  const floor = Math.max(grain, 1)
+  return Math.floor(from / floor) * floor <= at && at <= to
+}
+
+/** The usual clock that a value reads as, if any. */
+export function clockOf(
+  stored: Value | undefined,
+  window: Interval,
+): { readonly unit: ClockUnit; readonly zone: string } | undefined {
+  const units: ClockUnit[] = ['s', 'ms', 'us', 'ns']
+  const clocks = [...units.map((unit) => ({ unit, zone: 'UTC' })), { unit: 's' as const, zone: 'local' }]
+  return clocks.find((clock) => isClock(stored, { ...clock, skewS: 2 }, window))
+}
+
+function fixedOffset(zone: string): number | undefined {
+  const [, sign, hours, minutes = '0'] = OFFSET.exec(zone) ?? []
+  return sign === undefined ? undefined : Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * 6e4
+}
+
+function zoneOffset(zone: string, at: number): number {
+  if (zone === 'UTC') return 0
+  if (zone === 'local') return new Date(at).getTimezoneOffset() * -6e4
+  const named = (): string =>
+    new Intl.DateTimeFormat('en', { timeZone: zone, timeZoneName: 'longOffset' })
+      .format(at)
+      .split('GMT')[1] ?? ''
+  return fixedOffset(zone) ?? fixedOffset(named()) ?? 0
+}

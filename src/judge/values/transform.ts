@@ -1,0 +1,78 @@
+import type { DatePart, Transform } from '../../contract/expression.js'
+import { formatDecimal, parseDecimal } from '../../model/decimal.js'
+import { canonicalJson } from '../../model/json.js'
+import { cell, isJson, textOf, type Value } from '../../model/value.js'
+import { Undecided } from '../undecided.js'
+import { parseDate, type Time } from './time.js'
+
+const DAY = 864e5
+
+/** What the app would store for `value`. NULL stays NULL. */
+export function transformed(value: Value, transform: Transform): Value {
+  if (value === null) return null
+  const text = textOf(value)
+  switch (transform.name) {
+    case 'trim':
+      return text.trim()
+    case 'lower':
+      return text.toLowerCase()
+    case 'upper':
+      return text.toUpperCase()
+    case 'capitalize_words':
+      return text.replace(/(?<=^|\s)\p{L}/gu, (letter) => letter.toUpperCase())
+    case 'crlf':
+      return text.replace(/\r\n|\r|\n/g, '\r\n')
+    case 'lf':
+      return text.replace(/\r\n?/g, '\n')
+    case 'number':
+      return { num: formatDecimal(parseDecimal(text.trim()) ?? unfit('is not a number')) }
+    case 'json':
+      return isJson(value) ? value : { json: canonicalJson(text) ?? JSON.stringify(text) }
+    case 'cut':
+      return cut(text, transform)
+    case 'date':
+      return datePart(parseDate(text, transform.order) ?? unfit('is not a date'), transform.part)
+    case 'map': {
+      const mapped = cell(transform.values, text)
+      return mapped === undefined ? unfit("is not in the contract's map") : mapped
+    }
+  }
+}
+
+function unfit(why: string): never {
+  throw new Undecided(`the intended value ${why}`)
+}
+
+function cut(text: string, { length, unit, ellipsis }: Extract<Transform, { name: 'cut' }>): string {
+  const size = (part: string): number =>
+    unit === 'bytes' ? Buffer.byteLength(part) : Array.from(part).length
+  if (size(text) <= length) return text
+  let room = length - size(ellipsis)
+  let kept = ''
+  for (const character of text) {
+    room -= size(character)
+    if (room < 0) break
+    kept += character
+  }
+  return kept + ellipsis
+}
+
+function datePart(time: Time, part: DatePart): Value {
+  const date = new Date(time.wall)
+  if (part === 'date') return date.toISOString().slice(0, 10)
+  if (part === 'time') return date.toISOString().slice(11, 19)
+  const parts = {
+    year: date.getUTCFullYear(),
+    month: date.getUTCMonth() + 1,
+    day: date.getUTCDate(),
+    week: isoWeek(date),
+    unix: (time.wall - (time.offset ?? 0)) / 1000,
+  }
+  return { num: String(parts[part]) }
+}
+
+/** An ISO week belongs to the year of its Thursday. */
+function isoWeek(date: Date): number {
+  const thursday = new Date(date.getTime() + (4 - (date.getUTCDay() || 7)) * DAY)
+  return Math.floor((thursday.getTime() - Date.UTC(thursday.getUTCFullYear(), 0, 1)) / DAY / 7) + 1
+}

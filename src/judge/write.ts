@@ -1,0 +1,24 @@
+import type { Contract } from '../contract/contract.js'
+import type { Params, Value } from '../model/value.js'
+
+/** Positions in `Observation.periods`, both included. */
+export interface Span {
+  readonly first: number
+  readonly last: number
+}
+
+export interface Write {
+  readonly contract: Contract
+  readonly params: Params
+  readonly actor?: string
+  /** From the period in which it was sent to that of its last look. By default, all of them. */
+  readonly periods?: Span
+  /** Causes outside the observation, such as a late baseline. Any of them makes it INDETERMINATE. */
+  readonly doubts?: readonly string[]
+  /** Values that the request sent besides `params`. Learning must not take them for the app's own. */
+  readonly sent?: readonly Value[]
+}
+
+export function covers(span: Span, period: number): boolean {
+  return span.first <= period && period <= span.last
+}

@@ -43,13 +43,10 @@ export async function dispatch(
     if (error.exitCode === 0) return EXIT.ok
     const problem = error.code === 'commander.help' ? 'name a command' : error.message.replace(/^error: /, '')
     const stray = error.code === 'commander.excessArguments' ? 'A COMMAND to run goes after --. ' : ''
-    throw new InputError('usage', withoutPasswords(problem).replaceAll('\n', ' '), `${stray}See: ${help}`)
+    // Commander quotes the word that it refuses, which may be a database URL.
+    const { redactUrl } = await import('../contract/database-url.js')
+    throw new InputError('usage', redactUrl(problem).replaceAll('\n', ' '), `${stray}See: ${help}`)
   }
-}
-
-/** Commander quotes the word that it refuses, which may be a database URL. */
-function withoutPasswords(message: string): string {
-  return message.replace(/(:\/\/[^:/@\s]*):\S*@/g, '$1@').replace(/(password=)[^&\s']*/gi, '$1…')
 }
 
 function version(): string {

@@ -5,19 +5,20 @@ import type { Write } from '../judge/judge.js'
 import { InputError, messageOf } from '../model/errors.js'
 import { resultText } from '../report/result-text.js'
 import { type Colours, printable, section } from '../report/terminal.js'
+import type { SavedBaseline } from '../sources/saved/save-baseline.js'
 import { holdCheck } from '../verify/check.js'
 import { writeReceipt } from '../verify/receipt.js'
 import type { Result, RunOptions } from '../verify/result.js'
 import { runCommand } from '../verify/run-command.js'
 import { loadApprover, loadRunRecord } from '../verify/run-files.js'
-import { type Captured, captureBaseline, verifyAgainstBaseline } from '../verify/two-step.js'
+import { captureBaseline, type ResumeOptions, verifyAgainstBaseline } from '../verify/two-step.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { report } from './output.js'
 import type { Flags } from './verify-run.js'
 
 export async function runSteps(contractFile: string, invocation: Invocation<Flags>): Promise<ExitCode> {
   const { flags, signal } = invocation
-  const { write, provenance } = await loadRun(contractFile, flags)
+  const { write, provenance, lateActor } = await loadRun(contractFile, flags)
   const options = { provenance, signal }
   if (flags.captureBaseline) {
     const captured = await captureBaseline(write, flags.captureBaseline, options)
@@ -28,13 +29,13 @@ export async function runSteps(contractFile: string, invocation: Invocation<Flag
   const result = flags.baseline
     ? await verifyAgainstBaseline(write, flags.baseline, {
         ...options,
-        lateActor: flags.runRecord !== undefined,
+        lateActor,
       })
     : await verifyCommand(write, options, invocation)
   return reportResult(result, flags)
 }
 
-async function loadRun(contractFile: string, flags: Flags): Promise<{ write: Write } & RunOptions> {
+async function loadRun(contractFile: string, flags: Flags): Promise<{ write: Write } & ResumeOptions> {
   const contract = await loadContract(contractFile)
   const params = await loadParams(flags.params, flags.param ?? [])
   const record = flags.runRecord ? await loadRunRecord(flags.runRecord) : undefined
@@ -51,7 +52,11 @@ async function loadRun(contractFile: string, flags: Flags): Promise<{ write: Wri
     remediates: flags.remediates,
     correlationId: flags.correlationId,
   }
-  return { write: { contract, params, actor: flags.actor ?? record?.id }, provenance }
+  return {
+    write: { contract, params, actor: flags.actor ?? record?.id },
+    provenance,
+    lateActor: record?.id !== undefined,
+  }
 }
 
 /** Found out before the write, since afterwards the run cannot be repeated. */
@@ -121,7 +126,11 @@ async function reportResult(result: Result, { out, json }: Pick<Flags, 'out' | '
   return verdict === 'CONFIRMED' && outcome === 'verified' ? EXIT.ok : EXIT.refuted
 }
 
-function reportCapture({ executionId, openedAt, gaps }: Captured, file: string, { json }: Flags): ExitCode {
+function reportCapture(
+  { executionId, openedAt, gaps }: SavedBaseline,
+  file: string,
+  { json }: Flags,
+): ExitCode {
   const unread = gaps.map(({ table, reason }) =>
     printable(['', '*'].includes(table) ? reason : `${table}: ${reason}`),
   )

@@ -1,6 +1,4 @@
 import { type ChildProcess, spawn } from 'node:child_process'
-import { mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { isatty } from 'node:tty'
 import { PRIVATE, writeAtomic } from '../files/write-atomic.js'
@@ -8,6 +6,7 @@ import { InputError, messageOf } from '../model/errors.js'
 import { jsonOf } from '../model/json.js'
 import type { Params } from '../model/value.js'
 import type { CommandEnd } from '../report/check-summary.js'
+import { type PrivateDir, privateDir } from '../sources/private-dir.js'
 
 export interface CommandOptions {
   /** Given to the command as a private JSON file, named by `READBACK_PARAMS`. */
@@ -27,16 +26,24 @@ const GRACE_MS = 2000
 /** Runs a program, with no shell, and says how it ended. One that cannot be started is an `InputError`. */
 export async function runCommand(argv: readonly string[], options: CommandOptions = {}): Promise<CommandEnd> {
   if (!options.params) return run(argv, options)
-  const folder = await mkdtemp(join(tmpdir(), 'readback-params-'))
+  const folder = paramsFolder()
   try {
-    const file = join(folder, 'params.json')
+    const file = join(folder.path, 'params.json')
     const members = Object.entries(options.params).map(
       ([name, param]) => `${JSON.stringify(name)}:${jsonOf(param)}`,
     )
     await writeAtomic(file, `{${members.join(',')}}\n`, PRIVATE)
     return await run(argv, { ...options, env: { ...options.env, READBACK_PARAMS: file } })
   } finally {
-    await rm(folder, { recursive: true, force: true })
+    folder.remove()
+  }
+}
+
+function paramsFolder(): PrivateDir {
+  try {
+    return privateDir()
+  } catch (error) {
+    throw new InputError('file-unwritable', messageOf(error), 'The command needs one for its params file.')
   }
 }
 
@@ -48,9 +55,10 @@ async function run(argv: readonly string[], options: CommandOptions): Promise<Co
   const { child, exited } = await start(argv, options, grouped)
   let stopping: NodeJS.Timeout | undefined
   let timedOut = false
+  const kill = (): void => send(child, grouped, 'SIGKILL')
   const stop = (): void => {
     send(child, grouped, 'SIGTERM')
-    stopping ??= setTimeout(() => send(child, grouped, 'SIGKILL'), GRACE_MS)
+    stopping ??= setTimeout(kill, GRACE_MS)
   }
   const expire = (): void => {
     timedOut = true
@@ -59,12 +67,14 @@ async function run(argv: readonly string[], options: CommandOptions): Promise<Co
   const timer = timeoutS === undefined ? undefined : setTimeout(expire, 1000 * timeoutS)
   signal?.addEventListener('abort', stop)
   if (signal?.aborted) stop()
+  process.once('exit', kill)
   await exited
+  process.off('exit', kill)
   clearTimeout(timer)
   clearTimeout(stopping)
   signal?.removeEventListener('abort', stop)
   // What is left of a stopped command must not write after the verdict.
-  if (stopping) send(child, grouped, 'SIGKILL')
+  if (stopping) kill()
   signal?.throwIfAborted()
   return { exitCode: child.exitCode, signal: child.signalCode, timedOut }
 }

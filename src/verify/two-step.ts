@@ -4,9 +4,8 @@ import { redactUrl } from '../contract/database-url.js'
 import type { Write } from '../judge/judge.js'
 import { digestOf } from '../model/digest.js'
 import { InputError, UnreadableError } from '../model/errors.js'
-import type { Gap } from '../model/observation.js'
 import { resumeBaseline } from '../sources/saved/resume-baseline.js'
-import { saveBaseline } from '../sources/saved/save-baseline.js'
+import { type SavedBaseline, saveBaseline } from '../sources/saved/save-baseline.js'
 import type { Database } from '../sources/source.js'
 import { judgeWindow, type Result, type RunOptions, undecidedResult } from './result.js'
 import {
@@ -16,13 +15,6 @@ import {
   requireRunnable,
   skippedTables,
 } from './window.js'
-
-export interface Captured {
-  readonly executionId: string
-  readonly openedAt: number
-  /** What could not be read. With any, the write cannot be CONFIRMED. */
-  readonly gaps: readonly Gap[]
-}
 
 export interface ResumeOptions extends RunOptions {
   /** The actor comes from a run record, and so may have been unknown when the baseline was captured. */
@@ -34,7 +26,7 @@ export async function captureBaseline(
   write: Write,
   file: string,
   options: RunOptions = {},
-): Promise<Captured | Result> {
+): Promise<SavedBaseline | Result> {
   const { contract } = write
   // The actor may still come with the run record; the second step insists on one.
   requireRunnable({ ...write, actor: write.actor ?? 'unknown' })
@@ -42,7 +34,7 @@ export async function captureBaseline(
     return await withDatabase(contract, async (database) => {
       if (database) await requireLiveMentions(contract, database)
       const surfaces = await readSurfacesBefore(write)
-      const saved = await saveBaseline(file, {
+      return saveBaseline(file, {
         database,
         binding: bindingOf(write),
         keepValuesOf: namedTables(contract),
@@ -50,10 +42,6 @@ export async function captureBaseline(
         maxRows: contract.database?.maxRows ?? 0,
         surfaces,
       })
-      const unread = Object.entries(surfaces).flatMap(([table, rows]) =>
-        'gap' in rows && !saved.gaps.some((gap) => gap.table === table) ? [{ table, reason: rows.gap }] : [],
-      )
-      return { ...saved, gaps: [...saved.gaps, ...unread] }
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error

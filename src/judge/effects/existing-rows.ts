@@ -80,7 +80,8 @@ function updated(
   if (!entry) return untouched(effect, look, target, scope)
   if (!entry.change.after) return rewritten(effect, look, entry, scope)
   // A column that the write sets, such as the name by which the row was found, need only match before.
-  const lasting = termsWhere(effect.match, (_, column) => !Object.hasOwn(effect.columns, column))
+  const set = termsWhere(effect.columns, hasValues)
+  const lasting = termsWhere(effect.match, (_, column) => !Object.hasOwn(set, column))
   if (!fitsThroughout(store, lasting, entry.change, scope)) {
     const moved = misfits(store, lasting, unmoved(entry.change.after), scope)
     return { observed: 'conflicting', problem: `was changed, and its ${differ(moved)}` }

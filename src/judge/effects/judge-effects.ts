@@ -89,7 +89,7 @@ function find(trial: Trial, effect: Effect, concerns: Concern[]): Finding {
     if (!store.surface || trial.alone || finding.observed === 'absent') return finding
     throw new Undecided(`${finding.reason}, and other writes overlapped this one`)
   }
-  const harm = harmToOthers(effect, look)
+  const harm = harmToOthers(effect, look, finding.shares)
   if (harm) return failed('conflicting', harm, finding.observedCount, finding.expectedCount)
   const behind = rowsBehind(trial, store, finding.shares, effect.match, look.scope)
   trial.named.set(effect.name, { store, rows: finding.rows.map((row) => withTableColumns(row, behind)) })

@@ -1,10 +1,10 @@
 import type { Effect } from '../../contract/contract.js'
-import type { Selector } from '../../contract/expression.js'
+import { type Selector, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
-import { fits, hasValues, refersTo, valuesOf } from '../evaluate.js'
+import { fits, hasValues, valuesOf } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
 import { Undecided } from '../undecided.js'
-import type { Look } from './finding.js'
+import type { Look, Share } from './finding.js'
 
 /** OpenAdapt's way to write a selector that fits nothing, on purpose. */
 const NO_SUCH_FIELD = '_openadapt_no_such_field'
@@ -25,7 +25,8 @@ export function requireVisibleFields(effect: Effect, { store, scope }: Look): vo
     effect.kind === 'record_written' && effect.count.kind === 'range' && effect.count.min === 0
   for (const [field, expression] of selectorsOf(effect).flatMap((selector) => Object.entries(selector))) {
     const unseen = records.length > 0 && records.every((record) => cell(record, field) === undefined)
-    const listable = hasValues(expression) && expression.is !== 'item' && !refersTo(expression, effect.name)
+    const listable =
+      hasValues(expression) && within(expression).every(({ is }) => is !== 'item' && is !== 'same_as')
     const wantsNull = listable && valuesOf(expression, scope).includes(null)
     const absencePasses = wantsNull && (surface.kind === 'fhir' || expression.absentIsNull)
     if (unseen && field !== NO_SUCH_FIELD && (absencePasses || mayBeEmpty)) {
@@ -40,12 +41,16 @@ export function requireVisibleFields(effect: Effect, { store, scope }: Look): vo
 }
 
 /** The loss and change rules, where the file spells them out. The frame covers the rest. */
-export function harmToOthers(effect: Effect, { trial, store, entries, scope }: Look): string | undefined {
-  if (!trial.alone) return undefined
-  const others = entries.filter(({ change }) => {
-    const inScope = change.before !== undefined && fits(store, effect.match, unmoved(change.before), scope)
-    const becameTarget = change.after !== undefined && fits(store, effect.match, unmoved(change.after), scope)
-    return effect.kind === 'exact_new_set' ? inScope : change.before && !inScope && !becameTarget
+export function harmToOthers(
+  effect: Effect,
+  { trial, store, entries, scope }: Look,
+  shares: readonly Share[],
+): string | undefined {
+  if (!trial.alone || !(effect.forbidCollateralLoss || effect.forbidCollateralChange)) return undefined
+  const others = entries.filter((entry) => {
+    const { before } = entry.change
+    if (!before || shares.some((share) => share.entry === entry)) return false
+    return effect.kind !== 'exact_new_set' || fits(store, effect.match, unmoved(before), scope)
   })
   if (effect.forbidCollateralLoss && others.some(({ change }) => !change.after)) {
     return `another ${store.noun} of ${store.label} is gone`

@@ -60,7 +60,7 @@ function apply(
   for (const tally of tallies) takeRows(trial, store, rule, tally)
   const complete = group.at(-1) === rule
   if (complete && !rule.actorOnly) {
-    for (const tally of tallies) for (const member of group) fillShortfall(store, member, tally)
+    for (const tally of tallies) for (const member of group) fillShortfall(trial, store, member, tally)
   }
   for (const { name } of complete ? group : [rule]) {
     const rows = tallies.flatMap((tally) => tally.rows.filter((counted) => counted.rule === name))

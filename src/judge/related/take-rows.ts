@@ -87,12 +87,15 @@ function countEarlierRows(store: Store, rule: RelatedRule, tally: Tally, scope: 
 }
 
 /** With `present`, linked rows that hold the rule's columns without having moved make up a shortfall. */
-export function fillShortfall(store: Store, rule: RelatedRule, tally: Tally): void {
+export function fillShortfall(trial: Trial, store: Store, rule: RelatedRule, tally: Tally): void {
   const { slot, rows } = tally
   if (!rule.present || rule.change === 'removed' || rows.length >= slot.min) return
   const scope = { ...slot.scope, self: rule.name }
+  // A row that a lone write moved was judged as a move. Among several, it may be a neighbour's.
+  const moved = new Set(trial.alone ? store.moved(trial.span).map(({ identity }) => identity) : [])
   for (const row of select(store, 'after', rule.link, scope)) {
     const identity = store.identityOf(row)
+    if (moved.has(identity)) continue
     if (rows.length >= slot.min || rows.some((counted) => counted.identity === identity)) continue
     if (fits(store, rule.columns, unmoved(row), scope))
       count(tally, { identity, row: unmoved(row), rule: rule.name })

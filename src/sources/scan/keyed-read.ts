@@ -1,7 +1,8 @@
 import { formatDecimal, parseDecimal } from '../../model/decimal.js'
 import { canonicalJson } from '../../model/json.js'
 import type { KeyedRead, Rows } from '../../model/observation.js'
-import { isBytes, type Row, textOf, type Value } from '../../model/value.js'
+import type { Table } from '../../model/schema.js'
+import { cell, isBytes, type Row, textOf, type Value } from '../../model/value.js'
 import type { Image } from './image.js'
 import { columnNames, parseLine, rowMaker } from './row-line.js'
 import type { Spill } from './spill.js'
@@ -21,10 +22,12 @@ export async function keyedRead({ table, where }: KeyedRead, image: Image, spill
     holds: matcher(texts),
   }))
   const toRow = rowMaker(columns)
+  const sieve = sieveFor(where, stored.table)
   const rows: Row[] = []
   let chars = 0
   for await (const { lines } of spill.chunks(stored.part)) {
     for (const line of lines) {
+      if (sieve?.test(line) === false) continue
       const values = parseLine(line)
       if (!tests.every(({ place, holds }) => holds(values[place] ?? null))) continue
       rows.push(toRow(values))
@@ -34,6 +37,15 @@ export async function keyedRead({ table, where }: KeyedRead, image: Image, spill
     if (chars > MAX_READ_CHARS) return { gap: `the rows of ${table} that match are too large to hold` }
   }
   return { rows }
+}
+
+/** Most reads are by a few ids, and a line that lacks their digits need not be parsed. */
+function sieveFor(where: KeyedRead['where'], { columns }: Table): RegExp | undefined {
+  const isId = (text: string | null): boolean => text !== null && /^[1-9]\d{0,14}$/.test(text)
+  const ids = columns
+    .map(({ name, type }) => (type === 'integer' ? cell(where, name) : undefined))
+    .find((texts) => texts !== undefined && texts.length <= 100 && texts.every(isId))
+  return ids && new RegExp(`"0*(?:${ids.join('|')})[". ]|"hex"`)
 }
 
 function whyUnread(table: string, { gaps, tables }: Image): string {

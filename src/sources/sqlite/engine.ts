@@ -13,6 +13,8 @@ import { fromHexText, fromStored, hexText, mayBeLossy, quote, type Stored, toSto
 
 const BATCH_ROWS = 500
 const BATCH_BYTES = 1 << 20
+const VISIBLE_LOCKS =
+  'a SQLite writer that keeps no journal file (journal_mode MEMORY or OFF) is not hidden in another container'
 
 export const engine: Engine = { snapshot, query }
 
@@ -48,7 +50,7 @@ async function snapshot(url: string): Promise<IdentifiedSnapshot> {
     return {
       ...readCatalog(copy.db),
       incarnation: String(copy.inode),
-      assumes: [],
+      assumes: copy.db.pragma('journal_mode', { simple: true }) === 'wal' ? [] : [VISIBLE_LOCKS],
       rows: (table) => readRows(copy, table),
       close: async () => copy.close(),
     }

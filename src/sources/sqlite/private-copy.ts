@@ -1,7 +1,6 @@
 import {
   type BigIntStats,
   closeSync,
-  existsSync,
   fstatSync,
   openSync,
   readSync,
@@ -17,7 +16,7 @@ import { UnreadableError } from '../../model/errors.js'
 import { privateDir } from '../private-dir.js'
 import { breathe } from '../scan/breathe.js'
 import { descriptorOf, openSideFile, readStart, releaseDeletedFiles, sideFileStart } from './app-file.js'
-import { isWriteLocked } from './writer-lock.js'
+import { writerLock } from './writer-lock.js'
 
 export interface PrivateCopy {
   /** A committed state of the database. Its `-wal`, if it has one, lies beside it. */
@@ -29,6 +28,7 @@ export interface PrivateCopy {
 
 const MAGIC = 'SQLite format 3\0'
 const WAL_HEADER_BYTES = 32
+const WAL_MODE = 2
 const PATIENCE_MS = 5000
 const MIN_ATTEMPTS = 3
 let copying = 0
@@ -73,18 +73,16 @@ async function tryCopy(path: string, copy: string): Promise<bigint | string> {
   const wal = walHeader()
   const hasWal = wal.length === WAL_HEADER_BYTES
   if (!hasWal) await outlastClockTick(before, copy)
-  if (hasLiveJournal(path))
+  const lock = hasWal || header[18] === WAL_MODE ? 'none' : await writerLock(path, before)
+  if (lock !== 'reserved' && hasLiveJournal(path)) {
     return 'a write is under way, or a crash left a journal that the app must roll back'
-  // Under locking_mode=EXCLUSIVE the lock never goes, but the journal file stays and tells instead.
-  const lockTells = !hasWal && header[18] !== 2
-  if (lockTells && (await isWriteLocked(path, before.ino)) && !hasIdleJournal(path)) {
-    return 'a writer holds it locked'
   }
+  // Under locking_mode=EXCLUSIVE the lock never goes, but the journal file stays and tells instead.
+  if (lock === 'exclusive' && !hasFinishedJournal(path, before)) return 'a writer holds it locked'
   if (!hasWal && !untouched(before, path)) return 'it kept changing'
   rmSync(`${copy}-wal`, { force: true })
   await copyBytes(source, copy)
-  if (!hasWal)
-    return untouched(before, path) && walHeader().length < WAL_HEADER_BYTES ? before.ino : 'it kept changing'
+  if (!hasWal) return untouched(before, path) ? before.ino : 'it kept changing'
   // A checkpoint may have rewritten pages meanwhile, but only those that the log holds. So the log is
   // copied second, and mends the copy unless it was reset, which changes its header.
   await copyWal(`${path}-wal`, `${copy}-wal`)
@@ -97,8 +95,10 @@ function hasLiveJournal(path: string): boolean {
   return (sideFileStart(`${path}-journal`, 1)[0] ?? 0) !== 0
 }
 
-function hasIdleJournal(path: string): boolean {
-  return existsSync(`${path}-journal`) && !hasLiveJournal(path)
+/** A journal is finished after the database is written. An older one says nothing of the last write. */
+function hasFinishedJournal(path: string, database: BigIntStats): boolean {
+  const journal = statSync(`${path}-journal`, { bigint: true, throwIfNoEntry: false })
+  return journal !== undefined && journal.mtimeNs >= database.mtimeNs && !hasLiveJournal(path)
 }
 
 function untouched(before: BigIntStats, path: string): boolean {

@@ -1,23 +1,28 @@
-import { readFileSync } from 'node:fs'
+import { type BigIntStats, readFileSync } from 'node:fs'
 import { queryInChild } from './child-query.js'
 
-/** The first of the bytes that readers share, and that a writer locks while it changes the file. */
-const SHARED_FIRST = 0x40000002
-const WRITE_LOCK = /^\d+: (?:POSIX|OFDLCK) +\w+ +WRITE +\S+ +\w+:\w+:(\d+) (\d+) (\d+|EOF)$/gm
+/** In a rollback mode, a writer is `reserved` until it first changes the file, and `exclusive` from then on. */
+export type WriterLock = 'none' | 'reserved' | 'exclusive'
 
-/**
- * Whether a writer holds the exclusive lock on a database in a rollback mode. With its journal in memory,
- * nothing else shows that the file is half written. Linux lists locks, so there none need be taken.
- */
-export async function isWriteLocked(path: string, inode: bigint): Promise<boolean> {
-  const locks = listedLocks()
-  if (locks === undefined) return refusesReader(path)
-  return [...locks.matchAll(WRITE_LOCK)].some(
-    ([, file, first, last]) =>
-      file === String(inode) &&
-      Number(first) <= SHARED_FIRST &&
-      (last === 'EOF' || Number(last) >= SHARED_FIRST),
-  )
+const RESERVED_BYTE = 0x40000001
+const SHARED_BYTE = 0x40000002
+const WRITE_LOCK = /^\d+: (?:POSIX|OFDLCK) +\w+ +WRITE +\S+ +(\w+):(\w+):(\d+) (\d+) (\d+|EOF)$/gm
+
+/** With a journal in memory, only the lock shows that the file is half written. Linux lists locks. */
+export async function writerLock(path: string, { ino, dev }: BigIntStats): Promise<WriterLock> {
+  const listed = listedLocks()
+  if (listed === undefined) return (await refusesReader(path)) ? 'exclusive' : 'none'
+  const locks = [...listed.matchAll(WRITE_LOCK)].filter(([, , , inode]) => inode === String(ino))
+  const on = (byte: number): RegExpExecArray[] =>
+    locks.filter(([, , , , first, last]) => Number(first) <= byte && (last === 'EOF' || Number(last) >= byte))
+  // Some file systems list another device than they give to `stat`, so only the reassuring answer needs it.
+  if (on(SHARED_BYTE).length > 0) return 'exclusive'
+  return on(RESERVED_BYTE).some(([, major, minor]) => deviceOf(major, minor) === dev) ? 'reserved' : 'none'
+}
+
+function deviceOf(majorHex = '0', minorHex = '0'): bigint {
+  const [major, minor] = [BigInt(`0x${majorHex}`), BigInt(`0x${minorHex}`)]
+  return (major << 8n) | (minor & 0xffn) | ((minor & ~0xffn) << 12n)
 }
 
 function listedLocks(): string | undefined {
@@ -28,7 +33,7 @@ function listedLocks(): string | undefined {
   }
 }
 
-/** Takes a reader's lock for an instant. */
+/** Where locks are not listed: takes a reader's lock for an instant. */
 export function refusesReader(file: string): Promise<boolean> {
   return queryInChild({ file, sql: 'PRAGMA schema_version', params: {}, maxRows: 1 }, 5000).then(
     () => false,

@@ -1,0 +1,45 @@
+import { onTestFinished } from 'vitest'
+import { openDatabase } from '../../../src/sources/open-database.js'
+import { database, engines } from '../../support/databases.js'
+
+/** Every engine with every method that it offers. A new method joins the whole suite here. */
+const methods = { sqlite: ['scan'], postgres: ['scan'], mysql: ['scan'] }
+export const sources = engines.flatMap((engine) => methods[engine].map((method) => ({ engine, method })))
+
+export const types = {
+  sqlite: { bytes: 'blob', float: 'real', stamp: 'datetime', serial: 'INTEGER PRIMARY KEY AUTOINCREMENT' },
+  postgres: { bytes: 'bytea', float: 'real', stamp: 'timestamp(6)', serial: 'serial PRIMARY KEY' },
+  mysql: { bytes: 'blob', float: 'float', stamp: 'datetime(6)', serial: 'int AUTO_INCREMENT PRIMARY KEY' },
+}
+
+export const num = (number) => ({ num: String(number) })
+
+/** A table expression whose column `n` counts from 1. */
+export function series(engine, count) {
+  return {
+    sqlite: `(WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < ${count}) SELECT n FROM s)`,
+    postgres: `generate_series(1, ${count}) AS s(n)`,
+    mysql: `(SELECT seq AS n FROM seq_1_to_${count}) AS s`,
+  }[engine]
+}
+
+export async function watchOn(app, { method = 'scan', ...options } = {}) {
+  const watch = await (await openDatabase({ url: app.readerUrl }, { method })).watch(options)
+  onTestFinished(() => watch.close())
+  const after = async (sql, params) => {
+    await app.exec(sql, params)
+    return watch.next()
+  }
+  return { app, watch, after }
+}
+
+export async function watched({ engine, method }, setupSql, options = {}) {
+  return watchOn(await database(engine, setupSql), { method, ...options })
+}
+
+/** `table change columns`, in order. */
+export function brief({ changes }) {
+  const told = ({ table, change, columns }) =>
+    `${table} ${change}${change === 'changed' ? ` ${columns}` : ''}`
+  return changes.map(told).sort()
+}

@@ -35,9 +35,8 @@ export function recordWritten(effect: RecordWritten, look: Look): Finding {
   const total = slots.reduce((sum, slot) => sum + slot.min, 0)
   for (const slot of slots) {
     const matching = newOnly ? newRows(effect, look, slot.scope) : currentRows(effect, look, slot.scope)
-    // Items that bind only `columns` share their matching rows; the total is checked below.
-    const fitting =
-      slots.length > 1 ? ownRows(effect, look, slot.scope, matching, taken).slice(0, slot.max) : matching
+    // Items that bind only `columns` share their matching rows.
+    const fitting = slots.length > 1 ? ownRows(effect, look, slot.scope, matching, taken) : matching
     if (fitting.length < slot.min || fitting.length > slot.max) {
       const miss =
         fitting.length === 0 ? nearMiss(look, { ...effect.match, ...effect.columns }, slot.scope) : ''
@@ -89,7 +88,7 @@ function currentRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
     const copy = seen.get(identity) ?? 0
     seen.set(identity, copy + 1)
     look.concerns(identity)
-    const shares = copy === 0 ? sharesOf(look, row, effect, namedBy(effect), editable) : []
+    const shares = copy === 0 ? sharesOf({ ...look, scope }, row, effect, namedBy(effect), editable) : []
     const edit = shares.find(({ entry }) => entry.change.before)?.entry.change
     return { row: shares.length > 0 ? { before: edit?.before, after: row } : unmoved(row), shares }
   })

@@ -1,5 +1,6 @@
 import type { Verdict } from '../model/judgment.js'
 import type { CheckSummary } from './check-summary.js'
+import { effectText, reasonTexts } from './result-text.js'
 import { type Colours, counted, paintVerdict, printable } from './terminal.js'
 
 export interface DemoSave {
@@ -22,11 +23,11 @@ export function demoIntro(contract: string, paint: Colours): string {
 }
 
 export function demoSaveText({ title, screen, expected, result }: DemoSave, paint: Colours): string {
-  const { verdict, effects, reasons } = result
+  const { verdict, effects } = result
   const why =
     verdict === 'CONFIRMED'
-      ? [...effects.map(({ reason }) => reason), 'Nothing unexplained moved.']
-      : reasons.slice(0, 1)
+      ? [...effects.map(effectText), 'nothing unexplained moved']
+      : reasonTexts(result).slice(0, 1)
   const surprise = verdict === expected ? '' : `, but ${expected} was expected`
   return [
     paint.bold(title),

@@ -10,7 +10,7 @@ export function resultText(result: CheckSummary, paint: Colours = PLAIN): string
   const effects = result.effects.map((effect) => effectLine(effect, paint))
   const lines = [
     `${paintVerdict(result.verdict, paint)}  ${headline(result)}`,
-    ...[...result.reasons, ...writeNotes(result)].map((line) => `  ${printable(line)}`),
+    ...[...reasonTexts(result), ...writeNotes(result)].map((line) => `  ${printable(line)}`),
     ...(result.writeSkipped ? [] : section('What landed', effects, paint)),
     ...(result.writeSkipped ? [] : section('What else moved', frameLines(result, paint), paint)),
     ...section('What was not checked', result.unchecked.map(printable), paint),
@@ -37,8 +37,21 @@ function writeNotes({ command, writeError, vacuous }: CheckSummary): string[] {
   ]
 }
 
-function effectLine({ verdict, reason }: EffectJudgment, paint: Colours): string {
-  return `${paintVerdict(verdict, paint, MARKS[verdict])} ${printable(reason)}`
+function effectLine({ name, verdict, reason }: EffectJudgment, paint: Colours): string {
+  return `${paintVerdict(verdict, paint, MARKS[verdict])} ${printable(effectText({ name, reason }))}`
+}
+
+/** The effect's reason, under its name unless it starts with that. */
+export function effectText({ name, reason }: Pick<EffectJudgment, 'name' | 'reason'>): string {
+  return reason.startsWith(`${name} `) ? reason : `${name}: ${reason}`
+}
+
+/** A result's reasons, worded as its effects are shown. */
+export function reasonTexts({ reasons, effects }: CheckSummary): string[] {
+  return reasons.map((text) => {
+    const effect = effects.find(({ name, reason }) => text === `${name}: ${reason}`)
+    return effect ? effectText(effect) : text
+  })
 }
 
 function frameLines({ frame, method, recheckedAfterS }: CheckSummary, paint: Colours): string[] {

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Contract, DatabaseFrame, Effect } from '../contract/contract.js'
+import { isLeftOut } from '../judge/left-out.js'
+import type { Period } from '../model/observation.js'
 import { cell } from '../model/value.js'
 import type { Look, Observer } from './observer.js'
 
@@ -32,7 +34,9 @@ export async function finalLook(contract: Contract, observer: Observer, signal?:
     look = await lookAt(Math.max(dueAt, quietSince + settleMs))
     // Late rows are expected until the recheck is due: only a later interval spends an attempt.
     if (look.quiet || quietSince < dueAt || --attempts > 0) continue
-    return look.failed ? look : observer.doubting(look, neverSettled(frame))
+    // Movement elsewhere does not excuse an effect that is doubled, wrong or overdue.
+    const refuted = look.judgment.effects.some(({ verdict }) => verdict === 'REFUTED')
+    return look.failed || refuted ? look : observer.doubting(look, neverSettled(contract, frame, look.step))
   }
   return look
 }
@@ -57,10 +61,11 @@ function isHopeless({ judgment, blind }: Look): boolean {
   return judgment.verdict === 'INDETERMINATE' && blind.length > 0
 }
 
-function neverSettled({ settleS, settleAttempts }: DatabaseFrame): string {
-  const tries = settleAttempts === 1 ? '' : `, ${settleAttempts} times over`
+function neverSettled(contract: Contract, { settleS }: DatabaseFrame, step: Period): string {
+  const moving = step.changes.filter((change) => !isLeftOut(contract, change)).map(({ table }) => table)
+  const place = moving.length > 0 ? ` in ${[...new Set(moving)].join(', ')}` : ''
   return (
-    `The database never settled: two reads ${settleS} s apart differed${tries}. ` +
-    'If the app writes late, set frame.database.recheck_after_s or raise settle_attempts.'
+    `the database never settled: two reads ${settleS} s apart differed${place}; ` +
+    'if the app writes late, set frame.database.recheck_after_s or raise settle_attempts'
   )
 }

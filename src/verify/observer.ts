@@ -6,12 +6,15 @@ import { mergePeriods } from '../model/merge-periods.js'
 import { emptyPeriod, type Observation, type Period } from '../model/observation.js'
 import { judgeWithReads } from './judge-with-reads.js'
 import { readSurfaces, surfaceImages } from './read-surfaces.js'
+import { undecided } from './undecided.js'
 import type { Window } from './window.js'
 
 /** One observation of everything since the window opened, and its judgment. */
 export interface Look {
   readonly judgment: Judgment
   readonly observation: Observation
+  /** What moved since the previous look. */
+  readonly step: Period
   /** When it began, by `performance.now()`. */
   readonly at: number
   /** The database has been seen at rest from this time on. */
@@ -41,21 +44,30 @@ export class Observer {
     const { watch, surfaces: before } = this.#window
     // Surfaces come first, so that the database's image covers whatever they show.
     const surfaces = surfaceImages(before, await readSurfaces(this.#write))
-    const { step, failed } = await this.#step()
+    const { contract } = this.#write
+    const { step, failure } = await this.#step()
     const imagedAt = performance.now()
     const period = this.#seen ? mergePeriods(this.#seen, step) : step
     // The next image covers the time of a failed one, so its gap is not kept.
-    if (!failed) this.#seen = period
+    if (failure === undefined) this.#seen = period
     const start = { periods: [period], reads: {}, surfaces: [surfaces] }
-    const { judgments, observation } = await judgeWithReads([this.#write], start, failed ? undefined : watch)
-    const rested = !failed && isQuiet(this.#write.contract, step) ? this.#last : undefined
+    // An older image refutes nothing: what it lacks may have landed since.
+    const { judgments, observation } =
+      failure === undefined
+        ? await judgeWithReads([this.#write], start, watch)
+        : {
+            judgments: [undecided(contract, `the database could not be read: ${failure}`)],
+            observation: start,
+          }
+    const rested = failure === undefined && isQuiet(contract, step) ? this.#last : undefined
     this.#last = {
       judgment: only(judgments),
       observation,
+      step,
       at,
       quietSince: rested?.quietSince ?? imagedAt,
       quiet: rested !== undefined,
-      failed,
+      failed: failure !== undefined,
       blind: [
         ...(this.#seen?.gaps ?? []).map(({ table }) => table),
         ...Object.entries(before).flatMap(([name, rows]) => ('gap' in rows ? [name] : [])),
@@ -71,15 +83,15 @@ export class Observer {
     return { ...look, judgment: only(judgments), observation }
   }
 
-  async #step(): Promise<{ step: Period; failed: boolean }> {
+  async #step(): Promise<{ step: Period; failure?: string }> {
     const { watch, openedAt } = this.#window
-    if (!watch) return { step: emptyPeriod(openedAt, Date.now()), failed: false }
+    if (!watch) return { step: emptyPeriod(openedAt, Date.now()) }
     try {
-      return { step: await watch.next(), failed: false }
+      return { step: await watch.next() }
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error
       const unseen = emptyPeriod(openedAt, Date.now(), [{ table: '*', reason: error.message }])
-      return { step: { ...unseen, tables: watch.tables }, failed: true }
+      return { step: { ...unseen, tables: watch.tables }, failure: error.message }
     }
   }
 }

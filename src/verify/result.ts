@@ -1,11 +1,10 @@
-import type { Contract } from '../contract/contract.js'
 import type { Write } from '../judge/judge.js'
-import type { Judgment } from '../model/judgment.js'
 import { emptyPeriod, type Observation } from '../model/observation.js'
 import type { CheckSummary } from '../report/check-summary.js'
 import { finalLook } from './final-look.js'
 import { Observer } from './observer.js'
 import { issueReceipt, type Provenance, type ReceiptParts } from './receipt.js'
+import { undecided } from './undecided.js'
 import type { Window } from './window.js'
 
 export interface Result extends CheckSummary, ReceiptParts {}
@@ -54,36 +53,7 @@ function resultOf(write: Write, judged: CheckSummary, provenance: Provenance = {
   const selfApproved = provenance.approver !== undefined && provenance.approver.id === write.actor
   const summary: CheckSummary =
     selfApproved && judged.outcome === 'verified'
-      ? { ...judged, outcome: 'rejected_policy', reasons: ['The approver is the executor.'] }
+      ? { ...judged, outcome: 'rejected_policy', reasons: ['the approver is the executor'] }
       : judged
   return { ...summary, ...issueReceipt(write, summary, provenance) }
-}
-
-function undecided(contract: Contract, reason: string): Judgment {
-  return {
-    verdict: 'INDETERMINATE',
-    outcome: 'reconciliation_required',
-    reasons: [reason],
-    effects: contract.effects.map((effect) => ({
-      name: effect.name,
-      kind: effect.kind,
-      place: 'table' in effect.place ? effect.place.table : (effect.place.surface ?? ''),
-      verdict: 'INDETERMINATE',
-      observed: 'unknown',
-      observedCount: 0,
-      expectedCount: 'count' in effect && effect.count.kind === 'range' ? effect.count.min : 1,
-      reason: `${effect.name} was not judged.`,
-    })),
-    frame: {
-      status: 'not_checked',
-      moves: [],
-      truncated: false,
-      collateralCount: 0,
-      recordsCompared: 0,
-      related: [],
-      excusesUsed: [],
-    },
-    unchecked: [],
-    vacuous: false,
-  }
 }

@@ -45,7 +45,7 @@ export async function captureBaseline(
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    return undecidedResult(write, `No baseline was captured: ${error.message}`, options)
+    return undecidedResult(write, `no baseline was captured: ${error.message}`, options)
   }
 }
 
@@ -81,7 +81,7 @@ export async function verifyAgainstBaseline(
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    return undecidedResult(write, `Nothing could be read after the write: ${error.message}`, options)
+    return undecidedResult(write, `nothing could be read after the write: ${error.message}`, options)
   }
 }
 
@@ -114,5 +114,5 @@ function addressOf(surface: Surface): string {
 }
 
 function expired({ maxExecutionWindowS }: Contract): string {
-  return `The baseline has expired: it is older than max_execution_window_s (${maxExecutionWindowS} s).`
+  return `the baseline has expired: it is older than max_execution_window_s (${maxExecutionWindowS} s)`
 }

@@ -73,12 +73,9 @@ export class Tables {
   #requireWhole(name: string, span: Span): void {
     for (const period of this.#observation.periods.slice(span.first, span.last + 1)) {
       const gap = period.gaps.find(({ table }) => table === name)
-      // A gap on the whole store hides this table unless the period still lists it.
-      const blind = period.tables.some((table) => table.name === name)
-        ? undefined
-        : period.gaps.find(({ table }) => table === '*')
+      const blind = period.gaps.find(({ table }) => table === '*')
       if (gap) throw new Undecided(`${name} could not be read: ${gap.reason}`)
-      if (blind) throw new Undecided(`the database could not be read: ${blind.reason}`)
+      if (blind) throw new Undecided(`the database could not be read whole: ${blind.reason}`)
       if (period.overflow.some(({ table }) => table === name)) {
         throw new Undecided(`more rows of ${name} moved than can be listed`)
       }

@@ -178,3 +178,8 @@ frame:
     expect(remove('archived', 0)).toBe('INDETERMINATE')
   })
 })
+
+test('a database that gave no image is no evidence that the write is absent', () => {
+  const [judgment] = judged([comment('Hello')], () => ({ gaps: [{ table: '*', reason: 'connection lost' }] }))
+  expect(judgment).toMatchObject({ verdict: 'INDETERMINATE', effects: [{ observed: 'unknown' }] })
+})

@@ -1,5 +1,5 @@
 import type { Table } from '../../model/schema.js'
-import { isNumber, type Row, type Value } from '../../model/value.js'
+import type { Row, Value } from '../../model/value.js'
 
 export function columnNames(table: Table): string[] {
   return table.columns.map((column) => column.name)
@@ -37,17 +37,5 @@ export function hasUsableKey(row: Row, key: readonly string[]): boolean {
 
 /** Text that is equal for two rows exactly when these columns hold the same values. */
 export function textOfColumns(row: Row, columns: readonly string[]): string {
-  let text = ''
-  for (const column of columns)
-    text += text === '' ? jsonOfValue(row[column]) : `,${jsonOfValue(row[column])}`
-  return `[${text}]`
-}
-
-const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/
-
-/** The same text as `JSON.stringify`, which is slow on the many small values of a scan. */
-function jsonOfValue(value: Value = null): string {
-  if (typeof value === 'string') return NEEDS_NO_ESCAPE.test(value) ? `"${value}"` : JSON.stringify(value)
-  if (value === null) return 'null'
-  return isNumber(value) ? `{"num":${jsonOfValue(value.num)}}` : JSON.stringify(value)
+  return JSON.stringify(columns.map((column) => row[column]))
 }

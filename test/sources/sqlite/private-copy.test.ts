@@ -80,12 +80,31 @@ test('commits that are only in the log are seen, in a reused log too, and the fi
   }
 })
 
+test.each(['PASSIVE', 'RESTART', 'TRUNCATE'])('a %s checkpoint in mid-copy tears nothing', async (mode) => {
+  const { file, db } = app('PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0')
+  db.exec(
+    `UPDATE t SET pad = printf('%.9000c', 'x'); PRAGMA wal_checkpoint(TRUNCATE); UPDATE t SET v = 1 WHERE id = 1`,
+  )
+  // After a pause, the copy gives the event loop a turn at its first megabyte.
+  await new Promise((resolve) => setTimeout(resolve, 25))
+  setImmediate(() => {
+    db.exec(`UPDATE t SET v = 2; PRAGMA wal_checkpoint(${mode})`)
+    if (mode !== 'PASSIVE') db.exec('CREATE TABLE later (v)')
+  })
+  const copy = await privateCopy(file)
+  onTestFinished(copy.remove)
+  const image = new Sqlite(copy.file)
+  expect(image.prepare('SELECT DISTINCT v FROM t').pluck().all()).toEqual([2])
+  image.close()
+})
+
 test("the locks of this process's own connection survive", async () => {
-  const { file, db, ...place } = app('PRAGMA journal_mode = WAL')
-  await (await watchOn(place)).watch.next()
-  // A connection that finds no other's lock when it closes deletes the log.
-  expect(inAnotherProcess(file, `db.exec('SELECT 1 FROM t'); db.close()`).status).toBe(0)
-  expect(readdirSync(dirname(file))).toContain('app.db-wal')
+  const { file, db, ...place } = app()
+  db.exec('BEGIN IMMEDIATE')
+  const { watch } = await watchOn(place)
+  await watch.next()
+  await watch.close()
+  expect(inAnotherProcess(file, `db.exec('BEGIN IMMEDIATE')`).stderr).toContain('database is locked')
 })
 
 test.each([

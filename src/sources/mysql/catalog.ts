@@ -1,0 +1,77 @@
+import { UnreadableError } from '../../model/errors.js'
+import type { Gap } from '../../model/observation.js'
+import { assumption, mergeNamesakes } from '../server/catalog-parts.js'
+import type { DatabaseOptions, Snapshot } from '../source.js'
+import { type Connection, quoteText } from './connection.js'
+import { readPrograms } from './definitions.js'
+import { readGrants, selectsAll } from './rights.js'
+import { type Relation, readTables, type Server } from './tables.js'
+
+export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
+  readonly relations: readonly Relation[]
+}
+
+/** The catalog of the URL's database and of `options.schemas`. It leaves no table locked. */
+export async function readCatalog(
+  connection: Connection,
+  url: string,
+  options: DatabaseOptions,
+): Promise<Catalog> {
+  const [[home, version, increment, readOnly] = []] = await connection.text(
+    'SELECT database(), version(), @@global.auto_increment_increment, @@global.read_only',
+  )
+  if (!home) throw new UnreadableError('the URL names no database')
+  const server: Server = {
+    url,
+    isMariaDb: version?.includes('MariaDB') ?? false,
+    increment: Number(increment),
+    nameOf: (schema, name) => (schema === home ? name : `${schema}.${name}`),
+  }
+  const holds = await readGrants(connection)
+  const parts: Catalog[] = []
+  for (const schema of new Set([home, ...(options.schemas ?? [])])) {
+    const tables = await readTables(connection, server, schema)
+    const programs = await readPrograms(connection, schema, holds, (name) => server.nameOf(schema, name))
+    const unreadable = tables.relations.flatMap(({ table, hidden }) =>
+      hidden ? { table: table.name, reason: hidden } : [],
+    )
+    parts.push({
+      ...tables,
+      gaps: [...(await schemaGaps(connection, schema)), ...unreadable],
+      definitions: [...tables.definitions, ...programs.definitions],
+      assumes: [...tables.assumes, ...programs.assumes],
+    })
+  }
+  const relations = parts.flatMap((part) => part.relations)
+  const names = relations.map(({ table }) => table.name)
+  if (new Set(names).size < names.length)
+    throw new UnreadableError('a table is named like a table of another schema, dot included')
+  return {
+    relations,
+    gaps: parts.flatMap((part) => part.gaps),
+    definitions: mergeNamesakes(parts.flatMap((part) => part.definitions)),
+    counters: parts.flatMap((part) => part.counters),
+    assumes: [
+      ...parts.flatMap((part) => part.assumes),
+      ...assumption(
+        'A read-only server may be a replica that lags behind',
+        readOnly === '0' || readOnly === 'OFF' ? [] : [home],
+      ),
+    ],
+  }
+}
+
+async function schemaGaps(connection: Connection, schema: string): Promise<Gap[]> {
+  if (!(await selectsAll(connection, schema))) {
+    return [
+      {
+        table: '*',
+        reason: `the account lacks SELECT on ${schema}.*, so tables or columns may be hidden from it`,
+      },
+    ]
+  }
+  const visible = await connection.text(
+    `SELECT 1 FROM information_schema.schemata WHERE schema_name = ${quoteText(schema)}`,
+  )
+  return visible.length > 0 ? [] : [{ table: '*', reason: `schema ${schema} does not exist` }]
+}

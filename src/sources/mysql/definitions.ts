@@ -1,0 +1,72 @@
+import { assumption } from '../server/catalog-parts.js'
+import type { Definition } from '../source.js'
+import { type Connection, quoteText } from './connection.js'
+import { type Holds, seesRoutines } from './rights.js'
+
+const NEXT_ID = /^(\).*? ENGINE=\w+) AUTO_INCREMENT=(\d+)/m
+const INDEX = /,\n {2}(?:UNIQUE |FULLTEXT |SPATIAL )?KEY `((?:[^`]|``)+)`.*?(?=,?\n)/g
+
+/** Splits SHOW CREATE TABLE into the table, its indexes and its counter. MySQL 8 caches the catalog's counter. */
+export function splitCreateTable(
+  name: string,
+  statement: string,
+  nameOf: (name: string) => string,
+): { definitions: Definition[]; nextId: bigint } {
+  const indexes = [...statement.matchAll(INDEX)].map(([text, index = '']) => ({
+    object: 'index',
+    name: nameOf(index.replaceAll('``', '`')),
+    text: `${name}${text}`,
+  }))
+  const text = statement.replace(NEXT_ID, '$1').replace(INDEX, '')
+  return {
+    definitions: [{ object: 'table', name, text }, ...indexes],
+    nextId: BigInt(NEXT_ID.exec(statement)?.[2] ?? 1),
+  }
+}
+
+// Each gives a name, then a body that is NULL or empty where it is hidden, then what else defines it.
+const QUERIES = {
+  trigger: `SELECT trigger_name, action_statement, event_object_table, event_manipulation, action_timing,
+      action_order, definer, IF(action_statement IS NULL, created, NULL)
+    FROM information_schema.triggers WHERE event_object_schema =`,
+  view: `SELECT table_name, view_definition, check_option, definer, security_type
+    FROM information_schema.views WHERE table_schema =`,
+  routine: `SELECT routine_name, routine_definition, routine_type, dtd_identifier, definer, security_type,
+      IF(routine_definition IS NULL, last_altered, NULL)
+    FROM information_schema.routines WHERE routine_schema =`,
+  event: `SELECT event_name, event_definition, execute_at, interval_value, interval_field, status, definer
+    FROM information_schema.events WHERE event_schema =`,
+}
+
+/** Triggers, views, routines and events, as far as the server shows them to this account. */
+export async function readPrograms(
+  connection: Connection,
+  schema: string,
+  holds: Holds,
+  nameOf: (name: string) => string,
+): Promise<{ definitions: Definition[]; assumes: string[] }> {
+  const definitions: Definition[] = []
+  const bodiless: string[] = []
+  for (const [object, query] of Object.entries(QUERIES)) {
+    for (const [bare, body, ...rest] of await connection.text(`${query} ${quoteText(schema)}`)) {
+      const name = nameOf(bare ?? '')
+      definitions.push({ object, name, text: JSON.stringify([body, ...rest]) })
+      if (!body) bodiless.push(`${object} ${name}`)
+    }
+  }
+  const unlisted = [
+    holds('TRIGGER', schema) ? [] : `triggers (grant TRIGGER on ${schema}.*)`,
+    (await seesRoutines(connection, holds))
+      ? []
+      : 'routines (grant SELECT on mysql.proc, or SHOW_ROUTINE on MySQL)',
+    holds('EVENT', schema) ? [] : `events (grant EVENT on ${schema}.*)`,
+  ].flat()
+  const assumes = [
+    ...assumption('The server may hide these from the account, so a change to one can go unseen', unlisted),
+    ...assumption(
+      'The account cannot read these bodies (a view needs SHOW VIEW), so only their outlines are compared',
+      bodiless,
+    ),
+  ]
+  return { definitions, assumes }
+}

@@ -1,0 +1,20 @@
+import { bindNamed, driverValue } from '../server/bind-named.js'
+import type { Engine } from '../source.js'
+import { Connection } from './connection.js'
+import { snapshot } from './snapshot.js'
+import { boundRows } from './values.js'
+
+export const engine: Engine = {
+  snapshot,
+  async query(url, sql, params, timeoutMs) {
+    const { text, values } = bindNamed(sql, params, () => '?')
+    const connection = await Connection.open(url, timeoutMs)
+    try {
+      await connection.text('START TRANSACTION READ ONLY')
+      const { fields, rows } = await connection.bound(text, values.map(driverValue))
+      return boundRows(fields, rows)
+    } finally {
+      await connection.close()
+    }
+  },
+}

@@ -1,0 +1,41 @@
+import { UnreadableError } from '../../model/errors.js'
+import { CONNECTION_LOST, codeOf, unreadable } from '../server/failure.js'
+import { LOCK_SECONDS } from '../server/limits.js'
+
+/** Failures of one statement. Any other, such as a deadlock, may have ended the transaction. */
+const HARMLESS: Readonly<Record<string, string>> = {
+  ER_BAD_DB_ERROR: 'the database does not exist',
+  ER_BAD_FIELD_ERROR: 'a column does not exist',
+  ER_COLUMNACCESS_DENIED_ERROR: 'the account lacks SELECT on a column',
+  ER_DBACCESS_DENIED_ERROR: 'the account has no rights on the database',
+  ER_LOCK_WAIT_TIMEOUT: `another session held a lock for more than ${LOCK_SECONDS} s`,
+  ER_NO_SUCH_TABLE: 'a table does not exist',
+  ER_TABLE_DEF_CHANGED: 'it was truncated, rewritten or replaced after the snapshot was taken',
+  ER_TABLEACCESS_DENIED_ERROR: 'the account lacks SELECT on the table',
+}
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ...HARMLESS,
+  ER_ACCESS_DENIED_ERROR: 'the server refused the account or its password',
+  ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION: 'the query tries to write',
+  ER_CON_COUNT_ERROR: 'the server has too many connections',
+  ER_PARSE_ERROR: 'the query has a syntax error, or is more than one statement',
+  ER_QUERY_TIMEOUT: 'the statement timed out',
+  HANDSHAKE_NO_SSL_SUPPORT: 'the server does not offer TLS',
+  PROTOCOL_CONNECTION_LOST: CONNECTION_LOST,
+}
+
+const MARIADB_STATEMENT_TIMEOUT = 1969
+
+export function isHarmless(error: unknown): boolean {
+  return Object.hasOwn(HARMLESS, codeOf(error) ?? '')
+}
+
+export function explain(error: unknown): UnreadableError {
+  if (error instanceof UnreadableError) return error
+  // The driver knows MySQL's error numbers only.
+  if (error instanceof Error && 'errno' in error && error.errno === MARIADB_STATEMENT_TIMEOUT) {
+    return new UnreadableError('the statement timed out')
+  }
+  return Object.assign(unreadable(error, CAUSES), { code: codeOf(error) })
+}

@@ -1,0 +1,40 @@
+import { UnreadableError } from '../../model/errors.js'
+import type { Row } from '../../model/value.js'
+import { decodeRows } from '../server/decode-rows.js'
+import type { DatabaseOptions, Snapshot } from '../source.js'
+import { readCatalog } from './catalog.js'
+import { Connection } from './connection.js'
+import type { Relation } from './tables.js'
+import { decoder } from './values.js'
+
+/** The server keeps the table's definition locked from here until the snapshot is closed. */
+async function* readTable(connection: Connection, relation: Relation | undefined): AsyncGenerator<Row[]> {
+  if (!relation) throw new UnreadableError('it is not in this snapshot')
+  if (relation.hidden) throw new UnreadableError(relation.hidden)
+  const columns = relation.table.columns.map(({ name, type }) => ({ name, decode: decoder(type) }))
+  for await (const batch of connection.stream(
+    `SELECT ${relation.selection.join(', ')} FROM ${relation.sqlName}`,
+  )) {
+    yield decodeRows(columns, batch)
+  }
+}
+
+export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
+  const connection = await Connection.open(url)
+  try {
+    // Modes change how names are quoted, CHAR is padded and tables are printed.
+    await connection.text("SET sql_mode = '', sql_quote_show_create = 1")
+    await connection.text('START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY')
+    const { relations, ...catalog } = await readCatalog(connection, url, options)
+    const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
+    return {
+      ...catalog,
+      tables: relations.map((relation) => relation.table),
+      rows: (table) => readTable(connection, byName.get(table.name)),
+      close: () => connection.close(),
+    }
+  } catch (error) {
+    await connection.close()
+    throw error
+  }
+}

@@ -1,0 +1,180 @@
+import { messageOf } from '../../model/errors.js'
+import type { Column, ColumnDefault, ForeignKey, Table } from '../../model/schema.js'
+import { assumption, groupBy } from '../server/catalog-parts.js'
+import type { Counter, Definition } from '../source.js'
+import { Connection, quoteName, quoteText, type TextRow } from './connection.js'
+import { type ColumnRow, columnDefault } from './defaults.js'
+import { splitCreateTable } from './definitions.js'
+import { isHarmless } from './errors.js'
+import { columnType, decoder, exactly } from './values.js'
+
+export interface Server {
+  readonly url: string
+  readonly isMariaDb: boolean
+  readonly increment: number
+  readonly nameOf: (schema: string, name: string) => string
+}
+
+export interface Relation {
+  readonly table: Table
+  /** Qualified and quoted. */
+  readonly sqlName: string
+  /** For each column, the SQL that selects its exact value. `SELECT *` would leave out invisible ones. */
+  readonly selection: readonly string[]
+  /** Why it cannot be read whole. */
+  readonly hidden: string | undefined
+}
+
+interface Tables {
+  readonly relations: Relation[]
+  readonly definitions: Definition[]
+  readonly counters: Counter[]
+  readonly assumes: string[]
+}
+
+export async function readTables(connection: Connection, server: Server, schema: string): Promise<Tables> {
+  const list = (view: string, columns: string, order: string): Promise<TextRow[]> =>
+    connection.text(
+      `SELECT table_name, ${columns} FROM information_schema.${view} WHERE table_schema = ${quoteText(schema)} ORDER BY ${order}`,
+    )
+  const byTable = (rows: TextRow[]): Map<string, TextRow[]> => groupBy(rows, ([table]) => table ?? '')
+  const nameOf = (name: string | null = ''): string => server.nameOf(schema, name ?? '')
+  const listed = await list('tables', 'table_type, engine', 'table_name')
+  const columnsOf = byTable(
+    await list('columns', 'column_name, column_type, is_nullable, column_default, extra', 'ordinal_position'),
+  )
+  // REFERENTIAL_CONSTRAINTS and TABLE_CONSTRAINTS are empty for an account that may only SELECT.
+  const keysOf = byTable(
+    await list(
+      'key_column_usage',
+      'constraint_name, column_name, referenced_table_schema, referenced_table_name, referenced_column_name',
+      'constraint_name, ordinal_position',
+    ),
+  )
+  const named = (kind: string): string[] =>
+    listed.filter((row) => row[1] === kind).map(([name]) => nameOf(name))
+  const found: Tables = {
+    relations: [],
+    definitions: [],
+    counters: [],
+    assumes: [
+      ...assumption('The history of system-versioned tables is not read', named('SYSTEM VERSIONED')),
+      ...assumption('Sequences are not compared', named('SEQUENCE')),
+    ],
+  }
+
+  for (const [bare, kind, storage] of listed) {
+    if (!bare) continue
+    const name = nameOf(bare)
+    const described = columnsOf.get(bare) ?? []
+    if (kind === 'VIEW' || kind === 'SEQUENCE') {
+      const text = JSON.stringify(described.map(([, column, type]) => [column, type]))
+      found.definitions.push({ object: kind.toLowerCase(), name, text })
+      continue
+    }
+    const sqlName = `${quoteName(schema)}.${quoteName(bare)}`
+    const { statement, refusal } = await showCreateTable(connection, sqlName)
+    const hidden =
+      refusal ??
+      (storage === 'InnoDB'
+        ? undefined
+        : `its storage engine, ${storage}, ignores snapshots: convert it to InnoDB`)
+    const rows = described.map((row) => columnRow(row, statement))
+    const columns: Column[] = []
+    for (const row of rows) {
+      const known = columnDefault(row, server.isMariaDb)
+      columns.push({
+        name: row.name,
+        type: row.type,
+        default: known === 'ask' ? await askDefault(server, sqlName, row) : known,
+      })
+    }
+    const table = { name, columns, ...keys(keysOf.get(bare) ?? [], columns, server) }
+    const selection = rows.map((row) => exactly(quoteName(row.name), row.declared))
+    found.relations.push({ table, sqlName, selection, hidden })
+
+    const { definitions, nextId } = splitCreateTable(name, statement, nameOf)
+    found.definitions.push(...definitions)
+    const counted = rows.find((row) => row.extra.includes('auto_increment'))
+    if (counted && !hidden) {
+      const { increment } = server
+      found.counters.push({
+        table: name,
+        column: counted.name,
+        increment,
+        batches: true,
+        last: String(nextId - BigInt(increment)),
+      })
+    }
+  }
+  return found
+}
+
+async function showCreateTable(
+  connection: Connection,
+  sqlName: string,
+): Promise<{ statement: string; refusal?: string }> {
+  try {
+    return { statement: (await connection.text(`SHOW CREATE TABLE ${sqlName}`))[0]?.[1] ?? '' }
+  } catch (error) {
+    if (!isHarmless(error)) throw error
+    return { statement: '', refusal: messageOf(error) }
+  }
+}
+
+function columnRow([, column, type, nullable, printed = null, extra]: TextRow, statement: string): ColumnRow {
+  const name = column ?? ''
+  const declared = type ?? ''
+  // MariaDB's JSON is LONGTEXT with this check.
+  const isJson = declared === 'longtext' && statement.includes(` CHECK (json_valid(${quoteName(name)}))`)
+  return {
+    name,
+    declared,
+    type: isJson ? 'json' : columnType(declared),
+    nullable: nullable === 'YES',
+    default: printed,
+    extra: extra ?? '',
+  }
+}
+
+function keys(
+  rows: readonly TextRow[],
+  columns: readonly Column[],
+  server: Server,
+): Pick<Table, 'key' | 'foreignKeys'> {
+  const primary = rows.filter(([, constraint]) => constraint === 'PRIMARY').map((row) => row[2] ?? '')
+  const references = groupBy(
+    rows.filter((row) => row[4]),
+    ([, constraint]) => constraint ?? '',
+  )
+  const foreignKeys = [...references.values()].map(
+    (parts): ForeignKey => ({
+      columns: parts.map((part) => part[2] ?? ''),
+      table: server.nameOf(parts[0]?.[3] ?? '', parts[0]?.[4] ?? ''),
+      references: parts.map((part) => part[5] ?? ''),
+    }),
+  )
+  // A system-versioned table's key also lists its hidden row_end, which all current rows share.
+  return { key: primary.filter((name) => columns.some((column) => column.name === name)), foreignKeys }
+}
+
+/**
+ * On a connection of its own, since the snapshot's would keep the table locked. For a NOT NULL column,
+ * the server tells only once the table has a row.
+ */
+async function askDefault(server: Server, sqlName: string, column: ColumnRow): Promise<ColumnDefault> {
+  const value = exactly(`DEFAULT(t.${quoteName(column.name)})`, column.declared)
+  const connection = await Connection.open(server.url)
+  try {
+    for await (const [row] of connection.stream(
+      `SELECT ${value} FROM (SELECT 1) one LEFT JOIN ${sqlName} t ON TRUE LIMIT 1`,
+    )) {
+      if (row?.[0]) return { kind: 'value', value: decoder(column.type)(row[0]) }
+    }
+  } catch (error) {
+    if (!isHarmless(error)) throw error
+  } finally {
+    await connection.close()
+  }
+  return { kind: 'expression' }
+}

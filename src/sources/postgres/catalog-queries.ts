@@ -1,0 +1,82 @@
+/** Other sessions' temporary schemas and the server's own are no part of the record. */
+export const USER_SCHEMA = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'`
+
+/** One JSON array of a query's rows. Oids arrive as text. */
+export function asJson(query: string): string {
+  return `SELECT coalesce(json_agg(q), '[]') FROM (${query}) q`
+}
+
+export interface RelationRow {
+  readonly oid: string
+  readonly schema: string
+  readonly name: string
+  /** `r` table, `p` partitioned table, `m` materialized view, `f` foreign table. */
+  readonly kind: 'r' | 'p' | 'm' | 'f'
+  /** Set for a partition. */
+  readonly parent: string | null
+  readonly filenode: string
+  readonly populated: boolean
+  readonly reachable: boolean
+  readonly filtered: boolean
+}
+
+export const RELATIONS = `
+  SELECT c.oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind, c.relfilenode AS filenode,
+    (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid AND c.relispartition) AS parent,
+    c.relispopulated AS populated, has_schema_privilege(n.oid, 'USAGE') AS reachable,
+    row_security_active(c.oid) AS filtered
+  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE c.relkind IN ('r', 'p', 'm', 'f') AND ${USER_SCHEMA} ORDER BY n.nspname, c.relname`
+
+export interface ColumnRow {
+  readonly relation: string
+  readonly number: number
+  readonly name: string
+  /** The type as SQL spells it, with its length or scale. */
+  readonly declared: string
+  /** The oid of the type under any domains. */
+  readonly base: string
+  readonly identity: boolean
+  readonly generated: boolean
+  readonly readable: boolean
+  readonly expression: string | null
+  /** The expression's parse tree. */
+  readonly tree: string | null
+}
+
+export const COLUMNS = `
+  WITH RECURSIVE domains AS (
+    SELECT oid, typbasetype AS base FROM pg_type WHERE typtype = 'd'
+    UNION ALL SELECT d.oid, t.typbasetype FROM domains d JOIN pg_type t ON t.oid = d.base AND t.typtype = 'd')
+  SELECT a.attrelid AS relation, a.attnum AS number, a.attname AS name,
+    format_type(a.atttypid, a.atttypmod) AS declared, coalesce(b.base, a.atttypid) AS base,
+    a.attidentity <> '' AS identity, a.attgenerated <> '' AS generated,
+    has_column_privilege(a.attrelid, a.attnum, 'SELECT') AS readable,
+    coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0)) AS expression,
+    coalesce(d.adbin, t.typdefaultbin)::text AS tree
+  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+    JOIN pg_type t ON t.oid = a.atttypid
+    LEFT JOIN pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum
+    LEFT JOIN domains b ON b.oid = a.atttypid AND b.base NOT IN (SELECT oid FROM domains)
+  WHERE c.relkind IN ('r', 'p', 'm') AND NOT c.relispartition AND ${USER_SCHEMA} ORDER BY a.attrelid, a.attnum`
+
+export interface KeyRow {
+  readonly relation: string
+  readonly columns: readonly number[]
+  /** Null for a primary key. */
+  readonly target: string | null
+  readonly references: readonly number[] | null
+}
+
+export const KEYS = `
+  SELECT conrelid AS relation, conkey AS columns, nullif(confrelid, 0) AS target, confkey AS references
+  FROM pg_constraint k JOIN pg_namespace n ON n.oid = k.connamespace
+  WHERE contype IN ('p', 'f') AND conparentid = 0 AND ${USER_SCHEMA} ORDER BY conname`
+
+export interface SchemaRow {
+  readonly name: string
+  readonly reachable: boolean
+}
+
+export const SCHEMAS = `SELECT nspname AS name, has_schema_privilege(oid, 'USAGE') AS reachable FROM pg_namespace`

@@ -1,0 +1,162 @@
+import type { Gap } from '../../model/observation.js'
+import type { Table } from '../../model/schema.js'
+import { assumption, groupBy, mergeNamesakes } from '../server/catalog-parts.js'
+import type { DatabaseOptions, Snapshot } from '../source.js'
+import {
+  asJson,
+  COLUMNS,
+  type ColumnRow,
+  KEYS,
+  type KeyRow,
+  RELATIONS,
+  type RelationRow,
+  SCHEMAS,
+  type SchemaRow,
+} from './catalog-queries.js'
+import { type Connection, quoteName } from './connection.js'
+import { readCounters, SEQUENCES, type SequenceRow } from './counters.js'
+import { readDefaults } from './defaults.js'
+import { DEFINITIONS, type DefinitionRow } from './definitions.js'
+import { columnType } from './values.js'
+
+/** A table, with what it takes to read it and to tell that it is still the snapshot's. */
+export interface Relation extends Pick<RelationRow, 'oid' | 'kind' | 'populated'> {
+  readonly table: Table
+  /** Qualified and quoted. */
+  readonly sqlName: string
+  readonly columnNumbers: readonly number[]
+  /** The relations that hold its rows: itself, or its partitions. */
+  readonly stores: readonly RelationRow[]
+  /** Why it cannot be read whole. */
+  readonly hidden: string | undefined
+}
+
+export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
+  readonly relations: readonly Relation[]
+}
+
+type CatalogRows = [RelationRow[], ColumnRow[], KeyRow[], SchemaRow[], SequenceRow[], DefinitionRow[]]
+
+const STANDBY = 'the server is a standby, which may not have replayed every commit yet: read the primary'
+
+/** Its first statement fixes the transaction's snapshot. */
+export async function readCatalog(connection: Connection, options: DatabaseOptions): Promise<Catalog> {
+  const [server] = await connection.run([
+    `SELECT pg_catalog.current_schema(), pg_catalog.pg_is_in_recovery(),
+       EXISTS (SELECT FROM pg_catalog.pg_largeobject_metadata)`,
+    // No function of the app's may stand in for a built-in one, and definitions spell out their schemas.
+    'SET LOCAL search_path = pg_catalog',
+  ])
+  const [home, standby, largeObjects] = server?.rows[0] ?? []
+  const results = await connection.isolated(
+    [RELATIONS, COLUMNS, KEYS, SCHEMAS, SEQUENCES, DEFINITIONS].map(asJson),
+  )
+  const [all, columns, keys, schemas, sequences, definitions] = results.map((result): unknown =>
+    JSON.parse(result.rows[0]?.[0] ?? '[]'),
+  ) as CatalogRows
+
+  const nameOf = ({ schema, name }: Pick<DefinitionRow, 'schema' | 'name'>): string =>
+    schema === null || schema === (home ?? 'public') ? name : `${schema}.${name}`
+  const roots = all.filter((row) => row.parent === null && row.kind !== 'f')
+  const namesakes = groupBy(roots, nameOf)
+  // A table called "a.b" must not be taken for table b of schema a.
+  const tableName = (row: RelationRow): string =>
+    namesakes.get(nameOf(row))?.length === 1 ? nameOf(row) : sqlName(row)
+  const names = new Map(roots.map((row) => [row.oid, tableName(row)]))
+
+  const { counters, assumes } = await readCounters(connection, sequences, names)
+  const defaultOf = await readDefaults(connection, columns)
+  const columnsOf = groupBy(columns, (column) => column.relation)
+  const keysOf = groupBy(keys, (key) => key.relation)
+  const partitionsOf = groupBy(all, (row) => row.parent ?? '')
+  const storesOf = (row: RelationRow): RelationRow[] =>
+    row.kind === 'p' ? (partitionsOf.get(row.oid) ?? []).flatMap(storesOf) : [row]
+  const columnNames = (oid: string | null, numbers: readonly number[] | null = null): string[] =>
+    (numbers ?? []).flatMap(
+      (number) => columnsOf.get(oid ?? '')?.find((column) => column.number === number)?.name ?? [],
+    )
+
+  const relations = roots.map((row): Relation => {
+    const { oid, kind, populated } = row
+    const own = columnsOf.get(oid) ?? []
+    const ownKeys = keysOf.get(oid) ?? []
+    const stores = storesOf(row)
+    const table: Table = {
+      name: tableName(row),
+      columns: own.map((column) => ({
+        name: column.name,
+        type: columnType(Number(column.base)),
+        default: defaultOf(column),
+      })),
+      key: columnNames(oid, ownKeys.find((key) => key.target === null)?.columns),
+      foreignKeys: ownKeys.flatMap((key) => {
+        const target = names.get(key.target ?? '')
+        if (target === undefined) return []
+        return {
+          columns: columnNames(oid, key.columns),
+          table: target,
+          references: columnNames(key.target, key.references),
+        }
+      }),
+    }
+    const columnNumbers = own.map((column) => column.number)
+    return {
+      oid,
+      kind,
+      populated,
+      table,
+      sqlName: sqlName(row),
+      columnNumbers,
+      stores,
+      hidden: whyHidden(row, own, stores),
+    }
+  })
+
+  return {
+    relations,
+    counters,
+    definitions: mergeNamesakes(
+      definitions.map((row) => ({ object: row.object, name: nameOf(row), text: row.text })),
+    ),
+    gaps: [
+      ...(standby === 't' ? [{ table: '*', reason: STANDBY }] : []),
+      ...missingSchemas(options.schemas ?? [], schemas),
+      ...relations.flatMap(({ table, hidden }) => (hidden ? { table: table.name, reason: hidden } : [])),
+    ],
+    assumes: [
+      ...assumes,
+      ...assumption('Foreign tables are not read', all.filter((row) => row.kind === 'f').map(nameOf)),
+      ...(largeObjects === 't' ? ['Large objects are not read'] : []),
+    ],
+  }
+}
+
+function sqlName({ schema, name }: RelationRow): string {
+  return `${quoteName(schema)}.${quoteName(name)}`
+}
+
+function whyHidden(
+  row: RelationRow,
+  columns: readonly ColumnRow[],
+  stores: readonly RelationRow[],
+): string | undefined {
+  const closed = columns.filter((column) => !column.readable).map((column) => column.name)
+  if (!row.reachable) return `the account lacks USAGE on schema ${row.schema}`
+  if (closed.length > 0 && closed.length === columns.length) return 'the account lacks SELECT on it'
+  if (closed.length > 0) return `the account lacks SELECT on its columns ${closed.join(', ')}`
+  if (row.filtered) return 'row-level security may hide rows from the account: give it BYPASSRLS'
+  if (stores.some((store) => store.kind === 'f'))
+    return 'a partition is a foreign table, which ignores snapshots'
+  return undefined
+}
+
+function missingSchemas(wanted: readonly string[], schemas: readonly SchemaRow[]): Gap[] {
+  return wanted.flatMap((name) => {
+    const schema = schemas.find((candidate) => candidate.name === name)
+    if (schema?.reachable) return []
+    return {
+      table: '*',
+      reason: schema ? `the account lacks USAGE on schema ${name}` : `schema ${name} does not exist`,
+    }
+  })
+}

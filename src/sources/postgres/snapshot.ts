@@ -1,0 +1,26 @@
+import { UnreadableError } from '../../model/errors.js'
+import type { DatabaseOptions, Snapshot } from '../source.js'
+import { readCatalog } from './catalog.js'
+import { Connection } from './connection.js'
+import { readTable } from './read-table.js'
+
+export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
+  const connection = await Connection.open(url)
+  try {
+    const { relations, ...catalog } = await readCatalog(connection, options)
+    const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
+    return {
+      ...catalog,
+      tables: relations.map((relation) => relation.table),
+      async *rows(table) {
+        const relation = byName.get(table.name)
+        if (!relation) throw new UnreadableError('it is not in this snapshot')
+        yield* readTable(connection, relation)
+      },
+      close: () => connection.close(),
+    }
+  } catch (error) {
+    await connection.close()
+    throw error
+  }
+}

@@ -1,0 +1,32 @@
+import type { Definition } from '../source.js'
+
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    const group = groups.get(key)
+    if (group) group.push(item)
+    else groups.set(key, [item])
+  }
+  return groups
+}
+
+/** Two tables can each have a trigger or an index of one name. They count as one definition. */
+export function mergeNamesakes(definitions: readonly Definition[]): Definition[] {
+  const groups = groupBy(definitions, ({ object, name }) => `${object} ${name}`)
+  return [...groups.keys()].sort().flatMap((key) => {
+    const group = groups.get(key) ?? []
+    const text = group
+      .map((definition) => definition.text)
+      .sort()
+      .join('\n')
+    return group.slice(0, 1).map(({ object, name }) => ({ object, name, text }))
+  })
+}
+
+/** An entry for the list of what went unchecked, or none when nothing is named. */
+export function assumption(text: string, names: readonly string[]): string[] {
+  if (names.length === 0) return []
+  const more = names.length > 5 ? ` and ${names.length - 5} more` : ''
+  return [`${text}: ${names.toSorted().slice(0, 5).join(', ')}${more}`]
+}

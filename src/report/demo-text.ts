@@ -1,6 +1,6 @@
 import type { Verdict } from '../model/judgment.js'
 import type { CheckSummary } from './check-summary.js'
-import { effectText, reasonTexts } from './result-text.js'
+import { effectText, otherReasons } from './result-text.js'
 import { type Colours, counted, paintVerdict, printable } from './terminal.js'
 
 export interface DemoSave {
@@ -24,10 +24,9 @@ export function demoIntro(contract: string, paint: Colours): string {
 
 export function demoSaveText({ title, screen, expected, result }: DemoSave, paint: Colours): string {
   const { verdict, effects } = result
-  const why =
-    verdict === 'CONFIRMED'
-      ? [...effects.map(effectText), 'nothing unexplained moved']
-      : reasonTexts(result).slice(0, 1)
+  const failed = effects.filter((effect) => effect.verdict !== 'CONFIRMED').map(effectText)
+  const held = [...effects.map(effectText), 'nothing unexplained moved']
+  const why = verdict === 'CONFIRMED' ? held : [...failed, ...otherReasons(result)].slice(0, 1)
   const surprise = verdict === expected ? '' : `, but ${expected} was expected`
   return [
     paint.bold(title),

@@ -46,7 +46,7 @@ export async function holdCheck(write: Write, options: HoldOptions = {}): Promis
   } catch (error) {
     await owned?.close()
     if (!(error instanceof UnreadableError)) throw error
-    const reason = `nothing could be read before the write, so it was not run: ${error.message}`
+    const reason = `the write was not run, since nothing could be read: ${error.message}`
     const result = undecidedResult(write, reason, options, { writeSkipped: true })
     return { ready: false, finish: async () => result, close: async () => undefined }
   }

@@ -45,7 +45,9 @@ export async function captureBaseline(
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    return undecidedResult(write, `no baseline was captured: ${error.message}`, options)
+    return undecidedResult(write, `no baseline was captured: ${error.message}`, options, {
+      writeSkipped: true,
+    })
   }
 }
 

@@ -6,27 +6,41 @@ import { type Connection, quoteName, type Result, SAVEPOINT } from './connection
 import { rowsOf } from './values.js'
 
 /** Small, because the width of the rows is not known yet. */
-const FIRST_BATCH_ROWS = 50
+const SAMPLE_ROWS = 50
 
-/** Streams a table through a cursor. Its lock is released at the end, however that comes. */
+/** Streams a table. Its lock is released at the end, however that comes. */
 export async function* readTable(connection: Connection, relation: Relation): AsyncGenerator<Row[]> {
   if (relation.hidden) throw new UnreadableError(relation.hidden)
   if (!relation.populated) return
   const columns = relation.table.columns.map((column) => quoteName(column.name)).join(', ')
   // A table that inherits is read under its own name, and a partition under its root's.
   const source = `${relation.kind === 'p' ? '' : 'ONLY '}${relation.sqlName}`
-  let wanted = FIRST_BATCH_ROWS
+  const select = `SELECT ${columns} FROM ${source}`
+  // Most tables are small, and are done in this one round trip.
+  const [sample, storage] = await connection.isolated([
+    `${select} LIMIT ${SAMPLE_ROWS}`,
+    currentStorage(relation),
+  ])
+  const first = checked(relation, storage, sample)
+  if (first.rows.length === SAMPLE_ROWS) yield* readCursor(connection, relation, select, nextSize(first))
+  else if (first.rows.length > 0) yield rowsOf(first)
+}
+
+async function* readCursor(
+  connection: Connection,
+  relation: Relation,
+  select: string,
+  firstSize: number,
+): AsyncGenerator<Row[]> {
+  let wanted = firstSize
   try {
     const [, , storage, first] = await connection.run([
       SAVEPOINT,
-      `DECLARE scan NO SCROLL CURSOR FOR SELECT ${columns} FROM ${source}`,
+      `DECLARE scan NO SCROLL CURSOR FOR ${select}`,
       currentStorage(relation),
       `FETCH ${wanted} FROM scan`,
     ])
-    if (!storage || !first || !isUnchanged(relation, storage, first)) {
-      throw new UnreadableError('it was truncated, rewritten or replaced after the snapshot was taken')
-    }
-    for (let batch: Result | undefined = first; batch; ) {
+    for (let batch: Result | undefined = checked(relation, storage, first); batch; ) {
       if (batch.rows.length > 0) yield rowsOf(batch)
       if (batch.rows.length < wanted) return
       wanted = nextSize(batch)
@@ -37,7 +51,12 @@ export async function* readTable(connection: Connection, relation: Relation): As
   }
 }
 
-/** These functions see past the snapshot, and the cursor's lock keeps their answer true. */
+function checked(relation: Relation, storage: Result | undefined, batch: Result | undefined): Result {
+  if (storage && batch && isUnchanged(relation, storage, batch)) return batch
+  throw new UnreadableError('it was truncated, rewritten or replaced after the snapshot was taken')
+}
+
+/** These functions see past the snapshot, and the read's lock keeps their answer true. */
 function currentStorage({ kind, oid }: Relation): string {
   return kind === 'p'
     ? `SELECT relid::oid, pg_relation_filenode(relid) FROM pg_partition_tree(${oid}) WHERE isleaf`

@@ -27,20 +27,13 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
   const windows = [...new Set(trials.map(({ span }) => span.first))].sort((a, b) => b - a)
   const groups = windows.map((first) => trials.filter(({ span }) => span.first === first))
   const effects = new Map(groups.flatMap(claimEffects))
-  const latestFirst = [...effects].map(([trial, results]) => ({
+  const withRules = [...effects].map(([trial, results]) => ({
     trial,
     effects: results,
-    effectsHeld: allHeld(results),
+    related: claimRelated(trial),
   }))
-  const withRules = latestFirst.map((write) => ({
-    ...write,
-    related: claimRelated(write.trial, write.effectsHeld),
-  }))
-  for (const { trial, effectsHeld } of withRules) if (effectsHeld) claimFollowUps(trial)
-  const accounts = withRules.map((write) => ({
-    ...write,
-    excusesUsed: write.effectsHeld || write.trial.alone ? applyExcuses(write.trial) : [],
-  }))
+  for (const { trial } of withRules) if (trial.effectsHeld) claimFollowUps(trial)
+  const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.trial) }))
   if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
   for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {
     for (const rival of rivals)
@@ -58,8 +51,9 @@ function claimEffects(companions: readonly Trial[]): [Trial, EffectResult[]][] {
   const found = new Map(companions.map((trial) => [trial, judgeEffects(trial)]))
   return companions.map((trial) => {
     const results = withoutCollisions(trial, found)
+    trial.effectsHeld = allHeld(results)
     // A write that failed explains nothing for its neighbours.
-    for (const { effect, shares } of allHeld(results) || trial.alone ? results : []) {
+    for (const { effect, shares } of trial.effectsHeld || trial.alone ? results : []) {
       for (const { entry, columns, steps } of shares) {
         entry.claims.push({ write: trial.index, by: 'effect', name: effect.name, columns, steps })
       }
@@ -68,10 +62,9 @@ function claimEffects(companions: readonly Trial[]): [Trial, EffectResult[]][] {
   })
 }
 
-function claimRelated(trial: Trial, effectsHeld: boolean): RelatedResult {
-  if (!effectsHeld && !trial.alone) return { shortfalls: [], undecided: new Set() }
-  const related = applyRules(trial, effectsHeld)
-  if (effectsHeld) applySideRecords(trial, related)
+function claimRelated(trial: Trial): RelatedResult {
+  const related = applyRules(trial)
+  if (trial.effectsHeld) applySideRecords(trial, related)
   return related
 }
 
@@ -86,7 +79,7 @@ function conclude(trial: Trial, account: Account): Judgment {
 
   let verdict: Verdict = 'INDETERMINATE'
   if (frame.status === 'refuted' || (doubts.length === 0 && refutations.length > 0)) verdict = 'REFUTED'
-  else if (account.effectsHeld && doubts.length === 0 && frame.status === 'held') verdict = 'CONFIRMED'
+  else if (trial.effectsHeld && doubts.length === 0 && frame.status === 'held') verdict = 'CONFIRMED'
 
   const nothingLanded = account.effects.every(({ judgment, shares }) =>
     judgment.verdict === 'CONFIRMED' ? shares.length === 0 : judgment.observed === 'absent',
@@ -107,6 +100,6 @@ function conclude(trial: Trial, account: Account): Judgment {
     effects,
     frame,
     unchecked: [...uncheckedBy(trial.contract), ...new Set(assumed)],
-    vacuous: account.effectsHeld && nothingLanded,
+    vacuous: trial.effectsHeld && nothingLanded,
   }
 }

@@ -24,7 +24,7 @@ export interface Entry {
   readonly period: number
   readonly identity: string
   readonly claims: Claim[]
-  /** Columns that a rule linked to this row names. No excuse may cover them. */
+  /** Columns that an effect or a linked rule names in this row. No excuse may cover them. */
   readonly reserved: Set<string>
 }
 

@@ -73,7 +73,10 @@ export function unmetSets(
     if (expression.is !== 'same_as' || expression.rule === scope.self || expression.optional) return false
     const held = (value: Value): boolean =>
       rows.some((row) => isIntended(cell(latest(row), column), value, store.typeOf(column), expression))
-    return rows.length > 0 && !valuesOf(expression, scope).every(held)
+    if (rows.length === 0) return false
+    // One value is no set to fill: the rows may all be those of a rule that shares the count.
+    const values = valuesOf(expression, scope)
+    return values.length > 1 && !values.every(held)
   })
   return unmet.map(([column]) => column)
 }

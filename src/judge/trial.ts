@@ -18,6 +18,8 @@ export class Trial {
   readonly named = new Map<string, NamedRows>()
   /** Causes of doubt found on the way. Any of them keeps the frame from holding. */
   readonly doubts = new Set<string>()
+  /** Set once its effects are judged. */
+  effectsHeld = false
   readonly #observation: Observation
   readonly #all: readonly Trial[]
   readonly #surfaces = new Map<string, SurfaceStore>()
@@ -72,6 +74,11 @@ export class Trial {
 
   aloneIn(period: number): boolean {
     return this.openIn(period).length === 1 && !this.#observation.periods[period]?.unjudgedWrites
+  }
+
+  /** A write whose effects failed explains nothing for its neighbours. */
+  mayExplain(period: number): boolean {
+    return covers(this.span, period) && (this.effectsHeld || this.aloneIn(period))
   }
 
   surface(name: string): SurfaceStore {

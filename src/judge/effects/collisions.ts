@@ -1,23 +1,40 @@
 import type { Trial } from '../trial.js'
 import { type Concern, type EffectResult, undecided } from './judge-effects.js'
 
-const REASON = 'another write in the same window is about the same row, so their results cannot be told apart'
+const REASON =
+  'another write in the same window may be about the same row, so their results cannot be told apart'
 
 /** Of two writes that share a window and set the same cell, neither can be judged. */
 export function withoutCollisions(
   trial: Trial,
   results: ReadonlyMap<Trial, readonly EffectResult[]>,
 ): EffectResult[] {
-  const theirs = trial.companions
-    .flatMap((other) => results.get(other) ?? [])
-    .flatMap(({ concerns }) => concerns)
+  const theirs = trial.companions.flatMap((other) => results.get(other) ?? [])
   return (results.get(trial) ?? []).map((result) => {
-    const collides = result.concerns.some((ours) => theirs.some((concern) => overlap(ours, concern)))
+    const collides = theirs.some((other) => shareRow(result, other, overlap) || mayBeHidden(result, other))
     return collides ? { ...result, judgment: undecided(result.effect, REASON), shares: [] } : result
   })
 }
 
+/** The other write may have undone this one's step, renamed its row, or made or removed it unseen. */
+function mayBeHidden(ours: EffectResult, theirs: EffectResult): boolean {
+  if (ours.judgment.verdict !== 'REFUTED' || ours.judgment.place !== theirs.judgment.place) return false
+  return shareRow(ours, theirs, () => true) || lacksTarget(ours) || lacksTarget(theirs)
+}
+
+function lacksTarget({ effect: { kind }, judgment, concerns }: EffectResult): boolean {
+  const needsRow = kind === 'record_updated' || kind === 'record_deleted'
+  return needsRow && judgment.observed === 'absent' && concerns.length === 0
+}
+
+function shareRow(
+  ours: EffectResult,
+  theirs: EffectResult,
+  test: (a: Concern, b: Concern) => boolean,
+): boolean {
+  return ours.concerns.some((a) => theirs.concerns.some((b) => a.identity === b.identity && test(a, b)))
+}
+
 function overlap(a: Concern, b: Concern): boolean {
-  if (a.identity !== b.identity) return false
   return !a.columns || !b.columns || a.columns.some((column) => b.columns?.includes(column))
 }

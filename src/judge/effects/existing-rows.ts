@@ -21,6 +21,7 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, look: Look):
   const total = slots.reduce((sum, slot) => sum + slot.min, 0)
   const rows: RowPair[] = []
   const shares: Share[] = []
+  const spent = new Set<Entry>()
   for (const slot of slots) {
     const found = targets(slot.scope)
     if (
@@ -33,16 +34,16 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, look: Look):
     }
     for (const target of found) {
       const identity = store.identityOf(target)
-      const entry = look.entries.find(
-        (one) =>
-          one.identity === identity && one.change.before && !shares.some((share) => share.entry === one),
-      )
+      const unspent = { ...look, entries: look.entries.filter((one) => !spent.has(one)) }
+      const entry = unspent.entries.find((one) => one.identity === identity && one.change.before)
       look.concerns(
         identity,
         effect.kind === 'record_updated' ? Object.keys(termsWhere(effect.columns, hasValues)) : undefined,
       )
       const fate =
-        effect.kind === 'record_updated' ? updated(effect, look, target, entry, slot.scope) : deleted(entry)
+        effect.kind === 'record_updated'
+          ? updated(effect, unspent, target, entry, slot.scope)
+          : deleted(entry)
       if ('problem' in fate) {
         const observed = rows.length > 0 ? 'conflicting' : fate.observed
         return failed(
@@ -54,6 +55,7 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, look: Look):
       }
       rows.push(fate.row)
       shares.push(...fate.shares)
+      for (const share of fate.shares) spent.add(share.entry)
     }
   }
   const verb = effect.kind === 'record_updated' ? 'updated' : 'deleted'
@@ -103,7 +105,8 @@ function untouched(effect: RecordUpdated, { store }: Look, target: Row, scope: S
 }
 
 /** Where rows have no key, an edit shows as a removal and an addition. */
-function rewritten(effect: RecordUpdated, { store, entries }: Look, removal: Entry, scope: Scope): Fate {
+function rewritten(effect: RecordUpdated, look: Look, removal: Entry, scope: Scope): Fate {
+  const { store, entries } = look
   const before = latest(removal.change)
   const addition = entries.find(
     ({ change }) =>
@@ -113,6 +116,7 @@ function rewritten(effect: RecordUpdated, { store, entries }: Look, removal: Ent
   )
   if (!addition || !isKeyless(removal.change.key, before))
     return { observed: 'conflicting', problem: 'is gone' }
+  look.concerns(addition.identity)
   const shares = [removal, addition].map((entry) => ({ entry, columns: entry.change.columns }))
   return { row: { before, after: addition.change.after }, shares }
 }

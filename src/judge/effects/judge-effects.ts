@@ -13,6 +13,7 @@ import { existingRows } from './existing-rows.js'
 import { fieldEquals } from './field-equals.js'
 import { type Finding, failed, type Look, type Share } from './finding.js'
 import { recordWritten } from './record-written.js'
+import { requireOwnEvidence } from './shared-reads.js'
 import { harmToOthers, requireVisibleFields } from './surface-guards.js'
 import { rowsBehind } from './views.js'
 
@@ -83,17 +84,25 @@ function find(trial: Trial, effect: Effect, concerns: Concern[]): Finding {
   let finding = byKind(effect, look)
   if (finding.observed === 'absent' && last > first && store.table) {
     look = lookOver(trial.span)
-    finding = byKind(effect, look)
+    const late = byKind(effect, look)
+    if (!late.holds || !restsOnOthers(look, late, concerns)) finding = late
   }
-  if (!finding.holds) {
-    if (!store.surface || trial.alone || finding.observed === 'absent') return finding
-    throw new Undecided(`${finding.reason}, and other writes overlapped this one`)
-  }
+  requireOwnEvidence(trial, store, finding)
+  if (!finding.holds) return finding
   const harm = harmToOthers(effect, look, finding.shares)
   if (harm) return failed('conflicting', harm, finding.observedCount, finding.expectedCount)
   const behind = rowsBehind(trial, store, finding.shares, effect.match, look.scope)
   trial.named.set(effect.name, { store, rows: finding.rows.map((row) => withTableColumns(row, behind)) })
   return { ...finding, shares: [...finding.shares, ...[...behind.values()].flat()] }
+}
+
+/** Whether one of the effect's rows is as intended only because a later write moved it. */
+function restsOnOthers({ store, scope }: Look, { shares }: Finding, concerns: readonly Concern[]): boolean {
+  const own = new Set(shares.map(({ entry }) => entry.identity))
+  const others = store
+    .moved(scope.span)
+    .filter(({ identity, claims }) => !own.has(identity) && claims.some(declares))
+  return others.some((entry) => concerns.some(({ identity }) => identity === entry.identity))
 }
 
 function byKind(effect: Effect, look: Look): Finding {

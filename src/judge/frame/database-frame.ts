@@ -9,11 +9,7 @@ import { counterProblem } from './skipped-ids.js'
 import { unexplainedColumns } from './unexplained.js'
 
 /** All that moved in the database while the write was open and that nothing explains. */
-export function databaseCollateral(
-  trial: Trial,
-  undecided: ReadonlySet<string>,
-  effectsHeld: boolean,
-): Collateral[] {
+export function databaseCollateral(trial: Trial, undecided: ReadonlySet<string>): Collateral[] {
   if (!trial.contract.database) return []
   const rows = trial.tables.entries.flatMap((entry) => {
     if (!covers(trial.span, entry.period) || undecided.has(entry.change.table)) return []
@@ -29,7 +25,7 @@ export function databaseCollateral(
       ),
       ...period.overflow.flatMap((overflow) => unlistedRows(trial, overflow, lone)),
       // A refused write may have used up an id too, and has still changed nothing.
-      ...(effectsHeld ? skippedIds(trial, period, lone) : []),
+      ...(trial.effectsHeld ? skippedIds(trial, period, lone) : []),
     ]
   })
   return [...others, ...rows]

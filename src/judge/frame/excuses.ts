@@ -2,7 +2,6 @@ import type { Excuse } from '../../contract/contract.js'
 import { cell } from '../../model/value.js'
 import type { Entry } from '../ledger.js'
 import type { Trial } from '../trial.js'
-import { covers } from '../write.js'
 import { hasShape, holdsActor } from './traits.js'
 import { miscountedColumns, unexplainedColumns } from './unexplained.js'
 
@@ -11,7 +10,7 @@ export function applyExcuses(trial: Trial): number[] {
   const excuses = trial.contract.learned?.excuses ?? []
   const used = new Map<Excuse, Set<unknown>>()
   for (const entry of excuses.length > 0 ? trial.tables.entries : []) {
-    if (!covers(trial.span, entry.period) || entry.change.uncompared) continue
+    if (!trial.mayExplain(entry.period) || entry.change.uncompared) continue
     const columns = unexplainedColumns(trial, entry)
     if (!columns || miscountedColumns(entry).length > 0) continue
     // Equal rows of a keyless table share an identity, so added rows are counted one by one.

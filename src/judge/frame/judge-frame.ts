@@ -11,7 +11,6 @@ import { surfaceCollateral } from './surface-frame.js'
 /** All that was found for a write before its frame is judged. */
 export interface Account {
   readonly effects: readonly EffectResult[]
-  readonly effectsHeld: boolean
   readonly related: RelatedResult
   readonly excusesUsed: readonly number[]
 }
@@ -25,7 +24,7 @@ export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgme
   const all = [
     ...account.related.shortfalls.map(({ table, reason }) => finding(table, 'missing', reason, trial.alone)),
     ...surfaces.collateral,
-    ...databaseCollateral(trial, undecided, account.effectsHeld),
+    ...databaseCollateral(trial, undecided),
   ]
   const own = trial.write.doubts?.length ? [] : all.filter(({ lone }) => lone)
   const shared = summarised(all.filter(({ lone }) => !lone))

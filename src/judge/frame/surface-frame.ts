@@ -1,5 +1,5 @@
-import type { Contract, Surface } from '../../contract/contract.js'
 import { cell, rowFingerprint } from '../../model/value.js'
+import { claimedInTwins } from '../effects/shared-reads.js'
 import { type Entry, latest } from '../ledger.js'
 import type { Store } from '../store.js'
 import type { Trial } from '../trial.js'
@@ -55,13 +55,7 @@ function claimedElsewhere(trial: Trial, store: Store): (entry: Entry) => Entry |
     )
   const formerly = (entry: Entry): string =>
     content({ ...entry, change: { ...entry.change, after: undefined } })
-  const twins = [trial, ...trial.neighbours].flatMap((other) =>
-    sameReads(other.contract, store.surface).flatMap((name) => {
-      const twin = attempt(() => other.surface(name))
-      return twin instanceof Undecided || twin === store ? [] : twin.moved(other.span)
-    }),
-  )
-  const claimed = twins.filter((entry) => entry.claims.length > 0)
+  const claimed = claimedInTwins([trial, ...trial.neighbours], store)
   const spent = { arrivals: new Set<Entry>(), departures: new Set<Entry>() }
   return (entry) => {
     // A twin with no ids shows an edit as a removal and an addition.
@@ -79,12 +73,4 @@ function claimedElsewhere(trial: Trial, store: Store): (entry: Entry) => Entry |
     if (twin) used.add(twin)
     return twin
   }
-}
-
-function sameReads(contract: Contract, surface: Surface | undefined): string[] {
-  const address = (one: Surface | undefined): string =>
-    JSON.stringify({ ...one, dropFields: undefined, timeoutS: undefined })
-  return Object.keys(contract.surfaces).filter(
-    (name) => address(contract.surfaces[name]) === address(surface),
-  )
 }

@@ -48,11 +48,12 @@ function isUnset(trial: Trial, table: Table, column: Column, value: Value | unde
   const refers = table.foreignKeys.some(({ columns }) => columns.includes(column.name))
   if (isKey && !refers && typeof value === 'string' && UUID.test(value)) return true
   switch (column.default.kind) {
-    case 'counter':
     case 'computed':
       return true
+    case 'counter':
+      return !refers
     case 'expression':
-      return isKey
+      return isKey && !refers
     case 'clock':
       return clockOf(value, trial.scope.window) !== undefined
     case 'value':

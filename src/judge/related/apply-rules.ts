@@ -1,11 +1,12 @@
 import type { RelatedRule } from '../../contract/contract.js'
-import { fits, select } from '../evaluate.js'
+import { fits } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
 import { slotsOf, unmetSets } from '../slots.js'
 import type { Store } from '../store.js'
 import type { Trial } from '../trial.js'
 import { attempt, Undecided } from '../undecided.js'
 import { counted, differ, wanted } from '../words.js'
+import { linkedRows } from './links.js'
 import { fillShortfall, type Tally, takeRows } from './take-rows.js'
 
 /** A related row that is owed and was not found. */
@@ -22,10 +23,10 @@ export interface RelatedResult {
   readonly undecided: Set<string>
 }
 
-/** Applies the rules in order. Without `effectsHeld`, only those that need no effect's row apply. */
-export function applyRules(trial: Trial, effectsHeld: boolean): RelatedResult {
+/** Applies the rules in order. Where an effect failed, only those that need no effect's row apply. */
+export function applyRules(trial: Trial): RelatedResult {
   const result: RelatedResult = { shortfalls: [], undecided: new Set() }
-  const rules = trial.contract.related.filter((rule) => effectsHeld || rule.actorOnly)
+  const rules = trial.contract.related.filter((rule) => trial.effectsHeld || rule.actorOnly)
   const tallies = new Map<string, Tally[]>()
   for (const rule of rules) {
     const applied = attempt(() => apply(trial, rule, groupOf(rule, rules), tallies))
@@ -71,7 +72,7 @@ function apply(
 
 function openTallies(trial: Trial, store: Store, rule: RelatedRule): Tally[] {
   const scope = { ...trial.scope, self: rule.name }
-  const slots = slotsOf(rule.count, scope, () => select(store, 'before', rule.link, scope).length)
+  const slots = slotsOf(rule.count, scope, () => linkedRows(store, 'before', rule, scope).length)
   return slots.map((slot) => ({ slot, rows: [], misses: [], rivals: new Set() }))
 }
 
@@ -80,7 +81,7 @@ function nameUnmovedRows(trial: Trial, store: Store, rule: RelatedRule): void {
   const slots =
     rule.count.kind === 'all' ? [{ scope, min: 0, max: Infinity }] : slotsOf(rule.count, scope, () => 0)
   const rows = slots.flatMap((slot) => {
-    const linked = select(store, 'before', rule.link, slot.scope).map(unmoved)
+    const linked = linkedRows(store, 'before', rule, slot.scope).map(unmoved)
     const fitting = linked.filter((row) => fits(store, rule.columns, row, slot.scope))
     // These rows are older than the write, so a wrong number of them is no evidence against it.
     if (!rule.actorOnly && (fitting.length < slot.min || fitting.length > slot.max)) {

@@ -22,9 +22,9 @@ export function claimFollowUps(trial: Trial): void {
 
 function follow(trial: Trial, earlier: Entry, entry: Entry): void {
   for (const claim of earlier.claims.filter(({ write }) => write === trial.index)) {
-    const moved = termsWhere(
-      columnsOf(trial, claim.name),
-      ({ is }, column) => is !== 'step' && entry.change.columns.includes(column),
+    for (const column of claim.columns) entry.reserved.add(column)
+    const moved = termsWhere(repeatable(trial, claim.name), (_, column) =>
+      entry.change.columns.includes(column),
     )
     const row = { before: earlier.change.before, after: entry.change.after }
     const scope = { ...trial.scope, self: claim.name }
@@ -35,7 +35,17 @@ function follow(trial: Trial, earlier: Entry, entry: Entry): void {
   }
 }
 
-function columnsOf({ contract }: Trial, name: string): Selector {
+/** The columns that may move again: not a step, nor one that was judged across all the rule's rows. */
+function repeatable({ contract, named }: Trial, name: string): Selector {
   const rule = [...contract.effects, ...contract.related].find((one) => one.name === name)
-  return rule && 'columns' in rule ? rule.columns : {}
+  if (!rule || !('columns' in rule)) return {}
+  const oncePer = rule.count.kind === 'range' ? rule.count.oncePer : undefined
+  return termsWhere(rule.columns, (expression, column) => {
+    if (expression.is === 'step' || column === oncePer) return false
+    return (
+      expression.is !== 'same_as' ||
+      (named.get(expression.rule)?.rows.length ?? 0) < 2 ||
+      expression.rule === name
+    )
+  })
 }

@@ -32,7 +32,7 @@ function apply(trial: Trial, side: SideRecord): Shortfall[] {
     .filter(({ change, claims }) => !change.before && claims.some(({ write }) => write === trial.index))
   return owners.flatMap(({ change }) => {
     const value = cell(latest(change), side.ofField)
-    if (value === undefined) throw new Undecided(`the new record has no ${side.ofField}`)
+    if (value === undefined || value === null) throw new Undecided(`the new record has no ${side.ofField}`)
     const link: Selector = { [side.linkField]: { is: 'literal', value } }
     const shares = store
       .moved(trial.span)

@@ -1,11 +1,12 @@
 import type { RelatedRule } from '../../contract/contract.js'
-import { fits, fitsThroughout, select, termsWhere } from '../evaluate.js'
+import { fits, termsWhere } from '../evaluate.js'
 import { declares, type Entry, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, type Slot } from '../slots.js'
 import { type ColumnFit, fitColumns } from '../steps.js'
 import type { Store } from '../store.js'
 import type { Trial } from '../trial.js'
+import { isLinked, linkedRows } from './links.js'
 
 interface Counted {
   readonly identity: string
@@ -30,8 +31,9 @@ export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: T
   if (rule.present && rule.change === 'added') countEarlierRows(store, rule, tally, scope)
   const linked = store
     .moved(trial.span)
+    .filter(({ period }) => trial.mayExplain(period))
     .filter(({ change }) => change.change === rule.change && !change.uncompared)
-    .filter(({ change }) => fitsThroughout(store, rule.link, change, scope))
+    .filter(({ change }) => isLinked(store, rule, change, scope))
   const surplus = ({ change }: Entry): number =>
     change.columns.filter((column) => !columns.includes(column)).length
   for (const entry of linked.toSorted((a, b) => a.period - b.period || surplus(a) - surplus(b))) {
@@ -80,7 +82,7 @@ function count({ slot, rows }: Tally, next: Counted): boolean {
 /** A row that an `added` rule would have made, and that was there already, uses up its place. */
 function countEarlierRows(store: Store, rule: RelatedRule, tally: Tally, scope: Scope): void {
   const lasting = termsWhere(rule.columns, ({ is }) => is !== 'clock')
-  for (const row of select(store, 'before', rule.link, scope)) {
+  for (const row of linkedRows(store, 'before', rule, scope)) {
     if (!fits(store, lasting, unmoved(row), scope)) continue
     count(tally, { identity: store.identityOf(row), row: unmoved(row), rule: rule.name })
   }
@@ -93,7 +95,7 @@ export function fillShortfall(trial: Trial, store: Store, rule: RelatedRule, tal
   const scope = { ...slot.scope, self: rule.name }
   // A row that a lone write moved was judged as a move. Among several, it may be a neighbour's.
   const moved = new Set(trial.alone ? store.moved(trial.span).map(({ identity }) => identity) : [])
-  for (const row of select(store, 'after', rule.link, scope)) {
+  for (const row of linkedRows(store, 'after', rule, scope)) {
     const identity = store.identityOf(row)
     if (moved.has(identity)) continue
     if (rows.length >= slot.min || rows.some((counted) => counted.identity === identity)) continue

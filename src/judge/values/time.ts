@@ -17,8 +17,9 @@ export interface Interval {
   readonly closedAt: number
 }
 
+// A zone's name may follow its offset, as Go prints it. Alone, `EST` or `PM` would change the time.
 const ISO =
-  /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?(?: [A-Z]{2,5})?)?$/
+  /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.(\d+))?)?(?: ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)(?: [A-Z]{2,5})?)?)?$/
 const OFFSET = /^([+-])(\d\d):?(\d\d)?$/
 const MILLISECONDS: Record<ClockUnit, number> = { ns: 1e-6, us: 1e-3, ms: 1, s: 1e3, minute: 6e4, day: 864e5 }
 

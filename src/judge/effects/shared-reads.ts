@@ -1,0 +1,55 @@
+import type { Contract, Surface } from '../../contract/contract.js'
+import { rowFingerprint } from '../../model/value.js'
+import type { Entry } from '../ledger.js'
+import type { Store } from '../store.js'
+import type { Trial } from '../trial.js'
+import { attempt, Undecided } from '../undecided.js'
+import type { Finding } from './finding.js'
+
+/** The moves that these writes have claimed in their other views of the store's read. */
+export function claimedInTwins(trials: readonly Trial[], store: Store): Entry[] {
+  const moves = trials.flatMap((trial) =>
+    sameReads(trial.contract, store.surface).flatMap((name) => {
+      const twin = attempt(() => trial.surface(name))
+      return twin instanceof Undecided || twin === store ? [] : twin.moved(trial.span)
+    }),
+  )
+  return moves.filter((entry) => entry.claims.length > 0)
+}
+
+function sameReads(contract: Contract, surface: Surface | undefined): string[] {
+  const address = (one: Surface | undefined): string =>
+    JSON.stringify({ ...one, dropFields: undefined, timeoutS: undefined })
+  return Object.keys(contract.surfaces).filter(
+    (name) => address(contract.surfaces[name]) === address(surface),
+  )
+}
+
+/**
+ * A surface has no image between two writes, so an earlier write's read shows a later one's moves too.
+ * They must neither stand in for its own nor hide them.
+ */
+export function requireOwnEvidence(trial: Trial, store: Store, finding: Finding): void {
+  if (!store.surface || trial.alone) return
+  const later = trial.neighbours.filter(({ span }) => span.first > trial.span.first)
+  const theirs = claimedInTwins(later, store)
+  if (finding.holds) {
+    const borrowed = finding.shares.some(({ entry, columns }) =>
+      theirs.some((other) => isSameMove(entry, columns, other)),
+    )
+    if (borrowed) throw new Undecided(`a later write accounts for the same ${store.noun} of ${store.label}`)
+    return
+  }
+  const baseline = new Set(store.rows('before', trial.span, {}).map(rowFingerprint))
+  const movedTwice = theirs.some(
+    ({ change }) => change.before && !baseline.has(rowFingerprint(change.before)),
+  )
+  if (finding.observed !== 'absent' || movedTwice) {
+    throw new Undecided(`${finding.reason}, and other writes overlapped this one`)
+  }
+}
+
+function isSameMove({ change }: Entry, columns: readonly string[], { change: other }: Entry): boolean {
+  if (change.change !== other.change || rowFingerprint(change.key) !== rowFingerprint(other.key)) return false
+  return change.change !== 'changed' || other.columns.some((column) => columns.includes(column))
+}

@@ -1,0 +1,26 @@
+import type { RelatedRule } from '../../contract/contract.js'
+import { within } from '../../contract/expression.js'
+import { cell, type Row } from '../../model/value.js'
+import { fitsThroughout, select } from '../evaluate.js'
+import { latest, type RowPair } from '../ledger.js'
+import type { Scope } from '../scope.js'
+import type { Store } from '../store.js'
+
+export function isLinked(store: Store, rule: RelatedRule, row: RowPair, scope: Scope): boolean {
+  return fitsThroughout(store, rule.link, row, scope) && isTied(rule, latest(row))
+}
+
+/** The rows that the rule's link selects at that edge of the write's span. */
+export function linkedRows(store: Store, edge: 'before' | 'after', rule: RelatedRule, scope: Scope): Row[] {
+  return select(store, edge, rule.link, scope).filter((row) => isTied(rule, row))
+}
+
+/** Two rows that both refer to nothing are not related: a link needs one shared value that is not NULL. */
+function isTied({ name, link }: RelatedRule, row: Row): boolean {
+  const ties = Object.entries(link).filter(([, expression]) =>
+    within(expression).some((part) =>
+      part.is === 'same_as' ? part.rule !== name : part.is === 'item' || part.is === 'actor',
+    ),
+  )
+  return ties.length === 0 || ties.some(([column]) => cell(row, column) !== null)
+}

@@ -1,0 +1,50 @@
+import type { IncomingHttpHeaders } from 'node:http'
+
+/** A copy of a body as it passed, still compressed if it was. */
+export interface BodyCopy {
+  readonly bytes: Buffer
+  /** It was longer than the limit, or was cut off. */
+  readonly truncated: boolean
+}
+
+export interface Reply {
+  readonly status: number
+  readonly headers: IncomingHttpHeaders
+  readonly body: BodyCopy
+}
+
+/** One request on its way through the proxy. Its promises never reject. */
+export interface Exchange {
+  /** From 1, in order of arrival. */
+  readonly seq: number
+  /** Epoch milliseconds. */
+  readonly arrivedAt: number
+  readonly method: string
+  /** The path and the query, as sent. */
+  readonly url: string
+  readonly headers: IncomingHttpHeaders
+  /** Resolves when the client has sent it all. It may do so only after the request has been let through. */
+  readonly body: Promise<BodyCopy>
+  /** Resolves when the app's answer has ended, or it is clear that none will come. */
+  readonly ended: Promise<{ readonly reply?: Reply; readonly error?: string }>
+}
+
+export interface ProxyOptions {
+  readonly upstream: string
+  /** 0 picks a free port. */
+  readonly port: number
+  /** By default 127.0.0.1. */
+  readonly host?: string
+  readonly upstreamTimeoutS?: number
+  /** How much of each body to copy. */
+  readonly keepRequestBytes: number
+  readonly keepReplyBytes: number
+  /** The request is held until a returned promise settles. A failure here never stops it. */
+  readonly onExchange: (exchange: Exchange) => Promise<void> | undefined
+}
+
+export interface Proxy {
+  readonly url: string
+  /** Stops listening, lets requests in flight end, and then closes what is left. */
+  close(): Promise<void>
+}

@@ -1,0 +1,65 @@
+import { type Content, html, type Markup } from './markup.js'
+
+export type Tone = 'good' | 'bad' | 'warn' | 'plain'
+
+export interface Tile {
+  readonly label: string
+  readonly value: string | number
+  readonly tone?: Tone
+}
+
+/** A row of headline figures. */
+export function tiles(all: readonly Tile[]): Markup {
+  const each = all.map(
+    ({ label, value, tone }) =>
+      html`<div class="tile ${tone}"><b>${value}</b><span class="soft">${label}</span></div>`,
+  )
+  return html`<div class="tiles">${each}</div>\n`
+}
+
+export function badge(text: string, tone: Tone): Markup {
+  return html`<span class="badge ${tone}">${text}</span>`
+}
+
+export function section(heading: string, body: Content, note?: Content): Markup {
+  const lead = note !== undefined && html`<p class="soft">${note}</p>`
+  return html`<h2>${heading}</h2>${lead}<div class="card">${body}</div>\n`
+}
+
+export function list(items: readonly Content[]): Markup {
+  return html`<ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`
+}
+
+/** A column whose first cell is a number is set to the right. */
+export function table(headings: readonly string[], rows: readonly (readonly Content[])[]): Markup {
+  const head = headings.map((heading, at) => html`<th${alignment(rows[0]?.[at])}>${heading}</th>`)
+  return html`<table><tr>${head}</tr>\n${rows.map(tableRow)}</table>`
+}
+
+export function tableRow(cells: readonly Content[]): Markup {
+  return html`<tr>${cells.map((cell) => html`<td${alignment(cell)}>${cell}</td>`)}</tr>\n`
+}
+
+function alignment(cell: Content): Content {
+  return typeof cell === 'number' && html` class="number"`
+}
+
+export interface Bar {
+  /** Shown on hover. */
+  readonly title: string
+  /** From the bottom up. */
+  readonly parts: readonly { readonly tone: Tone; readonly count: number }[]
+}
+
+/** Stacked bars, with labels spread along their foot. */
+export function bars(all: readonly Bar[], axis: readonly Content[]): Markup {
+  const tallest = Math.max(1, ...all.map(({ parts }) => parts.reduce((sum, { count }) => sum + count, 0)))
+  const each = all.map(({ title, parts }) => {
+    const stack = parts.map(
+      ({ tone, count }) =>
+        count > 0 && html`<i class="${tone}" style="height:${((100 * count) / tallest).toFixed(1)}%"></i>`,
+    )
+    return html`<div title="${title}">${stack}</div>`
+  })
+  return html`<div class="bars">${each}</div><p class="axis">${axis.map((label) => html`<span>${label}</span>`)}</p>`
+}

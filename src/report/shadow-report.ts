@@ -1,0 +1,1 @@
+export type ShadowVerdict = 'CONFIRMED' | 'REFUTED' | 'UNCERTAIN'

@@ -81,7 +81,9 @@ function newRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
 }
 
 function currentRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
-  const editable = effect.replaces ? [] : targetFields(look, namedBy(effect))
+  // A table's row must have fitted `match` before too, or it was someone else's.
+  const own = look.store.surface ? namedBy(effect) : Object.keys(effect.columns)
+  const editable = effect.replaces ? [] : targetFields(look, own)
   const seen = new Map<string, number>()
   return select(look.store, 'after', effect.match, scope).map((row) => {
     const identity = look.store.identityOf(row)

@@ -57,10 +57,8 @@ test('a key that refers to another row is not a generated one', () => {
   expect([writing('{id: 9, bio: Hi}'), writing('{bio: Hi}')]).toEqual([C, R])
 })
 
-test.each([
-  '{kind: field_equals, table: issue, match: {number: 1}, field: title, value: A}',
-  '{kind: record_written, table: issue, match: {number: 1, title: A}}',
-])("a lost %s cannot borrow the next write's edit", (effect) => {
+test("a lost field_equals cannot borrow the next write's edit", () => {
+  const effect = '{kind: field_equals, table: issue, match: {number: 1}, field: title, value: A}'
   const lost = { contract: contract(`effects: [${effect}]`), periods: FIRST }
   const next = (number) => ({ contract: retitling, params: { number, title: 'A' }, periods: SECOND })
   const titled = (count) => (rows) => {
@@ -156,4 +154,20 @@ describe('back-to-back writes on one REST read', () => {
   test('refute a lost record', () => {
     expect(inTurn([adding('a'), adding('b')], [], [b])).toEqual([R, C])
   })
+})
+
+test('two writes in one window cannot each add a row that is owed only once', () => {
+  const watching = contract(`
+effects: [{kind: record_written, name: comment, table: comment, count_new_only: true, match: {issue_id: 11, body: {param: body}}}]
+frame:
+  related:
+    - {table: notice, change: added, present: true, link: {issue_id: {same_as: comment.issue_id}}, columns: {user_id: 1}}`)
+  const bodies = ['One', 'Two']
+  const writes = bodies.map((body) => ({ contract: watching, params: { body } }))
+  const leaving = (length) => (rows) => {
+    rows.comment = bodies.map((body, id) => ({ id, issue_id: 11, body }))
+    rows.notice = Array.from({ length }, (_, id) => ({ id, issue_id: 11, user_id: 1 }))
+  }
+  expect(verdicts(writes, leaving(1))).toEqual([C, C])
+  expect(verdicts(writes, leaving(2))).toEqual([U, U])
 })

@@ -40,9 +40,11 @@ export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: T
     for (const column of columns) entry.reserved.add(column)
     for (const claim of entry.claims) if (claim.write !== trial.index) tally.rivals.add(claim.write)
     const fit = fitColumns(trial, store, rule.columns, entry, scope)
-    if (isSpent(trial, rule, entry, fit)) continue
-    if (fit.wrong.length > 0) tally.misses.push(fit.wrong)
-    else if (count(tally, { identity: entry.identity, row: entry.change, rule: rule.name })) {
+    const counted = { identity: entry.identity, row: entry.change, rule: rule.name }
+    if (isSpent(trial, rule, entry, fit)) {
+      if (fit.wrong.length === 0 && wasPresent(trial, rule, entry)) count(tally, counted)
+    } else if (fit.wrong.length > 0) tally.misses.push(fit.wrong)
+    else if (!doublesRow(trial, store, rule, entry, scope) && count(tally, counted)) {
       const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns] : columns
       const by = rule.actorOnly ? 'actor' : 'rule'
       entry.claims.push({ write: trial.index, by, name: rule.name, columns: named, steps: fit.steps })
@@ -58,6 +60,30 @@ function isSpent(trial: Trial, rule: RelatedRule, entry: Entry, fit: ColumnFit):
   if (owners.some(({ write }) => write === trial.index)) return true
   // One move of a parent row serves several writes if they ran together, or if each has its step in it.
   return owners.length > 0 && entry.period !== trial.span.first && fit.steps.size === 0
+}
+
+/** A row that another write added uses up its place as an older one does, so that a second is surplus. */
+function wasPresent(trial: Trial, rule: RelatedRule, { claims }: Entry): boolean {
+  return rule.present && rule.change === 'added' && claims.every(({ write }) => write !== trial.index)
+}
+
+/**
+ * Where rows are added for some and kept for others, once per value, a second row for one value is
+ * surplus, even if a neighbour accounts for the first.
+ */
+function doublesRow(trial: Trial, store: Store, rule: RelatedRule, entry: Entry, scope: Scope): boolean {
+  const oncePer = rule.count.kind === 'range' ? rule.count.oncePer : undefined
+  const keeping = trial.contract.related.find(
+    ({ present, count }) => present && count.kind === 'with' && count.rule === rule.name,
+  )
+  if (trial.alone || rule.change !== 'added' || oncePer === undefined || !keeping) return false
+  return store
+    .moved({ first: trial.span.first, last: entry.period })
+    .filter(({ identity, change }) => identity !== entry.identity && change.after)
+    .filter(({ change }) => repeatsValue([entry.change, change], oncePer))
+    .some(({ change }) =>
+      fits(store, { ...keeping.link, ...keeping.columns }, change, { ...scope, self: keeping.name }),
+    )
 }
 
 /** Adds the row to the tally if there is room. A row that moves a second time is not counted twice. */
@@ -95,11 +121,12 @@ export function fillShortfall(trial: Trial, store: Store, rule: RelatedRule, tal
   const scope = { ...slot.scope, self: rule.name }
   // A row that a lone write moved was judged as a move. Among several, it may be a neighbour's.
   const moved = new Set(trial.alone ? store.moved(trial.span).map(({ identity }) => identity) : [])
-  for (const row of linkedRows(store, 'after', rule, scope)) {
-    const identity = store.identityOf(row)
-    if (moved.has(identity)) continue
-    if (rows.length >= slot.min || rows.some((counted) => counted.identity === identity)) continue
-    if (fits(store, rule.columns, unmoved(row), scope))
-      count(tally, { identity, row: unmoved(row), rule: rule.name })
-  }
+  const present = linkedRows(store, 'after', rule, scope)
+    .map((row) => ({ identity: store.identityOf(row), row: unmoved(row), rule: rule.name }))
+    .filter(({ identity }) => !moved.has(identity) && rows.every((counted) => counted.identity !== identity))
+    .filter(({ row }) => fits(store, rule.columns, row, scope))
+  // If those rows count, so does one that the write added again.
+  const added = rows.filter(({ row }) => !row.before)
+  if (present.some(({ row }) => added.some((own) => repeatsValue([own.row, row], slot.oncePer)))) return
+  for (const counted of present) if (rows.length < slot.min) count(tally, counted)
 }

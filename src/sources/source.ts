@@ -60,6 +60,8 @@ export interface Definition {
   readonly object: string
   readonly name: string
   readonly text: string
+  /** The object is hidden and `text` is only a sign of it, so that a change is a gap with this reason. */
+  readonly doubt?: string
 }
 
 export interface Counter extends Pick<CounterMove, 'table' | 'column' | 'increment' | 'batches'> {

@@ -3,9 +3,9 @@ import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { project } from './cli.js'
 import { available } from './needs.js'
-import { serverVariables } from './servers.js'
+import { ownServer, serverVariables } from './servers.js'
 
-export { ownServer } from './servers.js'
+export { ownServer }
 
 export const engines = ['sqlite', ...['postgres', 'mysql'].filter(available)]
 
@@ -117,4 +117,9 @@ export async function database(engine, setupSql = '', server = process.env[serve
   const mark = engine === 'mysql' ? '`' : '"'
   const quote = (name) => mark + name.replaceAll(mark, mark + mark) + mark
   return { engine, ...place, exec, query, connect, quote }
+}
+
+/** MariaDB counts trigger statements server-wide, so that one would cast doubt on other tests' windows. */
+export async function databaseForTriggers(engine, setupSql = '') {
+  return database(engine, setupSql, engine === 'mysql' ? (await ownServer(engine)).url : undefined)
 }

@@ -32,8 +32,8 @@ function connectionKeys({ engine, url }) {
 }
 
 /** Two patients, a note of the second, and empty tables for bills and a log. */
-export async function clinic(engine, moreSql = '') {
-  const db = await database(
+export async function clinic(engine, moreSql = '', create = database) {
+  const db = await create(
     engine,
     `CREATE TABLE patients (id INTEGER PRIMARY KEY, name TEXT, phone TEXT);
      CREATE TABLE notes (id ${serial[engine]}, patient_id INTEGER, body TEXT, flag TEXT);

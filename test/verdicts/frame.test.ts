@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { engines } from '../support/databases.js'
+import { database, databaseForTriggers, engines } from '../support/databases.js'
 import { expectCollateral, expectConfirmed, expectIndeterminate, expectRefuted, load } from './check.js'
 import { clinic, match, noteWritten, SAVE } from './clinic.js'
 import { restApp } from './rest-app.js'
@@ -69,7 +69,8 @@ describe.each(engines)('on %s', (engine) => {
       { table: 'patients', change: 'changed', columns: ['phone'] },
     ],
   ])('%s', async (_title, damage, move) => {
-    const app = await clinic(engine, "INSERT INTO patients VALUES (3, 'Cy', '')")
+    const create = damage.includes('TRIGGER') ? databaseForTriggers : database
+    const app = await clinic(engine, "INSERT INTO patients VALUES (3, 'Cy', '')", create)
     expectConfirmed(await app.check(SAVE))
     expectCollateral(await app.check(SAVE + damage), move)
   })
@@ -265,19 +266,14 @@ describe('an account that sees too little', () => {
 
   if (engines.includes('mysql')) {
     test('F17: it cannot see triggers, and one is created', async () => {
-      const app = await clinic('mysql')
-      expectIndeterminate(await app.check(SAVE + triggers.mysql, asReader(app)), /trigger/i)
-      await app.exec(`GRANT TRIGGER ON ${app.name}.* TO ${app.reader}`)
+      const app = await clinic('mysql', '', databaseForTriggers)
       expectConfirmed(await app.check(SAVE, asReader(app)))
-    })
-
-    test('F17: once it may see triggers, they leave the unchecked list, and a new one refutes', async () => {
-      const app = await clinic('mysql')
-      const unchecked = async () => (await app.check(SAVE, asReader(app))).unchecked.join('\n')
-      expect(await unchecked()).toMatch(/grant TRIGGER/)
+      expectIndeterminate(await app.check(SAVE + triggers.mysql, asReader(app)), /grant TRIGGER/)
       await app.exec(`GRANT TRIGGER ON ${app.name}.* TO ${app.reader}`)
-      expect(await unchecked()).not.toMatch(/grant TRIGGER/)
-      expectCollateral(await app.check(SAVE + triggers.mysql, asReader(app)), { row: false, table: 'spy' })
+      expectCollateral(await app.check(`${SAVE} DROP TRIGGER spy`, asReader(app)), {
+        row: false,
+        table: 'spy',
+      })
     })
   }
 

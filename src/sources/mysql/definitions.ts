@@ -38,6 +38,17 @@ const QUERIES = {
     FROM information_schema.events WHERE event_schema =`,
 }
 
+/** Any account may read how often the server was told to create or drop a trigger, though not where. */
+async function triggerStatements(connection: Connection, schema: string): Promise<Definition> {
+  const counts = await connection.text("SHOW GLOBAL STATUS LIKE 'Com\\_%\\_trigger'")
+  return {
+    object: 'trigger statements',
+    name: schema,
+    text: JSON.stringify(counts.filter(([name]) => !name?.includes('show'))),
+    doubt: `a trigger was created or dropped on this server, and the account cannot see where (grant TRIGGER on ${schema}.*)`,
+  }
+}
+
 /** Triggers, views, routines and events, as far as the server shows them to this account. */
 export async function readPrograms(
   connection: Connection,
@@ -54,8 +65,8 @@ export async function readPrograms(
       if (!body) bodiless.push(`${object} ${name}`)
     }
   }
+  if (!holds('TRIGGER', schema)) definitions.push(await triggerStatements(connection, schema))
   const unlisted = [
-    holds('TRIGGER', schema) ? [] : `triggers (grant TRIGGER on ${schema}.*)`,
     (await seesRoutines(connection, holds))
       ? []
       : 'routines (grant SELECT on mysql.proc, or SHOW_ROUTINE on MySQL)',

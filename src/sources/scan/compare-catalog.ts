@@ -1,15 +1,25 @@
-import type { CounterMove, StructureChange } from '../../model/observation.js'
+import type { CounterMove, Gap, StructureChange } from '../../model/observation.js'
 import type { Counter, Definition } from '../source.js'
 
 export function structureChanges(
   before: readonly Definition[],
   after: readonly Definition[],
 ): StructureChange[] {
-  const [old, now] = [byName(before), byName(after)]
+  const seen = (definitions: readonly Definition[]): Definition[] => definitions.filter(({ doubt }) => !doubt)
+  const [old, now] = [byName(seen(before)), byName(seen(after))]
   return [...new Map([...old, ...now])].flatMap(([id, { object, name }]): StructureChange[] => {
     if (!old.has(id)) return [{ object, name, change: 'created' }]
     if (!now.has(id)) return [{ object, name, change: 'dropped' }]
     return old.get(id)?.text === now.get(id)?.text ? [] : [{ object, name, change: 'altered' }]
+  })
+}
+
+/** Hidden objects that may have changed. */
+export function hiddenChanges(before: readonly Definition[], after: readonly Definition[]): Gap[] {
+  return before.flatMap(({ object, name, text, doubt }) => {
+    if (!doubt) return []
+    const now = after.find((other) => other.object === object && other.name === name)
+    return now?.text === text ? [] : [{ table: '*', reason: doubt }]
   })
 }
 

@@ -1,6 +1,6 @@
 import type { Gap, Period } from '../../model/observation.js'
 import { ChangeList } from './change-list.js'
-import { counterMoves, structureChanges } from './compare-catalog.js'
+import { counterMoves, hiddenChanges, structureChanges } from './compare-catalog.js'
 import { compareHashes } from './compare-hashes.js'
 import { type Comparison, compareValues } from './compare-values.js'
 import type { Image, StoredTable } from './image.js'
@@ -41,7 +41,9 @@ export async function compareImages(
     overflow: list.overflow,
     structure: structureChanges(before.definitions, after.definitions).filter(({ name }) => !obscured(name)),
     counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
-    gaps: [...gaps.values(), ...uncomparable].filter((gap) => !skip.has(gap.table)),
+    gaps: [...gaps.values(), ...uncomparable, ...hiddenChanges(before.definitions, after.definitions)].filter(
+      (gap) => !skip.has(gap.table),
+    ),
   }
 }
 

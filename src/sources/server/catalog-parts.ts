@@ -20,7 +20,7 @@ export function mergeNamesakes(definitions: readonly Definition[]): Definition[]
       .map((definition) => definition.text)
       .sort()
       .join('\n')
-    return group.slice(0, 1).map(({ object, name }) => ({ object, name, text }))
+    return group.slice(0, 1).map((first) => ({ ...first, text }))
   })
 }
 

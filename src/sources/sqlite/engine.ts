@@ -14,7 +14,7 @@ import { fromHexText, fromStored, hexText, mayBeLossy, quote, type Stored, toSto
 const BATCH_ROWS = 500
 const BATCH_BYTES = 1 << 20
 const VISIBLE_LOCKS =
-  'a SQLite writer that keeps no journal file (journal_mode MEMORY or OFF) is not hidden in another container'
+  'half-written data, should the app run in another container with journal_mode MEMORY or OFF'
 
 export const engine: Engine = { snapshot, query }
 

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { engine } from '../../../src/sources/mysql/engine.js'
-import { database, ownServer } from '../../support/databases.js'
+import { database, databaseForTriggers, ownServer } from '../../support/databases.js'
 import { available } from '../../support/needs.js'
 import { image, literals, num, redefinedBy } from '../server/image.js'
 
@@ -109,7 +109,7 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     await db.exec(`SET DEFAULT ROLE ${role} FOR ${db.reader}`)
     const snapshot = await image(db)
     expect([snapshot.names, snapshot.gaps]).toEqual([['half', 'hidden', 'shown'], []])
-    expect(snapshot.assumes.join()).not.toMatch(/triggers/)
+    expect(snapshot.definitions.filter(({ doubt }) => doubt)).toEqual([])
   })
 
   test('a further schema is read under its name, or is a gap', async () => {
@@ -138,7 +138,8 @@ describe.runIf(available('mysql'))('MariaDB', () => {
   })
 
   test('definitions move with DDL, and not with upkeep, rows or the counter', async () => {
-    const db = await mysql(
+    const db = await databaseForTriggers(
+      'mysql',
       'CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int); CREATE VIEW v AS SELECT id FROM t',
     )
     expect((await image(db)).counters).toEqual([
@@ -160,13 +161,13 @@ describe.runIf(available('mysql'))('MariaDB', () => {
   })
 
   test('what the server hides of triggers and views is said', async () => {
-    const db = await mysql('CREATE TABLE t (n int); CREATE VIEW v AS SELECT n FROM t')
+    const db = await databaseForTriggers('mysql', 'CREATE TABLE t (n int); CREATE VIEW v AS SELECT n FROM t')
     const trigger = (n) =>
       `DO sleep(0.02); CREATE OR REPLACE TRIGGER audit BEFORE INSERT ON t FOR EACH ROW SET NEW.n = ${n}`
-    expect(await redefinedBy(db, trigger(1))).toEqual([])
-    expect((await image(db)).assumes.join('\n')).toMatch(/triggers \(grant TRIGGER.*\n.*view v/)
+    expect(await redefinedBy(db, trigger(1))).toEqual([`trigger statements ${db.name}`])
+    expect((await image(db)).assumes.join('\n')).toMatch(/view v/)
     await db.exec(`GRANT INSERT ON ${db.name}.* TO ${db.reader}`)
-    expect(await redefinedBy(db, trigger(2))).toEqual(['trigger audit'])
+    expect(await redefinedBy(db, trigger(2))).toContain('trigger audit')
     expect((await image(db)).assumes.join()).toMatch(/outlines.*trigger audit/)
   })
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { brief, num, sources, types, watched } from './watching.js'
+import { databaseForTriggers } from '../../support/databases.js'
+import { brief, num, sources, types, watched, watchOn } from './watching.js'
 
 const visits = `
   CREATE TABLE visits (id int PRIMARY KEY, note varchar(20));
@@ -39,8 +40,10 @@ describe.each(sources)('$engine by $method', (source) => {
     ])
   })
 
-  test('a new trigger is seen, or said to be out of sight', async () => {
-    const { after } = await watched(source, visits)
+  test('a new trigger is seen, or is a gap', async () => {
+    const { after } = await watchOn(await databaseForTriggers(source.engine, visits), {
+      method: source.method,
+    })
     const period = await after(
       {
         sqlite: 'CREATE TRIGGER spy AFTER UPDATE ON visits BEGIN DELETE FROM notes; END',
@@ -50,7 +53,8 @@ describe.each(sources)('$engine by $method', (source) => {
       }[source.engine],
     )
     // MySQL shows triggers only to an account with more than SELECT.
-    if (source.engine === 'mysql') expect(period.method.assumes.join()).toMatch(/trigger/i)
+    if (source.engine === 'mysql')
+      expect(period.gaps).toEqual([{ table: '*', reason: expect.stringMatching(/grant TRIGGER/) }])
     else expect(period.structure).toMatchObject([{ object: 'trigger', change: 'created' }])
   })
 

@@ -1,0 +1,53 @@
+import { parseExactJson } from '../model/json.js'
+import type { SentRequest } from '../model/request.js'
+import type { Params } from '../model/value.js'
+import { type ContentType, decodeText, parseContentType } from './content-type.js'
+import { type Field, readForm, urlencoded } from './forms.js'
+import { jsonFields } from './json-fields.js'
+
+export interface RawRequest {
+  readonly method: string
+  /** A path with its query, or a full URL. */
+  readonly url: string
+  readonly contentType?: string | undefined
+  /** Whole, and no longer compressed. */
+  readonly body: Buffer
+}
+
+/** What a request sent. A body that cannot be read gives no fields. */
+export async function readRequest({ method, url, contentType, body }: RawRequest): Promise<SentRequest> {
+  const [, path, query = ''] = /^(?:https?:\/\/[^/?#]*)?([^?#]*)(?:\?([^#]*))?/i.exec(url) ?? []
+  return {
+    method: method.toUpperCase(),
+    path: path || '/',
+    query: formFields(urlencoded(Buffer.from(query))),
+    body: bodyFields(body, parseContentType(contentType)),
+  }
+}
+
+export function formFields(fields: readonly Field[]): Params {
+  const byName = new Map<string, string[]>()
+  for (const [name, value] of fields) {
+    const values = byName.get(name) ?? []
+    byName.set(name, values)
+    values.push(value)
+  }
+  return Object.fromEntries([...byName].map(([name, all]) => [name, all.length > 1 ? all : (all[0] ?? '')]))
+}
+
+/** The body's text if it starts as a JSON object or array does, whatever its type says. */
+export function jsonText(body: Buffer, { charset }: ContentType): string | undefined {
+  const text = decodeText(body, charset)?.trimStart()
+  return text !== undefined && /^[{[]/.test(text) ? text : undefined
+}
+
+function bodyFields(body: Buffer, type: ContentType): Params {
+  // `curl -d` labels JSON as a form, and `fetch` labels it as plain text.
+  const json = jsonText(body, type)
+  if (json === undefined) return formFields(readForm(body, type)?.fields ?? [])
+  try {
+    return jsonFields(parseExactJson(json))
+  } catch {
+    return {}
+  }
+}

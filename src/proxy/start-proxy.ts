@@ -1,0 +1,144 @@
+import { once } from 'node:events'
+import { createServer, type IncomingMessage, type Server, ServerResponse } from 'node:http'
+import type { AddressInfo, Socket } from 'node:net'
+import { InputError, messageOf } from '../model/errors.js'
+import type { Exchange, Proxy, ProxyOptions } from './exchange.js'
+import { Lane } from './lane.js'
+import { isWriteMethod } from './methods.js'
+import { hasBody, headBytes, without } from './raw-headers.js'
+import { MAX_HEADER_BYTES, Relay } from './relay.js'
+import { isLoopback, parseUpstream, targetOf } from './upstream.js'
+
+const DEFAULT_TIMEOUT_S = 300
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+/** How long closing waits. A read may be a stream of events that never ends. */
+const GRACE_MS = { write: 30_000, read: 1000 }
+
+/** Starts a pass-through to one app. It never changes, repeats or blocks a request. */
+export async function startProxy(options: ProxyOptions): Promise<Proxy> {
+  const upstream = parseUpstream(options.upstream)
+  const timeoutMs = Math.min((options.upstreamTimeoutS ?? DEFAULT_TIMEOUT_S) * 1000, LONGEST_TIMER_MS)
+  const settings = { ...options, upstream, timeoutMs }
+  const lanes = new Map<Socket, Lane>()
+  const inFlight = new Map<Relay, Exchange>()
+  let seq = 0
+
+  function pass(request: IncomingMessage, response: ServerResponse): void {
+    const url = targetOf(request, upstream)
+    const lane = lanes.get(request.socket)
+    if (url === undefined || !lane) {
+      response.writeHead(421, { 'Content-Type': 'text/plain' }).end('readback: not the upstream\n')
+      return
+    }
+    const relay = new Relay(request, response, settings)
+    const { method = 'GET', headers } = request
+    const { body, ended } = relay
+    const exchange = { seq: ++seq, arrivedAt: Date.now(), method, url, headers, body, ended }
+    inFlight.set(relay, exchange)
+    void ended.then(() => inFlight.delete(relay))
+    const ahead = lane.queue(ended)
+    const hold = report(exchange, options)
+    if (ahead || hold) void Promise.allSettled([ahead, hold]).then(() => relay.send(url, lane))
+    else relay.send(url, lane)
+  }
+
+  // Limits and timeouts are the app's to set.
+  const server = createServer({
+    maxHeaderSize: MAX_HEADER_BYTES,
+    requireHostHeader: false,
+    requestTimeout: 0,
+    headersTimeout: 0,
+    keepAliveTimeout: 0,
+    noDelay: true,
+  })
+  server.maxHeadersCount = 0
+  server.on('request', pass).on('checkContinue', pass).on('checkExpectation', pass)
+  server.on('connection', (socket) => {
+    if (lanes.has(socket)) return
+    const lane = new Lane(upstream)
+    lanes.set(socket, lane)
+    socket.on('error', () => socket.destroy())
+    socket.once('close', () => {
+      lanes.delete(socket)
+      lane.clientLeft()
+    })
+  })
+  server.on('upgrade', (request, _, head) => {
+    request.socket.unshift(head)
+    if (hasBody(request) || /^h2c$/i.test(request.headers.upgrade ?? '')) declineUpgrade(server, request)
+    else pass(request, lastResponse(request))
+  })
+  server.on('connect', (request) => lastResponse(request).writeHead(405).end())
+
+  const url = await listen(server, options.host ?? '127.0.0.1', options.port)
+  if (isLoopback(upstream.hostname) && upstream.port === (server.address() as AddressInfo).port) {
+    server.close()
+    throw new InputError('bad-upstream', 'the upstream is the proxy itself', 'Listen on another port.')
+  }
+
+  async function close(): Promise<void> {
+    server.close()
+    const endings = (writesOnly: boolean): Promise<unknown>[] =>
+      [...inFlight.values()]
+        .filter(({ method }) => !writesOnly || isWriteMethod(method))
+        .map(({ ended }) => ended)
+    await within(GRACE_MS.read, endings(false))
+    await within(GRACE_MS.write, endings(true))
+    for (const relay of inFlight.keys()) relay.abort('the proxy was closed')
+    const closed = [...lanes.keys()].map((socket) => {
+      socket.destroySoon()
+      return once(socket, 'close')
+    })
+    await within(GRACE_MS.read, closed)
+    for (const socket of lanes.keys()) socket.destroy()
+  }
+  let closing: Promise<void> | undefined
+  return { url, close: () => (closing ??= close()) }
+}
+
+function report(exchange: Exchange, { onExchange }: ProxyOptions): Promise<void> | undefined {
+  try {
+    return onExchange(exchange)
+  } catch {
+    return undefined
+  }
+}
+
+/** Java's client offers HTTP/2 on every request. In a tunnel its writes would go unseen, so it is read again. */
+function declineUpgrade(server: Server, request: IncomingMessage): void {
+  const { method, url, httpVersion, rawHeaders, socket } = request
+  socket.unshift(headBytes(`${method} ${url} HTTP/${httpVersion}`, without(rawHeaders, 'upgrade')))
+  server.emit('connection', socket)
+}
+
+/** A response on a socket that the server has let go of, and that therefore closes after it. */
+function lastResponse(request: IncomingMessage): ServerResponse {
+  const response = new ServerResponse(request)
+  response.shouldKeepAlive = false
+  response.assignSocket(request.socket)
+  request.socket.on('drain', () => response.emit('drain'))
+  return response.on('finish', () => request.socket.destroySoon())
+}
+
+async function listen(server: Server, host: string, port: number): Promise<string> {
+  if (!isLoopback(host)) {
+    throw new InputError('bad-listen', `the proxy listens on loopback only, not ${host}`, 'Use 127.0.0.1.')
+  }
+  try {
+    await once(server.listen(port, host), 'listening')
+  } catch (error) {
+    const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE'
+    const problem = taken ? `port ${port} is in use` : `cannot listen on port ${port}: ${messageOf(error)}`
+    throw new InputError(taken ? 'port-taken' : 'bad-listen', problem, 'Choose another with --listen.')
+  }
+  return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`
+}
+
+async function within(ms: number, waits: readonly Promise<unknown>[]): Promise<void> {
+  let timer: NodeJS.Timeout | undefined
+  const late = new Promise((resolve) => {
+    timer = setTimeout(resolve, ms)
+  })
+  await Promise.race([Promise.allSettled(waits), late])
+  clearTimeout(timer)
+}

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { InputError } from '../model/errors.js'
-import { suggest } from './nearest-name.js'
+import { nearestName, suggest } from './nearest-name.js'
 import type { YamlNode } from './yaml-node.js'
 
 type Issue = z.core.$ZodIssue
@@ -47,8 +47,9 @@ function refusalOf(parent: YamlNode, issues: readonly Issue[]): InputError {
       )
   }
   if (issue.code === 'invalid_union') {
-    const fitting = issue.errors.find((branch) => !branch.every((inner) => isOtherShape(inner, node)))
-    if (fitting) return refusalOf(node, fitting)
+    const fitting = issue.errors.filter((branch) => !branch.every((inner) => isOtherShape(inner, node)))
+    const [meant] = fitting.sort((a, b) => unknownKeyCount(a) - unknownKeyCount(b))
+    if (meant) return refusalOf(node, meant)
   }
   const choices = choicesOf(issue)
   const wanted = choices ? `one of: ${choices.join(', ')}` : expectationOf(issue)
@@ -64,7 +65,15 @@ function refusalOf(parent: YamlNode, issues: readonly Issue[]): InputError {
 function isOtherShape(issue: Issue, node: YamlNode): boolean {
   if (issue.path.length > 0) return false
   if (issue.code === 'invalid_union') return issue.errors.flat().every((inner) => isOtherShape(inner, node))
-  return issue.code === 'invalid_type' || (issue.code === 'invalid_value' && node.text === undefined)
+  if (issue.code === 'invalid_type') return issue.expected !== 'int'
+  if (issue.code !== 'invalid_value') return false
+  return node.text === undefined || nearestName(node.text, issue.values.map(String)) === undefined
+}
+
+function unknownKeyCount(issues: readonly Issue[]): number {
+  return issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys' && issue.path.length === 0 ? issue.keys : [],
+  ).length
 }
 
 function choicesOf(issue: Issue): string[] | undefined {

@@ -1,5 +1,6 @@
 # POST /api/v1/repos/{owner}/{repo}/issues/{index}/comments
 # Params: owner, repo, index (the number in the issue's URL), body.
+# Written for a repository with three watchers, the actor among them.
 # The actor is the user's id. `owner` and `repo` are the two halves of `acme/tracker`.
 verifier: {kind: database, url: "${GITEA_DB}"}
 
@@ -54,8 +55,8 @@ effects:
       ref_is_pull: false
 
 frame:
-  # A queue writes the notifications about 2 s after the response.
-  database: {recheck_after_s: 3}
+  # A queue writes the notifications about 2 s after the response, and later on a busy machine.
+  database: {recheck_after_s: 3, settle_attempts: 3}
   related:
     - name: issue
       table: issue
@@ -100,7 +101,7 @@ frame:
       link: {issue_id: {same_as: issue.id}}
       count: {exactly: 2, once_per: user_id}
       columns:
-        user_id: {one_of: [1, 2, 3]}
+        user_id: {one_of: [{same_as: watchers.user_id}]}
         repo_id: {same_as: issue.repo_id}
         status: 1
         source: 1
@@ -114,7 +115,7 @@ frame:
     - name: later_notifications
       table: notification
       change: changed
-      link: {issue_id: {same_as: issue.id}}
+      link: {issue_id: {same_as: issue.id}, user_id: {one_of: [{same_as: watchers.user_id}]}}
       count: {with: first_notifications}
       columns:
         updated_unix: {is: clock, unit: s}

@@ -1,5 +1,6 @@
 # POST /api/v1/repos/{owner}/{repo}/issues
 # Params: owner, repo, title, body, labels (a list of ids), milestone (an id, or 0), assignees (a list of names).
+# Written for a repository with three watchers, the actor among them.
 # The actor is the user's id. `owner` and `repo` are the two halves of `acme/tracker`.
 verifier: {kind: database, url: "${GITEA_DB}"}
 
@@ -49,8 +50,8 @@ effects:
       assignee_id: {lookup: user.id, where: {name: {item}}}
 
 frame:
-  # A queue writes the notifications about 2 s after the response.
-  database: {recheck_after_s: 3}
+  # A queue writes the notifications about 2 s after the response, and later on a busy machine.
+  database: {recheck_after_s: 3, settle_attempts: 3}
   related:
     # Counters on the issue's parents.
     - name: repository
@@ -196,7 +197,7 @@ frame:
       link: {issue_id: {same_as: issue.id}}
       count: {exactly: 2, once_per: user_id}
       columns:
-        user_id: {one_of: [1, 2, 3]}
+        user_id: {one_of: [{same_as: watchers.user_id}]}
         repo_id: {same_as: issue.repo_id}
         status: 1
         source: 1

@@ -73,14 +73,21 @@ frame:
         is_deleted: false
 
     # An issue's first edit also files the original text, backdated and under its author's name.
+    # A later edit finds that row there, and must not add another.
+    - name: filed
+      table: issue_content_history
+      change: none
+      link: {issue_id: {same_as: issue.id}, comment_id: 0, is_first_created: true}
+      count: all
+
     - name: original
       table: issue_content_history
       change: added
       link: {issue_id: {same_as: issue.id}, comment_id: 0, is_first_created: true}
-      count: {min: 0, max: 1}
+      present: true
       columns:
         poster_id: {same_as: issue.poster_id}
-        content_text: {same_as: issue.content, before: true}
+        content_text: {one_of: [{same_as: issue.content, before: true}, {same_as: filed.content_text}]}
         edited_unix: {same_as: issue.created_unix}
         is_deleted: false
 

@@ -30,13 +30,15 @@ function plan(kind) {
 }
 
 /** A refutation counts only if it blames a table that the fault touched. */
-function isRight(result, repairs) {
-  if (repairs.length === 0) return result.verdict === 'CONFIRMED'
+function isRight({ verdict, evidence }, repairs) {
+  if (repairs.length === 0) return verdict === 'CONFIRMED'
   const blamed = [
-    ...result.effects.filter((effect) => effect.verdict === 'REFUTED').map((effect) => effect.place),
-    ...result.frame.moves.map((move) => move.table),
+    ...evidence.readback.effects
+      .filter((effect) => effect.verdict === 'REFUTED')
+      .map((effect) => effect.place),
+    ...(evidence.frame.moves ?? []).map((move) => move.table),
   ]
-  return result.verdict === 'REFUTED' && repairs.some(([, table]) => blamed.includes(table))
+  return verdict === 'REFUTED' && repairs.some(([, table]) => blamed.includes(table))
 }
 
 /** Runs one kind on a Gitea of its own, and gives a result for each write. */

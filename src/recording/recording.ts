@@ -78,5 +78,12 @@ export interface RecordedDatabase {
   /** The tables in which a row moved after the answer. */
   readonly lateTables: readonly string[]
   /** The rows before the save. Of a large table, a sample and those that the moved rows or the request lead to. */
-  readonly before: Readonly<Record<string, { readonly rows: readonly Row[]; readonly whole: boolean }>>
+  readonly before: Readonly<Record<string, RecordedTable>>
+}
+
+export interface RecordedTable {
+  readonly rows: readonly Row[]
+  readonly whole: boolean
+  /** Of a table that is not whole: by column, the values (as `cellKey` spells them) whose rows are all here. */
+  readonly complete?: Readonly<Record<string, readonly string[]>>
 }

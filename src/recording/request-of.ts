@@ -1,0 +1,32 @@
+import type { SentRequest } from '../model/request.js'
+import { isList, type Value } from '../model/value.js'
+import { parseContentType } from '../proxy/content-type.js'
+import { formFields, readRequest } from '../proxy/read-request.js'
+import type { RecordedExchange } from './recording.js'
+
+/** What a recorded request sent. A body that was cut off or not recorded gives no fields. */
+export async function requestOf(exchange: RecordedExchange): Promise<SentRequest> {
+  const { method, url, form, body = '', request_type: type, request_truncated: truncated } = exchange
+  // The text has been decoded already, whatever charset it was sent in.
+  const { media, boundary } = parseContentType(type)
+  const contentType = boundary === undefined ? media : `${media}; boundary="${boundary}"`
+  const request = await readRequest({ method, url, contentType, body: Buffer.from(truncated ? '' : body) })
+  return form && !truncated ? { ...request, body: formFields(form) } : request
+}
+
+/** Every value of a request, the segments of its path included. */
+export function valuesSent({ path, query, body }: SentRequest): Value[] {
+  const params = [...Object.values(query), ...Object.values(body)]
+  return [
+    ...path.split('/').filter(Boolean).map(unescaped),
+    ...params.flatMap((param) => (isList(param) ? param : [param])),
+  ]
+}
+
+export function unescaped(text: string): string {
+  try {
+    return decodeURIComponent(text)
+  } catch {
+    return text
+  }
+}

@@ -1,0 +1,45 @@
+/** `clearPass`, `user[api_key]` and `X-CSRF-Token` as lower-case words. */
+export function wordsOf(name: string): string[] {
+  const spaced = name.replace(/([a-z\d])([A-Z])/g, '$1 $2').toLowerCase()
+  return spaced.match(/[a-z]+/g) ?? []
+}
+
+/** Words that may follow a credential's name without changing what it is. */
+const SUFFIX =
+  / (confirm|confirmation|again|repeat|retype|first|second|new|old|current|value|form|hash|digest|encrypted|last eight)$/
+const CREDENTIAL = new RegExp(
+  [
+    '(password|passwd|passphrase|passcode|secret|token|apikey|sessid|jsessionid|csrf|xsrf)$',
+    '(^| )(pwd|jwt|otp|totp|salt|rands|credentials|bearer|wpnonce)$',
+    '(^|(user|clear|auth|admin|new|old|db) )pass$',
+    '(api|private|secret|access|auth|signing|session|encryption) key$',
+  ].join('|'),
+)
+/** A place in a list, or a guard against sending twice. */
+const NO_CREDENTIAL = /(^| )(page|next|continuation|sync|cursor|idempotency) token$/
+/** Names that records use too: a therapy session, a prior authorization. */
+const PERHAPS = /(^| )(session|session ?id|sid|auth|authorization|cookie|signature|sig|nonce|auth code)$/
+
+function stemOf(name: string): string {
+  return wordsOf(name).join(' ').replace(SUFFIX, '').replace(SUFFIX, '')
+}
+
+/** Whether a field or a column of this name, with this value, plainly holds a credential. */
+export function isCredential(name: string, value: string): boolean {
+  if (value === '') return false
+  const stem = stemOf(name)
+  if (CREDENTIAL.test(stem)) return !NO_CREDENTIAL.test(stem)
+  const isUuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)
+  return PERHAPS.test(stem) && !isUuid && looksRandom(value.replace(/^(bearer|basic|token) /i, ''))
+}
+
+/** Whether a cookie or a header of this name is one that signs a request in. */
+export function signsIn(name: string): boolean {
+  return CREDENTIAL.test(stemOf(name)) || /sess|sid$|auth(?!or$)|remember/i.test(name)
+}
+
+/** Long, and neither a word, a number, a date nor a path. */
+export function looksRandom(value: string): boolean {
+  if (!/^[\w+=~-][\w+/=:.|~%-]{11,}$/.test(value)) return false
+  return /[a-f]|[G-Y]{2}|[g-z]/i.test(value.replace(/^\d{4}-\d\d-\d\dT.*/, '')) && /\d|^.{24}/.test(value)
+}

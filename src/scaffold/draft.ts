@@ -1,0 +1,40 @@
+import type { Params, Value } from '../model/value.js'
+import type { RecordedDatabase } from '../recording/recording.js'
+
+/** One recorded save, as inference needs it. All saves of a kind use the same param names. */
+export interface Save {
+  /** Every value that may vary from run to run. Secrets are left out. */
+  readonly params: Params
+  /** The params that are segments of the path, each with the segment before it. Most are only route words. */
+  readonly segments: Readonly<Record<string, string>>
+  /** Values that the request sent and that are no params. They may be pinned as literals. */
+  readonly constants: readonly Value[]
+  readonly actor: string | undefined
+  readonly database: RecordedDatabase
+}
+
+/** An effect or a related rule under the keys of `verify.yaml`, with the evidence for it. */
+export interface DraftRule {
+  /** Plain data. An expression's literal is text, or `{is: null}`. */
+  readonly keys: Readonly<Record<string, unknown>>
+  readonly comment: string
+}
+
+/** What inference makes of the saves of one kind. Only `keys` may hold record values. */
+export interface DatabaseDraft {
+  /** Empty if no moved row can be the record; `misses` then says why. */
+  readonly effects: readonly DraftRule[]
+  readonly related: readonly DraftRule[]
+  /** The keys of `frame.database`. */
+  readonly frame: Readonly<Record<string, unknown>>
+  /** Each param that the check uses, from its name in `Save.params` to its name in the check. */
+  readonly params: Readonly<Record<string, string>>
+  /** What the check does not look at, such as a sent value that could not be followed. */
+  readonly unchecked: readonly string[]
+  /** What keeps the check a draft. */
+  readonly misses: readonly string[]
+  /** The narrowest keys of `frame.database` that would let the untied rows pass, for a person to enable. */
+  readonly optIn: Readonly<Record<string, unknown>>
+  /** What to vary in a further recording. */
+  readonly advice: readonly string[]
+}

@@ -111,7 +111,8 @@ export interface AllowedTable {
 export type Count =
   /** `N`, `{exactly}` and `{min, max}`. */
   | { readonly kind: 'range'; readonly min: number; readonly max: number; readonly oncePer?: string }
-  | { readonly kind: 'each_item'; readonly list: Expression }
+  /** `beside` names list params that run parallel to `list`, as quantities do to articles. */
+  | { readonly kind: 'each_item'; readonly list: Expression; readonly beside?: readonly string[] }
   | { readonly kind: 'each_row'; readonly rule: string }
   | { readonly kind: 'all' }
   | { readonly kind: 'with'; readonly rule: string }

@@ -21,6 +21,7 @@ export const expressionKeys = z.strictObject({
   with: selectorSchema.optional(),
   item: z.union([name, z.literal(true), z.null()]).optional(),
   step: numeric(z.number()).optional(),
+  times: expressionSchema.optional(),
   is: z.enum(['clock', 'actor', 'any']).nullish(),
   unit: z.enum(['s', 'ms', 'us', 'ns', 'minute', 'day']).optional(),
   zone: name.optional(),
@@ -45,6 +46,7 @@ export const countKeys = z.strictObject({
   max: amount.optional(),
   once_per: name.optional(),
   each: z.union([name, expressionKeys]).optional(),
+  beside: z.array(name).min(1).optional(),
   with: name.optional(),
 })
 

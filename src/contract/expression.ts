@@ -2,9 +2,31 @@ import type { Value } from '../model/value.js'
 
 export type DatePart = 'year' | 'month' | 'day' | 'week' | 'date' | 'time' | 'unix'
 
+export const PLAIN_TRANSFORMS = [
+  'trim',
+  'lower',
+  'upper',
+  'capitalize_words',
+  'crlf',
+  'lf',
+  'nfkc',
+  'slug',
+  'html',
+  'number',
+  'flag',
+  'json',
+  'json_text',
+] as const
+
 /** What an app does to a value before it stores it. Applied to the expected value, in order. */
 export type Transform =
-  | { readonly name: 'trim' | 'lower' | 'upper' | 'capitalize_words' | 'crlf' | 'lf' | 'number' | 'json' }
+  | { readonly name: (typeof PLAIN_TRANSFORMS)[number] }
+  | { readonly name: 'replace'; readonly from: string; readonly to: string }
+  /** `take` counts from 1. */
+  | { readonly name: 'split'; readonly on: string; readonly take: number }
+  | { readonly name: 'duration'; readonly unit: 'hours' | 'minutes' | 'seconds' }
+  /** `factor` is decimal text. */
+  | { readonly name: 'scale'; readonly factor: string }
   /** `length` includes the ellipsis, which is added only to a value that was cut. */
   | {
       readonly name: 'cut'
@@ -29,11 +51,11 @@ export type Source =
   /** `rule` may be the rule's own name. `before` reads a changed row's old value. */
   | { readonly is: 'same_as'; readonly rule: string; readonly column: string; readonly before: boolean }
   | { readonly is: 'template'; readonly parts: readonly Expression[] }
-  /** The list item that `count: {each}` binds; of a row, `column`, by default its key. */
+  /** The list item that `count: {each}` binds; of a row, `column`, by default its key; or of a list beside it. */
   | { readonly is: 'item'; readonly column?: string }
   | { readonly is: 'actor' }
-  /** `by` is decimal text. */
-  | { readonly is: 'step'; readonly by: string }
+  /** `by` is decimal text. With `times`, the step is their product. */
+  | { readonly is: 'step'; readonly by: string; readonly times?: Expression }
   /** `unit` is what a stored number counts, and how coarse a stored time is. `zone` is that of a time with none. */
   | { readonly is: 'clock'; readonly unit: ClockUnit; readonly zone: string; readonly skewS: number }
   | { readonly is: 'any' }
@@ -57,6 +79,7 @@ export function within(expression: Expression): Expression[] {
 
 function childrenOf(expression: Expression): readonly Expression[] {
   if (expression.is === 'one_of') return expression.options
+  if (expression.is === 'step' && expression.times) return [expression.times]
   if (expression.is === 'template') return expression.parts
   return expression.is === 'lookup' ? Object.values(expression.where) : []
 }

@@ -33,7 +33,8 @@ function ofEffect(effect: Effect): Expression[] {
 }
 
 function ofCount(count: Count): Expression[] {
-  return count.kind === 'each_item' ? [count.list] : []
+  if (count.kind !== 'each_item') return []
+  return [count.list, ...(count.beside ?? []).map((name): Expression => ({ is: 'param', name }))]
 }
 
 /** The params that a run must give, sorted: those with no default, and those that `requires` pins. */

@@ -35,7 +35,10 @@ export function readCount(
   if (keys.once_per !== undefined && (keys.each ?? keys.with) !== undefined) {
     throw refuse('"once_per" goes with a number or a range only', 'Remove it.')
   }
-  if (keys.each !== undefined) return readEach(node.get('each'), scope)
+  const each = keys.each === undefined ? undefined : readEach(node.get('each'), scope)
+  if (keys.beside && each?.kind === 'each_item') return { ...each, beside: keys.beside }
+  if (keys.beside) throw refuse('"beside" goes with "each" over a param only', 'Remove it.')
+  if (each) return each
   if (keys.with !== undefined) return readWith(node.get('with'), keys.with, scope, table)
   const min = keys.exactly ?? keys.min ?? 0
   const max = keys.exactly ?? keys.max

@@ -37,6 +37,7 @@ const COMPANIONS = {
   where: 'lookup',
   before: 'same_as',
   with: 'template',
+  times: 'step',
   unit: 'clock',
   zone: 'clock',
   skew_s: 'clock',
@@ -150,7 +151,11 @@ function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: Po
     case 'item':
       return readItem(value, position)
     case 'step':
-      return { is: form, by: value.text! }
+      return {
+        is: form,
+        by: value.text!,
+        ...(node.has('times') && { times: readExpression(node.get('times'), inside(position, form)) }),
+      }
     case 'clock':
       return { is: form, unit: keys.unit ?? 's', zone: readZone(node.get('zone')), skewS: keys.skew_s ?? 2 }
     case 'actor':
@@ -211,6 +216,13 @@ function readItem(node: YamlNode, { scope, owner }: Position): Source {
   }
   if (node.text === undefined) return { is: 'item' }
   if (count.kind === 'each_row') scope.mention(node, scope.find(count.rule)?.table, node.text)
+  else if (!count.beside?.includes(node.text)) {
+    throw invalid(
+      node,
+      `no list "${node.text}" runs beside this one`,
+      `Add beside: [${node.text}] to the count.`,
+    )
+  }
   return { is: 'item', column: node.text }
 }
 

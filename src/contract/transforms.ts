@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Value } from '../model/value.js'
-import type { Transform } from './expression.js'
+import { PLAIN_TRANSFORMS, type Transform } from './expression.js'
 import { suggest } from './nearest-name.js'
 import type { YamlNode } from './yaml-node.js'
 import { numeric, parseNode } from './yaml-schema.js'
@@ -9,7 +9,7 @@ export const scalarSchema = z.union([z.string(), z.number(), z.boolean(), z.null
 export const dateOrderSchema = z.enum(['mdy', 'dmy'])
 export const mapSchema = z.record(z.string(), scalarSchema)
 
-const plain = z.enum(['trim', 'lower', 'upper', 'capitalize_words', 'crlf', 'lf', 'number', 'json'])
+const plain = z.enum(PLAIN_TRANSFORMS)
 
 interface Form {
   readonly schema: z.ZodType
@@ -45,6 +45,27 @@ const FORMS: Readonly<Record<string, Form>> = {
     }),
     ({ date, order }) => ({ name: 'date', part: date, ...(order && { order }) }),
   ),
+  replace: form(z.strictObject({ replace: z.string().min(1), with: z.string() }), (keys) => ({
+    name: 'replace',
+    from: keys.replace,
+    to: keys.with,
+  })),
+  split: form(
+    z.strictObject({ split: z.string().min(1), take: numeric(z.number().int().min(1)) }),
+    ({ split, take }) => ({
+      name: 'split',
+      on: split,
+      take,
+    }),
+  ),
+  duration: form(z.strictObject({ duration: z.enum(['hours', 'minutes', 'seconds']) }), ({ duration }) => ({
+    name: 'duration',
+    unit: duration,
+  })),
+  scale: form(z.strictObject({ scale: numeric(z.number()) }), ({ scale }) => ({
+    name: 'scale',
+    factor: String(scale),
+  })),
   map: form(z.strictObject({ map: mapSchema }), (_, node) => readMap(node.get('map'))),
 }
 

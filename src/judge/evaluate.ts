@@ -1,5 +1,5 @@
 import { type Expression, type Selector, within } from '../contract/expression.js'
-import { parseDecimal, sameDecimal } from '../model/decimal.js'
+import { type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
 import { jsonOf } from '../model/json.js'
 import type { KeyedRead } from '../model/observation.js'
 import {
@@ -73,6 +73,13 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
   }
 }
 
+export function stepOf({ by, times }: Of<'step'>, scope: Scope, own: RowPair): Decimal {
+  const [amount, ...others] = times ? valuesOf(times, scope, own) : ['1']
+  const [step, factor] = [parseDecimal(by), parseDecimal(textOf(amount ?? ''))]
+  if (!step || !factor || others.length > 0) throw new Undecided('the size of a step is not one number')
+  return multiply(step, factor)
+}
+
 function distinct(values: readonly Value[]): Value[] {
   return [...new Map(values.map((value) => [fingerprint(value), value])).values()]
 }
@@ -96,7 +103,7 @@ function columnOf(
 
 function itemValue({ column }: Of<'item'>, { item, named }: Scope): Value {
   if (!item) throw new Undecided('{item} stands outside a count with each')
-  if ('value' in item) return item.value
+  if ('value' in item) return column === undefined ? item.value : (cell(item.beside, column) ?? null)
   const key = named.get(item.rule)?.store.table?.key ?? ['id']
   const chosen = column ?? (key.length === 1 ? key[0] : undefined)
   if (chosen === undefined) throw new Undecided(`${item.rule} has no single key; write {item: COLUMN}`)
@@ -179,7 +186,7 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
     case 'clock':
       return isClock(stored, expression, scope.window)
     case 'step':
-      return sameDecimal(movedBy(row, column), parseDecimal(expression.by))
+      return sameDecimal(movedBy(row, column), stepOf(expression, scope, row))
     default: {
       const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
       const value = stored === undefined && absentIsNull ? null : stored

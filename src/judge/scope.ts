@@ -1,4 +1,4 @@
-import type { Params, Value } from '../model/value.js'
+import type { Params, Row, Value } from '../model/value.js'
 import type { RowPair } from './ledger.js'
 import type { Store } from './store.js'
 import type { Interval } from './values/time.js'
@@ -11,7 +11,8 @@ export interface NamedRows {
 }
 
 /** What `count: {each}` binds: an item of a list, or one row of an earlier rule. */
-export type Item = { readonly value: Value } | { readonly rule: string; readonly row: RowPair }
+export type Item =
+  { readonly value: Value; readonly beside: Row } | { readonly rule: string; readonly row: RowPair }
 
 /** All that an expression may refer to. */
 export interface Scope {

@@ -1,7 +1,7 @@
 import type { Count } from '../contract/contract.js'
 import type { Expression, Selector } from '../contract/expression.js'
 import { parseExactJson, toParam } from '../model/json.js'
-import { cell, fingerprint, isJson, isList, type Value } from '../model/value.js'
+import { cell, fingerprint, isJson, isList, rowFingerprint, type Value } from '../model/value.js'
 import { paramOf, valuesOf, withTransforms } from './evaluate.js'
 import { latest, type RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
@@ -28,9 +28,15 @@ export function slotsOf(count: Count, scope: Scope, selected: () => number): Slo
     }
     case 'each_item': {
       const slots = new Map<string, Slot>()
-      for (const value of itemsOf(count.list, scope)) {
-        const times = (slots.get(fingerprint(value))?.min ?? 0) + 1
-        slots.set(fingerprint(value), { scope: { ...scope, item: { value } }, min: times, max: times })
+      const items = itemsOf(count.list, scope)
+      const lists = (count.beside ?? []).map((name) => [name, itemsOf({ is: 'param', name }, scope)] as const)
+      const uneven = lists.find(([, list]) => list.length !== items.length)
+      if (uneven) throw new Undecided(`the list ${uneven[0]} is not as long as the one that it runs beside`)
+      for (const [at, value] of items.entries()) {
+        const beside = Object.fromEntries(lists.map(([name, list]) => [name, list[at] ?? null]))
+        const id = rowFingerprint(beside) + fingerprint(value)
+        const times = (slots.get(id)?.min ?? 0) + 1
+        slots.set(id, { scope: { ...scope, item: { value, beside } }, min: times, max: times })
       }
       return [...slots.values()]
     }

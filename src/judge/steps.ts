@@ -1,6 +1,6 @@
 import type { Selector } from '../contract/expression.js'
-import { type Decimal, parseDecimal, subtract } from '../model/decimal.js'
-import { misfits, termsWhere } from './evaluate.js'
+import { type Decimal, subtract } from '../model/decimal.js'
+import { misfits, stepOf, termsWhere } from './evaluate.js'
 import { type Entry, unclaimedStep } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
@@ -26,10 +26,10 @@ export function fitColumns(
   const steps = new Map<string, Decimal>()
   for (const [column, expression] of Object.entries(columns)) {
     if (expression.is !== 'step') continue
-    const [step, left] = [parseDecimal(expression.by), unclaimedStep(entry, column)]
+    const [step, left] = [stepOf(expression, scope, entry.change), unclaimedStep(entry, column)]
     const counted = entry.claims.some((claim) => claim.write === trial.index && claim.steps?.has(column))
     if (counted || (expression.optional && left?.digits === 0n)) continue
-    if (step && left && hasRoom(trial, store, entry, step, left)) steps.set(column, step)
+    if (left && hasRoom(trial, store, entry, step, left)) steps.set(column, step)
     else wrong.push(column)
   }
   return { wrong, steps }

@@ -40,6 +40,10 @@ export function subtract(a: Decimal, b: Decimal): Decimal {
   return add(a, { digits: -b.digits, exponent: b.exponent })
 }
 
+export function multiply(a: Decimal, b: Decimal): Decimal {
+  return normalised(String(a.digits * b.digits), a.exponent + b.exponent)
+}
+
 /** Plain text with no exponent and no spare zeros. */
 export function formatDecimal({ digits, exponent }: Decimal): string {
   if (exponent >= 0) return String(digits * 10n ** BigInt(exponent))

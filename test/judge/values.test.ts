@@ -63,6 +63,16 @@ test('a date that reads both ways needs its order', () => {
 
 test.each([
   [{ name: 'crlf' }, 'a\nb\r\nc', 'a\r\nb\r\nc'],
+  [{ name: 'slug' }, "Café Olé, isn't it?", 'cafe-ole-isnt-it'],
+  [{ name: 'html' }, '<a & "b">', '&lt;a &amp; &quot;b&quot;&gt;'],
+  [{ name: 'json_text' }, 'a"\n', 'a\\"\\n'],
+  [{ name: 'replace', from: ' ', to: '$&' }, 'a b', 'a$&b'],
+  [{ name: 'split', on: '/', take: 2 }, 'acme/tracker', 'tracker'],
+  [{ name: 'scale', factor: '100' }, '19.99', num('1999')],
+  [{ name: 'duration', unit: 'hours' }, '4:30', num('4.5')],
+  [{ name: 'duration', unit: 'minutes' }, '1h30', num('90')],
+  [{ name: 'duration', unit: 'seconds' }, '2m', num('120')],
+  [{ name: 'flag' }, 'on', true],
   [{ name: 'lf' }, 'a\r\nb', 'a\nb'],
   [{ name: 'capitalize_words' }, 'éva de vries', 'Éva De Vries'],
   [{ name: 'number' }, ' 007.50', num('7.5')],

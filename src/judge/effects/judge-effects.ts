@@ -35,7 +35,7 @@ export function judgeEffects(trial: Trial): EffectResult[] {
   const results: EffectResult[] = []
   for (const effect of trial.contract.effects) {
     const concerns: Concern[] = []
-    const finding = attempt(() => find(trial, effect, concerns))
+    const finding = attempt(() => withOwnRows(effect, find(trial, effect, concerns), results))
     if (finding instanceof Undecided) {
       // An effect that builds on a refuted one falls with it, and must not turn the verdict into a doubt.
       const fell = results.find(
@@ -94,6 +94,18 @@ function find(trial: Trial, effect: Effect, concerns: Concern[]): Finding {
   const behind = rowsBehind(trial, store, finding.shares, effect.match, look.scope)
   trial.named.set(effect.name, { store, rows: finding.rows.map((row) => withTableColumns(row, behind)) })
   return { ...finding, shares: [...finding.shares, ...[...behind.values()].flat()] }
+}
+
+/** Two effects that each ask for a new row of a table are not both met by one. */
+function withOwnRows(effect: Effect, finding: Finding, earlier: readonly EffectResult[]): Finding {
+  const addsRows = (one: Effect): boolean =>
+    one.kind === 'record_written' && one.newOnly && 'table' in one.place
+  const rival = earlier.find(
+    ({ effect: other, shares }) =>
+      addsRows(other) && shares.some(({ entry }) => finding.shares.some((share) => share.entry === entry)),
+  )
+  if (addsRows(effect) && rival) throw new Undecided(`the same row fits ${rival.effect.name} too`)
+  return finding
 }
 
 /** Whether one of the effect's rows is as intended only because a later write moved it. */

@@ -1,4 +1,5 @@
 import type { RelatedRule } from '../../contract/contract.js'
+import { within } from '../../contract/expression.js'
 import { fits, termsWhere } from '../evaluate.js'
 import { declares, type Entry, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
@@ -45,7 +46,8 @@ export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: T
       if (fit.wrong.length === 0 && wasPresent(trial, rule, entry)) count(tally, counted)
     } else if (fit.wrong.length > 0) tally.misses.push(fit.wrong)
     else if (!doublesRow(trial, store, rule, entry, scope) && count(tally, counted)) {
-      const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns] : columns
+      const once = tally.slot.oncePer ?? []
+      const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns].concat(once) : columns
       const by = rule.actorOnly ? 'actor' : 'rule'
       entry.claims.push({ write: trial.index, by, name: rule.name, columns: named, steps: fit.steps })
     }
@@ -107,7 +109,10 @@ function count({ slot, rows }: Tally, next: Counted): boolean {
 
 /** A row that an `added` rule would have made, and that was there already, uses up its place. */
 function countEarlierRows(store: Store, rule: RelatedRule, tally: Tally, scope: Scope): void {
-  const lasting = termsWhere(rule.columns, ({ is }) => is !== 'clock')
+  // Its clock, and the old values that it copied, were those of an earlier write.
+  const lasting = termsWhere(rule.columns, (expression) =>
+    within(expression).every((part) => part.is !== 'clock' && !(part.is === 'same_as' && part.before)),
+  )
   for (const row of linkedRows(store, 'before', rule, scope)) {
     if (!fits(store, lasting, unmoved(row), scope)) continue
     count(tally, { identity: store.identityOf(row), row: unmoved(row), rule: rule.name })

@@ -1,11 +1,19 @@
 import type { DatePart, Transform } from '../../contract/expression.js'
-import { formatDecimal, parseDecimal } from '../../model/decimal.js'
+import { type Decimal, formatDecimal, multiply, parseDecimal } from '../../model/decimal.js'
 import { canonicalJson } from '../../model/json.js'
 import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { Undecided } from '../undecided.js'
 import { parseDate, type Time } from './time.js'
 
 const DAY = 864e5
+const SECONDS = { hours: 3600, minutes: 60, seconds: 1 }
+const ENTITIES: Readonly<Record<string, string>> = {
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+  '"': '&quot;',
+  "'": '&#39;',
+}
 
 /** What the app would store for `value`. NULL stays NULL. */
 export function transformed(value: Value, transform: Transform): Value {
@@ -24,8 +32,26 @@ export function transformed(value: Value, transform: Transform): Value {
       return text.replace(/\r\n|\r|\n/g, '\r\n')
     case 'lf':
       return text.replace(/\r\n?/g, '\n')
+    case 'nfkc':
+      return text.normalize('NFKC')
+    case 'slug':
+      return slug(text)
+    case 'html':
+      return text.replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character)
+    case 'replace':
+      return text.split(transform.from).join(transform.to)
+    case 'split':
+      return text.split(transform.on)[transform.take - 1] ?? unfit('has too few parts')
     case 'number':
-      return { num: formatDecimal(parseDecimal(text.trim()) ?? unfit('is not a number')) }
+      return { num: formatDecimal(decimalOf(text)) }
+    case 'scale':
+      return { num: formatDecimal(multiply(decimalOf(text), decimalOf(transform.factor))) }
+    case 'duration':
+      return { num: String(secondsOf(text) / SECONDS[transform.unit]) }
+    case 'flag':
+      return flagOf(text)
+    case 'json_text':
+      return JSON.stringify(text).slice(1, -1)
     case 'json':
       return isJson(value) ? value : { json: canonicalJson(text) ?? JSON.stringify(text) }
     case 'cut':
@@ -41,6 +67,37 @@ export function transformed(value: Value, transform: Transform): Value {
 
 function unfit(why: string): never {
   throw new Undecided(`the intended value ${why}`)
+}
+
+function decimalOf(text: string): Decimal {
+  return parseDecimal(text.trim()) ?? unfit('is not a number')
+}
+
+function slug(text: string): string {
+  const bare = text
+    .normalize('NFKD')
+    .replace(/[\p{M}'’]/gu, '')
+    .toLowerCase()
+  return bare
+    .split(/[^a-z0-9_]+/)
+    .filter(Boolean)
+    .join('-')
+}
+
+/** `4:30`, `4:30:00`, `4h30`, `4h 30m` or `30m`. A plain number counts hours. */
+function secondsOf(text: string): number {
+  const spelled =
+    /^(\d+):(\d\d)(?::(\d\d))?$/.exec(text.trim()) ??
+    /^(?=\d)(?:(\d+) ?h ?(?:(\d+) ?m?)?|(?<only>\d+) ?m)$/.exec(text.trim())
+  if (!spelled) return Number(formatDecimal(decimalOf(text))) * 3600
+  if (spelled.groups?.only) return Number(spelled.groups.only) * 60
+  const [, hours = 0, minutes = 0, seconds = 0] = spelled
+  return Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)
+}
+
+function flagOf(text: string): boolean {
+  if (/^(on|yes|y|true|t|1)$/i.test(text)) return true
+  return /^(off|no|n|false|f|0|)$/i.test(text) ? false : unfit('is neither on nor off')
 }
 
 function cut(text: string, { length, unit, ellipsis }: Extract<Transform, { name: 'cut' }>): string {

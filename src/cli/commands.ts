@@ -3,5 +3,6 @@ import type { CommandEntry } from './command.js'
 export const COMMANDS: readonly CommandEntry[] = [
   ['demo', () => import('./demo.js'), 'check good and faulty saves in a small built-in app'],
   ['diff', () => import('./diff.js'), 'list the rows that a command moves'],
+  ['record', () => import('./record.js'), 'record one save, from which a check can be generated'],
   ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],
 ]

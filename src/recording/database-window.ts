@@ -1,0 +1,148 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { normaliseDatabaseUrl } from '../contract/database-url.js'
+import { InputError, UnreadableError } from '../model/errors.js'
+import { mergePeriods } from '../model/merge-periods.js'
+import { emptyPeriod, type Period } from '../model/observation.js'
+import { openDatabase } from '../sources/open-database.js'
+import type { Database, Watch } from '../sources/source.js'
+import { type CaptureOptions, captureDatabase } from './capture-database.js'
+import type { RecordedDatabase } from './recording.js'
+
+const DEFAULT_SETTLE_S = 3
+const LOOK_EVERY_MS = 250
+
+/** Reads the database at once, so that nobody performs a save that cannot be watched. */
+export async function openDatabaseWindow(db: string, settleS = DEFAULT_SETTLE_S): Promise<DatabaseWindow> {
+  const url = normaliseDatabaseUrl(db)
+  const database = await openDatabase({ url })
+  try {
+    // A SQLite path is kept absolute, as the recording may be used from another folder.
+    const address = url.startsWith('sqlite:') ? database.identity : url
+    return new DatabaseWindow(database, await database.watch(), address, settleS)
+  } catch (error) {
+    await database.close()
+    if (!(error instanceof UnreadableError)) throw error
+    throw new InputError('database-unreadable', `cannot read the database: ${error.message}`, 'Check --db.')
+  }
+}
+
+/** Watches a database from just before a recording's first write until its last one has settled. */
+export class DatabaseWindow {
+  readonly #database: Database
+  readonly #watch: Watch
+  readonly #url: string
+  readonly #settleMs: number
+  #opening: Promise<void> | undefined
+  #period: Period | undefined
+  /** Why the latest look failed. The next one that succeeds covers the lost time. */
+  #blind: string | undefined
+  #writes = 0
+  #unanswered = 0
+  #late = { s: 0, tables: new Set<string>() }
+  #work: Promise<unknown> = Promise.resolve()
+  #failure: { readonly error: unknown } | undefined
+  #closed = false
+
+  constructor(database: Database, watch: Watch, url: string, settleS: number) {
+    this.#database = database
+    this.#watch = watch
+    this.#url = url
+    this.#settleMs = settleS * 1000
+  }
+
+  /** Call it for each write, and hold the write until it resolves. `answered` settles when the app is done. */
+  write(answered: Promise<unknown>): Promise<void> {
+    this.#writes++
+    this.#unanswered++
+    this.#late = { s: 0, tables: new Set() }
+    this.#opening ??= this.#guarded(() => this.#open())
+    const earlier = this.#work
+    this.#work = this.#guarded(async () => {
+      await Promise.allSettled([answered, this.#opening])
+      const [answeredAt, writes] = [Date.now(), this.#writes]
+      const isLast = --this.#unanswered === 0
+      if (isLast) await this.#settle(answeredAt, () => this.#writes === writes && !this.#closed)
+      await earlier
+    })
+    return this.#opening
+  }
+
+  /** Waits for the last write to settle. Undefined if there was no write. */
+  async capture(
+    about: Pick<CaptureOptions, 'sent' | 'actor' | 'secrets'>,
+  ): Promise<RecordedDatabase | undefined> {
+    await this.#work
+    if (this.#failure) throw this.#failure.error
+    if (!this.#opening) return undefined
+    const seen = this.#period ?? {
+      ...emptyPeriod(this.#watch.openedAt, Date.now()),
+      tables: this.#watch.tables,
+    }
+    const gaps = this.#blind === undefined ? seen.gaps : [...seen.gaps, { table: '*', reason: this.#blind }]
+    return captureDatabase({
+      ...about,
+      watch: this.#watch,
+      url: this.#url,
+      period: { ...seen, gaps },
+      lateS: this.#late.s,
+      lateTables: [...this.#late.tables].sort(),
+    })
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    await this.#watch.close()
+    await this.#database.close()
+  }
+
+  /** What moved before the first write is dropped. If that look fails, it cannot be told from the save. */
+  async #open(): Promise<void> {
+    if (await this.#next()) return
+    const gap = { table: '*', reason: `it could not be read just before the save: ${this.#blind}` }
+    this.#period = { ...emptyPeriod(this.#watch.openedAt, Date.now(), [gap]), tables: this.#watch.tables }
+  }
+
+  async #settle(answeredAt: number, isLatest: () => boolean): Promise<void> {
+    const end = answeredAt + this.#settleMs
+    for (let looks = 0; isLatest(); looks++) {
+      const startedAt = Date.now()
+      const afterALook = looks > 0 && this.#blind === undefined
+      const period = await this.#next()
+      if (period) this.#period = this.#period ? mergePeriods(this.#period, period) : period
+      if (period && afterALook && isLatest()) this.#noteLate(period, answeredAt)
+      if (startedAt >= end) return
+      await sleep(Math.max(1, Math.min(startedAt + LOOK_EVERY_MS, end) - Date.now()))
+    }
+  }
+
+  #noteLate({ changes, closedAt }: Period, answeredAt: number): void {
+    if (changes.length > 0) this.#late.s = (closedAt - answeredAt) / 1000
+    for (const { table } of changes) this.#late.tables.add(table)
+  }
+
+  #turn: Promise<unknown> = Promise.resolve()
+
+  /** A watch takes one call at a time, and a look may still be running when the next write is answered. */
+  #next(): Promise<Period | undefined> {
+    const look = this.#turn.then(async () => {
+      try {
+        const period = await this.#watch.next()
+        this.#blind = undefined
+        return period
+      } catch (error) {
+        if (!(error instanceof UnreadableError)) throw error
+        this.#blind = error.message
+        return undefined
+      }
+    })
+    this.#turn = look.catch(() => undefined)
+    return look
+  }
+
+  /** Nobody awaits this work until the end, and a rejection before then would end the process. */
+  #guarded(work: () => Promise<void>): Promise<void> {
+    return work().catch((error: unknown) => {
+      this.#failure ??= { error }
+    })
+  }
+}

@@ -1,0 +1,55 @@
+import { readFile, realpath } from 'node:fs/promises'
+import { dirname, resolve, sep } from 'node:path'
+import { parseContentType } from '../../proxy/content-type.js'
+import { urlencoded } from '../../proxy/forms.js'
+import type { RecordedExchange } from '../recording.js'
+import type { HarBody } from './har-file.js'
+
+export interface BodyContext {
+  readonly harFile: string
+  readonly warn: (problem: string) => void
+}
+
+/** A body as the HAR holds it: in place, in base64, or in a file beside it. */
+export async function contentOf(body: HarBody, context: BodyContext): Promise<Buffer | string | undefined> {
+  const attached = body._file ?? body._sha1
+  if (attached && !body.text) return attachment(attached, context)
+  if (!body.text) return undefined
+  if (body.encoding !== 'base64') return body.text
+  const packed = body.text.replace(/\s/g, '')
+  if (/^[A-Za-z\d+/_-]*={0,2}$/.test(packed) && packed.length % 4 !== 1) return Buffer.from(packed, 'base64')
+  context.warn('is marked base64 but is not, and was read as it stands')
+  return body.text
+}
+
+/** A HAR may come from anyone, so that it can name no file outside its own folder. */
+async function attachment(name: string, { harFile, warn }: BodyContext): Promise<Buffer | undefined> {
+  try {
+    const folder = await realpath(dirname(harFile))
+    const file = await realpath(resolve(folder, name))
+    if (file.startsWith(folder.endsWith(sep) ? folder : folder + sep)) return await readFile(file)
+  } catch {
+    // It gets the same warning as a file that is elsewhere.
+  }
+  warn('is in a file that is not beside the HAR')
+  return undefined
+}
+
+/** The form of a request that has `params` and no text. */
+export function formOf(
+  { params }: HarBody,
+  contentType: string | undefined,
+  encoded: boolean,
+): Partial<RecordedExchange> {
+  if (!params?.length) return {}
+  const { media, charset } = parseContentType(contentType)
+  const decode = (text: string): string =>
+    encoded && !media.startsWith('multipart/')
+      ? (urlencoded(Buffer.from(`=${text}`), charset)[0]?.[1] ?? text)
+      : text
+  const files = params.flatMap(({ name, fileName }) => (fileName ? [{ name, filename: fileName }] : []))
+  return {
+    form: params.map(({ name, value, fileName }) => [decode(name), fileName || decode(value ?? '')]),
+    ...(files.length > 0 && { multipart_files: files }),
+  }
+}

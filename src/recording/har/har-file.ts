@@ -1,0 +1,72 @@
+import { z } from 'zod'
+import { readText } from '../../files/read-text.js'
+import { InputError } from '../../model/errors.js'
+
+const text = z.string().nullish()
+const size = z.number().nullish()
+const pairs = z.array(z.object({ name: z.string(), value: text, fileName: text })).nullish()
+
+/** `_file` and `_sha1` are Playwright's names for a body that it saved beside the HAR. */
+const body = z.object({ mimeType: text, text, encoding: text, size, params: pairs, _file: text, _sha1: text })
+
+const entrySchema = z.object({
+  startedDateTime: z.string().refine((time) => !Number.isNaN(Date.parse(time))),
+  _resourceType: text,
+  request: z.object({
+    method: z.string(),
+    url: z.string(),
+    headers: pairs,
+    cookies: pairs,
+    bodySize: size,
+    postData: body.nullish(),
+  }),
+  response: z
+    .object({
+      status: size,
+      headers: pairs,
+      cookies: pairs,
+      redirectURL: text,
+      content: body.nullish(),
+      _error: text,
+      _failureText: text,
+    })
+    .nullish(),
+})
+
+export type HarEntry = z.infer<typeof entrySchema>
+export type HarBody = z.infer<typeof body>
+export type HarPairs = z.infer<typeof pairs>
+
+const harSchema = z.object({
+  log: z.object({ creator: z.object({ name: text }).nullish(), entries: z.array(entrySchema) }),
+})
+
+export interface Har {
+  readonly file: string
+  /** Chrome leaves a form's `params` percent-encoded; Firefox and Playwright decode them. */
+  readonly encodesParams: boolean
+  /** The HTTP entries, in the order in which they started. */
+  readonly entries: readonly HarEntry[]
+}
+
+export async function readHar(file: string): Promise<Har> {
+  const refusal = (problem: string, hint = 'Save the HAR again from the Network panel.'): InputError =>
+    new InputError('broken-har', problem, hint, { file })
+  if (/\.zip$/i.test(file)) throw refusal('it is a zip archive', 'Unzip it, and give the .har file inside.')
+  const json = await readText(file, 'HAR file')
+  let data: unknown
+  try {
+    data = JSON.parse(json)
+  } catch {
+    throw refusal('the HAR file is cut off, or is not JSON')
+  }
+  const result = harSchema.safeParse(data)
+  if (!result.success) {
+    const path = result.error.issues[0]?.path.join('.') || 'log'
+    throw refusal(`it is not a HAR file: \`${path}\` is missing or of the wrong type`)
+  }
+  const entries = result.data.log.entries
+    .filter(({ request }) => /^https?:/i.test(request.url) && request.method !== 'CONNECT')
+    .sort((a, b) => Date.parse(a.startedDateTime) - Date.parse(b.startedDateTime))
+  return { file, encodesParams: result.data.log.creator?.name === 'WebInspector', entries }
+}

@@ -1,0 +1,145 @@
+import { decodeText, parseContentType } from '../proxy/content-type.js'
+import { decodedBody } from '../proxy/decoded-body.js'
+import type { Exchange } from '../proxy/exchange.js'
+import { readForm } from '../proxy/forms.js'
+import { jsonText } from '../proxy/read-request.js'
+import type { RecordedExchange } from './recording.js'
+import { redactExchanges } from './redact.js'
+import { authOf, type Headers, Secrets } from './secrets.js'
+
+const MAX_REQUEST_CHARS = 256 * 1024
+const MAX_REPLY_CHARS = 2 * 1024 * 1024
+/** Replies that hold no record. */
+const ASSET = /^(image|font|audio|video)\/|css|javascript|ecmascript|wasm|octet-stream|pdf|zip/
+
+/** A request as a recorder saw it, with its credentials. It is never written as it is. */
+export interface CapturedExchange {
+  /** Seconds on the recording's clock. */
+  readonly t: number
+  readonly method: string
+  readonly url: string
+  /** Null if it failed. */
+  readonly status: number | null
+  /** Names in lower case. */
+  readonly requestHeaders: Headers
+  readonly replyHeaders: Headers
+  /** Whole and uncompressed, or text that is decoded already. */
+  readonly requestBody?: Buffer | string
+  readonly replyBody?: Buffer | string
+  /** More keys of its line, such as `resource_type`, `frame_url`, `failed`, `form` and `body_omitted`. */
+  readonly more?: Partial<RecordedExchange>
+}
+
+/** The lines of `network.jsonl`, redacted. What they show is added to `secrets`. */
+export function recordedExchanges(
+  captured: readonly CapturedExchange[],
+  secrets = new Secrets(),
+): RecordedExchange[] {
+  for (const { requestHeaders, replyHeaders } of captured) {
+    secrets.addHeaders(requestHeaders)
+    secrets.addHeaders(replyHeaders)
+  }
+  // Cut last, so that no credential is cut in two and then missed.
+  return redactExchanges(captured.map(lineOf), secrets).map(withinLimits)
+}
+
+/** One proxied request, redacted, once it has ended. `t0` is in epoch milliseconds. */
+export async function recordedExchange(
+  exchange: Exchange,
+  t0: number,
+  upstream?: string,
+): Promise<RecordedExchange> {
+  const [recorded] = recordedExchanges([await capturedExchange(exchange, t0, upstream)])
+  return { ...(recorded as RecordedExchange), seq: exchange.seq }
+}
+
+/** The URL starts with `upstream`, or else with the request's own Host. */
+export async function capturedExchange(
+  exchange: Exchange,
+  t0: number,
+  upstream?: string,
+): Promise<CapturedExchange> {
+  const { method, headers } = exchange
+  const [sent, { reply, error }] = await Promise.all([exchange.body, exchange.ended])
+  const requestBody = decodedBody(sent, headers)
+  const keepsReply = reply !== undefined && !isAsset(reply.headers['content-type'])
+  const replyBody = keepsReply ? decodedBody(reply.body, reply.headers) : undefined
+  return {
+    t: (exchange.arrivedAt - t0) / 1000,
+    method,
+    url: (upstream ?? `http://${headers.host}`).replace(/\/+$/, '') + exchange.url,
+    status: reply?.status ?? null,
+    requestHeaders: headers,
+    replyHeaders: reply?.headers ?? {},
+    requestBody,
+    replyBody,
+    more: {
+      ...(error !== undefined && { failed: error }),
+      ...(!requestBody && (sent.truncated ? { request_truncated: true } : { body_omitted: 'compressed' })),
+      ...(keepsReply && !replyBody && { response_truncated: true }),
+    },
+  }
+}
+
+export function isAsset(contentType: string | undefined): boolean {
+  return ASSET.test(parseContentType(contentType).media)
+}
+
+function lineOf(captured: CapturedExchange, index: number): RecordedExchange {
+  const { t, method, url, status, requestHeaders, replyHeaders, requestBody, replyBody } = captured
+  const [requestType, replyType] = [requestHeaders, replyHeaders].map((all) => first(all['content-type']))
+  const optional = {
+    auth: authOf(requestHeaders),
+    request_type: requestType,
+    ...bodyKeys(requestBody, requestType),
+    response_type: replyType,
+    location: first(replyHeaders.location),
+    response_text: isAsset(replyType) ? undefined : textOf(replyBody, replyType) || undefined,
+  }
+  const given = Object.entries({ ...optional, ...captured.more }).filter(([, value]) => value !== undefined)
+  return { seq: index + 1, t, method, url, status, ...Object.fromEntries(given) }
+}
+
+function bodyKeys(
+  body: Buffer | string | undefined,
+  contentType: string | undefined,
+): Partial<RecordedExchange> {
+  if (!body?.length) return {}
+  const declared = parseContentType(contentType)
+  const decoded = typeof body === 'string' && declared.media !== 'application/x-www-form-urlencoded'
+  const type = decoded ? { ...declared, charset: undefined } : declared
+  const bytes = typeof body === 'string' ? Buffer.from(body) : body
+  const json = jsonText(bytes, type)
+  if (json !== undefined) return { body: json }
+  const form = readForm(bytes, type)
+  if (form) return { form: form.fields, ...(form.files.length > 0 && { multipart_files: form.files }) }
+  // The fields of a damaged form cannot be told apart, and so its passwords cannot be found.
+  const text = type.media.startsWith('multipart/') ? undefined : textOf(body, contentType)
+  return text === undefined ? { body_omitted: 'not text' } : { body: text }
+}
+
+function textOf(body: Buffer | string | undefined, contentType: string | undefined): string | undefined {
+  const text = Buffer.isBuffer(body) ? decodeText(body, parseContentType(contentType).charset) : body
+  return text?.includes('\0') ? undefined : text?.replace(/^\uFEFF/, '')
+}
+
+function withinLimits(exchange: RecordedExchange): RecordedExchange {
+  const { body = '', form = [], response_text: reply = '' } = exchange
+  const formChars = form.reduce((sum, [name, value]) => sum + name.length + value.length, 0)
+  return {
+    ...exchange,
+    ...(body.length > MAX_REQUEST_CHARS && {
+      body: body.slice(0, MAX_REQUEST_CHARS),
+      request_truncated: true,
+    }),
+    ...(formChars > MAX_REQUEST_CHARS && { form: [], request_truncated: true }),
+    ...(reply.length > MAX_REPLY_CHARS && {
+      response_text: reply.slice(0, MAX_REPLY_CHARS),
+      response_truncated: true,
+    }),
+  }
+}
+
+function first(header: Headers[string]): string | undefined {
+  return typeof header === 'string' ? header : header?.[0]
+}

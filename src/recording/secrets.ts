@@ -1,0 +1,105 @@
+import { unescaped } from './request-of.js'
+import { looksRandom, signsIn } from './secret-names.js'
+
+export const SECRET = '<secret>'
+
+export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
+
+/** A shorter value would be found where it is no credential. */
+const MIN_LENGTH = 6
+
+/** The credentials seen so far, so that each can be replaced wherever else it appears. */
+export class Secrets {
+  readonly #marks = new Map<string, string>()
+  #pattern: RegExp | undefined
+
+  get values(): string[] {
+    return [...this.#marks.keys()]
+  }
+
+  add(value: string, mark = SECRET): void {
+    if (value.length < MIN_LENGTH || /^<(secret|session:.*)>$/.test(value)) return
+    for (const spelling of spellingsOf(value)) {
+      // A cookie's name says more than `<secret>`: a replay can fill it in.
+      if ((this.#marks.get(spelling) ?? SECRET) === SECRET) this.#marks.set(spelling, mark)
+    }
+    this.#pattern = undefined
+  }
+
+  /** Learns from the headers of a request or a reply, whose names are in lower case. */
+  addHeaders(headers: Headers): void {
+    for (const [name, values = []] of Object.entries(headers)) {
+      for (const value of [values].flat().flatMap((text) => text.split('\n'))) {
+        if (name === 'cookie') for (const cookie of value.split(';')) this.#addCookie(cookie)
+        else if (name === 'set-cookie') this.#addCookie(value.split(';', 1)[0] ?? '')
+        else if (/^(proxy-)?authorization$/.test(name)) this.#addAuthorization(value)
+        else if (isSignInHeader(name)) this.add(value)
+      }
+    }
+  }
+
+  /** The mark for a value that is, as a whole, a known credential. */
+  markOf(value: string): string | undefined {
+    return this.#marks.get(value)
+  }
+
+  /** The text with every known credential replaced. */
+  replaceIn(text: string): string {
+    this.#pattern ??= patternFor(this.values)
+    return text.replace(this.#pattern, (found) => this.#marks.get(found) ?? SECRET)
+  }
+
+  #addCookie(cookie: string): void {
+    const [, name = '', value = ''] = /^\s*([^=]*?)\s*=\s*"?(.*?)"?\s*$/.exec(cookie) ?? []
+    // Cookies also hold settings, such as a language, and those are values that a record may share.
+    const isSetting = /^(deleted|%2F.*)$/i.test(value) || !(signsIn(name) || looksRandom(value))
+    if (!isSetting) this.add(value, `<session:${name.replace(/[^\w.-]/g, '_')}>`)
+  }
+
+  #addAuthorization(header: string): void {
+    const credential = header.trim().replace(/^\S+\s+/, '')
+    this.add(credential)
+    if (!/^basic\s/i.test(header)) return
+    const [user = '', ...password] = Buffer.from(credential, 'base64').toString().split(':')
+    this.add(password.join(':'))
+    if (user.length >= 20 && looksRandom(user)) this.add(user)
+  }
+}
+
+function isSignInHeader(name: string): boolean {
+  return !/^(:|access-control-|www-|proxy-authenticate)/.test(name) && signsIn(name)
+}
+
+/** How a request signed in, with no secret. */
+export function authOf(headers: Headers): string | undefined {
+  const authorization = [headers.authorization ?? []].flat()[0]
+  if (authorization)
+    return /^([a-z][\w-]{0,19})\s+\S/i.exec(authorization)?.[1]?.toLowerCase() ?? 'authorization'
+  const own = Object.keys(headers).find((name) => isSignInHeader(name) && !/csrf|xsrf/.test(name))
+  return own ?? (headers.cookie ? 'cookie' : undefined)
+}
+
+function spellingsOf(value: string): Set<string> {
+  const spellings = [value, unescaped(value)].flatMap((text) => {
+    const inForm = new URLSearchParams({ v: text }).toString().slice(2)
+    const inJson = JSON.stringify(text).slice(1, -1)
+    const inHtml = text
+      .replaceAll('&', '&amp;')
+      .replaceAll('<', '&lt;')
+      .replaceAll('>', '&gt;')
+      .replaceAll('"', '&quot;')
+    const inUrl = encodeURIComponent(Buffer.from(text).toString())
+    return [text, inForm, inUrl, inJson, inJson.replaceAll('/', '\\/'), inHtml]
+  })
+  return new Set(spellings.filter((spelling) => spelling.length >= MIN_LENGTH))
+}
+
+function patternFor(values: readonly string[]): RegExp {
+  // A password that is a plain word, such as `password`, is also in paths and labels that are no secret.
+  const findable = values.filter((value) => !/^[a-z]{1,11}$/i.test(value)).sort((a, b) => b.length - a.length)
+  const parts = findable.map((value) => {
+    const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+    return value.length >= 12 ? literal : `(?<![A-Za-z\\d])${literal}(?![A-Za-z\\d])`
+  })
+  return new RegExp(parts.join('|') || '(?!)', 'g')
+}

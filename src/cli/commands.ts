@@ -3,6 +3,7 @@ import type { CommandEntry } from './command.js'
 export const COMMANDS: readonly CommandEntry[] = [
   ['demo', () => import('./demo.js'), 'check good and faulty saves in a small built-in app'],
   ['diff', () => import('./diff.js'), 'list the rows that a command moves'],
+  ['fixture', () => import('./fixture.js'), 'serve a small faulty app to try readback on'],
   ['record', () => import('./record.js'), 'record one save, from which a check can be generated'],
   ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],
 ]

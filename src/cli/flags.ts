@@ -18,6 +18,11 @@ export function positiveSeconds(value: string): number {
   throw new InvalidArgumentError('Give more than 0 seconds.')
 }
 
+export function port(value: string): number {
+  if (/^\d+$/.test(value) && Number(value) <= 65_535) return Number(value)
+  throw new InvalidArgumentError('Give a port from 0 to 65535.')
+}
+
 /** An unset shell variable must not pass for a flag that was left out. */
 export function nonEmpty(value: string): string {
   if (value !== '') return value

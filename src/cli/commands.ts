@@ -3,7 +3,9 @@ import type { CommandEntry } from './command.js'
 export const COMMANDS: readonly CommandEntry[] = [
   ['demo', () => import('./demo.js'), 'check good and faulty saves in a small built-in app'],
   ['diff', () => import('./diff.js'), 'list the rows that a command moves'],
+  ['doctor', () => import('./doctor.js'), 'say what a database allows, and how to make checks faster'],
   ['fixture', () => import('./fixture.js'), 'serve a small faulty app to try readback on'],
   ['record', () => import('./record.js'), 'record one save, from which a check can be generated'],
   ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],
+  ['learn', () => import('./learn.js'), "learn the app's own bookkeeping, and excuse it"],
 ]

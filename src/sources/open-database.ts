@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Connection } from '../contract/contract.js'
+import type { Diagnosis } from '../model/diagnosis.js'
 import { InputError } from '../model/errors.js'
 import type { Row, Value } from '../model/value.js'
 import type { Database, DatabaseOptions, Engine } from './source.js'
@@ -23,18 +24,28 @@ const URL_HINT = 'Use sqlite:PATH, postgres://USER@HOST/NAME or mysql://USER@HOS
 
 /** Does not connect: an unreachable store shows when it is first read. */
 export async function openDatabase(connection: Connection, options: DatabaseOptions = {}): Promise<Database> {
-  if (options.method === 'log') {
-    throw new InputError('method-unavailable', 'the method `log` is not available', 'Use `auto` or `scan`.')
-  }
+  const { method = 'auto' } = options
   const { driver, url, identity } = locate(connection)
-  const [{ engine }, { watchByScan }] = await Promise.all([driver.load(), import('./scan/scan-watch.js')])
+  const [{ engine }, { watchByMethod }] = await Promise.all([driver.load(), import('./choose-method.js')])
+  const capture = method === 'scan' ? undefined : engine.capture?.(url, { ...options, method })
   const database: Database = {
     identity,
     snapshot: () => engine.snapshot(url, options),
-    watch: (watchOptions) => watchByScan(database, watchOptions),
-    close: () => Promise.resolve(),
+    watch: (watchOptions = {}) => watchByMethod(method, capture, database, watchOptions),
+    close: async () => capture?.close(),
   }
   return database
+}
+
+/** Says what the database and the account allow, and changes nothing. Throws `UnreadableError`. */
+export async function diagnoseDatabase(connection: Connection): Promise<Diagnosis> {
+  const { driver, url, identity } = locate(connection)
+  const { engine } = await driver.load()
+  const snapshot = await engine.snapshot(url, {})
+  await snapshot.close()
+  const { tables, gaps, assumes } = snapshot
+  const findings = await engine.diagnose?.(url)
+  return { database: identity, tables: tables.length, gaps, assumes, methods: [], ...findings }
 }
 
 /** Runs one read-only query. Throws `UnreadableError`. */

@@ -1,4 +1,5 @@
 import type { CaptureMethod } from '../contract/contract.js'
+import type { EngineFindings } from '../model/diagnosis.js'
 import type { CounterMove, Gap, KeyedRead, Period, Rows } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import type { Row, Value } from '../model/value.js'
@@ -7,7 +8,7 @@ import type { Row, Value } from '../model/value.js'
 export interface Database {
   /** Names the database, with no password in it. */
   readonly identity: string
-  /** Takes the first image. Throws `UnreadableError`. */
+  /** Takes the first image. Throws `UnreadableError`, or `InputError` if the method `log` is unavailable. */
   watch(options?: WatchOptions): Promise<Watch>
   /** Throws `UnreadableError`. */
   snapshot(): Promise<Snapshot>
@@ -69,10 +70,30 @@ export interface Counter extends Pick<CounterMove, 'table' | 'column' | 'increme
   readonly last: string
 }
 
+/**
+ * An engine's faster methods, for one `Database`. It pays its set-up at the first watch, keeps it for
+ * later ones, and serves several watches at once. While idle, it does not keep the process alive.
+ */
+export interface Capture {
+  /** Takes the first image. Throws `UnreadableError` only where a scan would fail too. */
+  watch(options: WatchOptions): Promise<Watch | Unavailable>
+  close(): Promise<void>
+}
+
+/** Why no faster method can be used. Under `auto` the database is scanned; under `log` it is an error. */
+export interface Unavailable {
+  /** A clause that names what is missing, such as "the account lacks REPLICATION". */
+  readonly unavailable: string
+}
+
 /** What each folder of an engine exports as `engine`. */
 export interface Engine {
   /** `url` has its password filled in. Throws `UnreadableError`. */
   snapshot(url: string, options: DatabaseOptions): Promise<Snapshot>
   /** Runs one read-only query, whose params are `:name` on SQLite and `%(name)s` elsewhere. */
   query(url: string, sql: string, params: Readonly<Record<string, Value>>, timeoutMs: number): Promise<Row[]>
+  /** Does not connect. `options.method` is `auto` or `log`. */
+  capture?(url: string, options: DatabaseOptions): Capture
+  /** Says which faster methods the database and the account allow. Throws `UnreadableError`. */
+  diagnose?(url: string): Promise<EngineFindings>
 }

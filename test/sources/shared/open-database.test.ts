@@ -44,9 +44,15 @@ test('two paths to one file are one database', async () => {
   expect(await identity('b.db')).not.toBe(await identity('a.db'))
 })
 
-test('an unknown engine and an unavailable method are refused', async () => {
+test('an unknown engine is refused', async () => {
   await expect(openDatabase({ url: 'oracle:x' })).rejects.toMatchObject({ code: 'database-url' })
-  await expect(openDatabase({ url: 'sqlite:x' }, { method: 'log' })).rejects.toMatchObject({
+})
+
+test.each(servers)('%s: the method log is refused to an account with SELECT alone', async (engine) => {
+  const source = await openDatabase({ url: (await database(engine)).readerUrl }, { method: 'log' })
+  await expect(source.watch()).rejects.toMatchObject({
     code: 'method-unavailable',
+    hint: expect.stringContaining('readback doctor'),
   })
+  await source.close()
 })

@@ -1,13 +1,12 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { openDatabase } from '../../../src/sources/open-database.js'
 import { database } from '../../support/databases.js'
 import { inOrder, scenarios, stage } from '../../support/random-writes.js'
-import { sources } from './watching.js'
+import { sourceOf, sources } from './watching.js'
 
 test.each(sources)('$engine by $method reports exactly the rows written', async ({ engine, method }) => {
   const app = await database(engine)
-  const source = await openDatabase({ url: app.readerUrl }, { method })
+  const source = await sourceOf(app, method)
   const kinds = new Set()
   const holds = fc.asyncProperty(scenarios, async (scenario) => {
     const { play } = await stage(app, scenario)

@@ -23,14 +23,29 @@ export function series(engine, count) {
   }[engine]
 }
 
+/** What the reader needs for a method, beyond SELECT. */
+const grants = {
+  'postgres log': ({ reader }) => `ALTER ROLE ${reader} REPLICATION`,
+}
+
+/** The app's database as its reader sees it, with the rights that the method needs. Closed after the test. */
+export async function sourceOf(app, method) {
+  const grant = grants[`${app.engine} ${method}`]
+  if (grant) await app.exec(grant(app))
+  const source = await openDatabase({ url: app.readerUrl }, { method })
+  onTestFinished(() => source.close())
+  return source
+}
+
 export async function watchOn(app, { method = 'scan', ...options } = {}) {
-  const watch = await (await openDatabase({ url: app.readerUrl }, { method })).watch(options)
+  const source = await sourceOf(app, method)
+  const watch = await source.watch(options)
   onTestFinished(() => watch.close())
   const after = async (sql, params) => {
     await app.exec(sql, params)
     return watch.next()
   }
-  return { app, watch, after }
+  return { app, source, watch, after }
 }
 
 export async function watched({ engine, method }, setupSql, options = {}) {

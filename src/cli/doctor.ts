@@ -1,0 +1,37 @@
+import type { Command } from 'commander'
+import { UnreadableError } from '../model/errors.js'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { nonEmpty } from './flags.js'
+import { report } from './output.js'
+
+interface Flags {
+  readonly db: string
+  readonly json?: boolean
+}
+
+export function declare(command: Command): void {
+  command
+    .usage('--db URL [--json]')
+    .requiredOption(
+      '--db <url>',
+      'sqlite:PATH, postgres://…, mysql://…, or the path of a SQLite file',
+      nonEmpty,
+    )
+    .option('--json', 'print one JSON object on stdout, and all else on stderr')
+}
+
+export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {
+  const { normaliseDatabaseUrl } = await import('../contract/database-url.js')
+  const { diagnoseDatabase } = await import('../sources/open-database.js')
+  const { doctorReport, doctorText } = await import('../report/doctor.js')
+  try {
+    const found = doctorReport(await diagnoseDatabase({ url: normaliseDatabaseUrl(flags.db) }))
+    report(flags.json, found, (paint) => doctorText(found, paint))
+    return found.gaps.length > 0 ? EXIT.indeterminate : EXIT.ok
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error
+    const unread = { auto: null, methods: [], gaps: [{ table: '*', reason: error.message }] }
+    report(flags.json, unread, () => `The database could not be read: ${error.message}\n`)
+    return EXIT.indeterminate
+  }
+}

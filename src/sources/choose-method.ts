@@ -1,0 +1,43 @@
+import type { CaptureMethod } from '../contract/contract.js'
+import { InputError } from '../model/errors.js'
+import type { Capture, Database, Watch, WatchOptions } from './source.js'
+
+const NO_CAPTURE = { unavailable: 'this engine offers no faster method' }
+
+/** Takes the engine's faster method where it can be used, and otherwise scans, saying why. */
+export async function watchByMethod(
+  method: CaptureMethod,
+  capture: Capture | undefined,
+  database: Database,
+  options: WatchOptions,
+): Promise<Watch> {
+  if (method === 'scan') return scan(database, options)
+  const fast = (await capture?.watch(options)) ?? NO_CAPTURE
+  if (!('unavailable' in fast)) return fast
+  if (method === 'auto') return explained(await scan(database, options), fast.unavailable)
+  throw new InputError(
+    'method-unavailable',
+    `the method \`log\` is not available: ${fast.unavailable}`,
+    'Run `readback doctor --db URL` for the grants and settings that it needs, or use `auto`.',
+  )
+}
+
+async function scan(database: Database, options: WatchOptions): Promise<Watch> {
+  const { watchByScan } = await import('./scan/scan-watch.js')
+  return watchByScan(database, options)
+}
+
+function explained(watch: Watch, whyNotFaster: string): Watch {
+  return {
+    openedAt: watch.openedAt,
+    get tables() {
+      return watch.tables
+    },
+    async next() {
+      const period = await watch.next()
+      return { ...period, method: { ...period.method, whyNotFaster } }
+    },
+    read: (read) => watch.read(read),
+    close: () => watch.close(),
+  }
+}

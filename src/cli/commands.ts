@@ -8,4 +8,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   ['record', () => import('./record.js'), 'record one save, from which a check can be generated'],
   ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],
   ['learn', () => import('./learn.js'), "learn the app's own bookkeeping, and excuse it"],
+  ['shadow', () => import('./shadow.js'), 'judge live writes through a proxy, and block none'],
+  ['review', () => import('./review.js'), 'record your own decision on each write that shadow saw'],
+  ['analyze-shadow', () => import('./analyze-shadow.js'), "measure a judge against people's decisions"],
 ]

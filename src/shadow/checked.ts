@@ -1,6 +1,6 @@
 import type { Contract } from '../contract/contract.js'
 import type { Judgment } from '../model/judgment.js'
-import type { ShadowVerdict } from '../report/shadow-report.js'
+import type { ShadowItem, ShadowVerdict } from '../report/shadow-report.js'
 
 /** The final verdict on one write, with its retries. */
 export interface Checked {
@@ -21,4 +21,6 @@ export interface Checked {
   readonly at: string
   /** Another write was open at some time when this one was. */
   readonly overlapped: boolean
+  /** The check as report.json lists it. */
+  readonly item: ShadowItem
 }

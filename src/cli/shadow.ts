@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type Command, InvalidArgumentError } from 'commander'
+import type { ShadowConfig } from '../contract/shadow-config.js'
+import { commandFailure } from '../report/command-end.js'
+import type { ShadowSummary } from '../report/shadow-report.js'
+import { provisionalLine, summaryText, verdictLine } from '../report/shadow-text.js'
+import { printable } from '../report/terminal.js'
+import type { Checked } from '../shadow/checked.js'
+import type { Shadow } from '../shadow/start-shadow.js'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
+import { paint, print } from './output.js'
+
+export interface ShadowFlags {
+  readonly config: string
+  readonly out: string
+  readonly mode?: string
+  readonly upstream?: string
+  readonly listen?: string
+  readonly actor?: string
+  readonly holdMs?: number
+  readonly quietS?: number
+  readonly maxGroupS?: number
+  readonly untilIdle?: number
+  readonly keepRecordings?: boolean
+}
+
+export const wraps = true
+
+export function declare(command: Command): void {
+  declareShadowFlags(command, 'shadow-report')
+}
+
+export async function run(invocation: Invocation<ShadowFlags>): Promise<ExitCode> {
+  await runShadow(invocation, await shadowConfigOf(invocation))
+  return EXIT.ok
+}
+
+export function declareShadowFlags(command: Command, defaultOut: string): void {
+  command
+    .usage('--config FILE [options] [-- COMMAND…]')
+    .requiredOption('--config <file>', 'shadow.yaml: the app, its routes and their contracts', nonEmpty)
+    .option('--out <dir>', 'the output folder', nonEmpty, defaultOut)
+    .option('--until-idle <seconds>', 'stop this long after the last write', positiveSeconds)
+    .option('--keep-recordings', 'save each refuted write as a recording, with its values')
+    .optionsGroup('In place of the keys of shadow.yaml:')
+    .option('--upstream <url>', "the app's address", nonEmpty)
+    .option('--listen <port>', 'a port on loopback (with COMMAND, by default a free one)', nonEmpty)
+    .option('--actor <id>', 'the id under which every write is made', nonEmpty)
+    .option('--hold-ms <ms>', 'the longest that a write waits for its baseline', milliseconds)
+    .option('--quiet-s <seconds>', 'judge a write this long after its answer', seconds)
+    .option('--max-group-s <seconds>', 'give up on writes that overlap for longer', positiveSeconds)
+    .option('--mode <mode>', 'sql, which is the only one', nonEmpty)
+}
+
+function milliseconds(value: string): number {
+  if (/^\d*\.?\d+$/.test(value) && Number(value) <= 600_000) return Number(value)
+  throw new InvalidArgumentError('Give a number of milliseconds, at most 600000.')
+}
+
+/** The file's config, with the flags over it. */
+export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>): Promise<ShadowConfig> {
+  const { isUpstream, portOf, LISTEN_HINT, MODE_HINT, UPSTREAM_HINT } = await import(
+    '../contract/shadow-config.js'
+  )
+  const { loadShadowConfig } = await import('../shadow/load-config.js')
+  const { mode = 'sql', upstream, actor, holdMs, quietS, maxGroupS } = flags
+  const listen = portOf(flags.listen ?? (command.length > 0 ? '0' : ''))
+  if (mode !== 'sql') throw usageError(`--mode ${mode} is not supported`, MODE_HINT)
+  if (upstream && !isUpstream(upstream))
+    throw usageError('--upstream is not an http or https URL', UPSTREAM_HINT)
+  if (flags.listen && listen === undefined)
+    throw usageError('--listen is not a port on loopback', LISTEN_HINT)
+  if (flags.untilIdle && command.length > 0)
+    throw usageError(
+      '--until-idle and -- COMMAND cannot be used together',
+      'With a COMMAND, the run ends when that does.',
+    )
+  return loadShadowConfig(flags.config, { upstream, listen, actor, holdMs, quietS, maxGroupS })
+}
+
+/** Watches until COMMAND ends, Ctrl-C or `--until-idle`, prints each verdict, and finishes every check. */
+export async function runShadow(
+  invocation: Invocation<ShadowFlags>,
+  config: ShadowConfig,
+  onChecked?: (checked: Checked) => unknown,
+): Promise<ShadowSummary> {
+  const { out, keepRecordings } = invocation.flags
+  const { startShadow } = await import('../shadow/start-shadow.js')
+  const shadow = await startShadow({
+    config,
+    out,
+    keepRecordings,
+    onChecked(checked) {
+      print(verdictLine(checked.item, paint))
+      return onChecked?.(checked)
+    },
+    onProvisional: ({ seq, name }) => print(provisionalLine(seq, name, paint)),
+    onError: (problem) => process.stderr.write(`readback: ${printable(problem)}\n`),
+  })
+  print(`Listening on ${shadow.url}, in front of ${config.upstream}.\n`)
+  try {
+    await watch(shadow, invocation)
+  } catch (error) {
+    if (!invocation.signal.aborted) throw error
+    process.stderr.write('Finishing the pending checks. Ctrl-C again gives them up.\n')
+  } finally {
+    await shadow.finish()
+  }
+  const summary = await shadow.finish()
+  print(`${summaryText(summary)}Report: ${out.replace(/\/$/, '')}/report.html\n`)
+  return summary
+}
+
+async function watch(shadow: Shadow, { flags, command, signal }: Invocation<ShadowFlags>): Promise<void> {
+  if (command.length === 0) {
+    while (shadow.idleS < (flags.untilIdle ?? Infinity)) await sleep(100, undefined, { signal })
+    return
+  }
+  const { runCommand } = await import('../verify/run-command.js')
+  const failure = commandFailure(
+    await runCommand(command, { env: { READBACK_PROXY_URL: shadow.url }, signal }),
+  )
+  if (failure) process.stderr.write(`${failure}\n`)
+}

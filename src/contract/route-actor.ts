@@ -1,0 +1,124 @@
+import { z } from 'zod'
+import type { Mention } from './contract.js'
+import { type Expression, within } from './expression.js'
+import { name, selectorSchema } from './expression-schema.js'
+import { readExpression } from './read-expression.js'
+import { decoded } from './route-params.js'
+import { Scope } from './scope.js'
+import { YamlNode } from './yaml-node.js'
+
+/** One way to tell the actor from a request. With no `map` and no `lookup`, the value is the id. */
+export interface ActorRule {
+  readonly from: 'header' | 'cookie'
+  readonly name: string
+  readonly pattern?: RegExp
+  readonly map?: Readonly<Record<string, string>>
+  readonly lookup?: Expression
+  readonly mentions: readonly Mention[]
+}
+
+/** An id, or rules that are tried in order. */
+export type ActorSetting = string | readonly ActorRule[]
+
+export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
+
+const CREDENTIAL_PARAMS = ['credential', 'credential_sha256']
+
+const ruleSchema = z.strictObject({
+  header: name.optional(),
+  cookie: name.optional(),
+  pattern: name.optional(),
+  map: z.unknown().optional(),
+  lookup: name.optional(),
+  where: selectorSchema.optional(),
+})
+
+export const actorSchema = z.union([name, ruleSchema, z.array(ruleSchema).min(1)])
+
+export function readActor(node: YamlNode): ActorSetting {
+  return node.isSet ? (node.text ?? node.oneOrMore.map(readRule)) : 'agent'
+}
+
+function readRule(node: YamlNode): ActorRule {
+  const refuse = (problem: string, hint: string): never => {
+    throw node.refusal('invalid-actor', problem, hint)
+  }
+  if (node.has('header') === node.has('cookie'))
+    refuse('it must name one header or one cookie', 'Write {header: NAME} or {cookie: NAME}.')
+  if (node.has('map') && node.has('lookup'))
+    refuse('"map" and "lookup" exclude each other', 'Keep one of them.')
+  if (node.has('where') && !node.has('lookup'))
+    refuse('"where" goes with "lookup"', 'Add lookup: TABLE.COLUMN.')
+  const from = node.has('header') ? 'header' : 'cookie'
+  const source = node.get(from).text ?? ''
+  const isCredential = from === 'cookie' || /authorization|cookie|token|key|secret|session/i.test(source)
+  if (isCredential && !node.has('map') && !node.has('lookup')) {
+    refuse(
+      `the ${from} ${source} may hold a credential, which would be logged as the actor's id`,
+      'Add "map" or "lookup" to turn it into an id.',
+    )
+  }
+  // The keys of a map are credentials, so no message may name one.
+  const pairs = node.get('map').entries.map(([value, id]) => [value, id.text ?? ''])
+  if (node.has('map') && (pairs.length === 0 || pairs.some(([, id]) => id === '')))
+    refuse('"map" must give an id for each value', 'Write map: {VALUE: ID}.')
+  const scope = new Scope(true, [])
+  return {
+    from,
+    name: source,
+    pattern: node.has('pattern') ? readPattern(node.get('pattern')) : undefined,
+    map: node.has('map') ? Object.fromEntries(pairs) : undefined,
+    lookup: node.has('lookup') ? readLookup(node, scope) : undefined,
+    mentions: scope.mentions,
+  }
+}
+
+function readPattern(node: YamlNode): RegExp {
+  const pattern = readRegExp(node)
+  if ((new RegExp(`${pattern.source}|`).exec('')?.length ?? 0) > 1) return pattern
+  throw node.refusal(
+    'invalid-actor',
+    'the pattern has no group',
+    'Put ( ) around the part that is the value.',
+  )
+}
+
+/** Python's `(?P<name>…)` is read too. */
+export function readRegExp(node: YamlNode): RegExp {
+  try {
+    return new RegExp((node.text ?? '').replaceAll('(?P<', '(?<'))
+  } catch (error) {
+    const cause = String(error).replace(/.*: /s, '')
+    const hint = 'Put single quotes around it, and a backslash before a literal ( [ ? + or *.'
+    throw node.refusal('invalid-pattern', `not a regular expression: ${cause}`, hint)
+  }
+}
+
+function readLookup(node: YamlNode, scope: Scope): Expression {
+  const own = new Map(node.entries.filter(([key]) => key === 'lookup' || key === 'where'))
+  const forms = ['lookup', 'literal', 'param', 'one_of', 'template'] as const
+  const lookup = readExpression(new YamlNode(own, node.place), { scope, where: "the actor's lookup", forms })
+  const params = within(lookup).flatMap((part) => (part.is === 'param' ? [part.name] : []))
+  if (params.length > 0 && params.every((param) => CREDENTIAL_PARAMS.includes(param))) return lookup
+  throw node.refusal(
+    'invalid-actor',
+    'the lookup must use the value that the request sent, and no other param',
+    'Write where: {COLUMN: {param: credential}}, or {param: credential_sha256}.',
+  )
+}
+
+/** The value that the rule takes from a request, if it is there. */
+export function credentialOf(
+  { from, name: source, pattern }: ActorRule,
+  headers: Headers,
+): string | undefined {
+  const header = [headers[from === 'cookie' ? 'cookie' : source.toLowerCase()] ?? []].flat().join('; ')
+  const value = from === 'cookie' ? cookieOf(header, source) : header
+  return (pattern ? pattern.exec(value)?.[1] : value) || undefined
+}
+
+function cookieOf(header: string, wanted: string): string {
+  const cookies = header.split(';').map((cookie) => cookie.trim())
+  const value = cookies.find((cookie) => cookie.startsWith(`${wanted}=`))?.slice(wanted.length + 1)
+  return decoded(value?.replace(/^"(.*)"$/s, '$1') ?? '')
+}

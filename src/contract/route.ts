@@ -1,0 +1,55 @@
+import type { SentRequest } from '../model/request.js'
+import { cell, isList, type Param, textOf } from '../model/value.js'
+import type { Contract } from './contract.js'
+
+export type ParamSource =
+  | { readonly from: 'literal'; readonly value: Param }
+  | { readonly from: 'body' | 'query' | 'path'; readonly name: string; readonly default?: Param }
+
+export type FieldTest = { readonly equals: string | null } | { readonly present: boolean }
+
+export interface RoutePattern {
+  readonly name: string
+  /** For the whole of `METHOD /path`. */
+  readonly write: RegExp
+  /** Body field to its test. All must hold. */
+  readonly when: Readonly<Record<string, FieldTest>>
+}
+
+export interface CheckedRoute<C = Contract> extends RoutePattern {
+  readonly contract: C
+  readonly params: Readonly<Record<string, ParamSource>>
+}
+
+export interface IgnoredRoute extends RoutePattern {
+  /** `true`: it gets no verdict, but may move rows. `reads`: it moves no more than a GET does. */
+  readonly ignore: true | 'reads'
+}
+
+export type Route<C = Contract> = CheckedRoute<C> | IgnoredRoute
+
+export function pathOf(url: string): string {
+  return url.replace(/[?#].*/s, '')
+}
+
+/** The routes that may fit, in order: which one does is for the body to say. */
+export function candidateRoutes(routes: readonly Route[], method: string, path: string): Route[] {
+  const fitting = routes.filter(({ write }) => write.test(`${method} ${path}`))
+  const last = fitting.findIndex(({ when }) => Object.keys(when).length === 0)
+  return last < 0 ? fitting : fitting.slice(0, last + 1)
+}
+
+/** The first route that fits. */
+export function matchRoute(routes: readonly Route[], { method, path, body }: SentRequest): Route | undefined {
+  return candidateRoutes(routes, method, path).find(({ when }) =>
+    Object.entries(when).every(([field, test]) => passes(cell(body, field), test)),
+  )
+}
+
+function passes(sent: Param | undefined, test: FieldTest): boolean {
+  if ('present' in test) return (sent !== undefined) === test.present
+  if (sent === undefined) return false
+  return (isList(sent) ? sent : [sent]).some(
+    (value) => (value === null ? null : textOf(value)) === test.equals,
+  )
+}

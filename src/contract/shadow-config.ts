@@ -1,0 +1,154 @@
+import { z } from 'zod'
+import { toParam } from '../model/json.js'
+import type { Contract } from './contract.js'
+import { name } from './expression-schema.js'
+import { suggest } from './nearest-name.js'
+import type { FieldTest, ParamSource, Route } from './route.js'
+import { type ActorSetting, actorSchema, readActor, readRegExp } from './route-actor.js'
+import { scalarSchema } from './transforms.js'
+import { readYaml } from './yaml-document.js'
+import type { YamlNode } from './yaml-node.js'
+import { flag, numeric, parseNode } from './yaml-schema.js'
+
+export interface ShadowSettings {
+  readonly upstream: string
+  /** A port on loopback. 0 picks a free one. */
+  readonly listen: number
+  readonly actor: ActorSetting
+  readonly holdMs: number
+  readonly quietS: number
+  readonly maxGroupS: number
+  readonly upstreamTimeoutS: number
+  readonly receipts: boolean
+}
+
+/** `shadow.yaml`, with its defaults filled in. */
+export interface ShadowConfig<C = Contract> extends ShadowSettings {
+  readonly file: string
+  readonly routes: readonly Route<C>[]
+}
+
+const WEEK_S = 604_800
+const given = z.union([scalarSchema, z.array(scalarSchema)])
+
+const paramSchema = z.strictObject({
+  literal: given.optional(),
+  body: name.optional(),
+  query: name.optional(),
+  path: name.optional(),
+  default: given.optional(),
+})
+
+const routeSchema = z.strictObject({
+  name: name.optional(),
+  write: name,
+  when: z.record(z.string(), z.union([scalarSchema, z.strictObject({ present: flag })])).nullish(),
+  contract: name.optional(),
+  params: z.record(z.string(), z.union([name, paramSchema])).nullish(),
+  ignore: z.union([z.boolean(), z.literal('reads')]).optional(),
+})
+
+export const shadowSchema = z.strictObject({
+  schema_version: z.literal('openadapt.shadow/v1').optional(),
+  mode: z.literal('sql').optional(),
+  upstream: name.optional(),
+  listen: name.optional(),
+  actor: actorSchema.optional(),
+  hold_ms: numeric(z.number().min(0).max(600_000)).default(2000),
+  quiet_s: numeric(z.number().min(0).max(WEEK_S)).default(5),
+  max_group_s: numeric(z.number().gt(0).max(WEEK_S)).default(30),
+  upstream_timeout_s: numeric(z.number().gt(0).max(WEEK_S)).default(300),
+  receipts: flag.default(false),
+  routes: z.array(routeSchema).min(1),
+})
+
+export const MODE_HINT = 'Use mode sql, which takes any contract: a database, a REST or a FHIR read.'
+export const UPSTREAM_HINT = "Give the app's address, such as http://127.0.0.1:3000."
+export const LISTEN_HINT = 'Give a port, or 127.0.0.1:PORT. The proxy listens on loopback only.'
+
+export function isUpstream(text: string): boolean {
+  return /^https?:\/\//i.test(text) && URL.canParse(text)
+}
+
+export function portOf(text: string): number | undefined {
+  const [, port] = /^(?:(?:127\.0\.0\.1|localhost):)?(\d{1,5})$/.exec(text) ?? []
+  return port !== undefined && Number(port) < 65_536 ? Number(port) : undefined
+}
+
+/** Each route's contract is still a path, as written. */
+export function parseShadowConfig(
+  text: string,
+  file: string,
+  overrides: Partial<ShadowSettings> = {},
+): ShadowConfig<string> {
+  const root = readYaml(text, file)
+  const mode = root.get('mode')
+  if (mode.text === 'fhir' || mode.text === 'db')
+    throw mode.refusal('unsupported', `mode ${mode.text} is not supported`, MODE_HINT)
+  const keys = parseNode(root, shadowSchema)
+  const upstream = overrides.upstream ?? keys.upstream ?? ''
+  if (!isUpstream(upstream))
+    throw root.get('upstream').refusal('invalid-value', 'an http or https URL is required', UPSTREAM_HINT)
+  const listen = portOf(keys.listen ?? '9670')
+  if (listen === undefined)
+    throw root.get('listen').refusal('invalid-value', 'not a port on loopback', LISTEN_HINT)
+  const actor = readActor(root.get('actor'))
+  return {
+    file,
+    upstream,
+    listen: overrides.listen ?? listen,
+    actor: overrides.actor ?? actor,
+    holdMs: overrides.holdMs ?? keys.hold_ms,
+    quietS: overrides.quietS ?? keys.quiet_s,
+    maxGroupS: overrides.maxGroupS ?? keys.max_group_s,
+    upstreamTimeoutS: overrides.upstreamTimeoutS ?? keys.upstream_timeout_s,
+    receipts: overrides.receipts ?? keys.receipts,
+    routes: keys.routes.map((route, index) => readRoute(root.get('routes').get(index), route)),
+  }
+}
+
+function readRoute(node: YamlNode, keys: z.infer<typeof routeSchema>): Route<string> {
+  const { source } = readRegExp(node.get('write'))
+  if (/^\^?(\\\/|(GET|HEAD|OPTIONS|TRACE) )/.test(source) && !keys.ignore) {
+    const hint = "Start it with the write's method, as in 'POST /orders'. A GET passes unchecked."
+    throw node.get('write').refusal('invalid-route', 'it would fit no write', hint)
+  }
+  const pattern = {
+    name: keys.name ?? keys.write,
+    write: new RegExp(`^(?:${source})$`, 'd'),
+    when: Object.fromEntries(node.get('when').entries.map(([field, test]) => [field, readTest(test)])),
+  }
+  if (keys.ignore && !keys.contract && !keys.params) return { ...pattern, ignore: keys.ignore }
+  if (keys.ignore || !keys.contract) {
+    const hint = 'Give it a contract, or else ignore: true with no contract and no params.'
+    throw node.refusal('invalid-route', 'a route needs either "contract" or "ignore"', hint)
+  }
+  const groups = Object.keys(new RegExp(`${source}|`).exec('')?.groups ?? {})
+  const params = node.get('params').entries.map(([param, child]) => [param, readSource(child, groups)])
+  return { ...pattern, contract: keys.contract, params: Object.fromEntries(params) }
+}
+
+function readTest(node: YamlNode): FieldTest {
+  if (node.isMap) return { present: parseNode(node.get('present'), flag) }
+  return { equals: node.isSet ? (node.text ?? String(node.scalar === true)) : null }
+}
+
+function readSource(node: YamlNode, groups: readonly string[]): ParamSource {
+  if (node.text !== undefined) return { from: 'body', name: node.text }
+  const [from, other] = (['literal', 'body', 'query', 'path'] as const).filter((key) => node.has(key))
+  if (!from || other || (from === 'literal' && node.has('default'))) {
+    const hint = 'Write {literal: VALUE}, or one of {body: NAME}, {query: NAME} and {path: GROUP}.'
+    throw node.refusal('invalid-route', 'a param needs exactly one source', hint)
+  }
+  if (from === 'literal') return { from, value: toParam(node.get(from).toExactData()) }
+  const field = node.get(from).text ?? ''
+  if (from === 'path' && !groups.includes(field)) {
+    const hint = groups.length > 0 ? suggest(field, groups) : `Add (?<${field}>[^/]+) to "write".`
+    throw node.refusal('invalid-route', `the route has no group named "${field}"`, hint)
+  }
+  return {
+    from,
+    name: field,
+    ...(node.has('default') && { default: toParam(node.get('default').toExactData()) }),
+  }
+}

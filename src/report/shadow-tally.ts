@@ -1,0 +1,89 @@
+import type { ShadowItem, ShadowSummary, ShadowVerdict } from './shadow-report.js'
+
+export type VerdictCounts = Record<ShadowVerdict, number>
+
+export interface Cause {
+  readonly verdict: ShadowVerdict
+  readonly kind: string
+  readonly reason: string
+  count: number
+}
+
+const MAX_SLOTS = 60
+const MAX_CAUSES = 200
+
+export function noVerdicts(): VerdictCounts {
+  return { CONFIRMED: 0, REFUTED: 0, UNCERTAIN: 0 }
+}
+
+/** The sums over a run's checks, in memory that does not grow with their number. */
+export class ShadowTally {
+  readonly counts = noVerdicts()
+  readonly late = noVerdicts()
+  readonly byKind = new Map<string, VerdictCounts>()
+  /** By the first reason of each stop. */
+  readonly causes = new Map<string, Cause>()
+  readonly unchecked = new Map<string, Set<string>>()
+  /** Epoch milliseconds. */
+  readonly startedAt: number
+  /** Verdicts by their write's arrival, in slots of `slotS` from the start. */
+  slots: VerdictCounts[] = []
+  slotS = 1
+  readonly #holds = new Map<number, number>()
+
+  constructor(startedAt: number) {
+    this.startedAt = startedAt
+  }
+
+  add(item: ShadowItem, unchecked: readonly string[]): void {
+    const { kind, final } = item
+    const ofKind = this.byKind.get(kind) ?? noVerdicts()
+    this.byKind.set(kind, ofKind)
+    const slot = this.#slotAt(Date.parse(item.at))
+    for (const counts of [this.counts, ofKind, slot, ...(item.late ? [this.late] : [])]) counts[final]++
+    for (const text of unchecked) this.unchecked.set(kind, (this.unchecked.get(kind) ?? new Set()).add(text))
+    for (const write of item.writes) {
+      const ms = Number(write.held_ms.toPrecision(3))
+      this.#holds.set(ms, (this.#holds.get(ms) ?? 0) + 1)
+    }
+    if (final !== 'CONFIRMED')
+      this.#addCause({ verdict: final, kind, reason: item.reasons[0] ?? '', count: 0 })
+  }
+
+  get overheadMs(): ShadowSummary['overhead_ms'] {
+    const holds = [...this.#holds].sort(([a], [b]) => a - b)
+    const total = holds.reduce((sum, [, count]) => sum + count, 0)
+    const percentile = (share: number): number => {
+      let rank = Math.ceil(share * total)
+      return holds.find(([, count]) => (rank -= count) <= 0)?.[0] ?? 0
+    }
+    return total > 0 ? { p50: percentile(0.5), p95: percentile(0.95), max: percentile(1) } : null
+  }
+
+  #addCause(seen: Cause): void {
+    const idOf = ({ verdict, kind, reason }: Cause): string => JSON.stringify([verdict, kind, reason])
+    const hasRoom = this.causes.size < MAX_CAUSES || this.causes.has(idOf(seen))
+    const fresh = hasRoom ? seen : { ...seen, reason: 'other causes' }
+    const cause = this.causes.get(idOf(fresh)) ?? fresh
+    this.causes.set(idOf(cause), cause)
+    cause.count++
+  }
+
+  #slotAt(time: number): VerdictCounts {
+    const position = (): number => Math.max(0, Math.floor((time - this.startedAt) / 1000 / this.slotS))
+    while (position() >= MAX_SLOTS) {
+      this.slotS *= 2
+      this.slots = this.slots.flatMap((slot, at) => (at % 2 === 0 ? sum(slot, this.slots[at + 1]) : []))
+    }
+    while (this.slots.length <= position()) this.slots.push(noVerdicts())
+    return this.slots[position()]!
+  }
+}
+
+function sum(a: VerdictCounts, b = noVerdicts()): VerdictCounts {
+  return {
+    CONFIRMED: a.CONFIRMED + b.CONFIRMED,
+    REFUTED: a.REFUTED + b.REFUTED,
+    UNCERTAIN: a.UNCERTAIN + b.UNCERTAIN,
+  }
+}

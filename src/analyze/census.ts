@@ -1,0 +1,57 @@
+import type { Candidate } from '../report/analysis-format.js'
+import type { Join } from './join.js'
+import { attributionOf, type Outcome, SEEN } from './outcome.js'
+import { isVerdict, type ResultKind } from './results.js'
+import { Counter, Latencies, Tally } from './tally.js'
+import { RESOLUTIONS } from './vocabulary.js'
+
+/** Every request of a finished join, counted once. */
+export class Census {
+  readonly outcomes = new Counter<Outcome>()
+  /** The outcome of each enrolled request, oldest first. */
+  readonly enrolled: Outcome[] = []
+  /** The results of enrolled requests, joined or not. */
+  readonly kinds = new Counter<ResultKind>()
+  readonly overall = new Tally()
+  readonly candidates = new Map<Candidate, Tally>()
+  /** The candidates that judged an enrolled request, whether or not anyone has decided it. */
+  readonly judging = new Set<Candidate>()
+  readonly judgmentLatency = new Latencies()
+  readonly falseAllows: string[] = []
+  reconstructedEnrollments = 0
+  inferredDecisions = 0
+
+  constructor(join: Join) {
+    for (let slot = 0; slot < join.ids.values.length; slot++) this.#count(join, slot)
+    this.falseAllows.sort()
+  }
+
+  #count(join: Join, slot: number): void {
+    const outcome = join.outcome(slot)
+    if (outcome === 'ignored') return
+    this.outcomes.add(outcome)
+    if (outcome === 'result_without_enrollment') return
+    const seen = join.seen(slot)
+    this.enrolled.push(outcome)
+    if (!(seen & SEEN.nativeEnrollment)) this.reconstructedEnrollments++
+    // Of two results, neither is the one to believe.
+    if (!(seen & SEEN.result) || outcome === 'duplicate_result') return
+
+    const result = join.results.get(slot)
+    this.kinds.add(result.kind)
+    const tally = this.candidates.get(result.candidate) ?? new Tally()
+    this.candidates.set(result.candidate, tally)
+    if (isVerdict(result.kind)) this.judging.add(result.candidate)
+    const resolution = join.resolution(slot)
+    const human = RESOLUTIONS.get(resolution)
+    if (outcome !== 'joined' || !human) return
+
+    const attribution = attributionOf(seen, resolution)
+    tally.add(result, attribution, human)
+    this.overall.add(result, attribution, human)
+    if (isVerdict(result.kind)) this.judgmentLatency.add(result.judgeMs)
+    if (attribution !== 'human') return
+    if (!(seen & SEEN.nativeDecision)) this.inferredDecisions++
+    if (result.kind === 'allow' && human === 'deny') this.falseAllows.push(join.ids.at(slot))
+  }
+}

@@ -1,0 +1,84 @@
+import type { Analysis, CandidateReport, Metrics } from '../report/analysis-format.js'
+import { candidateName, total } from '../report/analysis-words.js'
+import { counted } from '../report/terminal.js'
+import type { Census } from './census.js'
+import type { Tally } from './tally.js'
+
+const QUALIFYING = 100
+const P95_MS = 15_000
+const MAX_MS = 30_000
+
+export interface Circumstances {
+  readonly audit: boolean
+  readonly disabled: boolean
+}
+
+/** Why the evidence is only diagnostic. Nothing, if it is of promotion grade. */
+export function gradeFaults(census: Census, { audit, disabled }: Circumstances): string[] {
+  const { reconstructedEnrollments: enrollments, inferredDecisions: decisions } = census
+  return present([
+    audit && 'the enrollments come from an audit log',
+    !audit && enrollments > 0 && `no authorizer_link.invoked for ${counted(enrollments, 'enrolled request')}`,
+    decisions > 0 && `no permission_request.human_decided for ${counted(decisions, 'decision')}`,
+    census.overall.attributions.of('human') === 0 && "no result is joined with a person's decision",
+    disabled && 'the config has turned the review log off',
+  ])
+}
+
+export function candidateReports(census: Census, promotionGrade: boolean): CandidateReport[] {
+  const reports = [...census.candidates].map(([candidate, tally]): CandidateReport => {
+    const metrics = tally.metrics()
+    const { qualifying, qualifyingAllows } = tally
+    const lacking = shortfalls(tally, metrics)
+    const floor = { met: promotionGrade && lacking.length === 0, lacking, qualifying, qualifyingAllows }
+    return { candidate, ...metrics, floor: census.judging.has(candidate) ? floor : null }
+  })
+  const key = ({ candidate }: CandidateReport): string => JSON.stringify(candidate)
+  return reports.sort((a, b) => b.joined - a.joined || (key(a) < key(b) ? -1 : 1))
+}
+
+/** Every candidate must meet it, so that one's record never vouches for another. */
+export function floorOf(
+  census: Census,
+  overall: Metrics,
+  candidates: readonly CandidateReport[],
+  faults: readonly string[],
+): Analysis['floor'] {
+  const lacking = [
+    ...faults.map((fault) => `the evidence is diagnostic: ${fault}`),
+    ...present([census.judging.size === 0 && `0 qualifying judgments, of the ${QUALIFYING} needed`]),
+    ...candidates.flatMap(({ candidate, floor }) =>
+      (floor?.lacking ?? []).map((lack) => `${candidateName(candidate)}: ${lack}`),
+    ),
+  ]
+  return { met: lacking.length === 0, lacking, advisories: advisories(census, overall) }
+}
+
+function shortfalls({ qualifying, qualifyingAllows }: Tally, { falseAllows }: Metrics): string[] {
+  return present([
+    qualifying < QUALIFYING && `${counted(qualifying, 'qualifying judgment')}, of the ${QUALIFYING} needed`,
+    falseAllows > 0 && `${counted(falseAllows, 'false allow')}, where none is permitted`,
+    qualifyingAllows === 0 && 'no allow among its qualifying judgments',
+  ])
+}
+
+function advisories(census: Census, overall: Metrics): string[] {
+  const unjoined = total(census.outcomes.counts()) - overall.joined
+  const defers = total(overall.preflightDefers)
+  const failures = total(overall.infrastructureFailures)
+  const tolerated = overall.infrastructureFailures.timeout === 1 && census.enrolled.length >= 100 ? 1 : 0
+  const { missing } = overall.latency.judge
+  const { p95, max } = census.judgmentLatency.summary()
+  return present([
+    unjoined > 0 && `${counted(unjoined, 'request')} in quarantine or with a gap`,
+    defers > 0 && counted(defers, 'preflight defer'),
+    missing > 0 && `${counted(missing, 'result')} without a latency`,
+    failures > tolerated && `${counted(failures, 'infrastructure failure')} (limit: one timeout, and 1%)`,
+    (p95 ?? 0) > P95_MS && `a judgment latency p95 of ${p95} ms (limit: ${P95_MS})`,
+    (max ?? 0) > MAX_MS && `a judgment that took ${max} ms (limit: ${MAX_MS})`,
+  ])
+}
+
+function present(texts: readonly (string | false)[]): string[] {
+  return texts.filter((text) => text !== false)
+}

@@ -1,0 +1,38 @@
+import { homedir } from 'node:os'
+import { basename, dirname, join, resolve } from 'node:path'
+import { readText } from '../files/read-text.js'
+
+const EXTENSION = 'extensions/pi-permission-system'
+const LOG = 'pi-permission-system-permission-review.jsonl'
+const STRING_OR_COMMENT = /("(?:[^"\\]|\\.)*")|\/\/[^\n]*|\/\*[\s\S]*?\*\//g
+
+function extensionFolder(): string {
+  const agent = process.env.PI_CODING_AGENT_DIR || '~/.pi/agent'
+  return join(agent.replace(/^~(?=$|[\\/])/, homedir), EXTENSION)
+}
+
+export function piLog(): string {
+  return join(extensionFolder(), 'logs', LOG)
+}
+
+/** The config file that turns the review log off, if one does. The project's overrides the agent's. */
+export async function disablingConfig(log: string, project: string): Promise<string | undefined> {
+  const folder = dirname(resolve(log))
+  const inPlace = basename(log) === LOG && basename(folder) === 'logs'
+  for (const home of [join(project, '.pi', EXTENSION), inPlace ? dirname(folder) : extensionFolder()]) {
+    const file = join(home, 'config.json')
+    const setting = await logSetting(file)
+    if (typeof setting === 'boolean') return setting ? undefined : file
+  }
+  return undefined
+}
+
+/** To pi, comments are legal, and a missing or invalid file is an empty one. */
+async function logSetting(file: string): Promise<unknown> {
+  try {
+    const text = (await readText(file, 'config')).replace(STRING_OR_COMMENT, '$1 ')
+    return (JSON.parse(text) as { permissionReviewLog?: unknown }).permissionReviewLog
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,70 @@
+import { InputError } from '../model/errors.js'
+import type { UnreadableLine } from '../report/analysis-format.js'
+import { logBytes } from './log-bytes.js'
+import { LINE_LIMIT_MIB } from './long-line.js'
+import { readLines } from './read-lines.js'
+import { auditRoleOf, isReviewRow, type LogRow, type Role, roleOf } from './vocabulary.js'
+
+const LOCATED = 20
+const ROW_OPENING = '{"timestamp":"'
+
+export interface Unreadable {
+  count: number
+  readonly first: UnreadableLine[]
+}
+
+/** Called for each readable row that names a request. */
+export type RowVisitor = (row: LogRow, requestId: string, role: Role | undefined) => void
+
+/** Streams a log's rows. A file that has lines, but none of a review log, is refused. */
+export async function readRows(
+  file: string,
+  what: 'review log' | 'audit log',
+  visit: RowVisitor,
+  signal?: AbortSignal,
+): Promise<Unreadable> {
+  const role = what === 'audit log' ? auditRoleOf : roleOf
+  const unreadable: Unreadable = { count: 0, first: [] }
+  let line = 0
+  let filled = 0
+  let recognized = false
+  const refuse = (reason: string): void => {
+    if (++unreadable.count <= LOCATED) unreadable.first.push({ file, line, reason })
+  }
+  await readLines(logBytes(file, what, signal), (raw, ended) => {
+    const text = ++line === 1 ? raw?.replace(/^\uFEFF/, '') : raw
+    if (text !== undefined && !text.startsWith('{') && text.trim() === '') return
+    filled++
+    if (text === undefined) return refuse(`more than ${LINE_LIMIT_MIB} MiB of JSON structure`)
+    const row = parse(text)
+    if (row === undefined) {
+      // The writer may have died in its very first line.
+      recognized ||= filled === 1 && !ended && text.startsWith(ROW_OPENING)
+      return refuse(ended ? 'not JSON' : 'not JSON (a torn last line)')
+    }
+    if (!isRow(row)) return refuse('not an object with an event')
+    recognized ||= isReviewRow(row)
+    const part = role(row)
+    if (typeof row.requestId === 'string' && row.requestId !== '') visit(row, row.requestId, part)
+    else if (part) refuse(`${row.event} has no requestId`)
+  })
+  if (filled === 0 || recognized) return unreadable
+  const hint =
+    what === 'audit log'
+      ? "Give the judge's logs/audit.jsonl."
+      : "Give pi-permission-system's review log, or the output folder of readback shadow."
+  const problem = `this is no ${what}: none of its lines is a JSON object with a review event`
+  throw new InputError('not-a-review-log', problem, hint, { file })
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+function isRow(data: unknown): data is LogRow {
+  return typeof (data as Partial<LogRow> | null)?.event === 'string'
+}

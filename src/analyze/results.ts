@@ -1,0 +1,87 @@
+import type { Candidate } from '../report/analysis-format.js'
+import { Column, Interned } from './columns.js'
+import { candidateOf, isFrom, type LogRow, qualifies } from './vocabulary.js'
+
+const KINDS = ['unrecognized', 'allow', 'deny', 'defer', 'preflight_defer', 'infrastructure_failure'] as const
+
+/** A judgment's verdict, or why the result is no judgment. */
+export type ResultKind = (typeof KINDS)[number]
+
+/** A measure that the row lacks is NaN. */
+export interface JudgeResult {
+  readonly kind: ResultKind
+  readonly code: string
+  /** The same object for all results of one candidate. */
+  readonly candidate: Candidate
+  readonly qualifies: boolean
+  readonly judgeMs: number
+  readonly modelMs: number
+  readonly inputTokens: number
+  readonly outputTokens: number
+}
+
+export function isVerdict(kind: unknown): kind is 'allow' | 'deny' | 'defer' {
+  return kind === 'allow' || kind === 'deny' || kind === 'defer'
+}
+
+/** What the report needs of each request's result, in 44 bytes. */
+export class Results {
+  /** The kind, doubled, plus 1 if it qualifies. */
+  readonly #kind = new Column(Uint32Array)
+  readonly #code = new Column(Uint32Array)
+  readonly #candidate = new Column(Uint32Array)
+  readonly #judgeMs = new Column(Float64Array)
+  readonly #modelMs = new Column(Float64Array)
+  readonly #inputTokens = new Column(Float64Array)
+  readonly #outputTokens = new Column(Float64Array)
+  readonly #codes = new Interned<string>()
+  readonly #candidateKeys = new Interned<string>()
+  readonly #candidates: Candidate[] = []
+  #latest = 0
+
+  set(slot: number, row: LogRow): void {
+    this.#kind.set(slot, 2 * KINDS.indexOf(kindOf(row)) + Number(qualifies(row)))
+    this.#code.set(slot, this.#codes.number(typeof row.code === 'string' ? row.code : 'unknown'))
+    this.#candidate.set(slot, this.#candidateNumber(row))
+    this.#judgeMs.set(slot, measure(row.judgeLatencyMs))
+    this.#modelMs.set(slot, measure(row.modelLatencyMs))
+    this.#inputTokens.set(slot, measure(row.inputUsage))
+    this.#outputTokens.set(slot, measure(row.outputUsage))
+  }
+
+  kind(slot: number): ResultKind {
+    return KINDS[this.#kind.get(slot) >> 1] as ResultKind
+  }
+
+  get(slot: number): JudgeResult {
+    return {
+      kind: this.kind(slot),
+      code: this.#codes.at(this.#code.get(slot)),
+      candidate: this.#candidates[this.#candidate.get(slot)] as Candidate,
+      qualifies: this.#kind.get(slot) % 2 === 1,
+      judgeMs: this.#judgeMs.get(slot),
+      modelMs: this.#modelMs.get(slot),
+      inputTokens: this.#inputTokens.get(slot),
+      outputTokens: this.#outputTokens.get(slot),
+    }
+  }
+
+  #candidateNumber(row: LogRow): number {
+    // Most results come from the same candidate as the one before, and need no key.
+    const latest = this.#candidates[this.#latest]
+    if (latest && isFrom(row, latest)) return this.#latest
+    const candidate = candidateOf(row)
+    this.#latest = this.#candidateKeys.number(JSON.stringify(candidate))
+    this.#candidates[this.#latest] ??= candidate
+    return this.#latest
+  }
+}
+
+function kindOf({ resultKind, verdict }: LogRow): ResultKind {
+  if (resultKind === 'preflight_defer' || resultKind === 'infrastructure_failure') return resultKind
+  return resultKind === 'judgment' && isVerdict(verdict) ? verdict : 'unrecognized'
+}
+
+function measure(value: unknown): number {
+  return typeof value === 'number' && value >= 0 && value < Infinity ? value : NaN
+}

@@ -1,0 +1,56 @@
+import { statSync } from 'node:fs'
+import type { Command } from 'commander'
+import { printable } from '../report/terminal.js'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { nonEmpty, usageError } from './flags.js'
+import { paint, print, printJson } from './output.js'
+
+interface Flags {
+  readonly after?: string
+  readonly before?: string
+  readonly audit?: string
+  readonly html?: string
+  readonly showCommands?: boolean
+  readonly json?: boolean
+  readonly gate?: boolean
+}
+
+export function declare(command: Command): void {
+  command
+    .argument('[LOG]', "a review log, or the output folder of shadow (default: pi's review log)", nonEmpty)
+    .option('--after <time>', 'only requests enrolled at or after this ISO time')
+    .option('--before <time>', 'only requests enrolled at or before this ISO time')
+    .option('--audit <file>', "take the enrollments from the judge's audit log", nonEmpty)
+    .option('--html <file>', 'also write the report as one self-contained page', nonEmpty)
+    .option('--show-commands', 'name the command of each false allow; commands may hold secrets')
+    .option('--json', 'print one JSON object on stdout, and warnings on stderr')
+    .option('--gate', 'exit 1 unless the promotion floor is met')
+}
+
+export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
+  const { analyzeShadow } = await import('../analyze/analyze.js')
+  const { analysisText, floorText } = await import('../report/analysis-text.js')
+  const analysis = await analyzeShadow({ ...flags, log: operands[0], signal })
+  if (flags.html) {
+    if (sameFile(flags.html, analysis.log) || (flags.audit && sameFile(flags.html, flags.audit))) {
+      throw usageError('--html would overwrite the log', 'Name another file, such as report.html.')
+    }
+    const { analysisHtml } = await import('../report/analysis-html.js')
+    const { PRIVATE, writeAtomic } = await import('../files/write-atomic.js')
+    await writeAtomic(flags.html, analysisHtml(analysis), flags.showCommands ? PRIVATE : undefined)
+  }
+  if (flags.json) printJson(analysis)
+  else print(analysisText(analysis, paint))
+  for (const { message } of analysis.warnings) process.stderr.write(`warning: ${printable(message)}\n`)
+  if (flags.gate && flags.json) process.stderr.write(floorText(analysis))
+  return flags.gate && !analysis.floor.met ? EXIT.refuted : EXIT.ok
+}
+
+function sameFile(one: string, other: string): boolean {
+  try {
+    const [a, b] = [statSync(one, { bigint: true }), statSync(other, { bigint: true })]
+    return a.dev === b.dev && a.ino === b.ino
+  } catch {
+    return false
+  }
+}

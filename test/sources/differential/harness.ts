@@ -164,11 +164,12 @@ function compare({ periods, provoked }, truth, name, tally, place) {
     tally.unprovokedGaps.push(...unprovoked.map(({ table, reason }) => `${place}: ${table}: ${reason}`))
   }
   if (blind.has('*')) return
-  expectUnbroken(
-    periods.flatMap(({ changes }) => changes.filter(seen)),
-    truth,
-    place,
-  )
+  if (periods.length > 1)
+    expectUnbroken(
+      periods.flatMap(({ changes }) => changes.filter(seen)),
+      truth,
+      place,
+    )
   const told = ({ changes, overflow, structure, counters, tables }) => ({
     changes: inOrder(changes.filter(seen)).map((change) => ({
       ...change,

@@ -24,7 +24,10 @@ export function applyChanges(
     if (left > 0) leaving.set(id, left - 1)
     return left === 0
   }
-  return [...(leaving.size > 0 ? rows.filter(stays) : rows), ...own.flatMap(({ after }) => after ?? [])]
+  return [
+    ...(leaving.size > 0 ? rows.filter(stays) : rows),
+    ...own.flatMap(({ after }) => (after ? [after] : [])),
+  ]
 }
 
 const OPPOSITE = { added: 'removed', changed: 'changed', removed: 'added' } as const

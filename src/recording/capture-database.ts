@@ -61,21 +61,24 @@ export async function captureDatabase(options: CaptureOptions): Promise<Recorded
       async ({ table, column }, texts) => whole.get(table) ?? readBefore(table, { [column]: texts }),
     )
     for (const [table, sample] of samples) {
-      const movedRows = period.changes.flatMap(
-        (change) => (change.table === table.name && change.before) || [],
+      const movedRows = period.changes.flatMap((change) =>
+        change.table === table.name && change.before ? [change.before] : [],
       )
       before.set(table.name, partOf(nearby.get(table), [...movedRows, ...sample]))
     }
   }
-  const url = redactUrl(options.url)
-    .replace(':***@', '@')
-    .replace(/[?&][\w.-]+=\*\*\*/g, keepSeparator)
-  const database = { url: tidyQuery(url), period, lateS, lateTables, before: Object.fromEntries(before) }
+  const url = withoutPassword(options.url)
+  const database = { url, period, lateS, lateTables, before: Object.fromEntries(before) }
   return maskCredentials(database, options.secrets ?? [])
 }
 
-const keepSeparator = (parameter: string): string => (parameter.startsWith('?') ? '?' : '')
-const tidyQuery = (url: string): string => url.replace('?&', '?').replace(/\?$/, '')
+/** Left out, not starred, so that the URL still works with a password from the environment. */
+function withoutPassword(url: string): string {
+  return redactUrl(url)
+    .replace(':***@', '@')
+    .replace(/(?<=[?&])[\w.-]+=\*{3}&?/g, '')
+    .replace(/[?&]$/, '')
+}
 
 /** Rows that moved unseen or unlisted cannot be put back. */
 function canUndo({ name }: Table, { gaps, overflow, changes }: Period): boolean {

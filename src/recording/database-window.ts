@@ -40,6 +40,7 @@ export class DatabaseWindow {
   #unanswered = 0
   #late = { s: 0, tables: new Set<string>() }
   #work: Promise<unknown> = Promise.resolve()
+  #turn: Promise<unknown> = Promise.resolve()
   #failure: { readonly error: unknown } | undefined
   #closed = false
 
@@ -119,8 +120,6 @@ export class DatabaseWindow {
     if (changes.length > 0) this.#late.s = (closedAt - answeredAt) / 1000
     for (const { table } of changes) this.#late.tables.add(table)
   }
-
-  #turn: Promise<unknown> = Promise.resolve()
 
   /** A watch takes one call at a time, and a look may still be running when the next write is answered. */
   #next(): Promise<Period | undefined> {

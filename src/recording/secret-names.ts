@@ -35,11 +35,11 @@ export function isCredential(name: string, value: string): boolean {
 
 /** Whether a cookie or a header of this name is one that signs a request in. */
 export function signsIn(name: string): boolean {
-  return CREDENTIAL.test(stemOf(name)) || /sess|sid$|auth(?!or$)|remember/i.test(name)
+  return CREDENTIAL.test(stemOf(name)) || /(?<!as)sess|sid$|auth(?!or)|remember/i.test(name)
 }
 
 /** Long, and neither a word, a number, a date nor a path. */
 export function looksRandom(value: string): boolean {
-  if (!/^[\w+=~-][\w+/=:.|~%-]{11,}$/.test(value)) return false
-  return /[a-f]|[G-Y]{2}|[g-z]/i.test(value.replace(/^\d{4}-\d\d-\d\dT.*/, '')) && /\d|^.{24}/.test(value)
+  if (!/^[\w+=~-][\w+/=:.|~%-]{11,}$/.test(value) || /^\d{4}-\d\d-\d\dT/.test(value)) return false
+  return /[a-z]/i.test(value) && (/\d/.test(value) || value.length >= 24)
 }

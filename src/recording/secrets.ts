@@ -1,5 +1,5 @@
 import { unescaped } from './request-of.js'
-import { looksRandom, signsIn } from './secret-names.js'
+import { isCredential, looksRandom, signsIn } from './secret-names.js'
 
 export const SECRET = '<secret>'
 
@@ -33,7 +33,7 @@ export class Secrets {
         if (name === 'cookie') for (const cookie of value.split(';')) this.#addCookie(cookie)
         else if (name === 'set-cookie') this.#addCookie(value.split(';', 1)[0] ?? '')
         else if (/^(proxy-)?authorization$/.test(name)) this.#addAuthorization(value)
-        else if (isSignInHeader(name)) this.add(value)
+        else if (isSignInHeader(name, value)) this.add(value.replace(/^bearer\s+/i, ''))
       }
     }
   }
@@ -66,16 +66,20 @@ export class Secrets {
   }
 }
 
-function isSignInHeader(name: string): boolean {
-  return !/^(:|access-control-|www-|proxy-authenticate)/.test(name) && signsIn(name)
+/** `X-Auth-User` sounds like one, but holds a name that records hold too. */
+function isSignInHeader(name: string, value: string): boolean {
+  return isCredential(name, value) || (signsIn(name) && looksRandom(value))
 }
 
 /** How a request signed in, with no secret. */
 export function authOf(headers: Headers): string | undefined {
-  const authorization = [headers.authorization ?? []].flat()[0]
-  if (authorization)
-    return /^([a-z][\w-]{0,19})\s+\S/i.exec(authorization)?.[1]?.toLowerCase() ?? 'authorization'
-  const own = Object.keys(headers).find((name) => isSignInHeader(name) && !/csrf|xsrf/.test(name))
+  const valueOf = (name: string): string => [headers[name] ?? []].flat()[0] ?? ''
+  if (valueOf('authorization')) {
+    return /^(bearer|basic)\s/i.exec(valueOf('authorization'))?.[1]?.toLowerCase() ?? 'authorization'
+  }
+  const own = Object.keys(headers).find(
+    (name) => !/csrf|xsrf|^cookie$/.test(name) && isSignInHeader(name, valueOf(name)),
+  )
   return own ?? (headers.cookie ? 'cookie' : undefined)
 }
 

@@ -1,0 +1,102 @@
+import { gzipSync } from 'node:zlib'
+import { expect, test } from 'vitest'
+import { recordedExchange, recordedExchanges } from '../../src/recording/recorded-exchange.js'
+import { httpApp, proxyTo } from '../proxy/wire.js'
+
+const KEY = 'q7Zp4+w9/Lk2Xv8Rt5=='
+const ESCAPED = encodeURIComponent(KEY)
+const FORM = { 'content-type': 'application/x-www-form-urlencoded' }
+
+const record = (...exchanges) =>
+  recordedExchanges(
+    exchanges.map((more) => ({
+      t: 0,
+      method: 'POST',
+      url: 'http://app.test/',
+      status: 200,
+      requestHeaders: {},
+      replyHeaders: {},
+      ...more,
+    })),
+  )
+
+test.each([
+  ['a query', { url: `http://app.test/?a=1&api_key=${ESCAPED}` }],
+  ['a URL in a query', { url: `http://app.test/?next=${encodeURIComponent(`/a?token=${ESCAPED}`)}` }],
+  ["a URL's password", { url: `http://me:${ESCAPED}@app.test/` }],
+  ['a redirect', { replyHeaders: { location: `/cb#access_token=${ESCAPED}` } }],
+  ['a form', { requestHeaders: FORM, requestBody: `user%5Bpassword_confirmation%5D=${ESCAPED}` }],
+  ['a form with no type', { requestBody: `a=1&csrfmiddlewaretoken=${ESCAPED}` }],
+  ['JSON in a form', { requestHeaders: FORM, requestBody: `data=${encodeURIComponent(`{"pwd":"${KEY}"}`)}` }],
+  ['nested JSON', { requestBody: `{"a":[{"clientSecret":"${KEY}"}]}` }],
+  ['JSON with escapes', { requestBody: `{"pass\\u0077ord":"${KEY.replace('/', '\\/')}"}` }],
+  ['a name beside a value', { requestBody: `[{"name":"password","value":"${KEY}"}]` }],
+  ['XML', { requestBody: `<login><ns:Password>${KEY}</ns:Password></login>` }],
+  ['a JSON reply', { replyBody: `{"token":{"value":"${KEY}"}}` }],
+  ['a hidden input', { replyBody: `<p><input value='${KEY}' type=hidden name="authenticity_token">` }],
+  ['a meta tag', { replyBody: `<meta name="csrf-token" content="${KEY}">` }],
+  ['a script', { replyBody: `<script>config = {csrfToken: '${KEY}'}</script>` }],
+  ['a link', { replyBody: `<a href="/out?a=1&amp;_csrf=${ESCAPED}">` }],
+])('a credential in %s is found by its name', (_, exchange) => {
+  const text = JSON.stringify(record(exchange))
+  expect(text).not.toMatch(/q7Zp4|Lk2Xv8/)
+  expect(text).toMatch(/<secret>|%3Csecret%3E/)
+})
+
+test.each([
+  [{ requestHeaders: { cookie: `lang=en; app=${ESCAPED}` } }, '<session:app>'],
+  [{ replyHeaders: { 'set-cookie': ['a=1', `sid=${KEY}; HttpOnly`] } }, '<session:sid>'],
+  [{ requestHeaders: { authorization: `Bearer ${KEY}` } }, '<secret>'],
+  [{ requestHeaders: { authorization: `Basic ${btoa(`me:${KEY}`)}` } }, '<secret>'],
+  [{ requestHeaders: { 'x-api-key': KEY } }, '<secret>'],
+  [{ requestBody: `{"password":"${KEY}"}` }, '<secret>'],
+])('a credential is found by its value, also before it was first used: %j', (use, mark) => {
+  const [earlier] = record({ url: `http://app.test/s/${ESCAPED}`, replyBody: `{"x":"is ${KEY}."}` }, use)
+  expect(earlier).toMatchObject({ url: `http://app.test/s/${mark}`, response_text: `{"x":"is ${mark}."}` })
+})
+
+test("a record's own values stay, byte for byte", () => {
+  const body = `{ "id": 9007199254740993, "price": 12.50, "lang": "en-US", "by": "alice.smith", "secret": true,
+    "session_id": "0b9e6c1e-58a1-4b6e-9d0a-3f1c2a7e4d55", "boarding_pass": "B12", "max_tokens": 9,
+    "next_page_token": "abc123def456", "authorization": "A-77", "note": "reset the password: \\u00e9 a=b" }`
+  const requestHeaders = { cookie: 'lang=en-US; back=%2Fvisits%2F1234567', 'x-auth-user': 'alice.smith' }
+  const url = 'http://app.test/visits/1234567/password?q=a%20b+c'
+  const [save] = record(
+    { url, requestHeaders, requestBody: body },
+    { requestBody: '{"password":"password"}' },
+  )
+  expect(save).toMatchObject({ url, body, auth: 'cookie' })
+})
+
+test('a credential across the limit of a reply leaves no half behind', () => {
+  const replyBody = ' '.repeat(2 * 1024 * 1024 - 10) + KEY + ' '.repeat(20)
+  const [{ response_text, response_truncated }] = record({ requestHeaders: { 'x-api-key': KEY }, replyBody })
+  expect([response_text.trim(), response_truncated]).toEqual(['<secret>', true])
+})
+
+test('a proxied exchange is decompressed, and keeps no header', async () => {
+  const app = await httpApp((_, response) =>
+    response
+      .writeHead(200, { 'Content-Encoding': 'gzip', 'Set-Cookie': 'sid=k3j4h5g6' })
+      .end(gzipSync('is k3j4h5g6')),
+  )
+  const proxy = await proxyTo(app)
+  await fetch(`${proxy.url}/in`, {
+    method: 'POST',
+    body: new URLSearchParams({ user: 'ann', password: 'x' }),
+  })
+  const [exchange] = proxy.exchanges
+  expect(await recordedExchange(exchange, exchange.arrivedAt - 1500, app)).toEqual({
+    seq: 1,
+    t: 1.5,
+    method: 'POST',
+    url: `${app}/in`,
+    status: 200,
+    request_type: 'application/x-www-form-urlencoded;charset=UTF-8',
+    form: [
+      ['user', 'ann'],
+      ['password', '<secret>'],
+    ],
+    response_text: 'is <session:sid>',
+  })
+})

@@ -1,6 +1,7 @@
 import { formatDecimal } from '../../model/decimal.js'
 import type { Shape } from '../../model/judgment.js'
 import type { RowChange } from '../../model/observation.js'
+import type { Table } from '../../model/schema.js'
 import { cell, isList, textOf } from '../../model/value.js'
 import { type Entry, movedBy } from '../ledger.js'
 import type { Trial } from '../trial.js'
@@ -38,15 +39,28 @@ export function shapesOf(trial: Trial, entry: Entry, columns: readonly string[])
 }
 
 /** The columns that now hold a value which the request sent, whatever its case, spacing or type. */
-export function sentColumns({ write }: Trial, { after }: RowChange, columns: readonly string[]): string[] {
+export function sentColumns(
+  { write, tables }: Trial,
+  change: RowChange,
+  columns: readonly string[],
+): string[] {
+  const { before, after } = change
+  const table = tables.schemaOf(change.table)
   const params = Object.values(write.params).flatMap((param) => (isList(param) ? param : [param]))
   const sent = [...params, ...(write.sent ?? [])].filter((value) => value !== null && value !== '')
   const texts = new Set(sent.map((value) => folded(textOf(value ?? ''), 'text')))
   return columns.filter((column) => {
     const stored = cell(after, column) ?? null
-    if (stored === null) return false
+    // A new row's id equals a sent number only by chance.
+    if (stored === null || (!before && isGenerated(table, column))) return false
     const sameAsTyped = (type: 'boolean' | 'timestamp'): boolean =>
       sent.some((value) => isIntended(stored, value, type))
     return texts.has(folded(textOf(stored), 'text')) || sameAsTyped('boolean') || sameAsTyped('timestamp')
   })
+}
+
+/** Whether a counter of the database fills the column, and it refers to no other row. */
+export function isGenerated(table: Table | undefined, column: string): boolean {
+  if (table?.foreignKeys.some(({ columns }) => columns.includes(column))) return false
+  return table?.columns.find(({ name }) => name === column)?.default.kind === 'counter'
 }

@@ -1,0 +1,63 @@
+import { type Command, InvalidArgumentError } from 'commander'
+import { printable } from '../report/terminal.js'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { nonEmpty, repeated } from './flags.js'
+import { refuseFlag } from './learn-flags.js'
+import { report } from './output.js'
+
+type KindContracts = readonly { readonly kind: string; readonly file: string }[]
+
+interface Flags {
+  readonly by: string
+  readonly config?: string
+  readonly contract?: KindContracts
+  readonly kind?: readonly string[]
+  readonly reject?: readonly string[]
+  readonly json?: boolean
+}
+
+export function declare(command: Command): void {
+  command
+    .argument('<proposal>', 'the proposal.yaml that "learn propose" wrote')
+    .requiredOption('--by <name>', 'who approves')
+    .option(
+      '--config <file>',
+      "the shadow config, whose routes find the contracts; by default the proposal's paths do",
+      nonEmpty,
+    )
+    .option('--contract <kind=path>', "a kind's contract; repeats", kindContract)
+    .option('--kind <name>', 'approve this kind only; repeats', repeated)
+    .option('--reject <id>', 'leave this excuse out; repeats', repeated)
+    .option('--json', 'print one JSON object on stdout, and all else on stderr')
+  refuseFlag(command, '--manifest', 'Give --config, or --contract KIND=PATH for each contract.')
+}
+
+function kindContract(value: string, earlier: KindContracts = []): KindContracts {
+  const [, kind, file] = /^([^=]+)=(.+)$/s.exec(value) ?? []
+  if (kind === undefined || file === undefined) throw new InvalidArgumentError('Write KIND=PATH.')
+  return [...earlier, { kind, file }]
+}
+
+export async function run({
+  flags,
+  operands: [proposal = ''],
+  signal,
+}: Invocation<Flags>): Promise<ExitCode> {
+  const { approveProposal } = await import('../learn/approve.js')
+  const options = { ...flags, contracts: flags.contract, kinds: flags.kind, signal }
+  const { proposalSha256, contracts, restored } = await approveProposal(proposal, options)
+  const lines = [
+    ...restored.map((file) => `${file}: first put back, as an earlier approval had stopped halfway`),
+    ...contracts.map(
+      ({ file, excuses, changed }) =>
+        `${file}: ${changed ? 'now holds' : 'unchanged, holds'} ${excuses.join(', ') || 'no excuse'}`,
+    ),
+    `Proposal ${proposalSha256}`,
+  ]
+  report(
+    flags.json,
+    { proposal_sha256: proposalSha256, contracts, restored },
+    () => `${lines.map(printable).join('\n')}\n`,
+  )
+  return EXIT.ok
+}

@@ -1,0 +1,171 @@
+import type { Evidence, Group } from './evidence.js'
+import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
+import { fromValues, isSpellable } from './explanation.js'
+import { type Link, selectedBefore } from './links.js'
+import { bindToList, bindToRule, countOf } from './lists.js'
+import type { Spelled } from './source.js'
+import { byWorld, distinctCount, plain, storedIn } from './world.js'
+
+/** A related rule, before it is named and spelled out. */
+export interface Plan {
+  readonly group: Group
+  readonly terms: Link['terms']
+  readonly explained: Explanations
+  readonly columns: Readonly<Record<string, Spelled>>
+  readonly count: unknown
+  readonly present?: boolean
+  readonly listed?: boolean
+  readonly oncePer?: string
+  /** What sets it apart from other rules on its table. */
+  readonly suffix?: string
+  readonly evidence?: string
+}
+
+/** One rule for the new rows, or one for each kind of row among them if that leaves less open. */
+export function planAddedRows(evidence: Evidence, group: Group, terms: Link['terms']): Plan[] {
+  const { table, samples } = group
+  const whole = [planOne(evidence, group, terms)]
+  const most = Math.max(...byWorld(evidence.worlds, samples).map((own) => own.length))
+  if (most < 2 || openness(whole) === 0) return whole
+  const splits = table.columns.flatMap((column) => {
+    const values = [
+      ...new Map(
+        samples.map((sample) => storedIn(sample, column.name)).map((value) => [plain(value), value]),
+      ).values(),
+    ]
+    const isKind =
+      values.length > 1 && values.length <= most + 1 && values.every((value) => plain(value).length <= 64)
+    if (
+      !isKind ||
+      !values.every(isSpellable) ||
+      table.key.includes(column.name) ||
+      evidence.schema.refers(table, column)
+    )
+      return []
+    if (whole[0]?.explained.get(column.name)?.kind === 'sent') return []
+    const parts = values.map((value) => {
+      const term = fromValues([value], column)
+      const part = { ...group, samples: samples.filter((sample) => term.holds(sample)) }
+      const suffix = /^\d+$|^true$|^false$/.test(plain(value))
+        ? `${column.name}_${plain(value)}`
+        : column.name
+      return { ...planOne(evidence, part, new Map([...terms, [column.name, term]])), suffix }
+    })
+    // A value that only one recording shows is that save's data, and no kind of row.
+    const recurring = parts.filter(
+      (part) => new Set(part.group.samples.map(({ world }) => world)).size > 1,
+    ).length
+    return evidence.worlds.length === 1 || recurring * 2 >= parts.length ? [parts] : []
+  })
+  return [whole, ...splits].reduce((best, split) =>
+    openness(split) < openness(best) ||
+    (best !== whole && openness(split) === openness(best) && literalText(split) < literalText(best))
+      ? split
+      : best,
+  )
+}
+
+/** How many recorded cells the rules would let be something else. */
+function openness(plans: readonly Plan[]): number {
+  const cells = plans.map(({ explained, group, oncePer }) => {
+    const open = [...explained].filter(
+      ([column, { kind }]) => kind === 'any' || (kind === 'set' && column !== oncePer),
+    )
+    return open.length * group.samples.length
+  })
+  return cells.reduce((sum, count) => sum + count, 0)
+}
+
+/** Of two equally tight splits, the one that freezes less text is likelier to hold next time. */
+function literalText(plans: readonly Plan[]): number {
+  const terms = plans.flatMap((plan) => [...plan.terms.values(), ...plan.explained.values()])
+  return terms
+    .filter(({ kind }) => kind === 'literal')
+    .map(({ spelled }) => JSON.stringify(spelled))
+    .join('').length
+}
+
+function planOne(evidence: Evidence, group: Group, terms: Link['terms']): Plan {
+  const { table } = group
+  const bound = [...terms.keys()]
+  const plural = evidence.named.filter(({ single, listed }) => listed || !single)
+  const steady = new Set(byWorld(evidence.worlds, group.samples).map((own) => own.length)).size === 1
+  const binding =
+    bindToRule(
+      evidence,
+      table,
+      group.samples,
+      plural.filter(({ listed }) => listed || !steady),
+    ) ?? bindToList(evidence, table, group.samples, bound)
+  if (binding) {
+    const boundGroup = { ...group, samples: binding.samples }
+    const explained = explainColumns(evidence, boundGroup, {
+      items: binding.items,
+      bound: [...bound, binding.column],
+    })
+    const columns = {
+      ...(!bound.includes(binding.column) && { [binding.column]: binding.spelled }),
+      ...spelledColumns(explained),
+    }
+    return {
+      group,
+      terms,
+      explained,
+      columns,
+      count: countOf(binding, columns),
+      listed: true,
+      evidence: binding.evidence,
+    }
+  }
+  const explained = explainColumns(evidence, group, { bound })
+  const own = byWorld(evidence.worlds, group.samples)
+  const counts = own.map((rows) => rows.length)
+  const max = Math.max(...counts)
+  const oncePer = max > 1 ? oncePerColumn(evidence, group, explained) : undefined
+  const plan = { group, terms, explained, columns: spelledColumns(explained), oncePer }
+  const exactly = oncePer === undefined ? max : { exactly: max, once_per: oncePer }
+
+  const copiesOldValue = [...explained.values()].some(({ source }) => source?.kind === 'before')
+  const lasting = [...explained.values()].filter(
+    ({ kind, source }) => kind !== 'clock' && source?.kind !== 'before',
+  )
+  const earlier = selectedBefore(evidence, table, terms).map(
+    (rows) => rows.filter((sample) => lasting.every((one) => one.holds(sample))).length,
+  )
+  const isState =
+    [...explained.values()].every(({ kind }) => kind !== 'sent') &&
+    counts.every((count, at) => count + (earlier[at] ?? 0) === max)
+  // A row that keeps the first version of a record is written once, whether or not a recording shows a second edit.
+  const isFirstVersion =
+    copiesOldValue &&
+    [...explained.values()].every(({ kind }) => kind !== 'clock') &&
+    bound.length > 1 &&
+    max === 1 &&
+    isFlagged(terms)
+  if (isState && (!steady || isFirstVersion))
+    return { ...plan, count: exactly, present: true, evidence: 'added only where absent' }
+  if (steady) return { ...plan, count: exactly }
+  return {
+    ...plan,
+    count: { min: Math.min(...counts), max, ...(oncePer !== undefined && { once_per: oncePer }) },
+  }
+}
+
+function isFlagged(terms: Link['terms']): boolean {
+  return [...terms.values()].some(({ spelled }) => spelled === '1' || spelled === 'true')
+}
+
+/** The column that tells the rows of a fan-out apart. */
+export function oncePerColumn(
+  evidence: Evidence,
+  { samples }: Group,
+  explained: Explanations,
+): string | undefined {
+  const own = byWorld(evidence.worlds, samples)
+  const sets = [...explained]
+    .filter(([, { kind }]) => kind === 'set' || kind === 'copy')
+    .map(([column]) => column)
+  return sets.find((column) =>
+    own.every((rows) => distinctCount(rows.map((sample) => storedIn(sample, column))) === rows.length),
+  )
+}

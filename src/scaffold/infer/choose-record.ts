@@ -1,0 +1,155 @@
+import { latest, unmoved } from '../../judge/ledger.js'
+import { folded } from '../../judge/values/fold.js'
+import type { RowChange } from '../../model/observation.js'
+import type { Column, Table } from '../../model/schema.js'
+import { cell, type Value } from '../../model/value.js'
+import type { Evidence, Group } from './evidence.js'
+import { isNamedFor } from './explanation.js'
+import { describe, identifyingParams, singlesOut } from './identify.js'
+import { paramOf } from './param-sources.js'
+import { explains } from './source.js'
+import { byWorld, isBlank, isDistinctive, plain, type Sample, storedIn, type World } from './world.js'
+
+/** What speaks for a row being the record. A history row holds the same values, so its rivals' other signs decide. */
+const WEIGHT = {
+  newValue: 1,
+  oldValue: 0.4,
+  likeNamed: 0.5,
+  pathId: 0.3,
+  identified: 0.5,
+  perParam: 0.05,
+  removed: 0.1,
+  changed: 0.05,
+  referredTo: 0.01,
+}
+
+/** The write's own record in each recording: the moved row that owes most to what was sent. */
+export function chooseRecord(evidence: Evidence): Group | undefined {
+  const places = evidence.worlds.map((world) => placesOfSentValues(evidence, world))
+  const groups = evidence.groups()
+  const candidates = groups.flatMap((group) => {
+    const best = byWorld(evidence.worlds, group.samples).flatMap((own) =>
+      own
+        .map((sample) => ({
+          sample,
+          score: sentScore(evidence, group.table, sample, places[sample.world.index] ?? new Map()),
+        }))
+        .map((one) => ({
+          ...one,
+          score:
+            one.score +
+            (own.length > 1 ? identityScore(evidence, { ...group, samples: [one.sample] }) / 10 : 0),
+        }))
+        .sort((a, b) => b.score - a.score)
+        .slice(0, 1),
+    )
+    if (best.length < evidence.worlds.length) return []
+    const record = { ...group, samples: best.map(({ sample }) => sample) }
+    const merit =
+      best.reduce((sum, { score }) => sum + score, 0) / best.length + identityScore(evidence, record)
+    return [{ record, merit, score: merit + tieBreak(evidence, record) }]
+  })
+  const [first] = candidates.sort((a, b) => b.score - a.score)
+  return first && (newParentOf(evidence, first.record, groups) ?? first.record)
+}
+
+function fold(value: Value | undefined): string {
+  return folded(plain(value), 'text') ?? ''
+}
+
+/** For each sent text, the tables that held it before the save. */
+function placesOfSentValues(evidence: Evidence, world: World): Map<string, Set<string>> {
+  const sent = Object.keys(world.save.params).flatMap((name) => world.items(name))
+  const places = new Map(sent.filter(isDistinctive).map((value) => [plain(value), new Set<string>()]))
+  for (const table of evidence.schema.tables.keys()) {
+    for (const row of world.before(table))
+      for (const value of Object.values(row)) places.get(plain(value))?.add(table)
+  }
+  return places
+}
+
+function sentScore(
+  evidence: Evidence,
+  table: Table,
+  sample: Sample,
+  places: ReadonlyMap<string, ReadonlySet<string>>,
+): number {
+  const { change, columns } = sample.row as RowChange
+  const weightOf = (column: Column): number => {
+    const stored = storedIn(sample, column.name)
+    if (isBlank(stored) || evidence.schema.isOwnKey(table, column.name)) return 0
+    const weights = evidence.params.map((source) => {
+      const items = source.transformed ? source.at(sample) : sample.world.items(paramOf(source))
+      const item =
+        items.find((one) => fold(one) === fold(stored)) ??
+        (explains(source, column, sample) ? stored : undefined)
+      if (item === undefined || evidence.isRouteWord(source)) return 0
+      const named = isNamedFor(source, { evidence, table, column })
+      if (evidence.isSegment(source)) return named || isDistinctive(item) ? WEIGHT.pathId : 0
+      if (!isDistinctive(item)) return named ? WEIGHT.likeNamed : 0
+      const [raw] = source.transformed ? sample.world.items(paramOf(source)) : [item]
+      const held = places.get(plain(raw)) ?? new Set()
+      return held.size === 0 || (held.has(table.name) && held.size === 1) ? WEIGHT.newValue : WEIGHT.oldValue
+    })
+    return Math.max(0, ...weights)
+  }
+  if (change === 'removed') return 0
+  return table.columns
+    .filter(({ name }) => columns.includes(name))
+    .reduce((sum, column) => sum + weightOf(column), 0)
+}
+
+function identityScore(evidence: Evidence, { table, change, samples }: Group): number {
+  if (change === 'added') return 0
+  const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
+  const terms = describe(evidence, table, earlier, identifyingParams(evidence))
+  if (!singlesOut(table, terms, earlier)) return 0
+  const inputs = terms.flatMap((term) => term.inputs)
+  const byKey = terms.some(({ column }) => evidence.schema.isOwnKey(table, column.name))
+  const varying = inputs.some((input) => !evidence.isRouteWord(input))
+  return (varying ? WEIGHT.identified : WEIGHT.pathId) + WEIGHT.perParam * (inputs.length + Number(byKey))
+}
+
+function tieBreak(evidence: Evidence, { table, change, samples }: Group): number {
+  const [sample] = samples
+  const key = sample && plain(storedIn(sample, table.key[0] ?? ''))
+  const referrers = (sample?.world.changes ?? []).filter((other) => {
+    const from = evidence.schema.tables.get(other.table)
+    return from?.columns.some(
+      (column) =>
+        other !== sample?.row &&
+        evidence.schema.refers(from, column) &&
+        [undefined, table].includes(evidence.schema.targetOf(from, column.name)) &&
+        plain(cell(latest(other), column.name)) === key,
+    )
+  })
+  return (
+    (change === 'added' ? 0 : WEIGHT[change]) +
+    WEIGHT.referredTo * Math.min(referrers.length, 4) +
+    table.columns.length / 1e5
+  )
+}
+
+/** An order's lines may hold more of what was sent than the order does. The order is still the record. */
+function newParentOf(
+  evidence: Evidence,
+  { table, change, samples }: Group,
+  groups: readonly Group[],
+): Group | undefined {
+  for (const column of change === 'added' ? table.columns : []) {
+    const target = evidence.schema.targetOf(table, column.name)
+    const group = groups.find(
+      (other) => other.table === target && other.table !== table && other.change === 'added',
+    )
+    const parents = samples.flatMap(
+      (child) =>
+        group?.samples.find(
+          (one) =>
+            one.world === child.world &&
+            plain(storedIn(one, target?.key[0] ?? '')) === plain(storedIn(child, column.name)),
+        ) ?? [],
+    )
+    if (group && parents.length === samples.length) return { ...group, samples: parents }
+  }
+  return undefined
+}

@@ -1,0 +1,35 @@
+import type { Evidence, Group } from './evidence.js'
+import type { Explanations } from './explain-columns.js'
+import type { Named } from './source.js'
+import { byWorld } from './world.js'
+
+/** Takes the group's rows, and offers their columns to later rules under `name`. */
+export function declare(
+  evidence: Evidence,
+  name: string,
+  { table, change, samples }: Group,
+  columns: Explanations,
+  role: Pick<Named, 'isEffect' | 'single' | 'listed'>,
+): void {
+  const columnsOf = (kind: string): Set<string> =>
+    new Set([...columns].filter(([, one]) => one.kind === kind).map(([column]) => column))
+  evidence.take(samples)
+  evidence.declare({
+    ...role,
+    name,
+    table,
+    change,
+    rows: byWorld(evidence.worlds, samples).map((own) => own.map(({ row }) => row)),
+    actorColumns: columnsOf('actor'),
+    sentColumns: columnsOf('sent'),
+  })
+}
+
+/** How often a rule's rows were seen, for its comment. */
+export function sightings(evidence: Evidence, { samples }: Pick<Group, 'samples'>): string {
+  const counts = byWorld(evidence.worlds, samples).map((own) => own.length)
+  const [first] = counts
+  if (new Set(counts).size > 1) return `${counts.join(', ')} rows in the ${counts.length} recordings`
+  const rows = first === 1 ? '1 row' : `${first} rows`
+  return counts.length === 1 ? `${rows} in the recording` : `${rows} in each of ${counts.length} recordings`
+}

@@ -1,0 +1,152 @@
+import { isIntended } from '../../judge/values/compare.js'
+import type { Column } from '../../model/schema.js'
+import { cell, fingerprint, sameValue, type Value } from '../../model/value.js'
+import type { Evidence, Group } from './evidence.js'
+import { explainReference } from './explain-reference.js'
+import { explainValue } from './explain-value.js'
+import { ANY, type Explanation, fromValues, isSpellable, type Question, valuesIn } from './explanation.js'
+import type { Source, Spelled } from './source.js'
+import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
+
+const LONGEST_FROM_ONE_SIGHTING = 32
+const LARGEST_SET = 24
+
+export type Explanations = ReadonlyMap<string, Explanation>
+
+interface Options {
+  readonly isEffect?: boolean
+  readonly items?: readonly Source[]
+  /** Columns that the link or the match already binds. */
+  readonly bound?: readonly string[]
+}
+
+/** Explains each column that an added row sets, or that moved in a changed row. */
+export function explainColumns(
+  evidence: Evidence,
+  { table, change, samples }: Group,
+  options: Options = {},
+): Explanations {
+  const explained = table.columns.flatMap((column): [string, Explanation][] => {
+    if (change === 'removed' || column.default.kind === 'computed' || options.bound?.includes(column.name))
+      return []
+    const question = {
+      evidence,
+      table,
+      column,
+      samples,
+      isEffect: options.isEffect ?? false,
+      items: options.items ?? [],
+    }
+    const explanation = change === 'added' ? ofNewRow(question) : ofChangedRow(question)
+    return explanation ? [[column.name, explanation]] : []
+  })
+  return new Map(explained)
+}
+
+export function spelledColumns(
+  explanations: Iterable<readonly [string, Explanation]>,
+): Record<string, Spelled> {
+  return Object.fromEntries([...explanations].map(([column, { spelled }]) => [column, spelled]))
+}
+
+function accountFor(question: Question): Explanation | undefined {
+  const { evidence, table, column } = question
+  return evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
+}
+
+function ofNewRow(question: Question): Explanation | undefined {
+  const { evidence, table, column } = question
+  const generated = column.default.kind === 'counter' || column.default.kind === 'expression'
+  if (generated && evidence.schema.isOwnKey(table, column.name)) return undefined
+  const found = accountFor(question)
+  // A column at its default needs no line, unless a param or the actor may set it to something else.
+  if (
+    found?.kind !== 'sent' &&
+    found?.kind !== 'actor' &&
+    valuesIn(question).every((value) => isDefault(column, value))
+  )
+    return undefined
+  return found ?? pinned(question)
+}
+
+function isDefault(column: Column, value: Value | undefined): boolean {
+  return column.default.kind === 'value' && isIntended(value, column.default.value, column.type)
+}
+
+function ofChangedRow(question: Question): Explanation | undefined {
+  const { column, samples } = question
+  const hasMoved = ({ row }: Sample): boolean =>
+    !sameValue(cell(row.before, column.name), cell(row.after, column.name))
+  const moved = samples.filter(hasMoved)
+  if (moved.length === 0) return undefined
+  const always = accountFor(question)
+  const onlyMoved = { ...question, samples: moved }
+  const found =
+    always ?? (moved.length < samples.length ? accountFor(onlyMoved) : undefined) ?? pinned(onlyMoved)
+  // A date is today only on the day that it was set.
+  const isDate = typeof found.spelled !== 'string' && found.spelled.unit === 'day'
+  if (samples.every((sample) => found.holds(sample)) && !isDate) return found
+  const spelled = typeof found.spelled === 'string' ? { literal: found.spelled } : found.spelled
+  return {
+    ...found,
+    spelled: { ...spelled, optional: true },
+    holds: (sample) => !hasMoved(sample) || found.holds(sample),
+  }
+}
+
+/** What is left: a constant, a steady set of values, or anything. A reference is never left open. */
+function pinned(question: Question): Explanation {
+  const { evidence, table, column } = question
+  const values = [...new Map(valuesIn(question).map((value) => [fingerprint(value), value])).values()]
+  if (!values.every(isSpellable)) return ANY
+  const refers = evidence.schema.refers(table, column) && !isFresh(question)
+  if (values.length === 1 && (refers || isConstant(question))) return fromValues(values, column)
+  if (values.length > 1 && isSteadySet(question)) return fromValues(values, column)
+  if (!refers) return ANY
+  evidence.advice.add(
+    `${table.name}.${column.name} refers to rows that nothing sent accounts for, so only those seen are allowed. Record a save in which it differs, or write a lookup.`,
+  )
+  return fromValues(values, column)
+}
+
+/** A number that the app hands out itself: no two rows have the same. */
+function isFresh({ evidence, table, column, samples }: Question): boolean {
+  const values = evidence.schema.rowsOf(table).map((row) => cell(row, column.name))
+  const isNew = samples.every(({ row }) => !row.before) && !evidence.schema.targetOf(table, column.name)
+  return isNew && values.length > 3 && distinctCount(values) === values.length
+}
+
+function isConstant(question: Question): boolean {
+  const { evidence, table, column, samples } = question
+  const [value] = valuesIn(question)
+  if (isBlank(value) || new Set(samples.map(({ world }) => world)).size > 1) return true
+  const text = plain(value)
+  const [first] = samples
+  const older = first?.world.before(table.name).map((row) => plain(cell(row, column.name))) ?? []
+  if (
+    first?.world.save.constants.some((sent) => plain(sent) === text) ||
+    older.filter((one) => one === text).length > 1
+  )
+    return true
+  const letters = (part: string): string => part.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '')
+  const echoesParam = evidence.params.some((source) => {
+    const [sent] = first && !evidence.isRouteWord(source) ? source.at(first) : []
+    return (
+      isDistinctive(sent) && letters(plain(sent)).length > 3 && letters(text).includes(letters(plain(sent)))
+    )
+  })
+  const numbered = older.length > 1 && new Set(older).size === older.length && !older.includes(text)
+  const particular = text.length > LONGEST_FROM_ONE_SIGHTING || (/\d/.test(text) && isDistinctive(value))
+  return !echoesParam && !numbered && !particular
+}
+
+/** The rows of a fan-out go to much the same few values in every recording. */
+function isSteadySet({ evidence, column, samples }: Question): boolean {
+  const sets = byWorld(evidence.worlds, samples)
+    .filter((own) => own.length > 0)
+    .map((own) => new Set(own.map((sample) => plain(storedIn(sample, column.name)))))
+  const union = new Set(sets.flatMap((set) => [...set]))
+  const largest = Math.max(...sets.map(({ size }) => size))
+  const particular = sets.length === 1 && [...union].some((text) => text.length > LONGEST_FROM_ONE_SIGHTING)
+  return largest > 1 && !particular && union.size <= Math.min(largest + 1, LARGEST_SET)
+}

@@ -1,0 +1,164 @@
+import type { Table } from '../../model/schema.js'
+import { cell } from '../../model/value.js'
+import {
+  ANY,
+  type Explanation,
+  fitsAll,
+  fromSource,
+  fromValues,
+  isNamedFor,
+  isTelling,
+  type Question,
+  spellLiteral,
+  valuesIn,
+} from './explanation.js'
+import { identifyingParams, lookupOf } from './identify.js'
+import { alike } from './names.js'
+import { explains, type Source } from './source.js'
+import { byWorld, distinctCount, isBlank, plain, storedIn } from './world.js'
+
+/** A column that refers to another row. Undefined where nothing that was sent or moved accounts for it. */
+export function explainReference(question: Question): Explanation | undefined {
+  const { evidence, table, column, samples } = question
+  const values = valuesIn(question)
+  const varies = distinctCount(values) > 1
+  const sent = [...question.items, ...evidence.params].filter(
+    (source) => !source.transformed && !evidence.isRouteWord(source) && fitsAll(source, question),
+  )
+  const named = sent.find((source) => isNamedFor(source, question) && !evidence.isSegment(source))
+  if (values.every(isBlank)) return named && fromSource(named, column, 'sent')
+  const copies = evidence.rows.filter((source) => isCopy(source, question))
+  const sure = copies.find(
+    (source) => source.kind === 'same_as' && varies && source.space && source.named?.single !== undefined,
+  )
+  const actor = evidence.actorIn(table, column, samples)
+  // A list's rows are counted by the earlier rule that holds them, so that rule's column comes first.
+  const partner = copies.find(
+    (source) =>
+      source.kind === 'same_as' && samples.some((sample) => sample.partner?.rule === source.named?.name),
+  )
+  const choices: (() => Explanation | undefined)[] = [
+    () => partner && fromSource(partner, column, 'copy'),
+    () => named && fromSource(named, column, 'sent'),
+    () => lookedUp(question, true),
+    () => actor && fromSource(actor, column, 'actor'),
+    () => sure && fromSource(sure, column, 'copy'),
+    () => copies[0] && fromSource(copies[0], column, 'copy'),
+    () => lookedUp(question, false),
+    () =>
+      sent[0] &&
+      (varies || isTelling(question) || isNamedFor(sent[0], question) || isLoneId(sent[0], question))
+        ? fromSource(sent[0], column, 'sent')
+        : undefined,
+    () => ownKey(question),
+    () => blankOrCopy(question),
+    () => (pointsAtNewRow(question) ? ANY : undefined),
+  ]
+  for (const choose of choices) {
+    const explanation = choose()
+    if (explanation) return explanation
+  }
+  return undefined
+}
+
+/** An id in the path that the record holds in one column only is that column's, whatever their names. */
+function isLoneId(source: Source, { evidence, table, samples, isEffect }: Question): boolean {
+  const holding = table.columns.filter(
+    (column) =>
+      evidence.schema.refers(table, column) && samples.every((sample) => explains(source, column, sample)),
+  )
+  return isEffect && holding.length === 1
+}
+
+function isCopy(source: Source, question: Question): boolean {
+  const { evidence, table, column, samples } = question
+  const { place, named, space } = source
+  const target = evidence.schema.targetOf(table, column.name)
+  if (!place || !named || (space && target && space !== target)) return false
+  if (!space && !evidence.schema.refers(place.table, place.column)) return false
+  const sameSpace = space !== undefined && space === target
+  if (!named.single && !(sameSpace && samples.every((sample) => sample.partner?.rule === named.name)))
+    return sameSpace && sameSets(source, question)
+  const convincing = sameSpace || alike(source.name, column.name) || distinctCount(valuesIn(question)) > 1
+  return convincing && fitsAll(source, question)
+}
+
+/** Against several rows, `same_as` means equal sets. */
+function sameSets(source: Source, question: Question): boolean {
+  const { evidence, column, samples } = question
+  return byWorld(evidence.worlds, samples).every((own) => {
+    const [first] = own
+    const stored = new Set(own.map((sample) => plain(storedIn(sample, column.name))))
+    const theirs = new Set(first ? source.at(first).map(plain) : [])
+    return stored.size === theirs.size && [...stored].every((value) => theirs.has(value))
+  })
+}
+
+/** A name, a number or a path that the app turned into an id. */
+function lookedUp(question: Question, likeNamed: boolean): Explanation | undefined {
+  const { evidence, table, column, samples, isEffect } = question
+  const target = evidence.schema.targetOf(table, column.name)
+  const all = [
+    ...question.items,
+    ...identifyingParams(evidence).filter((source) => isEffect || !evidence.isRouteWord(source)),
+  ]
+  const inputs = likeNamed
+    ? all.filter((source) => !evidence.isSegment(source) && alike(source.name, column.name))
+    : all
+  if (inputs.length === 0 || (!target && !likeNamed && distinctCount(valuesIn(question)) < 2))
+    return undefined
+  const names = inputs.filter(
+    (input) =>
+      target || samples.every((sample) => input.at(sample).some((value) => !/^\d*$/.test(plain(value)))),
+  )
+  for (const candidate of target ? [target] : likeliestFirst(question)) {
+    const term = lookupOf(evidence, candidate, column, samples, names, target ? 1 : 3)
+    if (term) return fromSource(term.source, column, 'sent')
+  }
+  return undefined
+}
+
+function likeliestFirst({ evidence }: Question): Table[] {
+  const users = evidence.actors[0]?.space
+  return [...evidence.schema.tables.values()].sort((a, b) => Number(b === users) - Number(a === users))
+}
+
+/** The root of a tree refers to itself. */
+function ownKey({ table, column, samples }: Question): Explanation | undefined {
+  const [key] = table.key
+  if (key === undefined || key === column.name) return undefined
+  const holds: Explanation['holds'] = (sample) =>
+    plain(storedIn(sample, key)) === plain(storedIn(sample, column.name))
+  return samples.every(holds) ? { spelled: { same_as: `self.${key}` }, kind: 'copy', holds } : undefined
+}
+
+/** A reference that is set in some rows and empty in others. */
+function blankOrCopy(question: Question): Explanation | undefined {
+  const { evidence, table, column, samples } = question
+  const blank = valuesIn(question).find(isBlank)
+  const set = samples.filter((sample) => !isBlank(storedIn(sample, column.name)))
+  const target = evidence.schema.targetOf(table, column.name)
+  if (blank === undefined || !target) return undefined
+  const source = evidence.rows.find(
+    (one) => one.space === target && fitsAll(one, { ...question, samples: set }),
+  )
+  const empty = fromValues([blank], column)
+  if (!source) return undefined
+  return {
+    spelled: { one_of: [spellLiteral(blank), source.spelled] },
+    kind: 'copy',
+    holds: (sample) => empty.holds(sample) || explains(source, column, sample),
+  }
+}
+
+/** The rule for that new row will link back to this column, which ties the two. */
+function pointsAtNewRow({ evidence, table, column, samples }: Question): boolean {
+  const target = evidence.schema.targetOf(table, column.name)
+  const key = target?.key[0]
+  if (!target || key === undefined) return false
+  return samples.every((sample) =>
+    sample.world
+      .added(target.name)
+      .some((row) => plain(cell(row, key)) === plain(storedIn(sample, column.name))),
+  )
+}

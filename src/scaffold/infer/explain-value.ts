@@ -1,0 +1,222 @@
+import type { Transform } from '../../contract/expression.js'
+import { isIntended } from '../../judge/values/compare.js'
+import { cell, textOf } from '../../model/value.js'
+import { explainClock, explainStep } from './explain-motion.js'
+import {
+  type Explanation,
+  fitsAll,
+  fromSource,
+  isNamedFor,
+  isTelling,
+  type Question,
+  valuesIn,
+} from './explanation.js'
+import { alike } from './names.js'
+import { paramOf, paramSource } from './param-sources.js'
+import { explains, type Source } from './source.js'
+import { findTemplate } from './template.js'
+import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
+
+const SHORTEST_CUT = 16
+
+/** A column that is no reference. Undefined where nothing that was sent or moved accounts for it. */
+export function explainValue(question: Question): Explanation | undefined {
+  const { evidence, table, column, samples } = question
+  const sent = [...question.items, ...evidence.params].filter((source) => !evidence.isRouteWord(source))
+  const fitting = sent.filter((source) => fitsAll(source, question))
+  const named = fitting.find(
+    (source) => isNamedFor(source, question) && !evidence.isSegment(source) && isFaithful(source, question),
+  )
+  if (named) return fromSource(named, column, 'sent')
+  if (
+    valuesIn(question).every(isBlank) &&
+    distinctCount(valuesIn(question)) === 1 &&
+    !samples.some(({ row }) => row.before)
+  )
+    return undefined
+
+  const actor = evidence.actorIn(table, column, samples)
+  const amounts = [
+    ...sent.filter((source) => !source.transformed && !evidence.isSegment(source)),
+    ...evidence.rows.filter(
+      (source) => source.kind === 'same_as' && !source.space && source.named?.sentColumns.has(source.name),
+    ),
+  ]
+  const told = isTelling(question) ? fitting.find((source) => isFaithful(source, question)) : undefined
+  const choices: (() => Explanation | undefined)[] = [
+    () => (told && valuesIn(question).some(isDistinctive) ? fromSource(told, column, 'sent') : undefined),
+    () => explainClock(question),
+    () => explainStep(question, amounts),
+    () => actor && fromSource(actor, column, 'actor'),
+    () => told && fromSource(told, column, 'sent'),
+    () => partOfDate(question, fitting),
+    () => copied(question),
+    () => cut(question, sent),
+    () => dateAndTime(question, sent),
+    () => templated(question, sent),
+    () => otherwiseUnused(question, fitting),
+  ]
+  for (const choose of choices) {
+    const explanation = choose()
+    if (explanation) return explanation
+  }
+  return undefined
+}
+
+/** A habit that leaves next to nothing of a value, as `flag` does, fits by chance unless the names agree. */
+function isFaithful(source: Source, question: Question): boolean {
+  if (!source.transformed) return true
+  const isFlag = source.spelled.transform === 'flag'
+  return isFlag ? alike(source.name, question.column.name) : !valuesIn(question).every(isBlank)
+}
+
+/** Where one column holds a sent date's year, its neighbours that hold other parts do so by no chance. */
+function partOfDate(
+  { evidence, table, column, samples }: Question,
+  fitting: readonly Source[],
+): Explanation | undefined {
+  const source = fitting.find((part) => {
+    const year = evidence.params.find(
+      (other) => other.name === 'year' && other.transformed && paramOf(other) === paramOf(part),
+    )
+    const isPart = part.transformed && ['month', 'week', 'day'].includes(part.name)
+    return (
+      isPart &&
+      year &&
+      table.columns.some((other) => samples.every((sample) => explains(year, other, sample)))
+    )
+  })
+  return source && fromSource(source, column, 'sent')
+}
+
+function copied(question: Question): Explanation | undefined {
+  const { evidence, table, column, samples } = question
+  const values = valuesIn(question)
+  const varies = distinctCount(values) > 1
+  // Text that older rows hold too, or that every recording shows, is more likely a constant than a copy.
+  const familiar =
+    evidence.worlds.length > 1 ||
+    samples.some(({ world }) =>
+      world.before(table.name).some((row) => plain(cell(row, column.name)) === plain(values[0])),
+    )
+  const convincing = (source: Source): boolean => {
+    if (
+      source.named &&
+      !source.named.single &&
+      !samples.every(({ partner }) => partner?.rule === source.named?.name)
+    )
+      return false
+    if (source.kind === 'actor_row')
+      return (
+        values.every((value) => typeof value === 'string' && isDistinctive(value)) &&
+        (varies || alike(source.name, column.name) || !familiar || isOwnName(source, question))
+      )
+    if (source.name === column.name && source.kind !== 'lookup' && source.place?.table !== table)
+      return !values.every(isBlank)
+    return isTelling(question) && (varies || !familiar)
+  }
+  const ranked = ['same_as', 'before', 'lookup'].flatMap((kind) =>
+    evidence.rows.filter((source) => source.kind === kind),
+  )
+  const source = [...ranked, ...evidence.actors].find(
+    (one) => one.kind !== 'actor' && fitsAll(one, question) && convincing(one),
+  )
+  return source && fromSource(source, column, 'copy')
+}
+
+/** Whether no other user has the actor's value in that column, as with a login. */
+function isOwnName({ place }: Source, { evidence }: Question): boolean {
+  const rows = place ? evidence.schema.rowsOf(place.table) : []
+  return (
+    rows.length > 1 && distinctCount(rows.map((row) => cell(row, place?.column.name ?? ''))) === rows.length
+  )
+}
+
+function cut(question: Question, sent: readonly Source[]): Explanation | undefined {
+  const texts = valuesIn(question).map(plain)
+  const longest = texts.reduce((a, b) => (b.length > a.length ? b : a), '')
+  const ellipsis = /(…|\.\.\.)$/.exec(longest)?.[0] ?? ''
+  if (longest.length < SHORTEST_CUT) return undefined
+  const cuts: Transform[] = [
+    { name: 'cut', length: Array.from(longest).length, unit: 'chars', ellipsis },
+    {
+      name: 'cut',
+      length: Math.max(...texts.map((text) => Buffer.byteLength(text))),
+      unit: 'bytes',
+      ellipsis,
+    },
+  ]
+  const sources = sent
+    .filter((source) => source.kind === 'param' && !source.transformed)
+    .flatMap((source) =>
+      cuts.flatMap((habit) => paramSource(question.evidence.worlds, paramOf(source), [habit]) ?? []),
+    )
+  const source = sources.find((one) => fitsAll(one, question))
+  return source && fromSource(source, question.column, 'sent')
+}
+
+/** A form sends one moment as a date and a time. */
+function dateAndTime({ column, samples }: Question, sent: readonly Source[]): Explanation | undefined {
+  if (column.type !== 'timestamp') return undefined
+  const shaped = (pattern: RegExp): Source[] =>
+    sent.filter(
+      (source) => !source.transformed && samples.every((sample) => pattern.test(plain(source.at(sample)[0]))),
+    )
+  const pairs = shaped(/^\d{4}-\d\d-\d\d$/).flatMap((date) =>
+    shaped(/^\d\d:\d\d(:\d\d)?$/).map((time) => [date, time] as const),
+  )
+  const explanations = pairs.map(
+    ([date, time]): Explanation => ({
+      spelled: { template: [date.spelled, ' ', time.spelled] },
+      kind: 'sent',
+      holds: (sample) =>
+        isIntended(
+          storedIn(sample, column.name),
+          [date, time].map((part) => plain(part.at(sample)[0])).join(' '),
+          column.type,
+        ),
+    }),
+  )
+  return explanations.find(({ holds }) => samples.every(holds))
+}
+
+function templated(question: Question, sent: readonly Source[]): Explanation | undefined {
+  const { evidence, column, samples } = question
+  if (!['text', 'char', 'json', 'bytes', 'other'].includes(column.type)) return undefined
+  const single = evidence.rows.filter(
+    ({ named }) => named?.single || samples.every(({ partner }) => partner?.rule === named?.name),
+  )
+  const whole = sent.filter(
+    ({ spelled }) =>
+      !/"(date|split|duration|scale|flag|number)"/.test(JSON.stringify(spelled.transform ?? '')),
+  )
+  const sources = [...whole, ...single, ...evidence.actors]
+  const parts = findTemplate(column, samples, sources)
+  if (!parts) return undefined
+  const textAt = (sample: Sample): string =>
+    parts
+      .map((part) =>
+        typeof part === 'string'
+          ? part
+          : textOf(sources.find(({ spelled }) => spelled === part)?.at(sample)[0] ?? ''),
+      )
+      .join('')
+  return {
+    spelled: { template: parts },
+    kind: parts.some((part) => typeof part !== 'string' && 'param' in part) ? 'sent' : 'copy',
+    holds: (sample) => plain(storedIn(sample, column.name)) === textAt(sample),
+  }
+}
+
+/** A small sent value that the record holds once, and that no column is named for. */
+function otherwiseUnused(question: Question, fitting: readonly Source[]): Explanation | undefined {
+  const { evidence, table, column, samples, isEffect } = question
+  if (!isEffect || valuesIn(question).every(isBlank)) return undefined
+  const source = fitting.find((one) => {
+    const holders = table.columns.filter(
+      (other) => !table.key.includes(other.name) && samples.every((sample) => explains(one, other, sample)),
+    )
+    return !one.transformed && !evidence.isSegment(one) && holders.length === 1
+  })
+  return source && fromSource(source, column, 'sent')
+}

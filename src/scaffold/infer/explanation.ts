@@ -1,0 +1,73 @@
+import { isIntended } from '../../judge/values/compare.js'
+import type { Column, Table } from '../../model/schema.js'
+import { isBytes, textOf, type Value } from '../../model/value.js'
+import type { Evidence } from './evidence.js'
+import { alike, likeness } from './names.js'
+import { explains, type Source, type Spelled } from './source.js'
+import { distinctCount, isBlank, isDistinctive, type Sample, storedIn } from './world.js'
+
+/** Why a column holds what it does. */
+export interface Explanation {
+  readonly spelled: Spelled
+  readonly kind: 'sent' | 'actor' | 'clock' | 'step' | 'copy' | 'literal' | 'set' | 'any'
+  readonly source?: Source
+  holds(sample: Sample): boolean
+}
+
+/** One column of some moved rows, to be explained. */
+export interface Question {
+  readonly evidence: Evidence
+  readonly table: Table
+  readonly column: Column
+  readonly samples: readonly Sample[]
+  readonly isEffect: boolean
+  /** The items of the lists that the rule counts. */
+  readonly items: readonly Source[]
+}
+
+export const ANY: Explanation = { spelled: { is: 'any' }, kind: 'any', holds: () => true }
+
+export function fromSource(source: Source, column: Column, kind: Explanation['kind']): Explanation {
+  return { spelled: source.spelled, kind, source, holds: (sample) => explains(source, column, sample) }
+}
+
+export function spellLiteral(value: Value | undefined): Spelled {
+  return value === null || value === undefined ? { is: null } : textOf(value)
+}
+
+export function isSpellable(value: Value | undefined): value is Value {
+  return value !== undefined && (!isBytes(value) || Buffer.from(textOf(value)).toString('hex') === value.hex)
+}
+
+export function fromValues(values: readonly Value[], column: Column): Explanation {
+  const options = values.map(spellLiteral)
+  return {
+    spelled: options.length === 1 && options[0] !== undefined ? options[0] : { one_of: options },
+    kind: values.length === 1 ? 'literal' : 'set',
+    holds: (sample) => values.some((value) => isIntended(storedIn(sample, column.name), value, column.type)),
+  }
+}
+
+export function valuesIn({ column, samples }: Pick<Question, 'column' | 'samples'>): (Value | undefined)[] {
+  return samples.map((sample) => storedIn(sample, column.name))
+}
+
+export function fitsAll(source: Source, { column, samples }: Question): boolean {
+  return samples.every((sample) => explains(source, column, sample))
+}
+
+export function isNamedFor(
+  source: Source,
+  { evidence, table, column }: Pick<Question, 'evidence' | 'table' | 'column'>,
+): boolean {
+  const target = evidence.schema.targetOf(table, column.name)
+  return alike(source.name, column.name) || (target !== undefined && likeness(source.name, target.name) > 0)
+}
+
+/** Whether agreeing with these values can hardly be chance: they differ enough, or are particular. */
+export function isTelling(question: Question): boolean {
+  const values = valuesIn(question)
+  const enough = Math.max(2, Math.min(3, question.evidence.worlds.length))
+  const isBinary = values.every((value) => isBlank(value) || textOf(value ?? '') === '1' || value === true)
+  return values.some(isDistinctive) || (distinctCount(values) >= enough && !isBinary)
+}

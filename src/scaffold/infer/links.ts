@@ -1,0 +1,197 @@
+import { latest, unmoved } from '../../judge/ledger.js'
+import type { Column, Table } from '../../model/schema.js'
+import { cell, type Row } from '../../model/value.js'
+import type { Evidence, Group } from './evidence.js'
+import { type Explanation, fromSource, fromValues } from './explanation.js'
+import { alike, likeness, stemOf } from './names.js'
+import type { Named, Source } from './source.js'
+import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
+
+/** The ways to tie a row to the write, strongest first. */
+export const STRENGTH = {
+  reference: 50,
+  varyingKey: 40,
+  newKey: 35,
+  varyingParent: 30,
+  hop: 28,
+  varyingId: 25,
+  likeNamed: 24,
+  sameParent: 22,
+  sentValue: 20,
+  ownTable: 15,
+  actor: 8,
+  sameId: 5,
+}
+
+export interface Link {
+  readonly terms: ReadonlyMap<string, Explanation>
+  readonly source: Source
+  readonly strength: number
+  /** The moved rows that it selects. */
+  readonly samples: readonly Sample[]
+  /** Unmoved rows that it leads through, and the link that selects those. */
+  readonly through?: { readonly named: Named; readonly link: Readonly<Record<string, unknown>> }
+  readonly evidence: string
+}
+
+export function selects(terms: Link['terms'], sample: Sample): boolean {
+  const sides = [sample.row.before, sample.row.after].flatMap((row) =>
+    row ? [{ ...sample, row: unmoved(row) }] : [],
+  )
+  return sides.every((side) => [...terms.values()].every((term) => term.holds(side)))
+}
+
+/** The rows that the link selected before the save, in each recording. */
+export function selectedBefore(evidence: Evidence, table: Table, terms: Link['terms']): Sample[][] {
+  return evidence.worlds.map((world) =>
+    world
+      .before(table.name)
+      .map((row) => ({ world, row: unmoved(row) }))
+      .filter((sample) => selects(terms, sample)),
+  )
+}
+
+/** Every link from a named row to rows of the group. */
+export function linksTo(evidence: Evidence, group: Group): Link[] {
+  const { schema } = evidence
+  const { table, change } = group
+  const sources = evidence.rows.filter(({ place, named, name, space, kind }) => {
+    if (!place || !named || (change === 'removed' && named.change !== 'removed')) return false
+    if (kind === 'same_as' && named.actorColumns.has(name)) return false
+    return (
+      space !== undefined ||
+      schema.refers(place.table, place.column) ||
+      (kind === 'same_as' && named.isEffect && named.sentColumns.has(name))
+    )
+  })
+  const columns = table.columns.filter(({ type }) =>
+    ['integer', 'text', 'char', 'uuid', 'bytes', 'decimal', 'other'].includes(type),
+  )
+  return columns.flatMap((column) =>
+    sources.flatMap((source) => {
+      const space = schema.spaceOf(table, column.name)
+      if (space && source.space && space !== source.space) return []
+      const term = fromSource(source, column, 'copy')
+      const terms = new Map([[column.name, term]])
+      const samples = group.samples.filter(
+        (sample) => !isBlank(storedIn(sample, column.name)) && selects(terms, sample),
+      )
+      if (samples.length === 0) return []
+      const type = space ? undefined : typeColumn(table, column, samples)
+      const strength = strengthOf(evidence, group, column, source, samples, type)
+      if (strength === 0) return []
+      if (type) terms.set(type.name, fromValues([storedIn(samples[0] as Sample, type.name) ?? null], type))
+      return [{ terms, source, strength, samples, evidence: evidenceOf(table, column, strength) }]
+    }),
+  )
+}
+
+/** The column that says which table a polymorphic id belongs to: `owner_type` beside `owner_id`. */
+function typeColumn(table: Table, id: Column, samples: readonly Sample[]): Column | undefined {
+  const stem = stemOf(id.name).join(' ')
+  return table.columns.find((column) => {
+    const values = samples.map((sample) => storedIn(sample, column.name))
+    const sharesStem = stem !== '' && stemOf(column.name).slice(0, -1).join(' ') === stem
+    return (
+      column !== id &&
+      sharesStem &&
+      distinctCount(values) === 1 &&
+      typeof values[0] === 'string' &&
+      isDistinctive(values[0]) &&
+      /^[\w:\\.]+$/.test(values[0]) &&
+      /type|kind|class|model|table/i.test(column.name)
+    )
+  })
+}
+
+function namesTable(rows: readonly Row[], table: Table | undefined): boolean {
+  const mentions = (row: Row): boolean =>
+    Object.values(row).some(
+      (value) =>
+        typeof value === 'string' && /^[\w:\\.]{3,60}$/.test(value) && likeness(value, table?.name ?? '') > 2,
+    )
+  return table !== undefined && rows.length > 0 && rows.every(mentions)
+}
+
+function strengthOf(
+  evidence: Evidence,
+  group: Group,
+  column: Column,
+  source: Source,
+  samples: readonly Sample[],
+  type: Column | undefined,
+): number {
+  const { schema, worlds } = evidence
+  const { table, change } = group
+  const { named, place } = source
+  const space = schema.spaceOf(table, column.name)
+  const isKey = schema.isOwnKey(table, column.name)
+  const fromKey = place !== undefined && schema.isOwnKey(place.table, place.column.name)
+  const values = samples.map((sample) => storedIn(sample, column.name))
+  const varies = distinctCount(values) > 1 && new Set(samples.map(({ world }) => world)).size > 1
+  if (space && source.space) {
+    if (isKey && fromKey) return 0
+    if (isKey || fromKey) return STRENGTH.reference
+    // Sharing a user or a status with the record ties a row to nothing in particular.
+    if (evidence.actorIn(table, column, samples)) return 0
+    return varies ? STRENGTH.varyingParent : STRENGTH.sameParent
+  }
+  // With no reference to go by, small ids collide: the link must hold wherever there is a row to link.
+  const everywhere = byWorld(worlds, group.samples).every(
+    (own) => own.length === 0 || own.some((sample) => samples.includes(sample)),
+  )
+  if (!everywhere || !named || (isKey && change === 'added') || evidence.actorIn(table, column, samples))
+    return 0
+  const refers = schema.refers(table, column)
+  const fromId =
+    source.space !== undefined || (place !== undefined && schema.refers(place.table, place.column))
+  if (!fromId)
+    return values.every(isDistinctive) && (varies || alike(source.name, column.name)) ? STRENGTH.sentValue : 0
+  const typed = type
+    ? likeness(plain(storedIn(samples[0] as Sample, type.name)), source.space?.name ?? '') > 0
+    : false
+  const theirs = source.kind === 'same_as' ? named.rows.flat().map(latest) : []
+  if (typed || (isKey && namesTable(theirs, table))) return STRENGTH.varyingKey
+  if (varies || values.every(isDistinctive)) {
+    if (fromKey || isKey)
+      return refers || isKey || distinctCount(values) > 2 || values.every(isDistinctive)
+        ? STRENGTH.varyingKey
+        : 0
+    return refers ? STRENGTH.varyingId : 0
+  }
+  if (isKey)
+    return named.isEffect && named.table === table && source.kind === 'same_as' ? STRENGTH.ownTable : 0
+  if (!refers) return 0
+  if (fromKey && named.isEffect && worlds.length === 1) return STRENGTH.newKey
+  if (alike(source.name, column.name)) return STRENGTH.likeNamed
+  const inEvery = new Set(samples.map(({ world }) => world)).size === worlds.length
+  return named.isEffect &&
+    source.kind === 'same_as' &&
+    inEvery &&
+    holdsOnlyKeysOf(evidence, table, column, source.space)
+    ? STRENGTH.sameId
+    : 0
+}
+
+function holdsOnlyKeysOf(
+  evidence: Evidence,
+  table: Table,
+  column: Column,
+  space: Table | undefined,
+): boolean {
+  const keys = new Set(
+    space ? evidence.schema.rowsOf(space).map((row) => plain(cell(row, space.key[0] ?? ''))) : [],
+  )
+  return evidence.schema
+    .rowsOf(table)
+    .every((row) => isBlank(cell(row, column.name)) || keys.has(plain(cell(row, column.name))))
+}
+
+function evidenceOf(table: Table, column: Column, strength: number): string {
+  if (table.foreignKeys.some(({ columns }) => columns.includes(column.name))) return 'Linked by a foreign key'
+  if (strength === STRENGTH.sentValue) return 'Linked by a sent value'
+  if (strength === STRENGTH.sameId) return 'Linked only by an id that was the same in every recording'
+  return [STRENGTH.varyingKey, STRENGTH.varyingId, STRENGTH.newKey].includes(strength)
+    ? 'Linked by ids that agree'
+    : 'Linked by name and by value'
+}

@@ -1,0 +1,188 @@
+import { isIntended } from '../../judge/values/compare.js'
+import type { Column, Table } from '../../model/schema.js'
+import { cell, isList, type Value } from '../../model/value.js'
+import type { Evidence } from './evidence.js'
+import { isNamedFor } from './explanation.js'
+import { likeness } from './names.js'
+import { paramNames } from './param-sources.js'
+import type { Named, Source, Spelled } from './source.js'
+import { byWorld, distinctCount, isDistinctive, plain, type Sample, storedIn } from './world.js'
+
+/** Rows that stand for the items of a list, or for the rows of an earlier rule, one each. */
+export interface Binding {
+  readonly count: Readonly<Record<string, unknown>>
+  readonly column: string
+  readonly spelled: Spelled
+  /** The same rows, each with its item or its partner. */
+  readonly samples: readonly Sample[]
+  /** The lists that run beside this one. */
+  readonly items: readonly Source[]
+  readonly evidence: string
+}
+
+/** Pairs each sample with one of its recording's candidates, if that uses them all. */
+function pairUp<T>(
+  evidence: Evidence,
+  samples: readonly Sample[],
+  candidates: (world: number) => readonly T[],
+  fits: (sample: Sample, candidate: T) => boolean,
+): [Sample, T][] | undefined {
+  const pairs: [Sample, T][] = []
+  for (const [world, own] of byWorld(evidence.worlds, samples).entries()) {
+    const left = [...candidates(world)]
+    if (left.length !== own.length) return undefined
+    for (const sample of own) {
+      const at = left.findIndex((candidate) => fits(sample, candidate))
+      const [candidate] = at < 0 ? [] : left.splice(at, 1)
+      if (candidate === undefined) return undefined
+      pairs.push([sample, candidate])
+    }
+  }
+  return pairs
+}
+
+export function bindToList(
+  evidence: Evidence,
+  table: Table,
+  samples: readonly Sample[],
+  bound: readonly string[],
+): Binding | undefined {
+  const { worlds, schema } = evidence
+  const lists = paramNames(worlds).filter((name) =>
+    worlds.some(({ save }) => isList(cell(save.params, name))),
+  )
+  const itemSource = (list: string, spelled: Source['spelled']): Source => ({
+    spelled,
+    kind: 'item',
+    name: list,
+    at: ({ world, item = -1 }) => world.items(list).slice(item, item + 1),
+  })
+  const columns = table.columns.filter(({ name }) => !bound.includes(name) && !schema.isOwnKey(table, name))
+  const bindings = lists.flatMap((list) =>
+    columns.flatMap((column) => {
+      const own = itemSource(list, { item: true })
+      const items = worlds.flatMap((world) => world.items(list))
+      const named = isNamedFor(own, { evidence, table, column }) || likeness(list, table.name) > 0
+      if (!named && !items.some(isDistinctive) && distinctCount(items) < 3) return []
+      for (const { spelled, read } of readings(evidence, table, column)) {
+        const pairs = pairUp(
+          evidence,
+          samples,
+          (world) => [...(worlds[world]?.items(list).entries() ?? [])],
+          (sample, [, item]) => read(sample, item),
+        )
+        if (!pairs) continue
+        const beside = lists.filter(
+          (other) =>
+            other !== list && worlds.every((world) => world.items(other).length === world.items(list).length),
+        )
+        const binding: Binding = {
+          count: { each: { param: list } },
+          column: column.name,
+          spelled,
+          samples: pairs.map(([sample, [item]]) => ({ ...sample, item })),
+          items: worlds.some((world) => world.items(list).length > 1)
+            ? [own, ...beside.map((other) => itemSource(other, { item: other }))]
+            : [own],
+          evidence: `one for each item of ${list}`,
+        }
+        return [
+          {
+            binding,
+            rank: Number(named) + Number(schema.refers(table, column) || items.some(isDistinctive)),
+          },
+        ]
+      }
+      return []
+    }),
+  )
+  return bindings.sort((a, b) => b.rank - a.rank)[0]?.binding
+}
+
+/** How a column may hold an item: as it is, or as the key of the row that the item names. */
+function readings(
+  evidence: Evidence,
+  table: Table,
+  column: Column,
+): { spelled: Spelled; read(sample: Sample, item: Value): boolean }[] {
+  const { schema } = evidence
+  const direct = {
+    spelled: { item: true },
+    read: (sample: Sample, item: Value) => isIntended(storedIn(sample, column.name), item, column.type),
+  }
+  if (!schema.refers(table, column)) return [direct]
+  const target = schema.targetOf(table, column.name)
+  const users = evidence.actors[0]?.space
+  const targets = target
+    ? [target]
+    : [...schema.tables.values()].sort((a, b) => Number(b === users) - Number(a === users))
+  const lookups = targets.flatMap((parent) =>
+    parent.columns
+      .filter(({ type, name }) => type === 'text' && !parent.key.includes(name))
+      .map(({ name }) => ({
+        spelled: { lookup: `${parent.name}.${parent.key[0]}`, where: { [name]: { item: true } } },
+        read: (sample: Sample, item: Value) =>
+          cell(sample.world.find(parent, storedIn(sample, column.name)), name) === plain(item) &&
+          sample.world.before(parent.name).filter((row) => cell(row, name) === plain(item)).length === 1,
+      })),
+  )
+  return [direct, ...lookups]
+}
+
+/** One row for each row of an earlier rule whose number of rows depends on the write. */
+export function bindToRule(
+  evidence: Evidence,
+  table: Table,
+  samples: readonly Sample[],
+  named: readonly Named[],
+): Binding | undefined {
+  for (const source of evidence.rows) {
+    const rule = source.named
+    if (source.kind !== 'same_as' || !rule || !named.includes(rule) || !source.space) continue
+    for (const { name } of table.columns.filter(
+      (column) => evidence.schema.spaceOf(table, column.name) === source.space,
+    )) {
+      const values = rule.rows.map((rows) =>
+        rows.map((row) => plain(storedIn({ world: evidence.worlds[0]!, row }, source.name))),
+      )
+      // A column that all of a rule's rows share, such as their parent, tells none of them apart.
+      const shared = evidence.rows.some(
+        (other) =>
+          other.named?.single &&
+          other.space === source.space &&
+          evidence.worlds.every((world) =>
+            values[world.index]?.every((value) => value === plain(other.at({ world, row: {} })[0])),
+          ),
+      )
+      if (shared) continue
+      const pairs = pairUp(
+        evidence,
+        samples,
+        (world) => rule.rows[world] ?? [],
+        (sample, row) => plain(storedIn(sample, name)) === plain(storedIn({ ...sample, row }, source.name)),
+      )
+      if (!pairs) continue
+      return {
+        count: { each: rule.name },
+        column: name,
+        spelled: source.spelled,
+        samples: pairs.map(([sample, row]) => ({ ...sample, partner: { rule: rule.name, row } })),
+        items: [],
+        evidence: `one for each row of ${rule.name}`,
+      }
+    }
+  }
+  return undefined
+}
+
+/** The count, with the parallel lists that the rule's columns read. */
+export function countOf(
+  binding: Binding,
+  columns: Readonly<Record<string, Spelled>>,
+): Record<string, unknown> {
+  const text = JSON.stringify(columns)
+  const beside = binding.items.filter(
+    ({ spelled }) => spelled.item !== true && text.includes(JSON.stringify(spelled).slice(1, -1)),
+  )
+  return { ...binding.count, ...(beside.length > 0 && { beside: beside.map(({ name }) => name) }) }
+}

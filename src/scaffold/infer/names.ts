@@ -1,0 +1,72 @@
+// Names are only hints here: each use also needs the recorded values to agree.
+
+const ID_WORDS = new Set(['id', 'ids', 'fk', 'pk'])
+
+/** `oldMilestoneIDs` and `old_milestone_ids` are both `old`, `milestone`, `id`. */
+export function wordsOf(name: string): string[] {
+  const spaced = name.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2').toLowerCase()
+  return spaced
+    .split(/[^\p{L}\p{N}]+/u)
+    .filter(Boolean)
+    .map(singular)
+}
+
+function singular(word: string): string {
+  return word.length > 2 ? word.replace(/ies$/, 'y').replace(/(?<=s|x|ch|sh)es$|(?<![su])s$/, '') : word
+}
+
+/** What a name is about, less the words that only say "id". */
+export function stemOf(name: string): string[] {
+  const words = wordsOf(name).filter((word) => !ID_WORDS.has(word))
+  // `userid` has no break before its suffix.
+  return words.map((word, at) => (at === words.length - 1 ? word.replace(/(?<=\p{L}{4})id$/u, '') : word))
+}
+
+export function soundsLikeId(name: string): boolean {
+  const words = wordsOf(name)
+  return words.some((word) => ID_WORDS.has(word)) || /id$|^by$/.test(words.at(-1) ?? '')
+}
+
+export function soundsLikeFlag(name: string): boolean {
+  return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
+}
+
+function sameWord(a: string, b: string): boolean {
+  const [short, long] = a.length < b.length ? [a, b] : [b, a]
+  // `repo` for `repository`, and `assigned` for `assignee`.
+  return a === b || (short.length >= 4 && long.startsWith(short.length > 6 ? short.slice(0, -1) : short))
+}
+
+/** Whether all the words of one name occur in the other. */
+export function alike(a: string, b: string): boolean {
+  const [few = [], many = []] = [stemOf(a), stemOf(b)].sort((x, y) => x.length - y.length)
+  return few.length > 0 && few.every((word) => many.some((other) => sameWord(word, other)))
+}
+
+/** How much a name sounds like a reference to the table: 0 for not at all, and more for a closer fit. */
+export function likeness(name: string, table: string): number {
+  const [stem, words] = [stemOf(name), wordsOf(table.slice(table.lastIndexOf('.') + 1))]
+  const shared = Math.min(stem.length, words.length)
+  if (shared === 0) return 0
+  const pairs = stem.slice(-shared).map((word, at) => [word, words.slice(-shared)[at] ?? ''] as const)
+  const whole = shared === words.length
+  if (pairs.every(([a, b]) => sameWord(a, b))) {
+    return (whole ? 4 : 2) + shared + (pairs.every(([a, b]) => a === b) ? 0.5 : 0)
+  }
+  return stem.at(-1) === words.at(-1) ? 1 : 0
+}
+
+/** A name that is safe in YAML, in `same_as` and as a group of a regular expression. */
+export function identifier(text: string): string {
+  return text
+    .replace(/[^A-Za-z0-9]+/g, '_')
+    .replace(/^_+|_+$/g, '')
+    .replace(/^(?=\d|$)/, 'row_')
+    .slice(0, 48)
+}
+
+export function unusedName(wanted: string, taken: (name: string) => boolean): string {
+  let name = wanted
+  for (let suffix = 2; taken(name); suffix++) name = `${wanted}_${suffix}`
+  return name
+}

@@ -1,0 +1,111 @@
+import { latest } from '../../judge/ledger.js'
+import { rowFingerprint } from '../../model/value.js'
+import { oncePerColumn, type Plan } from './added-rows.js'
+import type { Evidence, Group } from './evidence.js'
+import { explainColumns, spelledColumns } from './explain-columns.js'
+import { fromSource, fromValues, isSpellable } from './explanation.js'
+import { type Link, selectedBefore, selects } from './links.js'
+import { bindToRule } from './lists.js'
+import { byWorld, distinctCount, storedIn } from './world.js'
+
+/** A rule for changed or removed rows: all that the link selects, if the recordings bear that out. */
+export function planOldRows(evidence: Evidence, group: Group, link: Link): Plan {
+  const { table, change, samples } = group
+  const listed = link.source.named?.listed
+    ? bindToRule(evidence, table, samples, [link.source.named])
+    : undefined
+  const explained = explainColumns(evidence, { ...group, samples: listed?.samples ?? samples })
+  const columns = spelledColumns(explained)
+  // A clock that is already in this second does not move, and nor does a value that is already as sent.
+  const present =
+    change === 'changed' &&
+    [...explained.values()].every(
+      ({ kind, spelled }) => kind !== 'step' || (typeof spelled !== 'string' && spelled.optional),
+    )
+  const plan = { group, terms: link.terms, explained, columns, present }
+  if (listed && JSON.stringify(columns).includes(`"${link.source.named?.name}.`))
+    return { ...plan, count: listed.count, evidence: listed.evidence }
+
+  const moved = byWorld(evidence.worlds, samples)
+  const movesAll = (terms: Link['terms']): boolean =>
+    selectedBefore(evidence, table, terms).every((rows, at) => {
+      const own = new Set(moved[at]?.map(({ row }) => rowFingerprint(row.before ?? {})))
+      return rows.every(
+        (sample) =>
+          own.has(rowFingerprint(latest(sample.row))) ||
+          (present && [...explained.values()].every((one) => one.holds(sample))),
+      )
+    })
+  const all = [link.terms, ...narrower(evidence, group, link.terms)].find(movesAll)
+  if (all) return { ...plan, terms: all, count: 'all', evidence: 'every linked row' }
+  const counts = moved.map((own) => own.length)
+  const [min, max] = [Math.min(...counts), Math.max(...counts)]
+  return { ...plan, count: min === max ? max : { min, max } }
+}
+
+/** The link, with one more term that every moved row meets: the actor, or a constant. */
+function narrower(evidence: Evidence, { table, samples }: Group, terms: Link['terms']): Link['terms'][] {
+  return table.columns.flatMap((column) => {
+    if (terms.has(column.name) || table.key.includes(column.name)) return []
+    const values = samples.map((sample) => storedIn(sample, column.name))
+    const actor = evidence.actorIn(table, column, samples)
+    const [value] = values
+    const constant =
+      distinctCount(values) === 1 &&
+      isSpellable(value) &&
+      evidence.worlds.length > 1 &&
+      !evidence.schema.refers(table, column)
+    const term =
+      (actor && fromSource(actor, column, 'actor')) ?? (constant ? fromValues([value], column) : undefined)
+    const more = term && new Map([...terms, [column.name, term]])
+    return more && samples.every((sample) => selects(more, sample)) ? [more] : []
+  })
+}
+
+/** Rows that are added where there was none and changed where there was one, so that only their sum is steady. */
+export function planAddedOrChanged(
+  evidence: Evidence,
+  added: Group,
+  changed: Group,
+  terms: Link['terms'],
+): [Plan, Plan] | undefined {
+  const totals = byWorld(evidence.worlds, [...added.samples, ...changed.samples]).map((own) => own.length)
+  const steadyAlone = new Set(byWorld(evidence.worlds, added.samples).map((own) => own.length)).size === 1
+  const [total] = totals
+  if (
+    added.samples.length === 0 ||
+    new Set(totals).size > 1 ||
+    (steadyAlone && total === added.samples.length / totals.length)
+  )
+    return undefined
+  const bound = [...terms.keys()]
+  const explained = new Map(explainColumns(evidence, added, { bound }))
+  // Whoever had a row in one recording may have none in the next, so the set is that of both rules.
+  const both = { ...added, samples: [...added.samples, ...changed.samples] }
+  const shared = explainColumns(evidence, both, { bound })
+  const oncePer = total !== undefined && total > 1 ? oncePerColumn(evidence, both, shared) : undefined
+  const set = oncePer === undefined ? undefined : shared.get(oncePer)
+  if (oncePer !== undefined && set) explained.set(oncePer, set)
+  const count = oncePer === undefined ? total : { exactly: total, once_per: oncePer }
+  const moves = explainColumns(evidence, changed)
+  return [
+    {
+      group: added,
+      terms,
+      explained,
+      columns: spelledColumns(explained),
+      count,
+      evidence: 'added where there was none',
+    },
+    {
+      group: changed,
+      terms,
+      explained: moves,
+      columns: spelledColumns(moves),
+      count: undefined,
+      present: true,
+      suffix: 'again',
+      evidence: 'changed where there was one',
+    },
+  ]
+}

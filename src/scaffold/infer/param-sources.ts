@@ -1,0 +1,113 @@
+import type { Transform } from '../../contract/expression.js'
+import { attempt, Undecided } from '../../judge/undecided.js'
+import { transformed } from '../../judge/values/transform.js'
+import { jsonOf } from '../../model/json.js'
+import { cell, fingerprint, isList, type Value } from '../../model/value.js'
+import type { Source } from './source.js'
+import type { World } from './world.js'
+
+/** What apps commonly do to a value, the likeliest first. */
+const HABITS: readonly (readonly Transform[])[] = [
+  [],
+  ...(['trim', 'lower', 'upper', 'crlf', 'lf'] as const).map((name) => [{ name }]),
+  ...(['lower', 'upper', 'crlf', 'lf'] as const).map((name) => [{ name: 'trim' as const }, { name }]),
+  ...(['capitalize_words', 'nfkc', 'slug', 'html', 'json_text', 'number', 'flag'] as const).map((name) => [
+    { name },
+  ]),
+  ...['_', '-', ''].flatMap((to): Transform[][] => [
+    [{ name: 'replace', from: ' ', to }],
+    [{ name: 'lower' }, { name: 'replace', from: ' ', to }],
+  ]),
+  ...['#', '-'].flatMap((from): Transform[][] => [[{ name: 'replace', from, to: '' }]]),
+  [{ name: 'replace', from: ',', to: '.' }, { name: 'number' }],
+  [{ name: 'scale', factor: '100' }],
+  ...(['hours', 'minutes', 'seconds'] as const).map((unit) => [{ name: 'duration' as const, unit }]),
+  ...(['date', 'unix', 'time', 'year', 'month', 'week', 'day'] as const).flatMap((part) =>
+    [undefined, 'dmy' as const, 'mdy' as const].map((order) => [{ name: 'date' as const, part, order }]),
+  ),
+  ...[1, 2].map((take) => [{ name: 'split' as const, on: '/', take }]),
+]
+
+export function spellTransform(transform: Transform): unknown {
+  switch (transform.name) {
+    case 'replace':
+      return { replace: transform.from, with: transform.to }
+    case 'split':
+      return { split: transform.on, take: transform.take }
+    case 'scale':
+      return { scale: Number(transform.factor) }
+    case 'duration':
+      return { duration: transform.unit }
+    case 'date':
+      return { date: transform.part, ...(transform.order && { order: transform.order }) }
+    case 'cut':
+      return {
+        cut: transform.length,
+        unit: transform.unit,
+        ...(transform.ellipsis && { ellipsis: transform.ellipsis }),
+      }
+    default:
+      return transform.name
+  }
+}
+
+export function paramNames(worlds: readonly World[]): string[] {
+  return [...new Set(worlds.flatMap(({ save }) => Object.keys(save.params)))]
+}
+
+/** Each param as it was sent, and after each habit that makes a difference to it. */
+export function paramSources(worlds: readonly World[]): Source[] {
+  const sources = paramNames(worlds).flatMap((name) => {
+    const seen = new Set<string>()
+    return HABITS.flatMap((habit) => {
+      const source = paramSource(worlds, name, habit)
+      const values = JSON.stringify(worlds.map((world) => source?.at({ world, row: {} }).map(fingerprint)))
+      if (!source || seen.has(values)) return []
+      seen.add(values)
+      return [source]
+    })
+  })
+  return [
+    ...sources.filter((source) => !source.transformed),
+    ...sources.filter((source) => source.transformed),
+  ]
+}
+
+export function paramSource(
+  worlds: readonly World[],
+  name: string,
+  habit: readonly Transform[],
+): Source | undefined {
+  const sent = worlds.map(({ save }) => cell(save.params, name))
+  // A form leaves out an unticked box, and an API client an empty field.
+  const isFlag = habit.some((transform) => transform.name === 'flag')
+  const hasDefault = sent.includes(undefined) || (isFlag && sent.includes('on'))
+  if (habit.length > 0 && sent.some(isList)) return undefined
+  const values = attempt(() =>
+    sent.map(
+      (param): Value =>
+        habit.reduce(transformed, isList(param) ? { json: jsonOf(param) } : param === undefined ? '' : param),
+    ),
+  )
+  if (values instanceof Undecided) return undefined
+  const steps = habit.map(spellTransform)
+  const part = habit.find((transform) => transform.name === 'date')?.part
+  return {
+    spelled: {
+      param: name,
+      ...(hasDefault && { default: '' }),
+      ...(steps.length > 0 && { transform: steps.length > 1 ? steps : steps[0] }),
+    },
+    kind: 'param',
+    name:
+      part && ['year', 'month', 'week', 'day'].includes(part)
+        ? part
+        : (cell(worlds[0]?.save.segments, name) ?? name),
+    transformed: habit.length > 0,
+    at: ({ world }) => values.slice(world.index, world.index + 1),
+  }
+}
+
+export function paramOf(source: Source): string {
+  return String(source.spelled.param)
+}

@@ -1,0 +1,245 @@
+import type { DraftRule } from '../draft.js'
+import { type Plan, planAddedRows } from './added-rows.js'
+import { declare, sightings } from './declare.js'
+import type { Evidence, Group } from './evidence.js'
+import { spelledColumns } from './explain-columns.js'
+import { fromSource } from './explanation.js'
+import { actorLinksTo, hopsTo } from './indirect-links.js'
+import { type Link, linksTo, STRENGTH, selectedBefore, selects } from './links.js'
+import { listEffect } from './list-effect.js'
+import { planAddedOrChanged, planOldRows } from './old-rows.js'
+import { byWorld } from './world.js'
+
+export interface Rules {
+  readonly effects: DraftRule[]
+  readonly related: DraftRule[]
+  /** The actor's rows whose moves no rule can bound. They are for `learn`. */
+  readonly bookkeeping: Group[]
+}
+
+interface Choice {
+  readonly group: Group
+  readonly link: Link
+}
+
+/** Ties the other moved rows to the record, the strongest link first, so that each may build on those before. */
+export function relatedRules(evidence: Evidence): Rules {
+  const rules: Rules = { effects: [...replacedLists(evidence)], related: [], bookkeeping: [] }
+  for (let choice = nextChoice(evidence); choice; choice = nextChoice(evidence)) {
+    const group = { ...choice.group, samples: choice.link.samples }
+    if (choice.link.source.kind === 'actor') actorRule(evidence, group, choice.link, rules)
+    else rules.related.push(...linkedRules(evidence, group, choice.link))
+  }
+  return rules
+}
+
+/** An edit that posts a whole list may remove link rows, which only an effect can explain. */
+function* replacedLists(evidence: Evidence): Generator<DraftRule> {
+  if (evidence.named[0]?.change !== 'changed') return
+  for (const table of new Set(
+    evidence
+      .groups()
+      .filter(({ change }) => change !== 'changed')
+      .map((group) => group.table),
+  )) {
+    const key = evidence.rows.find(
+      ({ space, named, kind }) => kind === 'same_as' && named === evidence.named[0] && space === named?.table,
+    )
+    const column = table.columns.find(
+      ({ name }) => key && evidence.schema.targetOf(table, name) === key.space,
+    )
+    const effect =
+      key &&
+      column &&
+      listEffect(evidence, table, new Map([[column.name, fromSource(key, column, 'copy')]]), true)
+    if (effect) yield effect
+  }
+}
+
+function nextChoice(evidence: Evidence): Choice | undefined {
+  const groups = evidence.groups()
+  const choices = groups.flatMap((group) => bestLink(evidence, group).map((link) => ({ group, link })))
+  const tier = ({ link }: Choice): number => (link.strength >= STRENGTH.sentValue ? 0 : 1)
+  // A row that refers to another new row waits for that row's rule.
+  const waits = ({ group: { table, change } }: Choice): boolean =>
+    table.columns.some(({ name }) =>
+      choices.some(
+        ({ group, link }) =>
+          group.table !== table &&
+          group.change === 'added' &&
+          link.strength >= STRENGTH.sentValue &&
+          evidence.schema.targetOf(table, name) === group.table &&
+          change !== 'removed',
+      ),
+    )
+  const order = (choice: Choice): number[] => [
+    tier(choice),
+    Number(waits(choice)),
+    -choice.link.strength,
+    choice.group.table.columns.length,
+  ]
+  return choices
+    .map((choice) => ({ choice, order: order(choice) }))
+    .sort((a, b) => compare(a.order, b.order))[0]?.choice
+}
+
+function compare(a: readonly number[], b: readonly number[]): number {
+  return a.map((value, at) => value - (b[at] ?? 0)).find((difference) => difference !== 0) ?? 0
+}
+
+function bestLink(evidence: Evidence, group: Group): Link[] {
+  const direct = linksTo(evidence, group)
+  const hops = direct.some(({ strength }) => strength > STRENGTH.hop) ? [] : hopsTo(evidence, group)
+  const links = [...direct, ...hops, ...actorLinksTo(evidence, group)]
+  const strongest = Math.max(...links.map(({ strength }) => strength))
+  const order = (link: Link): number[] => [
+    -link.samples.length,
+    group.change === 'added' ? 0 : selectedBefore(evidence, group.table, link.terms).flat().length,
+    Number(link.source.kind === 'lookup'),
+    Number(!link.source.named?.single),
+  ]
+  const ranked = links
+    .filter(({ strength }) => strength === strongest)
+    .map((link) => ({ link, order: order(link) }))
+  return ranked
+    .sort((a, b) => compare(a.order, b.order))
+    .slice(0, 1)
+    .map(({ link }) => link)
+}
+
+function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] {
+  if (link.strength === STRENGTH.sameId)
+    evidence.advice.add(
+      `Record a save under another parent: ${group.table.name} is linked by an id that never varied.`,
+    )
+  const pair = addedOrChanged(evidence, group)
+  if (pair) {
+    const first = spell(evidence, pair.plans[0], pair.link)
+    return [first, spell(evidence, { ...pair.plans[1], count: { with: first.keys.name } }, pair.link)]
+  }
+  const plans =
+    group.change === 'added'
+      ? planAddedRows(evidence, group, link.terms)
+      : [planOldRows(evidence, group, link)]
+  const rules = plans.map((plan) => spell(evidence, plan, link))
+  const { through } = link
+  if (!through || evidence.named.some(({ name }) => name === through.named.name)) return rules
+  evidence.declare(through.named)
+  const keys = {
+    name: through.named.name,
+    table: through.named.table.name,
+    change: 'none',
+    link: through.link,
+    count: 'all',
+  }
+  return [{ keys, comment: 'These rows do not move. The next rule links through them.' }, ...rules]
+}
+
+function addedOrChanged(
+  evidence: Evidence,
+  { table, change }: Group,
+): { plans: [Plan, Plan]; link: Link } | undefined {
+  const [added, changed] = ['added', 'changed'].map((kind) =>
+    evidence.groups().find((group) => group.table === table && group.change === kind),
+  )
+  const [link] = added && changed && change !== 'removed' ? bestLink(evidence, changed) : []
+  if (!added || !changed || !link || link.source.kind === 'actor' || link.through) return undefined
+  const fresh = { ...added, samples: added.samples.filter((sample) => selects(link.terms, sample)) }
+  const plans = planAddedOrChanged(evidence, fresh, { ...changed, samples: link.samples }, link.terms)
+  return plans && { plans, link }
+}
+
+/** The actor's bookkeeping comes and goes, so its rule is optional. A counter or a log line that every save moved is not. */
+function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): void {
+  const plans =
+    group.change === 'added'
+      ? planAddedRows(evidence, group, link.terms)
+      : [planOldRows(evidence, group, link)]
+  const kinds = plans.flatMap(({ explained }) => [...explained.values()].map(({ kind }) => kind))
+  const always = byWorld(evidence.worlds, group.samples).every((own) => own.length > 0)
+  const [column] = group.table.columns.filter(({ name }) => link.terms.has(name))
+  const through = evidence.rows.find(
+    ({ kind, named, name }) =>
+      kind === 'same_as' &&
+      named?.single &&
+      named.actorColumns.has(name) &&
+      link.source.spelled.is === 'actor',
+  )
+  const owed = group.change === 'added' || (kinds.includes('step') && !kinds.includes('any'))
+  if (
+    always &&
+    owed &&
+    through &&
+    column &&
+    (group.change === 'added' || evidence.schema.isOwnKey(group.table, column.name))
+  ) {
+    rules.related.push(
+      ...linkedRules(evidence, group, {
+        ...link,
+        source: through,
+        terms: new Map([[column.name, fromSource(through, column, 'actor')]]),
+      }),
+    )
+    return
+  }
+  evidence.take(group.samples)
+  const bounded =
+    group.change === 'added'
+      ? !kinds.includes('any')
+      : kinds.every((kind) => kind !== 'any' && kind !== 'set')
+  if (!bounded) rules.bookkeeping.push(group)
+  const most = Math.max(...byWorld(evidence.worlds, group.samples).map((own) => own.length))
+  for (const plan of bounded ? plans : []) {
+    const count = group.change === 'added' ? plan.count : most
+    const terms = group.change === 'added' ? plan.terms : link.terms
+    rules.related.push(
+      draftRule(
+        evidence,
+        evidence.newName(group.table.name),
+        { ...plan, terms, count, present: false, evidence: 'optional' },
+        link,
+      ),
+    )
+  }
+}
+
+function spell(evidence: Evidence, plan: Plan, link: Link): DraftRule {
+  const { group, count, listed = false } = plan
+  const name = evidence.newName(
+    plan.suffix === undefined ? group.table.name : `${group.table.name}_${plan.suffix}`,
+  )
+  // A row that the record points at is one row, unless that reference may be empty.
+  const pointedAt =
+    count === 'all' &&
+    link.source.named?.single === true &&
+    group.table.key.every((column) => plan.terms.has(column)) &&
+    group.table.key.length > 0
+  const once = byWorld(evidence.worlds, group.samples).every((own) => own.length === 1)
+  declare(evidence, name, group, new Map([...plan.terms, ...plan.explained]), {
+    isEffect: false,
+    single: once && (count === 1 || pointedAt),
+    listed,
+  })
+  if (typeof count === 'object' && count !== null && 'min' in count) {
+    evidence.advice.add(
+      `The number of rows ${group.change} in ${group.table.name} varied for no reason that the recordings show. Record a first and a later save of one record.`,
+    )
+  }
+  return draftRule(evidence, name, plan, link)
+}
+
+function draftRule(evidence: Evidence, name: string, plan: Plan, link: Link): DraftRule {
+  const { group, terms, columns, count, present } = plan
+  return {
+    keys: {
+      name,
+      table: group.table.name,
+      change: group.change,
+      link: spelledColumns(terms),
+      ...(count !== 1 && { count }),
+      ...(present && { present: true }),
+      ...(Object.keys(columns).length > 0 && { columns }),
+    },
+    comment: `${[link.evidence, plan.evidence, sightings(evidence, group)].filter(Boolean).join('; ')}.`,
+  }
+}

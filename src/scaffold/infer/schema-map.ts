@@ -1,0 +1,139 @@
+import { latest } from '../../judge/ledger.js'
+import type { Column, Table } from '../../model/schema.js'
+import { cell, type Row } from '../../model/value.js'
+import { likeness, soundsLikeId, stemOf } from './names.js'
+import { isBlank, plain, type World } from './world.js'
+
+/** Logs keep references to rows that are gone. */
+const MOSTLY = 0.8
+const EMAIL = /^[^\s@]+@[^\s@]+\.[^\s@]+$/
+
+/** What refers to what: by foreign key, else by a column's name and values. */
+export class SchemaMap {
+  readonly tables: ReadonlyMap<string, Table>
+  readonly #worlds: readonly World[]
+  readonly #targets = new Map<string, Table | undefined>()
+
+  constructor(worlds: readonly World[]) {
+    this.#worlds = worlds
+    this.tables = new Map(
+      worlds.flatMap(({ save }) => save.database.period.tables.map((table) => [table.name, table])),
+    )
+  }
+
+  /** The table's rows as the last recording left them, give or take its edits. */
+  rowsOf(table: Table): readonly Row[] {
+    const world = this.#worlds.at(-1)
+    return world ? [...world.before(table.name), ...world.added(table.name)] : []
+  }
+
+  /** The table whose key the column holds, where that can be told. */
+  targetOf(table: Table, column: string): Table | undefined {
+    const id = JSON.stringify([table.name, column])
+    if (!this.#targets.has(id)) this.#targets.set(id, this.#findTarget(table, column))
+    return this.#targets.get(id)
+  }
+
+  /** Whether the column is the row's own id, and not a key that it borrows from another table. */
+  isOwnKey(table: Table, column: string): boolean {
+    if (table.key.length !== 1 || table.key[0] !== column || this.targetOf(table, column)) return false
+    const stem = stemOf(column).join('_')
+    return (
+      !soundsLikeId(column) ||
+      stem === '' ||
+      stem === column.toLowerCase() ||
+      likeness(column, table.name) > 0
+    )
+  }
+
+  /** Whether the column refers to some row, even of a table that cannot be told. */
+  refers(table: Table, column: Column): boolean {
+    if (this.targetOf(table, column.name)) return true
+    if (this.isOwnKey(table, column.name) || !soundsLikeId(column.name)) return false
+    if (column.type === 'integer') return true
+    const values = this.rowsOf(table)
+      .map((row) => cell(row, column.name))
+      .filter((value) => !isBlank(value))
+    return (
+      column.type !== 'boolean' && values.length > 0 && values.every((value) => /^\d+$/.test(plain(value)))
+    )
+  }
+
+  /** The table that the column's values are keys of: its own, or its target. */
+  spaceOf(table: Table, column: string): Table | undefined {
+    return this.isOwnKey(table, column) ? table : this.targetOf(table, column)
+  }
+
+  /** Where the actors live: the table that most moved rows refer to by the actor's id, or that holds addresses. */
+  findUsers(): { readonly table: Table; readonly column: string } | undefined {
+    const places = [...this.tables.values()].flatMap((table) => {
+      const holdsActor = (column: string): boolean =>
+        this.#worlds.every(
+          (world) =>
+            world.before(table.name).filter((row) => plain(cell(row, column)) === world.save.actor).length ===
+            1,
+        )
+      const named = !this.#worlds.some(({ save }) => /^\d+$/.test(save.actor ?? ''))
+      const columns =
+        table.key.length === 1 ? [...table.key, ...(named ? table.columns.map(({ name }) => name) : [])] : []
+      const column = columns.find(holdsActor)
+      return column === undefined ? [] : [{ table, column, score: this.#usersScore(table) }]
+    })
+    return places.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score)[0]
+  }
+
+  #usersScore(users: Table): number {
+    const votes = new Map<string, boolean>()
+    for (const { changes, save } of this.#worlds) {
+      for (const change of changes) {
+        const table = this.tables.get(change.table)
+        for (const [column, value] of Object.entries(latest(change))) {
+          if (plain(value) === save.actor && table && this.targetOf(table, column) === users)
+            votes.set(`${table.name}.${column}`, true)
+        }
+      }
+    }
+    const referrers = [...this.tables.values()].filter((table) =>
+      table.columns.some(({ name }) => this.targetOf(table, name) === users),
+    )
+    const hasAddresses = this.rowsOf(users).some((row) =>
+      Object.values(row).some((value) => EMAIL.test(plain(value))),
+    )
+    return votes.size + (hasAddresses && referrers.length > 0 ? 3 : 0) + referrers.length / 100
+  }
+
+  #findTarget(table: Table, column: string): Table | undefined {
+    const declared = table.foreignKeys.find(({ columns }) => columns.length === 1 && columns[0] === column)
+    const parent = declared && this.tables.get(declared.table)
+    if (parent && parent.key.length === 1 && declared.references.every((name) => name === parent.key[0]))
+      return parent
+    // With no "id" in it, only a name that is the table's own counts.
+    const least = soundsLikeId(column) ? 1 : 5.5
+    const candidates = [...this.tables.values()]
+      .filter((other) => other.key.length === 1 && !(other === table && table.key.includes(column)))
+      .map((other) => ({ other, fit: likeness(column, other.name) }))
+      .filter(({ fit }) => fit >= least)
+      .sort((a, b) => b.fit - a.fit)
+    if (candidates.length === 0) return undefined
+    const values = [
+      ...new Set(
+        this.rowsOf(table)
+          .map((row) => cell(row, column))
+          .filter((value) => !isBlank(value))
+          .map(plain),
+      ),
+    ]
+    if (values.length === 0 && !soundsLikeId(column)) return undefined
+    return candidates.find(({ other }) => this.#holdsKeys(other, values))?.other
+  }
+
+  #holdsKeys(table: Table, values: readonly string[]): boolean {
+    const keyOf = (row: Row): string => plain(cell(row, table.key[0] ?? ''))
+    const keys = new Set(
+      this.#worlds.flatMap((world) => [...world.before(table.name), ...world.added(table.name)].map(keyOf)),
+    )
+    const found = values.filter((value) => keys.has(value)).length
+    const sampled = this.#worlds.some(({ save }) => cell(save.database.before, table.name)?.whole === false)
+    return sampled ? found > 0 || values.length === 0 : found >= values.length * MOSTLY
+  }
+}

@@ -1,0 +1,46 @@
+import type { RowPair } from '../../judge/ledger.js'
+import { isIntended } from '../../judge/values/compare.js'
+import type { ChangeKind } from '../../model/observation.js'
+import type { Column, Table } from '../../model/schema.js'
+import type { Value } from '../../model/value.js'
+import { type Sample, storedIn } from './world.js'
+
+/** An expression as `verify.yaml` spells it. */
+export type Spelled = string | Readonly<Record<string, unknown>>
+
+/** The rows that an effect or a rule has taken, in each recording. */
+export interface Named {
+  readonly name: string
+  readonly table: Table
+  readonly change: ChangeKind | 'none'
+  readonly isEffect: boolean
+  readonly rows: readonly (readonly RowPair[])[]
+  /** It is one row whatever the write, so that its columns are single values. */
+  readonly single: boolean
+  /** It has one row for each item of a list. */
+  readonly listed: boolean
+  readonly actorColumns: ReadonlySet<string>
+  /** The columns that hold a sent value. */
+  readonly sentColumns: ReadonlySet<string>
+}
+
+/** Where a stored value may have come from. */
+export interface Source {
+  readonly spelled: Readonly<Record<string, unknown>>
+  readonly kind: 'param' | 'item' | 'actor' | 'actor_row' | 'same_as' | 'before' | 'lookup'
+  /** The param's or the column's name, to compare with that of the column that it may explain. */
+  readonly name: string
+  /** The table whose keys its values are, where that is known. */
+  readonly space?: Table
+  /** The rule that it reads, directly or through a lookup. */
+  readonly named?: Named
+  /** The column that it reads, and that column's table. */
+  readonly place?: { readonly table: Table; readonly column: Column }
+  readonly transformed?: boolean
+  at(sample: Sample): readonly Value[]
+}
+
+export function explains(source: Source, column: Column, sample: Sample): boolean {
+  const stored = storedIn(sample, column.name)
+  return source.at(sample).some((value) => isIntended(stored, value, column.type))
+}

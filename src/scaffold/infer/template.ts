@@ -1,0 +1,64 @@
+import type { Column } from '../../model/schema.js'
+import { textOf } from '../../model/value.js'
+import type { Source, Spelled } from './source.js'
+import { isDistinctive, plain, type Sample, storedIn } from './world.js'
+
+const LONGEST_TEXT = 20_000
+const LONGEST_FIXED_TEXT = 400
+const WORD = /[\p{L}\p{N}]/u
+
+/** Reads the stored texts as the same fixed text around the values of some sources, if they are. */
+export function findTemplate(
+  column: Column,
+  samples: readonly Sample[],
+  sources: readonly Source[],
+): Spelled[] | undefined {
+  const texts = samples.map((sample) => plain(storedIn(sample, column.name)))
+  if (texts.some((text) => text.length > LONGEST_TEXT || text === '\0')) return undefined
+  const lone = new Set(samples.map(({ world }) => world)).size === 1
+  const fillers = sources.flatMap((source) => {
+    const values = samples
+      .map((sample) => source.at(sample))
+      .map(([value, other]) => (value && other === undefined ? textOf(value) : ''))
+    const telling = lone ? isDistinctive(values[0]) || isNumbering(source) : new Set(values).size > 1
+    return telling && values.every((value, at) => value !== '' && texts[at]?.includes(value))
+      ? [{ source, values }]
+      : []
+  })
+  fillers.sort((a, b) => b.values.join('').length - a.values.join('').length)
+
+  const parts: Spelled[] = []
+  let places = texts.map(() => 0)
+  while (texts.some((text, at) => (places[at] ?? 0) < text.length)) {
+    const filler = fillers.find(({ values }) =>
+      values.every((value, at) => standsAt(texts[at] ?? '', value, places[at] ?? 0)),
+    )
+    const letters = texts.map((text, at) => text[places[at] ?? 0] ?? '')
+    if (!filler && new Set(letters).size > 1) return undefined
+    const last = parts.at(-1)
+    if (filler) parts.push(filler.source.spelled)
+    else if (typeof last === 'string') parts[parts.length - 1] = last + letters[0]
+    else parts.push(letters[0] ?? '')
+    places = places.map((place, at) => place + (filler?.values[at]?.length ?? 1))
+  }
+  const fixed = parts.filter((part) => typeof part === 'string').join('')
+  // One sighting cannot tell fixed text from a number or a time that happened to be there.
+  if (fixed.length > LONGEST_FIXED_TEXT || (lone && /\d/.test(fixed))) return undefined
+  return parts.some((part) => typeof part !== 'string') ? parts : undefined
+}
+
+function isNumbering({ kind, named, space, transformed }: Source): boolean {
+  return (
+    (kind === 'param' && !transformed) ||
+    (kind === 'same_as' && named?.isEffect === true && space === named.table)
+  )
+}
+
+/** `1` does not stand at the start of `12`. */
+function standsAt(text: string, value: string, place: number): boolean {
+  if (!text.startsWith(value, place)) return false
+  const pattern = /^\d+$/.test(value) ? /\d/ : WORD
+  const runsOn = (inside: string | undefined, outside: string | undefined): boolean =>
+    pattern.test(inside ?? '') && pattern.test(outside ?? '')
+  return !runsOn(value[0], text[place - 1]) && !runsOn(value.at(-1), text[place + value.length])
+}

@@ -1,0 +1,153 @@
+import type { Judgment } from '../../model/judgment.js'
+import { mergePeriods } from '../../model/merge-periods.js'
+import { type KeyedRead, type RowChange, type Rows, readId } from '../../model/observation.js'
+import { cell } from '../../model/value.js'
+import { collateralFaults } from './collateral-faults.js'
+import type { BeforeImage, Fault, FaultClass, Scene, Subject, SweepKind } from './fault.js'
+import { liveImage } from './live-image.js'
+import { movesOf } from './moves.js'
+import { type Answered, judgeAnswered, observe } from './observe.js'
+import { recordFaults } from './record-faults.js'
+import { sceneOf } from './scene.js'
+import { sweepFaults } from './sweep.js'
+
+export type { BeforeImage, FaultClass, Subject, SweepKind } from './fault.js'
+
+export const FAULT_CLASSES: readonly FaultClass[] = [
+  'no_persist',
+  'partial',
+  'duplicate',
+  'wrong_record',
+  'stale',
+  'collateral_unaudited',
+  'changed',
+  'deleted',
+]
+
+/** It holds names, and no record value. */
+export interface FaultResult {
+  readonly fault: 'ok' | FaultClass
+  readonly detail: string
+  readonly correctSave: boolean
+  readonly checkPassed: boolean
+  readonly reasons: readonly string[]
+  readonly result: 'clean pass' | 'false stop' | 'caught' | 'MISSED' | 'untestable'
+}
+
+export interface SweepResult {
+  readonly fault: SweepKind
+  readonly detail: string
+  readonly reasons: readonly string[]
+  /** `stopped` is INDETERMINATE. `unchecked` passes through a looseness that the contract declares. */
+  readonly result: 'caught' | 'stopped' | 'unchecked' | 'MISSED' | 'untestable'
+}
+
+export interface FaultReport {
+  readonly clean: Judgment
+  /** The clean write, then every class at least once. */
+  readonly faults: readonly FaultResult[]
+  readonly sweep: readonly SweepResult[]
+}
+
+type Tried = Pick<SweepResult, 'result' | 'reasons'> & { readonly passed: boolean }
+
+/** Applies each fault to one correct write, and puts it to the judge. `sweep: false` tries only the classes. */
+export function runFaults(given: Subject, { sweep = true } = {}): FaultReport {
+  const write = { ...given.write, periods: undefined }
+  const observation = { ...given.observation, periods: [given.observation.periods.reduce(mergePeriods)] }
+  const image = given.image ?? liveImage(observation)
+  const changes = observation.periods[0]?.changes ?? []
+  const start = { ...observation, reads: {} }
+  const clean = judgeAnswered(
+    write,
+    start,
+    (read) => cell(observation.reads, readId(read)) ?? image.answer(read, changes),
+  )
+  const { verdict, reasons } = clean.judgment
+  const passed = verdict === 'CONFIRMED'
+  const ok: FaultResult = {
+    fault: 'ok',
+    detail: 'the save as it was made',
+    correctSave: true,
+    checkPassed: passed,
+    reasons,
+    result: passed ? 'clean pass' : 'false stop',
+  }
+  if (!passed) {
+    const faults = FAULT_CLASSES.map((fault) => untestable(fault, 'the correct save does not pass'))
+    return { clean: clean.judgment, faults: [ok, ...faults], sweep: [] }
+  }
+
+  const scene = sceneOf({ ...given, write, observation: clean.observation }, image)
+  const attempt = attempter(scene, clean)
+  const classes = [...recordFaults(scene), ...collateralFaults(scene)]
+  const faults = FAULT_CLASSES.flatMap((kind) => {
+    const own = classes.filter(({ fault }) => fault === kind)
+    if (own.length === 0) return [untestable(kind, 'this write offers nothing to apply it to')]
+    return own.map((fault) => classResult(fault, attempt(fault)))
+  })
+  const swept = (sweep ? sweepFaults(scene) : []).map((fault): SweepResult => {
+    const { result, reasons } = attempt(fault)
+    return { fault: fault.fault, detail: fault.detail, result, reasons }
+  })
+  return { clean: clean.judgment, faults: [ok, ...faults], sweep: swept }
+}
+
+function untestable(fault: FaultClass, detail: string): FaultResult {
+  return { fault, detail, correctSave: false, checkPassed: false, reasons: [], result: 'untestable' }
+}
+
+function classResult({ fault, detail }: Fault<FaultClass>, { result, reasons, passed }: Tried): FaultResult {
+  const known = result === 'caught' || result === 'MISSED' ? result : 'untestable'
+  return { fault, detail, correctSave: false, checkPassed: passed, reasons, result: known }
+}
+
+function attempter(scene: Scene, clean: Answered): (fault: Fault) => Tried {
+  const cleanChanges = clean.observation.periods[0]?.changes ?? []
+  const answerer = cachedAnswers(scene.image, cleanChanges)
+  const put = (
+    fault: Pick<Fault, 'moves' | 'invented' | 'asked'>,
+    older: readonly RowChange[] = [],
+  ): Answered => {
+    const observation = observe(scene, fault)
+    const changes = [...(observation.periods[0]?.changes ?? []), ...older]
+    return judgeAnswered({ ...scene.write, ...fault.asked }, observation, answerer(changes), clean.reads)
+  }
+  return (fault) => {
+    const { judgment, gap } = put(fault)
+    const passed = judgment.verdict === 'CONFIRMED'
+    if (fault.blindness) return { result: 'MISSED', reasons: [fault.blindness], passed }
+    if (gap !== undefined) return { result: 'untestable', reasons: [gap], passed }
+    if (fault.invented) {
+      const { place, row } = fault.invented
+      const older = place.table ? movesOf(place, undefined, row).map(({ change }) => change) : []
+      if (put({ moves: scene.moves, invented: fault.invented }, older).judgment.verdict !== 'CONFIRMED')
+        return { result: 'untestable', reasons: ['there is no other row, and none can be made up'], passed }
+    }
+    if (passed && fault.looseness) return { result: 'unchecked', reasons: [fault.looseness], passed }
+    const result = ({ CONFIRMED: 'MISSED', REFUTED: 'caught', INDETERMINATE: 'stopped' } as const)[
+      judgment.verdict
+    ]
+    return { result, reasons: judgment.reasons, passed }
+  }
+}
+
+/** A fault touches few tables, and the answers of all others are those of the clean write. */
+function cachedAnswers(image: BeforeImage, clean: readonly RowChange[]) {
+  const answers = new Map<string, Rows>()
+  const cleanSet = new Set(clean)
+  return (changes: readonly RowChange[]) => {
+    const kept = new Set(changes)
+    const differing = [
+      ...changes.filter((one) => !cleanSet.has(one)),
+      ...clean.filter((one) => !kept.has(one)),
+    ]
+    const touched = new Set(differing.map(({ table }) => table))
+    return (read: KeyedRead): Rows => {
+      if (touched.has(read.table)) return image.answer(read, changes)
+      const rows = answers.get(readId(read)) ?? image.answer(read, clean)
+      answers.set(readId(read), rows)
+      return rows
+    }
+  }
+}

@@ -1,0 +1,124 @@
+import { cell, isList, type Param } from '../../model/value.js'
+import type { Fault, OwnedMove, Scene, SweepKind } from './fault.js'
+import { columnLooseness, inputLooseness, rowLooseness } from './looseness.js'
+import { altered, doneTo, instead, movesOf, rekeyed, strangerValue, withValue } from './moves.js'
+import { otherValue } from './other-value.js'
+import { sibling } from './record-faults.js'
+import { columnLabel, parentColumns, scopeParams } from './terms.js'
+
+type SweepFault = Fault<SweepKind>
+
+/** Beyond this many, the rows of one rule only repeat each other's faults. */
+const MAX_ROWS_PER_RULE = 12
+
+/** Alters every column of every moved row; repeats, drops and re-parents every row; alters every param. */
+export function sweepFaults(scene: Scene): SweepFault[] {
+  const seen = new Map<unknown, number>()
+  const moves = scene.moves.filter(({ rule, place }) => {
+    const earlier = seen.get(rule ?? place) ?? 0
+    seen.set(rule ?? place, earlier + 1)
+    return earlier < MAX_ROWS_PER_RULE
+  })
+  return [
+    ...moves.flatMap((move) => [...columnFaults(scene, move), ...rowFaults(scene, move)]),
+    ...inputFaults(scene),
+  ]
+}
+
+function columnFaults(scene: Scene, move: OwnedMove): SweepFault[] {
+  const { place, change } = move
+  const { before, after } = change
+  if (!after) return []
+  return Object.keys(after)
+    .filter((column) => !isGenerated(move, column))
+    .map((column) => ({
+      fault: 'column',
+      detail: `${columnLabel(place, column)} takes another value`,
+      moves: instead(scene, move, movesOf(place, before, altered(place, after, [column]))),
+      looseness: columnLooseness(scene, move, column),
+    }))
+}
+
+/** No value of a generated key is wrong, and no statement can set a computed column. */
+function isGenerated({ place, change, terms }: OwnedMove, column: string): boolean {
+  const kind = place.table?.columns.find(({ name }) => name === column)?.default.kind
+  if (kind === 'computed') return true
+  if (change.before || cell(terms, column)) return false
+  return kind === 'counter' || (place.key.length === 1 && place.key[0] === column)
+}
+
+function rowFaults(scene: Scene, move: OwnedMove): SweepFault[] {
+  const { place, change, rule } = move
+  const { before, after } = change
+  const row = `the ${change.change} ${place.table ? 'row' : 'record'} of ${place.label}${rule && place.table && rule.name !== place.name ? ` (${rule.name})` : ''}`
+  const looseness = rowLooseness(scene, move)
+  const drop: SweepFault = {
+    fault: 'drop',
+    detail: `${row} does not move`,
+    moves: instead(scene, move, []),
+    looseness,
+  }
+  if (before || !after) {
+    const { row: other, invented } = sibling(scene, move)
+    const same = doneTo(move, other)
+    return [
+      drop,
+      {
+        fault: 'repeat',
+        detail: `a neighbour moves along with ${row}`,
+        moves: [...scene.moves, ...same],
+        invented,
+        looseness,
+      },
+      {
+        fault: 'reparent',
+        detail: `a neighbour moves in place of ${row}`,
+        moves: instead(scene, move, same),
+        invented,
+        looseness,
+      },
+    ]
+  }
+  const parents = parentColumns(move)
+  const copy = movesOf(place, undefined, rekeyed(scene, place, after, parents))
+  const strays = parents.map((column): SweepFault => {
+    const stray = withValue(after, column, strangerValue(scene, place, after, column))
+    return {
+      fault: 'reparent',
+      detail: `${row} gets another ${column}`,
+      moves: instead(scene, move, movesOf(place, undefined, stray)),
+      looseness: columnLooseness(scene, move, column),
+    }
+  })
+  return [
+    drop,
+    { fault: 'repeat', detail: `${row} is added twice`, moves: [...scene.moves, ...copy], looseness },
+    ...strays,
+  ]
+}
+
+function inputFaults(scene: Scene): SweepFault[] {
+  const { params, actor } = scene.write
+  const faults = Object.entries(params).map(
+    ([name, param]): SweepFault => ({
+      fault: 'param',
+      detail: `the run asks for another ${name}`,
+      asked: { params: { ...params, ...Object.fromEntries([[name, otherParam(param)]]) } },
+      // A read that the param scopes would list other records, and none of these.
+      moves: scene.moves.filter(({ place }) => !scopeParams(scene, place).includes(name)),
+      looseness: inputLooseness(scene, (part) => part.is === 'param' && part.name === name),
+    }),
+  )
+  if (actor === undefined) return faults
+  const looseness = inputLooseness(scene, ({ is }) => is === 'actor')
+  const asked = { actor: otherValue(actor) as string }
+  return [
+    ...faults,
+    { fault: 'param', detail: 'the run names another actor', asked, moves: scene.moves, looseness },
+  ]
+}
+
+function otherParam(param: Param): Param {
+  if (!isList(param)) return otherValue(param)
+  return [...param.slice(0, -1), otherValue(param.at(-1))]
+}

@@ -1,0 +1,46 @@
+import type { Effect, Surface } from '../../contract/contract.js'
+import { type Expression, within } from '../../contract/expression.js'
+import { cell } from '../../model/value.js'
+import type { OwnedMove, Place, Scene } from './fault.js'
+
+export function isRecord(move: OwnedMove): move is OwnedMove & { readonly rule: Effect } {
+  return move.rule !== undefined && 'kind' in move.rule
+}
+
+export function paramsIn(expression: Expression): string[] {
+  return within(expression).flatMap((part) => (part.is === 'param' ? [part.name] : []))
+}
+
+/** The columns whose value depends on what the run was asked to do, or by whom. */
+export function variedColumns({ terms }: OwnedMove): string[] {
+  const varies = (term: Expression): boolean =>
+    within(term).some(({ is }) => is === 'param' || is === 'item' || is === 'actor')
+  return Object.entries(terms).flatMap(([column, term]) => (varies(term) ? [column] : []))
+}
+
+/** The columns that say whose row it is. */
+export function parentColumns({ place, rule, terms }: OwnedMove): string[] {
+  if (rule && 'link' in rule) return Object.keys(rule.link)
+  const foreign = place.table?.foreignKeys.flatMap(({ columns }) => columns) ?? []
+  const refers = ([column, { is }]: [string, Expression]): boolean =>
+    is === 'lookup' || is === 'actor' || (is !== 'literal' && foreign.includes(column))
+  return Object.entries(terms)
+    .filter(refers)
+    .map(([column]) => column)
+}
+
+/** The params that choose which records a read lists. */
+export function scopeParams({ write }: Scene, place: Place): string[] {
+  const surface = place.table ? undefined : cell(write.contract.surfaces, place.name)
+  return surface ? Object.values(selectorOf(surface)).flatMap(paramsIn) : []
+}
+
+function selectorOf(surface: Surface) {
+  if (surface.kind === 'rest') return surface.pathParams
+  return surface.kind === 'fhir' ? surface.searchParams : surface.queryParams
+}
+
+/** How a sentence names one column of a place. */
+export function columnLabel({ table, name, label }: Place, column: string): string {
+  return table ? `${name}.${column}` : `${column} of ${label}`
+}

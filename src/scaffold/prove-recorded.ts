@@ -1,0 +1,101 @@
+import type { Contract } from '../contract/contract.js'
+import { type FaultReport, runFaults, type SweepResult } from '../judge/faults/run-faults.js'
+import { cell, type Params } from '../model/value.js'
+import type { Proof, ProofFault } from '../report/scaffold-proof.js'
+import type { Demonstration } from './find-save.js'
+import type { Proposal } from './proposal.js'
+import type { WriteKind } from './write-kind.js'
+
+export type RecordedProof = Pick<Proof, 'faults' | 'sweep' | 'misses' | 'unchecked' | 'notes'>
+
+/** The params of one recording that the check uses, under the check's names. */
+export function checkParams(kind: WriteKind, { params: used }: Proposal, at: number): Params {
+  return Object.fromEntries(
+    kind.params.flatMap(({ name, values }) => {
+      const inCheck = cell(used, name)
+      return inCheck === undefined ? [] : [[inCheck, values[at] ?? null]]
+    }),
+  )
+}
+
+/** Puts each recorded save, and every fault of it, to the judge. */
+export function proveRecorded(
+  contract: Contract,
+  proposal: Proposal,
+  kind: WriteKind,
+  demonstrations: readonly Demonstration[],
+  completeRead: boolean,
+): RecordedProof {
+  const reports = proposal.evidence(contract).map((evidence, at) => {
+    const actor = demonstrations[at]?.recording.meta.actor
+    const write = { contract, params: checkParams(kind, proposal, at), actor }
+    return runFaults({ ...evidence, write, completeRead, demonstration: true })
+  })
+  return summed(reports)
+}
+
+export function summed(reports: readonly FaultReport[]): RecordedProof {
+  const all = reports.flatMap(({ faults }, at) =>
+    faults.map(
+      ({ fault, detail, correctSave, checkPassed, reasons, result }): ProofFault => ({
+        fault,
+        detail: correctSave && reports.length > 1 ? `the save of recording ${at + 1}` : detail,
+        correct_save: correctSave,
+        check_passed: checkPassed,
+        reasons,
+        result,
+      }),
+    ),
+  )
+  const order = [...new Set(all.map(({ fault }) => fault))]
+  const faults = once(all).sort((a, b) => order.indexOf(a.fault) - order.indexOf(b.fault))
+  const swept = reports.flatMap(({ sweep }) => sweep)
+  const count = (result: SweepResult['result']): number => swept.filter((one) => one.result === result).length
+  const findings = once(swept.filter(({ result }) => result !== 'caught'))
+  const untested = order.filter((name) =>
+    all.every(({ fault, result }) => fault !== name || result === 'untestable'),
+  )
+  const because = (reasons: readonly string[]): string =>
+    reasons.length > 0 ? `: ${reasons.slice(0, 3).join('; ')}` : ''
+  const sweptAs = (result: SweepResult['result']): SweepResult[] =>
+    findings.filter((one) => one.result === result)
+  return {
+    faults,
+    sweep: {
+      tried: swept.length,
+      caught: count('caught'),
+      stopped: count('stopped'),
+      unchecked: count('unchecked'),
+      untestable: count('untestable'),
+      missed: count('MISSED'),
+      findings,
+    },
+    misses: [
+      ...faults.flatMap(({ fault, detail, reasons, result, check_passed: passed }) => {
+        if (result === 'false stop') return `${detail} does not pass${because(reasons)}`
+        return result === 'MISSED'
+          ? `${fault}: ${detail}${passed ? ', and the check passes' : ''}${because(reasons)}`
+          : []
+      }),
+      ...sweptAs('MISSED').map(({ detail }) => `${detail}, and the check passes`),
+    ],
+    // The judge lists loose columns itself, and the proposal lists the params that go unused.
+    unchecked: [
+      ...(reports[0]?.clean.unchecked ?? []),
+      ...sweptAs('unchecked')
+        .filter(({ fault, reasons }) => fault !== 'column' || reasons[0]?.includes('does not name'))
+        .map(({ detail, reasons }) => `it would pass if ${detail} (${reasons.join('; ')})`),
+    ],
+    notes:
+      untested.length > 0 && swept.length > 0
+        ? [`the recordings allow no test of ${untested.join(', ')}`]
+        : [],
+  }
+}
+
+function once<T extends { fault: string; detail: string; result: string }>(results: readonly T[]): T[] {
+  const keyOf = ({ fault, detail, result }: T): string => `${fault} ${detail} ${result}`
+  const firsts = new Map<string, T>()
+  for (const result of results) if (!firsts.has(keyOf(result))) firsts.set(keyOf(result), result)
+  return [...firsts.values()]
+}

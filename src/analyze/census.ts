@@ -41,7 +41,9 @@ export class Census {
     this.kinds.add(result.kind)
     const tally = this.candidates.get(result.candidate) ?? new Tally()
     this.candidates.set(result.candidate, tally)
-    if (isVerdict(result.kind)) this.judging.add(result.candidate)
+    // shadow defers each write that no contract covers, and there is nothing to promote in that.
+    const uncovered = result.candidate.contractDigest === null && result.kind === 'defer'
+    if (isVerdict(result.kind) && !uncovered) this.judging.add(result.candidate)
     const resolution = join.resolution(slot)
     const human = RESOLUTIONS.get(resolution)
     if (outcome !== 'joined' || !human) return

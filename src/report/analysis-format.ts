@@ -45,7 +45,7 @@ export interface Floor {
 
 export interface CandidateReport extends Metrics {
   readonly candidate: Candidate
-  /** Null for one that gave no judgment, such as the defers that reach no model. */
+  /** Null where nothing could be promoted: the defers that reach no model, or that no contract covers. */
   readonly floor: (Floor & { readonly qualifying: number; readonly qualifyingAllows: number }) | null
 }
 

@@ -49,7 +49,7 @@ function floorSection({ floor: { lacking, advisories } }: Analysis): Content {
 }
 
 function standing({ floor }: CandidateReport): Content {
-  if (!floor) return 'It gave no judgment, so the floor does not apply.'
+  if (!floor) return 'Nothing here could be promoted, so the floor does not apply.'
   const state = floor.met ? badge('floor met', 'good') : badge('floor not met', 'bad')
   return html`${state} with ${floor.qualifying} qualifying`
 }

@@ -25,7 +25,9 @@ export function percent(rate: number | null): string {
 }
 
 export function candidateName(candidate: Candidate): string {
-  if ('contractDigest' in candidate) return `contract ${candidate.contractDigest ?? 'unknown'}`
+  if ('contractDigest' in candidate) {
+    return candidate.contractDigest === null ? 'no contract' : `contract ${candidate.contractDigest}`
+  }
   const { provider, model, api, promptVersion, toolSchemaVersion, timeoutCohort } = candidate
   const name = [provider, model].filter(Boolean).join('/') || 'no model'
   const settings = [promptVersion, api, toolSchemaVersion, timeoutCohort && `timeout ${timeoutCohort}`]

@@ -6,7 +6,11 @@ export const COMMANDS: readonly CommandEntry[] = [
   ['doctor', () => import('./doctor.js'), 'say what a database allows, and how to make checks faster'],
   ['fixture', () => import('./fixture.js'), 'serve a small faulty app to try readback on'],
   ['record', () => import('./record.js'), 'record one save, from which a check can be generated'],
-  ['scaffold-verifier', () => import('./scaffold-verifier.js'), 'write a check from recordings, and prove it'],
+  [
+    'scaffold-verifier',
+    () => import('./scaffold-verifier.js'),
+    'write a check from recordings, and prove it',
+  ],
   ['compile', () => import('./compile.js'), 'turn a recording into a bundle that can be replayed'],
   ['replay', () => import('./replay.js'), 'do a recorded save again with new values, and judge it'],
   ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],

@@ -1,0 +1,93 @@
+import { type Command, Option } from 'commander'
+import type { Replay } from '../replay/replay-bundle.js'
+import type { ReplayWay } from '../replay/run-params.js'
+import { resultText } from '../report/result-text.js'
+import { type Colours, printable } from '../report/terminal.js'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { nonEmpty, positiveSeconds, repeated } from './flags.js'
+import { report } from './output.js'
+
+export interface ReplayFlags {
+  readonly verify: string
+  readonly param?: readonly string[]
+  readonly actor?: string
+  readonly by?: ReplayWay
+  readonly baseUrl?: string
+  readonly timeoutS?: number
+  readonly json?: boolean
+}
+
+interface Flags extends ReplayFlags {
+  readonly params?: string
+  readonly out?: string
+}
+
+export function declare(command: Command): void {
+  declareReplayFlags(command.argument('<bundle>', 'the folder that compile wrote'))
+    .option('--params <file>', 'the new values; those not given stay as recorded', nonEmpty)
+    .option('--out <dir>', 'write effect-receipt.json here', nonEmpty)
+}
+
+export function declareReplayFlags(command: Command): Command {
+  return command
+    .requiredOption('--verify <file>', 'the approved contract', nonEmpty)
+    .option('--param <name=value>', 'one param; repeatable, and overrides the file', repeated)
+    .option('--actor <id>', 'the id under which the write is made', nonEmpty)
+    .addOption(
+      new Option('--by <way>', 'how to replay (default: dom, if the bundle has selectors)').choices([
+        'dom',
+        'requests',
+      ]),
+    )
+    .option('--base-url <url>', "the app's address, if it is not the recorded one", nonEmpty)
+    .option('--timeout-s <seconds>', 'the limit for one request or step (default: 10)', positiveSeconds)
+    .option('--json', 'print one JSON object on stdout, and all else on stderr')
+}
+
+export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
+  const { loadContract } = await import('../files/load-contract.js')
+  const { loadParams } = await import('../files/load-params.js')
+  const { loadBundle } = await import('../replay/bundle-file.js')
+  const { replayBundle } = await import('../replay/replay-bundle.js')
+  const { requireWritable } = await import('../replay/require-writable.js')
+  const { writeReceipt } = await import('../verify/receipt.js')
+  const contract = await loadContract(flags.verify)
+  const bundle = await loadBundle(operands[0] ?? '')
+  const params = await loadParams(flags.params, flags.param ?? [])
+  if (flags.out) await requireWritable(flags.out)
+  const { actor, by, baseUrl, timeoutS } = flags
+  const replay = await replayBundle(bundle, { contract, params, actor, by, baseUrl, timeoutS, signal })
+  const { result } = replay
+  const halted = replay.halted ?? null
+  const { verdict, outcome, reasons, unchecked, vacuous, receipt, evidence } = result
+  const text = (paint: Colours): string =>
+    haltText(replay) + resultText({ ...result, writeError: undefined }, paint)
+  let file: string | undefined
+  try {
+    if (flags.out) file = await writeReceipt(flags.out, result)
+  } finally {
+    // The write has been made: its verdict must not be lost with the receipt.
+    const replayer = { reported_done: replay.reportedDone, halted, sent: replay.sent, by: replay.by }
+    const data = {
+      verdict,
+      outcome,
+      reasons,
+      unchecked,
+      vacuous,
+      ...replayer,
+      receipt_file: file,
+      receipt,
+      evidence,
+    }
+    report(flags.json, data, (paint) => `${text(paint)}${file ? `\nReceipt: ${printable(file)}\n` : ''}`)
+  }
+  if (verdict === 'REFUTED') return EXIT.refuted
+  return verdict === 'CONFIRMED' && halted === null ? EXIT.ok : EXIT.indeterminate
+}
+
+function haltText({ halted, sent, result }: Replay): string {
+  if (halted === undefined) return ''
+  const landed = result.effects.every(({ verdict }) => verdict === 'CONFIRMED')
+  const sequel = landed ? 'The record is there: do not send it again.' : 'It was not sent again.'
+  return `HALTED  The replayer stopped: ${printable(halted)}.\n  ${sent ? sequel : 'The save was not sent.'}\n\n`
+}

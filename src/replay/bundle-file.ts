@@ -1,0 +1,162 @@
+import { existsSync } from 'node:fs'
+import { basename, join, resolve } from 'node:path'
+import { stringify } from 'lossless-json'
+import { z } from 'zod'
+import { readText } from '../files/read-text.js'
+import { PRIVATE, writeAtomic } from '../files/write-atomic.js'
+import { InputError } from '../model/errors.js'
+import { isJsonObject, jsonOf, parseExactJson, toParams } from '../model/json.js'
+import { BUNDLE_FILE, BUNDLE_SCHEMA, type Bundle } from './bundle.js'
+
+const text = z.string().optional()
+const flag = z.boolean().optional()
+const number = z.number().optional()
+const names = z.array(z.string())
+const pair = z.tuple([z.number(), z.number()]).optional()
+
+export const structuralSchema = z.object({
+  selector: text,
+  role: text,
+  name: text,
+  frame_path: names.optional(),
+  in_row: flag,
+})
+
+const stepSchema = z.object({
+  id: z.string(),
+  action: z.string(),
+  anchor: z
+    .object({
+      structural: structuralSchema.optional(),
+      click_point: pair,
+      structured_identity: text,
+      identity_template: z
+        .looseObject({ salt: text, structured: text, structured_params: names.optional() })
+        .optional(),
+      context_text: text,
+      identifier_crop: text,
+    })
+    .optional(),
+  text,
+  values: names.optional(),
+  param: text,
+  secret: flag,
+  key: text,
+  modifiers: names.optional(),
+  scroll_dx: number,
+  scroll_dy: number,
+  url: text,
+  dialog: z.enum(['accept', 'dismiss']).optional(),
+  risk: text,
+  timeout_s: z.number().positive().optional(),
+  identity_armed: flag,
+  guard: z.unknown().optional(),
+})
+
+const requestSchema = z.object({
+  method: z.string(),
+  url: z.url({ protocol: /^https?$/ }),
+  status: number,
+  request_type: text,
+  form: z.array(z.tuple([z.string(), z.string()])).optional(),
+  body: text,
+  auth: text,
+  slots: z.array(
+    z.object({ in: z.enum(['path', 'query', 'body']), field: z.string(), param: z.string(), prefix: text }),
+  ),
+  unreplayable: text,
+})
+
+const workflowSchema = z.object({
+  name: text,
+  recording_id: text,
+  surface: z.string().default('web'),
+  viewport: pair,
+  secret_params: names.default([]),
+  steps: z.array(stepSchema).default([]),
+  program: z.unknown().optional(),
+  readback: z.object({ app_url: text, field_params: names, fresh_params: names }).optional(),
+  requests: z.array(requestSchema).default([]),
+})
+
+/** Reads a bundle of ours or of OpenAdapt's. */
+export async function loadBundle(dir: string): Promise<Bundle> {
+  const file = join(dir, BUNDLE_FILE)
+  const broken = (problem: string): InputError =>
+    new InputError('broken-bundle', `the bundle is broken: ${problem}`, 'Compile the recording again.', {
+      file,
+    })
+  const source = await readText(file, 'bundle')
+  let data: unknown
+  let exact: unknown
+  try {
+    // Python writes null for a key that has no value.
+    data = JSON.parse(source, (_, value: unknown) => value ?? undefined)
+    exact = parseExactJson(source)
+  } catch {
+    throw broken('it is cut off, or is not JSON')
+  }
+  if (!isJsonObject(data) || !isJsonObject(exact)) throw broken('it is not a JSON object')
+  const known = data.schema_version === 1 || data.schema_version === 2
+  if (!known || (isJsonObject(data.readback) && data.readback.schema !== BUNDLE_SCHEMA)) {
+    const problem = known
+      ? `its readback.schema is not ${BUNDLE_SCHEMA}`
+      : 'its schema_version is neither 1 nor 2'
+    throw new InputError('bundle-version', problem, 'Update readback, or compile the recording again.', {
+      file,
+    })
+  }
+  const parsed = workflowSchema.safeParse(data)
+  if (!parsed.success)
+    throw broken(`\`${parsed.error.issues[0]?.path.join('.')}\` is missing or of the wrong type`)
+  const workflow = parsed.data
+  return {
+    file,
+    name: workflow.name ?? basename(resolve(dir)),
+    recordingId: workflow.recording_id,
+    surface: workflow.surface,
+    appUrl: workflow.readback?.app_url,
+    viewport: workflow.viewport,
+    params: isJsonObject(exact.params) ? toParams(exact.params) : {},
+    fieldParams: workflow.readback?.field_params ?? [],
+    freshParams: workflow.readback?.fresh_params ?? [],
+    secretParams: workflow.secret_params,
+    steps: workflow.steps,
+    requests: workflow.requests,
+    isProgram: workflow.program !== undefined,
+    warnings: [],
+  }
+}
+
+/** Writes `workflow.json`, privately, as it holds the recorded values. It never replaces one. */
+export async function saveBundle(dir: string, bundle: Bundle): Promise<string> {
+  const file = join(dir, BUNDLE_FILE)
+  if (existsSync(file)) {
+    throw new InputError(
+      'bundle-exists',
+      'it already holds a bundle',
+      'Give --out a new folder, or remove this one.',
+      { file: dir },
+    )
+  }
+  const params = Object.entries(bundle.params).map(([name, param]) => [name, parseExactJson(jsonOf(param))])
+  const workflow = {
+    schema_version: 2,
+    name: bundle.name,
+    recording_id: bundle.recordingId,
+    surface: bundle.surface,
+    viewport: bundle.viewport,
+    params: Object.fromEntries(params),
+    secret_params: bundle.secretParams,
+    readback: {
+      schema: BUNDLE_SCHEMA,
+      app_url: bundle.appUrl,
+      field_params: bundle.fieldParams,
+      fresh_params: bundle.freshParams,
+    },
+    steps: bundle.steps,
+    requests: bundle.requests,
+  }
+  await writeAtomic(file, `${stringify(workflow, undefined, 2)}\n`, PRIVATE)
+  return file
+}

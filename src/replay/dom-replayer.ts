@@ -1,0 +1,157 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Dialog, Request } from 'playwright-core'
+import { InputError } from '../model/errors.js'
+import { isWriteMethod } from '../proxy/methods.js'
+import { type Browser, findChromium, launchBrowser, netErrorOf } from '../recording/browser/launch.js'
+import { endsWithin, Traffic } from '../recording/browser/traffic.js'
+import { type Bundle, declaredParams, isSaveStep, type Step } from './bundle.js'
+import { findElement } from './find-element.js'
+import { isRightRecord } from './identity.js'
+import { DEFAULT_TIMEOUT_S, Halt, type Replayer, type ReplayerOptions, rebased } from './replayer.js'
+import { type Action, actionOf, hasTarget } from './step-actions.js'
+
+/** A page that polls never falls quiet. */
+const SETTLE_MS = 2000
+
+interface Planned {
+  readonly step: Step
+  readonly action: Action
+}
+
+export function domReplayer(bundle: Bundle, options: ReplayerOptions): Replayer {
+  const url = bundle.appUrl === undefined ? options.baseUrl : rebased(bundle.appUrl, options.baseUrl)
+  if (bundle.steps.length === 0)
+    throw new InputError('bundle-not-replayable', 'the bundle has no steps', 'Replay it with --by requests.')
+  if (url === undefined || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new InputError(
+      'bundle-not-replayable',
+      'the bundle does not say which page to open',
+      'Pass --base-url http://HOST:PORT/PAGE.',
+    )
+  }
+  // Where the requests show which step saved last, what follows it, such as signing out, is no part of the save.
+  const end = bundle.requests.length > 0 ? bundle.steps.findLastIndex(isSaveStep) + 1 : 0
+  const steps = bundle.steps
+    .slice(0, end || undefined)
+    .map((step) => ({ step, action: actionOf(step, bundle, options) }))
+  findChromium()
+  return new DomReplayer(bundle, options, url, steps)
+}
+
+class DomReplayer implements Replayer {
+  readonly #bundle: Bundle
+  readonly #options: ReplayerOptions
+  readonly #url: string
+  readonly #before: readonly Planned[]
+  readonly #saving: readonly Planned[]
+  #open: { readonly browser: Browser; readonly traffic: Traffic } | undefined
+  #step: Step | undefined
+  #writes: Request[] = []
+  #wasAsked = false
+  sent = false
+
+  constructor(bundle: Bundle, options: ReplayerOptions, url: string, steps: readonly Planned[]) {
+    this.#bundle = bundle
+    this.#options = options
+    this.#url = url
+    const first = Math.max(
+      0,
+      steps.findIndex(({ step }) => isSaveStep(step)),
+    )
+    this.#before = steps.slice(0, first)
+    this.#saving = steps.slice(first)
+  }
+
+  async approach(): Promise<void> {
+    const browser = await launchBrowser({ viewport: this.#bundle.viewport })
+    this.#open = { browser, traffic: new Traffic(browser.context) }
+    this.#options.signal?.addEventListener('abort', this.#abort)
+    this.#options.signal?.throwIfAborted()
+    browser.context.on('request', (request) => void (this.#isOwnWrite(request) && this.#writes.push(request)))
+    browser.context.on('dialog', (dialog) => void this.#answer(dialog).catch(() => undefined))
+    try {
+      await browser.page.goto(this.#url, { timeout: 3 * this.#timeoutMs() })
+    } catch (error) {
+      this.#options.signal?.throwIfAborted()
+      throw new Halt(`the app's page did not open (${netErrorOf(error)})`)
+    }
+    for (const planned of this.#before) await this.#perform(planned, false)
+  }
+
+  async save(): Promise<void> {
+    for (const planned of this.#saving) await this.#perform(planned, true)
+  }
+
+  async close(): Promise<void> {
+    this.#options.signal?.removeEventListener('abort', this.#abort)
+    await this.#open?.browser.close()
+  }
+
+  readonly #abort = (): void => void this.close().catch(() => undefined)
+
+  async #perform({ step, action }: Planned, inWindow: boolean): Promise<void> {
+    if (!this.#open) throw new Error('the browser is not open')
+    const { browser, traffic } = this.#open
+    const timeout = this.#timeoutMs(step)
+    let acted = false
+    try {
+      const recorded = declaredParams(this.#bundle)
+      const element =
+        step.anchor && hasTarget(step)
+          ? await findElement(browser.context, step.anchor, timeout, (live) =>
+              isRightRecord(step, live, recorded, this.#options.params),
+            )
+          : undefined
+      this.#step = step
+      this.#writes = []
+      this.sent ||= inWindow
+      acted = true
+      await action(browser.context.pages().at(-1) ?? browser.page, element, timeout)
+      if (isSaveStep(step) && this.#bundle.requests.length > 0) await this.#awaitWrite(timeout)
+      await traffic.settle(Math.min(SETTLE_MS, timeout))
+      if (this.#wasAsked) throw new Halt('the page asked a question that the recording does not answer')
+      for (const write of this.#writes) await this.#requireAccepted(write, traffic, timeout, isSaveStep(step))
+    } catch (error) {
+      this.#options.signal?.throwIfAborted()
+      // Playwright's messages quote the page and what was typed.
+      const cause = error instanceof Halt ? error.message : 'its element did not take the action in time'
+      throw new Halt(`${acted ? 'at' : 'before'} ${step.id} (${step.action}): ${cause}`)
+    }
+  }
+
+  async #awaitWrite(timeout: number): Promise<void> {
+    const deadline = performance.now() + timeout
+    while (this.#writes.length === 0 && !this.#wasAsked) {
+      if (performance.now() > deadline) throw new Halt('the page sent no save')
+      await sleep(20, undefined, { signal: this.#options.signal })
+    }
+  }
+
+  async #requireAccepted(write: Request, traffic: Traffic, timeout: number, saves: boolean): Promise<void> {
+    const what = saves ? 'the save' : 'a request'
+    if (!(await endsWithin(traffic.ended(write), timeout)))
+      throw new Halt(`${what} timed out after ${timeout / 1000} s`)
+    const status = (await write.response())?.status()
+    if (status !== undefined && status >= 400) throw new Halt(`the app answered ${what} with HTTP ${status}`)
+    if (status === undefined && saves)
+      throw new Halt(`the save timed out or got no answer (${write.failure()?.errorText})`)
+  }
+
+  #isOwnWrite(request: Request): boolean {
+    if (!isWriteMethod(request.method()) || request.resourceType() === 'ping') return false
+    const homes = [this.#url, ...this.#bundle.requests.map(({ url }) => url)]
+    return homes.some((home) => new URL(home).origin === new URL(request.url()).origin)
+  }
+
+  /** A question that the recording did not meet, such as "save a duplicate?", is not ours to say yes to. */
+  async #answer(dialog: Dialog): Promise<void> {
+    const recorded = this.#step?.dialog
+    const isQuestion = ['confirm', 'prompt'].includes(dialog.type())
+    if (isQuestion && !recorded) this.#wasAsked = true
+    await (isQuestion && recorded !== 'accept' ? dialog.dismiss() : dialog.accept())
+  }
+
+  #timeoutMs(step?: Step): number {
+    return 1000 * (this.#options.timeoutS ?? step?.timeout_s ?? DEFAULT_TIMEOUT_S)
+  }
+}

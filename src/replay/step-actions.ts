@@ -1,0 +1,103 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { ElementHandle, Page } from 'playwright-core'
+import { InputError } from '../model/errors.js'
+import { cell } from '../model/value.js'
+import type { Bundle, Step } from './bundle.js'
+import { holdsSecret, secretOf } from './credentials.js'
+import { isArmed, isCheckable } from './identity.js'
+import { type ReplayerOptions, rebased } from './replayer.js'
+import { textsOf } from './request-fields.js'
+
+/** Does a step, on its element if it has one. */
+export type Action = (page: Page, element: ElementHandle | undefined, timeout: number) => Promise<unknown>
+
+const CLICKS: Readonly<Record<string, { button?: 'right'; clickCount?: number }>> = {
+  click: {},
+  double_click: { clickCount: 2 },
+  right_click: { button: 'right' },
+}
+const MODIFIERS: Readonly<Record<string, string>> = {
+  ctrl: 'Control',
+  control: 'Control',
+  alt: 'Alt',
+  shift: 'Shift',
+  meta: 'Meta',
+  cmd: 'Meta',
+}
+
+export function hasTarget({ anchor, action }: Step): boolean {
+  return (
+    action !== 'scroll' && action !== 'wait' && Boolean(anchor?.structural?.selector || anchor?.click_point)
+  )
+}
+
+/** Refuses a step that could not be done as recorded. */
+export function actionOf(step: Step, bundle: Bundle, options: ReplayerOptions): Action {
+  const refusal = (
+    problem: string,
+    hint = 'Record the save again with readback record --browser.',
+  ): InputError =>
+    new InputError(
+      'bundle-not-replayable',
+      `${step.id}: ${problem}`,
+      hint,
+      bundle.file === undefined ? undefined : { file: bundle.file },
+    )
+  if (step.guard !== undefined) throw refusal('"guard" is not supported')
+  if (isArmed(step) && !(isCheckable(step) && hasTarget(step))) {
+    throw refusal('its right-record check rests on pixels or OCR, which a page cannot be tested against')
+  }
+  const click = cell(CLICKS, step.action)
+  if ((click || step.action === 'select_option') && !hasTarget(step))
+    throw refusal('it does not say what to click')
+  // The save's answer is awaited apart, so that a slow one is not taken for a click that failed.
+  if (click) return async (_, element, timeout) => element?.click({ ...click, timeout, noWaitAfter: true })
+  switch (step.action) {
+    case 'type': {
+      const text = valuesOf(step, options).join()
+      return (page, element, timeout) =>
+        element ? element.fill(text, { timeout }) : page.keyboard.insertText(text)
+    }
+    case 'select_option': {
+      const values = valuesOf(step, options)
+      return async (_, element, timeout) => element?.selectOption(values, { timeout })
+    }
+    case 'key':
+    case 'hotkey': {
+      const keys = [
+        ...(step.modifiers ?? []).map((name) => cell(MODIFIERS, name.toLowerCase()) ?? name),
+        step.key,
+      ].join('+')
+      return (page, element, timeout) =>
+        element ? element.press(keys, { timeout, noWaitAfter: true }) : page.keyboard.press(keys)
+    }
+    case 'navigate': {
+      if (!/^https?:/.test(step.url ?? '') || holdsSecret(step.url ?? ''))
+        throw refusal('its URL is not http, or held a credential')
+      const isHome = bundle.appUrl !== undefined && step.url?.startsWith(`${new URL(bundle.appUrl).origin}/`)
+      const url = rebased(step.url ?? '', isHome ? options.baseUrl : undefined)
+      return (page, _, timeout) => page.goto(url, { timeout, waitUntil: 'domcontentloaded' })
+    }
+    case 'scroll':
+      return (page) => page.mouse.wheel(step.scroll_dx ?? 0, step.scroll_dy ?? 0)
+    case 'wait':
+      return () => sleep(1000)
+    default:
+      throw refusal(
+        `the action "${step.action}" is not supported`,
+        'Wrap a script that does it: readback verify-run … -- COMMAND',
+      )
+  }
+}
+
+function valuesOf({ id, param, secret, text, values }: Step, { params, env }: ReplayerOptions): string[] {
+  if (secret) return [secretOf(param ?? id, env)]
+  const value = (param === undefined ? undefined : cell(params, param)) ?? values ?? text
+  if (value === undefined)
+    throw new InputError(
+      'param-missing',
+      `${id} has nothing to type`,
+      `Pass --param ${param ?? 'NAME'}=VALUE.`,
+    )
+  return holdsSecret(value) ? [secretOf(param ?? id, env)] : textsOf(value)
+}

@@ -21,9 +21,11 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   const settings = { ...options, upstream, timeoutMs }
   const lanes = new Map<Socket, Lane>()
   const inFlight = new Map<Relay, Exchange>()
+  const latestResponse = new WeakMap<Socket, ServerResponse>()
   let seq = 0
 
   function pass(request: IncomingMessage, response: ServerResponse): void {
+    latestResponse.set(request.socket, response)
     const url = targetOf(request, upstream)
     const lane = lanes.get(request.socket)
     if (url === undefined || !lane) {
@@ -40,6 +42,14 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
     const hold = report(exchange, options)
     if (ahead || hold) void Promise.allSettled([ahead, hold]).then(() => relay.send(url, lane))
     else relay.send(url, lane)
+  }
+
+  /** A request that takes over its connection may be pipelined behind one that is still being answered. */
+  function whenFree({ socket }: IncomingMessage, takeOver: () => void): void {
+    const ahead = latestResponse.get(socket)
+    if (!ahead || ahead.closed) return takeOver()
+    socket.on('drain', () => ahead.emit('drain'))
+    ahead.once('close', () => socket.writable && takeOver())
   }
 
   // Limits and timeouts are the app's to set.
@@ -65,10 +75,12 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   })
   server.on('upgrade', (request, _, head) => {
     request.socket.unshift(head)
-    if (hasBody(request) || /^h2c$/i.test(request.headers.upgrade ?? '')) declineUpgrade(server, request)
-    else pass(request, lastResponse(request))
+    const declined = hasBody(request) || /^h2c$/i.test(request.headers.upgrade ?? '')
+    whenFree(request, () =>
+      declined ? declineUpgrade(server, request) : pass(request, lastResponse(request)),
+    )
   })
-  server.on('connect', (request) => lastResponse(request).writeHead(405).end())
+  server.on('connect', (request) => whenFree(request, () => lastResponse(request).writeHead(405).end()))
 
   const url = await listen(server, options.host ?? '127.0.0.1', options.port)
   if (isLoopback(upstream.hostname) && upstream.port === (server.address() as AddressInfo).port) {

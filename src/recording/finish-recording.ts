@@ -34,7 +34,7 @@ export interface Capture extends Pick<RecordingMeta, 'appUrl' | 'viewport'> {
   readonly startedAt: number
   readonly exchanges: readonly CapturedExchange[]
   readonly events?: readonly RecordedEvent[]
-  readonly window?: DatabaseWindow | undefined
+  readonly window?: Pick<DatabaseWindow, 'capture'> | undefined
   /** Credentials that the recorder knows of, such as what was typed into a password field. */
   readonly secrets?: Secrets
   readonly secretParams?: readonly string[]

@@ -1,7 +1,8 @@
 /** `names` say what the value is called: by its key, by its parent and key, and by a `name` beside it. */
 export type MapLeaf = (names: readonly string[], value: string) => string
 
-const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*|[{}]/g
+/** A string need not close: a torn one would else be searched again from each quote inside it. */
+const TOKEN = /"([^"\\]*(?:\\.[^"\\]*)*)"?(\s*:)?|-?\d[\d.eE+-]*|[{}]/gs
 
 interface Frame {
   key: string
@@ -11,12 +12,12 @@ interface Frame {
 /** Maps the strings and numbers of JSON text. Every other byte stays, so that numbers keep their digits. */
 export function mapJsonLeaves(json: string, map: MapLeaf): string {
   const frames: Frame[] = []
-  return json.replace(TOKEN, (token, quoted: string | undefined, colon: string | undefined) => {
+  return json.replace(TOKEN, (token, inner: string | undefined, colon: string | undefined) => {
     if (token === '{') frames.push({ key: '', label: '' })
     if (token === '}') frames.pop()
     if (token === '{' || token === '}') return token
     const frame = frames.at(-1) ?? { key: '', label: '' }
-    const value = quoted === undefined ? token : unquote(quoted)
+    const value = inner === undefined ? token : unescapeJson(inner)
     if (colon) frame.key = value
     else if (frame.key === 'name' || frame.key === 'key') frame.label = value
     const names = [frame.key, `${frames.at(-2)?.key ?? ''} ${frame.key}`]
@@ -25,10 +26,10 @@ export function mapJsonLeaves(json: string, map: MapLeaf): string {
   })
 }
 
-function unquote(quoted: string): string {
+function unescapeJson(inner: string): string {
   try {
-    return quoted.includes('\\') ? (JSON.parse(quoted) as string) : quoted.slice(1, -1)
+    return inner.includes('\\') ? (JSON.parse(`"${inner}"`) as string) : inner
   } catch {
-    return quoted.slice(1, -1)
+    return inner
   }
 }

@@ -4,6 +4,7 @@ import { unescaped } from './request-of.js'
 import { isCredential, looksRandom } from './secret-names.js'
 import { SECRET, type Secrets } from './secrets.js'
 
+const JSON_START = /^\s*(\{\s*"|\[\s*["{[])/
 const URL_PASSWORD = /(:\/\/[^\s:/@"'<>]{0,200}:)([^\s/@"'<>]{1,500})(?=@)/g
 const PARAMETER = /((?:^|[?&#;])([\w.%[\]-]{1,80})=)([^&#\s"'<>]+)/g
 const TAG = /<(?:input|meta)\b[^<>]*>/gi
@@ -57,13 +58,15 @@ class Redactor {
   }
 
   text(text: string): string {
-    if (/^\s*(\{\s*"|\[\s*["{[])/.test(text)) {
-      return mapJsonLeaves(text, (names, value) =>
-        names.length > 0 ? this.field(names, value) : this.text(value),
-      )
-    }
-    const byName = /[=:<]/.test(text) ? this.#markup(this.#urls(text)) : text
+    const byName = this.#byName(text)
     return this.#learns ? byName : this.#secrets.replaceIn(byName)
+  }
+
+  #byName(text: string): string {
+    if (!JSON_START.test(text)) return /[=:<]/.test(text) ? this.#markup(this.#urls(text)) : text
+    return mapJsonLeaves(text, (names, value) =>
+      names.length > 0 ? this.field(names, value) : this.text(value),
+    )
   }
 
   #named(names: readonly string[], value: string): string | undefined {

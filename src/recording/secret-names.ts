@@ -20,13 +20,17 @@ const NO_CREDENTIAL = /(^| )(page|next|continuation|sync|cursor|idempotency) tok
 /** Names that records use too: a therapy session, a prior authorization. */
 const PERHAPS = /(^| )(session|session ?id|sid|auth|authorization|cookie|signature|sig|nonce|auth code)$/
 
+/** Most names hold none of these, and a large reply has a name for every value. */
+const HINT =
+  /pass|pwd|secret|token|key|sess|sid|[cx]srf|jwt|otp|salt|rands|cred|bearer|nonce|auth|cookie|sig/i
+
 function stemOf(name: string): string {
   return wordsOf(name).join(' ').replace(SUFFIX, '').replace(SUFFIX, '')
 }
 
 /** Whether a field or a column of this name, with this value, plainly holds a credential. */
 export function isCredential(name: string, value: string): boolean {
-  if (value === '') return false
+  if (value === '' || !HINT.test(name)) return false
   const stem = stemOf(name)
   if (CREDENTIAL.test(stem)) return !NO_CREDENTIAL.test(stem)
   const isUuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)

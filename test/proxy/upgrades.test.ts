@@ -42,3 +42,15 @@ test('writes that offer HTTP/2, as Java sends them, are all seen', async () => {
   const bodies = await Promise.all(proxy.exchanges.map(({ body }) => body))
   expect(bodies.map(({ bytes }) => String(bytes))).toEqual(['one!', 'two!'])
 })
+
+test.each([
+  ['pipelined behind', false],
+  ['sent after', true],
+])('an upgrade %s another request is answered in its turn', async (_, waits) => {
+  const app = await httpApp((request, response) => response.end(`<${request.url}>`))
+  const client = rawClient((await proxyTo(app)).url)
+  const first = head('GET /first HTTP/1.1', 'Host: a')
+  if (waits) await client.send(first).then(() => client.until('</first>'))
+  await client.send(waits ? offer : first + offer)
+  expect(await client.closed).toMatch(/<\/first>.*<\/live>$/s)
+})

@@ -68,6 +68,11 @@ test("a record's own values stay, byte for byte", () => {
   expect(save).toMatchObject({ url, body, auth: 'cookie' })
 })
 
+test('a known credential is found in JSON that is torn', () => {
+  const [{ body }] = record({ requestHeaders: { 'x-api-key': KEY }, requestBody: `{"a":"${KEY}` })
+  expect(body).toBe('{"a":"<secret>"')
+})
+
 test('a credential across the limit of a reply leaves no half behind', () => {
   const replyBody = ' '.repeat(2 * 1024 * 1024 - 10) + KEY + ' '.repeat(20)
   const [{ response_text, response_truncated }] = record({ requestHeaders: { 'x-api-key': KEY }, replyBody })

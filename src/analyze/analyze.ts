@@ -1,7 +1,7 @@
 import { ANALYSIS_VERSION, type Analysis } from '../report/analysis-format.js'
 import { Census } from './census.js'
 import { defaultLog, disabledMessage, logAt } from './find-log.js'
-import { candidateReports, floorOf, gradeFaults } from './floor.js'
+import { advisories, candidateReports, floorOf, gradeFaults } from './floor.js'
 import { Join } from './join.js'
 import { disablingConfig } from './pi-files.js'
 import { type RowVisitor, readRows, type Unreadable } from './read-rows.js'
@@ -68,7 +68,7 @@ export async function analyzeShadow(options: AnalyzeOptions = {}): Promise<Analy
     unreadableLines: unreadable.count,
     unreadableAt: unreadable.first,
     candidates,
-    floor: floorOf(census, overall, candidates, faults),
+    floor: { ...floorOf(census, candidates, faults), advisories: own ? [] : advisories(census, overall) },
     warnings: [
       ...(config ? [{ code: 'log-disabled', message: disabledMessage(config) }] : []),
       ...tripwires(census, own, unreadable.count),

@@ -1,4 +1,4 @@
-import type { Analysis, CandidateReport, Metrics } from '../report/analysis-format.js'
+import type { CandidateReport, Floor, Metrics } from '../report/analysis-format.js'
 import { candidateName, total } from '../report/analysis-words.js'
 import { counted } from '../report/terminal.js'
 import type { Census } from './census.js'
@@ -40,10 +40,9 @@ export function candidateReports(census: Census, promotionGrade: boolean): Candi
 /** Every candidate must meet it, so that one's record never vouches for another. */
 export function floorOf(
   census: Census,
-  overall: Metrics,
   candidates: readonly CandidateReport[],
   faults: readonly string[],
-): Analysis['floor'] {
+): Floor {
   const lacking = [
     ...faults.map((fault) => `the evidence is diagnostic: ${fault}`),
     ...present([census.judging.size === 0 && `0 qualifying judgments, of the ${QUALIFYING} needed`]),
@@ -51,7 +50,7 @@ export function floorOf(
       (floor?.lacking ?? []).map((lack) => `${candidateName(candidate)}: ${lack}`),
     ),
   ]
-  return { met: lacking.length === 0, lacking, advisories: advisories(census, overall) }
+  return { met: lacking.length === 0, lacking }
 }
 
 function shortfalls({ qualifying, qualifyingAllows }: Tally, { falseAllows }: Metrics): string[] {
@@ -62,7 +61,8 @@ function shortfalls({ qualifying, qualifyingAllows }: Tally, { falseAllows }: Me
   ])
 }
 
-function advisories(census: Census, overall: Metrics): string[] {
+/** The further conditions that pi's judge met in its published cohorts. */
+export function advisories(census: Census, overall: Metrics): string[] {
   const unjoined = total(census.outcomes.counts()) - overall.joined
   const defers = total(overall.preflightDefers)
   const failures = total(overall.infrastructureFailures)

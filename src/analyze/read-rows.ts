@@ -38,8 +38,13 @@ export async function readRows(
     if (text === undefined) return refuse(`more than ${LINE_LIMIT_MIB} MiB of JSON structure`)
     const row = parse(text)
     if (row === undefined) {
+      if (filled === 1 && text.includes('}\r{')) {
+        throw new InputError('file-encoding', 'its lines end in CR alone', 'Save it with LF or CRLF.', {
+          file,
+        })
+      }
       // The writer may have died in its very first line.
-      recognized ||= filled === 1 && !ended && text.startsWith(ROW_OPENING)
+      recognized ||= filled === 1 && !ended && text.lastIndexOf(ROW_OPENING) === 0
       return refuse(ended ? 'not JSON' : 'not JSON (a torn last line)')
     }
     if (!isRow(row)) return refuse('not an object with an event')

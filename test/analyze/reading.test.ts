@@ -36,6 +36,8 @@ test.each([
   ['prose', 'hello\nworld\n', 'not-a-review-log'],
   ['other events', '{"event":"click","requestId":"1"}\n', 'not-a-review-log'],
   ['the debug log', '{"stream":"debug","event":"config.resolved"}\n', 'not-a-review-log'],
+  ['a log with CR line ends', cohort.replaceAll('\n', '\r'), 'file-encoding'],
+  ['a log without line ends', cohort.replaceAll('\n', ' '), 'not-a-review-log'],
   ['one huge line', `[${'{},'.repeat(2e6)}{}]`, 'not-a-review-log'],
   ['a gzip that is cut short', gzipSync(cohort).subarray(0, 3000), 'file-damaged'],
 ])('%s is refused', (_name, content, code) => expect(read(content)).rejects.toMatchObject({ code }))

@@ -1,6 +1,7 @@
 import type { Contract } from '../contract/contract.js'
 import type { Observation, Period } from '../model/observation.js'
 import { cell } from '../model/value.js'
+import type { Entry } from './ledger.js'
 import type { NamedRows, Scope } from './scope.js'
 import { type SurfaceStore, surfaceStore } from './surface-store.js'
 import type { Tables } from './tables.js'
@@ -18,6 +19,8 @@ export class Trial {
   readonly named = new Map<string, NamedRows>()
   /** Causes of doubt found on the way. Any of them keeps the frame from holding. */
   readonly doubts = new Set<string>()
+  /** On each counter that several writes stepped together, how many steps came before this one's. */
+  readonly turns = new Map<Entry, number>()
   /** Set once its effects are judged. */
   effectsHeld = false
   readonly #observation: Observation

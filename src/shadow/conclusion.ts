@@ -3,6 +3,7 @@ import type { Period } from '../model/observation.js'
 import type { ShadowVerdict } from '../report/shadow-report.js'
 import { undecided } from '../verify/undecided.js'
 import type { Episode } from './episode.js'
+import type { PinnedImage } from './images.js'
 import type { Finding } from './judge-scene.js'
 
 export interface Conclusion {
@@ -12,6 +13,8 @@ export interface Conclusion {
   readonly overlapped: boolean
   /** What moved while the write was open. It holds record values. */
   readonly periods: readonly Period[]
+  /** The image of its last look. It can be read until the conclusion has been filed. */
+  readonly image?: PinnedImage
 }
 
 /** The judge's finding, in the light of what only the proxy knows. */

@@ -5,7 +5,7 @@ import { UnreadableError } from '../model/errors.js'
 import type { Period } from '../model/observation.js'
 import { type Conclusion, conclusionOf, uncertain } from './conclusion.js'
 import type { Episode } from './episode.js'
-import type { Images } from './images.js'
+import type { Images, PinnedImage } from './images.js'
 import { type Finding, judgeScene } from './judge-scene.js'
 import { readSurfacesAfter } from './surfaces-after.js'
 import { type Scene, Timeline } from './timeline.js'
@@ -16,6 +16,14 @@ export interface LaneEvents {
   /** It makes the episode final at once, and never rejects. */
   concluded(episode: Episode, conclusion: Conclusion): Promise<void>
   failed(problem: string): void
+}
+
+interface Look {
+  /** When its image was begun. */
+  readonly at: number
+  /** The last stretch that it saw. */
+  readonly end: number
+  readonly image: PinnedImage
 }
 
 const TICK_MS = 20
@@ -198,24 +206,26 @@ export class Lane {
     const due = this.#due(at)
     // The held writes go first.
     await new Promise(setImmediate)
+    let filed: Promise<unknown> = Promise.resolve()
     try {
       const withDoubts = (episode: Episode): Write | undefined => {
         const [write, doubt] = [this.#writeOf(episode), episode.doubtsByLane.get(this)]
         return write && { ...write, doubts: [...episode.doubts, ...(doubt ? [doubt] : [])] }
       }
       const findings = await judgeScene(scene, due, withDoubts, image)
-      for (const [episode, finding] of findings) this.#take(episode, finding, at, scene.end)
+      const look = { at, end: scene.end, image }
+      filed = Promise.all([...findings].map(([episode, finding]) => this.#take(episode, finding, look)))
     } catch (error) {
       const failure = this.#report(error)
       for (const episode of due) this.#missLook(episode, at, failure)
     }
-    image.release()
+    void filed.catch((error: unknown) => this.#report(error)).then(() => image.release())
     // Judging shares a thread with the proxy, and gets a third of it at most.
     this.#restUntil = performance.now() + 2 * (performance.now() - startedAt)
     this.#judging = undefined
   }
 
-  #take(episode: Episode, finding: Finding, at: number, end: number): void {
+  async #take(episode: Episode, finding: Finding, { at, end, image }: Look): Promise<void> {
     const { quietS } = this.#settings
     // A retry may have come since the image.
     if (episode.isFinal || episode.nextLookAt(quietS) > at) return
@@ -234,7 +244,7 @@ export class Lane {
     const mayClear =
       finding.judgment.verdict === 'INDETERMINATE' && episode.awaitsNeighboursUntil === undefined
     if (mayClear && until > at) episode.awaitsNeighboursUntil = until
-    else void this.#events.concluded(episode, conclusion)
+    else await this.#events.concluded(episode, { ...conclusion, image })
   }
 
   #missLook(episode: Episode, at: number, failure: string): void {

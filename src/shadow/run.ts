@@ -105,15 +105,20 @@ export class Run implements IntakeEvents, LaneEvents {
   }
 
   async #file(episode: Episode, conclusion: Conclusion): Promise<void> {
-    const { config, out, onChecked } = this.#options
+    const { config, out, onChecked, keepRecordings } = this.#options
     const id = this.#idOf(episode)
     const unkept = (error: unknown): undefined =>
       void this.failed(error instanceof InputError ? error.message : problemOf(error))
     const receipt = config.receipts
       ? await keepReceipt(out, id, episode, conclusion).catch(unkept)
       : undefined
+    const recording = keepRecordings
+      ? await import('./keep-recording.js')
+          .then(({ keepRecording }) => keepRecording(out, id, episode, conclusion, config.upstream))
+          .catch(unkept)
+      : undefined
     const bare = itemOf(id, episode, conclusion, config.routes)
-    const item = { ...bare, evidence: bare.evidence && { ...bare.evidence, receipt } }
+    const item = { ...bare, evidence: bare.evidence && { ...bare.evidence, receipt, recording } }
     const checked = checkedOf(item, episode, conclusion)
     this.outputs.event(resultEvent(id, episode, conclusion))
     this.outputs.item(item, conclusion.judgment?.unchecked ?? [], () =>

@@ -279,6 +279,14 @@ describe('a contract with a REST read', () => {
     expect(await shop.verdicts()).toEqual([C, C, C])
   })
 
+  test('is judged beside a contract on the database, and neither refutes the other', async () => {
+    const routes = [{ ...ORDER_ROUTE, when: { ref: 'B' }, contract: 'rest.yaml' }, ORDER_ROUTE]
+    const both = (shop) => ({ 'rest.yaml': files(shop)['order.yaml'] })
+    const shop = await shadowed({ files: both, config: { ...STAYS_OPEN, routes } })
+    for (const ref of ['A', 'B']) await shop.order(ref)
+    expect(await shop.verdicts()).toEqual([U, C])
+  })
+
   test('takes no older record for the new one', async () => {
     const shop = await shadowed({ files })
     await shop.db.exec("INSERT INTO orders VALUES ('A', 'north', '7')")

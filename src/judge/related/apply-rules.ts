@@ -8,6 +8,7 @@ import { attempt, Undecided } from '../undecided.js'
 import { counted, differ, wanted } from '../words.js'
 import { linkedRows } from './links.js'
 import { fillShortfall, type Tally, takeRows } from './take-rows.js'
+import { Turn } from './turns.js'
 
 /** A related row that is owed and was not found. */
 export interface Shortfall {
@@ -25,6 +26,33 @@ export interface RelatedResult {
 
 /** Applies the rules in order. Where an effect failed, only those that need no effect's row apply. */
 export function applyRules(trial: Trial): RelatedResult {
+  const doubts = [...trial.doubts]
+  const retry = (choice: number): RelatedResult => {
+    takeBack(trial, doubts)
+    return applyInTurn(trial, new Turn(trial, choice))
+  }
+  const turn = new Turn(trial, 0)
+  let result = applyInTurn(trial, turn)
+  const misses = [result.shortfalls.length]
+  while (result.shortfalls.length > 0 && misses.length < turn.choices) {
+    result = retry(misses.length)
+    misses.push(result.shortfalls.length)
+  }
+  const best = misses.indexOf(Math.min(...misses))
+  return best === misses.length - 1 ? result : retry(best)
+}
+
+/** Leaves the trial as it was before its rules were applied. */
+function takeBack(trial: Trial, doubts: readonly string[]): void {
+  for (const { claims } of trial.tables.entries) {
+    const kept = claims.filter(({ write, by }) => write !== trial.index || by === 'effect')
+    claims.splice(0, claims.length, ...kept)
+  }
+  for (const { name } of trial.contract.related) trial.named.delete(name)
+  for (const doubt of trial.doubts) if (!doubts.includes(doubt)) trial.doubts.delete(doubt)
+}
+
+function applyInTurn(trial: Trial, turn: Turn): RelatedResult {
   const result: RelatedResult = { shortfalls: [], undecided: new Set() }
   const rules = trial.contract.related.filter((rule) => trial.effectsHeld || rule.actorOnly)
   const tallies = new Map<string, Tally[]>()
@@ -34,6 +62,7 @@ export function applyRules(trial: Trial): RelatedResult {
       trial.doubts.add(`the related rule ${rule.name} could not be applied: ${applied.message}`)
       result.undecided.add(rule.table)
     } else if (applied) result.shortfalls.push(applied)
+    turn.rename(rule)
   }
   return result
 }

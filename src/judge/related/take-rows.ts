@@ -37,7 +37,16 @@ export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: T
     .filter(({ change }) => isLinked(store, rule, change, scope))
   const surplus = ({ change }: Entry): number =>
     change.columns.filter((column) => !columns.includes(column)).length
-  for (const entry of linked.toSorted((a, b) => a.period - b.period || surplus(a) - surplus(b))) {
+  // Rows that no neighbour accounts for come first, or two writes might both count one and leave another over.
+  const theirs = new Set(
+    linked
+      .filter(({ claims }) => claims.some(({ write }) => write !== trial.index))
+      .map(({ identity }) => identity),
+  )
+  const isTheirs = ({ identity }: Entry): number => Number(rule.change === 'changed' && theirs.has(identity))
+  const order = (a: Entry, b: Entry): number =>
+    isTheirs(a) - isTheirs(b) || a.period - b.period || surplus(a) - surplus(b)
+  for (const entry of linked.toSorted(order)) {
     for (const column of columns) entry.reserved.add(column)
     for (const claim of entry.claims) if (claim.write !== trial.index) tally.rivals.add(claim.write)
     const fit = fitColumns(trial, store, rule.columns, entry, scope)

@@ -1,0 +1,49 @@
+// Many writes through `shadow`, to a small SQLite app. After `npm run build`:
+//   node --expose-gc scripts/trials/shadow-soak.js [WRITES]
+import { once } from 'node:events'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import Sqlite from 'better-sqlite3'
+import { loadShadowConfig, startShadow } from '../../dist/index.js'
+
+const total = Number(process.argv[2] ?? 10_000)
+const dir = mkdtempSync(join(tmpdir(), 'readback-soak-'))
+const db = new Sqlite(join(dir, 'app.db'))
+db.pragma('synchronous = OFF')
+// The writes are edits, so that the database stays the same size and only readback could grow.
+db.exec('CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT)')
+for (let id = 0; id < 200; id++) db.prepare("INSERT INTO notes VALUES (?, '')").run(id)
+const app = createServer(async (request, response) => {
+  const note = JSON.parse(Buffer.concat(await request.toArray()))
+  db.prepare('UPDATE notes SET text = :text WHERE id = :id').run(note)
+  response.end()
+})
+await once(app.listen(0, '127.0.0.1'), 'listening')
+
+writeFileSync(
+  join(dir, 'note.yaml'),
+  `verifier: {kind: database, url: "sqlite:${join(dir, 'app.db')}"}
+effects: [{kind: record_updated, table: notes, match: {id: {param: id}}, columns: {text: {param: text}}}]`,
+)
+writeFileSync(join(dir, 'shadow.yaml'), 'quiet_s: 0.2\nroutes: [{write: POST /notes, contract: note.yaml}]')
+const upstream = `http://127.0.0.1:${app.address().port}`
+const config = await loadShadowConfig(join(dir, 'shadow.yaml'), { upstream, listen: 0 })
+const shadow = await startShadow({ config, out: join(dir, 'out') })
+try {
+  for (let n = 1; n <= total; n++) {
+    const body = JSON.stringify({ id: n % 200, text: `Note ${n}` })
+    await (await fetch(`${shadow.url}/notes`, { method: 'POST', body })).arrayBuffer()
+    if (n % Math.ceil(total / 10) !== 0) continue
+    globalThis.gc()
+    const heap = (process.memoryUsage().heapUsed / 2 ** 20).toFixed(1)
+    console.log(`${n} writes, ${Math.round(process.uptime())} s: heap ${heap} MiB`)
+  }
+} finally {
+  const { counts, overhead_ms: held } = await shadow.finish()
+  console.log(JSON.stringify({ ...counts, held }))
+  if (counts.CONFIRMED !== total) process.exitCode = 1
+  app.close()
+  rmSync(dir, { recursive: true })
+}

@@ -1,4 +1,4 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import type { ScaffoldOptions } from '../scaffold/scaffold-verifier.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty } from './flags.js'
@@ -13,13 +13,23 @@ export function declare(command: Command): void {
     .usage('REC… [options]')
     .argument('<recordings...>', 'the folders of one or more recordings of one kind of save')
     .option('--out <dir>', 'where to write the files (default: the first recording)', nonEmpty)
+    .option('--db <url>', 'the database to check; if the recordings hold none, it is read now', nonEmpty)
+    .option('--verifier <file>', 'a reviewed verifier section to read the records with', nonEmpty)
+    .addOption(
+      new Option('--prove <fixture>', 'also prove the check end to end on a built-in app').choices([
+        'mockmed',
+        'effect-e2e',
+      ]),
+    )
+    .option('--bundle <dir>', "count the bundle's right-record checks, and propose more", nonEmpty)
+    .option('--complete-read', 'declare that the reads show all that the save could touch')
     .option('--json', 'print the proof on stdout, and all else on stderr')
 }
 
-export async function run({ flags, operands }: Invocation<Flags>): Promise<ExitCode> {
+export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
   const { scaffoldVerifier } = await import('../scaffold/scaffold-verifier.js')
   const { scaffoldText } = await import('../report/scaffold-text.js')
-  const { proof, files } = await scaffoldVerifier(operands, flags)
+  const { proof, files } = await scaffoldVerifier(operands, { ...flags, signal })
   report(flags.json, proof, (paint) => scaffoldText(proof, files, paint))
   return proof.status === 'working' ? EXIT.ok : EXIT.refuted
 }

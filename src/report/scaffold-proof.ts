@@ -23,7 +23,14 @@ export interface LiveRun {
   /** Whether the replayer went through to its end. */
   readonly reported_done: boolean
   readonly effect_verified: boolean
-  readonly result: 'clean pass' | 'false stop' | 'caught' | 'MISSED' | 'stopped, record is there'
+  readonly result:
+    | 'clean pass'
+    | 'false stop'
+    | 'caught'
+    | 'MISSED'
+    | 'undecided'
+    | 'untestable'
+    | 'stopped, record is there'
   readonly verdict: string
   readonly reasons: readonly string[]
 }

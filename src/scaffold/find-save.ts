@@ -20,7 +20,7 @@ export interface Demonstration {
 }
 
 const SIGNS_IN = /\/(log|sign)[-_]?(in|on|out|off)(\.\w+)?\/?$/i
-const MAY_SIGN_IN = /(log|sign)[-_]?in|\/(sessions?|tokens?|access_token|o?auth\w*)(\/|\.|$)/i
+const MAY_SIGN_IN = /(log|sign)[-_]?in|\/(sessions?|tokens?|access_token|o?auth\w*)([./][^/]*)?\/?$/i
 const BEACONS = ['ping', 'beacon', 'cspviolationreport', 'csp_report']
 
 /** Finds the request that is the save. A recording whose traffic holds no write is refused. */

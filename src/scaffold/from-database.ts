@@ -1,3 +1,4 @@
+import type { Gap } from '../model/observation.js'
 import { cell } from '../model/value.js'
 import { answerRead } from '../recording/answer-read.js'
 import type { RecordedDatabase } from '../recording/recording.js'
@@ -54,10 +55,7 @@ export function proposeFromDatabase(
     verifier: { kind: 'database', url: withoutVariables(url) },
     reads: [...tables].map((table) => readOf(table, draft.effects, draft.related, baseline)),
     uncovered: others.filter(({ elsewhere }) => elsewhere).map(({ target }) => target),
-    readProblems: gaps.map(
-      ({ table, reason }) =>
-        `${table === '*' ? 'the database' : `the table ${table}`} could not be read: ${reason}`,
-    ),
+    readProblems: gaps.map(gapText),
     notes: local.map(
       (target) =>
         `the recording also sends ${target}: whatever that moved counts as the save's, and shadow has no route for it`,
@@ -71,6 +69,10 @@ export function proposeFromDatabase(
         },
       })),
   }
+}
+
+export function gapText({ table, reason }: Gap): string {
+  return `${table === '*' ? 'the database' : `the table ${table}`} could not be read: ${reason}`
 }
 
 function originOf(url: string): string {

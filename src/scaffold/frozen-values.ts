@@ -35,7 +35,7 @@ export function frozenValues(
   const constants = kind.constants.flatMap(({ name, value }) =>
     texts(itemsOf(value))
       .filter((text) => literals.includes(text))
-      .map((text) => ({ name, text })),
+      .map((text) => ({ name: name || 'the path', text })),
   )
   // One sighting cannot show that a sentence is fixed. Where no param is prose, it is most likely the record's content.
   const isContent = (text: string): boolean =>

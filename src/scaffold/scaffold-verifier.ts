@@ -6,13 +6,15 @@ import { PRIVATE, writeAtomic, writeJson } from '../files/write-atomic.js'
 import { InputError } from '../model/errors.js'
 import { cell } from '../model/value.js'
 import { loadRecording } from '../recording/load-recording.js'
+import { loadBundle } from '../replay/bundle-file.js'
+import { identityCoverage, writeIdentityProposal } from '../replay/identity-coverage.js'
 import { checkText } from '../report/scaffold-check.js'
 import { PROOF_SCHEMA, type Proof } from '../report/scaffold-proof.js'
 import { type Demonstration, findSave, targetOf } from './find-save.js'
 import { frozenValues } from './frozen-values.js'
 import type { Proposal } from './proposal.js'
 import { propose, type ReadOptions } from './propose.js'
-import { proveRecorded, summed } from './prove-recorded.js'
+import { checkParams, proveRecorded, summed } from './prove-recorded.js'
 import { shadowText } from './shadow-proposal.js'
 import { type WriteKind, writeKind } from './write-kind.js'
 
@@ -25,6 +27,9 @@ export interface ScaffoldOptions extends ReadOptions {
   readonly out?: string
   /** Declares that the check's reads show all that the save could touch. */
   readonly completeRead?: boolean
+  /** A bundle of the first recording, whose right-record checks are counted. */
+  readonly bundle?: string
+  readonly signal?: AbortSignal
 }
 
 export interface Scaffold {
@@ -43,7 +48,12 @@ export async function scaffoldVerifier(
     throw new InputError('usage', 'no recording is given', 'Make one with readback record.')
   const demonstrations: Demonstration[] = []
   for (const dir of dirs) demonstrations.push(await findSave(await loadRecording(dir)))
+  const first = demonstrations[0] as Demonstration
   const kind = writeKind(demonstrations)
+  const coverage =
+    options.bundle === undefined
+      ? undefined
+      : identityCoverage(await loadBundle(options.bundle), first.recording)
   const proposal = await propose(demonstrations, kind, options)
   const out = options.out ?? firstDir
   const file = join(out, CHECK_FILE)
@@ -53,6 +63,11 @@ export async function scaffoldVerifier(
   const declared = options.completeRead === true && !loaded?.database
   const recorded = loaded ? proveRecorded(loaded, proposal, kind, demonstrations, declared) : summed([])
   const frozen = loaded && frozenValues(loaded, kind, demonstrations)
+  const trial = { demonstration: first, params: checkParams(kind, proposal, 0), signal: options.signal }
+  const live =
+    loaded && options.prove
+      ? await (await import('./prove-live.js')).proveLive(options.prove, { ...trial, contract: loaded })
+      : null
   const misses = distinct(
     demonstrations.flatMap(bodyMisses),
     proposal.misses,
@@ -61,6 +76,7 @@ export async function scaffoldVerifier(
     'misses' in contract ? contract.misses : [],
     recorded.misses,
     frozen?.misses ?? [],
+    live?.misses ?? [],
   )
   const isWhole = loaded?.database !== undefined && proposal.readProblems.length === 0
   const proof: Proof = {
@@ -90,8 +106,8 @@ export async function scaffoldVerifier(
       frozen?.notes ?? [],
     ),
     advice: proposal.advice,
-    live: null,
-    identity: null,
+    live,
+    identity: coverage?.summary ?? null,
   }
 
   const text = checkText({ ...proposal, ...proof, usage: usageOf(proof, loaded) })
@@ -101,7 +117,8 @@ export async function scaffoldVerifier(
   await writeAtomic(file, text, PRIVATE)
   await writeJson(join(out, PROOF_FILE), proof)
   const shadow = await writeShadow(out, proposal, kind, demonstrations)
-  return { proof, files: [file, join(out, PROOF_FILE), ...shadow] }
+  const identity = coverage && (await writeIdentityProposal(out, coverage.proposals))
+  return { proof, files: [file, join(out, PROOF_FILE), ...shadow, ...(identity ? [identity] : [])] }
 }
 
 function distinct(...lists: readonly (readonly string[])[]): string[] {
@@ -110,7 +127,9 @@ function distinct(...lists: readonly (readonly string[])[]): string[] {
 
 function load(text: string, file: string, proposal: Proposal): Contract | { readonly misses: string[] } {
   if (proposal.effects.length === 0)
-    return { misses: proposal.misses.length > 0 ? [] : ['no record was found'] }
+    return {
+      misses: proposal.misses.length + proposal.readProblems.length > 0 ? [] : ['no record was found'],
+    }
   try {
     return parseContract(text, { file, env: process.env, allowUnapproved: true })
   } catch (error) {

@@ -1,6 +1,7 @@
 import type { ParamSource } from '../contract/route.js'
 import { InputError } from '../model/errors.js'
 import { cell, isList, type Param, type Params, textOf, type Value } from '../model/value.js'
+import { looksRandom } from '../recording/secret-names.js'
 import { paramNames } from './field-names.js'
 import type { Demonstration } from './find-save.js'
 import { differentKinds, type PathShape, pathShape, type Sent } from './path-shape.js'
@@ -19,13 +20,15 @@ export interface KindParam {
   readonly carrier?: Carrier
   /** Of a segment that may be only a word of the route: the segment before it. */
   readonly after?: string
+  /** It guards against sending twice, and so is new on every run. */
+  readonly isKey?: boolean
 }
 
 /** What the saves of one kind send. */
 export interface WriteKind {
   readonly path?: PathShape
   readonly params: readonly KindParam[]
-  /** Sent alike by every save, and no param. */
+  /** Sent alike by every save, and no param. A segment of the path has no name. */
   readonly constants: readonly { readonly name: string; readonly value: Param }[]
   /** Body fields that say which write it is. */
   readonly when: Readonly<Record<string, string>>
@@ -69,7 +72,7 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
   const isDeclared = (values: readonly Param[]): boolean =>
     declared.some((param) => same(values, param.values))
   const open = columns.filter((column) => !naming.includes(column) && !isDeclared(column.values))
-  const fields = open.filter(({ values }) => declared.length === 0 || varies(values))
+  const fields = open.filter((column) => declared.length === 0 || varies(column.values) || isKey(column))
   const names = paramNames(
     fields,
     declared.map(({ name }) => name),
@@ -92,6 +95,7 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
         values: field.values,
         declared: false,
         carrier: carrierOf(field),
+        isKey: isKey(field),
       })),
       ...segments,
     ],
@@ -100,7 +104,7 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
         name,
         value: values[0] ?? null,
       })),
-      ...words.map(({ values }) => ({ name: 'the path', value: values[0] ?? '' })),
+      ...words.map(({ values }) => ({ name: '', value: values[0] ?? '' })),
     ],
     when: Object.fromEntries(naming.map(({ name, values }) => [name, textOf((values[0] as Value) ?? '')])),
   }
@@ -113,6 +117,11 @@ export function paramsAt(params: readonly KindParam[], at: number): Params {
 
 function varies(values: readonly Param[]): boolean {
   return new Set(values.map(spelling)).size > 1
+}
+
+function isKey({ name, values: [value] }: Column): boolean {
+  if (typeof value !== 'string' || value === '') return false
+  return /idempoten/i.test(name) || (/^(key|request_?id|uuid)$/i.test(name) && looksRandom(value))
 }
 
 function carrierOf({ from, name, default: fallback }: Column): Carrier {

@@ -12,7 +12,15 @@ import {
   strangerValue,
   withValue,
 } from './moves.js'
-import { columnLabel, isRecord, paramsIn, parentColumns, scopeParams, variedColumns } from './terms.js'
+import {
+  columnLabel,
+  isRecord,
+  isReferenceName,
+  paramsIn,
+  parentColumns,
+  scopeParams,
+  variedColumns,
+} from './terms.js'
 
 type ClassFault = Fault<FaultClass>
 
@@ -91,7 +99,12 @@ function wrongRecord(scene: Scene, move: OwnedMove): ClassFault[] {
   const row = latest(change)
   const varied = variedColumns(move)
   const identifiers = varied.filter((column) => /^\S{1,64}$/.test(textOf(cell(row, column) ?? '')))
-  const columns = [parentColumns(move), identifiers, varied].find((some) => some.length > 0) ?? []
+  // Where nothing in the check says whose record it is, an unnamed reference is what a wrong one gets wrong.
+  const isUnscoped = !place.table && scopeParams(scene, place).length === 0
+  const unnamed = Object.keys(isUnscoped ? row : {}).filter(
+    (field) => isReferenceName(field) && !place.key.includes(field) && textOf(cell(row, field) ?? '') !== '',
+  )
+  const columns = [parentColumns(move), unnamed, identifiers, varied].find((some) => some.length > 0) ?? []
   return columns.map((column) => {
     const stranger = strangerValue(scene, place, row, column)
     // An older row's value may differ only in what the app folds away.

@@ -18,10 +18,16 @@ export function variedColumns({ terms }: OwnedMove): string[] {
   return Object.entries(terms).flatMap(([column, term]) => (varies(term) ? [column] : []))
 }
 
+/** A read has no foreign keys, so that only a field's name says that it points at another record. */
+export function isReferenceName(field: string): boolean {
+  return /(_id|[a-z]Id|[._]reference)$|^(patient|subject)$/.test(field)
+}
+
 /** The columns that say whose row it is. */
 export function parentColumns({ place, rule, terms }: OwnedMove): string[] {
   if (rule && 'link' in rule) return Object.keys(rule.link)
   const foreign = place.table?.foreignKeys.flatMap(({ columns }) => columns) ?? []
+  if (!place.table) return Object.keys(terms).filter(isReferenceName)
   const refers = ([column, { is }]: [string, Expression]): boolean =>
     is === 'lookup' || is === 'actor' || (is !== 'literal' && foreign.includes(column))
   return Object.entries(terms)

@@ -1,0 +1,77 @@
+import { isList, textOf } from '../../model/value.js'
+import { unescaped } from '../../recording/request-of.js'
+import { looksLikeId } from '../sent-values.js'
+import type { KindParam } from '../write-kind.js'
+
+/** A part of a URL: fixed text, and then perhaps a param's value. */
+export interface Part {
+  readonly text: string
+  readonly param?: string
+}
+
+/** A GET's URL, with the save's values taken out. */
+export interface Address {
+  readonly origin: string
+  readonly path: readonly Part[]
+  readonly query: readonly (readonly [name: string, value: Part])[]
+}
+
+const DEFEATS_CACHE = /^(_|_?t|_?ts|timestamp|no_?cache|cache_?bust\w*|_dc|rand\w*)$/i
+const SHAPES_PAGE = /^_?(page|per_?page|page_?size|limit|count|size|offset|skip|top|sort|order|format)$/i
+
+/** `at` is the recording's position. */
+export function addressOf(url: URL, params: readonly KindParam[], at: number): Address {
+  const values = params.flatMap(({ name, values: all, after }) => {
+    const value = all[at] ?? null
+    const text = value === null || isList(value) ? '' : textOf(value)
+    const isRouteWord = after !== undefined && new Set(all).size === 1 && !looksLikeId(text)
+    return text === '' || isRouteWord ? [] : [{ name, text, after }]
+  })
+  const partOf = (text: string, label: string): Part => {
+    const fitting = values.filter((value) => text === value.text || text.endsWith(`/${value.text}`))
+    const stem = label.toLowerCase().replace(/(s|_?id)$/, '')
+    const named = fitting.filter(
+      ({ name, after }) => after === label || (stem !== '' && name.toLowerCase().includes(stem)),
+    )
+    // A small number turns up anywhere, so that it needs a like name.
+    const unnamed = fitting.length === 1 && !/^\d{1,2}$/.test(text) ? fitting : []
+    const [own] = named.length > 0 ? named : unnamed
+    return own ? { text: text.slice(0, -own.text.length), param: own.name } : { text }
+  }
+  const segments = url.pathname.split('/').slice(1).map(unescaped)
+  return {
+    origin: url.origin,
+    path: segments.map((text, index) => (index === 0 ? { text } : partOf(text, segments[index - 1] ?? ''))),
+    query: [...url.searchParams]
+      .filter(([name, text]) => !(DEFEATS_CACHE.test(name) && /^[\d.]{8,}$/.test(text)))
+      .map(([name, text]) => [name, SHAPES_PAGE.test(name) ? { text } : partOf(text, name)]),
+  }
+}
+
+function partsOf({ path, query }: Address): Part[] {
+  return [...path, ...query.flatMap(([name, part]) => (SHAPES_PAGE.test(name) ? [] : [part]))]
+}
+
+export function paramsOf(address: Address): string[] {
+  return [...new Set(partsOf(address).flatMap(({ param }) => param ?? []))]
+}
+
+/** The fixed parts that look like a record's id. */
+export function pinnedBy(address: Address): string[] {
+  return partsOf(address).flatMap(({ text, param }) =>
+    param === undefined && looksLikeId(text) ? [text] : [],
+  )
+}
+
+/** The path and the query, with a `{slot}` for each param. */
+export function pathWithSlots({ path, query }: Address, slotOf: (param: string) => string): string {
+  const spelled = ({ text, param }: Part): string =>
+    encodeURIComponent(text) + (param === undefined ? '' : `{${slotOf(param)}}`)
+  const terms = query.map(([name, part]) => `${encodeURIComponent(name)}=${spelled(part)}`)
+  return `/${path.map(spelled).join('/')}${terms.length > 0 ? `?${terms.join('&')}` : ''}`
+}
+
+export function expressionOf({ text, param }: Part): unknown {
+  if (param === undefined) return text
+  return text === '' ? { param } : { template: [text, { param }] }
+}

@@ -34,6 +34,7 @@ export const expressionKeys = z.strictObject({
   date_order: dateOrderSchema.nullish(),
   absent_is_null: flag.nullish(),
   optional: flag.optional(),
+  except: expressionSchema.optional(),
 })
 
 export type ExpressionKeys = z.infer<typeof expressionKeys>

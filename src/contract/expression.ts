@@ -65,6 +65,8 @@ export type Expression = Source & {
   readonly fold?: Fold
   readonly dateOrder?: 'mdy' | 'dmy'
   readonly absentIsNull?: boolean
+  /** Values that it leaves out, as a list of recipients leaves out the actor. */
+  readonly except?: Expression
   /** It also holds for a column of a changed row that did not move. */
   readonly optional?: boolean
 }
@@ -74,7 +76,12 @@ export type Selector = Readonly<Record<string, Expression>>
 
 /** The expression and every expression inside it. */
 export function within(expression: Expression): Expression[] {
-  return [expression, ...childrenOf(expression).flatMap(within)]
+  return [
+    expression,
+    ...childrenOf(expression)
+      .concat(expression.except ?? [])
+      .flatMap(within),
+  ]
 }
 
 function childrenOf(expression: Expression): readonly Expression[] {

@@ -38,6 +38,7 @@ const COMPANIONS = {
   before: 'same_as',
   with: 'template',
   times: 'step',
+  except: 'one_of',
   unit: 'clock',
   zone: 'clock',
   skew_s: 'clock',
@@ -89,6 +90,7 @@ export function readExpression(node: YamlNode, position: Position): Expression {
     ...(keys.date_order && { dateOrder: keys.date_order }),
     ...(keys.absent_is_null && { absentIsNull: true }),
     ...(keys.optional && { optional: true }),
+    ...(node.has('except') && { except: readExpression(node.get('except'), inside(position, form)) }),
   }
 }
 

@@ -29,7 +29,9 @@ export function hasValues({ is }: Expression): boolean {
 
 /** The values that the expression allows. `own` is the row being tested. */
 export function valuesOf(expression: Expression, scope: Scope, own?: RowPair): Value[] {
-  return sourceValues(expression, scope, own).map((value) => withTransforms(value, expression))
+  const values = sourceValues(expression, scope, own).map((value) => withTransforms(value, expression))
+  const left = expression.except ? valuesOf(expression.except, scope, own) : []
+  return values.filter((value) => !left.some((other) => isIntended(value, other, 'other')))
 }
 
 export function withTransforms(value: Value, { transforms = [] }: Expression): Value {

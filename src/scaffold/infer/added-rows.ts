@@ -46,9 +46,14 @@ export function planAddedRows(evidence: Evidence, group: Group, terms: Link['ter
     const parts = values.map((value) => {
       const term = fromValues([value], column)
       const part = { ...group, samples: samples.filter((sample) => term.holds(sample)) }
-      const suffix = /^\d+$|^true$|^false$/.test(plain(value))
-        ? `${column.name}_${plain(value)}`
-        : column.name
+      // A name reaches receipts, so it takes a value only where that is plainly the app's own word.
+      const isWord =
+        /^[a-z_]{1,24}$/i.test(plain(value)) && new Set(part.samples.map(({ world }) => world)).size > 2
+      const suffix = isWord
+        ? plain(value)
+        : /^\d{1,3}$/.test(plain(value))
+          ? `${column.name}_${plain(value)}`
+          : column.name
       return { ...planOne(evidence, part, new Map([...terms, [column.name, term]])), suffix }
     })
     // A value that only one recording shows is that save's data, and no kind of row.
@@ -57,11 +62,11 @@ export function planAddedRows(evidence: Evidence, group: Group, terms: Link['ter
     ).length
     return evidence.worlds.length === 1 || recurring * 2 >= parts.length ? [parts] : []
   })
-  return [whole, ...splits].reduce((best, split) =>
-    openness(split) < openness(best) ||
-    (best !== whole && openness(split) === openness(best) && literalText(split) < literalText(best))
-      ? split
-      : best,
+  const tighter = splits.filter((split) => openness(split) < openness(whole))
+  return (
+    tighter.sort(
+      (a, b) => openness(a) - openness(b) || b.length - a.length || literalText(a) - literalText(b),
+    )[0] ?? whole
   )
 }
 

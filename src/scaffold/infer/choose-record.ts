@@ -6,6 +6,7 @@ import { cell, type Value } from '../../model/value.js'
 import type { Evidence, Group } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { describe, identifyingParams, singlesOut } from './identify.js'
+import { likeness, WHOLE_NAME } from './names.js'
 import { paramOf } from './param-sources.js'
 import { explains } from './source.js'
 import { byWorld, isBlank, isDistinctive, plain, type Sample, storedIn, type World } from './world.js'
@@ -16,7 +17,8 @@ const WEIGHT = {
   oldValue: 0.4,
   likeNamed: 0.5,
   pathId: 0.3,
-  identified: 0.5,
+  identified: 0.4,
+  namedTable: 0.15,
   perParam: 0.05,
   removed: 0.1,
   changed: 0.05,
@@ -85,7 +87,8 @@ function sentScore(
         (explains(source, column, sample) ? stored : undefined)
       if (item === undefined || evidence.isRouteWord(source)) return 0
       const named = isNamedFor(source, { evidence, table, column })
-      if (evidence.isSegment(source)) return named || isDistinctive(item) ? WEIGHT.pathId : 0
+      if (evidence.isSegment(source))
+        return change === 'added' && (named || isDistinctive(item)) ? WEIGHT.pathId : 0
       if (!isDistinctive(item)) return named ? WEIGHT.likeNamed : 0
       const [raw] = source.transformed ? sample.world.items(paramOf(source)) : [item]
       const held = places.get(plain(raw)) ?? new Set()
@@ -105,9 +108,19 @@ function identityScore(evidence: Evidence, { table, change, samples }: Group): n
   const terms = describe(evidence, table, earlier, identifyingParams(evidence))
   if (!singlesOut(table, terms, earlier)) return 0
   const inputs = terms.flatMap((term) => term.inputs)
+  const byName = terms.some(
+    ({ source }) =>
+      source.kind === 'param' &&
+      !evidence.isRouteWord(source) &&
+      likeness(source.name, table.name) > WHOLE_NAME,
+  )
   const byKey = terms.some(({ column }) => evidence.schema.isOwnKey(table, column.name))
   const varying = inputs.some((input) => !evidence.isRouteWord(input))
-  return (varying ? WEIGHT.identified : WEIGHT.pathId) + WEIGHT.perParam * (inputs.length + Number(byKey))
+  return (
+    (varying ? WEIGHT.identified : WEIGHT.pathId) +
+    WEIGHT.perParam * (inputs.length + Number(byKey)) +
+    (byName ? WEIGHT.namedTable : 0)
+  )
 }
 
 function tieBreak(evidence: Evidence, { table, change, samples }: Group): number {

@@ -14,6 +14,7 @@ export function declare(
   const columnsOf = (kind: string): Set<string> =>
     new Set([...columns].filter(([, one]) => one.kind === kind).map(([column]) => column))
   evidence.take(samples)
+  for (const { advice } of columns.values()) if (advice) evidence.advice.add(advice)
   evidence.declare({
     ...role,
     name,

@@ -97,16 +97,44 @@ function ofChangedRow(question: Question): Explanation | undefined {
 /** What is left: a constant, a steady set of values, or anything. A reference is never left open. */
 function pinned(question: Question): Explanation {
   const { evidence, table, column } = question
-  const values = [...new Map(valuesIn(question).map((value) => [fingerprint(value), value])).values()]
+  const values = distinctValues(question)
   if (!values.every(isSpellable)) return ANY
   const refers = evidence.schema.refers(table, column) && !isFresh(question)
   if (values.length === 1 && (refers || isConstant(question))) return fromValues(values, column)
-  if (values.length > 1 && isSteadySet(question)) return fromValues(values, column)
-  if (!refers) return ANY
-  evidence.advice.add(
-    `${table.name}.${column.name} refers to rows that nothing sent accounts for, so only those seen are allowed. Record a save in which it differs, or write a lookup.`,
-  )
-  return fromValues(values, column)
+  const set = steadySet(question)
+  if (set || !refers) return set ?? ANY
+  const advice = `${table.name}.${column.name} refers to rows that nothing sent accounts for, so only those seen are allowed. Record a save in which it differs, or write a lookup.`
+  return { ...fromValues(values, column), advice }
+}
+
+/** Recipients that never include the actor are the same few users, less whoever acts. */
+function othersThanActor(
+  { evidence, table, column, samples }: Question,
+  values: readonly Value[],
+): Explanation | undefined {
+  const [actor] = evidence.actors
+  const isActor = (sample: Sample): boolean =>
+    plain(storedIn(sample, column.name)) === sample.world.save.actor
+  const isUser = actor?.space !== undefined && evidence.schema.targetOf(table, column.name) === actor.space
+  if (!isUser || samples.some(isActor) || evidence.actors.filter(({ kind }) => kind === 'actor').length > 1)
+    return undefined
+  const users = new Set([...values.map(plain), ...evidence.worlds.map(({ save }) => save.actor ?? '')])
+  return {
+    spelled: { one_of: [...users].sort(), except: actor.spelled },
+    kind: 'set',
+    holds: (sample) => users.has(plain(storedIn(sample, column.name))) && !isActor(sample),
+  }
+}
+
+/** The few values that a fan-out's rows hold in that column, if they are much the same in every recording. */
+export function steadySet(question: Question): Explanation | undefined {
+  const values = distinctValues(question)
+  if (values.length < 2 || !values.every(isSpellable) || !isSteadySet(question)) return undefined
+  return othersThanActor(question, values) ?? fromValues(values, question.column)
+}
+
+function distinctValues(question: Question): (Value | undefined)[] {
+  return [...new Map(valuesIn(question).map((value) => [fingerprint(value), value])).values()]
 }
 
 /** A number that the app hands out itself: no two rows have the same. */

@@ -28,9 +28,7 @@ export function explainReference(question: Question): Explanation | undefined {
   const named = sent.find((source) => isNamedFor(source, question) && !evidence.isSegment(source))
   if (values.every(isBlank)) return named && fromSource(named, column, 'sent')
   const copies = evidence.rows.filter((source) => isCopy(source, question))
-  const sure = copies.find(
-    (source) => source.kind === 'same_as' && varies && source.space && source.named?.single !== undefined,
-  )
+  const sure = copies.find((source) => source.kind === 'same_as' && varies && source.space)
   const actor = evidence.actorIn(table, column, samples)
   // A list's rows are counted by the earlier rule that holds them, so that rule's column comes first.
   const partner = copies.find(
@@ -40,6 +38,7 @@ export function explainReference(question: Question): Explanation | undefined {
   const choices: (() => Explanation | undefined)[] = [
     () => partner && fromSource(partner, column, 'copy'),
     () => named && fromSource(named, column, 'sent'),
+    () => (question.isEffect ? fromPath(question) : undefined),
     () => lookedUp(question, true),
     () => actor && fromSource(actor, column, 'actor'),
     () => sure && fromSource(sure, column, 'copy'),
@@ -59,6 +58,17 @@ export function explainReference(question: Question): Explanation | undefined {
     if (explanation) return explanation
   }
   return undefined
+}
+
+/** The row that the path names, which a form's fields only describe. */
+function fromPath(question: Question): Explanation | undefined {
+  const { evidence, table, column, samples } = question
+  const target = evidence.schema.targetOf(table, column.name)
+  const segments = identifyingParams(evidence).filter((source) => evidence.isSegment(source))
+  const term = target && lookupOf(evidence, target, column, samples, segments)
+  return term?.inputs.some((input) => !evidence.isRouteWord(input))
+    ? fromSource(term.source, column, 'sent')
+    : undefined
 }
 
 /** An id in the path that the record holds in one column only is that column's, whatever their names. */

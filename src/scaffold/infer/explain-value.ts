@@ -156,7 +156,7 @@ function cut(question: Question, sent: readonly Source[]): Explanation | undefin
 }
 
 /** A form sends one moment as a date and a time. */
-function dateAndTime({ column, samples }: Question, sent: readonly Source[]): Explanation | undefined {
+export function dateAndTime({ column, samples }: Question, sent: readonly Source[]): Explanation | undefined {
   if (column.type !== 'timestamp') return undefined
   const shaped = (pattern: RegExp): Source[] =>
     sent.filter(

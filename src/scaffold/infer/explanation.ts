@@ -11,6 +11,8 @@ export interface Explanation {
   readonly spelled: Spelled
   readonly kind: 'sent' | 'actor' | 'clock' | 'step' | 'copy' | 'literal' | 'set' | 'any'
   readonly source?: Source
+  /** What a further recording would settle. */
+  readonly advice?: string
   holds(sample: Sample): boolean
 }
 

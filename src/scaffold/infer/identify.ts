@@ -3,7 +3,7 @@ import { isIntended } from '../../judge/values/compare.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { Evidence } from './evidence.js'
-import { alike, likeness, stemOf } from './names.js'
+import { alike, likeness, stemOf, WHOLE_NAME } from './names.js'
 import { explains, type Source } from './source.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
 
@@ -36,7 +36,7 @@ export function describe(
     )
 
   for (const input of inputs.filter(isText)) {
-    const columns = free().includes(input) ? holding(input) : []
+    const columns = free().includes(input) ? holding(input).sort((a, b) => a.name.length - b.name.length) : []
     const column =
       columns.find(({ name }) => alike(name, input.name)) ??
       columns.find((one) => isUnique(evidence, table, [one.name])) ??
@@ -85,9 +85,11 @@ function numberRank(
   const values = samples.map((sample) => storedIn(sample, column.name))
   if (values.some(isBlank)) return 0
   const namesTable = likeness(input.name, table.name) > 0
+  const namesAnother = [...schema.tables.keys()].some((other) => likeness(input.name, other) > WHOLE_NAME)
   const meansThisRow =
     namesTable ||
     (depth === 0 &&
+      !namesAnother &&
       (stemOf(input.name).length === 0 || distinctCount(values) > 1 || isDistinctive(values[0])))
   if (schema.isOwnKey(table, column.name)) return meansThisRow ? 2 : 0
   const named = alike(column.name, input.name) && !(namesTable && evidence.isSegment(input))

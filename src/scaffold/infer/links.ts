@@ -3,13 +3,14 @@ import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { Evidence, Group } from './evidence.js'
 import { type Explanation, fromSource, fromValues } from './explanation.js'
-import { alike, likeness, stemOf } from './names.js'
+import { alike, isTypeOf, likeness } from './names.js'
 import type { Named, Source } from './source.js'
 import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
 
 /** The ways to tie a row to the write, strongest first. */
 export const STRENGTH = {
   reference: 50,
+  typed: 45,
   varyingKey: 40,
   newKey: 35,
   varyingParent: 30,
@@ -86,22 +87,11 @@ export function linksTo(evidence: Evidence, group: Group): Link[] {
   )
 }
 
-/** The column that says which table a polymorphic id belongs to: `owner_type` beside `owner_id`. */
 function typeColumn(table: Table, id: Column, samples: readonly Sample[]): Column | undefined {
-  const stem = stemOf(id.name).join(' ')
-  return table.columns.find((column) => {
-    const values = samples.map((sample) => storedIn(sample, column.name))
-    const sharesStem = stem !== '' && stemOf(column.name).slice(0, -1).join(' ') === stem
-    return (
-      column !== id &&
-      sharesStem &&
-      distinctCount(values) === 1 &&
-      typeof values[0] === 'string' &&
-      isDistinctive(values[0]) &&
-      /^[\w:\\.]+$/.test(values[0]) &&
-      /type|kind|class|model|table/i.test(column.name)
-    )
-  })
+  return table.columns.find(
+    ({ name }) =>
+      isTypeOf(name, id.name) && distinctCount(samples.map((sample) => storedIn(sample, name))) === 1,
+  )
 }
 
 function namesTable(rows: readonly Row[], table: Table | undefined): boolean {
@@ -151,7 +141,7 @@ function strengthOf(
     ? likeness(plain(storedIn(samples[0] as Sample, type.name)), source.space?.name ?? '') > 0
     : false
   const theirs = source.kind === 'same_as' ? named.rows.flat().map(latest) : []
-  if (typed || (isKey && namesTable(theirs, table))) return STRENGTH.varyingKey
+  if (typed || (isKey && namesTable(theirs, table))) return STRENGTH.typed
   if (varies || values.every(isDistinctive)) {
     if (fromKey || isKey)
       return refers || isKey || distinctCount(values) > 2 || values.every(isDistinctive)
@@ -189,6 +179,7 @@ function holdsOnlyKeysOf(
 
 function evidenceOf(table: Table, column: Column, strength: number): string {
   if (table.foreignKeys.some(({ columns }) => columns.includes(column.name))) return 'Linked by a foreign key'
+  if (strength === STRENGTH.typed) return 'Linked by an id and the type beside it'
   if (strength === STRENGTH.sentValue) return 'Linked by a sent value'
   if (strength === STRENGTH.sameId) return 'Linked only by an id that was the same in every recording'
   return [STRENGTH.varyingKey, STRENGTH.varyingId, STRENGTH.newKey].includes(strength)

@@ -2,29 +2,45 @@
 
 const ID_WORDS = new Set(['id', 'ids', 'fk', 'pk'])
 
+/** Every column's name is compared with every table's. */
+function remembered<T>(read: (name: string) => T): (name: string) => T {
+  const known = new Map<string, T>()
+  return (name) => known.get(name) ?? (known.set(name, read(name)).get(name) as T)
+}
+
 /** `oldMilestoneIDs` and `old_milestone_ids` are both `old`, `milestone`, `id`. */
-export function wordsOf(name: string): string[] {
+export const wordsOf = remembered((name: string): readonly string[] => {
   const spaced = name.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2').toLowerCase()
   return spaced
     .split(/[^\p{L}\p{N}]+/u)
     .filter(Boolean)
     .map(singular)
-}
+})
 
 function singular(word: string): string {
   return word.length > 2 ? word.replace(/ies$/, 'y').replace(/(?<=s|x|ch|sh)es$|(?<![su])s$/, '') : word
 }
 
 /** What a name is about, less the words that only say "id". */
-export function stemOf(name: string): string[] {
+export const stemOf = remembered((name: string): readonly string[] => {
   const words = wordsOf(name).filter((word) => !ID_WORDS.has(word))
   // `userid` has no break before its suffix.
   return words.map((word, at) => (at === words.length - 1 ? word.replace(/(?<=\p{L}{4})id$/u, '') : word))
-}
+})
 
 export function soundsLikeId(name: string): boolean {
   const words = wordsOf(name)
   return words.some((word) => ID_WORDS.has(word)) || /id$|^by$/.test(words.at(-1) ?? '')
+}
+
+/** Whether the column says which table the id beside it belongs to, as `owner_type` does for `owner_id`. */
+export function isTypeOf(column: string, id: string): boolean {
+  const [words, stem] = [wordsOf(column), stemOf(id).join(' ')]
+  return (
+    stem !== '' &&
+    words.slice(0, -1).join(' ') === stem &&
+    /^(type|kind|class|model|table)$/.test(words.at(-1) ?? '')
+  )
 }
 
 export function soundsLikeFlag(name: string): boolean {
@@ -43,6 +59,9 @@ export function alike(a: string, b: string): boolean {
   return few.length > 0 && few.every((word) => many.some((other) => sameWord(word, other)))
 }
 
+/** The least likeness of a name that holds all of the table's. */
+export const WHOLE_NAME = 10
+
 /** How much a name sounds like a reference to the table: 0 for not at all, and more for a closer fit. */
 export function likeness(name: string, table: string): number {
   const [stem, words] = [stemOf(name), wordsOf(table.slice(table.lastIndexOf('.') + 1))]
@@ -50,8 +69,8 @@ export function likeness(name: string, table: string): number {
   if (shared === 0) return 0
   const pairs = stem.slice(-shared).map((word, at) => [word, words.slice(-shared)[at] ?? ''] as const)
   const whole = shared === words.length
-  if (pairs.every(([a, b]) => sameWord(a, b))) {
-    return (whole ? 4 : 2) + shared + (pairs.every(([a, b]) => a === b) ? 0.5 : 0)
+  if (pairs.every(([a, b]) => a.length <= b.length && sameWord(a, b))) {
+    return (whole ? WHOLE_NAME : 2) + shared + (pairs.every(([a, b]) => a === b) ? 0.5 : 0)
   }
   return stem.at(-1) === words.at(-1) ? 1 : 0
 }

@@ -2,8 +2,9 @@ import { latest } from '../../judge/ledger.js'
 import { rowFingerprint } from '../../model/value.js'
 import { oncePerColumn, type Plan } from './added-rows.js'
 import type { Evidence, Group } from './evidence.js'
-import { explainColumns, spelledColumns } from './explain-columns.js'
-import { fromSource, fromValues, isSpellable } from './explanation.js'
+import { explainColumns, spelledColumns, steadySet } from './explain-columns.js'
+import { type Explanation, fromSource, fromValues, isSpellable } from './explanation.js'
+import { formFields } from './form-fields.js'
 import { type Link, selectedBefore, selects } from './links.js'
 import { bindToRule } from './lists.js'
 import { byWorld, distinctCount, storedIn } from './world.js'
@@ -14,7 +15,16 @@ export function planOldRows(evidence: Evidence, group: Group, link: Link): Plan 
   const listed = link.source.named?.listed
     ? bindToRule(evidence, table, samples, [link.source.named])
     : undefined
-  const explained = explainColumns(evidence, { ...group, samples: listed?.samples ?? samples })
+  const moves = explainColumns(evidence, { ...group, samples: listed?.samples ?? samples })
+  const isParent =
+    change === 'changed' &&
+    link.source.named?.isEffect === true &&
+    link.source.named.listed &&
+    table.key.every((key) => link.terms.has(key))
+  const explained = new Map([
+    ...moves,
+    ...(isParent ? formFields(evidence, table, samples, [...moves.keys()]) : []),
+  ])
   const columns = spelledColumns(explained)
   // A clock that is already in this second does not move, and nor does a value that is already as sent.
   const present =
@@ -40,7 +50,18 @@ export function planOldRows(evidence: Evidence, group: Group, link: Link): Plan 
   if (all) return { ...plan, terms: all, count: 'all', evidence: 'every linked row' }
   const counts = moved.map((own) => own.length)
   const [min, max] = [Math.min(...counts), Math.max(...counts)]
-  return { ...plan, count: min === max ? max : { min, max } }
+  // Of the linked rows, those that move are told by the set that they belong to.
+  const sets = table.columns.flatMap((column): [string, Explanation][] => {
+    const open =
+      !link.terms.has(column.name) && !explained.has(column.name) && evidence.schema.refers(table, column)
+    const set = open ? steadySet({ evidence, table, column, samples, isEffect: false, items: [] }) : undefined
+    return set ? [[column.name, set]] : []
+  })
+  return {
+    ...plan,
+    terms: new Map([...link.terms, ...sets.slice(0, 1)]),
+    count: min === max ? max : { min, max },
+  }
 }
 
 /** The link, with one more term that every moved row meets: the actor, or a constant. */
@@ -99,7 +120,7 @@ export function planAddedOrChanged(
     },
     {
       group: changed,
-      terms,
+      terms: oncePer !== undefined && set?.kind === 'set' ? new Map([...terms, [oncePer, set]]) : terms,
       explained: moves,
       columns: spelledColumns(moves),
       count: undefined,

@@ -4,7 +4,8 @@ import type { DraftRule } from '../draft.js'
 import { declare } from './declare.js'
 import type { Evidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
-import { type Explanation, fitsAll, fromSource, fromValues, isNamedFor } from './explanation.js'
+import { type Explanation, fromSource, fromValues } from './explanation.js'
+import { formFields } from './form-fields.js'
 import { describe, identifyingParams, singlesOut, type Term, withoutFormFields } from './identify.js'
 import { listEffect } from './list-effect.js'
 import { byWorld, distinctCount, isBlank, plain, storedIn } from './world.js'
@@ -94,25 +95,13 @@ function splitOldRow(evidence: Evidence, record: Group, columns: Explanations): 
       ])
     : pinnedKey(evidence, record)
   if (change === 'removed') return [match, []]
-  // A form's other fields did not move in the recordings. They must hold all the same, and may move next time.
-  const fields = table.columns.flatMap((column): Entries => {
-    if (
-      columns.has(column.name) ||
-      match.some(([name]) => name === column.name) ||
-      table.key.includes(column.name)
-    )
-      return []
-    const question = { evidence, table, column, samples, isEffect: true, items: [] }
-    const source = evidence.params.find(
-      (one) =>
-        (!one.transformed || one.spelled.transform === 'flag') &&
-        !evidence.isSegment(one) &&
-        isNamedFor(one, question) &&
-        fitsAll(one, question),
-    )
-    return source ? [[column.name, fromSource(source, column, 'sent')]] : []
-  })
-  return [match, [...columns, ...fields]]
+  return [
+    match,
+    [
+      ...columns,
+      ...formFields(evidence, table, samples, [...columns.keys(), ...match.map(([name]) => name)]),
+    ],
+  ]
 }
 
 function pinnedKey(evidence: Evidence, { table, samples }: Group): Entries {

@@ -4,6 +4,7 @@ import { declare, sightings } from './declare.js'
 import type { Evidence, Group } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
 import { fromSource } from './explanation.js'
+import { ownerOfList } from './form-fields.js'
 import { actorLinksTo, hopsTo } from './indirect-links.js'
 import { type Link, linksTo, STRENGTH, selectedBefore, selects } from './links.js'
 import { listEffect } from './list-effect.js'
@@ -30,6 +31,7 @@ export function relatedRules(evidence: Evidence): Rules {
     if (choice.link.source.kind === 'actor') actorRule(evidence, group, choice.link, rules)
     else rules.related.push(...linkedRules(evidence, group, choice.link))
   }
+  rules.related.push(...ownerOfList(evidence))
   return rules
 }
 
@@ -205,8 +207,9 @@ function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): 
 
 function spell(evidence: Evidence, plan: Plan, link: Link): DraftRule {
   const { group, count, listed = false } = plan
+  const again = evidence.named.some(({ table }) => table === group.table)
   const name = evidence.newName(
-    plan.suffix === undefined ? group.table.name : `${group.table.name}_${plan.suffix}`,
+    [group.table.name, plan.suffix ?? (again ? group.change : [])].flat().join('_'),
   )
   // A row that the record points at is one row, unless that reference may be empty.
   const pointedAt =

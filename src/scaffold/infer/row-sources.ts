@@ -89,7 +89,9 @@ export function actorSources(schema: SchemaMap, worlds: readonly World[]): Sourc
   const rows = worlds.map((world) =>
     world.before(table.name).find((row) => plain(cell(row, users.column)) === world.save.actor),
   )
-  const columns = addressable(table).filter(({ name }) => name !== users.column)
+  const columns = addressable(table)
+    .filter(({ name }) => name !== users.column)
+    .sort((a, b) => a.name.length - b.name.length)
   return [
     actor,
     ...columns.map(

@@ -1,7 +1,7 @@
 import { latest } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
-import { likeness, soundsLikeId, stemOf } from './names.js'
+import { isTypeOf, likeness, soundsLikeId, stemOf, WHOLE_NAME, wordsOf } from './names.js'
 import { isBlank, plain, type World } from './world.js'
 
 /** Logs keep references to rows that are gone. */
@@ -107,12 +107,13 @@ export class SchemaMap {
     const parent = declared && this.tables.get(declared.table)
     if (parent && parent.key.length === 1 && declared.references.every((name) => name === parent.key[0]))
       return parent
-    // With no "id" in it, only a name that is the table's own counts.
-    const least = soundsLikeId(column) ? 1 : 5.5
+    if (table.columns.some(({ name }) => isTypeOf(name, column))) return undefined
     const candidates = [...this.tables.values()]
-      .filter((other) => other.key.length === 1 && !(other === table && table.key.includes(column)))
-      .map((other) => ({ other, fit: likeness(column, other.name) }))
-      .filter(({ fit }) => fit >= least)
+      .map((other) => ({
+        other,
+        fit: other === table && table.key.includes(column) ? 0 : fitOf(column, other),
+      }))
+      .filter(({ fit }) => fit > 0)
       .sort((a, b) => b.fit - a.fit)
     if (candidates.length === 0) return undefined
     const values = [
@@ -136,4 +137,15 @@ export class SchemaMap {
     const sampled = this.#worlds.some(({ save }) => cell(save.database.before, table.name)?.whole === false)
     return sampled ? found > 0 || values.length === 0 : found >= values.length * MOSTLY
   }
+}
+
+function fitOf(column: string, table: Table): number {
+  if (table.key.length !== 1) return 0
+  // `num_issues` counts issues. With no "id" in it, only the table's own name refers to one.
+  if (!soundsLikeId(column))
+    return [table.name.toLowerCase(), wordsOf(table.name).join('_')].includes(column.toLowerCase()) ? 1 : 0
+  const fit = likeness(column, table.name)
+  // `issue_assignees` has an `assignee_id` of its own, so that is not what the name refers to.
+  const hasItToo = table.columns.some(({ name }) => name === column && !table.key.includes(name))
+  return hasItToo && fit < WHOLE_NAME ? 0 : fit
 }

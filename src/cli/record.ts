@@ -1,11 +1,11 @@
 import { once } from 'node:events'
-import { type Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
 import type { LiveRecordOptions } from '../recording/finish-recording.js'
 import type { Recording } from '../recording/recording.js'
 import { commandFailure } from '../report/command-end.js'
 import { printable } from '../report/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty, repeated, seconds, usageError } from './flags.js'
+import { nonEmpty, port, repeated, seconds, usageError } from './flags.js'
 import { print } from './output.js'
 
 interface Flags {
@@ -24,7 +24,9 @@ export const wraps = true
 
 export function declare(command: Command): void {
   command
-    .usage('--out DIR [options] (--upstream URL [--listen PORT] [-- COMMAND…] | --browser URL | --har FILE)')
+    .usage(
+      '--out DIR [options] (--upstream URL [--listen PORT] [-- COMMAND…] | --browser URL [-- COMMAND…] | --har FILE)',
+    )
     .requiredOption('--out <dir>', 'the folder for the recording', nonEmpty)
     .option(
       '--upstream <url>',
@@ -32,7 +34,11 @@ export function declare(command: Command): void {
       nonEmpty,
     )
     .option('--listen <port>', "the proxy's port (default: a free one)", port)
-    .option('--browser <url>', 'record in a browser that opens this page', nonEmpty)
+    .option(
+      '--browser <url>',
+      'record in Chromium at this page; a COMMAND drives it through READBACK_CDP_URL',
+      nonEmpty,
+    )
     .option('--har <file>', 'read a HAR file, as Chrome, Firefox or Playwright saves it', nonEmpty)
     .option('--db <url>', 'also keep what the save does to this database', nonEmpty)
     .option('--settle-s <seconds>', 'with --db, look this long for rows written late (default: 3)', seconds)
@@ -52,7 +58,7 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
 }
 
 async function record(options: LiveRecordOptions, invocation: Invocation<Flags>): Promise<Recording> {
-  const { har, upstream, listen } = invocation.flags
+  const { har, upstream, listen, browser = '' } = invocation.flags
   if (har !== undefined) {
     const { recordFromHar } = await import('../recording/har/record-from-har.js')
     return recordFromHar({ ...options, har })
@@ -61,21 +67,29 @@ async function record(options: LiveRecordOptions, invocation: Invocation<Flags>)
     const { recordThroughProxy } = await import('../recording/record-through-proxy.js')
     return recordThroughProxy({ ...options, upstream, port: listen }, (url) => save(url, invocation))
   }
-  throw usageError('this build has no browser recorder', 'Use --upstream URL or --har FILE.')
+  const { recordInBrowser } = await import('../recording/browser/record-in-browser.js')
+  const { command, signal } = invocation
+  const drive = (_: unknown, cdpUrl = ''): Promise<void> => runSave({ READBACK_CDP_URL: cdpUrl }, invocation)
+  const onReady = (): void => print('Make the save in the browser, then close it or press Ctrl-C.\n')
+  const driver = command.length > 0 ? { drive, debuggable: true } : { onReady, signal }
+  return recordInBrowser({ ...options, url: browser, ...driver })
 }
 
 /** Ctrl-C ends the save, not the recording. */
-async function save(proxyUrl: string, { command, signal }: Invocation<Flags>): Promise<void> {
+async function save(proxyUrl: string, invocation: Invocation<Flags>): Promise<void> {
+  const { command, signal } = invocation
   if (command.length === 0) {
     print(`Recording at ${proxyUrl}\nMake the save there, then press Ctrl-C.\n`)
     if (!signal.aborted) await once(signal, 'abort')
     return
   }
+  await runSave({ READBACK_PROXY_URL: proxyUrl }, invocation)
+}
+
+async function runSave(env: Record<string, string>, { command, signal }: Invocation<Flags>): Promise<void> {
   const { runCommand } = await import('../verify/run-command.js')
   try {
-    const failure = commandFailure(
-      await runCommand(command, { env: { READBACK_PROXY_URL: proxyUrl }, signal }),
-    )
+    const failure = commandFailure(await runCommand(command, { env, signal }))
     if (failure) process.stderr.write(`${failure}\n`)
   } catch (error) {
     if (!signal.aborted) throw error
@@ -95,12 +109,13 @@ function checkFlags({ flags, command }: Invocation<Flags>): void {
       'Leave --db out here, and give it later: readback scaffold-verifier REC --db URL',
     )
   }
-  if (flags.upstream === undefined && (flags.listen !== undefined || command.length > 0)) {
-    throw usageError('--listen and a COMMAND need --upstream', 'Give --upstream URL, or leave them out.')
+  if (flags.upstream === undefined && flags.listen !== undefined) {
+    throw usageError('--listen needs --upstream', 'Give --upstream URL, or leave --listen out.')
   }
-}
-
-function port(value: string): number {
-  if (/^\d+$/.test(value) && Number(value) <= 65_535) return Number(value)
-  throw new InvalidArgumentError('Give a port from 0 to 65535.')
+  if (flags.har !== undefined && command.length > 0) {
+    throw usageError(
+      '--har runs no COMMAND: the save is over',
+      'Give --upstream URL or --browser URL, or leave it out.',
+    )
+  }
 }

@@ -13,6 +13,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   ],
   ['compile', () => import('./compile.js'), 'turn a recording into a bundle that can be replayed'],
   ['replay', () => import('./replay.js'), 'do a recorded save again with new values, and judge it'],
+  ['qualify', () => import('./qualify.js'), 'run a save several times, and attack its check with faults'],
   ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],
   ['learn', () => import('./learn.js'), "learn the app's own bookkeeping, and excuse it"],
   ['shadow', () => import('./shadow.js'), 'judge live writes through a proxy, and block none'],

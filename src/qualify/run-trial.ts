@@ -1,0 +1,86 @@
+import { FAULT_CLASSES, runFaults } from '../judge/faults/run-faults.js'
+import type { Write } from '../judge/judge.js'
+import type { Observation } from '../model/observation.js'
+import type { Params } from '../model/value.js'
+import { replayBundle } from '../replay/replay-bundle.js'
+import { commandFailure } from '../report/command-end.js'
+import { holdCheck } from '../verify/check.js'
+import type { Result, RunOptions } from '../verify/result.js'
+import { runCommand } from '../verify/run-command.js'
+import { lostTextFaults } from './lost-text.js'
+import type { Plan, QualifyOptions } from './plan.js'
+import type { TriedFault } from './qualification.js'
+
+interface Saved {
+  readonly result: Result
+  readonly halted?: string | undefined
+  readonly params: Params
+}
+
+/** Makes the save once, judges it, and applies the faults to what was observed. */
+export async function runTrial(
+  plan: Plan,
+  params: Params,
+  options: QualifyOptions,
+): Promise<Saved & { faults: TriedFault[] }> {
+  const { contract, replay } = plan
+  const { actor, timeoutS, signal } = options
+  let observation: Observation | undefined
+  const onObservation = (seen: Observation): void => {
+    observation = seen
+  }
+  const saved = replay
+    ? await replayBundle(replay.bundle, {
+        ...replay,
+        contract,
+        params,
+        actor,
+        timeoutS,
+        signal,
+        onObservation,
+      })
+    : await saveByCommand({ contract, params, actor }, options, { signal, onObservation })
+  // After a failed read or a wrong save, every fault would be stopped, by that and not by the check.
+  const clean = saved.result.verdict === 'CONFIRMED' ? observation : undefined
+  return { ...saved, faults: clean ? faultsOf({ contract, params: saved.params, actor }, clean) : untried() }
+}
+
+async function saveByCommand(
+  write: Write,
+  { command = [], timeoutS }: QualifyOptions,
+  options: RunOptions,
+): Promise<Saved> {
+  const { params, contract } = write
+  const check = await holdCheck(write, options)
+  try {
+    if (!check.ready) return { params, result: await check.finish() }
+    const limit = timeoutS ?? contract.maxExecutionWindowS
+    const end = await runCommand(command, {
+      params,
+      stdoutToStderr: true,
+      timeoutS: limit,
+      signal: options.signal,
+    })
+    return { params, result: await check.finish({ command: end }), halted: commandFailure(end) }
+  } finally {
+    await check.close()
+  }
+}
+
+function faultsOf(write: Write, observation: Observation): TriedFault[] {
+  // Whoever approved the contract chose its reads. What lies outside them is reported as unchecked.
+  const { faults, sweep } = runFaults({ write, observation, completeRead: true })
+  return [...faults, ...lostTextFaults(write, observation), ...sweep].flatMap(
+    ({ fault, detail, result, reasons }) =>
+      result === 'clean pass' || result === 'false stop' ? [] : [{ fault, detail, result, reasons }],
+  )
+}
+
+function untried(): TriedFault[] {
+  return FAULT_CLASSES.map((fault) => ({
+    fault,
+    detail: 'the run itself was not CONFIRMED',
+    result: 'untestable',
+    reasons: [],
+  }))
+}

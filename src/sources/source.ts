@@ -19,6 +19,8 @@ export interface DatabaseOptions {
   readonly method?: CaptureMethod
   /** Schemas that must be visible; one that is not is a gap. */
   readonly schemas?: readonly string[]
+  /** The longest that a server's snapshot is held, in place of `HOLD_MS`. */
+  readonly holdMs?: number
 }
 
 export interface WatchOptions {

@@ -18,13 +18,23 @@ export interface RelationRow {
   readonly populated: boolean
   readonly reachable: boolean
   readonly filtered: boolean
+  /** The account may SELECT the table as a whole, and so its system columns. */
+  readonly granted: boolean
+  /** Its changes are written to the WAL. */
+  readonly logged: boolean
+  /** The WAL holds the old primary key of a row that is updated or deleted. */
+  readonly logsKey: boolean
 }
 
 export const RELATIONS = `
   SELECT c.oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind, c.relfilenode AS filenode,
     (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid AND c.relispartition) AS parent,
     c.relispopulated AS populated, has_schema_privilege(n.oid, 'USAGE') AS reachable,
-    row_security_active(c.oid) AS filtered
+    row_security_active(c.oid) AS filtered, has_table_privilege(c.oid, 'SELECT') AS granted,
+    c.relpersistence = 'p' AS logged,
+    c.relreplident = 'f' OR EXISTS (
+      SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indimmediate AND indisvalid
+        AND (c.relreplident = 'd' OR c.relreplident = 'i' AND indisreplident)) AS "logsKey"
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.relkind IN ('r', 'p', 'm', 'f') AND ${USER_SCHEMA} ORDER BY n.nspname, c.relname`
 

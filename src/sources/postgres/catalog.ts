@@ -13,18 +13,19 @@ import {
   SCHEMAS,
   type SchemaRow,
 } from './catalog-queries.js'
-import { type Connection, quoteName } from './connection.js'
-import { readCounters, SEQUENCES, type SequenceRow } from './counters.js'
+import { type Connection, quoteName, type Result } from './connection.js'
+import { countingSequences, readCounters, SEQUENCES, type Sequence, type SequenceRow } from './counters.js'
 import { readDefaults } from './defaults.js'
 import { DEFINITIONS, type DefinitionRow } from './definitions.js'
 import { columnType } from './values.js'
 
 /** A table, with what it takes to read it and to tell that it is still the snapshot's. */
-export interface Relation extends Pick<RelationRow, 'oid' | 'kind' | 'populated'> {
+export interface Relation extends Pick<RelationRow, 'oid' | 'kind' | 'populated' | 'granted'> {
   readonly table: Table
   /** Qualified and quoted. */
   readonly sqlName: string
-  readonly columnNumbers: readonly number[]
+  /** In the order of the table's columns. */
+  readonly columns: readonly ColumnRow[]
   /** The relations that hold its rows: itself, or its partitions. */
   readonly stores: readonly RelationRow[]
   /** Why it cannot be read whole. */
@@ -33,25 +34,34 @@ export interface Relation extends Pick<RelationRow, 'oid' | 'kind' | 'populated'
 
 export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
   readonly relations: readonly Relation[]
+  readonly sequences: readonly Sequence[]
+  readonly standby: boolean
+  readonly isUtf8: boolean
 }
 
 type CatalogRows = [RelationRow[], ColumnRow[], KeyRow[], SchemaRow[], SequenceRow[], DefinitionRow[]]
 
 const STANDBY = 'the server is a standby, which may not have replayed every commit yet: read the primary'
 
-/** Its first statement fixes the transaction's snapshot. */
-export async function readCatalog(connection: Connection, options: DatabaseOptions): Promise<Catalog> {
-  const [server] = await connection.run([
-    `SELECT pg_catalog.current_schema(), pg_catalog.pg_is_in_recovery(),
-       EXISTS (SELECT FROM pg_catalog.pg_largeobject_metadata)`,
-    // No function of the app's may stand in for a built-in one, and definitions spell out their schemas.
-    'SET LOCAL search_path = pg_catalog',
-  ])
-  const [home, standby, largeObjects] = server?.rows[0] ?? []
+/** A transaction's first query, which fixes its snapshot. It needs the account's own search path. */
+export const SERVER = `
+  SELECT pg_catalog.current_schema(), pg_catalog.pg_is_in_recovery(),
+    EXISTS (SELECT FROM pg_catalog.pg_largeobject_metadata), pg_catalog.getdatabaseencoding()`
+
+/** No function of the app's may stand in for a built-in one, and definitions spell out their schemas. */
+export const BUILT_INS_ONLY = 'SET LOCAL search_path = pg_catalog'
+
+/** `server` is the result of `SERVER`, and `BUILT_INS_ONLY` has followed it. */
+export async function readCatalog(
+  connection: Connection,
+  options: DatabaseOptions,
+  server: Result | undefined,
+): Promise<Catalog> {
+  const [home, standby, largeObjects, encoding] = server?.rows[0] ?? []
   const results = await connection.isolated(
     [RELATIONS, COLUMNS, KEYS, SCHEMAS, SEQUENCES, DEFINITIONS].map(asJson),
   )
-  const [all, columns, keys, schemas, sequences, definitions] = results.map((result): unknown =>
+  const [all, columns, keys, schemas, sequenceRows, definitions] = results.map((result): unknown =>
     JSON.parse(result.rows[0]?.[0] ?? '[]'),
   ) as CatalogRows
 
@@ -64,7 +74,8 @@ export async function readCatalog(connection: Connection, options: DatabaseOptio
     namesakes.get(nameOf(row))?.length === 1 ? nameOf(row) : sqlName(row)
   const names = new Map(roots.map((row) => [row.oid, tableName(row)]))
 
-  const { counters, assumes } = await readCounters(connection, sequences, names)
+  const { sequences, assumes } = countingSequences(sequenceRows, names)
+  const counters = await readCounters(connection, sequences)
   const defaultOf = await readDefaults(connection, columns)
   const columnsOf = groupBy(columns, (column) => column.relation)
   const keysOf = groupBy(keys, (key) => key.relation)
@@ -77,7 +88,7 @@ export async function readCatalog(connection: Connection, options: DatabaseOptio
     )
 
   const relations = roots.map((row): Relation => {
-    const { oid, kind, populated } = row
+    const { oid, kind, populated, granted } = row
     const own = columnsOf.get(oid) ?? []
     const ownKeys = keysOf.get(oid) ?? []
     const stores = storesOf(row)
@@ -99,14 +110,14 @@ export async function readCatalog(connection: Connection, options: DatabaseOptio
         }
       }),
     }
-    const columnNumbers = own.map((column) => column.number)
     return {
       oid,
       kind,
       populated,
+      granted,
       table,
       sqlName: sqlName(row),
-      columnNumbers,
+      columns: own,
       stores,
       hidden: whyHidden(row, own, stores),
     }
@@ -114,7 +125,10 @@ export async function readCatalog(connection: Connection, options: DatabaseOptio
 
   return {
     relations,
+    sequences,
     counters,
+    standby: standby === 't',
+    isUtf8: encoding === 'UTF8',
     definitions: mergeNamesakes(
       definitions.map((row) => ({ object: row.object, name: nameOf(row), text: row.text })),
     ),
@@ -131,7 +145,7 @@ export async function readCatalog(connection: Connection, options: DatabaseOptio
   }
 }
 
-function sqlName({ schema, name }: RelationRow): string {
+export function sqlName({ schema, name }: Pick<RelationRow, 'schema' | 'name'>): string {
   return `${quoteName(schema)}.${quoteName(name)}`
 }
 

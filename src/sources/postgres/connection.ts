@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net'
 import pg from 'pg'
 import { messageOf, UnreadableError } from '../../model/errors.js'
 import { CONNECTION_LOST, codeOf, unreadable } from '../server/failure.js'
@@ -6,6 +7,7 @@ import { CONNECT_MS, GRACE_MS, LOCK_SECONDS, STATEMENT_MS, within } from '../ser
 export type Result = pg.QueryArrayResult<(string | null)[]>
 
 export const quoteName = pg.escapeIdentifier
+export const quoteText = pg.escapeLiteral
 
 const CAUSES: Readonly<Record<string, string>> = {
   '25006': 'the query tries to write',
@@ -21,14 +23,16 @@ const CAUSES: Readonly<Record<string, string>> = {
   '42P18': "a param's type is unclear: add a cast",
   '22P02': 'a value does not fit its type',
   '53300': 'the server has too many connections',
+  '53400': 'the server has no free replication slot',
   '55P03': `another session held a lock for more than ${LOCK_SECONDS} s`,
+  '58P01': 'the server lacks a file, such as the plugin test_decoding of its contrib package',
   '57014': 'the statement timed out or was cancelled',
   '57P01': CONNECTION_LOST,
   '57P03': 'the server is starting or stopping',
 }
 
 // Everything that changes how a value is printed, or how much of a table is seen.
-const SETTINGS = {
+export const SETTINGS = {
   row_security: 'off',
   client_encoding: 'UTF8',
   standard_conforming_strings: 'on',
@@ -43,43 +47,77 @@ const SETTINGS = {
   lock_timeout: `${LOCK_SECONDS}s`,
 }
 
-/** One read-only, repeatable-read transaction. Values arrive as text, and failures as `UnreadableError`. */
+/** Starts a read-only, repeatable-read transaction, whose first query fixes its snapshot. */
+export function begin(timeoutMs: number = STATEMENT_MS): string[] {
+  // SET LOCAL, so that nothing outlives the transaction behind a connection pooler.
+  const settings = Object.entries({ ...SETTINGS, statement_timeout: Math.ceil(timeoutMs) })
+  return [
+    'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
+    ...settings.map(([name, value]) => `SET LOCAL ${name} = '${value}'`),
+  ]
+}
+
+/** Values arrive as text, and failures as `UnreadableError`. At rest, it does not keep the process alive. */
 export class Connection {
   readonly #client: pg.Client
   readonly #timeoutMs: number
 
-  private constructor(url: string, timeoutMs: number) {
+  private constructor(url: string, timeoutMs: number, config: object) {
     this.#timeoutMs = timeoutMs
     this.#client = new pg.Client({
       connectionString: url,
       fallback_application_name: 'readback',
       keepAlive: true,
       types: { getTypeParser: () => (text: string) => text },
+      ...config,
     })
     // A socket that fails while idle fails the next statement. Unheard, it would end the process.
-    this.#client.on('error', () => {})
+    this.#client.on('error', () => this.cut())
   }
 
+  /** A connection with its transaction begun. */
   static async open(url: string, timeoutMs: number = STATEMENT_MS): Promise<Connection> {
-    let connection: Connection | undefined
+    const connection = await Connection.connect(url, timeoutMs)
     try {
-      connection = new Connection(url, timeoutMs)
-      await connection.#begin()
+      await connection.run(begin(timeoutMs))
       return connection
     } catch (error) {
-      if (connection) connection.#cut()
+      connection.cut()
+      throw error
+    }
+  }
+
+  static async connect(
+    url: string,
+    timeoutMs: number = STATEMENT_MS,
+    config: object = {},
+  ): Promise<Connection> {
+    let connection: Connection | undefined
+    try {
+      connection = new Connection(url, timeoutMs, config)
+      await within(Math.min(CONNECT_MS, timeoutMs + GRACE_MS), connection.#client.connect())
+      // The timer of each statement keeps the process alive while it runs.
+      const socket = connection.wire.stream as Socket
+      socket.unref()
+      return connection
+    } catch (error) {
+      connection?.cut()
       throw refusal(error)
     }
   }
 
-  async #begin(): Promise<void> {
-    await within(Math.min(CONNECT_MS, this.#timeoutMs + GRACE_MS), this.#client.connect(), () => this.#cut())
-    // SET LOCAL, so that nothing outlives the transaction behind a connection pooler.
-    const settings = Object.entries({ ...SETTINGS, statement_timeout: Math.ceil(this.#timeoutMs) })
-    await this.run([
-      'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
-      ...settings.map(([name, value]) => `SET LOCAL ${name} = '${value}'`),
-    ])
+  get isLost(): boolean {
+    return this.wire.stream.destroyed
+  }
+
+  /** The driver's protocol layer. */
+  get wire(): pg.Connection {
+    return this.#client.connection
+  }
+
+  /** Runs a command that streams until the connection ends, and settles only then. */
+  stream(command: string): Promise<unknown> {
+    return this.#client.query(command)
   }
 
   /** Sends the statements in one round trip, and gives a result for each. */
@@ -101,7 +139,7 @@ export class Connection {
 
   /** Returns to `SAVEPOINT`. If that fails, the connection is cut, so that later reads fail too. */
   async undo(): Promise<void> {
-    await this.run(UNDO).catch(() => this.#cut())
+    await this.run(UNDO).catch(() => this.cut())
   }
 
   /** The extended protocol admits a single statement, so that `text` cannot end the transaction and go on. */
@@ -111,24 +149,33 @@ export class Connection {
   }
 
   async close(): Promise<void> {
-    await within(GRACE_MS, this.#client.end(), () => this.#cut()).catch(() => {})
+    await within(GRACE_MS, this.#client.end(), () => this.cut()).catch(() => {})
+  }
+
+  /** Like `close`, amid a `stream`. The server closes the socket when it has cleaned up. */
+  async hangUp(): Promise<void> {
+    const closed = new Promise((resolve) => this.wire.stream.once('close', resolve))
+    this.wire.end()
+    await within(GRACE_MS, closed, () => this.cut()).catch(() => {})
   }
 
   async #send(query: pg.QueryArrayConfig): Promise<Result> {
     try {
-      return await within(this.#timeoutMs + GRACE_MS, this.#client.query(query), () => this.#cut())
+      return await within(this.#timeoutMs + GRACE_MS, this.#client.query(query), () => this.cut())
     } catch (error) {
       throw unreadable(error, CAUSES)
     }
   }
 
-  #cut(): void {
-    this.#client.connection.stream.destroy()
+  cut(): void {
+    this.wire.stream.destroy()
   }
 }
 
 export const SAVEPOINT = 'SAVEPOINT readback'
-const UNDO = ['ROLLBACK TO readback', 'RELEASE readback']
+/** Releases the locks taken since `SAVEPOINT`, which stays. */
+export const UNLOCK = 'ROLLBACK TO readback'
+export const UNDO = [UNLOCK, 'RELEASE readback']
 
 /** The driver gives no code for what goes wrong in its own handshake. */
 function refusal(error: unknown): UnreadableError {

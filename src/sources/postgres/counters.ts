@@ -1,7 +1,7 @@
-import { assumption } from '../server/catalog-parts.js'
+import { assumption, inGroups } from '../server/catalog-parts.js'
 import type { Counter } from '../source.js'
 import { USER_SCHEMA } from './catalog-queries.js'
-import type { Connection } from './connection.js'
+import type { Connection, Result } from './connection.js'
 
 export interface SequenceRow {
   /** Qualified and quoted. */
@@ -32,28 +32,24 @@ export const SEQUENCES = `
     LEFT JOIN pg_attribute a ON a.attrelid = o.refobjid AND a.attnum = o.refobjsubid
   WHERE ${USER_SCHEMA} ORDER BY 1`
 
-/** Sequences ignore the snapshot, so that they are read as soon after it as can be. */
-export async function readCounters(
-  connection: Connection,
-  sequences: readonly SequenceRow[],
+export interface Sequence extends Omit<Counter, 'last'> {
+  readonly sqlName: string
+}
+
+/** The sequences that can show a row that came and went, and a note of the others. */
+export function countingSequences(
+  rows: readonly SequenceRow[],
   tableNames: ReadonlyMap<string, string>,
-): Promise<{ counters: Counter[]; assumes: string[] }> {
+): { sequences: Sequence[]; assumes: string[] } {
   const closed: string[] = []
   const uneven: string[] = []
-  const counted: (Omit<Counter, 'last'> & { query: string })[] = []
-  for (const { name, owner, column, increment, even, exclusive, readable } of sequences) {
+  const sequences: Sequence[] = []
+  for (const { name, owner, column, increment, even, exclusive, readable } of rows) {
     const table = tableNames.get(owner ?? '')
-    const query = `SELECT last_value, is_called FROM ${name}`
     if (table === undefined || column === null || !even || !exclusive) uneven.push(name)
-    else if (readable) counted.push({ table, column, increment, query })
+    else if (readable) sequences.push({ table, column, increment, sqlName: name })
     else closed.push(name)
   }
-  const results = await connection.isolated(counted.map(({ query }) => query))
-  const counters = counted.map(({ table, column, increment }, index) => {
-    const [value, called] = results[index]?.rows[0] ?? []
-    const last = BigInt(value ?? 0) - BigInt(called === 't' ? 0 : increment)
-    return { table, column, increment, last: String(last) }
-  })
   const assumes = [
     ...assumption('Sequences that the account may not SELECT are not compared', closed),
     ...assumption(
@@ -61,5 +57,34 @@ export async function readCounters(
       uneven,
     ),
   ]
-  return { counters, assumes }
+  return { sequences, assumes }
+}
+
+/** A longer UNION is slow to plan. */
+const SEQUENCES_PER_QUERY = 50
+
+export function counterQueries(sequences: readonly Sequence[]): string[] {
+  const selects = sequences.map(
+    ({ sqlName }, index) => `SELECT ${index}, last_value, is_called FROM ${sqlName}`,
+  )
+  return inGroups(selects, SEQUENCES_PER_QUERY).map((group) => group.join(' UNION ALL '))
+}
+
+export function countersOf(sequences: readonly Sequence[], results: readonly Result[]): Counter[] {
+  const states = new Map(
+    results.flatMap(({ rows }) => rows).map(([index, ...state]) => [Number(index), state]),
+  )
+  return sequences.map(({ table, column, increment }, index) => {
+    const [value, called] = states.get(index) ?? []
+    const last = BigInt(value ?? 0) - BigInt(called === 't' ? 0 : increment)
+    return { table, column, increment, last: String(last) }
+  })
+}
+
+/** Sequences ignore the snapshot, so that they are read as soon after it as can be. */
+export async function readCounters(
+  connection: Connection,
+  sequences: readonly Sequence[],
+): Promise<Counter[]> {
+  return countersOf(sequences, await connection.isolated(counterQueries(sequences)))
 }

@@ -60,8 +60,11 @@ const types = `
   SELECT 'type', n.nspname, t.typname, ROW(format_type(t.typbasetype, t.typtypmod), t.typnotnull,
     pg_get_expr(t.typdefaultbin, 0),
     ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
+    ARRAY(SELECT ROW(attname, format_type(atttypid, atttypmod))::text FROM pg_attribute
+          WHERE attrelid = t.typrelid AND NOT attisdropped ORDER BY attnum),
     ARRAY(SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE contypid = t.oid ORDER BY conname))::text
-  FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace WHERE t.typtype IN ('e', 'd') AND ${USER_SCHEMA}`
+  FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
+  WHERE ${USER_SCHEMA} AND (t.typtype IN ('e', 'd') OR t.typrelid IN (SELECT oid FROM pg_class WHERE relkind = 'c'))`
 
 const extensions = `SELECT 'extension', NULL, extname, extversion FROM pg_extension WHERE extname <> 'plpgsql'`
 

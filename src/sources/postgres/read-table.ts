@@ -8,14 +8,23 @@ import { rowsOf } from './values.js'
 /** Small, because the width of the rows is not known yet. */
 const SAMPLE_ROWS = 50
 
-/** Streams a table. Its lock is released at the end, however that comes. */
-export async function* readTable(connection: Connection, relation: Relation): AsyncGenerator<Row[]> {
+export const REPLACED = 'it was truncated, rewritten or replaced after the snapshot was taken'
+
+/** A table that inherits is read under its own name, and a partition under its root's. */
+export function sourceOf({ kind, sqlName }: Relation): string {
+  return kind === 'p' ? sqlName : `ONLY ${sqlName}`
+}
+
+/** Streams the rows of a table that meet a condition. Its lock is released at the end, however that comes. */
+export async function* readTable(
+  connection: Connection,
+  relation: Relation,
+  where = 'true',
+): AsyncGenerator<Row[]> {
   if (relation.hidden) throw new UnreadableError(relation.hidden)
   if (!relation.populated) return
   const columns = relation.table.columns.map((column) => quoteName(column.name)).join(', ')
-  // A table that inherits is read under its own name, and a partition under its root's.
-  const source = `${relation.kind === 'p' ? '' : 'ONLY '}${relation.sqlName}`
-  const select = `SELECT ${columns} FROM ${source}`
+  const select = `SELECT ${columns} FROM ${sourceOf(relation)} WHERE ${where}`
   // Most tables are small, and are done in this one round trip.
   const [sample, storage] = await connection.isolated([
     `${select} LIMIT ${SAMPLE_ROWS}`,
@@ -51,26 +60,30 @@ async function* readCursor(
   }
 }
 
-function checked(relation: Relation, storage: Result | undefined, batch: Result | undefined): Result {
+/** Throws unless `batch` came from the snapshot's own table, as `currentStorage` then found it. */
+export function checked(relation: Relation, storage: Result | undefined, batch: Result | undefined): Result {
   if (storage && batch && isUnchanged(relation, storage, batch)) return batch
-  throw new UnreadableError('it was truncated, rewritten or replaced after the snapshot was taken')
+  throw new UnreadableError(REPLACED)
 }
 
 /** These functions see past the snapshot, and the read's lock keeps their answer true. */
-function currentStorage({ kind, oid }: Relation): string {
+export function currentStorage({ kind, oid }: Relation): string {
   return kind === 'p'
     ? `SELECT relid::oid, pg_relation_filenode(relid) FROM pg_partition_tree(${oid}) WHERE isleaf`
     : `SELECT ${oid}::oid, pg_relation_filenode(${oid})`
 }
 
 /** After TRUNCATE or a rewrite, an older snapshot sees an empty table, and no error. */
-function isUnchanged({ oid, stores, columnNumbers }: Relation, storage: Result, { fields }: Result): boolean {
+function isUnchanged({ oid, stores, columns }: Relation, storage: Result, { fields }: Result): boolean {
   const files = new Map(storage.rows.map(([store, filenode]) => [store, filenode]))
   return (
     files.size === stores.length &&
     stores.every((store) => files.get(store.oid) === store.filenode) &&
     fields.every(
-      (field, index) => field.tableID >>> 0 === Number(oid) && field.columnID === columnNumbers[index],
+      (field, index) =>
+        field.tableID >>> 0 === Number(oid) &&
+        // System columns have negative numbers.
+        (field.columnID < 0 || field.columnID === columns[index]?.number),
     )
   )
 }

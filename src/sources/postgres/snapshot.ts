@@ -1,16 +1,20 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
-import { readCatalog } from './catalog.js'
+import { BUILT_INS_ONLY, readCatalog, SERVER } from './catalog.js'
 import { Connection } from './connection.js'
 import { readTable } from './read-table.js'
 
 export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
   const connection = await Connection.open(url)
   try {
-    const { relations, ...catalog } = await readCatalog(connection, options)
+    const [server] = await connection.run([SERVER, BUILT_INS_ONLY])
+    const { relations, gaps, definitions, counters, assumes } = await readCatalog(connection, options, server)
     const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
     return {
-      ...catalog,
+      gaps,
+      definitions,
+      counters,
+      assumes,
       tables: relations.map((relation) => relation.table),
       async *rows(table) {
         const relation = byName.get(table.name)

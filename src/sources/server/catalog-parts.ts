@@ -30,3 +30,8 @@ export function assumption(text: string, names: readonly string[]): string[] {
   const more = names.length > 5 ? ` and ${names.length - 5} more` : ''
   return [`${text}: ${names.toSorted().slice(0, 5).join(', ')}${more}`]
 }
+
+export function inGroups<T>(items: readonly T[], size: number): T[][] {
+  const count = Math.ceil(items.length / size)
+  return Array.from({ length: count }, (_, index) => items.slice(index * size, (index + 1) * size))
+}

@@ -7,6 +7,8 @@ export const STATEMENT_MS = 30_000
 export const LOCK_SECONDS = 2
 /** Time for a server to report its own timeout, or to say goodbye, before its socket is cut. */
 export const GRACE_MS = 1000
+/** A held snapshot keeps the server from clearing out old row versions. */
+export const HOLD_MS = 600_000
 
 export const BATCH_ROWS = 2000
 export const BATCH_BYTES = 2_000_000

@@ -18,7 +18,7 @@ import { writer } from './writers.js'
 // Runs a method beside the scan, in rounds that begin and end with the app at rest. In a busy round, the
 // method takes its images amid concurrent writers, and their sum must be the scan's one period.
 
-const WINDOWS = Number(process.env.READBACK_WINDOWS ?? 150)
+const WINDOWS = Number(process.env.READBACK_WINDOWS ?? 170)
 const SEED = Number(process.env.READBACK_SEED ?? 20_270_206)
 const ROUNDS_PER_SCHEMA = 12
 
@@ -74,26 +74,26 @@ export async function runAgainstScan(
   }
 
   const busyRound = async (event) => {
-    let busy = true
-    const keepOn = async (own, step) => {
-      while (busy) await step(own)
-    }
-    const traffic = Promise.all([
-      keepOn(roll.fork(), model),
-      ...others.map((connection) => keepOn(roll.fork(), (own) => transact(own, connection))),
-    ])
-    traffic.catch(() => {})
-    const [count, periods] = [8 + roll.below(16), []]
+    const steps = [model, ...others.map((connection) => (own) => transact(own, connection))]
+    const lanes = steps.map((step) => ({ step, own: roll.fork(), done: Promise.resolve() }))
+    const [count, periods] = [12 + roll.below(24), []]
     const at = roll.below(count)
     let provoked
     try {
       for (let index = 0; index < count; index++) {
-        if (index === at) provoked = event()
+        if (index === at) (provoked = event()).catch(() => {})
+        // Each writer gets two more steps, and the image is taken as soon as any has made its first.
+        const firsts = lanes.map((lane) => {
+          const first = lane.done.then(() => lane.step(lane.own))
+          lane.done = first.then(() => lane.step(lane.own))
+          lane.done.catch(() => {})
+          return first
+        })
+        await Promise.race(firsts)
         periods.push(await nextImage(watch))
       }
     } finally {
-      busy = false
-      await Promise.all([traffic, provoked])
+      await Promise.all([...lanes.map(({ done }) => done), provoked])
     }
     return { provoked: await provoked, periods: [...periods, await nextImage(watch)] }
   }

@@ -8,6 +8,9 @@ const visits = `
   INSERT INTO visits VALUES (4, 'a'), (5, 'b'); INSERT INTO notes VALUES (1, 4), (2, 4), (3, 5)`
 
 describe.each(sources)('$engine by $method', (source) => {
+  // A server shows a held snapshot nothing of a table that was since emptied or dropped.
+  const losesRows = source.engine === 'postgres' && source.method !== 'scan'
+
   test('cascades and TRUNCATE show each row that they remove', async () => {
     const { watch, after } = await watched(source, visits)
     expect(watch.tables.find(({ name }) => name === 'notes')).toMatchObject({
@@ -17,7 +20,8 @@ describe.each(sources)('$engine by $method', (source) => {
     const cascade = await after('DELETE FROM visits WHERE id = 4')
     expect(brief(cascade)).toEqual(['notes removed', 'notes removed', 'visits removed'])
     const emptied = await after(source.engine === 'sqlite' ? 'DELETE FROM notes' : 'TRUNCATE notes')
-    expect(emptied.changes).toMatchObject([{ change: 'removed', before: { id: num(3), visit: num(5) } }])
+    if (losesRows) expect(emptied).toMatchObject({ changes: [], gaps: [{ table: 'notes' }] })
+    else expect(emptied.changes).toMatchObject([{ change: 'removed', before: { id: num(3), visit: num(5) } }])
     expect(emptied.structure).toEqual([])
   })
 
@@ -33,7 +37,8 @@ describe.each(sources)('$engine by $method', (source) => {
     expect(brief(altered)).toEqual(['visits changed note'])
     const dropped = await after('DROP TABLE extra')
     expect(dropped.structure).toEqual([{ object: 'table', name: 'extra', change: 'dropped' }])
-    expect(brief(dropped)).toEqual(['extra removed'])
+    if (losesRows) expect(dropped).toMatchObject({ changes: [], gaps: [{ table: 'extra' }] })
+    else expect(brief(dropped)).toEqual(['extra removed'])
     expect((await after('CREATE INDEX by_note ON visits (note)')).structure).toHaveLength(1)
     expect((await after('CREATE VIEW seen AS SELECT id FROM visits')).structure).toMatchObject([
       { name: 'seen' },

@@ -3,7 +3,7 @@ import { openDatabase } from '../../../src/sources/open-database.js'
 import { database, engines } from '../../support/databases.js'
 
 /** Every engine with every method that it offers. A new method joins the whole suite here. */
-const methods = { sqlite: ['scan'], postgres: ['scan'], mysql: ['scan'] }
+const methods = { sqlite: ['scan', 'auto'], postgres: ['scan', 'auto', 'log'], mysql: ['scan'] }
 export const sources = engines.flatMap((engine) => methods[engine].map((method) => ({ engine, method })))
 
 export const types = {

@@ -1,0 +1,89 @@
+import { UnreadableError } from '../../model/errors.js'
+import { Turns } from '../server/turns.js'
+import type { Capture, DatabaseOptions, Unavailable, Watch, WatchOptions } from '../source.js'
+import { ChangeLog } from './change-log.js'
+import { Images } from './images.js'
+import { Pool } from './pool.js'
+import { readStanding } from './requirements.js'
+import { SnapshotWatch } from './watch.js'
+
+const LOCK_TIMEOUT = '(55P03)'
+const RETRY_MS = 2000
+const OPT_IN = 'a replication slot is used only with the method log'
+
+/** Row versions under `auto`. Under `log`, a replication slot, and row versions while there is none. */
+export class PostgresCapture implements Capture {
+  readonly #url: string
+  readonly #wantsLog: boolean
+  readonly #pool: Pool
+  readonly #images: Images
+  readonly #turns = new Turns()
+  #isSetUp = false
+  #log: ChangeLog | string = OPT_IN
+  #retryAt = 0
+
+  constructor(url: string, options: DatabaseOptions) {
+    this.#url = url
+    this.#wantsLog = options.method === 'log'
+    this.#pool = new Pool(url)
+    this.#images = new Images(this.#pool, options)
+  }
+
+  async watch({ skipTables }: WatchOptions): Promise<Watch | Unavailable> {
+    const unavailable = this.#isSetUp ? undefined : await this.#turns.take(() => this.#setUp())
+    if (unavailable) return { unavailable }
+    return SnapshotWatch.open(this.#images, () => this.#currentLog(), new Set(skipTables))
+  }
+
+  close(): Promise<void> {
+    return this.#turns.take(async () => {
+      this.#retryAt = Infinity
+      await Promise.all([this.#pool.close(), typeof this.#log === 'string' || this.#log.close()])
+    })
+  }
+
+  /** Says what is missing, if anything is. */
+  async #setUp(): Promise<string | undefined> {
+    if (this.#isSetUp) return undefined
+    const missing = await this.#pool.with(async (connection) => {
+      const { xmin, logical } = await readStanding(connection)
+      const lacking = [...xmin, ...(this.#wantsLog ? logical : [])]
+      // The scan, which takes over, may need the account's only connection.
+      await (lacking.length > 0 ? connection.close() : this.#pool.giveBack(connection, false))
+      return lacking
+    })
+    if (missing.length > 0) return missing.map(({ problem }) => problem).join('; ')
+    if (this.#wantsLog) {
+      await this.#openLog()
+      // A write transaction that held the slot up will end.
+      if (typeof this.#log === 'string' && !this.#log.endsWith(LOCK_TIMEOUT)) return this.#log
+    }
+    this.#isSetUp = true
+    return undefined
+  }
+
+  /** A lost slot is made again in the background, since that can take seconds. */
+  #currentLog(): ChangeLog | string {
+    if (typeof this.#log !== 'string' && this.#log.isLost) {
+      void this.#log.close()
+      this.#log = 'the replication slot was lost'
+    }
+
+    if (this.#wantsLog && typeof this.#log === 'string' && Date.now() >= this.#retryAt) {
+      this.#retryAt = Infinity
+      void this.#turns.take(() => this.#openLog())
+    }
+    return this.#log
+  }
+
+  async #openLog(): Promise<void> {
+    try {
+      this.#log = await ChangeLog.open(this.#url, this.#pool, () => this.#images.schema)
+      this.#retryAt = 0
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error
+      this.#log = `no replication slot could be made: ${error.message}`
+      this.#retryAt = Date.now() + RETRY_MS
+    }
+  }
+}

@@ -1,0 +1,140 @@
+import { UnreadableError } from '../../model/errors.js'
+import { type Commit, CommitReader } from './commits.js'
+import type { Image, Schema } from './images.js'
+import type { Pool } from './pool.js'
+import { Slot } from './slot.js'
+import { Visibility } from './xids.js'
+
+const MAX_BYTES = 24 * 1024 * 1024
+/** A log that is further behind is working through a flood, and row versions answer sooner. */
+const CATCH_UP_MS = 2000
+const TIDY_MS = 1000
+
+// An asynchronous commit cannot be decoded until it is on disk. This puts it there, and writes no table.
+const FENCE = [
+  'BEGIN READ WRITE',
+  'SET LOCAL synchronous_commit = local',
+  "SELECT pg_catalog.pg_logical_emit_message(true, 'readback', '')",
+  'COMMIT',
+]
+
+/** The commits that an image, taken after this began, may not see. */
+export class Backlog {
+  commits: Commit[]
+  /** It gave up, as it grew too large. */
+  overrun = false
+  #bytes = 0
+
+  constructor(commits: readonly Commit[] = []) {
+    this.commits = []
+    for (const commit of commits) this.add(commit)
+  }
+
+  add(commit: Commit): void {
+    this.#bytes += commit.bytes
+    this.overrun ||= this.#bytes > MAX_BYTES
+    if (this.overrun) this.commits = []
+    else this.commits.push(commit)
+  }
+
+  forget(seen: Visibility): void {
+    this.commits = this.commits.filter(({ xid }) => !seen.sees(xid))
+    this.#bytes = this.commits.reduce((sum, { bytes }) => sum + bytes, 0)
+  }
+}
+
+/** The commits of one slot, for any number of watches. Once lost, it stays lost. */
+export class ChangeLog {
+  readonly #pool: Pool
+  readonly #slot: Slot
+  /** A commit is decoded before it becomes visible, so that a new watch needs the latest ones too. */
+  readonly #recent: Backlog
+  readonly #backlogs: Set<Backlog>
+  readonly #timer: NodeJS.Timeout
+  #tidying = false
+
+  private constructor(pool: Pool, slot: Slot, recent: Backlog, backlogs: Set<Backlog>) {
+    this.#pool = pool
+    this.#slot = slot
+    this.#recent = recent
+    this.#backlogs = backlogs
+    this.#timer = setInterval(() => void this.#tidy(), TIDY_MS).unref()
+  }
+
+  static async open(url: string, pool: Pool, schema: () => Schema | undefined): Promise<ChangeLog> {
+    const recent = new Backlog()
+    const backlogs = new Set([recent])
+    const reader = new CommitReader(schema)
+    const slot = await Slot.open(url, (line) => {
+      const commit = reader.read(line)
+      if (commit) for (const backlog of backlogs) backlog.add(commit)
+    })
+    try {
+      // One that is running may have committed before the slot's start, and wait for a standby. The fence
+      // takes an id, so that the snapshot lists them all.
+      const { running } = await visibilityAfter(pool, FENCE)
+      for (const xid of running) recent.add({ xid, stores: undefined, bytes: 0 })
+      return new ChangeLog(pool, slot, recent, backlogs)
+    } catch (error) {
+      await slot.close()
+      throw error
+    }
+  }
+
+  get isLost(): boolean {
+    return this.#slot.isLost || this.#recent.overrun
+  }
+
+  /** Call it before taking the first image that it is to serve. */
+  follow(): Backlog {
+    const backlog = new Backlog(this.#recent.commits)
+    this.#backlogs.add(backlog)
+    return backlog
+  }
+
+  unfollow(backlog: Backlog): void {
+    this.#backlogs.delete(backlog)
+  }
+
+  /** The commits that `after` sees and `before` does not, or why they are not known. */
+  async between(backlog: Backlog, before: Image, after: Image): Promise<Commit[] | string> {
+    if (!this.#slot.hasReached(after.lsn) && !backlog.overrun && !this.#slot.isLost) {
+      try {
+        if (!after.flushed) await visibilityAfter(this.#pool, FENCE)
+      } catch (error) {
+        if (!(error instanceof UnreadableError)) throw error
+        return `the WAL could not be flushed: ${error.message}`
+      }
+      await this.#slot.reach(after.lsn, CATCH_UP_MS)
+    }
+    if (backlog.overrun) return 'too many rows moved to keep their keys'
+    if (!this.#slot.hasReached(after.lsn))
+      return `the replication slot ${this.isLost ? 'was lost' : 'fell behind'}`
+    this.#recent.forget(after.visibility)
+    return backlog.commits.filter(({ xid }) => after.visibility.sees(xid) && !before.visibility.sees(xid))
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer)
+    await this.#slot.close()
+  }
+
+  async #tidy(): Promise<void> {
+    if (this.isLost) return this.close()
+    if (this.#tidying || this.#recent.commits.length === 0) return
+    this.#tidying = true
+    await visibilityAfter(this.#pool, []).then(
+      (seen) => this.#recent.forget(seen),
+      () => undefined,
+    )
+    this.#tidying = false
+  }
+}
+
+function visibilityAfter(pool: Pool, statements: readonly string[]): Promise<Visibility> {
+  return pool.with(async (connection) => {
+    const results = await connection.run([...statements, 'SELECT pg_catalog.pg_current_snapshot()'])
+    await pool.giveBack(connection, false)
+    return new Visibility(results.at(-1)?.rows[0]?.[0] ?? '')
+  })
+}

@@ -1,0 +1,64 @@
+import type { EngineFindings } from '../../model/diagnosis.js'
+import { type Catalog, BUILT_INS_ONLY, readCatalog, SERVER } from './catalog.js'
+import { Connection } from './connection.js'
+import { readStanding } from './requirements.js'
+import { assumption } from '../server/catalog-parts.js'
+import { HOLD_MS } from '../server/limits.js'
+
+const HELD = [
+  `A window lasts at most ${HOLD_MS / 1000} s`,
+  'A table that is truncated, rewritten or dropped in a window is a gap',
+]
+
+export async function diagnose(url: string): Promise<EngineFindings> {
+  const connection = await Connection.open(url)
+  try {
+    const [facts] = await connection.run([SERVER, BUILT_INS_ONLY])
+    const catalog = await readCatalog(connection, {}, facts)
+    const { server, account, xmin, logical } = await readStanding(connection)
+    const methods = [
+      {
+        name: 'logical',
+        summary: 'reads the rows that a temporary replication slot names',
+        chosenBy: ['log' as const],
+        missing: [...xmin, ...logical],
+        assumes: [...HELD, 'No connection pooler stands between', ...slowTables(catalog)],
+      },
+      {
+        name: 'xmin',
+        summary: 'has the server pass over each table for new and ended row versions',
+        chosenBy: ['auto' as const],
+        missing: xmin,
+        assumes: HELD,
+      },
+    ]
+    return { server, account, methods, grants: grantsFor(catalog, account) }
+  } finally {
+    await connection.close()
+  }
+}
+
+function slowTables({ relations }: Catalog): string[] {
+  const unlogged = relations.filter(({ stores }) => stores.some(({ logged }) => !logged))
+  const keyless = relations.filter(
+    ({ table, stores }) => table.key.length === 0 || stores.some(({ logsKey }) => !logsKey),
+  )
+  return [
+    ...assumption(
+      'Unlogged tables are compared by xmin in every window',
+      unlogged.map(({ table }) => table.name),
+    ),
+    ...assumption(
+      'Tables whose key is not logged are compared by xmin when written',
+      keyless.map(({ table }) => table.name),
+    ),
+  ]
+}
+
+function grantsFor({ relations, assumes }: Catalog, account: string): string[] {
+  const lacking = [...relations.map(({ hidden }) => hidden ?? ''), ...assumes].join('\n')
+  return [
+    ...(/lacks (SELECT|USAGE)|may not SELECT/.test(lacking) ? [`GRANT pg_read_all_data TO ${account};`] : []),
+    ...(lacking.includes('BYPASSRLS') ? [`ALTER ROLE ${account} BYPASSRLS;`] : []),
+  ]
+}

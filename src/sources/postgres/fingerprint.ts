@@ -1,0 +1,40 @@
+/** Objects that initdb did not make. Their catalog rows are found by index. */
+export const FIRST_USER_OID = 16_384
+
+const kept = (column: string): string => `${column} >= ${FIRST_USER_OID} AND ${column} <> ALL (temporary)`
+const own = `oid >= ${FIRST_USER_OID}`
+
+// An app may create a temporary table in every request, and that changes nothing that is watched.
+const CATALOGS = {
+  pg_class: kept('oid'),
+  pg_attribute: `${kept('attrelid')} AND attnum > 0`,
+  pg_attrdef: kept('adrelid'),
+  pg_index: kept('indexrelid'),
+  pg_inherits: kept('inhrelid'),
+  pg_sequence: kept('seqrelid'),
+  pg_depend: `classid = 'pg_class'::regclass AND ${kept('objid')}`,
+  pg_constraint: `${own} AND conrelid <> ALL (temporary)`,
+  pg_namespace: `nspname !~ '^pg_'`,
+  pg_type: `${own} AND typtype <> 'c' AND typelem = 0`,
+  pg_trigger: own,
+  pg_event_trigger: own,
+  pg_rewrite: own,
+  pg_policy: own,
+  pg_proc: own,
+  pg_enum: own,
+  pg_collation: own,
+  pg_extension: own,
+}
+
+const versions = Object.entries(CATALOGS)
+  .map(([catalog, where]) => `SELECT xmin FROM ${catalog} WHERE ${where}`)
+  .join(' UNION ALL ')
+
+/**
+ * Text that changes with any definition or right: a sum over the transactions that wrote the catalog's
+ * rows, and the account's roles. VACUUM and ANALYZE write in place, and leave it alone.
+ */
+export const FINGERPRINT = `
+  SELECT (SELECT sum(hashtextextended(xmin::text, 0)) FROM (${versions}) versions),
+    ARRAY(SELECT ROW(oid, rolname, rolsuper, rolbypassrls)::text FROM pg_roles WHERE pg_has_role(oid, 'USAGE') ORDER BY oid)
+  FROM (SELECT ARRAY(SELECT oid FROM pg_class WHERE ${own} AND relpersistence = 't') AS temporary OFFSET 0) t`

@@ -1,0 +1,155 @@
+import { UnreadableError } from '../../model/errors.js'
+import type { Table } from '../../model/schema.js'
+import { GRACE_MS, HOLD_MS } from '../server/limits.js'
+import type { Counter, DatabaseOptions } from '../source.js'
+import { BUILT_INS_ONLY, type Catalog, type Relation, readCatalog, SERVER } from './catalog.js'
+import { begin, type Connection, type Result, SAVEPOINT, UNDO } from './connection.js'
+import { counterQueries, countersOf, readCounters } from './counters.js'
+import { FINGERPRINT } from './fingerprint.js'
+import type { Pool } from './pool.js'
+import { parseLsn, Visibility } from './xids.js'
+
+/** A catalog, kept for as long as its fingerprint stands. */
+export interface Schema extends Omit<Catalog, 'counters'> {
+  readonly fingerprint: string
+  readonly tables: readonly Table[]
+  readonly byName: ReadonlyMap<string, Relation>
+}
+
+/** A snapshot that is held open. It has locked no table. */
+export interface Image {
+  /** No later than the snapshot. */
+  readonly takenAt: number
+  readonly connection: Connection
+  readonly visibility: Visibility
+  /** Every commit that it sees lies before this position in the WAL. */
+  readonly lsn: bigint
+  /** The WAL was on disk up to `lsn`, so that it can be decoded. */
+  readonly flushed: boolean
+  readonly schema: Schema
+  readonly counters: readonly Counter[]
+  /** Why it can no longer be read. */
+  whyLost(): string | undefined
+  release(): Promise<void>
+}
+
+const POSITION = `SELECT pg_current_snapshot(),
+  CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() END,
+  CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() <= pg_current_wal_flush_lsn() END`
+
+/** Takes images, in one round trip each while no definition changes. */
+export class Images {
+  readonly #pool: Pool
+  readonly #options: DatabaseOptions
+  readonly #holdMs: number
+  /** For each connection, the queries that it has prepared, in the order of their names. */
+  readonly #prepared = new WeakMap<Connection, string[]>()
+  #schema: Schema | undefined
+
+  constructor(pool: Pool, options: DatabaseOptions) {
+    this.#pool = pool
+    this.#options = options
+    this.#holdMs = options.holdMs ?? HOLD_MS
+  }
+
+  /** That of the image taken last. */
+  get schema(): Schema | undefined {
+    return this.#schema
+  }
+
+  take(): Promise<Image> {
+    return this.#pool.with(async (connection) => {
+      const known = this.#schema
+      try {
+        return await this.#take(connection, known)
+      } catch (error) {
+        if (!known || connection.isLost || !(error instanceof UnreadableError)) throw error
+        // A sequence of the known catalog may be gone, or closed to the account.
+        await connection.run(['ROLLBACK'])
+        return this.#take(connection, undefined)
+      }
+    })
+  }
+
+  async #take(connection: Connection, known: Schema | undefined): Promise<Image> {
+    const takenAt = Date.now()
+    const settings = [
+      ...begin(),
+      // The server ends the snapshot itself if this process stalls.
+      `SET LOCAL idle_in_transaction_session_timeout = ${Math.ceil(this.#holdMs + GRACE_MS)}`,
+      'SET LOCAL max_parallel_workers_per_gather = 0',
+      // Rows are picked by key or by address, and stale statistics must not turn that into a scan.
+      'SET LOCAL enable_seqscan = off',
+    ]
+    const queries = [FINGERPRINT, ...counterQueries(known?.sequences ?? [])]
+    const { preparing, running } = this.#plan(connection, queries)
+    const first = [...settings, SAVEPOINT, SERVER, BUILT_INS_ONLY, POSITION, ...preparing]
+    // The snapshot outlives the savepoint, and the locks and the search path do not.
+    const results = await connection.run([...first, ...running, ...UNDO, BUILT_INS_ONLY])
+    this.#prepared.set(connection, queries)
+    const [, server, , position] = results.slice(settings.length)
+    const [versions, ...sequences] = results.slice(first.length, first.length + running.length)
+    const fingerprint = JSON.stringify([server?.rows, versions?.rows])
+    const { schema, counters } =
+      known?.fingerprint === fingerprint
+        ? { schema: known, counters: countersOf(known.sequences, sequences) }
+        : await this.#load(connection, server, fingerprint)
+    const [snapshot, lsn, flushed] = position?.rows[0] ?? []
+    const place = {
+      visibility: new Visibility(snapshot ?? ''),
+      lsn: parseLsn(lsn ?? '0/0'),
+      flushed: flushed === 't',
+    }
+    return { takenAt, connection, schema, counters, ...place, ...this.#hold(connection) }
+  }
+
+  /** Planning costs more than running. Only `log` prepares, since a pooler may stand between otherwise. */
+  #plan(
+    connection: Connection,
+    queries: readonly string[],
+  ): Record<'preparing' | 'running', readonly string[]> {
+    if (this.#options.method !== 'log') return { preparing: [], running: queries }
+    const ready = this.#prepared.get(connection)
+    this.#prepared.delete(connection)
+    const running = queries.map((_, index) => `EXECUTE image${index}`)
+    if (ready?.join() === queries.join()) return { preparing: [], running }
+    const preparing = queries.map((query, index) => `PREPARE image${index} AS ${query}`)
+    return { preparing: ['DEALLOCATE ALL', ...preparing], running }
+  }
+
+  async #load(
+    connection: Connection,
+    server: Result | undefined,
+    fingerprint: string,
+  ): Promise<Pick<Image, 'schema' | 'counters'>> {
+    const latest = this.#schema
+    if (latest?.fingerprint === fingerprint) {
+      return { schema: latest, counters: await readCounters(connection, latest.sequences) }
+    }
+    await connection.run(['SET LOCAL enable_seqscan = on'])
+    const { counters, ...catalog } = await readCatalog(connection, this.#options, server)
+    await connection.run(['SET LOCAL enable_seqscan = off'])
+    const tables = catalog.relations.map(({ table }) => table)
+    const byName = new Map(catalog.relations.map((relation) => [relation.table.name, relation]))
+    this.#schema = { ...catalog, fingerprint, tables, byName }
+    return { schema: this.#schema, counters }
+  }
+
+  #hold(connection: Connection): Pick<Image, 'whyLost' | 'release'> {
+    let ended: string | undefined
+    const timer = setTimeout(() => {
+      ended = `a snapshot is held for at most ${this.#holdMs / 1000} s: for a longer window, use the method scan`
+      connection.cut()
+    }, this.#holdMs).unref()
+    return {
+      whyLost: () =>
+        ended ?? (connection.isLost ? 'the connection that held the snapshot was lost' : undefined),
+      release: async () => {
+        clearTimeout(timer)
+        if (ended) return
+        ended = 'the window is closed'
+        await this.#pool.giveBack(connection)
+      },
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import type { Requirement } from '../../model/diagnosis.js'
+import type { Connection } from './connection.js'
+
+/** What the server and the account are, and what each faster method lacks. */
+export interface Standing {
+  readonly server: string
+  readonly account: string
+
+  readonly xmin: readonly Requirement[]
+  /** Beyond what `xmin` lacks. */
+  readonly logical: readonly Requirement[]
+}
+
+interface Facts {
+  readonly version: string
+  readonly number: number
+  readonly account: string
+
+  readonly standby: boolean
+  readonly connections: number
+  readonly replication: boolean
+  readonly level: string
+  readonly synchronous: string
+  readonly slots: number
+  readonly senders: number
+  readonly slots_used: number
+  readonly senders_used: number
+}
+
+const FACTS = `
+  SELECT pg_catalog.row_to_json(facts) FROM (
+    SELECT current_setting('server_version') AS version, current_setting('server_version_num')::int AS number,
+      quote_ident(rolname) AS account, 
+      pg_is_in_recovery() AS standby, CASE WHEN rolsuper THEN -1 ELSE rolconnlimit END AS connections,
+      rolsuper OR rolreplication AS replication, current_setting('wal_level') AS level,
+      current_setting('synchronous_standby_names') AS synchronous,
+      current_setting('max_replication_slots')::int AS slots, current_setting('max_wal_senders')::int AS senders,
+      (SELECT count(*) FROM pg_replication_slots) AS slots_used,
+      (SELECT count(*) FROM pg_stat_replication) AS senders_used
+    FROM pg_catalog.pg_roles WHERE rolname = session_user) facts`
+
+const RESTART = '-- then restart the server'
+
+export async function readStanding(connection: Connection): Promise<Standing> {
+  const [result] = await connection.run([FACTS])
+  const facts = JSON.parse(result?.rows[0]?.[0] ?? '{}') as Facts
+  const { account, slots, senders } = facts
+  const unless = (met: boolean, problem: string, ...fix: string[]): Requirement[] =>
+    met ? [] : [{ problem, fix }]
+  return {
+    server: `PostgreSQL ${facts.version.split(' ')[0]}`,
+    account,
+
+    xmin: [
+      ...unless(facts.number >= 130_000, 'the server is older than PostgreSQL 13'),
+      ...unless(
+        !facts.standby,
+        'the server is a standby, whose snapshots can hide a commit: use the primary',
+      ),
+      ...unless(
+        facts.connections < 0 || facts.connections >= 3,
+        'the account may have fewer than 3 connections',
+        `ALTER ROLE ${account} CONNECTION LIMIT 10;`,
+      ),
+    ],
+    logical: [
+      ...unless(facts.replication, 'the account lacks REPLICATION', `ALTER ROLE ${account} REPLICATION;`),
+      ...unless(
+        facts.level === 'logical',
+        `wal_level is ${facts.level}, not logical`,
+        'ALTER SYSTEM SET wal_level = logical;',
+        RESTART,
+      ),
+      ...unless(
+        !/\*|readback/i.test(facts.synchronous),
+        "synchronous_standby_names would take readback for a standby, and the app's commits would rely on it",
+        "ALTER SYSTEM SET synchronous_standby_names = 'NAMES OF THE STANDBYS';",
+        'SELECT pg_reload_conf();',
+      ),
+      ...unless(
+        facts.slots_used < slots,
+        'no replication slot is free',
+        `ALTER SYSTEM SET max_replication_slots = ${slots + 4};`,
+        RESTART,
+      ),
+      ...unless(
+        facts.senders_used < senders,
+        'no WAL sender is free',
+        `ALTER SYSTEM SET max_wal_senders = ${senders + 4};`,
+        RESTART,
+      ),
+    ],
+  }
+}

@@ -1,0 +1,118 @@
+import { randomBytes } from 'node:crypto'
+import { UnreadableError } from '../../model/errors.js'
+import { CONNECTION_LOST } from '../server/failure.js'
+import { STATEMENT_MS } from '../server/limits.js'
+import { Connection, SETTINGS } from './connection.js'
+import { parseLsn } from './xids.js'
+
+const ANSWER_MS = 1000
+const ASK_MS = 20
+const XLOG_DATA = 0x77
+const KEEPALIVE = 0x6b
+
+interface CopyWriter {
+  sendCopyFromChunk(chunk: Buffer): void
+}
+
+/**
+ * The stream of a temporary slot, which the server drops when the connection ends. Streaming drains it
+ * while idle, and decodes each record once: the SQL functions start from an older one on every call.
+ */
+export class Slot {
+  readonly #connection: Connection
+  readonly #waiters = new Set<() => void>()
+  readonly #timer: NodeJS.Timeout
+  /** Every transaction that committed before this has been passed on. */
+  #position: bigint
+
+  private constructor(connection: Connection, name: string, start: bigint, onLine: (line: string) => void) {
+    this.#connection = connection
+    this.#position = start
+    this.#timer = setInterval(() => this.#answer(false), ANSWER_MS).unref()
+    connection.wire.on('copyData', ({ chunk }: { chunk: Buffer }) => this.#receive(chunk, onLine))
+    const end = (): void => {
+      connection.cut()
+      clearInterval(this.#timer)
+      for (const wake of this.#waiters) wake()
+    }
+    connection.stream(`START_REPLICATION SLOT ${name} LOGICAL 0/0 ("skip-empty-xacts" '1')`).then(end, end)
+  }
+
+  /** Creating a slot waits for open write transactions, but no longer than for any lock. */
+  static async open(url: string, onLine: (line: string) => void): Promise<Slot> {
+    const connection = await Connection.connect(url, STATEMENT_MS, { replication: 'database' })
+    try {
+      // Keys must be printed as the snapshots will read them.
+      await connection.run(Object.entries(SETTINGS).map(([name, value]) => `SET ${name} = '${value}'`))
+      const name = `readback_${randomBytes(8).toString('hex')}`
+      const [made] = await connection.run([
+        `CREATE_REPLICATION_SLOT ${name} TEMPORARY LOGICAL test_decoding NOEXPORT_SNAPSHOT`,
+      ])
+      const start = made?.rows[0]?.[1]
+      if (!start) throw new UnreadableError(CONNECTION_LOST)
+      return new Slot(connection, name, parseLsn(start), onLine)
+    } catch (error) {
+      connection.cut()
+      throw error
+    }
+  }
+
+  get isLost(): boolean {
+    return this.#connection.isLost
+  }
+
+  hasReached(lsn: bigint): boolean {
+    return this.#position >= lsn
+  }
+
+  /** Waits until the stream has passed `lsn`, is lost, or has had `ms`. */
+  async reach(lsn: bigint, ms: number): Promise<void> {
+    const deadline = performance.now() + ms
+    while (!this.hasReached(lsn) && !this.isLost && performance.now() < deadline) {
+      this.#answer(true)
+      await new Promise<void>((resolve) => {
+        const done = (): void => {
+          clearTimeout(timer)
+          this.#waiters.delete(wake)
+          resolve()
+        }
+        const wake = (): void => (this.hasReached(lsn) || this.isLost ? done() : undefined)
+        const timer = setTimeout(done, ASK_MS)
+        this.#waiters.add(wake)
+      })
+    }
+  }
+
+  /** Ends the stream in good order, so that the server logs no error. */
+  async close(): Promise<void> {
+    clearInterval(this.#timer)
+    if (!this.isLost) await this.#connection.hangUp()
+  }
+
+  #receive(message: Buffer, onLine: (line: string) => void): void {
+    if (message[0] === XLOG_DATA) {
+      const line = message.toString('utf8', 25)
+      onLine(line)
+      if (line.startsWith('COMMIT ')) this.#advance(message.readBigUInt64BE(1))
+    } else if (message[0] === KEEPALIVE) {
+      this.#advance(message.readBigUInt64BE(1))
+      // Once answered, the server sends its position again as soon as it has a new one.
+      if (message[17] === 1 || this.#waiters.size > 0) this.#answer(false)
+    }
+  }
+
+  #advance(lsn: bigint): void {
+    if (lsn > this.#position) this.#position = lsn
+    for (const wake of this.#waiters) wake()
+  }
+
+  /** Lets the server recycle the WAL that was read. */
+  #answer(askPosition: boolean): void {
+    if (!this.#connection.wire.stream.writable) return
+    const status = Buffer.alloc(34)
+    status.write('r')
+    for (const offset of [1, 9, 17]) status.writeBigUInt64BE(this.#position, offset)
+    status[33] = Number(askPosition)
+    ;(this.#connection.wire as unknown as CopyWriter).sendCopyFromChunk(status)
+  }
+}

@@ -1,0 +1,172 @@
+import { UnreadableError } from '../../model/errors.js'
+import type { Gap, KeyedRead, Method, Period, Rows } from '../../model/observation.js'
+import type { Table } from '../../model/schema.js'
+import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
+import { assumption } from '../server/catalog-parts.js'
+import { Turns } from '../server/turns.js'
+import type { Watch } from '../source.js'
+import type { Backlog, ChangeLog } from './change-log.js'
+import { compareTables, type Witness } from './compare-tables.js'
+import type { Image, Images } from './images.js'
+import { keyedRead } from './keyed-read.js'
+import { logWitness } from './log-witness.js'
+
+/** The log as it stands, or why there is none. */
+export type LogSource = () => ChangeLog | string
+
+/** An image, with the log's commits from before it was taken, or why there are none. */
+interface Link {
+  readonly image: Image
+  readonly following: { readonly log: ChangeLog; readonly backlog: Backlog } | string
+}
+
+/** A chain of held snapshots. The log, or else row versions, name the rows to read from two of them. */
+export class SnapshotWatch implements Watch {
+  readonly openedAt: number
+  readonly #images: Images
+  readonly #logSource: LogSource
+  readonly #skip: ReadonlySet<string>
+  readonly #turns = new Turns()
+  #link: Link
+  #closed = false
+
+  private constructor(images: Images, logSource: LogSource, skip: ReadonlySet<string>, first: Link) {
+    this.openedAt = first.image.takenAt
+    this.#images = images
+    this.#logSource = logSource
+    this.#skip = skip
+    this.#link = first
+  }
+
+  static async open(images: Images, logSource: LogSource, skip: ReadonlySet<string>): Promise<SnapshotWatch> {
+    return new SnapshotWatch(images, logSource, skip, await takeLink(images, logSource))
+  }
+
+  get tables(): readonly Table[] {
+    return this.#link.image.schema.tables
+  }
+
+  next(): Promise<Period> {
+    return this.#turns.take(async () => {
+      if (this.#closed) throw new UnreadableError('the window is closed')
+      const [before, after] = [this.#link, await takeLink(this.#images, this.#logSource)]
+      try {
+        const period = await this.#compare(before, after.image)
+        const lost = after.image.whyLost()
+        if (lost) throw new UnreadableError(lost)
+        this.#link = after
+        return period
+      } finally {
+        void release(this.#link === after ? before : after)
+      }
+    })
+  }
+
+  read(read: KeyedRead): Promise<Rows> {
+    return this.#turns.take(async () => {
+      const { image } = this.#link
+      const gap = this.#skip.has(read.table) ? `${read.table} is skipped` : image.whyLost()
+      return gap ? { gap } : keyedRead(read, image)
+    })
+  }
+
+  close(): Promise<void> {
+    this.#closed = true
+    return this.#turns.take(() => release(this.#link))
+  }
+
+  async #compare(link: Link, after: Image): Promise<Period> {
+    const closedAt = Date.now()
+    const before = link.image
+    const [old, now] = [before.schema, after.schema]
+    const hidden = old === now ? now.gaps : distinct([...old.gaps, ...now.gaps])
+    const unread = new Set([...this.#skip, ...hidden.map(({ table }) => table)])
+    // As in a scan, a table that only one image may read is a gap, whatever closed it.
+    const obscured = (name: string): boolean =>
+      old.byName.has(name) &&
+      now.byName.has(name) &&
+      !old.byName.get(name)?.hidden !== !now.byName.get(name)?.hidden
+    const redefined = old === now ? [] : structureChanges(old.definitions, now.definitions)
+    const structure = redefined.filter(({ name }) => !obscured(name))
+    const lostEarly = before.whyLost()
+    const witness = lostEarly ?? (await witnessOf(link, after))
+    const {
+      surveyed = [],
+      gaps = [],
+      changes = [],
+      overflow = [],
+    } = lostEarly
+      ? {}
+      : await compareTables(
+          before,
+          after,
+          { unread, structure },
+          typeof witness === 'string' ? () => 'unknown' : witness,
+        )
+    const lost = lostEarly ?? (gaps.length > 0 ? before.whyLost() : undefined)
+    const unseen = lost ? [{ table: '*', reason: lost }] : gaps
+    for (const { table } of gaps) unread.add(table)
+    const assumes = [...new Set([...old.assumes, ...now.assumes])]
+    return {
+      openedAt: before.takenAt,
+      closedAt,
+      method: { ...methodOf(link, witness, surveyed), assumes },
+      tables: now.tables,
+      changes,
+      overflow,
+      structure,
+      counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
+      gaps: [...hidden, ...unseen].filter(({ table }) => !this.#skip.has(table)),
+    }
+  }
+}
+
+async function takeLink(images: Images, logSource: LogSource): Promise<Link> {
+  const log = logSource()
+  const following = typeof log === 'string' ? log : { log, backlog: log.follow() }
+  try {
+    return { image: await images.take(), following }
+  } catch (error) {
+    unfollow(following)
+    throw error
+  }
+}
+
+function unfollow(following: Link['following']): void {
+  if (typeof following !== 'string') following.log.unfollow(following.backlog)
+}
+
+function release({ image, following }: Link): Promise<void> {
+  unfollow(following)
+  return image.release()
+}
+
+/** What tells the moved rows cheaply, or why nothing does. */
+async function witnessOf({ image: before, following }: Link, after: Image): Promise<Witness | string> {
+  // On a primary, equal snapshots mean that nothing committed.
+  if (before.visibility.text === after.visibility.text && !after.schema.standby) return () => 'untouched'
+  if (typeof following === 'string') return following
+  // The log names tables and columns as they were called at the time, and leaves out rewrites.
+  if (before.schema.fingerprint !== after.schema.fingerprint) return 'the catalog changed in the window'
+  const commits = await following.log.between(following.backlog, before, after)
+  if (typeof commits === 'string') return commits
+  return logWitness(commits, after.schema) ?? 'the log does not say which tables a transaction wrote'
+}
+
+function methodOf(
+  { following }: Link,
+  witness: Witness | string,
+  surveyed: readonly string[],
+): Omit<Method, 'assumes'> {
+  if (typeof following === 'string') return { name: 'xmin', whyNotFaster: following }
+  if (typeof witness === 'string') return { name: 'xmin', whyNotFaster: witness }
+  const [whyNotFaster] = assumption(
+    'the log has no keys for these tables, which were compared by xmin',
+    surveyed,
+  )
+  return { name: 'logical', ...(whyNotFaster && { whyNotFaster }) }
+}
+
+function distinct(gaps: readonly Gap[]): Gap[] {
+  return [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()]
+}

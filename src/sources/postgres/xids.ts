@@ -1,0 +1,31 @@
+/** Which transactions a snapshot sees, from the text of `pg_current_snapshot()`. */
+export class Visibility {
+  readonly text: string
+  /** The low 32 bits of the oldest transaction that it may not see. */
+  readonly xmin: number
+  readonly #xmax: number
+  readonly running: ReadonlySet<number>
+
+  constructor(text: string) {
+    const [xmin = '', xmax = '', running = ''] = text.split(':')
+    this.text = text
+    this.xmin = low(xmin)
+    this.#xmax = low(xmax)
+    this.running = new Set(running === '' ? [] : running.split(',').map(low))
+  }
+
+  /** Whether it sees a committed top-level transaction. Ids have 32 bits, and wrap around. */
+  sees(xid: number): boolean {
+    return ((xid - this.#xmax) | 0) < 0 && !this.running.has(xid)
+  }
+}
+
+function low(xid: string): number {
+  return Number(BigInt.asUintN(32, BigInt(xid)))
+}
+
+/** A position in the WAL, from its text `16/B374D848`. */
+export function parseLsn(text: string): bigint {
+  const [high = '', low = ''] = text.split('/')
+  return (BigInt(`0x${high}`) << 32n) | BigInt(`0x${low}`)
+}

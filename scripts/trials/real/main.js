@@ -1,0 +1,92 @@
+// `npm run trial`; see docs/real-apps.md.
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { parseArgs } from 'node:util'
+import { stopAppsOnSignal } from '../app.js'
+import { count } from './kind.js'
+import { findings, totals, trialText } from './table.js'
+import { choose, runTrial } from './trial.js'
+
+const USAGE = `npm run trial -- [APP[/KIND]]... [--recordings 3|9] [--keep DIR] [--jobs N] [--docs]
+npm run trial -- --crowd [--recordings 3|9] [--keep DIR] [--docs]`
+const DOCS = new URL('../../../docs/real-apps.md', import.meta.url)
+
+async function readOptions() {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      recordings: { type: 'string', default: '3' },
+      jobs: { type: 'string', default: '7' },
+      keep: { type: 'string' },
+      crowd: { type: 'boolean' },
+      docs: { type: 'boolean' },
+    },
+  })
+  const keep = values.keep && resolve(values.keep)
+  if (!['3', '9'].includes(values.recordings)) throw new Error('--recordings takes 3 or 9.')
+  if (!/^[1-9]\d?$/.test(values.jobs)) throw new Error('--jobs takes a number from 1 to 99.')
+  if ((values.crowd || values.docs) && positionals.length > 0)
+    throw new Error('--crowd and --docs take no APP.')
+  if (keep && existsSync(keep) && readdirSync(keep).length > 0)
+    throw new Error(`${keep} is not empty. Give a new folder.`)
+  return {
+    ...values,
+    keep,
+    recordings: Number(values.recordings),
+    jobs: Number(values.jobs),
+    chosen: await choose(positionals),
+  }
+}
+
+function progress(result) {
+  const scores = result.runs.map(({ correct }) => count(correct, 'CONFIRMED')).join(', then ')
+  console.error(
+    [`${result.app}/${result.kind}: ${scores || 'none'} confirmed`, ...findings(result)].join('\n  '),
+  )
+}
+
+async function kindByKind(options) {
+  const results = await runTrial(options.chosen, { ...options, onResult: progress })
+  const sums = totals(results)
+  return {
+    section: `${options.recordings} recordings`,
+    data: { totals: sums, results },
+    text: trialText(results, options.recordings),
+    exitCode: sums.confirmed > 0 ? 1 : sums.unfinished > 0 ? 2 : 0,
+  }
+}
+
+function updateDocs(section, text) {
+  const place = new RegExp(`(?<=<!-- ${section} -->\n)[^]*?(?=<!-- end -->)`)
+  const page = readFileSync(DOCS, 'utf8')
+  if (!place.test(page)) throw new Error(`docs/real-apps.md has no section marked "${section}"`)
+  writeFileSync(
+    DOCS,
+    page.replace(place, () => `\n${text}\n\n`),
+  )
+}
+
+const options = await readOptions().catch((error) => {
+  console.error(`${error.message}\n\n${USAGE}`)
+  process.exit(2)
+})
+const keep = options.keep ?? mkdtempSync(join(tmpdir(), 'readback-trial-'))
+mkdirSync(keep, { recursive: true })
+if (!options.keep) process.on('exit', () => rmSync(keep, { recursive: true, force: true }))
+stopAppsOnSignal()
+
+try {
+  const run = options.crowd ? (await import('./crowd.js')).runCrowd : kindByKind
+  const { section, data, text, exitCode } = await run({ ...options, keep })
+  const seconds = Math.round(performance.now() / 1000)
+  const report = { schema: 'readback.trial/1', recordings: options.recordings, seconds, ...data }
+  writeFileSync(join(keep, 'trial.json'), `${JSON.stringify(report, null, 2)}\n`)
+  writeFileSync(join(keep, 'trial.md'), `${text}\n`)
+  console.log(`${text}\n\nIt took ${seconds} s.`)
+  if (options.docs) updateDocs(section, text)
+  process.exitCode = exitCode
+} catch (error) {
+  console.error(`The trial did not finish: ${error.message}`)
+  process.exitCode = 2
+}

@@ -1,0 +1,30 @@
+// Stands between readback and the app, and holds back an answer while SQL spoils its write.
+// So a fault lies inside the write's window however busy the machine is.
+import { once } from 'node:events'
+import { createServer, request } from 'node:http'
+import { buffer } from 'node:stream/consumers'
+
+/** `beforeAnswer({ method, path })` is awaited for each write. It may return another status to answer with. */
+export async function startRelay(upstream, beforeAnswer) {
+  async function pass(incoming, outgoing) {
+    const { method, url: path, rawHeaders: headers } = incoming
+    const [reply] = await once(
+      incoming.pipe(request(upstream, { method, path, headers, agent: false })),
+      'response',
+    )
+    const body = await buffer(reply)
+    const status = method === 'GET' ? undefined : await beforeAnswer({ method, path })
+    outgoing.writeHead(status ?? reply.statusCode, reply.rawHeaders).end(body)
+  }
+  const server = createServer(
+    (incoming, outgoing) => void pass(incoming, outgoing).catch(() => outgoing.destroy()),
+  )
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    stop() {
+      server.close()
+      server.closeAllConnections()
+    },
+  }
+}

@@ -1,0 +1,91 @@
+// The trial's results as Markdown.
+import { CORRECT_WRITES, count } from './kind.js'
+
+const HEADINGS = [
+  'Kind',
+  `Confirmed of ${CORRECT_WRITES}`,
+  'Faults refuted',
+  'Uncertain',
+  'CONFIRMED',
+  'n/a',
+  'Scaffold',
+  'Unchecked',
+]
+
+export function markdownTable(headings, rows) {
+  const line = (cells) => `| ${cells.map((cell) => `${cell}`.replaceAll('|', '\\|')).join(' | ')} |`
+  return [headings, headings.map(() => '---'), ...rows].map(line).join('\n')
+}
+
+export const tally = (texts) =>
+  [...new Set(texts)].map((text) => `${text} (${texts.filter((other) => other === text).length})`)
+
+const passes = (run) => run !== undefined && count(run.correct, 'CONFIRMED') === CORRECT_WRITES
+
+export function totals(results) {
+  const faults = results.flatMap(({ runs }) => runs.flatMap((run) => run.faults))
+  return {
+    kinds: results.length,
+    passed: results.filter(({ runs }) => passes(runs[0])).length,
+    passedWithOptIn: results.filter(({ runs }) => passes(runs[1])).length,
+    unfinished: results.filter(({ error }) => error).length,
+    refuted: count(faults, 'REFUTED'),
+    uncertain: count(faults, 'UNCERTAIN'),
+    confirmed: count(faults, 'CONFIRMED'),
+  }
+}
+
+function fewWords(unchecked) {
+  return unchecked.join('; ')
+}
+
+function rowsOf({ app, kind, scaffold, runs }) {
+  const status = scaffold ? `${scaffold.status}, ${scaffold.seconds} s` : 'failed'
+  if (runs.length === 0) return [[`${app}/${kind}`, '', '', '', '', '', status, '']]
+  return runs.map(({ optIn, correct, faults, excuses }) => [
+    optIn ? '… with its opt-in' : `${app}/${kind}`,
+    count(correct, 'CONFIRMED'),
+    ...['REFUTED', 'UNCERTAIN', 'CONFIRMED', 'n/a'].map((verdict) => count(faults, verdict)),
+    optIn ? '' : status,
+    [
+      optIn ? `also \`${scaffold.optIn.join(' ')}\`` : fewWords(scaffold.unchecked),
+      ...excuses.map((table) => `learned: ${table}`),
+    ]
+      .filter(Boolean)
+      .join('; '),
+  ])
+}
+
+/** All that is not as it should be. */
+export function findings({ app, kind, runs, error }) {
+  const lines = runs.flatMap(({ optIn, correct, faults }) =>
+    [
+      ...tally(
+        correct
+          .filter(({ verdict }) => verdict !== 'CONFIRMED')
+          .map(
+            ({ verdict, reason }) => `correct writes ${verdict}: ${reason.replace(/ \(\+\d+ more\)$/, '')}`,
+          ),
+      ),
+      ...faults
+        .filter(({ verdict }) => verdict === 'CONFIRMED' || verdict === 'UNCERTAIN')
+        .map(({ fault, verdict, reason }) => `"${fault}" ${verdict}${reason ? `: ${reason}` : ''}`),
+    ].map((line) => `${app}/${kind}${optIn ? ' with its opt-in' : ''}, ${line}`),
+  )
+  return error ? [...lines, `${app}/${kind} did not finish: ${error}`] : lines
+}
+
+export function trialText(results, recordings) {
+  const { kinds, passed, passedWithOptIn, refuted, uncertain, confirmed } = totals(results)
+  return [
+    `With ${recordings} recordings, ${passed} of ${kinds} kinds confirm all ${CORRECT_WRITES} correct writes, and ${passedWithOptIn} more with an opt-in.\n` +
+      `Of ${refuted + uncertain + confirmed} bad writes, ${refuted} are refuted, ${uncertain} uncertain and ${confirmed} CONFIRMED.`,
+    markdownTable(HEADINGS, results.flatMap(rowsOf)),
+    results
+      .flatMap(findings)
+      .map((line) => `- ${line}`)
+      .join('\n'),
+  ]
+    .filter(Boolean)
+    .join('\n\n')
+}

@@ -3,6 +3,7 @@ import { normaliseDatabaseUrl } from '../contract/database-url.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import { mergePeriods } from '../model/merge-periods.js'
 import { emptyPeriod, type Period } from '../model/observation.js'
+import { isNumber } from '../model/value.js'
 import { openDatabase } from '../sources/open-database.js'
 import type { Database, Watch } from '../sources/source.js'
 import { type CaptureOptions, captureDatabase } from './capture-database.js'
@@ -34,6 +35,7 @@ export class DatabaseWindow {
   readonly #settleMs: number
   #opening: Promise<void> | undefined
   #period: Period | undefined
+  #leadUp: RecordedDatabase['leadUp']
   /** Why the latest look failed. The next one that succeeds covers the lost time. */
   #blind: string | undefined
   #writes = 0
@@ -80,7 +82,7 @@ export class DatabaseWindow {
       tables: this.#watch.tables,
     }
     const gaps = this.#blind === undefined ? seen.gaps : [...seen.gaps, { table: '*', reason: this.#blind }]
-    return captureDatabase({
+    const database = await captureDatabase({
       ...about,
       watch: this.#watch,
       url: this.#url,
@@ -88,6 +90,7 @@ export class DatabaseWindow {
       lateS: this.#late.s,
       lateTables: [...this.#late.tables].sort(),
     })
+    return { ...database, leadUp: this.#leadUp }
   }
 
   async close(): Promise<void> {
@@ -96,9 +99,20 @@ export class DatabaseWindow {
     await this.#database.close()
   }
 
-  /** What moved before the first write is dropped. If that look fails, it cannot be told from the save. */
+  /** What moved before the first write is no part of the save. If that look fails, it cannot be told from the save. */
   async #open(): Promise<void> {
-    if (await this.#next()) return
+    const earlier = await this.#next()
+    if (earlier) {
+      // A key that is text may be a session's secret.
+      const edits = earlier.changes.filter(
+        ({ change, key }) => change === 'changed' && Object.values(key).every(isNumber),
+      )
+      this.#leadUp = {
+        since: earlier.openedAt,
+        rows: edits.map(({ table, key, columns }) => ({ table, key, columns })),
+      }
+      return
+    }
     const gap = { table: '*', reason: `it could not be read just before the save: ${this.#blind}` }
     this.#period = { ...emptyPeriod(this.#watch.openedAt, Date.now(), [gap]), tables: this.#watch.tables }
   }

@@ -90,6 +90,7 @@ export const databaseSchema = z.looseObject({
   }),
   lateS: z.number(),
   lateTables: names,
+  leadUp: z.looseObject({ since: z.number(), rows: z.array(change.omit({ change: true })) }).optional(),
   before: z.record(z.string(), z.looseObject({ rows: list, whole: z.boolean() })),
 })
 

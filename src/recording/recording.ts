@@ -1,4 +1,4 @@
-import type { Period } from '../model/observation.js'
+import type { Period, RowChange } from '../model/observation.js'
 import type { Params, Row } from '../model/value.js'
 
 /** A recording's folder, as read. */
@@ -77,6 +77,11 @@ export interface RecordedDatabase {
   readonly lateS: number
   /** The tables in which a row moved after the answer. */
   readonly lateTables: readonly string[]
+  /** The rows that changed, from `since` on, as the pages before the save were loaded. `before` has their values. */
+  readonly leadUp?: {
+    readonly since: number
+    readonly rows: readonly Pick<RowChange, 'table' | 'key' | 'columns'>[]
+  }
   /** The rows before the save. Of a large table, a sample and those that the moved rows or the request lead to. */
   readonly before: Readonly<Record<string, RecordedTable>>
 }

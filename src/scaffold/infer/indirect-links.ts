@@ -5,7 +5,7 @@ import { fromSource } from './explanation.js'
 import { type Link, STRENGTH, selects } from './links.js'
 import { identifier } from './names.js'
 import type { Named, Source } from './source.js'
-import { plain } from './world.js'
+import { isBlank, plain } from './world.js'
 
 /** A changed row that the write reaches only through rows that did not move, as a label through its link row. */
 export function hopsTo(evidence: Evidence, group: Group): Link[] {
@@ -22,11 +22,15 @@ export function hopsTo(evidence: Evidence, group: Group): Link[] {
     for (const far of table.columns.filter(({ name }) => targetOf(name) === group.table)) {
       for (const start of starts) {
         const near = table.columns.find((column) => column !== far && targetOf(column.name) === start.space)
-        if (!near) continue
+        if (!near || worlds.every((world) => isBlank(start.at({ world, row: {} })[0]))) continue
         const rows = worlds.map((world) =>
           world
             .before(table.name)
-            .filter((row) => plain(cell(row, near.name)) === plain(start.at({ world, row: {} })[0])),
+            .filter(
+              (row) =>
+                cell(row, near.name) !== null &&
+                plain(cell(row, near.name)) === plain(start.at({ world, row: {} })[0]),
+            ),
         )
         const name = identifier(`linked_${table.name}_${far.name}`)
         const none = new Set<string>()

@@ -1,4 +1,5 @@
 import type { DatabaseDraft, Save } from '../draft.js'
+import { withActorTouches } from './actor-touches.js'
 import { chooseRecord } from './choose-record.js'
 import { Evidence } from './evidence.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
@@ -27,7 +28,7 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   return {
     effects: renamed([pinned, ...effects], params),
-    related: renamed(related, params),
+    related: renamed(withActorTouches(evidence, related), params),
     frame: frameKeys(evidence),
     params: Object.fromEntries(params),
     unchecked: unusedParams(evidence, params).map(

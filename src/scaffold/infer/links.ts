@@ -142,7 +142,16 @@ function strengthOf(
     : false
   const theirs = source.kind === 'same_as' ? named.rows.flat().map(latest) : []
   if (typed || (isKey && namesTable(theirs, table))) return STRENGTH.typed
+  // Among the ids of several rows, some agree with anything.
+  if (!named.single && !named.listed && !values.every(isDistinctive) && !(fromKey && refers)) return 0
   if (varies || values.every(isDistinctive)) {
+    if (
+      isKey &&
+      place &&
+      !holdsOnlyKeysOf(evidence, place.table, place.column, table) &&
+      !values.every(isDistinctive)
+    )
+      return 0
     if (fromKey || isKey)
       return refers || isKey || distinctCount(values) > 2 || values.every(isDistinctive)
         ? STRENGTH.varyingKey

@@ -46,22 +46,26 @@ export function planOldRows(evidence: Evidence, group: Group, link: Link): Plan 
           (present && [...explained.values()].every((one) => one.holds(sample))),
       )
     })
-  const all = [link.terms, ...narrower(evidence, group, link.terms)].find(movesAll)
+  // Of the linked rows, those that move may be told by the set that they belong to.
+  const [set] = table.columns.flatMap((column): [string, Explanation][] => {
+    const open =
+      !link.terms.has(column.name) && !explained.has(column.name) && evidence.schema.refers(table, column)
+    const found = open
+      ? steadySet({ evidence, table, column, samples, isEffect: false, items: [] })
+      : undefined
+    return found ? [[column.name, found]] : []
+  })
+  const inSet = new Map([...link.terms, ...(set ? [set] : [])])
+  // Where the actor's row never moves, it matters not whether the recordings happened to have one.
+  const sparesActor =
+    change === 'changed' && typeof set?.[1].spelled === 'object' && 'except' in set[1].spelled
+  const all = (sparesActor ? [inSet] : [link.terms, ...narrower(evidence, group, link.terms), inSet]).find(
+    movesAll,
+  )
   if (all) return { ...plan, terms: all, count: 'all', evidence: 'every linked row' }
   const counts = moved.map((own) => own.length)
   const [min, max] = [Math.min(...counts), Math.max(...counts)]
-  // Of the linked rows, those that move are told by the set that they belong to.
-  const sets = table.columns.flatMap((column): [string, Explanation][] => {
-    const open =
-      !link.terms.has(column.name) && !explained.has(column.name) && evidence.schema.refers(table, column)
-    const set = open ? steadySet({ evidence, table, column, samples, isEffect: false, items: [] }) : undefined
-    return set ? [[column.name, set]] : []
-  })
-  return {
-    ...plan,
-    terms: new Map([...link.terms, ...sets.slice(0, 1)]),
-    count: min === max ? max : { min, max },
-  }
+  return { ...plan, terms: inSet, count: min === max ? max : { min, max } }
 }
 
 /** The link, with one more term that every moved row meets: the actor, or a constant. */

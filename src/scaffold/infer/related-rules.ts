@@ -21,6 +21,8 @@ export interface Rules {
 interface Choice {
   readonly group: Group
   readonly link: Link
+  /** How many rows it selects that did not move. */
+  readonly bystanders: number
 }
 
 /** Ties the other moved rows to the record, the strongest link first, so that each may build on those before. */
@@ -60,7 +62,7 @@ function* replacedLists(evidence: Evidence): Generator<DraftRule> {
 
 function nextChoice(evidence: Evidence): Choice | undefined {
   const groups = evidence.groups()
-  const choices = groups.flatMap((group) => bestLink(evidence, group).map((link) => ({ group, link })))
+  const choices = groups.flatMap((group) => bestLink(evidence, group))
   const tier = ({ link }: Choice): number => (link.strength >= STRENGTH.sentValue ? 0 : 1)
   // A row that refers to another new row waits for that row's rule.
   const waits = ({ group: { table, change } }: Choice): boolean =>
@@ -76,6 +78,7 @@ function nextChoice(evidence: Evidence): Choice | undefined {
     )
   const order = (choice: Choice): number[] => [
     tier(choice),
+    Number(choice.bystanders > 0),
     Number(waits(choice)),
     -choice.link.strength,
     choice.group.table.columns.length,
@@ -89,24 +92,29 @@ function compare(a: readonly number[], b: readonly number[]): number {
   return a.map((value, at) => value - (b[at] ?? 0)).find((difference) => difference !== 0) ?? 0
 }
 
-function bestLink(evidence: Evidence, group: Group): Link[] {
-  const direct = linksTo(evidence, group)
-  const hops = direct.some(({ strength }) => strength > STRENGTH.hop) ? [] : hopsTo(evidence, group)
-  const links = [...direct, ...hops, ...actorLinksTo(evidence, group)]
-  const strongest = Math.max(...links.map(({ strength }) => strength))
-  const order = (link: Link): number[] => [
+/** An added row takes its strongest link. An older row takes the one that selects the fewest others. */
+function bestLink(evidence: Evidence, group: Group): Choice[] {
+  const strong = ({ strength }: Link): boolean => strength >= STRENGTH.sentValue
+  const choice = (link: Link): Choice => {
+    const selected =
+      group.change === 'added' ? 0 : selectedBefore(evidence, group.table, link.terms).flat().length
+    return { group, link, bystanders: Math.max(0, selected - link.samples.length) }
+  }
+  const direct = linksTo(evidence, group).map(choice)
+  const hops = direct.some(({ link, bystanders }) => strong(link) && bystanders === 0)
+    ? []
+    : hopsTo(evidence, group)
+  const order = ({ link, bystanders }: Choice): number[] => [
+    strong(link) ? -STRENGTH.sentValue : -link.strength,
+    group.change === 'added' ? 0 : -link.samples.length,
+    bystanders,
+    -link.strength,
     -link.samples.length,
-    group.change === 'added' ? 0 : selectedBefore(evidence, group.table, link.terms).flat().length,
     Number(link.source.kind === 'lookup'),
     Number(!link.source.named?.single),
   ]
-  const ranked = links
-    .filter(({ strength }) => strength === strongest)
-    .map((link) => ({ link, order: order(link) }))
-  return ranked
-    .sort((a, b) => compare(a.order, b.order))
-    .slice(0, 1)
-    .map(({ link }) => link)
+  const all = [...direct, ...[...hops, ...actorLinksTo(evidence, group)].map(choice)]
+  return all.sort((a, b) => compare(order(a), order(b))).slice(0, 1)
 }
 
 function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] {
@@ -126,7 +134,8 @@ function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] 
   const rules = plans.map((plan) => spell(evidence, plan, link))
   const { through } = link
   if (!through || evidence.named.some(({ name }) => name === through.named.name)) return rules
-  evidence.declare(through.named)
+  // Only the rule that found these rows builds on them: their other columns would agree with anything by chance.
+  evidence.named.push(through.named)
   const keys = {
     name: through.named.name,
     table: through.named.table.name,
@@ -144,7 +153,7 @@ function addedOrChanged(
   const [added, changed] = ['added', 'changed'].map((kind) =>
     evidence.groups().find((group) => group.table === table && group.change === kind),
   )
-  const [link] = added && changed && change !== 'removed' ? bestLink(evidence, changed) : []
+  const link = added && changed && change !== 'removed' ? bestLink(evidence, changed)[0]?.link : undefined
   if (!added || !changed || !link || link.source.kind === 'actor' || link.through) return undefined
   const fresh = { ...added, samples: added.samples.filter((sample) => selects(link.terms, sample)) }
   const plans = planAddedOrChanged(evidence, fresh, { ...changed, samples: link.samples }, link.terms)

@@ -47,11 +47,16 @@ export function rowSources(schema: SchemaMap, worlds: readonly World[], named: N
   const references = named.single
     ? direct.filter((source) => !schema.isOwnKey(table, source.name) && !named.actorColumns.has(source.name))
     : []
-  return [...direct, ...old, ...references.flatMap((source) => lookups(schema, worlds, source, LOOKUP_DEPTH))]
+  return [...direct, ...old, ...references.flatMap((source) => lookups(schema, worlds, source))]
 }
 
 /** The columns of the row that `reference` points at, where it points at one in every recording. */
-function lookups(schema: SchemaMap, worlds: readonly World[], reference: Source, depth: number): Source[] {
+export function lookups(
+  schema: SchemaMap,
+  worlds: readonly World[],
+  reference: Source,
+  depth = LOOKUP_DEPTH,
+): Source[] {
   const table = reference.space
   const key = table?.key[0]
   if (!table || key === undefined || depth === 0) return []

@@ -35,7 +35,11 @@ const CHUNK_ROWS = 256
 const CHUNK_CHARS = 512 * 1024
 
 /** Holds the snapshot only for as long as it takes to read it. Throws `UnreadableError`. */
-export async function takeImage(database: Database, spill: Spill, skip: ReadonlySet<string>): Promise<Image> {
+export async function takeImage(
+  database: Pick<Database, 'snapshot'>,
+  spill: Spill,
+  skip: ReadonlySet<string>,
+): Promise<Image> {
   const takenAt = Date.now()
   const snapshot: IdentifiedSnapshot = await database.snapshot()
   try {
@@ -70,8 +74,8 @@ export async function dropImage(image: Image, spill: Spill): Promise<void> {
   for (const { part } of image.stored.values()) await spill.drop(part)
 }
 
-async function storeTable(
-  snapshot: Snapshot,
+export async function storeTable(
+  snapshot: Pick<Snapshot, 'rows'>,
   table: Table,
   spill: Spill,
   part: number,

@@ -19,7 +19,7 @@ export function descriptorOf(path: string): number {
   return descriptor
 }
 
-/** Call only while no copy is being made. */
+/** Call only while no descriptor is in use. */
 export function releaseDeletedFiles(): void {
   for (const [id, descriptor] of descriptors) {
     if (fstatSync(descriptor).nlink > 0) continue
@@ -33,9 +33,21 @@ export function readStart(descriptor: number, length: number): Buffer {
   return start.subarray(0, readSync(descriptor, start, 0, length, 0))
 }
 
+/** Fills the buffer from that position. As for SQLite, what lies past the end of the file is zeros. */
+export function readInto(descriptor: number, buffer: Buffer, position: number): Buffer {
+  for (let done = 0; done < buffer.length; ) {
+    const length = readSync(descriptor, buffer, done, buffer.length - done, position + done)
+    if (length === 0) return buffer.fill(0, done)
+    done += length
+  }
+  return buffer
+}
+
 /** SQLite locks neither a `-wal` nor a `-journal`, so their descriptors may be closed. */
 export function openSideFile(path: string): number | undefined {
   try {
+    // Mostly there is none, and an exception costs more than asking.
+    if (!statSync(path, { throwIfNoEntry: false })) return undefined
     return openSync(path, 'r')
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined

@@ -6,7 +6,7 @@ import type { Counter, Snapshot } from '../source.js'
 import { columnDefault, columnType } from './columns.js'
 import { quote } from './values.js'
 
-type Catalog = Pick<Snapshot, 'tables' | 'gaps' | 'definitions' | 'counters'>
+export type Catalog = Pick<Snapshot, 'tables' | 'gaps' | 'definitions' | 'counters'>
 
 interface Entry {
   readonly object: string
@@ -128,10 +128,24 @@ function named<T extends { readonly name: string }>(items: readonly T[], name: s
 }
 
 function counters(db: Sqlite.Database, tables: readonly Table[]): Counter[] {
-  if (tables.length === 0) return []
+  const unused = tables.flatMap(({ name, key }) =>
+    key.map((column) => ({ table: name, column, increment: 1, last: '0' })),
+  )
+  return recount(db, unused)
+}
+
+/** The same counters, as they stand now. */
+export function recount(db: Sqlite.Database, counters: readonly Counter[]): Counter[] {
+  if (counters.length === 0) return []
   const sequences = db.prepare('SELECT name, CAST(CAST(seq AS INTEGER) AS TEXT) FROM main.sqlite_sequence')
   const last = new Map(sequences.raw().all() as [string, string | null][])
-  return tables.flatMap(({ name, key }) =>
-    key.map((column) => ({ table: name, column, increment: 1, last: last.get(name) ?? '0' })),
+  return counters.map((counter) => ({ ...counter, last: last.get(counter.table) ?? '0' }))
+}
+
+/** The name of each table that has a b-tree, SQLite's own included, by its root page. */
+export function readRoots(db: Sqlite.Database): Map<number, string> {
+  const roots = db.prepare(
+    `SELECT rootpage, name FROM main.sqlite_master WHERE type = 'table' AND rootpage > 0`,
   )
+  return new Map(roots.raw().all() as [number, string][])
 }

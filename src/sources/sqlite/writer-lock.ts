@@ -1,4 +1,5 @@
-import { type BigIntStats, readFileSync } from 'node:fs'
+import type { BigIntStats } from 'node:fs'
+import { readFile } from 'node:fs/promises'
 import { queryInChild } from './child-query.js'
 
 /** In a rollback mode, a writer is `reserved` until it first changes the file, and `exclusive` from then on. */
@@ -10,7 +11,7 @@ const WRITE_LOCK = /^\d+: (?:POSIX|OFDLCK) +\w+ +WRITE +\S+ +(\w+):(\w+):(\d+) (
 
 /** With a journal in memory, only the lock shows that the file is half written. Linux lists locks. */
 export async function writerLock(path: string, { ino, dev }: BigIntStats): Promise<WriterLock> {
-  const listed = listedLocks()
+  const listed = await listedLocks()
   if (listed === undefined) return (await refusesReader(path)) ? 'exclusive' : 'none'
   const locks = [...listed.matchAll(WRITE_LOCK)].filter(([, , , inode]) => inode === String(ino))
   const on = (byte: number): RegExpExecArray[] =>
@@ -25,12 +26,9 @@ function deviceOf(majorHex = '0', minorHex = '0'): bigint {
   return (major << 8n) | (minor & 0xffn) | ((minor & ~0xffn) << 12n)
 }
 
-function listedLocks(): string | undefined {
-  try {
-    return readFileSync('/proc/locks', 'latin1')
-  } catch {
-    return undefined
-  }
+/** The kernel can take many milliseconds over this list, so it is read off the main thread. */
+function listedLocks(): Promise<string | undefined> {
+  return readFile('/proc/locks', 'latin1').catch(() => undefined)
 }
 
 /** Where locks are not listed: takes a reader's lock for an instant. */

@@ -3,7 +3,7 @@ import { openDatabase } from '../../../src/sources/open-database.js'
 import { database, engines } from '../../support/databases.js'
 
 /** Every engine with every method that it offers. A new method joins the whole suite here. */
-const methods = { sqlite: ['scan', 'auto'], postgres: ['scan', 'auto', 'log'], mysql: ['scan'] }
+const methods = { sqlite: ['scan', 'auto'], postgres: ['scan', 'auto', 'log'], mysql: ['scan', 'log'] }
 export const sources = engines.flatMap((engine) => methods[engine].map((method) => ({ engine, method })))
 
 export const types = {
@@ -26,6 +26,7 @@ export function series(engine, count) {
 /** What the reader needs for a method, beyond SELECT. */
 const grants = {
   'postgres log': ({ reader }) => `ALTER ROLE ${reader} REPLICATION`,
+  'mysql log': ({ reader }) => `GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO ${reader}`,
 }
 
 /** The app's database as its reader sees it, with the rights that the method needs. Closed after the test. */

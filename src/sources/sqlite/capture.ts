@@ -1,0 +1,143 @@
+import { UnreadableError } from '../../model/errors.js'
+import type { Period, Rows } from '../../model/observation.js'
+import { asUnreadable, Spill } from '../scan/spill.js'
+import { Turns } from '../server/turns.js'
+import type { Capture, Watch, WatchOptions } from '../source.js'
+import { compareVersions } from './compare-versions.js'
+import { isWalMode } from './file-header.js'
+import { VISIBLE_LOCKS } from './findings.js'
+import type { Version } from './mirror.js'
+import { readByKey } from './mirror-image.js'
+import { takeVersion } from './take-version.js'
+
+/** A watch's latest image. */
+interface Place {
+  readonly version: Version
+  readonly takenAt: number
+  readonly tables: Period['tables']
+  readonly assumes: readonly string[]
+}
+
+interface Window {
+  place: Place
+  readonly skip: ReadonlySet<string>
+}
+
+/** Watches a database through a mirror that all watches share, and that lasts until `close`. */
+export class MirrorCapture implements Capture {
+  readonly #path: string
+  readonly #windows = new Set<Window>()
+  readonly #turns = new Turns()
+  #latest: Version | undefined
+  #spill: Spill | undefined
+  #isClosed = false
+
+  constructor(path: string) {
+    this.#path = path
+  }
+
+  async watch({ skipTables }: WatchOptions): Promise<Watch> {
+    const window = await this.#inTurn(async () => {
+      if (this.#isClosed) throw new UnreadableError('the connection is closed')
+      const takenAt = Date.now()
+      const version = await this.#take(this.#latest)
+      await version.mirror.moveTo(version)
+      // Mapping is paid now, before the write, and not while someone waits for its verdict.
+      await version.mirror.map()
+      const opened = { place: heldPlace(version, takenAt), skip: new Set(skipTables) }
+      this.#windows.add(opened)
+      return opened
+    })
+    return {
+      openedAt: window.place.takenAt,
+      get tables() {
+        return window.place.tables
+      },
+      next: () => this.#inTurn(() => this.#next(window)),
+      read: (read) =>
+        this.#inTurn(async () => {
+          const { version } = this.#placeOf(window)
+          await version.mirror.moveTo(version)
+          return readByKey(version.mirror.layout, read, (this.#spill ??= new Spill()), window.skip)
+        }).catch(asGap),
+      close: () => this.#inTurn(async () => this.#leave(window)),
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#inTurn(async () => {
+      this.#isClosed = true
+      for (const window of this.#windows) this.#leave(window)
+      this.#latest?.mirror.release(this.#latest)
+      this.#latest = undefined
+      this.#dropSpill()
+    })
+  }
+
+  async #next(window: Window): Promise<Period> {
+    const before = this.#placeOf(window)
+    const takenAt = Date.now()
+    const version = await this.#take(before.version)
+    const closedAt = Date.now()
+    this.#spill ??= new Spill()
+    const { method, ...moves } = await compareVersions(before.version, version, this.#spill, window.skip)
+    const after = heldPlace(version, takenAt)
+    window.place = after
+    before.version.mirror.release(before.version)
+    // A spill never shrinks.
+    if (method.name === 'scan' || moves.overflow.length > 0) this.#dropSpill()
+    const assumes = [...new Set([...before.assumes, ...after.assumes])]
+    return {
+      openedAt: before.takenAt,
+      closedAt,
+      method: { ...method, assumes },
+      tables: after.tables,
+      ...moves,
+    }
+  }
+
+  /** The result is held as the latest, so that the next watch has little to catch up on. */
+  async #take(known: Version | undefined): Promise<Version> {
+    const version = await takeVersion(this.#path, known)
+    this.#latest?.mirror.release(this.#latest)
+    this.#latest = version
+    return version
+  }
+
+  #placeOf(window: Window): Place {
+    if (!this.#windows.has(window)) throw new UnreadableError('the window is closed')
+    return window.place
+  }
+
+  #leave(window: Window): void {
+    if (this.#windows.delete(window)) window.place.version.mirror.release(window.place.version)
+  }
+
+  #dropSpill(): void {
+    this.#spill?.close()
+    this.#spill = undefined
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return this.#turns.take(() =>
+      work().catch((error: unknown) => {
+        // It may hold half an image, and has no journal to undo a failed write.
+        this.#dropSpill()
+        throw asUnreadable(error)
+      }),
+    )
+  }
+}
+
+/** The mirror must be in this state. */
+function heldPlace(version: Version, takenAt: number): Place {
+  const { mirror } = version
+  const { tables } = mirror.layout.catalog
+  const assumes = isWalMode(mirror.file.read(1)) ? [] : [VISIBLE_LOCKS]
+  return { version: mirror.hold(version), takenAt, tables, assumes }
+}
+
+function asGap(error: unknown): Rows {
+  if (error instanceof UnreadableError) return { gap: error.message }
+  throw error
+}

@@ -1,0 +1,72 @@
+import type { KeyedRead, Rows } from '../../model/observation.js'
+import type { Table } from '../../model/schema.js'
+import type { Value } from '../../model/value.js'
+import { type Image, dropImage, takeImage } from '../scan/image.js'
+import { keyedRead } from '../scan/keyed-read.js'
+import type { Spill } from '../scan/spill.js'
+import type { Snapshot } from '../source.js'
+import type { Catalog } from './catalog.js'
+import { keyedFilter } from './keyed-filter.js'
+import type { Candidates, Layout } from './layout.js'
+import { inBatches, selectByRowid, selectRows } from './rows.js'
+
+// Parts of the mirror, as images of the scan. The scan's own code then pairs, counts and matches their rows.
+
+export function wholeImage(layout: Layout, spill: Spill, skip: ReadonlySet<string>): Promise<Image> {
+  return imageOf(layout, layout.catalog, (table) => selectRows(layout, table), spill, skip)
+}
+
+/** It has only the tables that may have moved, and no definitions, since those did not. */
+export function candidateImage(
+  layout: Layout,
+  catalog: Catalog,
+  candidates: Candidates,
+  side: 'before' | 'after',
+  spill: Spill,
+  skip: ReadonlySet<string>,
+): Promise<Image> {
+  const tables = catalog.tables.filter(({ name }) => candidates.has(name))
+  const rows = (table: Table): Iterable<Value[]> => {
+    const moved = candidates.get(table.name) ?? 'whole'
+    return moved === 'whole'
+      ? selectRows(layout, table)
+      : selectByRowid(layout, table, moved.rowidName, moved[side])
+  }
+  return imageOf(layout, { ...catalog, tables, definitions: [] }, rows, spill, skip)
+}
+
+export async function readByKey(
+  layout: Layout,
+  read: KeyedRead,
+  spill: Spill,
+  skip: ReadonlySet<string>,
+): Promise<Rows> {
+  const { catalog } = layout
+  const tables = catalog.tables.filter(({ name }) => name === read.table)
+  const rows = (table: Table): Iterable<Value[]> =>
+    selectRows(layout, table, keyedFilter(layout, table, read.where))
+  const image = await imageOf(layout, { ...catalog, tables, definitions: [] }, rows, spill, skip)
+  const answer = await keyedRead(read, image, spill)
+  await dropImage(image, spill)
+  return answer
+}
+
+function imageOf(
+  { db }: Layout,
+  catalog: Catalog,
+  rows: (table: Table) => Iterable<Value[]>,
+  spill: Spill,
+  skip: ReadonlySet<string>,
+): Promise<Image> {
+  const snapshot = async (): Promise<Snapshot> => {
+    // The transaction saves taking a lock on the mirror for each row.
+    if (catalog.tables.length > 0) db.exec('BEGIN')
+    return {
+      ...catalog,
+      assumes: [],
+      rows: (table) => inBatches(table, rows(table)),
+      close: async () => void (db.inTransaction && db.exec('ROLLBACK')),
+    }
+  }
+  return takeImage({ snapshot }, spill, skip)
+}

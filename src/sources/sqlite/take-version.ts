@@ -1,0 +1,89 @@
+import { fstatSync } from 'node:fs'
+import { UnreadableError } from '../../model/errors.js'
+import { breathe } from '../scan/breathe.js'
+import { readInto } from './app-file.js'
+import { pageSizeOf } from './file-header.js'
+import { Mirror, type Version } from './mirror.js'
+import { type AppFile, isUntouched, patiently, readMainFile, whyLogIsLost } from './steady-read.js'
+import { readCommits, startOfLog } from './wal.js'
+
+/** Small enough that both sides stay in the processor's cache. */
+const COMPARED_BYTES = 256 * 1024
+const DAMAGED_LOG = 'its write-ahead log is damaged'
+/** A log that is being reset can look damaged for an instant. */
+const DAMAGED_ATTEMPTS = 5
+
+/**
+ * The latest committed state of the app's database, held once. It is told from `known`, in which the
+ * mirror is left; or, if it is another file or has another page size, it is in a new mirror.
+ * Throws `UnreadableError`.
+ */
+export async function takeVersion(path: string, known: Version | undefined): Promise<Version> {
+  // With nothing new, no other step waits, and a caller that polls would starve the event loop.
+  await breathe()
+  let base = known?.mirror.isLost ? undefined : known?.mirror.hold(known)
+  let damaged = 0
+  try {
+    await base?.mirror.moveTo(base)
+    return await patiently(path, async (app) => {
+      const pageSize = pageSizeOf(app.header)
+      if (pageSize === undefined)
+        throw new UnreadableError('the database is damaged (its page size is impossible)')
+      if (base?.mirror.inode !== app.stats.ino || base.mirror.file.pageSize !== pageSize) {
+        const fresh = await Mirror.roughCopy(app, pageSize)
+        base?.mirror.release(base)
+        base = fresh
+      }
+      const version = base.mirror.newVersion()
+      try {
+        const doubt = await catchUp(app, base, version)
+        damaged = doubt === DAMAGED_LOG ? damaged + 1 : 0
+        if (damaged >= DAMAGED_ATTEMPTS) throw new UnreadableError(`${path} cannot be read: ${DAMAGED_LOG}`)
+        return doubt ?? version.mirror.hold(version)
+      } finally {
+        version.mirror.release(version)
+      }
+    })
+  } finally {
+    base?.mirror.release(base)
+  }
+}
+
+/** Fills `version` in, or says why it cannot be trusted. */
+async function catchUp(app: AppFile, base: Version, version: Version): Promise<string | undefined> {
+  const { file, scratch } = version.mirror
+  const { walHeader } = app
+  const resumed = walHeader && base.cursor?.header.equals(walHeader) ? base.cursor : undefined
+  const isAsKnown = resumed !== undefined || (base.stamp !== undefined && isUntouched(base.stamp, app.path))
+  const doubt = isAsKnown ? undefined : await readMainFile(app, scratch, () => compareFiles(app, version))
+  if (doubt !== undefined) return doubt
+  if (!walHeader) {
+    version.stamp = isAsKnown ? base.stamp : app.stats
+    return undefined
+  }
+  const from = resumed ?? startOfLog(walHeader, file.pageSize)
+  version.cursor =
+    from &&
+    (await readCommits(app.path, from, (page, bytes) => {
+      if (page <= file.pageCount && bytes.equals(file.read(page))) version.pages.delete(page)
+      else version.pages.set(page, bytes)
+    }))
+  version.pageCount = version.cursor?.pageCount ?? version.pageCount
+  return whyLogIsLost(app) ?? (version.cursor ? undefined : DAMAGED_LOG)
+}
+
+async function compareFiles({ descriptor }: AppFile, version: Version): Promise<void> {
+  const { file } = version.mirror
+  const { pageSize } = file
+  version.pageCount = Math.ceil(fstatSync(descriptor).size / pageSize)
+  const step = Math.min(COMPARED_BYTES / pageSize, version.pageCount)
+  const [theirs, ours] = [Buffer.allocUnsafe(step * pageSize), Buffer.allocUnsafe(step * pageSize)]
+  for (let first = 1; first <= version.pageCount; first += step) {
+    await breathe()
+    if (readInto(descriptor, theirs, (first - 1) * pageSize).equals(file.read(first, ours))) continue
+    for (let page = first; page < first + step && page <= version.pageCount; page++) {
+      const [from, to] = [(page - first) * pageSize, (page - first + 1) * pageSize]
+      if (theirs.compare(ours, from, to, from, to) !== 0) version.pages.set(page, theirs.subarray(from, to))
+    }
+  }
+}

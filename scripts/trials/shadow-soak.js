@@ -1,5 +1,5 @@
 // Many writes through `shadow`, to a small SQLite app. After `npm run build`:
-//   node --expose-gc scripts/trials/shadow-soak.js [WRITES]
+//   node --expose-gc scripts/trials/shadow-soak.js [THOUSANDS]
 import { once } from 'node:events'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
@@ -8,7 +8,8 @@ import { join } from 'node:path'
 import Sqlite from 'better-sqlite3'
 import { loadShadowConfig, startShadow } from '../../dist/index.js'
 
-const total = Number(process.argv[2] ?? 10_000)
+const AT_ONCE = 10
+const total = 1000 * Number(process.argv[2] ?? 10)
 const dir = mkdtempSync(join(tmpdir(), 'readback-soak-'))
 const db = new Sqlite(join(dir, 'app.db'))
 db.pragma('synchronous = OFF')
@@ -31,11 +32,14 @@ writeFileSync(join(dir, 'shadow.yaml'), 'quiet_s: 0.2\nroutes: [{write: POST /no
 const upstream = `http://127.0.0.1:${app.address().port}`
 const config = await loadShadowConfig(join(dir, 'shadow.yaml'), { upstream, listen: 0 })
 const shadow = await startShadow({ config, out: join(dir, 'out') })
+async function edit(n) {
+  const body = JSON.stringify({ id: n % 200, text: `Note ${n}` })
+  await (await fetch(`${shadow.url}/notes`, { method: 'POST', body })).arrayBuffer()
+}
 try {
-  for (let n = 1; n <= total; n++) {
-    const body = JSON.stringify({ id: n % 200, text: `Note ${n}` })
-    await (await fetch(`${shadow.url}/notes`, { method: 'POST', body })).arrayBuffer()
-    if (n % Math.ceil(total / 10) !== 0) continue
+  for (let n = AT_ONCE; n <= total; n += AT_ONCE) {
+    await Promise.all(Array.from({ length: AT_ONCE }, (_, back) => edit(n - back)))
+    if (n % 1000 !== 0) continue
     globalThis.gc()
     const heap = (process.memoryUsage().heapUsed / 2 ** 20).toFixed(1)
     console.log(`${n} writes, ${Math.round(process.uptime())} s: heap ${heap} MiB`)

@@ -22,7 +22,7 @@ export function shadowHtmlStart(summary: ShadowSummary, tally: ShadowTally): str
         tone: counts[verdict] > 0 ? TONES[verdict] : undefined,
       })),
       ...(counts.PENDING > 0 ? [{ label: 'pending', value: counts.PENDING }] : []),
-      ...(held ? [{ label: `median hold; longest ${held.max} ms`, value: `${held.p50} ms` }] : []),
+      ...(held ? [{ label: 'median hold', value: `${held.p50} ms` }] : []),
     ]),
     errors.length > 0 && section('Errors', list(errors)),
     summary.checks > 0 && [overTime(tally), causes(tally), byRoute(tally), unchecked(summary)],

@@ -1,4 +1,5 @@
 // The trial's results as Markdown.
+import { fewWords } from './few-words.js'
 import { CORRECT_WRITES, count } from './kind.js'
 
 const HEADINGS = [
@@ -17,6 +18,8 @@ export function markdownTable(headings, rows) {
   return [headings, headings.map(() => '---'), ...rows].map(line).join('\n')
 }
 
+export const bullets = (lines) => lines.map((line) => `- ${line}`).join('\n')
+
 export const tally = (texts) =>
   [...new Set(texts)].map((text) => `${text} (${texts.filter((other) => other === text).length})`)
 
@@ -33,10 +36,6 @@ export function totals(results) {
     uncertain: count(faults, 'UNCERTAIN'),
     confirmed: count(faults, 'CONFIRMED'),
   }
-}
-
-function fewWords(unchecked) {
-  return unchecked.join('; ')
 }
 
 function rowsOf({ app, kind, scaffold, runs }) {
@@ -81,10 +80,7 @@ export function trialText(results, recordings) {
     `With ${recordings} recordings, ${passed} of ${kinds} kinds confirm all ${CORRECT_WRITES} correct writes, and ${passedWithOptIn} more with an opt-in.\n` +
       `Of ${refuted + uncertain + confirmed} bad writes, ${refuted} are refuted, ${uncertain} uncertain and ${confirmed} CONFIRMED.`,
     markdownTable(HEADINGS, results.flatMap(rowsOf)),
-    results
-      .flatMap(findings)
-      .map((line) => `- ${line}`)
-      .join('\n'),
+    bullets(results.flatMap(findings)),
   ]
     .filter(Boolean)
     .join('\n\n')

@@ -8,6 +8,7 @@ import { readGrants, selectsAll } from './rights.js'
 import { type Relation, readTables, type Server } from './tables.js'
 
 export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
+  readonly schemas: readonly string[]
   readonly relations: readonly Relation[]
 }
 
@@ -28,8 +29,9 @@ export async function readCatalog(
     nameOf: (schema, name) => (schema === home ? name : `${schema}.${name}`),
   }
   const holds = await readGrants(connection)
-  const parts: Catalog[] = []
-  for (const schema of new Set([home, ...(options.schemas ?? [])])) {
+  const schemas = [...new Set([home, ...(options.schemas ?? [])])]
+  const parts: Omit<Catalog, 'schemas'>[] = []
+  for (const schema of schemas) {
     const tables = await readTables(connection, server, schema)
     const programs = await readPrograms(connection, schema, holds, (name) => server.nameOf(schema, name))
     const unreadable = tables.relations.flatMap(({ table, hidden }) =>
@@ -47,6 +49,7 @@ export async function readCatalog(
   if (new Set(names).size < names.length)
     throw new UnreadableError('a table is named like a table of another schema, dot included')
   return {
+    schemas,
     relations,
     gaps: parts.flatMap((part) => part.gaps),
     definitions: mergeNamesakes(parts.flatMap((part) => part.definitions)),

@@ -10,6 +10,7 @@ import {
   STATEMENT_MS,
   within,
 } from '../server/limits.js'
+import { sendDump } from './dump-command.js'
 import { explain, isHarmless } from './errors.js'
 
 export type RawRow = readonly (Buffer | null)[]
@@ -33,12 +34,13 @@ export class Connection {
   /** Fails the statement under way, to which the driver does not pass every failure of the socket. */
   #interrupt: ((error: unknown) => void) | undefined
 
-  private constructor(url: string, timeoutMs: number) {
+  private constructor(url: string, timeoutMs: number, kept: boolean) {
     this.#timeoutMs = timeoutMs
     this.#client = mysql.createConnection({
       uri: url,
       charset: 'utf8mb4',
       flags: ['-LOCAL_FILES'],
+      multipleStatements: kept,
       connectTimeout: 0,
       rowsAsArray: true,
       // The compiled row parser refuses a column named __proto__, even for rows as arrays.
@@ -53,17 +55,27 @@ export class Connection {
         this.#socket = socketPath
           ? connect(socketPath)
           : connect({ host, port, noDelay: true, keepAlive: true })
-        return this.#socket
+        // The timer of a statement under way keeps the process alive.
+        return kept ? this.#socket.unref() : this.#socket
       },
     })
     this.#client.on('error', (error) => this.#cut(error))
   }
 
   /** With `queryMs`, the server stops a statement after that long. A scan is bounded per batch instead. */
-  static async open(url: string, queryMs?: number): Promise<Connection> {
+  static open(url: string, queryMs?: number): Promise<Connection> {
+    return Connection.#open(url, queryMs, false)
+  }
+
+  /** For our own SQL alone, several statements at a time. While idle, it lets the process end. */
+  static openToKeep(url: string): Promise<Connection> {
+    return Connection.#open(url, undefined, true)
+  }
+
+  static async #open(url: string, queryMs: number | undefined, kept: boolean): Promise<Connection> {
     let connection: Connection | undefined
     try {
-      connection = new Connection(url, (queryMs ?? STATEMENT_MS) + GRACE_MS)
+      connection = new Connection(url, (queryMs ?? STATEMENT_MS) + GRACE_MS, kept)
       await connection.#begin(Math.ceil(queryMs ?? 0))
       return connection
     } catch (error) {
@@ -87,6 +99,10 @@ export class Connection {
       `SET NAMES utf8mb4, time_zone = '+00:00', lock_wait_timeout = ${LOCK_SECONDS}, net_write_timeout = 600,
          sql_select_limit = 18446744073709551615, sql_big_selects = 1, ${limit}`,
     )
+  }
+
+  get isLost(): boolean {
+    return this.#failure !== undefined
   }
 
   async text(sql: string): Promise<TextRow[]> {
@@ -155,6 +171,25 @@ export class Connection {
         if (error) reject(error)
         else if (Array.isArray(rows)) resolve({ fields, rows })
         else reject(new UnreadableError('the statement is not a query'))
+      })
+    })
+  }
+
+  /** Passes on the binlog's events until `take` wants no more or the log ends. The server then hangs up. */
+  dump(file: string, offset: number, take: (event: Buffer) => boolean): Promise<void> {
+    return this.#wait<void>((resolve, reject) => {
+      // The rest is read and dropped, as the server would log a hang-up.
+      let wanted = true
+      sendDump(this.#client, file, offset, {
+        event: (bytes) => {
+          wanted &&= take(bytes)
+          if (!wanted) resolve()
+        },
+        end: (error) => {
+          if (error) reject(error)
+          else resolve()
+          this.#cut(new UnreadableError('the binlog was read'))
+        },
       })
     })
   }

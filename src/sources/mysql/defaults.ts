@@ -10,6 +10,8 @@ export interface ColumnRow {
   readonly nullable: boolean
   readonly default: string | null
   readonly extra: string
+  readonly charset: string | null
+  readonly collation: string | null
 }
 
 const CLOCK = /^\(?(current_timestamp|now|curdate|curtime|sysdate|utc_(timestamp|date|time))(\(\d?\))?\)?$/i

@@ -1,6 +1,6 @@
 import { assumption } from '../server/catalog-parts.js'
 import type { Definition } from '../source.js'
-import { type Connection, quoteText } from './connection.js'
+import { type Connection, quoteName, quoteText } from './connection.js'
 import { type Holds, seesRoutines } from './rights.js'
 
 const NEXT_ID = /^(\).*? ENGINE=\w+) AUTO_INCREMENT=(\d+)/m
@@ -24,6 +24,27 @@ export function splitCreateTable(
   }
 }
 
+/** What a foreign key does to its own rows when their parent goes, and when the parent's key changes. */
+export interface Actions {
+  readonly onDelete: 'remove' | 'change' | 'nothing'
+  readonly followsUpdate: boolean
+}
+
+/** Read from SHOW CREATE TABLE, since REFERENTIAL_CONSTRAINTS is empty for an account that may only SELECT. */
+export function actionsOf(statement: string, constraint: string): Actions {
+  const start = statement.indexOf(`\n  CONSTRAINT ${quoteName(constraint)} FOREIGN KEY `)
+  if (start < 0) return { onDelete: 'remove', followsUpdate: true }
+  const [, line = ''] = statement
+    .slice(start)
+    .replace(/`[^`]*`/g, '')
+    .split('\n')
+  const action = /ON DELETE (CASCADE|SET)/.exec(line)?.[1]
+  return {
+    onDelete: action === 'CASCADE' ? 'remove' : action ? 'change' : 'nothing',
+    followsUpdate: /ON UPDATE (CASCADE|SET)/.test(line),
+  }
+}
+
 // Each gives a name, then a body that is NULL or empty where it is hidden, then what else defines it.
 const QUERIES = {
   trigger: `SELECT trigger_name, action_statement, event_object_table, event_manipulation, action_timing,
@@ -38,11 +59,13 @@ const QUERIES = {
     FROM information_schema.events WHERE event_schema =`,
 }
 
+export const TRIGGER_STATEMENTS = 'trigger statements'
+
 /** Any account may read how often the server was told to create or drop a trigger, though not where. */
 async function triggerStatements(connection: Connection, schema: string): Promise<Definition> {
   const counts = await connection.text("SHOW GLOBAL STATUS LIKE 'Com\\_%\\_trigger'")
   return {
-    object: 'trigger statements',
+    object: TRIGGER_STATEMENTS,
     name: schema,
     text: JSON.stringify(counts.filter(([name]) => !name?.includes('show'))),
     doubt: `a trigger was created or dropped on this server, and the account cannot see where (grant TRIGGER on ${schema}.*)`,

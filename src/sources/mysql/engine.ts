@@ -1,11 +1,15 @@
 import { bindNamed, driverValue } from '../server/bind-named.js'
 import type { Engine } from '../source.js'
+import { BinlogCapture } from './binlog/capture.js'
+import { diagnose } from './binlog/diagnose.js'
 import { Connection } from './connection.js'
 import { snapshot } from './snapshot.js'
 import { boundRows } from './values.js'
 
 export const engine: Engine = {
   snapshot,
+  capture: (url, options) => new BinlogCapture(url, options),
+  diagnose,
   async query(url, sql, params, timeoutMs) {
     const { text, values } = bindNamed(sql, params, () => '?')
     const connection = await Connection.open(url, timeoutMs)

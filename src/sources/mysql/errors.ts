@@ -10,15 +10,20 @@ const HARMLESS: Readonly<Record<string, string>> = {
   ER_DBACCESS_DENIED_ERROR: 'the account has no rights on the database',
   ER_LOCK_WAIT_TIMEOUT: `another session held a lock for more than ${LOCK_SECONDS} s`,
   ER_NO_SUCH_TABLE: 'a table does not exist',
+  ER_SPECIFIC_ACCESS_DENIED_ERROR: 'the account lacks a privilege',
   ER_TABLE_DEF_CHANGED: 'it was truncated, rewritten or replaced after the snapshot was taken',
   ER_TABLEACCESS_DENIED_ERROR: 'the account lacks SELECT on the table',
 }
+
+const LOG_GONE = 'the binlog was purged or is damaged'
 
 const CAUSES: Readonly<Record<string, string>> = {
   ...HARMLESS,
   ER_ACCESS_DENIED_ERROR: 'the server refused the account or its password',
   ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION: 'the query tries to write',
   ER_CON_COUNT_ERROR: 'the server has too many connections',
+  ER_MASTER_FATAL_ERROR_READING_BINLOG: LOG_GONE,
+  ER_SOURCE_FATAL_ERROR_READING_BINLOG: LOG_GONE,
   ER_PARSE_ERROR: 'the query has a syntax error, or is more than one statement',
   ER_QUERY_TIMEOUT: 'the statement timed out',
   HANDSHAKE_NO_SSL_SUPPORT: 'the server does not offer TLS',

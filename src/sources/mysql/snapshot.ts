@@ -7,13 +7,21 @@ import { Connection } from './connection.js'
 import type { Relation } from './tables.js'
 import { decoder } from './values.js'
 
+/** Modes change how names are quoted, CHAR is padded and tables are printed. */
+export const PLAIN_MODES = "SET sql_mode = '', sql_quote_show_create = 1"
+export const START_SNAPSHOT = 'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY'
+
 /** The server keeps the table's definition locked from here until the snapshot is closed. */
-async function* readTable(connection: Connection, relation: Relation | undefined): AsyncGenerator<Row[]> {
+export async function* readTable(
+  connection: Connection,
+  relation: Relation | undefined,
+  clause = '',
+): AsyncGenerator<Row[]> {
   if (!relation) throw new UnreadableError('it is not in this snapshot')
   if (relation.hidden) throw new UnreadableError(relation.hidden)
   const columns = relation.table.columns.map(({ name, type }) => ({ name, decode: decoder(type) }))
   for await (const batch of connection.stream(
-    `SELECT ${relation.selection.join(', ')} FROM ${relation.sqlName}`,
+    `SELECT ${relation.selection.join(', ')} FROM ${relation.sqlName} ${clause}`,
   )) {
     yield decodeRows(columns, batch)
   }
@@ -22,13 +30,15 @@ async function* readTable(connection: Connection, relation: Relation | undefined
 export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
   const connection = await Connection.open(url)
   try {
-    // Modes change how names are quoted, CHAR is padded and tables are printed.
-    await connection.text("SET sql_mode = '', sql_quote_show_create = 1")
-    await connection.text('START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY')
-    const { relations, ...catalog } = await readCatalog(connection, url, options)
+    await connection.text(PLAIN_MODES)
+    await connection.text(START_SNAPSHOT)
+    const { relations, gaps, definitions, counters, assumes } = await readCatalog(connection, url, options)
     const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
     return {
-      ...catalog,
+      gaps,
+      definitions,
+      counters,
+      assumes,
       tables: relations.map((relation) => relation.table),
       rows: (table) => readTable(connection, byName.get(table.name)),
       close: () => connection.close(),

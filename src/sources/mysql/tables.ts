@@ -4,7 +4,7 @@ import { assumption, groupBy } from '../server/catalog-parts.js'
 import type { Counter, Definition } from '../source.js'
 import { Connection, quoteName, quoteText, type TextRow } from './connection.js'
 import { type ColumnRow, columnDefault } from './defaults.js'
-import { splitCreateTable } from './definitions.js'
+import { type Actions, actionsOf, splitCreateTable } from './definitions.js'
 import { isHarmless } from './errors.js'
 import { columnType, decoder, exactly } from './values.js'
 
@@ -17,6 +17,14 @@ export interface Server {
 
 export interface Relation {
   readonly table: Table
+  readonly schema: string
+  readonly bare: string
+  /** In the order of `table.columns`. */
+  readonly described: readonly ColumnRow[]
+  readonly links: readonly (ForeignKey & Actions)[]
+  readonly isVersioned: boolean
+  /** A default could not be told, as the table was empty. */
+  readonly awaitsRow: boolean
   /** Qualified and quoted. */
   readonly sqlName: string
   /** For each column, the SQL that selects its exact value. `SELECT *` would leave out invisible ones. */
@@ -41,7 +49,11 @@ export async function readTables(connection: Connection, server: Server, schema:
   const nameOf = (name: string | null = ''): string => server.nameOf(schema, name ?? '')
   const listed = await list('tables', 'table_type, engine', 'table_name')
   const columnsOf = byTable(
-    await list('columns', 'column_name, column_type, is_nullable, column_default, extra', 'ordinal_position'),
+    await list(
+      'columns',
+      'column_name, column_type, is_nullable, column_default, extra, character_set_name, collation_name',
+      'ordinal_position',
+    ),
   )
   // REFERENTIAL_CONSTRAINTS and TABLE_CONSTRAINTS are empty for an account that may only SELECT.
   const keysOf = byTable(
@@ -81,17 +93,29 @@ export async function readTables(connection: Connection, server: Server, schema:
         : `its storage engine, ${storage}, ignores snapshots: convert it to InnoDB`)
     const rows = described.map((row) => columnRow(row, statement))
     const columns: Column[] = []
+    let awaitsRow = false
     for (const row of rows) {
       const known = columnDefault(row, server.isMariaDb)
-      columns.push({
-        name: row.name,
-        type: row.type,
-        default: known === 'ask' ? await askDefault(server, sqlName, row) : known,
-      })
+      const told = known === 'ask' ? await askDefault(server, sqlName, row) : known
+      awaitsRow ||= known === 'ask' && told.kind === 'expression'
+      columns.push({ name: row.name, type: row.type, default: told })
     }
-    const table = { name, columns, ...keys(keysOf.get(bare) ?? [], columns, server) }
+    const { key, links } = keys(keysOf.get(bare) ?? [], columns, server, statement)
+    const foreignKeys = links.map(({ columns, table, references }) => ({ columns, table, references }))
+    const table = { name, columns, key, foreignKeys }
     const selection = rows.map((row) => exactly(quoteName(row.name), row.declared))
-    found.relations.push({ table, sqlName, selection, hidden })
+    found.relations.push({
+      table,
+      schema,
+      bare,
+      described: rows,
+      links,
+      isVersioned: kind === 'SYSTEM VERSIONED',
+      awaitsRow,
+      sqlName,
+      selection,
+      hidden,
+    })
 
     const { definitions, nextId } = splitCreateTable(name, statement, nameOf)
     found.definitions.push(...definitions)
@@ -122,7 +146,10 @@ async function showCreateTable(
   }
 }
 
-function columnRow([, column, type, nullable, printed = null, extra]: TextRow, statement: string): ColumnRow {
+function columnRow(
+  [, column, type, nullable, printed = null, extra, charset = null, collation = null]: TextRow,
+  statement: string,
+): ColumnRow {
   const name = column ?? ''
   const declared = type ?? ''
   // MariaDB's JSON is LONGTEXT with this check.
@@ -134,6 +161,8 @@ function columnRow([, column, type, nullable, printed = null, extra]: TextRow, s
     nullable: nullable === 'YES',
     default: printed,
     extra: extra ?? '',
+    charset,
+    collation,
   }
 }
 
@@ -141,21 +170,21 @@ function keys(
   rows: readonly TextRow[],
   columns: readonly Column[],
   server: Server,
-): Pick<Table, 'key' | 'foreignKeys'> {
+  statement: string,
+): Pick<Table, 'key'> & Pick<Relation, 'links'> {
   const primary = rows.filter(([, constraint]) => constraint === 'PRIMARY').map((row) => row[2] ?? '')
   const references = groupBy(
     rows.filter((row) => row[4]),
     ([, constraint]) => constraint ?? '',
   )
-  const foreignKeys = [...references.values()].map(
-    (parts): ForeignKey => ({
-      columns: parts.map((part) => part[2] ?? ''),
-      table: server.nameOf(parts[0]?.[3] ?? '', parts[0]?.[4] ?? ''),
-      references: parts.map((part) => part[5] ?? ''),
-    }),
-  )
+  const links = [...references].map(([constraint, parts]) => ({
+    ...actionsOf(statement, constraint),
+    columns: parts.map((part) => part[2] ?? ''),
+    table: server.nameOf(parts[0]?.[3] ?? '', parts[0]?.[4] ?? ''),
+    references: parts.map((part) => part[5] ?? ''),
+  }))
   // A system-versioned table's key also lists its hidden row_end, which all current rows share.
-  return { key: primary.filter((name) => columns.some((column) => column.name === name)), foreignKeys }
+  return { key: primary.filter((name) => columns.some((column) => column.name === name)), links }
 }
 
 /**

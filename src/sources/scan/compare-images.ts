@@ -56,7 +56,7 @@ function hasGap(image: Image, table: string): boolean {
 }
 
 /** Lists the table's changes. False if its images cannot be compared. */
-async function compareTable(
+export async function compareTable(
   old: StoredTable | undefined,
   now: StoredTable | undefined,
   spill: Spill,

@@ -8,7 +8,7 @@ import { columnNames, parseLine, rowMaker } from './row-line.js'
 import type { Spill } from './spill.js'
 
 export const MAX_READ_ROWS = 50_000
-const MAX_READ_CHARS = 64 * 1024 * 1024
+export const MAX_READ_CHARS = 64 * 1024 * 1024
 
 export async function keyedRead({ table, where }: KeyedRead, image: Image, spill: Spill): Promise<Rows> {
   const stored = image.stored.get(table)
@@ -55,7 +55,7 @@ function whyUnread(table: string, { gaps, tables }: Image): string {
 }
 
 /** Errs towards a match: the judge decides by the column's type, and a missed row would mislead it. */
-function matcher(texts: readonly (string | null)[]): (value: Value) => boolean {
+export function matcher(texts: readonly (string | null)[]): (value: Value) => boolean {
   const wanted = new Set(texts.map((text) => (text === null ? null : loose(text))))
   return (value) => {
     if (value === null) return wanted.has(null)

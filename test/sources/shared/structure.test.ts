@@ -9,7 +9,7 @@ const visits = `
 
 describe.each(sources)('$engine by $method', (source) => {
   // A server shows a held snapshot nothing of a table that was since emptied or dropped.
-  const losesRows = source.engine === 'postgres' && source.method !== 'scan'
+  const losesRows = source.engine !== 'sqlite' && source.method !== 'scan'
 
   test('cascades and TRUNCATE show each row that they remove', async () => {
     const { watch, after } = await watched(source, visits)

@@ -1,0 +1,95 @@
+import { UnreadableError } from '../../../model/errors.js'
+import type { Gap, Period } from '../../../model/observation.js'
+import { ChangeList } from '../../scan/change-list.js'
+import { counterMoves, hiddenChanges, structureChanges } from '../../scan/compare-catalog.js'
+import { TRIGGER_STATEMENTS } from '../definitions.js'
+import { readTable } from '../snapshot.js'
+import type { Image } from './image.js'
+import { among } from './keys.js'
+
+export const METHOD = 'binlog'
+export const ASSUMES = [
+  'No connection turns sql_log_bin off, which takes SUPER or BINLOG ADMIN, and nobody resets the binlog',
+]
+
+/** Compares the rows that `before` has set aside with the same rows of `after`. It notes failures in `before`. */
+export async function compareRows(
+  before: Image,
+  after: Image,
+  skip: ReadonlySet<string>,
+): Promise<ChangeList> {
+  const list = new ChangeList()
+  const existed = new Map(before.catalog.relations.map((relation) => [relation.table.name, relation]))
+  for (const relation of after.catalog.relations) {
+    const { table } = relation
+    const old = existed.get(table.name)
+    existed.delete(table.name)
+    if (skip.has(table.name) || before.lost.has(table.name) || relation.hidden || old?.hidden) continue
+    const moved = old ? before.moved.get(table.name) : 'it is new'
+    if (moved === undefined) continue
+    const clause = typeof moved === 'string' ? '' : `WHERE ${among(old?.table.key ?? [], moved)}`
+    try {
+      const rows = readTable(after.mark.connection, relation, clause)
+      await before.aside.compare(old?.table ?? table, { table, rows }, list)
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error
+      before.lost.set(table.name, error.message)
+    }
+  }
+  for (const name of existed.keys()) {
+    if (!before.lost.has(name)) before.lost.set(name, 'it was dropped, and its rows with it')
+  }
+  return list
+}
+
+export function periodOf(before: Image, after: Image, list: ChangeList, skip: ReadonlySet<string>): Period {
+  const [old, now] = [before.catalog, after.catalog]
+  const lost = [...before.lost].map(([table, reason]) => ({ table, reason }))
+  const unseen = before.wasBlind ? hiddenChanges(old.definitions, now.definitions) : hiddenTriggers(before)
+  const all = [...old.gaps, ...now.gaps, ...lost, ...unseen]
+  const gaps = [...new Map(all.map((gap) => [JSON.stringify(gap), gap])).values()]
+  const unread = new Set([...skip, ...gaps.map(({ table }) => table)])
+  const isRead = ({ table }: { table: string }): boolean => !unread.has(table)
+  // A table that could be read in one image only may look altered for that reason alone.
+  const isObscured = (name: string): boolean => {
+    const [was, is] = [old, now].map(({ relations }) => relations.find(({ table }) => table.name === name))
+    return was !== undefined && is !== undefined && !was.hidden !== !is.hidden
+  }
+  const structure = old === now ? [] : structureChanges(old.definitions, now.definitions)
+  return {
+    openedAt: before.takenAt,
+    closedAt: Date.now(),
+    method: {
+      name: METHOD,
+      ...whyWhole(before),
+      assumes: [...new Set([...ASSUMES, ...old.assumes, ...now.assumes])],
+    },
+    tables: now.relations.map(({ table }) => table),
+    changes: list.changes.filter(isRead),
+    overflow: list.overflow.filter(isRead),
+    structure: structure.filter(({ name }) => !isObscured(name)),
+    counters: counterMoves(before.counters, after.counters).filter(isRead),
+    gaps: gaps.filter(({ table }) => !skip.has(table)),
+  }
+}
+
+/** The log says where a trigger statement ran, which the server's counters do not. */
+function hiddenTriggers({ catalog, triggersIn }: Image): Gap[] {
+  return [...triggersIn]
+    .filter((schema) =>
+      catalog.definitions.some(({ object, name }) => object === TRIGGER_STATEMENTS && name === schema),
+    )
+    .map((schema) => ({
+      table: '*',
+      reason: `a trigger was created or dropped, and the account cannot see it (grant TRIGGER on ${schema}.*)`,
+    }))
+}
+
+function whyWhole({ moved }: Image): { whyNotFaster?: string } {
+  const whole = [...moved].flatMap(([table, why]) => (typeof why === 'string' ? { table, why } : []))
+  const [first] = whole
+  if (!first) return {}
+  const others =
+    whole.length > 1 ? `, as ${whole.length === 2 ? 'was 1 other' : `were ${whole.length - 1} others`}` : ''
+  return { whyNotFaster: `table ${first.table} was compared whole${others}: ${first.why}` }
+}

@@ -1,0 +1,53 @@
+import type { EngineFindings } from '../../../model/diagnosis.js'
+import { assumption } from '../../server/catalog-parts.js'
+import { type Catalog, readCatalog } from '../catalog.js'
+import { quoteName } from '../connection.js'
+import { ASSUMES, METHOD } from './compare.js'
+import { keyColumns } from './keys.js'
+import { readStanding } from './requirements.js'
+import { Sessions } from './sessions.js'
+
+export async function diagnose(url: string): Promise<EngineFindings> {
+  const sessions = new Sessions(url)
+  try {
+    const { server, account, missing } = await readStanding(sessions)
+    const catalog = await sessions.start(async (session) => {
+      const found = await readCatalog(session.connection, url, {})
+      await sessions.release(session)
+      return found
+    })
+    const unkeyed = catalog.relations.filter((relation) => !relation.hidden && !keyColumns(relation))
+    const method = {
+      name: METHOD,
+      summary: 'reads the rows that the binlog names',
+      chosenBy: ['auto', 'log'] as const,
+      missing,
+      assumes: [
+        ...ASSUMES,
+        'A table that is truncated, dropped, renamed or rewritten in a window is a gap',
+        ...assumption(
+          'Tables with no key that the binlog can give are compared whole when written',
+          unkeyed.map(({ table }) => table.name),
+        ),
+      ],
+    }
+    return { server, account, methods: [method], grants: grantsFor(catalog, account) }
+  } finally {
+    await sessions.close()
+  }
+}
+
+/** Only rights that read: TRIGGER and EVENT would also let the account write, and are the owner's choice. */
+function grantsFor({ schemas, gaps, assumes }: Catalog, account: string): string[] {
+  const lacking = [...gaps.map(({ reason }) => reason), ...assumes].join('\n')
+  const rights = [
+    ...(lacking.includes('lacks SELECT') ? ['SELECT'] : []),
+    ...(/SHOW VIEW.*: .*\bview /.test(lacking) ? ['SHOW VIEW'] : []),
+  ]
+  if (rights.length === 0) return []
+  // In a GRANT, `_` and `%` in a database's name are wildcards.
+  return schemas.map(
+    (schema) =>
+      `GRANT ${rights.join(', ')} ON ${quoteName(schema.replace(/[_%]/g, '\\$&'))}.* TO ${account};`,
+  )
+}

@@ -1,0 +1,117 @@
+import { inflateSync } from 'node:zlib'
+import { UnreadableError } from '../../../model/errors.js'
+import { fileNumber, isBefore, type Position } from './position.js'
+import { Cursor, type LoggedColumn, loggedColumns } from './row-image.js'
+import type { Sessions } from './sessions.js'
+
+export interface RowsEvent {
+  readonly schema: string
+  readonly table: string
+  readonly kind: 'insert' | 'update' | 'delete'
+  /** Throws if the event cannot be taken apart. */
+  open(): { columns: LoggedColumn[]; before: Buffer; after: Buffer; rows: Cursor }
+}
+
+export interface Listener {
+  rows(event: RowsEvent): void
+  /** `schema` is the session's default database. */
+  statement(schema: string, sql: string): void
+  /** An event that may stand for any change. */
+  unknown(): void
+}
+
+const HEADER_BYTES = 19
+const [QUERY, FORMAT, TABLE_MAP, COMPRESSED_QUERY] = [2, 15, 19, 165]
+const ROWS: Readonly<Record<number, RowsEvent['kind']>> = {
+  23: 'insert',
+  24: 'update',
+  25: 'delete',
+  166: 'insert',
+  167: 'update',
+  168: 'delete',
+}
+/** Stop, rotate, a statement's variables, commit, heartbeat, XA PREPARE, and MariaDB's own bookkeeping. */
+const INERT = new Set([3, 4, 5, 13, 14, 16, 27, 38, 160, 161, 162, 163, 164])
+
+/** Tells `listener` of the events between two positions, perhaps more than once. Throws `UnreadableError`. */
+export async function readEvents(
+  sessions: Sessions,
+  server: string,
+  from: Position,
+  to: Position,
+  listener: Listener,
+): Promise<void> {
+  if (isBefore(to, from)) throw new UnreadableError('the binlog was reset')
+  if (!isBefore(from, to)) return
+  const reached = await sessions.start(async (session) => {
+    if (session.server !== server) throw new UnreadableError('another server answered')
+    const reader = new EventReader(from, to, listener)
+    await session.connection.dump(from.file, from.offset, (event) => reader.take(event))
+    return reader.reached
+  })
+  if (!reached) throw new UnreadableError('the binlog ends early')
+}
+
+class EventReader {
+  reached = false
+  readonly #to: Position
+  readonly #listener: Listener
+  readonly #tables = new Map<number, Buffer>()
+  #filesAhead: number
+  #checksumBytes = 0
+
+  constructor(from: Position, to: Position, listener: Listener) {
+    this.#to = to
+    this.#listener = listener
+    this.#filesAhead = fileNumber(to) - fileNumber(from) + 1
+  }
+
+  /** False once it has read far enough. */
+  take(event: Buffer): boolean {
+    const type = event.readUInt8(4)
+    // Each file starts with a format event, which the server sends even when asked for a later place.
+    if (type === FORMAT) {
+      this.#filesAhead--
+      this.#checksumBytes = event.readUInt8(event.length - 5) === 1 ? 4 : 0
+    } else if (!INERT.has(type))
+      this.#tell(type, event.subarray(HEADER_BYTES, event.length - this.#checksumBytes))
+    this.reached = this.#filesAhead === 0 && event.readUInt32LE(13) >= this.#to.offset
+    return !this.reached
+  }
+
+  #tell(type: number, body: Buffer): void {
+    const kind = ROWS[type]
+    if (kind) this.#rows(kind, body, type > COMPRESSED_QUERY)
+    else if (type === TABLE_MAP) this.#tables.set(body.readUIntLE(0, 6), Buffer.from(body.subarray(8)))
+    else if (type === QUERY || type === COMPRESSED_QUERY) {
+      const cursor = new Cursor(body, 13 + body.readUInt16LE(11))
+      const schema = cursor.name(body.readUInt8(8))
+      this.#listener.statement(schema, (type === QUERY ? cursor.rest() : inflate(cursor)).toString())
+    } else this.#listener.unknown()
+  }
+
+  #rows(kind: RowsEvent['kind'], body: Buffer, compressed: boolean): void {
+    const mapped = this.#tables.get(body.readUIntLE(0, 6))
+    if (!mapped) return this.#listener.unknown()
+    const map = new Cursor(mapped)
+    const [schema, table] = [map.name(map.number(1)), map.name(map.number(1))]
+    const open: RowsEvent['open'] = () => {
+      const cursor = new Cursor(body, 8)
+      const bitmapBytes = Math.ceil(cursor.packedNumber() / 8)
+      const before = cursor.bytes(bitmapBytes)
+      const after = kind === 'update' ? cursor.bytes(bitmapBytes) : before
+      return {
+        columns: loggedColumns(map),
+        before,
+        after,
+        rows: compressed ? new Cursor(inflate(cursor)) : cursor,
+      }
+    }
+    this.#listener.rows({ schema, table, kind, open })
+  }
+}
+
+function inflate(cursor: Cursor): Buffer {
+  cursor.bytes(cursor.number(1) & 7)
+  return inflateSync(cursor.rest())
+}

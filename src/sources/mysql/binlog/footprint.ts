@@ -1,0 +1,173 @@
+import type { Catalog } from '../catalog.js'
+import type { Relation } from '../tables.js'
+import type { Listener, RowsEvent } from './events.js'
+import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
+import { type Cells, imageReader } from './row-image.js'
+import { meaningOf, mentions } from './statements.js'
+
+/** Where one table may have changed. */
+export class Touch {
+  readonly relation: Relation
+  readonly key: readonly KeyColumn[] | undefined
+  readonly keys = new KeySet()
+  /** Keys that a row may have given up, by going or by taking another. */
+  readonly vacated = new KeySet()
+  /** Columns that an update may have changed. */
+  readonly updated = new Set<string>()
+  lostRows = false
+  #doubt: string | undefined
+
+  constructor(relation: Relation) {
+    this.relation = relation
+    this.key = keyColumns(relation)
+  }
+
+  /** Why `keys` may not name every row that moved. */
+  get doubt(): string | undefined {
+    if (!this.key) return this.#doubt ?? 'it has no key that the binlog can give'
+    return this.#doubt ?? (this.keys.overflowed ? 'many of its rows moved' : undefined)
+  }
+
+  distrust(reason: string): void {
+    this.#doubt ??= reason
+  }
+
+  updateAll(): void {
+    for (const { name } of this.relation.table.columns) this.updated.add(name)
+  }
+}
+
+/** What a stretch of the log says about the tables of a catalog. Cascades are not in the log. */
+export class Footprint implements Listener {
+  readonly touches = new Map<string, Touch>()
+  /** Tables whose earlier rows a snapshot can no longer be trusted to show. */
+  readonly discarded = new Set<string>()
+  /** Schemas in which a trigger may have been created or dropped. */
+  readonly triggersIn = new Set<string>()
+  catalogMoved = false
+  /** A row of a table outside the catalog, which may be a parent of ours, was changed or removed. */
+  strangersMoved = false
+  /** Why the log says nothing about this stretch. */
+  blindness: string | undefined
+  readonly #catalog: Catalog
+  readonly #account: string
+  readonly #relations: ReadonlyMap<string, Relation>
+
+  constructor(catalog: Catalog, account: string) {
+    this.#catalog = catalog
+    this.#account = account
+    this.#relations = new Map(
+      catalog.relations.map((relation) => [`${relation.schema}\0${relation.bare}`, relation]),
+    )
+  }
+
+  touch(relation: Relation): Touch {
+    const touch = this.touches.get(relation.table.name) ?? new Touch(relation)
+    this.touches.set(relation.table.name, touch)
+    return touch
+  }
+
+  rows(event: RowsEvent): void {
+    const { schema, table, kind } = event
+    // With lower_case_table_names, the log and the URL may spell a name differently.
+    const relation = this.#relations.get(`${schema}\0${table}`) ?? this.#lookalike(schema, table)
+    if (relation?.schema !== schema) this.strangersMoved ||= kind !== 'insert'
+    if (!relation) return
+    const touch = this.touch(relation)
+    this.catalogMoved ||= relation.awaitsRow
+    touch.lostRows ||= kind === 'delete' || relation.isVersioned
+    try {
+      if (touch.key && !touch.doubt) return collectKeys(event, touch.key, touch)
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error
+      touch.distrust('its events could not be decoded')
+    }
+    if (kind === 'update') touch.updateAll()
+  }
+
+  statement(schema: string, sql: string): void {
+    const meaning = meaningOf(sql)
+    if (meaning.kind === 'nothing') return
+    if (meaning.kind === 'rows') return this.distrustAll('a write was logged as SQL text or by XA')
+    const same = (name: string): boolean => name.toLowerCase() === schema.toLowerCase()
+    const isAboutDatabase = meaning.kind === 'definition' && meaning.object === 'database'
+    const schemas = this.#catalog.schemas.filter((name) => same(name) || mentions(sql, name))
+    this.catalogMoved ||= schemas.length > 0
+    if (meaning.kind === 'rights') {
+      this.catalogMoved ||= mentions(sql, this.#account)
+      return
+    }
+    if (meaning.kind === 'unknown') this.unknown()
+    else if (meaning.object === 'other') return
+    if (meaning.kind === 'unknown' ? /\bTRIGGER\b/i.test(sql) : meaning.object === 'trigger') {
+      for (const name of schemas) this.triggersIn.add(name)
+      if (meaning.kind === 'definition') return
+    }
+    for (const relation of this.#catalog.relations) {
+      if (!schemas.includes(relation.schema)) continue
+      if (!mentions(sql, isAboutDatabase ? relation.schema : relation.bare)) continue
+      this.touch(relation).distrust('a statement redefined it')
+      if (!meaning.discards) continue
+      this.discarded.add(relation.table.name)
+      this.#distrust(relation, 'a statement redefined it')
+    }
+  }
+
+  unknown(): void {
+    this.catalogMoved = true
+    this.distrustAll('the binlog holds an event that may stand for any change')
+  }
+
+  distrustAll(reason: string): void {
+    for (const relation of this.#catalog.relations) this.#distrust(relation, reason)
+  }
+
+  #distrust(relation: Relation, reason: string): void {
+    const touch = this.touch(relation)
+    touch.distrust(reason)
+    touch.lostRows = true
+    touch.updateAll()
+  }
+
+  #lookalike(schema: string, table: string): Relation | undefined {
+    const ours = this.#catalog.schemas.find((name) => name.toLowerCase() === schema.toLowerCase())
+    if (ours === undefined) return undefined
+    return this.#catalog.relations.find(
+      (one) => one.schema === ours && one.bare.toLowerCase() === table.toLowerCase(),
+    )
+  }
+}
+
+function collectKeys(event: RowsEvent, key: readonly KeyColumn[], touch: Touch): void {
+  const { columns, before, after, rows } = event.open()
+  const names = touch.relation.table.columns.map(({ name }) => name)
+  // The log has more columns than the catalog where the server keeps a hash for a long unique key.
+  if (columns.length < names.length || key.some(({ place, logged }) => columns[place]?.type !== logged))
+    throw new RangeError('the event does not fit the table')
+  const [readBefore, readAfter] = [imageReader(columns, before), imageReader(columns, after)]
+  const keyOf = (cells: Cells, earlier: Cells = []): Key =>
+    key.map((column) => {
+      // A MINIMAL image of an update leaves out what the statement did not set.
+      const cell = cells[column.place] ?? earlier[column.place]
+      if (!cell) throw new RangeError('the image lacks the key')
+      return column.fromLog(cell)
+    })
+  while (!rows.ended) {
+    const first = readBefore(rows)
+    const old = keyOf(first)
+    touch.keys.add(old)
+    if (event.kind === 'delete') touch.vacated.add(old)
+    if (event.kind !== 'update') continue
+    const second = readAfter(rows)
+    const now = keyOf(second, first)
+    touch.keys.add(now)
+    if (now.join() !== old.join()) touch.vacated.add(old)
+    for (const [place, name] of names.entries()) {
+      const [was, is] = [first[place], second[place]]
+      const isSame = is === undefined || is === was || (was && is?.equals(was))
+      // A generated column follows others, and an image may leave it out.
+      const isComputed = is === undefined && touch.relation.table.columns[place]?.default.kind === 'computed'
+      if (!isSame || isComputed) touch.updated.add(name)
+    }
+  }
+}

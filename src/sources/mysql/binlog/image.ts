@@ -1,0 +1,91 @@
+import { UnreadableError } from '../../../model/errors.js'
+import type { Row } from '../../../model/value.js'
+import type { Counter } from '../../source.js'
+import type { Catalog } from '../catalog.js'
+import { readTable } from '../snapshot.js'
+import type { Relation } from '../tables.js'
+import { followCascades } from './cascades.js'
+import type { Footprint, Touch } from './footprint.js'
+import { joined, KeptRows } from './kept-rows.js'
+import { among, KeySet } from './keys.js'
+import type { Mark } from './mark.js'
+
+const DISCARDED =
+  'it was truncated, dropped, renamed or reshaped, which takes its earlier rows from a snapshot'
+
+/**
+ * The database at one moment. It starts as a snapshot, and can trade that for a later one by first
+ * setting aside the rows that have moved since. The later one has read nothing, and so locks nothing.
+ */
+export class Image {
+  readonly takenAt: number
+  readonly catalog: Catalog
+  readonly counters: readonly Counter[]
+  mark: Mark
+  readonly aside = new KeptRows()
+  /** For each table with rows aside: their keys, or why all its rows are. */
+  readonly moved = new Map<string, KeySet | string>()
+  /** Tables whose rows it can no longer show, and why. */
+  readonly lost = new Map<string, string>()
+  readonly triggersIn = new Set<string>()
+  catalogMoved = false
+  /** A stretch of the log since it was taken could not be read. */
+  wasBlind = false
+
+  constructor(takenAt: number, mark: Mark, catalog: Catalog, counters: readonly Counter[]) {
+    this.takenAt = takenAt
+    this.mark = mark
+    this.catalog = catalog
+    this.counters = counters
+  }
+
+  /** `footprint` covers the time from the snapshot that it holds to `later`. The caller ends the former. */
+  async moveTo(later: Mark, footprint: Footprint, skip: ReadonlySet<string>): Promise<void> {
+    await followCascades(footprint, this.catalog, this.mark.connection)
+    this.discard(footprint.discarded)
+    for (const schema of footprint.triggersIn) this.triggersIn.add(schema)
+    this.catalogMoved ||= footprint.catalogMoved
+    this.wasBlind ||= footprint.blindness !== undefined
+    for (const [name, touch] of footprint.touches) {
+      if (skip.has(name) || touch.relation.hidden || this.lost.has(name)) continue
+      try {
+        await this.#setAside(touch)
+      } catch (error) {
+        if (!(error instanceof UnreadableError)) throw error
+        this.lost.set(name, error.message)
+      }
+    }
+    this.mark = later
+  }
+
+  discard(tables: Iterable<string>): void {
+    for (const name of tables) this.lost.set(name, DISCARDED)
+  }
+
+  /** The rows that meet the SQL condition, and those that are set aside. */
+  rows(relation: Relation, condition: string, limit?: number): AsyncIterable<readonly Row[]> {
+    return joined(this.aside.rows(relation.table), this.#unmoved(relation, condition, limit))
+  }
+
+  async *#unmoved(relation: Relation, condition: string, limit?: number): AsyncGenerator<Row[]> {
+    const moved = this.moved.get(relation.table.name)
+    if (typeof moved === 'string') return
+    const rest = moved ? `AND (${among(relation.table.key, moved)}) IS NOT TRUE` : ''
+    yield* readTable(
+      this.mark.connection,
+      relation,
+      `WHERE ${condition} ${rest} ${limit ? `LIMIT ${limit}` : ''}`,
+    )
+  }
+
+  async #setAside({ relation, keys, doubt }: Touch): Promise<void> {
+    const { table } = relation
+    const all = new KeySet()
+    const moved = this.moved.get(table.name) ?? []
+    if (typeof moved === 'string' || (keys.size === 0 && !doubt)) return
+    for (const key of [...moved, ...keys]) all.add(key)
+    const whyAll = doubt ?? (all.overflowed ? 'many of its rows moved' : undefined)
+    await this.aside.add(table, this.#unmoved(relation, whyAll ? 'TRUE' : among(table.key, keys)))
+    this.moved.set(table.name, whyAll ?? all)
+  }
+}

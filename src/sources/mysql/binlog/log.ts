@@ -1,0 +1,135 @@
+import { UnreadableError } from '../../../model/errors.js'
+import type { Counter, DatabaseOptions } from '../../source.js'
+import { type Catalog, readCatalog } from '../catalog.js'
+import { type Connection, quoteText } from '../connection.js'
+import { readEvents } from './events.js'
+import { Footprint } from './footprint.js'
+import { Image } from './image.js'
+import { type Mark, takeMark } from './mark.js'
+import type { Position } from './position.js'
+import { Sessions } from './sessions.js'
+
+/** Beyond this much log, reading the catalog anew costs less than looking for DDL. */
+const CATCH_UP_BYTES = 4_000_000
+
+interface Place {
+  readonly server: string
+  readonly at: Position
+}
+
+/** What the watches of one database share: connections, and the catalog for as long as the log shows no DDL. */
+export class Log {
+  readonly sessions: Sessions
+  /** The log has been read, and has not failed us since. */
+  isProven = false
+  readonly #url: string
+  readonly #options: DatabaseOptions
+  readonly #account: string
+  #committed: Place | undefined
+  #cached: (Place & { readonly catalog: Catalog }) | undefined
+
+  constructor(url: string, options: DatabaseOptions) {
+    this.sessions = new Sessions(url)
+    this.#url = url
+    this.#options = options
+    this.#account = new URL(url).username
+  }
+
+  /** Opens a snapshot. */
+  mark(): Promise<Mark> {
+    return this.sessions.start(async (session) => {
+      const { server } = session
+      const mark = await takeMark(
+        session,
+        this.#committed?.server === server ? this.#committed.at : undefined,
+      )
+      if (mark.bounds) this.#committed = { server, at: mark.bounds.from }
+      return mark
+    })
+  }
+
+  /** What may have moved from one snapshot to a later one. */
+  between(earlier: Mark, later: Mark, catalog: Catalog): Promise<Footprint> {
+    const from = earlier.server === later.server ? earlier.bounds?.from : undefined
+    return this.footprint(later.server, from, later.bounds?.to, catalog)
+  }
+
+  async footprint(
+    server: string,
+    from: Position | undefined,
+    to: Position | undefined,
+    catalog: Catalog,
+  ): Promise<Footprint> {
+    const footprint = new Footprint(catalog, this.#account)
+    try {
+      if (!from || !to) throw new UnreadableError('the snapshots have no place in it')
+      await readEvents(this.sessions, server, from, to, footprint)
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error
+      this.isProven = false
+      footprint.blindness = `the binlog could not be read: ${error.message}`
+      footprint.distrustAll(footprint.blindness)
+      footprint.catalogMoved = true
+    }
+    return footprint
+  }
+
+  async firstImage(): Promise<Image> {
+    const takenAt = Date.now()
+    const cached = this.#cached
+    const mark = await this.mark()
+    try {
+      const to = mark.bounds?.to
+      const isNear =
+        cached?.server === mark.server &&
+        cached.at.file === to?.file &&
+        to.offset - cached.at.offset < CATCH_UP_BYTES
+      const holds = isNear && !(await this.footprint(mark.server, cached.at, to, cached.catalog)).catalogMoved
+      return await this.imageAt(takenAt, mark, holds ? cached.catalog : undefined)
+    } catch (error) {
+      await this.sessions.release(mark)
+      throw error
+    }
+  }
+
+  /** `unmoved` is a catalog that the log shows to hold for this snapshot. */
+  async imageAt(takenAt: number, mark: Mark, unmoved: Catalog | undefined): Promise<Image> {
+    const { connection, server, bounds } = mark
+    const kept = unmoved && isLasting(unmoved) ? unmoved : undefined
+    const catalog = kept ?? (await readCatalog(connection, this.#url, this.#options))
+    this.#cached = bounds && { server, at: bounds.from, catalog }
+    return new Image(takenAt, mark, catalog, kept ? await readCounters(connection, kept) : catalog.counters)
+  }
+}
+
+/** A lock or a missing right can end without a word in the log that names us. */
+function isLasting({ gaps }: Catalog): boolean {
+  return gaps.every(({ reason }) => reason.includes('storage engine'))
+}
+
+/** An insert that was rolled back moves a counter and is not logged. */
+async function readCounters(
+  connection: Connection,
+  { counters, relations, schemas }: Catalog,
+): Promise<Counter[]> {
+  if (counters.length === 0) return []
+  const rows = await connection.text(
+    schemas
+      .map(
+        (schema) => `SELECT table_schema, table_name, auto_increment, @@global.auto_increment_increment
+          FROM information_schema.tables WHERE table_schema = ${quoteText(schema)}`,
+      )
+      .join(';'),
+  )
+  const byPlace = new Map(
+    rows.map(([schema, table, ...rest]) => [`${schema?.toLowerCase()}\0${table}`, rest]),
+  )
+  const byName = new Map(
+    relations.map(({ table, schema, bare }) => [table.name, byPlace.get(`${schema.toLowerCase()}\0${bare}`)]),
+  )
+  return counters.flatMap((counter) => {
+    const [next, increment] = byName.get(counter.table) ?? []
+    if (!next || !increment) return []
+    return { ...counter, increment: Number(increment), last: String(BigInt(next) - BigInt(increment)) }
+  })
+}

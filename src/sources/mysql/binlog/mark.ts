@@ -1,0 +1,52 @@
+import type { Connection } from '../connection.js'
+import { isHarmless } from '../errors.js'
+import { START_SNAPSHOT } from '../snapshot.js'
+import { isBefore, isSame, LOG_END, logEnd, type Position } from './position.js'
+import type { Session } from './sessions.js'
+
+/** A snapshot holds every transaction logged before `from`, and none logged after `to`. */
+export interface Bounds {
+  readonly from: Position
+  readonly to: Position
+}
+
+/** An open snapshot. It has no bounds if the log has since been switched off, filtered or closed to us. */
+export interface Mark extends Session {
+  readonly bounds: Bounds | undefined
+}
+
+const COMMITTED = "SHOW STATUS LIKE 'binlog\\_snapshot\\_%'"
+
+/**
+ * The server keeps its answer to `COMMITTED` in one place for all sessions, so that a snapshot can be
+ * told another's position. Asked before the snapshot, any session's answer is a lower bound, and the
+ * log's end afterwards is an upper one. Events between the two only add candidates.
+ * `known` is an earlier lower bound, which spares the slow question while the log stands still.
+ */
+export async function takeMark(session: Session, known: Position | undefined): Promise<Mark> {
+  try {
+    return { ...session, bounds: await startBounded(session.connection, known) }
+  } catch (error) {
+    if (!isHarmless(error)) throw error
+    await session.connection.text(START_SNAPSHOT)
+    return { ...session, bounds: undefined }
+  }
+}
+
+async function startBounded(
+  connection: Connection,
+  known: Position | undefined,
+): Promise<Bounds | undefined> {
+  const first = logEnd((await connection.text(`${START_SNAPSHOT}; ${LOG_END}`))[0])
+  if (!first) return undefined
+  if (isSame(first, known)) return { from: first, to: first }
+  for (let left = 3; ; left--) {
+    const [file, offset, end] = await connection.text(
+      `ROLLBACK AND NO CHAIN NO RELEASE; ${COMMITTED}; ${START_SNAPSHOT}; ${LOG_END}`,
+    )
+    const [from, to] = [logEnd([file?.[1] ?? null, offset?.[1] ?? null]), logEnd(end)]
+    const bounds = from && to && !isBefore(to, from) ? { from, to } : undefined
+    // An old answer is safe, but would bring earlier statements into the window.
+    if (left === 0 || (bounds && !isBefore(bounds.from, first))) return bounds
+  }
+}

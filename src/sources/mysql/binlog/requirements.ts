@@ -1,0 +1,81 @@
+import type { Requirement } from '../../../model/diagnosis.js'
+import { codeOf } from '../../server/failure.js'
+import { type Connection, quoteName, type TextRow } from '../connection.js'
+import { isHarmless } from '../errors.js'
+import { LOG_END, logEnd } from './position.js'
+import type { Sessions } from './sessions.js'
+
+export interface Standing {
+  readonly server: string
+  /** Quoted, as a GRANT takes it. */
+  readonly account: string
+  readonly missing: readonly Requirement[]
+}
+
+const FACTS = `SELECT version(), current_user();
+  SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', 'log_slave_updates', 'wsrep_on');
+  SHOW GLOBAL STATUS LIKE 'Slaves\\_running'`
+const DENIED = /^ER_(SPECIFIC_)?ACCESS_DENIED/
+
+const setting = (line: string): string =>
+  `${line}  # under [mariadbd] in the option file; then restart the server`
+
+/** What the binlog method needs and lacks. Rights are tried, so that the server itself weighs roles. */
+export function readStanding(sessions: Sessions): Promise<Standing> {
+  return sessions.start(async ({ connection }) => {
+    const [[version, user] = [], ...rows] = await connection.text(FACTS)
+    const facts = new Map(rows.map(([name, value]) => [name?.toLowerCase(), value]))
+    const account = (/^(.*)@(.*)$/s.exec(user ?? '') ?? []).slice(1).map(quoteName).join('@')
+    const [number = '', major = '0', minor = '0'] = /^(\d+)\.(\d+)\.\d+/.exec(version ?? '') ?? []
+    if (!version?.includes('MariaDB')) {
+      await connection.close()
+      const problem = 'only MariaDB tells where in its binlog a snapshot lies'
+      return { server: `MySQL ${number}`, account, missing: [{ problem, fix: [] }] }
+    }
+    const missing: Requirement[] = []
+    const lacks = (problem: string, ...fix: string[]): number => missing.push({ problem, fix })
+    const grant = (right: string): number =>
+      lacks(`the account lacks ${right}`, `GRANT ${right} ON *.* TO ${account};`)
+    if (facts.get('log_bin') !== 'ON') lacks('log_bin is off', setting('log_bin'))
+    if (facts.get('binlog_format') !== 'ROW')
+      lacks(`binlog_format is ${facts.get('binlog_format')}, not ROW`, setting('binlog_format = ROW'))
+    const isFed = facts.get('wsrep_on') === 'ON' || Number(facts.get('slaves_running')) > 0
+    if (isFed && facts.get('log_slave_updates') !== 'ON')
+      lacks('the server does not log what it replicates', setting('log_slave_updates'))
+
+    const status = await logStatus(connection)
+    if (!status) grant(100 * Number(major) + Number(minor) >= 1005 ? 'BINLOG MONITOR' : 'REPLICATION CLIENT')
+    else if (status.length > 0 && !logEnd(status))
+      lacks(
+        'the binlog is filtered by database',
+        '# Remove binlog_do_db and binlog_ignore_db from the option file; then restart the server',
+      )
+    if (!(await mayDump(connection, status))) grant('REPLICATION SLAVE')
+    return { server: `MariaDB ${number}`, account, missing }
+  })
+}
+
+async function logStatus(connection: Connection): Promise<TextRow | undefined> {
+  try {
+    return (await connection.text(LOG_END))[0] ?? []
+  } catch (error) {
+    if (isHarmless(error)) return undefined
+    throw error
+  }
+}
+
+/** The server checks the right before it looks for the file. This uses the connection up. */
+async function mayDump(connection: Connection, status: TextRow | undefined): Promise<boolean> {
+  const { file, offset } = logEnd(status) ?? { file: 'readback', offset: 4 }
+  try {
+    await connection.dump(file, offset, () => true)
+    return true
+  } catch (error) {
+    const code = codeOf(error) ?? ''
+    if (DENIED.test(code)) return false
+    if (code.endsWith('READING_BINLOG')) return true
+    throw error
+  } finally {
+    await connection.close()
+  }
+}

@@ -1,0 +1,114 @@
+/** Reads a buffer from left to right. Throws `RangeError` at its end. */
+export class Cursor {
+  readonly #buffer: Buffer
+  #at: number
+
+  constructor(buffer: Buffer, at = 0) {
+    this.#buffer = buffer
+    this.#at = at
+  }
+
+  get ended(): boolean {
+    return this.#at >= this.#buffer.length
+  }
+
+  bytes(count: number): Buffer {
+    if (this.#at + count > this.#buffer.length) throw new RangeError('the event is cut short')
+    this.#at += count
+    return this.#buffer.subarray(this.#at - count, this.#at)
+  }
+
+  rest(): Buffer {
+    return this.bytes(this.#buffer.length - this.#at)
+  }
+
+  number(bytes: number): number {
+    this.#at += bytes
+    return this.#buffer.readUIntLE(this.#at - bytes, bytes)
+  }
+
+  packedNumber(): number {
+    const first = this.number(1)
+    return first < 252 ? first : this.number(first - 250)
+  }
+
+  /** A name is followed by a zero byte. */
+  name(length: number): string {
+    return this.bytes(length + 1).toString('utf8', 0, length)
+  }
+}
+
+/** A cell has a fixed `size`, or starts with its length in `lengthBytes`. */
+export type LoggedColumn = { readonly type: number } & (
+  | { readonly size: number }
+  | { readonly lengthBytes: number }
+)
+
+/** `undefined` is a column that the image leaves out. */
+export type Cells = (Buffer | null | undefined)[]
+
+export const LOGGED = {
+  tiny: 1,
+  short: 2,
+  long: 3,
+  longlong: 8,
+  medium: 9,
+  date: 10,
+  varchar: 15,
+  datetime: 18,
+  string: 254,
+} as const
+
+const SIZES: Readonly<Record<number, number>> = { 1: 1, 2: 2, 3: 4, 8: 8, 9: 3, 10: 3, 13: 1, 14: 3 }
+/** TIMESTAMP, DATETIME and TIME, less their fractions. Their old formats do not say how long they are. */
+const CLOCK_SIZES: Readonly<Record<number, number>> = { 17: 4, 18: 5, 19: 3 }
+const [FLOAT, DOUBLE, BIT, DECIMAL, ENUM, SET, COMPRESSED_VARCHAR] = [4, 5, 16, 246, 247, 248, 141]
+/** A compressed BLOB, JSON, BLOB and geometry. */
+const BLOBS = new Set([140, 245, 252, 255])
+
+/** The columns of a table map, from its column count on. Throws `RangeError` on a type of unknown size. */
+export function loggedColumns(map: Cursor): LoggedColumn[] {
+  const types = map.bytes(map.packedNumber())
+  const details = new Cursor(map.bytes(map.packedNumber()))
+  return [...types].map((type) => loggedColumn(type, details))
+}
+
+function loggedColumn(type: number, details: Cursor): LoggedColumn {
+  const [size, clockSize] = [SIZES[type], CLOCK_SIZES[type]]
+  if (size) return { type, size }
+  const first = details.number(1)
+  if (clockSize) return { type, size: clockSize + Math.ceil(first / 2) }
+  if (type === FLOAT || type === DOUBLE) return { type, size: first }
+  if (BLOBS.has(type)) return { type, lengthBytes: first }
+  const second = details.number(1)
+  if (type === LOGGED.varchar || type === COMPRESSED_VARCHAR) return { type, lengthBytes: second > 0 ? 2 : 1 }
+  if (type === BIT) return { type, size: second + Math.ceil(first / 8) }
+  if (type === DECIMAL) return { type, size: decimalSize(first - second) + decimalSize(second) }
+  if (type !== LOGGED.string) throw new RangeError('a column has an unknown type')
+  if (first === ENUM || first === SET) return { type: first, size: second }
+  // Two cleared bits of the first byte carry the length beyond 255.
+  return { type, lengthBytes: first === LOGGED.string ? 1 : 2 }
+}
+
+function decimalSize(digits: number): number {
+  return 4 * Math.floor(digits / 9) + Math.ceil((digits % 9) / 2)
+}
+
+function hasBit(bitmap: Buffer, index: number): boolean {
+  return ((bitmap[index >> 3] ?? 0) & (1 << (index & 7))) !== 0
+}
+
+/** Cuts row images into cells. `bitmap` says which columns they hold. */
+export function imageReader(columns: readonly LoggedColumn[], bitmap: Buffer): (rows: Cursor) => Cells {
+  const present = [...columns.entries()].filter(([place]) => hasBit(bitmap, place))
+  if (present.length === 0) throw new RangeError('the image is empty')
+  return (rows) => {
+    const nulls = rows.bytes(Math.ceil(present.length / 8))
+    const cells: Cells = []
+    for (const [nth, [place, column]] of present.entries()) {
+      if (hasBit(nulls, nth)) cells[place] = null
+      else cells[place] = rows.bytes('size' in column ? column.size : rows.number(column.lengthBytes))
+    }
+    return cells
+  }
+}

@@ -1,0 +1,86 @@
+import { UnreadableError } from '../../../model/errors.js'
+import { Connection } from '../connection.js'
+import { PLAIN_MODES } from '../snapshot.js'
+
+const MAX_IDLE = 4
+
+// A dump is refused to a client that does not say that it knows checksums and MariaDB's own events.
+const SETUP = `${PLAIN_MODES}, @master_binlog_checksum = 'NONE', @mariadb_slave_capability = 4
+  /*M!100318 , in_predicate_conversion_threshold = 0 */; SELECT @@server_id, @@hostname, @@port, @@datadir`
+
+export interface Session {
+  readonly connection: Connection
+  /** Differs after a failover, when positions in one server's log say nothing of the other's. */
+  readonly server: string
+}
+
+/** The connections of one database, kept between uses. */
+export class Sessions {
+  readonly #url: string
+  readonly #idle: Session[] = []
+  #spare: Promise<void> | undefined
+  #closed = false
+
+  constructor(url: string) {
+    this.#url = url
+  }
+
+  /** Starts work on a session, which the work then owns. A kept one may have been cut meanwhile. */
+  async start<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    if (this.#idle.length === 0) await this.#spare
+    for (;;) {
+      const kept = this.#idle.pop()
+      const session = kept ?? (await this.#open())
+      try {
+        return await work(session)
+      } catch (error) {
+        const wasCut = session.connection.isLost && kept !== undefined && !isTimeout(error)
+        await session.connection.close()
+        if (!wasCut) throw error
+      }
+    }
+  }
+
+  /** Ends the session's snapshot, and with it every lock. */
+  async release(session: Session): Promise<void> {
+    await session.connection.text('ROLLBACK AND NO CHAIN NO RELEASE').catch(() => {})
+    await this.#keep(session)
+  }
+
+  /** Reading the log uses a connection up, so that the next is opened while nobody waits for it. */
+  replenish(): void {
+    if (this.#idle.length > 0 || this.#closed) return
+    this.#spare ??= this.#open()
+      .then((session) => this.#keep(session))
+      .catch(() => {})
+      .finally(() => {
+        this.#spare = undefined
+      })
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    await this.#spare
+    await Promise.all(this.#idle.splice(0).map(({ connection }) => connection.close()))
+  }
+
+  async #keep(session: Session): Promise<void> {
+    if (this.#closed || session.connection.isLost || this.#idle.length >= MAX_IDLE)
+      await session.connection.close()
+    else this.#idle.push(session)
+  }
+
+  async #open(): Promise<Session> {
+    const connection = await Connection.openToKeep(this.#url)
+    try {
+      return { connection, server: JSON.stringify(await connection.text(SETUP)) }
+    } catch (error) {
+      await connection.close()
+      throw error
+    }
+  }
+}
+
+function isTimeout(error: unknown): boolean {
+  return error instanceof UnreadableError && error.message.includes('did not answer')
+}

@@ -1,0 +1,60 @@
+/** What a statement that was logged as text may have done. Every doubt is settled on the side of more. */
+export type Meaning =
+  | { readonly kind: 'nothing' }
+  /** It may have changed any row of any table, through triggers, views and functions. */
+  | { readonly kind: 'rows' }
+  | { readonly kind: 'rights' }
+  | {
+      readonly kind: 'definition'
+      readonly object: 'database' | 'table' | 'trigger' | 'other'
+      /** An older snapshot may now show other rows than it held, without any error. */
+      readonly discards: boolean
+    }
+  | { readonly kind: 'unknown'; readonly discards: boolean }
+
+const LEADING =
+  /^(?:\s+|\/\*(?!M?!).*?\*\/|(?:#|--\s)[^\n]*\n|\/\*M?!\d*|\*\/|SET\s+STATEMENT\s[\w\s=,.]*?\sFOR\s)*/is
+const NOTHING =
+  /^(BEGIN|COMMIT|ROLLBACK|SAVEPOINT|RELEASE|XA\s+(START|END|ROLLBACK)|FLUSH|ANALYZE\s+TABLES?|OPTIMIZE)\b|^$/i
+/** XA logs its rows when it prepares them, which may be long before the window in which they commit. */
+const ROWS = /^(INSERT|UPDATE|DELETE|REPLACE|SELECT|DO|LOAD|XA)\b/i
+const RIGHTS = /^(GRANT|REVOKE|SET\s+(PASSWORD|DEFAULT\s+ROLE))\b/i
+const DEFINITION = /^(CREATE|ALTER|DROP|RENAME|TRUNCATE|REPAIR)\b/i
+const OBJECT =
+  /\b(DATABASE|SCHEMA|TABLES?|INDEX|TRIGGER|VIEW|PROCEDURE|FUNCTION|PACKAGE|EVENT|SEQUENCE|USER|ROLE)\b/i
+const DISCARDS = /\b(TRUNCATE|RENAME|DROP|REPLACE|CHANGE|EXCHANGE|DISCARD|IMPORT|CONVERT)\b/i
+const QUOTED = /`[^`]*`|"[^"]*"|'[^']*'|\/\*(?!M?!).*?\*\/|(?:#|--\s)[^\n]*\n/gs
+
+export function meaningOf(sql: string): Meaning {
+  const text = sql.replace(LEADING, '')
+  if (NOTHING.test(text)) return { kind: 'nothing' }
+  if (ROWS.test(text)) return { kind: 'rows' }
+  if (RIGHTS.test(text)) return { kind: 'rights' }
+  const discards = DISCARDS.test(text)
+  const words = text.replace(QUOTED, ' ')
+  const object = /^TRUNCATE\b/i.test(text) ? 'TABLE' : OBJECT.exec(words)?.[0].toUpperCase()
+  if (!DEFINITION.test(text) || !object) return { kind: 'unknown', discards }
+  switch (object) {
+    case 'USER':
+    case 'ROLE':
+      return { kind: 'rights' }
+    case 'DATABASE':
+    case 'SCHEMA':
+      return { kind: 'definition', object: 'database', discards }
+    case 'TABLE':
+    case 'TABLES':
+      // Logged as text, CREATE TABLE … SELECT can call a function that writes.
+      return /\bSELECT\b/i.test(words)
+        ? { kind: 'unknown', discards }
+        : { kind: 'definition', object: 'table', discards }
+    default:
+      return { kind: 'definition', object: object === 'TRIGGER' ? 'trigger' : 'other', discards: false }
+  }
+}
+
+/** Whether the name occurs as a word, however it is quoted and in whatever character set it was sent. */
+export function mentions(sql: string, name: string): boolean {
+  const pattern = name.replace(/\W+/g, '.+?')
+  // A version comment can run into the name that follows it.
+  return new RegExp(`(?<![a-z_])${pattern}(?!\\w)`, 'is').test(sql)
+}

@@ -1,0 +1,139 @@
+import { UnreadableError } from '../../../model/errors.js'
+import type { KeyedRead, Period, Rows } from '../../../model/observation.js'
+import type { Table } from '../../../model/schema.js'
+import { Turns } from '../../server/turns.js'
+import type { Watch } from '../../source.js'
+import { compareRows, periodOf } from './compare.js'
+import type { Image } from './image.js'
+import { keyedRead } from './keyed-read.js'
+import type { Log } from './log.js'
+import type { Mark } from './mark.js'
+import { LOG_END, logEnd } from './position.js'
+
+/** A snapshot that has read a table holds up DDL on it, and every statement that queues behind the DDL. */
+const LOCKED_MS = 50
+/** Any snapshot keeps the server from purging old row versions. */
+const UNLOCKED_MS = 30_000
+
+export class BinlogWatch implements Watch {
+  readonly openedAt: number
+  readonly #log: Log
+  readonly #skip: ReadonlySet<string>
+  readonly #turns = new Turns()
+  #image: Image
+  #renewal: NodeJS.Timeout | undefined
+  #holdsLocks = false
+  #closed = false
+
+  constructor(log: Log, first: Image, skip: ReadonlySet<string>) {
+    this.openedAt = first.takenAt
+    this.#log = log
+    this.#image = first
+    this.#skip = skip
+    this.#planRenewal(false)
+  }
+
+  get tables(): readonly Table[] {
+    return this.#image.catalog.relations.map(({ table }) => table)
+  }
+
+  next(): Promise<Period> {
+    return this.#inTurn(async () => {
+      const [before, takenAt] = [this.#image, Date.now()]
+      // The earlier snapshot ends before the later one reads: DDL that waited for it would block us too.
+      const mark = await this.#advance()
+      const after = await this.#log.imageAt(takenAt, mark, before.catalogMoved ? undefined : before.catalog)
+      const reads = before.moved.size > 0 || after.catalog !== before.catalog
+      try {
+        const list = await compareRows(before, after, this.#skip)
+        if (reads) await this.#noteLateDefinitions(before, after)
+        this.#image = after
+        before.aside.close()
+        return periodOf(before, after, list, this.#skip)
+      } finally {
+        this.#planRenewal(reads)
+        this.#log.sessions.replenish()
+      }
+    })
+  }
+
+  async read(read: KeyedRead): Promise<Rows> {
+    if (this.#skip.has(read.table)) return { gap: `${read.table} is skipped` }
+    try {
+      return await this.#inTurn(async () => {
+        if (!this.#holdsLocks) this.#planRenewal(true)
+        return keyedRead(read, this.#image)
+      })
+    } catch (error) {
+      if (error instanceof UnreadableError) return { gap: error.message }
+      throw error
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return
+    this.#closed = true
+    await this.#turns.take(async () => {
+      clearTimeout(this.#renewal)
+      this.#image.aside.close()
+      await this.#log.sessions.release(this.#image.mark)
+    })
+  }
+
+  /** Moves the image onto a new snapshot, and ends its old one. */
+  async #advance(): Promise<Mark> {
+    const image = this.#image
+    const [earlier, later] = [image.mark, await this.#log.mark()]
+    try {
+      await image.moveTo(later, await this.#log.between(earlier, later, image.catalog), this.#skip)
+    } finally {
+      await this.#log.sessions.release(image.mark === later ? earlier : later)
+    }
+    this.#planRenewal(false)
+    return later
+  }
+
+  /** A snapshot reads by today's definitions, so that DDL just after it may have bent what was read. */
+  async #noteLateDefinitions(before: Image, after: Image): Promise<void> {
+    const { connection, server, bounds } = after.mark
+    if (!bounds) return
+    const [end] = await connection.text(LOG_END).catch(() => [])
+    const { discarded } = await this.#log.footprint(
+      server,
+      bounds.to,
+      logEnd(end) ?? bounds.to,
+      after.catalog,
+    )
+    before.discard(discarded)
+  }
+
+  #planRenewal(holdsLocks: boolean): void {
+    this.#holdsLocks = holdsLocks
+    clearTimeout(this.#renewal)
+    const renewal = setTimeout(
+      () => {
+        this.#inTurn(async () => {
+          if (this.#renewal === renewal) await this.#renew()
+        }).catch(() => {})
+      },
+      holdsLocks ? LOCKED_MS : UNLOCKED_MS,
+    )
+    this.#renewal = renewal.unref()
+  }
+
+  async #renew(): Promise<void> {
+    try {
+      await this.#advance()
+      this.#log.sessions.replenish()
+    } catch {
+      // The app comes first: whatever moves now becomes a gap.
+      if (this.#holdsLocks) await this.#image.mark.connection.close()
+      this.#planRenewal(false)
+    }
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#closed) return Promise.reject(new UnreadableError('the window is closed'))
+    return this.#turns.take(work)
+  }
+}

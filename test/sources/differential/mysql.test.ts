@@ -1,0 +1,17 @@
+import { test } from 'vitest'
+import { database } from '../../support/databases.js'
+import { available } from '../../support/needs.js'
+import { PATIENCE_MS, runAgainstScan } from './harness.js'
+
+test.runIf(available('mysql')).each([
+  { image: 'FULL', method: 'log', name: 'binlog' },
+  { image: 'MINIMAL', method: 'log', name: 'binlog', seed: 7 },
+])(
+  'mysql by $name equals the scan, with $image row images',
+  async ({ image, ...how }) =>
+    void (await runAgainstScan(await database('mysql'), {
+      ...how,
+      sessionSql: `SET binlog_row_image = ${image}`,
+    })),
+  PATIENCE_MS,
+)

@@ -41,5 +41,8 @@ function byKeys({ table }: Relation, keys: readonly LoggedKey[]): ReturnType<Wit
     columns.map((column) => `${quoteName(column)} = ${literal(key, column)}`).join(' AND ')
   const terms = [...new Set(keys.map((key) => (only === undefined ? equals(key) : literal(key, only))))]
   if (terms.length > MAX_KEYS) return 'unknown'
-  return { where: only === undefined ? terms.join(' OR ') : `${quoteName(only)} IN (${terms.join()})` }
+  return {
+    keys: terms.length,
+    where: only === undefined ? terms.join(' OR ') : `${quoteName(only)} IN (${terms.join()})`,
+  }
 }

@@ -15,6 +15,11 @@ export function sourceOf({ kind, sqlName }: Relation): string {
   return kind === 'p' ? sqlName : `ONLY ${sqlName}`
 }
 
+export function rowQuery(relation: Relation, where: string): string {
+  const columns = relation.table.columns.map((column) => quoteName(column.name)).join(', ')
+  return `SELECT ${columns} FROM ${sourceOf(relation)} WHERE ${where}`
+}
+
 /** Streams the rows of a table that meet a condition. Its lock is released at the end, however that comes. */
 export async function* readTable(
   connection: Connection,
@@ -23,8 +28,7 @@ export async function* readTable(
 ): AsyncGenerator<Row[]> {
   if (relation.hidden) throw new UnreadableError(relation.hidden)
   if (!relation.populated) return
-  const columns = relation.table.columns.map((column) => quoteName(column.name)).join(', ')
-  const select = `SELECT ${columns} FROM ${sourceOf(relation)} WHERE ${where}`
+  const select = rowQuery(relation, where)
   // Most tables are small, and are done in this one round trip.
   const [sample, storage] = await connection.isolated([
     `${select} LIMIT ${SAMPLE_ROWS}`,

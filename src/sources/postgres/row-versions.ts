@@ -1,9 +1,9 @@
-import { UnreadableError } from '../../model/errors.js'
 import type { Row } from '../../model/value.js'
-import { groupBy, inGroups } from '../server/catalog-parts.js'
+import { groupBy } from '../server/catalog-parts.js'
 import type { Relation } from './catalog.js'
-import { type Connection, type Result, SAVEPOINT, UNLOCK } from './connection.js'
+import { type Connection, type Result, SAVEPOINT } from './connection.js'
 import type { Image } from './images.js'
+import { readMany } from './read-many.js'
 import { checked, currentStorage, readTable, sourceOf } from './read-table.js'
 
 // Finds the rows that moved from the ids of the transactions that made and ended each row version.
@@ -19,7 +19,6 @@ export interface Lookout {
 }
 
 const BATCH = 2000
-const TABLES_PER_TRIP = 16
 
 export function lookouts(before: Image, after: Image): [before: Lookout, after: Lookout] {
   const born = `age(xmin) <= (SELECT age('${before.visibility.xmin}'::xid))`
@@ -30,32 +29,15 @@ export function lookouts(before: Image, after: Image): [before: Lookout, after: 
   ]
 }
 
-/** Passes over each table once, and gives its first batch of suspects. Only one table is locked at a time. */
-export async function survey(
-  lookout: Lookout,
+/** Passes over each table once, and gives its first batch of suspects. */
+export function survey(
+  { own, suspect }: Lookout,
   relations: readonly Relation[],
-  perTrip = TABLES_PER_TRIP,
-): Promise<Map<Relation, Addresses | UnreadableError>> {
-  const found = new Map<Relation, Addresses | UnreadableError>()
-  for (const group of inGroups(relations, perTrip)) {
-    const statements = group.flatMap((relation) => [
-      `${addressQuery(relation, lookout.suspect)} LIMIT ${BATCH}`,
-      currentStorage(relation),
-      UNLOCK,
-    ])
-    try {
-      const results = await lookout.own.isolated(statements)
-      for (const [index, relation] of group.entries()) {
-        found.set(relation, checked(relation, results[3 * index + 1], results[3 * index]).rows)
-      }
-    } catch (error) {
-      if (!(error instanceof UnreadableError)) throw error
-      const left = group.filter((relation) => !found.has(relation))
-      const singly = perTrip > 1 ? await survey(lookout, left, 1) : left.map((one) => [one, error] as const)
-      for (const [relation, answer] of singly) found.set(relation, answer)
-    }
-  }
-  return found
+): ReturnType<typeof readMany> {
+  return readMany(
+    own,
+    relations.map((relation) => [relation, `${addressQuery(relation, suspect)} LIMIT ${BATCH}`]),
+  )
 }
 
 /** The rows that one image sees and the other does not. */

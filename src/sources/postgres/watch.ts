@@ -1,13 +1,21 @@
 import { UnreadableError } from '../../model/errors.js'
-import type { Gap, KeyedRead, Method, Period, Rows } from '../../model/observation.js'
+import {
+  type Gap,
+  type KeyedRead,
+  type Method,
+  type Period,
+  type Rows,
+  readId,
+  type StructureChange,
+} from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
 import { assumption } from '../server/catalog-parts.js'
 import { Turns } from '../server/turns.js'
 import type { Watch } from '../source.js'
 import type { Backlog, ChangeLog } from './change-log.js'
-import { compareTables, type Witness } from './compare-tables.js'
-import type { Image, Images } from './images.js'
+import { compareTables, type TableMoves, type Witness } from './compare-tables.js'
+import type { Image, Images, Schema } from './images.js'
 import { keyedRead } from './keyed-read.js'
 import { logWitness } from './log-witness.js'
 
@@ -20,6 +28,9 @@ interface Link {
   readonly following: { readonly log: ChangeLog; readonly backlog: Backlog } | string
 }
 
+const KEPT = 16
+const NOTHING: TableMoves = { changes: [], overflow: [], gaps: [], surveyed: [] }
+
 /** A chain of held snapshots. The log, or else row versions, name the rows to read from two of them. */
 export class SnapshotWatch implements Watch {
   readonly openedAt: number
@@ -27,6 +38,8 @@ export class SnapshotWatch implements Watch {
   readonly #logSource: LogSource
   readonly #skip: ReadonlySet<string>
   readonly #turns = new Turns()
+  /** Short answers, which stand until something commits. */
+  readonly #answers = new Map<string, Rows>()
   #link: Link
   #closed = false
 
@@ -54,6 +67,7 @@ export class SnapshotWatch implements Watch {
         const period = await this.#compare(before, after.image)
         const lost = after.image.whyLost()
         if (lost) throw new UnreadableError(lost)
+        if (!isStill(before.image, after.image)) this.#answers.clear()
         this.#link = after
         return period
       } finally {
@@ -66,7 +80,11 @@ export class SnapshotWatch implements Watch {
     return this.#turns.take(async () => {
       const { image } = this.#link
       const gap = this.#skip.has(read.table) ? `${read.table} is skipped` : image.whyLost()
-      return gap ? { gap } : keyedRead(read, image)
+      if (gap) return { gap }
+      const answer = this.#answers.get(readId(read)) ?? (await keyedRead(read, image))
+      const isShort = 'rows' in answer && answer.rows.length <= KEPT && this.#answers.size < KEPT
+      if (isShort) this.#answers.set(readId(read), answer)
+      return answer
     })
   }
 
@@ -81,44 +99,36 @@ export class SnapshotWatch implements Watch {
     const [old, now] = [before.schema, after.schema]
     const hidden = old === now ? now.gaps : distinct([...old.gaps, ...now.gaps])
     const unread = new Set([...this.#skip, ...hidden.map(({ table }) => table)])
-    // As in a scan, a table that only one image may read is a gap, whatever closed it.
-    const obscured = (name: string): boolean =>
-      old.byName.has(name) &&
-      now.byName.has(name) &&
-      !old.byName.get(name)?.hidden !== !now.byName.get(name)?.hidden
-    const redefined = old === now ? [] : structureChanges(old.definitions, now.definitions)
-    const structure = redefined.filter(({ name }) => !obscured(name))
+    const structure = redefinitions(old, now)
     const lostEarly = before.whyLost()
-    const witness = lostEarly ?? (await witnessOf(link, after))
-    const {
-      surveyed = [],
-      gaps = [],
-      changes = [],
-      overflow = [],
-    } = lostEarly
-      ? {}
-      : await compareTables(
-          before,
-          after,
-          { unread, structure },
-          typeof witness === 'string' ? () => 'unknown' : witness,
-        )
+    const told = lostEarly ?? (await witnessOf(link, after))
+    const witness: Witness = typeof told === 'string' ? () => 'unknown' : told
+    const { surveyed, gaps, ...moves } = lostEarly
+      ? NOTHING
+      : await compareTables(before, after, { unread, structure }, witness)
     const lost = lostEarly ?? (gaps.length > 0 ? before.whyLost() : undefined)
     const unseen = lost ? [{ table: '*', reason: lost }] : gaps
     for (const { table } of gaps) unread.add(table)
-    const assumes = [...new Set([...old.assumes, ...now.assumes])]
     return {
       openedAt: before.takenAt,
       closedAt,
-      method: { ...methodOf(link, witness, surveyed), assumes },
+      method: { ...methodOf(link, told, surveyed), assumes: [...new Set([...old.assumes, ...now.assumes])] },
       tables: now.tables,
-      changes,
-      overflow,
+      ...moves,
       structure,
       counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
       gaps: [...hidden, ...unseen].filter(({ table }) => !this.#skip.has(table)),
     }
   }
+}
+
+/** As in a scan, a table that only one image may read is a gap, whatever closed it. */
+function redefinitions(old: Schema, now: Schema): StructureChange[] {
+  if (old === now) return []
+  return structureChanges(old.definitions, now.definitions).filter(({ name }) => {
+    const [was, is] = [old.byName.get(name), now.byName.get(name)]
+    return !was || !is || !was.hidden === !is.hidden
+  })
 }
 
 async function takeLink(images: Images, logSource: LogSource): Promise<Link> {
@@ -141,10 +151,14 @@ function release({ image, following }: Link): Promise<void> {
   return image.release()
 }
 
+/** On a primary, equal snapshots mean that nothing committed. */
+function isStill(before: Image, after: Image): boolean {
+  return before.visibility.text === after.visibility.text && !after.schema.standby && !before.whyLost()
+}
+
 /** What tells the moved rows cheaply, or why nothing does. */
 async function witnessOf({ image: before, following }: Link, after: Image): Promise<Witness | string> {
-  // On a primary, equal snapshots mean that nothing committed.
-  if (before.visibility.text === after.visibility.text && !after.schema.standby) return () => 'untouched'
+  if (isStill(before, after)) return () => 'untouched'
   if (typeof following === 'string') return following
   // The log names tables and columns as they were called at the time, and leaves out rewrites.
   if (before.schema.fingerprint !== after.schema.fingerprint) return 'the catalog changed in the window'

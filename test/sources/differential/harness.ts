@@ -41,7 +41,8 @@ export async function runAgainstScan(
   const [source, oracle] = [await sourceOf(app, method), await sourceOf(app, 'scan')]
   const redefine = redefinitions(engine)
   const tally = { windows: 0, fast: 0, changes: 0, tables: 0, gaps: 0, unprovokedGaps: [] }
-  let [watch, scan] = [await source.watch(), await oracle.watch()]
+  let watch = await source.watch()
+  const scan = await oracle.watch()
   let model
 
   const restage = async () => {

@@ -3,11 +3,11 @@ import { loadContract } from '../files/load-contract.js'
 import { InputError } from '../model/errors.js'
 import { toParams } from '../model/json.js'
 import { cell, type Params } from '../model/value.js'
-import { type Bundle, isSaveStep } from '../replay/bundle.js'
+import { type Bundle, declaredParams, isSaveStep } from '../replay/bundle.js'
 import { loadBundle } from '../replay/bundle-file.js'
 import { isArmed } from '../replay/identity.js'
 import { planReplay, type ReplayOptions, wayOf } from '../replay/replay-bundle.js'
-import type { ReplayWay } from '../replay/run-params.js'
+import { contractParams, type ReplayWay } from '../replay/run-params.js'
 import { counted } from '../report/terminal.js'
 import { requireRunnable } from '../verify/window.js'
 import { type Campaign, readCampaign } from './campaign.js'
@@ -75,7 +75,9 @@ export async function planCampaign(options: QualifyOptions): Promise<Plan> {
   const ownToEach = sets.length >= Math.max(2, campaign.campaign.trials)
   const fresh =
     inputs.unique ??
-    (ownToEach ? [] : freeTextParams(contract, all(0)).filter((name) => !replay || isFreeIn(replay, name)))
+    (ownToEach
+      ? []
+      : freeTextParams(contract, all(0)).filter((name) => !replay || isFreeIn(replay, contract, name)))
   const trials = Array.from({ length: campaign.campaign.trials }, (_, at) => {
     const renewed = fresh.flatMap((name) => {
       const value = cell(all(at), name)
@@ -140,8 +142,11 @@ function withSaveStep(bundle: Bundle, id: string): Bundle {
 }
 
 /** A value that is chosen from a list, or that names the record, cannot be made up. */
-function isFreeIn({ bundle, by }: NonNullable<Plan['replay']>, name: string): boolean {
+function isFreeIn({ bundle, by }: NonNullable<Plan['replay']>, contract: Contract, name: string): boolean {
   if (by === 'dom') return bundle.steps.some(({ action, param }) => action === 'type' && param === name)
+  // Where a person named what varies, the other fields are constants.
+  const isConstant = Object.keys(declaredParams(bundle)).length > 0 && bundle.fieldParams.includes(name)
+  if (isConstant && !contractParams(contract).includes(name)) return false
   const slots = bundle.requests.flatMap((request) => request.slots).filter(({ param }) => param === name)
   return slots.length > 0 && slots.every((slot) => slot.in === 'body')
 }

@@ -97,5 +97,5 @@ function idempotencyKeyness({ in: place, field, value }: Field): 'sure' | 'perha
   if (IDEMPOTENCY_NAME.test(name)) return 'sure'
   if (!PERHAPS_IDEMPOTENCY_NAME.test(name)) return undefined
   // A `uuid`, or a `key` inside an object, may as well say which record to change.
-  return looksRandom(value) && !/uid$/.test(name) && lastPart(field) === field ? 'sure' : 'perhaps'
+  return looksRandom(value) && !name.endsWith('uid') && lastPart(field) === field ? 'sure' : 'perhaps'
 }

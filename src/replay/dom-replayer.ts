@@ -96,7 +96,7 @@ class DomReplayer implements Replayer {
     let acted = false
     try {
       const recorded = declaredParams(this.#bundle)
-      const element =
+      const target =
         step.anchor && hasTarget(step)
           ? await findElement(browser.context, step.anchor, timeout, (live) =>
               isRightRecord(step, live, recorded, this.#options.params),
@@ -106,11 +106,11 @@ class DomReplayer implements Replayer {
       this.#writes = []
       this.sent ||= inWindow
       acted = true
-      await action(browser.context.pages().at(-1) ?? browser.page, element, timeout)
+      await action(browser.context.pages().at(-1) ?? browser.page, target, timeout)
       if (isSaveStep(step) && this.#bundle.requests.length > 0) await this.#awaitWrite(timeout)
       await traffic.settle(Math.min(SETTLE_MS, timeout))
       if (this.#wasAsked) throw new Halt('the page asked a question that the recording does not answer')
-      for (const write of this.#writes) await this.#requireAccepted(write, traffic, timeout, isSaveStep(step))
+      if (inWindow) for (const write of this.#saves(step)) await requireAccepted(write, traffic, timeout)
     } catch (error) {
       this.#options.signal?.throwIfAborted()
       // Playwright's messages quote the page and what was typed.
@@ -127,14 +127,13 @@ class DomReplayer implements Replayer {
     }
   }
 
-  async #requireAccepted(write: Request, traffic: Traffic, timeout: number, saves: boolean): Promise<void> {
-    const what = saves ? 'the save' : 'a request'
-    if (!(await endsWithin(traffic.ended(write), timeout)))
-      throw new Halt(`${what} timed out after ${timeout / 1000} s`)
-    const status = (await write.response())?.status()
-    if (status !== undefined && status >= 400) throw new Halt(`the app answered ${what} with HTTP ${status}`)
-    if (status === undefined && saves)
-      throw new Halt(`the save timed out or got no answer (${write.failure()?.errorText})`)
+  /** Of a step's writes, those that the save is made of: a page may also poll or report with POST. */
+  #saves(step: Step): Request[] {
+    const { requests } = this.#bundle
+    const known = this.#writes.filter((write) =>
+      requests.some(({ method, url }) => method === write.method() && shapeOf(url) === shapeOf(write.url())),
+    )
+    return known.length > 0 || (requests.length > 0 && !isSaveStep(step)) ? known : this.#writes
   }
 
   #isOwnWrite(request: Request): boolean {
@@ -154,4 +153,18 @@ class DomReplayer implements Replayer {
   #timeoutMs(step?: Step): number {
     return 1000 * (this.#options.timeoutS ?? step?.timeout_s ?? DEFAULT_TIMEOUT_S)
   }
+}
+
+/** A path without its ids. */
+function shapeOf(url: string): string {
+  return new URL(url).pathname.replace(/[^/]*\d[^/]*/g, '*')
+}
+
+async function requireAccepted(write: Request, traffic: Traffic, timeout: number): Promise<void> {
+  if (!(await endsWithin(traffic.ended(write), timeout)))
+    throw new Halt(`the save timed out after ${timeout / 1000} s`)
+  const status = (await write.response())?.status()
+  if (status === undefined)
+    throw new Halt(`the save timed out or got no answer (${write.failure()?.errorText})`)
+  if (status >= 400) throw new Halt(`the app answered the save with HTTP ${status}`)
 }

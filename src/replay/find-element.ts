@@ -7,6 +7,11 @@ import { Halt } from './replayer.js'
 /** A list may still be loading, so a wrong record is given this long to become the right one. */
 const SECOND_LOOK_MS = 1000
 
+export interface Target {
+  readonly element: ElementHandle
+  readonly live: Described
+}
+
 /**
  * The one element that an anchor names, on the newest page that has it. The handle is to the very element
  * that `isRight` saw, so that a list which is drawn again in between cannot redirect the click.
@@ -16,13 +21,13 @@ export async function findElement(
   anchor: Anchor,
   timeoutMs: number,
   isRight: (live: Described) => boolean,
-): Promise<ElementHandle> {
+): Promise<Target> {
   let deadline = performance.now() + timeoutMs
   for (;;) {
     const found = await candidates(context, anchor)
     const [element] = found
     const live = found.length === 1 ? await element?.evaluate(describe).catch(() => undefined) : undefined
-    if (element && live && isRight(live)) return element
+    if (element && live && isRight(live)) return { element, live }
     const doubt =
       found.length > 1
         ? `${found.length} elements fit its selector`
@@ -35,9 +40,7 @@ export async function findElement(
 }
 
 // Playwright sends a function's source to the page, but takes text for an expression that it must not call.
-const describe = Object.assign((_: unknown): Described | undefined => undefined, {
-  toString: () => DESCRIBE_SCRIPT,
-})
+const describe = Object.assign((): Described | undefined => undefined, { toString: () => DESCRIBE_SCRIPT })
 
 async function candidates(context: BrowserContext, anchor: Anchor): Promise<ElementHandle[]> {
   for (const page of context.pages().toReversed()) {

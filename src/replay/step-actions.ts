@@ -1,20 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { ElementHandle, Page } from 'playwright-core'
+import type { Page } from 'playwright-core'
 import { InputError } from '../model/errors.js'
 import { cell } from '../model/value.js'
 import type { Bundle, Step } from './bundle.js'
 import { holdsSecret, secretOf } from './credentials.js'
+import type { Target } from './find-element.js'
 import { isArmed, isCheckable } from './identity.js'
 import { type ReplayerOptions, rebased } from './replayer.js'
 import { textsOf } from './request-fields.js'
 
 /** Does a step, on its element if it has one. */
-export type Action = (page: Page, element: ElementHandle | undefined, timeout: number) => Promise<unknown>
+export type Action = (page: Page, target: Target | undefined, timeout: number) => Promise<unknown>
 
-const CLICKS: Readonly<Record<string, { button?: 'right'; clickCount?: number }>> = {
-  click: {},
-  double_click: { clickCount: 2 },
-  right_click: { button: 'right' },
+const CLICKS: Readonly<Record<string, { event: string; button?: 'right'; clickCount?: number }>> = {
+  click: { event: 'click' },
+  double_click: { event: 'dblclick', clickCount: 2 },
+  right_click: { event: 'contextmenu', button: 'right' },
 }
 const MODIFIERS: Readonly<Record<string, string>> = {
   ctrl: 'Control',
@@ -50,17 +51,24 @@ export function actionOf(step: Step, bundle: Bundle, options: ReplayerOptions): 
   const click = cell(CLICKS, step.action)
   if ((click || step.action === 'select_option') && !hasTarget(step))
     throw refusal('it does not say what to click')
-  // The save's answer is awaited apart, so that a slow one is not taken for a click that failed.
-  if (click) return async (_, element, timeout) => element?.click({ ...click, timeout, noWaitAfter: true })
+  if (click) {
+    const { event, ...how } = click
+    return async (_, target, timeout) => {
+      // The mouse goes to an element's middle, where a row or a panel may have a button of its own.
+      if (target?.live.holdsControls) return target.element.dispatchEvent(event)
+      // The save's answer is awaited apart, so that a slow one is not taken for a click that failed.
+      return target?.element.click({ ...how, timeout, noWaitAfter: true })
+    }
+  }
   switch (step.action) {
     case 'type': {
       const text = valuesOf(step, options).join()
-      return (page, element, timeout) =>
-        element ? element.fill(text, { timeout }) : page.keyboard.insertText(text)
+      return (page, target, timeout) =>
+        target ? target.element.fill(text, { timeout }) : page.keyboard.insertText(text)
     }
     case 'select_option': {
       const values = valuesOf(step, options)
-      return async (_, element, timeout) => element?.selectOption(values, { timeout })
+      return async (_, target, timeout) => target?.element.selectOption(values, { timeout })
     }
     case 'key':
     case 'hotkey': {
@@ -68,8 +76,8 @@ export function actionOf(step: Step, bundle: Bundle, options: ReplayerOptions): 
         ...(step.modifiers ?? []).map((name) => cell(MODIFIERS, name.toLowerCase()) ?? name),
         step.key,
       ].join('+')
-      return (page, element, timeout) =>
-        element ? element.press(keys, { timeout, noWaitAfter: true }) : page.keyboard.press(keys)
+      return (page, target, timeout) =>
+        target ? target.element.press(keys, { timeout, noWaitAfter: true }) : page.keyboard.press(keys)
     }
     case 'navigate': {
       if (!/^https?:/.test(step.url ?? '') || holdsSecret(step.url ?? ''))

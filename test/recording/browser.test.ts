@@ -11,7 +11,7 @@ import { server } from '../replay/support.js'
 import { project, readback } from '../support/cli.js'
 import { available } from '../support/needs.js'
 
-const FORM = `<form method=post onsubmit="return confirm('Sure?')">
+const FORM = `<div id=panel style="padding: 20px"><a href=/ style="display: block">Discard</a></div><form method=post onsubmit="return confirm('Sure?')">
   <input name="ticket[subject]"> <select name=level><option value=1>Low<option value=2>High</select>
   <label><input type=checkbox name=urgent> Urgent</label> <textarea id=text name=text></textarea> <button>Save</button></form>`
 
@@ -57,6 +57,7 @@ describe.skipIf(!available('chromium'))('in Chromium', () => {
       await page.waitForSelector('h1')
       await page.goto(`${app.url}/desk`)
       await page.frameLocator('#pane').getByText('New').click()
+      await page.click('#panel', { position: { x: 2, y: 2 } })
       await page.locator('input').first().pressSequentially('Jam')
       await page.selectOption('select', '2')
       await page.getByText('Urgent').click()
@@ -67,10 +68,9 @@ describe.skipIf(!available('chromium'))('in Chromium', () => {
     await recordInBrowser({ url: app.url, out, db, settleS: 0, params: { details: 'Tray two' }, drive })
 
     const recording = await loadRecording(out)
-    expect(recording.events.map(({ kind, param }) => (param ? `${kind} ${param}` : kind))).toEqual([
-      ...['type', 'type p', 'key', 'navigate', 'click'],
-      ...['type subject', 'select_option level', 'click', 'type details', 'click'],
-    ])
+    expect(recording.events.map(({ kind, param }) => (param ? `${kind} ${param}` : kind)).join(', ')).toBe(
+      'type, type p, key, navigate, click, click, type subject, select_option level, click, type details, click',
+    )
     expect(recording.meta).toMatchObject({
       params: { subject: 'Jam', level: '2', details: 'Tray two' },
       secretParams: ['p'],

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { loadBundle } from '../../src/replay/bundle-file.js'
@@ -6,10 +6,10 @@ import { compile } from '../../src/replay/compile.js'
 import { replayBundle } from '../../src/replay/replay-bundle.js'
 import { project, readback, root } from '../support/cli.js'
 import { available } from '../support/needs.js'
-import { contractFor, contractText, fixture, recordingOf, saved } from './support.js'
+import { contractFor, fixture, recordingOf, saved } from './support.js'
 
 test.skipIf(!available('chromium'))(
-  'a MockMed save is recorded and replayed with a new note; with its rows reordered, the replay halts',
+  'a MockMed save is recorded, scaffolded, approved and replayed with a new note; with its rows reordered, the replay halts',
   { timeout: 240_000 },
   async () => {
     const app = await fixture()
@@ -20,7 +20,9 @@ test.skipIf(!available('chromium'))(
       await run('record', '--out', 'rec', '--browser', `${app.url}/?fault=ok`, '--', ...driver),
     ).toMatchObject({ code: 0, stderr: '' })
     expect((await run('compile', 'rec', '--out', 'bundle')).stdout).toContain('armed on 5 of 5 steps')
-    writeFileSync(join(cwd, 'verify.yaml'), contractText(app))
+    expect(await run('scaffold-verifier', 'rec', '--complete-read')).toMatchObject({ code: 0 })
+    const proposed = readFileSync(join(cwd, 'rec/record_check.proposed.yaml'), 'utf8')
+    writeFileSync(join(cwd, 'verify.yaml'), proposed.replace(/^.*needs_operator_confirmation.*\n/gm, ''))
     const intended = { ...saved, note: 'Swelling has gone down' }
     const replay = () =>
       run(
@@ -62,6 +64,16 @@ test.skipIf(!available('chromium'))(
       result: { verdict: 'REFUTED' },
     })
     expect(app.groundTruth(intended)).toBe('wrong_record')
+
+    // The page gives up on the save, which has landed.
+    app.reset()
+    app.reorderPatients(false)
+    app.setFault('timeout')
+    expect(await replayBundle(bundle, options)).toMatchObject({
+      halted: expect.stringContaining('timed out'),
+      sent: true,
+      result: { verdict: 'CONFIRMED' },
+    })
   },
 )
 

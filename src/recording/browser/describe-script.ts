@@ -6,6 +6,8 @@ export interface Described {
   /** The text that says which record the element belongs to. */
   readonly identity?: string
   readonly inRow: boolean
+  /** It is no control itself, and has some inside. */
+  readonly holdsControls: boolean
 }
 
 /**
@@ -17,6 +19,8 @@ export const DESCRIBE_SCRIPT = String.raw`(element) => {
   const quoted = (text) => '"' + text.replace(/["\\]/g, '\\$&').replace(/\n/g, '\\a ') + '"'
   const root = element.getRootNode()
   const tag = element.localName
+  const CONTROLS = 'a, button, input, select, textarea, label, [role=button]'
+  const holdsControls = !element.matches(CONTROLS) && element.querySelector(CONTROLS) !== null
 
   function ownSelector(node) {
     const by = (...names) =>
@@ -37,7 +41,7 @@ export const DESCRIBE_SCRIPT = String.raw`(element) => {
 
   function pathTo(node) {
     const own = ownSelector(node)
-    if (own || node.localName === 'body') return own || 'body'
+    if (own || node.matches('html, body')) return own || node.localName
     const kin = [...node.parentNode.children].filter((other) => other.localName === node.localName)
     const step = CSS.escape(node.localName) + ':nth-of-type(' + (kin.indexOf(node) + 1) + ')'
     return node.parentElement ? pathTo(node.parentElement) + ' > ' + step : step
@@ -68,7 +72,7 @@ export const DESCRIBE_SCRIPT = String.raw`(element) => {
       labelledBy.join(' '),
       element.getAttribute('aria-label'),
       element.labels?.[0] && textWithout(element.labels[0], element),
-      isField ? roleOf() === 'button' && element.value : textWithout(element),
+      isField ? roleOf() === 'button' && element.value : (!holdsControls || roleOf()) && textWithout(element),
       element.getAttribute('title'),
       element.getAttribute('placeholder'),
     ]
@@ -85,6 +89,7 @@ export const DESCRIBE_SCRIPT = String.raw`(element) => {
     role: roleOf(),
     name: nameOf(),
     identity: (row && tidy(declared || textWithout(row, clicked))) || undefined,
+    holdsControls,
     inRow: Boolean(row && !declared && (row.matches('tr, [role=row]') || selector.includes(':nth-of-type'))),
   }
 }`

@@ -85,7 +85,7 @@ export function eventsOf(
       i,
       kind,
       // All that an action caused lies before the next one.
-      t: next ? next.at - 0.000_001 : endedAt,
+      t: Math.floor(1e6 * (next?.at ?? endedAt) - 1) / 1e6,
       x,
       y,
       structural: element && {

@@ -37,7 +37,7 @@ function sentPart(request: Request, t: number): CapturedExchange {
   ]
   // Chromium does not show a body that holds a file.
   const isHidden =
-    isWriteMethod(method) && !requestBody && /^multipart\//.test(requestHeaders['content-type'] ?? '')
+    isWriteMethod(method) && !requestBody && requestHeaders['content-type']?.startsWith('multipart/')
   const more = {
     resource_type: request.resourceType(),
     frame_url: frameUrlOf(request),

@@ -142,7 +142,8 @@ async function watchTab(page: Page, actions: TimedAction[], now: () => number): 
   session.on('Page.frameRequestedNavigation', ({ url }) => askedByPage.add(url))
   const { frameTree } = await session.send('Page.getFrameTree')
   session.on('Page.frameStartedNavigating', ({ frameId, url, navigationType }) => {
-    const isOwn = askedByPage.delete(url) || frameId !== frameTree.frame.id || /^reload/.test(navigationType)
+    const isOwn =
+      askedByPage.delete(url) || frameId !== frameTree.frame.id || navigationType.startsWith('reload')
     if (!isOwn && /^https?:/.test(url)) addAction(actions, { kind: 'navigate', url, at: now() })
   })
   let asking: TimedAction | undefined

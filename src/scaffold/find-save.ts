@@ -2,8 +2,10 @@ import { InputError } from '../model/errors.js'
 import type { SentRequest } from '../model/request.js'
 import { textOf } from '../model/value.js'
 import { isWriteMethod } from '../proxy/methods.js'
+import { isSignInOrOut } from '../recording/browser/sign-in.js'
 import type { RecordedExchange, Recording } from '../recording/recording.js'
 import { requestOf, valuesSent } from '../recording/request-of.js'
+import { namesRecord } from './path-shape.js'
 import { allFields, isSecret, itemsOf, looksLikeId, spelling } from './sent-values.js'
 
 export interface WriteRequest {
@@ -20,7 +22,6 @@ export interface Demonstration {
 }
 
 const SIGNS_IN = /\/(log|sign)[-_]?(in|on|out|off)(\.\w+)?\/?$/i
-const MAY_SIGN_IN = /(log|sign)[-_]?in|\/(sessions?|tokens?|access_token|o?auth\w*)([./][^/]*)?\/?$/i
 const BEACONS = ['ping', 'beacon', 'cspviolationreport', 'csp_report']
 
 /** Finds the request that is the save. A recording whose traffic holds no write is refused. */
@@ -60,7 +61,7 @@ function sameBody(a: RecordedExchange, b: RecordedExchange): boolean {
   return JSON.stringify([a.body, a.form]) === JSON.stringify([b.body, b.form])
 }
 
-function isSignIn({ request }: WriteRequest, isFollowed: boolean): boolean {
+function isSignIn({ exchange, request }: WriteRequest, isFollowed: boolean): boolean {
   if (SIGNS_IN.test(request.path)) return true
   const fields = allFields(request)
   const secrets = fields.filter(
@@ -69,7 +70,7 @@ function isSignIn({ request }: WriteRequest, isFollowed: boolean): boolean {
   if (secrets.length === 0) return false
   // A form that sets a password asks for more than a name, or is the last thing that happens.
   return (
-    MAY_SIGN_IN.test(request.path) ||
+    isSignInOrOut(exchange.url, true) ||
     (isFollowed && secrets.length === 1 && fields.length <= 4 && /pass|pwd/i.test(secrets[0]?.name ?? ''))
   )
 }
@@ -107,13 +108,11 @@ function ranked({ meta, database, events }: Recording, writes: readonly WriteReq
 }
 
 /** `METHOD /path`, with `*` for each segment that may be a record's value. */
-export function targetOf({ request }: WriteRequest, { meta }: Recording): string {
-  const declared = new Set(
-    Object.values(meta.params)
-      .flatMap(itemsOf)
-      .map((value) => textOf(value ?? '')),
-  )
-  const mask = (segment: string): string =>
-    looksLikeId(segment) || declared.has(segment) || /[^\w.-]/.test(segment) ? '*' : segment
-  return `${request.method} ${request.path.split('/').map(mask).join('/')}`
+export function targetOf({ request }: WriteRequest, recording: Recording): string {
+  const mayBeValue = (segment: string): boolean =>
+    looksLikeId(segment) || /[^\w.-]/.test(segment) || (segment !== '' && namesRecord(recording, segment))
+  return `${request.method} ${request.path
+    .split('/')
+    .map((segment) => (mayBeValue(segment) ? '*' : segment))
+    .join('/')}`
 }

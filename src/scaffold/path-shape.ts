@@ -61,8 +61,8 @@ export function pathShape(saves: readonly [Sent, ...Sent[]]): PathShape {
   return { method: first.request.method, segments, suffix }
 }
 
-/** A word that differs between two paths is a value only if the records hold it. Otherwise it is another route. */
-function namesRecord({ meta, database, exchanges }: Recording, word: string): boolean {
+/** A word of a path is a value only if the records hold it. Otherwise it belongs to the route. */
+export function namesRecord({ meta, database, exchanges }: Recording, word: string): boolean {
   const wanted = spelling(word).toLowerCase()
   const holds = (row: object | undefined): boolean =>
     Object.values(row ?? {}).some((value) => spelling(value).toLowerCase() === wanted)

@@ -8,6 +8,7 @@ import { noProposal, type Proposal } from './proposal.js'
 import { proposeFromLists } from './reads/from-lists.js'
 import type { ListRead } from './reads/list-read.js'
 import { recordedLists, sameRows, sorOf, successfulGets } from './reads/recorded-lists.js'
+import { withNamedSegments } from './reads/segment-names.js'
 import { looksLikeId } from './sent-values.js'
 import type { WriteKind } from './write-kind.js'
 
@@ -30,7 +31,8 @@ export async function propose(
 ): Promise<Proposal> {
   if (options.verifier === undefined) {
     return (
-      (await fromDatabase(demonstrations, kind, options.db)) ?? fromTraffic(demonstrations, kind, options)
+      (await fromDatabase(demonstrations, kind, options.db)) ??
+      (await withNamedSegments(kind, {}, (named) => fromTraffic(demonstrations, named, options)))
     )
   }
   const { loadReviewed, reviewedLists } = await import('./reads/reviewed-lists.js')
@@ -38,13 +40,10 @@ export async function propose(
   const own = reviewed.contract.database?.connection
   const database = await fromDatabase(demonstrations, kind, options.db ?? own?.url, own?.passwordEnv)
   if (own && database) return { ...database, verifier: reviewed.keys }
-  const lists = await reviewedLists(reviewed, demonstrations, kind)
   const rules = [...(database?.effects ?? []), ...(database?.related ?? [])]
-  const proposal = proposeFromLists(
-    demonstrations,
-    kind,
-    lists,
-    rules.flatMap(({ keys }) => [String(keys.name), String(keys.table)]),
+  const taken = rules.flatMap(({ keys }) => [String(keys.name), String(keys.table)])
+  const proposal = await withNamedSegments(kind, database?.params ?? {}, async (named) =>
+    proposeFromLists(demonstrations, named, await reviewedLists(reviewed, demonstrations, named), taken),
   )
   if (proposal.effects.length > 0) return database?.effects.length ? together(database, proposal) : proposal
   const misses =

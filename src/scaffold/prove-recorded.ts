@@ -26,11 +26,13 @@ export function proveRecorded(
   demonstrations: readonly Demonstration[],
   completeRead: boolean,
 ): RecordedProof {
-  const reports = proposal.evidence(contract).map((evidence, at) => {
+  const reports: FaultReport[] = []
+  for (const [at, evidence] of proposal.evidence(contract).entries()) {
     const actor = demonstrations[at]?.recording.meta.actor
     const write = { contract, params: checkParams(kind, proposal, at), actor }
-    return runFaults({ ...evidence, write, completeRead, demonstration: true })
-  })
+    const earlier = reports.flatMap(({ sweep }) => sweep)
+    reports.push(runFaults({ ...evidence, write, completeRead, demonstration: true }, { earlier }))
+  }
   return summed(reports)
 }
 

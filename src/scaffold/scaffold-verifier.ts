@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Contract } from '../contract/contract.js'
 import { usesActor } from '../contract/inputs.js'
@@ -21,6 +22,8 @@ import { type WriteKind, writeKind } from './write-kind.js'
 export const CHECK_FILE = 'record_check.proposed.yaml'
 export const PROOF_FILE = 'record_check.proof.json'
 export const SHADOW_FILE = 'shadow.proposed.yaml'
+
+const EARLIER_FILE = 'record_check.earlier.yaml'
 
 export interface ScaffoldOptions extends ReadOptions {
   /** By default, the first recording's folder. */
@@ -114,11 +117,20 @@ export async function scaffoldVerifier(
   // What is proved is the text that a person approves: the findings may add only comments to it.
   if (loaded && (load(text, file, proposal) as Contract).digest !== loaded.digest)
     throw new Error('the comments of the proposed check changed its rules')
+  const kept = await keepApproved(file, join(out, EARLIER_FILE))
   await writeAtomic(file, text, PRIVATE)
   await writeJson(join(out, PROOF_FILE), proof)
   const shadow = await writeShadow(out, proposal, kind, demonstrations)
   const identity = coverage && (await writeIdentityProposal(out, coverage.proposals))
-  return { proof, files: [file, join(out, PROOF_FILE), ...shadow, ...(identity ? [identity] : [])] }
+  return { proof, files: [file, join(out, PROOF_FILE), ...shadow, ...(identity ? [identity] : []), ...kept] }
+}
+
+/** A check that a person approved where it lay may hold their edits. */
+async function keepApproved(file: string, copy: string): Promise<string[]> {
+  const text = await readFile(file, 'utf8').catch(() => '')
+  if (text === '' || /needs_operator_confirmation: true|^effects: \[\]/m.test(text)) return []
+  await writeAtomic(copy, text, PRIVATE)
+  return [copy]
 }
 
 function distinct(...lists: readonly (readonly string[])[]): string[] {

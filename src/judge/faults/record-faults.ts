@@ -156,7 +156,9 @@ export function sibling(scene: Scene, move: OwnedMove): { row: Row } & Pick<Faul
   const real = nearestBystander(scene, place, own)
   if (real) return { row: real }
   const selector = rule && change.before ? ('link' in rule ? rule.link : rule.match) : undefined
-  const columns = selector ? Object.keys(selector) : variedColumns(move)
+  // A copy of a name or a code would make a lookup of the real row ambiguous.
+  const texts = Object.keys(own).filter((column) => typeof cell(own, column) === 'string')
+  const columns = selector ? [...Object.keys(selector), ...texts] : variedColumns(move)
   const row = rekeyed(scene, place, altered(place, own, columns))
   return { row, invented: { place, row } }
 }

@@ -51,8 +51,15 @@ export interface FaultReport {
 
 type Tried = Pick<SweepResult, 'result' | 'reasons'> & { readonly passed: boolean }
 
-/** Applies each fault to one correct write, and puts it to the judge. `sweep: false` tries only the classes. */
-export function runFaults(given: Subject, { sweep = true } = {}): FaultReport {
+export interface FaultOptions {
+  /** False tries only the classes. */
+  readonly sweep?: boolean
+  /** The sweeps of other writes under the same contract. A column that they showed to be checked is not altered again. */
+  readonly earlier?: readonly SweepResult[]
+}
+
+/** Applies each fault to one correct write, and puts it to the judge. */
+export function runFaults(given: Subject, { sweep = true, earlier = [] }: FaultOptions = {}): FaultReport {
   const write = { ...given.write, periods: undefined }
   const observation = { ...given.observation, periods: [given.observation.periods.reduce(mergePeriods)] }
   const image = given.image ?? liveImage(observation)
@@ -86,7 +93,10 @@ export function runFaults(given: Subject, { sweep = true } = {}): FaultReport {
     if (own.length === 0) return [untestable(kind, 'this write offers nothing to apply it to')]
     return own.map((fault) => classResult(fault, attempt(fault)))
   })
-  const swept = (sweep ? sweepFaults(scene) : []).map((fault): SweepResult => {
+  const checked = new Set(earlier.filter(({ fault }) => fault === 'column').map(({ detail }) => detail))
+  for (const { result, detail } of earlier) if (result !== 'caught') checked.delete(detail)
+  const open = (sweep ? sweepFaults(scene) : []).filter(({ detail }) => !checked.has(detail))
+  const swept = open.map((fault): SweepResult => {
     const { result, reasons } = attempt(fault)
     return { fault: fault.fault, detail: fault.detail, result, reasons }
   })

@@ -33,7 +33,7 @@ function columnFaults(scene: Scene, move: OwnedMove): SweepFault[] {
     .filter((column) => !isGenerated(move, column))
     .map((column) => ({
       fault: 'column',
-      detail: `${columnLabel(place, column)} takes another value`,
+      detail: `${columnLabel(place, column)}${ruleLabel(move)} takes another value`,
       moves: instead(scene, move, movesOf(place, before, altered(place, after, [column]))),
       looseness: columnLooseness(scene, move, column),
     }))
@@ -47,10 +47,14 @@ function isGenerated({ place, change, terms }: OwnedMove, column: string): boole
   return kind === 'counter' || (place.key.length === 1 && place.key[0] === column)
 }
 
+function ruleLabel({ place, rule }: OwnedMove): string {
+  return rule && place.table && rule.name !== place.name ? ` (${rule.name})` : ''
+}
+
 function rowFaults(scene: Scene, move: OwnedMove): SweepFault[] {
-  const { place, change, rule } = move
+  const { place, change } = move
   const { before, after } = change
-  const row = `the ${change.change} ${place.table ? 'row' : 'record'} of ${place.label}${rule && place.table && rule.name !== place.name ? ` (${rule.name})` : ''}`
+  const row = `the ${change.change} ${place.table ? 'row' : 'record'} of ${place.label}${ruleLabel(move)}`
   const looseness = rowLooseness(scene, move)
   const drop: SweepFault = {
     fault: 'drop',

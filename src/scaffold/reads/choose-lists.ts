@@ -1,5 +1,5 @@
 import { textOf } from '../../model/value.js'
-import type { KindParam } from '../write-kind.js'
+import type { WriteKind } from '../write-kind.js'
 import { isProse } from './bind-fields.js'
 import { type Found, findRecord, movesIn } from './find-record.js'
 import type { ListRead } from './list-read.js'
@@ -16,13 +16,9 @@ export interface Choice {
 const ECHO = /"(ui|last[-_]?\w*|latest|recent\w*|flash\w*|banners?|toasts?)"/i
 
 /** Which lists hold the record, and which only guard others. */
-export function chooseLists(
-  lists: readonly ListRead[],
-  params: readonly KindParam[],
-  origin: string | undefined,
-): Choice {
+export function chooseLists(lists: readonly ListRead[], kind: WriteKind, origin: string | undefined): Choice {
   const isEcho = ({ address, reviewed }: ListRead): boolean => !reviewed && ECHO.test(address)
-  const found = lists.flatMap((list) => findRecord(list, params) ?? [])
+  const found = lists.flatMap((list) => findRecord(list, kind) ?? [])
   const rank = (one: Found): number[] => [
     Number(pinsRecord(one) || one.list.problem !== undefined),
     Number(isEcho(one.list)),

@@ -1,6 +1,6 @@
 import { cell, differingColumns, fingerprint, type Row, rowFingerprint } from '../../model/value.js'
-import type { KindParam } from '../write-kind.js'
-import { type Binding, bindFields } from './bind-fields.js'
+import type { WriteKind } from '../write-kind.js'
+import { type Binding, bindFields, pinnedFields } from './bind-fields.js'
 import type { ListRead, Sighting } from './list-read.js'
 
 export interface RecordMove {
@@ -41,7 +41,8 @@ function changeOf({ before, after }: RecordMove): Found['change'] {
 }
 
 /** The moved record that holds the most of the save's values, if one does in every recording. */
-export function findRecord(list: ListRead, params: readonly KindParam[]): Found | undefined {
+export function findRecord(list: ListRead, kind: WriteKind): Found | undefined {
+  const { params } = kind
   // A new record's id is the server's, so that a param which equals it names an older record.
   const usable =
     (move: RecordMove, { before }: Sighting) =>
@@ -51,10 +52,13 @@ export function findRecord(list: ListRead, params: readonly KindParam[]): Found 
       (before !== undefined && binding.param.after === undefined)
   const best = list.sightings.map((sighting, at) => {
     const scored = movesIn(sighting).map((move) => {
-      const bindings = bindFields([move.after ?? move.before ?? {}], params, at).filter(
-        usable(move, sighting),
-      )
-      return { move, score: bindings.length }
+      const record = move.after ?? move.before ?? {}
+      const bound = bindFields([record], params, at)
+        .filter(usable(move, sighting))
+        .map(({ field }) => field)
+      // The fixed values that the save sent only break a tie.
+      const pinned = pinnedFields([record], kind, bound).length
+      return { move, score: bound.length + pinned / (pinned + 1) }
     })
     const top = scored.reduce((most, { score }) => Math.max(most, score), 1)
     return scored.filter(({ score }) => score === top).map(({ move }) => move)

@@ -32,7 +32,7 @@ export function proposeFromLists(
   const url = demonstrations[0]?.save?.exchange.url ?? ''
   const declares = kind.params.some(({ declared }) => declared)
   const params = kind.params.filter(({ isKey }) => !(isKey && declares))
-  const choice = chooseLists(lists, params, URL.canParse(url) ? new URL(url).origin : undefined)
+  const choice = chooseLists(lists, { ...kind, params }, URL.canParse(url) ? new URL(url).origin : undefined)
   const chosen = [...choice.records.map(({ list }) => list), ...choice.guards]
   const problemsOf = (some: readonly ListRead[]): string[] =>
     some.flatMap(({ name, problem }) => (problem ? [`the read ${name} failed: ${problem}`] : []))

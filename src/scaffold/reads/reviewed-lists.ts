@@ -57,7 +57,7 @@ function relocated(keys: Keys, file: string): Keys {
     if (
       /^(password|access_token)$/.test(key)
         ? text !== ''
-        : /url$/.test(key) && /:\/\/[^/:]*:[^/@]+@|[?&]password=[^&]/.test(text)
+        : key.endsWith('url') && /:\/\/[^/:]*:[^/@]+@|[?&]password=[^&]/.test(text)
     ) {
       const hint = 'Name an environment variable instead, with password_env, access_token_env or ${NAME}.'
       throw new InputError(

@@ -6,5 +6,6 @@ export default defineConfig({
     globalSetup: ['test/support/build.ts', 'test/support/servers.ts'],
     testTimeout: 120_000,
     hookTimeout: 180_000,
+    experimental: { fsModuleCache: true },
   },
 })

@@ -15,6 +15,7 @@ export interface AppFile {
   readonly header: Buffer
   /** Absent if there is no write-ahead log, or an empty one. */
   readonly walHeader: Buffer | undefined
+  readonly isRetry: boolean
 }
 
 const PATIENCE_MS = 5000
@@ -33,7 +34,7 @@ export async function patiently<T extends object>(
   reading++
   try {
     for (let attempts = 1; ; attempts++) {
-      const outcome = await attempt(lookAt(realpathSync.native(path)))
+      const outcome = await attempt({ ...lookAt(realpathSync.native(path)), isRetry: attempts > 1 })
       if (typeof outcome !== 'string') return outcome
       if (attempts >= MIN_ATTEMPTS && performance.now() > deadline) {
         throw new UnreadableError(`no consistent copy of ${path} could be made: ${outcome}`)
@@ -51,7 +52,7 @@ export async function patiently<T extends object>(
   }
 }
 
-function lookAt(path: string): AppFile {
+function lookAt(path: string): Omit<AppFile, 'isRetry'> {
   const descriptor = descriptorOf(path)
   const stats = fstatSync(descriptor, { bigint: true })
   const header = readStart(descriptor, HEADER_BYTES)
@@ -96,8 +97,8 @@ export function isUntouched(before: BigIntStats, path: string): boolean {
   return (['ino', 'size', 'mtimeNs', 'ctimeNs'] as const).every((field) => now[field] === before[field])
 }
 
-async function whyUncommitted({ path, stats, header }: AppFile): Promise<string | undefined> {
-  const lock = isWalMode(header) ? 'none' : await writerLock(path, stats)
+async function whyUncommitted({ path, stats, header, isRetry }: AppFile): Promise<string | undefined> {
+  const lock = isWalMode(header) ? 'none' : await writerLock(path, stats, isRetry)
   if (lock !== 'reserved' && hasLiveJournal(path)) {
     return 'a write is under way, or a crash left a journal that the app must roll back'
   }

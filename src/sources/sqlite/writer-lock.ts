@@ -1,4 +1,4 @@
-import type { BigIntStats } from 'node:fs'
+import { type BigIntStats, readFileSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { queryInChild } from './child-query.js'
 
@@ -10,8 +10,12 @@ const SHARED_BYTE = 0x40000002
 const WRITE_LOCK = /^\d+: (?:POSIX|OFDLCK) +\w+ +WRITE +\S+ +(\w+):(\w+):(\d+) (\d+) (\d+|EOF)$/gm
 
 /** With a journal in memory, only the lock shows that the file is half written. Linux lists locks. */
-export async function writerLock(path: string, { ino, dev }: BigIntStats): Promise<WriterLock> {
-  const listed = await listedLocks()
+export async function writerLock(
+  path: string,
+  { ino, dev }: BigIntStats,
+  isUrgent: boolean,
+): Promise<WriterLock> {
+  const listed = await listedLocks(isUrgent).catch(() => undefined)
   if (listed === undefined) return (await refusesReader(path)) ? 'exclusive' : 'none'
   const locks = [...listed.matchAll(WRITE_LOCK)].filter(([, , , inode]) => inode === String(ino))
   const on = (byte: number): RegExpExecArray[] =>
@@ -26,9 +30,12 @@ function deviceOf(majorHex = '0', minorHex = '0'): bigint {
   return (major << 8n) | (minor & 0xffn) | ((minor & ~0xffn) << 12n)
 }
 
-/** The kernel can take many milliseconds over this list, so it is read off the main thread. */
-function listedLocks(): Promise<string | undefined> {
-  return readFile('/proc/locks', 'latin1').catch(() => undefined)
+/**
+ * The kernel takes many milliseconds over this list, unless it has just made one, so it is read off the
+ * main thread. Between the writes of a busy app there is no time for that detour.
+ */
+async function listedLocks(isUrgent: boolean): Promise<string> {
+  return (isUrgent ? readFileSync : readFile)('/proc/locks', 'latin1')
 }
 
 /** Where locks are not listed: takes a reader's lock for an instant. */

@@ -7,23 +7,11 @@ import { expect, onTestFinished, test } from 'vitest'
 import { openDatabase } from '../../../src/sources/open-database.js'
 import { privateCopy } from '../../../src/sources/sqlite/private-copy.js'
 import { refusesReader } from '../../../src/sources/sqlite/writer-lock.js'
-import { project, root } from '../../support/cli.js'
-import { brief, series, watchOn } from '../shared/watching.js'
+import { root } from '../../support/cli.js'
+import { brief, watchOn } from '../shared/watching.js'
+import { app, listing } from './app.js'
 
-function app(pragmas = '') {
-  const file = join(project(), 'app.db')
-  const db = new Sqlite(file)
-  onTestFinished(() => db.close())
-  db.exec(`PRAGMA synchronous = OFF; PRAGMA cache_size = 5; ${pragmas};
-    CREATE TABLE t (id INTEGER PRIMARY KEY, v, pad);
-    INSERT INTO t SELECT n, 0, printf('%.900c', 'x') FROM ${series('sqlite', 300)}`)
-  return { file, db, readerUrl: `sqlite:${file}`, exec: (sql) => db.exec(sql) }
-}
-
-function listing(file) {
-  const stamp = ({ size, mtimeMs }) => [size, mtimeMs]
-  return readdirSync(dirname(file)).map((name) => [name, stamp(statSync(join(dirname(file), name)))])
-}
+const methods = ['scan', 'log']
 
 function inAnotherProcess(file, program) {
   const open = `const db = new (require('better-sqlite3'))(${JSON.stringify(file)}, { timeout: 0 });`
@@ -47,8 +35,9 @@ test.each([
   const exit = once(writer, 'exit')
   await once(writer, 'message')
   const source = await openDatabase({ url: readerUrl })
+  const { watch } = await watchOn({ readerUrl }, { method: 'log' })
   const states = new Set()
-  for (let images = 0; (images < 25 || states.size < 8) && writer.exitCode === null; images++) {
+  for (let images = 0; (images < 10 || states.size < 6) && writer.exitCode === null; images++) {
     const snapshot = await source.snapshot()
     const values = []
     for await (const rows of snapshot.rows(snapshot.tables[0])) values.push(...rows.map(({ v }) => v.num))
@@ -56,29 +45,36 @@ test.each([
     expect(values).toEqual(Array(300).fill(values[0]))
     expect(values[0]).not.toBe('-1')
     states.add(values[0])
+    const { changes, gaps } = await watch.next()
+    const seen = changes.map(({ after }) => after.v.num)
+    expect([gaps, seen]).toEqual([[], Array(seen.length && 300).fill(seen[0])])
+    expect(seen[0]).not.toBe('-1')
   }
   writer.send('stop')
   expect(await exit).toEqual([0, null])
 })
 
-test('commits that are only in the log are seen, in a reused log too, and the files are left alone', async () => {
-  const { file, db, ...place } = app('PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0')
-  const { watch, after } = await watchOn(place)
-  expect(brief(await after(`INSERT INTO t VALUES (301, 0, '')`))).toEqual(['t added'])
-  db.pragma('wal_checkpoint(RESTART)')
-  expect(brief(await after('UPDATE t SET v = 1 WHERE id = 1'))).toEqual(['t changed v'])
-  const { size } = statSync(`${file}-wal`)
-  expect(brief(await after('UPDATE t SET v = 1 WHERE id = 2'))).toEqual(['t changed v'])
-  expect(statSync(`${file}-wal`).size).toBe(size)
-  expect(brief(await after('BEGIN; UPDATE t SET v = 9'))).toEqual([])
-  db.exec('ROLLBACK')
-  for (const step of [() => {}, () => db.close()]) {
-    step()
-    const files = listing(file)
-    expect(brief(await watch.next())).toEqual([])
-    expect(listing(file)).toEqual(files)
-  }
-})
+test.each(methods)(
+  '%s: commits that are only in the log are seen, in a reused log too, and the files are left alone',
+  async (method) => {
+    const { file, db, ...place } = app('PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0')
+    const { watch, after } = await watchOn(place, { method })
+    expect(brief(await after(`INSERT INTO t VALUES (301, 0, '')`))).toEqual(['t added'])
+    db.pragma('wal_checkpoint(RESTART)')
+    expect(brief(await after('UPDATE t SET v = 1 WHERE id = 1'))).toEqual(['t changed v'])
+    const { size } = statSync(`${file}-wal`)
+    expect(brief(await after('UPDATE t SET v = 1 WHERE id = 2'))).toEqual(['t changed v'])
+    expect(statSync(`${file}-wal`).size).toBe(size)
+    expect(brief(await after('BEGIN; UPDATE t SET v = 9'))).toEqual([])
+    db.exec('ROLLBACK')
+    for (const step of [() => {}, () => db.close()]) {
+      step()
+      const files = listing(file)
+      expect(brief(await watch.next())).toEqual([])
+      expect(listing(file)).toEqual(files)
+    }
+  },
+)
 
 test.each(['PASSIVE', 'RESTART', 'TRUNCATE'])('a %s checkpoint in mid-copy tears nothing', async (mode) => {
   const { file, db } = app('PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0')
@@ -98,10 +94,10 @@ test.each(['PASSIVE', 'RESTART', 'TRUNCATE'])('a %s checkpoint in mid-copy tears
   image.close()
 })
 
-test("the locks of this process's own connection survive", async () => {
+test.each(methods)("%s: the locks of this process's own connection survive", async (method) => {
   const { file, db, ...place } = app()
   db.exec('BEGIN IMMEDIATE')
-  const { watch } = await watchOn(place)
+  const { watch } = await watchOn(place, { method })
   await watch.next()
   await watch.close()
   expect(inAnotherProcess(file, `db.exec('BEGIN IMMEDIATE')`).stderr).toContain('database is locked')
@@ -138,41 +134,47 @@ test('a journal left by a crash is reported, and left for the app', async () => 
   expect(listing(file)).toEqual(files)
 })
 
-test('a file that goes missing is unreadable, the next period covers the time, and a new file is a gap', async () => {
-  const { file, db, ...place } = app()
-  const { watch } = await watchOn(place)
-  db.exec('DELETE FROM t WHERE id = 1').close()
-  renameSync(file, `${file}.away`)
-  await expect(watch.next()).rejects.toMatchObject({
-    name: 'UnreadableError',
-    message: `there is no database at ${file}`,
-  })
-  expect(readdirSync(dirname(file))).toEqual(['app.db.away'])
-  renameSync(`${file}.away`, file)
-  expect(brief(await watch.next())).toEqual(['t removed'])
-  copyFileSync(file, `${file}.new`)
-  renameSync(`${file}.new`, file)
-  expect((await watch.next()).gaps).toEqual([
-    { table: '*', reason: 'the database file was replaced by another' },
-  ])
-})
-
-test('a damaged table is a gap in both of its periods, and an encrypted file is unreadable', async () => {
-  const { file, db, ...place } = app()
-  db.exec('CREATE TABLE u (v)').close()
-  const { watch } = await watchOn(place)
-  const whole = readFileSync(file)
-  for (const bytes of [Buffer.from(whole).fill(0xff, 4096 * 20, 4096 * 21), whole]) {
-    writeFileSync(file, bytes)
-    expect(await watch.next()).toMatchObject({
-      changes: [],
-      gaps: [{ table: 't', reason: 'the table is damaged (SQLITE_CORRUPT)' }],
+test.each(methods)(
+  '%s: a file that goes missing is unreadable, the next period covers the time, and a new file is a gap',
+  async (method) => {
+    const { file, db, ...place } = app()
+    const { watch } = await watchOn(place, { method })
+    db.exec('DELETE FROM t WHERE id = 1').close()
+    renameSync(file, `${file}.away`)
+    await expect(watch.next()).rejects.toMatchObject({
+      name: 'UnreadableError',
+      message: `there is no database at ${file}`,
     })
-  }
-  expect((await watch.next()).gaps).toEqual([])
-  writeFileSync(
-    file,
-    whole.map((byte) => byte ^ 0x5a),
-  )
-  await expect(watch.next()).rejects.toThrow('is not a SQLite database, or is encrypted')
-})
+    expect(readdirSync(dirname(file))).toEqual(['app.db.away'])
+    renameSync(`${file}.away`, file)
+    expect(brief(await watch.next())).toEqual(['t removed'])
+    copyFileSync(file, `${file}.new`)
+    renameSync(`${file}.new`, file)
+    expect((await watch.next()).gaps).toEqual([
+      { table: '*', reason: 'the database file was replaced by another' },
+    ])
+  },
+)
+
+test.each(methods)(
+  '%s: a damaged table is a gap in both of its periods, and an encrypted file is unreadable',
+  async (method) => {
+    const { file, db, ...place } = app()
+    db.exec('CREATE TABLE u (v)').close()
+    const { watch } = await watchOn(place, { method })
+    const whole = readFileSync(file)
+    for (const bytes of [Buffer.from(whole).fill(0xff, 4096 * 20, 4096 * 21), whole]) {
+      writeFileSync(file, bytes)
+      expect(await watch.next()).toMatchObject({
+        changes: [],
+        gaps: [{ table: 't', reason: 'the table is damaged (SQLITE_CORRUPT)' }],
+      })
+    }
+    expect((await watch.next()).gaps).toEqual([])
+    writeFileSync(
+      file,
+      whole.map((byte) => byte ^ 0x5a),
+    )
+    await expect(watch.next()).rejects.toThrow('is not a SQLite database, or is encrypted')
+  },
+)

@@ -1,0 +1,112 @@
+import { FLOOD_ROWS, MIN_ROWS } from './workload.js'
+
+const MAX_MIB = 256
+const MAX_WRITE_MS = 5
+const MAX_READ_MS = 1
+
+const rounded = (value) =>
+  value === undefined ? '' : Number(value >= 100 ? value.toFixed(0) : value.toPrecision(3))
+const count = (value) => value.toLocaleString('en-US')
+
+/** Prints the tables, and says whether every target that was measured is met. */
+export function report({ checks, floods, shadows }) {
+  const find = ({ engine }, label, rows) =>
+    checks.find((check) => check.engine === engine && check.label === label && check.rows === rows)
+  const targets = []
+  const target = (of, what, value, wanted, met) =>
+    targets.push({
+      case: `${of.engine} ${of.label}`,
+      target: `${what} ${wanted}`,
+      measured: rounded(value),
+      met,
+    })
+
+  console.log('\nA whole check of a 3-row write. Medians in ms, without the write itself:')
+  console.table(
+    checks.map((check) => {
+      const { engine, label, rows, name, ms, firstMs, peakMiB } = check
+      const [scan, smallest] = [find(check, 'scan', rows), find(check, label, MIN_ROWS)]
+      const [faster, growth] = [scan && scan.ms / ms, smallest && ms / smallest.ms]
+      if (check.faster && faster && rows === FLOOD_ROWS) {
+        target(
+          check,
+          'times faster than the scan,',
+          faster,
+          `at least ${check.faster}`,
+          faster >= check.faster,
+        )
+      }
+      if (check.growth && growth && rows > MIN_ROWS) {
+        target(
+          check,
+          `growth to ${count(rows)} rows,`,
+          growth,
+          `at most ${check.growth}`,
+          growth <= check.growth,
+        )
+      }
+      if (check.faster && rows >= FLOOD_ROWS) {
+        target(check, `MiB at ${count(rows)} rows,`, peakMiB, `under ${MAX_MIB}`, peakMiB < MAX_MIB)
+      }
+      return {
+        case: `${engine} ${label}`,
+        method: name,
+        rows,
+        checks: check.checks,
+        ms: rounded(ms),
+        'CPU ms': rounded(check.cpuMs),
+        'first ms': rounded(firstMs),
+        'times faster': rounded(faster),
+        growth: rounded(growth),
+        'peak MiB': rounded(peakMiB),
+      }
+    }),
+  )
+
+  if (floods.length > 0) {
+    console.log('A write that moves a million rows. Each was REFUTED:')
+    console.table(
+      floods.map(({ engine, label, name, ms, counted, peakMiB }) => ({
+        case: `${engine} ${label}`,
+        method: name,
+        s: rounded(ms / 1000),
+        'rows counted': counted,
+        'peak MiB': rounded(peakMiB),
+      })),
+    )
+  }
+  for (const flood of floods) {
+    const { peakMiB, counted, moved } = flood
+    target(flood, 'MiB for a million moved rows,', peakMiB, `under ${MAX_MIB}`, peakMiB < MAX_MIB)
+    const isWhole = counted <= moved && counted >= moved - 3
+    target(flood, 'collateral rows counted,', counted, `the ${count(moved)} moved, less up to 3`, isWhole)
+  }
+
+  if (shadows.length > 0) {
+    console.log('Shadow mode on a million rows. Medians in ms:')
+    console.table(
+      shadows.map(({ engine, label, writeMs, readMs, loadWrites, appErrors, counts, peakMiB }) => ({
+        case: `${engine} ${label}`,
+        'added to a write': rounded(writeMs),
+        'added to a read': rounded(readMs),
+        'writes under load': loadWrites,
+        'app errors': appErrors,
+        confirmed: counts.CONFIRMED,
+        refuted: counts.REFUTED,
+        uncertain: counts.UNCERTAIN,
+        'peak MiB': rounded(peakMiB),
+      })),
+    )
+  }
+  for (const shadow of shadows) {
+    const { isLog, writeMs, readMs, appErrors, errors } = shadow
+    for (const problem of errors) console.log(`${shadow.engine} ${shadow.label}: ${problem}`)
+    if (isLog)
+      target(shadow, 'ms added to a write,', writeMs, `under ${MAX_WRITE_MS}`, writeMs < MAX_WRITE_MS)
+    if (isLog) target(shadow, 'ms added to a read,', readMs, `under ${MAX_READ_MS}`, readMs < MAX_READ_MS)
+    target(shadow, 'errors that the app saw,', appErrors, 'none', appErrors === 0)
+  }
+
+  if (targets.length > 0) console.table(targets.toSorted((a, b) => a.case.localeCompare(b.case)))
+  return targets.every(({ met }) => met)
+}

@@ -54,7 +54,7 @@ async function catchUp(app: AppFile, base: Version, version: Version): Promise<s
   const { file, scratch } = version.mirror
   const { walHeader } = app
   const resumed = walHeader && base.cursor?.header.equals(walHeader) ? base.cursor : undefined
-  const isAsKnown = resumed !== undefined || (base.stamp !== undefined && isUntouched(base.stamp, app.path))
+  const isAsKnown = resumed !== undefined || isUnwritten(app, base)
   const doubt = isAsKnown ? undefined : await readMainFile(app, scratch, () => compareFiles(app, version))
   if (doubt !== undefined) return doubt
   if (!walHeader) {
@@ -70,6 +70,12 @@ async function catchUp(app: AppFile, base: Version, version: Version): Promise<s
     }))
   version.pageCount = version.cursor?.pageCount ?? version.pageCount
   return whyLogIsLost(app) ?? (version.cursor ? undefined : DAMAGED_LOG)
+}
+
+/** The header's change counter can stand still, and a network's file times can lag, so both must agree. */
+function isUnwritten({ path, header }: AppFile, { stamp, mirror }: Version): boolean {
+  if (!stamp || !isUntouched(stamp, path)) return false
+  return header.equals(mirror.file.read(1).subarray(0, header.length))
 }
 
 async function compareFiles({ descriptor }: AppFile, version: Version): Promise<void> {

@@ -12,6 +12,8 @@ export const ASSUMES = [
   'No connection turns sql_log_bin off, which takes SUPER or BINLOG ADMIN, and nobody resets the binlog',
 ]
 
+const WHILE_BLIND = 'While the binlog could not be read, no table or column was replaced by its like'
+
 /** Compares the rows that `before` has set aside with the same rows of `after`. It notes failures in `before`. */
 export async function compareRows(
   before: Image,
@@ -62,7 +64,9 @@ export function periodOf(before: Image, after: Image, list: ChangeList, skip: Re
     method: {
       name: METHOD,
       ...whyWhole(before),
-      assumes: [...new Set([...ASSUMES, ...old.assumes, ...now.assumes])],
+      assumes: [
+        ...new Set([...ASSUMES, ...(before.wasBlind ? [WHILE_BLIND] : []), ...old.assumes, ...now.assumes]),
+      ],
     },
     tables: now.relations.map(({ table }) => table),
     changes: list.changes.filter(isRead),

@@ -5,6 +5,8 @@ import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
 import { type Cells, imageReader } from './row-image.js'
 import { meaningOf, mentions } from './statements.js'
 
+export const XA_DOUBT = 'an XA transaction committed'
+
 /** Where one table may have changed. */
 export class Touch {
   readonly relation: Relation
@@ -45,6 +47,7 @@ export class Footprint implements Listener {
   /** Schemas in which a trigger may have been created or dropped. */
   readonly triggersIn = new Set<string>()
   catalogMoved = false
+  hasXaCommit = false
   /** A row of a table outside the catalog, which may be a parent of ours, was changed or removed. */
   strangersMoved = false
   /** Why the log says nothing about this stretch. */
@@ -88,7 +91,11 @@ export class Footprint implements Listener {
   statement(schema: string, sql: string): void {
     const meaning = meaningOf(sql)
     if (meaning.kind === 'nothing') return
-    if (meaning.kind === 'rows') return this.distrustAll('a write was logged as SQL text or by XA')
+    if (meaning.kind === 'rows') return this.distrustAll('a write was logged as SQL text')
+    if (meaning.kind === 'xa-commit') {
+      this.hasXaCommit = true
+      return this.distrustAll(XA_DOUBT)
+    }
     const same = (name: string): boolean => name.toLowerCase() === schema.toLowerCase()
     const isAboutDatabase = meaning.kind === 'definition' && meaning.object === 'database'
     const schemas = this.#catalog.schemas.filter((name) => same(name) || mentions(sql, name))
@@ -106,10 +113,8 @@ export class Footprint implements Listener {
     for (const relation of this.#catalog.relations) {
       if (!schemas.includes(relation.schema)) continue
       if (!mentions(sql, isAboutDatabase ? relation.schema : relation.bare)) continue
-      this.touch(relation).distrust('a statement redefined it')
-      if (!meaning.discards) continue
-      this.discarded.add(relation.table.name)
       this.#distrust(relation, 'a statement redefined it')
+      if (meaning.discards) this.discarded.add(relation.table.name)
     }
   }
 

@@ -3,6 +3,8 @@ export type Meaning =
   | { readonly kind: 'nothing' }
   /** It may have changed any row of any table, through triggers, views and functions. */
   | { readonly kind: 'rows' }
+  /** XA logs its rows when it prepares them, which may be long before the window in which they commit. */
+  | { readonly kind: 'xa-commit' }
   | { readonly kind: 'rights' }
   | {
       readonly kind: 'definition'
@@ -16,8 +18,7 @@ const LEADING =
   /^(?:\s+|\/\*(?!M?!).*?\*\/|(?:#|--\s)[^\n]*\n|\/\*M?!\d*|\*\/|SET\s+STATEMENT\s[\w\s=,.]*?\sFOR\s)*/is
 const NOTHING =
   /^(BEGIN|COMMIT|ROLLBACK|SAVEPOINT|RELEASE|XA\s+(START|END|ROLLBACK)|FLUSH|ANALYZE\s+TABLES?|OPTIMIZE)\b|^$/i
-/** XA logs its rows when it prepares them, which may be long before the window in which they commit. */
-const ROWS = /^(INSERT|UPDATE|DELETE|REPLACE|SELECT|DO|LOAD|XA)\b/i
+const ROWS = /^(INSERT|UPDATE|DELETE|REPLACE|SELECT|DO|LOAD)\b/i
 const RIGHTS = /^(GRANT|REVOKE|SET\s+(PASSWORD|DEFAULT\s+ROLE))\b/i
 const DEFINITION = /^(CREATE|ALTER|DROP|RENAME|TRUNCATE|REPAIR)\b/i
 const OBJECT =
@@ -28,6 +29,7 @@ const QUOTED = /`[^`]*`|"[^"]*"|'[^']*'|\/\*(?!M?!).*?\*\/|(?:#|--\s)[^\n]*\n/gs
 export function meaningOf(sql: string): Meaning {
   const text = sql.replace(LEADING, '')
   if (NOTHING.test(text)) return { kind: 'nothing' }
+  if (/^XA\b/i.test(text)) return { kind: 'xa-commit' }
   if (ROWS.test(text)) return { kind: 'rows' }
   if (RIGHTS.test(text)) return { kind: 'rights' }
   const discards = DISCARDS.test(text)

@@ -4,6 +4,7 @@ import type { Table } from '../../../model/schema.js'
 import { Turns } from '../../server/turns.js'
 import type { Watch } from '../../source.js'
 import { compareRows, periodOf } from './compare.js'
+import { XA_DOUBT } from './footprint.js'
 import type { Image } from './image.js'
 import { keyedRead } from './keyed-read.js'
 import type { Log } from './log.js'
@@ -23,6 +24,8 @@ export class BinlogWatch implements Watch {
   #image: Image
   #renewal: NodeJS.Timeout | undefined
   #holdsLocks = false
+  /** An XA COMMIT is logged just before it takes effect, so that its rows may show one snapshot later. */
+  #followsXaCommit = false
   #closed = false
 
   constructor(log: Log, first: Image, skip: ReadonlySet<string>) {
@@ -85,7 +88,10 @@ export class BinlogWatch implements Watch {
     const image = this.#image
     const [earlier, later] = [image.mark, await this.#log.mark()]
     try {
-      await image.moveTo(later, await this.#log.between(earlier, later, image.catalog), this.#skip)
+      const footprint = await this.#log.between(earlier, later, image.catalog)
+      if (this.#followsXaCommit) footprint.distrustAll(XA_DOUBT)
+      await image.moveTo(later, footprint, this.#skip)
+      this.#followsXaCommit = footprint.hasXaCommit
     } finally {
       await this.#log.sessions.release(image.mark === later ? earlier : later)
     }

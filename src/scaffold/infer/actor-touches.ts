@@ -4,6 +4,7 @@ import type { Table } from '../../model/schema.js'
 import { cell, differingColumns, pick, type Row, rowFingerprint } from '../../model/value.js'
 import type { DraftRule } from '../draft.js'
 import type { Evidence } from './evidence.js'
+import { spellClock } from './explain-motion.js'
 import { spellLiteral } from './explanation.js'
 import type { Spelled } from './source.js'
 import { plain, type World } from './world.js'
@@ -74,13 +75,7 @@ export function withActorTouches(evidence: Evidence, rules: readonly DraftRule[]
 function spelledTouch({ row, during, byPage }: Touch, column: string): Spelled | undefined {
   const value = cell(row, column)
   const clock = clockOf(value, during)
-  if (clock)
-    return {
-      is: 'clock',
-      ...(clock.unit !== 's' && { unit: clock.unit }),
-      ...(clock.zone !== 'UTC' && { zone: clock.zone }),
-      optional: true,
-    }
+  if (clock) return { ...spellClock(clock), optional: true }
   const isMark = byPage && value !== null && plain(value).length <= LONGEST_MARK
   return isMark ? { literal: spellLiteral(value), optional: true } : undefined
 }

@@ -161,11 +161,7 @@ function isFlagged(terms: Link['terms']): boolean {
 }
 
 /** The column that tells the rows of a fan-out apart. */
-export function oncePerColumn(
-  evidence: Evidence,
-  { samples }: Group,
-  explained: Explanations,
-): string | undefined {
+function oncePerColumn(evidence: Evidence, { samples }: Group, explained: Explanations): string | undefined {
   const own = byWorld(evidence.worlds, samples)
   const sets = [...explained]
     .filter(([, { kind }]) => kind === 'set' || kind === 'copy')

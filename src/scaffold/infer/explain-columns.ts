@@ -4,7 +4,16 @@ import { cell, fingerprint, sameValue, type Value } from '../../model/value.js'
 import type { Evidence, Group } from './evidence.js'
 import { explainReference } from './explain-reference.js'
 import { explainValue } from './explain-value.js'
-import { ANY, type Explanation, fromValues, isSpellable, type Question, valuesIn } from './explanation.js'
+import {
+  ANY,
+  type Explanation,
+  fromValues,
+  isSpellable,
+  optional,
+  type Question,
+  valuesIn,
+} from './explanation.js'
+import { inherited } from './inherited.js'
 import type { Source, Spelled } from './source.js'
 import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
 
@@ -51,7 +60,8 @@ export function spelledColumns(
 
 function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
-  return evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
+  const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
+  return own ?? inherited(question)
 }
 
 function ofNewRow(question: Question): Explanation | undefined {
@@ -86,12 +96,7 @@ function ofChangedRow(question: Question): Explanation | undefined {
   // A date is today only on the day that it was set.
   const isDate = typeof found.spelled !== 'string' && found.spelled.unit === 'day'
   if (samples.every((sample) => found.holds(sample)) && !isDate) return found
-  const spelled = typeof found.spelled === 'string' ? { literal: found.spelled } : found.spelled
-  return {
-    ...found,
-    spelled: { ...spelled, optional: true },
-    holds: (sample) => !hasMoved(sample) || found.holds(sample),
-  }
+  return { ...optional(found), holds: (sample) => !hasMoved(sample) || found.holds(sample) }
 }
 
 /** What is left: a constant, a steady set of values, or anything. A reference is never left open. */

@@ -16,6 +16,16 @@ const OFFSETS = Array.from({ length: 53 }, (_, at) => {
   return `${minutes < 0 ? '-' : '+'}${digits}`
 })
 
+export function spellClock({
+  unit,
+  zone,
+}: {
+  readonly unit: ClockUnit
+  readonly zone: string
+}): Record<string, unknown> {
+  return { is: 'clock', ...(unit !== 's' && { unit }), ...(zone !== 'UTC' && { zone }) }
+}
+
 export function explainClock(question: Question): Explanation | undefined {
   const { column, samples } = question
   const [first] = samples
@@ -28,12 +38,7 @@ export function explainClock(question: Question): Explanation | undefined {
   for (const clock of usual ? [usual] : others) {
     const holds = (sample: Sample): boolean =>
       isClock(storedIn(sample, column.name), { ...clock, skewS: 2 }, sample.world.save.database.period)
-    const unit = time?.dateOnly ? 'day' : clock.unit
-    const spelled = {
-      is: 'clock',
-      ...(unit !== 's' && { unit }),
-      ...(clock.zone !== 'UTC' && { zone: clock.zone }),
-    }
+    const spelled = spellClock(time?.dateOnly ? { ...clock, unit: 'day' } : clock)
     if (samples.every(holds)) return { spelled, kind: 'clock', holds }
   }
   return undefined

@@ -1,5 +1,6 @@
 import type { Transform } from '../../contract/expression.js'
 import { isIntended } from '../../judge/values/compare.js'
+import { transformed } from '../../judge/values/transform.js'
 import { cell, textOf } from '../../model/value.js'
 import { explainClock, explainStep } from './explain-motion.js'
 import {
@@ -190,7 +191,13 @@ function templated(question: Question, sent: readonly Source[]): Explanation | u
     ({ spelled }) =>
       !/"(date|split|duration|scale|flag|number)"/.test(JSON.stringify(spelled.transform ?? '')),
   )
-  const sources = [...whole, ...single, ...evidence.actors]
+  const sources = [
+    ...whole,
+    ...single,
+    ...evidence.actors,
+    ...ownKey(question),
+    ...single.map(escapedForJson),
+  ]
   const parts = findTemplate(column, samples, sources)
   if (!parts) return undefined
   const textAt = (sample: Sample): string =>
@@ -205,6 +212,25 @@ function templated(question: Question, sent: readonly Source[]): Explanation | u
     spelled: { template: parts },
     kind: parts.some((part) => typeof part !== 'string' && 'param' in part) ? 'sent' : 'copy',
     holds: (sample) => plain(storedIn(sample, column.name)) === textAt(sample),
+  }
+}
+
+function ownKey({ evidence, table }: Question): Source[] {
+  const keys = table.key.filter((key) => evidence.schema.isOwnKey(table, key))
+  return keys.map((key) => ({
+    spelled: { same_as: `self.${key}` },
+    kind: 'own_key',
+    name: key,
+    at: (sample) => [storedIn(sample, key) ?? null],
+  }))
+}
+
+function escapedForJson(source: Source): Source {
+  return {
+    ...source,
+    spelled: { ...source.spelled, transform: 'json_text' },
+    transformed: true,
+    at: (sample) => source.at(sample).map((value) => transformed(value, { name: 'json_text' })),
   }
 }
 

@@ -33,6 +33,15 @@ export function fromSource(source: Source, column: Column, kind: Explanation['ki
   return { spelled: source.spelled, kind, source, holds: (sample) => explains(source, column, sample) }
 }
 
+/** For a column of a changed row that need not move. */
+export function optional(explanation: Explanation): Explanation {
+  const { spelled } = explanation
+  return {
+    ...explanation,
+    spelled: { ...(typeof spelled === 'string' ? { literal: spelled } : spelled), optional: true },
+  }
+}
+
 export function spellLiteral(value: Value | undefined): Spelled {
   return value === null || value === undefined ? { is: null } : textOf(value)
 }

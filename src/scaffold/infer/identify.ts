@@ -103,7 +103,7 @@ function numberRank(
   return apart && rows.length > 2 ? 3 : 1
 }
 
-function isUnique(evidence: Evidence, table: Table, columns: readonly string[]): boolean {
+export function isUnique(evidence: Evidence, table: Table, columns: readonly string[]): boolean {
   const rows = evidence.schema.rowsOf(table)
   return (
     new Set(rows.map((row) => JSON.stringify(columns.map((column) => plain(cell(row, column)))))).size ===

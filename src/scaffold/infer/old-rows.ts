@@ -1,6 +1,6 @@
 import { latest } from '../../judge/ledger.js'
 import { rowFingerprint } from '../../model/value.js'
-import { oncePerColumn, type Plan } from './added-rows.js'
+import type { Plan } from './added-rows.js'
 import type { Evidence, Group } from './evidence.js'
 import { explainColumns, spelledColumns, steadySet } from './explain-columns.js'
 import { type Explanation, fromSource, fromValues, isSpellable } from './explanation.js'
@@ -85,52 +85,4 @@ function narrower(evidence: Evidence, { table, samples }: Group, terms: Link['te
     const more = term && new Map([...terms, [column.name, term]])
     return more && samples.every((sample) => selects(more, sample)) ? [more] : []
   })
-}
-
-/** Rows that are added where there was none and changed where there was one, so that only their sum is steady. */
-export function planAddedOrChanged(
-  evidence: Evidence,
-  added: Group,
-  changed: Group,
-  terms: Link['terms'],
-): [Plan, Plan] | undefined {
-  const totals = byWorld(evidence.worlds, [...added.samples, ...changed.samples]).map((own) => own.length)
-  const steadyAlone = new Set(byWorld(evidence.worlds, added.samples).map((own) => own.length)).size === 1
-  const [total] = totals
-  if (
-    added.samples.length === 0 ||
-    new Set(totals).size > 1 ||
-    (steadyAlone && total === added.samples.length / totals.length)
-  )
-    return undefined
-  const bound = [...terms.keys()]
-  const explained = new Map(explainColumns(evidence, added, { bound }))
-  // Whoever had a row in one recording may have none in the next, so the set is that of both rules.
-  const both = { ...added, samples: [...added.samples, ...changed.samples] }
-  const shared = explainColumns(evidence, both, { bound })
-  const oncePer = total !== undefined && total > 1 ? oncePerColumn(evidence, both, shared) : undefined
-  const set = oncePer === undefined ? undefined : shared.get(oncePer)
-  if (oncePer !== undefined && set) explained.set(oncePer, set)
-  const count = oncePer === undefined ? total : { exactly: total, once_per: oncePer }
-  const moves = explainColumns(evidence, changed)
-  return [
-    {
-      group: added,
-      terms,
-      explained,
-      columns: spelledColumns(explained),
-      count,
-      evidence: 'added where there was none',
-    },
-    {
-      group: changed,
-      terms: oncePer !== undefined && set?.kind === 'set' ? new Map([...terms, [oncePer, set]]) : terms,
-      explained: moves,
-      columns: spelledColumns(moves),
-      count: undefined,
-      present: true,
-      suffix: 'again',
-      evidence: 'changed where there was one',
-    },
-  ]
 }

@@ -1,26 +1,20 @@
 import { unmoved } from '../../judge/ledger.js'
-import type { Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import type { DraftRule } from '../draft.js'
 import { declare } from './declare.js'
 import type { Evidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
-import { type Explanation, fitsAll, fromSource, fromValues, isTelling, valuesIn } from './explanation.js'
+import { type Explanation, fromSource, fromValues } from './explanation.js'
 import { formFields } from './form-fields.js'
 import { describe, identifyingParams, singlesOut, type Term, withoutFormFields } from './identify.js'
 import { listEffect } from './list-effect.js'
-import { alike } from './names.js'
-import { lookups } from './row-sources.js'
-import type { Source } from './source.js'
 import { byWorld, distinctCount, isBlank, plain, storedIn } from './world.js'
-
-const LEAST_IN_SCOPE = 6
 
 type Entries = [string, Explanation][]
 
 export function recordEffect(evidence: Evidence, record: Group): DraftRule {
   const { table, change } = record
-  const columns = withInherited(evidence, record, explainColumns(evidence, record, { isEffect: true }))
+  const columns = explainColumns(evidence, record, { isEffect: true })
   const asList =
     change === 'added' ? listEffect(evidence, table, anchorOf(evidence, record, columns), false) : undefined
   if (asList) return asList
@@ -47,41 +41,6 @@ export function recordEffect(evidence: Evidence, record: Group): DraftRule {
     },
     comment: `The record: one row ${change} in ${recordings}${sent.length > 0 ? `, with sent values in ${sent.join(', ')}` : ''}.`,
   }
-}
-
-/** A record copies some columns from the row that the request points it at: an entry's project from its issue. */
-function withInherited(evidence: Evidence, { table, samples }: Group, columns: Explanations): Explanations {
-  const { schema, worlds } = evidence
-  const inherited = [...columns].flatMap(([name, { kind, source }]) =>
-    kind === 'sent' && source
-      ? lookups(schema, worlds, { ...source, space: schema.targetOf(table, name) }, 1)
-      : [],
-  )
-  const better = table.columns.flatMap((column): Entries => {
-    const question = { evidence, table, column, samples, isEffect: true, items: [] }
-    const open =
-      ['literal', 'set', 'any'].includes(columns.get(column.name)?.kind ?? '') &&
-      !valuesIn(question).every(isBlank)
-    const varies = distinctCount(valuesIn(question)) > 1
-    const convincing = ({ name, space }: Source): boolean =>
-      varies
-        ? alike(name, column.name) || isTelling(question)
-        : name === column.name &&
-          space !== undefined &&
-          space === schema.targetOf(table, name) &&
-          isScope(evidence, space)
-    const source = open ? inherited.find((one) => fitsAll(one, question) && convincing(one)) : undefined
-    return source ? [[column.name, fromSource(source, column, 'copy')]] : []
-  })
-  return new Map([...columns, ...better])
-}
-
-/** A project or a tenant, which many tables refer to, as against a status that only happens to be the same. */
-function isScope({ schema }: Evidence, space: Table): boolean {
-  const referrers = [...schema.tables.values()].filter((table) =>
-    table.columns.some(({ name }) => schema.targetOf(table, name) === space),
-  )
-  return referrers.length >= LEAST_IN_SCOPE
 }
 
 /** The references that all the new rows of one recording share, and that the request gave. */

@@ -6,9 +6,10 @@ import { spelledColumns } from './explain-columns.js'
 import { fromSource } from './explanation.js'
 import { ownerOfList } from './form-fields.js'
 import { actorLinksTo, hopsTo } from './indirect-links.js'
-import { type Link, linksTo, STRENGTH, selectedBefore, selects } from './links.js'
+import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
 import { listEffect } from './list-effect.js'
-import { planAddedOrChanged, planOldRows } from './old-rows.js'
+import { planOldRows } from './old-rows.js'
+import { planUpsert } from './upserts.js'
 import { byWorld } from './world.js'
 
 export interface Rules {
@@ -122,7 +123,7 @@ function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] 
     evidence.advice.add(
       `Record a save under another parent: ${group.table.name} is linked by an id that never varied.`,
     )
-  const pair = addedOrChanged(evidence, group)
+  const pair = planUpsert(evidence, group)
   if (pair) {
     const first = spell(evidence, pair.plans[0], pair.link)
     return [first, spell(evidence, { ...pair.plans[1], count: { with: first.keys.name } }, pair.link)]
@@ -144,20 +145,6 @@ function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] 
     count: 'all',
   }
   return [{ keys, comment: 'These rows do not move. The next rule links through them.' }, ...rules]
-}
-
-function addedOrChanged(
-  evidence: Evidence,
-  { table, change }: Group,
-): { plans: [Plan, Plan]; link: Link } | undefined {
-  const [added, changed] = ['added', 'changed'].map((kind) =>
-    evidence.groups().find((group) => group.table === table && group.change === kind),
-  )
-  const link = added && changed && change !== 'removed' ? bestLink(evidence, changed)[0]?.link : undefined
-  if (!added || !changed || !link || link.source.kind === 'actor' || link.through) return undefined
-  const fresh = { ...added, samples: added.samples.filter((sample) => selects(link.terms, sample)) }
-  const plans = planAddedOrChanged(evidence, fresh, { ...changed, samples: link.samples }, link.terms)
-  return plans && { plans, link }
 }
 
 /** The actor's bookkeeping comes and goes, so its rule is optional. A counter or a log line that every save moved is not. */

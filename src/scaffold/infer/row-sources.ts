@@ -51,7 +51,7 @@ export function rowSources(schema: SchemaMap, worlds: readonly World[], named: N
 }
 
 /** The columns of the row that `reference` points at, where it points at one in every recording. */
-export function lookups(
+function lookups(
   schema: SchemaMap,
   worlds: readonly World[],
   reference: Source,

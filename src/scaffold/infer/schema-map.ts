@@ -1,11 +1,10 @@
 import { latest } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
-import { isTypeOf, likeness, soundsLikeId, stemOf, WHOLE_NAME, wordsOf } from './names.js'
+import { findTarget } from './find-target.js'
+import { likeness, soundsLikeId, stemOf } from './names.js'
 import { isBlank, plain, type World } from './world.js'
 
-/** Logs keep references to rows that are gone. */
-const MOSTLY = 0.8
 const EMAIL = /^[^\s@]+@[^\s@]+\.[^\s@]+$/
 
 /** What refers to what: by foreign key, else by a column's name and values. */
@@ -30,7 +29,7 @@ export class SchemaMap {
   /** The table whose key the column holds, where that can be told. */
   targetOf(table: Table, column: string): Table | undefined {
     const id = JSON.stringify([table.name, column])
-    if (!this.#targets.has(id)) this.#targets.set(id, this.#findTarget(table, column))
+    if (!this.#targets.has(id)) this.#targets.set(id, findTarget(this, this.#worlds, table, column))
     return this.#targets.get(id)
   }
 
@@ -38,11 +37,13 @@ export class SchemaMap {
   isOwnKey(table: Table, column: string): boolean {
     if (table.key.length !== 1 || table.key[0] !== column || this.targetOf(table, column)) return false
     const stem = stemOf(column).join('_')
+    if (!soundsLikeId(column) || stem === column.toLowerCase() || table.name.toLowerCase().includes(stem))
+      return true
+    // A table that borrows its key extends one row of another, and needs no second reference for that.
+    const grows = this.#worlds.some((world) => world.added(table.name).length > 0)
     return (
-      !soundsLikeId(column) ||
-      stem === '' ||
-      stem === column.toLowerCase() ||
-      likeness(column, table.name) > 0
+      likeness(column, table.name) > 0 ||
+      (grows && table.columns.some(({ name }) => name !== column && soundsLikeId(name)))
     )
   }
 
@@ -101,51 +102,4 @@ export class SchemaMap {
     )
     return votes.size + (hasAddresses && referrers.length > 0 ? 3 : 0) + referrers.length / 100
   }
-
-  #findTarget(table: Table, column: string): Table | undefined {
-    const declared = table.foreignKeys.find(({ columns }) => columns.length === 1 && columns[0] === column)
-    const parent = declared && this.tables.get(declared.table)
-    if (parent && parent.key.length === 1 && declared.references.every((name) => name === parent.key[0]))
-      return parent
-    if (table.columns.some(({ name }) => isTypeOf(name, column))) return undefined
-    const candidates = [...this.tables.values()]
-      .map((other) => ({
-        other,
-        fit: other === table && table.key.includes(column) ? 0 : fitOf(column, other),
-      }))
-      .filter(({ fit }) => fit > 0)
-      .sort((a, b) => b.fit - a.fit)
-    if (candidates.length === 0) return undefined
-    const values = [
-      ...new Set(
-        this.rowsOf(table)
-          .map((row) => cell(row, column))
-          .filter((value) => !isBlank(value))
-          .map(plain),
-      ),
-    ]
-    if (values.length === 0 && !soundsLikeId(column)) return undefined
-    return candidates.find(({ other }) => this.#holdsKeys(other, values))?.other
-  }
-
-  #holdsKeys(table: Table, values: readonly string[]): boolean {
-    const keyOf = (row: Row): string => plain(cell(row, table.key[0] ?? ''))
-    const keys = new Set(
-      this.#worlds.flatMap((world) => [...world.before(table.name), ...world.added(table.name)].map(keyOf)),
-    )
-    const found = values.filter((value) => keys.has(value)).length
-    const sampled = this.#worlds.some(({ save }) => cell(save.database.before, table.name)?.whole === false)
-    return sampled ? found > 0 || values.length === 0 : found >= values.length * MOSTLY
-  }
-}
-
-function fitOf(column: string, table: Table): number {
-  if (table.key.length !== 1) return 0
-  // `num_issues` counts issues. With no "id" in it, only the table's own name refers to one.
-  if (!soundsLikeId(column))
-    return [table.name.toLowerCase(), wordsOf(table.name).join('_')].includes(column.toLowerCase()) ? 1 : 0
-  const fit = likeness(column, table.name)
-  // `issue_assignees` has an `assignee_id` of its own, so that is not what the name refers to.
-  const hasItToo = table.columns.some(({ name }) => name === column && !table.key.includes(name))
-  return hasItToo && fit < WHOLE_NAME ? 0 : fit
 }

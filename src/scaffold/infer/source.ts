@@ -27,7 +27,7 @@ export interface Named {
 /** Where a stored value may have come from. */
 export interface Source {
   readonly spelled: Readonly<Record<string, unknown>>
-  readonly kind: 'param' | 'item' | 'actor' | 'actor_row' | 'same_as' | 'before' | 'lookup'
+  readonly kind: 'param' | 'item' | 'actor' | 'actor_row' | 'same_as' | 'before' | 'lookup' | 'own_key'
   /** The param's or the column's name, to compare with that of the column that it may explain. */
   readonly name: string
   /** The table whose keys its values are, where that is known. */

@@ -49,6 +49,7 @@ export function findTemplate(
 
 function isNumbering({ kind, named, space, transformed }: Source): boolean {
   return (
+    kind === 'own_key' ||
     (kind === 'param' && !transformed) ||
     (kind === 'same_as' && named?.isEffect === true && space === named.table)
   )

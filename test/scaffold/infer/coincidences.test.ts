@@ -1,0 +1,118 @@
+import { expect, test } from 'vitest'
+import { app, fill } from './app.js'
+
+const tracker = `
+  CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT);
+  CREATE TABLE tokens (id INTEGER PRIMARY KEY, uid INTEGER, used INTEGER);
+  CREATE TABLE projects (id INTEGER PRIMARY KEY, slug TEXT);
+  CREATE TABLE issues (id INTEGER PRIMARY KEY, project_id INTEGER, number INTEGER, title TEXT, state TEXT, num_notes INTEGER);
+  CREATE TABLE notes (id INTEGER PRIMARY KEY, issue_id INTEGER, user_id INTEGER, kind INTEGER, text TEXT);
+  CREATE TABLE labels (id INTEGER PRIMARY KEY, project_id INTEGER, closed INTEGER);
+  CREATE TABLE issue_labels (issue_id INTEGER, label_id INTEGER);
+  CREATE TABLE alerts (issue_id INTEGER, user_id INTEGER);
+  ${fill('users', 4, "n, n || '@example.test'")}
+  INSERT INTO tokens VALUES (1, 1, 0), (2, 2, 0), (3, 4, 0), (4, 3, 0);
+  INSERT INTO projects VALUES (1, 'web'), (2, 'app');
+  ${fill('issues', 12, "n, 1 + n / 7, 1 + (n - 1) % 6, 'Seeded issue ' || n, 'open', 0")}
+  ${fill('notes', 12, "n, n, 1, 0, 'Seeded'")}
+  ${fill('labels', 3, 'n, 1, 0')}
+  ${fill('issue_labels', 12, 'n, 1 + n % 3')}`
+const path = { project: 'projects', number: 'issues' }
+const issueOf = (sql, { project, number }) =>
+  sql(
+    'SELECT i.id FROM issues i JOIN projects p ON p.id = project_id WHERE slug = ? AND number = ?',
+    project,
+    number,
+  ).id
+const three = (more) =>
+  ['1', '2', '3'].map((number) => ({ actor: '2', project: 'web', number, ...more(number) }))
+
+const noting = () =>
+  app(
+    tracker,
+    (sql, params, actor) => {
+      const id = issueOf(sql, params)
+      sql('INSERT INTO notes VALUES (NULL, ?, ?, 2, ?)', id, Number(actor), params.text)
+      sql('UPDATE issues SET num_notes = num_notes + 1 WHERE id = ?', id)
+      sql(
+        'UPDATE tokens SET used = max(used + 1, unixepoch() - 1) WHERE uid = ? AND used <= unixepoch()',
+        actor,
+      )
+      sql('INSERT INTO alerts SELECT ?, id FROM users WHERE id < 4 AND id <> ?', id, actor)
+    },
+    path,
+  )(...three((number) => ({ text: `Note ${'abc'[number - 1]}` })))
+const note = { actor: '3', project: 'app', number: '2', text: 'Elsewhere' }
+
+test("an issue's number is not its id, a token's id is not its user, and a kind is not the actor", async () => {
+  expect(await (await noting()).stops(note)).toEqual([])
+})
+
+test.each([
+  ['the same number in another project', 'UPDATE notes SET issue_id = 2 WHERE id = 16'],
+  ["the token whose id is the actor's", 'UPDATE tokens SET used = unixepoch() WHERE id = 3'],
+  ['one more recipient', 'INSERT INTO alerts VALUES (8, 4)'],
+  ['the actor in place of a recipient', 'UPDATE alerts SET user_id = 3 WHERE issue_id = 8 AND user_id = 1'],
+])('%s is refuted', async (_, spoil) => {
+  expect(await (await noting()).verdict(note, spoil)).toBe('REFUTED')
+})
+
+test('a state that lands in no column is required, and a label is reached through its link row', async () => {
+  const check = await app(
+    tracker,
+    (sql, params) => {
+      const id = issueOf(sql, params)
+      sql("UPDATE issues SET state = 'done' WHERE id = ?", id)
+      sql(
+        'UPDATE labels SET closed = closed + 1 WHERE id IN (SELECT label_id FROM issue_labels WHERE issue_id = ?)',
+        id,
+      )
+    },
+    path,
+  )(...three(() => ({ action: 'close' })))
+  const close = { project: 'web', number: '4', action: 'close' }
+  expect(await check.stops(close)).toEqual([])
+  expect(await check.verdict({ ...close, number: '5', action: 'reopen' })).toBe('INDETERMINATE')
+  const otherLabel = 'UPDATE labels SET closed = closed + id - 2 WHERE id <> 2'
+  expect(await check.verdict({ ...close, number: '6' }, otherLabel)).toBe('REFUTED')
+})
+
+test('the deleted record is the one that the path names, though its child has the same id', async () => {
+  const check = await app(
+    tracker,
+    (sql, { id }) => {
+      for (const table of ['notes', 'issue_labels']) sql(`DELETE FROM ${table} WHERE issue_id = ?`, id)
+      sql('DELETE FROM issues WHERE id = ?', id)
+    },
+    { id: 'issues' },
+  )({ id: '1' }, { id: '2' }, { id: '3' })
+  expect(check.effects[0].keys).toMatchObject({ kind: 'record_deleted', table: 'issues' })
+  expect(await check.stops({ id: '9' })).toEqual([])
+  expect(await check.verdict({ id: '10' }, 'DELETE FROM notes WHERE id = 11')).toBe('REFUTED')
+})
+
+test('an edit that posts a whole list replaces its link rows', async () => {
+  const check = await app(
+    tracker,
+    (sql, { id, title, labels }) => {
+      sql('UPDATE issues SET title = ? WHERE id = ?', title, id)
+      sql('DELETE FROM issue_labels WHERE issue_id = ?', id)
+      for (const label of labels) sql('INSERT INTO issue_labels VALUES (?, ?)', id, label)
+    },
+    { id: 'issues' },
+  )(
+    { id: '1', title: 'One', labels: [1, 2] },
+    { id: '2', title: 'Two', labels: [1] },
+    { id: '3', title: 'Three', labels: [2, 3] },
+  )
+  expect(await check.stops({ id: '4', title: 'Four', labels: [] })).toEqual([])
+  expect(
+    await check.verdict({ id: '5', title: 'Five', labels: [1] }, 'INSERT INTO issue_labels VALUES (5, 2)'),
+  ).toBe('REFUTED')
+})
+
+test('a sent value that lands nowhere is listed as unchecked', async () => {
+  const save = (sql, { slug }) => sql('INSERT INTO projects VALUES (NULL, ?)', slug)
+  const check = await app(tracker, save)({ slug: 'ops', colour: 'teal' }, { slug: 'lab', colour: 'plum' })
+  expect(check.unchecked).toEqual(['the sent value colour could not be followed to any column'])
+})

@@ -7,17 +7,11 @@ import { whyIncomparable } from './comparable.js'
 import type { Image } from './images.js'
 import { readMany } from './read-many.js'
 import { readTable, rowQuery } from './read-table.js'
-import { lookouts, ownRows, survey } from './row-versions.js'
+import { lookouts, ownRows, type Selection, sift, survey } from './row-versions.js'
 import { rowsOf } from './values.js'
 
-/** The condition that each moved row of a table meets, and how many keys it names. */
-interface Keys {
-  readonly where: string
-  readonly keys: number
-}
-
 /** What is known of a table without reading it. One that is `unknown` goes by its row versions. */
-export type Witness = (relation: Relation) => Keys | 'untouched' | 'unknown'
+export type Witness = (relation: Relation) => Selection | 'untouched' | 'unknown'
 
 export interface TableMoves extends Pick<Period, 'changes' | 'overflow' | 'gaps'> {
   /** The tables that were compared by their row versions. */
@@ -30,8 +24,14 @@ interface Pair {
   readonly now: Relation
 }
 
+/** A table with the rows to read from each image. */
+interface Selected extends Pair {
+  readonly gone: Selection
+  readonly come: Selection
+}
+
 /** So few rows fit in memory, however wide, and share a round trip with those of other tables. */
-const FEW_KEYS = 8
+const FEW_ROWS = 8
 
 /** Compares every table but the `unread` ones. One that cannot be compared is a gap. */
 export async function compareTables(
@@ -42,7 +42,7 @@ export async function compareTables(
 ): Promise<TableMoves> {
   const comparer = new Comparer(before, after)
   const retyped = structure.some(({ object, change }) => object === 'type' && change !== 'created')
-  const keyed: (Pair & Keys)[] = []
+  const keyed: Selected[] = []
   const unknown: Pair[] = []
   for (const [name, now] of after.schema.byName) {
     if (unread.has(name)) continue
@@ -53,7 +53,7 @@ export async function compareTables(
     else if (now.populated) {
       const told = witness(now)
       if (told === 'unknown') unknown.push({ old, now })
-      else if (told !== 'untouched') keyed.push({ old, now, ...told })
+      else if (told !== 'untouched') keyed.push({ old, now, gone: told, come: told })
     }
   }
   for (const [name, old] of before.schema.byName) {
@@ -62,7 +62,7 @@ export async function compareTables(
     }
   }
   // A key's type may have no built-in equality, and row versions then still tell.
-  unknown.push(...(await comparer.byKeys(keyed)))
+  unknown.push(...(await comparer.selected(keyed)).keys())
   await comparer.byVersions(unknown)
   const { list, gaps } = comparer
   return {
@@ -92,25 +92,28 @@ class Comparer {
     this.note(now, await this.#diff({ old: now, now }, [], readTable(this.#after.connection, now)))
   }
 
-  /** Returns the tables that it could not read. */
-  async byKeys(pairs: readonly (Pair & Keys)[]): Promise<Pair[]> {
-    const few = pairs.filter(({ keys }) => keys <= FEW_KEYS)
+  /** Returns the tables that it could not read, and why. */
+  async selected(pairs: readonly Selected[]): Promise<Map<Pair, string>> {
+    const few = pairs.filter(({ gone, come }) => Math.max(gone.count, come.count) <= FEW_ROWS)
     const [earlier, later] = await Promise.all([
       readMany(
         this.#before.connection,
-        few.map(({ old, where }) => [old, rowQuery(old, where)]),
+        few.map(({ old, gone }) => [old, rowQuery(old, gone.where)]),
       ),
       readMany(
         this.#after.connection,
-        few.map(({ now, where }) => [now, rowQuery(now, where)]),
+        few.map(({ now, come }) => [now, rowQuery(now, come.where)]),
       ),
     ])
-    const failed: Pair[] = []
+    const failed = new Map<Pair, string>()
     for (const pair of pairs) {
       const [gone, come] = [earlier.get(pair.old), later.get(pair.now)]
-      if (gone instanceof UnreadableError || come instanceof UnreadableError) failed.push(pair)
-      else if (gone && come) this.note(pair.now, await this.#diff(pair, [rowsOf(gone)], [rowsOf(come)]))
-      else if ((await this.#stream(pair, pair.where)) !== undefined) failed.push(pair)
+      let failure: string | undefined
+      if (gone instanceof UnreadableError) failure = gone.message
+      else if (come instanceof UnreadableError) failure = come.message
+      else if (gone && come) failure = await this.#diff(pair, [rowsOf(gone)], [rowsOf(come)])
+      else failure = await this.#stream(pair, pair.gone.where, pair.come.where)
+      if (failure !== undefined) failed.set(pair, failure)
     }
     return failed
   }
@@ -118,7 +121,7 @@ class Comparer {
   async byVersions(pairs: readonly Pair[]): Promise<void> {
     const open = pairs.filter(({ old, now }) => old.granted && now.granted)
     const [earlier, later] = lookouts(this.#before, this.#after)
-    const [ended, born] = await Promise.all([
+    const suspects = await Promise.all([
       survey(
         earlier,
         open.map(({ old }) => old),
@@ -128,24 +131,26 @@ class Comparer {
         open.map(({ now }) => now),
       ),
     ])
+    const [ended, born] = await Promise.all([sift(earlier, suspects[0]), sift(later, suspects[1])])
+    const moved: Selected[] = []
     for (const pair of pairs) {
       const { old, now } = pair
       const [gone, come] = [ended.get(old), born.get(now)]
       if (!gone || !come) this.note(now, await this.#stream(pair))
       else if (gone instanceof UnreadableError) this.note(now, gone.message)
       else if (come instanceof UnreadableError) this.note(now, come.message)
-      else if (gone.rows.length + come.rows.length > 0) {
-        this.note(
-          now,
-          await this.#diff(pair, ownRows(earlier, old, gone.rows), ownRows(later, now, come.rows)),
-        )
-      }
+      else if (gone === 'many' || come === 'many') {
+        const rowsBefore = gone === 'many' ? ownRows(earlier, old) : readTable(earlier.own, old, gone.where)
+        const rowsAfter = come === 'many' ? ownRows(later, now) : readTable(later.own, now, come.where)
+        this.note(now, await this.#diff(pair, rowsBefore, rowsAfter))
+      } else if (gone.count + come.count > 0) moved.push({ old, now, gone, come })
     }
+    for (const [{ now }, failure] of await this.selected(moved)) this.note(now, failure)
   }
 
-  #stream(pair: Pair, where?: string): Promise<string | undefined> {
-    const gone = readTable(this.#before.connection, pair.old, where)
-    return this.#diff(pair, gone, readTable(this.#after.connection, pair.now, where))
+  #stream(pair: Pair, whereBefore?: string, whereAfter?: string): Promise<string | undefined> {
+    const gone = readTable(this.#before.connection, pair.old, whereBefore)
+    return this.#diff(pair, gone, readTable(this.#after.connection, pair.now, whereAfter))
   }
 
   /** Lists the changes, or says why it cannot. */

@@ -42,7 +42,7 @@ function byKeys({ table }: Relation, keys: readonly LoggedKey[]): ReturnType<Wit
   const terms = [...new Set(keys.map((key) => (only === undefined ? equals(key) : literal(key, only))))]
   if (terms.length > MAX_KEYS) return 'unknown'
   return {
-    keys: terms.length,
+    count: terms.length,
     where: only === undefined ? terms.join(' OR ') : `${quoteName(only)} IN (${terms.join()})`,
   }
 }

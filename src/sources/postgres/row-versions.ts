@@ -1,3 +1,4 @@
+import { UnreadableError } from '../../model/errors.js'
 import type { Row } from '../../model/value.js'
 import { groupBy } from '../server/catalog-parts.js'
 import type { Relation } from './catalog.js'
@@ -29,33 +30,61 @@ export function lookouts(before: Image, after: Image): [before: Lookout, after: 
   ]
 }
 
-/** Passes over each table once, and gives its first batch of suspects. */
-export function survey(
-  { own, suspect }: Lookout,
-  relations: readonly Relation[],
-): ReturnType<typeof readMany> {
-  return readMany(
-    own,
-    relations.map((relation) => [relation, `${addressQuery(relation, suspect)} LIMIT ${BATCH}`]),
-  )
+/** The condition that picks out some rows, and at most how many they are. */
+export interface Selection {
+  readonly where: string
+  readonly count: number
 }
 
-/** The rows that one image sees and the other does not. */
-export async function* ownRows(
-  lookout: Lookout,
-  relation: Relation,
-  first: Addresses,
-): AsyncGenerator<Row[]> {
-  for await (const suspects of first.length < BATCH ? [first] : allSuspects(lookout, relation)) {
-    for (const [store, addresses] of groupBy(suspects, ([oid]) => oid ?? '')) {
-      // A lock, such as a foreign key's check takes, leaves xmax set on a row that did not move.
-      const query = addressQuery(relation, at(store, addresses))
-      const [seen, storage] = await lookout.other.isolated([query, currentStorage(relation)])
-      const shared = new Set(checked(relation, storage, seen).rows.map(([, ctid]) => ctid))
-      const moved = addresses.filter(([, ctid]) => !shared.has(ctid))
-      if (moved.length > 0) yield* readTable(lookout.own, relation, at(store, moved))
-    }
+/** `many` must be streamed. */
+export type Finding<T> = T | 'many' | UnreadableError
+
+/** Passes over each table once, for the addresses of its suspects. */
+export async function survey(
+  { own, suspect }: Lookout,
+  relations: readonly Relation[],
+): Promise<Map<Relation, Finding<Addresses>>> {
+  const passes = relations.map((one) => [one, `${addressQuery(one, suspect)} LIMIT ${BATCH}`] as const)
+  const found = new Map<Relation, Finding<Addresses>>()
+  for (const [relation, result] of await readMany(own, passes)) {
+    if (result instanceof UnreadableError) found.set(relation, result)
+    else found.set(relation, result.rows.length < BATCH ? result.rows : 'many')
   }
+  return found
+}
+
+/** Keeps the suspects that the other image does not see. */
+export async function sift(
+  { other }: Lookout,
+  suspects: ReadonlyMap<Relation, Finding<Addresses>>,
+): Promise<Map<Relation, Finding<Selection>>> {
+  const checks = [...suspects].flatMap(([one, found]) =>
+    Array.isArray(found) && found.length > 0 ? [[one, addressQuery(one, at(found).where)] as const] : [],
+  )
+  const answers = await readMany(other, checks)
+  const sifted = new Map<Relation, Finding<Selection>>()
+  for (const [relation, found] of suspects) {
+    const seen = answers.get(relation)
+    if (!Array.isArray(found)) sifted.set(relation, found)
+    else sifted.set(relation, seen instanceof UnreadableError ? seen : unshared(found, seen?.rows ?? []))
+  }
+  return sifted
+}
+
+/** Streams the rows that only this image sees. */
+export async function* ownRows(lookout: Lookout, relation: Relation): AsyncGenerator<Row[]> {
+  for await (const suspects of allSuspects(lookout, relation)) {
+    const query = addressQuery(relation, at(suspects).where)
+    const [seen, storage] = await lookout.other.isolated([query, currentStorage(relation)])
+    const { where, count } = unshared(suspects, checked(relation, storage, seen).rows)
+    if (count > 0) yield* readTable(lookout.own, relation, where)
+  }
+}
+
+/** A lock, such as a foreign key's check takes, leaves xmax set on a row that did not move. */
+function unshared(suspects: Addresses, seen: Addresses): Selection {
+  const shared = new Set(seen.map(String))
+  return at(suspects.filter((address) => !shared.has(String(address))))
 }
 
 async function* allSuspects({ own, suspect }: Lookout, relation: Relation): AsyncGenerator<Addresses> {
@@ -80,7 +109,10 @@ function addressQuery(relation: Relation, where: string): string {
   return `SELECT tableoid, ctid FROM ${sourceOf(relation)} WHERE ${where}`
 }
 
-function at(store: string, addresses: Addresses): string {
-  const list = addresses.map(([, ctid]) => `"${ctid}"`).join()
-  return `tableoid = '${store}' AND ctid = ANY ('{${list}}'::tid[])`
+function at(addresses: Addresses): Selection {
+  const terms = [...groupBy(addresses, ([store]) => store ?? '')].map(([store, own]) => {
+    const list = own.map(([, ctid]) => `"${ctid}"`).join()
+    return `tableoid = '${store}' AND ctid = ANY ('{${list}}'::tid[])`
+  })
+  return { where: terms.join(' OR ') || 'false', count: addresses.length }
 }

@@ -163,9 +163,9 @@ export function fitsThroughout(store: Store, selector: Selector, row: RowPair, s
 
 /** The columns whose expression does not hold. */
 export function misfits(store: Store, selector: Selector, row: RowPair, scope: Scope): string[] {
-  return Object.keys(
-    termsWhere(selector, (expression, column) => !holds(store, column, expression, row, scope)),
-  )
+  return Object.entries(selector)
+    .filter(([column, expression]) => !holds(store, column, expression, row, scope))
+    .map(([column]) => column)
 }
 
 export function termsWhere(

@@ -1,6 +1,6 @@
 import type { Selector } from '../contract/expression.js'
 import { type Decimal, subtract } from '../model/decimal.js'
-import { misfits, stepOf, termsWhere } from './evaluate.js'
+import { misfits, stepOf } from './evaluate.js'
 import { type Entry, unclaimedStep } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
@@ -21,8 +21,9 @@ export function fitColumns(
   entry: Entry,
   scope: Scope,
 ): ColumnFit {
-  const values = termsWhere(columns, ({ is }) => is !== 'step')
-  const wrong = misfits(store, values, entry.change, scope)
+  const wrong = misfits(store, columns, entry.change, scope).filter(
+    (column) => columns[column]?.is !== 'step',
+  )
   const steps = new Map<string, Decimal>()
   for (const [column, expression] of Object.entries(columns)) {
     if (expression.is !== 'step') continue

@@ -2,7 +2,7 @@ import { formatDecimal } from '../../model/decimal.js'
 import type { Shape } from '../../model/judgment.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
-import { cell, isList, textOf } from '../../model/value.js'
+import { cell, isList, textOf, type Value } from '../../model/value.js'
 import { type Entry, movedBy } from '../ledger.js'
 import type { Trial } from '../trial.js'
 import { isIntended } from '../values/compare.js'
@@ -49,13 +49,13 @@ export function sentColumns(
   const params = Object.values(write.params).flatMap((param) => (isList(param) ? param : [param]))
   const sent = [...params, ...(write.sent ?? [])].filter((value) => value !== null && value !== '')
   const texts = new Set(sent.map((value) => folded(textOf(value ?? ''), 'text')))
+  const wasSent = (stored: NonNullable<Value>): boolean =>
+    texts.has(folded(textOf(stored), 'text')) ||
+    sent.some((value) => isIntended(stored, value, typeof stored === 'string' ? 'timestamp' : 'boolean'))
   return columns.filter((column) => {
     const stored = cell(after, column) ?? null
     // A new row's id equals a sent number only by chance.
-    if (stored === null || (!before && isGenerated(table, column))) return false
-    const sameAsTyped = (type: 'boolean' | 'timestamp'): boolean =>
-      sent.some((value) => isIntended(stored, value, type))
-    return texts.has(folded(textOf(stored), 'text')) || sameAsTyped('boolean') || sameAsTyped('timestamp')
+    return stored !== null && stored !== '' && (before || !isGenerated(table, column)) && wasSent(stored)
   })
 }
 

@@ -140,7 +140,7 @@ function shortfallOf(
     })
     const [nearest] = short.misses.toSorted((a, b) => a.length - b.length)
     const miss = nearest ? `; in one, ${differ(nearest)}` : ''
-    const reason = `the related rule ${rule.name} needs ${wanted(owed)} ${rule.change} in ${table}, and found ${counted(rows.length, 'row')}${miss}`
+    const reason = `the related rule ${rule.name} needs ${wanted(owed)} ${rule.change} ${owed.max === 1 ? 'row' : 'rows'} in ${table}, and found ${rows.length}${miss}`
     return { table, reason, rivals }
   }
   if (count.kind === 'each_row') return undefined

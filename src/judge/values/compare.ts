@@ -11,6 +11,9 @@ export type FieldType = ColumnType | 'field'
 
 type Present = NonNullable<Value>
 
+/** Each whole number has only one such spelling. */
+const WHOLE = /^(0|-?[1-9]\d*)$/
+
 const TRUTH: ReadonlyMap<string, boolean> = new Map([
   ['true', true],
   ['1', true],
@@ -58,6 +61,8 @@ function sameNumber(stored: string, intended: Present, type: FieldType): boolean
   if (type === 'field' && !isNumber(intended)) return stored === textOf(intended)
   const text = numericText(intended, type)
   if (text === undefined) return false
+  if (text === stored || (WHOLE.test(text) && WHOLE.test(stored) && type !== 'float32'))
+    return text === stored
   if (type === 'float32') return Math.fround(Number(stored)) === Math.fround(Number(text))
   // A whole number stays exact even here: SQLite keeps 64-bit integers in columns of any type.
   if (type === 'float' && !/^-?\d+$/.test(stored)) return Number(stored) === Number(text)

@@ -23,6 +23,11 @@ const ISO =
 const OFFSET = /^([+-])(\d\d):?(\d\d)?$/
 const MILLISECONDS: Record<ClockUnit, number> = { ns: 1e-6, us: 1e-3, ms: 1, s: 1e3, minute: 6e4, day: 864e5 }
 
+const USUAL_CLOCKS = [
+  ...(['s', 'ms', 'us', 'ns'] as const).map((unit) => ({ unit, zone: 'UTC', skewS: 2 })),
+  { unit: 's' as const, zone: 'local', skewS: 2 },
+]
+
 export function parseTime(text: string): Time | undefined {
   const [, year, month, day, hour, minute = '00', second = '00', fraction = '', zone] = ISO.exec(text) ?? []
   if (year === undefined) return undefined
@@ -82,9 +87,9 @@ export function clockOf(
   stored: Value | undefined,
   window: Interval,
 ): { readonly unit: ClockUnit; readonly zone: string } | undefined {
-  const units: ClockUnit[] = ['s', 'ms', 'us', 'ns']
-  const clocks = [...units.map((unit) => ({ unit, zone: 'UTC' })), { unit: 's' as const, zone: 'local' }]
-  return clocks.find((clock) => isClock(stored, { ...clock, skewS: 2 }, window))
+  const text = isNumber(stored) ? stored.num : stored
+  if (typeof text !== 'string' || !/^\d[\d.e+-]{4}/.test(text)) return undefined
+  return USUAL_CLOCKS.find((clock) => isClock(stored, clock, window))
 }
 
 function fixedOffset(zone: string): number | undefined {

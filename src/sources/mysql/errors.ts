@@ -28,6 +28,8 @@ const CAUSES: Readonly<Record<string, string>> = {
   ER_QUERY_TIMEOUT: 'the statement timed out',
   HANDSHAKE_NO_SSL_SUPPORT: 'the server does not offer TLS',
   PROTOCOL_CONNECTION_LOST: CONNECTION_LOST,
+  PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED:
+    'the account needs TLS: add ?ssl={"rejectUnauthorized":true} to the URL, or on a trusted network ?allowPublicKeyRetrieval=true',
 }
 
 const MARIADB_STATEMENT_TIMEOUT = 1969

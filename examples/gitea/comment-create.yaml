@@ -1,7 +1,7 @@
-# POST /api/v1/repos/{owner}/{repo}/issues/{index}/comments
-# Params: owner, repo, index (the number in the issue's URL), body.
+# POST /api/v1/repos/{repo}/issues/{index}/comments
+# Params: repo (such as acme/tracker), index (the number in the issue's URL), body.
 # Written for a repository with three watchers, the actor among them.
-# The actor is the user's id. `owner` and `repo` are the two halves of `acme/tracker`.
+# The actor is the user's id.
 verifier: {kind: database, url: "${GITEA_DB}"}
 
 effects:
@@ -20,7 +20,9 @@ effects:
           index: {param: index}
           repo_id:
             lookup: repository.id
-            where: {owner_name: {param: owner}, name: {param: repo}}
+            where:
+              owner_name: {param: repo, transform: {split: /, take: 1}}
+              name: {param: repo, transform: {split: /, take: 2}}
     columns:
       created_unix: {is: clock, unit: s}
       updated_unix: {is: clock, unit: s}

@@ -1,6 +1,6 @@
-# DELETE /api/v1/repos/{owner}/{repo}/issues/comments/{id}
-# Params: owner, repo, id.
-# The actor is the user's id. `owner` and `repo` are the two halves of `acme/tracker`.
+# DELETE /api/v1/repos/{repo}/issues/comments/{id}
+# Params: repo (such as acme/tracker), id.
+# The actor is the user's id.
 verifier: {kind: database, url: "${GITEA_DB}"}
 
 effects:
@@ -21,7 +21,9 @@ frame:
         id: {same_as: comment.issue_id}
         repo_id:
           lookup: repository.id
-          where: {owner_name: {param: owner}, name: {param: repo}}
+          where:
+            owner_name: {param: repo, transform: {split: /, take: 1}}
+            name: {param: repo, transform: {split: /, take: 2}}
       columns: {num_comments: {step: -1}}
 
     # Every feed line about the comment is hidden, however many there are.

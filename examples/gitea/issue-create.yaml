@@ -1,7 +1,8 @@
-# POST /api/v1/repos/{owner}/{repo}/issues
-# Params: owner, repo, title, body, labels (a list of ids), milestone (an id, or 0), assignees (a list of names).
+# POST /api/v1/repos/{repo}/issues
+# Params: repo (such as acme/tracker), title, body, labels (a list of ids),
+# milestone (an id, or 0), assignees (a list of names).
 # Written for a repository with three watchers, the actor among them.
-# The actor is the user's id. `owner` and `repo` are the two halves of `acme/tracker`.
+# The actor is the user's id.
 verifier: {kind: database, url: "${GITEA_DB}"}
 
 effects:
@@ -12,7 +13,9 @@ effects:
     match:
       repo_id:
         lookup: repository.id
-        where: {owner_name: {param: owner}, name: {param: repo}}
+        where:
+          owner_name: {param: repo, transform: {split: /, take: 1}}
+          name: {param: repo, transform: {split: /, take: 2}}
       name: {param: title, transform: [trim, {cut: 255, unit: bytes, ellipsis: "…"}]}
       content: {param: body}
       poster_id: {is: actor}

@@ -1,6 +1,6 @@
-# PATCH /api/v1/repos/{owner}/{repo}/issues/{index}, with a new title and a new body
-# Params: owner, repo, index (the number in the issue's URL), title, body.
-# The actor is the user's id. `owner` and `repo` are the two halves of `acme/tracker`.
+# PATCH /api/v1/repos/{repo}/issues/{index}, with a new title and a new body
+# Params: repo (such as acme/tracker), index (the number in the issue's URL), title, body.
+# The actor is the user's id.
 verifier: {kind: database, url: "${GITEA_DB}"}
 
 effects:
@@ -12,7 +12,9 @@ effects:
       index: {param: index}
       repo_id:
         lookup: repository.id
-        where: {owner_name: {param: owner}, name: {param: repo}}
+        where:
+          owner_name: {param: repo, transform: {split: /, take: 1}}
+          name: {param: repo, transform: {split: /, take: 2}}
     columns:
       name: {param: title, transform: [trim, {cut: 255, unit: bytes, ellipsis: "…"}]}
       content: {param: body}

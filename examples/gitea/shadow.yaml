@@ -12,7 +12,7 @@ actor:
 
 routes:
   - name: issue-create
-    write: 'POST /api/v1/repos/(?<owner>[^/]+)/(?<repo>[^/]+)/issues'
+    write: 'POST /api/v1/repos/(?<repo>[^/]+/[^/]+)/issues'
     contract: issue-create.yaml
     params:
       body: {body: body, default: ""}
@@ -21,16 +21,16 @@ routes:
       milestone: {body: milestone, default: 0}
 
   - name: issue-edit
-    write: 'PATCH /api/v1/repos/(?<owner>[^/]+)/(?<repo>[^/]+)/issues/(?<index>\d+)'
+    write: 'PATCH /api/v1/repos/(?<repo>[^/]+/[^/]+)/issues/(?<index>\d+)'
     when: {title: {present: true}, body: {present: true}}
     contract: issue-edit.yaml
 
   - name: comment-create
-    write: 'POST /api/v1/repos/(?<owner>[^/]+)/(?<repo>[^/]+)/issues/(?<index>\d+)/comments'
+    write: 'POST /api/v1/repos/(?<repo>[^/]+/[^/]+)/issues/(?<index>\d+)/comments'
     contract: comment-create.yaml
 
   - name: comment-delete
-    write: 'DELETE /api/v1/repos/(?<owner>[^/]+)/(?<repo>[^/]+)/issues/comments/(?<id>\d+)'
+    write: 'DELETE /api/v1/repos/(?<repo>[^/]+/[^/]+)/issues/comments/(?<id>\d+)'
     contract: comment-delete.yaml
 
   # The preview of the editor.

@@ -27,9 +27,9 @@ upstream: ${app.url}
 actor: "${USER_IDS.alice}"
 routes:
   - name: comment
-    write: POST /api/v1/repos/(?<owner>[^/]+)/(?<repo>[^/]+)/issues/(?<index>\\d+)/comments
+    write: POST /api/v1/repos/(?<repo>[^/]+/[^/]+)/issues/(?<index>\\d+)/comments
     contract: comment.yaml
-    params: {owner: {path: owner}, repo: {path: repo}, index: {path: index}}
+    params: {repo: {path: repo}, index: {path: index}}
 `,
     })
     const run = (...words) => readback(words, { cwd, env: { GITEA_DB: app.dbUrl } })
@@ -37,10 +37,7 @@ routes:
       authorization: `token ${readFileSync(join(app.dir, `${user}.token`), 'utf8').trim()}`,
     })
     const comment = async (user, body) => {
-      const params = ['owner=acme', 'repo=tracker', 'index=2', `body=${body}`].flatMap((param) => [
-        '--param',
-        param,
-      ])
+      const params = ['repo=acme/tracker', 'index=2', `body=${body}`].flatMap((param) => ['--param', param])
       const write = poster({ url: app.url, path: PATH, bodies: [{ body }], headers: as(user) })
       return (
         await run(

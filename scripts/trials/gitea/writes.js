@@ -4,7 +4,7 @@ import { join } from 'node:path'
 
 export const USER_IDS = { admin: 1, alice: 2, bob: 3 }
 
-const place = { owner: 'acme', repo: 'tracker' }
+const place = { repo: 'acme/tracker' }
 
 const texts = [
   (n) => `Café order #A${n} isn't "done" & costs ${n * 7}.50`,
@@ -43,28 +43,24 @@ export const writes = {
       milestone: [1, 2, 0][n % 3],
       assignees: [['bob'], ['alice', 'bob'], ['alice'], ['bob'], [], ['admin'], ['bob']][n % 7],
     }),
-    request: ({ owner, repo, ...issue }) => ['POST', `repos/${owner}/${repo}/issues`, issue],
+    request: ({ repo, ...issue }) => ['POST', `repos/${repo}/issues`, issue],
   },
   'issue-edit': {
     params: (n) => ({ ...place, index: issueNumber(n), title: `Retitled ${n}`, body: text(n) }),
-    request: ({ owner, repo, index, ...edit }) => ['PATCH', `repos/${owner}/${repo}/issues/${index}`, edit],
+    request: ({ repo, index, ...edit }) => ['PATCH', `repos/${repo}/issues/${index}`, edit],
   },
   'comment-create': {
     notifies: true,
     // Gitea treats a notification that was read differently from one that was not.
     prepare: (app) => api(app, 'admin', 'PUT', 'notifications'),
     params: (n) => ({ ...place, index: issueNumber(n), body: text(n) }),
-    request: ({ owner, repo, index, body }) => [
-      'POST',
-      `repos/${owner}/${repo}/issues/${index}/comments`,
-      { body },
-    ],
+    request: ({ repo, index, body }) => ['POST', `repos/${repo}/issues/${index}/comments`, { body }],
   },
   'comment-delete': {
     params: (n, app) => ({
       ...place,
       id: Number(readFileSync(join(app.dir, 'comment-ids'), 'utf8').split('\n')[n]),
     }),
-    request: ({ owner, repo, id }) => ['DELETE', `repos/${owner}/${repo}/issues/comments/${id}`],
+    request: ({ repo, id }) => ['DELETE', `repos/${repo}/issues/comments/${id}`],
   },
 }

@@ -18,6 +18,7 @@ const WEIGHT = {
   likeNamed: 0.5,
   pathId: 0.3,
   identified: 0.4,
+  unnamed: -0.2,
   namedTable: 0.15,
   perParam: 0.05,
   removed: 0.1,
@@ -106,7 +107,13 @@ function identityScore(evidence: Evidence, { table, change, samples }: Group): n
   if (change === 'added') return 0
   const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
   const terms = describe(evidence, table, earlier, identifyingParams(evidence))
-  if (!singlesOut(table, terms, earlier)) return 0
+  // A row that the request does not name, such as a banner, is at best a copy of the record.
+  const isActors = table.columns.some((column) => evidence.actorIn(table, column, earlier))
+  const isOnlyRow = samples.every(({ world }) => world.before(table.name).length === 1)
+  const byChance =
+    isOnlyRow &&
+    !terms.some(({ column, source }) => table.key.includes(column.name) || evidence.isSegment(source))
+  if (byChance || !singlesOut(table, terms, earlier)) return isActors ? 0 : WEIGHT.unnamed
   const inputs = terms.flatMap((term) => term.inputs)
   const byName = terms.some(
     ({ source }) =>

@@ -37,7 +37,7 @@ export async function run({ flags, operands, command, signal }: Invocation<Flags
     '../qualify/qualification-report.js'
   )
   const { removeQualification, writeQualification } = await import('../qualify/write-qualification.js')
-  const { requireWritable } = await import('../replay/require-writable.js')
+  const { requireWritable } = await import('../files/require-writable.js')
   const { junitXml } = await import('../report/junit.js')
   const options = {
     ...flags,

@@ -49,7 +49,7 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
   const { loadParams } = await import('../files/load-params.js')
   const { loadBundle } = await import('../replay/bundle-file.js')
   const { replayBundle } = await import('../replay/replay-bundle.js')
-  const { requireWritable } = await import('../replay/require-writable.js')
+  const { requireWritable } = await import('../files/require-writable.js')
   const { writeReceipt } = await import('../verify/receipt.js')
   const contract = await loadContract(flags.verify)
   const bundle = await loadBundle(operands[0] ?? '')

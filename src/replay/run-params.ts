@@ -8,7 +8,7 @@ import { cell, type Param, type Params } from '../model/value.js'
 import { sameText } from './bind-slots.js'
 import { type Bundle, declaredParams } from './bundle.js'
 import { isArmed, paramsIn } from './identity.js'
-import { textsOf } from './request-fields.js'
+import { fieldsOf, textsOf } from './request-fields.js'
 
 export type ReplayWay = 'requests' | 'dom'
 
@@ -48,6 +48,7 @@ export function runParams(bundle: Bundle, by: ReplayWay, contract: Contract, giv
       throw new InputError('param-unknown', `neither the bundle nor the contract has a param "${name}"`, hint)
     }
     const recorded = cell(bundle.params, name)
+    if (recorded === undefined && by === 'requests') requireInPath(bundle, name, exact(value))
     if (settable.includes(name) || recorded === undefined || sameText(recorded, exact(value))) continue
     const problem = `"${name}" differs from the recording, and no ${by === 'dom' ? 'step types it' : 'field of the save takes it'}`
     const other = by === 'dom' ? 'requests' : 'dom'
@@ -64,6 +65,27 @@ export function runParams(bundle: Bundle, by: ReplayWay, contract: Contract, giv
     ),
     ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name, exact(value)])),
   }
+}
+
+/** A param that only the contract knows may be an id in the path, which would still name the recorded record. */
+function requireInPath({ requests }: Bundle, name: string, value: Param): void {
+  const fixed = requests.flatMap((request) =>
+    fieldsOf(request).filter(
+      (field) =>
+        field.in === 'path' &&
+        !request.slots.some((slot) => slot.in === 'path' && slot.field === field.field),
+    ),
+  )
+  const namesRecord = fixed.some((field) =>
+    /^(\d+|[\da-f-]{32,36})(\.\w+)?$/i.test(textsOf(field.value).join()),
+  )
+  if (!namesRecord || fixed.some((field) => sameText(field.value, value))) return
+  const problem = `no field of the save takes "${name}", and its path names the recorded record`
+  throw new InputError(
+    'param-not-settable',
+    problem,
+    `If it is part of the path, compile with --param ${name}=RECORDED_VALUE.`,
+  )
 }
 
 /** A caller in JavaScript may give a plain number. */

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { saveRecording } from '../../src/recording/save-recording.js'
 import { loadBundle, saveBundle } from '../../src/replay/bundle-file.js'
 import { compile } from '../../src/replay/compile.js'
-import { replayBundle } from '../../src/replay/replay-bundle.js'
+import { planReplay, replayBundle } from '../../src/replay/replay-bundle.js'
 import { requestReplayer } from '../../src/replay/request-replayer.js'
 import { project, readback } from '../support/cli.js'
 import { contractFor, contractText, fixture, post, recordingOf, saved, server } from './support.js'
@@ -221,4 +221,19 @@ test.each([
   ['{"schema_version": 2, "readback": {"schema": "readback.bundle/2"}}', 'bundle-version'],
 ])('the bundle %s is refused', async (text, code) => {
   await expect(loadBundle(project({ 'workflow.json': text }))).rejects.toMatchObject({ code })
+})
+
+test('an id in the path is refused until a param holds it, so that no replay lands on the recorded record', async () => {
+  const app = await fixture()
+  const { patient_id, ...body } = saved
+  const requests = [post(`${app.url}/patients/41/encounters`, body)]
+  const plan = (declared) =>
+    planReplay(compile(recordingOf(requests, declared)), {
+      contract: contractFor(app),
+      params: { patient_id: '42', note: patient_id },
+    })
+  expect(() => plan({})).toThrow(
+    expect.objectContaining({ hint: expect.stringContaining('--param patient_id=') }),
+  )
+  expect(plan({ patient_id: '41' }).write.params.patient_id).toBe('42')
 })

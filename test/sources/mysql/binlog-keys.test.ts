@@ -170,6 +170,19 @@ describe.runIf(available('mysql')).each(['FULL', 'MINIMAL'])('the binlog, with %
   })
 })
 
+test.runIf(available('mysql'))(
+  'a cascade from more rows than are kept by key is still followed',
+  async () => {
+    const { like } = await logged(
+      `${family('ON DELETE CASCADE')}; INSERT INTO visits SELECT seq, 0 FROM seq_10_to_20100`,
+      { skipTables: ['visits'] },
+    )
+    const period = await like('DELETE FROM visits ORDER BY id DESC')
+    expect(period.changes).toHaveLength(5)
+    expect(period.method.whyNotFaster).toMatch(/compared whole/)
+  },
+)
+
 describe.runIf(available('mysql'))('keyed reads by SQL', () => {
   test('no collation or cast loses a row', async () => {
     const { watch } = await logged(`

@@ -40,6 +40,7 @@ export async function followCascades(
         else if (asked.get(link) !== parent.vacated.size) {
           asked.set(link, parent.vacated.size)
           await addChildren(earlier, link, parent, child)
+          footprint.weigh(child)
         }
         if (!removes) continue
         child.lostRows = true

@@ -5,6 +5,10 @@ import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
 import { type Cells, imageReader } from './row-image.js'
 import { meaningOf, mentions } from './statements.js'
 
+/** Over all tables, which bounds the memory that a flood takes. */
+const MAX_KEYS = 50_000
+
+export const MANY_ROWS = 'many rows moved'
 export const XA_DOUBT = 'an XA transaction committed'
 
 /** Where one table may have changed. */
@@ -27,11 +31,13 @@ export class Touch {
   /** Why `keys` may not name every row that moved. */
   get doubt(): string | undefined {
     if (!this.key) return this.#doubt ?? 'it has no key that the binlog can give'
-    return this.#doubt ?? (this.keys.overflowed ? 'many of its rows moved' : undefined)
+    return this.#doubt
   }
 
   distrust(reason: string): void {
     this.#doubt ??= reason
+    this.keys.clear()
+    this.vacated.clear()
   }
 
   updateAll(): void {
@@ -54,6 +60,8 @@ export class Footprint implements Listener {
   blindness: string | undefined
   readonly #catalog: Catalog
   readonly #account: string
+  readonly #counted = new Map<Touch, number>()
+  #keys = 0
   readonly #relations: ReadonlyMap<string, Relation>
 
   constructor(catalog: Catalog, account: string) {
@@ -70,6 +78,14 @@ export class Footprint implements Listener {
     return touch
   }
 
+  /** Follows every addition of keys: beyond the limits, the table is compared whole. */
+  weigh(touch: Touch): void {
+    const before = this.#counted.get(touch) ?? 0
+    if (touch.keys.overflowed || this.#keys - before + touch.keys.size > MAX_KEYS) touch.distrust(MANY_ROWS)
+    this.#keys += touch.keys.size - before
+    this.#counted.set(touch, touch.keys.size)
+  }
+
   rows(event: RowsEvent): void {
     const { schema, table, kind } = event
     // With lower_case_table_names, the log and the URL may spell a name differently.
@@ -80,7 +96,10 @@ export class Footprint implements Listener {
     this.catalogMoved ||= relation.awaitsRow
     touch.lostRows ||= kind === 'delete' || relation.isVersioned
     try {
-      if (touch.key && !touch.doubt) return collectKeys(event, touch.key, touch)
+      if (touch.key && !touch.doubt) {
+        collectKeys(event, touch.key, touch)
+        return this.weigh(touch)
+      }
     } catch (error) {
       if (!(error instanceof RangeError)) throw error
       touch.distrust('its events could not be decoded')

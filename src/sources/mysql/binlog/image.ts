@@ -5,7 +5,7 @@ import type { Catalog } from '../catalog.js'
 import { readTable } from '../snapshot.js'
 import type { Relation } from '../tables.js'
 import { followCascades } from './cascades.js'
-import type { Footprint, Touch } from './footprint.js'
+import { type Footprint, MANY_ROWS, type Touch } from './footprint.js'
 import { joined, KeptRows } from './kept-rows.js'
 import { among, KeySet } from './keys.js'
 import type { Mark } from './mark.js'
@@ -84,7 +84,7 @@ export class Image {
     const moved = this.moved.get(table.name) ?? []
     if (typeof moved === 'string' || (keys.size === 0 && !doubt)) return
     for (const key of [...moved, ...keys]) all.add(key)
-    const whyAll = doubt ?? (all.overflowed ? 'many of its rows moved' : undefined)
+    const whyAll = doubt ?? (all.overflowed ? MANY_ROWS : undefined)
     await this.aside.add(table, this.#unmoved(relation, whyAll ? 'TRUE' : among(table.key, keys)))
     this.moved.set(table.name, whyAll ?? all)
   }

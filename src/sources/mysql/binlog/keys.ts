@@ -117,6 +117,11 @@ export class KeySet implements Iterable<Key> {
     this.#chars += id.length
   }
 
+  clear(): void {
+    this.#keys.clear()
+    this.#chars = 0
+  }
+
   [Symbol.iterator](): Iterator<Key> {
     return this.#keys.values()
   }

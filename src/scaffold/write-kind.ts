@@ -134,17 +134,30 @@ function declaredParams(demonstrations: readonly Demonstration[]): KindParam[] {
     metas.every(
       (meta) => !meta.secretParams.includes(name) && !isSecret(name, cell(meta.params, name) ?? null),
     )
-  return [...new Set(metas.flatMap(({ params }) => Object.keys(params)))].filter(isOpen).map((name) => {
-    const values = demonstrations.map(({ recording: { dir, meta } }) => {
-      const value = cell(meta.params, name)
-      if (value !== undefined) return value
-      const problem = `it lacks the param "${name}", which another of the recordings has`
-      throw new InputError('different-params', problem, 'Give the recordings of one kind the same params.', {
-        file: dir,
+  // Shadow mode names every param of the writes that it keeps. What the others leave unnamed, their requests still carry.
+  const hasRequests = demonstrations.every(({ save }) => save !== undefined)
+  const isShared = (name: string): boolean =>
+    !hasRequests || metas.every(({ params }) => cell(params, name) !== undefined)
+  const names = [...new Set(metas.flatMap(({ params }) => Object.keys(params)))]
+  return names
+    .filter(isOpen)
+    .filter(isShared)
+    .map((name) => {
+      const values = demonstrations.map(({ recording: { dir, meta } }) => {
+        const value = cell(meta.params, name)
+        if (value !== undefined) return value
+        const problem = `it lacks the param "${name}", which another of the recordings has`
+        throw new InputError(
+          'different-params',
+          problem,
+          'Give the recordings of one kind the same params.',
+          {
+            file: dir,
+          },
+        )
       })
+      return { name, values, declared: true }
     })
-    return { name, values, declared: true }
-  })
 }
 
 /** Each field across the saves, with a value for those that lack it. Secrets are left out. */

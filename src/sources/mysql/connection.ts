@@ -25,6 +25,11 @@ export function quoteText(text: string): string {
   return `_utf8mb4 x'${Buffer.from(text).toString('hex')}'`
 }
 
+/** Under READ COMMITTED, a consistent snapshot is silently void. */
+export const ISOLATION = 'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY'
+export const SETTINGS = `SET NAMES utf8mb4, time_zone = '+00:00', lock_wait_timeout = ${LOCK_SECONDS},
+  net_write_timeout = 600, sql_select_limit = 18446744073709551615, sql_big_selects = 1`
+
 /** A read-only session with pinned settings. Every failure is an `UnreadableError`, with the driver's code. */
 export class Connection {
   readonly #client: mysql.Connection
@@ -67,7 +72,10 @@ export class Connection {
     return Connection.#open(url, queryMs, false)
   }
 
-  /** For our own SQL alone, several statements at a time. While idle, it lets the process end. */
+  /**
+   * For our own SQL alone, several statements at a time, of which `ISOLATION` and `SETTINGS` must come
+   * first. While idle, it lets the process end.
+   */
   static openToKeep(url: string): Promise<Connection> {
     return Connection.#open(url, undefined, true)
   }
@@ -76,7 +84,8 @@ export class Connection {
     let connection: Connection | undefined
     try {
       connection = new Connection(url, (queryMs ?? STATEMENT_MS) + GRACE_MS, kept)
-      await connection.#begin(Math.ceil(queryMs ?? 0))
+      await connection.#connect()
+      if (!kept) await connection.#pinSettings(Math.ceil(queryMs ?? 0))
       return connection
     } catch (error) {
       if (connection) connection.#cut(error)
@@ -84,21 +93,20 @@ export class Connection {
     }
   }
 
-  async #begin(limitMs: number): Promise<void> {
+  async #connect(): Promise<void> {
     await this.#wait<void>(
       (resolve, reject) => this.#client.connect((error) => (error ? reject(error) : resolve())),
       CONNECT_MS,
     )
-    // Under READ COMMITTED, a consistent snapshot is silently void.
-    await this.text('SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY')
+  }
+
+  async #pinSettings(limitMs: number): Promise<void> {
+    await this.text(ISOLATION)
     const [[version] = []] = await this.text('SELECT version() LIMIT 1')
     const limit = version?.includes('MariaDB')
       ? `max_statement_time = ${limitMs / 1000}`
       : `max_execution_time = ${limitMs}`
-    await this.text(
-      `SET NAMES utf8mb4, time_zone = '+00:00', lock_wait_timeout = ${LOCK_SECONDS}, net_write_timeout = 600,
-         sql_select_limit = 18446744073709551615, sql_big_selects = 1, ${limit}`,
-    )
+    await this.text(`${SETTINGS}, ${limit}`)
   }
 
   get isLost(): boolean {

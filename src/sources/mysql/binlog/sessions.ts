@@ -1,11 +1,14 @@
 import { UnreadableError } from '../../../model/errors.js'
-import { Connection } from '../connection.js'
+import { Connection, ISOLATION, SETTINGS } from '../connection.js'
 import { PLAIN_MODES } from '../snapshot.js'
 
+/** One for the next snapshot, and one to read the log. */
+const READY = 2
 const MAX_IDLE = 4
 
 // A dump is refused to a client that does not say that it knows checksums and MariaDB's own events.
-const SETUP = `${PLAIN_MODES}, @master_binlog_checksum = 'NONE', @mariadb_slave_capability = 4
+const SETUP = `${ISOLATION}; ${SETTINGS} /*M! , max_statement_time = 0 */;
+  ${PLAIN_MODES}, @master_binlog_checksum = 'NONE', @mariadb_slave_capability = 4
   /*M!100318 , in_predicate_conversion_threshold = 0 */; SELECT @@server_id, @@hostname, @@port, @@datadir`
 
 export interface Session {
@@ -49,7 +52,7 @@ export class Sessions {
 
   /** Reading the log uses a connection up, so that the next is opened while nobody waits for it. */
   replenish(): void {
-    if (this.#idle.length > 0 || this.#closed) return
+    if (this.#idle.length >= READY || this.#closed) return
     this.#spare ??= this.#open()
       .then((session) => this.#keep(session))
       .catch(() => {})

@@ -21,7 +21,7 @@ function isFree(port) {
 }
 
 /** An app's database listens on the next port. Both lie below the range that outgoing connections use. */
-async function freePortPair() {
+export async function freePortPair() {
   for (;;) {
     const port = 2 * randomInt(10_000, 16_000)
     if (handedOut.has(port)) continue

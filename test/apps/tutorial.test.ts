@@ -1,0 +1,24 @@
+import { execFile, execFileSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { expect, onTestFinished, test } from 'vitest'
+import { freePortPair } from '../../scripts/trials/app.js'
+import { project, root } from '../support/cli.js'
+import { available } from '../support/needs.js'
+
+test.runIf(available('gitea'))("the tutorial's commands do what it says", { timeout: 400_000 }, async () => {
+  const blocks = readFileSync(join(root, 'docs/tutorial.md'), 'utf8').matchAll(/^```sh\n(.*?)^```/gms)
+  const script = [...blocks].map(([, commands]) => commands).join('')
+  const work = project()
+  onTestFinished(
+    () => void execFileSync(join(root, 'scripts/apps/gitea/app.sh'), ['down', join(work, 'gitea')]),
+  )
+  const env = { ...process.env, WORK: work, PORT: String(await freePortPair()), NO_COLOR: '1' }
+  const { stdout } = await promisify(execFile)('bash', ['-euc', script], { cwd: root, env })
+
+  expect(stdout).toMatch(/\d+ rows moved in 5 tables/)
+  const verdicts = stdout.match(/^(WORKING|DRAFT|CONFIRMED|REFUTED|UNCERTAIN|INDETERMINATE)\b/gm)
+  expect(verdicts).toEqual(['WORKING', 'CONFIRMED', 'CONFIRMED', 'REFUTED'])
+  expect(stdout).toMatch(/content is not as intended[^]*stopped with exit code 1/)
+})

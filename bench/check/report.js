@@ -78,8 +78,7 @@ export function report({ checks, floods, shadows }) {
   for (const flood of floods) {
     const { peakMiB, counted, moved } = flood
     target(flood, 'MiB for a million moved rows,', peakMiB, `under ${MAX_MIB}`, peakMiB < MAX_MIB)
-    const isWhole = counted <= moved && counted >= moved - 3
-    target(flood, 'collateral rows counted,', counted, `the ${count(moved)} moved, less up to 3`, isWhole)
+    target(flood, 'moved rows counted,', counted, `all ${count(moved)}`, counted === moved)
   }
 
   if (shadows.length > 0) {

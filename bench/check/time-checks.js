@@ -25,10 +25,19 @@ function clocks() {
   return [performance.now(), (user + system) / 1000]
 }
 
+function movedRows({ periods: [{ changes, overflow }] }) {
+  return overflow.reduce(
+    (sum, { added, changed, removed }) => sum + added + changed + removed,
+    changes.length,
+  )
+}
+
 async function timedCheck(verdict, alsoSql) {
   const params = workload.paramsOf(++serial, rows)
   const start = clocks()
-  const check = await openCheck(contract, { params, database })
+  let counted
+  const onObservation = (observation) => (counted = movedRows(observation))
+  const check = await openCheck(contract, { params, database, onObservation })
   const opened = clocks()
   if (alsoSql) await app.exec(alsoSql)
   await app.exec(workload.write(params))
@@ -36,7 +45,7 @@ async function timedCheck(verdict, alsoSql) {
   const result = await check.finish()
   const [ms, cpuMs] = clocks().map((end, at) => opened[at] - start[at] + end - written[at])
   if (result.verdict !== verdict) throw new Error(`the check should be ${verdict}:\n${resultText(result)}`)
-  return { ms, cpuMs, result }
+  return { ms, cpuMs, counted, result }
 }
 
 async function repeated(atLeast, atMost) {
@@ -50,15 +59,16 @@ async function repeated(atLeast, atMost) {
 
 async function measure() {
   if (isFlood) {
-    const { ms, result } = await timedCheck('REFUTED', workload.flood)
-    return { ms, counted: result.frame.collateralCount, name: result.method.name }
+    const { ms, counted, result } = await timedCheck('REFUTED', workload.flood)
+    return { ms, counted, name: result.method.name }
   }
   // The first check pays for the method's set-up. A scan has none.
-  const first = method === 'scan' ? [] : await repeated(1, WARM_UPS)
+  const first = method === 'scan' ? undefined : await timedCheck('CONFIRMED')
+  if (first && first.result.method.name !== 'scan') await repeated(1, WARM_UPS)
   const checks = await repeated(MIN_CHECKS, method === 'scan' ? 5 : MAX_CHECKS)
   const name = [...new Set(checks.map(({ result }) => result.method.name))].join(', ')
   const [ms, cpuMs] = ['ms', 'cpuMs'].map((clock) => median(checks.map((check) => check[clock])))
-  return { ms, cpuMs, firstMs: first[0]?.ms, checks: checks.length, name }
+  return { ms, cpuMs, firstMs: first?.ms, checks: checks.length, name }
 }
 
 const measured = await measure()

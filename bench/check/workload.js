@@ -41,14 +41,20 @@ export function paramsOf(serial, rows) {
   if (serial > rowsOf('drafts', rows)) throw new Error('the drafts have run out')
   const clerk = 1 + (serial % 100)
   const order = 1 + ((serial * 7919) % rowsOf('orders', rows))
-  return { draft: serial, order, code: `new${serial}`, clerk: `c${NEW_IDS + clerk}` }
+  return {
+    draft: serial,
+    comment: NEW_IDS + serial,
+    order,
+    code: `new${serial}`,
+    clerk: `c${NEW_IDS + clerk}`,
+  }
 }
 
-export function write({ draft, order, code, clerk }) {
+export function write({ draft, comment, order, code, clerk }) {
   return `BEGIN;
     UPDATE orders SET amount = amount + 1 WHERE id = ${order};
     INSERT INTO comments (id, order_id, clerk_id, code)
-      SELECT ${NEW_IDS + draft}, ${order}, id, '${code}' FROM clerks WHERE code = '${clerk}';
+      SELECT ${comment}, ${order}, id, '${code}' FROM clerks WHERE code = '${clerk}';
     DELETE FROM drafts WHERE id = ${draft};
     COMMIT`
 }
@@ -68,6 +74,7 @@ effects:
       code: {param: code}
       order_id: {param: order}
       clerk_id: {lookup: clerks.id, where: {code: {param: clerk}}}
+    columns: {id: {param: comment}}
   - kind: record_deleted
     table: drafts
     match: {id: {param: draft}}

@@ -31,6 +31,18 @@ export class ChangeList {
     while (this.#chars > MAX_CHARS) if (!this.#unlist(({ chars }) => chars)) break
   }
 
+  /**
+   * Counts a change that `add` would drop at once, and says whether it was one. The caller then need not
+   * build it: the runtime expects such objects to last, and a million of them would swell the heap.
+   */
+  countIfUnlisted(table: string, change: ChangeKind): boolean {
+    const share = this.#shares.get(table)
+    if (!share || this.#rows < MAX_ROWS) return false
+    for (const other of this.#shares.values()) if (other.listed.length > share.listed.length) return false
+    share.unlisted[change]++
+    return true
+  }
+
   get changes(): RowChange[] {
     return [...this.#shares.values()].flatMap(({ listed }) => listed.map(({ change }) => change))
   }

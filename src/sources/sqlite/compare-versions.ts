@@ -24,6 +24,18 @@ export async function compareVersions(
     const gaps = [{ table: '*', reason: blindness }]
     return { method: { name: METHOD }, changes: [], overflow: [], structure: [], counters: [], gaps }
   }
+  const { old, now, method } = await imagesOf(before, after, spill, skip)
+  const moves = await compareImages(old, now, spill, skip)
+  for (const image of [old, now]) await dropImage(image, spill)
+  return { ...moves, method }
+}
+
+async function imagesOf(
+  before: Version,
+  after: Version,
+  spill: Spill,
+  skip: ReadonlySet<string>,
+): Promise<{ old: Image; now: Image; method: Moves['method'] }> {
   await before.mirror.moveTo(before)
   const { layout } = before.mirror
   const { catalog } = layout
@@ -40,9 +52,7 @@ export async function compareVersions(
   } else await after.mirror.moveTo(after)
   old ??= await wholeImage(layout, spill, skip)
   const now = await imageAfter(after, plan, spill, skip)
-  const moves = await compareImages(old, now, spill, skip)
-  for (const image of [old, now]) await dropImage(image, spill)
-  return { ...moves, method: 'why' in plan ? { name: 'scan', whyNotFaster: plan.why } : { name: METHOD } }
+  return { old, now, method: 'why' in plan ? { name: 'scan', whyNotFaster: plan.why } : { name: METHOD } }
 }
 
 function imageAfter(

@@ -134,16 +134,17 @@ export class Mirror {
 
   async #write(version: Version, written: readonly number[]): Promise<void> {
     const others = [...this.#holders.keys()].filter((other) => other !== version)
+    const spare = Buffer.allocUnsafe(this.file.pageSize)
     const preserve = (page: number): void => {
       const owed = others.filter(({ pages, pageCount }) => page <= pageCount && !pages.has(page))
       if (owed.length === 0) return
-      const bytes = this.file.read(page)
+      const bytes = this.file.read(page, spare)
       for (const { pages } of owed) pages.set(page, bytes)
     }
     this.#isLost = true
     for (const page of written) {
       preserve(page)
-      this.file.write(page, version.pages.get(page) ?? this.file.read(page))
+      this.file.write(page, version.pages.get(page, spare) ?? this.file.read(page, spare))
       await breathe()
     }
     for (let page = version.pageCount + 1; page <= this.file.pageCount; page++) {
@@ -156,14 +157,17 @@ export class Mirror {
   }
 
   #pagesOf(version: Version | undefined): Pages & { readonly header: Buffer } {
-    const read = (page: number): Buffer => version?.pages.get(page) ?? this.file.read(page)
+    const read = (page: number, spare: Buffer): Buffer =>
+      version?.pages.get(page, spare) ?? this.file.read(page, spare)
+    const size = this.file.pageSize
     const stored = (version ?? this.file).pageCount
-    const header = stored > 0 ? read(1) : Buffer.alloc(this.file.pageSize)
+    const header = stored > 0 ? read(1, Buffer.allocUnsafe(size)) : Buffer.alloc(size)
     return {
       header,
       read,
       count: pagesInUse(header, stored),
-      usable: this.file.pageSize - reservedBytes(header),
+      size,
+      usable: size - reservedBytes(header),
     }
   }
 }

@@ -13,10 +13,12 @@ class Cells {
   leaf: BtreePage | undefined
   readonly #pages: Pages
   readonly #leaves: Iterator<number, undefined>
+  readonly #spare: Buffer
   #index = 0
 
   constructor(pages: Pages, leaves: readonly number[]) {
     this.#pages = pages
+    this.#spare = Buffer.allocUnsafe(pages.size)
     this.#leaves = leaves.values()
     this.step()
   }
@@ -24,7 +26,10 @@ class Cells {
   step(): void {
     while (!this.leaf || this.#index === this.leaf.cellCount) {
       const page = this.#leaves.next().value
-      this.leaf = page === undefined ? page : new BtreePage(page, this.#pages.read(page), this.#pages.usable)
+      this.leaf =
+        page === undefined
+          ? page
+          : new BtreePage(page, this.#pages.read(page, this.#spare), this.#pages.usable)
       this.#index = 0
       if (!this.leaf) return
     }

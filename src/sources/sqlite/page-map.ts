@@ -36,6 +36,7 @@ export class PageMap {
     this.#makeRoom(after.count)
     const [parents, marks] = [this.#parents, this.#marks]
     const dirty = this.#withAncestors(changed)
+    const spare = Buffer.allocUnsafe(after.size)
     const moved: MovedTrees = new Map()
     const claimed: number[] = []
     const claimants: number[] = []
@@ -71,7 +72,7 @@ export class PageMap {
       // A kept page that the old walk did not meet was an overflow page, or lies within another kept one.
       if (unmet !== 0) throw new BrokenTree()
       const hasRowids = [before, after].map(
-        (pages) => new BtreePage(root, pages.read(root), pages.usable).hasRowids,
+        (pages) => new BtreePage(root, pages.read(root, spare), pages.usable).hasRowids,
       )
       if (hasRowids[0] !== hasRowids[1]) throw new BrokenTree()
       const rows = hasRowids[0]

@@ -26,10 +26,11 @@ export class PageSet {
     return this.#pages.has(page)
   }
 
-  get(page: number): Buffer | undefined {
+  /** The result may be `spare`, filled. */
+  get(page: number, spare: Buffer): Buffer | undefined {
     const found = this.#pages.get(page)
     if (typeof found !== 'number') return found
-    return readInto(this.#open(), Buffer.allocUnsafe(this.#pageSize), found)
+    return readInto(this.#open(), spare, found)
   }
 
   set(page: number, bytes: Buffer): void {

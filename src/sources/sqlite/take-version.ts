@@ -62,10 +62,11 @@ async function catchUp(app: AppFile, base: Version, version: Version): Promise<s
     return undefined
   }
   const from = resumed ?? startOfLog(walHeader, file.pageSize)
+  const spare = Buffer.allocUnsafe(file.pageSize)
   version.cursor =
     from &&
     (await readCommits(app.path, from, (page, bytes) => {
-      if (page <= file.pageCount && bytes.equals(file.read(page))) version.pages.delete(page)
+      if (page <= file.pageCount && bytes.equals(file.read(page, spare))) version.pages.delete(page)
       else version.pages.set(page, bytes)
     }))
   version.pageCount = version.cursor?.pageCount ?? version.pageCount

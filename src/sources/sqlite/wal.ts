@@ -34,8 +34,9 @@ export function startOfLog(header: Buffer, pageSize: number): WalCursor | undefi
 }
 
 /**
- * Hands `put` the last version of each page that was committed after the cursor, and returns the cursor
- * after that. Undefined if the log lacks commits that it is known to have had: it is damaged, or was reset.
+ * Hands `put` the last version of each page that was committed after the cursor, in one reused buffer,
+ * and returns the cursor after that. Undefined if the log lacks commits that it is known to have had:
+ * it is damaged, or was reset.
  */
 export async function readCommits(
   database: string,
@@ -51,9 +52,9 @@ export async function readCommits(
     if (from.frames > 0 && !same(storedChecksum(last, 16), from.checksum)) return undefined
     const { cursor, frameOf } = await findCommits(log, from)
     if (cursor.frames < promised) return undefined
+    const bytes = Buffer.allocUnsafe(from.header.readUInt32BE(8))
     for (const [page, frame] of frameOf) {
       if (page > (cursor.pageCount ?? 0)) continue
-      const bytes = Buffer.allocUnsafe(from.header.readUInt32BE(8))
       put(page, readInto(log, bytes, offsetOf(frame, from.header) + FRAME_HEADER_BYTES))
       await breathe()
     }
@@ -72,8 +73,8 @@ async function findCommits(
   const [frameOf, uncommitted] = [new Map<number, number>(), new Map<number, number>()]
   let cursor = from
   let { frames, checksum } = from
-  for (let wanted = 1; ; wanted = Math.min(4 * wanted, MAX_FRAMES_A_READ)) {
-    const buffer = Buffer.allocUnsafe(wanted * frameBytes)
+  // Mostly there is nothing new, so the first read is small.
+  for (let buffer = Buffer.allocUnsafe(frameBytes); ; ) {
     const length = readSync(log, buffer, 0, buffer.length, offsetOf(frames, header))
     for (let at = 0; at < buffer.length; at += frameBytes) {
       const frame = buffer.subarray(at, at + frameBytes)
@@ -89,6 +90,7 @@ async function findCommits(
       uncommitted.clear()
       cursor = { header, frames, checksum, pageCount }
     }
+    if (buffer.length < MAX_FRAMES_A_READ * frameBytes) buffer = Buffer.allocUnsafe(4 * buffer.length)
     await breathe()
   }
 }

@@ -6,7 +6,9 @@ export interface Pages {
   readonly count: number
   /** The page size less its reserved bytes. */
   readonly usable: number
-  read(page: number): Buffer
+  readonly size: number
+  /** The result may be `spare`, filled. A new buffer for each page would pile up between collections. */
+  read(page: number, spare: Buffer): Buffer
 }
 
 export interface Visitor {
@@ -26,6 +28,9 @@ const MAX_DEPTH = 20
 export async function walkTree(pages: Pages, root: number, visitor: Visitor): Promise<number[]> {
   const leaves: number[] = []
   let hasRowids: boolean | undefined
+  const spares: Buffer[] = []
+  const read = (page: number, depth: number): Buffer =>
+    pages.read(page, (spares[depth] ??= Buffer.allocUnsafe(pages.size)))
   const within = (page: number): number => {
     if (page < 1 || page > pages.count) throw new BrokenTree()
     return page
@@ -33,11 +38,11 @@ export async function walkTree(pages: Pages, root: number, visitor: Visitor): Pr
   const followOverflow = ({ firstOverflow, overflowPages }: BtreePage, owner: number): void => {
     for (let page = firstOverflow, left = overflowPages; left > 0; left--) {
       visitor.overflow(within(page), owner, firstOverflow)
-      if (left > 1) page = pages.read(page).readUInt32BE(0)
+      if (left > 1) page = read(page, 0).readUInt32BE(0)
     }
   }
   const walk = async (page: number, depth: number, above: Rowid, upTo: Rowid): Promise<void> => {
-    const node = new BtreePage(page, pages.read(page), pages.usable)
+    const node = new BtreePage(page, read(page, depth), pages.usable)
     hasRowids ??= node.hasRowids
     const mayBeEmpty = page === root && (node.isLeaf || page === 1)
     if (node.hasRowids !== hasRowids || depth > MAX_DEPTH || (node.cellCount === 0 && !mayBeEmpty)) {

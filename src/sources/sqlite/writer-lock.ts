@@ -35,7 +35,7 @@ function deviceOf(majorHex = '0', minorHex = '0'): bigint {
  * main thread. Between the writes of a busy app there is no time for that detour.
  */
 async function listedLocks(isUrgent: boolean): Promise<string> {
-  return (isUrgent ? readFileSync : readFile)('/proc/locks', 'latin1')
+  return isUrgent ? readFileSync('/proc/locks', 'latin1') : readFile('/proc/locks', 'latin1')
 }
 
 /** Where locks are not listed: takes a reader's lock for an instant. */

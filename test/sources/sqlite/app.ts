@@ -26,7 +26,8 @@ export function listing(file) {
 }
 
 export function told({ changes, overflow, structure, counters, gaps, tables }) {
-  return { changes: inOrder(changes), overflow, structure, counters, gaps, tables }
+  const defined = structure.map((change) => JSON.stringify(change)).sort()
+  return { changes: inOrder(changes), overflow, defined, counters, gaps, tables }
 }
 
 /** Its `after` runs SQL, and fails unless the mirror says what the scan does, by the method named. */

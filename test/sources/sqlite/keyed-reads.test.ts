@@ -15,22 +15,9 @@ const declared = [
   'TEXT COLLATE NOCASE',
   'TEXT COLLATE RTRIM',
 ]
-const stored = [
-  ...[
-    'NULL',
-    '7',
-    '7.0',
-    '-0.0',
-    '12.5',
-    '0.1',
-    '1e21',
-    '9e999',
-    '9007199254740993',
-    '1234567890123456768.0',
-  ],
-  ...["''", "'7'", "'007'", "'12.50'", "'Ab'", "'ab '", "'é'", "x'37'", "x'00ff'", "'a' || char(0) || 'b'"],
-  "CAST(x'ff' AS TEXT)",
-]
+const stored =
+  `NULL; 7; 7.0; -0.0; 12.5; 0.1; 1e21; 9e999; 9007199254740993; 1234567890123456768.0; ''; '7'; '007';
+  '12.50'; 'Ab'; 'ab '; 'é'; x'37'; x'00ff'; 'a' || char(0) || 'b'; CAST(x'ff' AS TEXT)`.split(';')
 
 function spellings(value) {
   if (value?.hex !== undefined) return [value.hex, Buffer.from(value.hex, 'hex').toString()]

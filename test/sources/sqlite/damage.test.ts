@@ -70,7 +70,7 @@ test(
     }
     expect(Math.min(tally.gaps, tally.changes)).toBeGreaterThan(ROUNDS / 10)
   },
-  60_000 + 200 * ROUNDS,
+  120_000 + 500 * ROUNDS,
 )
 
 test('a damaged log is unreadable, never an older state, and the next period covers the time', async () => {

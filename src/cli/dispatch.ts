@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import type * as Commander from 'commander'
+import { packageVersion } from '../files/package-files.js'
 import { InputError } from '../model/errors.js'
 import { EXIT, type ExitCode } from './command.js'
 import { COMMANDS } from './commands.js'
@@ -16,7 +16,7 @@ export async function dispatch(
 ): Promise<ExitCode> {
   const program = new Command('readback')
     .description('Did the intended record land exactly once, and did nothing else move?')
-    .version(version())
+    .version(packageVersion())
     .enablePositionalOptions()
     .addHelpText('after', '\nExit codes: 0 confirmed or done, 1 refuted, 2 refused input, 3 indeterminate.')
     .configureOutput({ outputError: () => undefined })
@@ -47,9 +47,4 @@ export async function dispatch(
     const { redactUrl } = await import('../contract/database-url.js')
     throw new InputError('usage', redactUrl(problem).replaceAll('\n', ' '), `${stray}See: ${help}`)
   }
-}
-
-function version(): string {
-  const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8')
-  return (JSON.parse(manifest) as { version: string }).version
 }

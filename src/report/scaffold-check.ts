@@ -25,7 +25,7 @@ export interface ProposedCheck {
   readonly advice: readonly string[]
 }
 
-export function checkText(check: ProposedCheck): string {
+export function checkText(check: ProposedCheck, schemaComment?: string): string {
   const { misses, effects } = check
   const lines = [
     ...(misses.length > 0
@@ -37,6 +37,7 @@ export function checkText(check: ProposedCheck): string {
     ...listed('Notes:', check.notes),
     ...listed('To make it tighter or surer:', check.advice),
     '',
+    ...(schemaComment ? [schemaComment] : []),
     'verifier:',
     ...verifierLines(check.verifier),
     '',

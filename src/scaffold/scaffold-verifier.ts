@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { Contract } from '../contract/contract.js'
 import { usesActor } from '../contract/inputs.js'
 import { parseContract } from '../contract/parse-contract.js'
+import { schemaComment } from '../files/package-files.js'
 import { PRIVATE, writeAtomic, writeJson } from '../files/write-atomic.js'
 import { InputError } from '../model/errors.js'
 import { cell } from '../model/value.js'
@@ -113,7 +114,7 @@ export async function scaffoldVerifier(
     identity: coverage?.summary ?? null,
   }
 
-  const text = checkText({ ...proposal, ...proof, usage: usageOf(proof, loaded) })
+  const text = checkText({ ...proposal, ...proof, usage: usageOf(proof, loaded) }, schemaComment('verify'))
   // What is proved is the text that a person approves: the findings may add only comments to it.
   if (loaded && (load(text, file, proposal) as Contract).digest !== loaded.digest)
     throw new Error('the comments of the proposed check changed its rules')
@@ -180,6 +181,6 @@ async function writeShadow(
   const name = typeof effect?.keys.name === 'string' ? effect.keys.name : 'save'
   const text = shadowText({ demonstrations, kind, used, name, contractFile: CHECK_FILE })
   if (text === undefined) return []
-  await writeAtomic(join(out, SHADOW_FILE), text, PRIVATE)
+  await writeAtomic(join(out, SHADOW_FILE), `${schemaComment('shadow')}\n${text}`, PRIVATE)
   return [join(out, SHADOW_FILE)]
 }

@@ -15,6 +15,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   ['replay', () => import('./replay.js'), 'do a recorded save again with new values, and judge it'],
   ['qualify', () => import('./qualify.js'), 'run a save several times, and attack its check with faults'],
   ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],
+  ['mcp', () => import('./mcp.js'), 'let an agent check its own writes, over MCP'],
   ['learn', () => import('./learn.js'), "learn the app's own bookkeeping, and excuse it"],
   ['shadow', () => import('./shadow.js'), 'judge live writes through a proxy, and block none'],
   ['review', () => import('./review.js'), 'record your own decision on each write that shadow saw'],

@@ -1,0 +1,56 @@
+import { type Command, InvalidArgumentError } from 'commander'
+import { InputError } from '../model/errors.js'
+import { counted, printable } from '../report/terminal.js'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { nonEmpty, positiveSeconds, repeated } from './flags.js'
+
+interface Flags {
+  readonly contracts?: readonly string[]
+  readonly verify?: readonly string[]
+  readonly actor?: string
+  readonly out?: string
+  readonly maxOpen: number
+  readonly expireS: number
+}
+
+export function declare(command: Command): void {
+  const paths = (path: string, earlier?: string[]): string[] => repeated(nonEmpty(path), earlier)
+  command
+    .option('--contracts <paths...>', 'contracts, or folders of them (default: the working directory)', paths)
+    .option('--verify <file>', 'one contract; repeatable', paths)
+    .option('--actor <id>', 'the id under which the agent writes; it then cannot name another', nonEmpty)
+    .option('--out <dir>', "keep each check's receipt here", nonEmpty)
+    .option('--max-open <count>', 'how many checks may be open at once', count, 8)
+    .option('--expire-s <seconds>', 'give up a check whose verdict is not asked for', positiveSeconds, 600)
+}
+
+function count(value: string): number {
+  if (/^[1-9]\d?$/.test(value)) return Number(value)
+  throw new InvalidArgumentError('Give a number from 1 to 99.')
+}
+
+export async function run({ flags, signal }: Invocation<Flags>): Promise<ExitCode> {
+  const { loadCatalogue } = await import('../integrations/mcp/load-catalogue.js')
+  const { requireWritable } = await import('../files/require-writable.js')
+  const named = [...(flags.contracts ?? []), ...(flags.verify ?? [])]
+  const catalogue = await loadCatalogue(named.length > 0 ? named : ['.'], (cause) => log(`left out ${cause}`))
+  if (catalogue.size === 0 && named.length > 0) {
+    const hint = 'Approve one there, or name another place with --contracts.'
+    throw new InputError('no-contracts', `there is no approved contract in ${named.join(', ')}`, hint)
+  }
+  if (flags.out) await requireWritable(flags.out)
+  const { serveMcp } = await import('../integrations/mcp/serve-mcp.js')
+  log(
+    catalogue.size > 0
+      ? `serving ${counted(catalogue.size, 'contract')} over stdio: ${[...catalogue.keys()].join(', ')}`
+      : 'there is no approved contract in the working directory; name some with --contracts',
+  )
+  const { actor, out, maxOpen, expireS } = flags
+  await serveMcp({ catalogue, actor, out, maxOpen, expireS, signal, onProblem: log })
+  return EXIT.ok
+}
+
+/** Stdout is the protocol's. */
+function log(text: string): void {
+  process.stderr.write(`readback: ${printable(text)}\n`)
+}

@@ -1,0 +1,59 @@
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
+import type { Contract } from '../../contract/contract.js'
+import { expressionsOf, requiredParams } from '../../contract/inputs.js'
+import { InputError, messageOf } from '../../model/errors.js'
+import { resultText } from '../../report/result-text.js'
+import type { Result } from '../../verify/result.js'
+
+type Data = Record<string, unknown>
+
+export function paramsOf(contract: Contract): { name: string; required: boolean }[] {
+  const required = requiredParams(contract)
+  const used = expressionsOf(contract).flatMap((part) => (part.is === 'param' ? [part.name] : []))
+  return [...new Set([...required, ...used])].map((name) => ({ name, required: required.includes(name) }))
+}
+
+/** Names only: a contract's literals and addresses are the operator's. */
+export function contractData(name: string, contract: Contract): Data {
+  const effects = contract.effects.map(({ name: effect, kind, place }) => ({ name: effect, kind, ...place }))
+  return { name, digest: contract.digest, params: paramsOf(contract), effects }
+}
+
+/** Picked key by key, since a result also holds the receipt's salt. */
+export function verdictData(id: string, result: Result): Data {
+  const { verdict, outcome, reasons, unchecked, vacuous, receipt } = result
+  const summary = resultText(result)
+  return {
+    check_id: id,
+    verdict,
+    outcome,
+    reasons,
+    unchecked,
+    vacuous,
+    receipt_id: receipt.receipt_id,
+    summary,
+  }
+}
+
+/** The message of an unforeseen error may quote a record, so only the operator gets it. */
+export async function reply(
+  answer: () => Data | Promise<Data>,
+  onProblem: (problem: string) => void,
+): Promise<CallToolResult> {
+  try {
+    return resultOf(await answer())
+  } catch (error) {
+    if (error instanceof InputError) return refusal(error)
+    onProblem(`internal error: ${messageOf(error)}`)
+    const hint = "There is no verdict. The cause is in the server's log."
+    return refusal({ code: 'internal-error', message: 'internal error', hint })
+  }
+}
+
+function refusal({ code, message, hint }: Pick<InputError, 'code' | 'message' | 'hint'>): CallToolResult {
+  return { ...resultOf({ error: { code, message, hint } }), isError: true }
+}
+
+function resultOf(data: Data): CallToolResult {
+  return { content: [{ type: 'text', text: JSON.stringify(data) }], structuredContent: data }
+}

@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { ShadowConfig } from '../contract/shadow-config.js'
 import { commandFailure } from '../report/command-end.js'
+import type { TestCase } from '../report/junit.js'
 import type { ShadowSummary } from '../report/shadow-report.js'
 import { provisionalLine, summaryText, verdictLine } from '../report/shadow-text.js'
 import { printable } from '../report/terminal.js'
+import { shadowCase, shadowSuite } from '../report/verdict-cases.js'
 import type { Checked } from '../shadow/checked.js'
 import type { Shadow } from '../shadow/start-shadow.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
@@ -28,11 +30,23 @@ export interface ShadowFlags {
 export const wraps = true
 
 export function declare(command: Command): void {
+  command.option('--junit <file>', 'at the end, also write the verdicts as JUnit XML', nonEmpty)
   declareShadowFlags(command, 'shadow-report')
 }
 
-export async function run(invocation: Invocation<ShadowFlags>): Promise<ExitCode> {
-  await runShadow(invocation, await shadowConfigOf(invocation))
+export async function run(
+  invocation: Invocation<ShadowFlags & { readonly junit?: string }>,
+): Promise<ExitCode> {
+  const { junit, config } = invocation.flags
+  const { clearJunit, writeJunit } = await import('./junit-file.js')
+  const cases: TestCase[] = []
+  if (junit) await clearJunit(junit)
+  await runShadow(
+    invocation,
+    await shadowConfigOf(invocation),
+    ({ item }) => junit && cases.push(shadowCase(item)),
+  )
+  if (junit) await writeJunit(junit, 'shadow', shadowSuite(config, cases))
   return EXIT.ok
 }
 

@@ -1,10 +1,11 @@
-import { access, constants, mkdir } from 'node:fs/promises'
 import { loadContract } from '../files/load-contract.js'
 import { loadParams } from '../files/load-params.js'
 import type { Write } from '../judge/judge.js'
-import { InputError, messageOf } from '../model/errors.js'
+import { InputError } from '../model/errors.js'
+import { requireWritable } from '../files/require-writable.js'
 import { resultText } from '../report/result-text.js'
 import { type Colours, printable, section } from '../report/terminal.js'
+import { runSuite } from '../report/verdict-cases.js'
 import type { SavedBaseline } from '../sources/saved/save-baseline.js'
 import { holdCheck } from '../verify/check.js'
 import { writeReceipt } from '../verify/receipt.js'
@@ -13,16 +14,18 @@ import { runCommand } from '../verify/run-command.js'
 import { loadApprover, loadRunRecord } from '../verify/run-files.js'
 import { captureBaseline, type ResumeOptions, verifyAgainstBaseline } from '../verify/two-step.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { clearJunit, writeJunit } from './junit-file.js'
 import { report } from './output.js'
 import type { Flags } from './verify-run.js'
 
 export async function runSteps(contractFile: string, invocation: Invocation<Flags>): Promise<ExitCode> {
   const { flags, signal } = invocation
+  if (flags.junit) await clearJunit(flags.junit)
   const { write, provenance, lateActor } = await loadRun(contractFile, flags)
   const options = { provenance, signal }
   if (flags.captureBaseline) {
     const captured = await captureBaseline(write, flags.captureBaseline, options)
-    if ('verdict' in captured) return reportResult(captured, { json: flags.json })
+    if ('verdict' in captured) return reportResult(captured, contractFile, { ...flags, out: undefined })
     return reportCapture(captured, flags.captureBaseline, flags)
   }
   if (flags.out) await requireWritable(flags.out)
@@ -32,7 +35,7 @@ export async function runSteps(contractFile: string, invocation: Invocation<Flag
         lateActor,
       })
     : await verifyCommand(write, options, invocation)
-  return reportResult(result, flags)
+  return reportResult(result, contractFile, flags)
 }
 
 async function loadRun(contractFile: string, flags: Flags): Promise<{ write: Write } & ResumeOptions> {
@@ -59,19 +62,6 @@ async function loadRun(contractFile: string, flags: Flags): Promise<{ write: Wri
   }
 }
 
-/** Found out before the write, since afterwards the run cannot be repeated. */
-async function requireWritable(folder: string): Promise<void> {
-  try {
-    await mkdir(folder, { recursive: true })
-    await access(folder, constants.W_OK)
-  } catch (error) {
-    const hint = 'Give --out a folder that can be written.'
-    throw new InputError('file-unwritable', `cannot write into it: ${messageOf(error)}`, hint, {
-      file: folder,
-    })
-  }
-}
-
 async function verifyCommand(
   write: Write,
   options: RunOptions,
@@ -94,11 +84,16 @@ async function verifyCommand(
   }
 }
 
-async function reportResult(result: Result, { out, json }: Pick<Flags, 'out' | 'json'>): Promise<ExitCode> {
+async function reportResult(
+  result: Result,
+  contractFile: string,
+  { out, json, junit }: Flags,
+): Promise<ExitCode> {
   const { verdict, outcome, reasons, unchecked, vacuous, receipt, evidence } = result
   let file: string | undefined
   try {
     if (out) file = await writeReceipt(out, result)
+    if (junit) await writeJunit(junit, 'verify-run', runSuite(contractFile, result))
   } catch (error) {
     // The write has been made: its verdict must not be lost with the receipt.
     process.stderr.write(resultText(result))

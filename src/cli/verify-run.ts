@@ -9,6 +9,7 @@ export interface Flags {
   readonly actor?: string
   readonly out?: string
   readonly json?: boolean
+  readonly junit?: string
   readonly timeoutS?: number
   readonly captureBaseline?: string
   readonly baseline?: string
@@ -29,6 +30,7 @@ export function declare(command: Command): void {
     .option('--param <name=value>', 'one param; repeatable, and overrides --params', repeated)
     .option('--actor <id>', 'the id under which the write is made', nonEmpty)
     .option('--out <dir>', 'write effect-receipt.json here', nonEmpty)
+    .option('--junit <file>', 'also write the verdict as JUnit XML', nonEmpty)
     .option('--json', 'print one JSON object on stdout, and all else on stderr')
     .option(
       '--timeout-s <seconds>',

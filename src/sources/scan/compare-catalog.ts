@@ -7,7 +7,8 @@ export function structureChanges(
 ): StructureChange[] {
   const seen = (definitions: readonly Definition[]): Definition[] => definitions.filter(({ doubt }) => !doubt)
   const [old, now] = [byName(seen(before)), byName(seen(after))]
-  return [...new Map([...old, ...now])].flatMap(([id, { object, name }]): StructureChange[] => {
+  const all = [...new Map([...old, ...now])].sort(([a], [b]) => (a < b ? -1 : 1))
+  return all.flatMap(([id, { object, name }]): StructureChange[] => {
     if (!old.has(id)) return [{ object, name, change: 'created' }]
     if (!now.has(id)) return [{ object, name, change: 'dropped' }]
     return old.get(id)?.text === now.get(id)?.text ? [] : [{ object, name, change: 'altered' }]

@@ -4,6 +4,8 @@ const SORTS = [
   ['any value in', /^(\S+) may take any value/],
   ['number of', /^(\S+) may have \d+ to \d+ rows/],
   ['optional', /^it would pass if the \w+ row of (\S+) (?:does not move|is missing)/],
+  ['neighbours of', /^it would pass if a neighbour .* row of (\S+)/],
+  ['who is the', /^it would pass if the run names another (actor)/],
   ['id counter of', /^the id counter of (\S+) may skip/],
 ]
 // This is said of every SQLite file, whatever the write.

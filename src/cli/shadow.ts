@@ -30,8 +30,10 @@ export interface ShadowFlags {
 export const wraps = true
 
 export function declare(command: Command): void {
-  command.option('--junit <file>', 'at the end, also write the verdicts as JUnit XML', nonEmpty)
   declareShadowFlags(command, 'shadow-report')
+  command
+    .optionsGroup('For CI:')
+    .option('--junit <file>', 'at the end, also write the verdicts as JUnit XML', nonEmpty)
 }
 
 export async function run(

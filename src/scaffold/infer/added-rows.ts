@@ -2,7 +2,7 @@ import type { Evidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { fromValues, isSpellable } from './explanation.js'
 import { type Link, selectedBefore } from './links.js'
-import { bindToList, bindToRule, countOf } from './lists.js'
+import { type Binding, bindToList, bindToLists, bindToRule, countOf } from './lists.js'
 import type { Spelled } from './source.js'
 import { byWorld, distinctCount, plain, storedIn } from './world.js'
 
@@ -26,6 +26,12 @@ export function planAddedRows(evidence: Evidence, group: Group, terms: Link['ter
   const { table, samples } = group
   const whole = [planOne(evidence, group, terms)]
   const most = Math.max(...byWorld(evidence.worlds, samples).map((own) => own.length))
+  const lists = whole[0]?.listed ? [] : bindToLists(evidence, table, samples, [...terms.keys()])
+  if (lists.length > 0)
+    return lists.map((binding, at) => ({
+      ...planListed(evidence, { ...group, samples: binding.samples }, terms, binding),
+      suffix: `list_${at + 1}`,
+    }))
   if (most < 2 || openness(whole) === 0) return whole
   const splits = table.columns.flatMap((column) => {
     const values = [
@@ -90,6 +96,28 @@ function literalText(plans: readonly Plan[]): number {
     .join('').length
 }
 
+function planListed(evidence: Evidence, group: Group, terms: Link['terms'], binding: Binding): Plan {
+  const bound = [...terms.keys()]
+  const boundGroup = { ...group, samples: binding.samples }
+  const explained = explainColumns(evidence, boundGroup, {
+    items: binding.items,
+    bound: [...bound, binding.column],
+  })
+  const columns = {
+    ...(!bound.includes(binding.column) && { [binding.column]: binding.spelled }),
+    ...spelledColumns(explained),
+  }
+  return {
+    group,
+    terms,
+    explained,
+    columns,
+    count: countOf(binding, columns),
+    listed: true,
+    evidence: binding.evidence,
+  }
+}
+
 function planOne(evidence: Evidence, group: Group, terms: Link['terms']): Plan {
   const { table } = group
   const bound = [...terms.keys()]
@@ -102,26 +130,7 @@ function planOne(evidence: Evidence, group: Group, terms: Link['terms']): Plan {
       group.samples,
       plural.filter(({ listed }) => listed || !steady),
     ) ?? bindToList(evidence, table, group.samples, bound)
-  if (binding) {
-    const boundGroup = { ...group, samples: binding.samples }
-    const explained = explainColumns(evidence, boundGroup, {
-      items: binding.items,
-      bound: [...bound, binding.column],
-    })
-    const columns = {
-      ...(!bound.includes(binding.column) && { [binding.column]: binding.spelled }),
-      ...spelledColumns(explained),
-    }
-    return {
-      group,
-      terms,
-      explained,
-      columns,
-      count: countOf(binding, columns),
-      listed: true,
-      evidence: binding.evidence,
-    }
-  }
+  if (binding) return planListed(evidence, group, terms, binding)
   const explained = explainColumns(evidence, group, { bound })
   const own = byWorld(evidence.worlds, group.samples)
   const counts = own.map((rows) => rows.length)

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net'
 import { isIntended } from '../../judge/values/compare.js'
 import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, sameValue, type Value } from '../../model/value.js'
@@ -19,6 +20,7 @@ import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, sto
 
 const LONGEST_FROM_ONE_SIGHTING = 32
 const LARGEST_SET = 24
+const USER_AGENT = /^[a-z][\w-]*\/\d+\.\d[\w.]*( .+)?$/i
 
 export type Explanations = ReadonlyMap<string, Explanation>
 
@@ -103,13 +105,18 @@ function ofChangedRow(question: Question): Explanation | undefined {
 function pinned(question: Question): Explanation {
   const { evidence, table, column } = question
   const values = distinctValues(question)
-  if (!values.every(isSpellable)) return ANY
+  if (!values.every(isSpellable) || values.every(describesClient)) return ANY
   const refers = evidence.schema.refers(table, column) && !isFresh(question)
   if (values.length === 1 && (refers || isConstant(question))) return fromValues(values, column)
   const set = steadySet(question)
   if (set || !refers) return set ?? ANY
   const advice = `${table.name}.${column.name} refers to rows that nothing sent accounts for, so only those seen are allowed. Record a save in which it differs, or write a lookup.`
   return { ...fromValues(values, column), advice }
+}
+
+/** Every recording comes from one machine and one browser. Later writes do not. */
+function describesClient(value: Value): boolean {
+  return isIP(plain(value)) !== 0 || USER_AGENT.test(plain(value))
 }
 
 /** Recipients that never include the actor are the same few users, less whoever acts. */

@@ -1,7 +1,7 @@
 import type { Transform } from '../../contract/expression.js'
 import { isIntended } from '../../judge/values/compare.js'
 import { transformed } from '../../judge/values/transform.js'
-import { cell, textOf } from '../../model/value.js'
+import { cell, textOf, type Value } from '../../model/value.js'
 import { explainClock, explainStep } from './explain-motion.js'
 import {
   type Explanation,
@@ -196,6 +196,7 @@ function templated(question: Question, sent: readonly Source[]): Explanation | u
     ...single,
     ...evidence.actors,
     ...ownKey(question),
+    ...ownOldValue(question),
     ...single.map(escapedForJson),
   ]
   const parts = findTemplate(column, samples, sources)
@@ -223,6 +224,13 @@ function ownKey({ evidence, table }: Question): Source[] {
     name: key,
     at: (sample) => [storedIn(sample, key) ?? null],
   }))
+}
+
+/** An app may mark a value where it stands, as `report` becomes `report.deleted`. */
+function ownOldValue({ column: { name }, samples }: Question): Source[] {
+  if (name.includes('.') || !samples.every(({ row }) => row.before)) return []
+  const at = ({ row }: Sample): Value[] => [cell(row.before, name) ?? null]
+  return [{ spelled: { same_as: `self.${name}`, before: true }, kind: 'before', name, at }]
 }
 
 function escapedForJson(source: Source): Source {

@@ -1,8 +1,9 @@
 import { unmoved } from '../../judge/ledger.js'
+import type { Column, Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import type { Evidence, Group } from './evidence.js'
 import { fromSource } from './explanation.js'
-import { type Link, STRENGTH, selects } from './links.js'
+import { holdsOnlyKeysOf, type Link, STRENGTH, selects } from './links.js'
 import { identifier } from './names.js'
 import type { Named, Source } from './source.js'
 import { isBlank, plain } from './world.js'
@@ -21,7 +22,9 @@ export function hopsTo(evidence: Evidence, group: Group): Link[] {
     const targetOf = (name: string): unknown => schema.targetOf(table, name)
     for (const far of table.columns.filter(({ name }) => targetOf(name) === group.table)) {
       for (const start of starts) {
-        const near = table.columns.find((column) => column !== far && targetOf(column.name) === start.space)
+        const near = table.columns.find(
+          (column) => column !== far && leadsFrom(evidence, table, column, start),
+        )
         if (!near || worlds.every((world) => isBlank(start.at({ world, row: {} })[0]))) continue
         const rows = worlds.map((world) =>
           world
@@ -74,6 +77,19 @@ export function hopsTo(evidence: Evidence, group: Group): Link[] {
     }
   }
   return []
+}
+
+/** Half of a link table's key may be named for no table, as an `item_id` is. Then its values must tell. */
+function leadsFrom(evidence: Evidence, table: Table, column: Column, start: Source): boolean {
+  const target = evidence.schema.targetOf(table, column.name)
+  if (target) return target === start.space
+  return (
+    start.space === start.named?.table &&
+    table.key.length === 2 &&
+    table.key.includes(column.name) &&
+    evidence.schema.refers(table, column) &&
+    holdsOnlyKeysOf(evidence, table, column, start.space)
+  )
 }
 
 /** Rows that belong to the actor. */

@@ -172,7 +172,7 @@ function strengthOf(
     : 0
 }
 
-function holdsOnlyKeysOf(
+export function holdsOnlyKeysOf(
   evidence: Evidence,
   table: Table,
   column: Column,

@@ -41,6 +41,10 @@ function pairUp<T>(
   return pairs
 }
 
+function listNames({ worlds }: Evidence): string[] {
+  return paramNames(worlds).filter((name) => worlds.some(({ save }) => isList(cell(save.params, name))))
+}
+
 export function bindToList(
   evidence: Evidence,
   table: Table,
@@ -48,9 +52,7 @@ export function bindToList(
   bound: readonly string[],
 ): Binding | undefined {
   const { worlds, schema } = evidence
-  const lists = paramNames(worlds).filter((name) =>
-    worlds.some(({ save }) => isList(cell(save.params, name))),
-  )
+  const lists = listNames(evidence)
   const itemSource = (list: string, spelled: Source['spelled']): Source => ({
     spelled,
     kind: 'item',
@@ -97,6 +99,47 @@ export function bindToList(
     }),
   )
   return bindings.sort((a, b) => b.rank - a.rank)[0]?.binding
+}
+
+/** Several lists may share one link table, as sections and keywords do. Together they must account for every row. */
+export function bindToLists(
+  evidence: Evidence,
+  table: Table,
+  samples: readonly Sample[],
+  bound: readonly string[],
+): Binding[] {
+  const lists = listNames(evidence)
+  const columns = table.columns.filter(
+    ({ name }) => lists.length > 1 && !bound.includes(name) && !evidence.schema.isOwnKey(table, name),
+  )
+  for (const column of columns) {
+    const bindings: Binding[] = []
+    let left = samples
+    for (const list of lists) {
+      for (const { spelled, read } of readings(evidence, table, column)) {
+        const part = left.filter((sample) => sample.world.items(list).some((item) => read(sample, item)))
+        const pairs = pairUp(
+          evidence,
+          part,
+          (world) => [...(evidence.worlds[world]?.items(list).entries() ?? [])],
+          (sample, [, item]) => read(sample, item),
+        )
+        if (!pairs || part.length === 0) continue
+        bindings.push({
+          count: { each: { param: list } },
+          column: column.name,
+          spelled,
+          samples: pairs.map(([sample, [item]]) => ({ ...sample, item })),
+          items: [],
+          evidence: `one for each item of ${list}`,
+        })
+        left = left.filter((sample) => !part.includes(sample))
+        break
+      }
+    }
+    if (left.length === 0 && bindings.length > 1) return bindings
+  }
+  return []
 }
 
 /** How a column may hold an item: as it is, or as the key of the row that the item names. */

@@ -37,13 +37,18 @@ export function planOldRows(evidence: Evidence, group: Group, link: Link): Plan 
     return { ...plan, count: listed.count, evidence: listed.evidence }
 
   const moved = byWorld(evidence.worlds, samples)
+  // Every row holds `any`, so one that stood still is no evidence that it may move.
+  const mayStandStill = (terms: Link['terms']): boolean =>
+    present &&
+    ([...explained.values()].every(({ kind }) => kind !== 'any') ||
+      selectedBefore(evidence, table, terms).every((rows) => rows.length < 2))
   const movesAll = (terms: Link['terms']): boolean =>
     selectedBefore(evidence, table, terms).every((rows, at) => {
       const own = new Set(moved[at]?.map(({ row }) => rowFingerprint(row.before ?? {})))
       return rows.every(
         (sample) =>
           own.has(rowFingerprint(latest(sample.row))) ||
-          (present && [...explained.values()].every((one) => one.holds(sample))),
+          ([...explained.values()].every((one) => one.holds(sample)) && mayStandStill(terms)),
       )
     })
   // Of the linked rows, those that move may be told by the set that they belong to.

@@ -1,6 +1,7 @@
 import { unmoved } from '../../judge/ledger.js'
 import { cell } from '../../model/value.js'
 import type { DraftRule } from '../draft.js'
+import { isAttribute } from './attributes.js'
 import { declare } from './declare.js'
 import type { Evidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
@@ -75,7 +76,9 @@ function splitOldRow(evidence: Evidence, record: Group, columns: Explanations): 
     const source = evidence.actorIn(table, column, earlier)
     return source ? [{ column, source, inputs: [] }] : []
   })
-  const all = describe(evidence, table, earlier, identifyingParams(evidence))
+  const described = describe(evidence, table, earlier, identifyingParams(evidence))
+  const sure = described.filter(({ source }) => evidence.isSegment(source) || !isAttribute(evidence, source))
+  const all = singlesOut(table, sure, earlier) ? sure : described
   const own = actors.filter(({ column }) => evidence.schema.isOwnKey(table, column.name))
   // A save by the record's author says nothing about who else may edit it, so the actor comes last.
   const ways = [

@@ -1,5 +1,6 @@
 import type { DraftRule } from '../draft.js'
 import { type Plan, planAddedRows } from './added-rows.js'
+import { planAttributes } from './attributes.js'
 import { declare, sightings } from './declare.js'
 import type { Evidence, Group } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
@@ -131,7 +132,7 @@ function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] 
   const plans =
     group.change === 'added'
       ? planAddedRows(evidence, group, link.terms)
-      : [planOldRows(evidence, group, link)]
+      : (planAttributes(evidence, group, link) ?? [planOldRows(evidence, group, link)])
   const rules = plans.map((plan) => spell(evidence, plan, link))
   const { through } = link
   if (!through || evidence.named.some(({ name }) => name === through.named.name)) return rules

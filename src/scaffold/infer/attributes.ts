@@ -1,0 +1,109 @@
+// Tables of names and values, in which one row is what a column would be elsewhere.
+import type { Column } from '../../model/schema.js'
+import { cell, sameValue } from '../../model/value.js'
+import type { Plan } from './added-rows.js'
+import type { Evidence, Group } from './evidence.js'
+import { explainColumns, spelledColumns } from './explain-columns.js'
+import { type Explanation, fromSource, fromValues, optional } from './explanation.js'
+import { type Link, selectedBefore } from './links.js'
+import { movedColumns } from './loose-ends.js'
+import { identifier } from './names.js'
+import { planOldRows } from './old-rows.js'
+import { explains, type Source } from './source.js'
+import { byWorld, plain, type Sample, storedIn } from './world.js'
+
+const NAME = /^[\p{L}_][\p{L}\w.:-]{0,63}$/u
+
+/** A rule for each name, so that saving one setting does not leave all of its owner's settings open. */
+export function planAttributes(evidence: Evidence, group: Group, link: Link): Plan[] | undefined {
+  if (group.change !== 'changed') return undefined
+  const linked = selectedBefore(evidence, group.table, link.terms)
+  const column = group.table.columns.find(
+    (one) => !link.terms.has(one.name) && namesRows(evidence, group, one, linked),
+  )
+  if (!column) return undefined
+  const nameOf = (sample: Sample): string => plain(storedIn(sample, column.name))
+  const moves = explainColumns(evidence, group)
+  const attributes = [...new Set([...group.samples, ...linked.flat()].map(nameOf))].map((name) => {
+    const part = { ...group, samples: group.samples.filter((sample) => nameOf(sample) === name) }
+    const afterwards = linked.map(
+      (rows, at) =>
+        part.samples.find(({ world }) => world.index === at) ?? rows.find((row) => nameOf(row) === name),
+    )
+    return { name, part, sent: sentValue(evidence, group, name, afterwards) }
+  })
+  if (![...moves.values()].some(isOpen) && !attributes.some(({ sent }) => sent)) return undefined
+
+  const others = [...moves].map(([other, one]) => [other, one.kind === 'any' ? one : optional(one)] as const)
+  return attributes.flatMap(({ name, part, sent }): Plan[] => {
+    const terms = new Map([...link.terms, [column.name, fromValues([name], column)]])
+    if (sent) {
+      const explained = new Map([...others, sent])
+      const plan = { group: part, terms, explained, columns: spelledColumns(explained) }
+      return [{ ...plan, count: 1, present: true, suffix: name, evidence: 'named as a sent field is' }]
+    }
+    // A rule's name reaches receipts, so it takes only a word that is plainly the app's own.
+    const suffix = part.samples.length > 2 ? name : column.name
+    return part.samples.length > 0 ? [{ ...planOldRows(evidence, part, { ...link, terms }), suffix }] : []
+  })
+}
+
+function isOpen({ kind }: Explanation): boolean {
+  return kind === 'any' || kind === 'set'
+}
+
+/** Whether the column tells the linked rows apart, by words or field ids that come back in every recording. */
+function namesRows(
+  evidence: Evidence,
+  { table, samples }: Group,
+  column: Column,
+  linked: readonly (readonly Sample[])[],
+): boolean {
+  const { schema, worlds, actors } = evidence
+  if (linked.every((rows) => rows.length < 2)) return false
+  const isField =
+    schema.refers(table, column) &&
+    worlds.length > 1 &&
+    !(actors[0]?.space && schema.targetOf(table, column.name) === actors[0].space)
+  return samples.every((sample) => {
+    const name = storedIn(sample, column.name)
+    const isOnceIn = (rows: readonly Sample[]): boolean =>
+      rows.filter((row) => sameValue(storedIn(row, column.name), name)).length === 1
+    const isName = isField
+      ? byWorld(worlds, samples).every(isOnceIn)
+      : typeof name === 'string' && NAME.test(name)
+    return isName && sameValue(cell(sample.row.before, column.name), name) && linked.every(isOnceIn)
+  })
+}
+
+/** The column in which the row of that name holds the field of that name, in every recording. */
+function sentValue(
+  evidence: Evidence,
+  group: Group,
+  name: string,
+  rows: readonly (Sample | undefined)[],
+): [string, Explanation] | undefined {
+  const columns = group.table.columns.filter((column) => movedColumns(group).includes(column.name))
+  for (const source of evidence.params.filter((one) => isFieldNamed(evidence, one, name))) {
+    const column = columns.find((one) => rows.every((row) => row && explains(source, one, row)))
+    if (column) return [column.name, fromSource(source, column, 'sent')]
+  }
+  return undefined
+}
+
+function isFieldNamed(evidence: Evidence, source: Source, name: string): boolean {
+  return !evidence.isSegment(source) && NAME.test(name) && source.name === identifier(name)
+}
+
+/** Whether a row holds the field's name beside its value. Any other column that agrees does so by chance. */
+export function isAttribute(evidence: Evidence, source: Source): boolean {
+  return [...evidence.schema.tables.keys()].some((table) =>
+    evidence.worlds.every((world) => {
+      const sent = plain(source.at({ world, row: {} })[0])
+      return world.before(table).some((row) => {
+        const values = Object.values(row)
+        return values.includes(sent) && values.includes(source.name) && sent !== source.name
+      })
+    }),
+  )
+}

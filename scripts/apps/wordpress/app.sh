@@ -1,0 +1,156 @@
+#!/usr/bin/env bash
+# A throwaway WordPress (Debian's) on PHP's built-in server on 127.0.0.1, with mail, cron and all requests out off.
+#   app.sh install
+#   app.sh up DIR PORT                             MariaDB on PORT+1
+#   app.sh kinds
+#   app.sh write DIR KIND N [BASE_URL] [USER]      USER: alice (default), bob
+#   app.sh down DIR
+# N picks one of $APP_POOL seeded records (24 unless set), so a delete works once per N mod $APP_POOL.
+# form-* kinds post an HTML form; the others use the REST API.
+set -euo pipefail
+shopt -s inherit_errexit
+
+here=$(dirname "$(realpath "$0")")
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readback-apps/wordpress
+packages=(php-cli php-mysql php-xml php-mbstring)
+pool=${APP_POOL:-24} password=throwaway-pass-1
+kinds=(post-create post-edit post-trash comment-delete form-comment form-tag form-profile)
+
+die() { echo "wordpress: $*" >&2; exit 1; }
+alive() { grep -qaF "$dir/site" "/proc/$(cat "$dir/pid" 2>/dev/null)/cmdline" 2>/dev/null; }
+http() { curl -qfsS --noproxy '*' -m 120 "$@"; }
+api() { http -X "$1" "$base/wp-json/wp/v2/$2" -u "$user:$(<"$dir/$user.token")" ${3:+--json "$3"} -o /dev/null; }
+browse() { http -b "$(<"$dir/$user.cookie")" "$@"; }
+
+# obj KEY VALUE KEY: JSON ...: a JSON object. A key ending in ":" takes raw JSON.
+obj() {
+  local args=()
+  while (($#)); do
+    if [[ $1 == *: ]]; then args+=(--argjson "${1%:}" "$2"); else args+=(--arg "$1" "$2"); fi
+    shift 2
+  done
+  jq -nc '$ARGS.named' "${args[@]}"
+}
+
+# submit ACTION PATTERN <BODY: post a form, and expect a redirect that fits PATTERN.
+submit() {
+  [[ $(browse --data-binary @- -o /dev/null -w '%{redirect_url}' "$base/$1") =~ $2 ]] || die "$1 was refused"
+}
+
+# form PAGE FORM_ID JSON: the body a browser would post, with JSON's fields over the page's own.
+form() { browse "$base/$1" | php "$here/fill.php" "$2" "$3"; }
+
+# The package is unpacked and not installed, because it would bring a web server that listens on every address.
+install_app() {
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo)
+  if [[ $(dpkg-query -Wf '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u) != installed ]]; then
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${packages[@]}"
+  fi
+  [[ ! -d $prefix/files ]] || return 0
+  mkdir -p "$prefix"
+  (cd "$prefix" && apt-get download wordpress && dpkg -x wordpress_*.deb unpacking && rm wordpress_*.deb && mv unpacking files)
+}
+
+configure() {
+  cp -r "$prefix/files/usr/share/wordpress" "$dir/site"
+  mkdir -p "$dir/site/wp-content/"{mu-plugins,themes}
+  cat >"$dir/site/wp-config.php" <<PHP
+<?php
+foreach ([
+  'DB_NAME' => 'app', 'DB_USER' => 'app', 'DB_PASSWORD' => '', 'DB_HOST' => '127.0.0.1:$((port + 1))',
+  'DB_CHARSET' => 'utf8mb4', 'DB_COLLATE' => '', 'WP_HOME' => '$base', 'WP_SITEURL' => '$base',
+  'WP_ENVIRONMENT_TYPE' => 'local', 'WP_HTTP_BLOCK_EXTERNAL' => true, 'DISABLE_WP_CRON' => true,
+  'AUTOMATIC_UPDATER_DISABLED' => true, 'DISALLOW_FILE_MODS' => true,
+] as \$name => \$value) define(\$name, \$value);
+\$table_prefix = 'wp_';
+defined('ABSPATH') || define('ABSPATH', __DIR__ . '/');
+require_once ABSPATH . 'wp-settings.php';
+PHP
+  cat >"$dir/site/wp-content/mu-plugins/offline.php" <<'PHP'
+<?php
+add_filter('pre_http_request', fn() => new WP_Error('offline', 'This site makes no requests.'));
+add_filter('pre_wp_mail', '__return_true');
+foreach (['core', 'plugins', 'themes'] as $part) add_action('init', fn() => remove_action('admin_init', "_maybe_update_$part"));
+PHP
+}
+
+# The first use of a token or of the admin pages writes rows that later uses do not.
+login() {
+  local jar=$dir/$user.jar
+  http -c "$jar" -d "log=$user&pwd=$password" "$base/wp-login.php" >/dev/null
+  awk -F'\t' 'NF == 7 && !seen[$6]++ { printf "%s=%s; ", $6, $7 }' "$jar" >"$dir/$user.cookie"
+  grep -q wordpress_logged_in "$dir/$user.cookie"
+  api GET users/me
+  browse "$base/wp-admin/profile.php" >/dev/null
+}
+
+up() {
+  local port=$1 base=http://127.0.0.1:$1 db_url user
+  [[ -d $prefix/files ]] || die "run app.sh install first"
+  [[ ! -e $dir/site ]] || die "$dir is in use"
+  if (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; then die "port $port is taken"; fi
+  mkdir -p "$dir"
+  trap 'down; tail "$dir/log" >&2 2>/dev/null || :' EXIT
+  # MariaDB servers that start at once in one temporary folder delete each other's files.
+  db_url=$(TMPDIR=$dir "$here/../db.sh" up mariadb "$dir/db" $((port + 1)))
+  configure
+  php "$here/seed.php" "$dir" "$password" "$pool" >"$dir/log" 2>&1
+  setsid php -d opcache.enable_cli=1 -S "127.0.0.1:$port" -t "$dir/site" </dev/null >>"$dir/log" 2>&1 &
+  echo $! >"$dir/pid"
+  for _ in {1..600}; do http "$base/wp-login.php" >/dev/null 2>&1 && break; kill -0 $!; sleep 0.1; done
+  for user in alice bob; do login; done
+  printf 'APP_URL=%s\nDB_URL=%s\n' "$base" "$db_url" >"$dir/env"
+  trap - EXIT
+}
+
+write() {
+  [[ $2 =~ ^[0-9]+$ ]] || die "N must be a whole number"
+  local kind=$1 n=$((10#$2)) base=${3:-$(sed -n 's/^APP_URL=//p' "$dir/env")} user=${4:-alice} sent={} where={}
+  local i=$((1 + (n + pool - 1) % pool))
+  [[ -e $dir/$user.cookie ]] || die "unknown user $user"
+  base=${base%/}
+  case $kind in
+    post-create)
+      sent=$(obj title "Café news $n" content "It's here: part $n." status publish \
+        categories: "[$((2 + n % 3))]" tags: "[$((5 + n % 3)), $((8 + n % 2))]")
+      api POST posts "$sent" ;;
+    post-edit)
+      sent=$(obj title "Corrected $n" content "Zoë's second draft, $n.") where=$(obj id: $((100 + i)))
+      api POST "posts/$((100 + i))" "$sent" ;;
+    post-trash)
+      where=$(obj id: $((100 + pool + i)))
+      api DELETE "posts/$((100 + pool + i))" ;;
+    comment-delete)
+      where=$(obj id: $((1 + i)))
+      api DELETE "comments/$((1 + i))?force=true" ;;
+    form-comment)
+      sent=$(obj comment "Thanks, that's clear now ($n)." comment_post_ID $((100 + i)) comment_parent 0 submit 'Post Comment')
+      jq -j 'to_entries | map(@uri "\(.key)=\(.value)") | join("&")' <<<"$sent" | submit wp-comments-post.php '#comment-[0-9]+$' ;;
+    form-tag)
+      sent=$(obj tag-name "Crème & tea $n" description "Posts on topic $n")
+      form 'wp-admin/edit-tags.php?taxonomy=post_tag' addtag "$sent" | submit wp-admin/edit-tags.php 'message=1' ;;
+    form-profile)
+      sent=$(obj first_name "Zoë $n" last_name "O'Neil $n" url "https://example.test/$n")
+      form wp-admin/profile.php your-profile "$sent" | submit wp-admin/profile.php 'updated=1' ;;
+    *) die "unknown kind $kind" ;;
+  esac
+  jq -sc add <<<"$where $sent"
+}
+
+down() {
+  if alive; then
+    kill "$(<"$dir/pid")"
+    for _ in {1..100}; do alive || break; sleep 0.1; done
+    ! alive || kill -s KILL "$(<"$dir/pid")"
+  fi
+  "$here/../db.sh" down "$dir/db"
+}
+
+dir=$(realpath -m "${2:-.}")
+case "${1-}:$#" in
+  install:1) install_app ;;
+  kinds:1) printf '%s\n' "${kinds[@]}" ;;
+  up:3 | write:[456] | down:2) "$1" "${@:3}" ;;
+  *) sed -n '3,7s/^# *//p' "$0" >&2; exit 2 ;;
+esac

@@ -4,7 +4,7 @@ import { planAttributes } from './attributes.js'
 import { declare, sightings } from './declare.js'
 import type { Evidence, Group } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
-import { fromSource } from './explanation.js'
+import { type Explanation, fromSource } from './explanation.js'
 import { ownerOfList } from './form-fields.js'
 import { actorLinksTo, hopsTo } from './indirect-links.js'
 import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
@@ -12,6 +12,8 @@ import { listEffect } from './list-effect.js'
 import { planOldRows } from './old-rows.js'
 import { planUpsert } from './upserts.js'
 import { byWorld } from './world.js'
+
+const LONGEST_STEADY_LITERAL = 48
 
 export interface Rules {
   readonly effects: DraftRule[]
@@ -185,7 +187,7 @@ function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): 
   const bounded =
     group.change === 'added'
       ? !kinds.includes('any')
-      : kinds.every((kind) => kind !== 'any' && kind !== 'set')
+      : plans.every(({ explained }) => [...explained.values()].every(isSteady))
   if (!bounded) rules.bookkeeping.push(group)
   const most = Math.max(...byWorld(evidence.worlds, group.samples).map((own) => own.length))
   for (const plan of bounded ? plans : []) {
@@ -200,6 +202,12 @@ function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): 
       ),
     )
   }
+}
+
+/** A blob of settings fits a literal or a template only by chance, and a column that a rule names can never be learned. */
+function isSteady({ kind, spelled }: Explanation): boolean {
+  if (kind === 'literal') return JSON.stringify(spelled).length <= LONGEST_STEADY_LITERAL
+  return kind !== 'any' && kind !== 'set' && (typeof spelled === 'string' || !('template' in spelled))
 }
 
 function spell(evidence: Evidence, plan: Plan, link: Link): DraftRule {

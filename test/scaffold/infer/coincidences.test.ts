@@ -116,3 +116,14 @@ test('a sent value that lands nowhere is listed as unchecked', async () => {
   const check = await app(tracker, save)({ slug: 'ops', colour: 'teal' }, { slug: 'lab', colour: 'plum' })
   expect(check.unchecked).toEqual(['the sent value colour could not be followed to any column'])
 })
+
+test("a blob in the actor's row is left for learning, though a template happens to fit it", async () => {
+  const schema = `${tracker} CREATE TABLE settings (id INTEGER PRIMARY KEY, user_id INTEGER, blob TEXT);
+    INSERT INTO settings VALUES (5, 2, 'theme: dark')`
+  const check = await app(schema, (sql, { slug }) => {
+    const id = sql('INSERT INTO projects VALUES (NULL, ?)', slug)
+    sql('UPDATE settings SET blob = ?', `theme: dark, recent: ${id}`)
+  })(...['ops', 'lab', 'art'].map((slug) => ({ slug, actor: '2' })))
+  expect(check.rule('settings')).toBeUndefined()
+  expect(check.misses).toEqual([expect.stringMatching(/settings were changed \(blob\).*readback learn/)])
+})

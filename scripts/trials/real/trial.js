@@ -8,14 +8,16 @@ const APPS = readdirSync(new URL('apps', import.meta.url))
   .map((file) => file.replace(/\.js$/, ''))
   .sort()
 
+const TUNED_ON = ['django', 'gitea', 'redmine']
+
 export async function describe(name) {
   if (!APPS.includes(name)) throw new Error(`There is no app "${name}". Choose from ${APPS.join(', ')}.`)
   return { name, ...(await import(`./apps/${name}.js`)).default }
 }
 
-/** `targets` are `APP` or `APP/KIND`; none means all. Gives `{ description, kinds }` for each app. */
+/** `targets` are `APP` or `APP/KIND`; none means every kind of the three apps that inference was built on. Gives `{ description, kinds }` for each app. */
 export async function choose(targets) {
-  const pairs = (targets.length > 0 ? targets : APPS).map((target) => target.split('/'))
+  const pairs = (targets.length > 0 ? targets : TUNED_ON).map((target) => target.split('/'))
   const descriptions = await Promise.all([...new Set(pairs.map(([app]) => app))].map(describe))
   return descriptions.map((description) => {
     const all = Object.keys(description.kinds)

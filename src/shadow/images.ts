@@ -16,6 +16,7 @@ export interface PinnedImage {
 /** A watch that fails this often in a row is given up for a new one. */
 const MAX_FAILURES = 3
 const STALL_MS = 120_000
+const LOG_METHODS: ReadonlySet<string> = new Set(['mirror', 'logical', 'binlog'])
 
 /** The chain of images of one database, through outages. Without a database, every period is empty. */
 export class Images {
@@ -27,6 +28,7 @@ export class Images {
   #queue: Promise<unknown> = Promise.resolve()
   #takenAt = Date.now()
   #failures = 0
+  #followsLog = false
 
   constructor(database: Database | undefined, skipTables: readonly string[]) {
     this.#database = database
@@ -37,16 +39,23 @@ export class Images {
     return this.#watch?.tables ?? []
   }
 
+  /** The latest image cost only as much as what had moved, so that one more adds little work. */
+  get followsLog(): boolean {
+    return this.#followsLog
+  }
+
   /** What moved since the last image. Throws if it gets no image. */
   next(): Promise<Period> {
     return this.#inTurn(async () => {
       const startedAt = Date.now()
+      this.#followsLog = false
       const period = await this.#step().catch((error: unknown) => {
         if (++this.#failures >= MAX_FAILURES) this.#abandon()
         throw error
       })
       this.#failures = 0
       this.#takenAt = startedAt
+      this.#followsLog = LOG_METHODS.has(period.method.name)
       for (const since of this.#pins) since.push(period)
       return period
     })
@@ -96,6 +105,7 @@ export class Images {
   #abandon(): void {
     void this.#watch?.close().catch(() => undefined)
     this.#watch = undefined
+    this.#followsLog = false
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {

@@ -28,6 +28,8 @@ interface Look {
 
 const TICK_MS = 20
 const REFRESH_MS = 30_000
+/** Time for an answer to reach its client, and for a write that follows at once to arrive. */
+const PAUSE_MS = 1
 
 /**
  * The windows on one database. Every write enters every lane, since it may move rows anywhere; a lane
@@ -48,6 +50,7 @@ export class Lane {
   #cutting: Promise<void> | undefined
   #judging: Promise<void> | undefined
   #timer: NodeJS.Timeout | undefined
+  #pauseTimer: NodeJS.Timeout | undefined
   #restUntil = 0
   #refreshAt = performance.now() + REFRESH_MS
   #disturbers = 0
@@ -73,6 +76,8 @@ export class Lane {
   answered(episode: Episode): void {
     if (!this.#cutting) this.#timeline.limitSharing(1000 * this.#settings.maxGroupS)
     this.#inFlight.delete(episode)
+    clearTimeout(this.#pauseTimer)
+    this.#pauseTimer = setTimeout(() => void this.#catchUp(), PAUSE_MS)
     this.tick()
   }
 
@@ -109,7 +114,7 @@ export class Lane {
     const isIdle = this.#timeline.isEmpty
     const wantsImage = isIdle ? now >= this.#refreshAt : this.#wantsLook(now)
     if (wantsImage && this.#inFlight.size === 0) void this.#cut()
-    this.#timer = setTimeout(() => this.tick(), isIdle ? REFRESH_MS : TICK_MS)
+    this.#tickIn(isIdle ? REFRESH_MS : TICK_MS)
   }
 
   async close(): Promise<void> {
@@ -118,6 +123,11 @@ export class Lane {
     await this.#cutting
     await this.#judging
     await this.images.close()
+  }
+
+  #tickIn(ms: number): void {
+    clearTimeout(this.#timer)
+    this.#timer = setTimeout(() => this.tick(), ms)
   }
 
   #writeOf({ intent }: Episode): Write | undefined {
@@ -162,6 +172,22 @@ export class Lane {
     return this.#open.filter((one) => this.#writeOf(one) && one.nextLookAt(this.#settings.quietS) <= at)
   }
 
+  /**
+   * Fetches the rows of the writes so far while nobody waits. This image opens no window and is no look:
+   * the next write still gets its own, which queues behind this one and finds little to fetch.
+   */
+  async #catchUp(): Promise<void> {
+    if (this.#isClosed || this.#cutting || this.#inFlight.size > 0 || !this.images.followsLog) return
+    // An actor is looked up in the image from before the write, which may be a logout.
+    if (!this.#isAllRead) return
+    try {
+      this.#timeline.add(await this.images.next())
+    } catch (error) {
+      // The next image covers the lost time, or reports it as a gap.
+      this.#report(error)
+    }
+  }
+
   #cut(): Promise<void> {
     return (this.#cutting ??= this.#takeImage())
   }
@@ -193,7 +219,9 @@ export class Lane {
     this.#refreshAt = performance.now() + Math.max(REFRESH_MS, 50 * (performance.now() - startedAt))
     if (failure || isLate) this.#restUntil = performance.now() + TICK_MS
     this.#cutting = undefined
-    this.tick()
+    // A tick goes through every open write, which the held ones should not wait for.
+    if (held.length > 0) this.#tickIn(TICK_MS)
+    else this.tick()
   }
 
   get #lateness(): string {

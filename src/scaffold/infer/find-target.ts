@@ -5,8 +5,8 @@ import { isTypeOf, likeness, soundsLikeId, WHOLE_NAME, wordsOf } from './names.j
 import type { SchemaMap } from './schema-map.js'
 import { isBlank, isDistinctive, plain, type World } from './world.js'
 
-/** Logs keep references to rows that are gone. */
-const MOSTLY = 0.8
+/** Logs keep references to rows that are gone. The closer the name, the fewer need be found. */
+const LEAST_FOUND = { byWholeName: 0.25, byPart: 0.8 }
 
 /** The table whose key a column holds: by foreign key, else by name and values, else by what was sent. */
 export function findTarget(
@@ -37,7 +37,9 @@ export function findTarget(
   const values = [...new Set(stored.filter((value) => !isBlank(value)).map(plain))]
   const byName =
     values.length > 0 || soundsLikeId(column)
-      ? named.find(({ other }) => holdsKeys(worlds, other, values))
+      ? named.find(({ other, fit }) =>
+          holdsKeys(worlds, other, values, soundsLikeId(column) && fit > WHOLE_NAME),
+        )
       : undefined
   const moved = changes.map((own) => own.map(latest))
   if (byName || isKey || moved.some((rows) => rows.length === 0)) return byName?.other
@@ -57,14 +59,21 @@ function fitOf(column: string, table: Table): number {
   return hasItToo && fit < WHOLE_NAME ? 0 : fit
 }
 
-function holdsKeys(worlds: readonly World[], table: Table, values: readonly string[]): boolean {
+function holdsKeys(
+  worlds: readonly World[],
+  table: Table,
+  values: readonly string[],
+  hasWholeName: boolean,
+): boolean {
   const keyOf = (row: Row): string => plain(cell(row, table.key[0] ?? ''))
   const keys = new Set(
     worlds.flatMap((world) => [...world.before(table.name), ...world.added(table.name)].map(keyOf)),
   )
   const found = values.filter((value) => keys.has(value)).length
   const sampled = worlds.some(({ save }) => cell(save.database.before, table.name)?.whole === false)
-  return sampled ? found > 0 || values.length === 0 : found >= values.length * MOSTLY
+  return sampled
+    ? found > 0 || values.length === 0
+    : found >= values.length * (hasWholeName ? LEAST_FOUND.byWholeName : LEAST_FOUND.byPart)
 }
 
 /** Whatever it is called, a column refers to the table in which its differing values find the rows that the requests named. */

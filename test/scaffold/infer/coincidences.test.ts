@@ -127,3 +127,32 @@ test("a blob in the actor's row is left for learning, though a template happens 
   expect(check.rule('settings')).toBeUndefined()
   expect(check.misses).toEqual([expect.stringMatching(/settings were changed \(blob\).*readback learn/)])
 })
+
+test('a recipient with no row yet gets one, though older rows point at notes that are gone', async () => {
+  const schema = `${tracker}
+    CREATE TABLE inbox (id INTEGER PRIMARY KEY, issue_id INTEGER, user_id INTEGER, note_id INTEGER, updated INTEGER);
+    ${fill('inbox', 10, 'n, (n + 1) / 2, 1 + 2 * (n % 2), n, 1700000000')}
+    DELETE FROM notes WHERE id <= 5`
+  const check = await app(
+    schema,
+    (sql, params, actor) => {
+      const issue = issueOf(sql, params)
+      const id = sql('INSERT INTO notes VALUES (NULL, ?, ?, 0, ?)', issue, Number(actor), params.text)
+      for (const user of [1, 3]) {
+        if (
+          !sql(
+            'UPDATE inbox SET updated = unixepoch() WHERE issue_id = ? AND user_id = ? RETURNING id',
+            issue,
+            user,
+          )
+        )
+          sql('INSERT INTO inbox VALUES (NULL, ?, ?, ?, unixepoch())', issue, user, id)
+      }
+    },
+    path,
+  )(...three((number) => ({ text: `Note ${'abc'[number - 1]}` })))
+  expect(await check.stops({ ...note, actor: '2' })).toEqual([])
+  expect(await check.verdict({ ...note, actor: '2', number: '3' }, 'DELETE FROM inbox WHERE id = 14')).toBe(
+    'REFUTED',
+  )
+})

@@ -1,6 +1,7 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { Row } from '../../model/value.js'
 import { groupBy } from '../server/catalog-parts.js'
+import { BATCH_ROWS } from '../server/limits.js'
 import type { Relation } from './catalog.js'
 import { type Connection, type Result, SAVEPOINT } from './connection.js'
 import type { Image } from './images.js'
@@ -19,7 +20,8 @@ export interface Lookout {
   readonly suspect: string
 }
 
-const BATCH = 2000
+/** A table with so many suspects is streamed. */
+const MANY = 2000
 
 export function lookouts(before: Image, after: Image): [before: Lookout, after: Lookout] {
   const born = `age(xmin) <= (SELECT age('${before.visibility.xmin}'::xid))`
@@ -44,11 +46,11 @@ export async function survey(
   { own, suspect }: Lookout,
   relations: readonly Relation[],
 ): Promise<Map<Relation, Finding<Addresses>>> {
-  const passes = relations.map((one) => [one, `${addressQuery(one, suspect)} LIMIT ${BATCH}`] as const)
+  const passes = relations.map((one) => [one, `${addressQuery(one, suspect)} LIMIT ${MANY}`] as const)
   const found = new Map<Relation, Finding<Addresses>>()
   for (const [relation, result] of await readMany(own, passes)) {
     if (result instanceof UnreadableError) found.set(relation, result)
-    else found.set(relation, result.rows.length < BATCH ? result.rows : 'many')
+    else found.set(relation, result.rows.length < MANY ? result.rows : 'many')
   }
   return found
 }
@@ -88,7 +90,7 @@ function unshared(suspects: Addresses, seen: Addresses): Selection {
 }
 
 async function* allSuspects({ own, suspect }: Lookout, relation: Relation): AsyncGenerator<Addresses> {
-  const fetch = `FETCH ${BATCH} FROM suspects`
+  const fetch = `FETCH ${BATCH_ROWS} FROM suspects`
   try {
     const [, , storage, first] = await own.run([
       SAVEPOINT,

@@ -1,10 +1,19 @@
 import type { ChangeKind, Overflow, RowChange } from '../../model/observation.js'
+import type { Comparison } from './compare-values.js'
+import type { Pair } from './pair-rows.js'
 
 const MAX_ROWS = 10_000
 const MAX_CHARS = 32 * 1024 * 1024
 
+interface Listed extends Pair {
+  readonly kind: ChangeKind
+  readonly chars: number
+  /** The change, or what builds it from the lines. */
+  readonly source: RowChange | Comparison
+}
+
 interface Share {
-  readonly listed: { readonly change: RowChange; readonly chars: number }[]
+  readonly listed: Listed[]
   readonly unlisted: Record<ChangeKind, number>
   chars: number
 }
@@ -17,39 +26,53 @@ export class ChangeList {
 
   /** `chars` is the size of the change's values as text. */
   add(change: RowChange, chars: number): void {
-    const share = this.#shares.get(change.table) ?? {
+    this.#list(change.table, { kind: change.change, chars, source: change })
+  }
+
+  /** Keeps the lines alone. In a flood most give way later, and as rows they would swell the heap. */
+  addPair(table: string, { before, after }: Pair, source: Comparison): void {
+    const kind = before === undefined ? 'added' : after === undefined ? 'removed' : 'changed'
+    if (this.#countIfUnlisted(table, kind)) return
+    this.#list(table, { kind, chars: (before?.length ?? 0) + (after?.length ?? 0), source, before, after })
+  }
+
+  /** Builds them anew at each call. */
+  get changes(): RowChange[] {
+    return [...this.#shares.values()].flatMap(({ listed }) =>
+      listed.map((item) => ('describe' in item.source ? item.source.describe(item) : item.source)),
+    )
+  }
+
+  get overflow(): Overflow[] {
+    const counts = [...this.#shares].map(([table, { unlisted }]) => ({ table, ...unlisted }))
+    return counts.filter(({ added, changed, removed }) => added + changed + removed > 0)
+  }
+
+  #list(table: string, item: Listed): void {
+    const share = this.#shares.get(table) ?? {
       listed: [],
       unlisted: { added: 0, changed: 0, removed: 0 },
       chars: 0,
     }
-    this.#shares.set(change.table, share)
-    share.listed.push({ change, chars })
-    share.chars += chars
-    this.#chars += chars
+    this.#shares.set(table, share)
+    share.listed.push(item)
+    share.chars += item.chars
+    this.#chars += item.chars
     this.#rows++
     while (this.#rows > MAX_ROWS) if (!this.#unlist(({ listed }) => listed.length)) break
     while (this.#chars > MAX_CHARS) if (!this.#unlist(({ chars }) => chars)) break
   }
 
   /**
-   * Counts a change that `add` would drop at once, and says whether it was one. The caller then need not
-   * build it: the runtime expects such objects to last, and a million of them would swell the heap.
+   * Counts a change that would be dropped at once, and says whether it was one. It then needs no item: the
+   * runtime expects items to last, and a million of them would swell the heap.
    */
-  countIfUnlisted(table: string, change: ChangeKind): boolean {
+  #countIfUnlisted(table: string, kind: ChangeKind): boolean {
     const share = this.#shares.get(table)
     if (!share || this.#rows < MAX_ROWS) return false
     for (const other of this.#shares.values()) if (other.listed.length > share.listed.length) return false
-    share.unlisted[change]++
+    share.unlisted[kind]++
     return true
-  }
-
-  get changes(): RowChange[] {
-    return [...this.#shares.values()].flatMap(({ listed }) => listed.map(({ change }) => change))
-  }
-
-  get overflow(): Overflow[] {
-    const counts = [...this.#shares].map(([table, { unlisted }]) => ({ table, ...unlisted }))
-    return counts.filter(({ added, changed, removed }) => added + changed + removed > 0)
   }
 
   #unlist(size: (share: Share) => number): boolean {
@@ -59,7 +82,7 @@ export class ChangeList {
     }
     const last = largest?.listed.pop()
     if (!largest || !last) return false
-    largest.unlisted[last.change.change]++
+    largest.unlisted[last.kind]++
     largest.chars -= last.chars
     this.#chars -= last.chars
     this.#rows--

@@ -74,11 +74,7 @@ export async function compareTable(
     own ? spill.chunks(own.part, alike ? other?.part : undefined) : []
   const gone = candidates(unmatched(old, now), (line) => comparison.before(line))
   const come = candidates(unmatched(now, old), (line) => comparison.after(line))
-  for await (const pair of pairRows(spill, gone, come)) {
-    const kind = pair.before === undefined ? 'added' : pair.after === undefined ? 'removed' : 'changed'
-    if (list.countIfUnlisted(is.name, kind)) continue
-    list.add(comparison.describe(pair), (pair.before?.length ?? 0) + (pair.after?.length ?? 0))
-  }
+  for await (const pair of pairRows(spill, gone, come)) list.addPair(is.name, pair, comparison)
   return true
 }
 

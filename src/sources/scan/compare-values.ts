@@ -9,6 +9,7 @@ import type { Spill } from './spill.js'
 export interface Comparison {
   before(line: string): Candidate
   after(line: string): Candidate
+  /** It works after the spill is closed too. */
   describe(pair: Pair): RowChange
 }
 

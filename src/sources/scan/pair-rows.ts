@@ -39,7 +39,10 @@ export async function* pairRows(
     const row = found as NonNullable<typeof waiting>
     for (let left = Math.abs(row.net); left > 0; left--) {
       if (waiting?.identity === row.identity && waiting.net * row.net < 0) {
-        yield { ...sideOf(waiting), ...sideOf(row) }
+        // Spreading two sides into one would leave garbage in the old heap for each pair.
+        yield row.net > 0
+          ? { before: waiting.line, after: row.line }
+          : { before: row.line, after: waiting.line }
         waiting = undefined
       } else {
         if (waiting) yield sideOf(waiting)

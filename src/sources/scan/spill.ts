@@ -15,7 +15,7 @@ export interface Chunk {
 
 // Nothing here outlives the process, so there is no journal, and one transaction that never commits.
 const SETUP = `
-  PRAGMA page_size = 16384; PRAGMA cache_size = -8000;
+  PRAGMA page_size = 16384; PRAGMA cache_size = -4000;
   PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
   BEGIN;
   CREATE TABLE chunks (id INTEGER PRIMARY KEY, part INTEGER, digest TEXT, body TEXT);

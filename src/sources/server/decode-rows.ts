@@ -1,5 +1,6 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { Row, Value } from '../../model/value.js'
+import { rowMaker } from '../scan/row-line.js'
 
 export interface Decoder<Raw> {
   readonly name: string
@@ -16,11 +17,12 @@ export function decodeRows<Raw>(
       throw new UnreadableError(`the query returns two columns named "${name}": give each an alias`)
     names.add(name)
   }
+  const toRow = rowMaker([...names])
   return rows.map((row) =>
-    Object.fromEntries(
-      columns.map(({ name, decode }, index) => {
+    toRow(
+      columns.map(({ decode }, index) => {
         const raw = row[index] ?? null
-        return [name, raw === null ? null : decode(raw)]
+        return raw === null ? null : decode(raw)
       }),
     ),
   )

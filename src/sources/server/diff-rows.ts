@@ -5,6 +5,7 @@ import type { ChangeList } from '../scan/change-list.js'
 import { commonColumns, compareValues, wholeRow } from '../scan/compare-values.js'
 import { type Candidate, pairRows } from '../scan/pair-rows.js'
 import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from '../scan/row-line.js'
+import { BATCH_ROWS } from './limits.js'
 
 /** Candidate rows from one image. Each stored row comes at most once. */
 export interface Side {
@@ -12,8 +13,9 @@ export interface Side {
   readonly rows: AsyncIterable<readonly Row[]> | Iterable<readonly Row[]>
 }
 
-/** Beyond this, rows are paired on disk. */
+/** Beyond either, rows are paired on disk. */
 const MEMORY_CHARS = 2 * 1024 * 1024
+const MEMORY_ROWS = 2000
 
 /**
  * Lists what a scan would, given every row that moved and any number that did not, on both sides or
@@ -35,9 +37,7 @@ export async function diffRows(before: Side, after: Side, list: ChangeList): Pro
       candidates(old.lines, gone, (line) => comparison.before(line)),
       candidates(now.lines, come, (line) => comparison.after(line)),
     )
-    for await (const pair of pairs) {
-      list.add(comparison.describe(pair), (pair.before?.length ?? 0) + (pair.after?.length ?? 0))
-    }
+    for await (const pair of pairs) list.addPair(after.table.name, pair, comparison)
   } catch (error) {
     throw asUnreadable(error)
   } finally {
@@ -53,7 +53,7 @@ async function* linesOf({ table, rows }: Side): AsyncGenerator<string[]> {
 
 async function takeSome(batches: AsyncGenerator<string[]>): Promise<{ lines: string[]; all: boolean }> {
   const lines: string[] = []
-  for (let chars = 0; chars < MEMORY_CHARS; ) {
+  for (let chars = 0; chars < MEMORY_CHARS && lines.length <= MEMORY_ROWS; ) {
     const batch = await batches.next()
     if (batch.done) return { lines, all: true }
     for (const line of batch.value) {
@@ -64,12 +64,13 @@ async function takeSome(batches: AsyncGenerator<string[]>): Promise<{ lines: str
   return { lines, all: false }
 }
 
+/** Empties `first`, so that its lines do not outlast their turn. */
 async function* candidates(
-  first: readonly string[],
+  first: string[],
   rest: AsyncIterable<string[]>,
   toCandidate: (line: string) => Candidate,
 ): AsyncGenerator<Candidate[]> {
-  yield first.map(toCandidate)
+  while (first.length > 0) yield first.splice(0, BATCH_ROWS).map(toCandidate)
   for await (const lines of rest) yield lines.map(toCandidate)
 }
 

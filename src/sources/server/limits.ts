@@ -10,7 +10,8 @@ export const GRACE_MS = 1000
 /** A held snapshot keeps the server from clearing out old row versions. */
 export const HOLD_MS = 600_000
 
-export const BATCH_ROWS = 2000
+/** The rows of a larger batch outlive the young heap, and then pile up as garbage in the old one. */
+export const BATCH_ROWS = 500
 export const BATCH_BYTES = 2_000_000
 
 /** Waits for `work`, but calls `giveUp` and throws after `ms`. A stalled server cannot time itself out. */

@@ -1,11 +1,12 @@
 import { breathe } from '../scan/breathe.js'
-import { BtreePage, type Rowid } from './btree-page.js'
+import { BtreePage } from './btree-page.js'
+import { RowidList } from './rowid-list.js'
 import type { Pages } from './walk-tree.js'
 
 /** The rows of a table that may differ between two states, for each state in which they exist. */
 export interface MovedRowids {
-  readonly before: readonly Rowid[]
-  readonly after: readonly Rowid[]
+  readonly before: RowidList
+  readonly after: RowidList
 }
 
 /** Steps through the cells of some leaves. `leaf` is undefined after the last. */
@@ -47,8 +48,7 @@ export async function movedRowids(
   changedChains: ReadonlySet<number>,
 ): Promise<MovedRowids> {
   const [old, now] = [new Cells(oldPages, oldLeaves), new Cells(newPages, newLeaves)]
-  const before: Rowid[] = []
-  const after: Rowid[] = []
+  const [before, after] = [new RowidList(), new RowidList()]
   for (let steps = 1; old.leaf || now.leaf; steps++) {
     const was = old.leaf && !(now.leaf && now.leaf.rowid < old.leaf.rowid) ? old.leaf : undefined
     const is = now.leaf && !(old.leaf && old.leaf.rowid < now.leaf.rowid) ? now.leaf : undefined

@@ -3,7 +3,7 @@ import { UnreadableError } from '../../model/errors.js'
 import type { Table } from '../../model/schema.js'
 import type { Row, Value } from '../../model/value.js'
 import { columnNames, rowMaker } from '../scan/row-line.js'
-import type { Rowid } from './btree-page.js'
+import type { RowidList } from './rowid-list.js'
 import { fromHexText, fromStored, hexText, mayBeLossy, quote, type Stored } from './values.js'
 
 /** A connection to a private copy. */
@@ -21,7 +21,8 @@ export interface Filter {
 type Query = Sqlite.Statement<Stored[], Stored[]>
 
 const EVERY_ROW: Filter = { sql: 'NOT INDEXED', params: [] }
-const BATCH_ROWS = 500
+/** If the runtime finds most rows alive at one collection, it puts all later ones in the old heap. */
+const BATCH_ROWS = 32
 const BATCH_BYTES = 1 << 20
 const MAX_PREPARED = 256
 const prepared = new WeakMap<Sqlite.Database, Map<string, Query>>()
@@ -84,7 +85,7 @@ export function* selectByRowid(
   { db, encoding }: Reader,
   table: Table,
   name: string,
-  rowids: readonly Rowid[],
+  rowids: RowidList,
 ): Generator<Value[]> {
   if (rowids.length === 0) return
   const quick = query(db, table, quote, `WHERE ${name} = ?`)

@@ -3,37 +3,49 @@ import type { Row } from '../../../model/value.js'
 import type { ChangeList } from '../../scan/change-list.js'
 import { compareTable } from '../../scan/compare-images.js'
 import { type StoredTable, storeTable } from '../../scan/image.js'
-import { lineReader } from '../../scan/row-line.js'
+import { columnNames, lineReader, textOfColumns } from '../../scan/row-line.js'
 import type { Spill } from '../../scan/spill.js'
 import { diffRows, type Side } from '../../server/diff-rows.js'
+import { BATCH_ROWS } from '../../server/limits.js'
 
 type Batches = AsyncIterable<readonly Row[]>
 
+interface Lines {
+  readonly table: Table
+  readonly lines: readonly string[]
+}
+
 const MEMORY_CHARS = 2 * 1024 * 1024
+const LINE_OVERHEAD = 64
 
 /** Rows by table: in memory while they are few, and otherwise in a private file. */
 export class KeptRows {
-  readonly #inMemory = new Map<string, readonly Row[]>()
+  /** As lines: once many rows have lasted, the runtime puts all later ones in the old heap, as garbage. */
+  readonly #inMemory = new Map<string, readonly Lines[]>()
   readonly #onDisk = new Map<string, StoredTable>()
   #chars = 0
   #spill: Spill | undefined
 
   async add(table: Table, batches: Batches): Promise<void> {
     const source = batches[Symbol.asyncIterator]()
-    const taken: Row[] = []
+    const columns = columnNames(table)
+    const taken: string[] = []
     try {
       while (!this.#onDisk.has(table.name)) {
         const batch = await source.next()
         if (batch.done) {
-          this.#inMemory.set(table.name, [...(this.#inMemory.get(table.name) ?? []), ...taken])
+          this.#inMemory.set(table.name, [...(this.#inMemory.get(table.name) ?? []), { table, lines: taken }])
           return
         }
-        taken.push(...batch.value)
-        this.#chars += JSON.stringify(batch.value).length
+        for (const row of batch.value) {
+          const line = textOfColumns(row, columns)
+          taken.push(line)
+          this.#chars += line.length + LINE_OVERHEAD
+        }
         if (this.#chars > MEMORY_CHARS) break
       }
       const rest = { [Symbol.asyncIterator]: () => source }
-      const stored = await this.#store(table, joined(this.rows(table), [taken], rest))
+      const stored = await this.#store(table, joined(this.rows(table), parsed({ table, lines: taken }), rest))
       const earlier = this.#onDisk.get(table.name)
       this.#onDisk.set(table.name, stored)
       this.#inMemory.delete(table.name)
@@ -44,7 +56,7 @@ export class KeptRows {
   }
 
   async *rows(table: Table): AsyncGenerator<readonly Row[]> {
-    yield this.#inMemory.get(table.name) ?? []
+    for (const kept of this.#inMemory.get(table.name) ?? []) yield* parsed(kept)
     const stored = this.#onDisk.get(table.name)
     if (!stored || !this.#spill) return
     const toRow = lineReader(table)
@@ -72,6 +84,11 @@ export class KeptRows {
       throw asUnreadable(error)
     }
   }
+}
+
+function* parsed({ table, lines }: Lines): Generator<Row[]> {
+  const toRow = lineReader(table)
+  for (let at = 0; at < lines.length; at += BATCH_ROWS) yield lines.slice(at, at + BATCH_ROWS).map(toRow)
 }
 
 export async function* joined(

@@ -75,11 +75,17 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
   }
 }
 
-export function stepOf({ by, times }: Of<'step'>, scope: Scope, own: RowPair): Decimal {
-  const [amount, ...others] = times ? valuesOf(times, scope, own) : ['1']
-  const [step, factor] = [parseDecimal(by), parseDecimal(textOf(amount ?? ''))]
-  if (!step || !factor || others.length > 0) throw new Undecided('the size of a step is not one number')
-  return multiply(step, factor)
+/** Of several sizes that the step may have, the one by which the cell moved, else the first. */
+export function stepOf({ by, times }: Of<'step'>, column: string, scope: Scope, own: RowPair): Decimal {
+  const step = parseDecimal(by)
+  const sizes = (times ? valuesOf(times, scope, own) : ['1']).map((amount) => {
+    const factor = parseDecimal(textOf(amount ?? ''))
+    return step && factor && multiply(step, factor)
+  })
+  const size = sizes.find((one) => sameDecimal(one, movedBy(own, column))) ?? sizes[0]
+  if (!size || (sizes.length > 1 && times?.is !== 'one_of'))
+    throw new Undecided('the size of a step is not one number')
+  return size
 }
 
 function distinct(values: readonly Value[]): Value[] {
@@ -188,7 +194,7 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
     case 'clock':
       return isClock(stored, expression, scope.window)
     case 'step':
-      return sameDecimal(movedBy(row, column), stepOf(expression, scope, row))
+      return sameDecimal(movedBy(row, column), stepOf(expression, column, scope, row))
     default: {
       const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
       const value = stored === undefined && absentIsNull ? null : stored

@@ -27,7 +27,7 @@ export function fitColumns(
   const steps = new Map<string, Decimal>()
   for (const [column, expression] of Object.entries(columns)) {
     if (expression.is !== 'step') continue
-    const [step, left] = [stepOf(expression, scope, entry.change), unclaimedStep(entry, column)]
+    const [step, left] = [stepOf(expression, column, scope, entry.change), unclaimedStep(entry, column)]
     const counted = entry.claims.some((claim) => claim.write === trial.index && claim.steps?.has(column))
     if (counted || (expression.optional && left?.digits === 0n)) continue
     if (left && hasRoom(trial, store, entry, step, left)) steps.set(column, step)

@@ -51,6 +51,10 @@ function loosenessOf(name: string, selectors: readonly Selector[], count: Count 
   const found = terms
     .filter(([, { is }]) => is === 'any')
     .map(([column]) => `${name}.${column} may take any value`)
+  for (const [column, expression] of terms) {
+    if (expression.is === 'step' && expression.times?.is === 'one_of')
+      found.push(`${name}.${column} may step by any of a few sizes`)
+  }
   if (count?.kind !== 'range') return found
   if (count.min < count.max) found.push(`${name} may have ${count.min} to ${count.max} rows`)
   if (count.oncePer !== undefined && !terms.some(([column]) => column === count.oncePer)) {

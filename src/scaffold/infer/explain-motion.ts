@@ -74,5 +74,13 @@ export function explainStep(question: Question, amounts: readonly Source[]): Exp
     ),
   )
   const byAmount = new Set(moves).size > 1 || !STEPS.includes(moves[0] ?? '')
-  return (byAmount ? scaled : fixed).find(({ holds }) => samples.every(holds))
+  const found = (byAmount ? scaled : fixed).find(({ holds }) => samples.every(holds))
+  if (found || !moves.every((move) => STEPS.includes(move ?? ''))) return found
+  // A version that goes up once or twice, as the app saves the row once or twice, is still no free value.
+  const sizes = fixed.filter(({ holds }) => samples.some(holds))
+  return {
+    spelled: { step: 1, times: { one_of: STEPS.filter((step) => moves.includes(step)) } },
+    kind: 'step',
+    holds: (sample) => sizes.some(({ holds }) => holds(sample)),
+  }
 }

@@ -156,3 +156,24 @@ test('a recipient with no row yet gets one, though older rows point at notes tha
     'REFUTED',
   )
 })
+
+test('a counter that steps by one or by two is not left open', async () => {
+  const save = (sql, { id, title }) =>
+    sql(
+      "UPDATE issues SET num_notes = num_notes + iif(title LIKE 'Seeded%', 2, 1), title = ? WHERE id = ?",
+      title,
+      id,
+    )
+  const check = await app(tracker, save, { id: 'issues' })(
+    { id: '1', title: 'One' },
+    { id: '2', title: 'Two' },
+    { id: '1', title: 'Again' },
+  )
+  expect([
+    await check.stops({ id: '3', title: 'Three' }),
+    await check.stops({ id: '3', title: 'Anew' }),
+  ]).toEqual([[], []])
+  expect(
+    await check.verdict({ id: '4', title: 'Four' }, 'UPDATE issues SET num_notes = 3 WHERE id = 4'),
+  ).toBe('REFUTED')
+})

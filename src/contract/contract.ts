@@ -1,6 +1,7 @@
-import type { Shape } from '../model/judgment.js'
 import type { ChangeKind } from '../model/observation.js'
 import type { Expression, Selector } from './expression.js'
+import type { Learned } from './learned.js'
+import type { Connection, Surface } from './surface.js'
 
 /** The one model that every spelling of `verify.yaml` becomes, with all defaults filled in. */
 export interface Contract {
@@ -31,56 +32,6 @@ export interface Mention {
   readonly column?: string
   readonly line: number
 }
-
-export interface Connection {
-  /** `sqlite:PATH`, `postgres://…` or `mysql://…`. It may hold a password: never print it. */
-  readonly url: string
-  /** The environment variable that holds the password. */
-  readonly passwordEnv?: string
-}
-
-interface SurfaceBase {
-  readonly timeoutS: number
-  readonly dropFields: readonly string[]
-}
-
-export type Auth =
-  | { readonly kind: 'bearer' | 'basic'; readonly env: string }
-  | { readonly kind: 'header'; readonly header: string; readonly env: string }
-
-export interface RestSurface extends SurfaceBase {
-  readonly kind: 'rest'
-  readonly baseUrl: string
-  readonly recordsPath: string
-  /** Null for a bare array. */
-  readonly recordsKey: string | null
-  readonly pathParams: Selector
-  readonly auth?: Auth
-  readonly nextPath?: string
-  readonly totalPath?: string
-  /** The file declares that the reply is the whole list. */
-  readonly complete: boolean
-}
-
-export interface FhirSurface extends SurfaceBase {
-  readonly kind: 'fhir'
-  readonly baseUrl: string
-  readonly resourceType: string
-  readonly searchParams: Selector
-  readonly accessTokenEnv?: string
-  readonly accessToken?: string
-  readonly verifyTls: boolean
-  readonly fieldPaths: Readonly<Record<string, string>>
-}
-
-export interface SqlSurface extends SurfaceBase {
-  readonly kind: 'sql'
-  readonly connection: Connection
-  readonly query: string
-  readonly queryParams: Selector
-}
-
-export type Surface = RestSurface | FhirSurface | SqlSurface
 
 export type CaptureMethod = 'auto' | 'scan' | 'log'
 
@@ -195,24 +146,4 @@ export interface SideRecord {
   readonly ofSurface: string
   readonly ofField: string
   readonly count: number
-}
-
-export interface Excuse {
-  readonly table: string
-  readonly columns: readonly string[]
-  readonly change: 'changed' | 'added'
-  readonly relation: 'target' | 'actor_row'
-  /** For `actor_row`: `actor_column` and `actor_columns` together. All must hold the actor. */
-  readonly actorColumns: readonly string[]
-  /** For `target`: the related rule whose rows it covers, in place of the effects' rows. */
-  readonly rule?: string
-  readonly shapes: Readonly<Record<string, Shape>>
-  readonly maxRows?: number
-}
-
-export interface Learned {
-  readonly excuses: readonly Excuse[]
-  readonly proposalSha256: string
-  readonly approvedBy: string
-  readonly approvedAt: string
 }

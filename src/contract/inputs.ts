@@ -1,6 +1,7 @@
 import { InputError } from '../model/errors.js'
 import { cell, type Params } from '../model/value.js'
-import type { Contract, Count, Effect, Surface } from './contract.js'
+import type { Contract, Count, Effect } from './contract.js'
+import type { Surface } from './surface.js'
 import { type Expression, within } from './expression.js'
 import { nearestName } from './nearest-name.js'
 

@@ -1,7 +1,7 @@
 import { InputError } from '../model/errors.js'
-import type { Connection } from './contract.js'
+import type { Connection } from './surface.js'
 import { normaliseDatabaseUrl } from './database-url.js'
-import type { ConnectionKeys } from './file-schema.js'
+import type { ConnectionKeys } from './verifier-schema.js'
 import type { YamlNode } from './yaml-node.js'
 
 export function readConnection(node: YamlNode, keys: ConnectionKeys): Connection {

@@ -1,5 +1,6 @@
-import type { Excuse, Learned, RelatedRule } from './contract.js'
-import type { ExcuseKeys, LearnedKeys } from './file-schema.js'
+import type { RelatedRule } from './contract.js'
+import type { Excuse, Learned } from './learned.js'
+import type { ExcuseKeys, LearnedKeys } from './learned-schema.js'
 import { suggest } from './nearest-name.js'
 import type { Scope } from './scope.js'
 import type { YamlNode } from './yaml-node.js'

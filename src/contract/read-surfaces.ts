@@ -1,6 +1,6 @@
-import type { Auth, Surface } from './contract.js'
+import type { Auth, Surface } from './surface.js'
 import type { Selector } from './expression.js'
-import type { SurfaceKeys, VerifierKeys } from './file-schema.js'
+import type { SurfaceKeys, VerifierKeys } from './verifier-schema.js'
 import { readQuery } from './query-guard.js'
 import { readConnection } from './read-connection.js'
 import { readSelector } from './read-expression.js'

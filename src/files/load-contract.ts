@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import type { Connection, Contract } from '../contract/contract.js'
+import type { Contract } from '../contract/contract.js'
+import type { Connection } from '../contract/surface.js'
 import { type ParseOptions, parseContract } from '../contract/parse-contract.js'
 import { InputError } from '../model/errors.js'
 import { readJournal, replacedEarly } from './approval-journal.js'

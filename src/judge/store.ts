@@ -1,4 +1,4 @@
-import type { Surface } from '../contract/contract.js'
+import type { Surface } from '../contract/surface.js'
 import type { KeyedRead } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import type { Row } from '../model/value.js'

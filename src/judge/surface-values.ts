@@ -1,4 +1,4 @@
-import type { Surface } from '../contract/contract.js'
+import type { Surface } from '../contract/surface.js'
 import type { Selector } from '../contract/expression.js'
 import type { Params, Value } from '../model/value.js'
 import { valuesOf } from './evaluate.js'

@@ -1,4 +1,4 @@
-import type { Excuse } from '../contract/contract.js'
+import type { Excuse } from '../contract/learned.js'
 import { sortedJson } from '../model/json.js'
 import { cell } from '../model/value.js'
 import { actorColumnsOf, type WrittenExcuse } from '../report/proposal-format.js'

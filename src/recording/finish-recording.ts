@@ -8,7 +8,7 @@ import type { RecordedEvent, RecordedExchange, Recording, RecordingMeta } from '
 import { redactText } from './redact.js'
 import { requestOf, valuesSent } from './request-of.js'
 import { saveRecording } from './save-recording.js'
-import { isCredential } from './secret-names.js'
+import { isCredential } from '../model/secret-names.js'
 import { SECRET, Secrets } from './secrets.js'
 
 /** What every recorder takes. */

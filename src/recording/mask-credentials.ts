@@ -13,7 +13,7 @@ import {
 } from '../model/value.js'
 import { textKey } from './cell-key.js'
 import type { RecordedDatabase, RecordedTable } from './recording.js'
-import { isCredential, looksRandom, wordsOf } from './secret-names.js'
+import { isCredential, looksRandom, wordsOf } from '../model/secret-names.js'
 
 /** Tables whose columns have plain names, such as `key` and `data`, and hold credentials all the same. */
 const CREDENTIAL_TABLE = /(^| )(sessions?|tokens?|secrets?|api keys?|authtoken)$/

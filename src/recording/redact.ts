@@ -1,7 +1,7 @@
 import type { RecordedExchange } from './recording.js'
 import { mapJsonLeaves } from './redact-json.js'
 import { unescaped } from './request-of.js'
-import { isCredential, looksRandom } from './secret-names.js'
+import { isCredential, looksRandom } from '../model/secret-names.js'
 import { SECRET, type Secrets } from './secrets.js'
 
 const JSON_START = /^\s*(\{\s*"|\[\s*["{[])/

@@ -1,5 +1,5 @@
 import { unescaped } from './request-of.js'
-import { isCredential, looksRandom, signsIn } from './secret-names.js'
+import { isCredential, looksRandom, signsIn } from '../model/secret-names.js'
 
 export const SECRET = '<secret>'
 

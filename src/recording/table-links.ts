@@ -1,5 +1,5 @@
 import type { Table } from '../model/schema.js'
-import { wordsOf } from './secret-names.js'
+import { wordsOf } from '../model/secret-names.js'
 
 export interface ColumnAt {
   readonly table: Table

@@ -1,5 +1,5 @@
 import { cell, isList, type Param, type Params } from '../model/value.js'
-import { looksRandom, wordsOf } from '../recording/secret-names.js'
+import { looksRandom, wordsOf } from '../model/secret-names.js'
 import type { Slot } from './bundle.js'
 import { holdsSecret } from './credentials.js'
 import { type Field, fieldsOf, lastPart, type RequestParts, textsOf } from './request-fields.js'

@@ -1,4 +1,4 @@
-import type { Connection } from '../contract/contract.js'
+import type { Connection } from '../contract/surface.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import type { Gap, RowChange } from '../model/observation.js'
 import type { Table } from '../model/schema.js'

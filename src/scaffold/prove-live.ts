@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import type { Contract, Surface } from '../contract/contract.js'
+import type { Contract } from '../contract/contract.js'
+import type { Surface } from '../contract/surface.js'
 import { type Fixture, type FixtureName, type Intended, startFixture } from '../fixtures/start-fixture.js'
 import { InputError } from '../model/errors.js'
 import { cell, type Params, type Row, textOf } from '../model/value.js'

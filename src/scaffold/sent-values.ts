@@ -1,6 +1,6 @@
 import type { SentRequest } from '../model/request.js'
 import { isList, type Param, textOf, type Value } from '../model/value.js'
-import { isCredential } from '../recording/secret-names.js'
+import { isCredential } from '../model/secret-names.js'
 
 export interface SentField {
   readonly from: 'body' | 'query'

@@ -1,7 +1,7 @@
 import type { ParamSource } from '../contract/route.js'
 import { InputError } from '../model/errors.js'
 import { cell, isList, type Param, type Params, textOf, type Value } from '../model/value.js'
-import { looksRandom } from '../recording/secret-names.js'
+import { looksRandom } from '../model/secret-names.js'
 import { paramNames } from './field-names.js'
 import type { Demonstration } from './find-save.js'
 import { differentKinds, type PathShape, pathShape, type Sent } from './path-shape.js'

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
-import type { Connection } from '../contract/contract.js'
+import type { Connection } from '../contract/surface.js'
 import type { Diagnosis } from '../model/diagnosis.js'
 import { InputError } from '../model/errors.js'
 import type { Row, Value } from '../model/value.js'

@@ -1,4 +1,4 @@
-import type { SqlSurface, Surface } from '../contract/contract.js'
+import type { SqlSurface, Surface } from '../contract/surface.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import type { Rows } from '../model/observation.js'
 import { cell, type Row, textOf, type Value } from '../model/value.js'

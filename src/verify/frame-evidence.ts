@@ -1,4 +1,5 @@
-import type { Contract, DatabaseFrame, Excuse, Learned } from '../contract/contract.js'
+import type { Contract, DatabaseFrame } from '../contract/contract.js'
+import type { Excuse, Learned } from '../contract/learned.js'
 import { digestOf } from '../model/digest.js'
 import type { FrameStatus, Move, OtherMove, Shape } from '../model/judgment.js'
 import type { ChangeKind, Method } from '../model/observation.js'

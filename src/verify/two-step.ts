@@ -1,5 +1,6 @@
 import { namedTables } from '../contract/check-mentions.js'
-import type { Contract, Surface } from '../contract/contract.js'
+import type { Contract } from '../contract/contract.js'
+import type { Surface } from '../contract/surface.js'
 import { redactUrl } from '../contract/database-url.js'
 import { removeOutput } from '../files/write-atomic.js'
 import type { Write } from '../judge/judge.js'

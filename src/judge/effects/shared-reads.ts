@@ -1,4 +1,5 @@
-import type { Contract, Surface } from '../../contract/contract.js'
+import type { Contract } from '../../contract/contract.js'
+import type { Surface } from '../../contract/surface.js'
 import { rowFingerprint } from '../../model/value.js'
 import type { Entry } from '../ledger.js'
 import type { Store } from '../store.js'

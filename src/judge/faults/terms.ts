@@ -1,4 +1,5 @@
-import type { Effect, Surface } from '../../contract/contract.js'
+import type { Effect } from '../../contract/contract.js'
+import type { Surface } from '../../contract/surface.js'
 import { type Expression, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
 import type { OwnedMove, Place, Scene } from './fault.js'

@@ -1,4 +1,4 @@
-import type { Excuse } from '../../contract/contract.js'
+import type { Excuse } from '../../contract/learned.js'
 import { cell } from '../../model/value.js'
 import type { Entry } from '../ledger.js'
 import type { Trial } from '../trial.js'

@@ -1,6 +1,6 @@
 import { isList, type Param, type Params, textOf } from '../../model/value.js'
 import type { RecordedEvent } from '../recording.js'
-import { isCredential } from '../secret-names.js'
+import { isCredential } from '../../model/secret-names.js'
 import type { PageAction } from './listen-script.js'
 
 /** An action, and when it reached the recorder, in seconds. */

@@ -1,4 +1,4 @@
-import type { RestSurface } from '../../contract/contract.js'
+import type { RestSurface } from '../../contract/surface.js'
 import { UnreadableError } from '../../model/errors.js'
 import { isJsonObject, parseExactJson, toRow, toValue } from '../../model/json.js'
 import type { Row, Value } from '../../model/value.js'

@@ -1,4 +1,4 @@
-import type { FhirSurface } from '../../contract/contract.js'
+import type { FhirSurface } from '../../contract/surface.js'
 import type { Row, Value } from '../../model/value.js'
 import { credentialsIn, parseBaseUrl } from '../http/address.js'
 import { Client } from '../http/client.js'

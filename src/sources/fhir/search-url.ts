@@ -1,4 +1,4 @@
-import type { FhirSurface } from '../../contract/contract.js'
+import type { FhirSurface } from '../../contract/surface.js'
 import { type Expression, within } from '../../contract/expression.js'
 import { UnreadableError } from '../../model/errors.js'
 import { cell, textOf, type Value } from '../../model/value.js'

@@ -1,4 +1,4 @@
-import type { Auth, RestSurface } from '../../contract/contract.js'
+import type { Auth, RestSurface } from '../../contract/surface.js'
 import { PATH_SLOT } from '../../contract/read-surfaces.js'
 import { UnreadableError } from '../../model/errors.js'
 import { toRow } from '../../model/json.js'

@@ -1,0 +1,99 @@
+import { z } from 'zod'
+import { name, selectorSchema } from './expression-schema.js'
+import { method, names, positiveSeconds, variable } from './value-schemas.js'
+import { flag, numeric } from './yaml-schema.js'
+
+const anyVerifier = {
+  timeout_s: positiveSeconds.optional(),
+  poll_interval_s: positiveSeconds.optional(),
+  evidence_redact_fields: names.nullish(),
+  evidence_keep_fields: names.nullish(),
+  session: z.unknown().optional(),
+}
+const anySurface = { ...anyVerifier, records_drop_fields: names.default([]) }
+
+export const connection = z.strictObject({
+  url: name.optional(),
+  password_env: variable.optional(),
+  sqlite_database: name.nullish(),
+  sql_driver: z.enum(['pymysql', 'mariadb', 'psycopg', 'psycopg2']).nullish(),
+  sql_connect_args: z
+    .strictObject({
+      host: name.optional(),
+      port: numeric(z.number().int().min(1).max(65_535)).optional(),
+      unix_socket: name.optional(),
+      user: name.optional(),
+      password: z.string().optional(),
+      database: name.optional(),
+      dbname: name.optional(),
+      db: name.optional(),
+      sslmode: name.optional(),
+      charset: name.optional(),
+    })
+    .optional(),
+  sql_password_env: variable.nullish(),
+})
+
+const rest = z.strictObject({
+  kind: z.literal('rest'),
+  base_url: name,
+  records_path: z.string().default('/api/db'),
+  records_key: name.nullable().default('records'),
+  path_params: selectorSchema.optional(),
+  auth: z
+    .strictObject({
+      bearer_env: variable.nullish(),
+      basic_env: variable.nullish(),
+      header: z
+        .string()
+        .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'the name of a header')
+        .nullish(),
+      value_env: variable.nullish(),
+    })
+    .nullish(),
+  records_next_path: name.nullish(),
+  records_total_path: name.nullish(),
+  records_complete: flag.default(false),
+  ...anySurface,
+})
+
+const fhir = z.strictObject({
+  kind: z.literal('fhir'),
+  base_url: name,
+  resource_type: name.default('Observation'),
+  search_params: selectorSchema.optional(),
+  search_param_exprs: selectorSchema.optional(),
+  access_token_env: variable.nullish(),
+  access_token: name.nullish(),
+  verify_tls: flag.default(true),
+  field_paths: z.record(z.string(), name).nullish(),
+  ...anySurface,
+})
+
+const sql = z.strictObject({
+  kind: z.literal('sql'),
+  sql_query: name,
+  sql_query_params: selectorSchema.optional(),
+  ...connection.shape,
+  ...anySurface,
+})
+
+const surface = z.discriminatedUnion('kind', [rest, fhir, sql])
+
+export const verifier = z.discriminatedUnion('kind', [
+  z.strictObject({
+    kind: z.literal('database'),
+    url: name,
+    password_env: variable.optional(),
+    method: method.optional(),
+    ...anyVerifier,
+  }),
+  rest,
+  fhir,
+  sql,
+  z.strictObject({ kind: z.literal('surfaces'), surfaces: z.record(z.string(), surface), ...anySurface }),
+])
+
+export type VerifierKeys = z.infer<typeof verifier>
+export type SurfaceKeys = z.infer<typeof surface>
+export type ConnectionKeys = z.infer<typeof connection>

@@ -1,0 +1,25 @@
+import { signsIn } from '../model/secret-names.js'
+
+type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
+
+/** What browsers, HTTP clients, proxies and tracers add on their own, whatever the write is about. */
+const PLUMBING = new RegExp(
+  [
+    '^(:|sec-|proxy-|if-|cf-|access-control-|x-forwarded-|x-b3-|x-datadog-|x-amzn-|x-envoy-|x-stainless-)',
+    '^(accept(-.*)?|content-(type|length|encoding|md5|digest|disposition)|transfer-encoding|te|trailer)$',
+    '^(host|connection|keep-alive|upgrade(-insecure-requests)?|http2-settings|expect|date|via|forwarded)$',
+    '^(origin|referer|cookie|cache-control|pragma|priority|dnt|baggage|b3|x-real-ip|x-requested-with)$',
+    'trace|user-agent|(request|correlation)-?id$',
+  ].join('|'),
+)
+
+/** The request's headers that may say something about the write, such as its tenant, by lower-case name. */
+export function appHeaders(headers: Headers): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).flatMap(([given, value]) => {
+      const name = given.toLowerCase()
+      if (value === undefined || PLUMBING.test(name) || signsIn(name)) return []
+      return [[name, typeof value === 'string' ? value : value.join(', ')]]
+    }),
+  )
+}

@@ -1,4 +1,4 @@
-import type { Shape } from '../model/judgment.js'
+import type { Shape } from '../model/shape.js'
 
 export interface Excuse {
   readonly table: string

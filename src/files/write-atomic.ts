@@ -48,7 +48,7 @@ export async function draftIn(folder: string): Promise<string> {
   return join(folder, `.${ownerMark()}${randomBytes(6).toString('hex')}.tmp`)
 }
 
-function unwritable(file: string, error: unknown): unknown {
+export function unwritable(file: string, error: unknown): unknown {
   if (!(error instanceof Error && 'syscall' in error)) return error
   const hint = 'Choose a place that can be written, or free some space.'
   return new InputError('file-unwritable', `cannot write it: ${messageOf(error)}`, hint, { file })

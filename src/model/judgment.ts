@@ -1,9 +1,9 @@
 import type { ChangeKind } from './observation.js'
+import type { Shape } from './shape.js'
 
 export type Verdict = 'CONFIRMED' | 'REFUTED' | 'INDETERMINATE'
 export type Outcome = 'verified' | 'halted_before_effect' | 'reconciliation_required' | 'rejected_policy'
 export type FrameStatus = 'held' | 'refuted' | 'not_checked'
-export type Shape = 'clock' | 'step'
 
 export interface EffectJudgment {
   readonly name: string

@@ -56,6 +56,7 @@ export const exchangeSchema = z.looseObject({
   status: z.number().nullable().default(null),
   resource_type: text,
   request_type: text,
+  request_headers: z.record(z.string(), z.string()).optional(),
   form: z.array(field).optional(),
   body: text,
   body_omitted: z.union([z.boolean(), z.string()]).optional(),

@@ -1,8 +1,10 @@
+import { appHeaders } from '../proxy/app-headers.js'
 import { BodyLimitError } from '../proxy/body-limits.js'
 import { type ContentType, decodeText, parseContentType } from '../proxy/content-type.js'
 import { decodedBody, MAX_DECODED_BYTES } from '../proxy/decoded-body.js'
 import type { Exchange } from '../proxy/exchange.js'
 import { readForm } from '../proxy/forms.js'
+import { isWriteMethod } from '../proxy/methods.js'
 import { jsonText } from '../proxy/read-request.js'
 import type { RecordedExchange } from './recording.js'
 import { redactExchanges } from './redact.js'
@@ -95,9 +97,11 @@ function withoutHugeBodies(captured: CapturedExchange): CapturedExchange {
 function lineOf(captured: CapturedExchange, index: number): RecordedExchange {
   const { t, method, url, status, requestHeaders, replyHeaders, requestBody, replyBody } = captured
   const [requestType, replyType] = [requestHeaders, replyHeaders].map((all) => first(all['content-type']))
+  const headers = isWriteMethod(method) ? appHeaders(requestHeaders) : {}
   const optional = {
     auth: authOf(requestHeaders),
     request_type: requestType,
+    request_headers: Object.keys(headers).length > 0 ? headers : undefined,
     ...bodyKeys(requestBody, requestType),
     response_type: replyType,
     location: first(replyHeaders.location),

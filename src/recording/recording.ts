@@ -54,6 +54,8 @@ export interface RecordedExchange {
   readonly status: number | null
   readonly resource_type?: string
   readonly request_type?: string
+  /** Of a write: the headers that may say something about it, such as its tenant, by lower-case name. */
+  readonly request_headers?: Readonly<Record<string, string>>
   readonly form?: readonly (readonly [name: string, value: string])[]
   readonly body?: string
   readonly body_omitted?: boolean | string

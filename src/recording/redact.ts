@@ -33,12 +33,25 @@ function redactExchange(exchange: RecordedExchange, secrets: Secrets, learning: 
   const sent = new Redactor(secrets, learning ? () => true : undefined)
   // In a reply, `password` may be the key of a label or an error, which must not be hunted down elsewhere.
   const got = new Redactor(secrets, learning ? looksRandom : undefined)
-  const { url, form, body, location, response_text: reply, frame_url: page } = exchange
+  const {
+    url,
+    form,
+    body,
+    location,
+    response_text: reply,
+    frame_url: page,
+    request_headers: headers,
+  } = exchange
+  const pair = ([name, value]: readonly [string, string]): [string, string] => [
+    name,
+    sent.field([name], value),
+  ]
   return {
     ...exchange,
     url: sent.text(url),
     ...(typeof page === 'string' && { frame_url: sent.text(page) }),
-    ...(form && { form: form.map(([name, value]) => [name, sent.field([name], value)] as const) }),
+    ...(headers && { request_headers: Object.fromEntries(Object.entries(headers).map(pair)) }),
+    ...(form && { form: form.map(pair) }),
     ...(body !== undefined && { body: sent.text(body) }),
     ...(location !== undefined && { location: got.text(location) }),
     ...(reply !== undefined && { response_text: got.text(reply) }),

@@ -1,4 +1,4 @@
-import type { Shape } from '../model/judgment.js'
+import type { Shape } from '../model/shape.js'
 
 export const PROPOSAL_VERSION = 'openadapt.learn-proposal/v1'
 

@@ -1,7 +1,8 @@
 import type { Contract, DatabaseFrame } from '../contract/contract.js'
 import type { Excuse, Learned } from '../contract/learned.js'
 import { digestOf } from '../model/digest.js'
-import type { FrameStatus, Move, OtherMove, Shape } from '../model/judgment.js'
+import type { FrameStatus, Move, OtherMove } from '../model/judgment.js'
+import type { Shape } from '../model/shape.js'
 import type { ChangeKind, Method } from '../model/observation.js'
 import type { CheckSummary } from '../report/check-summary.js'
 

@@ -1,5 +1,5 @@
 import { formatDecimal } from '../../model/decimal.js'
-import type { Shape } from '../../model/judgment.js'
+import type { Shape } from '../../model/shape.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { cell, isList, textOf, type Value } from '../../model/value.js'

@@ -1,0 +1,25 @@
+import type { Format } from './value-format.js'
+
+/** What stands for a credential in a recording: `<secret>` and `<session:COOKIE>` in traffic, `<secret:…>` in cells. */
+const MASK = /<secret(?::[\w:]+)?>|<session:[^>]*>/
+const WITH_FORMAT = /^<secret:[\da-f]+:(uuid|hex|token):(\d+)>$/
+
+/** Equal credentials get equal digests, so that a recording still shows whether a cell changed. */
+export function cellMask(digest: string, format: Format | undefined): string {
+  return `<secret:${digest}${format ? `:${format.alphabet}:${format.length}` : ''}>`
+}
+
+export function holdsMask(text: string): boolean {
+  return MASK.test(text)
+}
+
+/** The text before, between and after its masks. */
+export function unmaskedParts(text: string): string[] {
+  return text.split(MASK)
+}
+
+/** The format of the value that a cell held, if the text is one mask and the value had a format. */
+export function maskedFormat(text: string): Format | undefined {
+  const [, alphabet, length] = WITH_FORMAT.exec(text) ?? []
+  return alphabet ? { alphabet: alphabet as Format['alphabet'], length: Number(length) } : undefined
+}

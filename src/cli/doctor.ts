@@ -33,7 +33,7 @@ export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {
     return found.gaps.length > 0 ? EXIT.indeterminate : EXIT.ok
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    const unread = { auto: null, methods: [], gaps: [{ table: '*', reason: error.message }] }
+    const unread = { auto: null, methods: [], gaps: [{ table: '*', ...error.why }] }
     report(flags.json, unread, () => `The database could not be read: ${printable(error.message)}\n`)
     return EXIT.indeterminate
   }

@@ -1,3 +1,5 @@
+import type { Cause } from './gap.js'
+
 export interface Place {
   readonly file: string
   readonly line?: number
@@ -23,6 +25,13 @@ export class InputError extends Error {
 /** A store that could not be read. Its message holds no record value and no password: it becomes a gap. */
 export class UnreadableError extends Error {
   override readonly name = 'UnreadableError'
+  readonly why: Cause
+
+  constructor(why: Cause | string) {
+    const cause: Cause = typeof why === 'string' ? { code: 'unreadable', reason: why } : why
+    super(cause.reason)
+    this.why = cause
+  }
 }
 
 export function messageOf(error: unknown): string {

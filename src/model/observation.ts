@@ -1,5 +1,8 @@
+import type { Gap } from './gap.js'
 import type { Table } from './schema.js'
 import type { Row } from './value.js'
+
+export type { Gap }
 
 export type ChangeKind = 'added' | 'changed' | 'removed'
 
@@ -16,13 +19,6 @@ export interface RowChange {
   readonly after?: Row
   /** The row differs, but only its hash was kept, so that `columns` is empty. */
   readonly uncompared?: true
-}
-
-/** Something that a source could not see. `reason` holds no record value and no password. */
-export interface Gap {
-  /** A table or a surface; `*` for the whole store. */
-  readonly table: string
-  readonly reason: string
 }
 
 /** A table, index, trigger, view, routine or policy that was created, dropped or altered. */

@@ -82,7 +82,10 @@ export class DatabaseWindow {
       ...emptyPeriod(this.#watch.openedAt, Date.now()),
       tables: this.#watch.tables,
     }
-    const gaps = this.#blind === undefined ? seen.gaps : [...seen.gaps, { table: '*', reason: this.#blind }]
+    const gaps =
+      this.#blind === undefined
+        ? seen.gaps
+        : [...seen.gaps, { table: '*', code: 'unreadable' as const, reason: this.#blind }]
     const database = await captureDatabase({
       ...about,
       watch: this.#watch,
@@ -114,7 +117,11 @@ export class DatabaseWindow {
       }
       return
     }
-    const gap = { table: '*', reason: `it could not be read just before the save: ${this.#blind}` }
+    const gap = {
+      table: '*',
+      code: 'unreadable' as const,
+      reason: `it could not be read just before the save: ${this.#blind}`,
+    }
     this.#period = { ...emptyPeriod(this.#watch.openedAt, Date.now(), [gap]), tables: this.#watch.tables }
   }
 

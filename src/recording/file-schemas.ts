@@ -102,7 +102,9 @@ export const databaseSchema = z.looseObject({
     counters: z.array(
       z.looseObject({ table: z.string(), column: z.string(), before: id, after: id, increment: z.int() }),
     ),
-    gaps: z.array(z.looseObject({ table: z.string(), reason: z.string() })),
+    gaps: z.array(
+      z.looseObject({ table: z.string(), code: z.string().default('unreadable'), reason: z.string() }),
+    ),
   }),
   lateS: z.number(),
   lateTables: names,

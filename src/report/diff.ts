@@ -49,7 +49,7 @@ export function diffOf(period: Period): Diff {
 
 function unlisted({ table, added, changed, removed }: Overflow): Gap {
   const counts = `${added} added, ${changed} changed, ${removed} removed`
-  return { table, reason: `more rows moved than can be listed (left out: ${counts})` }
+  return { table, code: 'too-many-rows', reason: `more rows moved than can be listed (left out: ${counts})` }
 }
 
 function plainChange({ table, change, key, columns, before, after }: RowChange): DiffChange {

@@ -158,7 +158,7 @@ async function withChildren(
           table: child.name,
           where: Object.fromEntries(columns.map((column, at) => [column, texts.slice(at, at + 1)])),
         })
-        if ('gap' in answer) gaps.push({ table: child.name, reason: answer.gap })
+        if ('gap' in answer) gaps.push({ table: child.name, code: 'unreadable', reason: answer.gap })
         for (const one of 'rows' in answer ? answer.rows : []) {
           if (columns.every((column, at) => textOf(cell(one, column) ?? '') === texts[at]))
             await add(child, one)

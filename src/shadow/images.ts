@@ -92,7 +92,7 @@ export class Images {
       void opening.then((late) => late.close()).catch(() => undefined)
       throw error
     })
-    const gap = { table: '*', reason: 'the connection to it was lost for a while' }
+    const gap = { table: '*', code: 'outage' as const, reason: 'the connection to it was lost for a while' }
     return { ...emptyPeriod(this.#takenAt, Date.now(), [gap]), tables: this.tables }
   }
 

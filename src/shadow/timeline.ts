@@ -134,5 +134,5 @@ export class Timeline {
 
 function unseen(): Period {
   const reason = 'writes overlapped without a pause for longer than max_group_s'
-  return emptyPeriod(Date.now(), Date.now(), [{ table: '*', reason }])
+  return emptyPeriod(Date.now(), Date.now(), [{ table: '*', code: 'overlapping-writes', reason }])
 }

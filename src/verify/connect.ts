@@ -89,5 +89,5 @@ export function unstartedDiff(error: unknown): Diff {
 
 function blindDiff(error: unknown): Diff {
   if (!(error instanceof UnreadableError)) throw error
-  return diffOf(emptyPeriod(0, 0, [{ table: '*', reason: error.message }]))
+  return diffOf(emptyPeriod(0, 0, [{ table: '*', ...error.why }]))
 }

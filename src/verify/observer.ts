@@ -90,7 +90,7 @@ export class Observer {
       return { step: await watch.next() }
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error
-      const unseen = emptyPeriod(openedAt, Date.now(), [{ table: '*', reason: error.message }])
+      const unseen = emptyPeriod(openedAt, Date.now(), [{ table: '*', ...error.why }])
       return { step: { ...unseen, tables: watch.tables }, failure: error.message }
     }
   }

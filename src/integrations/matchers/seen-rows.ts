@@ -11,8 +11,8 @@ export function seenRows({ periods, surfaces }: Observation): Diff {
   const gaps: Gap[] = [...whole.gaps]
   for (const [name, { before, after }] of reads) {
     const table = name || 'records'
-    if ('gap' in before) gaps.push({ table, reason: before.gap })
-    else if ('gap' in after) gaps.push({ table, reason: after.gap })
+    if ('gap' in before) gaps.push({ table, code: 'unreadable', reason: before.gap })
+    else if ('gap' in after) gaps.push({ table, code: 'unreadable', reason: after.gap })
     else {
       for (const row of surplus(before.rows, after.rows))
         changes.push({ table, change: 'removed', key: {}, columns: Object.keys(row), before: row })

@@ -10,6 +10,7 @@ import { type Relation, readTables, type Server } from './tables.js'
 export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
   readonly schemas: readonly string[]
   readonly relations: readonly Relation[]
+  readonly hasClosedViews: boolean
 }
 
 /** The catalog of the URL's database and of `options.schemas`. It leaves no table locked. */
@@ -35,10 +36,11 @@ export async function readCatalog(
     const tables = await readTables(connection, server, schema)
     const programs = await readPrograms(connection, schema, holds, (name) => server.nameOf(schema, name))
     const unreadable = tables.relations.flatMap(({ table, hidden }) =>
-      hidden ? { table: table.name, reason: hidden } : [],
+      hidden ? { table: table.name, ...hidden } : [],
     )
     parts.push({
       ...tables,
+      hasClosedViews: programs.hasClosedViews,
       gaps: [...(await schemaGaps(connection, schema)), ...unreadable],
       definitions: [...tables.definitions, ...programs.definitions],
       assumes: [...tables.assumes, ...programs.assumes],
@@ -51,6 +53,7 @@ export async function readCatalog(
   return {
     schemas,
     relations,
+    hasClosedViews: parts.some((part) => part.hasClosedViews),
     gaps: parts.flatMap((part) => part.gaps),
     definitions: mergeNamesakes(parts.flatMap((part) => part.definitions)),
     counters: parts.flatMap((part) => part.counters),
@@ -69,6 +72,7 @@ async function schemaGaps(connection: Connection, schema: string): Promise<Gap[]
     return [
       {
         table: '*',
+        code: 'no-right',
         reason: `the account lacks SELECT on ${schema}.*, so tables or columns may be hidden from it`,
       },
     ]
@@ -76,5 +80,7 @@ async function schemaGaps(connection: Connection, schema: string): Promise<Gap[]
   const visible = await connection.text(
     `SELECT 1 FROM information_schema.schemata WHERE schema_name = ${quoteText(schema)}`,
   )
-  return visible.length > 0 ? [] : [{ table: '*', reason: `schema ${schema} does not exist` }]
+  return visible.length > 0
+    ? []
+    : [{ table: '*', code: 'missing-schema', reason: `schema ${schema} does not exist` }]
 }

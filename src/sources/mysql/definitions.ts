@@ -78,13 +78,15 @@ export async function readPrograms(
   schema: string,
   holds: Holds,
   nameOf: (name: string) => string,
-): Promise<{ definitions: Definition[]; assumes: string[] }> {
+): Promise<{ definitions: Definition[]; assumes: string[]; hasClosedViews: boolean }> {
   const definitions: Definition[] = []
   const bodiless: string[] = []
+  let hasClosedViews = false
   for (const [object, query] of Object.entries(QUERIES)) {
     for (const [bare, body, ...rest] of await connection.text(`${query} ${quoteText(schema)}`)) {
       const name = nameOf(bare ?? '')
       definitions.push({ object, name, text: JSON.stringify([body, ...rest]) })
+      hasClosedViews ||= !body && object === 'view'
       if (!body) bodiless.push(`${object} ${name}`)
     }
   }
@@ -102,5 +104,5 @@ export async function readPrograms(
       bodiless,
     ),
   ]
-  return { definitions, assumes }
+  return { definitions, assumes, hasClosedViews }
 }

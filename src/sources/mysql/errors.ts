@@ -1,23 +1,23 @@
 import { UnreadableError } from '../../model/errors.js'
-import { CONNECTION_LOST, codeOf, unreadable } from '../server/failure.js'
+import { type Causes, CONNECTION_LOST, codeOf, noRight, REPLACED, unreadable } from '../server/failure.js'
 import { LOCK_SECONDS } from '../server/limits.js'
 
 /** Failures of one statement. Any other, such as a deadlock, may have ended the transaction. */
-const HARMLESS: Readonly<Record<string, string>> = {
+const HARMLESS: Causes = {
   ER_BAD_DB_ERROR: 'the database does not exist',
   ER_BAD_FIELD_ERROR: 'a column does not exist',
-  ER_COLUMNACCESS_DENIED_ERROR: 'the account lacks SELECT on a column',
-  ER_DBACCESS_DENIED_ERROR: 'the account has no rights on the database',
+  ER_COLUMNACCESS_DENIED_ERROR: noRight('the account lacks SELECT on a column'),
+  ER_DBACCESS_DENIED_ERROR: noRight('the account has no rights on the database'),
   ER_LOCK_WAIT_TIMEOUT: `another session held a lock for more than ${LOCK_SECONDS} s`,
   ER_NO_SUCH_TABLE: 'a table does not exist',
-  ER_SPECIFIC_ACCESS_DENIED_ERROR: 'the account lacks a privilege',
-  ER_TABLE_DEF_CHANGED: 'it was truncated, rewritten or replaced after the snapshot was taken',
-  ER_TABLEACCESS_DENIED_ERROR: 'the account lacks SELECT on the table',
+  ER_SPECIFIC_ACCESS_DENIED_ERROR: noRight('the account lacks a privilege'),
+  ER_TABLE_DEF_CHANGED: REPLACED,
+  ER_TABLEACCESS_DENIED_ERROR: noRight('the account lacks SELECT on the table'),
 }
 
 const LOG_GONE = 'the binlog was purged or is damaged'
 
-const CAUSES: Readonly<Record<string, string>> = {
+const CAUSES: Causes = {
   ...HARMLESS,
   ER_ACCESS_DENIED_ERROR: 'the server refused the account or its password',
   ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION: 'the query tries to write',
@@ -44,5 +44,5 @@ export function explain(error: unknown): UnreadableError {
   if (error instanceof Error && 'errno' in error && error.errno === MARIADB_STATEMENT_TIMEOUT) {
     return new UnreadableError('the statement timed out')
   }
-  return Object.assign(unreadable(error, CAUSES), { code: codeOf(error) })
+  return unreadable(error, CAUSES)
 }

@@ -1,11 +1,11 @@
-import { messageOf } from '../../model/errors.js'
+import type { Cause } from '../../model/gap.js'
 import type { Column, ColumnDefault, ForeignKey, Table } from '../../model/schema.js'
 import { assumption, groupBy } from '../server/catalog-parts.js'
 import type { Counter, Definition } from '../source.js'
 import { Connection, quoteName, quoteText, type TextRow } from './connection.js'
 import { type ColumnRow, columnDefault } from './defaults.js'
 import { type Actions, actionsOf, splitCreateTable } from './definitions.js'
-import { isHarmless } from './errors.js'
+import { explain, isHarmless } from './errors.js'
 import { columnType, decoder, exactly } from './values.js'
 
 export interface Server {
@@ -30,7 +30,7 @@ export interface Relation {
   /** For each column, the SQL that selects its exact value. `SELECT *` would leave out invisible ones. */
   readonly selection: readonly string[]
   /** Why it cannot be read whole. */
-  readonly hidden: string | undefined
+  readonly hidden: Cause | undefined
 }
 
 interface Tables {
@@ -86,11 +86,14 @@ export async function readTables(connection: Connection, server: Server, schema:
     }
     const sqlName = `${quoteName(schema)}.${quoteName(bare)}`
     const { statement, refusal } = await showCreateTable(connection, sqlName)
-    const hidden =
+    const hidden: Cause | undefined =
       refusal ??
       (storage === 'InnoDB'
         ? undefined
-        : `its storage engine, ${storage}, ignores snapshots: convert it to InnoDB`)
+        : {
+            code: 'no-snapshot',
+            reason: `its storage engine, ${storage}, ignores snapshots: convert it to InnoDB`,
+          })
     const rows = described.map((row) => columnRow(row, statement))
     const columns: Column[] = []
     let awaitsRow = false
@@ -137,12 +140,12 @@ export async function readTables(connection: Connection, server: Server, schema:
 async function showCreateTable(
   connection: Connection,
   sqlName: string,
-): Promise<{ statement: string; refusal?: string }> {
+): Promise<{ statement: string; refusal?: Cause }> {
   try {
     return { statement: (await connection.text(`SHOW CREATE TABLE ${sqlName}`))[0]?.[1] ?? '' }
   } catch (error) {
     if (!isHarmless(error)) throw error
-    return { statement: '', refusal: messageOf(error) }
+    return { statement: '', refusal: explain(error).why }
   }
 }
 

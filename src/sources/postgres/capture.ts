@@ -1,5 +1,5 @@
 import { UnreadableError } from '../../model/errors.js'
-import { OutageError } from '../server/failure.js'
+import { codeOf, isOutage } from '../server/failure.js'
 import { Turns } from '../../model/turns.js'
 import type { Capture, DatabaseOptions, Unavailable, Watch, WatchOptions } from '../source.js'
 import { ChangeLog } from './change-log.js'
@@ -8,7 +8,7 @@ import { Pool } from './pool.js'
 import { readStanding } from './requirements.js'
 import { SnapshotWatch } from './watch.js'
 
-const LOCK_TIMEOUT = '(55P03)'
+const LOCK_TIMEOUT = '55P03'
 const RETRY_MS = 2000
 const OPT_IN = 'a replication slot is used only with the method log'
 
@@ -56,9 +56,9 @@ export class PostgresCapture implements Capture {
     if (missing.length > 0) return missing.map(({ problem }) => problem).join('; ')
     if (this.#wantsLog) {
       const failure = await this.#openLog()
-      if (failure instanceof OutageError) throw failure
+      if (failure && isOutage(failure)) throw failure
       // A write transaction that held the slot up will end.
-      if (typeof this.#log === 'string' && !this.#log.endsWith(LOCK_TIMEOUT)) return this.#log
+      if (typeof this.#log === 'string' && codeOf(failure) !== LOCK_TIMEOUT) return this.#log
     }
     this.#isSetUp = true
     return undefined

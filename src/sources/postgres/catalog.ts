@@ -1,6 +1,7 @@
-import type { Gap } from '../../model/observation.js'
+import type { Cause, Gap } from '../../model/gap.js'
 import type { Table } from '../../model/schema.js'
 import { assumption, groupBy, mergeNamesakes } from '../server/catalog-parts.js'
+import { noRight } from '../server/failure.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
 import {
   asJson,
@@ -29,19 +30,23 @@ export interface Relation extends Pick<RelationRow, 'oid' | 'kind' | 'populated'
   /** The relations that hold its rows: itself, or its partitions. */
   readonly stores: readonly RelationRow[]
   /** Why it cannot be read whole. */
-  readonly hidden: string | undefined
+  readonly hidden: Cause | undefined
 }
 
 export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
   readonly relations: readonly Relation[]
   readonly sequences: readonly Sequence[]
   readonly standby: boolean
+  readonly hasClosedSequences: boolean
   readonly isUtf8: boolean
 }
 
 type CatalogRows = [RelationRow[], ColumnRow[], KeyRow[], SchemaRow[], SequenceRow[], DefinitionRow[]]
 
-const STANDBY = 'the server is a standby, which may not have replayed every commit yet: read the primary'
+export const STANDBY: Cause = {
+  code: 'stale-replica',
+  reason: 'the server is a standby, which may not have replayed every commit yet: read the primary',
+}
 
 /** A transaction's first query, which fixes its snapshot. It needs the account's own search path. */
 export const SERVER = `
@@ -128,14 +133,15 @@ export async function readCatalog(
     sequences,
     counters,
     standby: standby === 't',
+    hasClosedSequences: sequenceRows.some(({ readable }) => !readable),
     isUtf8: encoding === 'UTF8',
     definitions: mergeNamesakes(
       definitions.map((row) => ({ object: row.object, name: nameOf(row), text: row.text })),
     ),
     gaps: [
-      ...(standby === 't' ? [{ table: '*', reason: STANDBY }] : []),
+      ...(standby === 't' ? [{ table: '*', ...STANDBY }] : []),
       ...missingSchemas(options.schemas ?? [], schemas),
-      ...relations.flatMap(({ table, hidden }) => (hidden ? { table: table.name, reason: hidden } : [])),
+      ...relations.flatMap(({ table, hidden }) => (hidden ? { table: table.name, ...hidden } : [])),
     ],
     assumes: [
       ...assumes,
@@ -153,14 +159,18 @@ function whyHidden(
   row: RelationRow,
   columns: readonly ColumnRow[],
   stores: readonly RelationRow[],
-): string | undefined {
+): Cause | undefined {
   const closed = columns.filter((column) => !column.readable).map((column) => column.name)
-  if (!row.reachable) return `the account lacks USAGE on schema ${row.schema}`
-  if (closed.length > 0 && closed.length === columns.length) return 'the account lacks SELECT on it'
-  if (closed.length > 0) return `the account lacks SELECT on its columns ${closed.join(', ')}`
-  if (row.filtered) return 'row-level security may hide rows from the account: give it BYPASSRLS'
+  if (!row.reachable) return noRight(`the account lacks USAGE on schema ${row.schema}`)
+  if (closed.length > 0 && closed.length === columns.length) return noRight('the account lacks SELECT on it')
+  if (closed.length > 0) return noRight(`the account lacks SELECT on its columns ${closed.join(', ')}`)
+  if (row.filtered)
+    return {
+      code: 'row-security',
+      reason: 'row-level security may hide rows from the account: give it BYPASSRLS',
+    }
   if (stores.some((store) => store.kind === 'f'))
-    return 'a partition is a foreign table, which ignores snapshots'
+    return { code: 'no-snapshot', reason: 'a partition is a foreign table, which ignores snapshots' }
   return undefined
 }
 
@@ -170,7 +180,9 @@ function missingSchemas(wanted: readonly string[], schemas: readonly SchemaRow[]
     if (schema?.reachable) return []
     return {
       table: '*',
-      reason: schema ? `the account lacks USAGE on schema ${name}` : `schema ${name} does not exist`,
+      ...(schema
+        ? noRight(`the account lacks USAGE on schema ${name}`)
+        : { code: 'missing-schema', reason: `schema ${name} does not exist` }),
     }
   })
 }

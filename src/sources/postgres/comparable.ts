@@ -1,10 +1,11 @@
+import type { Cause } from '../../model/gap.js'
+import { REPLACED } from '../server/failure.js'
 import type { Relation } from './catalog.js'
 import type { ColumnRow } from './catalog-queries.js'
 import { FIRST_USER_OID } from './fingerprint.js'
-import { REPLACED } from './read-table.js'
 
 /** The server shows an old snapshot only the table's present files, and prints values by today's types. */
-export function whyIncomparable(old: Relation, now: Relation, retyped: boolean): string | undefined {
+export function whyIncomparable(old: Relation, now: Relation, retyped: boolean): Cause | undefined {
   const files = ({ oid, stores }: Relation): string =>
     [oid, ...stores.map((store) => `${store.oid} ${store.filenode}`).sort()].join()
   if (files(old) !== files(now)) return REPLACED
@@ -15,6 +16,9 @@ export function whyIncomparable(old: Relation, now: Relation, retyped: boolean):
     return same && (shape(same) !== shape(column) || (retyped && Number(column.base) >= FIRST_USER_OID))
   })
   return changed
-    ? "a column or a column's type was altered, so that its earlier values cannot be read"
+    ? {
+        code: 'table-replaced',
+        reason: "a column or a column's type was altered, so that its earlier values cannot be read",
+      }
     : undefined
 }

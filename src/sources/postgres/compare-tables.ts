@@ -1,4 +1,5 @@
 import { UnreadableError } from '../../model/errors.js'
+import type { Cause } from '../../model/gap.js'
 import type { Gap, Period, StructureChange } from '../../model/observation.js'
 import { ChangeList } from '../scan/change-list.js'
 import { diffRows, type Side } from '../server/diff-rows.js'
@@ -58,7 +59,10 @@ export async function compareTables(
   }
   for (const [name, old] of before.schema.byName) {
     if (!unread.has(name) && !after.schema.byName.has(name)) {
-      comparer.note(old, 'it was dropped or renamed, so that its earlier rows cannot be read')
+      comparer.note(old, {
+        code: 'table-replaced',
+        reason: 'it was dropped or renamed, so that its earlier rows cannot be read',
+      })
     }
   }
   // A key's type may have no built-in equality, and row versions then still tell.
@@ -84,8 +88,8 @@ class Comparer {
     this.#after = after
   }
 
-  note({ table }: Relation, reason: string | undefined): void {
-    if (reason !== undefined) this.gaps.push({ table: table.name, reason })
+  note({ table }: Relation, why: Cause | undefined): void {
+    if (why) this.gaps.push({ table: table.name, ...why })
   }
 
   async created(now: Relation): Promise<void> {
@@ -93,7 +97,7 @@ class Comparer {
   }
 
   /** Returns the tables that it could not read, and why. */
-  async selected(pairs: readonly Selected[]): Promise<Map<Pair, string>> {
+  async selected(pairs: readonly Selected[]): Promise<Map<Pair, Cause>> {
     const few = pairs.filter(({ gone, come }) => Math.max(gone.count, come.count) <= FEW_ROWS)
     const [earlier, later] = await Promise.all([
       readMany(
@@ -105,12 +109,12 @@ class Comparer {
         few.map(({ now, come }) => [now, rowQuery(now, come.where)]),
       ),
     ])
-    const failed = new Map<Pair, string>()
+    const failed = new Map<Pair, Cause>()
     for (const pair of pairs) {
       const [gone, come] = [earlier.get(pair.old), later.get(pair.now)]
-      let failure: string | undefined
-      if (gone instanceof UnreadableError) failure = gone.message
-      else if (come instanceof UnreadableError) failure = come.message
+      let failure: Cause | undefined
+      if (gone instanceof UnreadableError) failure = gone.why
+      else if (come instanceof UnreadableError) failure = come.why
       else if (gone && come) failure = await this.#diff(pair, [rowsOf(gone)], [rowsOf(come)])
       else failure = await this.#stream(pair, pair.gone.where, pair.come.where)
       if (failure !== undefined) failed.set(pair, failure)
@@ -137,8 +141,8 @@ class Comparer {
       const { old, now } = pair
       const [gone, come] = [ended.get(old), born.get(now)]
       if (!gone || !come) this.note(now, await this.#stream(pair))
-      else if (gone instanceof UnreadableError) this.note(now, gone.message)
-      else if (come instanceof UnreadableError) this.note(now, come.message)
+      else if (gone instanceof UnreadableError) this.note(now, gone.why)
+      else if (come instanceof UnreadableError) this.note(now, come.why)
       else if (gone === 'many' || come === 'many') {
         const rowsBefore = gone === 'many' ? ownRows(earlier, old) : readTable(earlier.own, old, gone.where)
         const rowsAfter = come === 'many' ? ownRows(later, now) : readTable(later.own, now, come.where)
@@ -148,18 +152,18 @@ class Comparer {
     for (const [{ now }, failure] of await this.selected(moved)) this.note(now, failure)
   }
 
-  #stream(pair: Pair, whereBefore?: string, whereAfter?: string): Promise<string | undefined> {
+  #stream(pair: Pair, whereBefore?: string, whereAfter?: string): Promise<Cause | undefined> {
     const gone = readTable(this.#before.connection, pair.old, whereBefore)
     return this.#diff(pair, gone, readTable(this.#after.connection, pair.now, whereAfter))
   }
 
   /** Lists the changes, or says why it cannot. */
-  async #diff({ old, now }: Pair, gone: Side['rows'], come: Side['rows']): Promise<string | undefined> {
+  async #diff({ old, now }: Pair, gone: Side['rows'], come: Side['rows']): Promise<Cause | undefined> {
     try {
       await diffRows({ table: old.table, rows: gone }, { table: now.table, rows: come }, this.list)
       return undefined
     } catch (error) {
-      if (error instanceof UnreadableError) return error.message
+      if (error instanceof UnreadableError) return error.why
       throw error
     }
   }

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net'
 import pg from 'pg'
 import { messageOf, UnreadableError } from '../../model/errors.js'
-import { CONNECTION_LOST, codeOf, RESTARTING, unreadable } from '../server/failure.js'
+import { type Causes, CONNECTION_LOST, codeOf, noRight, outage, unreadable } from '../server/failure.js'
 import { CONNECT_MS, GRACE_MS, LOCK_SECONDS, STATEMENT_MS, within } from '../server/limits.js'
 
 export type Result = pg.QueryArrayResult<(string | null)[]>
@@ -9,13 +9,13 @@ export type Result = pg.QueryArrayResult<(string | null)[]>
 export const quoteName = pg.escapeIdentifier
 export const quoteText = pg.escapeLiteral
 
-const CAUSES: Readonly<Record<string, string>> = {
+const CAUSES: Causes = {
   '25006': 'the query tries to write',
   '28000': 'the server does not accept this account',
   '28P01': 'the server refused the password',
   '3D000': 'the database does not exist',
   '40001': 'a standby cancelled the read',
-  '42501': 'the account lacks a right, or row-level security would hide rows',
+  '42501': noRight('the account lacks a right, or row-level security would hide rows'),
   '42601': 'the query has a syntax error, or is more than one statement',
   '42703': 'a column does not exist',
   '42883': 'a function or operator does not exist for these types',
@@ -28,7 +28,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   '58P01': 'the server lacks a file, such as the plugin test_decoding of its contrib package',
   '57014': 'the statement timed out or was cancelled',
   '57P01': CONNECTION_LOST,
-  '57P03': RESTARTING,
+  '57P03': outage('the server is starting or stopping'),
 }
 
 // Everything that changes how a value is printed, or how much of a table is seen.

@@ -55,10 +55,10 @@ function slowTables({ relations }: Catalog): string[] {
   ]
 }
 
-function grantsFor({ relations, assumes }: Catalog, account: string): string[] {
-  const lacking = [...relations.map(({ hidden }) => hidden ?? ''), ...assumes].join('\n')
+function grantsFor({ gaps, hasClosedSequences }: Catalog, account: string): string[] {
+  const codes = new Set(gaps.map(({ code }) => code))
   return [
-    ...(/lacks (SELECT|USAGE)|may not SELECT/.test(lacking) ? [`GRANT pg_read_all_data TO ${account};`] : []),
-    ...(lacking.includes('BYPASSRLS') ? [`ALTER ROLE ${account} BYPASSRLS;`] : []),
+    ...(codes.has('no-right') || hasClosedSequences ? [`GRANT pg_read_all_data TO ${account};`] : []),
+    ...(codes.has('row-security') ? [`ALTER ROLE ${account} BYPASSRLS;`] : []),
   ]
 }

@@ -40,7 +40,7 @@ const LITERALS: Partial<Record<ColumnType, (text: string) => string[]>> = {
 export async function keyedRead({ table, where }: KeyedRead, image: Image): Promise<Rows> {
   const relation = image.schema.byName.get(table)
   if (!relation) return { gap: `there is no table ${table}` }
-  if (relation.hidden) return { gap: relation.hidden }
+  if (relation.hidden) return { gap: relation.hidden.reason }
   const unknown = Object.keys(where).find((name) => !relation.columns.some((column) => column.name === name))
   if (unknown !== undefined) return { gap: `${table} has no column ${unknown}` }
   const conditions = Object.entries(where)

@@ -1,5 +1,6 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { Row } from '../../model/value.js'
+import { REPLACED } from '../server/failure.js'
 import { BATCH_BYTES, BATCH_ROWS } from '../server/limits.js'
 import type { Relation } from './catalog.js'
 import { type Connection, quoteName, type Result, SAVEPOINT } from './connection.js'
@@ -7,8 +8,6 @@ import { rowsOf } from './values.js'
 
 /** Small, because the width of the rows is not known yet. */
 const SAMPLE_ROWS = 50
-
-export const REPLACED = 'it was truncated, rewritten or replaced after the snapshot was taken'
 
 /** A table that inherits is read under its own name, and a partition under its root's. */
 export function sourceOf({ kind, sqlName }: Relation): string {

@@ -107,7 +107,7 @@ export class SnapshotWatch implements Watch {
       ? NOTHING
       : await compareTables(before, after, { unread, structure }, witness)
     const lost = lostEarly ?? (gaps.length > 0 ? before.whyLost() : undefined)
-    const unseen = lost ? [{ table: '*', reason: lost }] : gaps
+    const unseen: readonly Gap[] = lost ? [{ table: '*', code: 'snapshot-lost', reason: lost }] : gaps
     for (const { table } of gaps) unread.add(table)
     return {
       openedAt: before.takenAt,

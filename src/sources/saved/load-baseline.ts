@@ -76,7 +76,12 @@ class Loader {
       const rowsOf = (lines: string[]): Row[] => lines.flatMap((line) => JSON.parse(line) as [Row])
       this.#store = (lines) => this.#surfaces.set(name, gap === undefined ? { rows: rowsOf(lines) } : { gap })
     } else if (entry.kind === 'database' && !this.first) {
-      this.first = { image: { ...entry.image, stored: this.#stored }, spill: new Spill(this.#header.salt) }
+      // The gaps of an older baseline have no code.
+      const gaps = entry.image.gaps.map((gap) => ({ ...gap, code: gap.code ?? 'unreadable' }))
+      this.first = {
+        image: { ...entry.image, gaps, stored: this.#stored },
+        spill: new Spill(this.#header.salt),
+      }
     } else if (entry.kind === 'table' && this.first) {
       const { name, form, rows, digest } = entry
       const table = this.first.image.tables.find((table) => table.name === name)

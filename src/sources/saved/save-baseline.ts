@@ -52,7 +52,7 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
     const gaps = [
       ...(image?.gaps ?? []).filter(({ table }) => !skipTables.includes(table)),
       ...Object.entries(surfaces).flatMap(([table, read]) =>
-        'gap' in read ? [{ table, reason: read.gap }] : [],
+        'gap' in read ? [{ table, code: 'unreadable' as const, reason: read.gap }] : [],
       ),
     ]
     return { executionId, openedAt, gaps }

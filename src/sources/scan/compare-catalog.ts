@@ -20,7 +20,7 @@ export function hiddenChanges(before: readonly Definition[], after: readonly Def
   return before.flatMap(({ object, name, text, doubt }) => {
     if (!doubt) return []
     const now = after.find((other) => other.object === object && other.name === name)
-    return now?.text === text ? [] : [{ table: '*', reason: doubt }]
+    return now?.text === text ? [] : [{ table: '*', code: 'hidden-definition', reason: doubt }]
   })
 }
 

@@ -1,3 +1,4 @@
+import type { Cause } from '../../model/gap.js'
 import type { CounterMove, Gap, Period, RowChange } from '../../model/observation.js'
 import { ChangeList } from './change-list.js'
 import { counterMoves, hiddenChanges, structureChanges } from './compare-catalog.js'
@@ -10,6 +11,11 @@ import type { Chunk, Spill } from './spill.js'
 
 type Moves = Pick<Period, 'changes' | 'overflow' | 'structure' | 'counters' | 'gaps'>
 
+export const FILE_REPLACED: Cause = {
+  code: 'file-replaced',
+  reason: 'the database file was replaced by another',
+}
+
 export async function compareImages(
   before: Image,
   after: Image,
@@ -17,7 +23,7 @@ export async function compareImages(
   skip: ReadonlySet<string>,
 ): Promise<Moves> {
   if (before.incarnation !== after.incarnation) {
-    const gaps = [{ table: '*', reason: 'the database file was replaced by another' }]
+    const gaps = [{ table: '*', ...FILE_REPLACED }]
     return { changes: [], overflow: [], structure: [], counters: [], gaps }
   }
   const gaps = new Map([...before.gaps, ...after.gaps].map((gap) => [JSON.stringify(gap), gap]))
@@ -28,9 +34,14 @@ export async function compareImages(
   for (const table of new Set([...exists, ...existed])) {
     if (unread.has(table)) continue
     const [old, now] = [before.stored.get(table), after.stored.get(table)]
-    if (existed.has(table) && !old) uncomparable.push({ table, reason: 'the baseline left this table out' })
+    if (existed.has(table) && !old)
+      uncomparable.push({ table, code: 'not-in-baseline', reason: 'the baseline left this table out' })
     else if (!(await compareTable(old, now, spill, list))) {
-      uncomparable.push({ table, reason: 'the table was altered, and the baseline kept only hashes of it' })
+      uncomparable.push({
+        table,
+        code: 'not-in-baseline',
+        reason: 'the table was altered, and the baseline kept only hashes of it',
+      })
     }
   }
   // A table that could be read in one image only may look altered for that reason alone.
@@ -58,7 +69,11 @@ function doubtedCounters(counters: readonly CounterMove[], changes: readonly Row
   return counters.flatMap(({ table, before, after, increment }) => {
     const added = changes.filter((one) => one.table === table && one.change === 'added').length
     if (BigInt(after) - BigInt(before) === BigInt(added * increment)) return []
-    return { table, reason: 'the server was restarted, which may be what moved its id counter' }
+    return {
+      table,
+      code: 'server-restarted',
+      reason: 'the server was restarted, which may be what moved its id counter',
+    }
   })
 }
 

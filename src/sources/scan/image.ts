@@ -53,7 +53,7 @@ export async function takeImage(
         stored.set(table.name, await storeTable(snapshot, table, spill, part))
       } catch (error) {
         if (!(error instanceof UnreadableError)) throw error
-        failures.push({ table: table.name, reason: error.message })
+        failures.push({ table: table.name, ...error.why })
         await spill.drop(part)
       }
     }

@@ -1,23 +1,35 @@
 import { UnreadableError } from '../../model/errors.js'
+import type { Cause } from '../../model/gap.js'
 import { cell } from '../../model/value.js'
 
-export const CONNECTION_LOST = 'the connection to the server was lost'
-export const RESTARTING = 'the server is starting or stopping'
+export const CONNECTION_LOST: Cause = { code: 'outage', reason: 'the connection to the server was lost' }
+export const REPLACED: Cause = {
+  code: 'table-replaced',
+  reason: 'it was truncated, rewritten or replaced after the snapshot was taken',
+}
+
+/** By a driver's error code. A bare sentence has the code `unreadable`. */
+export type Causes = Readonly<Record<string, Cause | string>>
+
+export const noRight = (reason: string): Cause => ({ code: 'no-right', reason })
+export const outage = (reason: string): Cause => ({ code: 'outage', reason })
 
 /** The server is away or silent, which says nothing of what it would allow. */
-export class OutageError extends UnreadableError {}
+export function isOutage({ why }: UnreadableError): boolean {
+  return why.code === 'outage' || why.code === 'no-answer'
+}
 
-const NETWORK: Readonly<Record<string, string>> = {
-  ECONNREFUSED: 'the server refused the connection',
+const NETWORK: Causes = {
+  ECONNREFUSED: outage('the server refused the connection'),
   ECONNRESET: CONNECTION_LOST,
   EPIPE: CONNECTION_LOST,
-  ETIMEDOUT: 'the server did not answer',
-  ENOTFOUND: "the server's name was not found",
-  EAI_AGAIN: "the server's name could not be looked up",
-  ERR_INVALID_URL: 'the URL is malformed',
-  DEPTH_ZERO_SELF_SIGNED_CERT: "the server's certificate is not trusted",
-  SELF_SIGNED_CERT_IN_CHAIN: "the server's certificate is not trusted",
-  UNABLE_TO_VERIFY_LEAF_SIGNATURE: "the server's certificate is not trusted",
+  ETIMEDOUT: { code: 'no-answer', reason: 'the server did not answer' },
+  ENOTFOUND: outage("the server's name was not found"),
+  EAI_AGAIN: outage("the server's name could not be looked up"),
+  ERR_INVALID_URL: outage('the URL is malformed'),
+  DEPTH_ZERO_SELF_SIGNED_CERT: outage("the server's certificate is not trusted"),
+  SELF_SIGNED_CERT_IN_CHAIN: outage("the server's certificate is not trusted"),
+  UNABLE_TO_VERIFY_LEAF_SIGNATURE: outage("the server's certificate is not trusted"),
 }
 
 export function codeOf(error: unknown): string | undefined {
@@ -25,12 +37,11 @@ export function codeOf(error: unknown): string | undefined {
   return typeof code === 'string' ? code : undefined
 }
 
-/** Explains a driver's error from its code alone, since its message can quote a stored value. */
-export function unreadable(error: unknown, causes: Readonly<Record<string, string>>): UnreadableError {
+/** Explains a driver's error from its code alone, since its message can quote a stored value. `codeOf` still gives the code. */
+export function unreadable(error: unknown, causes: Causes): UnreadableError {
   if (error instanceof UnreadableError) return error
   const code = codeOf(error)
-  if (code === undefined) return new OutageError(CONNECTION_LOST)
-  const cause = cell(causes, code) ?? cell(NETWORK, code) ?? 'the read failed'
-  const isOutage = Object.hasOwn(NETWORK, code) || cause === CONNECTION_LOST || cause === RESTARTING
-  return new (isOutage ? OutageError : UnreadableError)(`${cause} (${code})`)
+  if (code === undefined) return new UnreadableError(CONNECTION_LOST)
+  const { why } = new UnreadableError(cell(causes, code) ?? cell(NETWORK, code) ?? 'the read failed')
+  return Object.assign(new UnreadableError({ ...why, reason: `${why.reason} (${code})` }), { code })
 }

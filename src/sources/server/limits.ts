@@ -1,4 +1,4 @@
-import { OutageError } from './failure.js'
+import { UnreadableError } from '../../model/errors.js'
 
 export const CONNECT_MS = 10_000
 /** The longest wait for one statement or one batch of rows. */
@@ -19,7 +19,8 @@ export async function within<T>(ms: number, work: Promise<T>, giveUp?: () => voi
   let timer: NodeJS.Timeout | undefined
   const late = new Promise<never>((_, reject) => {
     timer = setTimeout(() => {
-      reject(new OutageError(`the server did not answer within ${Math.round(ms / 1000)} s`))
+      const reason = `the server did not answer within ${Math.round(ms / 1000)} s`
+      reject(new UnreadableError({ code: 'no-answer', reason }))
       giveUp?.()
     }, ms)
   })

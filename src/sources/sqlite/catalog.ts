@@ -1,6 +1,6 @@
 import type Sqlite from 'better-sqlite3'
 import { messageOf } from '../../model/errors.js'
-import type { Gap } from '../../model/observation.js'
+import type { Gap, GapCode } from '../../model/gap.js'
 import type { Column, ForeignKey, Table } from '../../model/schema.js'
 import type { Counter, Snapshot } from '../source.js'
 import { columnDefault, columnType } from './columns.js'
@@ -45,15 +45,15 @@ export function readCatalog(db: Sqlite.Database): Catalog {
   const stored = entries.filter(({ object, rootpage }) => object === 'table' && rootpage > 0)
   const tables: Table[] = []
   const gaps: Gap[] = []
-  const unreadable = (name: string, reason: string): void => {
+  const unreadable = (name: string, code: GapCode, reason: string): void => {
     tables.push({ name, columns: [], key: [], foreignKeys: [] })
-    gaps.push({ table: name, reason })
+    gaps.push({ table: name, code, reason })
   }
   for (const { name } of stored) {
     try {
       tables.push(describeTable(db, name))
     } catch (error) {
-      unreadable(name, `its columns cannot be read: ${messageOf(error)}`)
+      unreadable(name, 'unreadable', `its columns cannot be read: ${messageOf(error)}`)
     }
   }
   // A virtual table is read through the shadow tables that store it, whether or not its module is here.
@@ -61,7 +61,7 @@ export function readCatalog(db: Sqlite.Database): Catalog {
     if (object !== 'table' || rootpage > 0 || VIEW_MODULES.test(text)) continue
     if (stored.some((shadow) => SHADOW_SUFFIXES.some((suffix) => shadow.name === `${name}_${suffix}`)))
       continue
-    unreadable(name, 'it is a virtual table that keeps its rows outside the database')
+    unreadable(name, 'no-snapshot', 'it is a virtual table that keeps its rows outside the database')
   }
   const counting = stored.filter(
     ({ text }) =>

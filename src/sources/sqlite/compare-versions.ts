@@ -1,5 +1,6 @@
+import type { Cause } from '../../model/gap.js'
 import type { Period } from '../../model/observation.js'
-import { compareImages } from '../scan/compare-images.js'
+import { compareImages, FILE_REPLACED } from '../scan/compare-images.js'
 import { dropImage, type Image } from '../scan/image.js'
 import type { Spill } from '../scan/spill.js'
 import { METHOD } from './findings.js'
@@ -21,7 +22,7 @@ export async function compareVersions(
   const blindness = whyBlind(before, after)
   if (blindness !== undefined) {
     await after.mirror.moveTo(after)
-    const gaps = [{ table: '*', reason: blindness }]
+    const gaps = [{ table: '*', ...blindness }]
     return { method: { name: METHOD }, changes: [], overflow: [], structure: [], counters: [], gaps }
   }
   const { old, now, method } = await imagesOf(before, after, spill, skip)
@@ -65,7 +66,11 @@ function imageAfter(
   return candidateImage(layout, layout.catalog, plan, 'after', spill, skip)
 }
 
-function whyBlind({ mirror: before }: Version, { mirror: after }: Version): string | undefined {
-  if (before.inode !== after.inode) return 'the database file was replaced by another'
-  return before.isLost ? 'the private copy of the database could not be written; check TMPDIR' : undefined
+function whyBlind({ mirror: before }: Version, { mirror: after }: Version): Cause | undefined {
+  if (before.inode !== after.inode) return FILE_REPLACED
+  if (!before.isLost) return undefined
+  return {
+    code: 'snapshot-lost',
+    reason: 'the private copy of the database could not be written; check TMPDIR',
+  }
 }

@@ -5,7 +5,11 @@ import { available } from '../../support/needs.js'
 import { image, literals, num, redefinedBy } from '../server/image.js'
 
 const mysql = (sql) => database('mysql', sql)
-const gap = (table, reason) => ({ table, reason: expect.stringMatching(reason) })
+const gap = (table, reason, code = expect.stringMatching(/^[a-z-]+$/)) => ({
+  table,
+  code,
+  reason: expect.stringMatching(reason),
+})
 
 describe.runIf(available('mysql'))('MariaDB', () => {
   test.each(['NULL', 'NOT NULL'])('values and literal defaults of %s columns are exact', async (nullable) => {

@@ -9,7 +9,11 @@ import { expectIndeterminate } from '../../verdicts/check.js'
 import { clinic, SAVE } from '../../verdicts/clinic.js'
 import { brief, num, watched, watchOn } from '../shared/watching.js'
 
-const gap = (table, reason) => ({ table, reason: expect.stringMatching(reason) })
+const gap = (table, reason, code = expect.stringMatching(/^[a-z-]+$/)) => ({
+  table,
+  code,
+  reason: expect.stringMatching(reason),
+})
 const pair = `CREATE TABLE t (id int PRIMARY KEY, v int); CREATE TABLE u (id int PRIMARY KEY, v int);
   INSERT INTO t VALUES (1, 1), (2, 2);`
 const sessions = (app, where = 'true') =>

@@ -7,7 +7,11 @@ import { available } from '../../support/needs.js'
 import { image, literals, num, redefinedBy } from '../server/image.js'
 
 const postgres = (sql) => database('postgres', sql)
-const gap = (table, reason) => ({ table, reason: expect.stringMatching(reason) })
+const gap = (table, reason, code = expect.stringMatching(/^[a-z-]+$/)) => ({
+  table,
+  code,
+  reason: expect.stringMatching(reason),
+})
 
 describe.runIf(available('postgres'))('PostgreSQL', () => {
   test("values and literal defaults are exact, whatever the database's settings", async () => {

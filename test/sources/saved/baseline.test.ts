@@ -95,7 +95,7 @@ test('surfaces come back as they were, with no database', async () => {
     down: { gap: 'HTTP 500' },
   }
   expect((await save({ database: undefined, surfaces })).gaps).toEqual([
-    { table: 'down', reason: 'HTTP 500' },
+    { table: 'down', code: 'unreadable', reason: 'HTTP 500' },
   ])
   const resumed = await resume({ database: undefined, maxAgeS: -1 })
   expect([resumed.surfaces, resumed.expired, resumed.watch]).toEqual([surfaces, true, undefined])

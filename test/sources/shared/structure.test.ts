@@ -59,7 +59,9 @@ describe.each(sources)('$engine by $method', (source) => {
     )
     // MySQL shows triggers only to an account with more than SELECT.
     if (source.engine === 'mysql')
-      expect(period.gaps).toEqual([{ table: '*', reason: expect.stringMatching(/grant TRIGGER/) }])
+      expect(period.gaps).toEqual([
+        { table: '*', code: 'hidden-definition', reason: expect.stringMatching(/grant TRIGGER/) },
+      ])
     else expect(period.structure).toMatchObject([{ object: 'trigger', change: 'created' }])
   })
 

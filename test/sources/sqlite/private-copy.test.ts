@@ -151,7 +151,7 @@ test.each(methods)(
     copyFileSync(file, `${file}.new`)
     renameSync(`${file}.new`, file)
     expect((await watch.next()).gaps).toEqual([
-      { table: '*', reason: 'the database file was replaced by another' },
+      { table: '*', code: 'file-replaced', reason: 'the database file was replaced by another' },
     ])
   },
 )
@@ -167,7 +167,7 @@ test.each(methods)(
       writeFileSync(file, bytes)
       expect(await watch.next()).toMatchObject({
         changes: [],
-        gaps: [{ table: 't', reason: 'the table is damaged (SQLITE_CORRUPT)' }],
+        gaps: [{ table: 't', code: 'unreadable', reason: 'the table is damaged (SQLITE_CORRUPT)' }],
       })
     }
     expect((await watch.next()).gaps).toEqual([])

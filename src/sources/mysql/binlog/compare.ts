@@ -35,11 +35,12 @@ export async function compareRows(
       await before.aside.compare(old?.table ?? table, { table, rows }, list)
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error
-      before.lost.set(table.name, error.message)
+      before.lost.set(table.name, error.why)
     }
   }
   for (const name of existed.keys()) {
-    if (!before.lost.has(name)) before.lost.set(name, 'it was dropped, and its rows with it')
+    if (!before.lost.has(name))
+      before.lost.set(name, { code: 'table-replaced', reason: 'it was dropped, and its rows with it' })
   }
   return list
 }
@@ -47,7 +48,7 @@ export async function compareRows(
 export function periodOf(before: Image, after: Image, list: ChangeList, skip: ReadonlySet<string>): Period {
   const [old, now] = [before.catalog, after.catalog]
   const structure = old === now ? [] : structureChanges(old.definitions, now.definitions)
-  const lost = [...before.lost].map(([table, reason]) => ({ table, reason }))
+  const lost = [...before.lost].map(([table, why]) => ({ table, ...why }))
   // An ALTER that changes a definition seldom rebuilds, and refutes whatever the rows are.
   const bent = structure.length > 0 ? [] : rebuiltTables(before)
   const unseen = before.wasBlind ? hiddenChanges(old.definitions, now.definitions) : hiddenTriggers(before)
@@ -82,7 +83,11 @@ export function periodOf(before: Image, after: Image, list: ChangeList, skip: Re
 function rebuiltTables({ rebuilt, moved, lost }: Image): Gap[] {
   return [...rebuilt]
     .filter((table) => moved.has(table) && !lost.has(table))
-    .map((table) => ({ table, reason: 'it was rebuilt, which takes its earlier rows from a snapshot' }))
+    .map((table) => ({
+      table,
+      code: 'table-replaced',
+      reason: 'it was rebuilt, which takes its earlier rows from a snapshot',
+    }))
 }
 
 /** The log says where a trigger statement ran, which the server's counters do not. */
@@ -93,6 +98,7 @@ function hiddenTriggers({ catalog, triggersIn }: Image): Gap[] {
     )
     .map((schema) => ({
       table: '*',
+      code: 'hidden-definition',
       reason: `a trigger was created or dropped, and the account cannot see it (grant TRIGGER on ${schema}.*)`,
     }))
 }

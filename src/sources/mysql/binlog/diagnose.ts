@@ -38,11 +38,10 @@ export async function diagnose(url: string): Promise<EngineFindings> {
 }
 
 /** Only rights that read: TRIGGER and EVENT would also let the account write, and are the owner's choice. */
-function grantsFor({ schemas, gaps, assumes }: Catalog, account: string): string[] {
-  const lacking = [...gaps.map(({ reason }) => reason), ...assumes].join('\n')
+function grantsFor({ schemas, gaps, hasClosedViews }: Catalog, account: string): string[] {
   const rights = [
-    ...(lacking.includes('lacks SELECT') ? ['SELECT'] : []),
-    ...(/SHOW VIEW.*: .*\bview /.test(lacking) ? ['SHOW VIEW'] : []),
+    ...(gaps.some(({ code }) => code === 'no-right') ? ['SELECT'] : []),
+    ...(hasClosedViews ? ['SHOW VIEW'] : []),
   ]
   if (rights.length === 0) return []
   // In a GRANT, `_` and `%` in a database's name are wildcards, and `\` escapes them.

@@ -1,4 +1,5 @@
 import { UnreadableError } from '../../../model/errors.js'
+import type { Cause } from '../../../model/gap.js'
 import type { Row } from '../../../model/value.js'
 import type { Counter } from '../../source.js'
 import type { Catalog } from '../catalog.js'
@@ -10,8 +11,10 @@ import { joined, KeptRows } from './kept-rows.js'
 import { among, KeySet } from './keys.js'
 import type { Mark } from './mark.js'
 
-const DISCARDED =
-  'it was truncated, dropped, renamed or reshaped, which takes its earlier rows from a snapshot'
+const DISCARDED: Cause = {
+  code: 'table-replaced',
+  reason: 'it was truncated, dropped, renamed or reshaped, which takes its earlier rows from a snapshot',
+}
 
 /**
  * The database at one moment. It starts as a snapshot, and can trade that for a later one by first
@@ -26,7 +29,7 @@ export class Image {
   /** For each table with rows aside: their keys, or why all its rows are. */
   readonly moved = new Map<string, KeySet | string>()
   /** Tables whose rows it can no longer show, and why. */
-  readonly lost = new Map<string, string>()
+  readonly lost = new Map<string, Cause>()
   readonly rebuilt = new Set<string>()
   readonly triggersIn = new Set<string>()
   catalogMoved = false
@@ -53,7 +56,7 @@ export class Image {
         await this.#setAside(touch)
       } catch (error) {
         if (!(error instanceof UnreadableError)) throw error
-        this.lost.set(name, error.message)
+        this.lost.set(name, error.why)
       }
     }
     this.mark = later

@@ -17,7 +17,7 @@ const SPELLINGS: Partial<Record<ColumnRow['type'], RegExp>> = {
 export async function keyedRead({ table, where }: KeyedRead, image: Image): Promise<Rows> {
   const relation = image.catalog.relations.find((one) => one.table.name === table)
   if (!relation) return { gap: `there is no table ${table}` }
-  const gap = relation.hidden ?? image.lost.get(table)
+  const gap = (relation.hidden ?? image.lost.get(table))?.reason
   if (gap) return { gap }
   const conditions: (string | undefined)[] = []
   for (const [name, texts] of Object.entries(where)) {

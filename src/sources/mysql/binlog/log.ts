@@ -104,7 +104,7 @@ export class Log {
 
 /** A lock or a missing right can end without a word in the log that names us. */
 function isLasting({ gaps }: Catalog): boolean {
-  return gaps.every(({ reason }) => reason.includes('storage engine'))
+  return gaps.every(({ code }) => code === 'no-snapshot')
 }
 
 /** An insert that was rolled back moves a counter and is not logged. */

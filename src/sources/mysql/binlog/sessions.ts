@@ -85,5 +85,5 @@ export class Sessions {
 }
 
 function isTimeout(error: unknown): boolean {
-  return error instanceof UnreadableError && error.message.includes('did not answer')
+  return error instanceof UnreadableError && error.why.code === 'no-answer'
 }

@@ -109,7 +109,8 @@ export class BinlogWatch implements Watch {
     before.noteStatements(footprint)
     // A window that was blind already says what it assumes.
     if (blindness && !before.wasBlind)
-      for (const table of before.moved.keys()) before.lost.set(table, blindness)
+      for (const table of before.moved.keys())
+        before.lost.set(table, { code: 'unreadable', reason: blindness })
   }
 
   #planRenewal(holdsLocks: boolean): void {

@@ -9,7 +9,8 @@ export function guardStreams(): void {
     // A reader that has left, as `head` does, has all that it wants.
     if (error.code === 'ENOSPC' || error.code === 'EDQUOT' || error.code === 'EFBIG') failure ??= error
   })
-  if (fstatSync(1).isFile()) process.stdout._write = writeWhole
+  // After a plain stat of a pipe, Node 20 stops following links to modules, which breaks a pnpm install.
+  if (fstatSync(1, { bigint: true }).isFile()) process.stdout._write = writeWhole
 }
 
 /** Waits until all is written. Gives the error if stdout had no room for it. */

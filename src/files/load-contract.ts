@@ -30,7 +30,7 @@ export async function loadContract(path: string, options: LoadOptions = {}): Pro
 
 function refuseHalfApproved(file: string): void {
   // A contract may come from a pipe, which has no real path.
-  const journal = statSync(file).isFile() ? readJournal(realpathSync(file)) : undefined
+  const journal = statSync(file, { bigint: true }).isFile() ? readJournal(realpathSync(file)) : undefined
   if (!journal || replacedEarly(journal).length === 0) return
   const problem =
     'an approval of this contract stopped halfway: some of its contracts changed, and some did not'

@@ -9,7 +9,7 @@ const CHUNK_BYTES = 256 * 1024
  * Node cannot exit while such a read waits; and Linux does not open a socket by the name `/dev/stdin`.
  */
 export function openStream(file: string, signal?: AbortSignal): Readable {
-  const stats = statSync(file)
+  const stats = statSync(file, { bigint: true })
   let stream: Readable
   if (file === '/dev/stdin' && !stats.isFile()) stream = process.stdin
   else if (stats.isFIFO() && process.platform === 'linux')

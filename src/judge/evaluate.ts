@@ -41,7 +41,7 @@ export function withTransforms(value: Value, { transforms = [] }: Expression): V
 export function paramOf({ name, default: fallback }: Of<'param'>, scope: Scope): Param {
   const param = cell(scope.params, name)
   if (param !== undefined) return param
-  if (fallback === undefined) throw new Undecided(`the param ${name} is missing`)
+  if (fallback === undefined) throw new Undecided('param-missing', `the param ${name} is missing`)
   return fallback
 }
 
@@ -54,7 +54,7 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
       return [isList(param) ? { json: jsonOf(param) } : param]
     }
     case 'actor':
-      if (scope.actor === undefined) throw new Undecided('no actor was given')
+      if (scope.actor === undefined) throw new Undecided('actor-unknown', 'no actor was given')
       return [scope.actor]
     case 'one_of':
       return expression.options.flatMap((option) => valuesOf(option, scope, own))
@@ -71,7 +71,7 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
     case 'lookup':
       return [lookUp(expression, scope, own)]
     default:
-      throw new Undecided(`${expression.is} stands where a value is needed`)
+      throw new Undecided('cannot-evaluate', `${expression.is} stands where a value is needed`)
   }
 }
 
@@ -84,7 +84,7 @@ export function stepOf({ by, times }: Of<'step'>, column: string, scope: Scope, 
   })
   const size = sizes.find((one) => sameDecimal(one, movedBy(own, column))) ?? sizes[0]
   if (!size || (sizes.length > 1 && times?.is !== 'one_of'))
-    throw new Undecided('the size of a step is not one number')
+    throw new Undecided('cannot-evaluate', 'the size of a step is not one number')
   return size
 }
 
@@ -96,7 +96,7 @@ function namedRows(rule: string, scope: Scope, own: RowPair | undefined): readon
   if (rule === scope.self && own) return [own]
   if (scope.item && 'rule' in scope.item && scope.item.rule === rule) return [scope.item.row]
   const named = scope.named.get(rule)
-  if (!named) throw new Undecided(`it refers to ${rule}, which was not found`, rule)
+  if (!named) throw new Undecided('rule-not-applied', `it refers to ${rule}, which was not found`, rule)
   return named.rows
 }
 
@@ -105,16 +105,18 @@ function columnOf(
   { rule, column, before }: Pick<Of<'same_as'>, 'rule' | 'column' | 'before'>,
 ): Value {
   const value = cell(before ? row.before : latest(row), column)
-  if (value === undefined) throw new Undecided(`${rule} has no ${before ? 'earlier ' : ''}value of ${column}`)
+  if (value === undefined)
+    throw new Undecided('cannot-evaluate', `${rule} has no ${before ? 'earlier ' : ''}value of ${column}`)
   return value
 }
 
 function itemValue({ column }: Of<'item'>, { item, named }: Scope): Value {
-  if (!item) throw new Undecided('{item} stands outside a count with each')
+  if (!item) throw new Undecided('cannot-evaluate', '{item} stands outside a count with each')
   if ('value' in item) return column === undefined ? item.value : (cell(item.beside, column) ?? null)
   const key = named.get(item.rule)?.store.table?.key ?? ['id']
   const chosen = column ?? (key.length === 1 ? key[0] : undefined)
-  if (chosen === undefined) throw new Undecided(`${item.rule} has no single key; write {item: COLUMN}`)
+  if (chosen === undefined)
+    throw new Undecided('cannot-evaluate', `${item.rule} has no single key; write {item: COLUMN}`)
   return columnOf(item.row, { rule: item.rule, column: chosen, before: false })
 }
 
@@ -129,6 +131,7 @@ function lookUp({ table, column, where }: Of<'lookup'>, scope: Scope, own: RowPa
   const [row, ...others] = select(scope.table(table), 'before', Object.fromEntries(terms), scope)
   if (!row || others.length > 0) {
     throw new Undecided(
+      'lookup-failed',
       `the lookup of ${table}.${column} fits ${row ? others.length + 1 : 'no'} rows, not one`,
     )
   }

@@ -1,5 +1,6 @@
 import type { Judgment, Outcome, Verdict } from '../model/judgment.js'
 import type { KeyedRead, Observation } from '../model/observation.js'
+import { because, listed, type Reason } from '../model/reason.js'
 import { withoutCollisions } from './effects/collisions.js'
 import { type EffectResult, judgeEffects } from './effects/judge-effects.js'
 import { applyExcuses } from './frame/excuses.js'
@@ -37,7 +38,9 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
   if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
   for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {
     for (const rival of rivals)
-      trials[rival]?.doubts.add(`an overlapping write lacks a row of ${table} that this one took`)
+      trials[rival]?.doubts.push(
+        because('overlap', `an overlapping write lacks a row of ${table} that this one took`, table),
+      )
   }
   accounts.sort((a, b) => a.trial.index - b.trial.index)
   return { judgments: accounts.map((account) => conclude(account.trial, account)) }
@@ -71,10 +74,14 @@ function claimRelated(trial: Trial): RelatedResult {
 function conclude(trial: Trial, account: Account): Judgment {
   const { frame, reasons } = judgeFrame(trial, account)
   const effects = account.effects.map(({ judgment }) => judgment)
-  const withVerdict = (verdict: Verdict): string[] =>
-    effects.filter((effect) => effect.verdict === verdict).map(({ name, reason }) => `${name}: ${reason}`)
+  const withVerdict = (verdict: Verdict): Reason[] =>
+    account.effects.flatMap(({ judgment, code }) =>
+      code && judgment.verdict === verdict
+        ? { ...because(code, `${judgment.name}: ${judgment.reason}`, judgment.name), ofEffect: true }
+        : [],
+    )
   const doubts = [...(trial.write.doubts ?? []), ...withVerdict('INDETERMINATE')]
-  if (effects.length === 0) doubts.push('the contract has no effects')
+  if (effects.length === 0) doubts.push(because('cannot-evaluate', 'the contract has no effects'))
   const refutations = withVerdict('REFUTED')
 
   let verdict: Verdict = 'INDETERMINATE'
@@ -92,11 +99,11 @@ function conclude(trial: Trial, account: Account): Judgment {
   const causes =
     verdict === 'REFUTED' ? [...refutations, ...reasons, ...doubts] : [...doubts, ...reasons, ...refutations]
   // An unreadable store is the cause of an undecided effect and of an unchecked frame alike.
-  const repeats = (cause: string): boolean => effects.some(({ reason }) => reason === cause)
+  const repeats = ({ text }: Reason): boolean => effects.some(({ reason }) => reason === text)
   return {
     verdict,
     outcome,
-    reasons: [...new Set(causes)].filter((cause) => !repeats(cause)),
+    ...listed(causes.filter((cause) => !repeats(cause))),
     effects,
     frame,
     unchecked: [...uncheckedBy(trial.contract), ...new Set(assumed)],

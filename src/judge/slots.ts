@@ -31,7 +31,11 @@ export function slotsOf(count: Count, scope: Scope, selected: () => number): Slo
       const items = itemsOf(count.list, scope)
       const lists = (count.beside ?? []).map((name) => [name, itemsOf({ is: 'param', name }, scope)] as const)
       const uneven = lists.find(([, list]) => list.length !== items.length)
-      if (uneven) throw new Undecided(`the list ${uneven[0]} is not as long as the one that it runs beside`)
+      if (uneven)
+        throw new Undecided(
+          'cannot-evaluate',
+          `the list ${uneven[0]} is not as long as the one that it runs beside`,
+        )
       for (const [at, value] of items.entries()) {
         const beside = Object.fromEntries(lists.map(([name, list]) => [name, list[at] ?? null]))
         const id = rowFingerprint(beside) + fingerprint(value)
@@ -42,7 +46,12 @@ export function slotsOf(count: Count, scope: Scope, selected: () => number): Slo
     }
     case 'each_row': {
       const named = scope.named.get(count.rule)
-      if (!named) throw new Undecided(`it counts the rows of ${count.rule}, which were not found`, count.rule)
+      if (!named)
+        throw new Undecided(
+          'rule-not-applied',
+          `it counts the rows of ${count.rule}, which were not found`,
+          count.rule,
+        )
       return named.rows.map((row) => ({
         scope: { ...scope, item: { rule: count.rule, row } },
         min: 1,
@@ -50,7 +59,7 @@ export function slotsOf(count: Count, scope: Scope, selected: () => number): Slo
       }))
     }
     case 'with':
-      throw new Undecided('only a related rule can share a count')
+      throw new Undecided('cannot-evaluate', 'only a related rule can share a count')
   }
 }
 

@@ -24,7 +24,7 @@ export function surfaceStore(
 ): SurfaceStore {
   const surface = cell(contract.surfaces, name)
   const label = surfaceLabel(name)
-  if (!surface) throw new Undecided(`the contract has no surface named ${name}`)
+  if (!surface) throw new Undecided('cannot-evaluate', `the contract has no surface named ${name}`)
   const lists = {
     after: recordsOf(images?.after, label, 'after'),
     before: recordsOf(images?.before, label, 'before'),
@@ -74,7 +74,7 @@ function identityField(contract: Contract, name: string): string {
 
 function recordsOf(image: Rows | undefined, label: string, when: string): readonly Row[] {
   if (image && 'rows' in image) return image.rows
-  throw new Undecided(`${label} failed ${when} the write: ${image?.gap ?? 'it was not made'}`)
+  throw new Undecided('unreadable', `${label} failed ${when} the write: ${image?.gap ?? 'it was not made'}`)
 }
 
 /** Records that share a key pair off one by one, so that a second, equal record is still new. */

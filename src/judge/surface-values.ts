@@ -16,7 +16,7 @@ export function surfaceValues(
     span: { first: 0, last: 0 },
     window: { openedAt: 0, closedAt: 0 },
     table: () => {
-      throw new Undecided('a read cannot depend on a lookup')
+      throw new Undecided('cannot-evaluate', 'a read cannot depend on a lookup')
     },
     named: new Map(),
     lookups: new Map(),

@@ -50,7 +50,7 @@ export class Tables {
     const table = this.#schema.get(name)
     if (!table) {
       this.#requireWhole(name, { first: 0, last: Infinity })
-      throw new Undecided(`the database shows no table ${name}`)
+      throw new Undecided('cannot-evaluate', `the database shows no table ${name}`)
     }
     const types = new Map(table.columns.map((column) => [column.name, column.type]))
     return {
@@ -74,10 +74,10 @@ export class Tables {
     for (const period of this.#observation.periods.slice(span.first, span.last + 1)) {
       const gap = period.gaps.find(({ table }) => table === name)
       const blind = period.gaps.find(({ table }) => table === '*')
-      if (gap) throw new Undecided(`${name} could not be read: ${gap.reason}`)
-      if (blind) throw new Undecided(`the database could not be read whole: ${blind.reason}`)
+      if (gap) throw new Undecided('unreadable', `${name} could not be read: ${gap.reason}`)
+      if (blind) throw new Undecided('unreadable', `the database could not be read whole: ${blind.reason}`)
       if (period.overflow.some(({ table }) => table === name)) {
-        throw new Undecided(`more rows of ${name} moved than can be listed`)
+        throw new Undecided('too-many-rows', `more rows of ${name} moved than can be listed`)
       }
     }
   }
@@ -94,7 +94,7 @@ export class Tables {
       if (after) rows.get(identity)?.pop()
       if (!before) continue
       if (change.uncompared || change.columns.some((column) => cell(before, column) === undefined)) {
-        throw new Undecided(`the baseline kept no values of ${table.name}`)
+        throw new Undecided('unreadable', `the baseline kept no values of ${table.name}`)
       }
       put(identity, before)
     }
@@ -107,7 +107,10 @@ export class Tables {
     const answer = cell(this.#observation.reads, id)
     if (!answer) this.unanswered.set(id, read)
     if (answer && 'rows' in answer) return answer.rows
-    throw new Undecided(`${read.table} could not be read: ${answer?.gap ?? 'the read was not answered'}`)
+    throw new Undecided(
+      'unreadable',
+      `${read.table} could not be read: ${answer?.gap ?? 'the read was not answered'}`,
+    )
   }
 }
 
@@ -117,5 +120,5 @@ function identityIn(table: Table, row: Row): string {
 }
 
 function missing(problem: string): never {
-  throw new Undecided(problem)
+  throw new Undecided('cannot-evaluate', problem)
 }

@@ -1,5 +1,6 @@
 import type { Contract } from '../contract/contract.js'
 import type { Observation, Period } from '../model/observation.js'
+import type { Reason } from '../model/reason.js'
 import { cell } from '../model/value.js'
 import type { Entry } from './ledger.js'
 import type { NamedRows, Scope } from './scope.js'
@@ -18,7 +19,7 @@ export class Trial {
   readonly scope: Scope
   readonly named = new Map<string, NamedRows>()
   /** Causes of doubt found on the way. Any of them keeps the frame from holding. */
-  readonly doubts = new Set<string>()
+  readonly doubts: Reason[] = []
   /** On each counter that several writes stepped together, how many steps came before this one's. */
   readonly turns = new Map<Entry, number>()
   /** Set once its effects are judged. */

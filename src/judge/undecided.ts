@@ -1,10 +1,14 @@
+import type { ReasonCode } from '../model/reason.js'
+
 /** Thrown inside the judge where the evidence allows no answer. Its message holds no record value. */
 export class Undecided extends Error {
+  readonly code: ReasonCode
   /** The effect or rule whose rows were needed, where that is the cause. */
   readonly awaits: string | undefined
 
-  constructor(message: string, awaits?: string) {
+  constructor(code: ReasonCode, message: string, awaits?: string) {
     super(message)
+    this.code = code
     this.awaits = awaits
   }
 }

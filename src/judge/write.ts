@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js'
+import type { Reason } from '../model/reason.js'
 import type { Params, Value } from '../model/value.js'
 
 /** Positions in `Observation.periods`, both included. */
@@ -14,7 +15,7 @@ export interface Write {
   /** From the period in which it was sent to that of its last look. By default, all of them. */
   readonly periods?: Span
   /** Causes outside the observation, such as a late baseline. Any of them makes it INDETERMINATE. */
-  readonly doubts?: readonly string[]
+  readonly doubts?: readonly Reason[]
   /** Values that the request sent besides `params`. Learning must not take them for the app's own. */
   readonly sent?: readonly Value[]
 }

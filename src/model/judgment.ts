@@ -1,4 +1,5 @@
 import type { ChangeKind } from './observation.js'
+import type { Reason } from './reason.js'
 import type { Shape } from './shape.js'
 
 export type Verdict = 'CONFIRMED' | 'REFUTED' | 'INDETERMINATE'
@@ -70,6 +71,8 @@ export interface Judgment {
   readonly verdict: Verdict
   readonly outcome: Outcome
   /** Why it is not CONFIRMED, the main cause first. */
+  readonly causes: readonly Reason[]
+  /** The sentences of `causes`. */
   readonly reasons: readonly string[]
   readonly effects: readonly EffectJudgment[]
   readonly frame: FrameJudgment

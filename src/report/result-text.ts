@@ -33,8 +33,8 @@ export function effectText({ name, reason }: EffectJudgment): string {
 }
 
 /** The reasons that are not an effect's own. */
-export function otherReasons({ reasons, effects }: CheckSummary): string[] {
-  return reasons.filter((text) => !effects.some(({ name, reason }) => text === `${name}: ${reason}`))
+export function otherReasons({ causes }: CheckSummary): string[] {
+  return causes.filter(({ ofEffect }) => !ofEffect).map(({ text }) => text)
 }
 
 function headline({ verdict, outcome, effects, writeSkipped }: CheckSummary): string {

@@ -1,4 +1,5 @@
 import type { EffectJudgment, FrameStatus, Move, Outcome } from '../model/judgment.js'
+import type { ReasonCode } from '../model/reason.js'
 
 export const SHADOW_REPORT_VERSION = 'openadapt.shadow-report/v1'
 export const SHADOW_VERDICTS = ['CONFIRMED', 'REFUTED', 'UNCERTAIN'] as const
@@ -31,6 +32,9 @@ export interface ShadowItem {
   readonly late: boolean
   readonly overlapped: boolean
   readonly reasons: readonly string[]
+  readonly reason_codes: readonly ReasonCode[]
+  /** The table, rule or field that the first reason concerns. */
+  readonly about?: string
   readonly sent: { readonly params: readonly string[]; readonly values: number }
   readonly records: readonly {
     readonly name: string

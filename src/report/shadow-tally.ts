@@ -21,7 +21,7 @@ export class ShadowTally {
   readonly counts = noVerdicts()
   readonly late = noVerdicts()
   readonly byKind = new Map<string, VerdictCounts>()
-  /** By the first reason of each stop. */
+  /** By the code of each stop's first reason, and what it concerns. Each shows the first sentence seen. */
   readonly causes = new Map<string, Cause>()
   readonly unchecked = new Map<string, Set<string>>()
   /** Epoch milliseconds. */
@@ -46,8 +46,7 @@ export class ShadowTally {
       const ms = Number(write.held_ms.toPrecision(3))
       this.#holds.set(ms, (this.#holds.get(ms) ?? 0) + 1)
     }
-    if (final !== 'CONFIRMED')
-      this.#addCause({ verdict: final, kind, reason: item.reasons[0] ?? '', count: 0 })
+    if (final !== 'CONFIRMED') this.#addCause(item)
   }
 
   get overheadMs(): ShadowSummary['overhead_ms'] {
@@ -60,12 +59,12 @@ export class ShadowTally {
     return total > 0 ? { p50: percentile(0.5), p95: percentile(0.95), max: percentile(1) } : null
   }
 
-  #addCause(seen: Cause): void {
-    const idOf = ({ verdict, kind, reason }: Cause): string => JSON.stringify([verdict, kind, reason])
-    const hasRoom = this.causes.size < MAX_CAUSES || this.causes.has(idOf(seen))
-    const fresh = hasRoom ? seen : { ...seen, reason: 'other causes' }
-    const cause = this.causes.get(idOf(fresh)) ?? fresh
-    this.causes.set(idOf(cause), cause)
+  #addCause({ final: verdict, kind, reasons, reason_codes: [code], about }: ShadowItem): void {
+    const own = JSON.stringify([verdict, kind, code, about])
+    const hasRoom = this.causes.size < MAX_CAUSES || this.causes.has(own)
+    const [id, reason] = hasRoom ? [own, reasons[0] ?? ''] : [JSON.stringify([verdict, kind]), 'other causes']
+    const cause = this.causes.get(id) ?? { verdict, kind, reason, count: 0 }
+    this.causes.set(id, cause)
     cause.count++
   }
 

@@ -1,5 +1,6 @@
 import type { Judgment } from '../model/judgment.js'
 import type { Period } from '../model/observation.js'
+import { because, listed, type Reason } from '../model/reason.js'
 import type { ShadowVerdict } from '../report/shadow-report.js'
 import { undecided } from '../verify/undecided.js'
 import type { Episode } from './episode.js'
@@ -8,6 +9,7 @@ import type { Finding } from './judge-scene.js'
 
 export interface Conclusion {
   readonly verdict: ShadowVerdict
+  readonly causes: readonly Reason[]
   readonly reasons: readonly string[]
   readonly judgment?: Judgment
   readonly overlapped: boolean
@@ -24,7 +26,7 @@ export function conclusionOf(episode: Episode, finding: Finding): Conclusion {
   const { periods, neighbours } = finding
   return {
     verdict: judgment.verdict === 'INDETERMINATE' ? 'UNCERTAIN' : judgment.verdict,
-    reasons: judgment.reasons,
+    ...listed(judgment.causes),
     judgment,
     overlapped: neighbours.length > 0 || periods.some((period) => period.unjudgedWrites),
     periods,
@@ -32,18 +34,19 @@ export function conclusionOf(episode: Episode, finding: Finding): Conclusion {
 }
 
 /** The conclusion where the judge could not be asked. */
-export function uncertain({ intent }: Episode, reason: string, overlapped: boolean): Conclusion {
+export function uncertain({ intent }: Episode, reason: Reason, overlapped: boolean): Conclusion {
   const judgment = intent?.write && undecided(intent.write.contract, reason)
-  return { verdict: 'UNCERTAIN', reasons: [reason], judgment, overlapped, periods: [] }
+  return { verdict: 'UNCERTAIN', ...listed([reason]), judgment, overlapped, periods: [] }
 }
 
-function doubtAbout(episode: Episode, { judgment, hasUnjudgedCompanion }: Finding): string | undefined {
+function doubtAbout(episode: Episode, { judgment, hasUnjudgedCompanion }: Finding): Reason | undefined {
   if (!episode.isAcknowledged && nothingLanded(episode, judgment)) {
     const status = episode.attempts.at(-1)?.status
-    return `the app ${status === undefined ? 'never answered' : `refused it (${status})`}, and nothing landed`
+    const answer = status === undefined ? 'never answered' : `refused it (${status})`
+    return because('app-refused', `the app ${answer}, and nothing landed`, answer)
   }
   if (judgment.verdict !== 'REFUTED' || !hasUnjudgedCompanion) return undefined
-  return 'a write that could not be judged was in flight together with this one'
+  return because('overlap', 'a write that could not be judged was in flight together with this one')
 }
 
 function nothingLanded(
@@ -58,7 +61,7 @@ function nothingLanded(
   return vacuous || nothingMoved || allAbsent || outcome === 'halted_before_effect'
 }
 
-function doubted(judgment: Judgment, doubt: string): Judgment {
+function doubted(judgment: Judgment, doubt: Reason): Judgment {
   const outcome = judgment.outcome === 'verified' ? 'reconciliation_required' : judgment.outcome
-  return { ...judgment, verdict: 'INDETERMINATE', outcome, reasons: [doubt, ...judgment.reasons] }
+  return { ...judgment, verdict: 'INDETERMINATE', outcome, ...listed([doubt, ...judgment.causes]) }
 }

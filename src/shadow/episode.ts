@@ -1,5 +1,6 @@
 import type { CheckedRoute } from '../contract/route.js'
 import type { Write } from '../judge/judge.js'
+import type { Reason } from '../model/reason.js'
 import type { Exchange } from '../proxy/exchange.js'
 import type { SurfaceRows } from '../verify/read-surfaces.js'
 
@@ -25,7 +26,7 @@ export interface Intent {
   readonly actor?: string
   /** Absent where `problem` says why it cannot be judged. */
   readonly write?: Write
-  readonly problem?: string
+  readonly problem?: Reason
 }
 
 /** A write and its retries, from its arrival to its final verdict. */
@@ -33,9 +34,9 @@ export class Episode {
   readonly attempts: Attempt[]
   /** Epoch milliseconds. */
   readonly arrivedAt: number
-  readonly doubts = new Set<string>()
+  readonly doubts: Reason[] = []
   /** Why it has no baseline on a database. That matters only on the one that its contract reads. */
-  readonly doubtsByLane = new Map<object, string>()
+  readonly doubtsByLane = new Map<object, Reason>()
   /** Unset until the request has been read, and found to be no retry. */
   intent: Intent | undefined
   surfacesBefore: SurfaceRows = {}

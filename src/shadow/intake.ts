@@ -9,6 +9,7 @@ import {
 } from '../contract/route.js'
 import { type Binding, bindParams } from '../contract/route-params.js'
 import type { ShadowConfig } from '../contract/shadow-config.js'
+import { because, type Reason } from '../model/reason.js'
 import { BodyLimitError } from '../proxy/body-limits.js'
 import { decodedBody } from '../proxy/decoded-body.js'
 import type { Exchange } from '../proxy/exchange.js'
@@ -35,7 +36,7 @@ export interface IntakeEvents {
 }
 
 type Reading =
-  IgnoredRoute | { route: CheckedRoute; binding: Binding } | { route?: CheckedRoute; problem: string }
+  IgnoredRoute | { route: CheckedRoute; binding: Binding } | { route?: CheckedRoute; problem: Reason }
 
 /** Turns the proxy's exchanges into episodes. */
 export class Intake {
@@ -68,7 +69,9 @@ export class Intake {
     const { seq, method, url } = exchange
     const kept = this.#keepsExchanges ? exchange : undefined
     const attempt: Attempt = { seq, method, path: pathOf(url), arrivedAt: performance.now(), exchange: kept }
-    const reading = read(exchange, routes).catch((error: unknown): Reading => ({ problem: problemOf(error) }))
+    const reading = read(exchange, routes).catch(
+      (error: unknown): Reading => ({ problem: because('checker-failed', problemOf(error)) }),
+    )
     // A request that its body shows to be of no interest should cost no image.
     if (routes.some((route) => 'ignore' in route) && (await settlesWithin(reading, holdMs / 2))) {
       const found = await reading
@@ -97,8 +100,11 @@ export class Intake {
       params: found.binding.params,
     })
     if (episode.first.releasedAt === undefined) return
-    episode.doubts.add(
-      `its reads were not ready within hold_ms (${this.#config.holdMs}), so it was let through without them`,
+    episode.doubts.push(
+      because(
+        'no-baseline',
+        `its reads were not ready within hold_ms (${this.#config.holdMs}), so it was let through without them`,
+      ),
     )
   }
 
@@ -119,7 +125,7 @@ export class Intake {
     const found = await reading
     const intent = await ready
       .then(() => ('ignore' in found ? undefined : this.#intentOf(found, exchange)))
-      .catch((error: unknown): Intent => ({ problem: problemOf(error) }))
+      .catch((error: unknown): Intent => ({ problem: because('checker-failed', problemOf(error)) }))
     const previous = await earlier
     const original = previous && intent && isRetry(previous, intent) ? previous : undefined
     if (intent && !original) {
@@ -140,7 +146,7 @@ export class Intake {
     const told = await tellActor(this.#config.actor, headers, lane.images)
     const actor = 'actor' in told ? told.actor : undefined
     if ('problem' in found) return { ...found, actor }
-    if ('problem' in told) return { route, ...told }
+    if ('problem' in told) return { route, problem: because('actor-unknown', told.problem) }
     const { params, sent } = found.binding
     return { route, actor, write: { contract: found.route.contract, params, actor, sent } }
   }
@@ -156,30 +162,37 @@ function readsSurfaces({ surfaces }: Contract): boolean {
 
 async function read({ method, url, headers, body }: Exchange, routes: readonly Route[]): Promise<Reading> {
   const [first] = routes
-  if (!first) return { problem: 'no route fits it' }
+  if (!first) return { problem: because('no-route', 'no route fits it') }
   const onlyRoute = 'contract' in first && !hasTests(first) ? first : undefined
   const bytes = decodedBody(await body, headers)
   if (!bytes) {
     const problem = `its body was cut off, damaged or over ${MAX_BODY_BYTES / 2 ** 20} MiB, so its params are unknown`
-    return { route: onlyRoute, problem }
+    return { route: onlyRoute, problem: because('request-unreadable', problem) }
   }
   const contentType = headers['content-type']
   const request = await readRequest({ method, url, contentType, body: bytes }).catch((error: unknown) => {
     if (error instanceof BodyLimitError) return error
     throw error
   })
-  if (request instanceof BodyLimitError) return { route: onlyRoute, problem: request.message }
+  if (request instanceof BodyLimitError)
+    return { route: onlyRoute, problem: because('request-unreadable', request.message) }
   const route = matchRoute(routes, request)
-  if (!route) return { problem: 'no route fits it: its body fails every "when"' }
+  if (!route) return { problem: because('no-route', 'no route fits it: its body fails every "when"', 'when') }
   const restsOnAbsence =
     route !== first || Object.values(route.when).some((test) => 'present' in test && !test.present)
-  if (request.isGarbled && restsOnAbsence) return { problem: `${GARBLED}, so its route cannot be told` }
+  if (request.isGarbled && restsOnAbsence)
+    return { problem: because('request-unreadable', `${GARBLED}, so its route cannot be told`) }
   if ('ignore' in route) return route
   const binding = bindParams(route, request)
   const { missing } = binding
   if (missing.length === 0) return { route, binding }
   const lack = `lacks the param${missing.length > 1 ? 's' : ''} ${missing.join(', ')}`
-  return { route, problem: request.isGarbled ? `${GARBLED}, and the rest ${lack}` : `the request ${lack}` }
+  return {
+    route,
+    problem: request.isGarbled
+      ? because('request-unreadable', `${GARBLED}, and the rest ${lack}`)
+      : because('param-missing', `the request ${lack}`, missing.join()),
+  }
 }
 
 function isRetry(previous: Episode, { route, actor, write }: Intent): boolean {

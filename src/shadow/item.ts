@@ -16,7 +16,7 @@ export function itemOf(
   routes: readonly Route[],
 ): ShadowItem {
   const { route, write } = episode.intent ?? {}
-  const { verdict: final, judgment, reasons, overlapped } = conclusion
+  const { verdict: final, judgment, reasons, causes, overlapped } = conclusion
   const verdict = episode.firstLook === 'held' ? 'CONFIRMED' : final
   const writes = episode.attempts.map((one) =>
     requestOf(one, maskedPath(routes, route, one.method, one.path)),
@@ -43,6 +43,8 @@ export function itemOf(
     late: verdict !== final,
     overlapped,
     reasons,
+    reason_codes: causes.map(({ code }) => code),
+    ...(causes[0]?.about !== undefined && { about: causes[0].about }),
     sent: { params: Object.keys(write?.params ?? {}), values: write?.sent?.length ?? 0 },
     records: [...effects, ...related],
     evidence:

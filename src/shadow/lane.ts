@@ -1,6 +1,7 @@
 import type { Contract } from '../contract/contract.js'
 import type { ShadowSettings } from '../contract/shadow-config.js'
 import type { Period } from '../model/observation.js'
+import { because } from '../model/reason.js'
 import type { Episode } from './episode.js'
 import type { Images } from './images.js'
 import { type LaneEvents, reportFailure } from './lane-events.js'
@@ -166,7 +167,7 @@ export class Lane {
     const held = this.#held.splice(0)
     const isLate = held.some(({ first }) => first.releasedAt !== undefined)
     if (step) this.#timeline.add(step)
-    if (isLook && failure) this.#looks.miss(startedAt, failure)
+    if (isLook && failure) this.#looks.miss(startedAt, because('unreadable', failure))
     // A look that a write may have slipped into is taken again.
     else if (isLook && !isLate) this.#judging = this.#look(startedAt)
     this.#flightDoubt = failure ?? (isLate ? this.#lateness : undefined)

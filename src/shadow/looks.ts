@@ -1,6 +1,7 @@
 import type { Contract } from '../contract/contract.js'
 import type { ShadowSettings } from '../contract/shadow-config.js'
 import type { Write } from '../judge/judge.js'
+import { because, type Reason } from '../model/reason.js'
 import { conclusionOf, uncertain } from './conclusion.js'
 import type { Episode } from './episode.js'
 import type { PinnedImage } from './images.js'
@@ -48,7 +49,7 @@ export class Looks {
 
   /** The write has no baseline here. That matters only if its contract reads this database. */
   doubt(episode: Episode, reason: string): void {
-    episode.doubtsByLane.set(this, reason)
+    episode.doubtsByLane.set(this, because('no-baseline', reason))
   }
 
   /** Judges the timeline as it stands, for the writes that were due `at`. It releases the image, and never rejects. */
@@ -62,13 +63,13 @@ export class Looks {
       const look = { at, end: scene.end, image }
       filed = Promise.all([...findings].map(([episode, finding]) => this.#take(episode, finding, look)))
     } catch (error) {
-      this.miss(at, reportFailure(this.#events, error), due)
+      this.miss(at, because('checker-failed', reportFailure(this.#events, error)), due)
     }
     void filed.catch((error: unknown) => reportFailure(this.#events, error)).then(() => image.release())
   }
 
   /** The look that was due `at` failed. */
-  miss(at: number, failure: string, due: readonly Episode[] = this.due(at)): void {
+  miss(at: number, failure: Reason, due: readonly Episode[] = this.due(at)): void {
     for (const episode of due) {
       if (episode.dueAt(this.#settings.quietS) <= at) this.#giveUp(episode, failure)
       else episode.firstLook ??= 'open'
@@ -83,15 +84,18 @@ export class Looks {
     }
   }
 
-  #hopeless(episode: Episode, now: number, isBlocked: boolean): string | undefined {
+  #hopeless(episode: Episode, now: number, isBlocked: boolean): Reason | undefined {
     const { quietS, maxGroupS } = this.#settings
     const overdueMs = now - episode.dueAt(quietS)
     if (overdueMs < 0) return undefined
     if (episode.intent?.problem) return episode.intent.problem
     if (this.#timeline.isOverlong(episode))
-      return `it shared a window that outlasted max_group_s (${maxGroupS} s)`
+      return because('overlap', `it shared a window that outlasted max_group_s (${maxGroupS} s)`)
     if (!isBlocked || overdueMs < 1000 * maxGroupS) return undefined
-    return `other writes stayed in flight for max_group_s (${maxGroupS} s), which left no moment for its last look`
+    return because(
+      'overlap',
+      `other writes stayed in flight for max_group_s (${maxGroupS} s), which left no moment for its last look`,
+    )
   }
 
   #writeOf({ intent }: Episode): Write | undefined {
@@ -125,7 +129,7 @@ export class Looks {
     else await this.#events.concluded(episode, { ...conclusion, image })
   }
 
-  #giveUp(episode: Episode, reason: string): void {
+  #giveUp(episode: Episode, reason: Reason): void {
     if (episode.isFinal) return
     void this.#events.concluded(episode, uncertain(episode, reason, this.#timeline.episodes.length > 1))
   }

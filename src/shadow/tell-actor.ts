@@ -40,7 +40,7 @@ async function lookUp(
   const period = { ...emptyPeriod(0, 0), tables: image.tables }
   const reads: Record<string, Rows> = {}
   try {
-    if (image.tables.length === 0) return new Undecided('the database could not be read')
+    if (image.tables.length === 0) return new Undecided('unreadable', 'the database could not be read')
     for (;;) {
       const tables = new Tables({ periods: [period], reads, surfaces: [] })
       const found = attempt(() =>
@@ -58,7 +58,7 @@ async function lookUp(
       if (tables.unanswered.size > 0) continue
       if (found instanceof Undecided) return found
       const [id = null] = found
-      return id === null ? new Undecided('the lookup gave NULL') : textOf(id)
+      return id === null ? new Undecided('lookup-failed', 'the lookup gave NULL') : textOf(id)
     }
   } finally {
     image.release()

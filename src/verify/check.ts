@@ -2,6 +2,7 @@ import type { Contract } from '../contract/contract.js'
 import type { Write } from '../judge/judge.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import { toParams } from '../model/json.js'
+import { because } from '../model/reason.js'
 import type { Database } from '../sources/source.js'
 import { type DatabaseConnection, sourceFor } from './connect.js'
 import { judgeWindow, type Result, type RunOptions, undecidedResult, type WriteEnd } from './result.js'
@@ -47,7 +48,7 @@ export async function holdCheck(write: Write, options: HoldOptions = {}): Promis
     await owned?.close()
     if (!(error instanceof UnreadableError)) throw error
     const reason = `the write was not run, since nothing could be read: ${error.message}`
-    const result = undecidedResult(write, reason, options, { writeSkipped: true })
+    const result = undecidedResult(write, because('no-baseline', reason), options, { writeSkipped: true })
     return { ready: false, finish: async () => result, close: async () => undefined }
   }
 }

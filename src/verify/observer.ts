@@ -4,6 +4,7 @@ import { UnreadableError } from '../model/errors.js'
 import type { Judgment } from '../model/judgment.js'
 import { mergePeriods } from '../model/merge-periods.js'
 import { emptyPeriod, type Observation, type Period } from '../model/observation.js'
+import { because } from '../model/reason.js'
 import { judgeWithReads } from './judge-with-reads.js'
 import { readSurfaces, surfaceImages } from './read-surfaces.js'
 import { undecided } from './undecided.js'
@@ -56,7 +57,9 @@ export class Observer {
       failure === undefined
         ? await judgeWithReads([this.#write], start, watch)
         : {
-            judgments: [undecided(contract, `the database could not be read: ${failure}`)],
+            judgments: [
+              undecided(contract, because('unreadable', `the database could not be read: ${failure}`)),
+            ],
             observation: start,
           }
     const rested = failure === undefined && isQuiet(contract, step) ? this.#last : undefined
@@ -78,7 +81,9 @@ export class Observer {
 
   /** Judges the latest look again, with a cause for doubt that lies outside it. */
   async doubting(look: Look, doubt: string): Promise<Look> {
-    const writes = [{ ...this.#write, doubts: [...(this.#write.doubts ?? []), doubt] }]
+    const writes = [
+      { ...this.#write, doubts: [...(this.#write.doubts ?? []), because('not-settled', doubt)] },
+    ]
     const { judgments, observation } = await judgeWithReads(writes, look.observation, this.#window.watch)
     return { ...look, judgment: only(judgments), observation }
   }

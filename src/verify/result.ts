@@ -1,5 +1,6 @@
 import type { Write } from '../judge/judge.js'
 import { emptyPeriod, type Observation } from '../model/observation.js'
+import { because, listed, type Reason } from '../model/reason.js'
 import type { CheckSummary } from '../report/check-summary.js'
 import { finalLook } from './final-look.js'
 import { Observer } from './observer.js'
@@ -41,7 +42,7 @@ export async function judgeWindow(
 /** The result where there is no "before" to judge by. */
 export function undecidedResult(
   write: Write,
-  reason: string,
+  reason: Reason,
   options: RunOptions,
   facts: Pick<CheckSummary, 'writeSkipped'> = {},
 ): Result {
@@ -53,7 +54,11 @@ function resultOf(write: Write, judged: CheckSummary, provenance: Provenance = {
   const selfApproved = provenance.approver !== undefined && provenance.approver.id === write.actor
   const summary: CheckSummary =
     selfApproved && judged.outcome === 'verified'
-      ? { ...judged, outcome: 'rejected_policy', reasons: ['the approver is the executor'] }
+      ? {
+          ...judged,
+          outcome: 'rejected_policy',
+          ...listed([because('rejected-policy', 'the approver is the executor')]),
+        }
       : judged
   return { ...summary, ...issueReceipt(write, summary, provenance) }
 }

@@ -6,6 +6,7 @@ import { removeOutput } from '../files/write-atomic.js'
 import type { Write } from '../judge/judge.js'
 import { digestOf } from '../model/digest.js'
 import { InputError, UnreadableError } from '../model/errors.js'
+import { because } from '../model/reason.js'
 import { resumeBaseline } from '../sources/saved/resume-baseline.js'
 import { type SavedBaseline, saveBaseline } from '../sources/saved/save-baseline.js'
 import type { Database } from '../sources/source.js'
@@ -49,9 +50,14 @@ export async function captureBaseline(
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    return undecidedResult(write, `no baseline was captured: ${error.message}`, options, {
-      writeSkipped: true,
-    })
+    return undecidedResult(
+      write,
+      because('no-baseline', `no baseline was captured: ${error.message}`),
+      options,
+      {
+        writeSkipped: true,
+      },
+    )
   }
 }
 
@@ -79,7 +85,7 @@ export async function verifyAgainstBaseline(
       })
       const run = { ...options, provenance: { ...options.provenance, executionId: baseline.executionId } }
       try {
-        if (baseline.expired) return undecidedResult(write, expired(contract), run)
+        if (baseline.expired) return undecidedResult(write, because('no-baseline', expired(contract)), run)
         return await judgeWindow(write, baseline, run)
       } finally {
         await baseline.watch?.close()
@@ -87,7 +93,11 @@ export async function verifyAgainstBaseline(
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    return undecidedResult(write, `nothing could be read after the write: ${error.message}`, options)
+    return undecidedResult(
+      write,
+      because('unreadable', `nothing could be read after the write: ${error.message}`),
+      options,
+    )
   }
 }
 

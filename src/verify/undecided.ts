@@ -1,12 +1,13 @@
 import type { Contract } from '../contract/contract.js'
 import type { Judgment } from '../model/judgment.js'
+import { listed, type Reason } from '../model/reason.js'
 
 /** The judgment where one of the two images is missing altogether. */
-export function undecided(contract: Contract, reason: string): Judgment {
+export function undecided(contract: Contract, reason: Reason): Judgment {
   return {
     verdict: 'INDETERMINATE',
     outcome: 'reconciliation_required',
-    reasons: [reason],
+    ...listed([reason]),
     effects: contract.effects.map((effect) => ({
       name: effect.name,
       kind: effect.kind,

@@ -231,7 +231,9 @@ describe('what could not be seen', () => {
   test.each([[saveNote], [idle], [add('log', { id: 1 })]])(
     'a doubt from outside outweighs all else, case %#',
     (step) => {
-      const judgment = lone(under(NEW_NOTE), step, { doubts: ['the baseline came late'] })
+      const judgment = lone(under(NEW_NOTE), step, {
+        doubts: [{ code: 'no-baseline', text: 'the baseline came late' }],
+      })
       expect(judgment).toMatchObject({
         verdict: U,
         outcome: 'reconciliation_required',

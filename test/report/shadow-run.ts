@@ -30,6 +30,8 @@ function itemAt(at, everyS, changes) {
     final,
     late: false,
     reasons,
+    reason_codes:
+      { 2: ['record-missing'], 5: ['stray-column', 'stray-row'], 7: ['no-baseline'] }[at % 10] ?? [],
     records: [
       { name: kind, place: kind, count: 1 },
       { name: 'action', place: 'action', count: 2 },

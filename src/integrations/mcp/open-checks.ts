@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import type { Write } from '../../judge/judge.js'
 import { InputError, messageOf } from '../../model/errors.js'
+import { because } from '../../model/reason.js'
 import { type Check, holdCheck } from '../../verify/check.js'
 import { writeReceipt } from '../../verify/receipt.js'
 import { type Result, type RunOptions, undecidedResult } from '../../verify/result.js'
@@ -104,7 +105,7 @@ export class OpenChecks {
     if (!check?.ready) return
     await check.close().catch((error: unknown) => this.#options.onProblem(messageOf(error)))
     if (await entry.verdict?.catch(() => undefined)) return
-    await this.#keep(entry.id, undecidedResult(entry.write, reason, entry.run))
+    await this.#keep(entry.id, undecidedResult(entry.write, because('no-baseline', reason), entry.run))
   }
 
   #forget({ id, timer }: Entry): void {

@@ -12,7 +12,9 @@ export function withoutCollisions(
   const theirs = trial.companions.flatMap((other) => results.get(other) ?? [])
   return (results.get(trial) ?? []).map((result) => {
     const collides = theirs.some((other) => shareRow(result, other, overlap) || mayBeHidden(result, other))
-    return collides ? { ...result, judgment: undecided(result.effect, REASON), shares: [] } : result
+    return collides
+      ? { ...result, judgment: undecided(result.effect, REASON), code: 'overlap', shares: [] }
+      : result
   })
 }
 

@@ -14,6 +14,7 @@ export function exactNewSet(effect: ExactNewSet, look: Look): Finding {
     ]
     if (records.some((record) => !hasField(record, effect.identityField))) {
       throw new Undecided(
+        'cannot-evaluate',
         `a record of ${store.label} has no ${effect.identityField}, so new ones cannot be told`,
       )
     }

@@ -100,6 +100,7 @@ function untouched(effect: RecordUpdated, { store }: Look, target: Row, scope: S
   const wrong = misfits(store, required, unmoved(target), scope)
   if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
   throw new Undecided(
+    'nothing-happened',
     `the ${store.noun} of ${store.label} did not move at all: it held the intended values already, so nothing shows that the write arrived`,
   )
 }

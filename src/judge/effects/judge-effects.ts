@@ -1,6 +1,7 @@
 import type { Effect } from '../../contract/contract.js'
 import type { EffectJudgment, Verdict } from '../../model/judgment.js'
 import { rowIdentity } from '../../model/merge-periods.js'
+import type { ReasonCode } from '../../model/reason.js'
 import { cell, isList } from '../../model/value.js'
 import { valuesOf } from '../evaluate.js'
 import { declares, type RowPair } from '../ledger.js'
@@ -27,6 +28,8 @@ export interface Concern {
 export interface EffectResult {
   readonly effect: Effect
   readonly judgment: EffectJudgment
+  /** Of the reason why it does not hold. */
+  readonly code?: ReasonCode
   readonly shares: readonly Share[]
   readonly concerns: readonly Concern[]
 }
@@ -45,13 +48,18 @@ export function judgeEffects(trial: Trial): EffectResult[] {
       const judgment = fell
         ? judged(effect, 'REFUTED', failed('absent', finding.message, 0, 1))
         : undecided(effect, finding.message)
-      results.push({ effect, judgment, shares: [], concerns })
+      results.push({ effect, judgment, code: finding.code, shares: [], concerns })
     } else {
       const judgment = judged(effect, finding.holds ? 'CONFIRMED' : 'REFUTED', finding)
-      results.push({ effect, judgment, shares: finding.shares, concerns })
+      results.push({ effect, judgment, code: codeOf(finding), shares: finding.shares, concerns })
     }
   }
   return results
+}
+
+function codeOf({ holds, observed }: Finding): ReasonCode | undefined {
+  if (holds) return undefined
+  return observed === 'absent' ? 'record-missing' : 'record-conflict'
 }
 
 export function undecided(effect: Effect, reason: string): EffectJudgment {
@@ -121,7 +129,8 @@ function withOwnRows(effect: Effect, finding: Finding, earlier: readonly EffectR
     ({ effect: other, shares }) =>
       addsRows(other) && shares.some(({ entry }) => finding.shares.some((share) => share.entry === entry)),
   )
-  if (addsRows(effect) && rival) throw new Undecided(`the same row fits ${rival.effect.name} too`)
+  if (addsRows(effect) && rival)
+    throw new Undecided('cannot-evaluate', `the same row fits ${rival.effect.name} too`)
   return finding
 }
 
@@ -150,7 +159,8 @@ function byKind(effect: Effect, look: Look): Finding {
 
 function storeOf(trial: Trial, { place }: Effect): Store {
   if ('table' in place) return trial.tables.store(place.table)
-  if (place.surface === null) throw new Undecided('it names no surface; add probe: surface=NAME')
+  if (place.surface === null)
+    throw new Undecided('cannot-evaluate', 'it names no surface; add probe: surface=NAME')
   return trial.surface(place.surface)
 }
 
@@ -161,7 +171,10 @@ function requirePinnedParams({ scope }: Trial, { requires }: Effect): void {
       !isList(given) &&
       valuesOf(expression, scope).some((value) => isIntended(given, value, 'other', expression))
     if (!pinned)
-      throw new Undecided(`the contract covers only writes whose ${name} is the value that it requires`)
+      throw new Undecided(
+        'pin-differs',
+        `the contract covers only writes whose ${name} is the value that it requires`,
+      )
   }
 }
 

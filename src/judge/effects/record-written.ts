@@ -29,7 +29,7 @@ interface Found {
 export function recordWritten(effect: RecordWritten, look: Look): Finding {
   const { store } = look
   const slots = slotsOf(effect.count, look.scope, () => {
-    throw new Undecided('count: all does not apply to record_written')
+    throw new Undecided('cannot-evaluate', 'count: all does not apply to record_written')
   })
   const newOnly = effect.newOnly && !effect.replaces
   const noun = `${newOnly ? 'new ' : ''}matching ${store.noun}`

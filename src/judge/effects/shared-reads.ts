@@ -41,7 +41,8 @@ export function requireOwnEvidence(trial: Trial, store: Store, finding: Finding)
     const borrowed = finding.shares.some(({ entry, columns }) =>
       theirs.some((other) => isSameMove(entry, columns, other)),
     )
-    if (borrowed) throw new Undecided(`a later write accounts for the same ${store.noun} of ${store.label}`)
+    if (borrowed)
+      throw new Undecided('overlap', `a later write accounts for the same ${store.noun} of ${store.label}`)
     return
   }
   const baseline = new Set(store.rows('before', trial.span, {}).map(rowFingerprint))
@@ -49,7 +50,7 @@ export function requireOwnEvidence(trial: Trial, store: Store, finding: Finding)
     ({ change }) => change.before && !baseline.has(rowFingerprint(change.before)),
   )
   if (finding.observed !== 'absent' || movedTwice) {
-    throw new Undecided(`${finding.reason}, and other writes overlapped this one`)
+    throw new Undecided('overlap', `${finding.reason}, and other writes overlapped this one`)
   }
 }
 

@@ -31,11 +31,15 @@ export function requireVisibleFields(effect: Effect, { store, scope }: Look): vo
     const absencePasses = wantsNull && (surface.kind === 'fhir' || expression.absentIsNull)
     if (unseen && field !== NO_SUCH_FIELD && (absencePasses || mayBeEmpty)) {
       throw new Undecided(
+        'cannot-evaluate',
         `no record of ${store.label} has a field ${field}; its name or path may be mistyped`,
       )
     }
     if (wantsNull && surface.kind === 'sql' && OUTER_JOIN.test(surface.query)) {
-      throw new Undecided(`${field} is expected to be NULL, but the query's outer join could hide its value`)
+      throw new Undecided(
+        'cannot-evaluate',
+        `${field} is expected to be NULL, but the query's outer join could hide its value`,
+      )
     }
   }
 }

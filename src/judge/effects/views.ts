@@ -42,6 +42,7 @@ export function rowsBehind(
     if (rows.length === 0) {
       const names = tables.map(({ name }) => name).join(', ')
       throw new Undecided(
+        'unreadable',
         `${surface.label} shows a record ${record.change}, but no such row was ${record.change} in ${names}`,
       )
     }

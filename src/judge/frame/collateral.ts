@@ -1,4 +1,5 @@
 import type { Move, RowMove } from '../../model/judgment.js'
+import { because, type Reason } from '../../model/reason.js'
 import { declares, type Entry, latest } from '../ledger.js'
 import type { Trial } from '../trial.js'
 import { holdsActor, sentColumns, shapesOf } from './traits.js'
@@ -7,14 +8,14 @@ import { holdsActor, sentColumns, shapesOf } from './traits.js'
 export interface Collateral {
   /** Built on demand, since only the first few are listed. */
   readonly move: () => Move
-  readonly reason: string
+  readonly reason: Reason
   /** How many rows it stands for. */
   readonly count: number
   /** No other write was open, so it is this write's doing. */
   readonly lone: boolean
 }
 
-export function finding(table: string, change: string, reason: string, lone: boolean, count = 1): Collateral {
+export function finding(table: string, change: string, reason: Reason, lone: boolean, count = 1): Collateral {
   return { move: () => ({ row: false, table, change }), reason, count, lone }
 }
 
@@ -52,5 +53,6 @@ export function collateralRow(
     removed: `a ${noun} was removed from ${place}`,
   }
   const lone = surfaceLabel === undefined ? trial.aloneIn(entry.period) : trial.alone
-  return { move, reason: reasons[change.change], count: 1, lone }
+  const code = own.length > 0 ? 'stray-column' : 'stray-row'
+  return { move, reason: because(code, reasons[change.change], change.table), count: 1, lone }
 }

@@ -1,5 +1,6 @@
 import type { Contract } from '../../contract/contract.js'
 import type { Overflow, Period } from '../../model/observation.js'
+import { because } from '../../model/reason.js'
 import { cell } from '../../model/value.js'
 import { allowance, ignoredColumns } from '../left-out.js'
 import type { Trial } from '../trial.js'
@@ -21,7 +22,12 @@ export function databaseCollateral(trial: Trial, undecided: ReadonlySet<string>)
     noteGaps(trial, period)
     return [
       ...period.structure.map(({ object, name, change }) =>
-        finding(name, change, `the ${object} ${name} was ${change}`, lone),
+        finding(
+          name,
+          change,
+          because('structure-changed', `the ${object} ${name} was ${change}`, name),
+          lone,
+        ),
       ),
       ...period.overflow.flatMap((overflow) => unlistedRows(trial, overflow, lone)),
       // A refused write may have used up an id too, and has still changed nothing.
@@ -33,17 +39,21 @@ export function databaseCollateral(trial: Trial, undecided: ReadonlySet<string>)
 
 function noteGaps({ contract, doubts }: Trial, { tables, gaps }: Period): void {
   for (const { table, reason } of gaps) {
-    if (table === '*') doubts.add(`the database could not be read whole: ${reason}`)
-    else if (allowance(contract, table) !== 'skip') doubts.add(`${table} could not be read: ${reason}`)
+    if (table === '*') doubts.push(because('unreadable', `the database could not be read whole: ${reason}`))
+    else if (allowance(contract, table) !== 'skip')
+      doubts.push(because('unreadable', `${table} could not be read: ${reason}`, table))
   }
-  if (tables.length === 0 && gaps.length === 0) doubts.add('the database shows no tables')
+  if (tables.length === 0 && gaps.length === 0)
+    doubts.push(because('unreadable', 'the database shows no tables'))
 }
 
 function skippedIds(trial: Trial, { counters, gaps, overflow }: Period, lone: boolean): Collateral[] {
   const unlisted = [...gaps, ...overflow].map(({ table }) => table)
   return counters.flatMap((counter) => {
     const problem = unlisted.includes(counter.table) ? undefined : counterProblem(trial, counter)
-    return problem ? finding(counter.table, 'id_counter', problem, lone) : []
+    return problem
+      ? finding(counter.table, 'id_counter', because('id-skipped', problem, counter.table), lone)
+      : []
   })
 }
 
@@ -67,11 +77,11 @@ function unlistedRows(
   const surelyStray =
     (mode ? 0 : allAdded) + (ignoredColumns(contract, table).length > 0 ? 0 : allChanged) + allRemoved
   if (surelyStray <= mostExplained(contract, table)) {
-    trial.doubts.add(`more rows of ${table} moved than can be listed`)
+    trial.doubts.push(because('too-many-rows', `more rows of ${table} moved than can be listed`, table))
     return []
   }
   const reason = `in ${table}, ${allAdded} rows were added, ${allChanged} changed and ${allRemoved} removed`
-  return [finding(table, 'too_many_rows', reason, lone, strays)]
+  return [finding(table, 'too_many_rows', because('too-many-rows', reason, table), lone, strays)]
 }
 
 /** The most rows of a table that the contract could account for, where its counts bound them. */

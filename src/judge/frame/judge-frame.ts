@@ -1,4 +1,5 @@
 import { type FrameJudgment, type FrameStatus, MAX_MOVES } from '../../model/judgment.js'
+import { because, type Reason } from '../../model/reason.js'
 import type { EffectResult } from '../effects/judge-effects.js'
 import { viewedTables } from '../effects/views.js'
 import type { RelatedResult } from '../related/apply-rules.js'
@@ -17,7 +18,7 @@ export interface Account {
 
 const MAX_REASONS = 12
 
-export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgment; reasons: string[] } {
+export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgment; reasons: Reason[] } {
   const { contract, span, tables } = trial
   const undecided = undecidedStores(trial, account)
   const surfaces = surfaceCollateral(trial, undecided)
@@ -28,7 +29,12 @@ export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgme
   ]
   const own = trial.write.doubts?.length ? [] : all.filter(({ lone }) => lone)
   const shared = summarised(all.filter(({ lone }) => !lone))
-  const doubts = [...trial.doubts, ...shared.map((reason) => `${reason}, while other writes were open too`)]
+  const doubts = [
+    ...trial.doubts,
+    ...shared.map(({ text, about }) =>
+      because('overlap', `${text}, while other writes were open too`, about),
+    ),
+  ]
   let status: FrameStatus = 'held'
   if (own.length > 0) status = 'refuted'
   else if (doubts.length > 0 || undecided.size > 0 || trial.write.doubts?.length) status = 'not_checked'
@@ -65,10 +71,15 @@ function undecidedStores(trial: Trial, { effects, related }: Account): Set<strin
   return new Set([...places, ...owed.flatMap((name) => [name, ...viewedTables(trial, name)])])
 }
 
-function summarised(collateral: readonly Collateral[]): string[] {
-  const times = new Map<string, number>()
-  for (const { reason } of collateral) times.set(reason, (times.get(reason) ?? 0) + 1)
-  const reasons = [...times].map(([reason, count]) => (count > 1 ? `${reason} (${count} times)` : reason))
-  const more = reasons.length - MAX_REASONS
-  return more > 0 ? [...reasons.slice(0, MAX_REASONS), `and ${more} more`] : reasons
+function summarised(collateral: readonly Collateral[]): Reason[] {
+  const seen = new Map<string, { reason: Reason; times: number }>()
+  for (const { reason } of collateral)
+    seen.set(reason.text, { reason, times: (seen.get(reason.text)?.times ?? 0) + 1 })
+  const reasons = [...seen.values()].map(({ reason, times }) =>
+    times > 1 ? { ...reason, text: `${reason.text} (${times} times)` } : reason,
+  )
+  const [next, ...rest] = reasons.slice(MAX_REASONS)
+  return next
+    ? [...reasons.slice(0, MAX_REASONS), because(next.code, `and ${rest.length + 1} more`)]
+    : reasons
 }

@@ -1,3 +1,4 @@
+import { because } from '../../model/reason.js'
 import { cell, rowFingerprint } from '../../model/value.js'
 import { claimedInTwins } from '../effects/shared-reads.js'
 import { type Entry, latest } from '../ledger.js'
@@ -17,8 +18,11 @@ export function surfaceCollateral(trial: Trial, undecided: ReadonlySet<string>):
   let compared = 0
   for (const name of Object.keys(trial.contract.surfaces)) {
     const store = attempt(() => trial.surface(name))
-    if (store instanceof Undecided) trial.doubts.add(store.message)
-    else if (store.ambiguity) trial.doubts.add(`${store.ambiguity}, so nothing shows whether others moved`)
+    if (store instanceof Undecided) trial.doubts.push(because(store.code, store.message, name))
+    else if (store.ambiguity)
+      trial.doubts.push(
+        because('unreadable', `${store.ambiguity}, so nothing shows whether others moved`, name),
+      )
     else if (!undecided.has(name)) {
       compared += store.rows('after', trial.span, {}).length
       collateral.push(...strays(trial, store))

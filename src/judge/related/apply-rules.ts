@@ -1,4 +1,5 @@
 import type { RelatedRule } from '../../contract/contract.js'
+import { because, type Reason } from '../../model/reason.js'
 import { fits } from '../evaluate.js'
 import { type Entry, unmoved } from '../ledger.js'
 import { slotsOf, unmetSets } from '../slots.js'
@@ -13,7 +14,7 @@ import { Turn } from './turns.js'
 /** A related row that is owed and was not found. */
 export interface Shortfall {
   readonly table: string
-  readonly reason: string
+  readonly reason: Reason
   /** Other writes that spent a row which might have been this one's. */
   readonly rivals: readonly number[]
 }
@@ -48,7 +49,7 @@ function takeBack(trial: Trial): void {
     claims.splice(0, claims.length, ...kept)
   }
   for (const { name } of trial.contract.related) trial.named.delete(name)
-  trial.doubts.clear()
+  trial.doubts.length = 0
 }
 
 function applyInTurn(trial: Trial, turn: Turn): RelatedResult {
@@ -58,7 +59,8 @@ function applyInTurn(trial: Trial, turn: Turn): RelatedResult {
   for (const rule of rules) {
     const applied = attempt(() => apply(trial, rule, groupOf(rule, rules), tallies))
     if (applied instanceof Undecided) {
-      trial.doubts.add(`the related rule ${rule.name} could not be applied: ${applied.message}`)
+      const text = `the related rule ${rule.name} could not be applied: ${applied.message}`
+      trial.doubts.push(because(applied.code, text, rule.name))
       result.undecided.add(rule.table)
     } else if (applied) result.shortfalls.push(applied)
     turn.rename(rule)
@@ -84,7 +86,7 @@ function apply(
     return undefined
   }
   const tallies = rule.count.kind === 'with' ? byRule.get(rule.count.rule) : openTallies(trial, store, rule)
-  if (!tallies) throw new Undecided('the rule whose count it shares could not be applied')
+  if (!tallies) throw new Undecided('rule-not-applied', 'the rule whose count it shares could not be applied')
   byRule.set(rule.name, tallies)
   for (const tally of tallies) takeRows(trial, store, rule, tally)
   const complete = group.at(-1) === rule
@@ -108,7 +110,7 @@ function requireOwnSteps(trial: Trial, store: Store, rule: RelatedRule, tallies:
   const isShared = ({ change }: Entry): boolean =>
     tallies.filter(({ slot }) => isLinked(store, rule, change, { ...slot.scope, self: rule.name })).length > 1
   if (store.moved(trial.span).some(isShared))
-    throw new Undecided(`several of the write's rows step the same row of ${rule.table}`)
+    throw new Undecided('cannot-evaluate', `several of the write's rows step the same row of ${rule.table}`)
 }
 
 function openTallies(trial: Trial, store: Store, rule: RelatedRule): Tally[] {
@@ -127,6 +129,7 @@ function nameUnmovedRows(trial: Trial, store: Store, rule: RelatedRule): void {
     // These rows are older than the write, so a wrong number of them is no evidence against it.
     if (!rule.actorOnly && (fitting.length < slot.min || fitting.length > slot.max)) {
       throw new Undecided(
+        'lookup-failed',
         `${counted(fitting.length, 'row')} of ${rule.table} fit its link, not ${wanted(slot)}`,
       )
     }
@@ -152,8 +155,8 @@ function shortfallOf(
     })
     const [nearest] = short.misses.toSorted((a, b) => a.length - b.length)
     const miss = nearest ? `; in one, ${differ(nearest)}` : ''
-    const reason = `the related rule ${rule.name} needs ${wanted(owed)} ${rule.change} ${owed.max === 1 ? 'row' : 'rows'} in ${table}, and found ${rows.length}${miss}`
-    return { table, reason, rivals }
+    const text = `the related rule ${rule.name} needs ${wanted(owed)} ${rule.change} ${owed.max === 1 ? 'row' : 'rows'} in ${table}, and found ${rows.length}${miss}`
+    return { table, reason: because(nearest ? 'value-differs' : 'related-missing', text, rule.name), rivals }
   }
   if (count.kind === 'each_row') return undefined
   // With `all` or a range, the link only selects: not every row that it names need have a child.
@@ -161,9 +164,6 @@ function shortfallOf(
   const terms = selects ? rule.columns : { ...rule.link, ...rule.columns }
   const unmet = unmetSets(store, terms, rows, { ...trial.scope, self: rule.name })
   if (unmet.length === 0) return undefined
-  return {
-    table,
-    reason: `the related rule ${rule.name} lacks a row of ${table} for one value of ${unmet.join(', ')}`,
-    rivals,
-  }
+  const text = `the related rule ${rule.name} lacks a row of ${table} for one value of ${unmet.join(', ')}`
+  return { table, reason: because('related-missing', text, rule.name), rivals }
 }

@@ -1,5 +1,6 @@
 import type { SideRecord } from '../../contract/contract.js'
 import type { Selector } from '../../contract/expression.js'
+import { because } from '../../model/reason.js'
 import { cell } from '../../model/value.js'
 import { rowsBehind } from '../effects/views.js'
 import { fits } from '../evaluate.js'
@@ -15,7 +16,8 @@ export function applySideRecords(trial: Trial, result: RelatedResult): void {
   for (const side of trial.contract.frame.sideRecords) {
     const shortfalls = attempt(() => apply(trial, side))
     if (shortfalls instanceof Undecided) {
-      trial.doubts.add(`the side records in ${side.surface} could not be checked: ${shortfalls.message}`)
+      const text = `the side records in ${side.surface} could not be checked: ${shortfalls.message}`
+      trial.doubts.push(because(shortfalls.code, text, side.surface))
       result.undecided.add(side.surface)
     } else result.shortfalls.push(...shortfalls)
   }
@@ -32,7 +34,8 @@ function apply(trial: Trial, side: SideRecord): Shortfall[] {
     .filter(({ change, claims }) => !change.before && claims.some(({ write }) => write === trial.index))
   return owners.flatMap(({ change }) => {
     const value = cell(latest(change), side.ofField)
-    if (value === undefined || value === null) throw new Undecided(`the new record has no ${side.ofField}`)
+    if (value === undefined || value === null)
+      throw new Undecided('cannot-evaluate', `the new record has no ${side.ofField}`)
     const link: Selector = { [side.linkField]: { is: 'literal', value } }
     const shares = store
       .moved(trial.span)
@@ -47,7 +50,7 @@ function apply(trial: Trial, side: SideRecord): Shortfall[] {
       entry.claims.push({ write: trial.index, by: 'rule', name: side.surface, columns })
     }
     if (shares.length === side.count) return []
-    const reason = `the new record is owed ${counted(side.count, store.noun)} in ${store.label}, and has ${shares.length}`
-    return [{ table: side.surface, reason, rivals: [] }]
+    const text = `the new record is owed ${counted(side.count, store.noun)} in ${store.label}, and has ${shares.length}`
+    return [{ table: side.surface, reason: because('related-missing', text, side.surface), rivals: [] }]
   })
 }

@@ -49,7 +49,7 @@ export function parseDate(text: string, order: 'mdy' | 'dmy' | undefined): Time 
   const readings = { mdy: date(third, first, second), dmy: date(third, second, first) }
   if (order) return readings[order]
   if (readings.mdy && readings.dmy && readings.mdy.wall !== readings.dmy.wall) {
-    throw new Undecided('a date could be month-first or day-first; set date_order')
+    throw new Undecided('cannot-evaluate', 'a date could be month-first or day-first; set date_order')
   }
   return readings.mdy ?? readings.dmy
 }

@@ -66,7 +66,7 @@ export function transformed(value: Value, transform: Transform): Value {
 }
 
 function unfit(why: string): never {
-  throw new Undecided(`the intended value ${why}`)
+  throw new Undecided('cannot-evaluate', `the intended value ${why}`)
 }
 
 function decimalOf(text: string): Decimal {

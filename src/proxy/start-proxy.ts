@@ -53,14 +53,16 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   }
 
   // Limits and timeouts are the app's to set.
-  const server = createServer({
+  const serverOptions = {
     maxHeaderSize: MAX_HEADER_BYTES,
     requireHostHeader: false,
     requestTimeout: 0,
     headersTimeout: 0,
     keepAliveTimeout: 0,
     noDelay: true,
-  })
+    shouldUpgradeCallback: keepsUpgrade,
+  }
+  const server = createServer(serverOptions)
   server.maxHeadersCount = 0
   server.on('request', pass).on('checkContinue', pass).on('checkExpectation', pass)
   server.on('connection', (socket) => {
@@ -75,9 +77,8 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   })
   server.on('upgrade', (request, _, head) => {
     request.socket.unshift(head)
-    const declined = hasBody(request) || /^h2c$/i.test(request.headers.upgrade ?? '')
     whenFree(request, () =>
-      declined ? declineUpgrade(server, request) : pass(request, lastResponse(request)),
+      keepsUpgrade(request) ? pass(request, lastResponse(request)) : readAgain(server, request),
     )
   })
   server.on('connect', (request) => whenFree(request, () => lastResponse(request).writeHead(405).end()))
@@ -118,10 +119,17 @@ function report(exchange: Exchange, { onExchange }: ProxyOptions): Promise<void>
   }
 }
 
-/** Java's client offers HTTP/2 on every request. In a tunnel its writes would go unseen, so it is read again. */
-function declineUpgrade(server: Server, request: IncomingMessage): void {
-  const { method, url, httpVersion, rawHeaders, socket } = request
-  socket.unshift(headBytes(`${method} ${url} HTTP/${httpVersion}`, without(rawHeaders, 'upgrade')))
+/** Java's client offers HTTP/2 on every request. In a tunnel its writes would go unseen, so the offer is dropped. */
+function keepsUpgrade(request: IncomingMessage): boolean {
+  if (request.method === 'CONNECT') return true
+  if (!hasBody(request) && !/^h2c$/i.test(request.headers.upgrade ?? '')) return true
+  request.rawHeaders = without(request.rawHeaders, 'upgrade')
+  return false
+}
+
+/** A Node with no `shouldUpgradeCallback` has let go of the socket by now, and has left the body unread. */
+function readAgain(server: Server, { method, url, httpVersion, rawHeaders, socket }: IncomingMessage): void {
+  socket.unshift(headBytes(`${method} ${url} HTTP/${httpVersion}`, rawHeaders))
   server.emit('connection', socket)
 }
 

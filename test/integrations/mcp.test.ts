@@ -142,6 +142,22 @@ test('a verdict that the client stopped waiting for is kept for its next call', 
   expect((await verdict(id)).verdict).toBe('CONFIRMED')
 })
 
+test('a client that times out and sends no cancellation, as the Python SDK does, can ask again', async () => {
+  const { db, client, heard, open, verdict } = await agent(['--actor', '7'])
+  const id = await open()
+  await db.exec(ORDER)
+  const params = { name: 'get_verdict', arguments: { check_id: id } }
+  await client.transport.send({ jsonrpc: '2.0', id: 9000, method: 'tools/call', params })
+  await expect.poll(() => heard.join(), PATIENCE).toContain('"id":9000')
+  expect(await verdict(id)).toMatchObject({
+    verdict: 'CONFIRMED',
+    repeated: true,
+    summary: expect.stringContaining('given before'),
+  })
+  await open()
+  expect(await verdict(id)).toMatchObject({ error: { code: 'check-not-open' } })
+})
+
 test.each([
   [['--verify', 'draft.yaml'], 'awaits approval'],
   [['--contracts', '.'], 'there is no approved contract'],

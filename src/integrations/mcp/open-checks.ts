@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
+import type { Contract } from '../../contract/contract.js'
 import type { Write } from '../../judge/judge.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import { because } from '../../model/reason.js'
@@ -24,10 +25,20 @@ interface Entry {
   verdict?: Promise<Result>
 }
 
-/** The checks that an agent has opened. Each is judged once, and its verdict is handed over once. */
+export interface Answer {
+  readonly result: Result
+  /** An earlier call was answered with it too. */
+  readonly repeated: boolean
+}
+
+/**
+ * The checks that an agent has opened. Each is judged once. A client may time out and never say so, as the
+ * Python SDK does, so a verdict can be asked for again until its contract's next check opens, or it expires.
+ */
 export class OpenChecks {
   readonly #options: OpenChecksOptions
   readonly #entries = new Map<string, Entry>()
+  readonly #answered = new Map<Contract, { id: string; result: Result; until: number }>()
   readonly #expiring = new Set<Promise<void>>()
 
   constructor(options: OpenChecksOptions) {
@@ -36,6 +47,7 @@ export class OpenChecks {
 
   async open(write: Write): Promise<{ readonly id: string; readonly expiresInS: number }> {
     this.#requireRoom(write)
+    this.#answered.delete(write.contract)
     const id = randomUUID()
     const run: RunOptions = { provenance: { executorKind: 'agent', executionId: id } }
     // The place is taken before anything is awaited, since calls may come at once.
@@ -57,16 +69,16 @@ export class OpenChecks {
     return { id, expiresInS }
   }
 
-  /** If the caller has stopped waiting, the verdict is kept for its next call. */
-  async verdict(id: string, caller: AbortSignal): Promise<Result> {
+  /** If the caller says that it has stopped waiting, the check stays open for its next call. */
+  async verdict(id: string, caller: AbortSignal): Promise<Answer> {
     const entry = this.#entries.get(id)
-    if (!entry) {
-      const problem = 'no check with this id is open: it gave its verdict, expired, or never was'
-      throw new InputError('check-not-open', problem, 'Open a new check before each write.')
-    }
+    if (!entry) return { result: this.#earlierVerdict(id), repeated: true }
     entry.verdict ??= entry.check.then((check) => check.finish()).then((result) => this.#keep(id, result))
     try {
-      return await entry.verdict
+      const result = await entry.verdict
+      const until = performance.now() + 1000 * this.#options.expireS
+      this.#answered.set(entry.write.contract, { id, result, until })
+      return { result, repeated: false }
     } finally {
       if (!caller.aborted) this.#forget(entry)
     }
@@ -76,6 +88,13 @@ export class OpenChecks {
     const reason = 'the server stopped before the check had a verdict'
     const stopping = [...this.#entries.values()].map((entry) => this.#abandon(entry, reason))
     await Promise.all([...stopping, ...this.#expiring])
+  }
+
+  #earlierVerdict(id: string): Result {
+    const earlier = [...this.#answered.values()].find((one) => one.id === id)
+    if (earlier && performance.now() < earlier.until) return earlier.result
+    const problem = 'no check with this id is open: a later one took its place, it expired, or it never was'
+    throw new InputError('check-not-open', problem, 'Open a new check before each write.')
   }
 
   #requireRoom({ contract }: Write): void {

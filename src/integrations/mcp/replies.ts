@@ -4,9 +4,11 @@ import { expressionsOf, requiredParams } from '../../contract/inputs.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import { resultText } from '../../report/result-text.js'
 import { printable } from '../../report/terminal.js'
-import type { Result } from '../../verify/result.js'
+import type { Answer } from './open-checks.js'
 
 type Data = Record<string, unknown>
+
+const REPEATED = 'This verdict was given before. It says nothing of any write made since then.\n'
 
 export function paramsOf(contract: Contract): { name: string; required: boolean }[] {
   const required = requiredParams(contract)
@@ -21,9 +23,9 @@ export function contractData(name: string, contract: Contract): Data {
 }
 
 /** Picked key by key, since a result also holds the receipt's salt. */
-export function verdictData(id: string, result: Result): Data {
+export function verdictData(id: string, { result, repeated }: Answer): Data {
   const { verdict, outcome, reasons, unchecked, vacuous, receipt } = result
-  const summary = resultText(result)
+  const summary = (repeated ? REPEATED : '') + resultText(result)
   return {
     check_id: id,
     verdict,
@@ -32,6 +34,7 @@ export function verdictData(id: string, result: Result): Data {
     unchecked,
     vacuous,
     receipt_id: receipt.receipt_id,
+    repeated,
     summary,
   }
 }

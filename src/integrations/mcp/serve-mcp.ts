@@ -91,8 +91,8 @@ function registerTools(
     'get_verdict',
     {
       description:
-        'Call this once, AFTER the write, even one that seemed to fail. It ends the check, and answers ' +
-        'CONFIRMED, REFUTED or INDETERMINATE, with reasons.',
+        'Call this AFTER the write, even one that seemed to fail. It ends the check, and answers ' +
+        'CONFIRMED, REFUTED or INDETERMINATE, with reasons. If the call times out, make it again.',
       inputSchema: z.strictObject({ check_id: z.string().describe('The id from open_check.') }),
       annotations: { destructiveHint: false },
     },

@@ -66,6 +66,23 @@ describe('a read that shows the rows of a table', () => {
     expect(said(lone(viewing(NEW), step, { rows }))).toEqual(verdict),
   )
 
+  test.each([
+    [70, '70.00', C],
+    [1, true, C],
+    ['2027-03-04 12:30:00.123456', '2027-03-04T14:30:00.123+02:00', C],
+    [1804163400, '2027-03-04T12:30:00Z', C],
+    [-70, '70.00', U],
+    [0, true, U],
+    [null, 'c', U],
+    ['007', 7, U],
+    [2, 'paid', U],
+    ['2027-03-04 12:30:00', '2027-03-04', U],
+  ])('with %j in the row and %j in the record', (stored, shown, verdict) => {
+    const contract = viewing(NEW.replace('body: c', `body: ${JSON.stringify(shown)}`))
+    const step = all(add('records', { id: 3, body: shown }), add('note', { id: 3, body: stored }))
+    expect(said(lone(contract, step, { rows })).split(' | ')[0]).toBe(verdict)
+  })
+
   test('needs a row for each record', () => {
     const two = viewing(NEW.replace('match', 'count: 2, match'))
     const shown = add('records', { body: 'c' }, { body: 'c' })

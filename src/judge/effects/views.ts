@@ -5,8 +5,11 @@ import { type Entry, latest, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
 import type { Trial } from '../trial.js'
+import { differ } from '../words.js'
 import { Undecided } from '../undecided.js'
 import type { Share } from './finding.js'
+import { showsValue } from './shown-value.js'
+import { selectorsOf } from './surface-guards.js'
 
 /** The tables whose rows the surface shows. */
 export function viewedTables({ contract }: Trial, surface: string): string[] {
@@ -17,7 +20,8 @@ export function viewedTables({ contract }: Trial, surface: string): string[] {
 
 /**
  * The table rows behind a surface's declared records. A record with no row behind it is undecided:
- * the read then shows another database, or another table, than the frame does.
+ * the read then shows another database, or another table, than the frame does. So is a row that holds
+ * another value than its record shows, since the effect would vouch for a column that nobody checked.
  */
 export function rowsBehind(
   trial: Trial,
@@ -37,7 +41,17 @@ export function rowsBehind(
         .moved(trial.span)
         .filter((entry) => !spent.has(entry) && entry.change.change === record.change)
         .filter(({ claims }) => claims.every(({ write }) => write === trial.index))
-      return candidates.find(({ change }) => shows(table, latest(change), latest(record), match, scope)) ?? []
+      const fitting = candidates.filter(({ change }) =>
+        shows(table, latest(change), latest(record), match, scope),
+      )
+      const wrong = fitting.map((entry) => differingColumns(trial, table, entry, share, scope))
+      const agreeing = fitting.find((_, at) => wrong[at]?.length === 0)
+      if (agreeing || !wrong[0]) return agreeing ?? []
+      throw new Undecided(
+        'value-differs',
+        `${surface.label} shows the record, but in its row of ${table.name} the ${differ(wrong[0])}; ` +
+          `if the read converts such a value, check the column with an effect on ${table.name} in place of the view`,
+      )
     })
     if (rows.length === 0) {
       const names = tables.map(({ name }) => name).join(', ')
@@ -63,4 +77,29 @@ function shows(table: Store, row: Row, record: Row, match: Selector, scope: Scop
   }
   const shared = termsWhere(match, (_, column) => cell(row, column) !== undefined)
   return Object.keys(shared).length > 0 && fits(table, shared, unmoved(row), scope)
+}
+
+/** Of the columns that the effect accounts for, those that hold neither what it asks for nor what the record shows. */
+function differingColumns(
+  trial: Trial,
+  table: Store,
+  { change }: Entry,
+  share: Share,
+  scope: Scope,
+): string[] {
+  const { effects, database } = trial.contract
+  const effect = effects.find(({ name }) => name === scope.self)
+  const terms: Selector = Object.assign({}, ...(effect ? selectorsOf(effect) : []))
+  const leftOut = [
+    cell(database?.ignoreColumns, '*'),
+    cell(database?.ignoreColumns, table.name),
+    change.before ? [] : cell(database?.newRowFields, table.name),
+  ].flat()
+  return share.columns.filter((column) => {
+    const [stored, shown] = [cell(change.after, column), cell(share.entry.change.after, column)]
+    const term = cell(terms, column)
+    if (stored === undefined || leftOut.includes(column)) return false
+    if (term ? fits(table, { [column]: term }, change, scope) : shown === undefined) return false
+    return !showsValue(shown ?? null, stored, table.typeOf(column))
+  })
 }

@@ -15,6 +15,8 @@ const OBSERVATION_PATHS = {
   code: 'code.text',
 }
 
+const CREDENTIAL_HEADER = /^((proxy-)?authorization|cookie)$/i
+
 export function readSurfaces(node: YamlNode, verifier: VerifierKeys, scope: Scope): Record<string, Surface> {
   if (verifier.kind === 'database') return {}
   if (verifier.kind !== 'surfaces') return { '': readSurface(node, verifier, scope) }
@@ -26,6 +28,8 @@ export function readSurfaces(node: YamlNode, verifier: VerifierKeys, scope: Scop
     sections.map(([name, keys]) => {
       const inherited = {
         timeout_s: keys.timeout_s ?? verifier.timeout_s,
+        settle_s: keys.settle_s ?? verifier.settle_s,
+        settle_attempts: keys.settle_attempts ?? verifier.settle_attempts,
         records_drop_fields: [...verifier.records_drop_fields, ...keys.records_drop_fields],
       }
       return [name, readSurface(node.get('surfaces').get(name), { ...keys, ...inherited }, scope)]
@@ -41,7 +45,12 @@ export function pollIntervalOf(verifier: VerifierKeys): number {
 }
 
 function readSurface(node: YamlNode, keys: SurfaceKeys, scope: Scope): Surface {
-  const base = { timeoutS: keys.timeout_s ?? 5, dropFields: keys.records_drop_fields }
+  const base = {
+    timeoutS: keys.timeout_s ?? 5,
+    dropFields: keys.records_drop_fields,
+    settleS: keys.settle_s,
+    settleAttempts: keys.settle_attempts,
+  }
   const params = (key: string): Selector =>
     readSelector(node.get(key), { scope, where: key, forms: ['literal', 'param', 'template'] })
   switch (keys.kind) {
@@ -51,19 +60,25 @@ function readSurface(node: YamlNode, keys: SurfaceKeys, scope: Scope): Surface {
         ...base,
         kind: 'rest',
         baseUrl: readBaseUrl(node.get('base_url')),
+        headers: readHeaders(node.get('headers')),
+        complete: keys.records_complete,
         recordsPath: keys.records_path,
         recordsKey: keys.records_key,
         pathParams: params('path_params'),
         auth: readAuth(node.get('auth')),
         nextPath: keys.records_next_path ?? undefined,
         totalPath: keys.records_total_path ?? undefined,
-        complete: keys.records_complete,
+        paging: keys.records_paging,
+        otherKeys: keys.records_other_keys,
+        flatten: keys.records_flatten,
       }
     case 'fhir':
       return {
         ...base,
         kind: 'fhir',
         baseUrl: readBaseUrl(node.get('base_url')),
+        headers: readHeaders(node.get('headers')),
+        complete: keys.records_complete,
         resourceType: keys.resource_type,
         searchParams: { ...params('search_params'), ...params('search_param_exprs') },
         accessTokenEnv: keys.access_token_env ?? undefined,
@@ -86,6 +101,16 @@ function readBaseUrl(node: YamlNode): string {
   const url = node.text ?? ''
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url
   throw node.refusal('invalid-verifier', 'it is not an HTTP URL', 'Write http://HOST/… or https://HOST/….')
+}
+
+function readHeaders(node: YamlNode): Record<string, string> | undefined {
+  if (!node.isSet) return undefined
+  const [, secret] = node.entries.find(([name]) => CREDENTIAL_HEADER.test(name)) ?? []
+  if (secret) {
+    const hint = 'Name a variable that holds it, with auth or access_token_env.'
+    throw secret.refusal('invalid-verifier', 'this header holds a credential', hint)
+  }
+  return Object.fromEntries(node.entries.map(([name, value]) => [name.toLowerCase(), value.text ?? '']))
 }
 
 /** A place in `records_path` that a param fills. */

@@ -10,15 +10,33 @@ export interface Connection {
 interface SurfaceBase {
   readonly timeoutS: number
   readonly dropFields: readonly string[]
+  /** The pause between two reads that must agree, and how often to try, where the file sets them. */
+  readonly settleS?: number
+  readonly settleAttempts?: number
 }
+
+interface HttpSurface extends SurfaceBase {
+  readonly baseUrl: string
+  /** By lower-case name. */
+  readonly headers?: Readonly<Record<string, string>>
+  /** The file declares that the reply is the whole list. */
+  readonly complete: boolean
+}
+
+/** How to ask for the next page where the server gives no link. `param` is a parameter of the query. */
+export type Paging =
+  | { readonly by: 'cursor'; readonly param: string; readonly path: string }
+  | { readonly by: 'header'; readonly param: string; readonly header: string }
+  | { readonly by: 'last_record'; readonly param: string; readonly field: string }
+  | { readonly by: 'offset' | 'page'; readonly param: string }
+  | { readonly by: 'range'; readonly unit?: string }
 
 export type Auth =
   | { readonly kind: 'bearer' | 'basic'; readonly env: string }
   | { readonly kind: 'header'; readonly header: string; readonly env: string }
 
-export interface RestSurface extends SurfaceBase {
+export interface RestSurface extends HttpSurface {
   readonly kind: 'rest'
-  readonly baseUrl: string
   readonly recordsPath: string
   /** Null for a bare array. */
   readonly recordsKey: string | null
@@ -26,13 +44,15 @@ export interface RestSurface extends SurfaceBase {
   readonly auth?: Auth
   readonly nextPath?: string
   readonly totalPath?: string
-  /** The file declares that the reply is the whole list. */
-  readonly complete: boolean
+  readonly paging?: Paging
+  /** Paths of keys beside the records that say nothing about paging. */
+  readonly otherKeys?: readonly string[]
+  /** Each nested value is a field of its own. */
+  readonly flatten?: boolean
 }
 
-export interface FhirSurface extends SurfaceBase {
+export interface FhirSurface extends HttpSurface {
   readonly kind: 'fhir'
-  readonly baseUrl: string
   readonly resourceType: string
   readonly searchParams: Selector
   readonly accessTokenEnv?: string

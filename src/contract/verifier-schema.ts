@@ -10,7 +10,27 @@ const anyVerifier = {
   evidence_keep_fields: names.nullish(),
   session: z.unknown().optional(),
 }
-const anySurface = { ...anyVerifier, records_drop_fields: names.default([]) }
+const anySurface = {
+  ...anyVerifier,
+  records_drop_fields: names.default([]),
+  settle_s: positiveSeconds.optional(),
+  settle_attempts: numeric(z.number().int().min(1)).optional(),
+}
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'the name of a header')
+const anyHttp = {
+  base_url: name,
+  headers: z.record(headerName, name).optional(),
+  records_complete: flag.default(false),
+}
+
+const paging = z.discriminatedUnion('by', [
+  z.strictObject({ by: z.literal('cursor'), param: name, path: name }),
+  z.strictObject({ by: z.literal('header'), param: name, header: headerName }),
+  z.strictObject({ by: z.literal('last_record'), param: name, field: name.default('id') }),
+  z.strictObject({ by: z.literal('offset'), param: name }),
+  z.strictObject({ by: z.literal('page'), param: name }),
+  z.strictObject({ by: z.literal('range'), unit: name.optional() }),
+])
 
 export const connection = z.strictObject({
   url: name.optional(),
@@ -36,7 +56,7 @@ export const connection = z.strictObject({
 
 const rest = z.strictObject({
   kind: z.literal('rest'),
-  base_url: name,
+  ...anyHttp,
   records_path: z.string().default('/api/db'),
   records_key: name.nullable().default('records'),
   path_params: selectorSchema.optional(),
@@ -44,22 +64,21 @@ const rest = z.strictObject({
     .strictObject({
       bearer_env: variable.nullish(),
       basic_env: variable.nullish(),
-      header: z
-        .string()
-        .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'the name of a header')
-        .nullish(),
+      header: headerName.nullish(),
       value_env: variable.nullish(),
     })
     .nullish(),
   records_next_path: name.nullish(),
   records_total_path: name.nullish(),
-  records_complete: flag.default(false),
+  records_paging: paging.optional(),
+  records_other_keys: names.optional(),
+  records_flatten: flag.optional(),
   ...anySurface,
 })
 
 const fhir = z.strictObject({
   kind: z.literal('fhir'),
-  base_url: name,
+  ...anyHttp,
   resource_type: name.default('Observation'),
   search_params: selectorSchema.optional(),
   search_param_exprs: selectorSchema.optional(),

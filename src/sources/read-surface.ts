@@ -7,8 +7,8 @@ import { queryDatabase } from './open-database.js'
 
 type Values = Readonly<Record<string, Value>>
 
-const FINAL_LIMIT =
-  /\b(?:limit|fetch\s+(?:first|next))\s+(?:\d+\s*,\s*)?(?:(\d+)|:(\w+)|%\((\w+)\)s)(?:\s+rows?\s+only|\s+offset\s+\S+)?[\s;]*$/i
+const LIMIT =
+  /\b(?:limit|fetch\s+(?:first|next))\s+(?:\d+\s*,\s*)?(?:(\d+)|:(\w+)|%\((\w+)\)s)(?:\s+rows?\s+only|\s+offset\s+\w+)?(\s*\))?/gi
 
 /** Every record of a surface, or why they could not all be read. `values` are its resolved params. */
 export async function readSurface(surface: Surface, values: Values): Promise<Rows> {
@@ -43,16 +43,18 @@ async function read(surface: Surface, values: Values): Promise<Row[]> {
 
 async function readSql({ connection, query, timeoutS }: SqlSurface, values: Values): Promise<Row[]> {
   const rows = await queryDatabase(connection, query, values, Math.ceil(timeoutS * 1000))
-  if (rows.length !== limitOf(query, values)) return rows
+  if (!limitsOf(query, values).includes(rows.length)) return rows
   throw new UnreadableError(
     'the read is partial: the query gave as many rows as its LIMIT; raise or remove it',
   )
 }
 
-function limitOf(query: string, values: Values): number | undefined {
-  const [, digits, colonName, percentName] = FINAL_LIMIT.exec(query) ?? []
-  const limit = digits ?? cell(values, colonName ?? percentName ?? '') ?? null
-  return limit === null ? undefined : Number(textOf(limit))
+function limitsOf(query: string, values: Values): number[] {
+  return [...query.matchAll(LIMIT)].flatMap(([, digits, colonName, percentName, endsSubquery]) => {
+    const limit = digits ?? cell(values, colonName ?? percentName ?? '') ?? null
+    // A subquery with LIMIT 1 mostly picks one value for each row.
+    return limit === null || (endsSubquery && limit === '1') ? [] : Number(textOf(limit))
+  })
 }
 
 function without(row: Row, fields: readonly string[]): Row {

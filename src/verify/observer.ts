@@ -6,7 +6,7 @@ import { mergePeriods } from '../model/merge-periods.js'
 import { emptyPeriod, type Observation, type Period } from '../model/observation.js'
 import { because } from '../model/reason.js'
 import { judgeWithReads } from './judge-with-reads.js'
-import { readSurfaces, surfaceImages } from './read-surfaces.js'
+import { movedSurfaces, readSurfaces, surfaceImages } from './read-surfaces.js'
 import { undecided } from './undecided.js'
 import type { Window } from './window.js'
 
@@ -16,11 +16,13 @@ export interface Look {
   readonly observation: Observation
   /** What moved since the previous look. */
   readonly step: Period
+  /** The surfaces whose records are not those of the previous look. */
+  readonly movedSurfaces: readonly string[]
   /** When it began, by `performance.now()`. */
   readonly at: number
-  /** The database has been seen at rest from this time on. */
+  /** The database and the surfaces have been seen at rest from this time on. */
   readonly quietSince: number
-  /** The database is as the previous look saw it. */
+  /** They are as the previous look saw them. */
   readonly quiet: boolean
   /** The database gave no image this time. */
   readonly failed: boolean
@@ -62,11 +64,14 @@ export class Observer {
             ],
             observation: start,
           }
-    const rested = failure === undefined && isQuiet(contract, step) ? this.#last : undefined
+    const moved = movedSurfaces(contract, this.#last?.observation.surfaces[0] ?? {}, surfaces)
+    const rested =
+      failure === undefined && moved.length === 0 && isQuiet(contract, step) ? this.#last : undefined
     this.#last = {
       judgment: only(judgments),
       observation,
       step,
+      movedSurfaces: moved,
       at,
       quietSince: rested?.quietSince ?? imagedAt,
       quiet: rested !== undefined,

@@ -1,7 +1,8 @@
+import type { Contract } from '../contract/contract.js'
 import type { Write } from '../judge/judge.js'
 import { surfaceValues } from '../judge/surface-values.js'
 import type { Rows, SurfaceImages } from '../model/observation.js'
-import { cell } from '../model/value.js'
+import { cell, pick, type Row, rowFingerprint } from '../model/value.js'
 import { readSurface } from '../sources/read-surface.js'
 
 export type SurfaceRows = Readonly<Record<string, Rows>>
@@ -21,4 +22,22 @@ export function surfaceImages(before: SurfaceRows, after: SurfaceRows): Record<s
     { before: cell(before, name) ?? { gap: 'it was not read before the write' }, after: rows },
   ])
   return Object.fromEntries(images)
+}
+
+type Images = Readonly<Record<string, SurfaceImages>>
+
+/** The surfaces whose records differ between two looks, in any field that the frame does not ignore. */
+export function movedSurfaces({ frame }: Contract, earlier: Images, later: Images): string[] {
+  const kept = (row: Row): string[] => Object.keys(row).filter((field) => !frame.ignoreFields.includes(field))
+  const content = (image: Rows | undefined): string | undefined =>
+    image && 'rows' in image
+      ? image.rows
+          .map((row) => rowFingerprint(pick(row, kept(row))))
+          .sort()
+          .join()
+      : undefined
+  // A read that fails now is a gap, and needs no other reason.
+  return Object.entries(later).flatMap(([name, { after }]) =>
+    'rows' in after && content(after) !== content(cell(earlier, name)?.after) ? name : [],
+  )
 }

@@ -170,6 +170,7 @@ const restDefaults = {
 }
 const fhir = 'kind: fhir, base_url: "https://h"'
 const fhirDefaults = {
+  complete: false,
   ...anySurface,
   kind: 'fhir',
   baseUrl: 'https://h',

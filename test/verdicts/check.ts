@@ -10,7 +10,9 @@ export const param = (name) => ({ param: name })
 export function yamlOf(contract) {
   const quick = (effect) => ({ timeout_s: 0.01, ...effect })
   const { effects, record } = contract
-  const document = { ...contract, effects: effects?.map(quick), record: record && quick(record) }
+  const isRead = contract.verifier && contract.verifier.kind !== 'database'
+  const verifier = isRead ? { settle_s: 0.02, ...contract.verifier } : contract.verifier
+  const document = { ...contract, verifier, effects: effects?.map(quick), record: record && quick(record) }
   return stringify(document, { aliasDuplicateObjects: false })
 }
 

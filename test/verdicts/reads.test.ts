@@ -29,6 +29,8 @@ describe('E11: the duplicate sits on a later page', () => {
     const contract = { verifier, effects: [{ ...noteWritten, match: sql.match }] }
     expectConfirmed(await app.checkWith(SAVE, contract))
     expectIndeterminate(await app.checkWith(SAVE + SAVE, contract), /partial.*LIMIT/)
+    const inner = app.sql('SELECT * FROM (SELECT * FROM notes LIMIT 3) AS page')
+    expectIndeterminate(await app.checkWith(SAVE, { ...contract, verifier: inner }), /partial.*LIMIT/)
   })
 })
 
@@ -172,4 +174,84 @@ test('report 24: the server ignores the patient, and another patient has the val
     await app.check(() => app.add('c', 8, 'calm')),
     /ignored the search parameter "patient"/,
   )
+})
+
+describe('with no option set, a read settles', () => {
+  const unset = { settle_s: undefined }
+  const twice = (save) => async () => {
+    await save()
+    setTimeout(save, 500)
+  }
+
+  test('over REST', async () => {
+    const app = await restApp()
+    const contract = { verifier: { ...app.verifier, ...unset }, effects: [noteWritten] }
+    expectRefuted(
+      await app.check(
+        twice(() => app.add()),
+        contract,
+      ),
+      'conflicting',
+    )
+    const lateEdit = () => [app.add(), setTimeout(() => (app.records[0].note = 'lost'), 500)]
+    expectIndeterminate(await app.check(lateEdit, contract), /the read never settled/)
+  })
+
+  test('over FHIR', async () => {
+    const app = await fhirApp()
+    expectRefuted(
+      await app.check(
+        twice(() => app.add(`n${app.resources.length}`, 7, 'calm')),
+        unset,
+      ),
+      'conflicting',
+    )
+  })
+
+  test('over sql', async () => {
+    const app = await clinic('sqlite')
+    const verifier = { ...app.sql('SELECT * FROM notes'), ...unset }
+    const contract = { verifier, effects: [{ ...noteWritten, match: sql.match }] }
+    expectRefuted(
+      await app.checkWith(
+        twice(() => app.exec(SAVE)),
+        contract,
+      ),
+      'conflicting',
+    )
+  })
+})
+
+test('a contract sends its headers and follows a cursor', async () => {
+  const app = await restApp()
+  app.answer = ({ url, headers }) => {
+    if (headers['api-version'] !== '2') return reply({}, { status: 400 })
+    const at = Number(url.searchParams.get('offset') ?? 0)
+    return {
+      records: app.records.slice(at, at + 2),
+      offset: at + 2 < app.records.length ? `${at + 2}` : undefined,
+    }
+  }
+  const keys = {
+    headers: { 'Api-Version': 2 },
+    records_paging: { by: 'cursor', path: 'offset', param: 'offset' },
+  }
+  const contract = { verifier: { ...app.verifier, ...keys }, effects: [noteWritten] }
+  expectRefuted(await app.check(() => [app.add(), app.add()], contract), 'conflicting', { observedCount: 2 })
+  expectConfirmed(await app.check(() => app.add(), contract))
+  const signed = { ...contract, verifier: { ...app.verifier, headers: { Authorization: 'Bearer x' } } }
+  await expect(app.check(() => {}, signed)).rejects.toThrow(/credential/)
+})
+
+test.each(engines)("a view must show its row's values, on %s", async (engine) => {
+  const app = await clinic(engine)
+  const contract = {
+    verifier: app.sql('SELECT id, abs(amount) AS amount FROM billing'),
+    effects: [{ ...noteWritten, match: { amount: { param: 'amount' } } }],
+    frame: { database: app.frameDatabase({ views: { billing: '' } }) },
+  }
+  const bill = (amount) =>
+    app.checkWith(`INSERT INTO billing (amount) VALUES (${amount})`, contract, { amount: 70 })
+  expectConfirmed(await bill(70))
+  expectIndeterminate(await bill(-70), /row of billing the amount is not/)
 })

@@ -119,7 +119,7 @@ test('F20: a database that never stops changing is undecided after its attempts'
     frame: { status: 'not_checked' },
     looks: [0, 1, 2, 3],
   })
-  expect(result.reasons.join()).toMatch(/never settled.* in staff/)
+  expect(result.reasons.join()).toMatch(/never settled.* in staff; .*something else/)
 })
 
 test('a last interval that was not quiet is never confirmed, though every row is explained', async () => {

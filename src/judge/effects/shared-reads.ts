@@ -20,7 +20,8 @@ export function claimedInTwins(trials: readonly Trial[], store: Store): Entry[] 
 
 /** Text that is equal for surfaces that list the same records, whatever they are named. */
 export function address(surface: Surface | undefined): string {
-  return JSON.stringify({ ...surface, dropFields: undefined, timeoutS: undefined })
+  const timing = { timeoutS: undefined, settleS: undefined, settleAttempts: undefined }
+  return JSON.stringify({ ...surface, ...timing, dropFields: undefined })
 }
 
 function sameReads(contract: Contract, surface: Surface | undefined): string[] {

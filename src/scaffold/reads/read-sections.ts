@@ -1,5 +1,6 @@
 import { withoutVariables } from '../../report/scaffold-yaml.js'
 import { type Address, expressionOf, paramsOf, pathWithSlots } from './read-address.js'
+import type { ReplyList } from './reply-lists.js'
 
 type Keys = Readonly<Record<string, unknown>>
 
@@ -8,7 +9,7 @@ const SCHEMES = ['token', 'digest', 'negotiate', 'ntlm', 'dpop', 'oauth', 'jwt']
 /** Any edit of another resource moves its version, whichever fields the check reads. */
 const ALWAYS_READ = ['id', 'meta.versionId']
 
-export function restSection(address: Address, key: string | null, auth: string | undefined): Keys {
+export function restSection(address: Address, { key, otherKeys }: ReplyList, auth: string | undefined): Keys {
   const slotOf = (param: string): string => param.replace(/[^\w-]/g, '_')
   const params = paramsOf(address)
   return withoutVariables({
@@ -18,6 +19,7 @@ export function restSection(address: Address, key: string | null, auth: string |
     path_params:
       params.length > 0 ? Object.fromEntries(params.map((param) => [slotOf(param), { param }])) : undefined,
     records_key: key,
+    records_other_keys: otherKeys?.length ? otherKeys : undefined,
     auth: auth === undefined ? undefined : authKeys(auth),
   })
 }

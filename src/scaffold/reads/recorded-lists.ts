@@ -39,7 +39,7 @@ export function recordedLists(demonstrations: readonly Demonstration[], kind: Wr
         name: nameOf(address, key),
         source: isFhir ? 'fhir' : 'rest',
         section: (fields) =>
-          isFhir ? fhirSection(address, exchange.auth, fields) : restSection(address, key, exchange.auth),
+          isFhir ? fhirSection(address, exchange.auth, fields) : restSection(address, first, exchange.auth),
         sightings,
         scope: paramsOf(address),
         pinned: pinnedBy(address),

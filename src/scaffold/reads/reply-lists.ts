@@ -1,4 +1,3 @@
-import type { RestSurface } from '../../contract/surface.js'
 import { UnreadableError } from '../../model/errors.js'
 import { isJsonObject, parseExactJson, toRow, toValue } from '../../model/json.js'
 import type { Row, Value } from '../../model/value.js'
@@ -11,6 +10,8 @@ import { parsePage } from '../../sources/rest/parse-page.js'
 export interface ReplyList {
   /** Where it is in the JSON; null for a bare array. Absent for a FHIR Bundle. */
   readonly key?: string | null
+  /** The other lists of the reply. */
+  readonly otherKeys?: readonly string[]
   /** Of a FHIR Bundle, by the path to each leaf. */
   readonly rows: readonly Row[]
   /** It is one page of several. */
@@ -38,14 +39,17 @@ export function listsIn(exchange: RecordedExchange): ReplyList[] {
       url,
       resourceType: url.pathname.split('/').findLast(Boolean) ?? '',
       parameters: [...url.searchParams.keys()],
+      complete: false,
     }
     const resources = (Array.isArray(data.entry) ? data.entry : []).map((entry) => entry?.resource)
-    return [listOf(resources.filter(isJsonObject), flattened, () => parseBundle(search, reply, 1))]
+    return [listOf(resources.filter(isJsonObject), flattened, () => parseBundle(search, reply, []))]
   }
-  return arraysIn(data, []).map(({ path, items }) => {
+  const arrays = arraysIn(data, [])
+  return arrays.map(({ path, items }) => {
     const key = path.length > 0 ? path.join('.') : null
-    const surface = { recordsKey: key, complete: false } as RestSurface
-    return { key, ...listOf(items, toRow, () => parsePage(surface, reply, 1)) }
+    const otherKeys = arrays.flatMap((other) => (other.path === path ? [] : other.path.join('.')))
+    const surface = { recordsKey: key, otherKeys, complete: false }
+    return { key, otherKeys, ...listOf(items, toRow, () => parsePage(surface, reply, [])) }
   })
 }
 

@@ -61,7 +61,7 @@ async function offersRead(server: Server): Promise<boolean> {
 /** A request that the server need not support. */
 async function ask({ client, base }: Server, path: string): Promise<{ status?: number; data?: unknown }> {
   try {
-    const reply = await client.get(below(base, path))
+    const reply = await client.get({ url: below(base, path) })
     return reply.status === 200 ? { data: jsonOfReply(reply) } : { status: reply.status }
   } catch (error) {
     if (error instanceof UnreadableError) return {}

@@ -9,6 +9,7 @@ type Filter = (items: readonly unknown[]) => readonly unknown[]
 interface Step {
   readonly name: string
   readonly filters: readonly Filter[]
+  readonly keepsAll: boolean
 }
 
 const STEP = /([^.[\]]+)((?:\[[^\]]+\])*)/g
@@ -29,22 +30,30 @@ export function rowReader(fieldPaths: Readonly<Record<string, string>>): (resour
     )
 }
 
+/** One value, or a list of them where a step keeps all its items. */
 function follow(start: unknown, steps: readonly Step[]): unknown {
-  return steps.reduce((data, { name, filters }) => {
-    const items: readonly unknown[] = [member(data, name)].flat()
-    return filters.reduce((kept, filter) => filter(kept), items)[0]
-  }, start)
+  const found = steps.reduce(
+    (holders, { name, filters, keepsAll }) =>
+      holders.flatMap((holder) => {
+        const items: readonly unknown[] = [member(holder, name)].flat().filter((item) => item !== undefined)
+        return filters.reduce((kept, filter) => filter(kept), items).slice(0, keepsAll ? undefined : 1)
+      }),
+    [start] as readonly unknown[],
+  )
+  return found.length > 0 && steps.some(({ keepsAll }) => keepsAll) ? found : found[0]
 }
 
 function parsePath(path: string): Step[] {
   if (!PATH.test(path)) throw malformed(path)
   return [...path.matchAll(STEP)].map(([, name = '', brackets = '']) => ({
     name,
+    keepsAll: brackets.endsWith('[*]'),
     filters: [...brackets.matchAll(/\[([^\]]+)\]/g)].map(([, test = '']) => parseFilter(test, path)),
   }))
 }
 
 function parseFilter(test: string, path: string): Filter {
+  if (test === '*') return (items) => items
   if (/^\d+$/.test(test)) return (items) => items.slice(Number(test), Number(test) + 1)
   const [, key, operator, wanted = ''] = /^([\w.]+)(\^?=)(.*)$/.exec(test) ?? []
   if (key === undefined) throw malformed(path)

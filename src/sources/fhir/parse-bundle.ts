@@ -3,10 +3,19 @@ import { isJsonObject } from '../../model/json.js'
 import type { Reply } from '../http/client.js'
 import { jsonOfReply } from '../http/json-of-reply.js'
 import { atPath, countOf, listOf, member, textAt } from '../http/json-parts.js'
-import { type Item, idOf, itemsOf, type Page } from '../http/read-pages.js'
+import {
+  type Item,
+  idOf,
+  isUsualPageSize,
+  itemsOf,
+  linkedPage,
+  type Page,
+  partial,
+} from '../http/read-pages.js'
 
 /** Parameters that shape the result and select nothing, so that a server may leave them out. */
-const RESULT_PARAMETER = /^_(count|sort|total|format|pretty|summary|elements|include|revinclude)$/
+export const RESULT_PARAMETER =
+  /^_(count|maxresults|sort|total|format|pretty|summary|elements|include|revinclude)$/
 /** Issue codes by which a mere warning says that the search was not carried out as asked. */
 const CUT_SHORT = /^(not-supported|too-costly|incomplete|throttled|timeout|suppressed)$/
 
@@ -14,30 +23,46 @@ export interface Search {
   readonly url: URL
   readonly resourceType: string
   readonly parameters: readonly string[]
+  /** The file declares that the reply is the whole list. */
+  readonly complete: boolean
 }
 
-export function parseBundle(search: Search, reply: Reply, number: number): Page {
+export interface BundlePage extends Page {
+  /** Its self link shows that the server used each parameter. */
+  readonly listsParameters: boolean
+}
+
+export function parseBundle(search: Search, reply: Reply, earlier: readonly Page[]): BundlePage {
   const bundle = jsonOfReply(reply)
-  if (
-    member(bundle, 'resourceType') !== 'Bundle' ||
-    (member(bundle, 'type') ?? 'searchset') !== 'searchset'
-  ) {
+  const type = member(bundle, 'type') ?? 'searchset'
+  // OpenEMR answers a search with a collection, whose self link has no query and whose total counts one page.
+  const isCollection = type === 'collection'
+  if (member(bundle, 'resourceType') !== 'Bundle' || (type !== 'searchset' && !isCollection)) {
     const outcome = member(bundle, 'resourceType') === 'OperationOutcome'
     throw new UnreadableError(`the reply is ${outcome ? 'an OperationOutcome, ' : ''}not a searchset Bundle`)
   }
-  if (number === 1) requireParameters(search, linkOf(bundle, 'self'))
+  const self = linkOf(bundle, 'self')
+  const listsParameters = self !== undefined && (!isCollection || self.includes('?'))
+  if (earlier.length === 0 && listsParameters) requireParameters(search, self)
   const items = objectsAt(bundle, 'entry')
     .map((entry) => matchIn(entry, search))
     .filter((item) => item !== undefined)
-  const next = linkOf(bundle, 'next')
+  const link = linkOf(bundle, 'next')
   const total = totalOf(bundle)
-  const full = items.length === countOf(search.url.searchParams.get('_count'))
-  if (number === 1 && full && next === undefined && total === undefined) {
-    throw new UnreadableError(
-      'the read is partial: the page is as long as _count, with no total or next link; raise _count',
-    )
-  }
-  return { items, next, total }
+  const endIsKnown = earlier.length > 0 || link !== undefined || (total !== undefined && !isCollection)
+  if (!endIsKnown && !search.complete) refuseFullPage(search, items.length)
+  const next = link === undefined ? undefined : linkedPage(link, reply.url)
+  return { items, next, total: isCollection ? undefined : total, atLeast: total, listsParameters }
+}
+
+function refuseFullPage({ url }: Search, length: number): void {
+  const limit = ['_count', '_maxresults'].find((name) => countOf(url.searchParams.get(name)) === length)
+  if (limit) throw partial(`the page is as long as ${limit}, with no total or next link; raise ${limit}`)
+  if (!isUsualPageSize(length)) return
+  throw partial(
+    `${length} resources are a usual page size, and nothing marks the end; ` +
+      'search with _total: accurate, or set records_complete if the server never cuts this search',
+  )
 }
 
 function objectsAt(bundle: unknown, key: string): Item[] {
@@ -62,8 +87,7 @@ function totalOf(bundle: unknown): number | undefined {
 }
 
 /** A server may ignore a parameter that it does not know. The self link lists those that it used. */
-function requireParameters({ parameters }: Search, self: string | undefined): void {
-  if (self === undefined) return
+function requireParameters({ parameters }: Search, self: string): void {
   const withoutModifier = (name: string): string => name.replace(/:.*/, '')
   const used = [...new URLSearchParams(/\?.*/s.exec(self)?.[0]).keys()].map(withoutModifier)
   const ignored = parameters

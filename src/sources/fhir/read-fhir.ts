@@ -5,6 +5,7 @@ import { Client } from '../http/client.js'
 import { readPages, untilConsistent } from '../http/read-pages.js'
 import { secret } from '../http/secret.js'
 import { checkById } from './check-by-id.js'
+import { checkParameters } from './check-parameters.js'
 import { rowReader } from './field-path.js'
 import { parseBundle } from './parse-bundle.js'
 import { searchUrl } from './search-url.js'
@@ -16,20 +17,30 @@ export async function readFhir(
 ): Promise<Row[]> {
   const { resourceType, timeoutS, verifyTls } = surface
   const base = parseBaseUrl(surface.baseUrl)
-  const search = { url: searchUrl(base, surface, values), resourceType, parameters: Object.keys(values) }
+  const search = {
+    url: searchUrl(base, surface, values),
+    resourceType,
+    parameters: Object.keys(values),
+    complete: surface.complete,
+  }
   const rowOf = rowReader(surface.fieldPaths)
   const token = surface.accessTokenEnv === undefined ? surface.accessToken : secret(surface.accessTokenEnv)
   const headers = {
     accept: 'application/fhir+json, application/json;q=0.9',
     prefer: 'handling=strict',
+    ...surface.headers,
     ...(token ? { authorization: `Bearer ${token}` } : credentialsIn(base)),
   }
   const client = new Client({ base, headers, timeoutS, verifyTls })
   try {
     return await untilConsistent(async () => {
-      const resources = await readPages(client, search.url, (reply, number) =>
-        parseBundle(search, reply, number),
-      )
+      let listsParameters = false
+      const resources = await readPages(client, search.url, (reply, earlier) => {
+        const page = parseBundle(search, reply, earlier)
+        if (earlier.length === 0) listsParameters = page.listsParameters
+        return page
+      })
+      if (!listsParameters) await checkParameters(client, search, resources)
       await checkById({ client, base, resourceType, rowOf }, resources)
       return resources.map(rowOf)
     })

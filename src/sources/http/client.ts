@@ -1,6 +1,7 @@
 import { Agent, type Dispatcher, request } from 'undici'
 import { UnreadableError } from '../../model/errors.js'
 import { readBody } from './read-body.js'
+import { awaitTurn, isAskedToWait } from './retry-after.js'
 
 const MAX_REDIRECTS = 5
 const REDIRECTS = new Set([301, 302, 303, 307, 308])
@@ -13,6 +14,12 @@ export interface Reply {
   readonly headers: Readonly<Record<string, string>>
   /** Empty unless the status is 2xx. */
   readonly text: string
+}
+
+/** A GET request, with the headers that are its alone. */
+export interface Get {
+  readonly url: URL
+  readonly headers?: Readonly<Record<string, string>>
 }
 
 export interface ClientOptions {
@@ -35,11 +42,16 @@ export class Client {
   }
 
   /** Throws `UnreadableError`. */
-  async get(url: URL): Promise<Reply> {
+  async get(get: Get): Promise<Reply> {
     const { timeoutS } = this.#options
+    const deadline = performance.now() + timeoutS * 1000
     const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutS * 1000), 2 ** 31 - 1))
     try {
-      return await this.#follow(url, signal)
+      for (;;) {
+        await awaitTurn(get.url, deadline)
+        const reply = await this.#follow(get, signal)
+        if (!isAskedToWait(get.url, reply)) return reply
+      }
     } catch (error) {
       if (error instanceof UnreadableError) throw error
       if (signal.aborted || codeOf(error) === 'UND_ERR_CONNECT_TIMEOUT') {
@@ -54,14 +66,14 @@ export class Client {
     await this.#agent.destroy()
   }
 
-  async #follow(first: URL, signal: AbortSignal): Promise<Reply> {
-    let url = first
+  async #follow(first: Get, signal: AbortSignal): Promise<Reply> {
+    let { url } = first
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       if (url.origin !== this.#options.base.origin) {
         const link = redirects > 0 ? 'a redirect' : 'the next-page link'
         throw new UnreadableError(`${link} leads to another origin than base_url, and was not followed`)
       }
-      const { statusCode: status, body, ...response } = await this.#send(url, signal)
+      const { statusCode: status, body, ...response } = await this.#send({ ...first, url }, signal)
       const headers = joined(response.headers)
       if (status >= 200 && status < 300) return { url, status, headers, text: await readBody(body, headers) }
       await body.dump()
@@ -71,13 +83,14 @@ export class Client {
     throw new UnreadableError(`the server redirected more than ${MAX_REDIRECTS} times`)
   }
 
-  #send(url: URL, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
+  #send({ url, headers: own }: Get, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
     const headers = {
       'user-agent': 'readback',
       'accept-encoding': 'gzip, br',
       'cache-control': 'no-cache',
       pragma: 'no-cache',
       ...this.#options.headers,
+      ...own,
     }
     return request(url, { dispatcher: this.#agent, headers, signal })
   }

@@ -1,5 +1,6 @@
 import { InputError, UnreadableError } from '../../model/errors.js'
 import { parseExactJson } from '../../model/json.js'
+import { cameFromCache } from './cache-signs.js'
 import type { Reply } from './client.js'
 
 const STATUS_MEANINGS: Readonly<Record<number, string>> = {
@@ -16,8 +17,10 @@ export function jsonOfReply({ status, headers, text }: Reply): unknown {
   if (meaning || status < 200 || status >= 300) {
     throw new UnreadableError(`the server answered HTTP ${status}${meaning ? `: ${meaning}` : ''}`)
   }
-  if (Number(headers.age) > 0 || /^hit\b/i.test(headers['x-cache'] ?? '')) {
-    throw new UnreadableError('the reply came from a cache, despite Cache-Control: no-cache')
+  if (cameFromCache(headers)) {
+    throw new UnreadableError(
+      'the reply came from a cache, despite Cache-Control: no-cache; read from the server behind it',
+    )
   }
   try {
     return parseExactJson(text)

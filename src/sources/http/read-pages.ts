@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { UnreadableError } from '../../model/errors.js'
 import { isJsonObject, toValue } from '../../model/json.js'
 import { cell, textOf } from '../../model/value.js'
-import type { Client, Reply } from './client.js'
+import type { Client, Get, Reply } from './client.js'
 import { MAX_BYTES, tooLarge } from './read-body.js'
 
 const MAX_PAGES = 50
@@ -13,16 +13,27 @@ export type Item = Readonly<Record<string, unknown>>
 
 export interface Page {
   readonly items: readonly Item[]
-  /** The link to the next page, as the server wrote it. */
-  readonly next: string | undefined
+  /** The request for the next page. */
+  readonly next: Get | undefined
   /** How many records the whole list holds. */
   readonly total: number | undefined
   /** A number that may be the total, or only the size of this page. */
   readonly atLeast?: number
 }
 
-/** `number` counts from 1. Throws `UnreadableError`. */
-export type ParsePage = (reply: Reply, number: number) => Page
+/** Throws `UnreadableError`. */
+export type ParsePage = (reply: Reply, earlier: readonly Page[]) => Page
+
+export function partial(sign: string): UnreadableError {
+  return new UnreadableError(`the read is partial: ${sign}`)
+}
+
+const SMALL_PAGE_SIZES = [10, 15, 20, 25, 30, 40, 50, 60, 75, 128, 150, 250, 256, 512, 1024]
+
+/** A server that cuts a list with no sign of it mostly does so at a round number. */
+export function isUsualPageSize(length: number): boolean {
+  return SMALL_PAGE_SIZES.includes(length) || (length > 0 && length % 100 === 0)
+}
 
 /** Parts of one read contradict each other, as they do when a write lands between two requests. */
 export class InconsistentError extends UnreadableError {}
@@ -43,18 +54,16 @@ export async function untilConsistent<T>(read: () => Promise<T>): Promise<T> {
 export async function readPages(client: Client, first: URL, parse: ParsePage): Promise<Item[]> {
   const pages: Page[] = []
   let size = 0
-  for (let url: URL | undefined = first; url; ) {
+  for (let get: Get | undefined = { url: first }; get; ) {
     if (pages.length === MAX_PAGES) {
-      throw new UnreadableError(
-        `the read is partial: the list goes on after ${MAX_PAGES} pages; ask for larger pages, or filter it`,
-      )
+      throw partial(`the list goes on after ${MAX_PAGES} pages; ask for larger pages, or filter it`)
     }
-    const reply = await client.get(url)
+    const reply = await client.get(get)
     size += Buffer.byteLength(reply.text)
     if (size > MAX_BYTES) throw tooLarge()
-    const page = parse(reply, pages.length + 1)
+    const page = parse(reply, pages)
     pages.push(page)
-    url = page.next === undefined ? undefined : nextUrl(page.next, reply.url)
+    get = page.next
   }
   const items = pages.flatMap((page) => page.items)
   const problem = contradiction(pages, items)
@@ -62,11 +71,12 @@ export async function readPages(client: Client, first: URL, parse: ParsePage): P
   return items
 }
 
-function nextUrl(link: string, current: URL): URL {
+/** The request that follows a link, as the server wrote it. */
+export function linkedPage(link: string, current: URL): Get {
   if (!URL.canParse(link, current.href)) throw new UnreadableError('the next-page link is not a URL')
   const url = new URL(link, current)
   if (url.href === current.href) throw new UnreadableError('the next-page link leads back to the same page')
-  return url
+  return { url }
 }
 
 function contradiction(pages: readonly Page[], items: readonly Item[]): string | undefined {

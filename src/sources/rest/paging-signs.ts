@@ -1,28 +1,35 @@
 import { isJsonObject } from '../../model/json.js'
 import type { Reply } from '../http/client.js'
-import { countOf, listOf, member, textAt } from '../http/json-parts.js'
+import { countOf, member, textAt } from '../http/json-parts.js'
+import { type Entry, folded } from './envelope.js'
 
 /** What a reply says about the rest of its list, in the spellings that common APIs use. */
 export interface PagingSigns {
-  /** Links, cursors and page numbers that lead on. */
-  readonly next: readonly string[]
+  readonly link: string | undefined
+  /** It names a next page in a way that is no link: by a cursor, a number or an unknown form. */
+  readonly hasCursor: boolean
   /** It has a place for a next link, so that an empty one means the last page. */
   readonly speaksOfNext: boolean
   readonly hasEarlier: boolean
   readonly hasMore: boolean | undefined
   readonly totals: readonly number[]
+  /** It has a place for a total, and no count in it. */
+  readonly hasUnknownTotal: boolean
   /** `count` is the total in some APIs, and the size of the page in others. */
   readonly counts: readonly number[]
   readonly pageCounts: readonly number[]
+  /** The size of a page, as the server gives it. */
   readonly limits: readonly number[]
+  /** The size of a page, as the URL asks for it. A server may grant less. */
+  readonly askedLimits: readonly number[]
+  /** The paths of the entries that might say that there is more, in a spelling of their own. */
+  readonly unknown: readonly string[]
 }
 
-const HOLDERS =
-  /^(meta|metadata|responsemetadata|info|links|pagination|paging|pager|page|pages|pageinfo|cursor|cursors)$/
 const NEXT =
-  /^((odata)?next(page|records)?(url|uri|link|href|cursor|token|offset|key|marker)?|continuation(token)?)$/
+  /^((odata)?next(page|records)?(url|uri|link|href|cursor|token|offset|key|marker|start)?|continuation(token)?)$/
 const PREVIOUS = /^prev(ious)?(page)?(url|uri|link)?$/
-const MORE = /^(has(more|next)(pages?|items|results|records)?|more|moreresults)$/
+const MORE = /^(has(more|next)(pages?|items|results|records)?|more|moreresults|moreitemsincollection)$/
 const CUT = /^((is)?truncated|(is)?partial|incomplete(results)?)$/
 const LAST = /^(done|last|islast(page)?|(is)?complete)$/
 const TOTAL = /^((wp)?total(count|items|results|records|elements|entries|rows|size|hits)?|odatacount)$/
@@ -30,82 +37,90 @@ const PAGE_COUNT = /^((wp)?totalpages|pagecount|numpages|pages|lastpage)$/
 const LIMIT = /^((page)?limit|perpage|pagesize|pagelen|maxresults|maxrecords|limitpagelength)$/
 // In an envelope, these may only tell how many records were sent.
 const LIMIT_IN_QUERY = /^(count|top|take|size|max|first|rows)$/
-const PAGING_HEADER = /^(x-)?(wp-|pagination-)?(total|next|prev|has|page-?count|per-page|limit)/
+const OFFSET = /^(offset|skip|start|startat)$/
+const POSITION = /^((current)?page(number)?|startindex|from)$/
+/** Keys that describe the reply, or a page that is not the next. `rejected_writes` is OpenAdapt's. */
+const NO_SIGN =
+  /^(self|(first|last)(page)?(url|uri|link)?|hasprev(ious)?(page)?|(request|trace|correlation)id|took|timestamp|(api)?version|jsonapi|kind|object|etag|odatacontext|rejectedwrites)$/
 
-type Entry = readonly [name: string, value: unknown]
-
-export function pagingSigns(reply: Reply, envelope: unknown): PagingSigns {
-  const links = linkHeader(reply.headers.link ?? '')
-  const entries = [...links, ...headerEntries(reply), ...envelopeEntries(envelope, 2)]
-  const query = [...reply.url.searchParams].map(([name, value]): Entry => [folded(name), value])
-  const range = /^(?!bytes)\D*?(?:(\d+)-\d+|\*)\/(\d+|\*)$/.exec(reply.headers['content-range'] ?? '')
-  const flags = (names: RegExp): (string | undefined)[] => valuesOf(entries, names).map(textAt)
-  const more = [flags(MORE), flags(CUT)].flat().some(isYes) || flags(LAST).includes('false')
-  const noMore = flags(MORE).includes('false') || flags(LAST).includes('true')
+export function pagingSigns(reply: Reply, entries: readonly Entry[]): PagingSigns {
+  const query = [...reply.url.searchParams].map(([path, value]) => ({ name: folded(path), path, value }))
+  const range = contentRange(reply)
+  const flags = (names: RegExp): (boolean | undefined)[] => valuesOf(entries, names).map(flagOf)
+  const more = [...flags(MORE), ...flags(CUT)].includes(true) || flags(LAST).includes(false)
+  const noMore = flags(MORE).includes(false) || flags(LAST).includes(true)
+  const next = valuesOf(entries, NEXT)
+  const totals = [...valuesOf(entries, TOTAL), ...(range ? [range.total] : [])]
   return {
-    next: valuesOf(entries, NEXT).flatMap((value) => pointerOf(value) ?? []),
-    speaksOfNext: valuesOf(entries, NEXT).length + valuesOf(links, /^(first|last)$/).length > 0,
+    link: next.map(linkIn).find((link) => link !== undefined),
+    hasCursor: next.some((value) => pointerOf(value) !== undefined),
+    speaksOfNext: next.length > 0 || entries.some(({ path, name }) => path === 'link' && name === 'first'),
     hasEarlier:
-      valuesOf(entries, PREVIOUS).some((value) => isLink(pointerOf(value))) || Number(range?.[1]) > 0,
+      valuesOf(entries, PREVIOUS).some((value) => linkIn(value) !== undefined) ||
+      Number(range?.first) > 0 ||
+      countsOf(query, /^(offset|skip)$/).some((offset) => offset > 0) ||
+      countsOf(query, /^page(number)?$/).some((page) => page > 1),
     hasMore: more || (noMore ? false : undefined),
-    totals: countsOf([...entries, ['total', range?.[2]]], TOTAL),
+    totals: totals.flatMap((total) => countOf(total) ?? []),
+    hasUnknownTotal: totals.some((total) => countOf(total) === undefined),
     counts: countsOf(entries, /^count$/),
     pageCounts: countsOf(entries, PAGE_COUNT),
-    limits: [...countsOf([...entries, ...query], LIMIT), ...countsOf(query, LIMIT_IN_QUERY)],
+    limits: countsOf(entries, LIMIT),
+    askedLimits: [...countsOf(query, LIMIT), ...countsOf(query, LIMIT_IN_QUERY)],
+    unknown: [...new Set(entries.filter((entry) => !isUnderstood(entry)).map(({ path }) => path))],
   }
+}
+
+/** A range of records. A range of bytes is a cut body. */
+export function contentRange({ headers }: Reply): { first?: string; total?: string } | undefined {
+  const header = headers['content-range']
+  if (header === undefined || header.startsWith('bytes')) return undefined
+  return { first: /(\d+)-/.exec(header)?.[1], total: /\/(\d+)$/.exec(header)?.[1] }
 }
 
 /** The link, cursor or page number in a "next" value; undefined where it marks the end. */
 export function pointerOf(value: unknown): string | undefined {
-  const link = ['href', 'url', 'uri', 'link'].map((key) => member(value, key)).find((at) => at !== undefined)
-  const text = textAt(link === undefined ? value : link)
+  const text = textAt(hrefOf(value) === undefined ? value : hrefOf(value))
   return text === undefined || ['', 'false', '0', '{}', '[]'].includes(text) ? undefined : text
 }
 
-export function isLink(pointer: string | undefined): boolean {
-  return pointer !== undefined && /^(https?:\/\/|\.{0,2}\/|[\w./-]*\?)/i.test(pointer)
+export function linkIn(value: unknown): string | undefined {
+  const pointer = pointerOf(value)
+  return pointer !== undefined && /^(https?:\/\/|\.{0,2}\/|[\w./-]*\?)/i.test(pointer) ? pointer : undefined
 }
 
-function isYes(text: string | undefined): boolean {
-  return /^(true|1)$/i.test(text ?? '')
+function hrefOf(value: unknown): unknown {
+  return ['href', 'url', 'uri', 'link'].map((key) => member(value, key)).find((at) => at !== undefined)
 }
 
-function folded(name: string): string {
-  return name.toLowerCase().replace(/[^a-z]/g, '')
+function isUnderstood({ name, value }: Entry): boolean {
+  if (isBlank(value) || [NEXT, PREVIOUS, TOTAL, NO_SIGN].some((names) => names.test(name))) return true
+  if ([MORE, CUT, LAST].some((names) => names.test(name))) return flagOf(value) !== undefined
+  if (/^(status(code)?|code|message|result|ok|success|error)$/.test(name))
+    return name === 'error' || /^(ok|success|200|true)$/i.test(textAt(value) ?? '')
+  // Another list of records, such as JSON:API's `included`.
+  if (Array.isArray(value)) return value.every((item) => member(item, 'id') !== undefined)
+  const count = countOf(value)
+  if (count === undefined) return false
+  // An offset that is not the start may be that of the next page.
+  if (OFFSET.test(name)) return count === 0
+  return POSITION.test(name) ? count <= 1 : name === 'count' || PAGE_COUNT.test(name) || LIMIT.test(name)
+}
+
+function isBlank(value: unknown): boolean {
+  if (Array.isArray(value) || isJsonObject(value)) return Object.values(value).every(isBlank)
+  return value === null || value === ''
+}
+
+function flagOf(value: unknown): boolean | undefined {
+  const text = textAt(value) ?? ''
+  return /^(true|1|false|0)$/i.test(text) ? /^[t1]/i.test(text) : undefined
 }
 
 function valuesOf(entries: readonly Entry[], names: RegExp): unknown[] {
-  return entries.filter(([name]) => names.test(name)).map(([, value]) => value)
+  return entries.filter(({ name }) => names.test(name)).map(({ value }) => value)
 }
 
 function countsOf(entries: readonly Entry[], names: RegExp): number[] {
-  return valuesOf(entries, names).flatMap((value) => (Array.isArray(value) ? [] : (countOf(value) ?? [])))
-}
-
-function envelopeEntries(holder: unknown, depth: number): Entry[] {
-  if (!isJsonObject(holder)) {
-    return listOf(holder).map((link) => [
-      folded(textAt(member(link, 'rel') ?? member(link, 'relation')) ?? ''),
-      member(link, 'href') ?? member(link, 'url'),
-    ])
-  }
-  return Object.entries(holder).flatMap(([key, value]): Entry[] => {
-    const name = folded(key)
-    const inner = depth > 0 && HOLDERS.test(name) ? envelopeEntries(value, depth - 1) : []
-    return [[name, value], ...inner]
-  })
-}
-
-function headerEntries({ headers }: Reply): Entry[] {
-  return Object.entries(headers)
-    .filter(([name]) => PAGING_HEADER.test(name))
-    .map(([name, value]) => [folded(name.replace(/^(x-)?(pagination-)?/, '')), value])
-}
-
-/** The links of an RFC 8288 header, by relation. */
-function linkHeader(header: string): Entry[] {
-  return [...header.matchAll(/<([^>]*)>((?:"[^"]*"|[^<"])*)/g)].flatMap(([, url, parameters = '']) => {
-    const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))/i.exec(parameters) ?? []
-    return (quoted ?? bare ?? '').split(/\s+/).map((relation): Entry => [folded(relation), url])
-  })
+  return valuesOf(entries, names).flatMap((value) => countOf(value) ?? [])
 }

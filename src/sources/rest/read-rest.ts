@@ -7,6 +7,7 @@ import { basicAuthorization, below, credentialsIn, parseBaseUrl } from '../http/
 import { Client } from '../http/client.js'
 import { readPages, untilConsistent } from '../http/read-pages.js'
 import { secret } from '../http/secret.js'
+import { flatRow } from './flat-row.js'
 import { parsePage } from './parse-page.js'
 
 /** Every record of the list. Throws `UnreadableError`. */
@@ -16,13 +17,18 @@ export async function readRest(
 ): Promise<Row[]> {
   const base = parseBaseUrl(surface.baseUrl)
   const url = below(base, filled(surface.recordsPath, values))
-  const headers = { accept: 'application/json', ...credentialsIn(base), ...authHeader(surface.auth) }
+  const headers = {
+    accept: 'application/json',
+    ...surface.headers,
+    ...credentialsIn(base),
+    ...authHeader(surface.auth),
+  }
   const client = new Client({ base, headers, timeoutS: surface.timeoutS, verifyTls: true })
   try {
     const items = await untilConsistent(() =>
-      readPages(client, url, (reply, number) => parsePage(surface, reply, number)),
+      readPages(client, url, (reply, earlier) => parsePage(surface, reply, earlier)),
     )
-    return items.map(toRow)
+    return items.map(surface.flatten ? flatRow : toRow)
   } finally {
     await client.close()
   }

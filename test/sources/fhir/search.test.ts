@@ -3,7 +3,13 @@ import { describe, expect, test } from 'vitest'
 import { readSurface } from '../../../src/sources/read-surface.js'
 import { bundle, httpServer, reply } from '../../support/http.js'
 
-const note = (id, fields = {}) => ({ resourceType: 'Observation', id, valueString: 'calm', ...fields })
+const note = (id, fields = {}) => ({
+  resourceType: 'Observation',
+  id,
+  subject: { reference: 'Patient/7' },
+  valueString: 'calm',
+  ...fields,
+})
 const outcome = (severity, code) => ({ resourceType: 'OperationOutcome', issue: [{ severity, code }] })
 const notFound = reply(outcome('error', 'not-found'), { status: 404 })
 
@@ -59,6 +65,7 @@ test('field paths take first items, filter, and leave out what they do not find'
   const fieldPaths = {
     given: 'name.given',
     second: 'name[1].given',
+    all: 'name[*].given[*]',
     fax: 'telecom[system=fax].value',
     mrn: 'identifier[system^=http://a.example].value',
     typed: 'identifier[type.text=MR].value',
@@ -68,7 +75,16 @@ test('field paths take first items, filter, and leave out what they do not find'
     inherited: 'constructor',
   }
   expect((await read(bundle([resource]), { fieldPaths })).rows).toStrictEqual([
-    { id: 'a', given: 'Al', second: 'Cy', fax: '2', mrn: 'm', typed: 'm', dose: { num: '2.5' } },
+    {
+      id: 'a',
+      given: 'Al',
+      second: 'Cy',
+      all: { json: '["Al","Bo","Cy"]' },
+      fax: '2',
+      mrn: 'm',
+      typed: 'm',
+      dose: { num: '2.5' },
+    },
   ])
   expect((await read(bundle([]), { fieldPaths: { x: 'telecom[fax' } })).gap).toMatch(/malformed/)
 })
@@ -175,4 +191,39 @@ test('a self-signed certificate needs verify_tls: false', async () => {
   const tls = { key: pem, cert: pem }
   expect((await read(bundle([note('a')]), { tls })).gap).toMatch(/SELF_SIGNED/)
   expect((await read(bundle([note('a')]), { tls, verifyTls: false })).ids).toEqual(['a'])
+})
+
+test('a usual page size needs a total', async () => {
+  const twenty = Array.from({ length: 20 }, (_, at) => note(`n${at}`))
+  expect((await read(bundle(twenty))).gap).toMatch(/usual page size/)
+  expect((await read(bundle(twenty, { total: 20 }))).rows).toHaveLength(20)
+  expect((await read(bundle(twenty), { complete: true })).rows).toHaveLength(20)
+})
+
+describe("OpenEMR's collection, whose self link has no query", () => {
+  const collection = (found) =>
+    bundle(found, { type: 'collection', total: found.length, self: '/fhir/Observation' })
+  const values = { category: 'exam' }
+
+  test('is read where each match holds the searched value', async () => {
+    expect((await read(collection([note('a')]))).ids).toEqual(['a'])
+  })
+
+  test('is read where another value finds nothing, or is refused', async () => {
+    for (const nothing of [collection([]), reply({}, { status: 400 })]) {
+      const search = (url) =>
+        url.searchParams.get('category') === 'exam' ? collection([note('a')]) : nothing
+      expect((await read(search, { values })).ids).toEqual(['a'])
+    }
+  })
+
+  test('is a gap where the server ignores a parameter, as is a searchset with no self link', async () => {
+    const others = [note('a'), note('b', { subject: { reference: 'Patient/8' } })]
+    for (const answer of [collection(others), bundle(others)])
+      expect((await read(answer)).gap).toMatch(/ignored the search parameter "patient"/)
+  })
+
+  test('is a gap where it is as long as _count, since its total counts only the page', async () => {
+    expect((await read(collection([note('a')]), { values: { _count: '1' } })).gap).toMatch(/_count/)
+  })
 })

@@ -125,3 +125,59 @@ test('a path param stays inside its slot', async () => {
     '/api/p/a%2Fb%20%3F%23/notes?q=x%26y%3D1',
   ])
 })
+
+test.each([
+  ['x-cache-status', 'HIT', 'MISS'],
+  ['x-cache-status', 'STALE', 'REVALIDATED'],
+  ['cf-cache-status', 'UPDATING', 'DYNAMIC'],
+  ['x-cache', 'MISS, HIT', 'RefreshHit from cloudfront'],
+  ['x-cache', 'TCP_MEM_HIT from edge', 'TCP_MISS from edge'],
+  ['x-proxy-cache', 'HIT', 'BYPASS'],
+  ['cache-status', 'Origin; fwd=miss, "Edge"; hit; ttl=30', 'Edge; fwd=stale; fwd-status=304'],
+  ['x-varnish', '32770 3', '32770'],
+  ['x-cache-hits', '0, 2', '0, 0'],
+  ['warning', '110 - "Response is Stale"', '299 - "Deprecated"'],
+])('%s: %s is a stale read, and %s is not', async (name, stale, fresh) => {
+  expect((await read(reply(list, { headers: { [name]: stale } }))).gap).toMatch(/cache/)
+  expect((await read(reply(list, { headers: { [name]: fresh } }))).ids).toEqual(['a'])
+})
+
+test.each([
+  [429, () => '1'],
+  [503, () => new Date(Date.now() + 2000).toUTCString()],
+])('a %i is asked again when its Retry-After is over', async (status, after) => {
+  const times = []
+  const answer = () =>
+    times.push(performance.now()) === 1 ? reply({}, { status, headers: { 'retry-after': after() } }) : list
+  expect((await read(answer)).ids).toEqual(['a'])
+  expect(times).toHaveLength(2)
+  expect(times[1] - times[0]).toBeGreaterThanOrEqual(1000)
+})
+
+test('a Retry-After past the timeout is a gap, and later reads keep to it', async () => {
+  const server = await httpServer(() => reply({}, { status: 429, headers: { 'retry-after': '3' } }))
+  for (const _ of [1, 2, 3])
+    expect((await readSurface(restSurface(server.url, { timeoutS: 1 }), {})).gap).toMatch(/429.*s more/)
+  expect(server.requests).toHaveLength(1)
+})
+
+test('records_flatten gives each nested value a field', async () => {
+  const record = {
+    id: 'a',
+    to: { city: 'Oslo', tags: ['x'] },
+    lines: [
+      { sku: 'A', n: { max: 2 } },
+      { sku: 'B', n: {} },
+    ],
+  }
+  expect((await read({ records: [record] }, { flatten: true })).rows).toEqual([
+    {
+      id: 'a',
+      'to.city': 'Oslo',
+      'to.tags': { json: '["x"]' },
+      'lines.*.sku': { json: '["A","B"]' },
+      'lines.*.n.max': { json: '[2,null]' },
+    },
+  ])
+  expect((await read({ records: [{ 'a.b': 1, a: { b: 2 } }] }, { flatten: true })).gap).toMatch(/same path/)
+})

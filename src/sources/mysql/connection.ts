@@ -12,6 +12,7 @@ import {
 } from '../server/limits.js'
 import { sendDump } from './dump-command.js'
 import { explain, isHarmless } from './errors.js'
+import { transportOf } from './tls.js'
 
 export type RawRow = readonly (Buffer | null)[]
 export type TextRow = readonly (string | null)[]
@@ -41,8 +42,9 @@ export class Connection {
 
   private constructor(url: string, timeoutMs: number, kept: boolean) {
     this.#timeoutMs = timeoutMs
+    const { uri, secure } = transportOf(url)
     this.#client = mysql.createConnection({
-      uri: url,
+      uri,
       charset: 'utf8mb4',
       flags: ['-LOCAL_FILES'],
       multipleStatements: kept,
@@ -60,6 +62,7 @@ export class Connection {
         this.#socket = socketPath
           ? connect(socketPath)
           : connect({ host, port, noDelay: true, keepAlive: true })
+        secure(this.#socket, config)
         // The timer of a statement under way keeps the process alive.
         return kept ? this.#socket.unref() : this.#socket
       },

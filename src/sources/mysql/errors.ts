@@ -27,9 +27,10 @@ const CAUSES: Causes = {
   ER_PARSE_ERROR: 'the query has a syntax error, or is more than one statement',
   ER_QUERY_TIMEOUT: 'the statement timed out',
   HANDSHAKE_NO_SSL_SUPPORT: 'the server does not offer TLS',
+  HANDSHAKE_SSL_ERROR: "TLS failed: the server's certificate may not be trusted, or be another host's",
   PROTOCOL_CONNECTION_LOST: CONNECTION_LOST,
   PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED:
-    'the account needs TLS: add ?ssl={"rejectUnauthorized":true} to the URL, or on a trusted network ?allowPublicKeyRetrieval=true',
+    'the account needs TLS: add ?ssl-mode=VERIFY_IDENTITY to the URL, or on a trusted network ?allowPublicKeyRetrieval=true',
 }
 
 const MARIADB_STATEMENT_TIMEOUT = 1969

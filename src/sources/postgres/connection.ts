@@ -3,6 +3,7 @@ import pg from 'pg'
 import { messageOf, UnreadableError } from '../../model/errors.js'
 import { type Causes, CONNECTION_LOST, codeOf, noRight, outage, unreadable } from '../server/failure.js'
 import { CONNECT_MS, GRACE_MS, LOCK_SECONDS, STATEMENT_MS, within } from '../server/limits.js'
+import { overTransport } from './tls.js'
 
 export type Result = pg.QueryArrayResult<(string | null)[]>
 
@@ -62,10 +63,9 @@ export class Connection {
   readonly #client: pg.Client
   readonly #timeoutMs: number
 
-  private constructor(url: string, timeoutMs: number, config: object) {
+  private constructor(timeoutMs: number, config: object) {
     this.#timeoutMs = timeoutMs
     this.#client = new pg.Client({
-      connectionString: url,
       fallback_application_name: 'readback',
       keepAlive: true,
       types: { getTypeParser: () => (text: string) => text },
@@ -94,8 +94,12 @@ export class Connection {
   ): Promise<Connection> {
     let connection: Connection | undefined
     try {
-      connection = new Connection(url, timeoutMs, config)
-      await within(Math.min(CONNECT_MS, timeoutMs + GRACE_MS), connection.#client.connect())
+      connection = await overTransport(url, async (transport) => {
+        connection?.cut()
+        connection = new Connection(timeoutMs, { ...transport, ...config })
+        await within(Math.min(CONNECT_MS, timeoutMs + GRACE_MS), connection.#client.connect())
+        return connection
+      })
       // The timer of each statement keeps the process alive while it runs.
       const socket = connection.wire.stream as Socket
       socket.unref()

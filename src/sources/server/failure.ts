@@ -27,6 +27,7 @@ const NETWORK: Causes = {
   ENOTFOUND: outage("the server's name was not found"),
   EAI_AGAIN: outage("the server's name could not be looked up"),
   ERR_INVALID_URL: outage('the URL is malformed'),
+  ERR_TLS_CERT_ALTNAME_INVALID: outage("the server's certificate is another host's"),
   DEPTH_ZERO_SELF_SIGNED_CERT: outage("the server's certificate is not trusted"),
   SELF_SIGNED_CERT_IN_CHAIN: outage("the server's certificate is not trusted"),
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: outage("the server's certificate is not trusted"),

@@ -2,6 +2,7 @@ import { UnreadableError } from '../../model/errors.js'
 import { type Commit, CommitReader } from './commits.js'
 import type { Image, Schema } from './images.js'
 import type { Pool } from './pool.js'
+import { TAKEN_FOR_STANDBY, WOULD_BE_STANDBY } from './requirements.js'
 import { Slot } from './slot.js'
 import { Visibility } from './xids.js'
 
@@ -17,6 +18,17 @@ const FENCE = [
   "SELECT pg_catalog.pg_logical_emit_message(true, 'readback', '')",
   'COMMIT',
 ]
+
+// A transaction holds the lock on its own id until its commit has stopped waiting for a standby.
+const STATE = `SELECT pg_catalog.pg_current_snapshot(), ${WOULD_BE_STANDBY},
+  (SELECT string_agg(transactionid::text, ',') FROM pg_catalog.pg_locks WHERE locktype = 'transactionid' AND granted)`
+
+interface State {
+  readonly visibility: Visibility
+  readonly wouldBeStandby: boolean
+  /** The ids of the transactions that are running in any database. */
+  readonly running: readonly string[]
+}
 
 /** The commits that an image, taken after this began, may not see. */
 export class Backlog {
@@ -52,6 +64,9 @@ export class ChangeLog {
   readonly #backlogs: Set<Backlog>
   readonly #timer: NodeJS.Timeout
   #tidying = false
+  #confirmed = 0n
+  /** A position, and the transactions that may have a commit waiting before it. */
+  #unconfirmed: { readonly lsn: bigint; readonly running: readonly string[] } | undefined
 
   private constructor(pool: Pool, slot: Slot, recent: Backlog, backlogs: Set<Backlog>) {
     this.#pool = pool
@@ -72,8 +87,9 @@ export class ChangeLog {
     try {
       // One that is running may have committed before the slot's start, and wait for a standby. The fence
       // takes an id, so that the snapshot lists them all.
-      const { running } = await visibilityAfter(pool, FENCE)
-      for (const xid of running) recent.add({ xid, stores: undefined, bytes: 0 })
+      const { visibility, wouldBeStandby } = await stateAfter(pool, FENCE)
+      if (wouldBeStandby) throw new UnreadableError(TAKEN_FOR_STANDBY)
+      for (const xid of visibility.running) recent.add({ xid, stores: undefined, bytes: 0 })
       return new ChangeLog(pool, slot, recent, backlogs)
     } catch (error) {
       await slot.close()
@@ -100,7 +116,7 @@ export class ChangeLog {
   async between(backlog: Backlog, before: Image, after: Image): Promise<Commit[] | string> {
     if (!this.#slot.hasReached(after.lsn) && !backlog.overrun && !this.#slot.isLost) {
       try {
-        if (!after.flushed) await visibilityAfter(this.#pool, FENCE)
+        if (!after.flushed) await stateAfter(this.#pool, FENCE)
       } catch (error) {
         if (!(error instanceof UnreadableError)) throw error
         return `the WAL could not be flushed: ${error.message}`
@@ -121,20 +137,36 @@ export class ChangeLog {
 
   async #tidy(): Promise<void> {
     if (this.isLost) return this.close()
-    if (this.#tidying || this.#recent.commits.length === 0) return
+    const lsn = this.#slot.position
+    if (this.#tidying || (this.#recent.commits.length === 0 && lsn === this.#confirmed)) return
     this.#tidying = true
-    await visibilityAfter(this.#pool, []).then(
-      (seen) => this.#recent.forget(seen),
-      () => undefined,
-    )
+    const state = await stateAfter(this.#pool, []).catch(() => undefined)
     this.#tidying = false
+    if (!state) return
+    if (state.wouldBeStandby) return this.close()
+    this.#recent.forget(state.visibility)
+    this.#confirmSettled(lsn, state.running)
+  }
+
+  /** The server may start to take us for a standby at any moment, so only WAL that no commit waits on is confirmed. */
+  #confirmSettled(lsn: bigint, running: readonly string[]): void {
+    const earlier = this.#unconfirmed
+    if (earlier?.running.some((xid) => running.includes(xid))) return
+    this.#unconfirmed = running.length > 0 ? { lsn, running } : undefined
+    this.#confirmed = running.length > 0 ? (earlier?.lsn ?? this.#confirmed) : lsn
+    this.#slot.confirm(this.#confirmed)
   }
 }
 
-function visibilityAfter(pool: Pool, statements: readonly string[]): Promise<Visibility> {
+function stateAfter(pool: Pool, statements: readonly string[]): Promise<State> {
   return pool.with(async (connection) => {
-    const results = await connection.run([...statements, 'SELECT pg_catalog.pg_current_snapshot()'])
+    const results = await connection.run([...statements, STATE])
     await pool.giveBack(connection, false)
-    return new Visibility(results.at(-1)?.rows[0]?.[0] ?? '')
+    const [snapshot, standby, running] = results.at(-1)?.rows[0] ?? []
+    return {
+      visibility: new Visibility(snapshot ?? ''),
+      wouldBeStandby: standby === 't',
+      running: running?.split(',') ?? [],
+    }
   })
 }

@@ -15,6 +15,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
   try {
     const [facts] = await connection.run([SERVER, BUILT_INS_ONLY])
     const catalog = await readCatalog(connection, {}, facts)
+    await connection.run(['ROLLBACK'])
     const { server, account, xmin, logical } = await readStanding(connection)
     const methods = [
       {

@@ -7,7 +7,7 @@ import { begin, type Connection, quoteText, type Result, SAVEPOINT, UNDO } from 
 import { counterQueries, countersOf, readCounters } from './counters.js'
 import { FINGERPRINT, KNOWN_SNAPSHOT } from './fingerprint.js'
 import type { Pool } from './pool.js'
-import { parseLsn, Visibility } from './xids.js'
+import { parseLsn, VISIBILITY, Visibility, WAL_POSITION } from './xids.js'
 
 /** A catalog, kept for as long as its fingerprint stands. */
 export interface Schema extends Omit<Catalog, 'counters'> {
@@ -22,7 +22,7 @@ export interface Image {
   readonly takenAt: number
   readonly connection: Connection
   readonly visibility: Visibility
-  /** Every commit that it sees lies before this position in the WAL. */
+  /** Every commit that it sees lies before this position in the WAL. Read only under `log`. */
   readonly lsn: bigint
   /** The WAL was on disk up to `lsn`, so that it can be decoded. */
   readonly flushed: boolean
@@ -32,10 +32,6 @@ export interface Image {
   whyLost(): string | undefined
   release(): Promise<void>
 }
-
-const POSITION = `SELECT pg_current_snapshot(),
-  CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() END,
-  CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() <= pg_current_wal_flush_lsn() END`
 
 /** Takes images, in one round trip each while no definition changes. */
 export class Images {
@@ -88,13 +84,16 @@ export class Images {
     ]
     const queries = [FINGERPRINT, ...counterQueries(known?.sequences ?? [])]
     const { preparing, running } = this.#plan(connection, queries)
-    const first = [...settings, SAVEPOINT, SERVER, BUILT_INS_ONLY, POSITION, ...preparing]
+    // Aurora refuses the WAL's functions unless it is set up for the log.
+    const wal = this.#options.method === 'log' ? [WAL_POSITION] : []
+    const first = [...settings, SAVEPOINT, SERVER, BUILT_INS_ONLY, VISIBILITY, ...wal, ...preparing]
     // The snapshot outlives the savepoint, and the locks and the search path do not.
     const results = await connection.run([...first, ...running, ...UNDO, BUILT_INS_ONLY])
     this.#prepared.set(connection, queries)
-    const [, server, , position] = results.slice(settings.length)
+    const [, server, , seen, position] = results.slice(settings.length)
     const [versions, ...sequences] = results.slice(first.length, first.length + running.length)
-    const [snapshot, lsn, flushed] = position?.rows[0] ?? []
+    const [snapshot] = seen?.rows[0] ?? []
+    const [lsn, flushed] = (wal.length > 0 && position?.rows[0]) || []
     const rows = (versions?.rows.length === 0 ? answer : versions)?.rows ?? []
     this.#answer = { snapshot: snapshot ?? '', rows }
     const fingerprint = JSON.stringify([server?.rows, rows])

@@ -7,6 +7,9 @@ import { parseLsn } from './xids.js'
 
 const ANSWER_MS = 1000
 const ASK_MS = 20
+/** A slot whose reader has stalled keeps WAL back and holds up a shutdown, so the server must give up on it. */
+const GIVE_UP = `SELECT pg_catalog.set_config(name, least(nullif(setting::int, 0), 15000)::text, false)
+  FROM pg_catalog.pg_settings WHERE name = 'wal_sender_timeout'`
 const XLOG_DATA = 0x77
 const KEEPALIVE = 0x6b
 
@@ -43,7 +46,10 @@ export class Slot {
     const connection = await Connection.connect(url, STATEMENT_MS, { replication: 'database' })
     try {
       // Keys must be printed as the snapshots will read them.
-      await connection.run(Object.entries(SETTINGS).map(([name, value]) => `SET ${name} = '${value}'`))
+      await connection.run([
+        ...Object.entries(SETTINGS).map(([name, value]) => `SET ${name} = '${value}'`),
+        GIVE_UP,
+      ])
       const name = `readback_${randomBytes(8).toString('hex')}`
       const [made] = await connection.run([
         `CREATE_REPLICATION_SLOT ${name} TEMPORARY LOGICAL test_decoding NOEXPORT_SNAPSHOT`,
@@ -59,6 +65,22 @@ export class Slot {
 
   get isLost(): boolean {
     return this.#connection.isLost
+  }
+
+  get position(): bigint {
+    return this.#position
+  }
+
+  /**
+   * Lets the server recycle the WAL before `lsn`. If it takes us for a synchronous standby, this also
+   * releases the commits that wait there, so the caller must know that none does.
+   */
+  confirm(lsn: bigint): void {
+    const { stream } = this.#connection.wire
+    stream.cork()
+    this.#report(lsn, lsn, false)
+    this.#answer(false)
+    stream.uncork()
   }
 
   hasReached(lsn: bigint): boolean {
@@ -106,12 +128,17 @@ export class Slot {
     for (const wake of this.#waiters) wake()
   }
 
-  /** Lets the server recycle the WAL that was read. */
+  /** The server never counts a reader with no flush position as a synchronous standby. */
   #answer(askPosition: boolean): void {
+    this.#report(this.#position, 0n, askPosition)
+  }
+
+  #report(written: bigint, flushed: bigint, askPosition: boolean): void {
     if (!this.#connection.wire.stream.writable) return
     const status = Buffer.alloc(34)
     status.write('r')
-    for (const offset of [1, 9, 17]) status.writeBigUInt64BE(this.#position, offset)
+    status.writeBigUInt64BE(written, 1)
+    status.writeBigUInt64BE(flushed, 9)
     status[33] = Number(askPosition)
     ;(this.#connection.wire as unknown as CopyWriter).sendCopyFromChunk(status)
   }

@@ -6,11 +6,14 @@ import { readTable } from './read-table.js'
 
 /** A crash makes sequences skip, and resets the statistics. The server's start time outlasts a backend's crash. */
 const LAST_CRASH = 'SELECT pg_catalog.pg_stat_get_bgwriter_stat_reset_time()'
+const STARTED = 'SELECT pg_catalog.pg_postmaster_start_time()'
 
 export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
   const connection = await Connection.open(url)
   try {
-    const [server, , crash] = await connection.run([SERVER, BUILT_INS_ONLY, LAST_CRASH])
+    const [server] = await connection.run([SERVER, BUILT_INS_ONLY])
+    // A managed server may refuse it.
+    const [crash] = await connection.isolated([LAST_CRASH]).catch(() => connection.run([STARTED]))
     const { relations, gaps, definitions, counters, assumes } = await readCatalog(connection, options, server)
     const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
     return {

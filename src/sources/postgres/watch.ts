@@ -1,4 +1,5 @@
 import { UnreadableError } from '../../model/errors.js'
+import { mergePeriods } from '../../model/merge-periods.js'
 import {
   type Gap,
   type KeyedRead,
@@ -8,6 +9,7 @@ import {
   readId,
   type StructureChange,
 } from '../../model/observation.js'
+import { rewound } from '../../model/rewind.js'
 import type { Table } from '../../model/schema.js'
 import { Turns } from '../../model/turns.js'
 import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
@@ -29,6 +31,9 @@ interface Link {
 }
 
 const KEPT = 16
+const MAKE_WAY_MS = 1000
+const IS_AWAITED = `SELECT FROM pg_locks WHERE locktype = 'virtualxid' GROUP BY virtualxid
+  HAVING bool_or(pid = pg_backend_pid()) AND NOT bool_and(granted)`
 const NOTHING: TableMoves = { changes: [], overflow: [], gaps: [], surveyed: [] }
 
 /** A chain of held snapshots. The log, or else row versions, name the rows to read from two of them. */
@@ -41,6 +46,10 @@ export class SnapshotWatch implements Watch {
   /** Short answers, which stand until something commits. */
   readonly #answers = new Map<string, Rows>()
   #link: Link
+  #tables: readonly Table[]
+  /** What moved from the caller's latest image to the snapshot that is held, if that is a later one. */
+  #ahead: Period | undefined
+  #timer: NodeJS.Timeout | undefined
   #closed = false
 
   private constructor(images: Images, logSource: LogSource, skip: ReadonlySet<string>, first: Link) {
@@ -49,6 +58,8 @@ export class SnapshotWatch implements Watch {
     this.#logSource = logSource
     this.#skip = skip
     this.#link = first
+    this.#tables = first.image.schema.tables
+    this.#planMakingWay()
   }
 
   static async open(images: Images, logSource: LogSource, skip: ReadonlySet<string>): Promise<SnapshotWatch> {
@@ -56,23 +67,15 @@ export class SnapshotWatch implements Watch {
   }
 
   get tables(): readonly Table[] {
-    return this.#link.image.schema.tables
+    return this.#tables
   }
 
   next(): Promise<Period> {
     return this.#turns.take(async () => {
-      if (this.#closed) throw new UnreadableError('the window is closed')
-      const [before, after] = [this.#link, await takeLink(this.#images, this.#logSource)]
-      try {
-        const period = await this.#compare(before, after.image)
-        const lost = after.image.whyLost()
-        if (lost) throw new UnreadableError(lost)
-        if (!isStill(before.image, after.image)) this.#answers.clear()
-        this.#link = after
-        return period
-      } finally {
-        void release(this.#link === after ? before : after)
-      }
+      const period = await this.#step()
+      this.#ahead = undefined
+      this.#tables = period.tables
+      return period
     })
   }
 
@@ -84,13 +87,47 @@ export class SnapshotWatch implements Watch {
       const answer = this.#answers.get(readId(read)) ?? (await keyedRead(read, image))
       const isShort = 'rows' in answer && answer.rows.length <= KEPT && this.#answers.size < KEPT
       if (isShort) this.#answers.set(readId(read), answer)
-      return answer
+      const table = this.#tables.find(({ name }) => name === read.table)
+      return this.#ahead && table && 'rows' in answer ? rewound(table, answer.rows, [this.#ahead]) : answer
     })
   }
 
   close(): Promise<void> {
     this.#closed = true
+    clearTimeout(this.#timer)
     return this.#turns.take(() => release(this.#link))
+  }
+
+  /** Moves on to a new snapshot, and gives all that moved since the caller's latest image. */
+  async #step(): Promise<Period> {
+    if (this.#closed) throw new UnreadableError('the window is closed')
+    const [before, after] = [this.#link, await takeLink(this.#images, this.#logSource)]
+    try {
+      const period = await this.#compare(before, after.image)
+      const lost = after.image.whyLost()
+      if (lost) throw new UnreadableError(lost)
+      if (!isStill(before.image, after.image)) this.#answers.clear()
+      this.#link = after
+      return this.#ahead ? mergePeriods(this.#ahead, period) : period
+    } finally {
+      void release(this.#link === after ? before : after)
+      this.#planMakingWay()
+    }
+  }
+
+  /** CREATE INDEX CONCURRENTLY waits for every older snapshot, so ours is traded for a new one when it does. */
+  #planMakingWay(): void {
+    clearTimeout(this.#timer)
+    if (this.#closed) return
+    const makeWay = async (): Promise<void> => {
+      const { image } = this.#link
+      if (this.#closed || image.whyLost()) return
+      const [awaited] = await image.connection.isolated([IS_AWAITED])
+      if (awaited?.rows.length) this.#ahead = await this.#step()
+      else this.#planMakingWay()
+    }
+    // A failure shows at the next image.
+    this.#timer = setTimeout(() => void this.#turns.take(makeWay).catch(() => {}), MAKE_WAY_MS).unref()
   }
 
   async #compare(link: Link, after: Image): Promise<Period> {

@@ -1,3 +1,9 @@
+export const VISIBILITY = 'SELECT pg_catalog.pg_current_snapshot()'
+
+/** The end of the WAL, and whether it is on disk. */
+export const WAL_POSITION = `SELECT CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() END,
+  CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() <= pg_current_wal_flush_lsn() END`
+
 /** Which transactions a snapshot sees, from the text of `pg_current_snapshot()`. */
 export class Visibility {
   readonly text: string

@@ -90,15 +90,28 @@ describe.runIf(available('postgres')).each(['auto', 'log'])('PostgreSQL by %s', 
     await expect.poll(() => sessions(app, "state = 'idle in transaction'"), { timeout: 20_000 }).toEqual([])
   })
 
-  test('a snapshot is let go at its limit, so that CREATE INDEX CONCURRENTLY ends', async () => {
+  test('a snapshot is let go at its limit', async () => {
     const app = await database('postgres', pair)
     await app.exec(`ALTER ROLE ${app.reader} REPLICATION`)
     const capped = await openDatabase({ url: app.readerUrl }, { method, holdMs: 1500 })
     onTestFinished(() => capped.close())
     const watch = await capped.watch()
-    await app.exec('CREATE INDEX CONCURRENTLY ON t (v)')
+    await expect.poll(() => sessions(app, "state = 'idle in transaction'"), { timeout: 20_000 }).toEqual([])
     expect((await watch.next()).gaps).toEqual([gap('*', /at most 1.5 s/)])
     await watch.close()
+  })
+
+  test('a held snapshot makes way for CREATE INDEX CONCURRENTLY, and loses nothing by it', async () => {
+    const { app, watch } = await watched(source, pair)
+    await app.exec("SET statement_timeout = '20s'; DELETE FROM t WHERE id = 1")
+    await app.exec('CREATE INDEX CONCURRENTLY ON t (v)')
+    expect(await watch.read({ table: 't', where: { id: ['1'] } })).toMatchObject({
+      rows: [{ id: { num: '1' } }],
+    })
+    const period = await watch.next()
+    expect([brief(period), period.gaps]).toEqual([['t removed'], []])
+    expect(period.structure).toContainEqual({ object: 'index', name: 't_v_idx', change: 'created' })
+    expect(await watch.read({ table: 't', where: { id: ['1'] } })).toEqual({ rows: [] })
   })
 
   test('a right that is lost in a window is a gap, though the catalog is cached', async () => {

@@ -1,12 +1,14 @@
 import type { Format } from './value-format.js'
 
 /** What stands for a credential in a recording: `<secret>` and `<session:COOKIE>` in traffic, `<secret:…>` in cells. */
-const MASK = /<secret(?::[\w:]+)?>|<session:[^>]*>/
+const MASK = /<secret(?::[\w:]+)?>|<session:[^>]*>|%3C(?:secret|session)(?:%3A[\w.-]+)*%3E/
 const WITH_FORMAT = /^<secret:[\da-f]+:(uuid|hex|token):(\d+)>$/
+/** A shorter value may be a password that a person chose, whose length is a hint. */
+const MIN_LENGTH = 20
 
 /** Equal credentials get equal digests, so that a recording still shows whether a cell changed. */
 export function cellMask(digest: string, format: Format | undefined): string {
-  return `<secret:${digest}${format ? `:${format.alphabet}:${format.length}` : ''}>`
+  return `<secret:${digest}${format && format.length >= MIN_LENGTH ? `:${format.alphabet}:${format.length}` : ''}>`
 }
 
 export function holdsMask(text: string): boolean {

@@ -6,15 +6,16 @@ export function wordsOf(name: string): string[] {
 
 /** Words that may follow a credential's name without changing what it is. */
 const SUFFIX =
-  / (confirm|confirmation|again|repeat|retype|first|second|new|old|current|value|form|hash|digest|encrypted|last eight)$/
+  / (confirm|confirmation|again|repeat|retype|first|second|new|old|current|value|form|hash|digest|encrypted|base|last eight)$/
 const CREDENTIAL = new RegExp(
   [
     '(password|passwd|passphrase|passcode|secret|token|apikey|sessid|jsessionid|csrf|xsrf)$',
-    '(^| )(pwd|jwt|otp|totp|salt|rands|credentials|bearer)$',
+    '(^| )(pwd?|jwt|otp|totp|salt|rands|credentials|bearer)$',
     // WordPress puts the action after the name: `_wpnonce_create-user`.
     '(^| )(wp ?|ajax )nonce( |$)',
-    '(^|(user|clear|auth|admin|new|old|db) )pass$',
-    '(api|private|secret|access|auth|signing|session|encryption) key$',
+    '(^|(user|clear|auth|admin|new|old|db|smtp|imap|ldap|bind|ftp|proxy|redis|\\w*(mail|sql|server)) )pass$',
+    '(api|private|secret|access|auth|signing|session|encryption|master|consumer|activation|recovery|credentials?) key$',
+    '(^| )secrets [a-z]+$',
   ].join('|'),
 )
 /** A place in a list, or a guard against sending twice. */
@@ -26,8 +27,7 @@ const PERHAPS = /(^| )(session|session ?id|sid|auth|authorization|cookie|signatu
 const WORDPRESS_NONCE = /^(?!\d+$)[\da-f]{10}$/
 
 /** Most names hold none of these, and a large reply has a name for every value. */
-const HINT =
-  /pass|pwd|secret|token|key|sess|sid|[cx]srf|jwt|otp|salt|rands|cred|bearer|nonce|auth|cookie|sig/i
+const HINT = /pass|pw|secret|token|key|sess|sid|[cx]srf|jwt|otp|salt|rands|cred|bearer|nonce|auth|cookie|sig/i
 
 function stemOf(name: string): string {
   return wordsOf(name).join(' ').replace(SUFFIX, '').replace(SUFFIX, '')
@@ -41,6 +41,11 @@ export function isCredential(name: string, value: string): boolean {
   if (/(?<!an)nonce/.test(stem) && WORDPRESS_NONCE.test(value)) return true
   const isUuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)
   return PERHAPS.test(stem) && !isUuid && looksRandom(value.replace(/^(bearer|basic|token) /i, ''))
+}
+
+/** Whether a field of this name, such as `meta_value`, says nothing of what it holds: a name beside it does. */
+export function isValueName(name: string): boolean {
+  return /val|^v$/i.test(name) && wordsOf(name).some((word) => /^(\w*value|val|v)$/.test(word))
 }
 
 /** Whether a cookie or a header of this name is one that signs a request in. */

@@ -8,6 +8,7 @@ import { applyChanges, reversed } from './apply-changes.js'
 import { maskCredentials } from './mask-credentials.js'
 import { type Nearby, nearbyRows } from './nearby-rows.js'
 import type { RecordedDatabase, RecordedTable } from './recording.js'
+import { Secrets } from './secrets.js'
 
 const MAX_WHOLE_ROWS = 5000
 const SAMPLE_ROWS = 20
@@ -24,8 +25,8 @@ export interface CaptureOptions {
   readonly actor?: string | undefined
   readonly lateS: number
   readonly lateTables: readonly string[]
-  /** Credentials seen in the traffic. A cell that holds one is masked, whatever its column. */
-  readonly secrets?: readonly string[]
+  /** Credentials seen in the traffic, which are masked in any cell. Those that the save wrote are added. */
+  readonly secrets?: Secrets
 }
 
 /** Keeps what a save did and the rows before it. The watch must take no new image meanwhile. */
@@ -69,7 +70,7 @@ export async function captureDatabase(options: CaptureOptions): Promise<Recorded
   }
   const url = withoutPassword(options.url)
   const database = { url, period, lateS, lateTables, before: Object.fromEntries(before) }
-  return maskCredentials(database, options.secrets ?? [])
+  return maskCredentials(database, options.secrets ?? new Secrets())
 }
 
 /** Rows that moved unseen or unlisted cannot be put back. */

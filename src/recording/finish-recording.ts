@@ -48,7 +48,7 @@ export async function finishRecording(options: RecordOptions, capture: Capture):
   const { out, actor } = options
   const { secrets = new Secrets(), appUrl, viewport } = capture
   const { params, secretParams } = splitParams(options.params ?? {}, secrets)
-  const exchanges = recordedExchanges(capture.exchanges, secrets)
+  let exchanges = recordedExchanges(capture.exchanges, secrets)
   const writes = exchanges.filter(({ method }) => isWriteMethod(method))
   if (writes.length === 0) {
     const seen = exchanges.length === 0 ? 'no request at all' : 'no POST, PUT, PATCH or DELETE'
@@ -56,7 +56,9 @@ export async function finishRecording(options: RecordOptions, capture: Capture):
   }
   const requests = await Promise.all(writes.map(requestOf))
   const sent = [...requests.flatMap(valuesSent), ...Object.values(params).flatMap(itemsOf)]
-  const database = await capture.window?.capture({ sent, actor, secrets: secrets.values })
+  const known = secrets.values.length
+  const database = await capture.window?.capture({ sent, actor, secrets })
+  if (secrets.values.length > known) exchanges = recordedExchanges(capture.exchanges, secrets)
   const meta = {
     id: randomBytes(16).toString('hex'),
     createdAt: new Date(capture.startedAt).toISOString(),

@@ -1,91 +1,89 @@
-import { createHmac, randomBytes } from 'node:crypto'
+import { createHash, randomBytes } from 'node:crypto'
+import { cellMask } from '../model/mask.js'
 import type { RowChange } from '../model/observation.js'
-import {
-  cell,
-  fingerprint,
-  isBytes,
-  isJson,
-  isNumber,
-  type Row,
-  sameValue,
-  textOf,
-  type Value,
-} from '../model/value.js'
+import { looksRandom } from '../model/secret-names.js'
+import { isBytes, isJson, isNumber, type Row, type Value } from '../model/value.js'
+import { formatOf } from '../model/value-format.js'
 import { textKey } from './cell-key.js'
+import { credentialCells } from './credential-cells.js'
 import type { RecordedDatabase, RecordedTable } from './recording.js'
-import { isCredential, looksRandom, wordsOf } from '../model/secret-names.js'
+import { Redactor } from './redact-text.js'
+import type { Secrets } from './secrets.js'
 
-/** Tables whose columns have plain names, such as `key` and `data`, and hold credentials all the same. */
-const CREDENTIAL_TABLE = /(^| )(sessions?|tokens?|secrets?|api keys?|authtoken)$/
-const PLAIN_COLUMN = /^(session )?(id|sid|key|data|sess|payload|value|hash|digest)$/
+const MAX_KNOWN_LENGTH = 4096
+/** Each credential of a written row is searched for in all other text, which a bulk write would make slow. */
+const MAX_HUNTED_ROWS = 1000
+/** Fewer bytes might get the same mask by chance. */
+const MIN_MASK_BYTES = 4
 
-/** Replaces credentials by a hash whose key is thrown away: equal values stay equal, in this recording only. */
-export function maskCredentials(database: RecordedDatabase, secrets: readonly string[]): RecordedDatabase {
+/**
+ * Replaces credentials by a hash whose key is thrown away: equal values stay equal, in this recording only.
+ * Those that the save wrote are added to `secrets`, as the traffic may hold them under another name.
+ */
+export function maskCredentials(database: RecordedDatabase, secrets: Secrets): RecordedDatabase {
   const key = randomBytes(32)
-  const hashOf = (value: Value): Value => {
-    const hex = createHmac('sha256', key).update(fingerprint(value)).digest('hex').slice(0, 32)
-    if (isBytes(value)) return { hex }
-    return isJson(value) ? { json: `"<secret:${hex}>"` } : `<secret:${hex}>`
+  const digest = (text: string, outputLength = 16): string =>
+    createHash('shake256', { outputLength }).update(key).update(text).digest('hex')
+  const hide = (text: string): string => cellMask(digest(text), formatOf(text))
+  const isCredentialCell = credentialCells(database.period.tables)
+  const maskRow = (table: string, row: Row, redactor: Redactor, hideText: (text: string) => string): Row => {
+    const mask = (column: string, value: Value): Value => {
+      if (value === null || typeof value === 'boolean' || isNumber(value)) return value
+      const isWhole = isCredentialCell(table, row, column)
+      if (isJson(value)) return { json: isWhole ? `"${hideText(value.json)}"` : redactor.json(value.json) }
+      if (!isBytes(value)) return isWhole ? hideText(value) : redactor.field([], value)
+      if (isWhole || secrets.markOf(value.hex))
+        return { hex: digest(value.hex, Math.max(MIN_MASK_BYTES, value.hex.length / 2)) }
+      const text = textIn(value.hex)
+      const masked = redactor.field([], text)
+      return masked === text ? value : { hex: Buffer.from(masked, 'latin1').toString('hex') }
+    }
+    return Object.fromEntries(Object.entries(row).map(([column, value]) => [column, mask(column, value)]))
   }
-  const byName = credentialTest(database)
+
   // A session's key is as secret in the column that refers to it.
   const known = new Set<string>()
-  mapRows(database, (table, row) => {
-    for (const [column, value] of Object.entries(row)) {
-      if (typeof value === 'string' && byName(table, column, value) && looksRandom(value))
-        known.add(textKey(value))
+  const learn = (table: string, row: Row, isWritten: boolean): void => {
+    const note = (text: string): string => {
+      if (looksRandom(text)) known.add(textKey(text))
+      if (isWritten && looksRandom(text)) secrets.add(text)
+      return text
     }
-    return row
+    maskRow(table, row, new Redactor({ hide: note, known: () => undefined, replaceIn: (text) => text }), note)
+  }
+  for (const [table, { rows }] of Object.entries(database.before))
+    for (const row of rows) learn(table, row, false)
+  for (const { table, before = {}, after = {} } of database.period.changes) {
+    learn(table, before, false)
+    learn(table, after, database.period.changes.length <= MAX_HUNTED_ROWS)
+  }
+
+  const isKnown = (text: string): boolean =>
+    secrets.markOf(text) !== undefined || (text.length < MAX_KNOWN_LENGTH && known.has(textKey(text)))
+  const redactor = new Redactor({
+    hide,
+    known: (text) => (isKnown(text) ? hide(text) : undefined),
+    replaceIn: (text) => secrets.replaceIn(text, hide),
   })
-  const isSecretText = (text: string): boolean =>
-    (text.length < 4096 && known.has(textKey(text))) ||
-    secrets.some((secret) =>
-      looksRandom(secret) ? text.toLowerCase().includes(secret.toLowerCase()) : text === secret,
-    )
-  const masked = mapRows(database, (table, row) => {
-    const cells = Object.entries(row).map(([column, value]): [string, Value] => {
-      if (value === null || typeof value === 'boolean' || isNumber(value)) return [column, value]
-      return [column, byName(table, column, value) || isSecretText(textOf(value)) ? hashOf(value) : value]
-    })
-    return Object.fromEntries(cells)
-  })
+  const masked = mapRows(database, (table, row) => maskRow(table, row, redactor, hide))
+  // These texts are in lower case.
+  const lower = new Set(secrets.values.map(textKey))
   const before = Object.entries(masked.before).map(([name, table]): [string, RecordedTable] => {
     if (!table.complete) return [name, table]
+    const isOpen = (column: string, text: string): boolean =>
+      !lower.has(text) && maskRow(name, { [column]: text }, redactor, hide)[column] === text
     const columns = Object.entries(table.complete).map(([column, texts]) => [
       column,
-      texts.filter((text) => !byName(name, column, text) && !isSecretText(text)),
+      texts.filter((text) => isOpen(column, text)),
     ])
     return [name, { ...table, complete: Object.fromEntries(columns) }]
   })
   return { ...masked, before: Object.fromEntries(before) }
 }
 
-type Test = (table: string, column: string, value: NonNullable<Value>) => boolean
-
-function credentialTest({ period }: RecordedDatabase): Test {
-  const tests = period.tables.map((table) => {
-    const holdsCredentials = CREDENTIAL_TABLE.test(wordsOf(table.name).join(' '))
-    const columns = table.columns.flatMap(({ name, type, default: fallback }) => {
-      const plain = holdsCredentials && PLAIN_COLUMN.test(wordsOf(name).join(' '))
-      const isId = plain && /id$/i.test(name)
-      // Sorts out most columns once, as no value makes a credential of a name that this one does not.
-      if (!plain && !isCredential(name, 'a1'.repeat(12))) return []
-      const test = (value: NonNullable<Value>): boolean => {
-        // The judge must still see that a column holds its default.
-        if (fallback.kind === 'value' && sameValue(fallback.value, value)) return false
-        const text = textOf(value)
-        if (isId) return type !== 'uuid' && isCredential('sid', text)
-        return plain ? text !== '' : isCredential(name, text)
-      }
-      return [[name, test] as const]
-    })
-    return [table.name, Object.fromEntries(columns)] as const
-  })
-  const byTable = new Map(tests)
-  return (table, column, value) => {
-    const columns = byTable.get(table)
-    return columns ? (cell(columns, column)?.(value) ?? false) : isCredential(column, textOf(value))
-  }
+/** Apps keep serialised text in binary columns too. Each byte is one character, so that the rest stays as it is. */
+function textIn(hex: string): string {
+  return Buffer.from(hex, 'hex').toString('latin1')
 }
 
 function mapRows(database: RecordedDatabase, map: (table: string, row: Row) => Row): RecordedDatabase {

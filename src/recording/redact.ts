@@ -1,38 +1,50 @@
+import { isValueName, looksRandom } from '../model/secret-names.js'
+import { issuedTokens } from './issued-tokens.js'
 import type { RecordedExchange } from './recording.js'
-import { mapJsonLeaves } from './redact-json.js'
+import { Redactor } from './redact-text.js'
 import { unescaped } from './request-of.js'
-import { isCredential, looksRandom } from '../model/secret-names.js'
 import { SECRET, type Secrets } from './secrets.js'
 
-const JSON_START = /^\s*(\{\s*"|\[\s*["{[])/
-const URL_PASSWORD = /(:\/\/[^\s:/@"'<>]{0,200}:)([^\s/@"'<>]{1,500})(?=@)/g
-const PARAMETER = /((?:^|[?&#;])([\w.%[\]-]{1,80})=)([^&#\s"'<>]+)/g
-const TAG = /<(?:input|meta)\b[^<>]*>/gi
-const TAG_NAME = /\s(?:name|id)\s*=\s*["']?([^\s"'>]+)/gi
-const TAG_VALUE = /(\s(?:value|content)\s*=\s*)(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))/i
-const ELEMENT = /(<([\w:.-]{1,80})(?:\s[^<>]*)?>)([^<>]+)(?=<\/\2>)/g
-const ASSIGNMENT = /((?<![\w-])([\w-]{1,80})["']?\s{0,4}[:=]\s{0,4}["'])([^"'\n]+)(?=["'])/g
-/** URLs within URLs, and JSON within JSON. What lies deeper is not searched, and so is not kept. */
-const MAX_LAYERS = 32
+type Field = readonly [name: string, value: string]
 
 /** Replaces credentials by name and by value. One that any exchange shows is replaced in them all. */
 export function redactExchanges(
   exchanges: readonly RecordedExchange[],
   secrets: Secrets,
 ): RecordedExchange[] {
-  for (const exchange of exchanges) redactExchange(exchange, secrets, true)
-  return exchanges.map((exchange) => redactExchange(exchange, secrets, false))
+  // In a reply, `password` may be the key of a label or an error, which must not be hunted down elsewhere.
+  const [sent, got] = [learner(secrets, () => true), learner(secrets, looksRandom)]
+  for (const exchange of exchanges) {
+    for (const token of issuedTokens(redactExchange(exchange, sent, got), exchange.response_text))
+      secrets.add(token)
+  }
+  const redactor = redactorOf(secrets)
+  return exchanges.map((exchange) => redactExchange(exchange, redactor, redactor))
 }
 
 /** Any text, such as a page's URL or a param, without the credentials in it. */
 export function redactText(text: string, secrets: Secrets): string {
-  return new Redactor(secrets).field([], text)
+  return redactorOf(secrets).field([], text)
 }
 
-function redactExchange(exchange: RecordedExchange, secrets: Secrets, learning: boolean): RecordedExchange {
-  const sent = new Redactor(secrets, learning ? () => true : undefined)
-  // In a reply, `password` may be the key of a label or an error, which must not be hunted down elsewhere.
-  const got = new Redactor(secrets, learning ? looksRandom : undefined)
+function redactorOf(secrets: Secrets): Redactor {
+  return new Redactor({
+    hide: (value) => secrets.markOf(value) ?? SECRET,
+    known: (value) => secrets.markOf(value),
+    replaceIn: (text) => secrets.replaceIn(text),
+  })
+}
+
+/** Collects the credentials that it finds by name. */
+function learner(secrets: Secrets, learns: (value: string) => boolean): Redactor {
+  const hide = (value: string): string => {
+    if (learns(value)) secrets.add(value)
+    return SECRET
+  }
+  return new Redactor({ hide, known: () => undefined, replaceIn: (text) => text })
+}
+
+function redactExchange(exchange: RecordedExchange, sent: Redactor, got: Redactor): RecordedExchange {
   const {
     url,
     form,
@@ -42,90 +54,22 @@ function redactExchange(exchange: RecordedExchange, secrets: Secrets, learning: 
     frame_url: page,
     request_headers: headers,
   } = exchange
-  const pair = ([name, value]: readonly [string, string]): [string, string] => [
-    name,
-    sent.field([name], value),
-  ]
+  // A field called `value` is named by the path, or by another field: `name=smtp_password`.
+  const labels = [unescaped(/[^/]*(?=\/?$)/.exec(url.split('?', 1)[0]?.slice(-100) ?? '')?.[0] ?? '')]
+  const field = ([name, value]: Field, at: number, all: readonly Field[]): Field => {
+    const beside = [all[at - 1], all[at + 1]].flatMap((other) =>
+      other && /name|key/i.test(other[0]) ? other[1] : [],
+    )
+    return [name, sent.field([name, ...(isValueName(name) ? [...labels, ...beside] : [])], value)]
+  }
   return {
     ...exchange,
     url: sent.text(url),
     ...(typeof page === 'string' && { frame_url: sent.text(page) }),
-    ...(headers && { request_headers: Object.fromEntries(Object.entries(headers).map(pair)) }),
-    ...(form && { form: form.map(pair) }),
+    ...(headers && { request_headers: Object.fromEntries(Object.entries(headers).map(field)) }),
+    ...(form && { form: form.map(field) }),
     ...(body !== undefined && { body: sent.text(body) }),
     ...(location !== undefined && { location: got.text(location) }),
     ...(reply !== undefined && { response_text: got.text(reply) }),
-  }
-}
-
-class Redactor {
-  readonly #secrets: Secrets
-  readonly #learns: ((value: string) => boolean) | undefined
-  #layers = 0
-
-  /** With `learns`, it only collects the credentials that it finds by name, and its output is of no use. */
-  constructor(secrets: Secrets, learns?: (value: string) => boolean) {
-    this.#secrets = secrets
-    this.#learns = learns
-  }
-
-  field(names: readonly string[], value: string): string {
-    return this.#named(names, value) ?? this.#secrets.markOf(value) ?? this.text(value)
-  }
-
-  text(text: string): string {
-    if (this.#layers === MAX_LAYERS) return SECRET
-    this.#layers++
-    const byName = this.#byName(text)
-    this.#layers--
-    return this.#learns ? byName : this.#secrets.replaceIn(byName)
-  }
-
-  #byName(text: string): string {
-    if (!JSON_START.test(text)) return /[=:<]/.test(text) ? this.#markup(this.#urls(text)) : text
-    return mapJsonLeaves(text, (names, value) =>
-      names.length > 0 ? this.field(names, value) : this.text(value),
-    )
-  }
-
-  #named(names: readonly string[], value: string): string | undefined {
-    if (!names.some((name) => isCredential(name, value))) return undefined
-    if (this.#learns?.(value)) this.#secrets.add(value)
-    return this.#secrets.markOf(value) ?? SECRET
-  }
-
-  #urls(text: string): string {
-    return text
-      .replace(URL_PASSWORD, (_, start: string, value: string) => start + this.#named(['password'], value))
-      .replace(PARAMETER, (_, start: string, name: string, value: string) => {
-        const plain = unescaped(value.replaceAll('+', ' '))
-        // A parameter may hold a whole URL, with a token in its own query.
-        const inner = /[?{]/.test(plain) && plain !== value ? this.text(plain) : plain
-        const mark = this.#named([unescaped(name)], plain) ?? this.#secrets.markOf(plain)
-        return start + (mark ?? (inner === plain ? value : encodeURIComponent(Buffer.from(inner).toString())))
-      })
-  }
-
-  #markup(text: string): string {
-    return text
-      .replace(TAG, (tag) => {
-        const names = [...tag.matchAll(TAG_NAME)].map(([, name = '']) => name)
-        if (/\stype\s*=\s*["']?password/i.test(tag)) names.push('password')
-        return tag.replace(
-          TAG_VALUE,
-          (all, start: string, double?: string, single?: string, bare?: string) => {
-            const mark = this.#named(names, double ?? single ?? bare ?? '')
-            return mark === undefined ? all : `${start}"${mark}"`
-          },
-        )
-      })
-      .replace(
-        ELEMENT,
-        (_, start: string, name: string, value: string) => start + (this.#named([name], value) ?? value),
-      )
-      .replace(ASSIGNMENT, (all, start: string, name: string, value: string) => {
-        const mark = /\s/.test(value) ? undefined : this.#named([name], value)
-        return mark === undefined ? all : start + mark
-      })
   }
 }

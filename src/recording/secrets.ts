@@ -46,12 +46,12 @@ export class Secrets {
   }
 
   /** The text with every known credential replaced. */
-  replaceIn(text: string): string {
+  replaceIn(text: string, mark = (found: string): string => this.#marks.get(found) ?? SECRET): string {
+    if (this.#marks.size === 0) return text
     this.#search ??= {
       pattern: patternFor(this.values.filter((value) => value.length <= MAX_PATTERN_LENGTH)),
       long: this.values.filter((value) => value.length > MAX_PATTERN_LENGTH).sort(longestFirst),
     }
-    const mark = (found: string): string => this.#marks.get(found) ?? SECRET
     const shorter = this.#search.long.reduce((rest, value) => rest.replaceAll(value, mark), text)
     return shorter.replace(this.#search.pattern, mark)
   }

@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { rowFingerprint } from '../../src/model/value.js'
+import { maskedFormat, unmaskedParts } from '../../src/model/mask.js'
+import { Secrets } from '../../src/recording/secrets.js'
 import { answerRead } from '../../src/recording/answer-read.js'
 import { captureDatabase } from '../../src/recording/capture-database.js'
 import { openDatabase } from '../../src/sources/open-database.js'
@@ -81,6 +83,55 @@ test('of large tables it keeps what the save leads to, and other reads are gaps'
   expect(recorded.before.users.rows.length).toBeLessThan(50)
 })
 
+function secretsOf(value) {
+  const secrets = new Secrets()
+  secrets.add(value)
+  return secrets
+}
+
+test.each([
+  ['a row that names it', 'smtp_password', 'MARK pw', ''],
+  ['a row with a dotted name', 'mail.smtp.pass', 'MARK', ''],
+  ['JSON', 'ldap', '{"host": "h", "bind_password": "MARK"}', '{"host": "h", "bind_password": ""}'],
+  ['JSON in JSON', 'a', String.raw`{"c": "{\"token\":\"MARK\"}"}`, String.raw`{"c": "{\"token\":\"\"}"}`],
+  [
+    'a value before its name',
+    'a',
+    '[{"value":"MARK","name":"X-Api-Key"}]',
+    '[{"value":"","name":"X-Api-Key"}]',
+  ],
+  ['a list of pairs', 'a', '[["Accept","b"],["X-Api-Key","MARK"]]', '[["Accept","b"],["X-Api-Key",""]]'],
+  ['a URL', 'warehouse', 'postgres://etl:MARK@MARK@db/dw', 'postgres://etl:@db/dw'],
+  ["a URL's query", 'hook', 'https://h/x?a=1&access_token=MARK', 'https://h/x?a=1&access_token='],
+  ['a connection string', 'a', 'Server=h;User Id=u;Password=MARK', 'Server=h;User Id=u;Password='],
+  ['YAML', 'a', '---\n:host: h\n:password: MARK\n', '---\n:host: h\n:password: \n'],
+  ['PHP', 'a', 'a:2:{s:1:"a";s:1:"b";s:3:"pwd";s:6:"MA"RK;";}', 'a:2:{s:1:"a";s:1:"b";s:3:"pwd";s:6:"";}'],
+  ['Ruby', 'a', '{"user"=>"u", "password"=>"MA RK"}', '{"user"=>"u", "password"=>""}'],
+  ['a header line', 'a', 'Host: h\nAuthorization: Bearer MARK12345678', 'Host: h\nAuthorization: Bearer '],
+  ['a signed token', 'a', 'is eyJhbGciOiJIUzI1.eyJNQVJL.MARK.', 'is .'],
+])('a credential in %s is masked, the rest stays, and its change shows', async (_, name, value, rest) => {
+  const { recorded } = await capture(
+    `CREATE TABLE options (name TEXT PRIMARY KEY, option_value TEXT); INSERT INTO options VALUES ('${name}', '${value}')`,
+    "UPDATE options SET option_value = replace(option_value, 'RK', 'RQ')",
+  )
+  const [{ before, after }] = recorded.period.changes
+  expect([before, after].map((row) => unmaskedParts(row.option_value).join(''))).toEqual([rest, rest])
+  expect(after.option_value).not.toBe(before.option_value)
+  expect(recorded.before.options.rows).toEqual([before])
+})
+
+test('a masked cell keeps its format, and settings and prose that only sound secret stay', async () => {
+  const { recorded } = await capture(
+    `CREATE TABLE settings (name TEXT, value TEXT, token TEXT, salt BLOB, dump BLOB);
+     INSERT INTO settings (name, value) VALUES ('lost_password', '1'), ('password_hint', 'Basic information, as a token of thanks')`,
+    `INSERT INTO settings VALUES ('a', 'b', hex(randomblob(20)), randomblob(9), CAST('{"secret":"MARK"}' AS BLOB))`,
+  )
+  const [{ after }] = recorded.period.changes
+  expect([maskedFormat(after.token), after.salt.hex.length]).toEqual([{ alphabet: 'hex', length: 40 }, 18])
+  expect(Buffer.from(after.dump.hex, 'hex').toString()).toMatch(/^\{"secret":"<secret:\w+>"\}$/)
+  expect(JSON.stringify(recorded.before)).not.toContain('<secret')
+})
+
 test('credentials are masked, and equal ones stay equal', async () => {
   const run = () =>
     capture(
@@ -92,7 +143,7 @@ test('credentials are masked, and equal ones stay equal', async () => {
        INSERT INTO django_session VALUES ('MARK8f3k2j9d0s1a', 'MARK');
        INSERT INTO visits VALUES (1, 'MARK8f3k2j9d0s1a', '/a/MARK-cookie-12345')`,
       {
-        secrets: ['MARK-cookie-12345'],
+        secrets: secretsOf('MARK-cookie-12345'),
         url: 'postgres://app:MARK@127.0.0.1/app?password=MARK&sslmode=disable',
       },
     )

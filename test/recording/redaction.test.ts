@@ -118,3 +118,77 @@ test.each([
   const [{ form }] = record({ requestHeaders: FORM, requestBody: `${name}=${value}` })
   expect(form).toEqual([[name, kept]])
 })
+
+const [TOKEN, UUID] = ['9944b09199c62bcf9418ad846dd0e4bb', '0b9e6c1e-58a1-4b6e-9d0a-3f1c2a7e4d55']
+
+test.each([
+  ['/api/login/', '{"password":"a"}', `{"key":"${TOKEN}"}`, TOKEN],
+  ['/api/auth/local', '{"password":"a"}', `{"data":{"access":"${TOKEN}"},"user":{"id":"${UUID}"}}`, TOKEN],
+  ['/api/session', '{"password":"a"}', `{"id":"${UUID}"}`, UUID],
+  [
+    '/graphql',
+    '{"query":"mutation { login(a: $a) }","password":"a"}',
+    `{"data":{"login":"${TOKEN}"}}`,
+    TOKEN,
+  ],
+  ['/users/ann/tokens', '{"name":"ci"}', `{"id":1,"sha1":"${TOKEN}"}`, TOKEN],
+  ['/signin', 'pwd=a', TOKEN, TOKEN],
+])(
+  'the token that %s hands out is found with no header to show it',
+  (path, requestBody, replyBody, token) => {
+    const later = { url: `http://app.test/a/${token}` }
+    const [signIn, save] = record({ url: `http://app.test${path}`, requestBody, replyBody }, later)
+    expect([signIn.response_text, save.url]).toEqual([
+      replyBody.replace(token, '<secret>'),
+      'http://app.test/a/<secret>',
+    ])
+  },
+)
+
+test("the reply to a new user's save keeps its keys", () => {
+  const replyBody = `{"ref":"${TOKEN}"}`
+  const [save] = record({
+    url: 'http://app.test/users',
+    requestBody: '{"login":"a","password":"b"}',
+    replyBody,
+  })
+  expect(save.response_text).toBe(replyBody)
+})
+
+test.each([
+  ['/settings', 'name=smtp_password&value=MARK'],
+  ['/settings/smtp_password', 'value=MARK'],
+])("a form's value is a credential by the name that goes with it: %s %s", (path, requestBody) => {
+  const [{ form }] = record({ url: `http://app.test${path}`, requestHeaders: FORM, requestBody })
+  expect(form.at(-1)).toEqual(['value', '<secret>'])
+})
+
+test("a write keeps the app's own headers, without credentials", () => {
+  const requestHeaders = {
+    'x-tenant': 'acme',
+    'x-hook': 'http://h/?token=abc',
+    'x-api-key': KEY,
+    accept: '*/*',
+  }
+  const [write, read] = record({ requestHeaders }, { requestHeaders, method: 'GET' })
+  expect(write.request_headers).toEqual({ 'x-tenant': 'acme', 'x-hook': 'http://h/?token=<secret>' })
+  expect(read.request_headers).toBeUndefined()
+})
+
+test.each([
+  'a',
+  'pass',
+  's:1:"a";',
+  'a="',
+  'eyJ-',
+  '://a:',
+  '-----BEGIN PRIVATE KEY-----',
+  'Bearer ',
+  '\n ',
+  '[["a",',
+  'key=',
+])('a long reply of %j is searched in good time', (unit) => {
+  const startedAt = performance.now()
+  record({ replyBody: `:${unit.repeat(200_000 / unit.length)}` })
+  expect(performance.now() - startedAt).toBeLessThan(5000)
+})

@@ -1,0 +1,55 @@
+import type { Column, Table } from '../model/schema.js'
+import { isCredential, isValueName, wordsOf } from '../model/secret-names.js'
+import { cell, type Row, sameValue, textOf } from '../model/value.js'
+
+/** Tables whose columns have plain names, such as `key` and `data`, and hold credentials all the same. */
+const CREDENTIAL_TABLE = /(^| )(sessions?|tokens?|secrets?|api keys?|authtoken)$/
+const PLAIN_COLUMN = /^(session )?(id|sid|key|data|sess|payload|value|hash|digest)$/
+const SETTINGS_TABLE = /setting|config|option|pref|param|propert|variable|meta|(^| )(env|kv)( |$)/
+const SETTING_COLUMN = /(^| )(data|content|text|json|body|payload|setting|blob)$/
+/** A switch or a limit, such as that of `lost_password`. */
+const NO_SECRET = /^"?(true|false|yes|no|on|off|null|none|\d{0,3})"?$/i
+const PROSE_COLUMN = /desc|comment|help|note|title/i
+const MAX_LABEL_LENGTH = 200
+
+type Test = (row: Row, text: string) => boolean
+
+/** Tells whether a cell is a credential as a whole: by its column's name, or by a name that its row holds. */
+export function credentialCells(
+  tables: readonly Table[],
+): (table: string, row: Row, column: string) => boolean {
+  const tests = new Map(
+    tables.map((table) => [table.name, new Map(table.columns.map((one) => [one.name, testOf(table, one)]))]),
+  )
+  return (table, row, column) => {
+    const columns = tests.get(table)
+    const test: Test | undefined = columns ? columns.get(column) : (_, text) => isCredential(column, text)
+    return test?.(row, textOf(cell(row, column) ?? '')) ?? false
+  }
+}
+
+function testOf(table: Table, { name, type, default: fallback }: Column): Test | undefined {
+  const [tableWords, words] = [wordsOf(table.name).join(' '), wordsOf(name).join(' ')]
+  const plain = CREDENTIAL_TABLE.test(tableWords) && PLAIN_COLUMN.test(words)
+  const isValue = isValueName(name) || (SETTINGS_TABLE.test(tableWords) && SETTING_COLUMN.test(words))
+  // Sorts out most columns once, as no value makes a credential of a name that this one does not.
+  if (!plain && !isValue && !isCredential(name, 'a1'.repeat(12))) return undefined
+  return (row, text) => {
+    // The judge must still see that a column holds its default.
+    if (fallback.kind === 'value' && sameValue(fallback.value, cell(row, name))) return false
+    if (plain) return /id$/i.test(name) ? type !== 'uuid' && isCredential('sid', text) : text !== ''
+    if (isCredential(name, text)) return true
+    return isValue && !NO_SECRET.test(text) && labelsIn(row).some((label) => isCredential(label, text))
+  }
+}
+
+function labelsIn(row: Row): string[] {
+  return Object.entries(row).flatMap(([column, value]) =>
+    typeof value === 'string' &&
+    value.length <= MAX_LABEL_LENGTH &&
+    !isValueName(column) &&
+    !PROSE_COLUMN.test(column)
+      ? value
+      : [],
+  )
+}

@@ -1,3 +1,4 @@
+import { InputError } from '../model/errors.js'
 import { ANALYSIS_VERSION, type Analysis } from '../report/analysis-format.js'
 import { Census } from './census.js'
 import { defaultLog, disabledMessage, logAt } from './find-log.js'
@@ -48,10 +49,19 @@ export async function analyzeShadow(options: AnalyzeOptions = {}): Promise<Analy
 
   const own = join.judges.own && !join.judges.pi
   const config = own ? undefined : await disablingConfig(log, project)
+  if (unreadable.isEmpty) {
+    const hint = config
+      ? disabledMessage(config)
+      : 'Send some requests past the judge first, or check the path.'
+    throw new InputError('empty-log', 'the review log is empty, so there is nothing to measure', hint, {
+      file: log,
+    })
+  }
   const census = new Census(join)
   const faults = gradeFaults(census, { audit: options.audit !== undefined, disabled: config !== undefined })
   const overall = census.overall.metrics()
   const candidates = candidateReports(census, faults.length === 0)
+  const history = results.history()
   const enrollments = census.enrolled.length
   const { joined = 0, missingResult = 0, missingDecision = 0, ...quarantined } = census.outcomes.counts()
   return {
@@ -76,9 +86,12 @@ export async function analyzeShadow(options: AnalyzeOptions = {}): Promise<Analy
     }),
     unreadableLines: unreadable.count,
     unreadableAt: unreadable.first,
-    history: results.history(),
+    history,
     candidates,
-    floor: { ...floorOf(census, candidates, faults), advisories: own ? [] : advisories(census, overall) },
+    floor: {
+      ...floorOf(census, candidates, faults, own ? history : undefined),
+      advisories: own ? [] : advisories(census, overall),
+    },
     warnings: [
       ...(config ? [{ code: 'log-disabled', message: disabledMessage(config) }] : []),
       ...tripwires(census, own, unreadable.count),
@@ -97,7 +110,7 @@ async function readLogs(
     visit(row, id, role === 'enrollment' ? undefined : role)
   const inAudit = await readRows(audit, 'audit log', (row, id, role) => role && visit(row, id, role), signal)
   const inLog = await readRows(log, 'review log', withoutEnrollments, signal)
-  return { count: inLog.count + inAudit.count, first: [...inLog.first, ...inAudit.first] }
+  return { ...inLog, count: inLog.count + inAudit.count, first: [...inLog.first, ...inAudit.first] }
 }
 
 function isoTime(time: number | undefined): string | null {

@@ -1,10 +1,13 @@
-import type { CandidateReport, Floor, Metrics } from '../report/analysis-format.js'
-import { candidateName, total } from '../report/analysis-words.js'
+import type { CandidateReport, Floor, History, Metrics } from '../report/analysis-format.js'
+import { candidateName, cell, total } from '../report/analysis-words.js'
 import { counted } from '../report/terminal.js'
 import type { Census } from './census.js'
 import type { Tally } from './tally.js'
 
 const QUALIFYING = 100
+/** For readback's own verdicts, in percent. A judge that stops or doubts everything has no false allow either. */
+const MAX_FALSE_STOPS = 2
+const MAX_UNDECIDED = 5
 const P95_MS = 15_000
 const MAX_MS = 30_000
 
@@ -29,7 +32,10 @@ export function candidateReports(census: Census, promotionGrade: boolean): Candi
   const reports = [...census.candidates].map(([candidate, tally]): CandidateReport => {
     const metrics = tally.metrics()
     const { qualifying, qualifyingAllows } = tally
-    const lacking = shortfalls(tally, metrics)
+    const lacking = [
+      ...shortfalls(tally, metrics),
+      ...('contractDigest' in candidate ? overCaution(metrics) : []),
+    ]
     const floor = { met: promotionGrade && lacking.length === 0, lacking, qualifying, qualifyingAllows }
     return { candidate, ...metrics, floor: census.judging.has(candidate) ? floor : null }
   })
@@ -42,10 +48,12 @@ export function floorOf(
   census: Census,
   candidates: readonly CandidateReport[],
   faults: readonly string[],
+  own: History | undefined,
 ): Floor {
   const lacking = [
     ...faults.map((fault) => `the evidence is diagnostic: ${fault}`),
     ...present([census.judging.size === 0 && `0 qualifying judgments, of the ${QUALIFYING} needed`]),
+    ...(own ? undecidedOverall(own) : []),
     ...candidates.flatMap(({ candidate, floor }) =>
       (floor?.lacking ?? []).map((lack) => `${candidateName(candidate)}: ${lack}`),
     ),
@@ -59,6 +67,31 @@ function shortfalls({ qualifying, qualifyingAllows }: Tally, { falseAllows }: Me
     falseAllows > 0 && `${counted(falseAllows, 'false allow')}, where none is permitted`,
     qualifyingAllows === 0 && 'no allow among its qualifying judgments',
   ])
+}
+
+function overCaution(metrics: Metrics): string[] {
+  const { conservativeDenials: stops, conservativeDefers: defers, matrix } = metrics
+  const good = cell(metrics, 'allow', 'allow') + stops + defers
+  return [
+    ...overLimit(stops, good, MAX_FALSE_STOPS, 'good writes were stopped'),
+    ...overLimit(
+      defers + cell(metrics, 'defer', 'deny'),
+      total(matrix),
+      MAX_UNDECIDED,
+      'reviewed writes were undecided',
+    ),
+  ]
+}
+
+/** This needs no reviewer, and counts the writes that no contract covers too. */
+function undecidedOverall({ slots }: History): string[] {
+  const undecided = slots.reduce((sum, { defer }) => sum + defer, 0)
+  const all = slots.reduce((sum, slot) => sum + total(slot), 0)
+  return overLimit(undecided, all, MAX_UNDECIDED, 'writes in all were undecided')
+}
+
+function overLimit(count: number, of: number, percent: number, what: string): string[] {
+  return present([100 * count > percent * of && `${count} of ${of} ${what} (limit: ${percent}%)`])
 }
 
 /** The further conditions that pi's judge met in its published cohorts. */

@@ -19,6 +19,8 @@ export class ResultLog {
   readonly #time = new Column(Float64Array)
   readonly #reason = new Column(Uint32Array)
   readonly #reasons = new Interned<string>()
+  /** Each cause is shown in the words of its first stop. */
+  readonly #worded = new Map<string, string>()
 
   constructor(join: Join) {
     this.#join = join
@@ -26,13 +28,15 @@ export class ResultLog {
   }
 
   /** Takes a result that the join has already seen. */
-  see({ event, timestamp, reasons }: LogRow, requestId: string): void {
+  see({ event, timestamp, reasons, reasonCodes, about }: LogRow, requestId: string): void {
     const slot = this.#join.ids.number(requestId)
     this.#time.set(slot, typeof timestamp === 'string' ? timeOf(timestamp) : NaN)
     const reason: unknown = event === OWN_RESULT && Array.isArray(reasons) ? reasons[0] : undefined
     if (typeof reason !== 'string') return
-    const hasRoom = this.#reasons.values.length <= MAX_REASONS || this.#reasons.find(reason) !== undefined
-    this.#reason.set(slot, this.#reasons.number(hasRoom ? reason : 'other causes'))
+    // Lines of release 0.1 have no codes.
+    const cause = Array.isArray(reasonCodes) ? JSON.stringify([reasonCodes[0], about]) : reason
+    if (!this.#worded.has(cause) && this.#worded.size < MAX_REASONS) this.#worded.set(cause, reason)
+    this.#reason.set(slot, this.#reasons.number(this.#worded.get(cause) ?? 'other causes'))
   }
 
   history(): History {

@@ -13,6 +13,8 @@ const ROW_OPENING = '{"timestamp":"'
 export interface Unreadable {
   count: number
   readonly first: UnreadableLine[]
+  /** The file has no line at all. */
+  readonly isEmpty?: boolean
 }
 
 /** Called for each readable row that names a request. */
@@ -56,7 +58,7 @@ export async function readRows(
     if (typeof row.requestId === 'string' && row.requestId !== '') visit(row, row.requestId, part)
     else if (part) refuse(`${row.event} has no requestId`)
   })
-  if (filled === 0 || recognized) return unreadable
+  if (filled === 0 || recognized) return { ...unreadable, isEmpty: filled === 0 }
   throw noLog(file, what, 'lines')
 }
 

@@ -44,8 +44,9 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
       throw usageError('--html would overwrite the log', 'Name another file, such as report.html.')
     }
     const { analysisHtml } = await import('../report/analysis-html.js')
-    const { PRIVATE, writeAtomic } = await import('../files/write-atomic.js')
-    await writeAtomic(flags.html, analysisHtml(analysis), flags.showCommands ? PRIVATE : undefined)
+    const { PRIVATE } = await import('../files/write-atomic.js')
+    const { writeKeeping } = await import('../files/keep-earlier.js')
+    await writeKeeping(flags.html, analysisHtml(analysis), flags.showCommands ? PRIVATE : undefined)
   }
   if (flags.json) printJson(analysis)
   else print(analysisText(analysis, paint))

@@ -36,7 +36,7 @@ export async function run({ flags, operands, command, signal }: Invocation<Flags
   const { qualificationSuites, qualificationText, trialLine } = await import(
     '../report/qualification-report.js'
   )
-  const { removeQualification, writeQualification } = await import('../qualify/write-qualification.js')
+  const { setQualificationAside, writeQualification } = await import('../qualify/write-qualification.js')
   const { clearOutput, requireWritable } = await import('../files/require-writable.js')
   const { junitXml } = await import('../report/junit.js')
   const options = {
@@ -49,7 +49,7 @@ export async function run({ flags, operands, command, signal }: Invocation<Flags
   const plan = await planOrList(options)
   await requireWritable(flags.out)
   if (flags.junit) await clearOutput(flags.junit)
-  await removeQualification(flags.out)
+  await setQualificationAside(flags.out)
   const lines = flags.json ? process.stderr : process.stdout
   const result = await withProgress(undefined, (say) =>
     runCampaign(plan, { ...options, onProgress: say }, (trial) => {

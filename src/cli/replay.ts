@@ -51,12 +51,12 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
   const { loadBundle } = await import('../replay/bundle-file.js')
   const { replayBundle } = await import('../replay/replay-bundle.js')
   const { requireWritable } = await import('../files/require-writable.js')
-  const { removeEarlierReceipt, writeReceipt } = await import('../verify/receipt.js')
+  const { setReceiptAside, writeReceipt } = await import('../verify/receipt.js')
   const contract = await loadContract(flags.verify)
   const bundle = await loadBundle(operands[0] ?? '')
   const params = await loadParams(flags.params, flags.param ?? [])
   if (flags.out) {
-    await removeEarlierReceipt(flags.out)
+    await setReceiptAside(flags.out)
     await requireWritable(flags.out)
   }
   const { actor, by, baseUrl, timeoutS } = flags
@@ -78,6 +78,7 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
       verdict,
       outcome,
       reasons,
+      reason_codes: evidence.reason_codes,
       unchecked,
       vacuous,
       ...replayer,

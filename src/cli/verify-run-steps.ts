@@ -10,7 +10,7 @@ import { type Colours, printable, section } from '../report/terminal.js'
 import { runSuite } from '../report/verdict-cases.js'
 import { executionIdOf } from '../sources/saved/baseline-file.js'
 import type { SavedBaseline } from '../sources/saved/save-baseline.js'
-import { removeEarlierReceipt, writeReceipt } from '../verify/receipt.js'
+import { setReceiptAside, writeReceipt } from '../verify/receipt.js'
 import type { Result } from '../verify/result.js'
 import { loadApprover, loadRunRecord } from '../verify/run-files.js'
 import { captureBaseline, type ResumeOptions, verifyAgainstBaseline } from '../verify/two-step.js'
@@ -26,8 +26,7 @@ export async function runSteps(contractFile: string, invocation: Invocation<Flag
   const { write, provenance, lateActor } = await loadRun(contractFile, flags)
   const options = { provenance, signal }
   // A baseline that is given a second time is refused, and keeps the receipt that it got.
-  if (flags.out)
-    await removeEarlierReceipt(flags.out, flags.baseline && (await executionIdOf(flags.baseline)))
+  if (flags.out) await setReceiptAside(flags.out, flags.baseline && (await executionIdOf(flags.baseline)))
   if (flags.captureBaseline) {
     const file = flags.captureBaseline
     const captured = await withProgress('Reading the records', () => captureBaseline(write, file, options))
@@ -87,6 +86,7 @@ async function reportResult(
     verdict,
     outcome,
     reasons,
+    reason_codes: evidence.reason_codes,
     unchecked,
     vacuous,
     method: result.method.name,

@@ -4,18 +4,28 @@ import { cell } from '../model/value.js'
 const SCHEMES = { postgres: 'postgres', postgresql: 'postgres', mysql: 'mysql', mariadb: 'mysql' }
 const FORMS = 'Use sqlite:PATH, postgres://…, postgresql://…, mysql://…, mariadb://… or a SQLite path.'
 const SECRET_PARAMETER = /([?&;\s](?=[\w.-]*=)[\w.-]*(?:pass|pwd|token|secret|api[_-]?key)[\w.-]*=)[^&\s]*/gi
+const NEITHER = 'the database is neither a URL nor a path'
+const CONNECTION_STRING =
+  /:\/\/|(^|[\s;?&,{])["']?[\w.]*(pass(w(or)?d)?|pwd|secret|token|key)["']?\s*[=:](?!\w+\.db$)|..:[^\\]*@/i
+/** `user/password@host`, as against a file or a folder with an @ in its name. */
+const LOGIN = /^[^/\\.]+\/[^/]+@(?!.*\.(db|sqlite)\d?$)/
 
 /** `sqlite:PATH`, `postgres://…` or `mysql://…`, from any spelling that a user may give. */
 export function normaliseDatabaseUrl(text: string): string {
   const url = text.trim()
   // One letter before a colon is a Windows drive.
   const scheme = /^([a-z][a-z\d+.-]+):/i.exec(url)?.[1]?.toLowerCase()
+  if (scheme === undefined && LOGIN.test(url)) throw refusal(NEITHER)
   if (scheme === undefined) return sqliteUrl(url)
   const rest = url.slice(scheme.length + 1)
   if (scheme === 'sqlite') return sqliteUrl(rest.replace(/^\/\//, ''))
   const engine = cell(SCHEMES, scheme)
   if (engine === undefined) throw refusal(`the database scheme "${scheme}:" is not supported`)
   if (!rest.startsWith('//')) throw refusal(`a ${scheme} URL starts with ${scheme}://`)
+  // A password with a bare / or # ends the address early, and messages would print its rest as the database's name.
+  const { host = '', pathname = '', search = '', hash = '' } = URL.parse(url) ?? {}
+  if (/[@=]/.test(host + pathname + hash) || (pathname === '' && /^\?[^=]*@|@[^&]*\//.test(search)))
+    throw refusal('the database URL is malformed: percent-encode any / ? # or @ in its password')
   return `${engine}:${rest}`
 }
 
@@ -23,7 +33,7 @@ function sqliteUrl(path: string): string {
   if (path === '') throw refusal('the database URL is empty')
   if (path === ':memory:') throw refusal('an in-memory SQLite database cannot be read from outside its app')
   // A mistyped URL must not become a path, which later messages would print.
-  if (/:\/\/|(^|\s)password=/i.test(path)) throw refusal('the database is neither a URL nor a path')
+  if (CONNECTION_STRING.test(path)) throw refusal(NEITHER)
   return `sqlite:${path}`
 }
 

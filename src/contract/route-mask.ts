@@ -27,6 +27,14 @@ export function maskedPath(
   return masked + mask(line.slice(at))
 }
 
+/** The path with `*` for each segment that has a long random run in it. Numbers, UUIDs and slugs have none. */
+export function withoutTokens(path: string): string {
+  const isRandom = (run: string): boolean => /\D/.test(run) && /\d|[a-z][A-Z]/.test(run)
+  return path.replace(/[^/]+/g, (segment) =>
+    segment.match(/[A-Za-z\d]{16,}/g)?.some(isRandom) ? '*' : segment,
+  )
+}
+
 /** The words that a pattern spells out, apart from its classes, counts, escapes and group names. */
 function wordsOf({ write }: RoutePattern): string[] {
   const plain = write.source.replace(/\\.|\[(?:\\.|[^\]])*\]|\{[\d,]*\}|\(\?<\w+>/g, ' ')

@@ -2,6 +2,7 @@ import { Composer, type CST, type Document, isAlias, isMap, isScalar, isSeq } fr
 import { Lexer, LineCounter, type Node, Parser, type Scalar, type YAMLMap } from 'yaml'
 import { isPlainNumber } from '../model/decimal.js'
 import { InputError } from '../model/errors.js'
+import { refusePasted } from './yaml-pasted.js'
 import { type YamlContent, YamlNode, type YamlPlace } from './yaml-node.js'
 
 /** `values` and `characters` also bound what aliases expand to. */
@@ -21,6 +22,7 @@ export function readYaml(text: string, file: string): YamlNode {
   const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false })
   const [document, second] = composer.compose(tokensOf(source, file, lines), true, source.length)
+  if (document) refusePasted(source, file, document)
   refuseTitle(source, file, document)
   if (second) {
     const place = { file, line: lineAt(second.range[0]) }
@@ -61,7 +63,7 @@ function refuseTitle(source: string, file: string, document: Document.Parsed | u
   const start = document?.contents?.range[0]
   if (start === undefined || (document?.errors.length === 0 && !isScalar(document.contents))) return
   const [first = ''] = source.slice(start).split('\n', 1)
-  if (!/^[\p{L}\p{N}`][^:]*$/u.test(first)) return
+  if (!/^[\p{L}\p{N}][^:]*$/u.test(first)) return
   const place = { file, line: source.slice(0, start).split('\n').length }
   throw new InputError(
     'yaml-syntax',

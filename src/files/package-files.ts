@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { writeAtomic } from './write-atomic.js'
 
 const ROOT = new URL('../../', import.meta.url)
 
@@ -9,4 +11,14 @@ export function packageVersion(): string {
 /** The comment that points an editor to the installed JSON Schema. It is absolute, since generated files get moved. */
 export function schemaComment(file: 'verify' | 'shadow'): string {
   return `# yaml-language-server: $schema=${new URL(`schemas/${file}.schema.json`, ROOT).href}`
+}
+
+/**
+ * Copies a JSON Schema into `folder`, and gives the comment that points an editor to it. The installed
+ * one has a path that is this machine's, and so has no place in a file that is committed.
+ */
+export async function schemaBeside(folder: string, file: 'verify' | 'shadow'): Promise<string> {
+  const name = `${file}.schema.json`
+  await writeAtomic(join(folder, `.${name}`), readFileSync(new URL(`schemas/${name}`, ROOT)))
+  return `# yaml-language-server: $schema=./.${name}`
 }

@@ -1,6 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises'
-import { dirname } from 'node:path'
+import { basename, dirname } from 'node:path'
 import { InputError, messageOf } from '../model/errors.js'
+import { keepEarlier } from './keep-earlier.js'
 import { draftIn, removeOutput } from './write-atomic.js'
 
 /** Room for a receipt, its salt and a JUnit file. A full disk still takes an empty file. */
@@ -21,8 +22,10 @@ export async function requireWritable(folder: string, named: string = folder): P
   }
 }
 
-/** Removes an earlier run's `file`, and shows that this run's can be written. */
+/** Sets an earlier run's `file` aside, and shows that this run's can be written. */
 export async function clearOutput(file: string): Promise<void> {
+  await keepEarlier(dirname(file), [basename(file)])
+  // A folder of that name is refused now, and not after the write.
   await removeOutput(file)
   await requireWritable(dirname(file), file)
 }

@@ -1,5 +1,6 @@
-import { dirname, extname, relative, resolve } from 'node:path'
+import { basename, dirname, extname, relative, resolve } from 'node:path'
 import type { ShadowConfig } from '../contract/shadow-config.js'
+import { keepEarlier } from '../files/keep-earlier.js'
 import { writeAtomic } from '../files/write-atomic.js'
 import { InputError } from '../model/errors.js'
 import { PROPOSAL_VERSION, type Proposal } from '../report/proposal-format.js'
@@ -94,6 +95,7 @@ export async function proposeExcuses(options: ProposeOptions): Promise<Proposed>
     warnings: generalWarnings(log, kinds, app, routes),
   } as const
   const proposal = { ...body, proposal_sha256: proposalDigest(body) }
+  await keepEarlier(folder, [basename(file), basename(markdownFile)])
   await writeAtomic(markdownFile, proposalMarkdown(proposal, file))
   await writeAtomic(file, plainYaml(proposal))
   return { proposal, file, markdownFile }

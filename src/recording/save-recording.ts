@@ -1,6 +1,7 @@
 import { constants, existsSync } from 'node:fs'
 import { access, mkdir, rename, rm, stat } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
+import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { draftIn, PRIVATE, writeAtomic } from '../files/write-atomic.js'
 import { InputError, messageOf } from '../model/errors.js'
 import { jsonOf } from '../model/json.js'
@@ -19,6 +20,7 @@ export async function saveRecording(dir: string, recording: NewRecording): Promi
   try {
     draft = await draftIn(exists ? target : dirname(target))
     await mkdir(draft, { mode: 0o700 })
+    await keepOutOfGit(exists ? target : draft, Object.values(FILES))
     for (const [name, text] of files) await writeAtomic(join(draft, name), text, PRIVATE)
     // Into a folder that exists, meta.json goes first: it names the rest, so that a part never loads as the whole.
     if (exists) for (const [name] of files) await rename(join(draft, name), join(target, name))

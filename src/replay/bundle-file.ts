@@ -3,6 +3,7 @@ import { basename, join, resolve } from 'node:path'
 import { stringify } from 'lossless-json'
 import { z } from 'zod'
 import { parseJsonText } from '../files/json-text.js'
+import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { readText } from '../files/read-text.js'
 import { PRIVATE, writeAtomic } from '../files/write-atomic.js'
 import { InputError, type Place } from '../model/errors.js'
@@ -47,6 +48,7 @@ const stepSchema = z.object({
   scroll_dx: number,
   scroll_dy: number,
   url: text,
+  origin: text,
   dialog: z.enum(['accept', 'dismiss']).optional(),
   risk: text,
   timeout_s: z.number().positive().optional(),
@@ -167,6 +169,7 @@ export async function saveBundle(dir: string, bundle: Bundle): Promise<string> {
     steps: bundle.steps,
     requests: bundle.requests,
   }
+  await keepOutOfGit(dir, [BUNDLE_FILE])
   await writeAtomic(file, `${stringify(workflow, undefined, 2)}\n`, PRIVATE)
   return file
 }

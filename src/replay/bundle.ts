@@ -38,6 +38,8 @@ export interface Step {
   readonly scroll_dy?: number
   /** Where `navigate` goes. */
   readonly url?: string
+  /** Of the page on which it was typed. A secret is typed nowhere else. By default the app's. */
+  readonly origin?: string
   /** What to do with the page's own confirm box, if the step opens one. */
   readonly dialog?: 'accept' | 'dismiss'
   /** `irreversible` marks a step that saves. */

@@ -72,7 +72,20 @@ function savingEvents(
 }
 
 function stepOf(event: RecordedEvent, line: number, anchor: Anchor | undefined): Step {
-  const { kind, text, values, param, secret, key, modifiers, dx, dy, url, dialog } = event
+  const {
+    kind,
+    text,
+    values,
+    param,
+    secret,
+    key,
+    modifiers,
+    dx,
+    dy,
+    url,
+    url_before: page = '',
+    dialog,
+  } = event
   return {
     id: stepIdOf(line),
     action: kind,
@@ -86,6 +99,7 @@ function stepOf(event: RecordedEvent, line: number, anchor: Anchor | undefined):
     scroll_dx: typeof dx === 'number' ? dx : undefined,
     scroll_dy: typeof dy === 'number' ? dy : undefined,
     url: typeof url === 'string' ? url : undefined,
+    origin: kind === 'type' && /^https?:/.test(page) ? URL.parse(page)?.origin : undefined,
     dialog: dialog === 'accept' || dialog === 'dismiss' ? dialog : undefined,
     identity_armed: anchor && anchor.identity_template !== undefined,
   }

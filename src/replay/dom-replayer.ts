@@ -7,7 +7,14 @@ import { endsWithin, Traffic } from '../recording/browser/traffic.js'
 import { type Bundle, declaredParams, isSaveStep, type Step } from './bundle.js'
 import { findElement } from './find-element.js'
 import { isRightRecord } from './identity.js'
-import { DEFAULT_TIMEOUT_S, Halt, type Replayer, type ReplayerOptions, rebased } from './replayer.js'
+import {
+  DEFAULT_TIMEOUT_S,
+  Halt,
+  type Replayer,
+  type ReplayerOptions,
+  rebased,
+  Unanswered,
+} from './replayer.js'
 import { type Action, actionOf, hasTarget } from './step-actions.js'
 
 /** A page that polls never falls quiet. */
@@ -113,7 +120,9 @@ class DomReplayer implements Replayer {
       if (inWindow) for (const write of this.#saves(step)) await requireAccepted(write, traffic, timeout)
     } catch (error) {
       this.#options.signal?.throwIfAborted()
-      throw new Halt(`${acted ? 'at' : 'before'} ${step.id} (${step.action}): ${causeOf(error)}`)
+      throw new (error instanceof Unanswered ? Unanswered : Halt)(
+        `${acted ? 'at' : 'before'} ${step.id} (${step.action}): ${causeOf(error)}`,
+      )
     }
   }
 
@@ -160,10 +169,10 @@ function shapeOf(url: string): string {
 
 async function requireAccepted(write: Request, traffic: Traffic, timeout: number): Promise<void> {
   if (!(await endsWithin(traffic.ended(write), timeout)))
-    throw new Halt(`the save timed out after ${timeout / 1000} s`)
+    throw new Unanswered(`the save timed out after ${timeout / 1000} s`)
   const status = (await write.response())?.status()
   if (status === undefined)
-    throw new Halt(`the save timed out or got no answer (${write.failure()?.errorText})`)
+    throw new Unanswered(`the save timed out or got no answer (${write.failure()?.errorText})`)
   if (status >= 400) throw new Halt(`the app answered the save with HTTP ${status}`)
 }
 

@@ -1,5 +1,7 @@
 import { join } from 'node:path'
-import { PRIVATE, writeJson } from '../files/write-atomic.js'
+import { writeKeeping } from '../files/keep-earlier.js'
+import { keepOutOfGit } from '../files/keep-out-of-git.js'
+import { PRIVATE } from '../files/write-atomic.js'
 import type { RecordedEvent, Recording } from '../recording/recording.js'
 import { unescaped } from '../recording/request-of.js'
 import { type Bundle, declaredParams, type Step, stepIdOf } from './bundle.js'
@@ -72,14 +74,18 @@ export function identityCoverage(
   return { summary, proposals }
 }
 
+const PROPOSAL_FILE = 'identity.proposed.json'
+
 /** Writes `identity.proposed.json` if there is anything to propose, and gives its path. */
 export async function writeIdentityProposal(
   dir: string,
   proposals: readonly IdentityProposal[],
 ): Promise<string | undefined> {
   if (proposals.length === 0) return undefined
-  const file = join(dir, 'identity.proposed.json')
-  await writeJson(file, { schema: 'openadapt.identity-proposal/v1', approved: false, proposals }, PRIVATE)
+  const file = join(dir, PROPOSAL_FILE)
+  const data = { schema: 'openadapt.identity-proposal/v1', approved: false, proposals }
+  await keepOutOfGit(dir, [PROPOSAL_FILE])
+  await writeKeeping(file, `${JSON.stringify(data, null, 2)}\n`, PRIVATE)
   return file
 }
 

@@ -46,13 +46,15 @@ export async function replayBundle(bundle: Bundle, options: ReplayOptions): Prom
   const provenance = { executorKind: 'flow_replay' as const, ...options.provenance }
   let check: Check | undefined
   try {
-    let halted = await haltOf(replayer.approach())
+    let halt = await haltOf(replayer.approach())
     check = await holdCheck(write, { ...options, provenance })
-    halted ??= check.ready ? await haltOf(replayer.save()) : 'the records could not be read before the save'
+    halt ??= check.ready
+      ? await haltOf(replayer.save())
+      : new Halt('the records could not be read before the save')
     await replayer.close()
-    const result = await check.finish(halted === undefined ? {} : { writeError: new Halt(halted) })
+    const result = await check.finish(halt ? { writeError: halt } : {})
     const facts = { sent: replayer.sent, by, params: write.params, result }
-    return { reportedDone: halted === undefined, ...(halted !== undefined && { halted }), ...facts }
+    return { reportedDone: !halt, ...(halt && { halted: halt.message }), ...facts }
   } finally {
     await replayer.close()
     await check?.close()
@@ -103,12 +105,12 @@ export function wayOf(bundle: Bundle, asked: ReplayWay | undefined): ReplayWay {
   )
 }
 
-async function haltOf(work: Promise<void>): Promise<string | undefined> {
+async function haltOf(work: Promise<void>): Promise<Halt | undefined> {
   try {
     await work
     return undefined
   } catch (error) {
-    if (error instanceof Halt) return error.message
+    if (error instanceof Halt) return error
     throw error
   }
 }

@@ -15,6 +15,11 @@ export const DEFAULT_TIMEOUT_S = 10
 /** Stops a replay. Its message holds no record value. */
 export class Halt extends Error {}
 
+/** The save was sent and got no answer, so that it may still land. */
+export class Unanswered extends Halt {
+  override readonly name = 'TimeoutError'
+}
+
 /** One way to do a save again. Making one refuses bad input; after that, it can only `Halt`. */
 export interface Replayer {
   /** Does what comes before the save, such as signing in. The check's window opens after it. */

@@ -6,7 +6,14 @@ import { isSignInOrOut } from '../recording/browser/sign-in.js'
 import { sameText } from './bind-slots.js'
 import type { Bundle, BundleRequest } from './bundle.js'
 import { credentialHeaders, holdsSecret, withSecrets } from './credentials.js'
-import { DEFAULT_TIMEOUT_S, Halt, type Replayer, type ReplayerOptions, rebased } from './replayer.js'
+import {
+  DEFAULT_TIMEOUT_S,
+  Halt,
+  type Replayer,
+  type ReplayerOptions,
+  rebased,
+  Unanswered,
+} from './replayer.js'
 import { type Field, formText, mapFields, type RequestParts, textsOf } from './request-fields.js'
 
 interface Outgoing {
@@ -147,9 +154,11 @@ async function send(
   } catch (error) {
     options.signal?.throwIfAborted()
     if (error instanceof Halt) throw error
-    if (timeout.aborted) throw new Halt(`the save timed out after ${timeoutS} s`)
+    if (timeout.aborted) throw new Unanswered(`the save timed out after ${timeoutS} s`)
     // The error's own message may quote the URL, and with it a param.
-    throw new Halt(`the save got no answer (${(error as NodeJS.ErrnoException).code ?? 'unknown cause'})`)
+    const { code = 'unknown cause', syscall } = error as NodeJS.ErrnoException
+    const wasSent = syscall !== 'connect' && syscall !== 'getaddrinfo'
+    throw new (wasSent ? Unanswered : Halt)(`the save got no answer (${code})`)
   } finally {
     await dispatcher.destroy()
   }

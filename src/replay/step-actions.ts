@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Page } from 'playwright-core'
 import { InputError } from '../model/errors.js'
-import { cell } from '../model/value.js'
+import { cell, type Param } from '../model/value.js'
 import type { Bundle, Step } from './bundle.js'
 import { holdsSecret, secretOf } from './credentials.js'
 import type { Target } from './find-element.js'
 import { isArmed, isCheckable } from './identity.js'
+import { originOf, requireOrigin } from './recorded-origin.js'
 import { type ReplayerOptions, rebased } from './replayer.js'
 import { textsOf } from './request-fields.js'
 
@@ -63,8 +64,10 @@ export function actionOf(step: Step, bundle: Bundle, options: ReplayerOptions): 
   switch (step.action) {
     case 'type': {
       const text = valuesOf(step, options).join()
-      return (page, target, timeout) =>
-        target ? target.element.fill(text, { timeout }) : page.keyboard.insertText(text)
+      return async (page, target, timeout) => {
+        if (isSecret(step, options)) await requireOrigin(page, target, originOf(step, bundle, options))
+        return target ? target.element.fill(text, { timeout }) : page.keyboard.insertText(text)
+      }
     }
     case 'select_option': {
       const values = valuesOf(step, options)
@@ -98,14 +101,23 @@ export function actionOf(step: Step, bundle: Bundle, options: ReplayerOptions): 
   }
 }
 
-function valuesOf({ id, param, secret, text, values }: Step, { params, env }: ReplayerOptions): string[] {
-  if (secret) return [secretOf(param ?? id, env)]
-  const value = (param === undefined ? undefined : cell(params, param)) ?? values ?? text
+function givenValue({ param, text, values }: Step, { params }: ReplayerOptions): Param | undefined {
+  return (param === undefined ? undefined : cell(params, param)) ?? values ?? text
+}
+
+function isSecret(step: Step, options: ReplayerOptions): boolean {
+  return step.secret === true || holdsSecret(givenValue(step, options) ?? null)
+}
+
+function valuesOf(step: Step, options: ReplayerOptions): string[] {
+  const { id, param } = step
+  if (isSecret(step, options)) return [secretOf(param ?? id, options.env)]
+  const value = givenValue(step, options)
   if (value === undefined)
     throw new InputError(
       'param-missing',
       `${id} has nothing to type`,
       `Pass --param ${param ?? 'NAME'}=VALUE.`,
     )
-  return holdsSecret(value) ? [secretOf(param ?? id, env)] : textsOf(value)
+  return textsOf(value)
 }

@@ -1,4 +1,4 @@
-import type { CommandEnd } from './check-summary.js'
+import type { CheckSummary, CommandEnd } from './check-summary.js'
 
 export interface CommandJson {
   readonly exit_code: number | null
@@ -8,6 +8,17 @@ export interface CommandJson {
 
 export function commandJson({ exitCode, signal, timedOut }: CommandEnd): CommandJson {
   return { exit_code: exitCode, signal, timed_out: timedOut }
+}
+
+/** The exit code of `timeout`. Above 128, a shell says that a signal ended its child. */
+const [TIMED_OUT, SIGNALLED] = [124, 128]
+
+/** The write was cut off before its answer, so what is missing may still be on its way. */
+export function mayStillDeliver({ verdict, command, writeError }: CheckSummary): boolean {
+  if (verdict === 'CONFIRMED') return false
+  if (!command) return writeError instanceof Error && ['TimeoutError', 'AbortError'].includes(writeError.name)
+  const { exitCode, timedOut } = command
+  return timedOut || exitCode === null || exitCode === TIMED_OUT || exitCode > SIGNALLED
 }
 
 /** How a command failed, if it did. */

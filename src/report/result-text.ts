@@ -1,6 +1,6 @@
 import type { EffectJudgment, Verdict } from '../model/judgment.js'
 import type { CheckSummary } from './check-summary.js'
-import { commandFailure } from './command-end.js'
+import { commandFailure, mayStillDeliver } from './command-end.js'
 import { type Colours, counted, PLAIN, paintVerdict, printable, section } from './terminal.js'
 
 type Finding = readonly [Verdict, string]
@@ -37,11 +37,14 @@ export function otherReasons({ causes }: CheckSummary): string[] {
   return causes.filter(({ ofEffect }) => !ofEffect).map(({ text }) => text)
 }
 
-function headline({ verdict, outcome, effects, writeSkipped }: CheckSummary): string {
+function headline(result: CheckSummary): string {
+  const { verdict, outcome, effects, writeSkipped } = result
   if (writeSkipped) return 'There is no "before" to check a write against.'
   if (outcome === 'rejected_policy') return 'The records are as intended, but the run is rejected by policy.'
   if (verdict === 'CONFIRMED') return 'The records are as intended, and nothing unexplained moved.'
   if (verdict === 'INDETERMINATE') return 'The evidence does not show whether the write is right.'
+  if (outcome === 'halted_before_effect' && mayStillDeliver(result))
+    return 'The write has not landed, but it was cut off and still may. Look again before you repeat it.'
   if (outcome === 'halted_before_effect') return 'The write did not land.'
   return effects.every((effect) => effect.verdict === 'CONFIRMED')
     ? 'The record landed, but the rest is not as the contract says.'

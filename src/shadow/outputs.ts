@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { InputError, messageOf } from '../model/errors.js'
 import { SHADOW_REPORT_VERSION, type ShadowItem, type ShadowSummary } from '../report/shadow-report.js'
 import { ShadowTally } from '../report/shadow-tally.js'
@@ -20,6 +21,7 @@ export interface OutputsOptions {
   readonly onError: (problem: string) => void
 }
 
+const EVENTS_FILE = 'events.jsonl'
 const MAX_ERRORS = 50
 const RETRY_MS = 1000
 
@@ -45,7 +47,10 @@ export class Outputs {
 
   /** Throws `InputError` if the folder cannot be written. */
   async begin(): Promise<void> {
-    const begun = this.files.begin().then(() => this.#saveOrRefuse(false))
+    const begun = this.files
+      .begin()
+      .then(() => keepOutOfGit(this.#options.folder, [EVENTS_FILE]))
+      .then(() => this.#saveOrRefuse(false))
     this.#flushing = begun.then(
       () => this.#flush(),
       () => undefined,
@@ -113,7 +118,7 @@ export class Outputs {
   /** What fails to be written stays queued for the next time. */
   async #save(withReports: boolean, finished: boolean): Promise<void> {
     const [items, events] = [[...this.#items], [...this.#events]]
-    await appendEvents(join(this.#options.folder, 'events.jsonl'), events)
+    await appendEvents(join(this.#options.folder, EVENTS_FILE), events)
     this.#events.splice(0, events.length)
     if (!withReports) return
     await this.files.append(items.map(({ item }) => item))

@@ -1,11 +1,13 @@
 import { createReadStream } from 'node:fs'
 import { appendFile, truncate } from 'node:fs/promises'
 import { join } from 'node:path'
+import { keepEarlier } from '../files/keep-earlier.js'
 import { writeAtomic } from '../files/write-atomic.js'
 import { SHADOW_HTML_END, shadowHtmlRow, shadowHtmlStart } from '../report/shadow-html.js'
 import { SHADOW_REPORT_VERSION, type ShadowItem, type ShadowSummary } from '../report/shadow-report.js'
 import type { ShadowTally } from '../report/shadow-tally.js'
 
+const FILES = { journal: 'checks.jsonl', json: 'report.json', html: 'report.html' }
 const HEADER = `${JSON.stringify({ schema: SHADOW_REPORT_VERSION })}\n`
 
 /** `checks.jsonl`, which holds this run's items, and the two reports that are streamed from it. */
@@ -16,11 +18,12 @@ export class ReportFiles {
 
   constructor(folder: string) {
     this.#folder = folder
-    this.#journal = join(folder, 'checks.jsonl')
+    this.#journal = join(folder, FILES.journal)
   }
 
-  begin(): Promise<void> {
-    return writeAtomic(this.#journal, HEADER)
+  async begin(): Promise<void> {
+    await keepEarlier(this.#folder, Object.values(FILES))
+    await writeAtomic(this.#journal, HEADER)
   }
 
   /** After a failure, the same items may be appended again. */
@@ -36,8 +39,8 @@ export class ReportFiles {
 
   async write(summary: ShadowSummary, tally: ShadowTally): Promise<void> {
     const htmlStart = shadowHtmlStart(summary, tally)
-    await writeAtomic(join(this.#folder, 'report.json'), this.#json(summary))
-    await writeAtomic(join(this.#folder, 'report.html'), this.#html(htmlStart))
+    await writeAtomic(join(this.#folder, FILES.json), this.#json(summary))
+    await writeAtomic(join(this.#folder, FILES.html), this.#html(htmlStart))
   }
 
   async items(): Promise<ShadowItem[]> {

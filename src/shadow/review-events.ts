@@ -1,4 +1,6 @@
 import { open } from 'node:fs/promises'
+import type { Route } from '../contract/route.js'
+import { maskedPath, withoutTokens } from '../contract/route-mask.js'
 import { PRIVATE } from '../files/write-atomic.js'
 import type { Conclusion } from './conclusion.js'
 import type { Episode } from './episode.js'
@@ -6,25 +8,32 @@ import { kindOf } from './item.js'
 
 const ANSWERS = { CONFIRMED: 'allow', REFUTED: 'deny', UNCERTAIN: 'defer' } as const
 
-export function invokedEvent(requestId: string, episode: Episode): string {
+export function invokedEvent(requestId: string, episode: Episode, routes: readonly Route[]): string {
   const { intent, first } = episode
   return line(episode.arrivedAt, 'authorizer_link.invoked', requestId, {
     link: 'readback',
     kind: kindOf(episode),
     actor: intent?.actor ?? null,
     method: first.method,
-    path: first.path,
+    // A reviewer needs the ids in a routed path. Of any other, nobody has said what it holds.
+    path: intent?.route ? withoutTokens(first.path) : maskedPath(routes, undefined, first.method, first.path),
     contractDigest: intent?.route?.contract.digest ?? null,
   })
 }
 
-export function resultEvent(requestId: string, episode: Episode, { verdict, reasons }: Conclusion): string {
+export function resultEvent(
+  requestId: string,
+  episode: Episode,
+  { verdict, reasons, causes }: Conclusion,
+): string {
   return line(Date.now(), 'readback.result', requestId, {
     resultKind: 'judgment',
     verdict: ANSWERS[verdict],
     contractDigest: episode.intent?.route?.contract.digest ?? null,
     judgeLatencyMs: Math.round(performance.now() - episode.first.arrivedAt),
     reasons,
+    reasonCodes: causes.map(({ code }) => code),
+    about: causes[0]?.about,
   })
 }
 

@@ -73,7 +73,7 @@ export class Run implements IntakeEvents, LaneEvents {
   }
 
   opened(episode: Episode): void {
-    this.outputs.event(invokedEvent(this.#idOf(episode), episode))
+    this.outputs.event(invokedEvent(this.#idOf(episode), episode, this.#options.config.routes))
   }
 
   withdrawn(episode: Episode, asRetry: boolean): void {

@@ -1,4 +1,5 @@
 import type { EffectJudgment, FrameStatus, Outcome, Verdict } from '../model/judgment.js'
+import type { ReasonCode } from '../model/reason.js'
 import type { CommandJson } from '../report/command-end.js'
 import type { FrameEvidence } from './frame-evidence.js'
 
@@ -72,6 +73,8 @@ export interface Evidence {
   readonly verifier: { readonly kinds: readonly string[]; readonly method: string }
   readonly effect_verdict: Verdict
   readonly reasons: readonly string[]
+  /** One for each of `reasons`. Receipts of release 0.1 have none. */
+  readonly reason_codes?: readonly ReasonCode[]
   readonly unchecked: readonly string[]
   readonly write: {
     readonly skipped: boolean

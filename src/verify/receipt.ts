@@ -2,13 +2,15 @@ import { randomBytes, randomUUID } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Contract } from '../contract/contract.js'
-import { PRIVATE, removeOutput, writeAtomic, writeJson } from '../files/write-atomic.js'
+import { keepEarlier } from '../files/keep-earlier.js'
+import { keepOutOfGit } from '../files/keep-out-of-git.js'
+import { PRIVATE, writeAtomic, writeJson } from '../files/write-atomic.js'
 import type { Write } from '../judge/judge.js'
 import { digestOf } from '../model/digest.js'
 import type { EffectJudgment, FrameStatus } from '../model/judgment.js'
 import { cell } from '../model/value.js'
 import type { CheckSummary } from '../report/check-summary.js'
-import { commandJson } from '../report/command-end.js'
+import { commandJson, mayStillDeliver } from '../report/command-end.js'
 import { frameEvidence } from './frame-evidence.js'
 import type { Checked, EffectEvidence, Evidence, Receipt } from './receipt-format.js'
 
@@ -60,7 +62,8 @@ export function issueReceipt(write: Write, summary: CheckSummary, provenance: Pr
     oracle_tier: 2,
     outcome: summary.outcome,
     contracts: contract.effects.map(({ digest }) => digest),
-    delivery_uncertain: summary.verdict === 'INDETERMINATE' && !summary.writeSkipped,
+    delivery_uncertain:
+      (summary.verdict === 'INDETERMINATE' && !summary.writeSkipped) || mayStillDeliver(summary),
     evidence_digest: digestOf(evidence),
     issued_at: new Date().toISOString(),
     executor_kind: evidence.executor.kind,
@@ -82,17 +85,18 @@ export async function writeReceipt(
 ): Promise<string> {
   const file = join(folder, RECEIPT_FILE)
   // An earlier receipt must never lie beside this salt.
-  await removeOutput(file)
+  await setReceiptAside(folder)
+  await keepOutOfGit(folder, [SALT_FILE])
   await writeAtomic(join(folder, SALT_FILE), `${salt}\n`, PRIVATE)
   await writeJson(file, { schema_version: RECEIPT_VERSION, receipt, evidence })
   return file
 }
 
-/** Removes the receipt in `folder`, unless it is of that execution. Another run's must not stand for one that is cut short. */
-export async function removeEarlierReceipt(folder: string, executionId?: string): Promise<void> {
+/** Renames the receipt in `folder`, unless it is of that execution. Another run's must not stand for one that is cut short. */
+export async function setReceiptAside(folder: string, executionId?: string): Promise<void> {
   const text = await readFile(join(folder, RECEIPT_FILE), 'utf8').catch(() => '')
   if (executionId !== undefined && text.includes(`"execution_id": ${JSON.stringify(executionId)}`)) return
-  for (const name of [RECEIPT_FILE, SALT_FILE]) await removeOutput(join(folder, name))
+  await keepEarlier(folder, [RECEIPT_FILE, SALT_FILE])
 }
 
 function evidenceOf(
@@ -128,6 +132,7 @@ function evidenceOf(
     },
     effect_verdict: summary.verdict,
     reasons: summary.reasons,
+    reason_codes: summary.causes.map(({ code }) => code),
     unchecked: summary.unchecked,
     write: {
       skipped: summary.writeSkipped === true,

@@ -1,7 +1,10 @@
+import { tmpdir } from 'node:os'
+import { basename, dirname, resolve } from 'node:path'
 import { namedTables } from '../contract/check-mentions.js'
 import type { Contract } from '../contract/contract.js'
 import type { Surface } from '../contract/surface.js'
 import { redactUrl } from '../contract/database-url.js'
+import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { removeOutput } from '../files/write-atomic.js'
 import type { Write } from '../judge/judge.js'
 import { digestOf } from '../model/digest.js'
@@ -39,6 +42,8 @@ export async function captureBaseline(
     return await withDatabase(contract, async (database) => {
       if (database) await requireLiveMentions(contract, database)
       const surfaces = await readSurfacesBefore(write)
+      const folder = dirname(resolve(file))
+      if (folder !== tmpdir()) await keepOutOfGit(folder, [basename(file)])
       return saveBaseline(file, {
         database,
         binding: bindingOf(write),

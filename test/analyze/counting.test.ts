@@ -169,5 +169,7 @@ test('a rate of nothing is null, and an unknown verdict is no judgment', async (
 test('a bound with no zone is UTC, wherever the machine stands', async ({ onTestFinished }) => {
   vi.stubEnv('TZ', 'Asia/Tokyo')
   onTestFinished(() => vi.unstubAllEnvs())
-  expect((await analyze([], { after: '2026-09-14T09:00:30' })).window.after).toBe('2026-09-14T09:00:30.000Z')
+  expect((await analyze([[enrolled()]], { after: '2026-09-14T09:00:30' })).window.after).toBe(
+    '2026-09-14T09:00:30.000Z',
+  )
 })

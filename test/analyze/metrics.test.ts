@@ -96,7 +96,6 @@ test.each([
     [...times(100, [...ownWrite('allow'), decided('approved')]), ownWrite('allow', 'sha256:bb')],
     'sha256:bb: 0 qualifying',
   ],
-  ['an empty log', [], '0 qualifying'],
 ])('the floor is not met with %s', async (_name, stories, lack) => {
   expect((await analyze(stories)).floor).toMatchObject({
     met: false,

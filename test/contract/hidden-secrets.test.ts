@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { redactUrl, withoutPassword } from '../../src/contract/database-url.js'
+import { normaliseDatabaseUrl, redactUrl, withoutPassword } from '../../src/contract/database-url.js'
 import { parseShadowConfig } from '../../src/contract/shadow-config.js'
 import { thrownBy } from './support.js'
 
@@ -27,3 +27,25 @@ test.each([
   expect(text).toContain(label)
   expect(text).not.toContain('s3cr3t')
 })
+
+test.each([
+  'Server=h;User Id=app;Password=s3cr3t;',
+  'Driver={x};UID=app;PWD = s3cr3t',
+  'host=h password=s3cr3t',
+  '{"password": "s3cr3t"}',
+  'app_user:s3cr3t@tcp(h:3306)/a',
+  'app/s3cr3t@h:1521/a',
+  'postgres//app:s3cr3t@h/a',
+  'postgres://app:12/s3cr3t@h/a',
+  'postgres://app:p@ss/s3cr3t@h/a',
+  'postgres://app:12#s3cr3t@h/a',
+  'mysql://h/a;password=s3cr3t',
+  'sqlite:a.db?_key=s3cr3t',
+])('%s is refused, and not repeated', (text) => {
+  expect(thrownBy(() => normaliseDatabaseUrl(text)).text).not.toContain('s3cr3t')
+})
+
+test.each(['data/me@corp.db', '/srv/a@b/data', 'C:\\Users\\a@b\\data', 'postgres://u:p@ss@h/a?user=me@corp'])(
+  '%s is no connection string gone wrong',
+  (text) => expect(normaliseDatabaseUrl(text)).toContain(text),
+)

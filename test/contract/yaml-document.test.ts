@@ -45,7 +45,7 @@ test.each([
   ['a repeated key', 'a: 1\nb: 2\n"a": 3', 3, 'already set on line 1'],
   ['two documents', 'a: 1\n---\nb: 2', 2, 'second YAML document'],
   ['a title line', '# ours\nOrder check\na: 1', 2, 'start it with #'],
-  ['a Markdown fence', '```yaml\na: 1\n```', 1, 'not "key: value"'],
+  ['a Markdown fence', '```yaml\na: 1\n```', 1, 'Markdown fence'],
   ['a tab', 'a:\n\tb: 1', 2, 'not valid YAML'],
   ['an empty file', '# nothing\n', 1, 'empty'],
   ['a list', '- a', 1, 'not a mapping'],

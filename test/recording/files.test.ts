@@ -24,7 +24,7 @@ test.each(['', 'new/rec'])('what is saved in "%s" loads the same, and is never r
     code: 'recording-exists',
   })
   expect(await loadRecording(dir)).toEqual({ dir, ...recording, warnings: [] })
-  expect(readdirSync(dir)).toEqual(['events.jsonl', 'meta.json', 'network.jsonl'])
+  expect(readdirSync(dir)).toEqual(['.gitignore', 'events.jsonl', 'meta.json', 'network.jsonl'])
 })
 
 test.each(['events.jsonl', 'network.jsonl'])('a recording that has lost its %s is refused', async (name) => {

@@ -21,6 +21,18 @@ function record(text, files = {}) {
   return recordFromHar({ har: join(dir, 'in/save.har'), out: join(dir, 'rec') })
 }
 
+test.each([
+  ['encoded, by its size', 'a%2Bb+c', 12, 'a+b c', 0],
+  ['typed, by its size', 'a+b', 10, 'a+b', 0],
+  ['typed, by its space', '100%25 sure', -1, '100%25 sure', 0],
+  ['probably encoded', 'Caf%C3%A9', -1, 'Café', 1],
+  ['probably typed', 'a+b', -1, 'a+b', 1],
+])("an unknown exporter's params: %s", async (_, value, bodySize, typed, warned) => {
+  const postData = { mimeType: FORM, params: [{ name: 'note', value }] }
+  const { exchanges, warnings } = await record(har([entry({ postData, bodySize })], 'Other'))
+  expect([exchanges[0].form, warnings.length]).toEqual([[['note', typed]], warned])
+})
+
 test('a body that the HAR lacks is said to be missing', async () => {
   const cwd = project({ 'a.har': har([entry({ headers: [{ name: 'Content-Length', value: '31' }] })]) })
   const run = await readback(['record', '--har', 'a.har', '--out', 'rec'], { cwd })

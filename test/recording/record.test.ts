@@ -76,7 +76,7 @@ test.each(engines)(
       users: { rows: [{ views: { num: '1' } }] },
     })
     expect(recorded).toMatchObject({ lateS: 0, lateTables: [] })
-    for (const name of readdirSync(out)) {
+    for (const name of readdirSync(out).filter((one) => one !== '.gitignore')) {
       expect(statSync(join(out, name)).mode & 0o777).toBe(0o600)
       expect(readFileSync(join(out, name), 'utf8')).not.toMatch(/hunter2|tok-123|throwaway/)
     }

@@ -60,7 +60,7 @@ export async function launchBrowser({
   const close = (): Promise<void> =>
     (closed ??= Promise.resolve(context?.close()).finally(() => profile.remove()))
   try {
-    context = await chromium.launchPersistentContext(profile.path, {
+    const options = {
       executablePath,
       headless: !headed,
       viewport: { width: viewport[0], height: viewport[1] },
@@ -71,7 +71,12 @@ export async function launchBrowser({
       handleSIGINT: false,
       handleSIGTERM: false,
       handleSIGHUP: false,
-    })
+    } satisfies Parameters<typeof chromium.launchPersistentContext>[1]
+    const start = (chromiumSandbox: boolean): Promise<BrowserContext> =>
+      chromium.launchPersistentContext(profile.path, { ...options, chromiumSandbox })
+    // Root and most containers cannot have the sandbox. A person may go to any site, and never does without it.
+    if (headed) context = await start(true)
+    else context = await (process.getuid?.() === 0 ? start(false) : start(true).catch(() => start(false)))
     const page = context.pages()[0] ?? (await context.newPage())
     if (!debuggable) return { context, page, close }
     const [port] = (await readFile(join(profile.path, 'DevToolsActivePort'), 'utf8')).split('\n')
@@ -79,7 +84,10 @@ export async function launchBrowser({
   } catch (error) {
     await close()
     const problem = `cannot start Chromium: ${messageOf(error).split('\n')[0]}`
-    throw new InputError('browser-not-started', problem, 'Set READBACK_CHROMIUM to one that starts.')
+    const hint = headed
+      ? 'A window needs the sandbox, which root cannot have. Run as another user, set READBACK_CHROMIUM to one that starts, or use --upstream with your own browser.'
+      : 'Set READBACK_CHROMIUM to one that starts.'
+    throw new InputError('browser-not-started', problem, hint)
   }
 }
 

@@ -42,18 +42,39 @@ async function attachment(name: string, { harFile, warn }: BodyContext): Promise
   return undefined
 }
 
+export interface EncodingClues extends Pick<BodyContext, 'warn'> {
+  /** Of the body, or 0. */
+  readonly length: number
+  readonly encodesParams: boolean | undefined
+}
+
+/** The format does not say whether `params` are as they were typed or as they were sent, and exporters differ. */
+function areEncoded(pairs: [string, string][], { length, encodesParams, warn }: EncodingClues): boolean {
+  const texts = pairs.flat()
+  if (!texts.some((text) => /%[\da-f]{2}|\+/i.test(text))) return false
+  if (length === Buffer.byteLength(pairs.map((pair) => pair.join('=')).join('&'))) return true
+  if (length === new URLSearchParams(pairs).toString().length) return false
+  if (encodesParams !== undefined) return encodesParams
+  if (texts.some((text) => /[^!-~]|&|%(?![\da-f]{2})/i.test(text))) return false
+  const hasEscapes = texts.some((text) => text.includes('%'))
+  warn(
+    `has params that may or may not be percent-encoded, and was read as ${hasEscapes ? 'encoded' : 'typed'}`,
+  )
+  return hasEscapes
+}
+
 /** The form of a request that has `params` and no text. */
 export function formOf(
   { params }: HarBody,
   contentType: string | undefined,
-  encoded: boolean,
+  clues: EncodingClues,
 ): Partial<RecordedExchange> {
   if (!params?.length) return {}
   const { media, charset } = parseContentType(contentType)
+  const pairs = params.map(({ name, value }): [string, string] => [name, value ?? ''])
+  const encoded = !media.startsWith('multipart/') && areEncoded(pairs, clues)
   const decode = (text: string): string =>
-    encoded && !media.startsWith('multipart/')
-      ? (urlencoded(Buffer.from(`=${text}`), charset).fields[0]?.[1] ?? text)
-      : text
+    encoded ? (urlencoded(Buffer.from(`=${text}`), charset).fields[0]?.[1] ?? text) : text
   const files = params.flatMap(({ name, fileName }) => (fileName ? [{ name, filename: fileName }] : []))
   return {
     form: params.map(({ name, value, fileName }) => [decode(name), fileName || decode(value ?? '')]),

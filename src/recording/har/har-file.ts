@@ -2,8 +2,10 @@ import { z } from 'zod'
 import { parseJsonText } from '../../files/json-text.js'
 import { readText } from '../../files/read-text.js'
 import { InputError, type Place } from '../../model/errors.js'
+import { cell } from '../../model/value.js'
 
 const MAX_ENTRIES = 100_000
+const ENCODES_PARAMS = { WebInspector: true, Firefox: false, Playwright: false }
 
 const text = z.string().nullish()
 const size = z.number().nullish()
@@ -46,8 +48,8 @@ const harSchema = z.object({
 
 export interface Har {
   readonly file: string
-  /** Chrome leaves a form's `params` percent-encoded; Firefox and Playwright decode them. */
-  readonly encodesParams: boolean
+  /** Whether its exporter leaves a form's `params` percent-encoded, if that is known. */
+  readonly encodesParams: boolean | undefined
   /** The HTTP entries, in the order in which they started. */
   readonly entries: readonly HarEntry[]
 }
@@ -76,5 +78,5 @@ export async function readHar(file: string): Promise<Har> {
   const entries = result.data.log.entries
     .filter(({ request }) => /^https?:/i.test(request.url) && request.method !== 'CONNECT')
     .sort((a, b) => Date.parse(a.startedDateTime) - Date.parse(b.startedDateTime))
-  return { file, encodesParams: result.data.log.creator?.name === 'WebInspector', entries }
+  return { file, encodesParams: cell(ENCODES_PARAMS, result.data.log.creator?.name ?? ''), entries }
 }

@@ -49,9 +49,9 @@ async function capturedEntry(
   const replyBody = keepsReply
     ? await contentOf(content, { harFile, warn: warn.bind(null, 'reply to') })
     : undefined
-  const form =
-    postData && !requestBody ? formOf(postData, requestHeaders['content-type']?.[0], encodesParams) : {}
   const length = Math.max(request.bodySize ?? 0, Number(requestHeaders['content-length']?.[0]) || 0)
+  const clues = { length, encodesParams, warn: warn.bind(null, 'body of') }
+  const form = postData && !requestBody ? formOf(postData, requestHeaders['content-type']?.[0], clues) : {}
   const hadBody =
     length > 0 || 'transfer-encoding' in requestHeaders || Boolean(postData?._file ?? postData?._sha1)
   // Chrome and Firefox write 0 for a request that got no answer, and Playwright -1.

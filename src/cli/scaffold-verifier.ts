@@ -14,6 +14,11 @@ export function declare(command: Command): void {
     .usage('REC… [options]')
     .argument('<recordings...>', 'the folders of one or more recordings of one kind of save')
     .option('--out <dir>', 'where to write the files (default: the first recording)', nonEmpty)
+    .option(
+      '--check <file>',
+      'prove this edited check against the recordings, and write no new one',
+      nonEmpty,
+    )
     .option('--db <url>', 'the database to check; if the recordings hold none, it is read now', nonEmpty)
     .option('--verifier <file>', 'a reviewed verifier section to read the records with', nonEmpty)
     .addOption(

@@ -1,6 +1,7 @@
 import { InputError } from '../model/errors.js'
 import type { Table } from '../model/schema.js'
 import type { Contract } from './contract.js'
+import { within } from './expression.js'
 import { expressionsOf } from './inputs.js'
 import { suggest } from './nearest-name.js'
 
@@ -33,8 +34,8 @@ export function namedTables(contract: Contract): string[] {
   const sides = contract.frame.sideRecords.flatMap((side) => [side.surface, side.ofSurface])
   const tables = [
     ...contract.effects.flatMap(({ place }) => ('table' in place ? [place.table] : [])),
-    ...expressionsOf(contract).flatMap((expression) =>
-      expression.is === 'lookup' ? [expression.table] : [],
+    ...[...expressionsOf(contract), ...Object.values(contract.accounts.pinned).flatMap(within)].flatMap(
+      (expression) => (expression.is === 'lookup' ? [expression.table] : []),
     ),
     ...contract.related.map((rule) => rule.table),
     ...Object.keys(contract.database.views),

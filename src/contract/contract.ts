@@ -16,6 +16,7 @@ export interface Contract {
   readonly related: readonly RelatedRule[]
   readonly frame: SurfaceFrame
   readonly learned?: Learned
+  readonly accounts: Accounts
   readonly pollIntervalS: number
   readonly maxExecutionWindowS: number
   readonly minimumEffectStrength: string
@@ -25,6 +26,15 @@ export interface Contract {
   readonly qualify: Readonly<Record<string, unknown>>
   /** Every table and column that the file names, to be checked against the live schema. */
   readonly mentions: readonly Mention[]
+}
+
+/** What a contract says of the sent values that no rule reads, and of its own known faults. */
+export interface Accounts {
+  /** Param to what it must be for the check to apply. */
+  readonly pinned: Selector
+  readonly notStored: readonly string[]
+  /** Open questions that a person has accepted. */
+  readonly accepted: readonly { readonly name: string; readonly question: string }[]
 }
 
 export interface Mention {

@@ -1,3 +1,4 @@
+import type { Format } from '../model/mask.js'
 import type { Value } from '../model/value.js'
 
 export type DatePart = 'year' | 'month' | 'day' | 'week' | 'date' | 'time' | 'unix'
@@ -9,13 +10,18 @@ export const PLAIN_TRANSFORMS = [
   'capitalize_words',
   'crlf',
   'lf',
+  'nfc',
   'nfkc',
   'slug',
   'html',
   'number',
   'flag',
+  'empty_as_null',
   'json',
   'json_text',
+  'md5',
+  'sha1',
+  'sha256',
 ] as const
 
 /** What an app does to a value before it stores it. Applied to the expected value, in order. */
@@ -45,11 +51,18 @@ export type ClockUnit = 'ms' | 's' | 'minute' | 'day' | 'us' | 'ns'
 
 export type Source =
   | { readonly is: 'literal'; readonly value: Value }
-  | { readonly is: 'param'; readonly name: string; readonly default?: Value }
+  /** With `ifSent`, a run may leave the param out, and the column must then stay as it was. */
+  | { readonly is: 'param'; readonly name: string; readonly default?: Value; readonly ifSent?: true }
   | { readonly is: 'one_of'; readonly options: readonly Expression[] }
   | { readonly is: 'lookup'; readonly table: string; readonly column: string; readonly where: Selector }
-  /** `rule` may be the rule's own name. `before` reads a changed row's old value. */
-  | { readonly is: 'same_as'; readonly rule: string; readonly column: string; readonly before: boolean }
+  /** `rule` may be the rule's own name. `before` reads a changed row's old value. `isLater`: it is a rule further down. */
+  | {
+      readonly is: 'same_as'
+      readonly rule: string
+      readonly column: string
+      readonly before: boolean
+      readonly isLater?: boolean
+    }
   | { readonly is: 'template'; readonly parts: readonly Expression[] }
   /** The list item that `count: {each}` binds; of a row, `column`, by default its key; or of a list beside it. */
   | { readonly is: 'item'; readonly column?: string }
@@ -58,7 +71,12 @@ export type Source =
   | { readonly is: 'step'; readonly by: string; readonly times?: Expression }
   /** `unit` is what a stored number counts, and how coarse a stored time is. `zone` is that of a time with none. */
   | { readonly is: 'clock'; readonly unit: ClockUnit; readonly zone: string; readonly skewS: number }
-  | { readonly is: 'any' }
+  /** A key, token or hash: it changed, and no other row has it. */
+  | { readonly is: 'fresh'; readonly format?: Format['alphabet']; readonly length?: number }
+  | { readonly is: 'contains'; readonly parts: readonly Expression[] }
+  /** A JSON or YAML mapping, whose other keys stay as they were. */
+  | { readonly is: 'document'; readonly keys: Selector }
+  | { readonly is: 'address' | 'user_agent' | 'any' }
 
 export type Expression = Source & {
   readonly transforms?: readonly Transform[]
@@ -87,6 +105,7 @@ export function within(expression: Expression): Expression[] {
 function childrenOf(expression: Expression): readonly Expression[] {
   if (expression.is === 'one_of') return expression.options
   if (expression.is === 'step' && expression.times) return [expression.times]
-  if (expression.is === 'template') return expression.parts
+  if ('parts' in expression) return expression.parts
+  if (expression.is === 'document') return Object.values(expression.keys)
   return expression.is === 'lookup' ? Object.values(expression.where) : []
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { countSchema, expressionSchema, name, selectorSchema } from './expression-schema.js'
 import { learned } from './learned-schema.js'
+import { scalarSchema } from './transforms.js'
 import { method, names, namesByName, positiveInteger, seconds, WEEK_S } from './value-schemas.js'
 import { connection, verifier } from './verifier-schema.js'
 import { flag, numeric } from './yaml-schema.js'
@@ -109,6 +110,10 @@ export const fileSchema = z.strictObject({
   effects: z.array(effect).nullish(),
   record: record.nullish(),
   frame: frame.nullish(),
+  pinned: z.record(z.string(), z.union([expressionSchema, z.array(scalarSchema)])).nullish(),
+  not_stored: names.nullish(),
+  open_questions: z.record(z.string(), name).nullish(),
+  accepted: names.nullish(),
   max_execution_window_s: numeric(z.number().min(1).max(WEEK_S)).default(3600),
   minimum_effect_strength: z
     .enum(['independent_system_of_record', 'independent_session'])

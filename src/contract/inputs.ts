@@ -41,10 +41,34 @@ function ofCount(count: Count): Expression[] {
 /** The params that a run must give, sorted: those with no default, and those that `requires` pins. */
 export function requiredParams(contract: Contract): string[] {
   const used = expressionsOf(contract).flatMap((expression) =>
-    expression.is === 'param' && expression.default === undefined ? [expression.name] : [],
+    expression.is === 'param' && expression.default === undefined && !expression.ifSent
+      ? [expression.name]
+      : [],
   )
   const pinned = contract.effects.flatMap((effect) => Object.keys(effect.requires))
   return [...new Set([...used, ...pinned])].sort()
+}
+
+/** The params that a rule or a read uses. */
+export function readParams(contract: Contract): string[] {
+  const used = expressionsOf(contract).flatMap((expression) =>
+    expression.is === 'param' ? [expression.name] : [],
+  )
+  return [...new Set([...used, ...requiredParams(contract)])]
+}
+
+/** Every param that a run may give: those that are read, pinned, or named as not stored. */
+export function accountedParams(contract: Contract): string[] {
+  const { pinned, notStored } = contract.accounts
+  return [...new Set([...readParams(contract), ...Object.keys(pinned), ...notStored])]
+}
+
+/** The line that tells a contract that the app does not store these values. */
+export function notStoredLine(names: readonly string[]): string {
+  const spelled = names.map((name) =>
+    /^[A-Za-z_][\w.-]*$/.test(name) && !/^(true|false|null)$/i.test(name) ? name : JSON.stringify(name),
+  )
+  return `not_stored: [${spelled.join(', ')}]`
 }
 
 /** Learned excuses do not count: without an actor they just excuse nothing. */
@@ -52,7 +76,7 @@ export function usesActor(contract: Contract): boolean {
   return expressionsOf(contract).some((expression) => expression.is === 'actor')
 }
 
-/** Refuses a run, before its write, that lacks something which the contract needs. */
+/** Refuses a run, before its write, that lacks something which the contract needs, or gives a param that it would not check. */
 export function requireInputs(contract: Contract, params: Params, actor?: string): void {
   const place = { file: contract.file }
   const required = requiredParams(contract)
@@ -66,6 +90,17 @@ export function requireInputs(contract: Contract, params: Params, actor?: string
     const problem = `the run lacks the param${missing.length > 1 ? 's' : ''} ${missing.map((name) => `"${name}"`).join(', ')}`
     const hint = `Pass --param ${first}=VALUE, or add it to the params.${near ? ` Is "${near}" meant to be "${first}"?` : ''}`
     throw new InputError('param-missing', problem, hint, place)
+  }
+  const known = accountedParams(contract)
+  const unknown = Object.keys(params).filter((name) => !known.includes(name))
+  if (unknown[0] !== undefined) {
+    const near = nearestName(
+      unknown[0],
+      known.filter((name) => cell(params, name) === undefined),
+    )
+    const problem = `the contract does not read the param${unknown.length > 1 ? 's' : ''} ${unknown.map((name) => `"${name}"`).join(', ')}, so nothing would check ${unknown.length > 1 ? 'them' : 'it'}`
+    const hint = `${near ? `Did you mean "${near}"? ` : ''}Write a rule, or, for a value that the app does not store, add to the contract: ${notStoredLine(unknown)}`
+    throw new InputError('param-unread', problem, hint, place)
   }
   if (!actor && usesActor(contract)) {
     const hint = "Pass --actor ID: the id of the writing user, as the app's database stores it."

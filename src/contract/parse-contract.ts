@@ -2,6 +2,7 @@ import type { Contract } from './contract.js'
 import { contractDigest } from './contract-digest.js'
 import { type FileKeys, fileSchema, QUALIFY_KEYS } from './file-schema.js'
 import { nearestName } from './nearest-name.js'
+import { readAccounts, requireAnswers } from './read-accounts.js'
 import { readEffect } from './read-effects.js'
 import { readDatabaseFrame, readSurfaceFrame } from './read-frame.js'
 import { readLearned } from './read-learned.js'
@@ -19,17 +20,21 @@ export interface ParseOptions {
   /** For messages. */
   readonly file: string
   readonly env: Environment
-  /** Loads a draft that still has `needs_operator_confirmation`, in order to prove it. */
+  /** Loads a check that still has `needs_operator_confirmation`, in order to prove it. */
   readonly allowUnapproved?: boolean
+  /** Loads a draft, in order to prove it. */
+  readonly allowOpenQuestions?: boolean
 }
 
 /** Turns the text of a `verify.yaml` into a contract, or throws an `InputError` that names the line. */
-export function parseContract(text: string, { file, env, allowUnapproved }: ParseOptions): Contract {
+export function parseContract(text: string, options: ParseOptions): Contract {
+  const { file, env, allowUnapproved, allowOpenQuestions } = options
   const written = readYaml(text, file)
   const { root, failure } = expandVariables(written, env)
   // Faults of the file come first: nobody should set variables only to learn that it cannot load.
   refuseUnsupported(root, verifierOf(root))
   requireEffects(root)
+  if (!allowOpenQuestions) requireAnswers(root)
   if (!allowUnapproved) requireApproval(root)
   if (failure) throw failure
   return { file, ...readSections(root, parseNode(root, fileSchema)), digest: contractDigest(written, root) }
@@ -89,6 +94,7 @@ function readSections(root: YamlNode, keys: FileKeys): Omit<Contract, 'file' | '
   const scope = new Scope(
     hasDatabase,
     rulesOf(root).map((rule) => rule.get('name')),
+    Object.keys(keys.open_questions ?? {}),
   )
   const surfaces = readSurfaces(node, verifierKeys, scope)
   const verifier = { node, keys: verifierKeys, surfaceNames: Object.keys(surfaces) }
@@ -100,6 +106,7 @@ function readSections(root: YamlNode, keys: FileKeys): Omit<Contract, 'file' | '
   const related = (keys.frame?.related ?? []).map((rule, index) =>
     readRelated(frame.get('related').get(index), rule, scope),
   )
+  scope.resolveLater()
   const learned = keys.frame?.learned
   const forQualify = root.entries.filter(([key]) => QUALIFY_KEYS.includes(key))
   return {
@@ -111,6 +118,7 @@ function readSections(root: YamlNode, keys: FileKeys): Omit<Contract, 'file' | '
     related,
     frame: readSurfaceFrame(frame, keys.frame, verifier, scope),
     learned: learned ? readLearned(frame.get('learned'), learned, related, scope) : undefined,
+    accounts: readAccounts(root, keys, scope),
     pollIntervalS: pollIntervalOf(verifierKeys),
     maxExecutionWindowS: keys.max_execution_window_s,
     minimumEffectStrength: keys.minimum_effect_strength,

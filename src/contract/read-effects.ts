@@ -4,7 +4,7 @@ import type { Selector } from './expression.js'
 import type { EffectKeys } from './file-schema.js'
 import type { VerifierKeys } from './verifier-schema.js'
 import { exactly, readCount } from './read-count.js'
-import { type Position, readExpression, readSelector, VALUE_FORMS } from './read-expression.js'
+import { COLUMN_FORMS, type Position, readExpression, readSelector, VALUE_FORMS } from './read-expression.js'
 import type { Scope } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 
@@ -64,7 +64,7 @@ export function readEffect(node: YamlNode, keys: EffectKeys, verifier: VerifierK
     digest: digestOf(node.toExactData()),
   }
   if (selectsOldRows) requireEntries(node.get('match'), base.match, `${kind} does not say which row`)
-  const forms = kind === 'record_updated' ? [...tests.forms, 'step' as const] : tests.forms
+  const forms = [...tests.forms, ...COLUMN_FORMS, ...(kind === 'record_updated' ? ['step' as const] : [])]
   const columns = readSelector(node.get('columns'), { ...tests, forms, allowsOptional: true }, table)
 
   const effect = ((): Effect => {

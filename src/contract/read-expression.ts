@@ -6,7 +6,7 @@ import { readMap, readTransform, readValue } from './transforms.js'
 import { YamlNode } from './yaml-node.js'
 import { parseNode } from './yaml-schema.js'
 
-type Form = Source['is']
+type Form = Source['is'] | 'open_question'
 
 /** Where an expression stands, which decides what it may be. */
 export interface Position {
@@ -14,6 +14,7 @@ export interface Position {
   /** For messages: "a link". */
   readonly where: string
   readonly forms: readonly Form[]
+  /** It is an entry of `columns`, which may be optional and may refer to a later rule. */
   readonly allowsOptional?: boolean
   /** The effect or rule that it belongs to. */
   readonly owner?: Omit<NamedRows, 'anchor'>
@@ -31,7 +32,30 @@ export const VALUE_FORMS: readonly Form[] = [
   'actor',
 ]
 
-const SOURCE_KEYS = ['literal', 'param', 'one_of', 'lookup', 'same_as', 'template', 'item', 'step', 'is']
+/** The forms that test a stored value, and stand only in `columns`. */
+export const COLUMN_FORMS: readonly Form[] = [
+  'fresh',
+  'contains',
+  'document',
+  'address',
+  'user_agent',
+  'open_question',
+]
+
+const SOURCE_KEYS = [
+  'literal',
+  'param',
+  'one_of',
+  'lookup',
+  'same_as',
+  'template',
+  'item',
+  'step',
+  'is',
+  'contains',
+  'document',
+  'open_question',
+]
 const COMPANIONS = {
   default: 'param',
   where: 'lookup',
@@ -42,6 +66,9 @@ const COMPANIONS = {
   unit: 'clock',
   zone: 'clock',
   skew_s: 'clock',
+  format: 'fresh',
+  length: 'fresh',
+  if_sent: 'param',
 }
 const MODIFIERS = ['transform', 'map', 'stored', 'number', 'kind', 'date_order']
 const SLOT = /\{([\p{L}_][\p{L}\p{N}_-]*(?:\.[\p{L}\p{N}_-]+)*)\}/u
@@ -67,10 +94,10 @@ export function readExpression(node: YamlNode, position: Position): Expression {
         : `Use ${position.forms.map(spelling).join(', ')}.`
     throw node.refusal('misplaced-expression', `"${spelling(form)}" cannot stand in ${position.where}`, hint)
   }
-  if (keys.optional && !position.allowsOptional) {
+  if ((keys.optional || keys.if_sent) && !position.allowsOptional) {
     throw node.refusal(
       'misplaced-expression',
-      `"optional" cannot stand in ${position.where}`,
+      `"${keys.optional ? 'optional' : 'if_sent'}" cannot stand in ${position.where}`,
       'Put it on an entry of "columns".',
     )
   }
@@ -80,7 +107,7 @@ export function readExpression(node: YamlNode, position: Position): Expression {
   }
   const transforms = transformsOf(node, keys)
   const modifier = MODIFIERS.find((key) => node.get(key).isSet)
-  if (modifier && (form === 'any' || form === 'step')) {
+  if (modifier && (form === 'any' || form === 'step' || COLUMN_FORMS.includes(form))) {
     throw invalid(node.get(modifier), `"${spelling(form)}" has no expected value to modify`, 'Remove it.')
   }
   return {
@@ -95,7 +122,7 @@ export function readExpression(node: YamlNode, position: Position): Expression {
 }
 
 function spelling(form: string): string {
-  return ['clock', 'actor', 'any'].includes(form) ? `is: ${form}` : form
+  return ['clock', 'actor', 'any', 'fresh', 'address', 'user_agent'].includes(form) ? `is: ${form}` : form
 }
 
 function invalid(node: YamlNode, problem: string, hint: string): InputError {
@@ -138,6 +165,7 @@ function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: Po
         is: form,
         name: keys.param!,
         ...(node.has('default') && { default: readValue(node.get('default')) }),
+        ...(keys.if_sent && { ifSent: true }),
       }
     case 'one_of':
       return {
@@ -160,10 +188,28 @@ function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: Po
       }
     case 'clock':
       return { is: form, unit: keys.unit ?? 's', zone: readZone(node.get('zone')), skewS: keys.skew_s ?? 2 }
+    case 'fresh':
+      return { is: form, format: keys.format, length: keys.length }
+    case 'contains':
+      return { is: form, parts: value.items.map((part) => readExpression(part, inside(position, form))) }
+    case 'document':
+      return { is: form, keys: readSelector(value, { ...position, allowsOptional: false }) }
+    case 'open_question':
+      return readQuestion(value, position)
     case 'actor':
     case 'any':
+    case 'address':
+    case 'user_agent':
       return { is: form }
   }
+}
+
+/** Deleting a question's entry must not be a way to switch the check on. */
+function readQuestion(node: YamlNode, { scope }: Position): Source {
+  if (scope.questions.includes(node.text ?? '')) return { is: 'any' }
+  const hint =
+    'Write what the value must be in its place, or put the entry back under "open_questions" and accept it.'
+  throw node.refusal('open-question', `the question "${node.text}" has no answer`, hint)
 }
 
 function inside(position: Position, form: Form): Position {
@@ -193,8 +239,10 @@ function readLookup(node: YamlNode, position: Position): Source {
   }
 }
 
-function readSameAs(node: YamlNode, before: boolean, { scope, owner }: Position): Source {
+function readSameAs(node: YamlNode, before: boolean, { scope, owner, allowsOptional }: Position): Source {
   const [name, column] = splitColumn(node, 'NAME')
+  if (allowsOptional && name !== owner?.name && scope.referToLater(node, name, column))
+    return { is: 'same_as', rule: name, column, before, isLater: true }
   const rows = owner && (name === 'self' || name === owner.name) ? owner : scope.earlier(name, node)
   if (before && rows.change === 'added') {
     throw invalid(

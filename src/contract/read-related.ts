@@ -2,7 +2,7 @@ import type { Count, RelatedRule } from './contract.js'
 import type { Expression, Selector } from './expression.js'
 import type { RelatedKeys } from './file-schema.js'
 import { readCount } from './read-count.js'
-import { type Position, readSelector, VALUE_FORMS } from './read-expression.js'
+import { COLUMN_FORMS, type Position, readSelector, VALUE_FORMS } from './read-expression.js'
 import type { NamedRows, Scope } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 
@@ -39,6 +39,7 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Scope): Re
     forms: [
       ...VALUE_FORMS,
       'clock',
+      ...COLUMN_FORMS,
       ...(actorOnly ? [] : ['any' as const]),
       ...(change === 'changed' ? ['step' as const] : []),
     ],

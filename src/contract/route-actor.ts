@@ -36,6 +36,12 @@ const ruleSchema = z.strictObject({
 
 export const actorSchema = z.union([name, ruleSchema, z.array(ruleSchema).min(1)])
 
+export function actorHeaders(actor: ActorSetting): string[] {
+  return typeof actor === 'string'
+    ? []
+    : actor.filter(({ from }) => from === 'header').map(({ name }) => name.toLowerCase())
+}
+
 export function readActor(node: YamlNode): ActorSetting {
   return node.isSet ? (node.text ?? node.oneOrMore.map(readRule)) : 'agent'
 }
@@ -63,7 +69,7 @@ function readRule(node: YamlNode): ActorRule {
   const pairs = node.get('map').entries.map(([value, id]) => [value, id.text ?? ''])
   if (node.has('map') && (pairs.length === 0 || pairs.some(([, id]) => id === '')))
     refuse('"map" must give an id for each value', 'Write map: {VALUE: ID}.')
-  const scope = new Scope(true, [])
+  const scope = new Scope(true, [], [])
   return {
     from,
     name: source,

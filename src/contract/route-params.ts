@@ -1,44 +1,137 @@
-import type { SentRequest } from '../model/request.js'
-import { cell, isList, type Param, type Params, type Value } from '../model/value.js'
-import { expressionsOf, requiredParams } from './inputs.js'
-import type { CheckedRoute } from './route.js'
+import { digestOf } from '../model/digest.js'
+import { acrossName, isScopeHeader, leavesOf, type SentRequest } from '../model/request.js'
+import { isCredential, isCsrfToken } from '../model/secret-names.js'
+import { cell, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
+import { accountedParams, readParams, requiredParams } from './inputs.js'
+import type { CheckedRoute, Place } from './route.js'
+
+/** One value that nothing accounts for is enough to stop a write, and a body may hold a million. */
+const MAX_UNBOUND = 100
 
 export interface Binding {
+  /** The contract's params, and under its own name each further value that the request sent. */
   readonly params: Params
   /** Params that the contract needs and the request lacks. */
   readonly missing: readonly string[]
+  /** Params that the request did not send, whether or not the route has a default for them. */
+  readonly unsent: readonly string[]
   /** Every value that the request sent. */
   readonly sent: readonly Value[]
+  /** The app's headers that are no param. */
+  readonly headers: Params
+  /** Equal for two requests that ask for the same thing. */
+  readonly digest: string
+}
+
+interface Field {
+  readonly from: Place
+  readonly name: string
+  readonly value: Param
 }
 
 export function bindParams(route: CheckedRoute, request: SentRequest): Binding {
-  const places = { path: groupsOf(route, request), body: request.body, query: request.query }
-  const find = (name: string): Param | undefined => {
+  const { contract } = route
+  const { body, query, headers: header = {} } = request
+  const places = { path: groupsOf(route, request), body, query, header }
+  const fieldAt = (from: Place, name: string): Field[] => {
+    const value = cell(places[from], name)
+    return value === undefined ? [] : [{ from, name, value }]
+  }
+  const fieldFor = (name: string): Field | undefined => {
     const source = cell(route.params, name)
-    if (source?.from === 'literal') return source.value
-    const options = source
-      ? [cell(places[source.from], source.name), request.isGarbled ? undefined : source.default]
-      : Object.values(places).map((place) => cell(place, name))
-    return options.find((option) => option !== undefined)
+    if (source) return source.from === 'literal' ? undefined : fieldAt(source.from, source.name)[0]
+    const all = Object.keys(places) as Place[]
+    const within = (from: Place): Field[] =>
+      name.startsWith(`${from}:`) ? fieldAt(from, name.slice(from.length + 1)) : []
+    return [...all.flatMap((from) => fieldAt(from, name)), ...all.flatMap(within)][0]
   }
-  const required = requiredParams(route.contract)
-  const used = expressionsOf(route.contract).flatMap((one) => (one.is === 'param' ? [one.name] : []))
-  const names = new Set([...required, ...used, ...Object.keys(route.params), ...Object.keys(places.path)])
-  const params = Object.fromEntries(
-    [...names].sort().flatMap((name) => {
-      const param = find(name)
-      return param === undefined ? [] : [[name, param] as const]
-    }),
-  )
-  const sent = Object.values(places).flatMap((place) => Object.values(place))
-  return {
-    params,
+
+  const params = new Map<string, Param>()
+  const bound: Field[] = []
+  const unsent: string[] = []
+  const names = new Set([...accountedParams(contract), ...Object.keys(route.params)])
+  for (const name of [...names].sort()) {
+    const [field, source] = [fieldFor(name), cell(route.params, name)]
+    if (field) bound.push(field)
+    else if (source?.from !== 'literal') unsent.push(name)
     // A default stands for a field that was not sent, and not for one that could not be read.
-    missing: (request.isGarbled ? [...new Set([...required, ...used])] : required).filter(
-      (name) => !Object.hasOwn(params, name),
-    ),
-    sent: sent.flatMap((param) => (isList(param) ? param : [param])),
+    const fallback =
+      source?.from === 'literal' ? source.value : request.isGarbled ? undefined : source?.default
+    const value = field ? field.value : fallback
+    if (value !== undefined) params.set(name, value)
   }
+
+  const fields = (['path', 'body', 'query'] as const).flatMap((from) =>
+    Object.entries(from === 'body' ? leavesOf(body) : places[from]).map(([name, value]) => ({
+      from,
+      name,
+      value,
+    })),
+  )
+  const isBound = boundTest(route, bound)
+  const unbound = fields.filter((field) => !isBound(field) && !isTested(route, field) && !isSecret(field))
+  for (const { from, name, value } of unbound.slice(0, MAX_UNBOUND)) {
+    // An id often stands in the path and again in the body.
+    if (params.has(name) && spelled(params.get(name)) === spelled(value)) continue
+    params.set(names.has(name) || params.has(name) ? `${from}:${name}` : name, value)
+  }
+  const headers = Object.entries(header).filter(([name, value]) => !isBound({ from: 'header', name, value }))
+  return {
+    params: Object.fromEntries(params),
+    missing: (request.isGarbled ? readParams(contract) : requiredParams(contract)).filter(
+      (name) => !params.has(name),
+    ),
+    unsent,
+    sent: [
+      ...[places.path, body, query].flatMap(Object.values<Param>),
+      ...bound.filter(({ from }) => from === 'header').map(({ value }) => value),
+    ].flatMap(itemsOf),
+    headers: Object.fromEntries(headers),
+    digest: digestOf([
+      request.path,
+      [...params],
+      // A form that is sent again may come with a new CSRF token.
+      fields
+        .filter(({ name }) => !isCsrfToken(name))
+        .map((field) => JSON.stringify(field))
+        .sort(),
+      headers.filter(([name]) => isScopeHeader(name) || /idempoten/.test(name)),
+      request.files ?? [],
+    ]),
+  }
+}
+
+/** A param such as `lines.*.sku` holds `lines.0.sku` and `lines.1.sku`, and stands for `lines` where that is empty. */
+function boundTest({ params }: CheckedRoute, bound: readonly Field[]): (field: Field) => boolean {
+  const exact = new Set(bound.map(({ from, name }) => `${from} ${name}`))
+  const lists = new Set(
+    bound
+      .filter(({ from, name }) => from === 'body' && name.includes('*'))
+      .map(({ name }) => acrossName(name)),
+  )
+  const sources = Object.values(params).flatMap((source) => (source.from === 'body' ? [source.name] : []))
+  const isEmptyList = ({ name, value }: Field): boolean =>
+    itemsOf(value).length === 0 && sources.some((source) => source.startsWith(`${acrossName(name)}.*`))
+  return (field) =>
+    exact.has(`${field.from} ${field.name}`) ||
+    (field.from === 'body' && (lists.has(acrossName(field.name)) || isEmptyList(field)))
+}
+
+/** A field that `when` holds to one value is as good as pinned. */
+function isTested({ when }: CheckedRoute, { from, name, value }: Field): boolean {
+  const test = from === 'body' ? cell(when, name) : undefined
+  if (!test || !('equals' in test)) return false
+  return itemsOf(value).every((item) => (item === null ? null : textOf(item)) === test.equals)
+}
+
+function isSecret({ name, value }: Field): boolean {
+  return (
+    isCsrfToken(name) || itemsOf(value).some((item) => typeof item === 'string' && isCredential(name, item))
+  )
+}
+
+function spelled(param: Param | undefined): string {
+  return JSON.stringify(itemsOf(param ?? null).map((item) => (item === null ? null : textOf(item))))
 }
 
 function groupsOf({ write }: CheckedRoute, { method, path }: SentRequest): Params {

@@ -2,9 +2,12 @@ import type { SentRequest } from '../model/request.js'
 import { cell, isList, type Param, textOf } from '../model/value.js'
 import type { Contract } from './contract.js'
 
+/** Where in a request a value stands. */
+export type Place = 'path' | 'body' | 'query' | 'header'
+
 export type ParamSource =
   | { readonly from: 'literal'; readonly value: Param }
-  | { readonly from: 'body' | 'query' | 'path'; readonly name: string; readonly default?: Param }
+  | { readonly from: Place; readonly name: string; readonly default?: Param }
 
 export type FieldTest = { readonly equals: string | null } | { readonly present: boolean }
 

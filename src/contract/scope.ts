@@ -19,6 +19,9 @@ export interface NamedRows {
 export class Scope {
   readonly mentions: Mention[] = []
   readonly hasDatabase: boolean
+  /** The names of the file's open questions. */
+  readonly questions: readonly string[]
+  readonly #later: { readonly node: YamlNode; readonly rule: string; readonly column: string }[] = []
   readonly #earlier = new Map<string, NamedRows>()
   readonly #explicit = new Map<string, YamlNode>()
   readonly #taken = new Set(['self'])
@@ -26,7 +29,8 @@ export class Scope {
   #templateParts = 0
 
   /** `names` are the `name` keys of all effects and rules, which default names must avoid. */
-  constructor(hasDatabase: boolean, names: readonly YamlNode[]) {
+  constructor(hasDatabase: boolean, names: readonly YamlNode[], questions: readonly string[]) {
+    this.questions = questions
     this.hasDatabase = hasDatabase
     for (const node of names) {
       if (node.text === undefined) continue
@@ -64,6 +68,19 @@ export class Scope {
       ? `Rules apply in order: define "${name}" above this one.`
       : suggest(name, [...this.#earlier.keys()])
     throw node.refusal('unknown-rule', `no earlier effect or rule is named "${name}"`, hint)
+  }
+
+  /** Notes a reference to a rule further down. False if the file gives no such name. */
+  referToLater(node: YamlNode, rule: string, column: string): boolean {
+    if (this.#earlier.has(rule) || !this.#explicit.has(rule)) return false
+    this.#later.push({ node, rule, column })
+    return true
+  }
+
+  /** Call it once every rule is declared. */
+  resolveLater(): void {
+    for (const { node, rule, column } of this.#later)
+      this.mention(node, this.earlier(rule, node).table, column)
   }
 
   /** The count that a rule's rows answer to, which for `with` is the other rule's. */

@@ -37,6 +37,7 @@ const paramSchema = z.strictObject({
   body: name.optional(),
   query: name.optional(),
   path: name.optional(),
+  header: name.optional(),
   default: given.optional(),
 })
 
@@ -136,9 +137,12 @@ function readTest(node: YamlNode): FieldTest {
 
 function readSource(node: YamlNode, groups: readonly string[]): ParamSource {
   if (node.text !== undefined) return { from: 'body', name: node.text }
-  const [from, other] = (['literal', 'body', 'query', 'path'] as const).filter((key) => node.has(key))
+  const [from, other] = (['literal', 'body', 'query', 'path', 'header'] as const).filter((key) =>
+    node.has(key),
+  )
   if (!from || other || (from === 'literal' && node.has('default'))) {
-    const hint = 'Write {literal: VALUE}, or one of {body: NAME}, {query: NAME} and {path: GROUP}.'
+    const hint =
+      'Write {literal: VALUE}, or one of {body: NAME}, {query: NAME}, {path: GROUP} and {header: NAME}.'
     throw node.refusal('invalid-route', 'a param needs exactly one source', hint)
   }
   if (from === 'literal') return { from, value: toParam(node.get(from).toExactData()) }
@@ -149,7 +153,7 @@ function readSource(node: YamlNode, groups: readonly string[]): ParamSource {
   }
   return {
     from,
-    name: field,
+    name: from === 'header' ? field.toLowerCase() : field,
     ...(node.has('default') && { default: toParam(node.get('default').toExactData()) }),
   }
 }

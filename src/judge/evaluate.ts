@@ -1,10 +1,13 @@
 import { type Expression, type Selector, within } from '../contract/expression.js'
 import { type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
-import { jsonOf } from '../model/json.js'
+import { jsonOf, parseExactJson, toValue } from '../model/json.js'
 import type { KeyedRead } from '../model/observation.js'
+import { hasFormat } from '../model/value-format.js'
 import {
   cell,
+  differingColumns,
   fingerprint,
+  isJson,
   isList,
   type Param,
   type Row,
@@ -12,19 +15,33 @@ import {
   textOf,
   type Value,
 } from '../model/value.js'
-import { latest, movedBy, type RowPair, unmoved } from './ledger.js'
+import { type Entry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { Undecided } from './undecided.js'
-import { isIntended, keyTexts } from './values/compare.js'
+import { type FieldType, isIntended, keyTexts } from './values/compare.js'
+import { containsText, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
 import { transformed } from './values/transform.js'
 
 type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
 
-/** Whether the expression stands for values, and not for a way of moving. */
-export function hasValues({ is }: Expression): boolean {
-  return is !== 'any' && is !== 'clock' && is !== 'step'
+const TESTS = new Set(['any', 'clock', 'step', 'fresh', 'contains', 'document', 'address', 'user_agent'])
+
+/** Whether the expression stands for values that are known by now, and not for a test of a stored one. */
+export function hasValues(expression: Expression): boolean {
+  return !TESTS.has(expression.is) && !(expression.is === 'same_as' && expression.isLater)
+}
+
+/** The items of a JSON array, or of text that spells one. */
+export function documentItems(value: Value | undefined): Value[] | undefined {
+  const text = isJson(value) ? value.json : value
+  if (typeof text !== 'string' || !text.trimStart().startsWith('[')) return undefined
+  try {
+    return (parseExactJson(text) as unknown[]).map(toValue)
+  } catch {
+    return undefined
+  }
 }
 
 /** The values that the expression allows. `own` is the row being tested. */
@@ -189,9 +206,27 @@ export function termsWhere(
 function holds(store: Store, column: string, expression: Expression, row: RowPair, scope: Scope): boolean {
   const type = store.typeOf(column)
   const stored = cell(latest(row), column)
-  if (expression.optional && row.before && row.after && sameValue(cell(row.before, column), stored))
-    return true
+  const isStill =
+    row.before !== undefined && row.after !== undefined && sameValue(cell(row.before, column), stored)
+  if (expression.optional && isStill) return true
+  if (expression.is === 'param' && expression.ifSent && cell(scope.params, expression.name) === undefined)
+    return isStill || (!row.before && stored === null)
+  if (expression.is === 'same_as' && expression.isLater) return true
+  if (expression.is === 'param') requireRoomForList(expression, stored, type, scope)
   switch (expression.is) {
+    case 'address':
+      return isAddress(stored)
+    case 'user_agent':
+      // A client may give only its name, or none.
+      return isUserAgent(stored) || /^[\w-]*$/.test(textOf(stored ?? ''))
+    case 'fresh':
+      return !isStill && isFresh(store, column, expression, row, scope)
+    case 'contains':
+      return expression.parts.every((part) =>
+        valuesOf(part, scope, row).some((value) => containsText(textOf(stored ?? ''), textOf(value ?? ''))),
+      )
+    case 'document':
+      return documentHolds(store, column, expression, row, scope)
     case 'any':
       return true
     case 'clock':
@@ -206,4 +241,54 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       )
     }
   }
+}
+
+/** A field that is sent twice may be stored in a way that the check, which reads one value, has never seen. */
+function requireRoomForList(
+  { name }: Of<'param'>,
+  stored: Value | undefined,
+  type: FieldType,
+  scope: Scope,
+): void {
+  if (!isList(cell(scope.params, name)) || type === 'json' || (stored ?? '') === '' || documentItems(stored))
+    return
+  throw new Undecided('value-unaccounted', `${name} was sent as a list, and the check reads it as one value`)
+}
+
+function isFresh(
+  store: Store,
+  column: string,
+  { format, length }: Of<'fresh'>,
+  row: RowPair,
+  scope: Scope,
+): boolean {
+  const stored = cell(latest(row), column) ?? null
+  if (stored === null || stored === '' || !hasFormat(stored, { alphabet: format, length })) return false
+  // It may be a key that the app is to keep, or a password that it failed to hash.
+  if (scope.sent?.some((value) => sameValue(value, stored)))
+    throw new Undecided(
+      'cannot-evaluate',
+      `${column} should be a new key or hash, and holds a value as the request sent it`,
+    )
+  const { key = [] } = store.table ?? {}
+  if (key.length === 1 && key[0] === column) return true
+  const identity = store.identityOf(latest(row))
+  const isTwin = (other: Entry): boolean =>
+    other.identity !== identity && sameValue(cell(other.change.after, column), stored)
+  if (store.moved(scope.span).some(isTwin)) return false
+  return select(store, 'before', { [column]: { is: 'literal', value: stored } }, scope).length === 0
+}
+
+function documentHolds(
+  store: Store,
+  column: string,
+  { keys }: Of<'document'>,
+  row: RowPair,
+  scope: Scope,
+): boolean {
+  const before = row.before ? keysOfDocument(cell(row.before, column)) : {}
+  const after = keysOfDocument(cell(row.after, column))
+  if (!before || !after || differingColumns(before, after).some((key) => !Object.hasOwn(keys, key)))
+    return false
+  return fits({ ...store, typeOf: () => 'other' }, keys, { before, after }, scope)
 }

@@ -1,3 +1,4 @@
+import type { Effect } from '../contract/contract.js'
 import type { Judgment, Outcome, Verdict } from '../model/judgment.js'
 import type { KeyedRead, Observation } from '../model/observation.js'
 import { because, listed, type Reason } from '../model/reason.js'
@@ -7,7 +8,9 @@ import { applyExcuses } from './frame/excuses.js'
 import { type Account, judgeFrame } from './frame/judge-frame.js'
 import { applyRules, type RelatedResult } from './related/apply-rules.js'
 import { claimFollowUps } from './related/follow-ups.js'
+import { claimOwnRows } from './related/own-rows.js'
 import { applySideRecords } from './related/side-records.js'
+import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { Tables } from './tables.js'
 import { Trial } from './trial.js'
 import { uncheckedBy } from './unchecked.js'
@@ -31,10 +34,12 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
   const withRules = [...effects].map(([trial, results]) => ({
     trial,
     effects: results,
-    related: claimRelated(trial),
+    related: claimOwnRows(trial, results, claimRelated(trial)),
   }))
   for (const { trial } of withRules) if (trial.effectsHeld) claimFollowUps(trial)
   const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.trial) }))
+  for (const trial of trials) trial.unknowns.push(...unknownValues(trial))
+  const unlanded = trials.map((trial) => (trial.effectsHeld ? unlandedValues(trial) : []))
   if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
   for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {
     for (const rival of rivals)
@@ -43,7 +48,11 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
       )
   }
   accounts.sort((a, b) => a.trial.index - b.trial.index)
-  return { judgments: accounts.map((account) => conclude(account.trial, account)) }
+  return {
+    judgments: accounts.map((account) =>
+      conclude(account.trial, account, unlanded[account.trial.index] ?? []),
+    ),
+  }
 }
 
 function allHeld(effects: readonly EffectResult[]): boolean {
@@ -71,8 +80,34 @@ function claimRelated(trial: Trial): RelatedResult {
   return related
 }
 
-function conclude(trial: Trial, account: Account): Judgment {
-  const { frame, reasons } = judgeFrame(trial, account)
+/** Every effect holds, but on rows that were there before: the write may never have arrived. */
+function isVacuous(trial: Trial, { effects }: Account): boolean {
+  const movedOwedRow = trial.tables.entries.some(({ claims }) =>
+    claims.some(({ write, by }) => write === trial.index && by === 'rule'),
+  )
+  return trial.effectsHeld && !movedOwedRow && effects.every(({ shares }) => shares.length === 0)
+}
+
+function assertsAbsence(effect: Effect): boolean {
+  if (effect.kind === 'exact_new_set') return effect.newRecords.length === 0
+  return 'count' in effect && effect.count.kind === 'range' && effect.count.max === 0
+}
+
+function unproved(result: EffectResult): EffectResult {
+  if (assertsAbsence(result.effect)) return result
+  const reason =
+    'it held before the write too, and nothing that the contract asks for moved, so nothing shows that the write arrived'
+  return {
+    ...result,
+    code: 'nothing-happened',
+    judgment: { ...result.judgment, verdict: 'INDETERMINATE', reason },
+  }
+}
+
+function conclude(trial: Trial, found: Account, unlanded: readonly Reason[]): Judgment {
+  const { frame, reasons } = judgeFrame(trial, found)
+  const vacuous = isVacuous(trial, found)
+  const account = vacuous ? { ...found, effects: found.effects.map(unproved) } : found
   const effects = account.effects.map(({ judgment }) => judgment)
   const withVerdict = (verdict: Verdict): Reason[] =>
     account.effects.flatMap(({ judgment, code }) =>
@@ -80,13 +115,16 @@ function conclude(trial: Trial, account: Account): Judgment {
         ? { ...because(code, `${judgment.name}: ${judgment.reason}`, judgment.name), ofEffect: true }
         : [],
     )
-  const doubts = [...(trial.write.doubts ?? []), ...withVerdict('INDETERMINATE')]
+  const doubts = [...trial.unknowns, ...withVerdict('INDETERMINATE')]
   if (effects.length === 0) doubts.push(because('cannot-evaluate', 'the contract has no effects'))
   const refutations = withVerdict('REFUTED')
 
   let verdict: Verdict = 'INDETERMINATE'
   if (frame.status === 'refuted' || (doubts.length === 0 && refutations.length > 0)) verdict = 'REFUTED'
-  else if (trial.effectsHeld && doubts.length === 0 && frame.status === 'held') verdict = 'CONFIRMED'
+  else if (trial.effectsHeld && doubts.length === 0 && frame.status === 'held') {
+    if (unlanded.length === 0) verdict = 'CONFIRMED'
+    doubts.push(...unlanded)
+  }
 
   const nothingLanded = account.effects.every(({ judgment, shares }) =>
     judgment.verdict === 'CONFIRMED' ? shares.length === 0 : judgment.observed === 'absent',
@@ -107,6 +145,6 @@ function conclude(trial: Trial, account: Account): Judgment {
     effects,
     frame,
     unchecked: [...uncheckedBy(trial.contract), ...new Set(assumed)],
-    vacuous: trial.effectsHeld && nothingLanded,
+    vacuous,
   }
 }

@@ -17,6 +17,8 @@ export type Item =
 /** All that an expression may refer to. */
 export interface Scope {
   readonly params: Params
+  /** All that the request sent, credentials too. */
+  readonly sent?: readonly Value[]
   readonly actor: string | undefined
   readonly span: Span
   readonly window: Interval

@@ -20,6 +20,8 @@ export class Trial {
   readonly named = new Map<string, NamedRows>()
   /** Causes of doubt found on the way. Any of them keeps the frame from holding. */
   readonly doubts: Reason[] = []
+  /** Causes of doubt that put the whole check in question, so that nothing refutes the write either. */
+  readonly unknowns: Reason[]
   /** On each counter that several writes stepped together, how many steps came before this one's. */
   readonly turns = new Map<Entry, number>()
   /** Set once its effects are judged. */
@@ -37,6 +39,7 @@ export class Trial {
   private constructor(write: Write, all: readonly Trial[], observation: Observation, tables: Tables) {
     this.write = write
     this.contract = write.contract
+    this.unknowns = [...(write.doubts ?? [])]
     this.index = all.length
     this.span = write.periods ?? { first: 0, last: observation.periods.length - 1 }
     this.tables = tables
@@ -48,6 +51,7 @@ export class Trial {
       throw new RangeError('a write lies outside the observed periods')
     this.scope = {
       params: write.params,
+      sent: write.sent,
       actor: write.actor,
       span: this.span,
       window: { openedAt: first.openedAt, closedAt: last.closedAt },

@@ -1,5 +1,5 @@
 import type { Contract, Count, Effect } from '../contract/contract.js'
-import type { Selector } from '../contract/expression.js'
+import { type Selector, within } from '../contract/expression.js'
 import { cell } from '../model/value.js'
 import { address } from './effects/shared-reads.js'
 import { selectorsOf } from './effects/surface-guards.js'
@@ -26,6 +26,8 @@ export function uncheckedBy(contract: Contract): string[] {
     Object.entries(listed ?? {}).flatMap(([table, columns]) => columns.map((column) => `${table}.${column}`))
   return [
     ...new Set([
+      ...contract.accounts.accepted.map(({ name, question }) => `accepted (${name}): ${question}`),
+      ...contract.accounts.notStored.map((name) => `the sent value ${name} is taken to be not stored`),
       ...effects,
       ...rules,
       ...excuses,
@@ -74,6 +76,10 @@ function loosenessOf(name: string, selectors: readonly Selector[], count: Count 
     .filter(([, { is }]) => is === 'any')
     .map(([column]) => `${name}.${column} may take any value`)
   for (const [column, expression] of terms) {
+    if (within(expression).some(({ is }) => is === 'contains'))
+      found.push(`${name}.${column} may hold more than what it must contain`)
+    if (expression.is === 'address' || expression.is === 'user_agent')
+      found.push(`${name}.${column} may be any ${expression.is === 'address' ? 'IP address' : 'user agent'}`)
     if (expression.is === 'step' && expression.times?.is === 'one_of')
       found.push(`${name}.${column} may step by any of a few sizes`)
   }

@@ -18,6 +18,10 @@ export interface Write {
   readonly doubts?: readonly Reason[]
   /** Values that the request sent besides `params`. Learning must not take them for the app's own. */
   readonly sent?: readonly Value[]
+  /** Of a request: the params that it left out, whether or not `params` holds a default for them. */
+  readonly unsent?: readonly string[]
+  /** Of a request: the app's headers that are no param. */
+  readonly headers?: Params
 }
 
 export function covers(span: Span, period: number): boolean {

@@ -10,6 +10,8 @@ export class InputError extends Error {
   override readonly name = 'InputError'
   /** A stable kebab-case name for programs. */
   readonly code: string
+  /** The message, without its place. */
+  readonly problem: string
   /** The way forward. */
   readonly hint: string
   readonly place: Place | undefined
@@ -17,6 +19,7 @@ export class InputError extends Error {
   constructor(code: string, problem: string, hint: string, place?: Place) {
     super(place ? `${place.file}${place.line ? `:${place.line}` : ''}: ${problem}` : problem)
     this.code = code
+    this.problem = problem
     this.hint = hint
     this.place = place
   }

@@ -1,4 +1,9 @@
-import type { Format } from './value-format.js'
+/** What a key, a token or a hash looks like. */
+export interface Format {
+  readonly alphabet: 'uuid' | 'hex' | 'token' | 'bytes'
+  /** In characters, or in bytes. */
+  readonly length: number
+}
 
 /** What stands for a credential in a recording: `<secret>` and `<session:COOKIE>` in traffic, `<secret:…>` in cells. */
 const MASK = /<secret(?::[\w:]+)?>|<session:[^>]*>|%3C(?:secret|session)(?:%3A[\w.-]+)*%3E/
@@ -9,6 +14,11 @@ const MIN_LENGTH = 20
 /** Equal credentials get equal digests, so that a recording still shows whether a cell changed. */
 export function cellMask(digest: string, format: Format | undefined): string {
   return `<secret:${digest}${format && format.length >= MIN_LENGTH ? `:${format.alphabet}:${format.length}` : ''}>`
+}
+
+/** Whether the text is one mask and nothing else. */
+export function isMask(text: string): boolean {
+  return MASK.exec(text)?.[0] === text
 }
 
 export function holdsMask(text: string): boolean {

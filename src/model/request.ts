@@ -9,9 +9,35 @@ export interface SentRequest {
   readonly query: Params
   /**
    * Form and multipart fields by their own names, a repeated one as a list. JSON by dotted path to each
-   * leaf: an array of scalars is one list, and `lines.*.sku` lists that key of every item.
+   * leaf: an array of scalars is one list, and `lines.*.sku` lists that key of every item. Any other body is the one
+   * field `raw_body`.
    */
   readonly body: Params
+  /** The app's own headers, by lower-case name. */
+  readonly headers?: Params
+  /** A digest of each uploaded file's content. */
+  readonly files?: readonly string[]
   /** Part of its form or JSON could not be read, so that a field which is not listed may still have been sent. */
   readonly isGarbled?: true
+}
+
+/** Headers that say for whom, or as what, a request is meant. */
+const SCOPE_HEADER =
+  /tenant|organi[sz]ation|(^|-)(org|account|workspace|company|shop|store|channel|site|project|team|realm|schema|profile|sudo)(-?(id|slug|code|name))?$|on-behalf|impersonat|act-as|switch-user|method-override|soapaction|amz-target/
+
+export function isScopeHeader(name: string): boolean {
+  return SCOPE_HEADER.test(name)
+}
+
+/** The name that a JSON field shares with its like in other items: `lines.0.sku` and `lines.*.sku` give the latter. */
+export function acrossName(name: string): string {
+  return name.replace(/(^|\.)\d+(?=\.|$)/g, '$1*').replace(/(\.\*)+$/, '')
+}
+
+/** Each value of a body once: without the lists that only gather a key of several items. */
+export function leavesOf(body: Params): Params {
+  const names = Object.keys(body)
+  const positional = new Set(names.filter((name) => !name.includes('*')).map(acrossName))
+  const isGathered = (name: string): boolean => name.includes('*') && positional.has(acrossName(name))
+  return Object.fromEntries(Object.entries(body).filter(([name]) => !isGathered(name)))
 }

@@ -59,3 +59,8 @@ export function looksRandom(value: string): boolean {
   if (/^\d{4}-\d\d-\d\dT/.test(value)) return false
   return /[a-z]/i.test(value) && (/\d/.test(value) || value.length >= 24)
 }
+
+/** Whether a field of this name guards a form against forgery, and so is new with each page. */
+export function isCsrfToken(name: string): boolean {
+  return /[cx]srf|authenticity_?token|verification_?token|^_token$|(?<!an)nonce/i.test(name)
+}

@@ -37,6 +37,11 @@ export function isList(param: Param | undefined): param is readonly Value[] {
   return Array.isArray(param)
 }
 
+/** A lone value is a list of one. */
+export function itemsOf(param: Param): readonly Value[] {
+  return isList(param) ? param : [param]
+}
+
 /** The entry of that name, never one inherited from `Object.prototype`. */
 export function cell<T>(record: Readonly<Record<string, T>> | undefined, name: string): T | undefined {
   return record !== undefined && Object.hasOwn(record, name) ? record[name] : undefined

@@ -1,6 +1,6 @@
 import { signsIn } from '../model/secret-names.js'
 
-type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
+export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
 
 /** What browsers, HTTP clients, proxies and tracers add on their own, whatever the write is about. */
 const PLUMBING = new RegExp(
@@ -9,7 +9,7 @@ const PLUMBING = new RegExp(
     '^(accept(-.*)?|content-(type|length|encoding|md5|digest|disposition)|transfer-encoding|te|trailer)$',
     '^(host|connection|keep-alive|upgrade(-insecure-requests)?|http2-settings|expect|date|via|forwarded)$',
     '^(origin|referer|cookie|cache-control|pragma|priority|dnt|baggage|b3|x-real-ip|x-requested-with)$',
-    'trace|user-agent|(request|correlation)-?id$',
+    'trace|user-agent|version$|(request|correlation)-?id$',
   ].join('|'),
 )
 

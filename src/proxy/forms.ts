@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { BODY_LIMITS, requireWithin } from './body-limits.js'
 import { type ContentType, decodeText, parameterOf, parseContentType } from './content-type.js'
 
@@ -15,6 +16,8 @@ export interface Form {
   /** In the order sent. A file stands as its file name. */
   readonly fields: readonly Field[]
   readonly files: readonly FormFile[]
+  /** Of the files' contents. */
+  readonly digests?: readonly string[]
   /** A field was not in the charset, and is left out. */
   readonly isPartial?: true
 }
@@ -58,6 +61,7 @@ function multipart(body: Buffer, boundary: string, formCharset: string | undefin
   if (!parts.pop()?.startsWith('--')) return undefined
   const fields: Field[] = []
   const files: FormFile[] = []
+  const digests: string[] = []
   for (const part of parts) {
     const headEnd = part.indexOf('\r\n\r\n')
     if (headEnd < 0 || headEnd > MAX_HEAD_BYTES) return undefined
@@ -69,7 +73,18 @@ function multipart(body: Buffer, boundary: string, formCharset: string | undefin
     const { charset = formCharset } = parseContentType(/\r\ncontent-type:([^\r\n]*)/i.exec(head)?.[1])
     const value = filename ?? decodeText(Buffer.from(part.slice(headEnd + 4), 'latin1'), charset)
     if (value !== undefined) fields.push([name, value])
-    if (filename) files.push({ name, filename })
+    if (!filename) continue
+    files.push({ name, filename })
+    digests.push(
+      createHash('sha256')
+        .update(part.slice(headEnd + 4), 'latin1')
+        .digest('hex'),
+    )
   }
-  return { fields, files, ...(fields.length < parts.length && { isPartial: true }) }
+  return {
+    fields,
+    files,
+    ...(digests.length > 0 && { digests }),
+    ...(fields.length < parts.length && { isPartial: true }),
+  }
 }

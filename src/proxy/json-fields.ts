@@ -6,11 +6,11 @@ import { BODY_LIMITS, requireWithin } from './body-limits.js'
  * The leaves of parsed JSON by dotted path. An array of scalars is one list. Any other array is listed by
  * position (`lines.0.sku`) and across its items (`lines.*.sku`). Throws `BodyLimitError`.
  */
-export function jsonFields(data: unknown): Params {
-  if (!isBranch(data)) return {}
+export function jsonFields(data: unknown): { fields: Params; isAmbiguous: boolean } {
+  if (!isBranch(data)) return { fields: {}, isAmbiguous: false }
   const fields = new Fields()
   fields.addLeaves(data, '')
-  return fields.params
+  return { fields: fields.params, isAmbiguous: fields.isAmbiguous }
 }
 
 function isBranch(data: unknown): data is unknown[] | Record<string, unknown> {
@@ -24,6 +24,8 @@ function join(path: string, key: string): string {
 /** A small body can have very many: n items with a key each of their own make n lists of n. */
 class Fields {
   readonly #found = new Map<string, Param | undefined>()
+  /** A path has two values. */
+  isAmbiguous = false
   #values = 0
   #characters = 0
 
@@ -66,6 +68,7 @@ class Fields {
     requireWithin(this.#characters, BODY_LIMITS.nameCharacters, 'characters in all names')
     requireWithin(this.#found.size + 1, BODY_LIMITS.jsonFields, 'fields')
     // `{"a.b": 1, "a": {"b": 2}}` has two values for one path, so that it gets neither.
+    this.isAmbiguous ||= this.#found.has(path)
     this.#found.set(path, this.#found.has(path) ? undefined : param)
   }
 

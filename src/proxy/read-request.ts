@@ -1,30 +1,43 @@
+import { createHash } from 'node:crypto'
 import { InputError } from '../model/errors.js'
 import { JSON_LIMITS, parseExactJson } from '../model/json.js'
 import { eachToken } from '../model/json-tokens.js'
 import type { SentRequest } from '../model/request.js'
-import type { Params } from '../model/value.js'
+import type { Params, Value } from '../model/value.js'
+import { appHeaders, type Headers } from './app-headers.js'
 import { BODY_LIMITS, BodyLimitError, requireWithin } from './body-limits.js'
 import { type ContentType, decodeText, parseContentType } from './content-type.js'
 import { type Field, readForm, urlencoded } from './forms.js'
 import { jsonFields } from './json-fields.js'
+
+const LONGEST_RAW_BODY = 1024 * 1024
 
 export interface RawRequest {
   readonly method: string
   /** A path with its query, or a full URL. */
   readonly url: string
   readonly contentType?: string | undefined
+  readonly headers?: Headers | undefined
   /** Whole, and no longer compressed. */
   readonly body: Buffer
 }
 
 /** What a request sent. A body that cannot be read gives no fields. Throws `BodyLimitError`. */
-export async function readRequest({ method, url, contentType, body }: RawRequest): Promise<SentRequest> {
+export async function readRequest({
+  method,
+  url,
+  contentType,
+  headers = {},
+  body,
+}: RawRequest): Promise<SentRequest> {
   const [, path, query = ''] = /^(?:https?:\/\/[^/?#]*)?([^?#]*)(?:\?([^#]*))?/i.exec(url) ?? []
   const { fields, isPartial } = urlencoded(Buffer.from(query))
+  const own = appHeaders(headers)
   return {
     method: method.toUpperCase(),
     path: path || '/',
     query: formFields(fields),
+    ...(Object.keys(own).length > 0 && { headers: own }),
     ...readBody(body, parseContentType(contentType)),
     ...(isPartial && { isGarbled: true }),
   }
@@ -46,21 +59,33 @@ export function jsonText(body: Buffer, { charset }: ContentType): string | undef
   return text !== undefined && /^[{[]/.test(text) ? text : undefined
 }
 
-function readBody(body: Buffer, type: ContentType): Pick<SentRequest, 'body' | 'isGarbled'> {
+function readBody(body: Buffer, type: ContentType): Pick<SentRequest, 'body' | 'files' | 'isGarbled'> {
   // `curl -d` labels JSON as a form, and `fetch` labels it as plain text.
   const json = jsonText(body, type)
   if (json === undefined) {
     const form = readForm(body, type)
     const isGarbled = form ? form.isPartial : body.length > 0 && /json|form-data/.test(type.media)
-    return { body: formFields(form?.fields ?? []), ...(isGarbled && { isGarbled }) }
+    if (!form && !isGarbled && body.length > 0) return { body: { raw_body: rawValue(body, type) } }
+    return {
+      body: formFields(form?.fields ?? []),
+      ...(form?.digests && { files: form.digests }),
+      ...(isGarbled && { isGarbled }),
+    }
   }
   requireFewMembers(json)
   try {
-    return { body: jsonFields(parseExactJson(json)) }
+    const { fields, isAmbiguous } = jsonFields(parseExactJson(json))
+    return { body: fields, ...(isAmbiguous && { isGarbled: true }) }
   } catch (error) {
     if (error instanceof SyntaxError) return { body: {}, isGarbled: true }
     throw error instanceof InputError ? new BodyLimitError(JSON_LIMITS.depth, 'levels') : error
   }
+}
+
+/** A body that is neither a form nor JSON is a sent value too. One that no column is likely to hold stands as its digest. */
+function rawValue(body: Buffer, { charset }: ContentType): Value {
+  if (body.length > LONGEST_RAW_BODY) return `sha256:${createHash('sha256').update(body).digest('hex')}`
+  return decodeText(body, charset) ?? { hex: body.toString('hex') }
 }
 
 /** Counting them costs a small part of what building them does. */

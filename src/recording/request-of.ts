@@ -12,7 +12,7 @@ export async function requestOf(exchange: RecordedExchange): Promise<SentRequest
   const { media, boundary } = parseContentType(type)
   const contentType = boundary === undefined ? media : `${media}; boundary="${boundary}"`
   const read = (text: string): Promise<SentRequest> =>
-    readRequest({ method, url, contentType, body: Buffer.from(text) })
+    readRequest({ method, url, contentType, headers: exchange.request_headers, body: Buffer.from(text) })
   const request = await read(truncated ? '' : body).catch((error: unknown) => {
     if (error instanceof BodyLimitError) return read('')
     throw error

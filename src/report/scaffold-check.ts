@@ -1,4 +1,4 @@
-import { block, fill, flow, listItem, withoutVariables } from './scaffold-yaml.js'
+import { block, fill, flow, listItem, quoted, withoutVariables } from './scaffold-yaml.js'
 import { printable } from './terminal.js'
 
 type Keys = Readonly<Record<string, unknown>>
@@ -19,19 +19,27 @@ export interface ProposedCheck {
   readonly optIn: Keys
   /** How a run is started, in words that hold no value. */
   readonly usage: string
-  readonly misses: readonly string[]
+  readonly pinned: Keys
+  readonly notStored: readonly string[]
+  readonly questions: readonly { readonly name: string; readonly text: string }[]
   readonly unchecked: readonly string[]
   readonly notes: readonly string[]
   readonly advice: readonly string[]
 }
 
 export function checkText(check: ProposedCheck, schemaComment?: string): string {
-  const { misses, effects } = check
+  const { questions, effects } = check
   const lines = [
-    ...(misses.length > 0
-      ? ['# DRAFT: this check is not proved.', ...misses.map((miss) => `# MISS: ${printable(miss)}`)]
-      : ['# A proposed check: the recorded save passes it, and the proof found no miss.']),
-    '# Review it, then approve it by deleting the line in each effect that asks for your confirmation.',
+    ...(questions.length > 0
+      ? [
+          '# DRAFT: this check is not proved, and does not load until each of its open_questions is settled.',
+          '# Mend the check and delete the entry, or add its name to "accepted". Then prove the file again:',
+          '#   readback scaffold-verifier REC… --check THIS_FILE',
+        ]
+      : [
+          '# A proposed check: the recorded save passes it, and the proof found no miss.',
+          '# Review it, then approve it by deleting the line in each effect that asks for your confirmation.',
+        ]),
     ...comment(check.usage, ''),
     ...listed('Not checked:', check.unchecked),
     ...listed('Notes:', check.notes),
@@ -39,12 +47,23 @@ export function checkText(check: ProposedCheck, schemaComment?: string): string 
     '',
     ...(schemaComment ? [schemaComment] : []),
     'schema_version: openadapt.verify/v1',
+    ...(questions.length > 0
+      ? [
+          'open_questions:',
+          ...questions.map(
+            ({ name, text }) => `  ${flow(withoutVariables(name))}: ${quoted(withoutVariables(text))}`,
+          ),
+          'accepted: []',
+          '',
+        ]
+      : []),
     'verifier:',
     ...verifierLines(check.verifier),
     '',
     effects.length > 0 ? 'effects:' : 'effects: []',
     ...effects.flatMap((effect) => ruleLines({ ...effect, keys: awaitingApproval(effect.keys) }, '  ')),
     ...frameLines(check),
+    ...accountLines(check),
   ]
   return `${lines.join('\n')}\n`
 }
@@ -69,6 +88,27 @@ function awaitingApproval({ kind, ...keys }: Keys): Keys {
 
 function ruleLines({ keys, comment: text }: CommentedRule, indent: string): string[] {
   return [...comment(text, indent), ...listItem(withoutVariables(keys), indent)]
+}
+
+function accountLines({ pinned, notStored }: ProposedCheck): string[] {
+  const pins = block(withoutVariables(pinned), '  ', 'selector')
+  return [
+    ...(pins.length > 0
+      ? [
+          '',
+          '# The check is proved only for writes that send these. Any other is INDETERMINATE.',
+          'pinned:',
+          ...pins,
+        ]
+      : []),
+    ...(notStored.length > 0
+      ? [
+          '',
+          '# Every moved cell is explained without these. Each result lists them.',
+          ...block({ not_stored: notStored }, ''),
+        ]
+      : []),
+  ]
 }
 
 function frameLines({ frame, optIn, related }: ProposedCheck): string[] {

@@ -46,7 +46,9 @@ export function scaffoldText(proof: Proof, files: readonly string[], paint: Colo
     ...section('To make it tighter or surer', shortened(proof.advice), paint),
     ...section('Written', files.map(printable), paint),
     '',
-    'Review the check, then approve it by removing its needs_operator_confirmation lines.',
+    misses.length > 0
+      ? 'This draft does not load. Mend or accept each of its open_questions, then prove it again with --check FILE.'
+      : 'Review the check, then approve it by removing its needs_operator_confirmation lines.',
   ]
   return `${lines.join('\n')}\n`
 }

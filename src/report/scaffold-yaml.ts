@@ -4,9 +4,19 @@ const MAX_BLOCK_ENTRIES = 10
 const PLAIN = /^[A-Za-z_][\w.-]*$/
 const NOT_TEXT = /^(true|false|null)$/i
 /** Keys whose values map columns, params or slots to expressions. */
-const SELECTORS = new Set(['match', 'link', 'columns', 'where', 'requires', 'with', 'map', 'search_params'])
+const SELECTORS = new Set([
+  'match',
+  'link',
+  'columns',
+  'where',
+  'requires',
+  'with',
+  'map',
+  'search_params',
+  'document',
+])
 /** Keys under which text is a literal. */
-const LITERALS = new Set(['literal', 'one_of', 'template', 'default', 'ellipsis', 'value'])
+const LITERALS = new Set(['literal', 'one_of', 'template', 'contains', 'default', 'ellipsis', 'value'])
 
 type Context = 'keys' | 'selector' | 'literal'
 type Mapping = Readonly<Record<string, unknown>>

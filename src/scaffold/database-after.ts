@@ -10,7 +10,7 @@ import { openDatabase } from '../sources/open-database.js'
 import type { Database, Watch } from '../sources/source.js'
 import type { Demonstration } from './find-save.js'
 import { isProse } from './reads/bind-fields.js'
-import { itemsOf } from './sent-values.js'
+import { itemsOf } from '../model/value.js'
 import { paramsAt, type WriteKind } from './write-kind.js'
 
 interface Match {

@@ -21,6 +21,12 @@ export interface DraftRule {
   readonly comment: string
 }
 
+/** A miss, as an entry of the check that a person must mend or accept by its name. */
+export interface OpenQuestion {
+  readonly name: string
+  readonly text: string
+}
+
 /** What inference makes of the saves of one kind. Only `keys` may hold record values. */
 export interface DatabaseDraft {
   /** Empty if no moved row can be the record; `misses` then says why. */
@@ -30,7 +36,13 @@ export interface DatabaseDraft {
   readonly frame: Readonly<Record<string, unknown>>
   /** Each param that the check uses, from its name in `Save.params` to its name in the check. */
   readonly params: Readonly<Record<string, string>>
-  /** What the check does not look at, such as a sent value that could not be followed. */
+  /** Params, by their names in `Save.params`, and what each must equal for the check to apply. */
+  readonly pinned?: Readonly<Record<string, unknown>>
+  /** Unread params that the store is known not to keep. */
+  readonly notStored?: readonly string[]
+  /** Unread params that may well be stored, each with the sign of that. */
+  readonly storedSigns?: Readonly<Record<string, string>>
+  /** What the check does not look at. */
   readonly unchecked: readonly string[]
   /** What keeps the check a draft. */
   readonly misses: readonly string[]
@@ -43,4 +55,13 @@ export interface DatabaseDraft {
 /** A gap as a miss. */
 export function gapText({ table, reason }: Gap): string {
   return `${table === '*' ? 'the database' : `the table ${table}`} could not be read: ${reason}`
+}
+
+/** Names misses `miss_1`, `miss_2` and so on, past those that are taken. */
+export function asQuestions(misses: readonly string[], taken: readonly string[]): OpenQuestion[] {
+  let number = 0
+  return misses.map((text) => {
+    while (taken.includes(`miss_${++number}`));
+    return { name: `miss_${number}`, text }
+  })
 }

@@ -6,7 +6,8 @@ import { isSignInOrOut } from '../recording/browser/sign-in.js'
 import type { RecordedExchange, Recording } from '../recording/recording.js'
 import { requestOf, valuesSent } from '../recording/request-of.js'
 import { namesRecord } from './path-shape.js'
-import { allFields, isSecret, itemsOf, looksLikeId, spelling } from './sent-values.js'
+import { allFields, isSecret, looksLikeId, spelling } from './sent-values.js'
+import { itemsOf } from '../model/value.js'
 
 export interface WriteRequest {
   readonly exchange: RecordedExchange

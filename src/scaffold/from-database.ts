@@ -1,3 +1,6 @@
+import type { Contract, Effect, RelatedRule } from '../contract/contract.js'
+import { isJsonObject } from '../model/json.js'
+import type { KeyedRead } from '../model/observation.js'
 import { cell } from '../model/value.js'
 import { answerRead } from '../recording/answer-read.js'
 import type { RecordedDatabase } from '../recording/recording.js'
@@ -7,7 +10,7 @@ import { type DraftRule, gapText, type Save } from './draft.js'
 import { type Demonstration, noWrite, targetOf } from './find-save.js'
 import { inferDatabase } from './infer/infer-database.js'
 import type { Proposal } from './proposal.js'
-import { itemsOf } from './sent-values.js'
+import { itemsOf } from '../model/value.js'
 import { paramsAt, type WriteKind } from './write-kind.js'
 
 export interface DatabaseEvidence {
@@ -59,15 +62,43 @@ export function proposeFromDatabase(
       (target) =>
         `the recording also sends ${target}: whatever that moved counts as the save's, and shadow has no route for it`,
     ),
-    evidence: () =>
+    evidence: (contract) =>
       databases.map((database) => ({
         observation: { periods: [database.period], reads: {}, surfaces: [{}] },
         image: {
-          answer: (read, changes) => answerRead(database, read, changes),
+          answer: (read, changes) =>
+            answerRead(
+              asksIfFresh(contract, read) ? takenAsWhole(database, read.table) : database,
+              read,
+              changes,
+            ),
           rowsOf: (table) => cell(database.before, table)?.rows ?? [],
         },
       })),
   }
+}
+
+/** Whether the read looks for an older row with a new token's value. A sample of the table answers that well enough for a proof. */
+function asksIfFresh({ effects, related }: Contract, { table, where }: KeyedRead): boolean {
+  const [column = '', other] = Object.keys(where)
+  const isOn = (rule: Effect | RelatedRule): boolean =>
+    'place' in rule ? 'table' in rule.place && rule.place.table === table : rule.table === table
+  return (
+    other === undefined &&
+    [...effects, ...related].some(
+      (rule) =>
+        isOn(rule) &&
+        'columns' in rule &&
+        (column === '' ? Object.values(rule.columns) : [cell(rule.columns, column)]).some(
+          (term) => term?.is === 'fresh',
+        ),
+    )
+  )
+}
+
+function takenAsWhole(database: RecordedDatabase, table: string): RecordedDatabase {
+  const rows = cell(database.before, table)?.rows ?? []
+  return { ...database, before: { [table]: { rows, whole: true } } }
 }
 
 function originOf(url: string): string {
@@ -86,7 +117,7 @@ function readOf(
     .flatMap(({ keys }) =>
       [keys.match, keys.link, keys.columns].flatMap((selector) => Object.entries(selector ?? {})),
     )
-    .filter(([, term]) => (term as { is?: unknown } | null)?.is !== 'any')
+    .filter(([, term]) => !(isJsonObject(term) && 'open_question' in term))
   const role = effects.some(isOwn) ? 'record' : 'guard'
   return {
     surface: table,

@@ -1,7 +1,8 @@
 import type { Contract } from '../contract/contract.js'
 import { expressionsOf } from '../contract/inputs.js'
 import type { Demonstration } from './find-save.js'
-import { isIdentifier, itemsOf } from './sent-values.js'
+import { isIdentifier } from './sent-values.js'
+import { itemsOf } from '../model/value.js'
 import type { WriteKind } from './write-kind.js'
 
 export interface Frozen {

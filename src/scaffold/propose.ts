@@ -168,6 +168,7 @@ function together(database: Proposal, lists: Proposal): Proposal {
     effects: [...database.effects, ...lists.effects],
     frame: { read: { url: database.verifier.url }, ...database.frame },
     params: { ...lists.params, ...database.params },
+    pinned: { ...lists.pinned, ...database.pinned },
     reads: [...database.reads, ...lists.reads],
     misses: [...database.misses, ...lists.misses],
     readProblems: [...database.readProblems, ...lists.readProblems],

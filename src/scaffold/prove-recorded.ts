@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js'
+import { expressionsOf, requiredParams } from '../contract/inputs.js'
 import { type FaultReport, runFaults, type SweepResult } from '../judge/faults/run-faults.js'
 import { cell, type Params } from '../model/value.js'
 import type { Proof, ProofFault } from '../report/scaffold-proof.js'
@@ -9,18 +10,32 @@ import type { WriteKind } from './write-kind.js'
 export type RecordedProof = Pick<Proof, 'faults' | 'sweep' | 'misses' | 'unchecked' | 'notes'>
 
 interface RecordedTrial {
+  /** From each param's name in the kind to its name in the check. */
+  readonly names: Readonly<Record<string, string>>
   readonly completeRead: boolean
   readonly onProgress?: (doing: string) => void
 }
 
-/** The params of one recording that the check uses, under the check's names. */
-export function checkParams(kind: WriteKind, { params: used }: Proposal, at: number): Params {
-  return Object.fromEntries(
-    kind.params.flatMap(({ name, values }) => {
-      const inCheck = cell(used, name)
-      return inCheck === undefined ? [] : [[inCheck, values[at] ?? null]]
-    }),
-  )
+/** What one recording sent, as the generated route would give it to the check. */
+export function recordedParams(
+  contract: Contract,
+  kind: WriteKind,
+  names: Readonly<Record<string, string>>,
+  at: number,
+): { params: Params; unsent: string[] } {
+  const defaulted = new Set([
+    ...requiredParams(contract),
+    ...expressionsOf(contract).flatMap((one) => (one.is === 'param' && !one.ifSent ? [one.name] : [])),
+  ])
+  const all = [...kind.params, ...kind.fixed].flatMap(({ name: own, values, unsentIn }) => {
+    const name = cell(names, own)
+    return name === undefined ? [] : [{ name, value: values[at] ?? null, isSent: !unsentIn?.includes(at) }]
+  })
+  const given = all.filter(({ name, isSent }) => isSent || defaulted.has(name))
+  return {
+    params: Object.fromEntries(given.map(({ name, value }) => [name, value])),
+    unsent: all.filter(({ isSent }) => !isSent).map(({ name }) => name),
+  }
 }
 
 /** Puts each recorded save, and every fault of it, to the judge. */
@@ -29,17 +44,34 @@ export function proveRecorded(
   proposal: Proposal,
   kind: WriteKind,
   demonstrations: readonly Demonstration[],
-  { completeRead, onProgress }: RecordedTrial,
+  { names, completeRead, onProgress }: RecordedTrial,
 ): RecordedProof {
   const reports: FaultReport[] = []
   for (const [at, evidence] of proposal.evidence(contract).entries()) {
     onProgress?.(`Trying faults on recording ${at + 1} of ${demonstrations.length}`)
     const actor = demonstrations[at]?.recording.meta.actor
-    const write = { contract, params: checkParams(kind, proposal, at), actor }
+    const write = { contract, ...recordedParams(contract, kind, names, at), actor }
     const earlier = reports.flatMap(({ sweep }) => sweep)
     reports.push(runFaults({ ...evidence, write, completeRead, demonstration: true }, { earlier }))
   }
   return summed(reports)
+}
+
+export function passesRecorded(
+  contract: Contract,
+  proposal: Proposal,
+  kind: WriteKind,
+  demonstrations: readonly Demonstration[],
+  names: RecordedTrial['names'],
+): boolean {
+  return proposal.evidence(contract).every((evidence, at) => {
+    const write = {
+      contract,
+      ...recordedParams(contract, kind, names, at),
+      actor: demonstrations[at]?.recording.meta.actor,
+    }
+    return runFaults({ ...evidence, write }, { sweep: false }).clean.verdict === 'CONFIRMED'
+  })
 }
 
 export function summed(reports: readonly FaultReport[]): RecordedProof {
@@ -87,11 +119,11 @@ export function summed(reports: readonly FaultReport[]): RecordedProof {
       }),
       ...sweptAs('MISSED').map(({ detail }) => `${detail}, and the check passes`),
     ],
-    // The judge lists loose columns itself, and the proposal lists the params that go unused.
+    // The judge lists the loose columns that a check names.
     unchecked: [
       ...(reports[0]?.clean.unchecked ?? []),
       ...sweptAs('unchecked')
-        .filter(({ fault, reasons }) => fault !== 'column' || reasons[0]?.includes('does not name'))
+        .filter(({ fault, looseness }) => fault !== 'column' || looseness === 'unnamed')
         .map(({ detail, reasons }) => `it would pass if ${detail} (${reasons.join('; ')})`),
     ],
     notes:

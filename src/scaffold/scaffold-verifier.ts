@@ -1,46 +1,42 @@
-import { readFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import type { Contract } from '../contract/contract.js'
 import { usesActor } from '../contract/inputs.js'
 import { parseContract } from '../contract/parse-contract.js'
+import { writeKeeping } from '../files/keep-earlier.js'
 import { schemaComment } from '../files/package-files.js'
-import { PRIVATE, writeAtomic, writeJson } from '../files/write-atomic.js'
+import { PRIVATE, writeJson } from '../files/write-atomic.js'
 import { InputError } from '../model/errors.js'
-import { cell } from '../model/value.js'
 import { loadRecording } from '../recording/load-recording.js'
 import { loadBundle } from '../replay/bundle-file.js'
 import { identityCoverage, writeIdentityProposal } from '../replay/identity-coverage.js'
-import { checkText } from '../report/scaffold-check.js'
-import { PROOF_SCHEMA, type Proof } from '../report/scaffold-proof.js'
-import { type Demonstration, findSave, targetOf } from './find-save.js'
-import { frozenValues } from './frozen-values.js'
-import type { Proposal } from './proposal.js'
+import { checkText, type ProposedCheck } from '../report/scaffold-check.js'
+import type { Proof } from '../report/scaffold-proof.js'
+import { accountsOf } from './accounts.js'
+import { asQuestions } from './draft.js'
+import { type Demonstration, findSave } from './find-save.js'
+import { withIfSent } from './if-sent.js'
 import { propose, type ReadOptions } from './propose.js'
-import { checkParams, proveRecorded, summed } from './prove-recorded.js'
+import { type Material, type ProofOptions, proveCheck } from './prove-check.js'
+import { passesRecorded } from './prove-recorded.js'
 import { shadowText } from './shadow-proposal.js'
-import { type WriteKind, writeKind } from './write-kind.js'
+import { writeKind } from './write-kind.js'
 
 const CHECK_FILE = 'record_check.proposed.yaml'
 const PROOF_FILE = 'record_check.proof.json'
 const SHADOW_FILE = 'shadow.proposed.yaml'
 
-const EARLIER_FILE = 'record_check.earlier.yaml'
-
-export interface ScaffoldOptions extends ReadOptions {
-  /** By default, the first recording's folder. */
+export interface ScaffoldOptions extends ReadOptions, ProofOptions {
+  /** By default, the first recording's folder; with `check`, that file's. */
   readonly out?: string
-  /** Declares that the check's reads show all that the save could touch. */
-  readonly completeRead?: boolean
+  /** A check that a person has edited, to be proved in place of a new one. */
+  readonly check?: string
   /** A bundle of the first recording, whose right-record checks are counted. */
   readonly bundle?: string
-  readonly signal?: AbortSignal
-  /** Told, in a few words, of each step as it starts. */
-  readonly onProgress?: (doing: string) => void
 }
 
 export interface Scaffold {
   readonly proof: Proof
-  /** The paths of the files written, the check first. */
+  /** The paths of the files written, a new check first. */
   readonly files: readonly string[]
 }
 
@@ -60,109 +56,94 @@ export async function scaffoldVerifier(
     options.bundle === undefined
       ? undefined
       : identityCoverage(await loadBundle(options.bundle), first.recording)
-  const { signal, onProgress } = options
-  onProgress?.('Finding the rules')
-  const proposal = await propose(demonstrations, kind, options)
-  const out = options.out ?? firstDir
-  const file = join(out, CHECK_FILE)
+  options.onProgress?.('Finding the rules')
+  const proposal = withIfSent(kind, await propose(demonstrations, kind, options))
+  const accounts = accountsOf(kind, proposal)
+  const material = { demonstrations, kind, proposal, names: accounts.names }
+  const out = options.out ?? (options.check === undefined ? firstDir : dirname(options.check))
+  const [file, proofFile] = [join(out, CHECK_FILE), join(out, PROOF_FILE)]
+  if (options.check !== undefined) {
+    const { proof, files } = await (await import('./prove-edited.js')).proveEdited(
+      options.check,
+      material,
+      options,
+    )
+    await writeJson(proofFile, proof)
+    return { proof, files: [proofFile, ...files] }
+  }
 
-  const contract = load(checkText({ ...proposal, usage: '' }), file, proposal)
-  const loaded = 'effects' in contract ? contract : undefined
-  const declared = options.completeRead === true && !loaded?.database
-  const recorded = loaded
-    ? proveRecorded(loaded, proposal, kind, demonstrations, { completeRead: declared, onProgress })
-    : summed([])
-  const frozen = loaded && frozenValues(loaded, kind, demonstrations)
-  const trial = { demonstration: first, params: checkParams(kind, proposal, 0), signal, onProgress }
-  const live =
-    loaded && options.prove
-      ? await (await import('./prove-live.js')).proveLive(options.prove, { ...trial, contract: loaded })
-      : null
-  const misses = distinct(
-    demonstrations.flatMap(bodyMisses),
-    proposal.misses,
-    proposal.readProblems,
-    proposal.uncovered.map((target) => `no read covers what ${target} writes`),
-    'misses' in contract ? contract.misses : [],
-    recorded.misses,
-    frozen?.misses ?? [],
-    live?.misses ?? [],
-  )
-  const isWhole = loaded?.database !== undefined && proposal.readProblems.length === 0
-  const proof: Proof = {
-    schema: PROOF_SCHEMA,
-    status: misses.length > 0 ? 'draft' : 'working',
-    approved: false,
-    recordings: dirs.length,
-    params: distinct(Object.values(proposal.params)),
-    reads: proposal.reads,
-    not_read_back: kind.params
-      .filter(({ name, after }) => after === undefined && cell(proposal.params, name) === undefined)
-      .map(({ name }) => name),
-    uncovered_write_targets: distinct(proposal.uncovered),
-    read_problems: distinct(proposal.readProblems),
-    closed_world: isWhole ? 'database' : declared ? 'declared' : null,
-    faults: recorded.faults,
-    sweep: recorded.sweep,
-    misses,
-    unchecked: distinct(proposal.unchecked, recorded.unchecked),
-    notes: distinct(
-      declared
-        ? ['--complete-read declares that the reads show all that the save could touch; nothing tested that']
-        : [],
-      demonstrations.flatMap(({ recording }) => recording.warnings),
-      proposal.notes,
-      recorded.notes,
-      frozen?.notes ?? [],
-    ),
-    advice: proposal.advice,
-    live,
+  const draft: ProposedCheck = { ...proposal, ...accounts, usage: '' }
+  const loaded = load(draft, file)
+  const contract = loaded instanceof InputError ? undefined : loaded
+  const known = [...accounts.questions.map(({ text }) => text), ...proposal.misses]
+  if (loaded instanceof InputError) known.push(...loadMisses(loaded, material))
+  const proof = {
+    ...(await proveCheck(contract, material, known, options)),
     identity: coverage?.summary ?? null,
   }
 
-  const text = checkText({ ...proposal, ...proof, usage: usageOf(proof, loaded) }, schemaComment('verify'))
-  // What is proved is the text that a person approves: the findings may add only comments to it.
-  if (loaded && (load(text, file, proposal) as Contract).digest !== loaded.digest)
-    throw new Error('the comments of the proposed check changed its rules')
-  const kept = await keepApproved(file, join(out, EARLIER_FILE))
-  await writeAtomic(file, text, PRIVATE)
-  await writeJson(join(out, PROOF_FILE), proof)
-  const shadow = await writeShadow(out, proposal, kind, demonstrations)
+  const unnamed = proof.misses.filter((miss) => accounts.questions.every(({ text }) => text !== miss))
+  const check: ProposedCheck = {
+    ...draft,
+    unchecked: proof.unchecked,
+    notes: proof.notes,
+    questions: [...accounts.questions, ...asQuestions(unnamed, [])],
+    optIn: helps(draft, file, material) ? draft.optIn : {},
+    usage: usageOf(proof, contract),
+  }
+  const name = proposal.effects[0]?.keys.name
+  const route = shadowText({
+    demonstrations,
+    kind,
+    used: proposal.params,
+    accounted: accounts.names,
+    ifSent: proposal.ifSent,
+    name: typeof name === 'string' ? name : 'save',
+    contractFile: CHECK_FILE,
+  })
+  const routeFile = join(out, SHADOW_FILE)
+  // A person may have edited either file where it lay.
+  const kept = [
+    await writeKeeping(file, checkText(check, schemaComment('verify')), PRIVATE),
+    route && (await writeKeeping(routeFile, `${schemaComment('shadow')}\n${route}`, PRIVATE)),
+  ]
+  await writeJson(proofFile, proof)
   const identity = coverage && (await writeIdentityProposal(out, coverage.proposals))
-  return { proof, files: [file, join(out, PROOF_FILE), ...shadow, ...(identity ? [identity] : []), ...kept] }
-}
-
-/** A check that a person approved where it lay may hold their edits. */
-async function keepApproved(file: string, copy: string): Promise<string[]> {
-  const text = await readFile(file, 'utf8').catch(() => '')
-  if (text === '' || /needs_operator_confirmation: true|^effects: \[\]/m.test(text)) return []
-  await writeAtomic(copy, text, PRIVATE)
-  return [copy]
-}
-
-function distinct(...lists: readonly (readonly string[])[]): string[] {
-  return [...new Set(lists.flat())]
-}
-
-function load(text: string, file: string, proposal: Proposal): Contract | { readonly misses: string[] } {
-  if (proposal.effects.length === 0)
-    return {
-      misses: proposal.misses.length + proposal.readProblems.length > 0 ? [] : ['no record was found'],
-    }
-  try {
-    return parseContract(text, { file, env: process.env, allowUnapproved: true })
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error
-    return { misses: [`the proposed check does not load: ${error.message.replace(/^.*?:\d+: /s, '')}`] }
+  return {
+    proof,
+    files: [file, proofFile, route && routeFile, identity, ...kept].flatMap((path) => path || []),
   }
 }
 
-function bodyMisses({ recording, save }: Demonstration): string[] {
-  if (!save?.exchange.body_omitted && !save?.exchange.request_truncated) return []
-  const whole = save.exchange.request_truncated ? ' whole' : ''
-  return [
-    `the body of ${targetOf(save, recording)} was not recorded${whole}, so that the values it sent are unknown`,
-  ]
+/** What is proved is the text that a person approves, loaded as any contract is. */
+function load(check: ProposedCheck, file: string): Contract | InputError {
+  try {
+    return parseContract(checkText(check), {
+      file,
+      env: process.env,
+      allowUnapproved: true,
+      allowOpenQuestions: true,
+    })
+  } catch (error) {
+    if (error instanceof InputError) return error
+    throw error
+  }
+}
+
+function loadMisses({ problem }: InputError, { proposal }: Material): string[] {
+  if (proposal.effects.length > 0) return [`the proposed check does not load: ${problem}`]
+  return proposal.misses.length + proposal.readProblems.length > 0 ? [] : ['no record was found']
+}
+
+/** An opt-in is offered only if the recorded saves pass with it. */
+function helps(
+  check: ProposedCheck,
+  file: string,
+  { demonstrations, kind, proposal, names }: Material,
+): boolean {
+  if (Object.keys(check.optIn).length === 0) return false
+  const contract = load({ ...check, frame: { ...check.frame, ...check.optIn }, optIn: {} }, file)
+  return !(contract instanceof InputError) && passesRecorded(contract, proposal, kind, demonstrations, names)
 }
 
 function usageOf({ params }: Proof, contract: Contract | undefined): string {
@@ -176,17 +157,4 @@ function usageOf({ params }: Proof, contract: Contract | undefined): string {
     ...(needs.length > 0 ? [`A run gives ${needs.join(', and ')}.`] : []),
     ...(url.startsWith('sqlite:') ? [] : [`The database's password comes from ${variable}.`]),
   ].join(' ')
-}
-
-async function writeShadow(
-  out: string,
-  { effects: [effect], params: used }: Proposal,
-  kind: WriteKind,
-  demonstrations: readonly Demonstration[],
-): Promise<string[]> {
-  const name = typeof effect?.keys.name === 'string' ? effect.keys.name : 'save'
-  const text = shadowText({ demonstrations, kind, used, name, contractFile: CHECK_FILE })
-  if (text === undefined) return []
-  await writeAtomic(join(out, SHADOW_FILE), `${schemaComment('shadow')}\n${text}`, PRIVATE)
-  return [join(out, SHADOW_FILE)]
 }

@@ -1,17 +1,12 @@
+import { holdsMask } from '../model/mask.js'
 import type { SentRequest } from '../model/request.js'
-import { isList, type Param, textOf, type Value } from '../model/value.js'
-import { isCredential } from '../model/secret-names.js'
+import { itemsOf, type Param, textOf } from '../model/value.js'
+import { isCredential, isCsrfToken } from '../model/secret-names.js'
 
 export interface SentField {
-  readonly from: 'body' | 'query'
+  readonly from: 'body' | 'query' | 'header'
   readonly name: string
   readonly value: Param
-}
-
-const REDACTED = /<secret>|<session:[^>]*>/
-
-export function itemsOf(param: Param): readonly Value[] {
-  return isList(param) ? param : [param]
 }
 
 /** Text that is equal for two params that a person would type alike. */
@@ -21,8 +16,11 @@ export function spelling(param: Param | undefined): string {
 }
 
 export function isSecret(name: string, param: Param): boolean {
-  return itemsOf(param).some(
-    (value) => typeof value === 'string' && (REDACTED.test(value) || isCredential(name, value)),
+  return (
+    isCsrfToken(name) ||
+    itemsOf(param).some(
+      (value) => typeof value === 'string' && (holdsMask(value) || isCredential(name, value)),
+    )
   )
 }
 

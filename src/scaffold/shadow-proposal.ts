@@ -11,6 +11,10 @@ export interface ShadowProposal {
   readonly kind: WriteKind
   /** Each param that the check uses, from its name in the kind to its name in the check. */
   readonly used: Readonly<Record<string, string>>
+  /** The same, with those that it pins or names as not stored. */
+  readonly accounted: Readonly<Record<string, string>>
+  /** The params that a request may leave out with no default. */
+  readonly ifSent: readonly string[]
   readonly name: string
   readonly contractFile: string
 }
@@ -20,6 +24,8 @@ export function shadowText({
   demonstrations,
   kind,
   used,
+  accounted,
+  ifSent,
   name,
   contractFile,
 }: ShadowProposal): string | undefined {
@@ -29,9 +35,15 @@ export function shadowText({
   const upstream = [first.save.exchange.url, appUrl ?? ''].find((url) => URL.canParse(url))
   if (upstream === undefined) return undefined
 
-  const params = kind.params.flatMap(({ name: own, carrier }) => {
-    const inCheck = cell(used, own)
-    return inCheck === undefined ? [] : [{ name: inCheck, carrier }]
+  const params = [...kind.params, ...kind.fixed].flatMap(({ name: own, carrier }) => {
+    const inCheck = cell(accounted, own)
+    if (inCheck === undefined) return []
+    const isRead = cell(used, own) !== undefined
+    if (!carrier || carrier.from === 'segment' || (isRead && !ifSent.includes(inCheck)))
+      return carrier || isRead ? [{ name: inCheck, carrier }] : []
+    // It needs no default, and no line at all where its name finds it.
+    const isFound = !isRead && carrier.from === 'body' && carrier.name === inCheck
+    return isFound ? [] : [{ name: inCheck, carrier: { from: carrier.from, name: carrier.name } as Carrier }]
   })
   const groups = new Map<number, string>()
   for (const { name: param, carrier } of params) {

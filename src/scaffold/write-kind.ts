@@ -1,11 +1,14 @@
 import type { ParamSource } from '../contract/route.js'
+import { isFollowed } from '../judge/sent/headers.js'
 import { InputError } from '../model/errors.js'
+import { acrossName, type SentRequest } from '../model/request.js'
 import { cell, isList, type Param, type Params, textOf, type Value } from '../model/value.js'
 import { looksRandom } from '../model/secret-names.js'
 import { paramNames } from './field-names.js'
 import type { Demonstration } from './find-save.js'
 import { differentKinds, type PathShape, pathShape, type Sent } from './path-shape.js'
-import { allFields, isSecret, itemsOf, looksLikeId, type SentField, spelling } from './sent-values.js'
+import { allFields, isSecret, looksLikeId, type SentField, spelling } from './sent-values.js'
+import { itemsOf } from '../model/value.js'
 
 /** Where a request carries a param: in a field, or in the segment at that position. */
 export type Carrier =
@@ -22,12 +25,16 @@ export interface KindParam {
   readonly after?: string
   /** It guards against sending twice, and so is new on every run. */
   readonly isKey?: boolean
+  /** The recordings that did not send it, for which `values` holds its default. */
+  readonly unsentIn?: readonly number[]
 }
 
 /** What the saves of one kind send. */
 export interface WriteKind {
   readonly path?: PathShape
   readonly params: readonly KindParam[]
+  /** The fields that are not offered to the rules, since the recordings declare their params. */
+  readonly fixed: readonly KindParam[]
   /** Sent alike by every save, and no param. A segment of the path has no name. */
   readonly constants: readonly { readonly name: string; readonly value: Param }[]
   /** Body fields that say which write it is. */
@@ -37,6 +44,7 @@ export interface WriteKind {
 interface Column extends Pick<SentField, 'from' | 'name'> {
   readonly values: readonly Param[]
   readonly default?: Param
+  readonly unsentIn?: readonly number[]
 }
 
 const NAMES_THE_WRITE = /^(action|op|operation|cmd|command)$/
@@ -48,7 +56,8 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
   const [first, ...rest] = demonstrations.flatMap(({ recording, save }) =>
     save ? [{ recording, ...save }] : [],
   )
-  if (!first || rest.length + 1 < demonstrations.length) return { params: declared, constants: [], when: {} }
+  if (!first || rest.length + 1 < demonstrations.length)
+    return { params: declared, fixed: [], constants: [], when: {} }
   const saves = [first, ...rest] as const
   const path = pathShape(saves)
   const columns = columnsOf(saves)
@@ -73,10 +82,24 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
     declared.some((param) => same(values, param.values))
   const open = columns.filter((column) => !naming.includes(column) && !isDeclared(column.values))
   const fields = open.filter((column) => declared.length === 0 || varies(column.values) || isKey(column))
+  const carries = ({ from, name }: Column): boolean =>
+    mapped.some(({ carrier }) => carrier?.from === from && 'name' in carrier && carrier.name === name)
+  const fixed = columns.filter(
+    (column) => !naming.includes(column) && !fields.includes(column) && !carries(column),
+  )
   const names = paramNames(
     fields,
     declared.map(({ name }) => name),
   )
+  const fixedNames = paramNames(fixed, [...declared.map(({ name }) => name), ...names])
+  const paramOf = (field: Column, name = ''): KindParam => ({
+    name,
+    values: field.values,
+    declared: false,
+    carrier: carrierOf(field),
+    isKey: isKey(field),
+    unsentIn: field.unsentIn,
+  })
   const segments = path.segments.flatMap(({ values, varies: differs }, at): KindParam[] => {
     const mayBeValue = at > 0 && (declared.length === 0 || looksLikeId(values[0] ?? ''))
     if (isDeclared(values) || !(differs || mayBeValue)) return []
@@ -88,17 +111,8 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
   )
   return {
     path,
-    params: [
-      ...mapped,
-      ...fields.map((field, at) => ({
-        name: names[at] ?? '',
-        values: field.values,
-        declared: false,
-        carrier: carrierOf(field),
-        isKey: isKey(field),
-      })),
-      ...segments,
-    ],
+    params: [...mapped, ...fields.map((field, at) => paramOf(field, names[at])), ...segments],
+    fixed: fixed.map((field, at) => paramOf(field, fixedNames[at])),
     constants: [
       ...[...naming, ...open.filter((column) => !fields.includes(column))].map(({ name, values }) => ({
         name,
@@ -115,7 +129,7 @@ export function paramsAt(params: readonly KindParam[], at: number): Params {
   return Object.fromEntries(params.map(({ name, values }) => [name, values[at] ?? null]))
 }
 
-function varies(values: readonly Param[]): boolean {
+export function varies(values: readonly Param[]): boolean {
   return new Set(values.map(spelling)).size > 1
 }
 
@@ -162,10 +176,13 @@ function declaredParams(demonstrations: readonly Demonstration[]): KindParam[] {
 
 /** Each field across the saves, with a value for those that lack it. Secrets are left out. */
 function columnsOf(saves: readonly Sent[]): Column[] {
-  const fields = saves.flatMap(({ request }) => allFields(request))
+  const fields = saves.flatMap(({ request }) => [...allFields(request), ...sentHeaders(request, saves)])
+  // Each entry of a FHIR Bundle is a resource of its own, so that its fields are taken by position.
+  const isFhir = saves.every(({ request }) => typeof cell(request.body, 'resourceType') === 'string')
   const distinct = [...new Map(fields.map((field) => [`${field.from} ${field.name}`, field])).values()]
   const columns = distinct.flatMap(({ from, name }): Column[] => {
-    const given = saves.map(({ request }) => cell(request[from], name))
+    const given = saves.map(({ request }) => cell(from === 'header' ? request.headers : request[from], name))
+    const unsentIn = given.flatMap((value, at) => (value === undefined ? [at] : []))
     const sent = given.filter((value) => value !== undefined)
     if (sent.some((value) => isSecret(name, value))) return []
     if (name.endsWith('[]') || sent.some(isList))
@@ -175,28 +192,58 @@ function columnsOf(saves: readonly Sent[]): Column[] {
           name,
           values: given.map((value) => (value === undefined ? [] : itemsOf(value))),
           default: [],
+          unsentIn,
         },
       ]
     if (sent.length === given.length) return [{ from, name, values: sent }]
-    const fallback = typeof sent[0] === 'string' ? '' : typeof sent[0] === 'boolean' ? false : null
+    const fallback = isFhir
+      ? null
+      : typeof sent[0] === 'string'
+        ? ''
+        : typeof sent[0] === 'boolean'
+          ? false
+          : null
     return [
       {
         from,
         name,
         values: given.map((value) => (value === undefined ? fallback : value)),
         default: fallback,
+        unsentIn,
       },
     ]
   })
   // JSON lists its objects both by position and across. Lists of one keep the first, and others the second.
-  const across = (name: string): string => name.replace(/(^|\.)\d+(?=\.|$)/g, '$1*').replace(/(\.\*)+$/, '')
+  if (isFhir) return columns.filter(({ name }) => !name.includes('*'))
   const twinOf = ({ name }: Column): Column | undefined =>
-    columns.find((other) => other.name.includes('*') && across(other.name) === across(name))
+    columns.find((other) => other.name.includes('*') && acrossName(other.name) === acrossName(name))
   return columns.filter((column) => {
     const list = twinOf(column)
     if (!list) return true
     return list.values.every((value) => itemsOf(value).length === 1) !== (list === column)
   })
+}
+
+/** The headers that say something about the write: those that its rows follow, or whose text the database knows. */
+function sentHeaders({ headers = {} }: SentRequest, saves: readonly Sent[]): SentField[] {
+  const isSent = (name: string): boolean => {
+    const sightings = saves.flatMap(({ request, recording }) => {
+      const value = cell(request.headers, name)
+      return typeof value === 'string' && value !== '' ? [{ value, recording }] : []
+    })
+    if (sightings.every(({ value, recording }) => value === recording.meta.actor)) return false
+    return sightings.some(
+      ({ value, recording: { database, meta } }) =>
+        isFollowed(name, value, database?.period.changes ?? [], meta.actor) ||
+        (/\p{L}{2}/u.test(value) &&
+          Object.values(database?.before ?? {}).some(({ rows }) =>
+            rows.some((row) => Object.values(row).includes(value)),
+          )),
+    )
+  }
+  return Object.entries(headers).flatMap(([name, value]) =>
+    isSent(name) ? [{ from: 'header' as const, name, value }] : [],
+  )
 }
 
 function namesTheWrite({ from, name, values }: Column, saves: readonly [Sent, ...Sent[]]): boolean {

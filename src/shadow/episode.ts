@@ -26,6 +26,8 @@ export interface Intent {
   readonly actor?: string
   /** Absent where `problem` says why it cannot be judged. */
   readonly write?: Write
+  /** Equal for a request and its retry. */
+  readonly digest?: string
   readonly problem?: Reason
 }
 

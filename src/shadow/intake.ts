@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js'
+import { actorHeaders } from '../contract/route-actor.js'
 import {
   type CheckedRoute,
   candidateRoutes,
@@ -147,8 +148,17 @@ export class Intake {
     const actor = 'actor' in told ? told.actor : undefined
     if ('problem' in found) return { ...found, actor }
     if ('problem' in told) return { route, problem: because('actor-unknown', told.problem) }
-    const { params, sent } = found.binding
-    return { route, actor, write: { contract: found.route.contract, params, actor, sent } }
+    const { params, sent, unsent, digest } = found.binding
+    const naming = actorHeaders(this.#config.actor)
+    const own = Object.fromEntries(
+      Object.entries(found.binding.headers).filter(([name]) => !naming.includes(name)),
+    )
+    return {
+      route,
+      actor,
+      digest,
+      write: { contract: found.route.contract, params, actor, sent, unsent, headers: own },
+    }
   }
 }
 
@@ -170,10 +180,12 @@ async function read({ method, url, headers, body }: Exchange, routes: readonly R
     return { route: onlyRoute, problem: because('request-unreadable', problem) }
   }
   const contentType = headers['content-type']
-  const request = await readRequest({ method, url, contentType, body: bytes }).catch((error: unknown) => {
-    if (error instanceof BodyLimitError) return error
-    throw error
-  })
+  const request = await readRequest({ method, url, contentType, headers, body: bytes }).catch(
+    (error: unknown) => {
+      if (error instanceof BodyLimitError) return error
+      throw error
+    },
+  )
   if (request instanceof BodyLimitError)
     return { route: onlyRoute, problem: because('request-unreadable', request.message) }
   const route = matchRoute(routes, request)
@@ -185,7 +197,9 @@ async function read({ method, url, headers, body }: Exchange, routes: readonly R
   if ('ignore' in route) return route
   const binding = bindParams(route, request)
   const { missing } = binding
-  if (missing.length === 0) return { route, binding }
+  if (missing.length === 0 && !request.isGarbled) return { route, binding }
+  if (missing.length === 0)
+    return { route, problem: because('request-unreadable', `${GARBLED}, so some of its values are unknown`) }
   const lack = `lacks the param${missing.length > 1 ? 's' : ''} ${missing.join(', ')}`
   return {
     route,
@@ -195,10 +209,10 @@ async function read({ method, url, headers, body }: Exchange, routes: readonly R
   }
 }
 
-function isRetry(previous: Episode, { route, actor, write }: Intent): boolean {
+function isRetry(previous: Episode, { route, actor, write, digest }: Intent): boolean {
   const { intent, attempts } = previous
   if (previous.isFinal || previous.awaitsNeighboursUntil !== undefined || attempts.length >= MAX_ATTEMPTS)
     return false
   if (!write || intent?.route !== route || intent?.actor !== actor) return false
-  return JSON.stringify(intent?.write?.params) === JSON.stringify(write.params)
+  return intent?.digest === digest
 }

@@ -11,7 +11,7 @@ import { type Finding, failed, held, isKeyless, type Look, type Share } from './
 
 type Fate =
   | { readonly row: RowPair; readonly shares: readonly Share[] }
-  | { readonly observed: 'absent' | 'conflicting'; readonly problem: string }
+  | { readonly observed: 'absent' | 'conflicting'; readonly problem: string; readonly wrongRow?: Entry }
 
 /** `record_updated` and `record_deleted`: the rows that fitted before the write, and what became of each. */
 export function existingRows(effect: RecordUpdated | RecordDeleted, look: Look): Finding {
@@ -46,12 +46,17 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, look: Look):
           : deleted(entry)
       if ('problem' in fate) {
         const observed = rows.length > 0 ? 'conflicting' : fate.observed
-        return failed(
+        const finding = failed(
           observed,
           `the matching ${store.noun} of ${store.label} ${fate.problem}`,
           rows.length,
           total,
         )
+        if (!fate.wrongRow || !('columns' in effect)) return finding
+        return {
+          ...finding,
+          nearest: [...shares, { entry: fate.wrongRow, columns: Object.keys(effect.columns) }],
+        }
       }
       rows.push(fate.row)
       shares.push(...fate.shares)
@@ -89,14 +94,17 @@ function updated(
     return { observed: 'conflicting', problem: `was changed, and its ${differ(moved)}` }
   }
   const { wrong, steps } = fitColumns(trial, store, effect.columns, entry, scope)
-  if (wrong.length > 0) return { observed: 'conflicting', problem: `was changed, but its ${differ(wrong)}` }
+  if (wrong.length > 0)
+    return { observed: 'conflicting', problem: `was changed, but its ${differ(wrong)}`, wrongRow: entry }
   return { row: entry.change, shares: [{ entry, columns: Object.keys(effect.columns), steps }] }
 }
 
 function untouched(effect: RecordUpdated, { store }: Look, target: Row, scope: Scope): Fate {
   const values = termsWhere(effect.columns, hasValues)
   const required =
-    Object.keys(values).length > 0 ? values : termsWhere(effect.columns, ({ is }) => is === 'step')
+    Object.keys(values).length > 0
+      ? values
+      : termsWhere(effect.columns, ({ is }) => is === 'step' || is === 'fresh' || is === 'document')
   const wrong = misfits(store, required, unmoved(target), scope)
   if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
   throw new Undecided(

@@ -10,7 +10,7 @@ export function fieldEquals(effect: FieldEquals, look: Look): Finding {
   for (const row of rows) look.concerns(store.identityOf(row), [effect.field])
   const [row] = rows
   if (!row || rows.length > 1) {
-    const miss = row ? '' : nearMiss(look, effect.match, scope)
+    const miss = row ? '' : nearMiss(look, effect.match, scope).text
     const reason = `${store.label} has ${counted(rows.length, `matching ${store.noun}`)}, not 1${miss}`
     return failed(row ? 'conflicting' : 'absent', reason, rows.length, 1)
   }
@@ -21,7 +21,8 @@ export function fieldEquals(effect: FieldEquals, look: Look): Finding {
   const pair = shares.length > 0 ? { before: edit?.before, after: row } : unmoved(row)
   if (!fits(store, { [effect.field]: effect.value }, pair, scope)) {
     const reason = `${store.label} has the ${store.noun}, but its ${differ([effect.field])}`
-    return failed(shares.length > 0 ? 'conflicting' : 'absent', reason, 1, 1)
+    if (shares.length === 0) return failed('absent', reason, 1, 1)
+    return { ...failed('conflicting', reason, 1, 1), nearest: shares }
   }
   return held(`${effect.field} is as intended in ${store.label}`, [pair], shares)
 }

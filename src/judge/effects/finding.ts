@@ -33,6 +33,8 @@ export interface Finding
   readonly holds: boolean
   readonly rows: readonly RowPair[]
   readonly shares: readonly Share[]
+  /** Where it fails for a wrong value: the moves that it would have accounted for. */
+  readonly nearest?: readonly Share[]
 }
 
 export function held(reason: string, rows: readonly RowPair[], shares: readonly Share[]): Finding {
@@ -57,20 +59,31 @@ export function failed(
   return { holds: false, observed, observedCount, expectedCount, reason, rows: [], shares: [] }
 }
 
-/** Says how the likeliest moved row differs from the selector, to follow a sentence. */
-export function nearMiss({ store, entries }: Look, selector: Selector, scope: Scope): string {
+/** The moved row that is likeliest to be meant, and how it differs from the selector, to follow a sentence. */
+export function nearMiss(
+  { store, entries }: Look,
+  selector: Selector,
+  scope: Scope,
+): { text: string; entry?: Entry } {
   const misses = entries
     .filter(({ change }) => change.after)
-    .map(({ change }) => ({
-      change: change.change,
-      wrong: misfits(store, selector, unmoved(latest(change)), scope),
+    .map((entry) => ({
+      entry,
+      change: entry.change.change,
+      wrong: misfits(
+        store,
+        selector,
+        entry.change.before ? unmoved(latest(entry.change)) : entry.change,
+        scope,
+      ),
     }))
     .filter(
       ({ change, wrong }) =>
         wrong.length > 0 && (change === 'added' || wrong.length < Object.keys(selector).length),
     )
   const [nearest] = misses.sort((a, b) => a.wrong.length - b.wrong.length)
-  return nearest ? `; one was ${nearest.change}, but its ${differ(nearest.wrong)}` : ''
+  if (!nearest) return { text: '' }
+  return { text: `; one was ${nearest.change}, but its ${differ(nearest.wrong)}`, entry: nearest.entry }
 }
 
 /** The fields that an existing record may change: those that the file lists, else the effect's own. */

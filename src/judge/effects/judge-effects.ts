@@ -32,6 +32,8 @@ export interface EffectResult {
   readonly code?: ReasonCode
   readonly shares: readonly Share[]
   readonly concerns: readonly Concern[]
+  /** Where it fails for a wrong value: the moves that it would have accounted for. */
+  readonly nearest?: { readonly store: Store; readonly shares: readonly Share[] }
 }
 
 /** Judges a write's effects in order, and names the rows of those that hold. It claims nothing yet. */
@@ -51,14 +53,16 @@ export function judgeEffects(trial: Trial): EffectResult[] {
       results.push({ effect, judgment, code: finding.code, shares: [], concerns })
     } else {
       const judgment = judged(effect, finding.holds ? 'CONFIRMED' : 'REFUTED', finding)
-      results.push({ effect, judgment, code: codeOf(finding), shares: finding.shares, concerns })
+      const nearest = finding.nearest && { store: storeOf(trial, effect), shares: finding.nearest }
+      results.push({ effect, judgment, code: codeOf(finding), shares: finding.shares, concerns, nearest })
     }
   }
   return results
 }
 
-function codeOf({ holds, observed }: Finding): ReasonCode | undefined {
+function codeOf({ holds, observed, nearest }: Finding): ReasonCode | undefined {
   if (holds) return undefined
+  if (nearest) return 'value-differs'
   return observed === 'absent' ? 'record-missing' : 'record-conflict'
 }
 
@@ -97,7 +101,9 @@ function find(trial: Trial, effect: Effect, concerns: Concern[]): Finding {
     if (!late.holds || !restsOnOthers(look, late, concerns)) finding = late
   }
   requireOwnEvidence(trial, store, finding)
-  if (!finding.holds) return finding
+  // A lone write's row with a wrong value is there, and a retry would make a second.
+  if (!finding.holds)
+    return finding.nearest && trial.alone ? { ...finding, observed: 'conflicting' } : finding
   const harm = harmToOthers(effect, look, finding.shares)
   if (harm) return failed('conflicting', harm, finding.observedCount, finding.expectedCount)
   const behind = rowsBehind(trial, store, finding.shares, effect.match, look.scope)

@@ -4,7 +4,7 @@ import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, misfits, select, termsWhere } from '../evaluate.js'
 import { type Entry, latest, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
-import { repeatsValue, slotsOf, unmetSets } from '../slots.js'
+import { repeatsValue, type Slot, slotsOf, unmetSets } from '../slots.js'
 import { Undecided } from '../undecided.js'
 import { folded } from '../values/fold.js'
 import { counted, differ, wanted } from '../words.js'
@@ -35,39 +35,61 @@ export function recordWritten(effect: RecordWritten, look: Look): Finding {
   const noun = `${newOnly ? 'new ' : ''}matching ${store.noun}`
   const taken: Found[] = []
   const total = slots.reduce((sum, slot) => sum + slot.min, 0)
+  const laterShares = (slot: Slot): Share[] =>
+    slots
+      .slice(slots.indexOf(slot) + 1)
+      .flatMap(({ scope }) => sharesIn(ownRows(effect, look, scope, newRows(effect, look, scope), taken)))
   for (const slot of slots) {
     const matching = newOnly ? newRows(effect, look, slot.scope) : currentRows(effect, look, slot.scope)
     // Items that bind only `columns` share their matching rows.
     const fitting = slots.length > 1 ? ownRows(effect, look, slot.scope, matching, taken) : matching
     if (fitting.length < slot.min || fitting.length > slot.max) {
+      const others = {
+        ...look,
+        entries: look.entries.filter((entry) => taken.every(({ id }) => id !== entry)),
+      }
       const miss =
-        fitting.length === 0 ? nearMiss(look, { ...effect.match, ...effect.columns }, slot.scope) : ''
+        fitting.length === 0
+          ? nearMiss(others, { ...effect.match, ...effect.columns }, slot.scope)
+          : undefined
       const where = slots.length > 1 ? ' for an item of the list' : ''
-      const reason = `${store.label} has ${counted(fitting.length, noun)}${where}, not ${wanted(slot)}${miss}`
-      return failed(
+      const reason = `${store.label} has ${counted(fitting.length, noun)}${where}, not ${wanted(slot)}${miss?.text ?? ''}`
+      const finding = failed(
         fitting.length + taken.length === 0 ? 'absent' : 'conflicting',
         reason,
         fitting.length,
         total,
       )
+      if (miss?.entry?.change.change !== 'added') return finding
+      return {
+        ...finding,
+        nearest: [...sharesIn(taken), { entry: miss.entry, columns: namedBy(effect) }, ...laterShares(slot)],
+      }
     }
     const wrong = fitting.flatMap(({ row }) => wrongColumns(effect, look, row, slot.scope))
     if (slot.oncePer && repeatsValue(rowsOf(fitting), slot.oncePer)) wrong.push(slot.oncePer)
     if (wrong.length > 0) {
       const reason = `${store.label} has the ${store.noun}, but its ${differ([...new Set(wrong)])}`
-      return failed('conflicting', reason, fitting.length, total)
+      return {
+        ...failed('conflicting', reason, fitting.length, total),
+        nearest: sharesIn([...taken, ...fitting]),
+      }
     }
     taken.push(...fitting)
   }
   const rows = rowsOf(taken)
   const conflict = conflictOf(effect, look, rows)
   if (conflict) return failed('conflicting', conflict, rows.length, total)
-  const shares = [...taken.flatMap((found) => found.shares), ...departures(effect, look, newOnly)]
+  const shares = [...sharesIn(taken), ...departures(effect, look, newOnly)]
   return held(`${store.label} has ${counted(rows.length, noun)}`, rows, shares)
 }
 
 function rowsOf(found: readonly Found[]): RowPair[] {
   return found.map(({ row }) => row)
+}
+
+function sharesIn(found: readonly Found[]): Share[] {
+  return found.flatMap(({ shares }) => shares)
 }
 
 function namedBy(effect: RecordWritten): string[] {
@@ -117,7 +139,7 @@ function ownRows(
 /** A link row that was there already keeps its old clock. */
 function wrongColumns(effect: RecordWritten, look: Look, row: RowPair, scope: Scope): string[] {
   const kept = effect.replaces && row.before !== undefined
-  const columns = termsWhere(effect.columns, ({ is }) => !(kept && is === 'clock'))
+  const columns = termsWhere(effect.columns, ({ is }) => !(kept && (is === 'clock' || is === 'fresh')))
   return misfits(look.store, columns, row, scope)
 }
 

@@ -17,6 +17,25 @@ export type FaultClass =
 
 export type SweepKind = 'column' | 'repeat' | 'drop' | 'reparent' | 'param'
 
+/** What a contract may declare that lets a fault pass, and how a proof says it. */
+export const LOOSENESS = {
+  any: 'it may take any value',
+  form: 'only its form, or a part of it, is tested',
+  'left-out': 'it is left out',
+  unnamed: 'the check does not name it',
+  'new-row-field': 'it may take any value in a new row',
+  excuse: 'an excuse covers it',
+  once: 'it may take any value, once',
+  'no-rule': 'no rule requires it',
+  actor: "the actor's own rows are optional",
+  present: 'a row that is already there counts',
+  range: 'its count is a range',
+  optional: 'its column is optional',
+  unused: 'the check does not use it',
+} as const
+
+export type Looseness = keyof typeof LOOSENESS
+
 /** What is known of the database before the write. */
 export interface BeforeImage {
   /** Answers a read of the image that `changes` lead to. What it cannot vouch for is a gap. */
@@ -78,7 +97,7 @@ export interface Fault<Kind = FaultClass | SweepKind> {
   /** An older row that the fault needs and the store lacked. The clean write must pass beside it too. */
   readonly invented?: { readonly place: Place; readonly row: Row }
   /** What the contract itself declares that would let this pass. */
-  readonly looseness?: string | undefined
+  readonly looseness?: Looseness | undefined
   /** Why stopping it would be luck. */
   readonly blindness?: string | undefined
 }

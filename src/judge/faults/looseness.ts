@@ -3,46 +3,47 @@ import { type Expression, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
 import { selectorsOf } from '../effects/surface-guards.js'
 import { ignoredColumns, isLeftOut } from '../left-out.js'
-import type { OwnedMove, Scene } from './fault.js'
+import type { Looseness, OwnedMove, Scene } from './fault.js'
 
 type Rule = Effect | RelatedRule
 
 /** What the contract declares that lets this row's column take another value. */
-export function columnLooseness(scene: Scene, move: OwnedMove, column: string): string | undefined {
+export function columnLooseness(scene: Scene, move: OwnedMove, column: string): Looseness | undefined {
   const { contract } = scene.write
   const { place, change, rule, terms } = move
   const term = cell(terms, column)
-  if (term?.is === 'any') return 'it may take any value'
+  if (term?.is === 'any') return 'any'
+  if (term && within(term).some(({ is }) => is === 'contains' || is === 'fresh' || is === 'user_agent'))
+    return 'form'
   if (!place.table) {
-    if (contract.frame.ignoreFields.includes(column)) return 'it is left out'
-    return !term && !change.before ? 'the check does not name it' : undefined
+    if (contract.frame.ignoreFields.includes(column)) return 'left-out'
+    return !term && !change.before ? 'unnamed' : undefined
   }
-  if (isLeftOut(contract, change) || ignoredColumns(contract, place.name).includes(column))
-    return 'it is left out'
+  if (isLeftOut(contract, change) || ignoredColumns(contract, place.name).includes(column)) return 'left-out'
   if (!change.before && cell(contract.database?.newRowFields, place.name)?.includes(column))
-    return 'it may take any value in a new row'
+    return 'new-row-field'
   if (
     !term &&
     contract.learned?.excuses.some((one) => one.table === place.name && one.columns.includes(column))
   )
-    return 'an excuse covers it'
+    return 'excuse'
   const oncePer = countersOf(scene, rule).some(
     ({ count }) => count.kind === 'range' && count.oncePer === column,
   )
-  return !term && oncePer ? 'it may take any value, once' : undefined
+  return !term && oncePer ? 'once' : undefined
 }
 
 /** What the contract declares that lets this row be missing, repeated, or another row move in its place. */
-export function rowLooseness(scene: Scene, { rule }: OwnedMove): string | undefined {
-  return rule ? ruleLooseness(scene, rule) : 'no rule requires it'
+export function rowLooseness(scene: Scene, { rule }: OwnedMove): Looseness | undefined {
+  return rule ? ruleLooseness(scene, rule) : 'no-rule'
 }
 
-function ruleLooseness(scene: Scene, rule: Rule): string | undefined {
-  if ('actorOnly' in rule && rule.actorOnly) return "the actor's own rows are optional"
+function ruleLooseness(scene: Scene, rule: Rule): Looseness | undefined {
+  if ('actorOnly' in rule && rule.actorOnly) return 'actor'
   const counters = countersOf(scene, rule)
-  if (counters.some((one) => 'present' in one && one.present)) return 'a row that is already there counts'
+  if (counters.some((one) => 'present' in one && one.present)) return 'present'
   const ranged = counters.some(({ count }) => count.kind === 'range' && count.min < count.max)
-  return ranged ? 'its count is a range' : undefined
+  return ranged ? 'range' : undefined
 }
 
 /** The rule, and those that share its count. */
@@ -54,15 +55,15 @@ function countersOf({ write }: Scene, rule: Rule | undefined): Extract<Rule, { c
 }
 
 /** Why the contract need not notice another value of an input, which `isInput` picks out. */
-export function inputLooseness(scene: Scene, isInput: (part: Expression) => boolean): string | undefined {
+export function inputLooseness(scene: Scene, isInput: (part: Expression) => boolean): Looseness | undefined {
   const { effects, related } = scene.write.contract
   const uses = [...effects, ...related].flatMap((rule) => {
     const selectors = 'link' in rule ? [rule.link, rule.columns] : selectorsOf(rule)
     const list = 'count' in rule && rule.count.kind === 'each_item' ? [rule.count.list] : []
     return [...selectors.flatMap((selector) => Object.values(selector)), ...list]
       .filter((term) => within(term).some(isInput))
-      .map((term) => (term.optional ? 'its column is optional' : ruleLooseness(scene, rule)))
+      .map((term): Looseness | undefined => (term.optional ? 'optional' : ruleLooseness(scene, rule)))
   })
-  if (uses.length === 0) return 'the check does not use it'
+  if (uses.length === 0) return 'unused'
   return uses.every((use) => use !== undefined) ? uses[0] : undefined
 }

@@ -3,7 +3,16 @@ import { mergePeriods } from '../../model/merge-periods.js'
 import { type KeyedRead, type RowChange, type Rows, readId } from '../../model/observation.js'
 import { cell } from '../../model/value.js'
 import { collateralFaults } from './collateral-faults.js'
-import type { BeforeImage, Fault, FaultClass, Scene, Subject, SweepKind } from './fault.js'
+import {
+  type BeforeImage,
+  type Fault,
+  type FaultClass,
+  LOOSENESS,
+  type Looseness,
+  type Scene,
+  type Subject,
+  type SweepKind,
+} from './fault.js'
 import { liveImage } from './live-image.js'
 import { movesOf } from './moves.js'
 import { type Answered, judgeAnswered, observe } from './observe.js'
@@ -40,6 +49,8 @@ export interface SweepResult {
   readonly reasons: readonly string[]
   /** `stopped` is INDETERMINATE. `unchecked` passes through a looseness that the contract declares. */
   readonly result: 'caught' | 'stopped' | 'unchecked' | 'MISSED' | 'untestable'
+  /** Of one that is `unchecked`. */
+  readonly looseness?: Looseness
 }
 
 export interface FaultReport {
@@ -98,7 +109,13 @@ export function runFaults(given: Subject, { sweep = true, earlier = [] }: FaultO
   const open = (sweep ? sweepFaults(scene) : []).filter(({ detail }) => !checked.has(detail))
   const swept = open.map((fault): SweepResult => {
     const { result, reasons } = attempt(fault)
-    return { fault: fault.fault, detail: fault.detail, result, reasons }
+    return {
+      fault: fault.fault,
+      detail: fault.detail,
+      result,
+      reasons,
+      ...(result === 'unchecked' && { looseness: fault.looseness }),
+    }
   })
   return { clean: clean.judgment, faults: [ok, ...faults], sweep: swept }
 }
@@ -134,7 +151,8 @@ function attempter(scene: Scene, clean: Answered): (fault: Fault) => Tried {
       if (put({ moves: scene.moves, invented: fault.invented }, older).judgment.verdict !== 'CONFIRMED')
         return { result: 'untestable', reasons: ['there is no other row, and none can be made up'], passed }
     }
-    if (passed && fault.looseness) return { result: 'unchecked', reasons: [fault.looseness], passed }
+    if (passed && fault.looseness)
+      return { result: 'unchecked', reasons: [LOOSENESS[fault.looseness]], passed }
     const result = ({ CONFIRMED: 'MISSED', REFUTED: 'caught', INDETERMINATE: 'stopped' } as const)[
       judgment.verdict
     ]

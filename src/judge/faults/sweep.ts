@@ -1,3 +1,4 @@
+import { readParams } from '../../contract/inputs.js'
 import { cell, isList, type Param } from '../../model/value.js'
 import type { Fault, OwnedMove, Scene, SweepKind } from './fault.js'
 import { columnLooseness, inputLooseness, rowLooseness } from './looseness.js'
@@ -102,17 +103,20 @@ function rowFaults(scene: Scene, move: OwnedMove): SweepFault[] {
 }
 
 function inputFaults(scene: Scene): SweepFault[] {
-  const { params, actor } = scene.write
-  const faults = Object.entries(params).map(
-    ([name, param]): SweepFault => ({
-      fault: 'param',
-      detail: `the run asks for another ${name}`,
-      asked: { params: { ...params, ...Object.fromEntries([[name, otherParam(param)]]) } },
-      // A read that the param scopes would list other records, and none of these.
-      moves: scene.moves.filter(({ place }) => !scopeParams(scene, place).includes(name)),
-      looseness: inputLooseness(scene, (part) => part.is === 'param' && part.name === name),
-    }),
-  )
+  const { contract, params, actor } = scene.write
+  const read = readParams(contract)
+  const faults = Object.entries(params)
+    .filter(([name]) => read.includes(name))
+    .map(
+      ([name, param]): SweepFault => ({
+        fault: 'param',
+        detail: `the run asks for another ${name}`,
+        asked: { params: { ...params, ...Object.fromEntries([[name, otherParam(param)]]) } },
+        // A read that the param scopes would list other records, and none of these.
+        moves: scene.moves.filter(({ place }) => !scopeParams(scene, place).includes(name)),
+        looseness: inputLooseness(scene, (part) => part.is === 'param' && part.name === name),
+      }),
+    )
   if (actor === undefined) return faults
   const looseness = inputLooseness(scene, ({ is }) => is === 'actor')
   const asked = { actor: otherValue(actor) as string }

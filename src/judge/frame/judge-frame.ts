@@ -27,7 +27,7 @@ export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgme
     ...surfaces.collateral,
     ...databaseCollateral(trial, undecided),
   ]
-  const own = trial.write.doubts?.length ? [] : all.filter(({ lone }) => lone)
+  const own = trial.unknowns.length > 0 ? [] : all.filter(({ lone }) => lone)
   const shared = summarised(all.filter(({ lone }) => !lone))
   const doubts = [
     ...trial.doubts,
@@ -37,7 +37,7 @@ export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgme
   ]
   let status: FrameStatus = 'held'
   if (own.length > 0) status = 'refuted'
-  else if (doubts.length > 0 || undecided.size > 0 || trial.write.doubts?.length) status = 'not_checked'
+  else if (doubts.length > 0 || undecided.size > 0 || trial.unknowns.length > 0) status = 'not_checked'
   const moved = contract.database ? tables.entries.filter((entry) => covers(span, entry.period)) : []
   const frame: FrameJudgment = {
     status,

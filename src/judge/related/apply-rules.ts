@@ -7,6 +7,7 @@ import type { Store } from '../store.js'
 import type { Trial } from '../trial.js'
 import { attempt, Undecided } from '../undecided.js'
 import { counted, differ, wanted } from '../words.js'
+import { compareLaterColumns } from './later-columns.js'
 import { isLinked, linkedRows } from './links.js'
 import { fillShortfall, type Tally, takeRows } from './take-rows.js'
 import { Turn } from './turns.js'
@@ -65,6 +66,7 @@ function applyInTurn(trial: Trial, turn: Turn): RelatedResult {
     } else if (applied) result.shortfalls.push(applied)
     turn.rename(rule)
   }
+  if (trial.effectsHeld && result.shortfalls.length === 0) compareLaterColumns(trial, result)
   return result
 }
 

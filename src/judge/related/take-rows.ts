@@ -120,7 +120,9 @@ function count({ slot, rows }: Tally, next: Counted): boolean {
 function countEarlierRows(store: Store, rule: RelatedRule, tally: Tally, scope: Scope): void {
   // Its clock, and the old values that it copied, were those of an earlier write.
   const lasting = termsWhere(rule.columns, (expression) =>
-    within(expression).every((part) => part.is !== 'clock' && !(part.is === 'same_as' && part.before)),
+    within(expression).every(
+      (part) => part.is !== 'clock' && part.is !== 'fresh' && !(part.is === 'same_as' && part.before),
+    ),
   )
   for (const row of linkedRows(store, 'before', rule, scope)) {
     if (!fits(store, lasting, unmoved(row), scope)) continue

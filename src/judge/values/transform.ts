@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import type { DatePart, Transform } from '../../contract/expression.js'
 import { type Decimal, formatDecimal, multiply, parseDecimal } from '../../model/decimal.js'
 import { canonicalJson } from '../../model/json.js'
@@ -32,6 +33,12 @@ export function transformed(value: Value, transform: Transform): Value {
       return text.replace(/\r\n|\r|\n/g, '\r\n')
     case 'lf':
       return text.replace(/\r\n?/g, '\n')
+    case 'md5':
+    case 'sha1':
+    case 'sha256':
+      return createHash(transform.name).update(text).digest('hex')
+    case 'nfc':
+      return text.normalize('NFC')
     case 'nfkc':
       return text.normalize('NFKC')
     case 'slug':
@@ -48,6 +55,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return { num: formatDecimal(multiply(decimalOf(text), decimalOf(transform.factor))) }
     case 'duration':
       return { num: durationIn(SECONDS[transform.unit], text) }
+    case 'empty_as_null':
+      return text === '' ? null : value
     case 'flag':
       return flagOf(text)
     case 'json_text':

@@ -80,7 +80,7 @@ export function planAddedRows(evidence: Evidence, group: Group, terms: Link['ter
 function openness(plans: readonly Plan[]): number {
   const cells = plans.map(({ explained, group, oncePer }) => {
     const open = [...explained].filter(
-      ([column, { kind }]) => kind === 'any' || (kind === 'set' && column !== oncePer),
+      ([column, { kind }]) => kind === 'any' || kind === 'form' || (kind === 'set' && column !== oncePer),
     )
     return open.length * group.samples.length
   })

@@ -49,7 +49,7 @@ export function planAttributes(evidence: Evidence, group: Group, link: Link): Pl
 }
 
 function isOpen({ kind }: Explanation): boolean {
-  return kind === 'any' || kind === 'set'
+  return kind === 'any' || kind === 'set' || kind === 'form'
 }
 
 /** Whether the column tells the linked rows apart, by words or field ids that come back in every recording. */

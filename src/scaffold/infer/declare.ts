@@ -14,7 +14,8 @@ export function declare(
   const columnsOf = (kind: string): Set<string> =>
     new Set([...columns].filter(([, one]) => one.kind === kind).map(([column]) => column))
   evidence.take(samples)
-  for (const { advice } of columns.values()) if (advice) evidence.advice.add(advice)
+  for (const [param, pin] of [...columns.values()].flatMap(({ source }) => source?.demands ?? []))
+    evidence.demands.set(param, [...(evidence.demands.get(param) ?? []), pin])
   evidence.declare({
     ...role,
     name,

@@ -6,7 +6,7 @@ import { identifier, unusedName } from './names.js'
 import { paramOf, paramSources } from './param-sources.js'
 import { actorSources, rowSources } from './row-sources.js'
 import { SchemaMap } from './schema-map.js'
-import { explains, type Named, type Source } from './source.js'
+import { explains, type Named, type Source, type Spelled } from './source.js'
 import { distinctCount, isDistinctive, plain, type Sample, storedIn, World } from './world.js'
 
 /** Above this, an id is unlikely to equal a status or a priority by chance. */
@@ -22,6 +22,8 @@ export class Evidence {
   readonly rows: Source[] = []
   readonly named: Named[] = []
   readonly advice = new Set<string>()
+  /** Param to the pins that its rival readings ask for. */
+  readonly demands = new Map<string, Spelled[]>()
   readonly misses = new Set<string>()
   readonly #left: Set<RowChange>
   readonly #names = new Set(['self'])

@@ -1,17 +1,18 @@
-import { isIP } from 'node:net'
 import { isIntended } from '../../judge/values/compare.js'
+import { keysOfDocument } from '../../judge/values/text-tests.js'
 import type { Column } from '../../model/schema.js'
-import { cell, fingerprint, sameValue, type Value } from '../../model/value.js'
+import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
 import type { Evidence, Group } from './evidence.js'
+import { clientTrait, containedValues, documentKeys, freshValue } from './explain-form.js'
 import { explainReference } from './explain-reference.js'
 import { explainValue } from './explain-value.js'
 import {
-  ANY,
   type Explanation,
   fromValues,
   isSpellable,
   optional,
   type Question,
+  unexplained,
   valuesIn,
 } from './explanation.js'
 import { inherited } from './inherited.js'
@@ -20,7 +21,6 @@ import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, sto
 
 const LONGEST_FROM_ONE_SIGHTING = 32
 const LARGEST_SET = 24
-const USER_AGENT = /^[a-z][\w-]*\/\d+\.\d[\w.]*( .+)?$/i
 
 export type Explanations = ReadonlyMap<string, Explanation>
 
@@ -101,22 +101,34 @@ function ofChangedRow(question: Question): Explanation | undefined {
   return { ...optional(found), holds: (sample) => !hasMoved(sample) || found.holds(sample) }
 }
 
-/** What is left: a constant, a steady set of values, or anything. A reference is never left open. */
+/** What is left: a constant, a steady set of values, a test of the value's form, or an open question. */
 function pinned(question: Question): Explanation {
   const { evidence, table, column } = question
   const values = distinctValues(question)
-  if (!values.every(isSpellable) || values.every(describesClient)) return ANY
-  const refers = evidence.schema.refers(table, column) && !isFresh(question)
-  if (values.length === 1 && (refers || isConstant(question))) return fromValues(values, column)
-  const set = steadySet(question)
-  if (set || !refers) return set ?? ANY
-  const advice = `${table.name}.${column.name} refers to rows that nothing sent accounts for, so only those seen are allowed. Record a save in which it differs, or write a lookup.`
-  return { ...fromValues(values, column), advice }
+  const refers = evidence.schema.refers(table, column) && !isNumbered(question)
+  const client = clientTrait(question)
+  if (client) return client
+  if (
+    values.length === 1 &&
+    values.every(isSpellable) &&
+    (refers || isConstant(question)) &&
+    !editsDocument(question)
+  )
+    return fromValues(values, column)
+  return (
+    steadySet(question) ??
+    freshValue(question) ??
+    documentKeys(question, (key) => accountFor(key) ?? pinned(key)) ??
+    containedValues(question) ??
+    unexplained(question)
+  )
 }
 
-/** Every recording comes from one machine and one browser. Later writes do not. */
-function describesClient(value: Value): boolean {
-  return isIP(plain(value)) !== 0 || USER_AGENT.test(plain(value))
+/** A mapping that ends up the same in every recording may only have started the same. */
+function editsDocument({ column, samples }: Question): boolean {
+  const sizeOf = (row: Row | undefined): number =>
+    Object.keys(keysOfDocument(cell(row, column.name)) ?? {}).length
+  return samples.every(({ row }) => sizeOf(row.before) > 0 && sizeOf(row.after) > 1)
 }
 
 /** Recipients that never include the actor are the same few users, less whoever acts. */
@@ -150,7 +162,7 @@ function distinctValues(question: Question): (Value | undefined)[] {
 }
 
 /** A number that the app hands out itself: no two rows have the same. */
-function isFresh({ evidence, table, column, samples }: Question): boolean {
+function isNumbered({ evidence, table, column, samples }: Question): boolean {
   const values = evidence.schema.rowsOf(table).map((row) => cell(row, column.name))
   const isNew = samples.every(({ row }) => !row.before) && !evidence.schema.targetOf(table, column.name)
   return isNew && values.length > 3 && distinctCount(values) === values.length

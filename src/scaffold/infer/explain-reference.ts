@@ -1,15 +1,16 @@
 import type { Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import {
-  ANY,
   type Explanation,
   fitsAll,
   fromSource,
   fromValues,
   isNamedFor,
+  isSteady,
   isTelling,
   type Question,
   spellLiteral,
+  unexplained,
   valuesIn,
 } from './explanation.js'
 import { identifyingParams, lookupOf } from './identify.js'
@@ -46,12 +47,14 @@ export function explainReference(question: Question): Explanation | undefined {
     () => lookedUp(question, false),
     () =>
       sent[0] &&
-      (varies || isTelling(question) || isNamedFor(sent[0], question) || isLoneId(sent[0], question))
+      (varies ||
+        isNamedFor(sent[0], question) ||
+        (!isSteady(question) && (isTelling(question) || isLoneId(sent[0], question))))
         ? fromSource(sent[0], column, 'sent')
         : undefined,
     () => ownKey(question),
     () => blankOrCopy(question),
-    () => (pointsAtNewRow(question) ? ANY : undefined),
+    () => (pointsAtNewRow(question) ? unexplained(question) : undefined),
   ]
   for (const choose of choices) {
     const explanation = choose()
@@ -161,7 +164,7 @@ function blankOrCopy(question: Question): Explanation | undefined {
   }
 }
 
-/** The rule for that new row will link back to this column, which ties the two. */
+/** The rule for that new row will link back to this column, and then explains it. */
 function pointsAtNewRow({ evidence, table, column, samples }: Question): boolean {
   const target = evidence.schema.targetOf(table, column.name)
   const key = target?.key[0]

@@ -8,6 +8,7 @@ import {
   fitsAll,
   fromSource,
   isNamedFor,
+  isSteady,
   isTelling,
   type Question,
   valuesIn,
@@ -43,7 +44,10 @@ export function explainValue(question: Question): Explanation | undefined {
       (source) => source.kind === 'same_as' && !source.space && source.named?.sentColumns.has(source.name),
     ),
   ]
-  const told = isTelling(question) ? fitting.find((source) => isFaithful(source, question)) : undefined
+  const told =
+    isTelling(question) && !isSteady(question)
+      ? fitting.find((source) => isFaithful(source, question))
+      : undefined
   const choices: (() => Explanation | undefined)[] = [
     () => (told && valuesIn(question).some(isDistinctive) ? fromSource(told, column, 'sent') : undefined),
     () => explainClock(question),
@@ -105,6 +109,13 @@ function copied(question: Question): Explanation | undefined {
       source.named &&
       !source.named.single &&
       !samples.every(({ partner }) => partner?.rule === source.named?.name)
+    )
+      return false
+    // If other rows gave the same value each time, it is a constant that they share.
+    if (
+      isSteady(question) &&
+      source.kind === 'actor_row' &&
+      distinctCount(samples.map(({ world }) => world.save.actor)) > 1
     )
       return false
     if (source.kind === 'actor_row')
@@ -200,7 +211,8 @@ function templated(question: Question, sent: readonly Source[]): Explanation | u
     ...single.map(escapedForJson),
   ]
   const parts = findTemplate(column, samples, sources)
-  if (!parts) return undefined
+  if (!parts || parts.some((part) => typeof part === 'string' && /<secret|<session:/.test(part)))
+    return undefined
   const textAt = (sample: Sample): string =>
     parts
       .map((part) =>
@@ -245,7 +257,7 @@ function escapedForJson(source: Source): Source {
 /** A small sent value that the record holds once, and that no column is named for. */
 function otherwiseUnused(question: Question, fitting: readonly Source[]): Explanation | undefined {
   const { evidence, table, column, samples, isEffect } = question
-  if (!isEffect || valuesIn(question).every(isBlank)) return undefined
+  if (!isEffect || valuesIn(question).every(isBlank) || isSteady(question)) return undefined
   const source = fitting.find((one) => {
     const holders = table.columns.filter(
       (other) => !table.key.includes(other.name) && samples.every((sample) => explains(one, other, sample)),

@@ -1,4 +1,5 @@
 import { isIntended } from '../../judge/values/compare.js'
+import { holdsMask } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
 import { isBytes, textOf, type Value } from '../../model/value.js'
 import type { Evidence } from './evidence.js'
@@ -9,10 +10,8 @@ import { distinctCount, isBlank, isDistinctive, type Sample, storedIn } from './
 /** Why a column holds what it does. */
 export interface Explanation {
   readonly spelled: Spelled
-  readonly kind: 'sent' | 'actor' | 'clock' | 'step' | 'copy' | 'literal' | 'set' | 'any'
+  readonly kind: 'sent' | 'actor' | 'clock' | 'step' | 'copy' | 'literal' | 'set' | 'form' | 'any'
   readonly source?: Source
-  /** What a further recording would settle. */
-  readonly advice?: string
   holds(sample: Sample): boolean
 }
 
@@ -27,7 +26,10 @@ export interface Question {
   readonly items: readonly Source[]
 }
 
-export const ANY: Explanation = { spelled: { is: 'any' }, kind: 'any', holds: () => true }
+/** Nothing explains the column. The check is a draft until a person says what it must hold. */
+export function unexplained({ table, column }: Pick<Question, 'table' | 'column'>): Explanation {
+  return { spelled: { open_question: `${table.name}.${column.name}` }, kind: 'any', holds: () => true }
+}
 
 export function fromSource(source: Source, column: Column, kind: Explanation['kind']): Explanation {
   return { spelled: source.spelled, kind, source, holds: (sample) => explains(source, column, sample) }
@@ -46,7 +48,9 @@ export function spellLiteral(value: Value | undefined): Spelled {
   return value === null || value === undefined ? { is: null } : textOf(value)
 }
 
+/** Whether a check may hold the value as a literal. A masked credential is never one. */
 export function isSpellable(value: Value | undefined): value is Value {
+  if (value && holdsMask(textOf(value))) return false
   return value !== undefined && (!isBytes(value) || Buffer.from(textOf(value)).toString('hex') === value.hex)
 }
 
@@ -81,4 +85,11 @@ export function isTelling(question: Question): boolean {
   const enough = Math.max(2, Math.min(3, question.evidence.worlds.length))
   const isBinary = values.every((value) => isBlank(value) || textOf(value ?? '') === '1' || value === true)
   return values.some(isDistinctive) || (distinctCount(values) >= enough && !isBinary)
+}
+
+/** Several recordings that all hold one value cannot show where it came from. */
+export function isSteady(question: Question): boolean {
+  return (
+    new Set(question.samples.map(({ world }) => world)).size > 1 && distinctCount(valuesIn(question)) === 1
+  )
 }

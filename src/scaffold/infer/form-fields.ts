@@ -4,8 +4,10 @@ import type { DraftRule } from '../draft.js'
 import type { Evidence } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
 import { dateAndTime } from './explain-value.js'
-import { type Explanation, fitsAll, fromSource, isNamedFor } from './explanation.js'
-import { isDistinctive, type Sample, storedIn } from './world.js'
+import { type Explanation, fitsAll, fromSource, isNamedFor, isTelling, valuesIn } from './explanation.js'
+import { paramOf } from './param-sources.js'
+import { explains, type Source } from './source.js'
+import { distinctCount, isDistinctive, type Sample, storedIn } from './world.js'
 
 /** A form posts fields that did not move in the recordings. They must hold all the same, and may move next time. */
 export function formFields(
@@ -15,6 +17,16 @@ export function formFields(
   known: readonly string[],
 ): [string, Explanation][] {
   const columns = table.columns.filter(({ name }) => !known.includes(name) && !table.key.includes(name))
+  // A column such as `lower_name` follows another, which is the field's own.
+  const isHeldElsewhere = (source: Source): boolean =>
+    table.columns.some(
+      (column) =>
+        (known.includes(column.name) || isNamedFor(source, { evidence, table, column })) &&
+        evidence.params.some(
+          (one) =>
+            paramOf(one) === paramOf(source) && samples.every((sample) => explains(one, column, sample)),
+        ),
+    )
   return columns.flatMap((column): [string, Explanation][] => {
     const question = { evidence, table, column, samples, isEffect: true, items: [] }
     const fields = evidence.params.filter(
@@ -23,7 +35,16 @@ export function formFields(
         !evidence.isSegment(one) &&
         isNamedFor(one, question),
     )
-    const source = fields.find((one) => fitsAll(one, question))
+    // A field of another name, or one that the app converts, counts where its values differ and agree all the same.
+    const isShown = isTelling(question) && distinctCount(valuesIn(question)) > 1
+    const others = evidence.params.filter(
+      (one) =>
+        isShown &&
+        !evidence.isSegment(one) &&
+        (isNamedFor(one, question) || !evidence.schema.refers(table, column)) &&
+        !isHeldElsewhere(one),
+    )
+    const source = [...fields, ...others].find((one) => fitsAll(one, question))
     const explanation = source ? fromSource(source, column, 'sent') : dateAndTime(question, fields)
     return explanation ? [[column.name, explanation]] : []
   })

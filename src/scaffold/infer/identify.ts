@@ -4,6 +4,7 @@ import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { Evidence } from './evidence.js'
 import { alike, likeness, stemOf, WHOLE_NAME } from './names.js'
+import { paramOf } from './param-sources.js'
 import { explains, type Source } from './source.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
 
@@ -60,9 +61,50 @@ export function describe(
       rank: numberRank(evidence, table, column, input, samples, scope, depth),
     }))
     const [best] = ranked.filter(({ rank }) => rank > 0).sort((a, b) => b.rank - a.rank)
-    if (best) terms.push({ column: best.column, source: input, inputs: [input] })
+    if (!best) continue
+    const rivals = holding(input).filter((column) =>
+      isRival(evidence, table, column, best.column, input, samples, scope),
+    )
+    const where = Object.fromEntries([
+      ...terms.map((term) => [term.column.name, term.source.spelled]),
+      ...[best.column, ...rivals].map(({ name }) => [name, input.spelled]),
+    ])
+    const pin = { lookup: `${table.name}.${best.column.name}`, where }
+    const hasRivals = rivals.length > 0 && input.kind === 'param' && !best.column.name.includes('.')
+    const source = hasRivals ? { ...input, demands: [[paramOf(input), pin] as const] } : input
+    terms.push({ column: best.column, source, inputs: [input] })
   }
   return terms
+}
+
+/**
+ * Whether a sent id may just as well mean another column, which only equalled the chosen one in every recording:
+ * a translation's `product_id` beside its own id, or an issue's number beside its id.
+ */
+function isRival(
+  evidence: Evidence,
+  table: Table,
+  column: Column,
+  chosen: Column,
+  input: Source,
+  samples: readonly Sample[],
+  scope: readonly string[],
+): boolean {
+  const { schema } = evidence
+  if (column === chosen || column.type === 'boolean') return false
+  const isKey = (one: Column): boolean => schema.isOwnKey(table, one.name)
+  const isChosenByName = !isKey(chosen) && alike(chosen.name, input.name) && !evidence.isSegment(input)
+  if (isChosenByName) return false
+  if (isKey(column)) return true
+  if (!schema.refers(table, column)) {
+    const varies = distinctCount(samples.map((sample) => storedIn(sample, column.name))) > 1
+    const owners = table.columns.filter((one) => schema.refers(table, one)).map(({ name }) => [name])
+    return varies && [scope, ...owners].some((within) => isUnique(evidence, table, [...within, column.name]))
+  }
+  // `/issues/7` names an issue, and not the one that is its root or its project.
+  const target = schema.targetOf(table, column.name)
+  const own = likeness(input.name, table.name)
+  return own < WHOLE_NAME || (target !== undefined && likeness(input.name, target.name) > own)
 }
 
 function samePart(a: Source, b: Source): boolean {
@@ -160,6 +202,7 @@ export function lookupOf(
     kind: 'lookup',
     name: first.source.name,
     space: target,
+    demands: terms.flatMap((term) => term.source.demands ?? []),
     at: (sample) => {
       const parent = parents.find(({ world, item }) => world === sample.world && item === sample.item)
       return parent ? [storedIn(parent, key) ?? null] : []

@@ -2,10 +2,12 @@ import type { DatabaseDraft, Save } from '../draft.js'
 import { withActorTouches } from './actor-touches.js'
 import { chooseRecord } from './choose-record.js'
 import { Evidence } from './evidence.js'
+import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
-import { pinnedParams, renamed, unusedParams, usedParams } from './used-params.js'
+import { echoes, signsOfStoring } from './unread-params.js'
+import { renamed, usedParams } from './used-params.js'
 
 /** The tightest check that fits every recorded save of one kind. */
 export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
@@ -20,33 +22,42 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
   }
   const record = recordEffect(evidence, chosen)
   const { effects, related, bookkeeping } = relatedRules(evidence)
-  const params = usedParams(evidence, [record, ...effects, ...related])
-  const requires = pinnedParams(evidence, record, params)
-  for (const name of Object.keys(requires)) params.set(name, name)
-  const pinned = Object.keys(requires).length > 0 ? { ...record, keys: { ...record.keys, requires } } : record
+  const rules = withLaterSources(evidence, [record, ...effects, ...related])
+  const params = usedParams(evidence, rules)
+  const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
+  const demands = [...evidence.demands].filter(([param]) => params.has(param))
   const untied = evidence.groups()
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   return {
-    effects: renamed([pinned, ...effects], params),
-    related: renamed(withActorTouches(evidence, related), params),
+    effects: renamed(own, params),
+    related: renamed(withActorTouches(evidence, others), params),
     frame: frameKeys(evidence),
     params: Object.fromEntries(params),
-    unchecked: unusedParams(evidence, params).map(
-      ([name]) => `the sent value ${name} could not be followed to any column`,
-    ),
+    pinned: {
+      ...echoes(evidence, params),
+      ...Object.fromEntries(demands.map(([param, [pin]]) => [param, pin])),
+    },
+    storedSigns: signsOfStoring(evidence, params),
+    unchecked: [],
     misses: [
       ...new Set([
         ...blindSpots(evidence),
         ...evidence.misses,
+        ...demands
+          .filter(([, pins]) => new Set(pins.map((pin) => JSON.stringify(pin))).size > 1)
+          .map(
+            ([param]) =>
+              `the sent ${params.get(param)} fits several columns of several tables: record a save in which they differ`,
+          ),
         ...(isBound ? [] : ['no sent value could be followed to a moved row']),
         ...untied.map((group) => `${untiedMiss(evidence, group)}, with no tie to the write`),
         ...bookkeeping.map(
           (group) =>
-            `the actor's own ${untiedMiss(evidence, group)}, in a way that no rule bounds; "readback learn" can excuse them`,
+            `the actor's own ${untiedMiss(evidence, group)}, in a way that no rule bounds; accept this, and "readback learn" can excuse them`,
         ),
       ]),
     ],
-    optIn: optInFor(untied),
+    optIn: optInFor([...untied, ...(untied.length > 0 ? bookkeeping : [])]),
     advice: [...whatToVary(evidence), ...evidence.advice],
   }
 }

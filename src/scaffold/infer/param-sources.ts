@@ -11,9 +11,19 @@ const HABITS: readonly (readonly Transform[])[] = [
   [],
   ...(['trim', 'lower', 'upper', 'crlf', 'lf'] as const).map((name) => [{ name }]),
   ...(['lower', 'upper', 'crlf', 'lf'] as const).map((name) => [{ name: 'trim' as const }, { name }]),
-  ...(['capitalize_words', 'nfkc', 'slug', 'html', 'json_text', 'number', 'flag'] as const).map((name) => [
-    { name },
-  ]),
+  ...(
+    [
+      'empty_as_null',
+      'capitalize_words',
+      'nfc',
+      'nfkc',
+      'slug',
+      'html',
+      'json_text',
+      'number',
+      'flag',
+    ] as const
+  ).map((name) => [{ name }]),
   ...['_', '-', ''].flatMap((to): Transform[][] => [
     [{ name: 'replace', from: ' ', to }],
     [{ name: 'lower' }, { name: 'replace', from: ' ', to }],
@@ -21,6 +31,8 @@ const HABITS: readonly (readonly Transform[])[] = [
   ...['#', '-'].flatMap((from): Transform[][] => [[{ name: 'replace', from, to: '' }]]),
   [{ name: 'replace', from: ',', to: '.' }, { name: 'number' }],
   [{ name: 'scale', factor: '100' }],
+  [{ name: 'trim' }, { name: 'empty_as_null' }],
+  ...(['md5', 'sha1', 'sha256'] as const).map((name) => [{ name }]),
   ...(['hours', 'minutes', 'seconds'] as const).map((unit) => [{ name: 'duration' as const, unit }]),
   ...(['date', 'unix', 'time', 'year', 'month', 'week', 'day'] as const).flatMap((part) =>
     [undefined, 'dmy' as const, 'mdy' as const].map((order) => [{ name: 'date' as const, part, order }]),

@@ -18,7 +18,7 @@ const LONGEST_STEADY_LITERAL = 48
 export interface Rules {
   readonly effects: DraftRule[]
   readonly related: DraftRule[]
-  /** The actor's rows whose moves no rule can bound. They are for `learn`. */
+  /** The actor's rows whose moves no rule can bound. They keep the check a draft. */
   readonly bookkeeping: Group[]
 }
 

@@ -37,6 +37,8 @@ export interface Source {
   /** The column that it reads, and that column's table. */
   readonly place?: { readonly table: Table; readonly column: Column }
   readonly transformed?: boolean
+  /** For a sent id that fitted several columns: each param, and a lookup that gives it back only where they all agree. */
+  readonly demands?: readonly (readonly [param: string, pin: Spelled])[]
   at(sample: Sample): readonly Value[]
 }
 

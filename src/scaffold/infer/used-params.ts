@@ -1,10 +1,9 @@
 import { isJsonObject } from '../../model/json.js'
-import { cell, isList, type Param } from '../../model/value.js'
+import { cell } from '../../model/value.js'
 import type { DraftRule } from '../draft.js'
 import type { Evidence } from './evidence.js'
 import { identifier, unusedName, wordsOf } from './names.js'
 import { paramNames } from './param-sources.js'
-import { isBlank, plain } from './world.js'
 
 /** Each param that the rules use, with its name in the check. A path segment is named for the column that it finds. */
 export function usedParams(evidence: Evidence, rules: readonly DraftRule[]): Map<string, string> {
@@ -37,43 +36,4 @@ export function renamed<T>(data: T, names: ReadonlyMap<string, string>): T {
   const rename = (key: string, value: unknown): unknown =>
     key === 'param' && typeof value === 'string' ? (names.get(value) ?? value) : value
   return JSON.parse(JSON.stringify(data), rename) as T
-}
-
-/**
- * A sent word that lands in no column, such as `state: closed`, may be what makes the write this kind
- * of write. Where the record changes in a way that no param accounts for, it is pinned.
- */
-export function pinnedParams(
-  evidence: Evidence,
-  record: DraftRule,
-  used: ReadonlyMap<string, string>,
-): Record<string, string> {
-  const columns = Object.values(isJsonObject(record.keys.columns) ? record.keys.columns : {})
-  const changesState =
-    record.keys.kind === 'record_updated' && columns.some((spelled) => typeof spelled === 'string')
-  if (!changesState && record.keys.kind !== 'record_deleted' && evidence.named[0]?.sentColumns.size !== 0)
-    return {}
-  const pins = unusedParams(evidence, used).flatMap(([name, values]) => {
-    const texts = new Set(values.map((value) => (value === undefined || isList(value) ? '' : plain(value))))
-    const [text = ''] = texts
-    return texts.size === 1 && /^[\p{L}_][\p{L}\w-]{0,31}$|^\d$/u.test(text) ? [[name, text] as const] : []
-  })
-  return Object.fromEntries(pins)
-}
-
-/** The sent values that no rule follows. A path segment that never varied is part of the route. */
-export function unusedParams(
-  { worlds }: Evidence,
-  used: ReadonlyMap<string, string>,
-): [string, (Param | undefined)[]][] {
-  return paramNames(worlds).flatMap((name) => {
-    const values = worlds.map(({ save }) => cell(save.params, name))
-    const fixedSegment =
-      cell(worlds[0]?.save.segments, name) !== undefined &&
-      new Set(values.map((value) => JSON.stringify(value))).size === 1
-    const empty = values.every((value) =>
-      isList(value) ? value.length === 0 : value !== false && isBlank(value),
-    )
-    return used.has(name) || fixedSegment || empty ? [] : [[name, values]]
-  })
 }

@@ -1,0 +1,32 @@
+import { because } from '../../model/reason.js'
+import { selectorsOf } from '../effects/surface-guards.js'
+import { misfits, termsWhere } from '../evaluate.js'
+import type { Trial } from '../trial.js'
+import { attempt, Undecided } from '../undecided.js'
+import { differ } from '../words.js'
+import type { RelatedResult } from './apply-rules.js'
+
+/**
+ * An issue's number is its project's counter, whose row a later rule finds through the issue. Such a column is
+ * passed over at first, and compared here, once every rule has its rows.
+ */
+export function compareLaterColumns(trial: Trial, result: RelatedResult): void {
+  const { effects, related } = trial.contract
+  for (const rule of [...effects, ...related]) {
+    const taken = trial.named.get(rule.name)
+    const all = Object.assign({}, ...('link' in rule ? [rule.columns] : selectorsOf(rule)))
+    const later = Object.entries(termsWhere(all, (term) => term.is === 'same_as' && term.isLater === true))
+    if (!taken || later.length === 0) continue
+    const terms = Object.fromEntries(later.map(([column, term]) => [column, { ...term, isLater: false }]))
+    const scope = { ...trial.scope, self: rule.name }
+    const wrong = attempt(() => [
+      ...new Set(taken.rows.flatMap((row) => misfits(taken.store, terms, row, scope))),
+    ])
+    if (wrong instanceof Undecided)
+      trial.doubts.push(because(wrong.code, `${rule.name}: ${wrong.message}`, rule.name))
+    else if (wrong.length > 0) {
+      const reason = because('value-differs', `in the row of ${rule.name}, ${differ(wrong)}`, rule.name)
+      result.shortfalls.push({ table: taken.store.name, reason, rivals: [] })
+    }
+  }
+}

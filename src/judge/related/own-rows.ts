@@ -1,0 +1,68 @@
+import type { RelatedRule } from '../../contract/contract.js'
+import { within } from '../../contract/expression.js'
+import type { EffectResult } from '../effects/judge-effects.js'
+import { declares } from '../ledger.js'
+import { slotsOf } from '../slots.js'
+import type { Trial } from '../trial.js'
+import { attempt } from '../undecided.js'
+import type { RelatedResult } from './apply-rules.js'
+import { isLinked } from './links.js'
+
+/**
+ * A row with one wrong column is still the write's own, and so are the rows that link to it. This claims them, so
+ * that the wrong column is the one reason and they are not called strays too. The write has failed by then.
+ */
+export function claimOwnRows(
+  trial: Trial,
+  effects: readonly EffectResult[],
+  related: RelatedResult,
+): RelatedResult {
+  if (!trial.alone) return related
+  const fallen = new Set<string>()
+  for (const { effect, judgment, nearest } of effects) {
+    if (judgment.verdict !== 'REFUTED' || !nearest) continue
+    const shares = nearest.shares.filter(({ entry }) => !entry.claims.some(declares))
+    for (const { entry, columns } of shares)
+      entry.claims.push({ write: trial.index, by: 'effect', name: effect.name, columns })
+    trial.named.set(effect.name, { store: nearest.store, rows: shares.map(({ entry }) => entry.change) })
+    fallen.add(effect.name)
+  }
+  const skipped = fallen.size > 0
+  const consequences = new Set<string>()
+  for (const rule of trial.contract.related.filter(({ actorOnly }) => !actorOnly)) {
+    const follows = skipped || restsOn(rule).some((name) => fallen.has(name))
+    if (!follows && !related.shortfalls.some(({ reason }) => reason.about === rule.name)) continue
+    if (follows) consequences.add(rule.name)
+    if (attempt(() => claimLinkedRows(trial, rule)) === true) fallen.add(rule.name)
+  }
+  const shortfalls = related.shortfalls.filter(({ reason }) => !consequences.has(reason.about ?? ''))
+  return { ...related, shortfalls }
+}
+
+function restsOn({ link, columns, count }: RelatedRule): string[] {
+  const parts = [...Object.values(link), ...Object.values(columns)].flatMap(within)
+  return [
+    ...parts.flatMap((part) => (part.is === 'same_as' ? [part.rule] : [])),
+    ...('rule' in count ? [count.rule] : []),
+  ]
+}
+
+/** Takes linked rows whatever their columns hold, as far as the count has room. True if it took one. */
+function claimLinkedRows(trial: Trial, rule: RelatedRule): boolean {
+  const store = trial.tables.store(rule.table)
+  const scope = { ...trial.scope, self: rule.name }
+  const rows = [...(trial.named.get(rule.name)?.rows ?? [])]
+  const before = rows.length
+  const isOpenEnded = rule.count.kind === 'with' || rule.count.kind === 'all'
+  const slots = isOpenEnded ? [{ scope, max: Infinity }] : slotsOf(rule.count, scope, () => 0)
+  const room = slots.reduce((sum, { max }) => sum + max, 0)
+  const columns = Object.keys(rule.change === 'added' ? { ...rule.link, ...rule.columns } : rule.columns)
+  for (const entry of store.moved(trial.span)) {
+    if (rows.length >= room || entry.change.change !== rule.change || entry.claims.some(declares)) continue
+    if (!slots.some((slot) => isLinked(store, rule, entry.change, slot.scope))) continue
+    entry.claims.push({ write: trial.index, by: 'rule', name: rule.name, columns })
+    rows.push(entry.change)
+  }
+  if (rule.change !== 'none') trial.named.set(rule.name, { store, rows })
+  return rows.length > before
+}

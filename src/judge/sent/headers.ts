@@ -1,0 +1,27 @@
+import type { RowChange } from '../../model/observation.js'
+import { isScopeHeader } from '../../model/request.js'
+import { wordsOf } from '../../model/secret-names.js'
+import { cell, itemsOf, type Param, textOf } from '../../model/value.js'
+
+const FILLER = new Set(['x', 'id', 'key', 'code', 'name', 'slug', 'uuid'])
+
+/**
+ * Whether a header is a sent value, and not plumbing: it names a tenant or the like, it is named as a column of a
+ * moved row is (`X-Ward` and `ward_id`), or such a row took its text.
+ */
+export function isFollowed(name: string, sent: Param, moved: readonly RowChange[], actor?: string): boolean {
+  const text = textOf(itemsOf(sent)[0] ?? '')
+  if (text === '') return false
+  if (isScopeHeader(name)) return true
+  if (text === actor) return false
+  const subject = wordsOf(name).findLast((word) => !FILLER.has(word))
+  const isText = text.length > 2 && /\p{L}/u.test(text) && !/^(true|false)$/i.test(text)
+  return moved.some(
+    ({ before, after, columns }) =>
+      Object.keys(after ?? before ?? {}).some(
+        (column) =>
+          subject !== undefined && wordsOf(column).findLast((word) => !FILLER.has(word)) === subject,
+      ) ||
+      (isText && columns.some((column) => cell(after, column) === text)),
+  )
+}

@@ -1,0 +1,91 @@
+// The first ledger asks what explains each moved cell. This one asks where each sent value went: it must be read by
+// a rule, pinned, or named as not stored. A request {ref: "A", amount: 7000} under a check that reads only `ref` is
+// INDETERMINATE, whether the app stored the amount or dropped it.
+import type { Expression } from '../../contract/expression.js'
+import { accountedParams, notStoredLine } from '../../contract/inputs.js'
+import { because, type Reason } from '../../model/reason.js'
+import { cell, itemsOf, type Param, type Value } from '../../model/value.js'
+import { documentItems, valuesOf } from '../evaluate.js'
+import type { Trial } from '../trial.js'
+import { attempt, Undecided } from '../undecided.js'
+import { isIntended } from '../values/compare.js'
+import { covers } from '../write.js'
+import { isFollowed } from './headers.js'
+import { unlandedParams } from './landed.js'
+
+const MAX_NAMED = 20
+const LONGEST_NAME = 80
+
+/** How the write differs from those that the check was made for. Rows that look wrong may then be right. */
+export function unknownValues(trial: Trial): Reason[] {
+  const { write, contract, tables, span } = trial
+  const known = new Set(accountedParams(contract))
+  const moved = tables.entries.filter(({ period }) => covers(span, period)).map(({ change }) => change)
+  const names = [
+    ...Object.keys(write.params).filter((name) => !known.has(name) && !write.unsent?.includes(name)),
+    ...Object.entries(write.headers ?? {})
+      .filter(([name, value]) => isFollowed(name, value, moved, write.actor))
+      .map(([name]) => name),
+  ]
+  const pins = Object.entries(contract.accounts.pinned).flatMap(
+    ([name, pin]) => brokenPin(trial, name, pin) ?? [],
+  )
+  return [...(names.length > 0 ? [unaccounted(names)] : []), ...pins]
+}
+
+/** Sent values that only rules read which held without them. It matters where all else is right. */
+export function unlandedValues(trial: Trial): Reason[] {
+  return unlandedParams(trial).map((name) =>
+    because(
+      'value-unaccounted',
+      `no stored row shows the sent value ${name}: the rules that read it are optional, and held without it. If the app may drop it, add to the contract: ${notStoredLine([name])}`,
+      name,
+    ),
+  )
+}
+
+function unaccounted(all: readonly string[]): Reason {
+  const names = all.slice(0, MAX_NAMED).map((name) => name.slice(0, LONGEST_NAME))
+  const listed = `${names.join(', ')}${all.length > names.length ? ' and more' : ''}`
+  const [noun, them] = all.length > 1 ? ['values', 'them'] : ['value', 'it']
+  return because(
+    'value-unaccounted',
+    `no rule reads the sent ${noun} ${listed}. Record a save that sends ${them}, or write a rule; if the app does not store ${them}, add to the contract: ${notStoredLine(names)}`,
+    listed,
+  )
+}
+
+function brokenPin({ write, scope }: Trial, name: string, pin: Expression): Reason | undefined {
+  const isUnsent = write.unsent?.includes(name) ?? false
+  const given = cell(write.params, name)
+  // A run that gives its params itself need not repeat the constants of the app's form.
+  if (given === undefined && !isUnsent) return undefined
+  const allowed = attempt(() => valuesOf(pin, scope))
+  // The rule that the pin refers to has failed, and says why.
+  if (allowed instanceof Undecided && allowed.awaits !== undefined) return undefined
+  const holds =
+    !(allowed instanceof Undecided) &&
+    allowed.some((value) => (given === undefined ? isEmpty(value) : isPinnedValue(given, value, pin)))
+  if (holds) return undefined
+  const problem = given === undefined ? 'the request lacks it' : 'here it is not'
+  const kept =
+    pin.is === 'literal' || pin.is === 'one_of' ? 'has one value' : 'agrees with what "pinned" ties it to'
+  return because(
+    'pin-differs',
+    `the check covers only writes in which ${name} ${kept}, and ${problem}. Record such a save too; if it has no bearing on what is stored, move it from "pinned" to ${notStoredLine([name])}`,
+    name,
+  )
+}
+
+/** A list must equal a pinned list, or hold the pinned value in each place. */
+function isPinnedValue(given: Param, value: Value, pin: Expression): boolean {
+  const [items, list] = [itemsOf(given), documentItems(value)]
+  const same = (a: Value, b: Value | undefined): boolean => b !== undefined && isIntended(a, b, 'other', pin)
+  if (list && items.length === list.length && items.every((item, at) => same(item, list[at]))) return true
+  return items.length > 0 && items.every((item) => same(item, value))
+}
+
+/** What a client may as well leave out. */
+function isEmpty(value: Value): boolean {
+  return value === null || value === '' || value === false || documentItems(value)?.length === 0
+}

@@ -1,0 +1,59 @@
+// Tests of a stored value whose exact content cannot be known.
+import { parse } from 'yaml'
+import { z } from 'zod'
+import { isJsonObject, parseExactJson, toValue } from '../../model/json.js'
+import { isJson, type Row, textOf, type Value } from '../../model/value.js'
+import { transformed } from './transform.js'
+
+const ADDRESS = z.union([z.ipv4(), z.ipv6()])
+const USER_AGENT = /^[a-z][\w-]*\/\d+\.\d[\w.]*( .+)?$/i
+const WORD = /[\p{L}\p{N}]/u
+
+export function isAddress(value: Value | undefined): boolean {
+  return ADDRESS.safeParse(value).success
+}
+
+export function isUserAgent(value: Value | undefined): boolean {
+  return typeof value === 'string' && USER_AGENT.test(value)
+}
+
+/** Whether the text holds the part as it is, or escaped for JSON or HTML. `12` is not in `3120`. */
+export function containsText(text: string, part: string): boolean {
+  const json = textOf(transformed(part, { name: 'json_text' }) ?? '')
+  const ascii = json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  const html = textOf(transformed(part, { name: 'html' }) ?? '')
+  const spellings = [
+    part,
+    json,
+    ascii,
+    ascii.replaceAll('/', '\\/'),
+    html,
+    html.replaceAll('&#39;', '&#x27;'),
+  ]
+  return part === '' || spellings.some((spelling) => standsIn(text, spelling))
+}
+
+function standsIn(text: string, part: string): boolean {
+  const runsOn = (inside = '', outside = ''): boolean => WORD.test(inside) && WORD.test(outside)
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) {
+    if (!runsOn(part[0], text[at - 1]) && !runsOn(part.at(-1), text[at + part.length])) return true
+  }
+  return false
+}
+
+/** The top-level keys of a stored JSON or YAML mapping. NULL and empty text have none. */
+export function keysOfDocument(value: Value | undefined): Row | undefined {
+  if (value === null || value === '') return {}
+  if (typeof value !== 'string' && !isJson(value)) return undefined
+  const text = textOf(value)
+  try {
+    // Rails starts a serialised hash with `---`. Without that, any "word: text" would read as a mapping.
+    const data: unknown = text.startsWith('---')
+      ? parse(text, { schema: 'failsafe', logLevel: 'silent' })
+      : parseExactJson(text)
+    if (!isJsonObject(data)) return undefined
+    return Object.fromEntries(Object.entries(data).map(([key, member]) => [key, toValue(member)]))
+  } catch {
+    return undefined
+  }
+}

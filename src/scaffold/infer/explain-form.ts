@@ -1,0 +1,184 @@
+// For a column that cannot be derived: the tightest test of its form that the recordings allow.
+import { containsText, isAddress, isUserAgent, keysOfDocument } from '../../judge/values/text-tests.js'
+import { parseTime } from '../../judge/values/time.js'
+import { type Format, holdsMask, isMask, unmaskedParts } from '../../model/mask.js'
+import type { Column, Table } from '../../model/schema.js'
+import { cell, differingColumns, fingerprint, isBytes, sameValue, type Value } from '../../model/value.js'
+import { formatOf } from '../../model/value-format.js'
+import { type Explanation, isSpellable, type Question, valuesIn } from './explanation.js'
+import { alike } from './names.js'
+import type { Source, Spelled } from './source.js'
+import { distinctCount, isDistinctive, plain, type Sample, storedIn } from './world.js'
+
+const SHORTEST_RANDOM_PART = 10
+const MOST_PARTS = 12
+
+/** Every recording comes from one machine and one browser. Later writes do not. */
+export function clientTrait(question: Question): Explanation | undefined {
+  const values = valuesIn(question)
+  if (distinctCount(values) > 1 && !values.every(isUserAgent)) return undefined
+  const [is, test] = values.every(isAddress) ? ['address', isAddress] : ['user_agent', isUserAgent]
+  if (!values.every(test)) return undefined
+  return { spelled: { is }, kind: 'form', holds: (sample) => test(storedIn(sample, question.column.name)) }
+}
+
+/** A key, a token or a hash: random to look at, and found nowhere in the database or the request before. */
+export function freshValue(question: Question): Explanation | undefined {
+  const { evidence, column, samples } = question
+  const values = valuesIn(question)
+  const formats = values.map(formatOf)
+  const format = commonFormat(formats)
+  const isMasked = values.every((value) => isMask(plain(value)))
+  if (distinctCount(values) < values.length || !format || !(isMasked || looksRandom(values, format)))
+    return undefined
+  const isKnown = (sample: Sample): boolean => {
+    const stored = storedIn(sample, column.name)
+    const own = letters(plain(stored))
+    const sent = Object.keys(sample.world.save.params).flatMap((name) => sample.world.items(name))
+    return (
+      sent.some((value) => letters(plain(value)).length >= 6 && own.includes(letters(plain(value)))) ||
+      [...evidence.schema.tables.keys()].some((table) =>
+        sample.world
+          .before(table)
+          .some((row) => Object.values(row).some((value) => sameValue(value, stored))),
+      )
+    )
+  }
+  if (samples.some(isKnown)) return undefined
+  return {
+    spelled: { is: 'fresh', format: format.alphabet, length: format.length },
+    kind: 'form',
+    holds: ({ row }) =>
+      fingerprint(cell(row.before, column.name)) !== fingerprint(cell(row.after, column.name)),
+  }
+}
+
+function letters(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '')
+}
+
+function commonFormat(formats: readonly (Format | undefined)[]): Format | undefined {
+  const widest = formats.find((format) => format?.alphabet === 'token') ?? formats[0]
+  const fits = (format: Format | undefined): boolean =>
+    format?.length === widest?.length &&
+    (format?.alphabet === widest?.alphabet || (format?.alphabet === 'hex' && widest?.alphabet === 'token'))
+  return formats.every(fits) ? widest : undefined
+}
+
+/** A time, an invoice number and a slug have no space in them either, and any of them can be wrong. */
+function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Format): boolean {
+  if (alphabet === 'uuid') return true
+  if (alphabet === 'bytes') return values.some((value) => isBytes(value) && !isSpellable(value))
+  const texts = values.map(plain)
+  const [first = ''] = texts
+  let shared = 0
+  while (texts.length > 1 && shared < first.length && texts.every((text) => text[shared] === first[shared]))
+    shared++
+  const parts = texts.map((text) => text.slice(shared))
+  if (texts.some((text) => parseTime(text) || /^[[{]|@|:\/\//.test(text))) return false
+  const turns = parts.join('').match(/\d[a-z]|[a-z]\d|[a-z][A-Z]|\d[A-Z]|[A-Z]\d/g)?.length ?? 0
+  return first.length - shared >= SHORTEST_RANDOM_PART && turns >= parts.join('').length / 7
+}
+
+/** A log's text holds the values that it held in every recording, whatever stands between them. */
+export function containedValues(question: Question): Explanation | undefined {
+  const { evidence, samples } = question
+  const values = valuesIn(question)
+  if (question.isEffect || samples.some(({ row }) => row.before)) return undefined
+  const isLone = new Set(samples.map(({ world }) => world)).size === 1
+  const seen = new Set<string>()
+  const sources = [
+    ...question.items,
+    ...evidence.params.filter((source) => !source.transformed && !evidence.isRouteWord(source)),
+    ...evidence.rows.filter(({ kind, named }) => kind === 'same_as' && named?.single && named.isEffect),
+  ].filter((source) => {
+    const texts = samples.map((sample) => plain(source.at(sample)[0]))
+    const isTelling = texts.every(isDistinctive) && (isLone || new Set(texts).size > 1)
+    if (
+      !isTelling ||
+      seen.has(texts.join()) ||
+      !samples.every((sample) => holdsSource(source, question, sample))
+    )
+      return false
+    return seen.add(texts.join())
+  })
+  // Around a masked credential, the text may well be the same each time.
+  const fixed = values.map((value) => unmaskedParts(plain(value)))
+  const isSteady = holdsMask(plain(values[0])) && new Set(fixed.map((parts) => parts.join('\0'))).size === 1
+  const texts = isSteady ? (fixed[0] ?? []).filter((part) => part.trim() !== '') : []
+  return containing(question, sources.slice(0, MOST_PARTS), texts)
+}
+
+function holdsSource(source: Source, { column }: Question, sample: Sample): boolean {
+  const [value = null] = source.at(sample)
+  return value !== null && containsText(plain(storedIn(sample, column.name)), plain(value))
+}
+
+function containing(
+  question: Question,
+  sources: readonly Source[],
+  texts: readonly string[] = [],
+): Explanation | undefined {
+  if (sources.length + texts.length === 0) return undefined
+  return {
+    spelled: { contains: [...sources.map(({ spelled }) => spelled), ...texts] },
+    kind: 'form',
+    holds: (sample) =>
+      sources.every((source) => holdsSource(source, question, sample)) &&
+      texts.every((text) => containsText(plain(storedIn(sample, question.column.name)), text)),
+  }
+}
+
+/** A stored mapping is explained key by key, as a row is column by column. Its other keys must stay. */
+export function documentKeys(
+  question: Question,
+  explain: (key: Question) => Explanation,
+): Explanation | undefined {
+  const { table, column, samples } = question
+  const asRow = (sample: Sample): Sample | undefined => {
+    const [before, after] = [
+      sample.row.before && keysOfDocument(cell(sample.row.before, column.name)),
+      keysOfDocument(storedIn(sample, column.name)),
+    ]
+    return after && (before || !sample.row.before) ? { ...sample, row: { before, after } } : undefined
+  }
+  const rows = samples.flatMap((sample) => asRow(sample) ?? [])
+  const moved = rows.map(({ row }) => differingColumns(row.before ?? {}, row.after ?? {}))
+  const names = [...new Set(moved.flat())]
+  const isWhole =
+    rows.length === samples.length &&
+    rows.every(({ row }) => names.every((name) => cell(row.after, name) !== undefined))
+  if (!isWhole || names.length === 0 || names.includes('__proto__')) return undefined
+  const columns = names.map(
+    (name): Column => ({ name, type: 'other', default: { kind: 'value', value: null } }),
+  )
+  const document: Table = { name: `${table.name}.${column.name}`, columns, key: [], foreignKeys: [] }
+  const keys = columns.map((key): [string, Explanation] => {
+    const own = { ...question, table: document, column: key, samples: rows }
+    return [key.name, listOfIds(own) ?? explain(own)]
+  })
+  if (keys.some(([, { kind }]) => kind === 'any')) return undefined
+  const spelled: Record<string, Spelled> = Object.fromEntries(keys.map(([name, one]) => [name, one.spelled]))
+  return {
+    spelled: { document: spelled },
+    kind: keys.some(([, { kind }]) => kind === 'form' || kind === 'set') ? 'form' : 'copy',
+    holds: (sample) => {
+      const row = asRow(sample)
+      return row !== undefined && keys.every(([, { holds }]) => holds(row))
+    },
+  }
+}
+
+/** A key such as `recent_project_ids` lists the record's project, among others that earlier writes left there. */
+function listOfIds(question: Question): Explanation | undefined {
+  const { evidence, column, samples, isEffect } = question
+  if (isEffect || !/ids$/i.test(column.name)) return undefined
+  const source = evidence.rows.find(
+    (one) =>
+      one.space &&
+      one.named?.single &&
+      alike(one.space.name, column.name) &&
+      samples.every((sample) => holdsSource(one, question, sample)),
+  )
+  return source && containing(question, [source])
+}

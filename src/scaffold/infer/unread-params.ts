@@ -1,0 +1,70 @@
+// What the database says of the sent values that no rule reads.
+import { isIntended } from '../../judge/values/compare.js'
+import { cell, isList } from '../../model/value.js'
+import type { Evidence } from './evidence.js'
+import { alike } from './names.js'
+import { paramNames } from './param-sources.js'
+import type { Source, Spelled } from './source.js'
+import { distinctCount, isBlank, isDistinctive, plain } from './world.js'
+
+/** A form may send back what it was shown, such as a version or the user's id. Each such param, with what it repeats. */
+export function echoes(evidence: Evidence, used: ReadonlyMap<string, string>): Record<string, Spelled> {
+  const { worlds } = evidence
+  const sources = [...evidence.actors, ...evidence.rows.filter(({ named }) => named?.single)]
+  const found = paramNames(worlds).flatMap((name) => {
+    const sent = worlds.map(({ save }) => cell(save.params, name) ?? null)
+    const values = sent.flatMap((value) => (isList(value) ? [] : [value]))
+    if (used.has(name) || values.length < sent.length || distinctCount(values) < 2) return []
+    const fitting = sources.filter((source) =>
+      worlds.every((world) =>
+        source
+          .at({ world, row: {} })
+          .some((value) => isIntended(value, values[world.index] ?? null, 'other')),
+      ),
+    )
+    const own = cell(worlds[0]?.save.segments, name) ?? name
+    const source = fitting.find((one) => alike(one.name, own)) ?? fitting[0]
+    return source ? [[name, asShown(source)] as const] : []
+  })
+  return Object.fromEntries(found)
+}
+
+/** If a later save sends something else, the column's old value still differs from it, whatever the app does. */
+function asShown({ spelled, kind, named, name }: Source): Spelled {
+  const isStill = named?.rows
+    .flat()
+    .every(({ before, after }) => before && plain(cell(before, name)) === plain(cell(after, name)))
+  return kind === 'same_as' && isStill ? { ...spelled, before: true } : spelled
+}
+
+/** The unread params that may well be stored, each with the sign of that. */
+export function signsOfStoring(
+  evidence: Evidence,
+  used: ReadonlyMap<string, string>,
+): Record<string, string> {
+  const { worlds, named, schema } = evidence
+  const found = paramNames(worlds).flatMap((name) => {
+    if (used.has(name)) return []
+    const namesakes = named.flatMap(({ table }) =>
+      table.columns
+        .filter((column) => alike(column.name, name))
+        .map((column) => `${table.name}.${column.name}`),
+    )
+    if (namesakes[0]) return [[name, `it is named as ${namesakes[0]} is`] as const]
+    const items = worlds.map((world) => world.items(name).filter((item) => !isBlank(item)))
+    const isList = worlds.some(({ save }) => Array.isArray(cell(save.params, name)))
+    if (!items.flat().some((item) => isList || isDistinctive(item) || /^([2-9]|\d\d+)$/.test(plain(item))))
+      return []
+    const holder = [...schema.tables.keys()].find((table) =>
+      worlds.every((world) =>
+        items[world.index]?.every((item) =>
+          [...world.before(table), ...world.added(table)].some((row) =>
+            Object.values(row).some((value) => plain(value) === plain(item)),
+          ),
+        ),
+      ),
+    )
+    return holder === undefined ? [] : [[name, `rows of ${holder} hold what it sent`] as const]
+  })
+  return Object.fromEntries(found)
+}

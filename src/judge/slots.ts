@@ -85,7 +85,13 @@ export function unmetSets(
   scope: Scope,
 ): string[] {
   const unmet = Object.entries(selector).filter(([column, expression]) => {
-    if (expression.is !== 'same_as' || expression.rule === scope.self || expression.optional) return false
+    if (
+      expression.is !== 'same_as' ||
+      expression.rule === scope.self ||
+      expression.optional ||
+      expression.isLater
+    )
+      return false
     const held = (value: Value): boolean =>
       rows.some((row) => isIntended(cell(latest(row), column), value, store.typeOf(column), expression))
     if (rows.length === 0) return false

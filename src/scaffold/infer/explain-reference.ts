@@ -6,8 +6,8 @@ import {
   fromSource,
   fromValues,
   isNamedFor,
-  isSteady,
   isTelling,
+  neverVaried,
   type Question,
   spellLiteral,
   unexplained,
@@ -49,7 +49,7 @@ export function explainReference(question: Question): Explanation | undefined {
       sent[0] &&
       (varies ||
         isNamedFor(sent[0], question) ||
-        (!isSteady(question) && (isTelling(question) || isLoneId(sent[0], question))))
+        (!neverVaried(sent[0], question) && (isTelling(question) || isLoneId(sent[0], question))))
         ? fromSource(sent[0], column, 'sent')
         : undefined,
     () => ownKey(question),

@@ -8,8 +8,8 @@ import {
   fitsAll,
   fromSource,
   isNamedFor,
-  isSteady,
   isTelling,
+  neverVaried,
   type Question,
   valuesIn,
 } from './explanation.js'
@@ -44,10 +44,8 @@ export function explainValue(question: Question): Explanation | undefined {
       (source) => source.kind === 'same_as' && !source.space && source.named?.sentColumns.has(source.name),
     ),
   ]
-  const told =
-    isTelling(question) && !isSteady(question)
-      ? fitting.find((source) => isFaithful(source, question))
-      : undefined
+  const varied = fitting.filter((source) => !neverVaried(source, question))
+  const told = isTelling(question) ? varied.find((source) => isFaithful(source, question)) : undefined
   const choices: (() => Explanation | undefined)[] = [
     () => (told && valuesIn(question).some(isDistinctive) ? fromSource(told, column, 'sent') : undefined),
     () => explainClock(question),
@@ -59,7 +57,7 @@ export function explainValue(question: Question): Explanation | undefined {
     () => cut(question, sent),
     () => dateAndTime(question, sent),
     () => templated(question, sent),
-    () => otherwiseUnused(question, fitting),
+    () => otherwiseUnused(question, varied),
   ]
   for (const choose of choices) {
     const explanation = choose()
@@ -113,7 +111,7 @@ function copied(question: Question): Explanation | undefined {
       return false
     // If other rows gave the same value each time, it is a constant that they share.
     if (
-      isSteady(question) &&
+      !varies &&
       source.kind === 'actor_row' &&
       distinctCount(samples.map(({ world }) => world.save.actor)) > 1
     )
@@ -257,7 +255,7 @@ function escapedForJson(source: Source): Source {
 /** A small sent value that the record holds once, and that no column is named for. */
 function otherwiseUnused(question: Question, fitting: readonly Source[]): Explanation | undefined {
   const { evidence, table, column, samples, isEffect } = question
-  if (!isEffect || valuesIn(question).every(isBlank) || isSteady(question)) return undefined
+  if (!isEffect || valuesIn(question).every(isBlank)) return undefined
   const source = fitting.find((one) => {
     const holders = table.columns.filter(
       (other) => !table.key.includes(other.name) && samples.every((sample) => explains(one, other, sample)),

@@ -1,7 +1,7 @@
 import { isIntended } from '../../judge/values/compare.js'
 import { holdsMask } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
-import { isBytes, textOf, type Value } from '../../model/value.js'
+import { cell, isBytes, textOf, type Value } from '../../model/value.js'
 import type { Evidence } from './evidence.js'
 import { alike, likeness } from './names.js'
 import { explains, type Source, type Spelled } from './source.js'
@@ -87,9 +87,8 @@ export function isTelling(question: Question): boolean {
   return values.some(isDistinctive) || (distinctCount(values) >= enough && !isBinary)
 }
 
-/** Several recordings that all hold one value cannot show where it came from. */
-export function isSteady(question: Question): boolean {
-  return (
-    new Set(question.samples.map(({ world }) => world)).size > 1 && distinctCount(valuesIn(question)) === 1
-  )
+/** A param that was the same in several recordings agrees with any column that has such a constant. */
+export function neverVaried({ kind, spelled }: Source, { evidence: { worlds } }: Question): boolean {
+  const sent = worlds.map(({ save }) => JSON.stringify(cell(save.params, String(spelled.param))))
+  return kind === 'param' && worlds.length > 1 && new Set(sent).size === 1
 }

@@ -5,8 +5,6 @@ import type { Evidence } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
 import { dateAndTime } from './explain-value.js'
 import { type Explanation, fitsAll, fromSource, isNamedFor, isTelling, valuesIn } from './explanation.js'
-import { paramOf } from './param-sources.js'
-import { explains, type Source } from './source.js'
 import { distinctCount, isDistinctive, type Sample, storedIn } from './world.js'
 
 /** A form posts fields that did not move in the recordings. They must hold all the same, and may move next time. */
@@ -17,16 +15,6 @@ export function formFields(
   known: readonly string[],
 ): [string, Explanation][] {
   const columns = table.columns.filter(({ name }) => !known.includes(name) && !table.key.includes(name))
-  // A column such as `lower_name` follows another, which is the field's own.
-  const isHeldElsewhere = (source: Source): boolean =>
-    table.columns.some(
-      (column) =>
-        (known.includes(column.name) || isNamedFor(source, { evidence, table, column })) &&
-        evidence.params.some(
-          (one) =>
-            paramOf(one) === paramOf(source) && samples.every((sample) => explains(one, column, sample)),
-        ),
-    )
   return columns.flatMap((column): [string, Explanation][] => {
     const question = { evidence, table, column, samples, isEffect: true, items: [] }
     const fields = evidence.params.filter(
@@ -35,16 +23,12 @@ export function formFields(
         !evidence.isSegment(one) &&
         isNamedFor(one, question),
     )
-    // A field of another name, or one that the app converts, counts where its values differ and agree all the same.
+    // A field that the app converts counts where its values differ and agree all the same.
     const isShown = isTelling(question) && distinctCount(valuesIn(question)) > 1
-    const others = evidence.params.filter(
-      (one) =>
-        isShown &&
-        !evidence.isSegment(one) &&
-        (isNamedFor(one, question) || !evidence.schema.refers(table, column)) &&
-        !isHeldElsewhere(one),
+    const converted = evidence.params.filter(
+      (one) => isShown && !evidence.isSegment(one) && isNamedFor(one, question),
     )
-    const source = [...fields, ...others].find((one) => fitsAll(one, question))
+    const source = [...fields, ...converted].find((one) => fitsAll(one, question))
     const explanation = source ? fromSource(source, column, 'sent') : dateAndTime(question, fields)
     return explanation ? [[column.name, explanation]] : []
   })

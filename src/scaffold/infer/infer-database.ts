@@ -58,6 +58,13 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
       ]),
     ],
     optIn: optInFor([...untied, ...(untied.length > 0 ? bookkeeping : [])]),
-    advice: [...whatToVary(evidence), ...evidence.advice],
+    advice: [
+      ...whatToVary(evidence),
+      ...evidence.advice,
+      ...demands.map(
+        ([param]) =>
+          `Record a save of a row in which the columns that ${params.get(param)} fits differ: until then such a write is INDETERMINATE.`,
+      ),
+    ],
   }
 }

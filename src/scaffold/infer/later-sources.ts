@@ -2,6 +2,7 @@ import { isJsonObject } from '../../model/json.js'
 import { cell } from '../../model/value.js'
 import type { DraftRule } from '../draft.js'
 import type { Evidence } from './evidence.js'
+import { alike } from './names.js'
 import { explains, type Source } from './source.js'
 
 /**
@@ -29,9 +30,13 @@ export function withLaterSources(evidence: Evidence, rules: readonly DraftRule[]
     }
     const columns = named.table.columns.flatMap((column) => {
       if (!('open_question' in termOf(rule, 'columns', column.name))) return []
-      const source = evidence.rows.find(
+      const fitting = evidence.rows.filter(
         (one) => vouches(one, column.name) && samples.every((sample) => explains(one, column, sample)),
       )
+      // A count of issues may equal the last issue's number only until one is deleted.
+      const source =
+        fitting.find(({ name }) => alike(name, column.name)) ??
+        (fitting.length === 1 ? fitting[0] : undefined)
       const { optional } = termOf(rule, 'columns', column.name)
       return source && !optional ? [[column.name, source.spelled] as const] : []
     })

@@ -3,7 +3,7 @@ import { isIntended } from '../../judge/values/compare.js'
 import { cell, isList } from '../../model/value.js'
 import type { Evidence } from './evidence.js'
 import { alike } from './names.js'
-import { paramNames } from './param-sources.js'
+import { paramNames, paramOf } from './param-sources.js'
 import type { Source, Spelled } from './source.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './world.js'
 
@@ -23,7 +23,7 @@ export function echoes(evidence: Evidence, used: ReadonlyMap<string, string>): R
       ),
     )
     const own = cell(worlds[0]?.save.segments, name) ?? name
-    const source = fitting.find((one) => alike(one.name, own)) ?? fitting[0]
+    const source = fitting.find((one) => alike(one.name, own) && one.named?.isEffect) ?? fitting[0]
     return source ? [[name, asShown(source)] as const] : []
   })
   return Object.fromEntries(found)
@@ -43,7 +43,7 @@ export function signsOfStoring(
   used: ReadonlyMap<string, string>,
 ): Record<string, string> {
   const { worlds, named, schema } = evidence
-  const found = paramNames(worlds).flatMap((name) => {
+  const found = paramNames(worlds).flatMap((name): (readonly [string, string])[] => {
     if (used.has(name)) return []
     const namesakes = named.flatMap(({ table }) =>
       table.columns
@@ -51,6 +51,11 @@ export function signsOfStoring(
         .map((column) => `${table.name}.${column.name}`),
     )
     if (namesakes[0]) return [[name, `it is named as ${namesakes[0]} is`] as const]
+    const converted = evidence.params
+      .filter((source) => paramOf(source) === name && source.transformed)
+      .flatMap((source) => evidence.rows.filter((stored) => agree(evidence, source, stored)))
+    if (converted[0])
+      return [[name, `${converted[0].place?.table.name}.${converted[0].name} holds it in another form`]]
     const items = worlds.map((world) => world.items(name).filter((item) => !isBlank(item)))
     const isList = worlds.some(({ save }) => Array.isArray(cell(save.params, name)))
     if (!items.flat().some((item) => isList || isDistinctive(item) || /^([2-9]|\d\d+)$/.test(plain(item))))
@@ -67,4 +72,11 @@ export function signsOfStoring(
     return holder === undefined ? [] : [[name, `rows of ${holder} hold what it sent`] as const]
   })
   return Object.fromEntries(found)
+}
+
+function agree({ worlds }: Evidence, sent: Source, stored: Source): boolean {
+  const [ours = [], theirs = []] = [sent, stored].map((source) =>
+    worlds.map((world) => source.at({ world, row: {} })[0] ?? null),
+  )
+  return distinctCount(ours) > 1 && ours.every((value, at) => isIntended(theirs[at], value, 'other'))
 }

@@ -8,11 +8,6 @@ export function packageVersion(): string {
   return (JSON.parse(readFileSync(new URL('package.json', ROOT), 'utf8')) as { version: string }).version
 }
 
-/** The comment that points an editor to the installed JSON Schema. It is absolute, since generated files get moved. */
-export function schemaComment(file: 'verify' | 'shadow'): string {
-  return `# yaml-language-server: $schema=${new URL(`schemas/${file}.schema.json`, ROOT).href}`
-}
-
 /**
  * Copies a JSON Schema into `folder`, and gives the comment that points an editor to it. The installed
  * one has a path that is this machine's, and so has no place in a file that is committed.

@@ -20,7 +20,8 @@ export interface Accounts {
 export function accountsOf(kind: WriteKind, proposal: Proposal): Accounts {
   const rules = [...proposal.effects, ...proposal.related]
   const open = [...new Set(rules.flatMap(({ keys }) => questionsIn(keys)))]
-  const loose = open[0] ?? looseCell(rules)
+  const loose =
+    open[0] ?? looseCell(rules) ?? (proposal.misses.length > 0 ? 'what the save moves' : undefined)
   const names = new Map(Object.entries(proposal.params))
   const read = kind.params.filter(({ name }) => names.has(name))
   const pinned = new Map<string, unknown>()

@@ -3,7 +3,7 @@ import type { Contract } from '../contract/contract.js'
 import { usesActor } from '../contract/inputs.js'
 import { parseContract } from '../contract/parse-contract.js'
 import { writeKeeping } from '../files/keep-earlier.js'
-import { schemaComment } from '../files/package-files.js'
+import { schemaBeside } from '../files/package-files.js'
 import { PRIVATE, writeJson } from '../files/write-atomic.js'
 import { InputError } from '../model/errors.js'
 import { loadRecording } from '../recording/load-recording.js'
@@ -104,8 +104,8 @@ export async function scaffoldVerifier(
   const routeFile = join(out, SHADOW_FILE)
   // A person may have edited either file where it lay.
   const kept = [
-    await writeKeeping(file, checkText(check, schemaComment('verify')), PRIVATE),
-    route && (await writeKeeping(routeFile, `${schemaComment('shadow')}\n${route}`, PRIVATE)),
+    await writeKeeping(file, checkText(check, await schemaBeside(out, 'verify')), PRIVATE),
+    route && (await writeKeeping(routeFile, `${await schemaBeside(out, 'shadow')}\n${route}`, PRIVATE)),
   ]
   await writeJson(proofFile, proof)
   const identity = coverage && (await writeIdentityProposal(out, coverage.proposals))

@@ -127,10 +127,9 @@ function underOtherNames(
   })
 }
 
-/** Two effects that each ask for a new row of a table are not both met by one. */
+/** Two effects that each ask for a new record are not both met by one. */
 function withOwnRows(effect: Effect, finding: Finding, earlier: readonly EffectResult[]): Finding {
-  const addsRows = (one: Effect): boolean =>
-    one.kind === 'record_written' && one.newOnly && 'table' in one.place
+  const addsRows = (one: Effect): boolean => one.kind === 'record_written' && one.newOnly
   const rival = earlier.find(
     ({ effect: other, shares }) =>
       addsRows(other) && shares.some(({ entry }) => finding.shares.some((share) => share.entry === entry)),

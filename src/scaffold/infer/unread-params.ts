@@ -1,6 +1,7 @@
 // What the database says of the sent values that no rule reads.
 import { isIntended } from '../../judge/values/compare.js'
-import { cell, isList } from '../../model/value.js'
+import { containsText } from '../../judge/values/text-tests.js'
+import { cell, isList, type Value } from '../../model/value.js'
 import type { Evidence } from './evidence.js'
 import { alike } from './names.js'
 import { paramNames, paramOf } from './param-sources.js'
@@ -52,7 +53,7 @@ export function signsOfStoring(
     )
     if (namesakes[0]) return [[name, `it is named as ${namesakes[0]} is`] as const]
     const converted = evidence.params
-      .filter((source) => paramOf(source) === name && source.transformed)
+      .filter((source) => paramOf(source) === name)
       .flatMap((source) => evidence.rows.filter((stored) => agree(evidence, source, stored)))
     if (converted[0])
       return [[name, `${converted[0].place?.table.name}.${converted[0].name} holds it in another form`]]
@@ -74,9 +75,17 @@ export function signsOfStoring(
   return Object.fromEntries(found)
 }
 
+/** As an id is in `eq.42`. */
+function isInside(stored: Value | undefined, sent: Value): boolean {
+  return !isBlank(stored) && containsText(plain(sent), plain(stored))
+}
+
 function agree({ worlds }: Evidence, sent: Source, stored: Source): boolean {
   const [ours = [], theirs = []] = [sent, stored].map((source) =>
     worlds.map((world) => source.at({ world, row: {} })[0] ?? null),
   )
-  return distinctCount(ours) > 1 && ours.every((value, at) => isIntended(theirs[at], value, 'other'))
+  return (
+    distinctCount(ours) > 1 &&
+    ours.every((value, at) => isIntended(theirs[at], value, 'other') || isInside(theirs[at], value))
+  )
 }

@@ -1,4 +1,5 @@
 import type { Effect } from '../contract/contract.js'
+import { within } from '../contract/expression.js'
 import type { Judgment, Outcome, Verdict } from '../model/judgment.js'
 import type { KeyedRead, Observation } from '../model/observation.js'
 import { because, listed, type Reason } from '../model/reason.js'
@@ -82,8 +83,17 @@ function claimRelated(trial: Trial): RelatedResult {
 
 /** Every effect holds, but on rows that were there before: the write may never have arrived. */
 function isVacuous(trial: Trial, { effects }: Account): boolean {
+  // A log line is the app's own doing. A row that is edited to hold a sent value was asked for.
+  const asking = trial.contract.related
+    .filter(({ columns }) =>
+      Object.values(columns)
+        .flatMap(within)
+        .some(({ is }) => is === 'param'),
+    )
+    .filter(({ change }) => change === 'changed')
+    .map(({ name }) => name)
   const movedOwedRow = trial.tables.entries.some(({ claims }) =>
-    claims.some(({ write, by }) => write === trial.index && by === 'rule'),
+    claims.some(({ write, name }) => write === trial.index && asking.includes(name)),
   )
   return trial.effectsHeld && !movedOwedRow && effects.every(({ shares }) => shares.length === 0)
 }

@@ -9,6 +9,7 @@ test('the defaults', () => {
     effects: [expect.objectContaining({ name: 'record_written' })],
     related: [],
     frame: { ignoreFields: [], targetFieldsBySurface: {}, sideRecords: [] },
+    accounts: { pinned: {}, notStored: [], accepted: [] },
     pollIntervalS: 0.2,
     maxExecutionWindowS: 3600,
     minimumEffectStrength: 'independent_system_of_record',

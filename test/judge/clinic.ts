@@ -1,3 +1,4 @@
+import { accountedParams } from '../../src/contract/inputs.js'
 import { parsed } from '../support/parsed.js'
 import { contract, judgeSteps, table } from '../support/timeline.js'
 
@@ -76,3 +77,7 @@ export function found(judgment) {
   const finding = `${observed} ${observedCount}/${expectedCount}: ${reason}`
   return verdict === judgment.verdict ? finding : `${finding}, but ${said(judgment)}`
 }
+
+/** Of a test file's stock of params, those that the contract reads. Any other would leave the write undecided. */
+export const readBy = (contract, params = {}) =>
+  Object.fromEntries(Object.entries(params).filter(([name]) => accountedParams(contract).includes(name)))

@@ -33,6 +33,7 @@ test('a clean write is verified', () => {
   expect(beside(idle)).toEqual({
     verdict: C,
     outcome: 'verified',
+    causes: [],
     reasons: [],
     effects: [
       {

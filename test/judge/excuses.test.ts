@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { isGenerated } from '../../src/judge/frame/traits.js'
-import { NOW, table } from '../support/timeline.js'
+import { contract, NOW, table } from '../support/timeline.js'
 import {
   add,
   all,
@@ -235,7 +235,10 @@ describe('among several writes', () => {
 
 describe('a collateral row, for learning,', () => {
   const moveOf = (step, options) =>
-    lone(under(NEW_NOTE), all(saveNote, step), { actor: '1', ...options }).frame.moves[0]
+    lone(contract(`effects: [${NEW_NOTE}]\nnot_stored: [a, b]`), all(saveNote, step), {
+      actor: '1',
+      ...options,
+    }).frame.moves[0]
 
   test('names the shapes of its moves, and the columns that hold the actor', () => {
     expect(moveOf(patient(1, { seen: NOW, notes: 2, code: 'x' }))).toStrictEqual({

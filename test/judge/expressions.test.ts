@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { surfaceValues } from '../../src/judge/surface-values.js'
 import { NOW, table } from '../support/timeline.js'
-import { add, all, C, drop, idle, lone, R, reading, said, set, tables, U, under } from './clinic.js'
+import { add, all, C, drop, idle, lone, R, readBy, reading, said, set, tables, U, under } from './clinic.js'
 
 const params = { word: 'Hi', none: null, list: [1, 'a'], code: 'ann' }
 const storing = (expression) =>
@@ -32,10 +32,10 @@ test.each([
   ],
   ['{is: clock}', String(NOW), '5'],
 ])('%s holds for %j, and not for %j', (expression, right, wrong) => {
-  expect([right, wrong].map((body) => lone(storing(expression), stored(body), { params }).verdict)).toEqual([
-    C,
-    R,
-  ])
+  const contract = storing(expression)
+  expect(
+    [right, wrong].map((body) => lone(contract, stored(body), { params: readBy(contract, params) }).verdict),
+  ).toEqual([C, R])
 })
 
 test.each([

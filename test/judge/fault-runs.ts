@@ -3,14 +3,14 @@ import { sceneOf } from '../../src/judge/faults/scene.js'
 import { runFaults } from '../../src/judge/faults/run-faults.js'
 import { rowsAfter } from '../../src/judge/faults/moves.js'
 import { observeSteps, rowsWhere } from '../support/timeline.js'
-import { seed, tables } from './clinic.js'
+import { readBy, seed, tables } from './clinic.js'
 
 /** One correct write by nobody in particular, with all the rows before it known, as a recording has them. */
 export function subjectOf(contract, steps, { rows, schema = tables, params, actor, ...subject } = {}) {
   const { writes, observation, images } = observeSteps(
     schema,
     { ...seed, ...rows },
-    [{ contract, params, actor }],
+    [{ contract, params: readBy(contract, params), actor }],
     ...[steps].flat(),
   )
   const image = {

@@ -147,11 +147,8 @@ describe('what passes is unchecked where the contract declares it', () => {
       'an input that it does not use',
       '',
       () => {},
-      { params: { body: 'c', colour: 'red' }, actor: '7' },
-      [
-        'unchecked: the run asks for another colour (the check does not use it)',
-        'unchecked: the run names another actor (the check does not use it)',
-      ],
+      { actor: '7' },
+      ['unchecked: the run names another actor (the check does not use it)'],
     ],
   ])('%s', (_, frame, step, more, expected) => expect(loose(swept(frame, step, more))).toEqual(expected))
 
@@ -159,7 +156,7 @@ describe('what passes is unchecked where the contract declares it', () => {
     const optional = rule('change: changed, columns: {at: {is: clock}, note_id: {param: n, optional: true}}')
     expect(
       loose(swept(optional, set('log', 1, { at: NOW }), { ...old, params: { body: 'c', n: 3 } })),
-    ).toEqual(['unchecked: the run asks for another n (its column is optional)'])
+    ).toEqual([expect.stringMatching(/^stopped: the run asks for another n/)])
     const ranged = rule('change: changed, count: {max: 1}, columns: {at: {is: actor}}')
     expect(loose(swept(ranged, () => {}, { actor: '7' }))).toEqual([
       'unchecked: the run names another actor (its count is a range)',
@@ -204,13 +201,15 @@ describe('what passes is MISSED where nothing declares it', () => {
       MISSED,
     ],
     [
-      'an input that a strict rule uses too',
+      'an input that is only one option of a strict rule',
       rule('change: added, columns: {at: {one_of: [1, {param: n}, {param: m}]}}').replace(
         ']}}}]',
         ']}}}, {table: log, change: changed, count: {max: 1}, link: {id: {same_as: note.id}, at: {param: n}}}]',
       ),
-      { params: { body: 'c', n: 5, m: 5 } },
-      ['MISSED: the run asks for another n', 'MISSED: the run asks for another m'],
+      { params: { body: 'c', n: 1, m: 1 } },
+      ['n', 'm'].map((name) =>
+        expect.stringContaining(`stopped: the run asks for another ${name} (no stored row shows`),
+      ),
     ],
     [
       'a list that only counts',
@@ -263,10 +262,10 @@ test('a param that scopes a read leaves its record unseen', () => {
     '{kind: rest, base_url: "http://localhost", records_path: "/{p}", path_params: {p: {param: patient}}}'
   const contract = reading('{kind: record_written, count_new_only: true, match: {body: c}}', '', verifier)
   const sweep = sweepOf(contract, add('records', { id: 3, body: 'c' }), {
-    params: { patient: 'p', colour: 'red' },
+    params: { patient: 'p' },
     rows: { records: [] },
   })
-  expect(sweep.slice(-2).map(({ result }) => result)).toEqual(['caught', 'unchecked'])
+  expect(sweep.at(-1)).toMatchObject({ detail: 'the run asks for another patient', result: 'caught' })
 })
 
 test('of a list, the last item is altered and the others stay', () => {

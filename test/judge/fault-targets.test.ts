@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { LOOSENESS } from '../../src/judge/faults/fault.js'
 import { liveImage } from '../../src/judge/faults/live-image.js'
 import { altered, doneTo, rowsAfter, strangerValue } from '../../src/judge/faults/moves.js'
 import { fullestView, observe } from '../../src/judge/faults/observe.js'
@@ -44,7 +45,7 @@ test.each([
   ],
 ])('%s, and the looseness of a column', (_, frame, looseness) => {
   const faults = sweepFaults(sceneFor(under(NEW_NOTE, frame), logged))
-  expect(faults.find(({ detail }) => detail.startsWith('log.at')).looseness).toBe(looseness)
+  expect(LOOSENESS[faults.find(({ detail }) => detail.startsWith('log.at')).looseness]).toBe(looseness)
 })
 
 test("a range loosens an effect's rows, and those of all rules that share it", () => {
@@ -53,7 +54,7 @@ test("a range loosens an effect's rows, and those of all rules that share it", (
     `related: [{change: changed, ${LINK}, count: {max: 1}}, {change: added, ${LINK}, count: {with: log}}]`,
   )
   const drops = sweepFaults(sceneFor(contract, logged)).filter(({ fault }) => fault === 'drop')
-  expect(drops.map(({ looseness }) => looseness)).toEqual(['its count is a range', 'its count is a range'])
+  expect(drops.map(({ looseness }) => looseness)).toEqual(['range', 'range'])
 })
 
 test('an input is not loose if a later, strict rule uses it too', () => {

@@ -5,6 +5,7 @@ import { FAULT_CLASSES, runFaults } from '../../src/judge/faults/run-faults.js'
 import { toParams, toRow } from '../../src/model/json.js'
 import { emptyPeriod, readId } from '../../src/model/observation.js'
 import { database } from '../support/databases.js'
+import { readBy } from './clinic.js'
 
 const SHOP = `
   CREATE TABLE shops (id INTEGER PRIMARY KEY, code TEXT, orders INT);
@@ -31,10 +32,11 @@ const RELATED = `
     - {table: users, change: changed, link: {id: {is: actor}}, columns: {seen: {step: 1}}}`
 
 /** A real run on SQLite, and what the faults make of its observation alone. */
-async function faultsOf(effect, sql, params, related = ' []') {
+async function faultsOf(effect, sql, given, related = ' []') {
   const db = await database('sqlite', SHOP)
   const text = `verifier: {kind: database, url: "${db.url}", timeout_s: 0.05}\neffects:${effect}\nframe:\n  database: {settle_s: 0.01}\n  related:${related}`
   const contract = parseContract(text, { file: 'verify.yaml', env: {} })
+  const params = readBy(contract, given)
   let observation
   await verify(contract, { params, actor: '5', onObservation: (seen) => (observation = seen) }, () =>
     db.exec(sql),
@@ -94,7 +96,7 @@ test('nothing is caught by a check that stops the correct write too', async () =
   expect(sweep).toEqual([])
 })
 
-test('a check that old records satisfy misses a save that stores nothing', () => {
+test('a check that old records satisfy does not pass a save that stores nothing', () => {
   const text =
     'verifier: {kind: rest, base_url: "http://127.0.0.1:9"}\neffects: [{kind: record_written, match: {ref: {param: ref}}}]'
   const contract = parseContract(text, { file: 'verify.yaml', env: {} })
@@ -105,7 +107,10 @@ test('a check that old records satisfy misses a save that stores nothing', () =>
     surfaces: [{ '': { before: list, after: list } }],
   }
   const { faults } = runFaults({ write: { contract, params: { ref: 'A' } }, observation, completeRead: true })
-  expect(faults.find(({ fault }) => fault === 'no_persist').result).toBe('MISSED')
+  expect(faults[0]).toMatchObject({
+    result: 'false stop',
+    reasons: [expect.stringContaining('nothing shows that the write arrived')],
+  })
 })
 
 test('a live read follows the altered changes, and one that the run never made is a gap', () => {

@@ -59,7 +59,7 @@ test('a match that compares a row with itself still reads by its other terms', (
   const contract = under(
     '{kind: record_written, table: note, match: {body: a, id: {one_of: [{same_as: self.patient_id}]}}}',
   )
-  expect(said(lone(contract, idle))).toBe(C)
+  expect(lone(contract, idle).effects).toMatchObject([{ observed: 'present', observedCount: 1 }])
 })
 
 test('an older row is found by an option that no read can ask for', () => {

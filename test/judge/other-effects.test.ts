@@ -117,7 +117,9 @@ describe('record_updated', () => {
     ['{step: 2, optional: true}', null, R],
   ])('%s from 1 to %s is %s', (step, notes, verdict) => {
     const counting = updating(`table: patient, match: {id: 1}, columns: {seen: {is: clock}, notes: ${step}}`)
-    const { effects, reasons } = lone(counting, set('patient', 1, { notes, seen: NOW }), { params: { n: 3 } })
+    const { effects, reasons } = lone(counting, set('patient', 1, { notes, seen: NOW }), {
+      params: step.includes('param') ? { n: 3 } : {},
+    })
     expect(effects[0].verdict).toBe(verdict)
     if (verdict !== R)
       expect(reasons).toEqual(verdict === U ? ['patient: the size of a step is not one number'] : [])

@@ -37,12 +37,12 @@ describe('a new row', () => {
     [
       'is missed, and the nearest miss is named',
       add('note', { id: 3 }, note(4, { body: 'x', state: 'x' }), { id: 5 }),
-      'absent 0/1: note has 0 new matching rows, not 1; one was added, but its body, state are not as intended',
+      'conflicting 0/1: note has 0 new matching rows, not 1; one was added, but its body, state are not as intended',
     ],
     [
       'is wrong throughout',
       add('note', { id: 3 }),
-      'absent 0/1: note has 0 new matching rows, not 1; one was added, but its patient_id, body, state are not as intended',
+      'conflicting 0/1: note has 0 new matching rows, not 1; one was added, but its patient_id, body, state are not as intended',
     ],
     [
       'is missed by an edit',
@@ -135,9 +135,12 @@ describe('a row that may be an older one', () => {
     expect(lone(rekeying, set('note', 1, { id: 9 })).verdict).toBe(R)
   })
 
-  test('says when doing nothing was enough', () => {
+  test('is undecided when doing nothing was enough', () => {
     const there = written('table: note, match: {body: {param: body}}')
-    expect(lone(there, idle, { params: { body: 'a' } })).toMatchObject({ verdict: C, vacuous: true })
+    expect(lone(there, idle, { params: { body: 'a' } })).toMatchObject({
+      verdict: 'INDETERMINATE',
+      vacuous: true,
+    })
     expect(lone(there, saveNote, { params: { body: 'c' } })).toMatchObject({ verdict: C, vacuous: false })
     expect(lone(there, idle, { params: { body: 'c' } })).toMatchObject({ verdict: R, vacuous: false })
   })
@@ -235,9 +238,9 @@ describe('a count', () => {
     '%s explains no removal',
     (count) => {
       const judgment = lone(written(`table: note, ${count}, match: {body: a}`), drop('note', 1), {
-        params: { none: [] },
+        params: count.includes('none') ? { none: [] } : {},
       })
-      expect(said(judgment)).toBe('REFUTED | a row was removed from note')
+      expect([judgment.verdict, judgment.reasons[0]]).toEqual([R, 'a row was removed from note'])
     },
   )
 
@@ -253,7 +256,7 @@ describe('a count', () => {
     expect(found(lone(logging(2), logs(1, 1)))).toBe(
       'conflicting 2/2: log lacks a row for one value of note_id',
     )
-    expect(lone(logging('{max: 2}'), idle).verdict).toBe(C)
+    expect(lone(logging('{max: 2}'), idle).effects[1].observed).toBe('present')
     expect(lone(logging('{each: notes}'), logs(2, 1)).verdict).toBe(C)
     expect(lone(logging('{each: notes}'), logs(1, 1)).verdict).toBe(R)
   })
@@ -269,13 +272,13 @@ describe('a list', () => {
     [['x', 'x'], ['x', 'x'], 'present 2/2: tag has 2 new matching rows'],
     [['x', 'x'], ['x'], 'conflicting 1/2: tag has 1 new matching row, not 2'],
     [['x', 'y'], [], 'absent 0/2: tag has 0 new matching rows for an item of the list, not 1'],
-    [
-      ['x', 'y'],
-      ['x'],
-      'conflicting 0/2: tag has 0 new matching rows for an item of the list, not 1; one was added, but its name is not as intended',
-    ],
+    [['x', 'y'], ['x'], 'conflicting 0/2: tag has 0 new matching rows for an item of the list, not 1'],
     [['x'], ['y'], 'conflicting 1/1: tag has the row, but its name is not as intended'],
-    [null, [], 'present 0/0: tag has 0 new matching rows'],
+    [
+      null,
+      [],
+      'present 0/0: it held before the write too, and nothing that the contract asks for moved, so nothing shows that the write arrived',
+    ],
   ])('of %j, stored as %j', (names, stored, finding) => {
     expect(found(lone(adding, add('tag', ...tags(...stored)), { params: { names } }))).toBe(finding)
   })

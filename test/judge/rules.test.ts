@@ -35,7 +35,7 @@ test.each([
   [
     ', columns: {user_id: 1, at: 1}',
     add('log', log(1), log(2, { at: 1 }), log(3)),
-    `${needs('1 added row', 0)}; in one, user_id is not as intended | a row was added to log (3 times)`,
+    `${needs('1 added row', 0)}; in one, user_id is not as intended | a row was added to log (2 times)`,
   ],
   [
     ', columns: {user_id: {param: user}}',

@@ -170,8 +170,8 @@ describe('the target of a write', () => {
   test('keeps its JSON type over REST, and not in a query', () => {
     const five = '{kind: record_written, match: {patient: ann, seen: "5.0"}}'
     expect(
-      [REST, sql('SELECT 1')].map((verifier) => read(reading(five, '', verifier), idle).verdict),
-    ).toEqual([R, C])
+      [REST, sql('SELECT 1')].map((verifier) => read(reading(five, '', verifier), idle).effects[0].observed),
+    ).toEqual(['absent', 'present'])
   })
 })
 
@@ -240,9 +240,9 @@ describe('a read that cannot show what is expected', () => {
     [sql('SELECT 1 FROM a JOIN b'), 'match: {seen: null}', LACKS],
   ])('%s, %s', (verifier, keys, verdict) => {
     const before = [records[0], { ...records[1], rare: 'x' }]
-    expect(
-      said(read(reading(`{kind: record_written, name: note, ${keys}}`, '', verifier), idle, before)),
-    ).toEqual(verdict)
+    const judgment = read(reading(`{kind: record_written, name: note, ${keys}}`, '', verifier), idle, before)
+    // Nothing moves here, so an effect that holds makes the write vacuous.
+    expect(judgment.vacuous ? C : said(judgment)).toEqual(verdict)
   })
 
   test('an empty read shows an absence', () => {

@@ -83,9 +83,12 @@ test.each([
   ],
   ['bytes outside the charset', FORM, 'name=Zo%EB'],
   ['an unknown charset', `${FORM}; charset=nope`, 'a=1'],
-  ['XML', 'text/xml', '<a b="1"/>'],
 ])('%s gives no fields', async (_, type, body) => {
   expect(await read(type, body)).toEqual({})
+})
+
+test('a body that is neither a form nor JSON is one sent value', async () => {
+  expect(await read('text/xml', '<a b="1"/>')).toEqual({ raw_body: '<a b="1"/>' })
 })
 
 const decode = (coding, bytes, limit) =>

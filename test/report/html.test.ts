@@ -24,7 +24,7 @@ const DIGEST = `sha256:${'0123456789abcdef'.repeat(4)}`
 const REPORTS = {
   'an empty shadow run': () => shadowReport(project(), 0),
   'a shadow run': () => shadowReport(project(), 20),
-  'an empty analysis': () => analysisReport([]),
+  'an analysis with no decision': () => analysisReport([ownWrite('allow', DIGEST)]),
   'an analysis': () =>
     analysisReport([
       [...ownWrite('allow', DIGEST), decided('denied')],

@@ -18,7 +18,10 @@ const edit = (table, column, before, after) => ({
 const refuted = {
   verdict: 'REFUTED',
   outcome: 'reconciliation_required',
-  reasons: ['visit: visit has 2 new rows, not 1', 'a row was added to billing'],
+  causes: [
+    { text: 'visit: visit has 2 new rows, not 1', ofEffect: true },
+    { text: 'a row was added to billing' },
+  ],
   effects: [{ name: 'visit', verdict: 'REFUTED', reason: 'visit has 2 new rows, not 1' }],
   unchecked: ['visit.token may take any value'],
   method: { name: 'scan' },
@@ -40,7 +43,9 @@ test('long texts are shown where they differ', () => {
 
 test('rows beyond the listed ones are a gap, so that a short list is never taken for the whole', () => {
   const { gaps } = diff({ overflow: [{ table: 'log', added: 5, changed: 0, removed: 0 }] })
-  expect(gaps).toEqual([{ table: 'log', reason: expect.stringContaining('5 added') }])
+  expect(gaps).toEqual([
+    { table: 'log', code: expect.any(String), reason: expect.stringContaining('5 added') },
+  ])
 })
 
 test('names and values cannot move the cursor or forge a line', () => {
@@ -51,7 +56,7 @@ test('names and values cannot move the cursor or forge a line', () => {
     ),
     resultText({
       ...refuted,
-      reasons: [hostile],
+      causes: [{ text: hostile }],
       unchecked: [hostile],
       writeError: new Error(hostile),
     }),

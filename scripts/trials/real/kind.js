@@ -10,7 +10,7 @@ const WRITERS = { alice: 7, bob: 3 }
 const total = (counts) => counts.alice + counts.bob
 
 export const CORRECT_WRITES = total(WRITERS)
-/** A record for each write of a run and of its repeat with an opt-in, and one that no write touches. */
+/** A record for each write of a run, as many again for the crowd, and one that no write touches. */
 export const POOL = 9 + 2 * (total(LEARNERS) + CORRECT_WRITES + FAULTS.length) + 1
 
 export const count = (checks, verdict) => checks.filter((check) => check.verdict === verdict).length
@@ -22,14 +22,12 @@ export async function runKind(trial, recordings) {
   mkdirSync(trial.dir, { recursive: true })
   try {
     result.scaffold = await scaffold(trial, await record(trial, recordings))
-    for (const optIn of result.scaffold.optIn.length > 0 ? [false, true] : [false]) {
-      const run = { optIn, excuses: [], correct: [], faults: [] }
-      result.runs.push(run)
-      const folder = confirm(trial, { optIn })
-      run.excuses = await learn(trial, folder, numbers)
-      await shadow(trial, folder, numbers, run)
-      if (count(run.correct, 'CONFIRMED') === CORRECT_WRITES) break
-    }
+    const { questions } = result.scaffold
+    const run = { answered: questions.length > 0, excuses: [], correct: [], faults: [] }
+    result.runs.push(run)
+    const folder = confirm(trial, questions)
+    run.excuses = await learn(trial, folder, numbers, run.answered)
+    await shadow(trial, folder, numbers, run)
   } catch (error) {
     result.error = error.message
   }

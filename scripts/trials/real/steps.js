@@ -2,6 +2,7 @@
 // `trial` is `{ app, description, name, kind, dir, pool }`: a running app, and one kind of its writes.
 import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { parse } from 'yaml'
 import { readback, whileListening } from './cli.js'
 
 export const CHECK = 'record_check.proposed.yaml'
@@ -36,18 +37,25 @@ export async function scaffold({ dir }, recordings) {
   const seconds = Math.round((performance.now() - startedAt) / 100) / 10
   if (!stdout) throw new Error(`scaffold-verifier exited ${code} with no proof: ${stderr.slice(0, 200)}`)
   const { status, misses, unchecked } = JSON.parse(stdout)
-  const [offer] = OPT_IN.exec(readFileSync(join(dir, 'scaffold', CHECK), 'utf8')) ?? []
+  const text = readFileSync(join(dir, 'scaffold', CHECK), 'utf8')
+  const [offer] = OPT_IN.exec(text) ?? []
   const optIn = offer?.match(/(?<=^ +# ).*/gm) ?? []
-  return { status, seconds, misses, unchecked, optIn }
+  const questions = Object.keys(parse(text).open_questions ?? {})
+  return { status, seconds, misses, unchecked, optIn, questions }
 }
 
-/** Copies the scaffold's files to a folder, and makes the only edits that the trial allows. */
-export function confirm({ dir }, { optIn = false } = {}) {
-  const folder = join(dir, optIn ? 'opted-in' : 'approved')
+/** Copies the scaffold's files to a folder, and approves the check. Of a draft, it accepts the questions and takes the opt-in. */
+export function confirm({ dir }, questions = []) {
+  const folder = join(dir, 'approved')
   cpSync(join(dir, 'scaffold'), folder, { recursive: true })
   const text = readFileSync(join(folder, CHECK), 'utf8').replace(/^ +needs_operator_confirmation:.*\n/gm, '')
   const uncomment = (lines) => lines.replace(/^( +)# /gm, '$1')
-  writeFileSync(join(folder, CHECK), optIn ? text.replace(OPT_IN, uncomment) : text)
+  writeFileSync(
+    join(folder, CHECK),
+    text
+      .replace(OPT_IN, uncomment)
+      .replace(/^accepted: \[\]$/m, () => `accepted: ${JSON.stringify(questions)}`),
+  )
   return folder
 }
 
@@ -67,7 +75,7 @@ export async function writeAlone({ app, name }, proxy, user, count, numbers) {
 }
 
 /** Returns the tables of the excuses that were approved. */
-export async function learn(trial, folder, numbers) {
+export async function learn(trial, folder, numbers, isAnswered = false) {
   for (const [user, count] of Object.entries(LEARNERS)) {
     await whileListening(folder, ['learn', 'collect', ...proxyFlags(trial, user)], (proxy) =>
       writeAlone(trial, proxy, user, count, numbers),
@@ -76,7 +84,12 @@ export async function learn(trial, folder, numbers) {
   const flags = ['--episodes', 'learn/episodes.jsonl', '--config', SHADOW, ...trial.description.learnFlags]
   const { stdout } = await readback(folder, ['learn', 'propose', ...flags, '--json'])
   const excuses = Object.values(JSON.parse(stdout).kinds).flatMap((kind) => kind.excuses)
-  if (excuses.length > 0) await readback(folder, ['learn', 'approve', 'learn/proposal.yaml', '--by', 'trial'])
+  // To name a column that may take any value is an answer, which only a draft gets.
+  const free = excuses.flatMap(({ table, free_columns = [] }) =>
+    free_columns.flatMap((column) => ['--any-value', `${table}.${column}`]),
+  )
+  if (excuses.length === 0 || (free.length > 0 && !isAnswered)) return []
+  await readback(folder, ['learn', 'approve', 'learn/proposal.yaml', '--by', 'trial', ...free])
   return excuses.map(({ table }) => table)
 }
 

@@ -29,8 +29,8 @@ export function totals(results) {
   const faults = results.flatMap(({ runs }) => runs.flatMap((run) => run.faults))
   return {
     kinds: results.length,
-    passed: results.filter(({ runs }) => passes(runs[0])).length,
-    passedWithOptIn: results.filter(({ runs }) => passes(runs[1])).length,
+    passed: results.filter(({ runs }) => passes(runs[0]) && !runs[0].answered).length,
+    passedWhenAnswered: results.filter(({ runs }) => passes(runs[0]) && runs[0].answered).length,
     unfinished: results.filter(({ error }) => error).length,
     refuted: count(faults, 'REFUTED'),
     uncertain: count(faults, 'UNCERTAIN'),
@@ -41,13 +41,14 @@ export function totals(results) {
 function rowsOf({ app, kind, scaffold, runs }) {
   const status = scaffold ? `${scaffold.status}, ${scaffold.seconds} s` : 'failed'
   if (runs.length === 0) return [[`${app}/${kind}`, '', '', '', '', '', status, '']]
-  return runs.map(({ optIn, correct, faults, excuses }) => [
-    optIn ? '… with its opt-in' : `${app}/${kind}`,
+  return runs.map(({ correct, faults, excuses }) => [
+    `${app}/${kind}`,
     count(correct, 'CONFIRMED'),
     ...['REFUTED', 'UNCERTAIN', 'CONFIRMED', 'n/a'].map((verdict) => count(faults, verdict)),
-    optIn ? '' : status,
+    status,
     [
-      optIn ? `also \`${scaffold.optIn.join(' ')}\`` : fewWords(scaffold.unchecked),
+      fewWords(scaffold.unchecked),
+      scaffold.optIn.length > 0 && `opt-in \`${scaffold.optIn.join(' ')}\``,
       ...excuses.map((table) => `learned: ${table}`),
     ]
       .filter(Boolean)
@@ -56,8 +57,8 @@ function rowsOf({ app, kind, scaffold, runs }) {
 }
 
 /** All that is not as it should be. */
-export function findings({ app, kind, runs, error }) {
-  const lines = runs.flatMap(({ optIn, correct, faults }) =>
+export function findings({ app, kind, scaffold, runs, error }) {
+  const lines = runs.flatMap(({ correct, faults }) =>
     [
       ...tally(
         correct
@@ -69,15 +70,17 @@ export function findings({ app, kind, runs, error }) {
       ...faults
         .filter(({ verdict }) => verdict === 'CONFIRMED' || verdict === 'UNCERTAIN')
         .map(({ fault, verdict, reason }) => `"${fault}" ${verdict}${reason ? `: ${reason}` : ''}`),
-    ].map((line) => `${app}/${kind}${optIn ? ' with its opt-in' : ''}, ${line}`),
+    ].map((line) => `${app}/${kind}, ${line}`),
   )
+  if (scaffold?.questions.length > 0)
+    lines.unshift(`${app}/${kind} is a draft: ${scaffold.questions.join(', ')}`)
   return error ? [...lines, `${app}/${kind} did not finish: ${error}`] : lines
 }
 
 export function trialText(results, recordings) {
-  const { kinds, passed, passedWithOptIn, refuted, uncertain, confirmed } = totals(results)
+  const { kinds, passed, passedWhenAnswered, refuted, uncertain, confirmed } = totals(results)
   return [
-    `With ${recordings} recordings, ${passed} of ${kinds} kinds confirm all ${CORRECT_WRITES} correct writes, and ${passedWithOptIn} more with an opt-in.\n` +
+    `With ${recordings} recordings, ${passed} of ${kinds} kinds confirm all ${CORRECT_WRITES} correct writes with no edit, and ${passedWhenAnswered} more once their drafts' questions are accepted.\n` +
       `Of ${refuted + uncertain + confirmed} bad writes, ${refuted} are refuted, ${uncertain} uncertain and ${confirmed} CONFIRMED.`,
     markdownTable(HEADINGS, results.flatMap(rowsOf)),
     bullets(results.flatMap(findings)),

@@ -41,7 +41,7 @@ export function judgeEffects(trial: Trial): EffectResult[] {
   const results: EffectResult[] = []
   for (const effect of trial.contract.effects) {
     const concerns: Concern[] = []
-    const finding = attempt(() => withOwnRows(effect, find(trial, effect, concerns), results))
+    const finding = attempt(() => withOwnRows(trial, effect, find(trial, effect, concerns), results))
     if (finding instanceof Undecided) {
       // An effect that builds on a refuted one falls with it, and must not turn the verdict into a doubt.
       const fell = results.find(
@@ -127,9 +127,17 @@ function underOtherNames(
   })
 }
 
-/** Two effects that each ask for a new record are not both met by one. */
-function withOwnRows(effect: Effect, finding: Finding, earlier: readonly EffectResult[]): Finding {
-  const addsRows = (one: Effect): boolean => one.kind === 'record_written' && one.newOnly
+/** Two effects that each ask for a new record are not both met by one. Over REST, they often describe one record twice. */
+function withOwnRows(
+  { contract }: Trial,
+  effect: Effect,
+  finding: Finding,
+  earlier: readonly EffectResult[],
+): Finding {
+  const addsRows = (one: Effect): boolean =>
+    one.kind === 'record_written' &&
+    one.newOnly &&
+    ('table' in one.place || cell(contract.surfaces, one.place.surface ?? '')?.kind === 'fhir')
   const rival = earlier.find(
     ({ effect: other, shares }) =>
       addsRows(other) && shares.some(({ entry }) => finding.shares.some((share) => share.entry === entry)),

@@ -4,6 +4,7 @@ import { onTestFinished } from 'vitest'
 import { parseContract, verify } from '../../../src/index.js'
 import { toParams } from '../../../src/model/json.js'
 import { openDatabaseWindow } from '../../../src/recording/database-window.js'
+import { accountsOf } from '../../../src/scaffold/accounts.js'
 import { inferDatabase } from '../../../src/scaffold/infer/infer-database.js'
 import { project } from '../../support/cli.js'
 
@@ -37,14 +38,30 @@ export function app(schema, save, segments = {}) {
     const recorded = []
     for (const one of saves) recorded.push(await record(one))
     const draft = inferDatabase(recorded)
+    const names = [...new Set(recorded.flatMap(({ params }) => Object.keys(params)))]
+    const kind = {
+      params: names.map((name) => ({
+        name,
+        values: recorded.map(({ params }) => params[name] ?? null),
+        ...(name in segments && { carrier: { from: 'segment' }, after: segments[name] }),
+      })),
+      fixed: [],
+    }
+    const accounts = accountsOf(kind, draft)
     const keys = (rules) => rules.map((rule) => rule.keys)
+    // A test accepts a question by adding its name.
+    const accepted = []
     const file = {
       verifier: { kind: 'database', url, timeout_s: 0.01 },
       effects: keys(draft.effects),
       frame: { database: { ...draft.frame, settle_s: 0 }, related: keys(draft.related) },
+      pinned: accounts.pinned,
+      not_stored: accounts.notStored,
+      open_questions: Object.fromEntries(accounts.questions.map(({ name, text }) => [name, text])),
+      accepted,
     }
     const judged = ({ actor, ...sent }, spoil = '') => {
-      const params = Object.fromEntries(Object.entries(draft.params).map(([from, to]) => [to, sent[from]]))
+      const params = Object.fromEntries(Object.entries(accounts.names).map(([from, to]) => [to, sent[from]]))
       return verify(
         parseContract(JSON.stringify(file), { file: 'check.yaml', env: {} }),
         { params, actor },
@@ -56,7 +73,14 @@ export function app(schema, save, segments = {}) {
     }
     const rule = (table) => [...file.effects, ...file.frame.related].find((one) => one.table === table)
     const stops = async (one) => (await judged(one)).reasons
-    return { ...draft, rule, stops, verdict: async (one, spoil) => (await judged(one, spoil)).verdict }
+    return {
+      ...draft,
+      accounts,
+      accepted,
+      rule,
+      stops,
+      verdict: async (one, spoil) => (await judged(one, spoil)).verdict,
+    }
   }
 }
 

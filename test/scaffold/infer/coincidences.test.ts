@@ -57,7 +57,7 @@ test.each([
   expect(await (await noting()).verdict(note, spoil)).toBe('REFUTED')
 })
 
-test('a state that lands in no column is required, and a label is reached through its link row', async () => {
+test('a state that lands in no column is pinned, and a label is reached through its link row', async () => {
   const check = await app(
     tracker,
     (sql, params) => {
@@ -111,10 +111,10 @@ test('an edit that posts a whole list replaces its link rows', async () => {
   ).toBe('REFUTED')
 })
 
-test('a sent value that lands nowhere is listed as unchecked', async () => {
+test('a sent value that lands nowhere is named as not stored', async () => {
   const save = (sql, { slug }) => sql('INSERT INTO projects VALUES (NULL, ?)', slug)
   const check = await app(tracker, save)({ slug: 'ops', colour: 'teal' }, { slug: 'lab', colour: 'plum' })
-  expect(check.unchecked).toEqual(['the sent value colour could not be followed to any column'])
+  expect(check.accounts).toMatchObject({ notStored: ['colour'], questions: [] })
 })
 
 test("a blob in the actor's row is left for learning, though a template happens to fit it", async () => {

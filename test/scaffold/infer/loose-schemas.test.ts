@@ -110,7 +110,7 @@ describe('a club that keeps settings as rows of names and values', () => {
   )
 })
 
-test("the recording's own address and browser are listed as unchecked, and not pinned", async () => {
+test("the recording's own address and browser are tested by their form, and not pinned", async () => {
   let client = ['127.0.0.1', 'Mozilla/5.0 (X11; Linux x86_64)']
   const check = await app(
     'CREATE TABLE greetings (id INTEGER PRIMARY KEY, words TEXT, origin TEXT, tool TEXT, format TEXT)',
@@ -119,8 +119,8 @@ test("the recording's own address and browser are listed as unchecked, and not p
   client = ['::1', 'curl/8.5.0']
 
   expect(check.rule('greetings').columns).toEqual({
-    origin: { is: 'any' },
-    tool: { is: 'any' },
+    origin: { is: 'address' },
+    tool: { is: 'user_agent' },
     format: 'text/plain',
   })
   expect(await check.stops({ words: 'Welcome' })).toEqual([])

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import { brotliDecompressSync, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib'
+import { unzstd } from '../sources/http/zstd.js'
 import type { BodyCopy } from './exchange.js'
 
 export const MAX_DECODED_BYTES = 32 * 1024 * 1024
@@ -33,6 +34,8 @@ function decode(bytes: Buffer, coding: string, maxOutputLength: number): Buffer 
       return gunzipSync(bytes, { maxOutputLength })
     case 'br':
       return brotliDecompressSync(bytes, { maxOutputLength })
+    case 'zstd':
+      return unzstd(bytes, { maxOutputLength })
     case 'deflate':
       // Some servers leave out the zlib wrapper that the name promises.
       return (hasZlibHeader(bytes) ? inflateSync : inflateRawSync)(bytes, { maxOutputLength })

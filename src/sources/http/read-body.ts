@@ -2,6 +2,7 @@ import { promisify } from 'node:util'
 import { brotliDecompress, gunzip, inflate } from 'node:zlib'
 import { UnreadableError } from '../../model/errors.js'
 import { cell } from '../../model/value.js'
+import { unzstd } from './zstd.js'
 
 const MAX_MB = 64
 /** The most that one read may hold, over all its pages and after decompression. */
@@ -14,6 +15,7 @@ const DECOMPRESSORS: Readonly<Record<string, Decompress>> = {
   'x-gzip': promisify(gunzip),
   deflate: promisify(inflate),
   br: promisify(brotliDecompress),
+  zstd: async (data, options) => unzstd(data, options),
   identity: (data) => Promise.resolve(data),
 }
 

@@ -1,6 +1,7 @@
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib'
 import { afterEach, expect, test, vi } from 'vitest'
 import { readSurface, requireSecrets } from '../../../src/sources/read-surface.js'
+import { zstd } from '../../proxy/zstd.js'
 import { httpServer, redirect, reply } from '../../support/http.js'
 import { read, records, restSurface } from './read.js'
 
@@ -35,6 +36,7 @@ test.each([
   ['gzip', gzipSync],
   ['br', brotliCompressSync],
   ['deflate', deflateSync],
+  ['zstd', zstd],
 ])('a %s reply is read', async (encoding, compress) => {
   expect((await read(encoded(compress(JSON.stringify(list)), encoding))).ids).toEqual(['a'])
 })

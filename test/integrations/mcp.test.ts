@@ -59,8 +59,11 @@ test('an agent lists the approved contracts, and gets each verdict once, with no
   expect(contracts.map(({ name }) => name)).toEqual(['again', 'gone', 'order'])
   expect(contracts[2]).toMatchObject({ params: [{ name: 'ref', required: true }], needs_actor: false })
 
-  const opened = await call('open_check', { ...order, params: { ...params, colour: 'red' } })
-  expect(opened).toMatchObject({ expires_in_s: 600, unchecked_params: ['colour'] })
+  expect(await call('open_check', { ...order, params: { ...params, colour: 'red' } })).toMatchObject({
+    error: { code: 'param-unread', hint: expect.stringContaining('list_contracts') },
+  })
+  const opened = await call('open_check', order)
+  expect(opened).toMatchObject({ expires_in_s: 600, unchecked_params: [] })
   const first = opened.check_id
   await db.exec(ORDER)
   const confirmed = await verdict(first)

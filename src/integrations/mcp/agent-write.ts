@@ -1,4 +1,4 @@
-import { requiredParams, usesActor } from '../../contract/inputs.js'
+import { accountedParams, requiredParams, usesActor } from '../../contract/inputs.js'
 import { suggest } from '../../contract/nearest-name.js'
 import type { Write } from '../../judge/judge.js'
 import { InputError } from '../../model/errors.js'
@@ -30,6 +30,17 @@ export function agentWrite(
       `these params are missing: ${missing.join(', ')}`,
       'Add them to "params".',
     )
+  const known = accountedParams(contract)
+  const unread = Object.keys(params).filter((param) => !known.includes(param))
+  if (unread.length > 0) {
+    const hint =
+      'Check their names against list_contracts. If the write must send them, do not make it: it could not be checked.'
+    throw new InputError(
+      'param-unread',
+      `the contract would not check these params: ${unread.join(', ')}`,
+      hint,
+    )
+  }
   if (actor === undefined && usesActor(contract)) {
     const hint = 'Give "actor": the id of the writing user, as the database stores it.'
     throw new InputError('actor-missing', 'the contract checks who makes the write', hint)

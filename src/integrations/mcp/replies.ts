@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
 import type { Contract } from '../../contract/contract.js'
-import { expressionsOf, requiredParams } from '../../contract/inputs.js'
+import { accountedParams, requiredParams } from '../../contract/inputs.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import { resultText } from '../../report/result-text.js'
 import { printable } from '../../report/terminal.js'
@@ -10,10 +10,10 @@ type Data = Record<string, unknown>
 
 const REPEATED = 'This verdict was given before. It says nothing of any write made since then.\n'
 
-export function paramsOf(contract: Contract): { name: string; required: boolean }[] {
+function paramsOf(contract: Contract): { name: string; required: boolean }[] {
   const required = requiredParams(contract)
-  const used = expressionsOf(contract).flatMap((part) => (part.is === 'param' ? [part.name] : []))
-  return [...new Set([...required, ...used])].map((name) => ({ name, required: required.includes(name) }))
+  const names = new Set([...required, ...accountedParams(contract)])
+  return [...names].map((name) => ({ name, required: required.includes(name) }))
 }
 
 /** Names only: a contract's literals and addresses are the operator's. */

@@ -6,7 +6,7 @@ import { packageVersion } from '../../files/package-files.js'
 import { agentWrite, type WriteRequest } from './agent-write.js'
 import type { Catalogue } from './load-catalogue.js'
 import { OpenChecks, type OpenChecksOptions } from './open-checks.js'
-import { contractData, paramsOf, reply, verdictData } from './replies.js'
+import { contractData, reply, verdictData } from './replies.js'
 
 export interface McpOptions extends OpenChecksOptions {
   readonly catalogue: Catalogue
@@ -80,8 +80,9 @@ function registerTools(
     (request: WriteRequest) =>
       reply(async () => {
         const write = agentWrite(catalogue, { ...request, actor: actor ?? request.actor })
-        const known = paramsOf(write.contract).map(({ name }) => name)
-        const unchecked = Object.keys(write.params).filter((name) => !known.includes(name))
+        const unchecked = write.contract.accounts.notStored.filter((name) =>
+          Object.hasOwn(write.params, name),
+        )
         const { id, expiresInS } = await checks.open(write)
         return { check_id: id, expires_in_s: expiresInS, unchecked_params: unchecked }
       }, onProblem),

@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs'
+import { get } from 'node:http'
 import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { parse } from 'yaml'
-import { bundle } from '../support/http.js'
+import { zstd } from '../proxy/zstd.js'
+import { bundle, httpServer, reply } from '../support/http.js'
 import {
   ALL_CAUGHT,
   approved,
@@ -320,8 +323,149 @@ test.each(['PATCH', 'DELETE'])(
     expect(output.shadow.routes[0].write).toBe(`${method} /tasks/(?<task_id>[^/]+)`)
 
     const judge = await approved(output)
-    const params = { task_id: '12', title: 'Feed the cat' }
+    const params = { task_id: '12', ...(method === 'PATCH' && { title: 'Feed the cat' }) }
     expect(await judge(params, () => write(url, 13, params.title))).toBe('REFUTED')
     expect(await judge(params, () => write(url, 12, params.title))).toBe('CONFIRMED')
   },
 )
+
+test('a reply in zstd, which browsers ask for, is recorded', async () => {
+  const server = await httpServer(({ method }) =>
+    method === 'GET'
+      ? reply(zstd(JSON.stringify([OLDER, SAVED])), { headers: { 'content-encoding': 'zstd' } })
+      : {},
+  )
+  const visit = async (proxy) => {
+    await send(`${proxy}/api/visits`, 'POST', VISIT)
+    await text(await new Promise((resolve) => get(`${proxy}/api/visits`, resolve)))
+  }
+  expect((await scaffold(await record(server.url, visit), { completeRead })).proof.misses).toEqual([])
+})
+
+test('a reply that could not be recorded is named as the cause', async () => {
+  const lost = [
+    'GET',
+    '/api/visits',
+    undefined,
+    { response_type: 'application/json', response_truncated: true },
+  ]
+  expect((await scaffold(written([POST, lost]))).proof.notes.join()).toMatch(/reply was not recorded/)
+})
+
+test.each([
+  ['an unknown key', { visits: [OLDER, SAVED], resume: 'x' }, /"resume" beside/],
+  [
+    'a usual length',
+    [SAVED, ...Array.from({ length: 19 }, (_, id) => ({ ...OLDER, id }))],
+    /usual page size/,
+  ],
+])('a list with %s is a draft, though the read is declared complete', async (_, list, cause) => {
+  expect(await missesOf([POST, ['GET', '/api/visits', list]])).toEqual([expect.stringMatching(cause)])
+})
+
+test.each([
+  ['one line', ['A-1']],
+  ['several lines', ['A-1', 'B-2']],
+])('nested values are read back, in an order with %s', async (_, skus) => {
+  const state = { orders: [], spoil: () => {} }
+  const url = await jsonApp(({ method, body }) => {
+    if (method === 'GET') return state.orders
+    state.spoil(body)
+    state.orders.push({
+      id: state.orders.length + 1,
+      ...body,
+      lines: body.lines.map((line, id) => ({ id, ...line })),
+    })
+  })
+  const order = (ref, city) => ({ ref, to: { city }, lines: skus.map((sku) => ({ sku: `${sku}${ref}` })) })
+  const visit = async (proxy) => {
+    await send(`${proxy}/orders`, 'POST', order('R1', 'Oslo'))
+    await send(`${proxy}/orders`)
+  }
+  const output = await scaffold(await record(url, visit), { completeRead })
+  expect(output.proof.misses).toEqual([])
+  const judge = await approved(output)
+  const spoils = [() => {}, (body) => (body.to.city = 'Rome'), (body) => (body.lines.at(-1).sku = 'Z')]
+  const verdicts = []
+  for (const [at, spoil] of spoils.entries()) {
+    const next = order(`S${at}`, 'Bergen')
+    const sku = next.lines.map((line) => line.sku)
+    state.spoil = spoil
+    const params = { ref: next.ref, city: 'Bergen', sku: sku.length > 1 ? sku : sku[0] }
+    verdicts.push(await judge(params, () => send(`${url}/orders`, 'POST', next)))
+  }
+  expect(verdicts).toEqual(['CONFIRMED', 'REFUTED', 'REFUTED'])
+})
+
+test("an edit's own fields get a test each, or an open question", async () => {
+  const task = {
+    id: 11,
+    title: 'Old',
+    version: 1,
+    at: '2020-01-01T00:00:00Z',
+    etag: 'k3Jd8sLq0aZx',
+    score: 5,
+  }
+  const url = await jsonApp(({ method, body }) => {
+    if (method === 'GET') return [task]
+    Object.assign(task, body, { version: 2, at: new Date().toISOString(), etag: 'Zx7Vb2k3Jd8s', score: 31 })
+  })
+  const visit = async (proxy) => {
+    await send(`${proxy}/tasks`)
+    await send(`${proxy}/tasks/11`, 'PATCH', { title: 'Water the plants' })
+    await send(`${proxy}/tasks`)
+  }
+  const { check, proof } = await scaffold(await record(url, visit), { completeRead })
+  expect(check.effects[0].columns).toEqual({
+    title: { param: 'title' },
+    version: { step: 1 },
+    at: { is: 'clock', unit: 's' },
+    etag: { is: 'fresh' },
+    score: { open_question: 'tasks.score' },
+  })
+  expect([proof.status, resultsOf(proof).ok]).toEqual(['draft', 'clean pass'])
+})
+
+test('a FHIR search by a bare id takes it from the reference that was sent', async () => {
+  const server = await fhirServer()
+  const save = (base, patient, note) =>
+    send(`${base}/Observation`, 'POST', observation(patient, note), SIGNED)
+  const visit = async (proxy) => {
+    await save(proxy, 41, 'Knee feels better today')
+    await send(`${proxy}/Observation?patient=41`, 'GET', undefined, SIGNED)
+  }
+  const { check, proof } = await scaffold(await record(server.url, visit), { completeRead })
+  expect(proof.misses).toEqual([])
+  expect(check.verifier.surfaces.Observation.search_params).toEqual({
+    patient: { param: 'reference', transform: { split: '/', take: 2 } },
+  })
+})
+
+test("a new record's other fields are tested too, and a converted value is never called not stored", async () => {
+  const orders = []
+  const url = await jsonApp(({ method, body: { ref, price } }) => {
+    if (method === 'GET') return orders
+    orders.push({
+      id: orders.length + 1,
+      ref,
+      cents: 100 * price.slice(1),
+      state: 'open',
+      at: new Date().toISOString(),
+    })
+  })
+  const recordings = []
+  for (const at of [1, 2]) {
+    const visit = async (proxy) => {
+      await send(`${proxy}/orders`, 'POST', { ref: `REF-${at}`, price: `$${at}7` })
+      await send(`${proxy}/orders`)
+    }
+    recordings.push(await record(url, visit))
+  }
+  const { check, proof } = await scaffold(recordings, { completeRead })
+  expect(check.effects[0].columns).toEqual({
+    cents: { open_question: 'orders.cents' },
+    state: 'open',
+    at: { is: 'clock', unit: 's' },
+  })
+  expect([proof.status, check.not_stored]).toEqual(['draft', undefined])
+})

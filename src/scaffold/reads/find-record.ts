@@ -1,7 +1,7 @@
-import { cell, differingColumns, fingerprint, type Row, rowFingerprint } from '../../model/value.js'
-import type { WriteKind } from '../write-kind.js'
+import { cell, differingColumns, fingerprint, pick, type Row, rowFingerprint } from '../../model/value.js'
 import { type Binding, bindFields, pinnedFields } from './bind-fields.js'
 import type { ListRead, Sighting } from './list-read.js'
+import type { Part } from './save-parts.js'
 
 export interface RecordMove {
   readonly before?: Row | undefined
@@ -11,6 +11,7 @@ export interface RecordMove {
 /** The saved record in one list. */
 export interface Found {
   readonly list: ListRead
+  readonly part: Part
   readonly change: 'added' | 'changed' | 'removed'
   /** In the order of the recordings. */
   readonly moves: readonly RecordMove[]
@@ -40,9 +41,18 @@ function changeOf({ before, after }: RecordMove): Found['change'] {
   return before ? (after ? 'changed' : 'removed') : 'added'
 }
 
+/** A FHIR update shows that its resource was there, even where no search came before it. What it held is unknown. */
+function withReplaced(sighting: Sighting, { resource, params }: Part, at: number): Sighting {
+  if (sighting.before || !resource?.isUpdate) return sighting
+  const id = params.find(({ field }) => field === 'id')?.values[at]
+  const before = sighting.after.map((row) => (cell(row, 'id') === id ? pick(row, ['id']) : row))
+  return { ...sighting, before }
+}
+
 /** The moved record that holds the most of the save's values, if one does in every recording. */
-export function findRecord(list: ListRead, kind: WriteKind): Found | undefined {
-  const { params } = kind
+export function findRecord(list: ListRead, part: Part): Found | undefined {
+  const { params } = part
+  const seen = list.sightings.map((sighting, at) => withReplaced(sighting, part, at))
   // A new record's id is the server's, so that a param which equals it names an older record.
   const usable =
     (move: RecordMove, { before }: Sighting) =>
@@ -50,14 +60,14 @@ export function findRecord(list: ListRead, kind: WriteKind): Found | undefined {
       binding.field !== 'id' ||
       move.before !== undefined ||
       (before !== undefined && binding.param.after === undefined)
-  const best = list.sightings.map((sighting, at) => {
+  const best = seen.map((sighting, at) => {
     const scored = movesIn(sighting).map((move) => {
       const record = move.after ?? move.before ?? {}
       const bound = bindFields([record], params, at)
         .filter(usable(move, sighting))
         .map(({ field }) => field)
       // The fixed values that the save sent only break a tie.
-      const pinned = pinnedFields([record], kind, bound).length
+      const pinned = pinnedFields([record], part, bound).length
       return { move, score: bound.length + pinned / (pinned + 1) }
     })
     const top = scored.reduce((most, { score }) => Math.max(most, score), 1)
@@ -70,10 +80,10 @@ export function findRecord(list: ListRead, kind: WriteKind): Found | undefined {
   const bindings = bindFields(
     moves.map(({ before, after }) => after ?? before ?? {}),
     params,
-  ).filter(usable(first, list.sightings[0] as Sighting))
-  const sightings = list.sightings.map(({ before, after }, at) => {
+  ).filter(usable(first, seen[0] as Sighting))
+  const sightings = seen.map(({ before, after }, at) => {
     const matched = new Set(best[at]?.map((move) => move.after))
     return { before: before ?? after.filter((row) => !matched.has(row)), after }
   })
-  return bindings.length > 0 ? { list, change: changeOf(first), moves, bindings, sightings } : undefined
+  return bindings.length > 0 ? { list, part, change: changeOf(first), moves, bindings, sightings } : undefined
 }

@@ -13,7 +13,12 @@ import { isProse } from './bind-fields.js'
 import { chooseLists } from './choose-lists.js'
 import { type Found, hasIds } from './find-record.js'
 import type { ListRead, Sighting } from './list-read.js'
-import { guardEffect, recordEffect, twinEffect } from './surface-effects.js'
+import { windowOf } from './app-fields.js'
+import { partAccounts } from './part-accounts.js'
+import { type RecordRule, recordRules } from './record-rules.js'
+import { lostReplies } from './recorded-lists.js'
+import { partsOf } from './save-parts.js'
+import { guardEffect, twinEffect } from './surface-effects.js'
 
 interface Surface {
   readonly name: string
@@ -33,29 +38,43 @@ export function proposeFromLists(
   const url = demonstrations[0]?.save?.exchange.url ?? ''
   const declares = kind.params.some(({ declared }) => declared)
   const params = kind.params.filter(({ isKey }) => !(isKey && declares))
-  const choice = chooseLists(lists, { ...kind, params }, URL.canParse(url) ? new URL(url).origin : undefined)
-  const chosen = [...choice.records.map(({ list }) => list), ...choice.guards]
+  const parts = partsOf(demonstrations, { ...kind, params })
+  const choice = chooseLists(lists, parts, URL.canParse(url) ? new URL(url).origin : undefined)
+  const found = choice.records.flat()
+  const chosen = [...new Set([...found.map(({ list }) => list), ...choice.guards])]
   const problemsOf = (some: readonly ListRead[]): string[] =>
     some.flatMap(({ name, problem }) => (problem ? [`the read ${name} failed: ${problem}`] : []))
-  if (choice.records.length === 0) {
+  if (found.length === 0) {
     const readProblems = problemsOf(lists.filter(({ reviewed }) => reviewed))
-    return { ...noProposal({ kind: 'surfaces' }, []), readProblems }
+    return { ...noProposal({ kind: 'surfaces' }, []), readProblems, notes: lostReplies(demonstrations) }
   }
 
   const rules = [...(beside?.effects ?? []), ...(beside?.related ?? [])]
   const taken = rules.flatMap(({ keys }) => [String(keys.name), String(keys.table)])
   const names = uniqueNames(chosen, taken)
-  const records = choice.records.map((found, at) => ({
-    found,
-    ...recordEffect(found, names[at] ?? '', kind),
-  }))
-  const surfaces = chosen.flatMap((list, at) => surfacesOf(list, names[at] ?? '', records[at]))
+  const windows = demonstrations.map(windowOf)
+  const records = recordRules(choice.records, (list) => names[chosen.indexOf(list)] ?? '', windows)
+  const surfaces = chosen.flatMap((list, at) =>
+    surfacesOf(
+      list,
+      names[at] ?? '',
+      records.filter((record) => record.found.list === list),
+    ),
+  )
+  const accounts = partAccounts(
+    kind,
+    parts,
+    choice.records.map(([best]) => best),
+  )
   const used = new Set([
-    ...choice.records.flatMap(({ bindings }) => bindings.map(({ param }) => param.name)),
+    ...found.flatMap(({ bindings }) => bindings.map(({ param }) => param.name)),
     ...chosen.flatMap(({ scope }) => scope),
   ])
+  const isResource = found.some(({ part }) => part.resource)
   const unread = params.filter(({ name, after }) => !beside && after === undefined && !used.has(name))
-  const owed = unread.filter((param) => (param.declared ? param.carrier !== undefined : isProse(param)))
+  const owed = unread.filter((param) =>
+    param.declared ? param.carrier !== undefined : !isResource && isProse(param),
+  )
   return {
     ...noProposal(
       {
@@ -64,29 +83,41 @@ export function proposeFromLists(
       },
       [],
     ),
-    effects: surfaces.flatMap(({ effect }) => effect ?? []),
+    effects: [...records, ...surfaces.flatMap(({ effect }) => effect ?? [])],
     params: Object.fromEntries([...used].map((name) => [name, name])),
-    unchecked: unread
-      .filter((param) => !owed.includes(param))
-      .map(({ name }) => `the param ${name} is not read back`),
+    pinned: Object.fromEntries(
+      accounts.ties.map(({ name, to, prefix }) => [
+        name,
+        prefix ? { template: [prefix, { param: to }] } : { param: to },
+      ]),
+    ),
+    notStored: accounts.notStored,
+    storedSigns: Object.fromEntries(
+      unread.map(({ name }) => [name, 'a read may show it in another form, or not at all']),
+    ),
     misses: [
       ...choice.misses,
+      ...accounts.misses,
       ...records.flatMap(({ misses }) => misses),
       ...owed.map(({ name }) => `partial: the save sent ${name}, and no read shows it in a field of its own`),
     ],
     reads: surfaces.map(({ read }) => read),
     uncovered: demonstrations.flatMap(({ recording, others }, at) =>
       others
-        .filter((write) => !isCovered(write, choice.records.slice(1), at))
+        .filter((write) => !isCovered(write, found.slice(1), at))
         .map((write) => targetOf(write, recording)),
     ),
     readProblems: problemsOf(chosen),
     notes: [...choice.notes, ...records.flatMap(({ notes }) => notes)],
     evidence: (contract) =>
-      demonstrations.map((_, at) => {
+      windows.map(({ openedAt, closedAt }, at) => {
         const images = surfaces.map((surface) => [surface.name, imagesOf(contract, surface, at)])
         return {
-          observation: { periods: [emptyPeriod(0, 0)], reads: {}, surfaces: [Object.fromEntries(images)] },
+          observation: {
+            periods: [emptyPeriod(openedAt, closedAt)],
+            reads: {},
+            surfaces: [Object.fromEntries(images)],
+          },
         }
       }),
   }
@@ -103,28 +134,26 @@ function uniqueNames(lists: readonly ListRead[], taken: readonly string[]): stri
   })
 }
 
-function surfacesOf(
-  list: ListRead,
-  name: string,
-  record: (ReturnType<typeof recordEffect> & { found: Found }) | undefined,
-): Surface[] {
-  const fields = record?.fields ?? []
+function surfacesOf(list: ListRead, name: string, records: readonly RecordRule[]): Surface[] {
+  const fields = [...new Set(records.flatMap((record) => record.fields))]
   const section = list.section(fields)
-  const sightings = record?.found.sightings ?? list.sightings
+  const sightings =
+    records.length > 0 ? list.sightings.map((one, at) => beforeAll(one, records, at)) : list.sightings
   const baseline = list.sightings.every(({ before }) => before) ? 'recorded' : 'derived'
   const read: ProofRead = {
     surface: name,
     source: list.source,
-    role: record ? 'record' : 'guard',
+    role: records.length > 0 ? 'record' : 'guard',
     checked_fields: fields,
     baseline,
   }
-  const own = { name, section, sightings, effect: record ?? guardEffect(name), read }
+  const own = { name, section, sightings, effect: records.length > 0 ? undefined : guardEffect(name), read }
   if (!hasIds(sightings.flatMap(({ before = [], after }) => [...before, ...after]))) return [own]
   const twin = `${name}.content`
   // Without ids, an edit or a removal looks like a loss, so that only the frame guards their twin.
-  const effect =
-    (record?.found.change ?? 'added') === 'added' ? twinEffect(`${name}_content`, twin) : undefined
+  const effect = records.every(({ found }) => found.change === 'added')
+    ? twinEffect(`${name}_content`, twin)
+    : undefined
   const dropped = [...((section.records_drop_fields as string[] | undefined) ?? []), 'id']
   return [
     own,
@@ -136,6 +165,15 @@ function surfacesOf(
       read: { ...read, surface: twin, role: 'content', checked_fields: [] },
     },
   ]
+}
+
+/** Where the list was not seen before the save, each record says how to undo its own part of it. */
+function beforeAll(sighting: Sighting, records: readonly RecordRule[], at: number): Sighting {
+  if (sighting.before) return sighting
+  const derived = records.map(({ found }) => found.sightings[at]?.before ?? [])
+  const kept = sighting.after.filter((row) => derived.every((rows) => rows.includes(row)))
+  const replaced = derived.flat().filter((row) => !sighting.after.includes(row))
+  return { ...sighting, before: [...kept, ...replaced] }
 }
 
 /** The records as the loaded check's own read would give them. */

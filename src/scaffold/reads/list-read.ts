@@ -11,6 +11,8 @@ export interface ListRead {
   /** It need not be unique. */
   readonly name: string
   readonly source: 'rest' | 'fhir' | 'sql'
+  /** Of a recorded FHIR search, whose rows hold every value under its field path. */
+  readonly resourceType?: string | undefined
   /** Its keys in `verifier.surfaces`, given the fields that the check names. */
   section(fields: readonly string[]): Readonly<Record<string, unknown>>
   /** In the order of the recordings. */

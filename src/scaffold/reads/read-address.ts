@@ -7,6 +7,8 @@ import type { KindParam } from '../write-kind.js'
 export interface Part {
   readonly text: string
   readonly param?: string
+  /** The param is a reference such as `Patient/7`, and the URL has only its id. */
+  readonly isId?: boolean
 }
 
 /** A GET's URL, with the save's values taken out. */
@@ -25,18 +27,27 @@ export function addressOf(url: URL, params: readonly KindParam[], at: number): A
     const value = all[at] ?? null
     const text = value === null || isList(value) ? '' : textOf(value)
     const isRouteWord = after !== undefined && new Set(all).size === 1 && !looksLikeId(text)
-    return text === '' || isRouteWord ? [] : [{ name, text, after }]
+    if (text === '' || isRouteWord) return []
+    const id = /^[A-Z][A-Za-z]+\/([\w.-]+)$/.exec(text)?.[1]
+    const own = { name, text, after, isId: false }
+    return id === undefined ? [own] : [own, { ...own, text: id, isId: true }]
   })
   const partOf = (text: string, label: string): Part => {
-    const fitting = values.filter((value) => text === value.text || text.endsWith(`/${value.text}`))
+    const ends = values.filter((value) =>
+      ['/', '|'].some((mark) => `${mark}${text}`.endsWith(mark + value.text)),
+    )
+    const fitting = ends.some(({ isId }) => !isId) ? ends.filter(({ isId }) => !isId) : ends
     const stem = label.toLowerCase().replace(/(s|_?id)$/, '')
     const named = fitting.filter(
       ({ name, after }) => after === label || (stem !== '' && name.toLowerCase().includes(stem)),
     )
-    // A small number turns up anywhere, so that it needs a like name.
-    const unnamed = fitting.length === 1 && !/^\d{1,2}$/.test(text) ? fitting : []
+    // A small number turns up anywhere, so that it needs a like name. The entries of a Bundle may share a reference.
+    const isOne = fitting.length === 1 || fitting.every(({ name }) => name.endsWith('reference'))
+    const unnamed = isOne && (!/^\d{1,2}$/.test(text) || fitting[0]?.isId) ? fitting : []
     const [own] = named.length > 0 ? named : unnamed
-    return own ? { text: text.slice(0, -own.text.length), param: own.name } : { text }
+    return own
+      ? { text: text.slice(0, -own.text.length), param: own.name, ...(own.isId && { isId: true }) }
+      : { text }
   }
   const segments = url.pathname.split('/').slice(1).map(unescaped)
   return {
@@ -48,7 +59,7 @@ export function addressOf(url: URL, params: readonly KindParam[], at: number): A
   }
 }
 
-function partsOf({ path, query }: Address): Part[] {
+export function partsOf({ path, query }: Address): Part[] {
   return [...path, ...query.flatMap(([name, part]) => (SHAPES_PAGE.test(name) ? [] : [part]))]
 }
 
@@ -64,14 +75,15 @@ export function pinnedBy(address: Address): string[] {
 }
 
 /** The path and the query, with a `{slot}` for each param. */
-export function pathWithSlots({ path, query }: Address, slotOf: (param: string) => string): string {
-  const spelled = ({ text, param }: Part): string =>
-    encodeURIComponent(text) + (param === undefined ? '' : `{${slotOf(param)}}`)
+export function pathWithSlots({ path, query }: Address, slotOf: (part: Part) => string): string {
+  const spelled = (part: Part): string =>
+    encodeURIComponent(part.text) + (part.param === undefined ? '' : `{${slotOf(part)}}`)
   const terms = query.map(([name, part]) => `${encodeURIComponent(name)}=${spelled(part)}`)
   return `/${path.map(spelled).join('/')}${terms.length > 0 ? `?${terms.join('&')}` : ''}`
 }
 
-export function expressionOf({ text, param }: Part): unknown {
+export function expressionOf({ text, param, isId }: Part): unknown {
   if (param === undefined) return text
-  return text === '' ? { param } : { template: [text, { param }] }
+  const value = isId ? { param, transform: { split: '/', take: 2 } } : { param }
+  return text === '' ? value : { template: [text, value] }
 }

@@ -1,5 +1,5 @@
 import { withoutVariables } from '../../report/scaffold-yaml.js'
-import { type Address, expressionOf, paramsOf, pathWithSlots } from './read-address.js'
+import { type Address, expressionOf, type Part, partsOf, pathWithSlots } from './read-address.js'
 import type { ReplyList } from './reply-lists.js'
 
 type Keys = Readonly<Record<string, unknown>>
@@ -9,17 +9,23 @@ const SCHEMES = ['token', 'digest', 'negotiate', 'ntlm', 'dpop', 'oauth', 'jwt']
 /** Any edit of another resource moves its version, whichever fields the check reads. */
 const ALWAYS_READ = ['id', 'meta.versionId']
 
-export function restSection(address: Address, { key, otherKeys }: ReplyList, auth: string | undefined): Keys {
-  const slotOf = (param: string): string => param.replace(/[^\w-]/g, '_')
-  const params = paramsOf(address)
+export function restSection(
+  address: Address,
+  { key, otherKeys, isNested }: ReplyList,
+  auth: string | undefined,
+): Keys {
+  const slotOf = ({ param = '', isId }: Part): string => param.replace(/[^\w-]/g, '_') + (isId ? '_id' : '')
+  const params = partsOf(address).flatMap((part) =>
+    part.param === undefined ? [] : [[slotOf(part), expressionOf({ ...part, text: '' })]],
+  )
   return withoutVariables({
     kind: 'rest',
     base_url: address.origin,
     records_path: pathWithSlots(address, slotOf),
-    path_params:
-      params.length > 0 ? Object.fromEntries(params.map((param) => [slotOf(param), { param }])) : undefined,
+    path_params: params.length > 0 ? Object.fromEntries(params) : undefined,
     records_key: key,
     records_other_keys: otherKeys?.length ? otherKeys : undefined,
+    records_flatten: isNested || undefined,
     auth: auth === undefined ? undefined : authKeys(auth),
   })
 }

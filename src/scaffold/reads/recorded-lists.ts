@@ -34,12 +34,16 @@ export function recordedLists(demonstrations: readonly Demonstration[], kind: Wr
       }
     })
     const isFhir = key === undefined
+    const isNested = pairs.some(({ earlier, later }) => earlier?.isNested || later.isNested)
     return [
       {
         name: nameOf(address, key),
         source: isFhir ? 'fhir' : 'rest',
+        resourceType: first.resourceType,
         section: (fields) =>
-          isFhir ? fhirSection(address, exchange.auth, fields) : restSection(address, first, exchange.auth),
+          isFhir
+            ? fhirSection(address, exchange.auth, fields)
+            : restSection(address, { ...first, isNested }, exchange.auth),
         sightings,
         scope: paramsOf(address),
         pinned: pinnedBy(address),
@@ -50,6 +54,20 @@ export function recordedLists(demonstrations: readonly Demonstration[], kind: Wr
       },
     ]
   })
+}
+
+/** Says so where a reply that might have been the list is missing from its recording. */
+export function lostReplies(demonstrations: readonly Demonstration[]): string[] {
+  const isLost = demonstrations.some(({ recording }) =>
+    successfulGets(recording).some(
+      ({ response_truncated: cut, response_type: type }) => cut && /json/.test(type ?? ''),
+    ),
+  )
+  return isLost
+    ? [
+        'a JSON reply was not recorded: it was too long, cut off, or compressed in a way that is not supported',
+      ]
+    : []
 }
 
 export function successfulGets({ exchanges }: Recording): RecordedExchange[] {
@@ -65,9 +83,18 @@ function listsAround({ recording, save, others }: Demonstration, kind: WriteKind
   const firstWrite = Math.min(...[save, ...others].map(({ exchange }) => exchange.seq))
   for (const exchange of successfulGets(recording)) {
     const side = exchange.seq > save.exchange.seq ? after : exchange.seq < firstWrite ? before : undefined
-    const address = addressOf(new URL(exchange.url), kind.params, at)
-    for (const list of side ? listsIn(exchange) : [])
+    const sent = addressOf(new URL(exchange.url), kind.params, at)
+    for (const list of side ? listsIn(exchange) : []) {
+      // A FHIR request names its resource's type too, which is no value of the save.
+      const type = list.resourceType
+      const address = !type
+        ? sent
+        : {
+            ...sent,
+            path: sent.path.filter(({ text, param }) => text !== '' || param).with(-1, { text: type }),
+          }
       side?.set(JSON.stringify([address, list.key]), { ...list, address, exchange })
+    }
   }
   return { before, after }
 }

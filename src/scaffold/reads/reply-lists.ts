@@ -4,6 +4,7 @@ import type { Row, Value } from '../../model/value.js'
 import type { RecordedExchange } from '../../recording/recording.js'
 import { parseBundle } from '../../sources/fhir/parse-bundle.js'
 import type { Page } from '../../sources/http/read-pages.js'
+import { flatRow } from '../../sources/rest/flat-row.js'
 import { parsePage } from '../../sources/rest/parse-page.js'
 
 /** A list in a recorded reply, as the check's own reader would take it. */
@@ -12,7 +13,10 @@ export interface ReplyList {
   readonly key?: string | null
   /** The other lists of the reply. */
   readonly otherKeys?: readonly string[]
-  /** Of a FHIR Bundle, by the path to each leaf. */
+  readonly resourceType?: string
+  /** A REST record holds objects, so that the read must flatten it. */
+  readonly isNested?: boolean
+  /** With a field for each nested value. */
   readonly rows: readonly Row[]
   /** It is one page of several. */
   readonly paged: boolean
@@ -42,20 +46,31 @@ export function listsIn(exchange: RecordedExchange): ReplyList[] {
       complete: false,
     }
     const resources = (Array.isArray(data.entry) ? data.entry : []).map((entry) => entry?.resource)
-    return [listOf(resources.filter(isJsonObject), flattened, () => parseBundle(search, reply, []))]
+    const list = listOf(resources.filter(isJsonObject), flattened, () => parseBundle(search, reply, []))
+    return [{ ...list, resourceType: search.resourceType }]
   }
   const arrays = arraysIn(data, [])
   return arrays.map(({ path, items }) => {
     const key = path.length > 0 ? path.join('.') : null
     const otherKeys = arrays.flatMap((other) => (other.path === path ? [] : other.path.join('.')))
     const surface = { recordsKey: key, otherKeys, complete: false }
-    return { key, otherKeys, ...listOf(items, toRow, () => parsePage(surface, reply, [])) }
+    const list = listOf(items, flatRow, () => parsePage(surface, reply, []), toRow)
+    const isNested = list.rows.some((row, at) =>
+      Object.keys(row).some((field) => !Object.hasOwn(items[at] ?? {}, field)),
+    )
+    return { key, otherKeys, isNested, ...list }
   })
 }
 
 type Item = Readonly<Record<string, unknown>>
 
-function listOf(items: readonly Item[], rowOf: (item: Item) => Row, parse: () => Page): ReplyList {
+/** `roughRowOf` is for a list that is refused, and cannot itself fail. */
+function listOf(
+  items: readonly Item[],
+  rowOf: (item: Item) => Row,
+  parse: () => Page,
+  roughRowOf = rowOf,
+): ReplyList {
   try {
     const page = parse()
     const owed = page.total ?? page.atLeast ?? 0
@@ -64,7 +79,7 @@ function listOf(items: readonly Item[], rowOf: (item: Item) => Row, parse: () =>
     return { rows: page.items.map(rowOf), paged: page.next !== undefined }
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    return { rows: items.map(rowOf), paged: true, problem: error.message }
+    return { rows: items.map(roughRowOf), paged: true, problem: error.message }
   }
 }
 
@@ -80,8 +95,10 @@ function arraysIn(data: unknown, path: readonly string[]): { path: readonly stri
 /** A field path takes the first item of an array unless it says otherwise. */
 function flattened(resource: Item): Row {
   const leaves = (data: unknown, path: string): [string, Value][] => {
-    if (Array.isArray(data))
-      return data.flatMap((item, at) => leaves(item, at === 0 ? path : `${path}[${at}]`))
+    if (Array.isArray(data)) {
+      const items = data.flatMap((item, at) => leaves(item, at === 0 ? path : `${path}[${at}]`))
+      return data.some(isJsonObject) ? items : [[`${path}[*]`, toValue(data)], ...items]
+    }
     if (!isJsonObject(data)) return [[path, toValue(data)]]
     return Object.entries(data).flatMap(([key, member]) =>
       leaves(member, path === '' ? key : `${path}.${key}`),

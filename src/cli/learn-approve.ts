@@ -13,6 +13,7 @@ interface Flags {
   readonly contract?: KindContracts
   readonly kind?: readonly string[]
   readonly reject?: readonly string[]
+  readonly anyValue?: readonly string[]
   readonly json?: boolean
 }
 
@@ -28,6 +29,11 @@ export function declare(command: Command): void {
     .option('--contract <kind=path>', "a kind's contract; repeats", kindContract)
     .option('--kind <name>', 'approve this kind only; repeats', repeated)
     .option('--reject <id>', 'leave this excuse out; repeats', repeated)
+    .option(
+      '--any-value <table.column>',
+      'let this column, which has no shape, take any value; repeats',
+      repeated,
+    )
     .option('--json', 'print one JSON object on stdout, and all else on stderr')
   refuseFlag(command, '--manifest', 'Give --config, or --contract KIND=PATH for each contract.')
 }

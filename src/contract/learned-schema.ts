@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { shapeSchema } from '../model/shape.js'
 import { name } from './expression-schema.js'
 import { names, positiveInteger } from './value-schemas.js'
 
@@ -10,7 +11,7 @@ const excuse = z.strictObject({
   actor_column: name.nullish(),
   actor_columns: names.nullish(),
   rule: name.optional(),
-  shapes: z.record(z.string(), z.enum(['clock', 'step'])).default({}),
+  shapes: z.record(z.string(), shapeSchema).default({}),
   max_rows: positiveInteger.nullish(),
 })
 

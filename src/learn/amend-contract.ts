@@ -9,6 +9,7 @@ import { neverApplies } from './named-columns.js'
 import type { ListedExcuse, ListedKind } from './read-proposal.js'
 import type { Replacement } from './replace-together.js'
 import { spliceLearned } from './splice-learned.js'
+import { freeColumns } from './warnings.js'
 import { identityOf, includes, spelled, written } from './written-excuse.js'
 
 export interface Amendment {
@@ -16,6 +17,8 @@ export interface Amendment {
   readonly ids: readonly string[]
   /** Those that are new, and whose columns this contract names itself. */
   readonly idle: readonly string[]
+  /** The columns that its new excuses let take any value, as `TABLE.COLUMN`. */
+  readonly free: readonly { readonly id: string; readonly column: string }[]
   /** Absent where the contract holds just these excuses already. */
   readonly replacement?: Replacement
 }
@@ -51,11 +54,11 @@ export async function amendContract(
     throw new InputError('contract-changed', problem, hint, { file })
   }
   const ids = kept.map(({ id }) => id)
-  const idle = kept
-    .filter((one) => !held.map(identityOf).includes(identityOf(one)) && neverApplies([contract], one))
-    .map(({ id }) => id)
+  const added = kept.filter((one) => !held.map(identityOf).includes(identityOf(one)))
+  const idle = added.filter((one) => neverApplies([contract], one)).map(({ id }) => id)
+  const free = added.flatMap((one) => freeOf(one).map((column) => ({ id: one.id, column })))
   const identities = kept.map(identityOf)
-  if (identities.toSorted().join() === held.map(identityOf).sort().join()) return { file, ids, idle }
+  if (identities.toSorted().join() === held.map(identityOf).sort().join()) return { file, ids, idle, free }
 
   const learned = {
     excuses: kept.map(spelled),
@@ -65,7 +68,12 @@ export async function amendContract(
   }
   const amended = spliceLearned(text, withoutVariables(learned) as object)
   requireOnlyLearnedChanged(file, text, amended, identities)
-  return { file, ids, idle, replacement: { file, before, after: encodedLike(before, amended) } }
+  return { file, ids, idle, free, replacement: { file, before, after: encodedLike(before, amended) } }
+}
+
+/** A proposal of release 0.1 does not list them. */
+export function freeOf(excuse: ListedExcuse): string[] {
+  return (excuse.free_columns ?? freeColumns(excuse)).map((column) => `${excuse.table}.${column}`)
 }
 
 function requireSameRules(contract: Contract, { contracts }: ListedKind): void {

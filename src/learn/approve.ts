@@ -4,8 +4,9 @@ import { suggest } from '../contract/nearest-name.js'
 import { parseShadowConfig } from '../contract/shadow-config.js'
 import { readText, unreadableFile } from '../files/read-text.js'
 import { InputError } from '../model/errors.js'
-import { type Amendment, amendContract } from './amend-contract.js'
-import { groupsOf } from './groups.js'
+import { shellWords } from '../report/proposal-markdown.js'
+import { type Amendment, amendContract, freeOf } from './amend-contract.js'
+import { groupsOf, sortedSet } from './groups.js'
 import { locate } from './kind-contracts.js'
 import { readProposal } from './read-proposal.js'
 import { recover, replaceTogether } from './replace-together.js'
@@ -21,6 +22,8 @@ export interface ApproveOptions {
   readonly kinds?: readonly string[]
   /** Ids of excuses to leave out. */
   readonly reject?: readonly string[]
+  /** The columns with no shape that may take any value, as `TABLE.COLUMN`. */
+  readonly anyValue?: readonly string[]
   readonly signal?: AbortSignal
 }
 
@@ -38,16 +41,18 @@ export interface Approval {
 
 /** Writes a proposal's excuses into its contracts as `frame.learned`: into all of them, or none. */
 export async function approveProposal(file: string, options: ApproveOptions): Promise<Approval> {
-  const { reject = [], contracts: given = [], kinds: only = [] } = options
+  const { reject = [], anyValue = [], contracts: given = [], kinds: only = [] } = options
   const by = options.by.trim()
   if (by === '') throw new InputError('usage', '--by is empty', 'Give the name of the person who approves.')
   const { kinds, proposal_sha256: digest } = await readProposal(file)
-  const ids = Object.values(kinds).flatMap(({ excuses }) => excuses.map(({ id }) => id))
+  const proposed = Object.values(kinds).flatMap(({ excuses }) => excuses)
+  const ids = proposed.map(({ id }) => id)
   if (ids.length === 0) {
     const hint = 'The .md beside it says why, and which flags would help.'
     throw new InputError('nothing-to-approve', 'the proposal holds no excuse', hint, { file })
   }
   requireKnown('--reject', 'excuse', reject, [...new Set(ids)])
+  requireKnown('--any-value', 'free column', anyValue, proposed.flatMap(freeOf))
   requireKnown('--kind', 'kind', only, Object.keys(kinds))
   requireKnown(
     '--contract',
@@ -82,6 +87,7 @@ export async function approveProposal(file: string, options: ApproveOptions): Pr
     )
   }
   requireUseful(amendments)
+  requireNamed(amendments, anyValue)
   options.signal?.throwIfAborted()
   replaceTogether(amendments.flatMap(({ replacement }) => replacement ?? []))
   return {
@@ -113,6 +119,23 @@ function requireUseful(amendments: readonly Amendment[]): void {
     const hint = `Leave it out with --reject ${id}, and correct the effect or rule that names them. No contract was changed.`
     throw new InputError('contract-unfit', problem, hint, { file })
   }
+}
+
+/** Credits that went down on every write would otherwise be free to go to 0. */
+function requireNamed(amendments: readonly Amendment[], named: readonly string[]): void {
+  const unnamed = amendments.flatMap(({ free }) => free).filter(({ column }) => !named.includes(column))
+  if (unnamed.length === 0) return
+  const [ids, columns] = [
+    sortedSet(unnamed.map(({ id }) => id)),
+    sortedSet(unnamed.map(({ column }) => column)),
+  ]
+  const flags = (flag: string, values: readonly string[]): string =>
+    shellWords(values.flatMap((value) => [flag, value]))
+  throw new InputError(
+    'free-column',
+    `${ids.join(', ')} would let ${columns.join(', ')} take any value`,
+    `If no value there can be wrong, add ${flags('--any-value', columns)}. Otherwise add ${flags('--reject', ids)}, and say in a related rule how it moves. No contract was changed.`,
+  )
 }
 
 function realPath(file: string): string {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { shapeSchema } from '../model/shape.js'
 
 export const EPISODE_VERSION = 'openadapt.learn-episode/v1'
 
@@ -12,7 +13,7 @@ const rowMove = z.object({
   target: z.boolean().default(false),
   rule: z.string().optional(),
   actor_columns: names.default([]),
-  shapes: z.record(z.string(), z.enum(['clock', 'step'])).default({}),
+  shapes: z.record(z.string(), shapeSchema).default({}),
   /** Absent in OpenAdapt's episodes. */
   sent_columns: names.optional(),
   uncompared: z.boolean().optional(),

@@ -3,7 +3,7 @@ import type { BelowThreshold, LearnedExcuse, Stop, WrittenExcuse } from '../repo
 import type { Episode } from './episode.js'
 import { groupsOf, sortedSet } from './groups.js'
 import { type App, type Sighting, sortMoves } from './sightings.js'
-import { warningsOn } from './warnings.js'
+import { freeColumns, warningsOn } from './warnings.js'
 import { spelled } from './written-excuse.js'
 
 export interface Threshold {
@@ -95,6 +95,7 @@ function byColumns(group: Group, bar: Bar, app: App): (LearnedExcuse | BelowThre
       seen: seenIn(moves.filter((one) => hasAll(one.columns, columns))),
       of: bar.of,
       columns_below_threshold: counts.filter(({ seen }) => seen < bar.required),
+      free_columns: freeColumns(excuse, app.tables),
       warnings: warningsOn(excuse, app),
     }
   }

@@ -12,7 +12,7 @@ import { groupsOf } from './groups.js'
 import type { KindContract } from './kind-contracts.js'
 import { NAMED, namedColumnWarnings, neverApplies } from './named-columns.js'
 import type { App } from './sightings.js'
-import { warningsOn } from './warnings.js'
+import { freeColumns, warningsOn } from './warnings.js'
 import { identityOf, includes, written } from './written-excuse.js'
 
 /** One kind of write: a route's name, and what was seen of it. */
@@ -117,6 +117,7 @@ function withEarlierExcuses(
         seen,
         of: kind.learnable.length,
         columns_below_threshold: [],
+        free_columns: freeColumns(excuse, app.tables),
         warnings: warningsOn(excuse, app),
         carried_over: { approved_by: approvedBy, approved_at: approvedAt },
       })

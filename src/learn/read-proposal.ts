@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { readYaml } from '../contract/yaml-document.js'
 import { numeric, parseNode } from '../contract/yaml-schema.js'
 import { readText } from '../files/read-text.js'
+import { shapeSchema } from '../model/shape.js'
 import { PROPOSAL_VERSION } from '../report/proposal-format.js'
 import { proposalDigest } from './digests.js'
 
@@ -18,8 +19,9 @@ const excuse = z.object({
   actor_column: absent(z.string()),
   actor_columns: absent(names),
   rule: absent(z.string()),
-  shapes: absent(z.record(z.string(), z.enum(['clock', 'step']))),
+  shapes: absent(z.record(z.string(), shapeSchema)),
   max_rows: absent(numeric(z.number())),
+  free_columns: absent(names),
   carried_over: z.object({}).optional(),
   replaces: names.default([]),
 })

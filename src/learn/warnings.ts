@@ -12,17 +12,24 @@ export function snakeCase(name: string): string {
   return name.replace(/(?<=[a-z])(?=[A-Z])|\W+/g, '_').toLowerCase()
 }
 
-/** What an approver must know before letting this excuse in. */
-export function warningsOn(excuse: WrittenExcuse, { users, tables, sent }: App): string[] {
+/** The columns that the excuse lets take any value. */
+export function freeColumns(excuse: WrittenExcuse, tables?: App['tables']): string[] {
   const { table, columns, change, shapes } = excuse
-  const actorColumns = actorColumnsOf(excuse)
   const schema = tables?.find(({ name }) => name === table)
-  const free = columns.filter(
+  return columns.filter(
     (column) =>
       !cell(shapes, column) &&
-      !actorColumns.includes(column) &&
+      !actorColumnsOf(excuse).includes(column) &&
       !(change === 'added' && isGenerated(schema, column)),
   )
+}
+
+/** What an approver must know before letting this excuse in. */
+export function warningsOn(excuse: WrittenExcuse, { users, tables, sent }: App): string[] {
+  const { table } = excuse
+  const actorColumns = actorColumnsOf(excuse)
+  const schema = tables?.find(({ name }) => name === table)
+  const free = freeColumns(excuse, tables)
   const foreignKeys = schema?.foreignKeys ?? []
   const userColumns = userColumnsOf(users, table)
   const links = free.filter(

@@ -1,7 +1,7 @@
 import type { Table } from '../model/schema.js'
 import { cell, isNumber, type Row, rowFingerprint, textOf, type Value } from '../model/value.js'
 import { cellKey, textKey } from './cell-key.js'
-import { type ColumnAt, keyColumns, linksAmong, namingColumns } from './table-links.js'
+import { type ColumnAt, keyColumns, linksAmong, namingColumns } from '../model/table-links.js'
 
 const HOPS = 3
 /** A value that more rows share, such as a tenant's id, leads nowhere in particular. */

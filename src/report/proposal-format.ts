@@ -22,6 +22,8 @@ export interface Count {
 
 export interface LearnedExcuse extends WrittenExcuse, Count {
   readonly columns_below_threshold: readonly { readonly column: string; readonly seen: number }[]
+  /** The columns that may take any value. A person must name each to approve the excuse. */
+  readonly free_columns: readonly string[]
   readonly warnings: readonly string[]
 }
 

@@ -1,3 +1,4 @@
+import type { Shape } from '../model/shape.js'
 import { cell } from '../model/value.js'
 import { markdownCode as code, markdownText as text } from './markdown.js'
 import {
@@ -70,20 +71,42 @@ function excuseItem(excuse: ProposedExcuse): string {
     ...(replaces ? [`Takes the place of ${replaces.join(', ')}.`] : []),
     ...(rare.length > 0 ? [`Too rare, so still a stop: ${rare.join(', ')}.`] : []),
     ...excuse.warnings.map((warning) => `**Warning:** ${text(warning)}`),
+    ...freeNote(excuse, code),
   ]
   return [`**${id}**: ${whatMayMove(excuse, code)}.`, ...notes.map((note) => `  - ${note}`)].join('\n')
 }
 
 type Quote = (name: string) => string
 
+function shapeText(shape: Shape): string {
+  const [kind = '', alphabet, length] = shape.split(':')
+  const words = {
+    clock: 'to the current time',
+    step: 'up by 1 or 2',
+    address: 'to an IP address',
+    user_agent: "to a client's name and version",
+  }
+  return cell(words, kind) ?? `to a new random value: ${alphabet}, of length ${length}`
+}
+
+/** What an approver must add for the excuse's columns that have no shape. */
+export function freeNote(
+  { table, free_columns: free, carried_over }: ProposedExcuse,
+  quote: Quote,
+): string[] {
+  if (carried_over || free.length === 0) return []
+  return [
+    `Approved only with ${quote(shellWords(free.flatMap((column) => ['--any-value', `${table}.${column}`])))}.`,
+  ]
+}
+
 export function whatMayMove(
   { table, columns, change, relation, shapes }: WrittenExcuse,
   quote: Quote,
 ): string {
-  const words = { clock: ' (to the current time)', step: ' (up by 1 or 2)' }
   const listed = columns.map((column) => {
     const shape = cell(shapes, column)
-    return quote(column) + (shape ? words[shape] : '')
+    return quote(column) + (shape ? ` (${shapeText(shape)})` : '')
   })
   if (change === 'changed') return `${quote(table)} may change in ${listed.join(', ')}`
   const rows =

@@ -1,5 +1,12 @@
 import type { Proposal } from './proposal-format.js'
-import { approveCommand, excuseIds, shellWords, whatMayMove, whoseRows } from './proposal-markdown.js'
+import {
+  approveCommand,
+  excuseIds,
+  freeNote,
+  shellWords,
+  whatMayMove,
+  whoseRows,
+} from './proposal-markdown.js'
 import { type Colours, counted, printable, section } from './terminal.js'
 
 /** What `learn propose` prints. */
@@ -9,6 +16,7 @@ export function proposalText(proposal: Proposal, file: string, markdownFile: str
       ...kind.excuses.flatMap((excuse) => [
         `${excuse.id}${excuse.carried_over ? ' (carried over)' : ''}: ${whatMayMove(excuse, String)}; covers ${whoseRows(excuse, String)}`,
         ...excuse.warnings.map((warning) => `  warning: ${warning}`),
+        ...freeNote(excuse, String).map((note) => `  ${note}`),
       ]),
       ...kind.stays_a_stop.map(
         ({ table, change, columns, why }) =>

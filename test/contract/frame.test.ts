@@ -137,7 +137,7 @@ test.each([
   ['rule: shops', 'actor_column: id', '.relation: a target excuse takes no actor column'],
   ['rule: shops', 'rule: shop', /\.rule: no related rule.*Did you mean "shops"\?/],
   ['{touched: clock}', '{touche: clock}', /\.shapes: .*Did you mean "touched"\?/],
-  ['{touched: clock}', '{touched: any}', '"any" is not supported'],
+  ['{touched: clock}', '{touched: any}', 'clock, step, address'],
   ['sha256:a', 'xsha256:a', '64 hex digits'],
   ['sha256:a', 'sha256:aa', '64 hex digits'],
   ['approved_by: operator', 'approved_by: " "', 'not empty'],
@@ -283,8 +283,8 @@ test('a related rule needs one row, and counts none that was there before, unles
 })
 
 test('an excuse keeps every key that narrows it', () => {
-  const excuses = `{table: t, columns: [a, b], change: added, relation: actor_row, actor_column: u, actor_columns: [v, u], shapes: {a: step}, max_rows: 2},
-    {table: t, columns: [a], change: changed, relation: target, actor_column: null, max_rows: null}`
+  const excuses = `{table: t, columns: [a, b], change: added, relation: actor_row, actor_column: u, actor_columns: [v, u], shapes: {a: clock}, max_rows: 2},
+    {table: orders, columns: [a], change: changed, relation: target, actor_column: null, max_rows: null}`
   expect(parse(DATABASE + ORDER + learnedFrame(excuses)).learned).toEqual({
     excuses: [
       {
@@ -293,10 +293,17 @@ test('an excuse keeps every key that narrows it', () => {
         change: 'added',
         relation: 'actor_row',
         actorColumns: ['u', 'v'],
-        shapes: { a: 'step' },
+        shapes: { a: 'clock' },
         maxRows: 2,
       },
-      { table: 't', columns: ['a'], change: 'changed', relation: 'target', actorColumns: [], shapes: {} },
+      {
+        table: 'orders',
+        columns: ['a'],
+        change: 'changed',
+        relation: 'target',
+        actorColumns: [],
+        shapes: {},
+      },
     ],
     proposalSha256: DIGEST,
     approvedBy: 'me',

@@ -296,3 +296,37 @@ describe('a collateral row, for learning,', () => {
     expect(isGenerated(referring, 'nothing')).toBe(false)
   })
 })
+
+describe('bookkeeping that is no clock and no counter', () => {
+  const [OLD, OTHERS, NEW] = ['9944b09199c62bcf', '18ad846dd0e4bb71', '7c3e5a90d1f24b68']
+  const rows = { patient: [OLD, OTHERS].map((code, at) => ({ id: at + 1, code })) }
+  const excuse = (shape) => actorRow(`, shapes: {code: "${shape}"}`).replace('seen, notes', 'code')
+
+  test.each([
+    ['fresh:hex:16', NEW, [OTHERS, '0'.repeat(16), `${NEW}0`, 'eve1@example.org', null]],
+    ['address', '2001:db8::1', ['admin', '', null]],
+    ['user_agent', 'curl/8.1.0', ['admin', null]],
+  ])('%s is seen in %s, and lets nothing else pass', (shape, good, bad) => {
+    expect(excused(`${VISIT}}`, patient(1, { code: good }), { rows }).frame.moves[0].shapes).toEqual({
+      code: shape,
+    })
+    const verdicts = [good, ...bad].map(
+      (code) => excused(excuse(shape), patient(1, { code }), { rows }).verdict,
+    )
+    expect(verdicts).toEqual([C, ...bad.map(() => R)])
+  })
+})
+
+test('an id that a sent name stands for counts as sent, and has no shape', () => {
+  const moved = (sent) =>
+    lone(under(EDIT), set('note', 1, { body: 'x', patient_id: 2 }), { sent }).frame.moves[0]
+  expect(moved(['Bob'])).toMatchObject({ sentColumns: ['patient_id'] })
+  expect([moved(['ann']).sentColumns, moved(['ann']).shapes]).toEqual([[], {}])
+})
+
+test.each([`${VISIT}, shapes: {at: step}}`, actorRow().replace('seen, notes', 'id')])(
+  'an excuse that could never apply is refused: %s',
+  (excuse) => {
+    expect(() => under(NEW_NOTE, excusing(excuse))).toThrow('could never apply')
+  },
+)

@@ -2,11 +2,10 @@ import fs from 'node:fs'
 import { join, relative } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { loadContract } from '../../src/files/load-contract.js'
-import { approveProposal } from '../../src/learn/approve.js'
 import { proposalDigest } from '../../src/learn/digests.js'
 import { plainYaml } from '../../src/report/proposal-yaml.js'
 import { saying } from '../contract/support.js'
-import { CONTRACT, move, own, proposed, refused, SEEN, times } from './episodes.js'
+import { approveAll, CONTRACT, move, own, proposed, refused, SEEN, times } from './episodes.js'
 
 const by = 'the test'
 const TYPED = ['007', '1.10', 'no', '1e3', '0x10', '2027-02-03']
@@ -37,7 +36,7 @@ test.each([
   ['JSON', JSON_CONTRACT],
 ])('a contract with %s keeps every character', async (_, text) => {
   const { dir, file, proposal, read } = await proposed(times(5, [SEEN]), { files: { 'order.yaml': text } })
-  await approveProposal(file, { by })
+  await approveAll(file, { by })
   expect(await learnedOf(dir)).toMatchObject({
     excuses: [
       { table: 'users', columns: ['seen'], actorColumns: ['id'], shapes: { seen: 'clock' }, maxRows: 1 },
@@ -58,7 +57,7 @@ test('a link stays a link, and the mode and encoding stay', async () => {
   fs.writeFileSync(real, Buffer.from(`\uFEFF${CONTRACT}`, 'utf16le'), { mode: 0o640 })
   fs.rmSync(join(dir, 'order.yaml'))
   fs.symlinkSync(real, join(dir, 'order.yaml'))
-  await approveProposal(file, { by })
+  await approveAll(file, { by })
   expect(fs.readFileSync(real, 'utf16le')).toMatch(/^\uFEFF# A new order.*learned:/s)
   expect(fs.statSync(real).mode & 0o777).toBe(0o640)
 })
@@ -68,34 +67,35 @@ test('odd names reach the contract as they are', async () => {
   const shapes = Object.fromEntries(columns.map((column) => [column, 'step']))
   const approver = '${HOME} {param}\n#1'
   for (const contract of [CONTRACT, JSON_CONTRACT]) {
-    const moved = move('${HOME}\n# {t}', columns, { target: true, shapes })
-    const { dir, file } = await proposed(times(5, [moved]), { files: { 'order.yaml': contract } })
-    await approveProposal(file, { by: approver })
+    const moved = move('${HOME}\n# {t}', columns, { actor_columns: ['uid'], shapes })
+    const options = { files: { 'order.yaml': contract }, userColumns: [`${moved.table}.uid`] }
+    const { dir, file } = await proposed(times(5, [moved]), options)
+    await approveAll(file, { by: approver })
     expect(await learnedOf(dir)).toMatchObject({
       excuses: [{ table: moved.table, columns, shapes }],
       approvedBy: approver,
     })
     const again = await proposed(times(5, [SEEN]), { dir })
-    await approveProposal(again.file, { by })
+    await approveAll(again.file, { by })
     expect((await learnedOf(dir)).excuses).toMatchObject([{ columns, shapes }, { table: 'users' }])
   }
 })
 
 test('--reject leaves an excuse out, and must name one', async () => {
   const { dir, file, read } = await proposed(times(5, [SEEN, REVISION]))
-  await expect(approveProposal(file, { by, reject: ['E3'] })).rejects.toMatchObject({
+  await expect(approveAll(file, { by, reject: ['E3'] })).rejects.toMatchObject({
     hint: 'Use one of: E1, E2.',
   })
-  await approveProposal(file, { by, reject: ['E1', 'E2'] })
+  await approveAll(file, { by, reject: ['E1', 'E2'] })
   expect(read('order.yaml')).toBe(CONTRACT)
-  await approveProposal(file, { by, reject: ['E1'] })
+  await approveAll(file, { by, reject: ['E1'] })
   expect(await excusedIn(dir)).toEqual(['seen'])
 })
 
 test('L16: an edited proposal is refused', async () => {
   const { file, read } = await proposed(times(5, [SEEN]))
   edit(file, '[seen]', '[seen, role]')
-  expect(await refused(approveProposal(file, { by }))).toMatchObject({
+  expect(await refused(approveAll(file, { by }))).toMatchObject({
     code: 'proposal-edited',
     text: saying('proposal_sha256: the digest does not match'),
   })
@@ -112,7 +112,7 @@ test('a contract may change its comments, address and timing, but not its rules'
   const { dir, file } = await proposed(times(5, [SEEN]))
   const contract = join(dir, 'order.yaml')
   edit(contract, 'param: ref', 'param: code')
-  expect(await refused(approveProposal(file, { by }))).toMatchObject({
+  expect(await refused(approveAll(file, { by }))).toMatchObject({
     code: 'contract-changed',
     text: saying('order.yaml: its rules are not those'),
   })
@@ -120,14 +120,14 @@ test('a contract may change its comments, address and timing, but not its rules'
     contract,
     `# Edited.\n${CONTRACT.replace('app.db', 'live.db')}frame: {database: {recheck_after_s: 9}}`,
   )
-  await approveProposal(file, { by })
+  await approveAll(file, { by })
   expect(await excusedIn(dir)).toEqual(['seen'])
 })
 
 describe('excuses that a contract holds already', () => {
   async function secondRound(moves) {
     const { dir, file } = await proposed(times(5, [SEEN]))
-    await approveProposal(file, { by: 'the first' })
+    await approveAll(file, { by: 'the first' })
     edit(join(dir, 'order.yaml'), '- table: users', '- table: users # sign-in')
     return proposed(times(5, moves), { dir })
   }
@@ -135,10 +135,10 @@ describe('excuses that a contract holds already', () => {
   test('are carried over, visibly and with their comments', async () => {
     const { dir, file, markdown, read } = await secondRound([REVISION, SEEN])
     expect(markdown).toMatch(/\*\*E1\*\*: `users`.*\n.*\n.*Carried over: the first approved it/)
-    await approveProposal(file, { by })
+    await approveAll(file, { by })
     expect(await excusedIn(dir)).toEqual(['seen', 'rev'])
     expect(read('order.yaml')).toContain('# sign-in')
-    await approveProposal(file, { by, reject: ['E1'] })
+    await approveAll(file, { by, reject: ['E1'] })
     expect(await excusedIn(dir)).toEqual(['rev'])
   })
 
@@ -147,13 +147,13 @@ describe('excuses that a contract holds already', () => {
     [['E2'], ['seen']],
   ])('give way to a wider one, unless it is rejected (%j)', async (reject, excused) => {
     const { dir, file } = await secondRound([own(['logins', 'seen'], { shapes: SEEN.shapes })])
-    await approveProposal(file, { by, reject })
+    await approveAll(file, { by, reject })
     expect(await excusedIn(dir)).toEqual(excused)
   })
 
   test('are warned of if a request now sets one of their columns', async () => {
     const { dir, file } = await proposed(times(5, [own(['theme'])]))
-    await approveProposal(file, { by })
+    await approveAll(file, { by })
     const { markdown } = await proposed(times(1, [own(['theme', 'role'], { sent_columns: ['theme'] })]), {
       dir,
     })
@@ -163,7 +163,7 @@ describe('excuses that a contract holds already', () => {
   test('do not come back once a person has taken them out', async () => {
     const { dir, file } = await secondRound([REVISION])
     fs.writeFileSync(join(dir, 'order.yaml'), CONTRACT)
-    await approveProposal(file, { by })
+    await approveAll(file, { by })
     expect(await excusedIn(dir)).toEqual(['rev'])
   })
 
@@ -173,16 +173,16 @@ describe('excuses that a contract holds already', () => {
       dir,
       out: join(dir, 'other.yaml'),
     })
-    await approveProposal(file, { by })
-    await approveProposal(wider.file, { by })
+    await approveAll(file, { by })
+    await approveAll(wider.file, { by })
     expect(await excusedIn(dir)).toEqual(['rev', 'logins,seen'])
   })
 
   test('are not lost to a proposal that never saw them', async () => {
     const { dir, file } = await proposed(times(5, [SEEN]))
     const other = await proposed(times(5, [REVISION]), { dir, out: join(dir, 'other.yaml') })
-    await approveProposal(file, { by })
-    expect((await refused(approveProposal(other.file, { by }))).text).toMatch(
+    await approveAll(file, { by })
+    expect((await refused(approveAll(other.file, { by }))).text).toMatch(
       /order.yaml: .*excuse on users .* would be lost/,
     )
   })
@@ -198,7 +198,7 @@ test.each([
   ['a comment on the last line', CONTRACT, /# once\nframe:\n {2}learned:\n.*Z"\n$/s],
 ])('the block is laid out around %s', async (_, text, layout) => {
   const { file, read } = await proposed(times(5, [SEEN]), { files: { 'order.yaml': text } })
-  await approveProposal(file, { by })
+  await approveAll(file, { by })
   expect(read('order.yaml')).toMatch(layout)
 })
 
@@ -207,7 +207,7 @@ test.each([
   ['UTF-16 with no BOM', (text) => Buffer.from(text, 'utf16le')],
 ])('a contract in %s stays so', async (_, encode) => {
   const { dir, file } = await proposed(times(5, [SEEN]), { files: { 'order.yaml': encode(CONTRACT) } })
-  await approveProposal(file, { by })
+  await approveAll(file, { by })
   const start = encode(`${CONTRACT}frame:`)
   expect(fs.readFileSync(join(dir, 'order.yaml')).subarray(0, start.length)).toEqual(start)
 })
@@ -225,7 +225,7 @@ test.each([
   ],
 ])('a frame that is %s is not rewritten', async (_, frame, cause) => {
   const { file, read } = await proposed(times(5, [SEEN]), { files: { 'order.yaml': CONTRACT + frame } })
-  expect(await refused(approveProposal(file, { by }))).toMatchObject({
+  expect(await refused(approveAll(file, { by }))).toMatchObject({
     code: 'contract-unfit',
     text: saying(`order.yaml: the excuses cannot be written into it: ${cause}`),
   })
@@ -236,7 +236,7 @@ test('an excuse that the contract would not load with is refused', async () => {
   const ruled = move('shops', ['at'], { target: true, rule: 'shop' })
   const { dir, file } = await proposed(times(5, [ruled]), { files: { 'order.yaml': '' } })
   fs.writeFileSync(join(dir, 'order.yaml'), CONTRACT)
-  expect((await refused(approveProposal(file, { by }))).text).toContain(
+  expect((await refused(approveAll(file, { by }))).text).toContain(
     'into it: frame.learned.excuses[0].rule: no related rule',
   )
 })
@@ -244,16 +244,14 @@ test('an excuse that the contract would not load with is refused', async () => {
 test('an approval names what it did, and a second one changes nothing', async () => {
   const { dir, file, proposal, read } = await proposed(times(5, [SEEN, REVISION]))
   const contract = { file: relative('.', fs.realpathSync(join(dir, 'order.yaml'))), excuses: ['E1', 'E2'] }
-  expect(await approveProposal(file, { by: ` ${by} ` })).toEqual({
+  expect(await approveAll(file, { by: ` ${by} ` })).toEqual({
     proposalSha256: proposal.proposal_sha256,
     contracts: [{ ...contract, changed: true }],
     restored: [],
   })
   expect((await learnedOf(dir)).approvedAt).toMatch(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/)
   const text = read('order.yaml')
-  expect((await approveProposal(file, { by: 'another' })).contracts).toEqual([
-    { ...contract, changed: false },
-  ])
+  expect((await approveAll(file, { by: 'another' })).contracts).toEqual([{ ...contract, changed: false }])
   expect(read('order.yaml')).toBe(text)
 })
 
@@ -268,7 +266,7 @@ test('every key that narrows an excuse reaches the contract', async () => {
       },
     },
   )
-  await approveProposal(file, { by })
+  await approveAll(file, { by })
   expect((await learnedOf(dir)).excuses).toMatchObject([
     { relation: 'target', rule: 'shops', maxRows: 1 },
     { relation: 'actor_row', actorColumns: ['issuer', 'owner'], shapes: { used: 'step' }, maxRows: 2 },
@@ -285,12 +283,12 @@ test.each([
   [{ config: 'absent.yaml' }, 'cannot read the shadow config'],
 ])('%j is refused', async (options, words) => {
   const { file } = await proposed(times(5, [SEEN]))
-  expect((await refused(approveProposal(file, { by, ...options }))).text).toContain(words)
+  expect((await refused(approveAll(file, { by, ...options }))).text).toContain(words)
 })
 
 test('only a proposal with an excuse can be approved', async () => {
   const { dir, file } = await proposed(times(1, [SEEN]))
-  const textOf = async (path) => (await refused(approveProposal(path, { by }))).text
+  const textOf = async (path) => (await refused(approveAll(path, { by }))).text
   expect(await textOf(file)).toContain('proposal.yaml: the proposal holds no excuse')
   expect(await textOf(join(dir, 'order.yaml'))).toContain(
     'schema_version: this is no openadapt.learn-proposal/v1',
@@ -302,7 +300,7 @@ test('only a proposal with an excuse can be approved', async () => {
 
 test('an aborted approval writes nothing', async () => {
   const { file, read } = await proposed(times(5, [SEEN]))
-  await expect(approveProposal(file, { by, signal: AbortSignal.abort() })).rejects.toThrow('aborted')
+  await expect(approveAll(file, { by, signal: AbortSignal.abort() })).rejects.toThrow('aborted')
   expect(read('order.yaml')).toBe(CONTRACT)
 })
 
@@ -312,10 +310,10 @@ test("a config's routes find the contracts, of the kinds that have an excuse", a
   const { dir, file, read } = await proposed([...times(5, [SEEN]), ...times(1, [SEEN], { kind: 'rare' })], {
     files: { 'moved.yaml': CONTRACT, 'right.yaml': config('order'), 'wrong.yaml': config('other') },
   })
-  expect((await refused(approveProposal(file, { by, config: join(dir, 'wrong.yaml') }))).text).toMatch(
+  expect((await refused(approveAll(file, { by, config: join(dir, 'wrong.yaml') }))).text).toMatch(
     /no contract is known for the kind "order".*--contract order=PATH/,
   )
-  await approveProposal(file, { by, config: join(dir, 'right.yaml') })
+  await approveAll(file, { by, config: join(dir, 'right.yaml') })
   expect([read('order.yaml'), read('moved.yaml')]).toEqual([CONTRACT, saying('learned:')])
 })
 
@@ -324,13 +322,13 @@ test('kinds that share a contract put each excuse into it once', async () => {
     ...times(5, [SEEN]),
     ...times(5, [SEEN, REVISION], { kind: 'refund', contract: 'order.yaml' }),
   ])
-  await approveProposal(file, { by })
+  await approveAll(file, { by })
   expect(await excusedIn(dir)).toEqual(['seen', 'rev'])
 })
 
 test.each(TYPED)('the kind %s keeps its name', async (kind) => {
   const { dir, file } = await proposed(times(5, [SEEN], { kind, contract: 'order.yaml' }))
-  await approveProposal(file, { by, kinds: [kind] })
+  await approveAll(file, { by, kinds: [kind] })
   expect(await excusedIn(dir)).toEqual(['seen'])
 })
 
@@ -339,11 +337,11 @@ test("OpenAdapt's proposal, which has nulls and names no contract, is approved",
   const excuse = { table: 'users', columns: ['seen'], change: 'changed' }
   const excuses = [
     { id: 'E1', ...excuse, relation: 'actor_row', actor_column: 'id' },
-    { id: 'E2', ...excuse, relation: 'target', actor_column: null, max_rows: null },
+    { id: 'E2', ...excuse, table: 'orders', relation: 'target', actor_column: null, max_rows: null },
   ]
   const body = { schema_version: 'openadapt.learn-proposal/v1', kinds: { order: { excuses } } }
   fs.writeFileSync(file, plainYaml({ ...body, proposal_sha256: proposalDigest(body) }))
-  expect((await refused(approveProposal(file, { by }))).code).toBe('no-contract')
-  await approveProposal(file, { by, contracts: [{ kind: 'order', file: join(dir, 'order.yaml') }] })
+  expect((await refused(approveAll(file, { by }))).code).toBe('no-contract')
+  await approveAll(file, { by, contracts: [{ kind: 'order', file: join(dir, 'order.yaml') }] })
   expect((await learnedOf(dir)).excuses).toMatchObject([{ actorColumns: ['id'] }, { actorColumns: [] }])
 })

@@ -11,7 +11,7 @@ const KEY = {
   postgres: 'SERIAL PRIMARY KEY',
   mysql: 'INT AUTO_INCREMENT PRIMARY KEY',
 }
-const MARKERS = /zebra|90210[78]/i
+const MARKERS = /zebra|90210[78]|10\.90\.2/i
 
 /** A shop whose every save also stamps the user and the token, and logs a visit. Each record holds a marker. */
 async function shop(engine) {
@@ -31,7 +31,7 @@ async function shop(engine) {
     await db.exec(`INSERT INTO orders (ref, made) VALUES ('${ref}', ${now});
       UPDATE users SET seen = ${now}, saves = saves + 1 ${slogan ? `, motto = '${slogan}'` : ''} WHERE id = 902107;
       UPDATE tokens SET used = ${now} WHERE id = 2;
-      INSERT INTO visits (address, user_id) VALUES ('zebra-street', 902107); ${also}`)
+      INSERT INTO visits (address, user_id) VALUES ('10.90.2.107', 902107); ${also}`)
     return {}
   })
   const cwd = project({
@@ -111,7 +111,7 @@ test.each(engines)(
           table: 'visits',
           change: 'added',
           columns: ['address', 'id', 'user_id'],
-          warnings: ['address may take any value.'],
+          shapes: { address: 'address' },
         },
       ],
       stays_a_stop: [{ table: 'users', columns: ['motto'] }],

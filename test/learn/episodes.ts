@@ -1,5 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { freeOf } from '../../src/learn/amend-contract.js'
+import { approveProposal } from '../../src/learn/approve.js'
+import { readProposal } from '../../src/learn/read-proposal.js'
 import { proposeExcuses } from '../../src/learn/propose.js'
 import { asRefusal } from '../contract/support.js'
 import { project } from '../support/cli.js'
@@ -69,6 +72,13 @@ export async function proposed(episodes, { files, dir, ...options } = {}) {
     markdown: readFileSync(markdownFile, 'utf8'),
     read,
   }
+}
+
+/** Approves as a person who names every column that has no shape. */
+export async function approveAll(file, options) {
+  const { kinds = {} } = await readProposal(file).catch(() => ({}))
+  const anyValue = Object.values(kinds).flatMap(({ excuses }) => excuses.flatMap(freeOf))
+  return approveProposal(file, { anyValue, ...options })
 }
 
 export function refused(promise) {

@@ -1,9 +1,8 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { approveProposal } from '../../src/learn/approve.js'
 import { saying } from '../contract/support.js'
-import { CONTRACT, move, own, proposed, refused, SEEN, times } from './episodes.js'
+import { approveAll, CONTRACT, move, own, proposed, refused, SEEN, times } from './episodes.js'
 
 const by = 'the test'
 const withRule = (rule) => `${CONTRACT}frame: {related: [{name: mine, ${rule}}]}\n`
@@ -86,17 +85,17 @@ async function proposedBlind(moves) {
 
 test('an excuse that would never apply is not approved', async () => {
   const { file, read } = await proposedBlind([SEEN, target(['rev'])])
-  expect(await refused(approveProposal(file, { by }))).toMatchObject({
+  expect(await refused(approveAll(file, { by }))).toMatchObject({
     code: 'contract-unfit',
     text: saying(/order.yaml: the excuse E2 would never apply.* --reject E2/),
   })
   expect(read('order.yaml')).toBe(withRule(STAMP))
-  expect((await approveProposal(file, { by, reject: ['E2'] })).contracts[0].excuses).toEqual(['E1'])
+  expect((await approveAll(file, { by, reject: ['E2'] })).contracts[0].excuses).toEqual(['E1'])
 })
 
 test('one that applies in part is approved', async () => {
   const { file } = await proposedBlind([own(['logins', 'seen'])])
-  expect((await approveProposal(file, { by })).contracts[0].excuses).toEqual(['E1'])
+  expect((await approveAll(file, { by })).contracts[0].excuses).toEqual(['E1'])
 })
 
 test("one that applies in another of its kind's contracts is approved", async () => {
@@ -106,11 +105,11 @@ test("one that applies in another of its kind's contracts is approved", async ()
       files: { 'order.yaml': withRule(STAMP), 'other.yaml': CONTRACT },
     },
   )
-  expect((await approveProposal(file, { by })).contracts).toHaveLength(2)
+  expect((await approveAll(file, { by })).contracts).toHaveLength(2)
   const { kind, file: again } = await proposed(times(5, [target(['rev'])]), { dir })
   expect(kind.excuses[0]).toMatchObject({
     carried_over: { approved_by: by },
     warnings: ['The contract names seen, which no excuse can cover.'],
   })
-  expect((await approveProposal(again, { by })).contracts[0].excuses).toEqual(['E1', 'E2'])
+  expect((await approveAll(again, { by })).contracts[0].excuses).toEqual(['E1', 'E2'])
 })

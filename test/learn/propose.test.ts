@@ -38,6 +38,7 @@ test('an excuse is as narrow as its episodes', async () => {
       seen: 4,
       of: 5,
       columns_below_threshold: [],
+      free_columns: [],
       warnings: [],
     },
     {
@@ -53,6 +54,7 @@ test('an excuse is as narrow as its episodes', async () => {
       seen: 5,
       of: 5,
       columns_below_threshold: [{ column: 'role', seen: 1 }],
+      free_columns: [],
       warnings: [],
     },
   ])

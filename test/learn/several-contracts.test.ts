@@ -1,13 +1,12 @@
 import { writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { expect, test } from 'vitest'
-import { approveProposal } from '../../src/learn/approve.js'
 import { readEpisodes } from '../../src/learn/episode-file.js'
 import { locate } from '../../src/learn/kind-contracts.js'
 import { namedColumns } from '../../src/learn/named-columns.js'
 import { parse } from '../contract/support.js'
 import { project } from '../support/cli.js'
-import { CONTRACT, episode, lines, move, own, proposed, SEEN, times } from './episodes.js'
+import { approveAll, CONTRACT, episode, lines, move, own, proposed, SEEN, times } from './episodes.js'
 
 const by = 'the test'
 const REVISION = move('orders', ['rev'], { target: true })
@@ -28,7 +27,7 @@ test.each([
       'shadow.yaml': `{upstream: "http://127.0.0.1:1", routes: [${routes}]}`,
     },
   })
-  const { contracts } = await approveProposal(file, { by, ...options(dir) })
+  const { contracts } = await approveAll(file, { by, ...options(dir) })
   expect(contracts.map(({ excuses }) => excuses)).toEqual([['E1'], ['E2']])
 })
 
@@ -82,7 +81,7 @@ test('--kind leaves the contracts of other kinds alone', async () => {
   const { file, read } = await proposed([...times(5, [SEEN]), ...times(5, [SEEN], { kind: 'refund' })], {
     files: { 'refund.yaml': CONTRACT },
   })
-  await approveProposal(file, { by, kinds: ['refund'] })
+  await approveAll(file, { by, kinds: ['refund'] })
   expect(['order.yaml', 'refund.yaml'].map((name) => read(name) === CONTRACT)).toEqual([true, false])
 })
 

@@ -1,8 +1,11 @@
 import type { Excuse } from '../../contract/learned.js'
-import { cell } from '../../model/value.js'
+import { MAX_MOVES } from '../../model/judgment.js'
+import { because } from '../../model/reason.js'
+import { cell, sameValue, textOf } from '../../model/value.js'
 import type { Entry } from '../ledger.js'
 import type { Trial } from '../trial.js'
-import { hasShape, holdsActor } from './traits.js'
+import { attempt } from '../undecided.js'
+import { hasShape, holdsActor, sentColumns } from './traits.js'
 import { miscountedColumns, unexplainedColumns } from './unexplained.js'
 
 /** Explains the app's own bookkeeping, and returns the positions of the excuses that were needed. */
@@ -24,7 +27,20 @@ export function applyExcuses(trial: Trial): number[] {
     used.set(excuse, (used.get(excuse) ?? new Set()).add(row))
     entry.claims.push({ write: trial.index, by: 'excuse', name: '', columns })
   }
+  askWhatWasSent(trial)
   return [...used.keys()].map((excuse) => excuses.indexOf(excuse)).sort((a, b) => a - b)
+}
+
+/** The findings are worded when no more can be read, so the reads that they need are asked for now. */
+function askWhatWasSent(trial: Trial): void {
+  let left = trial.write.sent && trial.effectsHeld && trial.alone ? MAX_MOVES : 0
+  for (const entry of trial.tables.entries) {
+    if (left === 0) return
+    const columns = trial.mayExplain(entry.period) ? unexplainedColumns(trial, entry) : undefined
+    if (!columns) continue
+    sentColumns(trial, entry.change, columns)
+    left--
+  }
 }
 
 function isRelated(trial: Trial, excuse: Excuse, { change, claims }: Entry): boolean {
@@ -42,11 +58,27 @@ function coversColumns(trial: Trial, excuse: Excuse, entry: Entry, columns: read
   return columns.every((column) => {
     if (!excuse.columns.includes(column) || entry.reserved.has(column)) return false
     const shape = cell(excuse.shapes, column)
-    if (shape) return hasShape(trial, entry, column, shape)
+    if (shape)
+      return (
+        hasShape(trial, entry, column, shape) &&
+        !(shape.startsWith('fresh') && isCopied(trial, entry, column))
+      )
     // Among several actors, a value of no shape could be one actor's doing on the other's row.
     return (
       actors.size === 1 ||
       (!entry.change.before && (key.includes(column) || excuse.actorColumns.includes(column)))
     )
   })
+}
+
+/** Whether a replaced token is one that another row holds. */
+function isCopied(trial: Trial, { change }: Entry, column: string): boolean {
+  if (!change.before) return false
+  const value = cell(change.after, column)
+  const rows = attempt(() =>
+    trial.tables.store(change.table).rows('after', trial.span, { [column]: [textOf(value ?? '')] }),
+  )
+  if (!(rows instanceof Error)) return rows.filter((row) => sameValue(cell(row, column), value)).length > 1
+  trial.doubts.push(because(rows.code, rows.message, change.table))
+  return false
 }

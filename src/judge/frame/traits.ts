@@ -2,15 +2,22 @@ import { formatDecimal } from '../../model/decimal.js'
 import type { Shape } from '../../model/shape.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
-import { cell, isList, textOf, type Value } from '../../model/value.js'
+import { looksRandom } from '../../model/secret-names.js'
+import { likelyTargets } from '../../model/table-links.js'
+import { cell, isList, isNumber, textOf, type Value } from '../../model/value.js'
+import { formatOf } from '../../model/value-format.js'
 import { type Entry, movedBy } from '../ledger.js'
 import type { Trial } from '../trial.js'
+import { attempt } from '../undecided.js'
 import { isIntended } from '../values/compare.js'
 import { folded } from '../values/fold.js'
+import { isAddress, isUserAgent } from '../values/text-tests.js'
 import { clockOf } from '../values/time.js'
 
 /** An app's own counter goes up by one or two for each request. */
 const LARGEST_STEP = 2
+const MIN_FRESH_LENGTH = 16
+const MIN_DISTINCT = 5
 
 export function holdsActor(
   { write, tables }: Trial,
@@ -24,7 +31,11 @@ export function holdsActor(
 }
 
 export function hasShape(trial: Trial, { change, period }: Entry, column: string, shape: Shape): boolean {
-  if (shape === 'clock') return clockOf(cell(change.after, column), trial.scope.window) !== undefined
+  const value = cell(change.after, column)
+  if (shape === 'clock') return clockOf(value, trial.scope.window) !== undefined
+  if (shape === 'address') return isAddress(value)
+  if (shape === 'user_agent') return isUserAgent(value)
+  if (shape !== 'step') return freshShapeOf(value) === shape
   const step = movedBy(change, column)
   const size = step ? Number(formatDecimal(step)) : 0
   return Number.isInteger(size) && size >= 1 && size <= LARGEST_STEP * trial.openIn(period).length
@@ -32,30 +43,68 @@ export function hasShape(trial: Trial, { change, period }: Entry, column: string
 
 export function shapesOf(trial: Trial, entry: Entry, columns: readonly string[]): Record<string, Shape> {
   const shapes = columns.flatMap((column) => {
-    const shape = (['clock', 'step'] as const).find((one) => hasShape(trial, entry, column, one))
-    return shape ? [[column, shape] as const] : []
+    const shape =
+      (['clock', 'step', 'address', 'user_agent'] as const).find((one) =>
+        hasShape(trial, entry, column, one),
+      ) ?? freshShapeOf(cell(entry.change.after, column))
+    return shape && !mayBeAnId(trial, entry, column, shape) ? [[column, shape] as const] : []
   })
   return Object.fromEntries(shapes)
 }
 
-/** The columns that now hold a value which the request sent, whatever its case, spacing or type. */
-export function sentColumns(
-  { write, tables }: Trial,
-  change: RowChange,
-  columns: readonly string[],
-): string[] {
+/** The next user's id is one more than the last one's, and another row's key looks as random as a token. */
+function mayBeAnId({ tables, periods }: Trial, { change }: Entry, column: string, shape: Shape): boolean {
+  const table = tables.schemaOf(change.table)
+  return (table ? likelyTargets({ table, column }, periods.at(-1)?.tables ?? []) : []).some((target) => {
+    const isCounted = target.table.columns.find(({ name }) => name === target.column)?.type === 'integer'
+    return isCounted ? shape === 'step' : shape.startsWith('fresh')
+  })
+}
+
+/** A word, an address, a time or a row of zeros has a format too, but nobody drew it at random. */
+function freshShapeOf(value: Value | undefined): Shape | undefined {
+  const [format, text] = [formatOf(value), textOf(value ?? '')]
+  if (!format || new Set(text).size < MIN_DISTINCT || text.length < MIN_FRESH_LENGTH) return undefined
+  if (format.alphabet === 'token' && (!looksRandom(text) || text.includes('://'))) return undefined
+  return `fresh:${format.alphabet}:${format.length}`
+}
+
+/**
+ * The columns that now hold a value which the request sent, whatever its case, spacing or type, or the
+ * id of a row that it named.
+ */
+export function sentColumns(trial: Trial, change: RowChange, columns: readonly string[]): string[] {
+  const { write, tables } = trial
   const { before, after } = change
   const table = tables.schemaOf(change.table)
   const params = Object.values(write.params).flatMap((param) => (isList(param) ? param : [param]))
   const sent = [...params, ...(write.sent ?? [])].filter((value) => value !== null && value !== '')
   const texts = new Set(sent.map((value) => folded(textOf(value ?? ''), 'text')))
+  const isSentText = (stored: NonNullable<Value>): boolean => texts.has(folded(textOf(stored), 'text'))
   const wasSent = (stored: NonNullable<Value>): boolean =>
-    texts.has(folded(textOf(stored), 'text')) ||
+    isSentText(stored) ||
     sent.some((value) => isIntended(stored, value, typeof stored === 'string' ? 'timestamp' : 'boolean'))
   return columns.filter((column) => {
     const stored = cell(after, column) ?? null
     // A new row's id equals a sent number only by chance.
-    return stored !== null && stored !== '' && (before || !isGenerated(table, column)) && wasSent(stored)
+    if (stored === null || stored === '' || (!before && isGenerated(table, column))) return false
+    return wasSent(stored) || namesOf(trial, change, column).some(isSentText)
+  })
+}
+
+/** The texts of the row that the column now refers to. Only a request seen whole is learned from, and so worth the reads. */
+function namesOf(trial: Trial, change: RowChange, column: string): string[] {
+  const table = trial.tables.schemaOf(change.table)
+  const id = cell(change.after, column)
+  if (!trial.write.sent || !table || !(isNumber(id) || typeof id === 'string')) return []
+  if (holdsActor(trial, change, column)) return []
+  return likelyTargets({ table, column }, trial.periods.at(-1)?.tables ?? []).flatMap((target) => {
+    const rows = attempt(() =>
+      trial.tables.store(target.table.name).rows('after', trial.span, { [target.column]: [textOf(id)] }),
+    )
+    return (rows instanceof Error ? [] : rows)
+      .filter((row) => textOf(cell(row, target.column) ?? '') === textOf(id))
+      .flatMap((row) => Object.values(row).filter((value) => typeof value === 'string'))
   })
 }
 

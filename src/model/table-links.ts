@@ -1,5 +1,5 @@
-import type { Table } from '../model/schema.js'
-import { wordsOf } from '../model/secret-names.js'
+import type { Table } from './schema.js'
+import { wordsOf } from './secret-names.js'
 
 export interface ColumnAt {
   readonly table: Table
@@ -7,6 +7,7 @@ export interface ColumnAt {
 }
 
 const NAMING_WORD = /^(name|username|login|email|code|slug|sku|ref|reference|number|no|index|key|title|mrn)$/
+const PEOPLE = /^(user|account|member|staff|people|person|employee|agent)s?$/
 
 function isSoleKey({ table, column }: ColumnAt): boolean {
   return table.key.length === 1 && table.key[0] === column
@@ -49,6 +50,15 @@ export function linksAmong(tables: readonly Table[]): (from: ColumnAt) => Column
       return at.column === from.column || (sure && targets.some(isFrom)) ? [at] : []
     })
   }
+}
+
+/** The keys that a column refers to: by foreign key, or else by its name. One such as `assignee_id` may be a user's. */
+export function likelyTargets(at: ColumnAt, tables: readonly Table[]): ColumnAt[] {
+  const declared = declaredTargets(at, tables)
+  if (declared.length > 0 || !isIdLike(at.column) || isSoleKey(at)) return declared
+  const keys = keyColumns(tables)
+  const named = keys.filter(({ table }) => isNamedBy(table, at.column))
+  return named.length > 0 ? named : keys.filter(({ table }) => PEOPLE.test(wordsOf(table.name).at(-1) ?? ''))
 }
 
 function declaredTargets({ table, column }: ColumnAt, tables: readonly Table[]): ColumnAt[] {

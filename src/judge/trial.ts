@@ -1,3 +1,4 @@
+import { zonesOf } from '../model/merge-periods.js'
 import type { Contract } from '../contract/contract.js'
 import type { Observation, Period } from '../model/observation.js'
 import type { Reason } from '../model/reason.js'
@@ -54,7 +55,7 @@ export class Trial {
       sent: write.sent,
       actor: write.actor,
       span: this.span,
-      window: { openedAt: first.openedAt, closedAt: last.closedAt },
+      window: { openedAt: first.openedAt, closedAt: last.closedAt, ...zonesOf(...this.periods) },
       table: (name) => tables.store(name),
       named: this.named,
       lookups: new Map(),

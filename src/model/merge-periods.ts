@@ -19,8 +19,15 @@ export function mergePeriods(first: Period, second: Period): Period {
     structure: distinct([...first.structure, ...second.structure]),
     counters: netCounters([...first.counters, ...second.counters]),
     gaps: distinct([...first.gaps, ...second.gaps]),
+    ...zonesOf(first, second),
     ...((first.unjudgedWrites || second.unjudgedWrites) && { unjudgedWrites: true }),
   }
+}
+
+/** The clocks may be put forward or back between two images. */
+export function zonesOf(...parts: readonly Pick<Period, 'zones'>[]): Pick<Period, 'zones'> {
+  const zones = distinct(parts.flatMap((part) => part.zones ?? []))
+  return zones.length > 0 ? { zones } : {}
 }
 
 function distinct<T>(items: readonly T[]): T[] {

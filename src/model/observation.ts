@@ -38,6 +38,8 @@ export interface CounterMove {
   readonly increment: number
   /** The engine reserves ids in growing batches, so that inserting n rows may skip up to n - 1. */
   readonly batches?: true
+  /** The table has another unique key, so that an upsert can take an id and then add no row. */
+  readonly upserts?: true
 }
 
 /** Rows that moved beyond the number that a period lists. */
@@ -70,6 +72,8 @@ export interface Period {
   readonly structure: readonly StructureChange[]
   readonly counters: readonly CounterMove[]
   readonly gaps: readonly Gap[]
+  /** The offsets from UTC, such as `+05:45`, that the server gives its sessions. Absent where nothing tells. */
+  readonly zones?: readonly string[]
   /** A write that has no contract was open, so that what is left over may be its doing. */
   readonly unjudgedWrites?: true
 }
@@ -103,6 +107,10 @@ export interface Observation {
   readonly reads: Readonly<Record<string, Rows>>
   /** For each write, in the order of the writes, its surfaces by name. */
   readonly surfaces: readonly Readonly<Record<string, SurfaceImages>>[]
+}
+
+export function isSetBack({ before, after, increment }: CounterMove): boolean {
+  return (BigInt(after) - BigInt(before)) * BigInt(increment) < 0n
 }
 
 export function readId(read: KeyedRead): string {

@@ -20,19 +20,31 @@ export type ColumnType =
 /** What the database puts in a column that an INSERT leaves out. No default at all is the value NULL. */
 export type ColumnDefault =
   | { readonly kind: 'value'; readonly value: Value }
-  /** The current time or date. */
-  | { readonly kind: 'clock' }
+  | ClockDefault
   /** From a counter: a serial, an identity, AUTO_INCREMENT or a rowid alias. */
   | { readonly kind: 'counter' }
   /** Always computed from other columns, so that no statement can set it. */
   | { readonly kind: 'computed' }
-  /** An expression whose result cannot be told in advance, such as a random UUID. */
-  | { readonly kind: 'expression' }
+  /** An expression whose result cannot be told in advance. A random one may have a `pattern` that it always fits. */
+  | { readonly kind: 'expression'; readonly pattern?: string }
+
+/** The current time or date. */
+export interface ClockDefault {
+  readonly kind: 'clock'
+  /** Seconds that are added to it. */
+  readonly shiftS?: number
+  /** How far the shift may be off, since months and days differ in length. */
+  readonly slackS?: number
+  /** It is in the zone of the app's process, which the database does not know. */
+  readonly anyZone?: true
+}
 
 export interface Column {
   readonly name: string
   readonly type: ColumnType
   readonly default: ColumnDefault
+  /** The database sets it to the current time whenever another column changes. */
+  readonly stampsUpdates?: true
 }
 
 export interface ForeignKey {
@@ -48,4 +60,11 @@ export interface Table {
   /** The primary key. Empty for a keyless table, whose rows are only ever added or removed. */
   readonly key: readonly string[]
   readonly foreignKeys: readonly ForeignKey[]
+  /** The database keeps it as part of a full-text or spatial index, and rearranges it when it sees fit. */
+  readonly index?: IndexPart
+}
+
+export interface IndexPart {
+  /** Set if it has one row for each row of an indexed table: its key is then that row's `column`. */
+  readonly follows?: { readonly table: string; readonly column: string }
 }

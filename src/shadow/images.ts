@@ -3,7 +3,7 @@ import { emptyPeriod, type KeyedRead, type Period, type Rows } from '../model/ob
 import { rewound } from '../model/rewind.js'
 import type { Table } from '../model/schema.js'
 import { Turns } from '../model/turns.js'
-import type { Database, Watch } from '../sources/source.js'
+import type { Database, OpenWriters, Watch } from '../sources/source.js'
 import { settlesWithin } from './settles-within.js'
 
 /** Reads of one image, which later images do not disturb. */
@@ -60,6 +60,10 @@ export class Images {
       return period
     })
   }
+
+  /** It does not queue behind images and reads. */
+  openWriters: OpenWriters = async (moment) =>
+    this.#watch ? this.#unlessStalled(this.#watch.openWriters(moment)) : []
 
   /** The latest image. New images go between its reads, so that judging never holds a write up. */
   pin(): PinnedImage {

@@ -35,6 +35,8 @@ export class Lane {
   #held: Episode[] = []
   /** Why the writes in flight have no baseline of their own. */
   #flightDoubt: string | undefined
+  /** The transactions that were open at the latest image. */
+  #writers: readonly string[] = []
   #cutting: Promise<void> | undefined
   #judging: Promise<void> | undefined
   #timer: NodeJS.Timeout | undefined
@@ -123,6 +125,7 @@ export class Lane {
 
   #join(episode: Episode): void {
     this.#timeline.join(episode)
+    this.#looks.writers.begin(episode, this.#writers)
     this.#timeline.limitSharing(1000 * this.#settings.maxGroupS)
     if (this.#flightDoubt) this.#looks.doubt(episode, this.#flightDoubt)
   }
@@ -160,7 +163,12 @@ export class Lane {
     try {
       // Surfaces come first, so that the database's image covers whatever they show.
       await readSurfacesAfter(isLook ? this.#looks.open : [])
+      // A look must know them first, or one could commit unseen between its image and the answer.
+      const writers = isLook
+        ? await this.images.openWriters('after')
+        : this.images.openWriters('before').catch(() => [])
       step = await this.images.next()
+      this.#writers = await writers
     } catch (error) {
       failure = reportFailure(this.#events, error)
     }
@@ -189,7 +197,7 @@ export class Lane {
 
   async #look(at: number): Promise<void> {
     const startedAt = performance.now()
-    await this.#looks.judge(at, this.images.pin())
+    await this.#looks.judge(at, this.images.pin(), this.#writers)
     // Judging shares a thread with the proxy, and takes a third of it while it can keep up with that.
     this.#restUntil = performance.now() + Math.min(2 * (performance.now() - startedAt), MAX_REST_MS)
     this.#judging = undefined

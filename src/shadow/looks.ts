@@ -2,6 +2,8 @@ import type { Contract } from '../contract/contract.js'
 import type { ShadowSettings } from '../contract/shadow-config.js'
 import type { Write } from '../judge/judge.js'
 import { because, type Reason } from '../model/reason.js'
+import { STILL_OPEN } from '../sources/open-writers.js'
+import { AwaitedWriters } from './awaited-writers.js'
 import { conclusionOf, uncertain } from './conclusion.js'
 import type { Episode } from './episode.js'
 import type { PinnedImage } from './images.js'
@@ -19,6 +21,7 @@ interface Look {
 
 /** Brings the writes of one lane to their verdicts: which are due, and what a look at them, or its lack, means. */
 export class Looks {
+  readonly writers = new AwaitedWriters()
   readonly #timeline: Timeline
   readonly #contracts: readonly Contract[]
   readonly #settings: ShadowSettings
@@ -44,7 +47,10 @@ export class Looks {
   }
 
   due(at: number): Episode[] {
-    return this.open.filter((one) => this.#writeOf(one) && one.nextLookAt(this.#settings.quietS) <= at)
+    return this.open.filter(
+      (one) =>
+        this.#writeOf(one) && one.nextLookAt(this.#settings.quietS) <= at && !this.writers.isPutOff(one, at),
+    )
   }
 
   /** The write has no baseline here. That matters only if its contract reads this database. */
@@ -53,8 +59,9 @@ export class Looks {
   }
 
   /** Judges the timeline as it stands, for the writes that were due `at`. It releases the image, and never rejects. */
-  async judge(at: number, image: PinnedImage): Promise<void> {
-    const [scene, due] = [this.#timeline.scene(), this.due(at)]
+  async judge(at: number, image: PinnedImage, writers: readonly string[]): Promise<void> {
+    const scene = this.#timeline.scene()
+    const due = this.due(at).filter((episode) => !this.#awaits(episode, writers, at))
     // The held writes go first.
     await new Promise(setImmediate)
     let filed: Promise<unknown> = Promise.resolve()
@@ -82,6 +89,13 @@ export class Looks {
       const reason = this.#hopeless(episode, now, isBlocked)
       if (reason) this.#giveUp(episode, reason)
     }
+  }
+
+  #awaits(episode: Episode, writers: readonly string[], at: number): boolean {
+    if (episode.awaitsNeighboursUntil !== undefined || episode.dueAt(this.#settings.quietS) > at) return false
+    const state = this.writers.review(episode, writers, at)
+    if (state === 'overdue') episode.doubtsByLane.set(this, because('not-settled', STILL_OPEN.reason))
+    return state === 'awaited'
   }
 
   #hopeless(episode: Episode, now: number, isBlocked: boolean): Reason | undefined {

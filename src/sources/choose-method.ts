@@ -1,6 +1,7 @@
 import type { CaptureMethod } from '../contract/contract.js'
 import { InputError } from '../model/errors.js'
 import type { Capture, Database, Watch, WatchOptions } from './source.js'
+import { withNext } from './with-next.js'
 
 const NO_CAPTURE = { unavailable: 'this engine offers no faster method' }
 
@@ -28,16 +29,8 @@ async function scan(database: Database, options: WatchOptions): Promise<Watch> {
 }
 
 function explained(watch: Watch, whyNotFaster: string): Watch {
-  return {
-    openedAt: watch.openedAt,
-    get tables() {
-      return watch.tables
-    },
-    async next() {
-      const period = await watch.next()
-      return { ...period, method: { ...period.method, whyNotFaster } }
-    },
-    read: (read) => watch.read(read),
-    close: () => watch.close(),
-  }
+  return withNext(watch, async () => {
+    const period = await watch.next()
+    return { ...period, method: { ...period.method, whyNotFaster } }
+  })
 }

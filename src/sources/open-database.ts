@@ -4,6 +4,7 @@ import type { Connection } from '../contract/surface.js'
 import type { Diagnosis } from '../model/diagnosis.js'
 import { InputError } from '../model/errors.js'
 import type { Row, Value } from '../model/value.js'
+import { awaitingWriters } from './open-writers.js'
 import type { Database, DatabaseOptions, Engine } from './source.js'
 
 interface Driver {
@@ -31,7 +32,16 @@ export async function openDatabase(connection: Connection, options: DatabaseOpti
   const database: Database = {
     identity,
     snapshot: () => engine.snapshot(url, options),
-    watch: (watchOptions = {}) => watchByMethod(method, capture, database, watchOptions),
+    openWriters: (moment) => engine.openWriters(url, options, moment),
+    async watch(watchOptions = {}) {
+      const watch = await watchByMethod(method, capture, database, watchOptions)
+      try {
+        return watchOptions.awaitWriters ? awaitingWriters(watch, await watch.openWriters('before')) : watch
+      } catch (error) {
+        await watch.close()
+        throw error
+      }
+    },
     close: async () => capture?.close(),
   }
   return database

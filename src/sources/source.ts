@@ -12,8 +12,15 @@ export interface Database {
   watch(options?: WatchOptions): Promise<Watch>
   /** Throws `UnreadableError`. */
   snapshot(): Promise<Snapshot>
+  openWriters: OpenWriters
   close(): Promise<void>
 }
+
+/**
+ * Names the transactions that have written and not ended, as far as the account can see them. Those that are
+ * named `before` a write are not its own. Throws `UnreadableError`.
+ */
+export type OpenWriters = (moment: 'before' | 'after') => Promise<readonly string[]>
 
 export interface DatabaseOptions {
   readonly method?: CaptureMethod
@@ -26,6 +33,8 @@ export interface DatabaseOptions {
 export interface WatchOptions {
   /** Tables that are not compared, and so are no gap when they cannot be read. */
   readonly skipTables?: readonly string[]
+  /** Each image first waits for the transactions that have begun to write since the first. */
+  readonly awaitWriters?: boolean
 }
 
 /** A held window: a chain of consistent images with nothing between them left out. One call at a time. */
@@ -40,6 +49,8 @@ export interface Watch {
   next(): Promise<Period>
   /** Reads from the latest image. */
   read(read: KeyedRead): Promise<Rows>
+  /** It may be called during the other calls. */
+  openWriters: OpenWriters
   close(): Promise<void>
 }
 
@@ -53,6 +64,8 @@ export interface Snapshot {
   readonly counters: readonly Counter[]
   /** Changes with each restart of the server that may have moved the counters. */
   readonly counterEpoch?: string
+  /** As in `Period`. */
+  readonly zones?: readonly string[]
   /** What images of this database do not cover, for the list of what went unchecked. */
   readonly assumes: readonly string[]
   /** Streams a table in batches, in any order. Throws `UnreadableError`; other tables stay readable. */
@@ -67,11 +80,15 @@ export interface Definition {
   readonly text: string
   /** The object is hidden and `text` is only a sign of it, so that a change is a gap with this reason. */
   readonly doubt?: string
+  /** It comes and goes with another object, as a table's rights do, so that only a change to it counts. */
+  readonly isAspect?: true
 }
 
-export interface Counter extends Pick<CounterMove, 'table' | 'column' | 'increment' | 'batches'> {
+export interface Counter extends Pick<CounterMove, 'table' | 'column' | 'increment' | 'batches' | 'upserts'> {
   /** The last id handed out, as an integer's text. */
   readonly last: string
+  /** It may skip ids, or belongs to no one column, so that only a step back counts. `table` is its own name. */
+  readonly isLoose?: true
 }
 
 /**
@@ -96,6 +113,7 @@ export interface Engine {
   snapshot(url: string, options: DatabaseOptions): Promise<Snapshot>
   /** Runs one read-only query, whose params are `:name` on SQLite and `%(name)s` elsewhere. */
   query(url: string, sql: string, params: Readonly<Record<string, Value>>, timeoutMs: number): Promise<Row[]>
+  openWriters(url: string, options: DatabaseOptions, moment: 'before' | 'after'): ReturnType<OpenWriters>
   /** Does not connect. `options.method` is `auto` or `log`. */
   capture?(url: string, options: DatabaseOptions): Capture
   /** Says which faster methods the database and the account allow. Throws `UnreadableError`. */

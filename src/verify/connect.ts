@@ -72,7 +72,7 @@ function notOpen(): InputError {
 }
 
 async function diffDuring(source: Database, write: () => unknown): Promise<Diff> {
-  const watch = await source.watch().catch(unstartedDiff)
+  const watch = await source.watch({ awaitWriters: true }).catch(unstartedDiff)
   if ('gaps' in watch) return watch
   try {
     await write()

@@ -35,7 +35,7 @@ export function skippedTables(contract: Contract): string[] {
 /** Throws `UnreadableError` if no "before" can be read at all. */
 export async function openWindow(write: Write, database: Database | undefined): Promise<Window> {
   const startedAt = Date.now()
-  const watch = await database?.watch({ skipTables: skippedTables(write.contract) })
+  const watch = await database?.watch({ skipTables: skippedTables(write.contract), awaitWriters: true })
   try {
     if (watch) await requireMentions(write.contract, watch.tables, async () => (await watch.next()).gaps)
     return { openedAt: watch?.openedAt ?? startedAt, watch, surfaces: await readSurfacesBefore(write) }

@@ -2,13 +2,15 @@ import { randomBytes } from 'node:crypto'
 import { expect, onTestFinished, test } from 'vitest'
 import { doctorReport, doctorText } from '../../src/report/doctor.js'
 import { diagnoseDatabase } from '../../src/sources/open-database.js'
-import { database, engines } from '../support/databases.js'
+import { database, engines, ownServer } from '../support/databases.js'
+import { available } from '../support/needs.js'
 import { TABLE } from './odd-app.js'
 
-test.each(engines.filter((engine) => engine !== 'sqlite'))(
+test.each(engines.filter((engine) => engine !== 'sqlite' && available(`${engine}-server`)))(
   '%s: the grants that doctor prints for an oddly named account run as they stand',
   async (engine) => {
-    const db = await database(engine)
+    // A member of pg_read_all_data is a change of rights in every database of its server.
+    const db = await database(engine, '', (await ownServer(engine)).url)
     const name = `${TABLE}\`'@\\x%_${randomBytes(4).toString('hex')}`
     const quoted = db.quote(name)
     const url = Object.assign(new URL(db.url), { username: encodeURIComponent(name), password: 'throwaway' })

@@ -1,6 +1,8 @@
-import type { CounterMove } from '../../model/observation.js'
+import { type ChangeKind, type CounterMove, isSetBack } from '../../model/observation.js'
+import { because } from '../../model/reason.js'
 import { cell, isNumber } from '../../model/value.js'
 import { selectorsOf } from '../effects/surface-guards.js'
+import type { Entry } from '../ledger.js'
 import { allowance } from '../left-out.js'
 import type { Trial } from '../trial.js'
 
@@ -15,7 +17,7 @@ export function counterProblem(trial: Trial, counter: CounterMove): string | und
     BigInt(counter.increment),
   ]
   const handedOut = (after - before) / increment
-  if (handedOut < 0n) return `the id counter of ${table} was set back`
+  if (isSetBack(counter)) return `the id counter of ${table} was set back`
   const ids = trial.tables.entriesOf(table).flatMap(({ change }) => {
     const id = change.change === 'added' ? cell(change.after, column) : undefined
     return isNumber(id) && /^-?\d+$/.test(id.num) ? [BigInt(id.num)] : []
@@ -25,8 +27,31 @@ export function counterProblem(trial: Trial, counter: CounterMove): string | und
   )
   const reserved = counter.batches && used > 0n ? used - 1n : 0n
   // An id that the write itself chooses makes the counter jump to it.
-  if (handedOut - used <= reserved || (choosesId(trial, counter) && ids.includes(after))) return undefined
+  if (choosesId(trial, counter) && ids.includes(after)) return undefined
+  // An upsert takes an id before it finds the row that it then updates.
+  const updated = counter.upserts ? claimedRows(trial, table, 'changed').length : 0
+  const skipped = handedOut - used - reserved - BigInt(updated)
+  if (skipped <= 0n) return undefined
+  if (counter.upserts && skipped <= mayHaveMet(trial, table)) {
+    const text = `the id counter of ${table} ran ahead of its rows: an insert met a row that was there already, or a row was added and removed again (if the app upserts here, list the table in ignore_counters)`
+    trial.doubts.push(because('id-skipped', text, table))
+    return undefined
+  }
   return `the id counter of ${table} ran ahead of its rows: a row was added and removed again, or an insert was undone (if the app does this on every write, list the table in ignore_counters)`
+}
+
+function claimedRows({ tables }: Trial, table: string, kind: ChangeKind): Entry[] {
+  return tables.entriesOf(table).filter(({ change, claims }) => change.change === kind && claims.length > 0)
+}
+
+/** How many rows of the table an upsert may have met and left as they were: those that the writes add or refer to. */
+function mayHaveMet(trial: Trial, table: string): number {
+  const referring = trial.tables.entries.filter(
+    ({ change, claims }) =>
+      claims.length > 0 &&
+      trial.tables.schemaOf(change.table)?.foreignKeys.some((key) => key.table === table),
+  )
+  return referring.length + claimedRows(trial, table, 'added').length
 }
 
 function choosesId({ contract }: Trial, { table, column }: CounterMove): boolean {

@@ -1,10 +1,13 @@
+import type { RowChange } from '../../model/observation.js'
+import { because, type Reason } from '../../model/reason.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, sameValue, type Value } from '../../model/value.js'
 import { declares, type Entry, latest, unclaimedStep } from '../ledger.js'
 import { ignoredColumns, isLeftOut } from '../left-out.js'
 import type { Trial } from '../trial.js'
 import { isIntended } from '../values/compare.js'
-import { clockOf } from '../values/time.js'
+import { clockOf, isClockDefault } from '../values/time.js'
+import { isIndexUpkeep } from './index-upkeep.js'
 
 const UUID = /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i
 
@@ -13,16 +16,23 @@ export function unexplainedColumns(trial: Trial, entry: Entry): readonly string[
   const { change, claims } = entry
   const miscounted = miscountedColumns(entry)
   if (miscounted.length === 0 && isLeftOut(trial.contract, change)) return undefined
+  const table = trial.tables.schemaOf(change.table)
+  if (isIndexUpkeep(table, change, (name) => trial.tables.entriesOf(name).map((one) => one.change)))
+    return undefined
   if (change.uncompared) return []
   if (change.change === 'removed') return claims.length > 0 ? undefined : []
-  const table = trial.tables.schemaOf(change.table)
   const explained = new Set([
     ...ignoredColumns(trial.contract, change.table),
     ...claims.flatMap((claim) => claim.columns),
   ])
   const after = latest(change)
   const isSet = (column: string): boolean => change.change === 'changed' || cell(after, column) !== null
-  if (claims.length === 0) return change.columns.filter((column) => !explained.has(column) && isSet(column))
+  const stamped = change.change === 'changed' ? stampedColumns(trial, table, change) : []
+  for (const name of stamped) explained.add(name)
+  if (claims.length === 0) {
+    const stray = change.columns.filter((column) => !explained.has(column) && isSet(column))
+    return stray.length === 0 && stamped.length > 0 ? undefined : stray
+  }
   const excusedOnly = !claims.some((claim) => declares(claim) || claim.by === 'actor')
   const extra = cell(trial.contract.database?.newRowFields, change.table) ?? []
   const left = change.columns.filter((name) => {
@@ -30,7 +40,11 @@ export function unexplainedColumns(trial: Trial, entry: Entry): readonly string[
     const column = table?.columns.find((one) => one.name === name)
     if (column?.default.kind === 'computed') return false
     if (change.change === 'changed') return true
-    return !extra.includes(name) && !(table && column && isUnset(trial, table, column, cell(after, name)))
+    if (extra.includes(name)) return false
+    const unset = table && column ? isUnset(trial, table, column, cell(after, name)) : false
+    if (unset === 'unknown' && claims.some(({ write }) => write === trial.index))
+      trial.doubts.push(unknownDefault(change.table, name))
+    return !unset
   })
   const all = [...new Set([...left, ...miscounted])]
   return all.length > 0 ? all : undefined
@@ -42,8 +56,24 @@ export function miscountedColumns(entry: Entry): string[] {
   return [...stepped].filter((column) => unclaimedStep(entry, column)?.digits !== 0n)
 }
 
+/** The columns that the database set to the time of the write because another column changed. */
+function stampedColumns({ scope }: Trial, table: Table | undefined, { columns, after }: RowChange): string[] {
+  const stamped = (table?.columns ?? []).filter(
+    ({ name, stampsUpdates }) =>
+      stampsUpdates && columns.includes(name) && clockOf(cell(after, name), scope.window),
+  )
+  return stamped.length < columns.length ? stamped.map(({ name }) => name) : []
+}
+
+function unknownDefault(table: string, column: string): Reason {
+  const text =
+    `what the default of ${table}.${column} gives cannot be told, so its value in the new row may be wrong: ` +
+    'name it in the contract, or list it under frame.database.new_row_fields'
+  return because('cannot-evaluate', text, `${table}.${column}`)
+}
+
 /** Whether a new row's column is its generated key or holds its default. */
-function isUnset(trial: Trial, table: Table, column: Column, value: Value | undefined): boolean {
+function isUnset(trial: Trial, table: Table, column: Column, value: Value | undefined): boolean | 'unknown' {
   const isKey = table.key.length === 1 && table.key[0] === column.name
   const refers = table.foreignKeys.some(({ columns }) => columns.includes(column.name))
   if (isKey && !refers && typeof value === 'string' && UUID.test(value)) return true
@@ -53,10 +83,16 @@ function isUnset(trial: Trial, table: Table, column: Column, value: Value | unde
     case 'counter':
       return !refers
     case 'expression':
-      return isKey && !refers
+      return (isKey && !refers) || fitsPattern(value, column.default.pattern)
     case 'clock':
-      return clockOf(value, trial.scope.window) !== undefined
+      return isClockDefault(value, column.default, trial.scope.window)
     case 'value':
       return sameValue(value, column.default.value) || isIntended(value, column.default.value, column.type)
   }
+}
+
+function fitsPattern(value: Value | undefined, pattern: string | undefined): boolean | 'unknown' {
+  if (pattern === undefined) return 'unknown'
+  const text = typeof value === 'object' && value !== null && 'hex' in value ? value.hex : value
+  return typeof text === 'string' && new RegExp(pattern, 'i').test(text)
 }

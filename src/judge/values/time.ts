@@ -1,4 +1,5 @@
 import type { ClockUnit } from '../../contract/expression.js'
+import type { ClockDefault } from '../../model/schema.js'
 import { isNumber, type Value } from '../../model/value.js'
 import { Undecided } from '../undecided.js'
 
@@ -15,6 +16,8 @@ export interface Time {
 export interface Interval {
   readonly openedAt: number
   readonly closedAt: number
+  /** As in `Period`. The zone `local` stands for these. */
+  readonly zones?: readonly string[]
 }
 
 // A zone's name may follow its offset, as Go prints it. Alone, `EST` or `PM` would change the time.
@@ -23,10 +26,11 @@ const ISO =
 const OFFSET = /^([+-])(\d\d):?(\d\d)?$/
 const MILLISECONDS: Record<ClockUnit, number> = { ns: 1e-6, us: 1e-3, ms: 1, s: 1e3, minute: 6e4, day: 864e5 }
 
-const USUAL_CLOCKS = [
-  ...(['s', 'ms', 'us', 'ns'] as const).map((unit) => ({ unit, zone: 'UTC', skewS: 2 })),
-  { unit: 's' as const, zone: 'local', skewS: 2 },
-]
+const UTC_CLOCKS = (['s', 'ms', 'us', 'ns'] as const).map((unit) => ({ unit, zone: 'UTC', skewS: 2 }))
+const LOCAL_CLOCK = { unit: 's' as const, zone: 'local', skewS: 2 }
+const QUARTER_MS = 9e5
+/** Every zone lies a whole number of quarter hours from UTC, between -12:00 and +14:00. */
+const ANY_OFFSET = Array.from({ length: 105 }, (_, quarters) => (quarters - 48) * QUARTER_MS)
 
 export function parseTime(text: string): Time | undefined {
   const [, year, month, day, hour, minute = '00', second = '00', fraction = '', zone] = ISO.exec(text) ?? []
@@ -73,8 +77,40 @@ export function isClock(
   const time = parseTime(text)
   if (!time) return false
   const wall = time.wall + Number(`0.${time.fraction}0`) * 1000
-  const shifted = (at: number): number => at + (time.offset ?? zoneOffset(zone, at))
-  return between(wall, shifted(from), shifted(to), time.dateOnly ? MILLISECONDS.day : grain)
+  const fits = (early: number, late = early): boolean =>
+    between(wall, from + early, to + late, time.dateOnly ? MILLISECONDS.day : grain)
+  if (time.offset !== undefined) return fits(time.offset)
+  if (zone === 'any') return ANY_OFFSET.some((offset) => fits(offset))
+  if (zone !== 'local') return fits(zoneOffset(zone, from), zoneOffset(zone, to))
+  if (window.zones) return window.zones.some((one) => fits(zoneOffset(one, from)))
+  if (!ANY_OFFSET.some((offset) => fits(offset))) return false
+  throw new Undecided(
+    'cannot-evaluate',
+    "this store does not tell its time zone: in place of `zone: local`, name the app's, such as `zone: Europe/Paris`",
+  )
+}
+
+/** Whether the value is what a column's clock gave during the window. A session may be in UTC or in the server's zone. */
+export function isClockDefault(
+  stored: Value | undefined,
+  { shiftS = 0, slackS = 0, anyZone }: ClockDefault,
+  window: Interval,
+): boolean {
+  const shifted = {
+    openedAt: window.openedAt + 1000 * (shiftS - slackS),
+    closedAt: window.closedAt + 1000 * (shiftS + slackS),
+    zones: window.zones,
+  }
+  // A time of day is read on each date that it may belong to.
+  const isTimeOfDay = typeof stored === 'string' && /^\d\d:\d\d/.test(stored)
+  const dates = [-1, 0, 1].map((days) =>
+    new Date(shifted.closedAt + days * MILLISECONDS.day).toISOString().slice(0, 10),
+  )
+  return (isTimeOfDay ? dates.map((date) => `${date} ${stored}`) : [stored]).some((value) =>
+    anyZone
+      ? isClock(value, { ...LOCAL_CLOCK, zone: 'any' }, shifted)
+      : clockOf(value, shifted) !== undefined,
+  )
 }
 
 function between(at: number, from: number, to: number, grain: number): boolean {
@@ -89,7 +125,9 @@ export function clockOf(
 ): { readonly unit: ClockUnit; readonly zone: string } | undefined {
   const text = isNumber(stored) ? stored.num : stored
   if (typeof text !== 'string' || !/^\d[\d.e+-]{4}/.test(text)) return undefined
-  return USUAL_CLOCKS.find((clock) => isClock(stored, clock, window))
+  return [...UTC_CLOCKS, ...(window.zones ? [LOCAL_CLOCK] : [])].find((clock) =>
+    isClock(stored, clock, window),
+  )
 }
 
 function fixedOffset(zone: string): number | undefined {
@@ -99,7 +137,6 @@ function fixedOffset(zone: string): number | undefined {
 
 function zoneOffset(zone: string, at: number): number {
   if (zone === 'UTC') return 0
-  if (zone === 'local') return new Date(at).getTimezoneOffset() * -6e4
   const named = (): string =>
     new Intl.DateTimeFormat('en', { timeZone: zone, timeZoneName: 'longOffset' })
       .format(at)

@@ -90,7 +90,7 @@ function pageTouches({ worlds, schema }: Evidence): Touch[] {
     return (leadUp?.rows ?? []).flatMap(({ table: name, key, columns }) => {
       const table = schema.tables.get(name)
       const row = table && world.before(name).find((one) => keyOf(table, one) === rowFingerprint(key))
-      const during = { openedAt: leadUp?.since ?? 0, closedAt: period.openedAt }
+      const during = { openedAt: leadUp?.since ?? 0, closedAt: period.openedAt, zones: period.zones }
       return table && row ? [{ world, table, row, columns, during, byPage: true }] : []
     })
   })
@@ -105,6 +105,7 @@ function touchesBetween({ worlds, schema }: Evidence): Touch[] {
     const during = {
       openedAt: previous.save.database.period.closedAt,
       closedAt: world.save.database.period.openedAt,
+      zones: world.save.database.period.zones,
     }
     return [...schema.tables.values()]
       .filter(({ key }) => key.length > 0)

@@ -1,3 +1,4 @@
+import { isIndexUpkeep } from '../../judge/frame/index-upkeep.js'
 import { latest, type RowPair } from '../../judge/ledger.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
@@ -9,15 +10,23 @@ export class World {
   readonly save: Save
   /** Its position among the recordings. */
   readonly index: number
+  /** The moves that a check has to account for. */
+  readonly changes: readonly RowChange[]
   readonly #byKey = new Map<string, Map<string, Row>>()
 
   constructor(save: Save, index: number) {
     this.save = save
     this.index = index
-  }
-
-  get changes(): readonly RowChange[] {
-    return this.save.database.period.changes
+    const { changes, tables } = save.database.period
+    const changesOf = (name: string): RowChange[] => changes.filter(({ table }) => table === name)
+    this.changes = changes.filter(
+      (change) =>
+        !isIndexUpkeep(
+          tables.find(({ name }) => name === change.table),
+          change,
+          changesOf,
+        ),
+    )
   }
 
   before(table: string): readonly Row[] {

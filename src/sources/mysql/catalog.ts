@@ -3,14 +3,21 @@ import type { Gap } from '../../model/observation.js'
 import { assumption, mergeNamesakes } from '../server/catalog-parts.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
 import { type Connection, quoteText } from './connection.js'
-import { readPrograms } from './definitions.js'
-import { readGrants, selectsAll } from './rights.js'
+import { readPrograms, sequenceStatements } from './definitions.js'
+import { readAccess, readGrants, selectsAll } from './rights.js'
+import { readSequences, type Sequence } from './sequences.js'
+import { whyStale } from './server-state.js'
 import { type Relation, readTables, type Server } from './tables.js'
 
 export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
   readonly schemas: readonly string[]
   readonly relations: readonly Relation[]
+  readonly sequences: readonly Sequence[]
   readonly hasClosedViews: boolean
+  /** The account is shown the rights of others. */
+  readonly seesRights: boolean
+  /** The account is shown the transactions of others. */
+  readonly seesWriters: boolean
 }
 
 /** The catalog of the URL's database and of `options.schemas`. It leaves no table locked. */
@@ -19,19 +26,22 @@ export async function readCatalog(
   url: string,
   options: DatabaseOptions,
 ): Promise<Catalog> {
-  const [[home, version, increment, readOnly] = []] = await connection.text(
-    'SELECT database(), version(), @@global.auto_increment_increment, @@global.read_only',
+  const [[home, version, increment] = []] = await connection.text(
+    'SELECT database(), version(), @@global.auto_increment_increment',
   )
   if (!home) throw new UnreadableError('the URL names no database')
   const server: Server = {
     url,
     isMariaDb: version?.includes('MariaDB') ?? false,
     increment: Number(increment),
+    evaluated: new Map(),
     nameOf: (schema, name) => (schema === home ? name : `${schema}.${name}`),
   }
   const holds = await readGrants(connection)
   const schemas = [...new Set([home, ...(options.schemas ?? [])])]
-  const parts: Omit<Catalog, 'schemas'>[] = []
+  const [seesRights, seesWriters] = [await selectsAll(connection, 'mysql'), holds('PROCESS', home)]
+  const stale = await whyStale(connection)
+  const parts: Omit<Catalog, 'schemas' | 'seesRights' | 'seesWriters'>[] = []
   for (const schema of schemas) {
     const tables = await readTables(connection, server, schema)
     const programs = await readPrograms(connection, schema, holds, (name) => server.nameOf(schema, name))
@@ -42,7 +52,13 @@ export async function readCatalog(
       ...tables,
       hasClosedViews: programs.hasClosedViews,
       gaps: [...(await schemaGaps(connection, schema)), ...unreadable],
-      definitions: [...tables.definitions, ...programs.definitions],
+      definitions: [
+        ...tables.definitions,
+        ...programs.definitions,
+        ...(seesRights ? [await readAccess(url, schema)] : []),
+        ...(tables.sequences.length > 0 ? [await sequenceStatements(connection, schema)] : []),
+      ],
+      counters: [...tables.counters, ...(await readSequences(connection, tables.sequences))],
       assumes: [...tables.assumes, ...programs.assumes],
     })
   }
@@ -54,15 +70,18 @@ export async function readCatalog(
     schemas,
     relations,
     hasClosedViews: parts.some((part) => part.hasClosedViews),
-    gaps: parts.flatMap((part) => part.gaps),
+    sequences: parts.flatMap((part) => part.sequences),
+    seesRights,
+    seesWriters,
+    gaps: [...(stale ? [{ table: '*', ...stale }] : []), ...parts.flatMap((part) => part.gaps)],
     definitions: mergeNamesakes(parts.flatMap((part) => part.definitions)),
     counters: parts.flatMap((part) => part.counters),
     assumes: [
       ...parts.flatMap((part) => part.assumes),
-      ...assumption(
-        'A read-only server may be a replica that lags behind',
-        readOnly === '0' || readOnly === 'OFF' ? [] : [home],
-      ),
+      ...assumption('The server hides these from the account', [
+        ...(seesRights ? [] : ['the rights of others (grant SELECT on mysql.*)']),
+        ...(seesWriters ? [] : ['transactions that are still open (grant PROCESS)']),
+      ]),
     ],
   }
 }

@@ -27,8 +27,13 @@ function unquote(literal: string): string | undefined {
   )
 }
 
-/** `ask` is a literal that the catalog may print inexactly, so that the server must be asked for it. */
-export function columnDefault(column: ColumnRow, isMariaDb: boolean): ColumnDefault | 'ask' {
+/** MySQL escapes the quotes of an expression once more, as in `_utf8mb4\'\'`. */
+export function sqlOf(printed: string, isMariaDb: boolean): string {
+  return isMariaDb ? printed : printed.replace(/\\(['\\])/g, '$1')
+}
+
+/** The server must be asked for a literal that the catalog may print inexactly, and must `evaluate` an expression. */
+export function columnDefault(column: ColumnRow, isMariaDb: boolean): ColumnDefault | 'ask' | 'evaluate' {
   const { default: printed, extra, type, declared } = column
   if (extra.includes('auto_increment')) return { kind: 'counter' }
   if (/(VIRTUAL|STORED) GENERATED|ROW (START|END)/.test(extra)) return { kind: 'computed' }
@@ -38,8 +43,8 @@ export function columnDefault(column: ColumnRow, isMariaDb: boolean): ColumnDefa
   if (isSql && printed === 'NULL') return { kind: 'value', value: null }
   if (isSql && CLOCK.test(printed)) return { kind: 'clock' }
   if (isSql && printed.startsWith('nextval(')) return { kind: 'counter' }
-  const literal = !isSql || NUMBER.test(printed) ? printed : unquote(printed)
-  if (literal === undefined) return BINARY.test(printed) ? 'ask' : { kind: 'expression' }
+  const literal = !isSql || NUMBER.test(printed) ? printed : unquote(sqlOf(printed, isMariaDb))
+  if (literal === undefined) return BINARY.test(printed) ? 'ask' : 'evaluate'
   // The catalog rounds a FLOAT, and prints `?` for bytes and for characters beyond three bytes.
   const inexact =
     type === 'float32' || type === 'bytes' || declared.startsWith('bit') || literal.includes('?')

@@ -72,6 +72,16 @@ async function triggerStatements(connection: Connection, schema: string): Promis
   }
 }
 
+/** A sequence that is restarted and then used reserves the same numbers again, and looks as it did. */
+export async function sequenceStatements(connection: Connection, schema: string): Promise<Definition> {
+  return {
+    object: 'sequence statements',
+    name: schema,
+    text: JSON.stringify(await connection.text("SHOW GLOBAL STATUS LIKE 'Com\\_alter\\_sequence'")),
+    doubt: 'a sequence on this server was altered, and may have been restarted',
+  }
+}
+
 /** Triggers, views, routines and events, as far as the server shows them to this account. */
 export async function readPrograms(
   connection: Connection,

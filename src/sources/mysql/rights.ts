@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { codeOf } from '../server/failure.js'
-import { type Connection, quoteName } from './connection.js'
+import type { Definition } from '../source.js'
+import { Connection, quoteName, quoteText } from './connection.js'
 import { isHarmless } from './errors.js'
+import { ifAllowed } from './server-state.js'
 
 /**
  * Whether the account may SELECT every table of the schema, even those that it would not be shown.
@@ -35,7 +37,7 @@ export async function readGrants(connection: Connection): Promise<Holds> {
     )
 }
 
-function likePattern(pattern: string): RegExp {
+export function likePattern(pattern: string): RegExp {
   const source = pattern.replace(/\\?./gsu, (part) => {
     if (part === '%') return '.*'
     return part === '_'
@@ -50,4 +52,41 @@ export async function seesRoutines(connection: Connection, holds: Holds): Promis
   const listed =
     "SELECT 1 FROM information_schema.tables WHERE table_schema = 'mysql' AND table_name = 'proc'"
   return (await connection.text(listed)).length > 0
+}
+
+/** Rights on the whole server that read or change no table. */
+export const SERVER_RIGHTS =
+  /^(USAGE|PROCESS|(REPLICATION|BINLOG|SLAVE|REPLICA) (SLAVE|CLIENT|MONITOR|REPLICA))$/i
+
+/** Who may use the schema, its tables and its routines. Only an account that may SELECT `mysql`.* is shown that. */
+export async function readAccess(url: string, schema: string): Promise<Definition> {
+  const name = quoteText(schema)
+  const granted = (view: string, object: string, where: string): string =>
+    `SELECT privilege_type, grantee, is_grantable, ${object} FROM information_schema.${view}_privileges WHERE ${where}`
+  const queries = [
+    granted('user', 'NULL', 'TRUE'),
+    granted('schema', 'NULL', `${name} LIKE CONVERT(table_schema USING utf8mb4)`),
+    granted('table', 'table_name', `table_schema = ${name}`),
+    granted('column', 'table_name, column_name', `table_schema = ${name}`),
+    `SELECT proc_priv, user, host, routine_name FROM mysql.procs_priv WHERE db = ${name}`,
+    // Each server has one of these.
+    'SELECT role, user, host, admin_option FROM mysql.roles_mapping',
+    'SELECT from_user, to_user, to_host, with_admin_option FROM mysql.role_edges',
+  ]
+  const grants: string[] = []
+  // The grant tables are no InnoDB tables, and a snapshot that has read one cannot set a savepoint.
+  const connection = await Connection.open(url)
+  try {
+    for (const [index, query] of queries.entries()) {
+      const rows = (await ifAllowed(connection, query)) ?? []
+      grants.push(
+        ...rows
+          .filter(([right]) => !SERVER_RIGHTS.test(right ?? ''))
+          .map((row) => JSON.stringify([index, row])),
+      )
+    }
+  } finally {
+    await connection.close()
+  }
+  return { object: 'access to the database', name: schema, text: grants.sort().join(), isAspect: true }
 }

@@ -4,15 +4,13 @@ import { decodeRows } from '../server/decode-rows.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
 import { readCatalog } from './catalog.js'
 import { Connection } from './connection.js'
+import { readMoment } from './server-state.js'
 import type { Relation } from './tables.js'
 import { decoder } from './values.js'
 
 /** Modes change how names are quoted, CHAR is padded and tables are printed. */
 export const PLAIN_MODES = "SET sql_mode = '', sql_quote_show_create = 1"
 export const START_SNAPSHOT = 'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY'
-/** Both times are those of the statement's start, so that the difference is exact. NULL on MySQL. */
-const STARTED_AT = `SELECT coalesce(NULL, NULL /*M! , (SELECT unix_timestamp() - variable_value
-  FROM information_schema.global_status WHERE variable_name = 'UPTIME') */)`
 
 /** The server keeps the table's definition locked from here until the snapshot is closed. */
 export async function* readTable(
@@ -36,13 +34,12 @@ export async function snapshot(url: string, options: DatabaseOptions): Promise<S
     await connection.text(PLAIN_MODES)
     await connection.text(START_SNAPSHOT)
     const { relations, gaps, definitions, counters, assumes } = await readCatalog(connection, url, options)
-    const [[startedAt] = []] = counters.length > 0 ? await connection.text(STARTED_AT) : []
     const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
     return {
       gaps,
       definitions,
       counters,
-      counterEpoch: startedAt ?? undefined,
+      ...(await readMoment(connection)),
       assumes,
       tables: relations.map((relation) => relation.table),
       rows: (table) => readTable(connection, byName.get(table.name)),

@@ -1,17 +1,24 @@
+import { UnreadableError } from '../../model/errors.js'
 import type { Cause } from '../../model/gap.js'
 import type { Column, ColumnDefault, ForeignKey, Table } from '../../model/schema.js'
+import { cell, type Value } from '../../model/value.js'
 import { assumption, groupBy } from '../server/catalog-parts.js'
+import { natureOf, OPAQUE, SAMPLES, sampledDefault } from '../server/expression-default.js'
+import { isOutage } from '../server/failure.js'
 import type { Counter, Definition } from '../source.js'
 import { Connection, quoteName, quoteText, type TextRow } from './connection.js'
-import { type ColumnRow, columnDefault } from './defaults.js'
+import { type ColumnRow, columnDefault, sqlOf } from './defaults.js'
 import { type Actions, actionsOf, splitCreateTable } from './definitions.js'
 import { explain, isHarmless } from './errors.js'
+import type { Sequence } from './sequences.js'
 import { columnType, decoder, exactly } from './values.js'
 
 export interface Server {
   readonly url: string
   readonly isMariaDb: boolean
   readonly increment: number
+  /** The defaults that have been evaluated, by type and expression. */
+  readonly evaluated: Map<string, ColumnDefault>
   readonly nameOf: (schema: string, name: string) => string
 }
 
@@ -37,6 +44,7 @@ interface Tables {
   readonly relations: Relation[]
   readonly definitions: Definition[]
   readonly counters: Counter[]
+  readonly sequences: Sequence[]
   readonly assumes: string[]
 }
 
@@ -69,22 +77,21 @@ export async function readTables(connection: Connection, server: Server, schema:
     relations: [],
     definitions: [],
     counters: [],
-    assumes: [
-      ...assumption('The history of system-versioned tables is not read', named('SYSTEM VERSIONED')),
-      ...assumption('Sequences are not compared', named('SEQUENCE')),
-    ],
+    sequences: [],
+    assumes: assumption('The history of system-versioned tables is not read', named('SYSTEM VERSIONED')),
   }
 
   for (const [bare, kind, storage] of listed) {
     if (!bare) continue
     const name = nameOf(bare)
     const described = columnsOf.get(bare) ?? []
+    const sqlName = `${quoteName(schema)}.${quoteName(bare)}`
+    if (kind === 'SEQUENCE') found.sequences.push({ name, sqlName })
     if (kind === 'VIEW' || kind === 'SEQUENCE') {
       const text = JSON.stringify(described.map(([, column, type]) => [column, type]))
       found.definitions.push({ object: kind.toLowerCase(), name, text })
       continue
     }
-    const sqlName = `${quoteName(schema)}.${quoteName(bare)}`
     const { statement, refusal } = await showCreateTable(connection, sqlName)
     const hidden: Cause | undefined =
       refusal ??
@@ -99,9 +106,15 @@ export async function readTables(connection: Connection, server: Server, schema:
     let awaitsRow = false
     for (const row of rows) {
       const known = columnDefault(row, server.isMariaDb)
-      const told = known === 'ask' ? await askDefault(server, sqlName, row) : known
+      let told = known === 'ask' ? await askDefault(server, sqlName, row) : known
+      if (told === 'evaluate') told = await evaluateDefault(server, row)
       awaitsRow ||= known === 'ask' && told.kind === 'expression'
-      columns.push({ name: row.name, type: row.type, default: told })
+      columns.push({
+        name: row.name,
+        type: row.type,
+        default: told,
+        ...(/\bon update\b/i.test(row.extra) && { stampsUpdates: true }),
+      })
     }
     const { key, links } = keys(keysOf.get(bare) ?? [], columns, server, statement)
     const foreignKeys = links.map(({ columns, table, references }) => ({ columns, table, references }))
@@ -130,6 +143,7 @@ export async function readTables(connection: Connection, server: Server, schema:
         column: counted.name,
         increment,
         batches: true,
+        ...(hasOtherUniqueKey(keysOf.get(bare) ?? [], counted.name) && { upserts: true }),
         last: String(nextId - BigInt(increment)),
       })
     }
@@ -167,6 +181,14 @@ function columnRow(
     charset,
     collation,
   }
+}
+
+function hasOtherUniqueKey(keyRows: readonly TextRow[], counted: string): boolean {
+  const unique = groupBy(
+    keyRows.filter((row) => !row[4]),
+    ([, constraint]) => constraint ?? '',
+  )
+  return [...unique.values()].some((parts) => parts.every((part) => part[2] !== counted))
 }
 
 function keys(
@@ -209,4 +231,39 @@ async function askDefault(server: Server, sqlName: string, column: ColumnRow): P
     await connection.close()
   }
   return { kind: 'expression' }
+}
+
+/** On a connection of its own, since a failure may end the snapshot's. */
+async function evaluateDefault(
+  server: Server,
+  { default: printed, declared, type }: ColumnRow,
+): Promise<ColumnDefault> {
+  const sql = sqlOf(printed ?? '', server.isMariaDb)
+  const nature = natureOf(sql)
+  const known = server.evaluated.get(`${declared} ${sql}`)
+  if (!nature || known) return known ?? OPAQUE
+  const samples: Value[] = []
+  let nowS = 0
+  // The column rounds what it is given.
+  const cast = { integer: 'SIGNED', date: 'DATE', decimal: /^decimal\S*/.exec(declared)?.[0] }
+  const target = cell(cast, type)
+  const select = `SELECT ${target ? `CAST((${sql}) AS ${target})` : sql}, unix_timestamp()`
+  const connection = await Connection.open(server.url)
+  try {
+    const query = Array.from({ length: nature === 'random' ? SAMPLES : 1 }, () => select).join(' UNION ALL ')
+    for await (const batch of connection.stream(query)) {
+      for (const [value, now] of batch) {
+        samples.push(value ? decoder(type)(value) : null)
+        nowS = Number(now?.toString())
+      }
+    }
+  } catch (error) {
+    // It may name another column.
+    if (!(error instanceof UnreadableError) || isOutage(error)) throw error
+  } finally {
+    await connection.close()
+  }
+  const told = sampledDefault(sql, nature, samples, nowS)
+  server.evaluated.set(`${declared} ${sql}`, told)
+  return told
 }

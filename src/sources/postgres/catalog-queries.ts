@@ -1,6 +1,10 @@
 /** Other sessions' temporary schemas and the server's own are no part of the record. */
 export const USER_SCHEMA = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'`
 
+/** The relations `c` whose rows are compared: the app's, and the two that hold its large objects. */
+const WATCHED = `(${USER_SCHEMA} OR c.oid IN ('pg_largeobject_metadata'::regclass, 'pg_largeobject'::regclass)
+  AND has_table_privilege(c.oid, 'SELECT'))`
+
 /** One JSON array of a query's rows. Oids arrive as text. */
 export function asJson(query: string): string {
   return `SELECT coalesce(json_agg(q), '[]') FROM (${query}) q`
@@ -20,7 +24,7 @@ export interface RelationRow {
   readonly filtered: boolean
   /** The account may SELECT the table as a whole, and so its system columns. */
   readonly granted: boolean
-  /** Its changes are written to the WAL. */
+  /** Its changes can be decoded from the WAL. */
   readonly logged: boolean
   /** The WAL holds the old primary key of a row that is updated or deleted. */
   readonly logsKey: boolean
@@ -31,12 +35,12 @@ export const RELATIONS = `
     (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid AND c.relispartition) AS parent,
     c.relispopulated AS populated, has_schema_privilege(n.oid, 'USAGE') AS reachable,
     row_security_active(c.oid) AS filtered, has_table_privilege(c.oid, 'SELECT') AS granted,
-    c.relpersistence = 'p' AS logged,
+    c.relpersistence = 'p' AND n.nspname <> 'pg_catalog' AS logged,
     c.relreplident = 'f' OR EXISTS (
       SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indimmediate AND indisvalid
         AND (c.relreplident = 'd' OR c.relreplident = 'i' AND indisreplident)) AS "logsKey"
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE c.relkind IN ('r', 'p', 'm', 'f') AND ${USER_SCHEMA} ORDER BY n.nspname, c.relname`
+  WHERE c.relkind IN ('r', 'p', 'm', 'f') AND ${WATCHED} ORDER BY n.nspname, c.relname`
 
 export interface ColumnRow {
   readonly relation: string
@@ -69,7 +73,7 @@ export const COLUMNS = `
     JOIN pg_type t ON t.oid = a.atttypid
     LEFT JOIN pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum
     LEFT JOIN domains b ON b.oid = a.atttypid AND b.base NOT IN (SELECT oid FROM domains)
-  WHERE c.relkind IN ('r', 'p', 'm') AND NOT c.relispartition AND ${USER_SCHEMA} ORDER BY a.attrelid, a.attnum`
+  WHERE c.relkind IN ('r', 'p', 'm') AND NOT c.relispartition AND ${WATCHED} ORDER BY a.attrelid, a.attnum`
 
 export interface KeyRow {
   readonly relation: string
@@ -81,8 +85,8 @@ export interface KeyRow {
 
 export const KEYS = `
   SELECT conrelid AS relation, conkey AS columns, nullif(confrelid, 0) AS target, confkey AS references
-  FROM pg_constraint k JOIN pg_namespace n ON n.oid = k.connamespace
-  WHERE contype IN ('p', 'f') AND conparentid = 0 AND ${USER_SCHEMA} ORDER BY conname`
+  FROM pg_constraint k JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = k.connamespace
+  WHERE contype IN ('p', 'f') AND conparentid = 0 AND ${WATCHED} ORDER BY conname`
 
 export interface SchemaRow {
   readonly name: string

@@ -2,7 +2,7 @@ import type { Cause, Gap } from '../../model/gap.js'
 import type { Table } from '../../model/schema.js'
 import { assumption, groupBy, mergeNamesakes } from '../server/catalog-parts.js'
 import { noRight } from '../server/failure.js'
-import type { DatabaseOptions, Snapshot } from '../source.js'
+import type { DatabaseOptions, Definition, Snapshot } from '../source.js'
 import {
   asJson,
   COLUMNS,
@@ -15,10 +15,18 @@ import {
   type SchemaRow,
 } from './catalog-queries.js'
 import { type Connection, quoteName, type Result } from './connection.js'
-import { countingSequences, readCounters, SEQUENCES, type Sequence, type SequenceRow } from './counters.js'
+import {
+  countingSequences,
+  readCounters,
+  SEQUENCES,
+  type Sequence,
+  type SequenceRow,
+  sequenceDefinitions,
+} from './counters.js'
 import { readDefaults } from './defaults.js'
 import { DEFINITIONS, type DefinitionRow } from './definitions.js'
-import { columnType } from './values.js'
+import { RIGHTS } from './rights.js'
+import { columnType, OID_TYPE } from './values.js'
 
 /** A table, with what it takes to read it and to tell that it is still the snapshot's. */
 export interface Relation extends Pick<RelationRow, 'oid' | 'kind' | 'populated' | 'granted'> {
@@ -37,11 +45,22 @@ export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counte
   readonly relations: readonly Relation[]
   readonly sequences: readonly Sequence[]
   readonly standby: boolean
-  readonly hasClosedSequences: boolean
+  /** The account may not SELECT a sequence, or the content of large objects. */
+  readonly hasClosedParts: boolean
+  /** There is a large object, or a column that can name one. */
+  readonly usesLargeObjects: boolean
   readonly isUtf8: boolean
 }
 
-type CatalogRows = [RelationRow[], ColumnRow[], KeyRow[], SchemaRow[], SequenceRow[], DefinitionRow[]]
+type CatalogRows = [
+  RelationRow[],
+  ColumnRow[],
+  KeyRow[],
+  SchemaRow[],
+  SequenceRow[],
+  DefinitionRow[],
+  DefinitionRow[],
+]
 
 export const STANDBY: Cause = {
   code: 'stale-replica',
@@ -64,14 +83,19 @@ export async function readCatalog(
 ): Promise<Catalog> {
   const [home, standby, largeObjects, encoding] = server?.rows[0] ?? []
   const results = await connection.isolated(
-    [RELATIONS, COLUMNS, KEYS, SCHEMAS, SEQUENCES, DEFINITIONS].map(asJson),
+    [RELATIONS, COLUMNS, KEYS, SCHEMAS, SEQUENCES, DEFINITIONS, RIGHTS].map(asJson),
   )
-  const [all, columns, keys, schemas, sequenceRows, definitions] = results.map((result): unknown =>
+  const [all, columns, keys, schemas, sequenceRows, definitions, rights] = results.map((result): unknown =>
     JSON.parse(result.rows[0]?.[0] ?? '[]'),
   ) as CatalogRows
 
   const nameOf = ({ schema, name }: Pick<DefinitionRow, 'schema' | 'name'>): string =>
     schema === null || schema === (home ?? 'public') ? name : `${schema}.${name}`
+  const define = (row: DefinitionRow): Definition => ({
+    object: row.object,
+    name: nameOf(row),
+    text: row.text,
+  })
   const roots = all.filter((row) => row.parent === null && row.kind !== 'f')
   const namesakes = groupBy(roots, nameOf)
   // A table called "a.b" must not be taken for table b of schema a.
@@ -128,16 +152,24 @@ export async function readCatalog(
     }
   })
 
+  const hidesContent = largeObjects === 't' && relations.filter(holdsLargeObjects).length < 2
   return {
     relations,
     sequences,
     counters,
     standby: standby === 't',
-    hasClosedSequences: sequenceRows.some(({ readable }) => !readable),
+    hasClosedParts: hidesContent || sequenceRows.some(({ readable }) => !readable),
+    usesLargeObjects:
+      largeObjects === 't' ||
+      relations.some((one) => !holdsLargeObjects(one) && one.columns.some(({ base }) => base === OID_TYPE)),
     isUtf8: encoding === 'UTF8',
-    definitions: mergeNamesakes(
-      definitions.map((row) => ({ object: row.object, name: nameOf(row), text: row.text })),
-    ),
+    definitions: mergeNamesakes([
+      ...definitions.map(define),
+      ...[...rights, ...sequenceDefinitions(sequenceRows, names)].map((row) => ({
+        ...define(row),
+        isAspect: true as const,
+      })),
+    ]),
     gaps: [
       ...(standby === 't' ? [{ table: '*', ...STANDBY }] : []),
       ...missingSchemas(options.schemas ?? [], schemas),
@@ -146,9 +178,22 @@ export async function readCatalog(
     assumes: [
       ...assumes,
       ...assumption('Foreign tables are not read', all.filter((row) => row.kind === 'f').map(nameOf)),
-      ...(largeObjects === 't' ? ['Large objects are not read'] : []),
+      ...(hidesContent
+        ? ['The account may not SELECT pg_largeobject, so the content of large objects is not compared']
+        : []),
     ],
   }
+}
+
+export function holdsLargeObjects({ stores }: Relation): boolean {
+  return stores[0]?.schema === 'pg_catalog'
+}
+
+export function listedTables({
+  relations,
+  usesLargeObjects,
+}: Pick<Catalog, 'relations' | 'usesLargeObjects'>): Table[] {
+  return relations.filter((one) => usesLargeObjects || !holdsLargeObjects(one)).map(({ table }) => table)
 }
 
 export function sqlName({ schema, name }: Pick<RelationRow, 'schema' | 'name'>): string {

@@ -2,11 +2,20 @@ import { assumption, inGroups } from '../server/catalog-parts.js'
 import type { Counter } from '../source.js'
 import { USER_SCHEMA } from './catalog-queries.js'
 import type { Connection, Result } from './connection.js'
+import type { DefinitionRow } from './definitions.js'
 
 export interface SequenceRow {
   /** Qualified and quoted. */
   readonly name: string
+  readonly schema: string
+  readonly bare: string
   readonly increment: number
+  readonly cycles: boolean
+  readonly options: string
+  /** A RESTART gives it a new one. */
+  readonly filenode: string
+  /** Its table has a unique key without its column. */
+  readonly upserts: boolean
   readonly readable: boolean
   /** It counts up in even steps: each session's cache, or a cycle, would skip ids. */
   readonly even: boolean
@@ -18,6 +27,9 @@ export interface SequenceRow {
 
 export const SEQUENCES = `
   SELECT format('%I.%I', n.nspname, c.relname) AS name, s.seqincrement AS increment,
+    n.nspname AS schema, c.relname AS bare, s.seqcycle AS cycles, c.relfilenode AS filenode,
+    ROW(s.seqtypid, s.seqstart, s.seqincrement, s.seqmax, s.seqmin, s.seqcache, s.seqcycle)::text AS options,
+    EXISTS (SELECT FROM pg_index WHERE indrelid = o.refobjid AND indisunique AND o.refobjsubid <> ALL (indkey)) AS upserts,
     has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AS readable,
     s.seqcache = 1 AND NOT s.seqcycle AND s.seqincrement > 0 AS even,
     o.refobjid AS owner, a.attname AS column,
@@ -32,32 +44,54 @@ export const SEQUENCES = `
     LEFT JOIN pg_attribute a ON a.attrelid = o.refobjid AND a.attnum = o.refobjsubid
   WHERE ${USER_SCHEMA} ORDER BY 1`
 
-export interface Sequence extends Omit<Counter, 'last'> {
+export interface Sequence {
+  readonly counter: Omit<Counter, 'last'>
   readonly sqlName: string
 }
 
-/** The sequences that can show a row that came and went, and a note of the others. */
+/** The column whose ids it hands out one by one, so that it can show a row that came and went. */
+function countedBy(
+  { owner, column, even, exclusive, upserts }: SequenceRow,
+  tableNames: ReadonlyMap<string, string>,
+): Pick<Counter, 'table' | 'column' | 'upserts'> | undefined {
+  const table = tableNames.get(owner ?? '')
+  if (table === undefined || column === null || !even || !exclusive) return undefined
+  return { table, column, ...(upserts && { upserts }) }
+}
+
+/** The sequences whose place is compared, and a note of those that the account cannot read. */
 export function countingSequences(
   rows: readonly SequenceRow[],
   tableNames: ReadonlyMap<string, string>,
 ): { sequences: Sequence[]; assumes: string[] } {
-  const closed: string[] = []
-  const uneven: string[] = []
-  const sequences: Sequence[] = []
-  for (const { name, owner, column, increment, even, exclusive, readable } of rows) {
-    const table = tableNames.get(owner ?? '')
-    if (table === undefined || column === null || !even || !exclusive) uneven.push(name)
-    else if (readable) sequences.push({ table, column, increment, sqlName: name })
-    else closed.push(name)
+  // One that cycles goes back by itself.
+  const compared = rows.filter(({ readable, cycles }) => readable && !cycles)
+  const sequences = compared.map((row): Sequence => {
+    const counted = countedBy(row, tableNames) ?? { table: row.name, column: '', isLoose: true as const }
+    return { counter: { ...counted, increment: row.increment }, sqlName: row.name }
+  })
+  const closed = rows.filter(({ readable }) => !readable).map(({ name }) => name)
+  return {
+    sequences,
+    assumes: assumption('Sequences that the account may not SELECT can be set unseen', closed),
   }
-  const assumes = [
-    ...assumption('Sequences that the account may not SELECT are not compared', closed),
-    ...assumption(
-      'Sequences that are cached, cycling, descending, shared or unowned are not compared',
-      uneven,
-    ),
+}
+
+/** The options of each sequence, and whether it was restarted where no count of rows would show that. */
+export function sequenceDefinitions(
+  rows: readonly SequenceRow[],
+  tableNames: ReadonlyMap<string, string>,
+): DefinitionRow[] {
+  const unowned = rows.filter(({ owner }) => owner === null).map(({ name }) => name)
+  return [
+    { object: 'list of', schema: null, name: 'sequences', text: unowned.join() },
+    ...rows.map((row) => ({
+      object: 'sequence',
+      schema: row.schema,
+      name: row.bare,
+      text: countedBy(row, tableNames) ? row.options : row.options + row.filenode,
+    })),
   ]
-  return { sequences, assumes }
 }
 
 /** A longer UNION is slow to plan. */
@@ -74,10 +108,10 @@ export function countersOf(sequences: readonly Sequence[], results: readonly Res
   const states = new Map(
     results.flatMap(({ rows }) => rows).map(([index, ...state]) => [Number(index), state]),
   )
-  return sequences.map(({ table, column, increment }, index) => {
+  return sequences.map(({ counter }, index) => {
     const [value, called] = states.get(index) ?? []
-    const last = BigInt(value ?? 0) - BigInt(called === 't' ? 0 : increment)
-    return { table, column, increment, last: String(last) }
+    const last = BigInt(value ?? 0) - BigInt(called === 't' ? 0 : counter.increment)
+    return { ...counter, last: String(last) }
   })
 }
 

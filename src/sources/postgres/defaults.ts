@@ -1,5 +1,6 @@
 import type { ColumnDefault } from '../../model/schema.js'
-import type { Value } from '../../model/value.js'
+import { isNumber, type Row } from '../../model/value.js'
+import { type Nature, natureOf, OPAQUE, SAMPLES, sampledDefault } from '../server/expression-default.js'
 import type { ColumnRow } from './catalog-queries.js'
 import type { Connection } from './connection.js'
 import { rowsOf } from './values.js'
@@ -23,26 +24,37 @@ function isConstant(tree: string): boolean {
   return nodes.every((node) => CONSTANT_NODE.test(node)) && !/:funcformat [03]/.test(tree)
 }
 
-/** The default, or the query that gives its value. Only the server knows that `1` is stored as `1.00`. */
-function classify({ generated, identity, expression, tree, declared }: ColumnRow): ColumnDefault | string {
+/** An expression that the server is asked for. Only it knows that `1` is stored as `1.00`. */
+interface Question {
+  readonly expression: string
+  readonly nature: Nature
+  readonly query: string
+}
+
+function classify({ generated, identity, expression, tree, declared }: ColumnRow): ColumnDefault | Question {
   if (generated) return { kind: 'computed' }
   if (identity) return { kind: 'counter' }
   if (expression === null || tree === null) return { kind: 'value', value: null }
   if (COUNTER.test(expression)) return { kind: 'counter' }
   if (CLOCK.test(expression)) return { kind: 'clock' }
-  return isConstant(tree) ? `SELECT CAST((${expression}) AS ${declared}) AS value` : { kind: 'expression' }
+  const nature = isConstant(tree) ? 'fixed' : natureOf(expression)
+  if (!nature) return OPAQUE
+  const now = /(clock|statement)_timestamp/.test(expression) ? 'clock_timestamp()' : 'now()'
+  const query = `SELECT CAST((${expression}) AS ${declared}) AS value, extract(epoch FROM ${now}) AS now
+    FROM generate_series(1, ${nature === 'random' ? SAMPLES : 1})`
+  return { expression, nature, query }
 }
 
-async function evaluate(connection: Connection, queries: readonly string[]): Promise<(Value | undefined)[]> {
+async function evaluate(connection: Connection, queries: readonly string[]): Promise<Row[][]> {
   if (queries.length === 0) return []
   try {
-    return (await connection.isolated(queries)).map((result) => rowsOf(result)[0]?.value)
+    return (await connection.isolated(queries)).map(rowsOf)
   } catch {
     // A default may not fit its column, or its type may lie in a closed schema. That spoils no other.
-    if (queries.length === 1) return [undefined]
-    const values: (Value | undefined)[] = []
-    for (const query of queries) values.push(...(await evaluate(connection, [query])))
-    return values
+    if (queries.length === 1) return [[]]
+    const answers: Row[][] = []
+    for (const query of queries) answers.push(...(await evaluate(connection, [query])))
+    return answers
   }
 }
 
@@ -50,13 +62,17 @@ export async function readDefaults(
   connection: Connection,
   columns: readonly ColumnRow[],
 ): Promise<(column: ColumnRow) => ColumnDefault> {
-  const queries = [...new Set(columns.map(classify).filter((found) => typeof found === 'string'))]
-  const values = await evaluate(connection, queries)
-  const answers = new Map(queries.map((query, index) => [query, values[index]]))
+  const queries = [
+    ...new Set(columns.map(classify).flatMap((found) => ('query' in found ? found.query : []))),
+  ]
+  const results = await evaluate(connection, queries)
+  const answers = new Map(queries.map((query, index) => [query, results[index]]))
   return (column) => {
     const found = classify(column)
-    if (typeof found !== 'string') return found
-    const value = answers.get(found)
-    return value === undefined ? { kind: 'expression' } : { kind: 'value', value }
+    if (!('query' in found)) return found
+    const rows = answers.get(found.query) ?? []
+    const now = rows[0]?.now
+    const samples = rows.map(({ value = null }) => value)
+    return sampledDefault(found.expression, found.nature, samples, isNumber(now) ? Number(now.num) : 0)
   }
 }

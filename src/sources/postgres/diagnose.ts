@@ -1,5 +1,5 @@
 import type { EngineFindings } from '../../model/diagnosis.js'
-import { type Catalog, BUILT_INS_ONLY, readCatalog, SERVER } from './catalog.js'
+import { type Catalog, BUILT_INS_ONLY, holdsLargeObjects, readCatalog, SERVER } from './catalog.js'
 import { Connection } from './connection.js'
 import { readStanding } from './requirements.js'
 import { assumption } from '../server/catalog-parts.js'
@@ -39,7 +39,8 @@ export async function diagnose(url: string): Promise<EngineFindings> {
   }
 }
 
-function slowTables({ relations }: Catalog): string[] {
+function slowTables(catalog: Catalog): string[] {
+  const relations = catalog.relations.filter((one) => !holdsLargeObjects(one))
   const unlogged = relations.filter(({ stores }) => stores.some(({ logged }) => !logged))
   const keyless = relations.filter(
     ({ table, stores }) => table.key.length === 0 || stores.some(({ logsKey }) => !logsKey),
@@ -56,10 +57,10 @@ function slowTables({ relations }: Catalog): string[] {
   ]
 }
 
-function grantsFor({ gaps, hasClosedSequences }: Catalog, account: string): string[] {
+function grantsFor({ gaps, hasClosedParts }: Catalog, account: string): string[] {
   const codes = new Set(gaps.map(({ code }) => code))
   return [
-    ...(codes.has('no-right') || hasClosedSequences ? [`GRANT pg_read_all_data TO ${account};`] : []),
+    ...(codes.has('no-right') || hasClosedParts ? [`GRANT pg_read_all_data TO ${account};`] : []),
     ...(codes.has('row-security') ? [`ALTER ROLE ${account} BYPASSRLS;`] : []),
   ]
 }

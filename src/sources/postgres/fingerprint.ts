@@ -1,3 +1,5 @@
+import { DATABASE_ACCESS, ROLES } from './rights.js'
+
 /** Objects that initdb did not make. Their catalog rows are found by index. */
 export const FIRST_USER_OID = 16_384
 
@@ -24,6 +26,7 @@ const CATALOGS = {
   pg_enum: own,
   pg_collation: own,
   pg_extension: own,
+  pg_default_acl: own,
 }
 
 const versions = Object.entries(CATALOGS)
@@ -35,11 +38,12 @@ export const KNOWN_SNAPSHOT = 'readback.known_snapshot'
 
 /**
  * Text that changes with any definition or right: a sum over the transactions that wrote the catalog's
- * rows, and the account's roles. VACUUM and ANALYZE write in place, and leave it alone. It gives no
+ * rows, and the roles. VACUUM and ANALYZE write in place, and leave it alone. It gives no
  * row in the known snapshot: nothing has committed since, and the sum costs more the larger the schema is.
  */
 export const FINGERPRINT = `
   SELECT (SELECT sum(hashtextextended(xmin::text, 0)) FROM (${versions}) versions),
-    ARRAY(SELECT ROW(oid, rolname, rolsuper, rolbypassrls)::text FROM pg_roles WHERE pg_has_role(oid, 'USAGE') ORDER BY oid)
+    ARRAY(SELECT ROW(oid, rolname, rolsuper, rolbypassrls)::text FROM pg_roles WHERE pg_has_role(oid, 'USAGE') ORDER BY oid),
+    md5((${ROLES})), (${DATABASE_ACCESS}), has_table_privilege('pg_largeobject', 'SELECT')
   FROM (SELECT ARRAY(SELECT oid FROM pg_class WHERE ${own} AND relpersistence = 't') AS temporary OFFSET 0) t
   WHERE pg_is_in_recovery() OR pg_current_snapshot()::text <> current_setting('${KNOWN_SNAPSHOT}')`

@@ -2,11 +2,12 @@ import { UnreadableError } from '../../model/errors.js'
 import type { Table } from '../../model/schema.js'
 import { GRACE_MS, HOLD_MS } from '../server/limits.js'
 import type { Counter, DatabaseOptions } from '../source.js'
-import { BUILT_INS_ONLY, type Catalog, type Relation, readCatalog, SERVER } from './catalog.js'
+import { BUILT_INS_ONLY, type Catalog, listedTables, type Relation, readCatalog, SERVER } from './catalog.js'
 import { begin, type Connection, quoteText, type Result, SAVEPOINT, UNDO } from './connection.js'
 import { counterQueries, countersOf, readCounters } from './counters.js'
 import { FINGERPRINT, KNOWN_SNAPSHOT } from './fingerprint.js'
 import type { Pool } from './pool.js'
+import { openWriters, texts, ZONES } from './sessions.js'
 import { parseLsn, VISIBILITY, Visibility, WAL_POSITION } from './xids.js'
 
 /** A catalog, kept for as long as its fingerprint stands. */
@@ -28,6 +29,7 @@ export interface Image {
   readonly flushed: boolean
   readonly schema: Schema
   readonly counters: readonly Counter[]
+  readonly zones: readonly string[]
   /** Why it can no longer be read. */
   whyLost(): string | undefined
   release(): Promise<void>
@@ -53,6 +55,14 @@ export class Images {
   /** That of the image taken last. */
   get schema(): Schema | undefined {
     return this.#schema
+  }
+
+  openWriters(): Promise<string[]> {
+    return this.#pool.with(async (connection) => {
+      const writers = await openWriters(connection)
+      await this.#pool.giveBack(connection, false)
+      return writers
+    })
   }
 
   take(): Promise<Image> {
@@ -82,7 +92,7 @@ export class Images {
       'SET LOCAL enable_seqscan = off',
       `SET LOCAL ${KNOWN_SNAPSHOT} = ${quoteText(answer?.snapshot ?? '')}`,
     ]
-    const queries = [FINGERPRINT, ...counterQueries(known?.sequences ?? [])]
+    const queries = [FINGERPRINT, ...counterQueries(known?.sequences ?? []), ZONES]
     const { preparing, running } = this.#plan(connection, queries)
     // Aurora refuses the WAL's functions unless it is set up for the log.
     const wal = this.#options.method === 'log' ? [WAL_POSITION] : []
@@ -92,6 +102,7 @@ export class Images {
     this.#prepared.set(connection, queries)
     const [, server, , seen, position] = results.slice(settings.length)
     const [versions, ...sequences] = results.slice(first.length, first.length + running.length)
+    const zones = texts(sequences.pop())
     const [snapshot] = seen?.rows[0] ?? []
     const [lsn, flushed] = (wal.length > 0 && position?.rows[0]) || []
     const rows = (versions?.rows.length === 0 ? answer : versions)?.rows ?? []
@@ -106,7 +117,7 @@ export class Images {
       lsn: parseLsn(lsn ?? '0/0'),
       flushed: flushed === 't',
     }
-    return { takenAt, connection, schema, counters, ...place, ...this.#hold(connection) }
+    return { takenAt, connection, schema, counters, zones, ...place, ...this.#hold(connection) }
   }
 
   /** Planning costs more than running. Only `log` prepares, since a pooler may stand between otherwise. */
@@ -135,7 +146,7 @@ export class Images {
     await connection.run(['SET LOCAL enable_seqscan = on'])
     const { counters, ...catalog } = await readCatalog(connection, this.#options, server)
     await connection.run(['SET LOCAL enable_seqscan = off'])
-    const tables = catalog.relations.map(({ table }) => table)
+    const tables = listedTables(catalog)
     const byName = new Map(catalog.relations.map((relation) => [relation.table.name, relation]))
     this.#schema = { ...catalog, fingerprint, tables, byName }
     return { schema: this.#schema, counters }

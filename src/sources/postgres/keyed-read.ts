@@ -8,9 +8,9 @@ import type { Relation } from './catalog.js'
 import { quoteName, quoteText } from './connection.js'
 import type { Image } from './images.js'
 import { readTable } from './read-table.js'
+import { OID_TYPE } from './values.js'
 
 const MAX_READ_CHARS = 64 * 1024 * 1024
-const OID_TYPE = '26'
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i
 
 const asText = (text: string): string[] => (text.includes('\0') ? [] : [quoteText(text)])

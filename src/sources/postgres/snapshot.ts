@@ -1,8 +1,9 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
-import { BUILT_INS_ONLY, readCatalog, SERVER } from './catalog.js'
+import { BUILT_INS_ONLY, listedTables, readCatalog, SERVER } from './catalog.js'
 import { Connection } from './connection.js'
 import { readTable } from './read-table.js'
+import { texts, ZONES } from './sessions.js'
 
 /** A crash makes sequences skip, and resets the statistics. The server's start time outlasts a backend's crash. */
 const LAST_CRASH = 'SELECT pg_catalog.pg_stat_get_bgwriter_stat_reset_time()'
@@ -14,15 +15,18 @@ export async function snapshot(url: string, options: DatabaseOptions): Promise<S
     const [server] = await connection.run([SERVER, BUILT_INS_ONLY])
     // A managed server may refuse it.
     const [crash] = await connection.isolated([LAST_CRASH]).catch(() => connection.run([STARTED]))
-    const { relations, gaps, definitions, counters, assumes } = await readCatalog(connection, options, server)
+    const catalog = await readCatalog(connection, options, server)
+    const { relations, gaps, definitions, counters, assumes } = catalog
+    const [zones] = await connection.isolated([ZONES])
     const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
     return {
       gaps,
       definitions,
       counters,
       counterEpoch: crash?.rows[0]?.[0] ?? '',
+      zones: texts(zones),
       assumes,
-      tables: relations.map((relation) => relation.table),
+      tables: listedTables(catalog),
       async *rows(table) {
         const relation = byName.get(table.name)
         if (!relation) throw new UnreadableError('it is not in this snapshot')

@@ -28,6 +28,8 @@ const TYPES: Readonly<Record<number, ColumnType>> = {
   3802: 'json',
 }
 
+export const OID_TYPE = '26'
+
 export function columnType(oid: number): ColumnType {
   return TYPES[oid] ?? 'other'
 }

@@ -1,5 +1,5 @@
 import { UnreadableError } from '../../model/errors.js'
-import { mergePeriods } from '../../model/merge-periods.js'
+import { mergePeriods, zonesOf } from '../../model/merge-periods.js'
 import {
   type Gap,
   type KeyedRead,
@@ -15,6 +15,7 @@ import { Turns } from '../../model/turns.js'
 import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
 import { assumption } from '../server/catalog-parts.js'
 import type { Watch } from '../source.js'
+import { holdsLargeObjects } from './catalog.js'
 import type { Backlog, ChangeLog } from './change-log.js'
 import { compareTables, type TableMoves, type Witness } from './compare-tables.js'
 import type { Image, Images, Schema } from './images.js'
@@ -92,6 +93,10 @@ export class SnapshotWatch implements Watch {
     })
   }
 
+  openWriters(): Promise<string[]> {
+    return this.#images.openWriters()
+  }
+
   close(): Promise<void> {
     this.#closed = true
     clearTimeout(this.#timer)
@@ -135,7 +140,7 @@ export class SnapshotWatch implements Watch {
     const before = link.image
     const [old, now] = [before.schema, after.schema]
     const hidden = old === now ? now.gaps : distinct([...old.gaps, ...now.gaps])
-    const unread = new Set([...this.#skip, ...hidden.map(({ table }) => table)])
+    const unread = new Set([...this.#skip, ...hidden.map(({ table }) => table), ...unused(old, now)])
     const structure = redefinitions(old, now)
     const lostEarly = before.whyLost()
     const told = lostEarly ?? (await witnessOf(link, after))
@@ -153,10 +158,17 @@ export class SnapshotWatch implements Watch {
       tables: now.tables,
       ...moves,
       structure,
+      ...zonesOf(before, after),
       counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
       gaps: [...hidden, ...unseen].filter(({ table }) => !this.#skip.has(table)),
     }
   }
+}
+
+/** The tables of large objects, where neither image has a use for them. */
+function unused(old: Schema, now: Schema): string[] {
+  if (old.usesLargeObjects || now.usesLargeObjects) return []
+  return now.relations.filter(holdsLargeObjects).map(({ table }) => table.name)
 }
 
 /** As in a scan, a table that only one image may read is a gap, whatever closed it. */

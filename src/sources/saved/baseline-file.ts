@@ -28,7 +28,8 @@ export type Entry =
   | { readonly kind: 'binding'; readonly binding: string }
   /** Followed by its rows, each in an array of one. */
   | { readonly kind: 'surface'; readonly name: string; readonly gap?: string }
-  | { readonly kind: 'database'; readonly image: Omit<Image, 'stored'> }
+  /** `writers` are the transactions that were open already. */
+  | { readonly kind: 'database'; readonly image: Omit<Image, 'stored'>; readonly writers?: readonly string[] }
   | ({ readonly kind: 'table'; readonly name: string } & Pick<StoredTable, 'form' | 'rows' | 'digest'>)
   /** Followed by its rows. */
   | { readonly kind: 'chunk'; readonly digest: string }

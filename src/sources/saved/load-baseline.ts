@@ -10,7 +10,7 @@ export interface LoadedBaseline {
   readonly binding: string
   readonly surfaces: Record<string, Rows>
   /** The caller closes the spill. */
-  readonly first?: { readonly image: Image; readonly spill: Spill }
+  readonly first?: { readonly image: Image; readonly spill: Spill; readonly writers: readonly string[] }
 }
 
 /** Streams the file's tables into a spill. Returns nothing of a file whose checksum fails. */
@@ -81,6 +81,7 @@ class Loader {
       this.first = {
         image: { ...entry.image, gaps, stored: this.#stored },
         spill: new Spill(this.#header.salt),
+        writers: entry.writers ?? [],
       }
     } else if (entry.kind === 'table' && this.first) {
       const { name, form, rows, digest } = entry

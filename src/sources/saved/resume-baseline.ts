@@ -1,5 +1,6 @@
 import { InputError } from '../../model/errors.js'
 import type { Rows } from '../../model/observation.js'
+import { awaitingWriters } from '../open-writers.js'
 import { ScanWatch } from '../scan/scan-watch.js'
 import type { Database, Watch } from '../source.js'
 import { keyed } from './baseline-file.js'
@@ -51,6 +52,11 @@ export async function resumeBaseline(file: string, options: ResumeOptions): Prom
   const age = Date.now() - openedAt
   const expired = !(age >= -CLOCK_SLACK_MS && age <= options.maxAgeS * 1000)
   const watch =
-    database && first && new ScanWatch(database, first.spill, first.image, new Set(options.skipTables))
+    database &&
+    first &&
+    awaitingWriters(
+      new ScanWatch(database, first.spill, first.image, new Set(options.skipTables)),
+      first.writers,
+    )
   return { executionId: header.execution_id, openedAt, expired, surfaces, ...(watch && { watch }) }
 }

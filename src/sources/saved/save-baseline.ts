@@ -33,6 +33,7 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
   const spill = database && new Spill(salt)
   try {
     const image = database && spill && (await takeImage(database, spill, new Set(skipTables)))
+    const writers = (await database?.openWriters('before')) ?? []
     const header = {
       schema_version: SCHEMA_VERSION,
       execution_id: executionId,
@@ -46,7 +47,7 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
         yield [entry({ kind: 'surface', name, gap: 'gap' in read ? read.gap : undefined })]
         if ('rows' in read) yield read.rows.map((row) => JSON.stringify([row]))
       }
-      if (image && spill) yield* imageEntries(image, spill, options)
+      if (image && spill) yield* imageEntries(image, writers, spill, options)
     }
     await writeBaselineFile(file, header, entries())
     const gaps = [
@@ -69,10 +70,11 @@ function entry(data: Entry): string {
 
 async function* imageEntries(
   { stored, ...image }: Image,
+  writers: readonly string[],
   spill: Spill,
   { keepValuesOf, maxRows }: SaveOptions,
 ): AsyncGenerator<readonly string[]> {
-  yield [entry({ kind: 'database', image })]
+  yield [entry({ kind: 'database', image, writers })]
   for (const [name, { table, part, rows, digest }] of stored) {
     const hashed = rows > maxRows ? 'row-hashes' : 'column-hashes'
     const form: Form = keepValuesOf.includes(name) ? 'values' : hashed

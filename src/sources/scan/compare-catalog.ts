@@ -1,5 +1,11 @@
-import type { CounterMove, Gap, StructureChange } from '../../model/observation.js'
-import type { Counter, Definition } from '../source.js'
+import {
+  type CounterMove,
+  type Gap,
+  isSetBack,
+  type RowChange,
+  type StructureChange,
+} from '../../model/observation.js'
+import type { Counter, Definition, Snapshot } from '../source.js'
 
 export function structureChanges(
   before: readonly Definition[],
@@ -8,7 +14,8 @@ export function structureChanges(
   const seen = (definitions: readonly Definition[]): Definition[] => definitions.filter(({ doubt }) => !doubt)
   const [old, now] = [byName(seen(before)), byName(seen(after))]
   const all = [...new Map([...old, ...now])].sort(([a], [b]) => (a < b ? -1 : 1))
-  return all.flatMap(([id, { object, name }]): StructureChange[] => {
+  return all.flatMap(([id, { object, name, isAspect }]): StructureChange[] => {
+    if (isAspect && !(old.has(id) && now.has(id))) return []
     if (!old.has(id)) return [{ object, name, change: 'created' }]
     if (!now.has(id)) return [{ object, name, change: 'dropped' }]
     return old.get(id)?.text === now.get(id)?.text ? [] : [{ object, name, change: 'altered' }]
@@ -41,8 +48,29 @@ export function counterMoves(before: readonly Counter[], after: readonly Counter
   const idOf = ({ table, column }: Pick<Counter, 'table' | 'column'>): string =>
     JSON.stringify([table, column])
   const old = new Map(before.map((counter) => [idOf(counter), counter.last]))
-  return after.flatMap(({ last, ...counter }) => {
+  return after.flatMap(({ last, isLoose, ...counter }) => {
     const was = old.get(idOf(counter))
-    return was === undefined || was === last ? [] : [{ ...counter, before: was, after: last }]
+    if (was === undefined || was === last) return []
+    const move = { ...counter, before: was, after: last }
+    return isLoose && !isSetBack(move) ? [] : [move]
+  })
+}
+
+/** A restart skips the ids that were reserved, or hands them out again. A row that came and went looks the same. */
+export function doubtedCounters(
+  { counterEpoch: was }: Pick<Snapshot, 'counterEpoch'>,
+  { counterEpoch: is }: Pick<Snapshot, 'counterEpoch'>,
+  counters: readonly CounterMove[],
+  changes: readonly RowChange[],
+): Gap[] {
+  if (was === undefined || is === undefined || was === is) return []
+  return counters.flatMap(({ table, before, after, increment }) => {
+    const added = changes.filter((one) => one.table === table && one.change === 'added').length
+    if (BigInt(after) - BigInt(before) === BigInt(added * increment)) return []
+    return {
+      table,
+      code: 'server-restarted',
+      reason: 'the server was restarted, which may be what moved its id counter',
+    }
   })
 }

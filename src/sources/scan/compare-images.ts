@@ -1,7 +1,7 @@
 import type { Cause } from '../../model/gap.js'
-import type { CounterMove, Gap, Period, RowChange } from '../../model/observation.js'
+import type { Gap, Period } from '../../model/observation.js'
 import { ChangeList } from './change-list.js'
-import { counterMoves, hiddenChanges, structureChanges } from './compare-catalog.js'
+import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from './compare-catalog.js'
 import { compareHashes } from './compare-hashes.js'
 import { type Comparison, compareValues } from './compare-values.js'
 import type { Image, StoredTable } from './image.js'
@@ -48,7 +48,7 @@ export async function compareImages(
   const obscured = (name: string): boolean =>
     existed.has(name) && exists.has(name) && hasGap(before, name) !== hasGap(after, name)
   const counters = counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table))
-  if (wasRestarted(before, after)) uncomparable.push(...doubtedCounters(counters, list.changes))
+  uncomparable.push(...doubtedCounters(before, after, counters, list.changes))
   return {
     changes: list.changes,
     overflow: list.overflow,
@@ -58,23 +58,6 @@ export async function compareImages(
       (gap) => !skip.has(gap.table),
     ),
   }
-}
-
-function wasRestarted({ counterEpoch: was }: Image, { counterEpoch: is }: Image): boolean {
-  return was !== undefined && is !== undefined && was !== is
-}
-
-/** A restart skips the ids that were reserved, or hands them out again. A row that came and went looks the same. */
-function doubtedCounters(counters: readonly CounterMove[], changes: readonly RowChange[]): Gap[] {
-  return counters.flatMap(({ table, before, after, increment }) => {
-    const added = changes.filter((one) => one.table === table && one.change === 'added').length
-    if (BigInt(after) - BigInt(before) === BigInt(added * increment)) return []
-    return {
-      table,
-      code: 'server-restarted',
-      reason: 'the server was restarted, which may be what moved its id counter',
-    }
-  })
 }
 
 function tableNames(image: Image): Set<string> {

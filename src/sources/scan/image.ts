@@ -57,14 +57,14 @@ export async function takeImage(
         await spill.drop(part)
       }
     }
-    const { tables, counters, counterEpoch, assumes, incarnation } = snapshot
+    const { tables, counters, counterEpoch, zones, assumes, incarnation } = snapshot
     // A definition can quote values, and only its equality matters.
     const definitions = snapshot.definitions.map((definition) => ({
       ...definition,
       text: spill.hash(definition.text),
     }))
     const gaps = [...snapshot.gaps, ...failures]
-    return { takenAt, tables, gaps, definitions, counters, counterEpoch, assumes, incarnation, stored }
+    return { takenAt, tables, gaps, definitions, counters, counterEpoch, zones, assumes, incarnation, stored }
   } finally {
     await snapshot.close()
   }

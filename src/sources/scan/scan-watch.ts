@@ -1,8 +1,9 @@
 import { UnreadableError } from '../../model/errors.js'
+import { zonesOf } from '../../model/merge-periods.js'
 import type { KeyedRead, Period, Rows } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { Turns } from '../../model/turns.js'
-import type { Database, Watch, WatchOptions } from '../source.js'
+import type { Database, OpenWriters, Watch, WatchOptions } from '../source.js'
 import { compareImages } from './compare-images.js'
 import { dropImage, type Image, takeImage } from './image.js'
 import { keyedRead } from './keyed-read.js'
@@ -52,7 +53,14 @@ export class ScanWatch implements Watch {
       this.#image = after
       await dropImage(before, this.#spill)
       const method = { name: 'scan', assumes: [...new Set([...before.assumes, ...after.assumes])] }
-      return { openedAt: before.takenAt, closedAt, method, tables: after.tables, ...moves }
+      return {
+        openedAt: before.takenAt,
+        closedAt,
+        method,
+        tables: after.tables,
+        ...moves,
+        ...zonesOf(before, after),
+      }
     })
   }
 
@@ -64,6 +72,8 @@ export class ScanWatch implements Watch {
       throw error
     }
   }
+
+  openWriters: OpenWriters = (moment) => this.#database.openWriters(moment)
 
   async close(): Promise<void> {
     this.#failure = new UnreadableError('the window is closed')

@@ -9,6 +9,7 @@ import { VISIBLE_LOCKS } from './findings.js'
 import type { Version } from './mirror.js'
 import { readByKey } from './mirror-image.js'
 import { takeVersion } from './take-version.js'
+import { openWriters } from './writer-lock.js'
 
 /** A watch's latest image. */
 interface Place {
@@ -60,6 +61,7 @@ export class MirrorCapture implements Capture {
           await version.mirror.moveTo(version)
           return readByKey(version.mirror.layout, read, (this.#spill ??= new Spill()), window.skip)
         }).catch(asGap),
+      openWriters: (moment) => openWriters(this.#path, moment),
       close: () => this.#inTurn(async () => this.#leave(window)),
     }
   }

@@ -4,6 +4,7 @@ import type { Gap, GapCode } from '../../model/gap.js'
 import type { Column, ForeignKey, Table } from '../../model/schema.js'
 import type { Counter, Snapshot } from '../source.js'
 import { columnDefault, columnType } from './columns.js'
+import { indexParts, isRtree } from './index-parts.js'
 import { quote } from './values.js'
 
 export type Catalog = Pick<Snapshot, 'tables' | 'gaps' | 'definitions' | 'counters'>
@@ -49,16 +50,19 @@ export function readCatalog(db: Sqlite.Database): Catalog {
     tables.push({ name, columns: [], key: [], foreignKeys: [] })
     gaps.push({ table: name, code, reason })
   }
-  for (const { name } of stored) {
+  const virtual = entries.filter(({ object, rootpage }) => object === 'table' && !(rootpage > 0))
+  for (const { name, rootpage } of [...stored, ...virtual.filter(({ text }) => isRtree(text))]) {
     try {
-      tables.push(describeTable(db, name))
+      const table = describeTable(db, name)
+      // An R*Tree's first column is its key, though it does not say so.
+      tables.push(rootpage > 0 ? table : { ...table, key: table.columns.slice(0, 1).map((id) => id.name) })
     } catch (error) {
       unreadable(name, 'unreadable', `its columns cannot be read: ${messageOf(error)}`)
     }
   }
   // A virtual table is read through the shadow tables that store it, whether or not its module is here.
-  for (const { object, name, text, rootpage } of entries) {
-    if (object !== 'table' || rootpage > 0 || VIEW_MODULES.test(text)) continue
+  for (const { name, text } of virtual) {
+    if (VIEW_MODULES.test(text) || isRtree(text)) continue
     if (stored.some((shadow) => SHADOW_SUFFIXES.some((suffix) => shadow.name === `${name}_${suffix}`)))
       continue
     unreadable(name, 'no-snapshot', 'it is a virtual table that keeps its rows outside the database')
@@ -67,8 +71,13 @@ export function readCatalog(db: Sqlite.Database): Catalog {
     ({ text }) =>
       /autoincrement/i.test(text) && /\bAUTOINCREMENT\b/i.test(text.replace(QUOTED_OR_COMMENT, ' ')),
   )
+  const parts = new Map(virtual.flatMap(({ name, text }) => indexParts(name, text, tables)))
   return {
-    tables: tables.map((table) => ({ ...table, foreignKeys: foreignKeys(db, table, tables) })),
+    tables: tables.map((table) => ({
+      ...table,
+      foreignKeys: foreignKeys(db, table, tables),
+      ...(parts.has(table.name) && { index: parts.get(table.name) }),
+    })),
     gaps,
     definitions: entries.map(({ object, name, text }) => ({ object, name, text })),
     counters: counters(
@@ -94,8 +103,11 @@ function describeTable(db: Sqlite.Database, name: string): Table {
 
 /** Every primary key has an index, but for one that is another name for the rowid. */
 function hasKeyIndex(db: Sqlite.Database, table: string): boolean {
-  const indexes = db.pragma(`main.index_list(${quote(table)})`) as { origin: string }[]
-  return indexes.some(({ origin }) => origin === 'pk')
+  return indexesOf(db, table).some(({ origin }) => origin === 'pk')
+}
+
+function indexesOf(db: Sqlite.Database, table: string): { origin: string; unique: number }[] {
+  return db.pragma(`main.index_list(${quote(table)})`) as ReturnType<typeof indexesOf>
 }
 
 /** A virtual column may need a function that only the app has. It stores nothing, so nothing is missed. */
@@ -132,7 +144,13 @@ function named<T extends { readonly name: string }>(items: readonly T[], name: s
 
 function counters(db: Sqlite.Database, tables: readonly Table[]): Counter[] {
   const unused = tables.flatMap(({ name, key }) =>
-    key.map((column) => ({ table: name, column, increment: 1, last: '0' })),
+    key.map((column) => ({
+      table: name,
+      column,
+      increment: 1,
+      last: '0',
+      ...(indexesOf(db, name).some(({ unique }) => unique) && { upserts: true as const }),
+    })),
   )
   return recount(db, unused)
 }

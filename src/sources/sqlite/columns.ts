@@ -1,5 +1,6 @@
 import type Sqlite from 'better-sqlite3'
 import type { ColumnDefault, ColumnType } from '../../model/schema.js'
+import { natureOf, OPAQUE, SAMPLES, sampledDefault } from '../server/expression-default.js'
 import { fromStored, type Stored } from './values.js'
 
 /** The first match wins. Names that apps use come before SQLite's own rules for affinity. */
@@ -40,8 +41,25 @@ export function columnDefault(db: Sqlite.Database, sql: string | null, declared:
     : word === undefined
       ? undefined
       : `'${word.replaceAll("'", "''")}'`
-  if (literal === undefined) return { kind: 'expression' }
+  if (literal === undefined) return evaluated(db, text, declared)
   return { kind: 'value', value: fromStored(storedAs(db, literal, affinity(declared))) }
+}
+
+const LOCAL_TIME = /,\s*'localtime'/i
+
+function evaluated(db: Sqlite.Database, sql: string, declared: string): ColumnDefault {
+  const nature = natureOf(sql)
+  if (!nature) return OPAQUE
+  // The zone would be that of this process, and the app's may have another.
+  const inUtc = sql.replace(LOCAL_TIME, '')
+  try {
+    const samples = sampled(db, inUtc, affinity(declared), nature === 'random' ? SAMPLES : 1).map(fromStored)
+    const told = sampledDefault(sql, nature, samples, Date.now() / 1000)
+    return told.kind === 'clock' && inUtc !== sql ? { ...told, anyZone: true } : told
+  } catch {
+    // The app's SQLite may have functions that ours lacks.
+    return OPAQUE
+  }
 }
 
 function affinity(declared: string): string {
@@ -56,12 +74,17 @@ const known = new Map<string, Stored>()
 /** What a column of that affinity makes of the literal: `'0'` in an INTEGER column is the number 0. */
 function storedAs(db: Sqlite.Database, literal: string, affinity: string): Stored {
   const id = `${affinity} ${literal}`
-  if (!known.has(id)) {
-    db.exec(
-      `CREATE TEMP TABLE readback_default (v ${affinity}); INSERT INTO temp.readback_default VALUES (${literal})`,
-    )
-    known.set(id, db.prepare('SELECT v FROM temp.readback_default').safeIntegers().pluck().get() as Stored)
+  if (!known.has(id)) known.set(id, sampled(db, literal, affinity, 1)[0] ?? null)
+  return known.get(id) ?? null
+}
+
+function sampled(db: Sqlite.Database, sql: string, affinity: string, count: number): Stored[] {
+  db.exec(`CREATE TEMP TABLE readback_default (v ${affinity})`)
+  try {
+    const insert = db.prepare(`INSERT INTO temp.readback_default VALUES (${sql}\n)`)
+    for (let done = 0; done < count; done++) insert.run()
+    return db.prepare('SELECT v FROM temp.readback_default').safeIntegers().pluck().all() as Stored[]
+  } finally {
     db.exec('DROP TABLE temp.readback_default')
   }
-  return known.get(id) ?? null
 }

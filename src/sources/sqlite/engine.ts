@@ -12,10 +12,12 @@ import { diagnose, VISIBLE_LOCKS } from './findings.js'
 import { type PrivateCopy, privateCopy } from './private-copy.js'
 import { inBatches, READER_PRAGMAS, selectRows, unreadable } from './rows.js'
 import { fromHexText, fromStored, hexText, mayBeLossy, toStored } from './values.js'
+import { openWriters } from './writer-lock.js'
 
 export const engine: Engine = {
   snapshot,
   query,
+  openWriters: (url, _, moment) => openWriters(pathOf(url), moment),
   capture: (url) => new MirrorCapture(pathOf(url)),
   diagnose: (url) => diagnose(pathOf(url)),
 }

@@ -73,7 +73,7 @@ export class Layout implements Reader {
     this.#countersMoved ||= byName.has('sqlite_sequence')
     return new Map(
       this.#catalog.tables.flatMap((table) => {
-        const rows = byName.get(table.name)
+        const rows = byName.get(table.name) ?? (this.#isStoredIn(table, byName) ? 'whole' : undefined)
         if (!rows) return []
         const name = rows === 'whole' ? undefined : this.#rowidName(table)
         return [[table.name, rows === 'whole' || !name ? 'whole' : { ...rows, rowidName: name }] as const]
@@ -83,6 +83,12 @@ export class Layout implements Reader {
 
   close(): void {
     this.db.close()
+  }
+
+  /** An R*Tree has no pages of its own. */
+  #isStoredIn({ name }: Table, moved: ReadonlyMap<string | undefined, unknown>): boolean {
+    const parts = [`${name}_node`, `${name}_rowid`].filter((part) => moved.has(part))
+    return parts.length > 0 && ![...this.#roots.values()].includes(name)
   }
 
   #rowidName(table: Table): string | undefined {

@@ -1,4 +1,4 @@
-import { type BigIntStats, readFileSync } from 'node:fs'
+import { type BigIntStats, readFileSync, realpathSync, statSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { queryInChild } from './child-query.js'
 
@@ -7,6 +7,8 @@ export type WriterLock = 'none' | 'reserved' | 'exclusive'
 
 const RESERVED_BYTE = 0x40000001
 const SHARED_BYTE = 0x40000002
+/** In the `-shm` file. */
+const WAL_WRITE_BYTE = 120
 const WRITE_LOCK = /^\d+: (?:POSIX|OFDLCK) +\w+ +WRITE +\S+ +(\w+):(\w+):(\d+) (\d+) (\d+|EOF)$/gm
 
 /** With a journal in memory, only the lock shows that the file is half written. Linux lists locks. */
@@ -17,12 +19,43 @@ export async function writerLock(
 ): Promise<WriterLock> {
   const listed = await listedLocks(isUrgent).catch(() => undefined)
   if (listed === undefined) return (await refusesReader(path)) ? 'exclusive' : 'none'
-  const locks = [...listed.matchAll(WRITE_LOCK)].filter(([, , , inode]) => inode === String(ino))
-  const on = (byte: number): RegExpExecArray[] =>
-    locks.filter(([, , , , first, last]) => Number(first) <= byte && (last === 'EOF' || Number(last) >= byte))
+  return lockIn(listed, { ino, dev })
+}
+
+/**
+ * SQLite has one writer at a time, so that none can be older than a write that landed. An exclusive lock does
+ * not count: an app may keep one for good, and no image is taken while it changes the file.
+ */
+export async function openWriters(path: string, moment: 'before' | 'after'): Promise<string[]> {
+  if (moment === 'before') return []
+  try {
+    const [listed, file] = [await listedLocks(false), realpathSync(path)]
+    const index = statSync(`${file}-shm`, { bigint: true, throwIfNoEntry: false })
+    const isWriting =
+      (index && locksOn(listed, index, WAL_WRITE_BYTE).includes(index.dev)) ||
+      lockIn(listed, statSync(file, { bigint: true })) === 'reserved'
+    return isWriting ? ['writer'] : []
+  } catch {
+    // Locks are not listed here, or the file is gone, which the image will show.
+    return []
+  }
+}
+
+type Inode = Pick<BigIntStats, 'ino' | 'dev'>
+
+/** The device of each write lock on that byte of a file with that inode. */
+function locksOn(listed: string, { ino }: Inode, byte: number): bigint[] {
+  return [...listed.matchAll(WRITE_LOCK)].flatMap(([, major, minor, inode, first, last]) =>
+    inode === String(ino) && Number(first) <= byte && (last === 'EOF' || Number(last) >= byte)
+      ? [deviceOf(major, minor)]
+      : [],
+  )
+}
+
+function lockIn(listed: string, file: Inode): WriterLock {
   // Some file systems list another device than they give to `stat`, so only the reassuring answer needs it.
-  if (on(SHARED_BYTE).length > 0) return 'exclusive'
-  return on(RESERVED_BYTE).some(([, major, minor]) => deviceOf(major, minor) === dev) ? 'reserved' : 'none'
+  if (locksOn(listed, file, SHARED_BYTE).length > 0) return 'exclusive'
+  return locksOn(listed, file, RESERVED_BYTE).includes(file.dev) ? 'reserved' : 'none'
 }
 
 function deviceOf(majorHex = '0', minorHex = '0'): bigint {

@@ -138,7 +138,7 @@ describe.runIf(available('mysql'))('MariaDB', () => {
       ['id'],
       [{ id: num(1), n: num(2) }],
     ])
-    expect(snapshot.assumes.join('\n')).toMatch(/history.*kept\nSequences.*ticket/)
+    expect(snapshot.assumes.join('\n')).toMatch(/history.*kept/)
   })
 
   test('definitions move with DDL, and not with upkeep, rows or the counter', async () => {

@@ -147,13 +147,13 @@ describe.runIf(available('postgres')).each(['auto', 'log'])('PostgreSQL by %s', 
     expect(await watch.next()).toMatchObject({ changes: [], gaps: [] })
   })
 
-  test('foreign tables and large objects are named as not covered', async () => {
+  test('foreign tables and the hidden content of large objects are named as not covered', async () => {
     const { after } = await watched(source, pair)
     const period =
       await after(`CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER far FOREIGN DATA WRAPPER nowhere;
-      CREATE FOREIGN TABLE remote (id int) SERVER far; CREATE SEQUENCE loose`)
-    expect(period.method.assumes.join()).toMatch(/loose.*remote/)
-    expect((await after('SELECT lo_create(0)')).method.assumes).toContain('Large objects are not read')
+      CREATE FOREIGN TABLE remote (id int) SERVER far`)
+    expect(period.method.assumes.join()).toMatch(/remote/)
+    expect((await after('SELECT lo_create(0)')).method.assumes.join()).toMatch(/content of large objects/)
   })
 
   test('text that does not fit a column finds nothing, and is no error', async () => {

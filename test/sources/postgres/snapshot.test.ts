@@ -74,13 +74,9 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
         'timestamp DEFAULT CURRENT_TIMESTAMP(3)',
         "timestamp DEFAULT (now() AT TIME ZONE 'utc')",
         'date DEFAULT now()::date',
-      ],
-      expression: [
         "timestamptz DEFAULT now() + '1 day'",
-        'uuid DEFAULT gen_random_uuid()',
-        'numeric(2) DEFAULT 1000',
-        'text DEFAULT current_user',
       ],
+      expression: ['uuid DEFAULT gen_random_uuid()', 'numeric(2) DEFAULT 1000', 'text DEFAULT current_user'],
       value: ['int DEFAULT 1'],
     }
     const columns = Object.entries(kinds).flatMap(([kind, types]) => types.map((type) => ({ kind, type })))
@@ -199,7 +195,7 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
     }
   })
 
-  test('only a sequence that shows lost rows is a counter, and what is not covered is named', async () => {
+  test('only a sequence that shows lost rows counts them, and what is not covered is named', async () => {
     const db = await postgres(`
       CREATE TABLE used (id serial); INSERT INTO used DEFAULT VALUES;
       CREATE TABLE fresh (id int GENERATED ALWAYS AS IDENTITY (START 10 INCREMENT 5));
@@ -210,16 +206,15 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
     await db.exec(`REVOKE SELECT ON closed_id_seq FROM ${db.reader}`)
     const snapshot = await image(db)
     expect(snapshot.counters).toEqual([
+      { table: 'public.cached_id_seq', column: '', increment: 1, last: '0', isLoose: true },
       { table: 'fresh', column: 'id', increment: 5, last: '5' },
+      { table: 'public.shared_id_seq', column: '', increment: 1, last: '0', isLoose: true },
       { table: 'used', column: 'id', increment: 1, last: '1' },
     ])
     expect(snapshot.assumes).toEqual(
-      [
-        /may not SELECT.*closed_id_seq$/,
-        /cached_id_seq, public.shared_id_seq$/,
-        /Foreign.*remote$/,
-        /Large/,
-      ].map((text) => expect.stringMatching(text)),
+      [/may not SELECT.*closed_id_seq$/, /Foreign.*remote$/, /content of large/].map((text) =>
+        expect.stringMatching(text),
+      ),
     )
     expect(snapshot.gaps).toEqual([])
   })

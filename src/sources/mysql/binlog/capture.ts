@@ -1,12 +1,17 @@
 import type { Capture, DatabaseOptions, Unavailable, Watch, WatchOptions } from '../../source.js'
+import { Audit } from './audit.js'
 import { Log } from './log.js'
 import { readStanding } from './requirements.js'
 import { BinlogWatch } from './watch.js'
 
 export class BinlogCapture implements Capture {
   readonly #log: Log
+  /** Under `log`, the log is taken at its word. */
+  readonly #audits: boolean
+  #statements: number | undefined
 
   constructor(url: string, options: DatabaseOptions) {
+    this.#audits = options.method !== 'log'
     this.#log = new Log(url, options)
   }
 
@@ -17,9 +22,22 @@ export class BinlogCapture implements Capture {
       if (missing.length > 0) return { unavailable: missing.map(({ problem }) => problem).join(', and ') }
       log.isProven = true
     }
-    const first = await log.firstImage()
-    log.sessions.replenish()
-    return new BinlogWatch(log, first, new Set(options.skipTables))
+    const skip = new Set(options.skipTables)
+    for (let isFresh = false; ; isFresh = true) {
+      const first = await log.firstImage()
+      log.sessions.replenish()
+      if (!this.#audits) return new BinlogWatch(log, first, skip, undefined)
+      const audit = await Audit.open(first.mark.connection, first.catalog).catch(async (error: unknown) => {
+        await log.sessions.release(first.mark)
+        throw error
+      })
+      const known = this.#statements ?? audit.statements
+      this.#statements = audit.statements
+      if (isFresh || known === audit.statements) return new BinlogWatch(log, first, skip, audit)
+      // The catalog may be a kept one, and a statement since then may not have been logged.
+      log.forgetCatalog()
+      await log.sessions.release(first.mark)
+    }
   }
 
   close(): Promise<void> {

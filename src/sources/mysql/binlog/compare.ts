@@ -1,13 +1,15 @@
 import { UnreadableError } from '../../../model/errors.js'
+import { zonesOf } from '../../../model/merge-periods.js'
 import type { Gap, Period } from '../../../model/observation.js'
 import { ChangeList } from '../../scan/change-list.js'
-import { counterMoves, hiddenChanges, structureChanges } from '../../scan/compare-catalog.js'
+import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from '../../scan/compare-catalog.js'
 import { TRIGGER_STATEMENTS } from '../definitions.js'
 import { readTable } from '../snapshot.js'
 import type { Image } from './image.js'
 import { among } from './keys.js'
 
 export const METHOD = 'binlog'
+/** Unless the log is audited. */
 export const ASSUMES = [
   'No connection turns sql_log_bin off, which takes SUPER or BINLOG ADMIN, and nobody resets the binlog or rebuilds a table unlogged',
 ]
@@ -45,14 +47,23 @@ export async function compareRows(
   return list
 }
 
-export function periodOf(before: Image, after: Image, list: ChangeList, skip: ReadonlySet<string>): Period {
+export function periodOf(
+  before: Image,
+  after: Image,
+  list: ChangeList,
+  skip: ReadonlySet<string>,
+  assumes: readonly string[],
+): Period {
   const [old, now] = [before.catalog, after.catalog]
   const structure = old === now ? [] : structureChanges(old.definitions, now.definitions)
   const lost = [...before.lost].map(([table, why]) => ({ table, ...why }))
   // An ALTER that changes a definition seldom rebuilds, and refutes whatever the rows are.
   const bent = structure.length > 0 ? [] : rebuiltTables(before)
   const unseen = before.wasBlind ? hiddenChanges(old.definitions, now.definitions) : hiddenTriggers(before)
-  const all = [...old.gaps, ...now.gaps, ...lost, ...bent, ...unseen]
+  const told = [...before.unseen].map((reason): Gap => ({ table: '*', code: 'hidden-definition', reason }))
+  const counters = counterMoves(before.counters, after.counters)
+  const restarted = doubtedCounters(before.moment, after.moment, counters, list.changes)
+  const all = [...old.gaps, ...now.gaps, ...lost, ...bent, ...unseen, ...told, ...restarted]
   const gaps = [...new Map(all.map((gap) => [JSON.stringify(gap), gap])).values()]
   const unread = new Set([...skip, ...gaps.map(({ table }) => table)])
   const isRead = ({ table }: { table: string }): boolean => !unread.has(table)
@@ -68,14 +79,15 @@ export function periodOf(before: Image, after: Image, list: ChangeList, skip: Re
       name: METHOD,
       ...whyWhole(before),
       assumes: [
-        ...new Set([...ASSUMES, ...(before.wasBlind ? [WHILE_BLIND] : []), ...old.assumes, ...now.assumes]),
+        ...new Set([...assumes, ...(before.wasBlind ? [WHILE_BLIND] : []), ...old.assumes, ...now.assumes]),
       ],
     },
     tables: now.relations.map(({ table }) => table),
     changes: list.changes.filter(isRead),
     overflow: list.overflow.filter(isRead),
     structure: structure.filter(({ name }) => !isObscured(name)),
-    counters: counterMoves(before.counters, after.counters).filter(isRead),
+    counters: counters.filter(isRead),
+    ...zonesOf(before.moment, after.moment),
     gaps: gaps.filter(({ table }) => !skip.has(table)),
   }
 }

@@ -23,7 +23,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
       chosenBy: ['auto', 'log'] as const,
       missing,
       assumes: [
-        ...ASSUMES,
+        ...ASSUMES.map((text) => `With the method log: ${text}`),
         'A table that is truncated, dropped, renamed or rewritten in a window is a gap',
         ...assumption(
           'Tables with no key that the binlog can give are compared whole when written',
@@ -37,16 +37,19 @@ export async function diagnose(url: string): Promise<EngineFindings> {
   }
 }
 
-/** Only rights that read: TRIGGER and EVENT would also let the account write, and are the owner's choice. */
-function grantsFor({ schemas, gaps, hasClosedViews }: Catalog, account: string): string[] {
+/** Only rights that read: TRIGGER and EVENT would also let the account write, and `mysql`.* holds
+ * the passwords' hashes, so those are the owner's choice. */
+function grantsFor({ schemas, gaps, hasClosedViews, seesWriters }: Catalog, account: string): string[] {
   const rights = [
     ...(gaps.some(({ code }) => code === 'no-right') ? ['SELECT'] : []),
     ...(hasClosedViews ? ['SHOW VIEW'] : []),
   ]
-  if (rights.length === 0) return []
+  const server = seesWriters ? [] : [`GRANT PROCESS ON *.* TO ${account};`]
+  if (rights.length === 0) return server
   // In a GRANT, `_` and `%` in a database's name are wildcards, and `\` escapes them.
-  return schemas.map(
+  const own = schemas.map(
     (schema) =>
       `GRANT ${rights.join(', ')} ON ${quoteName(schema.replace(/[\\_%]/g, '\\$&'))}.* TO ${account};`,
   )
+  return [...own, ...server]
 }

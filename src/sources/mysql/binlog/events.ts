@@ -117,13 +117,14 @@ class EventReader {
     if (!mapped) return this.#listener.unknown()
     const map = new Cursor(mapped)
     const [schema, table] = [map.name(map.number(1)), map.name(map.number(1))]
+    const types = map.rest()
     const open: RowsEvent['open'] = () => {
       const cursor = new Cursor(body, 8)
       const bitmapBytes = Math.ceil(cursor.packedNumber() / 8)
       const before = cursor.bytes(bitmapBytes)
       const after = kind === 'update' ? cursor.bytes(bitmapBytes) : before
       return {
-        columns: loggedColumns(map),
+        columns: loggedColumns(new Cursor(types)),
         before,
         after,
         rows: compressed ? new Cursor(inflate(cursor)) : cursor,

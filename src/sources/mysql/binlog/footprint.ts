@@ -2,8 +2,9 @@ import type { Catalog } from '../catalog.js'
 import type { Relation } from '../tables.js'
 import type { Listener, RowsEvent } from './events.js'
 import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
+import type { RowCounts } from './pulse.js'
 import { type Cells, imageReader } from './row-image.js'
-import { mayRebuild, meaningOf, mentions } from './statements.js'
+import { grantsOn, mayRebuild, meaningOf, mentions } from './statements.js'
 
 /** Over all tables, which bounds the memory that a flood takes. */
 const MAX_KEYS = 50_000
@@ -54,6 +55,12 @@ export class Footprint implements Listener {
   readonly rebuilt = new Set<string>()
   /** Schemas in which a trigger may have been created or dropped. */
   readonly triggersIn = new Set<string>()
+  /** Changes that the log shows, and the catalog as the account sees it does not. */
+  readonly unseen = new Set<string>()
+  /** The rows of every database. NaN where they were not counted. */
+  readonly rowCounts: RowCounts = { insert: 0, update: 0, delete: 0 }
+  /** The statements on definitions and rights, in every database. */
+  statementCount = 0
   catalogMoved = false
   hasXaCommit = false
   /** A row of a table outside the catalog, which may be a parent of ours, was changed or removed. */
@@ -90,6 +97,7 @@ export class Footprint implements Listener {
 
   rows(event: RowsEvent): void {
     const { schema, table, kind } = event
+    this.rowCounts[kind] += this.rowCounts[kind] < MAX_KEYS ? countRows(event) : Number.NaN
     // With lower_case_table_names, the log and the URL may spell a name differently.
     const relation = this.#relations.get(`${schema}\0${table}`) ?? this.#lookalike(schema, table)
     if (relation?.schema !== schema) this.strangersMoved ||= kind !== 'insert'
@@ -121,11 +129,21 @@ export class Footprint implements Listener {
       this.hasXaCommit = true
       return this.distrustAll(XA_DOUBT)
     }
+    this.statementCount++
     const isAboutDatabase = meaning.kind === 'definition' && meaning.object === 'database'
     const schemas = this.#catalog.schemas.filter(isConcerned)
     this.catalogMoved ||= schemas.length > 0
     if (meaning.kind === 'rights') {
-      this.catalogMoved ||= mentions(sql, this.#account)
+      const { seesRights } = this.#catalog
+      this.catalogMoved ||= seesRights || mentions(sql, this.#account)
+      if (!seesRights && grantsOn(sql, schema, this.#catalog.schemas))
+        this.unseen.add(
+          'a right was granted or revoked, and the account cannot see which (grant SELECT on mysql.*)',
+        )
+      return
+    }
+    if (meaning.kind === 'definition' && meaning.object === 'sequence') {
+      if (schemas.length > 0) this.unseen.add('a sequence was altered, and may have been restarted')
       return
     }
     if (meaning.kind === 'unknown') this.unknown()
@@ -137,7 +155,7 @@ export class Footprint implements Listener {
     for (const relation of this.#catalog.relations) {
       if (!schemas.includes(relation.schema)) continue
       if (!mentions(sql, isAboutDatabase ? relation.schema : relation.bare)) continue
-      this.#distrust(relation, 'a statement redefined it')
+      this.distrust(relation, 'a statement redefined it')
       if (meaning.discards) this.discarded.add(relation.table.name)
     }
   }
@@ -148,10 +166,10 @@ export class Footprint implements Listener {
   }
 
   distrustAll(reason: string): void {
-    for (const relation of this.#catalog.relations) this.#distrust(relation, reason)
+    for (const relation of this.#catalog.relations) this.distrust(relation, reason)
   }
 
-  #distrust(relation: Relation, reason: string): void {
+  distrust(relation: Relation, reason: string): void {
     const touch = this.touch(relation)
     touch.distrust(reason)
     touch.lostRows = true
@@ -164,6 +182,21 @@ export class Footprint implements Listener {
     return this.#catalog.relations.find(
       (one) => one.schema === ours && one.bare.toLowerCase() === table.toLowerCase(),
     )
+  }
+}
+
+function countRows(event: RowsEvent): number {
+  try {
+    const { columns, before, after, rows } = event.open()
+    const images = (event.kind === 'update' ? [before, after] : [before]).map((bits) =>
+      imageReader(columns, bits),
+    )
+    let count = 0
+    for (; !rows.ended && count < MAX_KEYS; count++) for (const read of images) read(rows)
+    return rows.ended ? count : Number.NaN
+  } catch (error) {
+    if (error instanceof RangeError) return Number.NaN
+    throw error
   }
 }
 

@@ -3,8 +3,10 @@ import type { Cause } from '../../../model/gap.js'
 import type { Row } from '../../../model/value.js'
 import type { Counter } from '../../source.js'
 import type { Catalog } from '../catalog.js'
+import type { Moment } from '../server-state.js'
 import { readTable } from '../snapshot.js'
 import type { Relation } from '../tables.js'
+import type { Audit } from './audit.js'
 import { followCascades } from './cascades.js'
 import { type Footprint, MANY_ROWS, type Touch } from './footprint.js'
 import { joined, KeptRows } from './kept-rows.js'
@@ -24,6 +26,7 @@ export class Image {
   readonly takenAt: number
   readonly catalog: Catalog
   readonly counters: readonly Counter[]
+  readonly moment: Moment
   mark: Mark
   readonly aside = new KeptRows()
   /** For each table with rows aside: their keys, or why all its rows are. */
@@ -32,11 +35,13 @@ export class Image {
   readonly lost = new Map<string, Cause>()
   readonly rebuilt = new Set<string>()
   readonly triggersIn = new Set<string>()
+  readonly unseen = new Set<string>()
   catalogMoved = false
   /** A stretch of the log since it was taken could not be read. */
   wasBlind = false
 
-  constructor(takenAt: number, mark: Mark, catalog: Catalog, counters: readonly Counter[]) {
+  constructor(takenAt: number, mark: Mark, catalog: Catalog, counters: readonly Counter[], moment: Moment) {
+    this.moment = moment
     this.takenAt = takenAt
     this.mark = mark
     this.catalog = catalog
@@ -44,8 +49,15 @@ export class Image {
   }
 
   /** `footprint` covers the time from the snapshot that it holds to `later`. The caller ends the former. */
-  async moveTo(later: Mark, footprint: Footprint, skip: ReadonlySet<string>): Promise<void> {
+  async moveTo(
+    later: Mark,
+    footprint: Footprint,
+    skip: ReadonlySet<string>,
+    audit: Audit | undefined,
+  ): Promise<void> {
     await followCascades(footprint, this.catalog, this.mark.connection)
+    await audit?.complete(footprint, this.catalog, this.mark.connection, later.connection, skip)
+    for (const reason of footprint.unseen) this.unseen.add(reason)
     this.noteStatements(footprint)
     for (const schema of footprint.triggersIn) this.triggersIn.add(schema)
     this.catalogMoved ||= footprint.catalogMoved

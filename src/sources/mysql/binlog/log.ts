@@ -2,6 +2,9 @@ import { UnreadableError } from '../../../model/errors.js'
 import type { Counter, DatabaseOptions } from '../../source.js'
 import { type Catalog, readCatalog } from '../catalog.js'
 import { type Connection, quoteText } from '../connection.js'
+import { openWriters } from '../open-writers.js'
+import { readSequences } from '../sequences.js'
+import { readMoment } from '../server-state.js'
 import { readEvents } from './events.js'
 import { Footprint } from './footprint.js'
 import { Image } from './image.js'
@@ -98,7 +101,23 @@ export class Log {
     const kept = unmoved && isLasting(unmoved) ? unmoved : undefined
     const catalog = kept ?? (await readCatalog(connection, this.#url, this.#options))
     this.#cached = bounds && { server, at: bounds.from, catalog }
-    return new Image(takenAt, mark, catalog, kept ? await readCounters(connection, kept) : catalog.counters)
+    const counters = kept
+      ? [...(await readCounters(connection, kept)), ...(await readSequences(connection, kept.sequences))]
+      : catalog.counters
+    return new Image(takenAt, mark, catalog, counters, await readMoment(connection))
+  }
+
+  /** The catalog may have changed in a way that the log does not show. */
+  forgetCatalog(): void {
+    this.#cached = undefined
+  }
+
+  openWriters(): Promise<string[]> {
+    return this.sessions.start(async (session) => {
+      const writers = await openWriters(session.connection, this.#options.schemas)
+      await this.sessions.release(session)
+      return writers
+    })
   }
 }
 

@@ -13,8 +13,7 @@ export interface Standing {
 }
 
 const FACTS = `SELECT version(), current_user();
-  SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', 'log_slave_updates', 'wsrep_on');
-  SHOW GLOBAL STATUS LIKE 'Slaves\\_running'`
+  SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', 'log_slave_updates', 'wsrep_on')`
 const DENIED = /^ER_(SPECIFIC_)?ACCESS_DENIED/
 
 const setting = (line: string): string =>
@@ -39,8 +38,7 @@ export function readStanding(sessions: Sessions): Promise<Standing> {
     if (facts.get('log_bin') !== 'ON') lacks('log_bin is off', setting('log_bin'))
     if (facts.get('binlog_format') !== 'ROW')
       lacks(`binlog_format is ${facts.get('binlog_format')}, not ROW`, setting('binlog_format = ROW'))
-    const isFed = facts.get('wsrep_on') === 'ON' || Number(facts.get('slaves_running')) > 0
-    if (isFed && facts.get('log_slave_updates') !== 'ON')
+    if (facts.get('wsrep_on') === 'ON' && facts.get('log_slave_updates') !== 'ON')
       lacks('the server does not log what it replicates', setting('log_slave_updates'))
 
     const status = await logStatus(connection)

@@ -1,3 +1,5 @@
+import { likePattern, SERVER_RIGHTS } from '../rights.js'
+
 /** What a statement that was logged as text may have done. Every doubt is settled on the side of more. */
 export type Meaning =
   | { readonly kind: 'nothing' }
@@ -8,7 +10,7 @@ export type Meaning =
   | { readonly kind: 'rights' }
   | {
       readonly kind: 'definition'
-      readonly object: 'database' | 'table' | 'trigger' | 'other'
+      readonly object: 'database' | 'table' | 'trigger' | 'sequence' | 'other'
       /** An older snapshot may now show other rows than it held, without any error. */
       readonly discards: boolean
     }
@@ -29,6 +31,7 @@ const QUOTED = /`[^`]*`|"[^"]*"|'[^']*'|\/\*(?!M?!).*?(?:\*\/|$)|(?:#|--(?=\s))[
 
 export function meaningOf(sql: string): Meaning {
   const text = withoutLeading(sql)
+  if (/^FLUSH\s+PRIVILEGES\b/i.test(text)) return { kind: 'rights' }
   if (NOTHING.test(text)) return { kind: 'nothing' }
   if (/^XA\b/i.test(text)) return { kind: 'xa-commit' }
   if (ROWS.test(text)) return { kind: 'rows' }
@@ -41,6 +44,8 @@ export function meaningOf(sql: string): Meaning {
     case 'USER':
     case 'ROLE':
       return { kind: 'rights' }
+    case 'SEQUENCE':
+      return { kind: 'definition', object: /^ALTER\b/i.test(text) ? 'sequence' : 'other', discards: false }
     case 'DATABASE':
     case 'SCHEMA':
       return { kind: 'definition', object: 'database', discards }
@@ -62,6 +67,20 @@ export function meaningOf(sql: string): Meaning {
  */
 export function mayRebuild(sql: string): boolean {
   return /^(ALTER|OPTIMIZE)\b/i.test(withoutLeading(sql))
+}
+
+/** Whether a statement may give or take a right on one of the schemas. `current` is its session's database. */
+export function grantsOn(sql: string, current: string, schemas: readonly string[]): boolean {
+  const text = withoutLeading(sql)
+  if (!/^(GRANT|REVOKE)\b/i.test(text)) return false
+  const [, rights, target] = /^\w+\s(.*?)\sON\s(.*?)\s(?:TO|FROM)\b/is.exec(text) ?? []
+  // Where a role applies is not said, so the session's own database stands in.
+  if (rights === undefined || target === undefined || !target.includes('.'))
+    return schemas.some((name) => name.toLowerCase() === current.toLowerCase())
+  if (/^\s*\*\s*\./.test(target)) return !rights.split(',').every((right) => SERVER_RIGHTS.test(right.trim()))
+  const [, quoted, plain = ''] = /(?:`((?:[^`]|``)+)`|([^\s.]+))\s*\./.exec(target) ?? []
+  const pattern = likePattern((quoted?.replaceAll('``', '`') ?? plain).toLowerCase())
+  return schemas.some((name) => pattern.test(name.toLowerCase()))
 }
 
 function withoutLeading(sql: string): string {

@@ -3,7 +3,8 @@ import type { KeyedRead, Period, Rows } from '../../../model/observation.js'
 import type { Table } from '../../../model/schema.js'
 import { Turns } from '../../../model/turns.js'
 import type { Watch } from '../../source.js'
-import { compareRows, periodOf } from './compare.js'
+import type { Audit } from './audit.js'
+import { ASSUMES, compareRows, periodOf } from './compare.js'
 import { XA_DOUBT } from './footprint.js'
 import type { Image } from './image.js'
 import { keyedRead } from './keyed-read.js'
@@ -20,6 +21,7 @@ export class BinlogWatch implements Watch {
   readonly openedAt: number
   readonly #log: Log
   readonly #skip: ReadonlySet<string>
+  readonly #audit: Audit | undefined
   readonly #turns = new Turns()
   #image: Image
   #renewal: NodeJS.Timeout | undefined
@@ -28,7 +30,8 @@ export class BinlogWatch implements Watch {
   #followsXaCommit = false
   #closed = false
 
-  constructor(log: Log, first: Image, skip: ReadonlySet<string>) {
+  constructor(log: Log, first: Image, skip: ReadonlySet<string>, audit: Audit | undefined) {
+    this.#audit = audit
     this.openedAt = first.takenAt
     this.#log = log
     this.#image = first
@@ -52,7 +55,7 @@ export class BinlogWatch implements Watch {
         if (reads) await this.#noteLateDefinitions(before, after)
         this.#image = after
         before.aside.close()
-        return periodOf(before, after, list, this.#skip)
+        return periodOf(before, after, list, this.#skip, this.#audit ? [] : ASSUMES)
       } finally {
         this.#planRenewal(reads)
         this.#log.sessions.replenish()
@@ -73,6 +76,10 @@ export class BinlogWatch implements Watch {
     }
   }
 
+  async openWriters(): Promise<string[]> {
+    return this.#image.catalog.seesWriters ? this.#log.openWriters() : []
+  }
+
   async close(): Promise<void> {
     if (this.#closed) return
     this.#closed = true
@@ -90,7 +97,7 @@ export class BinlogWatch implements Watch {
     try {
       const footprint = await this.#log.between(earlier, later, image.catalog)
       if (this.#followsXaCommit) footprint.distrustAll(XA_DOUBT)
-      await image.moveTo(later, footprint, this.#skip)
+      await image.moveTo(later, footprint, this.#skip, this.#audit)
       this.#followsXaCommit = footprint.hasXaCommit
     } finally {
       await this.#log.sessions.release(image.mark === later ? earlier : later)
@@ -107,6 +114,8 @@ export class BinlogWatch implements Watch {
     const footprint = await this.#log.footprint(server, bounds.to, logEnd(end), after.catalog)
     const { blindness } = footprint
     before.noteStatements(footprint)
+    for (const table of (await this.#audit?.redefinedSince(connection, after.catalog)) ?? [])
+      before.rebuilt.add(table)
     // A window that was blind already says what it assumes.
     if (blindness && !before.wasBlind)
       for (const table of before.moved.keys())

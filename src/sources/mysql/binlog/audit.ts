@@ -1,0 +1,148 @@
+import { UnreadableError } from '../../../model/errors.js'
+import type { Catalog } from '../catalog.js'
+import type { Connection } from '../connection.js'
+import { unlocking } from '../server-state.js'
+import type { Relation } from '../tables.js'
+import type { Footprint } from './footprint.js'
+import { among } from './keys.js'
+import { type Pulse, readStamps, takePulse } from './pulse.js'
+
+// Finds what moved without a trace in the log, as it does for a session with sql_log_bin off.
+//
+// The server counts every row that it writes. Where the counts equal the log's, the log is whole, and no row is
+// read. Otherwise each table that was written lately is summed up in both snapshots, but for the rows that the
+// log names. A rollback, an upsert or a transaction in flight upsets the counts too, and costs only those sums.
+
+/** What the server did beyond its log, if only by a failed try. */
+interface Excess {
+  readonly inserts: boolean
+  /** Updates or deletes. */
+  readonly rewrites: boolean
+  readonly statements: boolean
+}
+
+/** How much of a table is read to tell whether the log missed a change to it. */
+type Probe = 'opens' | 'count' | 'sum'
+
+const NO_EXCESS: Excess = { inserts: false, rewrites: false, statements: false }
+
+export class Audit {
+  #pulse: Pulse
+  /** What is counted just before a snapshot may commit just after it. */
+  #carried = NO_EXCESS
+
+  private constructor(pulse: Pulse) {
+    this.#pulse = pulse
+  }
+
+  static async open(connection: Connection, { schemas }: Catalog): Promise<Audit> {
+    return new Audit(await takePulse(connection, schemas))
+  }
+
+  get statements(): number {
+    return this.#pulse.statements
+  }
+
+  /** Adds to the footprint what the log missed between two snapshots. It leaves no table locked. */
+  async complete(
+    footprint: Footprint,
+    catalog: Catalog,
+    earlier: Connection,
+    later: Connection,
+    skip: ReadonlySet<string>,
+  ): Promise<void> {
+    const [before, after] = [this.#pulse, await takePulse(later, catalog.schemas)]
+    const own = excessOf(before, after, footprint)
+    const excess = {
+      inserts: own.inserts || this.#carried.inserts,
+      rewrites: own.rewrites || this.#carried.rewrites,
+      statements: own.statements || this.#carried.statements,
+    }
+    footprint.catalogMoved ||= excess.statements
+    for (const relation of catalog.relations) {
+      const { name } = relation.table
+      if (skip.has(name) || relation.hidden) continue
+      const isRedefined = before.stampsOf(relation)?.defined !== after.stampsOf(relation)?.defined
+      if (isRedefined) noteRedefinition(footprint, name, excess)
+      if (footprint.touches.get(name)?.doubt) continue
+      const probe = probeFor(relation, before, after, excess, isRedefined || footprint.touches.has(name))
+      if (
+        probe &&
+        (probe !== 'opens' || !isRedefined) &&
+        !(await isAlike(relation, probe, footprint, earlier, later))
+      )
+        footprint.distrust(relation, 'it moved in ways that the binlog does not show')
+    }
+    this.#pulse = after
+    this.#carried = own
+  }
+
+  /** The tables that were rebuilt or altered since the latest snapshot, which may have bent what was read from it. */
+  async redefinedSince(connection: Connection, { relations, schemas }: Catalog): Promise<string[]> {
+    const stampsOf = await readStamps(connection, schemas)
+    return relations
+      .filter((one) => stampsOf(one)?.defined !== this.#pulse.stampsOf(one)?.defined)
+      .map(({ table }) => table.name)
+  }
+}
+
+function excessOf(before: Pulse, after: Pulse, { rowCounts, statementCount }: Footprint): Excess {
+  const differs = (kind: keyof Pulse['rows']): boolean =>
+    after.rows[kind] - before.rows[kind] !== rowCounts[kind]
+  return {
+    inserts: differs('insert'),
+    rewrites: differs('update') || differs('delete'),
+    statements: after.statements - before.statements > statementCount,
+  }
+}
+
+/** OPTIMIZE keeps the rows. Any other statement that the log lacks may have put another table in its place. */
+function noteRedefinition(footprint: Footprint, name: string, { statements }: Excess): void {
+  footprint.catalogMoved = true
+  if (statements && !footprint.rebuilt.has(name)) footprint.discarded.add(name)
+  else footprint.rebuilt.add(name)
+}
+
+/** `isExplained` says that the log, or a rebuild, accounts for a new stamp. */
+function probeFor(
+  relation: Relation,
+  before: Pulse,
+  after: Pulse,
+  excess: Excess,
+  isExplained: boolean,
+): Probe | undefined {
+  const [was, is] = [before.stampsOf(relation)?.written, after.stampsOf(relation)?.written]
+  if (was !== is && !isExplained) return 'sum'
+  // A second write within one second leaves the stamp as it is.
+  const mayHaveMoved = was !== is || (is ?? 0) >= before.at - 1
+  if (mayHaveMoved && excess.rewrites) return 'sum'
+  if (mayHaveMoved && excess.inserts) return 'count'
+  // An older snapshot cannot open a table that was truncated.
+  return excess.statements ? 'opens' : undefined
+}
+
+async function isAlike(
+  relation: Relation,
+  probe: Probe,
+  { touches }: Footprint,
+  ...snapshots: Connection[]
+): Promise<boolean> {
+  const { table, selection, sqlName } = relation
+  const keys = touches.get(table.name)?.keys
+  const rest = keys?.size ? `WHERE (${among(table.key, keys)}) IS NOT TRUE` : ''
+  const cells = selection.map((cell) => `ifnull(crc32(${cell}), '')`).join()
+  const sql = {
+    opens: `SELECT count(*) * 0 FROM (SELECT 1 FROM ${sqlName} LIMIT 1) one`,
+    count: `SELECT count(*) FROM ${sqlName} ${rest}`,
+    sum: `SELECT count(*), sum(crc32(concat_ws(',', ${cells}))) FROM ${sqlName} ${rest}`,
+  }[probe]
+  const answers = await Promise.all(
+    snapshots.map((connection) =>
+      unlocking(connection, () => connection.text(sql)).then(JSON.stringify, (error: unknown) => {
+        if (error instanceof UnreadableError) return undefined
+        throw error
+      }),
+    ),
+  )
+  return answers.every((answer) => answer !== undefined && answer === answers[0])
+}

@@ -1,0 +1,64 @@
+import { type Connection, quoteText } from '../connection.js'
+import type { Relation } from '../tables.js'
+import type { RowsEvent } from './events.js'
+
+export type RowCounts = Record<RowsEvent['kind'], number>
+
+/** A table's times, in whole seconds. */
+export interface Stamps {
+  /** Of the last transaction that wrote to it. Null if none has since the server opened it. */
+  readonly written: number | null
+  /** It changes when the table is altered, renamed or rebuilt. */
+  readonly defined: number | null
+}
+
+/** What the server counts and stamps whether or not it logs it. Any account may read this. */
+export interface Pulse {
+  /** The server's time, in whole seconds. */
+  readonly at: number
+  /** The rows that the whole server has tried to write. */
+  readonly rows: RowCounts
+  /** The statements on definitions and rights that the whole server has begun. */
+  readonly statements: number
+  stampsOf(relation: Relation): Stamps | undefined
+}
+
+const STATEMENT = /^Com_(alter|create|drop|rename|truncate|repair|grant|revoke)(?!_temporary)/
+
+export async function takePulse(connection: Connection, schemas: readonly string[]): Promise<Pulse> {
+  // Counts come last: a write that is stamped is then counted too.
+  const stamps = await readStamps(connection, schemas)
+  const rows = await connection.text(
+    "SELECT 'now', unix_timestamp(); SHOW GLOBAL STATUS LIKE 'Handler\\_%te'; SHOW GLOBAL STATUS LIKE 'Com\\_%'",
+  )
+  const counts = new Map(rows.map(([name, value]) => [name ?? '', Number(value)]))
+  const count = (name: string): number => counts.get(name) ?? Number.NaN
+  return {
+    at: count('now'),
+    rows: {
+      insert: count('Handler_write'),
+      update: count('Handler_update'),
+      delete: count('Handler_delete'),
+    },
+    statements: [...counts].reduce((sum, [name, value]) => (STATEMENT.test(name) ? sum + value : sum), 0),
+    stampsOf: stamps,
+  }
+}
+
+export async function readStamps(
+  connection: Connection,
+  schemas: readonly string[],
+): Promise<Pulse['stampsOf']> {
+  const queries = schemas.map(
+    (schema, index) => `SELECT ${index}, table_name, unix_timestamp(update_time), unix_timestamp(create_time)
+      FROM information_schema.tables WHERE table_schema = ${quoteText(schema)}`,
+  )
+  const time = (text: string | null | undefined): number | null => (text ? Number(text) : null)
+  const stamps = new Map(
+    (await connection.text(queries.join(';'))).map(([index, table, written, defined]) => [
+      `${index} ${table}`,
+      { written: time(written), defined: time(defined) },
+    ]),
+  )
+  return ({ schema, bare }) => stamps.get(`${schemas.indexOf(schema)} ${bare}`)
+}

@@ -1,0 +1,26 @@
+import { type Connection, quoteText } from './connection.js'
+import { ifAllowed } from './server-state.js'
+
+/**
+ * It takes PROCESS. The server's table of transactions is a cache that stands still for as long as anyone keeps
+ * reading it, so InnoDB's report is read instead. A session in another database is taken to write there.
+ */
+export async function openWriters(
+  connection: Connection,
+  schemas: readonly string[] = [],
+): Promise<string[]> {
+  const [[, , report] = []] = (await ifAllowed(connection, 'SHOW ENGINE INNODB STATUS')) ?? []
+  const writers = (report ?? '')
+    .split('\n---TRANSACTION ')
+    .slice(1)
+    .flatMap((text) => {
+      const id = /^(\d+),(?:.*\n){1,2}.*undo log entries \d/.exec(text)?.[1]
+      return id ? { id, thread: /^\w+ thread id (\d+)/m.exec(text)?.[1] } : []
+    })
+  if (writers.length === 0) return []
+  const ours = ['database()', ...schemas.map(quoteText)].join()
+  const elsewhere = await connection.text(
+    `SELECT id FROM information_schema.processlist WHERE db NOT IN (${ours})`,
+  )
+  return writers.filter(({ thread }) => !elsewhere.some(([id]) => id === thread)).map(({ id }) => id)
+}

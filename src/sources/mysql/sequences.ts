@@ -1,0 +1,27 @@
+import type { Counter } from '../source.js'
+import type { Connection } from './connection.js'
+import { ifAllowed, unlocking } from './server-state.js'
+
+export interface Sequence {
+  readonly name: string
+  /** Qualified and quoted. */
+  readonly sqlName: string
+}
+
+/** A sequence shows only the end of the numbers that it has reserved. One that cycles goes back by itself. */
+export async function readSequences(
+  connection: Connection,
+  sequences: readonly Sequence[],
+): Promise<Counter[]> {
+  if (sequences.length === 0) return []
+  return unlocking(connection, async () => {
+    const counters: Counter[] = []
+    for (const { name, sqlName } of sequences) {
+      const sql = `SELECT next_not_cached_value, increment FROM ${sqlName} WHERE NOT cycle_option`
+      const [[last, increment] = []] = (await ifAllowed(connection, sql)) ?? []
+      if (last)
+        counters.push({ table: name, column: '', increment: Number(increment) || 1, last, isLoose: true })
+    }
+    return counters
+  })
+}

@@ -1,0 +1,30 @@
+import type { Connection, Result } from './connection.js'
+
+// What the server tells of the app's sessions.
+
+// A transaction gets an id at its first write. Autovacuum's have no user.
+const WRITERS = `
+  SELECT backend_xid::text FROM pg_catalog.pg_stat_activity
+  WHERE datname = pg_catalog.current_database() AND backend_xid IS NOT NULL AND usesysid IS NOT NULL
+  UNION SELECT transaction::text FROM pg_catalog.pg_prepared_xacts WHERE database = pg_catalog.current_database()`
+
+/** The connection must be in no transaction, since one keeps its first answer. */
+export async function openWriters(connection: Connection): Promise<string[]> {
+  const [writers] = await connection.run([WRITERS])
+  return texts(writers)
+}
+
+/**
+ * The present offset of the zone that a session starts with, which NULL stands for, and of any that is set for a
+ * role. It changes the session's zone, so that a savepoint must be rolled back next.
+ */
+export const ZONES = `
+  SELECT CASE WHEN set_config('timezone', zone, true) IS NOT NULL THEN to_char(now(), 'TZH:TZM') END
+  FROM (
+    SELECT NULL AS zone UNION SELECT substr(setting, 10) FROM pg_db_role_setting, unnest(setconfig) setting
+    WHERE setting ILIKE 'timezone=%'
+      AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))) zones`
+
+export function texts(result: Result | undefined): string[] {
+  return (result?.rows ?? []).flatMap(([text]) => text ?? [])
+}

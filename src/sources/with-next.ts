@@ -1,0 +1,15 @@
+import type { Watch } from './source.js'
+
+/** The same watch, with another way to take its next image. */
+export function withNext(watch: Watch, next: Watch['next']): Watch {
+  return {
+    openedAt: watch.openedAt,
+    get tables() {
+      return watch.tables
+    },
+    next,
+    read: (read) => watch.read(read),
+    openWriters: (moment) => watch.openWriters(moment),
+    close: () => watch.close(),
+  }
+}

@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { describe, expect, test } from 'vitest'
+import { crashableServer } from '../../faults/server-process.js'
+import { database, ownServer } from '../../support/databases.js'
+import { available } from '../../support/needs.js'
+import { image } from '../server/image.js'
+import { brief, watchOn } from '../shared/watching.js'
+
+const tables = `CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v int); CREATE TABLE u LIKE t; CREATE TABLE w LIKE t;
+  INSERT INTO t (v) VALUES (1), (2), (3); INSERT INTO u (v) VALUES (1); INSERT INTO w (v) VALUES (2)`
+
+async function audited(server, more = '') {
+  const app = await database('mysql', `${tables}; ${more || 'DO 0'}`, server.url)
+  await app.exec(`GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO ${app.reader}`)
+  return watchOn(app, { method: 'auto' })
+}
+
+const unlogged = (sql) => `SET sql_log_bin = 0; ${sql}; SET sql_log_bin = 1`
+const EDIT = 'UPDATE t SET v = v + 1 WHERE id = 1'
+
+describe.runIf(available('mysql-server'))('MariaDB by auto', () => {
+  test('rows that moved without a trace in the log are listed, also beside logged ones in the same second', async () => {
+    const { after } = await audited(await ownServer('mysql'))
+    for (const [sql, moved] of [
+      ['DELETE FROM u', 'u removed'],
+      ['UPDATE w SET v = NULL', 'w changed v'],
+      ['DELETE FROM t WHERE id = 2', 't removed'],
+      ['UPDATE t SET v = 0 WHERE id = 3', 't changed v'],
+      ['INSERT INTO t (v) VALUES (9)', 't added'],
+    ]) {
+      const period = await after(`${EDIT}; ${unlogged(sql)}`)
+      expect([brief(period), period.gaps, period.method.name], sql).toEqual([
+        ['t changed v', moved].sort(),
+        [],
+        'binlog',
+      ])
+      expect(period.method.assumes.join()).not.toMatch(/sql_log_bin/)
+    }
+  })
+
+  test('so are statements', async () => {
+    const server = await ownServer('mysql')
+    const cases = [
+      ['TRUNCATE u', { gaps: [{ table: 'u' }] }],
+      ['DROP TABLE u', { structure: [{ name: 'u', change: 'dropped' }] }],
+      ['CREATE TABLE x (id int)', { structure: [{ name: 'x', change: 'created' }] }],
+      ['RENAME TABLE u TO x, w TO u, x TO w', { gaps: [{ table: 'u' }, { table: 'w' }] }],
+    ]
+    const watches = []
+    for (const _ of cases) watches.push(await audited(server))
+    await sleep(1100)
+    for (const [index, [sql, found]] of cases.entries())
+      expect(await watches[index].after(unlogged(sql)), sql).toMatchObject(found)
+  })
+
+  test('a table that was made unlogged between two windows is watched in the second', async () => {
+    const { app, source } = await audited(await ownServer('mysql'))
+    await app.exec(unlogged('CREATE TABLE x (id int PRIMARY KEY)'))
+    const watch = await source.watch()
+    await app.exec('INSERT INTO x VALUES (1)')
+    expect(brief(await watch.next())).toEqual(['x added'])
+    await watch.close()
+  })
+
+  test('a row that is removed during an unlogged rebuild is not missed', async () => {
+    const server = await ownServer('mysql')
+    const { app, watch } = await audited(server, 'INSERT INTO u (v) SELECT seq FROM seq_1_to_150000')
+    const other = await app.connect()
+    await sleep(1100)
+    let isDone = false
+    const rebuilt = other.exec('OPTIMIZE LOCAL TABLE u').finally(() => (isDone = true))
+    const altering = "SELECT 1 FROM information_schema.processlist WHERE state LIKE 'altering%'"
+    while (!isDone && (await app.query(altering)).length === 0);
+    // Its open transaction keeps the rebuild from ending before the window opens.
+    await app.exec('BEGIN; DELETE FROM u WHERE id = 1')
+    await watch.next()
+    await app.exec('COMMIT')
+    await rebuilt
+    const period = await watch.next()
+    expect([...brief(period), ...period.gaps.map(({ table }) => table)].join()).toMatch(/^u/)
+    await watch.close()
+  })
+
+  test('plain writes to a large table read only their own rows, and an upsert or a rollback is no change', async () => {
+    const { app, after } = await audited(
+      await ownServer('mysql'),
+      'INSERT INTO t (v) SELECT seq FROM seq_1_to_20000',
+    )
+    const rowsRead = async () => Number((await app.query("SHOW GLOBAL STATUS LIKE 'Rows_read'"))[0].Value)
+    const before = await rowsRead()
+    for (const sql of [EDIT, 'INSERT INTO t (v) VALUES (1), (2)', 'DELETE FROM t WHERE id = 2'])
+      await after(sql)
+    expect((await rowsRead()) - before).toBeLessThan(1000)
+    const period = await after(
+      'BEGIN; DELETE FROM u; ROLLBACK; INSERT INTO t VALUES (1, 0) ON DUPLICATE KEY UPDATE v = 0',
+    )
+    expect([brief(period), period.gaps, period.method.whyNotFaster]).toEqual([['t changed v'], [], undefined])
+  })
+
+  test('every restart is noticed, so that a counter that it sets back is a gap', async () => {
+    const server = await crashableServer('mysql')
+    const { app, watch } = await audited(server, 'INSERT INTO u (v) SELECT seq FROM seq_1_to_9')
+    const epoch = async () => (await image(app)).counterEpoch
+    const epochs = [await epoch(), await epoch()]
+    for (let count = 0; count < 3; count++) {
+      await server.kill()
+      await server.restart(app)
+      epochs.push(await epoch())
+    }
+    // The second half owes nothing to the clock.
+    expect(new Set(epochs.map((one) => one.slice(one.indexOf('-')))).size).toBe(4)
+    const { counters, gaps } = await watch.next()
+    expect(counters).toEqual([])
+    expect(gaps).toContainEqual(expect.objectContaining({ table: 'u', code: 'server-restarted' }))
+  })
+})

@@ -1,0 +1,139 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { database, ownServer } from '../support/databases.js'
+import { available } from '../support/needs.js'
+import { expectConfirmed, expectIndeterminate } from './check.js'
+import { clinic, noteWritten, SAVE } from './clinic.js'
+
+/** Roles and counts of statements belong to the whole server. */
+async function alone(engine, setup, options) {
+  const server = await ownServer(engine, options)
+  const app = await clinic(engine, setup, (_, sql) => database(engine, sql, server.url))
+  const by = (method, url) => (sql, keys) =>
+    app.check(SAVE + sql, { verifier: { kind: 'database', url, method }, ...keys })
+  return { ...app, server, by }
+}
+
+async function expectStopped(check, verdict, harms) {
+  for (const [sql, cause] of harms) {
+    const result = await check(sql)
+    expect([result.verdict, result.reasons.join()], sql).toEqual([verdict, expect.stringMatching(cause)])
+  }
+}
+
+describe.runIf(available('postgres-server')).each(['scan', 'auto', 'log'])('PostgreSQL by %s', (method) => {
+  test('rights, sequences and large objects are part of "nothing else"', async () => {
+    const app = await alone(
+      'postgres',
+      `CREATE ROLE clerk; CREATE ROLE guest; GRANT SELECT ON log TO clerk; CREATE SEQUENCE invoice START 900 MINVALUE 1;
+       CREATE SEQUENCE down INCREMENT -1 CACHE 5; SELECT setval('down', -50);
+       CREATE FUNCTION one() RETURNS int LANGUAGE sql AS 'SELECT 1'`,
+    )
+    const check = app.by(method, app.url)
+    expectConfirmed(await check("SELECT nextval('invoice'), nextval('down')"))
+    expectConfirmed(await check('GRANT ALL ON billing TO guest; REVOKE ALL ON billing FROM guest'))
+    await expectStopped(check, 'REFUTED', [
+      ['GRANT ALL ON patients TO PUBLIC', /access to patients/],
+      ['GRANT UPDATE (amount) ON billing TO PUBLIC', /access to billing/],
+      ['GRANT CREATE ON SCHEMA public TO PUBLIC', /schema public/],
+      ['REVOKE EXECUTE ON FUNCTION one FROM PUBLIC', /access to one/],
+      ['GRANT ALL ON invoice TO PUBLIC', /access to invoice/],
+      [`GRANT CREATE ON DATABASE ${app.name} TO PUBLIC`, /access to the database/],
+      ['ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC', /default privileges/],
+      ['ALTER TABLE billing OWNER TO clerk', /access to billing/],
+      ['GRANT clerk TO guest', /roles/],
+      ['CREATE ROLE boss SUPERUSER', /roles/],
+      ['CREATE ROLE spy IN ROLE pg_read_all_data', /roles/],
+      ["SELECT setval('invoice', 5)", /invoice was set back/],
+      ["SELECT setval('down', -1)", /down was set back/],
+      ['ALTER SEQUENCE invoice RESTART 5000', /sequence invoice/],
+      ['ALTER SEQUENCE log_id_seq INCREMENT 2', /sequence log_id_seq/],
+      ['DROP SEQUENCE down', /sequences/],
+      ["SELECT lo_from_bytea(4711, 'deed')", /added to pg_catalog.pg_largeobject/],
+      ["SELECT lo_put(4711, 0, 'f')", /pg_largeobject changed \(data\)/],
+      ['GRANT ALL ON LARGE OBJECT 4711 TO PUBLIC', /lomacl/],
+    ])
+    const allow_tables = ['pg_catalog.pg_largeobject', 'pg_catalog.pg_largeobject_metadata']
+    expectConfirmed(await check("SELECT lo_from_bytea(0, 'scan')", { frame: { database: { allow_tables } } }))
+    await app.exec(`ALTER ROLE ${app.reader} REPLICATION`)
+    await expectStopped(app.by(method, app.readerUrl), 'REFUTED', [
+      [
+        'SELECT lo_unlink(oid) FROM pg_largeobject_metadata',
+        /removed from pg_catalog.pg_largeobject_metadata/,
+      ],
+    ])
+  })
+})
+
+describe.runIf(available('mysql-server'))('MariaDB', () => {
+  test.each(['scan', 'auto', 'log'])(
+    'by %s, rights and sequences are part of "nothing else"',
+    async (method) => {
+      const app = await alone(
+        'mysql',
+        'CREATE USER guest; CREATE ROLE clerk; CREATE SEQUENCE invoice; CREATE PROCEDURE p() SELECT 1',
+      )
+      const check = app.by(method, app.url)
+      expectConfirmed(await check('SELECT nextval(invoice)'))
+      await expectStopped(check, 'REFUTED', [
+        ['GRANT ALL ON patients TO guest', /access to/],
+        ['GRANT UPDATE (amount) ON billing TO guest', /access to/],
+        [`GRANT DELETE ON ${app.name}.* TO guest`, /access to/],
+        ['GRANT UPDATE ON *.* TO guest', /access to/],
+        ['GRANT EXECUTE ON PROCEDURE p TO guest', /access to/],
+        ['GRANT clerk TO guest', /access to/],
+      ])
+      await expectStopped(check, 'INDETERMINATE', [
+        ['ALTER SEQUENCE invoice RESTART; SELECT nextval(invoice)', /restarted/],
+      ])
+      expect((await check('ALTER SEQUENCE invoice RESTART')).verdict).not.toBe('CONFIRMED')
+    },
+  )
+
+  test('the binlog shows a grant to an account that cannot list rights', async () => {
+    const app = await alone('mysql', 'CREATE USER guest')
+    await app.exec(`GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO ${app.reader}`)
+    const check = app.by('auto', app.readerUrl)
+    expectConfirmed(await check('GRANT SELECT ON app.* TO guest; GRANT PROCESS ON *.* TO guest'))
+    const grants = ['patients', `${app.name}.*`, '*.*'].map((on) => [
+      `GRANT DELETE ON ${on} TO guest`,
+      /a right was/,
+    ])
+    await expectStopped(check, 'INDETERMINATE', grants)
+  })
+})
+
+async function expectStaleEverywhere(app) {
+  const unwritten = () => {}
+  const sql = { verifier: app.sql('SELECT * FROM notes'), effects: [{ ...noteWritten, table: undefined }] }
+  for (const result of [await app.check(unwritten), await app.checkWith(unwritten, sql)]) {
+    expect([result.verdict, result.reasons.join()]).toEqual([
+      'INDETERMINATE',
+      expect.stringMatching(/read the primary/),
+    ])
+  }
+}
+
+test.runIf(available('postgres-server'))('a standby never says that a write did not land', async () => {
+  const app = await alone('postgres')
+  writeFileSync(join(app.server.dir, 'data/standby.signal'), '')
+  process.kill((await app.query('SELECT pg_backend_pid() AS pid'))[0].pid, 'SIGKILL')
+  const inRecovery = async () => (await app.connect()).query('SELECT pg_is_in_recovery() AS yes')
+  await expect.poll(inRecovery, { timeout: 60_000 }).toEqual([{ yes: true }])
+  await expectStaleEverywhere(app)
+})
+
+test.runIf(available('mysql-server'))(
+  'nor does a replica, whether it runs, has stopped or is only read-only',
+  async () => {
+    const [app, primary] = [await alone('mysql', '', ['--server-id=2']), await ownServer('mysql')]
+    await app.exec('SET GLOBAL read_only = 1')
+    await expectStaleEverywhere(app)
+    await app.exec(`SET GLOBAL read_only = 0;
+    CHANGE MASTER TO master_host = '127.0.0.1', master_port = ${new URL(primary.url).port}, master_user = 'app'`)
+    await expectStaleEverywhere(app)
+    await app.exec('START SLAVE SQL_THREAD')
+    expectIndeterminate(await app.by('scan', app.readerUrl)(''), /replica/)
+  },
+)

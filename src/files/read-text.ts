@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises'
+import { redactUrl } from '../contract/database-url.js'
 import { InputError, messageOf } from '../model/errors.js'
 import { openStream } from './open-stream.js'
 
@@ -61,5 +62,8 @@ export function unreadableFile(file: string, what: string, error: unknown): Inpu
     EACCES: 'permission denied',
   }
   const cause = causes[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error)
-  return new InputError('file-unreadable', `cannot read the ${what}: ${cause}`, 'Check the path.', { file })
+  // A database URL may have been given in a file's place.
+  return new InputError('file-unreadable', `cannot read the ${what}: ${cause}`, 'Check the path.', {
+    file: redactUrl(file),
+  })
 }

@@ -1,7 +1,7 @@
 import { judge, type Write } from '../judge/judge.js'
 import type { Observation } from '../model/observation.js'
 import { cell } from '../model/value.js'
-import { contractParams } from '../replay/run-params.js'
+import { readParams } from '../contract/inputs.js'
 import type { TriedFault } from '../report/qualification.js'
 import { freeTextParams } from './trial-params.js'
 
@@ -11,7 +11,7 @@ import { freeTextParams } from './trial-params.js'
  */
 export function lostTextFaults(write: Write, observation: Observation): TriedFault[] {
   const { contract, params } = write
-  const unused = freeTextParams(contract, params).filter((name) => !contractParams(contract).includes(name))
+  const unused = freeTextParams(contract, params).filter((name) => !readParams(contract).includes(name))
   const seen = JSON.stringify(observation)
   const earlier = JSON.stringify([
     observation.periods.flatMap(({ changes }) => changes.map(({ before }) => before)),

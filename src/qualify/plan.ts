@@ -7,7 +7,8 @@ import { type Bundle, declaredParams, isSaveStep } from '../replay/bundle.js'
 import { loadBundle } from '../replay/bundle-file.js'
 import { isArmed } from '../replay/identity.js'
 import { planReplay, type ReplayOptions, wayOf } from '../replay/replay-bundle.js'
-import { contractParams, type ReplayWay } from '../replay/run-params.js'
+import { readParams } from '../contract/inputs.js'
+import type { ReplayWay } from '../replay/run-params.js'
 import { counted } from '../report/terminal.js'
 import { requireRunnable } from '../verify/window.js'
 import { type Campaign, readCampaign } from './campaign.js'
@@ -148,7 +149,7 @@ function isFreeIn({ bundle, by }: NonNullable<Plan['replay']>, contract: Contrac
   if (by === 'dom') return bundle.steps.some(({ action, param }) => action === 'type' && param === name)
   // Where a person named what varies, the other fields are constants.
   const isConstant = Object.keys(declaredParams(bundle)).length > 0 && bundle.fieldParams.includes(name)
-  if (isConstant && !contractParams(contract).includes(name)) return false
+  if (isConstant && !readParams(contract).includes(name)) return false
   const slots = bundle.requests.flatMap((request) => request.slots).filter(({ param }) => param === name)
   return slots.length > 0 && slots.every((slot) => slot.in === 'body')
 }

@@ -10,7 +10,7 @@ import type { Env } from './credentials.js'
 import { domReplayer } from './dom-replayer.js'
 import { Halt, type Replayer } from './replayer.js'
 import { requestReplayer } from './request-replayer.js'
-import { type ReplayWay, runParams } from './run-params.js'
+import { judgedParams, type ReplayWay, runParams } from './run-params.js'
 
 export interface ReplayOptions extends HoldOptions {
   readonly contract: Contract
@@ -35,7 +35,7 @@ export interface Replay {
   /** Whether the app may have received the save. */
   readonly sent: boolean
   readonly by: ReplayWay
-  /** The params that were judged: given, recorded and fresh. They are record values. */
+  /** The params that were judged: those given, and the recorded and fresh ones that the contract reads. They are record values. */
   readonly params: Params
   readonly result: Result
 }
@@ -66,10 +66,10 @@ export function planReplay(
   bundle: Bundle,
   options: ReplayOptions,
 ): { by: ReplayWay; write: Write; replayer: Replayer } {
-  const { contract, actor, env = process.env } = options
+  const { contract, actor, params: given = {}, env = process.env } = options
   const by = wayOf(bundle, options.by)
-  const params = runParams(bundle, by, contract, options.params ?? {})
-  const write = { contract, params, actor }
+  const params = runParams(bundle, by, contract, given)
+  const write = { contract, params: judgedParams(contract, params, given), actor }
   requireRunnable(write)
   return {
     by,

@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto'
 import type { Contract } from '../contract/contract.js'
-import { expressionsOf, requiredParams } from '../contract/inputs.js'
+import { accountedParams } from '../contract/inputs.js'
 import { suggest } from '../contract/nearest-name.js'
 import { InputError } from '../model/errors.js'
 import { toValue } from '../model/json.js'
@@ -26,20 +26,13 @@ function settableParams(bundle: Bundle, by: ReplayWay): string[] {
   })
 }
 
-export function contractParams(contract: Contract): string[] {
-  const used = expressionsOf(contract).flatMap((expression) =>
-    expression.is === 'param' ? [expression.name] : [],
-  )
-  return [...new Set([...used, ...requiredParams(contract)])]
-}
-
 /**
  * The given params over the recorded ones. A value that would go nowhere is refused: the replay would
  * otherwise write the recorded one in its place.
  */
 export function runParams(bundle: Bundle, by: ReplayWay, contract: Contract, given: Params): Params {
   const settable = settableParams(bundle, by)
-  const known = [...Object.keys(bundle.params), ...settable, ...contractParams(contract)]
+  const known = [...Object.keys(bundle.params), ...settable, ...accountedParams(contract)]
   for (const [name, value] of Object.entries(given)) {
     if (!known.includes(name)) {
       const hint = bundle.secretParams.includes(name)
@@ -65,6 +58,15 @@ export function runParams(bundle: Bundle, by: ReplayWay, contract: Contract, giv
     ),
     ...Object.fromEntries(Object.entries(given).map(([name, value]) => [name, exact(value)])),
   }
+}
+
+/**
+ * What the judge is given. A value of this run's own must be one that the contract accounts for. One that
+ * stays as recorded, such as a form's constant, need not be: the contract was made for the save that sent it.
+ */
+export function judgedParams(contract: Contract, params: Params, given: Params): Params {
+  const names = [...accountedParams(contract), ...Object.keys(given)]
+  return Object.fromEntries(Object.entries(params).filter(([name]) => names.includes(name)))
 }
 
 /** A param that only the contract knows may be an id in the path, which would still name the recorded record. */

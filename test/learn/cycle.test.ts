@@ -38,6 +38,7 @@ async function shop(engine) {
     'order.yaml': `# A new order.
 verifier: {kind: database, url: "\${SHOP_DB}"}
 effects: [{kind: record_written, table: orders, count_new_only: true, match: {ref: {param: ref}}}]
+not_stored: [slogan, count]
 frame:
   database: {settle_s: 0.05} # The app writes nothing late.
 `,

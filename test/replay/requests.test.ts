@@ -237,3 +237,11 @@ test('an id in the path is refused until a param holds it, so that no replay lan
   )
   expect(plan({ patient_id: '41' }).write.params.patient_id).toBe('42')
 })
+
+test('a new value that the contract does not read is refused, and a recorded one is only sent', async () => {
+  const app = await fixture()
+  const bundle = compile(recordingOf([post(`${app.url}/api/encounter`, saved)]))
+  const plan = (params) => planReplay(bundle, { contract: contractFor(app), params })
+  expect(() => plan({ type: 'Consult' })).toThrow(expect.objectContaining({ code: 'param-unread' }))
+  expect(Object.keys(plan({}).write.params).sort()).toEqual(['note', 'patient_id'])
+})

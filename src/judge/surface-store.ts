@@ -1,7 +1,9 @@
 import type { Contract } from '../contract/contract.js'
 import { rowIdentity } from '../model/merge-periods.js'
 import type { RowChange, Rows, SurfaceImages } from '../model/observation.js'
-import { cell, differingColumns, type Row, rowFingerprint } from '../model/value.js'
+import { cell, differingColumns, isJson, type Row, rowFingerprint } from '../model/value.js'
+import { address } from './effects/shared-reads.js'
+import { selectorsOf } from './effects/surface-guards.js'
 import { entryOf } from './ledger.js'
 import type { Store } from './store.js'
 import { Undecided } from './undecided.js'
@@ -25,9 +27,10 @@ export function surfaceStore(
   const surface = cell(contract.surfaces, name)
   const label = surfaceLabel(name)
   if (!surface) throw new Undecided('cannot-evaluate', `the contract has no surface named ${name}`)
+  const paths = surface.kind === 'rest' && surface.flatten ? namedFields(contract, name) : []
   const lists = {
-    after: recordsOf(images?.after, label, 'after'),
-    before: recordsOf(images?.before, label, 'before'),
+    after: recordsOf(images?.after, label, 'after').map((record) => withEmptyPaths(record, paths)),
+    before: recordsOf(images?.before, label, 'before').map((record) => withEmptyPaths(record, paths)),
   }
   const field = identityField(contract, name)
   const ids = (records: readonly Row[]): string[] =>
@@ -70,6 +73,26 @@ function identityField(contract: Contract, name: string): string {
   const effects = contract.effects.filter(({ place }) => 'surface' in place && place.surface === name)
   const named = effects.find((effect) => effect.identityField !== 'id')
   return contract.frame.identityField ?? named?.identityField ?? 'id'
+}
+
+function namedFields({ effects, surfaces }: Contract, name: string): string[] {
+  const own = address(cell(surfaces, name))
+  return effects
+    .filter(({ place }) => 'surface' in place && address(cell(surfaces, place.surface ?? '')) === own)
+    .flatMap(selectorsOf)
+    .flatMap(Object.keys)
+}
+
+/** A flattened record with no lines has only `lines: []`. To an effect that reads `lines.*.sku`, that list is empty. */
+function withEmptyPaths(record: Row, paths: readonly string[]): Row {
+  if (paths.length === 0) return record
+  return Object.fromEntries(
+    Object.entries(record).flatMap(([field, value]) => {
+      const isEmpty = isJson(value) && value.json === '[]'
+      const inner = isEmpty ? paths.filter((path) => path.startsWith(`${field}.*.`)) : []
+      return (inner.length > 0 ? inner : [field]).map((path) => [path, value])
+    }),
+  )
 }
 
 function recordsOf(image: Rows | undefined, label: string, when: string): readonly Row[] {

@@ -255,3 +255,13 @@ test.each(engines)("a view must show its row's values, on %s", async (engine) =>
   expectConfirmed(await bill(70))
   expectIndeterminate(await bill(-70), /row of billing the amount is not/)
 })
+
+test('a flattened record with no lines holds an empty list of their values', async () => {
+  const app = await restApp([])
+  const contract = {
+    verifier: { ...app.verifier, records_flatten: true },
+    effects: [{ ...noteWritten, match: { 'lines.*.sku': { param: 'skus' } } }],
+  }
+  expectConfirmed(await app.check(() => app.add({ lines: [] }), contract, { skus: [] }))
+  expectRefuted(await app.check(() => app.add({ lines: [] }), contract, { skus: ['A'] }), 'conflicting')
+})

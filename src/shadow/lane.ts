@@ -36,7 +36,7 @@ export class Lane {
   /** Why the writes in flight have no baseline of their own. */
   #flightDoubt: string | undefined
   /** The transactions that were open at the latest image. */
-  #writers: readonly string[] = []
+  #olderWriters: readonly string[] = []
   #cutting: Promise<void> | undefined
   #judging: Promise<void> | undefined
   #timer: NodeJS.Timeout | undefined
@@ -125,7 +125,7 @@ export class Lane {
 
   #join(episode: Episode): void {
     this.#timeline.join(episode)
-    this.#looks.writers.begin(episode, this.#writers)
+    this.#looks.writers.begin(episode, this.#olderWriters)
     this.#timeline.limitSharing(1000 * this.#settings.maxGroupS)
     if (this.#flightDoubt) this.#looks.doubt(episode, this.#flightDoubt)
   }
@@ -160,15 +160,15 @@ export class Lane {
     const isLook = this.#wantsLook(startedAt)
     let step: Period | undefined
     let failure: string | undefined
+    let writers: readonly string[] = []
     try {
       // Surfaces come first, so that the database's image covers whatever they show.
       await readSurfacesAfter(isLook ? this.#looks.open : [])
+      const older = this.images.openWriters('before').catch(() => [])
       // A look must know them first, or one could commit unseen between its image and the answer.
-      const writers = isLook
-        ? await this.images.openWriters('after')
-        : this.images.openWriters('before').catch(() => [])
+      if (isLook) writers = await this.images.openWriters('after')
       step = await this.images.next()
-      this.#writers = await writers
+      this.#olderWriters = await older
     } catch (error) {
       failure = reportFailure(this.#events, error)
     }
@@ -177,7 +177,7 @@ export class Lane {
     if (step) this.#timeline.add(step)
     if (isLook && failure) this.#looks.miss(startedAt, because('unreadable', failure))
     // A look that a write may have slipped into is taken again.
-    else if (isLook && !isLate) this.#judging = this.#look(startedAt)
+    else if (isLook && !isLate) this.#judging = this.#look(startedAt, writers)
     this.#flightDoubt = failure ?? (isLate ? this.#lateness : undefined)
     // Without a clean image there is no telling on which side of it their rows fell.
     if (held.length > 0 && !this.#flightDoubt) this.#timeline.openWindow()
@@ -195,9 +195,9 @@ export class Lane {
     return `its baseline was not ready within hold_ms (${this.#settings.holdMs}), so it was let through without one`
   }
 
-  async #look(at: number): Promise<void> {
+  async #look(at: number, writers: readonly string[]): Promise<void> {
     const startedAt = performance.now()
-    await this.#looks.judge(at, this.images.pin(), this.#writers)
+    await this.#looks.judge(at, this.images.pin(), writers)
     // Judging shares a thread with the proxy, and takes a third of it while it can keep up with that.
     this.#restUntil = performance.now() + Math.min(2 * (performance.now() - startedAt), MAX_REST_MS)
     this.#judging = undefined

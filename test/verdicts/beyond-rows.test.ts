@@ -72,10 +72,10 @@ describe.runIf(available('mysql-server'))('MariaDB', () => {
     async (method) => {
       const app = await alone(
         'mysql',
-        'CREATE USER guest; CREATE ROLE clerk; CREATE SEQUENCE invoice; CREATE PROCEDURE p() SELECT 1',
+        'CREATE USER guest; CREATE ROLE clerk; GRANT DELETE ON log TO clerk; CREATE SEQUENCE invoice; CREATE PROCEDURE p() SELECT 1',
       )
       const check = app.by(method, app.url)
-      expectConfirmed(await check('SELECT nextval(invoice)'))
+      expectConfirmed(await check('SELECT nextval(invoice); CREATE ROLE idle; GRANT idle TO guest'))
       await expectStopped(check, 'REFUTED', [
         ['GRANT ALL ON patients TO guest', /access to/],
         ['GRANT UPDATE (amount) ON billing TO guest', /access to/],

@@ -47,6 +47,7 @@ const DEFAULTS = {
   mysql: [
     ['char(36) DEFAULT (uuid())', NIL],
     ["binary(16) DEFAULT (unhex(replace(uuid(), '-', '')))", "'x'"],
+    ['char(8) DEFAULT (left(uuid(), 8))', "'admin'"],
     ["text DEFAULT ('')", "'x'"],
     ['json DEFAULT (json_object())', "'[]'"],
     ['datetime DEFAULT (now() + interval 1 day)', 'now()'],

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { codeOf } from '../server/failure.js'
 import type { Definition } from '../source.js'
-import { Connection, quoteName, quoteText } from './connection.js'
+import { Connection, quoteName, quoteText, type TextRow } from './connection.js'
 import { isHarmless } from './errors.js'
 import { ifAllowed } from './server-state.js'
 
@@ -58,6 +58,21 @@ export async function seesRoutines(connection: Connection, holds: Holds): Promis
 export const SERVER_RIGHTS =
   /^(USAGE|PROCESS|(REPLICATION|BINLOG|SLAVE|REPLICA) (SLAVE|CLIENT|MONITOR|REPLICA))$/i
 
+/** A role and its member. Each server has one of these tables. */
+const MEMBERSHIPS = [
+  'SELECT role, user, host, admin_option FROM mysql.roles_mapping',
+  'SELECT from_user, to_user, to_host, with_admin_option FROM mysql.role_edges',
+]
+
+/** The memberships through which the grants reach others. */
+function passedOn(grants: readonly TextRow[], memberships: readonly TextRow[]): TextRow[] {
+  const holders = new Set(grants.map(([, grantee]) => /^'(.*)'@'.*'$/s.exec(grantee ?? '')?.[1] ?? null))
+  // A set's iterator also visits what is added meanwhile.
+  for (const holder of holders)
+    for (const [role, member = null] of memberships) if (role === holder) holders.add(member)
+  return memberships.filter(([role = null]) => holders.has(role))
+}
+
 /** Who may use the schema, its tables and its routines. Only an account that may SELECT `mysql`.* is shown that. */
 export async function readAccess(url: string, schema: string): Promise<Definition> {
   const name = quoteText(schema)
@@ -68,25 +83,29 @@ export async function readAccess(url: string, schema: string): Promise<Definitio
     granted('schema', 'NULL', `${name} LIKE CONVERT(table_schema USING utf8mb4)`),
     granted('table', 'table_name', `table_schema = ${name}`),
     granted('column', 'table_name, column_name', `table_schema = ${name}`),
-    `SELECT proc_priv, user, host, routine_name FROM mysql.procs_priv WHERE db = ${name}`,
-    // Each server has one of these.
-    'SELECT role, user, host, admin_option FROM mysql.roles_mapping',
-    'SELECT from_user, to_user, to_host, with_admin_option FROM mysql.role_edges',
+    `SELECT proc_priv, concat(quote(user), '@', quote(host)), routine_name FROM mysql.procs_priv WHERE db = ${name}`,
   ]
-  const grants: string[] = []
   // The grant tables are no InnoDB tables, and a snapshot that has read one cannot set a savepoint.
   const connection = await Connection.open(url)
+  const rowsOf = async (all: readonly string[]): Promise<TextRow[]> => {
+    const rows: TextRow[] = []
+    for (const query of all) rows.push(...((await ifAllowed(connection, query)) ?? []))
+    return rows
+  }
+  let grants: TextRow[]
   try {
-    for (const [index, query] of queries.entries()) {
-      const rows = (await ifAllowed(connection, query)) ?? []
-      grants.push(
-        ...rows
-          .filter(([right]) => !SERVER_RIGHTS.test(right ?? ''))
-          .map((row) => JSON.stringify([index, row])),
-      )
-    }
+    const direct = (await rowsOf(queries)).filter(([right]) => !SERVER_RIGHTS.test(right ?? ''))
+    grants = [...direct, ...passedOn(direct, await rowsOf(MEMBERSHIPS))]
   } finally {
     await connection.close()
   }
-  return { object: 'access to the database', name: schema, text: grants.sort().join(), isAspect: true }
+  return {
+    object: 'access to the database',
+    name: schema,
+    text: grants
+      .map((row) => JSON.stringify(row))
+      .sort()
+      .join(),
+    isAspect: true,
+  }
 }

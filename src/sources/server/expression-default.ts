@@ -53,7 +53,7 @@ export function sampledDefault(
   if (first === undefined) return OPAQUE
   if (nature === 'fixed') return { kind: 'value', value: first }
   if (nature === 'clock') return shiftedClock(sql, first, nowS)
-  const pattern = patternOf(samples.map(spelling))
+  const pattern = patternOf(samples.map(spelling), TIMED_UUID.test(sql))
   return pattern === undefined ? OPAQUE : { kind: 'expression', pattern }
 }
 
@@ -78,6 +78,8 @@ function shiftedClock(sql: string, sample: Value, nowS: number): ColumnDefault {
   return { kind: 'clock', ...(shiftS !== 0 && { shiftS }), ...(slackS > 0 && { slackS }) }
 }
 
+/** These hold the time and the host, which are the same in all samples and not in every row. */
+const TIMED_UUID = /\b(uuid|sys_guid|uuidv7|uuid_generate_v1\w*)\s*\(/i
 const UUID = /^[\da-f]{8}(-?)[\da-f]{4}\1([\da-f])[\da-f]{3}\1[89ab][\da-f]{3}\1[\da-f]{12}$/i
 
 function spelling(value: Value): string | undefined {
@@ -86,7 +88,7 @@ function spelling(value: Value): string | undefined {
 }
 
 /** The text that all samples share, with a class of characters wherever they differ. */
-function patternOf(samples: readonly (string | undefined)[]): string | undefined {
+function patternOf(samples: readonly (string | undefined)[], isTimed: boolean): string | undefined {
   const texts = samples.filter((text) => text !== undefined)
   const [first] = texts
   // A random number may be of any length, whatever the samples' are.
@@ -94,10 +96,10 @@ function patternOf(samples: readonly (string | undefined)[]): string | undefined
     return undefined
   if (texts.every((text) => /^[\d.]*$/.test(text))) return undefined
   const [, dash, version] = UUID.exec(first) ?? []
-  // Some kinds hold the time and the host, which are the same in all samples.
   if (version !== undefined && texts.every((text) => UUID.exec(text)?.[2] === version))
     return `^${['[\\da-f]{8}', '[\\da-f]{4}', `${version}[\\da-f]{3}`, '[89ab][\\da-f]{3}', '[\\da-f]{12}'].join(dash)}$`
-  const varies = (at: number): boolean => texts.some((text) => text[at] !== first[at])
+  const varies = (at: number): boolean =>
+    texts.some((text) => text[at] !== first[at] || (isTimed && /[\da-f]/i.test(text.charAt(at))))
   const drawn = texts
     .map((text) => text.replace(/./gs, (char, at: number) => (varies(at) ? char : '')))
     .join('')

@@ -1,0 +1,202 @@
+import { appendFileSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { loadContract, scaffoldVerifier } from '../../src/index.js'
+import { readback } from '../support/cli.js'
+import { fill } from './infer/app.js'
+import { bad, outcomes, smallApp } from './small-app.js'
+
+const ITEMS =
+  "CREATE TABLE items (id INTEGER PRIMARY KEY, ref TEXT, kept); INSERT INTO items (ref) VALUES ('old');"
+const hex = (n) => `${n}f2a9c105b7e4d219a440c1de2f3a4b5`
+const dashed = (text) => text.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
+
+describe('a column that cannot be derived is an open question, and so is the value that it came from', () => {
+  test.each([
+    ['a mapped word', ['guest', 'reporter', 'developer'], (word) => 10 * word.length],
+    [
+      'an amount with symbols',
+      ['$1,234.50', '$87.20', '$560.00'],
+      (text) => Math.round(100 * text.replace(/[$,]/g, '')),
+    ],
+    [
+      'a local time',
+      ['2027-03-04T09:30', '2027-07-17T14:00', '2027-08-22T19:15'],
+      (time) => new Date(`${time}+09:00`).toISOString(),
+    ],
+    ['a total', [3, 7, 5], (quantity) => quantity * 1250],
+    ['an array', [['a b', 'c'], ['d'], ['e', 'f', 'g']], (list) => `{${list}}`],
+    ['a box with a hidden twin', [['0', '1'], ['0'], ['0', '1']], (list) => Number(list.at(-1))],
+    [
+      'a UUID without its dashes',
+      [1, 2, 3].map((n) => dashed(hex(n))),
+      (id) => id.replaceAll('-', '').toUpperCase(),
+    ],
+    [
+      'an argument inside a query',
+      ['add(n: "Ada")', 'add(n: "Bo")', 'add(n: "Cyril")'],
+      (query) => query.split('"')[1],
+    ],
+    ['an encoding', ['Ada Vale of 9', 'Bo Reed of 71', 'Cy Moor of 24'], (text) => btoa(text)],
+  ])('%s', async (_, values, convert) => {
+    const app = await smallApp(ITEMS, ({ json }, sql) =>
+      sql('INSERT INTO items VALUES (NULL, ?, ?)', json.ref, convert(json.given)),
+    )
+    const check = await app.generate(...values.map((given, at) => ({ json: { ref: `REF-200${at}`, given } })))
+    expect([check.proof.status, check.questions]).toEqual(['draft', expect.arrayContaining(['sent.given'])])
+    expect(check.text).not.toContain('is: any')
+    await expect(loadContract(check.file)).rejects.toMatchObject({ code: 'open-question' })
+  })
+})
+
+test.each([
+  ['XML', (name) => ({ text: `<name>${name}</name>` }), ({ text }) => text.slice(6, -7)],
+  [
+    'numbered form rows',
+    (name) => ({ form: { 'lines-0-sku': name, 'lines-1-sku': `${name} II` } }),
+    undefined,
+  ],
+])('values in %s give a draft', async (_, save, read) => {
+  const app = await smallApp(
+    `${ITEMS} CREATE TABLE lines (id INTEGER PRIMARY KEY, item_id INTEGER REFERENCES items, sku TEXT)`,
+    (request, sql) => {
+      const id = sql('INSERT INTO items (ref) VALUES (?)', read?.(request) ?? 'order')
+      for (const sku of read ? [] : request.form.values())
+        sql('INSERT INTO lines VALUES (NULL, ?, ?)', id, sku)
+    },
+  )
+  const check = await app.generate(...['Ada Vale', 'Bo Reed', 'Cy Moor'].map(save))
+  await expect(loadContract(check.file)).rejects.toMatchObject({ code: 'open-question' })
+})
+
+test.each([
+  ['a filter', (id) => ({ path: `/save?id=eq.${id}` }), ({ query }) => [query.get('id').slice(3)]],
+  [
+    'a list',
+    (id) => ({
+      form: [
+        ['ids[]', id],
+        ['ids[]', id + 4],
+      ],
+    }),
+    ({ form }) => form.getAll('ids[]'),
+  ],
+])('records that are named by %s give a draft', async (_, save, idsOf) => {
+  const app = await smallApp(
+    `CREATE TABLE bills (id INTEGER PRIMARY KEY, state TEXT); ${fill('bills', 9, "40 + n, 'open'")}`,
+    (request, sql) => {
+      for (const id of idsOf(request)) sql("UPDATE bills SET state = 'paid' WHERE id = ?", id)
+    },
+  )
+  const check = await app.generate(...[41, 42, 43].map(save))
+  expect(check.check.not_stored).toBeUndefined()
+  await expect(loadContract(check.file)).rejects.toMatchObject({ code: 'open-question' })
+})
+
+test('a value that varied is not stored only where every cell is explained, and no column is named for it', async () => {
+  const app = await smallApp(ITEMS, ({ json }, sql) => sql('INSERT INTO items (ref) VALUES (?)', json.ref))
+  const saves = (field) =>
+    ['teal', 'plum', 'sand'].map((word, at) => ({ json: { ref: `${field}-200${at}`, [field]: word } }))
+  const noise = await app.generate(...saves('screen'))
+  expect([noise.proof.status, noise.check.not_stored]).toEqual(['working', ['screen']])
+  expect(noise.proof.unchecked).toContain('the sent value screen is taken to be not stored')
+  expect((await app.generate(...saves('kept'))).questions).toEqual(['sent.kept'])
+})
+
+describe('a draft', () => {
+  const LEVELS = { guest: 10, reporter: 20, developer: 30 }
+  const save = (role, at = 9) => ({ json: { ref: `REF-200${at}`, role } })
+  const draft = async () =>
+    (
+      await smallApp(ITEMS, ({ json, bug }, sql) =>
+        sql('INSERT INTO items VALUES (NULL, ?, ?)', json.ref, bug ? 50 : LEVELS[json.role]),
+      )
+    ).generate(...Object.keys(LEVELS).map(save))
+  const withoutEntries = (text) => text.replace(/^open_questions:\n(?: .*\n)+accepted: \[\]\n/m, '')
+  const mended = (text, map) =>
+    withoutEntries(text)
+      .replace('{open_question: items.kept}', `{param: role, map: ${JSON.stringify(map)}}`)
+      .replace(/^pinned:\n.*\n/m, '')
+
+  test('does not load for having its entries deleted', async () => {
+    const check = await draft()
+    check.approve(withoutEntries(check.text))
+    await expect(loadContract(check.file)).rejects.toMatchObject({
+      code: 'open-question',
+      message: expect.stringContaining('items.kept'),
+    })
+  })
+
+  test('loads once each question is accepted by name, and every result then shows them', async () => {
+    const check = await draft()
+    check.approve(check.text.replace('accepted: []', 'accepted: [items.kept]'))
+    await expect(loadContract(check.file)).rejects.toMatchObject({
+      hint: expect.stringContaining('accepted: ["sent.role"]'),
+    })
+    check.approve(check.text.replace('accepted: []', 'accepted: [items.kept, sent.role]'))
+    expect(outcomes(await check.live(save('guest')))).toEqual(['CONFIRMED'])
+    const { proof } = await scaffoldVerifier(check.dirs, { check: check.file })
+    expect(proof.unchecked.filter((line) => line.startsWith('accepted'))).toHaveLength(2)
+  })
+
+  test('is proved again as edited, with one command', async () => {
+    const check = await draft()
+    check.approve(mended(check.text, LEVELS))
+    const edited = readFileSync(check.file, 'utf8')
+    expect(await readback(['scaffold-verifier', ...check.dirs, '--check', check.file])).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('WORKING'),
+    })
+    expect(readFileSync(check.file, 'utf8')).toBe(edited)
+    expect(outcomes(await check.live(save('guest'), bad(save('guest', 8))))).toEqual([
+      'CONFIRMED',
+      'REFUTED value-differs',
+    ])
+  })
+
+  test('that is wrongly mended gets a new entry, and does not load', async () => {
+    const check = await draft()
+    check.approve(`# my notes\n${mended(check.text, { ...LEVELS, guest: 11 })}`)
+    const { proof } = await scaffoldVerifier(check.dirs, { check: check.file })
+    expect(proof.misses).toEqual([expect.stringContaining('recording 1 does not pass')])
+    expect(readFileSync(check.file, 'utf8')).toContain('# my notes')
+    await expect(loadContract(check.file)).rejects.toMatchObject({ code: 'open-question' })
+  })
+
+  test('is not said to be ready for approval', async () => {
+    const { dirs } = await draft()
+    const { code, stdout } = await readback(['scaffold-verifier', ...dirs])
+    expect([code, /approve/.test(stdout), /--check/.test(stdout)]).toEqual([1, false, true])
+  })
+
+  test('and its route survive a second scaffold, with their edits', async () => {
+    const { dir, dirs, file } = await draft()
+    appendFileSync(file, '# my review\n')
+    appendFileSync(join(dir, 'shadow.proposed.yaml'), '# my route\n')
+    await scaffoldVerifier(dirs)
+    await scaffoldVerifier(dirs)
+    const earlier = readdirSync(dir)
+      .filter((name) => name.includes('.earlier-'))
+      .sort()
+    expect(earlier.map((name) => readFileSync(join(dir, name), 'utf8').trim().split('\n').at(-1))).toEqual([
+      '# my review',
+      '# my route',
+    ])
+  })
+})
+
+test('an opt-in is offered only if the recorded saves pass with it', async () => {
+  const schema = `${ITEMS} CREATE TABLE jobs (id INTEGER PRIMARY KEY, name TEXT)`
+  const offer = async (more) => {
+    const app = await smallApp(schema, ({ json }, sql) => {
+      sql('INSERT INTO items (ref) VALUES (?)', json.ref)
+      sql("INSERT INTO jobs VALUES (100 + (SELECT count(*) FROM jobs), 'mail')")
+      more?.(sql, json)
+    })
+    return /# allow_tables.*/.exec(
+      (await app.generate(...['a', 'b', 'c'].map((ref) => ({ json: { ref: `REF${ref}` } })))).text,
+    )?.[0]
+  }
+  expect(await offer()).toBe('# allow_tables: [jobs]')
+  expect(await offer((sql, { ref }) => sql(`CREATE TABLE ${ref} (id)`))).toBeUndefined()
+})

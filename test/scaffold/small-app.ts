@@ -1,0 +1,90 @@
+import { writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import Sqlite from 'better-sqlite3'
+import { onTestFinished } from 'vitest'
+import { loadShadowConfig, startShadow } from '../../src/index.js'
+import { project } from '../support/cli.js'
+import { record, scaffold } from './scaffolding.js'
+
+/** A request is `{method, path, headers}` with one of `json`, `form` and `text`. */
+async function send(base, { method = 'POST', path = '/save', headers = {}, json, form, text: raw }) {
+  const body = form ? new URLSearchParams(form) : json === undefined ? raw : JSON.stringify(json)
+  await (await fetch(base + path, { method, headers, body })).arrayBuffer()
+}
+
+/**
+ * An app that is a SQLite schema and one `handle(request, sql)`, taken through the product as a user would take it.
+ * The request has `json`, `form`, `text`, `path`, `query` and `headers`, and the `bug` of a bad write.
+ */
+export async function smallApp(schema, handle) {
+  const file = join(project(), 'app.db')
+  const db = new Sqlite(file)
+  db.pragma('journal_mode = WAL')
+  db.exec(schema)
+  const sql = (statement, ...values) => Number(db.prepare(statement).run(values).lastInsertRowid)
+  let bug
+  const server = createServer(async (request, response) => {
+    const body = await text(request)
+    const { pathname: path, searchParams: query } = new URL(request.url, 'http://app')
+    const json = /^[{[]/.test(body) ? JSON.parse(body) : undefined
+    handle(
+      { json, form: new URLSearchParams(body), text: body, path, query, headers: request.headers, bug },
+      sql,
+    )
+    response.end('{}')
+  })
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
+  onTestFinished(() => {
+    server.closeAllConnections()
+    server.close()
+    db.close()
+  })
+  const upstream = `http://127.0.0.1:${server.address().port}`
+
+  /** Sends each request through shadow, alone in its window, and gives the items. */
+  async function shadowed(configFile, requests) {
+    let checked
+    const config = await loadShadowConfig(configFile, { listen: 0, quietS: 0.02, holdMs: 20_000 })
+    const shadow = await startShadow({ config, out: project(), onChecked: () => checked() })
+    for (const request of requests) {
+      bug = request.bug
+      await Promise.all([new Promise((resolve) => (checked = resolve)), send(shadow.url, request)])
+    }
+    bug = undefined
+    return (await shadow.stop()).items
+  }
+
+  return {
+    /** Records and scaffolds. `live(...requests)` approves the check, or the edited text given to `approve`. */
+    async generate(...saves) {
+      const dirs = []
+      for (const save of saves)
+        dirs.push(await record(upstream, (proxy) => send(proxy, save), { db: `sqlite:${file}`, actor: '1' }))
+      const output = await scaffold(dirs)
+      const approve = (check = output.text) =>
+        writeFileSync(output.file, check.replace(/^.*needs_operator_confirmation.*\n/gm, ''))
+      approve()
+      const live = (...requests) => shadowed(join(output.dir, 'shadow.proposed.yaml'), requests)
+      return { ...output, dirs, approve, live, questions: Object.keys(output.check.open_questions ?? {}) }
+    },
+    /** Judges requests under a hand-written contract, less its verifier, and a route's further keys. */
+    under(contract, route, ...requests) {
+      const dir = project({
+        'check.yaml': `verifier: {kind: database, url: "sqlite:${file}"}\n${contract}`,
+        'shadow.yaml': JSON.stringify({
+          upstream,
+          actor: '1',
+          routes: [{ write: 'POST /save', contract: 'check.yaml', ...route }],
+        }),
+      })
+      return shadowed(join(dir, 'shadow.yaml'), requests)
+    },
+  }
+}
+
+/** Each item's verdict, with the code of its first reason. */
+export const outcomes = (items) =>
+  items.map(({ final, reason_codes: [code] }) => [final, code ?? []].flat().join(' '))
+export const bad = (request, bug = true) => ({ ...request, bug })

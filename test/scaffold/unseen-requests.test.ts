@@ -1,0 +1,280 @@
+// A generated check knows the requests that it was proved for, and says so when it meets another.
+import { randomBytes, randomUUID } from 'node:crypto'
+import { expect, test } from 'vitest'
+import { fill } from './infer/app.js'
+import { bad, outcomes, smallApp } from './small-app.js'
+
+const [C, WRONG, UNREAD, UNPINNED] = [
+  'CONFIRMED',
+  'REFUTED value-differs',
+  'UNCERTAIN value-unaccounted',
+  'UNCERTAIN pin-differs',
+]
+const NAMES = ['Ada Vale', 'Bo Reed', 'Cy Moor']
+const GUESTS =
+  "CREATE TABLE guests (id INTEGER PRIMARY KEY, name TEXT, diet TEXT); INSERT INTO guests VALUES (1, 'Old', 'soy');"
+const PETS = `CREATE TABLE pets (id INTEGER PRIMARY KEY, name TEXT, nickname TEXT); ${fill('pets', 9, "40 + n, 'Pet ' || n, 'Nick ' || n")}`
+const idOf = (path) => path.split('/')[2]
+
+test('a field that was blank in each recording, or in none of them at all', async () => {
+  const app = await smallApp(GUESTS, ({ form, bug }, sql) =>
+    sql('INSERT INTO guests VALUES (NULL, ?, ?)', form.get('name'), (!bug && form.get('diet')) || null),
+  )
+  const save = (name, diet = '', more) => ({ form: { name, diet, ...more } })
+  const check = await app.generate(...NAMES.map((name) => save(name)))
+  const items = await check.live(
+    save('Di'),
+    { form: { name: 'Ed' } },
+    save('Flo', 'nuts'),
+    bad(save('Gus', 'egg')),
+    save('Hal', '', { table: 4 }),
+  )
+  expect(outcomes(items)).toEqual([C, C, UNPINNED, UNPINNED, UNREAD])
+  expect(items[4].reasons[0]).toContain('not_stored: [table]')
+})
+
+test('a box that was ticked in each recording, and now is not', async () => {
+  const app = await smallApp(GUESTS, ({ form }, sql) =>
+    sql("INSERT INTO guests VALUES (NULL, ?, 'vegan')", form.get('name')),
+  )
+  const check = await app.generate(...NAMES.map((name) => ({ form: { name, plants: 'on' } })))
+  expect(
+    outcomes(await check.live({ form: { name: 'Di', plants: 'on' } }, { form: { name: 'Ed' } })),
+  ).toEqual([C, UNPINNED])
+})
+
+test('a longer list, and a field that is sent twice', async () => {
+  const app = await smallApp(GUESTS, ({ json, form, bug }, sql) => {
+    const names = json?.input.map(({ name }) => name) ?? form.getAll('name')
+    for (const name of names.slice(0, bug ? 1 : 9)) sql('INSERT INTO guests (name) VALUES (?)', name)
+  })
+  const batch = (...names) => ({ json: { input: names.map((name) => ({ name })) } })
+  const batches = await app.generate(...NAMES.map((name) => batch(name)))
+  expect(outcomes(await batches.live(batch('Di'), batch('Ed', 'Flo'), bad(batch('Gus', 'Hal'))))).toEqual([
+    C,
+    UNREAD,
+    UNREAD,
+  ])
+  const form = (...names) => ({ form: names.map((name) => ['name', name]) })
+  const forms = await app.generate(...NAMES.map((name) => form(`${name} II`)))
+  expect(outcomes(await forms.live(form('Ida', 'Jo'), bad(form('Kit', 'Lu'))))).toEqual([UNREAD, UNREAD])
+})
+
+test('another mutation on the same URL', async () => {
+  const app = await smallApp(
+    `${GUESTS} CREATE TABLE boards (id INTEGER PRIMARY KEY, name TEXT)`,
+    ({ json, bug }, sql) =>
+      sql(
+        `INSERT INTO ${json.query.includes('addGuest') || bug ? 'guests' : 'boards'} (name) VALUES (?)`,
+        json.variables.name,
+      ),
+  )
+  const call = (field, name) => ({
+    json: { query: `mutation ($name: String!) { ${field}(name: $name) }`, variables: { name } },
+  })
+  const check = await app.generate(...NAMES.map((name) => call('addGuest', name)))
+  expect(
+    outcomes(
+      await check.live(call('addGuest', 'Di'), call('addBoard', 'Fair'), bad(call('addBoard', 'Quiz'))),
+    ),
+  ).toEqual([C, UNPINNED, UNPINNED])
+})
+
+test('another path of a JSON Patch', async () => {
+  const app = await smallApp(PETS, ({ path, json: [op], bug }, sql) =>
+    sql(
+      `UPDATE pets SET ${bug || op.path === '/name' ? 'name' : 'nickname'} = ? WHERE id = ?`,
+      op.value,
+      idOf(path),
+    ),
+  )
+  const patch = (id, path, value) => ({
+    method: 'PATCH',
+    path: `/pets/${id}`,
+    json: [{ op: 'replace', path, value }],
+  })
+  const check = await app.generate(...NAMES.map((name, at) => patch(41 + at, '/name', name)))
+  expect(
+    outcomes(
+      await check.live(
+        patch(45, '/name', 'Di'),
+        patch(46, '/nickname', 'Ed'),
+        bad(patch(47, '/nickname', 'Flo')),
+      ),
+    ),
+  ).toEqual([C, UNPINNED, UNPINNED])
+})
+
+test('a field that a save may leave out lands if it is sent, and otherwise stays', async () => {
+  const app = await smallApp(PETS, ({ path, json: { name, nickname }, bug }, sql) => {
+    sql('UPDATE pets SET name = ? WHERE id = ?', name, idOf(path))
+    if ((nickname === undefined) === Boolean(bug))
+      sql('UPDATE pets SET nickname = ? WHERE id = ?', bug ? '' : nickname, idOf(path))
+  })
+  const save = (id, name, nickname) => ({ method: 'PATCH', path: `/pets/${id}`, json: { name, nickname } })
+  const check = await app.generate(
+    save(41, 'Biscuit', 'Bix'),
+    save(42, 'Marmalade', 'Marmy'),
+    save(43, 'Thistle'),
+  )
+  const items = await check.live(
+    save(44, 'Pepper', null),
+    save(45, 'Hazel'),
+    bad(save(46, 'Juniper', null)),
+    bad(save(47, 'Bramble')),
+  )
+  expect(outcomes(items)).toEqual([C, C, WRONG, WRONG])
+})
+
+test.each([
+  ['varied', ['north', 'south', 'north'], WRONG],
+  ['never varied', ['north', 'north', 'north'], expect.not.stringMatching(C)],
+])('a header that the rows follow, which %s', async (_, wards, outcome) => {
+  const app = await smallApp(
+    `CREATE TABLE wards (id INTEGER PRIMARY KEY, slug TEXT UNIQUE); INSERT INTO wards VALUES (11, 'north'), (12, 'south');
+     CREATE TABLE cases (id INTEGER PRIMARY KEY, place INTEGER REFERENCES wards, title TEXT)`,
+    ({ headers, json, bug }, sql) =>
+      sql(
+        'INSERT INTO cases SELECT NULL, id, ? FROM wards WHERE slug = ?',
+        json.title,
+        bug ? 'north' : headers['x-unit'],
+      ),
+  )
+  const save = (ward, title) => ({
+    headers: { 'x-unit': ward, 'x-request-id': randomUUID() },
+    json: { title },
+  })
+  const check = await app.generate(...wards.map((ward, at) => save(ward, NAMES[at])))
+  expect(outcomes(await check.live(save('north', 'Di'), bad(save('south', 'Ed'))))).toEqual([C, outcome])
+})
+
+test('a sent id that fits two columns must fit both', async () => {
+  const app = await smallApp(
+    `CREATE TABLE product (id INTEGER PRIMARY KEY); ${fill('product', 9, '40 + n')}
+     CREATE TABLE wording (id INTEGER PRIMARY KEY, base_id INTEGER REFERENCES product, name TEXT);
+     ${fill('wording', 9, "40 + n, CASE n WHEN 8 THEN 49 WHEN 9 THEN 48 ELSE 40 + n END, 'Old ' || n")}`,
+    ({ json, bug }, sql) =>
+      sql(`UPDATE wording SET name = ? WHERE ${bug ? 'id' : 'base_id'} = ?`, json.name, json.id),
+  )
+  const save = (id, name) => ({ json: { id, name } })
+  const check = await app.generate(...NAMES.map((name, at) => save(41 + at, name)))
+  expect(outcomes(await check.live(save(45, 'Di'), save(48, 'Ed'), bad(save(49, 'Flo'))))).toEqual([
+    C,
+    UNPINNED,
+    UNPINNED,
+  ])
+})
+
+test('two fields that were always equal, of which one is stored, must stay equal', async () => {
+  const app = await smallApp(GUESTS, ({ json }, sql) =>
+    sql('INSERT INTO guests (name) VALUES (?)', json.payer),
+  )
+  const check = await app.generate(...NAMES.map((name) => ({ json: { visitor: name, payer: name } })))
+  expect(
+    outcomes(
+      await check.live({ json: { visitor: 'Di', payer: 'Di' } }, { json: { visitor: 'Ed', payer: 'Flo' } }),
+    ),
+  ).toEqual([C, UNPINNED])
+})
+
+test('a value that never varied binds to no column by its value alone', async () => {
+  const app = await smallApp(GUESTS, ({ json }, sql) =>
+    sql("INSERT INTO guests VALUES (NULL, ?, 'standard')", json.name),
+  )
+  const check = await app.generate(...NAMES.map((name) => ({ json: { name, room: 'standard' } })))
+  expect(check.check).toMatchObject({
+    effects: [{ columns: { diet: 'standard' } }],
+    pinned: { room: 'standard' },
+  })
+  expect(outcomes(await check.live({ json: { name: 'Di', room: 'suite' } }))).toEqual([UNPINNED])
+})
+
+test('NFC is not NFKC', async () => {
+  const app = await smallApp(GUESTS, ({ json, bug }, sql) =>
+    sql('INSERT INTO guests (name) VALUES (?)', json.name.normalize(bug ? 'NFKC' : 'NFC')),
+  )
+  const save = (name) => ({ json: { name: name.normalize('NFD') } })
+  const check = await app.generate(save('Café'), save('Zürich'), save('Plain'))
+  expect(outcomes(await check.live(save('80 m²'), bad(save('10³ units'))))).toEqual([C, WRONG])
+})
+
+test('a key and a hash that the app makes are fresh', async () => {
+  const OLD = 'a1'.repeat(16)
+  const app = await smallApp(
+    `CREATE TABLE keys (id TEXT PRIMARY KEY, name TEXT, password_hash TEXT); INSERT INTO keys VALUES ('${randomUUID()}', 'Old', '${OLD}')`,
+    ({ json, bug }, sql) =>
+      sql(
+        'INSERT INTO keys VALUES (?, ?, ?)',
+        randomUUID(),
+        json.name,
+        bug ?? randomBytes(16).toString('hex'),
+      ),
+  )
+  const save = (name) => ({ json: { name, password: `pw-of-${name}` } })
+  const check = await app.generate(...NAMES.map(save))
+  expect(check.check.effects[0].columns).toEqual({
+    id: { is: 'fresh', format: 'uuid', length: 36 },
+    password_hash: { is: 'fresh', format: 'hex', length: 32 },
+  })
+  expect(
+    outcomes(
+      await check.live(save('Di'), bad(save('Ed'), OLD), bad(save('Flo'), 'pw-of-Flo'), bad(save('Gus'), '')),
+    ),
+  ).toEqual([C, WRONG, WRONG, WRONG])
+})
+
+test("a log's text contains the sent values", async () => {
+  const app = await smallApp(
+    `${GUESTS} CREATE TABLE log (id INTEGER PRIMARY KEY, guest_id INTEGER REFERENCES guests, line TEXT)`,
+    ({ json, bug }, sql) => {
+      const id = sql('INSERT INTO guests (name) VALUES (?)', json.name)
+      sql(
+        'INSERT INTO log VALUES (NULL, ?, ?)',
+        id,
+        `took ${Math.random()} s to add ${JSON.stringify(bug ? 'nobody' : json.name)}`,
+      )
+    },
+  )
+  const check = await app.generate(...NAMES.map((name) => ({ json: { name } })))
+  expect(
+    outcomes(await check.live({ json: { name: 'Di "Dee" Fenn' } }, bad({ json: { name: 'Ed Holt' } }))),
+  ).toEqual([C, WRONG])
+})
+
+test('a key of a stored document lands, and the other keys stay', async () => {
+  const app = await smallApp(
+    `CREATE TABLE accounts (id INTEGER PRIMARY KEY, prefs TEXT); ${fill('accounts', 9, `40 + n, json_object('theme', 'plain', 'size', n)`)}`,
+    ({ path, json, bug }, sql) =>
+      sql(
+        `UPDATE accounts SET prefs = json_patch(${bug ? "'{}'" : 'prefs'}, ?) WHERE id = ?`,
+        JSON.stringify(json.prefs),
+        idOf(path),
+      ),
+  )
+  const save = (id, theme) => ({ method: 'PATCH', path: `/accounts/${id}`, json: { prefs: { theme } } })
+  const check = await app.generate(save(41, 'midnight'), save(42, 'seafoam'), save(43, 'parchment'))
+  expect(outcomes(await check.live(save(44, 'graphite'), bad(save(45, 'lavender'))))).toEqual([C, WRONG])
+})
+
+test("a record's number is the counter that a later rule steps", async () => {
+  const app = await smallApp(
+    `CREATE TABLE books (id INTEGER PRIMARY KEY, code TEXT, last_serial INTEGER); INSERT INTO books VALUES (7, 'north', 60), (8, 'south', 20);
+     CREATE TABLE tickets (id INTEGER PRIMARY KEY, book_id INTEGER REFERENCES books, serial INTEGER, title TEXT)`,
+    ({ json, bug }, sql) => {
+      sql('UPDATE books SET last_serial = last_serial + 1 WHERE code = ?', json.book)
+      sql(
+        'INSERT INTO tickets SELECT NULL, id, last_serial - ?, ? FROM books WHERE code = ?',
+        bug ? 1 : 0,
+        json.title,
+        json.book,
+      )
+    },
+  )
+  const save = (book, title) => ({ json: { book, title } })
+  const check = await app.generate(
+    save('north', 'Ada Vale'),
+    save('south', 'Bo Reed'),
+    save('north', 'Cy Moor'),
+  )
+  expect(outcomes(await check.live(save('south', 'Di'), bad(save('north', 'Ed'))))).toEqual([C, WRONG])
+})

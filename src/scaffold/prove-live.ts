@@ -34,7 +34,13 @@ export async function proveLive(name: FixtureName, trial: LiveTrial): Promise<Li
   const fixture = await startFixture(name)
   const runs: LiveRun[] = []
   try {
-    const contract = retargeted(trial.contract, fixture, name)
+    const { accounts } = trial.contract
+    // Where the recording holds no request, one is made up, with fields that the check has never been sent.
+    const madeUp = trial.demonstration.save ? [] : Object.keys(bundle.params)
+    const contract = {
+      ...retargeted(trial.contract, fixture, name),
+      accounts: { ...accounts, notStored: [...accounts.notStored, ...madeUp] },
+    }
     for (const scenario of fixture.faults) {
       trial.onProgress?.(`Proving on ${name}: ${scenario}, ${runs.length + 1} of ${fixture.faults.length}`)
       fixture.reset({ seedConcurrent: true })

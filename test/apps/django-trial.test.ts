@@ -38,7 +38,7 @@ test('a confirmed bad write is counted and named, and a fault with no meaning is
     { fault: 'undone', verdict: 'CONFIRMED' },
     { fault: 'wrong counter', verdict: 'n/a' },
   ]
-  const scaffold = { status: 'working', seconds: 1, unchecked: [], optIn: [] }
+  const scaffold = { status: 'working', seconds: 1, unchecked: [], optIn: [], questions: [] }
   const results = [{ app: 'shop', kind: 'order', scaffold, runs: [{ excuses: [], correct: [], faults }] }]
 
   expect(totals(results)).toMatchObject({ passed: 0, refuted: 0, confirmed: 1 })

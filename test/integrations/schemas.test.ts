@@ -58,6 +58,6 @@ test('generated files point to a schema that exists and accepts them, and a draf
   expect(texts[0]).toMatch(/^# DRAFT/)
   for (const text of texts) {
     const [, url] = /^# yaml-language-server: \$schema=(\S+)$/m.exec(text)
-    expect(faults(validator(readFileSync(new URL(url), 'utf8')), text)).toEqual([])
+    expect(faults(validator(readFileSync(join(dir, url), 'utf8')), text)).toEqual([])
   }
 })

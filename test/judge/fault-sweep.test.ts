@@ -207,9 +207,7 @@ describe('what passes is MISSED where nothing declares it', () => {
         ']}}}, {table: log, change: changed, count: {max: 1}, link: {id: {same_as: note.id}, at: {param: n}}}]',
       ),
       { params: { body: 'c', n: 1, m: 1 } },
-      ['n', 'm'].map((name) =>
-        expect.stringContaining(`stopped: the run asks for another ${name} (no stored row shows`),
-      ),
+      ['n', 'm'].map((name) => expect.stringContaining(`stopped: the run asks for another ${name}`)),
     ],
     [
       'a list that only counts',

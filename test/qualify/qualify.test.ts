@@ -94,14 +94,16 @@ campaign: {trials: 2}`
 
 test('a contract that does not look at the note fails', async () => {
   const app = await fixture()
-  const result = await qualify(await setUp(app, contractText(app, ONCE).replace(', note: {param: note}', '')))
+  const result = await qualify(
+    await setUp(app, contractText(app, `${ONCE}not_stored: [note]`).replace(', note: {param: note}', '')),
+  )
   expect(result).toMatchObject({ status: 'fail', counts: { confirmed: 1 } })
   expect(result.failures.join()).toContain('MISSED partial')
 })
 
 test('a contract that froze the recorded note fails', async () => {
   const app = await fixture()
-  const contract = contractText(app, ONCE).replace('{param: note}', saved.note)
+  const contract = contractText(app, `${ONCE}not_stored: [note]`).replace('{param: note}', saved.note)
   expect(await qualify(await setUp(app, contract))).toMatchObject({
     status: 'fail',
     trials: [{ verdict: 'REFUTED' }],

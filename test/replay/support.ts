@@ -21,6 +21,7 @@ effects:
     count_new_only: true
     timeout_s: 0.05
     match: {patient_id: {param: patient_id}, type: Triage, note: {param: note}}
+pinned: {type: Triage}
 ${more}`
 
 export const contractFor = (app, more) =>

@@ -74,7 +74,7 @@ test.each(cases)(
     expect(output.shadow.routes[0].write).toBe(`${method} /tasks/(?<${name}>[^/]+)\\.json`)
 
     const judge = await approved(output)
-    const params = (id) => ({ [name]: `${id}`, title: `Renamed to ${id * 7}` })
+    const params = (id) => ({ [name]: `${id}`, ...(method === 'PUT' && { title: `Renamed to ${id * 7}` }) })
     expect(await judge(params(5), () => write(url, 5))).toBe('CONFIRMED')
     expect(await judge(params(6), () => write(url, 7))).toBe('REFUTED')
     expect(
@@ -145,9 +145,12 @@ test('a row with no tie to the write keeps it a draft, and the opt-in works once
   const run = async (text) =>
     (await approved({ ...output, text }))({ title: 'Third' }, () => create(url, 'Third'))
 
-  expect(output.text).toMatch(/^# DRAFT.*\n# MISS: .*audit/)
-  expect(await run(output.text)).toBe('REFUTED')
-  expect(await run(output.text.replace(/^( {4})# (?=\w+: )/gm, '$1'))).toBe('CONFIRMED')
+  const questions = output.check.open_questions
+  const accepted = output.text.replace('accepted: []', `accepted: [${Object.keys(questions)}]`)
+  expect(questions.miss_1).toContain('audit')
+  await expect(run(output.text)).rejects.toMatchObject({ code: 'open-question' })
+  expect(await run(accepted)).toBe('REFUTED')
+  expect(await run(accepted.replace(/^( {4})# (?=\w+: )/gm, '$1'))).toBe('CONFIRMED')
 })
 
 test('a literal of any spelling reaches the check unchanged', async () => {

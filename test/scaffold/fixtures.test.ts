@@ -28,9 +28,11 @@ test('G4: effect-e2e by REST alone catches all but the stray billing row, and is
   const { text, check, proof } = outputOf(dir)
 
   expect(run.code).toBe(1)
-  expect(text).toMatch(
-    /^# DRAFT.*\n# MISS: collateral_unaudited: .*\n# MISS: collateral_unaudited, end to end.*\n# Review/,
-  )
+  expect(text).toMatch(/^# DRAFT/)
+  expect(check.open_questions).toEqual({
+    miss_1: expect.stringMatching(/^collateral_unaudited: /),
+    miss_2: expect.stringMatching(/^collateral_unaudited, end to end/),
+  })
   expect(run.stdout).toContain('MISS: collateral_unaudited')
   expect(Object.keys(check.verifier.surfaces)).toEqual(['records', 'records.content'])
   expect(check.verifier.surfaces['records.content']).toMatchObject({

@@ -74,7 +74,7 @@ test('the route captures used segments, skips other varying ones, and defaults w
   )
   const used = { title: 'title', done: 'done', tags: 'tags', segment_5: 'task_id' }
   const [route] = parseShadowConfig(
-    shadowText({ ...found, used, name: 'edit', contractFile: 'c.yaml' }),
+    shadowText({ ...found, used, accounted: used, ifSent: [], name: 'edit', contractFile: 'c.yaml' }),
     'shadow.yaml',
   ).routes
 
@@ -159,7 +159,7 @@ test('a check that was approved in place is kept when the scaffold runs again', 
   writeFileSync(file, edited)
   await scaffold(dir)
   expect((await scaffold(dir)).text).toBe(text)
-  expect(readFileSync(join(dir, 'record_check.earlier.yaml'), 'utf8')).toBe(edited)
+  expect(readFileSync(join(dir, 'record_check.proposed.yaml.earlier-1'), 'utf8')).toBe(edited)
 })
 
 test('G11: a broken capture is refused with its line, and no check', async () => {
@@ -224,7 +224,7 @@ test('a HAR that lacks the body of the save gives a draft that says so', async (
     { text: LISTED },
   )
   expect(run.code).toBe(1)
-  expect(text).toMatch(/^# DRAFT.*\n# MISS: the body of POST \/visits was not recorded/)
+  expect(text).toMatch(/^# DRAFT[^]*\n {2}miss_1: "the body of POST \/visits was not recorded/)
 })
 
 test('a HAR whose reply is base64, or only says so, gives the same check', async () => {

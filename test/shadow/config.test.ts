@@ -109,10 +109,13 @@ test('the first route that fits the whole line and the body wins', () => {
 
 test('an unlisted param comes from the path, else the body, else the query', () => {
   const route = "{write: 'POST /t(/(?P<a>.+))?', contract: c}"
-  expect(bind(route, request('/t/x%20y', { a: 'body' })).params).toEqual({ a: 'x y' })
-  expect(bind(route, request('/t', { a: null }, { a: 'query' })).params).toEqual({ a: null })
-  expect(bind(route, request('/t', { z: ['1', '2'] }, { a: 'query' }))).toEqual({
-    params: { a: 'query' },
+  expect(bind(route, request('/t/x%20y', { a: 'body' })).params).toEqual({ a: 'x y', 'body:a': 'body' })
+  expect(bind(route, request('/t', { a: null }, { a: 'query' })).params).toEqual({
+    a: null,
+    'query:a': 'query',
+  })
+  expect(bind(route, request('/t', { z: ['1', '2'] }, { a: 'query' }))).toMatchObject({
+    params: { a: 'query', z: ['1', '2'] },
     missing: [],
     sent: ['1', '2', 'query'],
   })
@@ -127,6 +130,7 @@ test('a listed param comes from its own source alone', () => {
     b: [],
     c: { num: '7' },
     d: 'query',
+    q: 'body',
   })
   expect(bind(route, request('/t', { a: 'A' })).missing).toEqual(['a'])
 })
@@ -204,13 +208,13 @@ test('the routes that may fit end at the first that needs no body', () => {
   expect(['/a?b=/c', '/a#bc'].map(pathOf)).toEqual(['/a', '/a'])
 })
 
-test('a param with a default is still taken from the request, and a group is bound though no rule uses it', () => {
+test('a param with a default is still taken from the request, and what no rule uses keeps its own name', () => {
   const route = "{write: 'POST /(?<id>[^/]+)/(?<c>.+)', contract: c, params: {a: {path: id}}}"
   expect(bind(route, request('/100%/x', { b: 'sent', z: 'unused' })).params).toEqual({
     a: '100%',
     b: 'sent',
     c: 'x',
-    id: '100%',
+    z: 'unused',
   })
 })
 

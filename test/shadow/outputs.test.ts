@@ -18,7 +18,10 @@ const bySession = {
 const byToken = { header: 'Authorization', pattern: '^Bearer (.+)', map: { 'MARKER-token': '8' } }
 
 test('the actor is told by the first rule that fits, and no value or credential is kept', async () => {
-  const shop = await shadowed({ config: { actor: [bySession, byToken], receipts: true } })
+  const shop = await shadowed({
+    rules: 'not_stored: [q]',
+    config: { actor: [bySession, byToken], receipts: true },
+  })
   await shop.db.exec('INSERT INTO sessions VALUES (?, ?)', [sha256('MARKER-session'), '7'])
   await shop.db.exec("INSERT INTO shops VALUES ('MARKER-path', 0)")
   const sends = [
@@ -31,7 +34,7 @@ test('the actor is told by the first rule that fits, and no value or credential 
     shop.app.handle = handle
     await shop.send(
       '/shops/MARKER-path/orders?q=MARKER-query',
-      { ref: `MARKER-${n}`, 'MARKER-key': 1 },
+      { ref: `MARKER-${n}`, ...(n === 3 && { 'MARKER@example.test': 1 }) },
       headers,
     )
     await checks(shop, n + 1)

@@ -270,7 +270,8 @@ describe('a contract with a REST read', () => {
   const files = ({ app }) => ({
     'order.yaml': `
       verifier: {kind: rest, base_url: "${app.url}", records_path: /orders, records_key: null, records_complete: true}
-      effects: [{kind: record_written, count_new_only: true, match: {ref: {param: ref}}}]`,
+      effects: [{kind: record_written, count_new_only: true, match: {ref: {param: ref}}}]
+      not_stored: [shop]`,
   })
 
   test('confirms back-to-back writes', async () => {

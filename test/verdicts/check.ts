@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { expect } from 'vitest'
 import { stringify } from 'yaml'
 import { loadContract, verify } from '../../src/index.js'
+import { readBy } from '../judge/clinic.js'
 import { project } from '../support/cli.js'
 
 export const param = (name) => ({ param: name })
@@ -21,7 +22,8 @@ export async function load(contract) {
 }
 
 export async function check(contract, params, write) {
-  return verify(await load(contract), { params, actor: '1' }, async () => write())
+  const loaded = await load(contract)
+  return verify(loaded, { params: readBy(loaded, params), actor: '1' }, async () => write())
 }
 
 const summary = ({ verdict, reasons }) => `${verdict}: ${reasons.join(' | ')}`

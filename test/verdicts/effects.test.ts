@@ -83,7 +83,7 @@ describe.each(['', 'None', 'null'])('E5: NULL is stored where "%s" was expected'
     const save = (stored) =>
       app.check(() => app.add({ ...params, note: stored }), undefined, { ...params, note })
     expectConfirmed(await save(note))
-    expectCollateral(await save(null), { change: 'added' })
+    expectRefuted(await save(null), 'conflicting')
   })
 
   test.each(engines)('on %s', async (engine) => {

@@ -32,7 +32,7 @@ test.each(engines)('%s: one connection serves diff and verify, with SELECT right
 
 test.each(engines)('%s: a misspelt name is refused before the write', async (engine) => {
   const write = vi.fn()
-  for (const effect of [{ table: 'ordres' }, { match: { rfe: 'x' } }]) {
+  for (const effect of [{ table: 'ordres' }, { columns: { rfe: 'x' } }]) {
     const { contract } = await shop({ effect }, engine)
     await expect(verify(contract, run, write)).rejects.toMatchObject({
       code: expect.stringMatching(/^unknown-/),

@@ -1,6 +1,8 @@
 // What a proof lists as unchecked, short enough for a table's cell. A wording that is not known stays whole.
 const SORTS = [
-  ['sent', /^the sent value (.+) could not be followed/],
+  ['not stored', /^the sent value (.+) is taken to be not stored/],
+  ['accepted', /^accepted \((.+?)\): /],
+  ['part of', /^(\S+) may hold more than/],
   ['any value in', /^(\S+) may take any value/],
   ['number of', /^(\S+) may have \d+ to \d+ rows/],
   ['optional', /^it would pass if the \w+ row of (\S+) (?:does not move|is missing)/],

@@ -45,7 +45,7 @@ export function unlandedValues(trial: Trial): Reason[] {
 }
 
 function unaccounted(all: readonly string[]): Reason {
-  const names = all.slice(0, MAX_NAMED).map((name) => name.slice(0, LONGEST_NAME))
+  const names = all.slice(0, MAX_NAMED).map(shown)
   const listed = `${names.join(', ')}${all.length > names.length ? ' and more' : ''}`
   const [noun, them] = all.length > 1 ? ['values', 'them'] : ['value', 'it']
   return because(
@@ -53,6 +53,13 @@ function unaccounted(all: readonly string[]): Reason {
     `no rule reads the sent ${noun} ${listed}. Record a save that sends ${them}, or write a rule; if the app does not store ${them}, add to the contract: ${notStoredLine(names)}`,
     listed,
   )
+}
+
+/** A reason holds no record value, and a JSON object may be keyed by addresses or tokens. */
+function shown(name: string): string {
+  return name
+    .replace(/[^[\]]*@[^[\]]*|[\w-]{20,}/g, (part) => (/@|\d/.test(part) ? '*' : part))
+    .slice(0, LONGEST_NAME)
 }
 
 function brokenPin({ write, scope }: Trial, name: string, pin: Expression): Reason | undefined {

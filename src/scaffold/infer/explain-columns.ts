@@ -78,7 +78,10 @@ function ofNewRow(question: Question): Explanation | undefined {
     valuesIn(question).every((value) => isDefault(column, value))
   )
     return undefined
-  return found ?? pinned(question)
+  const isCounted =
+    column.default.kind === 'counter' &&
+    !table.foreignKeys.some(({ columns }) => columns.includes(column.name))
+  return found ?? (isCounted ? undefined : pinned(question))
 }
 
 function isDefault(column: Column, value: Value | undefined): boolean {

@@ -27,7 +27,7 @@ const issueOf = (sql, { project, number }) =>
 const three = (more) =>
   ['1', '2', '3'].map((number) => ({ actor: '2', project: 'web', number, ...more(number) }))
 
-const noting = () =>
+const noting = (last = 'app') =>
   app(
     tracker,
     (sql, params, actor) => {
@@ -41,11 +41,19 @@ const noting = () =>
       sql('INSERT INTO alerts SELECT ?, id FROM users WHERE id < 4 AND id <> ?', id, actor)
     },
     path,
-  )(...three((number) => ({ text: `Note ${'abc'[number - 1]}` })))
+  )(...three((number) => ({ text: `Note ${'abc'[number - 1]}`, project: number === '3' ? last : 'web' })))
 const note = { actor: '3', project: 'app', number: '2', text: 'Elsewhere' }
 
 test("an issue's number is not its id, a token's id is not its user, and a kind is not the actor", async () => {
   expect(await (await noting()).stops(note)).toEqual([])
+})
+
+test('a number that equalled the id in every recording decides nothing where the two part', async () => {
+  const check = await noting('web')
+  expect([await check.verdict({ ...note, project: 'web' }), await check.verdict(note)]).toEqual([
+    'CONFIRMED',
+    'INDETERMINATE',
+  ])
 })
 
 test.each([
@@ -85,7 +93,7 @@ test('the deleted record is the one that the path names, though its child has th
       sql('DELETE FROM issues WHERE id = ?', id)
     },
     { id: 'issues' },
-  )({ id: '1' }, { id: '2' }, { id: '3' })
+  )({ id: '1' }, { id: '2' }, { id: '8' })
   expect(check.effects[0].keys).toMatchObject({ kind: 'record_deleted', table: 'issues' })
   expect(await check.stops({ id: '9' })).toEqual([])
   expect(await check.verdict({ id: '10' }, 'DELETE FROM notes WHERE id = 11')).toBe('REFUTED')
@@ -151,10 +159,9 @@ test('a recipient with no row yet gets one, though older rows point at notes tha
     },
     path,
   )(...three((number) => ({ text: `Note ${'abc'[number - 1]}` })))
-  expect(await check.stops({ ...note, actor: '2' })).toEqual([])
-  expect(await check.verdict({ ...note, actor: '2', number: '3' }, 'DELETE FROM inbox WHERE id = 14')).toBe(
-    'REFUTED',
-  )
+  const unseen = { ...note, actor: '2', project: 'web', number: '6' }
+  expect(await check.stops(unseen)).toEqual([])
+  expect(await check.verdict(unseen, 'DELETE FROM inbox WHERE id = 12')).toBe('REFUTED')
 })
 
 test('a counter that steps by one or by two is not left open', async () => {

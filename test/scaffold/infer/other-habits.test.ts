@@ -105,7 +105,7 @@ test('a tracker that knows users by name and keeps its history under a composite
   )
   const edit = { actor: 'lee', number: '7', summary: 'Fan noise', comment: 'Cleaned' }
   expect(check.effects[0].keys).toMatchObject({ kind: 'record_updated', table: 'ticket' })
-  expect(check.accounts.questions).toMatchObject([{ name: 'ticket_change.oldvalue' }])
+  expect(check.accounts.questions.map(({ name }) => name)).toEqual(['ticket_change.oldvalue'])
   check.accepted.push('ticket_change.oldvalue')
   expect(await check.stops(edit)).toEqual([])
   expect(

@@ -99,7 +99,7 @@ export function requireInputs(contract: Contract, params: Params, actor?: string
       known.filter((name) => cell(params, name) === undefined),
     )
     const problem = `the contract does not read the param${unknown.length > 1 ? 's' : ''} ${unknown.map((name) => `"${name}"`).join(', ')}, so nothing would check ${unknown.length > 1 ? 'them' : 'it'}`
-    const hint = `${near ? `Did you mean "${near}"? ` : ''}Write a rule, or, for a value that the app does not store, add to the contract: ${notStoredLine(unknown)}`
+    const hint = `${near ? `Did you mean "${near}"? ` : ''}Write a rule, or, for a value that the app does not store, add ${notStoredLine(unknown)} to the contract.`
     throw new InputError('param-unread', problem, hint, place)
   }
   if (!actor && usesActor(contract)) {

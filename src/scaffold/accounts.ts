@@ -44,7 +44,9 @@ export function accountsOf(kind: WriteKind, proposal: Proposal): Accounts {
       names.get(param.name) ??
       (isSegment && !param.declared ? unusedName(identifier(param.after ?? param.name), taken) : param.name)
     names.set(param.name, name)
-    if (given !== undefined) pinned.set(name, given)
+    // Two fields that were always equal must stay so, whichever of them the app stores.
+    const twin = isRead || !varies(param.values) ? undefined : twinOf(param, read)
+    if (given !== undefined) pinned.set(name, twin ? { param: twin.name } : given)
     if (isRead || given !== undefined) continue
     const isNoise = param.isKey || proposal.notStored?.includes(param.name)
     const pin = isNoise ? undefined : pinOf(param, read)
@@ -64,10 +66,13 @@ export function accountsOf(kind: WriteKind, proposal: Proposal): Accounts {
   return { names: Object.fromEntries(names), pinned: Object.fromEntries(entries), notStored, questions }
 }
 
-function pinOf({ name, values }: KindParam, read: readonly KindParam[]): unknown {
-  const twin = read.find((other) =>
-    other.values.every((value, at) => spelling(value) === spelling(values[at])),
-  )
+function twinOf({ values }: KindParam, read: readonly KindParam[]): KindParam | undefined {
+  return read.find((other) => other.values.every((value, at) => spelling(value) === spelling(values[at])))
+}
+
+function pinOf(param: KindParam, read: readonly KindParam[]): unknown {
+  const { name, values } = param
+  const twin = twinOf(param, read)
   const [first = null] = values
   const items = values.flatMap(itemsOf)
   // A list of any length, each of whose items is the same.

@@ -44,7 +44,7 @@ export function planAddedRows(evidence: Evidence, group: Group, terms: Link['ter
     if (
       !isKind ||
       !values.every(isSpellable) ||
-      table.key.includes(column.name) ||
+      evidence.schema.isOwnKey(table, column.name) ||
       evidence.schema.refers(table, column)
     )
       return []

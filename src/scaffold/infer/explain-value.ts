@@ -226,8 +226,8 @@ function templated(question: Question, sent: readonly Source[]): Explanation | u
   }
 }
 
-function ownKey({ evidence, table }: Question): Source[] {
-  const keys = table.key.filter((key) => evidence.schema.isOwnKey(table, key))
+function ownKey({ evidence, table, column }: Question): Source[] {
+  const keys = table.key.filter((key) => key !== column.name && evidence.schema.isOwnKey(table, key))
   return keys.map((key) => ({
     spelled: { same_as: `self.${key}` },
     kind: 'own_key',

@@ -45,7 +45,7 @@ test('damage exits 1 and is named in plain text; with no --out nothing is writte
 
 test('the command gets every param in a private file, which is then removed', async () => {
   const { save, verifyRun } = await shopProject(
-    { not_stored: ['big'] },
+    { top: { not_stored: ['big'] } },
     { 'params.json': '{"ref": "old", "big": 9007199254740993}' },
   )
   const show = `const file = process.env.READBACK_PARAMS

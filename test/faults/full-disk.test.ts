@@ -16,7 +16,8 @@ import {
 import { smallDisk } from './small-disk.js'
 import { expectWhole } from './whole-files.js'
 
-const namesIn = (dir) => readdirSync(dir).filter((name) => name !== 'filler.bin')
+const namesIn = (dir) =>
+  readdirSync(dir).filter((name) => !/^filler\.bin$|^\.gitignore$|\.earlier-\d+$/.test(name))
 
 function expectAllWhole(dir) {
   for (const name of namesIn(dir).filter((one) => one !== 'writes')) {

@@ -192,7 +192,7 @@ test('a draft and a mirror that a kill left go at the next start, whatever its c
   expect(readdirSync(join(shop.cwd, 'out')).filter(isDraft)).toEqual([living])
 })
 
-test("a baseline that is given twice keeps its receipt, and another run's is removed", async () => {
+test("a baseline that is given twice keeps its receipt, and another run's is set aside", async () => {
   const shop = await faultShop('sqlite mirror')
   const second = (ref) => shop.verifyRun(ref, ['--baseline', 'before.json', '--out', 'out']).ended
   await shop.verifyRun('A', ['--capture-baseline', 'before.json']).ended
@@ -201,7 +201,11 @@ test("a baseline that is given twice keeps its receipt, and another run's is rem
   expect(shop.json('out/effect-receipt.json').receipt.effect_verdict).toBe('CONFIRMED')
   rmSync(join(shop.cwd, 'before.json'))
   expect((await second('B')).code).toBe(2)
-  expect(filesUnder(join(shop.cwd, 'out'))).toEqual({})
+  expect(Object.keys(filesUnder(join(shop.cwd, 'out'))).sort()).toEqual([
+    '.gitignore',
+    'effect-receipt.json.earlier-1',
+    'effect-receipt.salt.earlier-1',
+  ])
 })
 
 const HELD = {

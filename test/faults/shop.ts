@@ -44,6 +44,7 @@ export function contractText(url, method, frame = {}) {
   const effect = { kind: 'record_written', table: 'orders', count_new_only: true, timeout_s: 0 }
   return JSON.stringify({
     verifier: { kind: 'database', url, method },
+    not_stored: ['kind'],
     effects: [{ ...effect, match: { ref: { param: 'ref' } } }],
     frame: { database: { settle_s: 0.01, ...frame } },
   })

@@ -34,6 +34,11 @@ const verify = {
   'frame.database.settle_s': 'How many seconds the database must be quiet before the verdict.',
   'frame.database.recheck_after_s': 'Look again this many seconds after the write, for late changes.',
   'frame.learned': "Excuses for the app's bookkeeping. readback learn approve writes them.",
+  pinned: 'Params that the check was proved for with one value only. A write with another is INDETERMINATE.',
+  not_stored: 'Sent values that the app does not store. Every result lists them.',
+  open_questions:
+    'What keeps the check a draft. It is refused until each is mended and deleted, or accepted.',
+  accepted: 'The names of open questions whose risk you accept. Every result shows them.',
   max_execution_window_s: 'How many seconds the write may take.',
 }
 

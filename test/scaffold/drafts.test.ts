@@ -200,3 +200,25 @@ test('an opt-in is offered only if the recorded saves pass with it', async () =>
   expect(await offer()).toBe('# allow_tables: [jobs]')
   expect(await offer((sql, { ref }) => sql(`CREATE TABLE ${ref} (id)`))).toBeUndefined()
 })
+
+test.each([
+  [
+    'a column',
+    'UPDATE bills SET paid_at = unixepoch() WHERE id = ?',
+    'bills.paid_at moved in only some saves',
+  ],
+  ['a row', 'INSERT INTO receipts VALUES (NULL, ?)', 'the number of rows added in receipts varied'],
+])('%s that only some saves move is an open question', async (_, onPaying, miss) => {
+  const app = await smallApp(
+    `CREATE TABLE bills (id INTEGER PRIMARY KEY, state TEXT, paid_at INTEGER); ${fill('bills', 9, "40 + n, 'open', NULL")}
+     CREATE TABLE receipts (id INTEGER PRIMARY KEY, bill_id INTEGER REFERENCES bills)`,
+    ({ json }, sql) => {
+      sql('UPDATE bills SET state = ? WHERE id = ?', json.state, json.id)
+      if (json.state === 'paid') sql(onPaying, json.id)
+    },
+  )
+  const check = await app.generate(
+    ...['paid', 'void', 'paid'].map((state, at) => ({ json: { id: 41 + at, state } })),
+  )
+  expect(check.proof.misses).toEqual([expect.stringContaining(miss)])
+})

@@ -14,6 +14,10 @@ export function declare(
   const columnsOf = (kind: string): Set<string> =>
     new Set([...columns].filter(([, one]) => one.kind === kind).map(([column]) => column))
   evidence.take(samples)
+  for (const [column] of [...columns].filter(([, { isConditional }]) => isConditional))
+    evidence.misses.add(
+      `${table.name}.${column} moved in only some saves, so the check would pass one that should move it and does not. Give each case a kind of its own`,
+    )
   for (const [param, pin] of [...columns.values()].flatMap(({ source }) => source?.demands ?? []))
     evidence.demands.set(param, [...(evidence.demands.get(param) ?? []), pin])
   evidence.declare({

@@ -101,7 +101,8 @@ function ofChangedRow(question: Question): Explanation | undefined {
   // A date is today only on the day that it was set.
   const isDate = typeof found.spelled !== 'string' && found.spelled.unit === 'day'
   if (samples.every((sample) => found.holds(sample)) && !isDate) return found
-  return { ...optional(found), holds: (sample) => !hasMoved(sample) || found.holds(sample) }
+  const isConditional = !isDate && found.kind !== 'sent' && found.kind !== 'any'
+  return { ...optional(found), isConditional, holds: (sample) => !hasMoved(sample) || found.holds(sample) }
 }
 
 /** What is left: a constant, a steady set of values, a test of the value's form, or an open question. */

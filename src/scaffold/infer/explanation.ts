@@ -12,6 +12,8 @@ export interface Explanation {
   readonly spelled: Spelled
   readonly kind: 'sent' | 'actor' | 'clock' | 'step' | 'copy' | 'literal' | 'set' | 'form' | 'any'
   readonly source?: Source
+  /** The column moved in only some recordings, and nothing says when it must. */
+  readonly isConditional?: boolean
   holds(sample: Sample): boolean
 }
 

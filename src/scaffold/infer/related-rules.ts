@@ -229,8 +229,8 @@ function spell(evidence: Evidence, plan: Plan, link: Link): DraftRule {
     listed,
   })
   if (typeof count === 'object' && count !== null && 'min' in count) {
-    evidence.advice.add(
-      `The number of rows ${group.change} in ${group.table.name} varied for no reason that the recordings show. Record a first and a later save of one record.`,
+    evidence.misses.add(
+      `the number of rows ${group.change} in ${group.table.name} varied for no reason that the recordings show, so the check would pass a save that lacks one. Record a first and a later save of one record, or give each case a kind of its own`,
     )
   }
   return draftRule(evidence, name, plan, link)

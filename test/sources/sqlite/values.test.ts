@@ -73,7 +73,7 @@ test('types, defaults and foreign keys', async () => {
     ['timestamp', { kind: 'clock' }],
     ['json', value(null)],
     ['float', value(num('0.0'))],
-    ['bytes', { kind: 'expression' }],
+    ['bytes', { kind: 'expression', pattern: `^${'[\\da-f]'.repeat(8)}$` }],
     ['integer', { kind: 'computed' }],
   ])
   expect(foreignKeys).toEqual([{ columns: ['n', 's'], table: 'Parent', references: ['b', 'a'] }])

@@ -71,7 +71,7 @@ export function notStoredLine(names: readonly string[]): string {
   return `not_stored: [${spelled.join(', ')}]`
 }
 
-/** Learned excuses do not count: without an actor they just excuse nothing. */
+/** Learned excuses do not count: many writes move no row that needs them. */
 export function usesActor(contract: Contract): boolean {
   return expressionsOf(contract).some((expression) => expression.is === 'actor')
 }

@@ -55,16 +55,6 @@ function readExcuse(node: YamlNode, keys: ExcuseKeys, related: readonly RelatedR
   if (stray !== undefined)
     throw refuse('shapes', `"${stray}" is not among the excused columns`, suggest(stray, columns))
 
-  const never = 'so the excuse could never apply'
-  if (change === 'added' && Object.values(shapes).includes('step'))
-    throw refuse('shapes', `a new row has no earlier value to step from, ${never}`, 'Use "change: changed".')
-  if (change === 'changed' && columns.every((column) => actorNodes.some(({ text }) => text === column)))
-    throw refuse(
-      'columns',
-      `an actor column must hold the actor before and after, ${never}`,
-      'Name the columns that move.',
-    )
-
   scope.mention(node.get('table'), table)
   for (const column of columnNodes) scope.mention(column, table, column.text)
   const actorColumns = [...new Set(actorNodes.flatMap(({ text }) => text ?? []))]

@@ -324,9 +324,12 @@ test('an id that a sent name stands for counts as sent, and has no shape', () =>
   expect([moved(['ann']).sentColumns, moved(['ann']).shapes]).toEqual([[], {}])
 })
 
-test.each([`${VISIT}, shapes: {at: step}}`, actorRow().replace('seen, notes', 'id')])(
-  'an excuse that could never apply is refused: %s',
-  (excuse) => {
-    expect(() => under(NEW_NOTE, excusing(excuse))).toThrow('could never apply')
-  },
-)
+test("with no actor, a row that an actor's excuse would cover is undecided", () => {
+  const judged = (step) =>
+    lone(under(NEW_NOTE, excusing(actorRow())), all(saveNote, step), { actor: undefined })
+  expect(judged(patient(1, { seen: 6 }))).toMatchObject({
+    verdict: 'INDETERMINATE',
+    causes: [{ code: 'actor-unknown' }],
+  })
+  expect(judged(patient(1, { code: 'x' })).verdict).toBe(R)
+})

@@ -23,12 +23,34 @@ export function applyExcuses(trial: Trial): number[] {
       const hasRoom = rows.has(row) || rows.size < (one.maxRows ?? Infinity)
       return hasRoom && isRelated(trial, one, entry) && coversColumns(trial, one, entry, columns)
     })
-    if (!excuse) continue
+    if (!excuse) {
+      doubtUnknownActor(trial, excuses, entry, columns)
+      continue
+    }
     used.set(excuse, (used.get(excuse) ?? new Set()).add(row))
     entry.claims.push({ write: trial.index, by: 'excuse', name: '', columns })
   }
   askWhatWasSent(trial)
   return [...used.keys()].map((excuse) => excuses.indexOf(excuse)).sort((a, b) => a - b)
+}
+
+/** With no actor, a row that an excuse would cover may be the actor's own or somebody else's. */
+function doubtUnknownActor(
+  trial: Trial,
+  excuses: readonly Excuse[],
+  entry: Entry,
+  columns: readonly string[],
+): void {
+  const { table, change } = entry.change
+  const mayCover = (one: Excuse): boolean =>
+    one.relation === 'actor_row' &&
+    one.table === table &&
+    one.change === change &&
+    coversColumns(trial, one, entry, columns)
+  if (trial.write.actor !== undefined || !trial.alone || !excuses.some(mayCover)) return
+  const text = `a row of ${table} moved as the actor's own may, and the run names no actor; pass --actor ID`
+  trial.doubts.push(because('actor-unknown', text, table))
+  entry.claims.push({ write: trial.index, by: 'excuse', name: '', columns })
 }
 
 /** The findings are worded when no more can be read, so the reads that they need are asked for now. */

@@ -136,7 +136,7 @@ export interface RelatedRule {
   readonly columns: Selector
   readonly count: Count
   readonly present: boolean
-  /** Its chain of links leads to the actor and to no effect, which makes it optional. */
+  /** Its chain of links leads to the actor and to no effect, and it is not `required`, which makes it optional. */
   readonly actorOnly: boolean
 }
 

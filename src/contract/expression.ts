@@ -73,6 +73,8 @@ export type Source =
   | { readonly is: 'clock'; readonly unit: ClockUnit; readonly zone: string; readonly skewS: number }
   /** A key, token or hash: it changed, and no other row has it. */
   | { readonly is: 'fresh'; readonly format?: Format['alphabet']; readonly length?: number }
+  /** Readings that the recordings could not tell apart. Where some hold and some do not, it is undecided. */
+  | { readonly is: 'agree'; readonly parts: readonly Expression[] }
   | { readonly is: 'contains'; readonly parts: readonly Expression[] }
   /** A JSON or YAML mapping, whose other keys stay as they were. */
   | { readonly is: 'document'; readonly keys: Selector }

@@ -35,6 +35,7 @@ export const VALUE_FORMS: readonly Form[] = [
 /** The forms that test a stored value, and stand only in `columns`. */
 export const COLUMN_FORMS: readonly Form[] = [
   'fresh',
+  'agree',
   'contains',
   'document',
   'address',
@@ -52,6 +53,7 @@ const SOURCE_KEYS = [
   'item',
   'step',
   'is',
+  'agree',
   'contains',
   'document',
   'open_question',
@@ -190,6 +192,11 @@ function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: Po
       return { is: form, unit: keys.unit ?? 's', zone: readZone(node.get('zone')), skewS: keys.skew_s ?? 2 }
     case 'fresh':
       return { is: form, format: keys.format, length: keys.length }
+    case 'agree':
+      return {
+        is: form,
+        parts: value.items.map((part) => readExpression(part, { ...position, allowsOptional: false })),
+      }
     case 'contains':
       return { is: form, parts: value.items.map((part) => readExpression(part, inside(position, form))) }
     case 'document':

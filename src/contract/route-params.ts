@@ -17,6 +17,8 @@ export interface Binding {
   readonly unsent: readonly string[]
   /** Every value that the request sent. */
   readonly sent: readonly Value[]
+  /** The fields that are taken for credentials. */
+  readonly credentials: readonly string[]
   /** The app's headers that are no param. */
   readonly headers: Params
   /** Equal for two requests that ask for the same thing. */
@@ -82,6 +84,9 @@ export function bindParams(route: CheckedRoute, request: SentRequest): Binding {
       (name) => !params.has(name),
     ),
     unsent,
+    credentials: fields
+      .filter((field) => !isBound(field) && isSecret(field) && !isCsrfToken(field.name))
+      .map(({ name }) => name),
     sent: [
       ...[places.path, body, query].flatMap(Object.values<Param>),
       ...bound.filter(({ from }) => from === 'header').map(({ value }) => value),

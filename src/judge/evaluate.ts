@@ -26,7 +26,17 @@ import { transformed } from './values/transform.js'
 
 type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
 
-const TESTS = new Set(['any', 'clock', 'step', 'fresh', 'contains', 'document', 'address', 'user_agent'])
+const TESTS = new Set([
+  'any',
+  'clock',
+  'step',
+  'fresh',
+  'agree',
+  'contains',
+  'document',
+  'address',
+  'user_agent',
+])
 
 /** Whether the expression stands for values that are known by now, and not for a test of a stored one. */
 export function hasValues(expression: Expression): boolean {
@@ -221,6 +231,12 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return isUserAgent(stored) || /^[\w-]*$/.test(textOf(stored ?? ''))
     case 'fresh':
       return !isStill && isFresh(store, column, expression, row, scope)
+    case 'agree': {
+      const results = new Set(expression.parts.map((part) => holds(store, column, part, row, scope)))
+      if (results.size === 1) return results.has(true)
+      const text = `${store.name}.${column} fits one of the readings under "agree", and not the other. Record such a save too, or keep the right one`
+      throw new Undecided('pin-differs', text)
+    }
     case 'contains':
       return expression.parts.every((part) =>
         valuesOf(part, scope, row).some((value) => containsText(textOf(stored ?? ''), textOf(value ?? ''))),

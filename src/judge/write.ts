@@ -20,6 +20,8 @@ export interface Write {
   readonly sent?: readonly Value[]
   /** Of a request: the params that it left out, whether or not `params` holds a default for them. */
   readonly unsent?: readonly string[]
+  /** Of a request: the fields that are taken for credentials, and so are no params. */
+  readonly credentials?: readonly string[]
   /** Of a request: the app's headers that are no param. */
   readonly headers?: Params
 }

@@ -18,8 +18,8 @@ const CREDENTIAL = new RegExp(
     '(^| )secrets [a-z]+$',
   ].join('|'),
 )
-/** A place in a list, or a guard against sending twice. */
-const NO_CREDENTIAL = /(^| )(page|next|continuation|sync|cursor|idempotency) token$/
+/** A place in a list, a guard against sending twice, a price or a flag. */
+const NO_CREDENTIAL = /(^| )(page|next|continuation|sync|cursor|idempotency|per) token$|^(is|has|show) /
 /** Names that records use too: a therapy session, a prior authorization. */
 const PERHAPS = /(^| )(session|session ?id|sid|auth|authorization|cookie|signature|sig|nonce|auth code)$/
 

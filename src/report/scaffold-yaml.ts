@@ -16,7 +16,16 @@ const SELECTORS = new Set([
   'document',
 ])
 /** Keys under which text is a literal. */
-const LITERALS = new Set(['literal', 'one_of', 'template', 'contains', 'default', 'ellipsis', 'value'])
+const LITERALS = new Set([
+  'literal',
+  'one_of',
+  'template',
+  'contains',
+  'agree',
+  'default',
+  'ellipsis',
+  'value',
+])
 
 type Context = 'keys' | 'selector' | 'literal'
 type Mapping = Readonly<Record<string, unknown>>

@@ -62,6 +62,10 @@ export function accountsOf(kind: WriteKind, proposal: Proposal): Accounts {
       questions.push({ name: `sent.${name}`, text })
     }
   }
+  if (kind.hasUploads && loose) {
+    const text = `the save uploads a file, and ${loose} may come from its content, which no check sees`
+    questions.push({ name: 'uploaded_file', text })
+  }
   const entries = [...pinned].map(([name, pin]) => [name, renamed(pin, names)])
   return { names: Object.fromEntries(names), pinned: Object.fromEntries(entries), notStored, questions }
 }

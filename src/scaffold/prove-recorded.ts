@@ -1,7 +1,8 @@
 import type { Contract } from '../contract/contract.js'
 import { expressionsOf, requiredParams } from '../contract/inputs.js'
 import { type FaultReport, runFaults, type SweepResult } from '../judge/faults/run-faults.js'
-import { cell, type Params } from '../model/value.js'
+import type { Write } from '../judge/write.js'
+import { cell } from '../model/value.js'
 import type { Proof, ProofFault } from '../report/scaffold-proof.js'
 import type { Demonstration } from './find-save.js'
 import type { Proposal } from './proposal.js'
@@ -22,7 +23,7 @@ export function recordedParams(
   kind: WriteKind,
   names: Readonly<Record<string, string>>,
   at: number,
-): { params: Params; unsent: string[] } {
+): Pick<Write, 'params' | 'unsent' | 'credentials'> {
   const defaulted = new Set([
     ...requiredParams(contract),
     ...expressionsOf(contract).flatMap((one) => (one.is === 'param' && !one.ifSent ? [one.name] : [])),
@@ -34,6 +35,7 @@ export function recordedParams(
   const given = all.filter(({ name, isSent }) => isSent || defaulted.has(name))
   return {
     params: Object.fromEntries(given.map(({ name, value }) => [name, value])),
+    credentials: kind.credentials,
     unsent: all.filter(({ isSent }) => !isSent).map(({ name }) => name),
   }
 }

@@ -3,7 +3,7 @@ import { isFollowed } from '../judge/sent/headers.js'
 import { InputError } from '../model/errors.js'
 import { acrossName, type SentRequest } from '../model/request.js'
 import { cell, isList, type Param, type Params, textOf, type Value } from '../model/value.js'
-import { looksRandom } from '../model/secret-names.js'
+import { isCsrfToken, looksRandom } from '../model/secret-names.js'
 import { paramNames } from './field-names.js'
 import type { Demonstration } from './find-save.js'
 import { differentKinds, type PathShape, pathShape, type Sent } from './path-shape.js'
@@ -35,6 +35,10 @@ export interface WriteKind {
   readonly params: readonly KindParam[]
   /** The fields that are not offered to the rules, since the recordings declare their params. */
   readonly fixed: readonly KindParam[]
+  /** A save uploaded a file, whose content no recording keeps. */
+  readonly hasUploads?: boolean
+  /** The names of the fields that were masked as credentials. */
+  readonly credentials?: readonly string[]
   /** Sent alike by every save, and no param. A segment of the path has no name. */
   readonly constants: readonly { readonly name: string; readonly value: Param }[]
   /** Body fields that say which write it is. */
@@ -112,6 +116,15 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
   return {
     path,
     params: [...mapped, ...fields.map((field, at) => paramOf(field, names[at])), ...segments],
+    credentials: [
+      ...new Set(
+        saves
+          .flatMap(({ request }) => allFields(request))
+          .filter(({ name, value }) => isSecret(name, value) && !isCsrfToken(name))
+          .map(({ name }) => name),
+      ),
+    ],
+    hasUploads: saves.some(({ exchange }) => exchange.multipart_files !== undefined),
     fixed: fixed.map((field, at) => paramOf(field, fixedNames[at])),
     constants: [
       ...[...naming, ...open.filter((column) => !fields.includes(column))].map(({ name, values }) => ({

@@ -148,7 +148,7 @@ export class Intake {
     const actor = 'actor' in told ? told.actor : undefined
     if ('problem' in found) return { ...found, actor }
     if ('problem' in told) return { route, problem: because('actor-unknown', told.problem) }
-    const { params, sent, unsent, digest } = found.binding
+    const { params, sent, unsent, credentials, digest } = found.binding
     const naming = actorHeaders(this.#config.actor)
     const own = Object.fromEntries(
       Object.entries(found.binding.headers).filter(([name]) => !naming.includes(name)),
@@ -157,7 +157,7 @@ export class Intake {
       route,
       actor,
       digest,
-      write: { contract: found.route.contract, params, actor, sent, unsent, headers: own },
+      write: { contract: found.route.contract, params, actor, sent, unsent, credentials, headers: own },
     }
   }
 }

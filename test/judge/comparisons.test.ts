@@ -177,8 +177,7 @@ test.each([
   [num('1782900034'), undefined, undefined],
   [null, undefined, undefined],
 ])('in Tokyo, %j reads as a clock in %s, %s', (stored, unit, zone) => {
-  vi.stubEnv('TZ', 'Asia/Tokyo')
-  const clock = clockOf(stored, window)
+  const clock = clockOf(stored, { ...window, zones: ['+09:00'] })
   expect([clock?.unit, clock?.zone]).toEqual([unit, zone])
 })
 

@@ -222,3 +222,16 @@ test.each([
   )
   expect(check.proof.misses).toEqual([expect.stringContaining(miss)])
 })
+
+test("a hash beside an upload may be of the file's content, and is an open question", async () => {
+  const app = await smallApp(ITEMS, ({ text }, sql) =>
+    sql('INSERT INTO items VALUES (NULL, ?, hex(randomblob(16)))', /filename="(.*)"/.exec(text)[1]),
+  )
+  const upload = (name) => ({
+    headers: { 'content-type': 'multipart/form-data; boundary=b' },
+    text: `--b\r\ncontent-disposition: form-data; name="ref"; filename="${name}"\r\n\r\nAbout ${name}\r\n--b--`,
+  })
+  expect((await app.generate(...['plan.txt', 'notes.txt', 'list.txt'].map(upload))).questions).toEqual([
+    'uploaded_file',
+  ])
+})

@@ -1,6 +1,6 @@
 // A generated check knows the requests that it was proved for, and says so when it meets another.
 import { randomBytes, randomUUID } from 'node:crypto'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { fill } from './infer/app.js'
 import { bad, outcomes, smallApp } from './small-app.js'
 
@@ -277,4 +277,86 @@ test("a record's number is the counter that a later rule steps", async () => {
     save('north', 'Cy Moor'),
   )
   expect(outcomes(await check.live(save('south', 'Di'), bad(save('north', 'Ed'))))).toEqual([C, WRONG])
+})
+
+describe('a reading that fits the recordings by chance decides nothing where it parts from the other', () => {
+  const SHOP = `CREATE TABLE articles (id INTEGER PRIMARY KEY, price INTEGER, currency TEXT, paid INTEGER, title TEXT, slug TEXT, note TEXT);
+    ${fill('articles', 9, "40 + n, 1000 + 37 * n, iif(n = 9, 'NOK', 'EUR'), 0, 'Old Title ' || n, 'old-title-' || n, ''")}
+    CREATE TABLE lines (id INTEGER PRIMARY KEY, article_id INTEGER REFERENCES articles, a, b, c, currency TEXT)`
+  const line = (columns, values) =>
+    `INSERT INTO lines (article_id, ${columns}) SELECT id, ${values} FROM articles WHERE id = ?`
+
+  // Each has the bad app, whose writes are right for the recorded requests, and a request for which they are not.
+  test.each([
+    [
+      'a quantity of 1',
+      ({ id, a }, sql) => sql(line('a, b', '?, price'), a, id),
+      (id) => ({ id, a: 1 }),
+      { id: 45, a: 4 },
+    ],
+    [
+      'a first payment',
+      ({ id, paid }, sql) => sql('UPDATE articles SET paid = ? WHERE id = ?', paid, id),
+      (id) => ({ id, paid: 31 * id }),
+      { id: 41, paid: 77 },
+    ],
+    [
+      "a constant that is also the parent's",
+      ({ id, a }, sql) => sql(line('a, currency', "?, 'EUR'"), a, id),
+      (id) => ({ id, a: `ref-${id}` }),
+      { id: 49, a: 'ref' },
+    ],
+    [
+      'two equal fields',
+      ({ id, a, b }, sql) => sql(line('a, b, c', '?, ?, ?'), a, b, a, id),
+      (id) => ({ id, a: `Elm ${id}`, b: `Elm ${id}` }),
+      { id: 45, a: 'Oak', b: 'Ash' },
+    ],
+    [
+      'a slug beside a title that was never edited',
+      ({ id, title, note }, sql) =>
+        sql('UPDATE articles SET title = ?, note = ? WHERE id = ?', title, note, id),
+      (id) => ({ id, title: `Old Title ${id - 40}`, note: `Seen ${id} times` }),
+      { id: 45, title: 'New Title', note: 'Renamed' },
+    ],
+  ])('%s', async (_, handle, save, parting) => {
+    const app = await smallApp(SHOP, ({ json }, sql) => handle(json, sql))
+    const check = await app.generate(...[41, 42, 43].map((id) => ({ json: save(id) })))
+    expect(outcomes(await check.live({ json: save(44) }, { json: parting }))).toEqual([C, UNPINNED])
+  })
+})
+
+test("a row of the actor's that every save moved is owed", async () => {
+  const app = await smallApp(
+    `${GUESTS} CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT); INSERT INTO users VALUES (1, 'a@example.test'), (2, 'b@example.test');
+     CREATE TABLE wallets (id INTEGER PRIMARY KEY, user_id INTEGER REFERENCES users, credits INTEGER); INSERT INTO wallets VALUES (8, 1, 50), (9, 2, 50)`,
+    ({ json, bug }, sql) => {
+      sql('INSERT INTO guests (name) VALUES (?)', json.name)
+      if (!bug) sql('UPDATE wallets SET credits = credits - 1 WHERE user_id = 1')
+    },
+  )
+  const check = await app.generate(...NAMES.map((name) => ({ json: { name } })))
+  expect(outcomes(await check.live({ json: { name: 'Di' } }, bad({ json: { name: 'Ed' } })))).toEqual([
+    C,
+    'REFUTED related-missing',
+  ])
+})
+
+test('a field that is named as a credential is data where the record has such a column', async () => {
+  const app = await smallApp(
+    'CREATE TABLE devices (id INTEGER PRIMARY KEY, name TEXT, push_token TEXT)',
+    ({ json, bug }, sql) =>
+      sql('INSERT INTO devices VALUES (NULL, ?, ?)', json.name, (!bug && json.push_token) || null),
+  )
+  const check = await app.generate(...NAMES.map((name) => ({ json: { name } })))
+  const save = { json: { name: 'Di', push_token: 'f3a9c1' } }
+  expect(
+    outcomes(
+      await check.live(
+        { json: { name: 'Ed', access_token: 'f3a9c1' } },
+        save,
+        bad({ json: { ...save.json, name: 'Flo' } }),
+      ),
+    ),
+  ).toEqual([C, UNREAD, UNREAD])
 })

@@ -104,7 +104,7 @@ function untouched(effect: RecordUpdated, { store }: Look, target: Row, scope: S
   const required =
     Object.keys(values).length > 0
       ? values
-      : termsWhere(effect.columns, ({ is }) => is === 'step' || is === 'fresh' || is === 'document')
+      : termsWhere(effect.columns, ({ is }) => ['step', 'fresh', 'document', 'agree'].includes(is))
   const wrong = misfits(store, required, unmoved(target), scope)
   if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
   throw new Undecided(

@@ -4,7 +4,9 @@
 import type { Expression } from '../../contract/expression.js'
 import { accountedParams, notStoredLine } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
+import { wordsOf } from '../../model/secret-names.js'
 import { cell, itemsOf, type Param, type Value } from '../../model/value.js'
+import { selectorsOf } from '../effects/surface-guards.js'
 import { documentItems, valuesOf } from '../evaluate.js'
 import type { Trial } from '../trial.js'
 import { attempt, Undecided } from '../undecided.js'
@@ -26,9 +28,10 @@ export function unknownValues(trial: Trial): Reason[] {
     ...Object.entries(write.headers ?? {})
       .filter(([name, value]) => isFollowed(name, value, moved, write.actor))
       .map(([name]) => name),
+    ...(write.credentials ?? []).filter((name) => !known.has(name) && hasOwnColumn(trial, name)),
   ]
-  const pins = Object.entries(contract.accounts.pinned).flatMap(
-    ([name, pin]) => brokenPin(trial, name, pin) ?? [],
+  const pins = Object.entries(contract.accounts.pinned).flatMap(([name, pin]) =>
+    (pin.is === 'agree' ? pin.parts : [pin]).flatMap((one) => brokenPin(trial, name, one) ?? []),
   )
   return [...(names.length > 0 ? [unaccounted(names)] : []), ...pins]
 }
@@ -42,6 +45,22 @@ export function unlandedValues(trial: Trial): Reason[] {
       name,
     ),
   )
+}
+
+/** A `push_token` is no way to sign in, but data, if the record has such a column and no rule tests it. */
+function hasOwnColumn({ contract, tables }: Trial, field: string): boolean {
+  const words = wordsOf(field.split(/[.[\]]+/).findLast(Boolean) ?? '')
+  return contract.effects.some((effect) => {
+    const tested = selectorsOf(effect).flatMap(Object.keys)
+    const columns =
+      'table' in effect.place && effect.kind !== 'record_deleted'
+        ? (tables.schemaOf(effect.place.table)?.columns ?? [])
+        : []
+    const namesakes = columns
+      .map(({ name }) => name)
+      .filter((name) => words.every((word) => wordsOf(name).includes(word)))
+    return namesakes.length > 0 && !namesakes.some((name) => tested.includes(name))
+  })
 }
 
 function unaccounted(all: readonly string[]): Reason {

@@ -1,5 +1,6 @@
 import type { Evidence, Group } from './evidence.js'
 import type { Explanations } from './explain-columns.js'
+import { steadyInput } from './rival-readings.js'
 import type { Named } from './source.js'
 import { byWorld } from './world.js'
 
@@ -16,9 +17,19 @@ export function declare(
   evidence.take(samples)
   for (const [column] of [...columns].filter(([, { isConditional }]) => isConditional))
     evidence.misses.add(
-      `${table.name}.${column} moved in only some saves, so the check would pass one that should move it and does not. Give each case a kind of its own`,
+      `${table.name}.${column} moved in only some saves, or not alike in all, so the check would pass one that moves it as the other case does. Give each case a kind of its own`,
     )
-  for (const [param, pin] of [...columns.values()].flatMap(({ source }) => source?.demands ?? []))
+  const steady = table.columns.flatMap((column) => {
+    const explanation = columns.get(column.name)
+    const pin =
+      explanation &&
+      steadyInput({ evidence, table, column, samples, isEffect: role.isEffect, items: [] }, explanation)
+    return pin ? [pin] : []
+  })
+  for (const [param, pin] of [
+    ...steady,
+    ...[...columns.values()].flatMap(({ source }) => source?.demands ?? []),
+  ])
     evidence.demands.set(param, [...(evidence.demands.get(param) ?? []), pin])
   evidence.declare({
     ...role,

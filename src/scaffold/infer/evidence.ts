@@ -22,7 +22,7 @@ export class Evidence {
   readonly rows: Source[] = []
   readonly named: Named[] = []
   readonly advice = new Set<string>()
-  /** Param to the pins that its rival readings ask for. */
+  /** Param to the pins that it needs though a rule reads it. */
   readonly demands = new Map<string, Spelled[]>()
   readonly misses = new Set<string>()
   readonly #left: Set<RowChange>

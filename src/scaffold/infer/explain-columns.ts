@@ -16,6 +16,7 @@ import {
   valuesIn,
 } from './explanation.js'
 import { inherited } from './inherited.js'
+import { withAddition, withEqualSources, withInherited } from './rival-readings.js'
 import type { Source, Spelled } from './source.js'
 import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
 
@@ -63,7 +64,7 @@ export function spelledColumns(
 function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
-  return own ?? inherited(question)
+  return own ? withEqualSources(question, own) : inherited(question)
 }
 
 function ofNewRow(question: Question): Explanation | undefined {
@@ -71,17 +72,23 @@ function ofNewRow(question: Question): Explanation | undefined {
   const generated = column.default.kind === 'counter' || column.default.kind === 'expression'
   if (generated && evidence.schema.isOwnKey(table, column.name)) return undefined
   const found = accountFor(question)
-  // A column at its default needs no line, unless a param or the actor may set it to something else.
+  // A column at its default needs no line, unless a param, the actor or a parent may set it to something else.
   if (
     found?.kind !== 'sent' &&
     found?.kind !== 'actor' &&
+    column.default.kind === 'value' &&
     valuesIn(question).every((value) => isDefault(column, value))
-  )
-    return undefined
+  ) {
+    const constant = fromValues([column.default.value], column)
+    const both = withInherited(question, constant)
+    return both === constant ? undefined : both
+  }
   const isCounted =
     column.default.kind === 'counter' &&
     !table.foreignKeys.some(({ columns }) => columns.includes(column.name))
-  return found ?? (isCounted ? undefined : pinned(question))
+  if (found || isCounted) return found
+  const rest = pinned(question)
+  return rest.kind === 'literal' ? withInherited(question, rest) : rest
 }
 
 function isDefault(column: Column, value: Value | undefined): boolean {
@@ -100,7 +107,7 @@ function ofChangedRow(question: Question): Explanation | undefined {
     always ?? (moved.length < samples.length ? accountFor(onlyMoved) : undefined) ?? pinned(onlyMoved)
   // A date is today only on the day that it was set.
   const isDate = typeof found.spelled !== 'string' && found.spelled.unit === 'day'
-  if (samples.every((sample) => found.holds(sample)) && !isDate) return found
+  if (samples.every((sample) => found.holds(sample)) && !isDate) return withAddition(question, found)
   const isConditional = !isDate && found.kind !== 'sent' && found.kind !== 'any'
   return { ...optional(found), isConditional, holds: (sample) => !hasMoved(sample) || found.holds(sample) }
 }

@@ -81,6 +81,7 @@ export function explainStep(question: Question, amounts: readonly Source[]): Exp
   return {
     spelled: { step: 1, times: { one_of: STEPS.filter((step) => moves.includes(step)) } },
     kind: 'step',
+    isConditional: true,
     holds: (sample) => sizes.some(({ holds }) => holds(sample)),
   }
 }

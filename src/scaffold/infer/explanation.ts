@@ -12,7 +12,7 @@ export interface Explanation {
   readonly spelled: Spelled
   readonly kind: 'sent' | 'actor' | 'clock' | 'step' | 'copy' | 'literal' | 'set' | 'form' | 'any'
   readonly source?: Source
-  /** The column moved in only some recordings, and nothing says when it must. */
+  /** The column moved in only some recordings, or by several sizes, and nothing says when or how far it must. */
   readonly isConditional?: boolean
   holds(sample: Sample): boolean
 }

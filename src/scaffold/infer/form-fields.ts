@@ -5,6 +5,8 @@ import type { Evidence } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
 import { dateAndTime } from './explain-value.js'
 import { type Explanation, fitsAll, fromSource, isNamedFor, isTelling, valuesIn } from './explanation.js'
+import { paramOf } from './param-sources.js'
+import { followingField } from './rival-readings.js'
 import { distinctCount, isDistinctive, type Sample, storedIn } from './world.js'
 
 /** A form posts fields that did not move in the recordings. They must hold all the same, and may move next time. */
@@ -15,7 +17,7 @@ export function formFields(
   known: readonly string[],
 ): [string, Explanation][] {
   const columns = table.columns.filter(({ name }) => !known.includes(name) && !table.key.includes(name))
-  return columns.flatMap((column): [string, Explanation][] => {
+  const own = columns.flatMap((column): [string, Explanation][] => {
     const question = { evidence, table, column, samples, isEffect: true, items: [] }
     const fields = evidence.params.filter(
       (one) =>
@@ -32,6 +34,14 @@ export function formFields(
     const explanation = source ? fromSource(source, column, 'sent') : dateAndTime(question, fields)
     return explanation ? [[column.name, explanation]] : []
   })
+  const still = own.flatMap(([, { source }]) => (source ? [paramOf(source)] : []))
+  const following = columns.flatMap((column): [string, Explanation][] => {
+    const isOwn = own.some(([name]) => name === column.name)
+    const explanation =
+      !isOwn && followingField({ evidence, table, column, samples, isEffect: true, items: [] }, still)
+    return explanation ? [[column.name, explanation]] : []
+  })
+  return [...own, ...following]
 }
 
 /** Where a form changed only a list, the row that owns the list did not move, though the form sent its fields. */

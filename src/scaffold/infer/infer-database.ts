@@ -6,6 +6,7 @@ import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
+import type { Spelled } from './source.js'
 import { echoes, signsOfStoring } from './unread-params.js'
 import { renamed, usedParams } from './used-params.js'
 
@@ -35,7 +36,7 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
     params: Object.fromEntries(params),
     pinned: {
       ...echoes(evidence, params),
-      ...Object.fromEntries(demands.map(([param, [pin]]) => [param, pin])),
+      ...Object.fromEntries(demands.map(([param, pins]) => [param, allOf(pins)])),
     },
     storedSigns: signsOfStoring(evidence, params),
     unchecked: [],
@@ -43,12 +44,6 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
       ...new Set([
         ...blindSpots(evidence),
         ...evidence.misses,
-        ...demands
-          .filter(([, pins]) => new Set(pins.map((pin) => JSON.stringify(pin))).size > 1)
-          .map(
-            ([param]) =>
-              `the sent ${params.get(param)} fits several columns of several tables: record a save in which they differ`,
-          ),
         ...(isBound ? [] : ['no sent value could be followed to a moved row']),
         ...untied.map((group) => `${untiedMiss(evidence, group)}, with no tie to the write`),
         ...bookkeeping.map(
@@ -63,8 +58,13 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
       ...evidence.advice,
       ...demands.map(
         ([param]) =>
-          `Record a save of a row in which the columns that ${params.get(param)} fits differ: until then such a write is INDETERMINATE.`,
+          `Record a save that the pin of ${params.get(param)} does not fit: until then such a write is INDETERMINATE.`,
       ),
     ],
   }
+}
+
+function allOf(pins: readonly Spelled[]): Spelled | undefined {
+  const distinct = [...new Map(pins.map((pin) => [JSON.stringify(pin), pin])).values()]
+  return distinct.length > 1 ? { agree: distinct } : distinct[0]
 }

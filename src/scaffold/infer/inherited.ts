@@ -13,7 +13,19 @@ export function inherited(question: Question): Explanation | undefined {
   const { evidence, table, column, samples } = question
   const { schema } = evidence
   if (valuesIn(question).every(isBlank) || samples.some(({ row }) => row.before)) return undefined
-  const sources = table.columns.flatMap(({ name: reference }) => {
+  const varies = distinctCount(valuesIn(question)) > 1
+  const target = schema.targetOf(table, column.name)
+  const convincing = ({ name, space }: Source): boolean =>
+    varies
+      ? alike(name, column.name) || (isTelling(question) && !target)
+      : target !== undefined && space === target && isScope(evidence, target)
+  const source = parentColumns(question).find((one) => convincing(one) && fitsAll(one, question))
+  return source && fromSource(source, column, 'copy')
+}
+
+/** The columns of the rows that a new row refers to. */
+export function parentColumns({ evidence: { schema }, table, column }: Question): Source[] {
+  return table.columns.flatMap(({ name: reference }) => {
     const parent =
       reference === column.name || reference.includes('.') ? undefined : schema.targetOf(table, reference)
     const key = parent?.key[0]
@@ -33,14 +45,6 @@ export function inherited(question: Question): Explanation | undefined {
         }),
       )
   })
-  const varies = distinctCount(valuesIn(question)) > 1
-  const target = schema.targetOf(table, column.name)
-  const convincing = ({ name, space }: Source): boolean =>
-    varies
-      ? alike(name, column.name) || (isTelling(question) && !target)
-      : target !== undefined && space === target && isScope(evidence, target)
-  const source = sources.find((one) => convincing(one) && fitsAll(one, question))
-  return source && fromSource(source, column, 'copy')
 }
 
 /** A project or a tenant, which many tables refer to, as against a status that only happens to be the same. */

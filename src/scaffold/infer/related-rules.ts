@@ -183,6 +183,14 @@ function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): 
     )
     return
   }
+  if (always && owed && evidence.worlds.length > 1) {
+    const required = linkedRules(evidence, group, link).map((rule) => ({
+      ...rule,
+      keys: { ...rule.keys, required: true },
+    }))
+    rules.related.push(...required)
+    return
+  }
   evidence.take(group.samples)
   const bounded =
     group.change === 'added'

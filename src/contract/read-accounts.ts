@@ -10,7 +10,11 @@ import type { YamlNode } from './yaml-node.js'
 
 /** What the file says of the values that no rule reads. A pin may refer to any rule, so these are read last. */
 export function readAccounts(root: YamlNode, keys: FileKeys, scope: Scope): Accounts {
-  const position: Position = { scope, where: '"pinned"', forms: [...VALUE_FORMS, 'agree', 'open_question'] }
+  const position: Position = {
+    scope,
+    where: '"pinned"',
+    forms: [...VALUE_FORMS, 'clock', 'agree', 'open_question'],
+  }
   const pinOf = (node: YamlNode): Expression =>
     node.isList
       ? { is: 'literal', value: { json: jsonOf(node.items.map(readValue)) } }

@@ -96,7 +96,7 @@ export function readExpression(node: YamlNode, position: Position): Expression {
         : `Use ${position.forms.map(spelling).join(', ')}.`
     throw node.refusal('misplaced-expression', `"${spelling(form)}" cannot stand in ${position.where}`, hint)
   }
-  if ((keys.optional || keys.if_sent) && !position.allowsOptional) {
+  if ((keys.optional && !position.allowsOptional) || (keys.if_sent && !position.forms.includes('agree'))) {
     throw node.refusal(
       'misplaced-expression',
       `"${keys.optional ? 'optional' : 'if_sent'}" cannot stand in ${position.where}`,

@@ -219,7 +219,11 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
   const isStill =
     row.before !== undefined && row.after !== undefined && sameValue(cell(row.before, column), stored)
   if (expression.optional && isStill) return true
-  if (expression.is === 'param' && expression.ifSent && cell(scope.params, expression.name) === undefined)
+  if (
+    expression.is === 'param' &&
+    expression.ifSent &&
+    (cell(scope.params, expression.name) === undefined || scope.unsent?.includes(expression.name))
+  )
     return isStill || (!row.before && stored === null)
   if (expression.is === 'same_as' && expression.isLater) return true
   if (expression.is === 'param') requireRoomForList(expression, stored, type, scope)

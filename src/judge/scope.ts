@@ -19,6 +19,7 @@ export interface Scope {
   readonly params: Params
   /** All that the request sent, credentials too. */
   readonly sent?: readonly Value[]
+  readonly unsent?: readonly string[]
   readonly actor: string | undefined
   readonly span: Span
   readonly window: Interval

@@ -53,6 +53,7 @@ export class Trial {
     this.scope = {
       params: write.params,
       sent: write.sent,
+      unsent: write.unsent,
       actor: write.actor,
       span: this.span,
       window: { openedAt: first.openedAt, closedAt: last.closedAt, ...zonesOf(...this.periods) },

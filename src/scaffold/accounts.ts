@@ -5,7 +5,7 @@ import type { DraftRule, OpenQuestion } from './draft.js'
 import { alike, identifier, unusedName } from './infer/names.js'
 import { renamed } from './infer/used-params.js'
 import type { Proposal } from './proposal.js'
-import { spelling } from './sent-values.js'
+import { isChoice, spelling } from './sent-values.js'
 import { type KindParam, varies, type WriteKind } from './write-kind.js'
 
 export interface Accounts {
@@ -55,6 +55,8 @@ export function accountsOf(kind: WriteKind, proposal: Proposal): Accounts {
       : (cell(proposal.storedSigns, param.name) ??
         (loose && `${loose} is not exactly known, and may come from it`))
     if (pin !== undefined) pinned.set(name, pin)
+    else if (!isNoise && !sign && isFewChoices(param))
+      pinned.set(name, { one_of: distinctValues(param).map(literal) })
     else if (isNoise || !sign) notStored.push(name)
     else {
       pinned.set(name, { open_question: `sent.${name}` })
@@ -68,6 +70,19 @@ export function accountsOf(kind: WriteKind, proposal: Proposal): Accounts {
   }
   const entries = [...pinned].map(([name, pin]) => [name, renamed(pin, names)])
   return { names: Object.fromEntries(names), pinned: Object.fromEntries(entries), notStored, questions }
+}
+
+function distinctValues({ values }: KindParam): Param[] {
+  return [...new Map(values.map((value) => [spelling(value), value])).values()]
+}
+
+/** The choices that were seen made no difference. Another may. */
+function isFewChoices(param: KindParam): boolean {
+  const isFlag = param.values.every((value) => typeof value === 'boolean')
+  return (
+    (isFlag || distinctValues(param).length < param.values.length) &&
+    param.values.every((value) => !isList(value) && (value === null || isChoice(value)))
+  )
 }
 
 function twinOf({ values }: KindParam, read: readonly KindParam[]): KindParam | undefined {
@@ -106,7 +121,7 @@ function looseCell(rules: readonly DraftRule[]): string | undefined {
     ('contains' in term ||
       'one_of' in term ||
       (term.is === 'fresh' && term.format !== 'uuid') ||
-      (term.optional === true && term.is !== 'clock' && !('param' in term)) ||
+      (term.optional === true && term.is !== 'clock') ||
       isLoose(term.times) ||
       (isJsonObject(term.document) && Object.values(term.document).some(isLoose)))
   const found = rules.flatMap(({ keys: { name, count, columns } }) => [

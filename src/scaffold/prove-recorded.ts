@@ -1,5 +1,5 @@
 import type { Contract } from '../contract/contract.js'
-import { expressionsOf, requiredParams } from '../contract/inputs.js'
+import { readParams } from '../contract/inputs.js'
 import { type FaultReport, runFaults, type SweepResult } from '../judge/faults/run-faults.js'
 import type { Write } from '../judge/write.js'
 import { cell } from '../model/value.js'
@@ -24,10 +24,7 @@ export function recordedParams(
   names: Readonly<Record<string, string>>,
   at: number,
 ): Pick<Write, 'params' | 'unsent' | 'credentials'> {
-  const defaulted = new Set([
-    ...requiredParams(contract),
-    ...expressionsOf(contract).flatMap((one) => (one.is === 'param' && !one.ifSent ? [one.name] : [])),
-  ])
+  const defaulted = new Set(readParams(contract))
   const all = [...kind.params, ...kind.fixed].flatMap(({ name: own, values, unsentIn }) => {
     const name = cell(names, own)
     return name === undefined ? [] : [{ name, value: values[at] ?? null, isSent: !unsentIn?.includes(at) }]

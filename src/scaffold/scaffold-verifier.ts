@@ -14,7 +14,6 @@ import type { Proof } from '../report/scaffold-proof.js'
 import { accountsOf } from './accounts.js'
 import { asQuestions } from './draft.js'
 import { type Demonstration, findSave } from './find-save.js'
-import { withIfSent } from './if-sent.js'
 import { propose, type ReadOptions } from './propose.js'
 import { type Material, type ProofOptions, proveCheck } from './prove-check.js'
 import { passesRecorded } from './prove-recorded.js'
@@ -57,7 +56,7 @@ export async function scaffoldVerifier(
       ? undefined
       : identityCoverage(await loadBundle(options.bundle), first.recording)
   options.onProgress?.('Finding the rules')
-  const proposal = withIfSent(kind, await propose(demonstrations, kind, options))
+  const proposal = await propose(demonstrations, kind, options)
   const accounts = accountsOf(kind, proposal)
   const material = { demonstrations, kind, proposal, names: accounts.names }
   const out = options.out ?? (options.check === undefined ? firstDir : dirname(options.check))
@@ -97,7 +96,6 @@ export async function scaffoldVerifier(
     kind,
     used: proposal.params,
     accounted: accounts.names,
-    ifSent: proposal.ifSent,
     name: typeof name === 'string' ? name : 'save',
     contractFile: CHECK_FILE,
   })

@@ -1,6 +1,6 @@
 import { holdsMask } from '../model/mask.js'
 import type { SentRequest } from '../model/request.js'
-import { itemsOf, type Param, textOf } from '../model/value.js'
+import { itemsOf, type Param, textOf, type Value } from '../model/value.js'
 import { isCredential, isCsrfToken } from '../model/secret-names.js'
 
 export interface SentField {
@@ -39,4 +39,9 @@ export function isIdentifier(text: string): boolean {
 /** A number, or a code with a digit in it, as against a word of a route such as `orders` or `v2`. */
 export function looksLikeId(text: string): boolean {
   return /\d/.test(text) && !/^(v\d+(\.\d+)?|r\d|dstu\d|stu\d|oauth2)$/i.test(text)
+}
+
+/** A word, a flag or a number, as a list of choices gives. */
+export function isChoice(value: Value): boolean {
+  return value !== null && /^(-?[\d.]{1,6}|[\p{L}_-]{0,24})$/u.test(textOf(value))
 }

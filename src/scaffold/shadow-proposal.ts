@@ -13,8 +13,6 @@ export interface ShadowProposal {
   readonly used: Readonly<Record<string, string>>
   /** The same, with those that it pins or names as not stored. */
   readonly accounted: Readonly<Record<string, string>>
-  /** The params that a request may leave out with no default. */
-  readonly ifSent: readonly string[]
   readonly name: string
   readonly contractFile: string
 }
@@ -25,7 +23,6 @@ export function shadowText({
   kind,
   used,
   accounted,
-  ifSent,
   name,
   contractFile,
 }: ShadowProposal): string | undefined {
@@ -39,7 +36,7 @@ export function shadowText({
     const inCheck = cell(accounted, own)
     if (inCheck === undefined) return []
     const isRead = cell(used, own) !== undefined
-    if (!carrier || carrier.from === 'segment' || (isRead && !ifSent.includes(inCheck)))
+    if (!carrier || carrier.from === 'segment' || isRead)
       return carrier || isRead ? [{ name: inCheck, carrier }] : []
     // It needs no default, and no line at all where its name finds it.
     const isFound = !isRead && carrier.from === 'body' && carrier.name === inCheck

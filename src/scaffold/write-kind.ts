@@ -5,7 +5,7 @@ import { acrossName, type SentRequest } from '../model/request.js'
 import { cell, isList, type Param, type Params, textOf, type Value } from '../model/value.js'
 import { isCsrfToken, looksRandom } from '../model/secret-names.js'
 import { paramNames } from './field-names.js'
-import type { Demonstration } from './find-save.js'
+import type { Demonstration, WriteRequest } from './find-save.js'
 import { differentKinds, type PathShape, pathShape, type Sent } from './path-shape.js'
 import { allFields, isSecret, looksLikeId, type SentField, spelling } from './sent-values.js'
 import { itemsOf } from '../model/value.js'
@@ -188,10 +188,11 @@ function declaredParams(demonstrations: readonly Demonstration[]): KindParam[] {
 }
 
 /** Each field across the saves, with a value for those that lack it. Secrets are left out. */
-function columnsOf(saves: readonly Sent[]): Column[] {
+function columnsOf(saves: readonly (Sent & WriteRequest)[]): Column[] {
   const fields = saves.flatMap(({ request }) => [...allFields(request), ...sentHeaders(request, saves)])
   // Each entry of a FHIR Bundle is a resource of its own, so that its fields are taken by position.
   const isFhir = saves.every(({ request }) => typeof cell(request.body, 'resourceType') === 'string')
+  const isForm = saves.some(({ exchange }) => exchange.form !== undefined)
   const distinct = [...new Map(fields.map((field) => [`${field.from} ${field.name}`, field])).values()]
   const columns = distinct.flatMap(({ from, name }): Column[] => {
     const given = saves.map(({ request }) => cell(from === 'header' ? request.headers : request[from], name))
@@ -204,7 +205,8 @@ function columnsOf(saves: readonly Sent[]): Column[] {
           from,
           name,
           values: given.map((value) => (value === undefined ? [] : itemsOf(value))),
-          default: [],
+          // A form cannot send an empty list, and nor can a key of no items. JSON that leaves a list out may mean to keep it.
+          ...((unsentIn.length > 0 || name.includes('*') || from !== 'body' || isForm) && { default: [] }),
           unsentIn,
         },
       ]

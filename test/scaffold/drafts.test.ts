@@ -235,3 +235,18 @@ test("a hash beside an upload may be of the file's content, and is an open quest
     'uploaded_file',
   ])
 })
+
+test("the places of a list's rows are an open question, and no set of values", async () => {
+  const app = await smallApp(
+    `${ITEMS} CREATE TABLE lines (id INTEGER PRIMARY KEY, item_id INTEGER REFERENCES items, sku TEXT, place INTEGER)`,
+    ({ json }, sql) => {
+      const id = sql('INSERT INTO items (ref) VALUES (?)', json.ref)
+      for (const [place, sku] of json.skus.entries())
+        sql('INSERT INTO lines VALUES (NULL, ?, ?, ?)', id, sku, place)
+    },
+  )
+  const check = await app.generate(
+    ...[1, 2, 3].map((n) => ({ json: { ref: `REF-200${n}`, skus: [`BOLT-${n}`, `NUT-${n}`] } })),
+  )
+  expect(check.questions).toEqual(['lines.place'])
+})

@@ -74,7 +74,7 @@ test('the route captures used segments, skips other varying ones, and defaults w
   )
   const used = { title: 'title', done: 'done', tags: 'tags', segment_5: 'task_id' }
   const [route] = parseShadowConfig(
-    shadowText({ ...found, used, accounted: used, ifSent: [], name: 'edit', contractFile: 'c.yaml' }),
+    shadowText({ ...found, used, accounted: used, name: 'edit', contractFile: 'c.yaml' }),
     'shadow.yaml',
   ).routes
 

@@ -360,3 +360,80 @@ test('a field that is named as a credential is data where the record has such a 
     ),
   ).toEqual([C, UNREAD, UNREAD])
 })
+
+describe('under a check of edits', () => {
+  const NOTES = `CREATE TABLE notes (id INTEGER PRIMARY KEY, title TEXT, body TEXT, at TEXT);
+    ${fill('notes', 9, "40 + n, 'Old ' || n, iif(n = 3, NULL, 'Text ' || n), NULL")}
+    CREATE TABLE stats (id INTEGER PRIMARY KEY, note_id INTEGER REFERENCES notes, edits INTEGER); INSERT INTO stats VALUES (1, 42, 6), (2, 45, 9)`
+  const edit = (id, more) => ({ json: { id, title: `New title ${id * 7}`, ...more } })
+  const editing = (also) =>
+    smallApp(NOTES, (request, sql) => {
+      sql('UPDATE notes SET title = ? WHERE id = ?', request.json.title, request.json.id)
+      also(request, sql)
+    })
+
+  test('a field that was left out only where its column was blank is not taken to blank it', async () => {
+    const app = await editing(({ json }, sql) =>
+      sql('UPDATE notes SET body = ? WHERE id = ?', json.body ?? null, json.id),
+    )
+    const check = await app.generate(edit(41, { body: 'First' }), edit(42, { body: 'Second' }), edit(43))
+    expect(outcomes(await check.live(edit(44, { body: 'Third' }), edit(45)))).toEqual([C, UNPINNED])
+  })
+
+  test("today's date is owed", async () => {
+    const app = await editing(
+      ({ json, bug }, sql) => bug || sql("UPDATE notes SET at = date('now') WHERE id = ?", json.id),
+    )
+    const check = await app.generate(edit(41), edit(42), edit(43))
+    expect(outcomes(await check.live(edit(44), bad(edit(45))))).toEqual([C, WRONG])
+  })
+
+  test("a sent time that was always the present must stay so, since the server's clock would look the same", async () => {
+    const app = await editing(({ json }, sql) =>
+      sql("UPDATE notes SET at = datetime('now') WHERE id = ?", json.id),
+    )
+    const timed = (id, ago = 0) => ({
+      get json() {
+        return { ...edit(id).json, timestamp: Date.now() - ago }
+      },
+    })
+    const check = await app.generate(timed(41), timed(42), timed(43))
+    expect(outcomes(await check.live(timed(44), timed(45, 864e5)))).toEqual([C, UNPINNED])
+  })
+
+  test('a word that varied and moved nothing is an open question', async () => {
+    const check = await (await editing(() => {})).generate(
+      ...['open', 'shut', 'open'].map((door, at) => edit(41 + at, { door })),
+    )
+    expect(check.questions).toEqual(['sent.door'])
+  })
+
+  test('an upsert does not add a row beside the one that it should change', async () => {
+    const app = await editing(({ json: { id }, bug }, sql) =>
+      sql(
+        [42, 45].includes(id) && !bug
+          ? 'UPDATE stats SET edits = edits + 1 WHERE note_id = ?'
+          : 'INSERT INTO stats VALUES (NULL, ?, 1)',
+        id,
+      ),
+    )
+    const check = await app.generate(edit(41), edit(42), edit(43))
+    expect(outcomes(await check.live(edit(44), edit(45), bad(edit(45, { title: 'Again' }))))).toEqual([
+      C,
+      C,
+      expect.not.stringMatching(C),
+    ])
+  })
+})
+
+test('a choice that made no difference is pinned to those that were seen', async () => {
+  const app = await smallApp(GUESTS, ({ json }, sql) =>
+    sql('INSERT INTO guests (name) VALUES (?)', json.name),
+  )
+  const check = await app.generate(
+    ...['door', 'web', 'door'].map((via, at) => ({ json: { name: NAMES[at], via } })),
+  )
+  expect(
+    outcomes(await check.live({ json: { name: 'Di', via: 'web' } }, { json: { name: 'Ed', via: 'secret' } })),
+  ).toEqual([C, UNPINNED])
+})

@@ -106,7 +106,7 @@ function inputFaults(scene: Scene): SweepFault[] {
   const { contract, params, actor } = scene.write
   const read = readParams(contract)
   const faults = Object.entries(params)
-    .filter(([name]) => read.includes(name))
+    .filter(([name]) => read.includes(name) && !scene.write.unsent?.includes(name))
     .map(
       ([name, param]): SweepFault => ({
         fault: 'param',

@@ -63,6 +63,8 @@ function applyInTurn(trial: Trial, turn: Turn): RelatedResult {
       const text = `the related rule ${rule.name} could not be applied: ${applied.message}`
       trial.doubts.push(because(applied.code, text, rule.name))
       result.undecided.add(rule.table)
+      // Its count was left half filled, which must not look like a shortfall to a rule that shares it.
+      tallies.delete(rule.name)
     } else if (applied) result.shortfalls.push(applied)
     turn.rename(rule)
   }

@@ -5,12 +5,13 @@ import type { Expression } from '../../contract/expression.js'
 import { accountedParams, notStoredLine } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
 import { wordsOf } from '../../model/secret-names.js'
-import { cell, itemsOf, type Param, type Value } from '../../model/value.js'
+import { cell, isList, itemsOf, type Param, type Value } from '../../model/value.js'
 import { selectorsOf } from '../effects/surface-guards.js'
 import { documentItems, valuesOf } from '../evaluate.js'
 import type { Trial } from '../trial.js'
 import { attempt, Undecided } from '../undecided.js'
 import { isIntended } from '../values/compare.js'
+import { isClock } from '../values/time.js'
 import { covers } from '../write.js'
 import { isFollowed } from './headers.js'
 import { unlandedParams } from './landed.js'
@@ -86,6 +87,8 @@ function brokenPin({ write, scope }: Trial, name: string, pin: Expression): Reas
   const given = cell(write.params, name)
   // A run that gives its params itself need not repeat the constants of the app's form.
   if (given === undefined && !isUnsent) return undefined
+  const isNow = pin.is === 'clock' && !isList(given) && isClock(given, pin, scope.window)
+  if (isNow) return undefined
   const allowed = attempt(() => valuesOf(pin, scope))
   // The rule that the pin refers to has failed, and says why.
   if (allowed instanceof Undecided && allowed.awaits !== undefined) return undefined

@@ -136,7 +136,14 @@ function planOne(evidence: Evidence, group: Group, terms: Link['terms']): Plan {
   const counts = own.map((rows) => rows.length)
   const max = Math.max(...counts)
   const oncePer = max > 1 ? oncePerColumn(evidence, group, explained) : undefined
-  const plan = { group, terms, explained, columns: spelledColumns(explained), oncePer }
+  // Only the column that tells the rows apart may take its values in any order.
+  const bounded = new Map(
+    [...explained].map(([name, one]) => [
+      name,
+      one.kind === 'set' && name !== oncePer ? { ...one, isConditional: true } : one,
+    ]),
+  )
+  const plan = { group, terms, explained: bounded, columns: spelledColumns(explained), oncePer }
   const exactly = oncePer === undefined ? max : { exactly: max, once_per: oncePer }
 
   const copiesOldValue = [...explained.values()].some(({ source }) => source?.kind === 'before')

@@ -16,7 +16,7 @@ import {
   valuesIn,
 } from './explanation.js'
 import { inherited } from './inherited.js'
-import { withAddition, withEqualSources, withInherited } from './rival-readings.js'
+import { ifSent, withAddition, withEqualSources, withInherited } from './rival-readings.js'
 import type { Source, Spelled } from './source.js'
 import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
 
@@ -105,10 +105,10 @@ function ofChangedRow(question: Question): Explanation | undefined {
   const onlyMoved = { ...question, samples: moved }
   const found =
     always ?? (moved.length < samples.length ? accountFor(onlyMoved) : undefined) ?? pinned(onlyMoved)
-  // A date is today only on the day that it was set.
-  const isDate = typeof found.spelled !== 'string' && found.spelled.unit === 'day'
-  if (samples.every((sample) => found.holds(sample)) && !isDate) return withAddition(question, found)
-  const isConditional = !isDate && found.kind !== 'sent' && found.kind !== 'any'
+  const whereSent = ifSent(question, found)
+  if (whereSent) return whereSent
+  if (samples.every((sample) => found.holds(sample))) return withAddition(question, found)
+  const isConditional = found.kind !== 'any'
   return { ...optional(found), isConditional, holds: (sample) => !hasMoved(sample) || found.holds(sample) }
 }
 
@@ -127,7 +127,9 @@ function pinned(question: Question): Explanation {
   )
     return fromValues(values, column)
   return (
-    steadySet(question) ??
+    (question.samples.some(({ item, partner }) => item !== undefined || partner)
+      ? undefined
+      : steadySet(question)) ??
     freshValue(question) ??
     documentKeys(question, (key) => accountFor(key) ?? pinned(key)) ??
     containedValues(question) ??

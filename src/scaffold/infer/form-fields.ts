@@ -6,7 +6,7 @@ import { spelledColumns } from './explain-columns.js'
 import { dateAndTime } from './explain-value.js'
 import { type Explanation, fitsAll, fromSource, isNamedFor, isTelling, valuesIn } from './explanation.js'
 import { paramOf } from './param-sources.js'
-import { followingField } from './rival-readings.js'
+import { followingField, ifSent } from './rival-readings.js'
 import { distinctCount, isDistinctive, type Sample, storedIn } from './world.js'
 
 /** A form posts fields that did not move in the recordings. They must hold all the same, and may move next time. */
@@ -32,7 +32,7 @@ export function formFields(
     )
     const source = [...fields, ...converted].find((one) => fitsAll(one, question))
     const explanation = source ? fromSource(source, column, 'sent') : dateAndTime(question, fields)
-    return explanation ? [[column.name, explanation]] : []
+    return explanation ? [[column.name, ifSent(question, explanation) ?? explanation]] : []
   })
   const still = own.flatMap(([, { source }]) => (source ? [paramOf(source)] : []))
   const following = columns.flatMap((column): [string, Explanation][] => {

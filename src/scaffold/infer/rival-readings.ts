@@ -1,5 +1,7 @@
 // Recordings can fit two readings of a column at once. The check then demands both, and is INDETERMINATE where they part.
+import { toPlain } from '../../model/json.js'
 import { cell, sameValue } from '../../model/value.js'
+import { isChoice } from '../sent-values.js'
 import { explainStep } from './explain-motion.js'
 import {
   type Explanation,
@@ -15,7 +17,7 @@ import { parentColumns } from './inherited.js'
 import { alike } from './names.js'
 import { paramOf } from './param-sources.js'
 import type { Source, Spelled } from './source.js'
-import { distinctCount, isBlank, plain } from './world.js'
+import { distinctCount, isBlank, plain, type Sample } from './world.js'
 
 function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanation {
   if (rivals.length === 0) return first
@@ -74,7 +76,7 @@ export function steadyInput(
   )
   if (sent === null || other !== undefined || !moved || !(isOne || neverVaried(source, question)))
     return undefined
-  return /^(-?[\d.]+|[\p{L}_-]{1,24})$/u.test(plain(sent)) ? [paramOf(source), plain(sent)] : undefined
+  return sent !== '' && isChoice(sent) ? [paramOf(source), plain(sent)] : undefined
 }
 
 /**
@@ -135,4 +137,23 @@ export function followingField(question: Question, fields: readonly string[]): E
     holds: () => true,
   }
   return source && agreeing(still, [fromSource(source, column, 'copy')])
+}
+
+/**
+ * A field that some saves left out, and whose column then stood still, lands if it is sent and otherwise moves
+ * nothing. If the column was blank already, the app may as well blank it, as it does for an unticked box.
+ */
+export function ifSent({ column, samples }: Question, found: Explanation): Explanation | undefined {
+  const { source } = found
+  if (found.kind !== 'sent' || source?.kind !== 'param') return undefined
+  const isUnsent = ({ world }: Sample): boolean => world.save.unsent?.includes(paramOf(source)) ?? false
+  const isStill = ({ row }: Sample): boolean =>
+    sameValue(cell(row.before, column.name), cell(row.after, column.name))
+  const holds = (sample: Sample): boolean => (isUnsent(sample) ? isStill(sample) : found.holds(sample))
+  const unsent = samples.find(isUnsent)
+  if (!unsent || !samples.every(holds)) return undefined
+  const stays = { ...found, spelled: { ...source.spelled, default: undefined, if_sent: true }, holds }
+  const [fallback = null] = unsent.world.items(paramOf(source))
+  const blanks = { ...found, spelled: { ...source.spelled, default: toPlain(fallback) } }
+  return agreeing(stays, samples.every((sample) => found.holds(sample)) ? [blanks] : [])
 }

@@ -1,8 +1,11 @@
 // What the database says of the sent values that no rule reads.
 import { isIntended } from '../../judge/values/compare.js'
 import { containsText } from '../../judge/values/text-tests.js'
+import { clockOf } from '../../judge/values/time.js'
 import { cell, isList, type Value } from '../../model/value.js'
+import { isChoice } from '../sent-values.js'
 import type { Evidence } from './evidence.js'
+import { spellClock } from './explain-motion.js'
 import { alike } from './names.js'
 import { paramNames, paramOf } from './param-sources.js'
 import type { Source, Spelled } from './source.js'
@@ -12,7 +15,7 @@ import { distinctCount, isBlank, isDistinctive, plain } from './world.js'
 export function echoes(evidence: Evidence, used: ReadonlyMap<string, string>): Record<string, Spelled> {
   const { worlds } = evidence
   const sources = [...evidence.actors, ...evidence.rows.filter(({ named }) => named?.single)]
-  const found = paramNames(worlds).flatMap((name) => {
+  const found = paramNames(worlds).flatMap((name): [string, Spelled][] => {
     const sent = worlds.map(({ save }) => cell(save.params, name) ?? null)
     const values = sent.flatMap((value) => (isList(value) ? [] : [value]))
     if (used.has(name) || values.length < sent.length || distinctCount(values) < 2) return []
@@ -25,7 +28,10 @@ export function echoes(evidence: Evidence, used: ReadonlyMap<string, string>): R
     )
     const own = cell(worlds[0]?.save.segments, name) ?? name
     const source = fitting.find((one) => alike(one.name, own) && one.named?.isEffect) ?? fitting[0]
-    return source ? [[name, asShown(source)] as const] : []
+    if (source) return [[name, asShown(source)]]
+    // A stored time may be the server's, or the one that the client sent at the same moment.
+    const clocks = worlds.map(({ save, index }) => clockOf(values[index], save.database.period))
+    return clocks[0] && clocks.every(Boolean) ? [[name, spellClock(clocks[0])]] : []
   })
   return Object.fromEntries(found)
 }
@@ -52,6 +58,9 @@ export function signsOfStoring(
         .map((column) => `${table.name}.${column.name}`),
     )
     if (namesakes[0]) return [[name, `it is named as ${namesakes[0]} is`] as const]
+    const sent = worlds.flatMap((world) => world.items(name))
+    if (named[0]?.change === 'changed' && sent.every((value) => value === null || isChoice(value)))
+      return [[name, 'it is a word or a flag, which may stand for a column that these edits left as it was']]
     const converted = evidence.params
       .filter((source) => paramOf(source) === name)
       .flatMap((source) => evidence.rows.filter((stored) => agree(evidence, source, stored)))

@@ -50,7 +50,7 @@ test("an issue's number is not its id, a token's id is not its user, and a kind 
 
 test('a number that equalled the id in every recording decides nothing where the two part', async () => {
   const check = await noting('web')
-  expect([await check.verdict({ ...note, project: 'web' }), await check.verdict(note)]).toEqual([
+  expect([await check.verdict({ ...note, project: 'web', number: '5' }), await check.verdict(note)]).toEqual([
     'CONFIRMED',
     'INDETERMINATE',
   ])

@@ -103,7 +103,7 @@ frame:
       link: {issue_id: {same_as: issue.id}}
       count: {exactly: 2, once_per: user_id}
       columns:
-        user_id: {one_of: [{same_as: watchers.user_id}]}
+        user_id: {one_of: [{same_as: watchers.user_id}], except: {is: actor}}
         repo_id: {same_as: issue.repo_id}
         status: 1
         source: 1

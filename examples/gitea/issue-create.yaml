@@ -20,8 +20,7 @@ effects:
       content: {param: body}
       poster_id: {is: actor}
     columns:
-      # Gitea picks the number. The two feed rules below tie it to the repository's counter.
-      index: {is: any}
+      index: {same_as: counter.max_index}
       milestone_id: {param: milestone}
       created_unix: {is: clock, unit: s}
       updated_unix: {is: clock, unit: s}
@@ -200,7 +199,7 @@ frame:
       link: {issue_id: {same_as: issue.id}}
       count: {exactly: 2, once_per: user_id}
       columns:
-        user_id: {one_of: [{same_as: watchers.user_id}]}
+        user_id: {one_of: [{same_as: watchers.user_id}], except: {is: actor}}
         repo_id: {same_as: issue.repo_id}
         status: 1
         source: 1

@@ -1,13 +1,11 @@
 import { type Expression, type Selector, within } from '../contract/expression.js'
 import { type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
-import { jsonOf, parseExactJson, toValue } from '../model/json.js'
+import { jsonOf } from '../model/json.js'
 import type { KeyedRead } from '../model/observation.js'
-import { hasFormat } from '../model/value-format.js'
 import {
   cell,
   differingColumns,
   fingerprint,
-  isJson,
   isList,
   type Param,
   type Row,
@@ -15,12 +13,13 @@ import {
   textOf,
   type Value,
 } from '../model/value.js'
-import { type Entry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
+import { isFresh } from './fresh.js'
+import { latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { Undecided } from './undecided.js'
 import { type FieldType, isIntended, keyTexts } from './values/compare.js'
-import { containsText, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
+import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
 import { transformed } from './values/transform.js'
 
@@ -41,17 +40,6 @@ const TESTS = new Set([
 /** Whether the expression stands for values that are known by now, and not for a test of a stored one. */
 export function hasValues(expression: Expression): boolean {
   return !TESTS.has(expression.is) && !(expression.is === 'same_as' && expression.isLater)
-}
-
-/** The items of a JSON array, or of text that spells one. */
-export function documentItems(value: Value | undefined): Value[] | undefined {
-  const text = isJson(value) ? value.json : value
-  if (typeof text !== 'string' || !text.trimStart().startsWith('[')) return undefined
-  try {
-    return (parseExactJson(text) as unknown[]).map(toValue)
-  } catch {
-    return undefined
-  }
 }
 
 /** The values that the expression allows. `own` is the row being tested. */
@@ -234,7 +222,17 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       // A client may give only its name, or none.
       return isUserAgent(stored) || /^[\w-]*$/.test(textOf(stored ?? ''))
     case 'fresh':
-      return !isStill && isFresh(store, column, expression, row, scope)
+      return (
+        !isStill &&
+        isFresh(
+          store,
+          column,
+          expression,
+          row,
+          scope,
+          (value) => select(store, 'before', { [column]: { is: 'literal', value } }, scope).length > 0,
+        )
+      )
     case 'agree': {
       const results = new Set(expression.parts.map((part) => holds(store, column, part, row, scope)))
       if (results.size === 1) return results.has(true)
@@ -273,30 +271,6 @@ function requireRoomForList(
   if (!isList(cell(scope.params, name)) || type === 'json' || (stored ?? '') === '' || documentItems(stored))
     return
   throw new Undecided('value-unaccounted', `${name} was sent as a list, and the check reads it as one value`)
-}
-
-function isFresh(
-  store: Store,
-  column: string,
-  { format, length }: Of<'fresh'>,
-  row: RowPair,
-  scope: Scope,
-): boolean {
-  const stored = cell(latest(row), column) ?? null
-  if (stored === null || stored === '' || !hasFormat(stored, { alphabet: format, length })) return false
-  // It may be a key that the app is to keep, or a password that it failed to hash.
-  if (scope.sent?.some((value) => sameValue(value, stored)))
-    throw new Undecided(
-      'cannot-evaluate',
-      `${column} should be a new key or hash, and holds a value as the request sent it`,
-    )
-  const { key = [] } = store.table ?? {}
-  if (key.length === 1 && key[0] === column) return true
-  const identity = store.identityOf(latest(row))
-  const isTwin = (other: Entry): boolean =>
-    other.identity !== identity && sameValue(cell(other.change.after, column), stored)
-  if (store.moved(scope.span).some(isTwin)) return false
-  return select(store, 'before', { [column]: { is: 'literal', value: stored } }, scope).length === 0
 }
 
 function documentHolds(

@@ -41,7 +41,8 @@ function repeatable({ contract, named }: Trial, name: string): Selector {
   if (!rule || !('columns' in rule)) return {}
   const oncePer = rule.count.kind === 'range' ? rule.count.oncePer : undefined
   return termsWhere(rule.columns, (expression, column) => {
-    if (expression.is === 'step' || column === oncePer) return false
+    if (expression.is === 'step' || column === oncePer || (expression.is === 'same_as' && expression.isLater))
+      return false
     return (
       expression.is !== 'same_as' ||
       (named.get(expression.rule)?.rows.length ?? 0) < 2 ||

@@ -57,3 +57,14 @@ export function keysOfDocument(value: Value | undefined): Row | undefined {
     return undefined
   }
 }
+
+/** The items of a JSON array, or of text that spells one. */
+export function documentItems(value: Value | undefined): Value[] | undefined {
+  const text = isJson(value) ? value.json : value
+  if (typeof text !== 'string' || !text.trimStart().startsWith('[')) return undefined
+  try {
+    return (parseExactJson(text) as unknown[]).map(toValue)
+  } catch {
+    return undefined
+  }
+}

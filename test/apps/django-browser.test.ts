@@ -33,18 +33,19 @@ test.runIf(available('django') && available('chromium'))(
     const driver = [process.execPath, join(root, 'test/apps/drive-django.js')]
 
     await run(0, 'record', '--out', 'rec', '--db', app.dbUrl, '--actor', ALICE, ...browser, '--', ...driver)
-    await run(0, 'scaffold-verifier', 'rec')
+    await run(1, 'scaffold-verifier', 'rec')
     await run(0, 'compile', 'rec', '--out', 'bundle')
 
     const draft = 'rec/record_check.proposed.yaml'
     const refused = await replay(2, draft)
-    expect(refused.stdout + refused.stderr).toContain('needs_operator_confirmation')
+    expect(refused.stdout + refused.stderr).toContain('this check is a draft')
     expect(await clerk()).toMatchObject({ first_name: 'First recorded', last_name: 'Last recorded' })
 
-    const approved = readFileSync(join(cwd, draft), 'utf8').replace(
-      /^ +needs_operator_confirmation:.*\n/gm,
-      '',
-    )
+    // One recording cannot show that these two are constants.
+    const accepted = 'accepted: [auth_user.date_joined, django_admin_log.change_message]'
+    const approved = readFileSync(join(cwd, draft), 'utf8')
+      .replace('accepted: []', accepted)
+      .replace(/^ +needs_operator_confirmation:.*\n/gm, '')
     writeFileSync(join(cwd, 'verify.yaml'), approved)
     const replayed = await replay(0, 'verify.yaml')
 

@@ -32,7 +32,7 @@ const EDIT = '{kind: record_updated, name: note, table: note, match: {id: 1}, co
 test("an excuse for the actor's row covers no other row", () => {
   expect(excused(actorRow(), patient(1, { seen: 6 })).verdict).toBe(C)
   expect(excused(actorRow(), patient(2, { seen: 6 })).verdict).toBe(R)
-  expect(excused(actorRow(), patient(1, { seen: 6 }), { actor: undefined }).verdict).toBe(R)
+  expect(excused(actorRow(), patient(1, { seen: 6 }), { actor: undefined }).verdict).toBe('INDETERMINATE')
 })
 
 test('an excuse covers no column that it does not name', () => {

@@ -13,7 +13,7 @@ describe('a param that no rule reads', () => {
     const check = under('{kind: record_written, table: note, match: {body: {param: amount, default: 70}}}')
     expect(thrownBy(() => requireInputs(check, { amuont: '7000' }))).toMatchObject({
       code: 'param-unread',
-      hint: expect.stringMatching(/"amount".*not_stored: \[amuont\]/),
+      text: expect.stringMatching(/"amount".*not_stored: \[amuont\]/),
     })
   })
 

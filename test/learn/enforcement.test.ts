@@ -175,10 +175,10 @@ test.each([
 })
 
 test.each([signIn, useToken, visit])(
-  'L6: the same move is refuted under another actor, or none (%#)',
+  'L6: the same move is refuted under another actor, and undecided under none (%#)',
   (step) => {
     const verdicts = ['7', '8', '07', null].map((actor) => judged(step, { actor }).verdict)
-    expect(verdicts).toEqual(['CONFIRMED', 'REFUTED', 'REFUTED', 'REFUTED'])
+    expect(verdicts).toEqual(['CONFIRMED', 'REFUTED', 'REFUTED', 'INDETERMINATE'])
   },
 )
 

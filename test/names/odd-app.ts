@@ -73,5 +73,6 @@ export function approve(file, method = 'auto') {
     .replace(/^.*needs_operator_confirmation.*\n/gm, '')
     .replace('kind: database', `$&\n  method: ${method}`)
     .replace(/^frame:/m, '$&\n  database: {settle_s: 0.01}')
-  writeFileSync(file, text)
+  // These two tell the test's app how to go wrong.
+  writeFileSync(file, `${text}not_stored: [stray, seen]\n`)
 }

@@ -241,7 +241,9 @@ test('an id in the path is refused until a param holds it, so that no replay lan
 test('a new value that the contract does not read is refused, and a recorded one is only sent', async () => {
   const app = await fixture()
   const bundle = compile(recordingOf([post(`${app.url}/api/encounter`, saved)]))
-  const plan = (params) => planReplay(bundle, { contract: contractFor(app), params })
+  const contract = contractFor(app)
+  const unpinned = { ...contract, accounts: { ...contract.accounts, pinned: {} } }
+  const plan = (params) => planReplay(bundle, { contract: unpinned, params })
   expect(() => plan({ type: 'Consult' })).toThrow(expect.objectContaining({ code: 'param-unread' }))
   expect(Object.keys(plan({}).write.params).sort()).toEqual(['note', 'patient_id'])
 })

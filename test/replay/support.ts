@@ -16,12 +16,12 @@ export async function fixture(name = 'mockmed') {
 
 export const contractText = (app, more = '') => `
 verifier: {kind: rest, base_url: "${app.url}", records_path: /api/db, records_key: records}
+pinned: {type: Triage}
 effects:
   - kind: record_written
     count_new_only: true
     timeout_s: 0.05
     match: {patient_id: {param: patient_id}, type: Triage, note: {param: note}}
-pinned: {type: Triage}
 ${more}`
 
 export const contractFor = (app, more) =>

@@ -26,7 +26,9 @@ test('a false stop that shadow kept teaches the scaffold the row that no recordi
   const shadowed = async (ref) => {
     const out = join(dir, `for-${ref}`)
     const [check, , routes] = (await scaffoldVerifier(recordings, { out })).files
-    writeFileSync(check, readFileSync(check, 'utf8').replace(/^ *needs_operator_confirmation: true\n/gm, ''))
+    // Nothing says which orders are announced, so a person must accept that the mail is optional.
+    const text = readFileSync(check, 'utf8').replace('accepted: []', 'accepted: [miss_1]')
+    writeFileSync(check, text.replace(/^ *needs_operator_confirmation: true\n/gm, ''))
     const config = await loadShadowConfig(routes, { listen: 0, quietS: 0.05, holdMs: 30_000 })
     const shadow = await startShadow({ config, out, keepRecordings: true })
     await order(shadow.url, ref, 'north')

@@ -216,15 +216,15 @@ describe('E21: a written field has no expected value', () => {
   })
 })
 
-test('E22: the bad result is the last of 300', async () => {
+test('E22: the bad result is the last of 303', async () => {
   const app = await restApp()
-  const notes = numbered(300, 'n')
+  const notes = numbered(303, 'n')
   const contract = { effects: notes.map((note) => ({ ...noteWritten, match: { note } })) }
   const save = (saved) => app.check(() => saved.forEach((note) => app.add({ note })), contract)
   expectConfirmed(await save(notes))
   const result = await save(notes.slice(0, -1))
   expectRefuted(result, 'absent')
-  expect(result.effects.findIndex(({ verdict }) => verdict !== 'CONFIRMED')).toBe(299)
+  expect(result.effects.findIndex(({ verdict }) => verdict !== 'CONFIRMED')).toBe(302)
 })
 
 test('E23: an outcome that the contract does not list never passes', async () => {

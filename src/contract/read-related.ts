@@ -19,7 +19,10 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Scope): Re
   const link = readSelector(node.get('link'), { scope, owner, where: 'a link', forms: VALUE_FORMS }, table)
   const leadsTo = (wanted: (end: End) => boolean): boolean => linksTo(link, count, scope, wanted)
 
-  if (!leadsTo(() => true)) {
+  // A precondition explains no row, so it may select by params alone.
+  const isPrecondition = change === 'none' && count.kind === 'range' && count.min === 0
+  const isLinked = leadsTo(() => true)
+  if (!isLinked && !isPrecondition) {
     const hint =
       'Link a column with {same_as: NAME.COLUMN} to an effect or an earlier rule, or with {is: actor}.'
     throw node
@@ -46,7 +49,7 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Scope): Re
     allowsOptional: true,
   }
   const columns = readSelector(node.get('columns'), position, table)
-  scope.declare({ ...owner, anchor: actorOnly ? 'actor' : 'effect' })
+  if (isLinked) scope.declare({ ...owner, anchor: actorOnly ? 'actor' : 'effect' })
   return { name, table, change, link, columns, count, present, actorOnly }
 }
 

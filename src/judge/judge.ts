@@ -10,6 +10,7 @@ import { type Account, judgeFrame } from './frame/judge-frame.js'
 import { applyRules, type RelatedResult } from './related/apply-rules.js'
 import { claimFollowUps } from './related/follow-ups.js'
 import { claimOwnRows } from './related/own-rows.js'
+import { brokenPreconditions } from './related/preconditions.js'
 import { applySideRecords } from './related/side-records.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { Tables } from './tables.js'
@@ -39,7 +40,7 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
   }))
   for (const { trial } of withRules) if (trial.effectsHeld) claimFollowUps(trial)
   const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.trial) }))
-  for (const trial of trials) trial.unknowns.push(...unknownValues(trial))
+  for (const trial of trials) trial.unknowns.push(...unknownValues(trial), ...brokenPreconditions(trial))
   const unlanded = trials.map((trial) => (trial.effectsHeld ? unlandedValues(trial) : []))
   if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
   for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {

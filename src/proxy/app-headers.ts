@@ -6,7 +6,7 @@ export type Headers = Readonly<Record<string, string | readonly string[] | undef
 const PLUMBING = new RegExp(
   [
     '^(:|sec-|proxy-|if-|cf-|access-control-|x-forwarded-|x-b3-|x-datadog-|x-amzn-|x-envoy-|x-stainless-)',
-    '^(accept(-.*)?|content-(type|length|encoding|md5|digest|disposition)|transfer-encoding|te|trailer)$',
+    '^(accept(-(?!language).*)?|content-(type|length|encoding|md5|digest|disposition)|transfer-encoding|te|trailer)$',
     '^(host|connection|keep-alive|upgrade(-insecure-requests)?|http2-settings|expect|date|via|forwarded)$',
     '^(origin|referer|cookie|cache-control|pragma|priority|dnt|baggage|b3|x-real-ip|x-requested-with)$',
     'trace|user-agent|version$|(request|correlation)-?id$',
@@ -18,7 +18,7 @@ export function appHeaders(headers: Headers): Record<string, string> {
   return Object.fromEntries(
     Object.entries(headers).flatMap(([given, value]) => {
       const name = given.toLowerCase()
-      if (value === undefined || PLUMBING.test(name) || signsIn(name)) return []
+      if (value === undefined || value === '*' || PLUMBING.test(name) || signsIn(name)) return []
       return [[name, typeof value === 'string' ? value : value.join(', ')]]
     }),
   )

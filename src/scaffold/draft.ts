@@ -6,6 +6,7 @@ import type { RecordedDatabase } from '../recording/recording.js'
 export interface Save {
   /** Every value that may vary from run to run. Secrets are left out. */
   readonly params: Params
+  readonly method?: string
   /** The params that this save left out, for which `params` holds a default. */
   readonly unsent?: readonly string[]
   /** The params that are segments of the path, each with the segment before it. Most are only route words. */

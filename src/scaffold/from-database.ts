@@ -34,6 +34,7 @@ export function proposeFromDatabase(
       throw noWrite(recording, 'no row of the database moved')
     return {
       params: paramsAt(kind.params, at),
+      method: kind.path?.method,
       unsent: kind.params.filter(({ unsentIn }) => unsentIn?.includes(at)).map(({ name }) => name),
       segments: Object.fromEntries(
         kind.params.flatMap(({ name, after }) => (after === undefined ? [] : [[name, after]])),

@@ -250,3 +250,22 @@ test("the places of a list's rows are an open question, and no set of values", a
   )
   expect(check.questions).toEqual(['lines.place'])
 })
+
+test.each([
+  ['a key of a JSON payload', 'payload', ({ ref }, n) => JSON.stringify({ ref, cents: 1999 * n * n })],
+  [
+    'a reference that is set in some saves and empty in others',
+    'other_id',
+    (_, n, id) => (n === 2 ? null : id),
+  ],
+])('%s that nothing explains gives a draft', async (_, column, value) => {
+  const app = await smallApp(
+    `${ITEMS} CREATE TABLE jobs (id INTEGER PRIMARY KEY, item_id INTEGER REFERENCES items, other_id INTEGER REFERENCES items, payload TEXT)`,
+    ({ json }, sql) => {
+      const id = sql('INSERT INTO items (ref) VALUES (?)', json.ref)
+      sql(`INSERT INTO jobs (item_id, ${column}) VALUES (?, ?)`, id, value(json, Number(json.ref.at(-1)), id))
+    },
+  )
+  const check = await app.generate(...[1, 2, 3].map((n) => ({ json: { ref: `REF-200${n}` } })))
+  expect(check.proof.misses).toEqual([expect.stringContaining(`jobs.${column}`)])
+})

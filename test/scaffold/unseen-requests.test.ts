@@ -437,3 +437,106 @@ test('a choice that made no difference is pinned to those that were seen', async
     outcomes(await check.live({ json: { name: 'Di', via: 'web' } }, { json: { name: 'Ed', via: 'secret' } })),
   ).toEqual([C, UNPINNED])
 })
+
+describe('what held before every recorded save is a condition of the check', () => {
+  const FILMS = `CREATE TABLE films (id INTEGER PRIMARY KEY, title TEXT, state INTEGER, seats INTEGER, list_price INTEGER, sale_price INTEGER);
+    ${fill('films', 9, "40 + n, 'Film ' || n, iif(n = 9, 2, 1), 20 + n, 1000 + n, iif(n = 9, 500, 1000 + n)")}
+    CREATE TABLE rows (id INTEGER PRIMARY KEY, film_id INTEGER REFERENCES films, word TEXT, amount INTEGER);
+    INSERT INTO rows VALUES (1, 49, 'old', 5), (2, 49, 'older', 6); PRAGMA foreign_keys = OFF;`
+  const retitle = (sql, id) => sql("UPDATE films SET title = 'Seen' WHERE id = ?", id)
+
+  // Each has the bad app, whose writes are right for the films 41 to 44, and not for the film 49.
+  test.each([
+    [
+      'a deleted record had no children',
+      ({ id }, sql) => sql('DELETE FROM films WHERE id = ?', id),
+      (id) => ({ json: { id } }),
+    ],
+    [
+      'a PUT found no row',
+      ({ film_id, word }, sql) => sql('INSERT INTO rows VALUES (NULL, ?, ?, NULL)', film_id, word),
+      (id) => ({ method: 'PUT', json: { film_id: id, word: `Word ${id * 3}` } }),
+    ],
+    [
+      'a list was empty',
+      ({ id, title, words }, sql) => {
+        sql('UPDATE films SET title = ? WHERE id = ?', title, id)
+        for (const word of words) sql('INSERT INTO rows VALUES (NULL, ?, ?, NULL)', id, word)
+      },
+      (id) => ({ json: { id, title: `Cut ${id * 7}`, words: [`a${id}`, `b${id}`] } }),
+    ],
+    [
+      'a state was the same, so that to set it and to step it look alike',
+      ({ id }, sql) => sql('UPDATE films SET state = state + 2 WHERE id = ?', id),
+      (id) => ({ json: { id } }),
+    ],
+    [
+      'two columns of a parent were equal',
+      ({ film_id, word }, sql) =>
+        sql('INSERT INTO rows SELECT NULL, id, ?, list_price FROM films WHERE id = ?', word, film_id),
+      (id) => ({ json: { film_id: id, word: `Word ${id * 3}` } }),
+    ],
+    [
+      'a number was only sent back',
+      ({ id, title, seats }, sql) =>
+        sql('UPDATE films SET title = ?, seats = ? WHERE id = ?', title, seats, id),
+      (id) => ({ json: { id, title: `Cut ${id * 7}`, seats: id === 49 ? 99 : id - 20 } }),
+    ],
+  ])('%s', async (_, handle, save) => {
+    const check = await (await smallApp(FILMS, ({ json }, sql) => handle(json, sql))).generate(
+      save(41),
+      save(42),
+      save(43),
+    )
+    expect(outcomes(await check.live(save(44), save(49)))).toEqual([C, UNPINNED])
+  })
+
+  test('a link selected one row', async () => {
+    const app = await smallApp(
+      `${FILMS} ${fill('rows', 4, "10 + n, 40 + n, 'only', 1")}`,
+      ({ json: { id }, bug }, sql) => {
+        retitle(sql, id)
+        sql(`UPDATE rows SET word = 'seen' WHERE film_id = ? ${bug ? '' : "AND word <> 'older'"}`, id)
+      },
+    )
+    const save = (id) => ({ path: `/films/${id}`, json: { id } })
+    const check = await app.generate(save(41), save(42), save(43))
+    expect(outcomes(await check.live(save(44), bad(save(49))))).toEqual([C, UNPINNED])
+  })
+
+  test('each item of a list had a quantity of 1', async () => {
+    const app = await smallApp(
+      `${FILMS} CREATE TABLE orders (id INTEGER PRIMARY KEY, ref TEXT); CREATE TABLE lines (order_id INTEGER REFERENCES orders, film_id INTEGER REFERENCES films, qty INTEGER)`,
+      ({ json }, sql) => {
+        const id = sql('INSERT INTO orders VALUES (NULL, ?)', json.ref)
+        for (const { film_id, qty } of json.lines) sql('INSERT INTO lines VALUES (?, ?, ?)', id, film_id, qty)
+        for (const film of new Set(json.lines.map(({ film_id }) => film_id)))
+          sql('UPDATE films SET seats = seats - 1 WHERE id = ?', film)
+      },
+    )
+    const order = (n, qty = 1, films = [40 + n, 41 + n]) => ({
+      json: { ref: `REF-200${n}`, lines: films.map((film_id) => ({ film_id, qty })) },
+    })
+    const check = await app.generate(order(1), order(2), order(3))
+    expect(outcomes(await check.live(order(4), order(5, 4), order(6, 1, [47, 47])))).toEqual([
+      C,
+      UNPINNED,
+      'UNCERTAIN cannot-evaluate',
+    ])
+  })
+})
+
+test('a new password that no recording sent is a sent value, and the language of the request is one where a row takes it', async () => {
+  const app = await smallApp(
+    'CREATE TABLE members (id INTEGER PRIMARY KEY, name TEXT, locale TEXT, password_hash TEXT)',
+    ({ json }, sql) => sql("INSERT INTO members VALUES (NULL, ?, 'en', NULL)", json.name),
+  )
+  const save = (name, more, language = 'en') => ({
+    headers: { 'accept-language': language },
+    json: { name, ...more },
+  })
+  const check = await app.generate(...NAMES.map((name) => save(name)))
+  expect(
+    outcomes(await check.live(save('Di'), save('Ed', { newPassword: 'x1' }), save('Flo', {}, 'de'))),
+  ).toEqual([C, UNREAD, UNPINNED])
+})

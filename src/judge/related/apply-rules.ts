@@ -1,8 +1,9 @@
 import type { RelatedRule } from '../../contract/contract.js'
+import type { Expression } from '../../contract/expression.js'
 import { because, type Reason } from '../../model/reason.js'
 import { fits } from '../evaluate.js'
-import { type Entry, unmoved } from '../ledger.js'
-import { slotsOf, unmetSets } from '../slots.js'
+import { type Entry, type RowPair, unmoved } from '../ledger.js'
+import { repeatsValue, slotsOf, unmetSets } from '../slots.js'
 import type { Store } from '../store.js'
 import type { Trial } from '../trial.js'
 import { attempt, Undecided } from '../undecided.js'
@@ -63,8 +64,6 @@ function applyInTurn(trial: Trial, turn: Turn): RelatedResult {
       const text = `the related rule ${rule.name} could not be applied: ${applied.message}`
       trial.doubts.push(because(applied.code, text, rule.name))
       result.undecided.add(rule.table)
-      // Its count was left half filled, which must not look like a shortfall to a rule that shares it.
-      tallies.delete(rule.name)
     } else if (applied) result.shortfalls.push(applied)
     turn.rename(rule)
   }
@@ -89,6 +88,7 @@ function apply(
     nameUnmovedRows(trial, store, rule)
     return undefined
   }
+  requireDistinctItems(trial, rule)
   const tallies = rule.count.kind === 'with' ? byRule.get(rule.count.rule) : openTallies(trial, store, rule)
   if (!tallies) throw new Undecided('rule-not-applied', 'the rule whose count it shares could not be applied')
   byRule.set(rule.name, tallies)
@@ -105,6 +105,7 @@ function apply(
   }
   const shortfall = due ? shortfallOf(trial, store, group[0] ?? rule, tallies) : undefined
   if (shortfall) requireOwnSteps(trial, store, rule, tallies)
+  else if (due) for (const tally of tallies) requireNoOlderRow(store, group, tally)
   return shortfall
 }
 
@@ -115,6 +116,38 @@ function requireOwnSteps(trial: Trial, store: Store, rule: RelatedRule, tallies:
     tallies.filter(({ slot }) => isLinked(store, rule, change, { ...slot.scope, self: rule.name })).length > 1
   if (store.moved(trial.span).some(isShared))
     throw new Undecided('cannot-evaluate', `several of the write's rows step the same row of ${rule.table}`)
+}
+
+/** Under an upsert, a row is added only where there is none to change. */
+function requireNoOlderRow(store: Store, group: readonly RelatedRule[], { slot, rows }: Tally): void {
+  const changing = group.find(({ change, actorOnly }) => change === 'changed' && !actorOnly)
+  const added = rows.filter(({ row }) => !row.before)
+  if (!changing || added.length === 0 || (slot.oncePer === undefined && slot.max > 1)) return
+  const older = linkedRows(store, 'before', changing, { ...slot.scope, self: changing.name }).map(unmoved)
+  const isDoubled = (old: RowPair): boolean =>
+    slot.oncePer === undefined || added.some(({ row }) => repeatsValue([old, row], slot.oncePer))
+  if (older.some(isDoubled))
+    throw new Undecided(
+      'cannot-evaluate',
+      `a row was added to ${store.name} beside the one that ${changing.name} would change`,
+    )
+}
+
+/** Two lines for one article step its stock twice, which one step for each linked row would not notice. */
+function requireDistinctItems(
+  { contract, named }: Trial,
+  { link, columns, count, table }: RelatedRule,
+): void {
+  if (count.kind !== 'all' || !Object.values(columns).some(({ is }) => is === 'step')) return
+  const lists = [...contract.effects, ...contract.related].filter(
+    (rule) => 'count' in rule && rule.count.kind === 'each_item',
+  )
+  const isRepeated = (term: Expression): boolean =>
+    term.is === 'same_as' &&
+    lists.some(({ name }) => name === term.rule) &&
+    repeatsValue(named.get(term.rule)?.rows ?? [], term.column)
+  if (Object.values(link).every(isRepeated))
+    throw new Undecided('cannot-evaluate', `several of the write's rows step the same row of ${table}`)
 }
 
 function openTallies(trial: Trial, store: Store, rule: RelatedRule): Tally[] {

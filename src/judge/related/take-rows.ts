@@ -7,7 +7,6 @@ import { repeatsValue, type Slot } from '../slots.js'
 import { type ColumnFit, fitColumns } from '../steps.js'
 import type { Store } from '../store.js'
 import type { Trial } from '../trial.js'
-import { Undecided } from '../undecided.js'
 import { isLinked, linkedRows } from './links.js'
 
 interface Counted {
@@ -56,7 +55,6 @@ export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: T
       if (fit.wrong.length === 0 && wasPresent(trial, rule, entry)) count(tally, counted)
     } else if (fit.wrong.length > 0) tally.misses.push(fit.wrong)
     else if (!doublesRow(trial, store, rule, entry, scope) && count(tally, counted)) {
-      requireNoOlderRow(trial, store, rule, tally, entry, scope)
       const once = tally.slot.oncePer ?? []
       const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns].concat(once) : columns
       const by = rule.actorOnly ? 'actor' : 'rule'
@@ -97,32 +95,6 @@ function doublesRow(trial: Trial, store: Store, rule: RelatedRule, entry: Entry,
     .some(({ change }) =>
       fits(store, { ...keeping.link, ...keeping.columns }, change, { ...scope, self: keeping.name }),
     )
-}
-
-/** Under an upsert, a row is added only where there is none to change. */
-function requireNoOlderRow(
-  trial: Trial,
-  store: Store,
-  rule: RelatedRule,
-  { slot }: Tally,
-  { change }: Entry,
-  scope: Scope,
-): void {
-  const changing = trial.contract.related.find(
-    (other) =>
-      other.change === 'changed' && !other.actorOnly && (sharesWith(other, rule) || sharesWith(rule, other)),
-  )
-  if (rule.change !== 'added' || !changing || (slot.oncePer === undefined && slot.max > 1)) return
-  const older = linkedRows(store, 'before', changing, { ...scope, self: changing.name }).map(unmoved)
-  if (older.some((row) => slot.oncePer === undefined || repeatsValue([row, change], slot.oncePer)))
-    throw new Undecided(
-      'cannot-evaluate',
-      `a row was added to ${rule.table} beside the one that ${changing.name} would change`,
-    )
-}
-
-function sharesWith({ count }: RelatedRule, { name }: RelatedRule): boolean {
-  return count.kind === 'with' && count.rule === name
 }
 
 /** Adds the row to the tally if there is room. A row that moves a second time is not counted twice. */

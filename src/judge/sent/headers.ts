@@ -14,8 +14,9 @@ export function isFollowed(name: string, sent: Param, moved: readonly RowChange[
   if (text === '') return false
   if (isScopeHeader(name)) return true
   if (text === actor) return false
-  const subject = wordsOf(name).findLast((word) => !FILLER.has(word))
-  const isText = text.length > 2 && /\p{L}/u.test(text) && !/^(true|false)$/i.test(text)
+  // Every browser sends its languages, whether or not the app has a column for one.
+  const subject = name === 'accept-language' ? undefined : wordsOf(name).findLast((word) => !FILLER.has(word))
+  const isText = text.length > 1 && /\p{L}/u.test(text) && !/^(true|false)$/i.test(text)
   return moved.some(
     ({ before, after, columns }) =>
       Object.keys(after ?? before ?? {}).some(

@@ -51,7 +51,10 @@ export function unlandedValues(trial: Trial): Reason[] {
 
 /** A `push_token` is no way to sign in, but data, if the record has such a column and no rule tests it. */
 function hasOwnColumn({ contract, tables }: Trial, field: string): boolean {
-  const words = wordsOf(field.split(/[.[\]]+/).findLast(Boolean) ?? '')
+  const own = wordsOf(field.split(/[.[\]]+/).findLast(Boolean) ?? '')
+  // `newPassword` is kept in `password_hash`, and `current_password` only proves who asks.
+  const words =
+    own.includes('password') && !own.some((word) => /^(current|old)$/.test(word)) ? ['password'] : own
   return contract.effects.some((effect) => {
     const tested = selectorsOf(effect).flatMap(Object.keys)
     const columns =

@@ -23,7 +23,7 @@ export function declare(
     const explanation = columns.get(column.name)
     const pin =
       explanation &&
-      steadyInput({ evidence, table, column, samples, isEffect: role.isEffect, items: [] }, explanation)
+      steadyInput({ evidence, table, column, samples, isEffect: role.isEffect, items: [] }, name, explanation)
     return pin ? [pin] : []
   })
   for (const [param, pin] of [

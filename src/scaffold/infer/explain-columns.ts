@@ -16,7 +16,13 @@ import {
   valuesIn,
 } from './explanation.js'
 import { inherited } from './inherited.js'
-import { ifSent, withAddition, withEqualSources, withInherited } from './rival-readings.js'
+import {
+  ifSent,
+  withAddition,
+  withEqualSources,
+  withInherited,
+  withStepOrConstant,
+} from './rival-readings.js'
 import type { Source, Spelled } from './source.js'
 import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
 
@@ -64,7 +70,8 @@ export function spelledColumns(
 function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
-  return own ? withEqualSources(question, own) : inherited(question)
+  const found = own ?? inherited(question)
+  return found && withEqualSources(question, found)
 }
 
 function ofNewRow(question: Question): Explanation | undefined {
@@ -107,7 +114,8 @@ function ofChangedRow(question: Question): Explanation | undefined {
     always ?? (moved.length < samples.length ? accountFor(onlyMoved) : undefined) ?? pinned(onlyMoved)
   const whereSent = ifSent(question, found)
   if (whereSent) return whereSent
-  if (samples.every((sample) => found.holds(sample))) return withAddition(question, found)
+  if (samples.every((sample) => found.holds(sample)))
+    return withStepOrConstant(question, withAddition(question, found))
   const isConditional = found.kind !== 'any'
   return { ...optional(found), isConditional, holds: (sample) => !hasMoved(sample) || found.holds(sample) }
 }

@@ -84,7 +84,9 @@ function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Forma
 export function containedValues(question: Question): Explanation | undefined {
   const { evidence, samples } = question
   const values = valuesIn(question)
-  if (question.isEffect || samples.some(({ row }) => row.before)) return undefined
+  // A mapping has keys, each of which can be asked about.
+  const isMapping = values.some((value) => Object.keys(keysOfDocument(value) ?? {}).length > 0)
+  if (question.isEffect || isMapping || samples.some(({ row }) => row.before)) return undefined
   const isLone = new Set(samples.map(({ world }) => world)).size === 1
   const seen = new Set<string>()
   const sources = [

@@ -160,6 +160,8 @@ function blankOrCopy(question: Question): Explanation | undefined {
   return {
     spelled: { one_of: [spellLiteral(blank), source.spelled] },
     kind: 'copy',
+    // Among the rows of one save it may be either, as it is for the recipients of a notice.
+    isConditional: byWorld(evidence.worlds, samples).every((own) => own.length < 2),
     holds: (sample) => empty.holds(sample) || explains(source, column, sample),
   }
 }

@@ -4,6 +4,7 @@ import { chooseRecord } from './choose-record.js'
 import { Evidence } from './evidence.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
+import { preconditions } from './preconditions.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
 import type { Spelled } from './source.js'
@@ -31,7 +32,7 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   return {
     effects: renamed(own, params),
-    related: renamed(withActorTouches(evidence, others), params),
+    related: renamed([...withActorTouches(evidence, others), ...preconditions(evidence, rules)], params),
     frame: frameKeys(evidence),
     params: Object.fromEntries(params),
     pinned: {

@@ -33,7 +33,8 @@ export function parentColumns({ evidence: { schema }, table, column }: Question)
     return parent.columns
       .filter(({ name }) => name !== key && !name.includes('.'))
       .map(
-        ({ name }): Source => ({
+        ({ name, ...rest }): Source => ({
+          place: { table: parent, column: { name, ...rest } },
           spelled: { lookup: `${parent.name}.${name}`, where: { [key]: { same_as: `self.${reference}` } } },
           kind: 'lookup',
           name,

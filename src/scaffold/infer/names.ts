@@ -47,6 +47,10 @@ export function soundsLikeFlag(name: string): boolean {
   return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
 }
 
+export function soundsLikeCounter(name: string): boolean {
+  return wordsOf(name).some((word) => /^(num|count|counter|version|revision|rev|seq|total)$/.test(word))
+}
+
 function sameWord(a: string, b: string): boolean {
   const [short, long] = a.length < b.length ? [a, b] : [b, a]
   // `repo` for `repository`, and `assigned` for `assignee`.

@@ -1,12 +1,16 @@
 // Recordings can fit two readings of a column at once. The check then demands both, and is INDETERMINATE where they part.
+import { movedBy } from '../../judge/ledger.js'
+import { formatDecimal } from '../../model/decimal.js'
 import { toPlain } from '../../model/json.js'
-import { cell, sameValue } from '../../model/value.js'
+import { cell, isNumber, sameValue } from '../../model/value.js'
 import { isChoice } from '../sent-values.js'
+import type { Evidence } from './evidence.js'
 import { explainStep } from './explain-motion.js'
 import {
   type Explanation,
   fitsAll,
   fromSource,
+  fromValues,
   isNamedFor,
   isTelling,
   neverVaried,
@@ -14,10 +18,10 @@ import {
   valuesIn,
 } from './explanation.js'
 import { parentColumns } from './inherited.js'
-import { alike } from './names.js'
+import { alike, soundsLikeCounter } from './names.js'
 import { paramOf } from './param-sources.js'
 import type { Source, Spelled } from './source.js'
-import { distinctCount, isBlank, plain, type Sample } from './world.js'
+import { distinctCount, isBlank, isDistinctive, plain, type Sample } from './world.js'
 
 function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanation {
   if (rivals.length === 0) return first
@@ -36,9 +40,10 @@ export function withInherited(question: Question, constant: Explanation): Explan
   const target = evidence.schema.targetOf(table, column.name)
   const isLike = ({ name, space }: Source): boolean =>
     name === column.name || (target !== undefined && space === target && alike(name, column.name))
+  const isAmount = valuesIn(question).every((value) => isNumber(value) && isDistinctive(value))
   const candidates = [parentColumns(question), evidence.actors.filter(({ kind }) => kind === 'actor_row')]
   const rivals = candidates.flatMap(
-    (sources) => sources.find((source) => isLike(source) && fitsAll(source, question)) ?? [],
+    (sources) => sources.find((source) => (isLike(source) || isAmount) && fitsAll(source, question)) ?? [],
   )
   return agreeing(
     constant,
@@ -53,30 +58,62 @@ export function withAddition(question: Question, sent: Explanation): Explanation
   return agreeing(sent, step && isAdded ? [step] : [])
 }
 
+/** Where a number always went from the same value to the same other, to set it and to step it look the same. */
+export function withStepOrConstant(question: Question, found: Explanation): Explanation {
+  const { evidence, table, column, samples, isEffect } = question
+  const [first] = samples
+  const [from, to] = [samples.map(({ row }) => cell(row.before, column.name)), valuesIn(question)]
+  const size = first && movedBy(first.row, column.name)
+  if (!size || distinctCount(from) > 1 || distinctCount(to) > 1 || evidence.schema.refers(table, column))
+    return found
+  // 0 to 1 is a flag or a first count, and either reading is right for both.
+  if ([from[0], to[0]].every((value) => /^[01]$/.test(plain(value)))) return found
+  if (found.kind === 'literal')
+    return agreeing(found, [
+      { spelled: { step: Number(formatDecimal(size)) }, kind: 'step', holds: () => true },
+    ])
+  const isDoubtful = found.kind === 'step' && isEffect && !soundsLikeCounter(column.name)
+  return isDoubtful
+    ? agreeing(found, [
+        fromValues(
+          to.slice(0, 1).map((value) => value ?? null),
+          column,
+        ),
+      ])
+    : found
+}
+
 /**
- * A number or a word that never varied may decide other cells: with a quantity of 1, a total looks like a copy of
- * the price. It is pinned, though a rule reads it. A field that a form only sent back is not.
+ * A number or a word that never varied may decide other cells: with a quantity of 1, a total looks like a copy of the
+ * price. It is pinned, though a rule reads it. So is a number that a form only sent back, to the value that it had.
  */
 export function steadyInput(
   question: Question,
+  rule: string,
   { kind, source }: Explanation,
 ): [string, Spelled] | undefined {
   const { evidence, table, column, samples } = question
-  if (
-    kind !== 'sent' ||
-    source?.kind !== 'param' ||
-    evidence.schema.refers(table, column) ||
-    evidence.isSegment(source)
-  )
+  if (kind !== 'sent' || !source || evidence.schema.refers(table, column) || evidence.isSegment(source))
     return undefined
-  const [sent = null, other] = evidence.worlds[0]?.items(paramOf(source)) ?? []
-  const isOne = evidence.worlds.length === 1 && plain(sent) === '1' && column.type !== 'boolean'
-  const moved = samples.some(
-    ({ row }) => !sameValue(cell(row.before, column.name), cell(row.after, column.name)),
-  )
-  if (sent === null || other !== undefined || !moved || !(isOne || neverVaried(source, question)))
-    return undefined
-  return sent !== '' && isChoice(sent) ? [paramOf(source), plain(sent)] : undefined
+  if (source.kind !== 'param' && source.kind !== 'item') return undefined
+  const param = source.kind === 'item' ? source.name : paramOf(source)
+  const all = evidence.worlds.flatMap((world) => world.items(param))
+  const [sent = null] = all
+  if (samples.every(({ row }) => sameValue(cell(row.before, column.name), cell(row.after, column.name)))) {
+    const isAmount =
+      valuesIn(question).every(isNumber) &&
+      !source.transformed &&
+      !valuesIn(question).every((value) => /^[01]$/.test(plain(value)))
+    return isAmount && question.isEffect && !column.name.includes('.')
+      ? [param, { same_as: `${rule}.${column.name}`, before: true }]
+      : undefined
+  }
+  const isSteady =
+    source.kind === 'item'
+      ? all.length > 1 && distinctCount(all) === 1
+      : neverVaried(source, question) && all.length === evidence.worlds.length
+  const isOne = all.length === 1 && plain(sent) === '1' && column.type !== 'boolean'
+  return (isSteady || isOne) && sent !== '' && isChoice(sent) ? [param, plain(sent)] : undefined
 }
 
 /**
@@ -93,6 +130,16 @@ export function withEqualSources(question: Question, found: Explanation): Explan
     fitsAll(other, question) &&
     (isNamedFor(other, question) || !isNamedFor(source, question)) &&
     source.name !== column.name
+  const columns = [...evidence.rows, ...evidence.actors, ...parentColumns(question)]
+  const twins = columns.filter(
+    (other) =>
+      varies && isOfSameRow(source, other) && isRival(other) && differElsewhere(evidence, source, other),
+  )
+  if (twins.length > 0)
+    return agreeing(
+      found,
+      twins.map((other) => fromSource(other, column, 'copy')),
+    )
   if (source.kind === 'same_as') {
     const isSent = ({ kind, named, name }: Source): boolean =>
       kind === 'same_as' && named === source.named && named?.sentColumns.has(name) === true
@@ -123,6 +170,23 @@ export function withEqualSources(question: Question, found: Explanation): Explan
   const own = source.kind === 'param' ? { param: paramOf(source) } : source.spelled
   const demands = [...(source.demands ?? []), ...rivals.map((other) => [paramOf(other), own] as const)]
   return { ...found, source: { ...source, demands } }
+}
+
+function isOfSameRow(a: Source, b: Source): boolean {
+  const rowOf = ({ kind, spelled, named }: Source): string =>
+    JSON.stringify([kind, spelled.where ?? named?.name])
+  return (
+    a.place !== undefined && a.place.table === b.place?.table && a.name !== b.name && rowOf(a) === rowOf(b)
+  )
+}
+
+function differElsewhere({ schema }: Evidence, a: Source, b: Source): boolean {
+  const isSameSort = a.space === b.space && a.place?.column.type === b.place?.column.type
+  return (
+    isSameSort &&
+    a.place !== undefined &&
+    schema.rowsOf(a.place.table).some((row) => !sameValue(cell(row, a.name), cell(row, b.name)))
+  )
 }
 
 /** A column that stood still, and that a field which also stood still would give: a slug beside its title. */

@@ -2,8 +2,8 @@
 import { isIntended } from '../../judge/values/compare.js'
 import { containsText } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
+import { formatOf } from '../../model/value-format.js'
 import { cell, isList, type Value } from '../../model/value.js'
-import { isChoice } from '../sent-values.js'
 import type { Evidence } from './evidence.js'
 import { spellClock } from './explain-motion.js'
 import { alike } from './names.js'
@@ -59,8 +59,13 @@ export function signsOfStoring(
     )
     if (namesakes[0]) return [[name, `it is named as ${namesakes[0]} is`] as const]
     const sent = worlds.flatMap((world) => world.items(name))
-    if (named[0]?.change === 'changed' && sent.every((value) => value === null || isChoice(value)))
-      return [[name, 'it is a word or a flag, which may stand for a column that these edits left as it was']]
+    if (
+      named[0]?.change === 'changed' &&
+      !sent.every((value) => formatOf(value)?.alphabet === 'uuid' || formatOf(value)?.alphabet === 'hex')
+    )
+      return [
+        [name, 'a form may have sent back what it was shown, from a column that these edits left as it was'],
+      ]
     const converted = evidence.params
       .filter((source) => paramOf(source) === name)
       .flatMap((source) => evidence.rows.filter((stored) => agree(evidence, source, stored)))

@@ -35,6 +35,7 @@ const verify = {
   'frame.database.recheck_after_s': 'Look again this many seconds after the write, for late changes.',
   'frame.learned': "Excuses for the app's bookkeeping. readback learn approve writes them.",
   pinned: 'Params that the check was proved for with one value only. A write with another is INDETERMINATE.',
+  credentials: 'The only fields that a request may send as passwords or tokens.',
   not_stored: 'Sent values that the app does not store. Every result lists them.',
   open_questions:
     'What keeps the check a draft. It is refused until each is mended and deleted, or accepted.',

@@ -33,6 +33,8 @@ export interface Accounts {
   /** Param to what it must be for the check to apply. */
   readonly pinned: Selector
   readonly notStored: readonly string[]
+  /** The only fields that a request may send as credentials. By default, any that is named as one. */
+  readonly credentials?: readonly string[]
   /** Open questions that a person has accepted. */
   readonly accepted: readonly { readonly name: string; readonly question: string }[]
 }

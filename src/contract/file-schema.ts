@@ -112,6 +112,7 @@ export const fileSchema = z.strictObject({
   record: record.nullish(),
   frame: frame.nullish(),
   pinned: z.record(z.string(), z.union([expressionSchema, z.array(scalarSchema)])).nullish(),
+  credentials: names.nullish(),
   not_stored: names.nullish(),
   open_questions: z.record(z.string(), name).nullish(),
   accepted: names.nullish(),

@@ -26,6 +26,7 @@ export function readAccounts(root: YamlNode, keys: FileKeys, scope: Scope): Acco
       ...(keys.not_stored ?? []),
       ...pins.filter(([, { is }]) => is === 'any').map(([name]) => name),
     ],
+    ...(keys.credentials && { credentials: keys.credentials }),
     accepted: Object.entries(keys.open_questions ?? {})
       .filter(([name]) => keys.accepted?.includes(name))
       .map(([name, question]) => ({ name, question })),

@@ -62,5 +62,5 @@ export function looksRandom(value: string): boolean {
 
 /** Whether a field of this name guards a form against forgery, and so is new with each page. */
 export function isCsrfToken(name: string): boolean {
-  return /[cx]srf|authenticity_?token|verification_?token|^_token$|(?<!an)nonce/i.test(name)
+  return /[cx]srf|authenticity_?token|request_?verification_?token|^_token$|(?<!an)nonce(?![a-z])/i.test(name)
 }

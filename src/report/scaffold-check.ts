@@ -21,6 +21,7 @@ export interface ProposedCheck {
   readonly usage: string
   readonly pinned: Keys
   readonly notStored: readonly string[]
+  readonly credentials?: readonly string[]
   readonly questions: readonly { readonly name: string; readonly text: string }[]
   readonly unchecked: readonly string[]
   readonly notes: readonly string[]
@@ -90,7 +91,7 @@ function ruleLines({ keys, comment: text }: CommentedRule, indent: string): stri
   return [...comment(text, indent), ...listItem(withoutVariables(keys), indent)]
 }
 
-function accountLines({ pinned, notStored }: ProposedCheck): string[] {
+function accountLines({ pinned, notStored, credentials }: ProposedCheck): string[] {
   const pins = block(withoutVariables(pinned), '  ', 'selector')
   return [
     ...(pins.length > 0
@@ -99,6 +100,13 @@ function accountLines({ pinned, notStored }: ProposedCheck): string[] {
           '# The check is proved only for writes that send these. Any other is INDETERMINATE.',
           'pinned:',
           ...pins,
+        ]
+      : []),
+    ...(credentials
+      ? [
+          '',
+          '# The passwords and tokens that the saves sent. Any other may be data, and is INDETERMINATE.',
+          ...block(withoutVariables({ credentials }), ''),
         ]
       : []),
     ...(notStored.length > 0

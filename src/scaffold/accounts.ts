@@ -13,6 +13,8 @@ export interface Accounts {
   readonly names: Readonly<Record<string, string>>
   readonly pinned: Readonly<Record<string, unknown>>
   readonly notStored: readonly string[]
+  /** Absent where the recordings hold no request. */
+  readonly credentials?: readonly string[]
   readonly questions: readonly OpenQuestion[]
 }
 
@@ -69,7 +71,13 @@ export function accountsOf(kind: WriteKind, proposal: Proposal): Accounts {
     questions.push({ name: 'uploaded_file', text })
   }
   const entries = [...pinned].map(([name, pin]) => [name, renamed(pin, names)])
-  return { names: Object.fromEntries(names), pinned: Object.fromEntries(entries), notStored, questions }
+  return {
+    names: Object.fromEntries(names),
+    pinned: Object.fromEntries(entries),
+    notStored,
+    credentials: kind.credentials,
+    questions,
+  }
 }
 
 function distinctValues({ values }: KindParam): Param[] {

@@ -234,6 +234,7 @@ test('pages that are linked to many times over are a gap, and not rows without e
   const [[period]] = await periodsOf(file, [{ main }, { main: bytes }])
   expect(period.gaps).toContainEqual({
     table: 't',
+    code: 'unreadable',
     reason: expect.stringContaining('more rows than its file'),
   })
 })

@@ -137,10 +137,10 @@ describe('what passes is unchecked where the contract declares it', () => {
       'present, in a rule that shares the count',
       rule('change: added, columns: {at: 1}').replace(
         ']',
-        ', {table: log, change: changed, present: true, link: {note_id: {same_as: note.id}}, count: {with: log}}]',
+        ', {table: log, change: changed, present: true, link: {at: {same_as: note.id}}, count: {with: log}}]',
       ),
       logged,
-      { rows: { log: [{ id: 9, note_id: 3 }] } },
+      { rows: { log: [{ id: 9, at: 3 }] } },
       ['unchecked: the added row of log does not move (a row that is already there counts)'],
     ],
     [

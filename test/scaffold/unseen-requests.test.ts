@@ -353,7 +353,7 @@ test('a field that is named as a credential is data where the record has such a 
   expect(
     outcomes(
       await check.live(
-        { json: { name: 'Ed', access_token: 'f3a9c1' } },
+        { json: { name: 'Ed', csrf_token: 'f3a9c1' } },
         save,
         bad({ json: { ...save.json, name: 'Flo' } }),
       ),
@@ -491,6 +491,43 @@ describe('what held before every recorded save is a condition of the check', () 
     expect(outcomes(await check.live(save(44), save(49)))).toEqual([C, UNPINNED])
   })
 
+  // Here the correct write differs too, and must not be refuted.
+  test.each([
+    ['a stamp was empty', 'UPDATE tickets SET note = :note, first_reply_at = unixepoch() WHERE id = :id'],
+    ['a flag was off', 'UPDATE tickets SET note = :note, done = 1 - done WHERE id = :id'],
+    [
+      'an amount equalled the step',
+      'UPDATE tickets SET note = :note, refunded = refunded + 1 WHERE id = :id',
+    ],
+    ['the last editor was the actor already', 'UPDATE tickets SET note = :note WHERE id = :id'],
+    ["the parent was the actor's own", 'INSERT INTO refunds VALUES (NULL, :id, 1, :note)'],
+  ])('%s', async (name, statement) => {
+    const differs = (text, usual, other) => (name.includes(text) ? `iif(n = 9, ${other}, ${usual})` : usual)
+    const app = await smallApp(
+      `CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT); INSERT INTO users VALUES (1, 'a@example.test'), (2, 'b@example.test');
+       CREATE TABLE tickets (id INTEGER PRIMARY KEY, note TEXT, first_reply_at INTEGER, done INTEGER, seats INTEGER, refunded INTEGER, updated_by INTEGER REFERENCES users);
+       CREATE TABLE refunds (id INTEGER PRIMARY KEY, ticket_id INTEGER REFERENCES tickets, user_id INTEGER REFERENCES users, note TEXT);
+       ${fill('tickets', 9, `40 + n, '', ${differs('stamp', 'NULL', 5)}, ${differs('flag', 0, 1)}, ${differs('amount', 1, 4)}, 10 * n, ${differs('actor', 1, 2)}`)}`,
+      ({ json }, sql) => sql(statement.replace(':id', json.ticket_id).replace(':note', '?'), json.note),
+    )
+    const save = (id) => ({ json: { ticket_id: id, note: `Seen ${id * 3} times` } })
+    const check = await app.generate(save(41), save(42), save(43))
+    expect(outcomes(await check.live(save(44), save(49)))).toEqual([C, UNPINNED])
+  })
+
+  test('no older row had the address, or the key in the path', async () => {
+    const app = await smallApp(GUESTS, ({ json, path }, sql) =>
+      sql('INSERT INTO guests VALUES (NULL, ?, ?)', json.name ?? idOf(path), json.diet),
+    )
+    for (const save of [
+      (name) => ({ json: { name: `${name}@example.test`, diet: `No ${name}s` } }),
+      (name) => ({ method: 'PUT', path: `/guests/${name}`, json: { diet: `No ${name}s at all` } }),
+    ]) {
+      const check = await app.generate(save('ada'), save('bo'), save('cy'))
+      expect(outcomes(await check.live(save('di'), save('ada')))).toEqual([C, UNPINNED])
+    }
+  })
+
   test('a link selected one row', async () => {
     const app = await smallApp(
       `${FILMS} ${fill('rows', 4, "10 + n, 40 + n, 'only', 1")}`,
@@ -539,4 +576,13 @@ test('a new password that no recording sent is a sent value, and the language of
   expect(
     outcomes(await check.live(save('Di'), save('Ed', { newPassword: 'x1' }), save('Flo', {}, 'de'))),
   ).toEqual([C, UNREAD, UNPINNED])
+})
+
+test('a credential that no recording sent may be data', async () => {
+  const app = await smallApp(GUESTS, ({ json }, sql) =>
+    sql('INSERT INTO guests (name) VALUES (?)', json.name),
+  )
+  const save = (name, more) => ({ json: { name, api_key: 'k-123', ...more } })
+  const check = await app.generate(...NAMES.map((name) => save(name)))
+  expect(outcomes(await check.live(save('Di'), save('Ed', { secret: 's-456' })))).toEqual([C, UNREAD])
 })

@@ -121,8 +121,12 @@ function requireOwnSteps(trial: Trial, store: Store, rule: RelatedRule, tallies:
 /** Under an upsert, a row is added only where there is none to change. */
 function requireNoOlderRow(store: Store, group: readonly RelatedRule[], { slot, rows }: Tally): void {
   const changing = group.find(({ change, actorOnly }) => change === 'changed' && !actorOnly)
-  const added = rows.filter(({ row }) => !row.before)
-  if (!changing || added.length === 0 || (slot.oncePer === undefined && slot.max > 1)) return
+  if (!changing) return
+  // A row that its link would not select is of another sort.
+  const added = rows.filter(
+    ({ row }) => !row.before && isLinked(store, changing, row, { ...slot.scope, self: changing.name }),
+  )
+  if (added.length === 0 || (slot.oncePer === undefined && slot.max > 1)) return
   const older = linkedRows(store, 'before', changing, { ...slot.scope, self: changing.name }).map(unmoved)
   const isDoubled = (old: RowPair): boolean =>
     slot.oncePer === undefined || added.some(({ row }) => repeatsValue([old, row], slot.oncePer))

@@ -1,19 +1,24 @@
+import { expressionsOf } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
 import { fits } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
 import type { Trial } from '../trial.js'
 import { attempt, Undecided } from '../undecided.js'
-import { counted } from '../words.js'
+import { wanted } from '../words.js'
 import { linkedRows } from './links.js'
 
 /**
- * A rule on unmoved rows that allows none at all says what the check takes for granted, such as "no earlier rating".
- * Where there are more, the app may rightly do something else, so nothing refutes the write either.
+ * A rule on unmoved rows that no other builds on says what the check takes for granted, such as "no earlier rating".
+ * Where that is not so, the app may rightly do something else, so nothing refutes the write either.
  */
 export function brokenPreconditions(trial: Trial): Reason[] {
+  const isBuiltOn = (name: string): boolean =>
+    expressionsOf(trial.contract).some((one) => one.is === 'same_as' && one.rule === name) ||
+    trial.contract.related.some(({ count }) => 'rule' in count && count.rule === name)
   return trial.contract.related.flatMap((rule) => {
     const { name, table, change, count, columns } = rule
-    if (change !== 'none' || count.kind !== 'range' || count.min > 0) return []
+    if (change !== 'none' || count.kind !== 'range' || isBuiltOn(name) || (rule.actorOnly && count.min > 0))
+      return []
     const scope = { ...trial.scope, self: name }
     const found = attempt(() => {
       const store = trial.tables.store(table)
@@ -22,8 +27,8 @@ export function brokenPreconditions(trial: Trial): Reason[] {
       ).length
     })
     // A rule that cannot be applied says so where the rules are.
-    if (found instanceof Undecided || found <= count.max) return []
-    const text = `the check covers only writes for which ${name} finds ${count.max === 0 ? 'no row' : `at most ${counted(count.max, 'row')}`} of ${table} beforehand, and here it finds ${found}. Record such a save too`
+    if (found instanceof Undecided || (count.min <= found && found <= count.max)) return []
+    const text = `the check covers only writes for which ${name} finds ${wanted(count)} such rows of ${table} beforehand, and here it finds ${found}. Record such a save too`
     return because('pin-differs', text, name)
   })
 }

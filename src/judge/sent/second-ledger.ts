@@ -30,7 +30,11 @@ export function unknownValues(trial: Trial): Reason[] {
     ...Object.entries(write.headers ?? {})
       .filter(([name, value]) => isFollowed(name, value, moved, write.actor))
       .map(([name]) => name),
-    ...(write.credentials ?? []).filter((name) => !known.has(name) && hasOwnColumn(trial, name)),
+    ...(write.credentials ?? []).filter(
+      (name) =>
+        !known.has(name) &&
+        (contract.accounts.credentials?.includes(name) === false || hasOwnColumn(trial, name)),
+    ),
   ]
   const pins = Object.entries(contract.accounts.pinned).flatMap(([name, pin]) =>
     (pin.is === 'agree' ? pin.parts : [pin]).flatMap((one) => brokenPin(trial, name, one) ?? []),

@@ -16,6 +16,8 @@ import {
   valuesIn,
 } from './explanation.js'
 import { inherited } from './inherited.js'
+import { soundsLikeCounter } from './names.js'
+import { paramNames } from './param-sources.js'
 import {
   ifSent,
   withAddition,
@@ -95,7 +97,24 @@ function ofNewRow(question: Question): Explanation | undefined {
     !table.foreignKeys.some(({ columns }) => columns.includes(column.name))
   if (found || isCounted) return found
   const rest = pinned(question)
+  if (
+    rest.kind === 'literal' &&
+    (question.isEffect || soundsLikeCounter(column.name)) &&
+    isListLength(question)
+  )
+    return unexplained(question)
   return rest.kind === 'literal' ? withInherited(question, rest) : rest
+}
+
+/** Where a list was always as long, its length looks like a constant. */
+function isListLength({ evidence, table, column, samples }: Question): boolean {
+  const isLengthOf = (name: string): boolean =>
+    samples.every(
+      (sample) =>
+        sample.world.items(name).length > 1 &&
+        plain(storedIn(sample, column.name)) === String(sample.world.items(name).length),
+    )
+  return !evidence.schema.refers(table, column) && paramNames(evidence.worlds).some(isLengthOf)
 }
 
 function isDefault(column: Column, value: Value | undefined): boolean {

@@ -82,7 +82,7 @@ function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Forma
 
 /** A log's text holds the values that it held in every recording, whatever stands between them. */
 export function containedValues(question: Question): Explanation | undefined {
-  const { evidence, samples } = question
+  const { evidence, column, samples } = question
   const values = valuesIn(question)
   // A mapping has keys, each of which can be asked about.
   const isMapping = values.some((value) => Object.keys(keysOfDocument(value) ?? {}).length > 0)
@@ -104,6 +104,22 @@ export function containedValues(question: Question): Explanation | undefined {
       return false
     return seen.add(texts.join())
   })
+  // A figure that varies beside them may be a sent amount in another form, which nothing would then check.
+  const figures = samples.map((sample) =>
+    sources
+      .reduce(
+        (text, source) => text.replaceAll(plain(source.at(sample)[0]), ''),
+        plain(storedIn(sample, column.name)),
+      )
+      .replace(/\D/g, ''),
+  )
+  const isAmount = (source: Source): boolean =>
+    !source.transformed &&
+    !evidence.isSegment(source) &&
+    !sources.includes(source) &&
+    !/id$/i.test(source.name) &&
+    samples.every((sample) => /^\W?[\d.,]+$/.test(plain(source.at(sample)[0])))
+  if (new Set(figures).size > 1 && evidence.params.some(isAmount)) return undefined
   // Around a masked credential, the text may well be the same each time.
   const fixed = values.map((value) => unmaskedParts(plain(value)))
   const isSteady = holdsMask(plain(values[0])) && new Set(fixed.map((parts) => parts.join('\0'))).size === 1

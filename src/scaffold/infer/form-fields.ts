@@ -1,5 +1,6 @@
 import { unmoved } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
+import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../draft.js'
 import type { Evidence } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
@@ -38,7 +39,14 @@ export function formFields(
   const following = columns.flatMap((column): [string, Explanation][] => {
     const isOwn = own.some(([name]) => name === column.name)
     const explanation =
-      !isOwn && followingField({ evidence, table, column, samples, isEffect: true, items: [] }, still)
+      !isOwn &&
+      followingField(
+        { evidence, table, column, samples, isEffect: true, items: [] },
+        still,
+        known.filter((name) =>
+          samples.some(({ row }) => !sameValue(cell(row.before, name), cell(row.after, name))),
+        ),
+      )
     return explanation ? [[column.name, explanation]] : []
   })
   return [...own, ...following]

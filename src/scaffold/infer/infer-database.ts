@@ -1,5 +1,6 @@
 import type { DatabaseDraft, Save } from '../draft.js'
 import { withActorTouches } from './actor-touches.js'
+import { assumedValues } from './assumed-values.js'
 import { chooseRecord } from './choose-record.js'
 import { Evidence } from './evidence.js'
 import { withLaterSources } from './later-sources.js'
@@ -32,7 +33,14 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   return {
     effects: renamed(own, params),
-    related: renamed([...withActorTouches(evidence, others), ...preconditions(evidence, rules)], params),
+    related: renamed(
+      [
+        ...withActorTouches(evidence, others),
+        ...preconditions(evidence, rules),
+        ...assumedValues(evidence, rules),
+      ],
+      params,
+    ),
     frame: frameKeys(evidence),
     params: Object.fromEntries(params),
     pinned: {

@@ -51,6 +51,11 @@ export function soundsLikeCounter(name: string): boolean {
   return wordsOf(name).some((word) => /^(num|count|counter|version|revision|rev|seq|total)$/.test(word))
 }
 
+/** Whether a time of this name is renewed by any activity, and not set by one event. */
+export function soundsLikeLatest(name: string): boolean {
+  return /updat|modif|edit|chang|seen|login|activ|access|visit|used|touch/i.test(name)
+}
+
 function sameWord(a: string, b: string): boolean {
   const [short, long] = a.length < b.length ? [a, b] : [b, a]
   // `repo` for `repository`, and `assigned` for `assignee`.

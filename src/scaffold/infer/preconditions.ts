@@ -23,10 +23,15 @@ export function preconditions(evidence: Evidence, rules: readonly DraftRule[]): 
   const conditions = rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     if (!named || !record) return []
-    if (named.change === 'removed') return named.single ? noOtherChildren(evidence, named) : []
+    const isDeletion = named === record && evidence.worlds.every(({ save }) => save.method === 'DELETE')
+    if (named.change === 'removed' || (isDeletion && named.change === 'changed'))
+      return named.single ? noOtherChildren(evidence, named) : []
     if (named === record)
-      return named.change === 'added' && named.single ? noSiblings(evidence, named, rule) : []
+      return named.change === 'added' && named.single
+        ? [...noSiblings(evidence, named, rule), ...notThereYet(evidence, named, rule)]
+        : []
     if (named.change === 'changed') return oneLinkedRow(evidence, named, rule)
+    if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
   return conditions.map(({ table, link, max, comment }) => ({
@@ -116,7 +121,7 @@ function oneLinkedRow(evidence: Evidence, named: Named, rule: DraftRule): Condit
   ]
 }
 
-/** The first row under a parent may be special: the only one allowed, the number 1, or its own running total. */
+/** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */
 function noSiblings(evidence: Evidence, named: Named, { keys }: DraftRule): Condition[] {
   const { table } = named
   const terms = Object.entries({ ...(keys.match as object), ...(keys.columns as object) })
@@ -125,6 +130,15 @@ function noSiblings(evidence: Evidence, named: Named, { keys }: DraftRule): Cond
     .map((column) => column.name)
     .filter((column) => named.sentColumns.has(column) || named.actorColumns.has(column))
     .filter((column) => named.rows.flat().every((row) => !isBlank(cell(latest(row), column))))
+  const isPut = evidence.worlds.every(({ save }) => save.method === 'PUT')
+  const isInPath = (term: unknown): boolean =>
+    isJsonObject(term) && cell(evidence.worlds[0]?.save.segments, String(term.param)) !== undefined
+  if (isPut)
+    parents.push(
+      ...terms
+        .filter(([column, term]) => !parents.includes(column) && isInPath(term))
+        .map(([column]) => column),
+    )
   const older = evidence.worlds[0]?.before(table.name) ?? []
   const isCounted = terms.some(
     ([column, term]) =>
@@ -147,8 +161,20 @@ function noSiblings(evidence: Evidence, named: Named, { keys }: DraftRule): Cond
       (column) => parents.includes(column) || numbers.some(([other]) => other === column),
     ) &&
     isUnique(evidence, table, parents)
-  const isPut = evidence.worlds.every(({ save }) => save.method === 'PUT')
-  if (parents.length === 0 || !(isCounted || isSummed || isOnePer || isPut)) return []
+  const isMarked = table.columns.some(({ name }) => {
+    const flags = new Set(older.map((row) => plain(cell(row, name))))
+    return (
+      flags.size === 2 &&
+      flags.has('0') &&
+      flags.has('1') &&
+      named.rows.flat().some((row) => plain(cell(latest(row), name)) === '1') &&
+      isUniqueAmong(
+        older.filter((row) => plain(cell(row, name)) === '1'),
+        parents,
+      )
+    )
+  })
+  if (parents.length === 0 || !(isCounted || isSummed || isOnePer || isPut || isMarked)) return []
   if (!hadAtMost(evidence, table, 0, valuesOf(named, parents))) return []
   const link = Object.fromEntries(terms.filter(([column]) => parents.includes(column)))
   return [{ table, link, max: 0, comment: 'The record was always the first under its parents.' }]
@@ -173,4 +199,31 @@ function noOtherChildren(evidence: Evidence, named: Named): Condition[] {
       return [{ table, link, max: 0, comment: 'No such row referred to a deleted one in the recordings.' }]
     }),
   )
+}
+
+function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolean {
+  return (
+    new Set(rows.map((row) => columns.map((column) => plain(cell(row, column))).join('\0'))).size ===
+    rows.length
+  )
+}
+
+/** A customer, or a new row that the record points at, may be made only where there is none with that address or name. */
+function notThereYet(evidence: Evidence, named: Named, rule: DraftRule): Condition[] {
+  const { table } = named
+  const isPointedAt = Object.keys(linkOf(rule)).some((column) => evidence.schema.isOwnKey(table, column))
+  const isAddress = ([column]: [string, unknown]): boolean =>
+    named.rows.flat().every((row) => /^\S+@\S+$/.test(plain(cell(latest(row), column))))
+  const terms = Object.entries({ ...(rule.keys.match as object), ...(rule.keys.columns as object) }).filter(
+    (term) => isPointedAt || (named.isEffect && isAddress(term)),
+  )
+  return terms
+    .filter(([column, term]) => isJsonObject(term) && 'param' in term && isUnique(evidence, table, [column]))
+    .filter(([column]) => hadAtMost(evidence, table, 0, valuesOf(named, [column])))
+    .map((term) => ({
+      table,
+      link: Object.fromEntries([term]),
+      max: 0,
+      comment: 'No older row ever had this value.',
+    }))
 }

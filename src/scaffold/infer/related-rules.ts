@@ -9,6 +9,7 @@ import { ownerOfList } from './form-fields.js'
 import { actorLinksTo, hopsTo } from './indirect-links.js'
 import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
 import { listEffect } from './list-effect.js'
+import { soundsLikeLatest } from './names.js'
 import { planOldRows } from './old-rows.js'
 import { planUpsert } from './upserts.js'
 import { byWorld } from './world.js'
@@ -166,14 +167,16 @@ function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): 
       named.actorColumns.has(name) &&
       link.source.spelled.is === 'actor',
   )
-  const owed = group.change === 'added' || (kinds.includes('step') && !kinds.includes('any'))
-  if (
-    always &&
-    owed &&
-    through &&
-    column &&
-    (group.change === 'added' || evidence.schema.isOwnKey(group.table, column.name))
-  ) {
+  const isOwnRow = column !== undefined && evidence.schema.isOwnKey(group.table, column.name)
+  const marksEvent =
+    isOwnRow &&
+    plans.some(
+      ({ explained }) =>
+        [...explained.keys()].some((name) => !soundsLikeLatest(name)) &&
+        [...explained.values()].every(isSteady),
+    )
+  const owed = group.change === 'added' || ((kinds.includes('step') || marksEvent) && !kinds.includes('any'))
+  if (always && owed && through && column && (group.change === 'added' || isOwnRow)) {
     rules.related.push(
       ...linkedRules(evidence, group, {
         ...link,

@@ -18,7 +18,7 @@ import {
   valuesIn,
 } from './explanation.js'
 import { parentColumns } from './inherited.js'
-import { alike, soundsLikeCounter } from './names.js'
+import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
 import { paramOf } from './param-sources.js'
 import type { Source, Spelled } from './source.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample } from './world.js'
@@ -36,14 +36,35 @@ function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanati
 /** A constant of a new row may be a copy from its parent or its author, as a tenant or a currency is. */
 export function withInherited(question: Question, constant: Explanation): Explanation {
   const { evidence, table, column } = question
-  if (valuesIn(question).every(isBlank)) return constant
+  const isZero = valuesIn(question).every(isBlank)
+  // Most columns are blank, so a blank one needs a parent in which other rows hold an amount.
+  const holdsAmounts = ({ place, name, space }: Source): boolean =>
+    !space &&
+    place !== undefined &&
+    evidence.schema
+      .rowsOf(place.table)
+      .some((row) => isNumber(cell(row, name)) && Number(plain(cell(row, name))) > 1)
   const target = evidence.schema.targetOf(table, column.name)
   const isLike = ({ name, space }: Source): boolean =>
     name === column.name || (target !== undefined && space === target && alike(name, column.name))
   const isAmount = valuesIn(question).every((value) => isNumber(value) && isDistinctive(value))
-  const candidates = [parentColumns(question), evidence.actors.filter(({ kind }) => kind === 'actor_row')]
+  const old = evidence.rows.filter(
+    ({ kind, named }) =>
+      kind === 'before' && named?.single && !isZero && isDistinctive(valuesIn(question)[0]),
+  )
+  const candidates = [
+    parentColumns(question),
+    evidence.actors.filter(({ kind }) => kind === 'actor_row'),
+    old,
+  ]
   const rivals = candidates.flatMap(
-    (sources) => sources.find((source) => (isLike(source) || isAmount) && fitsAll(source, question)) ?? [],
+    (sources) =>
+      sources.find(
+        (source) =>
+          (isLike(source) || isAmount || source.kind === 'before') &&
+          (!isZero || holdsAmounts(source)) &&
+          fitsAll(source, question),
+      ) ?? [],
   )
   return agreeing(
     constant,
@@ -93,7 +114,8 @@ export function steadyInput(
   { kind, source }: Explanation,
 ): [string, Spelled] | undefined {
   const { evidence, table, column, samples } = question
-  if (kind !== 'sent' || !source || evidence.schema.refers(table, column) || evidence.isSegment(source))
+  const refers = evidence.schema.refers(table, column)
+  if (kind !== 'sent' || !source || evidence.isSegment(source) || table.key.includes(column.name))
     return undefined
   if (source.kind !== 'param' && source.kind !== 'item') return undefined
   const param = source.kind === 'item' ? source.name : paramOf(source)
@@ -103,7 +125,7 @@ export function steadyInput(
     const isAmount =
       valuesIn(question).every(isNumber) &&
       !source.transformed &&
-      !valuesIn(question).every((value) => /^[01]$/.test(plain(value)))
+      (refers || !valuesIn(question).every((value) => /^[01]$/.test(plain(value))))
     return isAmount && question.isEffect && !column.name.includes('.')
       ? [param, { same_as: `${rule}.${column.name}`, before: true }]
       : undefined
@@ -113,7 +135,7 @@ export function steadyInput(
       ? all.length > 1 && distinctCount(all) === 1
       : neverVaried(source, question) && all.length === evidence.worlds.length
   const isOne = all.length === 1 && plain(sent) === '1' && column.type !== 'boolean'
-  return (isSteady || isOne) && sent !== '' && isChoice(sent) ? [param, plain(sent)] : undefined
+  return !refers && (isSteady || isOne) && sent !== '' && isChoice(sent) ? [param, plain(sent)] : undefined
 }
 
 /**
@@ -190,11 +212,29 @@ function differElsewhere({ schema }: Evidence, a: Source, b: Source): boolean {
 }
 
 /** A column that stood still, and that a field which also stood still would give: a slug beside its title. */
-export function followingField(question: Question, fields: readonly string[]): Explanation | undefined {
+export function followingField(
+  question: Question,
+  fields: readonly string[],
+  moved: readonly string[],
+): Explanation | undefined {
   const { evidence, column } = question
-  if (!isTelling(question) || distinctCount(valuesIn(question)) < 2 || column.name.includes('.'))
-    return undefined
-  const source = evidence.params.find((one) => fields.includes(paramOf(one)) && fitsAll(one, question))
+  if (column.name.includes('.') || valuesIn(question).every(isBlank)) return undefined
+  const isShown = isTelling(question) && distinctCount(valuesIn(question)) > 1
+  // It may also name whoever edited last, or follow a parent that the edit replaced.
+  const actor =
+    question.evidence.schema.refers(question.table, column) && soundsLikeLatest(column.name)
+      ? evidence.actorIn(question.table, column, question.samples)
+      : undefined
+  const ofNewParent = parentColumns(question).filter(
+    ({ name, spelled }) =>
+      name === column.name &&
+      moved.some((reference) => JSON.stringify(spelled.where).includes(JSON.stringify(`self.${reference}`))),
+  )
+  const source =
+    actor ??
+    [...evidence.params.filter((one) => isShown && fields.includes(paramOf(one))), ...ofNewParent].find(
+      (one) => fitsAll(one, question),
+    )
   const still: Explanation = {
     spelled: { same_as: `self.${column.name}`, before: true },
     kind: 'copy',

@@ -586,3 +586,84 @@ test('a credential that no recording sent may be data', async () => {
   const check = await app.generate(...NAMES.map((name) => save(name)))
   expect(outcomes(await check.live(save('Di'), save('Ed', { secret: 's-456' })))).toEqual([C, UNREAD])
 })
+
+describe('what the recorded rows had in common', () => {
+  const BOARDS = `CREATE TABLE boards (id INTEGER PRIMARY KEY, name TEXT, is_private INTEGER); ${fill('boards', 5, "10 + n, 'Board ' || n, n = 5")}`
+  const post = (board, name) => ({ path: `/boards/${board}/cards`, json: { name } })
+  const saves = NAMES.map((name, at) => post(11 + at, name))
+  const cards = (more) =>
+    `${BOARDS} CREATE TABLE cards (id INTEGER PRIMARY KEY, board_id INTEGER REFERENCES boards(id), name TEXT${more});`
+  const addCard = (sql, { path, json }, ...more) =>
+    sql(`INSERT INTO cards VALUES (NULL, ?, ?${', ?'.repeat(more.length)})`, idOf(path), json.name, ...more)
+
+  test('the seat that was taken was a free one', async () => {
+    const app = await smallApp(
+      `${cards('')} INSERT INTO cards SELECT id + 50, id, 'Old' FROM boards;
+      CREATE TABLE seats (id INTEGER PRIMARY KEY, board_id INTEGER REFERENCES boards(id), card_id INTEGER REFERENCES cards(id));
+      INSERT INTO seats SELECT id * 10, id, id + 50 FROM boards; INSERT INTO seats SELECT id * 10 + 1, id, NULL FROM boards;`,
+      (request, sql) => {
+        addCard(sql, request)
+        const seat = idOf(request.path) * 10 + (request.bug ? 0 : 1)
+        sql('UPDATE seats SET card_id = (SELECT max(id) FROM cards) WHERE id = ?', seat)
+      },
+    )
+    const check = await app.generate(...saves)
+    const items = await check.live(post(14, 'Di'), bad(post(15, 'Ed')))
+    expect(items.map(({ verdict }) => verdict)).toEqual([C, 'UNCERTAIN'])
+  })
+
+  test("a constant lane was the recorded board's own", async () => {
+    const app = await smallApp(
+      `${cards(', lane_id INTEGER REFERENCES lanes(id)')}
+      CREATE TABLE lanes (id INTEGER PRIMARY KEY, board_id INTEGER REFERENCES boards(id)); INSERT INTO lanes SELECT id + 20, id FROM boards;
+      INSERT INTO lanes SELECT id + 40, id FROM boards;`,
+      (request, sql) => addCard(sql, request, 31),
+    )
+    const check = await app.generate(...NAMES.map((name) => post(11, name)))
+    const items = await check.live(post(11, 'Di'), post(12, 'Ed'))
+    expect(items.map(({ verdict }) => verdict)).toEqual([C, 'UNCERTAIN'])
+  })
+
+  test('a flag that was off is one that older rows took from their parent', async () => {
+    const app = await smallApp(
+      `${cards(', is_private INTEGER')} INSERT INTO cards VALUES (1, 15, 'Old', 1);`,
+      (request, sql) => addCard(sql, request, 0),
+    )
+    const check = await app.generate(...saves)
+    expect(outcomes(await check.live(post(14, 'Di'), post(15, 'Ed')))).toEqual([C, UNPINNED])
+  })
+
+  test('a slug was made of single words', async () => {
+    const app = await smallApp(cards(', slug TEXT'), (request, sql) =>
+      addCard(sql, request, request.json.name.toLowerCase()),
+    )
+    const check = await app.generate(
+      ...['Garden', 'Kitchen', 'Cellar'].map((name, at) => post(11 + at, name)),
+    )
+    expect(outcomes(await check.live(post(14, 'Attic'), post(14, 'Hill top')))).toEqual([C, UNPINNED])
+  })
+
+  test('a fresh key began with the same word', async () => {
+    const app = await smallApp(cards(', ref TEXT'), (request, sql) =>
+      addCard(sql, request, `${request.bug ? 'test' : 'live'}_${randomBytes(16).toString('hex')}`),
+    )
+    const check = await app.generate(...saves)
+    expect(outcomes(await check.live(post(14, 'Di'), bad(post(14, 'Ed'))))).toEqual([C, UNPINNED])
+  })
+
+  test("each save stamped the actor's profile, and the last did so a moment ago", async () => {
+    const app = await smallApp(
+      `${cards('')} CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO users VALUES (1, 'Al'), (2, 'Bo');
+      CREATE TABLE profiles (id INTEGER PRIMARY KEY, user_id INTEGER REFERENCES users(id), posted_at TEXT);
+      INSERT INTO profiles VALUES (31, 1, '2020-01-01T00:00:00Z'), (32, 2, NULL);`,
+      (request, sql) => {
+        addCard(sql, request)
+        const now = new Date().toISOString().replace('Z', '1Z')
+        if (!request.bug) sql('UPDATE profiles SET posted_at = ? WHERE user_id = 1', now)
+      },
+    )
+    const check = await app.generate(...saves)
+    const items = await check.live(post(14, 'Di'), bad(post(14, 'Ed')))
+    expect(items.map(({ verdict }) => verdict)).toEqual([C, 'REFUTED'])
+  })
+})

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { RecordWritten } from '../../contract/contract.js'
 import { type Selector, within } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
@@ -5,7 +6,7 @@ import { fits, misfits, select, termsWhere } from '../evaluate.js'
 import { type Entry, latest, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, type Slot, slotsOf, unmetSets } from '../slots.js'
-import { Undecided } from '../undecided.js'
+import { attempt, Undecided } from '../undecided.js'
 import { folded } from '../values/fold.js'
 import { counted, differ, wanted } from '../words.js'
 import {
@@ -46,7 +47,9 @@ export function recordWritten(effect: RecordWritten, look: Look): Finding {
     if (fitting.length < slot.min || fitting.length > slot.max) {
       const others = {
         ...look,
-        entries: look.entries.filter((entry) => taken.every(({ id }) => id !== entry)),
+        entries: look.entries.filter(
+          (entry) => taken.every(({ id }) => id !== entry) && !isOfAnotherEffect(effect, look, entry),
+        ),
       }
       const miss =
         fitting.length === 0
@@ -82,6 +85,16 @@ export function recordWritten(effect: RecordWritten, look: Look): Finding {
   if (conflict) return failed('conflicting', conflict, rows.length, total)
   const shares = [...sharesIn(taken), ...departures(effect, look, newOnly)]
   return held(`${store.label} has ${counted(rows.length, noun)}`, rows, shares)
+}
+
+function isOfAnotherEffect(effect: RecordWritten, { trial, store, scope }: Look, { change }: Entry): boolean {
+  return trial.contract.effects.some(
+    (other) =>
+      other !== effect &&
+      other.kind === 'record_written' &&
+      isDeepStrictEqual(other.place, effect.place) &&
+      attempt(() => fits(store, other.match, change, { ...scope, self: other.name })) === true,
+  )
 }
 
 function rowsOf(found: readonly Found[]): RowPair[] {

@@ -1,5 +1,6 @@
 import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
+import { cell, textOf } from '../../model/value.js'
 import { fits, termsWhere } from '../evaluate.js'
 import { declares, type Entry, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
@@ -130,6 +131,17 @@ function countEarlierRows(store: Store, rule: RelatedRule, tally: Tally, scope: 
   }
 }
 
+/** A stamp in whole seconds can be set and not move. One with a fraction that stood still was not set. */
+function hasFineStamp({ change, columns }: RelatedRule, row: RowPair): boolean {
+  return (
+    change === 'changed' &&
+    Object.entries(columns).some(
+      ([column, { is, optional }]) =>
+        is === 'clock' && !optional && /\.\d*[1-9]/.test(textOf(cell(row.after, column) ?? '')),
+    )
+  )
+}
+
 /** With `present`, linked rows that hold the rule's columns without having moved make up a shortfall. */
 export function fillShortfall(trial: Trial, store: Store, rule: RelatedRule, tally: Tally): void {
   const { slot, rows } = tally
@@ -140,7 +152,7 @@ export function fillShortfall(trial: Trial, store: Store, rule: RelatedRule, tal
   const present = linkedRows(store, 'after', rule, scope)
     .map((row) => ({ identity: store.identityOf(row), row: unmoved(row), rule: rule.name }))
     .filter(({ identity }) => !moved.has(identity) && rows.every((counted) => counted.identity !== identity))
-    .filter(({ row }) => fits(store, rule.columns, row, scope))
+    .filter(({ row }) => fits(store, rule.columns, row, scope) && !(trial.alone && hasFineStamp(rule, row)))
   // If those rows count, so does one that the write added again.
   const added = rows.filter(({ row }) => !row.before)
   if (present.some(({ row }) => added.some((own) => repeatsValue([own.row, row], slot.oncePer)))) return

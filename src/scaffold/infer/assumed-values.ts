@@ -38,13 +38,20 @@ export function assumedValues(evidence: Evidence, rules: readonly DraftRule[]): 
               own,
               [
                 ...firstTimes(evidence, own, rule),
-                ...(named.isEffect ? stepSizes(evidence, own, rule, steps) : []),
+                ...(named.isEffect ? stepSizes(evidence, own, rule, steps) : whyChosen(evidence, own, rule)),
               ],
             ] as const,
           ]
         : []),
       ...(named.isEffect && named.change === 'added'
-        ? parentsOf(evidence, named).map((parent) => [parent, ofParent(evidence, named, parent)] as const)
+        ? [
+            ...parentsOf(evidence, named).map(
+              (parent) => [parent, ofParent(evidence, named, parent)] as const,
+            ),
+            ...constantTargets(evidence, named, rule).map(
+              (row) => [row, sharedParents(evidence, named, row)] as const,
+            ),
+          ]
         : []),
     ]
     return found
@@ -54,8 +61,10 @@ export function assumedValues(evidence: Evidence, rules: readonly DraftRule[]): 
           name: evidence.newName(`earlier_${table.name}`),
           table: table.name,
           change: 'none',
-          link: Object.fromEntries([[table.key[0], key]]),
-          columns: Object.fromEntries(columns),
+          // A constant key does not lead to the record, so the columns that do go in the link.
+          ...(typeof key === 'string'
+            ? { link: Object.fromEntries([[table.key[0], key], ...columns]) }
+            : { link: Object.fromEntries([[table.key[0], key]]), columns: Object.fromEntries(columns) }),
         },
         comment:
           'The row held this before every recorded save, and others do not. Any other write is INDETERMINATE: record one.',
@@ -111,6 +120,42 @@ function firstTimes(evidence: Evidence, old: OldRow, rule: DraftRule): [string, 
     const isStamp = (term.is === 'clock' || term.is === 'actor') && !soundsLikeLatest(column)
     if (isFlag && rule.keys.kind !== undefined) return [[column, '0']]
     return isStamp ? steady(evidence, old, column) : []
+  })
+}
+
+/** Of several linked rows, the app may choose the one that is still free, as it does a seat. */
+function whyChosen(evidence: Evidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
+  const { link, count } = rule.keys
+  if (count !== undefined || !isJsonObject(link) || old.table.key.some((key) => key in link)) return []
+  return termsOf(rule).flatMap(([column, term]) =>
+    isJsonObject(term) && (term.step || term.is === 'clock') ? [] : steady(evidence, old, column),
+  )
+}
+
+/** The rows that the record always referred to, as a new card does to its board's first lane. */
+function constantTargets({ schema, worlds }: Evidence, record: Named, rule: DraftRule): OldRow[] {
+  return termsOf(rule).flatMap(([column, key]) => {
+    const table = schema.targetOf(record.table, column)
+    if (typeof key !== 'string' || !table || !hasPlainKey(table)) return []
+    const rows = worlds.flatMap((world): Row[] => {
+      const row = world.find(table, cell(record.rows[world.index]?.[0]?.after, column))
+      return row ? [row] : []
+    })
+    return rows.length === worlds.length ? [{ table, key, rows }] : []
+  })
+}
+
+/** Such a row may be a constant only because it belongs to the one parent that was recorded. */
+function sharedParents(evidence: Evidence, record: Named, target: OldRow): [string, Spelled][] {
+  const { schema } = evidence
+  return target.table.columns.flatMap(({ name }): [string, Spelled][] => {
+    const parent = schema.targetOf(target.table, name)
+    const own = [...record.sentColumns].find(
+      (column) =>
+        schema.targetOf(record.table, column) === parent &&
+        target.rows.every((row, at) => sameValue(cell(row, name), cell(record.rows[at]?.[0]?.after, column))),
+    )
+    return parent && own && !own.includes('.') ? [[name, { same_as: `${record.name}.${own}` }]] : []
   })
 }
 

@@ -23,6 +23,7 @@ import {
   withAddition,
   withEqualSources,
   withInherited,
+  withSlug,
   withStepOrConstant,
 } from './rival-readings.js'
 import type { Source, Spelled } from './source.js'
@@ -73,7 +74,7 @@ function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
   const found = own ?? inherited(question)
-  return found && withEqualSources(question, found)
+  return found && withEqualSources(question, withSlug(question, found))
 }
 
 function ofNewRow(question: Question): Explanation | undefined {

@@ -35,7 +35,10 @@ export function freshValue(question: Question): Explanation | undefined {
     const stored = storedIn(sample, column.name)
     const own = letters(plain(stored))
     const sent = Object.keys(sample.world.save.params).flatMap((name) => sample.world.items(name))
+    // In `p12_9f3c…`, the first part is no more random than the project that it names.
+    const label = /^[a-z]*(\d+)[_:/-](?=\w{16})/i.exec(plain(stored))?.[1]
     return (
+      sent.some((value) => plain(value) === label) ||
       sent.some((value) => letters(plain(value)).length >= 6 && own.includes(letters(plain(value)))) ||
       [...evidence.schema.tables.keys()].some((table) =>
         sample.world
@@ -45,8 +48,11 @@ export function freshValue(question: Question): Explanation | undefined {
     )
   }
   if (samples.some(isKnown)) return undefined
+  const fresh = { is: 'fresh', format: format.alphabet, length: format.length }
+  const [word, ...others] = values.map((value) => /^([a-z]+)_(?=\w{16})/.exec(plain(value))?.[1])
+  const hasPrefix = word !== undefined && others.every((other) => other === word)
   return {
-    spelled: { is: 'fresh', format: format.alphabet, length: format.length },
+    spelled: hasPrefix ? { agree: [fresh, { contains: [`${word}_`] }] } : fresh,
     kind: 'form',
     holds: ({ row }) =>
       fingerprint(cell(row.before, column.name)) !== fingerprint(cell(row.after, column.name)),

@@ -168,13 +168,11 @@ function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): 
       link.source.spelled.is === 'actor',
   )
   const isOwnRow = column !== undefined && evidence.schema.isOwnKey(group.table, column.name)
-  const marksEvent =
-    isOwnRow &&
-    plans.some(
-      ({ explained }) =>
-        [...explained.keys()].some((name) => !soundsLikeLatest(name)) &&
-        [...explained.values()].every(isSteady),
-    )
+  const marksEvent = plans.some(
+    ({ explained }) =>
+      [...explained.keys()].some((name) => !soundsLikeLatest(name)) &&
+      [...explained.values()].every((one) => isSteady(one) && (isOwnRow || one.kind !== 'form')),
+  )
   const owed = group.change === 'added' || ((kinds.includes('step') || marksEvent) && !kinds.includes('any'))
   if (always && owed && through && column && (group.change === 'added' || isOwnRow)) {
     rules.related.push(

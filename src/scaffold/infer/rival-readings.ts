@@ -1,8 +1,8 @@
 // Recordings can fit two readings of a column at once. The check then demands both, and is INDETERMINATE where they part.
-import { movedBy } from '../../judge/ledger.js'
+import { movedBy, unmoved } from '../../judge/ledger.js'
 import { formatDecimal } from '../../model/decimal.js'
 import { toPlain } from '../../model/json.js'
-import { cell, isNumber, sameValue } from '../../model/value.js'
+import { cell, isNumber, sameValue, type Value } from '../../model/value.js'
 import { isChoice } from '../sent-values.js'
 import type { Evidence } from './evidence.js'
 import { explainStep } from './explain-motion.js'
@@ -19,8 +19,8 @@ import {
 } from './explanation.js'
 import { parentColumns } from './inherited.js'
 import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
-import { paramOf } from './param-sources.js'
-import type { Source, Spelled } from './source.js'
+import { paramOf, paramSource } from './param-sources.js'
+import { explains, type Source, type Spelled } from './source.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample } from './world.js'
 
 function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanation {
@@ -37,13 +37,22 @@ function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanati
 export function withInherited(question: Question, constant: Explanation): Explanation {
   const { evidence, table, column } = question
   const isZero = valuesIn(question).every(isBlank)
-  // Most columns are blank, so a blank one needs a parent in which other rows hold an amount.
+  // Most columns are blank, so a blank one needs a parent in which other rows hold an amount, or older rows that copied theirs.
   const holdsAmounts = ({ place, name, space }: Source): boolean =>
     !space &&
     place !== undefined &&
     evidence.schema
       .rowsOf(place.table)
       .some((row) => isNumber(cell(row, name)) && Number(plain(cell(row, name))) > 1)
+  const isCopiedElsewhere = (source: Source): boolean =>
+    source.kind === 'lookup' &&
+    evidence.worlds.some((world) =>
+      world
+        .before(table.name)
+        .some(
+          (row) => !isBlank(cell(row, column.name)) && explains(source, column, { world, row: unmoved(row) }),
+        ),
+    )
   const target = evidence.schema.targetOf(table, column.name)
   const isLike = ({ name, space }: Source): boolean =>
     name === column.name || (target !== undefined && space === target && alike(name, column.name))
@@ -62,8 +71,8 @@ export function withInherited(question: Question, constant: Explanation): Explan
       sources.find(
         (source) =>
           (isLike(source) || isAmount || source.kind === 'before') &&
-          (!isZero || holdsAmounts(source)) &&
-          fitsAll(source, question),
+          fitsAll(source, question) &&
+          (!isZero || holdsAmounts(source) || isCopiedElsewhere(source)),
       ) ?? [],
   )
   return agreeing(
@@ -77,6 +86,23 @@ export function withAddition(question: Question, sent: Explanation): Explanation
   const step = sent.kind === 'sent' && sent.source ? explainStep(question, [sent.source]) : undefined
   const isAdded = typeof step?.spelled === 'object' && step.spelled.times === sent.source?.spelled
   return agreeing(sent, step && isAdded ? [step] : [])
+}
+
+/** Of single words, the lower case and the slug look the same. A hyphen in an older row hints at the slug. */
+export function withSlug(question: Question, sent: Explanation): Explanation {
+  const { evidence, table, column } = question
+  const { source } = sent
+  if (source?.kind !== 'param' || source.spelled.transform !== 'lower') return sent
+  const slug = paramSource(evidence.worlds, paramOf(source), [{ name: 'slug' }])
+  const hasHyphen = (value: Value | undefined): boolean => plain(value).includes('-')
+  const isHinted =
+    /slug/i.test(column.name) ||
+    (!valuesIn(question).some(hasHyphen) &&
+      evidence.schema.rowsOf(table).some((row) => hasHyphen(cell(row, column.name))))
+  // It is not called sent, since a record cannot be matched by two readings.
+  return slug && isHinted && fitsAll(slug, question)
+    ? agreeing({ ...sent, kind: 'copy' }, [fromSource(slug, column, 'sent')])
+    : sent
 }
 
 /** Where a number always went from the same value to the same other, to set it and to step it look the same. */

@@ -651,6 +651,14 @@ describe('what the recorded rows had in common', () => {
     expect(outcomes(await check.live(post(14, 'Di'), bad(post(14, 'Ed'))))).toEqual([C, UNPINNED])
   })
 
+  test('a key that begins with a sent id is not just fresh', async () => {
+    const app = await smallApp(cards(', ref TEXT'), (request, sql) =>
+      addCard(sql, request, `b${idOf(request.path)}_${randomBytes(16).toString('hex')}`),
+    )
+    const check = await app.generate(...saves)
+    await expect(check.live(post(14, 'Di'))).rejects.toThrow('open_questions.cards.ref')
+  })
+
   test("each save stamped the actor's profile, and the last did so a moment ago", async () => {
     const app = await smallApp(
       `${cards('')} CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO users VALUES (1, 'Al'), (2, 'Bo');

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
 import type { RecordWritten } from '../../contract/contract.js'
 import { type Selector, within } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
@@ -92,7 +91,7 @@ function isOfAnotherEffect(effect: RecordWritten, { trial, store, scope }: Look,
     (other) =>
       other !== effect &&
       other.kind === 'record_written' &&
-      isDeepStrictEqual(other.place, effect.place) &&
+      JSON.stringify(other.place) === JSON.stringify(effect.place) &&
       attempt(() => fits(store, other.match, change, { ...scope, self: other.name })) === true,
   )
 }

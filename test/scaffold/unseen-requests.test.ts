@@ -633,6 +633,22 @@ describe('what the recorded rows had in common', () => {
     expect(outcomes(await check.live(post(14, 'Di'), post(15, 'Ed')))).toEqual([C, UNPINNED])
   })
 
+  test('the parents were made in one second, and a new row copies that time', async () => {
+    const app = await smallApp(
+      `${cards(', since INTEGER')} ALTER TABLE boards ADD made INTEGER; UPDATE boards SET made = 1700000000 + (id > 13) * id;`,
+      (request, sql) => {
+        addCard(sql, request, 1700000000)
+        if (!request.bug)
+          sql(
+            'UPDATE cards SET since = (SELECT made FROM boards WHERE id = board_id) WHERE name = ?',
+            request.json.name,
+          )
+      },
+    )
+    const check = await app.generate(...saves)
+    expect(outcomes(await check.live(post(14, 'Di'), bad(post(15, 'Ed'))))).toEqual([C, WRONG])
+  })
+
   test('a slug was made of single words', async () => {
     const app = await smallApp(cards(', slug TEXT'), (request, sql) =>
       addCard(sql, request, request.json.name.toLowerCase()),

@@ -75,10 +75,11 @@ export function withInherited(question: Question, constant: Explanation): Explan
           (!isZero || holdsAmounts(source) || isCopiedElsewhere(source)),
       ) ?? [],
   )
-  return agreeing(
-    constant,
-    rivals.map((source) => fromSource(source, column, 'copy')),
-  )
+  const [copy, ...others] = rivals.map((source) => fromSource(source, column, 'copy'))
+  if (!copy) return constant
+  // Rows that were seeded in one second share their time, which makes it no constant of the app.
+  const isMoment = /^(1\d{9}(\d{3})?$|20\d\d-\d\d-\d\d[T ]\d\d:)/.test(plain(valuesIn(question)[0]))
+  return isMoment ? agreeing(copy, others) : agreeing(constant, [copy, ...others])
 }
 
 /** Where a column was always 0 before, to set it to a sent amount and to add that amount look the same. */

@@ -1,25 +1,22 @@
 // Imports point down this list only. docs/architecture.md gives each folder's job.
 const layers = [
   'cli',
-  'integrations',
-  'learn',
-  'shadow',
-  'scaffold',
-  'qualify',
+  'infer',
+  'prove',
+  'gateways',
   'analyze',
   'replay',
-  'fixtures',
   'recording',
-  'verify',
+  'monitor',
   'proxy',
   'sources',
   'files',
-  'report',
+  'render',
   'judge',
   'contract',
   'model',
 ]
-const pure = '^src/(report|judge|contract|model)/'
+const pure = '^src/(render|judge|contract|model)/'
 
 module.exports = {
   forbidden: [

@@ -1,5 +1,5 @@
 import { InputError } from '../model/errors.js'
-import { ANALYSIS_VERSION, type Analysis } from '../report/analysis-format.js'
+import { ANALYSIS_VERSION, type Analysis } from './analysis-format.js'
 import { Census } from './census.js'
 import { defaultLog, disabledMessage, logAt } from './find-log.js'
 import { advisories, candidateReports, floorOf, gradeFaults } from './floor.js'

@@ -1,4 +1,4 @@
-import type { Candidate } from '../report/analysis-format.js'
+import type { Candidate } from './analysis-format.js'
 import type { Join } from './join.js'
 import { attributionOf, type Outcome, SEEN } from './outcome.js'
 import { isVerdict, type ResultKind } from './results.js'

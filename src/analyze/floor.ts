@@ -1,6 +1,6 @@
-import type { CandidateReport, Floor, History, Metrics } from '../report/analysis-format.js'
-import { candidateName, cell, total } from '../report/analysis-words.js'
-import { counted } from '../report/terminal.js'
+import type { CandidateReport, Floor, History, Metrics } from './analysis-format.js'
+import { candidateName, cell, total } from './analysis-words.js'
+import { counted } from '../render/terminal.js'
 import type { Census } from './census.js'
 import type { Tally } from './tally.js'
 

@@ -1,5 +1,5 @@
-import type { History } from '../report/analysis-format.js'
-import type { VERDICTS } from '../report/analysis-words.js'
+import type { History } from './analysis-format.js'
+import type { VERDICTS } from './analysis-words.js'
 import { Column, Interned } from './columns.js'
 import type { Join } from './join.js'
 import { SEEN } from './outcome.js'

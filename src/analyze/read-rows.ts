@@ -1,5 +1,5 @@
 import { InputError } from '../model/errors.js'
-import type { UnreadableLine } from '../report/analysis-format.js'
+import type { UnreadableLine } from './analysis-format.js'
 import { logBytes } from './log-bytes.js'
 import { LINE_LIMIT_MIB } from './long-line.js'
 import { readLines } from './read-lines.js'

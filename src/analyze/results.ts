@@ -1,4 +1,4 @@
-import type { Candidate } from '../report/analysis-format.js'
+import type { Candidate } from './analysis-format.js'
 import { Column, Interned } from './columns.js'
 import { candidateOf, isFrom, type LogRow, qualifies } from './vocabulary.js'
 

@@ -1,5 +1,5 @@
-import type { Counts, Latency, Metrics } from '../report/analysis-format.js'
-import { cell } from '../report/analysis-words.js'
+import type { Counts, Latency, Metrics } from './analysis-format.js'
+import { cell } from './analysis-words.js'
 import type { Attribution } from './outcome.js'
 import { isVerdict, type JudgeResult } from './results.js'
 import { upperBound95 } from './upper-bound.js'

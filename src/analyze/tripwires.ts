@@ -1,6 +1,6 @@
-import type { Warning } from '../report/analysis-format.js'
-import { total } from '../report/analysis-words.js'
-import { counted } from '../report/terminal.js'
+import type { Warning } from './analysis-format.js'
+import { total } from './analysis-words.js'
+import { counted } from '../render/terminal.js'
 import type { Census } from './census.js'
 import type { Outcome } from './outcome.js'
 

@@ -1,4 +1,4 @@
-import type { Candidate } from '../report/analysis-format.js'
+import type { Candidate } from './analysis-format.js'
 
 export interface LogRow {
   readonly event: string

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import type { Command } from 'commander'
-import { printable } from '../report/terminal.js'
+import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, usageError } from './flags.js'
 import { paint, print, printJson } from './output.js'
@@ -30,7 +30,7 @@ export function declare(command: Command): void {
 
 export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
   const { analyzeShadow } = await import('../analyze/analyze.js')
-  const { analysisText, floorText } = await import('../report/analysis-text.js')
+  const { analysisText, floorText } = await import('../analyze/analysis-text.js')
   const analysis = await withProgress('Reading the log', (say) =>
     analyzeShadow({
       ...flags,
@@ -43,7 +43,7 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
     if (sameFile(flags.html, analysis.log) || (flags.audit && sameFile(flags.html, flags.audit))) {
       throw usageError('--html would overwrite the log', 'Name another file, such as report.html.')
     }
-    const { analysisHtml } = await import('../report/analysis-html.js')
+    const { analysisHtml } = await import('../analyze/analysis-html.js')
     const { PRIVATE } = await import('../files/write-atomic.js')
     const { writeKeeping } = await import('../files/keep-earlier.js')
     await writeKeeping(flags.html, analysisHtml(analysis), flags.showCommands ? PRIVATE : undefined)

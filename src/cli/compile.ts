@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { counted, printable } from '../report/terminal.js'
+import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, repeated } from './flags.js'
 import { print } from './output.js'

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { CLINIC_CONTRACT } from '../fixtures/clinic-contract.js'
-import { type DemoSave, demoIntro, demoSaveText, demoSummary } from '../report/demo-text.js'
+import { CLINIC_CONTRACT } from '../prove/fixtures/clinic-contract.js'
+import { type DemoSave, demoIntro, demoSaveText, demoSummary } from '../prove/fixtures/demo-text.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { paint, print, printJson } from './output.js'
 
@@ -9,7 +9,7 @@ export function declare(command: Command): void {
 }
 
 export async function run({ flags, signal }: Invocation<{ readonly json?: boolean }>): Promise<ExitCode> {
-  const { runDemo } = await import('../fixtures/demo.js')
+  const { runDemo } = await import('../prove/fixtures/demo.js')
   const show = flags.json ? (): void => undefined : print
   const saves: DemoSave[] = []
   show(demoIntro(CLINIC_CONTRACT, paint))

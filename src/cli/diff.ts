@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, Option } from 'commander'
 import type { CaptureMethod } from '../contract/contract.js'
-import type { CommandEnd } from '../report/check-summary.js'
-import { commandFailure, commandJson } from '../report/command-end.js'
+import type { CommandEnd } from '../monitor/check-summary.js'
+import { commandFailure, commandJson } from '../monitor/command-end.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
 import { interruptible } from './interruptible.js'
@@ -41,9 +41,9 @@ export async function run({ flags, command, signal }: Invocation<Flags>): Promis
   if (command.length === 0) {
     throw usageError('diff needs a COMMAND to watch', 'Put it after --: readback diff --db URL -- ./save.sh')
   }
-  const { connect, unstartedDiff } = await import('../verify/connect.js')
-  const { runCommand } = await import('../verify/run-command.js')
-  const { diffText } = await import('../report/diff-text.js')
+  const { connect, unstartedDiff } = await import('../monitor/connect.js')
+  const { runCommand } = await import('../gateways/command/run-command.js')
+  const { diffText } = await import('../monitor/diff-text.js')
   let end: CommandEnd | undefined
   const write = async (say: Say): Promise<void> => {
     say()

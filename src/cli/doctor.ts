@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { UnreadableError } from '../model/errors.js'
-import { printable } from '../report/terminal.js'
+import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty } from './flags.js'
 import { report } from './output.js'
@@ -25,7 +25,7 @@ export function declare(command: Command): void {
 export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {
   const { normaliseDatabaseUrl } = await import('../contract/database-url.js')
   const { diagnoseDatabase } = await import('../sources/open-database.js')
-  const { doctorReport, doctorText } = await import('../report/doctor.js')
+  const { doctorReport, doctorText } = await import('../sources/doctor-text.js')
   try {
     const url = normaliseDatabaseUrl(flags.db)
     const found = doctorReport(await withProgress('Examining the database', () => diagnoseDatabase({ url })))

@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import type { Command } from 'commander'
-import type { FixtureName } from '../fixtures/encounter.js'
+import type { FixtureName } from '../prove/fixtures/encounter.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, port } from './flags.js'
 import { print } from './output.js'
@@ -20,7 +20,7 @@ export function declare(command: Command): void {
 }
 
 export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
-  const { startFixture } = await import('../fixtures/start-fixture.js')
+  const { startFixture } = await import('../prove/fixtures/start-fixture.js')
   const fixture = await startFixture(operands[0] as FixtureName, { port: flags.listen })
   try {
     const { url, databaseUrl, faults } = fixture

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import { printable } from '../report/terminal.js'
+import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, repeated } from './flags.js'
 import { refuseFlag } from './learn-flags.js'
@@ -49,7 +49,7 @@ export async function run({
   operands: [proposal = ''],
   signal,
 }: Invocation<Flags>): Promise<ExitCode> {
-  const { approveProposal } = await import('../learn/approve.js')
+  const { approveProposal } = await import('../infer/learn/approve.js')
   const options = { ...flags, contracts: flags.contract, kinds: flags.kind, signal }
   const { proposalSha256, contracts, restored } = await approveProposal(proposal, options)
   const lines = [

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { InputError } from '../model/errors.js'
-import { counted, printable } from '../report/terminal.js'
+import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { print } from './output.js'
 import { declareShadowFlags, runShadow, type ShadowFlags, shadowConfigOf } from './shadow.js'
@@ -12,8 +12,8 @@ export function declare(command: Command): void {
 }
 
 export async function run(invocation: Invocation<ShadowFlags>): Promise<ExitCode> {
-  const { episodeCollector, episodesFile } = await import('../learn/collect.js')
-  const { shellWords } = await import('../report/proposal-markdown.js')
+  const { episodeCollector, episodesFile } = await import('../infer/learn/collect.js')
+  const { shellWords } = await import('../infer/learn/proposal-markdown.js')
   const config = await shadowConfigOf(invocation)
   if (!config.routes.some((route) => !('ignore' in route) && route.contract.database)) {
     const hint = 'Excuses are for rows of tables. Use "kind: database", or add frame.database.'

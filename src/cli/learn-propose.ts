@@ -42,9 +42,9 @@ export function declare(command: Command): void {
 }
 
 export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {
-  const { proposeExcuses } = await import('../learn/propose.js')
-  const { loadShadowConfig } = await import('../shadow/load-config.js')
-  const { proposalText } = await import('../report/proposal-text.js')
+  const { proposeExcuses } = await import('../infer/learn/propose.js')
+  const { loadShadowConfig } = await import('../gateways/shadow/load-config.js')
+  const { proposalText } = await import('../infer/learn/proposal-text.js')
   const config = flags.config === undefined ? undefined : await loadShadowConfig(flags.config)
   const { proposal, file, markdownFile } = await proposeExcuses({
     ...flags,

@@ -34,7 +34,7 @@ async function fail(error: unknown): Promise<void> {
   exiting = true
   const { exitCode, ...problem } = describe(error)
   try {
-    const { printable, printableLines } = await import('../report/terminal.js')
+    const { printable, printableLines } = await import('../render/terminal.js')
     process.stderr.write(`readback: ${printable(problem.message)}\n${printable(problem.hint)}\n`)
     if (process.env.READBACK_DEBUG) console.error(error)
     if (words.includes('--json'))

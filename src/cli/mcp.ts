@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import { InputError } from '../model/errors.js'
-import { counted, printable } from '../report/terminal.js'
+import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, positiveSeconds, repeated } from './flags.js'
 
@@ -30,7 +30,7 @@ function count(value: string): number {
 }
 
 export async function run({ flags, signal }: Invocation<Flags>): Promise<ExitCode> {
-  const { loadCatalogue } = await import('../integrations/mcp/load-catalogue.js')
+  const { loadCatalogue } = await import('../gateways/mcp/load-catalogue.js')
   const { requireWritable } = await import('../files/require-writable.js')
   const named = [...(flags.contracts ?? []), ...(flags.verify ?? [])]
   const catalogue = await loadCatalogue(named.length > 0 ? named : ['.'], (cause) => log(`left out ${cause}`))
@@ -39,7 +39,7 @@ export async function run({ flags, signal }: Invocation<Flags>): Promise<ExitCod
     throw new InputError('no-contracts', `there is no approved contract in ${named.join(', ')}`, hint)
   }
   if (flags.out) await requireWritable(flags.out)
-  const { serveMcp } = await import('../integrations/mcp/serve-mcp.js')
+  const { serveMcp } = await import('../gateways/mcp/serve-mcp.js')
   log(
     catalogue.size > 0
       ? `serving ${counted(catalogue.size, 'contract')} over stdio: ${[...catalogue.keys()].join(', ')}`

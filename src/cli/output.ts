@@ -1,4 +1,4 @@
-import { type Colours, colours, printableLines } from '../report/terminal.js'
+import { type Colours, colours, printableLines } from '../render/terminal.js'
 
 /** Colours for stdout: only on a terminal, and not under NO_COLOR. */
 export const paint: Colours = colours(

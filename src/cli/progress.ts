@@ -1,4 +1,4 @@
-import { printable } from '../report/terminal.js'
+import { printable } from '../render/terminal.js'
 
 /** Says what the work is doing now. With no text the line goes, as it must before anything else writes. */
 export type Say = (text?: string) => void

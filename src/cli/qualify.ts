@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import { InputError } from '../model/errors.js'
-import type { Plan, QualifyOptions } from '../qualify/plan.js'
-import { counted, printable } from '../report/terminal.js'
+import type { Plan, QualifyOptions } from '../prove/qualify/plan.js'
+import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, usageError } from './flags.js'
 import { report } from './output.js'
@@ -32,13 +32,15 @@ export async function run({ flags, operands, command, signal }: Invocation<Flags
   if (flags.certify) throw usageError('--certify is not supported: readback has no policies', 'Leave it out.')
   const { loadParams } = await import('../files/load-params.js')
   const { writeAtomic } = await import('../files/write-atomic.js')
-  const { runCampaign } = await import('../qualify/qualify.js')
+  const { runCampaign } = await import('../prove/qualify/qualify.js')
   const { qualificationSuites, qualificationText, trialLine } = await import(
-    '../report/qualification-report.js'
+    '../prove/qualify/qualification-report.js'
   )
-  const { setQualificationAside, writeQualification } = await import('../qualify/write-qualification.js')
+  const { setQualificationAside, writeQualification } = await import(
+    '../prove/qualify/write-qualification.js'
+  )
   const { clearOutput, requireWritable } = await import('../files/require-writable.js')
-  const { junitXml } = await import('../report/junit.js')
+  const { junitXml } = await import('../render/junit.js')
   const options = {
     ...flags,
     bundle: operands[0],
@@ -65,7 +67,7 @@ export async function run({ flags, operands, command, signal }: Invocation<Flags
 
 /** An error is printed on one line, which would bury a list. */
 async function planOrList(options: QualifyOptions & Pick<Flags, 'json'>): Promise<Plan> {
-  const { planCampaign, SetupError } = await import('../qualify/plan.js')
+  const { planCampaign, SetupError } = await import('../prove/qualify/plan.js')
   return planCampaign(options).catch((error: unknown) => {
     if (!(error instanceof SetupError) || options.json) throw error
     for (const problem of error.problems) process.stderr.write(`- ${printable(problem)}\n`)

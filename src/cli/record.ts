@@ -2,8 +2,8 @@ import { once } from 'node:events'
 import type { Command } from 'commander'
 import type { LiveRecordOptions } from '../recording/finish-recording.js'
 import type { Recording } from '../recording/recording.js'
-import { commandFailure } from '../report/command-end.js'
-import { printable } from '../report/terminal.js'
+import { commandFailure } from '../monitor/command-end.js'
+import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { BIND_HELP, nonEmpty, port, repeated, seconds, usageError } from './flags.js'
 import { print } from './output.js'
@@ -108,7 +108,7 @@ async function save(proxyUrl: string, invocation: Invocation<Flags>): Promise<vo
 }
 
 async function runSave(env: Record<string, string>, { command, signal }: Invocation<Flags>): Promise<void> {
-  const { runCommand } = await import('../verify/run-command.js')
+  const { runCommand } = await import('../gateways/command/run-command.js')
   try {
     const failure = commandFailure(await runCommand(command, { env, signal }))
     if (failure) process.stderr.write(`${failure}\n`)

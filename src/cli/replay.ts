@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander'
 import type { Replay } from '../replay/replay-bundle.js'
 import type { ReplayWay } from '../replay/run-params.js'
-import { resultText } from '../report/result-text.js'
-import { type Colours, printable } from '../report/terminal.js'
+import { resultText } from '../monitor/result-text.js'
+import { type Colours, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, positiveSeconds, repeated } from './flags.js'
 import { report } from './output.js'
@@ -51,7 +51,7 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
   const { loadBundle } = await import('../replay/bundle-file.js')
   const { replayBundle } = await import('../replay/replay-bundle.js')
   const { requireWritable } = await import('../files/require-writable.js')
-  const { setReceiptAside, writeReceipt } = await import('../verify/receipt.js')
+  const { setReceiptAside, writeReceipt } = await import('../monitor/receipt.js')
   const contract = await loadContract(flags.verify)
   const bundle = await loadBundle(operands[0] ?? '')
   const params = await loadParams(flags.params, flags.param ?? [])

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline'
 import type { Command } from 'commander'
 import type { PendingWrite } from '../analyze/review.js'
-import { counted, printable } from '../report/terminal.js'
+import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, usageError } from './flags.js'
 import { paint, print } from './output.js'

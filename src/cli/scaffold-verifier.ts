@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import type { ScaffoldOptions } from '../scaffold/scaffold-verifier.js'
+import type { ScaffoldOptions } from '../infer/scaffold/scaffold-verifier.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty } from './flags.js'
 import { report } from './output.js'
@@ -33,8 +33,8 @@ export function declare(command: Command): void {
 }
 
 export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
-  const { scaffoldVerifier } = await import('../scaffold/scaffold-verifier.js')
-  const { scaffoldText } = await import('../report/scaffold-text.js')
+  const { scaffoldVerifier } = await import('../infer/scaffold/scaffold-verifier.js')
+  const { scaffoldText } = await import('../infer/scaffold/scaffold-text.js')
   const { proof, files } = await withProgress('Reading the recordings', (onProgress) =>
     scaffoldVerifier(operands, { ...flags, signal, onProgress }),
   )

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { ShadowConfig } from '../contract/shadow-config.js'
-import { commandFailure } from '../report/command-end.js'
-import { junitXml, type TestCase } from '../report/junit.js'
-import type { ShadowSummary } from '../report/shadow-report.js'
-import { provisionalLine, summaryText, verdictLine } from '../report/shadow-text.js'
-import { printable } from '../report/terminal.js'
-import { shadowCase, shadowSuite } from '../report/verdict-cases.js'
-import type { Checked } from '../shadow/checked.js'
-import type { Shadow } from '../shadow/start-shadow.js'
+import { commandFailure } from '../monitor/command-end.js'
+import { junitXml, type TestCase } from '../render/junit.js'
+import type { ShadowSummary } from '../gateways/shadow/shadow-report.js'
+import { provisionalLine, summaryText, verdictLine } from '../gateways/shadow/shadow-text.js'
+import { printable } from '../render/terminal.js'
+import { shadowCase, shadowSuite } from '../gateways/verdict-cases.js'
+import type { Checked } from '../gateways/shadow/checked.js'
+import type { Shadow } from '../gateways/shadow/start-shadow.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
 import { paint, print } from './output.js'
@@ -83,7 +83,7 @@ export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>
   const { isUpstream, portOf, LISTEN_HINT, MODE_HINT, UPSTREAM_HINT } = await import(
     '../contract/shadow-config.js'
   )
-  const { loadShadowConfig } = await import('../shadow/load-config.js')
+  const { loadShadowConfig } = await import('../gateways/shadow/load-config.js')
   const { mode = 'sql', upstream, actor, holdMs, quietS, maxGroupS } = flags
   const listen = portOf(flags.listen ?? (command.length > 0 ? '0' : ''))
   if (mode !== 'sql') throw usageError(`--mode ${mode} is not supported`, MODE_HINT)
@@ -106,7 +106,7 @@ export async function runShadow(
   onChecked?: (checked: Checked) => unknown,
 ): Promise<ShadowSummary> {
   const { out, bind, keepRecordings } = invocation.flags
-  const { startShadow } = await import('../shadow/start-shadow.js')
+  const { startShadow } = await import('../gateways/shadow/start-shadow.js')
   const shadow = await withProgress('Starting', (say) =>
     startShadow({
       config,
@@ -143,7 +143,7 @@ async function watch(shadow: Shadow, { flags, command, signal }: Invocation<Shad
     while (shadow.idleS < (flags.untilIdle ?? Infinity)) await sleep(100, undefined, { signal })
     return
   }
-  const { runCommand } = await import('../verify/run-command.js')
+  const { runCommand } = await import('../gateways/command/run-command.js')
   const failure = commandFailure(
     await runCommand(command, { env: { READBACK_PROXY_URL: shadow.url }, signal }),
   )

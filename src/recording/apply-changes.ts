@@ -1,4 +1,4 @@
-import { rowsAfter } from '../judge/faults/moves.js'
+import { rowsAfter } from '../model/rows-after.js'
 import type { RowChange } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import type { Row } from '../model/value.js'

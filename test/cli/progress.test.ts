@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { shellWords } from '../../src/report/proposal-markdown.js'
+import { shellWords } from '../../src/infer/learn/proposal-markdown.js'
 import { fixture, recordEncounter } from '../scaffold/scaffolding.js'
 import { binary, project, root } from '../support/cli.js'
 import { available } from '../support/needs.js'

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { connect } from '../../src/index.js'
-import { matchers } from '../../src/integrations/vitest.js'
+import { matchers } from '../../src/gateways/vitest.js'
 import { project } from '../support/cli.js'
 import { database, engines } from '../support/databases.js'
 import { httpServer } from '../support/http.js'

@@ -1,7 +1,7 @@
-import { judgeAnswered } from '../../src/judge/faults/observe.js'
-import { sceneOf } from '../../src/judge/faults/scene.js'
-import { runFaults } from '../../src/judge/faults/run-faults.js'
-import { rowsAfter } from '../../src/judge/faults/moves.js'
+import { judgeAnswered } from '../../src/prove/faults/observe.js'
+import { sceneOf } from '../../src/prove/faults/scene.js'
+import { runFaults } from '../../src/prove/faults/run-faults.js'
+import { rowsAfter } from '../../src/model/rows-after.js'
 import { observeSteps, rowsWhere } from '../support/timeline.js'
 import { readBy, seed, tables } from './clinic.js'
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { includes } from '../../src/learn/written-excuse.js'
+import { includes } from '../../src/infer/learn/written-excuse.js'
 import { ANY_EFFECT, REST } from '../contract/support.js'
 import { CONTRACT, episode, move, own, proposed, SEEN, times } from './episodes.js'
 

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { JOURNAL_VERSION } from '../../src/files/approval-journal.js'
-import { recover, replaceTogether } from '../../src/learn/replace-together.js'
+import { recover, replaceTogether } from '../../src/infer/learn/replace-together.js'
 import { project } from '../support/cli.js'
 
 test('an approval is on the disk before and after its renames, and keeps its texts private until then', ({

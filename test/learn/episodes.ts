@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { freeOf } from '../../src/learn/amend-contract.js'
-import { approveProposal } from '../../src/learn/approve.js'
-import { readProposal } from '../../src/learn/read-proposal.js'
-import { proposeExcuses } from '../../src/learn/propose.js'
+import { freeOf } from '../../src/infer/learn/amend-contract.js'
+import { approveProposal } from '../../src/infer/learn/approve.js'
+import { readProposal } from '../../src/infer/learn/read-proposal.js'
+import { proposeExcuses } from '../../src/infer/learn/propose.js'
 import { asRefusal } from '../contract/support.js'
 import { project } from '../support/cli.js'
 

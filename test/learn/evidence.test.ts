@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { findExcuses } from '../../src/learn/find-excuses.js'
-import { sentColumnsOf } from '../../src/learn/sightings.js'
-import { resolveUsers } from '../../src/learn/users.js'
+import { findExcuses } from '../../src/infer/learn/find-excuses.js'
+import { sentColumnsOf } from '../../src/infer/learn/sightings.js'
+import { resolveUsers } from '../../src/infer/learn/users.js'
 import { table } from '../support/timeline.js'
 import { move, own, times } from './episodes.js'
 

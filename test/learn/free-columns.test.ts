@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { approveProposal } from '../../src/learn/approve.js'
+import { approveProposal } from '../../src/infer/learn/approve.js'
 import { saying } from '../contract/support.js'
 import { readback } from '../support/cli.js'
 import { CONTRACT, move, own, proposed, refused, times } from './episodes.js'

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { resetApp } from '../../src/qualify/reset-app.js'
+import { resetApp } from '../../src/prove/qualify/reset-app.js'
 import { compile, loadRecording, parseContract, replayBundle, verify } from '../../src/index.js'
 import { written } from '../scaffold/scaffolding.js'
 import { database } from '../support/databases.js'

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { expect, onTestFinished, test } from 'vitest'
-import { doctorReport, doctorText } from '../../src/report/doctor.js'
+import { doctorReport, doctorText } from '../../src/sources/doctor-text.js'
 import { diagnoseDatabase } from '../../src/sources/open-database.js'
 import { database, engines, ownServer } from '../support/databases.js'
 import { available } from '../support/needs.js'

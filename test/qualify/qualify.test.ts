@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { qualify } from '../../src/qualify/qualify.js'
+import { qualify } from '../../src/prove/qualify/qualify.js'
 import { saveBundle } from '../../src/replay/bundle-file.js'
 import { compile } from '../../src/replay/compile.js'
-import { junitXml } from '../../src/report/junit.js'
+import { junitXml } from '../../src/render/junit.js'
 import { contractText, fixture, post, recordingOf, saved, server } from '../replay/support.js'
 import { project, readback, root } from '../support/cli.js'
 

@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
 import { parseContract } from '../../src/contract/parse-contract.js'
-import { startFixture } from '../../src/fixtures/start-fixture.js'
+import { startFixture } from '../../src/prove/fixtures/start-fixture.js'
 
 export const saved = { patient_id: 'p1', type: 'Triage', note: 'Sore knee since Monday' }
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { ShadowTally } from '../../src/report/shadow-tally.js'
-import { ReportFiles } from '../../src/shadow/report-files.js'
+import { ShadowTally } from '../../src/gateways/shadow/shadow-tally.js'
+import { ReportFiles } from '../../src/gateways/shadow/report-files.js'
 
 const STARTED = '2026-09-14T09:00:00.000Z'
 const ROUTES = [

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
 import { emptyPeriod } from '../../src/model/observation.js'
-import { demoSummary } from '../../src/report/demo-text.js'
-import { diffOf } from '../../src/report/diff.js'
-import { diffText } from '../../src/report/diff-text.js'
-import { resultText } from '../../src/report/result-text.js'
+import { demoSummary } from '../../src/prove/fixtures/demo-text.js'
+import { diffOf } from '../../src/monitor/diff.js'
+import { diffText } from '../../src/monitor/diff-text.js'
+import { resultText } from '../../src/monitor/result-text.js'
 
 const diff = (parts) => diffOf({ ...emptyPeriod(0, 0), ...parts })
 const edit = (table, column, before, after) => ({

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { loadReviewed } from '../../src/scaffold/reads/reviewed-lists.js'
+import { loadReviewed } from '../../src/infer/scaffold/reads/reviewed-lists.js'
 import { project } from '../support/cli.js'
 import { database, engines } from '../support/databases.js'
 import {

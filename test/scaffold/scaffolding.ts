@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
 import { parse } from 'yaml'
-import { startFixture } from '../../src/fixtures/start-fixture.js'
+import { startFixture } from '../../src/prove/fixtures/start-fixture.js'
 import { loadContract, recordThroughProxy, scaffoldVerifier, verify } from '../../src/index.js'
 import { project, root } from '../support/cli.js'
 

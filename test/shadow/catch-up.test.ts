@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { UnreadableError } from '../../src/model/errors.js'
-import { Images } from '../../src/shadow/images.js'
+import { Images } from '../../src/gateways/shadow/images.js'
 import { gate, shadowed } from './shop.js'
 
 vi.setConfig({ testTimeout: 60_000 })

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { Looks } from '../../src/shadow/looks.js'
+import { Looks } from '../../src/gateways/shadow/looks.js'
 import { shadowed } from './shop.js'
 
 test('a look that took an hour does not put the next one off for two', async () => {

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { Images } from '../../src/shadow/images.js'
+import { Images } from '../../src/gateways/shadow/images.js'
 import { openDatabase } from '../../src/sources/open-database.js'
 import { database } from '../support/databases.js'
 

@@ -2,8 +2,8 @@ import { afterEach, expect, test, vi } from 'vitest'
 import { UnreadableError } from '../../src/model/errors.js'
 import { toParams } from '../../src/model/json.js'
 import { openDatabase } from '../../src/sources/open-database.js'
-import { judgeWindow } from '../../src/verify/result.js'
-import { openWindow } from '../../src/verify/window.js'
+import { judgeWindow } from '../../src/monitor/result.js'
+import { openWindow } from '../../src/monitor/window.js'
 import { DAMAGE, HISTORY, ORDER, OWES_HISTORY, params, shop } from './shop.js'
 
 // Time passes only while the check sleeps, so that a loaded machine cannot reorder events.

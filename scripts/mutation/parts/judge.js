@@ -1,4 +1,4 @@
-export const sources = ['src/judge/**/*.ts']
+export const sources = ['src/judge/**/*.ts', 'src/prove/faults/*.ts']
 
 /** Test files, or folders of them. */
 export const tests = ['test/judge', 'test/learn/enforcement.test.ts']
@@ -10,4 +10,4 @@ export const skip = /\/(random-overlaps|faults)\.test\.ts/
 export const keepLoaded = ['test/support/parsed.ts']
 
 /** Costly tests, by the start of their path, that are run only against the mutants of one folder. */
-export const reserved = { 'test/judge/fault-': 'src/judge/faults' }
+export const reserved = { 'test/judge/fault-': 'src/prove/faults' }

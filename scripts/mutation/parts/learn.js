@@ -1,4 +1,4 @@
-export const sources = ['src/learn/**/*.ts']
+export const sources = ['src/infer/learn/**/*.ts']
 
 export const tests = ['test/learn']
 

@@ -4,8 +4,8 @@ import { onTestFinished } from 'vitest'
 import { parseContract, verify } from '../../../src/index.js'
 import { toParams } from '../../../src/model/json.js'
 import { openDatabaseWindow } from '../../../src/recording/database-window.js'
-import { accountsOf } from '../../../src/scaffold/accounts.js'
-import { inferDatabase } from '../../../src/scaffold/infer/infer-database.js'
+import { accountsOf } from '../../../src/infer/scaffold/accounts.js'
+import { inferDatabase } from '../../../src/infer/rules/infer-database.js'
 import { project } from '../../support/cli.js'
 
 /**

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { parseContract } from '../../../src/contract/parse-contract.js'
 import { diagnoseDatabase } from '../../../src/sources/open-database.js'
 import * as breathing from '../../../src/sources/scan/breathe.js'
-import { verify } from '../../../src/verify/verify.js'
+import { verify } from '../../../src/monitor/verify.js'
 import { project, root } from '../../support/cli.js'
 import { dice } from '../differential/dice.js'
 import { brief, num, series, sourceOf, watchOn } from '../shared/watching.js'
@@ -193,7 +193,7 @@ test('the mirror is private, goes at close, and outlives a kill only until the n
     const program = join(project(), 'run.mjs')
     writeFileSync(
       program,
-      `import { connect } from ${JSON.stringify(join(root, 'dist/verify/connect.js'))}
+      `import { connect } from ${JSON.stringify(join(root, 'dist/monitor/connect.js'))}
        const db = await connect(${JSON.stringify(file)}); await db.diff(() => {}); ${then}
        process.kill(process.pid, 'SIGKILL')`,
     )

@@ -1,0 +1,139 @@
+import { tmpdir } from 'node:os'
+import { basename, dirname, resolve } from 'node:path'
+import { namedTables } from '../../contract/check-mentions.js'
+import type { Contract } from '../../contract/contract.js'
+import type { Surface } from '../../contract/surface.js'
+import { redactUrl } from '../../contract/database-url.js'
+import { keepOutOfGit } from '../../files/keep-out-of-git.js'
+import { removeOutput } from '../../files/write-atomic.js'
+import type { Write } from '../../judge/judge.js'
+import { digestOf } from '../../model/digest.js'
+import { InputError, UnreadableError } from '../../model/errors.js'
+import { because } from '../../model/reason.js'
+import { resumeBaseline } from '../../sources/saved/resume-baseline.js'
+import { type SavedBaseline, saveBaseline } from '../../sources/saved/save-baseline.js'
+import type { Database } from '../../sources/source.js'
+import { judgeWindow, type Result, type RunOptions, undecidedResult } from '../../monitor/result.js'
+import {
+  openFrameDatabase,
+  readSurfacesBefore,
+  requireMentions,
+  requireRunnable,
+  skippedTables,
+} from '../../monitor/window.js'
+
+export interface ResumeOptions extends RunOptions {
+  /** The actor comes from a run record, and so may have been unknown when the baseline was captured. */
+  readonly lateActor?: boolean
+}
+
+/** Saves the "before" of a write to `file`. Gives an INDETERMINATE result, and no file, if none can be read. */
+export async function captureBaseline(
+  write: Write,
+  file: string,
+  options: RunOptions = {},
+): Promise<SavedBaseline | Result> {
+  const { contract } = write
+  // The actor may still come with the run record; the second step insists on one.
+  requireRunnable({ ...write, actor: write.actor ?? 'unknown' })
+  // An earlier baseline would lend this write the rows of an earlier one.
+  await removeOutput(file)
+  try {
+    return await withDatabase(contract, async (database) => {
+      if (database) await requireLiveMentions(contract, database)
+      const surfaces = await readSurfacesBefore(write)
+      const folder = dirname(resolve(file))
+      if (folder !== tmpdir()) await keepOutOfGit(folder, [basename(file)])
+      return saveBaseline(file, {
+        database,
+        binding: bindingOf(write),
+        keepValuesOf: namedTables(contract),
+        skipTables: skippedTables(contract),
+        maxRows: contract.database?.maxRows ?? 0,
+        surfaces,
+      })
+    })
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error
+    return undecidedResult(
+      write,
+      because('no-baseline', `no baseline was captured: ${error.message}`),
+      options,
+      {
+        writeSkipped: true,
+      },
+    )
+  }
+}
+
+/** Judges a write that was made since `file` was captured, and uses the file up. */
+export async function verifyAgainstBaseline(
+  write: Write,
+  file: string,
+  options: ResumeOptions = {},
+): Promise<Result> {
+  const { contract } = write
+  requireRunnable(write)
+  try {
+    return await withDatabase(contract, async (database) => {
+      const resumeAs = (actor: string | undefined): ReturnType<typeof resumeBaseline> =>
+        resumeBaseline(file, {
+          database,
+          binding: bindingOf({ ...write, actor }),
+          maxAgeS: contract.maxExecutionWindowS,
+          skipTables: skippedTables(contract),
+        })
+      const baseline = await resumeAs(write.actor).catch((error: unknown) => {
+        const mismatch = error instanceof InputError && error.code === 'baseline-mismatch'
+        if (mismatch && options.lateActor) return resumeAs(undefined)
+        throw error
+      })
+      const run = { ...options, provenance: { ...options.provenance, executionId: baseline.executionId } }
+      try {
+        if (baseline.expired) return undecidedResult(write, because('no-baseline', expired(contract)), run)
+        return await judgeWindow(write, baseline, run)
+      } finally {
+        await baseline.watch?.close()
+      }
+    })
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error
+    return undecidedResult(
+      write,
+      because('unreadable', `nothing could be read after the write: ${error.message}`),
+      options,
+    )
+  }
+}
+
+async function withDatabase<T>(contract: Contract, use: (database?: Database) => Promise<T>): Promise<T> {
+  const database = contract.database && (await openFrameDatabase(contract.database))
+  try {
+    return await use(database)
+  } finally {
+    await database?.close()
+  }
+}
+
+async function requireLiveMentions(contract: Contract, database: Database): Promise<void> {
+  const snapshot = await database.snapshot()
+  try {
+    await requireMentions(contract, snapshot.tables, async () => snapshot.gaps)
+  } finally {
+    await snapshot.close()
+  }
+}
+
+function bindingOf({ contract, params, actor }: Write): string {
+  const addresses = Object.entries(contract.surfaces).map(([name, surface]) => [name, addressOf(surface)])
+  return digestOf({ contract: contract.digest, params, actor, addresses })
+}
+
+function addressOf(surface: Surface): string {
+  if (surface.kind === 'sql') return redactUrl(surface.connection.url)
+  return `${surface.baseUrl} ${surface.kind === 'rest' ? surface.recordsPath : surface.resourceType}`
+}
+
+function expired({ maxExecutionWindowS }: Contract): string {
+  return `the baseline has expired: it is older than max_execution_window_s (${maxExecutionWindowS} s)`
+}

@@ -1,0 +1,57 @@
+import type { Contract } from '../../contract/contract.js'
+import { loadContract } from '../../files/load-contract.js'
+import type { Observation } from '../../model/observation.js'
+import type { Diff } from '../../monitor/diff.js'
+import { diffText } from '../../monitor/diff-text.js'
+import { resultText } from '../../monitor/result-text.js'
+import type { CheckOptions } from '../../monitor/check.js'
+import type { Result } from '../../monitor/result.js'
+import { verify } from '../../monitor/verify.js'
+import {
+  type Action,
+  type Answer,
+  type MatcherContext,
+  type MatcherResult,
+  matcherResult,
+  requireAction,
+} from './answer.js'
+import { seenRows } from './seen-rows.js'
+
+export type WriteOptions = Pick<CheckOptions, 'actor' | 'database' | 'signal'>
+
+/** `contract` is a loaded contract, or the path of one. */
+export type ToWriteArguments = [
+  contract: Contract | string,
+  params?: CheckOptions['params'],
+  options?: WriteOptions,
+]
+
+/** Passes if the action's write is CONFIRMED under the contract. */
+export function toWrite(
+  this: MatcherContext,
+  action: Action,
+  ...[contract, params, options]: ToWriteArguments
+): Promise<MatcherResult> {
+  const file = typeof contract === 'string' ? contract : contract.file
+  return matcherResult(this, `write what ${file} says`, answer(action, contract, { ...options, params }))
+}
+
+async function answer(action: Action, given: Contract | string, options: CheckOptions): Promise<Answer> {
+  requireAction(action)
+  const contract = typeof given === 'string' ? await loadContract(given) : given
+  let seen: Observation | undefined
+  const onObservation = (observation: Observation): void => void (seen = observation)
+  const result = await verify(contract, { ...options, onObservation }, action)
+  const rows = seen && seenRows(seen)
+  return { holds: holds(result, rows), text: `${resultText(result)}${rows ? `\n${diffText(rows)}` : ''}` }
+}
+
+function holds(
+  { verdict, outcome, effects, writeError }: Result,
+  rows: Diff | undefined,
+): boolean | undefined {
+  if (writeError) return undefined
+  if (verdict === 'CONFIRMED' && outcome === 'verified') return true
+  const sawAll = rows?.gaps.length === 0 && effects.every((effect) => effect.verdict !== 'INDETERMINATE')
+  return verdict === 'REFUTED' && sawAll ? false : undefined
+}

@@ -1,0 +1,41 @@
+import { join } from 'node:path'
+import { mergePeriods } from '../../model/merge-periods.js'
+import { captureDatabase } from '../../recording/capture-database.js'
+import { finishRecording } from '../../recording/finish-recording.js'
+import { capturedExchange } from '../../recording/recorded-exchange.js'
+import type { Conclusion } from './conclusion.js'
+import type { Episode } from './episode.js'
+
+/**
+ * Saves a refuted write as a recording, and returns its path inside `folder`. One that overlapped
+ * another is not saved: the scaffold would take its neighbour's rows for its own.
+ */
+export async function keepRecording(
+  folder: string,
+  id: string,
+  { intent, attempts, arrivedAt }: Episode,
+  { verdict, overlapped, periods, image }: Conclusion,
+  upstream: string,
+): Promise<string | undefined> {
+  if (verdict !== 'REFUTED' || overlapped || !intent?.write || !image) return undefined
+  const { contract, params, actor } = intent.write
+  const url = contract.database?.connection.url
+  const exchanges = attempts.flatMap(({ exchange }) =>
+    exchange ? capturedExchange(exchange, arrivedAt, upstream) : [],
+  )
+  const period = periods.reduce(mergePeriods)
+  // No image is taken at the answer, so which rows came late is not known.
+  const moved = { watch: image, period, lateS: 0, lateTables: [] }
+  await finishRecording(
+    { out: join(folder, 'recordings', id), actor, params },
+    {
+      startedAt: arrivedAt,
+      appUrl: upstream,
+      exchanges: await Promise.all(exchanges),
+      window:
+        url === undefined ? undefined : { capture: (about) => captureDatabase({ ...about, ...moved, url }) },
+      noWriteHint: 'Send the write again.',
+    },
+  )
+  return `recordings/${id}`
+}

@@ -1,0 +1,168 @@
+import { join } from 'node:path'
+import { keepOutOfGit } from '../../files/keep-out-of-git.js'
+import { InputError, messageOf } from '../../model/errors.js'
+import { SHADOW_REPORT_VERSION, type ShadowItem, type ShadowSummary } from './shadow-report.js'
+import { ShadowTally } from './shadow-tally.js'
+import { ReportFiles } from './report-files.js'
+import { appendEvents } from './review-events.js'
+import { settlesWithin } from './settles-within.js'
+
+export interface Progress {
+  readonly firstWriteAt: number | undefined
+  readonly writesSeen: number
+  readonly pending: number
+  readonly rechecksPending: number
+}
+
+export interface OutputsOptions {
+  readonly folder: string
+  readonly upstream: string
+  readonly progress: () => Progress
+  readonly onError: (problem: string) => void
+}
+
+const EVENTS_FILE = 'events.jsonl'
+const MAX_ERRORS = 50
+const RETRY_MS = 1000
+
+/** The output folder. A verdict is announced once the reports hold it, so that none that was seen is lost to a crash. */
+export class Outputs {
+  readonly files: ReportFiles
+  readonly #options: OutputsOptions
+  readonly #tally = new ShadowTally(Date.now())
+  readonly #errors = new Set<string>()
+  readonly #events: string[] = []
+  readonly #items: { item: ShadowItem; unchecked: readonly string[] }[] = []
+  readonly #announcements: (() => void)[] = []
+  #flushing: Promise<void> | undefined
+  #hurry: (() => void) | undefined
+  #isEnding = false
+  /** The last attempt to write failed, so that the reports may lack verdicts. */
+  #isBehind = false
+
+  constructor(options: OutputsOptions) {
+    this.#options = options
+    this.files = new ReportFiles(options.folder)
+  }
+
+  /** Throws `InputError` if the folder cannot be written. */
+  async begin(): Promise<void> {
+    const begun = this.files
+      .begin()
+      .then(() => keepOutOfGit(this.#options.folder, [EVENTS_FILE]))
+      .then(() => this.#saveOrRefuse(false))
+    this.#flushing = begun.then(
+      () => this.#flush(),
+      () => undefined,
+    )
+    await begun
+  }
+
+  event(line: string): void {
+    this.#events.push(line)
+    this.#flushing ??= this.#flush()
+  }
+
+  item(item: ShadowItem, unchecked: readonly string[], announce: () => void): void {
+    this.#items.push({ item, unchecked })
+    this.#announcements.push(announce)
+    this.#flushing ??= this.#flush()
+  }
+
+  error(problem: string): void {
+    if (this.#errors.has(problem) || this.#errors.size >= MAX_ERRORS) return
+    this.#errors.add(problem)
+    this.#options.onError(problem)
+  }
+
+  /** Resolves when every verdict has been announced. */
+  async flushed(): Promise<void> {
+    this.#isEnding = true
+    this.#hurry?.()
+    await this.#flushing
+  }
+
+  /** Throws `InputError` if the reports cannot be written. */
+  async end(): Promise<ShadowSummary> {
+    await this.#saveOrRefuse(true)
+    return this.#summary(true)
+  }
+
+  /** A folder that failed is tried until the end, which has a try of its own. */
+  get #hasWork(): boolean {
+    return this.#announcements.length > 0 || (this.#isBehind ? !this.#isEnding : this.#events.length > 0)
+  }
+
+  async #flush(): Promise<void> {
+    // The checks of one look go out together.
+    await new Promise(setImmediate)
+    while (this.#hasWork) {
+      const startedAt = performance.now()
+      const announcements = this.#announcements.splice(0)
+      try {
+        await this.#save(announcements.length > 0 || this.#isBehind, false)
+        this.#isBehind = false
+      } catch (error) {
+        this.#isBehind = true
+        this.error(`the output folder could not be written: ${causeOf(error)}`)
+      }
+      for (const announce of announcements) announce()
+      // The reports are written whole, so the longer they grow, the less often.
+      const hurried = new Promise<void>((resolve) => (this.#hurry = resolve))
+      const restMs = Math.max(4 * (performance.now() - startedAt), this.#isBehind ? RETRY_MS : 0)
+      if (!this.#isEnding) await settlesWithin(hurried, restMs)
+    }
+    this.#flushing = undefined
+  }
+
+  /** What fails to be written stays queued for the next time. */
+  async #save(withReports: boolean, finished: boolean): Promise<void> {
+    const [items, events] = [[...this.#items], [...this.#events]]
+    await appendEvents(join(this.#options.folder, EVENTS_FILE), events)
+    this.#events.splice(0, events.length)
+    if (!withReports) return
+    await this.files.append(items.map(({ item }) => item))
+    for (const { item, unchecked } of this.#items.splice(0, items.length)) this.#tally.add(item, unchecked)
+    await this.files.write(this.#summary(finished), this.#tally)
+  }
+
+  async #saveOrRefuse(finished: boolean): Promise<void> {
+    await this.#save(true, finished).catch((error: unknown) => {
+      const hint = 'Give --out a folder that can be written, or free some space.'
+      throw new InputError('file-unwritable', `cannot write the report: ${causeOf(error)}`, hint, {
+        file: this.#options.folder,
+      })
+    })
+  }
+
+  #summary(finished: boolean): ShadowSummary {
+    const { counts, late, byKind, startedAt, overheadMs, unchecked } = this.#tally
+    const { firstWriteAt, writesSeen, pending, rechecksPending } = this.#options.progress()
+    const refuted = [...byKind].flatMap(([kind, { REFUTED }]) =>
+      REFUTED > 0 ? [[kind, REFUTED] as const] : [],
+    )
+    return {
+      schema: SHADOW_REPORT_VERSION,
+      mode: 'sql',
+      upstream: this.#options.upstream,
+      started: new Date(startedAt).toISOString(),
+      finished,
+      first_write_after_s: firstWriteAt === undefined ? null : (firstWriteAt - startedAt) / 1000,
+      writes_seen: writesSeen,
+      checks: counts.CONFIRMED + counts.REFUTED + counts.UNCERTAIN,
+      counts: { ...counts, PENDING: pending + this.#items.length },
+      late_refuted: late.REFUTED,
+      late_uncertain: late.UNCERTAIN,
+      rechecks_pending: rechecksPending,
+      refuted_by_kind: Object.fromEntries(refuted),
+      overhead_ms: overheadMs,
+      unchecked: Object.fromEntries([...unchecked].map(([kind, texts]) => [kind, [...texts]])),
+      errors: [...this.#errors],
+    }
+  }
+}
+
+/** A draft's random name would make each failure a new one. */
+export function causeOf(error: unknown): string {
+  return /\bE[A-Z]+: [^,]*/.exec(messageOf(error))?.[0] ?? messageOf(error)
+}

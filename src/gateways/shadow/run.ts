@@ -1,0 +1,168 @@
+import { randomBytes } from 'node:crypto'
+import type { ShadowConfig } from '../../contract/shadow-config.js'
+import { InputError, messageOf } from '../../model/errors.js'
+import type { ShadowItem, ShadowSummary } from './shadow-report.js'
+import type { Checked } from './checked.js'
+import type { Conclusion } from './conclusion.js'
+import type { Episode } from './episode.js'
+import type { IntakeEvents } from './intake.js'
+import { itemOf, kindOf } from './item.js'
+import { keepReceipt } from './keep-receipt.js'
+import { type LaneEvents, problemOf } from './lane-events.js'
+import { causeOf, Outputs } from './outputs.js'
+import { invokedEvent, resultEvent } from './review-events.js'
+
+export interface ShadowOptions {
+  readonly config: ShadowConfig
+  /** The output folder. */
+  readonly out: string
+  /** The IP address to listen on; by default 127.0.0.1. Whoever can reach it reaches the app. */
+  readonly bind?: string
+  /** Saves each refuted write as a recording, which holds record values. */
+  readonly keepRecordings?: boolean
+  /** Called once for each final verdict, one at a time. One that throws stops nothing. */
+  readonly onChecked?: (checked: Checked) => unknown
+  /** A write held at its first look, and awaits its recheck. */
+  readonly onProvisional?: (write: { readonly seq: number; readonly name: string }) => unknown
+  /** Called once for each distinct entry of the report's `errors`. */
+  readonly onError?: (problem: string) => unknown
+}
+
+/** Follows each write from its arrival to the files and hooks that its verdict goes to. */
+export class Run implements IntakeEvents, LaneEvents {
+  readonly outputs: Outputs
+  readonly #options: ShadowOptions
+  readonly #id = randomBytes(6).toString('hex')
+  /** The writes whose verdict is not yet with the outputs. */
+  readonly #pending = new Set<Episode>()
+  #whenNonePending: (() => void) | undefined
+  #filing: Promise<void> = Promise.resolve()
+  #hooks: Promise<unknown> = Promise.resolve()
+  #writesSeen = 0
+  #firstWriteAt: number | undefined
+  #latestEndAt = -Infinity
+
+  constructor(options: ShadowOptions) {
+    this.#options = options
+    this.outputs = new Outputs({
+      folder: options.out,
+      upstream: options.config.upstream,
+      onError: (problem) => this.#call(() => options.onError?.(problem)),
+      progress: () => ({
+        firstWriteAt: this.#firstWriteAt,
+        writesSeen: this.#writesSeen,
+        pending: this.#pending.size,
+        rechecksPending: [...this.#pending].filter(({ firstLook }) => firstLook).length,
+      }),
+    })
+  }
+
+  /** How long ago the latest write ended. It is 0 before the first, and while one is in flight. */
+  get idleS(): number {
+    const endedAt = [...this.#pending].reduce(
+      (latest, one) => Math.max(latest, one.endedAt),
+      this.#latestEndAt,
+    )
+    return Number.isFinite(endedAt) ? (performance.now() - endedAt) / 1000 : 0
+  }
+
+  arrived(episode: Episode): void {
+    this.#pending.add(episode)
+    this.#writesSeen++
+    this.#firstWriteAt ??= episode.arrivedAt
+  }
+
+  opened(episode: Episode): void {
+    this.outputs.event(invokedEvent(this.#idOf(episode), episode, this.#options.config.routes))
+  }
+
+  withdrawn(episode: Episode, asRetry: boolean): void {
+    if (!asRetry) this.#writesSeen--
+    this.#done(episode)
+  }
+
+  provisional(episode: Episode): void {
+    this.#call(() => this.#options.onProvisional?.({ seq: episode.first.seq, name: kindOf(episode) }))
+  }
+
+  failed(problem: string): void {
+    this.outputs.error(problem)
+  }
+
+  concluded(episode: Episode, conclusion: Conclusion): Promise<void> {
+    this.#latestEndAt = Math.max(this.#latestEndAt, episode.endedAt)
+    this.#filing = this.#filing.then(() => this.#file(episode, conclusion))
+    return this.#filing
+  }
+
+  /** Call it when no more writes can come. */
+  async drain(): Promise<void> {
+    if (this.#pending.size > 0) await new Promise<void>((resolve) => (this.#whenNonePending = resolve))
+  }
+
+  async end(): Promise<ShadowSummary> {
+    await this.outputs.flushed()
+    await this.#hooks
+    return this.outputs.end()
+  }
+
+  async #file(episode: Episode, conclusion: Conclusion): Promise<void> {
+    const { config, out, onChecked, keepRecordings } = this.#options
+    const id = this.#idOf(episode)
+    const unkept =
+      (what: string) =>
+      (error: unknown): undefined => {
+        const isKnown = error instanceof InputError || (error instanceof Error && 'syscall' in error)
+        this.failed(isKnown ? `a ${what} could not be kept: ${causeOf(error)}` : problemOf(error))
+      }
+    const receipt = config.receipts
+      ? await keepReceipt(out, id, episode, conclusion).catch(unkept('receipt'))
+      : undefined
+    const recording = keepRecordings
+      ? await import('./keep-recording.js')
+          .then(({ keepRecording }) => keepRecording(out, id, episode, conclusion, config.upstream))
+          .catch(unkept('recording'))
+      : undefined
+    const bare = itemOf(id, episode, conclusion, config.routes)
+    const item = { ...bare, evidence: bare.evidence && { ...bare.evidence, receipt, recording } }
+    const checked = checkedOf(item, episode, conclusion)
+    this.outputs.event(resultEvent(id, episode, conclusion))
+    this.outputs.item(item, conclusion.judgment?.unchecked ?? [], () =>
+      this.#call(() => onChecked?.(checked)),
+    )
+    this.#done(episode)
+  }
+
+  #done(episode: Episode): void {
+    this.#pending.delete(episode)
+    if (this.#pending.size === 0) this.#whenNonePending?.()
+  }
+
+  #call(hook: () => unknown): void {
+    this.#hooks = this.#hooks
+      .then(hook)
+      .catch((error: unknown) => this.failed(`a hook failed: ${messageOf(error)}`))
+  }
+
+  #idOf({ first }: Episode): string {
+    return `${this.#id}-${first.seq}`
+  }
+}
+
+function checkedOf(item: ShadowItem, { intent }: Episode, { judgment }: Conclusion): Checked {
+  const { id, name, final: verdict, reasons, writes, at, overlapped } = item
+  const [contract, actor] = [intent?.route?.contract, intent?.actor]
+  return {
+    id,
+    name,
+    contract,
+    verdict,
+    reasons,
+    judgment,
+    writes: writes.length,
+    actor,
+    at,
+    overlapped,
+    item,
+  }
+}

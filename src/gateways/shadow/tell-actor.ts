@@ -1,0 +1,66 @@
+import { createHash } from 'node:crypto'
+import type { Expression } from '../../contract/expression.js'
+import { type ActorSetting, credentialOf, type Headers } from '../../contract/route-actor.js'
+import { valuesOf } from '../../judge/evaluate.js'
+import { Tables } from '../../judge/tables.js'
+import { attempt, Undecided } from '../../judge/undecided.js'
+import { emptyPeriod, type Rows } from '../../model/observation.js'
+import { cell, textOf } from '../../model/value.js'
+import type { Images, PinnedImage } from './images.js'
+
+/** The actor's id, or why it cannot be told. Neither holds a credential. */
+export async function tellActor(
+  setting: ActorSetting,
+  headers: Headers,
+  images: Images,
+): Promise<{ actor: string } | { problem: string }> {
+  if (typeof setting === 'string') return { actor: setting }
+  const causes = new Set<string>()
+  for (const rule of setting) {
+    const credential = credentialOf(rule, headers)
+    const source = `${rule.from} ${rule.name}`
+    if (credential === undefined) {
+      causes.add(`the request has no ${source}${rule.pattern ? ' that fits the pattern' : ''}`)
+      continue
+    }
+    const mapped = rule.map ? cell(rule.map, credential) : credential
+    const actor = rule.lookup ? await lookUp(rule.lookup, credential, images.pin()) : mapped
+    if (typeof actor === 'string') return { actor }
+    causes.add(actor?.message ?? `the map lacks the value of the ${source}`)
+  }
+  return { problem: `the actor cannot be told: ${[...causes].join('; ')}` }
+}
+
+async function lookUp(
+  lookup: Expression,
+  credential: string,
+  image: PinnedImage,
+): Promise<string | Undecided> {
+  const params = { credential, credential_sha256: createHash('sha256').update(credential).digest('hex') }
+  const period = { ...emptyPeriod(0, 0), tables: image.tables }
+  const reads: Record<string, Rows> = {}
+  try {
+    if (image.tables.length === 0) return new Undecided('unreadable', 'the database could not be read')
+    for (;;) {
+      const tables = new Tables({ periods: [period], reads, surfaces: [] })
+      const found = attempt(() =>
+        valuesOf(lookup, {
+          params,
+          actor: undefined,
+          span: { first: 0, last: 0 },
+          window: period,
+          table: (name) => tables.store(name),
+          named: new Map(),
+          lookups: new Map(),
+        }),
+      )
+      for (const [id, read] of tables.unanswered) reads[id] = await image.read(read)
+      if (tables.unanswered.size > 0) continue
+      if (found instanceof Undecided) return found
+      const [id = null] = found
+      return id === null ? new Undecided('lookup-failed', 'the lookup gave NULL') : textOf(id)
+    }
+  } finally {
+    image.release()
+  }
+}

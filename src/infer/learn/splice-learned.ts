@@ -1,0 +1,64 @@
+import {
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  Lexer,
+  type Pair,
+  parseDocument,
+  type YAMLMap,
+} from 'yaml'
+import { plainYaml } from './proposal-yaml.js'
+
+/** The contract's text with `frame.learned` set. Every character outside that block stays as it is. */
+export function spliceLearned(text: string, learned: object): string {
+  const root = parseDocument(text, { schema: 'failsafe' }).contents
+  if (!isMap(root)) return text
+  const frame = pairOf(root, 'frame')?.value
+  return isMap(frame) ? setKey(text, frame, 'learned', learned) : setKey(text, root, 'frame', { learned })
+}
+
+function pairOf(map: YAMLMap, key: string): Pair | undefined {
+  return map.items.find((pair) => isScalar(pair.key) && pair.key.value === key)
+}
+
+function setKey(text: string, map: YAMLMap, key: string, value: object): string {
+  const newline = text.includes('\r\n') ? '\r\n' : '\n'
+  const old = pairOf(map, key)
+  const last = map.items.at(-1)
+  const start = old ? startOf(old.key) : last ? endOf(text, last) : startOf(map) + 1
+  const end = old ? endOf(text, old) : start
+  const indent = ' '.repeat(columnOf(text, startOf(map.items[0]?.key ?? map)))
+  const lines = [...new Lexer().lex(text.slice(start, end))].filter((token) => token.startsWith('#'))
+  // A JSON file stays JSON.
+  if (map.flow) lines.push(`${JSON.stringify(key)}: ${JSON.stringify(value)}`)
+  else
+    lines.push(
+      ...plainYaml({ [key]: value })
+        .trimEnd()
+        .split('\n'),
+    )
+  const block = lines.map((line) => line.trimEnd()).join(newline + indent)
+  // After a key with no value, a comment starts right at the end.
+  if (old) return text.slice(0, start) + block + text.slice(end).replace(/^#/, ' #')
+  if (map.flow) return `${text.slice(0, start)}${last ? ', ' : ''}${block}${text.slice(start)}`
+  const lineEnd = start + text.slice(start).search(/\r?\n|$/)
+  return text.slice(0, lineEnd) + newline + indent + block + text.slice(lineEnd)
+}
+
+function startOf(node: unknown): number {
+  return (isNode(node) && node.range?.[0]) || 0
+}
+
+/** The end of the last value. A block's own range runs on over the comments that follow it. */
+function endOf(text: string, node: unknown): number {
+  if (isPair(node)) return endOf(text, node.value ?? node.key)
+  if (isCollection(node) && !node.flow) return endOf(text, node.items.at(-1))
+  const end = (isNode(node) && node.range?.[1]) || 0
+  return text.slice(0, end).replace(/\r?\n$/, '').length
+}
+
+function columnOf(text: string, offset: number): number {
+  return text.slice(text.lastIndexOf('\n', offset) + 1, offset).length
+}

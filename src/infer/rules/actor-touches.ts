@@ -1,0 +1,126 @@
+import { latest, unmoved } from '../../judge/ledger.js'
+import { clockOf, type Interval } from '../../judge/values/time.js'
+import type { Table } from '../../model/schema.js'
+import { cell, differingColumns, pick, type Row, rowFingerprint } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import type { Evidence } from './evidence.js'
+import { spellClock } from './explain-motion.js'
+import { spellLiteral } from './explanation.js'
+import type { Spelled } from './source.js'
+import { plain, type World } from './world.js'
+
+const LONGEST_MARK = 5
+
+/** A row that moved outside the recorded saves, when, and in which columns. */
+interface Touch {
+  readonly world: World
+  readonly table: Table
+  readonly row: Row
+  readonly columns: readonly string[]
+  readonly during: Interval
+  /** Loading the save's own page did it, so that a mark such as "read" is the app's doing as well. */
+  readonly byPage: boolean
+}
+
+/**
+ * Reading a page stamps the actor's token or marks a row as read. That happens between saves, where a
+ * recording of the save does not show it, and while shadow mode still has the previous write open.
+ */
+export function withActorTouches(evidence: Evidence, rules: readonly DraftRule[]): DraftRule[] {
+  const found = new Map<
+    string,
+    { table: Table; link: Record<string, unknown>; columns: Record<string, Spelled> }
+  >()
+  for (const touch of [...pageTouches(evidence), ...touchesBetween(evidence)]) {
+    const { world, table, row } = touch
+    const owners = table.columns.filter(({ name }) => !touch.columns.includes(name))
+    const [owner] = owners.flatMap((column) => {
+      const source = evidence.actorIn(table, column, [{ world, row: unmoved(row) }])
+      const isId =
+        evidence.schema.refers(table, column) ||
+        evidence.schema.isOwnKey(table, column.name) ||
+        column.type !== 'integer'
+      return source && isId ? [{ [column.name]: source.spelled }] : []
+    })
+    const columns = touch.columns.map((column) => [column, spelledTouch(touch, column)] as const)
+    if (!owner || columns.some(([, spelled]) => spelled === undefined)) continue
+    const id = JSON.stringify([table.name, owner])
+    found.set(id, {
+      table,
+      link: owner,
+      columns: { ...found.get(id)?.columns, ...Object.fromEntries(columns) } as Record<string, Spelled>,
+    })
+  }
+  const merged = rules.map((rule) => {
+    const id = JSON.stringify([rule.keys.table, rule.keys.link])
+    const more = rule.keys.change === 'changed' ? found.get(id) : undefined
+    if (more) found.delete(id)
+    return more
+      ? { ...rule, keys: { ...rule.keys, columns: { ...more.columns, ...(rule.keys.columns as object) } } }
+      : rule
+  })
+  const added = [...found.values()].map(({ table, link, columns }) => ({
+    keys: {
+      name: evidence.newName(`own_${table.name}`),
+      table: table.name,
+      change: 'changed',
+      link,
+      columns,
+    },
+    comment: "The actor's own; optional; it moved between the saves, as pages were read.",
+  }))
+  return [...merged, ...added]
+}
+
+function spelledTouch({ row, during, byPage }: Touch, column: string): Spelled | undefined {
+  const value = cell(row, column)
+  const clock = clockOf(value, during)
+  if (clock) return { ...spellClock(clock), optional: true }
+  const isMark = byPage && value !== null && plain(value).length <= LONGEST_MARK
+  return isMark ? { literal: spellLiteral(value), optional: true } : undefined
+}
+
+function keyOf(table: Table, row: Row): string {
+  return rowFingerprint(pick(row, table.key))
+}
+
+function pageTouches({ worlds, schema }: Evidence): Touch[] {
+  return worlds.flatMap((world) => {
+    const { leadUp, period } = world.save.database
+    return (leadUp?.rows ?? []).flatMap(({ table: name, key, columns }) => {
+      const table = schema.tables.get(name)
+      const row = table && world.before(name).find((one) => keyOf(table, one) === rowFingerprint(key))
+      const during = { openedAt: leadUp?.since ?? 0, closedAt: period.openedAt, zones: period.zones }
+      return table && row ? [{ world, table, row, columns, during, byPage: true }] : []
+    })
+  })
+}
+
+/** Rows that differ between the end of one recording and the start of the next. */
+function touchesBetween({ worlds, schema }: Evidence): Touch[] {
+  const inOrder = worlds.toSorted((a, b) => a.save.database.period.openedAt - b.save.database.period.openedAt)
+  return inOrder.flatMap((world, at) => {
+    const previous = inOrder[at - 1]
+    if (!previous || previous.save.database.url !== world.save.database.url) return []
+    const during = {
+      openedAt: previous.save.database.period.closedAt,
+      closedAt: world.save.database.period.openedAt,
+      zones: world.save.database.period.zones,
+    }
+    return [...schema.tables.values()]
+      .filter(({ key }) => key.length > 0)
+      .flatMap((table) => {
+        const moved = previous.changes.filter((change) => change.table === table.name).map(latest)
+        const left = new Map(
+          [...previous.before(table.name), ...moved].map((row) => [keyOf(table, row), row]),
+        )
+        return world.before(table.name).flatMap((row) => {
+          // Each recording masks credentials under a key of its own.
+          const columns = differingColumns(left.get(keyOf(table, row)) ?? row, row).filter(
+            (column) => !plain(cell(row, column)).includes('<secret:'),
+          )
+          return columns.length > 0 ? [{ world, table, row, columns, during, byPage: false }] : []
+        })
+      })
+  })
+}

@@ -1,0 +1,201 @@
+// Old values that were the same in every recording, differ in other rows, and may be why the app did what it did.
+// Each row gets a rule that finds it only while it holds them, so that any other write is INDETERMINATE.
+import { isJsonObject } from '../../model/json.js'
+import type { Table } from '../../model/schema.js'
+import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import type { Evidence } from './evidence.js'
+import { isSpellable, spellLiteral } from './explanation.js'
+import { soundsLikeCounter, soundsLikeLatest } from './names.js'
+import type { Named, Spelled } from './source.js'
+import { distinctCount, isBlank, plain } from './world.js'
+
+/** One row of each recording as it was before the save, and the expression that gives its key. */
+interface OldRow {
+  readonly table: Table
+  readonly key: Spelled
+  readonly rows: readonly Row[]
+}
+
+export function assumedValues(evidence: Evidence, rules: readonly DraftRule[]): DraftRule[] {
+  const steps = new Set(
+    rules.flatMap((rule) =>
+      termsOf(rule).flatMap(([, term]) =>
+        isJsonObject(term) && !term.times && typeof term.step === 'number'
+          ? [String(Math.abs(term.step))]
+          : [],
+      ),
+    ),
+  )
+  return rules.flatMap((rule) => {
+    const named = evidence.named.find(({ name }) => name === rule.keys.name)
+    if (!named?.single) return []
+    const own = ownRow(named)
+    const found = [
+      ...(own
+        ? [
+            [
+              own,
+              [
+                ...firstTimes(evidence, own, rule),
+                ...(named.isEffect ? stepSizes(evidence, own, rule, steps) : whyChosen(evidence, own, rule)),
+              ],
+            ] as const,
+          ]
+        : []),
+      ...(named.isEffect && named.change === 'added'
+        ? [
+            ...parentsOf(evidence, named).map(
+              (parent) => [parent, ofParent(evidence, named, parent)] as const,
+            ),
+            ...constantTargets(evidence, named, rule).map(
+              (row) => [row, sharedParents(evidence, named, row)] as const,
+            ),
+          ]
+        : []),
+    ]
+    return found
+      .filter(([, columns]) => columns.length > 0)
+      .map(([{ table, key }, columns]) => ({
+        keys: {
+          name: evidence.newName(`earlier_${table.name}`),
+          table: table.name,
+          change: 'none',
+          // A constant key does not lead to the record, so the columns that do go in the link.
+          ...(typeof key === 'string'
+            ? { link: Object.fromEntries([[table.key[0], key], ...columns]) }
+            : { link: Object.fromEntries([[table.key[0], key]]), columns: Object.fromEntries(columns) }),
+        },
+        comment:
+          'The row held this before every recorded save, and others do not. Any other write is INDETERMINATE: record one.',
+      }))
+  })
+}
+
+function termsOf({ keys: { columns } }: DraftRule): [string, unknown][] {
+  return Object.entries(isJsonObject(columns) ? columns : {})
+}
+
+function hasPlainKey({ key }: Table): boolean {
+  return key.length === 1 && !key.join().includes('.')
+}
+
+function ownRow({ name, table, rows }: Named): OldRow | undefined {
+  const before = rows.flat().flatMap((row) => (row.before ? [row.before] : []))
+  return before.length === rows.length && hasPlainKey(table)
+    ? { table, key: { same_as: `${name}.${table.key[0]}` }, rows: before }
+    : undefined
+}
+
+function parentsOf({ schema, worlds }: Evidence, named: Named): OldRow[] {
+  return [...named.sentColumns].flatMap((column) => {
+    const table = schema.targetOf(named.table, column)
+    const rows = worlds.flatMap((world): Row[] => {
+      const row = table && world.find(table, cell(named.rows[world.index]?.[0]?.after, column))
+      return row ? [row] : []
+    })
+    return table && hasPlainKey(table) && !column.includes('.') && rows.length === worlds.length
+      ? [{ table, key: { same_as: `${named.name}.${column}` }, rows }]
+      : []
+  })
+}
+
+/** The column's old value, if it was always the same, and other rows hold another. */
+function steady({ schema }: Evidence, { table, rows }: OldRow, column: string): [string, Spelled][] {
+  const values = rows.map((row) => cell(row, column))
+  const isParticular =
+    distinctCount(values) === 1 &&
+    schema.rowsOf(table).some((row) => !sameValue(cell(row, column), values[0]))
+  return isParticular && isSpellable(values[0]) ? [[column, spellLiteral(values[0])]] : []
+}
+
+/** A stamp that was always empty may be set only once, and a flag that was always off may be toggled. */
+function firstTimes(evidence: Evidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
+  return termsOf(rule).flatMap(([column, term]) => {
+    if (!isJsonObject(term) || !old.rows.every((row) => isBlank(cell(row, column)))) return []
+    const isFlag =
+      term.step === 1 &&
+      !soundsLikeCounter(column) &&
+      evidence.schema.rowsOf(old.table).every((row) => /^[01]$/.test(plain(cell(row, column))))
+    const isStamp = (term.is === 'clock' || term.is === 'actor') && !soundsLikeLatest(column)
+    if (isFlag && rule.keys.kind !== undefined) return [[column, '0']]
+    return isStamp ? steady(evidence, old, column) : []
+  })
+}
+
+/** Of several linked rows, the app may choose the one that is still free, as it does a seat. */
+function whyChosen(evidence: Evidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
+  const { link, count } = rule.keys
+  if (count !== undefined || !isJsonObject(link) || old.table.key.some((key) => key in link)) return []
+  return termsOf(rule).flatMap(([column, term]) =>
+    isJsonObject(term) && (term.step || term.is === 'clock') ? [] : steady(evidence, old, column),
+  )
+}
+
+/** The rows that the record always referred to, as a new card does to its board's first lane. */
+function constantTargets({ schema, worlds }: Evidence, record: Named, rule: DraftRule): OldRow[] {
+  return termsOf(rule).flatMap(([column, key]) => {
+    const table = schema.targetOf(record.table, column)
+    if (typeof key !== 'string' || !table || !hasPlainKey(table)) return []
+    const rows = worlds.flatMap((world): Row[] => {
+      const row = world.find(table, cell(record.rows[world.index]?.[0]?.after, column))
+      return row ? [row] : []
+    })
+    return rows.length === worlds.length ? [{ table, key, rows }] : []
+  })
+}
+
+/** Such a row may be a constant only because it belongs to the one parent that was recorded. */
+function sharedParents(evidence: Evidence, record: Named, target: OldRow): [string, Spelled][] {
+  const { schema } = evidence
+  return target.table.columns.flatMap(({ name }): [string, Spelled][] => {
+    const parent = schema.targetOf(target.table, name)
+    const own = [...record.sentColumns].find(
+      (column) =>
+        schema.targetOf(record.table, column) === parent &&
+        target.rows.every((row, at) => sameValue(cell(row, name), cell(record.rows[at]?.[0]?.after, column))),
+    )
+    return parent && own && !own.includes('.') ? [[name, { same_as: `${record.name}.${own}` }]] : []
+  })
+}
+
+/** A counter that went up by 1 for bookings of 1 seat may go up by the seats. */
+function stepSizes(
+  evidence: Evidence,
+  old: OldRow,
+  rule: DraftRule,
+  steps: ReadonlySet<string>,
+): [string, Spelled][] {
+  const { schema } = evidence
+  return old.table.columns.flatMap((column) => {
+    const value = cell(old.rows[0], column.name)
+    const isAmount =
+      isNumber(value) &&
+      !schema.refers(old.table, column) &&
+      !old.table.key.includes(column.name) &&
+      !soundsLikeCounter(column.name)
+    const isStill = termsOf(rule).every(([name]) => name !== column.name)
+    const hasLarger = schema.rowsOf(old.table).some((row) => Number(plain(cell(row, column.name))) > 1)
+    return isAmount && isStill && hasLarger && steps.has(plain(value))
+      ? steady(evidence, old, column.name)
+      : []
+  })
+}
+
+/** The actor may stand for the parent's owner, and a parent in the record's own table was perhaps always a root. */
+function ofParent(evidence: Evidence, record: Named, parent: OldRow): [string, Spelled][] {
+  const { schema, worlds } = evidence
+  const users = [...record.actorColumns].map((column) => schema.targetOf(record.table, column))
+  return parent.table.columns.flatMap(({ name }): [string, Spelled][] => {
+    const target = schema.targetOf(parent.table, name)
+    if (!target) return []
+    if (
+      users.includes(target) &&
+      worlds.every(({ save, index }) => plain(cell(parent.rows[index], name)) === save.actor)
+    )
+      return [[name, { is: 'actor' }]]
+    const isRoot =
+      parent.table === record.table && target === record.table && isBlank(cell(parent.rows[0], name))
+    return isRoot ? steady(evidence, parent, name) : []
+  })
+}

@@ -1,0 +1,99 @@
+import type { RowChange } from '../../model/observation.js'
+import type { Column, Table } from '../../model/schema.js'
+import { cell } from '../../model/value.js'
+import type { Save } from '../scaffold/draft.js'
+import { identifier, unusedName } from './names.js'
+import { paramOf, paramSources } from './param-sources.js'
+import { actorSources, rowSources } from './row-sources.js'
+import { SchemaMap } from './schema-map.js'
+import { explains, type Named, type Source, type Spelled } from './source.js'
+import { distinctCount, isDistinctive, plain, type Sample, storedIn, World } from './world.js'
+
+/** Above this, an id is unlikely to equal a status or a priority by chance. */
+const SMALL_ID = 3
+
+/** The recordings of one kind of write, and what has been made of them so far. */
+export class Evidence {
+  readonly worlds: readonly World[]
+  readonly schema: SchemaMap
+  readonly params: readonly Source[]
+  readonly actors: readonly Source[]
+  /** The values of the rows named so far, the record's first. */
+  readonly rows: Source[] = []
+  readonly named: Named[] = []
+  readonly advice = new Set<string>()
+  /** Param to the pins that it needs though a rule reads it. */
+  readonly demands = new Map<string, Spelled[]>()
+  readonly misses = new Set<string>()
+  readonly #left: Set<RowChange>
+  readonly #names = new Set(['self'])
+
+  constructor(saves: readonly Save[]) {
+    this.worlds = saves.map((save, index) => new World(save, index))
+    this.schema = new SchemaMap(this.worlds)
+    this.params = paramSources(this.worlds)
+    this.actors = actorSources(this.schema, this.worlds)
+    this.#left = new Set(this.worlds.flatMap(({ changes }) => changes))
+  }
+
+  /** The moved rows that nothing has taken, by table and kind of change. */
+  groups(): Group[] {
+    const groups = new Map<string, Group & { samples: Sample[] }>()
+    for (const world of this.worlds) {
+      for (const row of world.changes.filter((change) => this.#left.has(change))) {
+        const [id, table] = [`${row.change} ${row.table}`, this.schema.tables.get(row.table)]
+        if (table && !groups.has(id)) groups.set(id, { table, change: row.change, samples: [] })
+        groups.get(id)?.samples.push({ world, row })
+      }
+    }
+    return [...groups.values()]
+  }
+
+  take(samples: readonly Sample[]): void {
+    for (const { row } of samples) this.#left.delete(row as RowChange)
+  }
+
+  newName(wanted: string): string {
+    const name = unusedName(identifier(wanted), (taken) => this.#names.has(taken))
+    this.#names.add(name)
+    return name
+  }
+
+  declare(named: Named): void {
+    this.named.push(named)
+    this.rows.push(...rowSources(this.schema, this.worlds, named))
+  }
+
+  isSegment(source: Source): boolean {
+    return source.kind === 'param' && cell(this.worlds[0]?.save.segments, paramOf(source)) !== undefined
+  }
+
+  /** A path segment that was the same word in every recording. */
+  isRouteWord(source: Source): boolean {
+    const values = this.worlds.map(({ save }) => JSON.stringify(cell(save.params, paramOf(source))))
+    return this.isSegment(source) && new Set(values).size === 1 && !/\d/.test(values[0] ?? '')
+  }
+
+  /** The actor's id, if the column holds it in every sample and that is no likely coincidence. */
+  actorIn(table: Table, column: Column, samples: readonly Sample[]): Source | undefined {
+    const source = this.actors.find(
+      (one) => one.kind === 'actor' && samples.every((sample) => explains(one, column, sample)),
+    )
+    if (!source || column.type === 'boolean') return undefined
+    const space = this.schema.spaceOf(table, column.name)
+    const values = samples.map((sample) => storedIn(sample, column.name))
+    if (space && (space === source.space || !source.space))
+      return source.space || space !== table ? source : undefined
+    // A row's own id can equal the actor's in step, as the second user's token is the second token.
+    if (space) return undefined
+    const telling =
+      distinctCount(values) > 1 || isDistinctive(values[0]) || Number(plain(values[0])) > SMALL_ID
+    return telling || this.schema.refers(table, column) ? source : undefined
+  }
+}
+
+export interface Group {
+  readonly table: Table
+  readonly change: RowChange['change']
+  readonly samples: readonly Sample[]
+}

@@ -1,0 +1,79 @@
+import type { DatabaseDraft, Save } from '../scaffold/draft.js'
+import { withActorTouches } from './actor-touches.js'
+import { assumedValues } from './assumed-values.js'
+import { chooseRecord } from './choose-record.js'
+import { Evidence } from './evidence.js'
+import { withLaterSources } from './later-sources.js'
+import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
+import { preconditions } from './preconditions.js'
+import { recordEffect } from './record-effect.js'
+import { relatedRules } from './related-rules.js'
+import type { Spelled } from './source.js'
+import { echoes, signsOfStoring } from './unread-params.js'
+import { renamed, usedParams } from './used-params.js'
+
+/** The tightest check that fits every recorded save of one kind. */
+export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
+  const evidence = new Evidence(saves)
+  const chosen = chooseRecord(evidence)
+  if (!chosen) {
+    const miss = evidence.worlds.some(({ changes }) => changes.length === 0)
+      ? 'a recorded save moved no row of the database'
+      : 'no table moves in the same way in every recording, so they are not one kind of write'
+    const misses = [miss, ...blindSpots(evidence)]
+    return { effects: [], related: [], frame: {}, params: {}, unchecked: [], misses, optIn: {}, advice: [] }
+  }
+  const record = recordEffect(evidence, chosen)
+  const { effects, related, bookkeeping } = relatedRules(evidence)
+  const rules = withLaterSources(evidence, [record, ...effects, ...related])
+  const params = usedParams(evidence, rules)
+  const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
+  const demands = [...evidence.demands].filter(([param]) => params.has(param))
+  const untied = evidence.groups()
+  const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
+  return {
+    effects: renamed(own, params),
+    related: renamed(
+      [
+        ...withActorTouches(evidence, others),
+        ...preconditions(evidence, rules),
+        ...assumedValues(evidence, rules),
+      ],
+      params,
+    ),
+    frame: frameKeys(evidence),
+    params: Object.fromEntries(params),
+    pinned: {
+      ...echoes(evidence, params),
+      ...Object.fromEntries(demands.map(([param, pins]) => [param, allOf(pins)])),
+    },
+    storedSigns: signsOfStoring(evidence, params),
+    unchecked: [],
+    misses: [
+      ...new Set([
+        ...blindSpots(evidence),
+        ...evidence.misses,
+        ...(isBound ? [] : ['no sent value could be followed to a moved row']),
+        ...untied.map((group) => `${untiedMiss(evidence, group)}, with no tie to the write`),
+        ...bookkeeping.map(
+          (group) =>
+            `the actor's own ${untiedMiss(evidence, group)}, in a way that no rule bounds; accept this, and "readback learn" can excuse them`,
+        ),
+      ]),
+    ],
+    optIn: optInFor([...untied, ...(untied.length > 0 ? bookkeeping : [])]),
+    advice: [
+      ...whatToVary(evidence),
+      ...evidence.advice,
+      ...demands.map(
+        ([param]) =>
+          `Record a save that the pin of ${params.get(param)} does not fit: until then such a write is INDETERMINATE.`,
+      ),
+    ],
+  }
+}
+
+function allOf(pins: readonly Spelled[]): Spelled | undefined {
+  const distinct = [...new Map(pins.map((pin) => [JSON.stringify(pin), pin])).values()]
+  return distinct.length > 1 ? { agree: distinct } : distinct[0]
+}

@@ -1,0 +1,229 @@
+// What was true before every recorded save, and may be why the app did what it did. Each becomes a rule on unmoved
+// rows, so that a write which finds the database otherwise is INDETERMINATE.
+import { latest } from '../../judge/ledger.js'
+import { isJsonObject } from '../../model/json.js'
+import type { Table } from '../../model/schema.js'
+import { cell, type Row } from '../../model/value.js'
+import { cellKey } from '../../recording/cell-key.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import type { Evidence } from './evidence.js'
+import { isUnique } from './identify.js'
+import type { Named } from './source.js'
+import { isBlank, plain, type World } from './world.js'
+
+interface Condition {
+  readonly table: Table
+  readonly link: Readonly<Record<string, unknown>>
+  readonly max: number
+  readonly comment: string
+}
+
+export function preconditions(evidence: Evidence, rules: readonly DraftRule[]): DraftRule[] {
+  const [record] = evidence.named
+  const conditions = rules.flatMap((rule) => {
+    const named = evidence.named.find(({ name }) => name === rule.keys.name)
+    if (!named || !record) return []
+    const isDeletion = named === record && evidence.worlds.every(({ save }) => save.method === 'DELETE')
+    if (named.change === 'removed' || (isDeletion && named.change === 'changed'))
+      return named.single ? noOtherChildren(evidence, named) : []
+    if (named === record)
+      return named.change === 'added' && named.single
+        ? [...noSiblings(evidence, named, rule), ...notThereYet(evidence, named, rule)]
+        : []
+    if (named.change === 'changed') return oneLinkedRow(evidence, named, rule)
+    if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
+    return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
+  })
+  return conditions.map(({ table, link, max, comment }) => ({
+    keys: {
+      name: evidence.newName(`earlier_${table.name}`),
+      table: table.name,
+      change: 'none',
+      link,
+      count: max === 0 ? 0 : { max },
+    },
+    comment: `${comment} Any other write is INDETERMINATE: record one.`,
+  }))
+}
+
+/** Whether each recording can show that at most `max` rows held these values before its save. */
+function hadAtMost(
+  { worlds }: Evidence,
+  table: Table,
+  max: number,
+  wanted: (world: World) => Row | undefined,
+): boolean {
+  return worlds.every((world) => {
+    const terms = Object.entries(wanted(world) ?? {})
+    const recorded = cell(world.save.database.before, table.name)
+    const isKnown =
+      recorded?.whole ||
+      terms.some(([column, value]) => cell(recorded?.complete, column)?.includes(cellKey(value) ?? ''))
+    const rows = world
+      .before(table.name)
+      .filter((row) => terms.every(([column, value]) => plain(cell(row, column)) === plain(value)))
+    return terms.length === 0 || (isKnown && rows.length <= max)
+  })
+}
+
+function valuesOf({ rows }: Named, columns: readonly string[]): (world: World) => Row | undefined {
+  return ({ index }) => {
+    const [row] = rows[index] ?? []
+    return row && Object.fromEntries(columns.map((column) => [column, cell(latest(row), column) ?? null]))
+  }
+}
+
+function linkOf({ keys: { link } }: DraftRule): Record<string, unknown> {
+  return isJsonObject(link) ? link : {}
+}
+
+/** An edit that only ever added to an empty list may be one that replaces it. */
+function noEarlierItems(evidence: Evidence, named: Named, rule: DraftRule): Condition[] {
+  const link = linkOf(rule)
+  const parents = Object.keys(link)
+  const isAnchored =
+    parents.length > 0 &&
+    !JSON.stringify(link).includes('"item"') &&
+    isJsonObject(rule.keys.count) &&
+    isJsonObject(rule.keys.count.each)
+  if (!isAnchored || !hadAtMost(evidence, named.table, 0, valuesOf(named, parents))) return []
+  return [
+    {
+      table: named.table,
+      link,
+      max: 0,
+      comment: 'The list was always empty before, so the save may add to it or replace it.',
+    },
+  ]
+}
+
+/** "Every linked row" and "the only one" look the same until there are two. */
+function oneLinkedRow(evidence: Evidence, named: Named, rule: DraftRule): Condition[] {
+  const link = linkOf(rule)
+  const columns = Object.keys(link)
+  const isPlain =
+    rule.keys.count === 'all' &&
+    !JSON.stringify(link).includes('one_of') &&
+    named.rows.every((rows) => rows.length === 1)
+  if (
+    !isPlain ||
+    isUnique(evidence, named.table, columns) ||
+    !hadAtMost(evidence, named.table, 1, valuesOf(named, columns))
+  )
+    return []
+  return [
+    {
+      table: named.table,
+      link,
+      max: 1,
+      comment: 'The link always selected one row, and elsewhere it selects several.',
+    },
+  ]
+}
+
+/** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */
+function noSiblings(evidence: Evidence, named: Named, { keys }: DraftRule): Condition[] {
+  const { table } = named
+  const terms = Object.entries({ ...(keys.match as object), ...(keys.columns as object) })
+  const parents = table.columns
+    .filter((column) => evidence.schema.refers(table, column) && !column.name.includes('.'))
+    .map((column) => column.name)
+    .filter((column) => named.sentColumns.has(column) || named.actorColumns.has(column))
+    .filter((column) => named.rows.flat().every((row) => !isBlank(cell(latest(row), column))))
+  const isPut = evidence.worlds.every(({ save }) => save.method === 'PUT')
+  const isInPath = (term: unknown): boolean =>
+    isJsonObject(term) && cell(evidence.worlds[0]?.save.segments, String(term.param)) !== undefined
+  if (isPut)
+    parents.push(
+      ...terms
+        .filter(([column, term]) => !parents.includes(column) && isInPath(term))
+        .map(([column]) => column),
+    )
+  const older = evidence.worlds[0]?.before(table.name) ?? []
+  const isCounted = terms.some(
+    ([column, term]) =>
+      term === '1' &&
+      !parents.includes(column) &&
+      older.some((row) => plain(cell(row, column)) === '2') &&
+      !table.columns.some((one) => one.name === column && evidence.schema.refers(table, one)),
+  )
+  const numbers = terms.filter(
+    ([column]) =>
+      named.sentColumns.has(column) &&
+      !parents.includes(column) &&
+      named.rows.flat().every((row) => /^-?[\d.]+$/.test(plain(cell(latest(row), column)))),
+  )
+  const isSummed = new Set(numbers.map(([, term]) => JSON.stringify(term))).size < numbers.length
+  const isOnePer =
+    parents.length > 1 &&
+    older.length > 0 &&
+    [...named.sentColumns].every(
+      (column) => parents.includes(column) || numbers.some(([other]) => other === column),
+    ) &&
+    isUnique(evidence, table, parents)
+  const isMarked = table.columns.some(({ name }) => {
+    const flags = new Set(older.map((row) => plain(cell(row, name))))
+    return (
+      flags.size === 2 &&
+      flags.has('0') &&
+      flags.has('1') &&
+      named.rows.flat().some((row) => plain(cell(latest(row), name)) === '1') &&
+      isUniqueAmong(
+        older.filter((row) => plain(cell(row, name)) === '1'),
+        parents,
+      )
+    )
+  })
+  if (parents.length === 0 || !(isCounted || isSummed || isOnePer || isPut || isMarked)) return []
+  if (!hadAtMost(evidence, table, 0, valuesOf(named, parents))) return []
+  const link = Object.fromEntries(terms.filter(([column]) => parents.includes(column)))
+  return [{ table, link, max: 0, comment: 'The record was always the first under its parents.' }]
+}
+
+/** A deletion shows what becomes of a kind of child only if there was one. */
+function noOtherChildren(evidence: Evidence, named: Named): Condition[] {
+  const { schema } = evidence
+  const [key, other] = named.table.key
+  if (key === undefined || other !== undefined || key.includes('.')) return []
+  return [...schema.tables.values()].flatMap((table) =>
+    table.columns.flatMap(({ name: column }): Condition[] => {
+      if (
+        schema.targetOf(table, column) !== named.table ||
+        schema.rowsOf(table).every((row) => isBlank(cell(row, column)))
+      )
+        return []
+      const wanted = (world: World): Row =>
+        Object.fromEntries([[column, cell(valuesOf(named, [key])(world), key) ?? null]])
+      if (!hadAtMost(evidence, table, 0, wanted)) return []
+      const link = Object.fromEntries([[column, { same_as: `${named.name}.${key}` }]])
+      return [{ table, link, max: 0, comment: 'No such row referred to a deleted one in the recordings.' }]
+    }),
+  )
+}
+
+function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolean {
+  return (
+    new Set(rows.map((row) => columns.map((column) => plain(cell(row, column))).join('\0'))).size ===
+    rows.length
+  )
+}
+
+/** A customer, or a new row that the record points at, may be made only where there is none with that address or name. */
+function notThereYet(evidence: Evidence, named: Named, rule: DraftRule): Condition[] {
+  const { table } = named
+  const isPointedAt = Object.keys(linkOf(rule)).some((column) => evidence.schema.isOwnKey(table, column))
+  const isAddress = ([column]: [string, unknown]): boolean =>
+    named.rows.flat().every((row) => /^\S+@\S+$/.test(plain(cell(latest(row), column))))
+  const terms = Object.entries({ ...(rule.keys.match as object), ...(rule.keys.columns as object) }).filter(
+    (term) => isPointedAt || (named.isEffect && isAddress(term)),
+  )
+  return terms
+    .filter(([column, term]) => isJsonObject(term) && 'param' in term && isUnique(evidence, table, [column]))
+    .filter(([column]) => hadAtMost(evidence, table, 0, valuesOf(named, [column])))
+    .map((term) => ({
+      table,
+      link: Object.fromEntries([term]),
+      max: 0,
+      comment: 'No older row ever had this value.',
+    }))
+}

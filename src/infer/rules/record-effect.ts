@@ -1,0 +1,122 @@
+import { unmoved } from '../../judge/ledger.js'
+import { cell } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { isAttribute } from './attributes.js'
+import { declare } from './declare.js'
+import type { Evidence, Group } from './evidence.js'
+import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
+import { type Explanation, fromSource, fromValues } from './explanation.js'
+import { formFields } from './form-fields.js'
+import { describe, identifyingParams, singlesOut, type Term, withoutFormFields } from './identify.js'
+import { listEffect } from './list-effect.js'
+import { byWorld, distinctCount, isBlank, plain, storedIn } from './world.js'
+
+type Entries = [string, Explanation][]
+
+export function recordEffect(evidence: Evidence, record: Group): DraftRule {
+  const { table, change } = record
+  const columns = explainColumns(evidence, record, { isEffect: true })
+  const asList =
+    change === 'added' ? listEffect(evidence, table, anchorOf(evidence, record, columns), false) : undefined
+  if (asList) return asList
+  const [match, rest] =
+    change === 'added' ? splitNewRow(record, columns) : splitOldRow(evidence, record, columns)
+  const name = evidence.newName(table.name)
+  declare(evidence, name, record, new Map([...match, ...rest]), {
+    isEffect: true,
+    single: true,
+    listed: false,
+  })
+  const sent = [...match, ...rest].filter(([, { kind }]) => kind === 'sent').map(([column]) => column)
+  const kinds = { added: 'record_written', changed: 'record_updated', removed: 'record_deleted' }
+  const recordings =
+    evidence.worlds.length === 1 ? 'the recording' : `each of ${evidence.worlds.length} recordings`
+  return {
+    keys: {
+      kind: kinds[change],
+      name,
+      table: table.name,
+      ...(change === 'added' && { count_new_only: true }),
+      match: spelledColumns(match),
+      ...(rest.length > 0 && { columns: spelledColumns(rest) }),
+    },
+    comment: `The record: one row ${change} in ${recordings}${sent.length > 0 ? `, with sent values in ${sent.join(', ')}` : ''}.`,
+  }
+}
+
+/** The references that all the new rows of one recording share, and that the request gave. */
+function anchorOf(evidence: Evidence, { table }: Group, columns: Explanations): Explanations {
+  const added =
+    evidence.groups().find((group) => group.table === table && group.change === 'added')?.samples ?? []
+  const isShared = ([name, explanation]: [string, Explanation]): boolean =>
+    explanation.kind === 'sent' &&
+    table.columns.some((column) => column.name === name && evidence.schema.refers(table, column)) &&
+    byWorld(evidence.worlds, added).every((own) => own.every((sample) => explanation.holds(sample)))
+  return new Map([...columns].filter(isShared))
+}
+
+/** A new record is known by what the request gave it. The rest is what the app adds. */
+function splitNewRow({ samples }: Group, columns: Explanations): [Entries, Entries] {
+  const wasSent = ([column, { kind }]: [string, Explanation]): boolean =>
+    kind === 'literal' &&
+    samples.every((sample) =>
+      sample.world.save.constants.some(
+        (value) => !isBlank(value) && plain(value) === plain(storedIn(sample, column)),
+      ),
+    )
+  const given = (entry: [string, Explanation]): boolean =>
+    entry[1].kind === 'sent' || entry[1].kind === 'actor' || wasSent(entry)
+  return [[...columns].filter(given), [...columns].filter((entry) => !given(entry))]
+}
+
+function splitOldRow(evidence: Evidence, record: Group, columns: Explanations): [Entries, Entries] {
+  const { table, change, samples } = record
+  const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
+  const actors = table.columns.flatMap((column): Term[] => {
+    const source = evidence.actorIn(table, column, earlier)
+    return source ? [{ column, source, inputs: [] }] : []
+  })
+  const described = describe(evidence, table, earlier, identifyingParams(evidence))
+  const sure = described.filter(({ source }) => evidence.isSegment(source) || !isAttribute(evidence, source))
+  const all = singlesOut(table, sure, earlier) ? sure : described
+  const own = actors.filter(({ column }) => evidence.schema.isOwnKey(table, column.name))
+  // A save by the record's author says nothing about who else may edit it, so the actor comes last.
+  const ways = [
+    withoutFormFields(
+      evidence,
+      table,
+      own.length > 0 && !all.some(({ column }) => table.key.includes(column.name)) ? [...own, ...all] : all,
+      earlier,
+    ),
+    [...all, ...actors],
+  ]
+  const terms = ways.find((way) => singlesOut(table, way, earlier))
+  const match: Entries = terms
+    ? terms.map(({ column, source }) => [
+        column.name,
+        fromSource(source, column, source.kind === 'actor' ? 'actor' : 'sent'),
+      ])
+    : pinnedKey(evidence, record)
+  if (change === 'removed') return [match, []]
+  return [
+    match,
+    [
+      ...columns,
+      ...formFields(evidence, table, samples, [...columns.keys(), ...match.map(([name]) => name)]),
+    ],
+  ]
+}
+
+function pinnedKey(evidence: Evidence, { table, samples }: Group): Entries {
+  const keys = table.columns.filter(({ name }) => table.key.includes(name))
+  const same = keys.every(({ name }) => distinctCount(samples.map((sample) => storedIn(sample, name))) === 1)
+  if (!same || samples.some(({ world }) => world.before(table.name).length > 1)) {
+    evidence.misses.add(
+      `nothing that the request sent says which row of ${table.name} is meant, so the check is pinned to a recorded one`,
+    )
+  }
+  return keys.map((column) => [
+    column.name,
+    fromValues([cell(samples[0]?.row.before, column.name) ?? null], column),
+  ])
+}

@@ -1,0 +1,262 @@
+import type { DraftRule } from '../scaffold/draft.js'
+import { type Plan, planAddedRows } from './added-rows.js'
+import { planAttributes } from './attributes.js'
+import { declare, sightings } from './declare.js'
+import type { Evidence, Group } from './evidence.js'
+import { spelledColumns } from './explain-columns.js'
+import { type Explanation, fromSource } from './explanation.js'
+import { ownerOfList } from './form-fields.js'
+import { actorLinksTo, hopsTo } from './indirect-links.js'
+import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
+import { listEffect } from './list-effect.js'
+import { soundsLikeLatest } from './names.js'
+import { planOldRows } from './old-rows.js'
+import { planUpsert } from './upserts.js'
+import { byWorld } from './world.js'
+
+const LONGEST_STEADY_LITERAL = 48
+
+export interface Rules {
+  readonly effects: DraftRule[]
+  readonly related: DraftRule[]
+  /** The actor's rows whose moves no rule can bound. They keep the check a draft. */
+  readonly bookkeeping: Group[]
+}
+
+interface Choice {
+  readonly group: Group
+  readonly link: Link
+  /** How many rows it selects that did not move. */
+  readonly bystanders: number
+}
+
+/** Ties the other moved rows to the record, the strongest link first, so that each may build on those before. */
+export function relatedRules(evidence: Evidence): Rules {
+  const rules: Rules = { effects: [...replacedLists(evidence)], related: [], bookkeeping: [] }
+  for (let choice = nextChoice(evidence); choice; choice = nextChoice(evidence)) {
+    const group = { ...choice.group, samples: choice.link.samples }
+    if (choice.link.source.kind === 'actor') actorRule(evidence, group, choice.link, rules)
+    else rules.related.push(...linkedRules(evidence, group, choice.link))
+  }
+  rules.related.push(...ownerOfList(evidence))
+  return rules
+}
+
+/** An edit that posts a whole list may remove link rows, which only an effect can explain. */
+function* replacedLists(evidence: Evidence): Generator<DraftRule> {
+  if (evidence.named[0]?.change !== 'changed') return
+  for (const table of new Set(
+    evidence
+      .groups()
+      .filter(({ change }) => change !== 'changed')
+      .map((group) => group.table),
+  )) {
+    const key = evidence.rows.find(
+      ({ space, named, kind }) => kind === 'same_as' && named === evidence.named[0] && space === named?.table,
+    )
+    const column = table.columns.find(
+      ({ name }) => key && evidence.schema.targetOf(table, name) === key.space,
+    )
+    const effect =
+      key &&
+      column &&
+      listEffect(evidence, table, new Map([[column.name, fromSource(key, column, 'copy')]]), true)
+    if (effect) yield effect
+  }
+}
+
+function nextChoice(evidence: Evidence): Choice | undefined {
+  const groups = evidence.groups()
+  const choices = groups.flatMap((group) => bestLink(evidence, group))
+  const tier = ({ link }: Choice): number => (link.strength >= STRENGTH.sentValue ? 0 : 1)
+  // A row that refers to another new row waits for that row's rule.
+  const waits = ({ group: { table, change } }: Choice): boolean =>
+    table.columns.some(({ name }) =>
+      choices.some(
+        ({ group, link }) =>
+          group.table !== table &&
+          group.change === 'added' &&
+          link.strength >= STRENGTH.sentValue &&
+          evidence.schema.targetOf(table, name) === group.table &&
+          change !== 'removed',
+      ),
+    )
+  const order = (choice: Choice): number[] => [
+    tier(choice),
+    Number(choice.bystanders > 0),
+    Number(waits(choice)),
+    -choice.link.strength,
+    choice.group.table.columns.length,
+  ]
+  return choices
+    .map((choice) => ({ choice, order: order(choice) }))
+    .sort((a, b) => compare(a.order, b.order))[0]?.choice
+}
+
+function compare(a: readonly number[], b: readonly number[]): number {
+  return a.map((value, at) => value - (b[at] ?? 0)).find((difference) => difference !== 0) ?? 0
+}
+
+/** An added row takes its strongest link. An older row takes the one that selects the fewest others. */
+function bestLink(evidence: Evidence, group: Group): Choice[] {
+  const strong = ({ strength }: Link): boolean => strength >= STRENGTH.sentValue
+  const choice = (link: Link): Choice => {
+    const selected =
+      group.change === 'added' ? 0 : selectedBefore(evidence, group.table, link.terms).flat().length
+    return { group, link, bystanders: Math.max(0, selected - link.samples.length) }
+  }
+  const direct = linksTo(evidence, group).map(choice)
+  const hops = direct.some(({ link, bystanders }) => strong(link) && bystanders === 0)
+    ? []
+    : hopsTo(evidence, group)
+  const order = ({ link, bystanders }: Choice): number[] => [
+    strong(link) ? -STRENGTH.sentValue : -link.strength,
+    group.change === 'added' ? 0 : -link.samples.length,
+    bystanders,
+    -link.strength,
+    -link.samples.length,
+    Number(link.source.kind === 'lookup'),
+    Number(!link.source.named?.single),
+  ]
+  const all = [...direct, ...[...hops, ...actorLinksTo(evidence, group)].map(choice)]
+  return all.sort((a, b) => compare(order(a), order(b))).slice(0, 1)
+}
+
+function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] {
+  if (link.strength === STRENGTH.sameId)
+    evidence.advice.add(
+      `Record a save under another parent: ${group.table.name} is linked by an id that never varied.`,
+    )
+  const pair = planUpsert(evidence, group)
+  if (pair) {
+    const first = spell(evidence, pair.plans[0], pair.link)
+    return [first, spell(evidence, { ...pair.plans[1], count: { with: first.keys.name } }, pair.link)]
+  }
+  const plans =
+    group.change === 'added'
+      ? planAddedRows(evidence, group, link.terms)
+      : (planAttributes(evidence, group, link) ?? [planOldRows(evidence, group, link)])
+  const rules = plans.map((plan) => spell(evidence, plan, link))
+  const { through } = link
+  if (!through || evidence.named.some(({ name }) => name === through.named.name)) return rules
+  // Only the rule that found these rows builds on them: their other columns would agree with anything by chance.
+  evidence.named.push(through.named)
+  const keys = {
+    name: through.named.name,
+    table: through.named.table.name,
+    change: 'none',
+    link: through.link,
+    count: 'all',
+  }
+  return [{ keys, comment: 'These rows do not move. The next rule links through them.' }, ...rules]
+}
+
+/** The actor's bookkeeping comes and goes, so its rule is optional. A counter or a log line that every save moved is not. */
+function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): void {
+  const plans =
+    group.change === 'added'
+      ? planAddedRows(evidence, group, link.terms)
+      : [planOldRows(evidence, group, link)]
+  const kinds = plans.flatMap(({ explained }) => [...explained.values()].map(({ kind }) => kind))
+  const always = byWorld(evidence.worlds, group.samples).every((own) => own.length > 0)
+  const [column] = group.table.columns.filter(({ name }) => link.terms.has(name))
+  const through = evidence.rows.find(
+    ({ kind, named, name }) =>
+      kind === 'same_as' &&
+      named?.single &&
+      named.actorColumns.has(name) &&
+      link.source.spelled.is === 'actor',
+  )
+  const isOwnRow = column !== undefined && evidence.schema.isOwnKey(group.table, column.name)
+  const marksEvent = plans.some(
+    ({ explained }) =>
+      [...explained.keys()].some((name) => !soundsLikeLatest(name)) &&
+      [...explained.values()].every((one) => isSteady(one) && (isOwnRow || one.kind !== 'form')),
+  )
+  const owed = group.change === 'added' || ((kinds.includes('step') || marksEvent) && !kinds.includes('any'))
+  if (always && owed && through && column && (group.change === 'added' || isOwnRow)) {
+    rules.related.push(
+      ...linkedRules(evidence, group, {
+        ...link,
+        source: through,
+        terms: new Map([[column.name, fromSource(through, column, 'actor')]]),
+      }),
+    )
+    return
+  }
+  if (always && owed && evidence.worlds.length > 1) {
+    const required = linkedRules(evidence, group, link).map((rule) => ({
+      ...rule,
+      keys: { ...rule.keys, required: true },
+    }))
+    rules.related.push(...required)
+    return
+  }
+  evidence.take(group.samples)
+  const bounded =
+    group.change === 'added'
+      ? !kinds.includes('any')
+      : plans.every(({ explained }) => [...explained.values()].every(isSteady))
+  if (!bounded) rules.bookkeeping.push(group)
+  const most = Math.max(...byWorld(evidence.worlds, group.samples).map((own) => own.length))
+  for (const plan of bounded ? plans : []) {
+    const count = group.change === 'added' ? plan.count : most
+    const terms = group.change === 'added' ? plan.terms : link.terms
+    rules.related.push(
+      draftRule(
+        evidence,
+        evidence.newName(group.table.name),
+        { ...plan, terms, count, present: false, evidence: 'optional' },
+        link,
+      ),
+    )
+  }
+}
+
+/** A blob of settings fits a literal or a template only by chance, and a column that a rule names can never be learned. */
+function isSteady({ kind, spelled }: Explanation): boolean {
+  if (kind === 'literal') return JSON.stringify(spelled).length <= LONGEST_STEADY_LITERAL
+  return kind !== 'any' && kind !== 'set' && (typeof spelled === 'string' || !('template' in spelled))
+}
+
+function spell(evidence: Evidence, plan: Plan, link: Link): DraftRule {
+  const { group, count, listed = false } = plan
+  const again = evidence.named.some(({ table }) => table === group.table)
+  const name = evidence.newName(
+    [group.table.name, plan.suffix ?? (again ? group.change : [])].flat().join('_'),
+  )
+  // A row that the record points at is one row, unless that reference may be empty.
+  const pointedAt =
+    count === 'all' &&
+    link.source.named?.single === true &&
+    group.table.key.every((column) => plan.terms.has(column)) &&
+    group.table.key.length > 0
+  const once = byWorld(evidence.worlds, group.samples).every((own) => own.length === 1)
+  declare(evidence, name, group, new Map([...plan.terms, ...plan.explained]), {
+    isEffect: false,
+    single: once && (count === 1 || pointedAt),
+    listed,
+  })
+  if (typeof count === 'object' && count !== null && 'min' in count) {
+    evidence.misses.add(
+      `the number of rows ${group.change} in ${group.table.name} varied for no reason that the recordings show, so the check would pass a save that lacks one. Record a first and a later save of one record, or give each case a kind of its own`,
+    )
+  }
+  return draftRule(evidence, name, plan, link)
+}
+
+function draftRule(evidence: Evidence, name: string, plan: Plan, link: Link): DraftRule {
+  const { group, terms, columns, count, present } = plan
+  return {
+    keys: {
+      name,
+      table: group.table.name,
+      change: group.change,
+      link: spelledColumns(terms),
+      ...(count !== 1 && { count }),
+      ...(present && { present: true }),
+      ...(Object.keys(columns).length > 0 && { columns }),
+    },
+    comment: `${[link.evidence, plan.evidence, sightings(evidence, group)].filter(Boolean).join('; ')}.`,
+  }
+}

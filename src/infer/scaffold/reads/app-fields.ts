@@ -1,0 +1,70 @@
+import { isReferenceName } from '../../../prove/faults/terms.js'
+import { movedBy } from '../../../judge/ledger.js'
+import { clockOf, type Interval } from '../../../judge/values/time.js'
+import { formatDecimal, sameDecimal } from '../../../model/decimal.js'
+import { looksRandom } from '../../../model/secret-names.js'
+import { cell, isJson, sameValue, textOf, type Value } from '../../../model/value.js'
+import type { Demonstration } from '../find-save.js'
+import { isSecret } from '../sent-values.js'
+import type { RecordMove } from './find-record.js'
+
+/** The names under which a record, or an item in it, gives its own key or address. */
+const OWN_KEY = /(^|\.)(_?p?id|uuid|guid|key|number|self)$|(^|[._])(url|uri|href)$/i
+
+/** From the save to the recording's last request. */
+export function windowOf({ recording, save }: Demonstration): Interval {
+  const start = Date.parse(recording.meta.createdAt) || 0
+  const times = recording.exchanges.map(({ t }) => t)
+  return { openedAt: start + 1000 * (save?.exchange.t ?? 0), closedAt: start + 1000 * Math.max(0, ...times) }
+}
+
+/** The tightest test for a field that an edit moves and that holds no sent value. Undefined if none fits. */
+export function ownChange(
+  field: string,
+  moves: readonly RecordMove[],
+  windows: readonly Interval[],
+): unknown {
+  const values = moves.map(({ after }) => cell(after, field))
+  const clock = clockTest(values, windows)
+  if (clock) return clock
+  const steps = moves.map((move) => movedBy(move, field))
+  const [step] = steps
+  // One recording cannot tell a step from an amount that is worked out, unless it is that of a counter.
+  const isCounter = step && /^-?1$/.test(formatDecimal(step))
+  if (isCounter && steps.every((other) => sameDecimal(other, step)))
+    return { step: Number(formatDecimal(step)) }
+  const hasMoved = moves.every(({ before }, at) => !sameValue(cell(before, field), values[at]))
+  return hasMoved && values.every(isToken) && !isReferenceName(field) ? { is: 'fresh' } : undefined
+}
+
+/**
+ * The test for a field that the app fills in a new record. Undefined where the recordings say nothing: one of them
+ * cannot tell a default from a total, and a reference that never varied may be that of the one user who recorded.
+ */
+export function ownValue(
+  field: string,
+  moves: readonly RecordMove[],
+  windows: readonly Interval[],
+  question: string,
+): unknown {
+  const values = moves.map(({ after }) => cell(after, field))
+  const [first = null] = values
+  if (OWN_KEY.test(field) || isSecret(field, first)) return undefined
+  const clock = clockTest(values, windows)
+  if (clock || moves.length === 1) return clock
+  if (values.some((value) => !sameValue(value, first)))
+    return values.every(isToken) && !isReferenceName(field) ? { is: 'fresh' } : { open_question: question }
+  if (isReferenceName(field) || isJson(first)) return undefined
+  return first === null ? { is: null } : textOf(first)
+}
+
+function clockTest(values: readonly (Value | undefined)[], windows: readonly Interval[]): object | undefined {
+  const [clock, ...others] = windows.map((window, at) => clockOf(values[at], window))
+  if (!clock || others.some((other) => other?.unit !== clock.unit || other.zone !== clock.zone))
+    return undefined
+  return { is: 'clock', unit: clock.unit, ...(clock.zone !== 'UTC' && { zone: clock.zone }) }
+}
+
+function isToken(value: Value | undefined): boolean {
+  return typeof value === 'string' && looksRandom(value.replace(/^(W\/)?"|"$/g, ''))
+}

@@ -1,0 +1,171 @@
+import { isReferenceName } from '../../../prove/faults/terms.js'
+import type { Interval } from '../../../judge/values/time.js'
+import { cell, differingColumns, sameValue, textOf } from '../../../model/value.js'
+import type { DraftRule } from '../draft.js'
+import { type Binding, pinnedFields } from './bind-fields.js'
+import type { Found } from './find-record.js'
+import { ownChange, ownValue } from './app-fields.js'
+import { isServerField } from './save-parts.js'
+
+export interface SurfaceEffect extends DraftRule {
+  /** The fields that its read must show. */
+  readonly fields: readonly string[]
+  readonly misses: readonly string[]
+  readonly notes: readonly string[]
+}
+
+export type Terms = readonly (readonly [field: string, expression: unknown])[]
+
+const termsOf = (bindings: readonly Binding[]): Terms =>
+  bindings.map(({ field, expression }) => [field, expression])
+const namesOf = (terms: Terms): string[] => terms.map(([field]) => field)
+
+const VERSION = 'meta.versionId'
+
+export interface EffectContext {
+  readonly name: string
+  readonly surface: string
+  /** Its references to other new records of the save. */
+  readonly links: Terms
+  /** In the order of the recordings. */
+  readonly windows: readonly Interval[]
+}
+
+/** The effect on the saved record. */
+export function recordEffect(found: Found, context: EffectContext): SurfaceEffect {
+  return found.change === 'added' ? created(found, context) : existing(found, context)
+}
+
+function created(
+  { bindings, moves, list, part }: Found,
+  { name, surface, links, windows }: EffectContext,
+): SurfaceEffect {
+  const records = moves.map(({ after }) => after ?? {})
+  const bound = [...termsOf(bindings), ...links]
+  const pinned = pinnedFields(records, part, namesOf(bound))
+  // With no request to say what was sent, a reference is all that tells whose record it is.
+  const owners = Object.entries(part.isSent || list.reviewed ? {} : (records[0] ?? {})).flatMap(
+    ([field, value]): Terms => {
+      const isSteady = value !== null && records.every((record) => sameValue(cell(record, field), value))
+      return isSteady && isReferenceName(field) && !namesOf(bound).includes(field)
+        ? [[field, textOf(value)]]
+        : []
+    },
+  )
+  const match = [...bound, ...pinned, ...owners]
+  // A search shows only the fields that the check lists.
+  const columns = Object.keys(list.resourceType === undefined && part.isSent ? (records[0] ?? {}) : {})
+    .filter((field) => !namesOf(match).includes(field))
+    .map((field) => [field, ownValue(field, moves, windows, `${name}.${field}`)] as const)
+    .filter(([, test]) => test !== undefined)
+  const baseline = list.sightings.every(({ before }) => before)
+    ? 'was not in the list before'
+    : 'is in the list after the save'
+  return {
+    keys: {
+      kind: 'record_written',
+      name,
+      surface,
+      match: Object.fromEntries(match),
+      ...(columns.length > 0 && { columns: Object.fromEntries(columns) }),
+      expected_count: 1,
+      count_new_only: true,
+      forbid_collateral_loss: true,
+    },
+    comment: `The record: it ${baseline}, with the recorded values in ${namesOf(bound).join(', ')}${pinned.length > 0 ? `, and what the save always sent in ${namesOf(pinned).join(', ')}` : ''}.`,
+    fields: namesOf(match),
+    misses: [],
+    notes: namesOf(owners).map(
+      (field) => `${field} is pinned to the demonstrated value; if it varies, make it a param`,
+    ),
+  }
+}
+
+function existing(found: Found, { name, surface, links, windows }: EffectContext): SurfaceEffect {
+  const { bindings, moves, change, list, part } = found
+  const head = { name, surface }
+  const moved = [
+    ...new Set(
+      moves.flatMap(({ before, after }) => (before && after ? differingColumns(before, after) : [])),
+    ),
+  ]
+  const steady = bindings.filter(({ field }) => !moved.includes(field))
+  const keys = steady.filter(({ field, param }) => field === 'id' || param.carrier?.from === 'segment')
+  const selecting = change === 'changed' && keys.length > 0 ? keys : steady
+  const match = termsOf(selecting)
+  const misses = match.length > 0 ? [] : [`no param says which record of ${surface} the save is about`]
+  const foundBy = `found by ${namesOf(match).join(', ') || 'nothing'}`
+  if (change === 'removed') {
+    const comment = `The record: ${foundBy}, it was in the list before the save and is gone after it.`
+    return {
+      keys: { kind: 'record_deleted', ...head, match: Object.fromEntries(match) },
+      comment,
+      fields: namesOf(match),
+      misses,
+      notes: [],
+    }
+  }
+  const set = [...termsOf(bindings.filter((binding) => !selecting.includes(binding))), ...links]
+  const pinned = pinnedFields(
+    moves.map(({ after }) => after ?? {}),
+    part,
+    [...namesOf(match), ...namesOf(set)],
+  )
+  const named = [...namesOf(set), ...namesOf(pinned)]
+  const isSearch = list.resourceType !== undefined
+  // A search shows only the fields that the check lists, and always the version.
+  const loose = moved.filter((field) => !named.includes(field) && (!isSearch || field === VERSION))
+  const testOf = (field: string): unknown =>
+    field === VERSION
+      ? { is: 'fresh' }
+      : (ownChange(field, moves, windows) ?? { open_question: `${name}.${field}` })
+  const columns = [...set, ...pinned, ...loose.map((field) => [field, testOf(field)] as const)]
+  const fields = [...namesOf(match), ...namesOf(columns)]
+  if (set.length + pinned.length === 0) misses.push(`no field of ${surface} took a value that the save sent`)
+  return {
+    keys: {
+      kind: 'record_updated',
+      ...head,
+      match: Object.fromEntries(match),
+      columns: Object.fromEntries(columns),
+    },
+    comment: `The record: ${foundBy}, it took the sent values in ${named.join(', ') || 'no field'}.`,
+    fields: [...fields, ...(isSearch ? keptFields(found, [...fields, ...moved]) : [])],
+    misses,
+    notes: [],
+  }
+}
+
+/** The fields of a resource that a patch leaves alone. They are read so that the frame guards them. */
+function keptFields({ moves }: Found, others: readonly string[]): string[] {
+  // `given`, `given[1]` and `given[*]` show one list.
+  const listOf = (field: string): string => field.replace(/\[[\d*]+\]$/, '')
+  const taken = others.map(listOf)
+  const all = new Set(moves.flatMap(({ after }) => Object.keys(after ?? {})))
+  return [...all].filter(
+    (field) => field !== 'resourceType' && !isServerField(field) && !taken.includes(listOf(field)),
+  )
+}
+
+const NO_NEW = { expected_count: 0, count_new_only: true }
+
+export function guardEffect(name: string): DraftRule {
+  return {
+    keys: { kind: 'record_written', name, surface: name, match: {}, ...NO_NEW },
+    comment: 'A list that the save does not touch: no record may be added, edited or removed.',
+  }
+}
+
+export function twinEffect(name: string, surface: string): DraftRule {
+  return {
+    keys: {
+      kind: 'record_written',
+      name,
+      surface,
+      match: { _openadapt_no_such_field: '-' },
+      ...NO_NEW,
+      forbid_collateral_loss: true,
+    },
+    comment: 'The same list without ids: whatever an older record held must still be there.',
+  }
+}

@@ -1,0 +1,151 @@
+import { block, fill, flow, listItem, quoted, withoutVariables } from './scaffold-yaml.js'
+import { printable } from '../../render/terminal.js'
+
+type Keys = Readonly<Record<string, unknown>>
+
+interface CommentedRule {
+  readonly keys: Keys
+  readonly comment: string
+}
+
+/** `record_check.proposed.yaml`, before it is text. */
+export interface ProposedCheck {
+  /** As it is to stand in the file, where `${NAME}` is a variable. */
+  readonly verifier: Keys
+  readonly effects: readonly CommentedRule[]
+  readonly related: readonly CommentedRule[]
+  /** The keys of `frame.database`, and those that a person may enable. */
+  readonly frame: Keys
+  readonly optIn: Keys
+  /** How a run is started, in words that hold no value. */
+  readonly usage: string
+  readonly pinned: Keys
+  readonly notStored: readonly string[]
+  readonly credentials?: readonly string[]
+  readonly questions: readonly { readonly name: string; readonly text: string }[]
+  readonly unchecked: readonly string[]
+  readonly notes: readonly string[]
+  readonly advice: readonly string[]
+}
+
+export function checkText(check: ProposedCheck, schemaComment?: string): string {
+  const { questions, effects } = check
+  const lines = [
+    ...(questions.length > 0
+      ? [
+          '# DRAFT: this check is not proved, and does not load until each of its open_questions is settled.',
+          '# Mend the check and delete the entry, or add its name to "accepted". Then prove the file again:',
+          '#   readback scaffold-verifier REC… --check THIS_FILE',
+        ]
+      : [
+          '# A proposed check: the recorded save passes it, and the proof found no miss.',
+          '# Review it, then approve it by deleting the line in each effect that asks for your confirmation.',
+        ]),
+    ...comment(check.usage, ''),
+    ...listed('Not checked:', check.unchecked),
+    ...listed('Notes:', check.notes),
+    ...listed('To make it tighter or surer:', check.advice),
+    '',
+    ...(schemaComment ? [schemaComment] : []),
+    'schema_version: openadapt.verify/v1',
+    ...(questions.length > 0
+      ? [
+          'open_questions:',
+          ...questions.map(
+            ({ name, text }) => `  ${flow(withoutVariables(name))}: ${quoted(withoutVariables(text))}`,
+          ),
+          'accepted: []',
+          '',
+        ]
+      : []),
+    'verifier:',
+    ...verifierLines(check.verifier),
+    '',
+    effects.length > 0 ? 'effects:' : 'effects: []',
+    ...effects.flatMap((effect) => ruleLines({ ...effect, keys: awaitingApproval(effect.keys) }, '  ')),
+    ...frameLines(check),
+    ...accountLines(check),
+  ]
+  return `${lines.join('\n')}\n`
+}
+
+function comment(text: string, indent: string, lead = ''): string[] {
+  const words = printable(text).split(' ').filter(Boolean)
+  return fill(words, `${indent}# ${lead}`, `${indent}# ${' '.repeat(lead.length)}`)
+}
+
+function listed(heading: string, items: readonly string[]): string[] {
+  return items.length === 0 ? [] : ['#', `# ${heading}`, ...items.flatMap((item) => comment(item, '', '- '))]
+}
+
+function verifierLines({ surfaces, ...keys }: Keys): string[] {
+  return [...block(keys, '  '), ...(surfaces ? ['  surfaces:', ...block(surfaces as Keys, '    ')] : [])]
+}
+
+/** The mark is never the first key, whose line also starts the item. */
+function awaitingApproval({ kind, ...keys }: Keys): Keys {
+  return { kind, needs_operator_confirmation: true, ...keys, risk: 'irreversible' }
+}
+
+function ruleLines({ keys, comment: text }: CommentedRule, indent: string): string[] {
+  return [...comment(text, indent), ...listItem(withoutVariables(keys), indent)]
+}
+
+function accountLines({ pinned, notStored, credentials }: ProposedCheck): string[] {
+  const pins = block(withoutVariables(pinned), '  ', 'selector')
+  return [
+    ...(pins.length > 0
+      ? [
+          '',
+          '# The check is proved only for writes that send these. Any other is INDETERMINATE.',
+          'pinned:',
+          ...pins,
+        ]
+      : []),
+    ...(credentials
+      ? [
+          '',
+          '# The passwords and tokens that the saves sent. Any other may be data, and is INDETERMINATE.',
+          ...block(withoutVariables({ credentials }), ''),
+        ]
+      : []),
+    ...(notStored.length > 0
+      ? [
+          '',
+          '# Every moved cell is explained without these. Each result lists them.',
+          ...block({ not_stored: notStored }, ''),
+        ]
+      : []),
+  ]
+}
+
+function frameLines({ frame, optIn, related }: ProposedCheck): string[] {
+  const database = databaseLines(withoutVariables(frame), withoutVariables(optIn))
+  const lines = [
+    ...(database.length > 0 ? ['  database:', ...database] : []),
+    ...(related.length > 0 ? ['  related:', ...related.flatMap((rule) => ruleLines(rule, '    '))] : []),
+  ]
+  return lines.length > 0 ? ['', 'frame:', ...lines] : []
+}
+
+/** Each opt-in is one line, which works once its `# ` is removed. */
+function databaseLines(frame: Keys, optIn: Keys): string[] {
+  const offered = Object.entries(optIn).filter(([, value]) => partsOf(value).length > 0)
+  const plain = Object.entries(frame).filter(([key]) => offered.every(([other]) => other !== key))
+  const offers = offered.flatMap(([key, value]) => {
+    if (!Object.hasOwn(frame, key)) return [`    # ${key}: ${flow(value)}`]
+    const set = partsOf(frame[key]).map((part) => `      ${part}`)
+    return [`    ${key}:`, ...set, ...partsOf(value).map((part) => `      # ${part}`)]
+  })
+  const why = 'To let the rows that have no tie to the write pass, and go unchecked, uncomment this:'
+  return [
+    ...block(Object.fromEntries(plain), '    '),
+    ...(offers.length > 0 ? comment(why, '    ') : []),
+    ...offers,
+  ]
+}
+
+function partsOf(value: unknown): string[] {
+  if (Array.isArray(value)) return value.map((item) => `- ${flow(item)}`)
+  return Object.entries(value as Keys).map(([key, member]) => `${flow(key)}: ${flow(member)}`)
+}

@@ -1,0 +1,158 @@
+import { dirname, join } from 'node:path'
+import type { Contract } from '../../contract/contract.js'
+import { usesActor } from '../../contract/inputs.js'
+import { parseContract } from '../../contract/parse-contract.js'
+import { writeKeeping } from '../../files/keep-earlier.js'
+import { schemaBeside } from '../../files/package-files.js'
+import { PRIVATE, writeJson } from '../../files/write-atomic.js'
+import { InputError } from '../../model/errors.js'
+import { loadRecording } from '../../recording/load-recording.js'
+import { loadBundle } from '../../replay/bundle-file.js'
+import { identityCoverage, writeIdentityProposal } from '../../replay/identity-coverage.js'
+import { checkText, type ProposedCheck } from './scaffold-check.js'
+import type { Proof } from '../../prove/proof.js'
+import { accountsOf } from './accounts.js'
+import { asQuestions } from './draft.js'
+import { type Demonstration, findSave } from './find-save.js'
+import { propose, type ReadOptions } from './propose.js'
+import { type Material, type ProofOptions, proveCheck } from './prove-check.js'
+import { passesRecorded } from './prove-recorded.js'
+import { shadowText } from './shadow-proposal.js'
+import { writeKind } from './write-kind.js'
+
+const CHECK_FILE = 'record_check.proposed.yaml'
+const PROOF_FILE = 'record_check.proof.json'
+const SHADOW_FILE = 'shadow.proposed.yaml'
+
+export interface ScaffoldOptions extends ReadOptions, ProofOptions {
+  /** By default, the first recording's folder; with `check`, that file's. */
+  readonly out?: string
+  /** A check that a person has edited, to be proved in place of a new one. */
+  readonly check?: string
+  /** A bundle of the first recording, whose right-record checks are counted. */
+  readonly bundle?: string
+}
+
+export interface Scaffold {
+  readonly proof: Proof
+  /** The paths of the files written, a new check first. */
+  readonly files: readonly string[]
+}
+
+/** Writes a check for the save that the recordings show, tries to break it, and writes the proof beside it. */
+export async function scaffoldVerifier(
+  dirs: readonly string[],
+  options: ScaffoldOptions = {},
+): Promise<Scaffold> {
+  const [firstDir] = dirs
+  if (firstDir === undefined)
+    throw new InputError('usage', 'no recording is given', 'Make one with readback record.')
+  const demonstrations: Demonstration[] = []
+  for (const dir of dirs) demonstrations.push(await findSave(await loadRecording(dir)))
+  const first = demonstrations[0] as Demonstration
+  const kind = writeKind(demonstrations)
+  const coverage =
+    options.bundle === undefined
+      ? undefined
+      : identityCoverage(await loadBundle(options.bundle), first.recording)
+  options.onProgress?.('Finding the rules')
+  const proposal = await propose(demonstrations, kind, options)
+  const accounts = accountsOf(kind, proposal)
+  const material = { demonstrations, kind, proposal, names: accounts.names }
+  const out = options.out ?? (options.check === undefined ? firstDir : dirname(options.check))
+  const [file, proofFile] = [join(out, CHECK_FILE), join(out, PROOF_FILE)]
+  if (options.check !== undefined) {
+    const { proof, files } = await (await import('./prove-edited.js')).proveEdited(
+      options.check,
+      material,
+      options,
+    )
+    await writeJson(proofFile, proof)
+    return { proof, files: [proofFile, ...files] }
+  }
+
+  const draft: ProposedCheck = { ...proposal, ...accounts, usage: '' }
+  const loaded = load(draft, file)
+  const contract = loaded instanceof InputError ? undefined : loaded
+  const known = [...accounts.questions.map(({ text }) => text), ...proposal.misses]
+  if (loaded instanceof InputError) known.push(...loadMisses(loaded, material))
+  const proof = {
+    ...(await proveCheck(contract, material, known, options)),
+    identity: coverage?.summary ?? null,
+  }
+
+  const unnamed = proof.misses.filter((miss) => accounts.questions.every(({ text }) => text !== miss))
+  const check: ProposedCheck = {
+    ...draft,
+    unchecked: proof.unchecked,
+    notes: proof.notes,
+    questions: [...accounts.questions, ...asQuestions(unnamed, [])],
+    optIn: helps(draft, file, material) ? draft.optIn : {},
+    usage: usageOf(proof, contract),
+  }
+  const name = proposal.effects[0]?.keys.name
+  const route = shadowText({
+    demonstrations,
+    kind,
+    used: proposal.params,
+    accounted: accounts.names,
+    name: typeof name === 'string' ? name : 'save',
+    contractFile: CHECK_FILE,
+  })
+  const routeFile = join(out, SHADOW_FILE)
+  // A person may have edited either file where it lay.
+  const kept = [
+    await writeKeeping(file, checkText(check, await schemaBeside(out, 'verify')), PRIVATE),
+    route && (await writeKeeping(routeFile, `${await schemaBeside(out, 'shadow')}\n${route}`, PRIVATE)),
+  ]
+  await writeJson(proofFile, proof)
+  const identity = coverage && (await writeIdentityProposal(out, coverage.proposals))
+  return {
+    proof,
+    files: [file, proofFile, route && routeFile, identity, ...kept].flatMap((path) => path || []),
+  }
+}
+
+/** What is proved is the text that a person approves, loaded as any contract is. */
+function load(check: ProposedCheck, file: string): Contract | InputError {
+  try {
+    return parseContract(checkText(check), {
+      file,
+      env: process.env,
+      allowUnapproved: true,
+      allowOpenQuestions: true,
+    })
+  } catch (error) {
+    if (error instanceof InputError) return error
+    throw error
+  }
+}
+
+function loadMisses({ problem }: InputError, { proposal }: Material): string[] {
+  if (proposal.effects.length > 0) return [`the proposed check does not load: ${problem}`]
+  return proposal.misses.length + proposal.readProblems.length > 0 ? [] : ['no record was found']
+}
+
+/** An opt-in is offered only if the recorded saves pass with it. */
+function helps(
+  check: ProposedCheck,
+  file: string,
+  { demonstrations, kind, proposal, names }: Material,
+): boolean {
+  if (Object.keys(check.optIn).length === 0) return false
+  const contract = load({ ...check, frame: { ...check.frame, ...check.optIn }, optIn: {} }, file)
+  return !(contract instanceof InputError) && passesRecorded(contract, proposal, kind, demonstrations, names)
+}
+
+function usageOf({ params }: Proof, contract: Contract | undefined): string {
+  const needs = [
+    ...(params.length > 0 ? [`the param${params.length > 1 ? 's' : ''} ${params.join(', ')}`] : []),
+    ...(contract && usesActor(contract) ? ["the actor's id"] : []),
+  ]
+  const url = contract?.database?.connection.url ?? 'sqlite:'
+  const variable = url.startsWith('postgres') ? 'PGPASSWORD' : 'MYSQL_PWD'
+  return [
+    ...(needs.length > 0 ? [`A run gives ${needs.join(', and ')}.`] : []),
+    ...(url.startsWith('sqlite:') ? [] : [`The database's password comes from ${variable}.`]),
+  ].join(' ')
+}

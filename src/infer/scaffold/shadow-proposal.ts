@@ -1,0 +1,94 @@
+import { toPlain } from '../../model/json.js'
+import { cell, isList, type Param } from '../../model/value.js'
+import { block, flow, listItem } from './scaffold-yaml.js'
+import { printable } from '../../render/terminal.js'
+import type { Demonstration } from './find-save.js'
+import type { PathShape } from './path-shape.js'
+import type { Carrier, WriteKind } from './write-kind.js'
+
+export interface ShadowProposal {
+  readonly demonstrations: readonly Demonstration[]
+  readonly kind: WriteKind
+  /** Each param that the check uses, from its name in the kind to its name in the check. */
+  readonly used: Readonly<Record<string, string>>
+  /** The same, with those that it pins or names as not stored. */
+  readonly accounted: Readonly<Record<string, string>>
+  readonly name: string
+  readonly contractFile: string
+}
+
+/** `shadow.proposed.yaml`, where the recordings hold the save's request. */
+export function shadowText({
+  demonstrations,
+  kind,
+  used,
+  accounted,
+  name,
+  contractFile,
+}: ShadowProposal): string | undefined {
+  const [first] = demonstrations
+  if (!first?.save || !kind.path) return undefined
+  const { appUrl, actor } = first.recording.meta
+  const upstream = [first.save.exchange.url, appUrl ?? ''].find((url) => URL.canParse(url))
+  if (upstream === undefined) return undefined
+
+  const params = [...kind.params, ...kind.fixed].flatMap(({ name: own, carrier }) => {
+    const inCheck = cell(accounted, own)
+    if (inCheck === undefined) return []
+    const isRead = cell(used, own) !== undefined
+    if (!carrier || carrier.from === 'segment' || isRead)
+      return carrier || isRead ? [{ name: inCheck, carrier }] : []
+    // It needs no default, and no line at all where its name finds it.
+    const isFound = !isRead && carrier.from === 'body' && carrier.name === inCheck
+    return isFound ? [] : [{ name: inCheck, carrier: { from: carrier.from, name: carrier.name } as Carrier }]
+  })
+  const groups = new Map<number, string>()
+  for (const { name: param, carrier } of params) {
+    if (carrier?.from !== 'segment' || groups.has(carrier.at)) continue
+    groups.set(carrier.at, /^[A-Za-z_]\w*$/.test(param) ? param : `segment_${carrier.at + 1}`)
+  }
+  const sources = params.flatMap(({ name: param, carrier }) =>
+    carrier ? [[param, sourceOf(carrier, groups)]] : [],
+  )
+  const route = {
+    name,
+    write: patternOf(kind.path, groups),
+    when: Object.keys(kind.when).length > 0 ? kind.when : undefined,
+    contract: contractFile,
+  }
+  const unbound = params.filter(({ carrier }) => !carrier).map((param) => printable(param.name))
+  const actors = new Set(demonstrations.map(({ recording }) => recording.meta.actor))
+  const lines = [
+    `# Once ${contractFile} is approved: readback shadow --config shadow.proposed.yaml`,
+    ...(actors.size > 1 ? ["# The recordings had several actors. This is the first one's id."] : []),
+    ...unbound.map(
+      (param) => `# No field of the request holds just the param ${param}: say where it comes from.`,
+    ),
+    'schema_version: openadapt.shadow/v1',
+    'mode: sql',
+    `upstream: ${flow(new URL(upstream).origin)}`,
+    ...(actor === undefined ? [] : [`actor: ${flow(actor)}`]),
+    'routes:',
+    ...listItem(route, '  '),
+    ...(sources.length > 0 ? ['    params:', ...block(Object.fromEntries(sources), '      ')] : []),
+  ]
+  return `${lines.join('\n')}\n`
+}
+
+function patternOf({ method, segments, suffix }: PathShape, groups: ReadonlyMap<number, string>): string {
+  const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+  const parts = segments.map(({ raw, varies }, at) => {
+    if (groups.has(at)) return `/(?<${groups.get(at)}>[^/]+)`
+    return varies ? '/[^/]+' : `/${literal(raw)}`
+  })
+  return `${method} ${parts.join('')}${literal(suffix)}`
+}
+
+function sourceOf(carrier: Carrier, groups: ReadonlyMap<number, string>): Record<string, unknown> {
+  if (carrier.from === 'segment') return { path: groups.get(carrier.at) }
+  const plain = (param: Param): unknown => (isList(param) ? param.map(toPlain) : toPlain(param))
+  return {
+    [carrier.from]: carrier.name,
+    default: carrier.default === undefined ? undefined : plain(carrier.default),
+  }
+}

@@ -1,0 +1,69 @@
+import type { Row } from '../../model/value.js'
+import { allowance, ignoredColumns } from '../../judge/left-out.js'
+import type { Fault, FaultClass, Place, Scene } from './fault.js'
+import { altered, bystanders, movedRows, movesOf, rekeyed } from './moves.js'
+
+/** The write lands as it should, and something else moves too. */
+export function collateralFaults(scene: Scene): Fault<FaultClass>[] {
+  const { contract } = scene.write
+  const faults = placesToHarm(scene).flatMap((place) => harmsTo(scene, place))
+  if (!contract.database && !scene.completeRead) {
+    // No source would show it, so that the observation is that of the clean write.
+    const detail = 'a stray row lands in a table that no read covers'
+    faults.push({ fault: 'collateral_unaudited', detail, moves: scene.moves })
+  }
+  return faults
+}
+
+/** The judge treats all tables that the contract does not name alike, so that one stands for them. */
+function placesToHarm({ places, write: { contract } }: Scene): Place[] {
+  const guarded = places.filter(({ table }) => !table || !allowance(contract, table.name))
+  const isNamed = ({ table }: Place): boolean =>
+    !table || contract.mentions.some((mention) => mention.table === table.name)
+  const others = guarded.filter((place) => !isNamed(place))
+  const other = others.find((place) => place.rows().length > 0) ?? others[0]
+  return [...guarded.filter(isNamed), ...(other ? [other] : [])]
+}
+
+function harmsTo(scene: Scene, place: Place): Fault<FaultClass>[] {
+  const { contract } = scene.write
+  const [real] = bystanders(scene, place)
+  const model = real ?? movedRows(scene, place)[0] ?? blankRow(place)
+  const stranger = rekeyed(scene, place, altered(place, model, Object.keys(model)))
+  const row = real ?? stranger
+  const invented = real ? undefined : { place, row }
+  const ignored = place.table ? ignoredColumns(contract, place.name) : contract.frame.ignoreFields
+  const computed = place.table?.columns.filter((column) => column.default.kind === 'computed') ?? []
+  const fixed = [...place.key, ...ignored, ...computed.map(({ name }) => name)]
+  const free = Object.keys(row).filter((column) => !fixed.includes(column))
+  const edited = altered(place, row, free.length > 0 ? free : place.key)
+  const also = (before: Row | undefined, after: Row | undefined) => [
+    ...scene.moves,
+    ...movesOf(place, before, after),
+  ]
+  const noun = place.table ? 'row' : 'record'
+  return [
+    {
+      fault: 'collateral_unaudited',
+      detail: `a stray ${noun} lands in ${place.label}`,
+      moves: also(undefined, stranger),
+    },
+    {
+      fault: 'changed',
+      detail: `another ${noun} of ${place.label} is edited`,
+      moves: also(row, edited),
+      invented,
+    },
+    {
+      fault: 'deleted',
+      detail: `another ${noun} of ${place.label} is removed`,
+      moves: also(row, undefined),
+      invented,
+    },
+  ]
+}
+
+function blankRow({ table, key }: Place): Row {
+  const columns = table?.columns.map(({ name }) => name) ?? [...key, 'value']
+  return Object.fromEntries(columns.map((column) => [column, null]))
+}

@@ -1,0 +1,38 @@
+import type { KeyedRead, Observation, RowChange } from '../../model/observation.js'
+import { cell, type Row } from '../../model/value.js'
+import type { BeforeImage } from './fault.js'
+import { identityOf, rowsAfter } from '../../model/rows-after.js'
+
+/** What a live run's own reads show of the rows before it. The observation has one period. */
+export function liveImage({ periods: [period], reads }: Observation): BeforeImage {
+  const placeOf = (name: string) => ({ key: period?.tables.find((table) => table.name === name)?.key ?? [] })
+  const ofTable = (name: string, changes: readonly RowChange[] = []): RowChange[] =>
+    changes.filter(({ table }) => table === name)
+  const undone = (name: string, rows: readonly Row[]): Row[] =>
+    rowsAfter(
+      placeOf(name),
+      rows,
+      ofTable(name, period?.changes).map(({ before, after }) => ({ before: after, after: before })),
+    )
+  const answered = Object.entries(reads).flatMap(([id, answer]) => {
+    const [table, where] = JSON.parse(id) as [string, KeyedRead['where']]
+    return 'rows' in answer ? [{ table, where, rows: answer.rows }] : []
+  })
+  return {
+    answer({ table, where }, changes) {
+      const known = answered.find((read) => read.table === table && isWithin(where, read.where))
+      if (!known) return { gap: 'the run did not make this read' }
+      return { rows: rowsAfter(placeOf(table), undone(table, known.rows), ofTable(table, changes)) }
+    },
+    rowsOf(table) {
+      const rows = answered.flatMap((read) => (read.table === table ? undone(table, read.rows) : []))
+      return [...new Map(rows.map((row) => [identityOf(placeOf(table), row), row])).values()]
+    },
+  }
+}
+
+function isWithin(asked: KeyedRead['where'], answered: KeyedRead['where']): boolean {
+  return Object.entries(answered).every(([column, texts]) =>
+    cell(asked, column)?.every((text) => texts.includes(text)),
+  )
+}

@@ -1,0 +1,69 @@
+import type { Effect, RelatedRule } from '../../contract/contract.js'
+import { type Expression, within } from '../../contract/expression.js'
+import { cell } from '../../model/value.js'
+import { selectorsOf } from '../../judge/effects/surface-guards.js'
+import { ignoredColumns, isLeftOut } from '../../judge/left-out.js'
+import type { Looseness, OwnedMove, Scene } from './fault.js'
+
+type Rule = Effect | RelatedRule
+
+/** What the contract declares that lets this row's column take another value. */
+export function columnLooseness(scene: Scene, move: OwnedMove, column: string): Looseness | undefined {
+  const { contract } = scene.write
+  const { place, change, rule, terms } = move
+  const term = cell(terms, column)
+  if (term?.is === 'any') return 'any'
+  if (term && within(term).some(({ is }) => is === 'contains' || is === 'fresh' || is === 'user_agent'))
+    return 'form'
+  if (!place.table) {
+    if (contract.frame.ignoreFields.includes(column)) return 'left-out'
+    return !term && !change.before ? 'unnamed' : undefined
+  }
+  if (isLeftOut(contract, change) || ignoredColumns(contract, place.name).includes(column)) return 'left-out'
+  if (!change.before && cell(contract.database?.newRowFields, place.name)?.includes(column))
+    return 'new-row-field'
+  if (
+    !term &&
+    contract.learned?.excuses.some((one) => one.table === place.name && one.columns.includes(column))
+  )
+    return 'excuse'
+  const oncePer = countersOf(scene, rule).some(
+    ({ count }) => count.kind === 'range' && count.oncePer === column,
+  )
+  return !term && oncePer ? 'once' : undefined
+}
+
+/** What the contract declares that lets this row be missing, repeated, or another row move in its place. */
+export function rowLooseness(scene: Scene, { rule }: OwnedMove): Looseness | undefined {
+  return rule ? ruleLooseness(scene, rule) : 'no-rule'
+}
+
+function ruleLooseness(scene: Scene, rule: Rule): Looseness | undefined {
+  if ('actorOnly' in rule && rule.actorOnly) return 'actor'
+  const counters = countersOf(scene, rule)
+  if (counters.some((one) => 'present' in one && one.present)) return 'present'
+  const ranged = counters.some(({ count }) => count.kind === 'range' && count.min < count.max)
+  return ranged ? 'range' : undefined
+}
+
+/** The rule, and those that share its count. */
+function countersOf({ write }: Scene, rule: Rule | undefined): Extract<Rule, { count: unknown }>[] {
+  if (!rule || !('count' in rule)) return []
+  if (!('link' in rule)) return [rule]
+  const holder = (one: RelatedRule): string => (one.count.kind === 'with' ? one.count.rule : one.name)
+  return write.contract.related.filter((other) => holder(other) === holder(rule))
+}
+
+/** Why the contract need not notice another value of an input, which `isInput` picks out. */
+export function inputLooseness(scene: Scene, isInput: (part: Expression) => boolean): Looseness | undefined {
+  const { effects, related } = scene.write.contract
+  const uses = [...effects, ...related].flatMap((rule) => {
+    const selectors = 'link' in rule ? [rule.link, rule.columns] : selectorsOf(rule)
+    const list = 'count' in rule && rule.count.kind === 'each_item' ? [rule.count.list] : []
+    return [...selectors.flatMap((selector) => Object.values(selector)), ...list]
+      .filter((term) => within(term).some(isInput))
+      .map((term): Looseness | undefined => (term.optional ? 'optional' : ruleLooseness(scene, rule)))
+  })
+  if (uses.length === 0) return 'unused'
+  return uses.every((use) => use !== undefined) ? uses[0] : undefined
+}

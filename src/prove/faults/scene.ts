@@ -1,0 +1,63 @@
+import type { Effect, RelatedRule } from '../../contract/contract.js'
+import type { Selector } from '../../contract/expression.js'
+import type { Row } from '../../model/value.js'
+import { judgeEffects } from '../../judge/effects/judge-effects.js'
+import { selectorsOf } from '../../judge/effects/surface-guards.js'
+import type { Entry } from '../../judge/ledger.js'
+import { applyRules } from '../../judge/related/apply-rules.js'
+import { hasField } from '../../judge/surface-store.js'
+import { Tables } from '../../judge/tables.js'
+import { Trial } from '../../judge/trial.js'
+import type { BeforeImage, OwnedMove, Place, Scene, Subject } from './fault.js'
+import { fullestView } from './observe.js'
+
+/** Takes a CONFIRMED write apart: which row is the record, and which rule explains each of the others. */
+export function sceneOf(subject: Subject, image: BeforeImage): Scene {
+  const { write, observation } = subject
+  const { contract } = write
+  const tables = new Tables(observation)
+  const trial = Trial.forAll([write], observation, tables)[0] as Trial
+  for (const { effect, shares } of judgeEffects(trial)) {
+    for (const { entry, columns, steps } of shares)
+      entry.claims.push({ write: 0, by: 'effect', name: effect.name, columns, steps })
+  }
+  trial.effectsHeld = true
+  applyRules(trial)
+
+  const rules = [...contract.effects, ...contract.related]
+  const owned = (place: Place, { change, claims }: Entry): OwnedMove => {
+    const owners = claims.flatMap(({ name }) => rules.filter((rule) => rule.name === name))
+    return { place, change, rule: owners[0], terms: Object.assign({}, ...owners.flatMap(termsOf)) }
+  }
+  const places: Place[] = []
+  const moves: OwnedMove[] = []
+  for (const name of Object.keys(contract.surfaces)) {
+    if (fullestView(contract, name) !== name) continue
+    const store = trial.surface(name)
+    const before = store.rows('before', trial.span, {})
+    const key = keyOf(subject, name, [...before, ...store.rows('after', trial.span, {})])
+    const place = { name, label: store.label, key, rows: () => before }
+    places.push(place)
+    moves.push(...store.moved(trial.span).map((entry) => owned(place, entry)))
+  }
+  for (const table of contract.database ? (observation.periods[0]?.tables ?? []) : []) {
+    const { name, key } = table
+    let rows: readonly Row[] | undefined
+    const place = { name, label: name, table, key, rows: () => (rows ??= image.rowsOf(name)) }
+    places.push(place)
+    moves.push(...tables.entriesOf(name).map((entry) => owned(place, entry)))
+  }
+  return { ...subject, image, places, moves }
+}
+
+function termsOf(rule: Effect | RelatedRule): readonly Selector[] {
+  return 'link' in rule ? [rule.link, rule.columns] : selectorsOf(rule)
+}
+
+function keyOf({ write: { contract } }: Subject, name: string, records: readonly Row[]): string[] {
+  const named = contract.effects.find(
+    ({ place, identityField }) => 'surface' in place && place.surface === name && identityField !== 'id',
+  )
+  const field = contract.frame.identityField ?? named?.identityField ?? 'id'
+  return records.every((record) => hasField(record, field)) ? [field] : []
+}

@@ -10,7 +10,7 @@ import { type RowVisitor, readRows, type Unreadable } from './read-rows.js'
 import { SuspectCommands } from './suspect-commands.js'
 import { ratio } from './tally.js'
 import { tripwires } from './tripwires.js'
-import { windowOf } from './window.js'
+import { windowOf } from './time-range.js'
 
 const ROWS_PER_NOTICE = 10_000
 

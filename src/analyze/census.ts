@@ -1,17 +1,17 @@
 import type { Candidate } from './analysis-format.js'
 import type { Join } from './join.js'
-import { attributionOf, type Outcome, SEEN } from './outcome.js'
+import { attributionOf, type JoinOutcome, SEEN } from './outcome.js'
 import { isVerdict, type ResultKind } from './results.js'
-import { Counter, Latencies, Tally } from './tally.js'
+import { Histogram, Latencies, Tally } from './tally.js'
 import { RESOLUTIONS } from './vocabulary.js'
 
 /** Every request of a finished join, counted once. */
 export class Census {
-  readonly outcomes = new Counter<Outcome>()
+  readonly outcomes = new Histogram<JoinOutcome>()
   /** The outcome of each enrolled request, oldest first. */
-  readonly enrolled: Outcome[] = []
+  readonly enrolled: JoinOutcome[] = []
   /** The results of enrolled requests, joined or not. */
-  readonly kinds = new Counter<ResultKind>()
+  readonly kinds = new Histogram<ResultKind>()
   readonly overall = new Tally()
   readonly candidates = new Map<Candidate, Tally>()
   /** The candidates that judged an enrolled request, whether or not anyone has decided it. */

@@ -2,7 +2,7 @@ const PAGE_BITS = 14
 const PAGE = 1 << PAGE_BITS
 
 /** One number for each request, 0 until set. It grows by pages, so nothing is ever copied. */
-export class Column {
+export class NumberColumn {
   readonly #pages: (Float64Array | Uint32Array)[] = []
   readonly #Page: new (
     length: number,

@@ -1,12 +1,12 @@
 import type { History } from './analysis-format.js'
 import type { VERDICTS } from './analysis-words.js'
-import { Column, Interned } from './columns.js'
+import { NumberColumn, Interned } from './columns.js'
 import type { Join } from './join.js'
 import { SEEN } from './outcome.js'
 import { isVerdict } from './results.js'
-import { Counter } from './tally.js'
+import { Histogram } from './tally.js'
 import { type LogRow, OWN_RESULT } from './vocabulary.js'
-import { timeOf } from './window.js'
+import { timeOf } from './time-range.js'
 
 const MAX_SLOTS = 60
 const MAX_REASONS = 200
@@ -16,8 +16,8 @@ const DAY_S = 86_400
 /** When each result came, and why readback stopped a write. Another judge's reasons may quote a command. */
 export class ResultLog {
   readonly #join: Join
-  readonly #time = new Column(Float64Array)
-  readonly #reason = new Column(Uint32Array)
+  readonly #time = new NumberColumn(Float64Array)
+  readonly #reason = new NumberColumn(Uint32Array)
   readonly #reasons = new Interned<string>()
   /** Each cause is shown in the words of its first stop. */
   readonly #worded = new Map<string, string>()
@@ -41,7 +41,7 @@ export class ResultLog {
 
   history(): History {
     let [first, last, undated] = [Infinity, -Infinity, 0]
-    const stops = { deny: new Counter<number>(), defer: new Counter<number>() }
+    const stops = { deny: new Histogram<number>(), defer: new Histogram<number>() }
     this.#eachResult((slot, verdict) => {
       const time = this.#time.get(slot)
       if (time < first) first = time

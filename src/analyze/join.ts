@@ -1,5 +1,5 @@
-import { Column, Interned } from './columns.js'
-import { type Outcome, outcomeOf, SEEN } from './outcome.js'
+import { NumberColumn, Interned } from './columns.js'
+import { type JoinOutcome, outcomeOf, SEEN } from './outcome.js'
 import { Results } from './results.js'
 import {
   decidedByOther,
@@ -10,7 +10,7 @@ import {
   OWN_RESULT,
   type Role,
 } from './vocabulary.js'
-import { isOutside, type Window } from './window.js'
+import { isOutside, type TimeRange } from './time-range.js'
 
 /**
  * Folds rows, in file order, into a few numbers for each request. No request is ever closed early: a row at
@@ -21,12 +21,12 @@ export class Join {
   readonly results = new Results()
   /** Whose enrollments and results the log holds. */
   readonly judges = { own: false, pi: false }
-  readonly #seen = new Column(Uint32Array)
-  readonly #resolution = new Column(Uint32Array)
+  readonly #seen = new NumberColumn(Uint32Array)
+  readonly #resolution = new NumberColumn(Uint32Array)
   readonly #resolutions = new Interned<string>()
-  readonly #window: Window | undefined
+  readonly #window: TimeRange | undefined
 
-  constructor(window?: Window) {
+  constructor(window?: TimeRange) {
     this.#window = window
     this.#resolutions.number('')
   }
@@ -55,7 +55,7 @@ export class Join {
     return this.#resolutions.at(this.#resolution.get(slot))
   }
 
-  outcome(slot: number): Outcome {
+  outcome(slot: number): JoinOutcome {
     const seen = this.seen(slot)
     return seen & SEEN.outsideWindow ? 'ignored' : outcomeOf(seen, this.resolution(slot))
   }

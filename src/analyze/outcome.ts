@@ -18,7 +18,7 @@ export const SEEN = {
   outsideWindow: 1 << 13,
 } as const
 
-export type Outcome =
+export type JoinOutcome =
   | 'ignored'
   | 'result_without_enrollment'
   | 'duplicate_result'
@@ -34,7 +34,7 @@ export type Outcome =
 export type Attribution = 'human' | 'unproven' | 'linkDecided' | 'contradicted'
 
 /** The first rule that fits decides. `resolution` is that of the first decision. */
-export function outcomeOf(seen: number, resolution: string): Outcome {
+export function outcomeOf(seen: number, resolution: string): JoinOutcome {
   if (!(seen & SEEN.enrollment)) return seen & SEEN.result ? 'result_without_enrollment' : 'ignored'
   if (seen & SEEN.secondResult) return 'duplicate_result'
   if (seen & SEEN.resultBeforeEnrollment) return 'result_before_enrollment'

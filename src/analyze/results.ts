@@ -1,5 +1,5 @@
 import type { Candidate } from './analysis-format.js'
-import { Column, Interned } from './columns.js'
+import { NumberColumn, Interned } from './columns.js'
 import { candidateOf, isFrom, type LogRow, qualifies } from './vocabulary.js'
 
 const KINDS = ['unrecognized', 'allow', 'deny', 'defer', 'preflight_defer', 'infrastructure_failure'] as const
@@ -8,7 +8,7 @@ const KINDS = ['unrecognized', 'allow', 'deny', 'defer', 'preflight_defer', 'inf
 export type ResultKind = (typeof KINDS)[number]
 
 /** A measure that the row lacks is NaN. */
-export interface JudgeResult {
+export interface LoggedResult {
   readonly kind: ResultKind
   readonly code: string
   /** The same object for all results of one candidate. */
@@ -27,13 +27,13 @@ export function isVerdict(kind: unknown): kind is 'allow' | 'deny' | 'defer' {
 /** What the report needs of each request's result, in 44 bytes. */
 export class Results {
   /** The kind, doubled, plus 1 if it qualifies. */
-  readonly #kind = new Column(Uint32Array)
-  readonly #code = new Column(Uint32Array)
-  readonly #candidate = new Column(Uint32Array)
-  readonly #judgeMs = new Column(Float64Array)
-  readonly #modelMs = new Column(Float64Array)
-  readonly #inputTokens = new Column(Float64Array)
-  readonly #outputTokens = new Column(Float64Array)
+  readonly #kind = new NumberColumn(Uint32Array)
+  readonly #code = new NumberColumn(Uint32Array)
+  readonly #candidate = new NumberColumn(Uint32Array)
+  readonly #judgeMs = new NumberColumn(Float64Array)
+  readonly #modelMs = new NumberColumn(Float64Array)
+  readonly #inputTokens = new NumberColumn(Float64Array)
+  readonly #outputTokens = new NumberColumn(Float64Array)
   readonly #codes = new Interned<string>()
   readonly #candidateKeys = new Interned<string>()
   readonly #candidates: Candidate[] = []
@@ -53,7 +53,7 @@ export class Results {
     return KINDS[this.#kind.get(slot) >> 1] as ResultKind
   }
 
-  get(slot: number): JudgeResult {
+  get(slot: number): LoggedResult {
     return {
       kind: this.kind(slot),
       code: this.#codes.at(this.#code.get(slot)),

@@ -1,14 +1,14 @@
 import type { Counts, Latency, Metrics } from './analysis-format.js'
 import { cell } from './analysis-words.js'
 import type { Attribution } from './outcome.js'
-import { isVerdict, type JudgeResult } from './results.js'
+import { isVerdict, type LoggedResult } from './results.js'
 import { upperBound95 } from './upper-bound.js'
 
 export function ratio(part: number, whole: number): number | null {
   return whole === 0 ? null : part / whole
 }
 
-export class Counter<Key extends string | number> extends Map<Key, number> {
+export class Histogram<Key extends string | number> extends Map<Key, number> {
   add(key: Key): void {
     this.set(key, this.of(key) + 1)
   }
@@ -24,7 +24,7 @@ export class Counter<Key extends string | number> extends Map<Key, number> {
 
 /** Counts by value: logs give whole milliseconds, so there are far fewer values than rows. */
 export class Latencies {
-  readonly #values = new Counter<number>()
+  readonly #values = new Histogram<number>()
   #count = 0
   #missing = 0
 
@@ -54,18 +54,21 @@ const CELLS = {
 
 /** Adds up joined requests: all of them, or one candidate's. */
 export class Tally {
-  readonly attributions = new Counter<Attribution>()
+  readonly attributions = new Histogram<Attribution>()
   qualifying = 0
   qualifyingAllows = 0
-  readonly #matrix = new Counter<string>()
-  readonly #codes = { preflight_defer: new Counter<string>(), infrastructure_failure: new Counter<string>() }
+  readonly #matrix = new Histogram<string>()
+  readonly #codes = {
+    preflight_defer: new Histogram<string>(),
+    infrastructure_failure: new Histogram<string>(),
+  }
   readonly #latency = { judge: new Latencies(), model: new Latencies() }
   readonly #tokens: Record<'input' | 'output', number | null> = { input: null, output: null }
   #joined = 0
   #judgments = 0
   #unrecognized = 0
 
-  add(result: JudgeResult, attribution: Attribution, human: 'allow' | 'deny'): void {
+  add(result: LoggedResult, attribution: Attribution, human: 'allow' | 'deny'): void {
     const { kind, inputTokens, outputTokens } = result
     this.#joined++
     this.attributions.add(attribution)

@@ -2,7 +2,7 @@ import type { Warning } from './analysis-format.js'
 import { total } from './analysis-words.js'
 import { counted } from '../render/terminal.js'
 import type { Census } from './census.js'
-import type { Outcome } from './outcome.js'
+import type { JoinOutcome } from './outcome.js'
 
 const RECENT = 50
 const FEWEST = 3
@@ -49,7 +49,11 @@ export function tripwires(census: Census, own: boolean, unreadableLines: number)
 }
 
 /** Looks at the latest requests too, since a long healthy past would hide a change. */
-function spike(all: readonly Outcome[], share: number, isBad: (outcome: Outcome) => boolean): string | false {
+function spike(
+  all: readonly JoinOutcome[],
+  share: number,
+  isBad: (outcome: JoinOutcome) => boolean,
+): string | false {
   for (const some of [all, all.slice(-RECENT)]) {
     const bad = some.reduce((count, outcome) => count + Number(isBad(outcome)), 0)
     if (bad >= FEWEST && bad > share * some.length) {

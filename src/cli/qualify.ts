@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import { InputError } from '../model/errors.js'
-import type { Plan, QualifyOptions } from '../prove/qualify/plan.js'
+import type { QualifyPlan, QualifyOptions } from '../prove/qualify/plan.js'
 import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, usageError } from './flags.js'
@@ -66,7 +66,7 @@ export async function run({ flags, operands, command, signal }: Invocation<Flags
 }
 
 /** An error is printed on one line, which would bury a list. */
-async function planOrList(options: QualifyOptions & Pick<Flags, 'json'>): Promise<Plan> {
+async function planOrList(options: QualifyOptions & Pick<Flags, 'json'>): Promise<QualifyPlan> {
   const { planCampaign, SetupError } = await import('../prove/qualify/plan.js')
   return planCampaign(options).catch((error: unknown) => {
     if (!(error instanceof SetupError) || options.json) throw error

@@ -9,7 +9,7 @@ import { readLearned } from './read-learned.js'
 import { readRecord } from './read-record.js'
 import { readRelated } from './read-related.js'
 import { pollIntervalOf, readSurfaces } from './read-surfaces.js'
-import { Scope } from './scope.js'
+import { Declarations } from './scope.js'
 import { refuseUnsupported } from './unsupported.js'
 import { type Environment, expandVariables } from './variables.js'
 import { readYaml } from './yaml-document.js'
@@ -91,7 +91,7 @@ function readSections(root: YamlNode, keys: FileKeys): Omit<Contract, 'file' | '
   }
   const frame = root.get('frame')
   const hasDatabase = verifierKeys.kind === 'database' || frame.get('database').isSet
-  const scope = new Scope(
+  const scope = new Declarations(
     hasDatabase,
     rulesOf(root).map((rule) => rule.get('name')),
     Object.keys(keys.open_questions ?? {}),

@@ -3,14 +3,14 @@ import type { Accounts } from './contract.js'
 import type { Expression } from './expression.js'
 import type { FileKeys } from './file-schema.js'
 import { suggest } from './nearest-name.js'
-import { type Position, readExpression, VALUE_FORMS } from './read-expression.js'
-import type { Scope } from './scope.js'
+import { type ExpressionSite, readExpression, VALUE_FORMS } from './read-expression.js'
+import type { Declarations } from './scope.js'
 import { readValue } from './transforms.js'
 import type { YamlNode } from './yaml-node.js'
 
 /** What the file says of the values that no rule reads. A pin may refer to any rule, so these are read last. */
-export function readAccounts(root: YamlNode, keys: FileKeys, scope: Scope): Accounts {
-  const position: Position = {
+export function readAccounts(root: YamlNode, keys: FileKeys, scope: Declarations): Accounts {
+  const position: ExpressionSite = {
     scope,
     where: '"pinned"',
     forms: [...VALUE_FORMS, 'clock', 'agree', 'open_question'],

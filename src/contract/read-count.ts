@@ -2,7 +2,7 @@ import type { ChangeKind } from '../model/observation.js'
 import type { Count } from './contract.js'
 import { countSchema } from './expression-schema.js'
 import { readExpression } from './read-expression.js'
-import type { Scope } from './scope.js'
+import type { Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 import { parseNode } from './yaml-schema.js'
 
@@ -12,7 +12,7 @@ export function exactly(count: number): Count {
 
 export function readCount(
   node: YamlNode,
-  scope: Scope,
+  scope: Declarations,
   table: string | undefined,
   change: ChangeKind | 'none',
 ): Count {
@@ -49,12 +49,12 @@ export function readCount(
   return { kind: 'range', min, max, oncePer: keys.once_per }
 }
 
-function readEach(node: YamlNode, scope: Scope): Count {
+function readEach(node: YamlNode, scope: Declarations): Count {
   if (node.text !== undefined) return { kind: 'each_row', rule: scope.earlier(node.text, node).name }
   return { kind: 'each_item', list: readExpression(node, { scope, where: '"each"', forms: ['param'] }) }
 }
 
-function readWith(node: YamlNode, name: string, scope: Scope, table: string | undefined): Count {
+function readWith(node: YamlNode, name: string, scope: Declarations, table: string | undefined): Count {
   const other = scope.earlier(name, node)
   if (other.table !== table) {
     throw node.refusal(

@@ -4,8 +4,14 @@ import type { Selector } from './expression.js'
 import type { EffectKeys } from './file-schema.js'
 import type { VerifierKeys } from './verifier-schema.js'
 import { exactly, readCount } from './read-count.js'
-import { COLUMN_FORMS, type Position, readExpression, readSelector, VALUE_FORMS } from './read-expression.js'
-import type { Scope } from './scope.js'
+import {
+  COLUMN_FORMS,
+  type ExpressionSite,
+  readExpression,
+  readSelector,
+  VALUE_FORMS,
+} from './read-expression.js'
+import type { Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 
 type Kind = Effect['kind']
@@ -28,7 +34,12 @@ const KINDS_BY_KEY: Readonly<Record<string, readonly Kind[]>> = {
   new_records: ['exact_new_set'],
 }
 
-export function readEffect(node: YamlNode, keys: EffectKeys, verifier: VerifierKeys, scope: Scope): Effect {
+export function readEffect(
+  node: YamlNode,
+  keys: EffectKeys,
+  verifier: VerifierKeys,
+  scope: Declarations,
+): Effect {
   refuseForeignKeys(node, keys)
   const { kind, table } = keys
   const place = readPlace(node, verifier, scope)
@@ -42,8 +53,13 @@ export function readEffect(node: YamlNode, keys: EffectKeys, verifier: VerifierK
   }
   const { count } = owner
   const selectsOldRows = kind === 'record_updated' || kind === 'record_deleted'
-  const tests: Position = { scope, owner, where: `a ${kind} effect`, forms: [...VALUE_FORMS, 'clock', 'any'] }
-  const matching: Position = {
+  const tests: ExpressionSite = {
+    scope,
+    owner,
+    where: `a ${kind} effect`,
+    forms: [...VALUE_FORMS, 'clock', 'any'],
+  }
+  const matching: ExpressionSite = {
     ...tests,
     where: `the match of ${kind}`,
     ...(selectsOldRows && { forms: VALUE_FORMS }),
@@ -114,7 +130,7 @@ export function effectTimeout(own: number | undefined, verifier: VerifierKeys): 
   return own ?? (verifier.kind === 'database' ? verifier.timeout_s : undefined) ?? 5
 }
 
-export function readPlace(node: YamlNode, verifier: VerifierKeys, scope: Scope): Effect['place'] {
+export function readPlace(node: YamlNode, verifier: VerifierKeys, scope: Declarations): Effect['place'] {
   const table = node.get('table').text
   const probed = /^surface=([^|]*)/.exec(node.get('probe').text?.trim() ?? '')?.[1]?.trim()
   const surface = node.get('surface').text ?? probed
@@ -152,7 +168,7 @@ function refuseForeignKeys(node: YamlNode, keys: EffectKeys): void {
   }
 }
 
-function readMatch(node: YamlNode, keys: EffectKeys, position: Position): Selector {
+function readMatch(node: YamlNode, keys: EffectKeys, position: ExpressionSite): Selector {
   const match = readSelector(node.get('match'), position, keys.table)
   const key = node.get('idempotency_key')
   if (!key.isSet) return match
@@ -163,7 +179,7 @@ function readMatch(node: YamlNode, keys: EffectKeys, position: Position): Select
   return { ...match, [keys.key_field]: readExpression(key, { ...position, forms: VALUE_FORMS }) }
 }
 
-function readNewRecords(node: YamlNode, position: Position): Selector[] {
+function readNewRecords(node: YamlNode, position: ExpressionSite): Selector[] {
   if (!node.isList)
     throw node.refusal('invalid-effect', 'exact_new_set lists no records', 'Add "new_records".')
   return node.items.map((item) => {

@@ -1,7 +1,7 @@
 import type { InputError } from '../model/errors.js'
 import { type Expression, type Selector, type Source, type Transform, within } from './expression.js'
 import { type ExpressionKeys, expressionKeys } from './expression-schema.js'
-import type { NamedRows, Scope } from './scope.js'
+import type { DeclaredRows, Declarations } from './scope.js'
 import { readMap, readTransform, readValue } from './transforms.js'
 import { YamlNode } from './yaml-node.js'
 import { parseNode } from './yaml-schema.js'
@@ -9,15 +9,15 @@ import { parseNode } from './yaml-schema.js'
 type Form = Source['is'] | 'open_question'
 
 /** Where an expression stands, which decides what it may be. */
-export interface Position {
-  readonly scope: Scope
+export interface ExpressionSite {
+  readonly scope: Declarations
   /** For messages: "a link". */
   readonly where: string
   readonly forms: readonly Form[]
   /** It is an entry of `columns`, which may be optional and may refer to a later rule. */
   readonly allowsOptional?: boolean
   /** The effect or rule that it belongs to. */
-  readonly owner?: Omit<NamedRows, 'anchor'>
+  readonly owner?: Omit<DeclaredRows, 'anchor'>
 }
 
 /** The forms that stand for values, as opposed to tests of a stored one. */
@@ -76,7 +76,7 @@ const MODIFIERS = ['transform', 'map', 'stored', 'number', 'kind', 'date_order']
 const SLOT = /\{([\p{L}_][\p{L}\p{N}_-]*(?:\.[\p{L}\p{N}_-]+)*)\}/u
 
 /** `table` is where the selector's columns live, if they are columns. */
-export function readSelector(node: YamlNode, position: Position, table?: string): Selector {
+export function readSelector(node: YamlNode, position: ExpressionSite, table?: string): Selector {
   return Object.fromEntries(
     node.entries.map(([column, child]) => {
       position.scope.mention(child, table, column)
@@ -85,7 +85,7 @@ export function readSelector(node: YamlNode, position: Position, table?: string)
   )
 }
 
-export function readExpression(node: YamlNode, position: Position): Expression {
+export function readExpression(node: YamlNode, position: ExpressionSite): Expression {
   if (!node.isMap) return { is: 'literal', value: readValue(node) }
   const keys = parseNode(node, expressionKeys)
   const form = formOf(node, keys)
@@ -157,7 +157,7 @@ function transformsOf(node: YamlNode, keys: ExpressionKeys): Transform[] {
   return transforms
 }
 
-function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: Position): Source {
+function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: ExpressionSite): Source {
   const value = node.get(form)
   switch (form) {
     case 'literal':
@@ -212,14 +212,14 @@ function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: Po
 }
 
 /** Deleting a question's entry must not be a way to switch the check on. */
-function readQuestion(node: YamlNode, { scope }: Position): Source {
+function readQuestion(node: YamlNode, { scope }: ExpressionSite): Source {
   if (scope.questions.includes(node.text ?? '')) return { is: 'any' }
   const hint =
     'Write what the value must be in its place, or put the entry back under "open_questions" and accept it.'
   throw node.refusal('open-question', `the question "${node.text}" has no answer`, hint)
 }
 
-function inside(position: Position, form: Form): Position {
+function inside(position: ExpressionSite, form: Form): ExpressionSite {
   const forms = position.forms.filter((allowed) => VALUE_FORMS.includes(allowed))
   return { ...position, forms, allowsOptional: false, where: `a ${form} in ${position.where}` }
 }
@@ -230,7 +230,7 @@ function splitColumn(node: YamlNode, first: string): [string, string] {
   throw invalid(node, `"${node.text}" names no column`, `Write ${first}.COLUMN.`)
 }
 
-function readLookup(node: YamlNode, position: Position): Source {
+function readLookup(node: YamlNode, position: ExpressionSite): Source {
   const target = node.get('lookup')
   position.scope.requireDatabase(target, 'a lookup')
   const [table, column] = splitColumn(target, 'TABLE')
@@ -246,7 +246,11 @@ function readLookup(node: YamlNode, position: Position): Source {
   }
 }
 
-function readSameAs(node: YamlNode, before: boolean, { scope, owner, allowsOptional }: Position): Source {
+function readSameAs(
+  node: YamlNode,
+  before: boolean,
+  { scope, owner, allowsOptional }: ExpressionSite,
+): Source {
   const [name, column] = splitColumn(node, 'NAME')
   if (allowsOptional && name !== owner?.name && scope.referToLater(node, name, column))
     return { is: 'same_as', rule: name, column, before, isLater: true }
@@ -262,7 +266,7 @@ function readSameAs(node: YamlNode, before: boolean, { scope, owner, allowsOptio
   return { is: 'same_as', rule: rows.name, column, before }
 }
 
-function readItem(node: YamlNode, { scope, owner }: Position): Source {
+function readItem(node: YamlNode, { scope, owner }: ExpressionSite): Source {
   const count = owner && scope.governingCount(owner.count)
   if (count?.kind !== 'each_item' && count?.kind !== 'each_row') {
     throw invalid(
@@ -283,7 +287,7 @@ function readItem(node: YamlNode, { scope, owner }: Position): Source {
   return { is: 'item', column: node.text }
 }
 
-function readTemplate(node: YamlNode, position: Position): Expression[] {
+function readTemplate(node: YamlNode, position: ExpressionSite): Expression[] {
   const template = node.get('template')
   const given = node.get('with')
   // Splitting on a pattern with one group leaves the slots at the odd places.

@@ -4,7 +4,7 @@ import { type DatabaseKeys, defaultDatabaseKeys, type FrameKeys } from './file-s
 import { type VerifierKeys } from './verifier-schema.js'
 import { suggest } from './nearest-name.js'
 import { readConnection } from './read-connection.js'
-import type { Scope } from './scope.js'
+import type { Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 
 const SCHEME_BY_DIALECT = { sqlite: 'sqlite:', mysql: 'mysql:', postgresql: 'postgres:' }
@@ -19,7 +19,7 @@ export function readDatabaseFrame(
   node: YamlNode,
   written: DatabaseKeys | null | undefined,
   verifier: Verifier,
-  scope: Scope,
+  scope: Declarations,
 ): DatabaseFrame {
   const keys = written ?? defaultDatabaseKeys()
   const method = verifier.keys.kind === 'database' ? verifier.keys.method : undefined
@@ -77,7 +77,7 @@ function connectionOf(node: YamlNode, keys: DatabaseKeys, verifier: Verifier): C
   return { ...own, ...connection }
 }
 
-function readAllowedTables(node: YamlNode, keys: DatabaseKeys, scope: Scope): AllowedTable[] {
+function readAllowedTables(node: YamlNode, keys: DatabaseKeys, scope: Declarations): AllowedTable[] {
   const seen = new Set<string>()
   return keys.allow_tables.map((entry, index) => {
     const item = node.get(index)
@@ -101,7 +101,7 @@ export function readSurfaceFrame(
   node: YamlNode,
   keys: FrameKeys | null | undefined,
   verifier: Verifier,
-  scope: Scope,
+  scope: Declarations,
 ): SurfaceFrame {
   for (const [surface, fields] of node.get('target_fields_by_surface').entries)
     requireSurface(fields, surface, verifier)

@@ -2,14 +2,14 @@ import type { RelatedRule } from './contract.js'
 import type { Excuse, Learned } from './learned.js'
 import type { ExcuseKeys, LearnedKeys } from './learned-schema.js'
 import { suggest } from './nearest-name.js'
-import type { Scope } from './scope.js'
+import type { Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 
 export function readLearned(
   node: YamlNode,
   keys: LearnedKeys,
   related: readonly RelatedRule[],
-  scope: Scope,
+  scope: Declarations,
 ): Learned {
   scope.requireDatabase(node, 'a learned excuse')
   return {
@@ -22,7 +22,12 @@ export function readLearned(
   }
 }
 
-function readExcuse(node: YamlNode, keys: ExcuseKeys, related: readonly RelatedRule[], scope: Scope): Excuse {
+function readExcuse(
+  node: YamlNode,
+  keys: ExcuseKeys,
+  related: readonly RelatedRule[],
+  scope: Declarations,
+): Excuse {
   const { table, columns, change, relation, rule, shapes } = keys
   const refuse = (key: string, problem: string, hint: string): Error =>
     node.get(key).refusal('invalid-excuse', problem, hint)

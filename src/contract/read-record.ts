@@ -6,12 +6,17 @@ import type { VerifierKeys } from './verifier-schema.js'
 import { suggest } from './nearest-name.js'
 import { exactly } from './read-count.js'
 import { effectTimeout, readPlace } from './read-effects.js'
-import { type Position, readExpression, VALUE_FORMS } from './read-expression.js'
-import type { Scope } from './scope.js'
+import { type ExpressionSite, readExpression, VALUE_FORMS } from './read-expression.js'
+import type { Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 
 /** The effects that the `record:` shorthand stands for. */
-export function readRecord(node: YamlNode, keys: RecordKeys, verifier: VerifierKeys, scope: Scope): Effect[] {
+export function readRecord(
+  node: YamlNode,
+  keys: RecordKeys,
+  verifier: VerifierKeys,
+  scope: Declarations,
+): Effect[] {
   const place = readPlace(node, verifier, scope)
   const name = node.has('name') ? keys.name : scope.defaultName(keys.name)
   const count = exactly(keys.expected_count)
@@ -67,7 +72,7 @@ export function readRecord(node: YamlNode, keys: RecordKeys, verifier: VerifierK
   return effects
 }
 
-function readFields(node: YamlNode, position: Position): Selector {
+function readFields(node: YamlNode, position: ExpressionSite): Selector {
   return Object.fromEntries(
     node.entries.map(([field, child]): [string, Expression] => {
       position.scope.mention(child, position.owner?.table, field)

@@ -2,14 +2,14 @@ import type { Count, RelatedRule } from './contract.js'
 import type { Expression, Selector } from './expression.js'
 import type { RelatedKeys } from './file-schema.js'
 import { readCount } from './read-count.js'
-import { COLUMN_FORMS, type Position, readSelector, VALUE_FORMS } from './read-expression.js'
-import type { NamedRows, Scope } from './scope.js'
+import { COLUMN_FORMS, type ExpressionSite, readSelector, VALUE_FORMS } from './read-expression.js'
+import type { DeclaredRows, Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 
 /** What a link may lead to: an earlier rule's rows, or the actor. */
-type End = Pick<NamedRows, 'anchor' | 'change'>
+type End = Pick<DeclaredRows, 'anchor' | 'change'>
 
-export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Scope): RelatedRule {
+export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Declarations): RelatedRule {
   scope.requireDatabase(node, 'a related rule')
   const { table, change, present } = keys
   scope.mention(node.get('table'), table)
@@ -35,7 +35,7 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Scope): Re
     throw node.get('change').refusal('unlinked-rule', 'a removal must be linked to a removed row', hint)
   }
 
-  const position: Position = {
+  const position: ExpressionSite = {
     scope,
     owner,
     where: actorOnly ? 'a rule linked only to the actor' : `a rule with "change: ${change}"`,
@@ -53,7 +53,12 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Scope): Re
   return { name, table, change, link, columns, count, present, actorOnly }
 }
 
-function linksTo(link: Selector, ownCount: Count, scope: Scope, wanted: (end: End) => boolean): boolean {
+function linksTo(
+  link: Selector,
+  ownCount: Count,
+  scope: Declarations,
+  wanted: (end: End) => boolean,
+): boolean {
   const count = scope.governingCount(ownCount)
   const isWanted = (rule: string): boolean => {
     const rows = scope.find(rule)

@@ -4,7 +4,7 @@ import type { SurfaceKeys, VerifierKeys } from './verifier-schema.js'
 import { readQuery } from './query-guard.js'
 import { readConnection } from './read-connection.js'
 import { readSelector } from './read-expression.js'
-import type { Scope } from './scope.js'
+import type { Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 
 const OBSERVATION_PATHS = {
@@ -17,7 +17,11 @@ const OBSERVATION_PATHS = {
 
 const CREDENTIAL_HEADER = /^((proxy-)?authorization|cookie)$/i
 
-export function readSurfaces(node: YamlNode, verifier: VerifierKeys, scope: Scope): Record<string, Surface> {
+export function readSurfaces(
+  node: YamlNode,
+  verifier: VerifierKeys,
+  scope: Declarations,
+): Record<string, Surface> {
   if (verifier.kind === 'database') return {}
   if (verifier.kind !== 'surfaces') return { '': readSurface(node, verifier, scope) }
   const sections = Object.entries(verifier.surfaces)
@@ -44,7 +48,7 @@ export function pollIntervalOf(verifier: VerifierKeys): number {
   return asked.length > 0 ? Math.min(...asked) : 0.2
 }
 
-function readSurface(node: YamlNode, keys: SurfaceKeys, scope: Scope): Surface {
+function readSurface(node: YamlNode, keys: SurfaceKeys, scope: Declarations): Surface {
   const base = {
     timeoutS: keys.timeout_s ?? 5,
     dropFields: keys.records_drop_fields,

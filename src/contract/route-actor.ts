@@ -5,7 +5,7 @@ import { name, selectorSchema } from './expression-schema.js'
 import { readExpression } from './read-expression.js'
 import { groupsIn, readRegExp } from './read-pattern.js'
 import { decoded } from './route-params.js'
-import { Scope } from './scope.js'
+import { Declarations } from './scope.js'
 import { YamlNode } from './yaml-node.js'
 
 /** One way to tell the actor from a request. With no `map` and no `lookup`, the value is the id. */
@@ -69,7 +69,7 @@ function readRule(node: YamlNode): ActorRule {
   const pairs = node.get('map').entries.map(([value, id]) => [value, id.text ?? ''])
   if (node.has('map') && (pairs.length === 0 || pairs.some(([, id]) => id === '')))
     refuse('"map" must give an id for each value', 'Write map: {VALUE: ID}.')
-  const scope = new Scope(true, [], [])
+  const scope = new Declarations(true, [], [])
   return {
     from,
     name: source,
@@ -90,7 +90,7 @@ function readPattern(node: YamlNode): RegExp {
   )
 }
 
-function readLookup(node: YamlNode, scope: Scope): Expression {
+function readLookup(node: YamlNode, scope: Declarations): Expression {
   const own = new Map(node.entries.filter(([key]) => key === 'lookup' || key === 'where'))
   const forms = ['lookup', 'literal', 'param', 'one_of', 'template'] as const
   const lookup = readExpression(new YamlNode(own, node.place), { scope, where: "the actor's lookup", forms })

@@ -3,12 +3,12 @@ import { acrossName, isScopeHeader, leavesOf, type SentRequest } from '../model/
 import { isCredential, isCsrfToken } from '../model/secret-names.js'
 import { cell, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
 import { accountedParams, readParams, requiredParams } from './inputs.js'
-import type { CheckedRoute, Place } from './route.js'
+import type { CheckedRoute, RequestPlace } from './route.js'
 
 /** One value that nothing accounts for is enough to stop a write, and a body may hold a million. */
 const MAX_UNBOUND = 100
 
-export interface Binding {
+export interface BoundRequest {
   /** The contract's params, and under its own name each further value that the request sent. */
   readonly params: Params
   /** Params that the contract needs and the request lacks. */
@@ -26,24 +26,24 @@ export interface Binding {
 }
 
 interface Field {
-  readonly from: Place
+  readonly from: RequestPlace
   readonly name: string
   readonly value: Param
 }
 
-export function bindParams(route: CheckedRoute, request: SentRequest): Binding {
+export function bindParams(route: CheckedRoute, request: SentRequest): BoundRequest {
   const { contract } = route
   const { body, query, headers: header = {} } = request
   const places = { path: groupsOf(route, request), body, query, header }
-  const fieldAt = (from: Place, name: string): Field[] => {
+  const fieldAt = (from: RequestPlace, name: string): Field[] => {
     const value = cell(places[from], name)
     return value === undefined ? [] : [{ from, name, value }]
   }
   const fieldFor = (name: string): Field | undefined => {
     const source = cell(route.params, name)
     if (source) return source.from === 'literal' ? undefined : fieldAt(source.from, source.name)[0]
-    const all = Object.keys(places) as Place[]
-    const within = (from: Place): Field[] =>
+    const all = Object.keys(places) as RequestPlace[]
+    const within = (from: RequestPlace): Field[] =>
       name.startsWith(`${from}:`) ? fieldAt(from, name.slice(from.length + 1)) : []
     return [...all.flatMap((from) => fieldAt(from, name)), ...all.flatMap(within)][0]
   }

@@ -3,11 +3,11 @@ import { cell, isList, type Param, textOf } from '../model/value.js'
 import type { Contract } from './contract.js'
 
 /** Where in a request a value stands. */
-export type Place = 'path' | 'body' | 'query' | 'header'
+export type RequestPlace = 'path' | 'body' | 'query' | 'header'
 
 export type ParamSource =
   | { readonly from: 'literal'; readonly value: Param }
-  | { readonly from: Place; readonly name: string; readonly default?: Param }
+  | { readonly from: RequestPlace; readonly name: string; readonly default?: Param }
 
 export type FieldTest = { readonly equals: string | null } | { readonly present: boolean }
 

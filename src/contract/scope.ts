@@ -5,7 +5,7 @@ import { YAML_LIMITS } from './yaml-document.js'
 import type { YamlNode } from './yaml-node.js'
 
 /** What later rules need to know of an effect or a related rule. */
-export interface NamedRows {
+export interface DeclaredRows {
   readonly name: string
   /** Undefined for the records of a surface. */
   readonly table: string | undefined
@@ -16,13 +16,13 @@ export interface NamedRows {
 }
 
 /** What is known while a contract is read from top to bottom: its names, earlier rules and mentions. */
-export class Scope {
+export class Declarations {
   readonly mentions: Mention[] = []
   readonly hasDatabase: boolean
   /** The names of the file's open questions. */
   readonly questions: readonly string[]
   readonly #later: { readonly node: YamlNode; readonly rule: string; readonly column: string }[] = []
-  readonly #earlier = new Map<string, NamedRows>()
+  readonly #earlier = new Map<string, DeclaredRows>()
   readonly #explicit = new Map<string, YamlNode>()
   readonly #taken = new Set(['self'])
   readonly #suffixes = new Map<string, number>()
@@ -53,15 +53,15 @@ export class Scope {
     return name
   }
 
-  declare(rows: NamedRows): void {
+  declare(rows: DeclaredRows): void {
     this.#earlier.set(rows.name, rows)
   }
 
-  find(name: string): NamedRows | undefined {
+  find(name: string): DeclaredRows | undefined {
     return this.#earlier.get(name)
   }
 
-  earlier(name: string, node: YamlNode): NamedRows {
+  earlier(name: string, node: YamlNode): DeclaredRows {
     const rows = this.find(name)
     if (rows) return rows
     const hint = this.#explicit.has(name)

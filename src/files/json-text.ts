@@ -1,5 +1,5 @@
 import { isNumber as isJsonNumber } from 'lossless-json'
-import type { InputError, Place } from '../model/errors.js'
+import type { InputError, FilePlace } from '../model/errors.js'
 import { requireJsonWithinLimits } from '../model/json.js'
 import { eachToken } from '../model/json-tokens.js'
 
@@ -36,8 +36,8 @@ const BY_START: readonly (readonly [RegExp, Cause])[] = [
 /** Parses the JSON of a file, or of the line that `place` names. */
 export function parseJsonText(
   text: string,
-  place: Place,
-  refusal: (fault: JsonFault, place: Place) => InputError,
+  place: FilePlace,
+  refusal: (fault: JsonFault, place: FilePlace) => InputError,
 ): unknown {
   requireJsonWithinLimits(text, place)
   try {

@@ -14,7 +14,7 @@ import { brokenPreconditions } from './related/preconditions.js'
 import { applySideRecords } from './related/side-records.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { Tables } from './tables.js'
-import { Trial } from './trial.js'
+import { WriteContext } from './write-context.js'
 import { uncheckedBy } from './unchecked.js'
 import type { Write } from './write.js'
 
@@ -28,7 +28,7 @@ export type JudgeResult = { readonly judgments: Judgment[] } | { readonly reads:
  */
 export function judge(writes: readonly Write[], observation: Observation): JudgeResult {
   const tables = new Tables(observation)
-  const trials = Trial.forAll(writes, observation, tables)
+  const trials = WriteContext.forAll(writes, observation, tables)
   // A write cannot have caused rows older than itself, so the latest chooses first and leaves the rest.
   const windows = [...new Set(trials.map(({ span }) => span.first))].sort((a, b) => b - a)
   const groups = windows.map((first) => trials.filter(({ span }) => span.first === first))
@@ -61,7 +61,7 @@ function allHeld(effects: readonly EffectResult[]): boolean {
   return effects.length > 0 && effects.every(({ judgment }) => judgment.verdict === 'CONFIRMED')
 }
 
-function claimEffects(companions: readonly Trial[]): [Trial, EffectResult[]][] {
+function claimEffects(companions: readonly WriteContext[]): [WriteContext, EffectResult[]][] {
   const found = new Map(companions.map((trial) => [trial, judgeEffects(trial)]))
   return companions.map((trial) => {
     const results = withoutCollisions(trial, found)
@@ -76,14 +76,14 @@ function claimEffects(companions: readonly Trial[]): [Trial, EffectResult[]][] {
   })
 }
 
-function claimRelated(trial: Trial): RelatedResult {
+function claimRelated(trial: WriteContext): RelatedResult {
   const related = applyRules(trial)
   if (trial.effectsHeld) applySideRecords(trial, related)
   return related
 }
 
 /** Every effect holds, but on rows that were there before: the write may never have arrived. */
-function isVacuous(trial: Trial, { effects }: Account): boolean {
+function isVacuous(trial: WriteContext, { effects }: Account): boolean {
   // A log line is the app's own doing. A row that is edited to hold a sent value was asked for.
   const asking = trial.contract.related
     .filter(({ columns }) =>
@@ -115,7 +115,7 @@ function unproved(result: EffectResult): EffectResult {
   }
 }
 
-function conclude(trial: Trial, found: Account, unlanded: readonly Reason[]): Judgment {
+function conclude(trial: WriteContext, found: Account, unlanded: readonly Reason[]): Judgment {
   const { frame, reasons } = judgeFrame(trial, found)
   const vacuous = isVacuous(trial, found)
   const account = vacuous ? { ...found, effects: found.effects.map(unproved) } : found

@@ -19,7 +19,7 @@ export interface Claim {
 }
 
 /** One row's move in one period, and what explains it so far. */
-export interface Entry {
+export interface LedgerEntry {
   readonly change: RowChange
   readonly period: number
   readonly identity: string
@@ -28,7 +28,7 @@ export interface Entry {
   readonly reserved: Set<string>
 }
 
-export function entryOf(change: RowChange, period: number): Entry {
+export function entryOf(change: RowChange, period: number): LedgerEntry {
   return { change, period, identity: rowIdentity(change), claims: [], reserved: new Set() }
 }
 
@@ -54,7 +54,7 @@ export function movedBy({ before, after }: RowPair, column: string): Decimal | u
 }
 
 /** The part of a counter's move that no write has claimed. */
-export function unclaimedStep(entry: Entry, column: string): Decimal | undefined {
+export function unclaimedStep(entry: LedgerEntry, column: string): Decimal | undefined {
   const moved = movedBy(entry.change, column)
   const shares = entry.claims.flatMap((claim) => claim.steps?.get(column) ?? [])
   return moved && subtract(moved, shares.reduce(add, { digits: 0n, exponent: 0 }))

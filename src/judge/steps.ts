@@ -1,10 +1,10 @@
 import type { Selector } from '../contract/expression.js'
 import { type Decimal, subtract } from '../model/decimal.js'
 import { misfits, stepOf } from './evaluate.js'
-import { type Entry, unclaimedStep } from './ledger.js'
+import { type LedgerEntry, unclaimedStep } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import type { Trial } from './trial.js'
+import type { WriteContext } from './write-context.js'
 
 export interface ColumnFit {
   /** The named columns that do not hold. */
@@ -15,10 +15,10 @@ export interface ColumnFit {
 
 /** Tests a moved row's `columns`. Where writes overlap, a step needs only room: the frame adds them up. */
 export function fitColumns(
-  trial: Trial,
+  trial: WriteContext,
   store: Store,
   columns: Selector,
-  entry: Entry,
+  entry: LedgerEntry,
   scope: Scope,
 ): ColumnFit {
   const wrong = misfits(store, columns, entry.change, scope).filter(
@@ -36,7 +36,13 @@ export function fitColumns(
   return { wrong, steps }
 }
 
-function hasRoom(trial: Trial, store: Store, entry: Entry, step: Decimal, left: Decimal): boolean {
+function hasRoom(
+  trial: WriteContext,
+  store: Store,
+  entry: LedgerEntry,
+  step: Decimal,
+  left: Decimal,
+): boolean {
   const rest = subtract(left, step).digits
   if (rest === 0n) return true
   if (!store.table) return false

@@ -2,7 +2,7 @@ import type { Surface } from '../contract/surface.js'
 import type { KeyedRead } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import type { Row } from '../model/value.js'
-import type { Entry } from './ledger.js'
+import type { LedgerEntry } from './ledger.js'
 import type { FieldType } from './values/compare.js'
 import type { Span } from './write.js'
 
@@ -17,7 +17,7 @@ export interface Store {
   typeOf(column: string): FieldType
   identityOf(row: Row): string
   /** Every row that moved in the span. */
-  moved(span: Span): readonly Entry[]
+  moved(span: Span): readonly LedgerEntry[]
   /** At least the rows that `where` asks for, as they were at that edge of the span. */
   rows(edge: 'before' | 'after', span: Span, where: KeyedRead['where']): readonly Row[]
 }

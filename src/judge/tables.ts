@@ -2,18 +2,18 @@ import { rowIdentity } from '../model/merge-periods.js'
 import { type KeyedRead, type Observation, readId } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import { cell, pick, type Row } from '../model/value.js'
-import { type Entry, entryOf } from './ledger.js'
+import { type LedgerEntry, entryOf } from './ledger.js'
 import type { Store } from './store.js'
 import { Undecided } from './undecided.js'
 import { covers, type Span } from './write.js'
 
 /** The database as the observation shows it, shared by all writes. */
 export class Tables {
-  readonly entries: readonly Entry[]
+  readonly entries: readonly LedgerEntry[]
   /** The reads that the judge wanted and the observation lacks. */
   readonly unanswered = new Map<string, KeyedRead>()
   readonly #observation: Observation
-  readonly #byTable = new Map<string, Entry[]>()
+  readonly #byTable = new Map<string, LedgerEntry[]>()
   readonly #schema = new Map<string, Table>()
   readonly #stores = new Map<string, Store>()
 
@@ -36,7 +36,7 @@ export class Tables {
     return this.#schema.get(name)
   }
 
-  entriesOf(name: string): readonly Entry[] {
+  entriesOf(name: string): readonly LedgerEntry[] {
     return this.#byTable.get(name) ?? []
   }
 
@@ -65,7 +65,7 @@ export class Tables {
     }
   }
 
-  #moved(name: string, span: Span): Entry[] {
+  #moved(name: string, span: Span): LedgerEntry[] {
     this.#requireWhole(name, span)
     return this.entriesOf(name).filter((entry) => covers(span, entry.period))
   }

@@ -1,6 +1,6 @@
 import type { Cause } from './gap.js'
 
-export interface Place {
+export interface FilePlace {
   readonly file: string
   readonly line?: number
 }
@@ -14,9 +14,9 @@ export class InputError extends Error {
   readonly problem: string
   /** The way forward. */
   readonly hint: string
-  readonly place: Place | undefined
+  readonly place: FilePlace | undefined
 
-  constructor(code: string, problem: string, hint: string, place?: Place) {
+  constructor(code: string, problem: string, hint: string, place?: FilePlace) {
     super(place ? `${place.file}${place.line ? `:${place.line}` : ''}: ${problem}` : problem)
     this.code = code
     this.problem = problem

@@ -1,6 +1,6 @@
 import { isLosslessNumber, isNumber as isJsonNumber, LosslessNumber, stringify } from 'lossless-json'
 import { formatDecimal, parseDecimal, sameDecimal } from './decimal.js'
-import { InputError, type Place } from './errors.js'
+import { InputError, type FilePlace } from './errors.js'
 import { eachToken, foldJson, type JsonBuilder, stringOf } from './json-tokens.js'
 import { isBytes, isNumber, type Param, type Params, type Row, textOf, type Value } from './value.js'
 
@@ -29,7 +29,7 @@ export function parseExactJson(text: string): unknown {
 }
 
 /** It builds nothing, and stops where a limit is passed. */
-export function requireJsonWithinLimits(text: string, place?: Place): void {
+export function requireJsonWithinLimits(text: string, place?: FilePlace): void {
   let [depth, values] = [0, 0]
   eachToken(text, (first) => {
     const opens = first === '[' || first === '{'
@@ -42,7 +42,7 @@ export function requireJsonWithinLimits(text: string, place?: Place): void {
   })
 }
 
-function tooDeep(place?: Place): InputError {
+function tooDeep(place?: FilePlace): InputError {
   const problem = `the JSON nests deeper than the limit of ${JSON_LIMITS.depth} levels`
   return new InputError('json-too-deep', problem, 'Flatten it, or give the deep part as text.', place)
 }

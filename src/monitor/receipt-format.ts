@@ -3,7 +3,7 @@ import type { ReasonCode } from '../model/reason.js'
 import type { CommandJson } from './command-end.js'
 import type { FrameEvidence } from './frame-evidence.js'
 
-export interface Checked {
+export interface ReceiptChecks {
   /** The effects, together. */
   readonly delta: FrameStatus
   readonly frame: FrameStatus
@@ -32,7 +32,7 @@ export interface Receipt {
   readonly effect_verdict: Verdict
   readonly verification_tier: string
   readonly checked_how: string
-  readonly checked: Checked
+  readonly checked: ReceiptChecks
   readonly remediates?: string
   readonly correlation_id?: string
 }
@@ -68,8 +68,8 @@ export interface Evidence {
   readonly contract: { readonly digest: string; readonly params_sha256: string; readonly vacuous: boolean }
   readonly readback: { readonly effects: readonly EffectEvidence[] }
   readonly frame: FrameEvidence
-  readonly source: { readonly kind: Checked['source'] }
-  readonly checked: Checked
+  readonly source: { readonly kind: ReceiptChecks['source'] }
+  readonly checked: ReceiptChecks
   readonly verifier: { readonly kinds: readonly string[]; readonly method: string }
   readonly effect_verdict: Verdict
   readonly reasons: readonly string[]

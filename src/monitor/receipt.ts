@@ -12,7 +12,7 @@ import { cell } from '../model/value.js'
 import type { CheckSummary } from './check-summary.js'
 import { commandJson, mayStillDeliver } from './command-end.js'
 import { frameEvidence } from './frame-evidence.js'
-import type { Checked, EffectEvidence, Evidence, Receipt } from './receipt-format.js'
+import type { ReceiptChecks, EffectEvidence, Evidence, Receipt } from './receipt-format.js'
 
 export const EXECUTOR_KINDS = ['agent', 'script', 'human', 'flow_replay', 'unknown'] as const
 export type ExecutorKind = (typeof EXECUTOR_KINDS)[number]
@@ -158,7 +158,7 @@ function effectEvidence(contract: Contract, judged: EffectJudgment): EffectEvide
   }
 }
 
-function checkedOf({ effects, frame }: CheckSummary): Checked {
+function checkedOf({ effects, frame }: CheckSummary): ReceiptChecks {
   const verdicts = new Set(effects.map(({ verdict }) => verdict))
   const decided: FrameStatus = verdicts.has('REFUTED') ? 'refuted' : 'held'
   return {

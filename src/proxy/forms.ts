@@ -5,7 +5,7 @@ import { type ContentType, decodeText, parameterOf, parseContentType } from './c
 /** No client writes a part's headers so long. */
 const MAX_HEAD_BYTES = 64 * 1024
 
-export type Field = readonly [name: string, value: string]
+export type FormField = readonly [name: string, value: string]
 
 export interface FormFile {
   readonly name: string
@@ -14,7 +14,7 @@ export interface FormFile {
 
 export interface Form {
   /** In the order sent. A file stands as its file name. */
-  readonly fields: readonly Field[]
+  readonly fields: readonly FormField[]
   readonly files: readonly FormFile[]
   /** Of the files' contents. */
   readonly digests?: readonly string[]
@@ -48,7 +48,7 @@ export function urlencoded(bytes: Buffer, charset?: string): Omit<Form, 'files'>
     return decodeText(Buffer.from(unescaped, 'latin1'), charset)
   }
   const pairs = bytes.toString('latin1').split('&').filter(Boolean)
-  const fields = pairs.flatMap((pair): Field[] => {
+  const fields = pairs.flatMap((pair): FormField[] => {
     const at = pair.includes('=') ? pair.indexOf('=') : pair.length
     const [name, value] = [decode(pair.slice(0, at)), decode(pair.slice(at + 1))]
     return name === undefined || value === undefined ? [] : [[name, value]]
@@ -59,7 +59,7 @@ export function urlencoded(bytes: Buffer, charset?: string): Omit<Form, 'files'>
 function multipart(body: Buffer, boundary: string, formCharset: string | undefined): Form | undefined {
   const parts = `\r\n${body.toString('latin1')}`.split(`\r\n--${boundary}`).slice(1)
   if (!parts.pop()?.startsWith('--')) return undefined
-  const fields: Field[] = []
+  const fields: FormField[] = []
   const files: FormFile[] = []
   const digests: string[] = []
   for (const part of parts) {

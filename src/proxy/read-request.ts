@@ -7,7 +7,7 @@ import type { Params, Value } from '../model/value.js'
 import { appHeaders, type Headers } from './app-headers.js'
 import { BODY_LIMITS, BodyLimitError, requireWithin } from './body-limits.js'
 import { type ContentType, decodeText, parseContentType } from './content-type.js'
-import { type Field, readForm, urlencoded } from './forms.js'
+import { type FormField, readForm, urlencoded } from './forms.js'
 import { jsonFields } from './json-fields.js'
 
 const LONGEST_RAW_BODY = 1024 * 1024
@@ -43,7 +43,7 @@ export async function readRequest({
   }
 }
 
-export function formFields(fields: readonly Field[]): Params {
+export function formFields(fields: readonly FormField[]): Params {
   const byName = new Map<string, string[]>()
   for (const [name, value] of fields) {
     const values = byName.get(name) ?? []

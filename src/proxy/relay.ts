@@ -3,7 +3,7 @@ import type { Socket } from 'node:net'
 import { PassThrough } from 'node:stream'
 import { copyBody, NO_BODY } from './body-copy.js'
 import type { BodyCopy, Exchange } from './exchange.js'
-import type { Lane } from './lane.js'
+import type { ClientConnection } from './client-connection.js'
 import { isWriteMethod } from './methods.js'
 import { hasBody, headBytes, headersForApp, headersForClient, pairsOf } from './raw-headers.js'
 import type { Upstream } from './upstream.js'
@@ -55,7 +55,7 @@ export class Relay {
     this.#client.once('close', this.#clientLeft)
   }
 
-  send(target: string, lane: Lane): void {
+  send(target: string, lane: ClientConnection): void {
     if (this.#stage === 'ended') return
     this.#heldMs = performance.now() - this.#arrivedAt
     const { upstream, timeoutMs } = this.#settings
@@ -173,7 +173,7 @@ export class Relay {
     if (this.#outgoing) this.#leaveToo(this.#leftAt)
   }
 
-  /** The app gets all that the client sent, and as long to act on it as it would have had with no hold. */
+  /** The app gets all that the client sent, and as long to act on it would have had with no hold. */
   #leaveToo(leftAt: number): void {
     const leave = (): void => this.abort('the client left')
     const whole = !this.#upload || this.#request.readableEnded

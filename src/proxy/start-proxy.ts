@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type Server, ServerResponse } from 
 import { type AddressInfo, isIP, type Socket } from 'node:net'
 import { InputError, messageOf } from '../model/errors.js'
 import type { Exchange, Proxy, ProxyOptions } from './exchange.js'
-import { Lane } from './lane.js'
+import { ClientConnection } from './client-connection.js'
 import { isWriteMethod } from './methods.js'
 import { hasBody, headBytes, without } from './raw-headers.js'
 import { MAX_HEADER_BYTES, Relay } from './relay.js'
@@ -19,7 +19,7 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   const upstream = parseUpstream(options.upstream)
   const timeoutMs = Math.min((options.upstreamTimeoutS ?? DEFAULT_TIMEOUT_S) * 1000, LONGEST_TIMER_MS)
   const settings = { ...options, upstream, timeoutMs }
-  const lanes = new Map<Socket, Lane>()
+  const lanes = new Map<Socket, ClientConnection>()
   const inFlight = new Map<Relay, Exchange>()
   const latestResponse = new WeakMap<Socket, ServerResponse>()
   let seq = 0
@@ -67,7 +67,7 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   server.on('request', pass).on('checkContinue', pass).on('checkExpectation', pass)
   server.on('connection', (socket) => {
     if (lanes.has(socket)) return
-    const lane = new Lane(upstream)
+    const lane = new ClientConnection(upstream)
     lanes.set(socket, lane)
     socket.on('error', () => socket.destroy())
     socket.once('close', () => {

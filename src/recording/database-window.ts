@@ -3,7 +3,7 @@ import { normaliseDatabaseUrl } from '../contract/database-url.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import { mergePeriods } from '../model/merge-periods.js'
 import { emptyPeriod, type Period } from '../model/observation.js'
-import { Turns } from '../model/turns.js'
+import { Mutex } from '../model/mutex.js'
 import { isNumber } from '../model/value.js'
 import { openDatabase } from '../sources/open-database.js'
 import type { Database, Watch } from '../sources/source.js'
@@ -43,7 +43,7 @@ export class DatabaseWindow {
   #unanswered = 0
   #late = { s: 0, tables: new Set<string>() }
   #work: Promise<unknown> = Promise.resolve()
-  readonly #turns = new Turns()
+  readonly #turns = new Mutex()
   #failure: { readonly error: unknown } | undefined
   #closed = false
 

@@ -29,7 +29,7 @@ export interface LiveRecordOptions extends RecordOptions {
 }
 
 /** What a recorder saw, with its credentials still in it. */
-export interface Capture extends Pick<RecordingMeta, 'appUrl' | 'viewport'> {
+export interface RawRecording extends Pick<RecordingMeta, 'appUrl' | 'viewport'> {
   /** Epoch milliseconds. */
   readonly startedAt: number
   readonly exchanges: readonly CapturedExchange[]
@@ -44,7 +44,7 @@ export interface Capture extends Pick<RecordingMeta, 'appUrl' | 'viewport'> {
 }
 
 /** Redacts a capture, adds what the database did, and saves it. One with no write is refused. */
-export async function finishRecording(options: RecordOptions, capture: Capture): Promise<Recording> {
+export async function finishRecording(options: RecordOptions, capture: RawRecording): Promise<Recording> {
   const { out, actor } = options
   const { secrets = new Secrets(), appUrl, viewport } = capture
   const { params, secretParams } = splitParams(options.params ?? {}, secrets)

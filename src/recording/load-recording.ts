@@ -3,7 +3,7 @@ import { basename, join, resolve } from 'node:path'
 import type { z } from 'zod'
 import { parseJsonText } from '../files/json-text.js'
 import { readText } from '../files/read-text.js'
-import { InputError, type Place } from '../model/errors.js'
+import { InputError, type FilePlace } from '../model/errors.js'
 import { isJsonObject, parseExactJson, toParams } from '../model/json.js'
 import type { Params } from '../model/value.js'
 import {
@@ -22,7 +22,7 @@ const MAX_LINES = 5_000_000
 
 interface Line {
   readonly text: string
-  readonly place: Place
+  readonly place: FilePlace
 }
 
 /** Reads a recording of ours or of OpenAdapt's. A broken one is an `InputError`. */
@@ -123,11 +123,11 @@ function parse<T>({ text, place }: Line, schema: z.ZodType<T>, version?: string)
   throw broken(path ? `\`${path}\` is missing or of the wrong type` : 'it is not a JSON object', place)
 }
 
-function checkCount(found: number, promised: number | undefined, what: string, place: Place): void {
+function checkCount(found: number, promised: number | undefined, what: string, place: FilePlace): void {
   if (promised !== undefined && found !== promised)
     throw broken(`it holds ${found} ${what} ${promised}`, place)
 }
 
-function broken(problem: string, place: Place, hint = 'Record the save again.'): InputError {
+function broken(problem: string, place: FilePlace, hint = 'Record the save again.'): InputError {
   return new InputError('broken-recording', `the capture is broken: ${problem}`, hint, place)
 }

@@ -6,7 +6,7 @@ import { parseJsonText } from '../files/json-text.js'
 import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { readText } from '../files/read-text.js'
 import { PRIVATE, writeAtomic } from '../files/write-atomic.js'
-import { InputError, type Place } from '../model/errors.js'
+import { InputError, type FilePlace } from '../model/errors.js'
 import { isJsonObject, jsonOf, parseExactJson, toParams } from '../model/json.js'
 import { BUNDLE_FILE, BUNDLE_SCHEMA, type Bundle } from './bundle.js'
 
@@ -88,7 +88,7 @@ export async function loadBundle(dir: string): Promise<Bundle> {
   const broken = (
     problem: string,
     hint = 'Compile the recording again.',
-    place: Place = { file },
+    place: FilePlace = { file },
   ): InputError => new InputError('broken-bundle', `the bundle is broken: ${problem}`, hint, place)
   const source = await readText(file, 'bundle', 'captured')
   const data = withoutAnyNulls(

@@ -83,7 +83,7 @@ export interface BundleRequest {
   readonly body?: string
   /** How it signed in: a scheme of Authorization, `cookie`, or a header's name. */
   readonly auth?: string
-  readonly slots: readonly Slot[]
+  readonly slots: readonly Placeholder[]
   /** Why it cannot be sent again. */
   readonly unreplayable?: string
 }
@@ -95,7 +95,7 @@ export interface FieldPlace {
 }
 
 /** A field that takes a param's value. */
-export interface Slot extends FieldPlace {
+export interface Placeholder extends FieldPlace {
   readonly param: string
   /** Text that comes before the value, such as `Patient/`. */
   readonly prefix?: string

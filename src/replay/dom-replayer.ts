@@ -15,14 +15,14 @@ import {
   rebased,
   Unanswered,
 } from './replayer.js'
-import { type Action, actionOf, hasTarget } from './step-actions.js'
+import { type StepAction, actionOf, hasTarget } from './step-actions.js'
 
 /** A page that polls never falls quiet. */
 const SETTLE_MS = 2000
 
 interface Planned {
   readonly step: Step
-  readonly action: Action
+  readonly action: StepAction
 }
 
 export function domReplayer(bundle: Bundle, options: ReplayerOptions): Replayer {

@@ -1,7 +1,7 @@
 import { stringify } from 'lossless-json'
 import { isJsonObject, jsonOf, parseExactJson, toParam } from '../model/json.js'
 import { isList, type Param, textOf, type Value } from '../model/value.js'
-import { type Field as Pair, urlencoded } from '../proxy/forms.js'
+import { type FormField as Pair, urlencoded } from '../proxy/forms.js'
 import { formFields } from '../proxy/read-request.js'
 import { unescaped } from '../recording/request-of.js'
 import type { BundleRequest, FieldPlace } from './bundle.js'

@@ -3,7 +3,7 @@ import { InputError } from '../model/errors.js'
 import { cell, isList, isNumber, type Param, type Value } from '../model/value.js'
 import { parseContentType } from '../proxy/content-type.js'
 import { isSignInOrOut } from '../recording/browser/sign-in.js'
-import { sameText } from './bind-slots.js'
+import { sameText } from './bind-placeholders.js'
 import type { Bundle, BundleRequest } from './bundle.js'
 import { credentialHeaders, holdsSecret, withSecrets } from './credentials.js'
 import {

@@ -11,7 +11,7 @@ import { type ReplayerOptions, rebased } from './replayer.js'
 import { textsOf } from './request-fields.js'
 
 /** Does a step, on its element if it has one. */
-export type Action = (page: Page, target: Target | undefined, timeout: number) => Promise<unknown>
+export type StepAction = (page: Page, target: Target | undefined, timeout: number) => Promise<unknown>
 
 const CLICKS: Readonly<Record<string, { event: string; button?: 'right'; clickCount?: number }>> = {
   click: { event: 'click' },
@@ -34,7 +34,7 @@ export function hasTarget({ anchor, action }: Step): boolean {
 }
 
 /** Refuses a step that could not be done as recorded. */
-export function actionOf(step: Step, bundle: Bundle, options: ReplayerOptions): Action {
+export function actionOf(step: Step, bundle: Bundle, options: ReplayerOptions): StepAction {
   const refusal = (
     problem: string,
     hint = 'Record the save again with readback record --browser.',

@@ -37,20 +37,37 @@ export interface WatchOptions {
   readonly awaitWriters?: boolean
 }
 
-/** A held window: a chain of consistent images with nothing between them left out. One call at a time. */
-export interface Watch {
+/** What a source can do beyond the least that every source does. Callers ask this, and never for an engine. */
+export interface Capabilities {
+  /** A poll costs only as much as what has moved, so that polling often adds little work. */
+  readonly incremental: boolean
+}
+
+/** Says what moved, as a chain of consistent snapshots with nothing between them left out. */
+export interface ChangeFeed {
   readonly openedAt: number
-  /** The tables of the latest image. */
-  readonly tables: readonly Table[]
+  /** They can change: a feed that loses its log falls back to a slower method. */
+  readonly capabilities: Capabilities
   /**
-   * Takes a new image and says what moved since the last one. Throws `UnreadableError` if it gets no
-   * image; the next call then covers the lost time, or reports it as a gap.
+   * Takes a new snapshot and says what moved since the last one. Throws `UnreadableError` if it gets no
+   * snapshot; the next call then covers the lost time, or reports it as a gap.
    */
   next(): Promise<Period>
-  /** Reads from the latest image. */
-  read(read: KeyedRead): Promise<Rows>
   /** It may be called during the other calls. */
   openWriters: OpenWriters
+}
+
+/** Reads rows that did not move, such as the target of a lookup, from one snapshot. */
+export interface RowReader {
+  read(read: KeyedRead): Promise<Rows>
+}
+
+export interface Catalog {
+  readonly tables: readonly Table[]
+}
+
+/** An open database, whose reader and catalog follow its feed's latest snapshot. One call at a time. */
+export interface Watch extends ChangeFeed, RowReader, Catalog {
   close(): Promise<void>
 }
 

@@ -7,6 +7,9 @@ export function withNext(watch: Watch, next: Watch['next']): Watch {
     get tables() {
       return watch.tables
     },
+    get capabilities() {
+      return watch.capabilities
+    },
     next,
     read: (read) => watch.read(read),
     openWriters: (moment) => watch.openWriters(moment),

@@ -1,5 +1,5 @@
 import { judgeAnswered } from '../../src/prove/faults/observe.js'
-import { sceneOf } from '../../src/prove/faults/scene.js'
+import { sceneOf } from '../../src/prove/faults/fault-context.js'
 import { runFaults } from '../../src/prove/faults/run-faults.js'
 import { rowsAfter } from '../../src/model/rows-after.js'
 import { observeSteps, rowsWhere } from '../support/timeline.js'

@@ -4,7 +4,7 @@ import { printable } from '../../render/terminal.js'
 /** What makes the write. It must not have started yet. */
 export type Action = () => unknown
 
-export interface Answer {
+export interface MatcherAnswer {
   /** Undefined where the evidence shows neither that the claim holds nor that it does not. */
   readonly holds: boolean | undefined
   readonly text: string
@@ -24,7 +24,7 @@ export interface MatcherResult {
 export async function matcherResult(
   { isNot }: MatcherContext,
   claim: string,
-  answering: Promise<Answer>,
+  answering: Promise<MatcherAnswer>,
 ): Promise<MatcherResult> {
   const { holds, text } = await answering.catch(refusal)
   const expected = `Expected the action ${isNot ? 'not ' : ''}to ${printable(claim)}.`
@@ -32,7 +32,7 @@ export async function matcherResult(
   return { pass: holds ?? isNot, message: () => `${expected}${caveat}\n\n${text}` }
 }
 
-function refusal(error: unknown): Answer {
+function refusal(error: unknown): MatcherAnswer {
   if (!(error instanceof InputError)) throw error
   return { holds: undefined, text: `${printable(error.message)}\n${printable(error.hint)}\n` }
 }

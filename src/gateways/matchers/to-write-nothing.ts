@@ -5,7 +5,7 @@ import { printable } from '../../render/terminal.js'
 import { connect, type DatabaseConnection } from '../../monitor/connect.js'
 import {
   type Action,
-  type Answer,
+  type MatcherAnswer,
   type MatcherContext,
   type MatcherResult,
   matcherResult,
@@ -39,7 +39,7 @@ async function answer(
   action: Action,
   database: DatabaseConnection | string,
   options: WriteNothingOptions,
-): Promise<Answer> {
+): Promise<MatcherAnswer> {
   requireAction(action)
   if (!database) throw new InputError('usage', 'no database is given', 'Pass a URL, or a connection.')
   if (typeof database !== 'string') return watch(action, database, options)
@@ -55,7 +55,7 @@ async function watch(
   action: Action,
   connection: DatabaseConnection,
   { settleS = 1, ignoreCounters = [] }: WriteNothingOptions,
-): Promise<Answer> {
+): Promise<MatcherAnswer> {
   if (!(settleS >= 0 && settleS <= MAX_SETTLE_S))
     throw new InputError('usage', 'settleS is out of range', `Give 0 to ${MAX_SETTLE_S} seconds.`)
   let threw: string | undefined

@@ -9,7 +9,7 @@ import type { Result } from '../../monitor/result.js'
 import { verify } from '../../monitor/verify.js'
 import {
   type Action,
-  type Answer,
+  type MatcherAnswer,
   type MatcherContext,
   type MatcherResult,
   matcherResult,
@@ -36,7 +36,11 @@ export function toWrite(
   return matcherResult(this, `write what ${file} says`, answer(action, contract, { ...options, params }))
 }
 
-async function answer(action: Action, given: Contract | string, options: CheckOptions): Promise<Answer> {
+async function answer(
+  action: Action,
+  given: Contract | string,
+  options: CheckOptions,
+): Promise<MatcherAnswer> {
   requireAction(action)
   const contract = typeof given === 'string' ? await loadContract(given) : given
   let seen: Observation | undefined

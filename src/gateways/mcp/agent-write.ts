@@ -5,7 +5,7 @@ import { InputError } from '../../model/errors.js'
 import { toParams } from '../../model/json.js'
 import type { Catalogue } from './load-catalogue.js'
 
-export interface WriteRequest {
+export interface AgentWriteRequest {
   readonly contract: string
   readonly params?: Readonly<Record<string, unknown>>
   readonly actor?: string | number
@@ -16,7 +16,7 @@ const MAX_DEPTH = 64
 /** The write that an agent announces. Its refusals speak of the tool's arguments, not of flags. */
 export function agentWrite(
   catalogue: Catalogue,
-  { contract: name, params = {}, actor }: WriteRequest,
+  { contract: name, params = {}, actor }: AgentWriteRequest,
 ): Write {
   const contract = catalogue.get(name)
   if (!contract) {

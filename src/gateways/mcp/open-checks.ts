@@ -25,7 +25,7 @@ interface Entry {
   verdict?: Promise<Result>
 }
 
-export interface Answer {
+export interface CheckAnswer {
   readonly result: Result
   /** An earlier call was answered with it too. */
   readonly repeated: boolean
@@ -70,7 +70,7 @@ export class OpenChecks {
   }
 
   /** If the caller says that it has stopped waiting, the check stays open for its next call. */
-  async verdict(id: string, caller: AbortSignal): Promise<Answer> {
+  async verdict(id: string, caller: AbortSignal): Promise<CheckAnswer> {
     const entry = this.#entries.get(id)
     if (!entry) return { result: this.#earlierVerdict(id), repeated: true }
     entry.verdict ??= entry.check.then((check) => check.finish()).then((result) => this.#keep(id, result))

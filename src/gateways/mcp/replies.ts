@@ -4,7 +4,7 @@ import { accountedParams, requiredParams } from '../../contract/inputs.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import { resultText } from '../../monitor/result-text.js'
 import { printable } from '../../render/terminal.js'
-import type { Answer } from './open-checks.js'
+import type { CheckAnswer } from './open-checks.js'
 
 type Data = Record<string, unknown>
 
@@ -23,7 +23,7 @@ export function contractData(name: string, contract: Contract): Data {
 }
 
 /** Picked key by key, since a result also holds the receipt's salt. */
-export function verdictData(id: string, { result, repeated }: Answer): Data {
+export function verdictData(id: string, { result, repeated }: CheckAnswer): Data {
   const { verdict, outcome, reasons, unchecked, vacuous, receipt } = result
   const summary = (repeated ? REPEATED : '') + resultText(result)
   return {

@@ -3,7 +3,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { z } from 'zod'
 import { usesActor } from '../../contract/inputs.js'
 import { packageVersion } from '../../files/package-files.js'
-import { agentWrite, type WriteRequest } from './agent-write.js'
+import { agentWrite, type AgentWriteRequest } from './agent-write.js'
 import type { Catalogue } from './load-catalogue.js'
 import { OpenChecks, type OpenChecksOptions } from './open-checks.js'
 import { contractData, reply, verdictData } from './replies.js'
@@ -77,7 +77,7 @@ function registerTools(
       inputSchema: actor === undefined ? opening.extend({ actor: actorId.optional() }) : opening,
       annotations: { destructiveHint: false },
     },
-    (request: WriteRequest) =>
+    (request: AgentWriteRequest) =>
       reply(async () => {
         const write = agentWrite(catalogue, { ...request, actor: actor ?? request.actor })
         const unchecked = write.contract.accounts.notStored.filter((name) =>

@@ -1,5 +1,5 @@
 import { WRITER_POLL_MS, WRITER_WAIT_MS } from '../../sources/open-writers.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 
 interface Wait {
   readonly ids: readonly string[]
@@ -9,20 +9,20 @@ interface Wait {
 
 /** Puts a write's last look off while a transaction that began in its window is open. Other writes go on. */
 export class AwaitedWriters {
-  readonly #older = new WeakMap<Episode, readonly string[]>()
-  readonly #waits = new WeakMap<Episode, Wait>()
+  readonly #older = new WeakMap<OpenWrite, readonly string[]>()
+  readonly #waits = new WeakMap<OpenWrite, Wait>()
 
   /** `open` are the transactions that were open before the write was let through. */
-  begin(episode: Episode, open: readonly string[]): void {
+  begin(episode: OpenWrite, open: readonly string[]): void {
     this.#older.set(episode, open)
   }
 
-  isPutOff(episode: Episode, at: number): boolean {
+  isPutOff(episode: OpenWrite, at: number): boolean {
     return at < (this.#waits.get(episode)?.askAt ?? at)
   }
 
   /** `open` are those that were open just before the look's image. */
-  review(episode: Episode, open: readonly string[], at: number): 'ended' | 'awaited' | 'overdue' {
+  review(episode: OpenWrite, open: readonly string[], at: number): 'ended' | 'awaited' | 'overdue' {
     const [older, wait] = [this.#older.get(episode), this.#waits.get(episode)]
     const ids = open.filter((id) => (wait ? wait.ids.includes(id) : !older?.includes(id)))
     const until = wait?.until ?? at + WRITER_WAIT_MS

@@ -3,7 +3,7 @@ import type { Period } from '../../model/observation.js'
 import { because, listed, type Reason } from '../../model/reason.js'
 import type { ShadowVerdict } from './shadow-report.js'
 import { undecided } from '../../monitor/undecided.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 import type { PinnedImage } from './images.js'
 import type { Finding } from './judge-scene.js'
 
@@ -20,7 +20,7 @@ export interface Conclusion {
 }
 
 /** The judge's finding, in the light of what only the proxy knows. */
-export function conclusionOf(episode: Episode, finding: Finding): Conclusion {
+export function conclusionOf(episode: OpenWrite, finding: Finding): Conclusion {
   const doubt = doubtAbout(episode, finding)
   const judgment = doubt === undefined ? finding.judgment : doubted(finding.judgment, doubt)
   const { periods, neighbours } = finding
@@ -34,12 +34,12 @@ export function conclusionOf(episode: Episode, finding: Finding): Conclusion {
 }
 
 /** The conclusion where the judge could not be asked. */
-export function uncertain({ intent }: Episode, reason: Reason, overlapped: boolean): Conclusion {
+export function uncertain({ intent }: OpenWrite, reason: Reason, overlapped: boolean): Conclusion {
   const judgment = intent?.write && undecided(intent.write.contract, reason)
   return { verdict: 'UNCERTAIN', ...listed([reason]), judgment, overlapped, periods: [] }
 }
 
-function doubtAbout(episode: Episode, { judgment, hasUnjudgedCompanion }: Finding): Reason | undefined {
+function doubtAbout(episode: OpenWrite, { judgment, hasUnjudgedCompanion }: Finding): Reason | undefined {
   if (!episode.isAcknowledged && nothingLanded(episode, judgment)) {
     const status = episode.attempts.at(-1)?.status
     const answer = status === undefined ? 'never answered' : `refused it (${status})`
@@ -50,7 +50,7 @@ function doubtAbout(episode: Episode, { judgment, hasUnjudgedCompanion }: Findin
 }
 
 function nothingLanded(
-  { intent }: Episode,
+  { intent }: OpenWrite,
   { verdict, effects, frame, vacuous, outcome }: Judgment,
 ): boolean {
   if (frame.status === 'refuted' || verdict === 'INDETERMINATE') return false

@@ -32,7 +32,7 @@ export interface Intent {
 }
 
 /** A write and its retries, from its arrival to its final verdict. */
-export class Episode {
+export class OpenWrite {
   readonly attempts: Attempt[]
   /** Epoch milliseconds. */
   readonly arrivedAt: number

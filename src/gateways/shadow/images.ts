@@ -2,7 +2,7 @@ import { UnreadableError } from '../../model/errors.js'
 import { emptyPeriod, type KeyedRead, type Period, type Rows } from '../../model/observation.js'
 import { rewound } from '../../model/rewind.js'
 import type { Table } from '../../model/schema.js'
-import { Turns } from '../../model/turns.js'
+import { Mutex } from '../../model/mutex.js'
 import type { Database, OpenWriters, Watch } from '../../sources/source.js'
 import { settlesWithin } from './settles-within.js'
 
@@ -24,7 +24,7 @@ export class Images {
   readonly #skipTables: readonly string[]
   /** For each pinned image, the periods since. */
   readonly #pins = new Set<Period[]>()
-  readonly #turns = new Turns()
+  readonly #turns = new Mutex()
   #watch: Watch | undefined
   #takenAt = Date.now()
   #failures = 0

@@ -8,7 +8,7 @@ import {
   pathOf,
   type Route,
 } from '../../contract/route.js'
-import { type Binding, bindParams } from '../../contract/route-params.js'
+import { type BoundRequest, bindParams } from '../../contract/route-params.js'
 import type { ShadowConfig } from '../../contract/shadow-config.js'
 import { because, type Reason } from '../../model/reason.js'
 import { BodyLimitError } from '../../proxy/body-limits.js'
@@ -17,7 +17,7 @@ import type { Exchange } from '../../proxy/exchange.js'
 import { isWriteMethod } from '../../proxy/methods.js'
 import { readRequest } from '../../proxy/read-request.js'
 import { readSurfaces } from '../../monitor/read-surfaces.js'
-import { type Attempt, Episode, type Intent } from './episode.js'
+import { type Attempt, OpenWrite, type Intent } from './episode.js'
 import type { Lane } from './lane.js'
 import { problemOf } from './lane-events.js'
 import { settlesWithin } from './settles-within.js'
@@ -29,15 +29,15 @@ const MAX_ATTEMPTS = 100
 const GARBLED = 'part of the request cannot be read'
 
 export interface IntakeEvents {
-  arrived(episode: Episode): void
+  arrived(episode: OpenWrite): void
   /** It is a write of its own, and its intent is known. */
-  opened(episode: Episode): void
+  opened(episode: OpenWrite): void
   /** It was a retry, or no write after all. */
-  withdrawn(episode: Episode, asRetry: boolean): void
+  withdrawn(episode: OpenWrite, asRetry: boolean): void
 }
 
 type Reading =
-  IgnoredRoute | { route: CheckedRoute; binding: Binding } | { route?: CheckedRoute; problem: Reason }
+  IgnoredRoute | { route: CheckedRoute; binding: BoundRequest } | { route?: CheckedRoute; problem: Reason }
 
 /** Turns the proxy's exchanges into episodes. */
 export class Intake {
@@ -46,7 +46,7 @@ export class Intake {
   readonly #events: IntakeEvents
   readonly #keepsExchanges: boolean
   /** The latest write, once it has been read. */
-  #latest: Promise<Episode | undefined> = Promise.resolve(undefined)
+  #latest: Promise<OpenWrite | undefined> = Promise.resolve(undefined)
 
   constructor(config: ShadowConfig, lanes: readonly Lane[], events: IntakeEvents, keepsExchanges: boolean) {
     this.#config = config
@@ -78,7 +78,7 @@ export class Intake {
       const found = await reading
       if ('ignore' in found) return this.#ignore(exchange, found)
     }
-    const episode = new Episode(attempt, exchange.arrivedAt)
+    const episode = new OpenWrite(attempt, exchange.arrivedAt)
     this.#events.arrived(episode)
     const opened = Promise.all(this.#lanes.map((lane) => lane.enter(episode)))
     const hasSurfaces = routes.some((route) => 'contract' in route && readsSurfaces(route.contract))
@@ -93,7 +93,7 @@ export class Intake {
     if (ignore !== 'reads') for (const lane of this.#lanes) void lane.disturb(ended)
   }
 
-  async #readBefore(episode: Episode, reading: Promise<Reading>): Promise<void> {
+  async #readBefore(episode: OpenWrite, reading: Promise<Reading>): Promise<void> {
     const found = await reading
     if (!('binding' in found) || !readsSurfaces(found.route.contract)) return
     episode.surfacesBefore = await readSurfaces({
@@ -109,7 +109,7 @@ export class Intake {
     )
   }
 
-  async #follow(episode: Episode, { ended }: Exchange): Promise<void> {
+  async #follow(episode: OpenWrite, { ended }: Exchange): Promise<void> {
     const { reply, error } = await ended
     Object.assign(episode.first, { endedAt: performance.now(), status: reply?.status, error })
     for (const lane of this.#lanes) lane.answered(episode)
@@ -117,12 +117,12 @@ export class Intake {
 
   /** Decides whether the request is a write of its own, and returns the latest write. It never rejects. */
   async #place(
-    episode: Episode,
+    episode: OpenWrite,
     exchange: Exchange,
     reading: Promise<Reading>,
     ready: Promise<unknown>,
-    earlier: Promise<Episode | undefined>,
-  ): Promise<Episode | undefined> {
+    earlier: Promise<OpenWrite | undefined>,
+  ): Promise<OpenWrite | undefined> {
     const found = await reading
     const intent = await ready
       .then(() => ('ignore' in found ? undefined : this.#intentOf(found, exchange)))
@@ -209,7 +209,7 @@ async function read({ method, url, headers, body }: Exchange, routes: readonly R
   }
 }
 
-function isRetry(previous: Episode, { route, actor, write, digest }: Intent): boolean {
+function isRetry(previous: OpenWrite, { route, actor, write, digest }: Intent): boolean {
   const { intent, attempts } = previous
   if (previous.isFinal || previous.awaitsNeighboursUntil !== undefined || attempts.length >= MAX_ATTEMPTS)
     return false

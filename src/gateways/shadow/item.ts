@@ -2,16 +2,16 @@ import type { Route } from '../../contract/route.js'
 import { maskedPath } from '../../contract/route-mask.js'
 import type { ShadowItem, ShadowRequest } from './shadow-report.js'
 import type { Conclusion } from './conclusion.js'
-import type { Attempt, Episode } from './episode.js'
+import type { Attempt, OpenWrite } from './episode.js'
 
-export function kindOf({ intent }: Episode): string {
+export function kindOf({ intent }: OpenWrite): string {
   return intent?.route?.name ?? 'unrouted'
 }
 
 /** A finished check as the report lists it. */
 export function itemOf(
   id: string,
-  episode: Episode,
+  episode: OpenWrite,
   conclusion: Conclusion,
   routes: readonly Route[],
 ): ShadowItem {

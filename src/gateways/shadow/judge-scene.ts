@@ -4,14 +4,14 @@ import type { Judgment } from '../../model/judgment.js'
 import type { Period } from '../../model/observation.js'
 import { judgeWithReads } from '../../monitor/judge-with-reads.js'
 import { surfaceImages } from '../../monitor/read-surfaces.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 import type { PinnedImage } from './images.js'
 import type { Scene } from './timeline.js'
 
 export interface Finding {
   readonly judgment: Judgment
   /** The other writes that were open at some time when this one was. */
-  readonly neighbours: readonly Episode[]
+  readonly neighbours: readonly OpenWrite[]
   /** A write that could not be judged was in flight together with it. */
   readonly hasUnjudgedCompanion: boolean
   /** Those in which it was open. */
@@ -21,10 +21,10 @@ export interface Finding {
 /** Judges the writes that are due, in one call, together with all that overlap them. */
 export async function judgeScene(
   scene: Scene,
-  due: readonly Episode[],
-  writeOf: (episode: Episode) => Write | undefined,
+  due: readonly OpenWrite[],
+  writeOf: (episode: OpenWrite) => Write | undefined,
   image: PinnedImage,
-): Promise<Map<Episode, Finding>> {
+): Promise<Map<OpenWrite, Finding>> {
   const all = [...scene.spans].map(([episode, span]) => ({ episode, span, write: writeOf(episode) }))
   const wanted = all.filter(({ episode }) => due.includes(episode))
   const involved = all.filter((one) => wanted.some(({ span }) => overlap(span, one.span)))
@@ -37,7 +37,7 @@ export async function judgeScene(
   const writes = judged.map(({ span, write }) => ({ ...write, periods: span }))
   const surfaces = judged.map(({ episode }) => surfaceImages(episode.surfacesBefore, episode.surfacesAfter))
   const { judgments } = await judgeWithReads(writes, { periods, reads: {}, surfaces }, image)
-  const findings = wanted.map(({ episode, span }): [Episode, Finding] => [
+  const findings = wanted.map(({ episode, span }): [OpenWrite, Finding] => [
     episode,
     {
       judgment: judgments[judged.findIndex((one) => one.episode === episode)]!,

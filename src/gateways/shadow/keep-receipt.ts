@@ -4,13 +4,13 @@ import { draftIn } from '../../files/write-atomic.js'
 import { emptyPeriod } from '../../model/observation.js'
 import { issueReceipt, writeReceipt } from '../../monitor/receipt.js'
 import type { Conclusion } from './conclusion.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 
 /** Writes the receipt of a write that had a contract and its params. Returns its path inside `folder`. */
 export async function keepReceipt(
   folder: string,
   id: string,
-  { intent }: Episode,
+  { intent }: OpenWrite,
   { judgment, periods }: Conclusion,
 ): Promise<string | undefined> {
   if (!intent?.write || !judgment) return undefined

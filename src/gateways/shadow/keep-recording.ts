@@ -4,7 +4,7 @@ import { captureDatabase } from '../../recording/capture-database.js'
 import { finishRecording } from '../../recording/finish-recording.js'
 import { capturedExchange } from '../../recording/recorded-exchange.js'
 import type { Conclusion } from './conclusion.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 
 /**
  * Saves a refuted write as a recording, and returns its path inside `folder`. One that overlapped
@@ -13,7 +13,7 @@ import type { Episode } from './episode.js'
 export async function keepRecording(
   folder: string,
   id: string,
-  { intent, attempts, arrivedAt }: Episode,
+  { intent, attempts, arrivedAt }: OpenWrite,
   { verdict, overlapped, periods, image }: Conclusion,
   upstream: string,
 ): Promise<string | undefined> {

@@ -1,12 +1,12 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { Conclusion } from './conclusion.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 
 export interface LaneEvents {
   /** It held at a first look, and awaits its recheck. */
-  provisional(episode: Episode): void
+  provisional(episode: OpenWrite): void
   /** It makes the episode final at once, and never rejects. */
-  concluded(episode: Episode, conclusion: Conclusion): Promise<void>
+  concluded(episode: OpenWrite, conclusion: Conclusion): Promise<void>
   failed(problem: string): void
 }
 

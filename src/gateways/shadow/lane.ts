@@ -2,7 +2,7 @@ import type { Contract } from '../../contract/contract.js'
 import type { ShadowSettings } from '../../contract/shadow-config.js'
 import type { Period } from '../../model/observation.js'
 import { because } from '../../model/reason.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 import type { Images } from './images.js'
 import { type LaneEvents, reportFailure } from './lane-events.js'
 import { Looks } from './looks.js'
@@ -30,9 +30,9 @@ export class Lane {
   readonly #events: LaneEvents
   readonly #timeline = new Timeline()
   readonly #looks: Looks
-  readonly #inFlight = new Set<Episode>()
+  readonly #inFlight = new Set<OpenWrite>()
   /** Writes that await the image being taken. */
-  #held: Episode[] = []
+  #held: OpenWrite[] = []
   /** Why the writes in flight have no baseline of their own. */
   #flightDoubt: string | undefined
   /** The transactions that were open at the latest image. */
@@ -56,7 +56,7 @@ export class Lane {
   }
 
   /** Resolves when the write's window is open, or it is clear that it will have none. */
-  enter(episode: Episode): Promise<void> {
+  enter(episode: OpenWrite): Promise<void> {
     const joins = this.#inFlight.size > 0 && !this.#cutting
     this.#inFlight.add(episode)
     if (joins) this.#join(episode)
@@ -64,7 +64,7 @@ export class Lane {
     return joins ? Promise.resolve() : this.#cut()
   }
 
-  answered(episode: Episode): void {
+  answered(episode: OpenWrite): void {
     if (!this.#cutting) this.#timeline.limitSharing(1000 * this.#settings.maxGroupS)
     this.#inFlight.delete(episode)
     clearTimeout(this.#pauseTimer)
@@ -82,13 +82,13 @@ export class Lane {
   }
 
   /** The request was a retry of `original`, which it now belongs to, or else no write at all. */
-  withdraw(episode: Episode, original?: Episode): void {
+  withdraw(episode: OpenWrite, original?: OpenWrite): void {
     this.#timeline.remove(episode, original)
     if (!original) this.#inFlight.delete(episode)
   }
 
   /** The write has its final verdict. */
-  leave(episode: Episode): void {
+  leave(episode: OpenWrite): void {
     this.#timeline.close(episode)
   }
 
@@ -123,7 +123,7 @@ export class Lane {
     return this.#timeline.episodes.every(({ intent }) => intent !== undefined)
   }
 
-  #join(episode: Episode): void {
+  #join(episode: OpenWrite): void {
     this.#timeline.join(episode)
     this.#looks.writers.begin(episode, this.#olderWriters)
     this.#timeline.limitSharing(1000 * this.#settings.maxGroupS)

@@ -5,7 +5,7 @@ import { because, type Reason } from '../../model/reason.js'
 import { STILL_OPEN } from '../../sources/open-writers.js'
 import { AwaitedWriters } from './awaited-writers.js'
 import { conclusionOf, uncertain } from './conclusion.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 import type { PinnedImage } from './images.js'
 import { type Finding, judgeScene } from './judge-scene.js'
 import { type LaneEvents, reportFailure } from './lane-events.js'
@@ -40,13 +40,13 @@ export class Looks {
   }
 
   /** The writes that await a verdict which this lane may give. */
-  get open(): Episode[] {
+  get open(): OpenWrite[] {
     return this.#timeline.episodes.filter(
       (one) => !one.isFinal && (one.intent?.problem || this.#writeOf(one)),
     )
   }
 
-  due(at: number): Episode[] {
+  due(at: number): OpenWrite[] {
     return this.open.filter(
       (one) =>
         this.#writeOf(one) && one.nextLookAt(this.#settings.quietS) <= at && !this.writers.isPutOff(one, at),
@@ -54,7 +54,7 @@ export class Looks {
   }
 
   /** The write has no baseline here. That matters only if its contract reads this database. */
-  doubt(episode: Episode, reason: string): void {
+  doubt(episode: OpenWrite, reason: string): void {
     episode.doubtsByLane.set(this, because('no-baseline', reason))
   }
 
@@ -76,7 +76,7 @@ export class Looks {
   }
 
   /** The look that was due `at` failed. */
-  miss(at: number, failure: Reason, due: readonly Episode[] = this.due(at)): void {
+  miss(at: number, failure: Reason, due: readonly OpenWrite[] = this.due(at)): void {
     for (const episode of due) {
       if (episode.dueAt(this.#settings.quietS) <= at) this.#giveUp(episode, failure)
       else episode.firstLook ??= 'open'
@@ -91,14 +91,14 @@ export class Looks {
     }
   }
 
-  #awaits(episode: Episode, writers: readonly string[], at: number): boolean {
+  #awaits(episode: OpenWrite, writers: readonly string[], at: number): boolean {
     if (episode.awaitsNeighboursUntil !== undefined || episode.dueAt(this.#settings.quietS) > at) return false
     const state = this.writers.review(episode, writers, at)
     if (state === 'overdue') episode.doubtsByLane.set(this, because('not-settled', STILL_OPEN.reason))
     return state === 'awaited'
   }
 
-  #hopeless(episode: Episode, now: number, isBlocked: boolean): Reason | undefined {
+  #hopeless(episode: OpenWrite, now: number, isBlocked: boolean): Reason | undefined {
     const { quietS, maxGroupS } = this.#settings
     const overdueMs = now - episode.dueAt(quietS)
     if (overdueMs < 0) return undefined
@@ -112,16 +112,16 @@ export class Looks {
     )
   }
 
-  #writeOf({ intent }: Episode): Write | undefined {
+  #writeOf({ intent }: OpenWrite): Write | undefined {
     return intent?.write && this.#contracts.includes(intent.write.contract) ? intent.write : undefined
   }
 
-  #withDoubts(episode: Episode): Write | undefined {
+  #withDoubts(episode: OpenWrite): Write | undefined {
     const [write, doubt] = [this.#writeOf(episode), episode.doubtsByLane.get(this)]
     return write && { ...write, doubts: [...episode.doubts, ...(doubt ? [doubt] : [])] }
   }
 
-  async #take(episode: Episode, finding: Finding, { at, end, image }: Look): Promise<void> {
+  async #take(episode: OpenWrite, finding: Finding, { at, end, image }: Look): Promise<void> {
     const { quietS } = this.#settings
     // A retry may have come since the image.
     if (episode.isFinal || episode.nextLookAt(quietS) > at) return
@@ -143,7 +143,7 @@ export class Looks {
     else await this.#events.concluded(episode, { ...conclusion, image })
   }
 
-  #giveUp(episode: Episode, reason: Reason): void {
+  #giveUp(episode: OpenWrite, reason: Reason): void {
     if (episode.isFinal) return
     void this.#events.concluded(episode, uncertain(episode, reason, this.#timeline.episodes.length > 1))
   }

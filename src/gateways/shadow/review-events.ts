@@ -3,12 +3,12 @@ import type { Route } from '../../contract/route.js'
 import { maskedPath, withoutTokens } from '../../contract/route-mask.js'
 import { PRIVATE } from '../../files/write-atomic.js'
 import type { Conclusion } from './conclusion.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 import { kindOf } from './item.js'
 
 const ANSWERS = { CONFIRMED: 'allow', REFUTED: 'deny', UNCERTAIN: 'defer' } as const
 
-export function invokedEvent(requestId: string, episode: Episode, routes: readonly Route[]): string {
+export function invokedEvent(requestId: string, episode: OpenWrite, routes: readonly Route[]): string {
   const { intent, first } = episode
   return line(episode.arrivedAt, 'authorizer_link.invoked', requestId, {
     link: 'readback',
@@ -23,7 +23,7 @@ export function invokedEvent(requestId: string, episode: Episode, routes: readon
 
 export function resultEvent(
   requestId: string,
-  episode: Episode,
+  episode: OpenWrite,
   { verdict, reasons, causes }: Conclusion,
 ): string {
   return line(Date.now(), 'readback.result', requestId, {

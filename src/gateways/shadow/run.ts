@@ -4,7 +4,7 @@ import { InputError, messageOf } from '../../model/errors.js'
 import type { ShadowItem, ShadowSummary } from './shadow-report.js'
 import type { Checked } from './checked.js'
 import type { Conclusion } from './conclusion.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 import type { IntakeEvents } from './intake.js'
 import { itemOf, kindOf } from './item.js'
 import { keepReceipt } from './keep-receipt.js'
@@ -34,7 +34,7 @@ export class Run implements IntakeEvents, LaneEvents {
   readonly #options: ShadowOptions
   readonly #id = randomBytes(6).toString('hex')
   /** The writes whose verdict is not yet with the outputs. */
-  readonly #pending = new Set<Episode>()
+  readonly #pending = new Set<OpenWrite>()
   #whenNonePending: (() => void) | undefined
   #filing: Promise<void> = Promise.resolve()
   #hooks: Promise<unknown> = Promise.resolve()
@@ -66,22 +66,22 @@ export class Run implements IntakeEvents, LaneEvents {
     return Number.isFinite(endedAt) ? (performance.now() - endedAt) / 1000 : 0
   }
 
-  arrived(episode: Episode): void {
+  arrived(episode: OpenWrite): void {
     this.#pending.add(episode)
     this.#writesSeen++
     this.#firstWriteAt ??= episode.arrivedAt
   }
 
-  opened(episode: Episode): void {
+  opened(episode: OpenWrite): void {
     this.outputs.event(invokedEvent(this.#idOf(episode), episode, this.#options.config.routes))
   }
 
-  withdrawn(episode: Episode, asRetry: boolean): void {
+  withdrawn(episode: OpenWrite, asRetry: boolean): void {
     if (!asRetry) this.#writesSeen--
     this.#done(episode)
   }
 
-  provisional(episode: Episode): void {
+  provisional(episode: OpenWrite): void {
     this.#call(() => this.#options.onProvisional?.({ seq: episode.first.seq, name: kindOf(episode) }))
   }
 
@@ -89,7 +89,7 @@ export class Run implements IntakeEvents, LaneEvents {
     this.outputs.error(problem)
   }
 
-  concluded(episode: Episode, conclusion: Conclusion): Promise<void> {
+  concluded(episode: OpenWrite, conclusion: Conclusion): Promise<void> {
     this.#latestEndAt = Math.max(this.#latestEndAt, episode.endedAt)
     this.#filing = this.#filing.then(() => this.#file(episode, conclusion))
     return this.#filing
@@ -106,7 +106,7 @@ export class Run implements IntakeEvents, LaneEvents {
     return this.outputs.end()
   }
 
-  async #file(episode: Episode, conclusion: Conclusion): Promise<void> {
+  async #file(episode: OpenWrite, conclusion: Conclusion): Promise<void> {
     const { config, out, onChecked, keepRecordings } = this.#options
     const id = this.#idOf(episode)
     const unkept =
@@ -133,7 +133,7 @@ export class Run implements IntakeEvents, LaneEvents {
     this.#done(episode)
   }
 
-  #done(episode: Episode): void {
+  #done(episode: OpenWrite): void {
     this.#pending.delete(episode)
     if (this.#pending.size === 0) this.#whenNonePending?.()
   }
@@ -144,12 +144,12 @@ export class Run implements IntakeEvents, LaneEvents {
       .catch((error: unknown) => this.failed(`a hook failed: ${messageOf(error)}`))
   }
 
-  #idOf({ first }: Episode): string {
+  #idOf({ first }: OpenWrite): string {
     return `${this.#id}-${first.seq}`
   }
 }
 
-function checkedOf(item: ShadowItem, { intent }: Episode, { judgment }: Conclusion): Checked {
+function checkedOf(item: ShadowItem, { intent }: OpenWrite, { judgment }: Conclusion): Checked {
   const { id, name, final: verdict, reasons, writes, at, overlapped } = item
   const [contract, actor] = [intent?.route?.contract, intent?.actor]
   return {

@@ -2,7 +2,7 @@ import type { ShadowItem, ShadowSummary, ShadowVerdict } from './shadow-report.j
 
 export type VerdictCounts = Record<ShadowVerdict, number>
 
-export interface Cause {
+export interface StopCause {
   readonly verdict: ShadowVerdict
   readonly kind: string
   readonly reason: string
@@ -22,7 +22,7 @@ export class ShadowTally {
   readonly late = noVerdicts()
   readonly byKind = new Map<string, VerdictCounts>()
   /** By the code of each stop's first reason, and what it concerns. Each shows the first sentence seen. */
-  readonly causes = new Map<string, Cause>()
+  readonly causes = new Map<string, StopCause>()
   readonly unchecked = new Map<string, Set<string>>()
   /** Epoch milliseconds. */
   readonly startedAt: number

@@ -1,12 +1,12 @@
 import { surfaceValues } from '../../judge/surface-values.js'
 import type { Rows } from '../../model/observation.js'
 import { readSurface } from '../../sources/read-surface.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 
 /** Reads the surfaces of the writes whose time is still running. Writes that ask the same share one read. */
-export async function readSurfacesAfter(episodes: readonly Episode[]): Promise<void> {
+export async function readSurfacesAfter(episodes: readonly OpenWrite[]): Promise<void> {
   const reads = new Map<string, Promise<Rows>>()
-  const readFor = async (episode: Episode): Promise<void> => {
+  const readFor = async (episode: OpenWrite): Promise<void> => {
     const write = episode.intent?.write
     if (!write || episode.awaitsNeighboursUntil !== undefined) return
     const each = Object.entries(write.contract.surfaces).map(

@@ -1,7 +1,7 @@
 import type { Span } from '../../judge/write.js'
 import { mergePeriods } from '../../model/merge-periods.js'
 import { emptyPeriod, type Period } from '../../model/observation.js'
-import type { Episode } from './episode.js'
+import type { OpenWrite } from './episode.js'
 
 /** The time from one window's opening to the next one's. */
 interface Stretch {
@@ -25,18 +25,18 @@ interface Stay {
 /** The timeline as it stood at one image. */
 export interface Scene {
   readonly periods: readonly Period[]
-  readonly spans: ReadonlyMap<Episode, Span>
+  readonly spans: ReadonlyMap<OpenWrite, Span>
   /** The number of its last stretch. */
   readonly end: number
 }
 
 /** Which writes were open in which periods. It keeps only what an open write may still need. */
 export class Timeline {
-  readonly #stays = new Map<Episode, Stay>()
+  readonly #stays = new Map<OpenWrite, Stay>()
   #stretches: Stretch[] = []
   #dropped = 0
 
-  get episodes(): Episode[] {
+  get episodes(): OpenWrite[] {
     return [...this.#stays.keys()]
   }
 
@@ -56,7 +56,7 @@ export class Timeline {
     this.#stretches.push({ period: undefined, openedAt: performance.now(), ...flags })
   }
 
-  join(episode: Episode): void {
+  join(episode: OpenWrite): void {
     if (this.isEmpty) this.openWindow()
     this.#stays.set(episode, { first: this.#end, last: undefined })
   }
@@ -74,13 +74,13 @@ export class Timeline {
     Object.assign(current, { overlong: true, disturbed: true, period: undefined })
   }
 
-  isOverlong(episode: Episode): boolean {
+  isOverlong(episode: OpenWrite): boolean {
     const stay = this.#stays.get(episode)
     return stay !== undefined && this.#at(stay.first)?.overlong === true
   }
 
   /** Takes out a request that was no write of its own. A retry's window becomes part of its original's. */
-  remove(episode: Episode, original?: Episode): void {
+  remove(episode: OpenWrite, original?: OpenWrite): void {
     const [stay, from] = [this.#stays.get(episode), original && this.#stays.get(original)]
     for (let number = stay?.first ?? 0; from && number > from.first; number--)
       this.#at(number)!.continues = true
@@ -88,7 +88,7 @@ export class Timeline {
   }
 
   /** Ends a write's time, at the stretch of its last look. */
-  close(episode: Episode, end = this.#end): void {
+  close(episode: OpenWrite, end = this.#end): void {
     const stay = this.#stays.get(episode)
     if (stay) stay.last ??= end
   }
@@ -116,7 +116,7 @@ export class Timeline {
       return periods.push(earlier ? mergePeriods(earlier, own) : own) - 1
     })
     const position = (number: number): number => positions[number - this.#dropped]!
-    const spans = [...this.#stays].map(([episode, { first, last = this.#end }]): [Episode, Span] => [
+    const spans = [...this.#stays].map(([episode, { first, last = this.#end }]): [OpenWrite, Span] => [
       episode,
       { first: position(first), last: position(last) },
     ])

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { encodingOf, readBytes } from '../../files/read-text.js'
-import { InputError, messageOf, type Place } from '../../model/errors.js'
+import { InputError, messageOf, type FilePlace } from '../../model/errors.js'
 import { asciiJson } from './digests.js'
 import { EPISODE_VERSION, type Episode, episodeSchema } from './episode.js'
 
@@ -73,7 +73,7 @@ async function linesOf(file: string): Promise<string[]> {
   return new TextDecoder(encodingOf(bytes)).decode(bytes).split(/\r\n?|\n/)
 }
 
-function parseLine(line: string, isLast: boolean, place: Place): unknown {
+function parseLine(line: string, isLast: boolean, place: FilePlace): unknown {
   try {
     return JSON.parse(line)
   } catch {
@@ -83,7 +83,7 @@ function parseLine(line: string, isLast: boolean, place: Place): unknown {
   }
 }
 
-function episodeOf(data: unknown, place: Place): Episode {
+function episodeOf(data: unknown, place: FilePlace): Episode {
   const result = episodeSchema.safeParse(data)
   if (result.success) return result.data
   const key = result.error.issues[0]?.path.join('.') || 'schema_version'

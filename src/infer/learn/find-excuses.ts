@@ -2,7 +2,7 @@ import { cell } from '../../model/value.js'
 import type { BelowThreshold, LearnedExcuse, Stop, WrittenExcuse } from './proposal-format.js'
 import type { Episode } from './episode.js'
 import { groupsOf, sortedSet } from './groups.js'
-import { type App, type Sighting, sortMoves } from './sightings.js'
+import { type AppKnowledge, type Sighting, sortMoves } from './sightings.js'
 import { freeColumns, warningsOn } from './warnings.js'
 import { spelled } from './written-excuse.js'
 
@@ -28,7 +28,7 @@ interface Bar {
 }
 
 /** The excuses that these learnable episodes bear out, and all that moved and gets none. */
-export function findExcuses(episodes: readonly Episode[], { k, n }: Threshold, app: App): Findings {
+export function findExcuses(episodes: readonly Episode[], { k, n }: Threshold, app: AppKnowledge): Findings {
   const of = episodes.length
   const required = Math.ceil((k * Math.max(of, n)) / n)
   const bar = { required, of, tooFew: of < n ? `there are fewer than ${n} learnable checks` : undefined }
@@ -77,7 +77,7 @@ function byActorColumns(sightings: readonly Sighting[], required: number): Group
   return [...groupsOf(holding(best), () => best), ...byActorColumns(rest, required)]
 }
 
-function byColumns(group: Group, bar: Bar, app: App): (LearnedExcuse | BelowThreshold)[] {
+function byColumns(group: Group, bar: Bar, app: AppKnowledge): (LearnedExcuse | BelowThreshold)[] {
   const having = (columns: readonly string[]): Sighting[] =>
     group.filter((one) => hasAll(one.columns, columns))
   const below = (moves: Group, why_not: string, seen = seenIn(moves)): BelowThreshold => {

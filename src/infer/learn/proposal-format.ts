@@ -15,12 +15,12 @@ export interface WrittenExcuse {
   readonly max_rows?: number
 }
 
-export interface Count {
+export interface Frequency {
   readonly seen: number
   readonly of: number
 }
 
-export interface LearnedExcuse extends WrittenExcuse, Count {
+export interface LearnedExcuse extends WrittenExcuse, Frequency {
   readonly columns_below_threshold: readonly { readonly column: string; readonly seen: number }[]
   /** The columns that may take any value. A person must name each to approve the excuse. */
   readonly free_columns: readonly string[]
@@ -37,11 +37,11 @@ export interface ProposedExcuse extends LearnedExcuse {
   readonly replaces?: readonly string[]
 }
 
-export interface BelowThreshold extends WrittenExcuse, Count {
+export interface BelowThreshold extends WrittenExcuse, Frequency {
   readonly why_not: string
 }
 
-export interface Stop extends Count {
+export interface Stop extends Frequency {
   readonly table: string
   readonly change: string
   readonly columns: readonly string[]

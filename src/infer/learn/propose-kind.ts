@@ -5,7 +5,7 @@ import { findExcuses, type Threshold } from './find-excuses.js'
 import { groupsOf } from './groups.js'
 import type { KindContract } from './kind-contracts.js'
 import { NAMED, namedColumnWarnings, neverApplies } from './named-columns.js'
-import type { App } from './sightings.js'
+import type { AppKnowledge } from './sightings.js'
 import { freeColumns, warningsOn } from './warnings.js'
 import { identityOf, includes, written } from './written-excuse.js'
 
@@ -19,7 +19,7 @@ export interface Kind {
 }
 
 export interface Context {
-  readonly app: App
+  readonly app: AppKnowledge
   readonly threshold: Threshold
   /** The excuses that all kinds bear out together. */
   readonly pooled: readonly LearnedExcuse[]

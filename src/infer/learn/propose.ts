@@ -14,7 +14,7 @@ import { findExcuses } from './find-excuses.js'
 import { groupsOf, sortedSet } from './groups.js'
 import { contractsOf, type Routes, readTables } from './kind-contracts.js'
 import { type Kind, kindOf, proposeKind } from './propose-kind.js'
-import { type App, sentColumnsOf } from './sightings.js'
+import { type AppKnowledge, sentColumnsOf } from './sightings.js'
 import { suggestFlags } from './suggest-flags.js'
 import { resolveUsers, type UserFlags } from './users.js'
 
@@ -114,7 +114,7 @@ function requireFreePlace(file: string, markdownFile: string, inputs: readonly s
 function generalWarnings(
   { episodes, torn, repeated }: EpisodeLog,
   kinds: readonly Kind[],
-  app: App,
+  app: AppKnowledge,
   routes: Routes | undefined,
 ): string[] {
   const blind = kinds

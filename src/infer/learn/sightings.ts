@@ -7,7 +7,7 @@ import { type Contracts, NAMED, namedColumns } from './named-columns.js'
 import { userColumnsOf } from './users.js'
 
 /** What is known of the app, across all kinds of write. */
-export interface App {
+export interface AppKnowledge {
   readonly users: Users | null
   readonly tables: readonly Table[] | undefined
   /** Table to the columns that ever took a value which a request had sent. */
@@ -33,7 +33,10 @@ export interface Refusal extends Pick<EpisodeMove, 'table' | 'change' | 'columns
 const SENT = "it has taken a value that a request sent, so it may be the agent's doing"
 
 /** Looks at every episode, learnable or not: a column is the agent's to set if it ever was. */
-export function sentColumnsOf(episodes: readonly Episode[], app: Pick<App, 'users' | 'tables'>): App['sent'] {
+export function sentColumnsOf(
+  episodes: readonly Episode[],
+  app: Pick<AppKnowledge, 'users' | 'tables'>,
+): AppKnowledge['sent'] {
   const sent = new Map<string, Set<string>>()
   for (const episode of episodes) {
     const fields = [episode.sent_fields, episode.param_names, episode.contract_fields].flatMap(
@@ -56,7 +59,7 @@ export function sentColumnsOf(episodes: readonly Episode[], app: Pick<App, 'user
 function isGiven(
   move: EpisodeMove,
   column: string,
-  { users, tables }: Pick<App, 'users' | 'tables'>,
+  { users, tables }: Pick<AppKnowledge, 'users' | 'tables'>,
 ): boolean {
   if (move.change !== 'added') return false
   const table = tables?.find(({ name }) => name === move.table)
@@ -69,7 +72,7 @@ function heldActor({ table, actor_columns }: EpisodeMove, users: Users | null): 
 
 export function sortMoves(
   episodes: readonly Episode[],
-  app: App,
+  app: AppKnowledge,
 ): { sightings: Sighting[]; refusals: Refusal[] } {
   const sorted = episodes.flatMap((episode) =>
     rowMoves(episode).flatMap((move) => sortMove(episode, move, app)),
@@ -80,7 +83,7 @@ export function sortMoves(
   }
 }
 
-function sortMove(episode: Episode, move: EpisodeMove, app: App): (Sighting | Refusal)[] {
+function sortMove(episode: Episode, move: EpisodeMove, app: AppKnowledge): (Sighting | Refusal)[] {
   const { table, change, target, rule, shapes } = move
   const refused = (why: string, columns = move.columns): Refusal[] => [
     { episode, table, change, columns, why },

@@ -2,7 +2,7 @@ import type { Suggestion } from './proposal-format.js'
 import { counted } from '../../render/terminal.js'
 import { type Episode, rowMoves } from './episode.js'
 import { groupsOf, sortedSet } from './groups.js'
-import type { App } from './sightings.js'
+import type { AppKnowledge } from './sightings.js'
 import { userColumnsOf } from './users.js'
 import { snakeCase } from './warnings.js'
 
@@ -13,7 +13,7 @@ const USER_COLUMN = /user|uid|owner|actor|author|member|account|staff|creator|is
  * The flags that would make moved rows the actor's. They are only ever suggested: with one actor, any
  * column may hold the same number by chance, and a wrong users table would excuse strangers' rows.
  */
-export function suggestFlags(episodes: readonly Episode[], app: App): Suggestion[] {
+export function suggestFlags(episodes: readonly Episode[], app: AppKnowledge): Suggestion[] {
   const moves = episodes.flatMap((episode) =>
     rowMoves(episode)
       .filter(({ target, change }) => !target && change !== 'removed')
@@ -47,7 +47,7 @@ function flagsFor(
   name: string,
   column: string,
   strong: boolean,
-  { users, tables }: App,
+  { users, tables }: AppKnowledge,
 ): string[] | undefined {
   const table = tables?.find((one) => one.name === name)
   const isUsers = (candidate: string): boolean => !users && (strong || USERS_TABLE.test(snakeCase(candidate)))
@@ -69,7 +69,7 @@ function flagsFor(
   ]
 }
 
-function likelyUsersTable(tables: App['tables']): string {
+function likelyUsersTable(tables: AppKnowledge['tables']): string {
   const names = (tables ?? []).map(({ name }) => name).filter((name) => USERS_TABLE.test(snakeCase(name)))
   const rank = (name: string): number => name.length + (/users?$/i.test(name) ? 0 : 1000)
   return names.sort((a, b) => rank(a) - rank(b))[0] ?? 'TABLE'

@@ -1,7 +1,7 @@
 import { isGenerated } from '../../judge/frame/traits.js'
 import { cell } from '../../model/value.js'
 import { actorColumnsOf, type WrittenExcuse } from './proposal-format.js'
-import type { App } from './sightings.js'
+import type { AppKnowledge } from './sightings.js'
 import { userColumnsOf } from './users.js'
 
 const DOER =
@@ -13,7 +13,7 @@ export function snakeCase(name: string): string {
 }
 
 /** The columns that the excuse lets take any value. */
-export function freeColumns(excuse: WrittenExcuse, tables?: App['tables']): string[] {
+export function freeColumns(excuse: WrittenExcuse, tables?: AppKnowledge['tables']): string[] {
   const { table, columns, change, shapes } = excuse
   const schema = tables?.find(({ name }) => name === table)
   return columns.filter(
@@ -25,7 +25,7 @@ export function freeColumns(excuse: WrittenExcuse, tables?: App['tables']): stri
 }
 
 /** What an approver must know before letting this excuse in. */
-export function warningsOn(excuse: WrittenExcuse, { users, tables, sent }: App): string[] {
+export function warningsOn(excuse: WrittenExcuse, { users, tables, sent }: AppKnowledge): string[] {
   const { table } = excuse
   const actorColumns = actorColumnsOf(excuse)
   const schema = tables?.find(({ name }) => name === table)

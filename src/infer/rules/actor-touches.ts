@@ -3,17 +3,17 @@ import { clockOf, type Interval } from '../../judge/values/time.js'
 import type { Table } from '../../model/schema.js'
 import { cell, differingColumns, pick, type Row, rowFingerprint } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { spellClock } from './explain-motion.js'
 import { spellLiteral } from './explanation.js'
-import type { Spelled } from './source.js'
-import { plain, type World } from './world.js'
+import type { Spelled } from './value-origin.js'
+import { plain, type IndexedSave } from './indexed-save.js'
 
 const LONGEST_MARK = 5
 
 /** A row that moved outside the recorded saves, when, and in which columns. */
 interface Touch {
-  readonly world: World
+  readonly world: IndexedSave
   readonly table: Table
   readonly row: Row
   readonly columns: readonly string[]
@@ -26,7 +26,7 @@ interface Touch {
  * Reading a page stamps the actor's token or marks a row as read. That happens between saves, where a
  * recording of the save does not show it, and while shadow mode still has the previous write open.
  */
-export function withActorTouches(evidence: Evidence, rules: readonly DraftRule[]): DraftRule[] {
+export function withActorTouches(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const found = new Map<
     string,
     { table: Table; link: Record<string, unknown>; columns: Record<string, Spelled> }
@@ -84,7 +84,7 @@ function keyOf(table: Table, row: Row): string {
   return rowFingerprint(pick(row, table.key))
 }
 
-function pageTouches({ worlds, schema }: Evidence): Touch[] {
+function pageTouches({ worlds, schema }: KindEvidence): Touch[] {
   return worlds.flatMap((world) => {
     const { leadUp, period } = world.save.database
     return (leadUp?.rows ?? []).flatMap(({ table: name, key, columns }) => {
@@ -97,7 +97,7 @@ function pageTouches({ worlds, schema }: Evidence): Touch[] {
 }
 
 /** Rows that differ between the end of one recording and the start of the next. */
-function touchesBetween({ worlds, schema }: Evidence): Touch[] {
+function touchesBetween({ worlds, schema }: KindEvidence): Touch[] {
   const inOrder = worlds.toSorted((a, b) => a.save.database.period.openedAt - b.save.database.period.openedAt)
   return inOrder.flatMap((world, at) => {
     const previous = inOrder[at - 1]

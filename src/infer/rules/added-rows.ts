@@ -1,13 +1,13 @@
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { fromValues, isSpellable } from './explanation.js'
 import { type Link, selectedBefore } from './links.js'
-import { type Binding, bindToList, bindToLists, bindToRule, countOf } from './lists.js'
-import type { Spelled } from './source.js'
-import { byWorld, distinctCount, plain, storedIn } from './world.js'
+import { type ListBinding, bindToList, bindToLists, bindToRule, countOf } from './lists.js'
+import type { Spelled } from './value-origin.js'
+import { byWorld, distinctCount, plain, storedIn } from './indexed-save.js'
 
 /** A related rule, before it is named and spelled out. */
-export interface Plan {
+export interface RulePlan {
   readonly group: Group
   readonly terms: Link['terms']
   readonly explained: Explanations
@@ -22,7 +22,7 @@ export interface Plan {
 }
 
 /** One rule for the new rows, or one for each kind of row among them if that leaves less open. */
-export function planAddedRows(evidence: Evidence, group: Group, terms: Link['terms']): Plan[] {
+export function planAddedRows(evidence: KindEvidence, group: Group, terms: Link['terms']): RulePlan[] {
   const { table, samples } = group
   const whole = [planOne(evidence, group, terms)]
   const most = Math.max(...byWorld(evidence.worlds, samples).map((own) => own.length))
@@ -77,7 +77,7 @@ export function planAddedRows(evidence: Evidence, group: Group, terms: Link['ter
 }
 
 /** How many recorded cells the rules would let be something else. */
-function openness(plans: readonly Plan[]): number {
+function openness(plans: readonly RulePlan[]): number {
   const cells = plans.map(({ explained, group, oncePer }) => {
     const open = [...explained].filter(
       ([column, { kind }]) => kind === 'any' || kind === 'form' || (kind === 'set' && column !== oncePer),
@@ -88,7 +88,7 @@ function openness(plans: readonly Plan[]): number {
 }
 
 /** Of two equally tight splits, the one that freezes less text is likelier to hold next time. */
-function literalText(plans: readonly Plan[]): number {
+function literalText(plans: readonly RulePlan[]): number {
   const terms = plans.flatMap((plan) => [...plan.terms.values(), ...plan.explained.values()])
   return terms
     .filter(({ kind }) => kind === 'literal')
@@ -96,7 +96,12 @@ function literalText(plans: readonly Plan[]): number {
     .join('').length
 }
 
-function planListed(evidence: Evidence, group: Group, terms: Link['terms'], binding: Binding): Plan {
+function planListed(
+  evidence: KindEvidence,
+  group: Group,
+  terms: Link['terms'],
+  binding: ListBinding,
+): RulePlan {
   const bound = [...terms.keys()]
   const boundGroup = { ...group, samples: binding.samples }
   const explained = explainColumns(evidence, boundGroup, {
@@ -118,7 +123,7 @@ function planListed(evidence: Evidence, group: Group, terms: Link['terms'], bind
   }
 }
 
-function planOne(evidence: Evidence, group: Group, terms: Link['terms']): Plan {
+function planOne(evidence: KindEvidence, group: Group, terms: Link['terms']): RulePlan {
   const { table } = group
   const bound = [...terms.keys()]
   const plural = evidence.named.filter(({ single, listed }) => listed || !single)
@@ -177,7 +182,11 @@ function isFlagged(terms: Link['terms']): boolean {
 }
 
 /** The column that tells the rows of a fan-out apart. */
-function oncePerColumn(evidence: Evidence, { samples }: Group, explained: Explanations): string | undefined {
+function oncePerColumn(
+  evidence: KindEvidence,
+  { samples }: Group,
+  explained: Explanations,
+): string | undefined {
   const own = byWorld(evidence.worlds, samples)
   const sets = [...explained]
     .filter(([, { kind }]) => kind === 'set' || kind === 'copy')

@@ -4,11 +4,11 @@ import { isJsonObject } from '../../model/json.js'
 import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { soundsLikeCounter, soundsLikeLatest } from './names.js'
-import type { Named, Spelled } from './source.js'
-import { distinctCount, isBlank, plain } from './world.js'
+import type { Named, Spelled } from './value-origin.js'
+import { distinctCount, isBlank, plain } from './indexed-save.js'
 
 /** One row of each recording as it was before the save, and the expression that gives its key. */
 interface OldRow {
@@ -17,7 +17,7 @@ interface OldRow {
   readonly rows: readonly Row[]
 }
 
-export function assumedValues(evidence: Evidence, rules: readonly DraftRule[]): DraftRule[] {
+export function assumedValues(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const steps = new Set(
     rules.flatMap((rule) =>
       termsOf(rule).flatMap(([, term]) =>
@@ -87,7 +87,7 @@ function ownRow({ name, table, rows }: Named): OldRow | undefined {
     : undefined
 }
 
-function parentsOf({ schema, worlds }: Evidence, named: Named): OldRow[] {
+function parentsOf({ schema, worlds }: KindEvidence, named: Named): OldRow[] {
   return [...named.sentColumns].flatMap((column) => {
     const table = schema.targetOf(named.table, column)
     const rows = worlds.flatMap((world): Row[] => {
@@ -101,7 +101,7 @@ function parentsOf({ schema, worlds }: Evidence, named: Named): OldRow[] {
 }
 
 /** The column's old value, if it was always the same, and other rows hold another. */
-function steady({ schema }: Evidence, { table, rows }: OldRow, column: string): [string, Spelled][] {
+function steady({ schema }: KindEvidence, { table, rows }: OldRow, column: string): [string, Spelled][] {
   const values = rows.map((row) => cell(row, column))
   const isParticular =
     distinctCount(values) === 1 &&
@@ -110,7 +110,7 @@ function steady({ schema }: Evidence, { table, rows }: OldRow, column: string): 
 }
 
 /** A stamp that was always empty may be set only once, and a flag that was always off may be toggled. */
-function firstTimes(evidence: Evidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
+function firstTimes(evidence: KindEvidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
   return termsOf(rule).flatMap(([column, term]) => {
     if (!isJsonObject(term) || !old.rows.every((row) => isBlank(cell(row, column)))) return []
     const isFlag =
@@ -124,7 +124,7 @@ function firstTimes(evidence: Evidence, old: OldRow, rule: DraftRule): [string, 
 }
 
 /** Of several linked rows, the app may choose the one that is still free, as it does a seat. */
-function whyChosen(evidence: Evidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
+function whyChosen(evidence: KindEvidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
   const { link, count } = rule.keys
   if (count !== undefined || !isJsonObject(link) || old.table.key.some((key) => key in link)) return []
   return termsOf(rule).flatMap(([column, term]) =>
@@ -133,7 +133,7 @@ function whyChosen(evidence: Evidence, old: OldRow, rule: DraftRule): [string, S
 }
 
 /** The rows that the record always referred to, as a new card does to its board's first lane. */
-function constantTargets({ schema, worlds }: Evidence, record: Named, rule: DraftRule): OldRow[] {
+function constantTargets({ schema, worlds }: KindEvidence, record: Named, rule: DraftRule): OldRow[] {
   return termsOf(rule).flatMap(([column, key]) => {
     const table = schema.targetOf(record.table, column)
     if (typeof key !== 'string' || !table || !hasPlainKey(table)) return []
@@ -146,7 +146,7 @@ function constantTargets({ schema, worlds }: Evidence, record: Named, rule: Draf
 }
 
 /** Such a row may be a constant only because it belongs to the one parent that was recorded. */
-function sharedParents(evidence: Evidence, record: Named, target: OldRow): [string, Spelled][] {
+function sharedParents(evidence: KindEvidence, record: Named, target: OldRow): [string, Spelled][] {
   const { schema } = evidence
   return target.table.columns.flatMap(({ name }): [string, Spelled][] => {
     const parent = schema.targetOf(target.table, name)
@@ -161,7 +161,7 @@ function sharedParents(evidence: Evidence, record: Named, target: OldRow): [stri
 
 /** A counter that went up by 1 for bookings of 1 seat may go up by the seats. */
 function stepSizes(
-  evidence: Evidence,
+  evidence: KindEvidence,
   old: OldRow,
   rule: DraftRule,
   steps: ReadonlySet<string>,
@@ -183,7 +183,7 @@ function stepSizes(
 }
 
 /** The actor may stand for the parent's owner, and a parent in the record's own table was perhaps always a root. */
-function ofParent(evidence: Evidence, record: Named, parent: OldRow): [string, Spelled][] {
+function ofParent(evidence: KindEvidence, record: Named, parent: OldRow): [string, Spelled][] {
   const { schema, worlds } = evidence
   const users = [...record.actorColumns].map((column) => schema.targetOf(record.table, column))
   return parent.table.columns.flatMap(({ name }): [string, Spelled][] => {

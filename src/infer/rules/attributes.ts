@@ -1,21 +1,21 @@
 // Tables of names and values, in which one row is what a column would be elsewhere.
 import type { Column } from '../../model/schema.js'
 import { cell, sameValue } from '../../model/value.js'
-import type { Plan } from './added-rows.js'
-import type { Evidence, Group } from './evidence.js'
+import type { RulePlan } from './added-rows.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
 import { type Explanation, fromSource, fromValues, optional } from './explanation.js'
 import { type Link, selectedBefore } from './links.js'
 import { movedColumns } from './loose-ends.js'
 import { identifier } from './names.js'
 import { planOldRows } from './old-rows.js'
-import { explains, type Source } from './source.js'
-import { byWorld, plain, type Sample, storedIn } from './world.js'
+import { explains, type ValueOrigin } from './value-origin.js'
+import { byWorld, plain, type Sample, storedIn } from './indexed-save.js'
 
 const NAME = /^[\p{L}_][\p{L}\w.:-]{0,63}$/u
 
 /** A rule for each name, so that saving one setting does not leave all of its owner's settings open. */
-export function planAttributes(evidence: Evidence, group: Group, link: Link): Plan[] | undefined {
+export function planAttributes(evidence: KindEvidence, group: Group, link: Link): RulePlan[] | undefined {
   if (group.change !== 'changed') return undefined
   const linked = selectedBefore(evidence, group.table, link.terms)
   const column = group.table.columns.find(
@@ -35,7 +35,7 @@ export function planAttributes(evidence: Evidence, group: Group, link: Link): Pl
   if (![...moves.values()].some(isOpen) && !attributes.some(({ sent }) => sent)) return undefined
 
   const others = [...moves].map(([other, one]) => [other, one.kind === 'any' ? one : optional(one)] as const)
-  return attributes.flatMap(({ name, part, sent }): Plan[] => {
+  return attributes.flatMap(({ name, part, sent }): RulePlan[] => {
     const terms = new Map([...link.terms, [column.name, fromValues([name], column)]])
     if (sent) {
       const explained = new Map([...others, sent])
@@ -54,7 +54,7 @@ function isOpen({ kind }: Explanation): boolean {
 
 /** Whether the column tells the linked rows apart, by words or field ids that come back in every recording. */
 function namesRows(
-  evidence: Evidence,
+  evidence: KindEvidence,
   { table, samples }: Group,
   column: Column,
   linked: readonly (readonly Sample[])[],
@@ -78,7 +78,7 @@ function namesRows(
 
 /** The column in which the row of that name holds the field of that name, in every recording. */
 function sentValue(
-  evidence: Evidence,
+  evidence: KindEvidence,
   group: Group,
   name: string,
   rows: readonly (Sample | undefined)[],
@@ -91,12 +91,12 @@ function sentValue(
   return undefined
 }
 
-function isFieldNamed(evidence: Evidence, source: Source, name: string): boolean {
+function isFieldNamed(evidence: KindEvidence, source: ValueOrigin, name: string): boolean {
   return !evidence.isSegment(source) && NAME.test(name) && source.name === identifier(name)
 }
 
 /** Whether a row holds the field's name beside its value. Any other column that agrees does so by chance. */
-export function isAttribute(evidence: Evidence, source: Source): boolean {
+export function isAttribute(evidence: KindEvidence, source: ValueOrigin): boolean {
   return [...evidence.schema.tables.keys()].some((table) =>
     evidence.worlds.every((world) => {
       const sent = plain(source.at({ world, row: {} })[0])

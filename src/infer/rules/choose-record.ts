@@ -3,13 +3,21 @@ import { folded } from '../../judge/values/fold.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { describe, identifyingParams, singlesOut } from './identify.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import { paramOf } from './param-sources.js'
-import { explains } from './source.js'
-import { byWorld, isBlank, isDistinctive, plain, type Sample, storedIn, type World } from './world.js'
+import { explains } from './value-origin.js'
+import {
+  byWorld,
+  isBlank,
+  isDistinctive,
+  plain,
+  type Sample,
+  storedIn,
+  type IndexedSave,
+} from './indexed-save.js'
 
 /** What speaks for a row being the record. A history row holds the same values, so its rivals' other signs decide. */
 const WEIGHT = {
@@ -27,7 +35,7 @@ const WEIGHT = {
 }
 
 /** The write's own record in each recording: the moved row that owes most to what was sent. */
-export function chooseRecord(evidence: Evidence): Group | undefined {
+export function chooseRecord(evidence: KindEvidence): Group | undefined {
   const places = evidence.worlds.map((world) => placesOfSentValues(evidence, world))
   const groups = evidence.groups()
   const candidates = groups.flatMap((group) => {
@@ -61,7 +69,7 @@ function fold(value: Value | undefined): string {
 }
 
 /** For each sent text, the tables that held it before the save. */
-function placesOfSentValues(evidence: Evidence, world: World): Map<string, Set<string>> {
+function placesOfSentValues(evidence: KindEvidence, world: IndexedSave): Map<string, Set<string>> {
   const sent = Object.keys(world.save.params).flatMap((name) => world.items(name))
   const places = new Map(sent.filter(isDistinctive).map((value) => [plain(value), new Set<string>()]))
   for (const table of evidence.schema.tables.keys()) {
@@ -72,7 +80,7 @@ function placesOfSentValues(evidence: Evidence, world: World): Map<string, Set<s
 }
 
 function sentScore(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   sample: Sample,
   places: ReadonlyMap<string, ReadonlySet<string>>,
@@ -103,7 +111,7 @@ function sentScore(
     .reduce((sum, column) => sum + weightOf(column), 0)
 }
 
-function identityScore(evidence: Evidence, { table, change, samples }: Group): number {
+function identityScore(evidence: KindEvidence, { table, change, samples }: Group): number {
   if (change === 'added') return 0
   const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
   const terms = describe(evidence, table, earlier, identifyingParams(evidence))
@@ -130,7 +138,7 @@ function identityScore(evidence: Evidence, { table, change, samples }: Group): n
   )
 }
 
-function tieBreak(evidence: Evidence, { table, change, samples }: Group): number {
+function tieBreak(evidence: KindEvidence, { table, change, samples }: Group): number {
   const [sample] = samples
   const key = sample && plain(storedIn(sample, table.key[0] ?? ''))
   const referrers = (sample?.world.changes ?? []).filter((other) => {
@@ -152,7 +160,7 @@ function tieBreak(evidence: Evidence, { table, change, samples }: Group): number
 
 /** An order's lines may hold more of what was sent than the order does. The order is still the record. */
 function newParentOf(
-  evidence: Evidence,
+  evidence: KindEvidence,
   { table, change, samples }: Group,
   groups: readonly Group[],
 ): Group | undefined {

@@ -1,12 +1,12 @@
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import type { Explanations } from './explain-columns.js'
 import { steadyInput } from './rival-readings.js'
-import type { Named } from './source.js'
-import { byWorld } from './world.js'
+import type { Named } from './value-origin.js'
+import { byWorld } from './indexed-save.js'
 
 /** Takes the group's rows, and offers their columns to later rules under `name`. */
 export function declare(
-  evidence: Evidence,
+  evidence: KindEvidence,
   name: string,
   { table, change, samples }: Group,
   columns: Explanations,
@@ -43,7 +43,7 @@ export function declare(
 }
 
 /** How often a rule's rows were seen, for its comment. */
-export function sightings(evidence: Evidence, { samples }: Pick<Group, 'samples'>): string {
+export function sightings(evidence: KindEvidence, { samples }: Pick<Group, 'samples'>): string {
   const counts = byWorld(evidence.worlds, samples).map((own) => own.length)
   const [first] = counts
   if (new Set(counts).size > 1) return `${counts.join(', ')} rows in the ${counts.length} recordings`

@@ -6,20 +6,20 @@ import { identifier, unusedName } from './names.js'
 import { paramOf, paramSources } from './param-sources.js'
 import { actorSources, rowSources } from './row-sources.js'
 import { SchemaMap } from './schema-map.js'
-import { explains, type Named, type Source, type Spelled } from './source.js'
-import { distinctCount, isDistinctive, plain, type Sample, storedIn, World } from './world.js'
+import { explains, type Named, type ValueOrigin, type Spelled } from './value-origin.js'
+import { distinctCount, isDistinctive, plain, type Sample, storedIn, IndexedSave } from './indexed-save.js'
 
 /** Above this, an id is unlikely to equal a status or a priority by chance. */
 const SMALL_ID = 3
 
 /** The recordings of one kind of write, and what has been made of them so far. */
-export class Evidence {
-  readonly worlds: readonly World[]
+export class KindEvidence {
+  readonly worlds: readonly IndexedSave[]
   readonly schema: SchemaMap
-  readonly params: readonly Source[]
-  readonly actors: readonly Source[]
+  readonly params: readonly ValueOrigin[]
+  readonly actors: readonly ValueOrigin[]
   /** The values of the rows named so far, the record's first. */
-  readonly rows: Source[] = []
+  readonly rows: ValueOrigin[] = []
   readonly named: Named[] = []
   readonly advice = new Set<string>()
   /** Param to the pins that it needs though a rule reads it. */
@@ -29,7 +29,7 @@ export class Evidence {
   readonly #names = new Set(['self'])
 
   constructor(saves: readonly Save[]) {
-    this.worlds = saves.map((save, index) => new World(save, index))
+    this.worlds = saves.map((save, index) => new IndexedSave(save, index))
     this.schema = new SchemaMap(this.worlds)
     this.params = paramSources(this.worlds)
     this.actors = actorSources(this.schema, this.worlds)
@@ -64,18 +64,18 @@ export class Evidence {
     this.rows.push(...rowSources(this.schema, this.worlds, named))
   }
 
-  isSegment(source: Source): boolean {
+  isSegment(source: ValueOrigin): boolean {
     return source.kind === 'param' && cell(this.worlds[0]?.save.segments, paramOf(source)) !== undefined
   }
 
   /** A path segment that was the same word in every recording. */
-  isRouteWord(source: Source): boolean {
+  isRouteWord(source: ValueOrigin): boolean {
     const values = this.worlds.map(({ save }) => JSON.stringify(cell(save.params, paramOf(source))))
     return this.isSegment(source) && new Set(values).size === 1 && !/\d/.test(values[0] ?? '')
   }
 
   /** The actor's id, if the column holds it in every sample and that is no likely coincidence. */
-  actorIn(table: Table, column: Column, samples: readonly Sample[]): Source | undefined {
+  actorIn(table: Table, column: Column, samples: readonly Sample[]): ValueOrigin | undefined {
     const source = this.actors.find(
       (one) => one.kind === 'actor' && samples.every((sample) => explains(one, column, sample)),
     )

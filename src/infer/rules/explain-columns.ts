@@ -2,7 +2,7 @@ import { isIntended } from '../../judge/values/compare.js'
 import { keysOfDocument } from '../../judge/values/text-tests.js'
 import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait, containedValues, documentKeys, freshValue } from './explain-form.js'
 import { explainReference } from './explain-reference.js'
 import { explainValue } from './explain-value.js'
@@ -26,8 +26,16 @@ import {
   withSlug,
   withStepOrConstant,
 } from './rival-readings.js'
-import type { Source, Spelled } from './source.js'
-import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
+import type { ValueOrigin, Spelled } from './value-origin.js'
+import {
+  byWorld,
+  distinctCount,
+  isBlank,
+  isDistinctive,
+  plain,
+  type Sample,
+  storedIn,
+} from './indexed-save.js'
 
 const LONGEST_FROM_ONE_SIGHTING = 32
 const LARGEST_SET = 24
@@ -36,14 +44,14 @@ export type Explanations = ReadonlyMap<string, Explanation>
 
 interface Options {
   readonly isEffect?: boolean
-  readonly items?: readonly Source[]
+  readonly items?: readonly ValueOrigin[]
   /** Columns that the link or the match already binds. */
   readonly bound?: readonly string[]
 }
 
 /** Explains each column that an added row sets, or that moved in a changed row. */
 export function explainColumns(
-  evidence: Evidence,
+  evidence: KindEvidence,
   { table, change, samples }: Group,
   options: Options = {},
 ): Explanations {

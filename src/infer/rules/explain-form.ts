@@ -7,8 +7,8 @@ import { cell, differingColumns, fingerprint, isBytes, sameValue, type Value } f
 import { formatOf } from '../../model/value-format.js'
 import { type Explanation, isSpellable, type Question, valuesIn } from './explanation.js'
 import { alike } from './names.js'
-import type { Source, Spelled } from './source.js'
-import { distinctCount, isDistinctive, plain, type Sample, storedIn } from './world.js'
+import type { ValueOrigin, Spelled } from './value-origin.js'
+import { distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 const SHORTEST_RANDOM_PART = 10
 const MOST_PARTS = 12
@@ -119,7 +119,7 @@ export function containedValues(question: Question): Explanation | undefined {
       )
       .replace(/\D/g, ''),
   )
-  const isAmount = (source: Source): boolean =>
+  const isAmount = (source: ValueOrigin): boolean =>
     !source.transformed &&
     !evidence.isSegment(source) &&
     !sources.includes(source) &&
@@ -133,14 +133,14 @@ export function containedValues(question: Question): Explanation | undefined {
   return containing(question, sources.slice(0, MOST_PARTS), texts)
 }
 
-function holdsSource(source: Source, { column }: Question, sample: Sample): boolean {
+function holdsSource(source: ValueOrigin, { column }: Question, sample: Sample): boolean {
   const [value = null] = source.at(sample)
   return value !== null && containsText(plain(storedIn(sample, column.name)), plain(value))
 }
 
 function containing(
   question: Question,
-  sources: readonly Source[],
+  sources: readonly ValueOrigin[],
   texts: readonly string[] = [],
 ): Explanation | undefined {
   if (sources.length + texts.length === 0) return undefined

@@ -4,8 +4,8 @@ import { clockOf, isClock, parseTime } from '../../judge/values/time.js'
 import { type Decimal, formatDecimal, multiply, parseDecimal, sameDecimal } from '../../model/decimal.js'
 import { type Explanation, type Question, valuesIn } from './explanation.js'
 import { soundsLikeFlag } from './names.js'
-import type { Source } from './source.js'
-import { plain, type Sample, storedIn } from './world.js'
+import type { ValueOrigin } from './value-origin.js'
+import { plain, type Sample, storedIn } from './indexed-save.js'
 
 /** A percentage also moves by a steady amount, so only these count as steps. */
 const STEPS = ['1', '-1', '2', '-2']
@@ -45,7 +45,7 @@ export function explainClock(question: Question): Explanation | undefined {
 }
 
 /** A counter, or a balance or a stock that moves by a sent amount. */
-export function explainStep(question: Question, amounts: readonly Source[]): Explanation | undefined {
+export function explainStep(question: Question, amounts: readonly ValueOrigin[]): Explanation | undefined {
   const { column, samples } = question
   if (
     column.type === 'boolean' ||

@@ -15,8 +15,8 @@ import {
 } from './explanation.js'
 import { identifyingParams, lookupOf } from './identify.js'
 import { alike } from './names.js'
-import { explains, type Source } from './source.js'
-import { byWorld, distinctCount, isBlank, plain, storedIn } from './world.js'
+import { explains, type ValueOrigin } from './value-origin.js'
+import { byWorld, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
 /** A column that refers to another row. Undefined where nothing that was sent or moved accounts for it. */
 export function explainReference(question: Question): Explanation | undefined {
@@ -75,7 +75,7 @@ function fromPath(question: Question): Explanation | undefined {
 }
 
 /** An id in the path that the record holds in one column only is that column's, whatever their names. */
-function isLoneId(source: Source, { evidence, table, samples, isEffect }: Question): boolean {
+function isLoneId(source: ValueOrigin, { evidence, table, samples, isEffect }: Question): boolean {
   const holding = table.columns.filter(
     (column) =>
       evidence.schema.refers(table, column) && samples.every((sample) => explains(source, column, sample)),
@@ -83,7 +83,7 @@ function isLoneId(source: Source, { evidence, table, samples, isEffect }: Questi
   return isEffect && holding.length === 1
 }
 
-function isCopy(source: Source, question: Question): boolean {
+function isCopy(source: ValueOrigin, question: Question): boolean {
   const { evidence, table, column, samples } = question
   const { place, named, space } = source
   const target = evidence.schema.targetOf(table, column.name)
@@ -97,7 +97,7 @@ function isCopy(source: Source, question: Question): boolean {
 }
 
 /** Against several rows, `same_as` means equal sets. */
-function sameSets(source: Source, question: Question): boolean {
+function sameSets(source: ValueOrigin, question: Question): boolean {
   const { evidence, column, samples } = question
   return byWorld(evidence.worlds, samples).every((own) => {
     const [first] = own

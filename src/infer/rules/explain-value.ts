@@ -15,9 +15,9 @@ import {
 } from './explanation.js'
 import { alike } from './names.js'
 import { paramOf, paramSource } from './param-sources.js'
-import { explains, type Source } from './source.js'
+import { explains, type ValueOrigin } from './value-origin.js'
 import { findTemplate } from './template.js'
-import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
+import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 const SHORTEST_CUT = 16
 
@@ -67,7 +67,7 @@ export function explainValue(question: Question): Explanation | undefined {
 }
 
 /** A habit that leaves next to nothing of a value, as `flag` does, fits by chance unless the names agree. */
-function isFaithful(source: Source, question: Question): boolean {
+function isFaithful(source: ValueOrigin, question: Question): boolean {
   if (!source.transformed) return true
   const isFlag = source.spelled.transform === 'flag'
   return isFlag ? alike(source.name, question.column.name) : !valuesIn(question).every(isBlank)
@@ -76,7 +76,7 @@ function isFaithful(source: Source, question: Question): boolean {
 /** Where one column holds a sent date's year, its neighbours that hold other parts do so by no chance. */
 function partOfDate(
   { evidence, table, column, samples }: Question,
-  fitting: readonly Source[],
+  fitting: readonly ValueOrigin[],
 ): Explanation | undefined {
   const source = fitting.find((part) => {
     const year = evidence.params.find(
@@ -102,7 +102,7 @@ function copied(question: Question): Explanation | undefined {
     samples.some(({ world }) =>
       world.before(table.name).some((row) => plain(cell(row, column.name)) === plain(values[0])),
     )
-  const convincing = (source: Source): boolean => {
+  const convincing = (source: ValueOrigin): boolean => {
     if (
       source.named &&
       !source.named.single &&
@@ -135,14 +135,14 @@ function copied(question: Question): Explanation | undefined {
 }
 
 /** Whether no other user has the actor's value in that column, as with a login. */
-function isOwnName({ place }: Source, { evidence }: Question): boolean {
+function isOwnName({ place }: ValueOrigin, { evidence }: Question): boolean {
   const rows = place ? evidence.schema.rowsOf(place.table) : []
   return (
     rows.length > 1 && distinctCount(rows.map((row) => cell(row, place?.column.name ?? ''))) === rows.length
   )
 }
 
-function cut(question: Question, sent: readonly Source[]): Explanation | undefined {
+function cut(question: Question, sent: readonly ValueOrigin[]): Explanation | undefined {
   const texts = valuesIn(question).map(plain)
   const longest = texts.reduce((a, b) => (b.length > a.length ? b : a), '')
   const ellipsis = /(…|\.\.\.)$/.exec(longest)?.[0] ?? ''
@@ -166,9 +166,12 @@ function cut(question: Question, sent: readonly Source[]): Explanation | undefin
 }
 
 /** A form sends one moment as a date and a time. */
-export function dateAndTime({ column, samples }: Question, sent: readonly Source[]): Explanation | undefined {
+export function dateAndTime(
+  { column, samples }: Question,
+  sent: readonly ValueOrigin[],
+): Explanation | undefined {
   if (column.type !== 'timestamp') return undefined
-  const shaped = (pattern: RegExp): Source[] =>
+  const shaped = (pattern: RegExp): ValueOrigin[] =>
     sent.filter(
       (source) => !source.transformed && samples.every((sample) => pattern.test(plain(source.at(sample)[0]))),
     )
@@ -190,7 +193,7 @@ export function dateAndTime({ column, samples }: Question, sent: readonly Source
   return explanations.find(({ holds }) => samples.every(holds))
 }
 
-function templated(question: Question, sent: readonly Source[]): Explanation | undefined {
+function templated(question: Question, sent: readonly ValueOrigin[]): Explanation | undefined {
   const { evidence, column, samples } = question
   if (!['text', 'char', 'json', 'bytes', 'other'].includes(column.type)) return undefined
   const single = evidence.rows.filter(
@@ -226,7 +229,7 @@ function templated(question: Question, sent: readonly Source[]): Explanation | u
   }
 }
 
-function ownKey({ evidence, table, column }: Question): Source[] {
+function ownKey({ evidence, table, column }: Question): ValueOrigin[] {
   const keys = table.key.filter((key) => key !== column.name && evidence.schema.isOwnKey(table, key))
   return keys.map((key) => ({
     spelled: { same_as: `self.${key}` },
@@ -237,13 +240,13 @@ function ownKey({ evidence, table, column }: Question): Source[] {
 }
 
 /** An app may mark a value where it stands, as `report` becomes `report.deleted`. */
-function ownOldValue({ column: { name }, samples }: Question): Source[] {
+function ownOldValue({ column: { name }, samples }: Question): ValueOrigin[] {
   if (name.includes('.') || !samples.every(({ row }) => row.before)) return []
   const at = ({ row }: Sample): Value[] => [cell(row.before, name) ?? null]
   return [{ spelled: { same_as: `self.${name}`, before: true }, kind: 'before', name, at }]
 }
 
-function escapedForJson(source: Source): Source {
+function escapedForJson(source: ValueOrigin): ValueOrigin {
   return {
     ...source,
     spelled: { ...source.spelled, transform: 'json_text' },
@@ -253,7 +256,7 @@ function escapedForJson(source: Source): Source {
 }
 
 /** A small sent value that the record holds once, and that no column is named for. */
-function otherwiseUnused(question: Question, fitting: readonly Source[]): Explanation | undefined {
+function otherwiseUnused(question: Question, fitting: readonly ValueOrigin[]): Explanation | undefined {
   const { evidence, table, column, samples, isEffect } = question
   if (!isEffect || valuesIn(question).every(isBlank)) return undefined
   const source = fitting.find((one) => {

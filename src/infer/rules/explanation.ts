@@ -2,16 +2,16 @@ import { isIntended } from '../../judge/values/compare.js'
 import { holdsMask } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, isBytes, textOf, type Value } from '../../model/value.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { alike, likeness } from './names.js'
-import { explains, type Source, type Spelled } from './source.js'
-import { distinctCount, isBlank, isDistinctive, type Sample, storedIn } from './world.js'
+import { explains, type ValueOrigin, type Spelled } from './value-origin.js'
+import { distinctCount, isBlank, isDistinctive, type Sample, storedIn } from './indexed-save.js'
 
 /** Why a column holds what it does. */
 export interface Explanation {
   readonly spelled: Spelled
   readonly kind: 'sent' | 'actor' | 'clock' | 'step' | 'copy' | 'literal' | 'set' | 'form' | 'any'
-  readonly source?: Source
+  readonly source?: ValueOrigin
   /** The column moved in only some recordings, or by several sizes, and nothing says when or how far it must. */
   readonly isConditional?: boolean
   holds(sample: Sample): boolean
@@ -19,13 +19,13 @@ export interface Explanation {
 
 /** One column of some moved rows, to be explained. */
 export interface Question {
-  readonly evidence: Evidence
+  readonly evidence: KindEvidence
   readonly table: Table
   readonly column: Column
   readonly samples: readonly Sample[]
   readonly isEffect: boolean
   /** The items of the lists that the rule counts. */
-  readonly items: readonly Source[]
+  readonly items: readonly ValueOrigin[]
 }
 
 /** Nothing explains the column. The check is a draft until a person says what it must hold. */
@@ -33,7 +33,7 @@ export function unexplained({ table, column }: Pick<Question, 'table' | 'column'
   return { spelled: { open_question: `${table.name}.${column.name}` }, kind: 'any', holds: () => true }
 }
 
-export function fromSource(source: Source, column: Column, kind: Explanation['kind']): Explanation {
+export function fromSource(source: ValueOrigin, column: Column, kind: Explanation['kind']): Explanation {
   return { spelled: source.spelled, kind, source, holds: (sample) => explains(source, column, sample) }
 }
 
@@ -69,12 +69,12 @@ export function valuesIn({ column, samples }: Pick<Question, 'column' | 'samples
   return samples.map((sample) => storedIn(sample, column.name))
 }
 
-export function fitsAll(source: Source, { column, samples }: Question): boolean {
+export function fitsAll(source: ValueOrigin, { column, samples }: Question): boolean {
   return samples.every((sample) => explains(source, column, sample))
 }
 
 export function isNamedFor(
-  source: Source,
+  source: ValueOrigin,
   { evidence, table, column }: Pick<Question, 'evidence' | 'table' | 'column'>,
 ): boolean {
   const target = evidence.schema.targetOf(table, column.name)
@@ -90,7 +90,7 @@ export function isTelling(question: Question): boolean {
 }
 
 /** A param that was the same in several recordings agrees with any column that has such a constant. */
-export function neverVaried({ kind, spelled }: Source, { evidence: { worlds } }: Question): boolean {
+export function neverVaried({ kind, spelled }: ValueOrigin, { evidence: { worlds } }: Question): boolean {
   const sent = worlds.map(({ save }) => JSON.stringify(cell(save.params, String(spelled.param))))
   return kind === 'param' && worlds.length > 1 && new Set(sent).size === 1
 }

@@ -3,7 +3,7 @@ import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import { isTypeOf, likeness, soundsLikeId, WHOLE_NAME, wordsOf } from './names.js'
 import type { SchemaMap } from './schema-map.js'
-import { isBlank, isDistinctive, plain, type World } from './world.js'
+import { isBlank, isDistinctive, plain, type IndexedSave } from './indexed-save.js'
 
 /** Logs keep references to rows that are gone. The closer the name, the fewer need be found. */
 const LEAST_FOUND = { byWholeName: 0.25, byPart: 0.8 }
@@ -11,7 +11,7 @@ const LEAST_FOUND = { byWholeName: 0.25, byPart: 0.8 }
 /** The table whose key a column holds: by foreign key, else by name and values, else by what was sent. */
 export function findTarget(
   schema: SchemaMap,
-  worlds: readonly World[],
+  worlds: readonly IndexedSave[],
   table: Table,
   column: string,
 ): Table | undefined {
@@ -60,7 +60,7 @@ function fitOf(column: string, table: Table): number {
 }
 
 function holdsKeys(
-  worlds: readonly World[],
+  worlds: readonly IndexedSave[],
   table: Table,
   values: readonly string[],
   hasWholeName: boolean,
@@ -78,7 +78,7 @@ function holdsKeys(
 
 /** Whatever it is called, a column refers to the table in which its differing values find the rows that the requests named. */
 function namedBySentText(
-  worlds: readonly World[],
+  worlds: readonly IndexedSave[],
   moved: readonly (readonly Row[])[],
   column: string,
   target: Table,

@@ -2,17 +2,17 @@ import { unmoved } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
 import { dateAndTime } from './explain-value.js'
 import { type Explanation, fitsAll, fromSource, isNamedFor, isTelling, valuesIn } from './explanation.js'
 import { paramOf } from './param-sources.js'
 import { followingField, ifSent } from './rival-readings.js'
-import { distinctCount, isDistinctive, type Sample, storedIn } from './world.js'
+import { distinctCount, isDistinctive, type Sample, storedIn } from './indexed-save.js'
 
 /** A form posts fields that did not move in the recordings. They must hold all the same, and may move next time. */
 export function formFields(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   samples: readonly Sample[],
   known: readonly string[],
@@ -53,7 +53,7 @@ export function formFields(
 }
 
 /** Where a form changed only a list, the row that owns the list did not move, though the form sent its fields. */
-export function ownerOfList(evidence: Evidence): DraftRule[] {
+export function ownerOfList(evidence: KindEvidence): DraftRule[] {
   const [record] = evidence.named
   const references = evidence.rows.filter(
     ({ named, kind, name }) => named === record && kind === 'same_as' && record?.sentColumns.has(name),

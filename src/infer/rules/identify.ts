@@ -2,36 +2,36 @@ import { unmoved } from '../../judge/ledger.js'
 import { isIntended } from '../../judge/values/compare.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { alike, likeness, stemOf, WHOLE_NAME } from './names.js'
 import { paramOf } from './param-sources.js'
-import { explains, type Source } from './source.js'
-import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
+import { explains, type ValueOrigin } from './value-origin.js'
+import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 const LOOKUP_DEPTH = 3
 
 /** A column of a row, and the sent values that give it. */
 export interface Term {
   readonly column: Column
-  readonly source: Source
-  readonly inputs: readonly Source[]
+  readonly source: ValueOrigin
+  readonly inputs: readonly ValueOrigin[]
 }
 
 /** Every way in which the inputs (params, or a list's item) describe these rows, as they were before the save. */
 export function describe(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   samples: readonly Sample[],
-  inputs: readonly Source[],
+  inputs: readonly ValueOrigin[],
   depth = 0,
 ): Term[] {
   const terms: Term[] = []
-  const free = (): Source[] =>
+  const free = (): ValueOrigin[] =>
     inputs.filter((input) => !terms.some((term) => term.inputs.some((used) => samePart(used, input))))
   const open = (): Column[] => table.columns.filter((column) => !terms.some((term) => term.column === column))
-  const holding = (input: Source): Column[] =>
+  const holding = (input: ValueOrigin): Column[] =>
     open().filter((column) => samples.every((sample) => explains(input, column, sample)))
-  const isText = (input: Source): boolean =>
+  const isText = (input: ValueOrigin): boolean =>
     samples.every((sample) =>
       input.at(sample).some((value) => isDistinctive(value) && !/^\d+$/.test(plain(value))),
     )
@@ -82,11 +82,11 @@ export function describe(
  * a translation's `product_id` beside its own id, or an issue's number beside its id.
  */
 function isRival(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   column: Column,
   chosen: Column,
-  input: Source,
+  input: ValueOrigin,
   samples: readonly Sample[],
   scope: readonly string[],
 ): boolean {
@@ -107,18 +107,18 @@ function isRival(
   return own < WHOLE_NAME || (target !== undefined && likeness(input.name, target.name) > own)
 }
 
-function samePart(a: Source, b: Source): boolean {
-  const part = ({ spelled }: Source): string =>
+function samePart(a: ValueOrigin, b: ValueOrigin): boolean {
+  const part = ({ spelled }: ValueOrigin): string =>
     JSON.stringify(spelled).includes('"split"') ? JSON.stringify(spelled) : ''
   return a.spelled.param === b.spelled.param && (part(a) === part(b) || part(a) === '' || part(b) === '')
 }
 
 /** Small numbers collide, so a number needs a name or a role that fits as well. */
 function numberRank(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   column: Column,
-  input: Source,
+  input: ValueOrigin,
   samples: readonly Sample[],
   scope: readonly string[],
   depth: number,
@@ -145,7 +145,7 @@ function numberRank(
   return apart && rows.length > 2 ? 3 : 1
 }
 
-export function isUnique(evidence: Evidence, table: Table, columns: readonly string[]): boolean {
+export function isUnique(evidence: KindEvidence, table: Table, columns: readonly string[]): boolean {
   const rows = evidence.schema.rowsOf(table)
   return (
     new Set(rows.map((row) => JSON.stringify(columns.map((column) => plain(cell(row, column)))))).size ===
@@ -167,11 +167,11 @@ export function singlesOut(table: Table, terms: readonly Term[], samples: readon
 
 /** A reference to a row of `target` that the inputs single out. */
 export function lookupOf(
-  evidence: Evidence,
+  evidence: KindEvidence,
   target: Table,
   column: Column,
   samples: readonly Sample[],
-  inputs: readonly Source[],
+  inputs: readonly ValueOrigin[],
   depth = 1,
 ): Term | undefined {
   const [key] = target.key
@@ -197,7 +197,7 @@ export function lookupOf(
   const used = terms.flatMap((term) => term.inputs)
   if (terms.length === 1 && first.column.name === key) return { column, source: first.source, inputs: used }
   const where = Object.fromEntries(terms.map((term) => [term.column.name, term.source.spelled]))
-  const source: Source = {
+  const source: ValueOrigin = {
     spelled: { lookup: `${target.name}.${key}`, where },
     kind: 'lookup',
     name: first.source.name,
@@ -216,7 +216,7 @@ export function lookupOf(
  * tomorrow, so they identify it only where nothing else does.
  */
 export function withoutFormFields(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   terms: readonly Term[],
   samples: readonly Sample[],
@@ -230,7 +230,7 @@ export function withoutFormFields(
 }
 
 /** The params that may name a row: as sent, in lower case, or one half of `owner/name`. */
-export function identifyingParams(evidence: Evidence): Source[] {
+export function identifyingParams(evidence: KindEvidence): ValueOrigin[] {
   const last = Object.keys(evidence.worlds[0]?.save.segments ?? {}).at(-1)
   return evidence.params.filter((source) => {
     const habit = JSON.stringify(source.spelled.transform ?? '')

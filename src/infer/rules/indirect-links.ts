@@ -1,15 +1,15 @@
 import { unmoved } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { fromSource } from './explanation.js'
 import { holdsOnlyKeysOf, type Link, STRENGTH, selects } from './links.js'
 import { identifier } from './names.js'
-import type { Named, Source } from './source.js'
-import { isBlank, plain } from './world.js'
+import type { Named, ValueOrigin } from './value-origin.js'
+import { isBlank, plain } from './indexed-save.js'
 
 /** A changed row that the write reaches only through rows that did not move, as a label through its link row. */
-export function hopsTo(evidence: Evidence, group: Group): Link[] {
+export function hopsTo(evidence: KindEvidence, group: Group): Link[] {
   const { schema, worlds } = evidence
   const key = group.table.columns.find(({ name }) => schema.isOwnKey(group.table, name))
   if (!key || group.change !== 'changed') return []
@@ -48,7 +48,7 @@ export function hopsTo(evidence: Evidence, group: Group): Link[] {
           actorColumns: none,
           sentColumns: none,
         }
-        const source: Source = {
+        const source: ValueOrigin = {
           spelled: { same_as: `${name}.${far.name}` },
           kind: 'same_as',
           name: far.name,
@@ -80,7 +80,7 @@ export function hopsTo(evidence: Evidence, group: Group): Link[] {
 }
 
 /** Half of a link table's key may be named for no table, as an `item_id` is. Then its values must tell. */
-function leadsFrom(evidence: Evidence, table: Table, column: Column, start: Source): boolean {
+function leadsFrom(evidence: KindEvidence, table: Table, column: Column, start: ValueOrigin): boolean {
   const target = evidence.schema.targetOf(table, column.name)
   if (target) return target === start.space
   return (
@@ -93,7 +93,7 @@ function leadsFrom(evidence: Evidence, table: Table, column: Column, start: Sour
 }
 
 /** Rows that belong to the actor. */
-export function actorLinksTo(evidence: Evidence, group: Group): Link[] {
+export function actorLinksTo(evidence: KindEvidence, group: Group): Link[] {
   if (group.change === 'removed') return []
   return group.table.columns.flatMap((column) => {
     const samples = group.samples.filter((sample) =>

@@ -2,19 +2,19 @@ import type { DatabaseDraft, Save } from '../scaffold/draft.js'
 import { withActorTouches } from './actor-touches.js'
 import { assumedValues } from './assumed-values.js'
 import { chooseRecord } from './choose-record.js'
-import { Evidence } from './evidence.js'
+import { KindEvidence } from './evidence.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
 import { preconditions } from './preconditions.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
-import type { Spelled } from './source.js'
+import type { Spelled } from './value-origin.js'
 import { echoes, signsOfStoring } from './unread-params.js'
 import { renamed, usedParams } from './used-params.js'
 
 /** The tightest check that fits every recorded save of one kind. */
 export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
-  const evidence = new Evidence(saves)
+  const evidence = new KindEvidence(saves)
   const chosen = chooseRecord(evidence)
   if (!chosen) {
     const miss = evidence.worlds.some(({ changes }) => changes.length === 0)

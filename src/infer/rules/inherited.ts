@@ -1,10 +1,10 @@
 import type { Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { type Explanation, fitsAll, fromSource, isTelling, type Question, valuesIn } from './explanation.js'
 import { alike } from './names.js'
-import type { Source } from './source.js'
-import { distinctCount, isBlank, storedIn } from './world.js'
+import type { ValueOrigin } from './value-origin.js'
+import { distinctCount, isBlank, storedIn } from './indexed-save.js'
 
 const LEAST_TABLES_IN_SCOPE = 6
 
@@ -15,7 +15,7 @@ export function inherited(question: Question): Explanation | undefined {
   if (valuesIn(question).every(isBlank) || samples.some(({ row }) => row.before)) return undefined
   const varies = distinctCount(valuesIn(question)) > 1
   const target = schema.targetOf(table, column.name)
-  const convincing = ({ name, space }: Source): boolean =>
+  const convincing = ({ name, space }: ValueOrigin): boolean =>
     varies
       ? alike(name, column.name) || (isTelling(question) && !target)
       : target !== undefined && space === target && isScope(evidence, target)
@@ -24,7 +24,7 @@ export function inherited(question: Question): Explanation | undefined {
 }
 
 /** The columns of the rows that a new row refers to. */
-export function parentColumns({ evidence: { schema }, table, column }: Question): Source[] {
+export function parentColumns({ evidence: { schema }, table, column }: Question): ValueOrigin[] {
   return table.columns.flatMap(({ name: reference }) => {
     const parent =
       reference === column.name || reference.includes('.') ? undefined : schema.targetOf(table, reference)
@@ -33,7 +33,7 @@ export function parentColumns({ evidence: { schema }, table, column }: Question)
     return parent.columns
       .filter(({ name }) => name !== key && !name.includes('.'))
       .map(
-        ({ name, ...rest }): Source => ({
+        ({ name, ...rest }): ValueOrigin => ({
           place: { table: parent, column: { name, ...rest } },
           spelled: { lookup: `${parent.name}.${name}`, where: { [key]: { same_as: `self.${reference}` } } },
           kind: 'lookup',
@@ -49,7 +49,7 @@ export function parentColumns({ evidence: { schema }, table, column }: Question)
 }
 
 /** A project or a tenant, which many tables refer to, as against a status that only happens to be the same. */
-function isScope({ schema }: Evidence, space: Table): boolean {
+function isScope({ schema }: KindEvidence, space: Table): boolean {
   const referrers = [...schema.tables.values()].filter((table) =>
     table.columns.some(({ name }) => schema.targetOf(table, name) === space),
   )

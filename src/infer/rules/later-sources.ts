@@ -1,15 +1,15 @@
 import { isJsonObject } from '../../model/json.js'
 import { cell } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { alike } from './names.js'
-import { explains, type Source } from './source.js'
+import { explains, type ValueOrigin } from './value-origin.js'
 
 /**
  * A column that was left open may be explained by a rule that was found after it: an issue's number by its
  * project's counter, or a reference by the new row that it points at.
  */
-export function withLaterSources(evidence: Evidence, rules: readonly DraftRule[]): DraftRule[] {
+export function withLaterSources(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const termOf = (rule: DraftRule | undefined, part: string, column: string): Record<string, unknown> => {
     const term = isJsonObject(rule?.keys[part]) ? cell(rule.keys[part], column) : undefined
     return isJsonObject(term) ? term : {}
@@ -21,7 +21,7 @@ export function withLaterSources(evidence: Evidence, rules: readonly DraftRule[]
       (named.rows[world.index] ?? []).map((row) => ({ world, row })),
     )
     // The other rule must test the value itself. One that only copies this column would vouch for nothing.
-    const vouches = ({ kind, named: other, name }: Source, column: string): boolean => {
+    const vouches = ({ kind, named: other, name }: ValueOrigin, column: string): boolean => {
       const later = rules.slice(at + 1).find(({ keys }) => keys.name === other?.name)
       if (kind !== 'same_as' || !later || !other) return false
       const isNewKey = other.change === 'added' && evidence.schema.isOwnKey(other.table, name)

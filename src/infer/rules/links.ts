@@ -1,11 +1,19 @@
 import { latest, unmoved } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { type Explanation, fromSource, fromValues } from './explanation.js'
 import { alike, isTypeOf, likeness } from './names.js'
-import type { Named, Source } from './source.js'
-import { byWorld, distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './world.js'
+import type { Named, ValueOrigin } from './value-origin.js'
+import {
+  byWorld,
+  distinctCount,
+  isBlank,
+  isDistinctive,
+  plain,
+  type Sample,
+  storedIn,
+} from './indexed-save.js'
 
 /** The ways to tie a row to the write, strongest first. */
 export const STRENGTH = {
@@ -26,7 +34,7 @@ export const STRENGTH = {
 
 export interface Link {
   readonly terms: ReadonlyMap<string, Explanation>
-  readonly source: Source
+  readonly source: ValueOrigin
   readonly strength: number
   /** The moved rows that it selects. */
   readonly samples: readonly Sample[]
@@ -43,7 +51,7 @@ export function selects(terms: Link['terms'], sample: Sample): boolean {
 }
 
 /** The rows that the link selected before the save, in each recording. */
-export function selectedBefore(evidence: Evidence, table: Table, terms: Link['terms']): Sample[][] {
+export function selectedBefore(evidence: KindEvidence, table: Table, terms: Link['terms']): Sample[][] {
   return evidence.worlds.map((world) =>
     world
       .before(table.name)
@@ -53,7 +61,7 @@ export function selectedBefore(evidence: Evidence, table: Table, terms: Link['te
 }
 
 /** Every link from a named row to rows of the group. */
-export function linksTo(evidence: Evidence, group: Group): Link[] {
+export function linksTo(evidence: KindEvidence, group: Group): Link[] {
   const { schema } = evidence
   const { table, change } = group
   const sources = evidence.rows.filter(({ place, named, name, space, kind }) => {
@@ -104,10 +112,10 @@ function namesTable(rows: readonly Row[], table: Table | undefined): boolean {
 }
 
 function strengthOf(
-  evidence: Evidence,
+  evidence: KindEvidence,
   group: Group,
   column: Column,
-  source: Source,
+  source: ValueOrigin,
   samples: readonly Sample[],
   type: Column | undefined,
 ): number {
@@ -173,7 +181,7 @@ function strengthOf(
 }
 
 export function holdsOnlyKeysOf(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   column: Column,
   space: Table | undefined,

@@ -3,17 +3,17 @@ import type { Table } from '../../model/schema.js'
 import { rowFingerprint } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { declare, sightings } from './declare.js'
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { bindToList, countOf } from './lists.js'
-import type { Sample } from './world.js'
+import type { Sample } from './indexed-save.js'
 
 /**
  * An effect for a sent list that becomes the rows under `anchor`. It `replaces` them if the recordings
  * show that: a row that was removed, or one that the list named and that stayed.
  */
 export function listEffect(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   anchor: Explanations,
   onlyReplacing: boolean,

@@ -1,28 +1,28 @@
 import { isIntended } from '../../judge/values/compare.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, isList, type Value } from '../../model/value.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { likeness } from './names.js'
 import { paramNames } from './param-sources.js'
-import type { Named, Source, Spelled } from './source.js'
-import { byWorld, distinctCount, isDistinctive, plain, type Sample, storedIn } from './world.js'
+import type { Named, ValueOrigin, Spelled } from './value-origin.js'
+import { byWorld, distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 /** Rows that stand for the items of a list, or for the rows of an earlier rule, one each. */
-export interface Binding {
+export interface ListBinding {
   readonly count: Readonly<Record<string, unknown>>
   readonly column: string
   readonly spelled: Spelled
   /** The same rows, each with its item or its partner. */
   readonly samples: readonly Sample[]
   /** The lists that run beside this one. */
-  readonly items: readonly Source[]
+  readonly items: readonly ValueOrigin[]
   readonly evidence: string
 }
 
 /** Pairs each sample with one of its recording's candidates, if that uses them all. */
 function pairUp<T>(
-  evidence: Evidence,
+  evidence: KindEvidence,
   samples: readonly Sample[],
   candidates: (world: number) => readonly T[],
   fits: (sample: Sample, candidate: T) => boolean,
@@ -41,19 +41,19 @@ function pairUp<T>(
   return pairs
 }
 
-function listNames({ worlds }: Evidence): string[] {
+function listNames({ worlds }: KindEvidence): string[] {
   return paramNames(worlds).filter((name) => worlds.some(({ save }) => isList(cell(save.params, name))))
 }
 
 export function bindToList(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   samples: readonly Sample[],
   bound: readonly string[],
-): Binding | undefined {
+): ListBinding | undefined {
   const { worlds, schema } = evidence
   const lists = listNames(evidence)
-  const itemSource = (list: string, spelled: Source['spelled']): Source => ({
+  const itemSource = (list: string, spelled: ValueOrigin['spelled']): ValueOrigin => ({
     spelled,
     kind: 'item',
     name: list,
@@ -78,7 +78,7 @@ export function bindToList(
           (other) =>
             other !== list && worlds.every((world) => world.items(other).length === world.items(list).length),
         )
-        const binding: Binding = {
+        const binding: ListBinding = {
           count: { each: { param: list } },
           column: column.name,
           spelled,
@@ -103,17 +103,17 @@ export function bindToList(
 
 /** Several lists may share one link table, as sections and keywords do. Together they must account for every row. */
 export function bindToLists(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   samples: readonly Sample[],
   bound: readonly string[],
-): Binding[] {
+): ListBinding[] {
   const lists = listNames(evidence)
   const columns = table.columns.filter(
     ({ name }) => lists.length > 1 && !bound.includes(name) && !evidence.schema.isOwnKey(table, name),
   )
   for (const column of columns) {
-    const bindings: Binding[] = []
+    const bindings: ListBinding[] = []
     let left = samples
     for (const list of lists) {
       for (const { spelled, read } of readings(evidence, table, column)) {
@@ -144,7 +144,7 @@ export function bindToLists(
 
 /** How a column may hold an item: as it is, or as the key of the row that the item names. */
 function readings(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   column: Column,
 ): { spelled: Spelled; read(sample: Sample, item: Value): boolean }[] {
@@ -174,11 +174,11 @@ function readings(
 
 /** One row for each row of an earlier rule whose number of rows depends on the write. */
 export function bindToRule(
-  evidence: Evidence,
+  evidence: KindEvidence,
   table: Table,
   samples: readonly Sample[],
   named: readonly Named[],
-): Binding | undefined {
+): ListBinding | undefined {
   for (const source of evidence.rows) {
     const rule = source.named
     if (source.kind !== 'same_as' || !rule || !named.includes(rule) || !source.space) continue
@@ -220,7 +220,7 @@ export function bindToRule(
 
 /** The count, with the parallel lists that the rule's columns read. */
 export function countOf(
-  binding: Binding,
+  binding: ListBinding,
   columns: Readonly<Record<string, Spelled>>,
 ): Record<string, unknown> {
   const text = JSON.stringify(columns)

@@ -1,7 +1,7 @@
 import type { RowChange } from '../../model/observation.js'
 import { gapText } from '../scaffold/draft.js'
-import type { Evidence, Group } from './evidence.js'
-import { byWorld, distinctCount } from './world.js'
+import type { KindEvidence, Group } from './evidence.js'
+import { byWorld, distinctCount } from './indexed-save.js'
 
 const SHORTEST_RECHECK_S = 3
 const RECHECK_MARGIN_S = 1.5
@@ -32,14 +32,14 @@ export function movedColumns({ samples }: Group): string[] {
   return [...new Set(samples.flatMap(({ row }) => (row as RowChange).columns))]
 }
 
-export function untiedMiss(evidence: Evidence, group: Group): string {
+export function untiedMiss(evidence: KindEvidence, group: Group): string {
   const seen = byWorld(evidence.worlds, group.samples).filter((own) => own.length > 0).length
   const columns = group.change === 'changed' ? ` (${movedColumns(group).join(', ')})` : ''
   return `rows of ${group.table.name} were ${group.change}${columns} in ${seen} of ${evidence.worlds.length} recordings`
 }
 
 /** What the recordings could not see, or saw that no contract can allow. */
-export function blindSpots({ worlds }: Evidence): string[] {
+export function blindSpots({ worlds }: KindEvidence): string[] {
   return worlds.flatMap(
     ({
       save: {
@@ -53,7 +53,7 @@ export function blindSpots({ worlds }: Evidence): string[] {
   )
 }
 
-export function frameKeys({ worlds }: Evidence): Record<string, unknown> {
+export function frameKeys({ worlds }: KindEvidence): Record<string, unknown> {
   const lateS = Math.max(...worlds.map(({ save }) => save.database.lateS))
   const skipping = worlds.flatMap((world) =>
     world.save.database.period.counters.filter(({ table, before, after, increment, batches }) => {
@@ -72,7 +72,7 @@ export function frameKeys({ worlds }: Evidence): Record<string, unknown> {
 }
 
 /** What further recordings would settle. */
-export function whatToVary({ worlds, named, actors }: Evidence): string[] {
+export function whatToVary({ worlds, named, actors }: KindEvidence): string[] {
   const usesActor = named.some(({ actorColumns }) => actorColumns.size > 0)
   const oneActor = distinctCount(worlds.map(({ save }) => save.actor)) === 1
   const edited =

@@ -1,16 +1,16 @@
 import { latest } from '../../judge/ledger.js'
 import { rowFingerprint } from '../../model/value.js'
-import type { Plan } from './added-rows.js'
-import type { Evidence, Group } from './evidence.js'
+import type { RulePlan } from './added-rows.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { explainColumns, spelledColumns, steadySet } from './explain-columns.js'
 import { type Explanation, fromSource, fromValues, isSpellable } from './explanation.js'
 import { formFields } from './form-fields.js'
 import { type Link, selectedBefore, selects } from './links.js'
 import { bindToRule } from './lists.js'
-import { byWorld, distinctCount, storedIn } from './world.js'
+import { byWorld, distinctCount, storedIn } from './indexed-save.js'
 
 /** A rule for changed or removed rows: all that the link selects, if the recordings bear that out. */
-export function planOldRows(evidence: Evidence, group: Group, link: Link): Plan {
+export function planOldRows(evidence: KindEvidence, group: Group, link: Link): RulePlan {
   const { table, change, samples } = group
   const listed = link.source.named?.listed
     ? bindToRule(evidence, table, samples, [link.source.named])
@@ -74,7 +74,7 @@ export function planOldRows(evidence: Evidence, group: Group, link: Link): Plan 
 }
 
 /** The link, with one more term that every moved row meets: the actor, or a constant. */
-function narrower(evidence: Evidence, { table, samples }: Group, terms: Link['terms']): Link['terms'][] {
+function narrower(evidence: KindEvidence, { table, samples }: Group, terms: Link['terms']): Link['terms'][] {
   return table.columns.flatMap((column) => {
     if (terms.has(column.name) || table.key.includes(column.name)) return []
     const values = samples.map((sample) => storedIn(sample, column.name))

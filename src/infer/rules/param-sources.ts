@@ -3,8 +3,8 @@ import { attempt, Undecided } from '../../judge/undecided.js'
 import { transformed } from '../../judge/values/transform.js'
 import { jsonOf } from '../../model/json.js'
 import { cell, fingerprint, isList, type Value } from '../../model/value.js'
-import type { Source } from './source.js'
-import type { World } from './world.js'
+import type { ValueOrigin } from './value-origin.js'
+import type { IndexedSave } from './indexed-save.js'
 
 /** What apps commonly do to a value, the likeliest first. */
 const HABITS: readonly (readonly Transform[])[] = [
@@ -63,12 +63,12 @@ function spellTransform(transform: Transform): unknown {
   }
 }
 
-export function paramNames(worlds: readonly World[]): string[] {
+export function paramNames(worlds: readonly IndexedSave[]): string[] {
   return [...new Set(worlds.flatMap(({ save }) => Object.keys(save.params)))]
 }
 
 /** Each param as it was sent, and after each habit that makes a difference to it. */
-export function paramSources(worlds: readonly World[]): Source[] {
+export function paramSources(worlds: readonly IndexedSave[]): ValueOrigin[] {
   const sources = paramNames(worlds).flatMap((name) => {
     const seen = new Set<string>()
     return HABITS.flatMap((habit) => {
@@ -86,10 +86,10 @@ export function paramSources(worlds: readonly World[]): Source[] {
 }
 
 export function paramSource(
-  worlds: readonly World[],
+  worlds: readonly IndexedSave[],
   name: string,
   habit: readonly Transform[],
-): Source | undefined {
+): ValueOrigin | undefined {
   const sent = worlds.map(({ save }) => cell(save.params, name))
   // A form leaves out an unticked box, and an API client an empty field.
   const isFlag = habit.some((transform) => transform.name === 'flag')
@@ -120,6 +120,6 @@ export function paramSource(
   }
 }
 
-export function paramOf(source: Source): string {
+export function paramOf(source: ValueOrigin): string {
   return String(source.spelled.param)
 }

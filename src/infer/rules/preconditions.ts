@@ -6,10 +6,10 @@ import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import { cellKey } from '../../recording/cell-key.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
-import type { Named } from './source.js'
-import { isBlank, plain, type World } from './world.js'
+import type { Named } from './value-origin.js'
+import { isBlank, plain, type IndexedSave } from './indexed-save.js'
 
 interface Condition {
   readonly table: Table
@@ -18,7 +18,7 @@ interface Condition {
   readonly comment: string
 }
 
-export function preconditions(evidence: Evidence, rules: readonly DraftRule[]): DraftRule[] {
+export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const [record] = evidence.named
   const conditions = rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
@@ -48,10 +48,10 @@ export function preconditions(evidence: Evidence, rules: readonly DraftRule[]): 
 
 /** Whether each recording can show that at most `max` rows held these values before its save. */
 function hadAtMost(
-  { worlds }: Evidence,
+  { worlds }: KindEvidence,
   table: Table,
   max: number,
-  wanted: (world: World) => Row | undefined,
+  wanted: (world: IndexedSave) => Row | undefined,
 ): boolean {
   return worlds.every((world) => {
     const terms = Object.entries(wanted(world) ?? {})
@@ -66,7 +66,7 @@ function hadAtMost(
   })
 }
 
-function valuesOf({ rows }: Named, columns: readonly string[]): (world: World) => Row | undefined {
+function valuesOf({ rows }: Named, columns: readonly string[]): (world: IndexedSave) => Row | undefined {
   return ({ index }) => {
     const [row] = rows[index] ?? []
     return row && Object.fromEntries(columns.map((column) => [column, cell(latest(row), column) ?? null]))
@@ -78,7 +78,7 @@ function linkOf({ keys: { link } }: DraftRule): Record<string, unknown> {
 }
 
 /** An edit that only ever added to an empty list may be one that replaces it. */
-function noEarlierItems(evidence: Evidence, named: Named, rule: DraftRule): Condition[] {
+function noEarlierItems(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
   const link = linkOf(rule)
   const parents = Object.keys(link)
   const isAnchored =
@@ -98,7 +98,7 @@ function noEarlierItems(evidence: Evidence, named: Named, rule: DraftRule): Cond
 }
 
 /** "Every linked row" and "the only one" look the same until there are two. */
-function oneLinkedRow(evidence: Evidence, named: Named, rule: DraftRule): Condition[] {
+function oneLinkedRow(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
   const link = linkOf(rule)
   const columns = Object.keys(link)
   const isPlain =
@@ -122,7 +122,7 @@ function oneLinkedRow(evidence: Evidence, named: Named, rule: DraftRule): Condit
 }
 
 /** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */
-function noSiblings(evidence: Evidence, named: Named, { keys }: DraftRule): Condition[] {
+function noSiblings(evidence: KindEvidence, named: Named, { keys }: DraftRule): Condition[] {
   const { table } = named
   const terms = Object.entries({ ...(keys.match as object), ...(keys.columns as object) })
   const parents = table.columns
@@ -181,7 +181,7 @@ function noSiblings(evidence: Evidence, named: Named, { keys }: DraftRule): Cond
 }
 
 /** A deletion shows what becomes of a kind of child only if there was one. */
-function noOtherChildren(evidence: Evidence, named: Named): Condition[] {
+function noOtherChildren(evidence: KindEvidence, named: Named): Condition[] {
   const { schema } = evidence
   const [key, other] = named.table.key
   if (key === undefined || other !== undefined || key.includes('.')) return []
@@ -192,7 +192,7 @@ function noOtherChildren(evidence: Evidence, named: Named): Condition[] {
         schema.rowsOf(table).every((row) => isBlank(cell(row, column)))
       )
         return []
-      const wanted = (world: World): Row =>
+      const wanted = (world: IndexedSave): Row =>
         Object.fromEntries([[column, cell(valuesOf(named, [key])(world), key) ?? null]])
       if (!hadAtMost(evidence, table, 0, wanted)) return []
       const link = Object.fromEntries([[column, { same_as: `${named.name}.${key}` }]])
@@ -209,7 +209,7 @@ function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolea
 }
 
 /** A customer, or a new row that the record points at, may be made only where there is none with that address or name. */
-function notThereYet(evidence: Evidence, named: Named, rule: DraftRule): Condition[] {
+function notThereYet(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
   const { table } = named
   const isPointedAt = Object.keys(linkOf(rule)).some((column) => evidence.schema.isOwnKey(table, column))
   const isAddress = ([column]: [string, unknown]): boolean =>

@@ -3,17 +3,17 @@ import { cell } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isAttribute } from './attributes.js'
 import { declare } from './declare.js'
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { type Explanation, fromSource, fromValues } from './explanation.js'
 import { formFields } from './form-fields.js'
 import { describe, identifyingParams, singlesOut, type Term, withoutFormFields } from './identify.js'
 import { listEffect } from './list-effect.js'
-import { byWorld, distinctCount, isBlank, plain, storedIn } from './world.js'
+import { byWorld, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
 type Entries = [string, Explanation][]
 
-export function recordEffect(evidence: Evidence, record: Group): DraftRule {
+export function recordEffect(evidence: KindEvidence, record: Group): DraftRule {
   const { table, change } = record
   const columns = explainColumns(evidence, record, { isEffect: true })
   const asList =
@@ -45,7 +45,7 @@ export function recordEffect(evidence: Evidence, record: Group): DraftRule {
 }
 
 /** The references that all the new rows of one recording share, and that the request gave. */
-function anchorOf(evidence: Evidence, { table }: Group, columns: Explanations): Explanations {
+function anchorOf(evidence: KindEvidence, { table }: Group, columns: Explanations): Explanations {
   const added =
     evidence.groups().find((group) => group.table === table && group.change === 'added')?.samples ?? []
   const isShared = ([name, explanation]: [string, Explanation]): boolean =>
@@ -69,7 +69,7 @@ function splitNewRow({ samples }: Group, columns: Explanations): [Entries, Entri
   return [[...columns].filter(given), [...columns].filter((entry) => !given(entry))]
 }
 
-function splitOldRow(evidence: Evidence, record: Group, columns: Explanations): [Entries, Entries] {
+function splitOldRow(evidence: KindEvidence, record: Group, columns: Explanations): [Entries, Entries] {
   const { table, change, samples } = record
   const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
   const actors = table.columns.flatMap((column): Term[] => {
@@ -107,7 +107,7 @@ function splitOldRow(evidence: Evidence, record: Group, columns: Explanations): 
   ]
 }
 
-function pinnedKey(evidence: Evidence, { table, samples }: Group): Entries {
+function pinnedKey(evidence: KindEvidence, { table, samples }: Group): Entries {
   const keys = table.columns.filter(({ name }) => table.key.includes(name))
   const same = keys.every(({ name }) => distinctCount(samples.map((sample) => storedIn(sample, name))) === 1)
   if (!same || samples.some(({ world }) => world.before(table.name).length > 1)) {

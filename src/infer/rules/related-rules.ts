@@ -1,8 +1,8 @@
 import type { DraftRule } from '../scaffold/draft.js'
-import { type Plan, planAddedRows } from './added-rows.js'
+import { type RulePlan, planAddedRows } from './added-rows.js'
 import { planAttributes } from './attributes.js'
 import { declare, sightings } from './declare.js'
-import type { Evidence, Group } from './evidence.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
 import { type Explanation, fromSource } from './explanation.js'
 import { ownerOfList } from './form-fields.js'
@@ -12,7 +12,7 @@ import { listEffect } from './list-effect.js'
 import { soundsLikeLatest } from './names.js'
 import { planOldRows } from './old-rows.js'
 import { planUpsert } from './upserts.js'
-import { byWorld } from './world.js'
+import { byWorld } from './indexed-save.js'
 
 const LONGEST_STEADY_LITERAL = 48
 
@@ -31,7 +31,7 @@ interface Choice {
 }
 
 /** Ties the other moved rows to the record, the strongest link first, so that each may build on those before. */
-export function relatedRules(evidence: Evidence): Rules {
+export function relatedRules(evidence: KindEvidence): Rules {
   const rules: Rules = { effects: [...replacedLists(evidence)], related: [], bookkeeping: [] }
   for (let choice = nextChoice(evidence); choice; choice = nextChoice(evidence)) {
     const group = { ...choice.group, samples: choice.link.samples }
@@ -43,7 +43,7 @@ export function relatedRules(evidence: Evidence): Rules {
 }
 
 /** An edit that posts a whole list may remove link rows, which only an effect can explain. */
-function* replacedLists(evidence: Evidence): Generator<DraftRule> {
+function* replacedLists(evidence: KindEvidence): Generator<DraftRule> {
   if (evidence.named[0]?.change !== 'changed') return
   for (const table of new Set(
     evidence
@@ -65,7 +65,7 @@ function* replacedLists(evidence: Evidence): Generator<DraftRule> {
   }
 }
 
-function nextChoice(evidence: Evidence): Choice | undefined {
+function nextChoice(evidence: KindEvidence): Choice | undefined {
   const groups = evidence.groups()
   const choices = groups.flatMap((group) => bestLink(evidence, group))
   const tier = ({ link }: Choice): number => (link.strength >= STRENGTH.sentValue ? 0 : 1)
@@ -98,7 +98,7 @@ function compare(a: readonly number[], b: readonly number[]): number {
 }
 
 /** An added row takes its strongest link. An older row takes the one that selects the fewest others. */
-function bestLink(evidence: Evidence, group: Group): Choice[] {
+function bestLink(evidence: KindEvidence, group: Group): Choice[] {
   const strong = ({ strength }: Link): boolean => strength >= STRENGTH.sentValue
   const choice = (link: Link): Choice => {
     const selected =
@@ -122,7 +122,7 @@ function bestLink(evidence: Evidence, group: Group): Choice[] {
   return all.sort((a, b) => compare(order(a), order(b))).slice(0, 1)
 }
 
-function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] {
+function linkedRules(evidence: KindEvidence, group: Group, link: Link): DraftRule[] {
   if (link.strength === STRENGTH.sameId)
     evidence.advice.add(
       `Record a save under another parent: ${group.table.name} is linked by an id that never varied.`,
@@ -152,7 +152,7 @@ function linkedRules(evidence: Evidence, group: Group, link: Link): DraftRule[] 
 }
 
 /** The actor's bookkeeping comes and goes, so its rule is optional. A counter or a log line that every save moved is not. */
-function actorRule(evidence: Evidence, group: Group, link: Link, rules: Rules): void {
+function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rules): void {
   const plans =
     group.change === 'added'
       ? planAddedRows(evidence, group, link.terms)
@@ -219,7 +219,7 @@ function isSteady({ kind, spelled }: Explanation): boolean {
   return kind !== 'any' && kind !== 'set' && (typeof spelled === 'string' || !('template' in spelled))
 }
 
-function spell(evidence: Evidence, plan: Plan, link: Link): DraftRule {
+function spell(evidence: KindEvidence, plan: RulePlan, link: Link): DraftRule {
   const { group, count, listed = false } = plan
   const again = evidence.named.some(({ table }) => table === group.table)
   const name = evidence.newName(
@@ -245,7 +245,7 @@ function spell(evidence: Evidence, plan: Plan, link: Link): DraftRule {
   return draftRule(evidence, name, plan, link)
 }
 
-function draftRule(evidence: Evidence, name: string, plan: Plan, link: Link): DraftRule {
+function draftRule(evidence: KindEvidence, name: string, plan: RulePlan, link: Link): DraftRule {
   const { group, terms, columns, count, present } = plan
   return {
     keys: {

@@ -4,7 +4,7 @@ import { formatDecimal } from '../../model/decimal.js'
 import { toPlain } from '../../model/json.js'
 import { cell, isNumber, sameValue, type Value } from '../../model/value.js'
 import { isChoice } from '../scaffold/sent-values.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { explainStep } from './explain-motion.js'
 import {
   type Explanation,
@@ -20,8 +20,8 @@ import {
 import { parentColumns } from './inherited.js'
 import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
 import { paramOf, paramSource } from './param-sources.js'
-import { explains, type Source, type Spelled } from './source.js'
-import { distinctCount, isBlank, isDistinctive, plain, type Sample } from './world.js'
+import { explains, type ValueOrigin, type Spelled } from './value-origin.js'
+import { distinctCount, isBlank, isDistinctive, plain, type Sample } from './indexed-save.js'
 
 function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanation {
   if (rivals.length === 0) return first
@@ -38,13 +38,13 @@ export function withInherited(question: Question, constant: Explanation): Explan
   const { evidence, table, column } = question
   const isZero = valuesIn(question).every(isBlank)
   // Most columns are blank, so a blank one needs a parent in which other rows hold an amount, or older rows that copied theirs.
-  const holdsAmounts = ({ place, name, space }: Source): boolean =>
+  const holdsAmounts = ({ place, name, space }: ValueOrigin): boolean =>
     !space &&
     place !== undefined &&
     evidence.schema
       .rowsOf(place.table)
       .some((row) => isNumber(cell(row, name)) && Number(plain(cell(row, name))) > 1)
-  const isCopiedElsewhere = (source: Source): boolean =>
+  const isCopiedElsewhere = (source: ValueOrigin): boolean =>
     source.kind === 'lookup' &&
     evidence.worlds.some((world) =>
       world
@@ -54,7 +54,7 @@ export function withInherited(question: Question, constant: Explanation): Explan
         ),
     )
   const target = evidence.schema.targetOf(table, column.name)
-  const isLike = ({ name, space }: Source): boolean =>
+  const isLike = ({ name, space }: ValueOrigin): boolean =>
     name === column.name || (target !== undefined && space === target && alike(name, column.name))
   const isAmount = valuesIn(question).every((value) => isNumber(value) && isDistinctive(value))
   const old = evidence.rows.filter(
@@ -174,7 +174,7 @@ export function withEqualSources(question: Question, found: Explanation): Explan
   const { source } = found
   if (!source || valuesIn(question).every(isBlank)) return found
   const varies = distinctCount(valuesIn(question)) > 1
-  const isRival = (other: Source): boolean =>
+  const isRival = (other: ValueOrigin): boolean =>
     other !== source &&
     fitsAll(other, question) &&
     (isNamedFor(other, question) || !isNamedFor(source, question)) &&
@@ -190,7 +190,7 @@ export function withEqualSources(question: Question, found: Explanation): Explan
       twins.map((other) => fromSource(other, column, 'copy')),
     )
   if (source.kind === 'same_as') {
-    const isSent = ({ kind, named, name }: Source): boolean =>
+    const isSent = ({ kind, named, name }: ValueOrigin): boolean =>
       kind === 'same_as' && named === source.named && named?.sentColumns.has(name) === true
     const rivals =
       varies && isSent(source)
@@ -204,7 +204,7 @@ export function withEqualSources(question: Question, found: Explanation): Explan
   if (source.kind !== 'param' && source.kind !== 'actor') return found
   const target = evidence.schema.targetOf(table, column.name)
   // A constant fits many small numbers, so it needs a sign that the param is an id of the same sort.
-  const isSameSort = ({ name }: Source): boolean =>
+  const isSameSort = ({ name }: ValueOrigin): boolean =>
     target !== undefined &&
     table.columns.some(
       (other) => alike(other.name, name) && evidence.schema.targetOf(table, other.name) === target,
@@ -221,15 +221,15 @@ export function withEqualSources(question: Question, found: Explanation): Explan
   return { ...found, source: { ...source, demands } }
 }
 
-function isOfSameRow(a: Source, b: Source): boolean {
-  const rowOf = ({ kind, spelled, named }: Source): string =>
+function isOfSameRow(a: ValueOrigin, b: ValueOrigin): boolean {
+  const rowOf = ({ kind, spelled, named }: ValueOrigin): string =>
     JSON.stringify([kind, spelled.where ?? named?.name])
   return (
     a.place !== undefined && a.place.table === b.place?.table && a.name !== b.name && rowOf(a) === rowOf(b)
   )
 }
 
-function differElsewhere({ schema }: Evidence, a: Source, b: Source): boolean {
+function differElsewhere({ schema }: KindEvidence, a: ValueOrigin, b: ValueOrigin): boolean {
   const isSameSort = a.space === b.space && a.place?.column.type === b.place?.column.type
   return (
     isSameSort &&

@@ -2,8 +2,8 @@ import { latest, type RowPair } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
 import type { SchemaMap } from './schema-map.js'
-import type { Named, Source } from './source.js'
-import { isBlank, plain, type Sample, type World } from './world.js'
+import type { Named, ValueOrigin } from './value-origin.js'
+import { isBlank, plain, type Sample, type IndexedSave } from './indexed-save.js'
 
 const LOOKUP_DEPTH = 2
 
@@ -17,12 +17,12 @@ function present(values: readonly (Value | undefined)[]): Value[] {
 }
 
 /** The columns of a named row, the old values of those that moved, and the columns of the rows that it refers to. */
-export function rowSources(schema: SchemaMap, worlds: readonly World[], named: Named): Source[] {
+export function rowSources(schema: SchemaMap, worlds: readonly IndexedSave[], named: Named): ValueOrigin[] {
   const { table } = named
   const rowsAt = ({ world, partner }: Sample): readonly RowPair[] =>
     partner?.rule === named.name ? [partner.row] : (named.rows[world.index] ?? [])
   const direct = addressable(table).map(
-    (column): Source => ({
+    (column): ValueOrigin => ({
       spelled: { same_as: `${named.name}.${column.name}` },
       kind: 'same_as',
       name: column.name,
@@ -32,12 +32,12 @@ export function rowSources(schema: SchemaMap, worlds: readonly World[], named: N
       at: (sample) => present(rowsAt(sample).map((row) => cell(latest(row), column.name))),
     }),
   )
-  const moved = ({ name }: Source): boolean =>
+  const moved = ({ name }: ValueOrigin): boolean =>
     named.rows
       .flat()
       .some(({ before, after }) => before && after && plain(cell(before, name)) !== plain(cell(after, name)))
   const old = direct.filter(moved).map(
-    (source): Source => ({
+    (source): ValueOrigin => ({
       ...source,
       spelled: { ...source.spelled, before: true },
       kind: 'before',
@@ -53,10 +53,10 @@ export function rowSources(schema: SchemaMap, worlds: readonly World[], named: N
 /** The columns of the row that `reference` points at, where it points at one in every recording. */
 function lookups(
   schema: SchemaMap,
-  worlds: readonly World[],
-  reference: Source,
+  worlds: readonly IndexedSave[],
+  reference: ValueOrigin,
   depth = LOOKUP_DEPTH,
-): Source[] {
+): ValueOrigin[] {
   const table = reference.space
   const key = table?.key[0]
   if (!table || key === undefined || depth === 0) return []
@@ -65,7 +65,7 @@ function lookups(
   const columns = addressable(table)
     .filter(({ name }) => name !== key && rows.some((row) => !isBlank(cell(row, name))))
     .map(
-      (column): Source => ({
+      (column): ValueOrigin => ({
         spelled: { lookup: `${table.name}.${column.name}`, where: { [key]: reference.spelled } },
         kind: 'lookup',
         name: column.name,
@@ -79,10 +79,10 @@ function lookups(
 }
 
 /** The actor's id, and the columns of the actor's own row. */
-export function actorSources(schema: SchemaMap, worlds: readonly World[]): Source[] {
+export function actorSources(schema: SchemaMap, worlds: readonly IndexedSave[]): ValueOrigin[] {
   if (worlds.some(({ save }) => save.actor === undefined)) return []
   const users = schema.findUsers()
-  const actor: Source = {
+  const actor: ValueOrigin = {
     spelled: { is: 'actor' },
     kind: 'actor',
     name: '',
@@ -100,7 +100,7 @@ export function actorSources(schema: SchemaMap, worlds: readonly World[]): Sourc
   return [
     actor,
     ...columns.map(
-      (column): Source => ({
+      (column): ValueOrigin => ({
         spelled: { lookup: `${table.name}.${column.name}`, where: { [users.column]: actor.spelled } },
         kind: table.key.includes(column.name) ? 'actor' : 'actor_row',
         name: column.name,

@@ -3,17 +3,17 @@ import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import { findTarget } from './find-target.js'
 import { likeness, soundsLikeId, stemOf } from './names.js'
-import { isBlank, plain, type World } from './world.js'
+import { isBlank, plain, type IndexedSave } from './indexed-save.js'
 
 const EMAIL = /^[^\s@]+@[^\s@]+\.[^\s@]+$/
 
 /** What refers to what: by foreign key, else by a column's name and values. */
 export class SchemaMap {
   readonly tables: ReadonlyMap<string, Table>
-  readonly #worlds: readonly World[]
+  readonly #worlds: readonly IndexedSave[]
   readonly #targets = new Map<string, Table | undefined>()
 
-  constructor(worlds: readonly World[]) {
+  constructor(worlds: readonly IndexedSave[]) {
     this.#worlds = worlds
     this.tables = new Map(
       worlds.flatMap(({ save }) => save.database.period.tables.map((table) => [table.name, table])),

@@ -1,7 +1,7 @@
 import type { Column } from '../../model/schema.js'
 import { textOf } from '../../model/value.js'
-import type { Source, Spelled } from './source.js'
-import { isDistinctive, plain, type Sample, storedIn } from './world.js'
+import type { ValueOrigin, Spelled } from './value-origin.js'
+import { isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 const LONGEST_TEXT = 20_000
 const LONGEST_FIXED_TEXT = 400
@@ -11,7 +11,7 @@ const WORD = /[\p{L}\p{N}]/u
 export function findTemplate(
   column: Column,
   samples: readonly Sample[],
-  sources: readonly Source[],
+  sources: readonly ValueOrigin[],
 ): Spelled[] | undefined {
   const texts = samples.map((sample) => plain(storedIn(sample, column.name)))
   if (texts.some((text) => text.length > LONGEST_TEXT || text === '\0')) return undefined
@@ -47,7 +47,7 @@ export function findTemplate(
   return parts.some((part) => typeof part !== 'string') ? parts : undefined
 }
 
-function isNumbering({ kind, named, space, transformed }: Source): boolean {
+function isNumbering({ kind, named, space, transformed }: ValueOrigin): boolean {
   return (
     kind === 'own_key' ||
     (kind === 'param' && !transformed) ||

@@ -4,15 +4,15 @@ import { containsText } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
 import { formatOf } from '../../model/value-format.js'
 import { cell, isList, type Value } from '../../model/value.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { spellClock } from './explain-motion.js'
 import { alike } from './names.js'
 import { paramNames, paramOf } from './param-sources.js'
-import type { Source, Spelled } from './source.js'
-import { distinctCount, isBlank, isDistinctive, plain } from './world.js'
+import type { ValueOrigin, Spelled } from './value-origin.js'
+import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 
 /** A form may send back what it was shown, such as a version or the user's id. Each such param, with what it repeats. */
-export function echoes(evidence: Evidence, used: ReadonlyMap<string, string>): Record<string, Spelled> {
+export function echoes(evidence: KindEvidence, used: ReadonlyMap<string, string>): Record<string, Spelled> {
   const { worlds } = evidence
   const sources = [...evidence.actors, ...evidence.rows.filter(({ named }) => named?.single)]
   const found = paramNames(worlds).flatMap((name): [string, Spelled][] => {
@@ -37,7 +37,7 @@ export function echoes(evidence: Evidence, used: ReadonlyMap<string, string>): R
 }
 
 /** If a later save sends something else, the column's old value still differs from it, whatever the app does. */
-function asShown({ spelled, kind, named, name }: Source): Spelled {
+function asShown({ spelled, kind, named, name }: ValueOrigin): Spelled {
   const isStill = named?.rows
     .flat()
     .every(({ before, after }) => before && plain(cell(before, name)) === plain(cell(after, name)))
@@ -46,7 +46,7 @@ function asShown({ spelled, kind, named, name }: Source): Spelled {
 
 /** The unread params that may well be stored, each with the sign of that. */
 export function signsOfStoring(
-  evidence: Evidence,
+  evidence: KindEvidence,
   used: ReadonlyMap<string, string>,
 ): Record<string, string> {
   const { worlds, named, schema } = evidence
@@ -94,7 +94,7 @@ function isInside(stored: Value | undefined, sent: Value): boolean {
   return !isBlank(stored) && containsText(plain(sent), plain(stored))
 }
 
-function agree({ worlds }: Evidence, sent: Source, stored: Source): boolean {
+function agree({ worlds }: KindEvidence, sent: ValueOrigin, stored: ValueOrigin): boolean {
   const [ours = [], theirs = []] = [sent, stored].map((source) =>
     worlds.map((world) => source.at({ world, row: {} })[0] ?? null),
   )

@@ -1,8 +1,8 @@
 import { clockOf } from '../../judge/values/time.js'
 import type { Column } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
-import type { Plan } from './added-rows.js'
-import type { Evidence, Group } from './evidence.js'
+import type { RulePlan } from './added-rows.js'
+import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns, steadySet } from './explain-columns.js'
 import { spellClock } from './explain-motion.js'
 import {
@@ -15,7 +15,7 @@ import {
 } from './explanation.js'
 import { isUnique } from './identify.js'
 import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
-import { byWorld, distinctCount, isBlank, plain, storedIn } from './world.js'
+import { byWorld, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
 const LONG_AGO = Date.UTC(2000, 0, 1)
 
@@ -24,9 +24,9 @@ const LONG_AGO = Date.UTC(2000, 0, 1)
  * steady. One row for each of the other users is of this kind even if the recordings show only one half.
  */
 export function planUpsert(
-  evidence: Evidence,
+  evidence: KindEvidence,
   { table, change }: Group,
-): { plans: [Plan, Plan]; link: Link } | undefined {
+): { plans: [RulePlan, RulePlan]; link: Link } | undefined {
   const [added, changed] = (['added', 'changed'] as const).map(
     (kind): Group =>
       evidence.groups().find((group) => group.table === table && group.change === kind) ?? {
@@ -64,7 +64,7 @@ export function planUpsert(
   const again = new Map([...(isForOthers ? reset : []), ...stamp, ...moves])
   const explained = new Map([...member, ...fresh])
   const count = oncePer === undefined ? total : { exactly: total, once_per: oncePer }
-  const plans: [Plan, Plan] = [
+  const plans: [RulePlan, RulePlan] = [
     {
       group: added,
       terms: link.terms,
@@ -87,7 +87,7 @@ export function planUpsert(
   return { plans, link }
 }
 
-function setOf(evidence: Evidence, { table, samples }: Group): [string, Explanation] | undefined {
+function setOf(evidence: KindEvidence, { table, samples }: Group): [string, Explanation] | undefined {
   const own = byWorld(evidence.worlds, samples)
   const sets = table.columns.flatMap((column): [string, Explanation][] => {
     const tellsApart = own.every(
@@ -101,7 +101,7 @@ function setOf(evidence: Evidence, { table, samples }: Group): [string, Explanat
 }
 
 /** The narrowest link that selects them all, through a row that is older than the write. */
-function sharedLink(evidence: Evidence, both: Group): Link | undefined {
+function sharedLink(evidence: KindEvidence, both: Group): Link | undefined {
   const isNewKey = ({ source }: Link): boolean =>
     source.named?.change === 'added' && source.space === source.named.table
   const links = linksTo(evidence, both).filter(
@@ -114,7 +114,7 @@ function sharedLink(evidence: Evidence, both: Group): Link | undefined {
 
 /** What a new row would hold, going by the older ones. A wrong guess allows nothing more than no guess. */
 function guessNewRow(
-  evidence: Evidence,
+  evidence: KindEvidence,
   changed: Group,
   bound: readonly string[],
   moves: Explanations,
@@ -136,7 +136,7 @@ function guessNewRow(
 }
 
 function guessColumn(
-  evidence: Evidence,
+  evidence: KindEvidence,
   { table }: Group,
   column: Column,
   values: readonly (Value | undefined)[],

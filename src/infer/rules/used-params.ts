@@ -1,12 +1,12 @@
 import { isJsonObject } from '../../model/json.js'
 import { cell } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import type { Evidence } from './evidence.js'
+import type { KindEvidence } from './evidence.js'
 import { identifier, unusedName, wordsOf } from './names.js'
 import { paramNames } from './param-sources.js'
 
 /** Each param that the rules use, with its name in the check. A path segment is named for the column that it finds. */
-export function usedParams(evidence: Evidence, rules: readonly DraftRule[]): Map<string, string> {
+export function usedParams(evidence: KindEvidence, rules: readonly DraftRule[]): Map<string, string> {
   const names = new Map<string, string>()
   const taken = (name: string): boolean =>
     paramNames(evidence.worlds).includes(name) || [...names.values()].includes(name)

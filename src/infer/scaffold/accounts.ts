@@ -4,11 +4,11 @@ import { cell, isList, itemsOf, type Param, textOf } from '../../model/value.js'
 import type { DraftRule, OpenQuestion } from './draft.js'
 import { alike, identifier, unusedName } from '../rules/names.js'
 import { renamed } from '../rules/used-params.js'
-import type { Proposal } from './proposal.js'
+import type { UnprovedCheck } from './proposal.js'
 import { isChoice, spelling } from './sent-values.js'
 import { type KindParam, varies, type WriteKind } from './write-kind.js'
 
-export interface Accounts {
+export interface ScaffoldedAccounts {
   /** Each param that the check reads, pins or names as not stored: from its name in the kind to its name in the check. */
   readonly names: Readonly<Record<string, string>>
   readonly pinned: Readonly<Record<string, unknown>>
@@ -19,7 +19,7 @@ export interface Accounts {
 }
 
 /** A value that never varied is pinned. One that did is not stored only if the rules explain every cell without it. */
-export function accountsOf(kind: WriteKind, proposal: Proposal): Accounts {
+export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): ScaffoldedAccounts {
   const rules = [...proposal.effects, ...proposal.related]
   const open = [...new Set(rules.flatMap(({ keys }) => questionsIn(keys)))]
   const loose =

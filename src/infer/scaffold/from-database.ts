@@ -9,7 +9,7 @@ import { withoutVariables } from './scaffold-yaml.js'
 import { type DraftRule, gapText, type Save } from './draft.js'
 import { type Demonstration, noWrite, targetOf } from './find-save.js'
 import { inferDatabase } from '../rules/infer-database.js'
-import type { Proposal } from './proposal.js'
+import type { UnprovedCheck } from './proposal.js'
 import { itemsOf } from '../../model/value.js'
 import { paramsAt, type WriteKind } from './write-kind.js'
 
@@ -26,7 +26,7 @@ export function proposeFromDatabase(
   demonstrations: readonly Demonstration[],
   kind: WriteKind,
   { databases, url, baseline }: DatabaseEvidence,
-): Proposal {
+): UnprovedCheck {
   const saves = demonstrations.map(({ recording }, at): Save => {
     const database = databases[at] as RecordedDatabase
     const { changes, gaps, overflow } = database.period

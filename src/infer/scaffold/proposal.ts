@@ -4,7 +4,7 @@ import type { ProofRead } from '../../prove/proof.js'
 import type { DatabaseDraft } from './draft.js'
 
 /** A check before its proof, from whatever read. */
-export interface Proposal extends DatabaseDraft {
+export interface UnprovedCheck extends DatabaseDraft {
   /** As it is to stand in the file, where `${NAME}` is a variable. */
   readonly verifier: Readonly<Record<string, unknown>>
   readonly reads: readonly ProofRead[]
@@ -17,7 +17,7 @@ export interface Proposal extends DatabaseDraft {
 }
 
 /** A proposal with no effects, and why. */
-export function noProposal(verifier: Proposal['verifier'], misses: readonly string[]): Proposal {
+export function noProposal(verifier: UnprovedCheck['verifier'], misses: readonly string[]): UnprovedCheck {
   return {
     verifier,
     effects: [],

@@ -5,7 +5,7 @@ import { withoutVariables } from './scaffold-yaml.js'
 import { gapText } from './draft.js'
 import { type Demonstration, noWrite } from './find-save.js'
 import { proposeFromDatabase } from './from-database.js'
-import { noProposal, type Proposal } from './proposal.js'
+import { noProposal, type UnprovedCheck } from './proposal.js'
 import { proposeFromLists } from './reads/from-lists.js'
 import type { ListRead } from './reads/list-read.js'
 import { recordedLists, sameRows, sorOf, successfulGets } from './reads/recorded-lists.js'
@@ -29,7 +29,7 @@ export async function propose(
   demonstrations: Recordings,
   kind: WriteKind,
   options: ReadOptions,
-): Promise<Proposal> {
+): Promise<UnprovedCheck> {
   if (options.verifier === undefined) {
     return (
       (await fromDatabase(demonstrations, kind, options.db)) ??
@@ -61,7 +61,7 @@ async function fromDatabase(
   kind: WriteKind,
   given?: string,
   passwordEnv?: string,
-): Promise<Proposal | undefined> {
+): Promise<UnprovedCheck | undefined> {
   const url =
     given === undefined
       ? undefined
@@ -98,7 +98,7 @@ async function fromDatabase(
   return { ...proposal, notes: [...proposal.notes, note] }
 }
 
-function fromTraffic(demonstrations: Recordings, kind: WriteKind, options: ReadOptions): Proposal {
+function fromTraffic(demonstrations: Recordings, kind: WriteKind, options: ReadOptions): UnprovedCheck {
   const fetched = proposeFromLists(demonstrations, kind, recordedLists(demonstrations, kind))
   if (fetched.effects.length > 0) return fetched
   const noted = notedList(demonstrations, options)
@@ -161,7 +161,7 @@ function notedList(demonstrations: Recordings, { prove }: ReadOptions): ListRead
 }
 
 /** The database's check, with a person's reads as further effects. */
-function together(database: Proposal, lists: Proposal): Proposal {
+function together(database: UnprovedCheck, lists: UnprovedCheck): UnprovedCheck {
   return {
     ...database,
     verifier: lists.verifier,

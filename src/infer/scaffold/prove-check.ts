@@ -4,7 +4,7 @@ import { cell } from '../../model/value.js'
 import { PROOF_SCHEMA, type Proof } from '../../prove/proof.js'
 import { type Demonstration, targetOf } from './find-save.js'
 import { frozenValues } from './frozen-values.js'
-import type { Proposal } from './proposal.js'
+import type { UnprovedCheck } from './proposal.js'
 import type { ReadOptions } from './propose.js'
 import { proveRecorded, recordedParams, summed } from './prove-recorded.js'
 import type { WriteKind } from './write-kind.js'
@@ -21,7 +21,7 @@ export interface ProofOptions extends Pick<ReadOptions, 'prove'> {
 export interface Material {
   readonly demonstrations: readonly Demonstration[]
   readonly kind: WriteKind
-  readonly proposal: Proposal
+  readonly proposal: UnprovedCheck
   /** From each param's name in the kind to its name in the check. */
   readonly names: Readonly<Record<string, string>>
 }

@@ -24,7 +24,7 @@ const WAIT_S = 0.05
 /** Shorter than either fixture hangs. */
 const PATIENCE_S = 1.2
 
-export interface LiveTrial {
+export interface LiveProofInput {
   readonly contract: Contract
   readonly demonstration: Demonstration
   /** The check's params, as recorded. */
@@ -34,7 +34,7 @@ export interface LiveTrial {
 }
 
 /** Replays the save against a fresh fixture, once for each of its scenarios, and asks its store what really happened. */
-export async function proveLive(name: FixtureName, trial: LiveTrial): Promise<LiveProof> {
+export async function proveLive(name: FixtureName, trial: LiveProofInput): Promise<LiveProof> {
   const { bundle, sent } = fixtureSave(name, trial.demonstration)
   const fixture = await startFixture(name)
   const runs: LiveRun[] = []

@@ -5,7 +5,7 @@ import type { Write } from '../../judge/write.js'
 import { cell } from '../../model/value.js'
 import type { Proof, ProofFault } from '../../prove/proof.js'
 import type { Demonstration } from './find-save.js'
-import type { Proposal } from './proposal.js'
+import type { UnprovedCheck } from './proposal.js'
 import type { WriteKind } from './write-kind.js'
 
 export type RecordedProof = Pick<Proof, 'faults' | 'sweep' | 'misses' | 'unchecked' | 'notes'>
@@ -40,7 +40,7 @@ export function recordedParams(
 /** Puts each recorded save, and every fault of it, to the judge. */
 export function proveRecorded(
   contract: Contract,
-  proposal: Proposal,
+  proposal: UnprovedCheck,
   kind: WriteKind,
   demonstrations: readonly Demonstration[],
   { names, completeRead, onProgress }: RecordedTrial,
@@ -58,7 +58,7 @@ export function proveRecorded(
 
 export function passesRecorded(
   contract: Contract,
-  proposal: Proposal,
+  proposal: UnprovedCheck,
   kind: WriteKind,
   demonstrations: readonly Demonstration[],
   names: RecordedTrial['names'],

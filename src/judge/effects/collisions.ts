@@ -1,4 +1,4 @@
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { type Concern, type EffectResult, undecided } from './judge-effects.js'
 
 const REASON =
@@ -6,8 +6,8 @@ const REASON =
 
 /** Of two writes that share a window and set the same cell, neither can be judged. */
 export function withoutCollisions(
-  trial: Trial,
-  results: ReadonlyMap<Trial, readonly EffectResult[]>,
+  trial: WriteContext,
+  results: ReadonlyMap<WriteContext, readonly EffectResult[]>,
 ): EffectResult[] {
   const theirs = trial.companions.flatMap((other) => results.get(other) ?? [])
   return (results.get(trial) ?? []).map((result) => {

@@ -3,9 +3,9 @@ import { fits, select } from '../evaluate.js'
 import { hasField } from '../surface-store.js'
 import { Undecided } from '../undecided.js'
 import { counted } from '../words.js'
-import { type Finding, failed, held, type Look } from './finding.js'
+import { type Finding, failed, held, type EffectContext } from './finding.js'
 
-export function exactNewSet(effect: ExactNewSet, look: Look): Finding {
+export function exactNewSet(effect: ExactNewSet, look: EffectContext): Finding {
   const { store, scope } = look
   if (store.surface) {
     const records = [

@@ -1,27 +1,27 @@
 import type { RecordDeleted, RecordUpdated } from '../../contract/contract.js'
 import { differingColumns, type Row } from '../../model/value.js'
 import { fits, fitsThroughout, hasValues, misfits, select, termsWhere } from '../evaluate.js'
-import { type Entry, latest, type RowPair, unmoved } from '../ledger.js'
+import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
-import { repeatsValue, slotsOf } from '../slots.js'
+import { repeatsValue, slotsOf } from '../quotas.js'
 import { fitColumns } from '../steps.js'
 import { Undecided } from '../undecided.js'
 import { counted, differ, wanted } from '../words.js'
-import { type Finding, failed, held, isKeyless, type Look, type Share } from './finding.js'
+import { type Finding, failed, held, isKeyless, type EffectContext, type Share } from './finding.js'
 
 type Fate =
   | { readonly row: RowPair; readonly shares: readonly Share[] }
-  | { readonly observed: 'absent' | 'conflicting'; readonly problem: string; readonly wrongRow?: Entry }
+  | { readonly observed: 'absent' | 'conflicting'; readonly problem: string; readonly wrongRow?: LedgerEntry }
 
 /** `record_updated` and `record_deleted`: the rows that fitted before the write, and what became of each. */
-export function existingRows(effect: RecordUpdated | RecordDeleted, look: Look): Finding {
+export function existingRows(effect: RecordUpdated | RecordDeleted, look: EffectContext): Finding {
   const { store } = look
   const targets = (scope: Scope): Row[] => select(store, 'before', effect.match, scope)
   const slots = slotsOf(effect.count, look.scope, () => Math.max(1, targets(look.scope).length))
   const total = slots.reduce((sum, slot) => sum + slot.min, 0)
   const rows: RowPair[] = []
   const shares: Share[] = []
-  const spent = new Set<Entry>()
+  const spent = new Set<LedgerEntry>()
   for (const slot of slots) {
     const found = targets(slot.scope)
     if (
@@ -71,16 +71,16 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, look: Look):
   )
 }
 
-function deleted(entry: Entry | undefined): Fate {
+function deleted(entry: LedgerEntry | undefined): Fate {
   if (entry?.change.change === 'removed') return { row: entry.change, shares: [{ entry, columns: [] }] }
   return { observed: entry ? 'conflicting' : 'absent', problem: 'is still there' }
 }
 
 function updated(
   effect: RecordUpdated,
-  look: Look,
+  look: EffectContext,
   target: Row,
-  entry: Entry | undefined,
+  entry: LedgerEntry | undefined,
   scope: Scope,
 ): Fate {
   const { trial, store } = look
@@ -99,7 +99,7 @@ function updated(
   return { row: entry.change, shares: [{ entry, columns: Object.keys(effect.columns), steps }] }
 }
 
-function untouched(effect: RecordUpdated, { store }: Look, target: Row, scope: Scope): Fate {
+function untouched(effect: RecordUpdated, { store }: EffectContext, target: Row, scope: Scope): Fate {
   const values = termsWhere(effect.columns, hasValues)
   const required =
     Object.keys(values).length > 0
@@ -114,7 +114,7 @@ function untouched(effect: RecordUpdated, { store }: Look, target: Row, scope: S
 }
 
 /** Where rows have no key, an edit shows as a removal and an addition. */
-function rewritten(effect: RecordUpdated, look: Look, removal: Entry, scope: Scope): Fate {
+function rewritten(effect: RecordUpdated, look: EffectContext, removal: LedgerEntry, scope: Scope): Fate {
   const { store, entries } = look
   const before = latest(removal.change)
   const addition = entries.find(

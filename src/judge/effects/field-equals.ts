@@ -2,9 +2,17 @@ import type { FieldEquals } from '../../contract/contract.js'
 import { fits, select } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
 import { counted, differ } from '../words.js'
-import { type Finding, failed, held, type Look, nearMiss, sharesOf, targetFields } from './finding.js'
+import {
+  type Finding,
+  failed,
+  held,
+  type EffectContext,
+  nearMiss,
+  sharesOf,
+  targetFields,
+} from './finding.js'
 
-export function fieldEquals(effect: FieldEquals, look: Look): Finding {
+export function fieldEquals(effect: FieldEquals, look: EffectContext): Finding {
   const { store, scope } = look
   const rows = select(store, 'after', effect.match, scope)
   for (const row of rows) look.concerns(store.identityOf(row), [effect.field])

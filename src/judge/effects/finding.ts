@@ -4,26 +4,26 @@ import type { Decimal } from '../../model/decimal.js'
 import type { EffectJudgment } from '../../model/judgment.js'
 import { cell, differingColumns, type Row } from '../../model/value.js'
 import { fits, misfits } from '../evaluate.js'
-import { type Entry, latest, type RowPair, unmoved } from '../ledger.js'
+import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { differ } from '../words.js'
 
 /** One look at one effect. */
-export interface Look {
-  readonly trial: Trial
+export interface EffectContext {
+  readonly trial: WriteContext
   readonly store: Store
   readonly scope: Scope
   /** The moves that this write may account for. */
-  readonly entries: readonly Entry[]
+  readonly entries: readonly LedgerEntry[]
   /** Notes a row that the effect is about, with the cells that it sets, to find writes that collide. */
   readonly concerns: (identity: string, columns?: readonly string[]) => void
 }
 
 /** A move that the effect accounts for. */
 export interface Share {
-  readonly entry: Entry
+  readonly entry: LedgerEntry
   readonly columns: readonly string[]
   readonly steps?: ReadonlyMap<string, Decimal>
 }
@@ -61,10 +61,10 @@ export function failed(
 
 /** The moved row that is likeliest to be meant, and how it differs from the selector, to follow a sentence. */
 export function nearMiss(
-  { store, entries }: Look,
+  { store, entries }: EffectContext,
   selector: Selector,
   scope: Scope,
-): { text: string; entry?: Entry } {
+): { text: string; entry?: LedgerEntry } {
   const misses = entries
     .filter(({ change }) => change.after)
     .map((entry) => ({
@@ -87,7 +87,7 @@ export function nearMiss(
 }
 
 /** The fields that an existing record may change: those that the file lists, else the effect's own. */
-export function targetFields({ trial, store }: Look, own: readonly string[]): readonly string[] {
+export function targetFields({ trial, store }: EffectContext, own: readonly string[]): readonly string[] {
   const { frame } = trial.contract
   return cell(frame.targetFieldsBySurface, store.name) ?? frame.targetFields ?? own
 }
@@ -97,7 +97,7 @@ export function targetFields({ trial, store }: Look, own: readonly string[]): re
  * have no key, an edit shows as a removal and an addition.
  */
 export function sharesOf(
-  { store, entries, scope }: Look,
+  { store, entries, scope }: EffectContext,
   row: Row,
   { match }: Effect,
   named: readonly string[],

@@ -6,14 +6,14 @@ import { cell, isList } from '../../model/value.js'
 import { valuesOf } from '../evaluate.js'
 import { declares, type RowPair } from '../ledger.js'
 import type { Store } from '../store.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { isIntended } from '../values/compare.js'
 import type { Span } from '../write.js'
 import { exactNewSet } from './exact-new-set.js'
 import { existingRows } from './existing-rows.js'
 import { fieldEquals } from './field-equals.js'
-import { type Finding, failed, type Look, type Share } from './finding.js'
+import { type Finding, failed, type EffectContext, type Share } from './finding.js'
 import { recordWritten } from './record-written.js'
 import { address, requireOwnEvidence } from './shared-reads.js'
 import { harmToOthers, requireVisibleFields } from './surface-guards.js'
@@ -37,7 +37,7 @@ export interface EffectResult {
 }
 
 /** Judges a write's effects in order, and names the rows of those that hold. It claims nothing yet. */
-export function judgeEffects(trial: Trial): EffectResult[] {
+export function judgeEffects(trial: WriteContext): EffectResult[] {
   const results: EffectResult[] = []
   for (const effect of trial.contract.effects) {
     const concerns: Concern[] = []
@@ -80,10 +80,10 @@ function judged(
   return { name, kind, place: where, verdict, observed, observedCount, expectedCount, reason }
 }
 
-function find(trial: Trial, effect: Effect, concerns: Concern[]): Finding {
+function find(trial: WriteContext, effect: Effect, concerns: Concern[]): Finding {
   requirePinnedParams(trial, effect)
   const store = storeOf(trial, effect)
-  const lookOver = (span: Span): Look => ({
+  const lookOver = (span: Span): EffectContext => ({
     trial,
     store,
     scope: { ...trial.scope, span, self: effect.name },
@@ -129,7 +129,7 @@ function underOtherNames(
 
 /** Two effects that each ask for a new record are not both met by one. Over REST, they often describe one record twice. */
 function withOwnRows(
-  { contract }: Trial,
+  { contract }: WriteContext,
   effect: Effect,
   finding: Finding,
   earlier: readonly EffectResult[],
@@ -148,7 +148,11 @@ function withOwnRows(
 }
 
 /** Whether one of the effect's rows is as intended only because a later write moved it. */
-function restsOnOthers({ store, scope }: Look, { shares }: Finding, concerns: readonly Concern[]): boolean {
+function restsOnOthers(
+  { store, scope }: EffectContext,
+  { shares }: Finding,
+  concerns: readonly Concern[],
+): boolean {
   const own = new Set(shares.map(({ entry }) => entry.identity))
   const others = store
     .moved(scope.span)
@@ -156,7 +160,7 @@ function restsOnOthers({ store, scope }: Look, { shares }: Finding, concerns: re
   return others.some((entry) => concerns.some(({ identity }) => identity === entry.identity))
 }
 
-function byKind(effect: Effect, look: Look): Finding {
+function byKind(effect: Effect, look: EffectContext): Finding {
   switch (effect.kind) {
     case 'record_written':
       return recordWritten(effect, look)
@@ -170,14 +174,14 @@ function byKind(effect: Effect, look: Look): Finding {
   }
 }
 
-function storeOf(trial: Trial, { place }: Effect): Store {
+function storeOf(trial: WriteContext, { place }: Effect): Store {
   if ('table' in place) return trial.tables.store(place.table)
   if (place.surface === null)
     throw new Undecided('cannot-evaluate', 'it names no surface; add probe: surface=NAME')
   return trial.surface(place.surface)
 }
 
-function requirePinnedParams({ scope }: Trial, { requires }: Effect): void {
+function requirePinnedParams({ scope }: WriteContext, { requires }: Effect): void {
   for (const [name, expression] of Object.entries(requires)) {
     const given = cell(scope.params, name)
     const pinned =

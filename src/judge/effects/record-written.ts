@@ -2,9 +2,9 @@ import type { RecordWritten } from '../../contract/contract.js'
 import { type Selector, within } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, misfits, select, termsWhere } from '../evaluate.js'
-import { type Entry, latest, type RowPair, unmoved } from '../ledger.js'
+import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
-import { repeatsValue, type Slot, slotsOf, unmetSets } from '../slots.js'
+import { repeatsValue, type Quota, slotsOf, unmetSets } from '../quotas.js'
 import { attempt, Undecided } from '../undecided.js'
 import { folded } from '../values/fold.js'
 import { counted, differ, wanted } from '../words.js'
@@ -12,7 +12,7 @@ import {
   type Finding,
   failed,
   held,
-  type Look,
+  type EffectContext,
   nearMiss,
   type Share,
   sharesOf,
@@ -21,12 +21,12 @@ import {
 
 interface Found {
   /** The same for one stored row, whichever read found it. */
-  readonly id: Entry | string
+  readonly id: LedgerEntry | string
   readonly row: RowPair
   readonly shares: readonly Share[]
 }
 
-export function recordWritten(effect: RecordWritten, look: Look): Finding {
+export function recordWritten(effect: RecordWritten, look: EffectContext): Finding {
   const { store } = look
   const slots = slotsOf(effect.count, look.scope, () => {
     throw new Undecided('cannot-evaluate', 'count: all does not apply to record_written')
@@ -35,7 +35,7 @@ export function recordWritten(effect: RecordWritten, look: Look): Finding {
   const noun = `${newOnly ? 'new ' : ''}matching ${store.noun}`
   const taken: Found[] = []
   const total = slots.reduce((sum, slot) => sum + slot.min, 0)
-  const laterShares = (slot: Slot): Share[] =>
+  const laterShares = (slot: Quota): Share[] =>
     slots
       .slice(slots.indexOf(slot) + 1)
       .flatMap(({ scope }) => sharesIn(ownRows(effect, look, scope, newRows(effect, look, scope), taken)))
@@ -86,7 +86,11 @@ export function recordWritten(effect: RecordWritten, look: Look): Finding {
   return held(`${store.label} has ${counted(rows.length, noun)}`, rows, shares)
 }
 
-function isOfAnotherEffect(effect: RecordWritten, { trial, store, scope }: Look, { change }: Entry): boolean {
+function isOfAnotherEffect(
+  effect: RecordWritten,
+  { trial, store, scope }: EffectContext,
+  { change }: LedgerEntry,
+): boolean {
   return trial.contract.effects.some(
     (other) =>
       other !== effect &&
@@ -108,7 +112,7 @@ function namedBy(effect: RecordWritten): string[] {
   return Object.keys({ ...effect.match, ...effect.columns })
 }
 
-function newRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
+function newRows(effect: RecordWritten, look: EffectContext, scope: Scope): Found[] {
   const added = look.entries.filter(
     ({ change }) => !change.before && fits(look.store, effect.match, change, scope),
   )
@@ -120,7 +124,7 @@ function newRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
   }))
 }
 
-function currentRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
+function currentRows(effect: RecordWritten, look: EffectContext, scope: Scope): Found[] {
   // A table's row must have fitted `match` before too, or it was someone else's.
   const own = look.store.surface ? namedBy(effect) : Object.keys(effect.columns)
   const editable = effect.replaces ? [] : targetFields(look, own)
@@ -139,7 +143,7 @@ function currentRows(effect: RecordWritten, look: Look, scope: Scope): Found[] {
 
 function ownRows(
   effect: RecordWritten,
-  look: Look,
+  look: EffectContext,
   scope: Scope,
   rows: readonly Found[],
   taken: readonly Found[],
@@ -149,7 +153,7 @@ function ownRows(
 }
 
 /** A link row that was there already keeps its old clock. */
-function wrongColumns(effect: RecordWritten, look: Look, row: RowPair, scope: Scope): string[] {
+function wrongColumns(effect: RecordWritten, look: EffectContext, row: RowPair, scope: Scope): string[] {
   const kept = effect.replaces && row.before !== undefined
   const columns = termsWhere(effect.columns, ({ is }) => !(kept && (is === 'clock' || is === 'fresh')))
   return misfits(look.store, columns, row, scope)
@@ -163,7 +167,11 @@ function linkOf(effect: RecordWritten): Selector {
   )
 }
 
-function conflictOf(effect: RecordWritten, look: Look, rows: readonly RowPair[]): string | undefined {
+function conflictOf(
+  effect: RecordWritten,
+  look: EffectContext,
+  rows: readonly RowPair[],
+): string | undefined {
   const { store, scope } = look
   const unmet =
     effect.count.kind === 'each_row'
@@ -192,7 +200,7 @@ function conflictOf(effect: RecordWritten, look: Look, rows: readonly RowPair[])
 }
 
 /** The rows that had to go: those that a list replaces, and those whose absence the effect asserts. */
-function departures(effect: RecordWritten, look: Look, newOnly: boolean): Share[] {
+function departures(effect: RecordWritten, look: EffectContext, newOnly: boolean): Share[] {
   const assertsAbsence = !newOnly && effect.count.kind === 'range' && effect.count.max === 0
   if (!effect.replaces && !assertsAbsence) return []
   const selector = effect.replaces ? linkOf(effect) : effect.match

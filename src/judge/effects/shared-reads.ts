@@ -1,14 +1,14 @@
 import type { Contract } from '../../contract/contract.js'
 import type { Surface } from '../../contract/surface.js'
 import { rowFingerprint } from '../../model/value.js'
-import type { Entry } from '../ledger.js'
+import type { LedgerEntry } from '../ledger.js'
 import type { Store } from '../store.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import type { Finding } from './finding.js'
 
 /** The moves that these writes have claimed in their other views of the store's read. */
-export function claimedInTwins(trials: readonly Trial[], store: Store): Entry[] {
+export function claimedInTwins(trials: readonly WriteContext[], store: Store): LedgerEntry[] {
   const moves = trials.flatMap((trial) =>
     sameReads(trial.contract, store.surface).flatMap((name) => {
       const twin = attempt(() => trial.surface(name))
@@ -34,7 +34,7 @@ function sameReads(contract: Contract, surface: Surface | undefined): string[] {
  * A surface has no image between two writes, so an earlier write's read shows a later one's moves too.
  * They must neither stand in for its own nor hide them.
  */
-export function requireOwnEvidence(trial: Trial, store: Store, finding: Finding): void {
+export function requireOwnEvidence(trial: WriteContext, store: Store, finding: Finding): void {
   if (!store.surface || trial.alone) return
   // Only later writes have made their claims by now.
   const theirs = claimedInTwins(trial.neighbours, store)
@@ -55,7 +55,11 @@ export function requireOwnEvidence(trial: Trial, store: Store, finding: Finding)
   }
 }
 
-function isSameMove({ change }: Entry, columns: readonly string[], { change: other }: Entry): boolean {
+function isSameMove(
+  { change }: LedgerEntry,
+  columns: readonly string[],
+  { change: other }: LedgerEntry,
+): boolean {
   if (change.change !== other.change || rowFingerprint(change.key) !== rowFingerprint(other.key)) return false
   return change.change !== 'changed' || other.columns.some((column) => columns.includes(column))
 }

@@ -4,7 +4,7 @@ import { cell } from '../../model/value.js'
 import { fits, hasValues, valuesOf } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
 import { Undecided } from '../undecided.js'
-import type { Look, Share } from './finding.js'
+import type { EffectContext, Share } from './finding.js'
 
 /** OpenAdapt's way to write a selector that fits nothing, on purpose. */
 const NO_SUCH_FIELD = '_openadapt_no_such_field'
@@ -17,7 +17,7 @@ export function selectorsOf(effect: Effect): readonly Selector[] {
 }
 
 /** An expectation of nothing holds just as well when the read cannot show the field at all. */
-export function requireVisibleFields(effect: Effect, { store, scope }: Look): void {
+export function requireVisibleFields(effect: Effect, { store, scope }: EffectContext): void {
   const { surface } = store
   if (!surface) return
   const records = [...store.rows('before', scope.span, {}), ...store.rows('after', scope.span, {})]
@@ -47,7 +47,7 @@ export function requireVisibleFields(effect: Effect, { store, scope }: Look): vo
 /** The loss and change rules, where the file spells them out. The frame covers the rest. */
 export function harmToOthers(
   effect: Effect,
-  { trial, store, entries, scope }: Look,
+  { trial, store, entries, scope }: EffectContext,
   shares: readonly Share[],
 ): string | undefined {
   if (!trial.alone || !(effect.forbidCollateralLoss || effect.forbidCollateralChange)) return undefined

@@ -1,10 +1,10 @@
 import type { Selector } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, termsWhere } from '../evaluate.js'
-import { type Entry, latest, unmoved } from '../ledger.js'
+import { type LedgerEntry, latest, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { differ } from '../words.js'
 import { Undecided } from '../undecided.js'
 import type { Share } from './finding.js'
@@ -12,7 +12,7 @@ import { showsValue } from './shown-value.js'
 import { selectorsOf } from './surface-guards.js'
 
 /** The tables whose rows the surface shows. */
-export function viewedTables({ contract }: Trial, surface: string): string[] {
+export function viewedTables({ contract }: WriteContext, surface: string): string[] {
   return Object.entries(contract.database?.views ?? {}).flatMap(([table, shown]) =>
     shown === surface ? table : [],
   )
@@ -24,7 +24,7 @@ export function viewedTables({ contract }: Trial, surface: string): string[] {
  * another value than its record shows, since the effect would vouch for a column that nobody checked.
  */
 export function rowsBehind(
-  trial: Trial,
+  trial: WriteContext,
   surface: Store,
   shares: readonly Share[],
   match: Selector,
@@ -33,7 +33,7 @@ export function rowsBehind(
   const tables = surface.surface ? viewedTables(trial, surface.name).map(scope.table) : []
   const behind = new Map<Share, Share[]>()
   if (tables.length === 0) return behind
-  const spent = new Set<Entry>()
+  const spent = new Set<LedgerEntry>()
   for (const share of shares) {
     const record = share.entry.change
     const rows = tables.flatMap((table) => {
@@ -81,9 +81,9 @@ function shows(table: Store, row: Row, record: Row, match: Selector, scope: Scop
 
 /** Of the columns that the effect accounts for, those that hold neither what it asks for nor what the record shows. */
 function differingColumns(
-  trial: Trial,
+  trial: WriteContext,
   table: Store,
-  { change }: Entry,
+  { change }: LedgerEntry,
   share: Share,
   scope: Scope,
 ): string[] {

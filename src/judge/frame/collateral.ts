@@ -1,7 +1,7 @@
 import type { Move, RowMove } from '../../model/judgment.js'
 import { because, type Reason } from '../../model/reason.js'
-import { declares, type Entry, latest } from '../ledger.js'
-import type { Trial } from '../trial.js'
+import { declares, type LedgerEntry, latest } from '../ledger.js'
+import type { WriteContext } from '../write-context.js'
 import { holdsActor, sentColumns, shapesOf } from './traits.js'
 
 /** Something that moved, or did not, with no explanation. */
@@ -20,8 +20,8 @@ export function finding(table: string, change: string, reason: Reason, lone: boo
 }
 
 export function collateralRow(
-  trial: Trial,
-  entry: Entry,
+  trial: WriteContext,
+  entry: LedgerEntry,
   columns: readonly string[],
   surfaceLabel?: string,
 ): Collateral {

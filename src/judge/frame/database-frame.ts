@@ -3,14 +3,14 @@ import type { Overflow, Period } from '../../model/observation.js'
 import { because } from '../../model/reason.js'
 import { cell } from '../../model/value.js'
 import { allowance, ignoredColumns } from '../left-out.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { covers } from '../write.js'
 import { type Collateral, collateralRow, finding } from './collateral.js'
 import { counterProblem } from './skipped-ids.js'
 import { unexplainedColumns } from './unexplained.js'
 
 /** All that moved in the database while the write was open and that nothing explains. */
-export function databaseCollateral(trial: Trial, undecided: ReadonlySet<string>): Collateral[] {
+export function databaseCollateral(trial: WriteContext, undecided: ReadonlySet<string>): Collateral[] {
   if (!trial.contract.database) return []
   const rows = trial.tables.entries.flatMap((entry) => {
     if (!covers(trial.span, entry.period) || undecided.has(entry.change.table)) return []
@@ -37,7 +37,7 @@ export function databaseCollateral(trial: Trial, undecided: ReadonlySet<string>)
   return [...others, ...rows]
 }
 
-function noteGaps({ contract, doubts }: Trial, { tables, gaps }: Period): void {
+function noteGaps({ contract, doubts }: WriteContext, { tables, gaps }: Period): void {
   for (const { table, reason } of gaps) {
     if (table === '*') doubts.push(because('unreadable', `the database could not be read whole: ${reason}`))
     else if (allowance(contract, table) !== 'skip')
@@ -47,7 +47,7 @@ function noteGaps({ contract, doubts }: Trial, { tables, gaps }: Period): void {
     doubts.push(because('unreadable', 'the database shows no tables'))
 }
 
-function skippedIds(trial: Trial, { counters, gaps, overflow }: Period, lone: boolean): Collateral[] {
+function skippedIds(trial: WriteContext, { counters, gaps, overflow }: Period, lone: boolean): Collateral[] {
   const unlisted = [...gaps, ...overflow].map(({ table }) => table)
   return counters.flatMap((counter) => {
     const problem = unlisted.includes(counter.table) ? undefined : counterProblem(trial, counter)
@@ -58,7 +58,7 @@ function skippedIds(trial: Trial, { counters, gaps, overflow }: Period, lone: bo
 }
 
 function unlistedRows(
-  trial: Trial,
+  trial: WriteContext,
   { table, added, changed, removed }: Overflow,
   lone: boolean,
 ): Collateral[] {

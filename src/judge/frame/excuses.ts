@@ -2,14 +2,14 @@ import type { Excuse } from '../../contract/learned.js'
 import { MAX_MOVES } from '../../model/judgment.js'
 import { because } from '../../model/reason.js'
 import { cell, sameValue, textOf } from '../../model/value.js'
-import type { Entry } from '../ledger.js'
-import type { Trial } from '../trial.js'
+import type { LedgerEntry } from '../ledger.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt } from '../undecided.js'
 import { hasShape, holdsActor, sentColumns } from './traits.js'
 import { miscountedColumns, unexplainedColumns } from './unexplained.js'
 
 /** Explains the app's own bookkeeping, and returns the positions of the excuses that were needed. */
-export function applyExcuses(trial: Trial): number[] {
+export function applyExcuses(trial: WriteContext): number[] {
   const excuses = trial.contract.learned?.excuses ?? []
   const used = new Map<Excuse, Set<unknown>>()
   for (const entry of excuses.length > 0 ? trial.tables.entries : []) {
@@ -36,9 +36,9 @@ export function applyExcuses(trial: Trial): number[] {
 
 /** With no actor, a row that an excuse would cover may be the actor's own or somebody else's. */
 function doubtUnknownActor(
-  trial: Trial,
+  trial: WriteContext,
   excuses: readonly Excuse[],
-  entry: Entry,
+  entry: LedgerEntry,
   columns: readonly string[],
 ): void {
   const { table, change } = entry.change
@@ -54,7 +54,7 @@ function doubtUnknownActor(
 }
 
 /** The findings are worded when no more can be read, so the reads that they need are asked for now. */
-function askWhatWasSent(trial: Trial): void {
+function askWhatWasSent(trial: WriteContext): void {
   let left = trial.write.sent && trial.effectsHeld && trial.alone ? MAX_MOVES : 0
   for (const entry of trial.tables.entries) {
     if (left === 0) return
@@ -65,7 +65,7 @@ function askWhatWasSent(trial: Trial): void {
   }
 }
 
-function isRelated(trial: Trial, excuse: Excuse, { change, claims }: Entry): boolean {
+function isRelated(trial: WriteContext, excuse: Excuse, { change, claims }: LedgerEntry): boolean {
   if (excuse.table !== change.table || excuse.change !== change.change) return false
   if (!excuse.actorColumns.every((column) => holdsActor(trial, change, column))) return false
   if (excuse.relation === 'actor_row') return excuse.actorColumns.length > 0
@@ -74,7 +74,12 @@ function isRelated(trial: Trial, excuse: Excuse, { change, claims }: Entry): boo
 }
 
 /** One excuse must cover all that is left of the row: columns that moved only apart were never learned. */
-function coversColumns(trial: Trial, excuse: Excuse, entry: Entry, columns: readonly string[]): boolean {
+function coversColumns(
+  trial: WriteContext,
+  excuse: Excuse,
+  entry: LedgerEntry,
+  columns: readonly string[],
+): boolean {
   const actors = new Set(trial.openIn(entry.period).map(({ write }) => write.actor))
   const key = trial.tables.schemaOf(entry.change.table)?.key ?? []
   return columns.every((column) => {
@@ -94,7 +99,7 @@ function coversColumns(trial: Trial, excuse: Excuse, entry: Entry, columns: read
 }
 
 /** Whether a replaced token is one that another row holds. */
-function isCopied(trial: Trial, { change }: Entry, column: string): boolean {
+function isCopied(trial: WriteContext, { change }: LedgerEntry, column: string): boolean {
   if (!change.before) return false
   const value = cell(change.after, column)
   const rows = attempt(() =>

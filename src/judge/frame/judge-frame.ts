@@ -3,7 +3,7 @@ import { because, type Reason } from '../../model/reason.js'
 import type { EffectResult } from '../effects/judge-effects.js'
 import { viewedTables } from '../effects/views.js'
 import type { RelatedResult } from '../related/apply-rules.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { covers } from '../write.js'
 import { type Collateral, finding } from './collateral.js'
 import { databaseCollateral } from './database-frame.js'
@@ -18,7 +18,10 @@ export interface Account {
 
 const MAX_REASONS = 12
 
-export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgment; reasons: Reason[] } {
+export function judgeFrame(
+  trial: WriteContext,
+  account: Account,
+): { frame: FrameJudgment; reasons: Reason[] } {
   const { contract, span, tables } = trial
   const undecided = undecidedStores(trial, account)
   const surfaces = surfaceCollateral(trial, undecided)
@@ -54,7 +57,7 @@ export function judgeFrame(trial: Trial, account: Account): { frame: FrameJudgme
 }
 
 /** While an effect is undecided, the rows that it or its rules might explain are no evidence either way. */
-function undecidedStores(trial: Trial, { effects, related }: Account): Set<string> {
+function undecidedStores(trial: WriteContext, { effects, related }: Account): Set<string> {
   if (!effects.some(({ judgment }) => judgment.verdict === 'INDETERMINATE')) return related.undecided
   const { contract } = trial
   const places = effects.flatMap(({ effect: { place }, judgment }) => {

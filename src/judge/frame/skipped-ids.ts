@@ -2,12 +2,12 @@ import { type ChangeKind, type CounterMove, isSetBack } from '../../model/observ
 import { because } from '../../model/reason.js'
 import { cell, isNumber } from '../../model/value.js'
 import { selectorsOf } from '../effects/surface-guards.js'
-import type { Entry } from '../ledger.js'
+import type { LedgerEntry } from '../ledger.js'
 import { allowance } from '../left-out.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 
 /** Whether an id counter shows a row that came and went, or was set back. */
-export function counterProblem(trial: Trial, counter: CounterMove): string | undefined {
+export function counterProblem(trial: WriteContext, counter: CounterMove): string | undefined {
   const { table, column } = counter
   if (allowance(trial.contract, table) || trial.contract.database?.ignoreCounters.includes(table))
     return undefined
@@ -40,12 +40,12 @@ export function counterProblem(trial: Trial, counter: CounterMove): string | und
   return `the id counter of ${table} ran ahead of its rows: a row was added and removed again, or an insert was undone (if the app does this on every write, list the table in ignore_counters)`
 }
 
-function claimedRows({ tables }: Trial, table: string, kind: ChangeKind): Entry[] {
+function claimedRows({ tables }: WriteContext, table: string, kind: ChangeKind): LedgerEntry[] {
   return tables.entriesOf(table).filter(({ change, claims }) => change.change === kind && claims.length > 0)
 }
 
 /** How many rows of the table an upsert may have met and left as they were: those that the writes add or refer to. */
-function mayHaveMet(trial: Trial, table: string): number {
+function mayHaveMet(trial: WriteContext, table: string): number {
   const referring = trial.tables.entries.filter(
     ({ change, claims }) =>
       claims.length > 0 &&
@@ -54,7 +54,7 @@ function mayHaveMet(trial: Trial, table: string): number {
   return referring.length + claimedRows(trial, table, 'added').length
 }
 
-function choosesId({ contract }: Trial, { table, column }: CounterMove): boolean {
+function choosesId({ contract }: WriteContext, { table, column }: CounterMove): boolean {
   const effects = contract.effects.filter(({ place }) =>
     'table' in place ? place.table === table : cell(contract.database?.views, table) === place.surface,
   )

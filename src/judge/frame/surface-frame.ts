@@ -1,9 +1,9 @@
 import { because } from '../../model/reason.js'
 import { cell, rowFingerprint } from '../../model/value.js'
 import { claimedInTwins } from '../effects/shared-reads.js'
-import { type Entry, latest } from '../ledger.js'
+import { type LedgerEntry, latest } from '../ledger.js'
 import type { Store } from '../store.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { type Collateral, collateralRow } from './collateral.js'
 
@@ -13,7 +13,7 @@ export interface SurfaceCollateral {
 }
 
 /** The records of the write's reads that moved with no explanation. */
-export function surfaceCollateral(trial: Trial, undecided: ReadonlySet<string>): SurfaceCollateral {
+export function surfaceCollateral(trial: WriteContext, undecided: ReadonlySet<string>): SurfaceCollateral {
   const collateral: Collateral[] = []
   let compared = 0
   for (const name of Object.keys(trial.contract.surfaces)) {
@@ -31,7 +31,7 @@ export function surfaceCollateral(trial: Trial, undecided: ReadonlySet<string>):
   return { collateral, compared }
 }
 
-function strays(trial: Trial, store: Store): Collateral[] {
+function strays(trial: WriteContext, store: Store): Collateral[] {
   const elsewhere = claimedElsewhere(trial, store)
   const { ignoreFields } = trial.contract.frame
   return store.moved(trial.span).flatMap((entry) => {
@@ -51,16 +51,19 @@ function strays(trial: Trial, store: Store): Collateral[] {
  * Finds the same move, explained, in another view of the same read: this write's own, where a twin
  * drops some fields, or that of an overlapping write. Each is spent once.
  */
-function claimedElsewhere(trial: Trial, store: Store): (entry: Entry) => Entry | undefined {
+function claimedElsewhere(
+  trial: WriteContext,
+  store: Store,
+): (entry: LedgerEntry) => LedgerEntry | undefined {
   const dropped = store.surface?.dropFields ?? []
-  const content = ({ change }: Entry): string =>
+  const content = ({ change }: LedgerEntry): string =>
     rowFingerprint(
       Object.fromEntries(Object.entries(latest(change)).filter(([field]) => !dropped.includes(field))),
     )
-  const formerly = (entry: Entry): string =>
+  const formerly = (entry: LedgerEntry): string =>
     content({ ...entry, change: { ...entry.change, after: undefined } })
   const claimed = claimedInTwins([trial, ...trial.neighbours], store)
-  const spent = { arrivals: new Set<Entry>(), departures: new Set<Entry>() }
+  const spent = { arrivals: new Set<LedgerEntry>(), departures: new Set<LedgerEntry>() }
   return (entry) => {
     // A twin with no ids shows an edit as a removal and an addition.
     const arrives = entry.change.after !== undefined

@@ -6,8 +6,8 @@ import { looksRandom } from '../../model/secret-names.js'
 import { likelyTargets } from '../../model/table-links.js'
 import { cell, isList, isNumber, textOf, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
-import { type Entry, movedBy } from '../ledger.js'
-import type { Trial } from '../trial.js'
+import { type LedgerEntry, movedBy } from '../ledger.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt } from '../undecided.js'
 import { isIntended } from '../values/compare.js'
 import { folded } from '../values/fold.js'
@@ -20,7 +20,7 @@ const MIN_FRESH_LENGTH = 16
 const MIN_DISTINCT = 5
 
 export function holdsActor(
-  { write, tables }: Trial,
+  { write, tables }: WriteContext,
   { table, before, after }: RowChange,
   column: string,
 ): boolean {
@@ -30,7 +30,12 @@ export function holdsActor(
   return [before, after].every((row) => !row || isIntended(cell(row, column), actor, type))
 }
 
-export function hasShape(trial: Trial, { change, period }: Entry, column: string, shape: Shape): boolean {
+export function hasShape(
+  trial: WriteContext,
+  { change, period }: LedgerEntry,
+  column: string,
+  shape: Shape,
+): boolean {
   const value = cell(change.after, column)
   if (shape === 'clock') return clockOf(value, trial.scope.window) !== undefined
   if (shape === 'address') return isAddress(value)
@@ -41,7 +46,11 @@ export function hasShape(trial: Trial, { change, period }: Entry, column: string
   return Number.isInteger(size) && size >= 1 && size <= LARGEST_STEP * trial.openIn(period).length
 }
 
-export function shapesOf(trial: Trial, entry: Entry, columns: readonly string[]): Record<string, Shape> {
+export function shapesOf(
+  trial: WriteContext,
+  entry: LedgerEntry,
+  columns: readonly string[],
+): Record<string, Shape> {
   const shapes = columns.flatMap((column) => {
     const shape =
       (['clock', 'step', 'address', 'user_agent'] as const).find((one) =>
@@ -53,7 +62,12 @@ export function shapesOf(trial: Trial, entry: Entry, columns: readonly string[])
 }
 
 /** The next user's id is one more than the last one's, and another row's key looks as random as a token. */
-function mayBeAnId({ tables, periods }: Trial, { change }: Entry, column: string, shape: Shape): boolean {
+function mayBeAnId(
+  { tables, periods }: WriteContext,
+  { change }: LedgerEntry,
+  column: string,
+  shape: Shape,
+): boolean {
   const table = tables.schemaOf(change.table)
   return (table ? likelyTargets({ table, column }, periods.at(-1)?.tables ?? []) : []).some((target) => {
     const isCounted = target.table.columns.find(({ name }) => name === target.column)?.type === 'integer'
@@ -73,7 +87,7 @@ function freshShapeOf(value: Value | undefined): Shape | undefined {
  * The columns that now hold a value which the request sent, whatever its case, spacing or type, or the
  * id of a row that it named.
  */
-export function sentColumns(trial: Trial, change: RowChange, columns: readonly string[]): string[] {
+export function sentColumns(trial: WriteContext, change: RowChange, columns: readonly string[]): string[] {
   const { write, tables } = trial
   const { before, after } = change
   const table = tables.schemaOf(change.table)
@@ -93,7 +107,7 @@ export function sentColumns(trial: Trial, change: RowChange, columns: readonly s
 }
 
 /** The texts of the row that the column now refers to. Only a request seen whole is learned from, and so worth the reads. */
-function namesOf(trial: Trial, change: RowChange, column: string): string[] {
+function namesOf(trial: WriteContext, change: RowChange, column: string): string[] {
   const table = trial.tables.schemaOf(change.table)
   const id = cell(change.after, column)
   if (!trial.write.sent || !table || !(isNumber(id) || typeof id === 'string')) return []

@@ -2,9 +2,9 @@ import type { RowChange } from '../../model/observation.js'
 import { because, type Reason } from '../../model/reason.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, sameValue, type Value } from '../../model/value.js'
-import { declares, type Entry, latest, unclaimedStep } from '../ledger.js'
+import { declares, type LedgerEntry, latest, unclaimedStep } from '../ledger.js'
 import { ignoredColumns, isLeftOut } from '../left-out.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { isIntended } from '../values/compare.js'
 import { clockOf, isClockDefault } from '../values/time.js'
 import { isIndexUpkeep } from './index-upkeep.js'
@@ -12,7 +12,7 @@ import { isIndexUpkeep } from './index-upkeep.js'
 const UUID = /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i
 
 /** The columns of a table's moved row that nothing explains, or undefined if the whole move is explained. */
-export function unexplainedColumns(trial: Trial, entry: Entry): readonly string[] | undefined {
+export function unexplainedColumns(trial: WriteContext, entry: LedgerEntry): readonly string[] | undefined {
   const { change, claims } = entry
   const miscounted = miscountedColumns(entry)
   if (miscounted.length === 0 && isLeftOut(trial.contract, change)) return undefined
@@ -51,13 +51,17 @@ export function unexplainedColumns(trial: Trial, entry: Entry): readonly string[
 }
 
 /** Counters whose move is not the sum of the steps claimed. */
-export function miscountedColumns(entry: Entry): string[] {
+export function miscountedColumns(entry: LedgerEntry): string[] {
   const stepped = new Set(entry.claims.flatMap((claim) => [...(claim.steps?.keys() ?? [])]))
   return [...stepped].filter((column) => unclaimedStep(entry, column)?.digits !== 0n)
 }
 
 /** The columns that the database set to the time of the write because another column changed. */
-function stampedColumns({ scope }: Trial, table: Table | undefined, { columns, after }: RowChange): string[] {
+function stampedColumns(
+  { scope }: WriteContext,
+  table: Table | undefined,
+  { columns, after }: RowChange,
+): string[] {
   const stamped = (table?.columns ?? []).filter(
     ({ name, stampsUpdates }) =>
       stampsUpdates && columns.includes(name) && clockOf(cell(after, name), scope.window),
@@ -73,7 +77,12 @@ function unknownDefault(table: string, column: string): Reason {
 }
 
 /** Whether a new row's column is its generated key or holds its default. */
-function isUnset(trial: Trial, table: Table, column: Column, value: Value | undefined): boolean | 'unknown' {
+function isUnset(
+  trial: WriteContext,
+  table: Table,
+  column: Column,
+  value: Value | undefined,
+): boolean | 'unknown' {
   const isKey = table.key.length === 1 && table.key[0] === column.name
   const refers = table.foreignKeys.some(({ columns }) => columns.includes(column.name))
   if (isKey && !refers && typeof value === 'string' && UUID.test(value)) return true

@@ -2,16 +2,16 @@ import type { RelatedRule } from '../../contract/contract.js'
 import type { Expression } from '../../contract/expression.js'
 import { because, type Reason } from '../../model/reason.js'
 import { fits } from '../evaluate.js'
-import { type Entry, type RowPair, unmoved } from '../ledger.js'
-import { repeatsValue, slotsOf, unmetSets } from '../slots.js'
+import { type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
+import { repeatsValue, slotsOf, unmetSets } from '../quotas.js'
 import type { Store } from '../store.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { counted, differ, wanted } from '../words.js'
 import { compareLaterColumns } from './later-columns.js'
 import { isLinked, linkedRows } from './links.js'
-import { fillShortfall, type Tally, takeRows } from './take-rows.js'
-import { Turn } from './turns.js'
+import { fillShortfall, type QuotaTally, takeRows } from './take-rows.js'
+import { CounterOrder } from './counter-order.js'
 
 /** A related row that is owed and was not found. */
 export interface Shortfall {
@@ -28,12 +28,12 @@ export interface RelatedResult {
 }
 
 /** Applies the rules in order. Where an effect failed, only those that need no effect's row apply. */
-export function applyRules(trial: Trial): RelatedResult {
+export function applyRules(trial: WriteContext): RelatedResult {
   const retry = (choice: number): RelatedResult => {
     takeBack(trial)
-    return applyInTurn(trial, new Turn(trial, choice))
+    return applyInTurn(trial, new CounterOrder(trial, choice))
   }
-  const turn = new Turn(trial, 0)
+  const turn = new CounterOrder(trial, 0)
   let result = applyInTurn(trial, turn)
   const misses = [result.shortfalls.length]
   while (result.shortfalls.length > 0 && misses.length < turn.choices) {
@@ -45,7 +45,7 @@ export function applyRules(trial: Trial): RelatedResult {
 }
 
 /** Leaves the trial as it was before its rules were applied. They are the first to raise doubts. */
-function takeBack(trial: Trial): void {
+function takeBack(trial: WriteContext): void {
   for (const { claims } of trial.tables.entries) {
     const kept = claims.filter(({ write, by }) => write !== trial.index || by === 'effect')
     claims.splice(0, claims.length, ...kept)
@@ -54,10 +54,10 @@ function takeBack(trial: Trial): void {
   trial.doubts.length = 0
 }
 
-function applyInTurn(trial: Trial, turn: Turn): RelatedResult {
+function applyInTurn(trial: WriteContext, turn: CounterOrder): RelatedResult {
   const result: RelatedResult = { shortfalls: [], undecided: new Set() }
   const rules = trial.contract.related.filter((rule) => trial.effectsHeld || rule.actorOnly)
-  const tallies = new Map<string, Tally[]>()
+  const tallies = new Map<string, QuotaTally[]>()
   for (const rule of rules) {
     const applied = attempt(() => apply(trial, rule, groupOf(rule, rules), tallies))
     if (applied instanceof Undecided) {
@@ -78,10 +78,10 @@ function groupOf(rule: RelatedRule, rules: readonly RelatedRule[]): RelatedRule[
 }
 
 function apply(
-  trial: Trial,
+  trial: WriteContext,
   rule: RelatedRule,
   group: readonly RelatedRule[],
-  byRule: Map<string, Tally[]>,
+  byRule: Map<string, QuotaTally[]>,
 ): Shortfall | undefined {
   const store = trial.tables.store(rule.table)
   if (rule.change === 'none') {
@@ -110,16 +110,21 @@ function apply(
 }
 
 /** A write's steps on one row are not added up, so that a miss there is no evidence against it. */
-function requireOwnSteps(trial: Trial, store: Store, rule: RelatedRule, tallies: readonly Tally[]): void {
+function requireOwnSteps(
+  trial: WriteContext,
+  store: Store,
+  rule: RelatedRule,
+  tallies: readonly QuotaTally[],
+): void {
   if (!Object.values(rule.columns).some(({ is }) => is === 'step')) return
-  const isShared = ({ change }: Entry): boolean =>
+  const isShared = ({ change }: LedgerEntry): boolean =>
     tallies.filter(({ slot }) => isLinked(store, rule, change, { ...slot.scope, self: rule.name })).length > 1
   if (store.moved(trial.span).some(isShared))
     throw new Undecided('cannot-evaluate', `several of the write's rows step the same row of ${rule.table}`)
 }
 
 /** Under an upsert, a row is added only where there is none to change. */
-function requireNoOlderRow(store: Store, group: readonly RelatedRule[], { slot, rows }: Tally): void {
+function requireNoOlderRow(store: Store, group: readonly RelatedRule[], { slot, rows }: QuotaTally): void {
   const changing = group.find(({ change, actorOnly }) => change === 'changed' && !actorOnly)
   if (!changing) return
   // A row that its link would not select is of another sort.
@@ -139,7 +144,7 @@ function requireNoOlderRow(store: Store, group: readonly RelatedRule[], { slot, 
 
 /** Two lines for one article step its stock twice, which one step for each linked row would not notice. */
 function requireDistinctItems(
-  { contract, named }: Trial,
+  { contract, named }: WriteContext,
   { link, columns, count, table }: RelatedRule,
 ): void {
   if (count.kind !== 'all' || !Object.values(columns).some(({ is }) => is === 'step')) return
@@ -154,13 +159,13 @@ function requireDistinctItems(
     throw new Undecided('cannot-evaluate', `several of the write's rows step the same row of ${table}`)
 }
 
-function openTallies(trial: Trial, store: Store, rule: RelatedRule): Tally[] {
+function openTallies(trial: WriteContext, store: Store, rule: RelatedRule): QuotaTally[] {
   const scope = { ...trial.scope, self: rule.name }
   const slots = slotsOf(rule.count, scope, () => linkedRows(store, 'before', rule, scope).length)
   return slots.map((slot) => ({ slot, rows: [], misses: [], rivals: new Set() }))
 }
 
-function nameUnmovedRows(trial: Trial, store: Store, rule: RelatedRule): void {
+function nameUnmovedRows(trial: WriteContext, store: Store, rule: RelatedRule): void {
   const scope = { ...trial.scope, self: rule.name }
   const slots =
     rule.count.kind === 'all' ? [{ scope, min: 0, max: Infinity }] : slotsOf(rule.count, scope, () => 0)
@@ -180,10 +185,10 @@ function nameUnmovedRows(trial: Trial, store: Store, rule: RelatedRule): void {
 }
 
 function shortfallOf(
-  trial: Trial,
+  trial: WriteContext,
   store: Store,
   rule: RelatedRule,
-  tallies: readonly Tally[],
+  tallies: readonly QuotaTally[],
 ): Shortfall | undefined {
   const { table, count } = rule
   const rivals = tallies.flatMap((tally) => [...tally.rivals])

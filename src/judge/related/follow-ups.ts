@@ -1,7 +1,7 @@
 import type { Selector } from '../../contract/expression.js'
 import { misfits, termsWhere } from '../evaluate.js'
-import type { Entry } from '../ledger.js'
-import type { Trial } from '../trial.js'
+import type { LedgerEntry } from '../ledger.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { covers } from '../write.js'
 
@@ -9,9 +9,9 @@ import { covers } from '../write.js'
  * A row that this write has claimed may move again after the next write's window has opened. The
  * second move is explained as far as the same rule's columns still hold.
  */
-export function claimFollowUps(trial: Trial): void {
+export function claimFollowUps(trial: WriteContext): void {
   if (trial.span.first === trial.span.last) return
-  const claimed = new Map<string, Entry>()
+  const claimed = new Map<string, LedgerEntry>()
   for (const entry of trial.tables.entries) {
     if (!covers(trial.span, entry.period)) continue
     const earlier = claimed.get(entry.identity)
@@ -20,7 +20,7 @@ export function claimFollowUps(trial: Trial): void {
   }
 }
 
-function follow(trial: Trial, earlier: Entry, entry: Entry): void {
+function follow(trial: WriteContext, earlier: LedgerEntry, entry: LedgerEntry): void {
   for (const claim of earlier.claims.filter(({ write }) => write === trial.index)) {
     for (const column of claim.columns) entry.reserved.add(column)
     const moved = termsWhere(repeatable(trial, claim.name), (_, column) =>
@@ -36,7 +36,7 @@ function follow(trial: Trial, earlier: Entry, entry: Entry): void {
 }
 
 /** The columns that may move again: not a step, nor one that was judged across all the rule's rows. */
-function repeatable({ contract, named }: Trial, name: string): Selector {
+function repeatable({ contract, named }: WriteContext, name: string): Selector {
   const rule = [...contract.effects, ...contract.related].find((one) => one.name === name)
   if (!rule || !('columns' in rule)) return {}
   const oncePer = rule.count.kind === 'range' ? rule.count.oncePer : undefined

@@ -1,7 +1,7 @@
 import { because } from '../../model/reason.js'
 import { selectorsOf } from '../effects/surface-guards.js'
 import { misfits, termsWhere } from '../evaluate.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { differ } from '../words.js'
 import type { RelatedResult } from './apply-rules.js'
@@ -10,7 +10,7 @@ import type { RelatedResult } from './apply-rules.js'
  * An issue's number is its project's counter, whose row a later rule finds through the issue. Such a column is
  * passed over at first, and compared here, once every rule has its rows.
  */
-export function compareLaterColumns(trial: Trial, result: RelatedResult): void {
+export function compareLaterColumns(trial: WriteContext, result: RelatedResult): void {
   const { effects, related } = trial.contract
   for (const rule of [...effects, ...related]) {
     const taken = trial.named.get(rule.name)

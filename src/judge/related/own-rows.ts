@@ -2,8 +2,8 @@ import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import type { EffectResult } from '../effects/judge-effects.js'
 import { declares } from '../ledger.js'
-import { slotsOf } from '../slots.js'
-import type { Trial } from '../trial.js'
+import { slotsOf } from '../quotas.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt } from '../undecided.js'
 import type { RelatedResult } from './apply-rules.js'
 import { isLinked } from './links.js'
@@ -13,7 +13,7 @@ import { isLinked } from './links.js'
  * that the wrong column is the one reason and they are not called strays too. The write has failed by then.
  */
 export function claimOwnRows(
-  trial: Trial,
+  trial: WriteContext,
   effects: readonly EffectResult[],
   related: RelatedResult,
 ): RelatedResult {
@@ -48,7 +48,7 @@ function restsOn({ link, columns, count }: RelatedRule): string[] {
 }
 
 /** Takes linked rows whatever their columns hold, as far as the count has room. True if it took one. */
-function claimLinkedRows(trial: Trial, rule: RelatedRule): boolean {
+function claimLinkedRows(trial: WriteContext, rule: RelatedRule): boolean {
   const store = trial.tables.store(rule.table)
   const scope = { ...trial.scope, self: rule.name }
   const rows = [...(trial.named.get(rule.name)?.rows ?? [])]

@@ -2,7 +2,7 @@ import { expressionsOf } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
 import { fits } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { wanted } from '../words.js'
 import { linkedRows } from './links.js'
@@ -11,7 +11,7 @@ import { linkedRows } from './links.js'
  * A rule on unmoved rows that no other builds on says what the check takes for granted, such as "no earlier rating".
  * Where that is not so, the app may rightly do something else, so nothing refutes the write either.
  */
-export function brokenPreconditions(trial: Trial): Reason[] {
+export function brokenPreconditions(trial: WriteContext): Reason[] {
   const isBuiltOn = (name: string): boolean =>
     expressionsOf(trial.contract).some((one) => one.is === 'same_as' && one.rule === name) ||
     trial.contract.related.some(({ count }) => 'rule' in count && count.rule === name)

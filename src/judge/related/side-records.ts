@@ -6,13 +6,13 @@ import { rowsBehind } from '../effects/views.js'
 import { fits } from '../evaluate.js'
 import { latest } from '../ledger.js'
 import type { Store } from '../store.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { counted } from '../words.js'
 import type { RelatedResult, Shortfall } from './apply-rules.js'
 
 /** OpenAdapt's `side_records`: rows owed to each new record of a surface. */
-export function applySideRecords(trial: Trial, result: RelatedResult): void {
+export function applySideRecords(trial: WriteContext, result: RelatedResult): void {
   for (const side of trial.contract.frame.sideRecords) {
     const shortfalls = attempt(() => apply(trial, side))
     if (shortfalls instanceof Undecided) {
@@ -23,11 +23,11 @@ export function applySideRecords(trial: Trial, result: RelatedResult): void {
   }
 }
 
-function storeNamed(trial: Trial, name: string): Store {
+function storeNamed(trial: WriteContext, name: string): Store {
   return cell(trial.contract.surfaces, name) ? trial.surface(name) : trial.tables.store(name)
 }
 
-function apply(trial: Trial, side: SideRecord): Shortfall[] {
+function apply(trial: WriteContext, side: SideRecord): Shortfall[] {
   const store = storeNamed(trial, side.surface)
   const owners = storeNamed(trial, side.ofSurface)
     .moved(trial.span)

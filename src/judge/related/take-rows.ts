@@ -2,12 +2,12 @@ import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import { cell, textOf } from '../../model/value.js'
 import { fits, termsWhere } from '../evaluate.js'
-import { declares, type Entry, type RowPair, unmoved } from '../ledger.js'
+import { declares, type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
-import { repeatsValue, type Slot } from '../slots.js'
+import { repeatsValue, type Quota } from '../quotas.js'
 import { type ColumnFit, fitColumns } from '../steps.js'
 import type { Store } from '../store.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { isLinked, linkedRows } from './links.js'
 
 interface Counted {
@@ -17,8 +17,8 @@ interface Counted {
 }
 
 /** A slot as it fills up. Rules that share a count fill the same ones. */
-export interface Tally {
-  readonly slot: Slot
+export interface QuotaTally {
+  readonly slot: Quota
   readonly rows: Counted[]
   /** For each linked row that was passed over, the columns that did not hold. */
   readonly misses: (readonly string[])[]
@@ -27,7 +27,7 @@ export interface Tally {
 }
 
 /** Takes the unspent rows that fit the rule's link and columns, as many as the slot has room for. */
-export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: Tally): void {
+export function takeRows(trial: WriteContext, store: Store, rule: RelatedRule, tally: QuotaTally): void {
   const scope = { ...tally.slot.scope, self: rule.name }
   const columns = Object.keys(rule.columns)
   if (rule.present && rule.change === 'added') countEarlierRows(store, rule, tally, scope)
@@ -36,7 +36,7 @@ export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: T
     .filter(({ period }) => trial.mayExplain(period))
     .filter(({ change }) => change.change === rule.change && !change.uncompared)
     .filter(({ change }) => isLinked(store, rule, change, scope))
-  const surplus = ({ change }: Entry): number =>
+  const surplus = ({ change }: LedgerEntry): number =>
     change.columns.filter((column) => !columns.includes(column)).length
   // Rows that no neighbour accounts for come first, or two writes might both count one and leave another over.
   const theirs = new Set(
@@ -44,8 +44,9 @@ export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: T
       .filter(({ claims }) => claims.some(({ write }) => write !== trial.index))
       .map(({ identity }) => identity),
   )
-  const isTheirs = ({ identity }: Entry): number => Number(rule.change === 'changed' && theirs.has(identity))
-  const order = (a: Entry, b: Entry): number =>
+  const isTheirs = ({ identity }: LedgerEntry): number =>
+    Number(rule.change === 'changed' && theirs.has(identity))
+  const order = (a: LedgerEntry, b: LedgerEntry): number =>
     isTheirs(a) - isTheirs(b) || a.period - b.period || surplus(a) - surplus(b)
   for (const entry of linked.toSorted(order)) {
     for (const column of columns) entry.reserved.add(column)
@@ -64,7 +65,7 @@ export function takeRows(trial: Trial, store: Store, rule: RelatedRule, tally: T
   }
 }
 
-function isSpent(trial: Trial, rule: RelatedRule, entry: Entry, fit: ColumnFit): boolean {
+function isSpent(trial: WriteContext, rule: RelatedRule, entry: LedgerEntry, fit: ColumnFit): boolean {
   if (rule.change !== 'changed') return entry.claims.length > 0
   // The actor's bookkeeping may lie on a row that is also the record, or the parent.
   if (rule.actorOnly) return false
@@ -75,7 +76,7 @@ function isSpent(trial: Trial, rule: RelatedRule, entry: Entry, fit: ColumnFit):
 }
 
 /** A row that another write added uses up its place as an older one does, so that a second is surplus. */
-function wasPresent(trial: Trial, rule: RelatedRule, { claims }: Entry): boolean {
+function wasPresent(trial: WriteContext, rule: RelatedRule, { claims }: LedgerEntry): boolean {
   return rule.present && rule.change === 'added' && claims.every(({ write }) => write !== trial.index)
 }
 
@@ -83,7 +84,13 @@ function wasPresent(trial: Trial, rule: RelatedRule, { claims }: Entry): boolean
  * Where rows are added for some and kept for others, once per value, a second row for one value is
  * surplus, even if a neighbour accounts for the first.
  */
-function doublesRow(trial: Trial, store: Store, rule: RelatedRule, entry: Entry, scope: Scope): boolean {
+function doublesRow(
+  trial: WriteContext,
+  store: Store,
+  rule: RelatedRule,
+  entry: LedgerEntry,
+  scope: Scope,
+): boolean {
   const oncePer = rule.count.kind === 'range' ? rule.count.oncePer : undefined
   const keeping = trial.contract.related.find(
     ({ present, count }) => present && count.kind === 'with' && count.rule === rule.name,
@@ -99,7 +106,7 @@ function doublesRow(trial: Trial, store: Store, rule: RelatedRule, entry: Entry,
 }
 
 /** Adds the row to the tally if there is room. A row that moves a second time is not counted twice. */
-function count({ slot, rows }: Tally, next: Counted): boolean {
+function count({ slot, rows }: QuotaTally, next: Counted): boolean {
   const again =
     next.row.before && next.row.after ? rows.findIndex(({ identity }) => identity === next.identity) : -1
   const earlier = rows[again]
@@ -118,7 +125,7 @@ function count({ slot, rows }: Tally, next: Counted): boolean {
 }
 
 /** A row that an `added` rule would have made, and that was there already, uses up its place. */
-function countEarlierRows(store: Store, rule: RelatedRule, tally: Tally, scope: Scope): void {
+function countEarlierRows(store: Store, rule: RelatedRule, tally: QuotaTally, scope: Scope): void {
   // Its clock, and the old values that it copied, were those of an earlier write.
   const lasting = termsWhere(rule.columns, (expression) =>
     within(expression).every(
@@ -143,7 +150,7 @@ function hasFineStamp({ change, columns }: RelatedRule, row: RowPair): boolean {
 }
 
 /** With `present`, linked rows that hold the rule's columns without having moved make up a shortfall. */
-export function fillShortfall(trial: Trial, store: Store, rule: RelatedRule, tally: Tally): void {
+export function fillShortfall(trial: WriteContext, store: Store, rule: RelatedRule, tally: QuotaTally): void {
   const { slot, rows } = tally
   if (!rule.present || rule.change === 'removed' || rows.length >= slot.min) return
   const scope = { ...slot.scope, self: rule.name }

@@ -3,7 +3,7 @@ import { type Expression, type Selector, within } from '../../contract/expressio
 import { expressionsOf } from '../../contract/inputs.js'
 import { selectorsOf } from '../effects/surface-guards.js'
 import { fits } from '../evaluate.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt } from '../undecided.js'
 
 interface Reader {
@@ -18,7 +18,7 @@ interface Reader {
  * The sent params that no stored value bears out. A rule can hold without its param: an optional column that did
  * not move, another option of a `one_of`, or a count that no row need meet.
  */
-export function unlandedParams(trial: Trial): string[] {
+export function unlandedParams(trial: WriteContext): string[] {
   const { contract, write } = trial
   const readers: Reader[] = [
     ...contract.effects.map((effect) => ({
@@ -52,7 +52,7 @@ function paramsIn(expression: Expression): string[] {
 }
 
 function bearsOut(
-  { named, scope }: Trial,
+  { named, scope }: WriteContext,
   { name, selectors, count, isEffect }: Reader,
   param: string,
 ): boolean {

@@ -9,7 +9,7 @@ import { cell, isList, itemsOf, type Param, type Value } from '../../model/value
 import { selectorsOf } from '../effects/surface-guards.js'
 import { valuesOf } from '../evaluate.js'
 import { documentItems } from '../values/text-tests.js'
-import type { Trial } from '../trial.js'
+import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { isIntended } from '../values/compare.js'
 import { isClock } from '../values/time.js'
@@ -21,7 +21,7 @@ const MAX_NAMED = 20
 const LONGEST_NAME = 80
 
 /** How the write differs from those that the check was made for. Rows that look wrong may then be right. */
-export function unknownValues(trial: Trial): Reason[] {
+export function unknownValues(trial: WriteContext): Reason[] {
   const { write, contract, tables, span } = trial
   const known = new Set(accountedParams(contract))
   const moved = tables.entries.filter(({ period }) => covers(span, period)).map(({ change }) => change)
@@ -43,7 +43,7 @@ export function unknownValues(trial: Trial): Reason[] {
 }
 
 /** Sent values that only rules read which held without them. It matters where all else is right. */
-export function unlandedValues(trial: Trial): Reason[] {
+export function unlandedValues(trial: WriteContext): Reason[] {
   return unlandedParams(trial).map((name) =>
     because(
       'value-unaccounted',
@@ -54,7 +54,7 @@ export function unlandedValues(trial: Trial): Reason[] {
 }
 
 /** A `push_token` is no way to sign in, but data, if the record has such a column and no rule tests it. */
-function hasOwnColumn({ contract, tables }: Trial, field: string): boolean {
+function hasOwnColumn({ contract, tables }: WriteContext, field: string): boolean {
   const own = wordsOf(field.split(/[.[\]]+/).findLast(Boolean) ?? '')
   // `newPassword` is kept in `password_hash`, and `current_password` only proves who asks.
   const words =
@@ -90,7 +90,7 @@ function shown(name: string): string {
     .slice(0, LONGEST_NAME)
 }
 
-function brokenPin({ write, scope }: Trial, name: string, pin: Expression): Reason | undefined {
+function brokenPin({ write, scope }: WriteContext, name: string, pin: Expression): Reason | undefined {
   const isUnsent = write.unsent?.includes(name) ?? false
   const given = cell(write.params, name)
   // A run that gives its params itself need not repeat the constants of the app's form.

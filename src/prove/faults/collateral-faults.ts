@@ -1,10 +1,10 @@
 import type { Row } from '../../model/value.js'
 import { allowance, ignoredColumns } from '../../judge/left-out.js'
-import type { Fault, FaultClass, Place, Scene } from './fault.js'
+import type { Fault, FaultClass, FaultTarget, FaultContext } from './fault.js'
 import { altered, bystanders, movedRows, movesOf, rekeyed } from './moves.js'
 
 /** The write lands as it should, and something else moves too. */
-export function collateralFaults(scene: Scene): Fault<FaultClass>[] {
+export function collateralFaults(scene: FaultContext): Fault<FaultClass>[] {
   const { contract } = scene.write
   const faults = placesToHarm(scene).flatMap((place) => harmsTo(scene, place))
   if (!contract.database && !scene.completeRead) {
@@ -16,16 +16,16 @@ export function collateralFaults(scene: Scene): Fault<FaultClass>[] {
 }
 
 /** The judge treats all tables that the contract does not name alike, so that one stands for them. */
-function placesToHarm({ places, write: { contract } }: Scene): Place[] {
+function placesToHarm({ places, write: { contract } }: FaultContext): FaultTarget[] {
   const guarded = places.filter(({ table }) => !table || !allowance(contract, table.name))
-  const isNamed = ({ table }: Place): boolean =>
+  const isNamed = ({ table }: FaultTarget): boolean =>
     !table || contract.mentions.some((mention) => mention.table === table.name)
   const others = guarded.filter((place) => !isNamed(place))
   const other = others.find((place) => place.rows().length > 0) ?? others[0]
   return [...guarded.filter(isNamed), ...(other ? [other] : [])]
 }
 
-function harmsTo(scene: Scene, place: Place): Fault<FaultClass>[] {
+function harmsTo(scene: FaultContext, place: FaultTarget): Fault<FaultClass>[] {
   const { contract } = scene.write
   const [real] = bystanders(scene, place)
   const model = real ?? movedRows(scene, place)[0] ?? blankRow(place)
@@ -63,7 +63,7 @@ function harmsTo(scene: Scene, place: Place): Fault<FaultClass>[] {
   ]
 }
 
-function blankRow({ table, key }: Place): Row {
+function blankRow({ table, key }: FaultTarget): Row {
   const columns = table?.columns.map(({ name }) => name) ?? [...key, 'value']
   return Object.fromEntries(columns.map((column) => [column, null]))
 }

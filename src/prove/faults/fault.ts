@@ -57,7 +57,7 @@ export interface Subject {
 }
 
 /** A table, or a read together with its twins. */
-export interface Place {
+export interface FaultTarget {
   readonly name: string
   readonly label: string
   /** Absent for a read. */
@@ -67,13 +67,13 @@ export interface Place {
   rows(): readonly Row[]
 }
 
-export interface Move {
-  readonly place: Place
+export interface PlacedChange {
+  readonly place: FaultTarget
   readonly change: RowChange
 }
 
 /** A move of the clean write, and what explains it. */
-export interface OwnedMove extends Move {
+export interface OwnedMove extends PlacedChange {
   /** Absent where an excuse explains it, or the contract leaves it out. */
   readonly rule?: Effect | RelatedRule
   /** What the rules that explain it say of its columns. */
@@ -81,9 +81,9 @@ export interface OwnedMove extends Move {
 }
 
 /** The clean write, taken apart. */
-export interface Scene extends Subject {
+export interface FaultContext extends Subject {
   readonly image: BeforeImage
-  readonly places: readonly Place[]
+  readonly places: readonly FaultTarget[]
   readonly moves: readonly OwnedMove[]
 }
 
@@ -91,11 +91,11 @@ export interface Scene extends Subject {
 export interface Fault<Kind = FaultClass | SweepKind> {
   readonly fault: Kind
   readonly detail: string
-  readonly moves: readonly Move[]
+  readonly moves: readonly PlacedChange[]
   /** What was asked for, where the fault is that the app did something else. */
   readonly asked?: Pick<Partial<Write>, 'params' | 'actor'>
   /** An older row that the fault needs and the store lacked. The clean write must pass beside it too. */
-  readonly invented?: { readonly place: Place; readonly row: Row }
+  readonly invented?: { readonly place: FaultTarget; readonly row: Row }
   /** What the contract itself declares that would let this pass. */
   readonly looseness?: Looseness | undefined
   /** Why stopping it would be luck. */

@@ -3,12 +3,12 @@ import { type Expression, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
 import { selectorsOf } from '../../judge/effects/surface-guards.js'
 import { ignoredColumns, isLeftOut } from '../../judge/left-out.js'
-import type { Looseness, OwnedMove, Scene } from './fault.js'
+import type { Looseness, OwnedMove, FaultContext } from './fault.js'
 
 type Rule = Effect | RelatedRule
 
 /** What the contract declares that lets this row's column take another value. */
-export function columnLooseness(scene: Scene, move: OwnedMove, column: string): Looseness | undefined {
+export function columnLooseness(scene: FaultContext, move: OwnedMove, column: string): Looseness | undefined {
   const { contract } = scene.write
   const { place, change, rule, terms } = move
   const term = cell(terms, column)
@@ -34,11 +34,11 @@ export function columnLooseness(scene: Scene, move: OwnedMove, column: string): 
 }
 
 /** What the contract declares that lets this row be missing, repeated, or another row move in its place. */
-export function rowLooseness(scene: Scene, { rule }: OwnedMove): Looseness | undefined {
+export function rowLooseness(scene: FaultContext, { rule }: OwnedMove): Looseness | undefined {
   return rule ? ruleLooseness(scene, rule) : 'no-rule'
 }
 
-function ruleLooseness(scene: Scene, rule: Rule): Looseness | undefined {
+function ruleLooseness(scene: FaultContext, rule: Rule): Looseness | undefined {
   if ('actorOnly' in rule && rule.actorOnly) return 'actor'
   const counters = countersOf(scene, rule)
   if (counters.some((one) => 'present' in one && one.present)) return 'present'
@@ -47,7 +47,7 @@ function ruleLooseness(scene: Scene, rule: Rule): Looseness | undefined {
 }
 
 /** The rule, and those that share its count. */
-function countersOf({ write }: Scene, rule: Rule | undefined): Extract<Rule, { count: unknown }>[] {
+function countersOf({ write }: FaultContext, rule: Rule | undefined): Extract<Rule, { count: unknown }>[] {
   if (!rule || !('count' in rule)) return []
   if (!('link' in rule)) return [rule]
   const holder = (one: RelatedRule): string => (one.count.kind === 'with' ? one.count.rule : one.name)
@@ -55,7 +55,10 @@ function countersOf({ write }: Scene, rule: Rule | undefined): Extract<Rule, { c
 }
 
 /** Why the contract need not notice another value of an input, which `isInput` picks out. */
-export function inputLooseness(scene: Scene, isInput: (part: Expression) => boolean): Looseness | undefined {
+export function inputLooseness(
+  scene: FaultContext,
+  isInput: (part: Expression) => boolean,
+): Looseness | undefined {
   const { effects, related } = scene.write.contract
   const uses = [...effects, ...related].flatMap((rule) => {
     const selectors = 'link' in rule ? [rule.link, rule.columns] : selectorsOf(rule)

@@ -8,11 +8,11 @@ import {
   sameValue,
   type Value,
 } from '../../model/value.js'
-import type { Move, Place, Scene } from './fault.js'
+import type { PlacedChange, FaultTarget, FaultContext } from './fault.js'
 import { otherValue } from './other-value.js'
 
 /** What takes a row from `before` to `after`. Where that changes its key, it is a removal and an addition. */
-export function movesOf(place: Place, before: Row | undefined, after: Row | undefined): Move[] {
+export function movesOf(place: FaultTarget, before: Row | undefined, after: Row | undefined): PlacedChange[] {
   const row = after ?? before
   if (!row) return []
   const base = { table: place.name, key: keyOf(place, row) }
@@ -28,7 +28,11 @@ export function movesOf(place: Place, before: Row | undefined, after: Row | unde
 }
 
 /** The clean write's moves, with others in the place of one. */
-export function instead({ moves }: Scene, move: Move, others: readonly Move[]): Move[] {
+export function instead(
+  { moves }: FaultContext,
+  move: PlacedChange,
+  others: readonly PlacedChange[],
+): PlacedChange[] {
   return moves.flatMap((one) => (one === move ? others : [one]))
 }
 
@@ -37,14 +41,19 @@ export function withValue(row: Row, column: string, value: Value): Row {
 }
 
 /** The row with another value in each of the columns. */
-export function altered(place: Place, row: Row, columns: readonly string[]): Row {
+export function altered(place: FaultTarget, row: Row, columns: readonly string[]): Row {
   const typeOf = (column: string) => place.table?.columns.find(({ name }) => name === column)?.type
   const others = columns.map((column) => [column, otherValue(cell(row, column), typeOf(column))])
   return { ...row, ...Object.fromEntries(others) }
 }
 
 /** The row under a key that no known row has. Of a key of several columns, those in `kept` stay if they can. */
-export function rekeyed(scene: Scene, place: Place, row: Row, kept: readonly string[] = []): Row {
+export function rekeyed(
+  scene: FaultContext,
+  place: FaultTarget,
+  row: Row,
+  kept: readonly string[] = [],
+): Row {
   const column = place.key.findLast((name) => !kept.includes(name)) ?? place.key.at(-1)
   if (column === undefined) return row
   const rows = [...place.rows(), ...movedRows(scene, place)]
@@ -55,20 +64,20 @@ export function rekeyed(scene: Scene, place: Place, row: Row, kept: readonly str
   return fresh
 }
 
-export function movedRows({ moves }: Scene, place: Place): Row[] {
+export function movedRows({ moves }: FaultContext, place: FaultTarget): Row[] {
   return moves
     .filter((move) => move.place === place)
     .flatMap(({ change }) => [change.before, change.after].filter((row) => row !== undefined))
 }
 
 /** The known rows that the clean write left alone. */
-export function bystanders(scene: Scene, place: Place): Row[] {
+export function bystanders(scene: FaultContext, place: FaultTarget): Row[] {
   const moved = new Set(movedRows(scene, place).map((row) => identityOf(place, row)))
   return place.rows().filter((row) => !moved.has(identityOf(place, row)))
 }
 
 /** The bystander that is easiest to mistake for the row. */
-export function nearestBystander(scene: Scene, place: Place, row: Row): Row | undefined {
+export function nearestBystander(scene: FaultContext, place: FaultTarget, row: Row): Row | undefined {
   const columns = Object.keys(row)
   let nearest: { row: Row; shared: number } | undefined
   for (const other of bystanders(scene, place)) {
@@ -79,7 +88,7 @@ export function nearestBystander(scene: Scene, place: Place, row: Row): Row | un
 }
 
 /** A value of the column that some other row holds and no moved row does; failing that, a made-up one. */
-export function strangerValue(scene: Scene, place: Place, row: Row, column: string): Value {
+export function strangerValue(scene: FaultContext, place: FaultTarget, row: Row, column: string): Value {
   const own = new Set(movedRows(scene, place).map((moved) => fingerprint(cell(moved, column))))
   const stranger = place
     .rows()
@@ -89,7 +98,7 @@ export function strangerValue(scene: Scene, place: Place, row: Row, column: stri
 }
 
 /** The same edit or removal, done to another row. */
-export function doneTo({ place, change }: Move, other: Row): Move[] {
+export function doneTo({ place, change }: PlacedChange, other: Row): PlacedChange[] {
   if (!change.after) return movesOf(place, other, undefined)
   const edited = { ...other, ...pick(change.after, change.columns) }
   const moves = movesOf(place, other, edited)

@@ -11,7 +11,7 @@ import { cell, type Row } from '../../model/value.js'
 import { address } from '../../judge/effects/shared-reads.js'
 import { judge } from '../../judge/judge.js'
 import type { Write } from '../../judge/write.js'
-import type { Fault, Scene } from './fault.js'
+import type { Fault, FaultContext } from './fault.js'
 import { rowsAfter } from '../../model/rows-after.js'
 
 /** The surface that shows the same records as this one, with the fewest fields dropped. */
@@ -30,7 +30,10 @@ export function withoutFields(rows: readonly Row[], fields: readonly string[]): 
 }
 
 /** What the sources would have shown of this write. Its keyed reads are still to be answered. */
-export function observe(scene: Scene, { moves, invented }: Pick<Fault, 'moves' | 'invented'>): Observation {
+export function observe(
+  scene: FaultContext,
+  { moves, invented }: Pick<Fault, 'moves' | 'invented'>,
+): Observation {
   const { contract } = scene.write
   const changes = moves.flatMap(({ place, change }) => (place.table ? [change] : []))
   const images = Object.entries(contract.surfaces).flatMap(([name, { dropFields }]) => {

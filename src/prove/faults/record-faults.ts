@@ -1,6 +1,6 @@
 import { cell, type Row, sameValue, textOf, type Value } from '../../model/value.js'
 import { latest } from '../../judge/ledger.js'
-import type { Fault, FaultClass, Move, OwnedMove, Scene } from './fault.js'
+import type { Fault, FaultClass, PlacedChange, OwnedMove, FaultContext } from './fault.js'
 import {
   altered,
   bystanders,
@@ -25,7 +25,7 @@ import {
 type ClassFault = Fault<FaultClass>
 
 /** The ways in which the write's own record goes wrong. Each effect gives them for its first row. */
-export function recordFaults(scene: Scene): ClassFault[] {
+export function recordFaults(scene: FaultContext): ClassFault[] {
   const records = scene.moves.filter(isRecord)
   const firsts = records.filter((move) => records.find(({ rule }) => rule === move.rule) === move)
   return [
@@ -36,7 +36,7 @@ export function recordFaults(scene: Scene): ClassFault[] {
   ]
 }
 
-function partial(scene: Scene, move: OwnedMove): ClassFault[] {
+function partial(scene: FaultContext, move: OwnedMove): ClassFault[] {
   const { place, change } = move
   const { before, after } = change
   if (!after) {
@@ -60,7 +60,7 @@ function partial(scene: Scene, move: OwnedMove): ClassFault[] {
 }
 
 /** An app that loses a text loses its copies too, so that they must not be what gives the fault away. */
-function withoutCopies(move: Move, value: Value, lost: Value): Move[] {
+function withoutCopies(move: PlacedChange, value: Value, lost: Value): PlacedChange[] {
   const { before, after, columns } = move.change
   if (!after || typeof value !== 'string') return [move]
   const copies = columns.filter((column) => cell(after, column) === value)
@@ -72,7 +72,7 @@ function withoutCopies(move: Move, value: Value, lost: Value): Move[] {
   )
 }
 
-function duplicate(scene: Scene, move: OwnedMove): ClassFault[] {
+function duplicate(scene: FaultContext, move: OwnedMove): ClassFault[] {
   const { place, change } = move
   if (change.after) {
     const copy = movesOf(place, undefined, rekeyed(scene, place, change.after))
@@ -89,7 +89,7 @@ function duplicate(scene: Scene, move: OwnedMove): ClassFault[] {
   return [{ fault: 'duplicate', detail, moves: [...scene.moves, ...doneTo(move, row)], invented }]
 }
 
-function wrongRecord(scene: Scene, move: OwnedMove): ClassFault[] {
+function wrongRecord(scene: FaultContext, move: OwnedMove): ClassFault[] {
   const { place, change } = move
   if (change.before) {
     const { row, invented } = sibling(scene, move)
@@ -124,14 +124,14 @@ function folded(value: Value | undefined): string {
     .toLowerCase()
 }
 
-function stale(scene: Scene, move: OwnedMove): ClassFault[] {
+function stale(scene: FaultContext, move: OwnedMove): ClassFault[] {
   const { row, invented } = sibling(scene, move)
   const detail = `the save lands, and its nearest neighbour in ${move.place.label} is lost`
   const moves = [...scene.moves, ...movesOf(move.place, row, undefined)]
   return [{ fault: 'stale', detail, moves, invented, blindness: blindnessOf(scene, move) }]
 }
 
-function blindnessOf(scene: Scene, move: OwnedMove): string | undefined {
+function blindnessOf(scene: FaultContext, move: OwnedMove): string | undefined {
   const { place, change, terms } = move
   if (change.before) return undefined
   const scope = scopeParams(scene, place)
@@ -150,7 +150,7 @@ function blindnessOf(scene: Scene, move: OwnedMove): string | undefined {
 }
 
 /** The nearest older row, or one made up in the record's likeness. */
-export function sibling(scene: Scene, move: OwnedMove): { row: Row } & Pick<Fault, 'invented'> {
+export function sibling(scene: FaultContext, move: OwnedMove): { row: Row } & Pick<Fault, 'invented'> {
   const { place, change, rule } = move
   const own = change.before ?? latest(change)
   const real = nearestBystander(scene, place, own)

@@ -9,7 +9,7 @@ import {
   type FaultClass,
   LOOSENESS,
   type Looseness,
-  type Scene,
+  type FaultContext,
   type Subject,
   type SweepKind,
 } from './fault.js'
@@ -17,7 +17,7 @@ import { liveImage } from './live-image.js'
 import { movesOf } from './moves.js'
 import { type Answered, judgeAnswered, observe } from './observe.js'
 import { recordFaults } from './record-faults.js'
-import { sceneOf } from './scene.js'
+import { sceneOf } from './fault-context.js'
 import { sweepFaults } from './sweep.js'
 
 export type { BeforeImage, FaultClass, Subject, SweepKind } from './fault.js'
@@ -129,7 +129,7 @@ function classResult({ fault, detail }: Fault<FaultClass>, { result, reasons, pa
   return { fault, detail, correctSave: false, checkPassed: passed, reasons, result: known }
 }
 
-function attempter(scene: Scene, clean: Answered): (fault: Fault) => Tried {
+function attempter(scene: FaultContext, clean: Answered): (fault: Fault) => Tried {
   const cleanChanges = clean.observation.periods[0]?.changes ?? []
   const answerer = cachedAnswers(scene.image, cleanChanges)
   const put = (

@@ -1,6 +1,6 @@
 import { readParams } from '../../contract/inputs.js'
 import { cell, isList, type Param } from '../../model/value.js'
-import type { Fault, OwnedMove, Scene, SweepKind } from './fault.js'
+import type { Fault, OwnedMove, FaultContext, SweepKind } from './fault.js'
 import { columnLooseness, inputLooseness, rowLooseness } from './looseness.js'
 import { altered, doneTo, instead, movesOf, rekeyed, strangerValue, withValue } from './moves.js'
 import { otherValue } from './other-value.js'
@@ -13,7 +13,7 @@ type SweepFault = Fault<SweepKind>
 const MAX_ROWS_PER_RULE = 12
 
 /** Alters every column of every moved row; repeats, drops and re-parents every row; alters every param. */
-export function sweepFaults(scene: Scene): SweepFault[] {
+export function sweepFaults(scene: FaultContext): SweepFault[] {
   const seen = new Map<unknown, number>()
   const moves = scene.moves.filter(({ rule, place }) => {
     const earlier = seen.get(rule ?? place) ?? 0
@@ -26,7 +26,7 @@ export function sweepFaults(scene: Scene): SweepFault[] {
   ]
 }
 
-function columnFaults(scene: Scene, move: OwnedMove): SweepFault[] {
+function columnFaults(scene: FaultContext, move: OwnedMove): SweepFault[] {
   const { place, change } = move
   const { before, after } = change
   if (!after) return []
@@ -52,7 +52,7 @@ function ruleLabel({ place, rule }: OwnedMove): string {
   return rule && place.table && rule.name !== place.name ? ` (${rule.name})` : ''
 }
 
-function rowFaults(scene: Scene, move: OwnedMove): SweepFault[] {
+function rowFaults(scene: FaultContext, move: OwnedMove): SweepFault[] {
   const { place, change } = move
   const { before, after } = change
   const row = `the ${change.change} ${place.table ? 'row' : 'record'} of ${place.label}${ruleLabel(move)}`
@@ -102,7 +102,7 @@ function rowFaults(scene: Scene, move: OwnedMove): SweepFault[] {
   ]
 }
 
-function inputFaults(scene: Scene): SweepFault[] {
+function inputFaults(scene: FaultContext): SweepFault[] {
   const { contract, params, actor } = scene.write
   const read = readParams(contract)
   const faults = Object.entries(params)

@@ -2,7 +2,7 @@ import type { Effect } from '../../contract/contract.js'
 import type { Surface } from '../../contract/surface.js'
 import { type Expression, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
-import type { OwnedMove, Place, Scene } from './fault.js'
+import type { OwnedMove, FaultTarget, FaultContext } from './fault.js'
 
 export function isRecord(move: OwnedMove): move is OwnedMove & { readonly rule: Effect } {
   return move.rule !== undefined && 'kind' in move.rule
@@ -37,7 +37,7 @@ export function parentColumns({ place, rule, terms }: OwnedMove): string[] {
 }
 
 /** The params that choose which records a read lists. */
-export function scopeParams({ write }: Scene, place: Place): string[] {
+export function scopeParams({ write }: FaultContext, place: FaultTarget): string[] {
   const surface = place.table ? undefined : cell(write.contract.surfaces, place.name)
   return surface ? Object.values(selectorOf(surface)).flatMap(paramsIn) : []
 }
@@ -48,6 +48,6 @@ function selectorOf(surface: Surface) {
 }
 
 /** How a sentence names one column of a place. */
-export function columnLabel({ table, name, label }: Place, column: string): string {
+export function columnLabel({ table, name, label }: FaultTarget, column: string): string {
   return table ? `${name}.${column}` : `${column} of ${label}`
 }

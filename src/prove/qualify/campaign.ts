@@ -60,7 +60,7 @@ const sections = {
 
 /** The sections of `verify.yaml` that only `qualify` reads. */
 export type Campaign = { readonly [Key in keyof typeof sections]: z.output<(typeof sections)[Key]> }
-export type App = NonNullable<Campaign['app']>
+export type CampaignApp = NonNullable<Campaign['app']>
 
 /** A section with a problem stands as its default, so that the problems of the others are found too. */
 export function readCampaign({ qualify }: Contract): {

@@ -27,7 +27,7 @@ export interface QualifyOptions
   readonly onProgress?: (doing?: string) => void
 }
 
-export interface Plan {
+export interface QualifyPlan {
   readonly contract: Contract
   readonly campaign: Campaign
   readonly replay?: { readonly bundle: Bundle; readonly by: ReplayWay; readonly baseUrl: string | undefined }
@@ -38,7 +38,7 @@ export interface Plan {
 }
 
 /** Works out every trial. All that is wrong with the setup is refused at once, before anything runs. */
-export async function planCampaign(options: QualifyOptions): Promise<Plan> {
+export async function planCampaign(options: QualifyOptions): Promise<QualifyPlan> {
   const found: string[] = []
   const attempt = async <T>(work: () => T | Promise<T>): Promise<T | undefined> => {
     try {
@@ -145,7 +145,11 @@ function withSaveStep(bundle: Bundle, id: string): Bundle {
 }
 
 /** A value that is chosen from a list, or that names the record, cannot be made up. */
-function isFreeIn({ bundle, by }: NonNullable<Plan['replay']>, contract: Contract, name: string): boolean {
+function isFreeIn(
+  { bundle, by }: NonNullable<QualifyPlan['replay']>,
+  contract: Contract,
+  name: string,
+): boolean {
   if (by === 'dom') return bundle.steps.some(({ action, param }) => action === 'type' && param === name)
   // Where a person named what varies, the other fields are constants.
   const isConstant = Object.keys(declaredParams(bundle)).length > 0 && bundle.fieldParams.includes(name)

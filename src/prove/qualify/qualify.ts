@@ -1,4 +1,4 @@
-import { type Plan, planCampaign, type QualifyOptions } from './plan.js'
+import { type QualifyPlan, planCampaign, type QualifyOptions } from './plan.js'
 import {
   countsOf,
   failuresOf,
@@ -18,7 +18,7 @@ export async function qualify(options: QualifyOptions): Promise<Qualification> {
 }
 
 export async function runCampaign(
-  plan: Plan,
+  plan: QualifyPlan,
   options: QualifyOptions,
   onTrial?: (trial: Trial) => void,
 ): Promise<Qualification> {

@@ -1,13 +1,13 @@
 import { InputError } from '../../model/errors.js'
 import { commandFailure } from '../../monitor/command-end.js'
 import { runCommand } from '../../gateways/command/run-command.js'
-import type { App } from './campaign.js'
+import type { CampaignApp } from './campaign.js'
 
 const TIMEOUT_S = 300
 
 /** Puts the app back to its starting state. Gives the reason if that failed. */
 export async function resetApp(
-  { url, reset: { command, http } }: App,
+  { url, reset: { command, http } }: CampaignApp,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
   try {

@@ -7,7 +7,7 @@ import { commandFailure } from '../../monitor/command-end.js'
 import type { Result, RunOptions } from '../../monitor/result.js'
 import { verifyCommand } from '../../gateways/command/verify-command.js'
 import { lostTextFaults } from './lost-text.js'
-import type { Plan, QualifyOptions } from './plan.js'
+import type { QualifyPlan, QualifyOptions } from './plan.js'
 import type { TriedFault } from './qualification.js'
 
 interface Saved {
@@ -18,7 +18,7 @@ interface Saved {
 
 /** Makes the save once, judges it, and applies the faults to what was observed. */
 export async function runTrial(
-  plan: Plan,
+  plan: QualifyPlan,
   params: Params,
   options: QualifyOptions,
 ): Promise<Saved & { faults: TriedFault[] }> {

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { parseJsonText } from '../../files/json-text.js'
 import { readText } from '../../files/read-text.js'
-import { InputError, type Place } from '../../model/errors.js'
+import { InputError, type FilePlace } from '../../model/errors.js'
 import { cell } from '../../model/value.js'
 
 const MAX_ENTRIES = 100_000
@@ -58,7 +58,7 @@ export async function readHar(file: string): Promise<Har> {
   const refusal = (
     problem: string,
     hint = 'Save the HAR again from the Network panel.',
-    place: Place = { file },
+    place: FilePlace = { file },
   ): InputError => new InputError('broken-har', problem, hint, place)
   if (/\.zip$/i.test(file)) throw refusal('it is a zip archive', 'Unzip it, and give the .har file inside.')
   const json = await readText(file, 'HAR file', 'captured')

@@ -7,7 +7,7 @@ export interface Series {
   readonly tone: Tone
 }
 
-export interface Timeline {
+export interface VerdictTimeline {
   /** Epoch milliseconds. */
   readonly startedAt: number
   readonly slotS: number
@@ -26,7 +26,7 @@ const UNITS = [
 /** Stacked bars, with the first series at the bottom. `noun` is what a count is of. */
 export function verdictsOverTime(
   series: readonly Series[],
-  { startedAt, slotS, slots }: Timeline,
+  { startedAt, slotS, slots }: VerdictTimeline,
   noun: string,
 ): Markup {
   const heading = 'Verdicts over time'

@@ -1,18 +1,18 @@
 import { type Content, html, render } from './markup.js'
 import { STYLE } from './style.js'
 
-export interface Page {
+export interface HtmlPage {
   readonly title: string
   readonly subtitle?: Content
 }
 
 /** A whole report: one file, with no script, that loads nothing. */
-export function page(heading: Page, body: Content): string {
+export function page(heading: HtmlPage, body: Content): string {
   return pageStart(heading) + render(body) + PAGE_END
 }
 
 /** With `PAGE_END`, for a page that is too long to build in memory. */
-export function pageStart({ title, subtitle }: Page): string {
+export function pageStart({ title, subtitle }: HtmlPage): string {
   const head = html`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

@@ -5,21 +5,21 @@ import { below } from '../http/address.js'
 import type { Client } from '../http/client.js'
 import { jsonOfReply } from '../http/json-of-reply.js'
 import { atPath, listOf, member, textAt } from '../http/json-parts.js'
-import { InconsistentError, type Item, idOf } from '../http/read-pages.js'
+import { InconsistentError, type PageItem, idOf } from '../http/read-pages.js'
 
 const CHECKED = 5
 
-export interface Server {
+export interface FhirServer {
   readonly client: Client
   readonly base: URL
   readonly resourceType: string
-  readonly rowOf: (resource: Item) => Row
+  readonly rowOf: (resource: PageItem) => Row
 }
 
 type Finding = 'agrees' | 'differs' | 'not-found' | 'no-answer'
 
 /** A search may come from a cache or a lagging index; a read by id comes from the store. */
-export async function checkById(server: Server, resources: readonly Item[]): Promise<void> {
+export async function checkById(server: FhirServer, resources: readonly PageItem[]): Promise<void> {
   const findings = await Promise.all(newest(resources).map((resource) => compare(server, resource)))
   // A server with no read by id also answers 404.
   const gone = findings.includes('not-found') && (findings.includes('agrees') || (await offersRead(server)))
@@ -28,13 +28,13 @@ export async function checkById(server: Server, resources: readonly Item[]): Pro
   }
 }
 
-function newest(resources: readonly Item[]): Item[] {
-  const updatedAt = (resource: Item): number =>
+function newest(resources: readonly PageItem[]): PageItem[] {
+  const updatedAt = (resource: PageItem): number =>
     Date.parse(textAt(atPath(resource, 'meta.lastUpdated')) ?? '') || 0
   return [...resources].sort((a, b) => updatedAt(a) - updatedAt(b)).slice(-CHECKED)
 }
 
-async function compare(server: Server, found: Item): Promise<Finding> {
+async function compare(server: FhirServer, found: PageItem): Promise<Finding> {
   const id = idOf(found) ?? ''
   const { status, data } = await ask(server, `${server.resourceType}/${encodeURIComponent(id)}`)
   if (status === 410) return 'differs'
@@ -49,7 +49,7 @@ async function compare(server: Server, found: Item): Promise<Finding> {
   return differing.some((field) => !subsetted || Object.hasOwn(row, field)) ? 'differs' : 'agrees'
 }
 
-async function offersRead(server: Server): Promise<boolean> {
+async function offersRead(server: FhirServer): Promise<boolean> {
   const { data } = await ask(server, 'metadata')
   return listOf(member(data, 'rest'))
     .flatMap((rest) => listOf(member(rest, 'resource')))
@@ -59,7 +59,7 @@ async function offersRead(server: Server): Promise<boolean> {
 }
 
 /** A request that the server need not support. */
-async function ask({ client, base }: Server, path: string): Promise<{ status?: number; data?: unknown }> {
+async function ask({ client, base }: FhirServer, path: string): Promise<{ status?: number; data?: unknown }> {
   try {
     const reply = await client.get({ url: below(base, path) })
     return reply.status === 200 ? { data: jsonOfReply(reply) } : { status: reply.status }

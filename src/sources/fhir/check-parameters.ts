@@ -3,7 +3,7 @@ import { isJsonObject } from '../../model/json.js'
 import type { Client } from '../http/client.js'
 import { jsonOfReply } from '../http/json-of-reply.js'
 import { atPath, listOf, member, textAt } from '../http/json-parts.js'
-import { type Item, idOf } from '../http/read-pages.js'
+import { type PageItem, idOf } from '../http/read-pages.js'
 import { RESULT_PARAMETER, type Search } from './parse-bundle.js'
 
 /** With these, a value that nothing holds does not empty the result. */
@@ -17,7 +17,7 @@ const REFUSED = [400, 404, 422]
 export async function checkParameters(
   client: Client,
   search: Search,
-  matches: readonly Item[],
+  matches: readonly PageItem[],
 ): Promise<void> {
   const ids = new Set(matches.map(idOf))
   for (const name of search.parameters) {
@@ -39,7 +39,7 @@ export async function checkParameters(
 }
 
 /** Most parameters are named after the element that they search. */
-function elementOf(resource: Item, parameter: string): unknown {
+function elementOf(resource: PageItem, parameter: string): unknown {
   const name = parameter.replace(/^_|:.*/g, '')
   return member(resource, name) ?? (name === 'patient' ? member(resource, 'subject') : undefined)
 }

@@ -2,7 +2,7 @@ import { UnreadableError } from '../../model/errors.js'
 import { toValue } from '../../model/json.js'
 import type { Row } from '../../model/value.js'
 import { member, textAt } from '../http/json-parts.js'
-import type { Item } from '../http/read-pages.js'
+import type { PageItem } from '../http/read-pages.js'
 
 type Filter = (items: readonly unknown[]) => readonly unknown[]
 
@@ -16,7 +16,7 @@ const STEP = /([^.[\]]+)((?:\[[^\]]+\])*)/g
 const PATH = new RegExp(`^${STEP.source}(\\.${STEP.source})*$`)
 
 /** Turns resources into rows. A path that finds nothing leaves its field absent, which is not null. */
-export function rowReader(fieldPaths: Readonly<Record<string, string>>): (resource: Item) => Row {
+export function rowReader(fieldPaths: Readonly<Record<string, string>>): (resource: PageItem) => Row {
   const fields = Object.entries({ id: 'id', ...fieldPaths }).map(([field, path]) => ({
     field,
     steps: parsePath(path),

@@ -1,10 +1,10 @@
 import { UnreadableError } from '../../model/errors.js'
 import { isJsonObject } from '../../model/json.js'
-import type { Reply } from '../http/client.js'
+import type { HttpReply } from '../http/client.js'
 import { jsonOfReply } from '../http/json-of-reply.js'
 import { atPath, countOf, listOf, member, textAt } from '../http/json-parts.js'
 import {
-  type Item,
+  type PageItem,
   idOf,
   isUsualPageSize,
   itemsOf,
@@ -32,7 +32,7 @@ export interface BundlePage extends Page {
   readonly listsParameters: boolean
 }
 
-export function parseBundle(search: Search, reply: Reply, earlier: readonly Page[]): BundlePage {
+export function parseBundle(search: Search, reply: HttpReply, earlier: readonly Page[]): BundlePage {
   const bundle = jsonOfReply(reply)
   const type = member(bundle, 'type') ?? 'searchset'
   // OpenEMR answers a search with a collection, whose self link has no query and whose total counts one page.
@@ -65,7 +65,7 @@ function refuseFullPage({ url }: Search, length: number): void {
   )
 }
 
-function objectsAt(bundle: unknown, key: string): Item[] {
+function objectsAt(bundle: unknown, key: string): PageItem[] {
   const list = member(bundle, key) ?? []
   if (!Array.isArray(list)) throw new UnreadableError(`the Bundle's ${key} is not a list`)
   return itemsOf(list)
@@ -98,7 +98,7 @@ function requireParameters({ parameters }: Search, self: string): void {
 }
 
 /** The entry's resource, unless it only accompanies the matches. */
-function matchIn(entry: Item, { resourceType, parameters }: Search): Item | undefined {
+function matchIn(entry: PageItem, { resourceType, parameters }: Search): PageItem | undefined {
   const resource = member(entry, 'resource')
   if (!isJsonObject(resource)) throw new UnreadableError('an entry of the Bundle holds no resource')
   const type = member(resource, 'resourceType') ?? resourceType

@@ -6,7 +6,7 @@ import { awaitTurn, isAskedToWait } from './retry-after.js'
 const MAX_REDIRECTS = 5
 const REDIRECTS = new Set([301, 302, 303, 307, 308])
 
-export interface Reply {
+export interface HttpReply {
   /** Where the reply came from, after redirects. */
   readonly url: URL
   readonly status: number
@@ -42,7 +42,7 @@ export class Client {
   }
 
   /** Throws `UnreadableError`. */
-  async get(get: Get): Promise<Reply> {
+  async get(get: Get): Promise<HttpReply> {
     const { timeoutS } = this.#options
     const deadline = performance.now() + timeoutS * 1000
     const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutS * 1000), 2 ** 31 - 1))
@@ -66,7 +66,7 @@ export class Client {
     await this.#agent.destroy()
   }
 
-  async #follow(first: Get, signal: AbortSignal): Promise<Reply> {
+  async #follow(first: Get, signal: AbortSignal): Promise<HttpReply> {
     let { url } = first
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       if (url.origin !== this.#options.base.origin) {

@@ -1,7 +1,7 @@
 import { InputError, UnreadableError } from '../../model/errors.js'
 import { parseExactJson } from '../../model/json.js'
 import { cameFromCache } from './cache-signs.js'
-import type { Reply } from './client.js'
+import type { HttpReply } from './client.js'
 
 const STATUS_MEANINGS: Readonly<Record<number, string>> = {
   202: 'the answer is not ready',
@@ -12,7 +12,7 @@ const STATUS_MEANINGS: Readonly<Record<number, string>> = {
 }
 
 /** The JSON of a reply that is successful, whole and fresh. Throws `UnreadableError`. */
-export function jsonOfReply({ status, headers, text }: Reply): unknown {
+export function jsonOfReply({ status, headers, text }: HttpReply): unknown {
   const meaning = STATUS_MEANINGS[status]
   if (meaning || status < 200 || status >= 300) {
     throw new UnreadableError(`the server answered HTTP ${status}${meaning ? `: ${meaning}` : ''}`)

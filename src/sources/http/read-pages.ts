@@ -2,17 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { UnreadableError } from '../../model/errors.js'
 import { isJsonObject, toValue } from '../../model/json.js'
 import { cell, textOf } from '../../model/value.js'
-import type { Client, Get, Reply } from './client.js'
+import type { Client, Get, HttpReply } from './client.js'
 import { MAX_BYTES, tooLarge } from './read-body.js'
 
 const MAX_PAGES = 50
 const ATTEMPTS = 3
 const PAUSE_MS = 50
 
-export type Item = Readonly<Record<string, unknown>>
+export type PageItem = Readonly<Record<string, unknown>>
 
 export interface Page {
-  readonly items: readonly Item[]
+  readonly items: readonly PageItem[]
   /** The request for the next page. */
   readonly next: Get | undefined
   /** How many records the whole list holds. */
@@ -22,7 +22,7 @@ export interface Page {
 }
 
 /** Throws `UnreadableError`. */
-export type ParsePage = (reply: Reply, earlier: readonly Page[]) => Page
+export type ParsePage = (reply: HttpReply, earlier: readonly Page[]) => Page
 
 export function partial(sign: string): UnreadableError {
   return new UnreadableError(`the read is partial: ${sign}`)
@@ -51,7 +51,7 @@ export async function untilConsistent<T>(read: () => Promise<T>): Promise<T> {
 }
 
 /** The items of every page. Throws `UnreadableError` at any sign that they are not the whole list. */
-export async function readPages(client: Client, first: URL, parse: ParsePage): Promise<Item[]> {
+export async function readPages(client: Client, first: URL, parse: ParsePage): Promise<PageItem[]> {
   const pages: Page[] = []
   let size = 0
   for (let get: Get | undefined = { url: first }; get; ) {
@@ -79,7 +79,7 @@ export function linkedPage(link: string, current: URL): Get {
   return { url }
 }
 
-function contradiction(pages: readonly Page[], items: readonly Item[]): string | undefined {
+function contradiction(pages: readonly Page[], items: readonly PageItem[]): string | undefined {
   const ids = items.flatMap((item) => idOf(item) ?? [])
   if (new Set(ids).size < ids.length) return 'the read has a repeated id, so it may have skipped a record'
   const unmet = pages.some(
@@ -90,13 +90,13 @@ function contradiction(pages: readonly Page[], items: readonly Item[]): string |
   return undefined
 }
 
-export function idOf(item: Item): string | undefined {
+export function idOf(item: PageItem): string | undefined {
   const id = toValue(cell(item, 'id'))
   return id === null ? undefined : textOf(id)
 }
 
 /** The list as items. Dropping what is no object would hide a record. */
-export function itemsOf(list: readonly unknown[]): Item[] {
+export function itemsOf(list: readonly unknown[]): PageItem[] {
   const items = list.filter(isJsonObject)
   if (items.length < list.length) throw new UnreadableError('the list holds an item that is not an object')
   return items

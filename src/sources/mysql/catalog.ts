@@ -2,17 +2,17 @@ import { UnreadableError } from '../../model/errors.js'
 import type { Gap } from '../../model/observation.js'
 import { assumption, mergeNamesakes } from '../server/catalog-parts.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
-import { type Connection, quoteText } from './connection.js'
+import { type MysqlConnection, quoteText } from './connection.js'
 import { readPrograms, sequenceStatements } from './definitions.js'
 import { readAccess, readGrants, selectsAll } from './rights.js'
-import { readSequences, type Sequence } from './sequences.js'
+import { readSequences, type MariaDbSequence } from './sequences.js'
 import { whyStale } from './server-state.js'
-import { type Relation, readTables, type Server } from './tables.js'
+import { type MysqlTable, readTables, type MysqlServer } from './tables.js'
 
-export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
+export interface MysqlCatalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
   readonly schemas: readonly string[]
-  readonly relations: readonly Relation[]
-  readonly sequences: readonly Sequence[]
+  readonly relations: readonly MysqlTable[]
+  readonly sequences: readonly MariaDbSequence[]
   readonly hasClosedViews: boolean
   /** The account is shown the rights of others. */
   readonly seesRights: boolean
@@ -22,15 +22,15 @@ export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counte
 
 /** The catalog of the URL's database and of `options.schemas`. It leaves no table locked. */
 export async function readCatalog(
-  connection: Connection,
+  connection: MysqlConnection,
   url: string,
   options: DatabaseOptions,
-): Promise<Catalog> {
+): Promise<MysqlCatalog> {
   const [[home, version, increment] = []] = await connection.text(
     'SELECT database(), version(), @@global.auto_increment_increment',
   )
   if (!home) throw new UnreadableError('the URL names no database')
-  const server: Server = {
+  const server: MysqlServer = {
     url,
     isMariaDb: version?.includes('MariaDB') ?? false,
     increment: Number(increment),
@@ -41,7 +41,7 @@ export async function readCatalog(
   const schemas = [...new Set([home, ...(options.schemas ?? [])])]
   const [seesRights, seesWriters] = [await selectsAll(connection, 'mysql'), holds('PROCESS', home)]
   const stale = await whyStale(connection)
-  const parts: Omit<Catalog, 'schemas' | 'seesRights' | 'seesWriters'>[] = []
+  const parts: Omit<MysqlCatalog, 'schemas' | 'seesRights' | 'seesWriters'>[] = []
   for (const schema of schemas) {
     const tables = await readTables(connection, server, schema)
     const programs = await readPrograms(connection, schema, holds, (name) => server.nameOf(schema, name))
@@ -86,7 +86,7 @@ export async function readCatalog(
   }
 }
 
-async function schemaGaps(connection: Connection, schema: string): Promise<Gap[]> {
+async function schemaGaps(connection: MysqlConnection, schema: string): Promise<Gap[]> {
   if (!(await selectsAll(connection, schema))) {
     return [
       {

@@ -32,7 +32,7 @@ export const SETTINGS = `SET NAMES utf8mb4, time_zone = '+00:00', lock_wait_time
   net_write_timeout = 600, sql_select_limit = 18446744073709551615, sql_big_selects = 1`
 
 /** A read-only session with pinned settings. Every failure is an `UnreadableError`, with the driver's code. */
-export class Connection {
+export class MysqlConnection {
   readonly #client: mysql.Connection
   readonly #timeoutMs: number
   #socket: Socket | undefined
@@ -71,22 +71,22 @@ export class Connection {
   }
 
   /** With `queryMs`, the server stops a statement after that long. A scan is bounded per batch instead. */
-  static open(url: string, queryMs?: number): Promise<Connection> {
-    return Connection.#open(url, queryMs, false)
+  static open(url: string, queryMs?: number): Promise<MysqlConnection> {
+    return MysqlConnection.#open(url, queryMs, false)
   }
 
   /**
    * For our own SQL alone, several statements at a time, of which `ISOLATION` and `SETTINGS` must come
    * first. While idle, it lets the process end.
    */
-  static openToKeep(url: string): Promise<Connection> {
-    return Connection.#open(url, undefined, true)
+  static openToKeep(url: string): Promise<MysqlConnection> {
+    return MysqlConnection.#open(url, undefined, true)
   }
 
-  static async #open(url: string, queryMs: number | undefined, kept: boolean): Promise<Connection> {
-    let connection: Connection | undefined
+  static async #open(url: string, queryMs: number | undefined, kept: boolean): Promise<MysqlConnection> {
+    let connection: MysqlConnection | undefined
     try {
-      connection = new Connection(url, (queryMs ?? STATEMENT_MS) + GRACE_MS, kept)
+      connection = new MysqlConnection(url, (queryMs ?? STATEMENT_MS) + GRACE_MS, kept)
       await connection.#connect()
       if (!kept) await connection.#pinSettings(Math.ceil(queryMs ?? 0))
       return connection

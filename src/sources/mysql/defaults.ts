@@ -3,7 +3,7 @@ import { cell, type Value } from '../../model/value.js'
 import { decoder } from './values.js'
 
 /** A row of `information_schema.COLUMNS`. */
-export interface ColumnRow {
+export interface SchemaColumnRow {
   readonly name: string
   readonly declared: string
   readonly type: ColumnType
@@ -33,7 +33,10 @@ export function sqlOf(printed: string, isMariaDb: boolean): string {
 }
 
 /** The server must be asked for a literal that the catalog may print inexactly, and must `evaluate` an expression. */
-export function columnDefault(column: ColumnRow, isMariaDb: boolean): ColumnDefault | 'ask' | 'evaluate' {
+export function columnDefault(
+  column: SchemaColumnRow,
+  isMariaDb: boolean,
+): ColumnDefault | 'ask' | 'evaluate' {
   const { default: printed, extra, type, declared } = column
   if (extra.includes('auto_increment')) return { kind: 'counter' }
   if (/(VIRTUAL|STORED) GENERATED|ROW (START|END)/.test(extra)) return { kind: 'computed' }
@@ -52,7 +55,7 @@ export function columnDefault(column: ColumnRow, isMariaDb: boolean): ColumnDefa
 }
 
 /** What a NOT NULL column without a default gets, where the app's `sql_mode` lets an INSERT leave it out. */
-function implicitDefault({ type, declared }: ColumnRow): Value {
+function implicitDefault({ type, declared }: SchemaColumnRow): Value {
   const [, size = '0', scale = '0'] = /^\w+\((\d+)(?:,(\d+))?\)/.exec(declared) ?? []
   const fraction = (digits: string): string => (digits === '0' ? '' : `.${'0'.repeat(Number(digits))}`)
   switch (type) {

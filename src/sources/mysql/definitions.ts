@@ -1,6 +1,6 @@
 import { assumption } from '../server/catalog-parts.js'
 import type { Definition } from '../source.js'
-import { type Connection, quoteName, quoteText } from './connection.js'
+import { type MysqlConnection, quoteName, quoteText } from './connection.js'
 import { type Holds, seesRoutines } from './rights.js'
 
 const NEXT_ID = /^(\).*? ENGINE=\w+) AUTO_INCREMENT=(\d+)/m
@@ -62,7 +62,7 @@ const QUERIES = {
 export const TRIGGER_STATEMENTS = 'trigger statements'
 
 /** Any account may read how often the server was told to create or drop a trigger, though not where. */
-async function triggerStatements(connection: Connection, schema: string): Promise<Definition> {
+async function triggerStatements(connection: MysqlConnection, schema: string): Promise<Definition> {
   const counts = await connection.text("SHOW GLOBAL STATUS LIKE 'Com\\_%\\_trigger'")
   return {
     object: TRIGGER_STATEMENTS,
@@ -73,7 +73,7 @@ async function triggerStatements(connection: Connection, schema: string): Promis
 }
 
 /** A sequence that is restarted and then used reserves the same numbers again, and looks as it did. */
-export async function sequenceStatements(connection: Connection, schema: string): Promise<Definition> {
+export async function sequenceStatements(connection: MysqlConnection, schema: string): Promise<Definition> {
   return {
     object: 'sequence statements',
     name: schema,
@@ -84,7 +84,7 @@ export async function sequenceStatements(connection: Connection, schema: string)
 
 /** Triggers, views, routines and events, as far as the server shows them to this account. */
 export async function readPrograms(
-  connection: Connection,
+  connection: MysqlConnection,
   schema: string,
   holds: Holds,
   nameOf: (name: string) => string,

@@ -3,7 +3,7 @@ import { bindNamed, driverValue } from '../server/bind-named.js'
 import type { Engine } from '../source.js'
 import { BinlogCapture } from './binlog/capture.js'
 import { diagnose } from './binlog/diagnose.js'
-import { Connection } from './connection.js'
+import { MysqlConnection } from './connection.js'
 import { openWriters } from './open-writers.js'
 import { whyStale } from './server-state.js'
 import { snapshot } from './snapshot.js'
@@ -14,12 +14,12 @@ export const engine: Engine = {
   capture: (url, options) => new BinlogCapture(url, options),
   diagnose,
   async openWriters(url, { schemas }) {
-    const connection = await Connection.open(url)
+    const connection = await MysqlConnection.open(url)
     return openWriters(connection, schemas).finally(() => connection.close())
   },
   async query(url, sql, params, timeoutMs) {
     const { text, values } = bindNamed(sql, params, () => '?')
-    const connection = await Connection.open(url, timeoutMs)
+    const connection = await MysqlConnection.open(url, timeoutMs)
     try {
       const stale = await whyStale(connection)
       if (stale) throw new UnreadableError(stale)

@@ -1,4 +1,4 @@
-import { type Connection, quoteText } from './connection.js'
+import { type MysqlConnection, quoteText } from './connection.js'
 import { ifAllowed } from './server-state.js'
 
 /**
@@ -6,7 +6,7 @@ import { ifAllowed } from './server-state.js'
  * reading it, so InnoDB's report is read instead. A session in another database is taken to write there.
  */
 export async function openWriters(
-  connection: Connection,
+  connection: MysqlConnection,
   schemas: readonly string[] = [],
 ): Promise<string[]> {
   const [[, , report] = []] = (await ifAllowed(connection, 'SHOW ENGINE INNODB STATUS')) ?? []

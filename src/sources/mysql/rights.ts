@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { codeOf } from '../server/failure.js'
 import type { Definition } from '../source.js'
-import { Connection, quoteName, quoteText, type TextRow } from './connection.js'
+import { MysqlConnection, quoteName, quoteText, type TextRow } from './connection.js'
 import { isHarmless } from './errors.js'
 import { ifAllowed } from './server-state.js'
 
@@ -10,7 +10,7 @@ import { ifAllowed } from './server-state.js'
  * A table that does not exist is "missing" to such an account and "denied" to any other, so that the
  * server itself weighs roles, wildcards and partial revokes.
  */
-export async function selectsAll(connection: Connection, schema: string): Promise<boolean> {
+export async function selectsAll(connection: MysqlConnection, schema: string): Promise<boolean> {
   try {
     await connection.text(`SELECT 1 FROM ${quoteName(schema)}.${quoteName(`readback-${randomUUID()}`)}`)
     return false
@@ -23,7 +23,7 @@ export async function selectsAll(connection: Connection, schema: string): Promis
 /** Whether a right is granted on a whole schema, to the account or to an active role. */
 export type Holds = (right: string, schema: string) => boolean
 
-export async function readGrants(connection: Connection): Promise<Holds> {
+export async function readGrants(connection: MysqlConnection): Promise<Holds> {
   const grants = (await connection.text('SHOW GRANTS')).flatMap(([line]) => {
     const [, rights, pattern] = /^GRANT ([A-Z_, ]+) ON (?:\*|`((?:[^`]|``)+)`)\.\* TO /.exec(line ?? '') ?? []
     return rights
@@ -47,7 +47,7 @@ export function likePattern(pattern: string): RegExp {
   return new RegExp(`^${source}$`, 'su')
 }
 
-export async function seesRoutines(connection: Connection, holds: Holds): Promise<boolean> {
+export async function seesRoutines(connection: MysqlConnection, holds: Holds): Promise<boolean> {
   if (holds('SELECT', 'mysql') || holds('SHOW_ROUTINE', 'mysql')) return true
   const listed =
     "SELECT 1 FROM information_schema.tables WHERE table_schema = 'mysql' AND table_name = 'proc'"
@@ -86,7 +86,7 @@ export async function readAccess(url: string, schema: string): Promise<Definitio
     `SELECT proc_priv, concat(quote(user), '@', quote(host)), routine_name FROM mysql.procs_priv WHERE db = ${name}`,
   ]
   // The grant tables are no InnoDB tables, and a snapshot that has read one cannot set a savepoint.
-  const connection = await Connection.open(url)
+  const connection = await MysqlConnection.open(url)
   const rowsOf = async (all: readonly string[]): Promise<TextRow[]> => {
     const rows: TextRow[] = []
     for (const query of all) rows.push(...((await ifAllowed(connection, query)) ?? []))

@@ -1,8 +1,8 @@
 import type { Counter } from '../source.js'
-import type { Connection } from './connection.js'
+import type { MysqlConnection } from './connection.js'
 import { ifAllowed, unlocking } from './server-state.js'
 
-export interface Sequence {
+export interface MariaDbSequence {
   readonly name: string
   /** Qualified and quoted. */
   readonly sqlName: string
@@ -10,8 +10,8 @@ export interface Sequence {
 
 /** A sequence shows only the end of the numbers that it has reserved. One that cycles goes back by itself. */
 export async function readSequences(
-  connection: Connection,
-  sequences: readonly Sequence[],
+  connection: MysqlConnection,
+  sequences: readonly MariaDbSequence[],
 ): Promise<Counter[]> {
   if (sequences.length === 0) return []
   return unlocking(connection, async () => {

@@ -1,6 +1,6 @@
 import type { Cause } from '../../model/gap.js'
 import type { Snapshot } from '../source.js'
-import type { Connection, TextRow } from './connection.js'
+import type { MysqlConnection, TextRow } from './connection.js'
 import { isHarmless } from './errors.js'
 
 // A short UUID starts with the second at which the server started, and a long one ends with bits that it drew then.
@@ -9,13 +9,13 @@ const MOMENT = `SELECT concat(uuid_short() >> 24, substring(uuid(), 19)),
 
 export type Moment = Pick<Snapshot, 'counterEpoch' | 'zones'>
 
-export async function readMoment(connection: Connection): Promise<Moment> {
+export async function readMoment(connection: MysqlConnection): Promise<Moment> {
   const [[epoch, offset] = []] = await connection.text(MOMENT)
   return { counterEpoch: epoch ?? '', zones: offset ? [offset.replace(/^(?!-)/, '+')] : [] }
 }
 
 /** A replica that has stopped shows only by being read-only, or to an account that may ask for its status. */
-export async function whyStale(connection: Connection): Promise<Cause | undefined> {
+export async function whyStale(connection: MysqlConnection): Promise<Cause | undefined> {
   const [[version, readOnly] = []] = await connection.text(
     'SELECT version(), @@global.read_only OR @@global.innodb_read_only',
   )
@@ -30,7 +30,7 @@ export async function whyStale(connection: Connection): Promise<Cause | undefine
 }
 
 /** The rows of a statement, unless the account lacks the right to it. */
-export async function ifAllowed(connection: Connection, sql: string): Promise<TextRow[] | undefined> {
+export async function ifAllowed(connection: MysqlConnection, sql: string): Promise<TextRow[] | undefined> {
   try {
     return await connection.text(sql)
   } catch (error) {
@@ -40,7 +40,7 @@ export async function ifAllowed(connection: Connection, sql: string): Promise<Te
 }
 
 /** Runs `work` in a snapshot, and then gives up the locks that it took on tables' definitions. */
-export async function unlocking<T>(connection: Connection, work: () => Promise<T>): Promise<T> {
+export async function unlocking<T>(connection: MysqlConnection, work: () => Promise<T>): Promise<T> {
   await connection.text('SAVEPOINT readback')
   try {
     return await work()

@@ -3,9 +3,9 @@ import type { Row } from '../../model/value.js'
 import { decodeRows } from '../server/decode-rows.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
 import { readCatalog } from './catalog.js'
-import { Connection } from './connection.js'
+import { MysqlConnection } from './connection.js'
 import { readMoment } from './server-state.js'
-import type { Relation } from './tables.js'
+import type { MysqlTable } from './tables.js'
 import { decoder } from './values.js'
 
 /** Modes change how names are quoted, CHAR is padded and tables are printed. */
@@ -14,8 +14,8 @@ export const START_SNAPSHOT = 'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ 
 
 /** The server keeps the table's definition locked from here until the snapshot is closed. */
 export async function* readTable(
-  connection: Connection,
-  relation: Relation | undefined,
+  connection: MysqlConnection,
+  relation: MysqlTable | undefined,
   clause = '',
 ): AsyncGenerator<Row[]> {
   if (!relation) throw new UnreadableError('it is not in this snapshot')
@@ -29,7 +29,7 @@ export async function* readTable(
 }
 
 export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
-  const connection = await Connection.open(url)
+  const connection = await MysqlConnection.open(url)
   try {
     await connection.text(PLAIN_MODES)
     await connection.text(START_SNAPSHOT)

@@ -6,14 +6,14 @@ import { assumption, groupBy } from '../server/catalog-parts.js'
 import { natureOf, OPAQUE, SAMPLES, sampledDefault } from '../server/expression-default.js'
 import { isOutage } from '../server/failure.js'
 import type { Counter, Definition } from '../source.js'
-import { Connection, quoteName, quoteText, type TextRow } from './connection.js'
-import { type ColumnRow, columnDefault, sqlOf } from './defaults.js'
+import { MysqlConnection, quoteName, quoteText, type TextRow } from './connection.js'
+import { type SchemaColumnRow, columnDefault, sqlOf } from './defaults.js'
 import { type Actions, actionsOf, splitCreateTable } from './definitions.js'
 import { explain, isHarmless } from './errors.js'
-import type { Sequence } from './sequences.js'
+import type { MariaDbSequence } from './sequences.js'
 import { columnType, decoder, exactly } from './values.js'
 
-export interface Server {
+export interface MysqlServer {
   readonly url: string
   readonly isMariaDb: boolean
   readonly increment: number
@@ -22,12 +22,12 @@ export interface Server {
   readonly nameOf: (schema: string, name: string) => string
 }
 
-export interface Relation {
+export interface MysqlTable {
   readonly table: Table
   readonly schema: string
   readonly bare: string
   /** In the order of `table.columns`. */
-  readonly described: readonly ColumnRow[]
+  readonly described: readonly SchemaColumnRow[]
   readonly links: readonly (ForeignKey & Actions)[]
   readonly isVersioned: boolean
   /** A default could not be told, as the table was empty. */
@@ -41,14 +41,18 @@ export interface Relation {
 }
 
 interface Tables {
-  readonly relations: Relation[]
+  readonly relations: MysqlTable[]
   readonly definitions: Definition[]
   readonly counters: Counter[]
-  readonly sequences: Sequence[]
+  readonly sequences: MariaDbSequence[]
   readonly assumes: string[]
 }
 
-export async function readTables(connection: Connection, server: Server, schema: string): Promise<Tables> {
+export async function readTables(
+  connection: MysqlConnection,
+  server: MysqlServer,
+  schema: string,
+): Promise<Tables> {
   const list = (view: string, columns: string, order: string): Promise<TextRow[]> =>
     connection.text(
       `SELECT table_name, ${columns} FROM information_schema.${view} WHERE table_schema = ${quoteText(schema)} ORDER BY ${order}`,
@@ -152,7 +156,7 @@ export async function readTables(connection: Connection, server: Server, schema:
 }
 
 async function showCreateTable(
-  connection: Connection,
+  connection: MysqlConnection,
   sqlName: string,
 ): Promise<{ statement: string; refusal?: Cause }> {
   try {
@@ -166,7 +170,7 @@ async function showCreateTable(
 function columnRow(
   [, column, type, nullable, printed = null, extra, charset = null, collation = null]: TextRow,
   statement: string,
-): ColumnRow {
+): SchemaColumnRow {
   const name = column ?? ''
   const declared = type ?? ''
   // MariaDB's JSON is LONGTEXT with this check.
@@ -194,9 +198,9 @@ function hasOtherUniqueKey(keyRows: readonly TextRow[], counted: string): boolea
 function keys(
   rows: readonly TextRow[],
   columns: readonly Column[],
-  server: Server,
+  server: MysqlServer,
   statement: string,
-): Pick<Table, 'key'> & Pick<Relation, 'links'> {
+): Pick<Table, 'key'> & Pick<MysqlTable, 'links'> {
   const primary = rows.filter(([, constraint]) => constraint === 'PRIMARY').map((row) => row[2] ?? '')
   const references = groupBy(
     rows.filter((row) => row[4]),
@@ -216,9 +220,13 @@ function keys(
  * On a connection of its own, since the snapshot's would keep the table locked. For a NOT NULL column,
  * the server tells only once the table has a row.
  */
-async function askDefault(server: Server, sqlName: string, column: ColumnRow): Promise<ColumnDefault> {
+async function askDefault(
+  server: MysqlServer,
+  sqlName: string,
+  column: SchemaColumnRow,
+): Promise<ColumnDefault> {
   const value = exactly(`DEFAULT(t.${quoteName(column.name)})`, column.declared)
-  const connection = await Connection.open(server.url)
+  const connection = await MysqlConnection.open(server.url)
   try {
     for await (const [row] of connection.stream(
       `SELECT ${value} FROM (SELECT 1) one LEFT JOIN ${sqlName} t ON TRUE LIMIT 1`,
@@ -235,8 +243,8 @@ async function askDefault(server: Server, sqlName: string, column: ColumnRow): P
 
 /** On a connection of its own, since a failure may end the snapshot's. */
 async function evaluateDefault(
-  server: Server,
-  { default: printed, declared, type }: ColumnRow,
+  server: MysqlServer,
+  { default: printed, declared, type }: SchemaColumnRow,
 ): Promise<ColumnDefault> {
   const sql = sqlOf(printed ?? '', server.isMariaDb)
   const nature = natureOf(sql)
@@ -248,7 +256,7 @@ async function evaluateDefault(
   const cast = { integer: 'SIGNED', date: 'DATE', decimal: /^decimal\S*/.exec(declared)?.[0] }
   const target = cell(cast, type)
   const select = `SELECT ${target ? `CAST((${sql}) AS ${target})` : sql}, unix_timestamp()`
-  const connection = await Connection.open(server.url)
+  const connection = await MysqlConnection.open(server.url)
   try {
     const query = Array.from({ length: nature === 'random' ? SAMPLES : 1 }, () => select).join(' UNION ALL ')
     for await (const batch of connection.stream(query)) {

@@ -41,14 +41,14 @@ export interface DriverConfig {
   ssl?: SslOptions | false
 }
 
-export interface Transport {
+export interface MysqlTransport {
   /** The URL without the settings that the driver does not know. */
   readonly uri: string
   /** To be called with the new socket, before the driver reads from it. */
   secure(socket: Socket, config: DriverConfig): void
 }
 
-export function transportOf(url: string): Transport {
+export function transportOf(url: string): MysqlTransport {
   const uri = new URL(url)
   const [modes, files] = [new Set<Mode>(), new Map<string, string>()]
   for (const [given, value] of new URLSearchParams(uri.search)) {

@@ -1,9 +1,9 @@
 import { UnreadableError } from '../../model/errors.js'
 import { codeOf, isOutage } from '../server/failure.js'
-import { Turns } from '../../model/turns.js'
+import { Mutex } from '../../model/mutex.js'
 import type { Capture, DatabaseOptions, Unavailable, Watch, WatchOptions } from '../source.js'
 import { ChangeLog } from './change-log.js'
-import { Images } from './images.js'
+import { HeldSnapshots } from './images.js'
 import { Pool } from './pool.js'
 import { readStanding } from './requirements.js'
 import { SnapshotWatch } from './watch.js'
@@ -17,8 +17,8 @@ export class PostgresCapture implements Capture {
   readonly #url: string
   readonly #wantsLog: boolean
   readonly #pool: Pool
-  readonly #images: Images
-  readonly #turns = new Turns()
+  readonly #images: HeldSnapshots
+  readonly #turns = new Mutex()
   #isSetUp = false
   #log: ChangeLog | string = OPT_IN
   #retryAt = 0
@@ -27,7 +27,7 @@ export class PostgresCapture implements Capture {
     this.#url = url
     this.#wantsLog = options.method === 'log'
     this.#pool = new Pool(url)
-    this.#images = new Images(this.#pool, options)
+    this.#images = new HeldSnapshots(this.#pool, options)
   }
 
   async watch({ skipTables }: WatchOptions): Promise<Watch | Unavailable> {

@@ -14,7 +14,7 @@ import {
   SCHEMAS,
   type SchemaRow,
 } from './catalog-queries.js'
-import { type Connection, quoteName, type Result } from './connection.js'
+import { type PostgresConnection, quoteName, type QueryResult } from './connection.js'
 import {
   countingSequences,
   readCounters,
@@ -41,7 +41,7 @@ export interface Relation extends Pick<RelationRow, 'oid' | 'kind' | 'populated'
   readonly hidden: Cause | undefined
 }
 
-export interface Catalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
+export interface PostgresCatalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
   readonly relations: readonly Relation[]
   readonly sequences: readonly Sequence[]
   readonly standby: boolean
@@ -77,10 +77,10 @@ export const BUILT_INS_ONLY = 'SET LOCAL search_path = pg_catalog'
 
 /** `server` is the result of `SERVER`, and `BUILT_INS_ONLY` has followed it. */
 export async function readCatalog(
-  connection: Connection,
+  connection: PostgresConnection,
   options: DatabaseOptions,
-  server: Result | undefined,
-): Promise<Catalog> {
+  server: QueryResult | undefined,
+): Promise<PostgresCatalog> {
   const [home, standby, largeObjects, encoding] = server?.rows[0] ?? []
   const results = await connection.isolated(
     [RELATIONS, COLUMNS, KEYS, SCHEMAS, SEQUENCES, DEFINITIONS, RIGHTS].map(asJson),
@@ -192,7 +192,7 @@ export function holdsLargeObjects({ stores }: Relation): boolean {
 export function listedTables({
   relations,
   usesLargeObjects,
-}: Pick<Catalog, 'relations' | 'usesLargeObjects'>): Table[] {
+}: Pick<PostgresCatalog, 'relations' | 'usesLargeObjects'>): Table[] {
   return relations.filter((one) => usesLargeObjects || !holdsLargeObjects(one)).map(({ table }) => table)
 }
 

@@ -1,9 +1,9 @@
 import { UnreadableError } from '../../model/errors.js'
 import { type Commit, CommitReader } from './commits.js'
-import type { Image, Schema } from './images.js'
+import type { HeldSnapshot, Schema } from './images.js'
 import type { Pool } from './pool.js'
 import { TAKEN_FOR_STANDBY, WOULD_BE_STANDBY } from './requirements.js'
-import { Slot } from './slot.js'
+import { ReplicationSlot } from './slot.js'
 import { Visibility } from './xids.js'
 
 const MAX_BYTES = 24 * 1024 * 1024
@@ -58,7 +58,7 @@ export class Backlog {
 /** The commits of one slot, for any number of watches. Once lost, it stays lost. */
 export class ChangeLog {
   readonly #pool: Pool
-  readonly #slot: Slot
+  readonly #slot: ReplicationSlot
   /** A commit is decoded before it becomes visible, so that a new watch needs the latest ones too. */
   readonly #recent: Backlog
   readonly #backlogs: Set<Backlog>
@@ -68,7 +68,7 @@ export class ChangeLog {
   /** A position, and the transactions that may have a commit waiting before it. */
   #unconfirmed: { readonly lsn: bigint; readonly running: readonly string[] } | undefined
 
-  private constructor(pool: Pool, slot: Slot, recent: Backlog, backlogs: Set<Backlog>) {
+  private constructor(pool: Pool, slot: ReplicationSlot, recent: Backlog, backlogs: Set<Backlog>) {
     this.#pool = pool
     this.#slot = slot
     this.#recent = recent
@@ -80,7 +80,7 @@ export class ChangeLog {
     const recent = new Backlog()
     const backlogs = new Set([recent])
     const reader = new CommitReader(schema)
-    const slot = await Slot.open(url, (line) => {
+    const slot = await ReplicationSlot.open(url, (line) => {
       const commit = reader.read(line)
       if (commit) for (const backlog of backlogs) backlog.add(commit)
     })
@@ -113,7 +113,7 @@ export class ChangeLog {
   }
 
   /** The commits that `after` sees and `before` does not, or why they are not known. */
-  async between(backlog: Backlog, before: Image, after: Image): Promise<Commit[] | string> {
+  async between(backlog: Backlog, before: HeldSnapshot, after: HeldSnapshot): Promise<Commit[] | string> {
     if (!this.#slot.hasReached(after.lsn) && !backlog.overrun && !this.#slot.isLost) {
       try {
         if (!after.flushed) await stateAfter(this.#pool, FENCE)

@@ -5,7 +5,7 @@ import { ChangeList } from '../scan/change-list.js'
 import { diffRows, type Side } from '../server/diff-rows.js'
 import type { Relation } from './catalog.js'
 import { whyIncomparable } from './comparable.js'
-import type { Image } from './images.js'
+import type { HeldSnapshot } from './images.js'
 import { readMany } from './read-many.js'
 import { readTable, rowQuery } from './read-table.js'
 import { lookouts, ownRows, type Selection, sift, survey } from './row-versions.js'
@@ -36,8 +36,8 @@ const FEW_ROWS = 8
 
 /** Compares every table but the `unread` ones. One that cannot be compared is a gap. */
 export async function compareTables(
-  before: Image,
-  after: Image,
+  before: HeldSnapshot,
+  after: HeldSnapshot,
   { unread, structure }: { unread: ReadonlySet<string>; structure: readonly StructureChange[] },
   witness: Witness,
 ): Promise<TableMoves> {
@@ -80,10 +80,10 @@ export async function compareTables(
 class Comparer {
   readonly list = new ChangeList()
   readonly gaps: Gap[] = []
-  readonly #before: Image
-  readonly #after: Image
+  readonly #before: HeldSnapshot
+  readonly #after: HeldSnapshot
 
-  constructor(before: Image, after: Image) {
+  constructor(before: HeldSnapshot, after: HeldSnapshot) {
     this.#before = before
     this.#after = after
   }

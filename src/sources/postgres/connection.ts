@@ -5,7 +5,7 @@ import { type Causes, CONNECTION_LOST, codeOf, noRight, outage, unreadable } fro
 import { CONNECT_MS, GRACE_MS, LOCK_SECONDS, STATEMENT_MS, within } from '../server/limits.js'
 import { overTransport } from './tls.js'
 
-export type Result = pg.QueryArrayResult<(string | null)[]>
+export type QueryResult = pg.QueryArrayResult<(string | null)[]>
 
 export const quoteName = pg.escapeIdentifier
 export const quoteText = pg.escapeLiteral
@@ -59,7 +59,7 @@ export function begin(timeoutMs: number = STATEMENT_MS): string[] {
 }
 
 /** Values arrive as text, and failures as `UnreadableError`. At rest, it does not keep the process alive. */
-export class Connection {
+export class PostgresConnection {
   readonly #client: pg.Client
   readonly #timeoutMs: number
 
@@ -76,8 +76,8 @@ export class Connection {
   }
 
   /** A connection with its transaction begun. */
-  static async open(url: string, timeoutMs: number = STATEMENT_MS): Promise<Connection> {
-    const connection = await Connection.connect(url, timeoutMs)
+  static async open(url: string, timeoutMs: number = STATEMENT_MS): Promise<PostgresConnection> {
+    const connection = await PostgresConnection.connect(url, timeoutMs)
     try {
       await connection.run(begin(timeoutMs))
       return connection
@@ -91,12 +91,12 @@ export class Connection {
     url: string,
     timeoutMs: number = STATEMENT_MS,
     config: object = {},
-  ): Promise<Connection> {
-    let connection: Connection | undefined
+  ): Promise<PostgresConnection> {
+    let connection: PostgresConnection | undefined
     try {
       connection = await overTransport(url, async (transport) => {
         connection?.cut()
-        connection = new Connection(timeoutMs, { ...transport, ...config })
+        connection = new PostgresConnection(timeoutMs, { ...transport, ...config })
         await within(Math.min(CONNECT_MS, timeoutMs + GRACE_MS), connection.#client.connect())
         return connection
       })
@@ -125,14 +125,17 @@ export class Connection {
   }
 
   /** Sends the statements in one round trip, and gives a result for each. */
-  async run(statements: readonly string[]): Promise<Result[]> {
+  async run(statements: readonly string[]): Promise<QueryResult[]> {
     if (statements.length === 0) return []
-    const results: Result | Result[] = await this.#send({ text: statements.join(';\n'), rowMode: 'array' })
+    const results: QueryResult | QueryResult[] = await this.#send({
+      text: statements.join(';\n'),
+      rowMode: 'array',
+    })
     return [results].flat()
   }
 
   /** Like `run`, but the locks that it takes are released, and a failure leaves the snapshot usable. */
-  async isolated(statements: readonly string[]): Promise<Result[]> {
+  async isolated(statements: readonly string[]): Promise<QueryResult[]> {
     try {
       return (await this.run([SAVEPOINT, ...statements, ...UNDO])).slice(1, -UNDO.length)
     } catch (error) {
@@ -147,7 +150,7 @@ export class Connection {
   }
 
   /** The extended protocol admits a single statement, so that `text` cannot end the transaction and go on. */
-  bound(text: string, values: unknown[]): Promise<Result> {
+  bound(text: string, values: unknown[]): Promise<QueryResult> {
     const query = { text, values, rowMode: 'array', queryMode: 'extended' } as const
     return this.#send(query)
   }
@@ -163,7 +166,7 @@ export class Connection {
     await within(GRACE_MS, closed, () => this.cut()).catch(() => {})
   }
 
-  async #send(query: pg.QueryArrayConfig): Promise<Result> {
+  async #send(query: pg.QueryArrayConfig): Promise<QueryResult> {
     try {
       return await within(this.#timeoutMs + GRACE_MS, this.#client.query(query), () => this.cut())
     } catch (error) {

@@ -1,7 +1,7 @@
 import { assumption, inGroups } from '../server/catalog-parts.js'
 import type { Counter } from '../source.js'
 import { USER_SCHEMA } from './catalog-queries.js'
-import type { Connection, Result } from './connection.js'
+import type { PostgresConnection, QueryResult } from './connection.js'
 import type { DefinitionRow } from './definitions.js'
 
 export interface SequenceRow {
@@ -104,7 +104,7 @@ export function counterQueries(sequences: readonly Sequence[]): string[] {
   return inGroups(selects, SEQUENCES_PER_QUERY).map((group) => group.join(' UNION ALL '))
 }
 
-export function countersOf(sequences: readonly Sequence[], results: readonly Result[]): Counter[] {
+export function countersOf(sequences: readonly Sequence[], results: readonly QueryResult[]): Counter[] {
   const states = new Map(
     results.flatMap(({ rows }) => rows).map(([index, ...state]) => [Number(index), state]),
   )
@@ -117,7 +117,7 @@ export function countersOf(sequences: readonly Sequence[], results: readonly Res
 
 /** Sequences ignore the snapshot, so that they are read as soon after it as can be. */
 export async function readCounters(
-  connection: Connection,
+  connection: PostgresConnection,
   sequences: readonly Sequence[],
 ): Promise<Counter[]> {
   return countersOf(sequences, await connection.isolated(counterQueries(sequences)))

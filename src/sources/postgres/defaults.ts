@@ -2,7 +2,7 @@ import type { ColumnDefault } from '../../model/schema.js'
 import { isNumber, type Row } from '../../model/value.js'
 import { type Nature, natureOf, OPAQUE, SAMPLES, sampledDefault } from '../server/expression-default.js'
 import type { ColumnRow } from './catalog-queries.js'
-import type { Connection } from './connection.js'
+import type { PostgresConnection } from './connection.js'
 import { rowsOf } from './values.js'
 
 const NOW = String.raw`(?:(?:now|(?:clock|statement|transaction)_timestamp)\(\)|'now'::text|(?:CURRENT_(?:TIMESTAMP|DATE|TIME)|LOCALTIME(?:STAMP)?)(?:\(\d\))?)`
@@ -45,7 +45,7 @@ function classify({ generated, identity, expression, tree, declared }: ColumnRow
   return { expression, nature, query }
 }
 
-async function evaluate(connection: Connection, queries: readonly string[]): Promise<Row[][]> {
+async function evaluate(connection: PostgresConnection, queries: readonly string[]): Promise<Row[][]> {
   if (queries.length === 0) return []
   try {
     return (await connection.isolated(queries)).map(rowsOf)
@@ -59,7 +59,7 @@ async function evaluate(connection: Connection, queries: readonly string[]): Pro
 }
 
 export async function readDefaults(
-  connection: Connection,
+  connection: PostgresConnection,
   columns: readonly ColumnRow[],
 ): Promise<(column: ColumnRow) => ColumnDefault> {
   const queries = [

@@ -1,6 +1,6 @@
 import type { EngineFindings } from '../../model/diagnosis.js'
-import { type Catalog, BUILT_INS_ONLY, holdsLargeObjects, readCatalog, SERVER } from './catalog.js'
-import { Connection } from './connection.js'
+import { type PostgresCatalog, BUILT_INS_ONLY, holdsLargeObjects, readCatalog, SERVER } from './catalog.js'
+import { PostgresConnection } from './connection.js'
 import { readStanding } from './requirements.js'
 import { assumption } from '../server/catalog-parts.js'
 import { HOLD_MS } from '../server/limits.js'
@@ -11,7 +11,7 @@ const HELD = [
 ]
 
 export async function diagnose(url: string): Promise<EngineFindings> {
-  const connection = await Connection.open(url)
+  const connection = await PostgresConnection.open(url)
   try {
     const [facts] = await connection.run([SERVER, BUILT_INS_ONLY])
     const catalog = await readCatalog(connection, {}, facts)
@@ -39,7 +39,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
   }
 }
 
-function slowTables(catalog: Catalog): string[] {
+function slowTables(catalog: PostgresCatalog): string[] {
   const relations = catalog.relations.filter((one) => !holdsLargeObjects(one))
   const unlogged = relations.filter(({ stores }) => stores.some(({ logged }) => !logged))
   const keyless = relations.filter(
@@ -57,7 +57,7 @@ function slowTables(catalog: Catalog): string[] {
   ]
 }
 
-function grantsFor({ gaps, hasClosedParts }: Catalog, account: string): string[] {
+function grantsFor({ gaps, hasClosedParts }: PostgresCatalog, account: string): string[] {
   const codes = new Set(gaps.map(({ code }) => code))
   return [
     ...(codes.has('no-right') || hasClosedParts ? [`GRANT pg_read_all_data TO ${account};`] : []),

@@ -3,7 +3,7 @@ import { bindNamed, driverValue } from '../server/bind-named.js'
 import type { Engine } from '../source.js'
 import { PostgresCapture } from './capture.js'
 import { STANDBY } from './catalog.js'
-import { Connection } from './connection.js'
+import { PostgresConnection } from './connection.js'
 import { diagnose } from './diagnose.js'
 import { openWriters } from './sessions.js'
 import { snapshot } from './snapshot.js'
@@ -14,12 +14,12 @@ export const engine: Engine = {
   diagnose,
   capture: (url, options) => new PostgresCapture(url, options),
   async openWriters(url) {
-    const connection = await Connection.connect(url)
+    const connection = await PostgresConnection.connect(url)
     return openWriters(connection).finally(() => connection.close())
   },
   async query(url, sql, params, timeoutMs) {
     const { text, values } = bindNamed(sql, params, (position) => `$${position}`)
-    const connection = await Connection.open(url, timeoutMs)
+    const connection = await PostgresConnection.open(url, timeoutMs)
     try {
       const [standby] = await connection.run(['SELECT pg_catalog.pg_is_in_recovery()'])
       if (standby?.rows[0]?.[0] === 't') throw new UnreadableError(STANDBY)

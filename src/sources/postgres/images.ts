@@ -2,8 +2,15 @@ import { UnreadableError } from '../../model/errors.js'
 import type { Table } from '../../model/schema.js'
 import { GRACE_MS, HOLD_MS } from '../server/limits.js'
 import type { Counter, DatabaseOptions } from '../source.js'
-import { BUILT_INS_ONLY, type Catalog, listedTables, type Relation, readCatalog, SERVER } from './catalog.js'
-import { begin, type Connection, quoteText, type Result, SAVEPOINT, UNDO } from './connection.js'
+import {
+  BUILT_INS_ONLY,
+  type PostgresCatalog,
+  listedTables,
+  type Relation,
+  readCatalog,
+  SERVER,
+} from './catalog.js'
+import { begin, type PostgresConnection, quoteText, type QueryResult, SAVEPOINT, UNDO } from './connection.js'
 import { counterQueries, countersOf, readCounters } from './counters.js'
 import { FINGERPRINT, KNOWN_SNAPSHOT } from './fingerprint.js'
 import type { Pool } from './pool.js'
@@ -11,17 +18,17 @@ import { openWriters, texts, ZONES } from './sessions.js'
 import { parseLsn, VISIBILITY, Visibility, WAL_POSITION } from './xids.js'
 
 /** A catalog, kept for as long as its fingerprint stands. */
-export interface Schema extends Omit<Catalog, 'counters'> {
+export interface Schema extends Omit<PostgresCatalog, 'counters'> {
   readonly fingerprint: string
   readonly tables: readonly Table[]
   readonly byName: ReadonlyMap<string, Relation>
 }
 
 /** A snapshot that is held open. It has locked no table. */
-export interface Image {
+export interface HeldSnapshot {
   /** No later than the snapshot. */
   readonly takenAt: number
-  readonly connection: Connection
+  readonly connection: PostgresConnection
   readonly visibility: Visibility
   /** Every commit that it sees lies before this position in the WAL. Read only under `log`. */
   readonly lsn: bigint
@@ -36,15 +43,15 @@ export interface Image {
 }
 
 /** Takes images, in one round trip each while no definition changes. */
-export class Images {
+export class HeldSnapshots {
   readonly #pool: Pool
   readonly #options: DatabaseOptions
   readonly #holdMs: number
   /** For each connection, the queries that it has prepared, in the order of their names. */
-  readonly #prepared = new WeakMap<Connection, string[]>()
+  readonly #prepared = new WeakMap<PostgresConnection, string[]>()
   #schema: Schema | undefined
   /** The latest answer to `FINGERPRINT`, and the snapshot that gave it. */
-  #answer: { readonly snapshot: string; readonly rows: Result['rows'] } | undefined
+  #answer: { readonly snapshot: string; readonly rows: QueryResult['rows'] } | undefined
 
   constructor(pool: Pool, options: DatabaseOptions) {
     this.#pool = pool
@@ -65,7 +72,7 @@ export class Images {
     })
   }
 
-  take(): Promise<Image> {
+  take(): Promise<HeldSnapshot> {
     return this.#pool.with(async (connection) => {
       const known = this.#schema
       try {
@@ -79,7 +86,7 @@ export class Images {
     })
   }
 
-  async #take(connection: Connection, known: Schema | undefined): Promise<Image> {
+  async #take(connection: PostgresConnection, known: Schema | undefined): Promise<HeldSnapshot> {
     const takenAt = Date.now()
     // A new connection may have reached a restored server, which counts the same transactions again.
     const answer = this.#prepared.has(connection) ? this.#answer : undefined
@@ -122,7 +129,7 @@ export class Images {
 
   /** Planning costs more than running. Only `log` prepares, since a pooler may stand between otherwise. */
   #plan(
-    connection: Connection,
+    connection: PostgresConnection,
     queries: readonly string[],
   ): Record<'preparing' | 'running', readonly string[]> {
     if (this.#options.method !== 'log') return { preparing: [], running: queries }
@@ -135,10 +142,10 @@ export class Images {
   }
 
   async #load(
-    connection: Connection,
-    server: Result | undefined,
+    connection: PostgresConnection,
+    server: QueryResult | undefined,
     fingerprint: string,
-  ): Promise<Pick<Image, 'schema' | 'counters'>> {
+  ): Promise<Pick<HeldSnapshot, 'schema' | 'counters'>> {
     const latest = this.#schema
     if (latest?.fingerprint === fingerprint) {
       return { schema: latest, counters: await readCounters(connection, latest.sequences) }
@@ -152,7 +159,7 @@ export class Images {
     return { schema: this.#schema, counters }
   }
 
-  #hold(connection: Connection): Pick<Image, 'whyLost' | 'release'> {
+  #hold(connection: PostgresConnection): Pick<HeldSnapshot, 'whyLost' | 'release'> {
     let ended: string | undefined
     const timer = setTimeout(() => {
       ended = `a snapshot is held for at most ${this.#holdMs / 1000} s: for a longer window, use the method scan`

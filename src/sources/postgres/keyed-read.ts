@@ -6,7 +6,7 @@ import { fingerprint, type Row } from '../../model/value.js'
 import { MAX_READ_ROWS } from '../scan/keyed-read.js'
 import type { Relation } from './catalog.js'
 import { quoteName, quoteText } from './connection.js'
-import type { Image } from './images.js'
+import type { HeldSnapshot } from './images.js'
 import { readTable } from './read-table.js'
 import { OID_TYPE } from './values.js'
 
@@ -37,7 +37,7 @@ const LITERALS: Partial<Record<ColumnType, (text: string) => string[]>> = {
   },
 }
 
-export async function keyedRead({ table, where }: KeyedRead, image: Image): Promise<Rows> {
+export async function keyedRead({ table, where }: KeyedRead, image: HeldSnapshot): Promise<Rows> {
   const relation = image.schema.byName.get(table)
   if (!relation) return { gap: `there is no table ${table}` }
   if (relation.hidden) return { gap: relation.hidden.reason }
@@ -70,7 +70,11 @@ function condition({ table, columns }: Relation, name: string, texts: readonly (
   return `(${tests.join(' OR ') || 'false'})`
 }
 
-async function collect({ connection }: Image, relation: Relation, conditions: string[]): Promise<Rows> {
+async function collect(
+  { connection }: HeldSnapshot,
+  relation: Relation,
+  conditions: string[],
+): Promise<Rows> {
   const { name } = relation.table
   const rows: Row[] = []
   let chars = 0

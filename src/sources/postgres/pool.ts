@@ -1,5 +1,5 @@
 import { UnreadableError } from '../../model/errors.js'
-import { Connection } from './connection.js'
+import { PostgresConnection } from './connection.js'
 
 const MAX_IDLE = 4
 
@@ -7,7 +7,7 @@ const MAX_IDLE = 4
 export class Pool {
   readonly #url: string
   /** A connection may still be ending its transaction. */
-  readonly #idle: Promise<Connection>[] = []
+  readonly #idle: Promise<PostgresConnection>[] = []
   #closed = false
 
   constructor(url: string) {
@@ -15,12 +15,12 @@ export class Pool {
   }
 
   /** Gives `work` a connection to keep or give back. If an old one turns out dead, it gets another. */
-  async with<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+  async with<T>(work: (connection: PostgresConnection) => Promise<T>): Promise<T> {
     for (;;) {
       if (this.#closed) throw new UnreadableError('the database is closed')
       const reused = await this.#idle.shift()
       if (reused?.isLost) continue
-      const connection = reused ?? (await Connection.connect(this.#url))
+      const connection = reused ?? (await PostgresConnection.connect(this.#url))
       try {
         return await work(connection)
       } catch (error) {
@@ -33,7 +33,7 @@ export class Pool {
   }
 
   /** Never throws. */
-  async giveBack(connection: Connection, inTransaction = true): Promise<void> {
+  async giveBack(connection: PostgresConnection, inTransaction = true): Promise<void> {
     if (this.#closed || this.#idle.length >= MAX_IDLE) return connection.close()
     const ended = connection.run(inTransaction ? ['ROLLBACK'] : []).catch(() => connection.cut())
     this.#idle.push(ended.then(() => connection))

@@ -1,18 +1,18 @@
 import { UnreadableError } from '../../model/errors.js'
 import { inGroups } from '../server/catalog-parts.js'
 import type { Relation } from './catalog.js'
-import { type Connection, type Result, UNLOCK } from './connection.js'
+import { type PostgresConnection, type QueryResult, UNLOCK } from './connection.js'
 import { checked, currentStorage } from './read-table.js'
 
 const TABLES_PER_TRIP = 16
 
 /** Runs a query with a small result on each table, in few round trips. One table is locked at a time. */
 export async function readMany(
-  connection: Connection,
+  connection: PostgresConnection,
   queries: readonly (readonly [Relation, string])[],
   perTrip = TABLES_PER_TRIP,
-): Promise<Map<Relation, Result | UnreadableError>> {
-  const found = new Map<Relation, Result | UnreadableError>()
+): Promise<Map<Relation, QueryResult | UnreadableError>> {
+  const found = new Map<Relation, QueryResult | UnreadableError>()
   for (const group of inGroups(queries, perTrip)) {
     const statements = group.flatMap(([relation, query]) => [query, currentStorage(relation), UNLOCK])
     try {

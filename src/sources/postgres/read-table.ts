@@ -3,7 +3,7 @@ import type { Row } from '../../model/value.js'
 import { REPLACED } from '../server/failure.js'
 import { BATCH_BYTES, BATCH_ROWS } from '../server/limits.js'
 import type { Relation } from './catalog.js'
-import { type Connection, quoteName, type Result, SAVEPOINT } from './connection.js'
+import { type PostgresConnection, quoteName, type QueryResult, SAVEPOINT } from './connection.js'
 import { rowsOf } from './values.js'
 
 /** Small, because the width of the rows is not known yet. */
@@ -21,7 +21,7 @@ export function rowQuery(relation: Relation, where: string): string {
 
 /** Streams the rows of a table that meet a condition. Its lock is released at the end, however that comes. */
 export async function* readTable(
-  connection: Connection,
+  connection: PostgresConnection,
   relation: Relation,
   where = 'true',
 ): AsyncGenerator<Row[]> {
@@ -39,7 +39,7 @@ export async function* readTable(
 }
 
 async function* readCursor(
-  connection: Connection,
+  connection: PostgresConnection,
   relation: Relation,
   select: string,
   firstSize: number,
@@ -52,7 +52,7 @@ async function* readCursor(
       currentStorage(relation),
       `FETCH ${wanted} FROM scan`,
     ])
-    for (let batch: Result | undefined = checked(relation, storage, first); batch; ) {
+    for (let batch: QueryResult | undefined = checked(relation, storage, first); batch; ) {
       if (batch.rows.length > 0) yield rowsOf(batch)
       if (batch.rows.length < wanted) return
       wanted = nextSize(batch)
@@ -64,7 +64,11 @@ async function* readCursor(
 }
 
 /** Throws unless `batch` came from the snapshot's own table, as `currentStorage` then found it. */
-export function checked(relation: Relation, storage: Result | undefined, batch: Result | undefined): Result {
+export function checked(
+  relation: Relation,
+  storage: QueryResult | undefined,
+  batch: QueryResult | undefined,
+): QueryResult {
   if (storage && batch && isUnchanged(relation, storage, batch)) return batch
   throw new UnreadableError(REPLACED)
 }
@@ -77,7 +81,11 @@ export function currentStorage({ kind, oid }: Relation): string {
 }
 
 /** After TRUNCATE or a rewrite, an older snapshot sees an empty table, and no error. */
-function isUnchanged({ oid, stores, columns }: Relation, storage: Result, { fields }: Result): boolean {
+function isUnchanged(
+  { oid, stores, columns }: Relation,
+  storage: QueryResult,
+  { fields }: QueryResult,
+): boolean {
   const files = new Map(storage.rows.map(([store, filenode]) => [store, filenode]))
   return (
     files.size === stores.length &&
@@ -91,7 +99,7 @@ function isUnchanged({ oid, stores, columns }: Relation, storage: Result, { fiel
   )
 }
 
-function nextSize({ rows }: Result): number {
+function nextSize({ rows }: QueryResult): number {
   let bytes = 1
   for (const row of rows) for (const text of row) bytes += text?.length ?? 0
   return Math.min(BATCH_ROWS, Math.ceil((BATCH_BYTES * rows.length) / bytes))

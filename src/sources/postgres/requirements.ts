@@ -1,11 +1,11 @@
 import type { Requirement } from '../../model/diagnosis.js'
 import { UnreadableError } from '../../model/errors.js'
 import { isOutage } from '../server/failure.js'
-import type { Connection } from './connection.js'
+import type { PostgresConnection } from './connection.js'
 import { VISIBILITY, WAL_POSITION } from './xids.js'
 
 /** What the server and the account are, and what each faster method lacks. */
-export interface Standing {
+export interface PostgresRequirements {
   readonly server: string
   readonly account: string
 
@@ -53,7 +53,7 @@ const FACTS = `
 const RESTART = '-- then restart the server'
 
 /** The connection must be in no transaction. */
-export async function readStanding(connection: Connection): Promise<Standing> {
+export async function readStanding(connection: PostgresConnection): Promise<PostgresRequirements> {
   const [result] = await connection.run([FACTS])
   const facts = JSON.parse(result?.rows[0]?.[0] ?? '{}') as Facts
   const { account, slots, senders } = facts
@@ -119,7 +119,11 @@ export async function readStanding(connection: Connection): Promise<Standing> {
 }
 
 /** A managed server may refuse a function whatever the catalog says, so the only test is to call it. */
-async function refusal(connection: Connection, query: string, purpose: string): Promise<Requirement[]> {
+async function refusal(
+  connection: PostgresConnection,
+  query: string,
+  purpose: string,
+): Promise<Requirement[]> {
   try {
     await connection.run([query])
     return []

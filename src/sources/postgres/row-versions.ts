@@ -3,27 +3,27 @@ import type { Row } from '../../model/value.js'
 import { groupBy } from '../server/catalog-parts.js'
 import { BATCH_ROWS } from '../server/limits.js'
 import type { Relation } from './catalog.js'
-import { type Connection, type Result, SAVEPOINT } from './connection.js'
-import type { Image } from './images.js'
+import { type PostgresConnection, type QueryResult, SAVEPOINT } from './connection.js'
+import type { HeldSnapshot } from './images.js'
 import { readMany } from './read-many.js'
 import { checked, currentStorage, readTable, sourceOf } from './read-table.js'
 
 // Finds the rows that moved from the ids of the transactions that made and ended each row version.
 
 /** Rows of `tableoid, ctid`. While a snapshot that sees a version is held, no other takes its address. */
-type Addresses = Result['rows']
+type Addresses = QueryResult['rows']
 
 /** One image, and the condition that each version that only it sees must meet. */
 export interface Lookout {
-  readonly own: Connection
-  readonly other: Connection
+  readonly own: PostgresConnection
+  readonly other: PostgresConnection
   readonly suspect: string
 }
 
 /** A table with so many suspects is streamed. */
 const MANY = 2000
 
-export function lookouts(before: Image, after: Image): [before: Lookout, after: Lookout] {
+export function lookouts(before: HeldSnapshot, after: HeldSnapshot): [before: Lookout, after: Lookout] {
   const born = `age(xmin) <= (SELECT age('${before.visibility.xmin}'::xid))`
   return [
     // The age of xmax says nothing, as it may be a multixact's id.
@@ -39,15 +39,15 @@ export interface Selection {
 }
 
 /** `many` must be streamed. */
-export type Finding<T> = T | 'many' | UnreadableError
+export type VersionFinding<T> = T | 'many' | UnreadableError
 
 /** Passes over each table once, for the addresses of its suspects. */
 export async function survey(
   { own, suspect }: Lookout,
   relations: readonly Relation[],
-): Promise<Map<Relation, Finding<Addresses>>> {
+): Promise<Map<Relation, VersionFinding<Addresses>>> {
   const passes = relations.map((one) => [one, `${addressQuery(one, suspect)} LIMIT ${MANY}`] as const)
-  const found = new Map<Relation, Finding<Addresses>>()
+  const found = new Map<Relation, VersionFinding<Addresses>>()
   for (const [relation, result] of await readMany(own, passes)) {
     if (result instanceof UnreadableError) found.set(relation, result)
     else found.set(relation, result.rows.length < MANY ? result.rows : 'many')
@@ -58,13 +58,13 @@ export async function survey(
 /** Keeps the suspects that the other image does not see. */
 export async function sift(
   { other }: Lookout,
-  suspects: ReadonlyMap<Relation, Finding<Addresses>>,
-): Promise<Map<Relation, Finding<Selection>>> {
+  suspects: ReadonlyMap<Relation, VersionFinding<Addresses>>,
+): Promise<Map<Relation, VersionFinding<Selection>>> {
   const checks = [...suspects].flatMap(([one, found]) =>
     Array.isArray(found) && found.length > 0 ? [[one, addressQuery(one, at(found).where)] as const] : [],
   )
   const answers = await readMany(other, checks)
-  const sifted = new Map<Relation, Finding<Selection>>()
+  const sifted = new Map<Relation, VersionFinding<Selection>>()
   for (const [relation, found] of suspects) {
     const seen = answers.get(relation)
     if (!Array.isArray(found)) sifted.set(relation, found)

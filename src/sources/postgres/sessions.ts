@@ -1,4 +1,4 @@
-import type { Connection, Result } from './connection.js'
+import type { PostgresConnection, QueryResult } from './connection.js'
 
 // What the server tells of the app's sessions.
 
@@ -9,7 +9,7 @@ const WRITERS = `
   UNION SELECT transaction::text FROM pg_catalog.pg_prepared_xacts WHERE database = pg_catalog.current_database()`
 
 /** The connection must be in no transaction, since one keeps its first answer. */
-export async function openWriters(connection: Connection): Promise<string[]> {
+export async function openWriters(connection: PostgresConnection): Promise<string[]> {
   const [writers] = await connection.run([WRITERS])
   return texts(writers)
 }
@@ -25,6 +25,6 @@ export const ZONES = `
     WHERE setting ILIKE 'timezone=%'
       AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))) zones`
 
-export function texts(result: Result | undefined): string[] {
+export function texts(result: QueryResult | undefined): string[] {
   return (result?.rows ?? []).flatMap(([text]) => text ?? [])
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { UnreadableError } from '../../model/errors.js'
 import { CONNECTION_LOST } from '../server/failure.js'
 import { STATEMENT_MS } from '../server/limits.js'
-import { Connection, SETTINGS } from './connection.js'
+import { PostgresConnection, SETTINGS } from './connection.js'
 import { parseLsn } from './xids.js'
 
 const ANSWER_MS = 1000
@@ -21,14 +21,19 @@ interface CopyWriter {
  * The stream of a temporary slot, which the server drops when the connection ends. Streaming drains it
  * while idle, and decodes each record once: the SQL functions start from an older one on every call.
  */
-export class Slot {
-  readonly #connection: Connection
+export class ReplicationSlot {
+  readonly #connection: PostgresConnection
   readonly #waiters = new Set<() => void>()
   readonly #timer: NodeJS.Timeout
   /** Every transaction that committed before this has been passed on. */
   #position: bigint
 
-  private constructor(connection: Connection, name: string, start: bigint, onLine: (line: string) => void) {
+  private constructor(
+    connection: PostgresConnection,
+    name: string,
+    start: bigint,
+    onLine: (line: string) => void,
+  ) {
     this.#connection = connection
     this.#position = start
     this.#timer = setInterval(() => this.#answer(false), ANSWER_MS).unref()
@@ -42,8 +47,8 @@ export class Slot {
   }
 
   /** Creating a slot waits for open write transactions, but no longer than for any lock. */
-  static async open(url: string, onLine: (line: string) => void): Promise<Slot> {
-    const connection = await Connection.connect(url, STATEMENT_MS, { replication: 'database' })
+  static async open(url: string, onLine: (line: string) => void): Promise<ReplicationSlot> {
+    const connection = await PostgresConnection.connect(url, STATEMENT_MS, { replication: 'database' })
     try {
       // Keys must be printed as the snapshots will read them.
       await connection.run([
@@ -56,7 +61,7 @@ export class Slot {
       ])
       const start = made?.rows[0]?.[1]
       if (!start) throw new UnreadableError(CONNECTION_LOST)
-      return new Slot(connection, name, parseLsn(start), onLine)
+      return new ReplicationSlot(connection, name, parseLsn(start), onLine)
     } catch (error) {
       connection.cut()
       throw error

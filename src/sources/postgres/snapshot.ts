@@ -1,7 +1,7 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
 import { BUILT_INS_ONLY, listedTables, readCatalog, SERVER } from './catalog.js'
-import { Connection } from './connection.js'
+import { PostgresConnection } from './connection.js'
 import { readTable } from './read-table.js'
 import { texts, ZONES } from './sessions.js'
 
@@ -10,7 +10,7 @@ const LAST_CRASH = 'SELECT pg_catalog.pg_stat_get_bgwriter_stat_reset_time()'
 const STARTED = 'SELECT pg_catalog.pg_postmaster_start_time()'
 
 export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
-  const connection = await Connection.open(url)
+  const connection = await PostgresConnection.open(url)
   try {
     const [server] = await connection.run([SERVER, BUILT_INS_ONLY])
     // A managed server may refuse it.

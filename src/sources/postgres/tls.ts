@@ -7,7 +7,7 @@ import pg from 'pg'
 import { UnreadableError } from '../../model/errors.js'
 import { tlsFile } from '../server/tls-file.js'
 
-export type Transport = Pick<pg.ClientConfig, 'connectionString' | 'ssl'>
+export type PostgresTransport = Pick<pg.ClientConfig, 'connectionString' | 'ssl'>
 
 /** Whether each attempt uses TLS, in order. */
 const ATTEMPTS = {
@@ -32,7 +32,7 @@ const NOT_IN_PG_HBA = '28000'
 /** Connects as the URL's `sslmode` asks. `connect` must throw the driver's own error. */
 export async function overTransport<T>(
   url: string,
-  connect: (transport: Transport) => Promise<T>,
+  connect: (transport: PostgresTransport) => Promise<T>,
 ): Promise<T> {
   const bare = new URL(url)
   const settings = new URLSearchParams(bare.search)

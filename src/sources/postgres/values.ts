@@ -1,7 +1,7 @@
 import type { ColumnType } from '../../model/schema.js'
 import type { Row, Value } from '../../model/value.js'
 import { decodeRows } from '../server/decode-rows.js'
-import type { Result } from './connection.js'
+import type { QueryResult } from './connection.js'
 
 // The oids of built-in types are the same in every version.
 const TYPES: Readonly<Record<number, ColumnType>> = {
@@ -53,7 +53,7 @@ function decoder(type: ColumnType): (text: string) => Value {
 }
 
 /** The server describes a domain's column by its base type, so that domains need no look-up here. */
-export function rowsOf({ fields, rows }: Result): Row[] {
+export function rowsOf({ fields, rows }: QueryResult): Row[] {
   const columns = fields.map(({ name, dataTypeID }) => ({ name, decode: decoder(columnType(dataTypeID)) }))
   return decodeRows(columns, rows)
 }

@@ -11,14 +11,14 @@ import {
 } from '../../model/observation.js'
 import { rewound } from '../../model/rewind.js'
 import type { Table } from '../../model/schema.js'
-import { Turns } from '../../model/turns.js'
+import { Mutex } from '../../model/mutex.js'
 import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
 import { assumption } from '../server/catalog-parts.js'
-import type { Watch } from '../source.js'
+import type { Capabilities, Watch } from '../source.js'
 import { holdsLargeObjects } from './catalog.js'
 import type { Backlog, ChangeLog } from './change-log.js'
 import { compareTables, type TableMoves, type Witness } from './compare-tables.js'
-import type { Image, Images, Schema } from './images.js'
+import type { HeldSnapshot, HeldSnapshots, Schema } from './images.js'
 import { keyedRead } from './keyed-read.js'
 import { logWitness } from './log-witness.js'
 
@@ -27,7 +27,7 @@ export type LogSource = () => ChangeLog | string
 
 /** An image, with the log's commits from before it was taken, or why there are none. */
 interface Link {
-  readonly image: Image
+  readonly image: HeldSnapshot
   readonly following: { readonly log: ChangeLog; readonly backlog: Backlog } | string
 }
 
@@ -40,10 +40,10 @@ const NOTHING: TableMoves = { changes: [], overflow: [], gaps: [], surveyed: [] 
 /** A chain of held snapshots. The log, or else row versions, name the rows to read from two of them. */
 export class SnapshotWatch implements Watch {
   readonly openedAt: number
-  readonly #images: Images
+  readonly #images: HeldSnapshots
   readonly #logSource: LogSource
   readonly #skip: ReadonlySet<string>
-  readonly #turns = new Turns()
+  readonly #turns = new Mutex()
   /** Short answers, which stand until something commits. */
   readonly #answers = new Map<string, Rows>()
   #link: Link
@@ -53,7 +53,7 @@ export class SnapshotWatch implements Watch {
   #timer: NodeJS.Timeout | undefined
   #closed = false
 
-  private constructor(images: Images, logSource: LogSource, skip: ReadonlySet<string>, first: Link) {
+  private constructor(images: HeldSnapshots, logSource: LogSource, skip: ReadonlySet<string>, first: Link) {
     this.openedAt = first.image.takenAt
     this.#images = images
     this.#logSource = logSource
@@ -63,12 +63,20 @@ export class SnapshotWatch implements Watch {
     this.#planMakingWay()
   }
 
-  static async open(images: Images, logSource: LogSource, skip: ReadonlySet<string>): Promise<SnapshotWatch> {
+  static async open(
+    images: HeldSnapshots,
+    logSource: LogSource,
+    skip: ReadonlySet<string>,
+  ): Promise<SnapshotWatch> {
     return new SnapshotWatch(images, logSource, skip, await takeLink(images, logSource))
   }
 
   get tables(): readonly Table[] {
     return this.#tables
+  }
+
+  get capabilities(): Capabilities {
+    return { incremental: typeof this.#link.following !== 'string' }
   }
 
   next(): Promise<Period> {
@@ -135,7 +143,7 @@ export class SnapshotWatch implements Watch {
     this.#timer = setTimeout(() => void this.#turns.take(makeWay).catch(() => {}), MAKE_WAY_MS).unref()
   }
 
-  async #compare(link: Link, after: Image): Promise<Period> {
+  async #compare(link: Link, after: HeldSnapshot): Promise<Period> {
     const closedAt = Date.now()
     const before = link.image
     const [old, now] = [before.schema, after.schema]
@@ -180,7 +188,7 @@ function redefinitions(old: Schema, now: Schema): StructureChange[] {
   })
 }
 
-async function takeLink(images: Images, logSource: LogSource): Promise<Link> {
+async function takeLink(images: HeldSnapshots, logSource: LogSource): Promise<Link> {
   const log = logSource()
   const following = typeof log === 'string' ? log : { log, backlog: log.follow() }
   try {
@@ -201,12 +209,12 @@ function release({ image, following }: Link): Promise<void> {
 }
 
 /** On a primary, equal snapshots mean that nothing committed. */
-function isStill(before: Image, after: Image): boolean {
+function isStill(before: HeldSnapshot, after: HeldSnapshot): boolean {
   return before.visibility.text === after.visibility.text && !after.schema.standby && !before.whyLost()
 }
 
 /** What tells the moved rows cheaply, or why nothing does. */
-async function witnessOf({ image: before, following }: Link, after: Image): Promise<Witness | string> {
+async function witnessOf({ image: before, following }: Link, after: HeldSnapshot): Promise<Witness | string> {
   if (isStill(before, after)) return () => 'untouched'
   if (typeof following === 'string') return following
   // The log names tables and columns as they were called at the time, and leaves out rewrites.

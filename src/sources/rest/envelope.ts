@@ -1,9 +1,9 @@
 import { isJsonObject } from '../../model/json.js'
-import type { Reply } from '../http/client.js'
+import type { HttpReply } from '../http/client.js'
 import { member, textAt } from '../http/json-parts.js'
 
 /** One thing that a reply says beside its records: a key, a link or a header. */
-export interface Entry {
+export interface EnvelopeEntry {
   /** In lower case and with letters only, so that `next_url` and `nextUrl` are one. */
   readonly name: string
   /** Its dotted path, or its header's name. */
@@ -22,15 +22,15 @@ export function folded(name: string): string {
 }
 
 /** All that surrounds the records, in each object on the way to them. */
-export function bodyEntries(data: unknown, key: string | null, path = ''): Entry[] {
+export function bodyEntries(data: unknown, key: string | null, path = ''): EnvelopeEntry[] {
   if (key === null || !isJsonObject(data)) return []
   const [first = '', ...rest] = Object.hasOwn(data, key) ? [key] : key.split('.')
   const { [first]: inner, ...around } = data
   return [...membersOf(around, path), ...bodyEntries(inner, rest.join('.') || null, `${path}${first}.`)]
 }
 
-function membersOf(holder: Readonly<Record<string, unknown>>, prefix: string): Entry[] {
-  return Object.entries(holder).flatMap(([key, value]): Entry[] => {
+function membersOf(holder: Readonly<Record<string, unknown>>, prefix: string): EnvelopeEntry[] {
+  return Object.entries(holder).flatMap(([key, value]): EnvelopeEntry[] => {
     const entry = { name: folded(key), path: prefix + key, value }
     if (!HOLDERS.test(entry.name)) return [entry]
     if (isJsonObject(value)) return membersOf(value, `${entry.path}.`)
@@ -42,7 +42,7 @@ function membersOf(holder: Readonly<Record<string, unknown>>, prefix: string): E
   })
 }
 
-export function headerEntries({ headers }: Reply): Entry[] {
+export function headerEntries({ headers }: HttpReply): EnvelopeEntry[] {
   const named = Object.entries(headers)
     .filter(([name]) => PAGING_HEADER.test(name))
     .map(([path, value]) => ({ name: folded(path.replace(/^(x-)?(pagination-)?/, '')), path, value }))
@@ -50,7 +50,7 @@ export function headerEntries({ headers }: Reply): Entry[] {
 }
 
 /** The links of an RFC 8288 header that are about paging, by relation. */
-function linkHeader(header: string): Entry[] {
+function linkHeader(header: string): EnvelopeEntry[] {
   const links = [...header.matchAll(/<([^>]*)>((?:"[^"]*"|[^<"])*)/g)].flatMap(([, url, parameters = '']) => {
     const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))/i.exec(parameters) ?? []
     // Sentry links to a next page even where it is empty, and says so.

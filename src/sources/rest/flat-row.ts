@@ -1,10 +1,10 @@
 import { UnreadableError } from '../../model/errors.js'
 import { isJsonObject, toValue } from '../../model/json.js'
 import { cell, type Row, type Value } from '../../model/value.js'
-import type { Item } from '../http/read-pages.js'
+import type { PageItem } from '../http/read-pages.js'
 
 /** A record with a field for each nested value: `address.city`, and `lines.*.sku` for a list across items. */
-export function flatRow(record: Item): Row {
+export function flatRow(record: PageItem): Row {
   const fields = Object.entries(record).flatMap(([key, value]) => leaves(value, key))
   const row = Object.fromEntries(fields)
   if (Object.keys(row).length === fields.length) return row

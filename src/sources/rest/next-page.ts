@@ -1,15 +1,15 @@
 import type { Paging } from '../../contract/surface.js'
 import { UnreadableError } from '../../model/errors.js'
 import { cell } from '../../model/value.js'
-import type { Get, Reply } from '../http/client.js'
+import type { Get, HttpReply } from '../http/client.js'
 import { atPath, countOf, textAt } from '../http/json-parts.js'
-import type { Item } from '../http/read-pages.js'
+import type { PageItem } from '../http/read-pages.js'
 import { pointerOf } from './paging-signs.js'
 
 export interface PageRead {
-  readonly reply: Reply
+  readonly reply: HttpReply
   readonly data: unknown
-  readonly items: readonly Item[]
+  readonly items: readonly PageItem[]
   /** The records of this page and all before it. */
   readonly seen: number
 }
@@ -36,7 +36,7 @@ export function nextPage(paging: Paging, { reply, data, items, seen }: PageRead)
 }
 
 /** Undefined where the reply has no place for it, which a mistyped name would cause too. */
-export function cursorOf(paging: Paging | undefined, { headers }: Reply, data: unknown): unknown {
+export function cursorOf(paging: Paging | undefined, { headers }: HttpReply, data: unknown): unknown {
   if (paging?.by === 'header') return cell(headers, paging.header.toLowerCase())
   return paging?.by === 'cursor' ? atPath(data, paging.path) : undefined
 }

@@ -1,7 +1,7 @@
 import { isJsonObject } from '../../model/json.js'
-import type { Reply } from '../http/client.js'
+import type { HttpReply } from '../http/client.js'
 import { countOf, member, textAt } from '../http/json-parts.js'
-import { type Entry, folded } from './envelope.js'
+import { type EnvelopeEntry, folded } from './envelope.js'
 
 /** What a reply says about the rest of its list, in the spellings that common APIs use. */
 export interface PagingSigns {
@@ -43,7 +43,7 @@ const POSITION = /^((current)?page(number)?|startindex|from)$/
 const NO_SIGN =
   /^(self|(first|last)(page)?(url|uri|link)?|hasprev(ious)?(page)?|(request|trace|correlation)id|took|timestamp|(api)?version|jsonapi|kind|object|etag|odatacontext|rejectedwrites)$/
 
-export function pagingSigns(reply: Reply, entries: readonly Entry[]): PagingSigns {
+export function pagingSigns(reply: HttpReply, entries: readonly EnvelopeEntry[]): PagingSigns {
   const query = [...reply.url.searchParams].map(([path, value]) => ({ name: folded(path), path, value }))
   const range = contentRange(reply)
   const flags = (names: RegExp): (boolean | undefined)[] => valuesOf(entries, names).map(flagOf)
@@ -72,7 +72,7 @@ export function pagingSigns(reply: Reply, entries: readonly Entry[]): PagingSign
 }
 
 /** A range of records. A range of bytes is a cut body. */
-export function contentRange({ headers }: Reply): { first?: string; total?: string } | undefined {
+export function contentRange({ headers }: HttpReply): { first?: string; total?: string } | undefined {
   const header = headers['content-range']
   if (header === undefined || header.startsWith('bytes')) return undefined
   return { first: /(\d+)-/.exec(header)?.[1], total: /\/(\d+)$/.exec(header)?.[1] }
@@ -93,7 +93,7 @@ function hrefOf(value: unknown): unknown {
   return ['href', 'url', 'uri', 'link'].map((key) => member(value, key)).find((at) => at !== undefined)
 }
 
-function isUnderstood({ name, value }: Entry): boolean {
+function isUnderstood({ name, value }: EnvelopeEntry): boolean {
   if (isBlank(value) || [NEXT, PREVIOUS, TOTAL, NO_SIGN].some((names) => names.test(name))) return true
   if ([MORE, CUT, LAST].some((names) => names.test(name))) return flagOf(value) !== undefined
   if (/^(status(code)?|code|message|result|ok|success|error)$/.test(name))
@@ -117,10 +117,10 @@ function flagOf(value: unknown): boolean | undefined {
   return /^(true|1|false|0)$/i.test(text) ? /^[t1]/i.test(text) : undefined
 }
 
-function valuesOf(entries: readonly Entry[], names: RegExp): unknown[] {
+function valuesOf(entries: readonly EnvelopeEntry[], names: RegExp): unknown[] {
   return entries.filter(({ name }) => names.test(name)).map(({ value }) => value)
 }
 
-function countsOf(entries: readonly Entry[], names: RegExp): number[] {
+function countsOf(entries: readonly EnvelopeEntry[], names: RegExp): number[] {
   return valuesOf(entries, names).flatMap((value) => countOf(value) ?? [])
 }

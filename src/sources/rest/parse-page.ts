@@ -1,11 +1,11 @@
 import type { RestSurface } from '../../contract/surface.js'
 import { UnreadableError } from '../../model/errors.js'
 import { isJsonObject, sortedJson } from '../../model/json.js'
-import type { Get, Reply } from '../http/client.js'
+import type { Get, HttpReply } from '../http/client.js'
 import { jsonOfReply } from '../http/json-of-reply.js'
 import { atPath, countOf, textAt } from '../http/json-parts.js'
 import { isUsualPageSize, itemsOf, linkedPage, type Page, partial } from '../http/read-pages.js'
-import { bodyEntries, type Entry, headerEntries } from './envelope.js'
+import { bodyEntries, type EnvelopeEntry, headerEntries } from './envelope.js'
 import { cursorOf, nextPage, type PageRead } from './next-page.js'
 import { contentRange, linkIn, type PagingSigns, pagingSigns, pointerOf } from './paging-signs.js'
 
@@ -20,7 +20,7 @@ const SAY_HOW = 'say how the list pages with records_paging'
 const OR_WHOLE = `${SAY_HOW}, or set records_complete if it is never cut`
 
 /** A page, and the way on. The last one is refused unless there is evidence that it is the last. */
-export function parsePage(shape: ListShape, reply: Reply, earlier: readonly Page[]): Page {
+export function parsePage(shape: ListShape, reply: HttpReply, earlier: readonly Page[]): Page {
   const isRange = reply.status === 206 && shape.paging !== undefined && contentRange(reply) !== undefined
   if (reply.status === 416 && shape.paging?.by === 'range' && earlier.length > 0)
     return { items: [], next: undefined, total: countOf(contentRange(reply)?.total) }
@@ -56,7 +56,7 @@ export function parsePage(shape: ListShape, reply: Reply, earlier: readonly Page
 function recordsIn(
   data: unknown,
   key: string | null,
-  entries: readonly Entry[],
+  entries: readonly EnvelopeEntry[],
   { unknown }: PagingSigns,
 ): readonly unknown[] {
   const records = key === null ? data : atPath(data, key)
@@ -76,7 +76,7 @@ function isLeftOut(data: unknown, [first = '', ...rest]: readonly string[]): boo
 }
 
 /** Some APIs report a failure with status 200 and an empty list. */
-function refuseErrors(entries: readonly Entry[]): void {
+function refuseErrors(entries: readonly EnvelopeEntry[]): void {
   const failure = entries.find(({ name, value }) =>
     ERROR_KEYS.test(name)
       ? !NO_ERROR.includes(textAt(value) ?? '')

@@ -3,7 +3,7 @@ import { openStream } from '../../files/open-stream.js'
 import { encodingOf, unreadableFile } from '../../files/read-text.js'
 import { PRIVATE, writeAtomic } from '../../files/write-atomic.js'
 import { InputError } from '../../model/errors.js'
-import type { Image, StoredTable } from '../scan/image.js'
+import type { ScannedSnapshot, StoredTable } from '../scan/image.js'
 
 /*
  * A baseline is one JSON document, laid out to be streamed. Its first line holds the header and opens
@@ -24,12 +24,16 @@ export interface Header {
   readonly salt: string
 }
 
-export type Entry =
+export type BaselineEntry =
   | { readonly kind: 'binding'; readonly binding: string }
   /** Followed by its rows, each in an array of one. */
   | { readonly kind: 'surface'; readonly name: string; readonly gap?: string }
   /** `writers` are the transactions that were open already. */
-  | { readonly kind: 'database'; readonly image: Omit<Image, 'stored'>; readonly writers?: readonly string[] }
+  | {
+      readonly kind: 'database'
+      readonly image: Omit<ScannedSnapshot, 'stored'>
+      readonly writers?: readonly string[]
+    }
   | ({ readonly kind: 'table'; readonly name: string } & Pick<StoredTable, 'form' | 'rows' | 'digest'>)
   /** Followed by its rows. */
   | { readonly kind: 'chunk'; readonly digest: string }

@@ -1,16 +1,20 @@
 import { InputError } from '../../model/errors.js'
 import type { Rows } from '../../model/observation.js'
 import type { Row } from '../../model/value.js'
-import type { Image, StoredTable } from '../scan/image.js'
+import type { ScannedSnapshot, StoredTable } from '../scan/image.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
-import { damaged, type Entry, type Header, readBaselineFile } from './baseline-file.js'
+import { damaged, type BaselineEntry, type Header, readBaselineFile } from './baseline-file.js'
 
 export interface LoadedBaseline {
   readonly header: Header
   readonly binding: string
   readonly surfaces: Record<string, Rows>
   /** The caller closes the spill. */
-  readonly first?: { readonly image: Image; readonly spill: Spill; readonly writers: readonly string[] }
+  readonly first?: {
+    readonly image: ScannedSnapshot
+    readonly spill: Spill
+    readonly writers: readonly string[]
+  }
 }
 
 /** Streams the file's tables into a spill. Returns nothing of a file whose checksum fails. */
@@ -54,7 +58,7 @@ class Loader {
       return
     }
     this.#flush()
-    this.#begin(JSON.parse(line) as Entry)
+    this.#begin(JSON.parse(line) as BaselineEntry)
   }
 
   finish(): LoadedBaseline {
@@ -69,7 +73,7 @@ class Loader {
     this.#lines = []
   }
 
-  #begin(entry: Entry): void {
+  #begin(entry: BaselineEntry): void {
     if (entry.kind === 'binding') this.#binding = entry.binding
     else if (entry.kind === 'surface') {
       const { name, gap } = entry

@@ -7,7 +7,7 @@ import { keyed } from './baseline-file.js'
 import { loadBaseline } from './load-baseline.js'
 import { useOnce } from './use-once.js'
 
-export interface ResumeOptions {
+export interface BaselineOptions {
   readonly database?: Database | undefined
   readonly binding: string
   readonly maxAgeS: number
@@ -28,7 +28,7 @@ export interface ResumedBaseline {
 const CLOCK_SLACK_MS = 2000
 
 /** Uses the baseline up, unless it is refused with an `InputError`. Does not read the database yet. */
-export async function resumeBaseline(file: string, options: ResumeOptions): Promise<ResumedBaseline> {
+export async function resumeBaseline(file: string, options: BaselineOptions): Promise<ResumedBaseline> {
   const { database } = options
   const { header, binding, surfaces, first } = await loadBaseline(file)
   const mismatch = (what: string): InputError =>

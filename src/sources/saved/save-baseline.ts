@@ -1,11 +1,11 @@
 import { randomBytes, randomUUID } from 'node:crypto'
 import type { Gap, Rows } from '../../model/observation.js'
 import { hashRow } from '../scan/compare-hashes.js'
-import { type Form, type Image, takeImage } from '../scan/image.js'
+import { type RowStorage, type ScannedSnapshot, takeImage } from '../scan/image.js'
 import { columnNames, lineReader } from '../scan/row-line.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
 import type { Database } from '../source.js'
-import { type Entry, keyed, SCHEMA_VERSION, writeBaselineFile } from './baseline-file.js'
+import { type BaselineEntry, keyed, SCHEMA_VERSION, writeBaselineFile } from './baseline-file.js'
 
 export interface SaveOptions {
   readonly database?: Database | undefined
@@ -64,12 +64,12 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
   }
 }
 
-function entry(data: Entry): string {
+function entry(data: BaselineEntry): string {
   return JSON.stringify(data)
 }
 
 async function* imageEntries(
-  { stored, ...image }: Image,
+  { stored, ...image }: ScannedSnapshot,
   writers: readonly string[],
   spill: Spill,
   { keepValuesOf, maxRows }: SaveOptions,
@@ -77,7 +77,7 @@ async function* imageEntries(
   yield [entry({ kind: 'database', image, writers })]
   for (const [name, { table, part, rows, digest }] of stored) {
     const hashed = rows > maxRows ? 'row-hashes' : 'column-hashes'
-    const form: Form = keepValuesOf.includes(name) ? 'values' : hashed
+    const form: RowStorage = keepValuesOf.includes(name) ? 'values' : hashed
     const [read, columns] = [lineReader(table), columnNames(table)]
     const hash = (line: string): string => JSON.stringify(hashRow(read(line), table, columns, hashed, spill))
     yield [entry({ kind: 'table', name, form, rows, digest })]

@@ -1,12 +1,12 @@
 import type { Table } from '../../model/schema.js'
 import { pick, type Row } from '../../model/value.js'
 import { type Comparison, commonColumns, wholeRow } from './compare-values.js'
-import type { Form } from './image.js'
-import type { Candidate } from './pair-rows.js'
+import type { RowStorage } from './image.js'
+import type { UnpairedRow } from './pair-rows.js'
 import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from './row-line.js'
 import type { Spill } from './spill.js'
 
-type HashForm = Exclude<Form, 'values'>
+type HashForm = Exclude<RowStorage, 'values'>
 
 /** The hash of the key, or `''` without one; then that of each column, or of the whole row. */
 type Hashes = readonly [key: string, ...cells: string[]]
@@ -38,7 +38,7 @@ export function compareHashes(old: Table, now: Table, form: HashForm, spill: Spi
     const [key, ...cells] = JSON.parse(line) as Hashes
     return [key, ...places.map((place) => cells[place] ?? '')]
   }
-  const candidate = ([key, ...cells]: Hashes, line: string): Candidate => {
+  const candidate = ([key, ...cells]: Hashes, line: string): UnpairedRow => {
     const content = spill.hash(cells.join())
     return { identity: key || content, content, line }
   }

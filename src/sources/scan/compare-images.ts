@@ -4,8 +4,8 @@ import { ChangeList } from './change-list.js'
 import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from './compare-catalog.js'
 import { compareHashes } from './compare-hashes.js'
 import { type Comparison, compareValues } from './compare-values.js'
-import type { Image, StoredTable } from './image.js'
-import { type Candidate, pairRows } from './pair-rows.js'
+import type { ScannedSnapshot, StoredTable } from './image.js'
+import { type UnpairedRow, pairRows } from './pair-rows.js'
 import { columnNames, sameNames } from './row-line.js'
 import type { Chunk, Spill } from './spill.js'
 
@@ -17,8 +17,8 @@ export const FILE_REPLACED: Cause = {
 }
 
 export async function compareImages(
-  before: Image,
-  after: Image,
+  before: ScannedSnapshot,
+  after: ScannedSnapshot,
   spill: Spill,
   skip: ReadonlySet<string>,
 ): Promise<Moves> {
@@ -60,11 +60,11 @@ export async function compareImages(
   }
 }
 
-function tableNames(image: Image): Set<string> {
+function tableNames(image: ScannedSnapshot): Set<string> {
   return new Set(image.tables.map((table) => table.name))
 }
 
-function hasGap(image: Image, table: string): boolean {
+function hasGap(image: ScannedSnapshot, table: string): boolean {
   return image.gaps.some((gap) => gap.table === table)
 }
 
@@ -93,7 +93,7 @@ export async function compareTable(
 
 async function* candidates(
   chunks: AsyncIterable<Chunk> | [],
-  toCandidate: (line: string) => Candidate,
-): AsyncGenerator<Candidate[]> {
+  toCandidate: (line: string) => UnpairedRow,
+): AsyncGenerator<UnpairedRow[]> {
   for await (const { lines } of chunks) yield lines.map(toCandidate)
 }

@@ -1,14 +1,14 @@
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { pick, type Row, sameValue } from '../../model/value.js'
-import type { Candidate, Pair } from './pair-rows.js'
+import type { UnpairedRow, Pair } from './pair-rows.js'
 import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from './row-line.js'
 import type { Spill } from './spill.js'
 
 /** How the lines of one table in two images are matched, and how a mismatch is told. */
 export interface Comparison {
-  before(line: string): Candidate
-  after(line: string): Candidate
+  before(line: string): UnpairedRow
+  after(line: string): UnpairedRow
   /** It works after the spill is closed too. */
   describe(pair: Pair): RowChange
 }
@@ -23,7 +23,7 @@ export function compareValues(old: Table, now: Table, spill: Spill): Comparison 
   const common = commonColumns(old, now)
   const key = sameNames(old.key, now.key) ? now.key : []
   const [readOld, readNow] = [lineReader(old), lineReader(now)]
-  const candidate = (row: Row, line: string): Candidate => {
+  const candidate = (row: Row, line: string): UnpairedRow => {
     const content = spill.hash(textOfColumns(row, common))
     return { identity: hasUsableKey(row, key) ? textOfColumns(row, key) : content, content, line }
   }

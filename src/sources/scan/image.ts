@@ -2,7 +2,7 @@ import { UnreadableError } from '../../model/errors.js'
 import type { Gap } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import type { Database, Snapshot } from '../source.js'
-import { breathe } from './breathe.js'
+import { yieldToEventLoop } from './yield-to-event-loop.js'
 import { columnNames, textOfColumns } from './row-line.js'
 import type { Spill } from './spill.js'
 
@@ -12,19 +12,19 @@ export interface IdentifiedSnapshot extends Snapshot {
 }
 
 /** How a table's rows are kept: as they are, or by a saved window as a hash per column or per row. */
-export type Form = 'values' | 'column-hashes' | 'row-hashes'
+export type RowStorage = 'values' | 'column-hashes' | 'row-hashes'
 
 export interface StoredTable {
   readonly table: Table
   readonly part: number
-  readonly form: Form
+  readonly form: RowStorage
   readonly rows: number
   /** Equal for two parts that hold the same rows in the same order. */
   readonly digest: string
 }
 
 /** What a snapshot said, with its rows in a spill. */
-export interface Image extends Omit<IdentifiedSnapshot, 'rows' | 'close'> {
+export interface ScannedSnapshot extends Omit<IdentifiedSnapshot, 'rows' | 'close'> {
   /** No later than the snapshot. */
   readonly takenAt: number
   /** The tables that were read whole. */
@@ -39,7 +39,7 @@ export async function takeImage(
   database: Pick<Database, 'snapshot'>,
   spill: Spill,
   skip: ReadonlySet<string>,
-): Promise<Image> {
+): Promise<ScannedSnapshot> {
   const takenAt = Date.now()
   const snapshot: IdentifiedSnapshot = await database.snapshot()
   try {
@@ -70,7 +70,7 @@ export async function takeImage(
   }
 }
 
-export async function dropImage(image: Image, spill: Spill): Promise<void> {
+export async function dropImage(image: ScannedSnapshot, spill: Spill): Promise<void> {
   for (const { part } of image.stored.values()) await spill.drop(part)
 }
 
@@ -96,7 +96,7 @@ export async function storeTable(
       chars += line.length
       if (chars > CHUNK_CHARS || endsChunk(line)) flush()
     }
-    await breathe()
+    await yieldToEventLoop()
   }
   if (lines.length > 0) flush()
   return { table, part, form: 'values', rows, digest }

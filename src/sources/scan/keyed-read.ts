@@ -3,14 +3,18 @@ import { canonicalJson } from '../../model/json.js'
 import type { KeyedRead, Rows } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { cell, isBytes, type Row, textOf, type Value } from '../../model/value.js'
-import type { Image } from './image.js'
+import type { ScannedSnapshot } from './image.js'
 import { columnNames, parseLine, rowMaker } from './row-line.js'
 import type { Spill } from './spill.js'
 
 export const MAX_READ_ROWS = 50_000
 export const MAX_READ_CHARS = 64 * 1024 * 1024
 
-export async function keyedRead({ table, where }: KeyedRead, image: Image, spill: Spill): Promise<Rows> {
+export async function keyedRead(
+  { table, where }: KeyedRead,
+  image: ScannedSnapshot,
+  spill: Spill,
+): Promise<Rows> {
   const stored = image.stored.get(table)
   if (!stored) return { gap: whyUnread(table, image) }
   if (stored.form !== 'values') return { gap: `the baseline kept only hashes of ${table}` }
@@ -48,7 +52,7 @@ function sieveFor(where: KeyedRead['where'], { columns }: Table): RegExp | undef
   return ids && new RegExp(`"0*(?:${ids.join('|')})[". ]|"hex"`)
 }
 
-function whyUnread(table: string, { gaps, tables }: Image): string {
+function whyUnread(table: string, { gaps, tables }: ScannedSnapshot): string {
   const gap = gaps.find((gap) => gap.table === table)
   if (gap) return gap.reason
   return tables.some(({ name }) => name === table) ? `${table} is skipped` : `there is no table ${table}`

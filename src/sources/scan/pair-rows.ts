@@ -1,7 +1,7 @@
-import { breathe } from './breathe.js'
+import { yieldToEventLoop } from './yield-to-event-loop.js'
 import type { Spill } from './spill.js'
 
-export interface Candidate {
+export interface UnpairedRow {
   /** Equal for two images of one row. For a row with no usable key, it is its content. */
   readonly identity: string
   /** Equal when the row did not move. */
@@ -28,8 +28,8 @@ const SURPLUS = 'SELECT identity, net, line FROM pairs WHERE net <> 0 ORDER BY i
 /** Cancels equal rows one for one and pairs the rest by identity, on disk. Input order does not matter. */
 export async function* pairRows(
   spill: Spill,
-  before: AsyncIterable<readonly Candidate[]>,
-  after: AsyncIterable<readonly Candidate[]>,
+  before: AsyncIterable<readonly UnpairedRow[]>,
+  after: AsyncIterable<readonly UnpairedRow[]>,
 ): AsyncGenerator<Pair> {
   spill.db.exec(SETUP)
   await count(spill, before, -1)
@@ -48,7 +48,7 @@ export async function* pairRows(
         if (waiting) yield sideOf(waiting)
         waiting = row
       }
-      await breathe()
+      await yieldToEventLoop()
     }
   }
   if (waiting) yield sideOf(waiting)
@@ -56,7 +56,7 @@ export async function* pairRows(
 
 async function count(
   spill: Spill,
-  batches: AsyncIterable<readonly Candidate[]>,
+  batches: AsyncIterable<readonly UnpairedRow[]>,
   side: number,
 ): Promise<void> {
   const statement = spill.statement(COUNT)

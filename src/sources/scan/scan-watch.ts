@@ -2,10 +2,10 @@ import { UnreadableError } from '../../model/errors.js'
 import { zonesOf } from '../../model/merge-periods.js'
 import type { KeyedRead, Period, Rows } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
-import { Turns } from '../../model/turns.js'
+import { Mutex } from '../../model/mutex.js'
 import type { Database, OpenWriters, Watch, WatchOptions } from '../source.js'
 import { compareImages } from './compare-images.js'
-import { dropImage, type Image, takeImage } from './image.js'
+import { dropImage, type ScannedSnapshot, takeImage } from './image.js'
 import { keyedRead } from './keyed-read.js'
 import { asUnreadable, Spill } from './spill.js'
 
@@ -24,15 +24,16 @@ export async function watchByScan(database: Database, options: WatchOptions = {}
 /** Owns the spill that holds its first image. */
 export class ScanWatch implements Watch {
   readonly openedAt: number
+  readonly capabilities = { incremental: false }
   readonly #database: Database
   readonly #spill: Spill
   readonly #skip: ReadonlySet<string>
-  readonly #turns = new Turns()
-  #image: Image
+  readonly #turns = new Mutex()
+  #image: ScannedSnapshot
   /** A spill has no journal, so that after a failed write nothing in it can be trusted. */
   #failure: UnreadableError | undefined
 
-  constructor(database: Database, spill: Spill, first: Image, skip: ReadonlySet<string>) {
+  constructor(database: Database, spill: Spill, first: ScannedSnapshot, skip: ReadonlySet<string>) {
     this.openedAt = first.takenAt
     this.#database = database
     this.#spill = spill

@@ -5,7 +5,7 @@ import Sqlite from 'better-sqlite3'
 import { PRIVATE } from '../../files/write-atomic.js'
 import { UnreadableError } from '../../model/errors.js'
 import { type PrivateDir, privateDir } from '../../files/private-dir.js'
-import { breathe } from './breathe.js'
+import { yieldToEventLoop } from './yield-to-event-loop.js'
 
 /** A run of rows. Two chunks with one digest stand for the same rows. */
 export interface Chunk {
@@ -81,13 +81,13 @@ export class Spill {
       const found = this.statement('SELECT digest, body FROM chunks WHERE id = ?').get(id)
       const { digest, body } = found as { digest: string; body: string }
       yield { digest, lines: body.split('\n') }
-      await breathe()
+      await yieldToEventLoop()
     }
   }
 
   async drop(part: number): Promise<void> {
     const some = 'DELETE FROM chunks WHERE id IN (SELECT id FROM chunks WHERE part = ? LIMIT 64)'
-    while (this.statement(some).run(part).changes > 0) await breathe()
+    while (this.statement(some).run(part).changes > 0) await yieldToEventLoop()
   }
 
   close(): void {

@@ -3,7 +3,7 @@ import type { Table } from '../../model/schema.js'
 import { pick, type Row, sameValue } from '../../model/value.js'
 import type { ChangeList } from '../scan/change-list.js'
 import { commonColumns, compareValues, wholeRow } from '../scan/compare-values.js'
-import { type Candidate, pairRows } from '../scan/pair-rows.js'
+import { type UnpairedRow, pairRows } from '../scan/pair-rows.js'
 import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from '../scan/row-line.js'
 import { BATCH_ROWS } from './limits.js'
 
@@ -68,8 +68,8 @@ async function takeSome(batches: AsyncGenerator<string[]>): Promise<{ lines: str
 async function* candidates(
   first: string[],
   rest: AsyncIterable<string[]>,
-  toCandidate: (line: string) => Candidate,
-): AsyncGenerator<Candidate[]> {
+  toCandidate: (line: string) => UnpairedRow,
+): AsyncGenerator<UnpairedRow[]> {
   while (first.length > 0) yield first.splice(0, BATCH_ROWS).map(toCandidate)
   for await (const lines of rest) yield lines.map(toCandidate)
 }

@@ -1,6 +1,6 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { Period, Rows } from '../../model/observation.js'
-import { Turns } from '../../model/turns.js'
+import { Mutex } from '../../model/mutex.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
 import type { Capture, Watch, WatchOptions } from '../source.js'
 import { compareVersions } from './compare-versions.js'
@@ -28,7 +28,7 @@ interface Window {
 export class MirrorCapture implements Capture {
   readonly #path: string
   readonly #windows = new Set<Window>()
-  readonly #turns = new Turns()
+  readonly #turns = new Mutex()
   #latest: Version | undefined
   #spill: Spill | undefined
   #isClosed = false
@@ -51,6 +51,7 @@ export class MirrorCapture implements Capture {
     })
     return {
       openedAt: window.place.takenAt,
+      capabilities: { incremental: true },
       get tables() {
         return window.place.tables
       },

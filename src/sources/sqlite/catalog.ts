@@ -7,7 +7,7 @@ import { columnDefault, columnType } from './columns.js'
 import { indexParts, isRtree } from './index-parts.js'
 import { quote } from './values.js'
 
-export type Catalog = Pick<Snapshot, 'tables' | 'gaps' | 'definitions' | 'counters'>
+export type SqliteCatalog = Pick<Snapshot, 'tables' | 'gaps' | 'definitions' | 'counters'>
 
 interface Entry {
   readonly object: string
@@ -41,7 +41,7 @@ const VIEW_MODULES = /\bUSING\s+(fts5vocab|fts4aux|fts3tokenize|dbstat)\b/i
 /** Where FTS5, FTS3 and 4, R*Tree and sqlite-vec keep their rows. A like name alone shows nothing. */
 const SHADOW_SUFFIXES = ['data', 'segments', 'node', 'rowids']
 
-export function readCatalog(db: Sqlite.Database): Catalog {
+export function readCatalog(db: Sqlite.Database): SqliteCatalog {
   const entries = db.prepare(ENTRIES).all() as Entry[]
   const stored = entries.filter(({ object, rootpage }) => object === 'table' && rootpage > 0)
   const tables: Table[] = []

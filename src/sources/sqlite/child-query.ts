@@ -10,7 +10,7 @@ export interface Request {
   readonly maxRows: number
 }
 
-export interface Answer {
+export interface ChildReply {
   readonly columns: string[]
   readonly rows: Stored[][]
 }
@@ -36,7 +36,7 @@ process.once('message', ({ driver, file, sql, params, maxRows }) => {
 })`
 
 /** Runs a query in a process of its own: the driver cannot be interrupted, and locks are per process. */
-export function queryInChild(request: Request, timeoutMs: number): Promise<Answer> {
+export function queryInChild(request: Request, timeoutMs: number): Promise<ChildReply> {
   const child = spawn(process.execPath, ['--input-type=commonjs', '-e', PROGRAM], {
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     serialization: 'advanced',
@@ -47,7 +47,7 @@ export function queryInChild(request: Request, timeoutMs: number): Promise<Answe
       fail(`it took longer than ${timeoutMs} ms`)
       child.kill('SIGKILL')
     }, timeoutMs)
-    child.on('message', (answer: Answer | { failure: string }) =>
+    child.on('message', (answer: ChildReply | { failure: string }) =>
       'failure' in answer ? fail(answer.failure) : resolve(answer),
     )
     child.on('error', (error) => fail(error.message))

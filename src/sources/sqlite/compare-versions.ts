@@ -1,7 +1,7 @@
 import type { Cause } from '../../model/gap.js'
 import type { Period } from '../../model/observation.js'
 import { compareImages, FILE_REPLACED } from '../scan/compare-images.js'
-import { dropImage, type Image } from '../scan/image.js'
+import { dropImage, type ScannedSnapshot } from '../scan/image.js'
 import type { Spill } from '../scan/spill.js'
 import { METHOD } from './findings.js'
 import { BROKEN, type Candidates, SCHEMA_CHANGED, type Unvouched } from './layout.js'
@@ -36,12 +36,12 @@ async function imagesOf(
   after: Version,
   spill: Spill,
   skip: ReadonlySet<string>,
-): Promise<{ old: Image; now: Image; method: Moves['method'] }> {
+): Promise<{ old: ScannedSnapshot; now: ScannedSnapshot; method: Moves['method'] }> {
   await before.mirror.moveTo(before)
   const { layout } = before.mirror
   const { catalog } = layout
   let plan: Candidates | Unvouched = SCHEMA_CHANGED
-  let old: Image | undefined
+  let old: ScannedSnapshot | undefined
   if (before.mirror === after.mirror) {
     const isMapped = await before.mirror.map()
     await after.mirror.moveTo(after, async (moves) => {
@@ -61,7 +61,7 @@ function imageAfter(
   plan: Candidates | Unvouched,
   spill: Spill,
   skip: ReadonlySet<string>,
-): Promise<Image> {
+): Promise<ScannedSnapshot> {
   if ('why' in plan) return wholeImage(layout, spill, skip)
   return candidateImage(layout, layout.catalog, plan, 'after', spill, skip)
 }

@@ -7,7 +7,7 @@ import { rowMaker } from '../scan/row-line.js'
 import type { Engine } from '../source.js'
 import { MirrorCapture } from './capture.js'
 import { readCatalog } from './catalog.js'
-import { type Answer, queryInChild } from './child-query.js'
+import { type ChildReply, queryInChild } from './child-query.js'
 import { diagnose, VISIBLE_LOCKS } from './findings.js'
 import { type PrivateCopy, privateCopy } from './private-copy.js'
 import { inBatches, READER_PRAGMAS, selectRows, unreadable } from './rows.js'
@@ -76,7 +76,7 @@ async function query(
 ): Promise<Row[]> {
   const copy = await openCopy(url)
   const params = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, toStored(value)]))
-  const run = (sql: string): Promise<Answer> =>
+  const run = (sql: string): Promise<ChildReply> =>
     queryInChild({ file: copy.file, sql, params, maxRows: MAX_READ_ROWS }, timeoutMs)
   try {
     const { columns, rows } = await run(sql)

@@ -1,7 +1,7 @@
 import Sqlite from 'better-sqlite3'
 import type { Table } from '../../model/schema.js'
 import { BrokenTree } from './btree-page.js'
-import { type Catalog, readCatalog, readRoots, recount } from './catalog.js'
+import { type SqliteCatalog, readCatalog, readRoots, recount } from './catalog.js'
 import type { MovedRowids } from './moved-rowids.js'
 import { PageMap } from './page-map.js'
 import { READER_PRAGMAS, type Reader, rowidName, unreadable } from './rows.js'
@@ -25,7 +25,7 @@ export class Layout implements Reader {
   readonly encoding: string
   readonly #roots: ReadonlyMap<number, string>
   readonly #rowidNames = new Map<string, string | undefined>()
-  #catalog: Catalog
+  #catalog: SqliteCatalog
   #countersMoved = false
   #map: PageMap | 'broken' | undefined
 
@@ -45,7 +45,7 @@ export class Layout implements Reader {
   }
 
   /** Throws `UnreadableError`. */
-  get catalog(): Catalog {
+  get catalog(): SqliteCatalog {
     try {
       if (this.#countersMoved)
         this.#catalog = { ...this.#catalog, counters: recount(this.db, this.#catalog.counters) }

@@ -1,30 +1,34 @@
 import type { KeyedRead, Rows } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import type { Value } from '../../model/value.js'
-import { type Image, dropImage, takeImage } from '../scan/image.js'
+import { type ScannedSnapshot, dropImage, takeImage } from '../scan/image.js'
 import { keyedRead } from '../scan/keyed-read.js'
 import type { Spill } from '../scan/spill.js'
 import type { Snapshot } from '../source.js'
-import type { Catalog } from './catalog.js'
+import type { SqliteCatalog } from './catalog.js'
 import { keyedFilter } from './keyed-filter.js'
 import type { Candidates, Layout } from './layout.js'
 import { inBatches, selectByRowid, selectRows } from './rows.js'
 
 // Parts of the mirror, as images of the scan. The scan's own code then pairs, counts and matches their rows.
 
-export function wholeImage(layout: Layout, spill: Spill, skip: ReadonlySet<string>): Promise<Image> {
+export function wholeImage(
+  layout: Layout,
+  spill: Spill,
+  skip: ReadonlySet<string>,
+): Promise<ScannedSnapshot> {
   return imageOf(layout, layout.catalog, (table) => selectRows(layout, table), spill, skip)
 }
 
 /** It has only the tables that may have moved, and no definitions, since those did not. */
 export function candidateImage(
   layout: Layout,
-  catalog: Catalog,
+  catalog: SqliteCatalog,
   candidates: Candidates,
   side: 'before' | 'after',
   spill: Spill,
   skip: ReadonlySet<string>,
-): Promise<Image> {
+): Promise<ScannedSnapshot> {
   const tables = catalog.tables.filter(({ name }) => candidates.has(name))
   const rows = (table: Table): Iterable<Value[]> => {
     const moved = candidates.get(table.name) ?? 'whole'
@@ -53,11 +57,11 @@ export async function readByKey(
 
 async function imageOf(
   { db }: Layout,
-  catalog: Catalog,
+  catalog: SqliteCatalog,
   rows: (table: Table) => Iterable<Value[]>,
   spill: Spill,
   skip: ReadonlySet<string>,
-): Promise<Image> {
+): Promise<ScannedSnapshot> {
   const snapshot = async (): Promise<Snapshot> => {
     // The transaction saves taking a lock on the mirror for each row.
     if (catalog.tables.length > 0) db.exec('BEGIN')

@@ -2,7 +2,7 @@ import type { BigIntStats } from 'node:fs'
 import { join } from 'node:path'
 import { UnreadableError } from '../../model/errors.js'
 import { type PrivateDir, privateDir } from '../../files/private-dir.js'
-import { breathe } from '../scan/breathe.js'
+import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { pagesInUse, reservedBytes, sameFormat } from './file-header.js'
 import { BROKEN, type Candidates, Layout, SCHEMA_CHANGED, type Unvouched } from './layout.js'
 import { MirrorFile } from './mirror-file.js'
@@ -145,11 +145,11 @@ export class Mirror {
     for (const page of written) {
       preserve(page)
       this.file.write(page, version.pages.get(page, spare) ?? this.file.read(page, spare))
-      await breathe()
+      await yieldToEventLoop()
     }
     for (let page = version.pageCount + 1; page <= this.file.pageCount; page++) {
       preserve(page)
-      await breathe()
+      await yieldToEventLoop()
     }
     this.file.seal(version.pageCount)
     version.pages.clear()

@@ -1,4 +1,4 @@
-import { breathe } from '../scan/breathe.js'
+import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { BtreePage } from './btree-page.js'
 import { RowidList } from './rowid-list.js'
 import type { Pages } from './walk-tree.js'
@@ -57,7 +57,7 @@ export async function movedRowids(
     if (is && !alike) after.push(is.rowid)
     if (was) old.step()
     if (is) now.step()
-    if (steps % 1024 === 0) await breathe()
+    if (steps % 1024 === 0) await yieldToEventLoop()
   }
   return { before, after }
 }

@@ -2,7 +2,7 @@ import { closeSync, fstatSync, openSync, readSync, rmSync, writeFileSync } from 
 import { join } from 'node:path'
 import { PRIVATE } from '../../files/write-atomic.js'
 import { privateDir } from '../../files/private-dir.js'
-import { breathe } from '../scan/breathe.js'
+import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { openSideFile } from './app-file.js'
 import { type AppFile, patiently, readMainFile, whyLogIsLost } from './steady-read.js'
 
@@ -54,7 +54,7 @@ export async function copyBytes(source: number, copy: string): Promise<void> {
       if (length === 0) return
       writeFileSync(target, buffer.subarray(0, length))
       position += length
-      if (position < size) await breathe()
+      if (position < size) await yieldToEventLoop()
     }
   } finally {
     closeSync(target)

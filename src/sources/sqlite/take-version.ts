@@ -1,6 +1,6 @@
 import { fstatSync } from 'node:fs'
 import { UnreadableError } from '../../model/errors.js'
-import { breathe } from '../scan/breathe.js'
+import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { readInto } from './app-file.js'
 import { HEADER_BYTES, pageSizeOf, pagesInUse } from './file-header.js'
 import { Mirror, type Version } from './mirror.js'
@@ -22,7 +22,7 @@ const DAMAGED_ATTEMPTS = 5
  */
 export async function takeVersion(path: string, known: Version | undefined): Promise<Version> {
   // With nothing new, no other step waits, and a caller that polls would starve the event loop.
-  await breathe()
+  await yieldToEventLoop()
   let base = known?.mirror.isLost ? undefined : known?.mirror.hold(known)
   let damaged = 0
   try {
@@ -105,7 +105,7 @@ async function compareFiles({ descriptor }: AppFile, version: Version): Promise<
   const step = Math.min(COMPARED_BYTES / pageSize, version.pageCount)
   const [theirs, ours] = [Buffer.allocUnsafe(step * pageSize), Buffer.allocUnsafe(step * pageSize)]
   for (let first = 1; first <= version.pageCount; first += step) {
-    await breathe()
+    await yieldToEventLoop()
     if (readInto(descriptor, theirs, (first - 1) * pageSize).equals(file.read(first, ours))) continue
     for (let page = first; page < first + step && page <= version.pageCount; page++) {
       const [from, to] = [(page - first) * pageSize, (page - first + 1) * pageSize]

@@ -1,6 +1,6 @@
 import { closeSync, readSync } from 'node:fs'
 import { endianness } from 'node:os'
-import { breathe } from '../scan/breathe.js'
+import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { descriptorOf, openSideFile, readInto, readStart } from './app-file.js'
 
 export const WAL_HEADER_BYTES = 32
@@ -56,7 +56,7 @@ export async function readCommits(
     for (const [page, frame] of frameOf) {
       if (page > (cursor.pageCount ?? 0)) continue
       put(page, readInto(log, bytes, offsetOf(frame, from.header) + FRAME_HEADER_BYTES))
-      await breathe()
+      await yieldToEventLoop()
     }
     return cursor
   } finally {
@@ -91,7 +91,7 @@ async function findCommits(
       cursor = { header, frames, checksum, pageCount }
     }
     if (buffer.length < MAX_FRAMES_A_READ * frameBytes) buffer = Buffer.allocUnsafe(4 * buffer.length)
-    await breathe()
+    await yieldToEventLoop()
   }
 }
 

@@ -1,4 +1,4 @@
-import { breathe } from '../scan/breathe.js'
+import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { BrokenTree, BtreePage, type Rowid } from './btree-page.js'
 
 /** One state of a database file. */
@@ -58,7 +58,7 @@ export async function walkTree(pages: Pages, root: number, visitor: Visitor): Pr
     }
     if (node.isLeaf) leaves.push(page)
     else if (visitor.enter(within(node.lastChild), page)) await walk(node.lastChild, depth + 1, above, upTo)
-    await breathe()
+    await yieldToEventLoop()
   }
   if (visitor.enter(within(root), root)) await walk(root, 1, -Infinity, Infinity)
   return leaves

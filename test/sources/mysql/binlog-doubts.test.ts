@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { Connection } from '../../../src/sources/mysql/connection.js'
+import { MysqlConnection } from '../../../src/sources/mysql/connection.js'
 import { diagnoseDatabase, openDatabase } from '../../../src/sources/open-database.js'
 import { database, ownServer } from '../../support/databases.js'
 import { available } from '../../support/needs.js'
@@ -14,7 +14,7 @@ const tables = `CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES
 const gapsOf = ({ gaps }) => gaps.map(({ table }) => table).sort()
 
 function spyOn(method) {
-  const spy = vi.spyOn(Connection.prototype, method)
+  const spy = vi.spyOn(MysqlConnection.prototype, method)
   onTestFinished(() => spy.mockRestore())
   return spy
 }
@@ -68,7 +68,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot vouch', () =>
 
   test('tables that are swapped between the snapshot and its reads are a gap', async () => {
     const { app, after } = await watching()
-    const { dump } = Connection.prototype
+    const { dump } = MysqlConnection.prototype
     spyOn('dump').mockImplementationOnce(async function (...args) {
       await dump.apply(this, args)
       await app.exec('RENAME TABLE t TO x, u TO t, x TO u')
@@ -105,7 +105,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot vouch', () =>
     await like('FLUSH BINARY LOGS')
     const reset = await like('DELETE FROM u; RESET MASTER')
     expect([brief(reset), reset.method.whyNotFaster]).toEqual([['u removed'], expect.stringMatching(/reset/)])
-    const { dump } = Connection.prototype
+    const { dump } = MysqlConnection.prototype
     spyOn('dump').mockImplementation(function (_, ...args) {
       return dump.call(this, 'purged.000001', ...args)
     })
@@ -119,7 +119,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot vouch', () =>
 
   test('a stream that breaks off is read again, or the tables are', async () => {
     const { like } = await watching()
-    const { dump } = Connection.prototype
+    const { dump } = MysqlConnection.prototype
     spyOn('dump').mockImplementation(function (file, offset, take) {
       let left = 5
       return dump.call(this, file, offset, (event) => left-- > 0 && take(event))

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest'
-import { Connection } from '../../../src/sources/mysql/connection.js'
+import { MysqlConnection } from '../../../src/sources/mysql/connection.js'
 import { available } from '../../support/needs.js'
 import { brief, num } from '../shared/watching.js'
 import { logged } from './logged.js'
@@ -212,7 +212,7 @@ describe.runIf(available('mysql'))('keyed reads by SQL', () => {
       `CREATE TABLE t (id int PRIMARY KEY, tag varchar(9) CHARSET latin1, v int, KEY (tag)); INSERT INTO t SELECT seq, seq, 0 FROM seq_1_to_5000;
        CREATE TABLE k (a varchar(9), b int, v int, PRIMARY KEY (a, b)); INSERT INTO k SELECT seq, seq, 0 FROM seq_1_to_5000`,
     )
-    const spy = vi.spyOn(Connection.prototype, 'stream')
+    const spy = vi.spyOn(MysqlConnection.prototype, 'stream')
     await after(`UPDATE t SET v = 1 WHERE id IN (7, 8); UPDATE k SET v = 1 WHERE b IN (7, 8)`)
     await watch.read({ table: 't', where: { tag: ['7', '9'] } })
     const reads = spy.mock.calls.map(([sql]) => sql).filter((sql) => sql.includes(`FROM \`${app.name}\``))

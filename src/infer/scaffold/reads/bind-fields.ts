@@ -3,10 +3,10 @@ import { jsonOf } from '../../../model/json.js'
 import { cell, isJson, isList, type Param, type Row, textOf, type Value } from '../../../model/value.js'
 import { isIdentifier, looksLikeId, spelling } from '../sent-values.js'
 import type { KindParam } from '../write-kind.js'
-import { isServerField, type Part, type PartParam } from './save-parts.js'
+import { isServerField, type SavePart, type PartParam } from './save-parts.js'
 
 /** A field that holds a param's value, in every recording. */
-export interface Binding {
+export interface FieldBinding {
   readonly field: string
   readonly param: KindParam
   readonly expression: Readonly<Record<string, unknown>>
@@ -32,7 +32,7 @@ export function isProse({ values }: KindParam): boolean {
 }
 
 /** Where each param's value stands in the records, which are those of the recordings from `first` on. */
-export function bindFields(records: readonly Row[], params: readonly PartParam[], first = 0): Binding[] {
+export function bindFields(records: readonly Row[], params: readonly PartParam[], first = 0): FieldBinding[] {
   const valuesOf = ({ values }: KindParam): readonly Param[] => values.slice(first, first + records.length)
   const spelled = (param: KindParam): string => valuesOf(param).map(spelling).join()
   const options = params.map((param) => {
@@ -72,7 +72,7 @@ export function bindFields(records: readonly Row[], params: readonly PartParam[]
 }
 
 /** A segment is an id or a name of the record, or of what the word before it stands for. */
-function segmentBinding(param: KindParam, found: readonly Binding[]): Binding | undefined {
+function segmentBinding(param: KindParam, found: readonly FieldBinding[]): FieldBinding | undefined {
   const owner = (param.after ?? '').replace(/s$/, '')
   const named = found.find(({ field }) => isLike(field, owner))
   const isValue = new Set(param.values).size > 1 || looksLikeId(String(param.values[0]))
@@ -83,7 +83,7 @@ function expressionFor(
   stored: readonly (Value | undefined)[],
   sent: readonly Param[],
   { name: param, field }: PartParam,
-): Binding['expression'] | undefined {
+): FieldBinding['expression'] | undefined {
   const isPlaced = field !== undefined
   const holds = (intend: (value: Value) => Value): boolean =>
     sent.every(
@@ -110,7 +110,7 @@ function expressionFor(
 /** The fields that hold a value which every save sent, each with that value. */
 export function pinnedFields(
   records: readonly Row[],
-  { constants }: Part,
+  { constants }: SavePart,
   bound: readonly string[],
 ): [string, string][] {
   const free = Object.keys(records[0] ?? {}).filter((field) => field !== 'id' && !bound.includes(field))

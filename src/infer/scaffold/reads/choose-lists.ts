@@ -2,7 +2,7 @@ import { textOf } from '../../../model/value.js'
 import { isProse } from './bind-fields.js'
 import { type Found, findRecord, movesIn } from './find-record.js'
 import type { ListRead } from './list-read.js'
-import type { Part } from './save-parts.js'
+import type { SavePart } from './save-parts.js'
 
 export interface Choice {
   /** For each part of the save, the lists that hold its record, the best first. */
@@ -22,7 +22,7 @@ function isEcho({ address, reviewed }: ListRead): boolean {
 /** Which lists hold the records, and which only guard others. */
 export function chooseLists(
   lists: readonly ListRead[],
-  parts: readonly Part[],
+  parts: readonly SavePart[],
   origin: string | undefined,
 ): Choice {
   const holders = parts.map((part) => holdersOf(lists, part))
@@ -71,7 +71,7 @@ export function chooseLists(
 }
 
 /** The list that shows the part's record best, and then those that hold a copy of it. */
-function holdersOf(lists: readonly ListRead[], part: Part): Found[] {
+function holdersOf(lists: readonly ListRead[], part: SavePart): Found[] {
   const found = lists.flatMap((list) => {
     // Only a recorded search names its fields by their paths.
     if (list.resourceType === undefined) return findRecord(list, unplaced(part)) ?? []
@@ -100,7 +100,7 @@ function holdersOf(lists: readonly ListRead[], part: Part): Found[] {
   return [best, ...rest.filter(holdsRecord)]
 }
 
-function unplaced({ params, constants, isSent }: Part): Part {
+function unplaced({ params, constants, isSent }: SavePart): SavePart {
   return {
     params: params.map((param) => ({ ...param, field: undefined })),
     constants: constants.map((constant) => ({ ...constant, field: undefined })),

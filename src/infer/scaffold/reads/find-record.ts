@@ -1,7 +1,7 @@
 import { cell, differingColumns, fingerprint, pick, type Row, rowFingerprint } from '../../../model/value.js'
-import { type Binding, bindFields, pinnedFields } from './bind-fields.js'
-import type { ListRead, Sighting } from './list-read.js'
-import type { Part } from './save-parts.js'
+import { type FieldBinding, bindFields, pinnedFields } from './bind-fields.js'
+import type { ListRead, ListAroundSave } from './list-read.js'
+import type { SavePart } from './save-parts.js'
 
 export interface RecordMove {
   readonly before?: Row | undefined
@@ -11,13 +11,13 @@ export interface RecordMove {
 /** The saved record in one list. */
 export interface Found {
   readonly list: ListRead
-  readonly part: Part
+  readonly part: SavePart
   readonly change: 'added' | 'changed' | 'removed'
   /** In the order of the recordings. */
   readonly moves: readonly RecordMove[]
-  readonly bindings: readonly Binding[]
+  readonly bindings: readonly FieldBinding[]
   /** Each recording's list before the save: as recorded, or less the records that match. */
-  readonly sightings: readonly Required<Sighting>[]
+  readonly sightings: readonly Required<ListAroundSave>[]
 }
 
 export function hasIds(rows: readonly Row[]): boolean {
@@ -25,7 +25,7 @@ export function hasIds(rows: readonly Row[]): boolean {
 }
 
 /** What moved between two sights of a list. With no sight before, any record may be new. */
-export function movesIn({ before, after }: Sighting): RecordMove[] {
+export function movesIn({ before, after }: ListAroundSave): RecordMove[] {
   const byId = hasIds([...(before ?? []), ...after])
   const identity = (row: Row): string => (byId ? fingerprint(cell(row, 'id')) : rowFingerprint(row))
   const earlier = new Map<string, Row[]>()
@@ -42,7 +42,7 @@ function changeOf({ before, after }: RecordMove): Found['change'] {
 }
 
 /** A FHIR update shows that its resource was there, even where no search came before it. What it held is unknown. */
-function withReplaced(sighting: Sighting, { resource, params }: Part, at: number): Sighting {
+function withReplaced(sighting: ListAroundSave, { resource, params }: SavePart, at: number): ListAroundSave {
   if (sighting.before || !resource?.isUpdate) return sighting
   const id = params.find(({ field }) => field === 'id')?.values[at]
   const before = sighting.after.map((row) => (cell(row, 'id') === id ? pick(row, ['id']) : row))
@@ -50,13 +50,13 @@ function withReplaced(sighting: Sighting, { resource, params }: Part, at: number
 }
 
 /** The moved record that holds the most of the save's values, if one does in every recording. */
-export function findRecord(list: ListRead, part: Part): Found | undefined {
+export function findRecord(list: ListRead, part: SavePart): Found | undefined {
   const { params } = part
   const seen = list.sightings.map((sighting, at) => withReplaced(sighting, part, at))
   // A new record's id is the server's, so that a param which equals it names an older record.
   const usable =
-    (move: RecordMove, { before }: Sighting) =>
-    (binding: Binding) =>
+    (move: RecordMove, { before }: ListAroundSave) =>
+    (binding: FieldBinding) =>
       binding.field !== 'id' ||
       move.before !== undefined ||
       (before !== undefined && binding.param.after === undefined)
@@ -80,7 +80,7 @@ export function findRecord(list: ListRead, part: Part): Found | undefined {
   const bindings = bindFields(
     moves.map(({ before, after }) => after ?? before ?? {}),
     params,
-  ).filter(usable(first, seen[0] as Sighting))
+  ).filter(usable(first, seen[0] as ListAroundSave))
   const sightings = seen.map(({ before, after }, at) => {
     const matched = new Set(best[at]?.map((move) => move.after))
     return { before: before ?? after.filter((row) => !matched.has(row)), after }

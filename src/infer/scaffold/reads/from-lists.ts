@@ -5,14 +5,14 @@ import { cell, type Row, textOf } from '../../../model/value.js'
 import type { ProofRead } from '../../../prove/proof.js'
 import type { DraftRule } from '../draft.js'
 import { type Demonstration, targetOf, type WriteRequest } from '../find-save.js'
-import { noProposal, type Proposal } from '../proposal.js'
+import { noProposal, type UnprovedCheck } from '../proposal.js'
 import { allFields } from '../sent-values.js'
 import { itemsOf } from '../../../model/value.js'
 import type { WriteKind } from '../write-kind.js'
 import { isProse } from './bind-fields.js'
 import { chooseLists } from './choose-lists.js'
 import { type Found, hasIds } from './find-record.js'
-import type { ListRead, Sighting } from './list-read.js'
+import type { ListRead, ListAroundSave } from './list-read.js'
 import { windowOf } from './app-fields.js'
 import { partAccounts } from './part-accounts.js'
 import { type RecordRule, recordRules } from './record-rules.js'
@@ -23,7 +23,7 @@ import { guardEffect, twinEffect } from './surface-effects.js'
 interface Surface {
   readonly name: string
   readonly section: Readonly<Record<string, unknown>>
-  readonly sightings: readonly Sighting[]
+  readonly sightings: readonly ListAroundSave[]
   readonly effect?: DraftRule | undefined
   readonly read: ProofRead
 }
@@ -33,8 +33,8 @@ export function proposeFromLists(
   demonstrations: readonly Demonstration[],
   kind: WriteKind,
   lists: readonly ListRead[],
-  beside?: Proposal,
-): Proposal {
+  beside?: UnprovedCheck,
+): UnprovedCheck {
   const url = demonstrations[0]?.save?.exchange.url ?? ''
   const declares = kind.params.some(({ declared }) => declared)
   const params = kind.params.filter(({ isKey }) => !(isKey && declares))
@@ -168,7 +168,7 @@ function surfacesOf(list: ListRead, name: string, records: readonly RecordRule[]
 }
 
 /** Where the list was not seen before the save, each record says how to undo its own part of it. */
-function beforeAll(sighting: Sighting, records: readonly RecordRule[], at: number): Sighting {
+function beforeAll(sighting: ListAroundSave, records: readonly RecordRule[], at: number): ListAroundSave {
   if (sighting.before) return sighting
   const derived = records.map(({ found }) => found.sightings[at]?.before ?? [])
   const kept = sighting.after.filter((row) => derived.every((rows) => rows.includes(row)))
@@ -186,7 +186,7 @@ function imagesOf({ surfaces }: Contract, { name, sightings }: Surface, at: numb
     )
     return withoutFields(rows, [...unread, ...(surface?.dropFields ?? [])])
   }
-  const { after, before = after } = sightings[at] as Sighting
+  const { after, before = after } = sightings[at] as ListAroundSave
   return { before: { rows: shown(before) }, after: { rows: shown(after) } }
 }
 

@@ -1,7 +1,7 @@
 import type { Row } from '../../../model/value.js'
 
 /** A list's records around one save. `before` is absent where the recording does not show it. */
-export interface Sighting {
+export interface ListAroundSave {
   readonly before?: readonly Row[] | undefined
   readonly after: readonly Row[]
 }
@@ -16,7 +16,7 @@ export interface ListRead {
   /** Its keys in `verifier.surfaces`, given the fields that the check names. */
   section(fields: readonly string[]): Readonly<Record<string, unknown>>
   /** In the order of the recordings. */
-  readonly sightings: readonly Sighting[]
+  readonly sightings: readonly ListAroundSave[]
   /** The params that choose its records. */
   readonly scope: readonly string[]
   /** The values in its address that no param accounts for. */

@@ -1,11 +1,11 @@
 import { itemsOf, textOf } from '../../../model/value.js'
 import { spelling } from '../sent-values.js'
 import type { KindParam, WriteKind } from '../write-kind.js'
-import type { Binding } from './bind-fields.js'
+import type { FieldBinding } from './bind-fields.js'
 import type { Found } from './find-record.js'
-import { isServerField, type Part } from './save-parts.js'
+import { isServerField, type SavePart } from './save-parts.js'
 
-export interface Accounts {
+export interface PartAccounts {
   /** Params that must agree with another, each with the name of that other. */
   readonly ties: readonly { readonly name: string; readonly to: string; readonly prefix?: string }[]
   readonly notStored: readonly string[]
@@ -15,9 +15,9 @@ export interface Accounts {
 /** Where the values of FHIR resources go that no rule reads. `records` are in the order of the parts. */
 export function partAccounts(
   kind: WriteKind,
-  parts: readonly Part[],
+  parts: readonly SavePart[],
   records: readonly (Found | undefined)[],
-): Accounts {
+): PartAccounts {
   const each = parts.flatMap((part, at) => {
     const found = records[at]
     return found && part.resource ? [{ ...part, resource: part.resource, found }] : []
@@ -72,7 +72,7 @@ export function partAccounts(
   }
 }
 
-function prefixOf({ template }: Binding['expression']): string | undefined {
+function prefixOf({ template }: FieldBinding['expression']): string | undefined {
   return Array.isArray(template) && template.length === 2 ? String(template[0]) : undefined
 }
 

@@ -4,7 +4,7 @@ import { looksLikeId } from '../sent-values.js'
 import type { KindParam } from '../write-kind.js'
 
 /** A part of a URL: fixed text, and then perhaps a param's value. */
-export interface Part {
+export interface UrlPart {
   readonly text: string
   readonly param?: string
   /** The param is a reference such as `Patient/7`, and the URL has only its id. */
@@ -14,8 +14,8 @@ export interface Part {
 /** A GET's URL, with the save's values taken out. */
 export interface Address {
   readonly origin: string
-  readonly path: readonly Part[]
-  readonly query: readonly (readonly [name: string, value: Part])[]
+  readonly path: readonly UrlPart[]
+  readonly query: readonly (readonly [name: string, value: UrlPart])[]
 }
 
 const DEFEATS_CACHE = /^(_|_?t|_?ts|timestamp|no_?cache|cache_?bust\w*|_dc|rand\w*)$/i
@@ -32,7 +32,7 @@ export function addressOf(url: URL, params: readonly KindParam[], at: number): A
     const own = { name, text, after, isId: false }
     return id === undefined ? [own] : [own, { ...own, text: id, isId: true }]
   })
-  const partOf = (text: string, label: string): Part => {
+  const partOf = (text: string, label: string): UrlPart => {
     const ends = values.filter((value) =>
       ['/', '|'].some((mark) => `${mark}${text}`.endsWith(mark + value.text)),
     )
@@ -59,7 +59,7 @@ export function addressOf(url: URL, params: readonly KindParam[], at: number): A
   }
 }
 
-export function partsOf({ path, query }: Address): Part[] {
+export function partsOf({ path, query }: Address): UrlPart[] {
   return [...path, ...query.flatMap(([name, part]) => (SHAPES_PAGE.test(name) ? [] : [part]))]
 }
 
@@ -75,14 +75,14 @@ export function pinnedBy(address: Address): string[] {
 }
 
 /** The path and the query, with a `{slot}` for each param. */
-export function pathWithSlots({ path, query }: Address, slotOf: (part: Part) => string): string {
-  const spelled = (part: Part): string =>
+export function pathWithSlots({ path, query }: Address, slotOf: (part: UrlPart) => string): string {
+  const spelled = (part: UrlPart): string =>
     encodeURIComponent(part.text) + (part.param === undefined ? '' : `{${slotOf(part)}}`)
   const terms = query.map(([name, part]) => `${encodeURIComponent(name)}=${spelled(part)}`)
   return `/${path.map(spelled).join('/')}${terms.length > 0 ? `?${terms.join('&')}` : ''}`
 }
 
-export function expressionOf({ text, param, isId }: Part): unknown {
+export function expressionOf({ text, param, isId }: UrlPart): unknown {
   if (param === undefined) return text
   const value = isId ? { param, transform: { split: '/', take: 2 } } : { param }
   return text === '' ? value : { template: [text, value] }

@@ -1,5 +1,5 @@
 import { withoutVariables } from '../scaffold-yaml.js'
-import { type Address, expressionOf, type Part, partsOf, pathWithSlots } from './read-address.js'
+import { type Address, expressionOf, type UrlPart, partsOf, pathWithSlots } from './read-address.js'
 import type { ReplyList } from './reply-lists.js'
 
 type Keys = Readonly<Record<string, unknown>>
@@ -14,7 +14,8 @@ export function restSection(
   { key, otherKeys, isNested }: ReplyList,
   auth: string | undefined,
 ): Keys {
-  const slotOf = ({ param = '', isId }: Part): string => param.replace(/[^\w-]/g, '_') + (isId ? '_id' : '')
+  const slotOf = ({ param = '', isId }: UrlPart): string =>
+    param.replace(/[^\w-]/g, '_') + (isId ? '_id' : '')
   const params = partsOf(address).flatMap((part) =>
     part.param === undefined ? [] : [[slotOf(part), expressionOf({ ...part, text: '' })]],
   )

@@ -4,7 +4,7 @@ import type { RecordedExchange, Recording } from '../../../recording/recording.j
 import type { Demonstration } from '../find-save.js'
 import { looksLikeId } from '../sent-values.js'
 import type { WriteKind } from '../write-kind.js'
-import type { ListRead, Sighting } from './list-read.js'
+import type { ListRead, ListAroundSave } from './list-read.js'
 import { type Address, addressOf, paramsOf, pinnedBy } from './read-address.js'
 import { addressProblem, fhirSection, restSection } from './read-sections.js'
 import { listsIn, type ReplyList } from './reply-lists.js'
@@ -24,7 +24,7 @@ export function recordedLists(demonstrations: readonly Demonstration[], kind: Wr
     })
     if (pairs.length < seen.length) return []
     const { address, key, exchange } = first
-    const sightings = pairs.map(({ earlier, later }, at): Sighting => {
+    const sightings = pairs.map(({ earlier, later }, at): ListAroundSave => {
       // Two pages of a list that shifted would show a loss that is none.
       if (earlier && !earlier.paged && !later.paged) return { before: earlier.rows, after: later.rows }
       const observed = sorOf(demonstrations[at]?.recording)
@@ -109,7 +109,7 @@ function nameOf({ path }: Address, key: string | null | undefined): string {
 }
 
 /** The records that OpenAdapt's recorder noted before its first event and after its last. */
-export function sorOf(recording: Recording | undefined): Required<Sighting> | undefined {
+export function sorOf(recording: Recording | undefined): Required<ListAroundSave> | undefined {
   const rowsOf = (data: unknown): Row[] | undefined =>
     Array.isArray(data) ? data.filter(isJsonObject).map(toRow) : undefined
   const noted = (recording?.events ?? []).flatMap((event) => [

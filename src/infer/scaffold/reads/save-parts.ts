@@ -11,7 +11,7 @@ interface Placed {
 export type PartParam = KindParam & Placed
 
 /** A reference to the entry whose `fullUrl` it repeats. The server replaces it with that resource's id. */
-export interface Link {
+export interface BundleLink {
   readonly field: string
   /** The position of that entry. */
   readonly to: number
@@ -19,7 +19,7 @@ export interface Link {
 }
 
 /** What a save sends for one record. A FHIR Bundle has a part for each entry, and any other save has one. */
-export interface Part {
+export interface SavePart {
   readonly params: readonly PartParam[]
   readonly constants: readonly (WriteKind['constants'][number] & Placed)[]
   /** The request is known. */
@@ -28,14 +28,14 @@ export interface Part {
     readonly type: string
     /** It replaces a resource that the server had. */
     readonly isUpdate: boolean
-    readonly links: readonly Link[]
+    readonly links: readonly BundleLink[]
     /** Of an entry of a Bundle. */
     readonly fullUrl: KindParam | undefined
     readonly url: KindParam | undefined
   }
 }
 
-export function partsOf(demonstrations: readonly Demonstration[], kind: WriteKind): Part[] {
+export function partsOf(demonstrations: readonly Demonstration[], kind: WriteKind): SavePart[] {
   const sent = (name: string): (Param | undefined)[] =>
     demonstrations.map(({ save }) => cell(save?.request.body, name))
   const text = (name: string): string | undefined => {

@@ -1,14 +1,14 @@
 import { cell } from '../../../model/value.js'
-import type { Proposal } from '../proposal.js'
+import type { UnprovedCheck } from '../proposal.js'
 import { looksLikeId } from '../sent-values.js'
 import type { KindParam, WriteKind } from '../write-kind.js'
 
 /** Proposes with each segment named after the word before it: the 7 of `/tasks/7` is `task_id`. */
 export async function withNamedSegments(
   kind: WriteKind,
-  given: Proposal['params'],
-  propose: (named: WriteKind) => Proposal | Promise<Proposal>,
-): Promise<Proposal> {
+  given: UnprovedCheck['params'],
+  propose: (named: WriteKind) => UnprovedCheck | Promise<UnprovedCheck>,
+): Promise<UnprovedCheck> {
   const taken = new Set([...kind.params.map(({ name }) => name), ...Object.values(given)])
   const names = kind.params.map((param) => {
     const wanted = nameOf(param)

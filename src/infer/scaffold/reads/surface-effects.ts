@@ -2,7 +2,7 @@ import { isReferenceName } from '../../../prove/faults/terms.js'
 import type { Interval } from '../../../judge/values/time.js'
 import { cell, differingColumns, sameValue, textOf } from '../../../model/value.js'
 import type { DraftRule } from '../draft.js'
-import { type Binding, pinnedFields } from './bind-fields.js'
+import { type FieldBinding, pinnedFields } from './bind-fields.js'
 import type { Found } from './find-record.js'
 import { ownChange, ownValue } from './app-fields.js'
 import { isServerField } from './save-parts.js'
@@ -16,7 +16,7 @@ export interface SurfaceEffect extends DraftRule {
 
 export type Terms = readonly (readonly [field: string, expression: unknown])[]
 
-const termsOf = (bindings: readonly Binding[]): Terms =>
+const termsOf = (bindings: readonly FieldBinding[]): Terms =>
   bindings.map(({ field, expression }) => [field, expression])
 const namesOf = (terms: Terms): string[] => terms.map(([field]) => field)
 

@@ -1,8 +1,8 @@
 import { UnreadableError } from '../../../model/errors.js'
-import type { Catalog } from '../catalog.js'
-import type { Connection } from '../connection.js'
+import type { MysqlCatalog } from '../catalog.js'
+import type { MysqlConnection } from '../connection.js'
 import { unlocking } from '../server-state.js'
-import type { Relation } from '../tables.js'
+import type { MysqlTable } from '../tables.js'
 import type { Footprint } from './footprint.js'
 import { among } from './keys.js'
 import { type Pulse, readStamps, takePulse } from './pulse.js'
@@ -35,7 +35,7 @@ export class Audit {
     this.#pulse = pulse
   }
 
-  static async open(connection: Connection, { schemas }: Catalog): Promise<Audit> {
+  static async open(connection: MysqlConnection, { schemas }: MysqlCatalog): Promise<Audit> {
     return new Audit(await takePulse(connection, schemas))
   }
 
@@ -46,9 +46,9 @@ export class Audit {
   /** Adds to the footprint what the log missed between two snapshots. It leaves no table locked. */
   async complete(
     footprint: Footprint,
-    catalog: Catalog,
-    earlier: Connection,
-    later: Connection,
+    catalog: MysqlCatalog,
+    earlier: MysqlConnection,
+    later: MysqlConnection,
     skip: ReadonlySet<string>,
   ): Promise<void> {
     const [before, after] = [this.#pulse, await takePulse(later, catalog.schemas)]
@@ -78,7 +78,7 @@ export class Audit {
   }
 
   /** The tables that were rebuilt or altered since the latest snapshot, which may have bent what was read from it. */
-  async redefinedSince(connection: Connection, { relations, schemas }: Catalog): Promise<string[]> {
+  async redefinedSince(connection: MysqlConnection, { relations, schemas }: MysqlCatalog): Promise<string[]> {
     const stampsOf = await readStamps(connection, schemas)
     return relations
       .filter((one) => stampsOf(one)?.defined !== this.#pulse.stampsOf(one)?.defined)
@@ -105,7 +105,7 @@ function noteRedefinition(footprint: Footprint, name: string, { statements }: Ex
 
 /** `isExplained` says that the log, or a rebuild, accounts for a new stamp. */
 function probeFor(
-  relation: Relation,
+  relation: MysqlTable,
   before: Pulse,
   after: Pulse,
   excess: Excess,
@@ -122,10 +122,10 @@ function probeFor(
 }
 
 async function isAlike(
-  relation: Relation,
+  relation: MysqlTable,
   probe: Probe,
   { touches }: Footprint,
-  ...snapshots: Connection[]
+  ...snapshots: MysqlConnection[]
 ): Promise<boolean> {
   const { table, selection, sqlName } = relation
   const keys = touches.get(table.name)?.keys

@@ -1,11 +1,11 @@
 import { UnreadableError } from '../../../model/errors.js'
-import type { Catalog } from '../catalog.js'
-import type { Connection } from '../connection.js'
-import type { Relation } from '../tables.js'
+import type { MysqlCatalog } from '../catalog.js'
+import type { MysqlConnection } from '../connection.js'
+import type { MysqlTable } from '../tables.js'
 import type { Footprint, Touch } from './footprint.js'
 import { among } from './keys.js'
 
-type Link = Relation['links'][number]
+type Link = MysqlTable['links'][number]
 
 /**
  * InnoDB logs nothing of what a foreign key does to child rows. This adds the children, in the earlier
@@ -13,8 +13,8 @@ type Link = Relation['links'][number]
  */
 export async function followCascades(
   footprint: Footprint,
-  catalog: Catalog,
-  earlier: Connection,
+  catalog: MysqlCatalog,
+  earlier: MysqlConnection,
 ): Promise<void> {
   const known = new Set(catalog.relations.map(({ table }) => table.name))
   const asked = new Map<Link, number>()
@@ -64,7 +64,7 @@ function extent({ touches }: Footprint): string {
     .join(';')
 }
 
-async function addChildren(earlier: Connection, link: Link, parent: Touch, child: Touch): Promise<void> {
+async function addChildren(earlier: MysqlConnection, link: Link, parent: Touch, child: Touch): Promise<void> {
   const places = link.references.map((name) => parent.relation.table.key.indexOf(name))
   if (places.includes(-1))
     return child.distrust("a cascade may have reached it by another key than its parent's primary one")

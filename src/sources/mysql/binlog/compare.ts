@@ -5,7 +5,7 @@ import { ChangeList } from '../../scan/change-list.js'
 import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from '../../scan/compare-catalog.js'
 import { TRIGGER_STATEMENTS } from '../definitions.js'
 import { readTable } from '../snapshot.js'
-import type { Image } from './image.js'
+import type { BinlogSnapshot } from './image.js'
 import { among } from './keys.js'
 
 export const METHOD = 'binlog'
@@ -18,8 +18,8 @@ const WHILE_BLIND = 'While the binlog could not be read, no table or column was 
 
 /** Compares the rows that `before` has set aside with the same rows of `after`. It notes failures in `before`. */
 export async function compareRows(
-  before: Image,
-  after: Image,
+  before: BinlogSnapshot,
+  after: BinlogSnapshot,
   skip: ReadonlySet<string>,
 ): Promise<ChangeList> {
   const list = new ChangeList()
@@ -48,8 +48,8 @@ export async function compareRows(
 }
 
 export function periodOf(
-  before: Image,
-  after: Image,
+  before: BinlogSnapshot,
+  after: BinlogSnapshot,
   list: ChangeList,
   skip: ReadonlySet<string>,
   assumes: readonly string[],
@@ -92,7 +92,7 @@ export function periodOf(
   }
 }
 
-function rebuiltTables({ rebuilt, moved, lost }: Image): Gap[] {
+function rebuiltTables({ rebuilt, moved, lost }: BinlogSnapshot): Gap[] {
   return [...rebuilt]
     .filter((table) => moved.has(table) && !lost.has(table))
     .map((table) => ({
@@ -103,7 +103,7 @@ function rebuiltTables({ rebuilt, moved, lost }: Image): Gap[] {
 }
 
 /** The log says where a trigger statement ran, which the server's counters do not. */
-function hiddenTriggers({ catalog, triggersIn }: Image): Gap[] {
+function hiddenTriggers({ catalog, triggersIn }: BinlogSnapshot): Gap[] {
   return [...triggersIn]
     .filter((schema) =>
       catalog.definitions.some(({ object, name }) => object === TRIGGER_STATEMENTS && name === schema),
@@ -115,7 +115,7 @@ function hiddenTriggers({ catalog, triggersIn }: Image): Gap[] {
     }))
 }
 
-function whyWhole({ moved }: Image): { whyNotFaster?: string } {
+function whyWhole({ moved }: BinlogSnapshot): { whyNotFaster?: string } {
   const whole = [...moved].flatMap(([table, why]) => (typeof why === 'string' ? { table, why } : []))
   const [first] = whole
   if (!first) return {}

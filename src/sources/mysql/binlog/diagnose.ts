@@ -1,6 +1,6 @@
 import type { EngineFindings } from '../../../model/diagnosis.js'
 import { assumption } from '../../server/catalog-parts.js'
-import { type Catalog, readCatalog } from '../catalog.js'
+import { type MysqlCatalog, readCatalog } from '../catalog.js'
 import { quoteName } from '../connection.js'
 import { ASSUMES, METHOD } from './compare.js'
 import { keyColumns } from './keys.js'
@@ -39,7 +39,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
 
 /** Only rights that read: TRIGGER and EVENT would also let the account write, and `mysql`.* holds
  * the passwords' hashes, so those are the owner's choice. */
-function grantsFor({ schemas, gaps, hasClosedViews, seesWriters }: Catalog, account: string): string[] {
+function grantsFor({ schemas, gaps, hasClosedViews, seesWriters }: MysqlCatalog, account: string): string[] {
   const rights = [
     ...(gaps.some(({ code }) => code === 'no-right') ? ['SELECT'] : []),
     ...(hasClosedViews ? ['SHOW VIEW'] : []),

@@ -1,6 +1,6 @@
 import { crc32, inflateSync } from 'node:zlib'
 import { UnreadableError } from '../../../model/errors.js'
-import { fileNumber, isBefore, type Position } from './position.js'
+import { fileNumber, isBefore, type BinlogPosition } from './position.js'
 import { Cursor, type LoggedColumn, loggedColumns } from './row-image.js'
 import type { Sessions } from './sessions.js'
 
@@ -41,8 +41,8 @@ const INERT = new Set([3, 4, 5, 13, 14, 16, 27, 38, 160, 161, 162, 163, 164])
 export async function readEvents(
   sessions: Sessions,
   server: string,
-  from: Position,
-  to: Position,
+  from: BinlogPosition,
+  to: BinlogPosition,
   listener: Listener,
 ): Promise<void> {
   if (isBefore(to, from)) throw new UnreadableError('the binlog was reset')
@@ -60,14 +60,14 @@ export async function readEvents(
 class EventReader {
   reached = false
   isDamaged = false
-  readonly #to: Position
+  readonly #to: BinlogPosition
   readonly #listener: Listener
   readonly #tables = new Map<number, Buffer>()
   #filesAhead: number
   #checksumBytes = 0
   #lastType = 0
 
-  constructor(from: Position, to: Position, listener: Listener) {
+  constructor(from: BinlogPosition, to: BinlogPosition, listener: Listener) {
     this.#to = to
     this.#listener = listener
     this.#filesAhead = fileNumber(to) - fileNumber(from) + 1

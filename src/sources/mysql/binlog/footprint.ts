@@ -1,5 +1,5 @@
-import type { Catalog } from '../catalog.js'
-import type { Relation } from '../tables.js'
+import type { MysqlCatalog } from '../catalog.js'
+import type { MysqlTable } from '../tables.js'
 import type { Listener, RowsEvent } from './events.js'
 import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
 import type { RowCounts } from './pulse.js'
@@ -14,7 +14,7 @@ export const XA_DOUBT = 'an XA transaction committed'
 
 /** Where one table may have changed. */
 export class Touch {
-  readonly relation: Relation
+  readonly relation: MysqlTable
   readonly key: readonly KeyColumn[] | undefined
   readonly keys = new KeySet()
   /** Keys that a row may have given up, by going or by taking another. */
@@ -24,7 +24,7 @@ export class Touch {
   lostRows = false
   #doubt: string | undefined
 
-  constructor(relation: Relation) {
+  constructor(relation: MysqlTable) {
     this.relation = relation
     this.key = keyColumns(relation)
   }
@@ -67,13 +67,13 @@ export class Footprint implements Listener {
   strangersMoved = false
   /** Why the log says nothing about this stretch. */
   blindness: string | undefined
-  readonly #catalog: Catalog
+  readonly #catalog: MysqlCatalog
   readonly #account: string
   readonly #counted = new Map<Touch, number>()
   #keys = 0
-  readonly #relations: ReadonlyMap<string, Relation>
+  readonly #relations: ReadonlyMap<string, MysqlTable>
 
-  constructor(catalog: Catalog, account: string) {
+  constructor(catalog: MysqlCatalog, account: string) {
     this.#catalog = catalog
     this.#account = account
     this.#relations = new Map(
@@ -81,7 +81,7 @@ export class Footprint implements Listener {
     )
   }
 
-  touch(relation: Relation): Touch {
+  touch(relation: MysqlTable): Touch {
     const touch = this.touches.get(relation.table.name) ?? new Touch(relation)
     this.touches.set(relation.table.name, touch)
     return touch
@@ -169,14 +169,14 @@ export class Footprint implements Listener {
     for (const relation of this.#catalog.relations) this.distrust(relation, reason)
   }
 
-  distrust(relation: Relation, reason: string): void {
+  distrust(relation: MysqlTable, reason: string): void {
     const touch = this.touch(relation)
     touch.distrust(reason)
     touch.lostRows = true
     touch.updateAll()
   }
 
-  #lookalike(schema: string, table: string): Relation | undefined {
+  #lookalike(schema: string, table: string): MysqlTable | undefined {
     const ours = this.#catalog.schemas.find((name) => name.toLowerCase() === schema.toLowerCase())
     if (ours === undefined) return undefined
     return this.#catalog.relations.find(

@@ -2,10 +2,10 @@ import { UnreadableError } from '../../../model/errors.js'
 import type { Cause } from '../../../model/gap.js'
 import type { Row } from '../../../model/value.js'
 import type { Counter } from '../../source.js'
-import type { Catalog } from '../catalog.js'
+import type { MysqlCatalog } from '../catalog.js'
 import type { Moment } from '../server-state.js'
 import { readTable } from '../snapshot.js'
-import type { Relation } from '../tables.js'
+import type { MysqlTable } from '../tables.js'
 import type { Audit } from './audit.js'
 import { followCascades } from './cascades.js'
 import { type Footprint, MANY_ROWS, type Touch } from './footprint.js'
@@ -22,9 +22,9 @@ const DISCARDED: Cause = {
  * The database at one moment. It starts as a snapshot, and can trade that for a later one by first
  * setting aside the rows that have moved since. The later one has read nothing, and so locks nothing.
  */
-export class Image {
+export class BinlogSnapshot {
   readonly takenAt: number
-  readonly catalog: Catalog
+  readonly catalog: MysqlCatalog
   readonly counters: readonly Counter[]
   readonly moment: Moment
   mark: Mark
@@ -40,7 +40,13 @@ export class Image {
   /** A stretch of the log since it was taken could not be read. */
   wasBlind = false
 
-  constructor(takenAt: number, mark: Mark, catalog: Catalog, counters: readonly Counter[], moment: Moment) {
+  constructor(
+    takenAt: number,
+    mark: Mark,
+    catalog: MysqlCatalog,
+    counters: readonly Counter[],
+    moment: Moment,
+  ) {
     this.moment = moment
     this.takenAt = takenAt
     this.mark = mark
@@ -81,11 +87,11 @@ export class Image {
   }
 
   /** The rows that meet the SQL condition, and those that are set aside. */
-  rows(relation: Relation, condition: string, limit?: number): AsyncIterable<readonly Row[]> {
+  rows(relation: MysqlTable, condition: string, limit?: number): AsyncIterable<readonly Row[]> {
     return joined(this.aside.rows(relation.table), this.#unmoved(relation, condition, limit))
   }
 
-  async *#unmoved(relation: Relation, condition: string, limit?: number): AsyncGenerator<Row[]> {
+  async *#unmoved(relation: MysqlTable, condition: string, limit?: number): AsyncGenerator<Row[]> {
     const moved = this.moved.get(relation.table.name)
     if (typeof moved === 'string') return
     const rest = moved ? `AND (${among(relation.table.key, moved)}) IS NOT TRUE` : ''

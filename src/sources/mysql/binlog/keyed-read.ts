@@ -3,18 +3,18 @@ import type { KeyedRead, Rows } from '../../../model/observation.js'
 import { cell, fingerprint, type Row } from '../../../model/value.js'
 import { MAX_READ_CHARS, MAX_READ_ROWS, matcher } from '../../scan/keyed-read.js'
 import { quoteName, quoteText } from '../connection.js'
-import type { ColumnRow } from '../defaults.js'
-import type { Image } from './image.js'
+import type { SchemaColumnRow } from '../defaults.js'
+import type { BinlogSnapshot } from './image.js'
 
 const MAX_CONDITION_CHARS = 2_000_000
-const SPELLINGS: Partial<Record<ColumnRow['type'], RegExp>> = {
+const SPELLINGS: Partial<Record<SchemaColumnRow['type'], RegExp>> = {
   uuid: /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i,
   date: /^\d{4}-\d\d-\d\d$/,
   timestamp: /^[1-9]\d{3}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{1,6})?$/,
 }
 
 /** The server narrows the rows down by its indexes, and the scan's own test picks from them. */
-export async function keyedRead({ table, where }: KeyedRead, image: Image): Promise<Rows> {
+export async function keyedRead({ table, where }: KeyedRead, image: BinlogSnapshot): Promise<Rows> {
   const relation = image.catalog.relations.find((one) => one.table.name === table)
   if (!relation) return { gap: `there is no table ${table}` }
   const gap = (relation.hidden ?? image.lost.get(table))?.reason
@@ -48,7 +48,7 @@ export async function keyedRead({ table, where }: KeyedRead, image: Image): Prom
 }
 
 /** Undefined where the server cannot be trusted to find every match. */
-function condition(column: ColumnRow, texts: readonly (string | null)[]): string | undefined {
+function condition(column: SchemaColumnRow, texts: readonly (string | null)[]): string | undefined {
   const found = texts.filter((text) => text !== null).map((text) => literalsFor(column, text))
   if (found.includes(undefined)) return undefined
   const [name, literals] = [quoteName(column.name), found.flat().join()]
@@ -60,7 +60,10 @@ function condition(column: ColumnRow, texts: readonly (string | null)[]): string
 }
 
 /** Literals of the column's own type, since the server would otherwise compare as floats, or refuse. */
-function literalsFor({ type, declared, charset, collation }: ColumnRow, text: string): string[] | undefined {
+function literalsFor(
+  { type, declared, charset, collation }: SchemaColumnRow,
+  text: string,
+): string[] | undefined {
   if (/^(enum|set|bit|year)\b/.test(declared)) return undefined
   switch (type) {
     case 'integer':

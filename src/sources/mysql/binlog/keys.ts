@@ -1,6 +1,6 @@
 import { quoteName } from '../connection.js'
-import type { ColumnRow } from '../defaults.js'
-import type { Relation } from '../tables.js'
+import type { SchemaColumnRow } from '../defaults.js'
+import type { MysqlTable } from '../tables.js'
 import { LOGGED } from './row-image.js'
 
 /** One SQL literal for each column of a primary key. */
@@ -28,7 +28,7 @@ const INTEGERS: Readonly<Record<string, number>> = {
 }
 
 /** Undefined if the table has no primary key, or one that we do not read from the log. */
-export function keyColumns({ table, described, isVersioned }: Relation): KeyColumn[] | undefined {
+export function keyColumns({ table, described, isVersioned }: MysqlTable): KeyColumn[] | undefined {
   const columns = table.key.flatMap((name) => {
     const place = described.findIndex((column) => column.name === name)
     const column = described[place]
@@ -38,7 +38,7 @@ export function keyColumns({ table, described, isVersioned }: Relation): KeyColu
   return columns.length > 0 && columns.length === table.key.length && !isVersioned ? columns : undefined
 }
 
-function spellingOf({ name, declared, charset }: ColumnRow): Spelling | undefined {
+function spellingOf({ name, declared, charset }: SchemaColumnRow): Spelling | undefined {
   const [, base = '', size = '0'] = /^(\w+)(?:\((\d+))?/.exec(declared) ?? []
   const selection = quoteName(name)
   const quoted = { selection, fromSelection: (cell: Buffer) => `'${cell.toString()}'` }

@@ -1,15 +1,15 @@
 import { UnreadableError } from '../../../model/errors.js'
 import type { Counter, DatabaseOptions } from '../../source.js'
-import { type Catalog, readCatalog } from '../catalog.js'
-import { type Connection, quoteText } from '../connection.js'
+import { type MysqlCatalog, readCatalog } from '../catalog.js'
+import { type MysqlConnection, quoteText } from '../connection.js'
 import { openWriters } from '../open-writers.js'
 import { readSequences } from '../sequences.js'
 import { readMoment } from '../server-state.js'
 import { readEvents } from './events.js'
 import { Footprint } from './footprint.js'
-import { Image } from './image.js'
+import { BinlogSnapshot } from './image.js'
 import { type Mark, takeMark } from './mark.js'
-import type { Position } from './position.js'
+import type { BinlogPosition } from './position.js'
 import { Sessions } from './sessions.js'
 
 /** Beyond this much log, reading the catalog anew costs less than looking for DDL. */
@@ -17,7 +17,7 @@ const CATCH_UP_BYTES = 4_000_000
 
 interface Place {
   readonly server: string
-  readonly at: Position
+  readonly at: BinlogPosition
 }
 
 /** What the watches of one database share: connections, and the catalog for as long as the log shows no DDL. */
@@ -29,7 +29,7 @@ export class Log {
   readonly #options: DatabaseOptions
   readonly #account: string
   #committed: Place | undefined
-  #cached: (Place & { readonly catalog: Catalog }) | undefined
+  #cached: (Place & { readonly catalog: MysqlCatalog }) | undefined
 
   constructor(url: string, options: DatabaseOptions) {
     this.sessions = new Sessions(url)
@@ -52,16 +52,16 @@ export class Log {
   }
 
   /** What may have moved from one snapshot to a later one. */
-  between(earlier: Mark, later: Mark, catalog: Catalog): Promise<Footprint> {
+  between(earlier: Mark, later: Mark, catalog: MysqlCatalog): Promise<Footprint> {
     const from = earlier.server === later.server ? earlier.bounds?.from : undefined
     return this.footprint(later.server, from, later.bounds?.to, catalog)
   }
 
   async footprint(
     server: string,
-    from: Position | undefined,
-    to: Position | undefined,
-    catalog: Catalog,
+    from: BinlogPosition | undefined,
+    to: BinlogPosition | undefined,
+    catalog: MysqlCatalog,
   ): Promise<Footprint> {
     const footprint = new Footprint(catalog, this.#account)
     try {
@@ -77,7 +77,7 @@ export class Log {
     return footprint
   }
 
-  async firstImage(): Promise<Image> {
+  async firstImage(): Promise<BinlogSnapshot> {
     const takenAt = Date.now()
     const cached = this.#cached
     const mark = await this.mark()
@@ -96,7 +96,7 @@ export class Log {
   }
 
   /** `unmoved` is a catalog that the log shows to hold for this snapshot. */
-  async imageAt(takenAt: number, mark: Mark, unmoved: Catalog | undefined): Promise<Image> {
+  async imageAt(takenAt: number, mark: Mark, unmoved: MysqlCatalog | undefined): Promise<BinlogSnapshot> {
     const { connection, server, bounds } = mark
     const kept = unmoved && isLasting(unmoved) ? unmoved : undefined
     const catalog = kept ?? (await readCatalog(connection, this.#url, this.#options))
@@ -104,7 +104,7 @@ export class Log {
     const counters = kept
       ? [...(await readCounters(connection, kept)), ...(await readSequences(connection, kept.sequences))]
       : catalog.counters
-    return new Image(takenAt, mark, catalog, counters, await readMoment(connection))
+    return new BinlogSnapshot(takenAt, mark, catalog, counters, await readMoment(connection))
   }
 
   /** The catalog may have changed in a way that the log does not show. */
@@ -122,14 +122,14 @@ export class Log {
 }
 
 /** A lock or a missing right can end without a word in the log that names us. */
-function isLasting({ gaps }: Catalog): boolean {
+function isLasting({ gaps }: MysqlCatalog): boolean {
   return gaps.every(({ code }) => code === 'no-snapshot')
 }
 
 /** An insert that was rolled back moves a counter and is not logged. */
 async function readCounters(
-  connection: Connection,
-  { counters, relations, schemas }: Catalog,
+  connection: MysqlConnection,
+  { counters, relations, schemas }: MysqlCatalog,
 ): Promise<Counter[]> {
   if (counters.length === 0) return []
   const rows = await connection.text(

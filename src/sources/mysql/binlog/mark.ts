@@ -1,13 +1,13 @@
-import type { Connection } from '../connection.js'
+import type { MysqlConnection } from '../connection.js'
 import { isHarmless } from '../errors.js'
 import { START_SNAPSHOT } from '../snapshot.js'
-import { isBefore, isSame, LOG_END, logEnd, type Position } from './position.js'
+import { isBefore, isSame, LOG_END, logEnd, type BinlogPosition } from './position.js'
 import type { Session } from './sessions.js'
 
 /** A snapshot holds every transaction logged before `from`, and none logged after `to`. */
 export interface Bounds {
-  readonly from: Position
-  readonly to: Position
+  readonly from: BinlogPosition
+  readonly to: BinlogPosition
 }
 
 /** An open snapshot. It has no bounds if the log has since been switched off, filtered or closed to us. */
@@ -23,7 +23,7 @@ const COMMITTED = "SHOW STATUS LIKE 'binlog\\_snapshot\\_%'"
  * log's end afterwards is an upper one. Events between the two only add candidates.
  * `known` is an earlier lower bound, which spares the slow question while the log stands still.
  */
-export async function takeMark(session: Session, known: Position | undefined): Promise<Mark> {
+export async function takeMark(session: Session, known: BinlogPosition | undefined): Promise<Mark> {
   try {
     return { ...session, bounds: await startBounded(session.connection, known) }
   } catch (error) {
@@ -34,8 +34,8 @@ export async function takeMark(session: Session, known: Position | undefined): P
 }
 
 async function startBounded(
-  connection: Connection,
-  known: Position | undefined,
+  connection: MysqlConnection,
+  known: BinlogPosition | undefined,
 ): Promise<Bounds | undefined> {
   const first = logEnd((await connection.text(`${START_SNAPSHOT}; ${LOG_END}`))[0])
   if (!first) return undefined

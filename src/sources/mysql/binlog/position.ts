@@ -1,6 +1,6 @@
 import type { TextRow } from '../connection.js'
 
-export interface Position {
+export interface BinlogPosition {
   readonly file: string
   readonly offset: number
 }
@@ -8,18 +8,18 @@ export interface Position {
 export const LOG_END = 'SHOW MASTER STATUS'
 
 /** Undefined if there is no log, or if it has a filter: one on any database can hide DDL on ours. */
-export function logEnd([file, offset, only, ignored]: TextRow = []): Position | undefined {
+export function logEnd([file, offset, only, ignored]: TextRow = []): BinlogPosition | undefined {
   return file && !only && !ignored ? { file, offset: Number(offset) } : undefined
 }
 
-export function fileNumber({ file }: Position): number {
+export function fileNumber({ file }: BinlogPosition): number {
   return Number(/\d+$/.exec(file)?.[0])
 }
 
-export function isBefore(a: Position, b: Position): boolean {
+export function isBefore(a: BinlogPosition, b: BinlogPosition): boolean {
   return a.file === b.file ? a.offset < b.offset : fileNumber(a) < fileNumber(b)
 }
 
-export function isSame(a: Position | undefined, b: Position | undefined): boolean {
+export function isSame(a: BinlogPosition | undefined, b: BinlogPosition | undefined): boolean {
   return a !== undefined && a.file === b?.file && a.offset === b.offset
 }

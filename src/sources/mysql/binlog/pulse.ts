@@ -1,5 +1,5 @@
-import { type Connection, quoteText } from '../connection.js'
-import type { Relation } from '../tables.js'
+import { type MysqlConnection, quoteText } from '../connection.js'
+import type { MysqlTable } from '../tables.js'
 import type { RowsEvent } from './events.js'
 
 export type RowCounts = Record<RowsEvent['kind'], number>
@@ -20,12 +20,12 @@ export interface Pulse {
   readonly rows: RowCounts
   /** The statements on definitions and rights that the whole server has begun. */
   readonly statements: number
-  stampsOf(relation: Relation): Stamps | undefined
+  stampsOf(relation: MysqlTable): Stamps | undefined
 }
 
 const STATEMENT = /^Com_(alter|create|drop|rename|truncate|repair|grant|revoke)(?!_temporary)/
 
-export async function takePulse(connection: Connection, schemas: readonly string[]): Promise<Pulse> {
+export async function takePulse(connection: MysqlConnection, schemas: readonly string[]): Promise<Pulse> {
   // Counts come last: a write that is stamped is then counted too.
   const stamps = await readStamps(connection, schemas)
   const rows = await connection.text(
@@ -46,7 +46,7 @@ export async function takePulse(connection: Connection, schemas: readonly string
 }
 
 export async function readStamps(
-  connection: Connection,
+  connection: MysqlConnection,
   schemas: readonly string[],
 ): Promise<Pulse['stampsOf']> {
   const queries = schemas.map(

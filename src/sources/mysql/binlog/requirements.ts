@@ -1,11 +1,11 @@
 import type { Requirement } from '../../../model/diagnosis.js'
 import { codeOf } from '../../server/failure.js'
-import { type Connection, quoteName, type TextRow } from '../connection.js'
+import { type MysqlConnection, quoteName, type TextRow } from '../connection.js'
 import { isHarmless } from '../errors.js'
 import { LOG_END, logEnd } from './position.js'
 import type { Sessions } from './sessions.js'
 
-export interface Standing {
+export interface BinlogRequirements {
   readonly server: string
   /** Quoted, as a GRANT takes it. */
   readonly account: string
@@ -20,7 +20,7 @@ const setting = (line: string): string =>
   `${line}  # under [mariadbd] in the option file; then restart the server`
 
 /** What the binlog method needs and lacks. Rights are tried, so that the server itself weighs roles. */
-export function readStanding(sessions: Sessions): Promise<Standing> {
+export function readStanding(sessions: Sessions): Promise<BinlogRequirements> {
   return sessions.start(async ({ connection }) => {
     const [[version, user] = [], ...rows] = await connection.text(FACTS)
     const facts = new Map(rows.map(([name, value]) => [name?.toLowerCase(), value]))
@@ -53,7 +53,7 @@ export function readStanding(sessions: Sessions): Promise<Standing> {
   })
 }
 
-async function logStatus(connection: Connection): Promise<TextRow | undefined> {
+async function logStatus(connection: MysqlConnection): Promise<TextRow | undefined> {
   try {
     return (await connection.text(LOG_END))[0] ?? []
   } catch (error) {
@@ -63,7 +63,7 @@ async function logStatus(connection: Connection): Promise<TextRow | undefined> {
 }
 
 /** The server checks the right before it looks for the file. This uses the connection up. */
-async function mayDump(connection: Connection, status: TextRow | undefined): Promise<boolean> {
+async function mayDump(connection: MysqlConnection, status: TextRow | undefined): Promise<boolean> {
   const { file, offset } = logEnd(status) ?? { file: 'readback', offset: 4 }
   try {
     await connection.dump(file, offset, () => true)

@@ -1,5 +1,5 @@
 import { UnreadableError } from '../../../model/errors.js'
-import { Connection, ISOLATION, SETTINGS } from '../connection.js'
+import { MysqlConnection, ISOLATION, SETTINGS } from '../connection.js'
 import { PLAIN_MODES } from '../snapshot.js'
 
 /** One for the next snapshot, and one to read the log. */
@@ -12,7 +12,7 @@ const SETUP = `${ISOLATION}; ${SETTINGS} /*M! , max_statement_time = 0 */;
   /*M!100318 , in_predicate_conversion_threshold = 0 */; SELECT @@server_id, @@hostname, @@port, @@datadir`
 
 export interface Session {
-  readonly connection: Connection
+  readonly connection: MysqlConnection
   /** Differs after a failover, when positions in one server's log say nothing of the other's. */
   readonly server: string
 }
@@ -74,7 +74,7 @@ export class Sessions {
   }
 
   async #open(): Promise<Session> {
-    const connection = await Connection.openToKeep(this.#url)
+    const connection = await MysqlConnection.openToKeep(this.#url)
     try {
       return { connection, server: JSON.stringify(await connection.text(SETUP)) }
     } catch (error) {

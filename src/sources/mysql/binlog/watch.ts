@@ -1,12 +1,12 @@
 import { UnreadableError } from '../../../model/errors.js'
 import type { KeyedRead, Period, Rows } from '../../../model/observation.js'
 import type { Table } from '../../../model/schema.js'
-import { Turns } from '../../../model/turns.js'
+import { Mutex } from '../../../model/mutex.js'
 import type { Watch } from '../../source.js'
 import type { Audit } from './audit.js'
 import { ASSUMES, compareRows, periodOf } from './compare.js'
 import { XA_DOUBT } from './footprint.js'
-import type { Image } from './image.js'
+import type { BinlogSnapshot } from './image.js'
 import { keyedRead } from './keyed-read.js'
 import type { Log } from './log.js'
 import type { Mark } from './mark.js'
@@ -19,18 +19,19 @@ const UNLOCKED_MS = 30_000
 
 export class BinlogWatch implements Watch {
   readonly openedAt: number
+  readonly capabilities = { incremental: true }
   readonly #log: Log
   readonly #skip: ReadonlySet<string>
   readonly #audit: Audit | undefined
-  readonly #turns = new Turns()
-  #image: Image
+  readonly #turns = new Mutex()
+  #image: BinlogSnapshot
   #renewal: NodeJS.Timeout | undefined
   #holdsLocks = false
   /** An XA COMMIT is logged just before it takes effect, so that its rows may show one snapshot later. */
   #followsXaCommit = false
   #closed = false
 
-  constructor(log: Log, first: Image, skip: ReadonlySet<string>, audit: Audit | undefined) {
+  constructor(log: Log, first: BinlogSnapshot, skip: ReadonlySet<string>, audit: Audit | undefined) {
     this.#audit = audit
     this.openedAt = first.takenAt
     this.#log = log
@@ -107,7 +108,7 @@ export class BinlogWatch implements Watch {
   }
 
   /** A snapshot reads by today's definitions, so that DDL just after it may have bent what was read. */
-  async #noteLateDefinitions(before: Image, after: Image): Promise<void> {
+  async #noteLateDefinitions(before: BinlogSnapshot, after: BinlogSnapshot): Promise<void> {
     const { connection, server, bounds } = after.mark
     if (!bounds) return
     const [end] = await connection.text(LOG_END).catch(() => [])

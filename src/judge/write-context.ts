@@ -3,14 +3,14 @@ import type { Contract } from '../contract/contract.js'
 import type { Observation, Period } from '../model/observation.js'
 import type { Reason } from '../model/reason.js'
 import { cell } from '../model/value.js'
-import type { Entry } from './ledger.js'
+import type { LedgerEntry } from './ledger.js'
 import type { NamedRows, Scope } from './scope.js'
 import { type SurfaceStore, surfaceStore } from './surface-store.js'
 import type { Tables } from './tables.js'
 import { covers, type Span, type Write } from './write.js'
 
 /** One write being judged: its place in time, its neighbours, and the rows named so far. */
-export class Trial {
+export class WriteContext {
   readonly write: Write
   readonly contract: Contract
   readonly index: number
@@ -24,20 +24,20 @@ export class Trial {
   /** Causes of doubt that put the whole check in question, so that nothing refutes the write either. */
   readonly unknowns: Reason[]
   /** On each counter that several writes stepped together, how many steps came before this one's. */
-  readonly turns = new Map<Entry, number>()
+  readonly turns = new Map<LedgerEntry, number>()
   /** Set once its effects are judged. */
   effectsHeld = false
   readonly #observation: Observation
-  readonly #all: readonly Trial[]
+  readonly #all: readonly WriteContext[]
   readonly #surfaces = new Map<string, SurfaceStore>()
 
-  static forAll(writes: readonly Write[], observation: Observation, tables: Tables): Trial[] {
-    const all: Trial[] = []
-    for (const write of writes) all.push(new Trial(write, all, observation, tables))
+  static forAll(writes: readonly Write[], observation: Observation, tables: Tables): WriteContext[] {
+    const all: WriteContext[] = []
+    for (const write of writes) all.push(new WriteContext(write, all, observation, tables))
     return all
   }
 
-  private constructor(write: Write, all: readonly Trial[], observation: Observation, tables: Tables) {
+  private constructor(write: Write, all: readonly WriteContext[], observation: Observation, tables: Tables) {
     this.write = write
     this.contract = write.contract
     this.unknowns = [...(write.doubts ?? [])]
@@ -64,13 +64,13 @@ export class Trial {
   }
 
   /** The other writes that were open at some time when this one was. */
-  get neighbours(): Trial[] {
+  get neighbours(): WriteContext[] {
     const { first, last } = this.span
     return this.#all.filter((other) => other !== this && other.span.first <= last && first <= other.span.last)
   }
 
   /** The other writes that were in flight together with this one. */
-  get companions(): Trial[] {
+  get companions(): WriteContext[] {
     return this.#all.filter((other) => other !== this && other.span.first === this.span.first)
   }
 
@@ -78,7 +78,7 @@ export class Trial {
     return this.neighbours.length === 0 && !this.periods.some((period) => period.unjudgedWrites)
   }
 
-  openIn(period: number): Trial[] {
+  openIn(period: number): WriteContext[] {
     return this.#all.filter((trial) => covers(trial.span, period))
   }
 

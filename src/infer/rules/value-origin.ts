@@ -3,7 +3,7 @@ import { isIntended } from '../../judge/values/compare.js'
 import type { ChangeKind } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
 import type { Value } from '../../model/value.js'
-import { type Sample, storedIn } from './world.js'
+import { type Sample, storedIn } from './indexed-save.js'
 
 /** An expression as `verify.yaml` spells it. */
 export type Spelled = string | Readonly<Record<string, unknown>>
@@ -25,7 +25,7 @@ export interface Named {
 }
 
 /** Where a stored value may have come from. */
-export interface Source {
+export interface ValueOrigin {
   readonly spelled: Readonly<Record<string, unknown>>
   readonly kind: 'param' | 'item' | 'actor' | 'actor_row' | 'same_as' | 'before' | 'lookup' | 'own_key'
   /** The param's or the column's name, to compare with that of the column that it may explain. */
@@ -42,7 +42,7 @@ export interface Source {
   at(sample: Sample): readonly Value[]
 }
 
-export function explains(source: Source, column: Column, sample: Sample): boolean {
+export function explains(source: ValueOrigin, column: Column, sample: Sample): boolean {
   const stored = storedIn(sample, column.name)
   return source.at(sample).some((value) => isIntended(stored, value, column.type))
 }

@@ -1,5 +1,5 @@
 /** Runs pieces of work one after another, whether or not the earlier ones fail. */
-export class Turns {
+export class Mutex {
   #last: Promise<unknown> = Promise.resolve()
 
   take<T>(work: () => Promise<T>): Promise<T> {

@@ -1,14 +1,14 @@
 import { InputError } from '../model/errors.js'
 
 /** Inclusive, in milliseconds. */
-export interface Window {
+export interface TimeRange {
   readonly after: number
   readonly before: number
 }
 
 const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i
 
-export function windowOf(after: string | undefined, before: string | undefined): Window | undefined {
+export function windowOf(after: string | undefined, before: string | undefined): TimeRange | undefined {
   if (after === undefined && before === undefined) return undefined
   const window = {
     after: bound('--after', after) ?? -Infinity,
@@ -19,7 +19,7 @@ export function windowOf(after: string | undefined, before: string | undefined):
 }
 
 /** An undated row is inside every window. */
-export function isOutside({ after, before }: Window, timestamp: unknown): boolean {
+export function isOutside({ after, before }: TimeRange, timestamp: unknown): boolean {
   const time = typeof timestamp === 'string' ? timeOf(timestamp) : NaN
   return time < after || time > before
 }

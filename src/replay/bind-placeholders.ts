@@ -1,6 +1,6 @@
 import { cell, isList, type Param, type Params } from '../model/value.js'
 import { looksRandom, wordsOf } from '../model/secret-names.js'
-import type { Slot } from './bundle.js'
+import type { Placeholder } from './bundle.js'
 import { holdsSecret } from './credentials.js'
 import { type Field, fieldsOf, lastPart, type RequestParts, textsOf } from './request-fields.js'
 
@@ -9,9 +9,9 @@ const DISTINCT_LENGTH = 8
 const IDEMPOTENCY_NAME = /idempoten|dedup/
 const PERHAPS_IDEMPOTENCY_NAME = /^(key|nonce|uuid|guid|(client )?(request|mutation|submission) (id|key))$/
 
-export interface Binding {
+export interface BoundPlaceholders {
   /** For each request, in order. */
-  readonly slots: readonly Slot[][]
+  readonly slots: readonly Placeholder[][]
   /** The params that only a field's name gave, with their recorded values. */
   readonly named: Params
   readonly fresh: readonly string[]
@@ -19,7 +19,7 @@ export interface Binding {
 }
 
 /** Binds each field to the declared param whose value it holds, or else to a param of its own name. */
-export function bindSlots(requests: readonly RequestParts[], declared: Params): Binding {
+export function bindSlots(requests: readonly RequestParts[], declared: Params): BoundPlaceholders {
   const named = new Map<string, Param>()
   const fresh = new Set<string>()
   const warnings = new Set<string>()
@@ -40,7 +40,7 @@ export function bindSlots(requests: readonly RequestParts[], declared: Params): 
         cell(declared, name) === undefined && sameText(named.get(name) ?? field.value, field.value)
       return choices.find(isFree)
     }
-    return fields.flatMap((field): Slot[] => {
+    return fields.flatMap((field): Placeholder[] => {
       const own = byValue.get(field)
       const param = own?.param ?? (field.in === 'path' ? undefined : nameFor(field))
       if (param === undefined) return []
@@ -65,8 +65,11 @@ export function sameText(a: Param, b: Param): boolean {
   return spell(a) === spell(b)
 }
 
-function bindByValue(fields: readonly Field[], declared: Params): Map<Field, Pick<Slot, 'param' | 'prefix'>> {
-  const bound = new Map<Field, Pick<Slot, 'param' | 'prefix'>>()
+function bindByValue(
+  fields: readonly Field[],
+  declared: Params,
+): Map<Field, Pick<Placeholder, 'param' | 'prefix'>> {
+  const bound = new Map<Field, Pick<Placeholder, 'param' | 'prefix'>>()
   const params = Object.entries(declared)
   for (const [param, value] of params) {
     const text = textsOf(value).join()

@@ -6,7 +6,7 @@ import { cell, fingerprint, isList, type Row, textOf, type Value } from '../../m
 import type { Save } from '../scaffold/draft.js'
 
 /** One recorded save, indexed for the questions that inference asks. */
-export class World {
+export class IndexedSave {
   readonly save: Save
   /** Its position among the recordings. */
   readonly index: number
@@ -58,7 +58,7 @@ export class World {
 
 /** One moved row of one recording. */
 export interface Sample {
-  readonly world: World
+  readonly world: IndexedSave
   readonly row: RowPair
   /** Its place in the list that the rule counts. */
   readonly item?: number
@@ -91,6 +91,6 @@ export function distinctCount(values: readonly (Value | undefined)[]): number {
   return new Set(values.map(fingerprint)).size
 }
 
-export function byWorld(worlds: readonly World[], samples: readonly Sample[]): Sample[][] {
+export function byWorld(worlds: readonly IndexedSave[], samples: readonly Sample[]): Sample[][] {
   return worlds.map((world) => samples.filter((sample) => sample.world === world))
 }

@@ -3,20 +3,20 @@ import type { Selector } from '../../contract/expression.js'
 import type { Row } from '../../model/value.js'
 import { judgeEffects } from '../../judge/effects/judge-effects.js'
 import { selectorsOf } from '../../judge/effects/surface-guards.js'
-import type { Entry } from '../../judge/ledger.js'
+import type { LedgerEntry } from '../../judge/ledger.js'
 import { applyRules } from '../../judge/related/apply-rules.js'
 import { hasField } from '../../judge/surface-store.js'
 import { Tables } from '../../judge/tables.js'
-import { Trial } from '../../judge/trial.js'
-import type { BeforeImage, OwnedMove, Place, Scene, Subject } from './fault.js'
+import { WriteContext } from '../../judge/write-context.js'
+import type { BeforeImage, OwnedMove, FaultTarget, FaultContext, Subject } from './fault.js'
 import { fullestView } from './observe.js'
 
 /** Takes a CONFIRMED write apart: which row is the record, and which rule explains each of the others. */
-export function sceneOf(subject: Subject, image: BeforeImage): Scene {
+export function sceneOf(subject: Subject, image: BeforeImage): FaultContext {
   const { write, observation } = subject
   const { contract } = write
   const tables = new Tables(observation)
-  const trial = Trial.forAll([write], observation, tables)[0] as Trial
+  const trial = WriteContext.forAll([write], observation, tables)[0] as WriteContext
   for (const { effect, shares } of judgeEffects(trial)) {
     for (const { entry, columns, steps } of shares)
       entry.claims.push({ write: 0, by: 'effect', name: effect.name, columns, steps })
@@ -25,11 +25,11 @@ export function sceneOf(subject: Subject, image: BeforeImage): Scene {
   applyRules(trial)
 
   const rules = [...contract.effects, ...contract.related]
-  const owned = (place: Place, { change, claims }: Entry): OwnedMove => {
+  const owned = (place: FaultTarget, { change, claims }: LedgerEntry): OwnedMove => {
     const owners = claims.flatMap(({ name }) => rules.filter((rule) => rule.name === name))
     return { place, change, rule: owners[0], terms: Object.assign({}, ...owners.flatMap(termsOf)) }
   }
-  const places: Place[] = []
+  const places: FaultTarget[] = []
   const moves: OwnedMove[] = []
   for (const name of Object.keys(contract.surfaces)) {
     if (fullestView(contract, name) !== name) continue

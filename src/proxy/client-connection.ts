@@ -5,7 +5,7 @@ import type { Upstream } from './upstream.js'
  * The way to the app for one client connection. No other client shares it, so that a reused connection
  * which the app drops is one that the client has reused too, and knows how to deal with.
  */
-export class Lane {
+export class ClientConnection {
   readonly #upstream: Upstream
   #agent: Agent | undefined
   #last: Promise<unknown> | undefined

@@ -2,8 +2,8 @@ import type { Contract, RelatedRule } from '../../contract/contract.js'
 import { expressionsOf } from '../../contract/inputs.js'
 import { add, type Decimal, formatDecimal, multiply, parseDecimal, sameDecimal } from '../../model/decimal.js'
 import { cell, isNumber, type Value } from '../../model/value.js'
-import { type Entry, movedBy, type RowPair } from '../ledger.js'
-import type { Trial } from '../trial.js'
+import { type LedgerEntry, movedBy, type RowPair } from '../ledger.js'
+import type { WriteContext } from '../write-context.js'
 
 const MAX_TURNS = 100
 
@@ -11,13 +11,13 @@ const MAX_TURNS = 100
  * Writes that step one counter in one window each saw it at a value of their own, which their rows may
  * copy: an issue's number. This is one guess at which, among the turns that no other write has taken.
  */
-export class Turn {
+export class CounterOrder {
   /** How many guesses there are. It is known once the rules have been applied. */
   choices = 1
-  readonly #trial: Trial
+  readonly #trial: WriteContext
   readonly #choice: number
 
-  constructor(trial: Trial, choice: number) {
+  constructor(trial: WriteContext, choice: number) {
     this.#trial = trial
     this.#choice = choice
     trial.turns.clear()
@@ -64,7 +64,7 @@ function isCopiedCounter(contract: Contract, rule: RelatedRule, column: string):
 }
 
 /** 0 to n - 1, if the counter moved by n of these steps and n is more than 1. */
-function turnsIn(entry: Entry, column: string, step: Decimal): number[] {
+function turnsIn(entry: LedgerEntry, column: string, step: Decimal): number[] {
   const moved = movedBy(entry.change, column)
   for (let count = 1; count <= MAX_TURNS; count++) {
     if (sameDecimal(moved, times(step, count))) return count > 1 ? [...Array(count).keys()] : []

@@ -10,7 +10,7 @@ import { Undecided } from './undecided.js'
 import { isIntended } from './values/compare.js'
 
 /** A number of rows that are owed, and the scope in which they must fit. */
-export interface Slot {
+export interface Quota {
   readonly scope: Scope
   readonly min: number
   readonly max: number
@@ -18,7 +18,7 @@ export interface Slot {
 }
 
 /** What a count asks for. `selected` counts the rows that the link selected before, for `all`. */
-export function slotsOf(count: Count, scope: Scope, selected: () => number): Slot[] {
+export function slotsOf(count: Count, scope: Scope, selected: () => number): Quota[] {
   switch (count.kind) {
     case 'range':
       return [{ ...count, scope }]
@@ -27,7 +27,7 @@ export function slotsOf(count: Count, scope: Scope, selected: () => number): Slo
       return [{ scope, min: rows, max: rows }]
     }
     case 'each_item': {
-      const slots = new Map<string, Slot>()
+      const slots = new Map<string, Quota>()
       const items = itemsOf(count.list, scope)
       const lists = (count.beside ?? []).map((name) => [name, itemsOf({ is: 'param', name }, scope)] as const)
       const uneven = lists.find(([, list]) => list.length !== items.length)

@@ -31,15 +31,17 @@ export function checkMentions(contract: Contract, tables: readonly Table[]): voi
 /** The tables whose values the judge may need, sorted. */
 export function namedTables(contract: Contract): string[] {
   if (!contract.database) return []
-  const sides = contract.frame.sideRecords.flatMap((side) => [side.surface, side.ofSurface])
   const tables = [
     ...contract.effects.flatMap(({ place }) => ('table' in place ? [place.table] : [])),
     ...[...expressionsOf(contract), ...Object.values(contract.accounts.pinned).flatMap(within)].flatMap(
       (expression) => (expression.is === 'lookup' ? [expression.table] : []),
     ),
-    ...contract.related.map((rule) => rule.table),
+    ...contract.related.flatMap(({ table, count }) =>
+      count.kind === 'each_new_row'
+        ? [table, count.of].filter((name) => !Object.hasOwn(contract.surfaces, name))
+        : table,
+    ),
     ...Object.keys(contract.database.views),
-    ...sides.filter((name) => !Object.hasOwn(contract.surfaces, name)),
   ]
   return [...new Set(tables)].sort()
 }

@@ -1,4 +1,5 @@
 import { digestOf } from '../model/digest.js'
+import type { Contract } from './contract.js'
 import { redactUrl } from './database-url.js'
 import { QUALIFY_KEYS } from './file-schema.js'
 import type { YamlNode } from './yaml-node.js'
@@ -22,6 +23,24 @@ export function contractDigest(written: YamlNode, expanded: YamlNode): string {
     frame.database.read = readSection(read(written), read(expanded))
   }
   return digestOf(data)
+}
+
+export function rulesDigest({
+  effects,
+  related,
+  frame,
+  database,
+  surfaces,
+}: Pick<Contract, 'effects' | 'related' | 'frame' | 'database' | 'surfaces'>): string {
+  return digestOf({
+    effects: effects.map((effect) => ({ ...effect, timeoutS: undefined, digest: undefined })),
+    related,
+    frame,
+    views: database?.views,
+    queries: Object.entries(surfaces).map(
+      ([name, one]) => one.kind === 'sql' && [name, one.query, one.queryParams],
+    ),
+  })
 }
 
 function readSection(written: YamlNode, expanded: YamlNode): unknown {

@@ -1,4 +1,5 @@
 import type { ChangeKind } from '../model/observation.js'
+import type { Allowance } from './allowance.js'
 import type { Expression, Selector } from './expression.js'
 import type { Learned } from './learned.js'
 import type { Connection, Surface } from './surface.js'
@@ -8,13 +9,21 @@ export interface Contract {
   /** The path as given, for messages. */
   readonly file: string
   readonly digest: string
+  /** Of the frame alone, for receipts. */
+  readonly frameDigest: string
+  /** Of what decides which rows a write declares, for proposals. Addresses, timing and excuses do not count. */
+  readonly rulesDigest: string
   /** A lone REST, FHIR or `sql` verifier is the surface named `""`. Empty for `kind: database`. */
   readonly surfaces: Readonly<Record<string, Surface>>
   /** Present for `kind: database`, and with `frame.database`. */
   readonly database?: DatabaseFrame
   readonly effects: readonly Effect[]
+  /** The rules for rows that must move with the write, in order. */
   readonly related: readonly RelatedRule[]
+  /** The rules for rows and columns that may move. */
+  readonly allowances: readonly Allowance[]
   readonly frame: SurfaceFrame
+  /** What `learn approve` wrote, for `learn` and for receipts. The judge sees it as allowances. */
   readonly learned?: Learned
   readonly accounts: Accounts
   readonly pollIntervalS: number
@@ -52,23 +61,11 @@ export interface DatabaseFrame {
   readonly method: CaptureMethod
   /** Table to the surface that shows its rows. */
   readonly views: Readonly<Record<string, string>>
-  readonly allowTables: readonly AllowedTable[]
-  readonly newRowFields: Readonly<Record<string, readonly string[]>>
-  /** Table, or `*`, to columns. */
-  readonly ignoreColumns: Readonly<Record<string, readonly string[]>>
-  /** Tables whose id counter may skip, as it does under an upsert. */
-  readonly ignoreCounters: readonly string[]
   readonly maxRows: number
   readonly settleS: number
   readonly settleAttempts: number
   readonly recheckAfterS?: number
   readonly schemas: readonly string[]
-}
-
-export interface AllowedTable {
-  readonly table: string
-  readonly mode: 'append_only' | 'skip'
-  readonly reason?: string
 }
 
 export type Count =
@@ -77,6 +74,8 @@ export type Count =
   /** `beside` names list params that run parallel to `list`, as quantities do to articles. */
   | { readonly kind: 'each_item'; readonly list: Expression; readonly beside?: readonly string[] }
   | { readonly kind: 'each_row'; readonly rule: string }
+  /** `times` rows for each row that the write added to `of`, whose `field` is the item. Either place may be a surface. */
+  | { readonly kind: 'each_new_row'; readonly of: string; readonly field: string; readonly times: number }
   | { readonly kind: 'all' }
   | { readonly kind: 'with'; readonly rule: string }
 
@@ -148,14 +147,4 @@ export interface SurfaceFrame {
   readonly ignoreFields: readonly string[]
   readonly targetFields?: readonly string[]
   readonly targetFieldsBySurface: Readonly<Record<string, readonly string[]>>
-  readonly sideRecords: readonly SideRecord[]
-}
-
-/** Rows owed to each new record. `surface` names a surface or, with a database, a table. */
-export interface SideRecord {
-  readonly surface: string
-  readonly linkField: string
-  readonly ofSurface: string
-  readonly ofField: string
-  readonly count: number
 }

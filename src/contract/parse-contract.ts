@@ -1,6 +1,9 @@
+import { digestOf } from '../model/digest.js'
+import { InputError } from '../model/errors.js'
 import type { Contract } from './contract.js'
-import { contractDigest } from './contract-digest.js'
+import { contractDigest, rulesDigest } from './contract-digest.js'
 import { type FileKeys, fileSchema, QUALIFY_KEYS } from './file-schema.js'
+import { excuseRule, leftOutRules, sideRecordRule } from './frame-rules.js'
 import { nearestName } from './nearest-name.js'
 import { readAccounts, requireAnswers } from './read-accounts.js'
 import { readEffect } from './read-effects.js'
@@ -10,7 +13,6 @@ import { readRecord } from './read-record.js'
 import { readRelated } from './read-related.js'
 import { pollIntervalOf, readSurfaces } from './read-surfaces.js'
 import { Declarations } from './scope.js'
-import { refuseUnsupported } from './unsupported.js'
 import { type Environment, expandVariables } from './variables.js'
 import { readYaml } from './yaml-document.js'
 import type { YamlNode } from './yaml-node.js'
@@ -32,12 +34,23 @@ export function parseContract(text: string, options: ParseOptions): Contract {
   const written = readYaml(text, file)
   const { root, failure } = expandVariables(written, env)
   // Faults of the file come first: nobody should set variables only to learn that it cannot load.
-  refuseUnsupported(root, verifierOf(root))
+  const verifier = verifierOf(root)
   requireEffects(root)
   if (!allowOpenQuestions) requireAnswers(root)
   if (!allowUnapproved) requireApproval(root)
-  if (failure) throw failure
-  return { file, ...readSections(root, parseNode(root, fileSchema)), digest: contractDigest(written, root) }
+  const keys = checkedKeys(root, failure)
+  return { file, ...readSections(root, verifier, keys), digest: contractDigest(written, root) }
+}
+
+/** A variable that is not set may be why a value is wrong, but never why a key is unknown. */
+function checkedKeys(root: YamlNode, unsetVariable: InputError | undefined): FileKeys {
+  try {
+    const keys = parseNode(root, fileSchema)
+    if (!unsetVariable) return keys
+  } catch (error) {
+    if (!unsetVariable || (error instanceof InputError && error.code === 'unknown-key')) throw error
+  }
+  throw unsetVariable
 }
 
 function verifierOf(root: YamlNode): YamlNode {
@@ -79,8 +92,7 @@ function requireApproval(root: YamlNode): void {
   }
 }
 
-function readSections(root: YamlNode, keys: FileKeys): Omit<Contract, 'file' | 'digest'> {
-  const node = verifierOf(root)
+function readSections(root: YamlNode, node: YamlNode, keys: FileKeys): Omit<Contract, 'file' | 'digest'> {
   const verifierKeys = keys.verifier ?? keys.system_of_record
   if (!verifierKeys) {
     throw node.refusal(
@@ -107,17 +119,31 @@ function readSections(root: YamlNode, keys: FileKeys): Omit<Contract, 'file' | '
     readRelated(frame.get('related').get(index), rule, scope),
   )
   scope.resolveLater()
+  const { database, leftOut } = hasDatabase
+    ? readDatabaseFrame(frame.get('database'), keys.frame?.database, verifier, scope)
+    : {}
+  const written = readSurfaceFrame(frame, keys.frame, verifier, scope)
+  const { sideRecords, ...surfaceFrame } = written
   const learned = keys.frame?.learned
+    ? readLearned(frame.get('learned'), keys.frame.learned, related, scope)
+    : undefined
   const forQualify = root.entries.filter(([key]) => QUALIFY_KEYS.includes(key))
   return {
+    // Stored receipts and proposals hold these digests, so they cover the frame as written, and not its rules.
+    frameDigest: digestOf([
+      written,
+      related,
+      learned,
+      database && { ...database, ...leftOut, connection: undefined },
+    ]),
+    rulesDigest: rulesDigest({ effects, related, frame: written, database, surfaces }),
     surfaces,
-    database: hasDatabase
-      ? readDatabaseFrame(frame.get('database'), keys.frame?.database, verifier, scope)
-      : undefined,
+    database,
     effects,
-    related,
-    frame: readSurfaceFrame(frame, keys.frame, verifier, scope),
-    learned: learned ? readLearned(frame.get('learned'), learned, related, scope) : undefined,
+    related: [...related, ...sideRecords.map((side) => sideRecordRule(side, scope))],
+    allowances: [...(learned?.excuses ?? []).map(excuseRule), ...(leftOut ? leftOutRules(leftOut) : [])],
+    frame: surfaceFrame,
+    learned,
     accounts: readAccounts(root, keys, scope),
     pollIntervalS: pollIntervalOf(verifierKeys),
     maxExecutionWindowS: keys.max_execution_window_s,

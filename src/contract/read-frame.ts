@@ -1,4 +1,4 @@
-import type { AllowedTable, DatabaseFrame, SurfaceFrame } from './contract.js'
+import type { DatabaseFrame, SurfaceFrame } from './contract.js'
 import type { Connection } from './surface.js'
 import { type DatabaseKeys, defaultDatabaseKeys, type FrameKeys } from './file-schema.js'
 import { type VerifierKeys } from './verifier-schema.js'
@@ -15,12 +15,33 @@ export interface Verifier {
   readonly surfaceNames: readonly string[]
 }
 
+interface AllowedTable {
+  readonly table: string
+  readonly mode: 'append_only' | 'skip'
+  readonly reason?: string
+}
+
+export interface LeftOut {
+  readonly allowTables: readonly AllowedTable[]
+  readonly newRowFields: Readonly<Record<string, readonly string[]>>
+  readonly ignoreColumns: Readonly<Record<string, readonly string[]>>
+  readonly ignoreCounters: readonly string[]
+}
+
+export interface SideRecord {
+  readonly surface: string
+  readonly linkField: string
+  readonly ofSurface: string
+  readonly ofField: string
+  readonly count: number
+}
+
 export function readDatabaseFrame(
   node: YamlNode,
   written: DatabaseKeys | null | undefined,
   verifier: Verifier,
   scope: Declarations,
-): DatabaseFrame {
+): { database: DatabaseFrame; leftOut: LeftOut } {
   const keys = written ?? defaultDatabaseKeys()
   const method = verifier.keys.kind === 'database' ? verifier.keys.method : undefined
   if (method && keys.method && method !== keys.method) {
@@ -46,20 +67,23 @@ export function readDatabaseFrame(
       .refusal('invalid-frame', 'it takes no wildcard', 'Name each table.')
   }
   for (const table of node.get('ignore_counters').items) scope.mention(table, table.text)
-  return {
+  const database = {
     connection: connectionOf(node, keys, verifier),
     method: method ?? keys.method ?? 'auto',
     views: keys.views,
-    allowTables: readAllowedTables(node.get('allow_tables'), keys, scope),
-    newRowFields: keys.new_row_fields,
-    ignoreColumns: keys.ignore_columns,
-    ignoreCounters: keys.ignore_counters,
     maxRows: keys.max_rows,
     settleS: keys.settle_s,
     settleAttempts: keys.settle_attempts,
     recheckAfterS: keys.recheck_after_s ?? undefined,
     schemas: keys.schemas,
   }
+  const leftOut = {
+    allowTables: readAllowedTables(node.get('allow_tables'), keys, scope),
+    newRowFields: keys.new_row_fields,
+    ignoreColumns: keys.ignore_columns,
+    ignoreCounters: keys.ignore_counters,
+  }
+  return { database, leftOut }
 }
 
 function connectionOf(node: YamlNode, keys: DatabaseKeys, verifier: Verifier): Connection {
@@ -102,7 +126,7 @@ export function readSurfaceFrame(
   keys: FrameKeys | null | undefined,
   verifier: Verifier,
   scope: Declarations,
-): SurfaceFrame {
+): SurfaceFrame & { sideRecords: SideRecord[] } {
   for (const [surface, fields] of node.get('target_fields_by_surface').entries)
     requireSurface(fields, surface, verifier)
   if (verifier.surfaceNames.length === 0) {

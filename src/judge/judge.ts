@@ -7,11 +7,10 @@ import { withoutCollisions } from './effects/collisions.js'
 import { type EffectResult, judgeEffects } from './effects/judge-effects.js'
 import { applyExcuses } from './frame/excuses.js'
 import { type Account, judgeFrame } from './frame/judge-frame.js'
-import { applyRules, type RelatedResult } from './related/apply-rules.js'
+import { applyRules } from './related/apply-rules.js'
 import { claimFollowUps } from './related/follow-ups.js'
 import { claimOwnRows } from './related/own-rows.js'
 import { brokenPreconditions } from './related/preconditions.js'
-import { applySideRecords } from './related/side-records.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { Tables } from './tables.js'
 import { WriteContext } from './write-context.js'
@@ -36,7 +35,7 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
   const withRules = [...effects].map(([trial, results]) => ({
     trial,
     effects: results,
-    related: claimOwnRows(trial, results, claimRelated(trial)),
+    related: claimOwnRows(trial, results, applyRules(trial)),
   }))
   for (const { trial } of withRules) if (trial.effectsHeld) claimFollowUps(trial)
   const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.trial) }))
@@ -74,12 +73,6 @@ function claimEffects(companions: readonly WriteContext[]): [WriteContext, Effec
     }
     return [trial, results]
   })
-}
-
-function claimRelated(trial: WriteContext): RelatedResult {
-  const related = applyRules(trial)
-  if (trial.effectsHeld) applySideRecords(trial, related)
-  return related
 }
 
 /** Every effect holds, but on rows that were there before: the write may never have arrived. */

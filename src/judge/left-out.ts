@@ -1,19 +1,48 @@
-import type { AllowedTable, Contract } from '../contract/contract.js'
-import type { RowChange } from '../model/observation.js'
-import { cell } from '../model/value.js'
+import type { Allowance } from '../contract/allowance.js'
+import type { Contract } from '../contract/contract.js'
+import type { ChangeKind, RowChange } from '../model/observation.js'
 
-export function allowance(contract: Contract, table: string): AllowedTable['mode'] | undefined {
-  return contract.database?.allowTables.find((allowed) => allowed.table === table)?.mode
+/** Whether any row of the table may make this move, whatever it holds. */
+export function allowsAll(
+  { allowances }: Contract,
+  table: string,
+  move: Allowance['moves'][number],
+): boolean {
+  return allowances.some((rule) => rule.table === table && !rule.columns && rule.moves.includes(move))
 }
 
-export function ignoredColumns({ database }: Contract, table: string): readonly string[] {
-  return [table, '*'].flatMap((name) => cell(database?.ignoreColumns, name) ?? [])
+/** Only a table that is left out whole may lose any row. Such a table need not be read. */
+export function isSkipped(contract: Contract, table: string): boolean {
+  return allowsAll(contract, table, 'removed')
 }
 
-/** Whether the contract leaves this move of a table out by name. */
+/** The tables to which any row may be added, the skipped ones among them. */
+export function allowedTables(contract: Contract): string[] {
+  return contract.allowances.flatMap(({ table, columns, moves }) =>
+    !columns && moves.includes('added') ? table : [],
+  )
+}
+
+export function skippedTables(contract: Contract): string[] {
+  return allowedTables(contract).filter((table) => isSkipped(contract, table))
+}
+
+/** The columns that may take any value in such a move. A row that a rule has claimed may have more of them. */
+export function freeColumns(
+  { allowances }: Contract,
+  table: string,
+  move: ChangeKind,
+  isClaimed = false,
+): string[] {
+  return allowances
+    .filter((rule) => [table, '*'].includes(rule.table) && rule.moves.includes(move))
+    .filter(({ relation }) => relation === 'any_row' || (relation === 'claimed_row' && isClaimed))
+    .flatMap(({ columns }) => columns ?? [])
+}
+
+/** Whether the contract lets this move pass, whoever made it. */
 export function isLeftOut(contract: Contract, { table, change, columns, uncompared }: RowChange): boolean {
-  const mode = allowance(contract, table)
-  if (mode === 'skip' || (mode === 'append_only' && change === 'added')) return true
-  const ignored = ignoredColumns(contract, table)
-  return change === 'changed' && !uncompared && columns.every((column) => ignored.includes(column))
+  if (allowsAll(contract, table, change)) return true
+  const free = freeColumns(contract, table, change)
+  return change === 'changed' && !uncompared && columns.every((column) => free.includes(column))
 }

@@ -8,6 +8,7 @@ import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { Undecided } from './undecided.js'
 import { isIntended } from './values/compare.js'
+import type { WriteContext } from './write-context.js'
 
 /** A number of rows that are owed, and the scope in which they must fit. */
 export interface Quota {
@@ -58,9 +59,27 @@ export function slotsOf(count: Count, scope: Scope, selected: () => number): Quo
         max: 1,
       }))
     }
+    case 'each_new_row':
     case 'with':
-      throw new Undecided('cannot-evaluate', 'only a related rule can share a count')
+      throw new Undecided('cannot-evaluate', 'only a related rule can have this count')
   }
+}
+
+/** One quota for each row that the write has added to the place and claimed. */
+export function quotasOfNewRows(
+  trial: WriteContext,
+  { of, field, times }: Extract<Count, { kind: 'each_new_row' }>,
+  scope: Scope,
+): Quota[] {
+  return trial
+    .place(of)
+    .moved(trial.span)
+    .filter(({ change, claims }) => !change.before && claims.some(({ write }) => write === trial.index))
+    .map(({ change }) => {
+      const value = cell(change.after, field) ?? null
+      if (value === null) throw new Undecided('cannot-evaluate', `the new record has no ${field}`)
+      return { scope: { ...scope, item: { value, beside: {} } }, min: times, max: times }
+    })
 }
 
 /** A lone value is a list of one, as a form sends it, and null is an empty list. */

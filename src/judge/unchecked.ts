@@ -13,30 +13,13 @@ export function uncheckedBy(contract: Contract): string[] {
   const rules = contract.related.flatMap((rule) =>
     rule.change === 'none' ? [] : loosenessOf(rule.name, [rule.link, rule.columns], rule.count),
   )
-  const excuses = (contract.learned?.excuses ?? []).flatMap(
-    ({ table, columns, shapes, actorColumns, relation }) =>
-      columns
-        .filter((column) => !cell(shapes, column) && !actorColumns.includes(column))
-        .map(
-          (column) =>
-            `${table}.${column} may take any value in ${relation === 'target' ? "the write's" : "the actor's"} own row`,
-        ),
-  )
-  const columnsOf = (listed: Readonly<Record<string, readonly string[]>> | undefined): string[] =>
-    Object.entries(listed ?? {}).flatMap(([table, columns]) => columns.map((column) => `${table}.${column}`))
   return [
     ...new Set([
       ...contract.accounts.accepted.map(({ name, question }) => `accepted (${name}): ${question}`),
       ...contract.accounts.notStored.map((name) => `the sent value ${name} is taken to be not stored`),
       ...effects,
       ...rules,
-      ...excuses,
-      ...(database?.allowTables ?? []).map(({ table, mode, reason }) =>
-        mode === 'skip' ? `the table ${table} is left out (${reason})` : `any row may be added to ${table}`,
-      ),
-      ...columnsOf(database?.ignoreColumns).map((column) => `${column} is left out`),
-      ...columnsOf(database?.newRowFields).map((column) => `${column} may take any value in a new row`),
-      ...(database?.ignoreCounters ?? []).map((table) => `the id counter of ${table} may skip`),
+      ...contract.allowances.flatMap(({ unchecked }) => unchecked),
       ...[...frame.ignoreFields, ...unreadFields(contract)].map((field) => `the field ${field} is left out`),
       ...freeFields(contract).map(
         (field) => `the field ${field} may take any value in the write's own record`,

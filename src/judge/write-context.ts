@@ -1,10 +1,11 @@
 import { zonesOf } from '../model/merge-periods.js'
-import type { Contract } from '../contract/contract.js'
+import type { Contract, RelatedRule } from '../contract/contract.js'
 import type { Observation, Period } from '../model/observation.js'
 import type { Reason } from '../model/reason.js'
 import { cell } from '../model/value.js'
 import type { LedgerEntry } from './ledger.js'
 import type { NamedRows, Scope } from './scope.js'
+import type { Store } from './store.js'
 import { type SurfaceStore, surfaceStore } from './surface-store.js'
 import type { Tables } from './tables.js'
 import { covers, type Span, type Write } from './write.js'
@@ -89,6 +90,15 @@ export class WriteContext {
   /** A write whose effects failed explains nothing for its neighbours. */
   mayExplain(period: number): boolean {
     return covers(this.span, period) && (this.effectsHeld || this.aloneIn(period))
+  }
+
+  storeOf({ table, count }: RelatedRule): Store {
+    return count.kind === 'each_new_row' ? this.place(table) : this.tables.store(table)
+  }
+
+  /** The surface of that name, or else the table. */
+  place(name: string): Store {
+    return cell(this.contract.surfaces, name) ? this.surface(name) : this.tables.store(name)
   }
 
   surface(name: string): SurfaceStore {

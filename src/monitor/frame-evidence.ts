@@ -1,6 +1,6 @@
-import type { Contract, DatabaseFrame } from '../contract/contract.js'
+import type { Contract } from '../contract/contract.js'
 import type { Excuse, Learned } from '../contract/learned.js'
-import { digestOf } from '../model/digest.js'
+import { allowedTables, isSkipped } from '../judge/left-out.js'
 import type { FrameStatus, Move, OtherMove } from '../model/judgment.js'
 import type { Shape } from '../model/shape.js'
 import type { ChangeKind, Method } from '../model/observation.js'
@@ -68,12 +68,7 @@ export function frameEvidence(
   const moves = [...frame.moves.map(moveEvidence), ...(frame.truncated ? [{ truncated: true } as const] : [])]
   return {
     status: frame.status,
-    frame_sha256: digestOf([
-      contract.frame,
-      contract.related,
-      learned,
-      database && { ...database, connection: undefined },
-    ]),
+    frame_sha256: contract.frameDigest,
     attribution: 'none',
     records_compared: frame.recordsCompared,
     collateral_count: frame.collateralCount,
@@ -83,7 +78,7 @@ export function frameEvidence(
     unattributed_count: frame.collateralCount,
     target_changed_by_other: false,
     related: frame.related,
-    ...(database && { database: databaseEvidence(database, method) }),
+    ...(database && { database: databaseEvidence(contract, method) }),
     ...(database?.recheckAfterS !== undefined && {
       recheck: { after_s: database.recheckAfterS, done: recheckedAfterS !== undefined },
     }),
@@ -98,12 +93,15 @@ function moveEvidence(move: Move): MoveEvidence {
   return { ...named, attribution: 'unattributed', actor_columns: actorColumns, sent_columns: sentColumns }
 }
 
-function databaseEvidence({ allowTables }: DatabaseFrame, method: Method): DatabaseEvidence {
+function databaseEvidence(contract: Contract, method: Method): DatabaseEvidence {
   return {
     method: method.name,
     why_not_faster: method.whyNotFaster,
     assumes: method.assumes,
-    allow_tables: allowTables.map(({ table, mode }) => ({ table, mode })),
+    allow_tables: allowedTables(contract).map((table) => ({
+      table,
+      mode: isSkipped(contract, table) ? 'skip' : 'append_only',
+    })),
   }
 }
 

@@ -56,7 +56,7 @@ test.each([
   [`${written}, match: {key: a}, idempotency_key: b`, 'already'],
   [`${written}, field: a`, 'does not take it'],
   [`${written}, name: self`, 'reserved'],
-  [`${written}, readback: {text: Saved}`, '"readback" is not supported'],
+  [`${written}, readback: {text: Saved}`, 'readback: expected null'],
   ['kind: record_deleted, table: t', 'which row'],
   ['kind: record_deleted, table: t, match: {id: {is: any}}', 'cannot stand'],
   ['kind: record_updated, table: t, match: {id: 1}', 'what changes'],

@@ -74,7 +74,7 @@ if (existsSync(samples)) {
   })
 
   test("OpenAdapt's other files are refused for what they hold, before their unset variables", async () => {
-    await expect(sample('openemr_database_frame')).rejects.toThrow('"attribution" is not supported')
+    await expect(sample('openemr_database_frame')).rejects.toThrow('"container" is not supported')
     await expect(sample('trac')).rejects.toMatchObject({ code: 'no-effects' })
   })
 }

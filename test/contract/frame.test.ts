@@ -5,6 +5,7 @@ const SURFACES = `verifier: {kind: surfaces, surfaces: {list: {kind: rest, base_
 const DIGEST = `sha256:${'0'.repeat(64)}`
 const learnedFrame = (excuses) =>
   `frame: {learned: {excuses: [${excuses}], proposal_sha256: "${DIGEST}", approved_by: me, approved_at: now}}`
+const EVERY_MOVE = ['added', 'changed', 'removed', 'counter']
 const linked = 'table: t, link: {order_id: {same_as: order.id}}'
 const mine = 'name: me, table: staff, change: changed, link: {id: {is: actor}}'
 
@@ -13,16 +14,18 @@ test('a full contract becomes the model', () => {
     database: {
       connection: { url: 'postgres://reader@db/shop', passwordEnv: 'SHOP_PASSWORD' },
       method: 'auto',
-      allowTables: [
-        { table: 'log', mode: 'append_only' },
-        { table: 'sessions', mode: 'skip' },
-      ],
-      ignoreCounters: ['tags'],
       maxRows: 2000,
       settleS: 1,
       settleAttempts: 1,
       recheckAfterS: 3,
     },
+    allowances: expect.arrayContaining(
+      [
+        { table: 'log', moves: ['added', 'counter'] },
+        { table: 'sessions', moves: EVERY_MOVE },
+        { table: 'tags', moves: ['counter'] },
+      ].map((rule) => expect.objectContaining(rule)),
+    ),
     related: [
       { name: 'lines', count: { kind: 'each_item' }, columns: { sku: { is: 'item' } }, actorOnly: false },
       { name: 'shops', count: { kind: 'range', min: 1, max: 1, oncePer: 'code' } },
@@ -183,10 +186,6 @@ const NOTHING_LEFT_OUT = {
   connection: { url: 'sqlite:app.db' },
   method: 'auto',
   views: {},
-  allowTables: [],
-  newRowFields: {},
-  ignoreColumns: {},
-  ignoreCounters: [],
   maxRows: 2000,
   settleS: 1,
   settleAttempts: 1,
@@ -203,20 +202,40 @@ test.each([
   ],
   [
     'allow_tables: [a, {table: b}, {table: c, mode: append_only}, {table: d, mode: skip, reason: busy}]',
-    {
-      allowTables: [
-        ...['a', 'b', 'c'].map((table) => ({ table, mode: 'append_only' })),
-        { table: 'd', mode: 'skip', reason: 'busy' },
-      ],
-    },
+    {},
+    [
+      ...['a', 'b', 'c'].map((table) => ({
+        table,
+        relation: 'any_row',
+        moves: ['added', 'counter'],
+        unchecked: [`any row may be added to ${table}`],
+      })),
+      { table: 'd', relation: 'any_row', moves: EVERY_MOVE, unchecked: ['the table d is left out (busy)'] },
+    ],
   ],
   [
     'new_row_fields: {a: [b]}, ignore_columns: {c: [d]}',
-    { newRowFields: { a: ['b'] }, ignoreColumns: { c: ['d'] } },
+    {},
+    [
+      {
+        table: 'c',
+        relation: 'any_row',
+        moves: ['added', 'changed'],
+        columns: ['d'],
+        unchecked: ['c.d is left out'],
+      },
+      {
+        table: 'a',
+        relation: 'claimed_row',
+        moves: ['added'],
+        columns: ['b'],
+        unchecked: ['a.b may take any value in a new row'],
+      },
+    ],
   ],
-])('frame.database {%s} leaves out what it says, and no more', (keys, meaning) => {
-  const { database, surfaces } = parse(`${DATABASE}${ORDER}frame: {database: {${keys}}}`)
-  expect([database, surfaces]).toEqual([{ ...NOTHING_LEFT_OUT, ...meaning }, {}])
+])('frame.database {%s} leaves out what it says, and no more', (keys, meaning, rules = []) => {
+  const { database, surfaces, allowances } = parse(`${DATABASE}${ORDER}frame: {database: {${keys}}}`)
+  expect([database, surfaces, allowances]).toEqual([{ ...NOTHING_LEFT_OUT, ...meaning }, {}, rules])
 })
 
 test.each(['', 'frame: {database: {method: log}}'])("the verifier's method holds beside %j", (frame) => {
@@ -243,18 +262,25 @@ test.each([
     ignoreFields: ['a'],
     targetFields: ['b'],
     targetFieldsBySurface: { list: ['c'] },
-    sideRecords: [
-      { surface: 'audit', linkField: 'd', ofSurface: 'list', ofField: 'e', count: 1 },
-      { surface: 'list', linkField: 'f', ofSurface: 'orders', ofField: 'g', count: 2 },
-    ],
   })
+  expect(contract.related).toMatchObject([
+    {
+      table: 'audit',
+      link: { d: { is: 'item' } },
+      count: { kind: 'each_new_row', of: 'list', field: 'e', times: 1 },
+    },
+    {
+      table: 'list',
+      link: { f: { is: 'item' } },
+      count: { kind: 'each_new_row', of: 'orders', field: 'g', times: 2 },
+    },
+  ])
 })
 
 test('an empty frame ignores no field', () => {
   expect(parse(`${SURFACES}frame: {}`).frame).toEqual({
     ignoreFields: [],
     targetFieldsBySurface: {},
-    sideRecords: [],
   })
 })
 

@@ -62,10 +62,10 @@ test.each([
   [`${sql('SELECT 1')}, sql_query_params: {a: {is: actor}}`, 'cannot stand in sql_query_params'],
   [`${sql('SELECT 1')}, url: b.db`, 'exclude each other'],
   ['kind: sql, sql_query: SELECT 1, sql_driver: pyodbc', '"pyodbc" is not supported'],
-  ['kind: graphql, base_url: "${UNSET}"', 'the kind "graphql" is not supported'],
-  ['kind: surfaces, surfaces: {a: {kind: file}}', 'the kind "file" is not supported'],
+  ['kind: graphql', 'kind: "graphql" is not supported'],
+  ['kind: surfaces, surfaces: {a: {kind: file}}', 'kind: "file" is not supported'],
   ['kind: rset', 'Did you mean "rest"?'],
-  ['candidates: [a]', '"candidates" is not supported'],
+  [`${rest}, candidates: [a], records_path: "\${UNSET}"`, '"candidates" is not supported'],
   ['kind: rest, base_url: example.test', 'not an HTTP URL'],
   [`${rest}, records_path: "/p/{id}"`, 'nothing fills {id}'],
   [`${rest}, path_params: {id: 1}`, 'no slot {id}'],
@@ -75,8 +75,7 @@ test.each([
   [`${rest}, records_path: "\${A:-\${B}}"`, 'starts no variable'],
   ...'email document document-hash ui_readback desktop_readback none onscreen deferred_report'
     .split(' ')
-    .map((kind) => [`kind: ${kind}`, `the kind "${kind}" is not supported`]),
-  ['candidates: [a]', 'Remove it if the contract is sound'],
+    .map((kind) => [`kind: ${kind}`, `kind: "${kind}" is not supported`]),
   ['kind: surfaces, surfaces: {}', '.surfaces: there is no surface'],
   ['kind: surfaces, surfaces: {a: {kind: rest, base_url: a}}', 'surfaces.a.base_url: it is not an HTTP URL'],
   ['kind: fhir, base_url: "x:http://h"', 'not an HTTP URL'],

@@ -102,8 +102,8 @@ test.each([
 
 test("an actor's excuse that names no actor column covers nothing", () => {
   const contract = under(NEW_NOTE, excusing(actorRow()))
-  const learned = { excuses: [{ ...contract.learned.excuses[0], actorColumns: [] }] }
-  expect(lone({ ...contract, learned }, all(saveNote, patient(1, { seen: 6 }))).verdict).toBe(R)
+  const allowances = [{ ...contract.allowances[0], actorColumns: [] }]
+  expect(lone({ ...contract, allowances }, all(saveNote, patient(1, { seen: 6 }))).verdict).toBe(R)
 })
 
 test('a flag that is on is not the user 1', () => {

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { episodeCollector, episodesFile } from '../../src/infer/learn/collect.js'
-import { rulesDigest } from '../../src/infer/learn/digests.js'
 import { digestOf } from '../../src/model/digest.js'
 import { ANY_EFFECT, parse, REST, saying, thrownBy } from '../contract/support.js'
 import { project } from '../support/cli.js'
@@ -53,7 +52,7 @@ test('a check becomes one line of names and digests', () => {
     has_database: true,
     verdict: 'REFUTED',
     overlapped: false,
-    rules_sha256: rulesDigest(contract),
+    rules_sha256: contract.rulesDigest,
     actor_sha256: digestOf('7'),
   })
 })
@@ -121,5 +120,5 @@ test.each([
   ['timeout_s: 1', 'timeout_s: 2', false],
   ['127.0.0.1:1', '127.0.0.1:2', false],
 ])('changing %j to %j changes the rules: %s', (from, to, changes) => {
-  expect(rulesDigest(parse(VIEWED)) !== rulesDigest(parse(VIEWED.replace(from, to)))).toBe(changes)
+  expect(parse(VIEWED).rulesDigest !== parse(VIEWED.replace(from, to)).rulesDigest).toBe(changes)
 })

@@ -3,7 +3,6 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { appendEpisodes, readEpisodes } from '../../src/infer/learn/episode-file.js'
-import { rulesDigest } from '../../src/infer/learn/digests.js'
 import { parse as parseContract, saying } from '../contract/support.js'
 import { project } from '../support/cli.js'
 import { database } from '../support/databases.js'
@@ -499,7 +498,7 @@ test('the proposal says what it was made from, whatever the order of the episode
     warnings: [saying('No foreign keys were read')],
   })
   expect(kind).toMatchObject({
-    contracts: [{ file: '../order.yaml', rules_sha256: rulesDigest(parseContract(CONTRACT)) }],
+    contracts: [{ file: '../order.yaml', rules_sha256: parseContract(CONTRACT).rulesDigest }],
     learnable_episodes: 5,
     required: 3,
     ignored: 0,

@@ -4,7 +4,6 @@ import { readYaml } from '../../contract/yaml-document.js'
 import { encodingOf, readBytes, readText } from '../../files/read-text.js'
 import { InputError } from '../../model/errors.js'
 import { sortedJson } from '../../model/json.js'
-import { rulesDigest } from './digests.js'
 import { neverApplies } from './named-columns.js'
 import type { ListedExcuse, ListedKind } from './read-proposal.js'
 import type { Replacement } from './replace-together.js'
@@ -78,7 +77,7 @@ export function freeOf(excuse: ListedExcuse): string[] {
 
 function requireSameRules(contract: Contract, { contracts }: ListedKind): void {
   const known = contracts.flatMap(({ rules_sha256 }) => rules_sha256 ?? [])
-  if (known.length === 0 || known.includes(rulesDigest(contract))) return
+  if (known.length === 0 || known.includes(contract.rulesDigest)) return
   const problem = 'its rules are not those under which the episodes were collected'
   const hint = 'Collect and propose again, or undo the edit.'
   throw new InputError('contract-changed', problem, hint, { file: contract.file })

@@ -3,7 +3,6 @@ import { digestOf } from '../../model/digest.js'
 import { emptyPeriod } from '../../model/observation.js'
 import type { Checked } from '../../gateways/shadow/checked.js'
 import { frameEvidence } from '../../monitor/frame-evidence.js'
-import { rulesDigest } from './digests.js'
 import { appendEpisodes } from './episode-file.js'
 
 export function episodesFile(out: string): string {
@@ -41,7 +40,7 @@ function episodeKeys(
     has_database: contract?.database !== undefined,
     verdict,
     overlapped,
-    rules_sha256: contract && rulesDigest(contract),
+    rules_sha256: contract?.rulesDigest,
     actor_sha256: actor === undefined ? undefined : digestOf(actor),
   }
 }

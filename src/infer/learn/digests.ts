@@ -1,6 +1,4 @@
 import { createHash } from 'node:crypto'
-import type { Contract } from '../../contract/contract.js'
-import { digestOf } from '../../model/digest.js'
 import { sortedJson } from '../../model/json.js'
 
 export function asciiJson(json: string): string {
@@ -11,17 +9,4 @@ export function asciiJson(json: string): string {
 export function proposalDigest(proposal: object): string {
   const json = asciiJson(sortedJson({ ...proposal, proposal_sha256: undefined }))
   return `sha256:${createHash('sha256').update(json).digest('hex')}`
-}
-
-/** Covers what decides which rows a write declares. Addresses, timing and learned excuses do not. */
-export function rulesDigest({ effects, related, frame, database, surfaces }: Contract): string {
-  return digestOf({
-    effects: effects.map((effect) => ({ ...effect, timeoutS: undefined, digest: undefined })),
-    related,
-    frame,
-    views: database?.views,
-    queries: Object.entries(surfaces).map(
-      ([name, one]) => one.kind === 'sql' && [name, one.query, one.queryParams],
-    ),
-  })
 }

@@ -6,7 +6,6 @@ import { loadContract } from '../../files/load-contract.js'
 import { InputError, UnreadableError } from '../../model/errors.js'
 import type { Table } from '../../model/schema.js'
 import { openDatabase } from '../../sources/open-database.js'
-import { rulesDigest } from './digests.js'
 import type { FiledEpisode } from './episode-file.js'
 import { sortedSet } from './groups.js'
 
@@ -29,7 +28,7 @@ export async function contractsOf(
 ): Promise<KindContract[]> {
   const loaded = (contract: Contract): KindContract => ({
     file: resolve(contract.file),
-    rules: rulesDigest(contract),
+    rules: contract.rulesDigest,
     contract,
   })
   if (routes) {

@@ -47,7 +47,10 @@ export function proposeKind(kind: Kind, context: Context): KindProposal {
   // A side record's rows are declared too, but no excuse can name it.
   const isNameable = ({ rule }: WrittenExcuse): boolean =>
     rule === undefined ||
-    kind.contracts.every(({ contract }) => contract?.related.some(({ name }) => name === rule) ?? true)
+    kind.contracts.every(
+      ({ contract }) =>
+        contract?.related.some(({ name, count }) => name === rule && count.kind !== 'each_new_row') ?? true,
+    )
   const unnameable = excuses
     .filter((excuse) => !isNameable(excuse))
     .map((excuse) => stopOf(excuse, 'no effect or related rule declares the row'))

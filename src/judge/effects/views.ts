@@ -2,6 +2,7 @@ import type { Selector } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, termsWhere } from '../evaluate.js'
 import { type LedgerEntry, latest, unmoved } from '../ledger.js'
+import { freeColumns } from '../left-out.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
@@ -87,14 +88,9 @@ function differingColumns(
   share: Share,
   scope: Scope,
 ): string[] {
-  const { effects, database } = trial.contract
-  const effect = effects.find(({ name }) => name === scope.self)
+  const effect = trial.contract.effects.find(({ name }) => name === scope.self)
   const terms: Selector = Object.assign({}, ...(effect ? selectorsOf(effect) : []))
-  const leftOut = [
-    cell(database?.ignoreColumns, '*'),
-    cell(database?.ignoreColumns, table.name),
-    change.before ? [] : cell(database?.newRowFields, table.name),
-  ].flat()
+  const leftOut = freeColumns(trial.contract, table.name, change.change, true)
   return share.columns.filter((column) => {
     const [stored, shown] = [cell(change.after, column), cell(share.entry.change.after, column)]
     const term = cell(terms, column)

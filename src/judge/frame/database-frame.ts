@@ -2,7 +2,7 @@ import type { Contract } from '../../contract/contract.js'
 import type { Overflow, Period } from '../../model/observation.js'
 import { because } from '../../model/reason.js'
 import { cell } from '../../model/value.js'
-import { allowance, ignoredColumns } from '../left-out.js'
+import { allowsAll, freeColumns, isSkipped } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
 import { covers } from '../write.js'
 import { type Collateral, collateralRow, finding } from './collateral.js'
@@ -40,7 +40,7 @@ export function databaseCollateral(trial: WriteContext, undecided: ReadonlySet<s
 function noteGaps({ contract, doubts }: WriteContext, { tables, gaps }: Period): void {
   for (const { table, reason } of gaps) {
     if (table === '*') doubts.push(because('unreadable', `the database could not be read whole: ${reason}`))
-    else if (allowance(contract, table) !== 'skip')
+    else if (!isSkipped(contract, table))
       doubts.push(because('unreadable', `${table} could not be read: ${reason}`, table))
   }
   if (tables.length === 0 && gaps.length === 0)
@@ -63,9 +63,9 @@ function unlistedRows(
   lone: boolean,
 ): Collateral[] {
   const { contract } = trial
-  const mode = allowance(contract, table)
-  const strays = (mode ? 0 : added) + changed + removed
-  if (mode === 'skip' || strays === 0) return []
+  const mayGrow = allowsAll(contract, table, 'added')
+  const strays = (mayGrow ? 0 : added) + changed + removed
+  if (isSkipped(contract, table) || strays === 0) return []
   const listed = trial.tables.entriesOf(table).filter((entry) => covers(trial.span, entry.period))
   const moved = (kind: string, more: number): number =>
     more + listed.filter(({ change }) => change.change === kind).length
@@ -75,7 +75,9 @@ function unlistedRows(
     moved('removed', removed),
   ]
   const surelyStray =
-    (mode ? 0 : allAdded) + (ignoredColumns(contract, table).length > 0 ? 0 : allChanged) + allRemoved
+    (mayGrow ? 0 : allAdded) +
+    (freeColumns(contract, table, 'changed').length > 0 ? 0 : allChanged) +
+    allRemoved
   if (surelyStray <= mostExplained(contract, table)) {
     trial.doubts.push(because('too-many-rows', `more rows of ${table} moved than can be listed`, table))
     return []
@@ -96,10 +98,9 @@ function mostExplained(contract: Contract, table: string): number {
       if (rule.count.kind === 'with') return 0
       return rule.count.kind === 'range' ? rule.count.max : Infinity
     }),
-    ...contract.frame.sideRecords.filter((side) => side.surface === table).map(() => Infinity),
-    ...(contract.learned?.excuses ?? [])
-      .filter((excuse) => excuse.table === table && excuse.relation === 'actor_row')
-      .map((excuse) => excuse.maxRows ?? Infinity),
+    ...contract.allowances.map((rule) =>
+      rule.table === table && rule.relation === 'actor_row' ? (rule.maxRows ?? Infinity) : 0,
+    ),
   ]
   return bounds.reduce((sum, bound) => sum + bound, 0)
 }

@@ -1,4 +1,4 @@
-import type { Excuse } from '../../contract/learned.js'
+import { type BoundAllowance, isBound } from '../../contract/allowance.js'
 import { MAX_MOVES } from '../../model/judgment.js'
 import { because } from '../../model/reason.js'
 import { cell, sameValue, textOf } from '../../model/value.js'
@@ -10,8 +10,8 @@ import { miscountedColumns, unexplainedColumns } from './unexplained.js'
 
 /** Explains the app's own bookkeeping, and returns the positions of the excuses that were needed. */
 export function applyExcuses(trial: WriteContext): number[] {
-  const excuses = trial.contract.learned?.excuses ?? []
-  const used = new Map<Excuse, Set<unknown>>()
+  const excuses = trial.contract.allowances.filter(isBound)
+  const used = new Map<BoundAllowance, Set<unknown>>()
   for (const entry of excuses.length > 0 ? trial.tables.entries : []) {
     if (!trial.mayExplain(entry.period) || entry.change.uncompared) continue
     const columns = unexplainedColumns(trial, entry)
@@ -37,12 +37,12 @@ export function applyExcuses(trial: WriteContext): number[] {
 /** With no actor, a row that an excuse would cover may be the actor's own or somebody else's. */
 function doubtUnknownActor(
   trial: WriteContext,
-  excuses: readonly Excuse[],
+  excuses: readonly BoundAllowance[],
   entry: LedgerEntry,
   columns: readonly string[],
 ): void {
   const { table, change } = entry.change
-  const mayCover = (one: Excuse): boolean =>
+  const mayCover = (one: BoundAllowance): boolean =>
     one.relation === 'actor_row' &&
     one.table === table &&
     one.change === change &&
@@ -65,7 +65,7 @@ function askWhatWasSent(trial: WriteContext): void {
   }
 }
 
-function isRelated(trial: WriteContext, excuse: Excuse, { change, claims }: LedgerEntry): boolean {
+function isRelated(trial: WriteContext, excuse: BoundAllowance, { change, claims }: LedgerEntry): boolean {
   if (excuse.table !== change.table || excuse.change !== change.change) return false
   if (!excuse.actorColumns.every((column) => holdsActor(trial, change, column))) return false
   if (excuse.relation === 'actor_row') return excuse.actorColumns.length > 0
@@ -76,7 +76,7 @@ function isRelated(trial: WriteContext, excuse: Excuse, { change, claims }: Ledg
 /** One excuse must cover all that is left of the row: columns that moved only apart were never learned. */
 function coversColumns(
   trial: WriteContext,
-  excuse: Excuse,
+  excuse: BoundAllowance,
   entry: LedgerEntry,
   columns: readonly string[],
 ): boolean {

@@ -2,7 +2,7 @@ import { type FrameJudgment, type FrameStatus, MAX_MOVES } from '../../model/jud
 import { because, type Reason } from '../../model/reason.js'
 import type { EffectResult } from '../effects/judge-effects.js'
 import { viewedTables } from '../effects/views.js'
-import type { RelatedResult } from '../related/apply-rules.js'
+import type { RelatedResult } from '../related/related-result.js'
 import type { WriteContext } from '../write-context.js'
 import { covers } from '../write.js'
 import { type Collateral, finding } from './collateral.js'
@@ -49,7 +49,7 @@ export function judgeFrame(
     collateralCount: own.reduce((sum, { count }) => sum + count, 0),
     recordsCompared: moved.length + surfaces.compared,
     related: contract.related
-      .filter(({ change }) => change !== 'none')
+      .filter(({ change, count }) => change !== 'none' && count.kind !== 'each_new_row')
       .map(({ name, table }) => ({ name, table, rows: trial.named.get(name)?.rows.length ?? 0 })),
     excusesUsed: account.excusesUsed,
   }
@@ -67,10 +67,7 @@ function undecidedStores(trial: WriteContext, { effects, related }: Account): Se
     const surfaces = known ? [place.surface] : Object.keys(contract.surfaces)
     return surfaces.flatMap((surface) => [surface, ...viewedTables(trial, surface)])
   })
-  const owed = [
-    ...contract.related.map(({ table }) => table),
-    ...contract.frame.sideRecords.map(({ surface }) => surface),
-  ]
+  const owed = contract.related.map(({ table }) => table)
   return new Set([...places, ...owed.flatMap((name) => [name, ...viewedTables(trial, name)])])
 }
 

@@ -3,14 +3,13 @@ import { because } from '../../model/reason.js'
 import { cell, isNumber } from '../../model/value.js'
 import { selectorsOf } from '../effects/surface-guards.js'
 import type { LedgerEntry } from '../ledger.js'
-import { allowance } from '../left-out.js'
+import { allowsAll } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
 
 /** Whether an id counter shows a row that came and went, or was set back. */
 export function counterProblem(trial: WriteContext, counter: CounterMove): string | undefined {
   const { table, column } = counter
-  if (allowance(trial.contract, table) || trial.contract.database?.ignoreCounters.includes(table))
-    return undefined
+  if (allowsAll(trial.contract, table, 'counter')) return undefined
   const [before, after, increment] = [
     BigInt(counter.before),
     BigInt(counter.after),

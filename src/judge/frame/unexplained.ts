@@ -3,7 +3,7 @@ import { because, type Reason } from '../../model/reason.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, sameValue, type Value } from '../../model/value.js'
 import { declares, type LedgerEntry, latest, unclaimedStep } from '../ledger.js'
-import { ignoredColumns, isLeftOut } from '../left-out.js'
+import { freeColumns, isLeftOut } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
 import { isIntended } from '../values/compare.js'
 import { clockOf, isClockDefault } from '../values/time.js'
@@ -22,7 +22,7 @@ export function unexplainedColumns(trial: WriteContext, entry: LedgerEntry): rea
   if (change.uncompared) return []
   if (change.change === 'removed') return claims.length > 0 ? undefined : []
   const explained = new Set([
-    ...ignoredColumns(trial.contract, change.table),
+    ...freeColumns(trial.contract, change.table, change.change, claims.length > 0),
     ...claims.flatMap((claim) => claim.columns),
   ])
   const after = latest(change)
@@ -34,13 +34,11 @@ export function unexplainedColumns(trial: WriteContext, entry: LedgerEntry): rea
     return stray.length === 0 && stamped.length > 0 ? undefined : stray
   }
   const excusedOnly = !claims.some((claim) => declares(claim) || claim.by === 'actor')
-  const extra = cell(trial.contract.database?.newRowFields, change.table) ?? []
   const left = change.columns.filter((name) => {
     if (explained.has(name) || (excusedOnly && !isSet(name))) return false
     const column = table?.columns.find((one) => one.name === name)
     if (column?.default.kind === 'computed') return false
     if (change.change === 'changed') return true
-    if (extra.includes(name)) return false
     const unset = table && column ? isUnset(trial, table, column, cell(after, name)) : false
     if (unset === 'unknown' && claims.some(({ write }) => write === trial.index))
       trial.doubts.push(unknownDefault(change.table, name))

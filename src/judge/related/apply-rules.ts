@@ -1,31 +1,18 @@
 import type { RelatedRule } from '../../contract/contract.js'
 import type { Expression } from '../../contract/expression.js'
-import { because, type Reason } from '../../model/reason.js'
+import { because } from '../../model/reason.js'
 import { fits } from '../evaluate.js'
 import { type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
-import { repeatsValue, slotsOf, unmetSets } from '../quotas.js'
+import { quotasOfNewRows, repeatsValue, slotsOf, unmetSets } from '../quotas.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { counted, differ, wanted } from '../words.js'
 import { compareLaterColumns } from './later-columns.js'
 import { isLinked, linkedRows } from './links.js'
+import type { RelatedResult, Shortfall } from './related-result.js'
 import { fillShortfall, type QuotaTally, takeRows } from './take-rows.js'
 import { CounterOrder } from './counter-order.js'
-
-/** A related row that is owed and was not found. */
-export interface Shortfall {
-  readonly table: string
-  readonly reason: Reason
-  /** Other writes that spent a row which might have been this one's. */
-  readonly rivals: readonly number[]
-}
-
-export interface RelatedResult {
-  readonly shortfalls: Shortfall[]
-  /** Tables whose rules could not be applied, so that their moves are neither explained nor collateral. */
-  readonly undecided: Set<string>
-}
 
 /** Applies the rules in order. Where an effect failed, only those that need no effect's row apply. */
 export function applyRules(trial: WriteContext): RelatedResult {
@@ -46,7 +33,11 @@ export function applyRules(trial: WriteContext): RelatedResult {
 
 /** Leaves the trial as it was before its rules were applied. They are the first to raise doubts. */
 function takeBack(trial: WriteContext): void {
-  for (const { claims } of trial.tables.entries) {
+  const stores = trial.contract.related.map((rule) => attempt(() => trial.storeOf(rule)))
+  const records = stores.flatMap((store) =>
+    store instanceof Undecided || store.table ? [] : store.moved(trial.span),
+  )
+  for (const { claims } of [...trial.tables.entries, ...records]) {
     const kept = claims.filter(({ write, by }) => write !== trial.index || by === 'effect')
     claims.splice(0, claims.length, ...kept)
   }
@@ -61,8 +52,11 @@ function applyInTurn(trial: WriteContext, turn: CounterOrder): RelatedResult {
   for (const rule of rules) {
     const applied = attempt(() => apply(trial, rule, groupOf(rule, rules), tallies))
     if (applied instanceof Undecided) {
-      const text = `the related rule ${rule.name} could not be applied: ${applied.message}`
-      trial.doubts.push(because(applied.code, text, rule.name))
+      const failure =
+        rule.count.kind === 'each_new_row'
+          ? `the side records in ${rule.table} could not be checked`
+          : `the related rule ${rule.name} could not be applied`
+      trial.doubts.push(because(applied.code, `${failure}: ${applied.message}`, rule.name))
       result.undecided.add(rule.table)
     } else if (applied) result.shortfalls.push(applied)
     turn.rename(rule)
@@ -83,7 +77,7 @@ function apply(
   group: readonly RelatedRule[],
   byRule: Map<string, QuotaTally[]>,
 ): Shortfall | undefined {
-  const store = trial.tables.store(rule.table)
+  const store = trial.storeOf(rule)
   if (rule.change === 'none') {
     nameUnmovedRows(trial, store, rule)
     return undefined
@@ -161,7 +155,10 @@ function requireDistinctItems(
 
 function openTallies(trial: WriteContext, store: Store, rule: RelatedRule): QuotaTally[] {
   const scope = { ...trial.scope, self: rule.name }
-  const slots = slotsOf(rule.count, scope, () => linkedRows(store, 'before', rule, scope).length)
+  const slots =
+    rule.count.kind === 'each_new_row'
+      ? quotasOfNewRows(trial, rule.count, scope)
+      : slotsOf(rule.count, scope, () => linkedRows(store, 'before', rule, scope).length)
   return slots.map((slot) => ({ slot, rows: [], misses: [], rivals: new Set() }))
 }
 
@@ -194,6 +191,10 @@ function shortfallOf(
   const rivals = tallies.flatMap((tally) => [...tally.rivals])
   const rows = tallies.flatMap((tally) => tally.rows.map(({ row }) => row))
   const short = tallies.find((tally) => tally.rows.length < tally.slot.min)
+  if (short && count.kind === 'each_new_row') {
+    const text = `the new record is owed ${counted(count.times, store.noun)} in ${store.label}, and has ${short.rows.length}`
+    return { table, reason: because('related-missing', text, rule.name), rivals }
+  }
   if (short) {
     const owed = tallies.reduce((sum, { slot }) => ({ min: sum.min + slot.min, max: sum.max + slot.max }), {
       min: 0,

@@ -4,7 +4,7 @@ import { misfits, termsWhere } from '../evaluate.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'
 import { differ } from '../words.js'
-import type { RelatedResult } from './apply-rules.js'
+import type { RelatedResult } from './related-result.js'
 
 /**
  * An issue's number is its project's counter, whose row a later rule finds through the issue. Such a column is

@@ -5,7 +5,7 @@ import { declares } from '../ledger.js'
 import { slotsOf } from '../quotas.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt } from '../undecided.js'
-import type { RelatedResult } from './apply-rules.js'
+import type { RelatedResult } from './related-result.js'
 import { isLinked } from './links.js'
 
 /**
@@ -30,6 +30,7 @@ export function claimOwnRows(
   const skipped = fallen.size > 0
   const consequences = new Set<string>()
   for (const rule of trial.contract.related.filter(({ actorOnly }) => !actorOnly)) {
+    if (rule.count.kind === 'each_new_row') continue
     const follows = skipped || restsOn(rule).some((name) => fallen.has(name))
     if (!follows && !related.shortfalls.some(({ reason }) => reason.about === rule.name)) continue
     if (follows) consequences.add(rule.name)

@@ -1,6 +1,8 @@
 import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import { cell, textOf } from '../../model/value.js'
+import type { Share } from '../effects/finding.js'
+import { rowsBehind } from '../effects/views.js'
 import { fits, termsWhere } from '../evaluate.js'
 import { declares, type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
@@ -48,6 +50,7 @@ export function takeRows(trial: WriteContext, store: Store, rule: RelatedRule, t
     Number(rule.change === 'changed' && theirs.has(identity))
   const order = (a: LedgerEntry, b: LedgerEntry): number =>
     isTheirs(a) - isTheirs(b) || a.period - b.period || surplus(a) - surplus(b)
+  const shares: Share[] = []
   for (const entry of linked.toSorted(order)) {
     for (const column of columns) entry.reserved.add(column)
     for (const claim of entry.claims) if (claim.write !== trial.index) tally.rivals.add(claim.write)
@@ -61,8 +64,13 @@ export function takeRows(trial: WriteContext, store: Store, rule: RelatedRule, t
       const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns].concat(once) : columns
       const by = rule.actorOnly ? 'actor' : 'rule'
       entry.claims.push({ write: trial.index, by, name: rule.name, columns: named, steps: fit.steps })
+      shares.push({ entry, columns: named })
     }
   }
+  for (const { entry, columns: shown } of [
+    ...rowsBehind(trial, store, shares, rule.link, scope).values(),
+  ].flat())
+    entry.claims.push({ write: trial.index, by: 'rule', name: rule.name, columns: shown })
 }
 
 function isSpent(trial: WriteContext, rule: RelatedRule, entry: LedgerEntry, fit: ColumnFit): boolean {

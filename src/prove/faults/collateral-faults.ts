@@ -1,5 +1,5 @@
 import type { Row } from '../../model/value.js'
-import { allowance, ignoredColumns } from '../../judge/left-out.js'
+import { allowsAll, freeColumns } from '../../judge/left-out.js'
 import type { Fault, FaultClass, FaultTarget, FaultContext } from './fault.js'
 import { altered, bystanders, movedRows, movesOf, rekeyed } from './moves.js'
 
@@ -17,7 +17,7 @@ export function collateralFaults(scene: FaultContext): Fault<FaultClass>[] {
 
 /** The judge treats all tables that the contract does not name alike, so that one stands for them. */
 function placesToHarm({ places, write: { contract } }: FaultContext): FaultTarget[] {
-  const guarded = places.filter(({ table }) => !table || !allowance(contract, table.name))
+  const guarded = places.filter(({ table }) => !table || !allowsAll(contract, table.name, 'added'))
   const isNamed = ({ table }: FaultTarget): boolean =>
     !table || contract.mentions.some((mention) => mention.table === table.name)
   const others = guarded.filter((place) => !isNamed(place))
@@ -32,7 +32,7 @@ function harmsTo(scene: FaultContext, place: FaultTarget): Fault<FaultClass>[] {
   const stranger = rekeyed(scene, place, altered(place, model, Object.keys(model)))
   const row = real ?? stranger
   const invented = real ? undefined : { place, row }
-  const ignored = place.table ? ignoredColumns(contract, place.name) : contract.frame.ignoreFields
+  const ignored = place.table ? freeColumns(contract, place.name, 'changed') : contract.frame.ignoreFields
   const computed = place.table?.columns.filter((column) => column.default.kind === 'computed') ?? []
   const fixed = [...place.key, ...ignored, ...computed.map(({ name }) => name)]
   const free = Object.keys(row).filter((column) => !fixed.includes(column))

@@ -2,7 +2,7 @@ import type { Effect, RelatedRule } from '../../contract/contract.js'
 import { type Expression, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
 import { selectorsOf } from '../../judge/effects/surface-guards.js'
-import { ignoredColumns, isLeftOut } from '../../judge/left-out.js'
+import { freeColumns, isLeftOut } from '../../judge/left-out.js'
 import type { Looseness, OwnedMove, FaultContext } from './fault.js'
 
 type Rule = Effect | RelatedRule
@@ -19,9 +19,9 @@ export function columnLooseness(scene: FaultContext, move: OwnedMove, column: st
     if (contract.frame.ignoreFields.includes(column)) return 'left-out'
     return !term && !change.before ? 'unnamed' : undefined
   }
-  if (isLeftOut(contract, change) || ignoredColumns(contract, place.name).includes(column)) return 'left-out'
-  if (!change.before && cell(contract.database?.newRowFields, place.name)?.includes(column))
-    return 'new-row-field'
+  if (isLeftOut(contract, change) || freeColumns(contract, place.name, change.change).includes(column))
+    return 'left-out'
+  if (freeColumns(contract, place.name, change.change, true).includes(column)) return 'new-row-field'
   if (
     !term &&
     contract.learned?.excuses.some((one) => one.table === place.name && one.columns.includes(column))

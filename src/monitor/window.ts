@@ -1,6 +1,7 @@
 import { checkMentions } from '../contract/check-mentions.js'
 import type { Contract, DatabaseFrame } from '../contract/contract.js'
 import { requireInputs } from '../contract/inputs.js'
+import { skippedTables } from '../judge/left-out.js'
 import type { Write } from '../judge/judge.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import type { Gap } from '../model/observation.js'
@@ -27,10 +28,7 @@ export function openFrameDatabase({ connection, method, schemas }: DatabaseFrame
   return openDatabase(connection, { method, schemas })
 }
 
-export function skippedTables(contract: Contract): string[] {
-  const allowed = contract.database?.allowTables ?? []
-  return allowed.filter(({ mode }) => mode === 'skip').map(({ table }) => table)
-}
+export { skippedTables }
 
 /** Throws `UnreadableError` if no "before" can be read at all. */
 export async function openWindow(write: Write, database: Database | undefined): Promise<Window> {

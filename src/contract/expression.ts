@@ -111,3 +111,28 @@ function childrenOf(expression: Expression): readonly Expression[] {
   if (expression.is === 'document') return Object.values(expression.keys)
   return expression.is === 'lookup' ? Object.values(expression.where) : []
 }
+
+export type Form = Source['is'] | 'open_question'
+
+/** The forms that stand for values, as opposed to tests of a stored one. */
+export const VALUE_FORMS: readonly Form[] = [
+  'literal',
+  'param',
+  'one_of',
+  'lookup',
+  'same_as',
+  'template',
+  'item',
+  'actor',
+]
+
+/** The forms that test a stored value, and stand only in `columns`. */
+export const COLUMN_FORMS: readonly Form[] = [
+  'fresh',
+  'agree',
+  'contains',
+  'document',
+  'address',
+  'user_agent',
+  'open_question',
+]

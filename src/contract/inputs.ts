@@ -2,7 +2,7 @@ import { InputError } from '../model/errors.js'
 import { cell, type Params } from '../model/value.js'
 import type { Contract, Count, Effect } from './contract.js'
 import type { Surface } from './surface.js'
-import { type Expression, within } from './expression.js'
+import { type Expression, type Selector, within } from './expression.js'
 import { nearestName } from './nearest-name.js'
 
 /** Every expression of the contract, nested ones included. */
@@ -18,6 +18,13 @@ export function expressionsOf(contract: Contract): Expression[] {
   ].flatMap(within)
 }
 
+/** All the column tests that an effect makes. */
+export function selectorsOf(effect: Effect): readonly Selector[] {
+  if (effect.kind === 'field_equals') return [effect.match, { [effect.field]: effect.value }]
+  if (effect.kind === 'exact_new_set') return [effect.match, ...effect.newRecords]
+  return effect.kind === 'record_deleted' ? [effect.match] : [effect.match, effect.columns]
+}
+
 function ofSurface(surface: Surface): Expression[] {
   if (surface.kind === 'rest') return Object.values(surface.pathParams)
   return Object.values(surface.kind === 'fhir' ? surface.searchParams : surface.queryParams)
@@ -25,11 +32,8 @@ function ofSurface(surface: Surface): Expression[] {
 
 function ofEffect(effect: Effect): Expression[] {
   return [
-    ...Object.values(effect.match),
-    ...('columns' in effect ? Object.values(effect.columns) : []),
+    ...selectorsOf(effect).flatMap((selector) => Object.values(selector)),
     ...('count' in effect ? ofCount(effect.count) : []),
-    ...('value' in effect ? [effect.value] : []),
-    ...('newRecords' in effect ? effect.newRecords.flatMap((record) => Object.values(record)) : []),
   ]
 }
 

@@ -1,16 +1,11 @@
 import { digestOf } from '../model/digest.js'
 import type { Count, Effect } from './contract.js'
-import type { Selector } from './expression.js'
+import { type Selector, COLUMN_FORMS, VALUE_FORMS } from './expression.js'
 import type { EffectKeys } from './file-schema.js'
 import type { VerifierKeys } from './verifier-schema.js'
 import { exactly, readCount } from './read-count.js'
-import {
-  COLUMN_FORMS,
-  type ExpressionSite,
-  readExpression,
-  readSelector,
-  VALUE_FORMS,
-} from './read-expression.js'
+import type { ExpressionSite } from './expression-site.js'
+import { readExpression, readSelector } from './read-expression.js'
 import type { Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 

@@ -1,47 +1,18 @@
-import type { InputError } from '../model/errors.js'
-import { type Expression, type Selector, type Source, type Transform, within } from './expression.js'
+import {
+  COLUMN_FORMS,
+  type Expression,
+  type Form,
+  type Selector,
+  type Source,
+  type Transform,
+} from './expression.js'
 import { type ExpressionKeys, expressionKeys } from './expression-schema.js'
-import type { DeclaredRows, Declarations } from './scope.js'
+import { type ExpressionSite, inside, invalid } from './expression-site.js'
+import { readItem, readQuestion, readSameAs, splitColumn } from './read-references.js'
+import { readTemplate } from './read-template.js'
 import { readMap, readTransform, readValue } from './transforms.js'
-import { YamlNode } from './yaml-node.js'
+import type { YamlNode } from './yaml-node.js'
 import { parseNode } from './yaml-schema.js'
-
-type Form = Source['is'] | 'open_question'
-
-/** Where an expression stands, which decides what it may be. */
-export interface ExpressionSite {
-  readonly scope: Declarations
-  /** For messages: "a link". */
-  readonly where: string
-  readonly forms: readonly Form[]
-  /** It is an entry of `columns`, which may be optional and may refer to a later rule. */
-  readonly allowsOptional?: boolean
-  /** The effect or rule that it belongs to. */
-  readonly owner?: Omit<DeclaredRows, 'anchor'>
-}
-
-/** The forms that stand for values, as opposed to tests of a stored one. */
-export const VALUE_FORMS: readonly Form[] = [
-  'literal',
-  'param',
-  'one_of',
-  'lookup',
-  'same_as',
-  'template',
-  'item',
-  'actor',
-]
-
-/** The forms that test a stored value, and stand only in `columns`. */
-export const COLUMN_FORMS: readonly Form[] = [
-  'fresh',
-  'agree',
-  'contains',
-  'document',
-  'address',
-  'user_agent',
-  'open_question',
-]
 
 const SOURCE_KEYS = [
   'literal',
@@ -73,7 +44,6 @@ const COMPANIONS = {
   if_sent: 'param',
 }
 const MODIFIERS = ['transform', 'map', 'stored', 'number', 'kind', 'date_order']
-const SLOT = /\{([\p{L}_][\p{L}\p{N}_-]*(?:\.[\p{L}\p{N}_-]+)*)\}/u
 
 /** `table` is where the selector's columns live, if they are columns. */
 export function readSelector(node: YamlNode, position: ExpressionSite, table?: string): Selector {
@@ -127,10 +97,6 @@ function spelling(form: string): string {
   return ['clock', 'actor', 'any', 'fresh', 'address', 'user_agent'].includes(form) ? `is: ${form}` : form
 }
 
-function invalid(node: YamlNode, problem: string, hint: string): InputError {
-  return node.refusal('invalid-expression', problem, hint)
-}
-
 function formOf(node: YamlNode, keys: ExpressionKeys): Form {
   // OpenAdapt's bundles write the unused one of `literal` and `param` as null.
   const given = SOURCE_KEYS.filter((key) =>
@@ -179,7 +145,10 @@ function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: Ex
     case 'same_as':
       return readSameAs(value, keys.before ?? false, position)
     case 'template':
-      return { is: form, parts: readTemplate(node, inside(position, form)) }
+      return {
+        is: form,
+        parts: readTemplate(node, position.scope, (part) => readExpression(part, inside(position, form))),
+      }
     case 'item':
       return readItem(value, position)
     case 'step':
@@ -211,25 +180,6 @@ function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: Ex
   }
 }
 
-/** Deleting a question's entry must not be a way to switch the check on. */
-function readQuestion(node: YamlNode, { scope }: ExpressionSite): Source {
-  if (scope.questions.includes(node.text ?? '')) return { is: 'any' }
-  const hint =
-    'Write what the value must be in its place, or put the entry back under "open_questions" and accept it.'
-  throw node.refusal('open-question', `the question "${node.text}" has no answer`, hint)
-}
-
-function inside(position: ExpressionSite, form: Form): ExpressionSite {
-  const forms = position.forms.filter((allowed) => VALUE_FORMS.includes(allowed))
-  return { ...position, forms, allowsOptional: false, where: `a ${form} in ${position.where}` }
-}
-
-function splitColumn(node: YamlNode, first: string): [string, string] {
-  const [, left, column] = /^(.+)\.([^.]+)$/s.exec(node.text ?? '') ?? []
-  if (left && column) return [left, column]
-  throw invalid(node, `"${node.text}" names no column`, `Write ${first}.COLUMN.`)
-}
-
 function readLookup(node: YamlNode, position: ExpressionSite): Source {
   const target = node.get('lookup')
   position.scope.requireDatabase(target, 'a lookup')
@@ -244,81 +194,6 @@ function readLookup(node: YamlNode, position: ExpressionSite): Source {
     column,
     where: readSelector(node.get('where'), inside(position, 'lookup'), table),
   }
-}
-
-function readSameAs(
-  node: YamlNode,
-  before: boolean,
-  { scope, owner, allowsOptional }: ExpressionSite,
-): Source {
-  const [name, column] = splitColumn(node, 'NAME')
-  if (allowsOptional && name !== owner?.name && scope.referToLater(node, name, column))
-    return { is: 'same_as', rule: name, column, before, isLater: true }
-  const rows = owner && (name === 'self' || name === owner.name) ? owner : scope.earlier(name, node)
-  if (before && rows.change === 'added') {
-    throw invalid(
-      node,
-      `the rows of "${rows.name}" are new, so they have no earlier value`,
-      'Remove "before".',
-    )
-  }
-  scope.mention(node, rows.table, column)
-  return { is: 'same_as', rule: rows.name, column, before }
-}
-
-function readItem(node: YamlNode, { scope, owner }: ExpressionSite): Source {
-  const count = owner && scope.governingCount(owner.count)
-  if (count?.kind !== 'each_item' && count?.kind !== 'each_row') {
-    throw invalid(
-      node,
-      'there is no list to take an item from',
-      'Add count: {each: {param: NAME}} or {each: RULE}.',
-    )
-  }
-  if (node.text === undefined) return { is: 'item' }
-  if (count.kind === 'each_row') scope.mention(node, scope.find(count.rule)?.table, node.text)
-  else if (!count.beside?.includes(node.text)) {
-    throw invalid(
-      node,
-      `no list "${node.text}" runs beside this one`,
-      `Add beside: [${node.text}] to the count.`,
-    )
-  }
-  return { is: 'item', column: node.text }
-}
-
-function readTemplate(node: YamlNode, position: ExpressionSite): Expression[] {
-  const template = node.get('template')
-  const given = node.get('with')
-  // Splitting on a pattern with one group leaves the slots at the odd places.
-  const pieces = template.text?.split(SLOT) ?? []
-  const slots = new Set(pieces.filter((_, index) => index % 2 === 1))
-  const unused = given.entries.find(([slot]) => !slots.has(slot))
-  if (unused)
-    throw invalid(unused[1], `the template has no slot {${unused[0]}}`, 'Add the slot, or remove this entry.')
-  if (template.isList) return template.items.map((part) => readExpression(part, position))
-  const filled = new Map(
-    [...slots].map((slot) => [
-      slot,
-      readExpression(given.has(slot) ? given.get(slot) : spelledOut(slot, template), position),
-    ]),
-  )
-  return pieces.flatMap((piece, index): Expression[] => {
-    if (index % 2 === 0) return piece === '' ? [] : [{ is: 'literal', value: piece }]
-    const part = filled.get(piece)!
-    position.scope.countTemplateParts(template, within(part).length)
-    return [part]
-  })
-}
-
-/** The expression that a slot is short for. */
-function spelledOut(slot: string, { place }: YamlNode): YamlNode {
-  const single = (key: string, value: string | true): YamlNode =>
-    new YamlNode(new Map([[key, new YamlNode(value, place)]]), place)
-  if (slot === 'actor') return single('is', 'actor')
-  if (slot === 'item') return single('item', true)
-  if (slot.startsWith('item.')) return single('item', slot.slice('item.'.length))
-  return single(slot.includes('.') ? 'same_as' : 'param', slot)
 }
 
 function readZone(node: YamlNode): string {

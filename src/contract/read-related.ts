@@ -1,8 +1,9 @@
 import type { Count, RelatedRule } from './contract.js'
-import type { Expression, Selector } from './expression.js'
+import { type Expression, type Selector, COLUMN_FORMS, VALUE_FORMS } from './expression.js'
 import type { RelatedKeys } from './file-schema.js'
 import { readCount } from './read-count.js'
-import { COLUMN_FORMS, type ExpressionSite, readSelector, VALUE_FORMS } from './read-expression.js'
+import type { ExpressionSite } from './expression-site.js'
+import { readSelector } from './read-expression.js'
 import type { DeclaredRows, Declarations } from './scope.js'
 import type { YamlNode } from './yaml-node.js'
 

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { Headers } from '../model/request.js'
 import type { Mention } from './contract.js'
 import { type Expression, within } from './expression.js'
 import { name, selectorSchema } from './expression-schema.js'
@@ -20,8 +21,6 @@ export interface ActorRule {
 
 /** An id, or rules that are tried in order. */
 export type ActorSetting = string | readonly ActorRule[]
-
-export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
 
 const CREDENTIAL_PARAMS = ['credential', 'credential_sha256']
 

@@ -69,3 +69,9 @@ export interface SqlSurface extends SurfaceBase {
 }
 
 export type Surface = RestSurface | FhirSurface | SqlSurface
+
+/** Text that is equal for surfaces that list the same records, whatever they are named. */
+export function address(surface: Surface | undefined): string {
+  const timing = { timeoutS: undefined, settleS: undefined, settleAttempts: undefined }
+  return JSON.stringify({ ...surface, ...timing, dropFields: undefined })
+}

@@ -1,7 +1,6 @@
-import { isNumber as isJsonNumber } from 'lossless-json'
+import { printParseErrorCode, visit } from 'jsonc-parser'
 import type { InputError, FilePlace } from '../model/errors.js'
 import { requireJsonWithinLimits } from '../model/json.js'
-import { eachToken } from '../model/json-tokens.js'
 
 /** Why text is not JSON. It quotes nothing, as the text may hold record values. */
 export interface JsonFault {
@@ -42,42 +41,43 @@ export function parseJsonText(
   requireJsonWithinLimits(text, place)
   try {
     return JSON.parse(text)
-  } catch (error) {
-    const fault = jsonFault(text, error)
+  } catch {
+    const fault = jsonFault(text)
     throw refusal(fault, { ...place, line: place.line ?? fault.line })
   }
 }
 
-/** `error` is what `JSON.parse` threw. It seldom says what a person did, and often not where. */
-export function jsonFault(text: string, error: unknown): JsonFault {
-  const length = text.trimEnd().length
-  if (length === 0) return { problem: 'is empty', line: 1 }
-  const stopped = Number(/ at position (\d+)( \(.*\))?$/.exec(String(error))?.[1] ?? length)
-  const { at, ...cause } = firstSlip(text.slice(0, length), stopped) ?? {
-    at: Math.min(stopped, length),
-    problem: stopped < length ? 'is not JSON' : 'is cut off, or is not JSON',
+/** The first fault of text that `JSON.parse` refused, whose own message seldom says what a person did, or where. */
+export function jsonFault(whole: string): JsonFault {
+  const text = whole.trimEnd()
+  if (text === '') return { problem: 'is empty', line: 1 }
+  const found: JsonFault = { problem: 'is not JSON', line: 1 }
+  try {
+    visit(
+      text,
+      {
+        onError(code, start, length, line) {
+          Object.assign(found, causeOf(text, start, start + length, printParseErrorCode(code)), {
+            line: line + 1,
+          })
+          // The parser would go on to the end of the text, and only a throw stops it.
+          throw found
+        },
+      },
+      { disallowComments: true },
+    )
+  } catch (error) {
+    if (error !== found) throw error
   }
-  let line = 1
-  for (let end = text.indexOf('\n'); end >= 0 && end < at; end = text.indexOf('\n', end + 1)) line++
-  return { ...cause, line }
+  return found
 }
 
-function firstSlip(text: string, upTo: number): (Cause & { at: number }) | undefined {
-  let slip: (Cause & { at: number }) | undefined
-  let [previous, previousStart] = ['', 0]
-  eachToken(text, (first, start, end) => {
-    if (slip || start > upTo) return
-    if (previous === ',' && ']}'.includes(first)) slip = { ...TRAILING_COMMA, at: previousStart }
-    else if (!'[]{},:"'.includes(first)) {
-      const word = text.slice(start, end)
-      // The last word may be the start of a value that was cut off.
-      const mayBeValue = end === text.length || isJsonNumber(word) || /^(true|false|null)$/.test(word)
-      const named = BY_START.find(([pattern]) => pattern.test(word))?.[1]
-      const cause = named ?? (previous === '' ? TITLE : mayBeValue ? undefined : UNQUOTED)
-      if (cause) slip = { ...cause, at: start }
-    }
-    previous = first
-    previousStart = start
-  })
-  return slip
+function causeOf(text: string, start: number, end: number, code: string): Cause | undefined {
+  const [before, token] = [text.slice(0, start).trimEnd(), text.slice(start, end)]
+  const named = BY_START.find(([pattern]) => pattern.test(token))
+  if (named) return named[1]
+  if (before.endsWith(',') && /^[\]}]/.test(token)) return TRAILING_COMMA
+  if (before === '' && code === 'InvalidSymbol') return TITLE
+  if (end >= text.length) return { problem: 'is cut off, or is not JSON' }
+  return code === 'InvalidSymbol' ? UNQUOTED : undefined
 }

@@ -22,9 +22,9 @@ export function parseParams(text: string, file: string): Params {
   let data: unknown
   try {
     data = parseExactJson(text)
-  } catch (error) {
+  } catch {
     // YAML forgives a trailing comma or a bare word, but would make these two part of a name.
-    const { problem, hint = '', line } = jsonFault(text, error)
+    const { problem, hint = '', line } = jsonFault(text)
     if ([COMMENT, CURLY_QUOTES].some((cause) => cause.problem === problem))
       throw new InputError('params-syntax', `the params file ${problem}`, hint, { file, line })
   }

@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises'
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { redactUrl } from '../contract/database-url.js'
 import { InputError, messageOf } from '../model/errors.js'
 import { openStream } from './open-stream.js'
@@ -12,17 +13,18 @@ const SMALLER: Record<FileKind, string> = {
   captured: 'Check that it is the right file. Capture less at a time, or split it.',
 }
 
-/** Reads a file that a person may have saved: UTF-8 with or without a BOM, or UTF-16. `what` names it. */
+/** Reads a file that a person may have saved: UTF-8, or UTF-16 with a BOM. `what` names the file in messages. */
 export async function readText(file: string, what: string, kind: FileKind = 'typed'): Promise<string> {
   const bytes = await readBytes(file, what, kind)
   try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes)
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes)
+    // No text file holds a NUL, but UTF-16 that lacks its BOM is full of them.
+    if (!text.includes('\0')) return text
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ERR_STRING_TOO_LONG') throw tooLarge(file, what, kind)
-    throw new InputError('file-encoding', `the ${what} is neither UTF-8 nor UTF-16`, 'Save it as UTF-8.', {
-      file,
-    })
   }
+  const problem = `the ${what} is neither UTF-8 nor UTF-16 with a BOM`
+  throw new InputError('file-encoding', problem, 'Save it as UTF-8.', { file })
 }
 
 /** A file is refused by its size. A pipe or a device has none, and is read up to the limit. */
@@ -48,7 +50,7 @@ function tooLarge(file: string, what: string, kind: FileKind): InputError {
   return new InputError('file-too-large', problem, SMALLER[kind], { file })
 }
 
-/** Tells UTF-16 by its BOM, or by the zero byte beside a first ASCII character. */
+/** For the readers of logs and baselines, which decode a stream. */
 export function encodingOf([first, second]: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le'
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be'

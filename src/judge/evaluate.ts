@@ -1,4 +1,4 @@
-import { type Expression, type Selector, within } from '../contract/expression.js'
+import { type Expression, type Selector, VALUE_FORMS, within } from '../contract/expression.js'
 import { type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
 import { jsonOf } from '../model/json.js'
 import type { KeyedRead } from '../model/observation.js'
@@ -25,21 +25,9 @@ import { transformed } from './values/transform.js'
 
 type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
 
-const TESTS = new Set([
-  'any',
-  'clock',
-  'step',
-  'fresh',
-  'agree',
-  'contains',
-  'document',
-  'address',
-  'user_agent',
-])
-
 /** Whether the expression stands for values that are known by now, and not for a test of a stored one. */
 export function hasValues(expression: Expression): boolean {
-  return !TESTS.has(expression.is) && !(expression.is === 'same_as' && expression.isLater)
+  return VALUE_FORMS.includes(expression.is) && !(expression.is === 'same_as' && expression.isLater)
 }
 
 /** The values that the expression allows. `own` is the row being tested. */

@@ -2,8 +2,8 @@ import type { Contract } from '../contract/contract.js'
 import { rowIdentity } from '../model/merge-periods.js'
 import type { RowChange, Rows, SurfaceImages } from '../model/observation.js'
 import { cell, differingColumns, isJson, type Row, rowFingerprint } from '../model/value.js'
-import { address } from './effects/shared-reads.js'
-import { selectorsOf } from './effects/surface-guards.js'
+import { address } from '../contract/surface.js'
+import { selectorsOf } from '../contract/inputs.js'
 import { entryOf } from './ledger.js'
 import type { Store } from './store.js'
 import { Undecided } from './undecided.js'
@@ -69,7 +69,7 @@ export function hasField(record: Row, field: string): boolean {
   return (cell(record, field) ?? null) !== null
 }
 
-function identityField(contract: Contract, name: string): string {
+export function identityField(contract: Contract, name: string): string {
   const effects = contract.effects.filter(({ place }) => 'surface' in place && place.surface === name)
   const named = effects.find((effect) => effect.identityField !== 'id')
   return contract.frame.identityField ?? named?.identityField ?? 'id'

@@ -1,8 +1,8 @@
 import type { Contract, Count, Effect } from '../contract/contract.js'
 import { type Selector, within } from '../contract/expression.js'
 import { cell } from '../model/value.js'
-import { address } from './effects/shared-reads.js'
-import { selectorsOf } from './effects/surface-guards.js'
+import { address } from '../contract/surface.js'
+import { selectorsOf } from '../contract/inputs.js'
 
 /** What a write could get wrong without this contract noticing. */
 export function uncheckedBy(contract: Contract): string[] {

@@ -1,5 +1,7 @@
 import type { Params } from './value.js'
 
+export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
+
 /** What a request sent, whatever its encoding. */
 export interface SentRequest {
   readonly method: string

@@ -29,7 +29,7 @@ const SAVINGS = {
   CR: (text) => text.replaceAll('\n', '\r'),
   'blank lines around it': (text) => `\n \n${text}\n\n`,
   "PowerShell's UTF-16": (text) => utf16(`\uFEFF${text.replaceAll('\n', '\r\n')}`),
-  'big-endian UTF-16 with no BOM': (text) => utf16(text).swap16(),
+  'big-endian UTF-16': (text) => utf16(`\uFEFF${text}`).swap16(),
 }
 
 const SLIPS = [
@@ -43,6 +43,7 @@ const SLIPS = [
   [(text) => text.replace(/(": ?)\d+/, '$1NaN'), 'has a word that is no JSON value'],
   [(text) => text.trimEnd().slice(0, -1), 'is cut off'],
   [(text) => Buffer.from(text.replace('"', '"é'), 'latin1'), 'is neither UTF-8 nor UTF-16'],
+  [utf16, 'is neither UTF-8 nor UTF-16 with a BOM'],
 ]
 
 describe.each(['save.har', 'meta.json', 'events.jsonl', 'network.jsonl', 'database.json', 'workflow.json'])(

@@ -204,7 +204,7 @@ test.each([
 
 test.each([
   ['UTF-16BE', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
-  ['UTF-16 with no BOM', (text) => Buffer.from(text, 'utf16le')],
+  ['UTF-16LE', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
 ])('a contract in %s stays so', async (_, encode) => {
   const { dir, file } = await proposed(times(5, [SEEN]), { files: { 'order.yaml': encode(CONTRACT) } })
   await approveAll(file, { by })

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import type { Expression } from '../../contract/expression.js'
-import { type ActorSetting, credentialOf, type Headers } from '../../contract/route-actor.js'
+import type { Headers } from '../../model/request.js'
+import { type ActorSetting, credentialOf } from '../../contract/route-actor.js'
 import { valuesOf } from '../../judge/evaluate.js'
 import { Tables } from '../../judge/tables.js'
 import { attempt, Undecided } from '../../judge/undecided.js'

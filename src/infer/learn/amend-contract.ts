@@ -1,7 +1,8 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import type { Contract } from '../../contract/contract.js'
 import { parseContract } from '../../contract/parse-contract.js'
 import { readYaml } from '../../contract/yaml-document.js'
-import { encodingOf, readBytes, readText } from '../../files/read-text.js'
+import { readBytes, readText } from '../../files/read-text.js'
 import { InputError } from '../../model/errors.js'
 import { sortedJson } from '../../model/json.js'
 import { neverApplies } from './named-columns.js'
@@ -129,10 +130,10 @@ function requireOnlyLearnedChanged(
 
 /** Keeps the file's encoding and its BOM. */
 function encodedLike(original: Buffer, text: string): Buffer {
-  const encoding = encodingOf(original)
-  const bom = new TextDecoder(encoding, { ignoreBOM: true }).decode(original).startsWith('\uFEFF')
-    ? '\uFEFF'
-    : ''
-  const bytes = Buffer.from(bom + text, encoding === 'utf-8' ? 'utf8' : 'utf16le')
+  const encoding = getBOMEncoding(original)
+  const bytes = Buffer.from(
+    encoding ? `\uFEFF${text}` : text,
+    encoding?.startsWith('utf-16') ? 'utf16le' : 'utf8',
+  )
   return encoding === 'utf-16be' ? bytes.swap16() : bytes
 }

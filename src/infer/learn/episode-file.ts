@@ -1,6 +1,7 @@
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { encodingOf, readBytes } from '../../files/read-text.js'
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
+import { readBytes } from '../../files/read-text.js'
 import { InputError, messageOf, type FilePlace } from '../../model/errors.js'
 import { asciiJson } from './digests.js'
 import { EPISODE_VERSION, type Episode, episodeSchema } from './episode.js'
@@ -30,7 +31,8 @@ export function appendEpisodes(file: string, episodes: readonly object[]): void 
     mkdirSync(dirname(file), { recursive: true })
     handle = openSync(file, 'a+')
     const { size } = fstatSync(handle)
-    if (size > 1 && encodingOf(bytesAt(handle, 0, 2)) !== 'utf-8') throw new Error('it is not UTF-8')
+    if (size > 1 && getBOMEncoding(bytesAt(handle, 0, 2))?.startsWith('utf-16'))
+      throw new Error('it is not UTF-8')
     const torn = size > 0 && bytesAt(handle, size - 1, 1).toString() !== '\n'
     writeFileSync(handle, (torn ? '\n' : '') + lines.join(''))
   } catch (error) {
@@ -70,7 +72,7 @@ export async function readEpisodes(files: readonly string[]): Promise<EpisodeLog
 async function linesOf(file: string): Promise<string[]> {
   const bytes = await readBytes(file, 'episodes file', 'captured')
   // A torn line may end inside a character, so bad bytes are no reason to refuse the file.
-  return new TextDecoder(encodingOf(bytes)).decode(bytes).split(/\r\n?|\n/)
+  return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8').decode(bytes).split(/\r\n?|\n/)
 }
 
 function parseLine(line: string, isLast: boolean, place: FilePlace): unknown {

@@ -1,5 +1,5 @@
 import type { Contract } from '../../contract/contract.js'
-import type { Surface } from '../../contract/surface.js'
+import { address, type Surface } from '../../contract/surface.js'
 import { rowFingerprint } from '../../model/value.js'
 import type { LedgerEntry } from '../ledger.js'
 import type { Store } from '../store.js'
@@ -16,12 +16,6 @@ export function claimedInTwins(trials: readonly WriteContext[], store: Store): L
     }),
   )
   return moves.filter((entry) => entry.claims.length > 0)
-}
-
-/** Text that is equal for surfaces that list the same records, whatever they are named. */
-export function address(surface: Surface | undefined): string {
-  const timing = { timeoutS: undefined, settleS: undefined, settleAttempts: undefined }
-  return JSON.stringify({ ...surface, ...timing, dropFields: undefined })
 }
 
 function sameReads(contract: Contract, surface: Surface | undefined): string[] {

@@ -1,5 +1,6 @@
 import type { Effect } from '../../contract/contract.js'
 import { type Selector, within } from '../../contract/expression.js'
+import { selectorsOf } from '../../contract/inputs.js'
 import { cell } from '../../model/value.js'
 import { fits, hasValues, valuesOf } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
@@ -9,12 +10,6 @@ import type { EffectContext, Share } from './finding.js'
 /** OpenAdapt's way to write a selector that fits nothing, on purpose. */
 const NO_SUCH_FIELD = '_openadapt_no_such_field'
 const OUTER_JOIN = /\b(left|right|full)\s+(outer\s+)?join\b/i
-
-export function selectorsOf(effect: Effect): readonly Selector[] {
-  if (effect.kind === 'field_equals') return [effect.match, { [effect.field]: effect.value }]
-  if (effect.kind === 'exact_new_set') return [effect.match, ...effect.newRecords]
-  return effect.kind === 'record_deleted' ? [effect.match] : [effect.match, effect.columns]
-}
 
 /** An expectation of nothing holds just as well when the read cannot show the field at all. */
 export function requireVisibleFields(effect: Effect, { store, scope }: EffectContext): void {

@@ -10,7 +10,7 @@ import { differ } from '../words.js'
 import { Undecided } from '../undecided.js'
 import type { Share } from './finding.js'
 import { showsValue } from './shown-value.js'
-import { selectorsOf } from './surface-guards.js'
+import { selectorsOf } from '../../contract/inputs.js'
 
 /** The tables whose rows the surface shows. */
 export function viewedTables({ contract }: WriteContext, surface: string): string[] {

@@ -1,7 +1,7 @@
 import { type ChangeKind, type CounterMove, isSetBack } from '../../model/observation.js'
 import { because } from '../../model/reason.js'
 import { cell, isNumber } from '../../model/value.js'
-import { selectorsOf } from '../effects/surface-guards.js'
+import { selectorsOf } from '../../contract/inputs.js'
 import type { LedgerEntry } from '../ledger.js'
 import { allowsAll } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'

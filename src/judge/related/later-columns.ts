@@ -1,5 +1,5 @@
 import { because } from '../../model/reason.js'
-import { selectorsOf } from '../effects/surface-guards.js'
+import { selectorsOf } from '../../contract/inputs.js'
 import { misfits, termsWhere } from '../evaluate.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Undecided } from '../undecided.js'

@@ -1,7 +1,6 @@
 import type { Count } from '../../contract/contract.js'
 import { type Expression, type Selector, within } from '../../contract/expression.js'
-import { expressionsOf } from '../../contract/inputs.js'
-import { selectorsOf } from '../effects/surface-guards.js'
+import { expressionsOf, selectorsOf } from '../../contract/inputs.js'
 import { fits } from '../evaluate.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt } from '../undecided.js'

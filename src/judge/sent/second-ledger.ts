@@ -2,11 +2,10 @@
 // a rule, pinned, or named as not stored. A request {ref: "A", amount: 7000} under a check that reads only `ref` is
 // INDETERMINATE, whether the app stored the amount or dropped it.
 import type { Expression } from '../../contract/expression.js'
-import { accountedParams, notStoredLine } from '../../contract/inputs.js'
+import { accountedParams, notStoredLine, selectorsOf } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
 import { wordsOf } from '../../model/secret-names.js'
 import { cell, isList, itemsOf, type Param, type Value } from '../../model/value.js'
-import { selectorsOf } from '../effects/surface-guards.js'
 import { valuesOf } from '../evaluate.js'
 import { documentItems } from '../values/text-tests.js'
 import type { WriteContext } from '../write-context.js'

@@ -2,10 +2,10 @@ import type { Effect, RelatedRule } from '../../contract/contract.js'
 import type { Selector } from '../../contract/expression.js'
 import type { Row } from '../../model/value.js'
 import { judgeEffects } from '../../judge/effects/judge-effects.js'
-import { selectorsOf } from '../../judge/effects/surface-guards.js'
+import { selectorsOf } from '../../contract/inputs.js'
 import type { LedgerEntry } from '../../judge/ledger.js'
 import { applyRules } from '../../judge/related/apply-rules.js'
-import { hasField } from '../../judge/surface-store.js'
+import { hasField, identityField } from '../../judge/surface-store.js'
 import { Tables } from '../../judge/tables.js'
 import { WriteContext } from '../../judge/write-context.js'
 import type { BeforeImage, OwnedMove, FaultTarget, FaultContext, Subject } from './fault.js'
@@ -55,9 +55,6 @@ function termsOf(rule: Effect | RelatedRule): readonly Selector[] {
 }
 
 function keyOf({ write: { contract } }: Subject, name: string, records: readonly Row[]): string[] {
-  const named = contract.effects.find(
-    ({ place, identityField }) => 'surface' in place && place.surface === name && identityField !== 'id',
-  )
-  const field = contract.frame.identityField ?? named?.identityField ?? 'id'
+  const field = identityField(contract, name)
   return records.every((record) => hasField(record, field)) ? [field] : []
 }

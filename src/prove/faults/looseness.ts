@@ -1,7 +1,7 @@
 import type { Effect, RelatedRule } from '../../contract/contract.js'
 import { type Expression, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
-import { selectorsOf } from '../../judge/effects/surface-guards.js'
+import { selectorsOf } from '../../contract/inputs.js'
 import { freeColumns, isLeftOut } from '../../judge/left-out.js'
 import type { Looseness, OwnedMove, FaultContext } from './fault.js'
 

@@ -8,7 +8,7 @@ import {
   type SurfaceImages,
 } from '../../model/observation.js'
 import { cell, type Row } from '../../model/value.js'
-import { address } from '../../judge/effects/shared-reads.js'
+import { address } from '../../contract/surface.js'
 import { judge } from '../../judge/judge.js'
 import type { Write } from '../../judge/write.js'
 import type { Fault, FaultContext } from './fault.js'

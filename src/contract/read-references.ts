@@ -1,0 +1,59 @@
+// The expressions that name something else in the contract: a rule's column, a list's item, or a question.
+import type { Source } from './expression.js'
+import { type ExpressionSite, invalid } from './expression-site.js'
+import type { YamlNode } from './yaml-node.js'
+
+export function readSameAs(
+  node: YamlNode,
+  before: boolean,
+  { scope, owner, allowsOptional }: ExpressionSite,
+): Source {
+  const [name, column] = splitColumn(node, 'NAME')
+  if (allowsOptional && name !== owner?.name && scope.referToLater(node, name, column))
+    return { is: 'same_as', rule: name, column, before, isLater: true }
+  const rows = owner && (name === 'self' || name === owner.name) ? owner : scope.earlier(name, node)
+  if (before && rows.change === 'added') {
+    throw invalid(
+      node,
+      `the rows of "${rows.name}" are new, so they have no earlier value`,
+      'Remove "before".',
+    )
+  }
+  scope.mention(node, rows.table, column)
+  return { is: 'same_as', rule: rows.name, column, before }
+}
+
+export function readItem(node: YamlNode, { scope, owner }: ExpressionSite): Source {
+  const count = owner && scope.governingCount(owner.count)
+  if (count?.kind !== 'each_item' && count?.kind !== 'each_row') {
+    throw invalid(
+      node,
+      'there is no list to take an item from',
+      'Add count: {each: {param: NAME}} or {each: RULE}.',
+    )
+  }
+  if (node.text === undefined) return { is: 'item' }
+  if (count.kind === 'each_row') scope.mention(node, scope.find(count.rule)?.table, node.text)
+  else if (!count.beside?.includes(node.text)) {
+    throw invalid(
+      node,
+      `no list "${node.text}" runs beside this one`,
+      `Add beside: [${node.text}] to the count.`,
+    )
+  }
+  return { is: 'item', column: node.text }
+}
+
+/** Deleting a question's entry must not be a way to switch the check on. */
+export function readQuestion(node: YamlNode, { scope }: ExpressionSite): Source {
+  if (scope.questions.includes(node.text ?? '')) return { is: 'any' }
+  const hint =
+    'Write what the value must be in its place, or put the entry back under "open_questions" and accept it.'
+  throw node.refusal('open-question', `the question "${node.text}" has no answer`, hint)
+}
+
+export function splitColumn(node: YamlNode, first: string): [string, string] {
+  const [, left, column] = /^(.+)\.([^.]+)$/s.exec(node.text ?? '') ?? []
+  if (left && column) return [left, column]
+  throw invalid(node, `"${node.text}" names no column`, `Write ${first}.COLUMN.`)
+}

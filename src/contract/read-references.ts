@@ -44,7 +44,7 @@ export function readItem(node: YamlNode, { scope, owner }: ExpressionSite): Sour
   return { is: 'item', column: node.text }
 }
 
-/** Deleting a question's entry must not be a way to switch the check on. */
+/** The question must still be listed, or deleting its entry would approve a draft without an answer. */
 export function readQuestion(node: YamlNode, { scope }: ExpressionSite): Source {
   if (scope.questions.includes(node.text ?? '')) return { is: 'any' }
   const hint =

@@ -59,7 +59,7 @@ function readSurface(node: YamlNode, keys: SurfaceKeys, scope: Declarations): Su
     readSelector(node.get(key), { scope, where: key, forms: ['literal', 'param', 'template'] })
   switch (keys.kind) {
     case 'rest':
-      checkSlots(node, keys.records_path)
+      checkPlaceholders(node, keys.records_path)
       return {
         ...base,
         kind: 'rest',
@@ -120,20 +120,20 @@ function readHeaders(node: YamlNode): Record<string, string> | undefined {
 /** A place in `records_path` that a param fills. */
 export const PATH_SLOT = /\{([\w.-]+)\}/g
 
-function checkSlots(node: YamlNode, path: string): void {
+function checkPlaceholders(node: YamlNode, path: string): void {
   const given = node.get('path_params')
-  const slots = [...path.matchAll(PATH_SLOT)].map(([, slot]) => slot!)
-  const unfilled = slots.find((slot) => !given.has(slot))
+  const placeholders = [...path.matchAll(PATH_SLOT)].map(([, placeholder]) => placeholder!)
+  const unfilled = placeholders.find((placeholder) => !given.has(placeholder))
   if (unfilled) {
     const hint = `Add path_params: {${unfilled}: {param: ${unfilled}}}.`
     throw node.get('records_path').refusal('invalid-verifier', `nothing fills {${unfilled}}`, hint)
   }
-  const [unused, entry] = given.entries.find(([slot]) => !path.includes(`{${slot}}`)) ?? []
+  const [unused, entry] = given.entries.find(([placeholder]) => !path.includes(`{${placeholder}}`)) ?? []
   if (entry)
     throw entry.refusal(
       'invalid-verifier',
-      `records_path has no slot {${unused}}`,
-      'Add the slot, or remove this entry.',
+      `records_path has no placeholder {${unused}}`,
+      'Add the placeholder, or remove this entry.',
     )
 }
 

@@ -5,7 +5,7 @@ import { cell, itemsOf, type Param, type Params, textOf, type Value } from '../m
 import { accountedParams, readParams, requiredParams } from './inputs.js'
 import type { CheckedRoute, RequestPlace } from './route.js'
 
-/** One value that nothing accounts for is enough to stop a write, and a body may hold a million. */
+/** Further values are not listed: one is enough to stop a write, and a body may hold a million. */
 const MAX_UNBOUND = 100
 
 export interface BoundRequest {

@@ -97,14 +97,14 @@ export class Declarations {
     )
   }
 
-  /** A slot that is used twice doubles all that its `with` entry holds, as an alias does. */
+  /** A placeholder that is used twice doubles all that its `with` entry holds, as an alias does. */
   countTemplateParts(node: YamlNode, count: number): void {
     this.#templateParts += count
     if (this.#templateParts <= YAML_LIMITS.values) return
     throw node.refusal(
       'yaml-too-large',
       `the templates hold more than ${YAML_LIMITS.values} parts`,
-      'Make them smaller. A slot counts each time that it is used.',
+      'Make them smaller. A placeholder counts each time that it is used.',
     )
   }
 

@@ -51,7 +51,7 @@ function* tokensOf(source: string, file: string, lines: LineCounter): Generator<
       throw tooLarge(`${YAML_LIMITS.values} values`, file, lines.lineStarts.length)
     for (const token of parser.next(lexeme)) {
       yield token
-      // Only the first error is told, and each costs a stack trace.
+      // Only the first error is reported, and building each further one would cost a stack trace.
       if (token.type === 'error') return
     }
     if (parser.stack.length > YAML_LIMITS.depth + 2) throw tooDeep(file, lines.lineStarts.length)

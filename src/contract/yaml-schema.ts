@@ -26,7 +26,7 @@ export function parseNode<T>(node: YamlNode, schema: z.ZodType<T>): T {
   throw refusalOf(node, result.error.issues)
 }
 
-/** A finished issue no longer knows its schema, so the keys that it allows travel as the message. */
+/** Zod's final issue has no schema, so the allowed keys are passed on as its message, for the hint. */
 function keepKnownKeys(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== 'unrecognized_keys') return undefined
   return issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape).join(' ') : ''
@@ -70,7 +70,7 @@ function isOtherShape(issue: Issue, node: YamlNode): boolean {
   return node.text === undefined || nearestName(node.text, issue.values.map(String)) === undefined
 }
 
-/** A key that is only misspelt counts half, so that its branch is the one reported. */
+/** A misspelt key costs half an unknown one, so that the union's branch that was meant is reported. */
 function unknownKeyCost(issues: readonly Issue[]): number {
   const costs = issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys' && issue.path.length === 0

@@ -20,7 +20,7 @@ export function journalPath(file: string): string {
   return join(dirname(file), `.${basename(file)}.approval`)
 }
 
-/** Where the text to come, or a copy of the text to go, waits. */
+/** The path of the staged new text, or of the backup of the old one. */
 export function stagedPath(file: string, { id }: Journal, text: 'new' | 'old'): string {
   return `${journalPath(file)}-${id}.${text}`
 }

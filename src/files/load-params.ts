@@ -23,7 +23,7 @@ export function parseParams(text: string, file: string): Params {
   try {
     data = parseExactJson(text)
   } catch {
-    // YAML forgives a trailing comma or a bare word, but would make these two part of a name.
+    // Other faults are left to YAML, but it would read a comment or curly quotes as part of a name.
     const { problem, hint = '', line } = jsonFault(text)
     if ([COMMENT, CURLY_QUOTES].some((cause) => cause.problem === problem))
       throw new InputError('params-syntax', `the params file ${problem}`, hint, { file, line })

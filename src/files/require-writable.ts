@@ -4,15 +4,15 @@ import { InputError, messageOf } from '../model/errors.js'
 import { keepEarlier } from './keep-earlier.js'
 import { draftIn, removeOutput } from './write-atomic.js'
 
-/** Room for a receipt, its salt and a JUnit file. A full disk still takes an empty file. */
-const TRIAL_BYTES = 16 * 1024
+/** The size of a receipt, its salt and a JUnit file. An empty probe would fit even on a full disk. */
+const PROBE_BYTES = 16 * 1024
 
-/** Found out before a write, since afterwards the run cannot be repeated. */
+/** Tests the folder before the write is made, since a run that fails afterwards cannot be repeated. */
 export async function requireWritable(folder: string, named: string = folder): Promise<void> {
   try {
-    const trial = await draftIn(folder)
-    await writeFile(trial, Buffer.alloc(TRIAL_BYTES), { flag: 'wx' }).finally(() =>
-      rm(trial, { force: true }),
+    const probe = await draftIn(folder)
+    await writeFile(probe, Buffer.alloc(PROBE_BYTES), { flag: 'wx' }).finally(() =>
+      rm(probe, { force: true }),
     )
   } catch (error) {
     const hint = 'Name a folder that can be written, or free some space.'

@@ -41,7 +41,7 @@ export async function removeOutput(file: string): Promise<void> {
   })
 }
 
-/** A free name in `folder`, which it creates. What a kill leaves under that name goes with the next draft there. */
+/** A free name in `folder`, which it creates. If the process is killed, the next draft there removes the file. */
 export async function draftIn(folder: string): Promise<string> {
   const created = await mkdir(folder, { recursive: true })
   if (created === undefined) removeLeftovers(folder)

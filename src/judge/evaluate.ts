@@ -17,7 +17,7 @@ import { isFresh } from './fresh.js'
 import { latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { Undecided } from './undecided.js'
+import { Indeterminate } from './indeterminate.js'
 import { type FieldType, isIntended, keyTexts } from './values/compare.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
@@ -44,7 +44,7 @@ export function withTransforms(value: Value, { transforms = [] }: Expression): V
 export function paramOf({ name, default: fallback }: Of<'param'>, scope: Scope): Param {
   const param = cell(scope.params, name)
   if (param !== undefined) return param
-  if (fallback === undefined) throw new Undecided('param-missing', `the param ${name} is missing`)
+  if (fallback === undefined) throw new Indeterminate('param-missing', `the param ${name} is missing`)
   return fallback
 }
 
@@ -57,7 +57,7 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
       return [isList(param) ? { json: jsonOf(param) } : param]
     }
     case 'actor':
-      if (scope.actor === undefined) throw new Undecided('actor-unknown', 'no actor was given')
+      if (scope.actor === undefined) throw new Indeterminate('actor-unknown', 'no actor was given')
       return [scope.actor]
     case 'one_of':
       return expression.options.flatMap((option) => valuesOf(option, scope, own))
@@ -74,7 +74,7 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
     case 'lookup':
       return [lookUp(expression, scope, own)]
     default:
-      throw new Undecided('cannot-evaluate', `${expression.is} stands where a value is needed`)
+      throw new Indeterminate('cannot-evaluate', `${expression.is} stands where a value is needed`)
   }
 }
 
@@ -87,7 +87,7 @@ export function stepOf({ by, times }: Of<'step'>, column: string, scope: Scope, 
   })
   const size = sizes.find((one) => sameDecimal(one, movedBy(own, column))) ?? sizes[0]
   if (!size || (sizes.length > 1 && times?.is !== 'one_of'))
-    throw new Undecided('cannot-evaluate', 'the size of a step is not one number')
+    throw new Indeterminate('cannot-evaluate', 'the size of a step is not one number')
   return size
 }
 
@@ -99,7 +99,7 @@ function namedRows(rule: string, scope: Scope, own: RowPair | undefined): readon
   if (rule === scope.self && own) return [own]
   if (scope.item && 'rule' in scope.item && scope.item.rule === rule) return [scope.item.row]
   const named = scope.named.get(rule)
-  if (!named) throw new Undecided('rule-not-applied', `it refers to ${rule}, which was not found`, rule)
+  if (!named) throw new Indeterminate('rule-not-applied', `it refers to ${rule}, which was not found`, rule)
   return named.rows
 }
 
@@ -109,17 +109,17 @@ function columnOf(
 ): Value {
   const value = cell(before ? row.before : latest(row), column)
   if (value === undefined)
-    throw new Undecided('cannot-evaluate', `${rule} has no ${before ? 'earlier ' : ''}value of ${column}`)
+    throw new Indeterminate('cannot-evaluate', `${rule} has no ${before ? 'earlier ' : ''}value of ${column}`)
   return value
 }
 
 function itemValue({ column }: Of<'item'>, { item, named }: Scope): Value {
-  if (!item) throw new Undecided('cannot-evaluate', '{item} stands outside a count with each')
+  if (!item) throw new Indeterminate('cannot-evaluate', '{item} stands outside a count with each')
   if ('value' in item) return column === undefined ? item.value : (cell(item.beside, column) ?? null)
   const key = named.get(item.rule)?.store.table?.key ?? ['id']
   const chosen = column ?? (key.length === 1 ? key[0] : undefined)
   if (chosen === undefined)
-    throw new Undecided('cannot-evaluate', `${item.rule} has no single key; write {item: COLUMN}`)
+    throw new Indeterminate('cannot-evaluate', `${item.rule} has no single key; write {item: COLUMN}`)
   return columnOf(item.row, { rule: item.rule, column: chosen, before: false })
 }
 
@@ -133,7 +133,7 @@ function lookUp({ table, column, where }: Of<'lookup'>, scope: Scope, own: RowPa
   if (known !== undefined) return known
   const [row, ...others] = select(scope.table(table), 'before', Object.fromEntries(terms), scope)
   if (!row || others.length > 0) {
-    throw new Undecided(
+    throw new Indeterminate(
       'lookup-failed',
       `the lookup of ${table}.${column} fits ${row ? others.length + 1 : 'no'} rows, not one`,
     )
@@ -225,7 +225,7 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       const results = new Set(expression.parts.map((part) => holds(store, column, part, row, scope)))
       if (results.size === 1) return results.has(true)
       const text = `${store.name}.${column} fits one of the readings under "agree", and not the other. Record such a save too, or keep the right one`
-      throw new Undecided('pin-differs', text)
+      throw new Indeterminate('pin-differs', text)
     }
     case 'contains':
       return expression.parts.every((part) =>
@@ -258,7 +258,10 @@ function requireRoomForList(
 ): void {
   if (!isList(cell(scope.params, name)) || type === 'json' || (stored ?? '') === '' || documentItems(stored))
     return
-  throw new Undecided('value-unaccounted', `${name} was sent as a list, and the check reads it as one value`)
+  throw new Indeterminate(
+    'value-unaccounted',
+    `${name} was sent as a list, and the check reads it as one value`,
+  )
 }
 
 function documentHolds(

@@ -4,7 +4,7 @@ import { hasFormat } from '../model/value-format.js'
 import { latest, type RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { Undecided } from './undecided.js'
+import { Indeterminate } from './indeterminate.js'
 
 /** Whether a cell that moved holds a new key, token or hash. `isOld` says if a row held a value before the write. */
 export function isFresh(
@@ -17,11 +17,11 @@ export function isFresh(
 ): boolean {
   const stored = cell(latest(row), column) ?? null
   if (stored === null || stored === '' || !hasFormat(stored, { alphabet: format, length })) return false
-  // In a read, and with no format, it may be a version, which other records share and a request may well hold.
+  // A record's field with no format may be a version number. It need only change, and need not be unique.
   if (store.surface && format === undefined && length === undefined) return true
-  // It may be a key that the app is to keep, or a password that it failed to hash.
+  // A value that the request sent may be the client's own key, or a password that the app failed to hash.
   if (scope.sent?.some((value) => sameValue(value, stored)))
-    throw new Undecided(
+    throw new Indeterminate(
       'cannot-evaluate',
       `${column} should be a new key or hash, and holds a value as the request sent it`,
     )

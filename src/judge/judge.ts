@@ -27,31 +27,32 @@ export type JudgeResult = { readonly judgments: Judgment[] } | { readonly reads:
  */
 export function judge(writes: readonly Write[], observation: Observation): JudgeResult {
   const tables = new Tables(observation)
-  const trials = WriteContext.forAll(writes, observation, tables)
+  const contexts = WriteContext.forAll(writes, observation, tables)
   // A write cannot have caused rows older than itself, so the latest chooses first and leaves the rest.
-  const windows = [...new Set(trials.map(({ span }) => span.first))].sort((a, b) => b - a)
-  const groups = windows.map((first) => trials.filter(({ span }) => span.first === first))
+  const windows = [...new Set(contexts.map(({ span }) => span.first))].sort((a, b) => b - a)
+  const groups = windows.map((first) => contexts.filter(({ span }) => span.first === first))
   const effects = new Map(groups.flatMap(claimEffects))
-  const withRules = [...effects].map(([trial, results]) => ({
-    trial,
+  const withRules = [...effects].map(([context, results]) => ({
+    context,
     effects: results,
-    related: claimOwnRows(trial, results, applyRules(trial)),
+    related: claimOwnRows(context, results, applyRules(context)),
   }))
-  for (const { trial } of withRules) if (trial.effectsHeld) claimFollowUps(trial)
-  const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.trial) }))
-  for (const trial of trials) trial.unknowns.push(...unknownValues(trial), ...brokenPreconditions(trial))
-  const unlanded = trials.map((trial) => (trial.effectsHeld ? unlandedValues(trial) : []))
+  for (const { context } of withRules) if (context.effectsHeld) claimFollowUps(context)
+  const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.context) }))
+  for (const context of contexts)
+    context.unknowns.push(...unknownValues(context), ...brokenPreconditions(context))
+  const unlanded = contexts.map((context) => (context.effectsHeld ? unlandedValues(context) : []))
   if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
   for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {
     for (const rival of rivals)
-      trials[rival]?.doubts.push(
+      contexts[rival]?.doubts.push(
         because('overlap', `an overlapping write lacks a row of ${table} that this one took`, table),
       )
   }
-  accounts.sort((a, b) => a.trial.index - b.trial.index)
+  accounts.sort((a, b) => a.context.index - b.context.index)
   return {
     judgments: accounts.map((account) =>
-      conclude(account.trial, account, unlanded[account.trial.index] ?? []),
+      conclude(account.context, account, unlanded[account.context.index] ?? []),
     ),
   }
 }
@@ -61,24 +62,24 @@ function allHeld(effects: readonly EffectResult[]): boolean {
 }
 
 function claimEffects(companions: readonly WriteContext[]): [WriteContext, EffectResult[]][] {
-  const found = new Map(companions.map((trial) => [trial, judgeEffects(trial)]))
-  return companions.map((trial) => {
-    const results = withoutCollisions(trial, found)
-    trial.effectsHeld = allHeld(results)
+  const found = new Map(companions.map((context) => [context, judgeEffects(context)]))
+  return companions.map((context) => {
+    const results = withoutCollisions(context, found)
+    context.effectsHeld = allHeld(results)
     // A write that failed explains nothing for its neighbours.
-    for (const { effect, shares } of trial.effectsHeld || trial.alone ? results : []) {
+    for (const { effect, shares } of context.effectsHeld || context.alone ? results : []) {
       for (const { entry, columns, steps } of shares) {
-        entry.claims.push({ write: trial.index, by: 'effect', name: effect.name, columns, steps })
+        entry.claims.push({ write: context.index, by: 'effect', name: effect.name, columns, steps })
       }
     }
-    return [trial, results]
+    return [context, results]
   })
 }
 
 /** Every effect holds, but on rows that were there before: the write may never have arrived. */
-function isVacuous(trial: WriteContext, { effects }: Account): boolean {
+function isVacuous(context: WriteContext, { effects }: Account): boolean {
   // A log line is the app's own doing. A row that is edited to hold a sent value was asked for.
-  const asking = trial.contract.related
+  const asking = context.contract.related
     .filter(({ columns }) =>
       Object.values(columns)
         .flatMap(within)
@@ -86,10 +87,10 @@ function isVacuous(trial: WriteContext, { effects }: Account): boolean {
     )
     .filter(({ change }) => change === 'changed')
     .map(({ name }) => name)
-  const movedOwedRow = trial.tables.entries.some(({ claims }) =>
-    claims.some(({ write, name }) => write === trial.index && asking.includes(name)),
+  const movedOwedRow = context.tables.entries.some(({ claims }) =>
+    claims.some(({ write, name }) => write === context.index && asking.includes(name)),
   )
-  return trial.effectsHeld && !movedOwedRow && effects.every(({ shares }) => shares.length === 0)
+  return context.effectsHeld && !movedOwedRow && effects.every(({ shares }) => shares.length === 0)
 }
 
 function assertsAbsence(effect: Effect): boolean {
@@ -108,9 +109,9 @@ function unproved(result: EffectResult): EffectResult {
   }
 }
 
-function conclude(trial: WriteContext, found: Account, unlanded: readonly Reason[]): Judgment {
-  const { frame, reasons } = judgeFrame(trial, found)
-  const vacuous = isVacuous(trial, found)
+function conclude(context: WriteContext, found: Account, unlanded: readonly Reason[]): Judgment {
+  const { frame, reasons } = judgeFrame(context, found)
+  const vacuous = isVacuous(context, found)
   const account = vacuous ? { ...found, effects: found.effects.map(unproved) } : found
   const effects = account.effects.map(({ judgment }) => judgment)
   const withVerdict = (verdict: Verdict): Reason[] =>
@@ -119,13 +120,13 @@ function conclude(trial: WriteContext, found: Account, unlanded: readonly Reason
         ? { ...because(code, `${judgment.name}: ${judgment.reason}`, judgment.name), ofEffect: true }
         : [],
     )
-  const doubts = [...trial.unknowns, ...withVerdict('INDETERMINATE')]
+  const doubts = [...context.unknowns, ...withVerdict('INDETERMINATE')]
   if (effects.length === 0) doubts.push(because('cannot-evaluate', 'the contract has no effects'))
   const refutations = withVerdict('REFUTED')
 
   let verdict: Verdict = 'INDETERMINATE'
   if (frame.status === 'refuted' || (doubts.length === 0 && refutations.length > 0)) verdict = 'REFUTED'
-  else if (trial.effectsHeld && doubts.length === 0 && frame.status === 'held') {
+  else if (context.effectsHeld && doubts.length === 0 && frame.status === 'held') {
     if (unlanded.length === 0) verdict = 'CONFIRMED'
     doubts.push(...unlanded)
   }
@@ -137,10 +138,10 @@ function conclude(trial: WriteContext, found: Account, unlanded: readonly Reason
   if (verdict === 'CONFIRMED') outcome = 'verified'
   else if (verdict === 'REFUTED' && nothingLanded && frame.status === 'held') outcome = 'halted_before_effect'
 
-  const assumed = trial.contract.database ? trial.periods.flatMap(({ method }) => method.assumes) : []
+  const assumed = context.contract.database ? context.periods.flatMap(({ method }) => method.assumes) : []
   const causes =
     verdict === 'REFUTED' ? [...refutations, ...reasons, ...doubts] : [...doubts, ...reasons, ...refutations]
-  // An unreadable store is the cause of an undecided effect and of an unchecked frame alike.
+  // An unreadable store is the cause of an indeterminate effect and of an unchecked frame alike.
   const repeats = ({ text }: Reason): boolean => effects.some(({ reason }) => reason === text)
   return {
     verdict,
@@ -148,7 +149,7 @@ function conclude(trial: WriteContext, found: Account, unlanded: readonly Reason
     ...listed(causes.filter((cause) => !repeats(cause))),
     effects,
     frame,
-    unchecked: [...uncheckedBy(trial.contract), ...new Set(assumed)],
+    unchecked: [...uncheckedBy(context.contract), ...new Set(assumed)],
     vacuous,
   }
 }

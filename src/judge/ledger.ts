@@ -40,7 +40,7 @@ export function unmoved(row: Row): RowPair {
   return { before: row, after: row }
 }
 
-/** Whether the claim says what the row is, as an effect or a related rule does, and so spends it. */
+/** Whether the claim is an effect's or a related rule's. A row with such a claim counts for no other rule. */
 export function declares(claim: Claim): boolean {
   return claim.by === 'effect' || claim.by === 'rule'
 }

@@ -6,7 +6,7 @@ import { paramOf, valuesOf, withTransforms } from './evaluate.js'
 import { latest, type RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { Undecided } from './undecided.js'
+import { Indeterminate } from './indeterminate.js'
 import { isIntended } from './values/compare.js'
 import type { WriteContext } from './write-context.js'
 
@@ -19,7 +19,7 @@ export interface Quota {
 }
 
 /** What a count asks for. `selected` counts the rows that the link selected before, for `all`. */
-export function slotsOf(count: Count, scope: Scope, selected: () => number): Quota[] {
+export function quotasOf(count: Count, scope: Scope, selected: () => number): Quota[] {
   switch (count.kind) {
     case 'range':
       return [{ ...count, scope }]
@@ -28,27 +28,27 @@ export function slotsOf(count: Count, scope: Scope, selected: () => number): Quo
       return [{ scope, min: rows, max: rows }]
     }
     case 'each_item': {
-      const slots = new Map<string, Quota>()
+      const quotas = new Map<string, Quota>()
       const items = itemsOf(count.list, scope)
       const lists = (count.beside ?? []).map((name) => [name, itemsOf({ is: 'param', name }, scope)] as const)
       const uneven = lists.find(([, list]) => list.length !== items.length)
       if (uneven)
-        throw new Undecided(
+        throw new Indeterminate(
           'cannot-evaluate',
           `the list ${uneven[0]} is not as long as the one that it runs beside`,
         )
       for (const [at, value] of items.entries()) {
         const beside = Object.fromEntries(lists.map(([name, list]) => [name, list[at] ?? null]))
         const id = rowFingerprint(beside) + fingerprint(value)
-        const times = (slots.get(id)?.min ?? 0) + 1
-        slots.set(id, { scope: { ...scope, item: { value, beside } }, min: times, max: times })
+        const times = (quotas.get(id)?.min ?? 0) + 1
+        quotas.set(id, { scope: { ...scope, item: { value, beside } }, min: times, max: times })
       }
-      return [...slots.values()]
+      return [...quotas.values()]
     }
     case 'each_row': {
       const named = scope.named.get(count.rule)
       if (!named)
-        throw new Undecided(
+        throw new Indeterminate(
           'rule-not-applied',
           `it counts the rows of ${count.rule}, which were not found`,
           count.rule,
@@ -61,23 +61,23 @@ export function slotsOf(count: Count, scope: Scope, selected: () => number): Quo
     }
     case 'each_new_row':
     case 'with':
-      throw new Undecided('cannot-evaluate', 'only a related rule can have this count')
+      throw new Indeterminate('cannot-evaluate', 'only a related rule can have this count')
   }
 }
 
 /** One quota for each row that the write has added to the place and claimed. */
 export function quotasOfNewRows(
-  trial: WriteContext,
+  context: WriteContext,
   { of, field, times }: Extract<Count, { kind: 'each_new_row' }>,
   scope: Scope,
 ): Quota[] {
-  return trial
+  return context
     .place(of)
-    .moved(trial.span)
-    .filter(({ change, claims }) => !change.before && claims.some(({ write }) => write === trial.index))
+    .moved(context.span)
+    .filter(({ change, claims }) => !change.before && claims.some(({ write }) => write === context.index))
     .map(({ change }) => {
       const value = cell(change.after, field) ?? null
-      if (value === null) throw new Undecided('cannot-evaluate', `the new record has no ${field}`)
+      if (value === null) throw new Indeterminate('cannot-evaluate', `the new record has no ${field}`)
       return { scope: { ...scope, item: { value, beside: {} } }, min: times, max: times }
     })
 }

@@ -15,7 +15,7 @@ export interface ColumnFit {
 
 /** Tests a moved row's `columns`. Where writes overlap, a step needs only room: the frame adds them up. */
 export function fitColumns(
-  trial: WriteContext,
+  context: WriteContext,
   store: Store,
   columns: Selector,
   entry: LedgerEntry,
@@ -28,16 +28,16 @@ export function fitColumns(
   for (const [column, expression] of Object.entries(columns)) {
     if (expression.is !== 'step') continue
     const [step, left] = [stepOf(expression, column, scope, entry.change), unclaimedStep(entry, column)]
-    const counted = entry.claims.some((claim) => claim.write === trial.index && claim.steps?.has(column))
+    const counted = entry.claims.some((claim) => claim.write === context.index && claim.steps?.has(column))
     if (counted || (expression.optional && left?.digits === 0n)) continue
-    if (left && hasRoom(trial, store, entry, step, left)) steps.set(column, step)
+    if (left && hasRoom(context, store, entry, step, left)) steps.set(column, step)
     else wrong.push(column)
   }
   return { wrong, steps }
 }
 
 function hasRoom(
-  trial: WriteContext,
+  context: WriteContext,
   store: Store,
   entry: LedgerEntry,
   step: Decimal,
@@ -47,6 +47,6 @@ function hasRoom(
   if (rest === 0n) return true
   if (!store.table) return false
   // Writes in flight together may step in opposite directions.
-  if (entry.period === trial.span.first && trial.companions.length > 0) return true
-  return !trial.aloneIn(entry.period) && rest > 0n === step.digits > 0n
+  if (entry.period === context.span.first && context.companions.length > 0) return true
+  return !context.aloneIn(entry.period) && rest > 0n === step.digits > 0n
 }

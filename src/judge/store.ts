@@ -6,7 +6,7 @@ import type { LedgerEntry } from './ledger.js'
 import type { FieldType } from './values/compare.js'
 import type { Span } from './write.js'
 
-/** A table or a surface, as effects and rules see either. Any method may throw `Undecided`. */
+/** A table or a surface, as effects and rules see either. Any method may throw `Indeterminate`. */
 export interface Store {
   readonly name: string
   /** How a sentence names it. */

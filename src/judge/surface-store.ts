@@ -6,7 +6,7 @@ import { address } from '../contract/surface.js'
 import { selectorsOf } from '../contract/inputs.js'
 import { entryOf } from './ledger.js'
 import type { Store } from './store.js'
-import { Undecided } from './undecided.js'
+import { Indeterminate } from './indeterminate.js'
 
 export interface SurfaceStore extends Store {
   /** Why its records cannot be told apart, so that its frame cannot be judged. */
@@ -21,16 +21,16 @@ export function surfaceLabel(name: string): string {
 export function surfaceStore(
   contract: Contract,
   name: string,
-  images: SurfaceImages | undefined,
+  snapshots: SurfaceImages | undefined,
   period: number,
 ): SurfaceStore {
   const surface = cell(contract.surfaces, name)
   const label = surfaceLabel(name)
-  if (!surface) throw new Undecided('cannot-evaluate', `the contract has no surface named ${name}`)
+  if (!surface) throw new Indeterminate('cannot-evaluate', `the contract has no surface named ${name}`)
   const paths = surface.kind === 'rest' && surface.flatten ? namedFields(contract, name) : []
   const lists = {
-    after: recordsOf(images?.after, label, 'after').map((record) => withEmptyPaths(record, paths)),
-    before: recordsOf(images?.before, label, 'before').map((record) => withEmptyPaths(record, paths)),
+    after: recordsOf(snapshots?.after, label, 'after').map((record) => withEmptyPaths(record, paths)),
+    before: recordsOf(snapshots?.before, label, 'before').map((record) => withEmptyPaths(record, paths)),
   }
   const field = identityField(contract, name)
   const ids = (records: readonly Row[]): string[] =>
@@ -95,9 +95,12 @@ function withEmptyPaths(record: Row, paths: readonly string[]): Row {
   )
 }
 
-function recordsOf(image: Rows | undefined, label: string, when: string): readonly Row[] {
-  if (image && 'rows' in image) return image.rows
-  throw new Undecided('unreadable', `${label} failed ${when} the write: ${image?.gap ?? 'it was not made'}`)
+function recordsOf(snapshot: Rows | undefined, label: string, when: string): readonly Row[] {
+  if (snapshot && 'rows' in snapshot) return snapshot.rows
+  throw new Indeterminate(
+    'unreadable',
+    `${label} failed ${when} the write: ${snapshot?.gap ?? 'it was not made'}`,
+  )
 }
 
 /** Records that share a key pair off one by one, so that a second, equal record is still new. */

@@ -3,7 +3,7 @@ import type { Selector } from '../contract/expression.js'
 import type { Params, Value } from '../model/value.js'
 import { valuesOf } from './evaluate.js'
 import type { Scope } from './scope.js'
-import { attempt, Undecided } from './undecided.js'
+import { attempt, Indeterminate } from './indeterminate.js'
 
 /** What a surface's read must be given for a write with these params. */
 export function surfaceValues(
@@ -16,7 +16,7 @@ export function surfaceValues(
     span: { first: 0, last: 0 },
     window: { openedAt: 0, closedAt: 0 },
     table: () => {
-      throw new Undecided('cannot-evaluate', 'a read cannot depend on a lookup')
+      throw new Indeterminate('cannot-evaluate', 'a read cannot depend on a lookup')
     },
     named: new Map(),
     lookups: new Map(),
@@ -26,7 +26,7 @@ export function surfaceValues(
       ([name, expression]) => [name, valuesOf(expression, scope)[0] ?? null] as const,
     ),
   )
-  return values instanceof Undecided ? { gap: values.message } : { values: Object.fromEntries(values) }
+  return values instanceof Indeterminate ? { gap: values.message } : { values: Object.fromEntries(values) }
 }
 
 function inputsOf(surface: Surface): Selector {

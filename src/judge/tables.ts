@@ -4,7 +4,7 @@ import type { Table } from '../model/schema.js'
 import { cell, pick, type Row } from '../model/value.js'
 import { type LedgerEntry, entryOf } from './ledger.js'
 import type { Store } from './store.js'
-import { Undecided } from './undecided.js'
+import { Indeterminate } from './indeterminate.js'
 import { covers, type Span } from './write.js'
 
 /** The database as the observation shows it, shared by all writes. */
@@ -50,7 +50,7 @@ export class Tables {
     const table = this.#schema.get(name)
     if (!table) {
       this.#requireWhole(name, { first: 0, last: Infinity })
-      throw new Undecided('cannot-evaluate', `the database shows no table ${name}`)
+      throw new Indeterminate('cannot-evaluate', `the database shows no table ${name}`)
     }
     const types = new Map(table.columns.map((column) => [column.name, column.type]))
     return {
@@ -74,15 +74,16 @@ export class Tables {
     for (const period of this.#observation.periods.slice(span.first, span.last + 1)) {
       const gap = period.gaps.find(({ table }) => table === name)
       const blind = period.gaps.find(({ table }) => table === '*')
-      if (gap) throw new Undecided('unreadable', `${name} could not be read: ${gap.reason}`)
-      if (blind) throw new Undecided('unreadable', `the database could not be read whole: ${blind.reason}`)
+      if (gap) throw new Indeterminate('unreadable', `${name} could not be read: ${gap.reason}`)
+      if (blind)
+        throw new Indeterminate('unreadable', `the database could not be read whole: ${blind.reason}`)
       if (period.overflow.some(({ table }) => table === name)) {
-        throw new Undecided('too-many-rows', `more rows of ${name} moved than can be listed`)
+        throw new Indeterminate('too-many-rows', `more rows of ${name} moved than can be listed`)
       }
     }
   }
 
-  /** The rows when `period` opened: those of the latest image, with every move since then undone. */
+  /** The rows when `period` opened: those of the latest snapshot, with every move since then undone. */
   #rowsAt(table: Table, period: number, where: KeyedRead['where']): Row[] {
     const since = this.#moved(table.name, { first: period, last: Infinity })
     const rows = new Map<string, Row[]>()
@@ -94,7 +95,7 @@ export class Tables {
       if (after) rows.get(identity)?.pop()
       if (!before) continue
       if (change.uncompared || change.columns.some((column) => cell(before, column) === undefined)) {
-        throw new Undecided('unreadable', `the baseline kept no values of ${table.name}`)
+        throw new Indeterminate('unreadable', `the baseline kept no values of ${table.name}`)
       }
       put(identity, before)
     }
@@ -107,7 +108,7 @@ export class Tables {
     const answer = cell(this.#observation.reads, id)
     if (!answer) this.unanswered.set(id, read)
     if (answer && 'rows' in answer) return answer.rows
-    throw new Undecided(
+    throw new Indeterminate(
       'unreadable',
       `${read.table} could not be read: ${answer?.gap ?? 'the read was not answered'}`,
     )
@@ -120,5 +121,5 @@ function identityIn(table: Table, row: Row): string {
 }
 
 function missing(problem: string): never {
-  throw new Undecided('cannot-evaluate', problem)
+  throw new Indeterminate('cannot-evaluate', problem)
 }

@@ -25,7 +25,7 @@ export class WriteContext {
   /** Causes of doubt that put the whole check in question, so that nothing refutes the write either. */
   readonly unknowns: Reason[]
   /** On each counter that several writes stepped together, how many steps came before this one's. */
-  readonly turns = new Map<LedgerEntry, number>()
+  readonly counterPositions = new Map<LedgerEntry, number>()
   /** Set once its effects are judged. */
   effectsHeld = false
   readonly #observation: Observation
@@ -80,14 +80,14 @@ export class WriteContext {
   }
 
   openIn(period: number): WriteContext[] {
-    return this.#all.filter((trial) => covers(trial.span, period))
+    return this.#all.filter((context) => covers(context.span, period))
   }
 
   aloneIn(period: number): boolean {
     return this.openIn(period).length === 1 && !this.#observation.periods[period]?.unjudgedWrites
   }
 
-  /** A write whose effects failed explains nothing for its neighbours. */
+  /** A write whose effects failed may claim rows only while no other write is open. */
   mayExplain(period: number): boolean {
     return covers(this.span, period) && (this.effectsHeld || this.aloneIn(period))
   }
@@ -102,8 +102,8 @@ export class WriteContext {
   }
 
   surface(name: string): SurfaceStore {
-    const images = cell(this.#observation.surfaces[this.index], name)
-    const store = this.#surfaces.get(name) ?? surfaceStore(this.contract, name, images, this.span.first)
+    const snapshots = cell(this.#observation.surfaces[this.index], name)
+    const store = this.#surfaces.get(name) ?? surfaceStore(this.contract, name, snapshots, this.span.first)
     this.#surfaces.set(name, store)
     return store
   }

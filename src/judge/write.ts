@@ -12,7 +12,7 @@ export interface Write {
   readonly contract: Contract
   readonly params: Params
   readonly actor?: string
-  /** From the period in which it was sent to that of its last look. By default, all of them. */
+  /** From the period in which it was sent to that of its last poll. By default, all of them. */
   readonly periods?: Span
   /** Causes outside the observation, such as a late baseline. Any of them makes it INDETERMINATE. */
   readonly doubts?: readonly Reason[]

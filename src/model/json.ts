@@ -4,9 +4,9 @@ import { InputError, type FilePlace } from './errors.js'
 import { eachToken, foldJson, type JsonBuilder, stringOf } from './json-tokens.js'
 import { isBytes, isNumber, type Param, type Params, type Row, textOf, type Value } from './value.js'
 
-/** What is parsed is then walked by recursion, and must fit in memory. */
+/** Parsed JSON is walked by recursion and held in memory, so its depth and size are limited. */
 export const JSON_LIMITS = { depth: 1000, values: 50_000_000 } as const
-/** Past any double. Seven characters, `1e9999`, would else be spelled in ten thousand. */
+/** Larger exponents are kept as exponents, or `1e9999` would be spelled out in ten thousand digits. */
 const MAX_PLAIN_EXPONENT = 400
 
 const EXACT: JsonBuilder<unknown> = {
@@ -28,7 +28,7 @@ export function parseExactJson(text: string): unknown {
   return foldJson(text, EXACT)
 }
 
-/** It builds nothing, and stops where a limit is passed. */
+/** Throws as soon as the text passes a limit, before anything is built from it. */
 export function requireJsonWithinLimits(text: string, place?: FilePlace): void {
   let [depth, values] = [0, 0]
   eachToken(text, (first) => {

@@ -78,6 +78,6 @@ export interface Judgment {
   readonly frame: FrameJudgment
   /** What this contract, on this source, would not have noticed. */
   readonly unchecked: readonly string[]
-  /** Doing nothing would have satisfied every effect. */
+  /** Every effect held before the write too, so nothing shows that the write arrived. */
   readonly vacuous: boolean
 }

@@ -27,7 +27,7 @@ export type ReasonCode =
   | 'request-unreadable'
   | 'param-missing'
   | 'actor-unknown'
-  // Neither the write nor the check.
+  // A cause that lies in neither the write nor the check.
   | 'rejected-policy'
   | 'checker-failed'
 

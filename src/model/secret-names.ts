@@ -18,15 +18,15 @@ const CREDENTIAL = new RegExp(
     '(^| )secrets [a-z]+$',
   ].join('|'),
 )
-/** A place in a list, a guard against sending twice, a price or a flag. */
+/** Words that make a name no credential: a page token, an idempotency key, a price or a flag. */
 const NO_CREDENTIAL = /(^| )(page|next|continuation|sync|cursor|idempotency|per) token$|^(is|has|show) /
 /** Names that records use too: a therapy session, a prior authorization. */
 const PERHAPS = /(^| )(session|session ?id|sid|auth|authorization|cookie|signature|sig|nonce|auth code)$/
 
-/** Ten digits with no letter are more likely a time. */
+/** Ten digits with no letter are more likely a Unix time than a token. */
 const WORDPRESS_NONCE = /^(?!\d+$)[\da-f]{10}$/
 
-/** Most names hold none of these, and a large reply has a name for every value. */
+/** A quick first test, for speed: a large reply has a name for every value, and few are credentials. */
 const HINT = /pass|pw|secret|token|key|sess|sid|[cx]srf|jwt|otp|salt|rands|cred|bearer|nonce|auth|cookie|sig/i
 
 function stemOf(name: string): string {

@@ -40,7 +40,7 @@ test('expressions may nest, up to the limit', () => {
   })
 })
 
-test('templates that repeat their slots cannot multiply without end', () => {
+test('templates that repeat their placeholders cannot multiply without end', () => {
   expect(parse(doubling(3)).effects).toHaveLength(1)
   expect(refusal(doubling(25))).toMatchObject({ line: 3, text: saying('more than 100000 parts') })
 })

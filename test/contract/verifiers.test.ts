@@ -68,7 +68,7 @@ test.each([
   [`${rest}, candidates: [a], records_path: "\${UNSET}"`, '"candidates" is not supported'],
   ['kind: rest, base_url: example.test', 'not an HTTP URL'],
   [`${rest}, records_path: "/p/{id}"`, 'nothing fills {id}'],
-  [`${rest}, path_params: {id: 1}`, 'no slot {id}'],
+  [`${rest}, path_params: {id: 1}`, 'no placeholder {id}'],
   [`${rest}, auth: {bearer_env: A, basic_env: B}`, 'exactly one form'],
   [`${rest}, sql_query: SELECT 1`, '"sql_query" is not supported here'],
   [`${rest}, records_path: "\${UNSET}"`, 'UNSET is not set'],

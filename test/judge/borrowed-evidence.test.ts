@@ -85,7 +85,7 @@ frame:${learned('{table: token, columns: [scope], change: changed, relation: act
   expect(verdicts([{ contract: scoping, actor: '7' }], scoped('read'), scoped('write'))).toEqual([R])
 })
 
-test("an undecided write is not refuted by its actor's bookkeeping because another write follows", () => {
+test("an indeterminate write is not refuted by its actor's bookkeeping because another write follows", () => {
   const keeping = contract(`
 effects: [{kind: record_updated, table: issue, match: {number: 1}, columns: {title: Printer}}]
 frame:${learned('{table: token, columns: [used], change: changed, relation: actor_row, actor_column: user_id}')}`)
@@ -126,7 +126,7 @@ describe('back-to-back writes on one REST read', () => {
   const adding = (note) => rest(`{kind: record_written, count_new_only: true, match: {note: ${note}}}`)
   const [a, b] = ['a', 'b'].map((note, id) => ({ id, note }))
 
-  function inTurn(contracts, between, after) {
+  function backToBack(contracts, between, after) {
     const read = (records) => ({ rows: records.map(toRow) })
     const { judgments } = judge(
       contracts.map((one, first) => ({ contract: one, params: {}, periods: { first, last: 1 } })),
@@ -140,19 +140,22 @@ describe('back-to-back writes on one REST read', () => {
   }
 
   test('are confirmed when each adds its record', () => {
-    expect(inTurn([adding('a'), adding('b')], [a], [a, b])).toEqual([C, C])
+    expect(backToBack([adding('a'), adding('b')], [a], [a, b])).toEqual([C, C])
   })
 
   test('cannot share one record', () => {
-    expect(inTurn([adding('a'), adding('a')], [], [a])).toEqual([U, C])
+    expect(backToBack([adding('a'), adding('a')], [], [a])).toEqual([U, C])
   })
 
   test('do not refute a record that the next write deleted', () => {
-    expect(inTurn([adding('a'), rest('{kind: record_deleted, match: {note: a}}')], [a], [])).toEqual([U, C])
+    expect(backToBack([adding('a'), rest('{kind: record_deleted, match: {note: a}}')], [a], [])).toEqual([
+      U,
+      C,
+    ])
   })
 
   test('refute a lost record', () => {
-    expect(inTurn([adding('a'), adding('b')], [], [b])).toEqual([R, C])
+    expect(backToBack([adding('a'), adding('b')], [], [b])).toEqual([R, C])
   })
 })
 

@@ -7,7 +7,7 @@ test.each([
   [{ count: { kind: 'with', rule: 'other' } }, 'only a related rule can share a count'],
   [{ match: { body: { is: 'one_of', options: [{ is: 'any' }] } } }, 'any stands where a value is needed'],
   [{ match: { body: { is: 'item' } } }, '{item} stands outside a count with each'],
-])('a contract built in code with %j, which no file may hold, is undecided', (keys, why) => {
+])('a contract built in code with %j, which no file may hold, is indeterminate', (keys, why) => {
   const contract = under(NEW_NOTE)
   expect(said(lone({ ...contract, effects: [{ ...contract.effects[0], ...keys }] }, saveNote))).toBe(
     `${U} | note: ${why}`,

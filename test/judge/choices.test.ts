@@ -23,7 +23,7 @@ test.each([
   [2, U],
   [3, C],
 ])(
-  'a write whose copy of a counter is lost takes the first turn, so that a copy of %i is %s',
+  'a write whose copy of a counter is lost is taken to have stepped first, so that a copy of %i is %s',
   (made, verdict) => {
     const writes = [0, 1].map((id) => ({
       contract: under(

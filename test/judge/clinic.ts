@@ -62,7 +62,7 @@ export function several(writes, steps, rows = {}) {
   return judgeSteps(tables, { ...seed, ...rows }, byUser, ...[steps].flat())
 }
 
-export const inTurn = (first, second) => [
+export const backToBack = (first, second) => [
   { ...first, periods: FIRST },
   { ...second, periods: SECOND },
 ]
@@ -78,6 +78,6 @@ export function found(judgment) {
   return verdict === judgment.verdict ? finding : `${finding}, but ${said(judgment)}`
 }
 
-/** Of a test file's stock of params, those that the contract reads. Any other would leave the write undecided. */
+/** Of a test file's stock of params, those that the contract reads. Any other would leave the write indeterminate. */
 export const readBy = (contract, params = {}) =>
   Object.fromEntries(Object.entries(params).filter(([name]) => accountedParams(contract).includes(name)))

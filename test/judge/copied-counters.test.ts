@@ -40,7 +40,7 @@ function together(desks, ...writes) {
   return [...new Set(verdictsOf(judgments))].join()
 }
 
-test('writes may have taken their turns in any order', () => {
+test('writes may have stepped the counter in any order', () => {
   expect(together({ 2: { last: 43 } }, ...[43, 42, 41].map((number) => [PLAIN, { number }]))).toBe(C)
 })
 
@@ -71,7 +71,7 @@ test.each([
     {},
     { place: 0 },
   ],
-])('two writes each copy their own turn %s', (_, rules, desk, more) => {
+])('two writes each copy the value that their own step gave %s', (_, rules, desk, more) => {
   const copying = (...numbers) =>
     together(
       { 1: { last: 41 }, 2: { last: 42, ...desk } },
@@ -81,19 +81,19 @@ test.each([
   expect([copying(41, 42), copying(42, 42)]).toEqual([C, U])
 })
 
-test("a write's turn is counted in its own steps", () => {
+test('the value that a write saw is worked out from the size of its own step', () => {
   const three = [stepping('desk', 'last: {step: 3}'), slip()]
   expect(
     [44, 42].map((number) => together({ 2: { last: 44 } }, [PLAIN, { number: 41 }], [three, { number }])),
   ).toEqual([C, U])
 })
 
-test('an optional step that was not taken has no turn', () => {
+test('a write that skipped an optional step takes no position on the counter', () => {
   const rules = [stepping('desk', 'open: 2, last: {step: 1, optional: true}'), slip()]
   expect(together({ 2: { open: 2 } }, [rules, { number: 40 }], [rules, { number: 40 }])).toBe(C)
 })
 
-test('each of two counters gives a turn once', () => {
+test('each value of two counters goes to one write only', () => {
   const both = [
     stepping('desk'),
     stepping('shelf'),

@@ -496,7 +496,7 @@ describe('more moved rows than can be listed', () => {
     ['kind: record_written, count: 2', 2],
     ['kind: field_equals, field: code, value: x', 1],
     ['kind: exact_new_set, new_records: [{id: 1}, {id: 2}, {id: 3}]', 3],
-  ])('leave %s undecided up to %i rows', (keys, most) => {
+  ])('leave %s indeterminate up to %i rows', (keys, most) => {
     const verdictOf = (added) => said(lone(under(`{table: patient, ${keys}}`), more(added, 0, 0)))
     expect([most, most + 1].map(verdictOf)).toEqual([DOUBT, REFUTES])
   })

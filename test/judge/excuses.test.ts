@@ -7,7 +7,7 @@ import {
   C,
   drop,
   excusing,
-  inTurn,
+  backToBack,
   lone,
   NEW_NOTE,
   R,
@@ -106,7 +106,7 @@ test("an actor's excuse that names no actor column covers nothing", () => {
   expect(lone({ ...contract, allowances }, all(saveNote, patient(1, { seen: 6 }))).verdict).toBe(R)
 })
 
-test('a flag that is on is not the user 1', () => {
+test('a boolean column that is true does not count as holding the actor 1', () => {
   const verdictWith = (type) => {
     const schema = [
       table('note', { id: 'integer', body: 'text' }),
@@ -210,7 +210,7 @@ describe('among several writes', () => {
     const [first, second] = writing(actorRow(), '2', '1')
     expect(
       verdictsOf(
-        several(inTurn(first, second), [
+        several(backToBack(first, second), [
           all(add('note', { id: 3, body: 't0' }), patient(1, { seen: 6 })),
           add('note', { id: 4, body: 't1' }),
         ]),
@@ -266,7 +266,7 @@ describe('a collateral row, for learning,', () => {
   })
 
   test("is not the write's own because a neighbour declares it", () => {
-    const [first, second] = inTurn({ contract: under(NEW_NOTE) }, { contract: under(EDIT) })
+    const [first, second] = backToBack({ contract: under(NEW_NOTE) }, { contract: under(EDIT) })
     const [{ reasons }] = several([first, second], [saveNote, set('note', 1, { body: 'x', made: 1 })])
     expect(reasons).toEqual(['a row of note changed (made), while other writes were open too'])
   })
@@ -324,7 +324,7 @@ test('an id that a sent name stands for counts as sent, and has no shape', () =>
   expect([moved(['ann']).sentColumns, moved(['ann']).shapes]).toEqual([[], {}])
 })
 
-test("with no actor, a row that an actor's excuse would cover is undecided", () => {
+test("with no actor, a row that an actor's excuse would cover is indeterminate", () => {
   const judged = (step) =>
     lone(under(NEW_NOTE, excusing(actorRow())), all(saveNote, step), { actor: undefined })
   expect(judged(patient(1, { seen: 6 }))).toMatchObject({

@@ -46,7 +46,7 @@ test.each([
   ['{lookup: patient.id, where: {nothing: 1}}', 'patient has no column nothing'],
   ['{lookup: nothing.id, where: {id: 1}}', 'the database shows no table nothing'],
   ['{lookup: patient.id, where: {seen: 5}}', 'the lookup of patient.id fits 2 rows, not one'],
-])('%s is undecided: %s', (expression, why) => {
+])('%s is indeterminate: %s', (expression, why) => {
   expect(said(lone(storing(expression), stored('x'), { actor: undefined }))).toBe(`${U} | note: ${why}`)
 })
 

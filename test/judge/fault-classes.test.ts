@@ -3,7 +3,7 @@ import { collateralFaults } from '../../src/prove/faults/collateral-faults.js'
 import { judgeAnswered } from '../../src/prove/faults/observe.js'
 import { recordFaults } from '../../src/prove/faults/record-faults.js'
 import { runFaults } from '../../src/prove/faults/run-faults.js'
-import { sceneOf } from '../../src/prove/faults/fault-context.js'
+import { faultContextOf } from '../../src/prove/faults/fault-context.js'
 import { toPlain } from '../../src/model/json.js'
 import { table } from '../support/timeline.js'
 import { add, all, drop, idle, NEW_NOTE, reading, REST, saveNote, set, tables, under } from './clinic.js'
@@ -21,12 +21,14 @@ function movesIn(kind, contract, step, options) {
   const { observation } = judgeAnswered(subject.write, subject.observation, (read) =>
     subject.image.answer(read, subject.observation.periods[0].changes),
   )
-  const scene = sceneOf({ ...subject, observation }, subject.image)
+  const context = faultContextOf({ ...subject, observation }, subject.image)
   const spell = ({ change: { table, before, after } }) => {
     const values = Object.values(after ?? before).map((value) => String(toPlain(value) ?? '-'))
     return `${before && after ? '~' : after ? '+' : '-'}${table}(${values})`
   }
-  const faults = [...recordFaults(scene), ...collateralFaults(scene)].filter(({ fault }) => fault === kind)
+  const faults = [...recordFaults(context), ...collateralFaults(context)].filter(
+    ({ fault }) => fault === kind,
+  )
   return faults.map(({ moves }) => moves.map(spell).join(' '))
 }
 
@@ -128,7 +130,7 @@ describe('a new row', () => {
     expect(wrong('body: {param: body}, state: done')).toEqual(['+note(3,-,a,done,-)'])
   })
 
-  test('of several under one effect is spoilt once, and so is that of each other effect', () => {
+  test('gets one fault for each effect, however many rows the effect has', () => {
     const contract = under([
       '{kind: record_written, table: log, count: {each: {param: users}}, match: {user_id: {item}}}',
       CREATE,

@@ -1,5 +1,5 @@
 import { judgeAnswered } from '../../src/prove/faults/observe.js'
-import { sceneOf } from '../../src/prove/faults/fault-context.js'
+import { faultContextOf } from '../../src/prove/faults/fault-context.js'
 import { runFaults } from '../../src/prove/faults/run-faults.js'
 import { rowsAfter } from '../../src/model/rows-after.js'
 import { observeSteps, rowsWhere } from '../support/timeline.js'
@@ -13,7 +13,7 @@ export function subjectOf(contract, steps, { rows, schema = tables, params, acto
     [{ contract, params: readBy(contract, params), actor }],
     ...[steps].flat(),
   )
-  const image = {
+  const snapshot = {
     rowsOf: (name) => images[0][name],
     answer({ table, where }, changes) {
       const own = changes.filter((change) => change.table === table)
@@ -29,17 +29,17 @@ export function subjectOf(contract, steps, { rows, schema = tables, params, acto
       }
     },
   }
-  return { write: writes[0], observation: { ...observation, reads: {} }, image, ...subject }
+  return { write: writes[0], observation: { ...observation, reads: {} }, image: snapshot, ...subject }
 }
 
 /** The write, taken apart. */
-export function sceneFor(...given) {
+export function contextFor(...given) {
   const subject = subjectOf(...given)
-  const { write, image, observation } = subject
+  const { write, image: snapshot, observation } = subject
   const clean = judgeAnswered(write, observation, (read) =>
-    image.answer(read, observation.periods[0].changes),
+    snapshot.answer(read, observation.periods[0].changes),
   )
-  return sceneOf({ ...subject, observation: clean.observation }, image)
+  return faultContextOf({ ...subject, observation: clean.observation }, snapshot)
 }
 
 export const classesOf = (...given) => runFaults(subjectOf(...given), { sweep: false }).faults.slice(1)

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { liveImage } from '../../src/prove/faults/live-image.js'
+import { liveSnapshot } from '../../src/prove/faults/live-snapshot.js'
 import { rekeyed } from '../../src/prove/faults/moves.js'
 import { otherValue } from '../../src/prove/faults/other-value.js'
 import { runFaults } from '../../src/prove/faults/run-faults.js'
@@ -250,7 +250,7 @@ describe('what passes is MISSED where nothing declares it', () => {
   })
 })
 
-test('a doubt is a stop, and no catch', () => {
+test('an INDETERMINATE fault counts as stopped, and not as caught', () => {
   const contract = under(CREATE.replace('{param: body}', '{param: body, map: {c: c}}'))
   expect(loose(sweepOf(contract, created, options))).toEqual(['stopped: the run asks for another body'])
 })
@@ -274,8 +274,8 @@ test('of a list, the last item is altered and the others stay', () => {
     schema,
     params: { list: ['c', 'd', 'e'] },
   })
-  const scene = { ...subject, moves: [] }
-  expect(sweepFaults(scene)).toMatchObject([{ asked: { params: { list: ['c', 'd', '7xe'] } } }])
+  const context = { ...subject, moves: [] }
+  expect(sweepFaults(context)).toMatchObject([{ asked: { params: { list: ['c', 'd', '7xe'] } } }])
 })
 
 test.each([
@@ -393,7 +393,7 @@ describe("a live run's reads", () => {
   }
 
   test('show each row once, as it was before', () => {
-    expect(['t', 'u', 'w'].map(liveImage(observation).rowsOf)).toEqual([[other, old], [edited, other], []])
+    expect(['t', 'u', 'w'].map(liveSnapshot(observation).rowsOf)).toEqual([[other, old], [edited, other], []])
   })
 
   test.each([
@@ -402,7 +402,7 @@ describe("a live run's reads", () => {
     [{ table: 't', where: { id: ['1', '3'], v: ['b'] } }, false],
     [{ table: 'w', where: {} }, false],
   ])('answer %j: %s', (read, known) => {
-    expect(liveImage(observation).answer(read, changes)).toEqual(
+    expect(liveSnapshot(observation).answer(read, changes)).toEqual(
       known ? { rows: [other, edited] } : { gap: 'the run did not make this read' },
     )
   })

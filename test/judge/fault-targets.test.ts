@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { LOOSENESS } from '../../src/prove/faults/fault.js'
-import { liveImage } from '../../src/prove/faults/live-image.js'
+import { liveSnapshot } from '../../src/prove/faults/live-snapshot.js'
 import { altered, doneTo, strangerValue } from '../../src/prove/faults/moves.js'
 import { rowsAfter } from '../../src/model/rows-after.js'
 import { fullestView, observe } from '../../src/prove/faults/observe.js'
@@ -11,7 +11,7 @@ import { toRow } from '../../src/model/json.js'
 import { readId } from '../../src/model/observation.js'
 import { table } from '../support/timeline.js'
 import { add, all, drop, excusing, NEW_NOTE, reading, REST, saveNote, set, under } from './clinic.js'
-import { classesOf, sceneFor, subjectOf } from './fault-runs.js'
+import { classesOf, contextFor, subjectOf } from './fault-runs.js'
 
 const LINK = 'table: log, link: {note_id: {same_as: note.id}}'
 const logged = all(saveNote, add('log', { id: 1, note_id: 3 }))
@@ -45,7 +45,7 @@ test.each([
     'it may take any value, once',
   ],
 ])('%s, and the looseness of a column', (_, frame, looseness) => {
-  const faults = sweepFaults(sceneFor(under(NEW_NOTE, frame), logged))
+  const faults = sweepFaults(contextFor(under(NEW_NOTE, frame), logged))
   expect(LOOSENESS[faults.find(({ detail }) => detail.startsWith('log.at')).looseness]).toBe(looseness)
 })
 
@@ -54,14 +54,14 @@ test("a range loosens an effect's rows, and those of all rules that share it", (
     NEW_NOTE.replace('match', 'count: {max: 1}, match'),
     `related: [{change: changed, ${LINK}, count: {max: 1}}, {change: added, ${LINK}, count: {with: log}}]`,
   )
-  const drops = sweepFaults(sceneFor(contract, logged)).filter(({ fault }) => fault === 'drop')
+  const drops = sweepFaults(contextFor(contract, logged)).filter(({ fault }) => fault === 'drop')
   expect(drops.map(({ looseness }) => looseness)).toEqual(['range', 'range'])
 })
 
 test('an input is not loose if a later, strict rule uses it too', () => {
   const frame = `related: [{change: changed, ${LINK}, count: {max: 1}, columns: {at: {is: actor}}}, {change: added, ${LINK}, columns: {user_id: {is: actor}}}]`
   const faults = sweepFaults(
-    sceneFor(under(NEW_NOTE, frame), all(logged, set('log', 1, { user_id: 7 })), { actor: '7' }),
+    contextFor(under(NEW_NOTE, frame), all(logged, set('log', 1, { user_id: 7 })), { actor: '7' }),
   )
   expect(faults.at(-1)).toMatchObject({
     fault: 'param',
@@ -70,38 +70,38 @@ test('an input is not loose if a later, strict rule uses it too', () => {
   })
 })
 
-test("a rule's row is no record, and its own terms say what is loose", () => {
-  const scene = sceneFor(
+test("a related rule's row gets no record faults, and that rule's terms say what is unchecked", () => {
+  const context = contextFor(
     under(NEW_NOTE, `related: [{change: added, ${LINK}, columns: {at: {is: any}}}]`),
     logged,
   )
-  expect(details(recordFaults(scene), 'duplicate')).toEqual(['note gains a second such record'])
-  expect(Object.keys(scene.moves[1].terms)).toEqual(['note_id', 'at'])
+  expect(details(recordFaults(context), 'duplicate')).toEqual(['note gains a second such record'])
+  expect(Object.keys(context.moves[1].terms)).toEqual(['note_id', 'at'])
 })
 
 test('a neighbour that moves along moves beside all that the write moved', () => {
-  const scene = sceneFor(under('{kind: record_deleted, table: note, match: {id: 1}}'), drop('note', 1))
-  expect(sweepFaults(scene).find(({ fault }) => fault === 'repeat').moves).toHaveLength(2)
+  const context = contextFor(under('{kind: record_deleted, table: note, match: {id: 1}}'), drop('note', 1))
+  expect(sweepFaults(context).find(({ fault }) => fault === 'repeat').moves).toHaveLength(2)
 })
 
 test('a column varies with the actor, and with a param inside a template', () => {
   const contract = under(
     '{kind: record_updated, table: note, match: {id: 1}, columns: {made: {is: actor}, body: {template: "re {text}"}}}',
   )
-  const scene = sceneFor(contract, set('note', 1, { made: 7, body: 're x' }), {
+  const context = contextFor(contract, set('note', 1, { made: 7, body: 're x' }), {
     actor: '7',
     params: { text: 'x' },
   })
-  expect(details(recordFaults(scene), 'partial')).toEqual([
+  expect(details(recordFaults(context), 'partial')).toEqual([
     'note.made keeps its old value',
     'note.body keeps its old value',
   ])
 })
 
-test('a removal is spoilt by an edit, never of its key, and is never blind', () => {
+test('the fault for a removal is an edit of a column outside the key, which the check can see', () => {
   const options = { schema: [table('note', { body: 'text', id: 'integer' })] }
   const faults = recordFaults(
-    sceneFor(under('{kind: record_deleted, table: note, match: {id: 1}}'), drop('note', 1), options),
+    contextFor(under('{kind: record_deleted, table: note, match: {id: 1}}'), drop('note', 1), options),
   )
   expect(faults[1].moves).toMatchObject([{ change: { change: 'changed', columns: ['body'] } }])
   expect(faults.at(-1)).toMatchObject({ fault: 'stale', blindness: undefined })
@@ -118,21 +118,25 @@ test('a lost text leaves a removed row, and an equal flag, as they are', () => {
     drop('patient', 1),
     add('tag', { name: true }),
   )
-  const scene = sceneFor(contract, step, { params: { body: 'c', on: true } })
-  const others = recordFaults(scene)
+  const context = contextFor(contract, step, { params: { body: 'c', on: true } })
+  const others = recordFaults(context)
     .slice(1, 3)
     .map(({ moves }) => moves.slice(1))
-  expect(others).toEqual([scene.moves.slice(1), scene.moves.slice(1)])
+  expect(others).toEqual([context.moves.slice(1), context.moves.slice(1)])
 })
 
 test("a term that adds a value of the run to the read's scope sets the record apart, and so does the actor", () => {
   const scoped = rest('records_path: "/{p}", path_params: {p: {param: patient}}')
   const blindness = (term, body, verifier) =>
     recordFaults(
-      sceneFor(reading(POST.replace('{param: body}', term), '', verifier), add('records', { id: 3, body }), {
-        ...posted[1],
-        actor: '7',
-      }),
+      contextFor(
+        reading(POST.replace('{param: body}', term), '', verifier),
+        add('records', { id: 3, body }),
+        {
+          ...posted[1],
+          actor: '7',
+        },
+      ),
     ).at(-1).blindness
   expect([
     blindness('{template: "{patient}{body}"}', 'pc', scoped),
@@ -142,8 +146,8 @@ test("a term that adds a value of the run to the read's scope sets the record ap
 
 test("a named reference of a read's record is its parent", () => {
   const contract = reading(POST.replace('match: {', 'match: {patient: {param: patient}, '))
-  const scene = sceneFor(contract, add('records', { id: 3, body: 'c', patient: 'p' }), posted[1])
-  expect(details(sweepFaults(scene), 'reparent')).toEqual([
+  const context = contextFor(contract, add('records', { id: 3, body: 'c', patient: 'p' }), posted[1])
+  expect(details(sweepFaults(context), 'reparent')).toEqual([
     'the added record of the read gets another patient',
   ])
 })
@@ -158,7 +162,7 @@ test('each read has the identity that one of its own effects names, and an empty
     '',
     verifier,
   )
-  expect(sceneFor(contract, ...posted).places.map(({ key }) => key)).toEqual([['body'], ['id']])
+  expect(contextFor(contract, ...posted).places.map(({ key }) => key)).toEqual([['body'], ['id']])
   expect(
     classesOf(contract, ...posted)
       .filter(({ fault }) => fault === 'changed')
@@ -171,21 +175,25 @@ test('a view shows a fault without the fields that it drops, as the fullest view
   const verifier = `{kind: surfaces, surfaces: {${Object.entries(views).map(([name, fields]) => `${name}: ${rest(`records_drop_fields: [${fields}]`)}`)}}}`
   const contract = reading('{kind: record_written, surface: keys, match: {id: 3}}', '', verifier)
   expect(Object.keys(views).map((name) => fullestView(contract, name))).toEqual(['keys', 'text', 'keys'])
-  const scene = sceneFor(contract, ...posted)
-  expect(observe(scene, scene).surfaces[0].none).toEqual({ before: { rows: [] }, after: { rows: [{}] } })
+  const context = contextFor(contract, ...posted)
+  expect(observe(context, context).surfaces[0].none).toEqual({ before: { rows: [] }, after: { rows: [{}] } })
 })
 
 test('a fault that cannot be tried is untestable in the sweep too', () => {
   const contract = under(
     '{kind: record_written, table: note, count_new_only: true, match: {patient_id: {lookup: patient.id, where: {code: {param: code}}}}}',
   )
-  const { image, observation, write } = subjectOf(contract, add('note', { id: 3, patient_id: 1 }), {
+  const {
+    image: snapshot,
+    observation,
+    write,
+  } = subjectOf(contract, add('note', { id: 3, patient_id: 1 }), {
     params: { code: 'ann' },
   })
   const read = { table: 'patient', where: { code: ['ann'] } }
   const { sweep } = runFaults({
     write,
-    observation: { ...observation, reads: { [readId(read)]: image.answer(read, []) } },
+    observation: { ...observation, reads: { [readId(read)]: snapshot.answer(read, []) } },
   })
   expect(sweep.at(-1)).toMatchObject({ result: 'untestable', reasons: ['the run did not make this read'] })
 })
@@ -202,11 +210,11 @@ test('a live read pairs rows by their key', () => {
     ],
     changes: [],
   }
-  const image = liveImage({
+  const snapshot = liveSnapshot({
     periods: [period],
     reads: { [readId({ table: 't', where: {} })]: { rows: [old] } },
   })
-  expect(image.answer({ table: 't', where: {} }, [{ table: 't', before: edited }])).toEqual({ rows: [] })
+  expect(snapshot.answer({ table: 't', where: {} }, [{ table: 't', before: edited }])).toEqual({ rows: [] })
 })
 
 test('of equal rows with no key, one leaves at a time', () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { parseContract, verify } from '../../src/index.js'
-import { liveImage } from '../../src/prove/faults/live-image.js'
+import { liveSnapshot } from '../../src/prove/faults/live-snapshot.js'
 import { FAULT_CLASSES, runFaults } from '../../src/prove/faults/run-faults.js'
 import { toParams, toRow } from '../../src/model/json.js'
 import { emptyPeriod, readId } from '../../src/model/observation.js'
@@ -133,16 +133,16 @@ test('a live read follows the altered changes, and one that the run never made i
     tables: [{ name: 't', key: ['id'], columns: [], foreignKeys: [] }],
     changes: [change],
   }
-  const image = liveImage({
+  const snapshot = liveSnapshot({
     periods: [period],
     reads: { [readId(read)]: { rows: [edited, other] } },
     surfaces: [],
   })
 
   expect(
-    image.answer({ table: 't', where: { id: ['1'] } }, [
+    snapshot.answer({ table: 't', where: { id: ['1'] } }, [
       { ...change, change: 'removed', before: other, after: undefined },
     ]),
   ).toEqual({ rows: [old] })
-  expect(image.answer({ table: 't', where: { id: ['3'] } }, [])).toHaveProperty('gap')
+  expect(snapshot.answer({ table: 't', where: { id: ['3'] } }, [])).toHaveProperty('gap')
 })

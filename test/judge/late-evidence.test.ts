@@ -8,7 +8,7 @@ import {
   C,
   drop,
   idle,
-  inTurn,
+  backToBack,
   lone,
   NEW_NOTE,
   R,
@@ -30,13 +30,13 @@ const body = (id) => set('note', id, { body: 'x' })
 
 test('a lost edit cannot borrow one of several that the next write made', () => {
   const both = editing('table: note, count: all, match: {state: open}, columns: {body: x}')
-  expect(verdictsOf(several(inTurn(EQUAL, both), [idle, all(body(1), body(2))]))).toEqual([R, C])
+  expect(verdictsOf(several(backToBack(EQUAL, both), [idle, all(body(1), body(2))]))).toEqual([R, C])
 })
 
 test('a late edit counts beside a write to another table, and before a later edit of its row', () => {
   const elsewhere = editing('table: patient, match: {id: 1}, columns: {seen: 6}')
   expect(
-    verdictsOf(several(inTurn(EQUAL, elsewhere), [idle, all(body(1), set('patient', 1, { seen: 6 }))])),
+    verdictsOf(several(backToBack(EQUAL, elsewhere), [idle, all(body(1), set('patient', 1, { seen: 6 }))])),
   ).toEqual([C, C])
   const last = {
     ...editing('table: note, match: {id: 1}, columns: {state: x}'),
@@ -55,7 +55,7 @@ test("a write that failed does not explain its actor's later moves for the next 
   }
   const touch = (at) => set('patient', 1, { seen: NOW + at })
   expect(
-    verdictsOf(several(inTurn(lost, { contract: under(NEW_NOTE) }), [touch(0), all(saveNote, touch(1))])),
+    verdictsOf(several(backToBack(lost, { contract: under(NEW_NOTE) }), [touch(0), all(saveNote, touch(1))])),
   ).toEqual([R, U])
 })
 
@@ -104,13 +104,20 @@ describe('on one read', () => {
 
   test("a lost deletion cannot borrow the next write's", () => {
     const deleting = { contract: reading('{kind: record_deleted, match: {id: 1}}') }
-    expect(verdictsOf(several(inTurn(deleting, deleting), [idle, drop('records', 1)], rows))).toEqual([U, C])
+    expect(verdictsOf(several(backToBack(deleting, deleting), [idle, drop('records', 1)], rows))).toEqual([
+      U,
+      C,
+    ])
   })
 
   test("an earlier write's record does not explain a later stray one", () => {
     expect(
       verdictsOf(
-        several(inTurn(posting('c'), posting('d')), [post(3, 'c'), all(post(4, 'd'), post(5, 'e'))], rows),
+        several(
+          backToBack(posting('c'), posting('d')),
+          [post(3, 'c'), all(post(4, 'd'), post(5, 'e'))],
+          rows,
+        ),
       ),
     ).toEqual([U, U])
   })
@@ -118,14 +125,16 @@ describe('on one read', () => {
   test("an earlier write's record does not explain a later edit of it", () => {
     const dropping = REST.replace('}', ', records_drop_fields: [etag]}')
     const steps = [post(3, 'z'), all(post(4, 'd'), set('records', 3, { body: 'c' }))]
-    expect(several(inTurn(posting('c', dropping), posting('d', dropping)), steps, rows)[1].verdict).toBe(U)
+    expect(several(backToBack(posting('c', dropping), posting('d', dropping)), steps, rows)[1].verdict).toBe(
+      U,
+    )
   })
 
   test("a neighbour's failed read leaves its record unexplained", () => {
     const { writes, observation } = observeSteps(
       [],
       rows,
-      inTurn(posting('c'), posting('d')),
+      backToBack(posting('c'), posting('d')),
       post(3, 'c'),
       post(4, 'd'),
     )

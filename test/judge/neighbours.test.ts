@@ -8,7 +8,7 @@ import {
   drop,
   FIRST,
   idle,
-  inTurn,
+  backToBack,
   lone,
   NEW_NOTE,
   R,
@@ -165,14 +165,14 @@ describe('writes in one window', () => {
 
 describe('writes back to back', () => {
   test('are answered in the order given', () => {
-    expect(verdicts(inTurn(adding('x'), adding('c')).toReversed(), [idle, saveNote])).toEqual([C, R])
+    expect(verdicts(backToBack(adding('x'), adding('c')).toReversed(), [idle, saveNote])).toEqual([C, R])
   })
 
   test('leave one late row to the later write', () => {
-    expect(verdicts(inTurn(adding('c'), adding('c')), [idle, saveNote])).toEqual([R, C])
-    expect(verdicts(inTurn(adding('c'), adding('c')), [saveNote, add('note', { id: 4, body: 'c' })])).toEqual(
-      [C, C],
-    )
+    expect(verdicts(backToBack(adding('c'), adding('c')), [idle, saveNote])).toEqual([R, C])
+    expect(
+      verdicts(backToBack(adding('c'), adding('c')), [saveNote, add('note', { id: 4, body: 'c' })]),
+    ).toEqual([C, C])
   })
 
   test('are each alone where their spans do not meet', () => {
@@ -195,7 +195,10 @@ describe('writes back to back', () => {
     expect(verdicts(apart, [all(saveNote, gap), saveOther])).toEqual([U, C])
     expect(verdicts(apart, [saveNote, all(saveOther, gap)])).toEqual([C, U])
     const altered = reported({ structure: [{ object: 'table', name: 'log', change: 'altered' }] })
-    expect(verdicts(inTurn(adding('c'), adding('d')), [saveNote, all(saveOther, altered)])).toEqual([U, U])
+    expect(verdicts(backToBack(adding('c'), adding('d')), [saveNote, all(saveOther, altered)])).toEqual([
+      U,
+      U,
+    ])
     const overflow = reported({ overflow: [{ table: 'log', added: 1, changed: 0, removed: 0 }] })
     expect(
       several(apart, [all(saveNote, add('log', { id: 1 })), all(saveOther, overflow)])[1].reasons,
@@ -207,7 +210,7 @@ describe('writes back to back', () => {
     ['a late wrong edit is a conflict', [idle, all(note({ body: 'y' }), saveNote)], R],
   ])('%s', (_, steps, verdict) => {
     const [{ effects }] = several(
-      inTurn(writing('kind: field_equals, match: {id: 1}, field: body, value: x'), adding('c')),
+      backToBack(writing('kind: field_equals, match: {id: 1}, field: body, value: x'), adding('c')),
       steps,
     )
     expect(effects[0]).toMatchObject({ verdict, observed: 'conflicting' })
@@ -216,14 +219,17 @@ describe('writes back to back', () => {
   test('a late edit counts, though the next write edited the row too', () => {
     const equal = writing('kind: record_written, match: {body: c}')
     expect(
-      verdicts(inTurn(equal, editing('state: x', 2)), [idle, all(saveNote, set('note', 2, { state: 'x' }))]),
+      verdicts(backToBack(equal, editing('state: x', 2)), [
+        idle,
+        all(saveNote, set('note', 2, { state: 'x' })),
+      ]),
     ).toEqual([C, C])
     const two = writing('kind: record_written, count: 2, match: {body: c}')
     expect(
-      verdicts(inTurn(two, writing('kind: record_written, count_new_only: true, match: {id: 3, body: c}')), [
-        idle,
-        all(saveNote, add('note', { id: 4, body: 'c' })),
-      ])[0],
+      verdicts(
+        backToBack(two, writing('kind: record_written, count_new_only: true, match: {id: 3, body: c}')),
+        [idle, all(saveNote, add('note', { id: 4, body: 'c' }))],
+      )[0],
     ).toBe(R)
   })
 
@@ -254,7 +260,7 @@ describe('writes back to back', () => {
       ['the second lost', 1, [2, 2], [C, U]],
     ])('%s', (_, by, [between, after], expected) => {
       expect(
-        verdicts(inTurn(counting('c', by), counting('d', by)), [
+        verdicts(backToBack(counting('c', by), counting('d', by)), [
           all(first, count(between)),
           all(second, count(after)),
         ]),
@@ -262,7 +268,10 @@ describe('writes back to back', () => {
     })
 
     test('a write that took the only step is told why it is doubted', () => {
-      const [, { reasons }] = several(inTurn(counting('c'), counting('d')), [first, all(second, count(2))])
+      const [, { reasons }] = several(backToBack(counting('c'), counting('d')), [
+        first,
+        all(second, count(2)),
+      ])
       expect(reasons).toEqual(['an overlapping write lacks a row of patient that this one took'])
     })
   })
@@ -278,16 +287,22 @@ describe('writes back to back', () => {
     const [first, second] = ['c', 'd'].map((body, at) => add('note', { id: 3 + at, body, patient_id: 1 }))
     const touch = (at) => set('patient', 1, { seen: NOW + at })
 
-    test('one touch serves writes that ran together, and not a write before', () => {
+    test('one update of a parent counts for writes that ran together, and not for an earlier one', () => {
       expect(verdicts([touching('c'), touching('d')], all(first, second, touch(0)))).toEqual([C, C])
-      expect(verdicts(inTurn(touching('c'), touching('d')), [first, all(second, touch(1))])).toEqual([U, U])
+      expect(verdicts(backToBack(touching('c'), touching('d')), [first, all(second, touch(1))])).toEqual([
+        U,
+        U,
+      ])
       expect(
-        verdicts(inTurn(touching('c'), touching('d')), [all(first, touch(0)), all(second, touch(1))]),
+        verdicts(backToBack(touching('c'), touching('d')), [all(first, touch(0)), all(second, touch(1))]),
       ).toEqual([C, C])
     })
 
-    test('a late touch serves the write that is owed it', () => {
-      expect(verdicts(inTurn(touching('c'), adding('d')), [first, all(saveOther, touch(1))])).toEqual([C, C])
+    test('a late update of a parent counts for the write that still lacks one', () => {
+      expect(verdicts(backToBack(touching('c'), adding('d')), [first, all(saveOther, touch(1))])).toEqual([
+        C,
+        C,
+      ])
     })
   })
 })
@@ -510,14 +525,14 @@ describe('writes on one read', () => {
     ['refute a lost edit', putting('body: x'), putting('body: x', 2), [idle, put({ body: 'x' }, 2)], [R, C]],
     ['refute a lost second write', posting('c'), posting('d'), [post(3, 'c'), idle], [C, R]],
   ])('%s', (_, first, second, steps, expected) =>
-    expect(effectsOf(inTurn(first, second), steps, rows)).toEqual(expected),
+    expect(effectsOf(backToBack(first, second), steps, rows)).toEqual(expected),
   )
 
-  test('say why they are undecided', () => {
-    expect(said(several(inTurn(posting('c'), posting('c')), [idle, post(3, 'c')], rows)[0])).toBe(
+  test('say why they are indeterminate', () => {
+    expect(said(several(backToBack(posting('c'), posting('c')), [idle, post(3, 'c')], rows)[0])).toBe(
       `${U} | note: a later write accounts for the same record of the read`,
     )
-    expect(said(several(inTurn(posting('c'), posting('c')), [post(3, 'c'), post(4, 'c')], rows)[0])).toBe(
+    expect(said(several(backToBack(posting('c'), posting('c')), [post(3, 'c'), post(4, 'c')], rows)[0])).toBe(
       `${U} | note: the read has 2 new matching records, not 1, and other writes overlapped this one`,
     )
   })
@@ -531,14 +546,14 @@ describe('writes on one read', () => {
       all(post(4, 'd'), put({ body: 'd' })),
     ],
   ])('doubt %s', (_, second, step) => {
-    expect(verdicts(inTurn(posting('c'), second), [post(3, 'c'), step], rows)[0]).toBe(U)
+    expect(verdicts(backToBack(posting('c'), second), [post(3, 'c'), step], rows)[0]).toBe(U)
   })
 
   test("doubt the part of a neighbour's edit that it does not explain", () => {
     const steps = (values) => [post(3, 'c'), put(values)]
     expect(
       [{ body: 'x' }, { body: 'x', state: 'x' }].map((values) =>
-        verdicts(inTurn(posting('c'), putting('body: x')), steps(values), rows),
+        verdicts(backToBack(posting('c'), putting('body: x')), steps(values), rows),
       ),
     ).toEqual([
       [C, C],
@@ -549,14 +564,14 @@ describe('writes on one read', () => {
   test("do not take a neighbour's edit for their own stray record", () => {
     expect(
       verdicts(
-        inTurn(posting('c'), putting('body: x', 9)),
+        backToBack(posting('c'), putting('body: x', 9)),
         [all(post(3, 'c'), post(9, 'z')), put({ body: 'x' }, 9)],
         rows,
       ),
     ).toEqual([U, C])
   })
 
-  test('cannot add up steps, since a read has no image between them', () => {
+  test('cannot add up steps, since a read has no snapshot between them', () => {
     const stepping = putting('made: {step: 1}')
     expect(effectsOf([stepping, stepping], put({ made: 3 }), rows)).toEqual([U, U])
   })

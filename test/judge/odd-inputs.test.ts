@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { judge } from '../../src/judge/judge.js'
-import { attempt } from '../../src/judge/undecided.js'
+import { attempt } from '../../src/judge/indeterminate.js'
 import { isIntended } from '../../src/judge/values/compare.js'
 import { isClock } from '../../src/judge/values/time.js'
 import { toRow } from '../../src/model/json.js'

@@ -39,7 +39,7 @@ test.each([
   expect(judgment.verdict).toBe(verdict)
 })
 
-test('two lines for one article leave its stock undecided, and do not refute', () => {
+test('two lines for one article leave its stock indeterminate, and do not refute', () => {
   const params = { skus: ['nut', 'nut'], quantities: [2, 3] }
   const [judgment] = judgeSteps(tables, seed, [{ contract: ordering, params }], (rows) => {
     rows.line = params.quantities.map((quantity, id) => ({ id, sku: 'nut', quantity }))

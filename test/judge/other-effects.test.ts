@@ -239,7 +239,7 @@ describe('an effect that builds on another', () => {
     under([NEW_NOTE, `{kind: record_written, table: log, count_new_only: true, ${keys}}`])
   const linked = logging('match: {note_id: {same_as: note.id}}')
 
-  test('falls with it', () => {
+  test('is refuted if that one is', () => {
     const judgment = lone(logging('count: {each: note}, match: {note_id: {item}}'), idle)
     expect(judgment).toMatchObject({ verdict: R, outcome: 'halted_before_effect' })
     expect(found(judgment)).toBe('absent 0/1: it counts the rows of note, which were not found')
@@ -248,7 +248,7 @@ describe('an effect that builds on another', () => {
     )
   })
 
-  test('is undecided with it', () => {
+  test('is indeterminate with it', () => {
     const judgment = lone(
       linked,
       all(add('log', { id: 1 }), () => ({ gaps: [{ table: 'note', reason: 'denied' }] })),

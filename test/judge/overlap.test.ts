@@ -3,7 +3,7 @@ import { NOW } from '../support/timeline.js'
 import { comment, notify, retitling, saveComment, verdicts } from './tracker.js'
 
 const [C, R, U] = ['CONFIRMED', 'REFUTED', 'INDETERMINATE']
-const inTurn = [
+const backToBack = [
   comment('One', { periods: { first: 0, last: 1 } }),
   comment('Two', { periods: { first: 1, last: 1 } }),
 ]
@@ -11,7 +11,7 @@ const together = [comment('One'), comment('Two', { actor: '8' })]
 
 function backToBack(spoilFirst = () => {}, spoilSecond = () => {}) {
   return verdicts(
-    inTurn,
+    backToBack,
     (rows) => {
       saveComment(rows, 'One')
       spoilFirst(rows)
@@ -41,7 +41,7 @@ test('a stray row refutes the write that was open alone', () => {
   expect(backToBack((rows) => rows.label.pop())).toEqual([R, C])
 })
 
-test('a stray row leaves every open write undecided', () => {
+test('a stray row leaves every open write indeterminate', () => {
   expect(backToBack(undefined, (rows) => void rows.label.pop())).toEqual([U, U])
 })
 
@@ -88,16 +88,16 @@ test('a write with no contract makes a leftover row a doubt', () => {
 const retitle = (title, periods) => ({ contract: retitling, params: { number: 1, title }, periods })
 const titled = (title) => (rows) => void (rows.issue[0].title = title)
 
-test('two edits of one cell are confirmed in turn', () => {
+test('two edits of one cell, one after the other, are both confirmed', () => {
   const writes = [retitle('A', { first: 0, last: 1 }), retitle('B', { first: 1, last: 1 })]
   expect(verdicts(writes, titled('A'), titled('B'))).toEqual([C, C])
 })
 
-test('two edits of one cell in a shared window are undecided', () => {
+test('two edits of one cell in a shared window are indeterminate', () => {
   expect(verdicts([retitle('A'), retitle('B')], titled('B'))).toEqual([U, U])
 })
 
-test("a lost edit cannot borrow the next write's equal one", () => {
+test('a lost edit is not confirmed by an equal edit of the next write', () => {
   const writes = [retitle('A', { first: 0, last: 1 }), retitle('A', { first: 1, last: 1 })]
   expect(verdicts(writes, () => {}, titled('A'))).toEqual([R, C])
 })

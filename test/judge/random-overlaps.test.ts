@@ -69,9 +69,9 @@ test('correct writes that overlap are never refuted', () => {
 })
 
 test('correct writes that each have their own window are all confirmed', () => {
-  const inTurn = fc.uniqueArray(plan, { minLength: 1, selector: ({ first }) => first })
+  const backToBack = fc.uniqueArray(plan, { minLength: 1, selector: ({ first }) => first })
   fc.assert(
-    fc.property(inTurn, (all) => void expect(verdictsOf(all)).toEqual(all.map(() => 'CONFIRMED'))),
+    fc.property(backToBack, (all) => void expect(verdictsOf(all)).toEqual(all.map(() => 'CONFIRMED'))),
     RUNS,
   )
 })

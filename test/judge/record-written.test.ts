@@ -135,7 +135,7 @@ describe('a row that may be an older one', () => {
     expect(lone(rekeying, set('note', 1, { id: 9 })).verdict).toBe(R)
   })
 
-  test('is undecided when doing nothing was enough', () => {
+  test('is indeterminate when doing nothing was enough', () => {
     const there = written('table: note, match: {body: {param: body}}')
     expect(lone(there, idle, { params: { body: 'a' } })).toMatchObject({
       verdict: 'INDETERMINATE',

@@ -83,7 +83,7 @@ describe('a comment with its related rows', () => {
   test.each([
     ['no', []],
     ['2', [seed.issue[0], { ...seed.issue[1], number: 1 }]],
-  ])('is undecided when the lookup fits %s rows', (count, issue) => {
+  ])('is indeterminate when the lookup fits %s rows', (count, issue) => {
     const [judgment] = judgeSteps(tables, { ...seed, issue }, [comment('Hello')], (rows) => {
       rows.comment.push({ id: 1, issue_id: 11, author: 7, body: 'Hello' })
     })
@@ -179,7 +179,7 @@ frame:
   })
 })
 
-test('a database that gave no image is no evidence that the write is absent', () => {
+test('a database that gave no snapshot is no evidence that the write is absent', () => {
   const [judgment] = judged([comment('Hello')], () => ({ gaps: [{ table: '*', reason: 'connection lost' }] }))
   expect(judgment).toMatchObject({ verdict: 'INDETERMINATE', effects: [{ observed: 'unknown' }] })
 })

@@ -370,7 +370,7 @@ test.each([
   ).toBe(verdict)
 })
 
-test("while an effect is undecided, its rules' rows are no evidence, and other rows still are", () => {
+test("while an effect is indeterminate, its rules' rows are no evidence, and other rows still are", () => {
   const contract = under(
     [
       '{kind: record_written, table: patient, match: {id: 1}}',

@@ -17,7 +17,7 @@ describe('a param that no rule reads', () => {
     })
   })
 
-  test('leaves the write undecided, and refutes no row that it may explain', () => {
+  test('leaves the write indeterminate, and refutes no row that it may explain', () => {
     const params = { colour: 'red' }
     expect(outcome(lone(noting(''), saveNote, { params }))).toBe(UNREAD)
     expect(outcome(lone(noting(''), all(saveNote, drop('note', 1)), { params }))).toBe(UNREAD)
@@ -86,11 +86,11 @@ describe('a write that moved nothing that it asks for', () => {
     THERE,
     '{kind: field_equals, table: note, match: {id: 1}, field: body, value: a}',
     `${THERE}, ${ABSENT}`,
-  ])('is undecided: %s', (effects) => {
+  ])('is indeterminate: %s', (effects) => {
     expect(outcome(lone(under(effects), idle))).toBe(`${U} nothing-happened`)
   })
 
-  test('is undecided though the app logged it', () => {
+  test('is indeterminate though the app logged it', () => {
     const check = under(THERE, 'related: [{table: log, change: added, link: {note_id: {same_as: note.id}}}]')
     expect(outcome(lone(check, add('log', { id: 1, note_id: 1 })))).toBe(`${U} nothing-happened`)
   })
@@ -101,7 +101,7 @@ describe('a write that moved nothing that it asks for', () => {
   })
 })
 
-describe('one wrong column is one reason', () => {
+describe('a row with one wrong column gives one reason', () => {
   const check = under(
     '{kind: record_written, name: note, table: note, count_new_only: true, match: {body: c, patient_id: 1}, columns: {state: open}}',
     `related: [{name: entry, table: log, change: added, link: {note_id: {same_as: note.id}}, columns: {user_id: {is: actor}}},
@@ -127,7 +127,7 @@ describe('one wrong column is one reason', () => {
     expect(judgment.frame.moves.filter(({ row }) => row)).toEqual([])
   })
 
-  test('and a real stray is still a second', () => {
+  test('and a stray row beside it gives a second', () => {
     expect(outcome(lone(check, saving()))).toBe(C)
     expect(outcome(lone(check, all(saving({ body: 'x' }), add('log', { id: 6, note_id: 3 }))))).toBe(
       `${R} value-differs stray-row`,

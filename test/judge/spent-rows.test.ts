@@ -133,7 +133,7 @@ test('one removal does not serve two writes, even with present', () => {
 test.each([
   ['late steps in opposite directions', [1, -2], 0, 0, U],
   ['a step of nothing, beside a late one', [1, 0], 1, 2, C],
-])('%s: the second write is undecided', (_, sizes, secondStarts, notes, first) => {
+])('%s: the second write is indeterminate', (_, sizes, secondStarts, notes, first) => {
   const writes = sizes.map((size, id) => ({
     contract: under(
       `{kind: record_written, table: log, count_new_only: true, match: {id: ${id}, user_id: 1}}`,

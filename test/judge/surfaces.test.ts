@@ -277,7 +277,7 @@ describe('a read that is not there', () => {
   const on = (surface) => reading(NEW.replace('match', `${surface}match`), '', TWO)
   const both = { rows: { records, others: records } }
 
-  test('leaves the write undecided, though no effect uses it', () => {
+  test('leaves the write indeterminate, though no effect uses it', () => {
     expect(said(read(on('surface: a, '), save))).toBe(`${U} | the read b failed after the write: HTTP 404`)
   })
 
@@ -290,7 +290,7 @@ describe('a read that is not there', () => {
     expect(judgment.effects[0].place).toBe(surface && 'c')
   })
 
-  test('an undecided effect leaves only its own read out', () => {
+  test('an indeterminate effect leaves only its own read out', () => {
     const lacking = reading(
       '{kind: record_written, name: note, surface: a, match: {body: {param: body}}}',
       '',
@@ -342,7 +342,7 @@ describe('two views of one read, of which one drops the id', () => {
     expect(ofBare(read(contract, step, before))).toEqual([`a record was ${what} the read bare`])
   })
 
-  test('another read with equal records is no twin', () => {
+  test('a read of another address is not a view of this one, even with equal records', () => {
     const apart = `{kind: surfaces, surfaces: {a: ${REST}, b: {kind: rest, base_url: "http://localhost", records_path: /b}}}`
     expect(said(read(reading(NEW.replace('match', 'surface: a, match'), '', apart), save))).toBe(
       `${R} | a record was added to the read b`,

@@ -87,7 +87,7 @@ test.each([
   expect(transformed(value, transform)).toEqual(result)
 })
 
-test('a value that the map lacks is undecided', () => {
+test('a value that the map lacks is indeterminate', () => {
   expect(() => transformed('constructor', { name: 'map', values: {} })).toThrow(/not in the contract's map/)
 })
 

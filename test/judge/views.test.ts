@@ -6,7 +6,7 @@ import {
   C,
   drop,
   idle,
-  inTurn,
+  backToBack,
   lone,
   NEW_NOTE,
   R,
@@ -182,7 +182,7 @@ describe('one row cannot serve a write that reads it through a view and one that
     expect(verdictsOf(several([viewed, direct], once, rows))).toEqual([U, U]))
 
   test('its table, in the next window', () => {
-    expect(verdictsOf(several(inTurn(viewed, direct), [idle, once], rows))).toEqual([U, C])
+    expect(verdictsOf(several(backToBack(viewed, direct), [idle, once], rows))).toEqual([U, C])
   })
 
   test('the same list under another name', () => {
@@ -206,7 +206,9 @@ describe('one row cannot serve a write that reads it through a view and one that
   test('though its row may land late', () => {
     const other = { contract: under(NEW_NOTE.replace('body: c', 'body: d')) }
     expect(
-      verdictsOf(several(inTurn(viewed, other), [idle, all(once, add('note', { id: 4, body: 'd' }))], rows)),
+      verdictsOf(
+        several(backToBack(viewed, other), [idle, all(once, add('note', { id: 4, body: 'd' }))], rows),
+      ),
     ).toEqual([C, C])
   })
 })

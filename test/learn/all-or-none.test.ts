@@ -12,7 +12,7 @@ const by = 'the test'
 const learnedOf = async (dir, name) => (await loadContract(join(dir, name))).learned
 const litter = (dir) => fs.readdirSync(dir).filter((name) => name.startsWith('.'))
 
-describe('L16: all contracts change or none', () => {
+describe('all contracts change or none', () => {
   const NAMES = ['order.yaml', 'refund.yaml']
   const twoKinds = () =>
     proposed([...times(5, [SEEN]), ...times(5, [SEEN], { kind: 'refund' })], {

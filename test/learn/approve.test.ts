@@ -92,7 +92,7 @@ test('--reject leaves an excuse out, and must name one', async () => {
   expect(await excusedIn(dir)).toEqual(['seen'])
 })
 
-test('L16: an edited proposal is refused', async () => {
+test('an edited proposal is refused', async () => {
   const { file, read } = await proposed(times(5, [SEEN]))
   edit(file, '[seen]', '[seen, role]')
   expect(await refused(approveAll(file, { by }))).toMatchObject({

@@ -60,7 +60,11 @@ test('a check becomes one line of names and digests', () => {
 test.each([
   ['a confirmed write', { verdict: 'CONFIRMED' }, { outcome: 'verified' }],
   ['one refuted effect', { judgment: judgment(['CONFIRMED', 'REFUTED']) }, { delta: 'refuted' }],
-  ['one undecided effect', { judgment: judgment(['REFUTED', 'INDETERMINATE']) }, { delta: 'not_checked' }],
+  [
+    'one indeterminate effect',
+    { judgment: judgment(['REFUTED', 'INDETERMINATE']) },
+    { delta: 'not_checked' },
+  ],
   [
     'a write that never landed',
     { judgment: judgment(['REFUTED'], { outcome: 'halted_before_effect' }) },

@@ -61,7 +61,7 @@ test.each(engines)(
     const refuted = await verifyRun({ ref: 'zebra-a' })
     expect([refuted.code, refuted.json().evidence.checked.delta]).toEqual([1, 'held'])
 
-    // L12: on every save the agent also sends a slogan, which lands in its own `motto`. Its counts equal new ids.
+    // On every save the agent also sends a slogan, which lands in its own `motto`. Its counts equal new ids.
     const bodies = [2, 3, 4, 5, 6].map((count) => ({
       ref: `zebra-${count}`,
       slogan: `Zebra ${count}`,

@@ -95,7 +95,7 @@ const visit = add('visits', { id: 2, user_id: 7, at: NOW })
 const revise = set('orders', 0, { rev: 2 })
 const touchShop = set('shops', 0, { touched: NOW })
 
-test("L1: the actor's approved bookkeeping is confirmed, and the excuses used are named", () => {
+test("the actor's approved bookkeeping is confirmed, and the excuses used are named", () => {
   const bookkeeping = all(signIn, useToken, visit, revise, touchShop)
   expect(judged(bookkeeping)).toMatchObject({ verdict: 'CONFIRMED', frame: { excusesUsed: [0, 2, 3, 4, 5] } })
   expect(judged(bookkeeping, { under: closing([]) }).frame.collateralCount).toBe(5)
@@ -103,34 +103,29 @@ test("L1: the actor's approved bookkeeping is confirmed, and the excuses used ar
 })
 
 test.each([
-  ["L2: another user's row", signIn, set('users', 1, { seen: NOW, logins: 2 }), 'users'],
+  ["another user's row", signIn, set('users', 1, { seen: NOW, logins: 2 }), 'users'],
+  ["another user's token, whose own id is the actor's", useToken, set('tokens', 1, { used: NOW }), 'tokens'],
+  ["another column of the actor's row", signIn, all(signIn, set('users', 0, { role: 'admin' })), 'users'],
+  ['a row moved to the actor', useToken, set('tokens', 1, { owner: 7, issuer: 7, used: NOW }), 'tokens'],
+  ['a row moved away from the actor', useToken, set('tokens', 0, { owner: 8, used: NOW }), 'tokens'],
+  ['a row added for another user', visit, add('visits', { id: 2, user_id: 8, at: NOW }), 'visits'],
+  ['a row added for nobody', visit, add('visits', { id: 7, at: NOW }), 'visits'],
+  ['a removal where changes were learned', useToken, (rows) => rows.tokens.shift(), 'tokens'],
+  ['a removal where additions were learned', visit, (rows) => rows.visits.shift(), 'visits'],
   [
-    "L2: another user's token, whose own id is the actor's",
-    useToken,
-    set('tokens', 1, { used: NOW }),
-    'tokens',
-  ],
-  ["L3: another column of the actor's row", signIn, all(signIn, set('users', 0, { role: 'admin' })), 'users'],
-  ['L4: a row moved to the actor', useToken, set('tokens', 1, { owner: 7, issuer: 7, used: NOW }), 'tokens'],
-  ['L4: a row moved away from the actor', useToken, set('tokens', 0, { owner: 8, used: NOW }), 'tokens'],
-  ['L4: a row added for another user', visit, add('visits', { id: 2, user_id: 8, at: NOW }), 'visits'],
-  ['L4: a row added for nobody', visit, add('visits', { id: 7, at: NOW }), 'visits'],
-  ['L5: a removal where changes were learned', useToken, (rows) => rows.tokens.shift(), 'tokens'],
-  ['L5: a removal where additions were learned', visit, (rows) => rows.visits.shift(), 'visits'],
-  [
-    'L5: an added row where changes were learned',
+    'an added row where changes were learned',
     useToken,
     add('tokens', { id: 9, owner: 7, issuer: 7, used: NOW }),
     'tokens',
   ],
-  ['L5: a change where additions were learned', visit, set('visits', 0, { at: NOW }), 'visits'],
+  ['a change where additions were learned', visit, set('visits', 0, { at: NOW }), 'visits'],
   [
     'another column of an added row',
     visit,
     add('visits', { id: 2, user_id: 7, at: NOW, note: 'x' }),
     'visits',
   ],
-  ['L8: a look-alike of the target', revise, set('orders', 1, { rev: 2 }), 'orders'],
+  ['a look-alike of the target', revise, set('orders', 1, { rev: 2 }), 'orders'],
   ['another column of the target', revise, set('orders', 0, { rev: 2, price: 0 }), 'orders'],
   [
     "the target's excused column on a second row",
@@ -139,14 +134,9 @@ test.each([
     'orders',
   ],
   ["a related row's excused column on another row", touchShop, set('shops', 1, { touched: NOW }), 'shops'],
+  ['a token that the actor issued and a colleague owns', useToken, set('tokens', 2, { used: NOW }), 'tokens'],
   [
-    'L9: a token that the actor issued and a colleague owns',
-    useToken,
-    set('tokens', 2, { used: NOW }),
-    'tokens',
-  ],
-  [
-    'L10: twenty added rows where one was learned',
+    'twenty added rows where one was learned',
     visit,
     add('visits', ...Array.from({ length: 20 }, (_, n) => ({ id: n + 2, user_id: 7, at: NOW }))),
     'visits',
@@ -158,7 +148,7 @@ test.each([
     'tokens',
   ],
   [
-    'L13: the columns of two excuses at once',
+    'the columns of two excuses at once',
     set('users', 0, { theme: 'dark' }),
     all(signIn, set('users', 0, { theme: 'dark' })),
     'users',
@@ -175,7 +165,7 @@ test.each([
 })
 
 test.each([signIn, useToken, visit])(
-  'L6: the same move is refuted under another actor, and undecided under none (%#)',
+  'the same move is refuted under another actor, and indeterminate under none (%#)',
   (step) => {
     const verdicts = ['7', '8', '07', null].map((actor) => judged(step, { actor }).verdict)
     expect(verdicts).toEqual(['CONFIRMED', 'REFUTED', 'REFUTED', 'INDETERMINATE'])

@@ -18,7 +18,7 @@ test.each([
   ['a second column moved', 3, "seen = 1, role = 'admin'", 1, [{ columns: ['seen', 'role'] }]],
   ['the table is large, and hides a second column', 2, "seen = 1, role = 'admin'", 1, [{ uncompared: true }]],
   ['the table is large, and could hide one', 2, 'seen = 1', 1, [{ uncompared: true }]],
-])('L7: with a saved baseline, where %s', async (_, maxRows, assignments, code, moves) => {
+])('with a saved baseline, where %s', async (_, maxRows, assignments, code, moves) => {
   const db = await database(
     'sqlite',
     `CREATE TABLE orders (id INTEGER PRIMARY KEY, ref TEXT);

@@ -81,27 +81,27 @@ test('a shape must hold every time, and a column without one is warned of', asyn
   expect(markdown).toContain('**Warning:** seen may take any value.')
 })
 
-test("L9: every user column that held the actor is bound, and a token's own id is not", async () => {
+test("every user column that held the actor is bound, and a token's own id is not", async () => {
   const usual = times(4, [token(['id', 'issuer', 'owner'])])
   const { kind } = await proposed([...usual, episode([token(['issuer'])])], TOKENS)
   expect(kind.excuses).toMatchObject([{ actor_columns: ['issuer', 'owner'], seen: 4 }])
   expect(kind.below_threshold).toMatchObject([{ actor_columns: ['issuer'], seen: 1 }])
 })
 
-test('L10: max_rows is the most that one write moved', async () => {
+test('max_rows is the most that one write moved', async () => {
   const { kind } = await proposed([...times(4, [visit()]), episode([visit(), visit()])], VISITS)
   expect(kind.excuses).toMatchObject([{ change: 'added', max_rows: 2 }])
 })
 
 describe("the agent's own doing", () => {
-  test('L11: a column that took a sent value once, in any check, is never proposed', async () => {
+  test('a column that took a sent value once, in any check, is never proposed', async () => {
     const failed = episode([own(['theme'], { sent_columns: ['theme'] })], { kind: 'other', delta: 'refuted' })
     const { kind } = await proposed([...times(5, [own(['seen', 'theme'])]), failed])
     expect(columnsOf(kind)).toEqual([['seen']])
     expect(kind.stays_a_stop).toMatchObject([{ table: 'users', columns: ['theme'], seen: 5 }])
   })
 
-  test('L11: no part of a new row that holds a sent value is proposed', async () => {
+  test('no part of a new row that holds a sent value is proposed', async () => {
     const { kind } = await proposed(times(5, [visit({ sent_columns: ['at'] })]), VISITS)
     expect(kind.excuses).toEqual([])
   })
@@ -127,7 +127,7 @@ describe("the agent's own doing", () => {
   })
 })
 
-test('L13: columns that each meet the bar must meet it together', async () => {
+test('columns that each meet the bar must meet it together', async () => {
   const apart = await proposed([
     ...times(2, [own(['a'])]),
     episode([own(['a', 'b'])]),
@@ -152,13 +152,13 @@ test('L13: columns that each meet the bar must meet it together', async () => {
 })
 
 test.each([
-  ["L14: another user's row", move('users', ['seen']), /another user's row/],
+  ["another user's row", move('users', ['seen']), /another user's row/],
   [
-    'L14: a user whom the actor manages',
+    'a user whom the actor manages',
     move('users', ['seen'], { actor_columns: ['boss'] }),
     /another user's row/,
   ],
-  ["L14: a stranger's token whose id is the actor's", token(['id']), /neither/],
+  ["a stranger's token whose id is the actor's", token(['id']), /neither/],
   [
     'a row of a table with no user column',
     move('stock', ['count'], { actor_columns: ['count'] }),
@@ -204,7 +204,7 @@ test.each([
   expect(markdown).toContain('Stays a stop')
 })
 
-test('L15: every other check is counted by its reason, and teaches nothing', async () => {
+test('every other check is counted by its reason, and teaches nothing', async () => {
   const { kind, proposal } = await proposed([
     ...times(5, [SEEN], { mode: 'fhir' }),
     ...times(5, [], { outcome: 'verified', frame: 'held' }),
@@ -249,7 +249,7 @@ test.each([
   ['author_id', true],
   ['user_id', false],
   ['contact_user', false],
-])('L17: %s as the only user column is warned of: %s', async (column, warned) => {
+])('%s as the only user column is warned of: %s', async (column, warned) => {
   const { markdown } = await proposed(times(5, [token([column])]), { userColumns: [`tokens.${column}`] })
   expect(markdown.includes("covers other people's rows")).toBe(warned)
 })

@@ -4,7 +4,7 @@ import type { Headers } from '../../model/request.js'
 import { type ActorSetting, credentialOf } from '../../contract/route-actor.js'
 import { valuesOf } from '../../judge/evaluate.js'
 import { Tables } from '../../judge/tables.js'
-import { attempt, Undecided } from '../../judge/undecided.js'
+import { attempt, Indeterminate } from '../../judge/indeterminate.js'
 import { emptyPeriod, type Rows } from '../../model/observation.js'
 import { cell, textOf } from '../../model/value.js'
 import type { Images, PinnedImage } from './images.js'
@@ -36,12 +36,12 @@ async function lookUp(
   lookup: Expression,
   credential: string,
   image: PinnedImage,
-): Promise<string | Undecided> {
+): Promise<string | Indeterminate> {
   const params = { credential, credential_sha256: createHash('sha256').update(credential).digest('hex') }
   const period = { ...emptyPeriod(0, 0), tables: image.tables }
   const reads: Record<string, Rows> = {}
   try {
-    if (image.tables.length === 0) return new Undecided('unreadable', 'the database could not be read')
+    if (image.tables.length === 0) return new Indeterminate('unreadable', 'the database could not be read')
     for (;;) {
       const tables = new Tables({ periods: [period], reads, surfaces: [] })
       const found = attempt(() =>
@@ -57,9 +57,9 @@ async function lookUp(
       )
       for (const [id, read] of tables.unanswered) reads[id] = await image.read(read)
       if (tables.unanswered.size > 0) continue
-      if (found instanceof Undecided) return found
+      if (found instanceof Indeterminate) return found
       const [id = null] = found
-      return id === null ? new Undecided('lookup-failed', 'the lookup gave NULL') : textOf(id)
+      return id === null ? new Indeterminate('lookup-failed', 'the lookup gave NULL') : textOf(id)
     }
   } finally {
     image.release()

@@ -121,7 +121,7 @@ function requireUseful(amendments: readonly Amendment[]): void {
   }
 }
 
-/** Credits that went down on every write would otherwise be free to go to 0. */
+/** A column with no shape may take any value, such as a balance of 0, so a person must name each. */
 function requireNamed(amendments: readonly Amendment[], named: readonly string[]): void {
   const unnamed = amendments.flatMap(({ free }) => free).filter(({ column }) => !named.includes(column))
   if (unnamed.length === 0) return

@@ -55,7 +55,7 @@ export function proposeKind(kind: Kind, context: Context): KindProposal {
     .filter((excuse) => !isNameable(excuse))
     .map((excuse) => stopOf(excuse, 'no effect or related rule declares the row'))
   const contracts = kind.contracts.map(({ contract }) => contract)
-  // What the other kinds bear out may be named in this one's contract.
+  // An excuse pooled from other kinds of write is of no use if this contract names its columns.
   const named = context.pooled.filter((excuse) => neverApplies(contracts, excuse))
   const pooled = context.pooled.filter((excuse) => !named.includes(excuse))
   const listed = withEarlierExcuses(kind, excuses.filter(isNameable), { ...context, pooled }).map(

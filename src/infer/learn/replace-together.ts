@@ -18,7 +18,7 @@ export interface Replacement {
   readonly after: Buffer
 }
 
-/** An older journal is no running approval's, even if its process id is in use again. */
+/** A journal older than this is taken as abandoned, since its process id may be in use again. */
 const LONGEST_APPROVAL_MS = 30_000
 
 /**
@@ -114,7 +114,7 @@ function stage({ file, before, after }: Replacement, journal: Journal): void {
     try {
       fs.chownSync(staged, uid, gid)
     } catch {
-      // Only root may give a file away.
+      // Only root may change a file's owner.
     }
     fs.chmodSync(staged, mode)
   }

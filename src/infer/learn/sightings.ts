@@ -32,7 +32,7 @@ export interface Refusal extends Pick<EpisodeMove, 'table' | 'change' | 'columns
 
 const SENT = "it has taken a value that a request sent, so it may be the agent's doing"
 
-/** Looks at every episode, learnable or not: a column is the agent's to set if it ever was. */
+/** Uses every episode, learnable or not: a column that ever took a sent value is never bookkeeping. */
 export function sentColumnsOf(
   episodes: readonly Episode[],
   app: Pick<AppKnowledge, 'users' | 'tables'>,
@@ -101,7 +101,7 @@ function sortMove(episode: Episode, move: EpisodeMove, app: AppKnowledge): (Sigh
     (column) => app.sent.get(table)?.has(column) && !isGiven(move, column, app),
   )
   const columns = sortedSet(move.columns.filter((column) => !sent.includes(column)))
-  // Less its sent columns, an undeclared new row is still the agent's row.
+  // A new row that holds a sent value is the agent's doing, so none of its columns is bookkeeping.
   if (sent.length > 0 && (columns.length === 0 || (change === 'added' && !target))) return refused(SENT, sent)
   const relation = target ? 'target' : 'actor_row'
   const row = { table, change, relation, rule: target ? rule : undefined, columns } as const

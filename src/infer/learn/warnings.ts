@@ -38,7 +38,7 @@ export function warningsOn(excuse: WrittenExcuse, { users, tables, sent }: AppKn
   const mayBeOthers = actorColumns.length > 0 && table !== users?.table
   const onlyDoer = mayBeOthers && actorColumns.every((column) => DOER.test(snakeCase(column)))
   const unbound = mayBeOthers ? userColumns.filter((column) => !actorColumns.includes(column)) : []
-  // Only a carried-over excuse can have such a column.
+  // New excuses never cover a column that took a sent value, but one that is carried over may.
   const taken = free.filter((column) => sent.get(table)?.has(column))
   return [
     taken.length > 0 &&

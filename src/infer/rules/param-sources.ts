@@ -1,5 +1,5 @@
 import type { Transform } from '../../contract/expression.js'
-import { attempt, Undecided } from '../../judge/undecided.js'
+import { attempt, Indeterminate } from '../../judge/indeterminate.js'
 import { transformed } from '../../judge/values/transform.js'
 import { jsonOf } from '../../model/json.js'
 import { cell, fingerprint, isList, type Value } from '../../model/value.js'
@@ -101,7 +101,7 @@ export function paramSource(
         habit.reduce(transformed, isList(param) ? { json: jsonOf(param) } : param === undefined ? '' : param),
     ),
   )
-  if (values instanceof Undecided) return undefined
+  if (values instanceof Indeterminate) return undefined
   const steps = habit.map(spellTransform)
   const part = habit.find((transform) => transform.name === 'date')?.part
   return {

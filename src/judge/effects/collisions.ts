@@ -1,19 +1,19 @@
 import type { WriteContext } from '../write-context.js'
-import { type Concern, type EffectResult, undecided } from './judge-effects.js'
+import { type Concern, type EffectResult, indeterminate } from './judge-effects.js'
 
 const REASON =
   'another write in the same window may be about the same row, so their results cannot be told apart'
 
 /** Of two writes that share a window and set the same cell, neither can be judged. */
 export function withoutCollisions(
-  trial: WriteContext,
+  context: WriteContext,
   results: ReadonlyMap<WriteContext, readonly EffectResult[]>,
 ): EffectResult[] {
-  const theirs = trial.companions.flatMap((other) => results.get(other) ?? [])
-  return (results.get(trial) ?? []).map((result) => {
+  const theirs = context.companions.flatMap((other) => results.get(other) ?? [])
+  return (results.get(context) ?? []).map((result) => {
     const collides = theirs.some((other) => shareRow(result, other, overlap) || mayBeHidden(result, other))
     return collides
-      ? { ...result, judgment: undecided(result.effect, REASON), code: 'overlap', shares: [] }
+      ? { ...result, judgment: indeterminate(result.effect, REASON), code: 'overlap', shares: [] }
       : result
   })
 }

@@ -1,28 +1,28 @@
 import type { ExactNewSet } from '../../contract/contract.js'
 import { fits, select } from '../evaluate.js'
 import { hasField } from '../surface-store.js'
-import { Undecided } from '../undecided.js'
+import { Indeterminate } from '../indeterminate.js'
 import { counted } from '../words.js'
-import { type Finding, failed, held, type EffectContext } from './finding.js'
+import { type EffectFinding, failed, held, type EffectEvidence } from './finding.js'
 
-export function exactNewSet(effect: ExactNewSet, look: EffectContext): Finding {
-  const { store, scope } = look
+export function exactNewSet(effect: ExactNewSet, evidence: EffectEvidence): EffectFinding {
+  const { store, scope } = evidence
   if (store.surface) {
     const records = [
       ...select(store, 'before', effect.match, scope),
       ...select(store, 'after', effect.match, scope),
     ]
     if (records.some((record) => !hasField(record, effect.identityField))) {
-      throw new Undecided(
+      throw new Indeterminate(
         'cannot-evaluate',
         `a record of ${store.label} has no ${effect.identityField}, so new ones cannot be told`,
       )
     }
   }
-  const added = look.entries.filter(
+  const added = evidence.entries.filter(
     ({ change }) => !change.before && fits(store, effect.match, change, scope),
   )
-  for (const entry of added) look.concerns(entry.identity)
+  for (const entry of added) evidence.concerns(entry.identity)
   const expected = effect.newRecords.length
   const options = effect.newRecords.map((selector) =>
     added.filter(({ change }) => fits(store, selector, change, scope)),

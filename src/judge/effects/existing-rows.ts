@@ -3,46 +3,46 @@ import { differingColumns, type Row } from '../../model/value.js'
 import { fits, fitsThroughout, hasValues, misfits, select, termsWhere } from '../evaluate.js'
 import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
-import { repeatsValue, slotsOf } from '../quotas.js'
+import { repeatsValue, quotasOf } from '../quotas.js'
 import { fitColumns } from '../steps.js'
-import { Undecided } from '../undecided.js'
+import { Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
-import { type Finding, failed, held, isKeyless, type EffectContext, type Share } from './finding.js'
+import { type EffectFinding, failed, held, isKeyless, type EffectEvidence, type Share } from './finding.js'
 
 type Fate =
   | { readonly row: RowPair; readonly shares: readonly Share[] }
   | { readonly observed: 'absent' | 'conflicting'; readonly problem: string; readonly wrongRow?: LedgerEntry }
 
 /** `record_updated` and `record_deleted`: the rows that fitted before the write, and what became of each. */
-export function existingRows(effect: RecordUpdated | RecordDeleted, look: EffectContext): Finding {
-  const { store } = look
+export function existingRows(effect: RecordUpdated | RecordDeleted, evidence: EffectEvidence): EffectFinding {
+  const { store } = evidence
   const targets = (scope: Scope): Row[] => select(store, 'before', effect.match, scope)
-  const slots = slotsOf(effect.count, look.scope, () => Math.max(1, targets(look.scope).length))
-  const total = slots.reduce((sum, slot) => sum + slot.min, 0)
+  const quotas = quotasOf(effect.count, evidence.scope, () => Math.max(1, targets(evidence.scope).length))
+  const total = quotas.reduce((sum, quota) => sum + quota.min, 0)
   const rows: RowPair[] = []
   const shares: Share[] = []
   const spent = new Set<LedgerEntry>()
-  for (const slot of slots) {
-    const found = targets(slot.scope)
+  for (const quota of quotas) {
+    const found = targets(quota.scope)
     if (
-      found.length < slot.min ||
-      found.length > slot.max ||
-      repeatsValue(found.map(unmoved), slot.oncePer)
+      found.length < quota.min ||
+      found.length > quota.max ||
+      repeatsValue(found.map(unmoved), quota.oncePer)
     ) {
-      const reason = `${store.label} had ${counted(found.length, `matching ${store.noun}`)} before the write, not ${wanted(slot)}`
+      const reason = `${store.label} had ${counted(found.length, `matching ${store.noun}`)} before the write, not ${wanted(quota)}`
       return failed(found.length === 0 ? 'absent' : 'conflicting', reason, found.length, total)
     }
     for (const target of found) {
       const identity = store.identityOf(target)
-      const unspent = { ...look, entries: look.entries.filter((one) => !spent.has(one)) }
+      const unspent = { ...evidence, entries: evidence.entries.filter((one) => !spent.has(one)) }
       const entry = unspent.entries.find((one) => one.identity === identity && one.change.before)
-      look.concerns(
+      evidence.concerns(
         identity,
         effect.kind === 'record_updated' ? Object.keys(termsWhere(effect.columns, hasValues)) : undefined,
       )
       const fate =
         effect.kind === 'record_updated'
-          ? updated(effect, unspent, target, entry, slot.scope)
+          ? updated(effect, unspent, target, entry, quota.scope)
           : deleted(entry)
       if ('problem' in fate) {
         const observed = rows.length > 0 ? 'conflicting' : fate.observed
@@ -78,14 +78,14 @@ function deleted(entry: LedgerEntry | undefined): Fate {
 
 function updated(
   effect: RecordUpdated,
-  look: EffectContext,
+  evidence: EffectEvidence,
   target: Row,
   entry: LedgerEntry | undefined,
   scope: Scope,
 ): Fate {
-  const { trial, store } = look
-  if (!entry) return untouched(effect, look, target, scope)
-  if (!entry.change.after) return rewritten(effect, look, entry, scope)
+  const { context, store } = evidence
+  if (!entry) return untouched(effect, evidence, target, scope)
+  if (!entry.change.after) return rewritten(effect, evidence, entry, scope)
   // A column that the write sets, such as the name by which the row was found, need only match before.
   const set = termsWhere(effect.columns, hasValues)
   const lasting = termsWhere(effect.match, (_, column) => !Object.hasOwn(set, column))
@@ -93,13 +93,13 @@ function updated(
     const moved = misfits(store, lasting, unmoved(entry.change.after), scope)
     return { observed: 'conflicting', problem: `was changed, and its ${differ(moved)}` }
   }
-  const { wrong, steps } = fitColumns(trial, store, effect.columns, entry, scope)
+  const { wrong, steps } = fitColumns(context, store, effect.columns, entry, scope)
   if (wrong.length > 0)
     return { observed: 'conflicting', problem: `was changed, but its ${differ(wrong)}`, wrongRow: entry }
   return { row: entry.change, shares: [{ entry, columns: Object.keys(effect.columns), steps }] }
 }
 
-function untouched(effect: RecordUpdated, { store }: EffectContext, target: Row, scope: Scope): Fate {
+function untouched(effect: RecordUpdated, { store }: EffectEvidence, target: Row, scope: Scope): Fate {
   const values = termsWhere(effect.columns, hasValues)
   const required =
     Object.keys(values).length > 0
@@ -107,15 +107,20 @@ function untouched(effect: RecordUpdated, { store }: EffectContext, target: Row,
       : termsWhere(effect.columns, ({ is }) => ['step', 'fresh', 'document', 'agree'].includes(is))
   const wrong = misfits(store, required, unmoved(target), scope)
   if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
-  throw new Undecided(
+  throw new Indeterminate(
     'nothing-happened',
     `the ${store.noun} of ${store.label} did not move at all: it held the intended values already, so nothing shows that the write arrived`,
   )
 }
 
 /** Where rows have no key, an edit shows as a removal and an addition. */
-function rewritten(effect: RecordUpdated, look: EffectContext, removal: LedgerEntry, scope: Scope): Fate {
-  const { store, entries } = look
+function rewritten(
+  effect: RecordUpdated,
+  evidence: EffectEvidence,
+  removal: LedgerEntry,
+  scope: Scope,
+): Fate {
+  const { store, entries } = evidence
   const before = latest(removal.change)
   const addition = entries.find(
     ({ change }) =>
@@ -125,7 +130,7 @@ function rewritten(effect: RecordUpdated, look: EffectContext, removal: LedgerEn
   )
   if (!addition || !isKeyless(removal.change.key, before))
     return { observed: 'conflicting', problem: 'is gone' }
-  look.concerns(addition.identity)
+  evidence.concerns(addition.identity)
   const shares = [removal, addition].map((entry) => ({ entry, columns: entry.change.columns }))
   return { row: { before, after: addition.change.after }, shares }
 }

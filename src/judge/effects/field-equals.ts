@@ -3,28 +3,28 @@ import { fits, select } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
 import { counted, differ } from '../words.js'
 import {
-  type Finding,
+  type EffectFinding,
   failed,
   held,
-  type EffectContext,
+  type EffectEvidence,
   nearMiss,
   sharesOf,
   targetFields,
 } from './finding.js'
 
-export function fieldEquals(effect: FieldEquals, look: EffectContext): Finding {
-  const { store, scope } = look
+export function fieldEquals(effect: FieldEquals, evidence: EffectEvidence): EffectFinding {
+  const { store, scope } = evidence
   const rows = select(store, 'after', effect.match, scope)
-  for (const row of rows) look.concerns(store.identityOf(row), [effect.field])
+  for (const row of rows) evidence.concerns(store.identityOf(row), [effect.field])
   const [row] = rows
   if (!row || rows.length > 1) {
-    const miss = row ? '' : nearMiss(look, effect.match, scope).text
+    const miss = row ? '' : nearMiss(evidence, effect.match, scope).text
     const reason = `${store.label} has ${counted(rows.length, `matching ${store.noun}`)}, not 1${miss}`
     return failed(row ? 'conflicting' : 'absent', reason, rows.length, 1)
   }
   // Only `field` may be edited: a row that was edited into fitting `match` was somebody else's.
   const named = [...Object.keys(effect.match), effect.field]
-  const shares = sharesOf(look, row, effect, named, targetFields(look, [effect.field]))
+  const shares = sharesOf(evidence, row, effect, named, targetFields(evidence, [effect.field]))
   const edit = shares.find(({ entry }) => entry.change.before)?.entry.change
   const pair = shares.length > 0 ? { before: edit?.before, after: row } : unmoved(row)
   if (!fits(store, { [effect.field]: effect.value }, pair, scope)) {

@@ -10,9 +10,9 @@ import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
 import { differ } from '../words.js'
 
-/** One look at one effect. */
-export interface EffectContext {
-  readonly trial: WriteContext
+/** What an effect is judged against: its table or surface, over some periods of the write. */
+export interface EffectEvidence {
+  readonly context: WriteContext
   readonly store: Store
   readonly scope: Scope
   /** The moves that this write may account for. */
@@ -28,7 +28,7 @@ export interface Share {
   readonly steps?: ReadonlyMap<string, Decimal>
 }
 
-export interface Finding
+export interface EffectFinding
   extends Pick<EffectJudgment, 'observed' | 'observedCount' | 'expectedCount' | 'reason'> {
   readonly holds: boolean
   readonly rows: readonly RowPair[]
@@ -37,7 +37,7 @@ export interface Finding
   readonly nearest?: readonly Share[]
 }
 
-export function held(reason: string, rows: readonly RowPair[], shares: readonly Share[]): Finding {
+export function held(reason: string, rows: readonly RowPair[], shares: readonly Share[]): EffectFinding {
   const count = rows.length
   return {
     holds: true,
@@ -55,13 +55,13 @@ export function failed(
   reason: string,
   observedCount: number,
   expectedCount: number,
-): Finding {
+): EffectFinding {
   return { holds: false, observed, observedCount, expectedCount, reason, rows: [], shares: [] }
 }
 
 /** The moved row that is likeliest to be meant, and how it differs from the selector, to follow a sentence. */
 export function nearMiss(
-  { store, entries }: EffectContext,
+  { store, entries }: EffectEvidence,
   selector: Selector,
   scope: Scope,
 ): { text: string; entry?: LedgerEntry } {
@@ -87,8 +87,8 @@ export function nearMiss(
 }
 
 /** The fields that an existing record may change: those that the file lists, else the effect's own. */
-export function targetFields({ trial, store }: EffectContext, own: readonly string[]): readonly string[] {
-  const { frame } = trial.contract
+export function targetFields({ context, store }: EffectEvidence, own: readonly string[]): readonly string[] {
+  const { frame } = context.contract
   return cell(frame.targetFieldsBySurface, store.name) ?? frame.targetFields ?? own
 }
 
@@ -97,7 +97,7 @@ export function targetFields({ trial, store }: EffectContext, own: readonly stri
  * have no key, an edit shows as a removal and an addition.
  */
 export function sharesOf(
-  { store, entries, scope }: EffectContext,
+  { store, entries, scope }: EffectEvidence,
   row: Row,
   { match }: Effect,
   named: readonly string[],

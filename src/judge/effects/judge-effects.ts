@@ -7,13 +7,13 @@ import { valuesOf } from '../evaluate.js'
 import { declares, type RowPair } from '../ledger.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt, Undecided } from '../undecided.js'
+import { attempt, Indeterminate } from '../indeterminate.js'
 import { isIntended } from '../values/compare.js'
 import type { Span } from '../write.js'
 import { exactNewSet } from './exact-new-set.js'
 import { existingRows } from './existing-rows.js'
 import { fieldEquals } from './field-equals.js'
-import { type Finding, failed, type EffectContext, type Share } from './finding.js'
+import { type EffectFinding, failed, type EffectEvidence, type Share } from './finding.js'
 import { recordWritten } from './record-written.js'
 import { address } from '../../contract/surface.js'
 import { requireOwnEvidence } from './shared-reads.js'
@@ -29,7 +29,7 @@ export interface Concern {
 export interface EffectResult {
   readonly effect: Effect
   readonly judgment: EffectJudgment
-  /** Of the reason why it does not hold. */
+  /** Set where the effect does not hold. */
   readonly code?: ReasonCode
   readonly shares: readonly Share[]
   readonly concerns: readonly Concern[]
@@ -38,36 +38,36 @@ export interface EffectResult {
 }
 
 /** Judges a write's effects in order, and names the rows of those that hold. It claims nothing yet. */
-export function judgeEffects(trial: WriteContext): EffectResult[] {
+export function judgeEffects(context: WriteContext): EffectResult[] {
   const results: EffectResult[] = []
-  for (const effect of trial.contract.effects) {
+  for (const effect of context.contract.effects) {
     const concerns: Concern[] = []
-    const finding = attempt(() => withOwnRows(trial, effect, find(trial, effect, concerns), results))
-    if (finding instanceof Undecided) {
-      // An effect that builds on a refuted one falls with it, and must not turn the verdict into a doubt.
+    const finding = attempt(() => withOwnRows(context, effect, find(context, effect, concerns), results))
+    if (finding instanceof Indeterminate) {
+      // An effect that refers to a refuted one is refuted too. As INDETERMINATE, it would hide that refutation.
       const fell = results.find(
         ({ judgment }) => judgment.verdict === 'REFUTED' && finding.awaits === judgment.name,
       )
       const judgment = fell
         ? judged(effect, 'REFUTED', failed('absent', finding.message, 0, 1))
-        : undecided(effect, finding.message)
+        : indeterminate(effect, finding.message)
       results.push({ effect, judgment, code: finding.code, shares: [], concerns })
     } else {
       const judgment = judged(effect, finding.holds ? 'CONFIRMED' : 'REFUTED', finding)
-      const nearest = finding.nearest && { store: storeOf(trial, effect), shares: finding.nearest }
+      const nearest = finding.nearest && { store: storeOf(context, effect), shares: finding.nearest }
       results.push({ effect, judgment, code: codeOf(finding), shares: finding.shares, concerns, nearest })
     }
   }
   return results
 }
 
-function codeOf({ holds, observed, nearest }: Finding): ReasonCode | undefined {
+function codeOf({ holds, observed, nearest }: EffectFinding): ReasonCode | undefined {
   if (holds) return undefined
   if (nearest) return 'value-differs'
   return observed === 'absent' ? 'record-missing' : 'record-conflict'
 }
 
-export function undecided(effect: Effect, reason: string): EffectJudgment {
+export function indeterminate(effect: Effect, reason: string): EffectJudgment {
   const expectedCount = 'count' in effect && effect.count.kind === 'range' ? effect.count.min : 1
   return judged(effect, 'INDETERMINATE', { observed: 'unknown', observedCount: 0, expectedCount, reason })
 }
@@ -75,41 +75,41 @@ export function undecided(effect: Effect, reason: string): EffectJudgment {
 function judged(
   { name, kind, place }: Effect,
   verdict: Verdict,
-  { observed, observedCount, expectedCount, reason }: Omit<Finding, 'holds' | 'rows' | 'shares'>,
+  { observed, observedCount, expectedCount, reason }: Omit<EffectFinding, 'holds' | 'rows' | 'shares'>,
 ): EffectJudgment {
   const where = 'table' in place ? place.table : (place.surface ?? '')
   return { name, kind, place: where, verdict, observed, observedCount, expectedCount, reason }
 }
 
-function find(trial: WriteContext, effect: Effect, concerns: Concern[]): Finding {
-  requirePinnedParams(trial, effect)
-  const store = storeOf(trial, effect)
-  const lookOver = (span: Span): EffectContext => ({
-    trial,
+function find(context: WriteContext, effect: Effect, concerns: Concern[]): EffectFinding {
+  requirePinnedParams(context, effect)
+  const store = storeOf(context, effect)
+  const findEvidence = (span: Span): EffectEvidence => ({
+    context,
     store,
-    scope: { ...trial.scope, span, self: effect.name },
+    scope: { ...context.scope, span, self: effect.name },
     entries: store.moved(span).filter(({ claims }) => !claims.some(declares)),
     concerns: (identity, columns) => concerns.push({ identity, columns }),
   })
   // The write's own period comes first: what a later write does to the row is that write's to explain.
-  const { first, last } = trial.span
-  let look = lookOver({ first, last: first })
-  requireVisibleFields(effect, look)
-  let finding = byKind(effect, look)
+  const { first, last } = context.span
+  let evidence = findEvidence({ first, last: first })
+  requireVisibleFields(effect, evidence)
+  let finding = byKind(effect, evidence)
   if (finding.observed === 'absent' && last > first && store.table) {
-    look = lookOver(trial.span)
-    const late = byKind(effect, look)
-    if (!late.holds || !restsOnOthers(look, late, concerns)) finding = late
+    evidence = findEvidence(context.span)
+    const late = byKind(effect, evidence)
+    if (!late.holds || !restsOnOthers(evidence, late, concerns)) finding = late
   }
-  requireOwnEvidence(trial, store, finding)
-  // A lone write's row with a wrong value is there, and a retry would make a second.
+  requireOwnEvidence(context, store, finding)
+  // The row exists, with a wrong value. Calling it absent would invite a retry, which would add a second.
   if (!finding.holds)
-    return finding.nearest && trial.alone ? { ...finding, observed: 'conflicting' } : finding
-  const harm = harmToOthers(effect, look, finding.shares)
+    return finding.nearest && context.alone ? { ...finding, observed: 'conflicting' } : finding
+  const harm = harmToOthers(effect, evidence, finding.shares)
   if (harm) return failed('conflicting', harm, finding.observedCount, finding.expectedCount)
-  const behind = rowsBehind(trial, store, finding.shares, effect.match, look.scope)
+  const behind = rowsBehind(context, store, finding.shares, effect.match, evidence.scope)
   if (store.surface) concerns.push(...underOtherNames(store, finding.shares, behind, concerns))
-  trial.named.set(effect.name, { store, rows: finding.rows.map((row) => withTableColumns(row, behind)) })
+  context.named.set(effect.name, { store, rows: finding.rows.map((row) => withTableColumns(row, behind)) })
   return { ...finding, shares: [...finding.shares, ...[...behind.values()].flat()] }
 }
 
@@ -132,9 +132,9 @@ function underOtherNames(
 function withOwnRows(
   { contract }: WriteContext,
   effect: Effect,
-  finding: Finding,
+  finding: EffectFinding,
   earlier: readonly EffectResult[],
-): Finding {
+): EffectFinding {
   const addsRows = (one: Effect): boolean =>
     one.kind === 'record_written' &&
     one.newOnly &&
@@ -144,14 +144,14 @@ function withOwnRows(
       addsRows(other) && shares.some(({ entry }) => finding.shares.some((share) => share.entry === entry)),
   )
   if (addsRows(effect) && rival)
-    throw new Undecided('cannot-evaluate', `the same row fits ${rival.effect.name} too`)
+    throw new Indeterminate('cannot-evaluate', `the same row fits ${rival.effect.name} too`)
   return finding
 }
 
 /** Whether one of the effect's rows is as intended only because a later write moved it. */
 function restsOnOthers(
-  { store, scope }: EffectContext,
-  { shares }: Finding,
+  { store, scope }: EffectEvidence,
+  { shares }: EffectFinding,
   concerns: readonly Concern[],
 ): boolean {
   const own = new Set(shares.map(({ entry }) => entry.identity))
@@ -161,25 +161,25 @@ function restsOnOthers(
   return others.some((entry) => concerns.some(({ identity }) => identity === entry.identity))
 }
 
-function byKind(effect: Effect, look: EffectContext): Finding {
+function byKind(effect: Effect, evidence: EffectEvidence): EffectFinding {
   switch (effect.kind) {
     case 'record_written':
-      return recordWritten(effect, look)
+      return recordWritten(effect, evidence)
     case 'record_updated':
     case 'record_deleted':
-      return existingRows(effect, look)
+      return existingRows(effect, evidence)
     case 'field_equals':
-      return fieldEquals(effect, look)
+      return fieldEquals(effect, evidence)
     case 'exact_new_set':
-      return exactNewSet(effect, look)
+      return exactNewSet(effect, evidence)
   }
 }
 
-function storeOf(trial: WriteContext, { place }: Effect): Store {
-  if ('table' in place) return trial.tables.store(place.table)
+function storeOf(context: WriteContext, { place }: Effect): Store {
+  if ('table' in place) return context.tables.store(place.table)
   if (place.surface === null)
-    throw new Undecided('cannot-evaluate', 'it names no surface; add probe: surface=NAME')
-  return trial.surface(place.surface)
+    throw new Indeterminate('cannot-evaluate', 'it names no surface; add probe: surface=NAME')
+  return context.surface(place.surface)
 }
 
 function requirePinnedParams({ scope }: WriteContext, { requires }: Effect): void {
@@ -189,7 +189,7 @@ function requirePinnedParams({ scope }: WriteContext, { requires }: Effect): voi
       !isList(given) &&
       valuesOf(expression, scope).some((value) => isIntended(given, value, 'other', expression))
     if (!pinned)
-      throw new Undecided(
+      throw new Indeterminate(
         'pin-differs',
         `the contract covers only writes whose ${name} is the value that it requires`,
       )

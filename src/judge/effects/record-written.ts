@@ -4,15 +4,15 @@ import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, misfits, select, termsWhere } from '../evaluate.js'
 import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
-import { repeatsValue, type Quota, slotsOf, unmetSets } from '../quotas.js'
-import { attempt, Undecided } from '../undecided.js'
+import { repeatsValue, type Quota, quotasOf, unmetSets } from '../quotas.js'
+import { attempt, Indeterminate } from '../indeterminate.js'
 import { folded } from '../values/fold.js'
 import { counted, differ, wanted } from '../words.js'
 import {
-  type Finding,
+  type EffectFinding,
   failed,
   held,
-  type EffectContext,
+  type EffectEvidence,
   nearMiss,
   type Share,
   sharesOf,
@@ -26,36 +26,40 @@ interface Found {
   readonly shares: readonly Share[]
 }
 
-export function recordWritten(effect: RecordWritten, look: EffectContext): Finding {
-  const { store } = look
-  const slots = slotsOf(effect.count, look.scope, () => {
-    throw new Undecided('cannot-evaluate', 'count: all does not apply to record_written')
+export function recordWritten(effect: RecordWritten, evidence: EffectEvidence): EffectFinding {
+  const { store } = evidence
+  const quotas = quotasOf(effect.count, evidence.scope, () => {
+    throw new Indeterminate('cannot-evaluate', 'count: all does not apply to record_written')
   })
   const newOnly = effect.newOnly && !effect.replaces
   const noun = `${newOnly ? 'new ' : ''}matching ${store.noun}`
   const taken: Found[] = []
-  const total = slots.reduce((sum, slot) => sum + slot.min, 0)
-  const laterShares = (slot: Quota): Share[] =>
-    slots
-      .slice(slots.indexOf(slot) + 1)
-      .flatMap(({ scope }) => sharesIn(ownRows(effect, look, scope, newRows(effect, look, scope), taken)))
-  for (const slot of slots) {
-    const matching = newOnly ? newRows(effect, look, slot.scope) : currentRows(effect, look, slot.scope)
-    // Items that bind only `columns` share their matching rows.
-    const fitting = slots.length > 1 ? ownRows(effect, look, slot.scope, matching, taken) : matching
-    if (fitting.length < slot.min || fitting.length > slot.max) {
+  const total = quotas.reduce((sum, quota) => sum + quota.min, 0)
+  const laterShares = (quota: Quota): Share[] =>
+    quotas
+      .slice(quotas.indexOf(quota) + 1)
+      .flatMap(({ scope }) =>
+        sharesIn(ownRows(effect, evidence, scope, newRows(effect, evidence, scope), taken)),
+      )
+  for (const quota of quotas) {
+    const matching = newOnly
+      ? newRows(effect, evidence, quota.scope)
+      : currentRows(effect, evidence, quota.scope)
+    // Where `match` does not use the list's item, every item matches the same rows.
+    const fitting = quotas.length > 1 ? ownRows(effect, evidence, quota.scope, matching, taken) : matching
+    if (fitting.length < quota.min || fitting.length > quota.max) {
       const others = {
-        ...look,
-        entries: look.entries.filter(
-          (entry) => taken.every(({ id }) => id !== entry) && !isOfAnotherEffect(effect, look, entry),
+        ...evidence,
+        entries: evidence.entries.filter(
+          (entry) => taken.every(({ id }) => id !== entry) && !isOfAnotherEffect(effect, evidence, entry),
         ),
       }
       const miss =
         fitting.length === 0
-          ? nearMiss(others, { ...effect.match, ...effect.columns }, slot.scope)
+          ? nearMiss(others, { ...effect.match, ...effect.columns }, quota.scope)
           : undefined
-      const where = slots.length > 1 ? ' for an item of the list' : ''
-      const reason = `${store.label} has ${counted(fitting.length, noun)}${where}, not ${wanted(slot)}${miss?.text ?? ''}`
+      const where = quotas.length > 1 ? ' for an item of the list' : ''
+      const reason = `${store.label} has ${counted(fitting.length, noun)}${where}, not ${wanted(quota)}${miss?.text ?? ''}`
       const finding = failed(
         fitting.length + taken.length === 0 ? 'absent' : 'conflicting',
         reason,
@@ -65,11 +69,11 @@ export function recordWritten(effect: RecordWritten, look: EffectContext): Findi
       if (miss?.entry?.change.change !== 'added') return finding
       return {
         ...finding,
-        nearest: [...sharesIn(taken), { entry: miss.entry, columns: namedBy(effect) }, ...laterShares(slot)],
+        nearest: [...sharesIn(taken), { entry: miss.entry, columns: namedBy(effect) }, ...laterShares(quota)],
       }
     }
-    const wrong = fitting.flatMap(({ row }) => wrongColumns(effect, look, row, slot.scope))
-    if (slot.oncePer && repeatsValue(rowsOf(fitting), slot.oncePer)) wrong.push(slot.oncePer)
+    const wrong = fitting.flatMap(({ row }) => wrongColumns(effect, evidence, row, quota.scope))
+    if (quota.oncePer && repeatsValue(rowsOf(fitting), quota.oncePer)) wrong.push(quota.oncePer)
     if (wrong.length > 0) {
       const reason = `${store.label} has the ${store.noun}, but its ${differ([...new Set(wrong)])}`
       return {
@@ -80,18 +84,18 @@ export function recordWritten(effect: RecordWritten, look: EffectContext): Findi
     taken.push(...fitting)
   }
   const rows = rowsOf(taken)
-  const conflict = conflictOf(effect, look, rows)
+  const conflict = conflictOf(effect, evidence, rows)
   if (conflict) return failed('conflicting', conflict, rows.length, total)
-  const shares = [...sharesIn(taken), ...departures(effect, look, newOnly)]
+  const shares = [...sharesIn(taken), ...departures(effect, evidence, newOnly)]
   return held(`${store.label} has ${counted(rows.length, noun)}`, rows, shares)
 }
 
 function isOfAnotherEffect(
   effect: RecordWritten,
-  { trial, store, scope }: EffectContext,
+  { context, store, scope }: EffectEvidence,
   { change }: LedgerEntry,
 ): boolean {
-  return trial.contract.effects.some(
+  return context.contract.effects.some(
     (other) =>
       other !== effect &&
       other.kind === 'record_written' &&
@@ -112,11 +116,11 @@ function namedBy(effect: RecordWritten): string[] {
   return Object.keys({ ...effect.match, ...effect.columns })
 }
 
-function newRows(effect: RecordWritten, look: EffectContext, scope: Scope): Found[] {
-  const added = look.entries.filter(
-    ({ change }) => !change.before && fits(look.store, effect.match, change, scope),
+function newRows(effect: RecordWritten, evidence: EffectEvidence, scope: Scope): Found[] {
+  const added = evidence.entries.filter(
+    ({ change }) => !change.before && fits(evidence.store, effect.match, change, scope),
   )
-  for (const entry of added) look.concerns(entry.identity)
+  for (const entry of added) evidence.concerns(entry.identity)
   return added.map((entry) => ({
     id: entry,
     row: entry.change,
@@ -124,17 +128,17 @@ function newRows(effect: RecordWritten, look: EffectContext, scope: Scope): Foun
   }))
 }
 
-function currentRows(effect: RecordWritten, look: EffectContext, scope: Scope): Found[] {
+function currentRows(effect: RecordWritten, evidence: EffectEvidence, scope: Scope): Found[] {
   // A table's row must have fitted `match` before too, or it was someone else's.
-  const own = look.store.surface ? namedBy(effect) : Object.keys(effect.columns)
-  const editable = effect.replaces ? [] : targetFields(look, own)
+  const own = evidence.store.surface ? namedBy(effect) : Object.keys(effect.columns)
+  const editable = effect.replaces ? [] : targetFields(evidence, own)
   const seen = new Map<string, number>()
-  return select(look.store, 'after', effect.match, scope).map((row) => {
-    const identity = look.store.identityOf(row)
+  return select(evidence.store, 'after', effect.match, scope).map((row) => {
+    const identity = evidence.store.identityOf(row)
     const copy = seen.get(identity) ?? 0
     seen.set(identity, copy + 1)
-    look.concerns(identity)
-    const shares = copy === 0 ? sharesOf({ ...look, scope }, row, effect, namedBy(effect), editable) : []
+    evidence.concerns(identity)
+    const shares = copy === 0 ? sharesOf({ ...evidence, scope }, row, effect, namedBy(effect), editable) : []
     const edit = shares.find(({ entry }) => entry.change.before)?.entry.change
     const pair = shares.length > 0 ? { before: edit?.before, after: row } : unmoved(row)
     return { id: `${copy} ${identity}`, row: pair, shares }
@@ -143,20 +147,22 @@ function currentRows(effect: RecordWritten, look: EffectContext, scope: Scope): 
 
 function ownRows(
   effect: RecordWritten,
-  look: EffectContext,
+  evidence: EffectEvidence,
   scope: Scope,
   rows: readonly Found[],
   taken: readonly Found[],
 ): Found[] {
   const spent = new Set(taken.map(({ id }) => id))
-  return rows.filter(({ id, row }) => !spent.has(id) && wrongColumns(effect, look, row, scope).length === 0)
+  return rows.filter(
+    ({ id, row }) => !spent.has(id) && wrongColumns(effect, evidence, row, scope).length === 0,
+  )
 }
 
-/** A link row that was there already keeps its old clock. */
-function wrongColumns(effect: RecordWritten, look: EffectContext, row: RowPair, scope: Scope): string[] {
+/** A link row that existed before the write holds an older time, so its clock columns are not tested. */
+function wrongColumns(effect: RecordWritten, evidence: EffectEvidence, row: RowPair, scope: Scope): string[] {
   const kept = effect.replaces && row.before !== undefined
   const columns = termsWhere(effect.columns, ({ is }) => !(kept && (is === 'clock' || is === 'fresh')))
-  return misfits(look.store, columns, row, scope)
+  return misfits(evidence.store, columns, row, scope)
 }
 
 /** The terms that do not depend on the item: they select all the rows that the list stands for. */
@@ -169,10 +175,10 @@ function linkOf(effect: RecordWritten): Selector {
 
 function conflictOf(
   effect: RecordWritten,
-  look: EffectContext,
+  evidence: EffectEvidence,
   rows: readonly RowPair[],
 ): string | undefined {
-  const { store, scope } = look
+  const { store, scope } = evidence
   const unmet =
     effect.count.kind === 'each_row'
       ? []
@@ -200,16 +206,16 @@ function conflictOf(
 }
 
 /** The rows that had to go: those that a list replaces, and those whose absence the effect asserts. */
-function departures(effect: RecordWritten, look: EffectContext, newOnly: boolean): Share[] {
+function departures(effect: RecordWritten, evidence: EffectEvidence, newOnly: boolean): Share[] {
   const assertsAbsence = !newOnly && effect.count.kind === 'range' && effect.count.max === 0
   if (!effect.replaces && !assertsAbsence) return []
   const selector = effect.replaces ? linkOf(effect) : effect.match
-  const left = look.entries.filter(
+  const left = evidence.entries.filter(
     ({ change }) =>
       change.before &&
       !(effect.replaces && change.after) &&
-      fits(look.store, selector, unmoved(change.before), look.scope),
+      fits(evidence.store, selector, unmoved(change.before), evidence.scope),
   )
-  for (const entry of left) look.concerns(entry.identity)
-  return left.map((entry) => ({ entry, columns: targetFields(look, namedBy(effect)) }))
+  for (const entry of left) evidence.concerns(entry.identity)
+  return left.map((entry) => ({ entry, columns: targetFields(evidence, namedBy(effect)) }))
 }

@@ -4,15 +4,15 @@ import { rowFingerprint } from '../../model/value.js'
 import type { LedgerEntry } from '../ledger.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt, Undecided } from '../undecided.js'
-import type { Finding } from './finding.js'
+import { attempt, Indeterminate } from '../indeterminate.js'
+import type { EffectFinding } from './finding.js'
 
 /** The moves that these writes have claimed in their other views of the store's read. */
-export function claimedInTwins(trials: readonly WriteContext[], store: Store): LedgerEntry[] {
-  const moves = trials.flatMap((trial) =>
-    sameReads(trial.contract, store.surface).flatMap((name) => {
-      const twin = attempt(() => trial.surface(name))
-      return twin instanceof Undecided || twin === store ? [] : twin.moved(trial.span)
+export function claimedInTwins(contexts: readonly WriteContext[], store: Store): LedgerEntry[] {
+  const moves = contexts.flatMap((context) =>
+    sameReads(context.contract, store.surface).flatMap((name) => {
+      const twin = attempt(() => context.surface(name))
+      return twin instanceof Indeterminate || twin === store ? [] : twin.moved(context.span)
     }),
   )
   return moves.filter((entry) => entry.claims.length > 0)
@@ -25,27 +25,30 @@ function sameReads(contract: Contract, surface: Surface | undefined): string[] {
 }
 
 /**
- * A surface has no image between two writes, so an earlier write's read shows a later one's moves too.
+ * A surface has no snapshot between two writes, so an earlier write's read shows a later one's moves too.
  * They must neither stand in for its own nor hide them.
  */
-export function requireOwnEvidence(trial: WriteContext, store: Store, finding: Finding): void {
-  if (!store.surface || trial.alone) return
-  // Only later writes have made their claims by now.
-  const theirs = claimedInTwins(trial.neighbours, store)
+export function requireOwnEvidence(context: WriteContext, store: Store, finding: EffectFinding): void {
+  if (!store.surface || context.alone) return
+  // Writes are judged from the latest back, so these claims are all those of later writes.
+  const theirs = claimedInTwins(context.neighbours, store)
   if (finding.holds) {
     const borrowed = finding.shares.some(({ entry, columns }) =>
       theirs.some((other) => isSameMove(entry, columns, other)),
     )
     if (borrowed)
-      throw new Undecided('overlap', `a later write accounts for the same ${store.noun} of ${store.label}`)
+      throw new Indeterminate(
+        'overlap',
+        `a later write accounts for the same ${store.noun} of ${store.label}`,
+      )
     return
   }
-  const baseline = new Set(store.rows('before', trial.span, {}).map(rowFingerprint))
+  const baseline = new Set(store.rows('before', context.span, {}).map(rowFingerprint))
   const movedTwice = theirs.some(
     ({ change }) => change.before && !baseline.has(rowFingerprint(change.before)),
   )
   if (finding.observed !== 'absent' || movedTwice) {
-    throw new Undecided('overlap', `${finding.reason}, and other writes overlapped this one`)
+    throw new Indeterminate('overlap', `${finding.reason}, and other writes overlapped this one`)
   }
 }
 

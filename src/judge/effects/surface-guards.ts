@@ -4,15 +4,15 @@ import { selectorsOf } from '../../contract/inputs.js'
 import { cell } from '../../model/value.js'
 import { fits, hasValues, valuesOf } from '../evaluate.js'
 import { unmoved } from '../ledger.js'
-import { Undecided } from '../undecided.js'
-import type { EffectContext, Share } from './finding.js'
+import { Indeterminate } from '../indeterminate.js'
+import type { EffectEvidence, Share } from './finding.js'
 
 /** OpenAdapt's way to write a selector that fits nothing, on purpose. */
 const NO_SUCH_FIELD = '_openadapt_no_such_field'
 const OUTER_JOIN = /\b(left|right|full)\s+(outer\s+)?join\b/i
 
-/** An expectation of nothing holds just as well when the read cannot show the field at all. */
-export function requireVisibleFields(effect: Effect, { store, scope }: EffectContext): void {
+/** A test for NULL or for no record would also pass if the read never returned the field, so it must return it. */
+export function requireVisibleFields(effect: Effect, { store, scope }: EffectEvidence): void {
   const { surface } = store
   if (!surface) return
   const records = [...store.rows('before', scope.span, {}), ...store.rows('after', scope.span, {})]
@@ -25,13 +25,13 @@ export function requireVisibleFields(effect: Effect, { store, scope }: EffectCon
     const wantsNull = listable && valuesOf(expression, scope).includes(null)
     const absencePasses = wantsNull && (surface.kind === 'fhir' || expression.absentIsNull)
     if (unseen && field !== NO_SUCH_FIELD && (absencePasses || mayBeEmpty)) {
-      throw new Undecided(
+      throw new Indeterminate(
         'cannot-evaluate',
         `no record of ${store.label} has a field ${field}; its name or path may be mistyped`,
       )
     }
     if (wantsNull && surface.kind === 'sql' && OUTER_JOIN.test(surface.query)) {
-      throw new Undecided(
+      throw new Indeterminate(
         'cannot-evaluate',
         `${field} is expected to be NULL, but the query's outer join could hide its value`,
       )
@@ -39,13 +39,13 @@ export function requireVisibleFields(effect: Effect, { store, scope }: EffectCon
   }
 }
 
-/** The loss and change rules, where the file spells them out. The frame covers the rest. */
+/** Applies `forbid_collateral_loss` and `forbid_collateral_change`, where the file sets them. */
 export function harmToOthers(
   effect: Effect,
-  { trial, store, entries, scope }: EffectContext,
+  { context, store, entries, scope }: EffectEvidence,
   shares: readonly Share[],
 ): string | undefined {
-  if (!trial.alone || !(effect.forbidCollateralLoss || effect.forbidCollateralChange)) return undefined
+  if (!context.alone || !(effect.forbidCollateralLoss || effect.forbidCollateralChange)) return undefined
   const others = entries.filter((entry) => {
     const { before } = entry.change
     if (!before || shares.some((share) => share.entry === entry)) return false
@@ -54,7 +54,7 @@ export function harmToOthers(
   if (effect.forbidCollateralLoss && others.some(({ change }) => !change.after)) {
     return `another ${store.noun} of ${store.label} is gone`
   }
-  const ignored = store.surface ? trial.contract.frame.ignoreFields : []
+  const ignored = store.surface ? context.contract.frame.ignoreFields : []
   const edited = others.some(
     ({ change }) => change.after && change.columns.some((column) => !ignored.includes(column)),
   )

@@ -7,7 +7,7 @@ import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
 import { differ } from '../words.js'
-import { Undecided } from '../undecided.js'
+import { Indeterminate } from '../indeterminate.js'
 import type { Share } from './finding.js'
 import { showsValue } from './shown-value.js'
 import { selectorsOf } from '../../contract/inputs.js'
@@ -20,18 +20,18 @@ export function viewedTables({ contract }: WriteContext, surface: string): strin
 }
 
 /**
- * The table rows behind a surface's declared records. A record with no row behind it is undecided:
+ * The table rows behind a surface's declared records. A record with no row behind it is indeterminate:
  * the read then shows another database, or another table, than the frame does. So is a row that holds
  * another value than its record shows, since the effect would vouch for a column that nobody checked.
  */
 export function rowsBehind(
-  trial: WriteContext,
+  context: WriteContext,
   surface: Store,
   shares: readonly Share[],
   match: Selector,
   scope: Scope,
 ): Map<Share, Share[]> {
-  const tables = surface.surface ? viewedTables(trial, surface.name).map(scope.table) : []
+  const tables = surface.surface ? viewedTables(context, surface.name).map(scope.table) : []
   const behind = new Map<Share, Share[]>()
   if (tables.length === 0) return behind
   const spent = new Set<LedgerEntry>()
@@ -39,16 +39,16 @@ export function rowsBehind(
     const record = share.entry.change
     const rows = tables.flatMap((table) => {
       const candidates = table
-        .moved(trial.span)
+        .moved(context.span)
         .filter((entry) => !spent.has(entry) && entry.change.change === record.change)
-        .filter(({ claims }) => claims.every(({ write }) => write === trial.index))
+        .filter(({ claims }) => claims.every(({ write }) => write === context.index))
       const fitting = candidates.filter(({ change }) =>
         shows(table, latest(change), latest(record), match, scope),
       )
-      const wrong = fitting.map((entry) => differingColumns(trial, table, entry, share, scope))
+      const wrong = fitting.map((entry) => differingColumns(context, table, entry, share, scope))
       const agreeing = fitting.find((_, at) => wrong[at]?.length === 0)
       if (agreeing || !wrong[0]) return agreeing ?? []
-      throw new Undecided(
+      throw new Indeterminate(
         'value-differs',
         `${surface.label} shows the record, but in its row of ${table.name} the ${differ(wrong[0])}; ` +
           `if the read converts such a value, check the column with an effect on ${table.name} in place of the view`,
@@ -56,7 +56,7 @@ export function rowsBehind(
     })
     if (rows.length === 0) {
       const names = tables.map(({ name }) => name).join(', ')
-      throw new Undecided(
+      throw new Indeterminate(
         'unreadable',
         `${surface.label} shows a record ${record.change}, but no such row was ${record.change} in ${names}`,
       )
@@ -82,15 +82,15 @@ function shows(table: Store, row: Row, record: Row, match: Selector, scope: Scop
 
 /** Of the columns that the effect accounts for, those that hold neither what it asks for nor what the record shows. */
 function differingColumns(
-  trial: WriteContext,
+  context: WriteContext,
   table: Store,
   { change }: LedgerEntry,
   share: Share,
   scope: Scope,
 ): string[] {
-  const effect = trial.contract.effects.find(({ name }) => name === scope.self)
+  const effect = context.contract.effects.find(({ name }) => name === scope.self)
   const terms: Selector = Object.assign({}, ...(effect ? selectorsOf(effect) : []))
-  const leftOut = freeColumns(trial.contract, table.name, change.change, true)
+  const leftOut = freeColumns(context.contract, table.name, change.change, true)
   return share.columns.filter((column) => {
     const [stored, shown] = [cell(change.after, column), cell(share.entry.change.after, column)]
     const term = cell(terms, column)

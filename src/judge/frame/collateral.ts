@@ -20,13 +20,13 @@ export function finding(table: string, change: string, reason: Reason, lone: boo
 }
 
 export function collateralRow(
-  trial: WriteContext,
+  context: WriteContext,
   entry: LedgerEntry,
   columns: readonly string[],
   surfaceLabel?: string,
 ): Collateral {
   const { change } = entry
-  const own = entry.claims.filter((claim) => claim.write === trial.index && declares(claim))
+  const own = entry.claims.filter((claim) => claim.write === context.index && declares(claim))
   const rule = own.some(({ by }) => by === 'effect') ? undefined : own[0]?.name
   const move = (): RowMove => ({
     row: true,
@@ -35,9 +35,9 @@ export function collateralRow(
     columns,
     target: own.length > 0,
     ...(rule !== undefined && { rule }),
-    actorColumns: Object.keys(latest(change)).filter((column) => holdsActor(trial, change, column)),
-    shapes: shapesOf(trial, entry, columns),
-    sentColumns: sentColumns(trial, change, columns),
+    actorColumns: Object.keys(latest(change)).filter((column) => holdsActor(context, change, column)),
+    shapes: shapesOf(context, entry, columns),
+    sentColumns: sentColumns(context, change, columns),
     ...(change.uncompared && { uncompared: true }),
     ...(surfaceLabel !== undefined && { surface: true }),
   })
@@ -52,7 +52,7 @@ export function collateralRow(
         : `a ${noun} of ${place} changed (${listed})`,
     removed: `a ${noun} was removed from ${place}`,
   }
-  const lone = surfaceLabel === undefined ? trial.aloneIn(entry.period) : trial.alone
+  const lone = surfaceLabel === undefined ? context.aloneIn(entry.period) : context.alone
   const code = own.length > 0 ? 'stray-column' : 'stray-row'
   return { move, reason: because(code, reasons[change.change], change.table), count: 1, lone }
 }

@@ -10,16 +10,16 @@ import { counterProblem } from './skipped-ids.js'
 import { unexplainedColumns } from './unexplained.js'
 
 /** All that moved in the database while the write was open and that nothing explains. */
-export function databaseCollateral(trial: WriteContext, undecided: ReadonlySet<string>): Collateral[] {
-  if (!trial.contract.database) return []
-  const rows = trial.tables.entries.flatMap((entry) => {
-    if (!covers(trial.span, entry.period) || undecided.has(entry.change.table)) return []
-    const columns = unexplainedColumns(trial, entry)
-    return columns ? collateralRow(trial, entry, columns) : []
+export function databaseCollateral(context: WriteContext, indeterminate: ReadonlySet<string>): Collateral[] {
+  if (!context.contract.database) return []
+  const rows = context.tables.entries.flatMap((entry) => {
+    if (!covers(context.span, entry.period) || indeterminate.has(entry.change.table)) return []
+    const columns = unexplainedColumns(context, entry)
+    return columns ? collateralRow(context, entry, columns) : []
   })
-  const others = trial.periods.flatMap((period, at) => {
-    const lone = trial.aloneIn(trial.span.first + at)
-    noteGaps(trial, period)
+  const others = context.periods.flatMap((period, at) => {
+    const lone = context.aloneIn(context.span.first + at)
+    noteGaps(context, period)
     return [
       ...period.structure.map(({ object, name, change }) =>
         finding(
@@ -29,9 +29,9 @@ export function databaseCollateral(trial: WriteContext, undecided: ReadonlySet<s
           lone,
         ),
       ),
-      ...period.overflow.flatMap((overflow) => unlistedRows(trial, overflow, lone)),
+      ...period.overflow.flatMap((overflow) => unlistedRows(context, overflow, lone)),
       // A refused write may have used up an id too, and has still changed nothing.
-      ...(trial.effectsHeld ? skippedIds(trial, period, lone) : []),
+      ...(context.effectsHeld ? skippedIds(context, period, lone) : []),
     ]
   })
   return [...others, ...rows]
@@ -47,10 +47,14 @@ function noteGaps({ contract, doubts }: WriteContext, { tables, gaps }: Period):
     doubts.push(because('unreadable', 'the database shows no tables'))
 }
 
-function skippedIds(trial: WriteContext, { counters, gaps, overflow }: Period, lone: boolean): Collateral[] {
+function skippedIds(
+  context: WriteContext,
+  { counters, gaps, overflow }: Period,
+  lone: boolean,
+): Collateral[] {
   const unlisted = [...gaps, ...overflow].map(({ table }) => table)
   return counters.flatMap((counter) => {
-    const problem = unlisted.includes(counter.table) ? undefined : counterProblem(trial, counter)
+    const problem = unlisted.includes(counter.table) ? undefined : counterProblem(context, counter)
     return problem
       ? finding(counter.table, 'id_counter', because('id-skipped', problem, counter.table), lone)
       : []
@@ -58,15 +62,15 @@ function skippedIds(trial: WriteContext, { counters, gaps, overflow }: Period, l
 }
 
 function unlistedRows(
-  trial: WriteContext,
+  context: WriteContext,
   { table, added, changed, removed }: Overflow,
   lone: boolean,
 ): Collateral[] {
-  const { contract } = trial
+  const { contract } = context
   const mayGrow = allowsAll(contract, table, 'added')
   const strays = (mayGrow ? 0 : added) + changed + removed
   if (isSkipped(contract, table) || strays === 0) return []
-  const listed = trial.tables.entriesOf(table).filter((entry) => covers(trial.span, entry.period))
+  const listed = context.tables.entriesOf(table).filter((entry) => covers(context.span, entry.period))
   const moved = (kind: string, more: number): number =>
     more + listed.filter(({ change }) => change.change === kind).length
   const [allAdded, allChanged, allRemoved] = [
@@ -79,7 +83,7 @@ function unlistedRows(
     (freeColumns(contract, table, 'changed').length > 0 ? 0 : allChanged) +
     allRemoved
   if (surelyStray <= mostExplained(contract, table)) {
-    trial.doubts.push(because('too-many-rows', `more rows of ${table} moved than can be listed`, table))
+    context.doubts.push(because('too-many-rows', `more rows of ${table} moved than can be listed`, table))
     return []
   }
   const reason = `in ${table}, ${allAdded} rows were added, ${allChanged} changed and ${allRemoved} removed`

@@ -19,28 +19,30 @@ export interface Account {
 const MAX_REASONS = 12
 
 export function judgeFrame(
-  trial: WriteContext,
+  context: WriteContext,
   account: Account,
 ): { frame: FrameJudgment; reasons: Reason[] } {
-  const { contract, span, tables } = trial
-  const undecided = undecidedStores(trial, account)
-  const surfaces = surfaceCollateral(trial, undecided)
+  const { contract, span, tables } = context
+  const indeterminate = indeterminateStores(context, account)
+  const surfaces = surfaceCollateral(context, indeterminate)
   const all = [
-    ...account.related.shortfalls.map(({ table, reason }) => finding(table, 'missing', reason, trial.alone)),
+    ...account.related.shortfalls.map(({ table, reason }) =>
+      finding(table, 'missing', reason, context.alone),
+    ),
     ...surfaces.collateral,
-    ...databaseCollateral(trial, undecided),
+    ...databaseCollateral(context, indeterminate),
   ]
-  const own = trial.unknowns.length > 0 ? [] : all.filter(({ lone }) => lone)
+  const own = context.unknowns.length > 0 ? [] : all.filter(({ lone }) => lone)
   const shared = summarised(all.filter(({ lone }) => !lone))
   const doubts = [
-    ...trial.doubts,
+    ...context.doubts,
     ...shared.map(({ text, about }) =>
       because('overlap', `${text}, while other writes were open too`, about),
     ),
   ]
   let status: FrameStatus = 'held'
   if (own.length > 0) status = 'refuted'
-  else if (doubts.length > 0 || undecided.size > 0 || trial.unknowns.length > 0) status = 'not_checked'
+  else if (doubts.length > 0 || indeterminate.size > 0 || context.unknowns.length > 0) status = 'not_checked'
   const moved = contract.database ? tables.entries.filter((entry) => covers(span, entry.period)) : []
   const frame: FrameJudgment = {
     status,
@@ -50,25 +52,25 @@ export function judgeFrame(
     recordsCompared: moved.length + surfaces.compared,
     related: contract.related
       .filter(({ change, count }) => change !== 'none' && count.kind !== 'each_new_row')
-      .map(({ name, table }) => ({ name, table, rows: trial.named.get(name)?.rows.length ?? 0 })),
+      .map(({ name, table }) => ({ name, table, rows: context.named.get(name)?.rows.length ?? 0 })),
     excusesUsed: account.excusesUsed,
   }
   return { frame, reasons: [...summarised(own), ...doubts] }
 }
 
-/** While an effect is undecided, the rows that it or its rules might explain are no evidence either way. */
-function undecidedStores(trial: WriteContext, { effects, related }: Account): Set<string> {
-  if (!effects.some(({ judgment }) => judgment.verdict === 'INDETERMINATE')) return related.undecided
-  const { contract } = trial
+/** While an effect is indeterminate, the rows that it or its rules might explain are no evidence either way. */
+function indeterminateStores(context: WriteContext, { effects, related }: Account): Set<string> {
+  if (!effects.some(({ judgment }) => judgment.verdict === 'INDETERMINATE')) return related.indeterminate
+  const { contract } = context
   const places = effects.flatMap(({ effect: { place }, judgment }) => {
-    if (judgment.verdict === 'CONFIRMED' && trial.alone) return []
+    if (judgment.verdict === 'CONFIRMED' && context.alone) return []
     if ('table' in place) return [place.table]
     const known = place.surface !== null && Object.hasOwn(contract.surfaces, place.surface)
     const surfaces = known ? [place.surface] : Object.keys(contract.surfaces)
-    return surfaces.flatMap((surface) => [surface, ...viewedTables(trial, surface)])
+    return surfaces.flatMap((surface) => [surface, ...viewedTables(context, surface)])
   })
   const owed = contract.related.map(({ table }) => table)
-  return new Set([...places, ...owed.flatMap((name) => [name, ...viewedTables(trial, name)])])
+  return new Set([...places, ...owed.flatMap((name) => [name, ...viewedTables(context, name)])])
 }
 
 function summarised(collateral: readonly Collateral[]): Reason[] {

@@ -7,9 +7,9 @@ import { allowsAll } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
 
 /** Whether an id counter shows a row that came and went, or was set back. */
-export function counterProblem(trial: WriteContext, counter: CounterMove): string | undefined {
+export function counterProblem(context: WriteContext, counter: CounterMove): string | undefined {
   const { table, column } = counter
-  if (allowsAll(trial.contract, table, 'counter')) return undefined
+  if (allowsAll(context.contract, table, 'counter')) return undefined
   const [before, after, increment] = [
     BigInt(counter.before),
     BigInt(counter.after),
@@ -17,7 +17,7 @@ export function counterProblem(trial: WriteContext, counter: CounterMove): strin
   ]
   const handedOut = (after - before) / increment
   if (isSetBack(counter)) return `the id counter of ${table} was set back`
-  const ids = trial.tables.entriesOf(table).flatMap(({ change }) => {
+  const ids = context.tables.entriesOf(table).flatMap(({ change }) => {
     const id = change.change === 'added' ? cell(change.after, column) : undefined
     return isNumber(id) && /^-?\d+$/.test(id.num) ? [BigInt(id.num)] : []
   })
@@ -26,14 +26,14 @@ export function counterProblem(trial: WriteContext, counter: CounterMove): strin
   )
   const reserved = counter.batches && used > 0n ? used - 1n : 0n
   // An id that the write itself chooses makes the counter jump to it.
-  if (choosesId(trial, counter) && ids.includes(after)) return undefined
+  if (choosesId(context, counter) && ids.includes(after)) return undefined
   // An upsert takes an id before it finds the row that it then updates.
-  const updated = counter.upserts ? claimedRows(trial, table, 'changed').length : 0
+  const updated = counter.upserts ? claimedRows(context, table, 'changed').length : 0
   const skipped = handedOut - used - reserved - BigInt(updated)
   if (skipped <= 0n) return undefined
-  if (counter.upserts && skipped <= mayHaveMet(trial, table)) {
+  if (counter.upserts && skipped <= mayHaveMet(context, table)) {
     const text = `the id counter of ${table} ran ahead of its rows: an insert met a row that was there already, or a row was added and removed again (if the app upserts here, list the table in ignore_counters)`
-    trial.doubts.push(because('id-skipped', text, table))
+    context.doubts.push(because('id-skipped', text, table))
     return undefined
   }
   return `the id counter of ${table} ran ahead of its rows: a row was added and removed again, or an insert was undone (if the app does this on every write, list the table in ignore_counters)`
@@ -44,13 +44,13 @@ function claimedRows({ tables }: WriteContext, table: string, kind: ChangeKind):
 }
 
 /** How many rows of the table an upsert may have met and left as they were: those that the writes add or refer to. */
-function mayHaveMet(trial: WriteContext, table: string): number {
-  const referring = trial.tables.entries.filter(
+function mayHaveMet(context: WriteContext, table: string): number {
+  const referring = context.tables.entries.filter(
     ({ change, claims }) =>
       claims.length > 0 &&
-      trial.tables.schemaOf(change.table)?.foreignKeys.some((key) => key.table === table),
+      context.tables.schemaOf(change.table)?.foreignKeys.some((key) => key.table === table),
   )
-  return referring.length + claimedRows(trial, table, 'added').length
+  return referring.length + claimedRows(context, table, 'added').length
 }
 
 function choosesId({ contract }: WriteContext, { table, column }: CounterMove): boolean {

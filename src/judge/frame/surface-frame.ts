@@ -4,7 +4,7 @@ import { claimedInTwins } from '../effects/shared-reads.js'
 import { type LedgerEntry, latest } from '../ledger.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt, Undecided } from '../undecided.js'
+import { attempt, Indeterminate } from '../indeterminate.js'
 import { type Collateral, collateralRow } from './collateral.js'
 
 export interface SurfaceCollateral {
@@ -13,28 +13,31 @@ export interface SurfaceCollateral {
 }
 
 /** The records of the write's reads that moved with no explanation. */
-export function surfaceCollateral(trial: WriteContext, undecided: ReadonlySet<string>): SurfaceCollateral {
+export function surfaceCollateral(
+  context: WriteContext,
+  indeterminate: ReadonlySet<string>,
+): SurfaceCollateral {
   const collateral: Collateral[] = []
   let compared = 0
-  for (const name of Object.keys(trial.contract.surfaces)) {
-    const store = attempt(() => trial.surface(name))
-    if (store instanceof Undecided) trial.doubts.push(because(store.code, store.message, name))
+  for (const name of Object.keys(context.contract.surfaces)) {
+    const store = attempt(() => context.surface(name))
+    if (store instanceof Indeterminate) context.doubts.push(because(store.code, store.message, name))
     else if (store.ambiguity)
-      trial.doubts.push(
+      context.doubts.push(
         because('unreadable', `${store.ambiguity}, so nothing shows whether others moved`, name),
       )
-    else if (!undecided.has(name)) {
-      compared += store.rows('after', trial.span, {}).length
-      collateral.push(...strays(trial, store))
+    else if (!indeterminate.has(name)) {
+      compared += store.rows('after', context.span, {}).length
+      collateral.push(...strays(context, store))
     }
   }
   return { collateral, compared }
 }
 
-function strays(trial: WriteContext, store: Store): Collateral[] {
-  const elsewhere = claimedElsewhere(trial, store)
-  const { ignoreFields } = trial.contract.frame
-  return store.moved(trial.span).flatMap((entry) => {
+function strays(context: WriteContext, store: Store): Collateral[] {
+  const elsewhere = claimedElsewhere(context, store)
+  const { ignoreFields } = context.contract.frame
+  return store.moved(context.span).flatMap((entry) => {
     const { change } = entry
     const claims = entry.claims.length > 0 ? entry.claims : (elsewhere(entry)?.claims ?? [])
     if (change.change !== 'changed' && claims.length > 0) return []
@@ -43,7 +46,7 @@ function strays(trial: WriteContext, store: Store): Collateral[] {
       (column) => !explained.includes(column) && (change.before || cell(change.after, column) !== null),
     )
     if (change.change === 'changed' && columns.length === 0) return []
-    return collateralRow(trial, entry, change.after ? columns : [], store.label)
+    return collateralRow(context, entry, change.after ? columns : [], store.label)
   })
 }
 
@@ -52,7 +55,7 @@ function strays(trial: WriteContext, store: Store): Collateral[] {
  * drops some fields, or that of an overlapping write. Each is spent once.
  */
 function claimedElsewhere(
-  trial: WriteContext,
+  context: WriteContext,
   store: Store,
 ): (entry: LedgerEntry) => LedgerEntry | undefined {
   const dropped = store.surface?.dropFields ?? []
@@ -62,7 +65,7 @@ function claimedElsewhere(
     )
   const formerly = (entry: LedgerEntry): string =>
     content({ ...entry, change: { ...entry.change, after: undefined } })
-  const claimed = claimedInTwins([trial, ...trial.neighbours], store)
+  const claimed = claimedInTwins([context, ...context.neighbours], store)
   const spent = { arrivals: new Set<LedgerEntry>(), departures: new Set<LedgerEntry>() }
   return (entry) => {
     // A twin with no ids shows an edit as a removal and an addition.

@@ -8,7 +8,7 @@ import { cell, isList, isNumber, textOf, type Value } from '../../model/value.js
 import { formatOf } from '../../model/value-format.js'
 import { type LedgerEntry, movedBy } from '../ledger.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt } from '../undecided.js'
+import { attempt } from '../indeterminate.js'
 import { isIntended } from '../values/compare.js'
 import { folded } from '../values/fold.js'
 import { isAddress, isUserAgent } from '../values/text-tests.js'
@@ -31,37 +31,37 @@ export function holdsActor(
 }
 
 export function hasShape(
-  trial: WriteContext,
+  context: WriteContext,
   { change, period }: LedgerEntry,
   column: string,
   shape: Shape,
 ): boolean {
   const value = cell(change.after, column)
-  if (shape === 'clock') return clockOf(value, trial.scope.window) !== undefined
+  if (shape === 'clock') return clockOf(value, context.scope.window) !== undefined
   if (shape === 'address') return isAddress(value)
   if (shape === 'user_agent') return isUserAgent(value)
   if (shape !== 'step') return freshShapeOf(value) === shape
   const step = movedBy(change, column)
   const size = step ? Number(formatDecimal(step)) : 0
-  return Number.isInteger(size) && size >= 1 && size <= LARGEST_STEP * trial.openIn(period).length
+  return Number.isInteger(size) && size >= 1 && size <= LARGEST_STEP * context.openIn(period).length
 }
 
 export function shapesOf(
-  trial: WriteContext,
+  context: WriteContext,
   entry: LedgerEntry,
   columns: readonly string[],
 ): Record<string, Shape> {
   const shapes = columns.flatMap((column) => {
     const shape =
       (['clock', 'step', 'address', 'user_agent'] as const).find((one) =>
-        hasShape(trial, entry, column, one),
+        hasShape(context, entry, column, one),
       ) ?? freshShapeOf(cell(entry.change.after, column))
-    return shape && !mayBeAnId(trial, entry, column, shape) ? [[column, shape] as const] : []
+    return shape && !mayBeAnId(context, entry, column, shape) ? [[column, shape] as const] : []
   })
   return Object.fromEntries(shapes)
 }
 
-/** The next user's id is one more than the last one's, and another row's key looks as random as a token. */
+/** A reference to another row can pass for a step or a token. Learning that shape would excuse a wrong reference. */
 function mayBeAnId(
   { tables, periods }: WriteContext,
   { change }: LedgerEntry,
@@ -75,7 +75,7 @@ function mayBeAnId(
   })
 }
 
-/** A word, an address, a time or a row of zeros has a format too, but nobody drew it at random. */
+/** The shape of a random value. Words, addresses, times and runs of zeros have none. */
 function freshShapeOf(value: Value | undefined): Shape | undefined {
   const [format, text] = [formatOf(value), textOf(value ?? '')]
   if (!format || new Set(text).size < MIN_DISTINCT || text.length < MIN_FRESH_LENGTH) return undefined
@@ -87,8 +87,8 @@ function freshShapeOf(value: Value | undefined): Shape | undefined {
  * The columns that now hold a value which the request sent, whatever its case, spacing or type, or the
  * id of a row that it named.
  */
-export function sentColumns(trial: WriteContext, change: RowChange, columns: readonly string[]): string[] {
-  const { write, tables } = trial
+export function sentColumns(context: WriteContext, change: RowChange, columns: readonly string[]): string[] {
+  const { write, tables } = context
   const { before, after } = change
   const table = tables.schemaOf(change.table)
   const params = Object.values(write.params).flatMap((param) => (isList(param) ? param : [param]))
@@ -102,19 +102,19 @@ export function sentColumns(trial: WriteContext, change: RowChange, columns: rea
     const stored = cell(after, column) ?? null
     // A new row's id equals a sent number only by chance.
     if (stored === null || stored === '' || (!before && isGenerated(table, column))) return false
-    return wasSent(stored) || namesOf(trial, change, column).some(isSentText)
+    return wasSent(stored) || namesOf(context, change, column).some(isSentText)
   })
 }
 
 /** The texts of the row that the column now refers to. Only a request seen whole is learned from, and so worth the reads. */
-function namesOf(trial: WriteContext, change: RowChange, column: string): string[] {
-  const table = trial.tables.schemaOf(change.table)
+function namesOf(context: WriteContext, change: RowChange, column: string): string[] {
+  const table = context.tables.schemaOf(change.table)
   const id = cell(change.after, column)
-  if (!trial.write.sent || !table || !(isNumber(id) || typeof id === 'string')) return []
-  if (holdsActor(trial, change, column)) return []
-  return likelyTargets({ table, column }, trial.periods.at(-1)?.tables ?? []).flatMap((target) => {
+  if (!context.write.sent || !table || !(isNumber(id) || typeof id === 'string')) return []
+  if (holdsActor(context, change, column)) return []
+  return likelyTargets({ table, column }, context.periods.at(-1)?.tables ?? []).flatMap((target) => {
     const rows = attempt(() =>
-      trial.tables.store(target.table.name).rows('after', trial.span, { [target.column]: [textOf(id)] }),
+      context.tables.store(target.table.name).rows('after', context.span, { [target.column]: [textOf(id)] }),
     )
     return (rows instanceof Error ? [] : rows)
       .filter((row) => textOf(cell(row, target.column) ?? '') === textOf(id))

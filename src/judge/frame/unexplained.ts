@@ -12,22 +12,22 @@ import { isIndexUpkeep } from './index-upkeep.js'
 const UUID = /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i
 
 /** The columns of a table's moved row that nothing explains, or undefined if the whole move is explained. */
-export function unexplainedColumns(trial: WriteContext, entry: LedgerEntry): readonly string[] | undefined {
+export function unexplainedColumns(context: WriteContext, entry: LedgerEntry): readonly string[] | undefined {
   const { change, claims } = entry
   const miscounted = miscountedColumns(entry)
-  if (miscounted.length === 0 && isLeftOut(trial.contract, change)) return undefined
-  const table = trial.tables.schemaOf(change.table)
-  if (isIndexUpkeep(table, change, (name) => trial.tables.entriesOf(name).map((one) => one.change)))
+  if (miscounted.length === 0 && isLeftOut(context.contract, change)) return undefined
+  const table = context.tables.schemaOf(change.table)
+  if (isIndexUpkeep(table, change, (name) => context.tables.entriesOf(name).map((one) => one.change)))
     return undefined
   if (change.uncompared) return []
   if (change.change === 'removed') return claims.length > 0 ? undefined : []
   const explained = new Set([
-    ...freeColumns(trial.contract, change.table, change.change, claims.length > 0),
+    ...freeColumns(context.contract, change.table, change.change, claims.length > 0),
     ...claims.flatMap((claim) => claim.columns),
   ])
   const after = latest(change)
   const isSet = (column: string): boolean => change.change === 'changed' || cell(after, column) !== null
-  const stamped = change.change === 'changed' ? stampedColumns(trial, table, change) : []
+  const stamped = change.change === 'changed' ? stampedColumns(context, table, change) : []
   for (const name of stamped) explained.add(name)
   if (claims.length === 0) {
     const stray = change.columns.filter((column) => !explained.has(column) && isSet(column))
@@ -39,9 +39,9 @@ export function unexplainedColumns(trial: WriteContext, entry: LedgerEntry): rea
     const column = table?.columns.find((one) => one.name === name)
     if (column?.default.kind === 'computed') return false
     if (change.change === 'changed') return true
-    const unset = table && column ? isUnset(trial, table, column, cell(after, name)) : false
-    if (unset === 'unknown' && claims.some(({ write }) => write === trial.index))
-      trial.doubts.push(unknownDefault(change.table, name))
+    const unset = table && column ? isUnset(context, table, column, cell(after, name)) : false
+    if (unset === 'unknown' && claims.some(({ write }) => write === context.index))
+      context.doubts.push(unknownDefault(change.table, name))
     return !unset
   })
   const all = [...new Set([...left, ...miscounted])]
@@ -76,7 +76,7 @@ function unknownDefault(table: string, column: string): Reason {
 
 /** Whether a new row's column is its generated key or holds its default. */
 function isUnset(
-  trial: WriteContext,
+  context: WriteContext,
   table: Table,
   column: Column,
   value: Value | undefined,
@@ -92,7 +92,7 @@ function isUnset(
     case 'expression':
       return (isKey && !refers) || fitsPattern(value, column.default.pattern)
     case 'clock':
-      return isClockDefault(value, column.default, trial.scope.window)
+      return isClockDefault(value, column.default, context.scope.window)
     case 'value':
       return sameValue(value, column.default.value) || isIntended(value, column.default.value, column.type)
   }

@@ -5,27 +5,27 @@ import { cell, isNumber, type Value } from '../../model/value.js'
 import { type LedgerEntry, movedBy, type RowPair } from '../ledger.js'
 import type { WriteContext } from '../write-context.js'
 
-const MAX_TURNS = 100
+const MAX_STEPS = 100
 
 /**
  * Writes that step one counter in one window each saw it at a value of their own, which their rows may
- * copy: an issue's number. This is one guess at which, among the turns that no other write has taken.
+ * copy: an issue's number. This class tries one position in that order, among those that no other write has.
  */
 export class CounterOrder {
   /** How many guesses there are. It is known once the rules have been applied. */
   choices = 1
-  readonly #trial: WriteContext
+  readonly #context: WriteContext
   readonly #choice: number
 
-  constructor(trial: WriteContext, choice: number) {
-    this.#trial = trial
+  constructor(context: WriteContext, choice: number) {
+    this.#context = context
     this.#choice = choice
-    trial.turns.clear()
+    context.counterPositions.clear()
   }
 
   /** Shows later rules the rule's rows as this write left them. */
   rename(rule: RelatedRule): void {
-    const { named, contract, alone } = this.#trial
+    const { named, contract, alone } = this.#context
     const taken = named.get(rule.name)
     if (!taken || alone) return
     const column = Object.keys(rule.columns).find((name) => isCopiedCounter(contract, rule, name))
@@ -34,24 +34,24 @@ export class CounterOrder {
   }
 
   #view(rule: RelatedRule, row: RowPair, column: string): RowPair {
-    const trial = this.#trial
-    const entry = trial.tables.entriesOf(rule.table).find(({ change }) => change === row)
+    const context = this.#context
+    const entry = context.tables.entriesOf(rule.table).find(({ change }) => change === row)
     const step = entry?.claims
-      .find(({ write, name }) => write === trial.index && name === rule.name)
+      .find(({ write, name }) => write === context.index && name === rule.name)
       ?.steps?.get(column)
     const stored = cell(row.before, column)
     const start = isNumber(stored) ? parseDecimal(stored.num) : undefined
     if (!entry || !step || !start) return row
-    const spent = trial.neighbours.map(({ turns }) => turns.get(entry))
-    const free = turnsIn(entry, column, step).filter((turn) => !spent.includes(turn))
-    const turn = free[Math.min(this.#choice, free.length - 1)]
-    if (turn === undefined) return row
+    const spent = context.neighbours.map(({ counterPositions }) => counterPositions.get(entry))
+    const free = positionsIn(entry, column, step).filter((position) => !spent.includes(position))
+    const position = free[Math.min(this.#choice, free.length - 1)]
+    if (position === undefined) return row
     this.choices = Math.max(this.choices, free.length)
-    trial.turns.set(entry, turn)
+    context.counterPositions.set(entry, position)
     const after = (steps: number): Value => ({ num: formatDecimal(add(start, times(step, steps))) })
     return {
-      before: { ...row.before, [column]: after(turn) },
-      after: { ...row.after, [column]: after(turn + 1) },
+      before: { ...row.before, [column]: after(position) },
+      after: { ...row.after, [column]: after(position + 1) },
     }
   }
 }
@@ -64,9 +64,9 @@ function isCopiedCounter(contract: Contract, rule: RelatedRule, column: string):
 }
 
 /** 0 to n - 1, if the counter moved by n of these steps and n is more than 1. */
-function turnsIn(entry: LedgerEntry, column: string, step: Decimal): number[] {
+function positionsIn(entry: LedgerEntry, column: string, step: Decimal): number[] {
   const moved = movedBy(entry.change, column)
-  for (let count = 1; count <= MAX_TURNS; count++) {
+  for (let count = 1; count <= MAX_STEPS; count++) {
     if (sameDecimal(moved, times(step, count))) return count > 1 ? [...Array(count).keys()] : []
   }
   return []

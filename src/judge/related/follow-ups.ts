@@ -2,36 +2,38 @@ import type { Selector } from '../../contract/expression.js'
 import { misfits, termsWhere } from '../evaluate.js'
 import type { LedgerEntry } from '../ledger.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt, Undecided } from '../undecided.js'
+import { attempt, Indeterminate } from '../indeterminate.js'
 import { covers } from '../write.js'
 
 /**
  * A row that this write has claimed may move again after the next write's window has opened. The
  * second move is explained as far as the same rule's columns still hold.
  */
-export function claimFollowUps(trial: WriteContext): void {
-  if (trial.span.first === trial.span.last) return
+export function claimFollowUps(context: WriteContext): void {
+  if (context.span.first === context.span.last) return
   const claimed = new Map<string, LedgerEntry>()
-  for (const entry of trial.tables.entries) {
-    if (!covers(trial.span, entry.period)) continue
+  for (const entry of context.tables.entries) {
+    if (!covers(context.span, entry.period)) continue
     const earlier = claimed.get(entry.identity)
-    if (entry.claims.some(({ write }) => write === trial.index)) claimed.set(entry.identity, earlier ?? entry)
-    else if (earlier && entry.change.change === 'changed') follow(trial, earlier, entry)
+    if (entry.claims.some(({ write }) => write === context.index))
+      claimed.set(entry.identity, earlier ?? entry)
+    else if (earlier && entry.change.change === 'changed') follow(context, earlier, entry)
   }
 }
 
-function follow(trial: WriteContext, earlier: LedgerEntry, entry: LedgerEntry): void {
-  for (const claim of earlier.claims.filter(({ write }) => write === trial.index)) {
+function follow(context: WriteContext, earlier: LedgerEntry, entry: LedgerEntry): void {
+  for (const claim of earlier.claims.filter(({ write }) => write === context.index)) {
     for (const column of claim.columns) entry.reserved.add(column)
-    const moved = termsWhere(repeatable(trial, claim.name), (_, column) =>
+    const moved = termsWhere(repeatable(context, claim.name), (_, column) =>
       entry.change.columns.includes(column),
     )
     const row = { before: earlier.change.before, after: entry.change.after }
-    const scope = { ...trial.scope, self: claim.name }
-    const wrong = attempt(() => misfits(trial.tables.store(entry.change.table), moved, row, scope))
+    const scope = { ...context.scope, self: claim.name }
+    const wrong = attempt(() => misfits(context.tables.store(entry.change.table), moved, row, scope))
     const columns =
-      wrong instanceof Undecided ? [] : Object.keys(moved).filter((column) => !wrong.includes(column))
-    if (columns.length > 0) entry.claims.push({ write: trial.index, by: claim.by, name: claim.name, columns })
+      wrong instanceof Indeterminate ? [] : Object.keys(moved).filter((column) => !wrong.includes(column))
+    if (columns.length > 0)
+      entry.claims.push({ write: context.index, by: claim.by, name: claim.name, columns })
   }
 }
 

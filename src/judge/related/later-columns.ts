@@ -2,7 +2,7 @@ import { because } from '../../model/reason.js'
 import { selectorsOf } from '../../contract/inputs.js'
 import { misfits, termsWhere } from '../evaluate.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt, Undecided } from '../undecided.js'
+import { attempt, Indeterminate } from '../indeterminate.js'
 import { differ } from '../words.js'
 import type { RelatedResult } from './related-result.js'
 
@@ -10,20 +10,20 @@ import type { RelatedResult } from './related-result.js'
  * An issue's number is its project's counter, whose row a later rule finds through the issue. Such a column is
  * passed over at first, and compared here, once every rule has its rows.
  */
-export function compareLaterColumns(trial: WriteContext, result: RelatedResult): void {
-  const { effects, related } = trial.contract
+export function compareLaterColumns(context: WriteContext, result: RelatedResult): void {
+  const { effects, related } = context.contract
   for (const rule of [...effects, ...related]) {
-    const taken = trial.named.get(rule.name)
+    const taken = context.named.get(rule.name)
     const all = Object.assign({}, ...('link' in rule ? [rule.columns] : selectorsOf(rule)))
     const later = Object.entries(termsWhere(all, (term) => term.is === 'same_as' && term.isLater === true))
     if (!taken || later.length === 0) continue
     const terms = Object.fromEntries(later.map(([column, term]) => [column, { ...term, isLater: false }]))
-    const scope = { ...trial.scope, self: rule.name }
+    const scope = { ...context.scope, self: rule.name }
     const wrong = attempt(() => [
       ...new Set(taken.rows.flatMap((row) => misfits(taken.store, terms, row, scope))),
     ])
-    if (wrong instanceof Undecided)
-      trial.doubts.push(because(wrong.code, `${rule.name}: ${wrong.message}`, rule.name))
+    if (wrong instanceof Indeterminate)
+      context.doubts.push(because(wrong.code, `${rule.name}: ${wrong.message}`, rule.name))
     else if (wrong.length > 0) {
       const reason = because('value-differs', `in the row of ${rule.name}, ${differ(wrong)}`, rule.name)
       result.shortfalls.push({ table: taken.store.name, reason, rivals: [] })

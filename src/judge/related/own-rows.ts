@@ -2,9 +2,9 @@ import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import type { EffectResult } from '../effects/judge-effects.js'
 import { declares } from '../ledger.js'
-import { slotsOf } from '../quotas.js'
+import { quotasOf } from '../quotas.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt } from '../undecided.js'
+import { attempt } from '../indeterminate.js'
 import type { RelatedResult } from './related-result.js'
 import { isLinked } from './links.js'
 
@@ -13,28 +13,28 @@ import { isLinked } from './links.js'
  * that the wrong column is the one reason and they are not called strays too. The write has failed by then.
  */
 export function claimOwnRows(
-  trial: WriteContext,
+  context: WriteContext,
   effects: readonly EffectResult[],
   related: RelatedResult,
 ): RelatedResult {
-  if (!trial.alone) return related
+  if (!context.alone) return related
   const fallen = new Set<string>()
   for (const { effect, judgment, nearest } of effects) {
     if (judgment.verdict !== 'REFUTED' || !nearest) continue
     const shares = nearest.shares.filter(({ entry }) => !entry.claims.some(declares))
     for (const { entry, columns } of shares)
-      entry.claims.push({ write: trial.index, by: 'effect', name: effect.name, columns })
-    trial.named.set(effect.name, { store: nearest.store, rows: shares.map(({ entry }) => entry.change) })
+      entry.claims.push({ write: context.index, by: 'effect', name: effect.name, columns })
+    context.named.set(effect.name, { store: nearest.store, rows: shares.map(({ entry }) => entry.change) })
     fallen.add(effect.name)
   }
   const skipped = fallen.size > 0
   const consequences = new Set<string>()
-  for (const rule of trial.contract.related.filter(({ actorOnly }) => !actorOnly)) {
+  for (const rule of context.contract.related.filter(({ actorOnly }) => !actorOnly)) {
     if (rule.count.kind === 'each_new_row') continue
     const follows = skipped || restsOn(rule).some((name) => fallen.has(name))
     if (!follows && !related.shortfalls.some(({ reason }) => reason.about === rule.name)) continue
     if (follows) consequences.add(rule.name)
-    if (attempt(() => claimLinkedRows(trial, rule)) === true) fallen.add(rule.name)
+    if (attempt(() => claimLinkedRows(context, rule)) === true) fallen.add(rule.name)
   }
   const shortfalls = related.shortfalls.filter(({ reason }) => !consequences.has(reason.about ?? ''))
   return { ...related, shortfalls }
@@ -49,21 +49,21 @@ function restsOn({ link, columns, count }: RelatedRule): string[] {
 }
 
 /** Takes linked rows whatever their columns hold, as far as the count has room. True if it took one. */
-function claimLinkedRows(trial: WriteContext, rule: RelatedRule): boolean {
-  const store = trial.tables.store(rule.table)
-  const scope = { ...trial.scope, self: rule.name }
-  const rows = [...(trial.named.get(rule.name)?.rows ?? [])]
+function claimLinkedRows(context: WriteContext, rule: RelatedRule): boolean {
+  const store = context.tables.store(rule.table)
+  const scope = { ...context.scope, self: rule.name }
+  const rows = [...(context.named.get(rule.name)?.rows ?? [])]
   const before = rows.length
   const isOpenEnded = rule.count.kind === 'with' || rule.count.kind === 'all'
-  const slots = isOpenEnded ? [{ scope, max: Infinity }] : slotsOf(rule.count, scope, () => 0)
-  const room = slots.reduce((sum, { max }) => sum + max, 0)
+  const quotas = isOpenEnded ? [{ scope, max: Infinity }] : quotasOf(rule.count, scope, () => 0)
+  const room = quotas.reduce((sum, { max }) => sum + max, 0)
   const columns = Object.keys(rule.change === 'added' ? { ...rule.link, ...rule.columns } : rule.columns)
-  for (const entry of store.moved(trial.span)) {
+  for (const entry of store.moved(context.span)) {
     if (rows.length >= room || entry.change.change !== rule.change || entry.claims.some(declares)) continue
-    if (!slots.some((slot) => isLinked(store, rule, entry.change, slot.scope))) continue
-    entry.claims.push({ write: trial.index, by: 'rule', name: rule.name, columns })
+    if (!quotas.some((quota) => isLinked(store, rule, entry.change, quota.scope))) continue
+    entry.claims.push({ write: context.index, by: 'rule', name: rule.name, columns })
     rows.push(entry.change)
   }
-  if (rule.change !== 'none') trial.named.set(rule.name, { store, rows })
+  if (rule.change !== 'none') context.named.set(rule.name, { store, rows })
   return rows.length > before
 }

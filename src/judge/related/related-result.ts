@@ -11,5 +11,5 @@ export interface Shortfall {
 export interface RelatedResult {
   readonly shortfalls: Shortfall[]
   /** Tables whose rules could not be applied, so that their moves are neither explained nor collateral. */
-  readonly undecided: Set<string>
+  readonly indeterminate: Set<string>
 }

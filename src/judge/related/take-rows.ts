@@ -18,9 +18,9 @@ interface Counted {
   readonly rule: string
 }
 
-/** A slot as it fills up. Rules that share a count fill the same ones. */
+/** A quota as it fills up. Rules that share a count fill the same ones. */
 export interface QuotaTally {
-  readonly slot: Quota
+  readonly quota: Quota
   readonly rows: Counted[]
   /** For each linked row that was passed over, the columns that did not hold. */
   readonly misses: (readonly string[])[]
@@ -28,14 +28,14 @@ export interface QuotaTally {
   readonly rivals: Set<number>
 }
 
-/** Takes the unspent rows that fit the rule's link and columns, as many as the slot has room for. */
-export function takeRows(trial: WriteContext, store: Store, rule: RelatedRule, tally: QuotaTally): void {
-  const scope = { ...tally.slot.scope, self: rule.name }
+/** Takes the unspent rows that fit the rule's link and columns, as many as the quota has room for. */
+export function takeRows(context: WriteContext, store: Store, rule: RelatedRule, tally: QuotaTally): void {
+  const scope = { ...tally.quota.scope, self: rule.name }
   const columns = Object.keys(rule.columns)
   if (rule.present && rule.change === 'added') countEarlierRows(store, rule, tally, scope)
   const linked = store
-    .moved(trial.span)
-    .filter(({ period }) => trial.mayExplain(period))
+    .moved(context.span)
+    .filter(({ period }) => context.mayExplain(period))
     .filter(({ change }) => change.change === rule.change && !change.uncompared)
     .filter(({ change }) => isLinked(store, rule, change, scope))
   const surplus = ({ change }: LedgerEntry): number =>
@@ -43,7 +43,7 @@ export function takeRows(trial: WriteContext, store: Store, rule: RelatedRule, t
   // Rows that no neighbour accounts for come first, or two writes might both count one and leave another over.
   const theirs = new Set(
     linked
-      .filter(({ claims }) => claims.some(({ write }) => write !== trial.index))
+      .filter(({ claims }) => claims.some(({ write }) => write !== context.index))
       .map(({ identity }) => identity),
   )
   const isTheirs = ({ identity }: LedgerEntry): number =>
@@ -53,39 +53,39 @@ export function takeRows(trial: WriteContext, store: Store, rule: RelatedRule, t
   const shares: Share[] = []
   for (const entry of linked.toSorted(order)) {
     for (const column of columns) entry.reserved.add(column)
-    for (const claim of entry.claims) if (claim.write !== trial.index) tally.rivals.add(claim.write)
-    const fit = fitColumns(trial, store, rule.columns, entry, scope)
+    for (const claim of entry.claims) if (claim.write !== context.index) tally.rivals.add(claim.write)
+    const fit = fitColumns(context, store, rule.columns, entry, scope)
     const counted = { identity: entry.identity, row: entry.change, rule: rule.name }
-    if (isSpent(trial, rule, entry, fit)) {
-      if (fit.wrong.length === 0 && wasPresent(trial, rule, entry)) count(tally, counted)
+    if (isSpent(context, rule, entry, fit)) {
+      if (fit.wrong.length === 0 && wasPresent(context, rule, entry)) count(tally, counted)
     } else if (fit.wrong.length > 0) tally.misses.push(fit.wrong)
-    else if (!doublesRow(trial, store, rule, entry, scope) && count(tally, counted)) {
-      const once = tally.slot.oncePer ?? []
+    else if (!doublesRow(context, store, rule, entry, scope) && count(tally, counted)) {
+      const once = tally.quota.oncePer ?? []
       const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns].concat(once) : columns
       const by = rule.actorOnly ? 'actor' : 'rule'
-      entry.claims.push({ write: trial.index, by, name: rule.name, columns: named, steps: fit.steps })
+      entry.claims.push({ write: context.index, by, name: rule.name, columns: named, steps: fit.steps })
       shares.push({ entry, columns: named })
     }
   }
   for (const { entry, columns: shown } of [
-    ...rowsBehind(trial, store, shares, rule.link, scope).values(),
+    ...rowsBehind(context, store, shares, rule.link, scope).values(),
   ].flat())
-    entry.claims.push({ write: trial.index, by: 'rule', name: rule.name, columns: shown })
+    entry.claims.push({ write: context.index, by: 'rule', name: rule.name, columns: shown })
 }
 
-function isSpent(trial: WriteContext, rule: RelatedRule, entry: LedgerEntry, fit: ColumnFit): boolean {
+function isSpent(context: WriteContext, rule: RelatedRule, entry: LedgerEntry, fit: ColumnFit): boolean {
   if (rule.change !== 'changed') return entry.claims.length > 0
   // The actor's bookkeeping may lie on a row that is also the record, or the parent.
   if (rule.actorOnly) return false
   const owners = entry.claims.filter(declares)
-  if (owners.some(({ write }) => write === trial.index)) return true
+  if (owners.some(({ write }) => write === context.index)) return true
   // One move of a parent row serves several writes if they ran together, or if each has its step in it.
-  return owners.length > 0 && entry.period !== trial.span.first && fit.steps.size === 0
+  return owners.length > 0 && entry.period !== context.span.first && fit.steps.size === 0
 }
 
-/** A row that another write added uses up its place as an older one does, so that a second is surplus. */
-function wasPresent(trial: WriteContext, rule: RelatedRule, { claims }: LedgerEntry): boolean {
-  return rule.present && rule.change === 'added' && claims.every(({ write }) => write !== trial.index)
+/** Under `present`, a row that another write added fills the count, so that a second one is a stray. */
+function wasPresent(context: WriteContext, rule: RelatedRule, { claims }: LedgerEntry): boolean {
+  return rule.present && rule.change === 'added' && claims.every(({ write }) => write !== context.index)
 }
 
 /**
@@ -93,19 +93,19 @@ function wasPresent(trial: WriteContext, rule: RelatedRule, { claims }: LedgerEn
  * surplus, even if a neighbour accounts for the first.
  */
 function doublesRow(
-  trial: WriteContext,
+  context: WriteContext,
   store: Store,
   rule: RelatedRule,
   entry: LedgerEntry,
   scope: Scope,
 ): boolean {
   const oncePer = rule.count.kind === 'range' ? rule.count.oncePer : undefined
-  const keeping = trial.contract.related.find(
+  const keeping = context.contract.related.find(
     ({ present, count }) => present && count.kind === 'with' && count.rule === rule.name,
   )
-  if (trial.alone || rule.change !== 'added' || oncePer === undefined || !keeping) return false
+  if (context.alone || rule.change !== 'added' || oncePer === undefined || !keeping) return false
   return store
-    .moved({ first: trial.span.first, last: entry.period })
+    .moved({ first: context.span.first, last: entry.period })
     .filter(({ identity, change }) => identity !== entry.identity && change.after)
     .filter(({ change }) => repeatsValue([entry.change, change], oncePer))
     .some(({ change }) =>
@@ -114,7 +114,7 @@ function doublesRow(
 }
 
 /** Adds the row to the tally if there is room. A row that moves a second time is not counted twice. */
-function count({ slot, rows }: QuotaTally, next: Counted): boolean {
+function count({ quota, rows }: QuotaTally, next: Counted): boolean {
   const again =
     next.row.before && next.row.after ? rows.findIndex(({ identity }) => identity === next.identity) : -1
   const earlier = rows[again]
@@ -125,16 +125,16 @@ function count({ slot, rows }: QuotaTally, next: Counted): boolean {
   }
   const repeats = repeatsValue(
     [...rows, next].map(({ row }) => row),
-    slot.oncePer,
+    quota.oncePer,
   )
-  if (rows.length >= slot.max || repeats) return false
+  if (rows.length >= quota.max || repeats) return false
   rows.push(next)
   return true
 }
 
-/** A row that an `added` rule would have made, and that was there already, uses up its place. */
+/** Under `present`, an older row that fits an `added` rule fills the count as a new one would. */
 function countEarlierRows(store: Store, rule: RelatedRule, tally: QuotaTally, scope: Scope): void {
-  // Its clock, and the old values that it copied, were those of an earlier write.
+  // Times, tokens and copied old values are not tested, since an earlier write set them.
   const lasting = termsWhere(rule.columns, (expression) =>
     within(expression).every(
       (part) => part.is !== 'clock' && part.is !== 'fresh' && !(part.is === 'same_as' && part.before),
@@ -158,18 +158,23 @@ function hasFineStamp({ change, columns }: RelatedRule, row: RowPair): boolean {
 }
 
 /** With `present`, linked rows that hold the rule's columns without having moved make up a shortfall. */
-export function fillShortfall(trial: WriteContext, store: Store, rule: RelatedRule, tally: QuotaTally): void {
-  const { slot, rows } = tally
-  if (!rule.present || rule.change === 'removed' || rows.length >= slot.min) return
-  const scope = { ...slot.scope, self: rule.name }
+export function fillShortfall(
+  context: WriteContext,
+  store: Store,
+  rule: RelatedRule,
+  tally: QuotaTally,
+): void {
+  const { quota, rows } = tally
+  if (!rule.present || rule.change === 'removed' || rows.length >= quota.min) return
+  const scope = { ...quota.scope, self: rule.name }
   // A row that a lone write moved was judged as a move. Among several, it may be a neighbour's.
-  const moved = new Set(trial.alone ? store.moved(trial.span).map(({ identity }) => identity) : [])
+  const moved = new Set(context.alone ? store.moved(context.span).map(({ identity }) => identity) : [])
   const present = linkedRows(store, 'after', rule, scope)
     .map((row) => ({ identity: store.identityOf(row), row: unmoved(row), rule: rule.name }))
     .filter(({ identity }) => !moved.has(identity) && rows.every((counted) => counted.identity !== identity))
-    .filter(({ row }) => fits(store, rule.columns, row, scope) && !(trial.alone && hasFineStamp(rule, row)))
-  // If those rows count, so does one that the write added again.
+    .filter(({ row }) => fits(store, rule.columns, row, scope) && !(context.alone && hasFineStamp(rule, row)))
+  // If the write added a duplicate of such a row, counting the older one would hide that.
   const added = rows.filter(({ row }) => !row.before)
-  if (present.some(({ row }) => added.some((own) => repeatsValue([own.row, row], slot.oncePer)))) return
-  for (const counted of present) if (rows.length < slot.min) count(tally, counted)
+  if (present.some(({ row }) => added.some((own) => repeatsValue([own.row, row], quota.oncePer)))) return
+  for (const counted of present) if (rows.length < quota.min) count(tally, counted)
 }

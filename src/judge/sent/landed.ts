@@ -3,13 +3,13 @@ import { type Expression, type Selector, within } from '../../contract/expressio
 import { expressionsOf, selectorsOf } from '../../contract/inputs.js'
 import { fits } from '../evaluate.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt } from '../undecided.js'
+import { attempt } from '../indeterminate.js'
 
 interface Reader {
   readonly name: string
   readonly selectors: readonly Selector[]
   readonly count: Count | undefined
-  /** It says something even with no row, as an effect that asserts absence does. */
+  /** An effect tests its params even if it has no row, as one that asserts absence does. */
   readonly isEffect: boolean
 }
 
@@ -17,8 +17,8 @@ interface Reader {
  * The sent params that no stored value bears out. A rule can hold without its param: an optional column that did
  * not move, another option of a `one_of`, or a count that no row need meet.
  */
-export function unlandedParams(trial: WriteContext): string[] {
-  const { contract, write } = trial
+export function unlandedParams(context: WriteContext): string[] {
+  const { contract, write } = context
   const readers: Reader[] = [
     ...contract.effects.map((effect) => ({
       name: effect.name,
@@ -42,7 +42,7 @@ export function unlandedParams(trial: WriteContext): string[] {
     ...readers.flatMap(({ count }) => (count?.kind === 'each_item' ? paramsIn(count.list) : [])),
   ])
   return Object.keys(write.params).filter(
-    (param) => !settled.has(param) && !readers.some((reader) => bearsOut(trial, reader, param)),
+    (param) => !settled.has(param) && !readers.some((reader) => bearsOut(context, reader, param)),
   )
 }
 
@@ -68,7 +68,7 @@ function bearsOut(
   })
 }
 
-/** The term without its ways round the param, or the term itself if it has none. */
+/** The term made strict, so that it cannot hold without the param. A strict term is returned as it is. */
 function insisting(term: Expression, param: string): Expression {
   if (term.is === 'one_of') {
     const options = term.options.filter((option) => paramsIn(option).includes(param))

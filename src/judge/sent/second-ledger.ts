@@ -9,7 +9,7 @@ import { cell, isList, itemsOf, type Param, type Value } from '../../model/value
 import { valuesOf } from '../evaluate.js'
 import { documentItems } from '../values/text-tests.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt, Undecided } from '../undecided.js'
+import { attempt, Indeterminate } from '../indeterminate.js'
 import { isIntended } from '../values/compare.js'
 import { isClock } from '../values/time.js'
 import { covers } from '../write.js'
@@ -19,9 +19,9 @@ import { unlandedParams } from './landed.js'
 const MAX_NAMED = 20
 const LONGEST_NAME = 80
 
-/** How the write differs from those that the check was made for. Rows that look wrong may then be right. */
-export function unknownValues(trial: WriteContext): Reason[] {
-  const { write, contract, tables, span } = trial
+/** How the write differs from those that the check was made for. If it does, a row that seems wrong may be right. */
+export function unknownValues(context: WriteContext): Reason[] {
+  const { write, contract, tables, span } = context
   const known = new Set(accountedParams(contract))
   const moved = tables.entries.filter(({ period }) => covers(span, period)).map(({ change }) => change)
   const names = [
@@ -32,18 +32,18 @@ export function unknownValues(trial: WriteContext): Reason[] {
     ...(write.credentials ?? []).filter(
       (name) =>
         !known.has(name) &&
-        (contract.accounts.credentials?.includes(name) === false || hasOwnColumn(trial, name)),
+        (contract.accounts.credentials?.includes(name) === false || hasOwnColumn(context, name)),
     ),
   ]
   const pins = Object.entries(contract.accounts.pinned).flatMap(([name, pin]) =>
-    (pin.is === 'agree' ? pin.parts : [pin]).flatMap((one) => brokenPin(trial, name, one) ?? []),
+    (pin.is === 'agree' ? pin.parts : [pin]).flatMap((one) => brokenPin(context, name, one) ?? []),
   )
   return [...(names.length > 0 ? [unaccounted(names)] : []), ...pins]
 }
 
-/** Sent values that only rules read which held without them. It matters where all else is right. */
-export function unlandedValues(trial: WriteContext): Reason[] {
-  return unlandedParams(trial).map((name) =>
+/** The sent values that no stored row shows, because each rule that reads them held without them. */
+export function unlandedValues(context: WriteContext): Reason[] {
+  return unlandedParams(context).map((name) =>
     because(
       'value-unaccounted',
       `no stored row shows the sent value ${name}: the rules that read it are optional, and held without it. If the app may drop it, add to the contract: ${notStoredLine([name])}`,
@@ -97,10 +97,10 @@ function brokenPin({ write, scope }: WriteContext, name: string, pin: Expression
   const isNow = pin.is === 'clock' && !isList(given) && isClock(given, pin, scope.window)
   if (isNow) return undefined
   const allowed = attempt(() => valuesOf(pin, scope))
-  // The rule that the pin refers to has failed, and says why.
-  if (allowed instanceof Undecided && allowed.awaits !== undefined) return undefined
+  // The rule that the pin refers to has failed and gives its own reason, so the pin adds none.
+  if (allowed instanceof Indeterminate && allowed.awaits !== undefined) return undefined
   const holds =
-    !(allowed instanceof Undecided) &&
+    !(allowed instanceof Indeterminate) &&
     allowed.some((value) => (given === undefined ? isEmpty(value) : isPinnedValue(given, value, pin)))
   if (holds) return undefined
   const problem = given === undefined ? 'the request lacks it' : 'here it is not'
@@ -121,7 +121,7 @@ function isPinnedValue(given: Param, value: Value, pin: Expression): boolean {
   return items.length > 0 && items.every((item) => same(item, value))
 }
 
-/** What a client may as well leave out. */
+/** Whether the value is empty, so that sending it and leaving it out mean the same. */
 function isEmpty(value: Value): boolean {
   return value === null || value === '' || value === false || documentItems(value)?.length === 0
 }

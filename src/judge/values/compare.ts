@@ -11,7 +11,7 @@ export type FieldType = ColumnType | 'field'
 
 type Present = NonNullable<Value>
 
-/** Each whole number has only one such spelling. */
+/** A whole number with no leading zero, so that equal numbers have equal texts. */
 const WHOLE = /^(0|-?[1-9]\d*)$/
 
 const TRUTH: ReadonlyMap<string, boolean> = new Map([

@@ -1,7 +1,7 @@
 import type { ClockUnit } from '../../contract/expression.js'
 import type { ClockDefault } from '../../model/schema.js'
 import { isNumber, type Value } from '../../model/value.js'
-import { Undecided } from '../undecided.js'
+import { Indeterminate } from '../indeterminate.js'
 
 export interface Time {
   /** The whole seconds on its own wall clock, as if that were UTC, in epoch milliseconds. */
@@ -43,7 +43,7 @@ export function parseTime(text: string): Time | undefined {
   return { wall, fraction: fraction.replace(/0+$/, ''), offset, dateOnly: hour === undefined }
 }
 
-/** Also reads `31/12/2026`, `31.12.2026` and `2026/12/31`. An order that cannot be told is undecided. */
+/** Also reads `31/12/2026`, `31.12.2026` and `2026/12/31`. An order that cannot be told is indeterminate. */
 export function parseDate(text: string, order: 'mdy' | 'dmy' | undefined): Time | undefined {
   const [, first, second, third] = /^(\d{1,4})[/.-](\d{1,2})[/.-](\d{1,4})$/.exec(text.trim()) ?? []
   if (!first || !second || !third) return parseTime(text.trim())
@@ -53,7 +53,7 @@ export function parseDate(text: string, order: 'mdy' | 'dmy' | undefined): Time 
   const readings = { mdy: date(third, first, second), dmy: date(third, second, first) }
   if (order) return readings[order]
   if (readings.mdy && readings.dmy && readings.mdy.wall !== readings.dmy.wall) {
-    throw new Undecided('cannot-evaluate', 'a date could be month-first or day-first; set date_order')
+    throw new Indeterminate('cannot-evaluate', 'a date could be month-first or day-first; set date_order')
   }
   return readings.mdy ?? readings.dmy
 }
@@ -84,7 +84,7 @@ export function isClock(
   if (zone !== 'local') return fits(zoneOffset(zone, from), zoneOffset(zone, to))
   if (window.zones) return window.zones.some((one) => fits(zoneOffset(one, from)))
   if (!ANY_OFFSET.some((offset) => fits(offset))) return false
-  throw new Undecided(
+  throw new Indeterminate(
     'cannot-evaluate',
     "this store does not tell its time zone: in place of `zone: local`, name the app's, such as `zone: Europe/Paris`",
   )

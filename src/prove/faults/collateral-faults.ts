@@ -4,13 +4,13 @@ import type { Fault, FaultClass, FaultTarget, FaultContext } from './fault.js'
 import { altered, bystanders, movedRows, movesOf, rekeyed } from './moves.js'
 
 /** The write lands as it should, and something else moves too. */
-export function collateralFaults(scene: FaultContext): Fault<FaultClass>[] {
-  const { contract } = scene.write
-  const faults = placesToHarm(scene).flatMap((place) => harmsTo(scene, place))
-  if (!contract.database && !scene.completeRead) {
-    // No source would show it, so that the observation is that of the clean write.
+export function collateralFaults(context: FaultContext): Fault<FaultClass>[] {
+  const { contract } = context.write
+  const faults = placesToHarm(context).flatMap((place) => harmsTo(context, place))
+  if (!contract.database && !context.completeRead) {
+    // No read covers that table, so the judge sees just what it saw of the clean write.
     const detail = 'a stray row lands in a table that no read covers'
-    faults.push({ fault: 'collateral_unaudited', detail, moves: scene.moves })
+    faults.push({ fault: 'collateral_unaudited', detail, moves: context.moves })
   }
   return faults
 }
@@ -25,11 +25,11 @@ function placesToHarm({ places, write: { contract } }: FaultContext): FaultTarge
   return [...guarded.filter(isNamed), ...(other ? [other] : [])]
 }
 
-function harmsTo(scene: FaultContext, place: FaultTarget): Fault<FaultClass>[] {
-  const { contract } = scene.write
-  const [real] = bystanders(scene, place)
-  const model = real ?? movedRows(scene, place)[0] ?? blankRow(place)
-  const stranger = rekeyed(scene, place, altered(place, model, Object.keys(model)))
+function harmsTo(context: FaultContext, place: FaultTarget): Fault<FaultClass>[] {
+  const { contract } = context.write
+  const [real] = bystanders(context, place)
+  const model = real ?? movedRows(context, place)[0] ?? blankRow(place)
+  const stranger = rekeyed(context, place, altered(place, model, Object.keys(model)))
   const row = real ?? stranger
   const invented = real ? undefined : { place, row }
   const ignored = place.table ? freeColumns(contract, place.name, 'changed') : contract.frame.ignoreFields
@@ -38,7 +38,7 @@ function harmsTo(scene: FaultContext, place: FaultTarget): Fault<FaultClass>[] {
   const free = Object.keys(row).filter((column) => !fixed.includes(column))
   const edited = altered(place, row, free.length > 0 ? free : place.key)
   const also = (before: Row | undefined, after: Row | undefined) => [
-    ...scene.moves,
+    ...context.moves,
     ...movesOf(place, before, after),
   ]
   const noun = place.table ? 'row' : 'record'

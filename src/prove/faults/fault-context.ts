@@ -8,21 +8,21 @@ import { applyRules } from '../../judge/related/apply-rules.js'
 import { hasField, identityField } from '../../judge/surface-store.js'
 import { Tables } from '../../judge/tables.js'
 import { WriteContext } from '../../judge/write-context.js'
-import type { BeforeImage, OwnedMove, FaultTarget, FaultContext, Subject } from './fault.js'
+import type { BeforeSnapshot, OwnedMove, FaultTarget, FaultContext, Subject } from './fault.js'
 import { fullestView } from './observe.js'
 
 /** Takes a CONFIRMED write apart: which row is the record, and which rule explains each of the others. */
-export function sceneOf(subject: Subject, image: BeforeImage): FaultContext {
+export function faultContextOf(subject: Subject, snapshot: BeforeSnapshot): FaultContext {
   const { write, observation } = subject
   const { contract } = write
   const tables = new Tables(observation)
-  const trial = WriteContext.forAll([write], observation, tables)[0] as WriteContext
-  for (const { effect, shares } of judgeEffects(trial)) {
+  const judged = WriteContext.forAll([write], observation, tables)[0] as WriteContext
+  for (const { effect, shares } of judgeEffects(judged)) {
     for (const { entry, columns, steps } of shares)
       entry.claims.push({ write: 0, by: 'effect', name: effect.name, columns, steps })
   }
-  trial.effectsHeld = true
-  applyRules(trial)
+  judged.effectsHeld = true
+  applyRules(judged)
 
   const rules = [...contract.effects, ...contract.related]
   const owned = (place: FaultTarget, { change, claims }: LedgerEntry): OwnedMove => {
@@ -33,21 +33,21 @@ export function sceneOf(subject: Subject, image: BeforeImage): FaultContext {
   const moves: OwnedMove[] = []
   for (const name of Object.keys(contract.surfaces)) {
     if (fullestView(contract, name) !== name) continue
-    const store = trial.surface(name)
-    const before = store.rows('before', trial.span, {})
-    const key = keyOf(subject, name, [...before, ...store.rows('after', trial.span, {})])
+    const store = judged.surface(name)
+    const before = store.rows('before', judged.span, {})
+    const key = keyOf(subject, name, [...before, ...store.rows('after', judged.span, {})])
     const place = { name, label: store.label, key, rows: () => before }
     places.push(place)
-    moves.push(...store.moved(trial.span).map((entry) => owned(place, entry)))
+    moves.push(...store.moved(judged.span).map((entry) => owned(place, entry)))
   }
   for (const table of contract.database ? (observation.periods[0]?.tables ?? []) : []) {
     const { name, key } = table
     let rows: readonly Row[] | undefined
-    const place = { name, label: name, table, key, rows: () => (rows ??= image.rowsOf(name)) }
+    const place = { name, label: name, table, key, rows: () => (rows ??= snapshot.rowsOf(name)) }
     places.push(place)
     moves.push(...tables.entriesOf(name).map((entry) => owned(place, entry)))
   }
-  return { ...subject, image, places, moves }
+  return { ...subject, snapshot, places, moves }
 }
 
 function termsOf(rule: Effect | RelatedRule): readonly Selector[] {

@@ -37,8 +37,8 @@ export const LOOSENESS = {
 export type Looseness = keyof typeof LOOSENESS
 
 /** What is known of the database before the write. */
-export interface BeforeImage {
-  /** Answers a read of the image that `changes` lead to. What it cannot vouch for is a gap. */
+export interface BeforeSnapshot {
+  /** Answers a read of the snapshot that `changes` lead to. What it cannot vouch for is a gap. */
   answer(read: KeyedRead, changes: readonly RowChange[]): Rows
   /** Some or all of a table's rows. */
   rowsOf(table: string): readonly Row[]
@@ -49,7 +49,7 @@ export interface Subject {
   readonly write: Write
   readonly observation: Observation
   /** By default, only what the observation's own reads show. */
-  readonly image?: BeforeImage
+  readonly image?: BeforeSnapshot
   /** A person has declared that the contract's reads show all that the write could touch. */
   readonly completeRead?: boolean
   /** The check was made from this very write, so that its values must set the record apart. */
@@ -82,7 +82,7 @@ export interface OwnedMove extends PlacedChange {
 
 /** The clean write, taken apart. */
 export interface FaultContext extends Subject {
-  readonly image: BeforeImage
+  readonly snapshot: BeforeSnapshot
   readonly places: readonly FaultTarget[]
   readonly moves: readonly OwnedMove[]
 }
@@ -98,6 +98,6 @@ export interface Fault<Kind = FaultClass | SweepKind> {
   readonly invented?: { readonly place: FaultTarget; readonly row: Row }
   /** What the contract itself declares that would let this pass. */
   readonly looseness?: Looseness | undefined
-  /** Why stopping it would be luck. */
+  /** Why the check cannot be relied on to stop it, even if it does so here. */
   readonly blindness?: string | undefined
 }

@@ -8,8 +8,12 @@ import type { Looseness, OwnedMove, FaultContext } from './fault.js'
 type Rule = Effect | RelatedRule
 
 /** What the contract declares that lets this row's column take another value. */
-export function columnLooseness(scene: FaultContext, move: OwnedMove, column: string): Looseness | undefined {
-  const { contract } = scene.write
+export function columnLooseness(
+  context: FaultContext,
+  move: OwnedMove,
+  column: string,
+): Looseness | undefined {
+  const { contract } = context.write
   const { place, change, rule, terms } = move
   const term = cell(terms, column)
   if (term?.is === 'any') return 'any'
@@ -27,20 +31,20 @@ export function columnLooseness(scene: FaultContext, move: OwnedMove, column: st
     contract.learned?.excuses.some((one) => one.table === place.name && one.columns.includes(column))
   )
     return 'excuse'
-  const oncePer = countersOf(scene, rule).some(
+  const oncePer = countersOf(context, rule).some(
     ({ count }) => count.kind === 'range' && count.oncePer === column,
   )
   return !term && oncePer ? 'once' : undefined
 }
 
 /** What the contract declares that lets this row be missing, repeated, or another row move in its place. */
-export function rowLooseness(scene: FaultContext, { rule }: OwnedMove): Looseness | undefined {
-  return rule ? ruleLooseness(scene, rule) : 'no-rule'
+export function rowLooseness(context: FaultContext, { rule }: OwnedMove): Looseness | undefined {
+  return rule ? ruleLooseness(context, rule) : 'no-rule'
 }
 
-function ruleLooseness(scene: FaultContext, rule: Rule): Looseness | undefined {
+function ruleLooseness(context: FaultContext, rule: Rule): Looseness | undefined {
   if ('actorOnly' in rule && rule.actorOnly) return 'actor'
-  const counters = countersOf(scene, rule)
+  const counters = countersOf(context, rule)
   if (counters.some((one) => 'present' in one && one.present)) return 'present'
   const ranged = counters.some(({ count }) => count.kind === 'range' && count.min < count.max)
   return ranged ? 'range' : undefined
@@ -56,16 +60,16 @@ function countersOf({ write }: FaultContext, rule: Rule | undefined): Extract<Ru
 
 /** Why the contract need not notice another value of an input, which `isInput` picks out. */
 export function inputLooseness(
-  scene: FaultContext,
+  context: FaultContext,
   isInput: (part: Expression) => boolean,
 ): Looseness | undefined {
-  const { effects, related } = scene.write.contract
+  const { effects, related } = context.write.contract
   const uses = [...effects, ...related].flatMap((rule) => {
     const selectors = 'link' in rule ? [rule.link, rule.columns] : selectorsOf(rule)
     const list = 'count' in rule && rule.count.kind === 'each_item' ? [rule.count.list] : []
     return [...selectors.flatMap((selector) => Object.values(selector)), ...list]
       .filter((term) => within(term).some(isInput))
-      .map((term): Looseness | undefined => (term.optional ? 'optional' : ruleLooseness(scene, rule)))
+      .map((term): Looseness | undefined => (term.optional ? 'optional' : ruleLooseness(context, rule)))
   })
   if (uses.length === 0) return 'unused'
   return uses.every((use) => use !== undefined) ? uses[0] : undefined

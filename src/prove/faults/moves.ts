@@ -49,14 +49,14 @@ export function altered(place: FaultTarget, row: Row, columns: readonly string[]
 
 /** The row under a key that no known row has. Of a key of several columns, those in `kept` stay if they can. */
 export function rekeyed(
-  scene: FaultContext,
+  context: FaultContext,
   place: FaultTarget,
   row: Row,
   kept: readonly string[] = [],
 ): Row {
   const column = place.key.findLast((name) => !kept.includes(name)) ?? place.key.at(-1)
   if (column === undefined) return row
-  const rows = [...place.rows(), ...movedRows(scene, place)]
+  const rows = [...place.rows(), ...movedRows(context, place)]
   const taken = new Set(rows.map((known) => fingerprint(cell(known, column))))
   let fresh = altered(place, row, [column])
   for (let tries = 0; tries < 20 && taken.has(fingerprint(cell(fresh, column))); tries++)
@@ -71,16 +71,16 @@ export function movedRows({ moves }: FaultContext, place: FaultTarget): Row[] {
 }
 
 /** The known rows that the clean write left alone. */
-export function bystanders(scene: FaultContext, place: FaultTarget): Row[] {
-  const moved = new Set(movedRows(scene, place).map((row) => identityOf(place, row)))
+export function bystanders(context: FaultContext, place: FaultTarget): Row[] {
+  const moved = new Set(movedRows(context, place).map((row) => identityOf(place, row)))
   return place.rows().filter((row) => !moved.has(identityOf(place, row)))
 }
 
 /** The bystander that is easiest to mistake for the row. */
-export function nearestBystander(scene: FaultContext, place: FaultTarget, row: Row): Row | undefined {
+export function nearestBystander(context: FaultContext, place: FaultTarget, row: Row): Row | undefined {
   const columns = Object.keys(row)
   let nearest: { row: Row; shared: number } | undefined
-  for (const other of bystanders(scene, place)) {
+  for (const other of bystanders(context, place)) {
     const shared = columns.filter((column) => sameValue(cell(row, column), cell(other, column))).length
     if (!nearest || shared > nearest.shared) nearest = { row: other, shared }
   }
@@ -88,8 +88,8 @@ export function nearestBystander(scene: FaultContext, place: FaultTarget, row: R
 }
 
 /** A value of the column that some other row holds and no moved row does; failing that, a made-up one. */
-export function strangerValue(scene: FaultContext, place: FaultTarget, row: Row, column: string): Value {
-  const own = new Set(movedRows(scene, place).map((moved) => fingerprint(cell(moved, column))))
+export function strangerValue(context: FaultContext, place: FaultTarget, row: Row, column: string): Value {
+  const own = new Set(movedRows(context, place).map((moved) => fingerprint(cell(moved, column))))
   const stranger = place
     .rows()
     .map((other) => cell(other, column) ?? null)

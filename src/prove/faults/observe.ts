@@ -31,23 +31,23 @@ export function withoutFields(rows: readonly Row[], fields: readonly string[]): 
 
 /** What the sources would have shown of this write. Its keyed reads are still to be answered. */
 export function observe(
-  scene: FaultContext,
+  context: FaultContext,
   { moves, invented }: Pick<Fault, 'moves' | 'invented'>,
 ): Observation {
-  const { contract } = scene.write
+  const { contract } = context.write
   const changes = moves.flatMap(({ place, change }) => (place.table ? [change] : []))
   const images = Object.entries(contract.surfaces).flatMap(([name, { dropFields }]) => {
     const view = fullestView(contract, name)
-    const place = scene.places.find((one) => !one.table && one.name === view)
+    const place = context.places.find((one) => !one.table && one.name === view)
     if (!place) return []
     const before = [...place.rows(), ...(invented?.place === place ? [invented.row] : [])]
     const own = moves.flatMap((move) => (move.place === place ? [move.change] : []))
     const shown = (rows: readonly Row[]): Rows => ({ rows: withoutFields(rows, dropFields) })
-    const image: SurfaceImages = { before: shown(before), after: shown(rowsAfter(place, before, own)) }
-    return [[name, image] as const]
+    const snapshot: SurfaceImages = { before: shown(before), after: shown(rowsAfter(place, before, own)) }
+    return [[name, snapshot] as const]
   })
   // With the clean write's id counters, a dropped row would show as a skipped id, and be caught by luck.
-  const periods = scene.observation.periods.map((period) => ({ ...period, changes, counters: [] }))
+  const periods = context.observation.periods.map((period) => ({ ...period, changes, counters: [] }))
   return { periods, reads: {}, surfaces: [Object.fromEntries(images)] }
 }
 

@@ -4,7 +4,7 @@ import { type KeyedRead, type RowChange, type Rows, readId } from '../../model/o
 import { cell } from '../../model/value.js'
 import { collateralFaults } from './collateral-faults.js'
 import {
-  type BeforeImage,
+  type BeforeSnapshot,
   type Fault,
   type FaultClass,
   LOOSENESS,
@@ -13,14 +13,14 @@ import {
   type Subject,
   type SweepKind,
 } from './fault.js'
-import { liveImage } from './live-image.js'
+import { liveSnapshot } from './live-snapshot.js'
 import { movesOf } from './moves.js'
 import { type Answered, judgeAnswered, observe } from './observe.js'
 import { recordFaults } from './record-faults.js'
-import { sceneOf } from './fault-context.js'
+import { faultContextOf } from './fault-context.js'
 import { sweepFaults } from './sweep.js'
 
-export type { BeforeImage, FaultClass, Subject, SweepKind } from './fault.js'
+export type { BeforeSnapshot, FaultClass, Subject, SweepKind } from './fault.js'
 
 export const FAULT_CLASSES: readonly FaultClass[] = [
   'no_persist',
@@ -49,7 +49,7 @@ export interface SweepResult {
   readonly reasons: readonly string[]
   /** `stopped` is INDETERMINATE. `unchecked` passes through a looseness that the contract declares. */
   readonly result: 'caught' | 'stopped' | 'unchecked' | 'MISSED' | 'untestable'
-  /** Of one that is `unchecked`. */
+  /** For an `unchecked` fault, what in the contract lets it pass. */
   readonly looseness?: Looseness
 }
 
@@ -63,7 +63,7 @@ export interface FaultReport {
 type Tried = Pick<SweepResult, 'result' | 'reasons'> & { readonly passed: boolean }
 
 export interface FaultOptions {
-  /** False tries only the classes. */
+  /** With false, only the classes of fault are tried, and not each column and row. */
   readonly sweep?: boolean
   /** The sweeps of other writes under the same contract. A column that they showed to be checked is not altered again. */
   readonly earlier?: readonly SweepResult[]
@@ -73,13 +73,13 @@ export interface FaultOptions {
 export function runFaults(given: Subject, { sweep = true, earlier = [] }: FaultOptions = {}): FaultReport {
   const write = { ...given.write, periods: undefined }
   const observation = { ...given.observation, periods: [given.observation.periods.reduce(mergePeriods)] }
-  const image = given.image ?? liveImage(observation)
+  const snapshot = given.image ?? liveSnapshot(observation)
   const changes = observation.periods[0]?.changes ?? []
   const start = { ...observation, reads: {} }
   const clean = judgeAnswered(
     write,
     start,
-    (read) => cell(observation.reads, readId(read)) ?? image.answer(read, changes),
+    (read) => cell(observation.reads, readId(read)) ?? snapshot.answer(read, changes),
   )
   const { verdict, reasons } = clean.judgment
   const passed = verdict === 'CONFIRMED'
@@ -96,9 +96,9 @@ export function runFaults(given: Subject, { sweep = true, earlier = [] }: FaultO
     return { clean: clean.judgment, faults: [ok, ...faults], sweep: [] }
   }
 
-  const scene = sceneOf({ ...given, write, observation: clean.observation }, image)
-  const attempt = attempter(scene, clean)
-  const classes = [...recordFaults(scene), ...collateralFaults(scene)]
+  const context = faultContextOf({ ...given, write, observation: clean.observation }, snapshot)
+  const attempt = attempter(context, clean)
+  const classes = [...recordFaults(context), ...collateralFaults(context)]
   const faults = FAULT_CLASSES.flatMap((kind) => {
     const own = classes.filter(({ fault }) => fault === kind)
     if (own.length === 0) return [untestable(kind, 'this write offers nothing to apply it to')]
@@ -106,7 +106,7 @@ export function runFaults(given: Subject, { sweep = true, earlier = [] }: FaultO
   })
   const checked = new Set(earlier.filter(({ fault }) => fault === 'column').map(({ detail }) => detail))
   for (const { result, detail } of earlier) if (result !== 'caught') checked.delete(detail)
-  const open = (sweep ? sweepFaults(scene) : []).filter(({ detail }) => !checked.has(detail))
+  const open = (sweep ? sweepFaults(context) : []).filter(({ detail }) => !checked.has(detail))
   const swept = open.map((fault): SweepResult => {
     const { result, reasons } = attempt(fault)
     return {
@@ -129,16 +129,16 @@ function classResult({ fault, detail }: Fault<FaultClass>, { result, reasons, pa
   return { fault, detail, correctSave: false, checkPassed: passed, reasons, result: known }
 }
 
-function attempter(scene: FaultContext, clean: Answered): (fault: Fault) => Tried {
+function attempter(context: FaultContext, clean: Answered): (fault: Fault) => Tried {
   const cleanChanges = clean.observation.periods[0]?.changes ?? []
-  const answerer = cachedAnswers(scene.image, cleanChanges)
+  const answerer = cachedAnswers(context.snapshot, cleanChanges)
   const put = (
     fault: Pick<Fault, 'moves' | 'invented' | 'asked'>,
     older: readonly RowChange[] = [],
   ): Answered => {
-    const observation = observe(scene, fault)
+    const observation = observe(context, fault)
     const changes = [...(observation.periods[0]?.changes ?? []), ...older]
-    return judgeAnswered({ ...scene.write, ...fault.asked }, observation, answerer(changes), clean.reads)
+    return judgeAnswered({ ...context.write, ...fault.asked }, observation, answerer(changes), clean.reads)
   }
   return (fault) => {
     const { judgment, gap } = put(fault)
@@ -148,7 +148,7 @@ function attempter(scene: FaultContext, clean: Answered): (fault: Fault) => Trie
     if (fault.invented) {
       const { place, row } = fault.invented
       const older = place.table ? movesOf(place, undefined, row).map(({ change }) => change) : []
-      if (put({ moves: scene.moves, invented: fault.invented }, older).judgment.verdict !== 'CONFIRMED')
+      if (put({ moves: context.moves, invented: fault.invented }, older).judgment.verdict !== 'CONFIRMED')
         return { result: 'untestable', reasons: ['there is no other row, and none can be made up'], passed }
     }
     if (passed && fault.looseness)
@@ -161,7 +161,7 @@ function attempter(scene: FaultContext, clean: Answered): (fault: Fault) => Trie
 }
 
 /** A fault touches few tables, and the answers of all others are those of the clean write. */
-function cachedAnswers(image: BeforeImage, clean: readonly RowChange[]) {
+function cachedAnswers(snapshot: BeforeSnapshot, clean: readonly RowChange[]) {
   const answers = new Map<string, Rows>()
   const cleanSet = new Set(clean)
   return (changes: readonly RowChange[]) => {
@@ -172,8 +172,8 @@ function cachedAnswers(image: BeforeImage, clean: readonly RowChange[]) {
     ]
     const touched = new Set(differing.map(({ table }) => table))
     return (read: KeyedRead): Rows => {
-      if (touched.has(read.table)) return image.answer(read, changes)
-      const rows = answers.get(readId(read)) ?? image.answer(read, clean)
+      if (touched.has(read.table)) return snapshot.answer(read, changes)
+      const rows = answers.get(readId(read)) ?? snapshot.answer(read, clean)
       answers.set(readId(read), rows)
       return rows
     }

@@ -9,24 +9,24 @@ import { columnLabel, parentColumns, scopeParams } from './terms.js'
 
 type SweepFault = Fault<SweepKind>
 
-/** Beyond this many, the rows of one rule only repeat each other's faults. */
+/** The most rows of one rule that are altered. Further rows would only repeat the same faults. */
 const MAX_ROWS_PER_RULE = 12
 
 /** Alters every column of every moved row; repeats, drops and re-parents every row; alters every param. */
-export function sweepFaults(scene: FaultContext): SweepFault[] {
+export function sweepFaults(context: FaultContext): SweepFault[] {
   const seen = new Map<unknown, number>()
-  const moves = scene.moves.filter(({ rule, place }) => {
+  const moves = context.moves.filter(({ rule, place }) => {
     const earlier = seen.get(rule ?? place) ?? 0
     seen.set(rule ?? place, earlier + 1)
     return earlier < MAX_ROWS_PER_RULE
   })
   return [
-    ...moves.flatMap((move) => [...columnFaults(scene, move), ...rowFaults(scene, move)]),
-    ...inputFaults(scene),
+    ...moves.flatMap((move) => [...columnFaults(context, move), ...rowFaults(context, move)]),
+    ...inputFaults(context),
   ]
 }
 
-function columnFaults(scene: FaultContext, move: OwnedMove): SweepFault[] {
+function columnFaults(context: FaultContext, move: OwnedMove): SweepFault[] {
   const { place, change } = move
   const { before, after } = change
   if (!after) return []
@@ -35,8 +35,8 @@ function columnFaults(scene: FaultContext, move: OwnedMove): SweepFault[] {
     .map((column) => ({
       fault: 'column',
       detail: `${columnLabel(place, column)}${ruleLabel(move)} takes another value`,
-      moves: instead(scene, move, movesOf(place, before, altered(place, after, [column]))),
-      looseness: columnLooseness(scene, move, column),
+      moves: instead(context, move, movesOf(place, before, altered(place, after, [column]))),
+      looseness: columnLooseness(context, move, column),
     }))
 }
 
@@ -52,77 +52,77 @@ function ruleLabel({ place, rule }: OwnedMove): string {
   return rule && place.table && rule.name !== place.name ? ` (${rule.name})` : ''
 }
 
-function rowFaults(scene: FaultContext, move: OwnedMove): SweepFault[] {
+function rowFaults(context: FaultContext, move: OwnedMove): SweepFault[] {
   const { place, change } = move
   const { before, after } = change
   const row = `the ${change.change} ${place.table ? 'row' : 'record'} of ${place.label}${ruleLabel(move)}`
-  const looseness = rowLooseness(scene, move)
+  const looseness = rowLooseness(context, move)
   const drop: SweepFault = {
     fault: 'drop',
     detail: `${row} does not move`,
-    moves: instead(scene, move, []),
+    moves: instead(context, move, []),
     looseness,
   }
   if (before || !after) {
-    const { row: other, invented } = sibling(scene, move)
+    const { row: other, invented } = sibling(context, move)
     const same = doneTo(move, other)
     return [
       drop,
       {
         fault: 'repeat',
         detail: `a neighbour moves along with ${row}`,
-        moves: [...scene.moves, ...same],
+        moves: [...context.moves, ...same],
         invented,
         looseness,
       },
       {
         fault: 'reparent',
         detail: `a neighbour moves in place of ${row}`,
-        moves: instead(scene, move, same),
+        moves: instead(context, move, same),
         invented,
         looseness,
       },
     ]
   }
   const parents = parentColumns(move)
-  const copy = movesOf(place, undefined, rekeyed(scene, place, after, parents))
+  const copy = movesOf(place, undefined, rekeyed(context, place, after, parents))
   const strays = parents.map((column): SweepFault => {
-    const stray = withValue(after, column, strangerValue(scene, place, after, column))
+    const stray = withValue(after, column, strangerValue(context, place, after, column))
     return {
       fault: 'reparent',
       detail: `${row} gets another ${column}`,
-      moves: instead(scene, move, movesOf(place, undefined, stray)),
-      looseness: columnLooseness(scene, move, column),
+      moves: instead(context, move, movesOf(place, undefined, stray)),
+      looseness: columnLooseness(context, move, column),
     }
   })
   return [
     drop,
-    { fault: 'repeat', detail: `${row} is added twice`, moves: [...scene.moves, ...copy], looseness },
+    { fault: 'repeat', detail: `${row} is added twice`, moves: [...context.moves, ...copy], looseness },
     ...strays,
   ]
 }
 
-function inputFaults(scene: FaultContext): SweepFault[] {
-  const { contract, params, actor } = scene.write
+function inputFaults(context: FaultContext): SweepFault[] {
+  const { contract, params, actor } = context.write
   const read = readParams(contract)
   const faults = Object.entries(params)
-    .filter(([name]) => read.includes(name) && !scene.write.unsent?.includes(name))
+    .filter(([name]) => read.includes(name) && !context.write.unsent?.includes(name))
     .map(
       ([name, param]): SweepFault => ({
         fault: 'param',
         detail: `the run asks for another ${name}`,
         asked: { params: { ...params, ...Object.fromEntries([[name, otherParam(param)]]) } },
         // A read that the param scopes would list other records, and none of these.
-        moves: scene.moves.filter(({ place }) => !scopeParams(scene, place).includes(name)),
-        looseness: inputLooseness(scene, (part) => part.is === 'param' && part.name === name),
+        moves: context.moves.filter(({ place }) => !scopeParams(context, place).includes(name)),
+        looseness: inputLooseness(context, (part) => part.is === 'param' && part.name === name),
       }),
     )
   if (actor === undefined) return faults
-  const looseness = inputLooseness(scene, ({ is }) => is === 'actor')
+  const looseness = inputLooseness(context, ({ is }) => is === 'actor')
   const asked = { actor: otherValue(actor) as string }
   return [
     ...faults,
-    { fault: 'param', detail: 'the run names another actor', asked, moves: scene.moves, looseness },
+    { fault: 'param', detail: 'the run names another actor', asked, moves: context.moves, looseness },
   ]
 }
 

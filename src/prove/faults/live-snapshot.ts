@@ -1,10 +1,10 @@
 import type { KeyedRead, Observation, RowChange } from '../../model/observation.js'
 import { cell, type Row } from '../../model/value.js'
-import type { BeforeImage } from './fault.js'
+import type { BeforeSnapshot } from './fault.js'
 import { identityOf, rowsAfter } from '../../model/rows-after.js'
 
 /** What a live run's own reads show of the rows before it. The observation has one period. */
-export function liveImage({ periods: [period], reads }: Observation): BeforeImage {
+export function liveSnapshot({ periods: [period], reads }: Observation): BeforeSnapshot {
   const placeOf = (name: string) => ({ key: period?.tables.find((table) => table.name === name)?.key ?? [] })
   const ofTable = (name: string, changes: readonly RowChange[] = []): RowChange[] =>
     changes.filter(({ table }) => table === name)

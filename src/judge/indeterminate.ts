@@ -1,7 +1,7 @@
 import type { ReasonCode } from '../model/reason.js'
 
 /** Thrown inside the judge where the evidence allows no answer. Its message holds no record value. */
-export class Undecided extends Error {
+export class Indeterminate extends Error {
   readonly code: ReasonCode
   /** The effect or rule whose rows were needed, where that is the cause. */
   readonly awaits: string | undefined
@@ -14,11 +14,11 @@ export class Undecided extends Error {
 }
 
 /** The result of `decide`, or the cause of there being none. */
-export function attempt<T>(decide: () => T): T | Undecided {
+export function attempt<T>(decide: () => T): T | Indeterminate {
   try {
     return decide()
   } catch (error) {
-    if (error instanceof Undecided) return error
+    if (error instanceof Indeterminate) return error
     throw error
   }
 }

@@ -34,7 +34,7 @@ export class Census {
     const seen = join.seen(slot)
     this.enrolled.push(outcome)
     if (!(seen & SEEN.nativeEnrollment)) this.reconstructedEnrollments++
-    // Of two results, neither is the one to believe.
+    // A request with two results is not counted, because there is no telling which one is right.
     if (!(seen & SEEN.result) || outcome === 'duplicate_result') return
 
     const result = join.results.get(slot)

@@ -5,7 +5,7 @@ import type { Census } from './census.js'
 import type { Tally } from './tally.js'
 
 const QUALIFYING = 100
-/** For readback's own verdicts, in percent. A judge that stops or doubts everything has no false allow either. */
+/** Limits on readback's own verdicts, in percent. Without them, a judge that stops every write would pass. */
 const MAX_FALSE_STOPS = 2
 const MAX_UNDECIDED = 5
 const P95_MS = 15_000
@@ -43,7 +43,7 @@ export function candidateReports(census: Census, promotionGrade: boolean): Candi
   return reports.sort((a, b) => b.joined - a.joined || (key(a) < key(b) ? -1 : 1))
 }
 
-/** Every candidate must meet it, so that one's record never vouches for another. */
+/** Each candidate must meet the floor by itself, so that one's results never count for another. */
 export function floorOf(
   census: Census,
   candidates: readonly CandidateReport[],

@@ -69,7 +69,7 @@ export class ResultLog {
     }
   }
 
-  /** The lone result of each enrolled request. One that is no judgment lets nothing pass, as a defer does. */
+  /** Visits the single result of each enrolled request. One that is not a judgment counts as a defer. */
   #eachResult(visit: (slot: number, verdict: (typeof VERDICTS)[number]) => void): void {
     const join = this.#join
     const bits = SEEN.enrollment | SEEN.result | SEEN.secondResult | SEEN.outsideWindow

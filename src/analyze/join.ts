@@ -13,8 +13,8 @@ import {
 import { isOutside, type TimeRange } from './time-range.js'
 
 /**
- * Folds rows, in file order, into a few numbers for each request. No request is ever closed early: a row at
- * the very end of the log may still put it in doubt. A slot is a request's number, in order of first sight.
+ * Folds rows, in file order, into a few numbers for each request. No request is closed early, because a row at the
+ * very end of the log may still put it in doubt. Requests are indexed in the order in which they first appear.
  */
 export class Join {
   readonly ids = new Interned<string>()

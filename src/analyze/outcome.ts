@@ -48,7 +48,7 @@ export function outcomeOf(seen: number, resolution: string): JoinOutcome {
 /** Who decided a joined request. */
 export function attributionOf(seen: number, resolution: string): Attribution {
   const approved = RESOLUTIONS.get(resolution) === 'allow'
-  // A link grants only once, so an approval for a session is a person's.
+  // An automated link in the chain only ever grants once, so an approval for a whole session came from a person.
   if (seen & SEEN.nativeDecision || (approved && resolution !== 'approved')) return 'human'
   if (approved && seen & SEEN.allowMarker) return 'unproven'
   if (!approved && seen & SEEN.denyMarker) return 'linkDecided'

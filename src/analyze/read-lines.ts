@@ -3,7 +3,7 @@ import { LongLine } from './long-line.js'
 
 const NEWLINE = 0x0a
 const WHOLE_LINE_BYTES = 1024 * 1024
-/** A device, or a gzip of zeros, may never end its line. */
+/** Lines have a limit, because a device or a gzip of zeros may never end its line. */
 const ENDLESS_LINE_GIB = 1
 
 /** `text` is undefined for a line that is too long to read. `ended` is false for a last one with no newline. */

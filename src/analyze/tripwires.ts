@@ -48,7 +48,7 @@ export function tripwires(census: Census, own: boolean, unreadableLines: number)
   return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message }] : []))
 }
 
-/** Looks at the latest requests too, since a long healthy past would hide a change. */
+/** Also checks the latest requests by themselves, because a long healthy past would hide a change. */
 function spike(
   all: readonly JoinOutcome[],
   share: number,

@@ -2,8 +2,8 @@ import type { Agent } from 'node:http'
 import type { Upstream } from './upstream.js'
 
 /**
- * The way to the app for one client connection. No other client shares it, so that a reused connection
- * which the app drops is one that the client has reused too, and knows how to deal with.
+ * The connection to the app for one client connection. No other client shares it. So if the app drops a reused
+ * connection, the client was reusing its own too, and already knows how to recover.
  */
 export class ClientConnection {
   readonly #upstream: Upstream
@@ -22,7 +22,7 @@ export class ClientConnection {
     return this.#agent
   }
 
-  /** Takes a place in line, and returns what to wait for. Pipelined requests must not overtake each other. */
+  /** Queues a request and returns what it must wait for, because pipelined requests must not overtake each other. */
   queue(ended: Promise<unknown>): Promise<unknown> | undefined {
     const ahead = this.#last
     this.#last = ended

@@ -21,7 +21,7 @@ function join(path: string, key: string): string {
   return path === '' ? key : `${path}.${key}`
 }
 
-/** A small body can have very many: n items with a key each of their own make n lists of n. */
+/** A small body can have very many fields: n items that each have a different key make n lists of n values. */
 class Fields {
   readonly #found = new Map<string, Param | undefined>()
   /** A path has two values. */

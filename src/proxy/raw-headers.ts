@@ -40,7 +40,7 @@ export function headersForClient(reply: IncomingMessage, request: IncomingMessag
   return without(writable(reply, false), 'transfer-encoding', 'connection', 'keep-alive')
 }
 
-/** Steers round the two lists that Node reads but will not write as they are. */
+/** Works around two kinds of header list that Node accepts when reading, but changes when writing. */
 function writable({ headers, rawHeaders }: IncomingMessage, chunked: boolean): string[] {
   const raw = headers.trailer !== undefined && !chunked ? without(rawHeaders, 'trailer') : [...rawHeaders]
   const length = headers['content-length']

@@ -17,7 +17,7 @@ export interface RelaySettings {
   readonly keepReplyBytes: number
 }
 
-/** How much of a held request is read ahead, and so outlives a client that leaves. */
+/** How much of a held request is buffered. That much still reaches the app if the client disconnects. */
 const READ_AHEAD = 1024 * 1024
 
 /** Carries one request to the app, once, and its answer back. */
@@ -173,7 +173,7 @@ export class Relay {
     if (this.#outgoing) this.#leaveToo(this.#leftAt)
   }
 
-  /** The app gets all that the client sent, and as long to act on it would have had with no hold. */
+  /** The app gets all that the client sent, and as much time to act on it as it would have had without the hold. */
   #leaveToo(leftAt: number): void {
     const leave = (): void => this.abort('the client left')
     const whole = !this.#upload || this.#request.readableEnded
@@ -196,7 +196,7 @@ export class Relay {
     this.#resolve(ending)
   }
 
-  /** An app may answer before an upload ends. It gets the rest while it listens; the client is never stuck. */
+  /** An app may answer before an upload ends. The rest is forwarded while it listens, so the client never stalls. */
   #finishUpload(): void {
     const upload = this.#upload
     const outgoing = this.#outgoing

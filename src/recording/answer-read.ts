@@ -23,7 +23,7 @@ export function answerRead(
   return { gap: `the recording holds only part of ${name}` }
 }
 
-/** Errs towards a match, as an answer may hold more rows but never fewer. */
+/** When in doubt it matches, because an answer may hold extra rows but must never miss one. */
 function holds(column: string, texts: readonly (string | null)[]): (row: Row) => boolean {
   const wanted = new Set(texts.map((text) => (text === null ? null : textKey(text))))
   return (row) => {

@@ -32,7 +32,7 @@ function testOf(table: Table, { name, type, default: fallback }: Column): Test |
   const [tableWords, words] = [wordsOf(table.name).join(' '), wordsOf(name).join(' ')]
   const plain = CREDENTIAL_TABLE.test(tableWords) && PLAIN_COLUMN.test(words)
   const isValue = isValueName(name) || (SETTINGS_TABLE.test(tableWords) && SETTING_COLUMN.test(words))
-  // Sorts out most columns once, as no value makes a credential of a name that this one does not.
+  // Most columns are ruled out once by their name, because no value could make them a credential.
   if (!plain && !isValue && !isCredential(name, 'a1'.repeat(12))) return undefined
   return (row, text) => {
     // The judge must still see that a column holds its default.

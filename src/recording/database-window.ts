@@ -37,7 +37,7 @@ export class DatabaseWindow {
   #opening: Promise<void> | undefined
   #period: Period | undefined
   #leadUp: RecordedDatabase['leadUp']
-  /** Why the latest look failed. The next one that succeeds covers the lost time. */
+  /** Why the latest poll failed. The next one that succeeds covers the lost time. */
   #blind: string | undefined
   #writes = 0
   #unanswered = 0
@@ -103,7 +103,7 @@ export class DatabaseWindow {
     await this.#database.close()
   }
 
-  /** What moved before the first write is no part of the save. If that look fails, it cannot be told from the save. */
+  /** Polls once to exclude what moved before the first write. If the poll fails, those moves are a gap. */
   async #open(): Promise<void> {
     const earlier = await this.#next()
     if (earlier) {
@@ -143,7 +143,7 @@ export class DatabaseWindow {
     for (const { table } of changes) this.#late.tables.add(table)
   }
 
-  /** A watch takes one call at a time, and a look may still be running when the next write is answered. */
+  /** A feed takes one call at a time, and a poll may still be running when the next write is answered. */
   #next(): Promise<Period | undefined> {
     return this.#turns.take(async () => {
       try {

@@ -20,11 +20,11 @@ export interface RecordOptions {
   readonly params?: Params
 }
 
-/** What a recorder takes that is there while the save is made. */
+/** The options of the recorders that run while the save is made: the proxy and the browser. */
 export interface LiveRecordOptions extends RecordOptions {
-  /** A database URL, or the path of a SQLite file. */
+  /** A database URL, or the path of a database file. */
   readonly db?: string | undefined
-  /** How long to go on looking at the database after the last write was answered. By default 3. */
+  /** For how many seconds to keep polling the database after the last write was answered. By default 3. */
   readonly settleS?: number | undefined
 }
 

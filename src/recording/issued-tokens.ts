@@ -9,7 +9,7 @@ import { SECRET } from './secrets.js'
 const SIGNS_IN = /(log|sign)[-_]?(in|on)(?![a-z])|authenticat|(^|[^a-z])o?auth\d?([^a-z]|$)/i
 const ISSUES = /[/_-](tokens?|refresh|api[-_]?keys?|(log|sign)[-_]?in)(\.\w+)?\/?$/i
 const MIN_LENGTH = 16
-/** No usual kind of id is as long, but for a UUID. */
+/** No common kind of id is this long, except a UUID. */
 const LONGER_THAN_AN_ID = 33
 
 /**

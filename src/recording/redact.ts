@@ -12,7 +12,7 @@ export function redactExchanges(
   exchanges: readonly RecordedExchange[],
   secrets: Secrets,
 ): RecordedExchange[] {
-  // In a reply, `password` may be the key of a label or an error, which must not be hunted down elsewhere.
+  // In a reply, `password` may be the key of a label or an error, whose text must not be masked elsewhere.
   const [sent, got] = [learner(secrets, () => true), learner(secrets, looksRandom)]
   for (const exchange of exchanges) {
     for (const token of issuedTokens(redactExchange(exchange, sent, got), exchange.response_text))

@@ -5,7 +5,7 @@ export const SECRET = '<secret>'
 
 export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
 
-/** A shorter value would be found where it is no credential. */
+/** A shorter value would also match text that is not a credential. */
 const MIN_LENGTH = 6
 /** A regular expression cannot hold a literal of any length. */
 const MAX_PATTERN_LENGTH = 4096
@@ -79,7 +79,7 @@ export class Secrets {
   }
 }
 
-/** `X-Auth-User` sounds like one, but holds a name that records hold too. */
+/** `X-Auth-User` is named like a credential, but holds a user's name, which records hold too. */
 function isSignInHeader(name: string, value: string): boolean {
   return isCredential(name, value) || (signsIn(name) && looksRandom(value))
 }

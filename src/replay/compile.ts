@@ -62,7 +62,7 @@ export function compile(recording: Recording): Bundle {
   }
 }
 
-/** An event is stamped after what it caused. */
+/** An event's time is taken after the requests that it caused. */
 function savingEvents(
   events: readonly RecordedEvent[],
   saves: readonly RecordedExchange[],

@@ -17,7 +17,7 @@ import {
 } from './replayer.js'
 import { type StepAction, actionOf, hasTarget } from './step-actions.js'
 
-/** A page that polls never falls quiet. */
+/** The wait for network silence is limited, because a page that polls is never silent. */
 const SETTLE_MS = 2000
 
 interface Planned {
@@ -149,7 +149,7 @@ class DomReplayer implements Replayer {
     return homes.some((home) => new URL(home).origin === new URL(request.url()).origin)
   }
 
-  /** A question that the recording did not meet, such as "save a duplicate?", is not ours to say yes to. */
+  /** A confirm box that the recording did not have, such as "save a duplicate?", is never accepted. */
   async #answer(dialog: Dialog): Promise<void> {
     const recorded = this.#step?.dialog
     const isQuestion = ['confirm', 'prompt'].includes(dialog.type())

@@ -7,7 +7,7 @@ import { unescaped } from '../recording/request-of.js'
 import { type Bundle, declaredParams, type Step, stepIdOf } from './bundle.js'
 import { isApplicable, isArmed, paramsIn, RECORD_ROLES } from './identity.js'
 
-/** Evidence that would arm a step. `value` is text of a record. */
+/** Evidence with which a step could check that it is on the right record. `value` is text of a record. */
 export interface IdentityProposal {
   readonly step_id: string
   readonly anchor_field: 'structured_identity'

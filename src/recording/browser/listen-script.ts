@@ -78,7 +78,7 @@ export const LISTEN_SCRIPT = `(() => {
     echo = key
     const isCommand = (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph')
     const modifiers = ['Control', 'Meta', 'Alt', 'Shift'].filter((name) => event.getModifierState(name))
-    // What only edits a field is in the text that it ends up with.
+    // Keys that only edit a field are not reported, because the field's final text shows their effect.
     const isEditing = isText(target) && /^([acvxyz]|Arrow.*|Home|End|Backspace|Delete|Insert)$/i.test(key)
     if (isCommand) return modifiers.includes(key) || isEditing || report('hotkey', target, { key, modifiers })
     const keepsKeys = target.matches('textarea, select, [type=radio], [type=number], [type=date], [type=time]') || target.isContentEditable

@@ -20,7 +20,7 @@ export function captureNetwork(
       const old = exchanges[at] as CapturedExchange
       exchanges[at] = { ...old, ...part, more: { ...old.more, ...part.more } }
     }
-    // A body is gone once its page is. What was read by then stays.
+    // The browser drops a body when its page is closed, so we keep whatever was read by then.
     reads.push(readRest(request, traffic, add).catch(() => undefined))
   })
   return async () => {

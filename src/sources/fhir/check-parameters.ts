@@ -6,7 +6,7 @@ import { atPath, listOf, member, textAt } from '../http/json-parts.js'
 import { type PageItem, idOf } from '../http/read-pages.js'
 import { RESULT_PARAMETER, type Search } from './parse-bundle.js'
 
-/** With these, a value that nothing holds does not empty the result. */
+/** These parameters cannot be probed, because a value that no record holds does not empty their result. */
 const NEGATED = /:(not|not-in|missing)$/
 const REFUSED = [400, 404, 422]
 

@@ -16,7 +16,7 @@ export function cameFromCache(headers: Readonly<Record<string, string>>): boolea
   })
 }
 
-/** One cache's entry in an RFC 9211 header. A collapsed request shares the answer to an earlier one. */
+/** One cache's entry in a `Cache-Status` header. A collapsed request shares the answer to an earlier one. */
 function isStoredAnswer(entry: string): boolean {
   return /;\s*(hit|collapsed)(=\?1)?\s*(;|$)/i.test(entry)
 }

@@ -16,7 +16,7 @@ export interface HttpReply {
   readonly text: string
 }
 
-/** A GET request, with the headers that are its alone. */
+/** A GET request, with the headers that apply to this request only. */
 export interface Get {
   readonly url: URL
   readonly headers?: Readonly<Record<string, string>>

@@ -1,7 +1,7 @@
 import { Decompress } from 'fzstd'
 
 const MAGIC = Buffer.from([0x28, 0xb5, 0x2f, 0xfd])
-/** RFC 9659's limit for HTTP. */
+/** HTTP does not allow a zstd window to be larger than this. */
 const MAX_WINDOW_BYTES = 8 * 1024 * 1024
 /** The decoder moves its whole window for each block, however small. */
 const MAX_BLOCKS = 4096
@@ -23,7 +23,7 @@ export function unzstd(data: Buffer, { maxOutputLength }: { maxOutputLength: num
   return Buffer.concat(blocks)
 }
 
-/** A frame of one segment gives the size of its content in place of a window (RFC 8878, 3.1.1.1). */
+/** A frame of a single segment gives the size of its content in place of a window size. */
 function windowOf(header: Buffer): number {
   if (header.length < 2) throw new Error('the zstd frame is cut off')
   const flags = header.readUInt8(0)

@@ -26,7 +26,7 @@ export function quoteText(text: string): string {
   return `_utf8mb4 x'${Buffer.from(text).toString('hex')}'`
 }
 
-/** Under READ COMMITTED, a consistent snapshot is silently void. */
+/** The isolation level is pinned, because READ COMMITTED silently ignores a request for a consistent snapshot. */
 export const ISOLATION = 'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY'
 export const SETTINGS = `SET NAMES utf8mb4, time_zone = '+00:00', lock_wait_timeout = ${LOCK_SECONDS},
   net_write_timeout = 600, sql_select_limit = 18446744073709551615, sql_big_selects = 1`

@@ -72,7 +72,7 @@ async function triggerStatements(connection: MysqlConnection, schema: string): P
   }
 }
 
-/** A sequence that is restarted and then used reserves the same numbers again, and looks as it did. */
+/** A sequence that is restarted and then used reserves the same numbers again, so its state does not show it. */
 export async function sequenceStatements(connection: MysqlConnection, schema: string): Promise<Definition> {
   return {
     object: 'sequence statements',

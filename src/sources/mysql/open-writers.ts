@@ -2,8 +2,8 @@ import { type MysqlConnection, quoteText } from './connection.js'
 import { ifAllowed } from './server-state.js'
 
 /**
- * It takes PROCESS. The server's table of transactions is a cache that stands still for as long as anyone keeps
- * reading it, so InnoDB's report is read instead. A session in another database is taken to write there.
+ * Needs the PROCESS right. It reads InnoDB's status report, because the server's table of transactions is a cache
+ * that is not refreshed while anyone keeps reading it. A session in another database is assumed to write there.
  */
 export async function openWriters(
   connection: MysqlConnection,

@@ -5,7 +5,7 @@ import { UnreadableError } from '../../model/errors.js'
 import { cell } from '../../model/value.js'
 import { tlsFile } from '../server/tls-file.js'
 
-/** Weakest first. */
+/** The modes are listed from the weakest to the strongest. */
 const MODES = ['DISABLED', 'PREFERRED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'] as const
 type Mode = (typeof MODES)[number]
 
@@ -58,7 +58,7 @@ export function transportOf(url: string): MysqlTransport {
     if (!/ssl|tls|certificate/.test(name) || (given === 'ssl' && !mode && value !== '')) continue
     if (mode) modes.add(mode)
     else if (FILES.includes(name)) files.set(name, value)
-    // To pass over it might be to connect in clear.
+    // Ignoring an unknown TLS setting could mean connecting without encryption.
     else throw new UnreadableError(`the URL's ${given} is not understood: use ssl-mode=${MODES.join('|')}`)
     uri.searchParams.delete(given)
   }

@@ -12,7 +12,7 @@ const LOCK_TIMEOUT = '55P03'
 const RETRY_MS = 2000
 const OPT_IN = 'a replication slot is used only with the method log'
 
-/** Row versions under `auto`. Under `log`, a replication slot, and row versions while there is none. */
+/** `auto` compares row versions. `log` reads a replication slot, and compares row versions while it has none. */
 export class PostgresCapture implements Capture {
   readonly #url: string
   readonly #wantsLog: boolean
@@ -57,7 +57,7 @@ export class PostgresCapture implements Capture {
     if (this.#wantsLog) {
       const failure = await this.#openLog()
       if (failure && isOutage(failure)) throw failure
-      // A write transaction that held the slot up will end.
+      // An open write transaction delays a new replication slot only until it ends, so a later attempt may succeed.
       if (typeof this.#log === 'string' && codeOf(failure) !== LOCK_TIMEOUT) return this.#log
     }
     this.#isSetUp = true

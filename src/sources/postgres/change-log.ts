@@ -7,7 +7,7 @@ import { ReplicationSlot } from './slot.js'
 import { Visibility } from './xids.js'
 
 const MAX_BYTES = 24 * 1024 * 1024
-/** A log that is further behind is working through a flood, and row versions answer sooner. */
+/** If the log is further behind than this, it is decoding a bulk write, and comparing row versions is faster. */
 const CATCH_UP_MS = 2000
 const TIDY_MS = 1000
 
@@ -33,7 +33,7 @@ interface State {
 /** The commits that an image, taken after this began, may not see. */
 export class Backlog {
   commits: Commit[]
-  /** It gave up, as it grew too large. */
+  /** The backlog grew too large and was dropped, so it is incomplete. */
   overrun = false
   #bytes = 0
 
@@ -55,7 +55,7 @@ export class Backlog {
   }
 }
 
-/** The commits of one slot, for any number of watches. Once lost, it stays lost. */
+/** The commits from one replication slot, shared by any number of watches. It does not reconnect. */
 export class ChangeLog {
   readonly #pool: Pool
   readonly #slot: ReplicationSlot
@@ -85,8 +85,8 @@ export class ChangeLog {
       if (commit) for (const backlog of backlogs) backlog.add(commit)
     })
     try {
-      // One that is running may have committed before the slot's start, and wait for a standby. The fence
-      // takes an id, so that the snapshot lists them all.
+      // A running transaction may have committed before the replication slot started, and still wait for a standby. The
+      // fence takes a transaction id, so that the snapshot lists all such transactions.
       const { visibility, wouldBeStandby } = await stateAfter(pool, FENCE)
       if (wouldBeStandby) throw new UnreadableError(TAKEN_FOR_STANDBY)
       for (const xid of visibility.running) recent.add({ xid, stores: undefined, bytes: 0 })
@@ -148,7 +148,7 @@ export class ChangeLog {
     this.#confirmSettled(lsn, state.running)
   }
 
-  /** The server may start to take us for a standby at any moment, so only WAL that no commit waits on is confirmed. */
+  /** The server may treat us as a synchronous standby at any moment, so we confirm only WAL that no commit waits on. */
   #confirmSettled(lsn: bigint, running: readonly string[]): void {
     const earlier = this.#unconfirmed
     if (earlier?.running.some((xid) => running.includes(xid))) return

@@ -8,7 +8,7 @@ export const MAX_KEYS = 2000
 /** What one committed transaction wrote. */
 export interface Commit {
   readonly xid: number
-  /** The keys by table or partition; `any` where they are not all known. Absent if not even those are. */
+  /** The written keys by table or partition, or `any` if some keys are unknown. Absent if the tables are unknown. */
   stores: Map<string, LoggedKey[] | 'any'> | undefined
   /** Roughly, the memory that it takes. */
   bytes: number
@@ -53,7 +53,7 @@ export class CommitReader {
     } else commit.stores.set(change.store, 'any')
   }
 
-  /** By the latest catalog. Whoever uses the keys checks that they are the table's. */
+  /** The key columns come from the latest catalog, so the caller must check that they still are the table's key. */
   #keyOf(store: string): readonly string[] {
     const schema = this.#schema()
     if (!schema) return []

@@ -4,7 +4,7 @@ import type { Relation } from './catalog.js'
 import type { ColumnRow } from './catalog-queries.js'
 import { FIRST_USER_OID } from './fingerprint.js'
 
-/** The server shows an old snapshot only the table's present files, and prints values by today's types. */
+/** An old snapshot reads a table's present files and types, so a rewrite or a new type makes it incomparable. */
 export function whyIncomparable(old: Relation, now: Relation, retyped: boolean): Cause | undefined {
   const files = ({ oid, stores }: Relation): string =>
     [oid, ...stores.map((store) => `${store.oid} ${store.filenode}`).sort()].join()

@@ -11,7 +11,7 @@ import { readTable, rowQuery } from './read-table.js'
 import { lookouts, ownRows, type Selection, sift, survey } from './row-versions.js'
 import { rowsOf } from './values.js'
 
-/** What is known of a table without reading it. One that is `unknown` goes by its row versions. */
+/** Which rows of a table may have moved, told without reading it. For `unknown`, its row versions are compared. */
 export type Witness = (relation: Relation) => Selection | 'untouched' | 'unknown'
 
 export interface TableMoves extends Pick<Period, 'changes' | 'overflow' | 'gaps'> {
@@ -31,7 +31,7 @@ interface Selected extends Pair {
   readonly come: Selection
 }
 
-/** So few rows fit in memory, however wide, and share a round trip with those of other tables. */
+/** This few rows fit in memory however wide they are, so they are read in one round trip with other tables'. */
 const FEW_ROWS = 8
 
 /** Compares every table but the `unread` ones. One that cannot be compared is a gap. */
@@ -65,7 +65,7 @@ export async function compareTables(
       })
     }
   }
-  // A key's type may have no built-in equality, and row versions then still tell.
+  // A key's type may have no built-in equality operator. Such a table is compared by its row versions.
   unknown.push(...(await comparer.selected(keyed)).keys())
   await comparer.byVersions(unknown)
   const { list, gaps } = comparer

@@ -71,7 +71,7 @@ export class PostgresConnection {
       types: { getTypeParser: () => (text: string) => text },
       ...config,
     })
-    // A socket that fails while idle fails the next statement. Unheard, it would end the process.
+    // Without a listener, a socket error while idle would end the process. This way it fails the next statement.
     this.#client.on('error', () => this.cut())
   }
 

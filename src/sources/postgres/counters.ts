@@ -12,7 +12,7 @@ export interface SequenceRow {
   readonly increment: number
   readonly cycles: boolean
   readonly options: string
-  /** A RESTART gives it a new one. */
+  /** A RESTART changes this value, which is how a restart is noticed. */
   readonly filenode: string
   /** Its table has a unique key without its column. */
   readonly upserts: boolean
@@ -64,7 +64,7 @@ export function countingSequences(
   rows: readonly SequenceRow[],
   tableNames: ReadonlyMap<string, string>,
 ): { sequences: Sequence[]; assumes: string[] } {
-  // One that cycles goes back by itself.
+  // A cycling sequence goes back by itself, so its position says nothing.
   const compared = rows.filter(({ readable, cycles }) => readable && !cycles)
   const sequences = compared.map((row): Sequence => {
     const counted = countedBy(row, tableNames) ?? { table: row.name, column: '', isLoose: true as const }
@@ -115,7 +115,7 @@ export function countersOf(sequences: readonly Sequence[], results: readonly Que
   })
 }
 
-/** Sequences ignore the snapshot, so that they are read as soon after it as can be. */
+/** Sequences are not transactional, so they are read as soon as possible after the snapshot is taken. */
 export async function readCounters(
   connection: PostgresConnection,
   sequences: readonly Sequence[],

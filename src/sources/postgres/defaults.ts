@@ -50,7 +50,7 @@ async function evaluate(connection: PostgresConnection, queries: readonly string
   try {
     return (await connection.isolated(queries)).map(rowsOf)
   } catch {
-    // A default may not fit its column, or its type may lie in a closed schema. That spoils no other.
+    // A default may not fit its column, or have a type that we may not use. Its failure must not affect the others.
     if (queries.length === 1) return [[]]
     const answers: Row[][] = []
     for (const query of queries) answers.push(...(await evaluate(connection, [query])))

@@ -17,7 +17,7 @@ import type { Pool } from './pool.js'
 import { openWriters, texts, ZONES } from './sessions.js'
 import { parseLsn, VISIBILITY, Visibility, WAL_POSITION } from './xids.js'
 
-/** A catalog, kept for as long as its fingerprint stands. */
+/** A catalog, which is cached for as long as its fingerprint is unchanged. */
 export interface Schema extends Omit<PostgresCatalog, 'counters'> {
   readonly fingerprint: string
   readonly tables: readonly Table[]
@@ -59,7 +59,7 @@ export class HeldSnapshots {
     this.#holdMs = options.holdMs ?? HOLD_MS
   }
 
-  /** That of the image taken last. */
+  /** The catalog of the latest snapshot. */
   get schema(): Schema | undefined {
     return this.#schema
   }
@@ -127,7 +127,7 @@ export class HeldSnapshots {
     return { takenAt, connection, schema, counters, zones, ...place, ...this.#hold(connection) }
   }
 
-  /** Planning costs more than running. Only `log` prepares, since a pooler may stand between otherwise. */
+  /** Planning these queries costs more than running them. Only `log` prepares them, as it rules out a pooler. */
   #plan(
     connection: PostgresConnection,
     queries: readonly string[],

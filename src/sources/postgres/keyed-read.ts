@@ -55,7 +55,7 @@ export async function keyedRead({ table, where }: KeyedRead, image: HeldSnapshot
   }
 }
 
-/** A column of any other type narrows nothing: one of its values has many spellings. */
+/** A column of any other type is not filtered in SQL, because one of its values can have many spellings. */
 function condition({ table, columns }: Relation, name: string, texts: readonly (string | null)[]): string {
   const place = columns.findIndex((column) => column.name === name)
   const literalsOf = LITERALS[table.columns[place]?.type ?? 'other']

@@ -64,7 +64,7 @@ function valueOf(literal: string): string | undefined {
   const text = literal.endsWith("'")
     ? literal.slice(literal.indexOf("'") + 1, -1).replaceAll("''", "'")
     : literal
-  // A slice would keep the whole line in memory.
+  // The text is copied, because a slice would keep the whole line in memory.
   return Buffer.from(text).toString()
 }
 

@@ -5,7 +5,7 @@ import { quoteName, quoteText } from './connection.js'
 import type { Schema } from './images.js'
 import type { LoggedKey } from './log-line.js'
 
-/** What a window's commits say of each table. Undefined if one wrote to something that cannot be placed. */
+/** Finds the rows that the commits wrote in each table. Undefined if a commit wrote to an unknown table. */
 export function logWitness(commits: readonly Commit[], schema: Schema): Witness | undefined {
   const touched = new Map<string, LoggedKey[] | 'any'>()
   for (const { stores } of commits) {

@@ -26,7 +26,7 @@ export class Pool {
       } catch (error) {
         await this.giveBack(connection)
         if (!reused?.isLost) throw error
-        // What ended one has probably ended all, and each might take a timeout to find out.
+        // If one connection is dead, the others probably are too, and testing each could take a whole timeout.
         for (const other of this.#idle.splice(0)) (await other).cut()
       }
     }

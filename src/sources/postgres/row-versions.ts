@@ -20,7 +20,7 @@ export interface Lookout {
   readonly suspect: string
 }
 
-/** A table with so many suspects is streamed. */
+/** A table with more candidate rows than this is streamed. */
 const MANY = 2000
 
 export function lookouts(before: HeldSnapshot, after: HeldSnapshot): [before: Lookout, after: Lookout] {

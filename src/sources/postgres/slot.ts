@@ -133,7 +133,7 @@ export class ReplicationSlot {
     for (const wake of this.#waiters) wake()
   }
 
-  /** The server never counts a reader with no flush position as a synchronous standby. */
+  /** It reports no flush position, so that the server never counts us as a synchronous standby. */
   #answer(askPosition: boolean): void {
     this.#report(this.#position, 0n, askPosition)
   }

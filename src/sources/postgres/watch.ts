@@ -22,7 +22,7 @@ import type { HeldSnapshot, HeldSnapshots, Schema } from './images.js'
 import { keyedRead } from './keyed-read.js'
 import { logWitness } from './log-witness.js'
 
-/** The log as it stands, or why there is none. */
+/** Gives the current change log, or the reason why there is none. */
 export type LogSource = () => ChangeLog | string
 
 /** An image, with the log's commits from before it was taken, or why there are none. */

@@ -49,7 +49,7 @@ export function headerEntries({ headers }: HttpReply): EnvelopeEntry[] {
   return [...linkHeader(headers.link ?? ''), ...named]
 }
 
-/** The links of an RFC 8288 header that are about paging, by relation. */
+/** The links of a `Link` header that are about paging, by relation. */
 function linkHeader(header: string): EnvelopeEntry[] {
   const links = [...header.matchAll(/<([^>]*)>((?:"[^"]*"|[^<"])*)/g)].flatMap(([, url, parameters = '']) => {
     const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))/i.exec(parameters) ?? []

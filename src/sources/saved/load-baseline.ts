@@ -44,7 +44,7 @@ class Loader {
   #binding = ''
   #part = 0
   #lines: string[] = []
-  /** Files the rows that follow the latest entry. */
+  /** Stores the rows under the table or surface that the latest entry named. */
   #store: ((lines: string[]) => void) | undefined
 
   constructor(header: Header, file: string) {

@@ -24,7 +24,7 @@ export interface ResumedBaseline {
   readonly watch?: Watch
 }
 
-/** Clocks get stepped back a little. */
+/** A baseline may be dated slightly in the future, because clocks are sometimes set back. */
 const CLOCK_SLACK_MS = 2000
 
 /** Uses the baseline up, unless it is refused with an `InputError`. Does not read the database yet. */

@@ -18,7 +18,7 @@ interface Share {
   chars: number
 }
 
-/** A period's changes, within a budget. The largest table gives way, so every moved table lists a row. */
+/** A period's changes, within a size limit. The largest table is cut first, so every moved table lists a row. */
 export class ChangeList {
   readonly #shares = new Map<string, Share>()
   #rows = 0
@@ -29,7 +29,7 @@ export class ChangeList {
     this.#list(change.table, { kind: change.change, chars, source: change })
   }
 
-  /** Keeps the lines alone. In a flood most give way later, and as rows they would swell the heap. */
+  /** Keeps only the text lines, because in a bulk write most are dropped later and row objects would fill the heap. */
   addPair(table: string, { before, after }: Pair, source: Comparison): void {
     const kind = before === undefined ? 'added' : after === undefined ? 'removed' : 'changed'
     if (this.#countIfUnlisted(table, kind)) return
@@ -64,8 +64,8 @@ export class ChangeList {
   }
 
   /**
-   * Counts a change that would be dropped at once, and says whether it was one. It then needs no item: the
-   * runtime expects items to last, and a million of them would swell the heap.
+   * Counts a change that is over the limit without building an item for it, and says whether it was over. V8 would
+   * allocate a million such items in the old heap.
    */
   #countIfUnlisted(table: string, kind: ChangeKind): boolean {
     const share = this.#shares.get(table)

@@ -56,7 +56,7 @@ export function counterMoves(before: readonly Counter[], after: readonly Counter
   })
 }
 
-/** A restart skips the ids that were reserved, or hands them out again. A row that came and went looks the same. */
+/** A restart skips reserved ids or hands them out again, which cannot be told from a row that came and went. */
 export function doubtedCounters(
   { counterEpoch: was }: Pick<Snapshot, 'counterEpoch'>,
   { counterEpoch: is }: Pick<Snapshot, 'counterEpoch'>,

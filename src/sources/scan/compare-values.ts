@@ -5,7 +5,7 @@ import type { UnpairedRow, Pair } from './pair-rows.js'
 import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from './row-line.js'
 import type { Spill } from './spill.js'
 
-/** How the lines of one table in two images are matched, and how a mismatch is told. */
+/** How the lines of one table in two snapshots are matched, and how a mismatch becomes a change. */
 export interface Comparison {
   before(line: string): UnpairedRow
   after(line: string): UnpairedRow

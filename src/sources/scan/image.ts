@@ -102,7 +102,7 @@ export async function storeTable(
   return { table, part, form: 'values', rows, digest }
 }
 
-/** Rows choose their own chunk ends, so that a row added or removed leaves the other chunks as they were. */
+/** A chunk ends at a row chosen by its content, so that adding or removing a row changes only one chunk. */
 function endsChunk(line: string): boolean {
   let mix = line.length
   const end = Math.min(line.length, 96)

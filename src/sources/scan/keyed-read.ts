@@ -58,7 +58,7 @@ function whyUnread(table: string, { gaps, tables }: ScannedSnapshot): string {
   return tables.some(({ name }) => name === table) ? `${table} is skipped` : `there is no table ${table}`
 }
 
-/** Errs towards a match: the judge decides by the column's type, and a missed row would mislead it. */
+/** When in doubt it matches, because the judge discards extra rows but would be misled by a missing one. */
 export function matcher(texts: readonly (string | null)[]): (value: Value) => boolean {
   const wanted = new Set(texts.map((text) => (text === null ? null : loose(text))))
   return (value) => {

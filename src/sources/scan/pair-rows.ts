@@ -19,7 +19,7 @@ const SETUP = `
   CREATE TABLE IF NOT EXISTS pairs (
     identity TEXT, content TEXT, net INTEGER, line TEXT, PRIMARY KEY (identity, content)) WITHOUT ROWID;
   DELETE FROM pairs`
-// Equal content can come with different lines, so the line follows the side that is in surplus.
+// Rows with equal content can have different lines, so the line is taken from the side that has more such rows.
 const COUNT = `
   INSERT INTO pairs VALUES (?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET net = net + excluded.net, line = iif(net = 0, excluded.line, line)`

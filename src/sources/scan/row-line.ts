@@ -14,7 +14,7 @@ export function parseLine(line: string): Value[] {
   return JSON.parse(line) as Value[]
 }
 
-/** Builds rows faster than `Object.fromEntries`. The blank owns each name, so `__proto__` is safe. */
+/** Builds rows faster than `Object.fromEntries`. The template has each name as its own, so `__proto__` is safe. */
 export function rowMaker(columns: readonly string[]): (values: readonly Value[]) => Row {
   const blank: Row = Object.fromEntries(columns.map((column) => [column, null]))
   return (values) => {

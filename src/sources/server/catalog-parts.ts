@@ -24,7 +24,7 @@ export function mergeNamesakes(definitions: readonly Definition[]): Definition[]
   })
 }
 
-/** An entry for the list of what went unchecked, or none when nothing is named. */
+/** An entry for the list of what went unchecked, or no entry if there are no names. */
 export function assumption(text: string, names: readonly string[]): string[] {
   if (names.length === 0) return []
   const more = names.length > 5 ? ` and ${names.length - 5} more` : ''

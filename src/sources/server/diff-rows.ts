@@ -13,7 +13,7 @@ export interface Side {
   readonly rows: AsyncIterable<readonly Row[]> | Iterable<readonly Row[]>
 }
 
-/** Beyond either, rows are paired on disk. */
+/** Beyond either of these limits, rows are paired on disk instead of in memory. */
 const MEMORY_CHARS = 2 * 1024 * 1024
 const MEMORY_ROWS = 2000
 
@@ -64,7 +64,7 @@ async function takeSome(batches: AsyncGenerator<string[]>): Promise<{ lines: str
   return { lines, all: false }
 }
 
-/** Empties `first`, so that its lines do not outlast their turn. */
+/** Empties `first` as it goes, so that each line can be freed once it has been used. */
 async function* candidates(
   first: string[],
   rest: AsyncIterable<string[]>,

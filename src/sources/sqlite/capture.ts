@@ -87,7 +87,7 @@ export class MirrorCapture implements Capture {
     const after = heldPlace(version, takenAt)
     window.place = after
     before.version.mirror.release(before.version)
-    // A spill never shrinks.
+    // A spill file never shrinks, so it is dropped after a large comparison.
     if (method.name === 'scan' || moves.overflow.length > 0) this.#dropSpill()
     const assumes = [...new Set([...before.assumes, ...after.assumes])]
     return {
@@ -124,7 +124,7 @@ export class MirrorCapture implements Capture {
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     return this.#turns.take(() =>
       work().catch((error: unknown) => {
-        // It may hold half an image, and has no journal to undo a failed write.
+        // The spill may hold half a snapshot, and has no journal to undo a failed write.
         this.#dropSpill()
         throw asUnreadable(error)
       }),

@@ -34,7 +34,7 @@ export function columnDefault(db: Sqlite.Database, sql: string | null, declared:
   if (sql === null) return { kind: 'value', value: null }
   const text = sql.trim()
   if (CLOCK.test(text)) return { kind: 'clock' }
-  // For old times' sake, SQLite takes a quoted name or a bare word here as text.
+  // For backward compatibility, SQLite takes a quoted name or a bare word here as text.
   const word = /^"((?:[^"]|"")*)"$/.exec(text)?.[1]?.replaceAll('""', '"') ?? /^[a-z_]\w*$/i.exec(text)?.[0]
   const literal = LITERAL.test(text)
     ? text

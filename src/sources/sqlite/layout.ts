@@ -63,7 +63,7 @@ export class Layout implements Reader {
     return this.#map !== 'broken'
   }
 
-  /** Call it just before the file goes to the new state. Unless it vouches, the layout does not hold there. */
+  /** Call it just before the file moves to the new state. If it names no candidates, the layout must be read anew. */
   async advance(before: Pages, after: Pages, changed: ReadonlySet<number>): Promise<Candidates | Unvouched> {
     const map = this.#map
     const moved = map instanceof PageMap ? await unlessBroken(map.advance(before, after, changed)) : undefined

@@ -10,7 +10,7 @@ import { keyedFilter } from './keyed-filter.js'
 import type { Candidates, Layout } from './layout.js'
 import { inBatches, selectByRowid, selectRows } from './rows.js'
 
-// Parts of the mirror, as images of the scan. The scan's own code then pairs, counts and matches their rows.
+// Reads parts of the mirror as scanned snapshots, so that the scan's code can pair, count and match their rows.
 
 export function wholeImage(
   layout: Layout,

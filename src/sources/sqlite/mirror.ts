@@ -43,7 +43,7 @@ export class Mirror {
     this.inode = inode
   }
 
-  /** Copies the file with no care for writers, so that the state is only something to compare it with. */
+  /** Copies the file while it may be written to, so the result may be torn and serves only as a base to compare with. */
   static async roughCopy(app: AppFile, pageSize: number): Promise<Version> {
     const dir = privateDir()
     let file: MirrorFile | undefined

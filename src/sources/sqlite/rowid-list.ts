@@ -3,7 +3,7 @@ import type { Rowid } from './btree-page.js'
 const MAX_STEP = 255
 const JUMP = 0
 
-/** Rowids in the order of their coming. One that is a little above the last takes a single byte. */
+/** A compact list of rowids, in the order added. One that is slightly above the previous one takes a single byte. */
 export class RowidList implements Iterable<Rowid> {
   #steps = new Uint8Array(16)
   readonly #jumps: Rowid[] = []

@@ -25,7 +25,7 @@ export const READER_PRAGMAS =
   'PRAGMA cache_size = -2000; PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON'
 
 const EVERY_ROW: Filter = { sql: 'NOT INDEXED', params: [] }
-/** If the runtime finds most rows alive at one collection, it puts all later ones in the old heap. */
+/** Batches are small, because V8 allocates all later rows in the old heap once most of them survive a collection. */
 const BATCH_ROWS = 32
 const BATCH_BYTES = 1 << 20
 const ROWS_PER_COUNT = 4096
@@ -61,7 +61,7 @@ function sizeOf(value: Value): number {
   return typeof value === 'object' && value !== null && 'hex' in value ? value.hex.length : 0
 }
 
-/** Reads text the quick way until that may have lost a byte, and from that row on as hex. */
+/** Reads text directly until a value may have lost an invalid byte, and reads it as hex from that row on. */
 export function* selectRows(
   { db, encoding }: Reader,
   table: Table,

@@ -20,7 +20,7 @@ export interface AppFile {
 
 const PATIENCE_MS = 5000
 const MIN_ATTEMPTS = 3
-/** Longer than any kernel's tick. */
+/** This is longer than the resolution of file times on any kernel. */
 const TICK_MS = 50
 let reading = 0
 
@@ -78,7 +78,7 @@ export async function readMainFile(
   if (app.walHeader) return read().then(() => undefined)
   await outlastClockTick(stats, scratch)
   if (!isUntouched(stats, path)) return 'it kept changing'
-  // A file that stays untouched is committed throughout if it is so at any instant, so the two can overlap.
+  // If the file does not change and has no writer at one instant, it is committed throughout, so both can run at once.
   const [doubt, done] = await Promise.allSettled([whyUncommitted(app), read()])
   if (doubt.status === 'rejected') throw doubt.reason
   if (done.status === 'rejected') throw done.reason
@@ -117,7 +117,7 @@ function hasFinishedJournal(path: string, database: BigIntStats): boolean {
   return journal !== undefined && journal.mtimeNs >= database.mtimeNs && !hasLiveJournal(path)
 }
 
-/** File times move in ticks. Only once the tick of the last write is over must a new write change them. */
+/** File times are coarse, so a new write is sure to change them only once the last write's tick is over. */
 async function outlastClockTick({ ctimeNs, ctimeMs }: BigIntStats, scratch: string): Promise<void> {
   if (ctimeNs % 10_000_000n === 0n) {
     // This file system keeps coarse times: up to two seconds.

@@ -9,16 +9,16 @@ import { readCommits, startOfLog, type WalCursor } from './wal.js'
 
 /** Small enough that both sides stay in the processor's cache. */
 const COMPARED_BYTES = 256 * 1024
-/** At most. The page that holds SQLite's locks is never written. */
+/** The page that holds SQLite's locks is never written, and is at most this large. */
 const LOCK_PAGE_BYTES = 65_536
 const DAMAGED_LOG = 'its write-ahead log is damaged'
 /** A log that is being reset can look damaged for an instant. */
 const DAMAGED_ATTEMPTS = 5
 
 /**
- * The latest committed state of the app's database, held once. It is told from `known`, in which the
- * mirror is left; or, if it is another file or has another page size, it is in a new mirror.
- * Throws `UnreadableError`.
+ * Finds the latest committed state of the app's database, as its differences from `known`. The mirror stays in
+ * `known`, unless the file or its page size was replaced: then the state is in a new mirror. The caller must release
+ * the result. Throws `UnreadableError`.
  */
 export async function takeVersion(path: string, known: Version | undefined): Promise<Version> {
   // With nothing new, no other step waits, and a caller that polls would starve the event loop.
@@ -85,7 +85,7 @@ function endsInsidePage({ stats, header }: AppFile, pageSize: number): boolean {
   return header.length < HEADER_BYTES || pagesInUse(header, Math.ceil(pages)) > pages
 }
 
-/** SQLite's own test at a checkpoint. The mirror would else be made as large as a commit says. */
+/** SQLite makes the same test at a checkpoint. Without it, a damaged commit could make the mirror huge. */
 function isPossibleSize({ pageCount = 0, frames }: WalCursor, { stats }: AppFile, known: Version): boolean {
   const { pageSize } = known.mirror.file
   const stored = Math.max(known.pageCount * pageSize, Number(stats.size))

@@ -23,8 +23,8 @@ export async function writerLock(
 }
 
 /**
- * SQLite has one writer at a time, so that none can be older than a write that landed. An exclusive lock does
- * not count: an app may keep one for good, and no image is taken while it changes the file.
+ * SQLite has one writer at a time, so no open writer can be older than a write that landed. An exclusive lock does
+ * not count, because an app may keep one forever, and no snapshot is taken while it changes the file.
  */
 export async function openWriters(path: string, moment: 'before' | 'after'): Promise<string[]> {
   if (moment === 'before') return []
@@ -53,7 +53,8 @@ function locksOn(listed: string, { ino }: Inode, byte: number): bigint[] {
 }
 
 function lockIn(listed: string, file: Inode): WriterLock {
-  // Some file systems list another device than they give to `stat`, so only the reassuring answer needs it.
+  // Some file systems list locks under another device than `stat` gives, so the device must match only to say "no
+  // writer".
   if (locksOn(listed, file, SHARED_BYTE).length > 0) return 'exclusive'
   return locksOn(listed, file, RESERVED_BYTE).includes(file.dev) ? 'reserved' : 'none'
 }

@@ -13,7 +13,7 @@ import { type Pulse, readStamps, takePulse } from './pulse.js'
 // read. Otherwise each table that was written lately is summed up in both snapshots, but for the rows that the
 // log names. A rollback, an upsert or a transaction in flight upsets the counts too, and costs only those sums.
 
-/** What the server did beyond its log, if only by a failed try. */
+/** The kinds of write that the server counted more often than its log shows. Failed attempts count too. */
 interface Excess {
   readonly inserts: boolean
   /** Updates or deletes. */
@@ -28,7 +28,7 @@ const NO_EXCESS: Excess = { inserts: false, rewrites: false, statements: false }
 
 export class Audit {
   #pulse: Pulse
-  /** What is counted just before a snapshot may commit just after it. */
+  /** A write that was counted just before one snapshot may commit just after it, so it is remembered for the next. */
   #carried = NO_EXCESS
 
   private constructor(pulse: Pulse) {
@@ -77,7 +77,7 @@ export class Audit {
     this.#carried = own
   }
 
-  /** The tables that were rebuilt or altered since the latest snapshot, which may have bent what was read from it. */
+  /** The tables that were rebuilt or altered since the latest snapshot, whose rows may have been misread. */
   async redefinedSince(connection: MysqlConnection, { relations, schemas }: MysqlCatalog): Promise<string[]> {
     const stampsOf = await readStamps(connection, schemas)
     return relations
@@ -103,7 +103,7 @@ function noteRedefinition(footprint: Footprint, name: string, { statements }: Ex
   else footprint.rebuilt.add(name)
 }
 
-/** `isExplained` says that the log, or a rebuild, accounts for a new stamp. */
+/** `isExplained` says that the log, or a rebuild, accounts for a change in the table's update time. */
 function probeFor(
   relation: MysqlTable,
   before: Pulse,
@@ -113,7 +113,7 @@ function probeFor(
 ): Probe | undefined {
   const [was, is] = [before.stampsOf(relation)?.written, after.stampsOf(relation)?.written]
   if (was !== is && !isExplained) return 'sum'
-  // A second write within one second leaves the stamp as it is.
+  // Update times are in whole seconds, so a second write within one second does not change them.
   const mayHaveMoved = was !== is || (is ?? 0) >= before.at - 1
   if (mayHaveMoved && excess.rewrites) return 'sum'
   if (mayHaveMoved && excess.inserts) return 'count'

@@ -6,7 +6,7 @@ import { BinlogWatch } from './watch.js'
 
 export class BinlogCapture implements Capture {
   readonly #log: Log
-  /** Under `log`, the log is taken at its word. */
+  /** The method `log` trusts the binlog to be complete, while `auto` also audits it for unlogged writes. */
   readonly #audits: boolean
   #statements: number | undefined
 
@@ -34,7 +34,7 @@ export class BinlogCapture implements Capture {
       const known = this.#statements ?? audit.statements
       this.#statements = audit.statements
       if (isFresh || known === audit.statements) return new BinlogWatch(log, first, skip, audit)
-      // The catalog may be a kept one, and a statement since then may not have been logged.
+      // The catalog may come from the cache, and an unlogged statement may have changed it since.
       log.forgetCatalog()
       await log.sessions.release(first.mark)
     }

@@ -8,8 +8,8 @@ import { among } from './keys.js'
 type Link = MysqlTable['links'][number]
 
 /**
- * InnoDB logs nothing of what a foreign key does to child rows. This adds the children, in the earlier
- * snapshot, of every key that the events vacate, down to the last generation.
+ * InnoDB does not log what a foreign key does to child rows. So for every key that was deleted or changed, this
+ * finds its children in the earlier snapshot, then their children, and adds them to the footprint.
  */
 export async function followCascades(
   footprint: Footprint,
@@ -44,7 +44,7 @@ export async function followCascades(
         }
         if (!removes) continue
         child.lostRows = true
-        // A row may have been given to the parent within the window, and gone with it.
+        // A child may have been attached to the parent within the window, and then deleted along with it.
         for (const key of child.keys) child.vacated.add(key)
       }
     }

@@ -9,7 +9,7 @@ import type { BinlogSnapshot } from './image.js'
 import { among } from './keys.js'
 
 export const METHOD = 'binlog'
-/** Unless the log is audited. */
+/** What a verdict assumes when the log is not audited for unlogged writes. */
 export const ASSUMES = [
   'No connection turns sql_log_bin off, which takes SUPER or BINLOG ADMIN, and nobody resets the binlog or rebuilds a table unlogged',
 ]
@@ -57,7 +57,7 @@ export function periodOf(
   const [old, now] = [before.catalog, after.catalog]
   const structure = old === now ? [] : structureChanges(old.definitions, now.definitions)
   const lost = [...before.lost].map(([table, why]) => ({ table, ...why }))
-  // An ALTER that changes a definition seldom rebuilds, and refutes whatever the rows are.
+  // An ALTER that changes a definition refutes the write whatever the rows are, and seldom rebuilds the table.
   const bent = structure.length > 0 ? [] : rebuiltTables(before)
   const unseen = before.wasBlind ? hiddenChanges(old.definitions, now.definitions) : hiddenTriggers(before)
   const told = [...before.unseen].map((reason): Gap => ({ table: '*', code: 'hidden-definition', reason }))

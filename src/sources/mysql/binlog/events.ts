@@ -22,9 +22,9 @@ export interface Listener {
 
 const HEADER_BYTES = 19
 const [QUERY, FORMAT, TABLE_MAP, COMPRESSED_QUERY] = [2, 15, 19, 165]
-/** It follows the format event, and the server may alter it on its way out. */
+/** The server may alter this event as it sends it, so its checksum cannot be checked. */
 const START_ENCRYPTION = 164
-/** A larger event leaves its table to be compared whole. */
+/** An event that inflates to more than this is not read, and its table is compared whole. */
 const MAX_INFLATED_BYTES = 256 * 2 ** 20
 const ROWS: Readonly<Record<number, RowsEvent['kind']>> = {
   23: 'insert',
@@ -73,7 +73,7 @@ class EventReader {
     this.#filesAhead = fileNumber(to) - fileNumber(from) + 1
   }
 
-  /** False once it has read far enough. It runs in the driver's socket handler, where an error is a crash. */
+  /** Returns false once it has read far enough. It runs in a socket's handler, where a thrown error is a crash. */
   take(event: Buffer): boolean {
     try {
       this.#read(event)

@@ -6,7 +6,7 @@ import type { RowCounts } from './pulse.js'
 import { type Cells, imageReader } from './row-image.js'
 import { grantsOn, mayRebuild, meaningOf, mentions } from './statements.js'
 
-/** Over all tables, which bounds the memory that a flood takes. */
+/** The limit holds for all tables together, so that a bulk write cannot exhaust the memory. */
 const MAX_KEYS = 50_000
 
 export const MANY_ROWS = 'many rows moved'
@@ -17,7 +17,7 @@ export class Touch {
   readonly relation: MysqlTable
   readonly key: readonly KeyColumn[] | undefined
   readonly keys = new KeySet()
-  /** Keys that a row may have given up, by going or by taking another. */
+  /** Keys that a row may no longer have, because it was deleted or its key was changed. */
   readonly vacated = new KeySet()
   /** Columns that an update may have changed. */
   readonly updated = new Set<string>()
@@ -57,9 +57,9 @@ export class Footprint implements Listener {
   readonly triggersIn = new Set<string>()
   /** Changes that the log shows, and the catalog as the account sees it does not. */
   readonly unseen = new Set<string>()
-  /** The rows of every database. NaN where they were not counted. */
+  /** How many rows the log shows, over all databases of the server. NaN where they were not counted. */
   readonly rowCounts: RowCounts = { insert: 0, update: 0, delete: 0 }
-  /** The statements on definitions and rights, in every database. */
+  /** How many statements on definitions and rights the log shows, over all databases of the server. */
   statementCount = 0
   catalogMoved = false
   hasXaCommit = false
@@ -87,7 +87,7 @@ export class Footprint implements Listener {
     return touch
   }
 
-  /** Follows every addition of keys: beyond the limits, the table is compared whole. */
+  /** Call it after adding keys. A table with more keys than the limits allow is compared whole instead. */
   weigh(touch: Touch): void {
     const before = this.#counted.get(touch) ?? 0
     if (touch.keys.overflowed || this.#keys - before + touch.keys.size > MAX_KEYS) touch.distrust(MANY_ROWS)

@@ -19,8 +19,8 @@ const DISCARDED: Cause = {
 }
 
 /**
- * The database at one moment. It starts as a snapshot, and can trade that for a later one by first
- * setting aside the rows that have moved since. The later one has read nothing, and so locks nothing.
+ * The database at one moment. To release its locks it can move to a later server snapshot, after copying aside the
+ * rows that have moved since. It then still answers as of its own moment.
  */
 export class BinlogSnapshot {
   readonly takenAt: number
@@ -29,7 +29,7 @@ export class BinlogSnapshot {
   readonly moment: Moment
   mark: Mark
   readonly aside = new KeptRows()
-  /** For each table with rows aside: their keys, or why all its rows are. */
+  /** For each table with rows set aside: their keys, or the reason why the whole table was set aside. */
   readonly moved = new Map<string, KeySet | string>()
   /** Tables whose rows it can no longer show, and why. */
   readonly lost = new Map<string, Cause>()
@@ -54,7 +54,7 @@ export class BinlogSnapshot {
     this.counters = counters
   }
 
-  /** `footprint` covers the time from the snapshot that it holds to `later`. The caller ends the former. */
+  /** `footprint` covers the time from the current server snapshot to `later`. The caller ends the current one. */
   async moveTo(
     later: Mark,
     footprint: Footprint,
@@ -80,7 +80,7 @@ export class BinlogSnapshot {
     this.mark = later
   }
 
-  /** Notes what the statements of a stretch have done to its sight of tables. */
+  /** Notes the tables that DDL has truncated or rebuilt, whose earlier rows can no longer be trusted. */
   noteStatements({ discarded, rebuilt }: Footprint): void {
     for (const name of discarded) this.lost.set(name, DISCARDED)
     for (const name of rebuilt) this.rebuilt.add(name)

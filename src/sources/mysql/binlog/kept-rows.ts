@@ -20,7 +20,7 @@ const LINE_OVERHEAD = 64
 
 /** Rows by table: in memory while they are few, and otherwise in a private file. */
 export class KeptRows {
-  /** As lines: once many rows have lasted, the runtime puts all later ones in the old heap, as garbage. */
+  /** Rows are kept as text. If many row objects survive, V8 allocates all later ones in the old heap. */
   readonly #inMemory = new Map<string, readonly Lines[]>()
   readonly #onDisk = new Map<string, StoredTable>()
   #chars = 0

@@ -13,7 +13,7 @@ const SPELLINGS: Partial<Record<SchemaColumnRow['type'], RegExp>> = {
   timestamp: /^[1-9]\d{3}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{1,6})?$/,
 }
 
-/** The server narrows the rows down by its indexes, and the scan's own test picks from them. */
+/** The server narrows the rows down by its indexes, and the same test as in a scan then picks the matches. */
 export async function keyedRead({ table, where }: KeyedRead, image: BinlogSnapshot): Promise<Rows> {
   const relation = image.catalog.relations.find((one) => one.table.name === table)
   if (!relation) return { gap: `there is no table ${table}` }
@@ -26,7 +26,7 @@ export async function keyedRead({ table, where }: KeyedRead, image: BinlogSnapsh
     conditions.push(condition(column, texts))
   }
   const tests = Object.entries(where).map(([name, texts]) => ({ name, holds: matcher(texts) }))
-  // A result cannot be abandoned, so that one which is all matches is cut short by the server.
+  // The protocol cannot abandon a result, so the server must apply the limit when every row matches.
   const isLimited = !conditions.includes(undefined) && typeof image.moved.get(table) !== 'string'
   const sql = conditions.filter((text) => text !== undefined).join(' AND ') || 'TRUE'
   const rows: Row[] = []

@@ -97,7 +97,7 @@ export function among(columns: readonly string[], keys: Iterable<Key>): string {
 const MAX_KEYS = 20_000
 const MAX_CHARS = 1_000_000
 
-/** Keys, up to what one statement should carry. */
+/** A set of keys, limited to as many as fit in one SQL statement. */
 export class KeySet implements Iterable<Key> {
   readonly #keys = new Map<string, Key>()
   #chars = 0

@@ -23,7 +23,7 @@ interface Place {
 /** What the watches of one database share: connections, and the catalog for as long as the log shows no DDL. */
 export class Log {
   readonly sessions: Sessions
-  /** The log has been read, and has not failed us since. */
+  /** Whether the log has been read successfully, with no failure since. */
   isProven = false
   readonly #url: string
   readonly #options: DatabaseOptions
@@ -121,7 +121,7 @@ export class Log {
   }
 }
 
-/** A lock or a missing right can end without a word in the log that names us. */
+/** A gap from a lock or a missing right can end with no trace in the log, so such a catalog is not cached. */
 function isLasting({ gaps }: MysqlCatalog): boolean {
   return gaps.every(({ code }) => code === 'no-snapshot')
 }

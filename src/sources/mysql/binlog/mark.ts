@@ -18,10 +18,10 @@ export interface Mark extends Session {
 const COMMITTED = "SHOW STATUS LIKE 'binlog\\_snapshot\\_%'"
 
 /**
- * The server keeps its answer to `COMMITTED` in one place for all sessions, so that a snapshot can be
- * told another's position. Asked before the snapshot, any session's answer is a lower bound, and the
- * log's end afterwards is an upper one. Events between the two only add candidates.
- * `known` is an earlier lower bound, which spares the slow question while the log stands still.
+ * Opens a snapshot, and brackets it between two log positions. The server's answer to `COMMITTED` is shared by all
+ * sessions, so it may be another snapshot's. But any answer from before the snapshot is a lower bound, and the log's
+ * end afterwards is an upper one. Events between the two only add rows to compare. `known` is an earlier lower
+ * bound, which saves the slow query while the log has not grown.
  */
 export async function takeMark(session: Session, known: BinlogPosition | undefined): Promise<Mark> {
   try {

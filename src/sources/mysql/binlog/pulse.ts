@@ -12,7 +12,7 @@ export interface Stamps {
   readonly defined: number | null
 }
 
-/** What the server counts and stamps whether or not it logs it. Any account may read this. */
+/** The write counters and table times that the server keeps even for unlogged writes. Any account may read them. */
 export interface Pulse {
   /** The server's time, in whole seconds. */
   readonly at: number
@@ -26,7 +26,7 @@ export interface Pulse {
 const STATEMENT = /^Com_(alter|create|drop|rename|truncate|repair|grant|revoke)(?!_temporary)/
 
 export async function takePulse(connection: MysqlConnection, schemas: readonly string[]): Promise<Pulse> {
-  // Counts come last: a write that is stamped is then counted too.
+  // The counters are read last, so that every write that shows in a table's time is also counted.
   const stamps = await readStamps(connection, schemas)
   const rows = await connection.text(
     "SELECT 'now', unix_timestamp(); SHOW GLOBAL STATUS LIKE 'Handler\\_%te'; SHOW GLOBAL STATUS LIKE 'Com\\_%'",

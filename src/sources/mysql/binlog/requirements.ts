@@ -62,7 +62,7 @@ async function logStatus(connection: MysqlConnection): Promise<TextRow | undefin
   }
 }
 
-/** The server checks the right before it looks for the file. This uses the connection up. */
+/** The server checks the right before it opens the file. The connection cannot be used after this. */
 async function mayDump(connection: MysqlConnection, status: TextRow | undefined): Promise<boolean> {
   const { file, offset } = logEnd(status) ?? { file: 'readback', offset: 4 }
   try {

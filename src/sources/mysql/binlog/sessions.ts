@@ -2,7 +2,7 @@ import { UnreadableError } from '../../../model/errors.js'
 import { MysqlConnection, ISOLATION, SETTINGS } from '../connection.js'
 import { PLAIN_MODES } from '../snapshot.js'
 
-/** One for the next snapshot, and one to read the log. */
+/** How many connections are kept ready: one for the next snapshot, and one to read the log. */
 const READY = 2
 const MAX_IDLE = 4
 
@@ -50,7 +50,7 @@ export class Sessions {
     await this.#keep(session)
   }
 
-  /** Reading the log uses a connection up, so that the next is opened while nobody waits for it. */
+  /** The server closes a connection that has read the log, so its replacement is opened in the background. */
   replenish(): void {
     if (this.#idle.length >= READY || this.#closed) return
     this.#spare ??= this.#open()

@@ -1,6 +1,6 @@
 import { likePattern, SERVER_RIGHTS } from '../rights.js'
 
-/** What a statement that was logged as text may have done. Every doubt is settled on the side of more. */
+/** What a statement that was logged as text may have done. When in doubt, we assume that it did more. */
 export type Meaning =
   | { readonly kind: 'nothing' }
   /** It may have changed any row of any table, through triggers, views and functions. */
@@ -74,7 +74,7 @@ export function grantsOn(sql: string, current: string, schemas: readonly string[
   const text = withoutLeading(sql)
   if (!/^(GRANT|REVOKE)\b/i.test(text)) return false
   const [, rights, target] = /^\w+\s(.*?)\sON\s(.*?)\s(?:TO|FROM)\b/is.exec(text) ?? []
-  // Where a role applies is not said, so the session's own database stands in.
+  // A role's grant does not say where it applies, so we assume that it is the session's own database.
   if (rights === undefined || target === undefined || !target.includes('.'))
     return schemas.some((name) => name.toLowerCase() === current.toLowerCase())
   if (/^\s*\*\s*\./.test(target)) return !rights.split(',').every((right) => SERVER_RIGHTS.test(right.trim()))
@@ -93,7 +93,7 @@ function withoutLeading(sql: string): string {
 export function mentions(sql: string, name: string): boolean {
   const parts = name.split(/\W+/)
   let from = 0
-  // One pattern for them all would try every way to place its parts.
+  // The parts are matched one by one, because a single pattern for them all would backtrack for too long.
   return parts.every((part, nth) => {
     // A version comment can run into the name that follows it.
     const [before, after] = [nth === 0 ? '(?<![a-z_])' : '', nth === parts.length - 1 ? '(?!\\w)' : '']

@@ -91,7 +91,7 @@ export class BinlogWatch implements Watch {
     })
   }
 
-  /** Moves the image onto a new snapshot, and ends its old one. */
+  /** Opens a new server snapshot, sets aside the rows that have moved, and ends the old one. */
   async #advance(): Promise<Mark> {
     const image = this.#image
     const [earlier, later] = [image.mark, await this.#log.mark()]
@@ -107,7 +107,7 @@ export class BinlogWatch implements Watch {
     return later
   }
 
-  /** A snapshot reads by today's definitions, so that DDL just after it may have bent what was read. */
+  /** A snapshot reads rows by the latest definitions, so DDL that ran just after it may have changed what we read. */
   async #noteLateDefinitions(before: BinlogSnapshot, after: BinlogSnapshot): Promise<void> {
     const { connection, server, bounds } = after.mark
     if (!bounds) return
@@ -117,7 +117,7 @@ export class BinlogWatch implements Watch {
     before.noteStatements(footprint)
     for (const table of (await this.#audit?.redefinedSince(connection, after.catalog)) ?? [])
       before.rebuilt.add(table)
-    // A window that was blind already says what it assumes.
+    // If the log was unreadable earlier in this window, the period already says so.
     if (blindness && !before.wasBlind)
       for (const table of before.moved.keys())
         before.lost.set(table, { code: 'unreadable', reason: blindness })
@@ -142,7 +142,7 @@ export class BinlogWatch implements Watch {
       await this.#advance()
       this.#log.sessions.replenish()
     } catch {
-      // The app comes first: whatever moves now becomes a gap.
+      // Our locks must not block the app, so the snapshot is given up. Whatever moves now becomes a gap.
       if (this.#holdsLocks) await this.#image.mark.connection.close()
       this.#planRenewal(false)
     }

@@ -68,7 +68,7 @@ export interface Warning {
 
 /** The results of enrolled requests, whether or not a person has decided them. */
 export interface History {
-  /** The start of the first slot; null where no result has a time. */
+  /** The start of the first time bucket; null where no result has a time. */
   readonly from: string | null
   readonly slotS: number
   readonly slots: readonly Readonly<Record<'allow' | 'deny' | 'defer', number>>[]

@@ -16,7 +16,7 @@ function overTime(analysis: Analysis): Content {
   if (!analysis.history) return undefined
   const { from, slotS, slots, undated } = analysis.history
   const series = VERDICTS.map((verdict) => ({ label: verdictName(verdict, analysis), tone: TONES[verdict] }))
-  const counts = slots.map((slot) => VERDICTS.map((verdict) => slot[verdict]))
+  const counts = slots.map((bucket) => VERDICTS.map((verdict) => bucket[verdict]))
   return [
     verdictsOverTime(series, { startedAt: Date.parse(from ?? ''), slotS, slots: counts }, 'result'),
     undated > 0 && html`<p class="soft">Left out, for lack of a time: ${counted(undated, 'result')}.</p>`,

@@ -25,7 +25,9 @@ export function analysisHtml(analysis: Analysis): string {
     floorSection(analysis),
     section('Coverage', facts(coverageFacts(analysis))),
     candidates.length !== 1 && section('Overall', agreement(analysis, analysis)),
-    candidates.map((one) => section(candidateName(one.candidate), agreement(one, analysis), standing(one))),
+    candidates.map((one) =>
+      section(candidateName(one.candidate), agreement(one, analysis), floorStatus(one)),
+    ),
     falseAllows(analysis),
     unreadable(analysis),
   ])
@@ -50,7 +52,7 @@ function floorSection({ floor: { lacking, advisories } }: Analysis): Content {
   ]
 }
 
-function standing({ floor }: CandidateReport): Content {
+function floorStatus({ floor }: CandidateReport): Content {
   if (!floor) return 'Nothing here could be promoted, so the floor does not apply.'
   const state = floor.met ? badge('floor met', 'good') : badge('floor not met', 'bad')
   return html`${state} with ${floor.qualifying} qualifying`

@@ -22,29 +22,29 @@ export class Census {
   inferredDecisions = 0
 
   constructor(join: Join) {
-    for (let slot = 0; slot < join.ids.values.length; slot++) this.#count(join, slot)
+    for (let index = 0; index < join.ids.values.length; index++) this.#count(join, index)
     this.falseAllows.sort()
   }
 
-  #count(join: Join, slot: number): void {
-    const outcome = join.outcome(slot)
+  #count(join: Join, index: number): void {
+    const outcome = join.outcome(index)
     if (outcome === 'ignored') return
     this.outcomes.add(outcome)
     if (outcome === 'result_without_enrollment') return
-    const seen = join.seen(slot)
+    const seen = join.seen(index)
     this.enrolled.push(outcome)
     if (!(seen & SEEN.nativeEnrollment)) this.reconstructedEnrollments++
     // A request with two results is not counted, because there is no telling which one is right.
     if (!(seen & SEEN.result) || outcome === 'duplicate_result') return
 
-    const result = join.results.get(slot)
+    const result = join.results.get(index)
     this.kinds.add(result.kind)
     const tally = this.candidates.get(result.candidate) ?? new Tally()
     this.candidates.set(result.candidate, tally)
     // shadow defers each write that no contract covers, and there is nothing to promote in that.
     const uncovered = result.candidate.contractDigest === null && result.kind === 'defer'
     if (isVerdict(result.kind) && !uncovered) this.judging.add(result.candidate)
-    const resolution = join.resolution(slot)
+    const resolution = join.resolution(index)
     const human = RESOLUTIONS.get(resolution)
     if (outcome !== 'joined' || !human) return
 
@@ -54,6 +54,6 @@ export class Census {
     if (isVerdict(result.kind)) this.judgmentLatency.add(result.judgeMs)
     if (attribution !== 'human') return
     if (!(seen & SEEN.nativeDecision)) this.inferredDecisions++
-    if (result.kind === 'allow' && human === 'deny') this.falseAllows.push(join.ids.at(slot))
+    if (result.kind === 'allow' && human === 'deny') this.falseAllows.push(join.ids.at(index))
   }
 }

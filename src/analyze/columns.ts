@@ -12,13 +12,13 @@ export class NumberColumn {
     this.#Page = Page
   }
 
-  get(slot: number): number {
-    return this.#pages[slot >>> PAGE_BITS]?.[slot & (PAGE - 1)] ?? 0
+  get(index: number): number {
+    return this.#pages[index >>> PAGE_BITS]?.[index & (PAGE - 1)] ?? 0
   }
 
-  set(slot: number, value: number): void {
-    const page = (this.#pages[slot >>> PAGE_BITS] ??= new this.#Page(PAGE))
-    page[slot & (PAGE - 1)] = value
+  set(index: number, value: number): void {
+    const page = (this.#pages[index >>> PAGE_BITS] ??= new this.#Page(PAGE))
+    page[index & (PAGE - 1)] = value
   }
 }
 

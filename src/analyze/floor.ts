@@ -86,7 +86,7 @@ function overCaution(metrics: Metrics): string[] {
 /** This needs no reviewer, and counts the writes that no contract covers too. */
 function undecidedOverall({ slots }: History): string[] {
   const undecided = slots.reduce((sum, { defer }) => sum + defer, 0)
-  const all = slots.reduce((sum, slot) => sum + total(slot), 0)
+  const all = slots.reduce((sum, counts) => sum + total(counts), 0)
   return overLimit(undecided, all, MAX_UNDECIDED, 'writes in all were undecided')
 }
 

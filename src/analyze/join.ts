@@ -33,31 +33,31 @@ export class Join {
 
   add(row: LogRow, requestId: string, role: Role | undefined): void {
     if (!role && !this.#window) return
-    const slot = this.ids.number(requestId)
-    let seen = this.#seen.get(slot)
+    const index = this.ids.number(requestId)
+    let seen = this.#seen.get(index)
     // A request is in or out as a whole: by its first enrollment, or failing that its first row.
     if (this.#window && (seen === 0 || (role === 'enrollment' && !(seen & SEEN.enrollment)))) {
       seen = isOutside(this.#window, row.timestamp) ? seen | SEEN.outsideWindow : seen & ~SEEN.outsideWindow
     }
     if (role === 'enrollment') seen |= this.#enrollment(row, seen)
-    else if (role === 'result') seen |= this.#result(row, seen, slot)
-    else if (role === 'decision') seen |= this.#decision(row, seen, slot)
+    else if (role === 'result') seen |= this.#result(row, seen, index)
+    else if (role === 'decision') seen |= this.#decision(row, seen, index)
     else if (role === 'marker') seen |= row.event === 'inner_cmd.allow' ? SEEN.allowMarker : SEEN.denyMarker
-    this.#seen.set(slot, seen | SEEN.anyRow)
+    this.#seen.set(index, seen | SEEN.anyRow)
   }
 
-  seen(slot: number): number {
-    return this.#seen.get(slot)
+  seen(index: number): number {
+    return this.#seen.get(index)
   }
 
   /** That of the first decision; empty if there is none. */
-  resolution(slot: number): string {
-    return this.#resolutions.at(this.#resolution.get(slot))
+  resolution(index: number): string {
+    return this.#resolutions.at(this.#resolution.get(index))
   }
 
-  outcome(slot: number): JoinOutcome {
-    const seen = this.seen(slot)
-    return seen & SEEN.outsideWindow ? 'ignored' : outcomeOf(seen, this.resolution(slot))
+  outcome(index: number): JoinOutcome {
+    const seen = this.seen(index)
+    return seen & SEEN.outsideWindow ? 'ignored' : outcomeOf(seen, this.resolution(index))
   }
 
   #enrollment(row: LogRow, seen: number): number {
@@ -67,20 +67,20 @@ export class Join {
     return SEEN.enrollment | (native ? SEEN.nativeEnrollment : 0) | (late ? SEEN.resultBeforeEnrollment : 0)
   }
 
-  #result(row: LogRow, seen: number, slot: number): number {
+  #result(row: LogRow, seen: number, index: number): number {
     this.judges[row.event === OWN_RESULT ? 'own' : 'pi'] = true
     if (seen & SEEN.result) return SEEN.secondResult
-    this.results.set(slot, row)
+    this.results.set(index, row)
     const granted = row.effectiveVerdict === 'allow' ? SEEN.allowMarker : 0
     return SEEN.result | granted | (seen & SEEN.decision ? SEEN.decisionBeforeResult : 0)
   }
 
-  #decision(row: LogRow, seen: number, slot: number): number {
+  #decision(row: LogRow, seen: number, index: number): number {
     const resolution = this.#resolutions.number(typeof row.resolution === 'string' ? row.resolution : '')
-    if (!(seen & SEEN.decision)) this.#resolution.set(slot, resolution)
+    if (!(seen & SEEN.decision)) this.#resolution.set(index, resolution)
     return (
       SEEN.decision |
-      (resolution === this.#resolution.get(slot) ? 0 : SEEN.otherResolution) |
+      (resolution === this.#resolution.get(index) ? 0 : SEEN.otherResolution) |
       (row.event === NATIVE_DECISION ? SEEN.nativeDecision : 0) |
       (decidedByOther(row) ? SEEN.otherDecider : 0)
     )

@@ -39,30 +39,30 @@ export class Results {
   readonly #candidates: Candidate[] = []
   #latest = 0
 
-  set(slot: number, row: LogRow): void {
-    this.#kind.set(slot, 2 * KINDS.indexOf(kindOf(row)) + Number(qualifies(row)))
-    this.#code.set(slot, this.#codes.number(typeof row.code === 'string' ? row.code : 'unknown'))
-    this.#candidate.set(slot, this.#candidateNumber(row))
-    this.#judgeMs.set(slot, measure(row.judgeLatencyMs))
-    this.#modelMs.set(slot, measure(row.modelLatencyMs))
-    this.#inputTokens.set(slot, measure(row.inputUsage))
-    this.#outputTokens.set(slot, measure(row.outputUsage))
+  set(index: number, row: LogRow): void {
+    this.#kind.set(index, 2 * KINDS.indexOf(kindOf(row)) + Number(qualifies(row)))
+    this.#code.set(index, this.#codes.number(typeof row.code === 'string' ? row.code : 'unknown'))
+    this.#candidate.set(index, this.#candidateNumber(row))
+    this.#judgeMs.set(index, measure(row.judgeLatencyMs))
+    this.#modelMs.set(index, measure(row.modelLatencyMs))
+    this.#inputTokens.set(index, measure(row.inputUsage))
+    this.#outputTokens.set(index, measure(row.outputUsage))
   }
 
-  kind(slot: number): ResultKind {
-    return KINDS[this.#kind.get(slot) >> 1] as ResultKind
+  kind(index: number): ResultKind {
+    return KINDS[this.#kind.get(index) >> 1] as ResultKind
   }
 
-  get(slot: number): LoggedResult {
+  get(index: number): LoggedResult {
     return {
-      kind: this.kind(slot),
-      code: this.#codes.at(this.#code.get(slot)),
-      candidate: this.#candidates[this.#candidate.get(slot)] as Candidate,
-      qualifies: this.#kind.get(slot) % 2 === 1,
-      judgeMs: this.#judgeMs.get(slot),
-      modelMs: this.#modelMs.get(slot),
-      inputTokens: this.#inputTokens.get(slot),
-      outputTokens: this.#outputTokens.get(slot),
+      kind: this.kind(index),
+      code: this.#codes.at(this.#code.get(index)),
+      candidate: this.#candidates[this.#candidate.get(index)] as Candidate,
+      qualifies: this.#kind.get(index) % 2 === 1,
+      judgeMs: this.#judgeMs.get(index),
+      modelMs: this.#modelMs.get(index),
+      inputTokens: this.#inputTokens.get(index),
+      outputTokens: this.#outputTokens.get(index),
     }
   }
 

@@ -33,8 +33,8 @@ export async function openReview(folder: string, signal?: AbortSignal): Promise<
   const visit: RowVisitor = (row, requestId, role) => {
     join.add(row, requestId, role)
     if (role !== 'enrollment' || row.link !== OWN_LINK) return
-    const slot = join.ids.number(requestId)
-    if (!writes.has(slot)) writes.set(slot, describe(row, requestId))
+    const index = join.ids.number(requestId)
+    if (!writes.has(index)) writes.set(index, describe(row, requestId))
   }
   await readRows(file, 'review log', visit, signal)
   if (join.judges.pi && !join.judges.own) {
@@ -42,7 +42,7 @@ export async function openReview(folder: string, signal?: AbortSignal): Promise<
     throw new InputError('not-a-shadow-log', 'readback shadow did not write this log', hint, { file })
   }
   const pending = [...writes]
-    .filter(([slot]) => join.outcome(slot) === 'missingDecision')
+    .filter(([index]) => join.outcome(index) === 'missingDecision')
     .map(([, write]) => write)
   // Nobody should check a record only to learn that their answer cannot be kept.
   if (pending.length > 0) await withLog(file, (log) => refuseEncoded(log, file))

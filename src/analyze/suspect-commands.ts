@@ -10,11 +10,11 @@ export class SuspectCommands {
 
   /** Call it after the join has taken the row. */
   see(row: LogRow, requestId: string, join: Join): void {
-    const slot = join.ids.find(requestId)
-    if (slot === undefined) return
+    const index = join.ids.find(requestId)
+    if (index === undefined) return
     const cleared =
-      RESOLUTIONS.get(join.resolution(slot)) === 'allow' ||
-      (join.seen(slot) & SEEN.result && join.results.kind(slot) !== 'allow')
+      RESOLUTIONS.get(join.resolution(index)) === 'allow' ||
+      (join.seen(index) & SEEN.result && join.results.kind(index) !== 'allow')
     const command = row.link === OWN_LINK ? `${String(row.method)} ${String(row.path)}` : row.command
     if (cleared) this.#commands.delete(requestId)
     else if (typeof command === 'string' && !this.#commands.has(requestId)) {

@@ -29,6 +29,11 @@ export function normaliseDatabaseUrl(text: string): string {
   return `${engine}:${rest}`
 }
 
+/** Whether a normalised URL names a file, which has a path and no password, rather than a server. */
+export function isFileUrl(url: string): boolean {
+  return url.startsWith('sqlite:')
+}
+
 function sqliteUrl(path: string): string {
   if (path === '') throw refusal('the database URL is empty')
   if (path === ':memory:') throw refusal('an in-memory SQLite database cannot be read from outside its app')

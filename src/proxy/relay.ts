@@ -55,7 +55,7 @@ export class Relay {
     this.#client.once('close', this.#clientLeft)
   }
 
-  send(target: string, lane: ClientConnection): void {
+  send(target: string, connection: ClientConnection): void {
     if (this.#stage === 'ended') return
     this.#heldMs = performance.now() - this.#arrivedAt
     const { upstream, timeoutMs } = this.#settings
@@ -67,7 +67,7 @@ export class Relay {
         method,
         path: target === '*' ? target : upstream.basePath + target,
         headers: headersForApp(this.#request, upstream),
-        agent: lane.agentFor(isWriteMethod(method)),
+        agent: connection.agentFor(isWriteMethod(method)),
         maxHeaderSize: MAX_HEADER_BYTES,
       })
     } catch (error) {

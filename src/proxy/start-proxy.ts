@@ -19,7 +19,7 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   const upstream = parseUpstream(options.upstream)
   const timeoutMs = Math.min((options.upstreamTimeoutS ?? DEFAULT_TIMEOUT_S) * 1000, LONGEST_TIMER_MS)
   const settings = { ...options, upstream, timeoutMs }
-  const lanes = new Map<Socket, ClientConnection>()
+  const connections = new Map<Socket, ClientConnection>()
   const inFlight = new Map<Relay, Exchange>()
   const latestResponse = new WeakMap<Socket, ServerResponse>()
   let seq = 0
@@ -27,8 +27,8 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   function pass(request: IncomingMessage, response: ServerResponse): void {
     latestResponse.set(request.socket, response)
     const url = targetOf(request, upstream)
-    const lane = lanes.get(request.socket)
-    if (url === undefined || !lane) {
+    const connection = connections.get(request.socket)
+    if (url === undefined || !connection) {
       response.writeHead(421, { 'Content-Type': 'text/plain' }).end('readback: not the upstream\n')
       return
     }
@@ -38,10 +38,10 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
     const exchange = { seq: ++seq, arrivedAt: Date.now(), method, url, headers, body, ended }
     inFlight.set(relay, exchange)
     void ended.then(() => inFlight.delete(relay))
-    const ahead = lane.queue(ended)
+    const ahead = connection.queue(ended)
     const hold = report(exchange, options)
-    if (ahead || hold) void Promise.allSettled([ahead, hold]).then(() => relay.send(url, lane))
-    else relay.send(url, lane)
+    if (ahead || hold) void Promise.allSettled([ahead, hold]).then(() => relay.send(url, connection))
+    else relay.send(url, connection)
   }
 
   /** A request that takes over its connection may be pipelined behind one that is still being answered. */
@@ -66,13 +66,13 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   server.maxHeadersCount = 0
   server.on('request', pass).on('checkContinue', pass).on('checkExpectation', pass)
   server.on('connection', (socket) => {
-    if (lanes.has(socket)) return
-    const lane = new ClientConnection(upstream)
-    lanes.set(socket, lane)
+    if (connections.has(socket)) return
+    const connection = new ClientConnection(upstream)
+    connections.set(socket, connection)
     socket.on('error', () => socket.destroy())
     socket.once('close', () => {
-      lanes.delete(socket)
-      lane.clientLeft()
+      connections.delete(socket)
+      connection.clientLeft()
     })
   })
   server.on('upgrade', (request, _, head) => {
@@ -100,12 +100,12 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
     await within(GRACE_MS.read, endings(false))
     await within(GRACE_MS.write, endings(true))
     for (const relay of inFlight.keys()) relay.abort('the proxy was closed')
-    const closed = [...lanes.keys()].map((socket) => {
+    const closed = [...connections.keys()].map((socket) => {
       socket.destroySoon()
       return once(socket, 'close')
     })
     await within(GRACE_MS.read, closed)
-    for (const socket of lanes.keys()) socket.destroy()
+    for (const socket of connections.keys()) socket.destroy()
   }
   let closing: Promise<void> | undefined
   return { url, close: () => (closing ??= close()) }

@@ -5,7 +5,7 @@ import { applyChanges } from './apply-changes.js'
 import { cellKey, textKey } from './cell-key.js'
 import type { RecordedDatabase, RecordedTable } from './recording.js'
 
-/** Answers a read of the image that `changes` lead to. What the recording cannot vouch for is a gap. */
+/** Answers a read of the snapshot that `changes` lead to. What the recording cannot vouch for is a gap. */
 export function answerRead(
   database: RecordedDatabase,
   { table: name, where }: KeyedRead,

@@ -3,7 +3,7 @@ import { mergePeriods } from '../model/merge-periods.js'
 import type { KeyedRead, Period } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import { type Row, rowFingerprint, type Value } from '../model/value.js'
-import type { Watch } from '../sources/source.js'
+import type { RowReader } from '../sources/source.js'
 import { applyChanges, reversed } from './apply-changes.js'
 import { maskCredentials } from './mask-credentials.js'
 import { type Nearby, nearbyRows } from './nearby-rows.js'
@@ -14,11 +14,11 @@ const MAX_WHOLE_ROWS = 5000
 const SAMPLE_ROWS = 20
 
 export interface CaptureOptions {
-  readonly watch: Pick<Watch, 'read'>
+  readonly watch: RowReader
   readonly url: string
   /** What the save moved. */
   readonly period: Period
-  /** What has moved since, up to the watch's latest image. It is undone, and is no part of the recording. */
+  /** What has moved since, up to the watch's latest snapshot. It is undone, and is no part of the recording. */
   readonly laterPeriods?: readonly Period[]
   /** The values that the request sent, those in its path included. */
   readonly sent: readonly Value[]
@@ -29,7 +29,7 @@ export interface CaptureOptions {
   readonly secrets?: Secrets
 }
 
-/** Keeps what a save did and the rows before it. The watch must take no new image meanwhile. */
+/** Keeps what a save did and the rows before it. The watch must take no new snapshot meanwhile. */
 export async function captureDatabase(options: CaptureOptions): Promise<RecordedDatabase> {
   const { watch, period, lateS, lateTables } = options
   const since = (options.laterPeriods ?? []).reduce(mergePeriods, period)

@@ -1,26 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { normaliseDatabaseUrl } from '../contract/database-url.js'
+import { isFileUrl, normaliseDatabaseUrl } from '../contract/database-url.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import { mergePeriods } from '../model/merge-periods.js'
-import { emptyPeriod, type Period } from '../model/observation.js'
+import { emptyPeriod, type Gap, type Period } from '../model/observation.js'
 import { Mutex } from '../model/mutex.js'
 import { isNumber } from '../model/value.js'
 import { openDatabase } from '../sources/open-database.js'
-import type { Database, Watch } from '../sources/source.js'
+import type { Catalog, ChangeFeed, RowReader } from '../sources/source.js'
 import { type CaptureOptions, captureDatabase } from './capture-database.js'
 import type { RecordedDatabase } from './recording.js'
 
 const DEFAULT_SETTLE_S = 3
-const LOOK_EVERY_MS = 250
+const POLL_MS = 250
+
+const unreadableGap = (reason: string): Gap => ({ table: '*', code: 'unreadable', reason })
 
 /** Reads the database at once, so that nobody performs a save that cannot be watched. */
 export async function openDatabaseWindow(db: string, settleS = DEFAULT_SETTLE_S): Promise<DatabaseWindow> {
   const url = normaliseDatabaseUrl(db)
   const database = await openDatabase({ url })
   try {
-    // A SQLite path is kept absolute, as the recording may be used from another folder.
-    const address = url.startsWith('sqlite:') ? database.identity : url
-    return new DatabaseWindow(database, await database.watch(), address, settleS)
+    // A file's path is made absolute, as the recording may be used from another folder.
+    const address = isFileUrl(url) ? database.identity : url
+    const watch = await database.watch()
+    return new DatabaseWindow(watch, () => watch.close().then(() => database.close()), address, settleS)
   } catch (error) {
     await database.close()
     if (!(error instanceof UnreadableError)) throw error
@@ -30,26 +33,31 @@ export async function openDatabaseWindow(db: string, settleS = DEFAULT_SETTLE_S)
 
 /** Watches a database from just before a recording's first write until its last one has settled. */
 export class DatabaseWindow {
-  readonly #database: Database
-  readonly #watch: Watch
+  readonly #source: ChangeFeed & RowReader & Catalog
+  readonly #release: () => Promise<void>
   readonly #url: string
   readonly #settleMs: number
   #opening: Promise<void> | undefined
   #period: Period | undefined
   #leadUp: RecordedDatabase['leadUp']
   /** Why the latest poll failed. The next one that succeeds covers the lost time. */
-  #blind: string | undefined
+  #whyUnread: string | undefined
   #writes = 0
   #unanswered = 0
   #late = { s: 0, tables: new Set<string>() }
   #work: Promise<unknown> = Promise.resolve()
-  readonly #turns = new Mutex()
+  readonly #mutex = new Mutex()
   #failure: { readonly error: unknown } | undefined
   #closed = false
 
-  constructor(database: Database, watch: Watch, url: string, settleS: number) {
-    this.#database = database
-    this.#watch = watch
+  constructor(
+    source: ChangeFeed & RowReader & Catalog,
+    release: () => Promise<void>,
+    url: string,
+    settleS: number,
+  ) {
+    this.#source = source
+    this.#release = release
     this.#url = url
     this.#settleMs = settleS * 1000
   }
@@ -78,17 +86,11 @@ export class DatabaseWindow {
     await this.#work
     if (this.#failure) throw this.#failure.error
     if (!this.#opening) return undefined
-    const seen = this.#period ?? {
-      ...emptyPeriod(this.#watch.openedAt, Date.now()),
-      tables: this.#watch.tables,
-    }
-    const gaps =
-      this.#blind === undefined
-        ? seen.gaps
-        : [...seen.gaps, { table: '*', code: 'unreadable' as const, reason: this.#blind }]
+    const seen = this.#period ?? this.#emptyPeriod([])
+    const gaps = this.#whyUnread === undefined ? seen.gaps : [...seen.gaps, unreadableGap(this.#whyUnread)]
     const database = await captureDatabase({
       ...about,
-      watch: this.#watch,
+      watch: this.#source,
       url: this.#url,
       period: { ...seen, gaps },
       lateS: this.#late.s,
@@ -99,8 +101,7 @@ export class DatabaseWindow {
 
   async close(): Promise<void> {
     this.#closed = true
-    await this.#watch.close()
-    await this.#database.close()
+    await this.#release()
   }
 
   /** Polls once to exclude what moved before the first write. If the poll fails, those moves are a gap. */
@@ -117,24 +118,25 @@ export class DatabaseWindow {
       }
       return
     }
-    const gap = {
-      table: '*',
-      code: 'unreadable' as const,
-      reason: `it could not be read just before the save: ${this.#blind}`,
-    }
-    this.#period = { ...emptyPeriod(this.#watch.openedAt, Date.now(), [gap]), tables: this.#watch.tables }
+    this.#period = this.#emptyPeriod([
+      unreadableGap(`it could not be read just before the save: ${this.#whyUnread}`),
+    ])
+  }
+
+  #emptyPeriod(gaps: Gap[]): Period {
+    return { ...emptyPeriod(this.#source.openedAt, Date.now(), gaps), tables: this.#source.tables }
   }
 
   async #settle(answeredAt: number, isLatest: () => boolean): Promise<void> {
     const end = answeredAt + this.#settleMs
-    for (let looks = 0; isLatest(); looks++) {
+    for (let polls = 0; isLatest(); polls++) {
       const startedAt = Date.now()
-      const afterALook = looks > 0 && this.#blind === undefined
+      const followsPoll = polls > 0 && this.#whyUnread === undefined
       const period = await this.#next()
       if (period) this.#period = this.#period ? mergePeriods(this.#period, period) : period
-      if (period && afterALook && isLatest()) this.#noteLate(period, answeredAt)
+      if (period && followsPoll && isLatest()) this.#noteLate(period, answeredAt)
       if (startedAt >= end) return
-      await sleep(Math.max(1, Math.min(startedAt + LOOK_EVERY_MS, end) - Date.now()))
+      await sleep(Math.max(1, Math.min(startedAt + POLL_MS, end) - Date.now()))
     }
   }
 
@@ -145,14 +147,14 @@ export class DatabaseWindow {
 
   /** A feed takes one call at a time, and a poll may still be running when the next write is answered. */
   #next(): Promise<Period | undefined> {
-    return this.#turns.take(async () => {
+    return this.#mutex.take(async () => {
       try {
-        const period = await this.#watch.next()
-        this.#blind = undefined
+        const period = await this.#source.next()
+        this.#whyUnread = undefined
         return period
       } catch (error) {
         if (!(error instanceof UnreadableError)) throw error
-        this.#blind = error.message
+        this.#whyUnread = error.message
         return undefined
       }
     })

@@ -11,7 +11,7 @@ const PERHAPS_IDEMPOTENCY_NAME = /^(key|nonce|uuid|guid|(client )?(request|mutat
 
 export interface BoundPlaceholders {
   /** For each request, in order. */
-  readonly slots: readonly Placeholder[][]
+  readonly placeholders: readonly Placeholder[][]
   /** The params that only a field's name gave, with their recorded values. */
   readonly named: Params
   readonly fresh: readonly string[]
@@ -19,11 +19,11 @@ export interface BoundPlaceholders {
 }
 
 /** Binds each field to the declared param whose value it holds, or else to a param of its own name. */
-export function bindSlots(requests: readonly RequestParts[], declared: Params): BoundPlaceholders {
+export function bindPlaceholders(requests: readonly RequestParts[], declared: Params): BoundPlaceholders {
   const named = new Map<string, Param>()
   const fresh = new Set<string>()
   const warnings = new Set<string>()
-  const slots = requests.map((request) => {
+  const placeholders = requests.map((request) => {
     const fields = fieldsOf(request).filter(({ value }) => !holdsSecret(value))
     const byValue = bindByValue(fields, declared)
     const nameFor = (field: Field): string | undefined => {
@@ -55,7 +55,7 @@ export function bindSlots(requests: readonly RequestParts[], declared: Params): 
       return [{ in: field.in, field: field.field, param, ...own }]
     })
   })
-  return { slots, named: Object.fromEntries(named), fresh: [...fresh], warnings: [...warnings] }
+  return { placeholders, named: Object.fromEntries(named), fresh: [...fresh], warnings: [...warnings] }
 }
 
 /** Forms send a typed line break as CR LF. */

@@ -83,6 +83,7 @@ export interface BundleRequest {
   readonly body?: string
   /** How it signed in: a scheme of Authorization, `cookie`, or a header's name. */
   readonly auth?: string
+  /** The placeholders, under the key that stored bundles have. */
   readonly slots: readonly Placeholder[]
   /** Why it cannot be sent again. */
   readonly unreplayable?: string

@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path'
 import { InputError } from '../model/errors.js'
 import type { Params } from '../model/value.js'
 import type { RecordedEvent, RecordedExchange, Recording } from '../recording/recording.js'
-import { bindSlots } from './bind-placeholders.js'
+import { bindPlaceholders } from './bind-placeholders.js'
 import { type Anchor, type Bundle, type BundleRequest, type Step, stepIdOf } from './bundle.js'
 import { structuralSchema } from './bundle-file.js'
 import { templateOf } from './identity.js'
@@ -18,13 +18,13 @@ export function compile(recording: Recording): Bundle {
       file: dir,
     })
   }
-  const binding = bindSlots(saves, meta.params)
+  const binding = bindPlaceholders(saves, meta.params)
   const requests = saves.map((save, at): BundleRequest => {
     const { method, url, status, request_type, form, body, auth } = save
     const unreplayable = whyUnreplayable(save, saves.slice(0, at))
     if (unreplayable)
       warnings.push(`request ${save.seq} (${method}) cannot be replayed by itself: ${unreplayable}`)
-    const slots = binding.slots[at] ?? []
+    const slots = binding.placeholders[at] ?? []
     return { method, url, status: status ?? undefined, request_type, form, body, auth, slots, unreplayable }
   })
   if (saves.length === 0)
@@ -34,7 +34,7 @@ export function compile(recording: Recording): Bundle {
   const unsent = Object.keys(meta.params).filter(
     (name) =>
       !events.some(({ param }) => param === name) &&
-      !binding.slots.flat().some(({ param }) => param === name),
+      !binding.placeholders.flat().some(({ param }) => param === name),
   )
   return {
     name: basename(resolve(dir)),

@@ -5,7 +5,7 @@ import type { Anchor } from './bundle.js'
 import { Halt } from './replayer.js'
 
 /** A list may still be loading, so a wrong record is given this long to become the right one. */
-const SECOND_LOOK_MS = 1000
+const RETRY_MS = 1000
 
 export interface Target {
   readonly element: ElementHandle
@@ -32,7 +32,7 @@ export async function findElement(
       found.length > 1
         ? `${found.length} elements fit its selector`
         : live && 'its element belongs to another record than the intended one'
-    if (doubt) deadline = Math.min(deadline, performance.now() + SECOND_LOOK_MS)
+    if (doubt) deadline = Math.min(deadline, performance.now() + RETRY_MS)
     if (performance.now() >= deadline || context.pages().length === 0)
       throw new Halt(doubt || 'its element did not appear')
     await sleep(50)

@@ -62,14 +62,14 @@ function prepare(request: BundleRequest, { params, baseUrl, env }: ReplayerOptio
       const texts = textsOf(field.value).map((text) => withSecrets(text, field.field, env))
       return isList(field.value) ? texts : texts[0]
     }
-    const slot = request.slots.find((one) => one.in === field.in && one.field === field.field)
-    const value = slot && cell(params, slot.param)
-    if (!slot || value === undefined) return undefined
-    if (slot.prefix) return slot.prefix + textsOf(value).join()
+    const placeholder = request.slots.find((one) => one.in === field.in && one.field === field.field)
+    const value = placeholder && cell(params, placeholder.param)
+    if (!placeholder || value === undefined) return undefined
+    if (placeholder.prefix) return placeholder.prefix + textsOf(value).join()
     if (field.in === 'path' && /^\.{0,2}$/.test(textsOf(value).join())) {
       throw new InputError(
         'param-invalid',
-        `"${slot.param}" is part of the path, and would lead to another one`,
+        `"${placeholder.param}" is part of the path, and would lead to another one`,
         'Give it a value.',
       )
     }

@@ -75,7 +75,7 @@ function requireInPath({ requests }: Bundle, name: string, value: Param): void {
     fieldsOf(request).filter(
       (field) =>
         field.in === 'path' &&
-        !request.slots.some((slot) => slot.in === 'path' && slot.field === field.field),
+        !request.slots.some((placeholder) => placeholder.in === 'path' && placeholder.field === field.field),
     ),
   )
   const namesRecord = fixed.some((field) =>

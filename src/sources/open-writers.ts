@@ -13,13 +13,13 @@ export const STILL_OPEN: Cause = {
     'and may yet commit: see what it does before any retry',
 }
 
-/** A watch whose images wait for open transactions, but for the `older` ones. One that stays open is a gap. */
+/** A watch whose snapshots wait for open transactions, but for the `older` ones. One that stays open is a gap. */
 export function awaitingWriters(watch: Watch, older: readonly string[]): Watch {
   const ignored = new Set(older)
   return withNext(watch, async () => {
     const deadline = performance.now() + WRITER_WAIT_MS
     let awaited = (await watch.openWriters('after')).filter((id) => !ignored.has(id))
-    // Those that begin meanwhile are left to the next image, or a busy database would never have one.
+    // Those that begin meanwhile are left to the next snapshot, or a busy database would never have one.
     while (awaited.length > 0 && performance.now() < deadline) {
       await sleep(WRITER_POLL_MS)
       const open = await watch.openWriters('after')

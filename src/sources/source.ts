@@ -8,7 +8,7 @@ import type { Row, Value } from '../model/value.js'
 export interface Database {
   /** Names the database, with no password in it. */
   readonly identity: string
-  /** Takes the first image. Throws `UnreadableError`, or `InputError` if the method `log` is unavailable. */
+  /** Takes the first snapshot. Throws `UnreadableError`, or `InputError` if the method `log` is unavailable. */
   watch(options?: WatchOptions): Promise<Watch>
   /** Throws `UnreadableError`. */
   snapshot(): Promise<Snapshot>
@@ -33,7 +33,7 @@ export interface DatabaseOptions {
 export interface WatchOptions {
   /** Tables that are not compared, and so are no gap when they cannot be read. */
   readonly skipTables?: readonly string[]
-  /** Each image first waits for the transactions that have begun to write since the first. */
+  /** Each snapshot first waits for the transactions that have begun to write since the first. */
   readonly awaitWriters?: boolean
 }
 
@@ -71,7 +71,7 @@ export interface Watch extends ChangeFeed, RowReader, Catalog {
   close(): Promise<void>
 }
 
-/** One consistent, read-only image. It is all that an engine must offer to be scanned. */
+/** One consistent, read-only snapshot. It is all that an engine must offer to be scanned. */
 export interface Snapshot {
   /** Every table that exists, readable or not. A partitioned table counts once, under its root. */
   readonly tables: readonly Table[]
@@ -83,7 +83,7 @@ export interface Snapshot {
   readonly counterEpoch?: string
   /** As in `Period`. */
   readonly zones?: readonly string[]
-  /** What images of this database do not cover, for the list of what went unchecked. */
+  /** What snapshots of this database do not cover, for the list of what went unchecked. */
   readonly assumes: readonly string[]
   /** Streams a table in batches, in any order. Throws `UnreadableError`; other tables stay readable. */
   rows(table: Table): AsyncIterable<readonly Row[]>
@@ -113,7 +113,7 @@ export interface Counter extends Pick<CounterMove, 'table' | 'column' | 'increme
  * later ones, and serves several watches at once. While idle, it does not keep the process alive.
  */
 export interface Capture {
-  /** Takes the first image. Throws `UnreadableError` only where a scan would fail too. */
+  /** Takes the first snapshot. Throws `UnreadableError` only where a scan would fail too. */
   watch(options: WatchOptions): Promise<Watch | Unavailable>
   close(): Promise<void>
 }

@@ -1,6 +1,6 @@
 import type { Watch } from './source.js'
 
-/** The same watch, with another way to take its next image. */
+/** The same watch, with another way to take its next snapshot. */
 export function withNext(watch: Watch, next: Watch['next']): Watch {
   return {
     openedAt: watch.openedAt,

@@ -46,7 +46,7 @@ test('writes that offer HTTP/2, as Java sends them, are all seen', async () => {
 test.each([
   ['pipelined behind', false],
   ['sent after', true],
-])('an upgrade %s another request is answered in its turn', async (_, waits) => {
+])('an upgrade %s another request is answered in order', async (_, waits) => {
   const app = await httpApp((request, response) => response.end(`<${request.url}>`))
   const client = rawClient((await proxyTo(app)).url)
   const first = head('GET /first HTTP/1.1', 'Host: a')

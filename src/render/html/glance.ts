@@ -11,11 +11,11 @@ export interface VerdictTimeline {
   /** Epoch milliseconds. */
   readonly startedAt: number
   readonly slotS: number
-  /** For each slot, a count for each series. */
+  /** For each bucket, a count for each series. */
   readonly slots: readonly (readonly number[])[]
 }
 
-const MIN_SLOTS = 20
+const MIN_BARS = 20
 const SHOWN_ROWS = 8
 const UNITS = [
   ['d', 86_400],
@@ -30,10 +30,10 @@ export function verdictsOverTime(
   noun: string,
 ): Markup {
   const heading = 'Verdicts over time'
-  const tallest = Math.max(0, ...slots.map((slot) => slot.reduce((sum, count) => sum + count, 0)))
+  const tallest = Math.max(0, ...slots.map((bucket) => bucket.reduce((sum, count) => sum + count, 0)))
   if (tallest === 0) return section(heading, html`<p>There is no ${noun} to show.</p>`)
-  const timeAt = (slot: number): string => dayAndTime(startedAt + 1000 * slotS * slot).join(' ')
-  const bars = Array.from({ length: Math.max(MIN_SLOTS, slots.length) }, (_, at) => {
+  const timeAt = (bucket: number): string => dayAndTime(startedAt + 1000 * slotS * bucket).join(' ')
+  const bars = Array.from({ length: Math.max(MIN_BARS, slots.length) }, (_, at) => {
     const parts = series.map((one, index) => ({ ...one, count: slots[at]?.[index] ?? 0 }))
     const stack = parts.map(
       ({ tone, count }) =>

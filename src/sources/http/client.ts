@@ -1,7 +1,7 @@
 import { Agent, type Dispatcher, request } from 'undici'
 import { UnreadableError } from '../../model/errors.js'
 import { readBody } from './read-body.js'
-import { awaitTurn, isAskedToWait } from './retry-after.js'
+import { awaitRetryTime, isAskedToWait } from './retry-after.js'
 
 const MAX_REDIRECTS = 5
 const REDIRECTS = new Set([301, 302, 303, 307, 308])
@@ -48,7 +48,7 @@ export class Client {
     const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutS * 1000), 2 ** 31 - 1))
     try {
       for (;;) {
-        await awaitTurn(get.url, deadline)
+        await awaitRetryTime(get.url, deadline)
         const reply = await this.#follow(get, signal)
         if (!isAskedToWait(get.url, reply)) return reply
       }

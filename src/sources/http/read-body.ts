@@ -1,23 +1,9 @@
-import { promisify } from 'node:util'
-import { brotliDecompress, gunzip, inflate } from 'node:zlib'
 import { UnreadableError } from '../../model/errors.js'
-import { cell } from '../../model/value.js'
-import { unzstd } from './zstd.js'
+import { decompress } from './decompress.js'
 
 const MAX_MB = 64
 /** The most that one read may hold, over all its pages and after decompression. */
 export const MAX_BYTES = MAX_MB * 1024 * 1024
-
-type Decompress = (data: Buffer, options: { maxOutputLength: number }) => Promise<Buffer>
-
-const DECOMPRESSORS: Readonly<Record<string, Decompress>> = {
-  gzip: promisify(gunzip),
-  'x-gzip': promisify(gunzip),
-  deflate: promisify(inflate),
-  br: promisify(brotliDecompress),
-  zstd: async (data, options) => unzstd(data, options),
-  identity: (data) => Promise.resolve(data),
-}
 
 export function tooLarge(): UnreadableError {
   return new UnreadableError(`the read is larger than ${MAX_MB} MB; narrow it with a filter`)
@@ -35,19 +21,11 @@ export async function readBody(
     if (size > MAX_BYTES) throw tooLarge()
     chunks.push(chunk)
   }
-  let data: Buffer = Buffer.concat(chunks)
-  const encodings = headers['content-encoding']?.toLowerCase().match(/[^,\s]+/g) ?? []
-  for (const encoding of encodings.reverse()) data = await decompressed(data, encoding)
-  return decoded(data, /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1] ?? 'utf-8')
-}
-
-async function decompressed(data: Buffer, encoding: string): Promise<Buffer> {
-  const decompress = cell(DECOMPRESSORS, encoding)
-  if (!decompress) throw new UnreadableError('the reply is compressed in a way that is not supported')
   try {
-    return await decompress(data, { maxOutputLength: MAX_BYTES })
+    const data = decompress(Buffer.concat(chunks), headers['content-encoding'], MAX_BYTES)
+    return decoded(data, /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1] ?? 'utf-8')
   } catch (error) {
-    throw error instanceof RangeError ? tooLarge() : new UnreadableError('the compressed reply is damaged')
+    throw error instanceof RangeError ? tooLarge() : error
   }
 }
 

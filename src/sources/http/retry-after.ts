@@ -17,7 +17,7 @@ interface Answer {
 /** By origin. A pause outlives the read that met it, or the next poll would ask again at once. */
 const pauses = new Map<string, Pause>()
 
-/** Whether the server says to come back later. If so, `awaitTurn` holds requests back until then. */
+/** Whether the server says to come back later. If so, `awaitRetryTime` holds requests back until then. */
 export function isAskedToWait({ origin }: URL, { status, headers }: Answer): boolean {
   const askedMs = retryAfterMs(headers)
   if (status !== 429 && (status !== 503 || Number.isNaN(askedMs))) return false
@@ -26,7 +26,7 @@ export function isAskedToWait({ origin }: URL, { status, headers }: Answer): boo
 }
 
 /** Waits until the server may be asked. Throws `UnreadableError` if that is past the deadline. */
-export async function awaitTurn({ origin }: URL, deadline: number): Promise<void> {
+export async function awaitRetryTime({ origin }: URL, deadline: number): Promise<void> {
   for (let pause = pauses.get(origin); pause && pause.until > performance.now(); pause = pauses.get(origin)) {
     const waitMs = Math.ceil(pause.until - performance.now())
     if (pause.until >= deadline) {

@@ -43,8 +43,10 @@ export class MysqlConnection {
   private constructor(url: string, timeoutMs: number, kept: boolean) {
     this.#timeoutMs = timeoutMs
     const { uri, secure } = transportOf(url)
+    // A kept connection may read the binlog, which `sendDump` cannot do through compression.
+    if (kept) uri.searchParams.delete('compress')
     this.#client = mysql.createConnection({
-      uri,
+      uri: uri.href,
       charset: 'utf8mb4',
       flags: ['-LOCAL_FILES'],
       multipleStatements: kept,
@@ -191,7 +193,7 @@ export class MysqlConnection {
     return this.#wait<void>((resolve, reject) => {
       // The rest is read and dropped, as the server would log a hang-up.
       let wanted = true
-      sendDump(this.#client, file, offset, {
+      sendDump((this.#client as mysql.Connection & { stream: Socket }).stream, file, offset, {
         event: (bytes) => {
           wanted &&= take(bytes)
           if (!wanted) resolve()

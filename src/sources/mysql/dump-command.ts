@@ -1,60 +1,57 @@
-import type mysql from 'mysql2'
-
-// The driver's own dump command cannot name a file, and drops the bytes of row events.
-
-interface Packet {
-  readonly buffer: Buffer
-  readonly offset: number
-  readonly end: number
-  isError(): boolean
-  asError(encoding: string): Error
-}
-
-/** The parts of the driver's connection that its commands use. */
-interface Wire {
-  addCommand(command: { execute(packet: Packet | undefined): boolean }): void
-  _resetSequenceId(): void
-  writePacket(packet: { buffer: Buffer; length(): number; writeHeader(sequence: number): void }): void
-}
+// The driver has no public way to read the bytes of row events, so we speak this one command on its socket.
+import type { Duplex } from 'node:stream'
 
 const COM_BINLOG_DUMP = 0x12
 const STOP_AT_END = 1
-const END_OF_LOG = 0xfe
+const [END_OF_LOG, ERROR] = [0xfe, 0xff]
+/** A packet of this length is continued by the next one. */
+const MAX_PACKET_BYTES = 0xff_ff_ff
+const ERROR_CODES: Readonly<Record<number, string>> = {
+  1045: 'ER_ACCESS_DENIED_ERROR',
+  1227: 'ER_SPECIFIC_ACCESS_DENIED_ERROR',
+  1236: 'ER_SOURCE_FATAL_ERROR_READING_BINLOG',
+}
 
 export interface DumpListener {
-  /** The buffer is valid only during the call. */
   event(bytes: Buffer): void
   end(error?: Error): void
 }
 
-/** Asks for the binlog from a position to its present end. Server id 0 displaces no replica. */
-export function sendDump(
-  client: mysql.Connection,
-  file: string,
-  offset: number,
-  listener: DumpListener,
-): void {
-  const wire = client as unknown as Wire
-  const buffer = Buffer.concat([Buffer.alloc(15), Buffer.from(file)])
-  buffer.writeUIntLE(buffer.length - 4, 0, 3)
-  buffer.writeUInt8(COM_BINLOG_DUMP, 4)
-  buffer.writeUInt32LE(offset, 5)
-  buffer.writeUInt16LE(STOP_AT_END, 9)
-  wire.addCommand({
-    execute(packet) {
-      if (!packet) {
-        wire._resetSequenceId()
-        wire.writePacket({
-          buffer,
-          length: () => buffer.length,
-          writeHeader: (sequence) => buffer.writeUInt8(sequence, 3),
-        })
-        return false
-      }
-      const isLast = packet.isError() || packet.buffer[packet.offset] === END_OF_LOG
-      if (isLast) listener.end(packet.isError() ? packet.asError('utf8') : undefined)
-      else listener.event(packet.buffer.subarray(packet.offset + 1, packet.end))
-      return isLast
-    },
-  })
+/** Takes over an idle, uncompressed connection, and asks for the binlog from a position to its present end. */
+export function sendDump(socket: Duplex, file: string, offset: number, listener: DumpListener): void {
+  const onMessage = (message: Buffer): void => {
+    if (message[0] === END_OF_LOG) return listener.end()
+    if (message[0] !== ERROR) return listener.event(message.subarray(1))
+    const errno = message.readUInt16LE(1)
+    listener.end(
+      Object.assign(new Error('the dump failed'), { code: ERROR_CODES[errno] ?? `error ${errno}` }),
+    )
+  }
+  // The server id stays 0, which displaces no replica.
+  const command = Buffer.concat([Buffer.alloc(15), Buffer.from(file)])
+  command.writeUIntLE(command.length - 4, 0, 3)
+  command.writeUInt8(COM_BINLOG_DUMP, 4)
+  command.writeUInt32LE(offset, 5)
+  command.writeUInt16LE(STOP_AT_END, 9)
+  socket.removeAllListeners('data').on('data', messageReader(onMessage)).resume().write(command)
+}
+
+/** Joins chunks into messages. Each packet starts with three bytes of length and one of sequence number. */
+function messageReader(onMessage: (message: Buffer) => void): (chunk: Buffer) => void {
+  const [chunks, packets]: [Buffer[], Buffer[]] = [[], []]
+  let [held, needed] = [0, 4]
+  return (chunk) => {
+    chunks.push(chunk)
+    held += chunk.length
+    if (held < needed) return
+    let rest = Buffer.concat(chunks.splice(0))
+    for (; ; rest = rest.subarray(needed)) {
+      needed = rest.length < 4 ? 4 : 4 + rest.readUIntLE(0, 3)
+      if (rest.length < needed) break
+      packets.push(rest.subarray(4, needed))
+      if (needed - 4 < MAX_PACKET_BYTES) onMessage(Buffer.concat(packets.splice(0)))
+    }
+    chunks.push(rest)
+    held = rest.length
+  }
 }

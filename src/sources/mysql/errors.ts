@@ -15,15 +15,12 @@ const HARMLESS: Causes = {
   ER_TABLEACCESS_DENIED_ERROR: noRight('the account lacks SELECT on the table'),
 }
 
-const LOG_GONE = 'the binlog was purged or is damaged'
-
 const CAUSES: Causes = {
   ...HARMLESS,
   ER_ACCESS_DENIED_ERROR: 'the server refused the account or its password',
   ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION: 'the query tries to write',
   ER_CON_COUNT_ERROR: 'the server has too many connections',
-  ER_MASTER_FATAL_ERROR_READING_BINLOG: LOG_GONE,
-  ER_SOURCE_FATAL_ERROR_READING_BINLOG: LOG_GONE,
+  ER_SOURCE_FATAL_ERROR_READING_BINLOG: 'the binlog was purged or is damaged',
   ER_PARSE_ERROR: 'the query has a syntax error, or is more than one statement',
   ER_QUERY_TIMEOUT: 'the statement timed out',
   HANDSHAKE_NO_SSL_SUPPORT: 'the server does not offer TLS',

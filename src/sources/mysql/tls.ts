@@ -43,7 +43,7 @@ export interface DriverConfig {
 
 export interface MysqlTransport {
   /** The URL without the settings that the driver does not know. */
-  readonly uri: string
+  readonly uri: URL
   /** To be called with the new socket, before the driver reads from it. */
   secure(socket: Socket, config: DriverConfig): void
 }
@@ -66,7 +66,7 @@ export function transportOf(url: string): MysqlTransport {
   const mode = MODES.findLast((one) => modes.has(one)) ?? implied
   const options = mode === 'DISABLED' ? undefined : tlsOptions(mode, files)
   return {
-    uri: uri.href,
+    uri,
     secure(socket, config) {
       const own = config.ssl || undefined
       if (!own && !options) return

@@ -3,9 +3,9 @@ import { codeOf, isOutage } from '../server/failure.js'
 import { Mutex } from '../../model/mutex.js'
 import type { Capture, DatabaseOptions, Unavailable, Watch, WatchOptions } from '../source.js'
 import { ChangeLog } from './change-log.js'
-import { HeldSnapshots } from './images.js'
+import { HeldSnapshots } from './held-snapshots.js'
 import { Pool } from './pool.js'
-import { readStanding } from './requirements.js'
+import { readRequirements } from './requirements.js'
 import { SnapshotWatch } from './watch.js'
 
 const LOCK_TIMEOUT = '55P03'
@@ -17,8 +17,8 @@ export class PostgresCapture implements Capture {
   readonly #url: string
   readonly #wantsLog: boolean
   readonly #pool: Pool
-  readonly #images: HeldSnapshots
-  readonly #turns = new Mutex()
+  readonly #snapshots: HeldSnapshots
+  readonly #mutex = new Mutex()
   #isSetUp = false
   #log: ChangeLog | string = OPT_IN
   #retryAt = 0
@@ -27,17 +27,17 @@ export class PostgresCapture implements Capture {
     this.#url = url
     this.#wantsLog = options.method === 'log'
     this.#pool = new Pool(url)
-    this.#images = new HeldSnapshots(this.#pool, options)
+    this.#snapshots = new HeldSnapshots(this.#pool, options)
   }
 
   async watch({ skipTables }: WatchOptions): Promise<Watch | Unavailable> {
-    const unavailable = this.#isSetUp ? undefined : await this.#turns.take(() => this.#setUp())
+    const unavailable = this.#isSetUp ? undefined : await this.#mutex.take(() => this.#setUp())
     if (unavailable) return { unavailable }
-    return SnapshotWatch.open(this.#images, () => this.#currentLog(), new Set(skipTables))
+    return SnapshotWatch.open(this.#snapshots, () => this.#currentLog(), new Set(skipTables))
   }
 
   close(): Promise<void> {
-    return this.#turns.take(async () => {
+    return this.#mutex.take(async () => {
       this.#retryAt = Infinity
       await Promise.all([this.#pool.close(), typeof this.#log === 'string' || this.#log.close()])
     })
@@ -47,7 +47,7 @@ export class PostgresCapture implements Capture {
   async #setUp(): Promise<string | undefined> {
     if (this.#isSetUp) return undefined
     const missing = await this.#pool.with(async (connection) => {
-      const { xmin, logical } = await readStanding(connection)
+      const { xmin, logical } = await readRequirements(connection)
       const lacking = [...xmin, ...(this.#wantsLog ? logical : [])]
       // The scan, which takes over, may need the account's only connection.
       await (lacking.length > 0 ? connection.close() : this.#pool.giveBack(connection, false))
@@ -73,7 +73,7 @@ export class PostgresCapture implements Capture {
 
     if (this.#wantsLog && typeof this.#log === 'string' && Date.now() >= this.#retryAt) {
       this.#retryAt = Infinity
-      void this.#turns.take(() => this.#openLog())
+      void this.#mutex.take(() => this.#openLog())
     }
     return this.#log
   }
@@ -81,7 +81,7 @@ export class PostgresCapture implements Capture {
   /** Gives the failure, if there is one. */
   async #openLog(): Promise<UnreadableError | undefined> {
     try {
-      this.#log = await ChangeLog.open(this.#url, this.#pool, () => this.#images.schema)
+      this.#log = await ChangeLog.open(this.#url, this.#pool, () => this.#snapshots.schema)
       this.#retryAt = 0
       return undefined
     } catch (error) {

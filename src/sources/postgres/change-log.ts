@@ -1,6 +1,6 @@
 import { UnreadableError } from '../../model/errors.js'
 import { type Commit, CommitReader } from './commits.js'
-import type { HeldSnapshot, Schema } from './images.js'
+import type { HeldSnapshot, Schema } from './held-snapshots.js'
 import type { Pool } from './pool.js'
 import { TAKEN_FOR_STANDBY, WOULD_BE_STANDBY } from './requirements.js'
 import { ReplicationSlot } from './slot.js'
@@ -30,7 +30,7 @@ interface State {
   readonly running: readonly string[]
 }
 
-/** The commits that an image, taken after this began, may not see. */
+/** The commits that a snapshot, taken after this began, may not see. */
 export class Backlog {
   commits: Commit[]
   /** The backlog grew too large and was dropped, so it is incomplete. */
@@ -101,7 +101,7 @@ export class ChangeLog {
     return this.#slot.isLost || this.#recent.overrun
   }
 
-  /** Call it before taking the first image that it is to serve. */
+  /** Call it before taking the first snapshot that it is to serve. */
   follow(): Backlog {
     const backlog = new Backlog(this.#recent.commits)
     this.#backlogs.add(backlog)

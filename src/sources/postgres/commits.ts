@@ -1,5 +1,5 @@
 import { sqlName } from './catalog.js'
-import type { Schema } from './images.js'
+import type { Schema } from './held-snapshots.js'
 import { type LoggedKey, parseChange, parseKeys } from './log-line.js'
 
 /** Beyond this many keys, a table is compared by its row versions. */

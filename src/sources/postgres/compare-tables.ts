@@ -5,27 +5,27 @@ import { ChangeList } from '../scan/change-list.js'
 import { diffRows, type Side } from '../server/diff-rows.js'
 import type { Relation } from './catalog.js'
 import { whyIncomparable } from './comparable.js'
-import type { HeldSnapshot } from './images.js'
+import type { HeldSnapshot } from './held-snapshots.js'
 import { readMany } from './read-many.js'
 import { readTable, rowQuery } from './read-table.js'
-import { lookouts, ownRows, type Selection, sift, survey } from './row-versions.js'
+import { versionSearches, ownRows, type Selection, sift, survey } from './row-versions.js'
 import { rowsOf } from './values.js'
 
 /** Which rows of a table may have moved, told without reading it. For `unknown`, its row versions are compared. */
-export type Witness = (relation: Relation) => Selection | 'untouched' | 'unknown'
+export type RowFinder = (relation: Relation) => Selection | 'untouched' | 'unknown'
 
 export interface TableMoves extends Pick<Period, 'changes' | 'overflow' | 'gaps'> {
   /** The tables that were compared by their row versions. */
   readonly surveyed: readonly string[]
 }
 
-/** One table in two images. */
+/** One table in two snapshots. */
 interface Pair {
   readonly old: Relation
   readonly now: Relation
 }
 
-/** A table with the rows to read from each image. */
+/** A table with the rows to read from each snapshot. */
 interface Selected extends Pair {
   readonly gone: Selection
   readonly come: Selection
@@ -39,7 +39,7 @@ export async function compareTables(
   before: HeldSnapshot,
   after: HeldSnapshot,
   { unread, structure }: { unread: ReadonlySet<string>; structure: readonly StructureChange[] },
-  witness: Witness,
+  findRows: RowFinder,
 ): Promise<TableMoves> {
   const comparer = new Comparer(before, after)
   const retyped = structure.some(({ object, change }) => object === 'type' && change !== 'created')
@@ -52,7 +52,7 @@ export async function compareTables(
     if (!old) await comparer.created(now)
     else if (obstacle) comparer.note(now, obstacle)
     else if (now.populated) {
-      const told = witness(now)
+      const told = findRows(now)
       if (told === 'unknown') unknown.push({ old, now })
       else if (told !== 'untouched') keyed.push({ old, now, gone: told, come: told })
     }
@@ -124,7 +124,7 @@ class Comparer {
 
   async byVersions(pairs: readonly Pair[]): Promise<void> {
     const open = pairs.filter(({ old, now }) => old.granted && now.granted)
-    const [earlier, later] = lookouts(this.#before, this.#after)
+    const [earlier, later] = versionSearches(this.#before, this.#after)
     const suspects = await Promise.all([
       survey(
         earlier,

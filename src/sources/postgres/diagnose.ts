@@ -1,7 +1,7 @@
 import type { EngineFindings } from '../../model/diagnosis.js'
 import { type PostgresCatalog, BUILT_INS_ONLY, holdsLargeObjects, readCatalog, SERVER } from './catalog.js'
 import { PostgresConnection } from './connection.js'
-import { readStanding } from './requirements.js'
+import { readRequirements } from './requirements.js'
 import { assumption } from '../server/catalog-parts.js'
 import { HOLD_MS } from '../server/limits.js'
 
@@ -16,7 +16,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
     const [facts] = await connection.run([SERVER, BUILT_INS_ONLY])
     const catalog = await readCatalog(connection, {}, facts)
     await connection.run(['ROLLBACK'])
-    const { server, account, xmin, logical } = await readStanding(connection)
+    const { server, account, xmin, logical } = await readRequirements(connection)
     const methods = [
       {
         name: 'logical',

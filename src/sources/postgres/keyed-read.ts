@@ -2,15 +2,13 @@ import { formatDecimal, parseDecimal } from '../../model/decimal.js'
 import { UnreadableError } from '../../model/errors.js'
 import type { KeyedRead, Rows } from '../../model/observation.js'
 import type { ColumnType } from '../../model/schema.js'
-import { fingerprint, type Row } from '../../model/value.js'
-import { MAX_READ_ROWS } from '../scan/keyed-read.js'
+import { collectRows } from '../scan/keyed-read.js'
 import type { Relation } from './catalog.js'
 import { quoteName, quoteText } from './connection.js'
-import type { HeldSnapshot } from './images.js'
+import type { HeldSnapshot } from './held-snapshots.js'
 import { readTable } from './read-table.js'
 import { OID_TYPE } from './values.js'
 
-const MAX_READ_CHARS = 64 * 1024 * 1024
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i
 
 const asText = (text: string): string[] => (text.includes('\0') ? [] : [quoteText(text)])
@@ -37,8 +35,8 @@ const LITERALS: Partial<Record<ColumnType, (text: string) => string[]>> = {
   },
 }
 
-export async function keyedRead({ table, where }: KeyedRead, image: HeldSnapshot): Promise<Rows> {
-  const relation = image.schema.byName.get(table)
+export async function keyedRead({ table, where }: KeyedRead, snapshot: HeldSnapshot): Promise<Rows> {
+  const relation = snapshot.schema.byName.get(table)
   if (!relation) return { gap: `there is no table ${table}` }
   if (relation.hidden) return { gap: relation.hidden.reason }
   const unknown = Object.keys(where).find((name) => !relation.columns.some((column) => column.name === name))
@@ -46,11 +44,12 @@ export async function keyedRead({ table, where }: KeyedRead, image: HeldSnapshot
   const conditions = Object.entries(where)
     .map(([column, texts]) => condition(relation, column, texts))
     // Another encoding may lack a character, and the server would then end the snapshot.
-    .filter((text) => image.schema.isUtf8 || !/\P{ASCII}/u.test(text))
+    .filter((text) => snapshot.schema.isUtf8 || !/\P{ASCII}/u.test(text))
   try {
-    return await collect(image, relation, conditions)
+    const batches = readTable(snapshot.connection, relation, conditions.join(' AND ') || 'true')
+    return await collectRows(table, batches, (rows) => rows)
   } catch (error) {
-    if (error instanceof UnreadableError) return { gap: image.whyLost() ?? error.message }
+    if (error instanceof UnreadableError) return { gap: snapshot.whyLost() ?? error.message }
     throw error
   }
 }
@@ -68,23 +67,4 @@ function condition({ table, columns }: Relation, name: string, texts: readonly (
     ...(texts.includes(null) ? [`${column} IS NOT DISTINCT FROM NULL`] : []),
   ]
   return `(${tests.join(' OR ') || 'false'})`
-}
-
-async function collect(
-  { connection }: HeldSnapshot,
-  relation: Relation,
-  conditions: string[],
-): Promise<Rows> {
-  const { name } = relation.table
-  const rows: Row[] = []
-  let chars = 0
-  for await (const batch of readTable(connection, relation, conditions.join(' AND ') || 'true')) {
-    for (const row of batch) {
-      rows.push(row)
-      for (const value of Object.values(row)) chars += fingerprint(value).length
-    }
-    if (rows.length > MAX_READ_ROWS) return { gap: `more than ${MAX_READ_ROWS} rows of ${name} match` }
-    if (chars > MAX_READ_CHARS) return { gap: `the rows of ${name} that match are too large to hold` }
-  }
-  return { rows }
 }

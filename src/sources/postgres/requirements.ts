@@ -53,7 +53,7 @@ const FACTS = `
 const RESTART = '-- then restart the server'
 
 /** The connection must be in no transaction. */
-export async function readStanding(connection: PostgresConnection): Promise<PostgresRequirements> {
+export async function readRequirements(connection: PostgresConnection): Promise<PostgresRequirements> {
   const [result] = await connection.run([FACTS])
   const facts = JSON.parse(result?.rows[0]?.[0] ?? '{}') as Facts
   const { account, slots, senders } = facts

@@ -4,7 +4,7 @@ import { groupBy } from '../server/catalog-parts.js'
 import { BATCH_ROWS } from '../server/limits.js'
 import type { Relation } from './catalog.js'
 import { type PostgresConnection, type QueryResult, SAVEPOINT } from './connection.js'
-import type { HeldSnapshot } from './images.js'
+import type { HeldSnapshot } from './held-snapshots.js'
 import { readMany } from './read-many.js'
 import { checked, currentStorage, readTable, sourceOf } from './read-table.js'
 
@@ -13,8 +13,8 @@ import { checked, currentStorage, readTable, sourceOf } from './read-table.js'
 /** Rows of `tableoid, ctid`. While a snapshot that sees a version is held, no other takes its address. */
 type Addresses = QueryResult['rows']
 
-/** One image, and the condition that each version that only it sees must meet. */
-export interface Lookout {
+/** One snapshot, and the condition that each version that only it sees must meet. */
+export interface VersionSearch {
   readonly own: PostgresConnection
   readonly other: PostgresConnection
   readonly suspect: string
@@ -23,7 +23,10 @@ export interface Lookout {
 /** A table with more candidate rows than this is streamed. */
 const MANY = 2000
 
-export function lookouts(before: HeldSnapshot, after: HeldSnapshot): [before: Lookout, after: Lookout] {
+export function versionSearches(
+  before: HeldSnapshot,
+  after: HeldSnapshot,
+): [before: VersionSearch, after: VersionSearch] {
   const born = `age(xmin) <= (SELECT age('${before.visibility.xmin}'::xid))`
   return [
     // The age of xmax says nothing, as it may be a multixact's id.
@@ -43,7 +46,7 @@ export type VersionFinding<T> = T | 'many' | UnreadableError
 
 /** Passes over each table once, for the addresses of its suspects. */
 export async function survey(
-  { own, suspect }: Lookout,
+  { own, suspect }: VersionSearch,
   relations: readonly Relation[],
 ): Promise<Map<Relation, VersionFinding<Addresses>>> {
   const passes = relations.map((one) => [one, `${addressQuery(one, suspect)} LIMIT ${MANY}`] as const)
@@ -55,9 +58,9 @@ export async function survey(
   return found
 }
 
-/** Keeps the suspects that the other image does not see. */
+/** Keeps the suspects that the other snapshot does not see. */
 export async function sift(
-  { other }: Lookout,
+  { other }: VersionSearch,
   suspects: ReadonlyMap<Relation, VersionFinding<Addresses>>,
 ): Promise<Map<Relation, VersionFinding<Selection>>> {
   const checks = [...suspects].flatMap(([one, found]) =>
@@ -73,13 +76,13 @@ export async function sift(
   return sifted
 }
 
-/** Streams the rows that only this image sees. */
-export async function* ownRows(lookout: Lookout, relation: Relation): AsyncGenerator<Row[]> {
-  for await (const suspects of allSuspects(lookout, relation)) {
+/** Streams the rows that only this snapshot sees. */
+export async function* ownRows(search: VersionSearch, relation: Relation): AsyncGenerator<Row[]> {
+  for await (const suspects of allSuspects(search, relation)) {
     const query = addressQuery(relation, at(suspects).where)
-    const [seen, storage] = await lookout.other.isolated([query, currentStorage(relation)])
+    const [seen, storage] = await search.other.isolated([query, currentStorage(relation)])
     const { where, count } = unshared(suspects, checked(relation, storage, seen).rows)
-    if (count > 0) yield* readTable(lookout.own, relation, where)
+    if (count > 0) yield* readTable(search.own, relation, where)
   }
 }
 
@@ -89,7 +92,7 @@ function unshared(suspects: Addresses, seen: Addresses): Selection {
   return at(suspects.filter((address) => !shared.has(String(address))))
 }
 
-async function* allSuspects({ own, suspect }: Lookout, relation: Relation): AsyncGenerator<Addresses> {
+async function* allSuspects({ own, suspect }: VersionSearch, relation: Relation): AsyncGenerator<Addresses> {
   const fetch = `FETCH ${BATCH_ROWS} FROM suspects`
   try {
     const [, , storage, first] = await own.run([

@@ -13,10 +13,6 @@ const GIVE_UP = `SELECT pg_catalog.set_config(name, least(nullif(setting::int, 0
 const XLOG_DATA = 0x77
 const KEEPALIVE = 0x6b
 
-interface CopyWriter {
-  sendCopyFromChunk(chunk: Buffer): void
-}
-
 /**
  * The stream of a temporary slot, which the server drops when the connection ends. Streaming drains it
  * while idle, and decodes each record once: the SQL functions start from an older one on every call.
@@ -140,11 +136,14 @@ export class ReplicationSlot {
 
   #report(written: bigint, flushed: bigint, askPosition: boolean): void {
     if (!this.#connection.wire.stream.writable) return
-    const status = Buffer.alloc(34)
-    status.write('r')
-    status.writeBigUInt64BE(written, 1)
-    status.writeBigUInt64BE(flushed, 9)
-    status[33] = Number(askPosition)
-    ;(this.#connection.wire as unknown as CopyWriter).sendCopyFromChunk(status)
+    // A CopyData message ('d' and its length) that holds a standby status update ('r').
+    const message = Buffer.alloc(39)
+    message.write('d')
+    message.writeUInt32BE(message.length - 1, 1)
+    message.write('r', 5)
+    message.writeBigUInt64BE(written, 6)
+    message.writeBigUInt64BE(flushed, 14)
+    message[38] = Number(askPosition)
+    this.#connection.wire.stream.write(message)
   }
 }

@@ -7,27 +7,26 @@ import {
   type Period,
   type Rows,
   readId,
-  type StructureChange,
 } from '../../model/observation.js'
 import { rewound } from '../../model/rewind.js'
 import type { Table } from '../../model/schema.js'
 import { Mutex } from '../../model/mutex.js'
-import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
+import { counterMoves, distinctGaps, structureChanges } from '../scan/compare-catalog.js'
 import { assumption } from '../server/catalog-parts.js'
 import type { Capabilities, Watch } from '../source.js'
 import { holdsLargeObjects } from './catalog.js'
 import type { Backlog, ChangeLog } from './change-log.js'
-import { compareTables, type TableMoves, type Witness } from './compare-tables.js'
-import type { HeldSnapshot, HeldSnapshots, Schema } from './images.js'
+import { compareTables, type TableMoves, type RowFinder } from './compare-tables.js'
+import type { HeldSnapshot, HeldSnapshots, Schema } from './held-snapshots.js'
 import { keyedRead } from './keyed-read.js'
-import { logWitness } from './log-witness.js'
+import { loggedRows } from './logged-rows.js'
 
 /** Gives the current change log, or the reason why there is none. */
 export type LogSource = () => ChangeLog | string
 
-/** An image, with the log's commits from before it was taken, or why there are none. */
+/** A snapshot, with the log's commits from before it was taken, or why there are none. */
 interface Link {
-  readonly image: HeldSnapshot
+  readonly snapshot: HeldSnapshot
   readonly following: { readonly log: ChangeLog; readonly backlog: Backlog } | string
 }
 
@@ -40,35 +39,40 @@ const NOTHING: TableMoves = { changes: [], overflow: [], gaps: [], surveyed: [] 
 /** A chain of held snapshots. The log, or else row versions, name the rows to read from two of them. */
 export class SnapshotWatch implements Watch {
   readonly openedAt: number
-  readonly #images: HeldSnapshots
+  readonly #snapshots: HeldSnapshots
   readonly #logSource: LogSource
   readonly #skip: ReadonlySet<string>
-  readonly #turns = new Mutex()
+  readonly #mutex = new Mutex()
   /** Short answers, which stand until something commits. */
   readonly #answers = new Map<string, Rows>()
   #link: Link
   #tables: readonly Table[]
-  /** What moved from the caller's latest image to the snapshot that is held, if that is a later one. */
+  /** What moved from the caller's latest snapshot to the one that is held, if that is later. */
   #ahead: Period | undefined
   #timer: NodeJS.Timeout | undefined
   #closed = false
 
-  private constructor(images: HeldSnapshots, logSource: LogSource, skip: ReadonlySet<string>, first: Link) {
-    this.openedAt = first.image.takenAt
-    this.#images = images
+  private constructor(
+    snapshots: HeldSnapshots,
+    logSource: LogSource,
+    skip: ReadonlySet<string>,
+    first: Link,
+  ) {
+    this.openedAt = first.snapshot.takenAt
+    this.#snapshots = snapshots
     this.#logSource = logSource
     this.#skip = skip
     this.#link = first
-    this.#tables = first.image.schema.tables
+    this.#tables = first.snapshot.schema.tables
     this.#planMakingWay()
   }
 
   static async open(
-    images: HeldSnapshots,
+    snapshots: HeldSnapshots,
     logSource: LogSource,
     skip: ReadonlySet<string>,
   ): Promise<SnapshotWatch> {
-    return new SnapshotWatch(images, logSource, skip, await takeLink(images, logSource))
+    return new SnapshotWatch(snapshots, logSource, skip, await takeLink(snapshots, logSource))
   }
 
   get tables(): readonly Table[] {
@@ -80,7 +84,7 @@ export class SnapshotWatch implements Watch {
   }
 
   next(): Promise<Period> {
-    return this.#turns.take(async () => {
+    return this.#mutex.take(async () => {
       const period = await this.#step()
       this.#ahead = undefined
       this.#tables = period.tables
@@ -89,11 +93,11 @@ export class SnapshotWatch implements Watch {
   }
 
   read(read: KeyedRead): Promise<Rows> {
-    return this.#turns.take(async () => {
-      const { image } = this.#link
-      const gap = this.#skip.has(read.table) ? `${read.table} is skipped` : image.whyLost()
+    return this.#mutex.take(async () => {
+      const { snapshot } = this.#link
+      const gap = this.#skip.has(read.table) ? `${read.table} is skipped` : snapshot.whyLost()
       if (gap) return { gap }
-      const answer = this.#answers.get(readId(read)) ?? (await keyedRead(read, image))
+      const answer = this.#answers.get(readId(read)) ?? (await keyedRead(read, snapshot))
       const isShort = 'rows' in answer && answer.rows.length <= KEPT && this.#answers.size < KEPT
       if (isShort) this.#answers.set(readId(read), answer)
       const table = this.#tables.find(({ name }) => name === read.table)
@@ -102,24 +106,24 @@ export class SnapshotWatch implements Watch {
   }
 
   openWriters(): Promise<string[]> {
-    return this.#images.openWriters()
+    return this.#snapshots.openWriters()
   }
 
   close(): Promise<void> {
     this.#closed = true
     clearTimeout(this.#timer)
-    return this.#turns.take(() => release(this.#link))
+    return this.#mutex.take(() => release(this.#link))
   }
 
-  /** Moves on to a new snapshot, and gives all that moved since the caller's latest image. */
+  /** Moves on to a new snapshot, and gives all that moved since the caller's latest snapshot. */
   async #step(): Promise<Period> {
     if (this.#closed) throw new UnreadableError('the window is closed')
-    const [before, after] = [this.#link, await takeLink(this.#images, this.#logSource)]
+    const [before, after] = [this.#link, await takeLink(this.#snapshots, this.#logSource)]
     try {
-      const period = await this.#compare(before, after.image)
-      const lost = after.image.whyLost()
+      const period = await this.#compare(before, after.snapshot)
+      const lost = after.snapshot.whyLost()
       if (lost) throw new UnreadableError(lost)
-      if (!isStill(before.image, after.image)) this.#answers.clear()
+      if (!isStill(before.snapshot, after.snapshot)) this.#answers.clear()
       this.#link = after
       return this.#ahead ? mergePeriods(this.#ahead, period) : period
     } finally {
@@ -133,29 +137,29 @@ export class SnapshotWatch implements Watch {
     clearTimeout(this.#timer)
     if (this.#closed) return
     const makeWay = async (): Promise<void> => {
-      const { image } = this.#link
-      if (this.#closed || image.whyLost()) return
-      const [awaited] = await image.connection.isolated([IS_AWAITED])
+      const { snapshot } = this.#link
+      if (this.#closed || snapshot.whyLost()) return
+      const [awaited] = await snapshot.connection.isolated([IS_AWAITED])
       if (awaited?.rows.length) this.#ahead = await this.#step()
       else this.#planMakingWay()
     }
-    // A failure shows at the next image.
-    this.#timer = setTimeout(() => void this.#turns.take(makeWay).catch(() => {}), MAKE_WAY_MS).unref()
+    // A failure shows at the next snapshot.
+    this.#timer = setTimeout(() => void this.#mutex.take(makeWay).catch(() => {}), MAKE_WAY_MS).unref()
   }
 
   async #compare(link: Link, after: HeldSnapshot): Promise<Period> {
     const closedAt = Date.now()
-    const before = link.image
+    const before = link.snapshot
     const [old, now] = [before.schema, after.schema]
-    const hidden = old === now ? now.gaps : distinct([...old.gaps, ...now.gaps])
+    const hidden = old === now ? now.gaps : distinctGaps([...old.gaps, ...now.gaps])
     const unread = new Set([...this.#skip, ...hidden.map(({ table }) => table), ...unused(old, now)])
     const structure = redefinitions(old, now)
     const lostEarly = before.whyLost()
-    const told = lostEarly ?? (await witnessOf(link, after))
-    const witness: Witness = typeof told === 'string' ? () => 'unknown' : told
+    const told = lostEarly ?? (await rowFinderOf(link, after))
+    const findRows: RowFinder = typeof told === 'string' ? () => 'unknown' : told
     const { surveyed, gaps, ...moves } = lostEarly
       ? NOTHING
-      : await compareTables(before, after, { unread, structure }, witness)
+      : await compareTables(before, after, { unread, structure }, findRows)
     const lost = lostEarly ?? (gaps.length > 0 ? before.whyLost() : undefined)
     const unseen: readonly Gap[] = lost ? [{ table: '*', code: 'snapshot-lost', reason: lost }] : gaps
     for (const { table } of gaps) unread.add(table)
@@ -173,14 +177,14 @@ export class SnapshotWatch implements Watch {
   }
 }
 
-/** The tables of large objects, where neither image has a use for them. */
+/** The tables of large objects, where neither snapshot has a use for them. */
 function unused(old: Schema, now: Schema): string[] {
   if (old.usesLargeObjects || now.usesLargeObjects) return []
   return now.relations.filter(holdsLargeObjects).map(({ table }) => table.name)
 }
 
-/** As in a scan, a table that only one image may read is a gap, whatever closed it. */
-function redefinitions(old: Schema, now: Schema): StructureChange[] {
+/** As in a scan, a table that only one snapshot may read is a gap, whatever closed it. */
+function redefinitions(old: Schema, now: Schema): Period['structure'] {
   if (old === now) return []
   return structureChanges(old.definitions, now.definitions).filter(({ name }) => {
     const [was, is] = [old.byName.get(name), now.byName.get(name)]
@@ -188,11 +192,11 @@ function redefinitions(old: Schema, now: Schema): StructureChange[] {
   })
 }
 
-async function takeLink(images: HeldSnapshots, logSource: LogSource): Promise<Link> {
+async function takeLink(snapshots: HeldSnapshots, logSource: LogSource): Promise<Link> {
   const log = logSource()
   const following = typeof log === 'string' ? log : { log, backlog: log.follow() }
   try {
-    return { image: await images.take(), following }
+    return { snapshot: await snapshots.take(), following }
   } catch (error) {
     unfollow(following)
     throw error
@@ -203,9 +207,9 @@ function unfollow(following: Link['following']): void {
   if (typeof following !== 'string') following.log.unfollow(following.backlog)
 }
 
-function release({ image, following }: Link): Promise<void> {
+function release({ snapshot, following }: Link): Promise<void> {
   unfollow(following)
-  return image.release()
+  return snapshot.release()
 }
 
 /** On a primary, equal snapshots mean that nothing committed. */
@@ -214,30 +218,29 @@ function isStill(before: HeldSnapshot, after: HeldSnapshot): boolean {
 }
 
 /** What tells the moved rows cheaply, or why nothing does. */
-async function witnessOf({ image: before, following }: Link, after: HeldSnapshot): Promise<Witness | string> {
+async function rowFinderOf(
+  { snapshot: before, following }: Link,
+  after: HeldSnapshot,
+): Promise<RowFinder | string> {
   if (isStill(before, after)) return () => 'untouched'
   if (typeof following === 'string') return following
   // The log names tables and columns as they were called at the time, and leaves out rewrites.
   if (before.schema.fingerprint !== after.schema.fingerprint) return 'the catalog changed in the window'
   const commits = await following.log.between(following.backlog, before, after)
   if (typeof commits === 'string') return commits
-  return logWitness(commits, after.schema) ?? 'the log does not say which tables a transaction wrote'
+  return loggedRows(commits, after.schema) ?? 'the log does not say which tables a transaction wrote'
 }
 
 function methodOf(
   { following }: Link,
-  witness: Witness | string,
+  findRows: RowFinder | string,
   surveyed: readonly string[],
 ): Omit<Method, 'assumes'> {
   if (typeof following === 'string') return { name: 'xmin', whyNotFaster: following }
-  if (typeof witness === 'string') return { name: 'xmin', whyNotFaster: witness }
+  if (typeof findRows === 'string') return { name: 'xmin', whyNotFaster: findRows }
   const [whyNotFaster] = assumption(
     'the log has no keys for these tables, which were compared by xmin',
     surveyed,
   )
   return { name: 'logical', ...(whyNotFaster && { whyNotFaster }) }
-}
-
-function distinct(gaps: readonly Gap[]): Gap[] {
-  return [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()]
 }

@@ -3,7 +3,7 @@ import { openStream } from '../../files/open-stream.js'
 import { encodingOf, unreadableFile } from '../../files/read-text.js'
 import { PRIVATE, writeAtomic } from '../../files/write-atomic.js'
 import { InputError } from '../../model/errors.js'
-import type { ScannedSnapshot, StoredTable } from '../scan/image.js'
+import type { ScannedSnapshot, StoredTable } from '../scan/scanned-snapshot.js'
 
 /*
  * A baseline is one JSON document, laid out to be streamed. Its first line holds the header and opens
@@ -31,6 +31,7 @@ export type BaselineEntry =
   /** `writers` are the transactions that were open already. */
   | {
       readonly kind: 'database'
+      /** The snapshot, under the key that stored baselines have. */
       readonly image: Omit<ScannedSnapshot, 'stored'>
       readonly writers?: readonly string[]
     }

@@ -1,7 +1,7 @@
 import { InputError } from '../../model/errors.js'
 import type { Rows } from '../../model/observation.js'
 import type { Row } from '../../model/value.js'
-import type { ScannedSnapshot, StoredTable } from '../scan/image.js'
+import type { ScannedSnapshot, StoredTable } from '../scan/scanned-snapshot.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
 import { damaged, type BaselineEntry, type Header, readBaselineFile } from './baseline-file.js'
 
@@ -11,7 +11,7 @@ export interface LoadedBaseline {
   readonly surfaces: Record<string, Rows>
   /** The caller closes the spill. */
   readonly first?: {
-    readonly image: ScannedSnapshot
+    readonly snapshot: ScannedSnapshot
     readonly spill: Spill
     readonly writers: readonly string[]
   }
@@ -83,13 +83,13 @@ class Loader {
       // The gaps of an older baseline have no code.
       const gaps = entry.image.gaps.map((gap) => ({ ...gap, code: gap.code ?? 'unreadable' }))
       this.first = {
-        image: { ...entry.image, gaps, stored: this.#stored },
+        snapshot: { ...entry.image, gaps, stored: this.#stored },
         spill: new Spill(this.#header.salt),
         writers: entry.writers ?? [],
       }
     } else if (entry.kind === 'table' && this.first) {
       const { name, form, rows, digest } = entry
-      const table = this.first.image.tables.find((table) => table.name === name)
+      const table = this.first.snapshot.tables.find((table) => table.name === name)
       if (!table) throw damaged(this.#file)
       this.#part = this.first.spill.newPart()
       this.#stored.set(name, { table, part: this.#part, form, rows, digest })

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto'
 import type { Gap, Rows } from '../../model/observation.js'
 import { hashRow } from '../scan/compare-hashes.js'
-import { type RowStorage, type ScannedSnapshot, takeImage } from '../scan/image.js'
+import { type RowStorage, type ScannedSnapshot, scanSnapshot } from '../scan/scanned-snapshot.js'
 import { columnNames, lineReader } from '../scan/row-line.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
 import type { Database } from '../source.js'
@@ -32,7 +32,7 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
   const [executionId, openedAt, salt] = [randomUUID(), Date.now(), randomBytes(32).toString('hex')]
   const spill = database && new Spill(salt)
   try {
-    const image = database && spill && (await takeImage(database, spill, new Set(skipTables)))
+    const snapshot = database && spill && (await scanSnapshot(database, spill, new Set(skipTables)))
     const writers = (await database?.openWriters('before')) ?? []
     const header = {
       schema_version: SCHEMA_VERSION,
@@ -47,11 +47,11 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
         yield [entry({ kind: 'surface', name, gap: 'gap' in read ? read.gap : undefined })]
         if ('rows' in read) yield read.rows.map((row) => JSON.stringify([row]))
       }
-      if (image && spill) yield* imageEntries(image, writers, spill, options)
+      if (snapshot && spill) yield* snapshotEntries(snapshot, writers, spill, options)
     }
     await writeBaselineFile(file, header, entries())
     const gaps = [
-      ...(image?.gaps ?? []).filter(({ table }) => !skipTables.includes(table)),
+      ...(snapshot?.gaps ?? []).filter(({ table }) => !skipTables.includes(table)),
       ...Object.entries(surfaces).flatMap(([table, read]) =>
         'gap' in read ? [{ table, code: 'unreadable' as const, reason: read.gap }] : [],
       ),
@@ -68,13 +68,13 @@ function entry(data: BaselineEntry): string {
   return JSON.stringify(data)
 }
 
-async function* imageEntries(
-  { stored, ...image }: ScannedSnapshot,
+async function* snapshotEntries(
+  { stored, ...snapshot }: ScannedSnapshot,
   writers: readonly string[],
   spill: Spill,
   { keepValuesOf, maxRows }: SaveOptions,
 ): AsyncGenerator<readonly string[]> {
-  yield [entry({ kind: 'database', image, writers })]
+  yield [entry({ kind: 'database', image: snapshot, writers })]
   for (const [name, { table, part, rows, digest }] of stored) {
     const hashed = rows > maxRows ? 'row-hashes' : 'column-hashes'
     const form: RowStorage = keepValuesOf.includes(name) ? 'values' : hashed

@@ -43,7 +43,7 @@ function byName(definitions: readonly Definition[]): Map<string, Definition> {
   return named
 }
 
-/** A counter that only one image has came or went with a definition, and is reported as that. */
+/** A counter that only one snapshot has came or went with a definition, and is reported as that. */
 export function counterMoves(before: readonly Counter[], after: readonly Counter[]): CounterMove[] {
   const idOf = ({ table, column }: Pick<Counter, 'table' | 'column'>): string =>
     JSON.stringify([table, column])
@@ -73,4 +73,8 @@ export function doubtedCounters(
       reason: 'the server was restarted, which may be what moved its id counter',
     }
   })
+}
+
+export function distinctGaps(gaps: readonly Gap[]): Gap[] {
+  return [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()]
 }

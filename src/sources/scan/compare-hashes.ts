@@ -1,7 +1,7 @@
 import type { Table } from '../../model/schema.js'
 import { pick, type Row } from '../../model/value.js'
 import { type Comparison, commonColumns, wholeRow } from './compare-values.js'
-import type { RowStorage } from './image.js'
+import type { RowStorage } from './scanned-snapshot.js'
 import type { UnpairedRow } from './pair-rows.js'
 import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from './row-line.js'
 import type { Spill } from './spill.js'

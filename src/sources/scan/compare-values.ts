@@ -18,7 +18,7 @@ export function commonColumns(before: Table, after: Table): string[] {
   return columnNames(after).filter((column) => old.has(column))
 }
 
-/** Compares the columns that both images have. If the key changed, rows are only added or removed. */
+/** Compares the columns that both snapshots have. If the key changed, rows are only added or removed. */
 export function compareValues(old: Table, now: Table, spill: Spill): Comparison {
   const common = commonColumns(old, now)
   const key = sameNames(old.key, now.key) ? now.key : []

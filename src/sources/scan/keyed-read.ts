@@ -1,22 +1,23 @@
 import { formatDecimal, parseDecimal } from '../../model/decimal.js'
+import { UnreadableError } from '../../model/errors.js'
 import { canonicalJson } from '../../model/json.js'
 import type { KeyedRead, Rows } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
-import { cell, isBytes, type Row, textOf, type Value } from '../../model/value.js'
-import type { ScannedSnapshot } from './image.js'
+import { cell, fingerprint, isBytes, type Row, textOf, type Value } from '../../model/value.js'
+import type { ScannedSnapshot } from './scanned-snapshot.js'
 import { columnNames, parseLine, rowMaker } from './row-line.js'
 import type { Spill } from './spill.js'
 
 export const MAX_READ_ROWS = 50_000
-export const MAX_READ_CHARS = 64 * 1024 * 1024
+const MAX_READ_CHARS = 64 * 1024 * 1024
 
 export async function keyedRead(
   { table, where }: KeyedRead,
-  image: ScannedSnapshot,
+  snapshot: ScannedSnapshot,
   spill: Spill,
 ): Promise<Rows> {
-  const stored = image.stored.get(table)
-  if (!stored) return { gap: whyUnread(table, image) }
+  const stored = snapshot.stored.get(table)
+  if (!stored) return { gap: whyUnread(table, snapshot) }
   if (stored.form !== 'values') return { gap: `the baseline kept only hashes of ${table}` }
   const columns = columnNames(stored.table)
   const unknown = Object.keys(where).find((column) => !columns.includes(column))
@@ -27,20 +28,38 @@ export async function keyedRead(
   }))
   const toRow = rowMaker(columns)
   const sieve = sieveFor(where, stored.table)
+  return collectRows(table, spill.chunks(stored.part), ({ lines }) =>
+    lines
+      .filter((line) => sieve?.test(line) !== false)
+      .map(parseLine)
+      .filter((values) => tests.every(({ place, holds }) => holds(values[place] ?? null)))
+      .map(toRow),
+  )
+}
+
+/** Gathers the matching rows of each batch, and gives a gap as soon as they are too many or too large. */
+export async function collectRows<Batch>(
+  table: string,
+  batches: AsyncIterable<Batch>,
+  matches: (batch: Batch) => readonly Row[],
+): Promise<Rows> {
   const rows: Row[] = []
   let chars = 0
-  for await (const { lines } of spill.chunks(stored.part)) {
-    for (const line of lines) {
-      if (sieve?.test(line) === false) continue
-      const values = parseLine(line)
-      if (!tests.every(({ place, holds }) => holds(values[place] ?? null))) continue
-      rows.push(toRow(values))
-      chars += line.length
+  for await (const batch of batches) {
+    for (const row of matches(batch)) {
+      rows.push(row)
+      for (const value of Object.values(row)) chars += fingerprint(value).length
     }
     if (rows.length > MAX_READ_ROWS) return { gap: `more than ${MAX_READ_ROWS} rows of ${table} match` }
     if (chars > MAX_READ_CHARS) return { gap: `the rows of ${table} that match are too large to hold` }
   }
   return { rows }
+}
+
+/** A `RowReader` answers with a gap where the database cannot be read. */
+export function asGap(error: unknown): Rows {
+  if (error instanceof UnreadableError) return { gap: error.message }
+  throw error
 }
 
 /** Most reads are by a few ids, and a line that lacks their digits need not be parsed. */

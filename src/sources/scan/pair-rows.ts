@@ -2,7 +2,7 @@ import { yieldToEventLoop } from './yield-to-event-loop.js'
 import type { Spill } from './spill.js'
 
 export interface UnpairedRow {
-  /** Equal for two images of one row. For a row with no usable key, it is its content. */
+  /** Equal for two snapshots of one row. For a row with no usable key, it is its content. */
   readonly identity: string
   /** Equal when the row did not move. */
   readonly content: string

@@ -4,55 +4,57 @@ import type { KeyedRead, Period, Rows } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { Mutex } from '../../model/mutex.js'
 import type { Database, OpenWriters, Watch, WatchOptions } from '../source.js'
-import { compareImages } from './compare-images.js'
-import { dropImage, type ScannedSnapshot, takeImage } from './image.js'
-import { keyedRead } from './keyed-read.js'
+import { compareSnapshots } from './compare-snapshots.js'
+import { dropSnapshot, type ScannedSnapshot, scanSnapshot } from './scanned-snapshot.js'
+import { asGap, keyedRead } from './keyed-read.js'
 import { asUnreadable, Spill } from './spill.js'
 
-/** Watches any database by reading all of it for each image. Throws `UnreadableError`. */
-export async function watchByScan(database: Database, options: WatchOptions = {}): Promise<Watch> {
+type Scannable = Pick<Database, 'snapshot' | 'openWriters'>
+
+/** Watches any database by reading all of it for each snapshot. Throws `UnreadableError`. */
+export async function watchByScan(database: Scannable, options: WatchOptions = {}): Promise<Watch> {
   const skip = new Set(options.skipTables)
   const spill = new Spill()
   try {
-    return new ScanWatch(database, spill, await takeImage(database, spill, skip), skip)
+    return new ScanWatch(database, spill, await scanSnapshot(database, spill, skip), skip)
   } catch (error) {
     spill.close()
     throw asUnreadable(error)
   }
 }
 
-/** Owns the spill that holds its first image. */
+/** Owns the spill that holds its first snapshot. */
 export class ScanWatch implements Watch {
   readonly openedAt: number
   readonly capabilities = { incremental: false }
-  readonly #database: Database
+  readonly #database: Scannable
   readonly #spill: Spill
   readonly #skip: ReadonlySet<string>
-  readonly #turns = new Mutex()
-  #image: ScannedSnapshot
+  readonly #mutex = new Mutex()
+  #snapshot: ScannedSnapshot
   /** A spill has no journal, so that after a failed write nothing in it can be trusted. */
   #failure: UnreadableError | undefined
 
-  constructor(database: Database, spill: Spill, first: ScannedSnapshot, skip: ReadonlySet<string>) {
+  constructor(database: Scannable, spill: Spill, first: ScannedSnapshot, skip: ReadonlySet<string>) {
     this.openedAt = first.takenAt
     this.#database = database
     this.#spill = spill
-    this.#image = first
+    this.#snapshot = first
     this.#skip = skip
   }
 
   get tables(): readonly Table[] {
-    return this.#image.tables
+    return this.#snapshot.tables
   }
 
   next(): Promise<Period> {
-    return this.#inTurn(async () => {
-      const before = this.#image
-      const after = await takeImage(this.#database, this.#spill, this.#skip)
+    return this.#exclusively(async () => {
+      const before = this.#snapshot
+      const after = await scanSnapshot(this.#database, this.#spill, this.#skip)
       const closedAt = Date.now()
-      const moves = await compareImages(before, after, this.#spill, this.#skip)
-      this.#image = after
-      await dropImage(before, this.#spill)
+      const moves = await compareSnapshots(before, after, this.#spill, this.#skip)
+      this.#snapshot = after
+      await dropSnapshot(before, this.#spill)
       const method = { name: 'scan', assumes: [...new Set([...before.assumes, ...after.assumes])] }
       return {
         openedAt: before.takenAt,
@@ -65,24 +67,19 @@ export class ScanWatch implements Watch {
     })
   }
 
-  async read(read: KeyedRead): Promise<Rows> {
-    try {
-      return await this.#inTurn(() => keyedRead(read, this.#image, this.#spill))
-    } catch (error) {
-      if (error instanceof UnreadableError) return { gap: error.message }
-      throw error
-    }
+  read(read: KeyedRead): Promise<Rows> {
+    return this.#exclusively(() => keyedRead(read, this.#snapshot, this.#spill)).catch(asGap)
   }
 
   openWriters: OpenWriters = (moment) => this.#database.openWriters(moment)
 
   async close(): Promise<void> {
     this.#failure = new UnreadableError('the window is closed')
-    await this.#turns.take(async () => this.#spill.close())
+    await this.#mutex.take(async () => this.#spill.close())
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return this.#turns.take(async () => {
+  #exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.#mutex.take(async () => {
       if (this.#failure) throw this.#failure
       try {
         return await work()

@@ -29,7 +29,7 @@ const UNMATCHED = `
      OR nth > (SELECT count(*) FROM chunks WHERE part = :other AND digest = own.digest)
   ORDER BY id`
 
-/** A private file that holds images in place of memory. A part is one table of one image. */
+/** A private file that holds snapshots in place of memory. A part is one table of one snapshot. */
 export class Spill {
   readonly salt: string
   readonly db: Sqlite.Database

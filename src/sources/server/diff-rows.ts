@@ -7,7 +7,7 @@ import { type UnpairedRow, pairRows } from '../scan/pair-rows.js'
 import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from '../scan/row-line.js'
 import { BATCH_ROWS } from './limits.js'
 
-/** Candidate rows from one image. Each stored row comes at most once. */
+/** Candidate rows from one snapshot. Each stored row comes at most once. */
 export interface Side {
   readonly table: Table
   readonly rows: AsyncIterable<readonly Row[]> | Iterable<readonly Row[]>

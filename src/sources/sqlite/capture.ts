@@ -1,17 +1,18 @@
 import { UnreadableError } from '../../model/errors.js'
-import type { Period, Rows } from '../../model/observation.js'
+import type { Period } from '../../model/observation.js'
 import { Mutex } from '../../model/mutex.js'
+import { asGap } from '../scan/keyed-read.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
 import type { Capture, Watch, WatchOptions } from '../source.js'
 import { compareVersions } from './compare-versions.js'
 import { isWalMode } from './file-header.js'
 import { VISIBLE_LOCKS } from './findings.js'
 import type { Version } from './mirror.js'
-import { readByKey } from './mirror-image.js'
+import { readByKey } from './mirror-snapshot.js'
 import { takeVersion } from './take-version.js'
 import { openWriters } from './writer-lock.js'
 
-/** A watch's latest image. */
+/** A watch's latest snapshot. */
 interface Place {
   readonly version: Version
   readonly takenAt: number
@@ -28,7 +29,7 @@ interface Window {
 export class MirrorCapture implements Capture {
   readonly #path: string
   readonly #windows = new Set<Window>()
-  readonly #turns = new Mutex()
+  readonly #mutex = new Mutex()
   #latest: Version | undefined
   #spill: Spill | undefined
   #isClosed = false
@@ -38,7 +39,7 @@ export class MirrorCapture implements Capture {
   }
 
   async watch({ skipTables }: WatchOptions): Promise<Watch> {
-    const window = await this.#inTurn(async () => {
+    const window = await this.#exclusively(async () => {
       if (this.#isClosed) throw new UnreadableError('the connection is closed')
       const takenAt = Date.now()
       const version = await this.#take(this.#latest)
@@ -55,20 +56,20 @@ export class MirrorCapture implements Capture {
       get tables() {
         return window.place.tables
       },
-      next: () => this.#inTurn(() => this.#next(window)),
+      next: () => this.#exclusively(() => this.#next(window)),
       read: (read) =>
-        this.#inTurn(async () => {
+        this.#exclusively(async () => {
           const { version } = this.#placeOf(window)
           await version.mirror.moveTo(version)
           return readByKey(version.mirror.layout, read, (this.#spill ??= new Spill()), window.skip)
         }).catch(asGap),
       openWriters: (moment) => openWriters(this.#path, moment),
-      close: () => this.#inTurn(async () => this.#leave(window)),
+      close: () => this.#exclusively(async () => this.#leave(window)),
     }
   }
 
   close(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       this.#isClosed = true
       for (const window of this.#windows) this.#leave(window)
       this.#latest?.mirror.release(this.#latest)
@@ -121,8 +122,8 @@ export class MirrorCapture implements Capture {
     this.#spill = undefined
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return this.#turns.take(() =>
+  #exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.#mutex.take(() =>
       work().catch((error: unknown) => {
         // The spill may hold half a snapshot, and has no journal to undo a failed write.
         this.#dropSpill()
@@ -138,9 +139,4 @@ function heldPlace(version: Version, takenAt: number): Place {
   const { tables } = mirror.layout.catalog
   const assumes = isWalMode(mirror.file.read(1)) ? [] : [VISIBLE_LOCKS]
   return { version: mirror.hold(version), takenAt, tables, assumes }
-}
-
-function asGap(error: unknown): Rows {
-  if (error instanceof UnreadableError) return { gap: error.message }
-  throw error
 }

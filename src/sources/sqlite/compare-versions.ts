@@ -1,16 +1,14 @@
 import type { Cause } from '../../model/gap.js'
 import type { Period } from '../../model/observation.js'
-import { compareImages, FILE_REPLACED } from '../scan/compare-images.js'
-import { dropImage, type ScannedSnapshot } from '../scan/image.js'
+import { compareSnapshots, FILE_REPLACED, type Moves, unknownMoves } from '../scan/compare-snapshots.js'
+import { dropSnapshot, type ScannedSnapshot } from '../scan/scanned-snapshot.js'
 import type { Spill } from '../scan/spill.js'
 import { METHOD } from './findings.js'
-import { BROKEN, type Candidates, SCHEMA_CHANGED, type Unvouched } from './layout.js'
+import { BROKEN, type Candidates, type Layout, SCHEMA_CHANGED, type NoCandidates } from './layout.js'
 import type { Version } from './mirror.js'
-import { candidateImage, wholeImage } from './mirror-image.js'
+import { candidateSnapshot, wholeSnapshot } from './mirror-snapshot.js'
 
-export type Moves = Pick<Period, 'changes' | 'overflow' | 'structure' | 'counters' | 'gaps'> & {
-  readonly method: Omit<Period['method'], 'assumes'>
-}
+type Method = Omit<Period['method'], 'assumes'>
 
 /** What moved between two states. It leaves the mirror in the second. Throws `UnreadableError`. */
 export async function compareVersions(
@@ -18,52 +16,47 @@ export async function compareVersions(
   after: Version,
   spill: Spill,
   skip: ReadonlySet<string>,
-): Promise<Moves> {
+): Promise<Moves & { method: Method }> {
   const blindness = whyBlind(before, after)
   if (blindness !== undefined) {
     await after.mirror.moveTo(after)
-    const gaps = [{ table: '*', ...blindness }]
-    return { method: { name: METHOD }, changes: [], overflow: [], structure: [], counters: [], gaps }
+    return { method: { name: METHOD }, ...unknownMoves(blindness) }
   }
-  const { old, now, method } = await imagesOf(before, after, spill, skip)
-  const moves = await compareImages(old, now, spill, skip)
-  for (const image of [old, now]) await dropImage(image, spill)
+  const { old, now, method } = await snapshotsOf(before, after, spill, skip)
+  const moves = await compareSnapshots(old, now, spill, skip)
+  for (const snapshot of [old, now]) await dropSnapshot(snapshot, spill)
   return { ...moves, method }
 }
 
-async function imagesOf(
+async function snapshotsOf(
   before: Version,
   after: Version,
   spill: Spill,
   skip: ReadonlySet<string>,
-): Promise<{ old: ScannedSnapshot; now: ScannedSnapshot; method: Moves['method'] }> {
+): Promise<{ old: ScannedSnapshot; now: ScannedSnapshot; method: Method }> {
   await before.mirror.moveTo(before)
   const { layout } = before.mirror
   const { catalog } = layout
-  let plan: Candidates | Unvouched = SCHEMA_CHANGED
+  let plan: Candidates | NoCandidates = SCHEMA_CHANGED
   let old: ScannedSnapshot | undefined
+  const read = (
+    from: Layout,
+    tables: Layout['catalog'],
+    side: 'before' | 'after',
+  ): Promise<ScannedSnapshot> =>
+    'why' in plan
+      ? wholeSnapshot(from, spill, skip)
+      : candidateSnapshot(from, tables, plan, side, spill, skip)
   if (before.mirror === after.mirror) {
     const isMapped = await before.mirror.map()
     await after.mirror.moveTo(after, async (moves) => {
       plan = isMapped ? moves : BROKEN
-      old = await ('why' in plan
-        ? wholeImage(layout, spill, skip)
-        : candidateImage(layout, catalog, plan, 'before', spill, skip))
+      old = await read(layout, catalog, 'before')
     })
   } else await after.mirror.moveTo(after)
-  old ??= await wholeImage(layout, spill, skip)
-  const now = await imageAfter(after, plan, spill, skip)
+  old ??= await wholeSnapshot(layout, spill, skip)
+  const now = await read(after.mirror.layout, after.mirror.layout.catalog, 'after')
   return { old, now, method: 'why' in plan ? { name: 'scan', whyNotFaster: plan.why } : { name: METHOD } }
-}
-
-function imageAfter(
-  { mirror: { layout } }: Version,
-  plan: Candidates | Unvouched,
-  spill: Spill,
-  skip: ReadonlySet<string>,
-): Promise<ScannedSnapshot> {
-  if ('why' in plan) return wholeImage(layout, spill, skip)
-  return candidateImage(layout, layout.catalog, plan, 'after', spill, skip)
 }
 
 function whyBlind({ mirror: before }: Version, { mirror: after }: Version): Cause | undefined {

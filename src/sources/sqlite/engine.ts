@@ -1,7 +1,7 @@
 import Sqlite from 'better-sqlite3'
 import { UnreadableError } from '../../model/errors.js'
 import type { Row, Value } from '../../model/value.js'
-import type { IdentifiedSnapshot } from '../scan/image.js'
+import type { IdentifiedSnapshot } from '../scan/scanned-snapshot.js'
 import { MAX_READ_ROWS } from '../scan/keyed-read.js'
 import { rowMaker } from '../scan/row-line.js'
 import type { Engine } from '../source.js'

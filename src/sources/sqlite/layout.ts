@@ -11,12 +11,12 @@ import type { Pages } from './walk-tree.js'
 export type Candidates = ReadonlyMap<string, (MovedRowids & { readonly rowidName: string }) | 'whole'>
 
 /** Why the pages cannot say which rows moved. */
-export interface Unvouched {
+export interface NoCandidates {
   readonly why: string
 }
 
-export const SCHEMA_CHANGED: Unvouched = { why: 'the schema changed, or the database was vacuumed' }
-export const BROKEN: Unvouched = { why: "the file's pages do not form sound tables" }
+export const SCHEMA_CHANGED: NoCandidates = { why: 'the schema changed, or the database was vacuumed' }
+export const BROKEN: NoCandidates = { why: "the file's pages do not form sound tables" }
 const SCHEMA_ROOT = 1
 
 /** A connection to the mirror, and all that holds for as long as its schema does. */
@@ -64,7 +64,11 @@ export class Layout implements Reader {
   }
 
   /** Call it just before the file moves to the new state. If it names no candidates, the layout must be read anew. */
-  async advance(before: Pages, after: Pages, changed: ReadonlySet<number>): Promise<Candidates | Unvouched> {
+  async advance(
+    before: Pages,
+    after: Pages,
+    changed: ReadonlySet<number>,
+  ): Promise<Candidates | NoCandidates> {
     const map = this.#map
     const moved = map instanceof PageMap ? await unlessBroken(map.advance(before, after, changed)) : undefined
     if (!moved) return BROKEN

@@ -4,7 +4,7 @@ import { UnreadableError } from '../../model/errors.js'
 import { type PrivateDir, privateDir } from '../../files/private-dir.js'
 import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { pagesInUse, reservedBytes, sameFormat } from './file-header.js'
-import { BROKEN, type Candidates, Layout, SCHEMA_CHANGED, type Unvouched } from './layout.js'
+import { BROKEN, type Candidates, Layout, SCHEMA_CHANGED, type NoCandidates } from './layout.js'
 import { MirrorFile } from './mirror-file.js'
 import { PageSet } from './page-set.js'
 import { copyBytes } from './private-copy.js'
@@ -104,7 +104,7 @@ export class Mirror {
   /** `onLeaving` runs while the file is still in its old state, and is told what the move will change. */
   async moveTo(
     version: Version,
-    onLeaving?: (moves: Candidates | Unvouched) => Promise<void>,
+    onLeaving?: (moves: Candidates | NoCandidates) => Promise<void>,
   ): Promise<void> {
     if (this.#isLost) throw new UnreadableError('the private copy of the database could not be written')
     const written = version.pages.numbers.filter((page) => page <= version.pageCount)
@@ -123,7 +123,7 @@ export class Mirror {
     }
   }
 
-  async #foresee(version: Version, written: readonly number[]): Promise<Candidates | Unvouched> {
+  async #foresee(version: Version, written: readonly number[]): Promise<Candidates | NoCandidates> {
     const [before, after] = [this.#pagesOf(undefined), this.#pagesOf(version)]
     if (!sameFormat(before.header, after.header)) return SCHEMA_CHANGED
     if (!this.#layout || after.count > version.pageCount) return BROKEN

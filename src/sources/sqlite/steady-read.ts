@@ -34,7 +34,7 @@ export async function patiently<T extends object>(
   reading++
   try {
     for (let attempts = 1; ; attempts++) {
-      const outcome = await attempt({ ...lookAt(realpathSync.native(path)), isRetry: attempts > 1 })
+      const outcome = await attempt({ ...inspectFile(realpathSync.native(path)), isRetry: attempts > 1 })
       if (typeof outcome !== 'string') return outcome
       if (attempts >= MIN_ATTEMPTS && performance.now() > deadline) {
         throw new UnreadableError(`no consistent copy of ${path} could be made: ${outcome}`)
@@ -52,7 +52,7 @@ export async function patiently<T extends object>(
   }
 }
 
-function lookAt(path: string): Omit<AppFile, 'isRetry'> {
+function inspectFile(path: string): Omit<AppFile, 'isRetry'> {
   const descriptor = descriptorOf(path)
   const stats = fstatSync(descriptor, { bigint: true })
   const header = readStart(descriptor, HEADER_BYTES)

@@ -36,7 +36,7 @@ export async function openWriters(path: string, moment: 'before' | 'after'): Pro
       lockIn(listed, statSync(file, { bigint: true })) === 'reserved'
     return isWriting ? ['writer'] : []
   } catch {
-    // Locks are not listed here, or the file is gone, which the image will show.
+    // Locks are not listed here, or the file is gone, which the snapshot will show.
     return []
   }
 }

@@ -16,7 +16,7 @@ import {
 import { writer } from './writers.js'
 
 // Runs a method beside the scan, in rounds that begin and end with the app at rest. In a busy round, the
-// method takes its images amid concurrent writers, and their sum must be the scan's one period.
+// method takes its snapshots amid concurrent writers, and their sum must be the scan's one period.
 
 const WINDOWS = Number(process.env.READBACK_WINDOWS ?? 170)
 const SEED = Number(process.env.READBACK_SEED ?? 20_270_206)
@@ -76,25 +76,25 @@ export async function runAgainstScan(
 
   const busyRound = async (event) => {
     const steps = [model, ...others.map((connection) => (own) => transact(own, connection))]
-    const lanes = steps.map((step) => ({ step, own: roll.fork(), done: Promise.resolve() }))
+    const queues = steps.map((step) => ({ step, own: roll.fork(), done: Promise.resolve() }))
     const [count, periods] = [12 + roll.below(24), []]
     const at = roll.below(count)
     let provoked
     try {
       for (let index = 0; index < count; index++) {
         if (index === at) (provoked = event()).catch(() => {})
-        // Each writer gets two more steps, and the image is taken as soon as any has made its first.
-        const firsts = lanes.map((lane) => {
-          const first = lane.done.then(() => lane.step(lane.own))
-          lane.done = first.then(() => lane.step(lane.own))
-          lane.done.catch(() => {})
+        // Each writer gets two more steps, and the snapshot is taken as soon as any has made its first.
+        const firsts = queues.map((queue) => {
+          const first = queue.done.then(() => queue.step(queue.own))
+          queue.done = first.then(() => queue.step(queue.own))
+          queue.done.catch(() => {})
           return first
         })
         await Promise.race(firsts)
         periods.push(await nextImage(watch))
       }
     } finally {
-      await Promise.all([...lanes.map(({ done }) => done), provoked])
+      await Promise.all([...queues.map(({ done }) => done), provoked])
     }
     return { provoked: await provoked, periods: [...periods, await nextImage(watch)] }
   }
@@ -105,12 +105,12 @@ export async function runAgainstScan(
   try {
     for (let round = 0; tally.windows < windows; round++) {
       const place = `seed ${seed}, round ${round}`
-      const turn = round % ROUNDS_PER_SCHEMA
+      const phase = round % ROUNDS_PER_SCHEMA
       let outcome
-      if (turn === 0) outcome = await quietRound(restage)
-      else if (turn % 2 === 0)
-        outcome = await quietRound(turn % 4 ? reshape : roll.pick([calm, tidy, shake, cutOff]))
-      else outcome = await busyRound(turn === 7 ? cutOff : [tidy, shake, calm][(turn >> 1) % 3])
+      if (phase === 0) outcome = await quietRound(restage)
+      else if (phase % 2 === 0)
+        outcome = await quietRound(phase % 4 ? reshape : roll.pick([calm, tidy, shake, cutOff]))
+      else outcome = await busyRound(phase === 7 ? cutOff : [tidy, shake, calm][(phase >> 1) % 3])
       const truth = await nextImage(scan)
       compare(outcome, truth, name, tally, place)
       await compareRead(roll, watch, scan, truth, outcome.provoked, place)
@@ -133,7 +133,7 @@ export async function runAgainstScan(
   return tally
 }
 
-/** After a lost connection, a call may get no image. The next then answers for its time. */
+/** After a lost connection, a call may get no snapshot. The next then answers for its time. */
 async function nextImage(watch) {
   for (let left = 3; ; left--) {
     try {
@@ -153,7 +153,7 @@ function compare({ periods, provoked }, truth, name, tally, place) {
     const balance = (row) => Number(row?.balance.num ?? 0)
     const transfers = changes.filter(({ table }) => LEDGERS.includes(table))
     const drift = transfers.reduce((sum, { before, after }) => sum + balance(after) - balance(before), 0)
-    expect(drift, `${place}: an image holds half a transfer`).toBe(0)
+    expect(drift, `${place}: a snapshot holds half a transfer`).toBe(0)
   }
   const merged = periods.reduce(mergePeriods)
   const blind = new Set(merged.gaps.map(({ table }) => table))

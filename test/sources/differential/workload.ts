@@ -2,7 +2,7 @@ import { types } from '../shared/watching.js'
 
 // The tables that every run has beside its random ones, and what the app does to them.
 
-/** Transfers move money between these, so that in a consistent image the sum never changes. */
+/** Transfers move money between these, so that in a consistent snapshot the sum never changes. */
 export const LEDGERS = ['accounts', 'savings']
 
 export const dialects = {

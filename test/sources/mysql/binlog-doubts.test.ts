@@ -179,7 +179,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot vouch', () =>
     })
   })
 
-  test('an idle watch lets DDL through under a load of writes, and keeps its image', async () => {
+  test('an idle watch lets DDL through under a load of writes, and keeps its snapshot', async () => {
     const { app, watch, after } = await watching(`${tables};
       CREATE TABLE k (id varchar(9) COLLATE utf8mb4_general_ci PRIMARY KEY); CREATE TABLE keyless (v int)`)
     await after('UPDATE t SET v = 1; UPDATE u SET v = 1')

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { engine } from '../../../src/sources/mysql/engine.js'
 import { database, databaseForTriggers, ownServer } from '../../support/databases.js'
 import { available } from '../../support/needs.js'
-import { image, literals, num, redefinedBy } from '../server/image.js'
+import { openSnapshot, literals, num, redefinedBy } from '../server/open-snapshot.js'
 
 const mysql = (sql) => database('mysql', sql)
 const gap = (table, reason, code = expect.stringMatching(/^[a-z-]+$/)) => ({
@@ -38,7 +38,7 @@ describe.runIf(available('mysql'))('MariaDB', () => {
       `SET time_zone = '+00:00'; CREATE TABLE t (${list.join()}); INSERT INTO t () VALUES ()`,
     )
     const row = Object.fromEntries(Object.entries(columns).map(([name, [, value]]) => [name, value]))
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     expect(await snapshot.read('t')).toEqual([row])
     expect(snapshot.columns('t', 'default')).toEqual(literals(row))
     expect(snapshot.columns('t', 'type')).toMatchObject({
@@ -68,7 +68,7 @@ describe.runIf(available('mysql'))('MariaDB', () => {
       'datetime(3)',
       'uuid',
     ]
-    const snapshot = await image(
+    const snapshot = await openSnapshot(
       await mysql(
         `SET sql_mode = ''; CREATE TABLE t (${types.map((type, i) => `c${i} ${type} NOT NULL`).join()}); INSERT INTO t () VALUES ()`,
       ),
@@ -77,7 +77,7 @@ describe.runIf(available('mysql'))('MariaDB', () => {
   })
 
   test('other defaults are told apart, and a geometry is bytes', async () => {
-    const snapshot = await image(
+    const snapshot = await openSnapshot(
       await mysql(`CREATE TABLE t (id serial, made datetime(3) DEFAULT now(3) ON UPDATE now(3), day date DEFAULT curdate(),
         edited datetime ON UPDATE now(), token uuid DEFAULT uuid(), spot point, x int AS (st_x(spot)));
         INSERT INTO t (spot) VALUES (point(1, 2))`),
@@ -102,16 +102,19 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     )
     await db.exec(`REVOKE SELECT ON ${db.name}.* FROM ${db.reader};
       GRANT SELECT ON shown TO ${db.reader}; GRANT SELECT (id) ON half TO ${db.reader}`)
-    expect((await image(db)).gaps).toEqual([gap('*', /lacks SELECT on \w+\.\*/), gap('half', /lacks SELECT/)])
+    expect((await openSnapshot(db)).gaps).toEqual([
+      gap('*', /lacks SELECT on \w+\.\*/),
+      gap('half', /lacks SELECT/),
+    ])
 
     const role = `${db.name}role`
     await db.exec(
       `CREATE ROLE ${role}; GRANT SELECT, TRIGGER ON \`${db.name.slice(0, -2)}_%\`.* TO ${role}; GRANT ${role} TO ${db.reader}`,
     )
     onTestFinished(() => db.exec(`DROP ROLE ${role}`))
-    expect((await image(db)).gaps).toContainEqual(gap('*', /lacks SELECT/))
+    expect((await openSnapshot(db)).gaps).toContainEqual(gap('*', /lacks SELECT/))
     await db.exec(`SET DEFAULT ROLE ${role} FOR ${db.reader}`)
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     expect([snapshot.names, snapshot.gaps]).toEqual([['half', 'hidden', 'shown'], []])
     expect(snapshot.definitions.filter(({ doubt }) => doubt)).toEqual([])
   })
@@ -120,14 +123,14 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     const other = await mysql('CREATE TABLE t (id int); INSERT INTO t VALUES (1)')
     const db = await mysql()
     const schemas = [other.name]
-    expect((await image(db, { schemas })).gaps).toEqual([gap('*', other.name)])
-    expect((await image(db, { url: db.url, schemas: ['absent'] })).gaps).toEqual([gap('*', /absent/)])
+    expect((await openSnapshot(db, { schemas })).gaps).toEqual([gap('*', other.name)])
+    expect((await openSnapshot(db, { url: db.url, schemas: ['absent'] })).gaps).toEqual([gap('*', /absent/)])
     await db.exec(`GRANT SELECT ON ${other.name}.* TO ${db.reader}`)
-    expect(await (await image(db, { schemas })).read(`${other.name}.t`)).toEqual([{ id: num(1) }])
+    expect(await (await openSnapshot(db, { schemas })).read(`${other.name}.t`)).toEqual([{ id: num(1) }])
   })
 
   test('tables that ignore snapshots are gaps, and versioned and partitioned ones give each current row once', async () => {
-    const snapshot = await image(
+    const snapshot = await openSnapshot(
       await mysql(`CREATE TABLE aria (id int) ENGINE=Aria; CREATE TABLE isam (id int) ENGINE=MyISAM; CREATE SEQUENCE ticket;
         CREATE TABLE parts (id int PRIMARY KEY) PARTITION BY HASH (id) PARTITIONS 2; INSERT INTO parts VALUES (1), (2);
         CREATE TABLE kept (id int PRIMARY KEY, n int) WITH SYSTEM VERSIONING; INSERT INTO kept VALUES (1, 1); UPDATE kept SET n = 2`),
@@ -146,7 +149,7 @@ describe.runIf(available('mysql'))('MariaDB', () => {
       'mysql',
       'CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int); CREATE VIEW v AS SELECT id FROM t',
     )
-    expect((await image(db)).counters).toEqual([
+    expect((await openSnapshot(db)).counters).toEqual([
       { table: 't', column: 'id', increment: 1, batches: true, last: '0' },
     ])
     for (const [sql, moved] of [
@@ -160,8 +163,8 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     ]) {
       expect(await redefinedBy(db, sql, { url: db.url }), sql).toEqual(moved)
     }
-    expect((await image(db)).counters).toMatchObject([{ last: '1' }])
-    expect((await image(db, { url: db.url })).assumes).toEqual([])
+    expect((await openSnapshot(db)).counters).toMatchObject([{ last: '1' }])
+    expect((await openSnapshot(db, { url: db.url })).assumes).toEqual([])
   })
 
   test('what the server hides of triggers and views is said', async () => {
@@ -169,10 +172,10 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     const trigger = (n) =>
       `DO sleep(0.02); CREATE OR REPLACE TRIGGER audit BEFORE INSERT ON t FOR EACH ROW SET NEW.n = ${n}`
     expect(await redefinedBy(db, trigger(1))).toEqual([`trigger statements ${db.name}`])
-    expect((await image(db)).assumes.join('\n')).toMatch(/view v/)
+    expect((await openSnapshot(db)).assumes.join('\n')).toMatch(/view v/)
     await db.exec(`GRANT INSERT ON ${db.name}.* TO ${db.reader}`)
     expect(await redefinedBy(db, trigger(2))).toContain('trigger audit')
-    expect((await image(db)).assumes.join()).toMatch(/outlines.*trigger audit/)
+    expect((await openSnapshot(db)).assumes.join()).toMatch(/outlines.*trigger audit/)
   })
 
   test.runIf(available('mysql-server'))("the server's defaults cannot bend a snapshot", async () => {
@@ -188,7 +191,7 @@ describe.runIf(available('mysql'))('MariaDB', () => {
        INSERT INTO t (code, due) VALUES ('a', '2020-01-01 09:00:00'), ('a', '2020-01-01 09:00:00'); SET GLOBAL sql_select_limit = 1`,
       server.url,
     )
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     await db.exec('DELETE FROM t')
     expect(await snapshot.read('t')).toEqual(
       [1, 6].map((id) => ({ id: num(id), code: 'a', due: '2020-01-01 00:00:00' })),

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { crashableServer } from '../../faults/server-process.js'
 import { database, ownServer } from '../../support/databases.js'
 import { available } from '../../support/needs.js'
-import { image } from '../server/image.js'
+import { openSnapshot } from '../server/open-snapshot.js'
 import { brief, watchOn } from '../shared/watching.js'
 
 const tables = `CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v int); CREATE TABLE u LIKE t; CREATE TABLE w LIKE t;
@@ -100,7 +100,7 @@ describe.runIf(available('mysql-server'))('MariaDB by auto', () => {
   test('every restart is noticed, so that a counter that it sets back is a gap', async () => {
     const server = await crashableServer('mysql')
     const { app, watch } = await audited(server, 'INSERT INTO u (v) SELECT seq FROM seq_1_to_9')
-    const epoch = async () => (await image(app)).counterEpoch
+    const epoch = async () => (await openSnapshot(app)).counterEpoch
     const epochs = [await epoch(), await epoch()]
     for (let count = 0; count < 3; count++) {
       await server.kill()

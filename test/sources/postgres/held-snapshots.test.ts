@@ -127,7 +127,7 @@ describe.runIf(available('postgres')).each(['auto', 'log'])('PostgreSQL by %s', 
     expect(brief(await after('INSERT INTO u VALUES (1, 1)'))).toEqual(['u added'])
   })
 
-  test('a definition that changes after images in which nothing committed is seen', async () => {
+  test('a definition that changes after snapshots in which nothing committed is seen', async () => {
     const { after } = await watched(source, pair)
     for (let still = 0; still < 4; still++) expect((await after('SELECT 1')).structure).toEqual([])
     expect((await after('CREATE INDEX by_v ON t (v)')).structure).toHaveLength(1)

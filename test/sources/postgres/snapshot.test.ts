@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { engine } from '../../../src/sources/postgres/engine.js'
 import { database, ownServer } from '../../support/databases.js'
 import { available } from '../../support/needs.js'
-import { image, literals, num, redefinedBy } from '../server/image.js'
+import { openSnapshot, literals, num, redefinedBy } from '../server/open-snapshot.js'
 
 const postgres = (sql) => database('postgres', sql)
 const gap = (table, reason, code = expect.stringMatching(/^[a-z-]+$/)) => ({
@@ -53,7 +53,7 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
       span: '1 day',
       nothing: null,
     }
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     expect(await snapshot.read('t')).toEqual([row])
     expect(snapshot.columns('t', 'default')).toEqual(literals(row))
     expect(snapshot.columns('t', 'type')).toMatchObject({
@@ -80,7 +80,7 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
       value: ['int DEFAULT 1'],
     }
     const columns = Object.entries(kinds).flatMap(([kind, types]) => types.map((type) => ({ kind, type })))
-    const snapshot = await image(
+    const snapshot = await openSnapshot(
       await postgres(`CREATE TABLE t (${columns.map(({ type }, i) => `c${i} ${type}`).join()})`),
     )
     expect(snapshot.table('t').columns.map((column) => column.default.kind)).toEqual(
@@ -96,7 +96,7 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
       CREATE SCHEMA vault; CREATE TABLE vault.keys (id serial)`)
     await db.exec(`REVOKE SELECT ON closed, half FROM ${db.reader}; GRANT SELECT (id) ON half TO ${db.reader};
       REVOKE USAGE ON SCHEMA vault FROM ${db.reader}`)
-    const snapshot = await image(db, { schemas: ['public', 'vault', 'absent'] })
+    const snapshot = await openSnapshot(db, { schemas: ['public', 'vault', 'absent'] })
     expect(snapshot.gaps).toEqual([
       gap('*', /USAGE on schema vault/),
       gap('*', /absent does not exist/),
@@ -112,7 +112,7 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
     await db.exec('ALTER TABLE plain ENABLE ROW LEVEL SECURITY')
     await expect(snapshot.read('plain')).rejects.toThrow(/row-level security/)
     await db.exec(`ALTER ROLE ${db.reader} BYPASSRLS`)
-    expect(await (await image(db)).read('payments')).toHaveLength(5)
+    expect(await (await openSnapshot(db)).read('payments')).toHaveLength(5)
   })
 
   const family = `
@@ -124,7 +124,7 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
     CREATE MATERIALIZED VIEW totals AS SELECT count(*) FROM parts;`
 
   test('each row is read once, in partitions, heirs, materialized views and other schemas', async () => {
-    const snapshot = await image(
+    const snapshot = await openSnapshot(
       await postgres(`${family} CREATE MATERIALIZED VIEW unfilled AS SELECT 1 WITH NO DATA;
         CREATE TABLE bare (id int) PARTITION BY LIST (id); CREATE TABLE columnless (); INSERT INTO columnless DEFAULT VALUES;
         CREATE SCHEMA a; CREATE TABLE a.b AS SELECT 1; CREATE TABLE a.c AS SELECT 1; CREATE TABLE "a.c" (id int)`),
@@ -156,14 +156,14 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
     ['REFRESH MATERIALIZED VIEW totals', 'totals'],
   ])('%s after the snapshot makes %s unreadable', async (sql, table) => {
     const db = await postgres(family)
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     await db.exec(sql)
     await expect(snapshot.read(table)).rejects.toThrow(/truncated, rewritten or replaced/)
   })
 
   test('a snapshot holds no table lock between reads', async () => {
     const db = await postgres(`${family} CREATE VIEW v AS SELECT * FROM parent`)
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     for (const name of snapshot.names) await snapshot.read(name)
     const locks = `SELECT relname FROM pg_locks l JOIN pg_class c ON c.oid = l.relation JOIN pg_stat_activity a USING (pid)
       WHERE a.usename = '${db.reader}' AND c.relnamespace = 'public'::regnamespace AND c.relkind <> 'S'`
@@ -204,7 +204,7 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
       CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER far FOREIGN DATA WRAPPER nowhere;
       CREATE FOREIGN TABLE remote (id int) SERVER far; SELECT lo_create(0)`)
     await db.exec(`REVOKE SELECT ON closed_id_seq FROM ${db.reader}`)
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     expect(snapshot.counters).toEqual([
       { table: 'public.cached_id_seq', column: '', increment: 1, last: '0', isLoose: true },
       { table: 'fresh', column: 'id', increment: 5, last: '5' },
@@ -233,6 +233,8 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
     // When a backend crashes, the server recovers, and then finds the signal.
     const [{ pid }] = await db.query('SELECT pg_backend_pid() AS pid')
     process.kill(pid, 'SIGKILL')
-    await expect.poll(async () => (await image(db)).gaps, { timeout: 60_000 }).toEqual([gap('*', /standby/)])
+    await expect
+      .poll(async () => (await openSnapshot(db)).gaps, { timeout: 60_000 })
+      .toEqual([gap('*', /standby/)])
   })
 })

@@ -1,4 +1,4 @@
-import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib'
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib'
 import { afterEach, expect, test, vi } from 'vitest'
 import { readSurface, requireSecrets } from '../../../src/sources/read-surface.js'
 import { zstd } from '../../proxy/zstd.js'
@@ -36,6 +36,7 @@ test.each([
   ['gzip', gzipSync],
   ['br', brotliCompressSync],
   ['deflate', deflateSync],
+  ['deflate', deflateRawSync],
   ['zstd', zstd],
 ])('a %s reply is read', async (encoding, compress) => {
   expect((await read(encoded(compress(JSON.stringify(list)), encoding))).ids).toEqual(['a'])
@@ -57,6 +58,7 @@ test.each([
   ['a failure under status 200', { records: [], error: 'private' }, /failure/],
   ['a cached reply', reply(list, { headers: { age: '30' } }), /cache/],
   ['damaged gzip', encoded(gzipSync(JSON.stringify(list)).subarray(0, 20), 'gzip'), /damaged/],
+  ['deflate of one byte', encoded('x', 'deflate'), /damaged/],
   ['an unknown compression', encoded('x', 'compress'), /not supported/],
   ['endless redirects', redirect('/list'), /redirected more than/],
 ])('%s is a gap that quotes no value', async (_name, answer, cause) => {
@@ -118,7 +120,7 @@ test.each([
   expect(() => requireSecrets({ kind: 'sql', connection: { passwordEnv: env } })).toThrow(problem)
 })
 
-test('a path param stays inside its slot', async () => {
+test('a path param stays inside its path segment', async () => {
   const server = await httpServer(() => list)
   const surface = restSurface(`${server.url}/api/`, { recordsPath: '/p/{id}/notes?q={q}' })
   await readSurface(surface, { id: 'a/b ?#', q: 'x&y=1' })

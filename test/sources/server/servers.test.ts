@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { UnreadableError } from '../../../src/model/errors.js'
 import { database, engines } from '../../support/databases.js'
 import { freePort } from '../../support/servers.js'
-import { drivers, image, num } from './image.js'
+import { drivers, openSnapshot, num } from './open-snapshot.js'
 
 const series = { postgres: (n) => `generate_series(1, ${n}) seq`, mysql: (n) => `seq_1_to_${n}` }
 const sleep = {
@@ -40,7 +40,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
 
   test('a snapshot shows no later commit, in any table', async () => {
     const db = await database(engine, `${small} CREATE TABLE other (id int)`)
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     await db.exec('INSERT INTO small VALUES (2); INSERT INTO other VALUES (2)')
     expect([await snapshot.read('small'), await snapshot.read('other')]).toEqual([[{ id: num(1) }], []])
   })
@@ -50,7 +50,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
     [4001, 1],
     [300, 50_000],
   ])('%i rows of width %i arrive once each, in bounded batches', async (rows, width) => {
-    const snapshot = await image(await database(engine, big(rows, width)))
+    const snapshot = await openSnapshot(await database(engine, big(rows, width)))
     const ids = []
     for await (const batch of snapshot.rows(snapshot.table('big'))) {
       expect(batch.length).toBeLessThanOrEqual(Math.min(2000, 3_000_000 / width))
@@ -61,7 +61,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
   })
 
   test('a read that is abandoned leaves the snapshot usable', async () => {
-    const snapshot = await image(await database(engine, big(9000, 1)))
+    const snapshot = await openSnapshot(await database(engine, big(9000, 1)))
     for await (const _ of snapshot.rows(snapshot.table('big'))) break
     expect(await snapshot.read('small')).toHaveLength(1)
     expect(await snapshot.read('big')).toHaveLength(9000)
@@ -74,7 +74,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
       `CREATE TABLE ${db.quote(name)} (${db.quote('__proto__')} serial PRIMARY KEY, ${db.quote(name)} int DEFAULT 3);
        INSERT INTO ${db.quote(name)} VALUES (1, 2)`,
     )
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     expect(Object.entries((await snapshot.read(name))[0])).toEqual([
       ['__proto__', num(1)],
       [name, num(2)],
@@ -90,7 +90,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
       `CREATE TABLE p (a int, b int, PRIMARY KEY (b, a));
        CREATE TABLE c (x int, y int, FOREIGN KEY (y, x) REFERENCES p (b, a))`,
     )
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     expect(snapshot.table('p').key).toEqual(['b', 'a'])
     expect(snapshot.table('c')).toMatchObject({
       key: [],
@@ -102,7 +102,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
     'after %s, the table is unreadable and not empty',
     async (sql) => {
       const db = await database(engine, big(3, 1))
-      const snapshot = await image(db)
+      const snapshot = await openSnapshot(db)
       await db.exec(sql)
       await expect(snapshot.read('big')).rejects.toThrow(UnreadableError)
       expect(await snapshot.read('small')).toHaveLength(1)
@@ -111,7 +111,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
 
   test('a locked table is given up, and the snapshot goes on', async () => {
     const db = await database(engine, big(3, 1))
-    const snapshot = await image(db)
+    const snapshot = await openSnapshot(db)
     await db.exec('INSERT INTO small VALUES (2)')
     await db.exec({ postgres: 'BEGIN; LOCK big', mysql: 'LOCK TABLES big WRITE' }[engine])
     await expect(snapshot.read('big')).rejects.toThrow(/held a lock/)
@@ -121,7 +121,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
   test('a connection that drops in mid-table is no shorter table', async () => {
     const db = await database(engine, big(30_000, 1000))
     const { url, drop } = await relay(db)
-    const snapshot = await image(db, { url })
+    const snapshot = await openSnapshot(db, { url })
     const read = async () => {
       for await (const _ of snapshot.rows(snapshot.table('big'))) drop()
     }
@@ -132,7 +132,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
   test('a server that goes silent is given up', async () => {
     const db = await database(engine, small)
     const { url, stall } = await relay(db)
-    const snapshot = await image(db, { url })
+    const snapshot = await openSnapshot(db, { url })
     stall()
     vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] })
     onTestFinished(() => void vi.useRealTimers())

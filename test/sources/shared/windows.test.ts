@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { brief, num, series, sources, watched } from './watching.js'
 
 describe.each(sources)('$engine by $method', (source) => {
-  test('keyed reads answer from the latest image, not the live database', async () => {
+  test('keyed reads answer from the latest snapshot, not the live database', async () => {
     const { app, watch } = await watched(
       source,
       `CREATE TABLE t (id int PRIMARY KEY, price decimal(6, 2), tag varchar(9));
@@ -30,7 +30,7 @@ describe.each(sources)('$engine by $method', (source) => {
     expect(second.openedAt).toBeLessThanOrEqual(first.closedAt)
   })
 
-  test('an image holds an order and its line, or neither', async () => {
+  test('a snapshot holds an order and its line, or neither', async () => {
     const { app, watch } = await watched(
       source,
       `${source.engine === 'sqlite' ? 'PRAGMA journal_mode = WAL;' : ''}

@@ -5,7 +5,7 @@ import Sqlite from 'better-sqlite3'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { parseContract } from '../../../src/contract/parse-contract.js'
 import { diagnoseDatabase } from '../../../src/sources/open-database.js'
-import * as breathing from '../../../src/sources/scan/yield-to-event-loop.js'
+import * as yielding from '../../../src/sources/scan/yield-to-event-loop.js'
 import { verify } from '../../../src/monitor/verify.js'
 import { project, root } from '../../support/cli.js'
 import { dice } from '../differential/dice.js'
@@ -80,7 +80,7 @@ describe.each([WAL, JOURNAL])('%s', (mode) => {
     for (let window = 0; window < 10; window++) await after(`${write()}; ${write()}; ${write()}`)
   })
 
-  test('watches of one database each keep their own image, in any order', async () => {
+  test('watches of one database each keep their own snapshot, in any order', async () => {
     const place = app(`PRAGMA auto_vacuum = FULL; ${mode}`)
     const [source, oracle] = [await sourceOf(place, 'auto'), await sourceOf(place, 'scan')]
     const open = async () => [await source.watch(), await oracle.watch()]
@@ -155,14 +155,14 @@ test.each(['PASSIVE', 'RESTART', 'TRUNCATE'])(
     db.exec(`UPDATE t SET pad = printf('%.9000c', 'x')`)
     const { watch } = await watchOn(place, { method: 'log' })
     db.exec('PRAGMA wal_checkpoint(TRUNCATE); UPDATE t SET v = 2 WHERE id = 1')
-    // The compare then gives the event loop a turn at every chunk.
-    const turns = vi.spyOn(breathing, 'breathe').mockImplementation(() => new Promise(setImmediate))
-    onTestFinished(() => turns.mockRestore())
-    const afterTurns = (left) => {
-      if (left > 0) return void setImmediate(afterTurns, left - 1)
+    // The compare then yields to the event loop at every chunk.
+    const yields = vi.spyOn(yielding, 'yieldToEventLoop').mockImplementation(() => new Promise(setImmediate))
+    onTestFinished(() => yields.mockRestore())
+    const afterYields = (left) => {
+      if (left > 0) return void setImmediate(afterYields, left - 1)
       db.exec(`UPDATE t SET v = 2; PRAGMA wal_checkpoint(${mode}); CREATE TABLE later (v)`)
     }
-    afterTurns(6)
+    afterYields(6)
     const period = await watch.next()
     expect(period.changes.map(({ after }) => after.v)).toEqual(Array(300).fill(num(2)))
   },

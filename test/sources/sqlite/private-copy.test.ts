@@ -27,7 +27,7 @@ test.each([
   ['PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 100', ''],
   ['PRAGMA journal_mode = WAL', 'truncate'],
   ['PRAGMA journal_mode = WAL', 'reconnect'],
-])('%s %s: a busy writer never fails, and no image is torn', async (pragmas, style) => {
+])('%s %s: a busy writer never fails, and no snapshot is torn', async (pragmas, style) => {
   const { file, db, readerUrl } = app()
   db.close()
   const writer = fork(join(import.meta.dirname, 'writer.mjs'), [file, pragmas, style], { execArgv: [] })
@@ -37,7 +37,7 @@ test.each([
   const source = await openDatabase({ url: readerUrl })
   const { watch } = await watchOn({ readerUrl }, { method: 'log' })
   const states = new Set()
-  for (let images = 0; (images < 10 || states.size < 6) && writer.exitCode === null; images++) {
+  for (let copies = 0; (copies < 10 || states.size < 6) && writer.exitCode === null; copies++) {
     const snapshot = await source.snapshot()
     const values = []
     for await (const rows of snapshot.rows(snapshot.tables[0])) values.push(...rows.map(({ v }) => v.num))
@@ -81,7 +81,7 @@ test.each(['PASSIVE', 'RESTART', 'TRUNCATE'])('a %s checkpoint in mid-copy tears
   db.exec(
     `UPDATE t SET pad = printf('%.9000c', 'x'); PRAGMA wal_checkpoint(TRUNCATE); UPDATE t SET v = 1 WHERE id = 1`,
   )
-  // After a pause, the copy gives the event loop a turn at its first megabyte.
+  // After a pause, the copy yields to the event loop at its first megabyte.
   await new Promise((resolve) => setTimeout(resolve, 25))
   setImmediate(() => {
     db.exec(`UPDATE t SET v = 2; PRAGMA wal_checkpoint(${mode})`)
@@ -89,9 +89,9 @@ test.each(['PASSIVE', 'RESTART', 'TRUNCATE'])('a %s checkpoint in mid-copy tears
   })
   const copy = await privateCopy(file)
   onTestFinished(copy.remove)
-  const image = new Sqlite(copy.file)
-  expect(image.prepare('SELECT DISTINCT v FROM t').pluck().all()).toEqual([2])
-  image.close()
+  const opened = new Sqlite(copy.file)
+  expect(opened.prepare('SELECT DISTINCT v FROM t').pluck().all()).toEqual([2])
+  opened.close()
 })
 
 test.each(methods)("%s: the locks of this process's own connection survive", async (method) => {

@@ -5,7 +5,7 @@ import { unlocking } from '../server-state.js'
 import type { MysqlTable } from '../tables.js'
 import type { Footprint } from './footprint.js'
 import { among } from './keys.js'
-import { type Pulse, readStamps, takePulse } from './pulse.js'
+import { type ServerActivity, readStamps, readActivity } from './server-activity.js'
 
 // Finds what moved without a trace in the log, as it does for a session with sql_log_bin off.
 //
@@ -27,20 +27,20 @@ type Probe = 'opens' | 'count' | 'sum'
 const NO_EXCESS: Excess = { inserts: false, rewrites: false, statements: false }
 
 export class Audit {
-  #pulse: Pulse
+  #activity: ServerActivity
   /** A write that was counted just before one snapshot may commit just after it, so it is remembered for the next. */
   #carried = NO_EXCESS
 
-  private constructor(pulse: Pulse) {
-    this.#pulse = pulse
+  private constructor(activity: ServerActivity) {
+    this.#activity = activity
   }
 
   static async open(connection: MysqlConnection, { schemas }: MysqlCatalog): Promise<Audit> {
-    return new Audit(await takePulse(connection, schemas))
+    return new Audit(await readActivity(connection, schemas))
   }
 
   get statements(): number {
-    return this.#pulse.statements
+    return this.#activity.statements
   }
 
   /** Adds to the footprint what the log missed between two snapshots. It leaves no table locked. */
@@ -51,7 +51,7 @@ export class Audit {
     later: MysqlConnection,
     skip: ReadonlySet<string>,
   ): Promise<void> {
-    const [before, after] = [this.#pulse, await takePulse(later, catalog.schemas)]
+    const [before, after] = [this.#activity, await readActivity(later, catalog.schemas)]
     const own = excessOf(before, after, footprint)
     const excess = {
       inserts: own.inserts || this.#carried.inserts,
@@ -73,7 +73,7 @@ export class Audit {
       )
         footprint.distrust(relation, 'it moved in ways that the binlog does not show')
     }
-    this.#pulse = after
+    this.#activity = after
     this.#carried = own
   }
 
@@ -81,13 +81,17 @@ export class Audit {
   async redefinedSince(connection: MysqlConnection, { relations, schemas }: MysqlCatalog): Promise<string[]> {
     const stampsOf = await readStamps(connection, schemas)
     return relations
-      .filter((one) => stampsOf(one)?.defined !== this.#pulse.stampsOf(one)?.defined)
+      .filter((one) => stampsOf(one)?.defined !== this.#activity.stampsOf(one)?.defined)
       .map(({ table }) => table.name)
   }
 }
 
-function excessOf(before: Pulse, after: Pulse, { rowCounts, statementCount }: Footprint): Excess {
-  const differs = (kind: keyof Pulse['rows']): boolean =>
+function excessOf(
+  before: ServerActivity,
+  after: ServerActivity,
+  { rowCounts, statementCount }: Footprint,
+): Excess {
+  const differs = (kind: keyof ServerActivity['rows']): boolean =>
     after.rows[kind] - before.rows[kind] !== rowCounts[kind]
   return {
     inserts: differs('insert'),
@@ -106,8 +110,8 @@ function noteRedefinition(footprint: Footprint, name: string, { statements }: Ex
 /** `isExplained` says that the log, or a rebuild, accounts for a change in the table's update time. */
 function probeFor(
   relation: MysqlTable,
-  before: Pulse,
-  after: Pulse,
+  before: ServerActivity,
+  after: ServerActivity,
   excess: Excess,
   isExplained: boolean,
 ): Probe | undefined {

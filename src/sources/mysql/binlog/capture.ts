@@ -1,7 +1,7 @@
 import type { Capture, DatabaseOptions, Unavailable, Watch, WatchOptions } from '../../source.js'
 import { Audit } from './audit.js'
 import { Log } from './log.js'
-import { readStanding } from './requirements.js'
+import { readRequirements } from './requirements.js'
 import { BinlogWatch } from './watch.js'
 
 export class BinlogCapture implements Capture {
@@ -18,13 +18,13 @@ export class BinlogCapture implements Capture {
   async watch(options: WatchOptions): Promise<Watch | Unavailable> {
     const log = this.#log
     if (!log.isProven) {
-      const { missing } = await readStanding(log.sessions)
+      const { missing } = await readRequirements(log.sessions)
       if (missing.length > 0) return { unavailable: missing.map(({ problem }) => problem).join(', and ') }
       log.isProven = true
     }
     const skip = new Set(options.skipTables)
     for (let isFresh = false; ; isFresh = true) {
-      const first = await log.firstImage()
+      const first = await log.firstSnapshot()
       log.sessions.replenish()
       if (!this.#audits) return new BinlogWatch(log, first, skip, undefined)
       const audit = await Audit.open(first.mark.connection, first.catalog).catch(async (error: unknown) => {

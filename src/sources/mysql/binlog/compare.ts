@@ -2,10 +2,16 @@ import { UnreadableError } from '../../../model/errors.js'
 import { zonesOf } from '../../../model/merge-periods.js'
 import type { Gap, Period } from '../../../model/observation.js'
 import { ChangeList } from '../../scan/change-list.js'
-import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from '../../scan/compare-catalog.js'
+import {
+  counterMoves,
+  distinctGaps,
+  doubtedCounters,
+  hiddenChanges,
+  structureChanges,
+} from '../../scan/compare-catalog.js'
 import { TRIGGER_STATEMENTS } from '../definitions.js'
 import { readTable } from '../snapshot.js'
-import type { BinlogSnapshot } from './image.js'
+import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { among } from './keys.js'
 
 export const METHOD = 'binlog'
@@ -63,11 +69,10 @@ export function periodOf(
   const told = [...before.unseen].map((reason): Gap => ({ table: '*', code: 'hidden-definition', reason }))
   const counters = counterMoves(before.counters, after.counters)
   const restarted = doubtedCounters(before.moment, after.moment, counters, list.changes)
-  const all = [...old.gaps, ...now.gaps, ...lost, ...bent, ...unseen, ...told, ...restarted]
-  const gaps = [...new Map(all.map((gap) => [JSON.stringify(gap), gap])).values()]
+  const gaps = distinctGaps([...old.gaps, ...now.gaps, ...lost, ...bent, ...unseen, ...told, ...restarted])
   const unread = new Set([...skip, ...gaps.map(({ table }) => table)])
   const isRead = ({ table }: { table: string }): boolean => !unread.has(table)
-  // A table that could be read in one image only may look altered for that reason alone.
+  // A table that could be read in one snapshot only may look altered for that reason alone.
   const isObscured = (name: string): boolean => {
     const [was, is] = [old, now].map(({ relations }) => relations.find(({ table }) => table.name === name))
     return was !== undefined && is !== undefined && !was.hidden !== !is.hidden

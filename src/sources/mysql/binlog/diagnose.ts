@@ -4,13 +4,13 @@ import { type MysqlCatalog, readCatalog } from '../catalog.js'
 import { quoteName } from '../connection.js'
 import { ASSUMES, METHOD } from './compare.js'
 import { keyColumns } from './keys.js'
-import { readStanding } from './requirements.js'
+import { readRequirements } from './requirements.js'
 import { Sessions } from './sessions.js'
 
 export async function diagnose(url: string): Promise<EngineFindings> {
   const sessions = new Sessions(url)
   try {
-    const { server, account, missing } = await readStanding(sessions)
+    const { server, account, missing } = await readRequirements(sessions)
     const catalog = await sessions.start(async (session) => {
       const found = await readCatalog(session.connection, url, {})
       await sessions.release(session)

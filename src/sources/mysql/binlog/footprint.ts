@@ -2,7 +2,7 @@ import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlTable } from '../tables.js'
 import type { Listener, RowsEvent } from './events.js'
 import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
-import type { RowCounts } from './pulse.js'
+import type { RowCounts } from './server-activity.js'
 import { type Cells, imageReader } from './row-image.js'
 import { grantsOn, mayRebuild, meaningOf, mentions } from './statements.js'
 
@@ -209,9 +209,9 @@ function collectKeys(event: RowsEvent, key: readonly KeyColumn[], touch: Touch):
   const [readBefore, readAfter] = [imageReader(columns, before), imageReader(columns, after)]
   const keyOf = (cells: Cells, earlier: Cells = []): Key =>
     key.map((column) => {
-      // A MINIMAL image of an update leaves out what the statement did not set.
+      // A MINIMAL row image of an update leaves out what the statement did not set.
       const cell = cells[column.place] ?? earlier[column.place]
-      if (!cell) throw new RangeError('the image lacks the key')
+      if (!cell) throw new RangeError('the row image lacks the key')
       return column.fromLog(cell)
     })
   while (!rows.ended) {
@@ -227,7 +227,7 @@ function collectKeys(event: RowsEvent, key: readonly KeyColumn[], touch: Touch):
     for (const [place, name] of names.entries()) {
       const [was, is] = [first[place], second[place]]
       const isSame = is === undefined || is === was || (was && is?.equals(was))
-      // A generated column follows others, and an image may leave it out.
+      // A generated column follows others, and a row image may leave it out.
       const isComputed = is === undefined && touch.relation.table.columns[place]?.default.kind === 'computed'
       if (!isSame || isComputed) touch.updated.add(name)
     }

@@ -1,10 +1,10 @@
 import { formatDecimal, parseDecimal } from '../../../model/decimal.js'
 import type { KeyedRead, Rows } from '../../../model/observation.js'
-import { cell, fingerprint, type Row } from '../../../model/value.js'
-import { MAX_READ_CHARS, MAX_READ_ROWS, matcher } from '../../scan/keyed-read.js'
+import { cell } from '../../../model/value.js'
+import { collectRows, MAX_READ_ROWS, matcher } from '../../scan/keyed-read.js'
 import { quoteName, quoteText } from '../connection.js'
 import type { SchemaColumnRow } from '../defaults.js'
-import type { BinlogSnapshot } from './image.js'
+import type { BinlogSnapshot } from './binlog-snapshot.js'
 
 const MAX_CONDITION_CHARS = 2_000_000
 const SPELLINGS: Partial<Record<SchemaColumnRow['type'], RegExp>> = {
@@ -14,10 +14,10 @@ const SPELLINGS: Partial<Record<SchemaColumnRow['type'], RegExp>> = {
 }
 
 /** The server narrows the rows down by its indexes, and the same test as in a scan then picks the matches. */
-export async function keyedRead({ table, where }: KeyedRead, image: BinlogSnapshot): Promise<Rows> {
-  const relation = image.catalog.relations.find((one) => one.table.name === table)
+export async function keyedRead({ table, where }: KeyedRead, snapshot: BinlogSnapshot): Promise<Rows> {
+  const relation = snapshot.catalog.relations.find((one) => one.table.name === table)
   if (!relation) return { gap: `there is no table ${table}` }
-  const gap = (relation.hidden ?? image.lost.get(table))?.reason
+  const gap = (relation.hidden ?? snapshot.lost.get(table))?.reason
   if (gap) return { gap }
   const conditions: (string | undefined)[] = []
   for (const [name, texts] of Object.entries(where)) {
@@ -27,24 +27,16 @@ export async function keyedRead({ table, where }: KeyedRead, image: BinlogSnapsh
   }
   const tests = Object.entries(where).map(([name, texts]) => ({ name, holds: matcher(texts) }))
   // The protocol cannot abandon a result, so the server must apply the limit when every row matches.
-  const isLimited = !conditions.includes(undefined) && typeof image.moved.get(table) !== 'string'
+  const isLimited = !conditions.includes(undefined) && typeof snapshot.moved.get(table) !== 'string'
   const sql = conditions.filter((text) => text !== undefined).join(' AND ') || 'TRUE'
-  const rows: Row[] = []
-  let [chars, fetched] = [0, 0]
-  const limit = 4 * MAX_READ_ROWS
-  for await (const batch of image.rows(relation, sql, isLimited ? limit : undefined)) {
-    for (const row of batch) {
-      if (!tests.every(({ name, holds }) => holds(cell(row, name) ?? null))) continue
-      rows.push(row)
-      for (const value of Object.values(row)) chars += fingerprint(value).length
-    }
-    if (rows.length > MAX_READ_ROWS) return { gap: `more than ${MAX_READ_ROWS} rows of ${table} match` }
-    if (chars > MAX_READ_CHARS) return { gap: `the rows of ${table} that match are too large to hold` }
+  const limit = isLimited ? 4 * MAX_READ_ROWS : undefined
+  let fetched = 0
+  const answer = await collectRows(table, snapshot.rows(relation, sql, limit), (batch) => {
     fetched += batch.length
-  }
-  return isLimited && fetched >= limit
-    ? { gap: `too many rows of ${table} come close to matching` }
-    : { rows }
+    return batch.filter((row) => tests.every(({ name, holds }) => holds(cell(row, name) ?? null)))
+  })
+  const isCut = 'rows' in answer && limit !== undefined && fetched >= limit
+  return isCut ? { gap: `too many rows of ${table} come close to matching` } : answer
 }
 
 /** Undefined where the server cannot be trusted to find every match. */

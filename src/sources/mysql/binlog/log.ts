@@ -7,7 +7,7 @@ import { readSequences } from '../sequences.js'
 import { readMoment } from '../server-state.js'
 import { readEvents } from './events.js'
 import { Footprint } from './footprint.js'
-import { BinlogSnapshot } from './image.js'
+import { BinlogSnapshot } from './binlog-snapshot.js'
 import { type Mark, takeMark } from './mark.js'
 import type { BinlogPosition } from './position.js'
 import { Sessions } from './sessions.js'
@@ -77,7 +77,7 @@ export class Log {
     return footprint
   }
 
-  async firstImage(): Promise<BinlogSnapshot> {
+  async firstSnapshot(): Promise<BinlogSnapshot> {
     const takenAt = Date.now()
     const cached = this.#cached
     const mark = await this.mark()
@@ -88,7 +88,7 @@ export class Log {
         cached.at.file === to?.file &&
         to.offset - cached.at.offset < CATCH_UP_BYTES
       const holds = isNear && !(await this.footprint(mark.server, cached.at, to, cached.catalog)).catalogMoved
-      return await this.imageAt(takenAt, mark, holds ? cached.catalog : undefined)
+      return await this.snapshotAt(takenAt, mark, holds ? cached.catalog : undefined)
     } catch (error) {
       await this.sessions.release(mark)
       throw error
@@ -96,7 +96,7 @@ export class Log {
   }
 
   /** `unmoved` is a catalog that the log shows to hold for this snapshot. */
-  async imageAt(takenAt: number, mark: Mark, unmoved: MysqlCatalog | undefined): Promise<BinlogSnapshot> {
+  async snapshotAt(takenAt: number, mark: Mark, unmoved: MysqlCatalog | undefined): Promise<BinlogSnapshot> {
     const { connection, server, bounds } = mark
     const kept = unmoved && isLasting(unmoved) ? unmoved : undefined
     const catalog = kept ?? (await readCatalog(connection, this.#url, this.#options))

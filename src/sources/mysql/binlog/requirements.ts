@@ -20,7 +20,7 @@ const setting = (line: string): string =>
   `${line}  # under [mariadbd] in the option file; then restart the server`
 
 /** What the binlog method needs and lacks. Rights are tried, so that the server itself weighs roles. */
-export function readStanding(sessions: Sessions): Promise<BinlogRequirements> {
+export function readRequirements(sessions: Sessions): Promise<BinlogRequirements> {
   return sessions.start(async ({ connection }) => {
     const [[version, user] = [], ...rows] = await connection.text(FACTS)
     const facts = new Map(rows.map(([name, value]) => [name?.toLowerCase(), value]))

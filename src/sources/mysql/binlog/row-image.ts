@@ -44,7 +44,7 @@ export type LoggedColumn = { readonly type: number } & (
   | { readonly lengthBytes: number }
 )
 
-/** `undefined` is a column that the image leaves out. */
+/** `undefined` is a column that the row image leaves out. */
 export type Cells = (Buffer | null | undefined)[]
 
 export const LOGGED = {
@@ -101,7 +101,7 @@ function hasBit(bitmap: Buffer, index: number): boolean {
 /** Cuts row images into cells. `bitmap` says which columns they hold. */
 export function imageReader(columns: readonly LoggedColumn[], bitmap: Buffer): (rows: Cursor) => Cells {
   const present = [...columns.entries()].filter(([place]) => hasBit(bitmap, place))
-  if (present.length === 0) throw new RangeError('the image is empty')
+  if (present.length === 0) throw new RangeError('the row image is empty')
   return (rows) => {
     const nulls = rows.bytes(Math.ceil(present.length / 8))
     const cells: Cells = []

@@ -2,11 +2,12 @@ import { UnreadableError } from '../../../model/errors.js'
 import type { KeyedRead, Period, Rows } from '../../../model/observation.js'
 import type { Table } from '../../../model/schema.js'
 import { Mutex } from '../../../model/mutex.js'
+import { asGap } from '../../scan/keyed-read.js'
 import type { Watch } from '../../source.js'
 import type { Audit } from './audit.js'
 import { ASSUMES, compareRows, periodOf } from './compare.js'
 import { XA_DOUBT } from './footprint.js'
-import type { BinlogSnapshot } from './image.js'
+import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { keyedRead } from './keyed-read.js'
 import type { Log } from './log.js'
 import type { Mark } from './mark.js'
@@ -23,8 +24,8 @@ export class BinlogWatch implements Watch {
   readonly #log: Log
   readonly #skip: ReadonlySet<string>
   readonly #audit: Audit | undefined
-  readonly #turns = new Mutex()
-  #image: BinlogSnapshot
+  readonly #mutex = new Mutex()
+  #snapshot: BinlogSnapshot
   #renewal: NodeJS.Timeout | undefined
   #holdsLocks = false
   /** An XA COMMIT is logged just before it takes effect, so that its rows may show one snapshot later. */
@@ -35,26 +36,30 @@ export class BinlogWatch implements Watch {
     this.#audit = audit
     this.openedAt = first.takenAt
     this.#log = log
-    this.#image = first
+    this.#snapshot = first
     this.#skip = skip
     this.#planRenewal(false)
   }
 
   get tables(): readonly Table[] {
-    return this.#image.catalog.relations.map(({ table }) => table)
+    return this.#snapshot.catalog.relations.map(({ table }) => table)
   }
 
   next(): Promise<Period> {
-    return this.#inTurn(async () => {
-      const [before, takenAt] = [this.#image, Date.now()]
+    return this.#exclusively(async () => {
+      const [before, takenAt] = [this.#snapshot, Date.now()]
       // The earlier snapshot ends before the later one reads: DDL that waited for it would block us too.
       const mark = await this.#advance()
-      const after = await this.#log.imageAt(takenAt, mark, before.catalogMoved ? undefined : before.catalog)
+      const after = await this.#log.snapshotAt(
+        takenAt,
+        mark,
+        before.catalogMoved ? undefined : before.catalog,
+      )
       const reads = before.moved.size > 0 || after.catalog !== before.catalog
       try {
         const list = await compareRows(before, after, this.#skip)
         if (reads) await this.#noteLateDefinitions(before, after)
-        this.#image = after
+        this.#snapshot = after
         before.aside.close()
         return periodOf(before, after, list, this.#skip, this.#audit ? [] : ASSUMES)
       } finally {
@@ -66,42 +71,37 @@ export class BinlogWatch implements Watch {
 
   async read(read: KeyedRead): Promise<Rows> {
     if (this.#skip.has(read.table)) return { gap: `${read.table} is skipped` }
-    try {
-      return await this.#inTurn(async () => {
-        if (!this.#holdsLocks) this.#planRenewal(true)
-        return keyedRead(read, this.#image)
-      })
-    } catch (error) {
-      if (error instanceof UnreadableError) return { gap: error.message }
-      throw error
-    }
+    return this.#exclusively(async () => {
+      if (!this.#holdsLocks) this.#planRenewal(true)
+      return keyedRead(read, this.#snapshot)
+    }).catch(asGap)
   }
 
   async openWriters(): Promise<string[]> {
-    return this.#image.catalog.seesWriters ? this.#log.openWriters() : []
+    return this.#snapshot.catalog.seesWriters ? this.#log.openWriters() : []
   }
 
   async close(): Promise<void> {
     if (this.#closed) return
     this.#closed = true
-    await this.#turns.take(async () => {
+    await this.#mutex.take(async () => {
       clearTimeout(this.#renewal)
-      this.#image.aside.close()
-      await this.#log.sessions.release(this.#image.mark)
+      this.#snapshot.aside.close()
+      await this.#log.sessions.release(this.#snapshot.mark)
     })
   }
 
   /** Opens a new server snapshot, sets aside the rows that have moved, and ends the old one. */
   async #advance(): Promise<Mark> {
-    const image = this.#image
-    const [earlier, later] = [image.mark, await this.#log.mark()]
+    const snapshot = this.#snapshot
+    const [earlier, later] = [snapshot.mark, await this.#log.mark()]
     try {
-      const footprint = await this.#log.between(earlier, later, image.catalog)
+      const footprint = await this.#log.between(earlier, later, snapshot.catalog)
       if (this.#followsXaCommit) footprint.distrustAll(XA_DOUBT)
-      await image.moveTo(later, footprint, this.#skip, this.#audit)
+      await snapshot.moveTo(later, footprint, this.#skip, this.#audit)
       this.#followsXaCommit = footprint.hasXaCommit
     } finally {
-      await this.#log.sessions.release(image.mark === later ? earlier : later)
+      await this.#log.sessions.release(snapshot.mark === later ? earlier : later)
     }
     this.#planRenewal(false)
     return later
@@ -128,7 +128,7 @@ export class BinlogWatch implements Watch {
     clearTimeout(this.#renewal)
     const renewal = setTimeout(
       () => {
-        this.#inTurn(async () => {
+        this.#exclusively(async () => {
           if (this.#renewal === renewal) await this.#renew()
         }).catch(() => {})
       },
@@ -143,13 +143,13 @@ export class BinlogWatch implements Watch {
       this.#log.sessions.replenish()
     } catch {
       // Our locks must not block the app, so the snapshot is given up. Whatever moves now becomes a gap.
-      if (this.#holdsLocks) await this.#image.mark.connection.close()
+      if (this.#holdsLocks) await this.#snapshot.mark.connection.close()
       this.#planRenewal(false)
     }
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+  #exclusively<T>(work: () => Promise<T>): Promise<T> {
     if (this.#closed) return Promise.reject(new UnreadableError('the window is closed'))
-    return this.#turns.take(work)
+    return this.#mutex.take(work)
   }
 }

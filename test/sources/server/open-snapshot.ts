@@ -5,7 +5,7 @@ import { engine as postgres } from '../../../src/sources/postgres/engine.js'
 export const drivers = { postgres, mysql }
 
 /** An open snapshot, as the account that may only SELECT, with look-ups by table name. */
-export async function image(db, { url = db.readerUrl, ...options } = {}) {
+export async function openSnapshot(db, { url = db.readerUrl, ...options } = {}) {
   const snapshot = await drivers[db.engine].snapshot(url, options)
   onTestFinished(snapshot.close)
   const table = (name) => snapshot.tables.find((candidate) => candidate.name === name)
@@ -22,7 +22,7 @@ export async function image(db, { url = db.readerUrl, ...options } = {}) {
 /** The objects whose definitions differ after `sql`, as "object name". */
 export async function redefinedBy(db, sql, options = {}) {
   const definitions = async () => {
-    const snapshot = await image(db, options)
+    const snapshot = await openSnapshot(db, options)
     await snapshot.close()
     return new Map(snapshot.definitions.map(({ object, name, text }) => [`${object} ${name}`, text]))
   }

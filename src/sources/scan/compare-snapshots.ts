@@ -1,33 +1,36 @@
 import type { Cause } from '../../model/gap.js'
 import type { Gap, Period } from '../../model/observation.js'
 import { ChangeList } from './change-list.js'
-import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from './compare-catalog.js'
+import {
+  counterMoves,
+  distinctGaps,
+  doubtedCounters,
+  hiddenChanges,
+  structureChanges,
+} from './compare-catalog.js'
 import { compareHashes } from './compare-hashes.js'
 import { type Comparison, compareValues } from './compare-values.js'
-import type { ScannedSnapshot, StoredTable } from './image.js'
+import type { ScannedSnapshot, StoredTable } from './scanned-snapshot.js'
 import { type UnpairedRow, pairRows } from './pair-rows.js'
 import { columnNames, sameNames } from './row-line.js'
 import type { Chunk, Spill } from './spill.js'
 
-type Moves = Pick<Period, 'changes' | 'overflow' | 'structure' | 'counters' | 'gaps'>
+export type Moves = Pick<Period, 'changes' | 'overflow' | 'structure' | 'counters' | 'gaps'>
 
 export const FILE_REPLACED: Cause = {
   code: 'file-replaced',
   reason: 'the database file was replaced by another',
 }
 
-export async function compareImages(
+export async function compareSnapshots(
   before: ScannedSnapshot,
   after: ScannedSnapshot,
   spill: Spill,
   skip: ReadonlySet<string>,
 ): Promise<Moves> {
-  if (before.incarnation !== after.incarnation) {
-    const gaps = [{ table: '*', ...FILE_REPLACED }]
-    return { changes: [], overflow: [], structure: [], counters: [], gaps }
-  }
-  const gaps = new Map([...before.gaps, ...after.gaps].map((gap) => [JSON.stringify(gap), gap]))
-  const unread = new Set([...skip, ...[...gaps.values()].map((gap) => gap.table)])
+  if (before.incarnation !== after.incarnation) return unknownMoves(FILE_REPLACED)
+  const gaps = distinctGaps([...before.gaps, ...after.gaps])
+  const unread = new Set([...skip, ...gaps.map((gap) => gap.table)])
   const [existed, exists] = [tableNames(before), tableNames(after)]
   const uncomparable: Gap[] = []
   const list = new ChangeList()
@@ -44,7 +47,7 @@ export async function compareImages(
       })
     }
   }
-  // A table that could be read in one image only may look altered for that reason alone.
+  // A table that could be read in one snapshot only may look altered for that reason alone.
   const obscured = (name: string): boolean =>
     existed.has(name) && exists.has(name) && hasGap(before, name) !== hasGap(after, name)
   const counters = counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table))
@@ -54,21 +57,25 @@ export async function compareImages(
     overflow: list.overflow,
     structure: structureChanges(before.definitions, after.definitions).filter(({ name }) => !obscured(name)),
     counters,
-    gaps: [...gaps.values(), ...uncomparable, ...hiddenChanges(before.definitions, after.definitions)].filter(
+    gaps: [...gaps, ...uncomparable, ...hiddenChanges(before.definitions, after.definitions)].filter(
       (gap) => !skip.has(gap.table),
     ),
   }
 }
 
-function tableNames(image: ScannedSnapshot): Set<string> {
-  return new Set(image.tables.map((table) => table.name))
+export function unknownMoves(why: Cause): Moves {
+  return { changes: [], overflow: [], structure: [], counters: [], gaps: [{ table: '*', ...why }] }
 }
 
-function hasGap(image: ScannedSnapshot, table: string): boolean {
-  return image.gaps.some((gap) => gap.table === table)
+function tableNames(snapshot: ScannedSnapshot): Set<string> {
+  return new Set(snapshot.tables.map((table) => table.name))
 }
 
-/** Lists the table's changes. False if its images cannot be compared. */
+function hasGap(snapshot: ScannedSnapshot, table: string): boolean {
+  return snapshot.gaps.some((gap) => gap.table === table)
+}
+
+/** Lists the table's changes. False if its snapshots cannot be compared. */
 export async function compareTable(
   old: StoredTable | undefined,
   now: StoredTable | undefined,

@@ -1,12 +1,12 @@
 import { type Relation, sqlName } from './catalog.js'
 import { type Commit, MAX_KEYS } from './commits.js'
-import type { Witness } from './compare-tables.js'
+import type { RowFinder } from './compare-tables.js'
 import { quoteName, quoteText } from './connection.js'
-import type { Schema } from './images.js'
+import type { Schema } from './held-snapshots.js'
 import type { LoggedKey } from './log-line.js'
 
 /** Finds the rows that the commits wrote in each table. Undefined if a commit wrote to an unknown table. */
-export function logWitness(commits: readonly Commit[], schema: Schema): Witness | undefined {
+export function loggedRows(commits: readonly Commit[], schema: Schema): RowFinder | undefined {
   const touched = new Map<string, LoggedKey[] | 'any'>()
   for (const { stores } of commits) {
     if (!stores) return undefined
@@ -31,7 +31,7 @@ export function logWitness(commits: readonly Commit[], schema: Schema): Witness 
   }
 }
 
-function byKeys({ table }: Relation, keys: readonly LoggedKey[]): ReturnType<Witness> {
+function byKeys({ table }: Relation, keys: readonly LoggedKey[]): ReturnType<RowFinder> {
   const columns = table.key
   if (columns.length === 0 || !keys.every((key) => columns.every((column) => key.has(column))))
     return 'unknown'

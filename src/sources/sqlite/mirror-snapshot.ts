@@ -1,7 +1,7 @@
 import type { KeyedRead, Rows } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import type { Value } from '../../model/value.js'
-import { type ScannedSnapshot, dropImage, takeImage } from '../scan/image.js'
+import { type ScannedSnapshot, dropSnapshot, scanSnapshot } from '../scan/scanned-snapshot.js'
 import { keyedRead } from '../scan/keyed-read.js'
 import type { Spill } from '../scan/spill.js'
 import type { Snapshot } from '../source.js'
@@ -12,16 +12,16 @@ import { inBatches, selectByRowid, selectRows } from './rows.js'
 
 // Reads parts of the mirror as scanned snapshots, so that the scan's code can pair, count and match their rows.
 
-export function wholeImage(
+export function wholeSnapshot(
   layout: Layout,
   spill: Spill,
   skip: ReadonlySet<string>,
 ): Promise<ScannedSnapshot> {
-  return imageOf(layout, layout.catalog, (table) => selectRows(layout, table), spill, skip)
+  return snapshotOf(layout, layout.catalog, (table) => selectRows(layout, table), spill, skip)
 }
 
 /** It has only the tables that may have moved, and no definitions, since those did not. */
-export function candidateImage(
+export function candidateSnapshot(
   layout: Layout,
   catalog: SqliteCatalog,
   candidates: Candidates,
@@ -36,7 +36,7 @@ export function candidateImage(
       ? selectRows(layout, table)
       : selectByRowid(layout, table, moved.rowidName, moved[side])
   }
-  return imageOf(layout, { ...catalog, tables, definitions: [] }, rows, spill, skip)
+  return snapshotOf(layout, { ...catalog, tables, definitions: [] }, rows, spill, skip)
 }
 
 export async function readByKey(
@@ -49,20 +49,20 @@ export async function readByKey(
   const tables = catalog.tables.filter(({ name }) => name === read.table)
   const rows = (table: Table): Iterable<Value[]> =>
     selectRows(layout, table, keyedFilter(layout, table, read.where))
-  const image = await imageOf(layout, { ...catalog, tables, definitions: [] }, rows, spill, skip)
-  const answer = await keyedRead(read, image, spill)
-  await dropImage(image, spill)
+  const snapshot = await snapshotOf(layout, { ...catalog, tables, definitions: [] }, rows, spill, skip)
+  const answer = await keyedRead(read, snapshot, spill)
+  await dropSnapshot(snapshot, spill)
   return answer
 }
 
-async function imageOf(
+async function snapshotOf(
   { db }: Layout,
   catalog: SqliteCatalog,
   rows: (table: Table) => Iterable<Value[]>,
   spill: Spill,
   skip: ReadonlySet<string>,
 ): Promise<ScannedSnapshot> {
-  const snapshot = async (): Promise<Snapshot> => {
+  const open = async (): Promise<Snapshot> => {
     // The transaction saves taking a lock on the mirror for each row.
     if (catalog.tables.length > 0) db.exec('BEGIN')
     return {
@@ -72,8 +72,8 @@ async function imageOf(
       close: async () => void (db.inTransaction && db.exec('ROLLBACK')),
     }
   }
-  const image = await takeImage({ snapshot }, spill, skip)
+  const snapshot = await scanSnapshot({ snapshot: open }, spill, skip)
   // SQLite checks a page only as it enters the cache, and would read a damaged one the next time.
-  if (image.gaps.length > catalog.gaps.length) db.pragma('shrink_memory')
-  return image
+  if (snapshot.gaps.length > catalog.gaps.length) db.pragma('shrink_memory')
+  return snapshot
 }

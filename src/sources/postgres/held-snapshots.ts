@@ -42,7 +42,7 @@ export interface HeldSnapshot {
   release(): Promise<void>
 }
 
-/** Takes images, in one round trip each while no definition changes. */
+/** Takes snapshots, in one round trip each while no definition changes. */
 export class HeldSnapshots {
   readonly #pool: Pool
   readonly #options: DatabaseOptions
@@ -135,9 +135,9 @@ export class HeldSnapshots {
     if (this.#options.method !== 'log') return { preparing: [], running: queries }
     const ready = this.#prepared.get(connection)
     this.#prepared.delete(connection)
-    const running = queries.map((_, index) => `EXECUTE image${index}`)
+    const running = queries.map((_, index) => `EXECUTE snapshot${index}`)
     if (ready?.join() === queries.join()) return { preparing: [], running }
-    const preparing = queries.map((query, index) => `PREPARE image${index} AS ${query}`)
+    const preparing = queries.map((query, index) => `PREPARE snapshot${index} AS ${query}`)
     return { preparing: ['DEALLOCATE ALL', ...preparing], running }
   }
 

@@ -35,7 +35,7 @@ const CHUNK_ROWS = 256
 const CHUNK_CHARS = 512 * 1024
 
 /** Holds the snapshot only for as long as it takes to read it. Throws `UnreadableError`. */
-export async function takeImage(
+export async function scanSnapshot(
   database: Pick<Database, 'snapshot'>,
   spill: Spill,
   skip: ReadonlySet<string>,
@@ -70,8 +70,8 @@ export async function takeImage(
   }
 }
 
-export async function dropImage(image: ScannedSnapshot, spill: Spill): Promise<void> {
-  for (const { part } of image.stored.values()) await spill.drop(part)
+export async function dropSnapshot(snapshot: ScannedSnapshot, spill: Spill): Promise<void> {
+  for (const { part } of snapshot.stored.values()) await spill.drop(part)
 }
 
 export async function storeTable(

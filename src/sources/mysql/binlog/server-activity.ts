@@ -13,7 +13,7 @@ export interface Stamps {
 }
 
 /** The write counters and table times that the server keeps even for unlogged writes. Any account may read them. */
-export interface Pulse {
+export interface ServerActivity {
   /** The server's time, in whole seconds. */
   readonly at: number
   /** The rows that the whole server has tried to write. */
@@ -25,7 +25,10 @@ export interface Pulse {
 
 const STATEMENT = /^Com_(alter|create|drop|rename|truncate|repair|grant|revoke)(?!_temporary)/
 
-export async function takePulse(connection: MysqlConnection, schemas: readonly string[]): Promise<Pulse> {
+export async function readActivity(
+  connection: MysqlConnection,
+  schemas: readonly string[],
+): Promise<ServerActivity> {
   // The counters are read last, so that every write that shows in a table's time is also counted.
   const stamps = await readStamps(connection, schemas)
   const rows = await connection.text(
@@ -48,7 +51,7 @@ export async function takePulse(connection: MysqlConnection, schemas: readonly s
 export async function readStamps(
   connection: MysqlConnection,
   schemas: readonly string[],
-): Promise<Pulse['stampsOf']> {
+): Promise<ServerActivity['stampsOf']> {
   const queries = schemas.map(
     (schema, index) => `SELECT ${index}, table_name, unix_timestamp(update_time), unix_timestamp(create_time)
       FROM information_schema.tables WHERE table_schema = ${quoteText(schema)}`,

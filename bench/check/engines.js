@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { portOf } from '../../scripts/port.js'
 
 const script = fileURLToPath(new URL('../../scripts/apps/db.sh', import.meta.url))
 
@@ -60,7 +61,7 @@ export const engines = {
 async function startServer(kind, folder, options) {
   const probe = createServer().listen(0, '127.0.0.1')
   await once(probe, 'listening')
-  const { port } = probe.address()
+  const port = portOf(probe)
   await once(probe.close(), 'close')
   const url = execFileSync(script, ['up', kind, folder, String(port), ...options], {
     encoding: 'utf8',

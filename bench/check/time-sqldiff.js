@@ -21,7 +21,7 @@ export async function timeSqldiff({ url, rows, serial }) {
     const { error, stdout } = spawnSync('sqldiff', [copy, file], { encoding: 'utf8' })
     times.push(copied - start + performance.now() - written)
     rmSync(copy)
-    if (error?.code === 'ENOENT') return { serial }
+    if (error && 'code' in error && error.code === 'ENOENT') return { serial }
     if (error || stdout.trim().split('\n').length !== 3)
       throw new Error(`sqldiff did not list three rows: ${stdout}`)
   }

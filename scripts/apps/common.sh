@@ -1,5 +1,17 @@
-# What the app.sh of every app shares. That script sets `kinds`, and `marker`: a name in DIR that stands on its
-# server's command line. It defines install_app, up and write, and ends with: main "$@"
+# The script that runs every throwaway app, on 127.0.0.1. Each app's app.sh sources it, and ends with: main "$@"
+#   app.sh install
+#   app.sh up DIR PORT [ENGINE]                    a database server listens on PORT+1
+#   app.sh kinds
+#   app.sh write DIR KIND N [BASE_URL] [USER]      USER: alice (default), bob, or admin if the app has one
+#   app.sh down DIR
+# N picks one of $APP_POOL seeded records (24 unless set), so a close or a delete works once per N mod $APP_POOL.
+#
+# An app.sh sets `kinds`; `engines`, with the default first; `users`; `sqlite_file`; and `marker`, a name in DIR that
+# stands on its server's command line. It defines:
+#   install_app, is_installed
+#   start    with $port, $base and $db_url set: configures and seeds the app, and calls `serve`
+#   login    signs $user in with the cookie jar $jar, and calls `save_cookies`
+#   send     with $kind, $n, $i, $text, $base and $user set: makes the write, and sets $sent and $where to JSON
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -27,11 +39,51 @@ install_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
 }
 
-# require_free NAME PORT: DIR holds no app yet, going by NAME, and nothing listens on PORT.
-require_free() {
-  [[ ! -e $dir/$1 ]] || die "$dir is in use"
-  if (: <>"/dev/tcp/127.0.0.1/$2") 2>/dev/null; then die "port $2 is taken"; fi
+save_cookies() { awk -F'\t' 'NF == 7 && !seen[$6]++ { printf "%s=%s; ", $6, $7 }' "$jar" >"$dir/$user.cookie"; }
+
+# serve PATH COMMAND...: run the app's server in a session of its own, and wait until it answers at PATH.
+serve() {
+  setsid "${@:2}" </dev/null >>"$dir/log" 2>&1 &
+  echo $! >"$dir/pid"
+  for _ in {1..1200}; do http "$base/$1" >/dev/null 2>&1 && break; kill -0 $!; sleep 0.1; done
+}
+
+# An app that goes on writing in the background overrides this.
+settle() { :; }
+
+up() {
+  local port=$1 engine=${2:-${engines[0]}} base=http://127.0.0.1:$1 db_url user jar
+  [[ " ${engines[*]} " == *" $engine "* ]] || die "it runs on: ${engines[*]}"
+  is_installed || die "run app.sh install first"
+  [[ ! -e $dir/$marker ]] || die "$dir is in use"
+  if (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; then die "port $port is taken"; fi
   mkdir -p "$dir"
+  trap 'down; tail "$dir/log" >&2 2>/dev/null || :' EXIT
+  case $engine in
+    sqlite) db_url=sqlite:$dir/$sqlite_file ;;
+    # MariaDB servers that start at once in one temporary folder delete each other's files.
+    mariadb) db_url=$(TMPDIR=$dir "$here/../db.sh" up mariadb "$dir/db" $((port + 1))) ;;
+    *) db_url=$("$here/../db.sh" up "$engine" "$dir/db" $((port + 1))) ;;
+  esac
+  start
+  for user in "${users[@]}"; do
+    jar=$dir/$user.jar
+    login
+  done
+  settle
+  printf 'APP_URL=%s\nDB_URL=%s\n' "$base" "$db_url" >"$dir/env"
+  trap - EXIT
+}
+
+write() {
+  [[ $2 =~ ^[0-9]+$ ]] || die "N must be a whole number"
+  local kind=$1 n=$((10#$2)) base=${3:-$(sed -n 's/^APP_URL=//p' "$dir/env")} user=${4:-alice} sent={} where={}
+  local i=$((1 + (n + pool - 1) % pool)) text="Café order #A$n isn't \"done\" & costs $((n * 7)).50"
+  [[ " ${kinds[*]} " == *" $kind "* ]] || die "unknown kind $kind"
+  [[ -e $dir/$user.cookie ]] || die "unknown user $user"
+  base=${base%/}
+  send >/dev/null
+  jq -sc add <<<"$where $sent"
 }
 
 down() {
@@ -49,6 +101,6 @@ main() {
     install:1) install_app ;;
     kinds:1) printf '%s\n' "${kinds[@]}" ;;
     up:[34] | write:[456] | down:2) "$1" "${@:3}" ;;
-    *) sed -n '3,7s/^# *//p' "$0" >&2; exit 2 ;;
+    *) sed -n '2,7s/^# *//p' "${BASH_SOURCE[0]}" >&2; echo "ENGINE: ${engines[*]}" >&2; exit 2 ;;
   esac
 }

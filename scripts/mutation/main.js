@@ -1,11 +1,10 @@
 // npm run mutate -- [part...] [--mutate file[:from-to]]... [--concurrency n] [--force]
 // `node scripts/mutation/survivors.js <part>` then lists what no test killed.
-import { readdirSync, statSync } from 'node:fs'
-import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { Stryker } from '@stryker-mutator/core'
+import { PARTS } from './parts.js'
 
-const PARTS = ['judge', 'contract', 'learn', 'join']
+const NAMES = Object.keys(PARTS)
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -15,33 +14,19 @@ const { values, positionals } = parseArgs({
     force: { type: 'boolean', default: false },
   },
 })
-if (positionals.some((name) => !PARTS.includes(name)) || (values.mutate && positionals.length !== 1)) {
-  console.error(`Name parts among ${PARTS.join(', ')}, and exactly one with --mutate.`)
+if (positionals.some((name) => !NAMES.includes(name)) || (values.mutate && positionals.length !== 1)) {
+  console.error(`Name parts among ${NAMES.join(', ')}, and exactly one with --mutate.`)
   process.exit(2)
 }
 
-const testsAt = (path) =>
-  statSync(path).isDirectory()
-    ? readdirSync(path)
-        .filter((name) => name.endsWith('.test.ts'))
-        .map((name) => join(path, name))
-    : [path]
-
-for (const name of positionals.length > 0 ? positionals : PARTS) {
-  const { sources, tests, skip, keepLoaded, reserved } = await import(`./parts/${name}.js`)
+for (const name of positionals.length > 0 ? positionals : NAMES) {
+  process.env.READBACK_MUTATION_PART = name
   await new Stryker({
-    plugins: ['./scripts/mutation/warm-runner.js'],
-    testRunner: 'warm',
-    warm: {
-      tests: tests.flatMap(testsAt).filter((file) => !skip?.test(file)),
-      skip: skip?.source,
-      keepLoaded,
-      reserved,
-    },
-    mutate: values.mutate ?? sources,
+    testRunner: 'vitest',
+    vitest: { configFile: 'vitest.mutation.config.ts' },
+    mutate: values.mutate ?? PARTS[name].sources,
     ignorePatterns: ['/dist', '/reports'],
     disableTypeChecks: false,
-    coverageAnalysis: 'perTest',
     ...(values.concurrency && { concurrency: Number(values.concurrency) }),
     // A timeout counts as a kill, so a busy machine must not cause one.
     timeoutMS: 30_000,

@@ -64,8 +64,8 @@ export async function startApp(name, engine) {
   const url = setting('APP_URL')
 
   /** Makes the script's `n`th write of that kind, and returns the values that it sent. */
-  async function write(kind, n, { through = url, user } = {}) {
-    const { stdout } = await run(script(name), ['write', dir, kind, `${n}`, through, ...(user ? [user] : [])])
+  async function write(kind, n, { through = url, user = 'alice' } = {}) {
+    const { stdout } = await run(script(name), ['write', dir, kind, `${n}`, through, user])
     return JSON.parse(stdout)
   }
   return { dir, url, dbUrl: setting('DB_URL'), write, stop }

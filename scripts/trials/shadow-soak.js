@@ -8,6 +8,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import Sqlite from 'better-sqlite3'
 import { loadShadowConfig, startShadow } from '../../dist/index.js'
+import { portOf } from '../port.js'
 
 const AT_ONCE = 10
 const given = Number(process.argv[2] ?? 10_000)
@@ -19,7 +20,7 @@ db.pragma('synchronous = OFF')
 db.exec('CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT)')
 for (let id = 0; id < 200; id++) db.prepare("INSERT INTO notes VALUES (?, '')").run(id)
 const app = createServer(async (request, response) => {
-  const note = JSON.parse(Buffer.concat(await request.toArray()))
+  const note = JSON.parse(Buffer.concat(await request.toArray()).toString())
   db.prepare('UPDATE notes SET text = :text WHERE id = :id').run(note)
   response.end()
 })
@@ -35,7 +36,7 @@ writeFileSync(
   join(dir, 'shadow.yaml'),
   'quiet_s: 0.2\nhold_ms: 60000\nroutes: [{write: POST /notes, contract: note.yaml}]',
 )
-const upstream = `http://127.0.0.1:${app.address().port}`
+const upstream = `http://127.0.0.1:${portOf(app)}`
 const config = await loadShadowConfig(join(dir, 'shadow.yaml'), { upstream, listen: 0 })
 const shadow = await startShadow({ config, out: join(dir, 'out') })
 const mib = (bytes) => (bytes / 2 ** 20).toFixed(1)

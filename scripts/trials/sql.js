@@ -1,6 +1,9 @@
 // A writing connection that shares no code with readback, so that a trial's faults are independent of it.
 
-/** `query(sql, values)` takes `?` and double-quoted names on every engine, and gives `{ rows, moved }`. */
+/**
+ * `query(sql, values)` takes `?` and double-quoted names on every engine, and gives `{ rows, moved }`.
+ * @returns {Promise<{ query: Function, close: Function }>}
+ */
 async function open(url) {
   if (url.startsWith('sqlite:')) {
     const { default: Database } = await import('better-sqlite3')
@@ -30,7 +33,7 @@ async function open(url) {
   await connection.query("SET sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES'")
   const query = async (sql, values) => {
     const [result] = await connection.query(sql, values)
-    return { rows: result, moved: result.affectedRows }
+    return Array.isArray(result) ? { rows: result } : { moved: result.affectedRows }
   }
   return { query, close: () => connection.end() }
 }

@@ -3,14 +3,14 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { describe, expect, test } from 'vitest'
-import { faultsOf } from '../../scripts/trials/real/faults.js'
-import { totals, trialText } from '../../scripts/trials/real/table.js'
-import { choose } from '../../scripts/trials/real/trial.js'
+import { faultsOf } from '../../scripts/trials/sql-faults.js'
+import { totals, trialText } from '../../scripts/trials/table.js'
+import { choose } from '../../scripts/trials/trial.js'
 import { project, root } from '../support/cli.js'
 import { available } from '../support/needs.js'
 
 const run = promisify(execFile)
-const trial = (...args) => run(process.execPath, [join(root, 'scripts/trials/real/main.js'), ...args])
+const trial = (...args) => run(process.execPath, [join(root, 'scripts/trials/main.js'), ...args])
 
 describe.runIf(available('django'))('Django admin, with no hand-written YAML', () => {
   test('correct writes are confirmed, and each fault is refuted', { timeout: 480_000 }, async () => {

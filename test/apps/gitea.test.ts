@@ -1,6 +1,5 @@
 import { describe, test } from 'vitest'
-import { FAULTS } from '../../scripts/trials/gitea/faults.js'
-import { KINDS, runKind } from '../../scripts/trials/gitea/trial.js'
+import { FAULTS, KINDS, runKind } from '../../scripts/trials/gitea/trial.js'
 import { available } from '../support/needs.js'
 
 // `npm run gitea` runs the same trial on every engine.

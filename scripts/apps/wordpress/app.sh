@@ -1,15 +1,10 @@
 #!/usr/bin/env bash
 # A throwaway WordPress (Debian's) on PHP's built-in server on 127.0.0.1, with mail, cron and all requests out off.
-#   app.sh install
-#   app.sh up DIR PORT                             MariaDB on PORT+1
-#   app.sh kinds
-#   app.sh write DIR KIND N [BASE_URL] [USER]      USER: alice (default), bob
-#   app.sh down DIR
-# N picks one of $APP_POOL seeded records (24 unless set), so a delete works once per N mod $APP_POOL.
 # form-* kinds post an HTML form; the others use the REST API.
+# ../common.sh has the commands.
 . "$(dirname "$(realpath "$0")")/../common.sh"
 
-marker=site
+marker=site engines=(mariadb) users=(alice bob)
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readback-apps/wordpress
 packages=(php-cli php-mysql php-xml php-mbstring)
 kinds=(post-create post-edit post-trash comment-delete form-comment form-tag form-profile)
@@ -58,38 +53,22 @@ PHP
 
 # The first use of a token or of the admin pages writes rows that later uses do not.
 login() {
-  local jar=$dir/$user.jar
   http -c "$jar" -d "log=$user&pwd=$password" "$base/wp-login.php" >/dev/null
-  awk -F'\t' 'NF == 7 && !seen[$6]++ { printf "%s=%s; ", $6, $7 }' "$jar" >"$dir/$user.cookie"
+  save_cookies
   grep -q wordpress_logged_in "$dir/$user.cookie"
   api GET users/me
   browse "$base/wp-admin/profile.php" >/dev/null
 }
 
-up() {
-  local port=$1 base=http://127.0.0.1:$1 db_url user
-  (($# == 1)) || die "it runs on MariaDB only"
-  [[ -d $prefix/files ]] || die "run app.sh install first"
-  require_free site "$port"
-  trap 'down; tail "$dir/log" >&2 2>/dev/null || :' EXIT
-  # MariaDB servers that start at once in one temporary folder delete each other's files.
-  db_url=$(TMPDIR=$dir "$here/../db.sh" up mariadb "$dir/db" $((port + 1)))
+is_installed() { [[ -d $prefix/files ]]; }
+
+start() {
   configure
   php "$here/seed.php" "$dir" "$password" "$pool" >"$dir/log" 2>&1
-  setsid php -d opcache.enable_cli=1 -S "127.0.0.1:$port" -t "$dir/site" </dev/null >>"$dir/log" 2>&1 &
-  echo $! >"$dir/pid"
-  for _ in {1..600}; do http "$base/wp-login.php" >/dev/null 2>&1 && break; kill -0 $!; sleep 0.1; done
-  for user in alice bob; do login; done
-  printf 'APP_URL=%s\nDB_URL=%s\n' "$base" "$db_url" >"$dir/env"
-  trap - EXIT
+  serve wp-login.php php -d opcache.enable_cli=1 -S "127.0.0.1:$port" -t "$dir/site"
 }
 
-write() {
-  [[ $2 =~ ^[0-9]+$ ]] || die "N must be a whole number"
-  local kind=$1 n=$((10#$2)) base=${3:-$(sed -n 's/^APP_URL=//p' "$dir/env")} user=${4:-alice} sent={} where={}
-  local i=$((1 + (n + pool - 1) % pool))
-  [[ -e $dir/$user.cookie ]] || die "unknown user $user"
-  base=${base%/}
+send() {
   case $kind in
     post-create)
       sent=$(obj title "Café news $n" content "It's here: part $n." status publish \
@@ -113,9 +92,7 @@ write() {
     form-profile)
       sent=$(obj first_name "Zoë $n" last_name "O'Neil $n" url "https://example.test/$n")
       form wp-admin/profile.php your-profile "$sent" | submit wp-admin/profile.php 'updated=1' ;;
-    *) die "unknown kind $kind" ;;
   esac
-  jq -sc add <<<"$where $sent"
 }
 
 main "$@"

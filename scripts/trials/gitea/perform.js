@@ -3,30 +3,36 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
-import { withSql } from '../sql.js'
-import { spoilers } from './faults.js'
+import gitea from '../apps/gitea.js'
+import { faultsOf, prepareFault } from '../sql-faults.js'
 import { api, writes } from './writes.js'
 
 const QUEUE_MS = 2500
+/** The last seeded issue, which no write of the trial touches. */
+const BYSTANDER = 24
 
 export const program = fileURLToPath(import.meta.url)
 
 /** Returns the repairs that take the fault back. */
-export async function perform({ app, kind, params, user, fault }) {
+export async function perform({ app, kind, n, params, user, fault }) {
   const send = () => api(app, user, ...writes[kind].request(params))
   if (!fault) {
     await send()
     return []
   }
-  return withSql(app.dbUrl, async (sql) => {
-    const find = async () => (await sql.rows(...spoilers[kind].find(params))).at(-1)
-    const old = await find()
-    await send()
-    // Gitea's queue must find the write whole, so that the fault is the only thing wrong with it.
-    if (writes[kind].notifies) await setTimeout(QUEUE_MS)
-    await spoilers[kind].faults[fault](sql, { record: await find(), old, user })
-    return sql.repairs
+  const [, edit] = faultsOf(gitea, gitea.kinds[kind]).find(([name]) => name === fault)
+  const spoil = await prepareFault(app.dbUrl, edit, {
+    app,
+    kind: gitea.kinds[kind],
+    i: params.index ?? n + 1,
+    last: BYSTANDER,
+    actor: gitea.users[user],
+    other: gitea.users[user === 'alice' ? 'bob' : 'alice'],
   })
+  await send()
+  // Gitea's queue must find the write whole, so that the fault is the only thing wrong with it.
+  if (writes[kind].notifies) await setTimeout(QUEUE_MS)
+  return spoil()
 }
 
 if (process.argv[1] === program) {

@@ -1,13 +1,23 @@
 // Correct and spoiled writes to a real Gitea, judged under the contracts in examples/gitea/.
-import { startApp } from '../app.js'
+import { installApp, startApp } from '../app.js'
 import { repair } from '../sql.js'
-import { FAULTS } from './faults.js'
+import { bullets, markdownTable } from '../table.js'
 import { ways } from './ways.js'
 import { writes } from './writes.js'
 
 export const ENGINES = ['sqlite', 'postgres', 'mariadb']
 export const KINDS = Object.keys(writes)
-export const CORRECT_WRITES = 10
+export const FAULTS = [
+  'wrong value',
+  'wrong parent',
+  'duplicate',
+  'undone',
+  'another row edited',
+  'another table',
+  'unrelated removal',
+  "another user's bookkeeping",
+]
+const CORRECT_WRITES = 10
 
 const WAYS = Object.keys(ways)
 const USERS = ['alice', 'alice', 'bob', 'bob', 'bob']
@@ -42,7 +52,7 @@ function isRight({ verdict, evidence }, repairs) {
 }
 
 /** Runs one kind on a Gitea of its own, and gives a result for each write. */
-export async function runKind(engine, kind, onResult = () => {}) {
+export async function runKind(engine, kind) {
   const app = await startApp('gitea', engine)
   const results = []
   try {
@@ -51,6 +61,7 @@ export async function runKind(engine, kind, onResult = () => {}) {
       const { result, repairs } = await ways[way]({
         app,
         kind,
+        n,
         user,
         fault,
         params: writes[kind].params(n, app),
@@ -59,10 +70,47 @@ export async function runKind(engine, kind, onResult = () => {}) {
       await repair(app.dbUrl, repairs)
       const { verdict, reasons } = result
       results.push({ engine, kind, n, fault, user, way, verdict, reasons, right: isRight(result, repairs) })
-      onResult(results.at(-1))
     }
   } finally {
     await app.stop()
   }
   return results
+}
+
+function tableOf(engine, results) {
+  const cell = (kind, fault) => {
+    const own = results.filter((result) => result.kind === kind && result.fault === fault)
+    if (fault) return own[0].right ? own[0].verdict : `MISS: ${own[0].verdict}`
+    return `${own.filter((result) => result.right).length}/${CORRECT_WRITES} CONFIRMED`
+  }
+  const row = (fault) => [fault ?? 'correct writes', ...KINDS.map((kind) => cell(kind, fault))]
+  return markdownTable([engine, ...KINDS], [undefined, ...FAULTS].map(row))
+}
+
+/** `npm run trial -- --examples`: every kind on each of the engines. */
+export async function runExamples(options) {
+  const { engines, verbose } = options
+  await installApp('gitea')
+  const [results, tables] = [[], []]
+  for (const engine of engines) {
+    console.error(`Starting ${KINDS.length} copies of Gitea on ${engine}; this takes a few minutes.`)
+    const runs = KINDS.map((kind) => runKind(engine, kind))
+    // Each copy must have been stopped before a failure ends the trial.
+    await Promise.allSettled(runs)
+    const own = (await Promise.all(runs)).flat()
+    results.push(...own)
+    tables.push(tableOf(engine, own))
+  }
+  const lines = results
+    .filter(({ right }) => verbose || !right)
+    .map(({ engine, kind, n, fault, user, way, verdict, reasons }) =>
+      [`${engine} ${kind} ${n} (${fault ?? 'correct'}, ${user}, ${way}): ${verdict}`, ...reasons].join('; '),
+    )
+  const text = [...tables, bullets(lines)].filter(Boolean).join('\n\n')
+  return {
+    section: 'examples',
+    data: { results },
+    text,
+    exitCode: results.every(({ right }) => right) ? 0 : 1,
+  }
 }

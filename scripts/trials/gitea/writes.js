@@ -1,8 +1,9 @@
 // The writes of the trial: for each kind, the params of its `n`th write and the request that makes it.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import gitea from '../apps/gitea.js'
 
-export const USER_IDS = { admin: 1, alice: 2, bob: 3 }
+export const USER_IDS = gitea.users
 
 const place = { repo: 'acme/tracker' }
 

@@ -2,10 +2,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse, stringify } from 'yaml'
-import { installApp } from '../app.js'
-import { repair } from '../sql.js'
+import { installApp } from './app.js'
+import { repair } from './sql.js'
 import { whileListening } from './cli.js'
-import { faultsOf, prepareFault } from './faults.js'
+import { faultsOf, prepareFault } from './sql-faults.js'
 import { count, POOL } from './kind.js'
 import { startRelay } from './relay.js'
 import { CHECK, confirm, countFrom, learn, record, SHADOW, scaffold } from './steps.js'
@@ -38,6 +38,7 @@ async function scaffoldedRoute(trial, recordings) {
 }
 
 /** All comment on issues 1 to 6. Edits go round issues 20 to 49, and bad writes start at issue 50. */
+/** @returns {Generator<[string, number]>} */
 function* traffic() {
   for (const serial of countFrom(1)) {
     const kind = MIX[serial % MIX.length]

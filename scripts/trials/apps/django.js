@@ -7,7 +7,7 @@ import {
   repeat,
   setOnRecord,
   update,
-} from '../faults.js'
+} from '../sql-faults.js'
 
 // The seeded users come after the three actors. Those for deletes come after those for edits.
 const clerk = (i) => 3 + i

@@ -8,7 +8,7 @@ import {
   repeat,
   setOnRecord,
   update,
-} from '../faults.js'
+} from '../sql-faults.js'
 
 const ADMIN = 1
 const [TRACKER, ARCHIVE] = [1, 2]

@@ -1,7 +1,7 @@
 // Shares the kinds out over copies of their apps, and runs several copies at once.
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { installApp, startApp } from '../app.js'
+import { installApp, startApp } from './app.js'
 import { POOL, runKind } from './kind.js'
 
 const APPS = readdirSync(new URL('apps', import.meta.url))
@@ -44,7 +44,7 @@ export async function withApp(description, keep, work) {
 }
 
 /** Which kinds share a copy depends on the choice alone, so that a run can be repeated. */
-export async function runTrial(chosen, { recordings, keep, jobs, onResult = () => {} }) {
+export async function runTrial(chosen, { recordings, keep, jobs, onResult }) {
   for (const { description } of chosen) await installApp(description.name)
   const queue = chosen
     .flatMap(({ description, kinds }) =>

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 
-const BIN = fileURLToPath(new URL('../../../bin/readback.js', import.meta.url))
+const BIN = fileURLToPath(new URL('../../bin/readback.js', import.meta.url))
 const PATIENCE_MS = 300_000
 const running = new Set()
 
@@ -53,7 +53,7 @@ export async function whileListening(cwd, args, work) {
     try {
       for (;;) {
         const next = await Promise.race([lines.next(), ended])
-        if (!next.value) throw failure(args, next)
+        if ('code' in next) throw failure(args, next)
         const match = pattern.exec(next.value[0])
         if (match) return match
       }

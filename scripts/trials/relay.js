@@ -3,6 +3,7 @@
 import { once } from 'node:events'
 import { createServer, request } from 'node:http'
 import { buffer } from 'node:stream/consumers'
+import { portOf } from '../port.js'
 
 /** `beforeAnswer({ method, path })` is awaited for each write. It may return another status to answer with. */
 export async function startRelay(upstream, beforeAnswer) {
@@ -21,7 +22,7 @@ export async function startRelay(upstream, beforeAnswer) {
   )
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return {
-    url: `http://127.0.0.1:${server.address().port}`,
+    url: `http://127.0.0.1:${portOf(server)}`,
     stop() {
       server.close()
       server.closeAllConnections()

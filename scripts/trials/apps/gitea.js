@@ -1,6 +1,15 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { copyRecord, insert, miscount, misdirect, remove, repeat, setOnRecord, update } from '../faults.js'
+import {
+  copyRecord,
+  insert,
+  miscount,
+  misdirect,
+  remove,
+  repeat,
+  setOnRecord,
+  update,
+} from '../sql-faults.js'
 
 const [TRACKER, ARCHIVE] = [1, 2]
 const [COMMENT, CLOSING] = [0, 2]
@@ -24,7 +33,7 @@ const newIssue = {
   record: { repo_id: TRACKER },
   lateS,
   faults: {
-    duplicate: copyRecord(({ row }) => ({ index: row.index + 1 })),
+    duplicate: copyRecord(({ row }) => ({ index: Number(row.index) + 1 })),
     'extra link row': nextLabel(({ row }) => row.id),
     'wrong counter': miscount('repository', { id: TRACKER }, 'num_issues'),
   },
@@ -41,7 +50,7 @@ const newComment = {
 /** The very move that Gitea makes on the actor's own token, so only the owner tells them apart. */
 async function touchToken(sql, { other }) {
   const token = await sql.row('access_token', { uid: other })
-  const now = Math.max(Math.floor(Date.now() / 1000), token.updated_unix + 1)
+  const now = Math.max(Math.floor(Date.now() / 1000), Number(token.updated_unix) + 1)
   await sql.update('access_token', token.id, { updated_unix: now })
 }
 

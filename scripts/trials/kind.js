@@ -1,8 +1,8 @@
 // One kind of write through the whole trial.
 import { mkdirSync } from 'node:fs'
-import { repair } from '../sql.js'
+import { repair } from './sql.js'
 import { whileListening } from './cli.js'
-import { FAULTS, faultsOf, prepareFault } from './faults.js'
+import { FAULTS, faultsOf, prepareFault } from './sql-faults.js'
 import { startRelay } from './relay.js'
 import { confirm, countFrom, LEARNERS, learn, proxyFlags, record, scaffold, writeAlone } from './steps.js'
 
@@ -53,6 +53,7 @@ async function shadow(trial, folder, numbers, run) {
     const n = numbers.next().value
     const { alice: actor, bob: other } = description.users
     const apply = await prepareFault(app.dbUrl, fault, { app, kind, i: n, last: pool, actor, other })
+    /** @type {Promise<unknown[]>} */
     let applied
     beforeAnswer = () => (applied ??= apply()).catch(() => {})
     await app.write(name, n, { through: proxy.url, user: 'alice' })

@@ -9,7 +9,7 @@ import {
   repeat,
   setOnRecord,
   update,
-} from '../faults.js'
+} from '../sql-faults.js'
 
 const LAST_TAG = 10
 const postId = (i) => 100 + i

@@ -3,14 +3,16 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, 
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
-import { stopAppsOnSignal } from '../app.js'
+import { stopAppsOnSignal } from './app.js'
+import { ENGINES, runExamples } from './gitea/trial.js'
 import { count } from './kind.js'
 import { findings, totals, trialText } from './table.js'
 import { choose, runTrial } from './trial.js'
 
 const USAGE = `npm run trial -- [APP[/KIND]]... [--recordings 3|9] [--keep DIR] [--jobs N] [--docs]
-npm run trial -- --crowd [--recordings 3|9] [--keep DIR] [--docs]`
-const DOCS = new URL('../../../docs/real-apps.md', import.meta.url)
+npm run trial -- --crowd [--recordings 3|9] [--keep DIR] [--docs]
+npm run trial -- --examples [${ENGINES.join('|')}]... [--verbose] [--keep DIR]`
+const DOCS = new URL('../../docs/real-apps.md', import.meta.url)
 
 async function readOptions() {
   const { values, positionals } = parseArgs({
@@ -20,6 +22,8 @@ async function readOptions() {
       jobs: { type: 'string', default: '7' },
       keep: { type: 'string' },
       crowd: { type: 'boolean' },
+      examples: { type: 'boolean' },
+      verbose: { type: 'boolean' },
       docs: { type: 'boolean' },
     },
   })
@@ -28,6 +32,11 @@ async function readOptions() {
   if (!/^[1-9]\d?$/.test(values.jobs)) throw new Error('--jobs takes a number from 1 to 99.')
   if ((values.crowd || values.docs) && positionals.length > 0)
     throw new Error('--crowd and --docs take no APP.')
+  if (
+    values.examples &&
+    (values.crowd || values.docs || !positionals.every((name) => ENGINES.includes(name)))
+  )
+    throw new Error(`--examples takes engines among ${ENGINES.join(', ')}, and neither --crowd nor --docs.`)
   if (keep && existsSync(keep) && readdirSync(keep).length > 0)
     throw new Error(`${keep} is not empty. Give a new folder.`)
   return {
@@ -35,7 +44,8 @@ async function readOptions() {
     keep,
     recordings: Number(values.recordings),
     jobs: Number(values.jobs),
-    chosen: await choose(positionals),
+    chosen: values.examples ? [] : await choose(positionals),
+    engines: positionals.length > 0 ? positionals : ENGINES,
   }
 }
 
@@ -77,7 +87,11 @@ if (!options.keep) process.on('exit', () => rmSync(keep, { recursive: true, forc
 stopAppsOnSignal()
 
 try {
-  const run = options.crowd ? (await import('./crowd.js')).runCrowd : kindByKind
+  const run = options.crowd
+    ? (await import('./crowd.js')).runCrowd
+    : options.examples
+      ? runExamples
+      : kindByKind
   const { section, data, text, exitCode } = await run({ ...options, keep })
   const seconds = Math.round(performance.now() / 1000)
   const report = { schema: 'readback.trial/1', recordings: options.recordings, seconds, ...data }

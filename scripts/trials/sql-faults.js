@@ -5,7 +5,7 @@
 //   actor, other the ids of its user and of another
 //   old, row     the record before and after the write; where it is gone, `row` is `old`
 //   kind         the kind's description
-import { withSql } from '../sql.js'
+import { withSql } from './sql.js'
 
 export const FAULTS = [
   'wrong value',

@@ -1,4 +1,5 @@
 // What a proof lists as unchecked, short enough for a table's cell. A wording that is not known stays whole.
+/** @type {[string, RegExp][]} */
 const SORTS = [
   ['not stored', /^the sent value (.+) is taken to be not stored/],
   ['accepted', /^accepted \((.+?)\): /],

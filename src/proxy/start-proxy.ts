@@ -4,6 +4,7 @@ import { type AddressInfo, isIP, type Socket } from 'node:net'
 import { InputError, messageOf } from '../model/errors.js'
 import type { Exchange, Proxy, ProxyOptions } from './exchange.js'
 import { ClientConnection } from './client-connection.js'
+import { endsWithin } from './ends-within.js'
 import { isWriteMethod } from './methods.js'
 import { hasBody, headBytes, without } from './raw-headers.js'
 import { MAX_HEADER_BYTES, Relay } from './relay.js'
@@ -97,14 +98,14 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
       [...inFlight.values()]
         .filter(({ method }) => !writesOnly || isWriteMethod(method))
         .map(({ ended }) => ended)
-    await within(GRACE_MS.read, endings(false))
-    await within(GRACE_MS.write, endings(true))
+    await endsWithin(Promise.allSettled(endings(false)), GRACE_MS.read)
+    await endsWithin(Promise.allSettled(endings(true)), GRACE_MS.write)
     for (const relay of inFlight.keys()) relay.abort('the proxy was closed')
     const closed = [...connections.keys()].map((socket) => {
       socket.destroySoon()
       return once(socket, 'close')
     })
-    await within(GRACE_MS.read, closed)
+    await endsWithin(Promise.allSettled(closed), GRACE_MS.read)
     for (const socket of connections.keys()) socket.destroy()
   }
   let closing: Promise<void> | undefined
@@ -155,13 +156,4 @@ async function listen(server: Server, host: string, port: number): Promise<strin
     throw new InputError(taken ? 'port-taken' : 'bad-listen', problem, hint)
   }
   return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`
-}
-
-async function within(ms: number, waits: readonly Promise<unknown>[]): Promise<void> {
-  let timer: NodeJS.Timeout | undefined
-  const late = new Promise((resolve) => {
-    timer = setTimeout(resolve, ms)
-  })
-  await Promise.race([Promise.allSettled(waits), late])
-  clearTimeout(timer)
 }

@@ -22,6 +22,7 @@ export const metaSchema = z.looseObject({
 export const eventSchema = z.looseObject({
   i: z.number(),
   kind: z.string(),
+  /** Seconds, taken after the screen settled. */
   t: z.number(),
   x: z.number().optional(),
   y: z.number().optional(),
@@ -42,10 +43,8 @@ export const eventSchema = z.looseObject({
 export const networkHeadSchema = z.looseObject({ schema: z.string(), exchanges: z.number() })
 
 const field = z.union([
-  z.tuple([z.string(), z.string()]),
-  z
-    .object({ name: z.string(), value: z.string() })
-    .transform(({ name, value }): [string, string] => [name, value]),
+  z.tuple([z.string(), z.string()]).readonly(),
+  z.object({ name: z.string(), value: z.string() }).transform(({ name, value }) => [name, value] as const),
 ])
 
 export const exchangeSchema = z.looseObject({
@@ -53,11 +52,13 @@ export const exchangeSchema = z.looseObject({
   t: z.number(),
   method: z.string(),
   url: z.string(),
+  /** Null if the request failed. */
   status: z.number().nullable().default(null),
   resource_type: text,
   request_type: text,
+  /** The headers that may say something about a write, such as its tenant, by lower-case name. */
   request_headers: z.record(z.string(), z.string()).optional(),
-  form: z.array(field).optional(),
+  form: z.array(field).readonly().optional(),
   body: text,
   body_omitted: z.union([z.boolean(), z.string()]).optional(),
   request_truncated: flag,
@@ -65,6 +66,7 @@ export const exchangeSchema = z.looseObject({
   location: text,
   response_text: text,
   response_truncated: flag,
+  /** How the request signed in, with no secret: `bearer`, `basic`, `cookie` or a header's name. */
   auth: text,
 })
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { InputError } from '../model/errors.js'
-import { isList, type Param, type Params, textOf, type Value } from '../model/value.js'
+import { itemsOf, type Params, textOf } from '../model/value.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import type { DatabaseWindow } from './database-window.js'
 import { type CapturedExchange, recordedExchanges } from './recorded-exchange.js'
@@ -72,10 +72,6 @@ export async function finishRecording(options: RecordOptions, capture: RawRecord
   const recording = { meta, events, exchanges, ...(database && { database }) }
   await saveRecording(out, recording)
   return { dir: out, ...recording, warnings: [...(capture.warnings ?? []), ...writes.flatMap(bodyWarning)] }
-}
-
-function itemsOf(param: Param): readonly Value[] {
-  return isList(param) ? param : [param]
 }
 
 /** A param that is a credential keeps only its name. */

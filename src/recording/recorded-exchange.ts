@@ -13,7 +13,7 @@ import { authOf, type Headers, Secrets } from './secrets.js'
 const MAX_REQUEST_CHARS = 256 * 1024
 const MAX_REPLY_CHARS = 2 * 1024 * 1024
 /** Replies that hold no record. */
-const ASSET = /^(snapshot|font|audio|video)\/|css|javascript|ecmascript|wasm|octet-stream|pdf|zip/
+const ASSET = /^(image|font|audio|video)\/|css|javascript|ecmascript|wasm|octet-stream|pdf|zip/
 
 /** A request as a recorder saw it, with its credentials. It is never written as it is. */
 export interface CapturedExchange {

@@ -1,5 +1,7 @@
+import type { z } from 'zod'
 import type { Period, RowChange } from '../model/observation.js'
 import type { Params, Row } from '../model/value.js'
+import type { eventSchema, exchangeSchema } from './file-schemas.js'
 
 /** A recording's folder, as read. */
 export interface Recording {
@@ -24,50 +26,10 @@ export interface RecordingMeta {
 }
 
 /** A line of `events.jsonl`, under the file's own keys. */
-export interface RecordedEvent {
-  readonly i: number
-  readonly kind: string
-  /** Seconds, stamped after the screen settled. */
-  readonly t: number
-  readonly x?: number
-  readonly y?: number
-  readonly structural?: { readonly selector?: string; readonly role?: string; readonly name?: string }
-  readonly structured_identity?: string
-  readonly text?: string
-  readonly param?: string
-  readonly secret?: boolean
-  readonly key?: string
-  readonly url_before?: string
-  readonly url_after?: string
-  readonly title_before?: string
-  readonly title_after?: string
-  readonly [other: string]: unknown
-}
+export type RecordedEvent = Readonly<z.output<typeof eventSchema>>
 
 /** A request of `network.jsonl`, under the file's own keys. */
-export interface RecordedExchange {
-  readonly seq: number
-  readonly t: number
-  readonly method: string
-  readonly url: string
-  /** Null if it failed. */
-  readonly status: number | null
-  readonly resource_type?: string
-  readonly request_type?: string
-  /** Of a write: the headers that may say something about it, such as its tenant, by lower-case name. */
-  readonly request_headers?: Readonly<Record<string, string>>
-  readonly form?: readonly (readonly [name: string, value: string])[]
-  readonly body?: string
-  readonly body_omitted?: boolean | string
-  readonly request_truncated?: boolean
-  readonly response_type?: string
-  readonly location?: string
-  readonly response_text?: string
-  readonly response_truncated?: boolean
-  /** How the request signed in, with no secret: `bearer`, `basic`, `cookie` or a header's name. */
-  readonly auth?: string
-  readonly [other: string]: unknown
-}
+export type RecordedExchange = Readonly<z.output<typeof exchangeSchema>>
 
 /** What the save did to the database: `database.json`, mode 0600. */
 export interface RecordedDatabase {

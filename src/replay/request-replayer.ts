@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { InputError } from '../model/errors.js'
+import { type FilePlace, InputError } from '../model/errors.js'
 import { cell, isList, isNumber, type Param, type Value } from '../model/value.js'
 import { parseContentType } from '../proxy/content-type.js'
 import { isSignInOrOut } from '../recording/browser/sign-in.js'
@@ -32,15 +32,7 @@ export function requestReplayer(bundle: Bundle, options: ReplayerOptions): Repla
     bundle.requests.length === 0
       ? 'it has no requests'
       : bundle.requests.find((one) => one.unreplayable)?.unreplayable
-  if (why) {
-    const problem = `the save cannot be replayed by its requests: ${why}`
-    throw new InputError(
-      'bundle-not-replayable',
-      problem,
-      'Record it with --browser, and replay it with --by dom.',
-      place,
-    )
-  }
+  if (why) throw notReplayable(`the save cannot be replayed by its requests: ${why}`, place)
   const outgoing = bundle.requests.map((request) => prepare(request, options))
   let sent = false
   return {
@@ -54,6 +46,11 @@ export function requestReplayer(bundle: Bundle, options: ReplayerOptions): Repla
     },
     close: async () => undefined,
   }
+}
+
+function notReplayable(problem: string, place?: FilePlace): InputError {
+  const hint = 'Record it with --browser, and replay it with --by dom.'
+  return new InputError('bundle-not-replayable', problem, hint, place)
 }
 
 function prepare(request: BundleRequest, { params, baseUrl, env }: ReplayerOptions): Outgoing {
@@ -77,14 +74,8 @@ function prepare(request: BundleRequest, { params, baseUrl, env }: ReplayerOptio
       ? undefined
       : typedLike(field, value)
   })
-  if (filled.body !== undefined && holdsSecret(filled.body)) {
-    const problem = 'the body of the save holds a credential outside any field'
-    throw new InputError(
-      'bundle-not-replayable',
-      problem,
-      'Record it with --browser, and replay it with --by dom.',
-    )
-  }
+  if (filled.body !== undefined && holdsSecret(filled.body))
+    throw notReplayable('the body of the save holds a credential outside any field')
   const url = rebased(filled.url, baseUrl)
   const { body, type } = encode(filled, request.request_type)
   const { method, status = 0, auth } = request

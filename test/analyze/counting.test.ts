@@ -152,7 +152,7 @@ test.each(['-1', '"5"', '1e999', 'null'])('a latency of %s is a missing one', as
   })
 })
 
-test('a rate of nothing is null, and an unknown verdict is no judgment', async () => {
+test('a rate with no denominator is null, and an unknown verdict is no judgment', async () => {
   expect(await analyze([native('maybe', 'denied')])).toMatchObject({
     unrecognized: 1,
     judgments: 0,

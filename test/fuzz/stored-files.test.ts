@@ -129,7 +129,7 @@ fuzz('a damaged baseline is refused, or holds what was saved', 150, async () => 
   const load = async () => {
     const { first, ...rest } = await loadBaseline(file)
     first.spill.close()
-    return { ...rest, snapshot: first.snapshot }
+    return { ...rest, image: first.image }
   }
   const [text, saved] = [readFileSync(file, 'utf8'), await load()]
   // Its reader relies on one entry to a line.

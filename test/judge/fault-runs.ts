@@ -7,21 +7,21 @@ import { readBy, seed, tables } from './clinic.js'
 
 /** One correct write by nobody in particular, with all the rows before it known, as a recording has them. */
 export function subjectOf(contract, steps, { rows, schema = tables, params, actor, ...subject } = {}) {
-  const { writes, observation, images } = observeSteps(
+  const { writes, observation, snapshots } = observeSteps(
     schema,
     { ...seed, ...rows },
     [{ contract, params: readBy(contract, params), actor }],
     ...[steps].flat(),
   )
   const snapshot = {
-    rowsOf: (name) => images[0][name],
+    rowsOf: (name) => snapshots[0][name],
     answer({ table, where }, changes) {
       const own = changes.filter((change) => change.table === table)
       return {
         rows: rowsWhere(
           rowsAfter(
             schema.find(({ name }) => name === table),
-            images[0][table],
+            snapshots[0][table],
             own,
           ),
           where,

@@ -21,7 +21,7 @@ test('a zstd body is decoded, in one frame or several', () => {
   expect(String(decoded(Buffer.concat([zstd('one '), zstd('two')])))).toBe('one two')
 })
 
-test('one that is cut off, too long, or asks for a huge window is not', () => {
+test('a zstd body that is cut off, too long, or asks for a huge window is not decoded', () => {
   expect(decoded(NOTES.subarray(0, -4))).toBeUndefined()
   expect(decoded(MEBIBYTE_OF_ZEROS, 1000)).toBeUndefined()
   expect(decoded(Buffer.concat([zstd('one'), zstd('two', 30)]))).toBeUndefined()

@@ -41,7 +41,7 @@ test('arrays are lists, which stay in step', async () => {
   })
 })
 
-test('a path with two values gets neither', async () => {
+test('a JSON path with two values is left out', async () => {
   expect(await read('application/json', '{"a.b": "1", "a": {"b": "2"}, "c": "3"}')).toEqual({ c: '3' })
 })
 

@@ -192,3 +192,14 @@ test.each([
   record({ replyBody: `:${unit.repeat(200_000 / unit.length)}` })
   expect(performance.now() - startedAt).toBeLessThan(5000)
 })
+
+test.each([
+  ['image/svg+xml', undefined],
+  ['text/html', '<svg/>'],
+])('a reply of type %s is kept as %s', async (type, kept) => {
+  const app = await httpApp((_, response) => response.writeHead(200, { 'Content-Type': type }).end('<svg/>'))
+  const proxy = await proxyTo(app)
+  await (await fetch(proxy.url)).text()
+  const [recorded] = recordedExchanges([await capturedExchange(proxy.exchanges[0], 0, app)])
+  expect(recorded.response_text).toBe(kept)
+})

@@ -46,16 +46,16 @@ export function observeSteps(tables, seed, writes, ...steps) {
     return rows[name].map((row) => (columns ? pick(toRow(row), columns) : toRow(row)))
   }
   const snapshot = () => Object.fromEntries([...names].map((name) => [name, imageOf(name)]))
-  const images = [snapshot()]
+  const snapshots = [snapshot()]
   const periods = steps.map((step, at) => {
     const extra = step(rows)
-    images.push(snapshot())
+    snapshots.push(snapshot())
     return {
       openedAt: (NOW + at) * 1000,
       closedAt: (NOW + at + 1) * 1000,
       method: { name: 'scan', assumes: [] },
       tables,
-      changes: tables.flatMap((one) => changes(one, images[at][one.name], images[at + 1][one.name])),
+      changes: tables.flatMap((one) => changes(one, snapshots[at][one.name], snapshots[at + 1][one.name])),
       overflow: [],
       structure: [],
       counters: [],
@@ -64,24 +64,24 @@ export function observeSteps(tables, seed, writes, ...steps) {
     }
   })
   const surfaces = writes.map(({ contract, periods: { first = 0, last = steps.length - 1 } = {} }) =>
-    surfacesOf(contract, images[first], images[last + 1]),
+    surfacesOf(contract, snapshots[first], snapshots[last + 1]),
   )
   return {
     writes: writes.map((write) => ({ ...write, params: toParams(write.params ?? {}) })),
-    observation: { periods, reads: answersFrom(images.at(-1)), surfaces },
-    images,
+    observation: { periods, reads: answersFrom(snapshots.at(-1)), surfaces },
+    snapshots,
   }
 }
 
 /** A surface lists the rows that its `records_key` names, and other kinds those named `records`. */
 function surfacesOf({ surfaces }, before, after) {
-  const images = Object.entries(surfaces).map(([name, { recordsKey = 'records', dropFields }]) => {
+  const snapshots = Object.entries(surfaces).map(([name, { recordsKey = 'records', dropFields }]) => {
     const shown = (row) =>
       Object.fromEntries(Object.entries(row).filter(([field]) => !dropFields.includes(field)))
-    const read = (image) => (image[recordsKey] ? { rows: image[recordsKey].map(shown) } : { gap: 'HTTP 404' })
+    const read = (state) => (state[recordsKey] ? { rows: state[recordsKey].map(shown) } : { gap: 'HTTP 404' })
     return [name, { before: read(before), after: read(after) }]
   })
-  return Object.fromEntries(images)
+  return Object.fromEntries(snapshots)
 }
 
 export function rowsWhere(rows, where) {
@@ -93,10 +93,10 @@ export function rowsWhere(rows, where) {
 }
 
 /** Holds the answer to any read, so that the judge needs one round. */
-function answersFrom(image) {
+function answersFrom(state) {
   const get = (_, id) => {
     const [name, where] = JSON.parse(id)
-    return { rows: rowsWhere(image[name], where).map((row) => ({ ...row })) }
+    return { rows: rowsWhere(state[name], where).map((row) => ({ ...row })) }
   }
   return new Proxy({}, { get, getOwnPropertyDescriptor: () => ({ configurable: true }) })
 }

@@ -1,7 +1,8 @@
 import type { BrowserContext, Request } from 'playwright-core'
 import { isWriteMethod } from '../../proxy/methods.js'
 import { type CapturedExchange, isAsset } from '../recorded-exchange.js'
-import { endsWithin, type Traffic } from './traffic.js'
+import { endsWithin } from '../../proxy/ends-within.js'
+import type { Traffic } from './traffic.js'
 
 const NO_RECORDS = ['image', 'font', 'stylesheet', 'script', 'media', 'manifest']
 

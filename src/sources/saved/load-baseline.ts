@@ -11,7 +11,7 @@ export interface LoadedBaseline {
   readonly surfaces: Record<string, Rows>
   /** The caller closes the spill. */
   readonly first?: {
-    readonly snapshot: ScannedSnapshot
+    readonly image: ScannedSnapshot
     readonly spill: Spill
     readonly writers: readonly string[]
   }
@@ -83,13 +83,13 @@ class Loader {
       // The gaps of an older baseline have no code.
       const gaps = entry.image.gaps.map((gap) => ({ ...gap, code: gap.code ?? 'unreadable' }))
       this.first = {
-        snapshot: { ...entry.image, gaps, stored: this.#stored },
+        image: { ...entry.image, gaps, stored: this.#stored },
         spill: new Spill(this.#header.salt),
         writers: entry.writers ?? [],
       }
     } else if (entry.kind === 'table' && this.first) {
       const { name, form, rows, digest } = entry
-      const table = this.first.snapshot.tables.find((table) => table.name === name)
+      const table = this.first.image.tables.find((table) => table.name === name)
       if (!table) throw damaged(this.#file)
       this.#part = this.first.spill.newPart()
       this.#stored.set(name, { table, part: this.#part, form, rows, digest })

@@ -55,7 +55,7 @@ export async function resumeBaseline(file: string, options: BaselineOptions): Pr
     database &&
     first &&
     awaitingWriters(
-      new ScanWatch(database, first.spill, first.snapshot, new Set(options.skipTables)),
+      new ScanWatch(database, first.spill, first.image, new Set(options.skipTables)),
       first.writers,
     )
   return { executionId: header.execution_id, openedAt, expired, surfaces, ...(watch && { watch }) }

@@ -20,7 +20,7 @@ function spyOn(method) {
 }
 
 // What these tests log or set would make every watch of a shared server compare whole tables.
-describe.runIf(available('mysql-server'))('where the binlog cannot vouch', () => {
+describe.runIf(available('mysql-server'))('where the binlog cannot say which rows moved', () => {
   let server
   beforeAll(async () => {
     server = await startServer('mysql')
@@ -117,7 +117,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot vouch', () =>
     ])
   })
 
-  test('a stream that breaks off is read again, or the tables are', async () => {
+  test('a log stream that breaks off is read again, or else the tables are compared whole', async () => {
     const { like } = await watching()
     const { dump } = MysqlConnection.prototype
     spyOn('dump').mockImplementation(function (file, offset, take) {
@@ -236,7 +236,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot vouch', () =>
     await expect.poll(sessions, { timeout: 20_000 }).toEqual([])
   })
 
-  test("doctor's grants turn the scan into the binlog", async () => {
+  test('after the grants that doctor names, the binlog is used in place of the scan', async () => {
     const app = await database('mysql', tables, server.url)
     const { after } = await watchOn(app, { method: 'auto' })
     expect((await after('DO 1')).method).toMatchObject({

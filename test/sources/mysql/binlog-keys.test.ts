@@ -28,7 +28,7 @@ describe.runIf(available('mysql')).each(['FULL', 'MINIMAL'])('the binlog, with %
     ])
   })
 
-  test('a note that is handed to a visit and goes with it takes its own children along', async () => {
+  test('a note that is moved to a visit and deleted with it loses its own children too', async () => {
     const { byKeys } = await watching(family('ON DELETE CASCADE'))
     const period = await byKeys(
       'INSERT INTO visits VALUES (6, 0); UPDATE notes SET visit = 6 WHERE id = 3; DELETE FROM visits WHERE id = 6',

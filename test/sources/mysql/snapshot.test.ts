@@ -178,24 +178,27 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     expect((await openSnapshot(db)).assumes.join()).toMatch(/outlines.*trigger audit/)
   })
 
-  test.runIf(available('mysql-server'))("the server's defaults cannot bend a snapshot", async () => {
-    const server = await ownServer('mysql', [
-      '--transaction-isolation=READ-COMMITTED',
-      '--sql-mode=ANSI,PAD_CHAR_TO_FULL_LENGTH',
-      '--default-time-zone=+09:00',
-      '--auto-increment-increment=5',
-    ])
-    const db = await database(
-      'mysql',
-      `CREATE TABLE t (id serial, code char(3), due timestamp);
+  test.runIf(available('mysql-server'))(
+    "the server's default settings do not change what a snapshot shows",
+    async () => {
+      const server = await ownServer('mysql', [
+        '--transaction-isolation=READ-COMMITTED',
+        '--sql-mode=ANSI,PAD_CHAR_TO_FULL_LENGTH',
+        '--default-time-zone=+09:00',
+        '--auto-increment-increment=5',
+      ])
+      const db = await database(
+        'mysql',
+        `CREATE TABLE t (id serial, code char(3), due timestamp);
        INSERT INTO t (code, due) VALUES ('a', '2020-01-01 09:00:00'), ('a', '2020-01-01 09:00:00'); SET GLOBAL sql_select_limit = 1`,
-      server.url,
-    )
-    const snapshot = await openSnapshot(db)
-    await db.exec('DELETE FROM t')
-    expect(await snapshot.read('t')).toEqual(
-      [1, 6].map((id) => ({ id: num(id), code: 'a', due: '2020-01-01 00:00:00' })),
-    )
-    expect(snapshot.counters).toMatchObject([{ increment: 5, last: '6' }])
-  })
+        server.url,
+      )
+      const snapshot = await openSnapshot(db)
+      await db.exec('DELETE FROM t')
+      expect(await snapshot.read('t')).toEqual(
+        [1, 6].map((id) => ({ id: num(id), code: 'a', due: '2020-01-01 00:00:00' })),
+      )
+      expect(snapshot.counters).toMatchObject([{ increment: 5, last: '6' }])
+    },
+  )
 })

@@ -38,7 +38,7 @@ describe.runIf(available('mysql-server'))('MariaDB by auto', () => {
     }
   })
 
-  test('so are statements', async () => {
+  test('statements that left no trace in the log are noticed too', async () => {
     const server = await ownServer('mysql')
     const cases = [
       ['TRUNCATE u', { gaps: [{ table: 'u' }] }],

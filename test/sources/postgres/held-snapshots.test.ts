@@ -181,7 +181,7 @@ describe.runIf(available('postgres')).each(['auto', 'log'])('PostgreSQL by %s', 
     expect(await count({ day: [...unfit, '2027-01-02'] })).toBe(1)
   })
 
-  test('watches of one database each see their own time', async () => {
+  test('watches of one database each report the changes since their own start', async () => {
     const { app, source: shared, watch: early } = await watched(source, pair)
     await app.exec('INSERT INTO u VALUES (1, 1)')
     const late = await shared.watch()

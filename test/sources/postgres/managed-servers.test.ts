@@ -31,7 +31,7 @@ async function standbyNames(app, names) {
   await app.exec('SELECT pg_reload_conf()')
 }
 
-describe.runIf(available('postgres-server'))('PostgreSQL as others run it', () => {
+describe.runIf(available('postgres-server'))('PostgreSQL on a managed server', () => {
   test.each(['on', 'remote_write'])(
     "Patroni's strict mode still stops a commit, with synchronous_commit = %s",
     async (mode) => {

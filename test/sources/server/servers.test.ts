@@ -67,7 +67,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
     expect(await snapshot.read('big')).toHaveLength(9000)
   })
 
-  test('hostile names are only names', async () => {
+  test('names that hold SQL are treated as plain names', async () => {
     const db = await database(engine, 'CREATE TABLE b (id int)')
     const name = 'a"`; DROP TABLE b; -- \'?$1\\'
     await db.exec(
@@ -118,7 +118,7 @@ describe.each(engines.filter((engine) => engine !== 'sqlite'))('%s', (engine) =>
     expect(await snapshot.read('small')).toHaveLength(1)
   })
 
-  test('a connection that drops in mid-table is no shorter table', async () => {
+  test('a connection that drops in mid-table is an error, and not a shorter table', async () => {
     const db = await database(engine, big(30_000, 1000))
     const { url, drop } = await relay(db)
     const snapshot = await openSnapshot(db, { url })

@@ -68,22 +68,27 @@ describe.each(sources)('$engine by $method', (source) => {
     expect(brief(await after('DELETE FROM log WHERE v = 1'))).toEqual(Array(4).fill('log removed'))
   })
 
-  test.each(['a"; DROP TABLE b; --', '__proto__', "it's `$1` %(x)s"])('%s is only a name', async (name) => {
-    const app = await database(source.engine, 'CREATE TABLE b (v int)')
-    const quoted = app.quote(name)
-    await app.exec(
-      `CREATE TABLE ${quoted} (${quoted} int PRIMARY KEY, v int); INSERT INTO ${quoted} VALUES (7, 1)`,
-    )
-    const { watch, after } = await watchOn(app, source)
-    const { changes, gaps, structure } = await after(`UPDATE ${quoted} SET v = 2`)
-    expect([...gaps, ...structure]).toEqual([])
-    expect(changes.map(({ table, key }) => [table, Object.entries(key)])).toEqual([[name, [[name, num(7)]]]])
-    const { rows } = await watch.read({ table: name, where: Object.fromEntries([[name, ['7']]]) })
-    expect(rows.map(Object.entries)).toEqual([
-      [
-        [name, num(7)],
-        ['v', num(2)],
-      ],
-    ])
-  })
+  test.each(['a"; DROP TABLE b; --', '__proto__', "it's `$1` %(x)s"])(
+    '%s is treated as a plain name',
+    async (name) => {
+      const app = await database(source.engine, 'CREATE TABLE b (v int)')
+      const quoted = app.quote(name)
+      await app.exec(
+        `CREATE TABLE ${quoted} (${quoted} int PRIMARY KEY, v int); INSERT INTO ${quoted} VALUES (7, 1)`,
+      )
+      const { watch, after } = await watchOn(app, source)
+      const { changes, gaps, structure } = await after(`UPDATE ${quoted} SET v = 2`)
+      expect([...gaps, ...structure]).toEqual([])
+      expect(changes.map(({ table, key }) => [table, Object.entries(key)])).toEqual([
+        [name, [[name, num(7)]]],
+      ])
+      const { rows } = await watch.read({ table: name, where: Object.fromEntries([[name, ['7']]]) })
+      expect(rows.map(Object.entries)).toEqual([
+        [
+          [name, num(7)],
+          ['v', num(2)],
+        ],
+      ])
+    },
+  )
 })

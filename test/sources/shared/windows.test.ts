@@ -57,7 +57,7 @@ describe.each(sources)('$engine by $method', (source) => {
     expect(periods.flatMap((period) => keys(period, 'a_orders'))).toHaveLength(written)
   })
 
-  test('a flood is capped and counted, and hides no other table', async () => {
+  test('a bulk write is capped and counted, and hides no other table', async () => {
     const { watch, after } = await watched(
       source,
       'CREATE TABLE flood (id int PRIMARY KEY); CREATE TABLE quiet (id int PRIMARY KEY)',

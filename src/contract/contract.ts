@@ -141,6 +141,9 @@ export interface RelatedRule {
   readonly actorOnly: boolean
 }
 
+/** What says that a row must move: an effect, or a related rule. */
+export type Rule = Effect | RelatedRule
+
 /** The frame over the records of surfaces. */
 export interface SurfaceFrame {
   readonly identityField?: string

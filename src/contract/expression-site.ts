@@ -1,25 +1,22 @@
-import type { InputError } from '../model/errors.js'
-import { type Form, VALUE_FORMS } from './expression.js'
+import { type ExpressionForm, VALUE_FORMS } from './expression.js'
 import type { DeclaredRows, Declarations } from './scope.js'
-import type { YamlNode } from './yaml-node.js'
+import { refusalsWith } from './yaml-node.js'
 
 /** Where an expression stands, which decides what it may be. */
 export interface ExpressionSite {
   readonly scope: Declarations
   /** For messages: "a link". */
   readonly where: string
-  readonly forms: readonly Form[]
+  readonly forms: readonly ExpressionForm[]
   /** It is an entry of `columns`, which may be optional and may refer to a later rule. */
   readonly allowsOptional?: boolean
   /** The effect or rule that it belongs to. */
   readonly owner?: Omit<DeclaredRows, 'anchor'>
 }
 
-export function invalid(node: YamlNode, problem: string, hint: string): InputError {
-  return node.refusal('invalid-expression', problem, hint)
-}
+export const invalid = refusalsWith('invalid-expression')
 
-export function inside(position: ExpressionSite, form: Form): ExpressionSite {
+export function inside(position: ExpressionSite, form: ExpressionForm): ExpressionSite {
   const forms = position.forms.filter((allowed) => VALUE_FORMS.includes(allowed))
   return { ...position, forms, allowsOptional: false, where: `a ${form} in ${position.where}` }
 }

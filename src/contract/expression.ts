@@ -112,10 +112,10 @@ function childrenOf(expression: Expression): readonly Expression[] {
   return expression.is === 'lookup' ? Object.values(expression.where) : []
 }
 
-export type Form = Source['is'] | 'open_question'
+export type ExpressionForm = Source['is'] | 'open_question'
 
 /** The forms that stand for values, as opposed to tests of a stored one. */
-export const VALUE_FORMS: readonly Form[] = [
+export const VALUE_FORMS: readonly ExpressionForm[] = [
   'literal',
   'param',
   'one_of',
@@ -127,7 +127,7 @@ export const VALUE_FORMS: readonly Form[] = [
 ]
 
 /** The forms that test a stored value, and stand only in `columns`. */
-export const COLUMN_FORMS: readonly Form[] = [
+export const COLUMN_FORMS: readonly ExpressionForm[] = [
   'fresh',
   'agree',
   'contains',
@@ -136,3 +136,7 @@ export const COLUMN_FORMS: readonly Form[] = [
   'user_agent',
   'open_question',
 ]
+
+export function paramsIn(expression: Expression): string[] {
+  return within(expression).flatMap((part) => (part.is === 'param' ? [part.name] : []))
+}

@@ -1,10 +1,14 @@
 // A file has several keys for "this row may move too". Here each becomes a related rule or an allowance.
 import { cell } from '../model/value.js'
-import type { Allowance } from './allowance.js'
+import type { Allowance, OpenAllowance } from './allowance.js'
 import type { RelatedRule } from './contract.js'
 import type { Excuse } from './learned.js'
 import type { LeftOut, SideRecord } from './read-frame.js'
 import type { Declarations } from './scope.js'
+
+type ColumnRule = Pick<OpenAllowance, 'relation' | 'moves'>
+
+const FREE_IN_NEW_ROW = 'may take any value in a new row'
 
 export function sideRecordRule(side: SideRecord, scope: Declarations): RelatedRule {
   return {
@@ -27,43 +31,29 @@ export function excuseRule(excuse: Excuse): Allowance {
   return { ...excuse, moves: [change], unchecked }
 }
 
-export function leftOutRules(leftOut: LeftOut): Allowance[] {
+export function leftOutRules(keys: LeftOut): Allowance[] {
   return [
-    ...leftOut.allowTables.map(
-      ({ table, mode, reason }): Allowance => ({
-        table,
-        relation: 'any_row',
-        moves: mode === 'skip' ? ['added', 'changed', 'removed', 'counter'] : ['added', 'counter'],
-        unchecked: [
-          mode === 'skip' ? `the table ${table} is left out (${reason})` : `any row may be added to ${table}`,
-        ],
-      }),
+    ...keys.allowTables.map(({ table, mode, reason }) =>
+      mode === 'skip'
+        ? anyRow(
+            table,
+            ['added', 'changed', 'removed', 'counter'],
+            `the table ${table} is left out (${reason})`,
+          )
+        : anyRow(table, ['added', 'counter'], `any row may be added to ${table}`),
     ),
-    ...Object.entries(leftOut.ignoreColumns).map(
-      ([table, columns]): Allowance => ({
-        table,
-        relation: 'any_row',
-        moves: ['added', 'changed'],
-        columns,
-        unchecked: columns.map((column) => `${table}.${column} is left out`),
-      }),
-    ),
-    ...Object.entries(leftOut.newRowFields).map(
-      ([table, columns]): Allowance => ({
-        table,
-        relation: 'claimed_row',
-        moves: ['added'],
-        columns,
-        unchecked: columns.map((column) => `${table}.${column} may take any value in a new row`),
-      }),
-    ),
-    ...leftOut.ignoreCounters.map(
-      (table): Allowance => ({
-        table,
-        relation: 'any_row',
-        moves: ['counter'],
-        unchecked: [`the id counter of ${table} may skip`],
-      }),
-    ),
+    ...byColumn(keys.ignoreColumns, { relation: 'any_row', moves: ['added', 'changed'] }, 'is left out'),
+    ...byColumn(keys.newRowFields, { relation: 'claimed_row', moves: ['added'] }, FREE_IN_NEW_ROW),
+    ...keys.ignoreCounters.map((table) => anyRow(table, ['counter'], `the id counter of ${table} may skip`)),
   ]
+}
+
+function anyRow(table: string, moves: Allowance['moves'], unchecked: string): Allowance {
+  return { table, relation: 'any_row', moves, unchecked: [unchecked] }
+}
+
+function byColumn(tables: LeftOut['ignoreColumns'], rule: ColumnRule, words: string): Allowance[] {
+  return Object.entries(tables).map(([table, columns]) => {
+    return { ...rule, table, columns, unchecked: columns.map((column) => `${table}.${column} ${words}`) }
+  })
 }

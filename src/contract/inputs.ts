@@ -1,40 +1,45 @@
 import { InputError } from '../model/errors.js'
 import { cell, type Params } from '../model/value.js'
-import type { Contract, Count, Effect } from './contract.js'
-import type { Surface } from './surface.js'
-import { type Expression, type Selector, within } from './expression.js'
+import type { Contract, Count, RelatedRule, Rule } from './contract.js'
+import { inputsOf } from './surface.js'
+import { type Expression, paramsIn, type Selector, within } from './expression.js'
 import { nearestName } from './nearest-name.js'
+
+export function rulesOf({ effects, related }: Contract): Rule[] {
+  return [...effects, ...related]
+}
+
+/** All the column tests that a rule makes. */
+export function selectorsOf(rule: Rule): readonly Selector[] {
+  if ('link' in rule) return [rule.link, rule.columns]
+  if (rule.kind === 'field_equals') return [rule.match, { [rule.field]: rule.value }]
+  if (rule.kind === 'exact_new_set') return [rule.match, ...rule.newRecords]
+  return rule.kind === 'record_deleted' ? [rule.match] : [rule.match, rule.columns]
+}
+
+/** The rule that holds the count, then those that share it. */
+export function groupOf(rule: RelatedRule, rules: readonly RelatedRule[]): RelatedRule[] {
+  const holder = (one: RelatedRule): string => (one.count.kind === 'with' ? one.count.rule : one.name)
+  return rules.filter((other) => holder(other) === holder(rule))
+}
+
+/** The rules on a table, with the effects on the surface that shows it. */
+export function rulesOn(contract: Contract, table: string): Rule[] {
+  return rulesOf(contract).filter((rule) => {
+    const place = 'place' in rule ? rule.place : rule
+    return 'table' in place ? place.table === table : cell(contract.database?.views, table) === place.surface
+  })
+}
 
 /** Every expression of the contract, nested ones included. */
 export function expressionsOf(contract: Contract): Expression[] {
-  return [
-    ...Object.values(contract.surfaces).flatMap(ofSurface),
-    ...contract.effects.flatMap(ofEffect),
-    ...contract.related.flatMap((rule) => [
-      ...Object.values(rule.link),
-      ...Object.values(rule.columns),
-      ...ofCount(rule.count),
-    ]),
-  ].flatMap(within)
+  const reads = Object.values(contract.surfaces).flatMap((surface) => Object.values(inputsOf(surface)))
+  return [...reads, ...rulesOf(contract).flatMap(termsOf)].flatMap(within)
 }
 
-/** All the column tests that an effect makes. */
-export function selectorsOf(effect: Effect): readonly Selector[] {
-  if (effect.kind === 'field_equals') return [effect.match, { [effect.field]: effect.value }]
-  if (effect.kind === 'exact_new_set') return [effect.match, ...effect.newRecords]
-  return effect.kind === 'record_deleted' ? [effect.match] : [effect.match, effect.columns]
-}
-
-function ofSurface(surface: Surface): Expression[] {
-  if (surface.kind === 'rest') return Object.values(surface.pathParams)
-  return Object.values(surface.kind === 'fhir' ? surface.searchParams : surface.queryParams)
-}
-
-function ofEffect(effect: Effect): Expression[] {
-  return [
-    ...selectorsOf(effect).flatMap((selector) => Object.values(selector)),
-    ...('count' in effect ? ofCount(effect.count) : []),
-  ]
+export function termsOf(rule: Rule): Expression[] {
+  const terms = selectorsOf(rule).flatMap((selector) => Object.values(selector))
+  return 'count' in rule ? [...terms, ...ofCount(rule.count)] : terms
 }
 
 function ofCount(count: Count): Expression[] {
@@ -55,10 +60,7 @@ export function requiredParams(contract: Contract): string[] {
 
 /** The params that a rule or a read uses. */
 export function readParams(contract: Contract): string[] {
-  const used = expressionsOf(contract).flatMap((expression) =>
-    expression.is === 'param' ? [expression.name] : [],
-  )
-  return [...new Set([...used, ...requiredParams(contract)])]
+  return [...new Set([...expressionsOf(contract).flatMap(paramsIn), ...requiredParams(contract)])]
 }
 
 /** Every param that a run may give: those that are read, pinned, or named as not stored. */

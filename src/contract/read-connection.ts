@@ -2,25 +2,21 @@ import { InputError } from '../model/errors.js'
 import type { Connection } from './surface.js'
 import { normaliseDatabaseUrl } from './database-url.js'
 import type { ConnectionKeys } from './verifier-schema.js'
-import type { YamlNode } from './yaml-node.js'
+import { refusalsWith, type YamlNode } from './yaml-node.js'
+
+const invalid = refusalsWith('invalid-connection')
 
 export function readConnection(node: YamlNode, keys: ConnectionKeys): Connection {
   const given = ['url', 'sqlite_database', 'sql_driver'].filter((key) => node.get(key).isSet)
   if (given.length !== 1) {
     const problem = given.length === 0 ? 'it names no database' : `${given.join(' and ')} exclude each other`
-    throw node.refusal('invalid-connection', problem, 'Give one of url, sqlite_database and sql_driver.')
+    throw invalid(node, problem, 'Give one of url, sqlite_database and sql_driver.')
   }
   if (!keys.sql_driver && node.get('sql_connect_args').entries.length > 0) {
-    throw node
-      .get('sql_connect_args')
-      .refusal('invalid-connection', 'it goes with sql_driver only', 'Remove it.')
+    throw invalid(node.get('sql_connect_args'), 'it goes with sql_driver only', 'Remove it.')
   }
   if (keys.password_env && keys.sql_password_env) {
-    throw node.refusal(
-      'invalid-connection',
-      'password_env and sql_password_env are one key',
-      'Keep one of them.',
-    )
+    throw invalid(node, 'password_env and sql_password_env are one key', 'Keep one of them.')
   }
   const passwordEnv = keys.password_env ?? keys.sql_password_env
   const url = keys.sql_driver
@@ -40,11 +36,10 @@ function givenUrl(node: YamlNode, keys: ConnectionKeys): string {
 function driverUrl(node: YamlNode, { sql_driver, sql_connect_args: args = {} }: ConnectionKeys): string {
   const isPostgres = sql_driver?.startsWith('psycopg')
   const foreign = (isPostgres ? ['unix_socket', 'charset'] : ['sslmode']).find((key) => node.has(key))
-  if (foreign)
-    throw node.get(foreign).refusal('invalid-connection', `${sql_driver} does not take it`, 'Remove it.')
+  if (foreign) throw invalid(node.get(foreign), `${sql_driver} does not take it`, 'Remove it.')
   const databases = new Set([args.database, args.dbname, args.db].filter((name) => name !== undefined))
   if (databases.size > 1)
-    throw node.refusal('invalid-connection', 'it names two databases', 'Keep one of database, dbname and db.')
+    throw invalid(node, 'it names two databases', 'Keep one of database, dbname and db.')
 
   const { host = 'localhost', user = '', password } = args
   const socket = host.startsWith('/') ? host : args.unix_socket

@@ -3,8 +3,10 @@ import type { Count } from './contract.js'
 import { countSchema } from './expression-schema.js'
 import { readExpression } from './read-expression.js'
 import type { Declarations } from './scope.js'
-import type { YamlNode } from './yaml-node.js'
+import { refusalsWith, type YamlNode } from './yaml-node.js'
 import { parseNode } from './yaml-schema.js'
+
+const invalid = refusalsWith('invalid-count')
 
 export function exactly(count: number): Count {
   return { kind: 'range', min: count, max: count }
@@ -17,12 +19,12 @@ export function readCount(
   change: ChangeKind | 'none',
 ): Count {
   if (!node.isSet) return exactly(1)
-  const refuse = (problem: string, hint: string): Error => node.refusal('invalid-count', problem, hint)
   const keys = parseNode(node, countSchema)
   if (typeof keys === 'number') return exactly(keys)
   if (keys === 'all') {
     if (change !== 'added') return { kind: 'all' }
-    throw refuse(
+    throw invalid(
+      node,
       '"all" counts rows that were there before, and these are new',
       'Give a number, a range or "each".',
     )
@@ -31,19 +33,20 @@ export function readCount(
     (form) => form !== undefined,
   )
   if (forms.length !== 1)
-    throw refuse('a count takes exactly one form', 'Use one of exactly, min and max, each, with.')
+    throw invalid(node, 'a count takes exactly one form', 'Use one of exactly, min and max, each, with.')
   if (keys.once_per !== undefined && (keys.each ?? keys.with) !== undefined) {
-    throw refuse('"once_per" goes with a number or a range only', 'Remove it.')
+    throw invalid(node, '"once_per" goes with a number or a range only', 'Remove it.')
   }
   const each = keys.each === undefined ? undefined : readEach(node.get('each'), scope)
   if (keys.beside && each?.kind === 'each_item') return { ...each, beside: keys.beside }
-  if (keys.beside) throw refuse('"beside" goes with "each" over a param only', 'Remove it.')
+  if (keys.beside) throw invalid(node, '"beside" goes with "each" over a param only', 'Remove it.')
   if (each) return each
   if (keys.with !== undefined) return readWith(node.get('with'), keys.with, scope, table)
   const min = keys.exactly ?? keys.min ?? 0
   const max = keys.exactly ?? keys.max
-  if (max === undefined) throw refuse('a range needs "max"', 'Add the most rows that one write may move.')
-  if (min > max) throw refuse('"min" is above "max"', 'Swap them.')
+  if (max === undefined)
+    throw invalid(node, 'a range needs "max"', 'Add the most rows that one write may move.')
+  if (min > max) throw invalid(node, '"min" is above "max"', 'Swap them.')
   if (keys.once_per === undefined) return { kind: 'range', min, max }
   scope.mention(node.get('once_per'), table, keys.once_per)
   return { kind: 'range', min, max, oncePer: keys.once_per }
@@ -57,18 +60,10 @@ function readEach(node: YamlNode, scope: Declarations): Count {
 function readWith(node: YamlNode, name: string, scope: Declarations, table: string | undefined): Count {
   const other = scope.earlier(name, node)
   if (other.table !== table) {
-    throw node.refusal(
-      'invalid-count',
-      `"${name}" is on another table`,
-      'Rules that share a count must share a table.',
-    )
+    throw invalid(node, `"${name}" is on another table`, 'Rules that share a count must share a table.')
   }
   if (other.count.kind === 'with') {
-    throw node.refusal(
-      'invalid-count',
-      `"${name}" has no count of its own`,
-      `Write {with: ${other.count.rule}}.`,
-    )
+    throw invalid(node, `"${name}" has no count of its own`, `Write {with: ${other.count.rule}}.`)
   }
   return { kind: 'with', rule: name }
 }

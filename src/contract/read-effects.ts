@@ -7,7 +7,9 @@ import { exactly, readCount } from './read-count.js'
 import type { ExpressionSite } from './expression-site.js'
 import { readExpression, readSelector } from './read-expression.js'
 import type { Declarations } from './scope.js'
-import type { YamlNode } from './yaml-node.js'
+import { refusalsWith, type YamlNode } from './yaml-node.js'
+
+const invalid = refusalsWith('invalid-effect')
 
 type Kind = Effect['kind']
 
@@ -40,13 +42,8 @@ export function readEffect(
   const place = readPlace(node, verifier, scope)
   const name = keys.name ?? scope.defaultName(table ?? kind)
   const countNode = node.get(node.has('count') ? 'count' : 'expected_count')
-  const owner = {
-    name,
-    table,
-    change: CHANGES[kind],
-    count: readCount(countNode, scope, table, CHANGES[kind]),
-  }
-  const { count } = owner
+  const count = readCount(countNode, scope, table, CHANGES[kind])
+  const owner = { name, table, change: CHANGES[kind], count }
   const selectsOldRows = kind === 'record_updated' || kind === 'record_deleted'
   const tests: ExpressionSite = {
     scope,
@@ -82,13 +79,11 @@ export function readEffect(
     switch (kind) {
       case 'record_written':
         if (keys.replaces && !count.kind.startsWith('each')) {
-          throw node
-            .get('replaces')
-            .refusal(
-              'invalid-effect',
-              'there is no list to replace with',
-              'Add count: {each: {param: NAME}}.',
-            )
+          throw invalid(
+            node.get('replaces'),
+            'there is no list to replace with',
+            'Add count: {each: {param: NAME}}.',
+          )
         }
         return {
           ...base,
@@ -106,7 +101,7 @@ export function readEffect(
         return { ...base, kind, count }
       case 'field_equals':
         requireCount(countNode, count, 1, 'field_equals checks one record')
-        if (!keys.field) throw node.refusal('invalid-effect', 'field_equals names no field', 'Add "field".')
+        if (!keys.field) throw invalid(node, 'field_equals names no field', 'Add "field".')
         scope.mention(node.get('field'), table, keys.field)
         return { ...base, kind, field: keys.field, value: readExpression(node.get('value'), tests) }
       case 'exact_new_set': {
@@ -130,26 +125,23 @@ export function readPlace(node: YamlNode, verifier: VerifierKeys, scope: Declara
   const probed = /^surface=([^|]*)/.exec(node.get('probe').text?.trim() ?? '')?.[1]?.trim()
   const surface = node.get('surface').text ?? probed
   if (probed !== undefined && surface !== probed) {
-    throw node.refusal('invalid-effect', '"surface" and "probe" name different surfaces', 'Keep one of them.')
+    throw invalid(node, '"surface" and "probe" name different surfaces', 'Keep one of them.')
   }
   if (table !== undefined) {
-    if (surface !== undefined)
-      throw node.refusal('invalid-effect', 'it names both a table and a surface', 'Keep one of them.')
+    if (surface !== undefined) throw invalid(node, 'it names both a table and a surface', 'Keep one of them.')
     scope.requireDatabase(node.get('table'), 'an effect on a table')
     scope.mention(node.get('table'), table)
     return { table }
   }
   if (verifier.kind === 'database') {
-    throw node.refusal('invalid-effect', 'with "kind: database" every effect names its table', 'Add "table".')
+    throw invalid(node, 'with "kind: database" every effect names its table', 'Add "table".')
   }
   return { surface: verifier.kind === 'surfaces' ? (surface ?? null) : '' }
 }
 
 function refuseForeignKeys(node: YamlNode, keys: EffectKeys): void {
   if (node.has('count') && node.has('expected_count')) {
-    throw node
-      .get('count')
-      .refusal('invalid-effect', '"count" and "expected_count" are one key', 'Keep one of them.')
+    throw invalid(node.get('count'), '"count" and "expected_count" are one key', 'Keep one of them.')
   }
   for (const [key, kinds] of Object.entries(KINDS_BY_KEY)) {
     // OpenAdapt writes every key on every kind, the unused ones as null, false or an empty list.
@@ -157,9 +149,7 @@ function refuseForeignKeys(node: YamlNode, keys: EffectKeys): void {
     const unused =
       value === undefined || value === null || value === false || (Array.isArray(value) && value.length === 0)
     if (unused || kinds.includes(keys.kind)) continue
-    throw node
-      .get(key)
-      .refusal('invalid-effect', `${keys.kind} does not take it`, `Remove it, or use ${kinds.join(' or ')}.`)
+    throw invalid(node.get(key), `${keys.kind} does not take it`, `Remove it, or use ${kinds.join(' or ')}.`)
   }
 }
 
@@ -168,15 +158,14 @@ function readMatch(node: YamlNode, keys: EffectKeys, position: ExpressionSite): 
   const key = node.get('idempotency_key')
   if (!key.isSet) return match
   if (Object.hasOwn(match, keys.key_field)) {
-    throw key.refusal('invalid-effect', `"${keys.key_field}" is in "match" already`, 'Keep one of the two.')
+    throw invalid(key, `"${keys.key_field}" is in "match" already`, 'Keep one of the two.')
   }
   position.scope.mention(key, keys.table, keys.key_field)
   return { ...match, [keys.key_field]: readExpression(key, { ...position, forms: VALUE_FORMS }) }
 }
 
 function readNewRecords(node: YamlNode, position: ExpressionSite): Selector[] {
-  if (!node.isList)
-    throw node.refusal('invalid-effect', 'exact_new_set lists no records', 'Add "new_records".')
+  if (!node.isList) throw invalid(node, 'exact_new_set lists no records', 'Add "new_records".')
   return node.items.map((item) => {
     const selector = readSelector(item, position, position.owner?.table)
     requireEntries(item, selector, 'an empty selector fits any record')
@@ -185,8 +174,7 @@ function readNewRecords(node: YamlNode, position: ExpressionSite): Selector[] {
 }
 
 function requireEntries(node: YamlNode, selector: Selector, problem: string): void {
-  if (Object.keys(selector).length === 0)
-    throw node.refusal('invalid-effect', problem, 'Name at least one column.')
+  if (Object.keys(selector).length === 0) throw invalid(node, problem, 'Name at least one column.')
 }
 
 function requireCount(node: YamlNode, count: Count, needed: number, why: string): void {

@@ -1,10 +1,11 @@
 import {
   COLUMN_FORMS,
   type Expression,
-  type Form,
+  type ExpressionForm,
   type Selector,
   type Source,
   type Transform,
+  VALUE_FORMS,
 } from './expression.js'
 import { type ExpressionKeys, expressionKeys } from './expression-schema.js'
 import { type ExpressionSite, inside, invalid } from './expression-site.js'
@@ -14,21 +15,11 @@ import { readMap, readTransform, readValue } from './transforms.js'
 import type { YamlNode } from './yaml-node.js'
 import { parseNode } from './yaml-schema.js'
 
-const SOURCE_KEYS = [
-  'literal',
-  'param',
-  'one_of',
-  'lookup',
-  'same_as',
-  'template',
-  'item',
-  'step',
-  'is',
-  'agree',
-  'contains',
-  'document',
-  'open_question',
-]
+/** The forms that are spelled `is: FORM`. */
+const BY_IS = ['clock', 'actor', 'any', 'fresh', 'address', 'user_agent']
+const FORMS: readonly string[] = [...VALUE_FORMS, 'step', 'is', ...COLUMN_FORMS]
+/** Every other form is named by its own key. */
+const SOURCE_KEYS = FORMS.filter((form) => !BY_IS.includes(form))
 const COMPANIONS = {
   default: 'param',
   where: 'lookup',
@@ -94,10 +85,10 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
 }
 
 function spelling(form: string): string {
-  return ['clock', 'actor', 'any', 'fresh', 'address', 'user_agent'].includes(form) ? `is: ${form}` : form
+  return BY_IS.includes(form) ? `is: ${form}` : form
 }
 
-function formOf(node: YamlNode, keys: ExpressionKeys): Form {
+function formOf(node: YamlNode, keys: ExpressionKeys): ExpressionForm {
   // OpenAdapt's bundles write the unused one of `literal` and `param` as null.
   const given = SOURCE_KEYS.filter((key) =>
     key === 'literal' || key === 'param' ? node.get(key).isSet : node.has(key),
@@ -112,7 +103,7 @@ function formOf(node: YamlNode, keys: ExpressionKeys): Form {
   }
   if (other !== undefined)
     throw invalid(node, `"${key}" and "${other}" exclude each other`, 'Keep one of them.')
-  return key === 'is' ? (keys.is ?? 'literal') : (key as Form)
+  return key === 'is' ? (keys.is ?? 'literal') : (key as ExpressionForm)
 }
 
 function transformsOf(node: YamlNode, keys: ExpressionKeys): Transform[] {
@@ -123,7 +114,12 @@ function transformsOf(node: YamlNode, keys: ExpressionKeys): Transform[] {
   return transforms
 }
 
-function sourceOf(form: Form, node: YamlNode, keys: ExpressionKeys, position: ExpressionSite): Source {
+function sourceOf(
+  form: ExpressionForm,
+  node: YamlNode,
+  keys: ExpressionKeys,
+  position: ExpressionSite,
+): Source {
   const value = node.get(form)
   switch (form) {
     case 'literal':

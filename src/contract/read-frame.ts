@@ -5,7 +5,9 @@ import { type VerifierKeys } from './verifier-schema.js'
 import { suggest } from './nearest-name.js'
 import { readConnection } from './read-connection.js'
 import type { Declarations } from './scope.js'
-import type { YamlNode } from './yaml-node.js'
+import { refusalsWith, type YamlNode } from './yaml-node.js'
+
+const invalid = refusalsWith('invalid-frame')
 
 const SCHEME_BY_DIALECT = { sqlite: 'sqlite:', mysql: 'mysql:', postgresql: 'postgres:' }
 
@@ -45,9 +47,7 @@ export function readDatabaseFrame(
   const keys = written ?? defaultDatabaseKeys()
   const method = verifier.keys.kind === 'database' ? verifier.keys.method : undefined
   if (method && keys.method && method !== keys.method) {
-    throw node
-      .get('method')
-      .refusal('invalid-frame', 'the verifier sets another method', 'Keep one of the two.')
+    throw invalid(node.get('method'), 'the verifier sets another method', 'Keep one of the two.')
   }
   for (const [table, view] of node.get('views').entries) {
     requireSurface(view, view.text ?? '', verifier)
@@ -61,10 +61,7 @@ export function readDatabaseFrame(
     for (const column of columns.items) scope.mention(column, table, column.text)
   }
   if (node.get('new_row_fields').has('*')) {
-    throw node
-      .get('new_row_fields')
-      .get('*')
-      .refusal('invalid-frame', 'it takes no wildcard', 'Name each table.')
+    throw invalid(node.get('new_row_fields').get('*'), 'it takes no wildcard', 'Name each table.')
   }
   for (const table of node.get('ignore_counters').items) scope.mention(table, table.text)
   const database = {
@@ -89,14 +86,12 @@ export function readDatabaseFrame(
 function connectionOf(node: YamlNode, keys: DatabaseKeys, verifier: Verifier): Connection {
   const own = keys.read && readConnection(node.get('read'), keys.read)
   const connection = verifier.keys.kind === 'database' ? readConnection(verifier.node, verifier.keys) : own
-  if (!connection) throw node.refusal('invalid-frame', 'it names no database', 'Add read: {url: …}.')
+  if (!connection) throw invalid(node, 'it names no database', 'Add read: {url: …}.')
   if (own && own.url !== connection.url) {
-    throw node.get('read').refusal('invalid-frame', 'the verifier names another database', 'Remove "read".')
+    throw invalid(node.get('read'), 'the verifier names another database', 'Remove "read".')
   }
   if (keys.dialect && !connection.url.startsWith(SCHEME_BY_DIALECT[keys.dialect])) {
-    throw node
-      .get('dialect')
-      .refusal('invalid-frame', `the connection is not to ${keys.dialect}`, 'Correct it or remove it.')
+    throw invalid(node.get('dialect'), `the connection is not to ${keys.dialect}`, 'Correct it or remove it.')
   }
   return { ...own, ...connection }
 }
@@ -108,13 +103,13 @@ function readAllowedTables(node: YamlNode, keys: DatabaseKeys, scope: Declaratio
     const { table, mode, reason } =
       typeof entry === 'string' ? { table: entry, mode: 'append_only' as const, reason: null } : entry
     if (mode === 'skip' && !reason?.trim()) {
-      throw item.refusal(
-        'invalid-frame',
+      throw invalid(
+        item,
         `skipping "${table}" needs a reason`,
         'Add "reason": receipts list the table as unchecked.',
       )
     }
-    if (seen.has(table)) throw item.refusal('invalid-frame', `"${table}" is listed twice`, 'Keep one entry.')
+    if (seen.has(table)) throw invalid(item, `"${table}" is listed twice`, 'Keep one entry.')
     seen.add(table)
     scope.mention(item, table)
     return { table, mode, ...(reason && { reason }) }
@@ -134,7 +129,7 @@ export function readSurfaceFrame(
       .map((key) => node.get(key))
       .find(({ items }) => items.length > 0)
     const hint = 'For tables, use frame.database.ignore_columns, or the "columns" of an effect.'
-    if (stray) throw stray.refusal('invalid-frame', 'it applies to REST, FHIR and sql reads only', hint)
+    if (stray) throw invalid(stray, 'it applies to REST, FHIR and sql reads only', hint)
   }
   for (const side of node.get('side_records').items) {
     for (const [placeKey, fieldKey] of [

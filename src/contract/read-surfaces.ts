@@ -5,7 +5,9 @@ import { readQuery } from './query-guard.js'
 import { readConnection } from './read-connection.js'
 import { readSelector } from './read-expression.js'
 import type { Declarations } from './scope.js'
-import type { YamlNode } from './yaml-node.js'
+import { refusalsWith, type YamlNode } from './yaml-node.js'
+
+const invalid = refusalsWith('invalid-verifier')
 
 const OBSERVATION_PATHS = {
   id: 'id',
@@ -26,7 +28,7 @@ export function readSurfaces(
   if (verifier.kind !== 'surfaces') return { '': readSurface(node, verifier, scope) }
   const sections = Object.entries(verifier.surfaces)
   if (sections.length === 0) {
-    throw node.get('surfaces').refusal('invalid-verifier', 'there is no surface', 'Add NAME: {kind: …}.')
+    throw invalid(node.get('surfaces'), 'there is no surface', 'Add NAME: {kind: …}.')
   }
   return Object.fromEntries(
     sections.map(([name, keys]) => {
@@ -104,7 +106,7 @@ function readSurface(node: YamlNode, keys: SurfaceKeys, scope: Declarations): Su
 function readBaseUrl(node: YamlNode): string {
   const url = node.text ?? ''
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url
-  throw node.refusal('invalid-verifier', 'it is not an HTTP URL', 'Write http://HOST/… or https://HOST/….')
+  throw invalid(node, 'it is not an HTTP URL', 'Write http://HOST/… or https://HOST/….')
 }
 
 function readHeaders(node: YamlNode): Record<string, string> | undefined {
@@ -112,7 +114,7 @@ function readHeaders(node: YamlNode): Record<string, string> | undefined {
   const [, secret] = node.entries.find(([name]) => CREDENTIAL_HEADER.test(name)) ?? []
   if (secret) {
     const hint = 'Name a variable that holds it, with auth or access_token_env.'
-    throw secret.refusal('invalid-verifier', 'this header holds a credential', hint)
+    throw invalid(secret, 'this header holds a credential', hint)
   }
   return Object.fromEntries(node.entries.map(([name, value]) => [name.toLowerCase(), value.text ?? '']))
 }
@@ -126,12 +128,12 @@ function checkPlaceholders(node: YamlNode, path: string): void {
   const unfilled = placeholders.find((placeholder) => !given.has(placeholder))
   if (unfilled) {
     const hint = `Add path_params: {${unfilled}: {param: ${unfilled}}}.`
-    throw node.get('records_path').refusal('invalid-verifier', `nothing fills {${unfilled}}`, hint)
+    throw invalid(node.get('records_path'), `nothing fills {${unfilled}}`, hint)
   }
   const [unused, entry] = given.entries.find(([placeholder]) => !path.includes(`{${placeholder}}`)) ?? []
   if (entry)
-    throw entry.refusal(
-      'invalid-verifier',
+    throw invalid(
+      entry,
       `records_path has no placeholder {${unused}}`,
       'Add the placeholder, or remove this entry.',
     )
@@ -149,8 +151,8 @@ function readAuth(node: YamlNode): Auth | undefined {
     case 'header value_env':
       return { kind: 'header', header: text('header'), env: text('value_env') }
     default:
-      throw node.refusal(
-        'invalid-verifier',
+      throw invalid(
+        node,
         'it takes exactly one form',
         'Use {bearer_env}, {basic_env} or {header, value_env}.',
       )

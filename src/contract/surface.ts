@@ -75,3 +75,9 @@ export function address(surface: Surface | undefined): string {
   const timing = { timeoutS: undefined, settleS: undefined, settleAttempts: undefined }
   return JSON.stringify({ ...surface, ...timing, dropFields: undefined })
 }
+
+/** What the read is given: its path's, search's or query's params. */
+export function inputsOf(surface: Surface): Selector {
+  if (surface.kind === 'rest') return surface.pathParams
+  return surface.kind === 'fhir' ? surface.searchParams : surface.queryParams
+}

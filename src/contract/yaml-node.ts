@@ -116,3 +116,8 @@ export class YamlNode {
     return new InputError(code, this.label ? `${this.label}: ${problem}` : problem, hint, { file, line })
   }
 }
+
+/** Makes the refusals of one reader, which all have one code. */
+export function refusalsWith(code: string): (node: YamlNode, problem: string, hint: string) => InputError {
+  return (node, problem, hint) => node.refusal(code, problem, hint)
+}

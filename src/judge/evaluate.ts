@@ -17,7 +17,7 @@ import { isFresh } from './fresh.js'
 import { latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { Indeterminate } from './indeterminate.js'
+import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { type FieldType, isIntended, keyTexts } from './values/compare.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
@@ -74,7 +74,7 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
     case 'lookup':
       return [lookUp(expression, scope, own)]
     default:
-      throw new Indeterminate('cannot-evaluate', `${expression.is} stands where a value is needed`)
+      throw cannotEvaluate(`${expression.is} stands where a value is needed`)
   }
 }
 
@@ -87,7 +87,7 @@ export function stepOf({ by, times }: Of<'step'>, column: string, scope: Scope, 
   })
   const size = sizes.find((one) => sameDecimal(one, movedBy(own, column))) ?? sizes[0]
   if (!size || (sizes.length > 1 && times?.is !== 'one_of'))
-    throw new Indeterminate('cannot-evaluate', 'the size of a step is not one number')
+    throw cannotEvaluate('the size of a step is not one number')
   return size
 }
 
@@ -109,17 +109,16 @@ function columnOf(
 ): Value {
   const value = cell(before ? row.before : latest(row), column)
   if (value === undefined)
-    throw new Indeterminate('cannot-evaluate', `${rule} has no ${before ? 'earlier ' : ''}value of ${column}`)
+    throw cannotEvaluate(`${rule} has no ${before ? 'earlier ' : ''}value of ${column}`)
   return value
 }
 
 function itemValue({ column }: Of<'item'>, { item, named }: Scope): Value {
-  if (!item) throw new Indeterminate('cannot-evaluate', '{item} stands outside a count with each')
+  if (!item) throw cannotEvaluate('{item} stands outside a count with each')
   if ('value' in item) return column === undefined ? item.value : (cell(item.beside, column) ?? null)
   const key = named.get(item.rule)?.store.table?.key ?? ['id']
   const chosen = column ?? (key.length === 1 ? key[0] : undefined)
-  if (chosen === undefined)
-    throw new Indeterminate('cannot-evaluate', `${item.rule} has no single key; write {item: COLUMN}`)
+  if (chosen === undefined) throw cannotEvaluate(`${item.rule} has no single key; write {item: COLUMN}`)
   return columnOf(item.row, { rule: item.rule, column: chosen, before: false })
 }
 

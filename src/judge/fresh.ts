@@ -4,7 +4,7 @@ import { hasFormat } from '../model/value-format.js'
 import { latest, type RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { Indeterminate } from './indeterminate.js'
+import { cannotEvaluate } from './indeterminate.js'
 
 /** Whether a cell that moved holds a new key, token or hash. `isOld` says if a row held a value before the write. */
 export function isFresh(
@@ -21,10 +21,7 @@ export function isFresh(
   if (store.surface && format === undefined && length === undefined) return true
   // A value that the request sent may be the client's own key, or a password that the app failed to hash.
   if (scope.sent?.some((value) => sameValue(value, stored)))
-    throw new Indeterminate(
-      'cannot-evaluate',
-      `${column} should be a new key or hash, and holds a value as the request sent it`,
-    )
+    throw cannotEvaluate(`${column} should be a new key or hash, and holds a value as the request sent it`)
   const { key = [] } = store.table ?? {}
   if (key.length === 1 && key[0] === column) return true
   const identity = store.identityOf(latest(row))

@@ -22,3 +22,7 @@ export function attempt<T>(decide: () => T): T | Indeterminate {
     throw error
   }
 }
+
+export function cannotEvaluate(message: string): Indeterminate {
+  return new Indeterminate('cannot-evaluate', message)
+}

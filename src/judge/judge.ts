@@ -45,16 +45,14 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
   if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
   for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {
     for (const rival of rivals)
-      contexts[rival]?.doubts.push(
-        because('overlap', `an overlapping write lacks a row of ${table} that this one took`, table),
+      contexts[rival]?.doubt(
+        'overlap',
+        `an overlapping write lacks a row of ${table} that this one took`,
+        table,
       )
   }
   accounts.sort((a, b) => a.context.index - b.context.index)
-  return {
-    judgments: accounts.map((account) =>
-      conclude(account.context, account, unlanded[account.context.index] ?? []),
-    ),
-  }
+  return { judgments: accounts.map((one) => conclude(one.context, one, unlanded[one.context.index] ?? [])) }
 }
 
 function allHeld(effects: readonly EffectResult[]): boolean {
@@ -67,11 +65,8 @@ function claimEffects(companions: readonly WriteContext[]): [WriteContext, Effec
     const results = withoutCollisions(context, found)
     context.effectsHeld = allHeld(results)
     // A write that failed explains nothing for its neighbours.
-    for (const { effect, shares } of context.effectsHeld || context.alone ? results : []) {
-      for (const { entry, columns, steps } of shares) {
-        entry.claims.push({ write: context.index, by: 'effect', name: effect.name, columns, steps })
-      }
-    }
+    if (context.effectsHeld || context.alone)
+      for (const { effect, shares } of results) context.claim('effect', effect.name, shares)
     return [context, results]
   })
 }

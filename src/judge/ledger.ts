@@ -28,6 +28,11 @@ export interface LedgerEntry {
   readonly reserved: Set<string>
 }
 
+/** A move that a rule accounts for, in these columns. */
+export interface Share extends Pick<Claim, 'columns' | 'steps'> {
+  readonly entry: LedgerEntry
+}
+
 export function entryOf(change: RowChange, period: number): LedgerEntry {
   return { change, period, identity: rowIdentity(change), claims: [], reserved: new Set() }
 }

@@ -6,7 +6,7 @@ import { paramOf, valuesOf, withTransforms } from './evaluate.js'
 import { latest, type RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { Indeterminate } from './indeterminate.js'
+import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isIntended } from './values/compare.js'
 import type { WriteContext } from './write-context.js'
 
@@ -32,11 +32,7 @@ export function quotasOf(count: Count, scope: Scope, selected: () => number): Qu
       const items = itemsOf(count.list, scope)
       const lists = (count.beside ?? []).map((name) => [name, itemsOf({ is: 'param', name }, scope)] as const)
       const uneven = lists.find(([, list]) => list.length !== items.length)
-      if (uneven)
-        throw new Indeterminate(
-          'cannot-evaluate',
-          `the list ${uneven[0]} is not as long as the one that it runs beside`,
-        )
+      if (uneven) throw cannotEvaluate(`the list ${uneven[0]} is not as long as the one that it runs beside`)
       for (const [at, value] of items.entries()) {
         const beside = Object.fromEntries(lists.map(([name, list]) => [name, list[at] ?? null]))
         const id = rowFingerprint(beside) + fingerprint(value)
@@ -61,7 +57,7 @@ export function quotasOf(count: Count, scope: Scope, selected: () => number): Qu
     }
     case 'each_new_row':
     case 'with':
-      throw new Indeterminate('cannot-evaluate', 'only a related rule can have this count')
+      throw cannotEvaluate('only a related rule can share a count')
   }
 }
 
@@ -77,7 +73,7 @@ export function quotasOfNewRows(
     .filter(({ change, claims }) => !change.before && claims.some(({ write }) => write === context.index))
     .map(({ change }) => {
       const value = cell(change.after, field) ?? null
-      if (value === null) throw new Indeterminate('cannot-evaluate', `the new record has no ${field}`)
+      if (value === null) throw cannotEvaluate(`the new record has no ${field}`)
       return { scope: { ...scope, item: { value, beside: {} } }, min: times, max: times }
     })
 }

@@ -6,7 +6,7 @@ import { address } from '../contract/surface.js'
 import { selectorsOf } from '../contract/inputs.js'
 import { entryOf } from './ledger.js'
 import type { Store } from './store.js'
-import { Indeterminate } from './indeterminate.js'
+import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 
 export interface SurfaceStore extends Store {
   /** Why its records cannot be told apart, so that its frame cannot be judged. */
@@ -26,7 +26,7 @@ export function surfaceStore(
 ): SurfaceStore {
   const surface = cell(contract.surfaces, name)
   const label = surfaceLabel(name)
-  if (!surface) throw new Indeterminate('cannot-evaluate', `the contract has no surface named ${name}`)
+  if (!surface) throw cannotEvaluate(`the contract has no surface named ${name}`)
   const paths = surface.kind === 'rest' && surface.flatten ? namedFields(contract, name) : []
   const lists = {
     after: recordsOf(snapshots?.after, label, 'after').map((record) => withEmptyPaths(record, paths)),

@@ -1,9 +1,8 @@
-import type { Surface } from '../contract/surface.js'
-import type { Selector } from '../contract/expression.js'
+import { inputsOf, type Surface } from '../contract/surface.js'
 import type { Params, Value } from '../model/value.js'
 import { valuesOf } from './evaluate.js'
 import type { Scope } from './scope.js'
-import { attempt, Indeterminate } from './indeterminate.js'
+import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
 
 /** What a surface's read must be given for a write with these params. */
 export function surfaceValues(
@@ -16,7 +15,7 @@ export function surfaceValues(
     span: { first: 0, last: 0 },
     window: { openedAt: 0, closedAt: 0 },
     table: () => {
-      throw new Indeterminate('cannot-evaluate', 'a read cannot depend on a lookup')
+      throw cannotEvaluate('a read cannot depend on a lookup')
     },
     named: new Map(),
     lookups: new Map(),
@@ -27,9 +26,4 @@ export function surfaceValues(
     ),
   )
   return values instanceof Indeterminate ? { gap: values.message } : { values: Object.fromEntries(values) }
-}
-
-function inputsOf(surface: Surface): Selector {
-  if (surface.kind === 'rest') return surface.pathParams
-  return surface.kind === 'fhir' ? surface.searchParams : surface.queryParams
 }

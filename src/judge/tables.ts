@@ -4,7 +4,7 @@ import type { Table } from '../model/schema.js'
 import { cell, pick, type Row } from '../model/value.js'
 import { type LedgerEntry, entryOf } from './ledger.js'
 import type { Store } from './store.js'
-import { Indeterminate } from './indeterminate.js'
+import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { covers, type Span } from './write.js'
 
 /** The database as the observation shows it, shared by all writes. */
@@ -50,7 +50,7 @@ export class Tables {
     const table = this.#schema.get(name)
     if (!table) {
       this.#requireWhole(name, { first: 0, last: Infinity })
-      throw new Indeterminate('cannot-evaluate', `the database shows no table ${name}`)
+      throw cannotEvaluate(`the database shows no table ${name}`)
     }
     const types = new Map(table.columns.map((column) => [column.name, column.type]))
     return {
@@ -121,5 +121,5 @@ function identityIn(table: Table, row: Row): string {
 }
 
 function missing(problem: string): never {
-  throw new Indeterminate('cannot-evaluate', problem)
+  throw cannotEvaluate(problem)
 }

@@ -1,24 +1,17 @@
-import type { Contract, Count, Effect } from '../contract/contract.js'
-import { type Selector, within } from '../contract/expression.js'
+import type { Contract, Effect, Rule } from '../contract/contract.js'
+import { within } from '../contract/expression.js'
 import { cell } from '../model/value.js'
 import { address } from '../contract/surface.js'
-import { selectorsOf } from '../contract/inputs.js'
+import { rulesOf, selectorsOf } from '../contract/inputs.js'
 
 /** What a write could get wrong without this contract noticing. */
 export function uncheckedBy(contract: Contract): string[] {
   const { database, frame } = contract
-  const effects = contract.effects.flatMap((effect) =>
-    loosenessOf(effect.name, selectorsOf(effect), 'count' in effect ? effect.count : undefined),
-  )
-  const rules = contract.related.flatMap((rule) =>
-    rule.change === 'none' ? [] : loosenessOf(rule.name, [rule.link, rule.columns], rule.count),
-  )
   return [
     ...new Set([
       ...contract.accounts.accepted.map(({ name, question }) => `accepted (${name}): ${question}`),
       ...contract.accounts.notStored.map((name) => `the sent value ${name} is taken to be not stored`),
-      ...effects,
-      ...rules,
+      ...rulesOf(contract).flatMap(loosenessOf),
       ...contract.allowances.flatMap(({ unchecked }) => unchecked),
       ...[...frame.ignoreFields, ...unreadFields(contract)].map((field) => `the field ${field} is left out`),
       ...freeFields(contract).map(
@@ -53,8 +46,11 @@ function freeFields({ effects, frame }: Contract): string[] {
   })
 }
 
-function loosenessOf(name: string, selectors: readonly Selector[], count: Count | undefined): string[] {
-  const terms = selectors.flatMap((selector) => Object.entries(selector))
+function loosenessOf(rule: Rule): string[] {
+  if ('link' in rule && rule.change === 'none') return []
+  const { name } = rule
+  const count = 'count' in rule ? rule.count : undefined
+  const terms = selectorsOf(rule).flatMap((selector) => Object.entries(selector))
   const found = terms
     .filter(([, { is }]) => is === 'any')
     .map(([column]) => `${name}.${column} may take any value`)

@@ -1,9 +1,9 @@
 import { zonesOf } from '../model/merge-periods.js'
 import type { Contract, RelatedRule } from '../contract/contract.js'
 import type { Observation, Period } from '../model/observation.js'
-import type { Reason } from '../model/reason.js'
+import { because, type Reason, type ReasonCode } from '../model/reason.js'
 import { cell } from '../model/value.js'
-import type { LedgerEntry } from './ledger.js'
+import type { Claim, LedgerEntry, Share } from './ledger.js'
 import type { NamedRows, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { type SurfaceStore, surfaceStore } from './surface-store.js'
@@ -77,6 +77,14 @@ export class WriteContext {
 
   get alone(): boolean {
     return this.neighbours.length === 0 && !this.periods.some((period) => period.unjudgedWrites)
+  }
+
+  claim(by: Claim['by'], name: string, shares: readonly Share[]): void {
+    for (const { entry, ...share } of shares) entry.claims.push({ write: this.index, by, name, ...share })
+  }
+
+  doubt(code: ReasonCode, text: string, about?: string): void {
+    this.doubts.push(because(code, text, about))
   }
 
   openIn(period: number): WriteContext[] {

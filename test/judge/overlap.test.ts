@@ -3,7 +3,7 @@ import { NOW } from '../support/timeline.js'
 import { comment, notify, retitling, saveComment, verdicts } from './tracker.js'
 
 const [C, R, U] = ['CONFIRMED', 'REFUTED', 'INDETERMINATE']
-const backToBack = [
+const consecutive = [
   comment('One', { periods: { first: 0, last: 1 } }),
   comment('Two', { periods: { first: 1, last: 1 } }),
 ]
@@ -11,7 +11,7 @@ const together = [comment('One'), comment('Two', { actor: '8' })]
 
 function backToBack(spoilFirst = () => {}, spoilSecond = () => {}) {
   return verdicts(
-    backToBack,
+    consecutive,
     (rows) => {
       saveComment(rows, 'One')
       spoilFirst(rows)

@@ -54,12 +54,7 @@ export async function approveProposal(file: string, options: ApproveOptions): Pr
   requireKnown('--reject', 'excuse', reject, [...new Set(ids)])
   requireKnown('--any-value', 'free column', anyValue, proposed.flatMap(freeOf))
   requireKnown('--kind', 'kind', only, Object.keys(kinds))
-  requireKnown(
-    '--contract',
-    'kind',
-    given.map(({ kind }) => kind),
-    Object.keys(kinds),
-  )
+  for (const { kind } of given) requireKnown('--contract', 'kind', [kind], Object.keys(kinds))
 
   const routes = options.config === undefined ? undefined : await routeFiles(options.config)
   const isChosen = (name: string): boolean => only.length === 0 || only.includes(name)
@@ -78,13 +73,8 @@ export async function approveProposal(file: string, options: ApproveOptions): Pr
   const approval = { digest, by, at: new Date().toISOString().replace(/\.\d+/, ''), reject }
   const amendments: Amendment[] = []
   for (const group of groupsOf(chosen, (target) => target.file)) {
-    amendments.push(
-      await amendContract(
-        group[0].file,
-        group.map(({ kind }) => kind),
-        approval,
-      ),
-    )
+    const sharing = group.map(({ kind }) => kind)
+    amendments.push(await amendContract(group[0].file, sharing, approval))
   }
   requireUseful(amendments)
   requireNamed(amendments, anyValue)
@@ -125,10 +115,8 @@ function requireUseful(amendments: readonly Amendment[]): void {
 function requireNamed(amendments: readonly Amendment[], named: readonly string[]): void {
   const unnamed = amendments.flatMap(({ free }) => free).filter(({ column }) => !named.includes(column))
   if (unnamed.length === 0) return
-  const [ids, columns] = [
-    sortedSet(unnamed.map(({ id }) => id)),
-    sortedSet(unnamed.map(({ column }) => column)),
-  ]
+  const ids = sortedSet(unnamed.map(({ id }) => id))
+  const columns = sortedSet(unnamed.map(({ column }) => column))
   const flags = (flag: string, values: readonly string[]): string =>
     shellWords(values.flatMap((value) => [flag, value]))
   throw new InputError(

@@ -1,16 +1,12 @@
+import type { Excuse } from '../../contract/learned.js'
 import type { Shape } from '../../model/shape.js'
 
 export const PROPOSAL_VERSION = 'openadapt.learn-proposal/v1'
 
 /** An excuse as a contract spells it. */
-export interface WrittenExcuse {
-  readonly table: string
-  readonly columns: readonly string[]
-  readonly change: 'changed' | 'added'
-  readonly relation: 'target' | 'actor_row'
+export interface WrittenExcuse extends Pick<Excuse, 'table' | 'columns' | 'change' | 'relation' | 'rule'> {
   readonly actor_column?: string
   readonly actor_columns?: readonly string[]
-  readonly rule?: string
   readonly shapes?: Readonly<Record<string, Shape>>
   readonly max_rows?: number
 }

@@ -1,28 +1,27 @@
 import type { ExactNewSet } from '../../contract/contract.js'
 import { fits, select } from '../evaluate.js'
 import { hasField } from '../surface-store.js'
-import { Indeterminate } from '../indeterminate.js'
+import { cannotEvaluate } from '../indeterminate.js'
 import { counted } from '../words.js'
-import { type EffectFinding, failed, held, type EffectEvidence } from './finding.js'
+import { type EffectFinding, failed, held, type EffectInput } from './finding.js'
 
-export function exactNewSet(effect: ExactNewSet, evidence: EffectEvidence): EffectFinding {
-  const { store, scope } = evidence
+export function exactNewSet(effect: ExactNewSet, input: EffectInput): EffectFinding {
+  const { store, scope } = input
   if (store.surface) {
     const records = [
       ...select(store, 'before', effect.match, scope),
       ...select(store, 'after', effect.match, scope),
     ]
     if (records.some((record) => !hasField(record, effect.identityField))) {
-      throw new Indeterminate(
-        'cannot-evaluate',
+      throw cannotEvaluate(
         `a record of ${store.label} has no ${effect.identityField}, so new ones cannot be told`,
       )
     }
   }
-  const added = evidence.entries.filter(
+  const added = input.entries.filter(
     ({ change }) => !change.before && fits(store, effect.match, change, scope),
   )
-  for (const entry of added) evidence.concerns(entry.identity)
+  for (const entry of added) input.concerns(entry.identity)
   const expected = effect.newRecords.length
   const options = effect.newRecords.map((selector) =>
     added.filter(({ change }) => fits(store, selector, change, scope)),

@@ -1,23 +1,23 @@
 import type { RecordDeleted, RecordUpdated } from '../../contract/contract.js'
 import { differingColumns, type Row } from '../../model/value.js'
 import { fits, fitsThroughout, hasValues, misfits, select, termsWhere } from '../evaluate.js'
-import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
+import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, quotasOf } from '../quotas.js'
 import { fitColumns } from '../steps.js'
 import { Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
-import { type EffectFinding, failed, held, isKeyless, type EffectEvidence, type Share } from './finding.js'
+import { type EffectFinding, failed, held, isKeyless, type EffectInput } from './finding.js'
 
 type Fate =
   | { readonly row: RowPair; readonly shares: readonly Share[] }
   | { readonly observed: 'absent' | 'conflicting'; readonly problem: string; readonly wrongRow?: LedgerEntry }
 
 /** `record_updated` and `record_deleted`: the rows that fitted before the write, and what became of each. */
-export function existingRows(effect: RecordUpdated | RecordDeleted, evidence: EffectEvidence): EffectFinding {
-  const { store } = evidence
+export function existingRows(effect: RecordUpdated | RecordDeleted, input: EffectInput): EffectFinding {
+  const { store } = input
   const targets = (scope: Scope): Row[] => select(store, 'before', effect.match, scope)
-  const quotas = quotasOf(effect.count, evidence.scope, () => Math.max(1, targets(evidence.scope).length))
+  const quotas = quotasOf(effect.count, input.scope, () => Math.max(1, targets(input.scope).length))
   const total = quotas.reduce((sum, quota) => sum + quota.min, 0)
   const rows: RowPair[] = []
   const shares: Share[] = []
@@ -34,9 +34,9 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, evidence: Ef
     }
     for (const target of found) {
       const identity = store.identityOf(target)
-      const unspent = { ...evidence, entries: evidence.entries.filter((one) => !spent.has(one)) }
+      const unspent = { ...input, entries: input.entries.filter((one) => !spent.has(one)) }
       const entry = unspent.entries.find((one) => one.identity === identity && one.change.before)
-      evidence.concerns(
+      input.concerns(
         identity,
         effect.kind === 'record_updated' ? Object.keys(termsWhere(effect.columns, hasValues)) : undefined,
       )
@@ -78,14 +78,14 @@ function deleted(entry: LedgerEntry | undefined): Fate {
 
 function updated(
   effect: RecordUpdated,
-  evidence: EffectEvidence,
+  input: EffectInput,
   target: Row,
   entry: LedgerEntry | undefined,
   scope: Scope,
 ): Fate {
-  const { context, store } = evidence
-  if (!entry) return untouched(effect, evidence, target, scope)
-  if (!entry.change.after) return rewritten(effect, evidence, entry, scope)
+  const { context, store } = input
+  if (!entry) return untouched(effect, input, target, scope)
+  if (!entry.change.after) return rewritten(effect, input, entry, scope)
   // A column that the write sets, such as the name by which the row was found, need only match before.
   const set = termsWhere(effect.columns, hasValues)
   const lasting = termsWhere(effect.match, (_, column) => !Object.hasOwn(set, column))
@@ -99,7 +99,7 @@ function updated(
   return { row: entry.change, shares: [{ entry, columns: Object.keys(effect.columns), steps }] }
 }
 
-function untouched(effect: RecordUpdated, { store }: EffectEvidence, target: Row, scope: Scope): Fate {
+function untouched(effect: RecordUpdated, { store }: EffectInput, target: Row, scope: Scope): Fate {
   const values = termsWhere(effect.columns, hasValues)
   const required =
     Object.keys(values).length > 0
@@ -114,13 +114,8 @@ function untouched(effect: RecordUpdated, { store }: EffectEvidence, target: Row
 }
 
 /** Where rows have no key, an edit shows as a removal and an addition. */
-function rewritten(
-  effect: RecordUpdated,
-  evidence: EffectEvidence,
-  removal: LedgerEntry,
-  scope: Scope,
-): Fate {
-  const { store, entries } = evidence
+function rewritten(effect: RecordUpdated, input: EffectInput, removal: LedgerEntry, scope: Scope): Fate {
+  const { store, entries } = input
   const before = latest(removal.change)
   const addition = entries.find(
     ({ change }) =>
@@ -130,7 +125,7 @@ function rewritten(
   )
   if (!addition || !isKeyless(removal.change.key, before))
     return { observed: 'conflicting', problem: 'is gone' }
-  evidence.concerns(addition.identity)
+  input.concerns(addition.identity)
   const shares = [removal, addition].map((entry) => ({ entry, columns: entry.change.columns }))
   return { row: { before, after: addition.change.after }, shares }
 }

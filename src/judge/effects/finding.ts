@@ -1,17 +1,16 @@
 import type { Effect } from '../../contract/contract.js'
 import type { Selector } from '../../contract/expression.js'
-import type { Decimal } from '../../model/decimal.js'
 import type { EffectJudgment } from '../../model/judgment.js'
 import { cell, differingColumns, type Row } from '../../model/value.js'
 import { fits, misfits } from '../evaluate.js'
-import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
+import { type LedgerEntry, latest, type RowPair, type Share, unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
 import { differ } from '../words.js'
 
 /** What an effect is judged against: its table or surface, over some periods of the write. */
-export interface EffectEvidence {
+export interface EffectInput {
   readonly context: WriteContext
   readonly store: Store
   readonly scope: Scope
@@ -19,13 +18,6 @@ export interface EffectEvidence {
   readonly entries: readonly LedgerEntry[]
   /** Notes a row that the effect is about, with the cells that it sets, to find writes that collide. */
   readonly concerns: (identity: string, columns?: readonly string[]) => void
-}
-
-/** A move that the effect accounts for. */
-export interface Share {
-  readonly entry: LedgerEntry
-  readonly columns: readonly string[]
-  readonly steps?: ReadonlyMap<string, Decimal>
 }
 
 export interface EffectFinding
@@ -38,16 +30,8 @@ export interface EffectFinding
 }
 
 export function held(reason: string, rows: readonly RowPair[], shares: readonly Share[]): EffectFinding {
-  const count = rows.length
-  return {
-    holds: true,
-    observed: 'present',
-    observedCount: count,
-    expectedCount: count,
-    reason,
-    rows,
-    shares,
-  }
+  const counts = { observedCount: rows.length, expectedCount: rows.length }
+  return { holds: true, observed: 'present', ...counts, reason, rows, shares }
 }
 
 export function failed(
@@ -61,22 +45,16 @@ export function failed(
 
 /** The moved row that is likeliest to be meant, and how it differs from the selector, to follow a sentence. */
 export function nearMiss(
-  { store, entries }: EffectEvidence,
+  { store, entries }: EffectInput,
   selector: Selector,
   scope: Scope,
 ): { text: string; entry?: LedgerEntry } {
   const misses = entries
     .filter(({ change }) => change.after)
-    .map((entry) => ({
-      entry,
-      change: entry.change.change,
-      wrong: misfits(
-        store,
-        selector,
-        entry.change.before ? unmoved(latest(entry.change)) : entry.change,
-        scope,
-      ),
-    }))
+    .map((entry) => {
+      const row = entry.change.before ? unmoved(latest(entry.change)) : entry.change
+      return { entry, change: entry.change.change, wrong: misfits(store, selector, row, scope) }
+    })
     .filter(
       ({ change, wrong }) =>
         wrong.length > 0 && (change === 'added' || wrong.length < Object.keys(selector).length),
@@ -87,7 +65,7 @@ export function nearMiss(
 }
 
 /** The fields that an existing record may change: those that the file lists, else the effect's own. */
-export function targetFields({ context, store }: EffectEvidence, own: readonly string[]): readonly string[] {
+export function targetFields({ context, store }: EffectInput, own: readonly string[]): readonly string[] {
   const { frame } = context.contract
   return cell(frame.targetFieldsBySurface, store.name) ?? frame.targetFields ?? own
 }
@@ -97,7 +75,7 @@ export function targetFields({ context, store }: EffectEvidence, own: readonly s
  * have no key, an edit shows as a removal and an addition.
  */
 export function sharesOf(
-  { store, entries, scope }: EffectEvidence,
+  { store, entries, scope }: EffectInput,
   row: Row,
   { match }: Effect,
   named: readonly string[],

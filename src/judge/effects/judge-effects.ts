@@ -4,16 +4,16 @@ import { rowIdentity } from '../../model/merge-periods.js'
 import type { ReasonCode } from '../../model/reason.js'
 import { cell, isList } from '../../model/value.js'
 import { valuesOf } from '../evaluate.js'
-import { declares, type RowPair } from '../ledger.js'
+import { declares, type RowPair, type Share } from '../ledger.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt, Indeterminate } from '../indeterminate.js'
+import { attempt, cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { isIntended } from '../values/compare.js'
 import type { Span } from '../write.js'
 import { exactNewSet } from './exact-new-set.js'
 import { existingRows } from './existing-rows.js'
 import { fieldEquals } from './field-equals.js'
-import { type EffectFinding, failed, type EffectEvidence, type Share } from './finding.js'
+import { type EffectFinding, failed, type EffectInput } from './finding.js'
 import { recordWritten } from './record-written.js'
 import { address } from '../../contract/surface.js'
 import { requireOwnEvidence } from './shared-reads.js'
@@ -84,7 +84,7 @@ function judged(
 function find(context: WriteContext, effect: Effect, concerns: Concern[]): EffectFinding {
   requirePinnedParams(context, effect)
   const store = storeOf(context, effect)
-  const findEvidence = (span: Span): EffectEvidence => ({
+  const inputOver = (span: Span): EffectInput => ({
     context,
     store,
     scope: { ...context.scope, span, self: effect.name },
@@ -93,21 +93,21 @@ function find(context: WriteContext, effect: Effect, concerns: Concern[]): Effec
   })
   // The write's own period comes first: what a later write does to the row is that write's to explain.
   const { first, last } = context.span
-  let evidence = findEvidence({ first, last: first })
-  requireVisibleFields(effect, evidence)
-  let finding = byKind(effect, evidence)
+  let input = inputOver({ first, last: first })
+  requireVisibleFields(effect, input)
+  let finding = byKind(effect, input)
   if (finding.observed === 'absent' && last > first && store.table) {
-    evidence = findEvidence(context.span)
-    const late = byKind(effect, evidence)
-    if (!late.holds || !restsOnOthers(evidence, late, concerns)) finding = late
+    input = inputOver(context.span)
+    const late = byKind(effect, input)
+    if (!late.holds || !restsOnOthers(input, late, concerns)) finding = late
   }
   requireOwnEvidence(context, store, finding)
   // The row exists, with a wrong value. Calling it absent would invite a retry, which would add a second.
   if (!finding.holds)
     return finding.nearest && context.alone ? { ...finding, observed: 'conflicting' } : finding
-  const harm = harmToOthers(effect, evidence, finding.shares)
+  const harm = harmToOthers(effect, input, finding.shares)
   if (harm) return failed('conflicting', harm, finding.observedCount, finding.expectedCount)
-  const behind = rowsBehind(context, store, finding.shares, effect.match, evidence.scope)
+  const behind = rowsBehind(context, store, finding.shares, effect.match, input.scope)
   if (store.surface) concerns.push(...underOtherNames(store, finding.shares, behind, concerns))
   context.named.set(effect.name, { store, rows: finding.rows.map((row) => withTableColumns(row, behind)) })
   return { ...finding, shares: [...finding.shares, ...[...behind.values()].flat()] }
@@ -143,14 +143,13 @@ function withOwnRows(
     ({ effect: other, shares }) =>
       addsRows(other) && shares.some(({ entry }) => finding.shares.some((share) => share.entry === entry)),
   )
-  if (addsRows(effect) && rival)
-    throw new Indeterminate('cannot-evaluate', `the same row fits ${rival.effect.name} too`)
+  if (addsRows(effect) && rival) throw cannotEvaluate(`the same row fits ${rival.effect.name} too`)
   return finding
 }
 
 /** Whether one of the effect's rows is as intended only because a later write moved it. */
 function restsOnOthers(
-  { store, scope }: EffectEvidence,
+  { store, scope }: EffectInput,
   { shares }: EffectFinding,
   concerns: readonly Concern[],
 ): boolean {
@@ -161,24 +160,23 @@ function restsOnOthers(
   return others.some((entry) => concerns.some(({ identity }) => identity === entry.identity))
 }
 
-function byKind(effect: Effect, evidence: EffectEvidence): EffectFinding {
+function byKind(effect: Effect, input: EffectInput): EffectFinding {
   switch (effect.kind) {
     case 'record_written':
-      return recordWritten(effect, evidence)
+      return recordWritten(effect, input)
     case 'record_updated':
     case 'record_deleted':
-      return existingRows(effect, evidence)
+      return existingRows(effect, input)
     case 'field_equals':
-      return fieldEquals(effect, evidence)
+      return fieldEquals(effect, input)
     case 'exact_new_set':
-      return exactNewSet(effect, evidence)
+      return exactNewSet(effect, input)
   }
 }
 
 function storeOf(context: WriteContext, { place }: Effect): Store {
   if ('table' in place) return context.tables.store(place.table)
-  if (place.surface === null)
-    throw new Indeterminate('cannot-evaluate', 'it names no surface; add probe: surface=NAME')
+  if (place.surface === null) throw cannotEvaluate('it names no surface; add probe: surface=NAME')
   return context.surface(place.surface)
 }
 

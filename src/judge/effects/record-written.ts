@@ -2,19 +2,18 @@ import type { RecordWritten } from '../../contract/contract.js'
 import { type Selector, within } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, misfits, select, termsWhere } from '../evaluate.js'
-import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
+import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, type Quota, quotasOf, unmetSets } from '../quotas.js'
-import { attempt, Indeterminate } from '../indeterminate.js'
+import { attempt, cannotEvaluate } from '../indeterminate.js'
 import { folded } from '../values/fold.js'
 import { counted, differ, wanted } from '../words.js'
 import {
   type EffectFinding,
   failed,
   held,
-  type EffectEvidence,
+  type EffectInput,
   nearMiss,
-  type Share,
   sharesOf,
   targetFields,
 } from './finding.js'
@@ -26,10 +25,10 @@ interface Found {
   readonly shares: readonly Share[]
 }
 
-export function recordWritten(effect: RecordWritten, evidence: EffectEvidence): EffectFinding {
-  const { store } = evidence
-  const quotas = quotasOf(effect.count, evidence.scope, () => {
-    throw new Indeterminate('cannot-evaluate', 'count: all does not apply to record_written')
+export function recordWritten(effect: RecordWritten, input: EffectInput): EffectFinding {
+  const { store } = input
+  const quotas = quotasOf(effect.count, input.scope, () => {
+    throw cannotEvaluate('count: all does not apply to record_written')
   })
   const newOnly = effect.newOnly && !effect.replaces
   const noun = `${newOnly ? 'new ' : ''}matching ${store.noun}`
@@ -38,20 +37,16 @@ export function recordWritten(effect: RecordWritten, evidence: EffectEvidence): 
   const laterShares = (quota: Quota): Share[] =>
     quotas
       .slice(quotas.indexOf(quota) + 1)
-      .flatMap(({ scope }) =>
-        sharesIn(ownRows(effect, evidence, scope, newRows(effect, evidence, scope), taken)),
-      )
+      .flatMap(({ scope }) => sharesIn(ownRows(effect, input, scope, newRows(effect, input, scope), taken)))
   for (const quota of quotas) {
-    const matching = newOnly
-      ? newRows(effect, evidence, quota.scope)
-      : currentRows(effect, evidence, quota.scope)
+    const matching = newOnly ? newRows(effect, input, quota.scope) : currentRows(effect, input, quota.scope)
     // Where `match` does not use the list's item, every item matches the same rows.
-    const fitting = quotas.length > 1 ? ownRows(effect, evidence, quota.scope, matching, taken) : matching
+    const fitting = quotas.length > 1 ? ownRows(effect, input, quota.scope, matching, taken) : matching
     if (fitting.length < quota.min || fitting.length > quota.max) {
       const others = {
-        ...evidence,
-        entries: evidence.entries.filter(
-          (entry) => taken.every(({ id }) => id !== entry) && !isOfAnotherEffect(effect, evidence, entry),
+        ...input,
+        entries: input.entries.filter(
+          (entry) => taken.every(({ id }) => id !== entry) && !isOfAnotherEffect(effect, input, entry),
         ),
       }
       const miss =
@@ -72,7 +67,7 @@ export function recordWritten(effect: RecordWritten, evidence: EffectEvidence): 
         nearest: [...sharesIn(taken), { entry: miss.entry, columns: namedBy(effect) }, ...laterShares(quota)],
       }
     }
-    const wrong = fitting.flatMap(({ row }) => wrongColumns(effect, evidence, row, quota.scope))
+    const wrong = fitting.flatMap(({ row }) => wrongColumns(effect, input, row, quota.scope))
     if (quota.oncePer && repeatsValue(rowsOf(fitting), quota.oncePer)) wrong.push(quota.oncePer)
     if (wrong.length > 0) {
       const reason = `${store.label} has the ${store.noun}, but its ${differ([...new Set(wrong)])}`
@@ -84,15 +79,15 @@ export function recordWritten(effect: RecordWritten, evidence: EffectEvidence): 
     taken.push(...fitting)
   }
   const rows = rowsOf(taken)
-  const conflict = conflictOf(effect, evidence, rows)
+  const conflict = conflictOf(effect, input, rows)
   if (conflict) return failed('conflicting', conflict, rows.length, total)
-  const shares = [...sharesIn(taken), ...departures(effect, evidence, newOnly)]
+  const shares = [...sharesIn(taken), ...departures(effect, input, newOnly)]
   return held(`${store.label} has ${counted(rows.length, noun)}`, rows, shares)
 }
 
 function isOfAnotherEffect(
   effect: RecordWritten,
-  { context, store, scope }: EffectEvidence,
+  { context, store, scope }: EffectInput,
   { change }: LedgerEntry,
 ): boolean {
   return context.contract.effects.some(
@@ -116,11 +111,11 @@ function namedBy(effect: RecordWritten): string[] {
   return Object.keys({ ...effect.match, ...effect.columns })
 }
 
-function newRows(effect: RecordWritten, evidence: EffectEvidence, scope: Scope): Found[] {
-  const added = evidence.entries.filter(
-    ({ change }) => !change.before && fits(evidence.store, effect.match, change, scope),
+function newRows(effect: RecordWritten, input: EffectInput, scope: Scope): Found[] {
+  const added = input.entries.filter(
+    ({ change }) => !change.before && fits(input.store, effect.match, change, scope),
   )
-  for (const entry of added) evidence.concerns(entry.identity)
+  for (const entry of added) input.concerns(entry.identity)
   return added.map((entry) => ({
     id: entry,
     row: entry.change,
@@ -128,17 +123,17 @@ function newRows(effect: RecordWritten, evidence: EffectEvidence, scope: Scope):
   }))
 }
 
-function currentRows(effect: RecordWritten, evidence: EffectEvidence, scope: Scope): Found[] {
+function currentRows(effect: RecordWritten, input: EffectInput, scope: Scope): Found[] {
   // A table's row must have fitted `match` before too, or it was someone else's.
-  const own = evidence.store.surface ? namedBy(effect) : Object.keys(effect.columns)
-  const editable = effect.replaces ? [] : targetFields(evidence, own)
+  const own = input.store.surface ? namedBy(effect) : Object.keys(effect.columns)
+  const editable = effect.replaces ? [] : targetFields(input, own)
   const seen = new Map<string, number>()
-  return select(evidence.store, 'after', effect.match, scope).map((row) => {
-    const identity = evidence.store.identityOf(row)
+  return select(input.store, 'after', effect.match, scope).map((row) => {
+    const identity = input.store.identityOf(row)
     const copy = seen.get(identity) ?? 0
     seen.set(identity, copy + 1)
-    evidence.concerns(identity)
-    const shares = copy === 0 ? sharesOf({ ...evidence, scope }, row, effect, namedBy(effect), editable) : []
+    input.concerns(identity)
+    const shares = copy === 0 ? sharesOf({ ...input, scope }, row, effect, namedBy(effect), editable) : []
     const edit = shares.find(({ entry }) => entry.change.before)?.entry.change
     const pair = shares.length > 0 ? { before: edit?.before, after: row } : unmoved(row)
     return { id: `${copy} ${identity}`, row: pair, shares }
@@ -147,22 +142,20 @@ function currentRows(effect: RecordWritten, evidence: EffectEvidence, scope: Sco
 
 function ownRows(
   effect: RecordWritten,
-  evidence: EffectEvidence,
+  input: EffectInput,
   scope: Scope,
   rows: readonly Found[],
   taken: readonly Found[],
 ): Found[] {
   const spent = new Set(taken.map(({ id }) => id))
-  return rows.filter(
-    ({ id, row }) => !spent.has(id) && wrongColumns(effect, evidence, row, scope).length === 0,
-  )
+  return rows.filter(({ id, row }) => !spent.has(id) && wrongColumns(effect, input, row, scope).length === 0)
 }
 
 /** A link row that existed before the write holds an older time, so its clock columns are not tested. */
-function wrongColumns(effect: RecordWritten, evidence: EffectEvidence, row: RowPair, scope: Scope): string[] {
+function wrongColumns(effect: RecordWritten, input: EffectInput, row: RowPair, scope: Scope): string[] {
   const kept = effect.replaces && row.before !== undefined
   const columns = termsWhere(effect.columns, ({ is }) => !(kept && (is === 'clock' || is === 'fresh')))
-  return misfits(evidence.store, columns, row, scope)
+  return misfits(input.store, columns, row, scope)
 }
 
 /** The terms that do not depend on the item: they select all the rows that the list stands for. */
@@ -173,12 +166,8 @@ function linkOf(effect: RecordWritten): Selector {
   )
 }
 
-function conflictOf(
-  effect: RecordWritten,
-  evidence: EffectEvidence,
-  rows: readonly RowPair[],
-): string | undefined {
-  const { store, scope } = evidence
+function conflictOf(effect: RecordWritten, input: EffectInput, rows: readonly RowPair[]): string | undefined {
+  const { store, scope } = input
   const unmet =
     effect.count.kind === 'each_row'
       ? []
@@ -206,16 +195,16 @@ function conflictOf(
 }
 
 /** The rows that had to go: those that a list replaces, and those whose absence the effect asserts. */
-function departures(effect: RecordWritten, evidence: EffectEvidence, newOnly: boolean): Share[] {
+function departures(effect: RecordWritten, input: EffectInput, newOnly: boolean): Share[] {
   const assertsAbsence = !newOnly && effect.count.kind === 'range' && effect.count.max === 0
   if (!effect.replaces && !assertsAbsence) return []
   const selector = effect.replaces ? linkOf(effect) : effect.match
-  const left = evidence.entries.filter(
+  const left = input.entries.filter(
     ({ change }) =>
       change.before &&
       !(effect.replaces && change.after) &&
-      fits(evidence.store, selector, unmoved(change.before), evidence.scope),
+      fits(input.store, selector, unmoved(change.before), input.scope),
   )
-  for (const entry of left) evidence.concerns(entry.identity)
-  return left.map((entry) => ({ entry, columns: targetFields(evidence, namedBy(effect)) }))
+  for (const entry of left) input.concerns(entry.identity)
+  return left.map((entry) => ({ entry, columns: targetFields(input, namedBy(effect)) }))
 }

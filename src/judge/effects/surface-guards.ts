@@ -3,16 +3,16 @@ import { type Selector, within } from '../../contract/expression.js'
 import { selectorsOf } from '../../contract/inputs.js'
 import { cell } from '../../model/value.js'
 import { fits, hasValues, valuesOf } from '../evaluate.js'
-import { unmoved } from '../ledger.js'
-import { Indeterminate } from '../indeterminate.js'
-import type { EffectEvidence, Share } from './finding.js'
+import { unmoved, type Share } from '../ledger.js'
+import { cannotEvaluate } from '../indeterminate.js'
+import type { EffectInput } from './finding.js'
 
 /** OpenAdapt's way to write a selector that fits nothing, on purpose. */
 const NO_SUCH_FIELD = '_openadapt_no_such_field'
 const OUTER_JOIN = /\b(left|right|full)\s+(outer\s+)?join\b/i
 
 /** A test for NULL or for no record would also pass if the read never returned the field, so it must return it. */
-export function requireVisibleFields(effect: Effect, { store, scope }: EffectEvidence): void {
+export function requireVisibleFields(effect: Effect, { store, scope }: EffectInput): void {
   const { surface } = store
   if (!surface) return
   const records = [...store.rows('before', scope.span, {}), ...store.rows('after', scope.span, {})]
@@ -25,16 +25,12 @@ export function requireVisibleFields(effect: Effect, { store, scope }: EffectEvi
     const wantsNull = listable && valuesOf(expression, scope).includes(null)
     const absencePasses = wantsNull && (surface.kind === 'fhir' || expression.absentIsNull)
     if (unseen && field !== NO_SUCH_FIELD && (absencePasses || mayBeEmpty)) {
-      throw new Indeterminate(
-        'cannot-evaluate',
+      throw cannotEvaluate(
         `no record of ${store.label} has a field ${field}; its name or path may be mistyped`,
       )
     }
     if (wantsNull && surface.kind === 'sql' && OUTER_JOIN.test(surface.query)) {
-      throw new Indeterminate(
-        'cannot-evaluate',
-        `${field} is expected to be NULL, but the query's outer join could hide its value`,
-      )
+      throw cannotEvaluate(`${field} is expected to be NULL, but the query's outer join could hide its value`)
     }
   }
 }
@@ -42,7 +38,7 @@ export function requireVisibleFields(effect: Effect, { store, scope }: EffectEvi
 /** Applies `forbid_collateral_loss` and `forbid_collateral_change`, where the file sets them. */
 export function harmToOthers(
   effect: Effect,
-  { context, store, entries, scope }: EffectEvidence,
+  { context, store, entries, scope }: EffectInput,
   shares: readonly Share[],
 ): string | undefined {
   if (!context.alone || !(effect.forbidCollateralLoss || effect.forbidCollateralChange)) return undefined

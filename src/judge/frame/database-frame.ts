@@ -1,7 +1,7 @@
+import { rulesOn } from '../../contract/inputs.js'
 import type { Contract } from '../../contract/contract.js'
 import type { Overflow, Period } from '../../model/observation.js'
 import { because } from '../../model/reason.js'
-import { cell } from '../../model/value.js'
 import { allowsAll, freeColumns, isSkipped } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
 import { covers } from '../write.js'
@@ -20,15 +20,10 @@ export function databaseCollateral(context: WriteContext, indeterminate: Readonl
   const others = context.periods.flatMap((period, at) => {
     const lone = context.aloneIn(context.span.first + at)
     noteGaps(context, period)
+    const redefined = ({ object, name, change }: Period['structure'][number]): Collateral =>
+      finding(name, change, because('structure-changed', `the ${object} ${name} was ${change}`, name), lone)
     return [
-      ...period.structure.map(({ object, name, change }) =>
-        finding(
-          name,
-          change,
-          because('structure-changed', `the ${object} ${name} was ${change}`, name),
-          lone,
-        ),
-      ),
+      ...period.structure.map(redefined),
       ...period.overflow.flatMap((overflow) => unlistedRows(context, overflow, lone)),
       // A refused write may have used up an id too, and has still changed nothing.
       ...(context.effectsHeld ? skippedIds(context, period, lone) : []),
@@ -37,14 +32,13 @@ export function databaseCollateral(context: WriteContext, indeterminate: Readonl
   return [...others, ...rows]
 }
 
-function noteGaps({ contract, doubts }: WriteContext, { tables, gaps }: Period): void {
+function noteGaps(context: WriteContext, { tables, gaps }: Period): void {
   for (const { table, reason } of gaps) {
-    if (table === '*') doubts.push(because('unreadable', `the database could not be read whole: ${reason}`))
-    else if (!isSkipped(contract, table))
-      doubts.push(because('unreadable', `${table} could not be read: ${reason}`, table))
+    if (table === '*') context.doubt('unreadable', `the database could not be read whole: ${reason}`)
+    else if (!isSkipped(context.contract, table))
+      context.doubt('unreadable', `${table} could not be read: ${reason}`, table)
   }
-  if (tables.length === 0 && gaps.length === 0)
-    doubts.push(because('unreadable', 'the database shows no tables'))
+  if (tables.length === 0 && gaps.length === 0) context.doubt('unreadable', 'the database shows no tables')
 }
 
 function skippedIds(
@@ -73,17 +67,15 @@ function unlistedRows(
   const listed = context.tables.entriesOf(table).filter((entry) => covers(context.span, entry.period))
   const moved = (kind: string, more: number): number =>
     more + listed.filter(({ change }) => change.change === kind).length
-  const [allAdded, allChanged, allRemoved] = [
-    moved('added', added),
-    moved('changed', changed),
-    moved('removed', removed),
-  ]
+  const allAdded = moved('added', added)
+  const allChanged = moved('changed', changed)
+  const allRemoved = moved('removed', removed)
   const surelyStray =
     (mayGrow ? 0 : allAdded) +
     (freeColumns(contract, table, 'changed').length > 0 ? 0 : allChanged) +
     allRemoved
   if (surelyStray <= mostExplained(contract, table)) {
-    context.doubts.push(because('too-many-rows', `more rows of ${table} moved than can be listed`, table))
+    context.doubt('too-many-rows', `more rows of ${table} moved than can be listed`, table)
     return []
   }
   const reason = `in ${table}, ${allAdded} rows were added, ${allChanged} changed and ${allRemoved} removed`
@@ -92,11 +84,8 @@ function unlistedRows(
 
 /** The most rows of a table that the contract could account for, where its counts bound them. */
 function mostExplained(contract: Contract, table: string): number {
-  const effects = contract.effects.filter(({ place }) =>
-    'table' in place ? place.table === table : cell(contract.database?.views, table) === place.surface,
-  )
   const bounds = [
-    ...[...effects, ...contract.related.filter((rule) => rule.table === table)].map((rule) => {
+    ...rulesOn(contract, table).map((rule) => {
       if ('newRecords' in rule) return rule.newRecords.length
       if (!('count' in rule)) return 1
       if (rule.count.kind === 'with') return 0

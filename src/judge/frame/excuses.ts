@@ -1,6 +1,5 @@
 import { type BoundAllowance, isBound } from '../../contract/allowance.js'
 import { MAX_MOVES } from '../../model/judgment.js'
-import { because } from '../../model/reason.js'
 import { cell, sameValue, textOf } from '../../model/value.js'
 import type { LedgerEntry } from '../ledger.js'
 import type { WriteContext } from '../write-context.js'
@@ -28,7 +27,7 @@ export function applyExcuses(context: WriteContext): number[] {
       continue
     }
     used.set(excuse, (used.get(excuse) ?? new Set()).add(row))
-    entry.claims.push({ write: context.index, by: 'excuse', name: '', columns })
+    context.claim('excuse', '', [{ entry, columns }])
   }
   askWhatWasSent(context)
   return [...used.keys()].map((excuse) => excuses.indexOf(excuse)).sort((a, b) => a - b)
@@ -49,8 +48,8 @@ function doubtUnknownActor(
     coversColumns(context, one, entry, columns)
   if (context.write.actor !== undefined || !context.alone || !excuses.some(mayCover)) return
   const text = `a row of ${table} moved as the actor's own may, and the run names no actor; pass --actor ID`
-  context.doubts.push(because('actor-unknown', text, table))
-  entry.claims.push({ write: context.index, by: 'excuse', name: '', columns })
+  context.doubt('actor-unknown', text, table)
+  context.claim('excuse', '', [{ entry, columns }])
 }
 
 /** Describing a stray row takes reads. They are asked for here, since the judge cannot ask once it concludes. */
@@ -106,6 +105,6 @@ function isCopied(context: WriteContext, { change }: LedgerEntry, column: string
     context.tables.store(change.table).rows('after', context.span, { [column]: [textOf(value ?? '')] }),
   )
   if (!(rows instanceof Error)) return rows.filter((row) => sameValue(cell(row, column), value)).length > 1
-  context.doubts.push(because(rows.code, rows.message, change.table))
+  context.doubt(rows.code, rows.message, change.table)
   return false
 }

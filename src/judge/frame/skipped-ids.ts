@@ -1,7 +1,6 @@
 import { type ChangeKind, type CounterMove, isSetBack } from '../../model/observation.js'
-import { because } from '../../model/reason.js'
 import { cell, isNumber } from '../../model/value.js'
-import { selectorsOf } from '../../contract/inputs.js'
+import { rulesOn, selectorsOf } from '../../contract/inputs.js'
 import type { LedgerEntry } from '../ledger.js'
 import { allowsAll } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
@@ -33,7 +32,7 @@ export function counterProblem(context: WriteContext, counter: CounterMove): str
   if (skipped <= 0n) return undefined
   if (counter.upserts && skipped <= mayHaveMet(context, table)) {
     const text = `the id counter of ${table} ran ahead of its rows: an insert met a row that was there already, or a row was added and removed again (if the app upserts here, list the table in ignore_counters)`
-    context.doubts.push(because('id-skipped', text, table))
+    context.doubt('id-skipped', text, table)
     return undefined
   }
   return `the id counter of ${table} ran ahead of its rows: a row was added and removed again, or an insert was undone (if the app does this on every write, list the table in ignore_counters)`
@@ -54,15 +53,10 @@ function mayHaveMet(context: WriteContext, table: string): number {
 }
 
 function choosesId({ contract }: WriteContext, { table, column }: CounterMove): boolean {
-  const effects = contract.effects.filter(({ place }) =>
-    'table' in place ? place.table === table : cell(contract.database?.views, table) === place.surface,
-  )
-  const rules = contract.related.filter((rule) => rule.table === table && rule.change === 'added')
-  const selectors = [
-    ...effects
-      .filter(({ kind }) => kind === 'record_written' || kind === 'exact_new_set')
-      .flatMap(selectorsOf),
-    ...rules.flatMap(({ link, columns }) => [link, columns]),
-  ]
+  const selectors = rulesOn(contract, table)
+    .filter((rule) =>
+      'link' in rule ? rule.change === 'added' : ['record_written', 'exact_new_set'].includes(rule.kind),
+    )
+    .flatMap(selectorsOf)
   return selectors.some((selector) => Object.hasOwn(selector, column))
 }

@@ -1,4 +1,3 @@
-import { because } from '../../model/reason.js'
 import { cell, rowFingerprint } from '../../model/value.js'
 import { claimedInTwins } from '../effects/shared-reads.js'
 import { type LedgerEntry, latest } from '../ledger.js'
@@ -21,11 +20,9 @@ export function surfaceCollateral(
   let compared = 0
   for (const name of Object.keys(context.contract.surfaces)) {
     const store = attempt(() => context.surface(name))
-    if (store instanceof Indeterminate) context.doubts.push(because(store.code, store.message, name))
+    if (store instanceof Indeterminate) context.doubt(store.code, store.message, name)
     else if (store.ambiguity)
-      context.doubts.push(
-        because('unreadable', `${store.ambiguity}, so nothing shows whether others moved`, name),
-      )
+      context.doubt('unreadable', `${store.ambiguity}, so nothing shows whether others moved`, name)
     else if (!indeterminate.has(name)) {
       compared += store.rows('after', context.span, {}).length
       collateral.push(...strays(context, store))

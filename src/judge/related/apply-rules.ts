@@ -1,3 +1,4 @@
+import { groupOf, rulesOf } from '../../contract/inputs.js'
 import type { RelatedRule } from '../../contract/contract.js'
 import type { Expression } from '../../contract/expression.js'
 import { because } from '../../model/reason.js'
@@ -6,7 +7,7 @@ import { type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
 import { quotasOfNewRows, repeatsValue, quotasOf, unmetSets } from '../quotas.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
-import { attempt, Indeterminate } from '../indeterminate.js'
+import { attempt, cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
 import { compareLaterColumns } from './later-columns.js'
 import { isLinked, linkedRows } from './links.js'
@@ -56,19 +57,13 @@ function applyInOrder(context: WriteContext, order: CounterOrder): RelatedResult
         rule.count.kind === 'each_new_row'
           ? `the side records in ${rule.table} could not be checked`
           : `the related rule ${rule.name} could not be applied`
-      context.doubts.push(because(applied.code, `${failure}: ${applied.message}`, rule.name))
+      context.doubt(applied.code, `${failure}: ${applied.message}`, rule.name)
       result.indeterminate.add(rule.table)
     } else if (applied) result.shortfalls.push(applied)
     order.rename(rule)
   }
   if (context.effectsHeld && result.shortfalls.length === 0) compareLaterColumns(context, result)
   return result
-}
-
-/** The rule that holds the count, then those that share it. */
-function groupOf(rule: RelatedRule, rules: readonly RelatedRule[]): RelatedRule[] {
-  const holder = (one: RelatedRule): string => (one.count.kind === 'with' ? one.count.rule : one.name)
-  return rules.filter((other) => holder(other) === holder(rule))
 }
 
 function apply(
@@ -116,10 +111,7 @@ function requireOwnSteps(
     tallies.filter(({ quota }) => isLinked(store, rule, change, { ...quota.scope, self: rule.name })).length >
     1
   if (store.moved(context.span).some(isShared))
-    throw new Indeterminate(
-      'cannot-evaluate',
-      `several of the write's rows step the same row of ${rule.table}`,
-    )
+    throw cannotEvaluate(`several of the write's rows step the same row of ${rule.table}`)
 }
 
 /** Under an upsert, a row is added only where there is none to change. */
@@ -135,10 +127,7 @@ function requireNoOlderRow(store: Store, group: readonly RelatedRule[], { quota,
   const isDoubled = (old: RowPair): boolean =>
     quota.oncePer === undefined || added.some(({ row }) => repeatsValue([old, row], quota.oncePer))
   if (older.some(isDoubled))
-    throw new Indeterminate(
-      'cannot-evaluate',
-      `a row was added to ${store.name} beside the one that ${changing.name} would change`,
-    )
+    throw cannotEvaluate(`a row was added to ${store.name} beside the one that ${changing.name} would change`)
 }
 
 /** Two lines for one article step its stock twice, which one step for each linked row would not notice. */
@@ -147,15 +136,13 @@ function requireDistinctItems(
   { link, columns, count, table }: RelatedRule,
 ): void {
   if (count.kind !== 'all' || !Object.values(columns).some(({ is }) => is === 'step')) return
-  const lists = [...contract.effects, ...contract.related].filter(
-    (rule) => 'count' in rule && rule.count.kind === 'each_item',
-  )
+  const lists = rulesOf(contract).filter((rule) => 'count' in rule && rule.count.kind === 'each_item')
   const isRepeated = (term: Expression): boolean =>
     term.is === 'same_as' &&
     lists.some(({ name }) => name === term.rule) &&
     repeatsValue(named.get(term.rule)?.rows ?? [], term.column)
   if (Object.values(link).every(isRepeated))
-    throw new Indeterminate('cannot-evaluate', `several of the write's rows step the same row of ${table}`)
+    throw cannotEvaluate(`several of the write's rows step the same row of ${table}`)
 }
 
 function openTallies(context: WriteContext, store: Store, rule: RelatedRule): QuotaTally[] {
@@ -201,13 +188,8 @@ function shortfallOf(
     return { table, reason: because('related-missing', text, rule.name), rivals }
   }
   if (short) {
-    const owed = tallies.reduce(
-      (sum, { quota }) => ({ min: sum.min + quota.min, max: sum.max + quota.max }),
-      {
-        min: 0,
-        max: 0,
-      },
-    )
+    const total = (bound: 'min' | 'max'): number => tallies.reduce((sum, { quota }) => sum + quota[bound], 0)
+    const owed = { min: total('min'), max: total('max') }
     const [nearest] = short.misses.toSorted((a, b) => a.length - b.length)
     const miss = nearest ? `; in one, ${differ(nearest)}` : ''
     const text = `the related rule ${rule.name} needs ${wanted(owed)} ${rule.change} ${owed.max === 1 ? 'row' : 'rows'} in ${table}, and found ${rows.length}${miss}`

@@ -1,3 +1,4 @@
+import { rulesOf } from '../../contract/inputs.js'
 import type { Selector } from '../../contract/expression.js'
 import { misfits, termsWhere } from '../evaluate.js'
 import type { LedgerEntry } from '../ledger.js'
@@ -32,14 +33,13 @@ function follow(context: WriteContext, earlier: LedgerEntry, entry: LedgerEntry)
     const wrong = attempt(() => misfits(context.tables.store(entry.change.table), moved, row, scope))
     const columns =
       wrong instanceof Indeterminate ? [] : Object.keys(moved).filter((column) => !wrong.includes(column))
-    if (columns.length > 0)
-      entry.claims.push({ write: context.index, by: claim.by, name: claim.name, columns })
+    if (columns.length > 0) context.claim(claim.by, claim.name, [{ entry, columns }])
   }
 }
 
 /** The columns that may move again: not a step, nor one that was judged across all the rule's rows. */
 function repeatable({ contract, named }: WriteContext, name: string): Selector {
-  const rule = [...contract.effects, ...contract.related].find((one) => one.name === name)
+  const rule = rulesOf(contract).find((one) => one.name === name)
   if (!rule || !('columns' in rule)) return {}
   const oncePer = rule.count.kind === 'range' ? rule.count.oncePer : undefined
   return termsWhere(rule.columns, (expression, column) => {

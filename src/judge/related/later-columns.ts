@@ -1,5 +1,5 @@
 import { because } from '../../model/reason.js'
-import { selectorsOf } from '../../contract/inputs.js'
+import { rulesOf, selectorsOf } from '../../contract/inputs.js'
 import { misfits, termsWhere } from '../evaluate.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
@@ -11,8 +11,7 @@ import type { RelatedResult } from './related-result.js'
  * passed over at first, and compared here, once every rule has its rows.
  */
 export function compareLaterColumns(context: WriteContext, result: RelatedResult): void {
-  const { effects, related } = context.contract
-  for (const rule of [...effects, ...related]) {
+  for (const rule of rulesOf(context.contract)) {
     const taken = context.named.get(rule.name)
     const all = Object.assign({}, ...('link' in rule ? [rule.columns] : selectorsOf(rule)))
     const later = Object.entries(termsWhere(all, (term) => term.is === 'same_as' && term.isLater === true))
@@ -22,8 +21,7 @@ export function compareLaterColumns(context: WriteContext, result: RelatedResult
     const wrong = attempt(() => [
       ...new Set(taken.rows.flatMap((row) => misfits(taken.store, terms, row, scope))),
     ])
-    if (wrong instanceof Indeterminate)
-      context.doubts.push(because(wrong.code, `${rule.name}: ${wrong.message}`, rule.name))
+    if (wrong instanceof Indeterminate) context.doubt(wrong.code, `${rule.name}: ${wrong.message}`, rule.name)
     else if (wrong.length > 0) {
       const reason = because('value-differs', `in the row of ${rule.name}, ${differ(wrong)}`, rule.name)
       result.shortfalls.push({ table: taken.store.name, reason, rivals: [] })

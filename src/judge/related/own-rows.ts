@@ -1,3 +1,4 @@
+import { termsOf } from '../../contract/inputs.js'
 import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import type { EffectResult } from '../effects/judge-effects.js'
@@ -22,8 +23,7 @@ export function claimOwnRows(
   for (const { effect, judgment, nearest } of effects) {
     if (judgment.verdict !== 'REFUTED' || !nearest) continue
     const shares = nearest.shares.filter(({ entry }) => !entry.claims.some(declares))
-    for (const { entry, columns } of shares)
-      entry.claims.push({ write: context.index, by: 'effect', name: effect.name, columns })
+    context.claim('effect', effect.name, shares)
     context.named.set(effect.name, { store: nearest.store, rows: shares.map(({ entry }) => entry.change) })
     fallen.add(effect.name)
   }
@@ -40,12 +40,8 @@ export function claimOwnRows(
   return { ...related, shortfalls }
 }
 
-function restsOn({ link, columns, count }: RelatedRule): string[] {
-  const parts = [...Object.values(link), ...Object.values(columns)].flatMap(within)
-  return [
-    ...parts.flatMap((part) => (part.is === 'same_as' ? [part.rule] : [])),
-    ...('rule' in count ? [count.rule] : []),
-  ]
+function restsOn(rule: RelatedRule): string[] {
+  return [...termsOf(rule).flatMap(within), rule.count].flatMap((part) => ('rule' in part ? part.rule : []))
 }
 
 /** Takes linked rows whatever their columns hold, as far as the count has room. True if it took one. */
@@ -61,7 +57,7 @@ function claimLinkedRows(context: WriteContext, rule: RelatedRule): boolean {
   for (const entry of store.moved(context.span)) {
     if (rows.length >= room || entry.change.change !== rule.change || entry.claims.some(declares)) continue
     if (!quotas.some((quota) => isLinked(store, rule, entry.change, quota.scope))) continue
-    entry.claims.push({ write: context.index, by: 'rule', name: rule.name, columns })
+    context.claim('rule', rule.name, [{ entry, columns }])
     rows.push(entry.change)
   }
   if (rule.change !== 'none') context.named.set(rule.name, { store, rows })

@@ -1,10 +1,9 @@
 import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import { cell, textOf } from '../../model/value.js'
-import type { Share } from '../effects/finding.js'
 import { rowsBehind } from '../effects/views.js'
 import { fits, termsWhere } from '../evaluate.js'
-import { declares, type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
+import { declares, type LedgerEntry, type RowPair, unmoved, type Share } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, type Quota } from '../quotas.js'
 import { type ColumnFit, fitColumns } from '../steps.js'
@@ -62,15 +61,12 @@ export function takeRows(context: WriteContext, store: Store, rule: RelatedRule,
     else if (!doublesRow(context, store, rule, entry, scope) && count(tally, counted)) {
       const once = tally.quota.oncePer ?? []
       const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns].concat(once) : columns
-      const by = rule.actorOnly ? 'actor' : 'rule'
-      entry.claims.push({ write: context.index, by, name: rule.name, columns: named, steps: fit.steps })
-      shares.push({ entry, columns: named })
+      const share = { entry, columns: named, steps: fit.steps }
+      context.claim(rule.actorOnly ? 'actor' : 'rule', rule.name, [share])
+      shares.push(share)
     }
   }
-  for (const { entry, columns: shown } of [
-    ...rowsBehind(context, store, shares, rule.link, scope).values(),
-  ].flat())
-    entry.claims.push({ write: context.index, by: 'rule', name: rule.name, columns: shown })
+  context.claim('rule', rule.name, [...rowsBehind(context, store, shares, rule.link, scope).values()].flat())
 }
 
 function isSpent(context: WriteContext, rule: RelatedRule, entry: LedgerEntry, fit: ColumnFit): boolean {

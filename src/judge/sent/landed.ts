@@ -1,17 +1,10 @@
-import type { Count } from '../../contract/contract.js'
-import { type Expression, type Selector, within } from '../../contract/expression.js'
-import { expressionsOf, selectorsOf } from '../../contract/inputs.js'
+import type { Rule } from '../../contract/contract.js'
+import { type Expression, paramsIn, within } from '../../contract/expression.js'
+import { rulesOf, selectorsOf } from '../../contract/inputs.js'
+import { inputsOf } from '../../contract/surface.js'
 import { fits } from '../evaluate.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt } from '../indeterminate.js'
-
-interface Reader {
-  readonly name: string
-  readonly selectors: readonly Selector[]
-  readonly count: Count | undefined
-  /** An effect tests its params even if it has no row, as one that asserts absence does. */
-  readonly isEffect: boolean
-}
 
 /**
  * The sent params that no stored value bears out. A rule can hold without its param: an optional column that did
@@ -19,51 +12,35 @@ interface Reader {
  */
 export function unlandedParams(context: WriteContext): string[] {
   const { contract, write } = context
-  const readers: Reader[] = [
-    ...contract.effects.map((effect) => ({
-      name: effect.name,
-      selectors: selectorsOf(effect),
-      count: 'count' in effect ? effect.count : undefined,
-      isEffect: true,
-    })),
-    ...contract.related.map(({ name, link, columns, count }) => ({
-      name,
-      selectors: [link, columns],
-      count,
-      isEffect: false,
-    })),
-  ]
+  const rules = rulesOf(contract)
   const settled = new Set([
     ...(write.unsent ?? []),
     ...contract.accounts.notStored,
     ...Object.keys(contract.accounts.pinned),
     ...contract.effects.flatMap(({ requires }) => Object.keys(requires)),
-    ...expressionsOf({ ...contract, effects: [], related: [] }).flatMap(paramsIn),
-    ...readers.flatMap(({ count }) => (count?.kind === 'each_item' ? paramsIn(count.list) : [])),
+    ...Object.values(contract.surfaces).flatMap((surface) =>
+      Object.values(inputsOf(surface)).flatMap(paramsIn),
+    ),
+    ...rules.flatMap((rule) =>
+      'count' in rule && rule.count.kind === 'each_item' ? paramsIn(rule.count.list) : [],
+    ),
   ])
   return Object.keys(write.params).filter(
-    (param) => !settled.has(param) && !readers.some((reader) => bearsOut(context, reader, param)),
+    (param) => !settled.has(param) && !rules.some((rule) => bearsOut(context, rule, param)),
   )
 }
 
-function paramsIn(expression: Expression): string[] {
-  return within(expression).flatMap((part) => (part.is === 'param' ? [part.name] : []))
-}
-
-function bearsOut(
-  { named, scope }: WriteContext,
-  { name, selectors, count, isEffect }: Reader,
-  param: string,
-): boolean {
-  const terms = selectors.flatMap((selector) => Object.entries(selector))
-  if (count?.kind === 'each_item' && count.beside?.includes(param))
+function bearsOut({ named, scope }: WriteContext, rule: Rule, param: string): boolean {
+  const terms = selectorsOf(rule).flatMap((selector) => Object.entries(selector))
+  if ('count' in rule && rule.count.kind === 'each_item' && rule.count.beside?.includes(param))
     return terms.some(([, term]) => within(term).some((part) => part.is === 'item' && part.column === param))
-  const taken = named.get(name)
+  const taken = named.get(rule.name)
   return terms.some(([column, term]) => {
     if (!taken || !paramsIn(term).includes(param)) return false
     const strict = insisting(term, param)
-    if (strict === term) return isEffect || taken.rows.length > 0
-    const own = { ...scope, self: name }
+    // An effect tests its params even if it has no row, as one that asserts absence does.
+    if (strict === term) return 'kind' in rule || taken.rows.length > 0
+    const own = { ...scope, self: rule.name }
     return taken.rows.some((row) => attempt(() => fits(taken.store, { [column]: strict }, row, own)) === true)
   })
 }

@@ -1,7 +1,7 @@
 import type { ClockUnit } from '../../contract/expression.js'
 import type { ClockDefault } from '../../model/schema.js'
 import { isNumber, type Value } from '../../model/value.js'
-import { Indeterminate } from '../indeterminate.js'
+import { cannotEvaluate } from '../indeterminate.js'
 
 export interface Time {
   /** The whole seconds on its own wall clock, as if that were UTC, in epoch milliseconds. */
@@ -53,7 +53,7 @@ export function parseDate(text: string, order: 'mdy' | 'dmy' | undefined): Time 
   const readings = { mdy: date(third, first, second), dmy: date(third, second, first) }
   if (order) return readings[order]
   if (readings.mdy && readings.dmy && readings.mdy.wall !== readings.dmy.wall) {
-    throw new Indeterminate('cannot-evaluate', 'a date could be month-first or day-first; set date_order')
+    throw cannotEvaluate('a date could be month-first or day-first; set date_order')
   }
   return readings.mdy ?? readings.dmy
 }
@@ -84,8 +84,7 @@ export function isClock(
   if (zone !== 'local') return fits(zoneOffset(zone, from), zoneOffset(zone, to))
   if (window.zones) return window.zones.some((one) => fits(zoneOffset(one, from)))
   if (!ANY_OFFSET.some((offset) => fits(offset))) return false
-  throw new Indeterminate(
-    'cannot-evaluate',
+  throw cannotEvaluate(
     "this store does not tell its time zone: in place of `zone: local`, name the app's, such as `zone: Europe/Paris`",
   )
 }

@@ -3,7 +3,7 @@ import type { DatePart, Transform } from '../../contract/expression.js'
 import { type Decimal, formatDecimal, multiply, parseDecimal } from '../../model/decimal.js'
 import { canonicalJson } from '../../model/json.js'
 import { cell, isJson, textOf, type Value } from '../../model/value.js'
-import { Indeterminate } from '../indeterminate.js'
+import { cannotEvaluate } from '../indeterminate.js'
 import { parseDate, type Time } from './time.js'
 
 const DAY = 864e5
@@ -75,7 +75,7 @@ export function transformed(value: Value, transform: Transform): Value {
 }
 
 function unfit(why: string): never {
-  throw new Indeterminate('cannot-evaluate', `the intended value ${why}`)
+  throw cannotEvaluate(`the intended value ${why}`)
 }
 
 function decimalOf(text: string): Decimal {

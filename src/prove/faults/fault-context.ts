@@ -1,8 +1,6 @@
-import type { Effect, RelatedRule } from '../../contract/contract.js'
-import type { Selector } from '../../contract/expression.js'
 import type { Row } from '../../model/value.js'
 import { judgeEffects } from '../../judge/effects/judge-effects.js'
-import { selectorsOf } from '../../contract/inputs.js'
+import { rulesOf, selectorsOf } from '../../contract/inputs.js'
 import type { LedgerEntry } from '../../judge/ledger.js'
 import { applyRules } from '../../judge/related/apply-rules.js'
 import { hasField, identityField } from '../../judge/surface-store.js'
@@ -17,17 +15,14 @@ export function faultContextOf(subject: Subject, snapshot: BeforeSnapshot): Faul
   const { contract } = write
   const tables = new Tables(observation)
   const judged = WriteContext.forAll([write], observation, tables)[0] as WriteContext
-  for (const { effect, shares } of judgeEffects(judged)) {
-    for (const { entry, columns, steps } of shares)
-      entry.claims.push({ write: 0, by: 'effect', name: effect.name, columns, steps })
-  }
+  for (const { effect, shares } of judgeEffects(judged)) judged.claim('effect', effect.name, shares)
   judged.effectsHeld = true
   applyRules(judged)
 
-  const rules = [...contract.effects, ...contract.related]
+  const rules = rulesOf(contract)
   const owned = (place: FaultTarget, { change, claims }: LedgerEntry): OwnedMove => {
     const owners = claims.flatMap(({ name }) => rules.filter((rule) => rule.name === name))
-    return { place, change, rule: owners[0], terms: Object.assign({}, ...owners.flatMap(termsOf)) }
+    return { place, change, rule: owners[0], terms: Object.assign({}, ...owners.flatMap(selectorsOf)) }
   }
   const places: FaultTarget[] = []
   const moves: OwnedMove[] = []
@@ -48,10 +43,6 @@ export function faultContextOf(subject: Subject, snapshot: BeforeSnapshot): Faul
     moves.push(...tables.entriesOf(name).map((entry) => owned(place, entry)))
   }
   return { ...subject, snapshot, places, moves }
-}
-
-function termsOf(rule: Effect | RelatedRule): readonly Selector[] {
-  return 'link' in rule ? [rule.link, rule.columns] : selectorsOf(rule)
 }
 
 function keyOf({ write: { contract } }: Subject, name: string, records: readonly Row[]): string[] {

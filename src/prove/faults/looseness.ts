@@ -1,11 +1,10 @@
-import type { Effect, RelatedRule } from '../../contract/contract.js'
+import { isBound } from '../../contract/allowance.js'
+import type { Rule } from '../../contract/contract.js'
 import { type Expression, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
-import { selectorsOf } from '../../contract/inputs.js'
+import { groupOf, rulesOf, selectorsOf } from '../../contract/inputs.js'
 import { freeColumns, isLeftOut } from '../../judge/left-out.js'
 import type { Looseness, OwnedMove, FaultContext } from './fault.js'
-
-type Rule = Effect | RelatedRule
 
 /** What the contract declares that lets this row's column take another value. */
 export function columnLooseness(
@@ -26,11 +25,8 @@ export function columnLooseness(
   if (isLeftOut(contract, change) || freeColumns(contract, place.name, change.change).includes(column))
     return 'left-out'
   if (freeColumns(contract, place.name, change.change, true).includes(column)) return 'new-row-field'
-  if (
-    !term &&
-    contract.learned?.excuses.some((one) => one.table === place.name && one.columns.includes(column))
-  )
-    return 'excuse'
+  const excuses = contract.allowances.filter(isBound).filter(({ table }) => table === place.name)
+  if (!term && excuses.some(({ columns }) => columns.includes(column))) return 'excuse'
   const oncePer = countersOf(context, rule).some(
     ({ count }) => count.kind === 'range' && count.oncePer === column,
   )
@@ -53,9 +49,7 @@ function ruleLooseness(context: FaultContext, rule: Rule): Looseness | undefined
 /** The rule, and those that share its count. */
 function countersOf({ write }: FaultContext, rule: Rule | undefined): Extract<Rule, { count: unknown }>[] {
   if (!rule || !('count' in rule)) return []
-  if (!('link' in rule)) return [rule]
-  const holder = (one: RelatedRule): string => (one.count.kind === 'with' ? one.count.rule : one.name)
-  return write.contract.related.filter((other) => holder(other) === holder(rule))
+  return 'link' in rule ? groupOf(rule, write.contract.related) : [rule]
 }
 
 /** Why the contract need not notice another value of an input, which `isInput` picks out. */
@@ -63,11 +57,9 @@ export function inputLooseness(
   context: FaultContext,
   isInput: (part: Expression) => boolean,
 ): Looseness | undefined {
-  const { effects, related } = context.write.contract
-  const uses = [...effects, ...related].flatMap((rule) => {
-    const selectors = 'link' in rule ? [rule.link, rule.columns] : selectorsOf(rule)
+  const uses = rulesOf(context.write.contract).flatMap((rule) => {
     const list = 'count' in rule && rule.count.kind === 'each_item' ? [rule.count.list] : []
-    return [...selectors.flatMap((selector) => Object.values(selector)), ...list]
+    return [...selectorsOf(rule).flatMap((selector) => Object.values(selector)), ...list]
       .filter((term) => within(term).some(isInput))
       .map((term): Looseness | undefined => (term.optional ? 'optional' : ruleLooseness(context, rule)))
   })

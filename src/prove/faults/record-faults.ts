@@ -12,15 +12,8 @@ import {
   strangerValue,
   withValue,
 } from './moves.js'
-import {
-  columnLabel,
-  isRecord,
-  isReferenceName,
-  paramsIn,
-  parentColumns,
-  scopeParams,
-  variedColumns,
-} from './terms.js'
+import { paramsIn } from '../../contract/expression.js'
+import { columnLabel, isRecord, isReferenceName, parentColumns, scopeParams, variedColumns } from './terms.js'
 
 type ClassFault = Fault<FaultClass>
 

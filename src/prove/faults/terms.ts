@@ -1,15 +1,11 @@
 import type { Effect } from '../../contract/contract.js'
-import type { Surface } from '../../contract/surface.js'
-import { type Expression, within } from '../../contract/expression.js'
+import { inputsOf } from '../../contract/surface.js'
+import { type Expression, paramsIn, within } from '../../contract/expression.js'
 import { cell } from '../../model/value.js'
 import type { OwnedMove, FaultTarget, FaultContext } from './fault.js'
 
 export function isRecord(move: OwnedMove): move is OwnedMove & { readonly rule: Effect } {
   return move.rule !== undefined && 'kind' in move.rule
-}
-
-export function paramsIn(expression: Expression): string[] {
-  return within(expression).flatMap((part) => (part.is === 'param' ? [part.name] : []))
 }
 
 /** The columns whose value depends on what the run was asked to do, or by whom. */
@@ -39,12 +35,7 @@ export function parentColumns({ place, rule, terms }: OwnedMove): string[] {
 /** The params that choose which records a read lists. */
 export function scopeParams({ write }: FaultContext, place: FaultTarget): string[] {
   const surface = place.table ? undefined : cell(write.contract.surfaces, place.name)
-  return surface ? Object.values(selectorOf(surface)).flatMap(paramsIn) : []
-}
-
-function selectorOf(surface: Surface) {
-  if (surface.kind === 'rest') return surface.pathParams
-  return surface.kind === 'fhir' ? surface.searchParams : surface.queryParams
+  return surface ? Object.values(inputsOf(surface)).flatMap(paramsIn) : []
 }
 
 /** How a sentence names one column of a place. */

@@ -1,5 +1,5 @@
 import type { Effect } from '../../contract/contract.js'
-import { type Selector, within } from '../../contract/expression.js'
+import { within } from '../../contract/expression.js'
 import { selectorsOf } from '../../contract/inputs.js'
 import { cell } from '../../model/value.js'
 import { fits, hasValues, valuesOf } from '../evaluate.js'

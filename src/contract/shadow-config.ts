@@ -17,7 +17,8 @@ export interface ShadowSettings {
   readonly listen: number
   readonly actor: ActorSetting
   readonly holdMs: number
-  readonly quietS: number
+  /** Where it is set, it replaces the contracts' timeouts and settling. */
+  readonly quietS?: number | undefined
   readonly maxGroupS: number
   readonly upstreamTimeoutS: number
   readonly receipts: boolean
@@ -57,7 +58,7 @@ export const shadowSchema = z.strictObject({
   listen: name.optional(),
   actor: actorSchema.optional(),
   hold_ms: numeric(z.number().min(0).max(600_000)).default(2000),
-  quiet_s: numeric(z.number().min(0).max(WEEK_S)).default(5),
+  quiet_s: numeric(z.number().min(0).max(WEEK_S)).optional(),
   max_group_s: numeric(z.number().gt(0).max(WEEK_S)).default(30),
   upstream_timeout_s: numeric(z.number().gt(0).max(WEEK_S)).default(300),
   receipts: flag.default(false),

@@ -24,6 +24,13 @@ export function mergePeriods(first: Period, second: Period): Period {
   }
 }
 
+/** `mergePeriods` for any number but none. Halving keeps the cost near that of the changes themselves. */
+export function mergeAll(periods: readonly Period[]): Period {
+  if (periods.length <= 1) return periods[0]!
+  const half = periods.length >> 1
+  return mergePeriods(mergeAll(periods.slice(0, half)), mergeAll(periods.slice(half)))
+}
+
 /** The clocks may be put forward or back between two images. */
 export function zonesOf(...parts: readonly Pick<Period, 'zones'>[]): Pick<Period, 'zones'> {
   const zones = distinct(parts.flatMap((part) => part.zones ?? []))

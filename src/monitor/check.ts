@@ -3,10 +3,10 @@ import type { Write } from '../judge/judge.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import { toParams } from '../model/json.js'
 import { because } from '../model/reason.js'
-import type { Database } from '../sources/source.js'
 import { type DatabaseConnection, sourceFor } from './connect.js'
-import { judgeWindow, type Result, type RunOptions, undecidedResult, type WriteEnd } from './result.js'
-import { openFrameDatabase, openWindow, requireRunnable, type Window } from './window.js'
+import { awaitResult, type Result, type RunOptions, undecidedResult, type WriteEnd } from './result.js'
+import { readSurfacesBefore, requireMentions, requireRunnable } from './requirements.js'
+import { joinMonitor, type Membership } from './shared-monitors.js'
 
 export interface HoldOptions extends RunOptions {
   /** A connection to the contract's database, to be reused. It is left open. */
@@ -38,14 +38,17 @@ export async function openCheck(contract: Contract, options: CheckOptions = {}):
 /** `openCheck` for params that are already exact values. */
 export async function holdCheck(write: Write, options: HoldOptions = {}): Promise<Check> {
   requireRunnable(write)
-  const frame = write.contract.database
   const lent = options.database && sourceFor(options.database, write.contract)
-  let owned: Database | undefined
+  const membership = await joinMonitor(write, lent)
+  const { pending, database, monitor } = membership
   try {
-    if (frame && !lent) owned = await openFrameDatabase(frame)
-    return heldCheck(write, await openWindow(write, lent ?? owned), owned, options)
+    await pending.ready
+    if (pending.baselineError) throw pending.baselineError
+    if (database) await requireMentions(write.contract, database, monitor.feed.tables)
+    pending.surfacesBefore = await readSurfacesBefore(write)
+    return heldCheck(write, membership, options)
   } catch (error) {
-    await owned?.close()
+    await membership.leave()
     if (!(error instanceof UnreadableError)) throw error
     const reason = `the write was not run, since nothing could be read: ${error.message}`
     const result = undecidedResult(write, because('no-baseline', reason), options, { writeSkipped: true })
@@ -53,26 +56,26 @@ export async function holdCheck(write: Write, options: HoldOptions = {}): Promis
   }
 }
 
-function heldCheck(write: Write, window: Window, owned: Database | undefined, options: RunOptions): Check {
+function heldCheck(write: Write, membership: Membership, options: RunOptions): Check {
   const closing = new AbortController()
   const signal = AbortSignal.any([closing.signal, ...(options.signal ? [options.signal] : [])])
   let finished: Promise<Result> | undefined
-  let released: Promise<void> | undefined
-  const release = (): Promise<void> =>
-    (released ??= Promise.resolve(window.watch?.close()).finally(() => owned?.close()))
   return {
     ready: true,
     async finish(end) {
       if (!finished && closing.signal.aborted) {
         throw new InputError('check-closed', 'this check was closed', 'Open a new check before the write.')
       }
-      finished ??= judgeWindow(write, window, { ...options, signal }, end).finally(release)
+      if (!finished) membership.answered()
+      finished ??= awaitResult(write, membership.pending, { ...options, signal }, end).finally(
+        membership.leave,
+      )
       return finished
     },
     async close() {
       closing.abort()
       await finished?.catch(() => undefined)
-      await release()
+      await membership.leave()
     },
   }
 }

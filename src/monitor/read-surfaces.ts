@@ -4,16 +4,39 @@ import { surfaceValues } from '../judge/surface-values.js'
 import type { Rows, SurfaceImages } from '../model/observation.js'
 import { cell, pick, type Row, rowFingerprint } from '../model/value.js'
 import { readSurface } from '../sources/read-surface.js'
-
-export type SurfaceRows = Readonly<Record<string, Rows>>
+import type { PendingWrite, SurfaceRows } from './pending-write.js'
 
 /** Reads each REST, FHIR and `sql` surface of the write's contract once. A failed read is a gap. */
-export async function readSurfaces({ contract, params }: Write): Promise<SurfaceRows> {
+export async function readSurfaces(
+  { contract, params }: Write,
+  shared = new Map<string, Promise<Rows>>(),
+): Promise<SurfaceRows> {
   const reads = Object.entries(contract.surfaces).map(async ([name, surface]): Promise<[string, Rows]> => {
     const bound = surfaceValues(surface, params)
-    return [name, 'gap' in bound ? { gap: bound.gap } : await readSurface(surface, bound.values)]
+    if ('gap' in bound) return [name, { gap: bound.gap }]
+    const id = JSON.stringify([surface, bound.values])
+    const read = shared.get(id) ?? readSurface(surface, bound.values)
+    shared.set(id, read)
+    return [name, await read]
   })
   return Object.fromEntries(await Promise.all(reads))
+}
+
+/** Reads the surfaces of the writes whose time is still running. Writes that ask the same share one read. */
+export async function readSurfacesAfter(writes: readonly PendingWrite[]): Promise<void> {
+  const shared = new Map<string, Promise<Rows>>()
+  const reading = writes.filter(({ write, isOver }) => write && hasSurfaces(write.contract) && !isOver)
+  await Promise.all(
+    reading.map(async (one) => {
+      const rows = await readSurfaces(one.write!, shared)
+      one.movedSurfaces.push(...movedSurfaces(one.write!.contract, one.surfacesAfter, rows))
+      one.surfacesAfter = rows
+    }),
+  )
+}
+
+export function hasSurfaces({ surfaces }: Contract): boolean {
+  return Object.keys(surfaces).length > 0
 }
 
 export function surfaceImages(before: SurfaceRows, after: SurfaceRows): Record<string, SurfaceImages> {
@@ -24,10 +47,8 @@ export function surfaceImages(before: SurfaceRows, after: SurfaceRows): Record<s
   return Object.fromEntries(images)
 }
 
-type Images = Readonly<Record<string, SurfaceImages>>
-
-/** The surfaces whose records differ between two looks, in any field that the frame does not ignore. */
-export function movedSurfaces({ frame }: Contract, earlier: Images, later: Images): string[] {
+/** The surfaces whose records differ between two polls, in any field that the frame does not ignore. */
+function movedSurfaces({ frame }: Contract, earlier: SurfaceRows, later: SurfaceRows): string[] {
   const kept = (row: Row): string[] => Object.keys(row).filter((field) => !frame.ignoreFields.includes(field))
   const content = (image: Rows | undefined): string | undefined =>
     image && 'rows' in image
@@ -37,7 +58,7 @@ export function movedSurfaces({ frame }: Contract, earlier: Images, later: Image
           .join()
       : undefined
   // A read that fails now is a gap, and needs no other reason.
-  return Object.entries(later).flatMap(([name, { after }]) =>
-    'rows' in after && content(after) !== content(cell(earlier, name)?.after) ? name : [],
+  return Object.entries(later).flatMap(([name, after]) =>
+    'rows' in after && content(after) !== content(cell(earlier, name)) ? name : [],
   )
 }

@@ -2,11 +2,9 @@ import type { Write } from '../judge/judge.js'
 import { emptyPeriod, type Observation } from '../model/observation.js'
 import { because, listed, type Reason } from '../model/reason.js'
 import type { CheckSummary } from './check-summary.js'
-import { finalLook } from './final-look.js'
-import { Observer } from './observer.js'
+import type { Conclusion, PendingWrite } from './pending-write.js'
 import { issueReceipt, type Provenance, type ReceiptParts } from './receipt.js'
 import { undecided } from './undecided.js'
-import type { Window } from './window.js'
 
 export interface Result extends CheckSummary, ReceiptParts {}
 
@@ -22,21 +20,27 @@ export interface RunOptions {
   readonly signal?: AbortSignal
 }
 
-/** Judges a write that has just ended. */
-export async function judgeWindow(
+/** Awaits the verdict on a write that has been answered. */
+export async function awaitResult(
   write: Write,
-  window: Window,
-  options: RunOptions,
+  pending: PendingWrite,
+  { signal, onObservation, provenance }: RunOptions,
   end: WriteEnd = {},
 ): Promise<Result> {
-  const endedAt = performance.now()
-  const look = await finalLook(write.contract, new Observer(write, window), options.signal)
-  options.onObservation?.(look.observation)
-  const recheckS = write.contract.database?.recheckAfterS
-  const rechecked = recheckS !== undefined && look.at >= endedAt + 1000 * recheckS
-  const { method } = look.observation.periods[0] ?? emptyPeriod(0, 0)
-  const summary = { ...look.judgment, method, ...end, ...(rechecked && { recheckedAfterS: recheckS }) }
-  return resultOf(write, summary, options.provenance)
+  signal?.throwIfAborted()
+  let abort = (): void => {}
+  const aborted = new Promise<never>((_, reject) => (abort = () => reject(signal?.reason)))
+  signal?.addEventListener('abort', abort)
+  const conclusion = await Promise.race([pending.final, aborted]).finally(() =>
+    signal?.removeEventListener('abort', abort),
+  )
+  if (conclusion.observation) onObservation?.(conclusion.observation)
+  return resultOf(write, { ...summaryOf(conclusion), ...end }, provenance)
+}
+
+export function summaryOf({ judgment, observation, recheckedAfterS }: Conclusion): CheckSummary {
+  const { method } = observation?.periods[0] ?? emptyPeriod(0, 0)
+  return { ...judgment, method, ...(recheckedAfterS !== undefined && { recheckedAfterS }) }
 }
 
 /** The result where there is no "before" to judge by. */

@@ -2,7 +2,7 @@ import type { Contract } from '../contract/contract.js'
 import type { Judgment } from '../model/judgment.js'
 import { listed, type Reason } from '../model/reason.js'
 
-/** The judgment where one of the two images is missing altogether. */
+/** The judgment where one of the two snapshots is missing altogether. */
 export function undecided(contract: Contract, reason: Reason): Judgment {
   return {
     verdict: 'INDETERMINATE',
@@ -30,4 +30,10 @@ export function undecided(contract: Contract, reason: Reason): Judgment {
     unchecked: [],
     vacuous: false,
   }
+}
+
+/** The judgment with a cause for doubt that the judge could not know. */
+export function doubted(judgment: Judgment, doubt: Reason): Judgment {
+  const outcome = judgment.outcome === 'verified' ? 'reconciliation_required' : judgment.outcome
+  return { ...judgment, verdict: 'INDETERMINATE', outcome, ...listed([doubt, ...judgment.causes]) }
 }

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import { project, readback } from '../support/cli.js'
-import { params, shop } from '../verify/shop.js'
+import { params, shop } from '../monitor/shop.js'
 
 const driver = createRequire(import.meta.url).resolve('better-sqlite3')
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { DAMAGE, ORDER } from '../verify/shop.js'
+import { DAMAGE, ORDER } from '../monitor/shop.js'
 import { shopProject } from './shop-project.js'
 
 const CAPTURE = ['--capture-baseline', 'before.json', '--json']

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { binary, project } from '../support/cli.js'
 import { httpServer } from '../support/http.js'
-import { DAMAGE, ORDER, orderContract } from '../verify/shop.js'
+import { DAMAGE, ORDER, orderContract } from '../monitor/shop.js'
 import { shopProject } from './shop-project.js'
 
 test('a good write exits 0, with one JSON object on stdout and the receipt in --out', async () => {

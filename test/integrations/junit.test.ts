@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { shopProject } from '../cli/shop-project.js'
 import { readback } from '../support/cli.js'
 import { httpServer } from '../support/http.js'
-import { DAMAGE, ORDER, orderContract } from '../verify/shop.js'
+import { DAMAGE, ORDER, orderContract } from '../monitor/shop.js'
 
 const FLAGS = ['--actor', '7', '--junit', 'out/junit.xml']
 const xmlIn = (cwd) => readFileSync(join(cwd, 'out/junit.xml'), 'utf8')

@@ -5,7 +5,7 @@ import { matchers } from '../../src/gateways/vitest.js'
 import { project } from '../support/cli.js'
 import { database, engines } from '../support/databases.js'
 import { httpServer } from '../support/http.js'
-import { DAMAGE, ORDER, orderContract, params, parse, SHOP, shop } from '../verify/shop.js'
+import { DAMAGE, ORDER, orderContract, params, parse, SHOP, shop } from '../monitor/shop.js'
 
 expect.extend(matchers)
 

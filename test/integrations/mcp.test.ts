@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { expect, onTestFinished, test } from 'vitest'
 import { binary, project, readback } from '../support/cli.js'
-import { DAMAGE, ORDER, orderContract, params, shop } from '../verify/shop.js'
+import { DAMAGE, ORDER, orderContract, params, shop } from '../monitor/shop.js'
 
 const order = { contract: 'order', params }
 const PATIENCE = { timeout: 60_000 }

@@ -6,7 +6,7 @@ import { project, root } from '../support/cli.js'
 import { httpServer, reply } from '../support/http.js'
 import { available } from '../support/needs.js'
 import { runProgram } from '../support/programs.js'
-import { DAMAGE, ORDER, shop } from '../verify/shop.js'
+import { DAMAGE, ORDER, shop } from '../monitor/shop.js'
 
 /** A user's project. readback is copied into it, since Playwright compiles what lies outside node_modules. */
 function consumer(files) {

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { shopProject } from '../cli/shop-project.js'
 import { root } from '../support/cli.js'
 import { runProgram } from '../support/programs.js'
-import { DAMAGE, ORDER } from '../verify/shop.js'
+import { DAMAGE, ORDER } from '../monitor/shop.js'
 
 const SLOW = 600_000
 const SOURCES = ['bin', 'src', 'schemas', 'package.json', 'package-lock.json', 'tsconfig.json', '.gitignore']

@@ -1,36 +1,36 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { UnreadableError } from '../../src/model/errors.js'
-import { Images } from '../../src/gateways/shadow/images.js'
+import { Feed } from '../../src/monitor/feed.js'
 import { gate, shadowed } from './shop.js'
 
 vi.setConfig({ testTimeout: 60_000 })
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 })
 
-/** Lists the tables that moved in each image from now on. `around` may delay or fail one. */
-function watchImages(around = (take, _number) => take()) {
-  const { next } = Images.prototype
-  const images = { begun: 0, moved: [] }
-  const spy = vi.spyOn(Images.prototype, 'next').mockImplementation(async function () {
-    const period = await around(() => next.call(this), ++images.begun)
-    images.moved.push(period.changes.map(({ table }) => table).sort())
+/** Lists the tables that moved in each poll from now on. `around` may delay or fail one. */
+function watchPolls(around = (take, _number) => take()) {
+  const { next } = Feed.prototype
+  const polls = { begun: 0, moved: [] }
+  const spy = vi.spyOn(Feed.prototype, 'next').mockImplementation(async function () {
+    const period = await around(() => next.call(this), ++polls.begun)
+    polls.moved.push(period.changes.map(({ table }) => table).sort())
     return period
   })
   onTestFinished(() => spy.mockRestore())
-  return images
+  return polls
 }
 
-describe('the image in the pause after a write', () => {
+describe('the poll in the pause after a write', () => {
   const config = { quiet_s: 1.5 }
 
-  test("fetches its rows, and leaves the next write's image only what came later", async () => {
+  test("fetches its rows, and leaves the next write's poll only what came later", async () => {
     const shop = await shadowed({ config })
-    const images = watchImages()
+    const polls = watchPolls()
     await shop.order('A')
-    await until(() => expect(images.moved.slice(0, 2)).toEqual([[], ['orders', 'shops']]))
+    await until(() => expect(polls.moved.slice(0, 2)).toEqual([[], ['orders', 'shops']]))
     await shop.db.exec("INSERT INTO audit VALUES ('late')")
     let movedBefore
     shop.app.handle = (save) => {
-      movedBefore = images.moved.slice(2).flat()
+      movedBefore = polls.moved.slice(2).flat()
       return save()
     }
     await shop.order('B')
@@ -41,7 +41,7 @@ describe('the image in the pause after a write', () => {
   test('is not the baseline of a write that arrives while it is taken', async () => {
     const shop = await shadowed({ config })
     const [taken, slow] = [gate(), gate()]
-    const images = watchImages(async (take, number) => {
+    const polls = watchPolls(async (take, number) => {
       const period = await take()
       if (number === 2) taken.open()
       if (number === 2) await slow.opened
@@ -51,10 +51,10 @@ describe('the image in the pause after a write', () => {
     await taken.opened
     let begunBefore
     shop.app.handle = (save) => {
-      begunBefore = images.begun
-      slow.open()
+      begunBefore = polls.begun
       return save()
     }
+    setTimeout(slow.open, 200)
     await shop.order('B')
     expect(begunBefore).toBeGreaterThan(2)
     expect(await shop.verdicts()).toEqual(['CONFIRMED', 'CONFIRMED'])
@@ -62,7 +62,7 @@ describe('the image in the pause after a write', () => {
 
   test('costs no verdict if it fails', async () => {
     const shop = await shadowed({ config: { quiet_s: 1 } })
-    watchImages((take, number) => (number === 2 ? Promise.reject(new UnreadableError('it is away')) : take()))
+    watchPolls((take, number) => (number === 2 ? Promise.reject(new UnreadableError('it is away')) : take()))
     await shop.order('A')
     expect(await shop.verdicts()).toEqual(['CONFIRMED'])
   })

@@ -30,7 +30,7 @@ test('the defaults', () => {
     listen: 9670,
     actor: 'agent',
     holdMs: 2000,
-    quietS: 5,
+    quietS: undefined,
     maxGroupS: 30,
     upstreamTimeoutS: 300,
     receipts: false,

@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { Looks } from '../../src/gateways/shadow/looks.js'
+import { Feed } from '../../src/monitor/feed.js'
 import { shadowed } from './shop.js'
 
-test('a look that took an hour does not put the next one off for two', async () => {
+test('a poll that took an hour does not put the next one off for two', async () => {
   const shop = await shadowed()
-  const [{ judge }, now] = [Looks.prototype, performance.now.bind(performance)]
+  const [{ next }, now] = [Feed.prototype, performance.now.bind(performance)]
   let lostMs = 0
   vi.spyOn(performance, 'now').mockImplementation(() => now() + lostMs)
-  vi.spyOn(Looks.prototype, 'judge').mockImplementationOnce(async function (...given) {
-    await judge.apply(this, given)
+  vi.spyOn(Feed.prototype, 'next').mockImplementationOnce(async function () {
+    const period = await next.call(this)
     lostMs = 3_600_000
+    return period
   })
   onTestFinished(() => void vi.restoreAllMocks())
   for (const [before, ref] of ['A', 'B'].entries()) {

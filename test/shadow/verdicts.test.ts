@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
 import { engines } from '../support/databases.js'
-import { gate, MAIL_RULE, ORDER_ROUTE, shadowed } from './shop.js'
+import { contract, gate, MAIL_RULE, ORDER_ROUTE, shadowed } from './shop.js'
 
 vi.setConfig({ testTimeout: 60_000 })
 const [C, R, U] = ['CONFIRMED', 'REFUTED', 'UNCERTAIN']
@@ -17,7 +17,7 @@ function hide({ db }) {
 }
 
 describe.each(engines)('%s', (engine) => {
-  test('S9: back-to-back correct writes are all confirmed', async () => {
+  test('back-to-back correct writes are all confirmed', async () => {
     const shop = await shadowed({ engine, config: { quiet_s: 0.3 } })
     for (let n = 0; n < 12; n++) expect(await shop.order(`A${n}`)).toBe(201)
     expect(await shop.verdicts()).toEqual(Array(12).fill(C))
@@ -46,14 +46,14 @@ describe.each(engines)('%s', (engine) => {
   })
 })
 
-test('S1: a write that was let through before its baseline is uncertain', async () => {
+test('a write that was let through before its baseline is uncertain', async () => {
   const shop = await shadowed({ config: { hold_ms: 0 } })
   expect(await shop.order('A')).toBe(201)
   expect(await shop.items()).toMatchObject([{ final: U, reasons: [expect.stringContaining('hold_ms')] }])
 })
 
 test.runIf(engines.includes('postgres'))(
-  'S1: a late write is held no longer than hold_ms, and refutes no neighbour',
+  'a late write is held no longer than hold_ms, and refutes no neighbour',
   async () => {
     const shop = await shadowed({ engine: 'postgres', config: { hold_ms: 1500, quiet_s: 3 } })
     await shop.order('A')
@@ -67,7 +67,7 @@ test.runIf(engines.includes('postgres'))(
   },
 )
 
-test('S2: a write with no route, or without a param, is uncertain', async () => {
+test('a write with no route, or without a param, is uncertain', async () => {
   const shop = await shadowed()
   shop.app.handle = () => 200
   await shop.send('/api/people/alice', {})
@@ -78,7 +78,7 @@ test('S2: a write with no route, or without a param, is uncertain', async () => 
   ])
 })
 
-test("S2: an unrouted write's rows do not refute the write that is open", async () => {
+test("an unrouted write's rows do not refute the write that is open", async () => {
   const shop = await shadowed({ config: STAYS_OPEN })
   await shop.order('A')
   shop.app.handle = () => stray(shop)
@@ -86,7 +86,7 @@ test("S2: an unrouted write's rows do not refute the write that is open", async 
   expect(await shop.verdicts()).toEqual([U, U])
 })
 
-test('S3: a stray row that either of two open writes may have made confirms neither', async () => {
+test('a stray row that either of two open writes may have made confirms neither', async () => {
   const shop = await shadowed({ config: STAYS_OPEN })
   await shop.order('A')
   shop.app.handle = (save) => save().then(() => stray(shop))
@@ -94,8 +94,8 @@ test('S3: a stray row that either of two open writes may have made confirms neit
   expect(await shop.verdicts()).toEqual([U, U])
 })
 
-test('S3: a write whose last look never finds a pause is uncertain', async () => {
-  const shop = await shadowed({ config: { ...STAYS_OPEN, max_group_s: 0.2 } })
+test('a write is judged while another is still in flight', async () => {
+  const shop = await shadowed({ config: STAYS_OPEN })
   const { open, opened } = gate()
   await shop.order('A')
   shop.app.handle = (save) => save().then(() => opened)
@@ -103,13 +103,10 @@ test('S3: a write whose last look never finds a pause is uncertain', async () =>
   await until(() => expect(shop.checked).toHaveLength(1))
   open()
   await slow
-  expect(await shop.items()).toMatchObject([
-    { final: U, reasons: [expect.stringContaining('max_group_s')] },
-    { final: C },
-  ])
+  expect(await shop.verdicts()).toEqual([C, C])
 })
 
-test('S4: a refused write of which nothing landed is uncertain; one that left a row is refuted', async () => {
+test('a refused write of which nothing landed is uncertain; one that left a row is refuted', async () => {
   const shop = await shadowed()
   shop.app.handle = () => 409
   expect(await shop.order('A')).toBe(409)
@@ -120,14 +117,14 @@ test('S4: a refused write of which nothing landed is uncertain; one that left a 
   expect(shop.checked[0].reasons[0]).toBe('the app refused it (409), and nothing landed')
 })
 
-test('S5: a write that landed once is confirmed, whatever the reply', async () => {
+test('a write that landed once is confirmed, whatever the reply', async () => {
   const shop = await shadowed()
   shop.app.handle = (save) => save().then(() => 500)
   expect(await shop.order('A')).toBe(500)
   expect(await shop.verdicts()).toEqual([C])
 })
 
-describe('field report 21: the app commits, then drops the socket', () => {
+describe('the app commits, then drops the socket', () => {
   async function dropped() {
     const shop = await shadowed({ config: STAYS_OPEN })
     shop.app.handle = (save, { request }) => save().then(() => void request.socket.destroy())
@@ -141,7 +138,7 @@ describe('field report 21: the app commits, then drops the socket', () => {
     expect(shop.app.received).toBe(1)
   })
 
-  test("S6: the agent's retry makes a second row, which refutes", async () => {
+  test("the agent's retry makes a second row, which refutes", async () => {
     const shop = await dropped()
     shop.app.handle = (save) => save()
     await shop.order('A')
@@ -157,7 +154,7 @@ describe('field report 21: the app commits, then drops the socket', () => {
   })
 })
 
-test('a double submit is one refuted episode', async () => {
+test('a double submit is one refuted write', async () => {
   const shop = await shadowed({ config: STAYS_OPEN })
   await Promise.all([shop.order('A'), shop.order('A')])
   expect(await shop.verdicts()).toEqual([R])
@@ -188,13 +185,13 @@ describe('the recheck', () => {
     expect(report).toMatchObject({ late_refuted: 1, items: [{ verdict: C, final: R, late: true }] })
   })
 
-  test('S7: is uncertain if it cannot read', async () => {
+  test('is uncertain if it cannot read', async () => {
     const shop = await provisional()
     hide(shop)
     expect(await shop.shadow.stop()).toMatchObject({ late_uncertain: 1, items: [{ verdict: C, final: U }] })
   })
 
-  test("S8: confirms if it sees only a later write's rows", async () => {
+  test("confirms if it sees only a later write's rows", async () => {
     const shop = await provisional()
     await shop.order('B')
     expect(await shop.verdicts()).toEqual([C, C])
@@ -217,13 +214,27 @@ test('clients that write at once are all confirmed', async () => {
   expect(await shop.verdicts()).toEqual(Array(100).fill(C))
 })
 
-test('writes whose shared window outlasts max_group_s are uncertain, and the next is not', async () => {
-  const shop = await shadowed({ config: { max_group_s: 0.1 } })
-  shop.app.handle = (save) => save().then(() => new Promise((resolve) => setTimeout(resolve, 800)))
-  await Promise.all([shop.order('A'), shop.order('B')])
-  await until(() => expect(shop.checked).toHaveLength(2))
-  await shop.order('C')
-  expect(await shop.verdicts()).toEqual([U, U, C])
+test('under a scan, writes that overlap for longer than max_group_s are uncertain, and the next is not', async () => {
+  const files = ({ db }) => ({ 'order.yaml': contract(db.url).replace('kind: database', '$&, method: scan') })
+  const shop = await shadowed({ files, config: { max_group_s: 0.01 } })
+  const gates = { A: gate(), B: gate(), C: gate() }
+  shop.app.handle = (save, { ref }) => save().then(() => gates[ref]?.opened)
+  const start = async (ref) => {
+    const received = shop.app.received
+    void shop.order(ref)
+    await until(() => expect(shop.app.received).toBe(received + 1))
+  }
+  const end = async (ref) => {
+    const checked = shop.checked.length
+    gates[ref].open()
+    await until(() => expect(shop.checked).toHaveLength(checked + 1))
+  }
+  for (const step of ['+A', '+B', '-A', '+C', '-B', '-C']) await (step[0] === '+' ? start : end)(step[1])
+  await shop.order('D')
+  expect((await shop.items()).slice(2)).toMatchObject([
+    { final: U, reasons: [expect.stringContaining('max_group_s')] },
+    { final: C },
+  ])
 })
 
 test('rows that move while nothing is open belong to no write', async () => {
@@ -296,7 +307,7 @@ describe('a contract with a REST read', () => {
     expect(await shop.verdicts()).toEqual([R])
   })
 
-  test('S1: is uncertain if the read comes after the write', async () => {
+  test('is uncertain if the read comes after the write', async () => {
     const shop = await shadowed({ files, config: { hold_ms: 0 } })
     await shop.order('A')
     expect(await shop.verdicts()).toEqual([U])

@@ -7,20 +7,22 @@ import { redactUrl } from '../../contract/database-url.js'
 import { keepOutOfGit } from '../../files/keep-out-of-git.js'
 import { removeOutput } from '../../files/write-atomic.js'
 import type { Write } from '../../judge/judge.js'
+import { skippedTables } from '../../judge/left-out.js'
 import { digestOf } from '../../model/digest.js'
 import { InputError, UnreadableError } from '../../model/errors.js'
 import { because } from '../../model/reason.js'
-import { resumeBaseline } from '../../sources/saved/resume-baseline.js'
+import { Feed } from '../../monitor/feed.js'
+import { Monitor } from '../../monitor/monitor.js'
+import { type ResumedBaseline, resumeBaseline } from '../../sources/saved/resume-baseline.js'
 import { type SavedBaseline, saveBaseline } from '../../sources/saved/save-baseline.js'
 import type { Database } from '../../sources/source.js'
-import { judgeWindow, type Result, type RunOptions, undecidedResult } from '../../monitor/result.js'
+import { awaitResult, type Result, type RunOptions, undecidedResult } from '../../monitor/result.js'
 import {
   openFrameDatabase,
   readSurfacesBefore,
   requireMentions,
   requireRunnable,
-  skippedTables,
-} from '../../monitor/window.js'
+} from '../../monitor/requirements.js'
 
 export interface ResumeOptions extends RunOptions {
   /** The actor comes from a run record, and so may have been unknown when the baseline was captured. */
@@ -40,7 +42,7 @@ export async function captureBaseline(
   await removeOutput(file)
   try {
     return await withDatabase(contract, async (database) => {
-      if (database) await requireLiveMentions(contract, database)
+      if (database) await requireMentions(contract, database)
       const surfaces = await readSurfacesBefore(write)
       const folder = dirname(resolve(file))
       if (folder !== tmpdir()) await keepOutOfGit(folder, [basename(file)])
@@ -89,12 +91,9 @@ export async function verifyAgainstBaseline(
         throw error
       })
       const run = { ...options, provenance: { ...options.provenance, executionId: baseline.executionId } }
-      try {
-        if (baseline.expired) return undecidedResult(write, because('no-baseline', expired(contract)), run)
-        return await judgeWindow(write, baseline, run)
-      } finally {
-        await baseline.watch?.close()
-      }
+      if (!baseline.expired) return judgeSince(baseline, write, run)
+      await baseline.watch?.close()
+      return undecidedResult(write, because('no-baseline', expired(contract)), run)
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
@@ -115,13 +114,16 @@ async function withDatabase<T>(contract: Contract, use: (database?: Database) =>
   }
 }
 
-async function requireLiveMentions(contract: Contract, database: Database): Promise<void> {
-  const snapshot = await database.snapshot()
-  try {
-    await requireMentions(contract, snapshot.tables, async () => snapshot.gaps)
-  } finally {
-    await snapshot.close()
-  }
+/** The monitor's feed starts at the baseline, and serves this write alone. */
+async function judgeSince(baseline: ResumedBaseline, write: Write, options: RunOptions): Promise<Result> {
+  const monitor = new Monitor(new Feed(undefined, baseline.watch ?? baseline.openedAt))
+  const pending = monitor.begin('latest')
+  pending.surfacesBefore = baseline.surfaces
+  // The saved watch waits for the open transactions itself.
+  pending.olderWriters = (await baseline.watch?.openWriters('after')) ?? []
+  pending.describe(write)
+  pending.answered()
+  return awaitResult(write, pending, options).finally(() => monitor.close())
 }
 
 function bindingOf({ contract, params, actor }: Write): string {

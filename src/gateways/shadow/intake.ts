@@ -1,56 +1,53 @@
-import type { Contract } from '../../contract/contract.js'
+import { candidateRoutes, type IgnoredRoute, pathOf, type Route } from '../../contract/route.js'
 import { actorHeaders } from '../../contract/route-actor.js'
-import {
-  type CheckedRoute,
-  candidateRoutes,
-  type IgnoredRoute,
-  matchRoute,
-  pathOf,
-  type Route,
-} from '../../contract/route.js'
-import { type BoundRequest, bindParams } from '../../contract/route-params.js'
 import type { ShadowConfig } from '../../contract/shadow-config.js'
-import { because, type Reason } from '../../model/reason.js'
-import { BodyLimitError } from '../../proxy/body-limits.js'
-import { decodedBody } from '../../proxy/decoded-body.js'
+import { because } from '../../model/reason.js'
+import { problemOf } from '../../monitor/monitor.js'
+import type { PendingWrite } from '../../monitor/pending-write.js'
+import { hasSurfaces, readSurfaces } from '../../monitor/read-surfaces.js'
+import { settlesWithin } from '../../monitor/settles-within.js'
 import type { Exchange } from '../../proxy/exchange.js'
 import { isWriteMethod } from '../../proxy/methods.js'
-import { readRequest } from '../../proxy/read-request.js'
-import { readSurfaces } from '../../monitor/read-surfaces.js'
-import { type Attempt, OpenWrite, type Intent } from './episode.js'
-import type { Lane } from './lane.js'
-import { problemOf } from './lane-events.js'
-import { settlesWithin } from './settles-within.js'
+import { conclusionOf, type ShadowConclusion, uncertain } from './conclusion.js'
+import type { Watched } from './open-monitors.js'
+import { hasTests, type RoutedRequest, readExchange } from './read-exchange.js'
+import { type Attempt, type Intent, ShadowWrite } from './shadow-write.js'
 import { tellActor } from './tell-actor.js'
 
-export const MAX_BODY_BYTES = 16 * 1024 * 1024
 /** A request that is repeated without end must still get a verdict. */
 const MAX_ATTEMPTS = 100
-const GARBLED = 'part of the request cannot be read'
+/** A request with no contract has no waits of its own, and its late rows are expected for this long. */
+const UNJUDGED_S = 1
 
 export interface IntakeEvents {
-  arrived(episode: OpenWrite): void
+  arrived(write: ShadowWrite): void
   /** It is a write of its own, and its intent is known. */
-  opened(episode: OpenWrite): void
+  opened(write: ShadowWrite): void
   /** It was a retry, or no write after all. */
-  withdrawn(episode: OpenWrite, asRetry: boolean): void
+  withdrawn(write: ShadowWrite, asRetry: boolean): void
+  /** It holds so far, and awaits its recheck. */
+  provisional(write: ShadowWrite): void
+  concluded(write: ShadowWrite, conclusion: ShadowConclusion): void
+  failed(problem: string): void
 }
 
-type Reading =
-  IgnoredRoute | { route: CheckedRoute; binding: BoundRequest } | { route?: CheckedRoute; problem: Reason }
-
-/** Turns the proxy's exchanges into episodes. */
+/** Turns the proxy's exchanges into the monitors' `begin`, `describe` and `answered`. */
 export class Intake {
   readonly #config: ShadowConfig
-  readonly #lanes: readonly Lane[]
+  readonly #watched: readonly Watched[]
   readonly #events: IntakeEvents
   readonly #keepsExchanges: boolean
   /** The latest write, once it has been read. */
-  #latest: Promise<OpenWrite | undefined> = Promise.resolve(undefined)
+  #latest: Promise<ShadowWrite | undefined> = Promise.resolve(undefined)
 
-  constructor(config: ShadowConfig, lanes: readonly Lane[], events: IntakeEvents, keepsExchanges: boolean) {
+  constructor(
+    config: ShadowConfig,
+    watched: readonly Watched[],
+    events: IntakeEvents,
+    keepsExchanges: boolean,
+  ) {
     this.#config = config
-    this.#lanes = lanes
+    this.#watched = watched
     this.#events = events
     this.#keepsExchanges = keepsExchanges
   }
@@ -70,81 +67,124 @@ export class Intake {
     const { seq, method, url } = exchange
     const kept = this.#keepsExchanges ? exchange : undefined
     const attempt: Attempt = { seq, method, path: pathOf(url), arrivedAt: performance.now(), exchange: kept }
-    const reading = read(exchange, routes).catch(
-      (error: unknown): Reading => ({ problem: because('checker-failed', problemOf(error)) }),
-    )
-    // A request that its body shows to be of no interest should cost no image.
+    const reading = readExchange(exchange, routes).catch((error: unknown): RoutedRequest => failure(error))
+    // A request that its body shows to be of no interest should cost no poll.
     if (routes.some((route) => 'ignore' in route) && (await settlesWithin(reading, holdMs / 2))) {
       const found = await reading
       if ('ignore' in found) return this.#ignore(exchange, found)
     }
-    const episode = new OpenWrite(attempt, exchange.arrivedAt)
-    this.#events.arrived(episode)
-    const opened = Promise.all(this.#lanes.map((lane) => lane.enter(episode)))
-    const hasSurfaces = routes.some((route) => 'contract' in route && readsSurfaces(route.contract))
-    const ready = hasSurfaces ? Promise.all([opened, this.#readBefore(episode, reading)]) : opened
-    this.#latest = this.#place(episode, exchange, reading, ready, this.#latest)
-    void this.#follow(episode, exchange)
+    const entries = this.#watched.map(({ monitor }) => monitor.begin('recent'))
+    const write = new ShadowWrite(attempt, exchange.arrivedAt, entries)
+    this.#events.arrived(write)
+    const readsSurfaces = routes.some((route) => 'contract' in route && hasSurfaces(route.contract))
+    const ready = Promise.all([
+      ...entries.map((one) => one.ready),
+      readsSurfaces && this.#readBefore(write, reading),
+    ])
+    const ended = exchange.ended.then(({ reply, error }) => {
+      Object.assign(attempt, { endedAt: performance.now(), status: reply?.status, error })
+      for (const entry of entries) entry.answered()
+    })
+    this.#latest = this.#place(write, { ...exchange, reading, ready, answered: ended }, this.#latest)
     if (holdMs > 0) await settlesWithin(ready, attempt.arrivedAt + holdMs - performance.now())
     attempt.releasedAt = performance.now()
+    const late = `its baseline was not ready within hold_ms (${holdMs}), so it was let through without one`
+    for (const entry of entries) entry.release(because('no-baseline', late))
   }
 
   #ignore({ ended }: Exchange, { ignore }: IgnoredRoute): void {
-    if (ignore !== 'reads') for (const lane of this.#lanes) void lane.disturb(ended)
+    for (const { monitor } of ignore === 'reads' ? [] : this.#watched) {
+      const entry = monitor.begin('latest')
+      entry.isIgnored = true
+      entry.describe(undefined)
+      void ended.then(() => entry.close())
+    }
   }
 
-  async #readBefore(episode: OpenWrite, reading: Promise<Reading>): Promise<void> {
+  async #readBefore(write: ShadowWrite, reading: Promise<RoutedRequest>): Promise<void> {
     const found = await reading
-    if (!('binding' in found) || !readsSurfaces(found.route.contract)) return
-    episode.surfacesBefore = await readSurfaces({
+    if (!('binding' in found) || !hasSurfaces(found.route.contract)) return
+    const entry = write.entries[this.#homeOf(found)]!
+    entry.surfacesBefore = await readSurfaces({
       contract: found.route.contract,
       params: found.binding.params,
     })
-    if (episode.first.releasedAt === undefined) return
-    episode.doubts.push(
-      because(
-        'no-baseline',
-        `its reads were not ready within hold_ms (${this.#config.holdMs}), so it was let through without them`,
-      ),
-    )
-  }
-
-  async #follow(episode: OpenWrite, { ended }: Exchange): Promise<void> {
-    const { reply, error } = await ended
-    Object.assign(episode.first, { endedAt: performance.now(), status: reply?.status, error })
-    for (const lane of this.#lanes) lane.answered(episode)
+    const late = `its reads were not ready within hold_ms (${this.#config.holdMs}), so it was let through without them`
+    if (write.first.releasedAt !== undefined) entry.doubts.push(because('no-baseline', late))
   }
 
   /** Decides whether the request is a write of its own, and returns the latest write. It never rejects. */
   async #place(
-    episode: OpenWrite,
-    exchange: Exchange,
-    reading: Promise<Reading>,
-    ready: Promise<unknown>,
-    earlier: Promise<OpenWrite | undefined>,
-  ): Promise<OpenWrite | undefined> {
-    const found = await reading
-    const intent = await ready
-      .then(() => ('ignore' in found ? undefined : this.#intentOf(found, exchange)))
-      .catch((error: unknown): Intent => ({ problem: because('checker-failed', problemOf(error)) }))
+    write: ShadowWrite,
+    request: Exchange & { reading: Promise<RoutedRequest>; ready: Promise<unknown>; answered: Promise<void> },
+    earlier: Promise<ShadowWrite | undefined>,
+  ): Promise<ShadowWrite | undefined> {
+    const found = await request.reading
+    const intent = await request.ready
+      .then(() => ('ignore' in found ? undefined : this.#intentOf(found, request, write)))
+      .catch(failure)
     const previous = await earlier
     const original = previous && intent && isRetry(previous, intent) ? previous : undefined
     if (intent && !original) {
-      episode.intent = intent
-      this.#events.opened(episode)
-      return episode
+      write.intent = intent
+      this.#events.opened(write)
+      void this.#conclude(write, intent, request.answered)
+      return write
     }
-    original?.attempts.push(episode.first)
-    if ('ignore' in found) this.#ignore(exchange, found)
-    for (const lane of this.#lanes) lane.withdraw(episode, original)
-    this.#events.withdrawn(episode, original !== undefined)
+    original?.attempts.push(write.first)
+    for (const entry of original?.entries ?? []) {
+      entry.retried()
+      void request.answered.then(() => entry.answered())
+    }
+    if ('ignore' in found) this.#ignore(request, found)
+    for (const [at, entry] of write.entries.entries()) this.#watched[at]!.monitor.withdraw(entry)
+    this.#events.withdrawn(write, original !== undefined)
     return previous
   }
 
-  async #intentOf(found: Exclude<Reading, IgnoredRoute>, { headers }: Exchange): Promise<Intent> {
+  async #conclude(write: ShadowWrite, intent: Intent, answered: Promise<void>): Promise<void> {
+    const home = this.#homeOf(intent)
+    for (const [at, entry] of write.entries.entries()) entry.describe(at === home ? intent.write : undefined)
+    const { monitor } = this.#watched[home]!
+    let conclusion: ShadowConclusion
+    if (intent.problem) {
+      await answered
+      await new Promise<void>((end) => monitor.clock.after(1000 * (this.#config.quietS ?? UNJUDGED_S), end))
+      conclusion = uncertain(write, intent.problem, monitor.openWrites.length > 1)
+    } else {
+      conclusion = await this.#judged(write, write.entries[home]!)
+    }
+    for (const entry of write.entries) entry.close()
+    this.#events.concluded(write, conclusion)
+  }
+
+  async #judged(write: ShadowWrite, pending: PendingWrite): Promise<ShadowConclusion> {
+    if (pending.write?.contract.database?.recheckAfterS)
+      void pending.first.then((judgment) => {
+        write.heldAtFirst = judgment.verdict === 'CONFIRMED'
+        if (write.heldAtFirst) this.#events.provisional(write)
+      })
+    try {
+      return conclusionOf(write, await pending.final)
+    } catch (error) {
+      const { problem } = failure(error)
+      this.#events.failed(problem.text)
+      return uncertain(write, problem, false)
+    }
+  }
+
+  /** The position of the monitor that judges a route's writes. */
+  #homeOf({ route }: Pick<Intent, 'route'>): number {
+    return this.#watched.findIndex(({ contracts }) => !route || contracts.includes(route.contract))
+  }
+
+  async #intentOf(
+    found: Exclude<RoutedRequest, IgnoredRoute>,
+    { headers }: Exchange,
+    write: ShadowWrite,
+  ): Promise<Intent> {
     const { route } = found
-    const lane = this.#lanes.find(({ contracts }) => !route || contracts.includes(route.contract))!
-    const told = await tellActor(this.#config.actor, headers, lane.images)
+    const told = await tellActor(this.#config.actor, headers, write.entries[this.#homeOf(found)]!.baseline!)
     const actor = 'actor' in told ? told.actor : undefined
     if ('problem' in found) return { ...found, actor }
     if ('problem' in told) return { route, problem: because('actor-unknown', told.problem) }
@@ -162,57 +202,16 @@ export class Intake {
   }
 }
 
-function hasTests({ when }: Route): boolean {
-  return Object.keys(when).length > 0
+function failure(error: unknown): Required<Pick<Intent, 'problem'>> {
+  return { problem: because('checker-failed', problemOf(error)) }
 }
 
-function readsSurfaces({ surfaces }: Contract): boolean {
-  return Object.keys(surfaces).length > 0
-}
-
-async function read({ method, url, headers, body }: Exchange, routes: readonly Route[]): Promise<Reading> {
-  const [first] = routes
-  if (!first) return { problem: because('no-route', 'no route fits it') }
-  const onlyRoute = 'contract' in first && !hasTests(first) ? first : undefined
-  const bytes = decodedBody(await body, headers)
-  if (!bytes) {
-    const problem = `its body was cut off, damaged or over ${MAX_BODY_BYTES / 2 ** 20} MiB, so its params are unknown`
-    return { route: onlyRoute, problem: because('request-unreadable', problem) }
-  }
-  const contentType = headers['content-type']
-  const request = await readRequest({ method, url, contentType, headers, body: bytes }).catch(
-    (error: unknown) => {
-      if (error instanceof BodyLimitError) return error
-      throw error
-    },
+function isRetry(
+  { intent, attempts, entries }: ShadowWrite,
+  { route, actor, write, digest }: Intent,
+): boolean {
+  if (entries.some(({ isOver }) => isOver) || attempts.length >= MAX_ATTEMPTS) return false
+  return (
+    write !== undefined && intent?.route === route && intent?.actor === actor && intent?.digest === digest
   )
-  if (request instanceof BodyLimitError)
-    return { route: onlyRoute, problem: because('request-unreadable', request.message) }
-  const route = matchRoute(routes, request)
-  if (!route) return { problem: because('no-route', 'no route fits it: its body fails every "when"', 'when') }
-  const restsOnAbsence =
-    route !== first || Object.values(route.when).some((test) => 'present' in test && !test.present)
-  if (request.isGarbled && restsOnAbsence)
-    return { problem: because('request-unreadable', `${GARBLED}, so its route cannot be told`) }
-  if ('ignore' in route) return route
-  const binding = bindParams(route, request)
-  const { missing } = binding
-  if (missing.length === 0 && !request.isGarbled) return { route, binding }
-  if (missing.length === 0)
-    return { route, problem: because('request-unreadable', `${GARBLED}, so some of its values are unknown`) }
-  const lack = `lacks the param${missing.length > 1 ? 's' : ''} ${missing.join(', ')}`
-  return {
-    route,
-    problem: request.isGarbled
-      ? because('request-unreadable', `${GARBLED}, and the rest ${lack}`)
-      : because('param-missing', `the request ${lack}`, missing.join()),
-  }
-}
-
-function isRetry(previous: OpenWrite, { route, actor, write, digest }: Intent): boolean {
-  const { intent, attempts } = previous
-  if (previous.isFinal || previous.awaitsNeighboursUntil !== undefined || attempts.length >= MAX_ATTEMPTS)
-    return false
-  if (!write || intent?.route !== route || intent?.actor !== actor) return false
-  return intent?.digest === digest
 }

@@ -1,24 +1,24 @@
 import type { Route } from '../../contract/route.js'
 import { maskedPath } from '../../contract/route-mask.js'
 import type { ShadowItem, ShadowRequest } from './shadow-report.js'
-import type { Conclusion } from './conclusion.js'
-import type { Attempt, OpenWrite } from './episode.js'
+import type { ShadowConclusion } from './conclusion.js'
+import type { Attempt, ShadowWrite } from './shadow-write.js'
 
-export function kindOf({ intent }: OpenWrite): string {
+export function kindOf({ intent }: ShadowWrite): string {
   return intent?.route?.name ?? 'unrouted'
 }
 
 /** A finished check as the report lists it. */
 export function itemOf(
   id: string,
-  episode: OpenWrite,
-  conclusion: Conclusion,
+  shadowed: ShadowWrite,
+  conclusion: ShadowConclusion,
   routes: readonly Route[],
 ): ShadowItem {
-  const { route, write } = episode.intent ?? {}
+  const { route, write } = shadowed.intent ?? {}
   const { verdict: final, judgment, reasons, causes, overlapped } = conclusion
-  const verdict = episode.firstLook === 'held' ? 'CONFIRMED' : final
-  const writes = episode.attempts.map((one) =>
+  const verdict = shadowed.heldAtFirst ? 'CONFIRMED' : final
+  const writes = shadowed.attempts.map((one) =>
     requestOf(one, maskedPath(routes, route, one.method, one.path)),
   )
   const effects = (judgment?.effects ?? []).map(({ name, place, observed, observedCount }) => ({
@@ -35,9 +35,9 @@ export function itemOf(
   }))
   return {
     id,
-    kind: kindOf(episode),
-    name: route?.name ?? `${episode.first.method} ${writes[0]?.path}`,
-    at: new Date(episode.arrivedAt).toISOString(),
+    kind: kindOf(shadowed),
+    name: route?.name ?? `${shadowed.first.method} ${writes[0]?.path}`,
+    at: new Date(shadowed.arrivedAt).toISOString(),
     verdict,
     final,
     late: verdict !== final,

@@ -1,22 +1,21 @@
 import { mkdir, rename, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { draftIn } from '../../files/write-atomic.js'
-import { emptyPeriod } from '../../model/observation.js'
 import { issueReceipt, writeReceipt } from '../../monitor/receipt.js'
-import type { Conclusion } from './conclusion.js'
-import type { OpenWrite } from './episode.js'
+import { summaryOf } from '../../monitor/result.js'
+import type { ShadowConclusion } from './conclusion.js'
+import type { ShadowWrite } from './shadow-write.js'
 
 /** Writes the receipt of a write that had a contract and its params. Returns its path inside `folder`. */
 export async function keepReceipt(
   folder: string,
   id: string,
-  { intent }: OpenWrite,
-  { judgment, periods }: Conclusion,
+  { intent }: ShadowWrite,
+  { judgment, ...conclusion }: ShadowConclusion,
 ): Promise<string | undefined> {
   if (!intent?.write || !judgment) return undefined
-  const { method } = periods[0] ?? emptyPeriod(0, 0)
-  const recheckedAfterS = periods.length > 0 ? intent.write.contract.database?.recheckAfterS : undefined
-  const parts = issueReceipt(intent.write, { ...judgment, method, recheckedAfterS }, { correlationId: id })
+  const summary = summaryOf({ ...conclusion, judgment })
+  const parts = issueReceipt(intent.write, summary, { correlationId: id })
   // No later run writes into this write's folder, and so none would clear up there after a kill.
   const draft = await draftIn(folder)
   try {

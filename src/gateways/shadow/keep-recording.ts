@@ -1,10 +1,10 @@
 import { join } from 'node:path'
-import { mergePeriods } from '../../model/merge-periods.js'
+import { mergeAll } from '../../model/merge-periods.js'
 import { captureDatabase } from '../../recording/capture-database.js'
 import { finishRecording } from '../../recording/finish-recording.js'
 import { capturedExchange } from '../../recording/recorded-exchange.js'
-import type { Conclusion } from './conclusion.js'
-import type { OpenWrite } from './episode.js'
+import type { ShadowConclusion } from './conclusion.js'
+import type { ShadowWrite } from './shadow-write.js'
 
 /**
  * Saves a refuted write as a recording, and returns its path inside `folder`. One that overlapped
@@ -13,19 +13,19 @@ import type { OpenWrite } from './episode.js'
 export async function keepRecording(
   folder: string,
   id: string,
-  { intent, attempts, arrivedAt }: OpenWrite,
-  { verdict, overlapped, periods, image }: Conclusion,
+  { intent, attempts, arrivedAt }: ShadowWrite,
+  { verdict, overlapped, observation, snapshot }: ShadowConclusion,
   upstream: string,
 ): Promise<string | undefined> {
-  if (verdict !== 'REFUTED' || overlapped || !intent?.write || !image) return undefined
+  if (verdict !== 'REFUTED' || overlapped || !intent?.write || !observation || !snapshot) return undefined
   const { contract, params, actor } = intent.write
   const url = contract.database?.connection.url
   const exchanges = attempts.flatMap(({ exchange }) =>
     exchange ? capturedExchange(exchange, arrivedAt, upstream) : [],
   )
-  const period = periods.reduce(mergePeriods)
-  // No image is taken at the answer, so which rows came late is not known.
-  const moved = { watch: image, period, lateS: 0, lateTables: [] }
+  const period = mergeAll(observation.periods)
+  // No snapshot is taken at the answer, so which rows came late is not known.
+  const moved = { watch: snapshot, period, lateS: 0, lateTables: [] }
   await finishRecording(
     { out: join(folder, 'recordings', id), actor, params },
     {

@@ -2,17 +2,17 @@ import { open } from 'node:fs/promises'
 import type { Route } from '../../contract/route.js'
 import { maskedPath, withoutTokens } from '../../contract/route-mask.js'
 import { PRIVATE } from '../../files/write-atomic.js'
-import type { Conclusion } from './conclusion.js'
-import type { OpenWrite } from './episode.js'
+import type { ShadowConclusion } from './conclusion.js'
+import type { ShadowWrite } from './shadow-write.js'
 import { kindOf } from './item.js'
 
 const ANSWERS = { CONFIRMED: 'allow', REFUTED: 'deny', UNCERTAIN: 'defer' } as const
 
-export function invokedEvent(requestId: string, episode: OpenWrite, routes: readonly Route[]): string {
-  const { intent, first } = episode
-  return line(episode.arrivedAt, 'authorizer_link.invoked', requestId, {
+export function invokedEvent(requestId: string, write: ShadowWrite, routes: readonly Route[]): string {
+  const { intent, first } = write
+  return line(write.arrivedAt, 'authorizer_link.invoked', requestId, {
     link: 'readback',
-    kind: kindOf(episode),
+    kind: kindOf(write),
     actor: intent?.actor ?? null,
     method: first.method,
     // A reviewer needs the ids in a routed path. Of any other, nobody has said what it holds.
@@ -23,14 +23,14 @@ export function invokedEvent(requestId: string, episode: OpenWrite, routes: read
 
 export function resultEvent(
   requestId: string,
-  episode: OpenWrite,
-  { verdict, reasons, causes }: Conclusion,
+  write: ShadowWrite,
+  { verdict, reasons, causes }: ShadowConclusion,
 ): string {
   return line(Date.now(), 'readback.result', requestId, {
     resultKind: 'judgment',
     verdict: ANSWERS[verdict],
-    contractDigest: episode.intent?.route?.contract.digest ?? null,
-    judgeLatencyMs: Math.round(performance.now() - episode.first.arrivedAt),
+    contractDigest: write.intent?.route?.contract.digest ?? null,
+    judgeLatencyMs: Math.round(performance.now() - write.first.arrivedAt),
     reasons,
     reasonCodes: causes.map(({ code }) => code),
     about: causes[0]?.about,

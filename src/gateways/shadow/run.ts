@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto'
 import type { ShadowConfig } from '../../contract/shadow-config.js'
 import { InputError, messageOf } from '../../model/errors.js'
+import { problemOf } from '../../monitor/monitor.js'
 import type { ShadowItem, ShadowSummary } from './shadow-report.js'
 import type { Checked } from './checked.js'
-import type { Conclusion } from './conclusion.js'
-import type { OpenWrite } from './episode.js'
+import type { ShadowConclusion } from './conclusion.js'
+import type { ShadowWrite } from './shadow-write.js'
 import type { IntakeEvents } from './intake.js'
 import { itemOf, kindOf } from './item.js'
 import { keepReceipt } from './keep-receipt.js'
-import { type LaneEvents, problemOf } from './lane-events.js'
 import { causeOf, Outputs } from './outputs.js'
 import { invokedEvent, resultEvent } from './review-events.js'
 
@@ -22,19 +22,19 @@ export interface ShadowOptions {
   readonly keepRecordings?: boolean
   /** Called once for each final verdict, one at a time. One that throws stops nothing. */
   readonly onChecked?: (checked: Checked) => unknown
-  /** A write held at its first look, and awaits its recheck. */
+  /** A write held when its effects were judged, and awaits its recheck. */
   readonly onProvisional?: (write: { readonly seq: number; readonly name: string }) => unknown
   /** Called once for each distinct entry of the report's `errors`. */
   readonly onError?: (problem: string) => unknown
 }
 
 /** Follows each write from its arrival to the files and hooks that its verdict goes to. */
-export class Run implements IntakeEvents, LaneEvents {
+export class Run implements IntakeEvents {
   readonly outputs: Outputs
   readonly #options: ShadowOptions
   readonly #id = randomBytes(6).toString('hex')
   /** The writes whose verdict is not yet with the outputs. */
-  readonly #pending = new Set<OpenWrite>()
+  readonly #pending = new Set<ShadowWrite>()
   #whenNonePending: (() => void) | undefined
   #filing: Promise<void> = Promise.resolve()
   #hooks: Promise<unknown> = Promise.resolve()
@@ -52,7 +52,7 @@ export class Run implements IntakeEvents, LaneEvents {
         firstWriteAt: this.#firstWriteAt,
         writesSeen: this.#writesSeen,
         pending: this.#pending.size,
-        rechecksPending: [...this.#pending].filter(({ firstLook }) => firstLook).length,
+        rechecksPending: [...this.#pending].filter(({ heldAtFirst }) => heldAtFirst !== undefined).length,
       }),
     })
   }
@@ -66,33 +66,32 @@ export class Run implements IntakeEvents, LaneEvents {
     return Number.isFinite(endedAt) ? (performance.now() - endedAt) / 1000 : 0
   }
 
-  arrived(episode: OpenWrite): void {
-    this.#pending.add(episode)
+  arrived(write: ShadowWrite): void {
+    this.#pending.add(write)
     this.#writesSeen++
-    this.#firstWriteAt ??= episode.arrivedAt
+    this.#firstWriteAt ??= write.arrivedAt
   }
 
-  opened(episode: OpenWrite): void {
-    this.outputs.event(invokedEvent(this.#idOf(episode), episode, this.#options.config.routes))
+  opened(write: ShadowWrite): void {
+    this.outputs.event(invokedEvent(this.#idOf(write), write, this.#options.config.routes))
   }
 
-  withdrawn(episode: OpenWrite, asRetry: boolean): void {
+  withdrawn(write: ShadowWrite, asRetry: boolean): void {
     if (!asRetry) this.#writesSeen--
-    this.#done(episode)
+    this.#done(write)
   }
 
-  provisional(episode: OpenWrite): void {
-    this.#call(() => this.#options.onProvisional?.({ seq: episode.first.seq, name: kindOf(episode) }))
+  provisional(write: ShadowWrite): void {
+    this.#call(() => this.#options.onProvisional?.({ seq: write.first.seq, name: kindOf(write) }))
   }
 
   failed(problem: string): void {
     this.outputs.error(problem)
   }
 
-  concluded(episode: OpenWrite, conclusion: Conclusion): Promise<void> {
-    this.#latestEndAt = Math.max(this.#latestEndAt, episode.endedAt)
-    this.#filing = this.#filing.then(() => this.#file(episode, conclusion))
-    return this.#filing
+  concluded(write: ShadowWrite, conclusion: ShadowConclusion): void {
+    this.#latestEndAt = Math.max(this.#latestEndAt, write.endedAt)
+    this.#filing = this.#filing.then(() => this.#file(write, conclusion))
   }
 
   /** Call it when no more writes can come. */
@@ -106,9 +105,9 @@ export class Run implements IntakeEvents, LaneEvents {
     return this.outputs.end()
   }
 
-  async #file(episode: OpenWrite, conclusion: Conclusion): Promise<void> {
+  async #file(write: ShadowWrite, conclusion: ShadowConclusion): Promise<void> {
     const { config, out, onChecked, keepRecordings } = this.#options
-    const id = this.#idOf(episode)
+    const id = this.#idOf(write)
     const unkept =
       (what: string) =>
       (error: unknown): undefined => {
@@ -116,25 +115,25 @@ export class Run implements IntakeEvents, LaneEvents {
         this.failed(isKnown ? `a ${what} could not be kept: ${causeOf(error)}` : problemOf(error))
       }
     const receipt = config.receipts
-      ? await keepReceipt(out, id, episode, conclusion).catch(unkept('receipt'))
+      ? await keepReceipt(out, id, write, conclusion).catch(unkept('receipt'))
       : undefined
     const recording = keepRecordings
       ? await import('./keep-recording.js')
-          .then(({ keepRecording }) => keepRecording(out, id, episode, conclusion, config.upstream))
+          .then(({ keepRecording }) => keepRecording(out, id, write, conclusion, config.upstream))
           .catch(unkept('recording'))
       : undefined
-    const bare = itemOf(id, episode, conclusion, config.routes)
+    const bare = itemOf(id, write, conclusion, config.routes)
     const item = { ...bare, evidence: bare.evidence && { ...bare.evidence, receipt, recording } }
-    const checked = checkedOf(item, episode, conclusion)
-    this.outputs.event(resultEvent(id, episode, conclusion))
+    const checked = checkedOf(item, write, conclusion)
+    this.outputs.event(resultEvent(id, write, conclusion))
     this.outputs.item(item, conclusion.judgment?.unchecked ?? [], () =>
       this.#call(() => onChecked?.(checked)),
     )
-    this.#done(episode)
+    this.#done(write)
   }
 
-  #done(episode: OpenWrite): void {
-    this.#pending.delete(episode)
+  #done(write: ShadowWrite): void {
+    this.#pending.delete(write)
     if (this.#pending.size === 0) this.#whenNonePending?.()
   }
 
@@ -144,12 +143,12 @@ export class Run implements IntakeEvents, LaneEvents {
       .catch((error: unknown) => this.failed(`a hook failed: ${messageOf(error)}`))
   }
 
-  #idOf({ first }: OpenWrite): string {
+  #idOf({ first }: ShadowWrite): string {
     return `${this.#id}-${first.seq}`
   }
 }
 
-function checkedOf(item: ShadowItem, { intent }: OpenWrite, { judgment }: Conclusion): Checked {
+function checkedOf(item: ShadowItem, { intent }: ShadowWrite, { judgment }: ShadowConclusion): Checked {
   const { id, name, final: verdict, reasons, writes, at, overlapped } = item
   const [contract, actor] = [intent?.route?.contract, intent?.actor]
   return {

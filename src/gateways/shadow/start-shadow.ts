@@ -1,9 +1,9 @@
+import { problemOf } from '../../monitor/monitor.js'
 import { startProxy } from '../../proxy/start-proxy.js'
+import { MAX_BODY_BYTES } from './read-exchange.js'
 import type { ShadowReport, ShadowSummary } from './shadow-report.js'
-import { Intake, MAX_BODY_BYTES } from './intake.js'
-import type { Lane } from './lane.js'
-import type { LaneEvents } from './lane-events.js'
-import { openLanes } from './open-lanes.js'
+import { Intake } from './intake.js'
+import { closeMonitors, openMonitors } from './open-monitors.js'
 import { Run, type ShadowOptions } from './run.js'
 
 export interface Shadow {
@@ -23,18 +23,13 @@ const KEEP_REPLY_BYTES = 2 * 1024 * 1024
 export async function startShadow(options: ShadowOptions): Promise<Shadow> {
   const { config, keepRecordings = false } = options
   const run = new Run(options)
-  const events: LaneEvents = {
-    provisional: (episode) => run.provisional(episode),
-    failed: (problem) => run.failed(problem),
-    concluded(episode, conclusion) {
-      episode.isFinal = true
-      for (const lane of lanes) lane.leave(episode)
-      return run.concluded(episode, conclusion)
-    },
-  }
-  const lanes: readonly Lane[] = await openLanes(config, events)
-  const closeLanes = (): Promise<unknown> => Promise.allSettled(lanes.map((lane) => lane.close()))
-  const intake = new Intake(config, lanes, run, keepRecordings)
+  const monitors = await openMonitors(config, {
+    quietS: config.quietS,
+    maxGroupS: config.maxGroupS,
+    isResident: true,
+    onFailure: (error) => run.failed(problemOf(error)),
+  })
+  const intake = new Intake(config, monitors, run, keepRecordings)
   const proxy = await startProxy({
     upstream: config.upstream,
     port: config.listen,
@@ -44,13 +39,13 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     keepReplyBytes: keepRecordings ? KEEP_REPLY_BYTES : 0,
     onExchange: (exchange) => intake.admit(exchange),
   }).catch(async (error: unknown) => {
-    await closeLanes()
+    await closeMonitors(monitors)
     throw error
   })
   // Only now, so that a run which cannot start leaves the last one's report alone.
   await run.outputs.begin().catch(async (error: unknown) => {
     await proxy.close()
-    await closeLanes()
+    await closeMonitors(monitors)
     throw error
   })
 
@@ -59,7 +54,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     (finished ??= (async () => {
       await proxy.close()
       await run.drain()
-      await closeLanes()
+      await closeMonitors(monitors)
       return run.end()
     })())
   return {

@@ -7,13 +7,13 @@ import { Tables } from '../../judge/tables.js'
 import { attempt, Indeterminate } from '../../judge/indeterminate.js'
 import { emptyPeriod, type Rows } from '../../model/observation.js'
 import { cell, textOf } from '../../model/value.js'
-import type { Images, PinnedImage } from './images.js'
+import type { PinnedSnapshot } from '../../monitor/feed.js'
 
 /** The actor's id, or why it cannot be told. Neither holds a credential. */
 export async function tellActor(
   setting: ActorSetting,
   headers: Headers,
-  images: Images,
+  snapshot: PinnedSnapshot,
 ): Promise<{ actor: string } | { problem: string }> {
   if (typeof setting === 'string') return { actor: setting }
   const causes = new Set<string>()
@@ -25,7 +25,7 @@ export async function tellActor(
       continue
     }
     const mapped = rule.map ? cell(rule.map, credential) : credential
-    const actor = rule.lookup ? await lookUp(rule.lookup, credential, images.pin()) : mapped
+    const actor = rule.lookup ? await lookUp(rule.lookup, credential, snapshot) : mapped
     if (typeof actor === 'string') return { actor }
     causes.add(actor?.message ?? `the map lacks the value of the ${source}`)
   }
@@ -35,33 +35,29 @@ export async function tellActor(
 async function lookUp(
   lookup: Expression,
   credential: string,
-  image: PinnedImage,
+  snapshot: PinnedSnapshot,
 ): Promise<string | Indeterminate> {
   const params = { credential, credential_sha256: createHash('sha256').update(credential).digest('hex') }
-  const period = { ...emptyPeriod(0, 0), tables: image.tables }
+  const period = { ...emptyPeriod(0, 0), tables: snapshot.tables }
   const reads: Record<string, Rows> = {}
-  try {
-    if (image.tables.length === 0) return new Indeterminate('unreadable', 'the database could not be read')
-    for (;;) {
-      const tables = new Tables({ periods: [period], reads, surfaces: [] })
-      const found = attempt(() =>
-        valuesOf(lookup, {
-          params,
-          actor: undefined,
-          span: { first: 0, last: 0 },
-          window: period,
-          table: (name) => tables.store(name),
-          named: new Map(),
-          lookups: new Map(),
-        }),
-      )
-      for (const [id, read] of tables.unanswered) reads[id] = await image.read(read)
-      if (tables.unanswered.size > 0) continue
-      if (found instanceof Indeterminate) return found
-      const [id = null] = found
-      return id === null ? new Indeterminate('lookup-failed', 'the lookup gave NULL') : textOf(id)
-    }
-  } finally {
-    image.release()
+  if (snapshot.tables.length === 0) return new Indeterminate('unreadable', 'the database could not be read')
+  for (;;) {
+    const tables = new Tables({ periods: [period], reads, surfaces: [] })
+    const found = attempt(() =>
+      valuesOf(lookup, {
+        params,
+        actor: undefined,
+        span: { first: 0, last: 0 },
+        window: period,
+        table: (name) => tables.store(name),
+        named: new Map(),
+        lookups: new Map(),
+      }),
+    )
+    for (const [id, read] of tables.unanswered) reads[id] = await snapshot.read(read)
+    if (tables.unanswered.size > 0) continue
+    if (found instanceof Indeterminate) return found
+    const [id = null] = found
+    return id === null ? new Indeterminate('lookup-failed', 'the lookup gave NULL') : textOf(id)
   }
 }

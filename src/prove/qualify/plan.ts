@@ -10,7 +10,7 @@ import { planReplay, type ReplayOptions, wayOf } from '../../replay/replay-bundl
 import { readParams } from '../../contract/inputs.js'
 import type { ReplayWay } from '../../replay/run-params.js'
 import { counted } from '../../render/terminal.js'
-import { requireRunnable } from '../../monitor/window.js'
+import { requireRunnable } from '../../monitor/requirements.js'
 import { type Campaign, readCampaign } from './campaign.js'
 import { besideContract, freeTextParams, freshened, loadParamSets } from './trial-params.js'
 

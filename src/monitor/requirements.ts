@@ -1,22 +1,14 @@
 import { checkMentions } from '../contract/check-mentions.js'
 import type { Contract, DatabaseFrame } from '../contract/contract.js'
 import { requireInputs } from '../contract/inputs.js'
-import { skippedTables } from '../judge/left-out.js'
 import type { Write } from '../judge/judge.js'
 import { InputError, UnreadableError } from '../model/errors.js'
-import type { Gap } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import { openDatabase } from '../sources/open-database.js'
 import { requireSecrets } from '../sources/read-surface.js'
-import type { Database, Watch } from '../sources/source.js'
-import { readSurfaces, type SurfaceRows } from './read-surfaces.js'
-
-/** The "before" of one write, held or resumed from a file. */
-export interface Window {
-  readonly openedAt: number
-  readonly watch?: Watch
-  readonly surfaces: SurfaceRows
-}
+import type { Database, Snapshot } from '../sources/source.js'
+import type { SurfaceRows } from './pending-write.js'
+import { readSurfaces } from './read-surfaces.js'
 
 /** Refuses a run that lacks a param, an actor or a secret. */
 export function requireRunnable({ contract, params, actor }: Write): void {
@@ -26,21 +18,6 @@ export function requireRunnable({ contract, params, actor }: Write): void {
 
 export function openFrameDatabase({ connection, method, schemas }: DatabaseFrame): Promise<Database> {
   return openDatabase(connection, { method, schemas })
-}
-
-export { skippedTables }
-
-/** Throws `UnreadableError` if no "before" can be read at all. */
-export async function openWindow(write: Write, database: Database | undefined): Promise<Window> {
-  const startedAt = Date.now()
-  const watch = await database?.watch({ skipTables: skippedTables(write.contract), awaitWriters: true })
-  try {
-    if (watch) await requireMentions(write.contract, watch.tables, async () => (await watch.next()).gaps)
-    return { openedAt: watch?.openedAt ?? startedAt, watch, surfaces: await readSurfacesBefore(write) }
-  } catch (error) {
-    await watch?.close()
-    throw error
-  }
 }
 
 /** Throws `UnreadableError` if the surfaces are all that the contract reads, and none can be read. */
@@ -56,15 +33,18 @@ export async function readSurfacesBefore(write: Write): Promise<SurfaceRows> {
 /** Refuses a name that the schema lacks, unless the account may simply be unable to see it. */
 export async function requireMentions(
   contract: Contract,
-  tables: readonly Table[],
-  readGaps: () => Promise<readonly Gap[]>,
+  database: Database,
+  tables?: readonly Table[],
 ): Promise<void> {
+  let read: Promise<Snapshot> | undefined
+  const catalog = (): Promise<Snapshot> =>
+    (read ??= database.snapshot().then((snapshot) => snapshot.close().then(() => snapshot)))
   try {
-    checkMentions(contract, tables)
+    checkMentions(contract, tables ?? (await catalog()).tables)
   } catch (error) {
     if (!(error instanceof InputError)) throw error
     const onLine = contract.mentions.filter(({ line }) => line === error.place?.line)
-    const hiding = (await readGaps()).find(
+    const hiding = (await catalog()).gaps.find(
       (gap) => gap.table === '*' || onLine.some(({ table }) => table === gap.table),
     )
     if (!hiding) throw error

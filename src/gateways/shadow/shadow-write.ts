@@ -2,9 +2,9 @@ import type { CheckedRoute } from '../../contract/route.js'
 import type { Write } from '../../judge/judge.js'
 import type { Reason } from '../../model/reason.js'
 import type { Exchange } from '../../proxy/exchange.js'
-import type { SurfaceRows } from '../../monitor/read-surfaces.js'
+import type { PendingWrite } from '../../monitor/pending-write.js'
 
-/** One request of an episode. Its times are by `performance.now()`. */
+/** One request of a write. Its times are by `performance.now()`. */
 export interface Attempt {
   readonly seq: number
   readonly method: string
@@ -31,27 +31,22 @@ export interface Intent {
   readonly problem?: Reason
 }
 
-/** A write and its retries, from its arrival to its final verdict. */
-export class OpenWrite {
+/** A write and its retries as the proxy saw them, from its arrival to its final verdict. */
+export class ShadowWrite {
   readonly attempts: Attempt[]
   /** Epoch milliseconds. */
   readonly arrivedAt: number
-  readonly doubts: Reason[] = []
-  /** Why it has no baseline on a database. That matters only on the one that its contract reads. */
-  readonly doubtsByLane = new Map<object, Reason>()
+  /** Its place in each monitor, since a request may move rows in any of the databases. */
+  readonly entries: readonly PendingWrite[]
   /** Unset until the request has been read, and found to be no retry. */
   intent: Intent | undefined
-  surfacesBefore: SurfaceRows = {}
-  surfacesAfter: SurfaceRows = {}
-  /** What a look before the recheck found. */
-  firstLook: 'held' | 'open' | undefined
-  /** Its verdict waits until then, for the late rows of its neighbours. Its own time is over. */
-  awaitsNeighboursUntil: number | undefined
-  isFinal = false
+  /** Whether it held before its recheck. Unset until then, and where there is no recheck. */
+  heldAtFirst: boolean | undefined
 
-  constructor(first: Attempt, arrivedAt: number) {
+  constructor(first: Attempt, arrivedAt: number, entries: readonly PendingWrite[]) {
     this.attempts = [first]
     this.arrivedAt = arrivedAt
+    this.entries = entries
   }
 
   get first(): Attempt {
@@ -65,16 +60,5 @@ export class OpenWrite {
 
   get isAcknowledged(): boolean {
     return this.attempts.some(({ status }) => status !== undefined && status < 400)
-  }
-
-  /** When its last look is due. */
-  dueAt(quietS: number): number {
-    const recheckS = this.intent?.write?.contract.database?.recheckAfterS ?? 0
-    return this.awaitsNeighboursUntil ?? this.endedAt + 1000 * Math.max(quietS, recheckS)
-  }
-
-  nextLookAt(quietS: number): number {
-    const isFirst = !this.firstLook && this.awaitsNeighboursUntil === undefined
-    return isFirst ? this.endedAt + 1000 * quietS : this.dueAt(quietS)
   }
 }

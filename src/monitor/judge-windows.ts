@@ -1,0 +1,129 @@
+import type { Write } from '../judge/judge.js'
+import { covers, type Span } from '../judge/write.js'
+import type { Judgment } from '../model/judgment.js'
+import { mergeAll } from '../model/merge-periods.js'
+import type { Observation, Period } from '../model/observation.js'
+import { because } from '../model/reason.js'
+import type { RowReader } from '../sources/source.js'
+import { judgeWithReads } from './judge-with-reads.js'
+import type { Assessment, PendingWrite } from './pending-write.js'
+import { surfaceImages } from './read-surfaces.js'
+import type { SharedWindow, Timeline } from './timeline.js'
+import { doubted, undecided } from './undecided.js'
+
+/** A write, and the windows in which it was open. */
+interface Member {
+  readonly pending: PendingWrite
+  readonly span: Span
+}
+
+const OVERLONG = because(
+  'overlap',
+  'writes overlapped without a pause for longer than max_group_s, and this database is read in a way that cannot tell their rows apart: `readback doctor` says how to read its log',
+)
+const UNJUDGED = because('overlap', 'a write that could not be judged was in flight together with this one')
+
+/**
+ * Judges the writes that are `due` by time, in one call with all that overlap them: a row may be any write's
+ * that was open when it moved. `reader` shows the database after the period `last`.
+ */
+export async function judgeWindows(
+  timeline: Timeline,
+  due: readonly PendingWrite[],
+  last: number,
+  reader: RowReader,
+): Promise<Map<PendingWrite, Assessment>> {
+  const windows = timeline.windows().filter(({ firstPeriod }) => firstPeriod <= last)
+  const everyone = membersOf(windows)
+  const assessments = new Map<PendingWrite, Assessment>()
+  const wanted = everyone.filter(({ pending, span }) => {
+    if (!due.includes(pending)) return false
+    if (!windows[span.first]!.isOverlong) return true
+    const judgment = undecided(pending.write!.contract, OVERLONG)
+    assessments.set(pending, { judgment, neighbours: [], overlapped: true })
+    return false
+  })
+  if (wanted.length === 0) return assessments
+
+  const near = everyone.filter((one) => wanted.some(({ span }) => overlap(span, one.span)))
+  const from = near[0]!.span.first
+  const shifted = ({ first, last }: Span): Span => ({ first: first - from, last: last - from })
+  const [judged, unjudged] = [
+    near.filter((one) => one.pending.write),
+    near.filter((one) => !one.pending.write),
+  ]
+  const periods = windows.slice(from).map(({ firstPeriod }, at): Period => {
+    const period = mergeAll(
+      timeline.periods(firstPeriod, (windows[from + at + 1]?.firstPeriod ?? last + 1) - 1),
+    )
+    return unjudged.some(({ span }) => covers(span, from + at)) ? { ...period, unjudgedWrites: true } : period
+  })
+  const { judgments, observation } = await judgeWithReads(
+    judged.map(({ pending, span }) => ({ ...withDoubts(pending), periods: shifted(span) })),
+    { periods, reads: {}, surfaces: judged.map(({ pending }) => surfacesOf(pending)) },
+    reader,
+  )
+  for (const member of wanted) {
+    const { pending, span } = member
+    const neighbours = near
+      .filter((one) => one !== member && overlap(span, one.span))
+      .map((one) => one.pending)
+    let judgment = judgments[judged.indexOf(member)]!
+    const earlier = timeline.periods(windows[span.first]!.firstPeriod, pending.firstPeriod! - 1)
+    if (earlier.some(({ changes }) => changes.length > 0))
+      judgment = await sinceBaseline(pending, judgment, timeline.periods(pending.firstPeriod!, last), reader)
+    if (
+      judgment.verdict === 'REFUTED' &&
+      neighbours.some((one) => !one.write && !one.isIgnored && flewTogether(one, pending))
+    )
+      judgment = doubted(judgment, UNJUDGED)
+    const own = { ...observation, periods: periods.slice(span.first - from), surfaces: [surfacesOf(pending)] }
+    assessments.set(pending, { judgment, observation: own, neighbours, overlapped: neighbours.length > 0 })
+  }
+  return assessments
+}
+
+function membersOf(windows: readonly SharedWindow[]): Member[] {
+  return windows.flatMap(({ writes }, first) =>
+    writes.map((pending) => {
+      let last = first
+      while (last + 1 < windows.length && windows[last + 1]!.firstPeriod <= pending.lastPeriod) last++
+      return { pending, span: { first, last } }
+    }),
+  )
+}
+
+/**
+ * A shared window may have opened long before this write began. A record from that time is not this write's
+ * doing, and neither is a stray row, so the write is also judged on what moved since its own baseline.
+ */
+async function sinceBaseline(
+  pending: PendingWrite,
+  shared: Judgment,
+  periods: readonly Period[],
+  reader: RowReader,
+): Promise<Judgment> {
+  if (shared.verdict === 'REFUTED' || shared.effects.some(({ verdict }) => verdict !== 'CONFIRMED'))
+    return shared
+  const observation = { periods: [mergeAll(periods)], reads: {}, surfaces: [surfacesOf(pending)] }
+  const own = (await judgeWithReads([withDoubts(pending)], observation, reader)).judgments[0]!
+  if (own.verdict === 'CONFIRMED') return own
+  const isOlder = own.vacuous || own.effects.some(({ observed }) => observed === 'absent')
+  return isOlder ? doubted(shared, because('overlap', 'its record was there before it began')) : shared
+}
+
+export function withDoubts({ write, doubts }: PendingWrite): Write {
+  return { ...write!, doubts: [...(write?.doubts ?? []), ...doubts] }
+}
+
+function surfacesOf({ surfacesBefore, surfacesAfter }: PendingWrite): Observation['surfaces'][number] {
+  return surfaceImages(surfacesBefore, surfacesAfter)
+}
+
+function flewTogether(a: PendingWrite, b: PendingWrite): boolean {
+  return a.firstPeriod! <= b.answerPeriod && b.firstPeriod! <= a.answerPeriod
+}
+
+function overlap(a: Span, b: Span): boolean {
+  return a.first <= b.last && b.first <= a.last
+}

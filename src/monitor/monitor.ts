@@ -1,0 +1,242 @@
+import { UnreadableError } from '../model/errors.js'
+import type { Period } from '../model/observation.js'
+import { because } from '../model/reason.js'
+import { type Clock, systemClock } from './clock.js'
+import { type DecideOptions, decide, type FeedPoll } from './decide.js'
+import type { Feed, PinnedSnapshot } from './feed.js'
+import { PendingWrite, type WriteHost } from './pending-write.js'
+import { readSurfacesAfter } from './read-surfaces.js'
+import { Timeline } from './timeline.js'
+
+export interface MonitorOptions {
+  readonly clock?: Clock | undefined
+  /** Judges each write this long after its answer, in place of its contract's timeouts and settling. */
+  readonly quietS?: number | undefined
+  /** How long writes may overlap without a pause, and how long an undecided one waits for its neighbours. */
+  readonly maxGroupS?: number
+  /** It serves a gateway for long: it keeps its snapshot young while idle, and reconnects after an outage. */
+  readonly isResident?: boolean
+  readonly onFailure?: (error: unknown) => void
+}
+
+/**
+ * Where a window opens. `fresh`: at a snapshot that is taken after this call. `recent`: at the latest one, if
+ * other writes are keeping the feed busy, so that traffic is not held up. `latest`: at the latest one, whatever its age.
+ */
+export type BaselineAge = 'fresh' | 'recent' | 'latest'
+
+const REFRESH_MS = 30_000
+const RECENT_MS = 1000
+const MIN_REST_MS = 20
+const MAX_REST_MS = 1000
+const MAX_FAILURES = 3
+
+/** Owns one database's feed and its open writes. One loop polls for all of them, whenever the earliest is due. */
+export class Monitor implements WriteHost {
+  readonly feed: Feed
+  readonly clock: Clock
+  readonly quietS: number | undefined
+  readonly #options: MonitorOptions & DecideOptions
+  readonly #timeline = new Timeline()
+  readonly #open = new Set<PendingWrite>()
+  /** Writes that await the next poll as their baseline, and those that await the running one. */
+  readonly #held = { next: new Set<PendingWrite>(), running: new Set<PendingWrite>() }
+  /** The transactions that were open when that was last asked. */
+  #writers: readonly string[] = []
+  #polling: Promise<void> | undefined
+  #judging: Promise<void> | undefined
+  #cancelTimer: (() => void) | undefined
+  #timerAt = Infinity
+  #polledAt = -Infinity
+  #pollMs = 0
+  #restUntil = 0
+  /** A write has been answered since the last poll began. */
+  #isBehind = false
+  #isClosed = false
+
+  constructor(feed: Feed, options: MonitorOptions = {}) {
+    this.feed = feed
+    this.clock = options.clock ?? systemClock
+    this.quietS = options.quietS
+    this.#options = { ...options, clock: this.clock, maxGroupS: options.maxGroupS ?? 30 }
+  }
+
+  get openWrites(): PendingWrite[] {
+    return [...this.#open]
+  }
+
+  get coveringPeriod(): number {
+    return this.#timeline.end + (this.#polling ? 1 : 0)
+  }
+
+  /** How long the latest poll took, and so how long a write would be held for its baseline. */
+  get pollMs(): number {
+    return this.#pollMs
+  }
+
+  /** Opens a window. Send the write once it is `ready`, then `describe` it, tell when it is `answered`, and await `final`. */
+  begin(age: BaselineAge = 'fresh'): PendingWrite {
+    const write = new PendingWrite(this)
+    const isUnheld = age === 'latest' || (age === 'recent' && this.#isBusy)
+    this.#open.add(write)
+    // A second scan would double the wait, for rows that others committed a moment before the write.
+    const takesRunning = age === 'recent' && this.#polling && !this.feed.capabilities.incremental
+    if (isUnheld) this.#openWindow(write)
+    else this.#held[takesRunning ? 'running' : 'next'].add(write)
+    this.#plan()
+    return write
+  }
+
+  /** The database as it stands now. It rejects with what kept it from being read. */
+  async snapshot(): Promise<PinnedSnapshot> {
+    const probe = this.begin()
+    await probe.ready
+    this.withdraw(probe)
+    if (probe.baselineError) throw probe.baselineError
+    return probe.baseline!
+  }
+
+  /** The request was a retry of another write, or no write after all. */
+  withdraw(write: PendingWrite): void {
+    write.close()
+    this.#timeline.remove(write)
+  }
+
+  changed(write: PendingWrite): void {
+    const isHeld = this.#held.next.has(write) || this.#held.running.has(write)
+    if (isHeld && (write.isClosed || write.doubts.length > 0)) this.#openWindow(write)
+    if (write.isClosed) this.#open.delete(write)
+    else if (write.answeredAt >= this.#polledAt && write.answeredAt < Infinity) this.#isBehind = true
+    this.#plan()
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    this.#cancelTimer?.()
+    await this.#polling
+    await this.#judging
+    await this.feed.close()
+  }
+
+  get #isBusy(): boolean {
+    const isRecent = this.clock.now() - this.#polledAt < RECENT_MS || !this.feed.capabilities.incremental
+    const isInFlight = (write: PendingWrite): boolean =>
+      write.firstPeriod !== undefined && write.answeredAt === Infinity && write.mayBeJudged
+    return isRecent && this.feed.failures <= (this.#polling ? 1 : 0) && this.openWrites.some(isInFlight)
+  }
+
+  #openWindow(write: PendingWrite): void {
+    this.#held.next.delete(write)
+    this.#held.running.delete(write)
+    this.#timeline.open(write)
+    write.olderWriters = this.#writers
+    if (!write.write) write.baseline = this.feed.pin()
+    write.opened()
+  }
+
+  /** Starts a poll if a write is held for one, and otherwise sets the timer for the next. */
+  #plan(): void {
+    if (this.#isClosed || this.#polling) return
+    if (this.#held.next.size > 0) return this.#startPoll()
+    const at = this.#judging ? Infinity : Math.max(this.#restUntil, this.#nextPollAt())
+    if (at === this.#timerAt) return
+    this.#cancelTimer?.()
+    this.#timerAt = at
+    if (at < Infinity)
+      this.#cancelTimer = this.clock.after(Math.max(0, at - this.clock.now()), () => this.#startPoll())
+  }
+
+  #nextPollAt(): number {
+    // A log is read while nobody waits, so that the next baseline finds little to fetch.
+    if (this.#isBehind && this.feed.capabilities.incremental) return 0
+    const refreshAt = Math.max(0, this.#polledAt) + Math.max(REFRESH_MS, 50 * this.#pollMs)
+    let at = this.#options.isResident && this.#open.size === 0 ? refreshAt : Infinity
+    for (const write of this.#open) at = Math.min(at, write.dueAt)
+    return at
+  }
+
+  #startPoll(): void {
+    this.#cancelTimer?.()
+    this.#timerAt = Infinity
+    for (const write of this.#held.next) this.#held.running.add(write)
+    this.#held.next.clear()
+    this.#polling = this.#poll()
+  }
+
+  async #poll(): Promise<void> {
+    const startedAt = this.clock.now()
+    const isWanted = this.#held.running.size > 0 || this.#nextPollAt() <= startedAt
+    let due = this.#judging ? [] : this.openWrites.filter((write) => write.dueAt <= startedAt)
+    let period: Period | undefined
+    let error: unknown
+    this.#isBehind = false
+    try {
+      // Surfaces come first, so that the database's snapshot covers whatever they show.
+      await readSurfacesAfter(due.length > 0 ? this.openWrites : [])
+      // Open transactions come before the snapshot, or one could commit unseen between the two.
+      if (due.length > 0) this.#writers = await this.feed.openWriters('after')
+      const isAllPutOff = due.length > 0 && (due = this.#notPutOff(due, startedAt)).length === 0
+      if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next()
+    } catch (thrown) {
+      error = thrown
+    }
+    if (period) this.#timeline.add(period)
+    const snapshot = this.feed.pin()
+    const endedAt = this.clock.now()
+    if (period || error) await this.#afterPoll(startedAt, error)
+    else for (const write of this.#held.running) this.#held.next.add(write)
+    this.#polling = undefined
+    if (due.length > 0)
+      this.#judging = this.#judge(due, { startedAt, endedAt, last: this.#timeline.end - 1, snapshot, error })
+    this.#plan()
+  }
+
+  #notPutOff(due: readonly PendingWrite[], now: number): PendingWrite[] {
+    return due.filter((write) => !write.awaitsWriters(this.#writers, now))
+  }
+
+  async #afterPoll(startedAt: number, failure: unknown): Promise<void> {
+    let error = failure
+    if (!error && this.#held.running.size > 0)
+      this.#writers = await this.feed.openWriters('before').catch((thrown: unknown) => ((error = thrown), []))
+    this.#polledAt = startedAt
+    this.#pollMs = error ? 0 : this.clock.now() - startedAt
+    if (error) this.#options.onFailure?.(error)
+    for (const write of this.#held.running) {
+      write.baselineError = error
+      if (error) write.doubts.push(because('no-baseline', problemOf(error)))
+      this.#openWindow(write)
+    }
+    // A write with a sound baseline may still be decided, if this watch comes back and covers the lost time.
+    const isLost =
+      this.feed.failures >= MAX_FAILURES && this.openWrites.every(({ doubts }) => doubts.length > 0)
+    if (isLost && this.#options.isResident) this.feed.restart()
+    this.#timeline.prune(startedAt - 1000 * this.#options.maxGroupS)
+    this.#rest(startedAt)
+  }
+
+  async #judge(due: readonly PendingWrite[], poll: FeedPoll): Promise<void> {
+    // The writes that were held go first.
+    await new Promise(setImmediate)
+    await decide(this.#timeline, due, poll, this.#options).catch((error: unknown) => {
+      for (const write of due) write.fail(error)
+    })
+    this.#judging = undefined
+    this.#rest(poll.startedAt)
+    this.#plan()
+  }
+
+  /** With many writes open, some write is always due. Resting lets one poll serve several, and spares the database. */
+  #rest(busySince: number): void {
+    const now = this.clock.now()
+    const restMs = Math.min(Math.max(now - busySince, MIN_REST_MS), MAX_REST_MS)
+    this.#restUntil = this.#open.size > 1 ? now + restMs : 0
+  }
+}
+
+/** Only an `UnreadableError` is known to quote no value. */
+export function problemOf(error: unknown): string {
+  if (process.env.READBACK_DEBUG) console.error(error)
+  if (error instanceof UnreadableError) return `the database could not be read: ${error.message}`
+  return `the checker failed (${error instanceof Error ? error.name : 'unknown cause'}); READBACK_DEBUG=1 shows where`
+}

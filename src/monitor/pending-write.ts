@@ -1,0 +1,209 @@
+import type { Write } from '../judge/judge.js'
+import type { Judgment } from '../model/judgment.js'
+import type { Observation, Rows } from '../model/observation.js'
+import { because, type Reason } from '../model/reason.js'
+import { STILL_OPEN, WRITER_WAIT_MS } from '../sources/open-writers.js'
+import type { Clock } from './clock.js'
+import type { PinnedSnapshot } from './feed.js'
+import { Waiting } from './waiting.js'
+
+export type SurfaceRows = Readonly<Record<string, Rows>>
+
+/** What the judge made of one write at one poll. */
+export interface Assessment {
+  readonly judgment: Judgment
+  /** What it was judged on. It holds record values, and is absent where nothing could be read. */
+  readonly observation?: Observation
+  /** The other writes whose rows could not be told from its own. */
+  readonly neighbours: readonly PendingWrite[]
+  /** Another write was open at some time when this one was. */
+  readonly overlapped: boolean
+}
+
+/** The final word on a write. */
+export interface Conclusion extends Omit<Assessment, 'neighbours'> {
+  /** The last poll came at least this long after the answer. */
+  readonly recheckedAfterS?: number
+  /** The database at the last poll. */
+  readonly snapshot?: PinnedSnapshot
+}
+
+/** What a pending write needs of its monitor. */
+export interface WriteHost {
+  readonly clock: Clock
+  readonly quietS: number | undefined
+  /** The number of the first period that is sure to hold all that has been committed by now. */
+  readonly coveringPeriod: number
+  changed(write: PendingWrite): void
+}
+
+interface Deferred<T> {
+  readonly promise: Promise<T>
+  resolve(value: T): void
+  reject(error: unknown): void
+}
+
+const WRITER_RETRY_MS = 100
+
+/** One write with its retries, from its baseline to its verdict. Its window is counted in the feed's periods. */
+export class PendingWrite {
+  /** Unset while the request is still being read, and for one that has no contract on this database. */
+  write: Write | undefined
+  /** This monitor owes it a verdict. Any other write is here because its rows may show in these windows. */
+  isOwn = false
+  /** The user has said that it is no write of interest, so it cannot be the cause of a wrong record. */
+  isIgnored = false
+  readonly doubts: Reason[] = []
+  surfacesBefore: SurfaceRows = {}
+  surfacesAfter: SurfaceRows = {}
+  /** The surfaces whose records have changed since its previous poll. */
+  readonly movedSurfaces: string[] = []
+  /** The database at its baseline, until the write is described. */
+  baseline: PinnedSnapshot | undefined
+  /** What kept its baseline from being read. */
+  baselineError: unknown
+  /** Unset while it is held for its baseline. */
+  firstPeriod: number | undefined
+  /** Holds the last rows that it can have committed before its answer. */
+  answerPeriod = Infinity
+  lastPeriod = Infinity
+  /** The last period that one of its own polls has seen. */
+  polledPeriod = -1
+  answeredAt = Infinity
+  closedAt = Infinity
+  /** The transactions that were open before it was sent, and so are not its own. */
+  olderWriters: readonly string[] = []
+  /** Its own time is over, and only these writes' late rows can still clear it. */
+  awaited: { readonly neighbours: readonly PendingWrite[]; readonly until: number } | undefined
+  waiting: Waiting | undefined
+  readonly #host: WriteHost
+  readonly #ready = deferred<void>()
+  readonly #first = deferred<Judgment>()
+  readonly #final = deferred<Conclusion>()
+  #requests = 1
+  #isDescribed = false
+  #writers: { readonly ids: readonly string[]; readonly until: number; readonly askAt: number } | undefined
+
+  constructor(host: WriteHost) {
+    this.#host = host
+  }
+
+  /** Its window is open, so that the write may be sent. See `baselineError`. */
+  get ready(): Promise<void> {
+    return this.#ready.promise
+  }
+
+  /** Its own rows are judged. Late rows may still change the verdict. It stays pending if that poll was the last. */
+  get first(): Promise<Judgment> {
+    return this.#first.promise
+  }
+
+  /** It rejects only for a fault of readback's own. */
+  get final(): Promise<Conclusion> {
+    return this.#final.promise
+  }
+
+  get isClosed(): boolean {
+    return this.closedAt < Infinity
+  }
+
+  /** It has a contract here, or may yet turn out to. */
+  get mayBeJudged(): boolean {
+    return this.write !== undefined || !this.#isDescribed
+  }
+
+  /** No poll of its own is left, though it may still await its neighbours. */
+  get isOver(): boolean {
+    return this.lastPeriod < Infinity
+  }
+
+  /** When it next wants a poll. */
+  get dueAt(): number {
+    if (this.isClosed) return Infinity
+    if (this.awaited) return this.awaited.neighbours.every((one) => one.isOver) ? 0 : this.awaited.until
+    return Math.max(this.waiting?.dueAt ?? Infinity, this.#writers?.askAt ?? 0)
+  }
+
+  /** Says what the write is. One that is not `isOwn` gets no verdict here, and must be closed. */
+  describe(write: Write | undefined, isOwn = write !== undefined): void {
+    Object.assign(this, { write, isOwn, baseline: undefined })
+    this.#isDescribed = true
+    this.#startWaiting()
+  }
+
+  /** The write is sent before its baseline was ready. */
+  release(doubt: Reason): void {
+    if (this.firstPeriod !== undefined) return
+    this.doubts.push(doubt)
+    this.#ready.resolve()
+    this.#host.changed(this)
+  }
+
+  /** Call it once for each request, when that has ended in any way. */
+  answered(): void {
+    if (--this.#requests > 0) return
+    this.answeredAt = this.#host.clock.now()
+    this.answerPeriod = this.#host.coveringPeriod
+    this.#startWaiting()
+  }
+
+  /** The same request was sent again, and is in flight. */
+  retried(): void {
+    this.#requests++
+    Object.assign(this, { answeredAt: Infinity, answerPeriod: Infinity, waiting: undefined })
+  }
+
+  /** Ends it with no verdict. */
+  close(): void {
+    if (this.isClosed) return
+    this.lastPeriod = Math.min(this.lastPeriod, this.#host.coveringPeriod)
+    this.answerPeriod = Math.min(this.answerPeriod, this.lastPeriod)
+    this.closedAt = this.#host.clock.now()
+    this.#host.changed(this)
+  }
+
+  opened(): void {
+    this.#ready.resolve()
+  }
+
+  judged(judgment: Judgment): void {
+    this.#first.resolve(judgment)
+  }
+
+  conclude(conclusion: Conclusion): void {
+    this.close()
+    this.#final.resolve(conclusion)
+  }
+
+  fail(error: unknown): void {
+    this.close()
+    this.#final.reject(error)
+  }
+
+  /** Whether its poll must be put off, since a transaction that may be its own has not ended yet. */
+  awaitsWriters(open: readonly string[], now: number): boolean {
+    const earlier = this.#writers
+    // Those that begin meanwhile are left to its next poll, or a busy database would never give it one.
+    const ids = open.filter((id) => (earlier ? earlier.ids.includes(id) : !this.olderWriters.includes(id)))
+    const until = earlier?.until ?? now + WRITER_WAIT_MS
+    const isAwaiting = ids.length > 0 && now < until && !this.awaited
+    this.#writers = isAwaiting ? { ids, until, askAt: now + WRITER_RETRY_MS } : undefined
+    if (ids.length > 0 && now >= until) {
+      this.doubts.push(because('not-settled', STILL_OPEN.reason))
+      this.olderWriters = [...this.olderWriters, ...ids]
+    }
+    return isAwaiting
+  }
+
+  #startWaiting(): void {
+    if (this.isOwn && this.write && this.answeredAt < Infinity)
+      this.waiting = new Waiting(this.write.contract, this.answeredAt, this.#host.quietS)
+    this.#host.changed(this)
+  }
+}
+
+function deferred<T>(): Deferred<T> {
+  let settle: Omit<Deferred<T>, 'promise'> | undefined
+  const promise = new Promise<T>((resolve, reject) => (settle = { resolve, reject }))
+  return { promise, ...settle! }
+}

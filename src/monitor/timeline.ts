@@ -1,0 +1,77 @@
+import type { Period } from '../model/observation.js'
+import type { PendingWrite } from './pending-write.js'
+
+/** Writes that were in flight together, directly or through others. No snapshot lies cleanly between them. */
+export interface SharedWindow {
+  readonly firstPeriod: number
+  readonly writes: readonly PendingWrite[]
+  /** It has gone on for so long that its first writes are forgotten. */
+  readonly isOverlong: boolean
+}
+
+/** The feed's periods, numbered from 0, and the writes that were open in them. */
+export class Timeline {
+  /** In the order in which their windows opened. */
+  #writes: PendingWrite[] = []
+  #periods: Period[] = []
+  #dropped = 0
+  readonly #overlong = new WeakSet<PendingWrite>()
+
+  get writes(): readonly PendingWrite[] {
+    return this.#writes
+  }
+
+  /** The number that the next period will get. */
+  get end(): number {
+    return this.#dropped + this.#periods.length
+  }
+
+  add(period: Period): void {
+    this.#periods.push(period)
+  }
+
+  /** Opens the write's window with the next period. */
+  open(write: PendingWrite): void {
+    write.firstPeriod = this.end
+    this.#writes.push(write)
+  }
+
+  remove(write: PendingWrite): void {
+    this.#writes = this.#writes.filter((one) => one !== write)
+  }
+
+  /** Both ends are included. */
+  periods(first: number, last = Infinity): Period[] {
+    return this.#periods.slice(Math.max(0, first - this.#dropped), last + 1 - this.#dropped)
+  }
+
+  windows(): SharedWindow[] {
+    const windows: { firstPeriod: number; writes: PendingWrite[]; isOverlong: boolean }[] = []
+    let reach = -1
+    for (const write of this.#writes) {
+      const firstPeriod = write.firstPeriod!
+      if (firstPeriod > reach) windows.push({ firstPeriod, writes: [], isOverlong: false })
+      const window = windows.at(-1)!
+      window.writes.push(write)
+      window.isOverlong ||= this.#overlong.has(write)
+      // A request that cannot be judged needs no window, and a long one must not chain all others together.
+      reach = Math.max(reach, write.write ? write.answerPeriod : firstPeriod)
+    }
+    return windows
+  }
+
+  /** Forgets the writes that were closed before `closedBefore` and overlap no open one, and their periods. */
+  prune(closedBefore: number): void {
+    const needed = this.#writes.find((write) => !write.isClosed)?.firstPeriod ?? Infinity
+    const isStale = (write: PendingWrite): boolean =>
+      write.closedAt < closedBefore && write.lastPeriod < needed
+    if (this.#writes.some(isStale)) {
+      for (const { writes, isOverlong } of this.windows())
+        if (isOverlong || writes.some(isStale)) for (const write of writes) this.#overlong.add(write)
+      this.#writes = this.#writes.filter((write) => !isStale(write))
+    }
+    const kept = this.#writes[0]?.firstPeriod ?? this.end
+    this.#periods = this.#periods.slice(kept - this.#dropped)
+    this.#dropped = kept
+  }
+}

@@ -23,7 +23,9 @@ describe.each(['auto', 'scan'])('checks that are open at once in one process, by
   test('explain each other even if their contracts skip different tables', async () => {
     const { db, contract, read } = await open()
     const skipping = read(
-      orderContract(db.readerUrl, { database: { allow_tables: [{ table: 'log', mode: 'skip' }] } }),
+      orderContract(db.readerUrl, {
+        database: { allow_tables: [{ table: 'log', mode: 'skip', reason: 'noise' }] },
+      }),
     )
     const checks = [await openCheck(contract, about(1)), await openCheck(skipping, about(2))]
     for (const id of [1, 2]) await db.exec(order(id))

@@ -15,6 +15,8 @@ export function mergePeriods(first: Period, second: Period): Period {
     method: { ...(first.method.whyNotFaster ? first.method : second.method), assumes },
     tables: second.tables.length > 0 ? second.tables : first.tables,
     changes: netChanges(first.changes, second.changes),
+    ...(first.transactions &&
+      second.transactions && { transactions: [...first.transactions, ...second.transactions] }),
     overflow: [...first.overflow, ...second.overflow],
     structure: distinct([...first.structure, ...second.structure]),
     counters: netCounters([...first.counters, ...second.counters]),

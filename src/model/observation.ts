@@ -58,6 +58,21 @@ export interface Method {
   readonly assumes: readonly string[]
 }
 
+/** Rows that were committed together. */
+export interface Transaction {
+  /** Its position in the log. */
+  readonly id: string
+  /**
+   * Each row whole, as this transaction found it and as it left it. A row that it added and removed again is
+   * listed twice.
+   */
+  readonly changes: readonly RowChange[]
+  /** The trace ids in its statements' comments, each 32 hex digits. */
+  readonly tags?: readonly string[]
+  /** It stands for several transactions that the source cannot tell apart. */
+  readonly isMerged?: true
+}
+
 /** What moved in a database between two consistent images of it. Times are epoch milliseconds. */
 export interface Period {
   /** No later than the first image. */
@@ -68,6 +83,8 @@ export interface Period {
   /** The tables of the second image, those with gaps included. */
   readonly tables: readonly Table[]
   readonly changes: readonly RowChange[]
+  /** In commit order, and adding up to `changes`. Absent where the source cannot tell. It is never stored. */
+  readonly transactions?: readonly Transaction[]
   readonly overflow: readonly Overflow[]
   readonly structure: readonly StructureChange[]
   readonly counters: readonly CounterMove[]

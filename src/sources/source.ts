@@ -41,6 +41,8 @@ export interface WatchOptions {
 export interface Capabilities {
   /** A poll costs only as much as what has moved, so that polling often adds little work. */
   readonly incremental: boolean
+  /** Its periods list their transactions, but for one now and then, such as after a change of the schema. */
+  readonly transactions?: boolean
 }
 
 /** Says what moved, as a chain of consistent snapshots with nothing between them left out. */

@@ -23,6 +23,7 @@ export interface Contract {
   /** The rules for rows and columns that may move. */
   readonly allowances: readonly Allowance[]
   readonly frame: SurfaceFrame
+  readonly others?: Others
   /** What `learn approve` wrote, for `learn` and for receipts. The judge sees it as allowances. */
   readonly learned?: Learned
   readonly accounts: Accounts
@@ -46,6 +47,18 @@ export interface Accounts {
   readonly credentials?: readonly string[]
   /** Open questions that a person has accepted. */
   readonly accepted: readonly { readonly name: string; readonly question: string }[]
+}
+
+/** How to tell the transactions of the database's other writers. */
+export interface Others {
+  /** Columns in which the app names whoever is writing. */
+  readonly authors: readonly { readonly table: string; readonly column: string }[]
+  /** What moves with no request, such as a heartbeat. `columns` bounds a change. */
+  readonly background: readonly {
+    readonly table: string
+    readonly change: ChangeKind
+    readonly columns: readonly string[]
+  }[]
 }
 
 export interface Mention {

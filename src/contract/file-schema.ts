@@ -91,10 +91,24 @@ const sideRecord = z.strictObject({
   count: numeric(z.number().int().min(0)).default(1),
 })
 
+const others = z.strictObject({
+  authors: names.default([]),
+  background: z
+    .array(
+      z.strictObject({
+        table: name,
+        change: z.enum(['added', 'changed', 'removed']),
+        columns: names.default([]),
+      }),
+    )
+    .default([]),
+})
+
 const frame = z.strictObject({
   database: database.nullish(),
   related: z.array(related).default([]),
   learned: learned.nullish(),
+  others: others.nullish(),
   identity_field: name.nullish(),
   ignore_fields: names.default([]),
   target_fields: names.nullish(),
@@ -136,5 +150,6 @@ export type FileKeys = z.infer<typeof fileSchema>
 export type EffectKeys = z.infer<typeof effect>
 export type RecordKeys = z.infer<typeof record>
 export type RelatedKeys = z.infer<typeof related>
+export type OthersKeys = z.infer<typeof others>
 export type FrameKeys = z.infer<typeof frame>
 export type DatabaseKeys = z.infer<typeof database>

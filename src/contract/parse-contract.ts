@@ -9,6 +9,7 @@ import { readAccounts, requireAnswers } from './read-accounts.js'
 import { readEffect } from './read-effects.js'
 import { readDatabaseFrame, readSurfaceFrame } from './read-frame.js'
 import { readLearned } from './read-learned.js'
+import { readOthers } from './read-others.js'
 import { readRecord } from './read-record.js'
 import { readRelated } from './read-related.js'
 import { pollIntervalOf, readSurfaces } from './read-surfaces.js'
@@ -127,6 +128,7 @@ function readSections(root: YamlNode, node: YamlNode, keys: FileKeys): Omit<Cont
   const learned = keys.frame?.learned
     ? readLearned(frame.get('learned'), keys.frame.learned, related, scope)
     : undefined
+  const others = keys.frame?.others ? readOthers(frame.get('others'), keys.frame.others, scope) : undefined
   const forQualify = root.entries.filter(([key]) => QUALIFY_KEYS.includes(key))
   return {
     // Stored receipts and proposals hold these digests, so they cover the frame as written, and not its rules.
@@ -135,6 +137,7 @@ function readSections(root: YamlNode, node: YamlNode, keys: FileKeys): Omit<Cont
       related,
       learned,
       database && { ...database, ...leftOut, connection: undefined },
+      ...(others ? [others] : []),
     ]),
     rulesDigest: rulesDigest({ effects, related, frame: written, database, surfaces }),
     surfaces,
@@ -143,6 +146,7 @@ function readSections(root: YamlNode, node: YamlNode, keys: FileKeys): Omit<Cont
     related: [...related, ...sideRecords.map((side) => sideRecordRule(side, scope))],
     allowances: [...(learned?.excuses ?? []).map(excuseRule), ...(leftOut ? leftOutRules(leftOut) : [])],
     frame: surfaceFrame,
+    ...(others && { others }),
     learned,
     accounts: readAccounts(root, keys, scope),
     pollIntervalS: pollIntervalOf(verifierKeys),

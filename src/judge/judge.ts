@@ -26,6 +26,15 @@ export type JudgeResult = { readonly judgments: Judgment[] } | { readonly reads:
  * it returns the reads, and the caller adds their answers to the observation and calls again.
  */
 export function judge(writes: readonly Write[], observation: Observation): JudgeResult {
+  const result = judgeInContext(writes, observation)
+  return 'judgments' in result ? { judgments: result.judgments } : result
+}
+
+/** `judge`, which also shows what each write claimed. */
+export function judgeInContext(
+  writes: readonly Write[],
+  observation: Observation,
+): { readonly judgments: Judgment[]; readonly contexts: WriteContext[] } | { readonly reads: KeyedRead[] } {
   const tables = new Tables(observation)
   const contexts = WriteContext.forAll(writes, observation, tables)
   // A write cannot have caused rows older than itself, so the latest chooses first and leaves the rest.
@@ -52,7 +61,8 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
       )
   }
   accounts.sort((a, b) => a.context.index - b.context.index)
-  return { judgments: accounts.map((one) => conclude(one.context, one, unlanded[one.context.index] ?? [])) }
+  const judgments = accounts.map((one) => conclude(one.context, one, unlanded[one.context.index] ?? []))
+  return { judgments, contexts }
 }
 
 function allHeld(effects: readonly EffectResult[]): boolean {

@@ -24,6 +24,8 @@ export interface Write {
   readonly credentials?: readonly string[]
   /** Of a request: the app's headers that are no param. */
   readonly headers?: Params
+  /** Of a request: the trace id in its `traceparent`, with which an app may tag its SQL. */
+  readonly traceId?: string | undefined
 }
 
 export function covers(span: Span, period: number): boolean {

@@ -62,7 +62,14 @@ export interface FrameJudgment {
   readonly related: readonly { readonly name: string; readonly table: string; readonly rows: number }[]
   /** Positions in `frame.learned.excuses`. */
   readonly excusesUsed: readonly number[]
+  /** Absent where nothing was set aside. */
+  readonly setAside?: SetAside
 }
+
+/** How many transactions in the window were taken for someone else's, by the evidence for each. */
+export type SetAside = Readonly<
+  Record<'other_write' | 'earlier_write' | 'author' | 'background' | 'tag', number>
+>
 
 export const MAX_MOVES = 50
 

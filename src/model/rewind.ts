@@ -1,7 +1,7 @@
 import { rowIdentity } from './merge-periods.js'
 import type { Period, Rows } from './observation.js'
 import type { Table } from './schema.js'
-import { pick, type Row } from './value.js'
+import { cell, pick, type Row } from './value.js'
 
 /** Undoes the later periods in an answer. Like any answer, it may then hold more rows than were asked for. */
 export function rewound(table: Table, latest: readonly Row[], since: readonly Period[]): Rows {
@@ -12,13 +12,20 @@ export function rewound(table: Table, latest: readonly Row[], since: readonly Pe
   )
   if (unlisted) return { gap: 'it changed in unknown ways while it was being judged' }
   const changes = since.flatMap((period) => period.changes).filter((change) => change.table === table.name)
-  const rows = [...latest]
+  if (changes.length === 0) return { rows: latest }
+  // Equal rows of a keyless table share an identity, and leave one at a time.
+  const rows = new Map<string, Row[]>()
+  const put = (identity: string, row: Row): unknown =>
+    rows.get(identity)?.push(row) ?? rows.set(identity, [row])
+  for (const row of latest) put(rowIdentity({ table: table.name, key: keyOf(table, row) }), row)
   for (const change of changes.toReversed()) {
-    const [identity, key] = [rowIdentity(change), Object.keys(change.key)]
-    const isIt = (row: Row): boolean => rowIdentity({ table: table.name, key: pick(row, key) }) === identity
-    const at = change.after ? rows.findIndex(isIt) : -1
-    if (at >= 0) rows.splice(at, 1)
-    if (change.before) rows.push(change.before)
+    const identity = rowIdentity(change)
+    if (change.after) rows.get(identity)?.pop()
+    if (change.before) put(identity, change.before)
   }
-  return { rows }
+  return { rows: [...rows.values()].flat() }
+}
+
+function keyOf({ key }: Table, row: Row): Row {
+  return key.length > 0 && key.every((column) => (cell(row, column) ?? null) !== null) ? pick(row, key) : row
 }

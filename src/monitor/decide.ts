@@ -3,8 +3,10 @@ import { isQuiet } from '../judge/is-quiet.js'
 import { UnreadableError } from '../model/errors.js'
 import type { Period } from '../model/observation.js'
 import { because } from '../model/reason.js'
+import type { Capabilities } from '../sources/source.js'
 import type { Clock } from './clock.js'
 import type { PinnedSnapshot } from './feed.js'
+import { judgeTransactions } from './judge-transactions.js'
 import { judgeWindows } from './judge-windows.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
@@ -18,6 +20,7 @@ export interface FeedPoll {
   /** The number of the latest period. */
   readonly last: number
   readonly snapshot: PinnedSnapshot
+  readonly capabilities: Capabilities
   /** Set if it got no snapshot. */
   readonly error: unknown
 }
@@ -52,8 +55,9 @@ export async function decide(
     const open = neighbours.filter((one) => !one.isOver && one.mayBeJudged)
     // A row that nothing explains may be one of a neighbour's, whose other rows are still to come.
     const mayClear = verdict === 'INDETERMINATE' && causes.some(({ code }) => code === 'overlap')
-    if (mayClear && open.length > 0 && !write.awaited) {
-      write.awaited = { neighbours: open, until: clock.now() + 1000 * maxGroupS }
+    const until = write.awaited?.until ?? clock.now() + 1000 * maxGroupS
+    if (mayClear && open.length > 0 && poll.startedAt < until) {
+      write.awaited = { neighbours: open, until }
       continue
     }
     const recheckS = write.write?.contract.database?.recheckAfterS
@@ -69,9 +73,10 @@ export async function decide(
 async function assess(
   timeline: Timeline,
   due: readonly PendingWrite[],
-  { error, last, snapshot }: FeedPoll,
+  { error, last, snapshot, capabilities }: FeedPoll,
 ): Promise<Map<PendingWrite, Assessment>> {
-  if (!error) return judgeWindows(timeline, due, last, snapshot)
+  if (!error)
+    return (capabilities.transactions ? judgeTransactions : judgeWindows)(timeline, due, last, snapshot)
   if (!(error instanceof UnreadableError)) throw error
   // An older snapshot refutes nothing: what it lacks may have landed since.
   const reason = because('unreadable', `the database could not be read: ${error.message}`)
@@ -85,14 +90,14 @@ async function assess(
 function isOver(
   timeline: Timeline,
   write: PendingWrite,
-  { judgment, neighbours }: Assessment,
+  { judgment, neighbours, ownMoves }: Assessment,
   { startedAt, endedAt, last, error }: FeedPoll,
 ): boolean {
   const { contract } = write.write!
   const from = Math.max(write.firstPeriod!, write.polledPeriod + 1)
   // While others write, rows are bound to move, and only the judge can say whose they are.
   const isAlone = neighbours.every(({ lastPeriod }) => lastPeriod < from)
-  const periods = isAlone ? timeline.periods(from, last) : []
+  const periods = ownMoves ?? (isAlone ? timeline.periods(from, last) : [])
   const poll: Poll = {
     judgment,
     startedAt,

@@ -9,7 +9,8 @@ import { judgeWithReads } from './judge-with-reads.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import { surfaceImages } from './read-surfaces.js'
 import type { SharedWindow, Timeline } from './timeline.js'
-import { doubted, undecided } from './undecided.js'
+import { undecided } from './undecided.js'
+import { doubted } from '../judge/doubted.js'
 
 /** A write, and the windows in which it was open. */
 interface Member {

@@ -29,7 +29,7 @@ export async function judgeWithReads(
   }
 }
 
-async function rowsFor(read: KeyedRead, watch: Pick<Watch, 'read'> | undefined): Promise<Rows> {
+export async function rowsFor(read: KeyedRead, watch: Pick<Watch, 'read'> | undefined): Promise<Rows> {
   if (!watch) return { gap: 'the database could not be read' }
   try {
     return await watch.read(read)

@@ -27,6 +27,7 @@ export type BaselineAge = 'fresh' | 'recent' | 'latest'
 
 const REFRESH_MS = 30_000
 const RECENT_MS = 1000
+const CROWDED_MS = 5000
 const MIN_REST_MS = 20
 const MAX_REST_MS = 1000
 const MAX_FAILURES = 3
@@ -48,6 +49,7 @@ export class Monitor implements WriteHost {
   #cancelTimer: (() => void) | undefined
   #timerAt = Infinity
   #polledAt = -Infinity
+  #crowdedAt = -Infinity
   #pollMs = 0
   #restUntil = 0
   /** A write has been answered since the last poll began. */
@@ -77,10 +79,11 @@ export class Monitor implements WriteHost {
   /** Opens a window. Send the write once it is `ready`, then `describe` it, tell when it is `answered`, and await `final`. */
   begin(age: BaselineAge = 'fresh'): PendingWrite {
     const write = new PendingWrite(this)
-    const isUnheld = age === 'latest' || (age === 'recent' && this.#isBusy)
+    const isUnheld = age === 'latest' || (age === 'recent' && this.#isBusy())
     this.#open.add(write)
     // A second scan would double the wait, for rows that others committed a moment before the write.
     const takesRunning = age === 'recent' && this.#polling && !this.feed.capabilities.incremental
+    this.#isBehind ||= isUnheld && this.clock.now() - this.#polledAt > RECENT_MS
     if (isUnheld) this.#openWindow(write)
     else this.#held[takesRunning ? 'running' : 'next'].add(write)
     this.#plan()
@@ -118,11 +121,20 @@ export class Monitor implements WriteHost {
     await this.feed.close()
   }
 
-  get #isBusy(): boolean {
-    const isRecent = this.clock.now() - this.#polledAt < RECENT_MS || !this.feed.capabilities.incremental
-    const isInFlight = (write: PendingWrite): boolean =>
-      write.firstPeriod !== undefined && write.answeredAt === Infinity && write.mayBeJudged
-    return isRecent && this.feed.failures <= (this.#polling ? 1 : 0) && this.openWrites.some(isInFlight)
+  /**
+   * One client's writes each get a baseline of their own, which keeps them apart for certain. While several
+   * clients write, no snapshot would, and holding them would only slow the traffic.
+   */
+  #isBusy(): boolean {
+    const now = this.clock.now()
+    const { incremental, transactions } = this.feed.capabilities
+    let isCrowded = false
+    for (const { firstPeriod, answeredAt, mayBeJudged } of this.#open)
+      isCrowded ||= firstPeriod !== undefined && answeredAt === Infinity && mayBeJudged
+    if (isCrowded || this.#held.next.size + this.#held.running.size > 0) this.#crowdedAt = now
+    if (this.feed.failures > (this.#polling ? 1 : 0)) return false
+    if (transactions && this.#open.size > 0 && now - this.#crowdedAt < CROWDED_MS) return true
+    return isCrowded && (!incremental || now - this.#polledAt < RECENT_MS)
   }
 
   #openWindow(write: PendingWrite): void {
@@ -182,12 +194,20 @@ export class Monitor implements WriteHost {
     }
     if (period) this.#timeline.add(period)
     const snapshot = this.feed.pin()
+    const { capabilities } = this.feed
     const endedAt = this.clock.now()
     if (period || error) await this.#afterPoll(startedAt, error)
     else for (const write of this.#held.running) this.#held.next.add(write)
     this.#polling = undefined
     if (due.length > 0)
-      this.#judging = this.#judge(due, { startedAt, endedAt, last: this.#timeline.end - 1, snapshot, error })
+      this.#judging = this.#judge(due, {
+        startedAt,
+        endedAt,
+        last: this.#timeline.end - 1,
+        snapshot,
+        capabilities,
+        error,
+      })
     this.#plan()
   }
 

@@ -1,6 +1,6 @@
 import type { Write } from '../judge/judge.js'
 import type { Judgment } from '../model/judgment.js'
-import type { Observation, Rows } from '../model/observation.js'
+import type { Observation, Period, Rows } from '../model/observation.js'
 import { because, type Reason } from '../model/reason.js'
 import { STILL_OPEN, WRITER_WAIT_MS } from '../sources/open-writers.js'
 import type { Clock } from './clock.js'
@@ -18,10 +18,12 @@ export interface Assessment {
   readonly neighbours: readonly PendingWrite[]
   /** Another write was open at some time when this one was. */
   readonly overlapped: boolean
+  /** What it has moved since its previous poll, where its transactions are told from the others. */
+  readonly ownMoves?: readonly Period[]
 }
 
 /** The final word on a write. */
-export interface Conclusion extends Omit<Assessment, 'neighbours'> {
+export interface Conclusion extends Omit<Assessment, 'neighbours' | 'ownMoves'> {
   /** The last poll came at least this long after the answer. */
   readonly recheckedAfterS?: number
   /** The database at the last poll. */
@@ -74,7 +76,7 @@ export class PendingWrite {
   /** The transactions that were open before it was sent, and so are not its own. */
   olderWriters: readonly string[] = []
   /** Its own time is over, and only these writes' late rows can still clear it. */
-  awaited: { readonly neighbours: readonly PendingWrite[]; readonly until: number } | undefined
+  awaited: { readonly neighbours: PendingWrite[]; readonly until: number } | undefined
   waiting: Waiting | undefined
   readonly #host: WriteHost
   readonly #ready = deferred<void>()
@@ -120,7 +122,11 @@ export class PendingWrite {
   /** When it next wants a poll. */
   get dueAt(): number {
     if (this.isClosed) return Infinity
-    if (this.awaited) return this.awaited.neighbours.every((one) => one.isOver) ? 0 : this.awaited.until
+    if (this.awaited) {
+      const { neighbours, until } = this.awaited
+      while (neighbours.at(-1)?.isOver) neighbours.pop()
+      return neighbours.length > 0 ? until : 0
+    }
     return Math.max(this.waiting?.dueAt ?? Infinity, this.#writers?.askAt ?? 0)
   }
 

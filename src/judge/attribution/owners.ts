@@ -1,0 +1,289 @@
+import { isBound } from '../../contract/allowance.js'
+import type { Judgment } from '../../model/judgment.js'
+import type { RowChange } from '../../model/observation.js'
+import { fits } from '../evaluate.js'
+import { attempt } from '../indeterminate.js'
+import { latest, unmoved } from '../ledger.js'
+import { isLeftOut } from '../left-out.js'
+import { Claimant, type Tie, type WriteWindow } from './claimant.js'
+import { foreignBy } from './foreign.js'
+import type { Commit, History, Reading } from './history.js'
+import { judgeOn, type OwnJudgment } from './own-rows.js'
+import { isRecord, nearness, type RecordShape, shapesOf } from './record-shape.js'
+
+/** A write whose effect asks for just the row that one of a transaction's changes holds. */
+interface Fit {
+  readonly claimant: Claimant
+  readonly shape: RecordShape
+  readonly change: RowChange
+}
+
+const NOBODY: readonly Claimant[] = []
+
+/** Gives each transaction to the write that it belongs to. It remembers its work, so each call costs what is new. */
+export class Owners {
+  /** The writes that are still open, or overlap one that is. */
+  claimants: Claimant[] = []
+  readonly #history: History
+  readonly #known = new WeakMap<WriteWindow, Claimant>()
+  readonly #fits = new WeakMap<Commit, Fit[]>()
+  readonly #owners = new WeakMap<Commit, readonly Claimant[]>()
+  /** The commits that held no write's record when they were searched, in order. */
+  #loose: Commit[] = []
+  #searched = -1
+
+  constructor(history: History) {
+    this.#history = history
+  }
+
+  of(commit: Commit): readonly Claimant[] {
+    return this.#owners.get(commit) ?? NOBODY
+  }
+
+  claimantOf(window: WriteWindow): Claimant | undefined {
+    return this.#known.get(window)
+  }
+
+  /** Takes in the new periods, for the writes of `windows`. */
+  *update(windows: readonly WriteWindow[]): Reading<void> {
+    const history = this.#history
+    this.claimants = []
+    for (const window of windows) if (window.write) this.claimants.push(yield* this.meet(window))
+    const contested = new Set<Commit>()
+    for (const claimant of this.claimants) this.#search(claimant, contested)
+    for (const commit of [...contested].sort((a, b) => a.seq - b.seq)) this.#giveByRecord(commit)
+    const first = windows[0]?.firstPeriod ?? Infinity
+    this.#loose = [...this.#loose, ...history.commits(Math.max(first, this.#searched + 1))].filter(
+      (commit) => commit.period >= first && !this.#fits.has(commit),
+    )
+    this.#searched = history.last
+    if (this.#loose.length === 0) return
+    this.#giveByTag()
+    this.#giveByNearness('match')
+    for (const owed of [true, false]) for (const one of this.claimants) yield* this.#giveByRules(one, owed)
+    this.#giveByNearness('values')
+  }
+
+  *meet(window: WriteWindow): Reading<Claimant> {
+    const known = this.#known.get(window)
+    if (known) return known
+    const first = window.firstPeriod!
+    const period = this.#history.window(first, window.lastPeriod)
+    const claimant = new Claimant(window, yield* shapesOf(this.#history, window.write!, period, first))
+    this.#known.set(window, claimant)
+    return claimant
+  }
+
+  /** A write that has its verdict already, with the transactions that hold its record. */
+  *ofEarlier(window: WriteWindow): Reading<Claimant> {
+    const claimant = yield* this.meet(window)
+    const found = new Set<Commit>()
+    this.#search(claimant, found)
+    for (const commit of found) this.#giveByRecord(commit)
+    return claimant
+  }
+
+  /** Gives the write a commit from after its window, if its rules have room for those rows. */
+  *takeLate(claimant: Claimant, commit: Commit): Reading<boolean> {
+    const isExplained = claimant.ties.size > 0 && (yield* this.explains(claimant, [commit])) !== undefined
+    if (isExplained) claimant.ties.set(commit, 'allowed')
+    return isExplained
+  }
+
+  /** Judges a write on its own transactions, together with the writes that share one of them. */
+  *judge(claimant: Claimant): Reading<OwnJudgment> {
+    const group = new Set([claimant])
+    for (const member of group)
+      for (const commit of member.ties.keys()) for (const one of this.of(commit)) group.add(one)
+    const members = [...group]
+    const commits = [...new Set(members.flatMap((one) => one.commits))].sort((a, b) => a.seq - b.seq)
+    const [first, last] = [Math.min(...members.map((one) => one.first)), claimant.window.lastPeriod]
+    const key = [
+      commits.map(({ seq }) => seq),
+      members.length,
+      this.#history.eventful(first, last).length,
+    ].join(' ')
+    if (claimant.judged?.key === key) return claimant.judged
+    const window = this.#history.window(first, Math.max(last, commits.at(-1)?.period ?? 0))
+    const judged = yield* judgeOn(
+      this.#history,
+      members.map(({ write }) => write),
+      window,
+      commits,
+    )
+    claimant.tried.clear()
+    claimant.links.clear()
+    claimant.judged = { ...judged[0]!, key }
+    return claimant.judged
+  }
+
+  /** Whether one of the write's rules, or of its rows, is about a row of the commit. It is quick, and errs towards yes. */
+  *isLinked(claimant: Claimant, commit: Commit): Reading<boolean> {
+    const { context } = yield* this.judge(claimant)
+    const known = claimant.links.get(commit)
+    if (known !== undefined) return known
+    const { contract } = claimant.write
+    const linked = commit.changes.some(
+      (change, at) =>
+        context.tables.entriesOf(change.table).some(({ identity }) => identity === commit.identities[at]) ||
+        contract.allowances.some((one) => isBound(one) && one.table === change.table) ||
+        contract.effects.some(
+          ({ place }) => 'table' in place && place.table === change.table && contract.effects.length > 1,
+        ) ||
+        contract.related.some(({ table, change: kind, link, name }) => {
+          if (table !== change.table || kind !== change.change) return false
+          const scope = { ...context.scope, self: name }
+          return (
+            attempt(() => fits(context.tables.store(table), link, unmoved(latest(change)), scope)) !== false
+          )
+        }),
+    )
+    claimant.links.set(commit, linked)
+    return linked
+  }
+
+  /** Whether the write's rules explain every row of the commits, and whether it lacked one of those rows. */
+  *explains(claimant: Claimant, commits: readonly Commit[]): Reading<'owed' | 'allowed' | undefined> {
+    const before = faultsOf((yield* this.judge(claimant)).judgment)
+    const all = [...claimant.commits, ...commits].sort((a, b) => a.seq - b.seq)
+    const window = this.#history.window(
+      claimant.first,
+      Math.max(claimant.window.lastPeriod, all.at(-1)!.period),
+    )
+    const { judgment, context } = (yield* judgeOn(this.#history, [claimant.write], window, all))[0]!
+    const after = faultsOf(judgment)
+    if (after.effects !== before.effects)
+      return after.effects < before.effects && after.strays === 0 ? 'owed' : undefined
+    const identities = new Set(commits.flatMap((commit) => commit.identities))
+    const entries = context.tables.entries.filter(({ identity }) => identities.has(identity))
+    const isExplained =
+      entries.some(({ claims }) => claims.length > 0) &&
+      entries.every(({ claims, change }) => claims.length > 0 || isLeftOut(context.contract, change))
+    const isWorse =
+      after.strays > before.strays || after.wrong > before.wrong || after.missing > before.missing
+    if (!isExplained || isWorse || (before.isConfirmed && !after.isConfirmed)) return undefined
+    return before.missing + before.strays > 0 &&
+      (after.rows > before.rows || after.missing + after.strays < before.missing + before.strays)
+      ? 'owed'
+      : 'allowed'
+  }
+
+  #search(claimant: Claimant, found: Set<Commit>): void {
+    const last = Math.min(claimant.window.lastPeriod, this.#history.last)
+    for (const commit of this.#history.commits(claimant.searched + 1, last)) {
+      for (const shape of claimant.shapes) {
+        for (const change of commit.changes) {
+          if (!isRecord(shape, change)) continue
+          const fits = this.#fits.get(commit) ?? []
+          this.#fits.set(commit, fits)
+          fits.push({ claimant, shape, change })
+          found.add(commit)
+        }
+      }
+    }
+    claimant.searched = Math.max(claimant.searched, last)
+  }
+
+  /** Where several writes ask for one row, it goes to one that still lacks it, and first to one that was in flight. */
+  #giveByRecord(commit: Commit): void {
+    const byChange = new Map<RowChange, Fit[]>()
+    for (const fit of this.#fits.get(commit)!)
+      byChange.set(fit.change, [...(byChange.get(fit.change) ?? []), fit])
+    this.#give(commit, [], 'record')
+    const owners = new Set<Claimant>()
+    for (const fits of byChange.values()) {
+      const lacking = fits.filter(({ claimant }) => !owners.has(claimant) && !claimant.has('record'))
+      const flying = lacking.filter(({ claimant }) => claimant.wasInFlight(commit))
+      const likely = [flying, lacking, fits].find((some) => some.length > 0)!.map(({ claimant }) => claimant)
+      owners.add(likely.find((one) => owners.has(one)) ?? likely[0]!)
+      // One that has its record already may have made it twice, if it was still in flight.
+      const all = [
+        ...likely,
+        ...fits.map(({ claimant }) => claimant).filter((one) => one.wasInFlight(commit)),
+      ]
+      for (const one of all) for (const other of all) if (one !== other) one.twins.add(other)
+    }
+    this.#give(commit, [...owners], 'record')
+    // What stood in for a missing record is free again.
+    for (const owner of owners)
+      for (const [other, tie] of owner.ties)
+        if (tie === 'match' || tie === 'values') this.#give(other, [], tie)
+  }
+
+  #giveByTag(): void {
+    for (const commit of this.#loose) {
+      if (!commit.tags || this.of(commit).length > 0) continue
+      const tagged = this.claimants.filter(
+        (one) => one.holds(commit) && commit.tags?.includes(one.write.traceId ?? ''),
+      )
+      if (tagged.length === 1) this.#give(commit, tagged, 'tag')
+    }
+  }
+
+  /** A write that was answered and has no record takes the nearest thing to it, if no other write is as near. */
+  #giveByNearness(degree: 'match' | 'values'): void {
+    const lacking = this.claimants.filter((one) => !one.has('record', 'match', 'values'))
+    for (const commit of lacking.length > 0 ? this.#loose : []) {
+      if (this.of(commit).length > 0) continue
+      const near = lacking.filter(
+        (one) =>
+          one.holds(commit) &&
+          one.shapes.some((shape) => commit.changes.some((change) => nearness(shape, change) === degree)),
+      )
+      const [only] = near
+      const isDue = only && near.length === 1 && only.window.answerPeriod <= this.#history.last
+      if (isDue && !foreignBy(only.write, commit)) this.#give(commit, near, degree)
+    }
+  }
+
+  /** Rows that are owed are given out first, and may be taken from a write that is only allowed them. */
+  *#giveByRules(claimant: Claimant, owedOnly: boolean): Reading<void> {
+    const isFree = (commit: Commit): boolean =>
+      claimant.holds(commit) &&
+      this.of(commit).every((owner) => owedOnly && owner !== claimant && owner.ties.get(commit) === 'allowed')
+    for (let isGrowing = claimant.ties.size > 0; isGrowing; ) {
+      isGrowing = false
+      for (const commit of this.#loose) {
+        if (!isFree(commit)) continue
+        const { judgment } = yield* this.judge(claimant)
+        if (owedOnly && judgment.verdict === 'CONFIRMED') return
+        if (claimant.tried.has(commit) || !(yield* this.isLinked(claimant, commit))) continue
+        // A row may be added in one transaction and filled in by the next.
+        const added = commit.identities.filter((_, at) => !commit.changes[at]!.before)
+        const later = this.#loose.filter(
+          (one) => one.seq > commit.seq && isFree(one) && one.identities.some((row) => added.includes(row)),
+        )
+        let group = [commit]
+        let tie = yield* this.explains(claimant, group)
+        if (!tie && later.length > 0) tie = yield* this.explains(claimant, (group = [commit, ...later]))
+        if (!tie) claimant.tried.add(commit)
+        else if (tie === 'owed' || !owedOnly) {
+          for (const one of group) this.#give(one, [claimant], tie)
+          isGrowing = true
+        }
+      }
+    }
+  }
+
+  #give(commit: Commit, owners: readonly Claimant[], tie: Tie): void {
+    for (const former of this.of(commit)) former.ties.delete(commit)
+    for (const owner of owners) owner.ties.set(commit, tie)
+    this.#owners.set(commit, owners)
+  }
+}
+
+interface Faults extends Record<'effects' | 'strays' | 'missing' | 'wrong' | 'rows', number> {
+  readonly isConfirmed: boolean
+}
+
+function faultsOf({ verdict, effects, frame, causes }: Judgment): Faults {
+  const missing = frame.moves.filter(({ change }) => change === 'missing').length
+  return {
+    isConfirmed: verdict === 'CONFIRMED',
+    effects: effects.filter((effect) => effect.verdict !== 'CONFIRMED').length,
+    strays: frame.collateralCount - missing,
+    missing,
+    wrong: causes.filter(({ code }) => code === 'value-differs').length,
+    rows: frame.related.reduce((sum, { rows }) => sum + rows, 0),
+  }
+}

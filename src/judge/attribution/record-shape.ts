@@ -1,0 +1,169 @@
+import type { Contract, Effect } from '../../contract/contract.js'
+import { type Expression, type Selector, within } from '../../contract/expression.js'
+import { type Period, type RowChange, type Rows, readId } from '../../model/observation.js'
+import { cell } from '../../model/value.js'
+import { fits, hasValues, misfits, termsWhere, valuesOf } from '../evaluate.js'
+import { attempt, Indeterminate } from '../indeterminate.js'
+import { latest, unmoved } from '../ledger.js'
+import { quotasOf } from '../quotas.js'
+import type { Scope } from '../scope.js'
+import type { Store } from '../store.js'
+import { Tables } from '../tables.js'
+import type { Write } from '../write.js'
+import { WriteContext } from '../write-context.js'
+import type { History, Reading } from './history.js'
+
+/** What the row of one effect looks like, as far as the write's params tell before any row is found. */
+export interface RecordShape {
+  readonly effect: Effect
+  readonly store: Store
+  /** One for each item of a list. */
+  readonly scopes: readonly Scope[]
+  readonly match: Selector
+  readonly columns: Selector
+  /** A changed row must have moved in one of these. */
+  readonly moving: readonly string[]
+}
+
+/** Whether a transaction can be recognised as this contract's by its rows. */
+export function isAttributable({ database, surfaces }: Contract): boolean {
+  return database !== undefined && Object.keys(surfaces).length === 0
+}
+
+/** Its lookups are made at the start of its window, or else now: a write that is not held may follow its parent closely. */
+export function* shapesOf(
+  history: History,
+  write: Write,
+  window: Period,
+  first: number,
+): Reading<RecordShape[]> {
+  const shapes: RecordShape[] = []
+  for (const effect of write.contract.effects) {
+    const shape =
+      (yield* shapeAt(history, write, window, effect, first)) ??
+      (yield* shapeAt(history, write, window, effect, history.last + 1))
+    if (shape) shapes.push(shape)
+  }
+  return shapes
+}
+
+function* shapeAt(
+  history: History,
+  write: Write,
+  window: Period,
+  effect: Effect,
+  period: number,
+): Reading<RecordShape | undefined> {
+  const reads: Record<string, Rows> = {}
+  for (;;) {
+    const observation = { periods: [{ ...window, gaps: [], overflow: [] }], reads, surfaces: [] }
+    const tables = new Tables(observation)
+    const shape = attempt(() => shapeOf(effect, WriteContext.forAll([write], observation, tables)[0]!))
+    if (tables.unanswered.size === 0) return shape instanceof Indeterminate ? undefined : shape
+    for (const read of tables.unanswered.values())
+      reads[readId(read)] = yield* history.readAfter(read, period, -1)
+  }
+}
+
+function shapeOf(effect: Effect, { scope, tables }: WriteContext): RecordShape | undefined {
+  const isOwn = (term: Expression): boolean => within(term).every(({ is }) => is !== 'same_as')
+  // An effect that builds on another's row is found through that one, as a related row is.
+  if (
+    !('table' in effect.place) ||
+    effect.kind === 'exact_new_set' ||
+    !Object.values(effect.match).every(isOwn)
+  )
+    return undefined
+  const all = 'columns' in effect ? effect.columns : 'field' in effect ? { [effect.field]: effect.value } : {}
+  const isKnown = (term: Expression): boolean => isOwn(term) && (hasValues(term) || term.is === 'step')
+  const [match, columns] = [effect.match, all].map((terms) => cheapestFirst(termsWhere(terms, isKnown)))
+  const quotas = 'count' in effect ? quotasOf(effect.count, scope, () => 1) : [{ scope }]
+  // This makes the lookups, which each scope then remembers.
+  for (const term of [...Object.values(match!), ...Object.values(columns!)])
+    if (hasLookup(term) && hasValues(term)) for (const quota of quotas) valuesOf(term, quota.scope)
+  const unstamped = Object.keys(termsWhere(all, ({ is }) => is !== 'clock' && is !== 'any'))
+  return {
+    effect,
+    store: tables.store(effect.place.table),
+    scopes: quotas.map((quota) => quota.scope),
+    match: match!,
+    columns: columns!,
+    moving: unstamped.length > 0 ? unstamped : Object.keys(all),
+  }
+}
+
+function hasLookup(term: Expression): boolean {
+  return within(term).some(({ is }) => is === 'lookup')
+}
+
+/** Most rows are other writes', and a param tells so soonest. */
+function cheapestFirst(terms: Selector): Selector {
+  const cost = (term: Expression): number => (term.is === 'param' ? 0 : hasLookup(term) ? 2 : 1)
+  return Object.fromEntries(Object.entries(terms).sort(([, a], [, b]) => cost(a) - cost(b)))
+}
+
+/** Whether the move is just what the effect asks for. */
+export function isRecord(shape: RecordShape, change: RowChange): boolean {
+  const { store, match, columns, scopes } = shape
+  if (!isOfKind(shape, change)) return false
+  const row = unmoved(matchedSide(shape, change))
+  const holds = (scope: Scope): boolean =>
+    fits(store, match, row, scope) &&
+    (!change.after || fits(store, columns, change, scope)) &&
+    didMove(shape, change, scope)
+  return attempt(() => scopes.some(holds)) === true
+}
+
+/**
+ * How near a move is to the record: `match` for the right row with a wrong value, and `values` for another row
+ * that took the write's own text.
+ */
+export function nearness(shape: RecordShape, change: RowChange): 'match' | 'values' | undefined {
+  const { store, match, columns, scopes } = shape
+  if (!isOfKind(shape, change) || !change.after) return undefined
+  const row = unmoved(matchedSide(shape, change))
+  const found = attempt(() => {
+    if (scopes.some((scope) => fits(store, match, row, scope) && didMove(shape, change, scope)))
+      return 'match'
+    const texts = termsWhere({ ...match, ...columns }, (term, column) => {
+      const stored = cell(change.after, column)
+      return term.is === 'param' && change.columns.includes(column) && isDistinctive(stored)
+    })
+    const wrong = Math.min(...scopes.map((scope) => misfits(store, texts, change, scope).length))
+    return wrong < Object.keys(texts).length ? 'values' : undefined
+  })
+  return found instanceof Indeterminate ? undefined : found
+}
+
+/** Whether the move is of a row that the effect is about, whatever became of it. */
+export function isAbout({ store, match, scopes }: RecordShape, change: RowChange): boolean {
+  const sides = change.table === store.name ? [change.before, change.after] : []
+  return sides.some(
+    (row) => row && attempt(() => scopes.some((one) => fits(store, match, unmoved(row), one))) === true,
+  )
+}
+
+/** A text that another writer is unlikely to store by chance. */
+export function isDistinctive(value: unknown): value is string {
+  return typeof value === 'string' && value.length >= 8
+}
+
+function isOfKind({ effect, store }: RecordShape, { table, change }: RowChange): boolean {
+  if (table !== store.name) return false
+  if (effect.kind === 'record_deleted') return change === 'removed'
+  if (effect.kind === 'record_updated') return change === 'changed'
+  const clears = effect.kind === 'record_written' && effect.count.kind === 'range' && effect.count.max === 0
+  return (change === 'removed') === clears
+}
+
+function matchedSide({ effect }: RecordShape, change: RowChange): NonNullable<RowChange['before']> {
+  return effect.kind === 'record_updated' ? change.before! : latest(change)
+}
+
+function didMove({ effect, store, match, moving }: RecordShape, change: RowChange, scope: Scope): boolean {
+  if (change.change !== 'changed') return true
+  const isNew = effect.kind === 'record_written' && effect.newOnly
+  // An app may add its row half filled in, and complete it in another transaction.
+  if (effect.kind === 'record_written' && !fits(store, match, unmoved(change.before!), scope)) return true
+  return !isNew && moving.some((column) => change.columns.includes(column))
+}

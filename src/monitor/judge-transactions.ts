@@ -1,0 +1,86 @@
+import { Attribution, type Attributed } from '../judge/attribution/attribute.js'
+import { isAttributable } from '../judge/attribution/record-shape.js'
+import { doubted } from '../judge/doubted.js'
+import { emptyPeriod, type Rows, readId } from '../model/observation.js'
+import { because, listed } from '../model/reason.js'
+import type { RowReader } from '../sources/source.js'
+import { judgeWindows } from './judge-windows.js'
+import { rowsFor } from './judge-with-reads.js'
+import type { Assessment, PendingWrite } from './pending-write.js'
+import type { Timeline } from './timeline.js'
+
+const attributions = new WeakMap<Timeline, Attribution<PendingWrite>>()
+const APART = because(
+  'stray-row',
+  "some of these rows were committed apart from the write's own: if another writer moved them, declare it under frame.others",
+)
+
+/** Judges each write on its own transactions. One that overlaps a check of a REST or FHIR read is judged by time. */
+export async function judgeTransactions(
+  timeline: Timeline,
+  due: readonly PendingWrite[],
+  last: number,
+  reader: RowReader,
+): Promise<Map<PendingWrite, Assessment>> {
+  const opaque = timeline.writes.filter(({ write }) => write && !isAttributable(write.contract))
+  const byTransaction = due.filter((write) => !opaque.some((one) => overlap(one, write)))
+  const crowded = new Set(
+    byTransaction.filter((write) => timeline.writes.findLast((one) => one !== write && overlap(one, write))),
+  )
+  // A write that is alone is judged on everything first, which also shows the ids that were skipped.
+  const byTime = due.filter((write) => !crowded.has(write))
+  const assessments =
+    byTime.length > 0
+      ? await judgeWindows(timeline, byTime, last, reader)
+      : new Map<PendingWrite, Assessment>()
+  const wanted = byTransaction.filter((write) => assessments.get(write)?.judgment.verdict !== 'CONFIRMED')
+  for (const [at, found] of (await attribute(timeline, wanted, last, reader)).entries()) {
+    const write = wanted[at]!
+    const whole = assessments.get(write)
+    const { judgment, observation, awaited, moved, unowned } = found
+    if (whole && !judgment.frame.setAside && !(unowned > 0 && write.write!.contract.others)) {
+      const isApart = unowned > 0 && moved.length > 0 && whole.judgment.frame.moves.some(({ row }) => row)
+      if (isApart)
+        assessments.set(write, {
+          ...whole,
+          judgment: { ...whole.judgment, ...listed([...whole.judgment.causes, APART]) },
+        })
+      continue
+    }
+    assessments.set(write, {
+      judgment: write.doubts.reduceRight(doubted, judgment),
+      observation,
+      neighbours: awaited,
+      overlapped: crowded.has(write),
+      ownMoves: moved.flatMap(({ period, changes }) =>
+        period > write.polledPeriod ? { ...emptyPeriod(0, 0), changes } : [],
+      ),
+    })
+  }
+  return assessments
+}
+
+async function attribute(
+  timeline: Timeline,
+  due: readonly PendingWrite[],
+  last: number,
+  reader: RowReader,
+): Promise<Attributed<PendingWrite>[]> {
+  if (due.length === 0) return []
+  const attribution = attributions.get(timeline) ?? new Attribution<PendingWrite>()
+  attributions.set(timeline, attribution)
+  const from = Math.max(attribution.nextPeriod, timeline.writes[0]!.firstPeriod!)
+  const work = attribution.attribute(due, [...timeline.writes], from, timeline.periods(from, last))
+  const answers = new Map<string, Rows>()
+  let step = work.next()
+  while (!step.done) {
+    const id = readId(step.value)
+    if (!answers.has(id)) answers.set(id, await rowsFor(step.value, reader))
+    step = work.next(answers.get(id)!)
+  }
+  return step.value
+}
+
+function overlap(a: PendingWrite, b: PendingWrite): boolean {
+  return a.firstPeriod! <= b.lastPeriod && b.firstPeriod! <= a.lastPeriod
+}

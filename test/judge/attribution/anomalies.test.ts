@@ -1,0 +1,159 @@
+import { expect, test } from 'vitest'
+import { Shop } from './history.js'
+
+const [C, R, I] = ['CONFIRMED', 'REFUTED', 'INDETERMINATE']
+const order = (ref, shop = 1) => ({ ref: `reference-${ref}`, shop, cents: 500 })
+
+/** Two orders of one shop, by clerks 1 and 2, both in flight. */
+function twoOrders(options) {
+  const shop = new Shop(options)
+  shop.begin('order', order('a'), 1, 'trace-a')
+  shop.begin('order', order('b'), 2, 'trace-b')
+  return shop
+}
+
+test("a stray row in a write's transaction refutes that write and no other", () => {
+  const shop = twoOrders()
+  shop.commit(() => [shop.place(order('a'), 1), shop.update('orders', 3, { cents: 0 })])
+  shop.commit(() => shop.place(order('b'), 2))
+  expect(shop.end()).toMatchObject([{ verdict: R }, { verdict: C, frame: { setAside: { other_write: 1 } } }])
+})
+
+test("a transaction that is nobody's leaves undecided just the writes whose window holds it", () => {
+  const shop = twoOrders()
+  shop.commit(() => shop.place(order('a'), 1))
+  shop.commit(() => shop.update('orders', 3, { cents: 0 }))
+  shop.poll()
+  shop.begin('order', order('c'), 3)
+  shop.commit(() => shop.place(order('b'), 2))
+  shop.commit(() => shop.place(order('c'), 3))
+  expect(shop.verdicts()).toEqual([I, I, C])
+})
+
+test("a transaction that is nobody's refutes a write that is alone, unless other writers are declared", () => {
+  const verdicts = [false, true].flatMap((declaresOthers) => {
+    const shop = new Shop({ declaresOthers })
+    shop.begin('order', order('a'), 1)
+    shop.commit(() => shop.place(order('a'), 1))
+    shop.commit(() => shop.update('orders', 3, { cents: 0 }))
+    return shop.verdicts()
+  })
+  expect(verdicts).toEqual([R, I])
+})
+
+test("a heartbeat and a colleague's order are set aside, and counted", () => {
+  const shop = twoOrders({ declaresOthers: true })
+  for (const work of [
+    shop.beat,
+    () => shop.place(order('a'), 1),
+    () => shop.place(order('x'), 8),
+    () => shop.place(order('b'), 2),
+  ])
+    shop.commit(work)
+  const setAside = { other_write: 1, author: 1, background: 1 }
+  expect(shop.end()).toMatchObject(Array(2).fill({ verdict: C, frame: { setAside } }))
+})
+
+test("a background rule excuses no row of a write's own transaction", () => {
+  const shop = twoOrders({ declaresOthers: true })
+  shop.commit(() => [shop.place(order('a'), 1), shop.beat()])
+  shop.commit(() => shop.place(order('b'), 2))
+  expect(shop.verdicts()).toEqual([R, C])
+})
+
+test("a copy of a write's text under another author is not set aside", () => {
+  const shop = new Shop({ declaresOthers: true })
+  shop.begin('order', order('a'), 1)
+  shop.commit(() => shop.place(order('a'), 1))
+  shop.commit(() => shop.place(order('a', 2), 8))
+  expect(shop.verdicts()).toEqual([I])
+})
+
+test('two edits of one cell are both confirmed, in their order', () => {
+  const shop = new Shop()
+  for (const clerk of [1, 2]) shop.begin('reprice', { id: 1, cents: 10 * clerk }, clerk)
+  for (const clerk of [2, 1])
+    shop.commit(() => [shop.update('orders', 1, { cents: 10 * clerk }), shop.audit(1, clerk)])
+  expect(shop.verdicts()).toEqual([C, C])
+})
+
+test("lost update: a stale value written back over a colleague's edit", () => {
+  const shop = new Shop({ declaresOthers: true })
+  shop.begin('reprice', { id: 1, cents: 120 }, 1)
+  shop.commit(() => [shop.update('orders', 1, { state: 'paid' }), shop.audit(1, 8)])
+  shop.commit(() => [shop.update('orders', 1, { cents: 120, state: 'open' }), shop.audit(1, 1)])
+  expect(shop.end()).toMatchObject([{ verdict: R, causes: [{ code: 'stray-column' }] }])
+})
+
+test('a record that a colleague changes before the last poll is undecided', () => {
+  const shop = new Shop({ declaresOthers: true })
+  shop.begin('reprice', { id: 1, cents: 120 }, 1)
+  shop.commit(() => [shop.update('orders', 1, { cents: 120 }), shop.audit(1, 1)])
+  shop.commit(() => [shop.update('orders', 1, { state: 'paid' }), shop.audit(1, 8)])
+  expect(shop.verdicts()).toEqual([I])
+})
+
+test('one row confirms neither of two equal writes', () => {
+  const shop = new Shop()
+  for (const _ of [1, 2]) shop.begin('order', order('a'), 1)
+  shop.commit(() => shop.place(order('a'), 1))
+  expect(shop.verdicts()).toEqual([I, I])
+})
+
+test.each([
+  [2, [C, C]],
+  [1, [I, I]],
+  [3, [I, I]],
+])('under autocommit, two orders beside %i steps of their counter are %j', (steps, verdicts) => {
+  const shop = twoOrders()
+  for (const [ref, clerk] of [
+    ['a', 1],
+    ['b', 2],
+  ])
+    shop.commit(() => shop.audit(shop.order(order(ref), clerk), clerk))
+  for (let step = 0; step < steps; step++) shop.commit(() => shop.step(1))
+  expect(shop.verdicts()).toEqual(verdicts)
+})
+
+test('a row that is added and removed again refutes its write', () => {
+  const shop = twoOrders()
+  shop.commit(() => [shop.remove('orders', shop.order(order('z'), 1)), shop.place(order('a'), 1)])
+  shop.commit(() => shop.place(order('b'), 2))
+  expect(shop.verdicts()).toEqual([R, C])
+})
+
+test('a late row goes to the write that it links to, after that has its verdict', () => {
+  const shop = new Shop()
+  const first = shop.begin('order', order('a'), 1)
+  const id = shop.order(order('a'), 1)
+  shop.commit(() => shop.step(1))
+  shop.answer(first)
+  shop.poll([], [first])
+  const next = shop.begin('order', order('b'), 2)
+  shop.commit(() => shop.place(order('b'), 2))
+  shop.commit(() => shop.audit(id, 1))
+  expect(shop.end([next])).toMatchObject([{ verdict: C, frame: { setAside: { earlier_write: 1 } } }])
+})
+
+test('transactions that the source cannot tell apart confirm nothing if a row is left over', () => {
+  const shop = twoOrders()
+  shop.commit(() => [shop.place(order('a'), 1), shop.update('orders', 3, { cents: 0 })], { isMerged: true })
+  shop.commit(() => shop.place(order('b'), 2))
+  expect(shop.verdicts()).toEqual([I, I])
+})
+
+test("a tag gives a stray transaction to its request, and sets another request's aside", () => {
+  const shop = twoOrders()
+  shop.commit(() => shop.place(order('a'), 1), { tags: ['trace-a'] })
+  shop.commit(() => shop.place(order('b'), 2), { tags: ['trace-b'] })
+  shop.commit(() => shop.update('orders', 3, { cents: 0 }), { tags: ['trace-a'] })
+  shop.commit(() => shop.update('orders', 4, { cents: 0 }), { tags: ['trace-x'] })
+  expect(shop.end()).toMatchObject([{ verdict: R }, { verdict: C, frame: { setAside: { tag: 1 } } }])
+})
+
+test("a stale tag on another write's record is a doubt", () => {
+  const shop = twoOrders()
+  shop.commit(() => shop.place(order('a'), 1), { tags: ['trace-a'] })
+  shop.commit(() => shop.place(order('b'), 2), { tags: ['trace-a'] })
+  expect(shop.verdicts()[0]).toBe(I)
+})

@@ -31,7 +31,9 @@ export interface CaptureOptions {
 
 /** Keeps what a save did and the rows before it. The watch must take no new snapshot meanwhile. */
 export async function captureDatabase(options: CaptureOptions): Promise<RecordedDatabase> {
-  const { watch, period, lateS, lateTables } = options
+  const { watch, lateS, lateTables } = options
+  // Transactions are never stored: they would repeat each row, and its credentials would not be masked there.
+  const { transactions: _, ...period } = options.period
   const since = (options.laterPeriods ?? []).reduce(mergePeriods, period)
   const undo = since.changes.map(reversed)
   const readBefore = async (table: Table, where: KeyedRead['where']): Promise<readonly Row[] | undefined> => {

@@ -4,11 +4,14 @@ import { Mutex } from '../../model/mutex.js'
 import { asGap } from '../scan/keyed-read.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
 import type { Capture, Watch, WatchOptions } from '../source.js'
+import { canHaveTransactions, withTransactions } from '../transactions/with-transactions.js'
+import { CommitTrail } from './commit-trail.js'
 import { compareVersions } from './compare-versions.js'
 import { isWalMode } from './file-header.js'
 import { VISIBLE_LOCKS } from './findings.js'
 import type { Version } from './mirror.js'
 import { readByKey } from './mirror-snapshot.js'
+import { replayCommits } from './replay-commits.js'
 import { takeVersion } from './take-version.js'
 import { openWriters } from './writer-lock.js'
 
@@ -17,7 +20,7 @@ interface Place {
   readonly version: Version
   readonly takenAt: number
   readonly tables: Period['tables']
-  readonly assumes: readonly string[]
+  readonly hasLog: boolean
 }
 
 interface Window {
@@ -46,13 +49,16 @@ export class MirrorCapture implements Capture {
       await version.mirror.moveTo(version)
       // Mapping is paid now, before the write, and not while someone waits for its verdict.
       await version.mirror.map()
-      const opened = { place: heldPlace(version, takenAt), skip: new Set(skipTables) }
+      const opened = { place: placeAt(version, takenAt), skip: new Set(skipTables) }
+      version.mirror.hold(version)
       this.#windows.add(opened)
       return opened
     })
     return {
       openedAt: window.place.takenAt,
-      capabilities: { incremental: true },
+      get capabilities() {
+        return { incremental: true, transactions: window.place.hasLog }
+      },
       get tables() {
         return window.place.tables
       },
@@ -81,28 +87,35 @@ export class MirrorCapture implements Capture {
   async #next(window: Window): Promise<Period> {
     const before = this.#placeOf(window)
     const takenAt = Date.now()
-    const version = await this.#take(before.version)
+    const trail = new CommitTrail()
+    const version = await this.#take(before.version, trail)
     const closedAt = Date.now()
     this.#spill ??= new Spill()
     const { method, ...moves } = await compareVersions(before.version, version, this.#spill, window.skip)
-    const after = heldPlace(version, takenAt)
-    window.place = after
-    before.version.mirror.release(before.version)
+    const after = placeAt(version, takenAt)
     // A spill file never shrinks, so it is dropped after a large comparison.
     if (method.name === 'scan' || moves.overflow.length > 0) this.#dropSpill()
-    const assumes = [...new Set([...before.assumes, ...after.assumes])]
-    return {
+    const assumes = before.hasLog && after.hasLog ? [] : [VISIBLE_LOCKS]
+    const period = {
       openedAt: before.takenAt,
       closedAt,
       method: { ...method, assumes },
       tables: after.tables,
       ...moves,
     }
+    const isReplayable = method.name !== 'scan' && canHaveTransactions(period)
+    const logged = isReplayable
+      ? await replayCommits([before.version, version], trail, period, window.skip)
+      : undefined
+    window.place = after
+    version.mirror.hold(version)
+    before.version.mirror.release(before.version)
+    return after.hasLog ? withTransactions(period, logged, window.skip) : period
   }
 
   /** The result is held as the latest, so that the next watch has little to catch up on. */
-  async #take(known: Version | undefined): Promise<Version> {
-    const version = await takeVersion(this.#path, known)
+  async #take(known: Version | undefined, trail?: CommitTrail): Promise<Version> {
+    const version = await takeVersion(this.#path, known, trail)
     this.#latest?.mirror.release(this.#latest)
     this.#latest = version
     return version
@@ -134,9 +147,8 @@ export class MirrorCapture implements Capture {
 }
 
 /** The mirror must be in this state. */
-function heldPlace(version: Version, takenAt: number): Place {
+function placeAt(version: Version, takenAt: number): Place {
   const { mirror } = version
   const { tables } = mirror.layout.catalog
-  const assumes = isWalMode(mirror.file.read(1)) ? [] : [VISIBLE_LOCKS]
-  return { version: mirror.hold(version), takenAt, tables, assumes }
+  return { version, takenAt, tables, hasLog: isWalMode(mirror.file.read(1)) }
 }

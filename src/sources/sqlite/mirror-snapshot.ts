@@ -30,13 +30,20 @@ export function candidateSnapshot(
   skip: ReadonlySet<string>,
 ): Promise<ScannedSnapshot> {
   const tables = catalog.tables.filter(({ name }) => candidates.has(name))
-  const rows = (table: Table): Iterable<Value[]> => {
-    const moved = candidates.get(table.name) ?? 'whole'
-    return moved === 'whole'
-      ? selectRows(layout, table)
-      : selectByRowid(layout, table, moved.rowidName, moved[side])
-  }
+  const rows = (table: Table): Iterable<Value[]> => candidateRows(layout, table, candidates, side)
   return snapshotOf(layout, { ...catalog, tables, definitions: [] }, rows, spill, skip)
+}
+
+export function candidateRows(
+  layout: Layout,
+  table: Table,
+  candidates: Candidates,
+  side: 'before' | 'after',
+): Iterable<Value[]> {
+  const moved = candidates.get(table.name) ?? 'whole'
+  return moved === 'whole'
+    ? selectRows(layout, table)
+    : selectByRowid(layout, table, moved.rowidName, moved[side])
 }
 
 export async function readByKey(

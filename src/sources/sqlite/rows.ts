@@ -56,7 +56,7 @@ export async function* inBatches(table: Table, rows: Iterable<Value[]>): AsyncGe
   if (batch.length > 0) yield batch
 }
 
-function sizeOf(value: Value): number {
+export function sizeOf(value: Value): number {
   if (typeof value === 'string') return value.length
   return typeof value === 'object' && value !== null && 'hex' in value ? value.hex.length : 0
 }

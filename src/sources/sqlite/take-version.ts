@@ -2,10 +2,11 @@ import { fstatSync } from 'node:fs'
 import { UnreadableError } from '../../model/errors.js'
 import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { readInto } from './app-file.js'
+import type { CommitTrail } from './commit-trail.js'
 import { HEADER_BYTES, pageSizeOf, pagesInUse } from './file-header.js'
 import { Mirror, type Version } from './mirror.js'
 import { type AppFile, isUntouched, patiently, readMainFile, whyLogIsLost } from './steady-read.js'
-import { readCommits, startOfLog, type WalCursor } from './wal.js'
+import { readCommits, readEarlierLog, startOfLog, type WalCursor } from './wal.js'
 
 /** Small enough that both sides stay in the processor's cache. */
 const COMPARED_BYTES = 256 * 1024
@@ -18,9 +19,13 @@ const DAMAGED_ATTEMPTS = 5
 /**
  * Finds the latest committed state of the app's database, as its differences from `known`. The mirror stays in
  * `known`, unless the file or its page size was replaced: then the state is in a new mirror. The caller must release
- * the result. Throws `UnreadableError`.
+ * the result. `trail` gets the commits in between. Throws `UnreadableError`.
  */
-export async function takeVersion(path: string, known: Version | undefined): Promise<Version> {
+export async function takeVersion(
+  path: string,
+  known: Version | undefined,
+  trail?: CommitTrail,
+): Promise<Version> {
   // With nothing new, no other step waits, and a caller that polls would starve the event loop.
   await yieldToEventLoop()
   let base = known?.mirror.isLost ? undefined : known?.mirror.hold(known)
@@ -38,7 +43,7 @@ export async function takeVersion(path: string, known: Version | undefined): Pro
       }
       const version = base.mirror.newVersion()
       try {
-        const doubt = await catchUp(app, base, version)
+        const doubt = await catchUp(app, base, version, trail)
         damaged = doubt === DAMAGED_LOG ? damaged + 1 : 0
         if (damaged >= DAMAGED_ATTEMPTS) throw new UnreadableError(`${path} cannot be read: ${DAMAGED_LOG}`)
         return doubt ?? version.mirror.hold(version)
@@ -52,13 +57,21 @@ export async function takeVersion(path: string, known: Version | undefined): Pro
 }
 
 /** Fills `version` in, or says why it cannot be trusted. */
-async function catchUp(app: AppFile, base: Version, version: Version): Promise<string | undefined> {
+async function catchUp(
+  app: AppFile,
+  base: Version,
+  version: Version,
+  trail: CommitTrail | undefined,
+): Promise<string | undefined> {
   const { file, scratch } = version.mirror
   const { walHeader } = app
   const resumed = walHeader && base.cursor?.header.equals(walHeader) ? base.cursor : undefined
   const isAsKnown = resumed !== undefined || isUnwritten(app, base)
+  trail?.restart()
+  if (trail && base.cursor && !resumed) await readEarlierLog(app.path, base.cursor, trail)
   const doubt = isAsKnown ? undefined : await readMainFile(app, scratch, () => compareFiles(app, version))
   if (doubt !== undefined) return doubt
+  if (!isAsKnown) trail?.requireLeadsTo(version)
   if (!walHeader) {
     if (endsInsidePage(app, file.pageSize))
       throw new UnreadableError('the database is damaged (it is cut short)')
@@ -69,10 +82,15 @@ async function catchUp(app: AppFile, base: Version, version: Version): Promise<s
   const spare = Buffer.allocUnsafe(file.pageSize)
   version.cursor =
     from &&
-    (await readCommits(app.path, from, (page, bytes) => {
-      if (page <= file.pageCount && bytes.equals(file.read(page, spare))) version.pages.delete(page)
-      else version.pages.set(page, bytes)
-    }))
+    (await readCommits(
+      app.path,
+      from,
+      (page, bytes) => {
+        if (page <= file.pageCount && bytes.equals(file.read(page, spare))) version.pages.delete(page)
+        else version.pages.set(page, bytes)
+      },
+      trail,
+    ))
   if (version.cursor && !isPossibleSize(version.cursor, app, version)) version.cursor = undefined
   version.pageCount = version.cursor?.pageCount ?? version.pageCount
   return whyLogIsLost(app) ?? (version.cursor ? undefined : DAMAGED_LOG)

@@ -2,6 +2,7 @@ import { closeSync, readSync } from 'node:fs'
 import { endianness } from 'node:os'
 import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
 import { descriptorOf, openSideFile, readInto, readStart } from './app-file.js'
+import type { CommitTrail } from './commit-trail.js'
 
 export const WAL_HEADER_BYTES = 32
 const FRAME_HEADER_BYTES = 24
@@ -42,6 +43,7 @@ export async function readCommits(
   database: string,
   from: WalCursor,
   put: (page: number, bytes: Buffer) => void,
+  trail?: CommitTrail,
 ): Promise<WalCursor | undefined> {
   const promised = framesInIndex(database, from.header)
   const log = openSideFile(`${database}-wal`)
@@ -50,7 +52,7 @@ export async function readCommits(
     const last = Buffer.allocUnsafe(FRAME_HEADER_BYTES)
     if (from.frames > 0) readInto(log, last, offsetOf(from.frames - 1, from.header))
     if (from.frames > 0 && !same(storedChecksum(last, 16), from.checksum)) return undefined
-    const { cursor, frameOf } = await findCommits(log, from)
+    const { cursor, frameOf } = await findCommits(log, from, trail)
     if (cursor.frames < promised) return undefined
     const bytes = Buffer.allocUnsafe(from.header.readUInt32BE(8))
     for (const [page, frame] of frameOf) {
@@ -64,13 +66,31 @@ export async function readCommits(
   }
 }
 
+/** A reset overwrites the log from its start, so the commits after the cursor mostly still stand at its end. */
+export async function readEarlierLog(database: string, from: WalCursor, trail: CommitTrail): Promise<void> {
+  const log = openSideFile(`${database}-wal`)
+  if (log === undefined) return
+  try {
+    await findCommits(log, from, trail)
+  } finally {
+    closeSync(log)
+  }
+}
+
+/** The log's salt, which each reset changes, and the number of a frame. */
+export function positionOf({ header, frames }: WalCursor): string {
+  return `${header.toString('hex', 16, 24)}:${frames}`
+}
+
 async function findCommits(
   log: number,
   from: WalCursor,
+  trail: CommitTrail | undefined,
 ): Promise<{ cursor: WalCursor; frameOf: Map<number, number> }> {
   const { header } = from
   const frameBytes = FRAME_HEADER_BYTES + header.readUInt32BE(8)
   const [frameOf, uncommitted] = [new Map<number, number>(), new Map<number, number>()]
+  trail?.dropUncommitted()
   let cursor = from
   let { frames, checksum } = from
   // Mostly there is nothing new, so the first read is small.
@@ -85,10 +105,12 @@ async function findCommits(
       checksum = extend(checksum, frame.subarray(FRAME_HEADER_BYTES), header)
       if (!same(checksum, storedChecksum(frame, 16))) return { cursor, frameOf }
       uncommitted.set(page, frames++)
+      trail?.addPage(page, frame.subarray(FRAME_HEADER_BYTES))
       if (pageCount === 0) continue
       for (const entry of uncommitted) frameOf.set(...entry)
       uncommitted.clear()
       cursor = { header, frames, checksum, pageCount }
+      trail?.commit(positionOf(cursor), pageCount)
     }
     if (buffer.length < MAX_FRAMES_A_READ * frameBytes) buffer = Buffer.allocUnsafe(4 * buffer.length)
     await yieldToEventLoop()

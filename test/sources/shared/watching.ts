@@ -59,3 +59,17 @@ export function brief({ changes }) {
     `${table} ${change}${change === 'changed' ? ` ${columns}` : ''}`
   return changes.map(told).sort()
 }
+
+/** Each transaction as its rows: `+added`, `-removed` or `before>after`. */
+export function history({ transactions }) {
+  const values = (row) =>
+    Object.values(row)
+      .map((value) => String(value?.num ?? value))
+      .join()
+  const told = ({ table, before, after }) =>
+    `${table} ${before && after ? `${values(before)}>` : after ? '+' : '-'}${values(after ?? before)}`
+  return transactions?.map(({ changes, isMerged }) => [
+    ...(isMerged ? ['merged'] : []),
+    ...changes.map(told).sort(),
+  ])
+}

@@ -13,6 +13,13 @@ export function uncheckedBy(contract: Contract): string[] {
       ...contract.accounts.notStored.map((name) => `the sent value ${name} is taken to be not stored`),
       ...rulesOf(contract).flatMap(loosenessOf),
       ...contract.allowances.flatMap(({ unchecked }) => unchecked),
+      ...(contract.others?.authors ?? []).map(
+        ({ table, column }) =>
+          `a transaction that names another person in ${table}.${column} is taken for theirs`,
+      ),
+      ...(contract.others?.background ?? []).map(
+        ({ table }) => `a transaction that only does the declared background work on ${table} is set aside`,
+      ),
       ...[...frame.ignoreFields, ...unreadFields(contract)].map((field) => `the field ${field} is left out`),
       ...freeFields(contract).map(
         (field) => `the field ${field} may take any value in the write's own record`,

@@ -45,8 +45,10 @@ export class Feed {
   next(): Promise<Period> {
     return this.#mutex.take(async () => {
       const startedAt = Date.now()
-      this.failures++
-      const period = await this.#poll()
+      const period = await this.#poll().catch((error: unknown) => {
+        this.failures++
+        throw error
+      })
       this.failures = 0
       this.#polledAt = startedAt
       this.#link = (this.#link.next = { period, link: {} }).link

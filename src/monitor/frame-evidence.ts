@@ -1,7 +1,7 @@
 import type { Contract } from '../contract/contract.js'
 import type { Excuse, Learned } from '../contract/learned.js'
 import { allowedTables, isSkipped } from '../judge/left-out.js'
-import type { FrameStatus, Move, OtherMove } from '../model/judgment.js'
+import type { FrameStatus, Move, OtherMove, SetAside } from '../model/judgment.js'
 import type { Shape } from '../model/shape.js'
 import type { ChangeKind, Method } from '../model/observation.js'
 import type { CheckSummary } from './check-summary.js'
@@ -41,7 +41,8 @@ interface DatabaseEvidence {
 export interface FrameEvidence {
   readonly status: FrameStatus
   readonly frame_sha256: string
-  readonly attribution: 'none'
+  readonly attribution: 'none' | 'transaction'
+  readonly set_aside?: SetAside
   readonly records_compared: number
   readonly collateral_count: number
   readonly concurrent_count: number
@@ -69,10 +70,11 @@ export function frameEvidence(
   return {
     status: frame.status,
     frame_sha256: contract.frameDigest,
-    attribution: 'none',
+    attribution: frame.setAside ? 'transaction' : 'none',
+    ...(frame.setAside && { set_aside: frame.setAside }),
     records_compared: frame.recordsCompared,
     collateral_count: frame.collateralCount,
-    concurrent_count: 0,
+    concurrent_count: Object.values(frame.setAside ?? {}).reduce((sum, count) => sum + count, 0),
     collateral_fields: [...new Set(fields)].sort(),
     collateral_kinds: [...new Set(frame.moves.map(({ change }) => change))].sort(),
     unattributed_count: frame.collateralCount,

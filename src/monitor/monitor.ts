@@ -27,7 +27,6 @@ export type BaselineAge = 'fresh' | 'recent' | 'latest'
 
 const REFRESH_MS = 30_000
 const RECENT_MS = 1000
-const CROWDED_MS = 5000
 const MIN_REST_MS = 20
 const MAX_REST_MS = 1000
 const MAX_FAILURES = 3
@@ -44,12 +43,13 @@ export class Monitor implements WriteHost {
   readonly #held = { next: new Set<PendingWrite>(), running: new Set<PendingWrite>() }
   /** The transactions that were open when that was last asked. */
   #writers: readonly string[] = []
+  #writersAt = -Infinity
   #polling: Promise<void> | undefined
   #judging: Promise<void> | undefined
   #cancelTimer: (() => void) | undefined
   #timerAt = Infinity
   #polledAt = -Infinity
-  #crowdedAt = -Infinity
+  #prunedAt = -Infinity
   #pollMs = 0
   #restUntil = 0
   /** A write has been answered since the last poll began. */
@@ -71,6 +71,15 @@ export class Monitor implements WriteHost {
     return this.#timeline.end + (this.#polling ? 1 : 0)
   }
 
+  get openCount(): number {
+    return this.#open.size
+  }
+
+  /** The latest poll that has ended got its snapshot. */
+  get isSound(): boolean {
+    return this.feed.failures === 0
+  }
+
   /** How long the latest poll took, and so how long a write would be held for its baseline. */
   get pollMs(): number {
     return this.#pollMs
@@ -79,15 +88,19 @@ export class Monitor implements WriteHost {
   /** Opens a window. Send the write once it is `ready`, then `describe` it, tell when it is `answered`, and await `final`. */
   begin(age: BaselineAge = 'fresh'): PendingWrite {
     const write = new PendingWrite(this)
-    const isUnheld = age === 'latest' || (age === 'recent' && this.#isBusy())
+    const isUnheld = age === 'latest' || (age === 'recent' && this.#isBusy)
     this.#open.add(write)
     // A second scan would double the wait, for rows that others committed a moment before the write.
     const takesRunning = age === 'recent' && this.#polling && !this.feed.capabilities.incremental
-    this.#isBehind ||= isUnheld && this.clock.now() - this.#polledAt > RECENT_MS
     if (isUnheld) this.#openWindow(write)
     else this.#held[takesRunning ? 'running' : 'next'].add(write)
     this.#plan()
     return write
+  }
+
+  /** The write went to the app at that time, whether or not it had its baseline. */
+  sent(write: PendingWrite, at: number): void {
+    this.#openWindow(write, at)
   }
 
   /** The database as it stands now. It rejects with what kept it from being read. */
@@ -107,7 +120,7 @@ export class Monitor implements WriteHost {
 
   changed(write: PendingWrite): void {
     const isHeld = this.#held.next.has(write) || this.#held.running.has(write)
-    if (isHeld && (write.isClosed || write.doubts.length > 0)) this.#openWindow(write)
+    if (isHeld && write.isClosed) this.#openWindow(write)
     if (write.isClosed) this.#open.delete(write)
     else if (write.answeredAt >= this.#polledAt && write.answeredAt < Infinity) this.#isBehind = true
     this.#plan()
@@ -121,29 +134,30 @@ export class Monitor implements WriteHost {
     await this.feed.close()
   }
 
-  /**
-   * One client's writes each get a baseline of their own, which keeps them apart for certain. While several
-   * clients write, no snapshot would, and holding them would only slow the traffic.
-   */
-  #isBusy(): boolean {
-    const now = this.clock.now()
-    const { incremental, transactions } = this.feed.capabilities
-    let isCrowded = false
-    for (const { firstPeriod, answeredAt, mayBeJudged } of this.#open)
-      isCrowded ||= firstPeriod !== undefined && answeredAt === Infinity && mayBeJudged
-    if (isCrowded || this.#held.next.size + this.#held.running.size > 0) this.#crowdedAt = now
-    if (this.feed.failures > (this.#polling ? 1 : 0)) return false
-    if (transactions && this.#open.size > 0 && now - this.#crowdedAt < CROWDED_MS) return true
-    return isCrowded && (!incremental || now - this.#polledAt < RECENT_MS)
+  /** While another write is in flight, no snapshot would come cleanly before this one, so it shares that one's window. */
+  get #isBusy(): boolean {
+    const isRecent = this.clock.now() - this.#polledAt < RECENT_MS || !this.feed.capabilities.incremental
+    const isInFlight = ({ firstPeriod, answeredAt, mayBeJudged }: PendingWrite): boolean =>
+      firstPeriod !== undefined && answeredAt === Infinity && mayBeJudged
+    return isRecent && this.isSound && this.openWrites.some(isInFlight)
   }
 
-  #openWindow(write: PendingWrite): void {
+  #openWindow(write: PendingWrite, sentAt?: number): void {
     this.#held.next.delete(write)
     this.#held.running.delete(write)
-    this.#timeline.open(write)
-    write.olderWriters = this.#writers
+    if (!this.#timeline.open(write, sentAt))
+      write.doubts.push(
+        because('no-baseline', 'readback had fallen too far behind the traffic to see its start'),
+      )
+    // A list from after the write was sent may hold its own transaction.
+    write.olderWriters = this.#writersAt <= (sentAt ?? Infinity) ? this.#writers : []
     if (!write.write) write.baseline = this.feed.pin()
     write.opened()
+  }
+
+  async #askWriters(moment: 'before' | 'after'): Promise<void> {
+    this.#writers = await this.feed.openWriters(moment)
+    this.#writersAt = this.clock.now()
   }
 
   /** Starts a poll if a write is held for one, and otherwise sets the timer for the next. */
@@ -186,13 +200,13 @@ export class Monitor implements WriteHost {
       // Surfaces come first, so that the database's snapshot covers whatever they show.
       await readSurfacesAfter(due.length > 0 ? this.openWrites : [])
       // Open transactions come before the snapshot, or one could commit unseen between the two.
-      if (due.length > 0) this.#writers = await this.feed.openWriters('after')
+      if (due.length > 0) await this.#askWriters('after')
       const isAllPutOff = due.length > 0 && (due = this.#notPutOff(due, startedAt)).length === 0
       if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next()
     } catch (thrown) {
       error = thrown
     }
-    if (period) this.#timeline.add(period)
+    if (period) this.#timeline.add(period, this.clock.now())
     const snapshot = this.feed.pin()
     const { capabilities } = this.feed
     const endedAt = this.clock.now()
@@ -218,7 +232,7 @@ export class Monitor implements WriteHost {
   async #afterPoll(startedAt: number, failure: unknown): Promise<void> {
     let error = failure
     if (!error && this.#held.running.size > 0)
-      this.#writers = await this.feed.openWriters('before').catch((thrown: unknown) => ((error = thrown), []))
+      await this.#askWriters('before').catch((thrown: unknown) => (error = thrown))
     this.#polledAt = startedAt
     this.#pollMs = error ? 0 : this.clock.now() - startedAt
     if (error) this.#options.onFailure?.(error)
@@ -231,7 +245,11 @@ export class Monitor implements WriteHost {
     const isLost =
       this.feed.failures >= MAX_FAILURES && this.openWrites.every(({ doubts }) => doubts.length > 0)
     if (isLost && this.#options.isResident) this.feed.restart()
-    this.#timeline.prune(startedAt - 1000 * this.#options.maxGroupS)
+    const keepMs = 1000 * this.#options.maxGroupS
+    if (startedAt - this.#prunedAt >= keepMs / 30) {
+      this.#timeline.prune(startedAt - keepMs)
+      this.#prunedAt = startedAt
+    }
     this.#rest(startedAt)
   }
 

@@ -1,4 +1,5 @@
 import type { Write } from '../judge/judge.js'
+import { deferred } from '../model/deferred.js'
 import type { Judgment } from '../model/judgment.js'
 import type { Observation, Period, Rows } from '../model/observation.js'
 import { because, type Reason } from '../model/reason.js'
@@ -37,12 +38,6 @@ export interface WriteHost {
   /** The number of the first period that is sure to hold all that has been committed by now. */
   readonly coveringPeriod: number
   changed(write: PendingWrite): void
-}
-
-interface Deferred<T> {
-  readonly promise: Promise<T>
-  resolve(value: T): void
-  reject(error: unknown): void
 }
 
 const WRITER_RETRY_MS = 100
@@ -137,14 +132,6 @@ export class PendingWrite {
     this.#startWaiting()
   }
 
-  /** The write is sent before its baseline was ready. */
-  release(doubt: Reason): void {
-    if (this.firstPeriod !== undefined) return
-    this.doubts.push(doubt)
-    this.#ready.resolve()
-    this.#host.changed(this)
-  }
-
   /** Call it once for each request, when that has ended in any way. */
   answered(): void {
     if (--this.#requests > 0) return
@@ -206,10 +193,4 @@ export class PendingWrite {
       this.waiting = new Waiting(this.write.contract, this.answeredAt, this.#host.quietS)
     this.#host.changed(this)
   }
-}
-
-function deferred<T>(): Deferred<T> {
-  let settle: Omit<Deferred<T>, 'promise'> | undefined
-  const promise = new Promise<T>((resolve, reject) => (settle = { resolve, reject }))
-  return { promise, ...settle! }
 }

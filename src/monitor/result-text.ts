@@ -1,4 +1,4 @@
-import type { EffectJudgment, Verdict } from '../model/judgment.js'
+import type { EffectJudgment, SetAside, Verdict } from '../model/judgment.js'
 import type { CheckSummary } from './check-summary.js'
 import { commandFailure, mayStillDeliver } from './command-end.js'
 import { type Colours, counted, PLAIN, paintVerdict, printable, section } from '../render/terminal.js'
@@ -6,6 +6,14 @@ import { type Colours, counted, PLAIN, paintVerdict, printable, section } from '
 type Finding = readonly [Verdict, string]
 
 const MARKS: Record<Verdict, string> = { CONFIRMED: '✓', REFUTED: '✗', INDETERMINATE: '?' }
+
+const SET_ASIDE: Record<keyof SetAside, string> = {
+  other_write: "as another write's",
+  earlier_write: 'as the late rows of an earlier write',
+  author: 'for naming another author',
+  background: 'as background work',
+  tag: "for carrying another request's tag",
+}
 
 /** A result in plain words: what landed, what else moved, and what was not checked. */
 export function resultText(result: CheckSummary, paint: Colours = PLAIN): string {
@@ -59,7 +67,7 @@ function writeNotes({ command, writeError, vacuous }: CheckSummary): string[] {
   ]
 }
 
-function explained({ frame: { related, excusesUsed } }: CheckSummary): Finding[] {
+function explained({ frame: { related, excusesUsed, setAside } }: CheckSummary): Finding[] {
   const texts = related
     .filter(({ rows }) => rows > 0)
     .map(
@@ -69,6 +77,8 @@ function explained({ frame: { related, excusesUsed } }: CheckSummary): Finding[]
   if (excusesUsed.length > 0) {
     texts.push(`the app's bookkeeping, under ${counted(excusesUsed.length, 'approved excuse')}`)
   }
+  for (const [evidence, count] of Object.entries(setAside ?? {}) as [keyof SetAside, number][])
+    if (count > 0) texts.push(`${counted(count, 'transaction')} set aside ${SET_ASIDE[evidence]}`)
   return texts.map((text) => ['CONFIRMED', text])
 }
 

@@ -13,8 +13,11 @@ export interface SharedWindow {
 export class Timeline {
   /** In the order in which their windows opened. */
   #writes: PendingWrite[] = []
-  #periods: Period[] = []
+  readonly #periods: Period[] = []
+  /** When each was added. */
+  readonly #times: number[] = []
   #dropped = 0
+  #droppedAt = -Infinity
   readonly #overlong = new WeakSet<PendingWrite>()
 
   get writes(): readonly PendingWrite[] {
@@ -26,18 +29,23 @@ export class Timeline {
     return this.#dropped + this.#periods.length
   }
 
-  add(period: Period): void {
+  add(period: Period, at: number): void {
+    this.#times.push(at)
     this.#periods.push(period)
   }
 
-  /** Opens the write's window with the next period. */
-  open(write: PendingWrite): void {
-    write.firstPeriod = this.end
-    this.#writes.push(write)
+  /** Opens the write's window at the last snapshot from before `sentAt`, and says whether that is still known. */
+  open(write: PendingWrite, sentAt = Infinity): boolean {
+    if (write.firstPeriod !== undefined) this.remove(write)
+    const first = this.#dropped + this.#times.findLastIndex((at) => at <= sentAt) + 1
+    write.firstPeriod = first
+    this.#writes.splice(this.#writes.findLastIndex((one) => one.firstPeriod! <= first) + 1, 0, write)
+    return this.#droppedAt <= sentAt
   }
 
   remove(write: PendingWrite): void {
-    this.#writes = this.#writes.filter((one) => one !== write)
+    const at = this.#writes.lastIndexOf(write)
+    if (at >= 0) this.#writes.splice(at, 1)
   }
 
   /** Both ends are included. */
@@ -70,8 +78,11 @@ export class Timeline {
         if (isOverlong || writes.some(isStale)) for (const write of writes) this.#overlong.add(write)
       this.#writes = this.#writes.filter((write) => !isStale(write))
     }
-    const kept = this.#writes[0]?.firstPeriod ?? this.end
-    this.#periods = this.#periods.slice(kept - this.#dropped)
+    // The latest periods stay, for a write that was sent before this thread heard of it.
+    const recent = this.#dropped + this.#times.findLastIndex((at) => at < closedBefore) + 1
+    const kept = Math.min(this.#writes[0]?.firstPeriod ?? this.end, recent)
+    this.#periods.splice(0, kept - this.#dropped)
+    this.#droppedAt = this.#times.splice(0, kept - this.#dropped).at(-1) ?? this.#droppedAt
     this.#dropped = kept
   }
 }

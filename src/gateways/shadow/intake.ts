@@ -6,8 +6,7 @@ import { problemOf } from '../../monitor/monitor.js'
 import type { PendingWrite } from '../../monitor/pending-write.js'
 import { hasSurfaces, readSurfaces } from '../../monitor/read-surfaces.js'
 import { settlesWithin } from '../../monitor/settles-within.js'
-import type { Exchange } from '../../proxy/exchange.js'
-import { isWriteMethod } from '../../proxy/methods.js'
+import type { ThreadExchange } from '../../proxy/thread-messages.js'
 import { conclusionOf, type ShadowConclusion, uncertain } from './conclusion.js'
 import type { Watched } from './open-monitors.js'
 import { hasTests, type RoutedRequest, readExchange } from './read-exchange.js'
@@ -18,6 +17,13 @@ import { tellActor } from './tell-actor.js'
 const MAX_ATTEMPTS = 100
 /** A request with no contract has no waits of its own, and its late rows are expected for this long. */
 const UNJUDGED_S = 1
+
+/** Beyond this many open writes, judging has fallen behind the traffic, and more would only fill the memory. */
+const MAX_OPEN = 5000
+const OVERLOADED = because(
+  'checker-failed',
+  `more than ${MAX_OPEN} writes were awaiting a verdict, so this one was not judged`,
+)
 
 export interface IntakeEvents {
   arrived(write: ShadowWrite): void
@@ -53,8 +59,7 @@ export class Intake {
   }
 
   /** The request is held until the returned promise settles. */
-  admit(exchange: Exchange): Promise<void> | undefined {
-    if (!isWriteMethod(exchange.method)) return undefined
+  admit(exchange: ThreadExchange): Promise<void> | undefined {
     const routes = candidateRoutes(this.#config.routes, exchange.method, pathOf(exchange.url))
     const [first] = routes
     if (!first || !('ignore' in first) || hasTests(first)) return this.#hold(exchange, routes)
@@ -62,18 +67,22 @@ export class Intake {
     return undefined
   }
 
-  async #hold(exchange: Exchange, routes: readonly Route[]): Promise<void> {
+  async #hold(exchange: ThreadExchange, routes: readonly Route[]): Promise<void> {
     const { holdMs } = this.#config
-    const { seq, method, url } = exchange
+    const { seq, method, url, at, isSent } = exchange
     const kept = this.#keepsExchanges ? exchange : undefined
-    const attempt: Attempt = { seq, method, path: pathOf(url), arrivedAt: performance.now(), exchange: kept }
+    const attempt: Attempt = { seq, method, path: pathOf(url), arrivedAt: at, exchange: kept }
     const reading = readExchange(exchange, routes).catch((error: unknown): RoutedRequest => failure(error))
     // A request that its body shows to be of no interest should cost no poll.
-    if (routes.some((route) => 'ignore' in route) && (await settlesWithin(reading, holdMs / 2))) {
+    if (!isSent && routes.some((route) => 'ignore' in route) && (await settlesWithin(reading, holdMs / 2))) {
       const found = await reading
       if ('ignore' in found) return this.#ignore(exchange, found)
     }
-    const entries = this.#watched.map(({ monitor }) => monitor.begin('recent'))
+    const entries = this.#watched.map(({ monitor }) => monitor.begin(isSent ? 'latest' : 'recent'))
+    const tellSent = (time: number): void => {
+      for (const [place, entry] of entries.entries()) this.#watched[place]!.monitor.sent(entry, time)
+    }
+    if (isSent) tellSent(at)
     const write = new ShadowWrite(attempt, exchange.arrivedAt, entries)
     this.#events.arrived(write)
     const readsSurfaces = routes.some((route) => 'contract' in route && hasSurfaces(route.contract))
@@ -86,15 +95,31 @@ export class Intake {
       for (const entry of entries) entry.answered()
     })
     this.#latest = this.#place(write, { ...exchange, reading, ready, answered: ended }, this.#latest)
-    if (holdMs > 0) await settlesWithin(ready, attempt.arrivedAt + holdMs - performance.now())
-    attempt.releasedAt = performance.now()
+    attempt.releasedAt = isSent ? at : undefined
+    if (isSent) return
+    // Where a poll takes longer than a write may be held, holding it would serve nothing.
+    const isInVain = this.#watched.some(({ monitor }) => monitor.pollMs > 2 * holdMs)
+    const waitMs = isInVain ? 0 : at + holdMs - performance.now()
+    const isReady = holdMs > 0 && (await settlesWithin(ready, waitMs))
+    attempt.releasedAt = Math.min(performance.now(), at + holdMs)
+    if (isReady && performance.now() <= at + holdMs) return
     const late = `its baseline was not ready within hold_ms (${holdMs}), so it was let through without one`
-    for (const entry of entries) entry.release(because('no-baseline', late))
+    for (const entry of entries) entry.doubts.push(because('no-baseline', late))
+    tellSent(attempt.releasedAt)
   }
 
-  #ignore({ ended }: Exchange, { ignore }: IgnoredRoute): void {
+  /** Whether a write needs nothing to be read before it is sent. */
+  get needsNoBaseline(): boolean {
+    return this.#watched.every(
+      ({ monitor, contracts }) =>
+        monitor.feed.capabilities.transactions && monitor.isSound && !contracts.some(hasSurfaces),
+    )
+  }
+
+  #ignore({ ended, at }: ThreadExchange, { ignore }: IgnoredRoute): void {
     for (const { monitor } of ignore === 'reads' ? [] : this.#watched) {
       const entry = monitor.begin('latest')
+      monitor.sent(entry, at)
       entry.isIgnored = true
       entry.describe(undefined)
       void ended.then(() => entry.close())
@@ -116,7 +141,11 @@ export class Intake {
   /** Decides whether the request is a write of its own, and returns the latest write. It never rejects. */
   async #place(
     write: ShadowWrite,
-    request: Exchange & { reading: Promise<RoutedRequest>; ready: Promise<unknown>; answered: Promise<void> },
+    request: ThreadExchange & {
+      reading: Promise<RoutedRequest>
+      ready: Promise<unknown>
+      answered: Promise<void>
+    },
     earlier: Promise<ShadowWrite | undefined>,
   ): Promise<ShadowWrite | undefined> {
     const found = await request.reading
@@ -150,7 +179,7 @@ export class Intake {
     if (intent.problem) {
       await answered
       await new Promise<void>((end) => monitor.clock.after(1000 * (this.#config.quietS ?? UNJUDGED_S), end))
-      conclusion = uncertain(write, intent.problem, monitor.openWrites.length > 1)
+      conclusion = uncertain(write, intent.problem, monitor.openCount > 1)
     } else {
       conclusion = await this.#judged(write, write.entries[home]!)
     }
@@ -180,15 +209,22 @@ export class Intake {
 
   async #intentOf(
     found: Exclude<RoutedRequest, IgnoredRoute>,
-    { headers }: Exchange,
+    { headers, isSent }: ThreadExchange,
     write: ShadowWrite,
   ): Promise<Intent> {
     const { route } = found
-    const told = await tellActor(this.#config.actor, headers, write.entries[this.#homeOf(found)]!.baseline!)
+    const home = this.#homeOf(found)
+    const { monitor } = this.#watched[home]!
+    if (monitor.openCount > MAX_OPEN) return { route, problem: OVERLOADED }
+    let told = await tellActor(this.#config.actor, headers, write.entries[home]!.baseline!)
+    // A write that was not held may come from a session that is younger than the latest snapshot.
+    if ('problem' in told && isSent && monitor.isSound)
+      told = await tellActor(this.#config.actor, headers, await monitor.snapshot())
     const actor = 'actor' in told ? told.actor : undefined
     if ('problem' in found) return { ...found, actor }
     if ('problem' in told) return { route, problem: because('actor-unknown', told.problem) }
     const { params, sent, unsent, credentials, digest } = found.binding
+    const traceId = /^[\da-f]{2}-([\da-f]{32})-/.exec(String(headers.traceparent))?.[1]
     const naming = actorHeaders(this.#config.actor)
     const own = Object.fromEntries(
       Object.entries(found.binding.headers).filter(([name]) => !naming.includes(name)),
@@ -197,7 +233,16 @@ export class Intake {
       route,
       actor,
       digest,
-      write: { contract: found.route.contract, params, actor, sent, unsent, credentials, headers: own },
+      write: {
+        contract: found.route.contract,
+        params,
+        actor,
+        sent,
+        unsent,
+        credentials,
+        headers: own,
+        traceId,
+      },
     }
   }
 }

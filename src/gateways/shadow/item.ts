@@ -54,6 +54,7 @@ export function itemOf(
             outcome: judgment.outcome,
             frame: judgment.frame.status,
             moves: judgment.frame.moves,
+            set_aside: judgment.frame.setAside,
           }
         : null,
     writes,

@@ -24,6 +24,7 @@ export interface OutputsOptions {
 const EVENTS_FILE = 'events.jsonl'
 const MAX_ERRORS = 50
 const RETRY_MS = 1000
+const MIN_REST_MS = 200
 
 /** The output folder. A verdict is announced once the reports hold it, so that none that was seen is lost to a crash. */
 export class Outputs {
@@ -94,7 +95,7 @@ export class Outputs {
   }
 
   async #flush(): Promise<void> {
-    // The checks of one look go out together.
+    // The checks of one poll go out together.
     await new Promise(setImmediate)
     while (this.#hasWork) {
       const startedAt = performance.now()
@@ -109,7 +110,7 @@ export class Outputs {
       for (const announce of announcements) announce()
       // The reports are written whole, so the longer they grow, the less often.
       const hurried = new Promise<void>((resolve) => (this.#hurry = resolve))
-      const restMs = Math.max(4 * (performance.now() - startedAt), this.#isBehind ? RETRY_MS : 0)
+      const restMs = Math.max(10 * (performance.now() - startedAt), this.#isBehind ? RETRY_MS : MIN_REST_MS)
       if (!this.#isEnding) await settlesWithin(hurried, restMs)
     }
     this.#flushing = undefined

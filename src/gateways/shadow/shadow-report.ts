@@ -1,4 +1,4 @@
-import type { EffectJudgment, FrameStatus, Move, Outcome } from '../../model/judgment.js'
+import type { EffectJudgment, FrameStatus, Move, Outcome, SetAside } from '../../model/judgment.js'
 import type { ReasonCode } from '../../model/reason.js'
 
 export const SHADOW_REPORT_VERSION = 'openadapt.shadow-report/v1'
@@ -25,7 +25,7 @@ export interface ShadowItem {
   readonly kind: string
   readonly name: string
   readonly at: string
-  /** CONFIRMED if a look before the recheck said so, else the same as `final`. */
+  /** CONFIRMED if a poll before the recheck said so, else the same as `final`. */
   readonly verdict: ShadowVerdict
   readonly final: ShadowVerdict
   /** The recheck took back a CONFIRMED. */
@@ -47,6 +47,7 @@ export interface ShadowItem {
     readonly outcome: Outcome
     readonly frame: FrameStatus
     readonly moves: readonly Move[]
+    readonly set_aside?: SetAside | undefined
     /** Paths inside the output folder. */
     readonly receipt?: string
     readonly recording?: string

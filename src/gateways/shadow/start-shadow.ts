@@ -1,5 +1,5 @@
 import { problemOf } from '../../monitor/monitor.js'
-import { startProxy } from '../../proxy/start-proxy.js'
+import { startProxyThread } from '../../proxy/start-proxy-thread.js'
 import { MAX_BODY_BYTES } from './read-exchange.js'
 import type { ShadowReport, ShadowSummary } from './shadow-report.js'
 import { Intake } from './intake.js'
@@ -30,13 +30,15 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     onFailure: (error) => run.failed(problemOf(error)),
   })
   const intake = new Intake(config, monitors, run, keepRecordings)
-  const proxy = await startProxy({
+  const proxy = await startProxyThread({
     upstream: config.upstream,
     port: config.listen,
     bind: options.bind,
     upstreamTimeoutS: config.upstreamTimeoutS,
     keepRequestBytes: MAX_BODY_BYTES,
     keepReplyBytes: keepRecordings ? KEEP_REPLY_BYTES : 0,
+    holdMs: config.holdMs,
+    passesCrowds: () => intake.needsNoBaseline,
     onExchange: (exchange) => intake.admit(exchange),
   }).catch(async (error: unknown) => {
     await closeMonitors(monitors)

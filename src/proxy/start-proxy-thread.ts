@@ -1,0 +1,81 @@
+import { Worker } from 'node:worker_threads'
+import { type Deferred, deferred } from '../model/deferred.js'
+import { InputError } from '../model/errors.js'
+import type { BodyCopy, Exchange, Proxy } from './exchange.js'
+import { type FromProxy, sharedNow, type ThreadExchange, type ThreadSettings } from './thread-messages.js'
+
+export interface ThreadOptions extends Omit<ThreadSettings, 'passesCrowds'> {
+  /** Called for writes only. One that `isSent` does not wait for the returned promise. */
+  readonly onExchange: (exchange: ThreadExchange) => Promise<void> | undefined
+  /** Whether writes that overlap can be judged without a baseline each. It is asked again with each message. */
+  readonly passesCrowds: () => boolean
+}
+
+/** A thread can only run built code, also where this file is run from its source. */
+const ENTRY = new URL('../../dist/proxy/thread-main.js', import.meta.url)
+
+/** `startProxy` on a thread of its own, so that nothing which this thread does can stall the traffic. */
+export function startProxyThread({ onExchange, passesCrowds, ...settings }: ThreadOptions): Promise<Proxy> {
+  const flag = new Int32Array(new SharedArrayBuffer(4)).fill(Number(passesCrowds()))
+  const worker = new Worker(ENTRY, { workerData: { ...settings, passesCrowds: flag }, execArgv: [] })
+  const [started, closed] = [deferred<Proxy>(), deferred<void>()]
+  const bodies = new Map<number, Deferred<BodyCopy>>()
+  const endings = new Map<number, Deferred<Awaited<Exchange['ended']>>>()
+  const offset = performance.now() - sharedNow()
+  const close = async (): Promise<void> => {
+    worker.postMessage('close')
+    await closed.promise
+    await worker.terminate()
+  }
+
+  function receive(message: FromProxy): void {
+    switch (message.type) {
+      case 'listening':
+        return started.resolve({ url: message.url, close })
+      case 'refused':
+        return started.reject(new InputError(message.code, message.message, message.hint))
+      case 'arrived': {
+        const { seq, at, isSent } = message.head
+        const [body, ended] = [deferred<BodyCopy>(), deferred<Awaited<Exchange['ended']>>()]
+        bodies.set(seq, body)
+        endings.set(seq, ended)
+        const hold = onExchange({
+          ...message.head,
+          at: at + offset,
+          body: body.promise,
+          ended: ended.promise,
+        })
+        if (!isSent) void Promise.allSettled([hold]).then(() => worker.postMessage(seq))
+        return
+      }
+      case 'body':
+        return settle(bodies, message.seq, asBuffer(message.body))
+      case 'ended': {
+        const { reply } = message.ending
+        const ending = {
+          ...message.ending,
+          ...(reply && { reply: { ...reply, body: asBuffer(reply.body) } }),
+        }
+        return settle(endings, message.seq, ending)
+      }
+      case 'closed':
+        return closed.resolve()
+    }
+  }
+
+  worker.on('message', (message: FromProxy) => {
+    receive(message)
+    Atomics.store(flag, 0, Number(passesCrowds()))
+  })
+  return started.promise
+}
+
+function settle<T>(pending: Map<number, Deferred<T>>, seq: number, value: T): void {
+  pending.get(seq)?.resolve(value)
+  pending.delete(seq)
+}
+
+/** Bytes come from another thread as a plain `Uint8Array`. */
+function asBuffer({ bytes, truncated }: BodyCopy): BodyCopy {
+  return { bytes: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength), truncated }
+}

@@ -1,0 +1,32 @@
+import type { Exchange, ProxyOptions } from './exchange.js'
+
+export interface ThreadSettings extends Omit<ProxyOptions, 'onExchange'> {
+  /** The longest that a write is held. */
+  readonly holdMs: number
+  /** Its one item is 1 while writes that overlap need not be held. */
+  readonly passesCrowds: Int32Array
+}
+
+/** A write, as the thread that judges is told of it. */
+export interface ThreadExchange extends Exchange {
+  /** When it arrived, by this thread's `performance.now()`. */
+  readonly at: number
+  /** It was not held, and is with the app already. */
+  readonly isSent: boolean
+}
+
+export type FromProxy =
+  | { readonly type: 'listening'; readonly url: string }
+  | { readonly type: 'refused'; readonly code: string; readonly message: string; readonly hint: string }
+  | { readonly type: 'arrived'; readonly head: Omit<ThreadExchange, 'body' | 'ended'> }
+  | { readonly type: 'body'; readonly seq: number; readonly body: Awaited<Exchange['body']> }
+  | { readonly type: 'ended'; readonly seq: number; readonly ending: Awaited<Exchange['ended']> }
+  | { readonly type: 'closed' }
+
+/** The number of a write that may go on, or the order to close. */
+export type ToProxy = number | 'close'
+
+/** Milliseconds on a clock that all threads share. */
+export function sharedNow(): number {
+  return Number(process.hrtime.bigint()) / 1e6
+}

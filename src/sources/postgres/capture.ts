@@ -10,22 +10,22 @@ import { SnapshotWatch } from './watch.js'
 
 const LOCK_TIMEOUT = '55P03'
 const RETRY_MS = 2000
-const OPT_IN = 'a replication slot is used only with the method log'
+const POOLED = 'a connection pooler stands between'
 
-/** `auto` compares row versions. `log` reads a replication slot, and compares row versions while it has none. */
+/** Reads a replication slot, and compares row versions while it has none. `auto` does without one if it must. */
 export class PostgresCapture implements Capture {
   readonly #url: string
-  readonly #wantsLog: boolean
+  readonly #needsLog: boolean
   readonly #pool: Pool
   readonly #snapshots: HeldSnapshots
   readonly #mutex = new Mutex()
   #isSetUp = false
-  #log: ChangeLog | string = OPT_IN
+  #log: ChangeLog | string = 'no replication slot has been made yet'
   #retryAt = 0
 
   constructor(url: string, options: DatabaseOptions) {
     this.#url = url
-    this.#wantsLog = options.method === 'log'
+    this.#needsLog = options.method === 'log'
     this.#pool = new Pool(url)
     this.#snapshots = new HeldSnapshots(this.#pool, options)
   }
@@ -47,18 +47,24 @@ export class PostgresCapture implements Capture {
   async #setUp(): Promise<string | undefined> {
     if (this.#isSetUp) return undefined
     const missing = await this.#pool.with(async (connection) => {
-      const { xmin, logical } = await readRequirements(connection)
-      const lacking = [...xmin, ...(this.#wantsLog ? logical : [])]
+      const { xmin, logical, isPooled } = await readRequirements(connection)
+      const lacking = [...xmin, ...(this.#needsLog ? logical : [])]
+      const obstacles = [...logical.map(({ problem }) => problem), ...(isPooled ? [POOLED] : [])]
+      this.#snapshots.servesLog = this.#needsLog || obstacles.length === 0
+      if (!this.#snapshots.servesLog) this.#log = obstacles.join('; ')
       // The scan, which takes over, may need the account's only connection.
       await (lacking.length > 0 ? connection.close() : this.#pool.giveBack(connection, false))
       return lacking
     })
     if (missing.length > 0) return missing.map(({ problem }) => problem).join('; ')
-    if (this.#wantsLog) {
+    if (this.#snapshots.servesLog) {
       const failure = await this.#openLog()
-      if (failure && isOutage(failure)) throw failure
+      if (failure && this.#needsLog && isOutage(failure)) throw failure
       // An open write transaction delays a new replication slot only until it ends, so a later attempt may succeed.
-      if (typeof this.#log === 'string' && codeOf(failure) !== LOCK_TIMEOUT) return this.#log
+      if (typeof this.#log === 'string' && codeOf(failure) !== LOCK_TIMEOUT) {
+        if (this.#needsLog) return this.#log
+        this.#snapshots.servesLog = false
+      }
     }
     this.#isSetUp = true
     return undefined
@@ -71,7 +77,7 @@ export class PostgresCapture implements Capture {
       this.#log = 'the replication slot was lost'
     }
 
-    if (this.#wantsLog && typeof this.#log === 'string' && Date.now() >= this.#retryAt) {
+    if (this.#snapshots.servesLog && typeof this.#log === 'string' && Date.now() >= this.#retryAt) {
       this.#retryAt = Infinity
       void this.#mutex.take(() => this.#openLog())
     }

@@ -1,5 +1,5 @@
 import { UnreadableError } from '../../model/errors.js'
-import { type Commit, CommitReader } from './commits.js'
+import { type Commit, CommitReader, MAX_CHANGE_BYTES, unknownCommit } from './commits.js'
 import type { HeldSnapshot, Schema } from './held-snapshots.js'
 import type { Pool } from './pool.js'
 import { TAKEN_FOR_STANDBY, WOULD_BE_STANDBY } from './requirements.js'
@@ -36,6 +36,7 @@ export class Backlog {
   /** The backlog grew too large and was dropped, so it is incomplete. */
   overrun = false
   #bytes = 0
+  #changeBytes = 0
 
   constructor(commits: readonly Commit[] = []) {
     this.commits = []
@@ -44,6 +45,8 @@ export class Backlog {
 
   add(commit: Commit): void {
     this.#bytes += commit.bytes
+    if (this.#changeBytes + changeBytesOf(commit) > MAX_CHANGE_BYTES) commit.changes = undefined
+    this.#changeBytes += changeBytesOf(commit)
     this.overrun ||= this.#bytes > MAX_BYTES
     if (this.overrun) this.commits = []
     else this.commits.push(commit)
@@ -52,7 +55,12 @@ export class Backlog {
   forget(seen: Visibility): void {
     this.commits = this.commits.filter(({ xid }) => !seen.sees(xid))
     this.#bytes = this.commits.reduce((sum, { bytes }) => sum + bytes, 0)
+    this.#changeBytes = this.commits.reduce((sum, commit) => sum + changeBytesOf(commit), 0)
   }
+}
+
+function changeBytesOf({ changes, changeBytes }: Commit): number {
+  return changes ? changeBytes : 0
 }
 
 /** The commits from one replication slot, shared by any number of watches. It does not reconnect. */
@@ -80,8 +88,8 @@ export class ChangeLog {
     const recent = new Backlog()
     const backlogs = new Set([recent])
     const reader = new CommitReader(schema)
-    const slot = await ReplicationSlot.open(url, (line) => {
-      const commit = reader.read(line)
+    const slot = await ReplicationSlot.open(url, (line, lsn) => {
+      const commit = reader.read(line, lsn)
       if (commit) for (const backlog of backlogs) backlog.add(commit)
     })
     try {
@@ -89,7 +97,7 @@ export class ChangeLog {
       // fence takes a transaction id, so that the snapshot lists all such transactions.
       const { visibility, wouldBeStandby } = await stateAfter(pool, FENCE)
       if (wouldBeStandby) throw new UnreadableError(TAKEN_FOR_STANDBY)
-      for (const xid of visibility.running) recent.add({ xid, stores: undefined, bytes: 0 })
+      for (const xid of visibility.running) recent.add(unknownCommit(xid))
       return new ChangeLog(pool, slot, recent, backlogs)
     } catch (error) {
       await slot.close()
@@ -127,7 +135,12 @@ export class ChangeLog {
     if (!this.#slot.hasReached(after.lsn))
       return `the replication slot ${this.isLost ? 'was lost' : 'fell behind'}`
     this.#recent.forget(after.visibility)
-    return backlog.commits.filter(({ xid }) => after.visibility.sees(xid) && !before.visibility.sees(xid))
+    const commits = backlog.commits.filter(
+      ({ xid }) => after.visibility.sees(xid) && !before.visibility.sees(xid),
+    )
+    // A transaction that was running when the slot started is no longer unknown once the log has told of it.
+    const told = new Set(commits.flatMap(({ xid, lsn }) => (lsn > 0n ? xid : [])))
+    return commits.filter(({ xid, lsn }) => lsn > 0n || !told.has(xid))
   }
 
   async close(): Promise<void> {

@@ -1,20 +1,36 @@
+import { traceIds } from '../transactions/trace-ids.js'
 import { sqlName } from './catalog.js'
 import type { Schema } from './held-snapshots.js'
-import { type LoggedKey, parseChange, parseKeys } from './log-line.js'
+import { type LoggedChange, type LoggedKey, parseChange, parseKeys } from './log-line.js'
 
 /** Beyond this many keys, a table is compared by its row versions. */
 export const MAX_KEYS = 2000
+
+/** The most memory that the lines of one commit, or of one backlog, may take. */
+export const MAX_CHANGE_BYTES = 16 * 1024 * 1024
 
 /** What one committed transaction wrote. */
 export interface Commit {
   readonly xid: number
   /** The written keys by table or partition, or `any` if some keys are unknown. Absent if the tables are unknown. */
   stores: Map<string, LoggedKey[] | 'any'> | undefined
-  /** Roughly, the memory that it takes. */
+  /** Roughly, the memory that its keys take. */
   bytes: number
+  /** Where it ends in the WAL. */
+  lsn: bigint
+  /** Its lines in order. Absent if they were too large to keep. */
+  changes: LoggedChange[] | undefined
+  changeBytes: number
+  readonly tags: string[]
+}
+
+/** A transaction of which the log may never tell. */
+export function unknownCommit(xid: number): Commit {
+  return { xid, stores: undefined, bytes: 0, lsn: 0n, changes: undefined, changeBytes: 0, tags: [] }
 }
 
 const ENTRY_BYTES = 300
+const TRANSACTIONAL_MESSAGE = /^message: transactional: 1 .*?, sz: \d+ content:(.*)$/s
 
 /** Gathers the log's lines into commits. */
 export class CommitReader {
@@ -28,11 +44,26 @@ export class CommitReader {
   }
 
   /** Returns the commit that the line ends. */
-  read(line: string): Commit | undefined {
-    if (line.startsWith('COMMIT ')) return this.#open
+  read(line: string, lsn: bigint): Commit | undefined {
+    const commit = this.#open
     if (line.startsWith('BEGIN '))
-      this.#open = { xid: Number(line.slice(6)), stores: new Map(), bytes: ENTRY_BYTES }
-    else if (this.#open && !line.startsWith('message: ')) this.#add(this.#open, line)
+      this.#open = {
+        ...unknownCommit(Number(line.slice(6))),
+        stores: new Map(),
+        changes: [],
+        bytes: ENTRY_BYTES,
+      }
+    else if (!commit) return undefined
+    else if (line.startsWith('COMMIT ')) {
+      this.#open = undefined
+      commit.lsn = lsn
+      return commit
+    } else if (!line.startsWith('message: ')) this.#add(commit, line)
+    else {
+      // A trigger can copy its statement, or the statement's comment, into a message.
+      const tags = traceIds(TRANSACTIONAL_MESSAGE.exec(line)?.[1] ?? '')
+      commit.tags.push(...tags.filter((tag) => !commit.tags.includes(tag)))
+    }
     return undefined
   }
 
@@ -40,6 +71,9 @@ export class CommitReader {
     const change = parseChange(line)
     if (!change) commit.stores = undefined
     if (!change || !commit.stores) return
+    commit.changeBytes += ENTRY_BYTES + line.length
+    if (commit.changeBytes > MAX_CHANGE_BYTES) commit.changes = undefined
+    commit.changes?.push(change)
     const known = commit.stores.get(change.store) ?? []
     if (known === 'any') return
     const keys = parseKeys(line, change.offset, this.#keyOf(change.store))

@@ -5,6 +5,7 @@ import { ChangeList } from '../scan/change-list.js'
 import { diffRows, type Side } from '../server/diff-rows.js'
 import type { Relation } from './catalog.js'
 import { whyIncomparable } from './comparable.js'
+import type { EarlierRows } from './earlier-rows.js'
 import type { HeldSnapshot } from './held-snapshots.js'
 import { readMany } from './read-many.js'
 import { readTable, rowQuery } from './read-table.js'
@@ -40,8 +41,9 @@ export async function compareTables(
   after: HeldSnapshot,
   { unread, structure }: { unread: ReadonlySet<string>; structure: readonly StructureChange[] },
   findRows: RowFinder,
+  earlier: EarlierRows | undefined,
 ): Promise<TableMoves> {
-  const comparer = new Comparer(before, after)
+  const comparer = new Comparer(before, after, earlier)
   const retyped = structure.some(({ object, change }) => object === 'type' && change !== 'created')
   const keyed: Selected[] = []
   const unknown: Pair[] = []
@@ -82,8 +84,10 @@ class Comparer {
   readonly gaps: Gap[] = []
   readonly #before: HeldSnapshot
   readonly #after: HeldSnapshot
+  readonly #earlier: EarlierRows | undefined
 
-  constructor(before: HeldSnapshot, after: HeldSnapshot) {
+  constructor(before: HeldSnapshot, after: HeldSnapshot, earlier: EarlierRows | undefined) {
+    this.#earlier = earlier
     this.#before = before
     this.#after = after
   }
@@ -160,7 +164,8 @@ class Comparer {
   /** Lists the changes, or says why it cannot. */
   async #diff({ old, now }: Pair, gone: Side['rows'], come: Side['rows']): Promise<Cause | undefined> {
     try {
-      await diffRows({ table: old.table, rows: gone }, { table: now.table, rows: come }, this.list)
+      const rows = this.#earlier?.keeping(old.table.name, gone) ?? gone
+      await diffRows({ table: old.table, rows }, { table: now.table, rows: come }, this.list)
       return undefined
     } catch (error) {
       if (error instanceof UnreadableError) return error.why

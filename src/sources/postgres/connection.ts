@@ -114,6 +114,11 @@ export class PostgresConnection {
     return this.wire.stream.destroyed
   }
 
+  /** The process id that the server gave at login. A pooler makes one up. */
+  get processId(): number {
+    return (this.#client as pg.Client & { processID: number }).processID
+  }
+
   /** The driver's protocol layer. */
   get wire(): pg.Connection {
     return this.#client.connection

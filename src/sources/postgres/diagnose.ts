@@ -16,12 +16,12 @@ export async function diagnose(url: string): Promise<EngineFindings> {
     const [facts] = await connection.run([SERVER, BUILT_INS_ONLY])
     const catalog = await readCatalog(connection, {}, facts)
     await connection.run(['ROLLBACK'])
-    const { server, account, xmin, logical } = await readRequirements(connection)
+    const { server, account, xmin, logical, isPooled } = await readRequirements(connection)
     const methods = [
       {
         name: 'logical',
-        summary: 'reads the rows that a temporary replication slot names',
-        chosenBy: ['log' as const],
+        summary: 'reads each transaction from a temporary replication slot',
+        chosenBy: isPooled ? (['log'] as const) : (['auto', 'log'] as const),
         missing: [...xmin, ...logical],
         assumes: [...HELD, 'No connection pooler stands between', ...slowTables(catalog)],
       },

@@ -30,7 +30,7 @@ export interface HeldSnapshot {
   readonly takenAt: number
   readonly connection: PostgresConnection
   readonly visibility: Visibility
-  /** Every commit that it sees lies before this position in the WAL. Read only under `log`. */
+  /** Every commit that it sees lies before this position in the WAL. Read only for the log. */
   readonly lsn: bigint
   /** The WAL was on disk up to `lsn`, so that it can be decoded. */
   readonly flushed: boolean
@@ -44,6 +44,8 @@ export interface HeldSnapshot {
 
 /** Takes snapshots, in one round trip each while no definition changes. */
 export class HeldSnapshots {
+  /** Whether the snapshots are to be matched with a replication slot. */
+  servesLog = false
   readonly #pool: Pool
   readonly #options: DatabaseOptions
   readonly #holdMs: number
@@ -102,7 +104,7 @@ export class HeldSnapshots {
     const queries = [FINGERPRINT, ...counterQueries(known?.sequences ?? []), ZONES]
     const { preparing, running } = this.#plan(connection, queries)
     // Aurora refuses the WAL's functions unless it is set up for the log.
-    const wal = this.#options.method === 'log' ? [WAL_POSITION] : []
+    const wal = this.servesLog ? [WAL_POSITION] : []
     const first = [...settings, SAVEPOINT, SERVER, BUILT_INS_ONLY, VISIBILITY, ...wal, ...preparing]
     // The snapshot outlives the savepoint, and the locks and the search path do not.
     const results = await connection.run([...first, ...running, ...UNDO, BUILT_INS_ONLY])
@@ -127,12 +129,12 @@ export class HeldSnapshots {
     return { takenAt, connection, schema, counters, zones, ...place, ...this.#hold(connection) }
   }
 
-  /** Planning these queries costs more than running them. Only `log` prepares them, as it rules out a pooler. */
+  /** Planning these queries costs more than running them. They are prepared only for the log, which rules out a pooler. */
   #plan(
     connection: PostgresConnection,
     queries: readonly string[],
   ): Record<'preparing' | 'running', readonly string[]> {
-    if (this.#options.method !== 'log') return { preparing: [], running: queries }
+    if (!this.servesLog) return { preparing: [], running: queries }
     const ready = this.#prepared.get(connection)
     this.#prepared.delete(connection)
     const running = queries.map((_, index) => `EXECUTE snapshot${index}`)

@@ -12,6 +12,8 @@ export interface PostgresRequirements {
   readonly xmin: readonly Requirement[]
   /** Beyond what `xmin` lacks. */
   readonly logical: readonly Requirement[]
+  /** A pooler stands between, so that `auto` leaves the log alone. */
+  readonly isPooled: boolean
 }
 
 interface Facts {
@@ -19,6 +21,7 @@ interface Facts {
   readonly number: number
   readonly account: string
 
+  readonly pid: number
   readonly standby: boolean
   readonly connections: number
   readonly replication: boolean
@@ -40,7 +43,7 @@ export const TAKEN_FOR_STANDBY = 'synchronous_standby_names would take readback 
 const FACTS = `
   SELECT pg_catalog.row_to_json(facts) FROM (
     SELECT current_setting('server_version') AS version, current_setting('server_version_num')::int AS number,
-      quote_ident(rolname) AS account, 
+      quote_ident(rolname) AS account, pg_backend_pid() AS pid,
       pg_is_in_recovery() AS standby, CASE WHEN rolsuper THEN -1 ELSE rolconnlimit END AS connections,
       rolsuper OR rolreplication AS replication, current_setting('wal_level') AS level,
       ${WOULD_BE_STANDBY} AS synchronous,
@@ -63,7 +66,7 @@ export async function readRequirements(connection: PostgresConnection): Promise<
   return {
     server: `PostgreSQL ${facts.version.split(' ')[0]}`,
     account,
-
+    isPooled: facts.pid !== connection.processId,
     xmin: [
       ...unless(facts.number >= 130_000, 'the server is older than PostgreSQL 13'),
       ...unless(

@@ -10,6 +10,8 @@ const ASK_MS = 20
 /** A slot whose reader has stalled keeps WAL back and holds up a shutdown, so the server must give up on it. */
 const GIVE_UP = `SELECT pg_catalog.set_config(name, least(nullif(setting::int, 0), 15000)::text, false)
   FROM pg_catalog.pg_settings WHERE name = 'wal_sender_timeout'`
+type OnLine = (line: string, lsn: bigint) => void
+
 const XLOG_DATA = 0x77
 const KEEPALIVE = 0x6b
 
@@ -24,12 +26,7 @@ export class ReplicationSlot {
   /** Every transaction that committed before this has been passed on. */
   #position: bigint
 
-  private constructor(
-    connection: PostgresConnection,
-    name: string,
-    start: bigint,
-    onLine: (line: string) => void,
-  ) {
+  private constructor(connection: PostgresConnection, name: string, start: bigint, onLine: OnLine) {
     this.#connection = connection
     this.#position = start
     this.#timer = setInterval(() => this.#answer(false), ANSWER_MS).unref()
@@ -43,10 +40,10 @@ export class ReplicationSlot {
   }
 
   /** Creating a slot waits for open write transactions, but no longer than for any lock. */
-  static async open(url: string, onLine: (line: string) => void): Promise<ReplicationSlot> {
+  static async open(url: string, onLine: OnLine): Promise<ReplicationSlot> {
     const connection = await PostgresConnection.connect(url, STATEMENT_MS, { replication: 'database' })
     try {
-      // Keys must be printed as the snapshots will read them.
+      // Values must be printed as the snapshots will read them.
       await connection.run([
         ...Object.entries(SETTINGS).map(([name, value]) => `SET ${name} = '${value}'`),
         GIVE_UP,
@@ -112,11 +109,12 @@ export class ReplicationSlot {
     if (!this.isLost) await this.#connection.hangUp()
   }
 
-  #receive(message: Buffer, onLine: (line: string) => void): void {
+  #receive(message: Buffer, onLine: OnLine): void {
     if (message[0] === XLOG_DATA) {
       const line = message.toString('utf8', 25)
-      onLine(line)
-      if (line.startsWith('COMMIT ')) this.#advance(message.readBigUInt64BE(1))
+      const lsn = message.readBigUInt64BE(1)
+      onLine(line, lsn)
+      if (line.startsWith('COMMIT ')) this.#advance(lsn)
     } else if (message[0] === KEEPALIVE) {
       this.#advance(message.readBigUInt64BE(1))
       // Once answered, the server sends its position again as soon as it has a new one.

@@ -52,6 +52,12 @@ function decoder(type: ColumnType): (text: string) => Value {
   }
 }
 
+/** The log prints a value as a query does, but spells a boolean out. */
+export function loggedDecoder(oid: number): (text: string) => Value {
+  const type = columnType(oid)
+  return type === 'boolean' ? (text) => text.startsWith('t') : decoder(type)
+}
+
 /** The server describes a domain's column by its base type, so that domains need no look-up here. */
 export function rowsOf({ fields, rows }: QueryResult): Row[] {
   const columns = fields.map(({ name, dataTypeID }) => ({ name, decode: decoder(columnType(dataTypeID)) }))

@@ -14,12 +14,16 @@ import { Mutex } from '../../model/mutex.js'
 import { counterMoves, distinctGaps, structureChanges } from '../scan/compare-catalog.js'
 import { assumption } from '../server/catalog-parts.js'
 import type { Capabilities, Watch } from '../source.js'
+import { canHaveTransactions, withTransactions } from '../transactions/with-transactions.js'
 import { holdsLargeObjects } from './catalog.js'
 import type { Backlog, ChangeLog } from './change-log.js'
+import type { Commit } from './commits.js'
 import { compareTables, type TableMoves, type RowFinder } from './compare-tables.js'
+import { EarlierRows } from './earlier-rows.js'
 import type { HeldSnapshot, HeldSnapshots, Schema } from './held-snapshots.js'
 import { keyedRead } from './keyed-read.js'
 import { loggedRows } from './logged-rows.js'
+import { replayCommits } from './replay-commits.js'
 
 /** Gives the current change log, or the reason why there is none. */
 export type LogSource = () => ChangeLog | string
@@ -28,6 +32,12 @@ export type LogSource = () => ChangeLog | string
 interface Link {
   readonly snapshot: HeldSnapshot
   readonly following: { readonly log: ChangeLog; readonly backlog: Backlog } | string
+}
+
+/** The commits between two snapshots, and the rows that they wrote. */
+interface Told {
+  readonly commits: readonly Commit[]
+  readonly findRows: RowFinder
 }
 
 const KEPT = 16
@@ -80,7 +90,8 @@ export class SnapshotWatch implements Watch {
   }
 
   get capabilities(): Capabilities {
-    return { incremental: typeof this.#link.following !== 'string' }
+    const hasLog = typeof this.#link.following !== 'string'
+    return { incremental: hasLog, transactions: hasLog }
   }
 
   next(): Promise<Period> {
@@ -155,15 +166,16 @@ export class SnapshotWatch implements Watch {
     const unread = new Set([...this.#skip, ...hidden.map(({ table }) => table), ...unused(old, now)])
     const structure = redefinitions(old, now)
     const lostEarly = before.whyLost()
-    const told = lostEarly ?? (await rowFinderOf(link, after))
-    const findRows: RowFinder = typeof told === 'string' ? () => 'unknown' : told
+    const told = lostEarly ?? (await toldByLog(link, after))
+    const findRows: RowFinder = typeof told === 'string' ? () => 'unknown' : told.findRows
+    const earlier = typeof told === 'string' ? undefined : new EarlierRows()
     const { surveyed, gaps, ...moves } = lostEarly
       ? NOTHING
-      : await compareTables(before, after, { unread, structure }, findRows)
+      : await compareTables(before, after, { unread, structure }, findRows, earlier)
     const lost = lostEarly ?? (gaps.length > 0 ? before.whyLost() : undefined)
     const unseen: readonly Gap[] = lost ? [{ table: '*', code: 'snapshot-lost', reason: lost }] : gaps
     for (const { table } of gaps) unread.add(table)
-    return {
+    const period = {
       openedAt: before.takenAt,
       closedAt,
       method: { ...methodOf(link, told, surveyed), assumes: [...new Set([...old.assumes, ...now.assumes])] },
@@ -174,6 +186,9 @@ export class SnapshotWatch implements Watch {
       counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
       gaps: [...hidden, ...unseen].filter(({ table }) => !this.#skip.has(table)),
     }
+    if (typeof link.following === 'string' || !canHaveTransactions(period)) return period
+    const logged = earlier && typeof told !== 'string' ? replayCommits(told.commits, now, earlier) : undefined
+    return withTransactions(period, logged, unread)
   }
 }
 
@@ -218,26 +233,24 @@ function isStill(before: HeldSnapshot, after: HeldSnapshot): boolean {
 }
 
 /** What tells the moved rows cheaply, or why nothing does. */
-async function rowFinderOf(
-  { snapshot: before, following }: Link,
-  after: HeldSnapshot,
-): Promise<RowFinder | string> {
-  if (isStill(before, after)) return () => 'untouched'
+async function toldByLog({ snapshot: before, following }: Link, after: HeldSnapshot): Promise<Told | string> {
+  if (isStill(before, after)) return { commits: [], findRows: () => 'untouched' }
   if (typeof following === 'string') return following
   // The log names tables and columns as they were called at the time, and leaves out rewrites.
   if (before.schema.fingerprint !== after.schema.fingerprint) return 'the catalog changed in the window'
   const commits = await following.log.between(following.backlog, before, after)
   if (typeof commits === 'string') return commits
-  return loggedRows(commits, after.schema) ?? 'the log does not say which tables a transaction wrote'
+  const findRows = loggedRows(commits, after.schema)
+  return findRows ? { commits, findRows } : 'the log does not say which tables a transaction wrote'
 }
 
 function methodOf(
   { following }: Link,
-  findRows: RowFinder | string,
+  told: Told | string,
   surveyed: readonly string[],
 ): Omit<Method, 'assumes'> {
   if (typeof following === 'string') return { name: 'xmin', whyNotFaster: following }
-  if (typeof findRows === 'string') return { name: 'xmin', whyNotFaster: findRows }
+  if (typeof told === 'string') return { name: 'xmin', whyNotFaster: told }
   const [whyNotFaster] = assumption(
     'the log has no keys for these tables, which were compared by xmin',
     surveyed,

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream'
 
 const COM_BINLOG_DUMP = 0x12
 const STOP_AT_END = 1
+const SEND_ANNOTATIONS = 2
 const [END_OF_LOG, ERROR] = [0xfe, 0xff]
 /** A packet of this length is continued by the next one. */
 const MAX_PACKET_BYTES = 0xff_ff_ff
@@ -32,7 +33,7 @@ export function sendDump(socket: Duplex, file: string, offset: number, listener:
   command.writeUIntLE(command.length - 4, 0, 3)
   command.writeUInt8(COM_BINLOG_DUMP, 4)
   command.writeUInt32LE(offset, 5)
-  command.writeUInt16LE(STOP_AT_END, 9)
+  command.writeUInt16LE(STOP_AT_END | SEND_ANNOTATIONS, 9)
   socket.removeAllListeners('data').on('data', messageReader(onMessage)).resume().write(command)
 }
 

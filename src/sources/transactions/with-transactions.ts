@@ -1,7 +1,7 @@
 import type { Period, RowChange, Transaction } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { addsUp } from './adds-up.js'
-import { append, netSteps } from './net-steps.js'
+import { append, identifier, netSteps } from './net-steps.js'
 
 /** A transaction as a log tells it, before it is checked. */
 export interface LoggedTransaction extends Omit<Transaction, 'changes'> {
@@ -11,9 +11,9 @@ export interface LoggedTransaction extends Omit<Transaction, 'changes'> {
   readonly cascades?: ReadonlySet<string>
 }
 
-/** The first and last of the transactions that may have written a table whose rows the log does not tell. */
+/** Changes that the log does not tell, and the first and last of the transactions that may have made them. */
 interface Span {
-  readonly table: string
+  readonly changes: readonly RowChange[]
   readonly first: number
   readonly last: number
 }
@@ -52,22 +52,46 @@ function checked(
     if (unread.has(name)) continue
     const table = period.tables.find((one) => one.name === name)
     if (!table) return undefined
-    const told = changesOf(logged, name)
-    if (told && addsUp(table, told, net.get(name) ?? [])) exact.push(table)
-    else if (told && !logged.some(({ cascades }) => cascades?.has(name))) return undefined
-    else {
-      const mayWrite = ({ tables, cascades }: LoggedTransaction): unknown =>
-        tables.has(name) || cascades?.has(name)
-      spans.push({ table: name, first: logged.findIndex(mayWrite), last: logged.findLastIndex(mayWrite) })
-    }
+    const [told, moved] = [changesOf(logged, name), net.get(name) ?? []]
+    const mayCascade = ({ cascades }: LoggedTransaction): boolean => cascades?.has(name) ?? false
+    const cascaded = told && logged.some(mayCascade) ? unlisted(table, moved, told) : undefined
+    if (told && addsUp(table, [...told, ...(cascaded ?? [])], moved)) {
+      exact.push(table)
+      if (cascaded?.length) spans.push(spanOf(logged, cascaded, mayCascade))
+    } else if (told && !cascaded) return undefined
+    else spans.push(spanOf(logged, moved, (one) => one.tables.has(name) || mayCascade(one)))
   }
+  return merged(logged, exact, spans)
+}
+
+/** The net changes of rows that no transaction lists. */
+function unlisted(table: Table, net: readonly RowChange[], told: readonly RowChange[]): RowChange[] {
+  const identityOf = identifier(table)
+  const listed = new Set(told.map(({ key }) => identityOf(key)))
+  return net.filter(({ key }) => !listed.has(identityOf(key)))
+}
+
+function spanOf(
+  logged: readonly LoggedTransaction[],
+  changes: readonly RowChange[],
+  isSuspect: (transaction: LoggedTransaction) => boolean,
+): Span {
+  return { changes, first: logged.findIndex(isSuspect), last: logged.findLastIndex(isSuspect) }
+}
+
+/** Makes one transaction of each span, with all that lie within it, so that the commit order still holds. */
+function merged(
+  logged: readonly LoggedTransaction[],
+  exact: readonly Table[],
+  spans: readonly Span[],
+): Transaction[] {
   const transactions: Transaction[] = []
   let from = 0
   for (const [index, { id }] of logged.entries()) {
     if (spans.some(({ first, last }) => first <= index && index < last)) continue
     const group = logged.slice(from, index + 1)
     const untold = spans.filter(({ last }) => from <= last && last <= index)
-    const changes = [...toldChanges(group, exact), ...untold.flatMap(({ table }) => net.get(table) ?? [])]
+    const changes = [...toldChanges(group, exact), ...untold.flatMap((span) => span.changes)]
     const tags = [...new Set(group.flatMap((one) => one.tags ?? []))]
     const isMerged = group.length > 1 || group.some((one) => one.isMerged)
     if (changes.length > 0)

@@ -9,9 +9,11 @@ import {
   hiddenChanges,
   structureChanges,
 } from '../../scan/compare-catalog.js'
+import { canHaveTransactions, withTransactions } from '../../transactions/with-transactions.js'
 import { TRIGGER_STATEMENTS } from '../definitions.js'
 import { readTable } from '../snapshot.js'
 import type { BinlogSnapshot } from './binlog-snapshot.js'
+import { decodeCommits } from './decode-commits.js'
 import { among } from './keys.js'
 
 export const METHOD = 'binlog'
@@ -77,7 +79,7 @@ export function periodOf(
     const [was, is] = [old, now].map(({ relations }) => relations.find(({ table }) => table.name === name))
     return was !== undefined && is !== undefined && !was.hidden !== !is.hidden
   }
-  return {
+  const period = {
     openedAt: before.takenAt,
     closedAt: Date.now(),
     method: {
@@ -95,6 +97,8 @@ export function periodOf(
     ...zonesOf(before.moment, after.moment),
     gaps: gaps.filter(({ table }) => !skip.has(table)),
   }
+  if (!canHaveTransactions(period)) return period
+  return withTransactions(period, decodeCommits(before.history, old, unread), skip)
 }
 
 function rebuiltTables({ rebuilt, moved, lost }: BinlogSnapshot): Gap[] {

@@ -1,6 +1,7 @@
 import { crc32, inflateSync } from 'node:zlib'
 import { UnreadableError } from '../../../model/errors.js'
-import { fileNumber, isBefore, type BinlogPosition } from './position.js'
+import type { CommitReader } from './commits.js'
+import { fileBefore, fileNumber, isBefore, type BinlogPosition } from './position.js'
 import { Cursor, type LoggedColumn, loggedColumns } from './row-image.js'
 import type { Sessions } from './sessions.js'
 
@@ -8,11 +9,15 @@ export interface RowsEvent {
   readonly schema: string
   readonly table: string
   readonly kind: 'insert' | 'update' | 'delete'
+  /** Its size in the log. */
+  readonly bytes: number
   /** Throws `RangeError` if the event cannot be taken apart. */
   open(): { columns: LoggedColumn[]; before: Buffer; after: Buffer; rows: Cursor }
 }
 
 export interface Listener {
+  /** Is told where each transaction begins and ends. */
+  readonly transactions: Pick<CommitReader, 'begin' | 'annotate' | 'rollBack' | 'commit'>
   rows(event: RowsEvent): void
   /** `schema` is the session's default database. */
   statement(schema: string, sql: string): void
@@ -22,6 +27,9 @@ export interface Listener {
 
 const HEADER_BYTES = 19
 const [QUERY, FORMAT, TABLE_MAP, COMPRESSED_QUERY] = [2, 15, 19, 165]
+const [XID, ANNOTATE_ROWS, GTID] = [16, 160, 162]
+/** A statement's comment stands at one of its ends. */
+const COMMENT_BYTES = 4096
 /** The server may alter this event as it sends it, so its checksum cannot be checked. */
 const START_ENCRYPTION = 164
 /** An event that inflates to more than this is not read, and its table is compared whole. */
@@ -34,8 +42,8 @@ const ROWS: Readonly<Record<number, RowsEvent['kind']>> = {
   167: 'update',
   168: 'delete',
 }
-/** Stop, rotate, a statement's variables, commit, heartbeat, XA PREPARE, and MariaDB's own bookkeeping. */
-const INERT = new Set([3, 4, 5, 13, 14, 16, 27, 38, 160, 161, 162, 163, 164])
+/** Stop, rotate, a statement's variables, heartbeat, XA PREPARE, and MariaDB's own bookkeeping. */
+const INERT = new Set([3, 4, 5, 13, 14, 27, 38, 161, 163, 164])
 
 /** Tells `listener` of the events between two positions, perhaps more than once. Throws `UnreadableError`. */
 export async function readEvents(
@@ -95,20 +103,28 @@ class EventReader {
       // By default the server sends what is on its disk unchecked.
       if (this.#checksumBytes > 0 && crc32(event.subarray(0, end)) !== event.readUInt32LE(end))
         throw new RangeError('the checksum does not fit')
-      if (!INERT.has(type)) this.#tell(type, event.subarray(HEADER_BYTES, end))
+      if (!INERT.has(type)) this.#tell(type, event.subarray(HEADER_BYTES, end), event.readUInt32LE(13))
     }
     this.#lastType = type
     this.reached = this.#filesAhead === 0 && event.readUInt32LE(13) >= this.#to.offset
   }
 
-  #tell(type: number, body: Buffer): void {
+  #tell(type: number, body: Buffer, offset: number): void {
+    const { transactions } = this.#listener
+    const commit = (): void => transactions.commit({ file: fileBefore(this.#to, this.#filesAhead), offset })
     const kind = ROWS[type]
     if (kind) this.#rows(kind, body, type > COMPRESSED_QUERY)
+    else if (type === GTID) transactions.begin()
+    else if (type === XID) commit()
+    else if (type === ANNOTATE_ROWS) transactions.annotate(endsOf(body))
     else if (type === TABLE_MAP) this.#tables.set(body.readUIntLE(0, 6), Buffer.from(body.subarray(8)))
     else if (type === QUERY || type === COMPRESSED_QUERY) {
       const cursor = new Cursor(body, 13 + body.readUInt16LE(11))
       const schema = cursor.name(body.readUInt8(8))
-      this.#listener.statement(schema, (type === QUERY ? cursor.rest() : inflate(cursor)).toString())
+      const sql = (type === QUERY ? cursor.rest() : inflate(cursor)).toString()
+      if (sql.startsWith('ROLLBACK')) transactions.rollBack()
+      if (sql === 'COMMIT' || sql === 'ROLLBACK') commit()
+      this.#listener.statement(schema, sql)
     } else this.#listener.unknown()
   }
 
@@ -130,8 +146,13 @@ class EventReader {
         rows: compressed ? new Cursor(inflate(cursor)) : cursor,
       }
     }
-    this.#listener.rows({ schema, table, kind, open })
+    this.#listener.rows({ schema, table, kind, bytes: body.length, open })
   }
+}
+
+function endsOf(statement: Buffer): string {
+  if (statement.length <= 2 * COMMENT_BYTES) return statement.toString()
+  return `${statement.toString('utf8', 0, COMMENT_BYTES)} ${statement.toString('utf8', statement.length - COMMENT_BYTES)}`
 }
 
 function inflate(cursor: Cursor): Buffer {

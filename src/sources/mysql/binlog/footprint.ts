@@ -1,5 +1,6 @@
 import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlTable } from '../tables.js'
+import { CommitReader } from './commits.js'
 import type { Listener, RowsEvent } from './events.js'
 import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
 import type { RowCounts } from './server-activity.js'
@@ -48,6 +49,7 @@ export class Touch {
 
 /** What a stretch of the log says about the tables of a catalog. Cascades are not in the log. */
 export class Footprint implements Listener {
+  readonly transactions = new CommitReader()
   readonly touches = new Map<string, Touch>()
   /** Tables whose earlier rows a snapshot can no longer be trusted to show. */
   readonly discarded = new Set<string>()
@@ -102,6 +104,7 @@ export class Footprint implements Listener {
     const relation = this.#relations.get(`${schema}\0${table}`) ?? this.#lookalike(schema, table)
     if (relation?.schema !== schema) this.strangersMoved ||= kind !== 'insert'
     if (!relation) return
+    this.transactions.rows(relation, event)
     const touch = this.touch(relation)
     this.catalogMoved ||= relation.awaitsRow
     touch.lostRows ||= kind === 'delete' || relation.isVersioned
@@ -170,6 +173,7 @@ export class Footprint implements Listener {
   }
 
   distrust(relation: MysqlTable, reason: string): void {
+    this.transactions.giveUp()
     const touch = this.touch(relation)
     touch.distrust(reason)
     touch.lostRows = true

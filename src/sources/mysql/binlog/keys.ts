@@ -1,6 +1,7 @@
 import { quoteName } from '../connection.js'
 import type { SchemaColumnRow } from '../defaults.js'
 import type { MysqlTable } from '../tables.js'
+import { date, datetime, integer, uuid } from './cell-values.js'
 import { LOGGED } from './row-image.js'
 
 /** One SQL literal for each column of a primary key. */
@@ -47,9 +48,10 @@ function spellingOf({ name, declared, charset }: SchemaColumnRow): Spelling | un
     const fromLog = (cell: Buffer): string => integer(cell, declared.includes('unsigned'))
     return { logged, fromLog, selection, fromSelection: (cell) => String(BigInt(cell.toString())) }
   }
-  if (base === 'date') return { ...quoted, logged: LOGGED.date, fromLog: date }
-  if (base === 'datetime') return { ...quoted, logged: LOGGED.datetime, fromLog: datetime }
-  if (base === 'uuid') return { ...quoted, logged: LOGGED.string, fromLog: uuid }
+  if (base === 'date') return { ...quoted, logged: LOGGED.date, fromLog: (cell) => `'${date(cell)}'` }
+  if (base === 'datetime')
+    return { ...quoted, logged: LOGGED.datetime, fromLog: (cell) => `'${datetime(cell, Number(size))}'` }
+  if (base === 'uuid') return { ...quoted, logged: LOGGED.string, fromLog: (cell) => `'${uuid(cell)}'` }
   if (!/^(var)?(char|binary)$/.test(base)) return undefined
   // The log drops a BINARY's padding, which counts in a comparison.
   const digits = base === 'binary' ? 2 * Number(size) : 0
@@ -61,31 +63,6 @@ function spellingOf({ name, declared, charset }: SchemaColumnRow): Spelling | un
     selection: `CAST(${selection} AS BINARY)`,
     fromSelection: literal,
   }
-}
-
-function integer(cell: Buffer, unsigned: boolean): string {
-  if (cell.length === 8) return String(unsigned ? cell.readBigUInt64LE() : cell.readBigInt64LE())
-  return String(unsigned ? cell.readUIntLE(0, cell.length) : cell.readIntLE(0, cell.length))
-}
-
-const padded = (number: number, digits: number): string => String(number).padStart(digits, '0')
-
-function date(cell: Buffer): string {
-  const packed = cell.readUIntLE(0, 3)
-  return `'${padded(packed >> 9, 4)}-${(packed >> 5) & 15}-${packed & 31}'`
-}
-
-function datetime(cell: Buffer): string {
-  const packed = cell.readUIntBE(0, 5) - 2 ** 39
-  const [days, time] = [Math.floor(packed / 2 ** 17), packed % 2 ** 17]
-  const day = `${padded(Math.floor((days >> 5) / 13), 4)}-${(days >> 5) % 13}-${days & 31}`
-  const extra = cell.length - 5
-  const fraction = extra > 0 ? `.${padded(cell.readUIntBE(5, extra), 2 * extra)}` : ''
-  return `'${day} ${time >> 12}:${(time >> 6) & 63}:${time & 63}${fraction}'`
-}
-
-function uuid(cell: Buffer): string {
-  return `'${cell.toString('hex').padEnd(32, '0')}'`
 }
 
 /** The condition that these columns hold one of the keys. */

@@ -1,4 +1,4 @@
-import type { MysqlConnection } from '../connection.js'
+import type { MysqlConnection, TextRow } from '../connection.js'
 import { isHarmless } from '../errors.js'
 import { START_SNAPSHOT } from '../snapshot.js'
 import { isBefore, isSame, LOG_END, logEnd, type BinlogPosition } from './position.js'
@@ -8,6 +8,8 @@ import type { Session } from './sessions.js'
 export interface Bounds {
   readonly from: BinlogPosition
   readonly to: BinlogPosition
+  /** Its exact position, unless another session asked for its own at the same instant. */
+  readonly likely: BinlogPosition
 }
 
 /** An open snapshot. It has no bounds if the log has since been switched off, filtered or closed to us. */
@@ -39,14 +41,22 @@ async function startBounded(
 ): Promise<Bounds | undefined> {
   const first = logEnd((await connection.text(`${START_SNAPSHOT}; ${LOG_END}`))[0])
   if (!first) return undefined
-  if (isSame(first, known)) return { from: first, to: first }
+  if (isSame(first, known)) return { from: first, to: first, likely: first }
   for (let left = 3; ; left--) {
-    const [file, offset, end] = await connection.text(
-      `ROLLBACK AND NO CHAIN NO RELEASE; ${COMMITTED}; ${START_SNAPSHOT}; ${LOG_END}`,
+    const [file, offset, ownFile, ownOffset, end] = await connection.text(
+      `ROLLBACK AND NO CHAIN NO RELEASE; ${COMMITTED}; ${START_SNAPSHOT}; ${COMMITTED}; ${LOG_END}`,
     )
-    const [from, to] = [logEnd([file?.[1] ?? null, offset?.[1] ?? null]), logEnd(end)]
-    const bounds = from && to && !isBefore(to, from) ? { from, to } : undefined
+    const bounds = boundsOf(positionIn(file, offset), positionIn(ownFile, ownOffset), logEnd(end))
     // An old answer is safe, but would bring earlier statements into the window.
     if (left === 0 || (bounds && !isBefore(bounds.from, first))) return bounds
   }
+}
+
+function positionIn(file: TextRow | undefined, offset: TextRow | undefined): BinlogPosition | undefined {
+  return logEnd([file?.[1] ?? null, offset?.[1] ?? null])
+}
+
+function boundsOf(...[from, own, to]: (BinlogPosition | undefined)[]): Bounds | undefined {
+  if (!from || !to || isBefore(to, from)) return undefined
+  return { from, to, likely: own && !isBefore(own, from) && !isBefore(to, own) ? own : from }
 }

@@ -23,3 +23,8 @@ export function isBefore(a: BinlogPosition, b: BinlogPosition): boolean {
 export function isSame(a: BinlogPosition | undefined, b: BinlogPosition | undefined): boolean {
   return a !== undefined && a.file === b?.file && a.offset === b.offset
 }
+
+/** The name of the file that lies `count` files before the position's own. */
+export function fileBefore(position: BinlogPosition, count: number): string {
+  return position.file.replace(/\d+$/, String(fileNumber(position) - count).padStart(6, '0'))
+}

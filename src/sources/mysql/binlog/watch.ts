@@ -20,7 +20,7 @@ const UNLOCKED_MS = 30_000
 
 export class BinlogWatch implements Watch {
   readonly openedAt: number
-  readonly capabilities = { incremental: true }
+  readonly capabilities = { incremental: true, transactions: true }
   readonly #log: Log
   readonly #skip: ReadonlySet<string>
   readonly #audit: Audit | undefined

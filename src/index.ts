@@ -1,5 +1,5 @@
 export { type AnalyzeOptions, analyzeShadow } from './analyze/analyze.js'
-export { openReview, type PendingWrite, type Review } from './analyze/review.js'
+export { openReview, type UnreviewedWrite, type Review } from './analyze/review.js'
 export type { CaptureMethod, Contract } from './contract/contract.js'
 export { parseContract } from './contract/parse-contract.js'
 export { loadContract } from './files/load-contract.js'

@@ -1,7 +1,8 @@
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { openStream } from '../files/open-stream.js'
-import { encodingOf, unreadableFile } from '../files/read-text.js'
+import { unreadableFile } from '../files/read-text.js'
 import { InputError, messageOf } from '../model/errors.js'
 
 const CHUNK_BYTES = 256 * 1024
@@ -23,7 +24,7 @@ export async function* logBytes(file: string, what: string, signal?: AbortSignal
       )
       ;({ head, chunks } = await peek(unzipped))
     }
-    const encoding = encodingOf(head)
+    const encoding = getBOMEncoding(head) ?? 'utf-8'
     if (encoding === 'utf-8') return yield* chunks
     const decoder = new TextDecoder(encoding)
     for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }))

@@ -1,10 +1,10 @@
 import { homedir } from 'node:os'
 import { basename, dirname, join, resolve } from 'node:path'
+import { stripComments } from 'jsonc-parser'
 import { readText } from '../files/read-text.js'
 
 const EXTENSION = 'extensions/pi-permission-system'
 const LOG = 'pi-permission-system-permission-review.jsonl'
-const STRING_OR_COMMENT = /("(?:[^"\\]|\\.)*")|\/\/[^\n]*|\/\*[\s\S]*?\*\//g
 
 function extensionFolder(): string {
   const agent = process.env.PI_CODING_AGENT_DIR || '~/.pi/agent'
@@ -30,7 +30,7 @@ export async function disablingConfig(log: string, project: string): Promise<str
 /** To pi, comments are legal, and a missing or invalid file is an empty one. */
 async function logSetting(file: string): Promise<unknown> {
   try {
-    const text = (await readText(file, 'config')).replace(STRING_OR_COMMENT, '$1 ')
+    const text = stripComments(await readText(file, 'config'), ' ')
     return (JSON.parse(text) as { permissionReviewLog?: unknown }).permissionReviewLog
   } catch {
     return undefined

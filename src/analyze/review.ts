@@ -1,6 +1,6 @@
 import { constants } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
-import { encodingOf } from '../files/read-text.js'
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { InputError, messageOf } from '../model/errors.js'
 import { logAt } from './find-log.js'
 import { Join } from './join.js'
@@ -9,7 +9,7 @@ import { type RowVisitor, readRows } from './read-rows.js'
 import { type LogRow, NATIVE_DECISION, OWN_LINK } from './vocabulary.js'
 
 /** All that a reviewer is told. The verdict is left out, as it would lead them. */
-export interface PendingWrite {
+export interface UnreviewedWrite {
   readonly requestId: string
   readonly time: string | null
   readonly kind: string | null
@@ -20,16 +20,16 @@ export interface PendingWrite {
 
 export interface Review {
   /** Oldest first: the writes that have a result and no decision. An earlier decision would be quarantined. */
-  readonly pending: readonly PendingWrite[]
+  readonly pending: readonly UnreviewedWrite[]
   /** Appends the person's answer, and returns once it is on disk. */
-  decide(write: PendingWrite, resolution: 'approved' | 'denied'): Promise<void>
+  decide(write: UnreviewedWrite, resolution: 'approved' | 'denied'): Promise<void>
 }
 
 /** Opens the output folder of `shadow`, which may still be running. */
 export async function openReview(folder: string, signal?: AbortSignal): Promise<Review> {
   const file = logAt(folder)
   const join = new Join()
-  const writes = new Map<number, PendingWrite>()
+  const writes = new Map<number, UnreviewedWrite>()
   const visit: RowVisitor = (row, requestId, role) => {
     join.add(row, requestId, role)
     if (role !== 'enrollment' || row.link !== OWN_LINK) return
@@ -63,7 +63,7 @@ export async function openReview(folder: string, signal?: AbortSignal): Promise<
   }
 }
 
-function describe({ timestamp, kind, actor, method, path }: LogRow, requestId: string): PendingWrite {
+function describe({ timestamp, kind, actor, method, path }: LogRow, requestId: string): UnreviewedWrite {
   const text = (value: unknown): string | null => (typeof value === 'string' ? value : null)
   return {
     requestId,
@@ -88,7 +88,7 @@ async function withLog(file: string, use: (log: FileHandle) => Promise<void>): P
 
 async function refuseEncoded(log: FileHandle, file: string): Promise<void> {
   const { buffer: head } = await log.read(Buffer.alloc(2), 0, 2, 0)
-  if (!isGzip(head) && encodingOf(head) === 'utf-8') return
+  if (!isGzip(head) && !getBOMEncoding(head)?.startsWith('utf-16')) return
   const problem = `cannot append to a log that is ${isGzip(head) ? 'gzipped' : 'UTF-16'}`
   throw new InputError('file-encoding', problem, 'Save it as plain UTF-8 first.', { file })
 }

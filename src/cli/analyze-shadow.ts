@@ -1,17 +1,14 @@
 import { statSync } from 'node:fs'
 import type { Command } from 'commander'
+import type { AnalyzeOptions } from '../analyze/analyze.js'
 import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, usageError } from './flags.js'
 import { paint, print, printJson } from './output.js'
 import { withProgress } from './progress.js'
 
-interface Flags {
-  readonly after?: string
-  readonly before?: string
-  readonly audit?: string
+interface Flags extends AnalyzeOptions {
   readonly html?: string
-  readonly showCommands?: boolean
   readonly json?: boolean
   readonly gate?: boolean
 }

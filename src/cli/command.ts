@@ -20,4 +20,7 @@ export interface CommandModule {
   run(invocation: Invocation<unknown>): Promise<ExitCode>
 }
 
-export type CommandEntry = readonly [name: string, load: () => Promise<CommandModule>, summary: string]
+type Load = () => Promise<CommandModule>
+
+/** A command has either a file to load, or steps that are commands themselves. */
+export type CommandEntry = readonly [name: string, load: Load | readonly CommandEntry[], summary: string]

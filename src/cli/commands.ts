@@ -1,5 +1,11 @@
 import type { CommandEntry } from './command.js'
 
+const LEARN_STEPS: readonly CommandEntry[] = [
+  ['collect', () => import('./learn-collect.js'), 'watch live writes, and note what else they move'],
+  ['propose', () => import('./learn-propose.js'), "propose excuses for the app's own bookkeeping"],
+  ['approve', () => import('./learn-approve.js'), "write a proposal's excuses into the contracts"],
+]
+
 export const COMMANDS: readonly CommandEntry[] = [
   ['demo', () => import('./demo.js'), 'check good and faulty saves in a small built-in app'],
   ['diff', () => import('./diff.js'), 'list the rows that a command moves'],
@@ -16,7 +22,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   ['qualify', () => import('./qualify.js'), 'run a save several times, and attack its check with faults'],
   ['verify-run', () => import('./verify-run.js'), 'judge one write against a contract'],
   ['mcp', () => import('./mcp.js'), 'let an agent check its own writes, over MCP'],
-  ['learn', () => import('./learn.js'), "learn the app's own bookkeeping, and excuse it"],
+  ['learn', LEARN_STEPS, "learn the app's own bookkeeping, and excuse it"],
   ['shadow', () => import('./shadow.js'), 'judge live writes through a proxy, and block none'],
   ['review', () => import('./review.js'), 'record your own decision on each write that shadow saw'],
   ['analyze-shadow', () => import('./analyze-shadow.js'), "measure a judge against people's decisions"],

@@ -2,12 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, Option } from 'commander'
 import type { CaptureMethod } from '../contract/contract.js'
 import type { CommandEnd } from '../monitor/check-summary.js'
-import { commandFailure, commandJson } from '../monitor/command-end.js'
+import { commandJson } from '../monitor/command-end.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
+import { DB_HELP, JSON_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
 import { interruptible } from './interruptible.js'
 import { paint, print, printJson } from './output.js'
 import { type Say, withProgress } from './progress.js'
+import { runWrapped } from './run-wrapped.js'
 
 interface Flags {
   readonly db: string
@@ -22,11 +23,7 @@ export const wraps = true
 export function declare(command: Command): void {
   command
     .usage('--db URL [options] -- COMMAND…')
-    .requiredOption(
-      '--db <url>',
-      'sqlite:PATH, postgres://…, mysql://…, or the path of a SQLite file',
-      nonEmpty,
-    )
+    .requiredOption('--db <url>', DB_HELP, nonEmpty)
     .addOption(
       new Option('--method <name>', 'how to find the changes')
         .choices(['auto', 'scan', 'log'])
@@ -34,7 +31,7 @@ export function declare(command: Command): void {
     )
     .option('--wait-s <seconds>', 'wait this long after COMMAND, for rows that the app writes late', seconds)
     .option('--timeout-s <seconds>', 'stop COMMAND after this long', positiveSeconds)
-    .option('--json', 'print one JSON object on stdout, and all else on stderr')
+    .option('--json', JSON_HELP)
 }
 
 export async function run({ flags, command, signal }: Invocation<Flags>): Promise<ExitCode> {
@@ -42,12 +39,11 @@ export async function run({ flags, command, signal }: Invocation<Flags>): Promis
     throw usageError('diff needs a COMMAND to watch', 'Put it after --: readback diff --db URL -- ./save.sh')
   }
   const { connect, unstartedDiff } = await import('../monitor/connect.js')
-  const { runCommand } = await import('../gateways/command/run-command.js')
   const { diffText } = await import('../monitor/diff-text.js')
   let end: CommandEnd | undefined
   const write = async (say: Say): Promise<void> => {
     say()
-    end = await runCommand(command, { stdoutToStderr: flags.json, timeoutS: flags.timeoutS, signal })
+    end = await runWrapped(command, { stdoutToStderr: flags.json, timeoutS: flags.timeoutS, signal })
     say('Finding the rows that moved')
     if (flags.waitS) await sleep(1000 * flags.waitS, undefined, { signal })
   }
@@ -58,8 +54,6 @@ export async function run({ flags, command, signal }: Invocation<Flags>): Promis
     )
     return interruptible(signal, diffing)
   })
-  const failure = commandFailure(end)
-  if (failure) process.stderr.write(`${failure}\n`)
   if (flags.json) printJson({ ...diff, command: end && commandJson(end) })
   else print(diffText(diff, paint))
   return diff.gaps.length > 0 ? EXIT.indeterminate : EXIT.ok

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module'
 import type * as Commander from 'commander'
 import { packageVersion } from '../files/package-files.js'
 import { InputError } from '../model/errors.js'
-import { EXIT, type ExitCode } from './command.js'
+import { type CommandEntry, EXIT, type ExitCode } from './command.js'
 import { COMMANDS } from './commands.js'
 
 // Commander is CommonJS, and starts measurably sooner without its ES module wrapper.
@@ -21,20 +21,29 @@ export async function dispatch(
     .addHelpText('after', '\nExit codes: 0 confirmed or done, 1 refuted, 2 refused input, 3 indeterminate.')
     .configureOutput({ outputError: () => undefined })
     .exitOverride()
-  const chosen = words[0] === 'help' ? words[1] : words[0]
-  let help = 'readback --help'
+  const chosen = words.filter((word) => word !== 'help')
+  const path: string[] = []
   let code: ExitCode = EXIT.ok
-  for (const [name, load, summary] of COMMANDS) {
-    const command = program.command(name).description(summary)
-    if (name !== chosen) continue
-    help = `readback ${name} --help`
-    const module = await load()
-    module.declare(command)
-    command.action(async () => {
-      if (wrapped.length > 0 && !module.wraps) command.error(`${name} runs no COMMAND after --`)
-      code = await module.run({ flags: command.opts(), operands: command.args, command: wrapped, signal })
-    })
+  const declare = async (parent: Commander.Command, entries: readonly CommandEntry[]): Promise<void> => {
+    const wanted = chosen[path.length]
+    for (const [name, load, summary] of entries) {
+      const command = parent.command(name).description(summary)
+      if (name !== wanted) continue
+      path.push(name)
+      if (typeof load !== 'function') {
+        await declare(command, load)
+        continue
+      }
+      const module = await load()
+      module.declare(command)
+      command.action(async () => {
+        if (wrapped.length > 0 && !module.wraps) command.error(`${path.join(' ')} runs no COMMAND after --`)
+        code = await module.run({ flags: command.opts(), operands: command.args, command: wrapped, signal })
+      })
+    }
   }
+  await declare(program, COMMANDS)
+  const help = ['readback', ...path, '--help'].join(' ')
   try {
     await program.parseAsync(words, { from: 'user' })
     return code

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import { UnreadableError } from '../model/errors.js'
 import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty } from './flags.js'
+import { DB_HELP, JSON_HELP, nonEmpty } from './flags.js'
 import { report } from './output.js'
 import { withProgress } from './progress.js'
 
@@ -14,12 +14,8 @@ interface Flags {
 export function declare(command: Command): void {
   command
     .usage('--db URL [--json]')
-    .requiredOption(
-      '--db <url>',
-      'sqlite:PATH, postgres://…, mysql://…, or the path of a SQLite file',
-      nonEmpty,
-    )
-    .option('--json', 'print one JSON object on stdout, and all else on stderr')
+    .requiredOption('--db <url>', DB_HELP, nonEmpty)
+    .option('--json', JSON_HELP)
 }
 
 export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {

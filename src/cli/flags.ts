@@ -3,6 +3,8 @@ import { InputError } from '../model/errors.js'
 
 const WEEK_S = 604_800
 
+export const DB_HELP = 'sqlite:PATH, postgres://…, mysql://…, or the path of a SQLite file'
+export const JSON_HELP = 'print one JSON object on stdout, and all else on stderr'
 export const BIND_HELP = "the proxy's IP address (default: 127.0.0.1); whoever can reach it reaches the app"
 
 /** The parser of a flag that may be given several times. */
@@ -20,10 +22,14 @@ export function positiveSeconds(value: string): number {
   throw new InvalidArgumentError('Give more than 0 seconds.')
 }
 
-export function port(value: string): number {
-  if (/^\d+$/.test(value) && Number(value) <= 65_535) return Number(value)
-  throw new InvalidArgumentError('Give a port from 0 to 65535.')
+export function wholeNumber(min: number, max: number, what = 'a number'): (value: string) => number {
+  return (value) => {
+    if (/^\d+$/.test(value) && Number(value) >= min && Number(value) <= max) return Number(value)
+    throw new InvalidArgumentError(`Give ${what} from ${min} to ${max}.`)
+  }
 }
+
+export const port = wholeNumber(0, 65_535, 'a port')
 
 /** An unset shell variable must not pass for a flag that was left out. */
 export function nonEmpty(value: string): string {

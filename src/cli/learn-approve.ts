@@ -1,19 +1,15 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import type { ApproveOptions } from '../infer/learn/approve.js'
 import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty, repeated } from './flags.js'
-import { refuseFlag } from './learn-flags.js'
+import { JSON_HELP, nonEmpty, repeated } from './flags.js'
 import { report } from './output.js'
 
 type KindContracts = readonly { readonly kind: string; readonly file: string }[]
 
-interface Flags {
-  readonly by: string
-  readonly config?: string
+interface Flags extends ApproveOptions {
   readonly contract?: KindContracts
   readonly kind?: readonly string[]
-  readonly reject?: readonly string[]
-  readonly anyValue?: readonly string[]
   readonly json?: boolean
 }
 
@@ -34,8 +30,7 @@ export function declare(command: Command): void {
       'let this column, which has no shape, take any value; repeats',
       repeated,
     )
-    .option('--json', 'print one JSON object on stdout, and all else on stderr')
-  refuseFlag(command, '--manifest', 'Give --config, or --contract KIND=PATH for each contract.')
+    .option('--json', JSON_HELP)
 }
 
 function kindContract(value: string, earlier: KindContracts = []): KindContracts {

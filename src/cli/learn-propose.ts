@@ -1,19 +1,14 @@
 import type { Command } from 'commander'
+import type { ProposeOptions } from '../infer/learn/propose.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty, repeated } from './flags.js'
-import { refuseFlag, wholeNumber } from './learn-flags.js'
+import { nonEmpty, repeated, wholeNumber } from './flags.js'
 import { report } from './output.js'
 
-interface Flags {
-  readonly episodes: readonly string[]
+const MAX_CHECKS = 999_999_999
+
+interface Flags extends Omit<ProposeOptions, 'config'> {
   readonly config?: string
-  readonly db?: string
-  readonly users?: string
   readonly userColumn?: readonly string[]
-  readonly k: number
-  readonly n: number
-  readonly acrossKinds?: boolean
-  readonly out: string
   readonly json?: boolean
 }
 
@@ -32,13 +27,16 @@ export function declare(command: Command): void {
       "a column that holds a user's id without a foreign key; repeats",
       repeated,
     )
-    .option('--k <count>', 'an excuse must be seen in K of every N learnable checks', wholeNumber, 3)
-    .option('--n <count>', 'also the fewest learnable checks to propose from', wholeNumber, 5)
+    .option(
+      '--k <count>',
+      'an excuse must be seen in K of every N learnable checks',
+      wholeNumber(1, MAX_CHECKS),
+      3,
+    )
+    .option('--n <count>', 'also the fewest learnable checks to propose from', wholeNumber(1, MAX_CHECKS), 5)
     .option('--across-kinds', "pool the evidence of all kinds of write for the actor's rows")
     .option('--out <file>', 'the proposal; a .md goes beside it', nonEmpty, 'learn/proposal.yaml')
     .option('--json', 'print the proposal as JSON on stdout, and all else on stderr')
-  for (const flag of ['--schema', '--read'])
-    refuseFlag(command, flag, 'Give --config or --db URL to read the foreign keys.')
 }
 
 export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {

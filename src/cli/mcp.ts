@@ -1,16 +1,13 @@
-import { type Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
+import type { McpOptions } from '../gateways/mcp/serve-mcp.js'
 import { InputError } from '../model/errors.js'
 import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty, positiveSeconds, repeated } from './flags.js'
+import { nonEmpty, positiveSeconds, repeated, wholeNumber } from './flags.js'
 
-interface Flags {
+interface Flags extends Pick<McpOptions, 'actor' | 'out' | 'maxOpen' | 'expireS'> {
   readonly contracts?: readonly string[]
   readonly verify?: readonly string[]
-  readonly actor?: string
-  readonly out?: string
-  readonly maxOpen: number
-  readonly expireS: number
 }
 
 export function declare(command: Command): void {
@@ -20,13 +17,8 @@ export function declare(command: Command): void {
     .option('--verify <file>', 'one contract; repeatable', paths)
     .option('--actor <id>', 'the id under which the agent writes; it then cannot name another', nonEmpty)
     .option('--out <dir>', "keep each check's receipt here", nonEmpty)
-    .option('--max-open <count>', 'how many checks may be open at once', count, 8)
+    .option('--max-open <count>', 'how many checks may be open at once', wholeNumber(1, 99), 8)
     .option('--expire-s <seconds>', 'give up a check whose verdict is not asked for', positiveSeconds, 600)
-}
-
-function count(value: string): number {
-  if (/^[1-9]\d?$/.test(value)) return Number(value)
-  throw new InvalidArgumentError('Give a number from 1 to 99.')
 }
 
 export async function run({ flags, signal }: Invocation<Flags>): Promise<ExitCode> {
@@ -45,8 +37,7 @@ export async function run({ flags, signal }: Invocation<Flags>): Promise<ExitCod
       ? `serving ${counted(catalogue.size, 'contract')} over stdio: ${[...catalogue.keys()].join(', ')}`
       : 'there is no approved contract in the working directory; name some with --contracts',
   )
-  const { actor, out, maxOpen, expireS } = flags
-  await serveMcp({ catalogue, actor, out, maxOpen, expireS, signal, onProblem: log })
+  await serveMcp({ ...flags, catalogue, signal, onProblem: log })
   return EXIT.ok
 }
 

@@ -1,4 +1,5 @@
-import { type Colours, colours, printableLines } from '../render/terminal.js'
+import type { Result } from '../monitor/result.js'
+import { type Colours, colours, printable, printableLines } from '../render/terminal.js'
 
 /** Colours for stdout: only on a terminal, and not under NO_COLOR. */
 export const paint: Colours = colours(
@@ -18,4 +19,17 @@ export function report(json: boolean | undefined, data: unknown, text: (paint: C
   if (!json) return print(text(paint))
   process.stderr.write(text(colours(false)))
   printJson(data)
+}
+
+/** Reports one write's result. `own` has the JSON keys that only this command gives. */
+export function reportVerdict(
+  json: boolean | undefined,
+  { verdict, outcome, reasons, unchecked, vacuous, receipt, evidence }: Result,
+  own: object,
+  file: string | undefined,
+  text: (paint: Colours) => string,
+): void {
+  const judged = { verdict, outcome, reasons, reason_codes: evidence.reason_codes, unchecked, vacuous }
+  const data = { ...judged, ...own, receipt_file: file, receipt, evidence }
+  report(json, data, (paint) => `${text(paint)}${file ? `\nReceipt: ${printable(file)}\n` : ''}`)
 }

@@ -1,9 +1,9 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { InputError } from '../model/errors.js'
 import type { QualifyPlan, QualifyOptions } from '../prove/qualify/plan.js'
 import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty, usageError } from './flags.js'
+import { nonEmpty } from './flags.js'
 import { report } from './output.js'
 import { withProgress } from './progress.js'
 import { declareReplayFlags, type ReplayFlags } from './replay.js'
@@ -12,7 +12,6 @@ interface Flags extends ReplayFlags {
   readonly out: string
   readonly runParams?: string
   readonly junit?: string
-  readonly certify?: unknown
 }
 
 export const wraps = true
@@ -25,11 +24,9 @@ export function declare(command: Command): void {
     .requiredOption('--out <dir>', 'write QUALIFICATION.md and result.json here', nonEmpty)
     .option('--run-params <file>', 'the params: one object, or a JSON list with one for each trial', nonEmpty)
     .option('--junit <file>', 'also write JUnit XML', nonEmpty)
-    .addOption(new Option('--certify [policy]').hideHelp())
 }
 
 export async function run({ flags, operands, command, signal }: Invocation<Flags>): Promise<ExitCode> {
-  if (flags.certify) throw usageError('--certify is not supported: readback has no policies', 'Leave it out.')
   const { loadParams } = await import('../files/load-params.js')
   const { writeAtomic } = await import('../files/write-atomic.js')
   const { runCampaign } = await import('../prove/qualify/qualify.js')

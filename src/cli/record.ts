@@ -2,19 +2,15 @@ import { once } from 'node:events'
 import type { Command } from 'commander'
 import type { LiveRecordOptions } from '../recording/finish-recording.js'
 import type { Recording } from '../recording/recording.js'
-import { commandFailure } from '../monitor/command-end.js'
 import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { BIND_HELP, nonEmpty, port, repeated, seconds, usageError } from './flags.js'
 import { print } from './output.js'
 import { type Say, withProgress } from './progress.js'
+import { runWrapped } from './run-wrapped.js'
 
-interface Flags {
-  readonly out: string
-  readonly db?: string
-  readonly actor?: string
+interface Flags extends LiveRecordOptions {
   readonly param?: readonly string[]
-  readonly settleS?: number
   readonly upstream?: string
   readonly listen?: number
   readonly bind?: string
@@ -108,13 +104,9 @@ async function save(proxyUrl: string, invocation: Invocation<Flags>): Promise<vo
 }
 
 async function runSave(env: Record<string, string>, { command, signal }: Invocation<Flags>): Promise<void> {
-  const { runCommand } = await import('../gateways/command/run-command.js')
-  try {
-    const failure = commandFailure(await runCommand(command, { env, signal }))
-    if (failure) process.stderr.write(`${failure}\n`)
-  } catch (error) {
+  await runWrapped(command, { env, signal }).catch((error: unknown) => {
     if (!signal.aborted) throw error
-  }
+  })
 }
 
 function checkFlags({ flags, command }: Invocation<Flags>): void {

@@ -1,20 +1,15 @@
 import { type Command, Option } from 'commander'
-import type { Replay } from '../replay/replay-bundle.js'
-import type { ReplayWay } from '../replay/run-params.js'
+import type { Replay, ReplayOptions } from '../replay/replay-bundle.js'
 import { resultText } from '../monitor/result-text.js'
 import { type Colours, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty, positiveSeconds, repeated } from './flags.js'
-import { report } from './output.js'
+import { JSON_HELP, nonEmpty, positiveSeconds, repeated } from './flags.js'
+import { reportVerdict } from './output.js'
 import { withProgress } from './progress.js'
 
-export interface ReplayFlags {
+export interface ReplayFlags extends Pick<ReplayOptions, 'actor' | 'by' | 'baseUrl' | 'timeoutS'> {
   readonly verify: string
   readonly param?: readonly string[]
-  readonly actor?: string
-  readonly by?: ReplayWay
-  readonly baseUrl?: string
-  readonly timeoutS?: number
   readonly json?: boolean
 }
 
@@ -42,7 +37,7 @@ export function declareReplayFlags(command: Command): Command {
     )
     .option('--base-url <url>', "the app's address, if it is not the recorded one", nonEmpty)
     .option('--timeout-s <seconds>', 'the limit for one request or step (default: 10)', positiveSeconds)
-    .option('--json', 'print one JSON object on stdout, and all else on stderr')
+    .option('--json', JSON_HELP)
 }
 
 export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
@@ -59,13 +54,11 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
     await setReceiptAside(flags.out)
     await requireWritable(flags.out)
   }
-  const { actor, by, baseUrl, timeoutS } = flags
   const replay = await withProgress('Replaying the save, and judging it', () =>
-    replayBundle(bundle, { contract, params, actor, by, baseUrl, timeoutS, signal }),
+    replayBundle(bundle, { ...flags, contract, params, signal }),
   )
   const { result } = replay
   const halted = replay.halted ?? null
-  const { verdict, outcome, reasons, unchecked, vacuous, receipt, evidence } = result
   const text = (paint: Colours): string =>
     haltText(replay) + resultText({ ...result, writeError: undefined }, paint)
   let file: string | undefined
@@ -74,22 +67,10 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
   } finally {
     // The write has been made: its verdict must not be lost with the receipt.
     const replayer = { reported_done: replay.reportedDone, halted, sent: replay.sent, by: replay.by }
-    const data = {
-      verdict,
-      outcome,
-      reasons,
-      reason_codes: evidence.reason_codes,
-      unchecked,
-      vacuous,
-      ...replayer,
-      receipt_file: file,
-      receipt,
-      evidence,
-    }
-    report(flags.json, data, (paint) => `${text(paint)}${file ? `\nReceipt: ${printable(file)}\n` : ''}`)
+    reportVerdict(flags.json, result, replayer, file, text)
   }
-  if (verdict === 'REFUTED') return EXIT.refuted
-  return verdict === 'CONFIRMED' && halted === null ? EXIT.ok : EXIT.indeterminate
+  if (result.verdict === 'REFUTED') return EXIT.refuted
+  return result.verdict === 'CONFIRMED' && halted === null ? EXIT.ok : EXIT.indeterminate
 }
 
 function haltText({ halted, sent, result }: Replay): string {

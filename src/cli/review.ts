@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline'
 import type { Command } from 'commander'
-import type { PendingWrite } from '../analyze/review.js'
+import type { UnreviewedWrite } from '../analyze/review.js'
 import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, usageError } from './flags.js'
@@ -52,7 +52,7 @@ export async function run({ operands: [folder = ''], signal }: Invocation<unknow
   return EXIT.ok
 }
 
-function describe({ time, kind, actor, method, path }: PendingWrite): string {
+function describe({ time, kind, actor, method, path }: UnreviewedWrite): string {
   const facts = Object.entries({ time, kind, actor, method, path })
   return facts.map(([name, value]) => `  ${name.padEnd(8)}${printable(value ?? 'unknown')}\n`).join('')
 }

@@ -1,30 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { ShadowConfig } from '../contract/shadow-config.js'
-import { commandFailure } from '../monitor/command-end.js'
 import { junitXml, type TestCase } from '../render/junit.js'
-import type { ShadowSummary } from '../gateways/shadow/shadow-report.js'
 import { provisionalLine, summaryText, verdictLine } from '../gateways/shadow/shadow-text.js'
 import { printable } from '../render/terminal.js'
 import { shadowCase, shadowSuite } from '../gateways/verdict-cases.js'
+import type { ShadowOverrides } from '../gateways/shadow/load-config.js'
 import type { Checked } from '../gateways/shadow/checked.js'
 import type { Shadow } from '../gateways/shadow/start-shadow.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
 import { paint, print } from './output.js'
 import { withProgress } from './progress.js'
+import { runWrapped } from './run-wrapped.js'
 
-export interface ShadowFlags {
+export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'> {
   readonly config: string
   readonly out: string
   readonly mode?: string
-  readonly upstream?: string
   readonly listen?: string
   readonly bind?: string
-  readonly actor?: string
-  readonly holdMs?: number
-  readonly quietS?: number
-  readonly maxGroupS?: number
   readonly untilIdle?: number
   readonly keepRecordings?: boolean
 }
@@ -68,7 +63,11 @@ export function declareShadowFlags(command: Command, defaultOut: string): void {
     .option('--listen <port>', 'a port (with COMMAND, by default a free one)', nonEmpty)
     .option('--actor <id>', 'the id under which every write is made', nonEmpty)
     .option('--hold-ms <ms>', 'the longest that a write waits for its baseline', milliseconds)
-    .option('--quiet-s <seconds>', 'judge a write this long after its answer', seconds)
+    .option(
+      '--quiet-s <seconds>',
+      "judge this long after the answer, in place of the contract's waits",
+      seconds,
+    )
     .option('--max-group-s <seconds>', 'give up on writes that overlap for longer', positiveSeconds)
     .option('--mode <mode>', 'sql, which is the only one', nonEmpty)
 }
@@ -104,7 +103,7 @@ export async function runShadow(
   invocation: Invocation<ShadowFlags>,
   config: ShadowConfig,
   onChecked?: (checked: Checked) => unknown,
-): Promise<ShadowSummary> {
+): Promise<void> {
   const { out, bind, keepRecordings } = invocation.flags
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
   const shadow = await withProgress('Starting', (say) =>
@@ -135,7 +134,6 @@ export async function runShadow(
   }
   const summary = await shadow.finish()
   print(`${summaryText(summary)}Report: ${printable(out.replace(/\/$/, ''))}/report.html\n`)
-  return summary
 }
 
 async function watch(shadow: Shadow, { flags, command, signal }: Invocation<ShadowFlags>): Promise<void> {
@@ -143,9 +141,5 @@ async function watch(shadow: Shadow, { flags, command, signal }: Invocation<Shad
     while (shadow.idleS < (flags.untilIdle ?? Infinity)) await sleep(100, undefined, { signal })
     return
   }
-  const { runCommand } = await import('../gateways/command/run-command.js')
-  const failure = commandFailure(
-    await runCommand(command, { env: { READBACK_PROXY_URL: shadow.url }, signal }),
-  )
-  if (failure) process.stderr.write(`${failure}\n`)
+  await runWrapped(command, { env: { READBACK_PROXY_URL: shadow.url }, signal })
 }

@@ -16,21 +16,37 @@ import { loadApprover, loadRunRecord } from '../gateways/command/run-files.js'
 import { captureBaseline, type ResumeOptions, verifyAgainstBaseline } from '../gateways/command/two-step.js'
 import { verifyCommand } from '../gateways/command/verify-command.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { report } from './output.js'
+import { report, reportVerdict } from './output.js'
 import { withProgress } from './progress.js'
-import type { Flags } from './verify-run.js'
 
-export async function runSteps(contractFile: string, invocation: Invocation<Flags>): Promise<ExitCode> {
-  const { flags, command, signal } = invocation
+export interface Flags {
+  readonly verify: string
+  readonly params?: string
+  readonly param?: readonly string[]
+  readonly actor?: string
+  readonly out?: string
+  readonly json?: boolean
+  readonly junit?: string
+  readonly timeoutS?: number
+  readonly captureBaseline?: string
+  readonly baseline?: string
+  readonly runRecord?: string
+  readonly authorizationRef?: string
+  readonly approver?: string
+  readonly remediates?: string
+  readonly correlationId?: string
+}
+
+export async function runSteps({ flags, command, signal }: Invocation<Flags>): Promise<ExitCode> {
   if (flags.junit) await clearOutput(flags.junit)
-  const { write, provenance, lateActor } = await loadRun(contractFile, flags)
+  const { write, provenance, lateActor } = await loadRun(flags)
   const options = { provenance, signal }
   // A baseline that is given a second time is refused, and keeps the receipt that it got.
   if (flags.out) await setReceiptAside(flags.out, flags.baseline && (await executionIdOf(flags.baseline)))
   if (flags.captureBaseline) {
     const file = flags.captureBaseline
     const captured = await withProgress('Reading the records', () => captureBaseline(write, file, options))
-    if ('verdict' in captured) return reportResult(captured, contractFile, { ...flags, out: undefined })
+    if ('verdict' in captured) return reportResult(captured, { ...flags, out: undefined })
     return reportCapture(captured, flags.captureBaseline, flags)
   }
   if (flags.out) await requireWritable(flags.out)
@@ -40,67 +56,46 @@ export async function runSteps(contractFile: string, invocation: Invocation<Flag
       ? verifyAgainstBaseline(write, baseline, { ...options, lateActor })
       : verifyCommand(write, command, { ...options, timeoutS, stdoutToStderr, onProgress }),
   )
-  return reportResult(result, contractFile, flags)
+  return reportResult(result, flags)
 }
 
-async function loadRun(contractFile: string, flags: Flags): Promise<{ write: Write } & ResumeOptions> {
-  const contract = await loadContract(contractFile)
+async function loadRun(flags: Flags): Promise<{ write: Write } & ResumeOptions> {
+  const contract = await loadContract(flags.verify)
   const params = await loadParams(flags.params, flags.param ?? [])
   const record = flags.runRecord ? await loadRunRecord(flags.runRecord) : undefined
-  if (flags.runRecord && flags.actor && record?.id && record.id !== flags.actor) {
+  if (flags.runRecord && flags.actor && record?.executor_id && record.executor_id !== flags.actor) {
     const problem = 'its executor_id is not the id given as --actor'
     const hint = 'Both name the actor: make them agree, or leave --actor out.'
     throw new InputError('actor-conflict', problem, hint, { file: flags.runRecord })
   }
   const provenance = {
-    executorKind: record?.kind,
-    executorBuild: record?.build,
+    executorKind: record?.executor_kind,
+    executorBuild: record?.executor_build,
     authorizationRef: flags.authorizationRef,
     approver: flags.approver ? await loadApprover(flags.approver) : undefined,
     remediates: flags.remediates,
     correlationId: flags.correlationId,
   }
   return {
-    write: { contract, params, actor: flags.actor ?? record?.id },
+    write: { contract, params, actor: flags.actor ?? record?.executor_id },
     provenance,
-    lateActor: record?.id !== undefined,
+    lateActor: record?.executor_id !== undefined,
   }
 }
 
-async function reportResult(
-  result: Result,
-  contractFile: string,
-  { out, json, junit }: Flags,
-): Promise<ExitCode> {
-  const { verdict, outcome, reasons, unchecked, vacuous, receipt, evidence } = result
+async function reportResult(result: Result, { verify, out, json, junit }: Flags): Promise<ExitCode> {
   let file: string | undefined
   try {
     if (out) file = await writeReceipt(out, result)
-    if (junit) await writeAtomic(junit, junitXml('readback verify-run', [runSuite(contractFile, result)]))
+    if (junit) await writeAtomic(junit, junitXml('readback verify-run', [runSuite(verify, result)]))
   } catch (error) {
     // The write has been made: its verdict must not be lost with the receipt.
     process.stderr.write(resultText(result))
     throw error
   }
-  const data = {
-    verdict,
-    outcome,
-    reasons,
-    reason_codes: evidence.reason_codes,
-    unchecked,
-    vacuous,
-    method: result.method.name,
-    command: evidence.write.command,
-    write_skipped: result.writeSkipped,
-    receipt_file: file,
-    receipt,
-    evidence,
-  }
-  report(
-    json,
-    data,
-    (paint) => `${resultText(result, paint)}${file ? `\nReceipt: ${printable(file)}\n` : ''}`,
-  )
+  const { verdict, outcome, method, evidence, writeSkipped } = result
+  const own = { method: method.name, command: evidence.write.command, write_skipped: writeSkipped }
+  reportVerdict(json, result, own, file, (paint) => resultText(result, paint))
   if (verdict === 'INDETERMINATE') return EXIT.indeterminate
   return verdict === 'CONFIRMED' && outcome === 'verified' ? EXIT.ok : EXIT.refuted
 }

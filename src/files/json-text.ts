@@ -1,6 +1,6 @@
 import { printParseErrorCode, visit } from 'jsonc-parser'
 import type { InputError, FilePlace } from '../model/errors.js'
-import { requireJsonWithinLimits } from '../model/json.js'
+import { parseExactJson, requireJsonWithinLimits } from '../model/json.js'
 
 /** Why text is not JSON. It quotes nothing, as the text may hold record values. */
 export interface JsonFault {
@@ -80,4 +80,13 @@ function causeOf(text: string, start: number, end: number, code: string): Cause 
   if (before === '' && code === 'InvalidSymbol') return TITLE
   if (end >= text.length) return { problem: 'is cut off, or is not JSON' }
   return code === 'InvalidSymbol' ? UNQUOTED : undefined
+}
+
+/** The data of a JSON text, with exact numbers, or undefined for any other text. */
+export function jsonOrNothing(text: string): unknown {
+  try {
+    return parseExactJson(text)
+  } catch {
+    return undefined
+  }
 }

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import type { Contract } from '../contract/contract.js'
+import { isFileUrl } from '../contract/database-url.js'
 import type { Connection } from '../contract/surface.js'
 import { type ParseOptions, parseContract } from '../contract/parse-contract.js'
 import { InputError } from '../model/errors.js'
@@ -16,7 +17,7 @@ export async function loadContract(path: string, options: LoadOptions = {}): Pro
   const contract = parseContract(text, { ...options, file: path, env: options.env ?? process.env })
   const located = <T extends { connection: Connection }>(reader: T): T => ({
     ...reader,
-    connection: { ...reader.connection, url: locateSqlite(reader.connection.url, path) },
+    connection: { ...reader.connection, url: locateFile(reader.connection.url, path) },
   })
   const surfaces = Object.entries(contract.surfaces).map(
     ([name, surface]) => [name, surface.kind === 'sql' ? located(surface) : surface] as const,
@@ -40,9 +41,10 @@ function refuseHalfApproved(file: string): void {
 }
 
 /** A relative path starts at the working directory, unless the file is only found beside the contract. */
-function locateSqlite(url: string, contractFile: string): string {
-  if (!url.startsWith('sqlite:')) return url
-  const path = url.slice('sqlite:'.length)
+function locateFile(url: string, contractFile: string): string {
+  if (!isFileUrl(url)) return url
+  const scheme = url.slice(0, url.indexOf(':') + 1)
+  const path = url.slice(scheme.length)
   const beside = resolve(dirname(contractFile), path)
-  return `sqlite:${!existsSync(path) && existsSync(beside) ? beside : resolve(path)}`
+  return scheme + (!existsSync(path) && existsSync(beside) ? beside : resolve(path))
 }

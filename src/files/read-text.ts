@@ -50,13 +50,6 @@ function tooLarge(file: string, what: string, kind: FileKind): InputError {
   return new InputError('file-too-large', problem, SMALLER[kind], { file })
 }
 
-/** For the readers of logs and baselines, which decode a stream. */
-export function encodingOf([first, second]: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le'
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be'
-  return 'utf-8'
-}
-
 export function unreadableFile(file: string, what: string, error: unknown): InputError {
   const causes: Record<string, string> = {
     ENOENT: 'there is no such file',

@@ -1,6 +1,5 @@
+import type { Headers } from '../model/request.js'
 import { signsIn } from '../model/secret-names.js'
-
-export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
 
 /** What browsers, HTTP clients, proxies and tracers add on their own, whatever the write is about. */
 const PLUMBING = new RegExp(

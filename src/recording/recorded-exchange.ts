@@ -8,7 +8,8 @@ import { isWriteMethod } from '../proxy/methods.js'
 import { jsonText } from '../proxy/read-request.js'
 import type { RecordedExchange } from './recording.js'
 import { redactExchanges } from './redact.js'
-import { authOf, type Headers, Secrets } from './secrets.js'
+import type { Headers } from '../model/request.js'
+import { authOf, firstValue, Secrets } from './secrets.js'
 
 const MAX_REQUEST_CHARS = 256 * 1024
 const MAX_REPLY_CHARS = 2 * 1024 * 1024
@@ -96,7 +97,9 @@ function withoutHugeBodies(captured: CapturedExchange): CapturedExchange {
 
 function lineOf(captured: CapturedExchange, index: number): RecordedExchange {
   const { t, method, url, status, requestHeaders, replyHeaders, requestBody, replyBody } = captured
-  const [requestType, replyType] = [requestHeaders, replyHeaders].map((all) => first(all['content-type']))
+  const [requestType, replyType] = [requestHeaders, replyHeaders].map((all) =>
+    firstValue(all['content-type']),
+  )
   const headers = isWriteMethod(method) ? appHeaders(requestHeaders) : {}
   const optional = {
     auth: authOf(requestHeaders),
@@ -104,7 +107,7 @@ function lineOf(captured: CapturedExchange, index: number): RecordedExchange {
     request_headers: Object.keys(headers).length > 0 ? headers : undefined,
     ...bodyKeys(requestBody, requestType),
     response_type: replyType,
-    location: first(replyHeaders.location),
+    location: firstValue(replyHeaders.location),
     response_text: isAsset(replyType) ? undefined : textOf(replyBody, replyType) || undefined,
   }
   const given = Object.entries({ ...optional, ...captured.more }).filter(([, value]) => value !== undefined)
@@ -159,8 +162,4 @@ function withinLimits(exchange: RecordedExchange): RecordedExchange {
       response_truncated: true,
     }),
   }
-}
-
-function first(header: Headers[string]): string | undefined {
-  return typeof header === 'string' ? header : header?.[0]
 }

@@ -2,7 +2,7 @@
 import { holdsMask } from '../model/mask.js'
 import { isCredential, looksRandom } from '../model/secret-names.js'
 import { mapJsonLeaves } from './redact-json.js'
-import { unescaped } from './request-of.js'
+import { decoded } from '../contract/route-params.js'
 
 const JSON_START = /^(?![^:]{0,200}" ?=>)\s*(\{\s*"|\[\s*["{[])|^"[[{]\s*[\\[{]/
 const URL_LOGIN = /(:\/\/)([^\s:/@"'<>]{0,200})(?::([^\s/"'<>]{1,500}))?(?=@)/g
@@ -94,10 +94,10 @@ export class Redactor {
         return start + shown + (password === undefined ? '' : `:${this.#masks.hide(password)}`)
       })
       .replace(PARAMETER, (_, start: string, name: string, value: string) => {
-        const plain = unescaped(value.replaceAll('+', ' '))
+        const plain = decoded(value.replaceAll('+', ' '))
         // A parameter may hold a whole URL, with a token in its own query.
         const inner = /[?{@]/.test(plain) && plain !== value ? this.text(plain) : plain
-        const mark = this.#named([unescaped(name)], plain) ?? this.#masks.known(plain)
+        const mark = this.#named([decoded(name)], plain) ?? this.#masks.known(plain)
         return start + (mark ?? (inner === plain ? value : encodeURIComponent(Buffer.from(inner).toString())))
       })
   }

@@ -2,7 +2,7 @@ import { isValueName, looksRandom } from '../model/secret-names.js'
 import { issuedTokens } from './issued-tokens.js'
 import type { RecordedExchange } from './recording.js'
 import { Redactor } from './redact-text.js'
-import { unescaped } from './request-of.js'
+import { decoded } from '../contract/route-params.js'
 import { SECRET, type Secrets } from './secrets.js'
 
 type Field = readonly [name: string, value: string]
@@ -55,7 +55,7 @@ function redactExchange(exchange: RecordedExchange, sent: Redactor, got: Redacto
     request_headers: headers,
   } = exchange
   // A field called `value` is named by the path, or by another field: `name=smtp_password`.
-  const labels = [unescaped(/[^/]*(?=\/?$)/.exec(url.split('?', 1)[0]?.slice(-100) ?? '')?.[0] ?? '')]
+  const labels = [decoded(/[^/]*(?=\/?$)/.exec(url.split('?', 1)[0]?.slice(-100) ?? '')?.[0] ?? '')]
   const field = ([name, value]: Field, at: number, all: readonly Field[]): Field => {
     const beside = [all[at - 1], all[at + 1]].flatMap((other) =>
       other && /name|key/i.test(other[0]) ? other[1] : [],

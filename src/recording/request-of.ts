@@ -1,5 +1,6 @@
+import { decoded } from '../contract/route-params.js'
 import type { SentRequest } from '../model/request.js'
-import { isList, type Value } from '../model/value.js'
+import { itemsOf, type Value } from '../model/value.js'
 import { BodyLimitError } from '../proxy/body-limits.js'
 import { parseContentType } from '../proxy/content-type.js'
 import { formFields, readRequest } from '../proxy/read-request.js'
@@ -23,16 +24,5 @@ export async function requestOf(exchange: RecordedExchange): Promise<SentRequest
 /** Every value of a request, the segments of its path included. */
 export function valuesSent({ path, query, body }: SentRequest): Value[] {
   const params = [...Object.values(query), ...Object.values(body)]
-  return [
-    ...path.split('/').filter(Boolean).map(unescaped),
-    ...params.flatMap((param) => (isList(param) ? param : [param])),
-  ]
-}
-
-export function unescaped(text: string): string {
-  try {
-    return decodeURIComponent(text)
-  } catch {
-    return text
-  }
+  return [...path.split('/').filter(Boolean).map(decoded), ...params.flatMap(itemsOf)]
 }

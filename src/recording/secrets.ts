@@ -1,9 +1,8 @@
-import { unescaped } from './request-of.js'
+import { decoded } from '../contract/route-params.js'
+import type { Headers } from '../model/request.js'
 import { isCredential, looksRandom, signsIn } from '../model/secret-names.js'
 
 export const SECRET = '<secret>'
-
-export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
 
 /** A shorter value would also match text that is not a credential. */
 const MIN_LENGTH = 6
@@ -84,9 +83,13 @@ function isSignInHeader(name: string, value: string): boolean {
   return isCredential(name, value) || (signsIn(name) && looksRandom(value))
 }
 
+export function firstValue(header: Headers[string]): string | undefined {
+  return typeof header === 'string' ? header : header?.[0]
+}
+
 /** How a request signed in, with no secret. */
 export function authOf(headers: Headers): string | undefined {
-  const valueOf = (name: string): string => [headers[name] ?? []].flat()[0] ?? ''
+  const valueOf = (name: string): string => firstValue(headers[name]) ?? ''
   if (valueOf('authorization')) {
     return /^(bearer|basic)\s/i.exec(valueOf('authorization'))?.[1]?.toLowerCase() ?? 'authorization'
   }
@@ -97,7 +100,7 @@ export function authOf(headers: Headers): string | undefined {
 }
 
 function spellingsOf(value: string): Set<string> {
-  const spellings = [value, unescaped(value)].flatMap((text) => {
+  const spellings = [value, decoded(value)].flatMap((text) => {
     const inForm = new URLSearchParams({ v: text }).toString().slice(2)
     const inJson = JSON.stringify(text).slice(1, -1)
     const inHtml = text

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Dialog, Request } from 'playwright-core'
-import { InputError } from '../model/errors.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import { type Browser, findChromium, launchBrowser, netErrorOf } from '../recording/browser/launch.js'
 import { endsWithin } from '../proxy/ends-within.js'
@@ -11,6 +10,7 @@ import { isRightRecord } from './identity.js'
 import {
   DEFAULT_TIMEOUT_S,
   Halt,
+  notReplayable,
   type Replayer,
   type ReplayerOptions,
   rebased,
@@ -29,10 +29,9 @@ interface Planned {
 export function domReplayer(bundle: Bundle, options: ReplayerOptions): Replayer {
   const url = bundle.appUrl === undefined ? options.baseUrl : rebased(bundle.appUrl, options.baseUrl)
   if (bundle.steps.length === 0)
-    throw new InputError('bundle-not-replayable', 'the bundle has no steps', 'Replay it with --by requests.')
+    throw notReplayable('the bundle has no steps', 'Replay it with --by requests.')
   if (url === undefined || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw new InputError(
-      'bundle-not-replayable',
+    throw notReplayable(
       'the bundle does not say which page to open',
       'Pass --base-url http://HOST:PORT/PAGE.',
     )

@@ -3,7 +3,7 @@ import { writeKeeping } from '../files/keep-earlier.js'
 import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { PRIVATE } from '../files/write-atomic.js'
 import type { RecordedEvent, Recording } from '../recording/recording.js'
-import { unescaped } from '../recording/request-of.js'
+import { decoded } from '../contract/route-params.js'
 import { type Bundle, declaredParams, type Step, stepIdOf } from './bundle.js'
 import { isApplicable, isArmed, paramsIn, RECORD_ROLES } from './identity.js'
 
@@ -50,7 +50,7 @@ export function identityCoverage(
       proposals.push({ step_id: step.id, anchor_field: 'structured_identity', ...evidence, contains_params })
       continue
     }
-    const around = { title: event.title_before ?? '', url: unescaped(event.url_before ?? '') }
+    const around = { title: event.title_before ?? '', url: decoded(event.url_before ?? '') }
     const hits = Object.entries(around).flatMap(([basis, text]) =>
       paramsIn(text, params).length > 0 ? [basis] : [],
     )

@@ -1,6 +1,5 @@
 import type { Contract } from '../contract/contract.js'
 import type { Write } from '../judge/judge.js'
-import { InputError } from '../model/errors.js'
 import type { Params } from '../model/value.js'
 import { type Check, type HoldOptions, holdCheck } from '../monitor/check.js'
 import type { Result } from '../monitor/result.js'
@@ -8,7 +7,7 @@ import { requireRunnable } from '../monitor/requirements.js'
 import type { Bundle } from './bundle.js'
 import type { Env } from './credentials.js'
 import { domReplayer } from './dom-replayer.js'
-import { Halt, type Replayer } from './replayer.js'
+import { Halt, notReplayable, type Replayer } from './replayer.js'
 import { requestReplayer } from './request-replayer.js'
 import { judgedParams, type ReplayWay, runParams } from './run-params.js'
 
@@ -79,13 +78,7 @@ export function planReplay(
 }
 
 export function wayOf(bundle: Bundle, asked: ReplayWay | undefined): ReplayWay {
-  const refusal = (problem: string, hint: string): InputError =>
-    new InputError(
-      'bundle-not-replayable',
-      problem,
-      hint,
-      bundle.file === undefined ? undefined : { file: bundle.file },
-    )
+  const refusal = (problem: string, hint: string): Error => notReplayable(problem, hint, bundle)
   if (bundle.isProgram)
     throw refusal(
       '"program" is not supported: the bundle is a graph, not a list of steps',

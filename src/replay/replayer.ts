@@ -1,5 +1,6 @@
 import { InputError } from '../model/errors.js'
 import type { Params } from '../model/value.js'
+import type { Bundle } from './bundle.js'
 import type { Env } from './credentials.js'
 
 export interface ReplayerOptions {
@@ -28,6 +29,14 @@ export interface Replayer {
   /** Whether the app may have received a write of the save. */
   readonly sent: boolean
   close(): Promise<void>
+}
+
+export function notReplayable(
+  problem: string,
+  hint: string,
+  { file }: Pick<Bundle, 'file'> = {},
+): InputError {
+  return new InputError('bundle-not-replayable', problem, hint, file === undefined ? undefined : { file })
 }
 
 /** The recorded URL at the origin of `baseUrl`. */

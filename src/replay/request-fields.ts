@@ -1,9 +1,10 @@
 import { stringify } from 'lossless-json'
+import { jsonOrNothing } from '../files/json-text.js'
 import { isJsonObject, jsonOf, parseExactJson, toParam } from '../model/json.js'
 import { isList, type Param, textOf, type Value } from '../model/value.js'
 import { type FormField as Pair, urlencoded } from '../proxy/forms.js'
 import { formFields } from '../proxy/read-request.js'
-import { unescaped } from '../recording/request-of.js'
+import { decoded } from '../contract/route-params.js'
 import type { BundleRequest, FieldPlace } from './bundle.js'
 
 export type RequestParts = Pick<BundleRequest, 'url' | 'form' | 'body'>
@@ -46,7 +47,7 @@ export function formText(pairs: readonly Pair[]): string {
 function mapUrl(url: string, change: Change): string {
   const [, origin = '', path = '', query] = /^(https?:\/\/[^/?#]*)?([^?#]*)(?:\?([^#]*))?/i.exec(url) ?? []
   const segments = path.split('/').map((segment, at) => {
-    const value = segment ? change({ in: 'path', field: String(at), value: unescaped(segment) }) : undefined
+    const value = segment ? change({ in: 'path', field: String(at), value: decoded(segment) }) : undefined
     return value === undefined ? segment : encodeURIComponent(textsOf(value).join(','))
   })
   const pairs = query && mapPairs(urlencoded(Buffer.from(query)).fields, 'query', change)
@@ -82,14 +83,7 @@ function mapJson(body: string, change: Change): string | undefined {
     changed = true
     return parseExactJson(jsonOf(value))
   }
-  const result = walk(jsonBody(body) ?? {}, [])
+  const data = jsonOrNothing(body)
+  const result = walk(isBranch(data) ? data : {}, [])
   return changed ? stringify(result) : undefined
-}
-
-function jsonBody(body: string): unknown {
-  try {
-    return /^\s*[{[]/.test(body) ? parseExactJson(body) : undefined
-  } catch {
-    return undefined
-  }
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { type FilePlace, InputError } from '../model/errors.js'
+import { InputError } from '../model/errors.js'
 import { cell, isList, isNumber, type Param, type Value } from '../model/value.js'
 import { parseContentType } from '../proxy/content-type.js'
 import { isSignInOrOut } from '../recording/browser/sign-in.js'
@@ -9,12 +9,15 @@ import { credentialHeaders, holdsSecret, withSecrets } from './credentials.js'
 import {
   DEFAULT_TIMEOUT_S,
   Halt,
+  notReplayable,
   type Replayer,
   type ReplayerOptions,
   rebased,
   Unanswered,
 } from './replayer.js'
 import { type Field, formText, mapFields, type RequestParts, textsOf } from './request-fields.js'
+
+const USE_DOM = 'Record it with --browser, and replay it with --by dom.'
 
 interface Outgoing {
   readonly method: string
@@ -27,12 +30,11 @@ interface Outgoing {
 
 /** Sends each request of the save once. It follows no redirect and never tries again. */
 export function requestReplayer(bundle: Bundle, options: ReplayerOptions): Replayer {
-  const place = bundle.file === undefined ? undefined : { file: bundle.file }
   const why =
     bundle.requests.length === 0
       ? 'it has no requests'
       : bundle.requests.find((one) => one.unreplayable)?.unreplayable
-  if (why) throw notReplayable(`the save cannot be replayed by its requests: ${why}`, place)
+  if (why) throw notReplayable(`the save cannot be replayed by its requests: ${why}`, USE_DOM, bundle)
   const outgoing = bundle.requests.map((request) => prepare(request, options))
   let sent = false
   return {
@@ -46,11 +48,6 @@ export function requestReplayer(bundle: Bundle, options: ReplayerOptions): Repla
     },
     close: async () => undefined,
   }
-}
-
-function notReplayable(problem: string, place?: FilePlace): InputError {
-  const hint = 'Record it with --browser, and replay it with --by dom.'
-  return new InputError('bundle-not-replayable', problem, hint, place)
 }
 
 function prepare(request: BundleRequest, { params, baseUrl, env }: ReplayerOptions): Outgoing {
@@ -75,7 +72,7 @@ function prepare(request: BundleRequest, { params, baseUrl, env }: ReplayerOptio
       : typedLike(field, value)
   })
   if (filled.body !== undefined && holdsSecret(filled.body))
-    throw notReplayable('the body of the save holds a credential outside any field')
+    throw notReplayable('the body of the save holds a credential outside any field', USE_DOM)
   const url = rebased(filled.url, baseUrl)
   const { body, type } = encode(filled, request.request_type)
   const { method, status = 0, auth } = request

@@ -1,4 +1,5 @@
-import { isJsonObject, parseExactJson, toParam } from '../model/json.js'
+import { jsonOrNothing } from '../files/json-text.js'
+import { isJsonObject, toParam } from '../model/json.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import { isSignInOrOut } from '../recording/browser/sign-in.js'
 import type { RecordedExchange, Recording } from '../recording/recording.js'
@@ -65,15 +66,11 @@ function idsGivenBy(exchange: RecordedExchange): string[] {
 
 /** The ids of a reply's record, bare or in an envelope. */
 function idsIn(reply = ''): string[] {
-  try {
-    const data = parseExactJson(reply)
-    const records = [data, ...(isJsonObject(data) && !('id' in data) ? Object.values(data) : [])].filter(
-      isJsonObject,
-    )
-    return records.flatMap(({ id, uuid, number }) =>
-      [id, uuid, number].flatMap((key) => (key ? textsOf(toParam(key)) : [])),
-    )
-  } catch {
-    return []
-  }
+  const data = jsonOrNothing(reply)
+  const records = [data, ...(isJsonObject(data) && !('id' in data) ? Object.values(data) : [])].filter(
+    isJsonObject,
+  )
+  return records.flatMap(({ id, uuid, number }) =>
+    [id, uuid, number].flatMap((key) => (key ? textsOf(toParam(key)) : [])),
+  )
 }

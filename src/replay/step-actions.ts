@@ -7,7 +7,7 @@ import { holdsSecret, secretOf } from './credentials.js'
 import type { Target } from './find-element.js'
 import { isArmed, isCheckable } from './identity.js'
 import { originOf, requireOrigin } from './recorded-origin.js'
-import { type ReplayerOptions, rebased } from './replayer.js'
+import { notReplayable, type ReplayerOptions, rebased } from './replayer.js'
 import { textsOf } from './request-fields.js'
 
 /** Does a step, on its element if it has one. */
@@ -35,16 +35,8 @@ export function hasTarget({ anchor, action }: Step): boolean {
 
 /** Refuses a step that could not be done as recorded. */
 export function actionOf(step: Step, bundle: Bundle, options: ReplayerOptions): StepAction {
-  const refusal = (
-    problem: string,
-    hint = 'Record the save again with readback record --browser.',
-  ): InputError =>
-    new InputError(
-      'bundle-not-replayable',
-      `${step.id}: ${problem}`,
-      hint,
-      bundle.file === undefined ? undefined : { file: bundle.file },
-    )
+  const refusal = (problem: string, hint = 'Record the save again with readback record --browser.'): Error =>
+    notReplayable(`${step.id}: ${problem}`, hint, bundle)
   if (step.guard !== undefined) throw refusal('"guard" is not supported')
   if (isArmed(step) && !(isCheckable(step) && hasTarget(step))) {
     throw refusal('its right-record check rests on pixels or OCR, which a page cannot be tested against')

@@ -17,7 +17,6 @@ test.each([
   ['gzip', gzipSync(cohort)],
   ['two gzip members', Buffer.concat([gzipSync(cohort.slice(0, 999)), gzipSync(cohort.slice(999))])],
   ['UTF-16', utf16(`\uFEFF${cohort}`)],
-  ['UTF-16 without a BOM', utf16(cohort)],
   ['gzipped big-endian UTF-16', gzipSync(utf16(`\uFEFF${cohort}`).swap16())],
 ])('%s changes nothing', async (_name, content) => {
   expect(await read(content)).toMatchObject(expected('table-cohort-v4'))
@@ -33,6 +32,7 @@ test('unreadable lines are located, and never quoted', async () => {
 })
 
 test.each([
+  ['UTF-16 without a BOM', utf16(cohort), 'not-a-review-log'],
   ['prose', 'hello\nworld\n', 'not-a-review-log'],
   ['other events', '{"event":"click","requestId":"1"}\n', 'not-a-review-log'],
   ['the debug log', '{"stream":"debug","event":"config.resolved"}\n', 'not-a-review-log'],

@@ -10,7 +10,7 @@ const files = {
   'self.json': '{"kind": "human", "id": "7", "policy_ref": "p1"}',
 }
 
-test("a baseline with no actor takes the run record's, and works once (E18)", async () => {
+test("a baseline with no actor takes the run record's, and works once", async () => {
   const { db, verifyRun } = await shopProject({}, files)
   const captured = await verifyRun(...CAPTURE)
   expect(captured.code).toBe(0)
@@ -50,7 +50,7 @@ test('a write that its executor approved is rejected', async () => {
   expect([run.code, run.json().outcome]).toEqual([1, 'rejected_policy'])
 })
 
-test('E18: an expired baseline is undecided', async () => {
+test('an expired baseline is undecided', async () => {
   const { db, verifyRun } = await shopProject({ top: { max_execution_window_s: 1 } })
   await verifyRun(...CAPTURE, '--actor', '7')
   await db.exec(ORDER)

@@ -99,7 +99,7 @@ test.each([
   [['--run-record', 'run.json'], /run\.json: its executor_id is not/],
   [['--run-record', 'params.json'], /params\.json: the run record lacks executor_kind/],
   [['--approver', 'verify.yaml'], /the approver file lacks kind/],
-  [['--check', 'receipt.json'], /--check is not supported/],
+  [['--check', 'receipt.json'], /unknown option '--check'/],
   [['--baseline', 'b.json'], /cannot be used together/],
   [['--timeout-s', 'soon'], /--timeout-s/],
 ])('%j is refused before the write', async (flags, message) => {

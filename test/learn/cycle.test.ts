@@ -166,9 +166,9 @@ test.each(engines)(
 )
 
 test.each([
-  [['propose', '--episodes', 'e.jsonl', '--schema', 's.json'], '--schema is not supported'],
-  [['propose', '--episodes', 'e.jsonl', '--read', 'r.yaml'], '--read is not supported'],
-  [['approve', 'p.yaml', '--by', 'me', '--manifest', 'm.yaml'], '--manifest is not supported'],
+  [['propose', '--episodes', 'e.jsonl', '--schema', 's.json'], "unknown option '--schema'"],
+  [['propose', '--episodes', 'e.jsonl', '--read', 'r.yaml'], "unknown option '--read'"],
+  [['approve', 'p.yaml', '--by', 'me', '--manifest', 'm.yaml'], "unknown option '--manifest'"],
   [['propose', '--episodes', 'e.jsonl', '--k', '6'], '--k 6 of --n 5'],
   [['propose', '--episodes', 'e.jsonl', '--episodes', 'gone.jsonl'], 'gone.jsonl: cannot read'],
   [['propose', '--episodes', 'e.jsonl'], 'there is no episode'],

@@ -29,7 +29,7 @@ function expectRefused(run, cause) {
   expect(run.stdout + run.stderr).toMatch(cause)
 }
 
-test('E18: a baseline is used a second time', async () => {
+test('a baseline is used a second time', async () => {
   const app = await clinic('sqlite')
   const { capture, judge } = steps(app.contract())
   await capture()
@@ -38,7 +38,7 @@ test('E18: a baseline is used a second time', async () => {
   expectRefused(await judge(), /used/)
 })
 
-test('E18: the baseline is older than the window', async () => {
+test('the baseline is older than the window', async () => {
   const app = await clinic('sqlite')
   const { capture, judge } = steps(app.contract({ max_execution_window_s: 1 }))
   await capture()
@@ -50,7 +50,7 @@ test('E18: the baseline is older than the window', async () => {
   expect(run.json().reasons.join()).toMatch(/max_execution_window_s|too old|older/)
 })
 
-test('E24: the baseline belongs to another run, or to another database', async () => {
+test('the baseline belongs to another run, or to another database', async () => {
   const [app, decoy] = [await clinic('sqlite'), await clinic('sqlite')]
   const verifier = { kind: 'database', url: '${CLINIC_DB}' }
   const { capture, judge } = steps(app.contract({ verifier }), { CLINIC_DB: app.url })
@@ -61,24 +61,20 @@ test('E24: the baseline belongs to another run, or to another database', async (
   expectVerified(await judge())
 })
 
-test.each(engines)(
-  "F23 on %s: decimals and dates come through the baseline's JSON unchanged",
-  async (engine) => {
-    const time = { sqlite: 'TEXT', postgres: 'TIMESTAMPTZ', mysql: 'DATETIME(6)' }[engine]
-    const columns = `price DECIMAL(30, 10), big BIGINT, ratio DOUBLE PRECISION, born DATE, due ${time}`
-    const values =
-      "12345678901234567890.10, 9007199254740993, 0.1, '1980-02-29', '2026-03-29 01:30:00.000100'"
-    const app = await clinic(
-      engine,
-      `CREATE TABLE fees (id INTEGER PRIMARY KEY, state TEXT, ${columns});
+test.each(engines)("on %s: decimals and dates come through the baseline's JSON unchanged", async (engine) => {
+  const time = { sqlite: 'TEXT', postgres: 'TIMESTAMPTZ', mysql: 'DATETIME(6)' }[engine]
+  const columns = `price DECIMAL(30, 10), big BIGINT, ratio DOUBLE PRECISION, born DATE, due ${time}`
+  const values = "12345678901234567890.10, 9007199254740993, 0.1, '1980-02-29', '2026-03-29 01:30:00.000100'"
+  const app = await clinic(
+    engine,
+    `CREATE TABLE fees (id INTEGER PRIMARY KEY, state TEXT, ${columns});
      CREATE TABLE old_fees (id INTEGER PRIMARY KEY, ${columns});
      INSERT INTO fees VALUES (1, 'open', ${values}), (2, 'open', ${values});
      INSERT INTO old_fees VALUES (1, ${values})`,
-    )
-    const paid = { kind: 'record_updated', table: 'fees', match: { id: '1' }, columns: { state: 'paid' } }
-    const { capture, judge } = steps(app.contract({ effects: [noteWritten, paid] }))
-    await capture()
-    await app.exec(`${SAVE} UPDATE fees SET state = 'paid' WHERE id = 1`)
-    expectVerified(await judge())
-  },
-)
+  )
+  const paid = { kind: 'record_updated', table: 'fees', match: { id: '1' }, columns: { state: 'paid' } }
+  const { capture, judge } = steps(app.contract({ effects: [noteWritten, paid] }))
+  await capture()
+  await app.exec(`${SAVE} UPDATE fees SET state = 'paid' WHERE id = 1`)
+  expectVerified(await judge())
+})

@@ -17,7 +17,7 @@ const nothing = () => {}
 const numbered = (count, prefix) => Array.from({ length: count }, (_, index) => `${prefix}${index}`)
 const written = (fields) => ({ effects: [{ ...noteWritten, match: { ...match, ...fields } }] })
 
-test('E1: six wanted rows arrive with 31 unwanted ones', async () => {
+test('six wanted rows arrive with 31 unwanted ones', async () => {
   const app = await restApp()
   const wanted = numbered(6, 'wanted')
   const new_records = wanted.map((note) => ({ note }))
@@ -28,7 +28,7 @@ test('E1: six wanted rows arrive with 31 unwanted ones', async () => {
   expectRefuted(await save([...wanted, ...numbered(31, 'unwanted')]), 'conflicting', { observedCount: 37 })
 })
 
-describe('E2, report 15: nothing is written, but an old record fits', () => {
+describe('nothing is written, but an old record fits', () => {
   test.each([
     ['effects', { effects: [noteWritten] }],
     ['record', { record: { match: ['patient', 'note'], fields: { patient: 'patient', note: 'note' } } }],
@@ -47,7 +47,7 @@ describe('E2, report 15: nothing is written, but an old record fits', () => {
   })
 })
 
-test("E3: the selector omits the patient and fits someone else's row", async () => {
+test("the selector omits the patient and fits someone else's row", async () => {
   const app = await restApp()
   const contract = { record: { match: ['note'], fields: { patient: 'patient', note: 'note' } } }
   const check = (note, write) => app.check(write, contract, { patient: 'p1', note })
@@ -58,7 +58,7 @@ test("E3: the selector omits the patient and fits someone else's row", async () 
   })
 })
 
-test("E3: someone else's row is edited until it fits a selector that is not new-only", async () => {
+test("someone else's row is edited until it fits a selector that is not new-only", async () => {
   const app = await clinic('sqlite')
   const { patient_id, body } = sql.match
   const upsert = { ...sql.noteWritten, count_new_only: false, match: { patient_id }, columns: { body } }
@@ -69,7 +69,7 @@ test("E3: someone else's row is edited until it fits a selector that is not new-
   expectCollateral(result, { table: 'notes', change: 'changed', columns: ['patient_id'] })
 })
 
-test("E4: the new record repeats an old one's key in other casing", async () => {
+test("the new record repeats an old one's key in other casing", async () => {
   const app = await restApp([{ id: 1, email: 'ANN@example.org' }])
   const contract = { record: { match: ['email'], fields: { email: 'email' }, duplicate_key: ['email'] } }
   const save = (email) => app.check(() => app.add({ email }), contract, { email })
@@ -77,7 +77,7 @@ test("E4: the new record repeats an old one's key in other casing", async () => 
   expectRefuted(await save('ann@example.org'), 'conflicting')
 })
 
-describe.each(['', 'None', 'null'])('E5: NULL is stored where "%s" was expected', (note) => {
+describe.each(['', 'None', 'null'])('NULL is stored where "%s" was expected', (note) => {
   test('over REST', async () => {
     const app = await restApp()
     const save = (stored) =>
@@ -96,7 +96,7 @@ describe.each(['', 'None', 'null'])('E5: NULL is stored where "%s" was expected'
   })
 })
 
-test('E6: a misspelt field is absent, which is not null', async () => {
+test('a misspelt field is absent, which is not null', async () => {
   const app = await restApp()
   const save = (fields) =>
     app.check(() => app.add({ ...params, ...fields }), written({ ends: param('ends') }), {
@@ -108,7 +108,7 @@ test('E6: a misspelt field is absent, which is not null', async () => {
   expect(result).toMatchObject({ verdict: 'REFUTED', effects: [{ verdict: 'REFUTED', observedCount: 0 }] })
 })
 
-describe('E7: a mistyped FHIR path makes every record look null', () => {
+describe('a mistyped FHIR path makes every record look null', () => {
   const paths = (reason) => ({ note: 'valueString', reason })
   const reasoned = { dataAbsentReason: { text: 'asked' } }
 
@@ -138,7 +138,7 @@ describe('E7: a mistyped FHIR path makes every record look null', () => {
   })
 })
 
-test('E8: 250 is expected and $1,250.00 is stored', async () => {
+test('250 is expected and $1,250.00 is stored', async () => {
   const app = await restApp()
   const contract = written({ fee: { param: 'fee', kind: 'currency' } })
   const save = (fee) => app.check(() => app.add({ ...params, fee }), contract, { ...params, fee: '250' })
@@ -147,7 +147,7 @@ test('E8: 250 is expected and $1,250.00 is stored', async () => {
   expect(result).toMatchObject({ verdict: 'REFUTED', effects: [{ verdict: 'REFUTED', observedCount: 0 }] })
 })
 
-test.each(engines)('E9 on %s: a numeric column returns 2.00 for 2', async (engine) => {
+test.each(engines)('on %s: a numeric column returns 2.00 for 2', async (engine) => {
   const app = await clinic(engine)
   const save = 'INSERT INTO billing (amount) VALUES (2.00)'
   const effect = { kind: 'record_written', count_new_only: true, match: { amount: param('amount') } }
@@ -156,7 +156,7 @@ test.each(engines)('E9 on %s: a numeric column returns 2.00 for 2', async (engin
   expectConfirmed(await app.checkWith(save, byQuery, { amount: '2' }))
 })
 
-test('E10: the app capitalises a value, and the contract says so', async () => {
+test('the app capitalises a value, and the contract says so', async () => {
   const app = await restApp()
   const contract = written({ city: { param: 'city', stored: 'capitalize_words' } })
   const save = (city) =>
@@ -165,18 +165,15 @@ test('E10: the app capitalises a value, and the contract says so', async () => {
   expect((await save('NEW YORK')).effects).toMatchObject([{ verdict: 'REFUTED' }])
 })
 
-test.each([[[]], [undefined]])(
-  'E15, report 15: a contract whose effects are %j is refused',
-  async (effects) => {
-    const { verifier } = await restApp()
-    await expect(load({ verifier, effects })).rejects.toMatchObject({
-      name: 'InputError',
-      message: expect.stringMatching(/effect/),
-    })
-  },
-)
+test.each([[[]], [undefined]])('a contract whose effects are %j is refused', async (effects) => {
+  const { verifier } = await restApp()
+  await expect(load({ verifier, effects })).rejects.toMatchObject({
+    name: 'InputError',
+    message: expect.stringMatching(/effect/),
+  })
+})
 
-describe('E19: an identical row with no id is seen as new', () => {
+describe('an identical row with no id is seen as new', () => {
   test('over REST', async () => {
     const app = await restApp([params])
     expectConfirmed(await app.check(() => app.records.push(params)))
@@ -192,7 +189,7 @@ describe('E19: an identical row with no id is seen as new', () => {
   })
 })
 
-describe('E21: a written field has no expected value', () => {
+describe('a written field has no expected value', () => {
   test('a value that the map lacks is undecided', async () => {
     const app = await restApp()
     const contract = written({ sex: { param: 'sex', map: { female: 'F' } } })
@@ -216,7 +213,7 @@ describe('E21: a written field has no expected value', () => {
   })
 })
 
-test('E22: the bad result is the last of 303', async () => {
+test('the bad result is the last of 303', async () => {
   const app = await restApp()
   const notes = numbered(303, 'n')
   const contract = { effects: notes.map((note) => ({ ...noteWritten, match: { note } })) }
@@ -227,14 +224,14 @@ test('E22: the bad result is the last of 303', async () => {
   expect(result.effects.findIndex(({ verdict }) => verdict !== 'CONFIRMED')).toBe(302)
 })
 
-test('E23: an outcome that the contract does not list never passes', async () => {
+test('an outcome that the contract does not list never passes', async () => {
   const app = await clinic('sqlite')
   const keys = { effects: [{ ...sql.noteWritten, requires: { outcome: 'filed' } }] }
   expectConfirmed(await app.check(SAVE, keys, { ...sql.params, outcome: 'filed' }))
   expectIndeterminate(await app.check(SAVE, keys, { ...sql.params, outcome: 'parked' }), /outcome/)
 })
 
-test('E24: the read shows the record, but from a decoy of the table', async () => {
+test('the read shows the record, but from a decoy of the table', async () => {
   const db = await clinic('sqlite')
   const decoy = await restApp([{ id: 1, patient_id: 2, body: 'old', flag: null }])
   const contract = {
@@ -246,7 +243,7 @@ test('E24: the read shows the record, but from a decoy of the table', async () =
   expectIndeterminate(await decoy.check(() => show(3), contract, sql.params), /notes/)
 })
 
-test('E25: an outer join hides a value, so a null expectation would hold', async () => {
+test('an outer join hides a value, so a null expectation would hold', async () => {
   const app = await clinic('sqlite')
   const query = `SELECT n.id, n.body, b.amount FROM notes n
     LEFT JOIN billing b ON b.note_id = n.id AND b.amount < 100`
@@ -261,7 +258,7 @@ test('E25: an outer join hides a value, so a null expectation would hold', async
   expectIndeterminate(await save(999, null), /join/i)
 })
 
-test('report 16: the list comes back in another order', async () => {
+test('the list comes back in another order', async () => {
   const app = await restApp([1, 2].map((id) => ({ id, patient: 'p2', note: `old ${id}` })))
   const save = () => {
     app.records = [app.records[1], { id: 3, ...params }, app.records[0]]

@@ -20,7 +20,7 @@ describe.each(engines)('on %s', (engine) => {
   const type = types[engine]
 
   // https://github.com/assertj/assertj-db/issues/328
-  test('report 2: equal bytes are no change', async () => {
+  test('equal bytes are no change', async () => {
     const app = await clinic(
       engine,
       `CREATE TABLE files (id INTEGER PRIMARY KEY, status TEXT, scan ${type.bytes})`,
@@ -30,7 +30,7 @@ describe.each(engines)('on %s', (engine) => {
   })
 
   // https://github.com/datafold/data-diff/issues/532
-  test('report 3: text keys that sort differently by collation are no change', async () => {
+  test('text keys that sort differently by collation are no change', async () => {
     const app = await clinic(
       engine,
       `CREATE TABLE codes (code ${type.key} PRIMARY KEY); INSERT INTO codes VALUES ('a-1'), ('A_2'), ('b 3')`,
@@ -41,8 +41,8 @@ describe.each(engines)('on %s', (engine) => {
 
   // https://github.com/dbtrail/dbtrail/pull/938 and https://github.com/brianc/node-postgres/issues/1200
   test.each([
-    ["report 4: a float's seventh digit moves", 'dose', '2.500002'],
-    ['report 5: a time moves by microseconds', 'due', "'2026-01-02 03:04:05.000900'"],
+    ["a float's seventh digit moves", 'dose', '2.500002'],
+    ['a time moves by microseconds', 'due', "'2026-01-02 03:04:05.000900'"],
   ])('%s', async (_title, column, value) => {
     const app = await clinic(
       engine,
@@ -55,7 +55,7 @@ describe.each(engines)('on %s', (engine) => {
   })
 
   // https://github.com/Altinity/clickhouse-sink-connector/issues/421
-  test('report 9: a delete cascades to undeclared rows', async () => {
+  test('a delete cascades to undeclared rows', async () => {
     const app = await clinic(
       engine,
       `CREATE TABLE visits (id INTEGER PRIMARY KEY);
@@ -71,7 +71,7 @@ describe.each(engines)('on %s', (engine) => {
   })
 
   // https://github.com/airbytehq/airbyte/issues/9668
-  test('report 10: a duplicate from before the baseline commits inside the window', async () => {
+  test('a duplicate from before the baseline commits inside the window', async () => {
     const app = await clinic(engine)
     expectConfirmed(await app.check(SAVE))
     if (engine === 'sqlite') await app.exec('PRAGMA journal_mode = WAL')
@@ -82,7 +82,7 @@ describe.each(engines)('on %s', (engine) => {
   })
 
   // https://github.com/datazip-inc/olake/issues/450
-  test('report 11: an order and its line, committed together, are seen together', async () => {
+  test('an order and its line, committed together, are seen together', async () => {
     const app = await clinic(
       engine,
       'CREATE TABLE a_orders (id INTEGER PRIMARY KEY); CREATE TABLE z_lines (id INTEGER PRIMARY KEY)',
@@ -118,7 +118,7 @@ describe.each(engines)('on %s', (engine) => {
   })
 
   // https://github.com/bruin-data/ingestr/issues/805
-  test('report 12: a title changes beside a 50 KB body', async () => {
+  test('a title changes beside a 50 KB body', async () => {
     const app = await clinic(engine, 'CREATE TABLE pages (id INTEGER PRIMARY KEY, title TEXT, body TEXT)')
     await app.exec("INSERT INTO pages VALUES (1, 'old', ?)", [randomBytes(25_000).toString('hex')])
     expectConfirmed(await app.check("UPDATE pages SET title = 'new'", updated('pages', { title: 'new' })))
@@ -134,14 +134,14 @@ describe("SQLite's write-ahead log", () => {
   }
 
   // https://github.com/sepinf-inc/IPED/issues/21
-  test('report 7: the insert is committed but not checkpointed', async () => {
+  test('the insert is committed but not checkpointed', async () => {
     const { app, file } = await walClinic()
     expectConfirmed(await app.check(SAVE))
     expect(file().includes('calm')).toBe(false)
   })
 
   // https://github.com/benbjohnson/litestream/pull/1078
-  test("report 8: a stray update leaves the log's size and header as they were", async () => {
+  test("a stray update leaves the log's size and header as they were", async () => {
     const { app, wal } = await walClinic()
     await app.exec("INSERT INTO log (line) VALUES ('x');".repeat(30))
     await app.exec("PRAGMA wal_checkpoint(RESTART); INSERT INTO log (line) VALUES ('x')")
@@ -172,7 +172,7 @@ describe('an excuse', () => {
   })
 
   // https://github.com/keploy/keploy/pull/4418
-  test('report 13: for one column does not mute the row', async () => {
+  test('for one column does not mute the row', async () => {
     const app = await clinic('sqlite', USERS)
     expectConfirmed(await app.check(SEEN, excusing('last_seen')))
     const result = await app.check(`${SEEN} UPDATE users SET role = 'admin'`, excusing('last_seen'))
@@ -180,7 +180,7 @@ describe('an excuse', () => {
   })
 
   // https://github.com/keploy/keploy/pull/4428
-  test('report 14: for a column that does not exist is refused with its line, before the write', async () => {
+  test('for a column that does not exist is refused with its line, before the write', async () => {
     const app = await clinic('sqlite', USERS)
     const lines = yamlOf(app.contract(excusing('lastseen'))).split('\n')
     const line = lines.findIndex((text) => text.includes('lastseen')) + 1

@@ -18,53 +18,49 @@ const triggers = {
 describe.each(engines)('on %s', (engine) => {
   test.each([
     [
-      'F1: another record is edited in place',
+      'another record is edited in place',
       "UPDATE notes SET body = 'edited' WHERE id = 1",
       { table: 'notes', change: 'changed', columns: ['body'], target: false },
     ],
     [
-      'F2: a stray row lands in a table that no effect names',
+      'a stray row lands in a table that no effect names',
       'INSERT INTO billing (amount) VALUES (999)',
       { table: 'billing', change: 'added', target: false },
     ],
     [
-      'F3: the new row fills an undeclared column',
+      'the new row fills an undeclared column',
       "UPDATE notes SET flag = 'vip' WHERE id = 3",
       { table: 'notes', change: 'added', columns: ['flag'], target: true },
     ],
     [
-      'F15: a row is added and deleted inside the window',
+      'a row is added and deleted inside the window',
       'INSERT INTO billing (amount) VALUES (999); DELETE FROM billing',
       { table: 'billing', row: false },
     ],
     [
-      "F15: a row is added and deleted beside the write's own",
+      "a row is added and deleted beside the write's own",
       `${SAVE} DELETE FROM notes WHERE id = 4`,
       { table: 'notes', row: false },
     ],
+    ['a trigger is created', triggers[engine], { row: false, table: expect.stringMatching(/spy|patients/) }],
+    ['a table is altered', 'ALTER TABLE billing ADD COLUMN memo TEXT', { table: 'billing', row: false }],
     [
-      'F16: a trigger is created',
-      triggers[engine],
-      { row: false, table: expect.stringMatching(/spy|patients/) },
-    ],
-    ['F16: a table is altered', 'ALTER TABLE billing ADD COLUMN memo TEXT', { table: 'billing', row: false }],
-    [
-      'F22: text goes from 0042 to 42',
+      'text goes from 0042 to 42',
       "UPDATE patients SET phone = '42' WHERE id = 1",
       { table: 'patients', change: 'changed', columns: ['phone'] },
     ],
     [
-      'F22: text goes from empty to NULL',
+      'text goes from empty to NULL',
       'UPDATE patients SET phone = NULL WHERE id = 3',
       { table: 'patients', change: 'changed', columns: ['phone'] },
     ],
     [
-      'F25: an old record that fits the new-only selector is deleted',
+      'an old record that fits the new-only selector is deleted',
       'DELETE FROM notes WHERE id = 2',
       { table: 'notes', change: 'removed' },
     ],
     [
-      'report 1: a NULL becomes empty text',
+      'a NULL becomes empty text',
       "UPDATE patients SET phone = '' WHERE id = 2",
       { table: 'patients', change: 'changed', columns: ['phone'] },
     ],
@@ -75,7 +71,7 @@ describe.each(engines)('on %s', (engine) => {
     expectCollateral(await app.check(SAVE + damage), move)
   })
 
-  test('F18: an old row of an append-only table is edited', async () => {
+  test('an old row of an append-only table is edited', async () => {
     const app = await clinic(engine)
     expectConfirmed(await app.check(SAVE + LOG, appendOnlyLog))
     const result = await app.check(`${SAVE + LOG} UPDATE log SET line = 'edited' WHERE id = 1`, appendOnlyLog)
@@ -84,11 +80,11 @@ describe.each(engines)('on %s', (engine) => {
 
   test.each([
     [
-      "F27: the read covers one patient, and another's row is edited",
+      "the read covers one patient, and another's row is edited",
       "UPDATE notes SET body = 'x' WHERE id = 1",
       'notes',
     ],
-    ['F2: a stray row lands in a table that no query covers', LOG, 'log'],
+    ['a stray row lands in a table that no query covers', LOG, 'log'],
   ])('%s', async (_title, damage, table) => {
     const app = await clinic(engine)
     const contract = {
@@ -104,22 +100,22 @@ describe.each(engines)('on %s', (engine) => {
 describe('over REST', () => {
   test.each([
     [
-      'F1: another record is edited in place',
+      'another record is edited in place',
       (records) => Object.assign(records[0], { note: 'edited' }),
       { change: 'changed', columns: ['note'], target: false },
     ],
     [
-      'F22: text goes from 0042 to 42',
+      'text goes from 0042 to 42',
       (records) => Object.assign(records[0], { code: '42' }),
       { change: 'changed', columns: ['code'] },
     ],
     [
-      'F22: text goes from empty to null',
+      'text goes from empty to null',
       (records) => Object.assign(records[0], { note: null }),
       { change: 'changed', columns: ['note'] },
     ],
     [
-      'F25: an old record that fits the new-only selector is deleted',
+      'an old record that fits the new-only selector is deleted',
       (records) => records.splice(1, 1),
       { change: 'removed' },
     ],
@@ -157,7 +153,7 @@ describe.each(['related', 'side_records'])('a side row that is owed under %s', (
     }
   }
 
-  test('F3: it fills an undeclared column', async () => {
+  test('it fills an undeclared column', async () => {
     const save = await owing()
     expect(await save(LOG)).toContainEqual(
       expect.objectContaining({ columns: expect.arrayContaining(['line']) }),
@@ -167,7 +163,7 @@ describe.each(['related', 'side_records'])('a side row that is owed under %s', (
   test.each([
     ['missing', '', { row: false }],
     ['doubled', SIDE + SIDE, { row: true, change: 'added' }],
-  ])('F4: it is %s', async (_name, sql, move) => {
+  ])('it is %s', async (_name, sql, move) => {
     const save = await owing()
     expect(await save(sql)).toContainEqual(expect.objectContaining(move))
   })
@@ -200,16 +196,16 @@ describe.each(['a table', 'a query'])('two effects on %s', (place) => {
     return app.check(sql, { effects })
   }
 
-  test("F5: they do not flag each other's targets", async () => {
+  test("they do not flag each other's targets", async () => {
     expectConfirmed(await edit(BOTH))
   })
 
-  test('F12: someone else changes a declared field of the target', async () => {
+  test('someone else changes a declared field of the target', async () => {
     expectConfirmed(await edit(BOTH))
     expectRefuted(await edit(`${BOTH} UPDATE patients SET name = 'Hanna' WHERE id = 1`), 'conflicting')
   })
 
-  test("F14: a neighbouring declared row borrows the target's changeable field", async () => {
+  test("a neighbouring declared row borrows the target's changeable field", async () => {
     expectConfirmed(await edit(BOTH))
     const result = await edit(`${BOTH} UPDATE patients SET name = 'Anna' WHERE id = 2`)
     expectCollateral(result, { change: 'changed', columns: ['name'], target: true })
@@ -235,7 +231,7 @@ describe('while time passes', () => {
   test.each([
     ['a stray row', LOG, (result) => expectCollateral(result, { table: 'log', change: 'added' })],
     ['a duplicate', SAVE, (result) => expectRefuted(result, 'conflicting', { observedCount: 2 })],
-  ])('F19: a job writes %s after the verdict, before the recheck', async (_name, job, expectStop) => {
+  ])('a job writes %s after the verdict, before the recheck', async (_name, job, expectStop) => {
     const app = await clinic('sqlite')
     const keys = { frame: { database: { recheck_after_s: 0.8 } } }
     expectConfirmed(await app.check(SAVE, keys))
@@ -243,7 +239,7 @@ describe('while time passes', () => {
     expectStop(await app.check(save, keys))
   })
 
-  test('F20: the database never stops changing', async () => {
+  test('the database never stops changing', async () => {
     const app = await clinic('sqlite', 'INSERT INTO billing (amount) VALUES (0)')
     const keys = { frame: { database: { settle_s: 0.1, settle_attempts: 2 } } }
     expectConfirmed(await app.check(SAVE, keys))
@@ -253,7 +249,7 @@ describe('while time passes', () => {
     expect(result.frame.status).toBe('not_checked')
   })
 
-  test('F21: only a log table grows between the settle reads', async () => {
+  test('only a log table grows between the settle reads', async () => {
     const app = await clinic('sqlite')
     const keys = { frame: { database: { allow_tables: ['log'], settle_s: 0.1 } } }
     expectConfirmed(await app.check(() => app.exec(SAVE).then(() => keepRunning(app, LOG)), keys))
@@ -265,7 +261,7 @@ describe('an account that sees too little', () => {
   const asReader = (app) => ({ verifier: { kind: 'database', url: app.readerUrl }, effects: [noteWritten] })
 
   if (engines.includes('mysql')) {
-    test('F17: it cannot see triggers, and one is created', async () => {
+    test('it cannot see triggers, and one is created', async () => {
       const app = await clinic('mysql', '', databaseForTriggers)
       expectConfirmed(await app.check(SAVE, asReader(app)))
       expectIndeterminate(await app.check(SAVE + triggers.mysql, asReader(app)), /grant TRIGGER/)
@@ -279,11 +275,8 @@ describe('an account that sees too little', () => {
 
   if (engines.includes('postgres')) {
     test.each([
-      ['F24: it may not read a table', (app) => `REVOKE SELECT ON payments FROM ${app.reader}`],
-      [
-        'report 6: row security shows it none of five rows',
-        () => 'ALTER TABLE payments ENABLE ROW LEVEL SECURITY',
-      ],
+      ['it may not read a table', (app) => `REVOKE SELECT ON payments FROM ${app.reader}`],
+      ['row security shows it none of five rows', () => 'ALTER TABLE payments ENABLE ROW LEVEL SECURITY'],
     ])('%s', async (_title, hide) => {
       const app = await clinic('postgres', 'CREATE TABLE payments AS SELECT generate_series(1, 5) AS id')
       expectConfirmed(await app.check(SAVE, asReader(app)))

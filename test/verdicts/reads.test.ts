@@ -7,7 +7,7 @@ import { clinic, SAVE } from './clinic.js'
 import { fhirApp, observation } from './fhir-app.js'
 import { noteWritten, params, restApp } from './rest-app.js'
 
-describe('E11: the duplicate sits on a later page', () => {
+describe('the duplicate sits on a later page', () => {
   test('which a link leads to', async () => {
     const app = await restApp()
     app.servePages()
@@ -35,11 +35,11 @@ describe('E11: the duplicate sits on a later page', () => {
 })
 
 test.each([
-  ['E12: the reply is a 206', (records) => reply({ records }, { status: 206 }), /206/],
-  ['E12: the reply is short of its total', (records) => ({ records, total: records.length + 1 }), /total/],
-  ['E12: the reply repeats an id', (records) => ({ records: [records[0], ...records] }), /repeated id/],
-  ['E13: an item is no object', (records) => ({ records: [...records, 'calm'] }), /not an object/],
-  ['E23: the status is one that nobody listed', (records) => reply({ records }, { status: 399 }), /399/],
+  ['the reply is a 206', (records) => reply({ records }, { status: 206 }), /206/],
+  ['the reply is short of its total', (records) => ({ records, total: records.length + 1 }), /total/],
+  ['the reply repeats an id', (records) => ({ records: [records[0], ...records] }), /repeated id/],
+  ['an item is no object', (records) => ({ records: [...records, 'calm'] }), /not an object/],
+  ['the status is one that nobody listed', (records) => reply({ records }, { status: 399 }), /399/],
 ])('%s', async (_title, spoil, cause) => {
   const app = await restApp()
   expectConfirmed(await app.check(() => app.add()))
@@ -50,7 +50,7 @@ test.each([
   expectIndeterminate(await app.check(save), cause)
 })
 
-test('E14: an expired token is not "no records"', async () => {
+test('an expired token is not "no records"', async () => {
   const app = await restApp([{ id: 1, ...params }])
   const gone = { effects: [{ ...noteWritten, count_new_only: false, expected_count: 0 }] }
   expectConfirmed(await app.check(() => app.records.pop(), gone))
@@ -69,7 +69,7 @@ describe('with two surfaces', () => {
     return { notes, copies, check: (write) => check({ verifier, effects }, params, write) }
   }
 
-  test('E16: one effect is refuted and another unreadable', async () => {
+  test('one effect is refuted and another unreadable', async () => {
     const app = await twoSurfaces()
     expectConfirmed(await app.check(() => [app.notes.add(), app.copies.add()]))
     const result = await app.check(() => {
@@ -82,7 +82,7 @@ describe('with two surfaces', () => {
   test.each([
     ['no surface', undefined, /surface/],
     ['an unknown surface', 'surface=ntoes', /ntoes/],
-  ])('E17: an effect names %s', async (_name, probe, cause) => {
+  ])('an effect names %s', async (_name, probe, cause) => {
     const named = await twoSurfaces(['surface=notes'])
     expectConfirmed(await named.check(() => named.notes.add()))
     const app = await twoSurfaces([probe])
@@ -93,7 +93,7 @@ describe('with two surfaces', () => {
 test.each([
   ['a redirect', (url) => redirect(url)],
   ['a next-page link', (url) => ({ records: [], next: url })],
-])('E26: %s leads to another origin', async (_name, leadTo) => {
+])('%s leads to another origin', async (_name, leadTo) => {
   const app = await restApp()
   const other = await httpServer(() => ({ records: app.records }))
   const via = (origin) => (request) =>
@@ -105,7 +105,7 @@ test.each([
   expect(other.requests).toEqual([])
 })
 
-test('F24: "nothing else changed" would rest on a partial first read', async () => {
+test('"nothing else changed" would rest on a partial first read', async () => {
   const app = await restApp()
   const contract = { effects: [{ ...noteWritten, count_new_only: false }] }
   expectConfirmed(await app.check(() => app.add(), contract))
@@ -121,13 +121,13 @@ test('F24: "nothing else changed" would rest on a partial first read', async () 
   expect(result.frame.status).toBe('not_checked')
 })
 
-test('report 3: text keys are read in pages of two, each once', async () => {
+test('text keys are read in pages of two, each once', async () => {
   const app = await restApp(['a-1', 'A_2', 'b 3'].map((id) => ({ id, patient: 'p2', note: 'old' })))
   app.servePages()
   expectConfirmed(await app.check(() => app.records.unshift({ id: 'A-1', ...params })))
 })
 
-describe('report 22: the search is cached', () => {
+describe('the search is cached', () => {
   function cacheSearch(app, bypassed) {
     const fresh = app.search
     let cached
@@ -150,7 +150,7 @@ describe('report 22: the search is cached', () => {
   })
 })
 
-test('report 23: pages overlap and skip', async () => {
+test('pages overlap and skip', async () => {
   const save = async (overlaps) => {
     const app = await fhirApp(['a', 'c', 'd'].map((id) => observation(id, 7, 'old')))
     return app.check(() => {
@@ -166,7 +166,7 @@ test('report 23: pages overlap and skip', async () => {
   expectIndeterminate(await save(Infinity), /repeated id/)
 })
 
-test('report 24: the server ignores the patient, and another patient has the value', async () => {
+test('the server ignores the patient, and another patient has the value', async () => {
   const app = await fhirApp()
   expectConfirmed(await app.check(() => app.add('b', 7, 'calm')))
   app.search = ({ url }) => bundle(app.resources, { self: url.origin + url.pathname })

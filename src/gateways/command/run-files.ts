@@ -1,40 +1,30 @@
 import { z } from 'zod'
-import { parseJsonText } from '../../files/json-text.js'
+import { jsonOrNothing, parseJsonText } from '../../files/json-text.js'
 import { readText } from '../../files/read-text.js'
 import { InputError } from '../../model/errors.js'
-import { isJsonObject, parseExactJson, toValue } from '../../model/json.js'
+import { isJsonObject, toValue } from '../../model/json.js'
 import { isNumber } from '../../model/value.js'
-import { type Approver, EXECUTOR_KINDS, type ExecutorKind } from '../../monitor/receipt.js'
-
-export interface RunRecord {
-  readonly kind: ExecutorKind
-  /** The actor. */
-  readonly id?: string
-  readonly build?: string
-}
+import { type Approver, EXECUTOR_KINDS } from '../../monitor/receipt.js'
 
 const text = z.string().min(1)
+const optionalText = text.nullish().transform((value) => value ?? undefined)
+/** `executor_id` is the actor. */
 const runRecord = z.object({
   executor_kind: z.enum(EXECUTOR_KINDS),
-  executor_id: text.nullish(),
-  executor_build: text.nullish(),
+  executor_id: optionalText,
+  executor_build: optionalText,
 })
-const approver = z.object({ kind: text, id: text, policy_ref: text.nullish() })
+const approver = z.object({ kind: text, id: text, policy_ref: optionalText })
 
-export async function loadRunRecord(file: string): Promise<RunRecord> {
+export function loadRunRecord(file: string): Promise<z.output<typeof runRecord>> {
   const example = '{"executor_kind": "agent", "executor_id": "7"}'
-  const record = await loadObject(file, 'run record', runRecord, example)
-  return {
-    kind: record.executor_kind,
-    id: record.executor_id ?? undefined,
-    build: record.executor_build ?? undefined,
-  }
+  return loadObject(file, 'run record', runRecord, example)
 }
 
 export async function loadApprover(file: string): Promise<Approver> {
   const example = '{"kind": "human", "id": "12", "policy_ref": "refunds-v2"}'
   const { kind, id, policy_ref: policyRef } = await loadObject(file, 'approver file', approver, example)
-  return { kind, id, policyRef: policyRef ?? undefined }
+  return { kind, id, policyRef }
 }
 
 async function loadObject<T>(file: string, what: string, schema: z.ZodType<T>, example: string): Promise<T> {
@@ -56,12 +46,4 @@ async function loadObject<T>(file: string, what: string, schema: z.ZodType<T>, e
   const [issue] = parsed.error.issues
   const key = String(issue?.path[0])
   throw refuse(Object.hasOwn(data, key) ? `has a bad ${key} (${issue?.message})` : `lacks ${key}`)
-}
-
-function jsonOrNothing(source: string): unknown {
-  try {
-    return parseExactJson(source)
-  } catch {
-    return undefined
-  }
 }

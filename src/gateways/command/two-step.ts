@@ -57,14 +57,8 @@ export async function captureBaseline(
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    return undecidedResult(
-      write,
-      because('no-baseline', `no baseline was captured: ${error.message}`),
-      options,
-      {
-        writeSkipped: true,
-      },
-    )
+    const reason = because('no-baseline', `no baseline was captured: ${error.message}`)
+    return undecidedResult(write, reason, options, { writeSkipped: true })
   }
 }
 
@@ -97,11 +91,8 @@ export async function verifyAgainstBaseline(
     })
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
-    return undecidedResult(
-      write,
-      because('unreadable', `nothing could be read after the write: ${error.message}`),
-      options,
-    )
+    const reason = because('unreadable', `nothing could be read after the write: ${error.message}`)
+    return undecidedResult(write, reason, options)
   }
 }
 

@@ -2,7 +2,7 @@ import { InputError } from '../../model/errors.js'
 import type { SentRequest } from '../../model/request.js'
 import { cell } from '../../model/value.js'
 import type { Recording } from '../../recording/recording.js'
-import { unescaped } from '../../recording/request-of.js'
+import { decoded } from '../../contract/route-params.js'
 import { looksLikeId, spelling } from './sent-values.js'
 
 /** One segment of the save's path, across the recordings. */
@@ -48,14 +48,14 @@ export function pathShape(saves: readonly [Sent, ...Sent[]]): PathShape {
     const isValue = (part: string, at: number): boolean => {
       const own = other.parts[at] ?? ''
       if (own === part || (at > 0 && (looksLikeId(part) || looksLikeId(own)))) return true
-      return namesRecord(first.recording, unescaped(part)) && namesRecord(save.recording, unescaped(own))
+      return namesRecord(first.recording, decoded(part)) && namesRecord(save.recording, decoded(own))
     }
     if (save.request.method !== first.request.method) throw differentKinds(first, save, 'method')
     if (other.parts.length !== parts.length || other.suffix !== suffix || !parts.every(isValue))
       throw differentKinds(first, save, 'path')
   }
   const segments = parts.map((raw, at) => {
-    const values = saves.map(({ request }) => unescaped(split(request.path).parts[at] ?? ''))
+    const values = saves.map(({ request }) => decoded(split(request.path).parts[at] ?? ''))
     return { values, raw, varies: new Set(values).size > 1 }
   })
   return { method: first.request.method, segments, suffix }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { openStream } from '../../files/open-stream.js'
-import { encodingOf, unreadableFile } from '../../files/read-text.js'
+import { unreadableFile } from '../../files/read-text.js'
 import { PRIVATE, writeAtomic } from '../../files/write-atomic.js'
 import { InputError } from '../../model/errors.js'
 import type { ScannedSnapshot, StoredTable } from '../scan/scanned-snapshot.js'
@@ -101,7 +102,7 @@ async function* lineBatches(file: string): AsyncGenerator<string[]> {
   let decoder: InstanceType<typeof TextDecoder> | undefined
   try {
     for await (const bytes of openStream(file) as AsyncIterable<Buffer>) {
-      decoder ??= new TextDecoder(encodingOf(bytes))
+      decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8')
       // JSON holds no raw CR, so that any is from a copy made on Windows.
       const text = decoder.decode(bytes, { stream: true }).replaceAll('\r', '')
       const [first = '', ...lines] = text.split('\n')

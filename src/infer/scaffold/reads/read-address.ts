@@ -1,5 +1,5 @@
 import { isList, textOf } from '../../../model/value.js'
-import { unescaped } from '../../../recording/request-of.js'
+import { decoded } from '../../../contract/route-params.js'
 import { looksLikeId } from '../sent-values.js'
 import type { KindParam } from '../write-kind.js'
 
@@ -49,7 +49,7 @@ export function addressOf(url: URL, params: readonly KindParam[], at: number): A
       ? { text: text.slice(0, -own.text.length), param: own.name, ...(own.isId && { isId: true }) }
       : { text }
   }
-  const segments = url.pathname.split('/').slice(1).map(unescaped)
+  const segments = url.pathname.split('/').slice(1).map(decoded)
   return {
     origin: url.origin,
     path: segments.map((text, index) => (index === 0 ? { text } : partOf(text, segments[index - 1] ?? ''))),

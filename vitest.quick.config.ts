@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: [
-      'test/{contract,judge,proxy}/**/*.test.ts',
+      'test/{contract,docs,judge,proxy}/**/*.test.ts',
       'test/analyze/{join,metrics,reading}.test.ts',
       'test/fuzz/{bodies,change-logs,json}.test.ts',
       'test/learn/{carrying-over,enforcement,evidence,named-columns,users}.test.ts',

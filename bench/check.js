@@ -3,9 +3,10 @@ import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Argument, Command, InvalidArgumentError } from 'commander'
+import { updateResults } from '../scripts/results-page.js'
 import { killChildren, runChild } from './check/child.js'
 import { engines, runSql, stopServer } from './check/engines.js'
-import { report } from './check/report.js'
+import { defaultsText, report } from './check/report.js'
 import { timeShadow } from './check/time-shadow.js'
 import { timeSqldiff } from './check/time-sqldiff.js'
 import { FLOOD_ROWS, growth, MIN_ROWS, schema } from './check/workload.js'
@@ -21,13 +22,17 @@ function addSizes(text, sizes = []) {
 const command = new Command('npm run bench --')
   .addArgument(new Argument('[engines...]', 'all, if none is named').choices(Object.keys(engines)))
   .option('--rows <sizes...>', `the sizes of the database (default: ${DEFAULT_SIZES.join(' ')})`, addSizes)
+  .option('--quick', 'only the default methods on a million rows, and shadow mode on SQLite with WAL')
+  .option('--docs', 'replace the figures for default settings in docs/results.md')
   .option('--scan-all', 'scan above a million rows too, which takes minutes')
   .option('--no-shadow', 'leave shadow mode out')
   .option('--no-flood', 'leave the million-row write out')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
 const options = command.opts()
-const sizes = [...new Set(options.rows ?? DEFAULT_SIZES)].sort((a, b) => a - b)
+const sizes = [...new Set(options.rows ?? (options.quick ? [FLOOD_ROWS] : DEFAULT_SIZES))].sort(
+  (a, b) => a - b,
+)
 
 const root = mkdtempSync(join(tmpdir(), 'readback-bench-'))
 // Under root, PostgreSQL runs as another user.
@@ -45,7 +50,8 @@ const results = { checks: [], floods: [], shadows: [] }
 const progress = (text) => console.error(`${process.uptime().toFixed(0).padStart(4)} s  ${text}`)
 
 async function benchEngine(engine, folder) {
-  const { start, setup, series, beforeFill, afterFill, cases } = engines[engine]
+  const { start, setup, series, beforeFill, afterFill } = engines[engine]
+  const cases = engines[engine].cases.filter(({ method }) => !options.quick || method === 'auto')
   const place = await start(folder)
   await runSql(place.url, [...setup, ...schema])
   let [rows, serial] = [0, 0]
@@ -65,19 +71,22 @@ async function benchEngine(engine, folder) {
     await runSql(place.url, [beforeFill, ...growth(series, rows, size), afterFill])
     rows = size
     const mayScan = rows <= FLOOD_ROWS || options.scanAll
-    if (mayScan) await measure(results.checks, { label: 'scan', method: 'scan' }, 'checks', timeChecks)
-    if (engine === 'sqlite') await measure(results.checks, { label: 'sqldiff' }, 'copy and diff', timeSqldiff)
+    if (mayScan && !options.quick)
+      await measure(results.checks, { label: 'scan', method: 'scan' }, 'checks', timeChecks)
+    if (engine === 'sqlite' && !options.quick)
+      await measure(results.checks, { label: 'sqldiff' }, 'copy and diff', timeSqldiff)
     for (const one of cases)
       if (mayScan || !scans(one)) await measure(results.checks, one, 'checks', timeChecks)
     if (rows !== FLOOD_ROWS) continue
     // A scan would hold each write for seconds.
-    for (const one of options.shadow ? cases.filter((one) => !scans(one)) : []) {
+    const shadowed = cases.filter((one) => !scans(one) && (!options.quick || one.label === 'WAL'))
+    for (const one of options.shadow ? shadowed : []) {
       const shadowFolder = join(root, `shadow-${results.shadows.length}`)
       await measure(results.shadows, one, 'shadow mode', (job) =>
         timeShadow({ ...job, folder: shadowFolder }),
       )
     }
-    for (const one of options.flood ? cases : []) {
+    for (const one of options.flood && !options.quick ? cases : []) {
       // The new comments hold no stamp to change. One comment comes, and the one draft that goes is counted once.
       const moved = rows - serial + 1
       await measure(results.floods, { ...one, moved }, 'a million-row write', (job) =>
@@ -95,4 +104,5 @@ for (const engine of command.args.length > 0 ? new Set(command.args) : Object.ke
   rmSync(folder, { recursive: true })
 }
 progress('done')
+if (options.docs) updateResults('bench', defaultsText(results))
 if (!report(results)) process.exitCode = 1

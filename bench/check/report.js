@@ -22,7 +22,9 @@ export function report({ checks, floods, shadows }) {
       met,
     })
 
-  console.log('\nA whole check of a 3-row write. Medians in ms, without the write itself:')
+  console.log(
+    '\nA whole check of a 3-row write. Medians in ms, without the write itself. Only "default ms" includes the waits:',
+  )
   console.table(
     checks.map((check) => {
       const { engine, label, rows, name, ms, firstMs, peakMiB } = check
@@ -54,6 +56,7 @@ export function report({ checks, floods, shadows }) {
         method: name,
         rows,
         checks: check.checks,
+        'default ms': rounded(check.defaultMs),
         ms: rounded(ms),
         'CPU ms': rounded(check.cpuMs),
         'first ms': rounded(firstMs),
@@ -111,4 +114,31 @@ export function report({ checks, floods, shadows }) {
 
   if (targets.length > 0) console.table(targets.toSorted((a, b) => a.case.localeCompare(b.case)))
   return targets.every(({ met }) => met)
+}
+
+/** What was measured with default settings, as Markdown. */
+export function defaultsText({ checks, shadows }) {
+  const rows = checks
+    .filter(({ defaultMs }) => defaultMs !== undefined)
+    .map(
+      ({ engine, label, name, rows, defaultMs, ms }) =>
+        `| ${engine}, ${label} | \`${name}\` | ${count(rows)} | ${count(rounded(defaultMs))} | ${count(rounded(ms))} |`,
+    )
+  const added = shadows
+    .filter(({ method }) => method === 'auto')
+    .map(
+      ({ engine, label, median, slow }) =>
+        `| ${engine}, ${label} | ${writeAndRead(median)} | ${writeAndRead(slow)} |`,
+    )
+  const shadowHead = [
+    '',
+    '| Shadow, on a million rows | Median ms added to a write / a read | 95th percentile |',
+    '| --- | --- | --- |',
+  ]
+  return [
+    '| Database | Method | Rows | ms by default | ms with `settle_s: 0` |',
+    '| --- | --- | --- | --- | --- |',
+    ...rows,
+    ...(added.length > 0 ? [...shadowHead, ...added] : []),
+  ].join('\n')
 }

@@ -6,6 +6,7 @@ import * as workload from './workload.js'
 
 const MAX_CHECKS = 41
 const MIN_CHECKS = 3
+const DEFAULT_CHECKS = 5
 const WARM_UPS = 20
 const BUDGET_MS = 5000
 /** A check this slow is made once. */
@@ -13,7 +14,9 @@ const SLOW_MS = 30_000
 
 const { url, readerUrl, method, rows, isFlood, ...job } = JSON.parse(process.argv[2])
 let { serial } = job
-const contract = parseContract(workload.contract(readerUrl, method), { file: 'verify.yaml', env: {} })
+const [withDefaults, withoutWaits] = [true, false].map((waits) =>
+  parseContract(workload.contract(readerUrl, method, waits), { file: 'verify.yaml', env: {} }),
+)
 const app = await connectApp(url)
 // An app's connection has been used, and so keeps SQLite's log in being.
 await app.exec('SELECT 1 FROM clerks WHERE id = 1')
@@ -32,7 +35,7 @@ function movedRows({ periods: [{ changes, overflow }] }) {
   )
 }
 
-async function timedCheck(verdict, alsoSql) {
+async function timedCheck(verdict, alsoSql, contract = withoutWaits) {
   const params = workload.paramsOf(++serial, rows)
   const start = clocks()
   let counted
@@ -68,7 +71,10 @@ async function measure() {
   const checks = await repeated(MIN_CHECKS, method === 'scan' ? 5 : MAX_CHECKS)
   const name = [...new Set(checks.map(({ result }) => result.method.name))].join(', ')
   const [ms, cpuMs] = ['ms', 'cpuMs'].map((clock) => median(checks.map((check) => check[clock])))
-  return { ms, cpuMs, firstMs: first?.ms, checks: checks.length, name }
+  const waited = []
+  while (method === 'auto' && waited.length < DEFAULT_CHECKS)
+    waited.push((await timedCheck('CONFIRMED', undefined, withDefaults)).ms)
+  return { ms, cpuMs, defaultMs: median(waited), firstMs: first?.ms, checks: checks.length, name }
 }
 
 const measured = await measure()

@@ -8,7 +8,7 @@ const FIRST_ROUNDS = 50
 const STEADY_ROUNDS = 300
 /** Node compiles the code of its HTTP server and client only after some thousand requests. */
 const WARMING_READS = 3000
-/** Longer than `quiet_s`, so that earlier writes are being judged and reported while later ones are timed. */
+/** Longer than a write's waits, so that earlier writes are being judged and reported while later ones are timed. */
 const WARMING_MS = 6000
 const CLIENTS = 4
 const LOAD_MS = 3000

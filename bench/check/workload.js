@@ -62,9 +62,10 @@ export function write({ draft, comment, order, code, clerk }) {
 /** Updates that lack their WHERE, in a database of `FLOOD_ROWS`. */
 export const flood = TABLES.map((table) => `UPDATE ${table} SET stamp = 0 - stamp`).join(';')
 
-export function contract(url, method) {
+/** It has the default waits, unless `waits` is false: a check then costs only its reading and judging. */
+export function contract(url, method, waits = true) {
   return `
-verifier: {kind: database, url: ${JSON.stringify(url)}, method: ${method}, timeout_s: 0.001}
+verifier: {kind: database, url: ${JSON.stringify(url)}, method: ${method}${waits ? '' : ', timeout_s: 0.001'}}
 effects:
   - kind: record_written
     name: comment
@@ -79,7 +80,7 @@ effects:
     table: drafts
     match: {id: {param: draft}}
 frame:
-  database: {settle_s: 0}
+  ${waits ? '' : 'database: {settle_s: 0}'}
   related:
     - table: orders
       change: changed

@@ -1,8 +1,9 @@
-// `npm run trial`; see docs/real-apps.md.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+// `npm run trial`; see docs/results.md.
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
+import { updateResults } from '../results-page.js'
 import { stopAppsOnSignal } from './app.js'
 import { ENGINES, runExamples } from './gitea/trial.js'
 import { count } from './kind.js'
@@ -12,7 +13,6 @@ import { choose, runTrial } from './trial.js'
 const USAGE = `npm run trial -- [APP[/KIND]]... [--recordings 3|9] [--keep DIR] [--jobs N] [--docs]
 npm run trial -- --crowd [--recordings 3|9] [--keep DIR] [--docs]
 npm run trial -- --examples [${ENGINES.join('|')}]... [--verbose] [--keep DIR]`
-const DOCS = new URL('../../docs/real-apps.md', import.meta.url)
 
 async function readOptions() {
   const { values, positionals } = parseArgs({
@@ -67,16 +67,6 @@ async function kindByKind(options) {
   }
 }
 
-function updateDocs(section, text) {
-  const place = new RegExp(`(?<=<!-- ${section} -->\n)[^]*?(?=<!-- end -->)`)
-  const page = readFileSync(DOCS, 'utf8')
-  if (!place.test(page)) throw new Error(`docs/real-apps.md has no section marked "${section}"`)
-  writeFileSync(
-    DOCS,
-    page.replace(place, () => `\n${text}\n\n`),
-  )
-}
-
 const options = await readOptions().catch((error) => {
   console.error(`${error.message}\n\n${USAGE}`)
   process.exit(2)
@@ -98,7 +88,7 @@ try {
   writeFileSync(join(keep, 'trial.json'), `${JSON.stringify(report, null, 2)}\n`)
   writeFileSync(join(keep, 'trial.md'), `${text}\n`)
   console.log(`${text}\n\nIt took ${seconds} s.`)
-  if (options.docs) updateDocs(section, text)
+  if (options.docs) updateResults(section, text)
   process.exitCode = exitCode
 } catch (error) {
   console.error(`The trial did not finish: ${error.message}`)

@@ -7,9 +7,30 @@ import { freePortPair } from '../../scripts/trials/app.js'
 import { project, root } from '../support/cli.js'
 import { available } from '../support/needs.js'
 
+function commandsOf(guide) {
+  const blocks = readFileSync(join(root, 'docs/guides', guide), 'utf8').matchAll(/^```sh\n(.*?)^```/gms)
+  return [...blocks].map(([, commands]) => commands).join('')
+}
+
+test('the guide to a first verdict does what it says', { timeout: 120_000 }, async () => {
+  const env = { ...process.env, WORK: project(), NO_COLOR: '1' }
+  const { stdout } = await promisify(execFile)('bash', ['-euc', commandsOf('first-verdict.md')], {
+    cwd: root,
+    env,
+  })
+
+  expect(stdout).toContain('1 row moved in 1 table')
+  expect(stdout.match(/^(CONFIRMED|REFUTED|INDETERMINATE|exit code \d)/gm)).toEqual([
+    'CONFIRMED',
+    'REFUTED',
+    'exit code 1',
+    'REFUTED',
+    'exit code 1',
+  ])
+})
+
 test.runIf(available('gitea'))("the tutorial's commands do what it says", { timeout: 400_000 }, async () => {
-  const blocks = readFileSync(join(root, 'docs/tutorial.md'), 'utf8').matchAll(/^```sh\n(.*?)^```/gms)
-  const script = [...blocks].map(([, commands]) => commands).join('')
+  const script = commandsOf('tutorial.md')
   const work = project()
   onTestFinished(
     () => void execFileSync(join(root, 'scripts/apps/gitea/app.sh'), ['down', join(work, 'gitea')]),

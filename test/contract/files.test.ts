@@ -55,7 +55,9 @@ test('bad params are refused', async () => {
 })
 
 test('every whole example in the reference loads', () => {
-  const examples = [...readFileSync('docs/contracts.md', 'utf8').matchAll(/```yaml\n(verifier:.*?)```/gs)]
+  const examples = [
+    ...readFileSync('docs/reference/contracts.md', 'utf8').matchAll(/```yaml\n(verifier:.*?)```/gs),
+  ]
   expect(examples.length).toBeGreaterThan(0)
   for (const [, text] of examples) expect(parse(text, { SHOP_DB: 'shop.db' }).effects).not.toEqual([])
 })

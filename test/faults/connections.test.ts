@@ -28,7 +28,7 @@ import {
 } from './shop.js'
 import { skippingWaits } from './skip-waits.mjs'
 
-/** The figure in docs/failures.md. */
+/** The figure in docs/results.md. */
 const MOST_STALLED_S = 120
 
 /** At each exchange, a good and a bad write. The ways to break it take turns. */

@@ -6,7 +6,7 @@ import { engines } from '../support/databases.js'
 import { expectCollateral, expectConfirmed, expectRefuted, yamlOf } from './check.js'
 import { clinic, noteWritten, SAVE } from './clinic.js'
 
-// Cases from public bug reports of other tools that compare databases. Each names its report.
+// Cases from public bug reports of other tools that compare databases. Each links to its report.
 const updated = (table, columns) => ({
   effects: [{ kind: 'record_updated', table, match: { id: '1' }, columns }],
 })

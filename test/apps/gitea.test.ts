@@ -2,7 +2,7 @@ import { describe, test } from 'vitest'
 import { FAULTS, KINDS, runKind } from '../../scripts/trials/gitea/trial.js'
 import { available } from '../support/needs.js'
 
-// `npm run gitea` runs the same trial on every engine.
+// `npm run trial -- --examples` runs the same trial on every engine.
 describe.runIf(available('gitea'))('Gitea on SQLite', () => {
   test.concurrent.for(KINDS)(
     '%s: ten correct writes are confirmed, and each spoiled one is refuted',

@@ -1,10 +1,15 @@
 import { rowIdentity } from './merge-periods.js'
-import type { Period, Rows } from './observation.js'
+import type { KeyedRead, Period, Rows } from './observation.js'
 import type { Table } from './schema.js'
 import { cell, pick, type Row } from './value.js'
 
 /** Undoes the later periods in an answer. Like any answer, it may then hold more rows than were asked for. */
-export function rewound(table: Table, latest: readonly Row[], since: readonly Period[]): Rows {
+export function rewound(
+  table: Table,
+  latest: readonly Row[],
+  since: readonly Period[],
+  read?: KeyedRead,
+): Rows {
   const unlisted = since.some(
     ({ gaps, overflow, structure }) =>
       structure.some(({ name }) => name === table.name) ||
@@ -20,8 +25,14 @@ export function rewound(table: Table, latest: readonly Row[], since: readonly Pe
   for (const row of latest) put(rowIdentity({ table: table.name, key: keyOf(table, row) }), row)
   for (const change of changes.toReversed()) {
     const identity = rowIdentity(change)
-    if (change.after) rows.get(identity)?.pop()
-    if (change.before) put(identity, change.before)
+    const wasAnswered = change.after && rows.get(identity)?.pop()
+    // A row that does not fit the read now fitted it before only if it went, or changed where the read looks.
+    const mayHaveFitted =
+      !read ||
+      !change.after ||
+      change.uncompared ||
+      change.columns.some((one) => Object.hasOwn(read.where, one))
+    if (change.before && (wasAnswered || mayHaveFitted)) put(identity, change.before)
   }
   return { rows: [...rows.values()].flat() }
 }

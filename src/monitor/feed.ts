@@ -4,6 +4,7 @@ import { emptyPeriod, type KeyedRead, type Period, type Rows } from '../model/ob
 import { rewound } from '../model/rewind.js'
 import type { Table } from '../model/schema.js'
 import type { Capabilities, Catalog, OpenWriters, RowReader, Watch } from '../sources/source.js'
+import { KeptAnswers } from './kept-answers.js'
 import { settlesWithin } from './settles-within.js'
 
 /** The database as one poll saw it. Later polls do not change its answers. */
@@ -22,6 +23,7 @@ export class Feed {
   failures = 0
   readonly #open: (() => Promise<Watch>) | undefined
   readonly #mutex = new Mutex()
+  readonly #answers = new KeptAnswers()
   #watch: Watch | undefined
   #link: Link = {}
   #polledAt: number
@@ -51,6 +53,7 @@ export class Feed {
       })
       this.failures = 0
       this.#polledAt = startedAt
+      this.#answers.update(period)
       this.#link = (this.#link.next = { period, link: {} }).link
       return period
     })
@@ -65,11 +68,14 @@ export class Feed {
     const pinned = this.#link
     const read = async (wanted: KeyedRead): Promise<Rows> => {
       if (!this.#watch) return { gap: 'the database could not be read' }
-      const answer = await this.#unlessStalled(this.#watch.read(wanted))
+      const kept = this.#answers.get(wanted)
+      const answer = kept ?? (await this.#unlessStalled(this.#watch.read(wanted)))
       const since: Period[] = []
       for (let step = pinned.next; step; step = step.link.next) since.push(step.period)
       const table = this.tables.find(({ name }) => name === wanted.table)
-      return table && 'rows' in answer ? rewound(table, answer.rows, since) : answer
+      if (!table || !('rows' in answer)) return answer
+      if (!kept) this.#answers.keep(wanted, table, answer.rows)
+      return rewound(table, answer.rows, since, wanted)
     }
     return { tables: this.tables, read: (wanted) => this.#mutex.take(() => read(wanted)) }
   }

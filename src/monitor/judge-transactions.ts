@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { Attribution, type Attributed } from '../judge/attribution/attribute.js'
 import { isAttributable } from '../judge/attribution/record-shape.js'
 import { doubted } from '../judge/doubted.js'
@@ -10,6 +11,7 @@ import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
 
 const attributions = new WeakMap<Timeline, Attribution<PendingWrite>>()
+const SLICE_MS = 20
 const APART = because(
   'stray-row',
   "some of these rows were committed apart from the write's own: if another writer moved them, declare it under frame.others",
@@ -73,7 +75,9 @@ async function attribute(
   const work = attribution.attribute(due, [...timeline.writes], from, timeline.periods(from, last))
   const answers = new Map<string, Rows>()
   let step = work.next()
-  while (!step.done) {
+  for (let pausedAt = performance.now(); !step.done; ) {
+    // Polls must go on meanwhile, or a log may be overwritten before it is read.
+    if (performance.now() - pausedAt > SLICE_MS) pausedAt = await setImmediate().then(() => performance.now())
     const id = readId(step.value)
     if (!answers.has(id)) answers.set(id, await rowsFor(step.value, reader))
     step = work.next(answers.get(id)!)

@@ -164,7 +164,7 @@ export class Monitor implements WriteHost {
   #plan(): void {
     if (this.#isClosed || this.#polling) return
     if (this.#held.next.size > 0) return this.#startPoll()
-    const at = this.#judging ? Infinity : Math.max(this.#restUntil, this.#nextPollAt())
+    const at = Math.max(this.#restUntil, this.#nextPollAt())
     if (at === this.#timerAt) return
     this.#cancelTimer?.()
     this.#timerAt = at
@@ -175,6 +175,7 @@ export class Monitor implements WriteHost {
   #nextPollAt(): number {
     // A log is read while nobody waits, so that the next baseline finds little to fetch.
     if (this.#isBehind && this.feed.capabilities.incremental) return 0
+    if (this.#judging) return Infinity
     const refreshAt = Math.max(0, this.#polledAt) + Math.max(REFRESH_MS, 50 * this.#pollMs)
     let at = this.#options.isResident && this.#open.size === 0 ? refreshAt : Infinity
     for (const write of this.#open) at = Math.min(at, write.dueAt)

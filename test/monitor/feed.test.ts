@@ -28,3 +28,32 @@ test('a pinned snapshot answers as it stood, whatever later polls show', async (
   await feed.next()
   expect(await pinned.read({ table: 't', where: {} })).toHaveProperty('gap')
 })
+
+test('an answer that is kept follows the edits of its rows, and the rows that join or leave it', async () => {
+  const db = await database(
+    'sqlite',
+    "CREATE TABLE t (id TEXT PRIMARY KEY, k TEXT, v TEXT); INSERT INTO t VALUES ('a', 'x', '0'), ('b', 'y', '0')",
+  )
+  const source = await openDatabase({ url: db.url })
+  const feed = new Feed(() => source.watch())
+  onTestFinished(() => feed.close().then(source.close))
+  const seen = []
+  for (const sql of [
+    "UPDATE t SET v = '0'",
+    "UPDATE t SET v = '1'",
+    "UPDATE t SET k = 'x' WHERE id = 'b'",
+    "INSERT INTO t VALUES ('c', 'x', '2')",
+    "DELETE FROM t WHERE id = 'a'",
+  ]) {
+    await db.exec(sql)
+    await feed.next()
+    const { rows } = await feed.pin().read({ table: 't', where: { k: ['x'] } })
+    seen.push(
+      rows
+        .map(({ id, v }) => id + v)
+        .sort()
+        .join(),
+    )
+  }
+  expect(seen).toEqual(['a0', 'a1', 'a1,b1', 'a1,b1,c2', 'b1,c2'])
+})

@@ -137,7 +137,9 @@ export class Attribution<W extends WriteWindow> {
     const { context } = yield* this.#owners.judge(claimant)
     const records = new Set<string>()
     for (const { identity, change, claims } of context.tables.entries) {
-      const isOurs = claims.some((claim) => claim.write === 0 && (claim.by === 'effect' || !change.before))
+      const isOurs = claims.some(
+        (claim) => claim.write === context.index && (claim.by === 'effect' || !change.before),
+      )
       if (isOurs) records.add(identity)
     }
     const since = claimant.commits[0]?.seq ?? Infinity

@@ -89,6 +89,6 @@ export class History {
     for (const commit of this.commits(period))
       if (commit.seq > seq) for (const one of commit.changes) if (one.table === table.name) changes.push(one)
     const events = this.eventful(period).map((one) => ({ ...one, changes: [] }))
-    return rewound(table, answer.rows, [...events, { ...emptyPeriod(0, 0), changes }])
+    return rewound(table, answer.rows, [...events, { ...emptyPeriod(0, 0), changes }], read)
   }
 }

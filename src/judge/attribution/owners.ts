@@ -92,29 +92,28 @@ export class Owners {
 
   /** Judges a write on its own transactions, together with the writes that share one of them. */
   *judge(claimant: Claimant): Reading<OwnJudgment> {
-    const group = new Set([claimant])
-    for (const member of group)
-      for (const commit of member.ties.keys()) for (const one of this.of(commit)) group.add(one)
+    const [group, shared] = [new Set([claimant]), new Set<Commit>()]
+    for (const member of group) {
+      for (const commit of member.ties.keys()) {
+        if (!shared.has(commit)) for (const one of this.of(commit)) group.add(one)
+        shared.add(commit)
+      }
+    }
     const members = [...group]
-    const commits = [...new Set(members.flatMap((one) => one.commits))].sort((a, b) => a.seq - b.seq)
-    const [first, last] = [Math.min(...members.map((one) => one.first)), claimant.window.lastPeriod]
-    const key = [
-      commits.map(({ seq }) => seq),
-      members.length,
-      this.#history.eventful(first, last).length,
-    ].join(' ')
+    const commits = [...shared].sort((a, b) => a.seq - b.seq)
+    const first = Math.min(...members.map((one) => one.first))
+    const last = Math.max(...members.map((one) => one.window.lastPeriod), commits.at(-1)?.period ?? 0)
+    const events = this.#history.eventful(first, last).length
+    const key = `${commits.map(({ seq }) => seq).join()} ${members.length} ${events}`
     if (claimant.judged?.key === key) return claimant.judged
-    const window = this.#history.window(first, Math.max(last, commits.at(-1)?.period ?? 0))
-    const judged = yield* judgeOn(
-      this.#history,
-      members.map(({ write }) => write),
-      window,
-      commits,
-    )
-    claimant.tried.clear()
-    claimant.links.clear()
-    claimant.judged = { ...judged[0]!, key }
-    return claimant.judged
+    const writes = members.map(({ write }) => write)
+    const judged = yield* judgeOn(this.#history, writes, this.#history.window(first, last), commits)
+    for (const [at, member] of members.entries()) {
+      member.tried.clear()
+      member.links.clear()
+      member.judged = { ...judged[at]!, key }
+    }
+    return claimant.judged!
   }
 
   /** Whether one of the write's rules, or of its rows, is about a row of the commit. It is quick, and errs towards yes. */

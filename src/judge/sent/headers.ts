@@ -15,14 +15,18 @@ export function isFollowed(name: string, sent: Param, moved: readonly RowChange[
   if (isScopeHeader(name)) return true
   if (text === actor) return false
   // Every browser sends its languages, whether or not the app has a column for one.
-  const subject = name === 'accept-language' ? undefined : wordsOf(name).findLast((word) => !FILLER.has(word))
+  const subject = name === 'accept-language' ? undefined : subjectOf(name)
   const isText = text.length > 1 && /\p{L}/u.test(text) && !/^(true|false)$/i.test(text)
-  return moved.some(
-    ({ before, after, columns }) =>
-      Object.keys(after ?? before ?? {}).some(
-        (column) =>
-          subject !== undefined && wordsOf(column).findLast((word) => !FILLER.has(word)) === subject,
-      ) ||
-      (isText && columns.some((column) => cell(after, column) === text)),
-  )
+  if (subject !== undefined && subjectsOf(moved).has(subject)) return true
+  return isText && moved.some(({ after, columns }) => columns.some((column) => cell(after, column) === text))
+}
+
+function subjectOf(name: string): string | undefined {
+  return wordsOf(name).findLast((word) => !FILLER.has(word))
+}
+
+/** Rows of one table have the same columns, so one row of each is enough. */
+function subjectsOf(moved: readonly RowChange[]): Set<string | undefined> {
+  const rows = new Map(moved.map(({ table, before, after }) => [table, after ?? before ?? {}]))
+  return new Set([...rows.values()].flatMap((row) => Object.keys(row).map(subjectOf)))
 }

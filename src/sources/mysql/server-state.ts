@@ -39,12 +39,16 @@ export async function ifAllowed(connection: MysqlConnection, sql: string): Promi
   }
 }
 
+export const SAVEPOINT = 'SAVEPOINT readback'
+/** Gives up the locks on tables' definitions that were taken since `SAVEPOINT`. */
+export const UNLOCK = 'ROLLBACK TO readback'
+
 /** Runs `work` in a snapshot, and then gives up the locks that it took on tables' definitions. */
 export async function unlocking<T>(connection: MysqlConnection, work: () => Promise<T>): Promise<T> {
-  await connection.text('SAVEPOINT readback')
+  await connection.text(SAVEPOINT)
   try {
     return await work()
   } finally {
-    await connection.text('ROLLBACK TO readback').catch(() => {})
+    await connection.text(UNLOCK).catch(() => {})
   }
 }

@@ -58,6 +58,8 @@ export class PostgresCapture implements Capture {
     })
     if (missing.length > 0) return missing.map(({ problem }) => problem).join('; ')
     if (this.#snapshots.servesLog) {
+      // The log's keys are picked out by the catalog, so that is read before the first line can arrive.
+      await (await this.#snapshots.take()).release()
       const failure = await this.#openLog()
       if (failure && this.#needsLog && isOutage(failure)) throw failure
       // An open write transaction delays a new replication slot only until it ends, so a later attempt may succeed.

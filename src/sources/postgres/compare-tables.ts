@@ -32,8 +32,8 @@ interface Selected extends Pair {
   readonly come: Selection
 }
 
-/** This few rows fit in memory however wide they are, so they are read in one round trip with other tables'. */
-const FEW_ROWS = 8
+/** This few rows, of all tables together, fit in memory however wide they are, and are read in one round trip. */
+const FEW_ROWS = 256
 
 /** Compares every table but the `unread` ones. One that cannot be compared is a gap. */
 export async function compareTables(
@@ -102,7 +102,11 @@ class Comparer {
 
   /** Returns the tables that it could not read, and why. */
   async selected(pairs: readonly Selected[]): Promise<Map<Pair, Cause>> {
-    const few = pairs.filter(({ gone, come }) => Math.max(gone.count, come.count) <= FEW_ROWS)
+    const countOf = ({ gone, come }: Selected): number => Math.max(gone.count, come.count)
+    let rows = 0
+    const few = pairs
+      .toSorted((a, b) => countOf(a) - countOf(b))
+      .filter((pair) => (rows += countOf(pair)) <= FEW_ROWS)
     const [earlier, later] = await Promise.all([
       readMany(
         this.#before.connection,

@@ -73,21 +73,29 @@ class MoveReader {
   /** Undefined if the pages cannot say which rows moved. */
   async moveTo(version: Version): Promise<LoggedTransaction['tables'] | undefined> {
     const { mirror } = version
-    const reads: { table: Table; plan: Candidates; gone: Row[] | undefined }[] = []
-    let isMapped = false
+    let earlier: { plan: Candidates; gone: Map<Table, Row[] | undefined> } | undefined
     await mirror.moveTo(version, async (plan) => {
-      if ('why' in plan) return
-      isMapped = true
-      for (const table of this.#tables.filter(({ name }) => plan.has(name)))
-        reads.push({ table, plan, gone: this.#read(mirror.layout, table, plan, 'before') })
+      if (!('why' in plan)) earlier = { plan, gone: this.#readAll(mirror.layout, plan, 'before') }
     })
-    if (!isMapped) return undefined
+    if (!earlier) return undefined
+    const later = this.#readAll(mirror.layout, earlier.plan, 'after')
     return new Map(
-      reads.map(({ table, plan, gone }) => {
-        const come = gone && this.#read(mirror.layout, table, plan, 'after')
+      [...earlier.gone].map(([table, gone]) => {
+        const come = later.get(table)
         return [table.name, gone && come ? pairSides(table, gone, come) : 'unknown']
       }),
     )
+  }
+
+  /** The transaction saves taking a lock on the mirror for each row. */
+  #readAll(layout: Layout, plan: Candidates, side: 'before' | 'after'): Map<Table, Row[] | undefined> {
+    const tables = this.#tables.filter(({ name }) => plan.has(name))
+    layout.db.exec('BEGIN')
+    try {
+      return new Map(tables.map((table) => [table, this.#read(layout, table, plan, side)]))
+    } finally {
+      if (layout.db.inTransaction) layout.db.exec('ROLLBACK')
+    }
   }
 
   #read(layout: Layout, table: Table, plan: Candidates, side: 'before' | 'after'): Row[] | undefined {

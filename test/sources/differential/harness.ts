@@ -4,6 +4,7 @@ import { mergePeriods } from '../../../src/model/merge-periods.js'
 import { inOrder, scenarios, stage } from '../../support/random-writes.js'
 import { sourceOf } from '../shared/watching.js'
 import { dice } from './dice.js'
+import { expectTransactions } from './transactions.js'
 import {
   dialects,
   LEDGERS,
@@ -28,11 +29,12 @@ export const PATIENCE_MS = 120_000 + 500 * WINDOWS
 /**
  * Fails on the first wrong window, and returns the tally. `app` is an empty `database(…)`; `name` is the
  * `Method.name`, or a pattern for it, that most windows must have; `sessionSql` runs on each of the
- * app's connections; `upkeep` replaces the engine's list.
+ * app's connections; `upkeep` replaces the engine's list; `listed` is the least share of windows that must list
+ * their transactions.
  */
 export async function runAgainstScan(
   app,
-  { method, name, sessionSql = '', upkeep, seed = SEED, windows = WINDOWS },
+  { method, name, sessionSql = '', upkeep, listed = 0, seed = SEED, windows = WINDOWS },
 ) {
   const { engine } = app
   const roll = dice(seed)
@@ -40,7 +42,16 @@ export async function runAgainstScan(
   await admin.exec(schema(engine))
   const [source, oracle] = [await sourceOf(app, method), await sourceOf(app, 'scan')]
   const redefine = redefinitions(engine)
-  const tally = { windows: 0, fast: 0, changes: 0, tables: 0, gaps: 0, unprovokedGaps: [] }
+  const tally = {
+    windows: 0,
+    fast: 0,
+    changes: 0,
+    tables: 0,
+    gaps: 0,
+    listed: 0,
+    transactions: 0,
+    unprovokedGaps: [],
+  }
   let watch = await source.watch()
   const scan = await oracle.watch()
   let model
@@ -63,7 +74,11 @@ export async function runAgainstScan(
     await loseConnections(app, admin)
     return ['*']
   }
-  const transact = (own, connection) => connection.attempt(transaction(own, engine))
+  const committed = []
+  const transact = async (own, connection) => {
+    const statements = transaction(own, engine)
+    if (await connection.attempt(statements)) committed.push(statements)
+  }
 
   const quietRound = async (event) => {
     for (let left = roll.below(4); left > 0; left--) await transact(roll, admin)
@@ -113,6 +128,7 @@ export async function runAgainstScan(
       else outcome = await busyRound(phase === 7 ? cutOff : [tidy, shake, calm][(phase >> 1) % 3])
       const truth = await nextImage(scan)
       compare(outcome, truth, name, tally, place)
+      expectTransactions(outcome.periods, committed.splice(0), tally, place)
       await compareRead(roll, watch, scan, truth, outcome.provoked, place)
       if (roll.oneIn(5)) {
         // The two overlap, as the watches of one database may.
@@ -130,6 +146,8 @@ export async function runAgainstScan(
   expect(tally.gaps).toBeLessThan(0.2 * tally.tables)
   expect(tally.fast).toBeGreaterThan(0.7 * tally.windows)
   expect(tally.changes).toBeGreaterThan(tally.windows / 2)
+  expect(tally.listed).toBeGreaterThanOrEqual(listed * tally.windows)
+  expect(tally.transactions).toBeGreaterThanOrEqual(listed * tally.windows)
   return tally
 }
 

@@ -4,7 +4,7 @@ import { available } from '../../support/needs.js'
 import { PATIENCE_MS, runAgainstScan } from './harness.js'
 
 test.runIf(available('mysql')).each([
-  { image: 'FULL', method: 'log', name: 'binlog' },
+  { image: 'FULL', method: 'log', name: 'binlog', listed: 0.5 },
   { image: 'MINIMAL', method: 'log', name: 'binlog', seed: 7 },
 ])(
   'mysql by $name equals the scan, with $image row images',

@@ -5,7 +5,7 @@ import { PATIENCE_MS, runAgainstScan } from './harness.js'
 
 test.runIf(available('postgres')).each([
   { method: 'auto', name: 'xmin' },
-  { method: 'log', name: 'logical' },
+  { method: 'log', name: 'logical', listed: 0.5 },
 ])(
   'postgres by $name equals the scan',
   async (how) => void (await runAgainstScan(await database('postgres'), how)),

@@ -22,7 +22,8 @@ test.each([
   'the mirror of a SQLite file with %s equals the scan',
   async (_, setupSql, sessionSql) => {
     const app = await database('sqlite', setupSql)
-    await runAgainstScan(app, { method: 'log', name: 'mirror', sessionSql, upkeep })
+    const listed = setupSql.includes('WAL') ? 0.5 : 0
+    await runAgainstScan(app, { method: 'log', name: 'mirror', sessionSql, upkeep, listed })
   },
   PATIENCE_MS,
 )

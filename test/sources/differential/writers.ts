@@ -22,17 +22,22 @@ function sqliteWriter(app, sessionSql) {
   return { exec: (sql) => ask({ sql }), hangUp: () => ask({}) }
 }
 
-/** One of the app's connections. `attempt` sends statements one by one, and rolls back on a collision. */
+/**
+ * One of the app's connections. `attempt` sends statements one by one, rolls back on a collision,
+ * and says whether they committed.
+ */
 export async function writer(app, sessionSql) {
   const { exec, hangUp } = app.engine === 'sqlite' ? sqliteWriter(app, sessionSql) : await app.connect()
   if (sessionSql) await exec(sessionSql)
   const attempt = async (statements) => {
     try {
       for (const sql of statements) await exec(sql)
+      return statements.at(-1) !== 'ROLLBACK'
     } catch (error) {
       if (!COLLISION.test(error.message)) throw error
       // SQLite refuses a ROLLBACK outside a transaction.
       await exec('ROLLBACK').catch(() => {})
+      return false
     }
   }
   return { engine: app.engine, exec, attempt, hangUp }

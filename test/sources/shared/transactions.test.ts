@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { openDatabaseWindow } from '../../../src/recording/database-window.js'
 import { database, engines } from '../../support/databases.js'
 import { history, watchOn } from './watching.js'
 
@@ -103,6 +104,25 @@ describe.each(engines)('the transactions of %s', (engine) => {
     ])
   })
 
+  test('come under auto too, where the account may read the log', async () => {
+    const { app } = await open()
+    const { after } = await watchOn(app, { method: 'auto' })
+    await app.exec(SELL)
+    expect(history(await after(SELL))).toEqual([['shops 1,0>1,1'], ['shops 1,1>1,2']])
+  })
+
+  test('are not kept in a recording', async () => {
+    const { app } = await open()
+    const window = await openDatabaseWindow(app.readerUrl, 0)
+    onTestFinished(() => window.close())
+    let answer
+    await window.write(new Promise((resolve) => (answer = resolve)))
+    answer(await app.exec(SELL))
+    const { period } = await window.capture({ sent: [] })
+    expect(period.changes).toHaveLength(1)
+    expect(period).not.toHaveProperty('transactions')
+  })
+
   test('leave out skipped tables', async () => {
     const { play } = await open({ skipTables: ['notes'] })
     expect(await play('UPDATE notes SET v = 1', together('UPDATE notes SET v = 2', SELL))).toEqual([
@@ -197,3 +217,14 @@ describe.each(engines.filter((engine) => engine in samples))('the log of %s', (e
     expect(transactions.map(({ tags }) => tags)).toEqual([[trace], undefined])
   })
 })
+
+test.runIf(engines.includes('mysql')).each(['auto', 'log'])(
+  'under %s, a write that the binlog lacks is not given to a transaction that it has',
+  async (method) => {
+    const { app, after } = await watchOn(await database('mysql', SCHEMA), { method })
+    await app.exec(`${SELL}; SET sql_log_bin = 0; ${SELL}; SET sql_log_bin = 1`)
+    const period = await after(SELL)
+    expect(period.changes).toMatchObject([{ after: { sold: { num: '3' } } }])
+    expect(period.transactions).toBeUndefined()
+  },
+)

@@ -1,7 +1,8 @@
 import { UnreadableError } from '../../../model/errors.js'
+import { inGroups } from '../../server/catalog-parts.js'
 import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlConnection } from '../connection.js'
-import { unlocking } from '../server-state.js'
+import { SAVEPOINT, UNLOCK } from '../server-state.js'
 import type { MysqlTable } from '../tables.js'
 import type { Footprint } from './footprint.js'
 import { among } from './keys.js'
@@ -23,6 +24,8 @@ interface Excess {
 
 /** How much of a table is read to tell whether the log missed a change to it. */
 type Probe = 'opens' | 'count' | 'sum'
+
+const TABLES_PER_TRIP = 8
 
 const NO_EXCESS: Excess = { inserts: false, rewrites: false, statements: false }
 
@@ -59,6 +62,7 @@ export class Audit {
       statements: own.statements || this.#carried.statements,
     }
     footprint.catalogMoved ||= excess.statements
+    const probes: { relation: MysqlTable; query: string }[] = []
     for (const relation of catalog.relations) {
       const { name } = relation.table
       if (skip.has(name) || relation.hidden) continue
@@ -66,12 +70,15 @@ export class Audit {
       if (isRedefined) noteRedefinition(footprint, name, excess)
       if (footprint.touches.get(name)?.doubt) continue
       const probe = probeFor(relation, before, after, excess, isRedefined || footprint.touches.has(name))
-      if (
-        probe &&
-        (probe !== 'opens' || !isRedefined) &&
-        !(await isAlike(relation, probe, footprint, earlier, later))
-      )
-        footprint.distrust(relation, 'it moved in ways that the binlog does not show')
+      if (probe && (probe !== 'opens' || !isRedefined))
+        probes.push({ relation, query: probeQuery(relation, probe, footprint) })
+    }
+    for (const group of inGroups(probes, TABLES_PER_TRIP)) {
+      const queries = group.map(({ query }) => query)
+      const [was, is] = await Promise.all([answersOf(earlier, queries), answersOf(later, queries)])
+      for (const [index, { relation }] of group.entries())
+        if (was[index] === undefined || was[index] !== is[index])
+          footprint.distrust(relation, 'it moved in ways that the binlog does not show')
     }
     this.#activity = after
     this.#carried = own
@@ -125,28 +132,34 @@ function probeFor(
   return excess.statements ? 'opens' : undefined
 }
 
-async function isAlike(
-  relation: MysqlTable,
-  probe: Probe,
-  { touches }: Footprint,
-  ...snapshots: MysqlConnection[]
-): Promise<boolean> {
+/** It gives exactly one row. */
+function probeQuery(relation: MysqlTable, probe: Probe, { touches }: Footprint): string {
   const { table, selection, sqlName } = relation
   const keys = touches.get(table.name)?.keys
   const rest = keys?.size ? `WHERE (${among(table.key, keys)}) IS NOT TRUE` : ''
   const cells = selection.map((cell) => `ifnull(crc32(${cell}), '')`).join()
-  const sql = {
+  return {
     opens: `SELECT count(*) * 0 FROM (SELECT 1 FROM ${sqlName} LIMIT 1) one`,
     count: `SELECT count(*) FROM ${sqlName} ${rest}`,
     sum: `SELECT count(*), sum(crc32(concat_ws(',', ${cells}))) FROM ${sqlName} ${rest}`,
   }[probe]
-  const answers = await Promise.all(
-    snapshots.map((connection) =>
-      unlocking(connection, () => connection.text(sql)).then(JSON.stringify, (error: unknown) => {
-        if (error instanceof UnreadableError) return undefined
-        throw error
-      }),
-    ),
-  )
-  return answers.every((answer) => answer !== undefined && answer === answers[0])
+}
+
+/** Asks in one round trip, with one table locked at a time. A query that fails has no answer. */
+async function answersOf(
+  connection: MysqlConnection,
+  queries: readonly string[],
+): Promise<(string | undefined)[]> {
+  if (queries.length === 0) return []
+  try {
+    const rows = await connection.text([SAVEPOINT, ...queries.flatMap((query) => [query, UNLOCK])].join(';'))
+    return rows.map((row) => JSON.stringify(row))
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error
+    await connection.text(UNLOCK).catch(() => {})
+    if (queries.length === 1) return [undefined]
+    const answers: (string | undefined)[] = []
+    for (const query of queries) answers.push(...(await answersOf(connection, [query])))
+    return answers
+  }
 }

@@ -97,6 +97,8 @@ export class BinlogWatch implements Watch {
     const [earlier, later] = [snapshot.mark, await this.#log.mark()]
     try {
       const footprint = await this.#log.between(earlier, later, snapshot.catalog)
+      // Reading the log used up a connection, and the check for late DDL will want another.
+      this.#log.sessions.replenish()
       if (this.#followsXaCommit) footprint.distrustAll(XA_DOUBT)
       await snapshot.moveTo(later, footprint, this.#skip, this.#audit)
       this.#followsXaCommit = footprint.hasXaCommit

@@ -4,8 +4,10 @@ import { isJsonObject } from '../../model/json.js'
 import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import type { KindEvidence } from './evidence.js'
+import type { Group, KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
+import type { Link } from './links.js'
+import { rivalCells } from './rival-sources.js'
 import { soundsLikeCounter, soundsLikeLatest } from './names.js'
 import type { Named, Spelled } from './value-origin.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
@@ -46,7 +48,7 @@ export function assumedValues(evidence: KindEvidence, rules: readonly DraftRule[
       ...(named.isEffect && named.change === 'added'
         ? [
             ...parentsOf(evidence, named).map(
-              (parent) => [parent, ofParent(evidence, named, parent)] as const,
+              (parent) => [parent, rootParent(evidence, named, parent)] as const,
             ),
             ...constantTargets(evidence, named, rule).map(
               (row) => [row, sharedParents(evidence, named, row)] as const,
@@ -87,17 +89,21 @@ function ownRow({ name, table, rows }: Named): OldRow | undefined {
     : undefined
 }
 
-function parentsOf({ schema, worlds }: KindEvidence, named: Named): OldRow[] {
-  return [...named.sentColumns].flatMap((column) => {
-    const table = schema.targetOf(named.table, column)
-    const rows = worlds.flatMap((world): Row[] => {
-      const row = table && world.find(table, cell(named.rows[world.index]?.[0]?.after, column))
-      return row ? [row] : []
-    })
-    return table && hasPlainKey(table) && !column.includes('.') && rows.length === worlds.length
-      ? [{ table, key: { same_as: `${named.name}.${column}` }, rows }]
-      : []
+/** The row that the record's column refers to, if it was there before each recording. */
+function targetRow({ schema, worlds }: KindEvidence, record: Named, column: string, key: Spelled): OldRow[] {
+  const table = schema.targetOf(record.table, column)
+  if (!table || !hasPlainKey(table) || column.includes('.')) return []
+  const rows = worlds.flatMap((world): Row[] => {
+    const row = world.find(table, cell(record.rows[world.index]?.[0]?.after, column))
+    return row ? [row] : []
   })
+  return rows.length === worlds.length ? [{ table, key, rows }] : []
+}
+
+function parentsOf(evidence: KindEvidence, record: Named): OldRow[] {
+  return [...record.sentColumns].flatMap((column) =>
+    targetRow(evidence, record, column, { same_as: `${record.name}.${column}` }),
+  )
 }
 
 /** The column's old value, if it was always the same, and other rows hold another. */
@@ -132,17 +138,11 @@ function whyChosen(evidence: KindEvidence, old: OldRow, rule: DraftRule): [strin
   )
 }
 
-/** The rows that the record always referred to, as a new card does to its board's first lane. */
-function constantTargets({ schema, worlds }: KindEvidence, record: Named, rule: DraftRule): OldRow[] {
-  return termsOf(rule).flatMap(([column, key]) => {
-    const table = schema.targetOf(record.table, column)
-    if (typeof key !== 'string' || !table || !hasPlainKey(table)) return []
-    const rows = worlds.flatMap((world): Row[] => {
-      const row = world.find(table, cell(record.rows[world.index]?.[0]?.after, column))
-      return row ? [row] : []
-    })
-    return rows.length === worlds.length ? [{ table, key, rows }] : []
-  })
+/** The rows that the record always referred to, as a new card does to its board's first column. */
+function constantTargets(evidence: KindEvidence, record: Named, rule: DraftRule): OldRow[] {
+  return termsOf(rule).flatMap(([column, key]) =>
+    typeof key === 'string' ? targetRow(evidence, record, column, key) : [],
+  )
 }
 
 /** Such a row may be a constant only because it belongs to the one parent that was recorded. */
@@ -182,20 +182,38 @@ function stepSizes(
   })
 }
 
-/** The actor may stand for the parent's owner, and a parent in the record's own table was perhaps always a root. */
-function ofParent(evidence: KindEvidence, record: Named, parent: OldRow): [string, Spelled][] {
-  const { schema, worlds } = evidence
-  const users = [...record.actorColumns].map((column) => schema.targetOf(record.table, column))
-  return parent.table.columns.flatMap(({ name }): [string, Spelled][] => {
-    const target = schema.targetOf(parent.table, name)
-    if (!target) return []
-    if (
-      users.includes(target) &&
-      worlds.every(({ save, index }) => plain(cell(parent.rows[index], name)) === save.actor)
-    )
-      return [[name, { is: 'actor' }]]
-    const isRoot =
-      parent.table === record.table && target === record.table && isBlank(cell(parent.rows[0], name))
-    return isRoot ? steady(evidence, parent, name) : []
+/** If the parent in the record's own table was always a root, a depth or a path may only look like a constant. */
+function rootParent(evidence: KindEvidence, record: Named, parent: OldRow): [string, Spelled][] {
+  return parent.table.columns.flatMap(({ name }) =>
+    parent.table === record.table &&
+    evidence.schema.targetOf(parent.table, name) === record.table &&
+    isBlank(cell(parent.rows[0], name))
+      ? steady(evidence, parent, name)
+      : [],
+  )
+}
+
+/** A link cannot hold `agree`. If two references led to its row in every recording, a rule requires that they still do. */
+export function rivalLinks(evidence: KindEvidence, { table, samples }: Group, link: Link): DraftRule[] {
+  return table.columns.flatMap((column) => {
+    const term = link.terms.get(column.name)
+    const space = evidence.schema.spaceOf(table, column.name)
+    const named = term?.source?.named
+    const isNewKey = named?.change === 'added' && term?.source?.space === named.table
+    if (!term?.source || !space || !hasPlainKey(space) || isNewKey || named?.single === false) return []
+    const question = { evidence, table, column, samples, isEffect: false, items: [] }
+    const keyed = (spelled: Spelled): unknown => Object.fromEntries([[space.key[0], spelled]])
+    return rivalCells(question, term)
+      .filter(({ spelled }) => !JSON.stringify(spelled).includes('"same_as":"self.'))
+      .map((rival) => ({
+        keys: {
+          name: evidence.newName(`same_${space.name}`),
+          table: space.name,
+          change: 'none',
+          link: keyed(term.spelled),
+          columns: keyed(rival.spelled),
+        },
+        comment: `Both led to the row of ${table.name} in every recorded save. Where they differ, the write is INDETERMINATE: record one.`,
+      }))
   })
 }

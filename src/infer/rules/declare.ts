@@ -1,7 +1,7 @@
 import type { KindEvidence, Group } from './evidence.js'
 import type { Explanations } from './explain-columns.js'
 import { steadyInput } from './rival-readings.js'
-import type { Named } from './value-origin.js'
+import type { Named, Spelled } from './value-origin.js'
 import { byWorld } from './indexed-save.js'
 
 /** Takes the group's rows, and offers their columns to later rules under `name`. */
@@ -30,7 +30,7 @@ export function declare(
     ...steady,
     ...[...columns.values()].flatMap(({ source }) => source?.demands ?? []),
   ])
-    evidence.demands.set(param, [...(evidence.demands.get(param) ?? []), pin])
+    evidence.demands.set(param, [...(evidence.demands.get(param) ?? []), withSelfAs(name, pin)])
   evidence.declare({
     ...role,
     name,
@@ -40,6 +40,11 @@ export function declare(
     actorColumns: columnsOf('actor'),
     sentColumns: columnsOf('sent'),
   })
+}
+
+/** A pin stands outside the rule, where `self` means nothing. */
+function withSelfAs(name: string, pin: Spelled): Spelled {
+  return JSON.parse(JSON.stringify(pin).replaceAll('"same_as":"self.', `"same_as":"${name}.`))
 }
 
 /** How often a rule's rows were seen, for its comment. */

@@ -18,14 +18,7 @@ import {
 import { inherited } from './inherited.js'
 import { soundsLikeCounter } from './names.js'
 import { paramNames } from './param-sources.js'
-import {
-  ifSent,
-  withAddition,
-  withEqualSources,
-  withInherited,
-  withSlug,
-  withStepOrConstant,
-} from './rival-readings.js'
+import { ifSent, withAddition, withRivals, withStepOrConstant } from './rival-readings.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import {
   byWorld,
@@ -82,7 +75,7 @@ function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
   const found = own ?? inherited(question)
-  return found && withEqualSources(question, withSlug(question, found))
+  return found && withRivals(question, found)
 }
 
 function ofNewRow(question: Question): Explanation | undefined {
@@ -98,7 +91,7 @@ function ofNewRow(question: Question): Explanation | undefined {
     valuesIn(question).every((value) => isDefault(column, value))
   ) {
     const constant = fromValues([column.default.value], column)
-    const both = withInherited(question, constant)
+    const both = withRivals(question, constant)
     return both === constant ? undefined : both
   }
   const isCounted =
@@ -112,7 +105,7 @@ function ofNewRow(question: Question): Explanation | undefined {
     isListLength(question)
   )
     return unexplained(question)
-  return rest.kind === 'literal' ? withInherited(question, rest) : rest
+  return withRivals(question, rest)
 }
 
 /** Where a list was always as long, its length looks like a constant. */
@@ -143,7 +136,7 @@ function ofChangedRow(question: Question): Explanation | undefined {
   const whereSent = ifSent(question, found)
   if (whereSent) return whereSent
   if (samples.every((sample) => found.holds(sample)))
-    return withStepOrConstant(question, withAddition(question, found))
+    return withStepOrConstant(question, always ? withAddition(question, found) : withRivals(question, found))
   const isConditional = found.kind !== 'any'
   return { ...optional(found), isConditional, holds: (sample) => !hasMoved(sample) || found.holds(sample) }
 }

@@ -1,10 +1,10 @@
 import type { Table } from '../../model/schema.js'
-import { cell } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
 import { type Explanation, fitsAll, fromSource, isTelling, type Question, valuesIn } from './explanation.js'
 import { alike } from './names.js'
+import { ancestorColumns } from './row-sources.js'
 import type { ValueOrigin } from './value-origin.js'
-import { distinctCount, isBlank, storedIn } from './indexed-save.js'
+import { distinctCount, isBlank } from './indexed-save.js'
 
 const LEAST_TABLES_IN_SCOPE = 6
 
@@ -19,33 +19,8 @@ export function inherited(question: Question): Explanation | undefined {
     varies
       ? alike(name, column.name) || (isTelling(question) && !target)
       : target !== undefined && space === target && isScope(evidence, target)
-  const source = parentColumns(question).find((one) => convincing(one) && fitsAll(one, question))
+  const source = ancestorColumns(question, 1).find((one) => convincing(one) && fitsAll(one, question))
   return source && fromSource(source, column, 'copy')
-}
-
-/** The columns of the rows that a new row refers to. */
-export function parentColumns({ evidence: { schema }, table, column }: Question): ValueOrigin[] {
-  return table.columns.flatMap(({ name: reference }) => {
-    const parent =
-      reference === column.name || reference.includes('.') ? undefined : schema.targetOf(table, reference)
-    const key = parent?.key[0]
-    if (!parent || key === undefined) return []
-    return parent.columns
-      .filter(({ name }) => name !== key && !name.includes('.'))
-      .map(
-        ({ name, ...rest }): ValueOrigin => ({
-          place: { table: parent, column: { name, ...rest } },
-          spelled: { lookup: `${parent.name}.${name}`, where: { [key]: { same_as: `self.${reference}` } } },
-          kind: 'lookup',
-          name,
-          space: schema.targetOf(parent, name),
-          at: (sample) =>
-            [cell(sample.world.find(parent, storedIn(sample, reference)), name)].filter(
-              (value) => value !== undefined,
-            ),
-        }),
-      )
-  })
 }
 
 /** A project or a tenant, which many tables refer to, as against a status that only happens to be the same. */

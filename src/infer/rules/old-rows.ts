@@ -64,9 +64,10 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   // Where the actor's row never moves, it matters not whether the recordings happened to have one.
   const sparesActor =
     change === 'changed' && typeof set?.[1].spelled === 'object' && 'except' in set[1].spelled
-  const all = (sparesActor ? [inSet] : [link.terms, ...narrower(evidence, group, link.terms), inSet]).find(
-    movesAll,
-  )
+  const narrowed =
+    sparesActor || movesAll(link.terms) ? [] : narrower(evidence, group, link.terms).filter(movesAll)
+  const all = (sparesActor ? [inSet] : [link.terms, ...narrowed, inSet]).find(movesAll)
+  askWhichTerm(evidence, group, link, narrowed)
   if (all) return { ...plan, terms: all, count: 'all', evidence: 'every linked row' }
   const counts = moved.map((own) => own.length)
   const [min, max] = [Math.min(...counts), Math.max(...counts)]
@@ -90,4 +91,26 @@ function narrower(evidence: KindEvidence, { table, samples }: Group, terms: Link
     const more = term && new Map([...terms, [column.name, term]])
     return more && samples.every((sample) => selects(more, sample)) ? [more] : []
   })
+}
+
+/** Where several terms pick out the moved rows, and pick different rows elsewhere, any of them may be chance. */
+function askWhichTerm(
+  evidence: KindEvidence,
+  { table }: Group,
+  link: Link,
+  narrowed: readonly Link['terms'][],
+): void {
+  const added = narrowed.map((terms) => new Map([...terms].filter(([column]) => !link.terms.has(column))))
+  const selections = added.map((terms) =>
+    JSON.stringify(
+      selectedBefore(evidence, table, terms)
+        .flat()
+        .map(({ row }) => row),
+    ),
+  )
+  if (new Set(selections).size < 2) return
+  const columns = added.flatMap((terms) => [...terms.keys()]).join(', ')
+  evidence.misses.add(
+    `the rows of ${table.name} that moved can be told from the others by any of ${columns}, and the check takes the first. Record a save in which these pick different rows`,
+  )
 }

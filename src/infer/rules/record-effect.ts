@@ -9,6 +9,7 @@ import { type Explanation, fromSource, fromValues } from './explanation.js'
 import { formFields } from './form-fields.js'
 import { describe, identifyingParams, singlesOut, type Term, withoutFormFields } from './identify.js'
 import { listEffect } from './list-effect.js'
+import { hasRivals } from './rival-readings.js'
 import { byWorld, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
 type Entries = [string, Explanation][]
@@ -50,6 +51,7 @@ function anchorOf(evidence: KindEvidence, { table }: Group, columns: Explanation
     evidence.groups().find((group) => group.table === table && group.change === 'added')?.samples ?? []
   const isShared = ([name, explanation]: [string, Explanation]): boolean =>
     explanation.kind === 'sent' &&
+    !hasRivals(explanation) &&
     table.columns.some((column) => column.name === name && evidence.schema.refers(table, column)) &&
     byWorld(evidence.worlds, added).every((own) => own.every((sample) => explanation.holds(sample)))
   return new Map([...columns].filter(isShared))
@@ -65,7 +67,7 @@ function splitNewRow({ samples }: Group, columns: Explanations): [Entries, Entri
       ),
     )
   const given = (entry: [string, Explanation]): boolean =>
-    entry[1].kind === 'sent' || entry[1].kind === 'actor' || wasSent(entry)
+    !hasRivals(entry[1]) && (entry[1].kind === 'sent' || entry[1].kind === 'actor' || wasSent(entry))
   return [[...columns].filter(given), [...columns].filter((entry) => !given(entry))]
 }
 

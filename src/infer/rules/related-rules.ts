@@ -1,5 +1,6 @@
 import type { DraftRule } from '../scaffold/draft.js'
 import { type RulePlan, planAddedRows } from './added-rows.js'
+import { rivalLinks } from './assumed-values.js'
 import { planAttributes } from './attributes.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
@@ -136,7 +137,8 @@ function linkedRules(evidence: KindEvidence, group: Group, link: Link): DraftRul
     group.change === 'added'
       ? planAddedRows(evidence, group, link.terms)
       : (planAttributes(evidence, group, link) ?? [planOldRows(evidence, group, link)])
-  const rules = plans.map((plan) => spell(evidence, plan, link))
+  const assumptions = rivalLinks(evidence, group, link)
+  const rules = [...plans.map((plan) => spell(evidence, plan, link)), ...assumptions]
   const { through } = link
   if (!through || evidence.named.some(({ name }) => name === through.named.name)) return rules
   // Only the rule that found these rows builds on them: their other columns would agree with anything by chance.

@@ -1,10 +1,10 @@
 // Recordings can fit two readings of a column at once. The check then demands both, and is INDETERMINATE where they part.
-import { movedBy, unmoved } from '../../judge/ledger.js'
+import { movedBy } from '../../judge/ledger.js'
+import { parseTime } from '../../judge/values/time.js'
 import { formatDecimal } from '../../model/decimal.js'
 import { toPlain } from '../../model/json.js'
 import { cell, isNumber, sameValue, type Value } from '../../model/value.js'
 import { isChoice } from '../scaffold/sent-values.js'
-import type { KindEvidence } from './evidence.js'
 import { explainStep } from './explain-motion.js'
 import {
   type Explanation,
@@ -17,11 +17,12 @@ import {
   type Question,
   valuesIn,
 } from './explanation.js'
-import { parentColumns } from './inherited.js'
-import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
-import { paramOf, paramSource } from './param-sources.js'
-import { explains, type ValueOrigin, type Spelled } from './value-origin.js'
-import { distinctCount, isBlank, isDistinctive, plain, type Sample } from './indexed-save.js'
+import { soundsLikeCounter, soundsLikeLatest } from './names.js'
+import { paramOf } from './param-sources.js'
+import { rivalCells, rivalParams, rivalTransforms } from './rival-sources.js'
+import { ancestorColumns } from './row-sources.js'
+import type { Demand, ValueOrigin, Spelled } from './value-origin.js'
+import { distinctCount, isBlank, plain, type Sample } from './indexed-save.js'
 
 function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanation {
   if (rivals.length === 0) return first
@@ -33,53 +34,44 @@ function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanati
   }
 }
 
-/** A constant of a new row may be a copy from its parent or its author, as a tenant or a currency is. */
-export function withInherited(question: Question, constant: Explanation): Explanation {
-  const { evidence, table, column } = question
-  const isZero = valuesIn(question).every(isBlank)
-  // Most columns are blank, so a blank one needs a parent in which other rows hold an amount, or older rows that copied theirs.
-  const holdsAmounts = ({ place, name, space }: ValueOrigin): boolean =>
-    !space &&
-    place !== undefined &&
-    evidence.schema
-      .rowsOf(place.table)
-      .some((row) => isNumber(cell(row, name)) && Number(plain(cell(row, name))) > 1)
-  const isCopiedElsewhere = (source: ValueOrigin): boolean =>
-    source.kind === 'lookup' &&
-    evidence.worlds.some((world) =>
-      world
-        .before(table.name)
-        .some(
-          (row) => !isBlank(cell(row, column.name)) && explains(source, column, { world, row: unmoved(row) }),
-        ),
-    )
-  const target = evidence.schema.targetOf(table, column.name)
-  const isLike = ({ name, space }: ValueOrigin): boolean =>
-    name === column.name || (target !== undefined && space === target && alike(name, column.name))
-  const isAmount = valuesIn(question).every((value) => isNumber(value) && isDistinctive(value))
-  const old = evidence.rows.filter(
-    ({ kind, named }) =>
-      kind === 'before' && named?.single && !isZero && isDistinctive(valuesIn(question)[0]),
-  )
-  const candidates = [
-    parentColumns(question),
-    evidence.actors.filter(({ kind }) => kind === 'actor_row'),
-    old,
-  ]
-  const rivals = candidates.flatMap(
-    (sources) =>
-      sources.find(
-        (source) =>
-          (isLike(source) || isAmount || source.kind === 'before') &&
-          fitsAll(source, question) &&
-          (!isZero || holdsAmounts(source) || isCopiedElsewhere(source)),
-      ) ?? [],
-  )
-  const [copy, ...others] = rivals.map((source) => fromSource(source, column, 'copy'))
-  if (!copy) return constant
-  // Rows that were seeded in one second share their time, which makes it no constant of the app.
-  const isMoment = /^(1\d{9}(\d{3})?$|20\d\d-\d\d-\d\d[T ]\d\d:)/.test(plain(valuesIn(question)[0]))
-  return isMoment ? agreeing(copy, others) : agreeing(constant, [copy, ...others])
+/**
+ * The explanation, with every other source that fits the recordings as well. A sent value must stay usable for finding
+ * the record, so its rivals become pins on the param. Any other value gets them under `agree`.
+ */
+export function withRivals(question: Question, found: Explanation): Explanation {
+  const { column } = question
+  const { source, kind } = found
+  const asCopy = (rival: ValueOrigin): Explanation => fromSource(rival, column, 'copy')
+  if (kind === 'literal') {
+    const [copy, ...others] = rivalCells(question, found).map(asCopy)
+    if (!copy) return found
+    // Rows that were seeded in one second share their time, which makes it no constant of the app.
+    return isMoment(valuesIn(question)[0]) ? agreeing(copy, others) : agreeing(found, [copy, ...others])
+  }
+  if (!source || valuesIn(question).every(isBlank)) return found
+  if (kind === 'copy') return agreeing(found, rivalCells(question, found).map(asCopy))
+  if (source.kind !== 'param' && source.kind !== 'actor') return found
+  const own = source.kind === 'param' ? { param: paramOf(source) } : source.spelled
+  const demands = rivalParams(question, source).map((other): Demand => [paramOf(other), own])
+  const pinning = (more: readonly Demand[]): Explanation => ({
+    ...found,
+    source: { ...source, demands: [...(source.demands ?? []), ...demands, ...more] },
+  })
+  if (source.kind === 'actor') return agreeing(pinning([]), rivalCells(question, found).map(asCopy))
+  const transforms = rivalTransforms(question, source)
+  if (source.transformed) return agreeing(pinning([]), transforms.map(asCopy))
+  const cells =
+    isNamedFor(source, question) || question.evidence.isSegment(source) ? [] : rivalCells(question, found)
+  return pinning([...transforms, ...cells].map((rival) => [paramOf(source), rival.spelled]))
+}
+
+function isMoment(value: Value | undefined): boolean {
+  return /^1\d{9}(\d{3})?$/.test(plain(value)) || parseTime(plain(value))?.dateOnly === false
+}
+
+/** Whether the explanation has several readings, and so cannot stand in a `match` or a `link`. */
+export function hasRivals({ spelled }: Explanation): boolean {
+  return typeof spelled === 'object' && 'agree' in spelled
 }
 
 /** Where a column was always 0 before, to set it to a sent amount and to add that amount look the same. */
@@ -87,23 +79,6 @@ export function withAddition(question: Question, sent: Explanation): Explanation
   const step = sent.kind === 'sent' && sent.source ? explainStep(question, [sent.source]) : undefined
   const isAdded = typeof step?.spelled === 'object' && step.spelled.times === sent.source?.spelled
   return agreeing(sent, step && isAdded ? [step] : [])
-}
-
-/** Of single words, the lower case and the slug look the same. A hyphen in an older row hints at the slug. */
-export function withSlug(question: Question, sent: Explanation): Explanation {
-  const { evidence, table, column } = question
-  const { source } = sent
-  if (source?.kind !== 'param' || source.spelled.transform !== 'lower') return sent
-  const slug = paramSource(evidence.worlds, paramOf(source), [{ name: 'slug' }])
-  const hasHyphen = (value: Value | undefined): boolean => plain(value).includes('-')
-  const isHinted =
-    /slug/i.test(column.name) ||
-    (!valuesIn(question).some(hasHyphen) &&
-      evidence.schema.rowsOf(table).some((row) => hasHyphen(cell(row, column.name))))
-  // It is not called sent, since a record cannot be matched by two readings.
-  return slug && isHinted && fitsAll(slug, question)
-    ? agreeing({ ...sent, kind: 'copy' }, [fromSource(slug, column, 'sent')])
-    : sent
 }
 
 /** Where a number always went from the same value to the same other, to set it and to step it look the same. */
@@ -139,7 +114,7 @@ export function steadyInput(
   question: Question,
   rule: string,
   { kind, source }: Explanation,
-): [string, Spelled] | undefined {
+): Demand | undefined {
   const { evidence, table, column, samples } = question
   const refers = evidence.schema.refers(table, column)
   if (kind !== 'sent' || !source || evidence.isSegment(source) || table.key.includes(column.name))
@@ -165,79 +140,6 @@ export function steadyInput(
   return !refers && (isSteady || isOne) && sent !== '' && isChoice(sent) ? [param, plain(sent)] : undefined
 }
 
-/**
- * Two sources may have been equal in every recording, as a billing and a shipping address often are. Unless the
- * column's name tells which one it holds, they must stay equal.
- */
-export function withEqualSources(question: Question, found: Explanation): Explanation {
-  const { evidence, table, column } = question
-  const { source } = found
-  if (!source || valuesIn(question).every(isBlank)) return found
-  const varies = distinctCount(valuesIn(question)) > 1
-  const isRival = (other: ValueOrigin): boolean =>
-    other !== source &&
-    fitsAll(other, question) &&
-    (isNamedFor(other, question) || !isNamedFor(source, question)) &&
-    source.name !== column.name
-  const columns = [...evidence.rows, ...evidence.actors, ...parentColumns(question)]
-  const twins = columns.filter(
-    (other) =>
-      varies && isOfSameRow(source, other) && isRival(other) && differElsewhere(evidence, source, other),
-  )
-  if (twins.length > 0)
-    return agreeing(
-      found,
-      twins.map((other) => fromSource(other, column, 'copy')),
-    )
-  if (source.kind === 'same_as') {
-    const isSent = ({ kind, named, name }: ValueOrigin): boolean =>
-      kind === 'same_as' && named === source.named && named?.sentColumns.has(name) === true
-    const rivals =
-      varies && isSent(source)
-        ? evidence.rows.filter((other) => isSent(other) && isRival(other) && other.space === source.space)
-        : []
-    return agreeing(
-      found,
-      rivals.map((other) => fromSource(other, column, 'copy')),
-    )
-  }
-  if (source.kind !== 'param' && source.kind !== 'actor') return found
-  const target = evidence.schema.targetOf(table, column.name)
-  // A constant fits many small numbers, so it needs a sign that the param is an id of the same sort.
-  const isSameSort = ({ name }: ValueOrigin): boolean =>
-    target !== undefined &&
-    table.columns.some(
-      (other) => alike(other.name, name) && evidence.schema.targetOf(table, other.name) === target,
-    )
-  const rivals = evidence.params.filter(
-    (other) =>
-      paramOf(other) !== paramOf(source) &&
-      JSON.stringify(other.spelled.transform) === JSON.stringify(source.spelled.transform) &&
-      (varies || isSameSort(other)) &&
-      isRival(other),
-  )
-  const own = source.kind === 'param' ? { param: paramOf(source) } : source.spelled
-  const demands = [...(source.demands ?? []), ...rivals.map((other) => [paramOf(other), own] as const)]
-  return { ...found, source: { ...source, demands } }
-}
-
-function isOfSameRow(a: ValueOrigin, b: ValueOrigin): boolean {
-  const rowOf = ({ kind, spelled, named }: ValueOrigin): string =>
-    JSON.stringify([kind, spelled.where ?? named?.name])
-  return (
-    a.place !== undefined && a.place.table === b.place?.table && a.name !== b.name && rowOf(a) === rowOf(b)
-  )
-}
-
-function differElsewhere({ schema }: KindEvidence, a: ValueOrigin, b: ValueOrigin): boolean {
-  const isSameSort = a.space === b.space && a.place?.column.type === b.place?.column.type
-  return (
-    isSameSort &&
-    a.place !== undefined &&
-    schema.rowsOf(a.place.table).some((row) => !sameValue(cell(row, a.name), cell(row, b.name)))
-  )
-}
-
 /** A column that stood still, and that a field which also stood still would give: a slug beside its title. */
 export function followingField(
   question: Question,
@@ -252,7 +154,7 @@ export function followingField(
     question.evidence.schema.refers(question.table, column) && soundsLikeLatest(column.name)
       ? evidence.actorIn(question.table, column, question.samples)
       : undefined
-  const ofNewParent = parentColumns(question).filter(
+  const ofNewParent = ancestorColumns(question, 1).filter(
     ({ name, spelled }) =>
       name === column.name &&
       moved.some((reference) => JSON.stringify(spelled.where).includes(JSON.stringify(`self.${reference}`))),

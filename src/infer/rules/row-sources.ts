@@ -1,11 +1,13 @@
 import { latest, type RowPair } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
+import type { Question } from './explanation.js'
 import type { SchemaMap } from './schema-map.js'
 import type { Named, ValueOrigin } from './value-origin.js'
-import { isBlank, plain, type Sample, type IndexedSave } from './indexed-save.js'
+import { isBlank, plain, type Sample, type IndexedSave, storedIn } from './indexed-save.js'
 
 const LOOKUP_DEPTH = 2
+const ANCESTOR_DEPTH = 3
 
 /** `same_as` and `lookup` split at the last dot. */
 function addressable({ columns }: Table): Column[] {
@@ -47,35 +49,68 @@ export function rowSources(schema: SchemaMap, worlds: readonly IndexedSave[], na
   const references = named.single
     ? direct.filter((source) => !schema.isOwnKey(table, source.name) && !named.actorColumns.has(source.name))
     : []
-  return [...direct, ...old, ...references.flatMap((source) => lookups(schema, worlds, source))]
+  const samples = worlds.map((world) => ({ world, row: {} }))
+  const further = references
+    .flatMap((source) => lookups(schema, samples, source, LOOKUP_DEPTH))
+    .filter((source) => samples.some((sample) => !isBlank(source.at(sample)[0])))
+  return [...direct, ...old, ...further]
 }
 
-/** The columns of the row that `reference` points at, where it points at one in every recording. */
-function lookups(
-  schema: SchemaMap,
-  worlds: readonly IndexedSave[],
-  reference: ValueOrigin,
-  depth = LOOKUP_DEPTH,
-): ValueOrigin[] {
+/** The columns of the row that `reference` points at. */
+function columnsBehind(schema: SchemaMap, reference: ValueOrigin): ValueOrigin[] {
   const table = reference.space
   const key = table?.key[0]
-  if (!table || key === undefined || depth === 0) return []
-  const rows = worlds.map((world) => world.find(table, reference.at({ world, row: {} })[0]))
-  if (rows.includes(undefined)) return []
-  const columns = addressable(table)
-    .filter(({ name }) => name !== key && rows.some((row) => !isBlank(cell(row, name))))
-    .map(
-      (column): ValueOrigin => ({
-        spelled: { lookup: `${table.name}.${column.name}`, where: { [key]: reference.spelled } },
-        kind: 'lookup',
-        name: column.name,
-        space: schema.targetOf(table, column.name),
-        named: reference.named,
-        place: { table, column },
-        at: ({ world }) => present([cell(rows[world.index], column.name)]),
-      }),
-    )
-  return [...columns, ...columns.flatMap((source) => lookups(schema, worlds, source, depth - 1))]
+  if (!table || key === undefined) return []
+  return addressable(table)
+    .filter(({ name }) => name !== key)
+    .map((column) => ({
+      spelled: { lookup: `${table.name}.${column.name}`, where: { [key]: reference.spelled } },
+      kind: 'lookup',
+      name: column.name,
+      space: schema.targetOf(table, column.name),
+      named: reference.named,
+      place: { table, column },
+      via: reference,
+      at: (sample) => present([cell(sample.world.find(table, reference.at(sample)[0]), column.name)]),
+    }))
+}
+
+/** The columns up to `depth` references away, through rows that every sample has. */
+function lookups(
+  schema: SchemaMap,
+  samples: readonly Sample[],
+  reference: ValueOrigin,
+  depth: number,
+): ValueOrigin[] {
+  const { space } = reference
+  if (!space || depth === 0 || samples.some((one) => !one.world.find(space, reference.at(one)[0]))) return []
+  const columns = columnsBehind(schema, reference)
+  return [...columns, ...columns.flatMap((source) => lookups(schema, samples, source, depth - 1))]
+}
+
+/** The columns of the rows that the explained row refers to, and of those that they refer to. */
+export function ancestorColumns(
+  { evidence: { schema }, table, column, samples }: Question,
+  depth = ANCESTOR_DEPTH,
+): ValueOrigin[] {
+  return addressable(table)
+    .filter(({ name }) => name !== column.name)
+    .flatMap((own) => {
+      const reference: ValueOrigin = {
+        spelled: { same_as: `self.${own.name}` },
+        kind: 'own_reference',
+        name: own.name,
+        space: schema.targetOf(table, own.name),
+        place: { table, column: own },
+        at: (sample) => present([storedIn(sample, own.name)]),
+      }
+      return lookups(schema, samples, reference, depth)
+    })
+}
+
+/** The columns of the rows that the actor's own row refers to, such as a team or a tenant. */
+export function actorRelatives(schema: SchemaMap, actors: readonly ValueOrigin[]): ValueOrigin[] {
+  return actors.filter(({ kind }) => kind === 'actor_row').flatMap((source) => columnsBehind(schema, source))
 }
 
 /** The actor's id, and the columns of the actor's own row. */

@@ -8,6 +8,9 @@ import { type Sample, storedIn } from './indexed-save.js'
 /** An expression as `verify.yaml` spells it. */
 export type Spelled = string | Readonly<Record<string, unknown>>
 
+/** A param, and what it must equal for the check to apply. */
+export type Demand = readonly [param: string, pin: Spelled]
+
 /** The rows that an effect or a rule has taken, in each recording. */
 export interface Named {
   readonly name: string
@@ -27,7 +30,16 @@ export interface Named {
 /** Where a stored value may have come from. */
 export interface ValueOrigin {
   readonly spelled: Readonly<Record<string, unknown>>
-  readonly kind: 'param' | 'item' | 'actor' | 'actor_row' | 'same_as' | 'before' | 'lookup' | 'own_key'
+  readonly kind:
+    | 'param'
+    | 'item'
+    | 'actor'
+    | 'actor_row'
+    | 'same_as'
+    | 'before'
+    | 'lookup'
+    | 'own_key'
+    | 'own_reference'
   /** The param's or the column's name, to compare with that of the column that it may explain. */
   readonly name: string
   /** The table whose keys its values are, where that is known. */
@@ -36,9 +48,11 @@ export interface ValueOrigin {
   readonly named?: Named
   /** The column that it reads, and that column's table. */
   readonly place?: { readonly table: Table; readonly column: Column }
+  /** For a lookup: the reference that it follows. */
+  readonly via?: ValueOrigin
   readonly transformed?: boolean
-  /** For a sent id that fitted several columns: each param, and a lookup that gives it back only where they all agree. */
-  readonly demands?: readonly (readonly [param: string, pin: Spelled])[]
+  /** The pins under which this source and its rivals give the same value. */
+  readonly demands?: readonly Demand[]
   at(sample: Sample): readonly Value[]
 }
 

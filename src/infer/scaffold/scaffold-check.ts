@@ -1,5 +1,4 @@
-import { block, fill, flow, listItem, quoted, withoutVariables } from './scaffold-yaml.js'
-import { printable } from '../../render/terminal.js'
+import { commentLines, withoutVariables, yamlLines } from './scaffold-yaml.js'
 
 type Keys = Readonly<Record<string, unknown>>
 
@@ -41,7 +40,7 @@ export function checkText(check: ProposedCheck, schemaComment?: string): string 
           '# A proposed check: the recorded save passes it, and the proof found no miss.',
           '# Review it, then approve it by deleting the line in each effect that asks for your confirmation.',
         ]),
-    ...comment(check.usage, ''),
+    ...commentLines(check.usage, ''),
     ...listed('Not checked:', check.unchecked),
     ...listed('Notes:', check.notes),
     ...listed('To make it tighter or surer:', check.advice),
@@ -50,9 +49,14 @@ export function checkText(check: ProposedCheck, schemaComment?: string): string 
     'schema_version: openadapt.verify/v1',
     ...(questions.length > 0
       ? [
-          'open_questions:',
-          ...questions.map(
-            ({ name, text }) => `  ${flow(withoutVariables(name))}: ${quoted(withoutVariables(text))}`,
+          ...yamlLines(
+            {
+              open_questions: withoutVariables(
+                Object.fromEntries(questions.map(({ name, text }) => [name, text])),
+              ),
+            },
+            '',
+            2,
           ),
           'accepted: []',
           '',
@@ -69,17 +73,14 @@ export function checkText(check: ProposedCheck, schemaComment?: string): string 
   return `${lines.join('\n')}\n`
 }
 
-function comment(text: string, indent: string, lead = ''): string[] {
-  const words = printable(text).split(' ').filter(Boolean)
-  return fill(words, `${indent}# ${lead}`, `${indent}# ${' '.repeat(lead.length)}`)
-}
-
 function listed(heading: string, items: readonly string[]): string[] {
-  return items.length === 0 ? [] : ['#', `# ${heading}`, ...items.flatMap((item) => comment(item, '', '- '))]
+  return items.length === 0
+    ? []
+    : ['#', `# ${heading}`, ...items.flatMap((item) => commentLines(item, '', '- '))]
 }
 
 function verifierLines({ surfaces, ...keys }: Keys): string[] {
-  return [...block(keys, '  '), ...(surfaces ? ['  surfaces:', ...block(surfaces as Keys, '    ')] : [])]
+  return [...yamlLines(keys, '  '), ...(surfaces ? yamlLines({ surfaces }, '  ', 2) : [])]
 }
 
 /** The mark is never the first key, whose line also starts the item. */
@@ -88,33 +89,34 @@ function awaitingApproval({ kind, ...keys }: Keys): Keys {
 }
 
 function ruleLines({ keys, comment: text }: CommentedRule, indent: string): string[] {
-  return [...comment(text, indent), ...listItem(withoutVariables(keys), indent)]
+  return [...commentLines(text, indent), ...yamlLines([withoutVariables(keys)], indent, 2)]
 }
 
 function accountLines({ pinned, notStored, credentials }: ProposedCheck): string[] {
-  const pins = block(withoutVariables(pinned), '  ', 'selector')
+  const section = (comment: string, keys: Keys, blockDepth = 1): string[] => [
+    '',
+    `# ${comment}`,
+    ...yamlLines(keys, '', blockDepth),
+  ]
+  const pins = withoutVariables(pinned)
   return [
-    ...(pins.length > 0
-      ? [
-          '',
-          '# The check is proved only for writes that send these. Any other is INDETERMINATE.',
-          'pinned:',
-          ...pins,
-        ]
+    ...(Object.keys(pins).length > 0
+      ? section(
+          'The check is proved only for writes that send these. Any other is INDETERMINATE.',
+          { pinned: pins },
+          2,
+        )
       : []),
     ...(credentials
-      ? [
-          '',
-          '# The passwords and tokens that the saves sent. Any other may be data, and is INDETERMINATE.',
-          ...block(withoutVariables({ credentials }), ''),
-        ]
+      ? section(
+          'The passwords and tokens that the saves sent. Any other may be data, and is INDETERMINATE.',
+          withoutVariables({ credentials }),
+        )
       : []),
     ...(notStored.length > 0
-      ? [
-          '',
-          '# Every moved cell is explained without these. Each result lists them.',
-          ...block({ not_stored: notStored }, ''),
-        ]
+      ? section('Every moved cell is explained without these. Each result lists them.', {
+          not_stored: notStored,
+        })
       : []),
   ]
 }
@@ -139,10 +141,14 @@ function databaseLines(frame: Keys, optIn: Keys): string[] {
   })
   const why = 'To let the rows that have no tie to the write pass, and go unchecked, uncomment this:'
   return [
-    ...block(Object.fromEntries(plain), '    '),
-    ...(offers.length > 0 ? comment(why, '    ') : []),
+    ...(plain.length > 0 ? yamlLines(Object.fromEntries(plain), '    ') : []),
+    ...(offers.length > 0 ? commentLines(why, '    ') : []),
     ...offers,
   ]
+}
+
+function flow(data: unknown): string {
+  return yamlLines(data, '', 0).join('')
 }
 
 function partsOf(value: unknown): string[] {

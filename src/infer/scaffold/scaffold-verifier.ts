@@ -98,6 +98,7 @@ export async function scaffoldVerifier(
     accounted: accounts.names,
     name: typeof name === 'string' ? name : 'save',
     contractFile: CHECK_FILE,
+    usesActor: contract === undefined || usesActor(contract),
   })
   const routeFile = join(out, SHADOW_FILE)
   // A person may have edited either file where it lay.

@@ -1,6 +1,7 @@
 import { toPlain } from '../../model/json.js'
 import { cell, isList, type Param } from '../../model/value.js'
-import { block, flow, listItem } from './scaffold-yaml.js'
+import { commentLines, yamlLines } from './scaffold-yaml.js'
+import { proposeActor } from './actor-proposal.js'
 import { printable } from '../../render/terminal.js'
 import type { Demonstration } from './find-save.js'
 import type { PathShape } from './path-shape.js'
@@ -15,6 +16,7 @@ export interface ShadowProposal {
   readonly accounted: Readonly<Record<string, string>>
   readonly name: string
   readonly contractFile: string
+  readonly usesActor: boolean
 }
 
 /** `shadow.proposed.yaml`, where the recordings hold the save's request. */
@@ -25,10 +27,11 @@ export function shadowText({
   accounted,
   name,
   contractFile,
+  usesActor,
 }: ShadowProposal): string | undefined {
   const [first] = demonstrations
   if (!first?.save || !kind.path) return undefined
-  const { appUrl, actor } = first.recording.meta
+  const { appUrl } = first.recording.meta
   const upstream = [first.save.exchange.url, appUrl ?? ''].find((url) => URL.canParse(url))
   if (upstream === undefined) return undefined
 
@@ -57,20 +60,19 @@ export function shadowText({
     contract: contractFile,
   }
   const unbound = params.filter(({ carrier }) => !carrier).map((param) => printable(param.name))
-  const actors = new Set(demonstrations.map(({ recording }) => recording.meta.actor))
+  const actor = proposeActor(demonstrations, usesActor)
   const lines = [
     `# Once ${contractFile} is approved: readback shadow --config shadow.proposed.yaml`,
-    ...(actors.size > 1 ? ["# The recordings had several actors. This is the first one's id."] : []),
     ...unbound.map(
       (param) => `# No field of the request holds just the param ${param}: say where it comes from.`,
     ),
     'schema_version: openadapt.shadow/v1',
     'mode: sql',
-    `upstream: ${flow(new URL(upstream).origin)}`,
-    ...(actor === undefined ? [] : [`actor: ${flow(actor)}`]),
-    'routes:',
-    ...listItem(route, '  '),
-    ...(sources.length > 0 ? ['    params:', ...block(Object.fromEntries(sources), '      ')] : []),
+    ...yamlLines({ upstream: new URL(upstream).origin }),
+    ...commentLines(actor?.comment ?? ''),
+    ...(actor ? yamlLines({ actor: actor.setting }, '', 3) : []),
+    ...yamlLines({ routes: [route] }, '', 3),
+    ...(sources.length > 0 ? yamlLines({ params: Object.fromEntries(sources) }, '    ', 2) : []),
   ]
   return `${lines.join('\n')}\n`
 }

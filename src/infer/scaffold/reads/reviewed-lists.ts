@@ -8,7 +8,7 @@ import { readText } from '../../../files/read-text.js'
 import { InputError } from '../../../model/errors.js'
 import { isJsonObject } from '../../../model/json.js'
 import { cell } from '../../../model/value.js'
-import { block } from '../scaffold-yaml.js'
+import { yamlLines } from '../scaffold-yaml.js'
 import { readSurfaces } from '../../../monitor/read-surfaces.js'
 import type { Demonstration } from '../find-save.js'
 import { paramsAt, type WriteKind } from '../write-kind.js'
@@ -34,7 +34,7 @@ export async function loadReviewed(file: string): Promise<Reviewed> {
   const keys = relocated(written, file)
   const effect = { kind: 'record_written', ...(keys.kind === 'database' && { table: 'any' }) }
   try {
-    const text = block({ verifier: keys, effects: [effect] }, '').join('\n')
+    const text = yamlLines({ verifier: keys, effects: [effect] }).join('\n')
     return { keys, contract: parseContract(text, { file, env: process.env }) }
   } catch (error) {
     if (!(error instanceof InputError)) throw error

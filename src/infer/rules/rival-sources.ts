@@ -1,0 +1,169 @@
+// A few recordings can fit several sources of one value, as when a task's author happened to own its project.
+// This gathers every source that fits them all, and drops those that older rows contradict or never tell apart.
+import type { Transform } from '../../contract/expression.js'
+import { isIntended } from '../../judge/values/compare.js'
+import { transformed } from '../../judge/values/transform.js'
+import { cell, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
+import { type Explanation, fitsAll, isNamedFor, isTelling, type Question, valuesIn } from './explanation.js'
+import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
+import { alike } from './names.js'
+import { paramOf, paramSource } from './param-sources.js'
+import { fromFork, type Path, pathFromOwnRow, pathOf, pathText, valueAlong } from './paths.js'
+import { actorRelatives, ancestorColumns } from './row-sources.js'
+import type { ValueOrigin } from './value-origin.js'
+
+/** Fewer older rows than this may have been edited since, or agree by chance. */
+const ENOUGH_ROWS = 3
+const MAX_OLD_ROWS = 500
+
+/** The other cells that the value may be a copy of. `found` is a constant, the actor, a copy or a sent value. */
+export function rivalCells(question: Question, found: Explanation): ValueOrigin[] {
+  const { evidence } = question
+  const candidates = [
+    ...evidence.rows.filter((source) => isIndependent(question, source, found)),
+    ...evidence.actors,
+    ...ancestorColumns(question),
+    ...actorRelatives(evidence.schema, evidence.actors),
+  ]
+  const identityOf = (source: ValueOrigin): string => {
+    const path = pathFromOwnRow(question, source)
+    if (source.kind === 'actor' || source.named?.actorColumns.has(source.name)) return 'actor'
+    return path ? pathText(path) : JSON.stringify(source.spelled)
+  }
+  const seen = new Set(found.source ? [identityOf(found.source)] : [])
+  return candidates.filter((rival) => {
+    if (!isSameSort(question, rival) || !fitsAll(rival, question)) return false
+    const identity = identityOf(rival)
+    if (seen.has(identity)) return false
+    seen.add(identity)
+    const { forFound, forRival } = oldRowVotes(question, found, rival)
+    if (forFound >= ENOUGH_ROWS && forFound > forRival * (found.kind === 'actor' ? 0.5 : 10)) return false
+    const isBorneOut = forRival >= (isLike(question, rival) ? 1 : ENOUGH_ROWS) && forRival > forFound
+    return (isBorneOut || isPlausible(question, found, rival)) && canDiffer(question, found, rival)
+  })
+}
+
+/** A cell that this write set is a second source only if it holds another sent value. */
+function isIndependent({ samples }: Question, source: ValueOrigin, found: Explanation): boolean {
+  const { named, name, kind } = source
+  if (!named || !(named.single || samples.every(({ partner }) => partner?.rule === named.name))) return false
+  if (kind !== 'same_as') return true
+  if (named.sentColumns.has(name) && !named.table.key.includes(name))
+    return found.kind === 'copy' && found.source?.kind !== 'own_key'
+  return named.rows
+    .flat()
+    .every(({ before, after = before }) => before && sameValue(cell(before, name), cell(after, name)))
+}
+
+/** A user's id is no reading of a project's, though both may be 3. */
+function isSameSort({ evidence, table, column }: Question, { space, kind }: ValueOrigin): boolean {
+  const own = evidence.schema.spaceOf(table, column.name)
+  return own ? space === own : kind !== 'actor' && (!space || evidence.schema.refers(table, column))
+}
+
+function isLike({ evidence, table, column }: Question, { name }: ValueOrigin): boolean {
+  return name === column.name || (evidence.schema.refers(table, column) && alike(name, column.name))
+}
+
+/** Whether the fit is more than the chance agreement of blanks, flags and small numbers. */
+function isPlausible(question: Question, found: Explanation, rival: ValueOrigin): boolean {
+  const { evidence, table, column } = question
+  const values = valuesIn(question)
+  // Most columns are blank, so a blank needs a namesake that holds amounts in other rows.
+  if (values.every(isBlank))
+    return (
+      isLike(question, rival) &&
+      !rival.space &&
+      evidence.schema
+        .rowsOf(rival.place?.table ?? table)
+        .some((row) => isNumber(cell(row, rival.name)) && Number(plain(cell(row, rival.name))) > 1)
+    )
+  const isReference = evidence.schema.spaceOf(table, column.name) !== undefined
+  const isCopied = found.kind !== 'literal' && (isReference || distinctCount(values) > 1)
+  return isLike(question, rival) || isTelling(question) || isCopied
+}
+
+function oldRows({ evidence }: Question, [first]: Path): readonly Row[] {
+  return first ? (evidence.worlds[0]?.before(first.table.name).slice(-MAX_OLD_ROWS) ?? []) : []
+}
+
+/** Of the table's older rows in which the two readings part, how many hold each. */
+function oldRowVotes(question: Question, found: Explanation, rival: ValueOrigin) {
+  const { evidence, column } = question
+  const [save] = evidence.worlds
+  const path = pathFromOwnRow(question, rival)
+  const own = found.source && pathFromOwnRow(question, found.source)
+  const votes = { forFound: 0, forRival: 0 }
+  if (!save || !path) return votes
+  const [constant] = valuesIn(question)
+  for (const row of oldRows(question, path)) {
+    const holds = (value: Value | undefined): boolean =>
+      value !== undefined && isIntended(cell(row, column.name), value, column.type)
+    const fitsRival = holds(valueAlong(save, row, path))
+    // Who acted on an older row is not known, so there the found reading gets the rows that the rival misses.
+    const fitsFound = found.source ? (own ? holds(valueAlong(save, row, own)) : !fitsRival) : holds(constant)
+    if (fitsFound !== fitsRival) votes[fitsFound ? 'forFound' : 'forRival']++
+  }
+  return votes
+}
+
+/** False where the app evidently keeps two cells equal, as it does a column that repeats its parent's. */
+function canDiffer(question: Question, { source }: Explanation, rival: ValueOrigin): boolean {
+  const save = question.evidence.worlds[0]
+  if (!source || !save || source.kind === 'before' || rival.kind === 'before') return true
+  const isSameStart = source.named !== undefined && source.named === rival.named
+  const [a, b] = [source, rival].map((one) => (isSameStart ? pathOf(one) : pathFromOwnRow(question, one)))
+  if (!a || !b) return true
+  const [left, right] = fromFork(a, b)
+  const pairs = oldRows(question, left)
+    .map((row) => [valueAlong(save, row, left), valueAlong(save, row, right)])
+    .filter((pair) => !pair.includes(undefined))
+  return (
+    pairs.length < question.evidence.worlds.length + ENOUGH_ROWS || pairs.some(([x, y]) => !sameValue(x, y))
+  )
+}
+
+/** The other params that the value may be, unless the column's name tells which it holds. */
+export function rivalParams(question: Question, source: ValueOrigin): ValueOrigin[] {
+  const { evidence, table, column } = question
+  const target = evidence.schema.targetOf(table, column.name)
+  // A constant fits many small numbers, so it needs a sign that the param is an id of the same sort.
+  const isIdOfTarget = ({ name }: ValueOrigin): boolean =>
+    target !== undefined &&
+    table.columns.some(
+      (other) => alike(other.name, name) && evidence.schema.targetOf(table, other.name) === target,
+    )
+  return evidence.params.filter(
+    (other) =>
+      source.name !== column.name &&
+      paramOf(other) !== paramOf(source) &&
+      JSON.stringify(other.spelled.transform) === JSON.stringify(source.spelled.transform) &&
+      (distinctCount(valuesIn(question)) > 1 || isIdOfTarget(other)) &&
+      (isNamedFor(other, question) || !isNamedFor(source, question)) &&
+      fitsAll(other, question),
+  )
+}
+
+/** The transforms of the same param that no recording called for, and that no older row rules out. */
+export function rivalTransforms(question: Question, source: ValueOrigin): ValueOrigin[] {
+  const { evidence, table, column } = question
+  const isText = (value: Value | undefined): value is string =>
+    typeof value === 'string' && /\p{L}/u.test(value)
+  if (!valuesIn(question).some(isText) || evidence.schema.refers(table, column)) return []
+  const stored = evidence.schema
+    .rowsOf(table)
+    .map((row) => cell(row, column.name))
+    .filter(isText)
+  const own = source.spelled.transform
+  const isFolded = own === undefined && distinctCount(stored) >= evidence.worlds.length + ENOUGH_ROWS
+  const habits: Transform[] = [
+    ...(own === undefined && !evidence.isSegment(source) ? [{ name: 'trim' } as const] : []),
+    ...(isFolded && stored.every(isDistinctive) ? ([{ name: 'lower' }, { name: 'upper' }] as const) : []),
+    ...(own === 'lower' ? [{ name: 'slug' } as const] : []),
+  ]
+  return habits.flatMap((habit) => {
+    const rival = paramSource(evidence.worlds, paramOf(source), [habit])
+    const isKept = stored.every((value) => transformed(value, habit) === value)
+    return rival && isKept && fitsAll(rival, question) ? [rival] : []
+  })
+}

@@ -198,9 +198,7 @@ export function rivalLinks(evidence: KindEvidence, { table, samples }: Group, li
   return table.columns.flatMap((column) => {
     const term = link.terms.get(column.name)
     const space = evidence.schema.spaceOf(table, column.name)
-    const named = term?.source?.named
-    const isNewKey = named?.change === 'added' && term?.source?.space === named.table
-    if (!term?.source || !space || !hasPlainKey(space) || isNewKey || named?.single === false) return []
+    if (!term?.source || !space || !hasPlainKey(space) || term.source.named?.single === false) return []
     const question = { evidence, table, column, samples, isEffect: false, items: [] }
     const keyed = (spelled: Spelled): unknown => Object.fromEntries([[space.key[0], spelled]])
     return rivalCells(question, term)

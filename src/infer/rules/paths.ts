@@ -7,7 +7,8 @@ import type { ValueOrigin } from './value-origin.js'
 
 export type Path = readonly NonNullable<ValueOrigin['place']>[]
 
-function chainOf(source: ValueOrigin): ValueOrigin[] {
+/** The references that lead to the source, and then the source itself. */
+export function chainOf(source: ValueOrigin): ValueOrigin[] {
   return [...(source.via ? chainOf(source.via) : []), source]
 }
 
@@ -31,7 +32,6 @@ export function valueAlong(save: IndexedSave, row: Row, [first, ...rest]: Path):
 export function pathFromOwnRow(question: Question, source: ValueOrigin): Path | undefined {
   const { evidence, table, column, samples } = question
   const chain = chainOf(source)
-  if (chain.some(({ kind }) => kind === 'before')) return undefined
   if (chain[0]?.kind === 'own_reference') return pathOf(source)
   const referenceTo = (space: ValueOrigin['space'], key: ValueOrigin | undefined) =>
     table.columns.find(

@@ -17,7 +17,7 @@ import {
   type Question,
   valuesIn,
 } from './explanation.js'
-import { soundsLikeCounter, soundsLikeLatest } from './names.js'
+import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
 import { paramOf } from './param-sources.js'
 import { rivalCells, rivalParams, rivalTransforms } from './rival-sources.js'
 import { ancestorColumns } from './row-sources.js'
@@ -62,7 +62,9 @@ export function withRivals(question: Question, found: Explanation): Explanation 
   if (source.transformed) return agreeing(pinning([]), transforms.map(asCopy))
   const cells =
     isNamedFor(source, question) || question.evidence.isSegment(source) ? [] : rivalCells(question, found)
-  return pinning([...transforms, ...cells].map((rival) => [paramOf(source), rival.spelled]))
+  // A form that sends a stored value back is no sign that the app ignores the field.
+  const others = cells.filter(({ name }) => !alike(name, source.name))
+  return pinning([...transforms, ...others].map((rival) => [paramOf(source), rival.spelled]))
 }
 
 function isMoment(value: Value | undefined): boolean {

@@ -4,11 +4,11 @@ import type { Transform } from '../../contract/expression.js'
 import { isIntended } from '../../judge/values/compare.js'
 import { transformed } from '../../judge/values/transform.js'
 import { cell, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
-import { type Explanation, fitsAll, isNamedFor, isTelling, type Question, valuesIn } from './explanation.js'
+import { type Explanation, fitsAll, isNamedFor, isTelling, neverVaried, type Question, valuesIn } from './explanation.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 import { alike } from './names.js'
 import { paramOf, paramSource } from './param-sources.js'
-import { fromFork, type Path, pathFromOwnRow, pathOf, pathText, valueAlong } from './paths.js'
+import { chainOf, fromFork, type Path, pathFromOwnRow, pathOf, pathText, valueAlong } from './paths.js'
 import { actorRelatives, ancestorColumns } from './row-sources.js'
 import type { ValueOrigin } from './value-origin.js'
 
@@ -19,6 +19,9 @@ const MAX_OLD_ROWS = 500
 /** The other cells that the value may be a copy of. `found` is a constant, the actor, a copy or a sent value. */
 export function rivalCells(question: Question, found: Explanation): ValueOrigin[] {
   const { evidence } = question
+  // The key of a row that a rule names was chosen, with its rivals, when that row was linked.
+  const { kind, named, name = '' } = found.source ?? {}
+  if (kind === 'same_as' && named && evidence.schema.isOwnKey(named.table, name)) return []
   const candidates = [
     ...evidence.rows.filter((source) => isIndependent(question, source, found)),
     ...evidence.actors,
@@ -43,13 +46,15 @@ export function rivalCells(question: Question, found: Explanation): ValueOrigin[
   })
 }
 
-/** A cell that this write set is a second source only if it holds another sent value. */
-function isIndependent({ samples }: Question, source: ValueOrigin, found: Explanation): boolean {
-  const { named, name, kind } = source
+/** A cell that this write filled from elsewhere is no second source, and nor is what it leads to. */
+function isIndependent({ evidence, samples }: Question, source: ValueOrigin, found: Explanation): boolean {
+  const [{ named, name, kind } = source] = chainOf(source)
   if (!named || !(named.single || samples.every(({ partner }) => partner?.rule === named.name))) return false
-  if (kind !== 'same_as') return true
+  // The rows of other rules were reached from the record, so their cells are gathered from there.
+  if (named !== evidence.named[0] && named !== found.source?.named) return false
+  if (kind === 'before') return true
   if (named.sentColumns.has(name) && !named.table.key.includes(name))
-    return found.kind === 'copy' && found.source?.kind !== 'own_key'
+    return source.via !== undefined || found.kind === 'copy'
   return named.rows
     .flat()
     .every(({ before, after = before }) => before && sameValue(cell(before, name), cell(after, name)))
@@ -94,7 +99,8 @@ function oldRowVotes(question: Question, found: Explanation, rival: ValueOrigin)
   const path = pathFromOwnRow(question, rival)
   const own = found.source && pathFromOwnRow(question, found.source)
   const votes = { forFound: 0, forRival: 0 }
-  if (!save || !path) return votes
+  // An older row kept the value of its own day, which is gone.
+  if (!save || !path || found.source?.kind === 'before' || rival.kind === 'before') return votes
   const [constant] = valuesIn(question)
   for (const row of oldRows(question, path)) {
     const holds = (value: Value | undefined): boolean =>
@@ -115,12 +121,11 @@ function canDiffer(question: Question, { source }: Explanation, rival: ValueOrig
   const [a, b] = [source, rival].map((one) => (isSameStart ? pathOf(one) : pathFromOwnRow(question, one)))
   if (!a || !b) return true
   const [left, right] = fromFork(a, b)
-  const pairs = oldRows(question, left)
-    .map((row) => [valueAlong(save, row, left), valueAlong(save, row, right)])
-    .filter((pair) => !pair.includes(undefined))
-  return (
-    pairs.length < question.evidence.worlds.length + ENOUGH_ROWS || pairs.some(([x, y]) => !sameValue(x, y))
-  )
+  const pairs = oldRows(question, left).map((row) => [valueAlong(save, row, left), valueAlong(save, row, right)])
+  // The app cannot take the value through a reference that many rows leave empty.
+  if (pairs.filter(([x, y]) => !isBlank(x) && y === undefined).length >= ENOUGH_ROWS) return false
+  const known = pairs.filter((pair) => !pair.includes(undefined))
+  return known.length < question.evidence.worlds.length + ENOUGH_ROWS || known.some(([x, y]) => !sameValue(x, y))
 }
 
 /** The other params that the value may be, unless the column's name tells which it holds. */
@@ -149,7 +154,7 @@ export function rivalTransforms(question: Question, source: ValueOrigin): ValueO
   const { evidence, table, column } = question
   const isText = (value: Value | undefined): value is string =>
     typeof value === 'string' && /\p{L}/u.test(value)
-  if (!valuesIn(question).some(isText) || evidence.schema.refers(table, column)) return []
+  if (!valuesIn(question).some(isText) || neverVaried(source, question) || evidence.schema.refers(table, column)) return []
   const stored = evidence.schema
     .rowsOf(table)
     .map((row) => cell(row, column.name))
@@ -159,7 +164,7 @@ export function rivalTransforms(question: Question, source: ValueOrigin): ValueO
   const habits: Transform[] = [
     ...(own === undefined && !evidence.isSegment(source) ? [{ name: 'trim' } as const] : []),
     ...(isFolded && stored.every(isDistinctive) ? ([{ name: 'lower' }, { name: 'upper' }] as const) : []),
-    ...(own === 'lower' ? [{ name: 'slug' } as const] : []),
+    ...(own === 'lower' && !alike(column.name, 'lower') ? [{ name: 'slug' } as const] : []),
   ]
   return habits.flatMap((habit) => {
     const rival = paramSource(evidence.worlds, paramOf(source), [habit])

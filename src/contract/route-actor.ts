@@ -16,6 +16,8 @@ export interface ActorRule {
   readonly pattern?: RegExp
   readonly map?: Readonly<Record<string, string>>
   readonly lookup?: Expression
+  /** The actor's id if no rule yields one. */
+  readonly otherwise?: string
   readonly mentions: readonly Mention[]
 }
 
@@ -31,6 +33,7 @@ const ruleSchema = z.strictObject({
   map: z.unknown().optional(),
   lookup: name.optional(),
   where: selectorSchema.optional(),
+  otherwise: name.optional(),
 })
 
 export const actorSchema = z.union([name, ruleSchema, z.array(ruleSchema).min(1)])
@@ -75,6 +78,7 @@ function readRule(node: YamlNode): ActorRule {
     pattern: node.has('pattern') ? readPattern(node.get('pattern')) : undefined,
     map: node.has('map') ? Object.fromEntries(pairs) : undefined,
     lookup: node.has('lookup') ? readLookup(node, scope) : undefined,
+    otherwise: node.get('otherwise').text,
     mentions: scope.mentions,
   }
 }

@@ -18,7 +18,7 @@ import { latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
-import { type FieldType, isIntended, keyTexts } from './values/compare.js'
+import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
 import { transformed } from './values/transform.js'
@@ -241,9 +241,12 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
     default: {
       const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
       const value = stored === undefined && absentIsNull ? null : stored
-      return valuesOf(expression, scope, row).some((intended) =>
-        isIntended(value, intended, type, expression),
-      )
+      const allowed = valuesOf(expression, scope, row)
+      if (allowed.some((intended) => isIntended(value, intended, type, expression))) return true
+      if (expression.is !== 'param' || isStill || !allowed.some((sent) => isTrimmed(value, sent)))
+        return false
+      const text = `${store.name}.${column} holds ${expression.name} without the whitespace at its ends. If the app trims it, add "transform: trim", or record such a save too`
+      throw new Indeterminate('pin-differs', text)
     }
   }
 }

@@ -47,7 +47,10 @@ test('two references led to the changed row in every recording', async () => {
     `${TASKS} CREATE TABLE comments (id INTEGER PRIMARY KEY, task_id INTEGER REFERENCES tasks, body TEXT)`,
     ({ json }, sql) => {
       sql('INSERT INTO comments VALUES (NULL, ?, ?)', json.task_id, json.body)
-      sql('UPDATE users SET points = points + 1 WHERE id = (SELECT author_id FROM tasks WHERE id = ?)', json.task_id)
+      sql(
+        'UPDATE users SET points = points + 1 WHERE id = (SELECT author_id FROM tasks WHERE id = ?)',
+        json.task_id,
+      )
     },
   )
   const check = await app.generate(...SAVES)
@@ -70,11 +73,16 @@ test('two constants each pick out the changed rows, which is an open question', 
 })
 
 test.each([
-  ['doubted, since the app may trim it', '', DOUBTED],
-  ['confirmed, if an older row kept its spaces', "INSERT INTO comments VALUES (1, 21, 'Old ', NULL)", CONFIRMED],
-])('text with a space at its end, which no recording had, is %s', async (_, oldRows, outcome) => {
-  const check = await (await commentsApp('note TEXT', 'NULL', oldRows)).generate(...SAVES)
-  expect(outcomes(await check.live(comment(24, 'Near park ')))).toEqual([outcome])
+  ['confirmed if it is stored as sent', 'body', CONFIRMED],
+  ['doubted if it is stored trimmed', 'trim(body)', DOUBTED],
+  ['refuted if it lost more than that', "replace(body, 'park ', '')", 'REFUTED'],
+])('text with a space at its end, which no recording had, is %s', async (_, stored, outcome) => {
+  const app = await smallApp('CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT)', ({ json }, sql) =>
+    sql(`INSERT INTO notes SELECT NULL, ${stored} FROM (SELECT ? AS body)`, json.body),
+  )
+  const note = (body) => ({ json: { body } })
+  const check = await app.generate(...['Sunny loft', 'Quiet studio', 'Big garden'].map(note))
+  expect(outcomes(await check.live(note('Near park ')))).toEqual([expect.stringContaining(outcome)])
 })
 
 describe('requests that are signed in', () => {
@@ -96,8 +104,14 @@ describe('requests that are signed in', () => {
     expect(verdicts(items)).toEqual([CONFIRMED, CONFIRMED, 'REFUTED'])
   })
 
-  test("with no such table, another user's request is not taken for the recorded user's", async () => {
-    const check = await (await smallApp(NOTES, addNote)).generate(...saves)
-    expect(outcomes(await check.live(bad(note(BO, 'Cellar'))))).toEqual(['UNCERTAIN actor-unknown'])
+  test.each([
+    ['no table of sessions', ''],
+    [
+      'sessions that are not stored as they are sent',
+      `CREATE TABLE sessions (sid TEXT PRIMARY KEY, user_id INTEGER REFERENCES users); INSERT INTO sessions VALUES ('${ADA_AGAIN}', 1)`,
+    ],
+  ])('with %s, the actor is the recorded user', async (_, sessions) => {
+    const check = await (await smallApp(NOTES + sessions, addNote)).generate(...saves)
+    expect(verdicts(await check.live(note(ADA, 'Attic'), note(BO, 'Barn')))).toEqual([CONFIRMED, 'REFUTED'])
   })
 })

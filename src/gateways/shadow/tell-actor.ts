@@ -17,6 +17,7 @@ export async function tellActor(
 ): Promise<{ actor: string } | { problem: string }> {
   if (typeof setting === 'string') return { actor: setting }
   const causes = new Set<string>()
+  let fallback = setting.find(({ otherwise }) => otherwise !== undefined)?.otherwise
   for (const rule of setting) {
     const credential = credentialOf(rule, headers)
     const source = `${rule.from} ${rule.name}`
@@ -27,8 +28,11 @@ export async function tellActor(
     const mapped = rule.map ? cell(rule.map, credential) : credential
     const actor = rule.lookup ? await lookUp(rule.lookup, credential, snapshot) : mapped
     if (typeof actor === 'string') return { actor }
+    // A table that could not be read may hold another user's credential.
+    if (actor && actor.code !== 'lookup-failed') fallback = undefined
     causes.add(actor?.message ?? `the map lacks the value of the ${source}`)
   }
+  if (fallback !== undefined) return { actor: fallback }
   return { problem: `the actor cannot be told: ${[...causes].join('; ')}` }
 }
 

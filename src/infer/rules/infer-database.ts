@@ -65,12 +65,10 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
     advice: [
       ...whatToVary(evidence),
       ...evidence.advice,
-      ...demands
-        .filter(([param, pins]) => !pins.every((pin) => typeof pin === 'object' && pin.param === param))
-        .map(
-          ([param]) =>
-            `Record a save that the pin of ${params.get(param)} does not fit: until then such a write is INDETERMINATE.`,
-        ),
+      ...demands.map(
+        ([param]) =>
+          `Record a save that the pin of ${params.get(param)} does not fit: until then such a write is INDETERMINATE.`,
+      ),
     ],
   }
 }

@@ -17,7 +17,7 @@ export function inherited(question: Question): Explanation | undefined {
   const target = schema.targetOf(table, column.name)
   const convincing = ({ name, space }: ValueOrigin): boolean =>
     varies
-      ? alike(name, column.name) || (isTelling(question) && !target)
+      ? alike(name, column.name) || (isTelling(question) && (!target || space === target))
       : target !== undefined && space === target && isScope(evidence, target)
   const source = ancestorColumns(question, 1).find((one) => convincing(one) && fitsAll(one, question))
   return source && fromSource(source, column, 'copy')

@@ -19,9 +19,9 @@ import {
 } from './explanation.js'
 import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
 import { paramOf } from './param-sources.js'
-import { rivalCells, rivalParams, rivalTransforms } from './rival-sources.js'
+import { rivalCells, rivalParams, rivalSlug } from './rival-sources.js'
 import { ancestorColumns } from './row-sources.js'
-import type { Demand, ValueOrigin, Spelled } from './value-origin.js'
+import type { Demand, ValueOrigin } from './value-origin.js'
 import { distinctCount, isBlank, plain, type Sample } from './indexed-save.js'
 
 function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanation {
@@ -58,13 +58,12 @@ export function withRivals(question: Question, found: Explanation): Explanation 
     source: { ...source, demands: [...(source.demands ?? []), ...demands, ...more] },
   })
   if (source.kind === 'actor') return agreeing(pinning([]), rivalCells(question, found).map(asCopy))
-  const transforms = rivalTransforms(question, source)
-  if (source.transformed) return agreeing(pinning([]), transforms.map(asCopy))
+  if (source.transformed) return agreeing(pinning([]), rivalSlug(question, source).map(asCopy))
   const cells =
     isNamedFor(source, question) || question.evidence.isSegment(source) ? [] : rivalCells(question, found)
   // A form that sends a stored value back is no sign that the app ignores the field.
   const others = cells.filter(({ name }) => !alike(name, source.name))
-  return pinning([...transforms, ...others].map((rival) => [paramOf(source), rival.spelled]))
+  return pinning(others.map((rival) => [paramOf(source), rival.spelled]))
 }
 
 function isMoment(value: Value | undefined): boolean {

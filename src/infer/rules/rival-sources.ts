@@ -1,11 +1,10 @@
 // A few recordings can fit several sources of one value, as when a task's author happened to own its project.
 // This gathers every source that fits them all, and drops those that older rows contradict or never tell apart.
-import type { Transform } from '../../contract/expression.js'
 import { isIntended } from '../../judge/values/compare.js'
 import { transformed } from '../../judge/values/transform.js'
 import { cell, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
-import { type Explanation, fitsAll, isNamedFor, isTelling, neverVaried, type Question, valuesIn } from './explanation.js'
-import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
+import { type Explanation, fitsAll, isNamedFor, isTelling, type Question, valuesIn } from './explanation.js'
+import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike } from './names.js'
 import { paramOf, paramSource } from './param-sources.js'
 import { chainOf, fromFork, type Path, pathFromOwnRow, pathOf, pathText, valueAlong } from './paths.js'
@@ -83,6 +82,14 @@ function isPlausible(question: Question, found: Explanation, rival: ValueOrigin)
         .rowsOf(rival.place?.table ?? table)
         .some((row) => isNumber(cell(row, rival.name)) && Number(plain(cell(row, rival.name))) > 1)
     )
+  // A column that has only ever named the recorded actor would equal the actor whatever the app does.
+  const { place } = rival
+  if (found.kind === 'actor' && place) {
+    const held = evidence.schema.rowsOf(place.table).map((row) => cell(row, place.column.name))
+    if (distinctCount(held) === 1) return false
+  }
+  // A column such as `lower_name` is another column's search key, and is copied only to its like.
+  if (alike(rival.name, 'lower') && !alike(column.name, 'lower')) return false
   const isReference = evidence.schema.spaceOf(table, column.name) !== undefined
   const isCopied = found.kind !== 'literal' && (isReference || distinctCount(values) > 1)
   return isLike(question, rival) || isTelling(question) || isCopied
@@ -121,11 +128,16 @@ function canDiffer(question: Question, { source }: Explanation, rival: ValueOrig
   const [a, b] = [source, rival].map((one) => (isSameStart ? pathOf(one) : pathFromOwnRow(question, one)))
   if (!a || !b) return true
   const [left, right] = fromFork(a, b)
-  const pairs = oldRows(question, left).map((row) => [valueAlong(save, row, left), valueAlong(save, row, right)])
+  const pairs = oldRows(question, left).map((row) => [
+    valueAlong(save, row, left),
+    valueAlong(save, row, right),
+  ])
   // The app cannot take the value through a reference that many rows leave empty.
   if (pairs.filter(([x, y]) => !isBlank(x) && y === undefined).length >= ENOUGH_ROWS) return false
   const known = pairs.filter((pair) => !pair.includes(undefined))
-  return known.length < question.evidence.worlds.length + ENOUGH_ROWS || known.some(([x, y]) => !sameValue(x, y))
+  return (
+    known.length < question.evidence.worlds.length + ENOUGH_ROWS || known.some(([x, y]) => !sameValue(x, y))
+  )
 }
 
 /** The other params that the value may be, unless the column's name tells which it holds. */
@@ -149,26 +161,15 @@ export function rivalParams(question: Question, source: ValueOrigin): ValueOrigi
   )
 }
 
-/** The transforms of the same param that no recording called for, and that no older row rules out. */
-export function rivalTransforms(question: Question, source: ValueOrigin): ValueOrigin[] {
+/** Single words in lower case are their own slugs, so the app may make either of the param. */
+export function rivalSlug(question: Question, source: ValueOrigin): ValueOrigin[] {
   const { evidence, table, column } = question
-  const isText = (value: Value | undefined): value is string =>
-    typeof value === 'string' && /\p{L}/u.test(value)
-  if (!valuesIn(question).some(isText) || neverVaried(source, question) || evidence.schema.refers(table, column)) return []
-  const stored = evidence.schema
+  if (source.spelled.transform !== 'lower' || alike(column.name, 'lower')) return []
+  const slug = { name: 'slug' } as const
+  const rival = paramSource(evidence.worlds, paramOf(source), [slug])
+  const holdsSlugs = evidence.schema
     .rowsOf(table)
     .map((row) => cell(row, column.name))
-    .filter(isText)
-  const own = source.spelled.transform
-  const isFolded = own === undefined && distinctCount(stored) >= evidence.worlds.length + ENOUGH_ROWS
-  const habits: Transform[] = [
-    ...(own === undefined && !evidence.isSegment(source) ? [{ name: 'trim' } as const] : []),
-    ...(isFolded && stored.every(isDistinctive) ? ([{ name: 'lower' }, { name: 'upper' }] as const) : []),
-    ...(own === 'lower' && !alike(column.name, 'lower') ? [{ name: 'slug' } as const] : []),
-  ]
-  return habits.flatMap((habit) => {
-    const rival = paramSource(evidence.worlds, paramOf(source), [habit])
-    const isKept = stored.every((value) => transformed(value, habit) === value)
-    return rival && isKept && fitsAll(rival, question) ? [rival] : []
-  })
+    .every((value) => typeof value !== 'string' || transformed(value, slug) === value)
+  return rival && holdsSlugs && fitsAll(rival, question) ? [rival] : []
 }

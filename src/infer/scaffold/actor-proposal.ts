@@ -1,5 +1,5 @@
 // A fixed actor would take every request for the recorded user's, and so confirm another user's write that the app
-// stored under the wrong name. Where the saves were signed in, the actor is told from the request's credential.
+// stored under the wrong name. Where the database holds sessions or tokens, the actor is looked up in them.
 import { isMask } from '../../model/mask.js'
 import { cell } from '../../model/value.js'
 import { IndexedSave, plain } from '../rules/indexed-save.js'
@@ -27,24 +27,21 @@ export function proposeActor(
   const carriers = [...new Set(demonstrations.flatMap(({ save }) => save?.exchange.auth ?? []))].map(
     carrierOf,
   )
-  if (!isUsed || carriers.length === 0) {
+  const lookups = isUsed ? sessionLookups(demonstrations) : []
+  const rules = carriers.flatMap((carrier) => lookups.map((lookup) => ({ ...carrier, ...lookup })))
+  if (rules.length === 0) {
     const isShared = demonstrations.some(({ recording }) => recording.meta.actor !== actor)
     return {
       setting: actor,
       comment: isShared ? "The recordings had several actors. This is the first one's id." : undefined,
     }
   }
-  const lookups = sessionLookups(demonstrations)
-  const otherwise = `A write whose actor cannot be told is INDETERMINATE. If one user makes every write, run with --actor ID instead.`
-  return lookups.length > 0
-    ? {
-        setting: carriers.flatMap((carrier) => lookups.map((lookup) => ({ ...carrier, ...lookup }))),
-        comment: `The actor is the user whose session or token the request carries. ${otherwise}`,
-      }
-    : {
-        setting: carriers.map((carrier) => ({ ...carrier, map: { CREDENTIAL: actor } })),
-        comment: `The database does not show whose credential a request carries: map each one to its user's id here. ${otherwise}`,
-      }
+  // A recording holds no credential, so it cannot show that the app stores one as it is sent, and not signed or salted.
+  return {
+    setting: [...rules.slice(0, -1), { ...rules.at(-1), otherwise: actor }],
+    comment:
+      'The actor is the user whose session or token the request carries, or the recorded user if the database does not hold it. Delete "otherwise" to make such a write INDETERMINATE.',
+  }
 }
 
 function carrierOf(auth: string): Keys {
@@ -69,7 +66,8 @@ function sessionLookups(demonstrations: readonly Demonstration[]): Keys[] {
       table === users.table
         ? users.column
         : table.columns.find(({ name }) => schema.targetOf(table, name) === users.table)?.name
-    if (owner === undefined) return []
+    const isSalted = table !== users.table && table.columns.some(({ name }) => /salt/i.test(name))
+    if (owner === undefined || isSalted) return []
     const holdsCredential = (column: string): boolean =>
       saves.every((save) =>
         [...save.before(table.name), ...save.added(table.name)].some(

@@ -38,8 +38,13 @@ export function yamlLines(data: unknown, indent = '', blockDepth = 1): string[] 
       const parent = ancestors.at(-1)
       const start = indent.length + 2 * outer.length + (isPair(parent) ? keyOf(parent).length : 0)
       const fits = (): boolean => start + JSON.stringify(collection).length <= WIDTH
+      // People edit these files by the line, so a column's term keeps to one however long it is.
+      const isTerm = ancestors
+        .filter(isPair)
+        .slice(0, -1)
+        .some((pair) => SELECTORS.test(keyOf(pair)))
       collection.flow =
-        outer.length >= blockDepth && (blockDepth === 0 || outer.some(({ flow }) => flow) || fits())
+        outer.length >= blockDepth && (blockDepth === 0 || isTerm || outer.some(({ flow }) => flow) || fits())
     },
   })
   return document

@@ -46,6 +46,11 @@ export function isIntended(
   return sameText(stored, textOf(intended), type)
 }
 
+/** Whether the stored text is the sent one, less the whitespace that it had at its ends. */
+export function isTrimmed(stored: Value | undefined, sent: Value): boolean {
+  return typeof sent === 'string' && stored !== sent && stored === sent.trim()
+}
+
 function truthOf(value: Present): boolean | undefined {
   return TRUTH.get(textOf(value).toLowerCase())
 }

@@ -70,6 +70,11 @@ export async function queryDatabase(
   return engine.query(url, sql, params, timeoutMs)
 }
 
+/** The environment variable that holds the password by default. A database that is a file has none. */
+export function passwordVariable(url: string): string | undefined {
+  return Object.entries(DRIVERS).find(([scheme]) => url.startsWith(`${scheme}:`))?.[1].server?.passwordEnv
+}
+
 function locate(connection: Connection): { driver: Driver; url: string; identity: string } {
   const scheme = (Object.keys(DRIVERS) as Scheme[]).find((name) => connection.url.startsWith(`${name}:`))
   if (!scheme) throw new InputError('database-url', 'the database URL names no known engine', URL_HINT)

@@ -92,7 +92,7 @@ campaign: {trials: 2}`
   expect(rows.slice(1).map(({ note }) => note)).toEqual(['a', 'b'])
 })
 
-test('a contract that does not look at the note fails', async () => {
+test('a contract that does not check the note fails', async () => {
   const app = await fixture()
   const result = await qualify(
     await setUp(app, contractText(app, `${ONCE}not_stored: [note]`).replace(', note: {param: note}', '')),

@@ -173,7 +173,7 @@ test('a literal of any spelling reaches the check unchanged', async () => {
   expect(await (await approved(output))({ title: 'Third' }, () => create(url, 'Third'))).toBe('CONFIRMED')
 })
 
-test('G11: a write that moved no row is refused', async () => {
+test('a write that moved no row is refused', async () => {
   const { db, url } = await trackerApp('sqlite')
   const dir = await record(url, (proxy) => send(`${proxy}/search`, 'PATCH', { q: 'stamps' }), { db: db.url })
   await expect(scaffold(dir)).rejects.toMatchObject({ code: 'no-write' })
@@ -182,7 +182,7 @@ test('G11: a write that moved no row is refused', async () => {
 const section = (db, query) =>
   join(project({ 'v.yaml': `verifier: {kind: sql, url: "${db.url}", sql_query: "${query}"}` }), 'v.yaml')
 
-test('G9: a reviewed query is really run, and one that fails keeps it a draft', async () => {
+test('a reviewed query is really run, and one that fails keeps it a draft', async () => {
   const { db, url } = await trackerApp('sqlite')
   const dir = await record(url, create)
   const { proof } = await scaffold(dir, {
@@ -202,7 +202,7 @@ test('G9: a reviewed query is really run, and one that fails keeps it a draft', 
   expect(await (await approved(output))({ title: 'Post it' }, () => create(url, 'Post it'))).toBe('CONFIRMED')
 })
 
-test('G6: a reviewed read and a database are both kept', async () => {
+test('a reviewed read and a database are both kept', async () => {
   const { db, url } = await trackerApp('sqlite')
   const verifier = join(project(), 'v.yaml')
   writeFileSync(

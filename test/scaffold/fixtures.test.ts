@@ -22,7 +22,7 @@ const STOPPED = Object.fromEntries(
 )
 const TIMEOUT = { timeout: 'stopped, record is there' }
 
-test('G4: effect-e2e by REST alone catches all but the stray billing row, and is a draft', async () => {
+test('effect-e2e by REST alone catches all but the stray billing row, and is a draft', async () => {
   const dir = await recordEncounter(await fixture('effect-e2e'), ['/api/ui/last-save', '/api/records'])
   const run = await readback(['scaffold-verifier', dir, '--prove', 'effect-e2e'])
   const { text, check, proof } = outputOf(dir)
@@ -100,14 +100,14 @@ test('a declaration that is false fails the proof end to end', async () => {
   expect(proof.misses).toEqual([expect.stringContaining('the store shows collateral_write')])
 })
 
-test('G10: a note that is no param is frozen, and fails on fresh text', async () => {
+test('a note that is no param is frozen, and fails on fresh text', async () => {
   const dir = await recordEncounter(await fixture('mockmed'), ['/api/db'], { params: { patient_id: 'p1' } })
   const { proof } = await scaffold(dir, { completeRead: true, prove: 'mockmed' })
   expect(proof.misses[0]).toContain('the demonstrated value of note is frozen')
   expect(runsOf(proof)).toMatchObject({ ok: 'false stop', partial: 'untestable' })
 })
 
-test('G12: verify-run and shadow refuse the proposal until its marks are removed, and then both run', async () => {
+test('verify-run and shadow refuse the proposal until its marks are removed, and then both run', async () => {
   const app = await fixture('effect-e2e')
   const { dir, file, text } = await scaffold(await recordEncounter(app, [], { db: app.databaseUrl }))
   const post = `fetch((process.env.READBACK_PROXY_URL ?? '${app.url}') + '/api/encounter', {method: 'POST', body: '{"patient_id":"p3","type":"Consult","note":"Other words"}'})`

@@ -207,7 +207,7 @@ test('a read is scoped by the params in its path and query, and never by its pag
   })
 })
 
-test('G2: stale is not credited to a selector that cannot tell records apart', async () => {
+test('stale is not credited to a selector that cannot tell records apart', async () => {
   const post = ['POST', '/api/visits', { patient_id: 'p7' }]
   for (const list of [LIST, ['GET', '/api/visits?patient=p7', [SAVED]]]) {
     const before = ['GET', list[1], list === LIST ? { visits: [OLDER] } : []]
@@ -228,7 +228,7 @@ test('a text that was sent and is not read back is a miss', async () => {
   expect(proof).toMatchObject({ status: 'draft', not_read_back: ['note'] })
 })
 
-test('G3: another list of the reply is guarded against additions, edits and removals, with or without ids', async () => {
+test('another list of the reply is guarded against additions, edits and removals, with or without ids', async () => {
   const state = { visits: [OLDER], invoices: [{ id: 1, amount: 5 }], tags: [{ tag: 'a' }], refunds: [] }
   const url = await jsonApp(({ method, body }) =>
     method === 'GET' ? state : void state.visits.push({ id: state.visits.length + 1, ...body }),
@@ -254,7 +254,7 @@ test('G3: another list of the reply is guarded against additions, edits and remo
   expect(verdicts).toEqual(['CONFIRMED', ...harms.map(() => 'REFUTED')])
 })
 
-test('G5: a second request of the save that no read covers keeps it a draft', async () => {
+test('a second request of the save that no read covers keeps it a draft', async () => {
   const { proof } = await scaffold(
     written([POST, ['POST', '/api/invoices/88/lines', { amount: 40 }], LIST]),
     { completeRead },
@@ -262,7 +262,7 @@ test('G5: a second request of the save that no read covers keeps it a draft', as
   expect(proof).toMatchObject({ status: 'draft', uncovered_write_targets: ['POST /api/invoices/*/lines'] })
 })
 
-test('G6: two lists of one name are both kept', async () => {
+test('two lists of one name are both kept', async () => {
   const other = ['GET', '/billing/visits', { visits: [{ id: 3, amount: 9 }] }]
   const { check, proof } = await scaffold(written([POST, LIST, other]), { completeRead })
   expect(proof.status).toBe('working')
@@ -272,7 +272,7 @@ test('G6: two lists of one name are both kept', async () => {
   })
 })
 
-test("G7: a read-back that precedes the Save event's timestamp is found", async () => {
+test("a read-back that precedes the Save event's timestamp is found", async () => {
   const events = [
     { kind: 'type', text: VISIT.note, param: 'note', t: 0.5 },
     { kind: 'click', x: 1, y: 1, t: 2.5 },
@@ -283,7 +283,7 @@ test("G7: a read-back that precedes the Save event's timestamp is found", async 
 test.each([
   ['a list', '/api/visits?id=905', [SAVED]],
   ['one record', '/api/visits/905', SAVED],
-])('G8: a read of %s by the demonstrated id is a draft', async (_, path, reply) => {
+])('a read of %s by the demonstrated id is a draft', async (_, path, reply) => {
   expect(await missesOf([POST, ['GET', path, reply]])).toEqual([expect.stringMatching(/pins (an|its) id/)])
   expect(await missesOf([POST, ['GET', path, reply], LIST])).toEqual([])
 })

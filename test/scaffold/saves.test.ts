@@ -128,7 +128,7 @@ test.each([
   ['it only signs in and reads', [SIGN_IN, ['GET', '/visits', []]]],
   ['the app refused', [['POST', '/visits', { note: 'x' }, { status: 422 }]]],
   ['it has no requests', []],
-])('G11: a recording is refused where %s', async (why, requests) => {
+])('a recording is refused where %s', async (why, requests) => {
   const dir = written(requests)
   await expect(scaffold(dir)).rejects.toMatchObject({
     code: 'no-write',
@@ -162,7 +162,7 @@ test('a check that was approved in place is kept when the scaffold runs again', 
   expect(readFileSync(join(dir, 'record_check.proposed.yaml.earlier-1'), 'utf8')).toBe(edited)
 })
 
-test('G11: a broken capture is refused with its line, and no check', async () => {
+test('a broken capture is refused with its line, and no check', async () => {
   const dir = written([['POST', '/visits', { note: 'x' }]])
   const file = join(dir, 'network.jsonl')
   writeFileSync(file, readFileSync(file, 'utf8').slice(0, -9))

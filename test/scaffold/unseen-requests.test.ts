@@ -189,7 +189,7 @@ test('a value that never varied binds to no column by its value alone', async ()
   expect(outcomes(await check.live({ json: { name: 'Di', room: 'suite' } }))).toEqual([UNPINNED])
 })
 
-test('NFC is not NFKC', async () => {
+test('text that the app normalizes as NFC is not expected as NFKC', async () => {
   const app = await smallApp(GUESTS, ({ json, bug }, sql) =>
     sql('INSERT INTO guests (name) VALUES (?)', json.name.normalize(bug ? 'NFKC' : 'NFC')),
   )
@@ -279,7 +279,7 @@ test("a record's number is the counter that a later rule steps", async () => {
   expect(outcomes(await check.live(save('south', 'Di'), bad(save('north', 'Ed'))))).toEqual([C, WRONG])
 })
 
-describe('a reading that fits the recordings by chance decides nothing where it parts from the other', () => {
+describe('where two readings fit the recordings, a write in which they differ is INDETERMINATE', () => {
   const SHOP = `CREATE TABLE articles (id INTEGER PRIMARY KEY, price INTEGER, currency TEXT, paid INTEGER, title TEXT, slug TEXT, note TEXT);
     ${fill('articles', 9, "40 + n, 1000 + 37 * n, iif(n = 9, 'NOK', 'EUR'), 0, 'Old Title ' || n, 'old-title-' || n, ''")}
     CREATE TABLE lines (id INTEGER PRIMARY KEY, article_id INTEGER REFERENCES articles, a, b, c, currency TEXT)`
@@ -326,7 +326,7 @@ describe('a reading that fits the recordings by chance decides nothing where it 
   })
 })
 
-test("a row of the actor's that every save moved is owed", async () => {
+test("a row of the actor's that every save moved is required", async () => {
   const app = await smallApp(
     `${GUESTS} CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT); INSERT INTO users VALUES (1, 'a@example.test'), (2, 'b@example.test');
      CREATE TABLE wallets (id INTEGER PRIMARY KEY, user_id INTEGER REFERENCES users, credits INTEGER); INSERT INTO wallets VALUES (8, 1, 50), (9, 2, 50)`,
@@ -380,7 +380,7 @@ describe('under a check of edits', () => {
     expect(outcomes(await check.live(edit(44, { body: 'Third' }), edit(45)))).toEqual([C, UNPINNED])
   })
 
-  test("today's date is owed", async () => {
+  test("a column that always took today's date must take it", async () => {
     const app = await editing(
       ({ json, bug }, sql) => bug || sql("UPDATE notes SET at = date('now') WHERE id = ?", json.id),
     )
@@ -612,7 +612,7 @@ describe('what the recorded rows had in common', () => {
     expect(items.map(({ verdict }) => verdict)).toEqual([C, 'UNCERTAIN'])
   })
 
-  test("a constant lane was the recorded board's own", async () => {
+  test('a constant reference pointed at a row of the one board that was recorded', async () => {
     const app = await smallApp(
       `${cards(', lane_id INTEGER REFERENCES lanes(id)')}
       CREATE TABLE lanes (id INTEGER PRIMARY KEY, board_id INTEGER REFERENCES boards(id)); INSERT INTO lanes SELECT id + 20, id FROM boards;

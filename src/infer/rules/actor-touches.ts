@@ -13,7 +13,7 @@ const LONGEST_MARK = 5
 
 /** A row that moved outside the recorded saves, when, and in which columns. */
 interface Touch {
-  readonly world: IndexedSave
+  readonly save: IndexedSave
   readonly table: Table
   readonly row: Row
   readonly columns: readonly string[]
@@ -32,10 +32,10 @@ export function withActorTouches(evidence: KindEvidence, rules: readonly DraftRu
     { table: Table; link: Record<string, unknown>; columns: Record<string, Spelled> }
   >()
   for (const touch of [...pageTouches(evidence), ...touchesBetween(evidence)]) {
-    const { world, table, row } = touch
+    const { save, table, row } = touch
     const owners = table.columns.filter(({ name }) => !touch.columns.includes(name))
     const [owner] = owners.flatMap((column) => {
-      const source = evidence.actorIn(table, column, [{ world, row: unmoved(row) }])
+      const source = evidence.actorIn(table, column, [{ save, row: unmoved(row) }])
       const isId =
         evidence.schema.refers(table, column) ||
         evidence.schema.isOwnKey(table, column.name) ||
@@ -84,28 +84,28 @@ function keyOf(table: Table, row: Row): string {
   return rowFingerprint(pick(row, table.key))
 }
 
-function pageTouches({ worlds, schema }: KindEvidence): Touch[] {
-  return worlds.flatMap((world) => {
-    const { leadUp, period } = world.save.database
+function pageTouches({ saves, schema }: KindEvidence): Touch[] {
+  return saves.flatMap((save) => {
+    const { leadUp, period } = save.database
     return (leadUp?.rows ?? []).flatMap(({ table: name, key, columns }) => {
       const table = schema.tables.get(name)
-      const row = table && world.before(name).find((one) => keyOf(table, one) === rowFingerprint(key))
+      const row = table && save.before(name).find((one) => keyOf(table, one) === rowFingerprint(key))
       const during = { openedAt: leadUp?.since ?? 0, closedAt: period.openedAt, zones: period.zones }
-      return table && row ? [{ world, table, row, columns, during, byPage: true }] : []
+      return table && row ? [{ save, table, row, columns, during, byPage: true }] : []
     })
   })
 }
 
 /** Rows that differ between the end of one recording and the start of the next. */
-function touchesBetween({ worlds, schema }: KindEvidence): Touch[] {
-  const inOrder = worlds.toSorted((a, b) => a.save.database.period.openedAt - b.save.database.period.openedAt)
-  return inOrder.flatMap((world, at) => {
+function touchesBetween({ saves, schema }: KindEvidence): Touch[] {
+  const inOrder = saves.toSorted((a, b) => a.database.period.openedAt - b.database.period.openedAt)
+  return inOrder.flatMap((save, at) => {
     const previous = inOrder[at - 1]
-    if (!previous || previous.save.database.url !== world.save.database.url) return []
+    if (!previous || previous.database.url !== save.database.url) return []
     const during = {
-      openedAt: previous.save.database.period.closedAt,
-      closedAt: world.save.database.period.openedAt,
-      zones: world.save.database.period.zones,
+      openedAt: previous.database.period.closedAt,
+      closedAt: save.database.period.openedAt,
+      zones: save.database.period.zones,
     }
     return [...schema.tables.values()]
       .filter(({ key }) => key.length > 0)
@@ -114,12 +114,12 @@ function touchesBetween({ worlds, schema }: KindEvidence): Touch[] {
         const left = new Map(
           [...previous.before(table.name), ...moved].map((row) => [keyOf(table, row), row]),
         )
-        return world.before(table.name).flatMap((row) => {
+        return save.before(table.name).flatMap((row) => {
           // Each recording masks credentials under a key of its own.
           const columns = differingColumns(left.get(keyOf(table, row)) ?? row, row).filter(
             (column) => !plain(cell(row, column)).includes('<secret:'),
           )
-          return columns.length > 0 ? [{ world, table, row, columns, during, byPage: false }] : []
+          return columns.length > 0 ? [{ save, table, row, columns, during, byPage: false }] : []
         })
       })
   })

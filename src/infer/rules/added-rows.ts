@@ -4,7 +4,7 @@ import { fromValues, isSpellable } from './explanation.js'
 import { type Link, selectedBefore } from './links.js'
 import { type ListBinding, bindToList, bindToLists, bindToRule, countOf } from './lists.js'
 import type { Spelled } from './value-origin.js'
-import { byWorld, distinctCount, plain, storedIn } from './indexed-save.js'
+import { bySave, distinctCount, plain, storedIn } from './indexed-save.js'
 
 /** A related rule, before it is named and spelled out. */
 export interface RulePlan {
@@ -25,7 +25,7 @@ export interface RulePlan {
 export function planAddedRows(evidence: KindEvidence, group: Group, terms: Link['terms']): RulePlan[] {
   const { table, samples } = group
   const whole = [planOne(evidence, group, terms)]
-  const most = Math.max(...byWorld(evidence.worlds, samples).map((own) => own.length))
+  const most = Math.max(...bySave(evidence.saves, samples).map((own) => own.length))
   const lists = whole[0]?.listed ? [] : bindToLists(evidence, table, samples, [...terms.keys()])
   if (lists.length > 0)
     return lists.map((binding, at) => ({
@@ -52,9 +52,9 @@ export function planAddedRows(evidence: KindEvidence, group: Group, terms: Link[
     const parts = values.map((value) => {
       const term = fromValues([value], column)
       const part = { ...group, samples: samples.filter((sample) => term.holds(sample)) }
-      // A name reaches receipts, so it takes a value only where that is plainly the app's own word.
+      // Rule names appear in receipts, so a name includes a stored value only if that is plainly a constant of the app.
       const isWord =
-        /^[a-z_]{1,24}$/i.test(plain(value)) && new Set(part.samples.map(({ world }) => world)).size > 2
+        /^[a-z_]{1,24}$/i.test(plain(value)) && new Set(part.samples.map(({ save }) => save)).size > 2
       const suffix = isWord
         ? plain(value)
         : /^\d{1,3}$/.test(plain(value))
@@ -64,9 +64,9 @@ export function planAddedRows(evidence: KindEvidence, group: Group, terms: Link[
     })
     // A value that only one recording shows is that save's data, and no kind of row.
     const recurring = parts.filter(
-      (part) => new Set(part.group.samples.map(({ world }) => world)).size > 1,
+      (part) => new Set(part.group.samples.map(({ save }) => save)).size > 1,
     ).length
-    return evidence.worlds.length === 1 || recurring * 2 >= parts.length ? [parts] : []
+    return evidence.saves.length === 1 || recurring * 2 >= parts.length ? [parts] : []
   })
   const tighter = splits.filter((split) => openness(split) < openness(whole))
   return (
@@ -127,7 +127,7 @@ function planOne(evidence: KindEvidence, group: Group, terms: Link['terms']): Ru
   const { table } = group
   const bound = [...terms.keys()]
   const plural = evidence.named.filter(({ single, listed }) => listed || !single)
-  const steady = new Set(byWorld(evidence.worlds, group.samples).map((own) => own.length)).size === 1
+  const steady = new Set(bySave(evidence.saves, group.samples).map((own) => own.length)).size === 1
   const binding =
     bindToRule(
       evidence,
@@ -137,7 +137,7 @@ function planOne(evidence: KindEvidence, group: Group, terms: Link['terms']): Ru
     ) ?? bindToList(evidence, table, group.samples, bound)
   if (binding) return planListed(evidence, group, terms, binding)
   const explained = explainColumns(evidence, group, { bound })
-  const own = byWorld(evidence.worlds, group.samples)
+  const own = bySave(evidence.saves, group.samples)
   const counts = own.map((rows) => rows.length)
   const max = Math.max(...counts)
   const oncePer = max > 1 ? oncePerColumn(evidence, group, explained) : undefined
@@ -187,7 +187,7 @@ function oncePerColumn(
   { samples }: Group,
   explained: Explanations,
 ): string | undefined {
-  const own = byWorld(evidence.worlds, samples)
+  const own = bySave(evidence.saves, samples)
   const sets = [...explained]
     .filter(([, { kind }]) => kind === 'set' || kind === 'copy')
     .map(([column]) => column)

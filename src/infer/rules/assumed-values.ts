@@ -32,30 +32,7 @@ export function assumedValues(evidence: KindEvidence, rules: readonly DraftRule[
   return rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     if (!named?.single) return []
-    const own = ownRow(named)
-    const found = [
-      ...(own
-        ? [
-            [
-              own,
-              [
-                ...firstTimes(evidence, own, rule),
-                ...(named.isEffect ? stepSizes(evidence, own, rule, steps) : whyChosen(evidence, own, rule)),
-              ],
-            ] as const,
-          ]
-        : []),
-      ...(named.isEffect && named.change === 'added'
-        ? [
-            ...parentsOf(evidence, named).map(
-              (parent) => [parent, rootParent(evidence, named, parent)] as const,
-            ),
-            ...constantTargets(evidence, named, rule).map(
-              (row) => [row, sharedParents(evidence, named, row)] as const,
-            ),
-          ]
-        : []),
-    ]
+    const found = assumedColumns(evidence, named, rule, steps)
     return found
       .filter(([, columns]) => columns.length > 0)
       .map(([{ table, key }, columns]) => ({
@@ -74,6 +51,26 @@ export function assumedValues(evidence: KindEvidence, rules: readonly DraftRule[
   })
 }
 
+/** The older rows that a rule depends on, each with the values that are assumed of it. */
+function assumedColumns(
+  evidence: KindEvidence,
+  named: Named,
+  rule: DraftRule,
+  steps: ReadonlySet<string>,
+): [OldRow, [string, Spelled][]][] {
+  const found: [OldRow, [string, Spelled][]][] = []
+  const own = ownRow(named)
+  if (own) {
+    const causes = named.isEffect ? stepSizes(evidence, own, rule, steps) : whyChosen(evidence, own, rule)
+    found.push([own, [...firstTimes(evidence, own, rule), ...causes]])
+  }
+  if (!named.isEffect || named.change !== 'added') return found
+  for (const row of parentsOf(evidence, named)) found.push([row, rootParent(evidence, named, row)])
+  for (const row of constantTargets(evidence, named, rule))
+    found.push([row, sharedParents(evidence, named, row)])
+  return found
+}
+
 function termsOf({ keys: { columns } }: DraftRule): [string, unknown][] {
   return Object.entries(isJsonObject(columns) ? columns : {})
 }
@@ -90,14 +87,14 @@ function ownRow({ name, table, rows }: Named): OldRow | undefined {
 }
 
 /** The row that the record's column refers to, if it was there before each recording. */
-function targetRow({ schema, worlds }: KindEvidence, record: Named, column: string, key: Spelled): OldRow[] {
+function targetRow({ schema, saves }: KindEvidence, record: Named, column: string, key: Spelled): OldRow[] {
   const table = schema.targetOf(record.table, column)
   if (!table || !hasPlainKey(table) || column.includes('.')) return []
-  const rows = worlds.flatMap((world): Row[] => {
-    const row = world.find(table, cell(record.rows[world.index]?.[0]?.after, column))
+  const rows = saves.flatMap((save): Row[] => {
+    const row = save.find(table, cell(record.rows[save.index]?.[0]?.after, column))
     return row ? [row] : []
   })
-  return rows.length === worlds.length ? [{ table, key, rows }] : []
+  return rows.length === saves.length ? [{ table, key, rows }] : []
 }
 
 function parentsOf(evidence: KindEvidence, record: Named): OldRow[] {
@@ -199,7 +196,7 @@ export function rivalLinks(evidence: KindEvidence, { table, samples }: Group, li
     const term = link.terms.get(column.name)
     const space = evidence.schema.spaceOf(table, column.name)
     if (!term?.source || !space || !hasPlainKey(space) || term.source.named?.single === false) return []
-    const question = { evidence, table, column, samples, isEffect: false, items: [] }
+    const question = { evidence, table, column, samples }
     const keyed = (spelled: Spelled): unknown => Object.fromEntries([[space.key[0], spelled]])
     return rivalCells(question, term)
       .filter(({ spelled }) => !JSON.stringify(spelled).includes('"same_as":"self.'))

@@ -10,7 +10,7 @@ import { movedColumns } from './loose-ends.js'
 import { identifier } from './names.js'
 import { planOldRows } from './old-rows.js'
 import { explains, type ValueOrigin } from './value-origin.js'
-import { byWorld, plain, type Sample, storedIn } from './indexed-save.js'
+import { bySave, plain, type Sample, storedIn } from './indexed-save.js'
 
 const NAME = /^[\p{L}_][\p{L}\w.:-]{0,63}$/u
 
@@ -28,7 +28,7 @@ export function planAttributes(evidence: KindEvidence, group: Group, link: Link)
     const part = { ...group, samples: group.samples.filter((sample) => nameOf(sample) === name) }
     const afterwards = linked.map(
       (rows, at) =>
-        part.samples.find(({ world }) => world.index === at) ?? rows.find((row) => nameOf(row) === name),
+        part.samples.find(({ save }) => save.index === at) ?? rows.find((row) => nameOf(row) === name),
     )
     return { name, part, sent: sentValue(evidence, group, name, afterwards) }
   })
@@ -42,7 +42,7 @@ export function planAttributes(evidence: KindEvidence, group: Group, link: Link)
       const plan = { group: part, terms, explained, columns: spelledColumns(explained) }
       return [{ ...plan, count: 1, present: true, suffix: name, evidence: 'named as a sent field is' }]
     }
-    // A rule's name reaches receipts, so it takes only a word that is plainly the app's own.
+    // Rule names appear in receipts, so they must not include a user's data.
     const suffix = part.samples.length > 2 ? name : column.name
     return part.samples.length > 0 ? [{ ...planOldRows(evidence, part, { ...link, terms }), suffix }] : []
   })
@@ -59,18 +59,18 @@ function namesRows(
   column: Column,
   linked: readonly (readonly Sample[])[],
 ): boolean {
-  const { schema, worlds, actors } = evidence
+  const { schema, saves, actors } = evidence
   if (linked.every((rows) => rows.length < 2)) return false
   const isField =
     schema.refers(table, column) &&
-    worlds.length > 1 &&
+    saves.length > 1 &&
     !(actors[0]?.space && schema.targetOf(table, column.name) === actors[0].space)
   return samples.every((sample) => {
     const name = storedIn(sample, column.name)
     const isOnceIn = (rows: readonly Sample[]): boolean =>
       rows.filter((row) => sameValue(storedIn(row, column.name), name)).length === 1
     const isName = isField
-      ? byWorld(worlds, samples).every(isOnceIn)
+      ? bySave(saves, samples).every(isOnceIn)
       : typeof name === 'string' && NAME.test(name)
     return isName && sameValue(cell(sample.row.before, column.name), name) && linked.every(isOnceIn)
   })
@@ -98,9 +98,9 @@ function isFieldNamed(evidence: KindEvidence, source: ValueOrigin, name: string)
 /** Whether a row holds the field's name beside its value. Any other column that agrees does so by chance. */
 export function isAttribute(evidence: KindEvidence, source: ValueOrigin): boolean {
   return [...evidence.schema.tables.keys()].some((table) =>
-    evidence.worlds.every((world) => {
-      const sent = plain(source.at({ world, row: {} })[0])
-      return world.before(table).some((row) => {
+    evidence.saves.every((save) => {
+      const sent = plain(source.at({ save, row: {} })[0])
+      return save.before(table).some((row) => {
         const values = Object.values(row)
         return values.includes(sent) && values.includes(source.name) && sent !== source.name
       })

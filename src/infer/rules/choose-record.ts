@@ -10,7 +10,7 @@ import { likeness, WHOLE_NAME } from './names.js'
 import { paramOf } from './param-sources.js'
 import { explains } from './value-origin.js'
 import {
-  byWorld,
+  bySave,
   isBlank,
   isDistinctive,
   plain,
@@ -19,7 +19,7 @@ import {
   type IndexedSave,
 } from './indexed-save.js'
 
-/** What speaks for a row being the record. A history row holds the same values, so its rivals' other signs decide. */
+/** The signs that a row is the record. Sent values alone do not decide, since a history row holds them too. */
 const WEIGHT = {
   newValue: 1,
   oldValue: 0.4,
@@ -34,16 +34,16 @@ const WEIGHT = {
   referredTo: 0.01,
 }
 
-/** The write's own record in each recording: the moved row that owes most to what was sent. */
+/** The write's own record in each recording: the moved row that is best explained by what was sent. */
 export function chooseRecord(evidence: KindEvidence): Group | undefined {
-  const places = evidence.worlds.map((world) => placesOfSentValues(evidence, world))
+  const places = evidence.saves.map((save) => placesOfSentValues(evidence, save))
   const groups = evidence.groups()
   const candidates = groups.flatMap((group) => {
-    const best = byWorld(evidence.worlds, group.samples).flatMap((own) =>
+    const best = bySave(evidence.saves, group.samples).flatMap((own) =>
       own
         .map((sample) => ({
           sample,
-          score: sentScore(evidence, group.table, sample, places[sample.world.index] ?? new Map()),
+          score: sentScore(evidence, group.table, sample, places[sample.save.index] ?? new Map()),
         }))
         .map((one) => ({
           ...one,
@@ -54,7 +54,7 @@ export function chooseRecord(evidence: KindEvidence): Group | undefined {
         .sort((a, b) => b.score - a.score)
         .slice(0, 1),
     )
-    if (best.length < evidence.worlds.length) return []
+    if (best.length < evidence.saves.length) return []
     const record = { ...group, samples: best.map(({ sample }) => sample) }
     const merit =
       best.reduce((sum, { score }) => sum + score, 0) / best.length + identityScore(evidence, record)
@@ -69,11 +69,11 @@ function fold(value: Value | undefined): string {
 }
 
 /** For each sent text, the tables that held it before the save. */
-function placesOfSentValues(evidence: KindEvidence, world: IndexedSave): Map<string, Set<string>> {
-  const sent = Object.keys(world.save.params).flatMap((name) => world.items(name))
+function placesOfSentValues(evidence: KindEvidence, save: IndexedSave): Map<string, Set<string>> {
+  const sent = Object.keys(save.params).flatMap((name) => save.items(name))
   const places = new Map(sent.filter(isDistinctive).map((value) => [plain(value), new Set<string>()]))
   for (const table of evidence.schema.tables.keys()) {
-    for (const row of world.before(table))
+    for (const row of save.before(table))
       for (const value of Object.values(row)) places.get(plain(value))?.add(table)
   }
   return places
@@ -90,7 +90,7 @@ function sentScore(
     const stored = storedIn(sample, column.name)
     if (isBlank(stored) || evidence.schema.isOwnKey(table, column.name)) return 0
     const weights = evidence.params.map((source) => {
-      const items = source.transformed ? source.at(sample) : sample.world.items(paramOf(source))
+      const items = source.transformed ? source.at(sample) : sample.save.items(paramOf(source))
       const item =
         items.find((one) => fold(one) === fold(stored)) ??
         (explains(source, column, sample) ? stored : undefined)
@@ -99,7 +99,7 @@ function sentScore(
       if (evidence.isSegment(source))
         return change === 'added' && (named || isDistinctive(item)) ? WEIGHT.pathId : 0
       if (!isDistinctive(item)) return named ? WEIGHT.likeNamed : 0
-      const [raw] = source.transformed ? sample.world.items(paramOf(source)) : [item]
+      const [raw] = source.transformed ? sample.save.items(paramOf(source)) : [item]
       const held = places.get(plain(raw)) ?? new Set()
       return held.size === 0 || (held.has(table.name) && held.size === 1) ? WEIGHT.newValue : WEIGHT.oldValue
     })
@@ -117,7 +117,7 @@ function identityScore(evidence: KindEvidence, { table, change, samples }: Group
   const terms = describe(evidence, table, earlier, identifyingParams(evidence))
   // A row that the request does not name, such as a banner, is at best a copy of the record.
   const isActors = table.columns.some((column) => evidence.actorIn(table, column, earlier))
-  const isOnlyRow = samples.every(({ world }) => world.before(table.name).length === 1)
+  const isOnlyRow = samples.every(({ save }) => save.before(table.name).length === 1)
   const byChance =
     isOnlyRow &&
     !terms.some(({ column, source }) => table.key.includes(column.name) || evidence.isSegment(source))
@@ -141,7 +141,7 @@ function identityScore(evidence: KindEvidence, { table, change, samples }: Group
 function tieBreak(evidence: KindEvidence, { table, change, samples }: Group): number {
   const [sample] = samples
   const key = sample && plain(storedIn(sample, table.key[0] ?? ''))
-  const referrers = (sample?.world.changes ?? []).filter((other) => {
+  const referrers = (sample?.save.changes ?? []).filter((other) => {
     const from = evidence.schema.tables.get(other.table)
     return from?.columns.some(
       (column) =>
@@ -173,7 +173,7 @@ function newParentOf(
       (child) =>
         group?.samples.find(
           (one) =>
-            one.world === child.world &&
+            one.save === child.save &&
             plain(storedIn(one, target?.key[0] ?? '')) === plain(storedIn(child, column.name)),
         ) ?? [],
     )

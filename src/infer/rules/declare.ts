@@ -2,7 +2,7 @@ import type { KindEvidence, Group } from './evidence.js'
 import type { Explanations } from './explain-columns.js'
 import { steadyInput } from './rival-readings.js'
 import type { Named, Spelled } from './value-origin.js'
-import { byWorld } from './indexed-save.js'
+import { bySave } from './indexed-save.js'
 
 /** Takes the group's rows, and offers their columns to later rules under `name`. */
 export function declare(
@@ -23,7 +23,7 @@ export function declare(
     const explanation = columns.get(column.name)
     const pin =
       explanation &&
-      steadyInput({ evidence, table, column, samples, isEffect: role.isEffect, items: [] }, name, explanation)
+      steadyInput({ evidence, table, column, samples, isEffect: role.isEffect }, name, explanation)
     return pin ? [pin] : []
   })
   for (const [param, pin] of [
@@ -36,7 +36,7 @@ export function declare(
     name,
     table,
     change,
-    rows: byWorld(evidence.worlds, samples).map((own) => own.map(({ row }) => row)),
+    rows: bySave(evidence.saves, samples).map((own) => own.map(({ row }) => row)),
     actorColumns: columnsOf('actor'),
     sentColumns: columnsOf('sent'),
   })
@@ -49,7 +49,7 @@ function withSelfAs(name: string, pin: Spelled): Spelled {
 
 /** How often a rule's rows were seen, for its comment. */
 export function sightings(evidence: KindEvidence, { samples }: Pick<Group, 'samples'>): string {
-  const counts = byWorld(evidence.worlds, samples).map((own) => own.length)
+  const counts = bySave(evidence.saves, samples).map((own) => own.length)
   const [first] = counts
   if (new Set(counts).size > 1) return `${counts.join(', ')} rows in the ${counts.length} recordings`
   const rows = first === 1 ? '1 row' : `${first} rows`

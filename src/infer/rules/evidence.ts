@@ -7,14 +7,22 @@ import { paramOf, paramSources } from './param-sources.js'
 import { actorSources, rowSources } from './row-sources.js'
 import { SchemaMap } from './schema-map.js'
 import { explains, type Named, type ValueOrigin, type Spelled } from './value-origin.js'
-import { distinctCount, isDistinctive, plain, type Sample, storedIn, IndexedSave } from './indexed-save.js'
+import {
+  distinctCount,
+  isDistinctive,
+  plain,
+  type Sample,
+  storedIn,
+  type IndexedSave,
+  indexSave,
+} from './indexed-save.js'
 
 /** Above this, an id is unlikely to equal a status or a priority by chance. */
 const SMALL_ID = 3
 
 /** The recordings of one kind of write, and what has been made of them so far. */
 export class KindEvidence {
-  readonly worlds: readonly IndexedSave[]
+  readonly saves: readonly IndexedSave[]
   readonly schema: SchemaMap
   readonly params: readonly ValueOrigin[]
   readonly actors: readonly ValueOrigin[]
@@ -29,21 +37,21 @@ export class KindEvidence {
   readonly #names = new Set(['self'])
 
   constructor(saves: readonly Save[]) {
-    this.worlds = saves.map((save, index) => new IndexedSave(save, index))
-    this.schema = new SchemaMap(this.worlds)
-    this.params = paramSources(this.worlds)
-    this.actors = actorSources(this.schema, this.worlds)
-    this.#left = new Set(this.worlds.flatMap(({ changes }) => changes))
+    this.saves = saves.map(indexSave)
+    this.schema = new SchemaMap(this.saves)
+    this.params = paramSources(this.saves)
+    this.actors = actorSources(this.schema, this.saves)
+    this.#left = new Set(this.saves.flatMap(({ changes }) => changes))
   }
 
   /** The moved rows that nothing has taken, by table and kind of change. */
   groups(): Group[] {
     const groups = new Map<string, Group & { samples: Sample[] }>()
-    for (const world of this.worlds) {
-      for (const row of world.changes.filter((change) => this.#left.has(change))) {
+    for (const save of this.saves) {
+      for (const row of save.changes.filter((change) => this.#left.has(change))) {
         const [id, table] = [`${row.change} ${row.table}`, this.schema.tables.get(row.table)]
         if (table && !groups.has(id)) groups.set(id, { table, change: row.change, samples: [] })
-        groups.get(id)?.samples.push({ world, row })
+        groups.get(id)?.samples.push({ save, row })
       }
     }
     return [...groups.values()]
@@ -61,16 +69,16 @@ export class KindEvidence {
 
   declare(named: Named): void {
     this.named.push(named)
-    this.rows.push(...rowSources(this.schema, this.worlds, named))
+    this.rows.push(...rowSources(this.schema, this.saves, named))
   }
 
   isSegment(source: ValueOrigin): boolean {
-    return source.kind === 'param' && cell(this.worlds[0]?.save.segments, paramOf(source)) !== undefined
+    return source.kind === 'param' && cell(this.saves[0]?.segments, paramOf(source)) !== undefined
   }
 
   /** A path segment that was the same word in every recording. */
   isRouteWord(source: ValueOrigin): boolean {
-    const values = this.worlds.map(({ save }) => JSON.stringify(cell(save.params, paramOf(source))))
+    const values = this.saves.map((save) => JSON.stringify(cell(save.params, paramOf(source))))
     return this.isSegment(source) && new Set(values).size === 1 && !/\d/.test(values[0] ?? '')
   }
 

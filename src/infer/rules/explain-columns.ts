@@ -21,7 +21,7 @@ import { paramNames } from './param-sources.js'
 import { ifSent, withAddition, withRivals, withStepOrConstant } from './rival-readings.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import {
-  byWorld,
+  bySave,
   distinctCount,
   isBlank,
   isDistinctive,
@@ -46,19 +46,11 @@ interface Options {
 export function explainColumns(
   evidence: KindEvidence,
   { table, change, samples }: Group,
-  options: Options = {},
+  { isEffect, items, bound }: Options = {},
 ): Explanations {
   const explained = table.columns.flatMap((column): [string, Explanation][] => {
-    if (change === 'removed' || column.default.kind === 'computed' || options.bound?.includes(column.name))
-      return []
-    const question = {
-      evidence,
-      table,
-      column,
-      samples,
-      isEffect: options.isEffect ?? false,
-      items: options.items ?? [],
-    }
+    if (change === 'removed' || column.default.kind === 'computed' || bound?.includes(column.name)) return []
+    const question = { evidence, table, column, samples, isEffect, items }
     const explanation = change === 'added' ? ofNewRow(question) : ofChangedRow(question)
     return explanation ? [[column.name, explanation]] : []
   })
@@ -113,10 +105,10 @@ function isListLength({ evidence, table, column, samples }: Question): boolean {
   const isLengthOf = (name: string): boolean =>
     samples.every(
       (sample) =>
-        sample.world.items(name).length > 1 &&
-        plain(storedIn(sample, column.name)) === String(sample.world.items(name).length),
+        sample.save.items(name).length > 1 &&
+        plain(storedIn(sample, column.name)) === String(sample.save.items(name).length),
     )
-  return !evidence.schema.refers(table, column) && paramNames(evidence.worlds).some(isLengthOf)
+  return !evidence.schema.refers(table, column) && paramNames(evidence.saves).some(isLengthOf)
 }
 
 function isDefault(column: Column, value: Value | undefined): boolean {
@@ -179,12 +171,11 @@ function othersThanActor(
   values: readonly Value[],
 ): Explanation | undefined {
   const [actor] = evidence.actors
-  const isActor = (sample: Sample): boolean =>
-    plain(storedIn(sample, column.name)) === sample.world.save.actor
+  const isActor = (sample: Sample): boolean => plain(storedIn(sample, column.name)) === sample.save.actor
   const isUser = actor?.space !== undefined && evidence.schema.targetOf(table, column.name) === actor.space
   if (!isUser || samples.some(isActor) || evidence.actors.filter(({ kind }) => kind === 'actor').length > 1)
     return undefined
-  const users = new Set([...values.map(plain), ...evidence.worlds.map(({ save }) => save.actor ?? '')])
+  const users = new Set([...values.map(plain), ...evidence.saves.map((save) => save.actor ?? '')])
   return {
     spelled: { one_of: [...users].sort(), except: actor.spelled },
     kind: 'set',
@@ -205,7 +196,7 @@ function distinctValues(question: Question): (Value | undefined)[] {
 
 /** A number that the app hands out itself: no two rows have the same. */
 function isNumbered({ evidence, table, column, samples }: Question): boolean {
-  const values = evidence.schema.rowsOf(table).map((row) => cell(row, column.name))
+  const values = evidence.schema.valuesOf(table, column.name)
   const isNew = samples.every(({ row }) => !row.before) && !evidence.schema.targetOf(table, column.name)
   return isNew && values.length > 3 && distinctCount(values) === values.length
 }
@@ -213,12 +204,12 @@ function isNumbered({ evidence, table, column, samples }: Question): boolean {
 function isConstant(question: Question): boolean {
   const { evidence, table, column, samples } = question
   const [value] = valuesIn(question)
-  if (isBlank(value) || new Set(samples.map(({ world }) => world)).size > 1) return true
+  if (isBlank(value) || new Set(samples.map(({ save }) => save)).size > 1) return true
   const text = plain(value)
   const [first] = samples
-  const older = first?.world.before(table.name).map((row) => plain(cell(row, column.name))) ?? []
+  const older = first?.save.before(table.name).map((row) => plain(cell(row, column.name))) ?? []
   if (
-    first?.world.save.constants.some((sent) => plain(sent) === text) ||
+    first?.save.constants.some((sent) => plain(sent) === text) ||
     older.filter((one) => one === text).length > 1
   )
     return true
@@ -236,7 +227,7 @@ function isConstant(question: Question): boolean {
 
 /** The rows of a fan-out go to much the same few values in every recording. */
 function isSteadySet({ evidence, column, samples }: Question): boolean {
-  const sets = byWorld(evidence.worlds, samples)
+  const sets = bySave(evidence.saves, samples)
     .filter((own) => own.length > 0)
     .map((own) => new Set(own.map((sample) => plain(storedIn(sample, column.name)))))
   const union = new Set(sets.flatMap((set) => [...set]))

@@ -13,7 +13,7 @@ import { distinctCount, isDistinctive, plain, type Sample, storedIn } from './in
 const SHORTEST_RANDOM_PART = 10
 const MOST_PARTS = 12
 
-/** Every recording comes from one machine and one browser. Later writes do not. */
+/** A client's address or user agent is the same in every recording, but must not be taken for a constant. */
 export function clientTrait(question: Question): Explanation | undefined {
   const values = valuesIn(question)
   if (distinctCount(values) > 1 && !values.every(isUserAgent)) return undefined
@@ -22,7 +22,7 @@ export function clientTrait(question: Question): Explanation | undefined {
   return { spelled: { is }, kind: 'form', holds: (sample) => test(storedIn(sample, question.column.name)) }
 }
 
-/** A key, a token or a hash: random to look at, and found nowhere in the database or the request before. */
+/** A key, a token or a hash: seemingly random, and found nowhere in the database or the request before. */
 export function freshValue(question: Question): Explanation | undefined {
   const { evidence, column, samples } = question
   const values = valuesIn(question)
@@ -34,16 +34,14 @@ export function freshValue(question: Question): Explanation | undefined {
   const isKnown = (sample: Sample): boolean => {
     const stored = storedIn(sample, column.name)
     const own = letters(plain(stored))
-    const sent = Object.keys(sample.world.save.params).flatMap((name) => sample.world.items(name))
+    const sent = Object.keys(sample.save.params).flatMap((name) => sample.save.items(name))
     // In `p12_9f3c…`, the first part is no more random than the project that it names.
     const label = /^[a-z]*(\d+)[_:/-](?=\w{16})/i.exec(plain(stored))?.[1]
     return (
       sent.some((value) => plain(value) === label) ||
       sent.some((value) => letters(plain(value)).length >= 6 && own.includes(letters(plain(value)))) ||
       [...evidence.schema.tables.keys()].some((table) =>
-        sample.world
-          .before(table)
-          .some((row) => Object.values(row).some((value) => sameValue(value, stored))),
+        sample.save.before(table).some((row) => Object.values(row).some((value) => sameValue(value, stored))),
       )
     )
   }
@@ -71,7 +69,7 @@ function commonFormat(formats: readonly (Format | undefined)[]): Format | undefi
   return formats.every(fits) ? widest : undefined
 }
 
-/** A time, an invoice number and a slug have no space in them either, and any of them can be wrong. */
+/** Times, invoice numbers and slugs resemble tokens, but must not pass as random, since they can be wrong. */
 function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Format): boolean {
   if (alphabet === 'uuid') return true
   if (alphabet === 'bytes') return values.some((value) => isBytes(value) && !isSpellable(value))
@@ -82,8 +80,8 @@ function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Forma
     shared++
   const parts = texts.map((text) => text.slice(shared))
   if (texts.some((text) => parseTime(text) || /^[[{]|@|:\/\//.test(text))) return false
-  const turns = parts.join('').match(/\d[a-z]|[a-z]\d|[a-z][A-Z]|\d[A-Z]|[A-Z]\d/g)?.length ?? 0
-  return first.length - shared >= SHORTEST_RANDOM_PART && turns >= parts.join('').length / 7
+  const switches = parts.join('').match(/\d[a-z]|[a-z]\d|[a-z][A-Z]|\d[A-Z]|[A-Z]\d/g)?.length ?? 0
+  return first.length - shared >= SHORTEST_RANDOM_PART && switches >= parts.join('').length / 7
 }
 
 /** A log's text holds the values that it held in every recording, whatever stands between them. */
@@ -93,10 +91,10 @@ export function containedValues(question: Question): Explanation | undefined {
   // A mapping has keys, each of which can be asked about.
   const isMapping = values.some((value) => Object.keys(keysOfDocument(value) ?? {}).length > 0)
   if (question.isEffect || isMapping || samples.some(({ row }) => row.before)) return undefined
-  const isLone = new Set(samples.map(({ world }) => world)).size === 1
+  const isLone = new Set(samples.map(({ save }) => save)).size === 1
   const seen = new Set<string>()
   const sources = [
-    ...question.items,
+    ...(question.items ?? []),
     ...evidence.params.filter((source) => !source.transformed && !evidence.isRouteWord(source)),
     ...evidence.rows.filter(({ kind, named }) => kind === 'same_as' && named?.single && named.isEffect),
   ].filter((source) => {

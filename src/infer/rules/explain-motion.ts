@@ -31,13 +31,13 @@ export function explainClock(question: Question): Explanation | undefined {
   const [first] = samples
   if (!first) return undefined
   const value = storedIn(first, column.name)
-  const usual = clockOf(value, first.world.save.database.period)
+  const usual = clockOf(value, first.save.database.period)
   const time = parseTime(plain(value))
   const others: { unit: ClockUnit; zone: string }[] =
     time && !time.dateOnly ? OFFSETS.map((zone) => ({ unit: 's', zone })) : []
   for (const clock of usual ? [usual] : others) {
     const holds = (sample: Sample): boolean =>
-      isClock(storedIn(sample, column.name), { ...clock, skewS: 2 }, sample.world.save.database.period)
+      isClock(storedIn(sample, column.name), { ...clock, skewS: 2 }, sample.save.database.period)
     const spelled = spellClock(time?.dateOnly ? { ...clock, unit: 'day' } : clock)
     if (samples.every(holds)) return { spelled, kind: 'clock', holds }
   }
@@ -76,7 +76,7 @@ export function explainStep(question: Question, amounts: readonly ValueOrigin[])
   const byAmount = new Set(moves).size > 1 || !STEPS.includes(moves[0] ?? '')
   const found = (byAmount ? scaled : fixed).find(({ holds }) => samples.every(holds))
   if (found || !moves.every((move) => STEPS.includes(move ?? ''))) return found
-  // A version that goes up once or twice, as the app saves the row once or twice, is still no free value.
+  // A version may go up by one or by two, depending on how often the app saves the row. It is still bounded.
   const sizes = fixed.filter(({ holds }) => samples.some(holds))
   return {
     spelled: { step: 1, times: { one_of: STEPS.filter((step) => moves.includes(step)) } },

@@ -16,14 +16,14 @@ import {
 import { identifyingParams, lookupOf } from './identify.js'
 import { alike } from './names.js'
 import { explains, type ValueOrigin } from './value-origin.js'
-import { byWorld, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
+import { bySave, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
 /** A column that refers to another row. Undefined where nothing that was sent or moved accounts for it. */
 export function explainReference(question: Question): Explanation | undefined {
   const { evidence, table, column, samples } = question
   const values = valuesIn(question)
   const varies = distinctCount(values) > 1
-  const sent = [...question.items, ...evidence.params].filter(
+  const sent = [...(question.items ?? []), ...evidence.params].filter(
     (source) => !source.transformed && !evidence.isRouteWord(source) && fitsAll(source, question),
   )
   const named = sent.find((source) => isNamedFor(source, question) && !evidence.isSegment(source))
@@ -36,31 +36,24 @@ export function explainReference(question: Question): Explanation | undefined {
     (source) =>
       source.kind === 'same_as' && samples.some((sample) => sample.partner?.rule === source.named?.name),
   )
-  const choices: (() => Explanation | undefined)[] = [
-    () => partner && fromSource(partner, column, 'copy'),
-    () => named && fromSource(named, column, 'sent'),
-    () => (question.isEffect ? fromPath(question) : undefined),
-    () => lookedUp(question, true),
-    () => actor && fromSource(actor, column, 'actor'),
-    () => sure && fromSource(sure, column, 'copy'),
-    () => copies[0] && fromSource(copies[0], column, 'copy'),
-    () => lookedUp(question, false),
-    () =>
-      sent[0] &&
-      (varies ||
-        isNamedFor(sent[0], question) ||
-        (!neverVaried(sent[0], question) && (isTelling(question) || isLoneId(sent[0], question))))
-        ? fromSource(sent[0], column, 'sent')
-        : undefined,
-    () => ownKey(question),
-    () => blankOrCopy(question),
-    () => (pointsAtNewRow(question) ? unexplained(question) : undefined),
-  ]
-  for (const choose of choices) {
-    const explanation = choose()
-    if (explanation) return explanation
-  }
-  return undefined
+  const copy = sure ?? copies[0]
+  const isConvincing = (source: ValueOrigin): boolean =>
+    varies ||
+    isNamedFor(source, question) ||
+    (!neverVaried(source, question) && (isTelling(question) || isLoneId(source, question)))
+  return (
+    (partner && fromSource(partner, column, 'copy')) ??
+    (named && fromSource(named, column, 'sent')) ??
+    (question.isEffect ? fromPath(question) : undefined) ??
+    lookedUp(question, true) ??
+    (actor && fromSource(actor, column, 'actor')) ??
+    (copy && fromSource(copy, column, 'copy')) ??
+    lookedUp(question, false) ??
+    (sent[0] && isConvincing(sent[0]) ? fromSource(sent[0], column, 'sent') : undefined) ??
+    ownKey(question) ??
+    blankOrCopy(question) ??
+    (pointsAtNewRow(question) ? unexplained(question) : undefined)
+  )
 }
 
 /** The row that the path names, which a form's fields only describe. */
@@ -80,7 +73,7 @@ function isLoneId(source: ValueOrigin, { evidence, table, samples, isEffect }: Q
     (column) =>
       evidence.schema.refers(table, column) && samples.every((sample) => explains(source, column, sample)),
   )
-  return isEffect && holding.length === 1
+  return isEffect === true && holding.length === 1
 }
 
 function isCopy(source: ValueOrigin, question: Question): boolean {
@@ -99,7 +92,7 @@ function isCopy(source: ValueOrigin, question: Question): boolean {
 /** Against several rows, `same_as` means equal sets. */
 function sameSets(source: ValueOrigin, question: Question): boolean {
   const { evidence, column, samples } = question
-  return byWorld(evidence.worlds, samples).every((own) => {
+  return bySave(evidence.saves, samples).every((own) => {
     const [first] = own
     const stored = new Set(own.map((sample) => plain(storedIn(sample, column.name))))
     const theirs = new Set(first ? source.at(first).map(plain) : [])
@@ -112,7 +105,7 @@ function lookedUp(question: Question, likeNamed: boolean): Explanation | undefin
   const { evidence, table, column, samples, isEffect } = question
   const target = evidence.schema.targetOf(table, column.name)
   const all = [
-    ...question.items,
+    ...(question.items ?? []),
     ...identifyingParams(evidence).filter((source) => isEffect || !evidence.isRouteWord(source)),
   ]
   const inputs = likeNamed
@@ -161,7 +154,7 @@ function blankOrCopy(question: Question): Explanation | undefined {
     spelled: { one_of: [spellLiteral(blank), source.spelled] },
     kind: 'copy',
     // Among the rows of one save it may be either, as it is for the recipients of a notice.
-    isConditional: byWorld(evidence.worlds, samples).every((own) => own.length < 2),
+    isConditional: bySave(evidence.saves, samples).every((own) => own.length < 2),
     holds: (sample) => empty.holds(sample) || explains(source, column, sample),
   }
 }
@@ -172,7 +165,7 @@ function pointsAtNewRow({ evidence, table, column, samples }: Question): boolean
   const key = target?.key[0]
   if (!target || key === undefined) return false
   return samples.every((sample) =>
-    sample.world
+    sample.save
       .added(target.name)
       .some((row) => plain(cell(row, key)) === plain(storedIn(sample, column.name))),
   )

@@ -24,7 +24,9 @@ const SHORTEST_CUT = 16
 /** A column that is no reference. Undefined where nothing that was sent or moved accounts for it. */
 export function explainValue(question: Question): Explanation | undefined {
   const { evidence, table, column, samples } = question
-  const sent = [...question.items, ...evidence.params].filter((source) => !evidence.isRouteWord(source))
+  const sent = [...(question.items ?? []), ...evidence.params].filter(
+    (source) => !evidence.isRouteWord(source),
+  )
   const fitting = sent.filter((source) => fitsAll(source, question))
   const named = fitting.find(
     (source) => isNamedFor(source, question) && !evidence.isSegment(source) && isFaithful(source, question),
@@ -46,34 +48,30 @@ export function explainValue(question: Question): Explanation | undefined {
   ]
   const varied = fitting.filter((source) => !neverVaried(source, question))
   const told = isTelling(question) ? varied.find((source) => isFaithful(source, question)) : undefined
-  const choices: (() => Explanation | undefined)[] = [
-    () => (told && valuesIn(question).some(isDistinctive) ? fromSource(told, column, 'sent') : undefined),
-    () => explainClock(question),
-    () => explainStep(question, amounts),
-    () => actor && fromSource(actor, column, 'actor'),
-    () => told && fromSource(told, column, 'sent'),
-    () => partOfDate(question, fitting),
-    () => copied(question),
-    () => cut(question, sent),
-    () => dateAndTime(question, sent),
-    () => templated(question, sent),
-    () => otherwiseUnused(question, varied),
-  ]
-  for (const choose of choices) {
-    const explanation = choose()
-    if (explanation) return explanation
-  }
-  return undefined
+  const asSent = told && fromSource(told, column, 'sent')
+  return (
+    (valuesIn(question).some(isDistinctive) ? asSent : undefined) ??
+    explainClock(question) ??
+    explainStep(question, amounts) ??
+    (actor && fromSource(actor, column, 'actor')) ??
+    asSent ??
+    partOfDate(question, fitting) ??
+    copied(question) ??
+    cut(question, sent) ??
+    dateAndTime(question, sent) ??
+    templated(question, sent) ??
+    otherwiseUnused(question, varied)
+  )
 }
 
-/** A habit that leaves next to nothing of a value, as `flag` does, fits by chance unless the names agree. */
+/** A transform that keeps little of a value, as `flag` does, fits by chance unless the names agree. */
 function isFaithful(source: ValueOrigin, question: Question): boolean {
   if (!source.transformed) return true
   const isFlag = source.spelled.transform === 'flag'
   return isFlag ? alike(source.name, question.column.name) : !valuesIn(question).every(isBlank)
 }
 
-/** Where one column holds a sent date's year, its neighbours that hold other parts do so by no chance. */
+/** A small number counts as a sent date's month, week or day only if another column holds that date's year. */
 function partOfDate(
   { evidence, table, column, samples }: Question,
   fitting: readonly ValueOrigin[],
@@ -98,9 +96,9 @@ function copied(question: Question): Explanation | undefined {
   const varies = distinctCount(values) > 1
   // Text that older rows hold too, or that every recording shows, is more likely a constant than a copy.
   const familiar =
-    evidence.worlds.length > 1 ||
-    samples.some(({ world }) =>
-      world.before(table.name).some((row) => plain(cell(row, column.name)) === plain(values[0])),
+    evidence.saves.length > 1 ||
+    samples.some(({ save }) =>
+      save.before(table.name).some((row) => plain(cell(row, column.name)) === plain(values[0])),
     )
   const convincing = (source: ValueOrigin): boolean => {
     if (
@@ -110,11 +108,7 @@ function copied(question: Question): Explanation | undefined {
     )
       return false
     // If other rows gave the same value each time, it is a constant that they share.
-    if (
-      !varies &&
-      source.kind === 'actor_row' &&
-      distinctCount(samples.map(({ world }) => world.save.actor)) > 1
-    )
+    if (!varies && source.kind === 'actor_row' && distinctCount(samples.map(({ save }) => save.actor)) > 1)
       return false
     if (source.kind === 'actor_row')
       return (
@@ -159,7 +153,7 @@ function cut(question: Question, sent: readonly ValueOrigin[]): Explanation | un
   const sources = sent
     .filter((source) => source.kind === 'param' && !source.transformed)
     .flatMap((source) =>
-      cuts.flatMap((habit) => paramSource(question.evidence.worlds, paramOf(source), [habit]) ?? []),
+      cuts.flatMap((habit) => paramSource(question.evidence.saves, paramOf(source), [habit]) ?? []),
     )
   const source = sources.find((one) => fitsAll(one, question))
   return source && fromSource(source, question.column, 'sent')

@@ -23,9 +23,9 @@ export interface Question {
   readonly table: Table
   readonly column: Column
   readonly samples: readonly Sample[]
-  readonly isEffect: boolean
+  readonly isEffect?: boolean
   /** The items of the lists that the rule counts. */
-  readonly items: readonly ValueOrigin[]
+  readonly items?: readonly ValueOrigin[]
 }
 
 /** Nothing explains the column. The check is a draft until a person says what it must hold. */
@@ -81,16 +81,16 @@ export function isNamedFor(
   return alike(source.name, column.name) || (target !== undefined && likeness(source.name, target.name) > 0)
 }
 
-/** Whether agreeing with these values can hardly be chance: they differ enough, or are particular. */
+/** Whether a match with these values is unlikely to be chance, because they vary or are distinctive. */
 export function isTelling(question: Question): boolean {
   const values = valuesIn(question)
-  const enough = Math.max(2, Math.min(3, question.evidence.worlds.length))
+  const enough = Math.max(2, Math.min(3, question.evidence.saves.length))
   const isBinary = values.every((value) => isBlank(value) || textOf(value ?? '') === '1' || value === true)
   return values.some(isDistinctive) || (distinctCount(values) >= enough && !isBinary)
 }
 
 /** A param that was the same in several recordings agrees with any column that has such a constant. */
-export function neverVaried({ kind, spelled }: ValueOrigin, { evidence: { worlds } }: Question): boolean {
-  const sent = worlds.map(({ save }) => JSON.stringify(cell(save.params, String(spelled.param))))
-  return kind === 'param' && worlds.length > 1 && new Set(sent).size === 1
+export function neverVaried({ kind, spelled }: ValueOrigin, { evidence: { saves } }: Question): boolean {
+  const sent = saves.map((save) => JSON.stringify(cell(save.params, String(spelled.param))))
+  return kind === 'param' && saves.length > 1 && new Set(sent).size === 1
 }

@@ -2,48 +2,45 @@ import { latest, movedBy } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import { isTypeOf, likeness, soundsLikeId, WHOLE_NAME, wordsOf } from './names.js'
-import type { SchemaMap } from './schema-map.js'
-import { isBlank, isDistinctive, plain, type IndexedSave } from './indexed-save.js'
+import { isBlank, isDistinctive, latestRows, plain, type IndexedSave } from './indexed-save.js'
 
-/** Logs keep references to rows that are gone. The closer the name, the fewer need be found. */
+/** The share of a column's values that must be keys of the target. Logs refer to deleted rows, so a close name needs fewer. */
 const LEAST_FOUND = { byWholeName: 0.25, byPart: 0.8 }
 
 /** The table whose key a column holds: by foreign key, else by name and values, else by what was sent. */
 export function findTarget(
-  schema: SchemaMap,
-  worlds: readonly IndexedSave[],
+  tables: ReadonlyMap<string, Table>,
+  saves: readonly IndexedSave[],
   table: Table,
   column: string,
 ): Table | undefined {
   const declared = table.foreignKeys.find(({ columns }) => columns.length === 1 && columns[0] === column)
-  const parent = declared && schema.tables.get(declared.table)
+  const parent = declared && tables.get(declared.table)
   if (parent && parent.key.length === 1 && declared.references.every((name) => name === parent.key[0]))
     return parent
   if (table.columns.some(({ name }) => isTypeOf(name, column))) return undefined
-  const changes = worlds.map((world) => world.changes.filter((change) => change.table === table.name))
+  const changes = saves.map((save) => save.changes.filter((change) => change.table === table.name))
   // A column that counts orders may be called `orders`.
   const counts = changes.flat().some((change) => (movedBy(change, column)?.digits ?? 0n) !== 0n)
   if (counts && !soundsLikeId(column)) return undefined
 
   const isKey = table.key.length === 1 && table.key[0] === column
-  const others = [...schema.tables.values()].filter(
-    (other) => other.key.length === 1 && !(isKey && other === table),
-  )
+  const others = [...tables.values()].filter((other) => other.key.length === 1 && !(isKey && other === table))
   const named = others
     .map((other) => ({ other, fit: fitOf(column, other) }))
     .filter(({ fit }) => fit > 0)
     .sort((a, b) => b.fit - a.fit)
-  const stored = named.length > 0 ? schema.rowsOf(table).map((row) => cell(row, column)) : []
+  const stored = named.length > 0 ? latestRows(saves, table).map((row) => cell(row, column)) : []
   const values = [...new Set(stored.filter((value) => !isBlank(value)).map(plain))]
   const byName =
     values.length > 0 || soundsLikeId(column)
       ? named.find(({ other, fit }) =>
-          holdsKeys(worlds, other, values, soundsLikeId(column) && fit > WHOLE_NAME),
+          holdsKeys(saves, other, values, soundsLikeId(column) && fit > WHOLE_NAME),
         )
       : undefined
   const moved = changes.map((own) => own.map(latest))
   if (byName || isKey || moved.some((rows) => rows.length === 0)) return byName?.other
-  return others.find((other) => other !== table && namedBySentText(worlds, moved, column, other))
+  return others.find((other) => other !== table && namedBySentText(saves, moved, column, other))
 }
 
 function fitOf(column: string, table: Table): number {
@@ -60,17 +57,17 @@ function fitOf(column: string, table: Table): number {
 }
 
 function holdsKeys(
-  worlds: readonly IndexedSave[],
+  saves: readonly IndexedSave[],
   table: Table,
   values: readonly string[],
   hasWholeName: boolean,
 ): boolean {
   const keyOf = (row: Row): string => plain(cell(row, table.key[0] ?? ''))
   const keys = new Set(
-    worlds.flatMap((world) => [...world.before(table.name), ...world.added(table.name)].map(keyOf)),
+    saves.flatMap((save) => [...save.before(table.name), ...save.added(table.name)].map(keyOf)),
   )
   const found = values.filter((value) => keys.has(value)).length
-  const sampled = worlds.some(({ save }) => cell(save.database.before, table.name)?.whole === false)
+  const sampled = saves.some((save) => cell(save.database.before, table.name)?.whole === false)
   return sampled
     ? found > 0 || values.length === 0
     : found >= values.length * (hasWholeName ? LEAST_FOUND.byWholeName : LEAST_FOUND.byPart)
@@ -78,25 +75,25 @@ function holdsKeys(
 
 /** Whatever it is called, a column refers to the table in which its differing values find the rows that the requests named. */
 function namedBySentText(
-  worlds: readonly IndexedSave[],
+  saves: readonly IndexedSave[],
   moved: readonly (readonly Row[])[],
   column: string,
   target: Table,
 ): boolean {
   const values = moved.flat().map((row) => cell(row, column))
   if (values.some((value) => isBlank(value) || !/^\d+$/.test(plain(value)))) return false
-  if (new Set(values.map(plain)).size < Math.max(2, Math.min(3, worlds.length))) return false
+  if (new Set(values.map(plain)).size < Math.max(2, Math.min(3, saves.length))) return false
   const texts = target.columns.filter(({ type, name }) => type === 'text' && !target.key.includes(name))
   return texts.some(({ name }) =>
-    Object.keys(worlds[0]?.save.params ?? {}).some((param) =>
-      worlds.every((world) =>
-        moved[world.index]?.every((row) => {
-          const text = cell(world.find(target, cell(row, column)), name)
+    Object.keys(saves[0]?.params ?? {}).some((param) =>
+      saves.every((save) =>
+        moved[save.index]?.every((row) => {
+          const text = cell(save.find(target, cell(row, column)), name)
           return (
             typeof text === 'string' &&
             !/^\d+$/.test(text) &&
             isDistinctive(text) &&
-            world.items(param).includes(text)
+            save.items(param).includes(text)
           )
         }),
       ),

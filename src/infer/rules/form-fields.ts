@@ -19,7 +19,7 @@ export function formFields(
 ): [string, Explanation][] {
   const columns = table.columns.filter(({ name }) => !known.includes(name) && !table.key.includes(name))
   const own = columns.flatMap((column): [string, Explanation][] => {
-    const question = { evidence, table, column, samples, isEffect: true, items: [] }
+    const question = { evidence, table, column, samples, isEffect: true }
     const fields = evidence.params.filter(
       (one) =>
         (!one.transformed || one.spelled.transform === 'flag') &&
@@ -41,7 +41,7 @@ export function formFields(
     const explanation =
       !isOwn &&
       followingField(
-        { evidence, table, column, samples, isEffect: true, items: [] },
+        { evidence, table, column, samples, isEffect: true },
         still,
         known.filter((name) =>
           samples.some(({ row }) => !sameValue(cell(row.before, name), cell(row.after, name))),
@@ -61,11 +61,11 @@ export function ownerOfList(evidence: KindEvidence): DraftRule[] {
   return references.flatMap((reference) => {
     const table = reference.space
     if (!record?.listed || !table || evidence.named.some((named) => named.table === table)) return []
-    const samples = evidence.worlds.flatMap((world) => {
-      const row = world.find(table, reference.at({ world, row: {} })[0])
-      return row ? [{ world, row: unmoved(row) }] : []
+    const samples = evidence.saves.flatMap((save) => {
+      const row = save.find(table, reference.at({ save, row: {} })[0])
+      return row ? [{ save, row: unmoved(row) }] : []
     })
-    const fields = samples.length === evidence.worlds.length ? formFields(evidence, table, samples, []) : []
+    const fields = samples.length === evidence.saves.length ? formFields(evidence, table, samples, []) : []
     const telling = fields.filter(([column]) =>
       samples.every((sample) => isDistinctive(storedIn(sample, column))),
     )

@@ -161,7 +161,7 @@ export function singlesOut(table: Table, terms: readonly Term[], samples: readon
     )
   return (
     terms.length > 0 &&
-    samples.every((sample) => sample.world.before(table.name).filter((row) => fit(row, sample)).length === 1)
+    samples.every((sample) => sample.save.before(table.name).filter((row) => fit(row, sample)).length === 1)
   )
 }
 
@@ -176,7 +176,7 @@ export function lookupOf(
 ): Term | undefined {
   const [key] = target.key
   const parents = samples.flatMap((sample) => {
-    const row = sample.world.find(target, storedIn(sample, column.name))
+    const row = sample.save.find(target, storedIn(sample, column.name))
     return row ? [{ ...sample, row: unmoved(row) }] : []
   })
   if (key === undefined || inputs.length === 0 || parents.length < samples.length) return undefined
@@ -204,7 +204,7 @@ export function lookupOf(
     space: target,
     demands: terms.flatMap((term) => term.source.demands ?? []),
     at: (sample) => {
-      const parent = parents.find(({ world, item }) => world === sample.world && item === sample.item)
+      const parent = parents.find(({ save, item }) => save === sample.save && item === sample.item)
       return parent ? [storedIn(parent, key) ?? null] : []
     },
   }
@@ -231,7 +231,7 @@ export function withoutFormFields(
 
 /** The params that may name a row: as sent, in lower case, or one half of `owner/name`. */
 export function identifyingParams(evidence: KindEvidence): ValueOrigin[] {
-  const last = Object.keys(evidence.worlds[0]?.save.segments ?? {}).at(-1)
+  const last = Object.keys(evidence.saves[0]?.segments ?? {}).at(-1)
   return evidence.params.filter((source) => {
     const habit = JSON.stringify(source.spelled.transform ?? '')
     // A route's own words name a row only by chance, and a route must not be widened for that.

@@ -6,59 +6,54 @@ import { cell, fingerprint, isList, type Row, textOf, type Value } from '../../m
 import type { Save } from '../scaffold/draft.js'
 
 /** One recorded save, indexed for the questions that inference asks. */
-export class IndexedSave {
-  readonly save: Save
+export interface IndexedSave extends Save {
   /** Its position among the recordings. */
   readonly index: number
   /** The moves that a check has to account for. */
   readonly changes: readonly RowChange[]
-  readonly #byKey = new Map<string, Map<string, Row>>()
-
-  constructor(save: Save, index: number) {
-    this.save = save
-    this.index = index
-    const { changes, tables } = save.database.period
-    const changesOf = (name: string): RowChange[] => changes.filter(({ table }) => table === name)
-    this.changes = changes.filter(
-      (change) =>
-        !isIndexUpkeep(
-          tables.find(({ name }) => name === change.table),
-          change,
-          changesOf,
-        ),
-    )
-  }
-
-  before(table: string): readonly Row[] {
-    return cell(this.save.database.before, table)?.rows ?? []
-  }
-
-  added(table: string): Row[] {
-    return this.changes.filter((change) => change.table === table && !change.before).map(latest)
-  }
-
+  before(table: string): readonly Row[]
+  added(table: string): Row[]
   /** The row with that key before the save. Only such a row can be looked up. */
-  find(table: Table, key: Value | undefined): Row | undefined {
-    const [column, ...others] = table.key
-    if (column === undefined || others.length > 0 || key === undefined || key === null) return undefined
-    const rows =
-      this.#byKey.get(table.name) ??
-      new Map(this.before(table.name).map((row) => [plain(cell(row, column)), row]))
-    this.#byKey.set(table.name, rows)
-    return rows.get(plain(key))
-  }
-
+  find(table: Table, key: Value | undefined): Row | undefined
   /** A param's items. A lone value is a list of one, and a missing param is an empty list. */
-  items(param: string): readonly Value[] {
-    const value = cell(this.save.params, param)
-    if (value === undefined || value === null) return []
-    return isList(value) ? value : [value]
+  items(param: string): readonly Value[]
+}
+
+export function indexSave(save: Save, index: number): IndexedSave {
+  const { changes: all, tables } = save.database.period
+  const changesOf = (name: string): RowChange[] => all.filter(({ table }) => table === name)
+  const tableOf = ({ table }: RowChange): Table | undefined => tables.find(({ name }) => name === table)
+  const changes = all.filter((change) => !isIndexUpkeep(tableOf(change), change, changesOf))
+  const before = (table: string): readonly Row[] => cell(save.database.before, table)?.rows ?? []
+  const byKey = new Map<string, Map<string, Row>>()
+  return {
+    ...save,
+    index,
+    changes,
+    before,
+    added: (table) => changes.filter((change) => change.table === table && !change.before).map(latest),
+    find({ name, key: [column, ...others] }, key) {
+      if (column === undefined || others.length > 0 || key === undefined || key === null) return undefined
+      const rows = byKey.get(name) ?? new Map(before(name).map((row) => [plain(cell(row, column)), row]))
+      byKey.set(name, rows)
+      return rows.get(plain(key))
+    },
+    items(param) {
+      const value = cell(save.params, param) ?? []
+      return isList(value) ? value : [value]
+    },
   }
+}
+
+/** The table's rows before the last recorded save, and those that it added. */
+export function latestRows(saves: readonly IndexedSave[], { name }: Table): Row[] {
+  const last = saves.at(-1)
+  return last ? [...last.before(name), ...last.added(name)] : []
 }
 
 /** One moved row of one recording. */
 export interface Sample {
-  readonly world: IndexedSave
+  readonly save: IndexedSave
   readonly row: RowPair
   /** Its place in the list that the rule counts. */
   readonly item?: number
@@ -80,7 +75,7 @@ export function isBlank(value: Value | undefined): boolean {
   return ['\0', '', '0', 'false'].includes(plain(value))
 }
 
-/** Too particular to turn up twice by chance, as a small number or a flag does. */
+/** Whether the value is unlikely to occur twice by chance. A small number or a flag is not distinctive. */
 export function isDistinctive(value: Value | undefined): boolean {
   const text = plain(value)
   if (/^-?[\d.]+$/.test(text)) return text.replace(/^-?0*|\.0*$/g, '').length >= 4
@@ -91,6 +86,6 @@ export function distinctCount(values: readonly (Value | undefined)[]): number {
   return new Set(values.map(fingerprint)).size
 }
 
-export function byWorld(worlds: readonly IndexedSave[], samples: readonly Sample[]): Sample[][] {
-  return worlds.map((world) => samples.filter((sample) => sample.world === world))
+export function bySave(saves: readonly IndexedSave[], samples: readonly Sample[]): Sample[][] {
+  return saves.map((save) => samples.filter((sample) => sample.save === save))
 }

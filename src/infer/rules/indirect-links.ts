@@ -10,7 +10,7 @@ import { isBlank, plain } from './indexed-save.js'
 
 /** A changed row that the write reaches only through rows that did not move, as a label through its link row. */
 export function hopsTo(evidence: KindEvidence, group: Group): Link[] {
-  const { schema, worlds } = evidence
+  const { schema, saves } = evidence
   const key = group.table.columns.find(({ name }) => schema.isOwnKey(group.table, name))
   if (!key || group.change !== 'changed') return []
   const starts = evidence.rows.filter(
@@ -25,14 +25,14 @@ export function hopsTo(evidence: KindEvidence, group: Group): Link[] {
         const near = table.columns.find(
           (column) => column !== far && leadsFrom(evidence, table, column, start),
         )
-        if (!near || worlds.every((world) => isBlank(start.at({ world, row: {} })[0]))) continue
-        const rows = worlds.map((world) =>
-          world
+        if (!near || saves.every((save) => isBlank(start.at({ save, row: {} })[0]))) continue
+        const rows = saves.map((save) =>
+          save
             .before(table.name)
             .filter(
               (row) =>
                 cell(row, near.name) !== null &&
-                plain(cell(row, near.name)) === plain(start.at({ world, row: {} })[0]),
+                plain(cell(row, near.name)) === plain(start.at({ save, row: {} })[0]),
             ),
         )
         const name = identifier(`linked_${table.name}_${far.name}`)
@@ -54,12 +54,12 @@ export function hopsTo(evidence: KindEvidence, group: Group): Link[] {
           name: far.name,
           space: group.table,
           named,
-          at: ({ world }) => rows[world.index]?.map((row) => cell(row, far.name) ?? null) ?? [],
+          at: ({ save }) => rows[save.index]?.map((row) => cell(row, far.name) ?? null) ?? [],
         }
         const terms = new Map([[key.name, fromSource(source, key, 'copy')]])
         const samples = group.samples.filter((sample) => selects(terms, sample))
-        const reached = worlds.flatMap((world) =>
-          [...new Set(source.at({ world, row: {} }).map(plain))].filter((id) => world.find(group.table, id)),
+        const reached = saves.flatMap((save) =>
+          [...new Set(source.at({ save, row: {} }).map(plain))].filter((id) => save.find(group.table, id)),
         )
         if (samples.length === 0 || samples.length !== reached.length) continue
         const through = { named, link: { [near.name]: start.spelled } }

@@ -17,7 +17,7 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
   const evidence = new KindEvidence(saves)
   const chosen = chooseRecord(evidence)
   if (!chosen) {
-    const miss = evidence.worlds.some(({ changes }) => changes.length === 0)
+    const miss = evidence.saves.some(({ changes }) => changes.length === 0)
       ? 'a recorded save moved no row of the database'
       : 'no table moves in the same way in every recording, so they are not one kind of write'
     const misses = [miss, ...blindSpots(evidence)]

@@ -23,7 +23,7 @@ export function inherited(question: Question): Explanation | undefined {
   return source && fromSource(source, column, 'copy')
 }
 
-/** A project or a tenant, which many tables refer to, as against a status that only happens to be the same. */
+/** Whether many tables refer to this one, as they do to a project or a tenant. Children inherit such a reference. */
 function isScope({ schema }: KindEvidence, space: Table): boolean {
   const referrers = [...schema.tables.values()].filter((table) =>
     table.columns.some(({ name }) => schema.targetOf(table, name) === space),

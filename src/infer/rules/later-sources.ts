@@ -17,8 +17,8 @@ export function withLaterSources(evidence: KindEvidence, rules: readonly DraftRu
   return rules.map((rule, at) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     if (!named || !isJsonObject(rule.keys.columns)) return rule
-    const samples = evidence.worlds.flatMap((world) =>
-      (named.rows[world.index] ?? []).map((row) => ({ world, row })),
+    const samples = evidence.saves.flatMap((save) =>
+      (named.rows[save.index] ?? []).map((row) => ({ save, row })),
     )
     // The other rule must test the value itself. One that only copies this column would vouch for nothing.
     const vouches = ({ kind, named: other, name }: ValueOrigin, column: string): boolean => {

@@ -6,7 +6,7 @@ import { type Explanation, fromSource, fromValues } from './explanation.js'
 import { alike, isTypeOf, likeness } from './names.js'
 import type { Named, ValueOrigin } from './value-origin.js'
 import {
-  byWorld,
+  bySave,
   distinctCount,
   isBlank,
   isDistinctive,
@@ -52,10 +52,10 @@ export function selects(terms: Link['terms'], sample: Sample): boolean {
 
 /** The rows that the link selected before the save, in each recording. */
 export function selectedBefore(evidence: KindEvidence, table: Table, terms: Link['terms']): Sample[][] {
-  return evidence.worlds.map((world) =>
-    world
+  return evidence.saves.map((save) =>
+    save
       .before(table.name)
-      .map((row) => ({ world, row: unmoved(row) }))
+      .map((row) => ({ save, row: unmoved(row) }))
       .filter((sample) => selects(terms, sample)),
   )
 }
@@ -119,14 +119,14 @@ function strengthOf(
   samples: readonly Sample[],
   type: Column | undefined,
 ): number {
-  const { schema, worlds } = evidence
+  const { schema, saves } = evidence
   const { table, change } = group
   const { named, place } = source
   const space = schema.spaceOf(table, column.name)
   const isKey = schema.isOwnKey(table, column.name)
   const fromKey = place !== undefined && schema.isOwnKey(place.table, place.column.name)
   const values = samples.map((sample) => storedIn(sample, column.name))
-  const varies = distinctCount(values) > 1 && new Set(samples.map(({ world }) => world)).size > 1
+  const varies = distinctCount(values) > 1 && new Set(samples.map(({ save }) => save)).size > 1
   if (space && source.space) {
     if (isKey && fromKey) return 0
     if (isKey || fromKey) return STRENGTH.reference
@@ -135,7 +135,7 @@ function strengthOf(
     return varies ? STRENGTH.varyingParent : STRENGTH.sameParent
   }
   // With no reference to go by, small ids collide: the link must hold wherever there is a row to link.
-  const everywhere = byWorld(worlds, group.samples).every(
+  const everywhere = bySave(saves, group.samples).every(
     (own) => own.length === 0 || own.some((sample) => samples.includes(sample)),
   )
   if (!everywhere || !named || (isKey && change === 'added') || evidence.actorIn(table, column, samples))
@@ -150,7 +150,7 @@ function strengthOf(
     : false
   const theirs = source.kind === 'same_as' ? named.rows.flat().map(latest) : []
   if (typed || (isKey && namesTable(theirs, table))) return STRENGTH.typed
-  // Among the ids of several rows, some agree with anything.
+  // With several rows to choose from, one of their ids is likely to match by chance.
   if (!named.single && !named.listed && !values.every(isDistinctive) && !(fromKey && refers)) return 0
   if (varies || values.every(isDistinctive)) {
     if (
@@ -169,9 +169,9 @@ function strengthOf(
   if (isKey)
     return named.isEffect && named.table === table && source.kind === 'same_as' ? STRENGTH.ownTable : 0
   if (!refers) return 0
-  if (fromKey && named.isEffect && worlds.length === 1) return STRENGTH.newKey
+  if (fromKey && named.isEffect && saves.length === 1) return STRENGTH.newKey
   if (alike(source.name, column.name)) return STRENGTH.likeNamed
-  const inEvery = new Set(samples.map(({ world }) => world)).size === worlds.length
+  const inEvery = new Set(samples.map(({ save }) => save)).size === saves.length
   return named.isEffect &&
     source.kind === 'same_as' &&
     inEvery &&

@@ -25,12 +25,12 @@ export function listEffect(
       .filter((group) => group.table === table && group.change === change)
       .flatMap(({ samples }) => samples.filter(linked))
   const [added, removed] = [moved('added'), moved('removed')]
-  const kept = evidence.worlds.flatMap((world) => {
+  const kept = evidence.saves.flatMap((save) => {
     const gone = new Set(
-      removed.filter((sample) => sample.world === world).map(({ row }) => rowFingerprint(latest(row))),
+      removed.filter((sample) => sample.save === save).map(({ row }) => rowFingerprint(latest(row))),
     )
-    const rows = world.before(table.name).filter((row) => !gone.has(rowFingerprint(row)))
-    return rows.map((row) => ({ world, row: unmoved(row) })).filter(linked)
+    const rows = save.before(table.name).filter((row) => !gone.has(rowFingerprint(row)))
+    return rows.map((row) => ({ save, row: unmoved(row) })).filter(linked)
   })
   const bound = [...anchor.keys()]
   const replacing =

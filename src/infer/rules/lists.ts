@@ -6,7 +6,7 @@ import { isNamedFor } from './explanation.js'
 import { likeness } from './names.js'
 import { paramNames } from './param-sources.js'
 import type { Named, ValueOrigin, Spelled } from './value-origin.js'
-import { byWorld, distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
+import { bySave, distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 /** Rows that stand for the items of a list, or for the rows of an earlier rule, one each. */
 export interface ListBinding {
@@ -24,12 +24,12 @@ export interface ListBinding {
 function pairUp<T>(
   evidence: KindEvidence,
   samples: readonly Sample[],
-  candidates: (world: number) => readonly T[],
+  candidates: (save: number) => readonly T[],
   fits: (sample: Sample, candidate: T) => boolean,
 ): [Sample, T][] | undefined {
   const pairs: [Sample, T][] = []
-  for (const [world, own] of byWorld(evidence.worlds, samples).entries()) {
-    const left = [...candidates(world)]
+  for (const [save, own] of bySave(evidence.saves, samples).entries()) {
+    const left = [...candidates(save)]
     if (left.length !== own.length) return undefined
     for (const sample of own) {
       const at = left.findIndex((candidate) => fits(sample, candidate))
@@ -41,8 +41,8 @@ function pairUp<T>(
   return pairs
 }
 
-function listNames({ worlds }: KindEvidence): string[] {
-  return paramNames(worlds).filter((name) => worlds.some(({ save }) => isList(cell(save.params, name))))
+function listNames({ saves }: KindEvidence): string[] {
+  return paramNames(saves).filter((name) => saves.some((save) => isList(cell(save.params, name))))
 }
 
 export function bindToList(
@@ -51,39 +51,39 @@ export function bindToList(
   samples: readonly Sample[],
   bound: readonly string[],
 ): ListBinding | undefined {
-  const { worlds, schema } = evidence
+  const { saves, schema } = evidence
   const lists = listNames(evidence)
   const itemSource = (list: string, spelled: ValueOrigin['spelled']): ValueOrigin => ({
     spelled,
     kind: 'item',
     name: list,
-    at: ({ world, item = -1 }) => world.items(list).slice(item, item + 1),
+    at: ({ save, item = -1 }) => save.items(list).slice(item, item + 1),
   })
   const columns = table.columns.filter(({ name }) => !bound.includes(name) && !schema.isOwnKey(table, name))
   const bindings = lists.flatMap((list) =>
     columns.flatMap((column) => {
       const own = itemSource(list, { item: true })
-      const items = worlds.flatMap((world) => world.items(list))
+      const items = saves.flatMap((save) => save.items(list))
       const named = isNamedFor(own, { evidence, table, column }) || likeness(list, table.name) > 0
       if (!named && !items.some(isDistinctive) && distinctCount(items) < 3) return []
       for (const { spelled, read } of readings(evidence, table, column)) {
         const pairs = pairUp(
           evidence,
           samples,
-          (world) => [...(worlds[world]?.items(list).entries() ?? [])],
+          (save) => [...(saves[save]?.items(list).entries() ?? [])],
           (sample, [, item]) => read(sample, item),
         )
         if (!pairs) continue
         const beside = lists.filter(
           (other) =>
-            other !== list && worlds.every((world) => world.items(other).length === world.items(list).length),
+            other !== list && saves.every((save) => save.items(other).length === save.items(list).length),
         )
         const binding: ListBinding = {
           count: { each: { param: list } },
           column: column.name,
           spelled,
           samples: pairs.map(([sample, [item]]) => ({ ...sample, item })),
-          items: worlds.some((world) => world.items(list).length > 1)
+          items: saves.some((save) => save.items(list).length > 1)
             ? [own, ...beside.map((other) => itemSource(other, { item: other }))]
             : [own],
           evidence: `one for each item of ${list}`,
@@ -117,11 +117,11 @@ export function bindToLists(
     let left = samples
     for (const list of lists) {
       for (const { spelled, read } of readings(evidence, table, column)) {
-        const part = left.filter((sample) => sample.world.items(list).some((item) => read(sample, item)))
+        const part = left.filter((sample) => sample.save.items(list).some((item) => read(sample, item)))
         const pairs = pairUp(
           evidence,
           part,
-          (world) => [...(evidence.worlds[world]?.items(list).entries() ?? [])],
+          (save) => [...(evidence.saves[save]?.items(list).entries() ?? [])],
           (sample, [, item]) => read(sample, item),
         )
         if (!pairs || part.length === 0) continue
@@ -165,8 +165,8 @@ function readings(
       .map(({ name }) => ({
         spelled: { lookup: `${parent.name}.${parent.key[0]}`, where: { [name]: { item: true } } },
         read: (sample: Sample, item: Value) =>
-          cell(sample.world.find(parent, storedIn(sample, column.name)), name) === plain(item) &&
-          sample.world.before(parent.name).filter((row) => cell(row, name) === plain(item)).length === 1,
+          cell(sample.save.find(parent, storedIn(sample, column.name)), name) === plain(item) &&
+          sample.save.before(parent.name).filter((row) => cell(row, name) === plain(item)).length === 1,
       })),
   )
   return [direct, ...lookups]
@@ -186,22 +186,22 @@ export function bindToRule(
       (column) => evidence.schema.spaceOf(table, column.name) === source.space,
     )) {
       const values = rule.rows.map((rows) =>
-        rows.map((row) => plain(storedIn({ world: evidence.worlds[0]!, row }, source.name))),
+        rows.map((row) => plain(storedIn({ save: evidence.saves[0]!, row }, source.name))),
       )
       // A column that all of a rule's rows share, such as their parent, tells none of them apart.
       const shared = evidence.rows.some(
         (other) =>
           other.named?.single &&
           other.space === source.space &&
-          evidence.worlds.every((world) =>
-            values[world.index]?.every((value) => value === plain(other.at({ world, row: {} })[0])),
+          evidence.saves.every((save) =>
+            values[save.index]?.every((value) => value === plain(other.at({ save, row: {} })[0])),
           ),
       )
       if (shared) continue
       const pairs = pairUp(
         evidence,
         samples,
-        (world) => rule.rows[world] ?? [],
+        (save) => rule.rows[save] ?? [],
         (sample, row) => plain(storedIn(sample, name)) === plain(storedIn({ ...sample, row }, source.name)),
       )
       if (!pairs) continue

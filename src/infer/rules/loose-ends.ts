@@ -1,7 +1,7 @@
 import type { RowChange } from '../../model/observation.js'
 import { gapText } from '../scaffold/draft.js'
 import type { KindEvidence, Group } from './evidence.js'
-import { byWorld, distinctCount } from './indexed-save.js'
+import { bySave, distinctCount } from './indexed-save.js'
 
 const SHORTEST_RECHECK_S = 3
 const RECHECK_MARGIN_S = 1.5
@@ -33,31 +33,25 @@ export function movedColumns({ samples }: Group): string[] {
 }
 
 export function untiedMiss(evidence: KindEvidence, group: Group): string {
-  const seen = byWorld(evidence.worlds, group.samples).filter((own) => own.length > 0).length
+  const seen = bySave(evidence.saves, group.samples).filter((own) => own.length > 0).length
   const columns = group.change === 'changed' ? ` (${movedColumns(group).join(', ')})` : ''
-  return `rows of ${group.table.name} were ${group.change}${columns} in ${seen} of ${evidence.worlds.length} recordings`
+  return `rows of ${group.table.name} were ${group.change}${columns} in ${seen} of ${evidence.saves.length} recordings`
 }
 
 /** What the recordings could not see, or saw that no contract can allow. */
-export function blindSpots({ worlds }: KindEvidence): string[] {
-  return worlds.flatMap(
-    ({
-      save: {
-        database: { period },
-      },
-    }) => [
-      ...period.gaps.map(gapText),
-      ...period.overflow.map(({ table }) => `more rows of ${table} moved than a recording keeps`),
-      ...period.structure.map(({ object, name, change }) => `the save ${change} the ${object} ${name}`),
-    ],
-  )
+export function blindSpots({ saves }: KindEvidence): string[] {
+  return saves.flatMap(({ database: { period } }) => [
+    ...period.gaps.map(gapText),
+    ...period.overflow.map(({ table }) => `more rows of ${table} moved than a recording keeps`),
+    ...period.structure.map(({ object, name, change }) => `the save ${change} the ${object} ${name}`),
+  ])
 }
 
-export function frameKeys({ worlds }: KindEvidence): Record<string, unknown> {
-  const lateS = Math.max(...worlds.map(({ save }) => save.database.lateS))
-  const skipping = worlds.flatMap((world) =>
-    world.save.database.period.counters.filter(({ table, before, after, increment, batches }) => {
-      const added = world.added(table).length
+export function frameKeys({ saves }: KindEvidence): Record<string, unknown> {
+  const lateS = Math.max(...saves.map((save) => save.database.lateS))
+  const skipping = saves.flatMap((save) =>
+    save.database.period.counters.filter(({ table, before, after, increment, batches }) => {
+      const added = save.added(table).length
       return (Number(after) - Number(before)) / increment > (batches && added > 0 ? 2 * added - 1 : added)
     }),
   )
@@ -72,15 +66,15 @@ export function frameKeys({ worlds }: KindEvidence): Record<string, unknown> {
 }
 
 /** What further recordings would settle. */
-export function whatToVary({ worlds, named, actors }: KindEvidence): string[] {
+export function whatToVary({ saves, named, actors }: KindEvidence): string[] {
   const usesActor = named.some(({ actorColumns }) => actorColumns.size > 0)
-  const oneActor = distinctCount(worlds.map(({ save }) => save.actor)) === 1
+  const oneActor = distinctCount(saves.map((save) => save.actor)) === 1
   const edited =
     named[0]?.change === 'changed'
       ? named[0].rows.map((rows) => JSON.stringify((rows[0] as RowChange | undefined)?.key))
       : []
   return [
-    ...(worlds.length < 3
+    ...(saves.length < 3
       ? ['Record three saves with different values: fewer cannot tell a constant from a coincidence.']
       : []),
     ...(actors.length === 0

@@ -7,7 +7,7 @@ import { type Explanation, fromSource, fromValues, isSpellable } from './explana
 import { formFields } from './form-fields.js'
 import { type Link, selectedBefore, selects } from './links.js'
 import { bindToRule } from './lists.js'
-import { byWorld, distinctCount, storedIn } from './indexed-save.js'
+import { bySave, distinctCount, storedIn } from './indexed-save.js'
 
 /** A rule for changed or removed rows: all that the link selects, if the recordings bear that out. */
 export function planOldRows(evidence: KindEvidence, group: Group, link: Link): RulePlan {
@@ -36,8 +36,8 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   if (listed && JSON.stringify(columns).includes(`"${link.source.named?.name}.`))
     return { ...plan, count: listed.count, evidence: listed.evidence }
 
-  const moved = byWorld(evidence.worlds, samples)
-  // Every row holds `any`, so one that stood still is no evidence that it may move.
+  const moved = bySave(evidence.saves, samples)
+  // An unexplained column fits every row, so it cannot show why a linked row did not move.
   const mayStandStill = (terms: Link['terms']): boolean =>
     present &&
     ([...explained.values()].every(({ kind }) => kind !== 'any') ||
@@ -55,13 +55,11 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   const [set] = table.columns.flatMap((column): [string, Explanation][] => {
     const open =
       !link.terms.has(column.name) && !explained.has(column.name) && evidence.schema.refers(table, column)
-    const found = open
-      ? steadySet({ evidence, table, column, samples, isEffect: false, items: [] })
-      : undefined
+    const found = open ? steadySet({ evidence, table, column, samples }) : undefined
     return found ? [[column.name, found]] : []
   })
   const inSet = new Map([...link.terms, ...(set ? [set] : [])])
-  // Where the actor's row never moves, it matters not whether the recordings happened to have one.
+  // If the app skips the actor's row, the link must exclude it even where no recording had one.
   const sparesActor =
     change === 'changed' && typeof set?.[1].spelled === 'object' && 'except' in set[1].spelled
   const narrowed =
@@ -84,7 +82,7 @@ function narrower(evidence: KindEvidence, { table, samples }: Group, terms: Link
     const constant =
       distinctCount(values) === 1 &&
       isSpellable(value) &&
-      evidence.worlds.length > 1 &&
+      evidence.saves.length > 1 &&
       !evidence.schema.refers(table, column)
     const term =
       (actor && fromSource(actor, column, 'actor')) ?? (constant ? fromValues([value], column) : undefined)

@@ -6,7 +6,7 @@ import { cell, fingerprint, isList, type Value } from '../../model/value.js'
 import type { ValueOrigin } from './value-origin.js'
 import type { IndexedSave } from './indexed-save.js'
 
-/** What apps commonly do to a value, the likeliest first. */
+/** The transforms that apps commonly apply to a value, the likeliest first. */
 const HABITS: readonly (readonly Transform[])[] = [
   [],
   ...(['trim', 'lower', 'upper', 'crlf', 'lf'] as const).map((name) => [{ name }]),
@@ -63,17 +63,17 @@ function spellTransform(transform: Transform): unknown {
   }
 }
 
-export function paramNames(worlds: readonly IndexedSave[]): string[] {
-  return [...new Set(worlds.flatMap(({ save }) => Object.keys(save.params)))]
+export function paramNames(saves: readonly IndexedSave[]): string[] {
+  return [...new Set(saves.flatMap((save) => Object.keys(save.params)))]
 }
 
-/** Each param as it was sent, and after each habit that makes a difference to it. */
-export function paramSources(worlds: readonly IndexedSave[]): ValueOrigin[] {
-  const sources = paramNames(worlds).flatMap((name) => {
+/** Each param as it was sent, and after each common transform that makes a difference to it. */
+export function paramSources(saves: readonly IndexedSave[]): ValueOrigin[] {
+  const sources = paramNames(saves).flatMap((name) => {
     const seen = new Set<string>()
     return HABITS.flatMap((habit) => {
-      const source = paramSource(worlds, name, habit)
-      const values = JSON.stringify(worlds.map((world) => source?.at({ world, row: {} }).map(fingerprint)))
+      const source = paramSource(saves, name, habit)
+      const values = JSON.stringify(saves.map((save) => source?.at({ save, row: {} }).map(fingerprint)))
       if (!source || seen.has(values)) return []
       seen.add(values)
       return [source]
@@ -86,11 +86,11 @@ export function paramSources(worlds: readonly IndexedSave[]): ValueOrigin[] {
 }
 
 export function paramSource(
-  worlds: readonly IndexedSave[],
+  saves: readonly IndexedSave[],
   name: string,
   habit: readonly Transform[],
 ): ValueOrigin | undefined {
-  const sent = worlds.map(({ save }) => cell(save.params, name))
+  const sent = saves.map((save) => cell(save.params, name))
   // A form leaves out an unticked box, and an API client an empty field.
   const isFlag = habit.some((transform) => transform.name === 'flag')
   const hasDefault = sent.includes(undefined) || (isFlag && sent.includes('on'))
@@ -114,9 +114,9 @@ export function paramSource(
     name:
       part && ['year', 'month', 'week', 'day'].includes(part)
         ? part
-        : (cell(worlds[0]?.save.segments, name) ?? name),
+        : (cell(saves[0]?.segments, name) ?? name),
     transformed: habit.length > 0,
-    at: ({ world }) => values.slice(world.index, world.index + 1),
+    at: ({ save }) => values.slice(save.index, save.index + 1),
   }
 }
 

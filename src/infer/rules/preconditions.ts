@@ -23,7 +23,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
   const conditions = rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     if (!named || !record) return []
-    const isDeletion = named === record && evidence.worlds.every(({ save }) => save.method === 'DELETE')
+    const isDeletion = named === record && evidence.saves.every((save) => save.method === 'DELETE')
     if (named.change === 'removed' || (isDeletion && named.change === 'changed'))
       return named.single ? noOtherChildren(evidence, named) : []
     if (named === record)
@@ -48,25 +48,25 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
 
 /** Whether each recording can show that at most `max` rows held these values before its save. */
 function hadAtMost(
-  { worlds }: KindEvidence,
+  { saves }: KindEvidence,
   table: Table,
   max: number,
-  wanted: (world: IndexedSave) => Row | undefined,
+  wanted: (save: IndexedSave) => Row | undefined,
 ): boolean {
-  return worlds.every((world) => {
-    const terms = Object.entries(wanted(world) ?? {})
-    const recorded = cell(world.save.database.before, table.name)
+  return saves.every((save) => {
+    const terms = Object.entries(wanted(save) ?? {})
+    const recorded = cell(save.database.before, table.name)
     const isKnown =
       recorded?.whole ||
       terms.some(([column, value]) => cell(recorded?.complete, column)?.includes(cellKey(value) ?? ''))
-    const rows = world
+    const rows = save
       .before(table.name)
       .filter((row) => terms.every(([column, value]) => plain(cell(row, column)) === plain(value)))
     return terms.length === 0 || (isKnown && rows.length <= max)
   })
 }
 
-function valuesOf({ rows }: Named, columns: readonly string[]): (world: IndexedSave) => Row | undefined {
+function valuesOf({ rows }: Named, columns: readonly string[]): (save: IndexedSave) => Row | undefined {
   return ({ index }) => {
     const [row] = rows[index] ?? []
     return row && Object.fromEntries(columns.map((column) => [column, cell(latest(row), column) ?? null]))
@@ -87,14 +87,8 @@ function noEarlierItems(evidence: KindEvidence, named: Named, rule: DraftRule): 
     isJsonObject(rule.keys.count) &&
     isJsonObject(rule.keys.count.each)
   if (!isAnchored || !hadAtMost(evidence, named.table, 0, valuesOf(named, parents))) return []
-  return [
-    {
-      table: named.table,
-      link,
-      max: 0,
-      comment: 'The list was always empty before, so the save may add to it or replace it.',
-    },
-  ]
+  const comment = 'The list was always empty before, so the save may add to it or replace it.'
+  return [{ table: named.table, link, max: 0, comment }]
 }
 
 /** "Every linked row" and "the only one" look the same until there are two. */
@@ -111,14 +105,8 @@ function oneLinkedRow(evidence: KindEvidence, named: Named, rule: DraftRule): Co
     !hadAtMost(evidence, named.table, 1, valuesOf(named, columns))
   )
     return []
-  return [
-    {
-      table: named.table,
-      link,
-      max: 1,
-      comment: 'The link always selected one row, and elsewhere it selects several.',
-    },
-  ]
+  const comment = 'The link always selected one row, and elsewhere it selects several.'
+  return [{ table: named.table, link, max: 1, comment }]
 }
 
 /** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */
@@ -130,16 +118,16 @@ function noSiblings(evidence: KindEvidence, named: Named, { keys }: DraftRule): 
     .map((column) => column.name)
     .filter((column) => named.sentColumns.has(column) || named.actorColumns.has(column))
     .filter((column) => named.rows.flat().every((row) => !isBlank(cell(latest(row), column))))
-  const isPut = evidence.worlds.every(({ save }) => save.method === 'PUT')
+  const isPut = evidence.saves.every((save) => save.method === 'PUT')
   const isInPath = (term: unknown): boolean =>
-    isJsonObject(term) && cell(evidence.worlds[0]?.save.segments, String(term.param)) !== undefined
+    isJsonObject(term) && cell(evidence.saves[0]?.segments, String(term.param)) !== undefined
   if (isPut)
     parents.push(
       ...terms
         .filter(([column, term]) => !parents.includes(column) && isInPath(term))
         .map(([column]) => column),
     )
-  const older = evidence.worlds[0]?.before(table.name) ?? []
+  const older = evidence.saves[0]?.before(table.name) ?? []
   const isCounted = terms.some(
     ([column, term]) =>
       term === '1' &&
@@ -192,8 +180,8 @@ function noOtherChildren(evidence: KindEvidence, named: Named): Condition[] {
         schema.rowsOf(table).every((row) => isBlank(cell(row, column)))
       )
         return []
-      const wanted = (world: IndexedSave): Row =>
-        Object.fromEntries([[column, cell(valuesOf(named, [key])(world), key) ?? null]])
+      const wanted = (save: IndexedSave): Row =>
+        Object.fromEntries([[column, cell(valuesOf(named, [key])(save), key) ?? null]])
       if (!hadAtMost(evidence, table, 0, wanted)) return []
       const link = Object.fromEntries([[column, { same_as: `${named.name}.${key}` }]])
       return [{ table, link, max: 0, comment: 'No such row referred to a deleted one in the recordings.' }]

@@ -10,7 +10,7 @@ import { formFields } from './form-fields.js'
 import { describe, identifyingParams, singlesOut, type Term, withoutFormFields } from './identify.js'
 import { listEffect } from './list-effect.js'
 import { hasRivals } from './rival-readings.js'
-import { byWorld, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
+import { bySave, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
 type Entries = [string, Explanation][]
 
@@ -31,7 +31,7 @@ export function recordEffect(evidence: KindEvidence, record: Group): DraftRule {
   const sent = [...match, ...rest].filter(([, { kind }]) => kind === 'sent').map(([column]) => column)
   const kinds = { added: 'record_written', changed: 'record_updated', removed: 'record_deleted' }
   const recordings =
-    evidence.worlds.length === 1 ? 'the recording' : `each of ${evidence.worlds.length} recordings`
+    evidence.saves.length === 1 ? 'the recording' : `each of ${evidence.saves.length} recordings`
   return {
     keys: {
       kind: kinds[change],
@@ -53,7 +53,7 @@ function anchorOf(evidence: KindEvidence, { table }: Group, columns: Explanation
     explanation.kind === 'sent' &&
     !hasRivals(explanation) &&
     table.columns.some((column) => column.name === name && evidence.schema.refers(table, column)) &&
-    byWorld(evidence.worlds, added).every((own) => own.every((sample) => explanation.holds(sample)))
+    bySave(evidence.saves, added).every((own) => own.every((sample) => explanation.holds(sample)))
   return new Map([...columns].filter(isShared))
 }
 
@@ -62,7 +62,7 @@ function splitNewRow({ samples }: Group, columns: Explanations): [Entries, Entri
   const wasSent = ([column, { kind }]: [string, Explanation]): boolean =>
     kind === 'literal' &&
     samples.every((sample) =>
-      sample.world.save.constants.some(
+      sample.save.constants.some(
         (value) => !isBlank(value) && plain(value) === plain(storedIn(sample, column)),
       ),
     )
@@ -112,7 +112,7 @@ function splitOldRow(evidence: KindEvidence, record: Group, columns: Explanation
 function pinnedKey(evidence: KindEvidence, { table, samples }: Group): Entries {
   const keys = table.columns.filter(({ name }) => table.key.includes(name))
   const same = keys.every(({ name }) => distinctCount(samples.map((sample) => storedIn(sample, name))) === 1)
-  if (!same || samples.some(({ world }) => world.before(table.name).length > 1)) {
+  if (!same || samples.some(({ save }) => save.before(table.name).length > 1)) {
     evidence.misses.add(
       `nothing that the request sent says which row of ${table.name} is meant, so the check is pinned to a recorded one`,
     )

@@ -13,7 +13,7 @@ import { listEffect } from './list-effect.js'
 import { soundsLikeLatest } from './names.js'
 import { planOldRows } from './old-rows.js'
 import { planUpsert } from './upserts.js'
-import { byWorld } from './indexed-save.js'
+import { bySave } from './indexed-save.js'
 
 const LONGEST_STEADY_LITERAL = 48
 
@@ -153,14 +153,14 @@ function linkedRules(evidence: KindEvidence, group: Group, link: Link): DraftRul
   return [{ keys, comment: 'These rows do not move. The next rule links through them.' }, ...rules]
 }
 
-/** The actor's bookkeeping comes and goes, so its rule is optional. A counter or a log line that every save moved is not. */
+/** A rule for the actor's own rows. It is optional, unless every save moved a counter or added a log line. */
 function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rules): void {
   const plans =
     group.change === 'added'
       ? planAddedRows(evidence, group, link.terms)
       : [planOldRows(evidence, group, link)]
   const kinds = plans.flatMap(({ explained }) => [...explained.values()].map(({ kind }) => kind))
-  const always = byWorld(evidence.worlds, group.samples).every((own) => own.length > 0)
+  const always = bySave(evidence.saves, group.samples).every((own) => own.length > 0)
   const [column] = group.table.columns.filter(({ name }) => link.terms.has(name))
   const through = evidence.rows.find(
     ({ kind, named, name }) =>
@@ -186,7 +186,7 @@ function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rule
     )
     return
   }
-  if (always && owed && evidence.worlds.length > 1) {
+  if (always && owed && evidence.saves.length > 1) {
     const required = linkedRules(evidence, group, link).map((rule) => ({
       ...rule,
       keys: { ...rule.keys, required: true },
@@ -200,7 +200,7 @@ function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rule
       ? !kinds.includes('any')
       : plans.every(({ explained }) => [...explained.values()].every(isSteady))
   if (!bounded) rules.bookkeeping.push(group)
-  const most = Math.max(...byWorld(evidence.worlds, group.samples).map((own) => own.length))
+  const most = Math.max(...bySave(evidence.saves, group.samples).map((own) => own.length))
   for (const plan of bounded ? plans : []) {
     const count = group.change === 'added' ? plan.count : most
     const terms = group.change === 'added' ? plan.terms : link.terms
@@ -233,7 +233,7 @@ function spell(evidence: KindEvidence, plan: RulePlan, link: Link): DraftRule {
     link.source.named?.single === true &&
     group.table.key.every((column) => plan.terms.has(column)) &&
     group.table.key.length > 0
-  const once = byWorld(evidence.worlds, group.samples).every((own) => own.length === 1)
+  const once = bySave(evidence.saves, group.samples).every((own) => own.length === 1)
   declare(evidence, name, group, new Map([...plan.terms, ...plan.explained]), {
     isEffect: false,
     single: once && (count === 1 || pointedAt),

@@ -122,7 +122,7 @@ export function steadyInput(
     return undefined
   if (source.kind !== 'param' && source.kind !== 'item') return undefined
   const param = source.kind === 'item' ? source.name : paramOf(source)
-  const all = evidence.worlds.flatMap((world) => world.items(param))
+  const all = evidence.saves.flatMap((save) => save.items(param))
   const [sent = null] = all
   if (samples.every(({ row }) => sameValue(cell(row.before, column.name), cell(row.after, column.name)))) {
     const isAmount =
@@ -136,7 +136,7 @@ export function steadyInput(
   const isSteady =
     source.kind === 'item'
       ? all.length > 1 && distinctCount(all) === 1
-      : neverVaried(source, question) && all.length === evidence.worlds.length
+      : neverVaried(source, question) && all.length === evidence.saves.length
   const isOne = all.length === 1 && plain(sent) === '1' && column.type !== 'boolean'
   return !refers && (isSteady || isOne) && sent !== '' && isChoice(sent) ? [param, plain(sent)] : undefined
 }
@@ -180,14 +180,14 @@ export function followingField(
 export function ifSent({ column, samples }: Question, found: Explanation): Explanation | undefined {
   const { source } = found
   if (found.kind !== 'sent' || source?.kind !== 'param') return undefined
-  const isUnsent = ({ world }: Sample): boolean => world.save.unsent?.includes(paramOf(source)) ?? false
+  const isUnsent = ({ save }: Sample): boolean => save.unsent?.includes(paramOf(source)) ?? false
   const isStill = ({ row }: Sample): boolean =>
     sameValue(cell(row.before, column.name), cell(row.after, column.name))
   const holds = (sample: Sample): boolean => (isUnsent(sample) ? isStill(sample) : found.holds(sample))
   const unsent = samples.find(isUnsent)
   if (!unsent || !samples.every(holds)) return undefined
   const stays = { ...found, spelled: { ...source.spelled, default: undefined, if_sent: true }, holds }
-  const [fallback = null] = unsent.world.items(paramOf(source))
+  const [fallback = null] = unsent.save.items(paramOf(source))
   const blanks = { ...found, spelled: { ...source.spelled, default: toPlain(fallback) } }
   return agreeing(stays, samples.every((sample) => found.holds(sample)) ? [blanks] : [])
 }

@@ -45,7 +45,7 @@ export function rivalCells(question: Question, found: Explanation): ValueOrigin[
   })
 }
 
-/** A cell that this write filled from elsewhere is no second source, and nor is what it leads to. */
+/** A cell that this write itself filled is not an independent source, and nor is a row that it refers to. */
 function isIndependent({ evidence, samples }: Question, source: ValueOrigin, found: Explanation): boolean {
   const [{ named, name, kind } = source] = chainOf(source)
   if (!named || !(named.single || samples.every(({ partner }) => partner?.rule === named.name))) return false
@@ -59,7 +59,7 @@ function isIndependent({ evidence, samples }: Question, source: ValueOrigin, fou
     .every(({ before, after = before }) => before && sameValue(cell(before, name), cell(after, name)))
 }
 
-/** A user's id is no reading of a project's, though both may be 3. */
+/** Whether both are ids of the same table. A user's id and a project's may both be 3 by chance. */
 function isSameSort({ evidence, table, column }: Question, { space, kind }: ValueOrigin): boolean {
   const own = evidence.schema.spaceOf(table, column.name)
   return own ? space === own : kind !== 'actor' && (!space || evidence.schema.refers(table, column))
@@ -73,7 +73,7 @@ function isLike({ evidence, table, column }: Question, { name }: ValueOrigin): b
 function isPlausible(question: Question, found: Explanation, rival: ValueOrigin): boolean {
   const { evidence, table, column } = question
   const values = valuesIn(question)
-  // Most columns are blank, so a blank needs a namesake that holds amounts in other rows.
+  // Many columns are blank, so a blank counts as copied only from a like-named column that holds amounts elsewhere.
   if (values.every(isBlank))
     return (
       isLike(question, rival) &&
@@ -85,7 +85,7 @@ function isPlausible(question: Question, found: Explanation, rival: ValueOrigin)
   // A column that has only ever named the recorded actor would equal the actor whatever the app does.
   const { place } = rival
   if (found.kind === 'actor' && place) {
-    const held = evidence.schema.rowsOf(place.table).map((row) => cell(row, place.column.name))
+    const held = evidence.schema.valuesOf(place.table, place.column.name)
     if (distinctCount(held) === 1) return false
   }
   // A column such as `lower_name` is another column's search key, and is copied only to its like.
@@ -96,17 +96,17 @@ function isPlausible(question: Question, found: Explanation, rival: ValueOrigin)
 }
 
 function oldRows({ evidence }: Question, [first]: Path): readonly Row[] {
-  return first ? (evidence.worlds[0]?.before(first.table.name).slice(-MAX_OLD_ROWS) ?? []) : []
+  return first ? (evidence.saves[0]?.before(first.table.name).slice(-MAX_OLD_ROWS) ?? []) : []
 }
 
 /** Of the table's older rows in which the two readings part, how many hold each. */
 function oldRowVotes(question: Question, found: Explanation, rival: ValueOrigin) {
   const { evidence, column } = question
-  const [save] = evidence.worlds
+  const [save] = evidence.saves
   const path = pathFromOwnRow(question, rival)
   const own = found.source && pathFromOwnRow(question, found.source)
   const votes = { forFound: 0, forRival: 0 }
-  // An older row kept the value of its own day, which is gone.
+  // Older rows cannot test a source that is an earlier value, since the database no longer holds theirs.
   if (!save || !path || found.source?.kind === 'before' || rival.kind === 'before') return votes
   const [constant] = valuesIn(question)
   for (const row of oldRows(question, path)) {
@@ -122,7 +122,7 @@ function oldRowVotes(question: Question, found: Explanation, rival: ValueOrigin)
 
 /** False where the app evidently keeps two cells equal, as it does a column that repeats its parent's. */
 function canDiffer(question: Question, { source }: Explanation, rival: ValueOrigin): boolean {
-  const save = question.evidence.worlds[0]
+  const save = question.evidence.saves[0]
   if (!source || !save || source.kind === 'before' || rival.kind === 'before') return true
   const isSameStart = source.named !== undefined && source.named === rival.named
   const [a, b] = [source, rival].map((one) => (isSameStart ? pathOf(one) : pathFromOwnRow(question, one)))
@@ -136,7 +136,7 @@ function canDiffer(question: Question, { source }: Explanation, rival: ValueOrig
   if (pairs.filter(([x, y]) => !isBlank(x) && y === undefined).length >= ENOUGH_ROWS) return false
   const known = pairs.filter((pair) => !pair.includes(undefined))
   return (
-    known.length < question.evidence.worlds.length + ENOUGH_ROWS || known.some(([x, y]) => !sameValue(x, y))
+    known.length < question.evidence.saves.length + ENOUGH_ROWS || known.some(([x, y]) => !sameValue(x, y))
   )
 }
 
@@ -166,10 +166,9 @@ export function rivalSlug(question: Question, source: ValueOrigin): ValueOrigin[
   const { evidence, table, column } = question
   if (source.spelled.transform !== 'lower' || alike(column.name, 'lower')) return []
   const slug = { name: 'slug' } as const
-  const rival = paramSource(evidence.worlds, paramOf(source), [slug])
+  const rival = paramSource(evidence.saves, paramOf(source), [slug])
   const holdsSlugs = evidence.schema
-    .rowsOf(table)
-    .map((row) => cell(row, column.name))
+    .valuesOf(table, column.name)
     .every((value) => typeof value !== 'string' || transformed(value, slug) === value)
   return rival && holdsSlugs && fitsAll(rival, question) ? [rival] : []
 }

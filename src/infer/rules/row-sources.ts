@@ -19,10 +19,10 @@ function present(values: readonly (Value | undefined)[]): Value[] {
 }
 
 /** The columns of a named row, the old values of those that moved, and the columns of the rows that it refers to. */
-export function rowSources(schema: SchemaMap, worlds: readonly IndexedSave[], named: Named): ValueOrigin[] {
+export function rowSources(schema: SchemaMap, saves: readonly IndexedSave[], named: Named): ValueOrigin[] {
   const { table } = named
-  const rowsAt = ({ world, partner }: Sample): readonly RowPair[] =>
-    partner?.rule === named.name ? [partner.row] : (named.rows[world.index] ?? [])
+  const rowsAt = ({ save, partner }: Sample): readonly RowPair[] =>
+    partner?.rule === named.name ? [partner.row] : (named.rows[save.index] ?? [])
   const direct = addressable(table).map(
     (column): ValueOrigin => ({
       spelled: { same_as: `${named.name}.${column.name}` },
@@ -49,7 +49,7 @@ export function rowSources(schema: SchemaMap, worlds: readonly IndexedSave[], na
   const references = named.single
     ? direct.filter((source) => !schema.isOwnKey(table, source.name) && !named.actorColumns.has(source.name))
     : []
-  const samples = worlds.map((world) => ({ world, row: {} }))
+  const samples = saves.map((save) => ({ save, row: {} }))
   const further = references
     .flatMap((source) => lookups(schema, samples, source, LOOKUP_DEPTH))
     .filter((source) => samples.some((sample) => !isBlank(source.at(sample)[0])))
@@ -71,7 +71,7 @@ function columnsBehind(schema: SchemaMap, reference: ValueOrigin): ValueOrigin[]
       named: reference.named,
       place: { table, column },
       via: reference,
-      at: (sample) => present([cell(sample.world.find(table, reference.at(sample)[0]), column.name)]),
+      at: (sample) => present([cell(sample.save.find(table, reference.at(sample)[0]), column.name)]),
     }))
 }
 
@@ -83,7 +83,7 @@ function lookups(
   depth: number,
 ): ValueOrigin[] {
   const { space } = reference
-  if (!space || depth === 0 || samples.some((one) => !one.world.find(space, reference.at(one)[0]))) return []
+  if (!space || depth === 0 || samples.some((one) => !one.save.find(space, reference.at(one)[0]))) return []
   const columns = columnsBehind(schema, reference)
   return [...columns, ...columns.flatMap((source) => lookups(schema, samples, source, depth - 1))]
 }
@@ -114,20 +114,20 @@ export function actorRelatives(schema: SchemaMap, actors: readonly ValueOrigin[]
 }
 
 /** The actor's id, and the columns of the actor's own row. */
-export function actorSources(schema: SchemaMap, worlds: readonly IndexedSave[]): ValueOrigin[] {
-  if (worlds.some(({ save }) => save.actor === undefined)) return []
+export function actorSources(schema: SchemaMap, saves: readonly IndexedSave[]): ValueOrigin[] {
+  if (saves.some((save) => save.actor === undefined)) return []
   const users = schema.findUsers()
   const actor: ValueOrigin = {
     spelled: { is: 'actor' },
     kind: 'actor',
     name: '',
     space: users?.table,
-    at: ({ world }) => present([world.save.actor]),
+    at: ({ save }) => present([save.actor]),
   }
   if (!users) return [actor]
   const { table } = users
-  const rows = worlds.map((world) =>
-    world.before(table.name).find((row) => plain(cell(row, users.column)) === world.save.actor),
+  const rows = saves.map((save) =>
+    save.before(table.name).find((row) => plain(cell(row, users.column)) === save.actor),
   )
   const columns = addressable(table)
     .filter(({ name }) => name !== users.column)
@@ -141,7 +141,7 @@ export function actorSources(schema: SchemaMap, worlds: readonly IndexedSave[]):
         name: column.name,
         space: schema.spaceOf(table, column.name),
         place: { table, column },
-        at: ({ world }) => present([cell(rows[world.index], column.name)]),
+        at: ({ save }) => present([cell(rows[save.index], column.name)]),
       }),
     ),
   ]

@@ -1,35 +1,37 @@
 import { latest } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, type Row, type Value } from '../../model/value.js'
 import { findTarget } from './find-target.js'
 import { likeness, soundsLikeId, stemOf } from './names.js'
-import { isBlank, plain, type IndexedSave } from './indexed-save.js'
+import { isBlank, latestRows, plain, type IndexedSave } from './indexed-save.js'
 
 const EMAIL = /^[^\s@]+@[^\s@]+\.[^\s@]+$/
 
 /** What refers to what: by foreign key, else by a column's name and values. */
 export class SchemaMap {
   readonly tables: ReadonlyMap<string, Table>
-  readonly #worlds: readonly IndexedSave[]
+  readonly #saves: readonly IndexedSave[]
   readonly #targets = new Map<string, Table | undefined>()
 
-  constructor(worlds: readonly IndexedSave[]) {
-    this.#worlds = worlds
+  constructor(saves: readonly IndexedSave[]) {
+    this.#saves = saves
     this.tables = new Map(
-      worlds.flatMap(({ save }) => save.database.period.tables.map((table) => [table.name, table])),
+      saves.flatMap((save) => save.database.period.tables.map((table) => [table.name, table])),
     )
   }
 
-  /** The table's rows as the last recording left them, give or take its edits. */
   rowsOf(table: Table): readonly Row[] {
-    const world = this.#worlds.at(-1)
-    return world ? [...world.before(table.name), ...world.added(table.name)] : []
+    return latestRows(this.#saves, table)
+  }
+
+  valuesOf(table: Table, column: string): (Value | undefined)[] {
+    return this.rowsOf(table).map((row) => cell(row, column))
   }
 
   /** The table whose key the column holds, where that can be told. */
   targetOf(table: Table, column: string): Table | undefined {
     const id = JSON.stringify([table.name, column])
-    if (!this.#targets.has(id)) this.#targets.set(id, findTarget(this, this.#worlds, table, column))
+    if (!this.#targets.has(id)) this.#targets.set(id, findTarget(this.tables, this.#saves, table, column))
     return this.#targets.get(id)
   }
 
@@ -40,7 +42,7 @@ export class SchemaMap {
     if (!soundsLikeId(column) || stem === column.toLowerCase() || table.name.toLowerCase().includes(stem))
       return true
     // A table that borrows its key extends one row of another, and needs no second reference for that.
-    const grows = this.#worlds.some((world) => world.added(table.name).length > 0)
+    const grows = this.#saves.some((save) => save.added(table.name).length > 0)
     return (
       likeness(column, table.name) > 0 ||
       (grows && table.columns.some(({ name }) => name !== column && soundsLikeId(name)))
@@ -52,9 +54,7 @@ export class SchemaMap {
     if (this.targetOf(table, column.name)) return true
     if (this.isOwnKey(table, column.name) || !soundsLikeId(column.name)) return false
     if (column.type === 'integer') return true
-    const values = this.rowsOf(table)
-      .map((row) => cell(row, column.name))
-      .filter((value) => !isBlank(value))
+    const values = this.valuesOf(table, column.name).filter((value) => !isBlank(value))
     return (
       column.type !== 'boolean' && values.length > 0 && values.every((value) => /^\d+$/.test(plain(value)))
     )
@@ -69,12 +69,11 @@ export class SchemaMap {
   findUsers(): { readonly table: Table; readonly column: string } | undefined {
     const places = [...this.tables.values()].flatMap((table) => {
       const holdsActor = (column: string): boolean =>
-        this.#worlds.every(
-          (world) =>
-            world.before(table.name).filter((row) => plain(cell(row, column)) === world.save.actor).length ===
-            1,
+        this.#saves.every(
+          (save) =>
+            save.before(table.name).filter((row) => plain(cell(row, column)) === save.actor).length === 1,
         )
-      const named = !this.#worlds.some(({ save }) => /^\d+$/.test(save.actor ?? ''))
+      const named = !this.#saves.some((save) => /^\d+$/.test(save.actor ?? ''))
       const columns =
         table.key.length === 1 ? [...table.key, ...(named ? table.columns.map(({ name }) => name) : [])] : []
       const column = columns.find(holdsActor)
@@ -85,11 +84,11 @@ export class SchemaMap {
 
   #usersScore(users: Table): number {
     const votes = new Map<string, boolean>()
-    for (const { changes, save } of this.#worlds) {
+    for (const { changes, actor } of this.#saves) {
       for (const change of changes) {
         const table = this.tables.get(change.table)
         for (const [column, value] of Object.entries(latest(change))) {
-          if (plain(value) === save.actor && table && this.targetOf(table, column) === users)
+          if (plain(value) === actor && table && this.targetOf(table, column) === users)
             votes.set(`${table.name}.${column}`, true)
         }
       }

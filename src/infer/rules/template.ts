@@ -15,7 +15,7 @@ export function findTemplate(
 ): Spelled[] | undefined {
   const texts = samples.map((sample) => plain(storedIn(sample, column.name)))
   if (texts.some((text) => text.length > LONGEST_TEXT || text === '\0')) return undefined
-  const lone = new Set(samples.map(({ world }) => world)).size === 1
+  const lone = new Set(samples.map(({ save }) => save)).size === 1
   const fillers = sources.flatMap((source) => {
     const values = samples
       .map((sample) => source.at(sample))
@@ -42,7 +42,7 @@ export function findTemplate(
     places = places.map((place, at) => place + (filler?.values[at]?.length ?? 1))
   }
   const fixed = parts.filter((part) => typeof part === 'string').join('')
-  // One sighting cannot tell fixed text from a number or a time that happened to be there.
+  // One recording cannot tell fixed text from a number or a time that happened to be there.
   if (fixed.length > LONGEST_FIXED_TEXT || (lone && /\d/.test(fixed))) return undefined
   return parts.some((part) => typeof part !== 'string') ? parts : undefined
 }

@@ -13,24 +13,22 @@ import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 
 /** A form may send back what it was shown, such as a version or the user's id. Each such param, with what it repeats. */
 export function echoes(evidence: KindEvidence, used: ReadonlyMap<string, string>): Record<string, Spelled> {
-  const { worlds } = evidence
+  const { saves } = evidence
   const sources = [...evidence.actors, ...evidence.rows.filter(({ named }) => named?.single)]
-  const found = paramNames(worlds).flatMap((name): [string, Spelled][] => {
-    const sent = worlds.map(({ save }) => cell(save.params, name) ?? null)
+  const found = paramNames(saves).flatMap((name): [string, Spelled][] => {
+    const sent = saves.map((save) => cell(save.params, name) ?? null)
     const values = sent.flatMap((value) => (isList(value) ? [] : [value]))
     if (used.has(name) || values.length < sent.length || distinctCount(values) < 2) return []
     const fitting = sources.filter((source) =>
-      worlds.every((world) =>
-        source
-          .at({ world, row: {} })
-          .some((value) => isIntended(value, values[world.index] ?? null, 'other')),
+      saves.every((save) =>
+        source.at({ save, row: {} }).some((value) => isIntended(value, values[save.index] ?? null, 'other')),
       ),
     )
-    const own = cell(worlds[0]?.save.segments, name) ?? name
+    const own = cell(saves[0]?.segments, name) ?? name
     const source = fitting.find((one) => alike(one.name, own) && one.named?.isEffect) ?? fitting[0]
     if (source) return [[name, asShown(source)]]
     // A stored time may be the server's, or the one that the client sent at the same moment.
-    const clocks = worlds.map(({ save, index }) => clockOf(values[index], save.database.period))
+    const clocks = saves.map(({ database, index }) => clockOf(values[index], database.period))
     return clocks[0] && clocks.every(Boolean) ? [[name, spellClock(clocks[0])]] : []
   })
   return Object.fromEntries(found)
@@ -49,8 +47,8 @@ export function signsOfStoring(
   evidence: KindEvidence,
   used: ReadonlyMap<string, string>,
 ): Record<string, string> {
-  const { worlds, named, schema } = evidence
-  const found = paramNames(worlds).flatMap((name): (readonly [string, string])[] => {
+  const { saves, named, schema } = evidence
+  const found = paramNames(saves).flatMap((name): (readonly [string, string])[] => {
     if (used.has(name)) return []
     const namesakes = named.flatMap(({ table }) =>
       table.columns
@@ -58,7 +56,7 @@ export function signsOfStoring(
         .map((column) => `${table.name}.${column.name}`),
     )
     if (namesakes[0]) return [[name, `it is named as ${namesakes[0]} is`] as const]
-    const sent = worlds.flatMap((world) => world.items(name))
+    const sent = saves.flatMap((save) => save.items(name))
     if (
       named[0]?.change === 'changed' &&
       !sent.every((value) => formatOf(value)?.alphabet === 'uuid' || formatOf(value)?.alphabet === 'hex')
@@ -71,14 +69,14 @@ export function signsOfStoring(
       .flatMap((source) => evidence.rows.filter((stored) => agree(evidence, source, stored)))
     if (converted[0])
       return [[name, `${converted[0].place?.table.name}.${converted[0].name} holds it in another form`]]
-    const items = worlds.map((world) => world.items(name).filter((item) => !isBlank(item)))
-    const isList = worlds.some(({ save }) => Array.isArray(cell(save.params, name)))
+    const items = saves.map((save) => save.items(name).filter((item) => !isBlank(item)))
+    const isList = saves.some((save) => Array.isArray(cell(save.params, name)))
     if (!items.flat().some((item) => isList || isDistinctive(item) || /^([2-9]|\d\d+)$/.test(plain(item))))
       return []
     const holder = [...schema.tables.keys()].find((table) =>
-      worlds.every((world) =>
-        items[world.index]?.every((item) =>
-          [...world.before(table), ...world.added(table)].some((row) =>
+      saves.every((save) =>
+        items[save.index]?.every((item) =>
+          [...save.before(table), ...save.added(table)].some((row) =>
             Object.values(row).some((value) => plain(value) === plain(item)),
           ),
         ),
@@ -94,9 +92,9 @@ function isInside(stored: Value | undefined, sent: Value): boolean {
   return !isBlank(stored) && containsText(plain(sent), plain(stored))
 }
 
-function agree({ worlds }: KindEvidence, sent: ValueOrigin, stored: ValueOrigin): boolean {
+function agree({ saves }: KindEvidence, sent: ValueOrigin, stored: ValueOrigin): boolean {
   const [ours = [], theirs = []] = [sent, stored].map((source) =>
-    worlds.map((world) => source.at({ world, row: {} })[0] ?? null),
+    saves.map((save) => source.at({ save, row: {} })[0] ?? null),
   )
   return (
     distinctCount(ours) > 1 &&

@@ -1,6 +1,6 @@
 import { clockOf } from '../../judge/values/time.js'
 import type { Column } from '../../model/schema.js'
-import { cell, type Value } from '../../model/value.js'
+import type { Value } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns, steadySet } from './explain-columns.js'
@@ -15,7 +15,7 @@ import {
 } from './explanation.js'
 import { isUnique } from './identify.js'
 import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
-import { byWorld, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
+import { bySave, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
 const LONG_AGO = Date.UTC(2000, 0, 1)
 
@@ -37,7 +37,7 @@ export function planUpsert(
   )
   if (!added || !changed || change === 'removed') return undefined
   const both: Group = { table, change: 'changed', samples: [...added.samples, ...changed.samples] }
-  const own = byWorld(evidence.worlds, both.samples)
+  const own = bySave(evidence.saves, both.samples)
   const total = own[0]?.length ?? 0
   const seenBoth = added.samples.length > 0 && changed.samples.length > 0
   const [oncePer, set] = setOf(evidence, both) ?? []
@@ -88,12 +88,12 @@ export function planUpsert(
 }
 
 function setOf(evidence: KindEvidence, { table, samples }: Group): [string, Explanation] | undefined {
-  const own = byWorld(evidence.worlds, samples)
+  const own = bySave(evidence.saves, samples)
   const sets = table.columns.flatMap((column): [string, Explanation][] => {
     const tellsApart = own.every(
       (rows) => distinctCount(rows.map((sample) => storedIn(sample, column.name))) === rows.length,
     )
-    const question = { evidence, table, column, samples, isEffect: false, items: [] }
+    const question = { evidence, table, column, samples }
     const set = tellsApart && evidence.schema.refers(table, column) ? steadySet(question) : undefined
     return set ? [[column.name, set]] : []
   })
@@ -112,7 +112,7 @@ function sharedLink(evidence: KindEvidence, both: Group): Link | undefined {
   return links.sort((a, b) => selected(a) - selected(b))[0]
 }
 
-/** What a new row would hold, going by the older ones. A wrong guess allows nothing more than no guess. */
+/** What a new row would hold, going by the older ones. A wrong guess can only make the rule stricter. */
 function guessNewRow(
   evidence: KindEvidence,
   changed: Group,
@@ -124,7 +124,7 @@ function guessNewRow(
   const guesses = table.columns.flatMap((column): [string, Explanation][] => {
     const known = held.get(column.name)
     if (!known) return []
-    const values = evidence.schema.rowsOf(table).map((row) => cell(row, column.name))
+    const values = evidence.schema.valuesOf(table, column.name)
     const guess =
       moves.get(column.name)?.kind === 'clock'
         ? known
@@ -141,13 +141,13 @@ function guessColumn(
   column: Column,
   values: readonly (Value | undefined)[],
 ): Explanation | undefined {
-  const { schema, worlds } = evidence
+  const { schema, saves } = evidence
   const set = values.filter((value) => !isBlank(value))
   if (set.length === 0) return undefined
   if (!schema.refers(table, column)) {
     const past = {
       openedAt: LONG_AGO,
-      closedAt: Math.max(...worlds.map(({ save }) => save.database.period.closedAt)),
+      closedAt: Math.max(...saves.map((save) => save.database.period.closedAt)),
     }
     const clock = set.every((value) => clockOf(value, past)) ? clockOf(set[0], past) : undefined
     return clock && { spelled: spellClock(clock), kind: 'clock', holds: () => true }
@@ -172,7 +172,7 @@ function guessColumn(
   const holdsUsers =
     users &&
     (target ?? users) === users &&
-    set.every((value) => worlds.some((world) => world.find(users, value)))
+    set.every((value) => saves.some((save) => save.find(users, value)))
   return actor && holdsUsers ? fromSource(actor, column, 'actor') : undefined
 }
 

@@ -9,13 +9,13 @@ import { paramNames } from './param-sources.js'
 export function usedParams(evidence: KindEvidence, rules: readonly DraftRule[]): Map<string, string> {
   const names = new Map<string, string>()
   const taken = (name: string): boolean =>
-    paramNames(evidence.worlds).includes(name) || [...names.values()].includes(name)
+    paramNames(evidence.saves).includes(name) || [...names.values()].includes(name)
   const visit = (data: unknown, table: string, column: string): void => {
     if (Array.isArray(data)) for (const item of data) visit(item, table, column)
     if (!isJsonObject(data)) return
     for (const param of [data.param, ...(Array.isArray(data.beside) ? data.beside : [])]) {
       if (typeof param !== 'string' || names.has(param)) continue
-      const isSegment = cell(evidence.worlds[0]?.save.segments, param) !== undefined
+      const isSegment = cell(evidence.saves[0]?.segments, param) !== undefined
       const [noun = '', words] = [wordsOf(table).at(-1), wordsOf(column)]
       const wanted = words.length > 1 ? column : `${noun}_${column}`
       names.set(param, isSegment ? unusedName(identifier(wanted), taken) : param)

@@ -84,7 +84,7 @@ function distinctValues({ values }: KindParam): Param[] {
   return [...new Map(values.map((value) => [spelling(value), value])).values()]
 }
 
-/** The choices that were seen made no difference. Another may. */
+/** The recorded choices did not affect the stored rows, but another choice might. */
 function isFewChoices(param: KindParam): boolean {
   const isFlag = param.values.every((value) => typeof value === 'boolean')
   return (

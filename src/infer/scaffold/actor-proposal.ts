@@ -2,7 +2,7 @@
 // stored under the wrong name. Where the database holds sessions or tokens, the actor is looked up in them.
 import { isMask } from '../../model/mask.js'
 import { cell } from '../../model/value.js'
-import { IndexedSave, plain } from '../rules/indexed-save.js'
+import { indexSave, plain } from '../rules/indexed-save.js'
 import { SchemaMap } from '../rules/schema-map.js'
 import type { Demonstration } from './find-save.js'
 
@@ -54,7 +54,7 @@ function carrierOf(auth: string): Keys {
 function sessionLookups(demonstrations: readonly Demonstration[]): Keys[] {
   const saves = demonstrations.flatMap(({ recording: { database, meta } }, index) =>
     database
-      ? [new IndexedSave({ params: {}, segments: {}, constants: [], actor: meta.actor, database }, index)]
+      ? [indexSave({ params: {}, segments: {}, constants: [], actor: meta.actor, database }, index)]
       : [],
   )
   const schema = new SchemaMap(saves)
@@ -71,7 +71,7 @@ function sessionLookups(demonstrations: readonly Demonstration[]): Keys[] {
     const holdsCredential = (column: string): boolean =>
       saves.every((save) =>
         [...save.before(table.name), ...save.added(table.name)].some(
-          (row) => plain(cell(row, owner)) === save.save.actor && isMask(plain(cell(row, column))),
+          (row) => plain(cell(row, owner)) === save.actor && isMask(plain(cell(row, column))),
         ),
       )
     return table.columns

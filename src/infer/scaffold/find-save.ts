@@ -23,7 +23,7 @@ export interface Demonstration {
 }
 
 const SIGNS_IN = /\/(log|sign)[-_]?(in|on|out|off)(\.\w+)?\/?$/i
-/** A capital or an inner dot is more likely somebody's name. */
+/** A word of a route. A segment with a capital or an inner dot is more likely somebody's name. */
 const ROUTE_WORD = /^([a-z_][\w-]*(\.(json|xml|php|aspx?|do|html?))?)?$/
 const BEACONS = ['ping', 'beacon', 'cspviolationreport', 'csp_report']
 

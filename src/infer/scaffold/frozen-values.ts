@@ -38,7 +38,7 @@ export function frozenValues(
       .filter((text) => literals.includes(text))
       .map((text) => ({ name: name || 'the path', text })),
   )
-  // One sighting cannot show that a sentence is fixed. Where no param is prose, it is most likely the record's content.
+  // One recording cannot show that a sentence is fixed. Where no param is prose, it is most likely the record's content.
   const isContent = (text: string): boolean =>
     demonstrations.length === 1 &&
     (typed.includes(text) ||

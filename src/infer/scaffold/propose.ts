@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { normaliseDatabaseUrl, withoutPassword } from '../../contract/database-url.js'
+import { isFileUrl, normaliseDatabaseUrl, withoutPassword } from '../../contract/database-url.js'
 import { InputError } from '../../model/errors.js'
 import { withoutVariables } from './scaffold-yaml.js'
 import { gapText } from './draft.js'
@@ -56,16 +56,17 @@ export async function propose(
   return { ...proposal, verifier: reviewed.keys, misses }
 }
 
+function withAbsolutePath(url: string): string {
+  return isFileUrl(url) ? url.replace(/(?<=:).*/s, (path) => resolve(path)) : url
+}
+
 async function fromDatabase(
   demonstrations: Recordings,
   kind: WriteKind,
   given?: string,
   passwordEnv?: string,
 ): Promise<UnprovedCheck | undefined> {
-  const url =
-    given === undefined
-      ? undefined
-      : normaliseDatabaseUrl(given).replace(/(?<=^sqlite:).*/s, (path) => resolve(path))
+  const url = given === undefined ? undefined : withAbsolutePath(normaliseDatabaseUrl(given))
   const databases = demonstrations.flatMap(({ recording }) => recording.database ?? [])
   const lacking = demonstrations.find(({ recording }) => !recording.database)
   if (databases[0] && lacking) {

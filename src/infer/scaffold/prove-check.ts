@@ -1,13 +1,12 @@
 import type { Contract } from '../../contract/contract.js'
 import { readParams } from '../../contract/inputs.js'
+import { parseContract } from '../../contract/parse-contract.js'
 import { cell } from '../../model/value.js'
 import { PROOF_SCHEMA, type Proof } from '../../prove/proof.js'
 import { type Demonstration, targetOf } from './find-save.js'
 import { frozenValues } from './frozen-values.js'
-import type { UnprovedCheck } from './proposal.js'
 import type { ReadOptions } from './propose.js'
-import { proveRecorded, recordedParams, summed } from './prove-recorded.js'
-import type { WriteKind } from './write-kind.js'
+import { type Material, proveRecorded, recordedParams, summed } from './prove-recorded.js'
 
 export interface ProofOptions extends Pick<ReadOptions, 'prove'> {
   /** Declares that the check's reads show all that the save could touch. */
@@ -17,26 +16,21 @@ export interface ProofOptions extends Pick<ReadOptions, 'prove'> {
   readonly onProgress?: (doing: string) => void
 }
 
-/** The recordings of one kind, and what was made of them. */
-export interface Material {
-  readonly demonstrations: readonly Demonstration[]
-  readonly kind: WriteKind
-  readonly proposal: UnprovedCheck
-  /** From each param's name in the kind to its name in the check. */
-  readonly names: Readonly<Record<string, string>>
+/** Loads a check that is not approved yet, and that may have open questions. */
+export function parseUnapproved(text: string, file: string): Contract {
+  return parseContract(text, { file, env: process.env, allowUnapproved: true, allowOpenQuestions: true })
 }
 
 /** Tries to break a check. `known` are the misses that were found before it could be tried. */
 export async function proveCheck(
   contract: Contract | undefined,
-  { demonstrations, kind, proposal, names }: Material,
+  material: Material,
   known: readonly string[],
   { completeRead, prove, signal, onProgress }: ProofOptions,
 ): Promise<Proof> {
+  const { demonstrations, kind, proposal, names } = material
   const declared = completeRead === true && !contract?.database
-  const recorded = contract
-    ? proveRecorded(contract, proposal, kind, demonstrations, { names, completeRead: declared, onProgress })
-    : summed([])
+  const recorded = contract ? proveRecorded(contract, material, declared, onProgress) : summed([])
   const frozen = contract && frozenValues(contract, kind, demonstrations)
   const [demonstration] = demonstrations
   const live =

@@ -1,6 +1,5 @@
 import { parseDocument } from 'yaml'
 import { accountedParams } from '../../contract/inputs.js'
-import { parseContract } from '../../contract/parse-contract.js'
 import { writeKeeping } from '../../files/keep-earlier.js'
 import { readText } from '../../files/read-text.js'
 import { PRIVATE } from '../../files/write-atomic.js'
@@ -9,7 +8,8 @@ import { cell } from '../../model/value.js'
 import type { Proof } from '../../prove/proof.js'
 import { withoutVariables } from './scaffold-yaml.js'
 import { asQuestions } from './draft.js'
-import { type Material, type ProofOptions, proveCheck } from './prove-check.js'
+import { type ProofOptions, parseUnapproved, proveCheck } from './prove-check.js'
+import type { Material } from './prove-recorded.js'
 
 /**
  * Proves a check as a person has edited it. A miss that the file does not list yet is added to its open questions, so
@@ -21,12 +21,7 @@ export async function proveEdited(
   options: ProofOptions,
 ): Promise<{ proof: Proof; files: string[] }> {
   const text = await readText(file, 'contract')
-  const contract = parseContract(text, {
-    file,
-    env: process.env,
-    allowUnapproved: true,
-    allowOpenQuestions: true,
-  })
+  const contract = parseUnapproved(text, file)
   const { kind, names } = material
   // A person may have given a rule to any value that the saves sent, and one that they left out must show.
   const known = accountedParams(contract)

@@ -21,7 +21,7 @@ import { sorOf } from './reads/recorded-lists.js'
 const SAVE_PATH = '/api/encounter'
 /** The fixtures store a save before they answer it, so that there is nothing to wait for. */
 const WAIT_S = 0.05
-/** Shorter than either fixture hangs. */
+/** The timeout must end before a fixture's deliberate hang does. */
 const PATIENCE_S = 1.2
 
 export interface LiveProofInput {
@@ -34,31 +34,31 @@ export interface LiveProofInput {
 }
 
 /** Replays the save against a fresh fixture, once for each of its scenarios, and asks its store what really happened. */
-export async function proveLive(name: FixtureName, trial: LiveProofInput): Promise<LiveProof> {
-  const { bundle, sent } = fixtureSave(name, trial.demonstration)
+export async function proveLive(name: FixtureName, input: LiveProofInput): Promise<LiveProof> {
+  const { bundle, sent } = fixtureSave(name, input.demonstration)
   const fixture = await startFixture(name)
   const runs: LiveRun[] = []
   try {
-    const { accounts } = trial.contract
+    const { accounts } = input.contract
     // Where the recording holds no request, one is made up, with fields that the check has never been sent.
-    const madeUp = trial.demonstration.save ? [] : Object.keys(bundle.params)
+    const madeUp = input.demonstration.save ? [] : Object.keys(bundle.params)
     const contract = {
-      ...retargeted(trial.contract, fixture, name),
+      ...retargeted(input.contract, fixture, name),
       accounts: { ...accounts, notStored: [...accounts.notStored, ...madeUp] },
     }
     for (const scenario of fixture.faults) {
-      trial.onProgress?.(`Proving on ${name}: ${scenario}, ${runs.length + 1} of ${fixture.faults.length}`)
+      input.onProgress?.(`Proving on ${name}: ${scenario}, ${runs.length + 1} of ${fixture.faults.length}`)
       fixture.reset({ seedConcurrent: true })
       fixture.setFault(scenario)
-      const intended = freshValues(sent, trial.params)
+      const intended = freshValues(sent, input.params)
       const replay = await replayBundle(bundle, {
         contract,
-        params: paramsFor(bundle, trial.params, sent, intended),
-        actor: trial.demonstration.recording.meta.actor,
+        params: paramsFor(bundle, input.params, sent, intended),
+        actor: input.demonstration.recording.meta.actor,
         baseUrl: fixture.url,
         by: 'requests',
         env: {},
-        signal: trial.signal,
+        signal: input.signal,
         ...(scenario === 'timeout' && { timeoutS: PATIENCE_S }),
       })
       runs.push(runOf(scenario, fixture.groundTruth(intended), replay, runs[0]?.effect_verified ?? true))

@@ -10,11 +10,13 @@ import type { WriteKind } from './write-kind.js'
 
 export type RecordedProof = Pick<Proof, 'faults' | 'sweep' | 'misses' | 'unchecked' | 'notes'>
 
-interface RecordedTrial {
+/** The recordings of one kind, and what was made of them. */
+export interface Material {
+  readonly demonstrations: readonly Demonstration[]
+  readonly kind: WriteKind
+  readonly proposal: UnprovedCheck
   /** From each param's name in the kind to its name in the check. */
   readonly names: Readonly<Record<string, string>>
-  readonly completeRead: boolean
-  readonly onProgress?: (doing: string) => void
 }
 
 /** What one recording sent, as the generated route would give it to the check. */
@@ -37,40 +39,34 @@ export function recordedParams(
   }
 }
 
+/** Each recorded save as the judge is given it: what was observed, and the write. */
+function recordedSaves(contract: Contract, { proposal, kind, demonstrations, names }: Material) {
+  return proposal.evidence(contract).map((evidence, at) => {
+    const actor = demonstrations[at]?.recording.meta.actor
+    return { ...evidence, write: { contract, ...recordedParams(contract, kind, names, at), actor } }
+  })
+}
+
 /** Puts each recorded save, and every fault of it, to the judge. */
 export function proveRecorded(
   contract: Contract,
-  proposal: UnprovedCheck,
-  kind: WriteKind,
-  demonstrations: readonly Demonstration[],
-  { names, completeRead, onProgress }: RecordedTrial,
+  material: Material,
+  completeRead: boolean,
+  onProgress?: (doing: string) => void,
 ): RecordedProof {
   const reports: FaultReport[] = []
-  for (const [at, evidence] of proposal.evidence(contract).entries()) {
-    onProgress?.(`Trying faults on recording ${at + 1} of ${demonstrations.length}`)
-    const actor = demonstrations[at]?.recording.meta.actor
-    const write = { contract, ...recordedParams(contract, kind, names, at), actor }
+  for (const [at, save] of recordedSaves(contract, material).entries()) {
+    onProgress?.(`Trying faults on recording ${at + 1} of ${material.demonstrations.length}`)
     const earlier = reports.flatMap(({ sweep }) => sweep)
-    reports.push(runFaults({ ...evidence, write, completeRead, demonstration: true }, { earlier }))
+    reports.push(runFaults({ ...save, completeRead, demonstration: true }, { earlier }))
   }
   return summed(reports)
 }
 
-export function passesRecorded(
-  contract: Contract,
-  proposal: UnprovedCheck,
-  kind: WriteKind,
-  demonstrations: readonly Demonstration[],
-  names: RecordedTrial['names'],
-): boolean {
-  return proposal.evidence(contract).every((evidence, at) => {
-    const write = {
-      contract,
-      ...recordedParams(contract, kind, names, at),
-      actor: demonstrations[at]?.recording.meta.actor,
-    }
-    return runFaults({ ...evidence, write }, { sweep: false }).clean.verdict === 'CONFIRMED'
-  })
+export function passesRecorded(contract: Contract, material: Material): boolean {
+  return recordedSaves(contract, material).every(
+    (save) => runFaults(save, { sweep: false }).clean.verdict === 'CONFIRMED',
+  )
 }
 
 export function summed(reports: readonly FaultReport[]): RecordedProof {

@@ -83,7 +83,7 @@ function verifierLines({ surfaces, ...keys }: Keys): string[] {
   return [...yamlLines(keys, '  '), ...(surfaces ? yamlLines({ surfaces }, '  ', 2) : [])]
 }
 
-/** The mark is never the first key, whose line also starts the item. */
+/** People approve by deleting the mark's line, so it must not be the first key, whose line starts the list item. */
 function awaitingApproval({ kind, ...keys }: Keys): Keys {
   return { kind, needs_operator_confirmation: true, ...keys, risk: 'irreversible' }
 }

@@ -1,7 +1,6 @@
 import { dirname, join } from 'node:path'
 import type { Contract } from '../../contract/contract.js'
 import { usesActor } from '../../contract/inputs.js'
-import { parseContract } from '../../contract/parse-contract.js'
 import { writeKeeping } from '../../files/keep-earlier.js'
 import { schemaBeside } from '../../files/package-files.js'
 import { PRIVATE, writeJson } from '../../files/write-atomic.js'
@@ -9,14 +8,15 @@ import { InputError } from '../../model/errors.js'
 import { loadRecording } from '../../recording/load-recording.js'
 import { loadBundle } from '../../replay/bundle-file.js'
 import { identityCoverage, writeIdentityProposal } from '../../replay/identity-coverage.js'
+import { passwordVariable } from '../../sources/open-database.js'
 import { checkText, type ProposedCheck } from './scaffold-check.js'
 import type { Proof } from '../../prove/proof.js'
 import { accountsOf } from './accounts.js'
 import { asQuestions } from './draft.js'
 import { type Demonstration, findSave } from './find-save.js'
 import { propose, type ReadOptions } from './propose.js'
-import { type Material, type ProofOptions, proveCheck } from './prove-check.js'
-import { passesRecorded } from './prove-recorded.js'
+import { type ProofOptions, parseUnapproved, proveCheck } from './prove-check.js'
+import { type Material, passesRecorded } from './prove-recorded.js'
 import { shadowText } from './shadow-proposal.js'
 import { writeKind } from './write-kind.js'
 
@@ -117,12 +117,7 @@ export async function scaffoldVerifier(
 /** What is proved is the text that a person approves, loaded as any contract is. */
 function load(check: ProposedCheck, file: string): Contract | InputError {
   try {
-    return parseContract(checkText(check), {
-      file,
-      env: process.env,
-      allowUnapproved: true,
-      allowOpenQuestions: true,
-    })
+    return parseUnapproved(checkText(check), file)
   } catch (error) {
     if (error instanceof InputError) return error
     throw error
@@ -135,14 +130,10 @@ function loadMisses({ problem }: InputError, { proposal }: Material): string[] {
 }
 
 /** An opt-in is offered only if the recorded saves pass with it. */
-function helps(
-  check: ProposedCheck,
-  file: string,
-  { demonstrations, kind, proposal, names }: Material,
-): boolean {
+function helps(check: ProposedCheck, file: string, material: Material): boolean {
   if (Object.keys(check.optIn).length === 0) return false
   const contract = load({ ...check, frame: { ...check.frame, ...check.optIn }, optIn: {} }, file)
-  return !(contract instanceof InputError) && passesRecorded(contract, proposal, kind, demonstrations, names)
+  return !(contract instanceof InputError) && passesRecorded(contract, material)
 }
 
 function usageOf({ params }: Proof, contract: Contract | undefined): string {
@@ -150,10 +141,9 @@ function usageOf({ params }: Proof, contract: Contract | undefined): string {
     ...(params.length > 0 ? [`the param${params.length > 1 ? 's' : ''} ${params.join(', ')}`] : []),
     ...(contract && usesActor(contract) ? ["the actor's id"] : []),
   ]
-  const url = contract?.database?.connection.url ?? 'sqlite:'
-  const variable = url.startsWith('postgres') ? 'PGPASSWORD' : 'MYSQL_PWD'
+  const variable = contract?.database && passwordVariable(contract.database.connection.url)
   return [
     ...(needs.length > 0 ? [`A run gives ${needs.join(', and ')}.`] : []),
-    ...(url.startsWith('sqlite:') ? [] : [`The database's password comes from ${variable}.`]),
+    ...(variable ? [`The database's password comes from ${variable}.`] : []),
   ].join(' ')
 }

@@ -44,11 +44,11 @@ const noting = (last = 'app') =>
   )(...three((number) => ({ text: `Note ${'abc'[number - 1]}`, project: number === '3' ? last : 'web' })))
 const note = { actor: '3', project: 'app', number: '2', text: 'Elsewhere' }
 
-test("an issue's number is not its id, a token's id is not its user, and a kind is not the actor", async () => {
+test('small numbers that match by chance are not taken for an id, a user or the actor', async () => {
   expect(await (await noting()).stops(note)).toEqual([])
 })
 
-test('a number that equalled the id in every recording decides nothing where the two part', async () => {
+test('a number that equalled the id in every recording is doubted when the two differ', async () => {
   const check = await noting('web')
   expect([await check.verdict({ ...note, project: 'web', number: '5' }), await check.verdict(note)]).toEqual([
     'CONFIRMED',

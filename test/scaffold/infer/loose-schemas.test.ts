@@ -43,7 +43,7 @@ describe('a library whose one link table names no owner, and holds two kinds of 
       { book: 'books' },
     )({ book: '41' }, { book: '42' }, { book: '43' })
 
-  test("a counter is reached through the link table's nameless half", async () => {
+  test('a counter is reached through a link column whose name names no table', async () => {
     const check = await withdrawals()
 
     expect(check.misses).toEqual([])
@@ -53,7 +53,7 @@ describe('a library whose one link table names no owner, and holds two kinds of 
     )
   })
 
-  test('a value that is marked in place is checked against its old self', async () => {
+  test('a value that gets a suffix is checked against its earlier value', async () => {
     const check = await withdrawals()
 
     expect(check.rule('books').columns.handle).toEqual({
@@ -83,7 +83,7 @@ describe('a club that keeps settings as rows of names and values', () => {
   const form = (n) => ({ ...bare(n), town: `Town ${n}`, motto: `Onward ${n}`, alias: `member${n}` })
   const set = (n, trait) => `UPDATE traits SET holds = 'chair' WHERE member_id = ${n} AND trait = '${trait}'`
 
-  test('each field is followed to the row of its name, and the other rows stay shut', async () => {
+  test('each field is followed to the row of its name, and the other rows may not move', async () => {
     const check = await club()(form(1), form(2), form(3))
 
     expect(check.unchecked).toEqual([])
@@ -158,7 +158,7 @@ describe('a survey whose answers are rows, one for each question', () => {
     expect(await check.verdict(form(5), spoil(5, 3))).toBe('REFUTED')
   })
 
-  test('one row that may hold anything does not open the rows beside it', async () => {
+  test('one row that may hold anything does not leave the rows beside it unchecked', async () => {
     const check = await survey((answer, { sheet: id }) => answer(1 + (id % 3), randomUUID()))(
       sheet(1),
       sheet(2),

@@ -78,7 +78,7 @@ test('a tracker that knows users by name and keeps its history under a composite
      ${fill('ticket', 8, "n, 'Old ' || n, 'kim', 5")}`,
     (sql, { number, summary, comment }, actor) => {
       const now = BigInt(Date.now()) * 1000n
-      const turn =
+      const ordinal =
         sql("SELECT count(*) AS n FROM ticket_change WHERE ticket = ? AND field = 'comment'", number).n + 1
       sql(
         "INSERT INTO ticket_change SELECT id, ?, ?, 'summary', summary, ? FROM ticket WHERE id = ?",
@@ -92,7 +92,7 @@ test('a tracker that knows users by name and keeps its history under a composite
         number,
         now,
         actor,
-        String(turn),
+        String(ordinal),
         comment,
       )
       sql('UPDATE ticket SET summary = ?, changetime = ? WHERE id = ?', summary, now, number)

@@ -24,7 +24,7 @@ export function hasIds(rows: readonly Row[]): boolean {
   return rows.length > 0 && rows.every((row) => (cell(row, 'id') ?? null) !== null)
 }
 
-/** What moved between two sights of a list. With no sight before, any record may be new. */
+/** What moved between two reads of a list. With no read before, any record may be new. */
 export function movesIn({ before, after }: ListAroundSave): RecordMove[] {
   const byId = hasIds([...(before ?? []), ...after])
   const identity = (row: Row): string => (byId ? fingerprint(cell(row, 'id')) : rowFingerprint(row))

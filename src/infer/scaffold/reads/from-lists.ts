@@ -123,7 +123,7 @@ export function proposeFromLists(
   }
 }
 
-/** Two lists may go by one name, and neither may be lost to the other. */
+/** Two lists may have the same name, so each gets a unique one. */
 function uniqueNames(lists: readonly ListRead[], taken: readonly string[]): string[] {
   const used = new Set(taken)
   return lists.map(({ name }) => {

@@ -41,7 +41,7 @@ export function addressOf(url: URL, params: readonly KindParam[], at: number): A
     const named = fitting.filter(
       ({ name, after }) => after === label || (stem !== '' && name.toLowerCase().includes(stem)),
     )
-    // A small number turns up anywhere, so that it needs a like name. The entries of a Bundle may share a reference.
+    // A small number may match by chance, so it also needs a similar name. The entries of a Bundle may share a reference.
     const isOne = fitting.length === 1 || fitting.every(({ name }) => name.endsWith('reference'))
     const unnamed = isOne && (!/^\d{1,2}$/.test(text) || fitting[0]?.isId) ? fitting : []
     const [own] = named.length > 0 ? named : unnamed
@@ -74,10 +74,10 @@ export function pinnedBy(address: Address): string[] {
   )
 }
 
-/** The path and the query, with a `{slot}` for each param. */
-export function pathWithSlots({ path, query }: Address, slotOf: (part: UrlPart) => string): string {
+/** The path and the query, with a `{placeholder}` for each param. */
+export function pathTemplate({ path, query }: Address, placeholderOf: (part: UrlPart) => string): string {
   const spelled = (part: UrlPart): string =>
-    encodeURIComponent(part.text) + (part.param === undefined ? '' : `{${slotOf(part)}}`)
+    encodeURIComponent(part.text) + (part.param === undefined ? '' : `{${placeholderOf(part)}}`)
   const terms = query.map(([name, part]) => `${encodeURIComponent(name)}=${spelled(part)}`)
   return `/${path.map(spelled).join('/')}${terms.length > 0 ? `?${terms.join('&')}` : ''}`
 }

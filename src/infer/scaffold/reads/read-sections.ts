@@ -1,5 +1,5 @@
 import { withoutVariables } from '../scaffold-yaml.js'
-import { type Address, expressionOf, type UrlPart, partsOf, pathWithSlots } from './read-address.js'
+import { type Address, expressionOf, type UrlPart, partsOf, pathTemplate } from './read-address.js'
 import type { ReplyList } from './reply-lists.js'
 
 type Keys = Readonly<Record<string, unknown>>
@@ -14,15 +14,15 @@ export function restSection(
   { key, otherKeys, isNested }: ReplyList,
   auth: string | undefined,
 ): Keys {
-  const slotOf = ({ param = '', isId }: UrlPart): string =>
+  const placeholderOf = ({ param = '', isId }: UrlPart): string =>
     param.replace(/[^\w-]/g, '_') + (isId ? '_id' : '')
   const params = partsOf(address).flatMap((part) =>
-    part.param === undefined ? [] : [[slotOf(part), expressionOf({ ...part, text: '' })]],
+    part.param === undefined ? [] : [[placeholderOf(part), expressionOf({ ...part, text: '' })]],
   )
   return withoutVariables({
     kind: 'rest',
     base_url: address.origin,
-    records_path: pathWithSlots(address, slotOf),
+    records_path: pathTemplate(address, placeholderOf),
     path_params: params.length > 0 ? Object.fromEntries(params) : undefined,
     records_key: key,
     records_other_keys: otherKeys?.length ? otherKeys : undefined,

@@ -25,7 +25,7 @@ export function recordedLists(demonstrations: readonly Demonstration[], kind: Wr
     if (pairs.length < seen.length) return []
     const { address, key, exchange } = first
     const sightings = pairs.map(({ earlier, later }, at): ListAroundSave => {
-      // Two pages of a list that shifted would show a loss that is none.
+      // A record that moves from one page of a list to another would seem to be lost.
       if (earlier && !earlier.paged && !later.paged) return { before: earlier.rows, after: later.rows }
       const observed = sorOf(demonstrations[at]?.recording)
       return {
@@ -76,7 +76,7 @@ export function successfulGets({ exchanges }: Recording): RecordedExchange[] {
   )
 }
 
-/** The last sight of each list before the first write, and after the save. */
+/** The last reply for each list before the first write, and after the save. */
 function listsAround({ recording, save, others }: Demonstration, kind: WriteKind, at: number) {
   const [before, after] = [new Map<string, Seen>(), new Map<string, Seen>()]
   if (!save) return { before, after }

@@ -4,6 +4,7 @@ import type { Contract } from '../../../contract/contract.js'
 import { requiredParams } from '../../../contract/inputs.js'
 import { numberIfExact, parseContract } from '../../../contract/parse-contract.js'
 import { readYaml } from '../../../contract/yaml-document.js'
+import { isFileUrl } from '../../../contract/database-url.js'
 import { readText } from '../../../files/read-text.js'
 import { InputError } from '../../../model/errors.js'
 import { isJsonObject } from '../../../model/json.js'
@@ -38,7 +39,7 @@ export async function loadReviewed(file: string): Promise<Reviewed> {
     return { keys, contract: parseContract(text, { file, env: process.env }) }
   } catch (error) {
     if (!(error instanceof InputError)) throw error
-    // Its line is that of the copy.
+    // The error's line number refers to the generated copy, and not to the person's file.
     throw new InputError(
       error.code,
       error.message.slice(file.length).replace(/^(:\d+)?: /, ''),
@@ -68,7 +69,7 @@ function relocated(keys: Keys, file: string): Keys {
       )
     }
     const isPath = (key === 'sqlite_database' || key === 'url') && text === value
-    const path = text.replace(/^sqlite:(\/\/)?/, '')
+    const path = isFileUrl(text) ? text.replace(/^\w+:(\/\/)?/, '') : text
     const beside = resolve(dirname(file), path)
     return [key, isPath && !existsSync(path) && existsSync(beside) ? beside : value]
   })

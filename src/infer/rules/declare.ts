@@ -1,8 +1,8 @@
 import type { KindEvidence, Group } from './evidence.js'
 import type { Explanations } from './explain-columns.js'
 import { steadyInput } from './rival-readings.js'
-import type { Named } from './value-origin.js'
-import { byWorld } from './indexed-save.js'
+import type { Named, Spelled } from './value-origin.js'
+import { bySave } from './indexed-save.js'
 
 /** Takes the group's rows, and offers their columns to later rules under `name`. */
 export function declare(
@@ -23,28 +23,33 @@ export function declare(
     const explanation = columns.get(column.name)
     const pin =
       explanation &&
-      steadyInput({ evidence, table, column, samples, isEffect: role.isEffect, items: [] }, name, explanation)
+      steadyInput({ evidence, table, column, samples, isEffect: role.isEffect }, name, explanation)
     return pin ? [pin] : []
   })
   for (const [param, pin] of [
     ...steady,
     ...[...columns.values()].flatMap(({ source }) => source?.demands ?? []),
   ])
-    evidence.demands.set(param, [...(evidence.demands.get(param) ?? []), pin])
+    evidence.demands.set(param, [...(evidence.demands.get(param) ?? []), withSelfAs(name, pin)])
   evidence.declare({
     ...role,
     name,
     table,
     change,
-    rows: byWorld(evidence.worlds, samples).map((own) => own.map(({ row }) => row)),
+    rows: bySave(evidence.saves, samples).map((own) => own.map(({ row }) => row)),
     actorColumns: columnsOf('actor'),
     sentColumns: columnsOf('sent'),
   })
 }
 
+/** A pin stands outside the rule, where `self` means nothing. */
+function withSelfAs(name: string, pin: Spelled): Spelled {
+  return JSON.parse(JSON.stringify(pin).replaceAll('"same_as":"self.', `"same_as":"${name}.`))
+}
+
 /** How often a rule's rows were seen, for its comment. */
 export function sightings(evidence: KindEvidence, { samples }: Pick<Group, 'samples'>): string {
-  const counts = byWorld(evidence.worlds, samples).map((own) => own.length)
+  const counts = bySave(evidence.saves, samples).map((own) => own.length)
   const [first] = counts
   if (new Set(counts).size > 1) return `${counts.join(', ')} rows in the ${counts.length} recordings`
   const rows = first === 1 ? '1 row' : `${first} rows`

@@ -18,17 +18,10 @@ import {
 import { inherited } from './inherited.js'
 import { soundsLikeCounter } from './names.js'
 import { paramNames } from './param-sources.js'
-import {
-  ifSent,
-  withAddition,
-  withEqualSources,
-  withInherited,
-  withSlug,
-  withStepOrConstant,
-} from './rival-readings.js'
+import { ifSent, withAddition, withRivals, withStepOrConstant } from './rival-readings.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import {
-  byWorld,
+  bySave,
   distinctCount,
   isBlank,
   isDistinctive,
@@ -53,19 +46,11 @@ interface Options {
 export function explainColumns(
   evidence: KindEvidence,
   { table, change, samples }: Group,
-  options: Options = {},
+  { isEffect, items, bound }: Options = {},
 ): Explanations {
   const explained = table.columns.flatMap((column): [string, Explanation][] => {
-    if (change === 'removed' || column.default.kind === 'computed' || options.bound?.includes(column.name))
-      return []
-    const question = {
-      evidence,
-      table,
-      column,
-      samples,
-      isEffect: options.isEffect ?? false,
-      items: options.items ?? [],
-    }
+    if (change === 'removed' || column.default.kind === 'computed' || bound?.includes(column.name)) return []
+    const question = { evidence, table, column, samples, isEffect, items }
     const explanation = change === 'added' ? ofNewRow(question) : ofChangedRow(question)
     return explanation ? [[column.name, explanation]] : []
   })
@@ -82,7 +67,7 @@ function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
   const found = own ?? inherited(question)
-  return found && withEqualSources(question, withSlug(question, found))
+  return found && withRivals(question, found)
 }
 
 function ofNewRow(question: Question): Explanation | undefined {
@@ -98,7 +83,7 @@ function ofNewRow(question: Question): Explanation | undefined {
     valuesIn(question).every((value) => isDefault(column, value))
   ) {
     const constant = fromValues([column.default.value], column)
-    const both = withInherited(question, constant)
+    const both = withRivals(question, constant)
     return both === constant ? undefined : both
   }
   const isCounted =
@@ -112,7 +97,7 @@ function ofNewRow(question: Question): Explanation | undefined {
     isListLength(question)
   )
     return unexplained(question)
-  return rest.kind === 'literal' ? withInherited(question, rest) : rest
+  return withRivals(question, rest)
 }
 
 /** Where a list was always as long, its length looks like a constant. */
@@ -120,10 +105,10 @@ function isListLength({ evidence, table, column, samples }: Question): boolean {
   const isLengthOf = (name: string): boolean =>
     samples.every(
       (sample) =>
-        sample.world.items(name).length > 1 &&
-        plain(storedIn(sample, column.name)) === String(sample.world.items(name).length),
+        sample.save.items(name).length > 1 &&
+        plain(storedIn(sample, column.name)) === String(sample.save.items(name).length),
     )
-  return !evidence.schema.refers(table, column) && paramNames(evidence.worlds).some(isLengthOf)
+  return !evidence.schema.refers(table, column) && paramNames(evidence.saves).some(isLengthOf)
 }
 
 function isDefault(column: Column, value: Value | undefined): boolean {
@@ -143,7 +128,7 @@ function ofChangedRow(question: Question): Explanation | undefined {
   const whereSent = ifSent(question, found)
   if (whereSent) return whereSent
   if (samples.every((sample) => found.holds(sample)))
-    return withStepOrConstant(question, withAddition(question, found))
+    return withStepOrConstant(question, always ? withAddition(question, found) : withRivals(question, found))
   const isConditional = found.kind !== 'any'
   return { ...optional(found), isConditional, holds: (sample) => !hasMoved(sample) || found.holds(sample) }
 }
@@ -186,12 +171,11 @@ function othersThanActor(
   values: readonly Value[],
 ): Explanation | undefined {
   const [actor] = evidence.actors
-  const isActor = (sample: Sample): boolean =>
-    plain(storedIn(sample, column.name)) === sample.world.save.actor
+  const isActor = (sample: Sample): boolean => plain(storedIn(sample, column.name)) === sample.save.actor
   const isUser = actor?.space !== undefined && evidence.schema.targetOf(table, column.name) === actor.space
   if (!isUser || samples.some(isActor) || evidence.actors.filter(({ kind }) => kind === 'actor').length > 1)
     return undefined
-  const users = new Set([...values.map(plain), ...evidence.worlds.map(({ save }) => save.actor ?? '')])
+  const users = new Set([...values.map(plain), ...evidence.saves.map((save) => save.actor ?? '')])
   return {
     spelled: { one_of: [...users].sort(), except: actor.spelled },
     kind: 'set',
@@ -212,7 +196,7 @@ function distinctValues(question: Question): (Value | undefined)[] {
 
 /** A number that the app hands out itself: no two rows have the same. */
 function isNumbered({ evidence, table, column, samples }: Question): boolean {
-  const values = evidence.schema.rowsOf(table).map((row) => cell(row, column.name))
+  const values = evidence.schema.valuesOf(table, column.name)
   const isNew = samples.every(({ row }) => !row.before) && !evidence.schema.targetOf(table, column.name)
   return isNew && values.length > 3 && distinctCount(values) === values.length
 }
@@ -220,12 +204,12 @@ function isNumbered({ evidence, table, column, samples }: Question): boolean {
 function isConstant(question: Question): boolean {
   const { evidence, table, column, samples } = question
   const [value] = valuesIn(question)
-  if (isBlank(value) || new Set(samples.map(({ world }) => world)).size > 1) return true
+  if (isBlank(value) || new Set(samples.map(({ save }) => save)).size > 1) return true
   const text = plain(value)
   const [first] = samples
-  const older = first?.world.before(table.name).map((row) => plain(cell(row, column.name))) ?? []
+  const older = first?.save.before(table.name).map((row) => plain(cell(row, column.name))) ?? []
   if (
-    first?.world.save.constants.some((sent) => plain(sent) === text) ||
+    first?.save.constants.some((sent) => plain(sent) === text) ||
     older.filter((one) => one === text).length > 1
   )
     return true
@@ -243,7 +227,7 @@ function isConstant(question: Question): boolean {
 
 /** The rows of a fan-out go to much the same few values in every recording. */
 function isSteadySet({ evidence, column, samples }: Question): boolean {
-  const sets = byWorld(evidence.worlds, samples)
+  const sets = bySave(evidence.saves, samples)
     .filter((own) => own.length > 0)
     .map((own) => new Set(own.map((sample) => plain(storedIn(sample, column.name)))))
   const union = new Set(sets.flatMap((set) => [...set]))

@@ -7,7 +7,7 @@ import { type Explanation, fromSource, fromValues, isSpellable } from './explana
 import { formFields } from './form-fields.js'
 import { type Link, selectedBefore, selects } from './links.js'
 import { bindToRule } from './lists.js'
-import { byWorld, distinctCount, storedIn } from './indexed-save.js'
+import { bySave, distinctCount, storedIn } from './indexed-save.js'
 
 /** A rule for changed or removed rows: all that the link selects, if the recordings bear that out. */
 export function planOldRows(evidence: KindEvidence, group: Group, link: Link): RulePlan {
@@ -36,8 +36,8 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   if (listed && JSON.stringify(columns).includes(`"${link.source.named?.name}.`))
     return { ...plan, count: listed.count, evidence: listed.evidence }
 
-  const moved = byWorld(evidence.worlds, samples)
-  // Every row holds `any`, so one that stood still is no evidence that it may move.
+  const moved = bySave(evidence.saves, samples)
+  // An unexplained column fits every row, so it cannot show why a linked row did not move.
   const mayStandStill = (terms: Link['terms']): boolean =>
     present &&
     ([...explained.values()].every(({ kind }) => kind !== 'any') ||
@@ -55,18 +55,17 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   const [set] = table.columns.flatMap((column): [string, Explanation][] => {
     const open =
       !link.terms.has(column.name) && !explained.has(column.name) && evidence.schema.refers(table, column)
-    const found = open
-      ? steadySet({ evidence, table, column, samples, isEffect: false, items: [] })
-      : undefined
+    const found = open ? steadySet({ evidence, table, column, samples }) : undefined
     return found ? [[column.name, found]] : []
   })
   const inSet = new Map([...link.terms, ...(set ? [set] : [])])
-  // Where the actor's row never moves, it matters not whether the recordings happened to have one.
+  // If the app skips the actor's row, the link must exclude it even where no recording had one.
   const sparesActor =
     change === 'changed' && typeof set?.[1].spelled === 'object' && 'except' in set[1].spelled
-  const all = (sparesActor ? [inSet] : [link.terms, ...narrower(evidence, group, link.terms), inSet]).find(
-    movesAll,
-  )
+  const narrowed =
+    sparesActor || movesAll(link.terms) ? [] : narrower(evidence, group, link.terms).filter(movesAll)
+  const all = (sparesActor ? [inSet] : [link.terms, ...narrowed, inSet]).find(movesAll)
+  askWhichTerm(evidence, group, link, narrowed)
   if (all) return { ...plan, terms: all, count: 'all', evidence: 'every linked row' }
   const counts = moved.map((own) => own.length)
   const [min, max] = [Math.min(...counts), Math.max(...counts)]
@@ -83,11 +82,33 @@ function narrower(evidence: KindEvidence, { table, samples }: Group, terms: Link
     const constant =
       distinctCount(values) === 1 &&
       isSpellable(value) &&
-      evidence.worlds.length > 1 &&
+      evidence.saves.length > 1 &&
       !evidence.schema.refers(table, column)
     const term =
       (actor && fromSource(actor, column, 'actor')) ?? (constant ? fromValues([value], column) : undefined)
     const more = term && new Map([...terms, [column.name, term]])
     return more && samples.every((sample) => selects(more, sample)) ? [more] : []
   })
+}
+
+/** Where several terms pick out the moved rows, and pick different rows elsewhere, any of them may be chance. */
+function askWhichTerm(
+  evidence: KindEvidence,
+  { table }: Group,
+  link: Link,
+  narrowed: readonly Link['terms'][],
+): void {
+  const added = narrowed.map((terms) => new Map([...terms].filter(([column]) => !link.terms.has(column))))
+  const selections = added.map((terms) =>
+    JSON.stringify(
+      selectedBefore(evidence, table, terms)
+        .flat()
+        .map(({ row }) => row),
+    ),
+  )
+  if (new Set(selections).size < 2) return
+  const columns = added.flatMap((terms) => [...terms.keys()]).join(', ')
+  evidence.misses.add(
+    `the rows of ${table.name} that moved can be told from the others by any of ${columns}, and the check takes the first. Record a save in which these pick different rows`,
+  )
 }

@@ -4,11 +4,12 @@ import type { Contract } from '../../../contract/contract.js'
 import { requiredParams } from '../../../contract/inputs.js'
 import { numberIfExact, parseContract } from '../../../contract/parse-contract.js'
 import { readYaml } from '../../../contract/yaml-document.js'
+import { isFileUrl } from '../../../contract/database-url.js'
 import { readText } from '../../../files/read-text.js'
 import { InputError } from '../../../model/errors.js'
 import { isJsonObject } from '../../../model/json.js'
 import { cell } from '../../../model/value.js'
-import { block } from '../scaffold-yaml.js'
+import { yamlLines } from '../scaffold-yaml.js'
 import { readSurfaces } from '../../../monitor/read-surfaces.js'
 import type { Demonstration } from '../find-save.js'
 import { paramsAt, type WriteKind } from '../write-kind.js'
@@ -34,11 +35,11 @@ export async function loadReviewed(file: string): Promise<Reviewed> {
   const keys = relocated(written, file)
   const effect = { kind: 'record_written', ...(keys.kind === 'database' && { table: 'any' }) }
   try {
-    const text = block({ verifier: keys, effects: [effect] }, '').join('\n')
+    const text = yamlLines({ verifier: keys, effects: [effect] }).join('\n')
     return { keys, contract: parseContract(text, { file, env: process.env }) }
   } catch (error) {
     if (!(error instanceof InputError)) throw error
-    // Its line is that of the copy.
+    // The error's line number refers to the generated copy, and not to the person's file.
     throw new InputError(
       error.code,
       error.message.slice(file.length).replace(/^(:\d+)?: /, ''),
@@ -68,7 +69,7 @@ function relocated(keys: Keys, file: string): Keys {
       )
     }
     const isPath = (key === 'sqlite_database' || key === 'url') && text === value
-    const path = text.replace(/^sqlite:(\/\/)?/, '')
+    const path = isFileUrl(text) ? text.replace(/^\w+:(\/\/)?/, '') : text
     const beside = resolve(dirname(file), path)
     return [key, isPath && !existsSync(path) && existsSync(beside) ? beside : value]
   })

@@ -16,7 +16,9 @@ export function maskedPath(
   const known = new Set(route ? wordsOf(route) : [...routes.flatMap(wordsOf), ...COMMON_WORDS])
   const mask = (text: string): string => text.replace(/[^/.]+/g, (word) => (known.has(word) ? word : '*'))
   const line = `${method} ${path}`
-  const groups = Object.entries<[number, number] | undefined>(route?.write.exec(line)?.indices?.groups ?? {})
+  const groups = Object.entries<[number, number] | undefined>(
+    (route && new RegExp(route.write, 'd').exec(line)?.indices?.groups) ?? {},
+  )
   let masked = ''
   let at = method.length + 1
   for (const [name, span] of groups) {

@@ -118,7 +118,7 @@ function readRoute(node: YamlNode, keys: z.infer<typeof routeSchema>): Route<str
   }
   const pattern = {
     name: keys.name ?? keys.write,
-    write: new RegExp(`^(?:${source})$`, 'd'),
+    write: new RegExp(`^(?:${source})$`),
     when: Object.fromEntries(node.get('when').entries.map(([field, test]) => [field, readTest(test)])),
   }
   if (keys.ignore && !keys.contract && !keys.params) return { ...pattern, ignore: keys.ignore }

@@ -313,3 +313,11 @@ describe('a contract with a REST read', () => {
     expect(await shop.verdicts()).toEqual([U])
   })
 })
+
+test('a route that backtracks without end on a path delays no verdict', async () => {
+  const routes = [{ write: 'POST /pages/([a-z0-9]+-?)+/like', ignore: true }, ORDER_ROUTE]
+  const shop = await shadowed({ config: { routes } })
+  shop.app.handle = () => 200
+  await shop.send(`/pages/${'a'.repeat(80)}/edit`, {})
+  expect(await shop.items()).toMatchObject([{ reasons: ['no route fits it'] }])
+})

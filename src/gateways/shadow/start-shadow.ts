@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8'
 import { problemOf } from '../../monitor/monitor.js'
 import { startProxyThread } from '../../proxy/start-proxy-thread.js'
 import { MAX_BODY_BYTES } from './read-exchange.js'
@@ -22,6 +23,8 @@ const KEEP_REPLY_BYTES = 2 * 1024 * 1024
 /** Starts a proxy that judges each write as it passes. Throws `InputError` for what it could not watch as given. */
 export async function startShadow(options: ShadowOptions): Promise<Shadow> {
   const { config, keepRecordings = false } = options
+  // A route such as `([a-z]+-?)+/like` can take years over a path that just misses it. V8 then turns to its linear engine.
+  setFlagsFromString('--enable-experimental-regexp_engine-on-excessive-backtracks')
   const run = new Run(options)
   const monitors = await openMonitors(config, {
     quietS: config.quietS,

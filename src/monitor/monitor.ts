@@ -80,6 +80,13 @@ export class Monitor implements WriteHost {
     return this.feed.failures === 0
   }
 
+  /** The latest snapshot is young enough to be the baseline of a write that is not held. */
+  get isCurrent(): boolean {
+    const isFollowing =
+      this.#polling !== undefined || this.#isBehind || this.clock.now() - this.#polledAt < RECENT_MS
+    return this.isSound && isFollowing
+  }
+
   /** How long the latest poll took, and so how long a write would be held for its baseline. */
   get pollMs(): number {
     return this.#pollMs

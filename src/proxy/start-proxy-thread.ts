@@ -7,12 +7,14 @@ import { type FromProxy, sharedNow, type ThreadExchange, type ThreadSettings } f
 export interface ThreadOptions extends Omit<ThreadSettings, 'passesCrowds'> {
   /** Called for writes only. One that `isSent` does not wait for the returned promise. */
   readonly onExchange: (exchange: ThreadExchange) => Promise<void> | undefined
-  /** Whether writes that overlap can be judged without a baseline each. It is asked again with each message. */
+  /** Whether writes that overlap can be judged without a baseline each. It is asked again and again. */
   readonly passesCrowds: () => boolean
 }
 
 /** A thread can only run built code, also where this file is run from its source. */
 const ENTRY = new URL('../../dist/proxy/thread-main.js', import.meta.url)
+
+const ASK_MS = 250
 
 /** `startProxy` on a thread of its own, so that nothing which this thread does can stall the traffic. */
 export function startProxyThread({ onExchange, passesCrowds, ...settings }: ThreadOptions): Promise<Proxy> {
@@ -63,10 +65,12 @@ export function startProxyThread({ onExchange, passesCrowds, ...settings }: Thre
     }
   }
 
-  worker.on('message', (message: FromProxy) => {
-    receive(message)
-    Atomics.store(flag, 0, Number(passesCrowds()))
-  })
+  const ask = (): unknown => Atomics.store(flag, 0, Number(passesCrowds()))
+  const asking = setInterval(ask, ASK_MS).unref()
+  worker
+    .on('message', receive)
+    .on('message', ask)
+    .once('exit', () => clearInterval(asking))
   return started.promise
 }
 

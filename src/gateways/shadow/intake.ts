@@ -112,7 +112,7 @@ export class Intake {
   get needsNoBaseline(): boolean {
     return this.#watched.every(
       ({ monitor, contracts }) =>
-        monitor.feed.capabilities.transactions && monitor.isSound && !contracts.some(hasSurfaces),
+        monitor.feed.capabilities.transactions && monitor.isCurrent && !contracts.some(hasSurfaces),
     )
   }
 

@@ -4,11 +4,11 @@ import { because, type Reason } from '../../model/reason.js'
 import { doubted } from '../doubted.js'
 import { isLeftOut } from '../left-out.js'
 import type { Claimant, WriteWindow } from './claimant.js'
-import { foreignBy, namesAnother } from './foreign.js'
+import { foreignBy } from './foreign.js'
 import { type Commit, History, type Reading } from './history.js'
 import { judgeOn } from './own-rows.js'
 import { Owners } from './owners.js'
-import { isAbout } from './record-shape.js'
+import { MERGED, mayMend, mayOwn, REWRITTEN, RIVALS, Rivals } from './rivals.js'
 
 /** One write, judged on the transactions that are its own. */
 export interface Attributed<W> {
@@ -30,25 +30,16 @@ interface Rest {
   readonly vouchers: Map<Claimant, Reason>
 }
 
-/** Beyond this, a chain of writes that may have each other's rows is given up. */
-const MAX_RIVALS = 200
-const RIVALS = because(
-  'overlap',
-  'another write asked for the same rows at the same time, and not both have them',
-)
-const REWRITTEN = because(
-  'overlap',
-  'its record was changed again before the last poll, by a write that is not confirmed',
-)
-const MERGED = because(
-  'overlap',
-  'rows of several transactions cannot be told apart, and not all of them are explained',
-)
-
 /** Finds whose each transaction is, and judges each write on its own. It does no I/O: it yields the reads that it needs. */
 export class Attribution<W extends WriteWindow> {
   readonly #history = new History()
   readonly #owners = new Owners(this.#history)
+  readonly #rivals = new Rivals(
+    this.#history,
+    this.#owners,
+    () => this.#near,
+    (one) => this.#unowned(one),
+  )
   readonly #late = new WeakMap<Commit, 'earlier_write' | undefined>()
   #all: readonly W[] = []
   #near: readonly W[] = []
@@ -99,7 +90,7 @@ export class Attribution<W extends WriteWindow> {
       for (const other of this.#near)
         if (rest.unowned.some((commit) => mayOwn(other, commit))) awaited.add(other)
     } else if (judgment.verdict === 'REFUTED') {
-      const doubt = yield* this.#doubtOfRefutation(claimant, judgment)
+      const doubt = yield* this.#rivals.doubtOfRefutation(claimant, judgment)
       if (doubt) judgment = doubted(judgment, doubt)
     }
     if (judgment.verdict === 'CONFIRMED') {
@@ -109,7 +100,7 @@ export class Attribution<W extends WriteWindow> {
         awaited.add(other.window)
       }
     }
-    const failing = judgment.verdict === 'CONFIRMED' ? yield* this.#failingRival(claimant) : undefined
+    const failing = judgment.verdict === 'CONFIRMED' ? yield* this.#rivals.failingRival(claimant) : undefined
     if (failing) {
       judgment = doubted(judgment, RIVALS)
       awaited.add(failing)
@@ -125,6 +116,10 @@ export class Attribution<W extends WriteWindow> {
       moved: claimant.commits.filter((commit) => claimant.ties.get(commit) !== 'allowed' && !commit.isMerged),
       unowned,
     }
+  }
+
+  *#unowned(claimant: Claimant): Reading<Commit[]> {
+    return (yield* this.#rest(claimant)).unowned
   }
 
   *#rest(claimant: Claimant): Reading<Rest> {
@@ -190,102 +185,11 @@ export class Attribution<W extends WriteWindow> {
     return this.#late.get(commit)
   }
 
-  /** What a write lacks, or has too much of, may come from the way in which the transactions were shared out. */
-  *#doubtOfRefutation(claimant: Claimant, { causes }: Judgment): Reading<Reason | undefined> {
-    const { write, shapes, ties, first, window } = claimant
-    if (claimant.twins.size > 0) return RIVALS
-    if (ties.size > 1 && claimant.commits.some((commit) => namesAnother(write, commit)))
-      return because('overlap', 'someone else made the same change at the same time')
-    const lacking = write.contract.related.filter(({ name }) => causes.some(({ about }) => about === name))
-    const onOldRows = lacking
-      .filter(({ present, count }) => present || count.kind === 'all')
-      .map(({ table }) => table)
-    for (const commit of this.#history.commits(first, window.lastPeriod)) {
-      if (ties.has(commit)) continue
-      const isDisturbed = commit.changes.some(
-        (change) =>
-          onOldRows.includes(change.table) ||
-          (ties.size === 0 && change.before && shapes.some((shape) => isAbout(shape, change))),
-      )
-      if (isDisturbed)
-        return because('overlap', 'another writer changed the rows that it is about, at the same time')
-      const isTaken =
-        commit.isMerged || this.#owners.of(commit).some((one) => one.ties.get(commit) === 'owed')
-      if (isTaken && lacking.length > 0 && (yield* this.#owners.isLinked(claimant, commit))) return RIVALS
-      if (commit.isMerged && mayMend(claimant, [commit])) return MERGED
-    }
-    return undefined
-  }
-
-  /**
-   * Two writes that each step one counter, in transactions of their own, may have each other's step. That is
-   * harmless if all such writes have all their rows and no more. This finds one of which that is not known.
-   */
-  *#failingRival(claimant: Claimant): Reading<WriteWindow | undefined> {
-    const chain = new Set([claimant.window])
-    for (const window of chain) {
-      const member = this.#owners.claimantOf(window)
-      if (!member || chain.size > MAX_RIVALS) return window
-      if (member !== claimant) {
-        const { judgment } = yield* this.#owners.judge(member)
-        if (judgment.verdict !== 'CONFIRMED' || window.answerPeriod > this.#history.last) return window
-        if (mayMend(member, (yield* this.#rest(member)).unowned)) return window
-      }
-      for (const twin of member.twins) chain.add(twin.window)
-      for (const rival of yield* this.#rivalsOf(member)) chain.add(rival)
-    }
-    return undefined
-  }
-
-  *#rivalsOf(member: Claimant): Reading<WriteWindow[]> {
-    const rivals: WriteWindow[] = []
-    if (!member.has('owed')) return rivals
-    for (const commit of this.#history.commits(member.first, member.window.lastPeriod)) {
-      const [owner] = this.#owners.of(commit)
-      if (owner?.ties.get(commit) !== 'owed') continue
-      if (owner !== member) {
-        if (member.wasInFlight(commit) && (yield* this.#owners.isLinked(member, commit)))
-          rivals.push(owner.window)
-        continue
-      }
-      for (const window of this.#near) {
-        if (window === member.window || !mayOwn(window, commit)) continue
-        const other = this.#owners.claimantOf(window)
-        if (other && other.ties.size === 0 && other.isOver) continue
-        if (other && other.ties.size > 0) {
-          const wasComplete =
-            !other.wasInFlight(commit) &&
-            other.commits.every(({ seq }) => seq < commit.seq) &&
-            (yield* this.#owners.judge(other)).judgment.verdict === 'CONFIRMED'
-          if (wasComplete || !(yield* this.#owners.isLinked(other, commit))) continue
-        }
-        rivals.push(window)
-      }
-    }
-    return rivals
-  }
-
   #isAlone({ window, first }: Claimant): boolean {
     return this.#near.every(
       (one) => one === window || one.lastPeriod < first || one.firstPeriod! > window.lastPeriod,
     )
   }
-}
-
-function mayOwn(
-  { mayBeJudged, firstPeriod = Infinity, lastPeriod }: WriteWindow,
-  { period }: Commit,
-): boolean {
-  return mayBeJudged && firstPeriod <= period && period <= lastPeriod
-}
-
-/** Whether the commits moved a table in which the write must move rows. */
-function mayMend({ write: { contract } }: Claimant, commits: readonly Commit[]): boolean {
-  const tables = [
-    ...contract.effects.flatMap(({ place }) => ('table' in place ? place.table : [])),
-    ...contract.related.map(({ table }) => table),
-  ]
-  return commits.some(({ changes }) => changes.some(({ table }) => tables.includes(table)))
 }
 
 function nobodys(commits: readonly Commit[]): Reason {

@@ -123,7 +123,9 @@ export function nearness(shape: RecordShape, change: RowChange): 'match' | 'valu
   if (!isOfKind(shape, change) || !change.after) return undefined
   const row = unmoved(matchedSide(shape, change))
   const found = attempt(() => {
-    if (scopes.some((scope) => fits(store, match, row, scope) && didMove(shape, change, scope)))
+    // A match of constants alone fits every write of the kind.
+    const isOwn = Object.values(match).some(({ is }) => is !== 'literal')
+    if (isOwn && scopes.some((scope) => fits(store, match, row, scope) && didMove(shape, change, scope)))
       return 'match'
     const texts = termsWhere({ ...match, ...columns }, (term, column) => {
       const stored = cell(change.after, column)

@@ -1,0 +1,133 @@
+import type { Judgment } from '../../model/judgment.js'
+import { because, type Reason } from '../../model/reason.js'
+import type { Claimant, WriteWindow } from './claimant.js'
+import { namesAnother } from './foreign.js'
+import type { Commit, History, Reading } from './history.js'
+import type { Owners } from './owners.js'
+import { isAbout } from './record-shape.js'
+
+/** Beyond this, a chain of writes that may have each other's rows is given up. */
+const MAX_RIVALS = 200
+export const RIVALS = because(
+  'overlap',
+  'another write asked for the same rows at the same time, and not both have them',
+)
+export const REWRITTEN = because(
+  'overlap',
+  'its record was changed again before the last poll, by a write that is not confirmed',
+)
+export const MERGED = because(
+  'overlap',
+  'rows of several transactions cannot be told apart, and not all of them are explained',
+)
+
+/** Where a transaction fits several writes, giving it to one is a guess. This says when a verdict rests on such a guess. */
+export class Rivals {
+  readonly #history: History
+  readonly #owners: Owners
+  readonly #near: () => readonly WriteWindow[]
+  readonly #unowned: (claimant: Claimant) => Reading<Commit[]>
+
+  constructor(
+    history: History,
+    owners: Owners,
+    near: () => readonly WriteWindow[],
+    unowned: (claimant: Claimant) => Reading<Commit[]>,
+  ) {
+    this.#history = history
+    this.#owners = owners
+    this.#near = near
+    this.#unowned = unowned
+  }
+
+  /** What a write lacks, or has too much of, may come from the way in which the transactions were shared out. */
+  *doubtOfRefutation(claimant: Claimant, { causes }: Judgment): Reading<Reason | undefined> {
+    const { write, shapes, ties, first, window } = claimant
+    if (claimant.twins.size > 0) return RIVALS
+    if (ties.size > 1 && claimant.commits.some((commit) => namesAnother(write, commit)))
+      return because('overlap', 'someone else made the same change at the same time')
+    const lacking = write.contract.related.filter(({ name }) => causes.some(({ about }) => about === name))
+    const onOldRows = lacking
+      .filter(({ present, count }) => present || count.kind === 'all')
+      .map(({ table }) => table)
+    for (const commit of this.#history.commits(first, window.lastPeriod)) {
+      if (ties.has(commit)) continue
+      const isDisturbed = commit.changes.some(
+        (change) =>
+          onOldRows.includes(change.table) ||
+          (ties.size === 0 && change.before && shapes.some((shape) => isAbout(shape, change))),
+      )
+      if (isDisturbed)
+        return because('overlap', 'another writer changed the rows that it is about, at the same time')
+      const isTaken =
+        commit.isMerged || this.#owners.of(commit).some((one) => one.ties.get(commit) === 'owed')
+      if (isTaken && lacking.length > 0 && (yield* this.#owners.isLinked(claimant, commit))) return RIVALS
+      if (commit.isMerged && mayMend(claimant, [commit])) return MERGED
+    }
+    return undefined
+  }
+
+  /**
+   * Two writes that each step one counter, in transactions of their own, may have each other's step. That is
+   * harmless if all such writes have all their rows and no more. This finds one of which that is not known.
+   */
+  *failingRival(claimant: Claimant): Reading<WriteWindow | undefined> {
+    const chain = new Set([claimant.window])
+    for (const window of chain) {
+      const member = this.#owners.claimantOf(window)
+      if (!member || chain.size > MAX_RIVALS) return window
+      if (member !== claimant) {
+        const { judgment } = yield* this.#owners.judge(member)
+        if (judgment.verdict !== 'CONFIRMED' || window.answerPeriod > this.#history.last) return window
+        if (mayMend(member, yield* this.#unowned(member))) return window
+      }
+      for (const twin of member.twins) chain.add(twin.window)
+      for (const rival of yield* this.#rivalsOf(member)) chain.add(rival)
+    }
+    return undefined
+  }
+
+  *#rivalsOf(member: Claimant): Reading<WriteWindow[]> {
+    const rivals: WriteWindow[] = []
+    if (!member.has('owed')) return rivals
+    for (const commit of this.#history.commits(member.first, member.window.lastPeriod)) {
+      const [owner] = this.#owners.of(commit)
+      if (owner?.ties.get(commit) !== 'owed') continue
+      if (owner !== member) {
+        if (member.wasInFlight(commit) && (yield* this.#owners.isLinked(member, commit)))
+          rivals.push(owner.window)
+        continue
+      }
+      for (const window of this.#near()) {
+        if (window === member.window || !mayOwn(window, commit)) continue
+        const other = this.#owners.claimantOf(window)
+        if (other && other.ties.size === 0 && other.isOver) continue
+        if (other && other.ties.size > 0) {
+          const wasComplete =
+            !other.wasInFlight(commit) &&
+            other.commits.every(({ seq }) => seq < commit.seq) &&
+            (yield* this.#owners.judge(other)).judgment.verdict === 'CONFIRMED'
+          if (wasComplete || !(yield* this.#owners.isLinked(other, commit))) continue
+        }
+        rivals.push(window)
+      }
+    }
+    return rivals
+  }
+}
+
+export function mayOwn(
+  { mayBeJudged, firstPeriod = Infinity, lastPeriod }: WriteWindow,
+  { period }: Commit,
+): boolean {
+  return mayBeJudged && firstPeriod <= period && period <= lastPeriod
+}
+
+/** Whether the commits moved a table in which the write must move rows. */
+export function mayMend({ write: { contract } }: Claimant, commits: readonly Commit[]): boolean {
+  const tables = [
+    ...contract.effects.flatMap(({ place }) => ('table' in place ? place.table : [])),
+    ...contract.related.map(({ table }) => table),
+  ]
+  return commits.some(({ changes }) => changes.some(({ table }) => tables.includes(table)))
+}

@@ -99,7 +99,7 @@ async function sweep(name, setup, how) {
 
 async function behindRelay(name) {
   const shop = await faultShop(name)
-  const wire = await relay(shop.db.url)
+  const wire = await relay(name === 'postgres xmin' ? shop.db.readerUrl : shop.db.url)
   shop.useContract(contractText(wire.url, METHODS[name].method))
   return { shop, wire }
 }

@@ -81,7 +81,7 @@ export async function faultShop(methodName, { server, frame } = {}) {
     workingFiles: () => readdirSync(join(cwd, 'tmp')),
     json: (file) => JSON.parse(readFileSync(join(cwd, file), 'utf8')),
   }
-  shop.useContract(contractText(db.url, method, frame))
+  shop.useContract(contractText(methodName === 'postgres xmin' ? db.readerUrl : db.url, method, frame))
   return shop
 }
 

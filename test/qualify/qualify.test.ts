@@ -120,7 +120,7 @@ test('a command that froze its note fails', async () => {
 test.each([
   ['before the save', () => true],
   ['after the save', (got) => got.length > 0],
-])('E20: a read that fails %s is neither empty nor a caught fault', async (_, fails) => {
+])('a read that fails %s is neither empty nor a caught fault', async (_, fails) => {
   const app = await server((response, { method }) =>
     method === 'GET' && fails(app.got)
       ? response.writeHead(401).end('{"records":[]}')

@@ -117,7 +117,7 @@ test('--db after the save cannot serve an edit, a value that no row holds, or on
 
 if (engines.includes('postgres')) {
   test.each(['recorded', 'derived'])(
-    'G1: a table that cannot be read keeps it a draft (%s)',
+    'a table that cannot be read keeps it a draft (%s)',
     async (baseline) => {
       const { db, url } = await trackerApp('postgres')
       await db.exec(`REVOKE SELECT ON audit FROM ${db.reader}`)

@@ -19,7 +19,9 @@ export function inherited(question: Question): Explanation | undefined {
     varies
       ? alike(name, column.name) || (isTelling(question) && (!target || space === target))
       : target !== undefined && space === target && isScope(evidence, target)
-  const source = ancestorColumns(question, 1).find((one) => convincing(one) && fitsAll(one, question))
+  const source = ancestorColumns(question.evidence.schema, question, 1).find(
+    (one) => convincing(one) && fitsAll(one, question),
+  )
   return source && fromSource(source, column, 'copy')
 }
 

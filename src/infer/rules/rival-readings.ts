@@ -155,7 +155,7 @@ export function followingField(
     question.evidence.schema.refers(question.table, column) && soundsLikeLatest(column.name)
       ? evidence.actorIn(question.table, column, question.samples)
       : undefined
-  const ofNewParent = ancestorColumns(question, 1).filter(
+  const ofNewParent = ancestorColumns(question.evidence.schema, question, 1).filter(
     ({ name, spelled }) =>
       name === column.name &&
       moved.some((reference) => JSON.stringify(spelled.where).includes(JSON.stringify(`self.${reference}`))),

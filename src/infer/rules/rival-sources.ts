@@ -24,7 +24,7 @@ export function rivalCells(question: Question, found: Explanation): ValueOrigin[
   const candidates = [
     ...evidence.rows.filter((source) => isIndependent(question, source, found)),
     ...evidence.actors,
-    ...ancestorColumns(question),
+    ...ancestorColumns(question.evidence.schema, question),
     ...actorRelatives(evidence.schema, evidence.actors),
   ]
   const identityOf = (source: ValueOrigin): string => {

@@ -1,7 +1,6 @@
 import { latest, type RowPair } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
-import type { Question } from './explanation.js'
 import type { SchemaMap } from './schema-map.js'
 import type { Named, ValueOrigin } from './value-origin.js'
 import { isBlank, plain, type Sample, type IndexedSave, storedIn } from './indexed-save.js'
@@ -90,7 +89,8 @@ function lookups(
 
 /** The columns of the rows that the explained row refers to, and of those that they refer to. */
 export function ancestorColumns(
-  { evidence: { schema }, table, column, samples }: Question,
+  schema: SchemaMap,
+  { table, column, samples }: { table: Table; column: Column; samples: readonly Sample[] },
   depth = ANCESTOR_DEPTH,
 ): ValueOrigin[] {
   return addressable(table)

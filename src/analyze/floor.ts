@@ -11,13 +11,11 @@ const MAX_UNDECIDED = 5
 const P95_MS = 15_000
 const MAX_MS = 30_000
 
-export interface Circumstances {
-  readonly audit: boolean
-  readonly disabled: boolean
-}
-
 /** Why the evidence is only diagnostic. Nothing, if it is of promotion grade. */
-export function gradeFaults(census: Census, { audit, disabled }: Circumstances): string[] {
+export function gradeFaults(
+  census: Census,
+  { audit, disabled }: Record<'audit' | 'disabled', boolean>,
+): string[] {
   const { reconstructedEnrollments: enrollments, inferredDecisions: decisions } = census
   return present([
     audit && 'the enrollments come from an audit log',

@@ -30,7 +30,7 @@ export class ResultLog {
   /** Takes a result that the join has already seen. */
   see({ event, timestamp, reasons, reasonCodes, about }: LogRow, requestId: string): void {
     const index = this.#join.ids.number(requestId)
-    this.#time.set(index, typeof timestamp === 'string' ? timeOf(timestamp) : NaN)
+    this.#time.set(index, timeOf(timestamp))
     const reason: unknown = event === OWN_RESULT && Array.isArray(reasons) ? reasons[0] : undefined
     if (typeof reason !== 'string') return
     // Lines of release 0.1 have no codes.

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join, resolve } from 'node:path'
 import { stripComments } from 'jsonc-parser'
 import { readText } from '../files/read-text.js'
+import { InputError } from '../model/errors.js'
 
 const EXTENSION = 'extensions/pi-permission-system'
 const LOG = 'pi-permission-system-permission-review.jsonl'
@@ -9,10 +11,6 @@ const LOG = 'pi-permission-system-permission-review.jsonl'
 function extensionFolder(): string {
   const agent = process.env.PI_CODING_AGENT_DIR || '~/.pi/agent'
   return join(agent.replace(/^~(?=$|[\\/])/, homedir), EXTENSION)
-}
-
-export function piLog(): string {
-  return join(extensionFolder(), 'logs', LOG)
 }
 
 /** The config file that turns the review log off, if one does. The project's overrides the agent's. */
@@ -35,4 +33,18 @@ async function logSetting(file: string): Promise<unknown> {
   } catch {
     return undefined
   }
+}
+
+export async function defaultLog(project: string): Promise<string> {
+  const file = join(extensionFolder(), 'logs', LOG)
+  if (existsSync(file)) return file
+  const config = await disablingConfig(file, project)
+  const hint = config
+    ? disabledMessage(config)
+    : 'Name the log, or set PI_CODING_AGENT_DIR to the folder that pi uses.'
+  throw new InputError('file-unreadable', 'cannot read the review log: there is no such file', hint, { file })
+}
+
+export function disabledMessage(config: string): string {
+  return `The review log is disabled: ${config} sets "permissionReviewLog": false. Set it to true, or requests go unrecorded.`
 }

@@ -1,4 +1,5 @@
 import { InputError } from '../model/errors.js'
+import { orNothing } from '../model/or-nothing.js'
 import type { UnreadableLine } from './analysis-format.js'
 import { logBytes } from './log-bytes.js'
 import { LINE_LIMIT_MIB } from './long-line.js'
@@ -41,7 +42,7 @@ export async function readRows(
     if (++filled > MAX_LINES_BEFORE_EVENT && !recognized)
       throw noLog(file, what, `first ${MAX_LINES_BEFORE_EVENT} lines`)
     if (text === undefined) return refuse(`more than ${LINE_LIMIT_MIB} MiB of JSON structure`)
-    const row = parse(text)
+    const row: unknown = orNothing(() => JSON.parse(text))
     if (row === undefined) {
       if (filled === 1 && text.includes('}\r{')) {
         throw new InputError('file-encoding', 'its lines end in CR alone', 'Save it with LF or CRLF.', {
@@ -69,14 +70,6 @@ function noLog(file: string, what: string, lines: string): InputError {
       : "Give pi-permission-system's review log, or the output folder of readback shadow."
   const problem = `this is no ${what}: none of its ${lines} is a JSON object with a review event`
   return new InputError('not-a-review-log', problem, hint, { file })
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
 }
 
 function isRow(data: unknown): data is LogRow {

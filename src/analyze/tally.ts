@@ -25,21 +25,18 @@ export class Histogram<Key extends string | number> extends Map<Key, number> {
 /** Counts by value: logs give whole milliseconds, so there are far fewer values than rows. */
 export class Latencies {
   readonly #values = new Histogram<number>()
-  #count = 0
   #missing = 0
 
   add(ms: number): void {
     if (Number.isNaN(ms)) this.#missing++
-    else {
-      this.#values.add(ms)
-      this.#count++
-    }
+    else this.#values.add(ms)
   }
 
   summary(): Latency {
     const ascending = Float64Array.from(this.#values.keys()).sort()
+    const count = ascending.reduce((sum, ms) => sum + this.#values.of(ms), 0)
     const percentile = (p: number): number | null => {
-      let rank = Math.ceil((p * this.#count) / 100)
+      let rank = Math.ceil((p * count) / 100)
       return ascending.find((ms) => (rank -= this.#values.of(ms)) <= 0) ?? null
     }
     return { p50: percentile(50), p95: percentile(95), max: percentile(100), missing: this.#missing }

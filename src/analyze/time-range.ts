@@ -20,7 +20,7 @@ export function windowOf(after: string | undefined, before: string | undefined):
 
 /** An undated row is inside every window. */
 export function isOutside({ after, before }: TimeRange, timestamp: unknown): boolean {
-  const time = typeof timestamp === 'string' ? timeOf(timestamp) : NaN
+  const time = timeOf(timestamp)
   return time < after || time > before
 }
 
@@ -35,7 +35,7 @@ function bound(flag: string, text: string | undefined): number | undefined {
 }
 
 /** A time with no zone is UTC, as the log's are. */
-export function timeOf(text: string): number {
-  const [, day, time = '00:00', zone = 'Z'] = ISO.exec(text) ?? []
+export function timeOf(text: unknown): number {
+  const [, day, time = '00:00', zone = 'Z'] = ISO.exec(typeof text === 'string' ? text : '') ?? []
   return day ? Date.parse(`${day}T${time}${zone.length === 3 ? `${zone}:00` : zone.toUpperCase()}`) : NaN
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import type { Command } from 'commander'
 import type { AnalyzeOptions } from '../analyze/analyze.js'
+import { orNothing } from '../model/or-nothing.js'
 import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, usageError } from './flags.js'
@@ -53,10 +54,6 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
 }
 
 function sameFile(one: string, other: string): boolean {
-  try {
-    const [a, b] = [statSync(one, { bigint: true }), statSync(other, { bigint: true })]
-    return a.dev === b.dev && a.ino === b.ino
-  } catch {
-    return false
-  }
+  const [a, b] = [one, other].map((file) => orNothing(() => statSync(file, { bigint: true })))
+  return a !== undefined && a.dev === b?.dev && a.ino === b.ino
 }

@@ -1,8 +1,6 @@
 import { InvalidArgumentError } from 'commander'
 import { InputError } from '../model/errors.js'
 
-const WEEK_S = 604_800
-
 export const DB_HELP = 'sqlite:PATH, postgres://…, mysql://…, or the path of a SQLite file'
 export const JSON_HELP = 'print one JSON object on stdout, and all else on stderr'
 export const BIND_HELP = "the proxy's IP address (default: 127.0.0.1); whoever can reach it reaches the app"
@@ -12,10 +10,14 @@ export function repeated(value: string, earlier: readonly string[] = []): string
   return [...earlier, value]
 }
 
-export function seconds(value: string): number {
-  if (/^\d*\.?\d+$/.test(value) && Number(value) <= WEEK_S) return Number(value)
-  throw new InvalidArgumentError(`Give a number of seconds, at most ${WEEK_S}.`)
+export function amountOf(unit: string, max: number): (value: string) => number {
+  return (value) => {
+    if (/^\d*\.?\d+$/.test(value) && Number(value) <= max) return Number(value)
+    throw new InvalidArgumentError(`Give a number of ${unit}, at most ${max}.`)
+  }
 }
+
+export const seconds = amountOf('seconds', 604_800)
 
 export function positiveSeconds(value: string): number {
   if (seconds(value) > 0) return Number(value)

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Command, InvalidArgumentError } from 'commander'
+import { type Command } from 'commander'
 import type { ShadowConfig } from '../contract/shadow-config.js'
 import { junitXml, type TestCase } from '../render/junit.js'
 import { provisionalLine, summaryText, verdictLine } from '../gateways/shadow/shadow-text.js'
@@ -9,7 +9,7 @@ import type { ShadowOverrides } from '../gateways/shadow/load-config.js'
 import type { Checked } from '../gateways/shadow/checked.js'
 import type { Shadow } from '../gateways/shadow/start-shadow.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
+import { amountOf, BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
 import { paint, print } from './output.js'
 import { withProgress } from './progress.js'
 import { runWrapped } from './run-wrapped.js'
@@ -62,7 +62,11 @@ export function declareShadowFlags(command: Command, defaultOut: string): void {
     .option('--upstream <url>', "the app's address", nonEmpty)
     .option('--listen <port>', 'a port (with COMMAND, by default a free one)', nonEmpty)
     .option('--actor <id>', 'the id under which every write is made', nonEmpty)
-    .option('--hold-ms <ms>', 'the longest that a write waits for its baseline', milliseconds)
+    .option(
+      '--hold-ms <ms>',
+      'the longest that a write waits for its baseline',
+      amountOf('milliseconds', 600_000),
+    )
     .option(
       '--quiet-s <seconds>',
       "judge this long after the answer, in place of the contract's waits",
@@ -70,11 +74,6 @@ export function declareShadowFlags(command: Command, defaultOut: string): void {
     )
     .option('--max-group-s <seconds>', 'give up on writes that overlap for longer', positiveSeconds)
     .option('--mode <mode>', 'sql, which is the only one', nonEmpty)
-}
-
-function milliseconds(value: string): number {
-  if (/^\d*\.?\d+$/.test(value) && Number(value) <= 600_000) return Number(value)
-  throw new InvalidArgumentError('Give a number of milliseconds, at most 600000.')
 }
 
 /** The file's config, with the flags over it. */

@@ -10,7 +10,7 @@ import { type Colours, printable, section } from '../render/terminal.js'
 import { runSuite } from '../gateways/verdict-cases.js'
 import { executionIdOf } from '../sources/saved/baseline-file.js'
 import type { SavedBaseline } from '../sources/saved/save-baseline.js'
-import { setReceiptAside, writeReceipt } from '../monitor/receipt.js'
+import { type Provenance, setReceiptAside, writeReceipt } from '../monitor/receipt.js'
 import type { Result } from '../monitor/result.js'
 import { loadApprover, loadRunRecord } from '../gateways/command/run-files.js'
 import { captureBaseline, type ResumeOptions, verifyAgainstBaseline } from '../gateways/command/two-step.js'
@@ -19,7 +19,7 @@ import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { report, reportVerdict } from './output.js'
 import { withProgress } from './progress.js'
 
-export interface Flags {
+export interface Flags extends Pick<Provenance, 'authorizationRef' | 'remediates' | 'correlationId'> {
   readonly verify: string
   readonly params?: string
   readonly param?: readonly string[]
@@ -31,10 +31,7 @@ export interface Flags {
   readonly captureBaseline?: string
   readonly baseline?: string
   readonly runRecord?: string
-  readonly authorizationRef?: string
   readonly approver?: string
-  readonly remediates?: string
-  readonly correlationId?: string
 }
 
 export async function runSteps({ flags, command, signal }: Invocation<Flags>): Promise<ExitCode> {

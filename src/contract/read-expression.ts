@@ -1,3 +1,4 @@
+import { orNothing } from '../model/or-nothing.js'
 import {
   COLUMN_FORMS,
   type Expression,
@@ -197,14 +198,10 @@ function readZone(node: YamlNode): string {
   if (zone === 'UTC' || zone === 'local') return zone
   const [, hours, minutes = '00'] = /^([+-](?:0\d|1[0-4]))(?::?([0-5]\d))?$/.exec(zone) ?? []
   if (hours) return `${hours}:${minutes}`
-  try {
-    new Intl.DateTimeFormat('en', { timeZone: zone })
-    return zone
-  } catch {
-    throw invalid(
-      node,
-      `"${zone}" is not a time zone`,
-      'Use a name such as Europe/Oslo, an offset such as "+02:00", or local.',
-    )
-  }
+  if (orNothing(() => new Intl.DateTimeFormat('en', { timeZone: zone }))) return zone
+  throw invalid(
+    node,
+    `"${zone}" is not a time zone`,
+    'Use a name such as Europe/Oslo, an offset such as "+02:00", or local.',
+  )
 }

@@ -23,6 +23,7 @@ interface AllowedTable {
   readonly reason?: string
 }
 
+/** `rulesDigest` covers these names and those of `SideRecord`, so renaming one would make stored episodes stale. */
 export interface LeftOut {
   readonly allowTables: readonly AllowedTable[]
   readonly newRowFields: Readonly<Record<string, readonly string[]>>

@@ -1,3 +1,4 @@
+import { mapValues } from '../model/map-values.js'
 import type { Auth, Surface } from './surface.js'
 import type { Selector } from './expression.js'
 import type { SurfaceKeys, VerifierKeys } from './verifier-schema.js'
@@ -26,21 +27,18 @@ export function readSurfaces(
 ): Record<string, Surface> {
   if (verifier.kind === 'database') return {}
   if (verifier.kind !== 'surfaces') return { '': readSurface(node, verifier, scope) }
-  const sections = Object.entries(verifier.surfaces)
-  if (sections.length === 0) {
+  if (Object.keys(verifier.surfaces).length === 0) {
     throw invalid(node.get('surfaces'), 'there is no surface', 'Add NAME: {kind: …}.')
   }
-  return Object.fromEntries(
-    sections.map(([name, keys]) => {
-      const inherited = {
-        timeout_s: keys.timeout_s ?? verifier.timeout_s,
-        settle_s: keys.settle_s ?? verifier.settle_s,
-        settle_attempts: keys.settle_attempts ?? verifier.settle_attempts,
-        records_drop_fields: [...verifier.records_drop_fields, ...keys.records_drop_fields],
-      }
-      return [name, readSurface(node.get('surfaces').get(name), { ...keys, ...inherited }, scope)]
-    }),
-  )
+  return mapValues(verifier.surfaces, (keys, name) => {
+    const inherited = {
+      timeout_s: keys.timeout_s ?? verifier.timeout_s,
+      settle_s: keys.settle_s ?? verifier.settle_s,
+      settle_attempts: keys.settle_attempts ?? verifier.settle_attempts,
+      records_drop_fields: [...verifier.records_drop_fields, ...keys.records_drop_fields],
+    }
+    return readSurface(node.get('surfaces').get(name), { ...keys, ...inherited }, scope)
+  })
 }
 
 /** All surfaces are read together, so the shortest interval that any asks for holds. */

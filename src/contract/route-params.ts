@@ -1,4 +1,5 @@
 import { digestOf } from '../model/digest.js'
+import { orNothing } from '../model/or-nothing.js'
 import { acrossName, isScopeHeader, leavesOf, type SentRequest } from '../model/request.js'
 import { isCredential, isCsrfToken } from '../model/secret-names.js'
 import { cell, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
@@ -135,7 +136,8 @@ function isSecret({ name, value }: Field): boolean {
   )
 }
 
-function spelled(param: Param | undefined): string {
+/** Text that is equal for a value and its spelling in a form. */
+export function spelled(param: Param | undefined): string {
   return JSON.stringify(itemsOf(param ?? null).map((item) => (item === null ? null : textOf(item))))
 }
 
@@ -147,9 +149,5 @@ function groupsOf({ write }: CheckedRoute, { method, path }: SentRequest): Param
 }
 
 export function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text)
-  } catch {
-    return text
-  }
+  return orNothing(() => decodeURIComponent(text)) ?? text
 }

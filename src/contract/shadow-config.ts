@@ -7,6 +7,7 @@ import { groupsIn, readRegExp } from './read-pattern.js'
 import type { FieldTest, ParamSource, Route } from './route.js'
 import { type ActorSetting, actorSchema, readActor } from './route-actor.js'
 import { scalarSchema } from './transforms.js'
+import { positiveSeconds, seconds } from './value-schemas.js'
 import { readYaml } from './yaml-document.js'
 import type { YamlNode } from './yaml-node.js'
 import { flag, numeric, parseNode } from './yaml-schema.js'
@@ -30,7 +31,6 @@ export interface ShadowConfig<C = Contract> extends ShadowSettings {
   readonly routes: readonly Route<C>[]
 }
 
-const WEEK_S = 604_800
 const given = z.union([scalarSchema, z.array(scalarSchema)])
 
 const paramSchema = z.strictObject({
@@ -58,9 +58,9 @@ export const shadowSchema = z.strictObject({
   listen: name.optional(),
   actor: actorSchema.optional(),
   hold_ms: numeric(z.number().min(0).max(600_000)).default(2000),
-  quiet_s: numeric(z.number().min(0).max(WEEK_S)).optional(),
-  max_group_s: numeric(z.number().gt(0).max(WEEK_S)).default(30),
-  upstream_timeout_s: numeric(z.number().gt(0).max(WEEK_S)).default(300),
+  quiet_s: seconds.optional(),
+  max_group_s: positiveSeconds.default(30),
+  upstream_timeout_s: positiveSeconds.default(300),
   receipts: flag.default(false),
   routes: z.array(routeSchema).min(1),
 })

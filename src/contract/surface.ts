@@ -1,4 +1,5 @@
 import type { Selector } from './expression.js'
+import type { Paging } from './verifier-schema.js'
 
 export interface Connection {
   /** `sqlite:PATH`, `postgres://…` or `mysql://…`. It may hold a password: never print it. */
@@ -22,14 +23,6 @@ interface HttpSurface extends SurfaceBase {
   /** The file declares that the reply is the whole list. */
   readonly complete: boolean
 }
-
-/** How to ask for the next page where the server gives no link. `param` is a parameter of the query. */
-export type Paging =
-  | { readonly by: 'cursor'; readonly param: string; readonly path: string }
-  | { readonly by: 'header'; readonly param: string; readonly header: string }
-  | { readonly by: 'last_record'; readonly param: string; readonly field: string }
-  | { readonly by: 'offset' | 'page'; readonly param: string }
-  | { readonly by: 'range'; readonly unit?: string }
 
 export type Auth =
   | { readonly kind: 'bearer' | 'basic'; readonly env: string }

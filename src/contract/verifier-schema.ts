@@ -23,6 +23,7 @@ const anyHttp = {
   records_complete: flag.default(false),
 }
 
+/** How to ask for the next page where the server gives no link. `param` is a parameter of the query. */
 const paging = z.discriminatedUnion('by', [
   z.strictObject({ by: z.literal('cursor'), param: name, path: name }),
   z.strictObject({ by: z.literal('header'), param: name, header: headerName }),
@@ -115,4 +116,5 @@ export const verifier = z.discriminatedUnion('kind', [
 
 export type VerifierKeys = z.infer<typeof verifier>
 export type SurfaceKeys = z.infer<typeof surface>
+export type Paging = Readonly<z.infer<typeof paging>>
 export type ConnectionKeys = z.infer<typeof connection>

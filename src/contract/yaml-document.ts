@@ -1,4 +1,4 @@
-import { Composer, type CST, type Document, isAlias, isMap, isScalar, isSeq } from 'yaml'
+import { Composer, type CST, isAlias, isMap, isScalar, isSeq } from 'yaml'
 import { Lexer, LineCounter, type Node, Parser, type Scalar, type YAMLMap } from 'yaml'
 import { isPlainNumber } from '../model/decimal.js'
 import { InputError } from '../model/errors.js'
@@ -23,7 +23,6 @@ export function readYaml(text: string, file: string): YamlNode {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false })
   const [document, second] = composer.compose(tokensOf(source, file, lines), true, source.length)
   if (document) refusePasted(source, file, document)
-  refuseTitle(source, file, document)
   if (second) {
     const place = { file, line: lineAt(second.range[0]) }
     throw new InputError('yaml-syntax', 'a second YAML document starts here', 'Keep one in a file.', place)
@@ -57,20 +56,6 @@ function* tokensOf(source: string, file: string, lines: LineCounter): Generator<
     if (parser.stack.length > YAML_LIMITS.depth + 2) throw tooDeep(file, lines.lineStarts.length)
   }
   yield* parser.end()
-}
-
-function refuseTitle(source: string, file: string, document: Document.Parsed | undefined): void {
-  const start = document?.contents?.range[0]
-  if (start === undefined || (document?.errors.length === 0 && !isScalar(document.contents))) return
-  const [first = ''] = source.slice(start).split('\n', 1)
-  if (!/^[\p{L}\p{N}][^:]*$/u.test(first)) return
-  const place = { file, line: source.slice(0, start).split('\n').length }
-  throw new InputError(
-    'yaml-syntax',
-    'this line is not "key: value"',
-    'If it is a title, start it with #.',
-    place,
-  )
 }
 
 function tooLarge(limit: string, file: string, line?: number): InputError {

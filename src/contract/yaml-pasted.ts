@@ -1,5 +1,5 @@
 // What comes along when YAML is copied from a chat or a web page.
-import { type Document, isMap, visit } from 'yaml'
+import { type Document, isMap, isScalar, visit } from 'yaml'
 import { InputError } from '../model/errors.js'
 
 /** Spaces that YAML takes for letters, and the zero-width one. */
@@ -9,15 +9,24 @@ const AT_AN_END = new RegExp(`^${ODD}|${ODD}$`)
 const AFTER_A_KEY = new RegExp(`[:,]${ODD}`)
 const AS_SYNTAX = new RegExp(String.raw`^[ -]*([\w.-]+:)?${ODD}`, 'm')
 
+type Refuse = (at: number, problem: string, hint: string) => never
+
 export function refusePasted(source: string, file: string, document: Document.Parsed): void {
-  const refuse = (at: number, problem: string, hint: string): never => {
+  const refuse: Refuse = (at, problem, hint) => {
     throw new InputError('yaml-syntax', problem, hint, { file, line: source.slice(0, at).split('\n').length })
   }
   const isBroken = document.errors.length > 0 || !isMap(document.contents)
   const fence = isBroken ? source.search(/^ ?(```|~~~)/m) : -1
   if (fence >= 0)
     refuse(fence, 'the file has a Markdown fence', 'Keep only the lines between the two fences.')
-  if (!ANYWHERE.test(source)) return
+  if (ANYWHERE.test(source)) refuseOddSpaces(source, document, refuse)
+  const start = document.contents?.range[0]
+  if (start === undefined || (document.errors.length === 0 && !isScalar(document.contents))) return
+  if (/^[\p{L}\p{N}][^:]*$/u.test(source.slice(start).split('\n', 1).join()))
+    refuse(start, 'this line is not "key: value"', 'If it is a title, start it with #.')
+}
+
+function refuseOddSpaces(source: string, document: Document.Parsed, refuse: Refuse): void {
   const refuseSpace = (from: number): never =>
     refuse(
       from + source.slice(from).search(ANYWHERE),

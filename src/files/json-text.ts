@@ -1,6 +1,7 @@
 import { printParseErrorCode, visit } from 'jsonc-parser'
 import type { InputError, FilePlace } from '../model/errors.js'
 import { parseExactJson, requireJsonWithinLimits } from '../model/json.js'
+import { orNothing } from '../model/or-nothing.js'
 
 /** Why text is not JSON. It quotes nothing, as the text may hold record values. */
 export interface JsonFault {
@@ -84,9 +85,5 @@ function causeOf(text: string, start: number, end: number, code: string): Cause 
 
 /** The data of a JSON text, with exact numbers, or undefined for any other text. */
 export function jsonOrNothing(text: string): unknown {
-  try {
-    return parseExactJson(text)
-  } catch {
-    return undefined
-  }
+  return orNothing(() => parseExactJson(text))
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import { lstatSync, readdirSync, readlinkSync, rmSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
+import { orNothing } from '../model/or-nothing.js'
 
 let space: string | undefined
 
@@ -14,36 +15,28 @@ export function ownerMark(): string {
 export function removeLeftovers(folder: string): void {
   const mark = `readback-${processSpace()}-(\\d+)-`
   const pattern = new RegExp(`^\\.?${mark}(?:\\w{6}|\\w{12}\\.tmp)$`)
-  for (const name of attempt(() => readdirSync(folder)) ?? []) {
+  for (const name of orNothing(() => readdirSync(folder)) ?? []) {
     const owner = pattern.exec(name)?.[1]
     if (owner === undefined || isRunning(Number(owner))) continue
     const path = join(folder, name)
-    const stats = attempt(() => lstatSync(path))
+    const stats = orNothing(() => lstatSync(path))
     if (!stats || stats.isSymbolicLink() || stats.uid !== (process.getuid?.() ?? stats.uid)) continue
-    attempt(() => rmSync(path, { recursive: true, force: true }))
+    orNothing(() => rmSync(path, { recursive: true, force: true }))
   }
 }
 
 /** Containers can share a folder, and a process id means nothing outside its own. */
 function processSpace(): string {
   if (space !== undefined) return space
-  const namespace = attempt(() => readlinkSync('/proc/self/ns/pid')) ?? ''
+  const namespace = orNothing(() => readlinkSync('/proc/self/ns/pid')) ?? ''
   space = createHash('sha256').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 8)
   return space
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0)
   } catch (error) {
     return (error as NodeJS.ErrnoException).code !== 'ESRCH'
-  }
-}
-
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action()
-  } catch {
-    return undefined
   }
 }

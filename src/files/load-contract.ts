@@ -5,6 +5,7 @@ import { isFileUrl } from '../contract/database-url.js'
 import type { Connection } from '../contract/surface.js'
 import { type ParseOptions, parseContract } from '../contract/parse-contract.js'
 import { InputError } from '../model/errors.js'
+import { mapValues } from '../model/map-values.js'
 import { readJournal, replacedEarly } from './approval-journal.js'
 import { readText } from './read-text.js'
 
@@ -19,14 +20,8 @@ export async function loadContract(path: string, options: LoadOptions = {}): Pro
     ...reader,
     connection: { ...reader.connection, url: locateFile(reader.connection.url, path) },
   })
-  const surfaces = Object.entries(contract.surfaces).map(
-    ([name, surface]) => [name, surface.kind === 'sql' ? located(surface) : surface] as const,
-  )
-  return {
-    ...contract,
-    surfaces: Object.fromEntries(surfaces),
-    database: contract.database && located(contract.database),
-  }
+  const surfaces = mapValues(contract.surfaces, (one) => (one.kind === 'sql' ? located(one) : one))
+  return { ...contract, surfaces, database: contract.database && located(contract.database) }
 }
 
 function refuseHalfApproved(file: string): void {

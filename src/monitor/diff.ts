@@ -1,14 +1,6 @@
 import { toPlain } from '../model/json.js'
-import type {
-  ChangeKind,
-  CounterMove,
-  Gap,
-  Overflow,
-  Period,
-  RowChange,
-  StructureChange,
-} from '../model/observation.js'
-import type { Row } from '../model/value.js'
+import { mapValues } from '../model/map-values.js'
+import type { ChangeKind, Gap, Overflow, Period, RowChange } from '../model/observation.js'
 
 export type PlainRow = Readonly<Record<string, null | boolean | string | number>>
 
@@ -22,14 +14,10 @@ export interface DiffChange {
 }
 
 /** What `diff --json` prints. With no gaps, `changes` is every row that moved. */
-export interface Diff {
+export interface Diff extends Pick<Period, 'gaps' | 'structure' | 'counters' | 'overflow'> {
   readonly method: string
   readonly method_details: { readonly why_not_faster?: string; readonly assumes: readonly string[] }
   readonly changes: readonly DiffChange[]
-  readonly gaps: readonly Gap[]
-  readonly structure: readonly StructureChange[]
-  readonly counters: readonly CounterMove[]
-  readonly overflow: readonly Overflow[]
   /** No "before" could be read, so that the write was not run. */
   readonly write_skipped?: true
 }
@@ -56,13 +44,9 @@ function plainChange({ table, change, key, columns, before, after }: RowChange):
   return {
     table,
     change,
-    key: plainRow(key),
+    key: mapValues(key, toPlain),
     columns,
-    before: before ? plainRow(before) : null,
-    after: after ? plainRow(after) : null,
+    before: before ? mapValues(before, toPlain) : null,
+    after: after ? mapValues(after, toPlain) : null,
   }
-}
-
-function plainRow(row: Row): PlainRow {
-  return Object.fromEntries(Object.entries(row).map(([column, value]) => [column, toPlain(value)]))
 }

@@ -7,12 +7,12 @@ import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { PRIVATE, writeAtomic, writeJson } from '../files/write-atomic.js'
 import type { Write } from '../judge/judge.js'
 import { digestOf } from '../model/digest.js'
-import type { EffectJudgment, FrameStatus } from '../model/judgment.js'
+import type { EffectJudgment, FrameStatus, Verdict } from '../model/judgment.js'
 import { cell } from '../model/value.js'
 import type { CheckSummary } from './check-summary.js'
 import { commandJson, mayStillDeliver } from './command-end.js'
 import { frameEvidence } from './frame-evidence.js'
-import type { ReceiptChecks, EffectEvidence, Evidence, Receipt } from './receipt-format.js'
+import type { EffectEvidence, Evidence, Receipt } from './receipt-format.js'
 
 export const EXECUTOR_KINDS = ['agent', 'script', 'human', 'flow_replay', 'unknown'] as const
 export type ExecutorKind = (typeof EXECUTOR_KINDS)[number]
@@ -106,6 +106,7 @@ function evidenceOf(
   salted: (value: unknown) => string,
 ): Evidence {
   const { command } = summary
+  const delta = deltaOf(summary.effects.map(({ verdict }) => verdict))
   const kinds = Object.values(contract.surfaces).map(({ kind }): string => kind)
   return {
     schema_version: 'openadapt.effect-evidence/v1',
@@ -125,7 +126,7 @@ function evidenceOf(
     readback: { effects: summary.effects.map((effect) => effectEvidence(contract, effect)) },
     frame: frameEvidence(contract, summary),
     source: { kind: 'instruction' },
-    checked: checkedOf(summary),
+    checked: { delta, frame: summary.frame.status, source: 'instruction' },
     verifier: {
       kinds: [...new Set(contract.database ? [...kinds, 'database'] : kinds)],
       method: summary.method.name,
@@ -158,12 +159,8 @@ function effectEvidence(contract: Contract, judged: EffectJudgment): EffectEvide
   }
 }
 
-function checkedOf({ effects, frame }: CheckSummary): ReceiptChecks {
-  const verdicts = new Set(effects.map(({ verdict }) => verdict))
-  const decided: FrameStatus = verdicts.has('REFUTED') ? 'refuted' : 'held'
-  return {
-    delta: verdicts.has('INDETERMINATE') ? 'not_checked' : decided,
-    frame: frame.status,
-    source: 'instruction',
-  }
+/** What the effects show together. */
+export function deltaOf(verdicts: readonly Verdict[]): FrameStatus {
+  if (verdicts.includes('INDETERMINATE')) return 'not_checked'
+  return verdicts.includes('REFUTED') ? 'refuted' : 'held'
 }

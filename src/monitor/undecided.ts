@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js'
+import { indeterminate } from '../judge/effects/judge-effects.js'
 import type { Judgment } from '../model/judgment.js'
 import { listed, type Reason } from '../model/reason.js'
 
@@ -8,16 +9,7 @@ export function undecided(contract: Contract, reason: Reason): Judgment {
     verdict: 'INDETERMINATE',
     outcome: 'reconciliation_required',
     ...listed([reason]),
-    effects: contract.effects.map((effect) => ({
-      name: effect.name,
-      kind: effect.kind,
-      place: 'table' in effect.place ? effect.place.table : (effect.place.surface ?? ''),
-      verdict: 'INDETERMINATE',
-      observed: 'unknown',
-      observedCount: 0,
-      expectedCount: 'count' in effect && effect.count.kind === 'range' ? effect.count.min : 1,
-      reason: 'not judged',
-    })),
+    effects: contract.effects.map((effect) => indeterminate(effect, 'not judged')),
     frame: {
       status: 'not_checked',
       moves: [],

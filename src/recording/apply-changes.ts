@@ -6,7 +6,7 @@ import type { Row } from '../model/value.js'
 /** The rows of a table after `changes`, which may be those of any table. */
 export function applyChanges(
   rows: readonly Row[],
-  table: Table,
+  table: Pick<Table, 'name' | 'key'>,
   changes: readonly RowChange[],
 ): readonly Row[] {
   const own = changes.filter((change) => change.table === table.name)

@@ -1,5 +1,4 @@
 import { withoutPassword } from '../contract/database-url.js'
-import { mergePeriods } from '../model/merge-periods.js'
 import type { KeyedRead, Period } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import { type Row, rowFingerprint, type Value } from '../model/value.js'
@@ -18,8 +17,6 @@ export interface CaptureOptions {
   readonly url: string
   /** What the save moved. */
   readonly period: Period
-  /** What has moved since, up to the watch's latest snapshot. It is undone, and is no part of the recording. */
-  readonly laterPeriods?: readonly Period[]
   /** The values that the request sent, those in its path included. */
   readonly sent: readonly Value[]
   readonly actor?: string | undefined
@@ -32,14 +29,13 @@ export interface CaptureOptions {
 /** Keeps what a save did and the rows before it. The watch must take no new snapshot meanwhile. */
 export async function captureDatabase(options: CaptureOptions): Promise<RecordedDatabase> {
   const { watch, period, lateS, lateTables } = options
-  const since = (options.laterPeriods ?? []).reduce(mergePeriods, period)
-  const undo = since.changes.map(reversed)
+  const undo = period.changes.map(reversed)
   const readBefore = async (table: Table, where: KeyedRead['where']): Promise<readonly Row[] | undefined> => {
     const answer = await watch.read({ table: table.name, where })
     return 'rows' in answer ? applyChanges(answer.rows, table, undo) : undefined
   }
 
-  const tables = period.tables.filter((table) => canUndo(table, since))
+  const tables = period.tables.filter((table) => canUndo(table, period))
   const whole = new Map<Table, readonly Row[]>()
   const samples = new Map<Table, readonly Row[]>()
   for (const table of tables) {

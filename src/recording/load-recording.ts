@@ -5,16 +5,18 @@ import { parseJsonText } from '../files/json-text.js'
 import { readText } from '../files/read-text.js'
 import { InputError, type FilePlace } from '../model/errors.js'
 import { isJsonObject, parseExactJson, toParams } from '../model/json.js'
+import { orNothing } from '../model/or-nothing.js'
 import type { Params } from '../model/value.js'
 import {
   databaseSchema,
   eventSchema,
   exchangeSchema,
+  FILES,
   metaSchema,
   networkHeadSchema,
+  SCHEMAS,
   withoutNulls,
 } from './file-schemas.js'
-import { FILES, SCHEMAS } from './format.js'
 import type { RecordedDatabase, RecordedEvent, RecordedExchange, Recording } from './recording.js'
 
 /** Of `events.jsonl` and of `network.jsonl`. */
@@ -71,12 +73,9 @@ async function filesOf(dir: string): Promise<Set<string>> {
 }
 
 function exactParams(text: string, file: string): Params {
-  try {
-    const meta = parseExactJson(text)
-    return isJsonObject(meta) && isJsonObject(meta.params) ? toParams(meta.params) : {}
-  } catch {
-    throw broken('it gives two values for one key', { file })
-  }
+  const meta = orNothing(() => parseExactJson(text))
+  if (meta === undefined) throw broken('it gives two values for one key', { file })
+  return isJsonObject(meta) && isJsonObject(meta.params) ? toParams(meta.params) : {}
 }
 
 async function readEvents(file: string, promised: number | undefined): Promise<RecordedEvent[]> {

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto'
+import { mapValues } from '../model/map-values.js'
 import { cellMask } from '../model/mask.js'
 import type { RowChange } from '../model/observation.js'
 import { looksRandom } from '../model/secret-names.js'
@@ -6,7 +7,7 @@ import { isBytes, isJson, isNumber, type Row, type Value } from '../model/value.
 import { formatOf } from '../model/value-format.js'
 import { textKey } from './cell-key.js'
 import { credentialCells } from './credential-cells.js'
-import type { RecordedDatabase, RecordedTable } from './recording.js'
+import type { RecordedDatabase } from './recording.js'
 import { Redactor } from './redact-text.js'
 import type { Secrets } from './secrets.js'
 
@@ -38,7 +39,7 @@ export function maskCredentials(database: RecordedDatabase, secrets: Secrets): R
       const masked = redactor.field([], text)
       return masked === text ? value : { hex: Buffer.from(masked, 'latin1').toString('hex') }
     }
-    return Object.fromEntries(Object.entries(row).map(([column, value]) => [column, mask(column, value)]))
+    return mapValues(row, (value, column) => mask(column, value))
   }
 
   // A session's key is as secret in the column that refers to it.
@@ -68,17 +69,14 @@ export function maskCredentials(database: RecordedDatabase, secrets: Secrets): R
   const masked = mapRows(database, (table, row) => maskRow(table, row, redactor, hide))
   // These texts are in lower case.
   const lower = new Set(secrets.values.map(textKey))
-  const before = Object.entries(masked.before).map(([name, table]): [string, RecordedTable] => {
-    if (!table.complete) return [name, table]
+  const before = mapValues(masked.before, (table, name) => {
+    if (!table.complete) return table
     const isOpen = (column: string, text: string): boolean =>
       !lower.has(text) && maskRow(name, { [column]: text }, redactor, hide)[column] === text
-    const columns = Object.entries(table.complete).map(([column, texts]) => [
-      column,
-      texts.filter((text) => isOpen(column, text)),
-    ])
-    return [name, { ...table, complete: Object.fromEntries(columns) }]
+    const complete = mapValues(table.complete, (texts, column) => texts.filter((one) => isOpen(column, one)))
+    return { ...table, complete }
   })
-  return { ...masked, before: Object.fromEntries(before) }
+  return { ...masked, before }
 }
 
 /** Apps keep serialised text in binary columns too. Each byte is one character, so that the rest stays as it is. */
@@ -95,9 +93,9 @@ function mapRows(database: RecordedDatabase, map: (table: string, row: Row) => R
       ...(after && { after: map(change.table, after) }),
     }),
   )
-  const before = Object.entries(database.before).map(([name, table]): [string, RecordedTable] => [
-    name,
-    { ...table, rows: table.rows.map((row) => map(name, row)) },
-  ])
-  return { ...database, period: { ...database.period, changes }, before: Object.fromEntries(before) }
+  const before = mapValues(database.before, (one, name) => ({
+    ...one,
+    rows: one.rows.map((row) => map(name, row)),
+  }))
+  return { ...database, period: { ...database.period, changes }, before }
 }

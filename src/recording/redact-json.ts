@@ -1,4 +1,5 @@
 import { endOfString } from '../model/json-tokens.js'
+import { orNothing } from '../model/or-nothing.js'
 import { isValueName } from '../model/secret-names.js'
 
 /** `names` say what the value is called: by its key, by its parent and key, and by a `name` beside it. */
@@ -83,9 +84,5 @@ function replaceTokens(
 }
 
 function unescapeJson(inner: string): string {
-  try {
-    return inner.includes('\\') ? (JSON.parse(`"${inner}"`) as string) : inner
-  } catch {
-    return inner
-  }
+  return inner.includes('\\') ? (orNothing(() => JSON.parse(`"${inner}"`) as string) ?? inner) : inner
 }

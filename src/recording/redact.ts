@@ -45,15 +45,7 @@ function learner(secrets: Secrets, learns: (value: string) => boolean): Redactor
 }
 
 function redactExchange(exchange: RecordedExchange, sent: Redactor, got: Redactor): RecordedExchange {
-  const {
-    url,
-    form,
-    body,
-    location,
-    response_text: reply,
-    frame_url: page,
-    request_headers: headers,
-  } = exchange
+  const { url, form, body, location, response_text, frame_url, request_headers: headers } = exchange
   // A field called `value` is named by the path, or by another field: `name=smtp_password`.
   const labels = [decoded(/[^/]*(?=\/?$)/.exec(url.split('?', 1)[0]?.slice(-100) ?? '')?.[0] ?? '')]
   const field = ([name, value]: Field, at: number, all: readonly Field[]): Field => {
@@ -65,11 +57,11 @@ function redactExchange(exchange: RecordedExchange, sent: Redactor, got: Redacto
   return {
     ...exchange,
     url: sent.text(url),
-    ...(typeof page === 'string' && { frame_url: sent.text(page) }),
+    ...(typeof frame_url === 'string' && { frame_url: sent.text(frame_url) }),
     ...(headers && { request_headers: Object.fromEntries(Object.entries(headers).map(field)) }),
     ...(form && { form: form.map(field) }),
     ...(body !== undefined && { body: sent.text(body) }),
     ...(location !== undefined && { location: got.text(location) }),
-    ...(reply !== undefined && { response_text: got.text(reply) }),
+    ...(response_text !== undefined && { response_text: got.text(response_text) }),
   }
 }

@@ -5,7 +5,7 @@ import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { draftIn, PRIVATE, writeAtomic } from '../files/write-atomic.js'
 import { InputError, messageOf } from '../model/errors.js'
 import { jsonOf } from '../model/json.js'
-import { FILES, SCHEMAS } from './format.js'
+import { FILES, SCHEMAS } from './file-schemas.js'
 import type { Recording } from './recording.js'
 
 export type NewRecording = Omit<Recording, 'dir' | 'warnings'>

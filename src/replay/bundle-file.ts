@@ -1,86 +1,17 @@
 import { existsSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { stringify } from 'lossless-json'
-import { z } from 'zod'
 import { parseJsonText } from '../files/json-text.js'
 import { keepOutOfGit } from '../files/keep-out-of-git.js'
 import { readText } from '../files/read-text.js'
 import { PRIVATE, writeAtomic } from '../files/write-atomic.js'
 import { InputError, type FilePlace } from '../model/errors.js'
 import { isJsonObject, jsonOf, parseExactJson, toParams } from '../model/json.js'
+import { mapValues } from '../model/map-values.js'
+import { orNothing } from '../model/or-nothing.js'
+import { withoutNulls } from '../recording/file-schemas.js'
+import { workflowSchema } from './bundle-schema.js'
 import { BUNDLE_FILE, BUNDLE_SCHEMA, type Bundle } from './bundle.js'
-
-const text = z.string().optional()
-const flag = z.boolean().optional()
-const number = z.number().optional()
-const names = z.array(z.string())
-const pair = z.tuple([z.number(), z.number()]).optional()
-
-export const structuralSchema = z.object({
-  selector: text,
-  role: text,
-  name: text,
-  frame_path: names.optional(),
-  in_row: flag,
-})
-
-const stepSchema = z.object({
-  id: z.string(),
-  action: z.string(),
-  anchor: z
-    .object({
-      structural: structuralSchema.optional(),
-      click_point: pair,
-      structured_identity: text,
-      identity_template: z
-        .looseObject({ salt: text, structured: text, structured_params: names.optional() })
-        .optional(),
-      context_text: text,
-      identifier_crop: text,
-    })
-    .optional(),
-  text,
-  values: names.optional(),
-  param: text,
-  secret: flag,
-  key: text,
-  modifiers: names.optional(),
-  scroll_dx: number,
-  scroll_dy: number,
-  url: text,
-  origin: text,
-  dialog: z.enum(['accept', 'dismiss']).optional(),
-  risk: text,
-  timeout_s: z.number().positive().optional(),
-  identity_armed: flag,
-  guard: z.unknown().optional(),
-})
-
-const requestSchema = z.object({
-  method: z.string(),
-  url: z.url({ protocol: /^https?$/ }),
-  status: number,
-  request_type: text,
-  form: z.array(z.tuple([z.string(), z.string()])).optional(),
-  body: text,
-  auth: text,
-  slots: z.array(
-    z.object({ in: z.enum(['path', 'query', 'body']), field: z.string(), param: z.string(), prefix: text }),
-  ),
-  unreplayable: text,
-})
-
-const workflowSchema = z.object({
-  name: text,
-  recording_id: text,
-  surface: z.string().default('web'),
-  viewport: pair,
-  secret_params: names.default([]),
-  steps: z.array(stepSchema).default([]),
-  program: z.unknown().optional(),
-  readback: z.object({ app_url: text, field_params: names, fresh_params: names }).optional(),
-  requests: z.array(requestSchema).default([]),
-})
 
 /** Reads a bundle of ours or of OpenAdapt's. */
 export async function loadBundle(dir: string): Promise<Bundle> {
@@ -94,12 +25,8 @@ export async function loadBundle(dir: string): Promise<Bundle> {
   const data = withoutAnyNulls(
     parseJsonText(source, { file }, ({ problem, hint }, place) => broken(`it ${problem}`, hint, place)),
   )
-  let exact: unknown
-  try {
-    exact = parseExactJson(source)
-  } catch {
-    throw broken('it gives two values for one key')
-  }
+  const exact = orNothing(() => parseExactJson(source))
+  if (exact === undefined) throw broken('it gives two values for one key')
   if (!isJsonObject(data) || !isJsonObject(exact)) throw broken('it is not a JSON object')
   const known = data.schema_version === 1 || data.schema_version === 2
   if (!known || (isJsonObject(data.readback) && data.readback.schema !== BUNDLE_SCHEMA)) {
@@ -135,9 +62,7 @@ export async function loadBundle(dir: string): Promise<Bundle> {
 /** Python writes null for a key that has no value. */
 function withoutAnyNulls(data: unknown): unknown {
   if (Array.isArray(data)) return data.map(withoutAnyNulls)
-  if (!isJsonObject(data)) return data
-  const members = Object.entries(data).filter(([, value]) => value !== null)
-  return Object.fromEntries(members.map(([key, value]) => [key, withoutAnyNulls(value)]))
+  return isJsonObject(data) ? withoutNulls(mapValues(data, withoutAnyNulls)) : data
 }
 
 /** Writes `workflow.json`, privately, as it holds the recorded values. It never replaces one. */

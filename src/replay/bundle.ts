@@ -1,4 +1,6 @@
+import type { z } from 'zod'
 import type { Params } from '../model/value.js'
+import type { placeholderSchema, requestSchema, stepSchema } from './bundle-schema.js'
 
 /** A recorded save that can be done again. Steps and requests keep the keys of `workflow.json`. */
 export interface Bundle {
@@ -23,84 +25,13 @@ export interface Bundle {
   readonly warnings: readonly string[]
 }
 
-export interface Step {
-  readonly id: string
-  readonly action: string
-  readonly anchor?: Anchor
-  readonly text?: string
-  /** Of a select that takes several. */
-  readonly values?: readonly string[]
-  readonly param?: string
-  readonly secret?: boolean
-  readonly key?: string
-  readonly modifiers?: readonly string[]
-  readonly scroll_dx?: number
-  readonly scroll_dy?: number
-  /** Where `navigate` goes. */
-  readonly url?: string
-  /** Of the page on which it was typed. A secret is typed nowhere else. By default the app's. */
-  readonly origin?: string
-  /** What to do with the page's own confirm box, if the step opens one. */
-  readonly dialog?: 'accept' | 'dismiss'
-  /** `irreversible` marks a step that saves. */
-  readonly risk?: string
-  readonly timeout_s?: number
-  readonly identity_armed?: boolean
-  readonly guard?: unknown
-}
-
-export interface Anchor {
-  readonly structural?: Structural
-  readonly click_point?: readonly [number, number]
-  readonly structured_identity?: string
-  readonly identity_template?: IdentityTemplate
-  readonly context_text?: string
-  readonly identifier_crop?: string
-}
-
-export interface Structural {
-  readonly selector?: string
-  readonly role?: string
-  readonly name?: string
-  readonly frame_path?: readonly string[]
-  /** The element's own name may be all that tells its row from the next, so it is compared too. */
-  readonly in_row?: boolean
-}
-
-export interface IdentityTemplate {
-  readonly salt?: string
-  readonly structured?: string
-  readonly structured_params?: readonly string[]
-}
-
-export interface BundleRequest {
-  readonly method: string
-  readonly url: string
-  /** What the app answered when it was recorded. */
-  readonly status?: number
-  readonly request_type?: string
-  readonly form?: readonly (readonly [name: string, value: string])[]
-  readonly body?: string
-  /** How it signed in: a scheme of Authorization, `cookie`, or a header's name. */
-  readonly auth?: string
-  /** The placeholders, under the key that stored bundles have. */
-  readonly slots: readonly Placeholder[]
-  /** Why it cannot be sent again. */
-  readonly unreplayable?: string
-}
-
-export interface FieldPlace {
-  readonly in: 'path' | 'query' | 'body'
-  /** A segment's position, a name, or a dotted path into JSON. */
-  readonly field: string
-}
+export type Step = Readonly<z.output<typeof stepSchema>>
+export type Anchor = NonNullable<Step['anchor']>
+export type IdentityTemplate = NonNullable<Anchor['identity_template']>
+export type BundleRequest = Readonly<z.output<typeof requestSchema>>
 
 /** A field that takes a param's value. */
-export interface Placeholder extends FieldPlace {
-  readonly param: string
-  /** Text that comes before the value, such as `Patient/`. */
-  readonly prefix?: string
-}
+export type Placeholder = Readonly<z.output<typeof placeholderSchema>>
 
 export const BUNDLE_FILE = 'workflow.json'
 export const BUNDLE_SCHEMA = 'readback.bundle/1'

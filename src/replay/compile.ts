@@ -5,7 +5,7 @@ import type { Params } from '../model/value.js'
 import type { RecordedEvent, RecordedExchange, Recording } from '../recording/recording.js'
 import { bindPlaceholders } from './bind-placeholders.js'
 import { type Anchor, type Bundle, type BundleRequest, type Step, stepIdOf } from './bundle.js'
-import { structuralSchema } from './bundle-file.js'
+import { structuralSchema } from './bundle-schema.js'
 import { templateOf } from './identity.js'
 import { saveRequests, whyUnreplayable } from './save-requests.js'
 
@@ -72,29 +72,16 @@ function savingEvents(
 }
 
 function stepOf(event: RecordedEvent, line: number, anchor: Anchor | undefined): Step {
-  const {
-    kind,
-    text,
-    values,
-    param,
-    secret,
-    key,
-    modifiers,
-    dx,
-    dy,
-    url,
-    url_before: page = '',
-    dialog,
-  } = event
+  const { kind, values, secret, modifiers, dx, dy, url, url_before: page = '', dialog } = event
   return {
     id: stepIdOf(line),
     action: kind,
     anchor,
-    text: secret ? undefined : text,
+    text: secret ? undefined : event.text,
     values: Array.isArray(values) ? values.map(String) : undefined,
-    param,
+    param: event.param,
     secret,
-    key,
+    key: event.key,
     modifiers: Array.isArray(modifiers) ? modifiers.map(String) : undefined,
     scroll_dx: typeof dx === 'number' ? dx : undefined,
     scroll_dy: typeof dy === 'number' ? dy : undefined,

@@ -26,26 +26,7 @@ interface Planned {
   readonly action: StepAction
 }
 
-export function domReplayer(bundle: Bundle, options: ReplayerOptions): Replayer {
-  const url = bundle.appUrl === undefined ? options.baseUrl : rebased(bundle.appUrl, options.baseUrl)
-  if (bundle.steps.length === 0)
-    throw notReplayable('the bundle has no steps', 'Replay it with --by requests.')
-  if (url === undefined || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw notReplayable(
-      'the bundle does not say which page to open',
-      'Pass --base-url http://HOST:PORT/PAGE.',
-    )
-  }
-  // Where the requests show which step saved last, what follows it, such as signing out, is no part of the save.
-  const end = bundle.requests.length > 0 ? bundle.steps.findLastIndex(isSaveStep) + 1 : 0
-  const steps = bundle.steps
-    .slice(0, end || undefined)
-    .map((step) => ({ step, action: actionOf(step, bundle, options) }))
-  findChromium()
-  return new DomReplayer(bundle, options, url, steps)
-}
-
-class DomReplayer implements Replayer {
+export class DomReplayer implements Replayer {
   readonly #bundle: Bundle
   readonly #options: ReplayerOptions
   readonly #url: string
@@ -57,7 +38,22 @@ class DomReplayer implements Replayer {
   #wasAsked = false
   sent = false
 
-  constructor(bundle: Bundle, options: ReplayerOptions, url: string, steps: readonly Planned[]) {
+  constructor(bundle: Bundle, options: ReplayerOptions) {
+    const url = bundle.appUrl === undefined ? options.baseUrl : rebased(bundle.appUrl, options.baseUrl)
+    if (bundle.steps.length === 0)
+      throw notReplayable('the bundle has no steps', 'Replay it with --by requests.')
+    if (url === undefined || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+      throw notReplayable(
+        'the bundle does not say which page to open',
+        'Pass --base-url http://HOST:PORT/PAGE.',
+      )
+    }
+    // Where the requests show which step saved last, what follows it, such as signing out, is no part of the save.
+    const end = bundle.requests.length > 0 ? bundle.steps.findLastIndex(isSaveStep) + 1 : 0
+    const steps = bundle.steps
+      .slice(0, end || undefined)
+      .map((step) => ({ step, action: actionOf(step, bundle, options) }))
+    findChromium()
     this.#bundle = bundle
     this.#options = options
     this.#url = url

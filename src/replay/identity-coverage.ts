@@ -51,12 +51,9 @@ export function identityCoverage(
       continue
     }
     const around = { title: event.title_before ?? '', url: decoded(event.url_before ?? '') }
-    const hits = Object.entries(around).flatMap(([basis, text]) =>
-      paramsIn(text, params).length > 0 ? [basis] : [],
-    )
-    seen.push(
-      ...[...(evidence ? [evidence.basis] : []), ...hits].map((basis) => ({ step_id: step.id, basis })),
-    )
+    if (evidence) seen.push({ step_id: step.id, basis: evidence.basis })
+    for (const [basis, text] of Object.entries(around))
+      if (paramsIn(text, params).length > 0) seen.push({ step_id: step.id, basis })
   }
   const armed = applicable.length - unarmed.length
   const summary: IdentitySummary = {

@@ -1,17 +1,11 @@
 import { createHmac } from 'node:crypto'
 import { cell, isList, type Params } from '../model/value.js'
+import type { Described } from '../recording/browser/describe-script.js'
 import type { IdentityTemplate, Step } from './bundle.js'
 import { textsOf } from './request-fields.js'
 
 /** The roles of elements that are a record by themselves, so that their name identifies it. */
 export const RECORD_ROLES: readonly string[] = ['row', 'listitem', 'option', 'treeitem']
-
-/** What the page shows of the element that a step is about to act on. */
-export interface LiveElement {
-  readonly identity?: string
-  readonly role?: string
-  readonly name?: string
-}
 
 export function isApplicable({ anchor, action }: Step): boolean {
   return anchor !== undefined && action !== 'wait' && action !== 'scroll'
@@ -43,7 +37,12 @@ export function templateOf(text: string, params: Params, salt: string): Identity
 }
 
 /** Whether the element belongs to the recorded record or, where params name it, to the one that this run names. */
-export function isRightRecord(step: Step, live: LiveElement, recorded: Params, run: Params): boolean {
+export function isRightRecord(
+  step: Step,
+  live: Pick<Described, 'identity' | 'role' | 'name'>,
+  recorded: Params,
+  run: Params,
+): boolean {
   const { structured_identity: text, identity_template: template, structural } = step.anchor ?? {}
   const same = (then: string, now: string): boolean => {
     const names = paramsIn(then, recorded)

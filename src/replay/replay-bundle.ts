@@ -6,7 +6,7 @@ import type { Result } from '../monitor/result.js'
 import { requireRunnable } from '../monitor/requirements.js'
 import type { Bundle } from './bundle.js'
 import type { Env } from './credentials.js'
-import { domReplayer } from './dom-replayer.js'
+import { DomReplayer } from './dom-replayer.js'
 import { Halt, notReplayable, type Replayer } from './replayer.js'
 import { requestReplayer } from './request-replayer.js'
 import { judgedParams, type ReplayWay, runParams } from './run-params.js'
@@ -70,11 +70,9 @@ export function planReplay(
   const params = runParams(bundle, by, contract, given)
   const write = { contract, params: judgedParams(contract, params, given), actor }
   requireRunnable(write)
-  return {
-    by,
-    write,
-    replayer: (by === 'dom' ? domReplayer : requestReplayer)(bundle, { ...options, params, env }),
-  }
+  const settings = { ...options, params, env }
+  const replayer = by === 'dom' ? new DomReplayer(bundle, settings) : requestReplayer(bundle, settings)
+  return { by, write, replayer }
 }
 
 export function wayOf(bundle: Bundle, asked: ReplayWay | undefined): ReplayWay {

@@ -1,15 +1,16 @@
 import { stringify } from 'lossless-json'
 import { jsonOrNothing } from '../files/json-text.js'
 import { isJsonObject, jsonOf, parseExactJson, toParam } from '../model/json.js'
-import { isList, type Param, textOf, type Value } from '../model/value.js'
+import { mapValues } from '../model/map-values.js'
+import { itemsOf, type Param, textOf } from '../model/value.js'
 import { type FormField as Pair, urlencoded } from '../proxy/forms.js'
 import { formFields } from '../proxy/read-request.js'
 import { decoded } from '../contract/route-params.js'
-import type { BundleRequest, FieldPlace } from './bundle.js'
+import type { BundleRequest, Placeholder } from './bundle.js'
 
 export type RequestParts = Pick<BundleRequest, 'url' | 'form' | 'body'>
 
-export interface Field extends FieldPlace {
+export interface Field extends Pick<Placeholder, 'in' | 'field'> {
   readonly value: Param
 }
 
@@ -37,7 +38,7 @@ export function lastPart(field: string): string {
 }
 
 export function textsOf(param: Param): string[] {
-  return (isList(param) ? param : [param]).map((value: Value) => (value === null ? '' : textOf(value)))
+  return itemsOf(param).map((value) => (value === null ? '' : textOf(value)))
 }
 
 export function formText(pairs: readonly Pair[]): string {
@@ -71,11 +72,7 @@ function mapJson(body: string, change: Change): string | undefined {
   let changed = false
   const isBranch = (data: unknown): boolean => isJsonObject(data) || Array.isArray(data)
   const walk = (data: unknown, path: readonly string[]): unknown => {
-    if (isJsonObject(data)) {
-      return Object.fromEntries(
-        Object.entries(data).map(([key, member]) => [key, walk(member, [...path, key])]),
-      )
-    }
+    if (isJsonObject(data)) return mapValues(data, (member, key) => walk(member, [...path, key]))
     if (Array.isArray(data) && data.some(isBranch))
       return data.map((item, at) => walk(item, [...path, String(at)]))
     const value = change({ in: 'body', field: path.join('.') || '*', value: toParam(data) })

@@ -36,18 +36,16 @@ export function requestReplayer(bundle: Bundle, options: ReplayerOptions): Repla
       : bundle.requests.find((one) => one.unreplayable)?.unreplayable
   if (why) throw notReplayable(`the save cannot be replayed by its requests: ${why}`, USE_DOM, bundle)
   const outgoing = bundle.requests.map((request) => prepare(request, options))
-  let sent = false
-  return {
+  const replayer = {
+    sent: false,
     approach: async () => undefined,
     async save() {
-      sent = true
+      replayer.sent = true
       for (const request of outgoing) await send(request, options)
-    },
-    get sent() {
-      return sent
     },
     close: async () => undefined,
   }
+  return replayer
 }
 
 function prepare(request: BundleRequest, { params, baseUrl, env }: ReplayerOptions): Outgoing {

@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Page } from 'playwright-core'
+import type { Frame, Page } from 'playwright-core'
 import { InputError } from '../model/errors.js'
 import { cell, type Param } from '../model/value.js'
 import type { Bundle, Step } from './bundle.js'
 import { holdsSecret, secretOf } from './credentials.js'
 import type { Target } from './find-element.js'
-import { isArmed, isCheckable } from './identity.js'
-import { originOf, requireOrigin } from './recorded-origin.js'
-import { notReplayable, type ReplayerOptions, rebased } from './replayer.js'
+import { isApplicable, isArmed, isCheckable } from './identity.js'
+import { Halt, notReplayable, rebased, type ReplayerOptions } from './replayer.js'
 import { textsOf } from './request-fields.js'
 
 /** Does a step, on its element if it has one. */
@@ -27,10 +26,8 @@ const MODIFIERS: Readonly<Record<string, string>> = {
   cmd: 'Meta',
 }
 
-export function hasTarget({ anchor, action }: Step): boolean {
-  return (
-    action !== 'scroll' && action !== 'wait' && Boolean(anchor?.structural?.selector || anchor?.click_point)
-  )
+export function hasTarget(step: Step): boolean {
+  return isApplicable(step) && Boolean(step.anchor?.structural?.selector || step.anchor?.click_point)
 }
 
 /** Refuses a step that could not be done as recorded. */
@@ -112,4 +109,37 @@ function valuesOf(step: Step, options: ReplayerOptions): string[] {
       `Pass --param ${param ?? 'NAME'}=VALUE.`,
     )
   return textsOf(value)
+}
+
+/** Where a step was recorded. `baseUrl` moves the app's own origin, and not that of a sign-in service. */
+function originOf(
+  { origin }: Step,
+  { appUrl = '' }: Bundle,
+  { baseUrl }: ReplayerOptions,
+): string | undefined {
+  const isHome = origin === undefined || origin === URL.parse(appUrl)?.origin
+  return isHome ? URL.parse(baseUrl ?? appUrl)?.origin : origin
+}
+
+/** After a redirect, another site's field may fit the selector just as well. */
+async function requireOrigin(
+  page: Page,
+  target: Target | undefined,
+  origin: string | undefined,
+): Promise<void> {
+  const frames = target ? [await target.element.ownerFrame()] : await framesWithFocus(page)
+  if (origin === undefined || frames.some((frame) => frameOrigin(frame) !== origin))
+    throw new Halt('the page is of another origin than the one where the secret was recorded')
+}
+
+/** Only the top page is asked, since a frame of another site could lie. */
+async function framesWithFocus(page: Page): Promise<Frame[]> {
+  const isInField = await page.evaluate('/^(INPUT|TEXTAREA)$/.test(document.activeElement?.tagName)')
+  return isInField ? [page.mainFrame()] : page.frames()
+}
+
+/** A blank or `srcdoc` frame belongs to the page that made it. */
+function frameOrigin(frame: Frame | null): string | undefined {
+  if (frame?.url().startsWith('about:')) return frameOrigin(frame.parentFrame())
+  return URL.parse(frame?.url() ?? '')?.origin
 }

@@ -102,7 +102,7 @@ test('diff throws what its write throws, and stays usable', async () => {
   await expect(database.diff(() => {})).rejects.toMatchObject({ code: 'connection-closed' })
 })
 
-test("E24: a connection to another database than the contract's is refused", async () => {
+test("a connection to another database than the contract's is refused", async () => {
   const [{ contract }, decoy] = [await shop(), await shop()]
   const database = await connect(decoy.db.url)
   await expect(openCheck(contract, { ...run, database })).rejects.toMatchObject({ code: 'database-mismatch' })
@@ -142,7 +142,7 @@ test('a contract with no database is judged from its surface', async () => {
   expect(result).toMatchObject({ verdict: 'CONFIRMED', method: { name: 'none' } })
 })
 
-test('E14: a token that expires during the write is undecided, and stops the next write', async () => {
+test('a token that expires during the write is undecided, and stops the next write', async () => {
   const { app, contract } = await restShop()
   const result = await verify(contract, run, () => (app.status = 401))
   expect(result.verdict).toBe('INDETERMINATE')

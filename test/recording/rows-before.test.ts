@@ -7,7 +7,7 @@ import { captureDatabase } from '../../src/recording/capture-database.js'
 import { openDatabase } from '../../src/sources/open-database.js'
 import { database } from '../support/databases.js'
 
-async function capture(setup, save, { later, ...options } = {}) {
+async function capture(setup, save, options = {}) {
   const db = await database('sqlite', setup)
   const watch = await (await openDatabase({ url: db.url })).watch()
   onTestFinished(() => watch.close())
@@ -15,9 +15,8 @@ async function capture(setup, save, { later, ...options } = {}) {
   const before = new Map(await Promise.all(watch.tables.map(async ({ name }) => [name, await first(name)])))
   await db.exec(save)
   const period = await watch.next()
-  const laterPeriods = later ? [await db.exec(later).then(() => watch.next())] : []
   const about = { url: db.url, sent: [], lateS: 0, lateTables: [], ...options }
-  return { before, watch, recorded: await captureDatabase({ watch, period, laterPeriods, ...about }) }
+  return { before, watch, recorded: await captureDatabase({ watch, period, ...about }) }
 }
 
 const sorted = (rows) => rows.map(rowFingerprint).sort()
@@ -27,12 +26,10 @@ const SMALL = `CREATE TABLE a (id INTEGER PRIMARY KEY, v TEXT); CREATE TABLE log
 const SAVE = `INSERT INTO a VALUES (4, 'x'); UPDATE a SET v = 'z' WHERE id = 1; DELETE FROM a WHERE id = 2;
   INSERT INTO log VALUES ('same'); DELETE FROM log WHERE v = 'old'`
 
-test('undoing the moves, later ones too, gives the rows before the save', async () => {
-  const later = "UPDATE a SET v = 'later'; INSERT INTO log VALUES ('same')"
-  const { before, recorded } = await capture(SMALL, SAVE, { later })
+test('undoing the moves gives the rows before the save', async () => {
+  const { before, recorded } = await capture(SMALL, SAVE)
   for (const table of ['a', 'log'])
     expect(sorted(recorded.before[table].rows)).toEqual(sorted(before.get(table)))
-  expect(JSON.stringify(recorded.period.changes)).not.toContain('later')
 })
 
 test('a recording answers a read as the database does', async () => {

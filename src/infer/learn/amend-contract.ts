@@ -5,6 +5,7 @@ import { readYaml } from '../../contract/yaml-document.js'
 import { readBytes, readText } from '../../files/read-text.js'
 import { InputError } from '../../model/errors.js'
 import { sortedJson } from '../../model/json.js'
+import { withoutVariables } from '../scaffold/scaffold-yaml.js'
 import { neverApplies } from './named-columns.js'
 import type { ListedExcuse, ListedKind } from './read-proposal.js'
 import type { Replacement } from './replace-together.js'
@@ -66,7 +67,7 @@ export async function amendContract(
     approved_by: decision.by,
     approved_at: decision.at,
   }
-  const amended = spliceLearned(text, withoutVariables(learned) as object)
+  const amended = spliceLearned(text, withoutVariables(learned))
   requireOnlyLearnedChanged(file, text, amended, identities)
   return { file, ids, idle, free, replacement: { file, before, after: encodedLike(before, amended) } }
 }
@@ -95,13 +96,6 @@ function keptExcuses(
   )
   const kept = approved.filter(({ id }) => !approved.some(({ replaces }) => replaces.includes(id)))
   return [...new Map(kept.map((one) => [identityOf(one), one])).values()]
-}
-
-/** A contract expands `${NAME}` in every value. */
-function withoutVariables(data: unknown): unknown {
-  return JSON.parse(JSON.stringify(data), (_, value: unknown) =>
-    typeof value === 'string' ? value.replaceAll('${', () => '$${') : value,
-  )
 }
 
 function requireOnlyLearnedChanged(

@@ -3,6 +3,7 @@ import { digestOf } from '../../model/digest.js'
 import { emptyPeriod } from '../../model/observation.js'
 import type { Checked } from '../../gateways/shadow/checked.js'
 import { frameEvidence } from '../../monitor/frame-evidence.js'
+import { deltaOf } from '../../monitor/receipt.js'
 import { appendEpisodes } from './episode-file.js'
 
 export function episodesFile(out: string): string {
@@ -20,7 +21,6 @@ function episodeKeys(
   folder: string,
 ): object {
   const effects = judgment?.effects.map((effect) => effect.verdict) ?? ['INDETERMINATE']
-  const decided = effects.includes('REFUTED') ? 'refuted' : 'held'
   const { method } = emptyPeriod(0, 0)
   const moves = contract && judgment && frameEvidence(contract, { frame: judgment.frame, method }).moves
   const unconfirmed =
@@ -34,7 +34,7 @@ function episodeKeys(
     writes,
     at,
     outcome: verdict === 'CONFIRMED' ? 'verified' : unconfirmed,
-    delta: effects.includes('INDETERMINATE') ? 'not_checked' : decided,
+    delta: deltaOf(effects),
     frame: judgment?.frame.status ?? 'not_checked',
     moves: moves ?? [],
     has_database: contract?.database !== undefined,

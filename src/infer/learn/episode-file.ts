@@ -3,6 +3,7 @@ import { dirname } from 'node:path'
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { readBytes } from '../../files/read-text.js'
 import { InputError, messageOf, type FilePlace } from '../../model/errors.js'
+import { orNothing } from '../../model/or-nothing.js'
 import { asciiJson } from './digests.js'
 import { EPISODE_VERSION, type Episode, episodeSchema } from './episode.js'
 
@@ -76,13 +77,10 @@ async function linesOf(file: string): Promise<string[]> {
 }
 
 function parseLine(line: string, isLast: boolean, place: FilePlace): unknown {
-  try {
-    return JSON.parse(line)
-  } catch {
-    const startsAsOurs = LINE_START.startsWith(line.slice(0, LINE_START.length))
-    if (startsAsOurs || (isLast && line.startsWith('{'))) return undefined
-    throw new InputError('invalid-episode', 'this line is not JSON', HINT, place)
-  }
+  const data: unknown = orNothing(() => JSON.parse(line))
+  const startsAsOurs = LINE_START.startsWith(line.slice(0, LINE_START.length))
+  if (data !== undefined || startsAsOurs || (isLast && line.startsWith('{'))) return data
+  throw new InputError('invalid-episode', 'this line is not JSON', HINT, place)
 }
 
 function episodeOf(data: unknown, place: FilePlace): Episode {

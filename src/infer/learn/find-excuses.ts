@@ -1,8 +1,8 @@
 import { cell } from '../../model/value.js'
 import type { BelowThreshold, LearnedExcuse, Stop, WrittenExcuse } from './proposal-format.js'
-import type { Episode } from './episode.js'
+import { type Episode, rowMoves } from './episode.js'
 import { groupsOf, sortedSet } from './groups.js'
-import { type AppKnowledge, type Sighting, sortMoves } from './sightings.js'
+import { type AppKnowledge, type Sighting, sortMove } from './sightings.js'
 import { freeColumns, warningsOn } from './warnings.js'
 import { spelled } from './written-excuse.js'
 
@@ -32,7 +32,11 @@ export function findExcuses(episodes: readonly Episode[], { k, n }: Threshold, a
   const of = episodes.length
   const required = Math.ceil((k * Math.max(of, n)) / n)
   const bar = { required, of, tooFew: of < n ? `there are fewer than ${n} learnable checks` : undefined }
-  const { sightings, refusals } = sortMoves(episodes, app)
+  const sorted = episodes.flatMap((episode) =>
+    rowMoves(episode).flatMap((one) => sortMove(episode, one, app)),
+  )
+  const sightings = sorted.filter((one): one is Sighting => !('why' in one))
+  const refusals = sorted.filter((one) => 'why' in one)
   const found = groupsOf(sightings, ({ table, change, relation, rule }) => [table, change, relation, rule])
     .flatMap((group) => byActorColumns(group, required))
     .flatMap((group) => byColumns(group, bar, app))

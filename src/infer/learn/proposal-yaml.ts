@@ -3,8 +3,8 @@ import { printableLines } from '../../render/terminal.js'
 
 const BARE = /^(?!(y|n|yes|no|on|off|true|false|null|e-?\d+)$)[a-z_][\w./-]*$/i
 
-/** YAML in which every text reads back as that text, under YAML 1.1 too. `inline` puts it on one line. */
-export function plainYaml(data: unknown, inline = false): string {
+/** YAML in which every text reads back as that text, under YAML 1.1 too. */
+export function plainYaml(data: unknown): string {
   const document = new Document(data, { aliasDuplicateObjects: false })
   visit(document, {
     Scalar(_, node) {
@@ -14,11 +14,7 @@ export function plainYaml(data: unknown, inline = false): string {
       node.flow = node.items.every((item) => isScalar(item) && !String(item.value).includes(' '))
     },
   })
-  const text = document.toString({
-    lineWidth: 0,
-    doubleQuotedAsJSON: true,
-    flowCollectionPadding: false,
-    ...(inline && { collectionStyle: 'flow' }),
-  })
-  return printableLines(text)
+  return printableLines(
+    document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, flowCollectionPadding: false }),
+  )
 }

@@ -9,7 +9,9 @@ import {
   replacedEarly,
   stagedPath,
 } from '../../files/approval-journal.js'
+import { isRunning } from '../../files/leftovers.js'
 import { InputError, messageOf } from '../../model/errors.js'
+import { orNothing } from '../../model/or-nothing.js'
 
 export interface Replacement {
   /** A real path, so that a symbolic link stays one. */
@@ -58,7 +60,7 @@ export function replaceTogether(replacements: readonly Replacement[]): void {
 export function recover(file: string): string[] {
   if (!fs.existsSync(journalPath(file))) return []
   const journal = readJournal(file)
-  if (journal && isRunning(journal)) {
+  if (journal && isUnderWay(journal)) {
     throw new InputError('approval-running', 'another approval is changing it', 'Wait for that to end.', {
       file,
     })
@@ -82,14 +84,11 @@ function settle(journal: Journal): string[] {
   for (const { file } of early) fs.renameSync(stagedPath(file, journal, 'old'), file)
   for (const { file } of early) syncFolder(file)
   for (const text of ['old', 'new'] as const) {
-    for (const { file } of journal.files) removeIfThere(stagedPath(file, journal, text))
+    const staged = journal.files.map(({ file }) => stagedPath(file, journal, text))
+    for (const path of staged) if (fs.existsSync(path)) fs.rmSync(path)
   }
   for (const { file } of journal.files) if (readJournal(file)?.id === journal.id) fs.rmSync(journalPath(file))
   return early.map(({ file }) => file)
-}
-
-function removeIfThere(file: string): void {
-  if (fs.existsSync(file)) fs.rmSync(file)
 }
 
 /** Only one process can create it, so it is also the lock. */
@@ -111,11 +110,8 @@ function stage({ file, before, after }: Replacement, journal: Journal): void {
   ] as const) {
     const staged = stagedPath(file, journal, text)
     fs.writeFileSync(staged, bytes, { flag: 'wx', mode: 0o600, flush: true })
-    try {
-      fs.chownSync(staged, uid, gid)
-    } catch {
-      // Only root may change a file's owner.
-    }
+    // Only root may change a file's owner.
+    orNothing(() => fs.chownSync(staged, uid, gid))
     fs.chmodSync(staged, mode)
   }
 }
@@ -132,13 +128,8 @@ function syncFolder(file: string): void {
   }
 }
 
-function isRunning({ pid, started_at }: Journal): boolean {
-  if (pid === process.pid || Date.now() - started_at > LONGEST_APPROVAL_MS) return false
-  try {
-    return process.kill(pid, 0)
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM'
-  }
+function isUnderWay({ pid, started_at }: Journal): boolean {
+  return pid !== process.pid && Date.now() - started_at <= LONGEST_APPROVAL_MS && isRunning(pid)
 }
 
 function sha256(bytes: Buffer): string {

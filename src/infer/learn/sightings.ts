@@ -70,20 +70,7 @@ function heldActor({ table, actor_columns }: EpisodeMove, users: Users | null): 
   return sortedSet(userColumnsOf(users, table).filter((column) => actor_columns.includes(column)))
 }
 
-export function sortMoves(
-  episodes: readonly Episode[],
-  app: AppKnowledge,
-): { sightings: Sighting[]; refusals: Refusal[] } {
-  const sorted = episodes.flatMap((episode) =>
-    rowMoves(episode).flatMap((move) => sortMove(episode, move, app)),
-  )
-  return {
-    sightings: sorted.filter((one): one is Sighting => !('why' in one)),
-    refusals: sorted.filter((one): one is Refusal => 'why' in one),
-  }
-}
-
-function sortMove(episode: Episode, move: EpisodeMove, app: AppKnowledge): (Sighting | Refusal)[] {
+export function sortMove(episode: Episode, move: EpisodeMove, app: AppKnowledge): (Sighting | Refusal)[] {
   const { table, change, target, rule, shapes } = move
   const refused = (why: string, columns = move.columns): Refusal[] => [
     { episode, table, change, columns, why },

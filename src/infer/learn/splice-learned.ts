@@ -29,7 +29,8 @@ function setKey(text: string, map: YAMLMap, key: string, value: object): string 
   const last = map.items.at(-1)
   const start = old ? startOf(old.key) : last ? endOf(text, last) : startOf(map) + 1
   const end = old ? endOf(text, old) : start
-  const indent = ' '.repeat(columnOf(text, startOf(map.items[0]?.key ?? map)))
+  const first = startOf(map.items[0]?.key ?? map)
+  const indent = ' '.repeat(text.slice(text.lastIndexOf('\n', first) + 1, first).length)
   const lines = [...new Lexer().lex(text.slice(start, end))].filter((token) => token.startsWith('#'))
   // A JSON file stays JSON.
   if (map.flow) lines.push(`${JSON.stringify(key)}: ${JSON.stringify(value)}`)
@@ -57,8 +58,4 @@ function endOf(text: string, node: unknown): number {
   if (isCollection(node) && !node.flow) return endOf(text, node.items.at(-1))
   const end = (isNode(node) && node.range?.[1]) || 0
   return text.slice(0, end).replace(/\r?\n$/, '').length
-}
-
-function columnOf(text: string, offset: number): number {
-  return text.slice(text.lastIndexOf('\n', offset) + 1, offset).length
 }

@@ -3,7 +3,7 @@ import { fits, select } from '../evaluate.js'
 import { hasField } from '../surface-store.js'
 import { cannotEvaluate } from '../indeterminate.js'
 import { counted } from '../words.js'
-import { type EffectFinding, failed, held, type EffectInput } from './finding.js'
+import { addedRows, type EffectFinding, type EffectInput, failed, held } from './finding.js'
 
 export function exactNewSet(effect: ExactNewSet, input: EffectInput): EffectFinding {
   const { store, scope } = input
@@ -18,10 +18,7 @@ export function exactNewSet(effect: ExactNewSet, input: EffectInput): EffectFind
       )
     }
   }
-  const added = input.entries.filter(
-    ({ change }) => !change.before && fits(store, effect.match, change, scope),
-  )
-  for (const entry of added) input.concerns(entry.identity)
+  const added = addedRows(input, effect, scope)
   const expected = effect.newRecords.length
   const options = effect.newRecords.map((selector) =>
     added.filter(({ change }) => fits(store, selector, change, scope)),

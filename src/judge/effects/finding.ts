@@ -98,3 +98,12 @@ export function sharesOf(
 export function isKeyless(key: Row, row: Row): boolean {
   return Object.keys(key).length === Object.keys(row).length
 }
+
+/** The new rows that fit the effect's match, which are noted as its concern. */
+export function addedRows(input: EffectInput, { match }: Effect, scope: Scope): LedgerEntry[] {
+  const added = input.entries.filter(
+    ({ change }) => !change.before && fits(input.store, match, change, scope),
+  )
+  for (const entry of added) input.concerns(entry.identity)
+  return added
+}

@@ -9,10 +9,11 @@ import { attempt, cannotEvaluate } from '../indeterminate.js'
 import { folded } from '../values/fold.js'
 import { counted, differ, wanted } from '../words.js'
 import {
+  addedRows,
   type EffectFinding,
+  type EffectInput,
   failed,
   held,
-  type EffectInput,
   nearMiss,
   sharesOf,
   targetFields,
@@ -112,14 +113,11 @@ function namedBy(effect: RecordWritten): string[] {
 }
 
 function newRows(effect: RecordWritten, input: EffectInput, scope: Scope): Found[] {
-  const added = input.entries.filter(
-    ({ change }) => !change.before && fits(input.store, effect.match, change, scope),
-  )
-  for (const entry of added) input.concerns(entry.identity)
-  return added.map((entry) => ({
+  const columns = namedBy(effect)
+  return addedRows(input, effect, scope).map((entry) => ({
     id: entry,
     row: entry.change,
-    shares: [{ entry, columns: namedBy(effect) }],
+    shares: [{ entry, columns }],
   }))
 }
 

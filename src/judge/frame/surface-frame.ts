@@ -6,16 +6,11 @@ import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
 import { type Collateral, collateralRow } from './collateral.js'
 
-export interface SurfaceCollateral {
-  readonly collateral: readonly Collateral[]
-  readonly compared: number
-}
-
 /** The records of the write's reads that moved with no explanation. */
 export function surfaceCollateral(
   context: WriteContext,
   indeterminate: ReadonlySet<string>,
-): SurfaceCollateral {
+): { collateral: Collateral[]; compared: number } {
   const collateral: Collateral[] = []
   let compared = 0
   for (const name of Object.keys(context.contract.surfaces)) {

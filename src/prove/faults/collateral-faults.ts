@@ -42,24 +42,15 @@ function harmsTo(context: FaultContext, place: FaultTarget): Fault<FaultClass>[]
     ...movesOf(place, before, after),
   ]
   const noun = place.table ? 'row' : 'record'
+  const another = `another ${noun} of ${place.label}`
   return [
     {
       fault: 'collateral_unaudited',
       detail: `a stray ${noun} lands in ${place.label}`,
       moves: also(undefined, stranger),
     },
-    {
-      fault: 'changed',
-      detail: `another ${noun} of ${place.label} is edited`,
-      moves: also(row, edited),
-      invented,
-    },
-    {
-      fault: 'deleted',
-      detail: `another ${noun} of ${place.label} is removed`,
-      moves: also(row, undefined),
-      invented,
-    },
+    { fault: 'changed', detail: `${another} is edited`, moves: also(row, edited), invented },
+    { fault: 'deleted', detail: `${another} is removed`, moves: also(row, undefined), invented },
   ]
 }
 

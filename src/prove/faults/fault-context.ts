@@ -30,7 +30,9 @@ export function faultContextOf(subject: Subject, snapshot: BeforeSnapshot): Faul
     if (fullestView(contract, name) !== name) continue
     const store = judged.surface(name)
     const before = store.rows('before', judged.span, {})
-    const key = keyOf(subject, name, [...before, ...store.rows('after', judged.span, {})])
+    const field = identityField(contract, name)
+    const records = [...before, ...store.rows('after', judged.span, {})]
+    const key = records.every((record) => hasField(record, field)) ? [field] : []
     const place = { name, label: store.label, key, rows: () => before }
     places.push(place)
     moves.push(...store.moved(judged.span).map((entry) => owned(place, entry)))
@@ -43,9 +45,4 @@ export function faultContextOf(subject: Subject, snapshot: BeforeSnapshot): Faul
     moves.push(...tables.entriesOf(name).map((entry) => owned(place, entry)))
   }
   return { ...subject, snapshot, places, moves }
-}
-
-function keyOf({ write: { contract } }: Subject, name: string, records: readonly Row[]): string[] {
-  const field = identityField(contract, name)
-  return records.every((record) => hasField(record, field)) ? [field] : []
 }

@@ -5,15 +5,18 @@ import type { Table } from '../../model/schema.js'
 import type { Row } from '../../model/value.js'
 import type { Write } from '../../judge/write.js'
 
-export type FaultClass =
-  | 'no_persist'
-  | 'partial'
-  | 'duplicate'
-  | 'wrong_record'
-  | 'stale'
-  | 'collateral_unaudited'
-  | 'changed'
-  | 'deleted'
+export const FAULT_CLASSES = [
+  'no_persist',
+  'partial',
+  'duplicate',
+  'wrong_record',
+  'stale',
+  'collateral_unaudited',
+  'changed',
+  'deleted',
+] as const
+
+export type FaultClass = (typeof FAULT_CLASSES)[number]
 
 export type SweepKind = 'column' | 'repeat' | 'drop' | 'reparent' | 'param'
 

@@ -1,19 +1,14 @@
-import type { KeyedRead, Observation, RowChange } from '../../model/observation.js'
+import type { KeyedRead, Observation } from '../../model/observation.js'
 import { cell, type Row } from '../../model/value.js'
+import { applyChanges, reversed } from '../../recording/apply-changes.js'
 import type { BeforeSnapshot } from './fault.js'
-import { identityOf, rowsAfter } from '../../model/rows-after.js'
+import { identityOf } from '../../model/rows-after.js'
 
 /** What a live run's own reads show of the rows before it. The observation has one period. */
 export function liveSnapshot({ periods: [period], reads }: Observation): BeforeSnapshot {
-  const placeOf = (name: string) => ({ key: period?.tables.find((table) => table.name === name)?.key ?? [] })
-  const ofTable = (name: string, changes: readonly RowChange[] = []): RowChange[] =>
-    changes.filter(({ table }) => table === name)
-  const undone = (name: string, rows: readonly Row[]): Row[] =>
-    rowsAfter(
-      placeOf(name),
-      rows,
-      ofTable(name, period?.changes).map(({ before, after }) => ({ before: after, after: before })),
-    )
+  const placeOf = (name: string) => period?.tables.find((table) => table.name === name) ?? { name, key: [] }
+  const undo = period?.changes.map(reversed) ?? []
+  const undone = (name: string, rows: readonly Row[]) => applyChanges(rows, placeOf(name), undo)
   const answered = Object.entries(reads).flatMap(([id, answer]) => {
     const [table, where] = JSON.parse(id) as [string, KeyedRead['where']]
     return 'rows' in answer ? [{ table, where, rows: answer.rows }] : []
@@ -22,7 +17,7 @@ export function liveSnapshot({ periods: [period], reads }: Observation): BeforeS
     answer({ table, where }, changes) {
       const known = answered.find((read) => read.table === table && isWithin(where, read.where))
       if (!known) return { gap: 'the run did not make this read' }
-      return { rows: rowsAfter(placeOf(table), undone(table, known.rows), ofTable(table, changes)) }
+      return { rows: applyChanges(undone(table, known.rows), placeOf(table), changes) }
     },
     rowsOf(table) {
       const rows = answered.flatMap((read) => (read.table === table ? undone(table, read.rows) : []))

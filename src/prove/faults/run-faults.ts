@@ -6,10 +6,11 @@ import { collateralFaults } from './collateral-faults.js'
 import {
   type BeforeSnapshot,
   type Fault,
+  FAULT_CLASSES,
   type FaultClass,
+  type FaultContext,
   LOOSENESS,
   type Looseness,
-  type FaultContext,
   type Subject,
   type SweepKind,
 } from './fault.js'
@@ -21,17 +22,7 @@ import { faultContextOf } from './fault-context.js'
 import { sweepFaults } from './sweep.js'
 
 export type { BeforeSnapshot, FaultClass, Subject, SweepKind } from './fault.js'
-
-export const FAULT_CLASSES: readonly FaultClass[] = [
-  'no_persist',
-  'partial',
-  'duplicate',
-  'wrong_record',
-  'stale',
-  'collateral_unaudited',
-  'changed',
-  'deleted',
-]
+export { FAULT_CLASSES } from './fault.js'
 
 /** It holds names, and no record value. */
 export interface FaultResult {

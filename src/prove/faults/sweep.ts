@@ -66,22 +66,13 @@ function rowFaults(context: FaultContext, move: OwnedMove): SweepFault[] {
   if (before || !after) {
     const { row: other, invented } = sibling(context, move)
     const same = doneTo(move, other)
+    const neighbour = (fault: SweepKind, how: string, moves: Fault['moves']): SweepFault => {
+      return { fault, detail: `a neighbour moves ${how} ${row}`, moves, invented, looseness }
+    }
     return [
       drop,
-      {
-        fault: 'repeat',
-        detail: `a neighbour moves along with ${row}`,
-        moves: [...context.moves, ...same],
-        invented,
-        looseness,
-      },
-      {
-        fault: 'reparent',
-        detail: `a neighbour moves in place of ${row}`,
-        moves: instead(context, move, same),
-        invented,
-        looseness,
-      },
+      neighbour('repeat', 'along with', [...context.moves, ...same]),
+      neighbour('reparent', 'in place of', instead(context, move, same)),
     ]
   }
   const parents = parentColumns(move)

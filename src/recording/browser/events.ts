@@ -1,4 +1,5 @@
-import { isList, type Param, type Params, textOf } from '../../model/value.js'
+import { spelled } from '../../contract/route-params.js'
+import { type Param, type Params } from '../../model/value.js'
 import type { RecordedEvent } from '../recording.js'
 import { isCredential } from '../../model/secret-names.js'
 import type { PageAction } from './listen-script.js'
@@ -9,21 +10,19 @@ export interface TimedAction extends PageAction {
   dialog?: 'accept' | 'dismiss'
 }
 
+/** The kind of the earlier action that each of these kinds continues. */
+const CONTINUES: Record<string, string> = {
+  type: 'type',
+  select_option: 'select_option',
+  double_click: 'click',
+}
+
 /** Keeps one action for a field that is typed in key by key, and one for a double click. */
 export function addAction(actions: TimedAction[], action: TimedAction): void {
   const last = actions.at(-1)
-  const continues =
-    last?.kind === (action.kind === 'double_click' ? 'click' : action.kind) && action.kind !== 'click'
-  if (
-    !last ||
-    !continues ||
-    !/^(type|select_option|double_click)$/.test(action.kind) ||
-    placeOf(last) !== placeOf(action)
-  ) {
-    actions.push(action)
-  } else {
-    actions[actions.length - 1] = { ...action, at: last.at, element: last.element }
-  }
+  const continues = last?.kind === CONTINUES[action.kind]
+  if (!last || !continues || placeOf(last) !== placeOf(action)) actions.push(action)
+  else actions[actions.length - 1] = { ...action, at: last.at, element: last.element }
 }
 
 /** What was typed into password fields, and fields named like one. */
@@ -55,7 +54,7 @@ export function eventsOf(
     if (value === undefined) return undefined
     const own = fieldName(action)
     const matching = Object.entries(given).flatMap(([name, param]) =>
-      spelt(param) === spelt(value) ? [name] : [],
+      spelled(param) === spelled(value) ? [name] : [],
     )
     const isOverwritten = actions
       .slice(at + 1)
@@ -67,12 +66,12 @@ export function eventsOf(
       (other) =>
         other !== action &&
         matching.includes(fieldName(other)) &&
-        spelt(other.values ?? other.text ?? null) === spelt(value),
+        spelled(other.values ?? other.text ?? null) === spelled(value),
     )
     if (matching.includes(own)) return own
     if (matching.length === 1 && !namesake) return matching[0]
     let name = own
-    for (let n = 2; spelt(taken.get(name) ?? value) !== spelt(value); n++) name = `${own}_${n}`
+    for (let n = 2; spelled(taken.get(name) ?? value) !== spelled(value); n++) name = `${own}_${n}`
     taken.set(name, value)
     return name
   }
@@ -115,8 +114,4 @@ const placeOf = ({ url, framePath, element }: PageAction): string =>
 function fieldName({ field = '' }: PageAction): string {
   const last = field.split(/[.[\]]/).findLast((part) => !/^\d*$/.test(part)) ?? ''
   return last.trim().replace(/[^\p{L}\p{N}_-]+/gu, '_') || 'text'
-}
-
-function spelt(param: Param): string {
-  return JSON.stringify((isList(param) ? param : [param]).map((value) => value && textOf(value)))
 }

@@ -1,4 +1,5 @@
 import type { BrowserContext, Request } from 'playwright-core'
+import { orNothing } from '../../model/or-nothing.js'
 import { isWriteMethod } from '../../proxy/methods.js'
 import { type CapturedExchange, isAsset } from '../recorded-exchange.js'
 import { endsWithin } from '../../proxy/ends-within.js'
@@ -41,7 +42,8 @@ function sentPart(request: Request, t: number): CapturedExchange {
     isWriteMethod(method) && !requestBody && requestHeaders['content-type']?.startsWith('multipart/')
   const more = {
     resource_type: request.resourceType(),
-    frame_url: frameUrlOf(request),
+    // A new tab's first request has no frame yet.
+    frame_url: orNothing(() => request.frame().url()),
     ...(isHidden && { body_omitted: true }),
   }
   return { t, method, url: request.url(), status: null, requestHeaders, replyHeaders: {}, requestBody, more }
@@ -62,13 +64,4 @@ async function readRest(
   add({ replyBody: await body })
   await traffic.ended(request)
   if (!response) add({ more: { failed: request.failure()?.errorText ?? 'no answer' } })
-}
-
-function frameUrlOf(request: Request): string | undefined {
-  try {
-    return request.frame().url()
-  } catch {
-    // A new tab's first request has no frame yet.
-    return undefined
-  }
 }

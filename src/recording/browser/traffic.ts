@@ -7,17 +7,18 @@ const NOT_AWAITED = ['eventsource', 'websocket', 'media', 'ping']
 
 /** Knows which requests of a browser are in flight. */
 export class Traffic {
-  readonly #open = new Map<Request, PromiseWithEnd>()
+  /** Each request in flight, with those who wait for its end. */
+  readonly #open = new Map<Request, (() => void)[]>()
   #movedAt = performance.now()
 
   constructor(context: BrowserContext) {
     context.on('request', (request) => {
       this.#movedAt = performance.now()
-      this.#open.set(request, promiseWithEnd())
+      this.#open.set(request, [])
     })
     const end = (request: Request): void => {
       this.#movedAt = performance.now()
-      this.#open.get(request)?.end()
+      for (const wake of this.#open.get(request) ?? []) wake()
       this.#open.delete(request)
     }
     context.on('requestfinished', end).on('requestfailed', end)
@@ -26,7 +27,8 @@ export class Traffic {
 
   /** Resolves when the request has been answered or has failed. */
   async ended(request: Request): Promise<void> {
-    await this.#open.get(request)?.promise
+    const waiting = this.#open.get(request)
+    if (waiting) await new Promise<void>((wake) => waiting.push(wake))
   }
 
   /** Waits until nothing has been in flight for a moment, or for `limitMs` at most. */
@@ -38,17 +40,4 @@ export class Traffic {
       await sleep(25)
     }
   }
-}
-
-interface PromiseWithEnd {
-  readonly promise: Promise<void>
-  end(): void
-}
-
-function promiseWithEnd(): PromiseWithEnd {
-  let end = (): void => undefined
-  const promise = new Promise<void>((resolve) => {
-    end = resolve
-  })
-  return { promise, end }
 }

@@ -5,10 +5,9 @@ import { InputError } from '../../model/errors.js'
 import { parseContentType } from '../../proxy/content-type.js'
 import { urlencoded } from '../../proxy/forms.js'
 import type { RecordedExchange } from '../recording.js'
-import type { HarBody } from './har-file.js'
+import type { Har, HarBody } from './har-file.js'
 
-export interface BodyContext {
-  readonly harFile: string
+export interface BodyContext extends Pick<Har, 'file' | 'encodesParams'> {
   readonly warn: (problem: string) => void
 }
 
@@ -25,7 +24,7 @@ export async function contentOf(body: HarBody, context: BodyContext): Promise<Bu
 }
 
 /** A HAR may come from anyone, so that it can name no file outside its own folder. */
-async function attachment(name: string, { harFile, warn }: BodyContext): Promise<Buffer | undefined> {
+async function attachment(name: string, { file: harFile, warn }: BodyContext): Promise<Buffer | undefined> {
   try {
     const folder = await realpath(dirname(harFile))
     const file = await realpath(resolve(folder, name))
@@ -42,14 +41,12 @@ async function attachment(name: string, { harFile, warn }: BodyContext): Promise
   return undefined
 }
 
-export interface EncodingClues extends Pick<BodyContext, 'warn'> {
-  /** Of the body, or 0. */
-  readonly length: number
-  readonly encodesParams: boolean | undefined
-}
-
 /** The format does not say whether `params` are as they were typed or as they were sent, and exporters differ. */
-function areEncoded(pairs: [string, string][], { length, encodesParams, warn }: EncodingClues): boolean {
+function areEncoded(
+  pairs: [string, string][],
+  length: number,
+  { encodesParams, warn }: BodyContext,
+): boolean {
   const texts = pairs.flat()
   if (!texts.some((text) => /%[\da-f]{2}|\+/i.test(text))) return false
   if (length === Buffer.byteLength(pairs.map((pair) => pair.join('=')).join('&'))) return true
@@ -63,16 +60,17 @@ function areEncoded(pairs: [string, string][], { length, encodesParams, warn }: 
   return hasEscapes
 }
 
-/** The form of a request that has `params` and no text. */
+/** The form of a request that has `params` and no text. `length` is that of the body, or 0. */
 export function formOf(
   { params }: HarBody,
   contentType: string | undefined,
-  clues: EncodingClues,
+  length: number,
+  context: BodyContext,
 ): Partial<RecordedExchange> {
   if (!params?.length) return {}
   const { media, charset } = parseContentType(contentType)
   const pairs = params.map(({ name, value }): [string, string] => [name, value ?? ''])
-  const encoded = !media.startsWith('multipart/') && areEncoded(pairs, clues)
+  const encoded = !media.startsWith('multipart/') && areEncoded(pairs, length, context)
   const decode = (text: string): string =>
     encoded ? (urlencoded(Buffer.from(`=${text}`), charset).fields[0]?.[1] ?? text) : text
   const files = params.flatMap(({ name, fileName }) => (fileName ? [{ name, filename: fileName }] : []))

@@ -3,7 +3,7 @@ import { finishRecording, type RecordOptions } from '../finish-recording.js'
 import { type CapturedExchange, isAsset } from '../recorded-exchange.js'
 import type { Recording } from '../recording.js'
 import { checkDestination } from '../save-recording.js'
-import { contentOf, formOf } from './har-body.js'
+import { type BodyContext, contentOf, formOf } from './har-body.js'
 import { type Har, type HarEntry, type HarPairs, readHar } from './har-file.js'
 
 export interface HarRecordOptions extends RecordOptions {
@@ -33,7 +33,7 @@ export async function recordFromHar(options: HarRecordOptions): Promise<Recordin
 
 async function capturedEntry(
   { startedDateTime, _resourceType, request, response }: HarEntry,
-  { file: harFile, encodesParams }: Har,
+  har: Har,
   startedAt: number,
   warn: (part: string, problem: string) => void,
 ): Promise<CapturedExchange> {
@@ -42,16 +42,13 @@ async function capturedEntry(
   const requestHeaders = headersOf(request.headers, request.cookies, 'cookie', postData?.mimeType)
   const replyHeaders = headersOf(response?.headers, response?.cookies, 'set-cookie', content?.mimeType)
   if (response?.redirectURL) replyHeaders.location ??= [response.redirectURL]
-  const requestBody = postData
-    ? await contentOf(postData, { harFile, warn: warn.bind(null, 'body of') })
-    : undefined
+  const about = (part: string): BodyContext => ({ ...har, warn: warn.bind(null, part) })
+  const requestBody = postData ? await contentOf(postData, about('body of')) : undefined
   const keepsReply = content && !isAsset(replyHeaders['content-type']?.[0])
-  const replyBody = keepsReply
-    ? await contentOf(content, { harFile, warn: warn.bind(null, 'reply to') })
-    : undefined
+  const replyBody = keepsReply ? await contentOf(content, about('reply to')) : undefined
   const length = Math.max(request.bodySize ?? 0, Number(requestHeaders['content-length']?.[0]) || 0)
-  const clues = { length, encodesParams, warn: warn.bind(null, 'body of') }
-  const form = postData && !requestBody ? formOf(postData, requestHeaders['content-type']?.[0], clues) : {}
+  const type = requestHeaders['content-type']?.[0]
+  const form = postData && !requestBody ? formOf(postData, type, length, about('body of')) : {}
   const hadBody =
     length > 0 || 'transfer-encoding' in requestHeaders || Boolean(postData?._file ?? postData?._sha1)
   // Chrome and Firefox write 0 for a request that got no answer, and Playwright -1.

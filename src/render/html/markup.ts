@@ -17,9 +17,7 @@ export class Markup {
 export type Content = Markup | string | number | undefined | false | readonly Content[]
 
 /** A template tag that escapes all that is put into it. Put attribute values in double quotes. */
-export function html(strings: TemplateStringsArray, ...parts: readonly Content[]): Markup {
-  return Markup.of(strings, ...parts)
-}
+export const html = Markup.of
 
 export function render(content: Content): string {
   if (content === undefined || content === false) return ''

@@ -1,6 +1,8 @@
+import { type Expression, within } from '../../contract/expression.js'
 import type { FhirSurface } from '../../contract/surface.js'
-import type { Row, Value } from '../../model/value.js'
-import { credentialsIn, parseBaseUrl } from '../http/address.js'
+import { UnreadableError } from '../../model/errors.js'
+import { cell, type Row, textOf, type Value } from '../../model/value.js'
+import { below, credentialsIn, parseBaseUrl } from '../http/address.js'
 import { Client } from '../http/client.js'
 import { readPages, untilConsistent } from '../http/read-pages.js'
 import { secret } from '../http/secret.js'
@@ -8,7 +10,6 @@ import { checkById } from './check-by-id.js'
 import { checkParameters } from './check-parameters.js'
 import { rowReader } from './field-path.js'
 import { parseBundle } from './parse-bundle.js'
-import { searchUrl } from './search-url.js'
 
 /** A row for every resource that the search matches. Throws `UnreadableError`. */
 export async function readFhir(
@@ -47,4 +48,27 @@ export async function readFhir(
   } finally {
     await client.close()
   }
+}
+
+const SYSTEM_AND_CODE = /^(https?:\/\/|urn:)[^|\s]+\|[^|]+$/
+
+function searchUrl(base: URL, surface: FhirSurface, values: Readonly<Record<string, Value>>): URL {
+  const names = new Set([...Object.keys(surface.searchParams), ...Object.keys(values)])
+  const terms = [...names].map((name) => {
+    const text = textOf(cell(values, name) ?? '')
+    // A server ignores an empty parameter, and would answer with everybody's records.
+    if (text === '') throw new UnreadableError(`the search parameter "${name}" has no value`)
+    const value = escaped(text, cell(surface.searchParams, name))
+    return `${encodeURIComponent(name).replaceAll('%3A', ':')}=${encodeURIComponent(value)}`
+  })
+  return below(base, `${surface.resourceType}?${terms.join('&')}`)
+}
+
+/** Separators that the contract itself spells are search syntax; those that a param brings are data. */
+function escaped(text: string, expression: Expression | undefined): string {
+  const literals = (expression ? within(expression) : []).map((part) =>
+    part.is === 'literal' ? textOf(part.value ?? '') : '',
+  )
+  const syntax = literals.join('') + (SYSTEM_AND_CODE.test(text) ? '|' : '')
+  return text.replace(/[\\,$|]/g, (character) => (syntax.includes(character) ? character : `\\${character}`))
 }

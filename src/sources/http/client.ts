@@ -1,5 +1,6 @@
 import { Agent, type Dispatcher, request } from 'undici'
 import { UnreadableError } from '../../model/errors.js'
+import { mapValues } from '../../model/map-values.js'
 import { readBody } from './read-body.js'
 import { awaitRetryTime, isAskedToWait } from './retry-after.js'
 
@@ -50,7 +51,7 @@ export class Client {
       for (;;) {
         await awaitRetryTime(get.url, deadline)
         const reply = await this.#follow(get, signal)
-        if (!isAskedToWait(get.url, reply)) return reply
+        if (!isAskedToWait(get.url, reply.status, reply.headers)) return reply
       }
     } catch (error) {
       if (error instanceof UnreadableError) throw error
@@ -74,7 +75,7 @@ export class Client {
         throw new UnreadableError(`${link} leads to another origin than base_url, and was not followed`)
       }
       const { statusCode: status, body, ...response } = await this.#send({ ...first, url }, signal)
-      const headers = joined(response.headers)
+      const headers = mapValues(response.headers, (value) => [value].flat().join(', '))
       if (status >= 200 && status < 300) return { url, status, headers, text: await readBody(body, headers) }
       await body.dump()
       if (!REDIRECTS.has(status) || !headers.location) return { url, status, headers, text: '' }
@@ -94,10 +95,6 @@ export class Client {
     }
     return request(url, { dispatcher: this.#agent, headers, signal })
   }
-}
-
-function joined(headers: Dispatcher.ResponseData['headers']): Record<string, string> {
-  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]))
 }
 
 function codeOf(error: unknown): string {

@@ -1,4 +1,5 @@
 import { UnreadableError } from '../../model/errors.js'
+import { orNothing } from '../../model/or-nothing.js'
 import { decompress } from './decompress.js'
 
 const MAX_MB = 64
@@ -32,10 +33,9 @@ export async function readBody(
 function decoded(data: Buffer, charset: string): string {
   // JSON is UTF-8 whatever its label says, and other text is hardly ever valid UTF-8 by chance.
   for (const label of ['utf-8', charset]) {
-    try {
-      // Replacing bad bytes would make two different values look alike.
-      return new TextDecoder(label, { fatal: true }).decode(data)
-    } catch {}
+    // Replacing bad bytes would make two different values look alike.
+    const text = orNothing(() => new TextDecoder(label, { fatal: true }).decode(data))
+    if (text !== undefined) return text
   }
   throw new UnreadableError('the reply is not valid text in its character set')
 }

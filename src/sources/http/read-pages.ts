@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UnreadableError } from '../../model/errors.js'
-import { isJsonObject, toValue } from '../../model/json.js'
-import { cell, textOf } from '../../model/value.js'
+import { isJsonObject } from '../../model/json.js'
+import { cell } from '../../model/value.js'
 import type { Client, Get, HttpReply } from './client.js'
+import { textAt } from './json-parts.js'
 import { MAX_BYTES, tooLarge } from './read-body.js'
 
 const MAX_PAGES = 50
@@ -91,8 +92,7 @@ function contradiction(pages: readonly Page[], items: readonly PageItem[]): stri
 }
 
 export function idOf(item: PageItem): string | undefined {
-  const id = toValue(cell(item, 'id'))
-  return id === null ? undefined : textOf(id)
+  return textAt(cell(item, 'id'))
 }
 
 /** The list as items. Dropping what is no object would hide a record. */

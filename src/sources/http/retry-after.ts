@@ -9,16 +9,11 @@ interface Pause {
   readonly until: number
 }
 
-interface Answer {
-  readonly status: number
-  readonly headers: Readonly<Record<string, string>>
-}
-
 /** By origin. A pause outlives the read that met it, or the next poll would ask again at once. */
 const pauses = new Map<string, Pause>()
 
 /** Whether the server says to come back later. If so, `awaitRetryTime` holds requests back until then. */
-export function isAskedToWait({ origin }: URL, { status, headers }: Answer): boolean {
+export function isAskedToWait({ origin }: URL, status: number, headers: Record<string, string>): boolean {
   const askedMs = retryAfterMs(headers)
   if (status !== 429 && (status !== 503 || Number.isNaN(askedMs))) return false
   pauses.set(origin, { status, until: performance.now() + Math.max(askedMs || 0, SHORTEST_PAUSE_MS) })
@@ -40,7 +35,7 @@ export async function awaitRetryTime({ origin }: URL, deadline: number): Promise
 }
 
 /** A date is by the server's own clock. NaN if the header is missing or unreadable. */
-function retryAfterMs({ 'retry-after': after = '', date = '' }: Answer['headers']): number {
+function retryAfterMs({ 'retry-after': after = '', date = '' }: Record<string, string>): number {
   if (/^\d+(\.\d+)?$/.test(after)) return 1000 * Number(after)
   return Date.parse(after) - (Date.parse(date) || Date.now())
 }

@@ -1,4 +1,4 @@
-import type { Paging } from '../../contract/surface.js'
+import type { Paging } from '../../contract/verifier-schema.js'
 import { UnreadableError } from '../../model/errors.js'
 import { cell } from '../../model/value.js'
 import type { Get, HttpReply } from '../http/client.js'

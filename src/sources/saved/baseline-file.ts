@@ -4,6 +4,7 @@ import { openStream } from '../../files/open-stream.js'
 import { unreadableFile } from '../../files/read-text.js'
 import { PRIVATE, writeAtomic } from '../../files/write-atomic.js'
 import { InputError } from '../../model/errors.js'
+import { orNothing } from '../../model/or-nothing.js'
 import type { ScannedSnapshot, StoredTable } from '../scan/scanned-snapshot.js'
 
 /*
@@ -131,12 +132,9 @@ function parseHeader(line: string, file: string): Header {
       { file },
     )
   }
-  if (!line.endsWith(OPENING)) throw damaged(file)
-  try {
-    return JSON.parse(`${line.slice(0, -OPENING.length)}}`) as Header
-  } catch {
-    throw damaged(file)
-  }
+  const header = orNothing(() => JSON.parse(`${line.slice(0, -OPENING.length)}}`) as Header)
+  if (!line.endsWith(OPENING) || !header) throw damaged(file)
+  return header
 }
 
 export function damaged(file: string): InputError {

@@ -1,17 +1,17 @@
-import { InputError } from '../../model/errors.js'
+import { randomUUID } from 'node:crypto'
+import { appendFile, readFile, realpath } from 'node:fs/promises'
+import { PRIVATE } from '../../files/write-atomic.js'
+import { InputError, messageOf } from '../../model/errors.js'
 import type { Rows } from '../../model/observation.js'
 import { awaitingWriters } from '../open-writers.js'
 import { ScanWatch } from '../scan/scan-watch.js'
-import type { Database, Watch } from '../source.js'
-import { keyed } from './baseline-file.js'
+import type { Watch } from '../source.js'
+import { CAPTURE_AGAIN, keyed } from './baseline-file.js'
 import { loadBaseline } from './load-baseline.js'
-import { useOnce } from './use-once.js'
+import type { SaveOptions } from './save-baseline.js'
 
-export interface BaselineOptions {
-  readonly database?: Database | undefined
-  readonly binding: string
+export interface BaselineOptions extends Pick<SaveOptions, 'database' | 'binding' | 'skipTables'> {
   readonly maxAgeS: number
-  readonly skipTables: readonly string[]
 }
 
 export interface ResumedBaseline {
@@ -59,4 +59,24 @@ export async function resumeBaseline(file: string, options: BaselineOptions): Pr
       first.writers,
     )
   return { executionId: header.execution_id, openedAt, expired, surfaces, ...(watch && { watch }) }
+}
+
+/**
+ * Claims a baseline, or refuses it. The `.used` file beside it lists every capture that was used at this
+ * path, so a new capture works while a restored old one does not. Appends are atomic, and the first wins.
+ */
+async function useOnce(file: string, executionId: string): Promise<void> {
+  const claim = `${executionId} ${randomUUID()}`
+  let claims: string[]
+  try {
+    const marker = `${await realpath(file)}.used`
+    await appendFile(marker, `\n${claim}\n`, { mode: PRIVATE, flush: true })
+    claims = (await readFile(marker, 'utf8')).split('\n')
+  } catch (error) {
+    const problem = `cannot mark the baseline as used: ${messageOf(error)}`
+    throw new InputError('file-unwritable', problem, 'Keep it in a folder that can be written.', { file })
+  }
+  if (claims.find((line) => line.startsWith(`${executionId} `)) !== claim) {
+    throw new InputError('baseline-used', 'the baseline has already been used', CAPTURE_AGAIN, { file })
+  }
 }

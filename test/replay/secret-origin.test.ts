@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, test, vi } from 'vitest'
 import { launchBrowser } from '../../src/recording/browser/launch.js'
 import { compile } from '../../src/replay/compile.js'
-import { domReplayer } from '../../src/replay/dom-replayer.js'
+import { DomReplayer } from '../../src/replay/dom-replayer.js'
 import { project } from '../support/cli.js'
 import { available } from '../support/needs.js'
 import { recordingOf, server } from './support.js'
@@ -16,7 +16,7 @@ const redirecting = (to) => server((response) => response.writeHead(302, { locat
 async function type({ app, typedAt = app, structural = { selector: '#pw' }, baseUrl }) {
   const event = { i: 0, t: 0, kind: 'type', secret: true, param: 'pw', url_before: typedAt, structural }
   const bundle = { ...compile(recordingOf([], {}, [event])), appUrl: app }
-  const replayer = domReplayer(bundle, {
+  const replayer = new DomReplayer(bundle, {
     params: {},
     env: { OPENADAPT_FLOW_SECRET_PW: 's3cr3t' },
     baseUrl,

@@ -115,3 +115,19 @@ describe('requests that are signed in', () => {
     expect(verdicts(await check.live(note(ADA, 'Attic'), note(BO, 'Barn')))).toEqual([CONFIRMED, 'REFUTED'])
   })
 })
+
+test('a copied time has no rival in a row that was made in the same second', async () => {
+  const app = await smallApp(
+    `CREATE TABLE projects (id INTEGER PRIMARY KEY, created INTEGER); INSERT INTO projects VALUES (11, 1700000000);
+     CREATE TABLE tasks (id INTEGER PRIMARY KEY, project_id INTEGER REFERENCES projects, created INTEGER);
+     ${fill('tasks', 5, '20 + n, 11, 1700000000 + n / 4')}
+     CREATE TABLE comments (id INTEGER PRIMARY KEY, task_id INTEGER REFERENCES tasks, body TEXT, since INTEGER);`,
+    ({ json }, sql) =>
+      sql(
+        'INSERT INTO comments SELECT NULL, id, ?, created FROM tasks WHERE id = ?',
+        json.body,
+        json.task_id,
+      ),
+  )
+  expect(outcomes(await (await app.generate(...SAVES)).live(comment(25)))).toEqual([CONFIRMED])
+})

@@ -19,6 +19,7 @@ import {
 } from './explanation.js'
 import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
 import { paramOf } from './param-sources.js'
+import { chainOf } from './paths.js'
 import { rivalCells, rivalParams, rivalSlug } from './rival-sources.js'
 import { ancestorColumns } from './row-sources.js'
 import type { Demand, ValueOrigin } from './value-origin.js'
@@ -45,8 +46,13 @@ export function withRivals(question: Question, found: Explanation): Explanation 
   if (kind === 'literal') {
     const [copy, ...others] = rivalCells(question, found).map(asCopy)
     if (!copy) return found
-    // Rows that were seeded in one second share their time, which makes it no constant of the app.
-    return isMoment(valuesIn(question)[0]) ? agreeing(copy, others) : agreeing(found, [copy, ...others])
+    if (!isMoment(valuesIn(question)[0])) return agreeing(found, [copy, ...others])
+    // Rows that were seeded in one second share their time. It is no constant of the app, and no copy from further away.
+    const hops = (one: Explanation): number => chainOf(one.source!).length
+    return agreeing(
+      copy,
+      others.filter((one) => hops(one) <= hops(copy)),
+    )
   }
   if (!source || valuesIn(question).every(isBlank)) return found
   if (kind === 'copy') return agreeing(found, rivalCells(question, found).map(asCopy))

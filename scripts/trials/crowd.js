@@ -15,9 +15,9 @@ import { describe, withApp } from './trial.js'
 const CLIENTS = ['alice', 'bob', 'alice', 'bob']
 const MIX = ['comment-create', 'issue-create', 'comment-create', 'issue-edit', 'label-create']
 const SPOILED_KIND = 'comment-create'
-const CLEAN = { bursts: 10, writesPerClient: 5 }
+const CLEAN = { bursts: 1, writesPerClient: 50 }
 const SPOILED = { writesPerClient: 2 }
-const LEAST_SHARE = 0.9
+const LEAST_SHARE = 0.97
 // The report holds no values, so the relay marks a bad write by a status that Gitea does not use.
 const MARK = 299
 // Gitea salts its hash of a token, and keeps the last eight characters to find it by.
@@ -37,13 +37,12 @@ async function scaffoldedRoute(trial, recordings) {
   return { ...route, name: trial.name, contract: join(folder, CHECK) }
 }
 
-/** All comment on issues 1 to 6. Edits go round issues 20 to 49, and bad writes start at issue 50. */
+/** All comment on issues 1 to 6, and edit them too. Bad writes start at issue 50. */
 /** @returns {Generator<[string, number]>} */
 function* traffic() {
   for (const serial of countFrom(1)) {
     const kind = MIX[serial % MIX.length]
-    const issue = kind === 'issue-edit' ? 20 + (Math.floor(serial / MIX.length) % 30) : 1 + (serial % 6)
-    yield [kind, POOL * serial + issue]
+    yield [kind, POOL * serial + 1 + (serial % 6)]
   }
 }
 
@@ -116,6 +115,8 @@ async function watchCrowd(trialOf, { keep, recordings }) {
 export async function runCrowd(options) {
   const description = await describe('gitea')
   await installApp('gitea')
+  // Only a write-ahead log says which rows were committed together.
+  process.env.GITEA_JOURNAL_MODE = 'WAL'
   const checks = await withApp(description, options.keep, (trialOf) => watchCrowd(trialOf, options))
   const clean = checks.slice(0, CLEAN.bursts * CLIENTS.length * CLEAN.writesPerClient)
   const beside = checks.slice(clean.length).filter(({ isBad }) => !isBad)

@@ -71,15 +71,12 @@ function multipart(body: Buffer, boundary: string, formCharset: string | undefin
     if (name === undefined) return undefined
     const filename = parameterOf(disposition, 'filename')?.replaceAll('%22', '"')
     const { charset = formCharset } = parseContentType(/\r\ncontent-type:([^\r\n]*)/i.exec(head)?.[1])
-    const value = filename ?? decodeText(Buffer.from(part.slice(headEnd + 4), 'latin1'), charset)
+    const content = Buffer.from(part.slice(headEnd + 4), 'latin1')
+    const value = filename ?? decodeText(content, charset)
     if (value !== undefined) fields.push([name, value])
     if (!filename) continue
     files.push({ name, filename })
-    digests.push(
-      createHash('sha256')
-        .update(part.slice(headEnd + 4), 'latin1')
-        .digest('hex'),
-    )
+    digests.push(createHash('sha256').update(content).digest('hex'))
   }
   return {
     fields,

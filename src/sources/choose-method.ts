@@ -12,20 +12,17 @@ export async function watchByMethod(
   database: Database,
   options: WatchOptions,
 ): Promise<Watch> {
-  if (method === 'scan') return scan(database, options)
+  const scan = async (): Promise<Watch> =>
+    (await import('./scan/scan-watch.js')).watchByScan(database, options)
+  if (method === 'scan') return scan()
   const fast = (await capture?.watch(options)) ?? NO_CAPTURE
   if (!('unavailable' in fast)) return fast
-  if (method === 'auto') return explained(await scan(database, options), fast.unavailable)
+  if (method === 'auto') return explained(await scan(), fast.unavailable)
   throw new InputError(
     'method-unavailable',
     `the method \`log\` is not available: ${fast.unavailable}`,
     'Run `readback doctor --db URL` for the grants and settings that it needs, or use `auto`.',
   )
-}
-
-async function scan(database: Database, options: WatchOptions): Promise<Watch> {
-  const { watchByScan } = await import('./scan/scan-watch.js')
-  return watchByScan(database, options)
 }
 
 function explained(watch: Watch, whyNotFaster: string): Watch {

@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import type { Connection } from '../contract/surface.js'
 import type { Diagnosis } from '../model/diagnosis.js'
 import { InputError } from '../model/errors.js'
+import { orNothing } from '../model/or-nothing.js'
 import type { Row, Value } from '../model/value.js'
 import { awaitingWriters } from './open-writers.js'
 import type { Database, DatabaseOptions, Engine } from './source.js'
@@ -81,7 +82,11 @@ function locate(connection: Connection): { driver: Driver; url: string; identity
   const driver = DRIVERS[scheme]
   if (!driver.server) {
     const path = resolve(connection.url.slice(scheme.length + 1))
-    return { driver, url: `${scheme}:${path}`, identity: `${scheme}:${realPath(path)}` }
+    return {
+      driver,
+      url: `${scheme}:${path}`,
+      identity: `${scheme}:${orNothing(() => realpathSync(path)) ?? path}`,
+    }
   }
   if (!URL.canParse(connection.url)) {
     throw new InputError('database-url', 'the database URL is malformed', URL_HINT)
@@ -107,12 +112,4 @@ function passwordFor({ passwordEnv }: Connection, usualEnv: string): string | un
     `the environment variable ${passwordEnv} is unset or empty`,
     `Set ${passwordEnv} to the database password.`,
   )
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync(path)
-  } catch {
-    return path
-  }
 }

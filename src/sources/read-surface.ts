@@ -1,4 +1,4 @@
-import type { SqlSurface, Surface } from '../contract/surface.js'
+import type { Surface } from '../contract/surface.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import type { Rows } from '../model/observation.js'
 import { cell, type Row, textOf, type Value } from '../model/value.js'
@@ -38,10 +38,7 @@ function secretVariable(surface: Surface): string | undefined {
 async function read(surface: Surface, values: Values): Promise<Row[]> {
   if (surface.kind === 'rest') return (await import('./rest/read-rest.js')).readRest(surface, values)
   if (surface.kind === 'fhir') return (await import('./fhir/read-fhir.js')).readFhir(surface, values)
-  return readSql(surface, values)
-}
-
-async function readSql({ connection, query, timeoutS }: SqlSurface, values: Values): Promise<Row[]> {
+  const { connection, query, timeoutS } = surface
   const rows = await queryDatabase(connection, query, values, Math.ceil(timeoutS * 1000))
   if (!limitsOf(query, values).includes(rows.length)) return rows
   throw new UnreadableError(

@@ -72,7 +72,7 @@ export async function verifyAgainstBaseline(
   requireRunnable(write)
   try {
     return await withDatabase(contract, async (database) => {
-      const resumeAs = (actor: string | undefined): ReturnType<typeof resumeBaseline> =>
+      const resumeAs = (actor: string | undefined): Promise<ResumedBaseline> =>
         resumeBaseline(file, {
           database,
           binding: bindingOf({ ...write, actor }),

@@ -10,16 +10,13 @@ type Data = Record<string, unknown>
 
 const REPEATED = 'This verdict was given before. It says nothing of any write made since then.\n'
 
-function paramsOf(contract: Contract): { name: string; required: boolean }[] {
-  const required = requiredParams(contract)
-  const names = new Set([...required, ...accountedParams(contract)])
-  return [...names].map((name) => ({ name, required: required.includes(name) }))
-}
-
 /** Names only: a contract's literals and addresses are the operator's. */
 export function contractData(name: string, contract: Contract): Data {
   const effects = contract.effects.map(({ name: effect, kind, place }) => ({ name: effect, kind, ...place }))
-  return { name, digest: contract.digest, params: paramsOf(contract), effects }
+  const required = requiredParams(contract)
+  const names = [...new Set([...required, ...accountedParams(contract)])]
+  const params = names.map((param) => ({ name: param, required: required.includes(param) }))
+  return { name, digest: contract.digest, params, effects }
 }
 
 /** Picked key by key, since a result also holds the receipt's salt. */

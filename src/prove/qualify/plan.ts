@@ -1,3 +1,4 @@
+import { dirname, resolve } from 'node:path'
 import type { Contract } from '../../contract/contract.js'
 import { loadContract } from '../../files/load-contract.js'
 import { InputError } from '../../model/errors.js'
@@ -12,7 +13,7 @@ import type { ReplayWay } from '../../replay/run-params.js'
 import { counted } from '../../render/terminal.js'
 import { requireRunnable } from '../../monitor/requirements.js'
 import { type Campaign, readCampaign } from './campaign.js'
-import { besideContract, freeTextParams, freshened, loadParamSets } from './trial-params.js'
+import { freeTextParams, freshened, loadParamSets } from './trial-params.js'
 
 export interface QualifyOptions
   extends Pick<ReplayOptions, 'params' | 'actor' | 'by' | 'baseUrl' | 'timeoutS' | 'signal'> {
@@ -65,7 +66,8 @@ export async function planCampaign(options: QualifyOptions): Promise<QualifyPlan
   const baseUrl = options.baseUrl ?? (bundle?.appUrl === undefined ? app?.entry_url : undefined) ?? app?.url
   const replay = bundle && by && { bundle, by, baseUrl }
   const file =
-    options.runParams ?? (inputs.file === undefined ? undefined : besideContract(contract, inputs.file))
+    options.runParams ??
+    (inputs.file === undefined ? undefined : resolve(dirname(contract.file), inputs.file))
   const sets = file === undefined ? [{}] : await attempt(() => loadParamSets(file))
   if (!sets || (dir !== undefined && !replay)) throw new SetupError(found)
 

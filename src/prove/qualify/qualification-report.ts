@@ -1,7 +1,7 @@
 import type { TestCase, TestSuite } from '../../render/junit.js'
 import { markdownText } from '../../render/markdown.js'
 import { type Colours, counted, paintVerdict, printable, section } from '../../render/terminal.js'
-import type { Qualification, Trial, TriedFault } from './qualification.js'
+import { count, type Qualification, type Trial, type TriedFault } from './qualification.js'
 
 const WRITERS = { dom: 'a bundle, in Chromium', requests: 'a bundle, by its requests', command: 'a command' }
 
@@ -105,8 +105,6 @@ function listsOf({ failures, unchecked, notes }: Qualification): [string, readon
 }
 
 const isUntested = ({ result }: TriedFault): boolean => result !== 'caught' && result !== 'MISSED'
-const count = (faults: readonly TriedFault[], wanted: TriedFault['result']): number =>
-  faults.filter(({ result }) => result === wanted).length
 
 function table(head: readonly string[], rows: readonly (readonly (string | number)[])[]): string {
   const cells = rows.map((row) => row.map((item) => markdownText(String(item))))

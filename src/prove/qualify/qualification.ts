@@ -52,17 +52,17 @@ export function failuresOf({ trial, verdict, halted, reasons, faults }: Omit<Tri
     ...faults
       .filter(({ result }) => result === 'MISSED')
       .map(({ fault, detail }) => `MISSED ${fault}: ${detail}`),
-    ...(isConfirmed && !faults.some(({ result }) => result === 'caught')
-      ? [`in trial ${trial}, the check caught no fault`]
-      : []),
+    ...(isConfirmed && count(faults, 'caught') === 0 ? [`in trial ${trial}, the check caught no fault`] : []),
   ]
+}
+
+export function count(faults: readonly TriedFault[], wanted: TriedFault['result']): number {
+  return faults.filter(({ result }) => result === wanted).length
 }
 
 export function countsOf(planned: number, trials: readonly Trial[]): Qualification['counts'] {
   const faults = trials.flatMap((trial) => trial.faults)
-  const count = (wanted: TriedFault['result']): number =>
-    faults.filter(({ result }) => result === wanted).length
-  const [caught, missed] = [count('caught'), count('MISSED')]
+  const [caught, missed] = [count(faults, 'caught'), count(faults, 'MISSED')]
   const confirmed = trials.filter(({ verdict }) => verdict === 'CONFIRMED').length
   return { trials: planned, confirmed, caught, missed, not_tested: faults.length - caught - missed }
 }

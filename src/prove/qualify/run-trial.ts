@@ -25,21 +25,11 @@ export async function runTrial(
   const { contract, replay } = plan
   const { actor, timeoutS, signal, onProgress } = options
   let observation: Observation | undefined
-  const onObservation = (seen: Observation): void => {
-    observation = seen
-  }
+  const run = { signal, onObservation: (seen: Observation): void => void (observation = seen) }
   if (replay) onProgress?.('Replaying the save')
   const saved = replay
-    ? await replayBundle(replay.bundle, {
-        ...replay,
-        contract,
-        params,
-        actor,
-        timeoutS,
-        signal,
-        onObservation,
-      })
-    : await saveByCommand({ contract, params, actor }, options, { signal, onObservation })
+    ? await replayBundle(replay.bundle, { ...replay, contract, params, actor, timeoutS, ...run })
+    : await saveByCommand({ contract, params, actor }, options, run)
   onProgress?.('Trying faults')
   // After a failed read or a wrong save, every fault would be stopped, by that and not by the check.
   const clean = saved.result.verdict === 'CONFIRMED' ? observation : undefined

@@ -1,5 +1,4 @@
 import { randomInt } from 'node:crypto'
-import { dirname, resolve } from 'node:path'
 import type { Contract } from '../../contract/contract.js'
 import { expressionsOf } from '../../contract/inputs.js'
 import { parseJsonText } from '../../files/json-text.js'
@@ -37,10 +36,6 @@ export async function loadParamSets(file: string): Promise<Params[]> {
     'Give one object for each trial.',
     { file },
   )
-}
-
-export function besideContract({ file }: Contract, path: string): string {
-  return resolve(dirname(file), path)
 }
 
 /** The params that hold a sentence, but for those by which the contract finds a row or which it must parse. */

@@ -37,7 +37,6 @@ export function isHarmless(error: unknown): boolean {
 }
 
 export function explain(error: unknown): UnreadableError {
-  if (error instanceof UnreadableError) return error
   // The driver knows MySQL's error numbers only.
   if (error instanceof Error && 'errno' in error && error.errno === MARIADB_STATEMENT_TIMEOUT) {
     return new UnreadableError('the statement timed out')

@@ -22,9 +22,10 @@ export function rowQuery(relation: Relation, where: string): string {
 /** Streams the rows of a table that meet a condition. Its lock is released at the end, however that comes. */
 export async function* readTable(
   connection: PostgresConnection,
-  relation: Relation,
+  relation: Relation | undefined,
   where = 'true',
 ): AsyncGenerator<Row[]> {
+  if (!relation) throw new UnreadableError('it is not in this snapshot')
   if (relation.hidden) throw new UnreadableError(relation.hidden)
   if (!relation.populated) return
   const select = rowQuery(relation, where)

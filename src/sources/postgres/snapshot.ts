@@ -1,4 +1,3 @@
-import { UnreadableError } from '../../model/errors.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
 import { BUILT_INS_ONLY, listedTables, readCatalog, SERVER } from './catalog.js'
 import { PostgresConnection } from './connection.js'
@@ -27,11 +26,7 @@ export async function snapshot(url: string, options: DatabaseOptions): Promise<S
       zones: texts(zones),
       assumes,
       tables: listedTables(catalog),
-      async *rows(table) {
-        const relation = byName.get(table.name)
-        if (!relation) throw new UnreadableError('it is not in this snapshot')
-        yield* readTable(connection, relation)
-      },
+      rows: (table) => readTable(connection, byName.get(table.name)),
       close: () => connection.close(),
     }
   } catch (error) {

@@ -37,15 +37,10 @@ export async function compareSnapshots(
   for (const table of new Set([...exists, ...existed])) {
     if (unread.has(table)) continue
     const [old, now] = [before.stored.get(table), after.stored.get(table)]
-    if (existed.has(table) && !old)
-      uncomparable.push({ table, code: 'not-in-baseline', reason: 'the baseline left this table out' })
-    else if (!(await compareTable(old, now, spill, list))) {
-      uncomparable.push({
-        table,
-        code: 'not-in-baseline',
-        reason: 'the table was altered, and the baseline kept only hashes of it',
-      })
-    }
+    const doubt = (reason: string): number => uncomparable.push({ table, code: 'not-in-baseline', reason })
+    if (existed.has(table) && !old) doubt('the baseline left this table out')
+    else if (!(await compareTable(old, now, spill, list)))
+      doubt('the table was altered, and the baseline kept only hashes of it')
   }
   // A table that could be read in one snapshot only may look altered for that reason alone.
   const obscured = (name: string): boolean =>

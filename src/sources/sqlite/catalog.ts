@@ -1,4 +1,5 @@
 import type Sqlite from 'better-sqlite3'
+import { orNothing } from '../../model/or-nothing.js'
 import { messageOf } from '../../model/errors.js'
 import type { Gap, GapCode } from '../../model/gap.js'
 import type { Column, ForeignKey, Table } from '../../model/schema.js'
@@ -112,12 +113,7 @@ function indexesOf(db: Sqlite.Database, table: string): { origin: string; unique
 
 /** A virtual column may need a function that only the app has. It stores nothing, so nothing is missed. */
 function isComputable(db: Sqlite.Database, table: string, column: string): boolean {
-  try {
-    db.prepare(`SELECT ${quote(column)} FROM main.${quote(table)}`)
-    return true
-  } catch {
-    return false
-  }
+  return orNothing(() => db.prepare(`SELECT ${quote(column)} FROM main.${quote(table)}`)) !== undefined
 }
 
 /** A reference may spell names in another case, and may leave out the parent's key. */

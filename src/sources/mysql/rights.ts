@@ -92,20 +92,12 @@ export async function readAccess(url: string, schema: string): Promise<Definitio
     for (const query of all) rows.push(...((await ifAllowed(connection, query)) ?? []))
     return rows
   }
-  let grants: TextRow[]
   try {
     const direct = (await rowsOf(queries)).filter(([right]) => !SERVER_RIGHTS.test(right ?? ''))
-    grants = [...direct, ...passedOn(direct, await rowsOf(MEMBERSHIPS))]
+    const grants = [...direct, ...passedOn(direct, await rowsOf(MEMBERSHIPS))]
+    const lines = grants.map((row) => JSON.stringify(row)).sort()
+    return { object: 'access to the database', name: schema, text: lines.join(), isAspect: true }
   } finally {
     await connection.close()
-  }
-  return {
-    object: 'access to the database',
-    name: schema,
-    text: grants
-      .map((row) => JSON.stringify(row))
-      .sort()
-      .join(),
-    isAspect: true,
   }
 }

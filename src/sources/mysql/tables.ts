@@ -120,7 +120,8 @@ export async function readTables(
         ...(/\bon update\b/i.test(row.extra) && { stampsUpdates: true }),
       })
     }
-    const { key, links } = keys(keysOf.get(bare) ?? [], columns, server, statement)
+    const keyRows = keysOf.get(bare) ?? []
+    const { key, links } = keys(keyRows, columns, server, statement)
     const foreignKeys = links.map(({ columns, table, references }) => ({ columns, table, references }))
     const table = { name, columns, key, foreignKeys }
     const selection = rows.map((row) => exactly(quoteName(row.name), row.declared))
@@ -147,7 +148,7 @@ export async function readTables(
         column: counted.name,
         increment,
         batches: true,
-        ...(hasOtherUniqueKey(keysOf.get(bare) ?? [], counted.name) && { upserts: true }),
+        ...(hasOtherUniqueKey(keyRows, counted.name) && { upserts: true }),
         last: String(nextId - BigInt(increment)),
       })
     }
@@ -187,11 +188,12 @@ function columnRow(
   }
 }
 
+function byConstraint(keyRows: readonly TextRow[]): Map<string, TextRow[]> {
+  return groupBy(keyRows, ([, constraint]) => constraint ?? '')
+}
+
 function hasOtherUniqueKey(keyRows: readonly TextRow[], counted: string): boolean {
-  const unique = groupBy(
-    keyRows.filter((row) => !row[4]),
-    ([, constraint]) => constraint ?? '',
-  )
+  const unique = byConstraint(keyRows.filter((row) => !row[4]))
   return [...unique.values()].some((parts) => parts.every((part) => part[2] !== counted))
 }
 
@@ -202,10 +204,7 @@ function keys(
   statement: string,
 ): Pick<Table, 'key'> & Pick<MysqlTable, 'links'> {
   const primary = rows.filter(([, constraint]) => constraint === 'PRIMARY').map((row) => row[2] ?? '')
-  const references = groupBy(
-    rows.filter((row) => row[4]),
-    ([, constraint]) => constraint ?? '',
-  )
+  const references = byConstraint(rows.filter((row) => row[4]))
   const links = [...references].map(([constraint, parts]) => ({
     ...actionsOf(statement, constraint),
     columns: parts.map((part) => part[2] ?? ''),

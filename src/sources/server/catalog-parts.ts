@@ -16,11 +16,8 @@ export function mergeNamesakes(definitions: readonly Definition[]): Definition[]
   const groups = groupBy(definitions, ({ object, name }) => `${object} ${name}`)
   return [...groups.keys()].sort().flatMap((key) => {
     const group = groups.get(key) ?? []
-    const text = group
-      .map((definition) => definition.text)
-      .sort()
-      .join('\n')
-    return group.slice(0, 1).map((first) => ({ ...first, text }))
+    const texts = group.map(({ text }) => text).sort()
+    return group.slice(0, 1).map((first) => ({ ...first, text: texts.join('\n') }))
   })
 }
 

@@ -1,4 +1,4 @@
-import { mapValues } from '../model/map-values.js'
+import { mapValues } from '../model/collections.js'
 import type { Auth, Surface } from './surface.js'
 import type { Selector } from './expression.js'
 import type { SurfaceKeys, VerifierKeys } from './verifier-schema.js'

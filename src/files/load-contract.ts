@@ -5,7 +5,7 @@ import { isFileUrl } from '../contract/database-url.js'
 import type { Connection } from '../contract/surface.js'
 import { type ParseOptions, parseContract } from '../contract/parse-contract.js'
 import { InputError } from '../model/errors.js'
-import { mapValues } from '../model/map-values.js'
+import { mapValues } from '../model/collections.js'
 import { readJournal, replacedEarly } from './approval-journal.js'
 import { readText } from './read-text.js'
 

@@ -1,6 +1,6 @@
 import type { Allowance } from '../contract/allowance.js'
 import type { Contract } from '../contract/contract.js'
-import type { ChangeKind, RowChange } from '../model/observation.js'
+import type { ChangeKind, Period, RowChange } from '../model/observation.js'
 
 /** Whether any row of the table may make this move, whatever it holds. */
 export function allowsAll(
@@ -45,4 +45,13 @@ export function isLeftOut(contract: Contract, { table, change, columns, uncompar
   if (allowsAll(contract, table, change)) return true
   const free = freeColumns(contract, table, change)
   return change === 'changed' && !uncompared && columns.every((column) => free.includes(column))
+}
+
+/** Whether nothing moved in the period but what the contract leaves out. */
+export function isQuiet(contract: Contract, { changes, overflow, structure }: Period): boolean {
+  const onlyGrew = overflow.every(
+    ({ table, changed, removed }) =>
+      isSkipped(contract, table) || (allowsAll(contract, table, 'added') && changed + removed === 0),
+  )
+  return onlyGrew && structure.length === 0 && changes.every((change) => isLeftOut(contract, change))
 }

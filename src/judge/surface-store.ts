@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js'
+import { groupBy } from '../model/collections.js'
 import { rowIdentity } from '../model/merge-periods.js'
 import type { RowChange, Rows, SurfaceImages } from '../model/observation.js'
 import { cell, differingColumns, isJson, type Row, rowFingerprint } from '../model/value.js'
@@ -110,13 +111,7 @@ function changesBetween(
   later: readonly Row[],
   keyOf: (record: Row) => Row,
 ): RowChange[] {
-  const unpaired = new Map<string, Row[]>()
-  for (const record of earlier) {
-    const identity = rowFingerprint(keyOf(record))
-    const records = unpaired.get(identity) ?? []
-    unpaired.set(identity, records)
-    records.push(record)
-  }
+  const unpaired = groupBy(earlier, (record) => rowFingerprint(keyOf(record)))
   const changes: RowChange[] = []
   for (const after of later) {
     const key = keyOf(after)

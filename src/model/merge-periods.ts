@@ -1,3 +1,4 @@
+import { distinct } from './collections.js'
 import type { CounterMove, Period, RowChange } from './observation.js'
 import { cell, differingColumns, rowFingerprint } from './value.js'
 
@@ -35,10 +36,6 @@ export function mergeAll(periods: readonly Period[]): Period {
 export function zonesOf(...parts: readonly Pick<Period, 'zones'>[]): Pick<Period, 'zones'> {
   const zones = distinct(parts.flatMap((part) => part.zones ?? []))
   return zones.length > 0 ? { zones } : {}
-}
-
-function distinct<T>(items: readonly T[]): T[] {
-  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()]
 }
 
 function netChanges(first: readonly RowChange[], second: readonly RowChange[]): readonly RowChange[] {

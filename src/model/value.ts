@@ -83,3 +83,8 @@ export function textOf(value: NonNullable<Value>): string {
   if ('num' in value) return value.num
   return 'hex' in value ? Buffer.from(value.hex, 'hex').toString('utf8') : value.json
 }
+
+export function withoutFields(rows: readonly Row[], fields: readonly string[]): Row[] {
+  const isKept = ([field]: [string, Value]): boolean => !fields.includes(field)
+  return rows.map((row) => Object.fromEntries(Object.entries(row).filter(isKept)))
+}

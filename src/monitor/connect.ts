@@ -2,6 +2,7 @@ import type { CaptureMethod, Contract } from '../contract/contract.js'
 import { normaliseDatabaseUrl, redactUrl } from '../contract/database-url.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import { emptyPeriod } from '../model/observation.js'
+import { STILL_OPEN, writersEnded } from '../sources/open-writers.js'
 import { type Diff, diffOf } from './diff.js'
 import { openDatabase } from '../sources/open-database.js'
 import type { Database } from '../sources/source.js'
@@ -72,11 +73,17 @@ function notOpen(): InputError {
 }
 
 async function diffDuring(source: Database, write: () => unknown): Promise<Diff> {
-  const watch = await source.watch({ awaitWriters: true }).catch(unstartedDiff)
+  const watch = await source.watch().catch(unstartedDiff)
   if ('gaps' in watch) return watch
   try {
+    const older = await watch.openWriters('before').catch(unstartedDiff)
+    if ('gaps' in older) return older
     await write()
-    return await watch.next().then(diffOf, blindDiff)
+    const after = async (haveEnded: boolean): Promise<Diff> => {
+      const period = await watch.next()
+      return diffOf(haveEnded ? period : { ...period, gaps: [...period.gaps, { table: '*', ...STILL_OPEN }] })
+    }
+    return await writersEnded(watch, older).then(after).catch(blindDiff)
   } finally {
     await watch.close()
   }

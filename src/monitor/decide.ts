@@ -1,5 +1,5 @@
 import type { Contract } from '../contract/contract.js'
-import { isQuiet } from '../judge/is-quiet.js'
+import { isQuiet } from '../judge/left-out.js'
 import { UnreadableError } from '../model/errors.js'
 import type { Period } from '../model/observation.js'
 import { because } from '../model/reason.js'

@@ -1,3 +1,4 @@
+import { groupBy } from '../model/collections.js'
 import { cell } from '../model/value.js'
 import type { Diff, DiffChange, PlainRow } from './diff.js'
 import { type Colours, counted, PLAIN, printable, section } from '../render/terminal.js'
@@ -9,10 +10,7 @@ type PlainValue = PlainRow[string] | undefined
 
 /** The moved rows, table by table, with their values. */
 export function diffText(diff: Diff, paint: Colours = PLAIN): string {
-  const byTable = new Map<string, DiffChange[]>()
-  for (const change of diff.changes.slice(0, MAX_ROWS)) {
-    byTable.set(change.table, [...(byTable.get(change.table) ?? []), change])
-  }
+  const byTable = groupBy(diff.changes.slice(0, MAX_ROWS), ({ table }) => table)
   const hidden = diff.changes.length - MAX_ROWS
   const structure = diff.structure.map(({ object, name, change }) => `${object} ${name} was ${change}`)
   const gaps = diff.gaps.map(({ table, reason }) => (table === '*' ? reason : `${table}: ${reason}`))

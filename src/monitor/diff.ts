@@ -1,5 +1,5 @@
 import { toPlain } from '../model/json.js'
-import { mapValues } from '../model/map-values.js'
+import { mapValues } from '../model/collections.js'
 import type { ChangeKind, Gap, Overflow, Period, RowChange } from '../model/observation.js'
 
 export type PlainRow = Readonly<Record<string, null | boolean | string | number>>

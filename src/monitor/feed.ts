@@ -4,7 +4,7 @@ import { emptyPeriod, type KeyedRead, type Period, type Rows } from '../model/ob
 import { rewound } from '../model/rewind.js'
 import type { Table } from '../model/schema.js'
 import type { Capabilities, Catalog, OpenWriters, RowReader, Watch } from '../sources/source.js'
-import { settlesWithin } from './settles-within.js'
+import { settlesWithin } from '../model/settles-within.js'
 
 /** The database as one poll saw it. Later polls do not change its answers. */
 export interface PinnedSnapshot extends RowReader, Catalog {}

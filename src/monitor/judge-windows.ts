@@ -2,7 +2,7 @@ import type { Write } from '../judge/judge.js'
 import { covers, type Span } from '../judge/write.js'
 import type { Judgment } from '../model/judgment.js'
 import { mergeAll } from '../model/merge-periods.js'
-import type { Observation, Period } from '../model/observation.js'
+import type { Period } from '../model/observation.js'
 import { because } from '../model/reason.js'
 import type { RowReader } from '../sources/source.js'
 import { judgeWithReads } from './judge-with-reads.js'
@@ -60,7 +60,7 @@ export async function judgeWindows(
   })
   const { judgments, observation } = await judgeWithReads(
     judged.map(({ pending, span }) => ({ ...withDoubts(pending), periods: shifted(span) })),
-    { periods, reads: {}, surfaces: judged.map(({ pending }) => surfacesOf(pending)) },
+    { periods, reads: {}, surfaces: judged.map(({ pending }) => surfaceImages(pending)) },
     reader,
   )
   for (const member of wanted) {
@@ -77,7 +77,11 @@ export async function judgeWindows(
       neighbours.some((one) => !one.write && !one.isIgnored && flewTogether(one, pending))
     )
       judgment = doubted(judgment, UNJUDGED)
-    const own = { ...observation, periods: periods.slice(span.first - from), surfaces: [surfacesOf(pending)] }
+    const own = {
+      ...observation,
+      periods: periods.slice(span.first - from),
+      surfaces: [surfaceImages(pending)],
+    }
     assessments.set(pending, { judgment, observation: own, neighbours, overlapped: neighbours.length > 0 })
   }
   return assessments
@@ -105,7 +109,7 @@ async function sinceBaseline(
 ): Promise<Judgment> {
   if (shared.verdict === 'REFUTED' || shared.effects.some(({ verdict }) => verdict !== 'CONFIRMED'))
     return shared
-  const observation = { periods: [mergeAll(periods)], reads: {}, surfaces: [surfacesOf(pending)] }
+  const observation = { periods: [mergeAll(periods)], reads: {}, surfaces: [surfaceImages(pending)] }
   const own = (await judgeWithReads([withDoubts(pending)], observation, reader)).judgments[0]!
   if (own.verdict === 'CONFIRMED') return own
   const isOlder = own.vacuous || own.effects.some(({ observed }) => observed === 'absent')
@@ -114,10 +118,6 @@ async function sinceBaseline(
 
 export function withDoubts({ write, doubts }: PendingWrite): Write {
   return { ...write!, doubts: [...(write?.doubts ?? []), ...doubts] }
-}
-
-function surfacesOf({ surfacesBefore, surfacesAfter }: PendingWrite): Observation['surfaces'][number] {
-  return surfaceImages(surfacesBefore, surfacesAfter)
 }
 
 function flewTogether(a: PendingWrite, b: PendingWrite): boolean {

@@ -69,11 +69,6 @@ export class Monitor implements WriteHost {
     return this.#timeline.end + (this.#polling ? 1 : 0)
   }
 
-  /** How long the latest poll took, and so how long a write would be held for its baseline. */
-  get pollMs(): number {
-    return this.#pollMs
-  }
-
   /** Opens a window. Send the write once it is `ready`, then `describe` it, tell when it is `answered`, and await `final`. */
   begin(age: BaselineAge = 'fresh'): PendingWrite {
     const write = new PendingWrite(this)
@@ -175,7 +170,9 @@ export class Monitor implements WriteHost {
       await readSurfacesAfter(due.length > 0 ? this.openWrites : [])
       // Open transactions come before the snapshot, or one could commit unseen between the two.
       if (due.length > 0) this.#writers = await this.feed.openWriters('after')
-      const isAllPutOff = due.length > 0 && (due = this.#notPutOff(due, startedAt)).length === 0
+      const wasAnyDue = due.length > 0
+      due = due.filter((write) => !write.awaitsWriters(this.#writers, startedAt))
+      const isAllPutOff = wasAnyDue && due.length === 0
       if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next()
     } catch (thrown) {
       error = thrown
@@ -189,10 +186,6 @@ export class Monitor implements WriteHost {
     if (due.length > 0)
       this.#judging = this.#judge(due, { startedAt, endedAt, last: this.#timeline.end - 1, snapshot, error })
     this.#plan()
-  }
-
-  #notPutOff(due: readonly PendingWrite[], now: number): PendingWrite[] {
-    return due.filter((write) => !write.awaitsWriters(this.#writers, now))
   }
 
   async #afterPoll(startedAt: number, failure: unknown): Promise<void> {

@@ -1,8 +1,9 @@
 import type { Contract } from '../contract/contract.js'
 import type { Write } from '../judge/judge.js'
 import { surfaceValues } from '../judge/surface-values.js'
+import { mapValues } from '../model/collections.js'
 import type { Rows, SurfaceImages } from '../model/observation.js'
-import { cell, pick, type Row, rowFingerprint } from '../model/value.js'
+import { cell, rowFingerprint, withoutFields } from '../model/value.js'
 import { readSurface } from '../sources/read-surface.js'
 import type { PendingWrite, SurfaceRows } from './pending-write.js'
 
@@ -39,23 +40,18 @@ export function hasSurfaces({ surfaces }: Contract): boolean {
   return Object.keys(surfaces).length > 0
 }
 
-export function surfaceImages(before: SurfaceRows, after: SurfaceRows): Record<string, SurfaceImages> {
-  const images = Object.entries(after).map(([name, rows]): [string, SurfaceImages] => [
-    name,
-    { before: cell(before, name) ?? { gap: 'it was not read before the write' }, after: rows },
-  ])
-  return Object.fromEntries(images)
+export function surfaceImages(write: PendingWrite): Record<string, SurfaceImages> {
+  return mapValues(write.surfacesAfter, (after, name) => ({
+    before: cell(write.surfacesBefore, name) ?? { gap: 'it was not read before the write' },
+    after,
+  }))
 }
 
 /** The surfaces whose records differ between two polls, in any field that the frame does not ignore. */
 function movedSurfaces({ frame }: Contract, earlier: SurfaceRows, later: SurfaceRows): string[] {
-  const kept = (row: Row): string[] => Object.keys(row).filter((field) => !frame.ignoreFields.includes(field))
-  const content = (image: Rows | undefined): string | undefined =>
-    image && 'rows' in image
-      ? image.rows
-          .map((row) => rowFingerprint(pick(row, kept(row))))
-          .sort()
-          .join()
+  const content = (read: Rows | undefined): string | undefined =>
+    read && 'rows' in read
+      ? withoutFields(read.rows, frame.ignoreFields).map(rowFingerprint).sort().join()
       : undefined
   // A read that fails now is a gap, and needs no other reason.
   return Object.entries(later).flatMap(([name, after]) =>

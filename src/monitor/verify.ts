@@ -9,15 +9,12 @@ export async function verify(
   options: CheckOptions,
   write: () => unknown,
 ): Promise<Result> {
-  requireFunction(write)
+  if (typeof write !== 'function') {
+    const hint = 'Pass () => save(), not save(): the write must start after the window opens.'
+    throw new InputError('write-not-function', 'the write is not a function', hint)
+  }
   const check = await openCheck(contract, options)
   return check.finish(check.ready ? await attempt(write) : {})
-}
-
-function requireFunction(write: unknown): void {
-  if (typeof write === 'function') return
-  const hint = 'Pass () => save(), not save(): the write must start after the window opens.'
-  throw new InputError('write-not-function', 'the write is not a function', hint)
 }
 
 async function attempt(write: () => unknown): Promise<WriteEnd> {

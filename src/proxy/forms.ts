@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { sha256 } from '../model/digest.js'
 import { BODY_LIMITS, requireWithin } from './body-limits.js'
 import { type ContentType, decodeText, parameterOf, parseContentType } from './content-type.js'
 
@@ -76,7 +76,7 @@ function multipart(body: Buffer, boundary: string, formCharset: string | undefin
     if (value !== undefined) fields.push([name, value])
     if (!filename) continue
     files.push({ name, filename })
-    digests.push(createHash('sha256').update(content).digest('hex'))
+    digests.push(sha256(content))
   }
   return {
     fields,

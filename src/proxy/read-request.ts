@@ -1,4 +1,5 @@
-import { createHash } from 'node:crypto'
+import { groupBy } from '../model/collections.js'
+import { sha256 } from '../model/digest.js'
 import { InputError } from '../model/errors.js'
 import { JSON_LIMITS, parseExactJson } from '../model/json.js'
 import { eachToken } from '../model/json-tokens.js'
@@ -44,13 +45,10 @@ export async function readRequest({
 }
 
 export function formFields(fields: readonly FormField[]): Params {
-  const byName = new Map<string, string[]>()
-  for (const [name, value] of fields) {
-    const values = byName.get(name) ?? []
-    byName.set(name, values)
-    values.push(value)
-  }
-  return Object.fromEntries([...byName].map(([name, all]) => [name, all.length > 1 ? all : (all[0] ?? '')]))
+  const byName = [...groupBy(fields, ([name]) => name)]
+  return Object.fromEntries(
+    byName.map(([name, all]) => [name, all[1] ? all.map(([, text]) => text) : all[0]![1]]),
+  )
 }
 
 /** The body's text if it starts as a JSON object or array does, whatever its type says. */
@@ -84,7 +82,7 @@ function readBody(body: Buffer, type: ContentType): Pick<SentRequest, 'body' | '
 
 /** A body that is neither a form nor JSON is a sent value too. One that no column is likely to hold stands as its digest. */
 function rawValue(body: Buffer, { charset }: ContentType): Value {
-  if (body.length > LONGEST_RAW_BODY) return `sha256:${createHash('sha256').update(body).digest('hex')}`
+  if (body.length > LONGEST_RAW_BODY) return `sha256:${sha256(body)}`
   return decodeText(body, charset) ?? { hex: body.toString('hex') }
 }
 

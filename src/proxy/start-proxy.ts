@@ -4,7 +4,7 @@ import { type AddressInfo, isIP, type Socket } from 'node:net'
 import { InputError, messageOf } from '../model/errors.js'
 import type { Exchange, Proxy, ProxyOptions } from './exchange.js'
 import { ClientConnection } from './client-connection.js'
-import { endsWithin } from './ends-within.js'
+import { settlesWithin } from '../model/settles-within.js'
 import { isWriteMethod } from './methods.js'
 import { hasBody, headBytes, without } from './raw-headers.js'
 import { MAX_HEADER_BYTES, Relay } from './relay.js'
@@ -98,14 +98,14 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
       [...inFlight.values()]
         .filter(({ method }) => !writesOnly || isWriteMethod(method))
         .map(({ ended }) => ended)
-    await endsWithin(Promise.allSettled(endings(false)), GRACE_MS.read)
-    await endsWithin(Promise.allSettled(endings(true)), GRACE_MS.write)
+    await settlesWithin(Promise.allSettled(endings(false)), GRACE_MS.read)
+    await settlesWithin(Promise.allSettled(endings(true)), GRACE_MS.write)
     for (const relay of inFlight.keys()) relay.abort('the proxy was closed')
     const closed = [...connections.keys()].map((socket) => {
       socket.destroySoon()
       return once(socket, 'close')
     })
-    await endsWithin(Promise.allSettled(closed), GRACE_MS.read)
+    await settlesWithin(Promise.allSettled(closed), GRACE_MS.read)
     for (const socket of connections.keys()) socket.destroy()
   }
   let closing: Promise<void> | undefined

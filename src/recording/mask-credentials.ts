@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto'
-import { mapValues } from '../model/map-values.js'
+import { mapValues } from '../model/collections.js'
 import { cellMask } from '../model/mask.js'
 import type { RowChange } from '../model/observation.js'
 import { looksRandom } from '../model/secret-names.js'

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Dialog, Request } from 'playwright-core'
 import { isWriteMethod } from '../proxy/methods.js'
 import { type Browser, findChromium, launchBrowser, netErrorOf } from '../recording/browser/launch.js'
-import { endsWithin } from '../proxy/ends-within.js'
+import { settlesWithin } from '../model/settles-within.js'
 import { Traffic } from '../recording/browser/traffic.js'
 import { type Bundle, declaredParams, isSaveStep, type Step } from './bundle.js'
 import { findElement } from './find-element.js'
@@ -164,7 +164,7 @@ function shapeOf(url: string): string {
 }
 
 async function requireAccepted(write: Request, traffic: Traffic, timeout: number): Promise<void> {
-  if (!(await endsWithin(traffic.ended(write), timeout)))
+  if (!(await settlesWithin(traffic.ended(write), timeout)))
     throw new Unanswered(`the save timed out after ${timeout / 1000} s`)
   const status = (await write.response())?.status()
   if (status === undefined)

@@ -1,7 +1,7 @@
 import { stringify } from 'lossless-json'
 import { jsonOrNothing } from '../files/json-text.js'
 import { isJsonObject, jsonOf, parseExactJson, toParam } from '../model/json.js'
-import { mapValues } from '../model/map-values.js'
+import { mapValues } from '../model/collections.js'
 import { itemsOf, type Param, textOf } from '../model/value.js'
 import { type FormField as Pair, urlencoded } from '../proxy/forms.js'
 import { formFields } from '../proxy/read-request.js'

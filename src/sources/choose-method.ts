@@ -1,7 +1,6 @@
 import type { CaptureMethod } from '../contract/contract.js'
 import { InputError } from '../model/errors.js'
 import type { Capture, Database, Watch, WatchOptions } from './source.js'
-import { withNext } from './with-next.js'
 
 const NO_CAPTURE = { unavailable: 'this engine offers no faster method' }
 
@@ -12,22 +11,15 @@ export async function watchByMethod(
   database: Database,
   options: WatchOptions,
 ): Promise<Watch> {
-  const scan = async (): Promise<Watch> =>
-    (await import('./scan/scan-watch.js')).watchByScan(database, options)
+  const scan = async (why?: string): Promise<Watch> =>
+    (await import('./scan/scan-watch.js')).watchByScan(database, options, why)
   if (method === 'scan') return scan()
   const fast = (await capture?.watch(options)) ?? NO_CAPTURE
   if (!('unavailable' in fast)) return fast
-  if (method === 'auto') return explained(await scan(), fast.unavailable)
+  if (method === 'auto') return scan(fast.unavailable)
   throw new InputError(
     'method-unavailable',
     `the method \`log\` is not available: ${fast.unavailable}`,
     'Run `readback doctor --db URL` for the grants and settings that it needs, or use `auto`.',
   )
-}
-
-function explained(watch: Watch, whyNotFaster: string): Watch {
-  return withNext(watch, async () => {
-    const period = await watch.next()
-    return { ...period, method: { ...period.method, whyNotFaster } }
-  })
 }

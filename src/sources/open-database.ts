@@ -5,7 +5,6 @@ import type { Diagnosis } from '../model/diagnosis.js'
 import { InputError } from '../model/errors.js'
 import { orNothing } from '../model/or-nothing.js'
 import type { Row, Value } from '../model/value.js'
-import { awaitingWriters } from './open-writers.js'
 import type { Database, DatabaseOptions, Engine } from './source.js'
 
 interface Driver {
@@ -34,15 +33,7 @@ export async function openDatabase(connection: Connection, options: DatabaseOpti
     identity,
     snapshot: () => engine.snapshot(url, options),
     openWriters: (moment) => engine.openWriters(url, options, moment),
-    async watch(watchOptions = {}) {
-      const watch = await watchByMethod(method, capture, database, watchOptions)
-      try {
-        return watchOptions.awaitWriters ? awaitingWriters(watch, await watch.openWriters('before')) : watch
-      } catch (error) {
-        await watch.close()
-        throw error
-      }
-    },
+    watch: (watchOptions = {}) => watchByMethod(method, capture, database, watchOptions),
     close: async () => capture?.close(),
   }
   return database

@@ -1,7 +1,7 @@
 import type { Surface } from '../contract/surface.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import type { Rows } from '../model/observation.js'
-import { cell, type Row, textOf, type Value } from '../model/value.js'
+import { cell, type Row, textOf, type Value, withoutFields } from '../model/value.js'
 import { secret } from './http/secret.js'
 import { queryDatabase } from './open-database.js'
 
@@ -15,7 +15,7 @@ export async function readSurface(surface: Surface, values: Values): Promise<Row
   try {
     const rows = await read(surface, values)
     return {
-      rows: surface.dropFields.length > 0 ? rows.map((row) => without(row, surface.dropFields)) : rows,
+      rows: surface.dropFields.length > 0 ? withoutFields(rows, surface.dropFields) : rows,
     }
   } catch (error) {
     if (error instanceof UnreadableError || error instanceof InputError) return { gap: error.message }
@@ -52,8 +52,4 @@ function limitsOf(query: string, values: Values): number[] {
     // A subquery with LIMIT 1 mostly picks one value for each row.
     return limit === null || (endsSubquery && limit === '1') ? [] : Number(textOf(limit))
   })
-}
-
-function without(row: Row, fields: readonly string[]): Row {
-  return Object.fromEntries(Object.entries(row).filter(([field]) => !fields.includes(field)))
 }

@@ -33,8 +33,6 @@ export interface DatabaseOptions {
 export interface WatchOptions {
   /** Tables that are not compared, and so are no gap when they cannot be read. */
   readonly skipTables?: readonly string[]
-  /** Each snapshot first waits for the transactions that have begun to write since the first. */
-  readonly awaitWriters?: boolean
 }
 
 /** What a source can do beyond the least that every source does. Callers ask this, and never for an engine. */

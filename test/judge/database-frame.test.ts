@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { isQuiet } from '../../src/judge/is-quiet.js'
+import { isQuiet } from '../../src/judge/left-out.js'
 import { judge } from '../../src/judge/judge.js'
 import { toRow } from '../../src/model/json.js'
 import { emptyPeriod, readId } from '../../src/model/observation.js'

@@ -110,8 +110,7 @@ async function judgeSince(baseline: ResumedBaseline, write: Write, options: RunO
   const monitor = new Monitor(new Feed(undefined, baseline.watch ?? baseline.openedAt))
   const pending = monitor.begin('latest')
   pending.surfacesBefore = baseline.surfaces
-  // The saved watch waits for the open transactions itself.
-  pending.olderWriters = (await baseline.watch?.openWriters('after')) ?? []
+  pending.olderWriters = baseline.writers
   pending.describe(write)
   pending.answered()
   return awaitResult(write, pending, options).finally(() => monitor.close())

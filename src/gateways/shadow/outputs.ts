@@ -5,7 +5,7 @@ import { SHADOW_REPORT_VERSION, type ShadowItem, type ShadowSummary } from './sh
 import { ShadowTally } from './shadow-tally.js'
 import { ReportFiles } from './report-files.js'
 import { appendEvents } from './review-events.js'
-import { settlesWithin } from '../../monitor/settles-within.js'
+import { settlesWithin } from '../../model/settles-within.js'
 
 export interface Progress {
   readonly firstWriteAt: number | undefined

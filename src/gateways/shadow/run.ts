@@ -150,18 +150,6 @@ export class Run implements IntakeEvents {
 
 function checkedOf(item: ShadowItem, { intent }: ShadowWrite, { judgment }: ShadowConclusion): Checked {
   const { id, name, final: verdict, reasons, writes, at, overlapped } = item
-  const [contract, actor] = [intent?.route?.contract, intent?.actor]
-  return {
-    id,
-    name,
-    contract,
-    verdict,
-    reasons,
-    judgment,
-    writes: writes.length,
-    actor,
-    at,
-    overlapped,
-    item,
-  }
+  const judged = { contract: intent?.route?.contract, actor: intent?.actor, judgment }
+  return { id, name, verdict, reasons, writes: writes.length, at, overlapped, item, ...judged }
 }

@@ -1,3 +1,4 @@
+import { mapValues } from '../../model/collections.js'
 import type { ShadowItem, ShadowSummary, ShadowVerdict } from './shadow-report.js'
 
 export type VerdictCounts = Record<ShadowVerdict, number>
@@ -9,7 +10,7 @@ export interface StopCause {
   count: number
 }
 
-const MAX_SLOTS = 60
+const MAX_BUCKETS = 60
 const MAX_CAUSES = 200
 
 export function noVerdicts(): VerdictCounts {
@@ -26,7 +27,7 @@ export class ShadowTally {
   readonly unchecked = new Map<string, Set<string>>()
   /** Epoch milliseconds. */
   readonly startedAt: number
-  /** Verdicts by their write's arrival, in slots of `slotS` from the start. */
+  /** Verdicts by their write's arrival, in buckets of `slotS` from the start. */
   slots: VerdictCounts[] = []
   slotS = 1
   readonly #holds = new Map<number, number>()
@@ -39,8 +40,8 @@ export class ShadowTally {
     const { kind, final } = item
     const ofKind = this.byKind.get(kind) ?? noVerdicts()
     this.byKind.set(kind, ofKind)
-    const slot = this.#slotAt(Date.parse(item.at))
-    for (const counts of [this.counts, ofKind, slot, ...(item.late ? [this.late] : [])]) counts[final]++
+    const bucket = this.#bucketAt(Date.parse(item.at))
+    for (const counts of [this.counts, ofKind, bucket, ...(item.late ? [this.late] : [])]) counts[final]++
     for (const text of unchecked) this.unchecked.set(kind, (this.unchecked.get(kind) ?? new Set()).add(text))
     for (const write of item.writes) {
       const ms = Number(write.held_ms.toPrecision(3))
@@ -68,9 +69,9 @@ export class ShadowTally {
     cause.count++
   }
 
-  #slotAt(time: number): VerdictCounts {
+  #bucketAt(time: number): VerdictCounts {
     const position = (): number => Math.max(0, Math.floor((time - this.startedAt) / 1000 / this.slotS))
-    while (position() >= MAX_SLOTS) {
+    while (position() >= MAX_BUCKETS) {
       this.slotS *= 2
       this.slots = this.slots.flatMap((slot, at) => (at % 2 === 0 ? sum(slot, this.slots[at + 1]) : []))
     }
@@ -80,9 +81,5 @@ export class ShadowTally {
 }
 
 function sum(a: VerdictCounts, b = noVerdicts()): VerdictCounts {
-  return {
-    CONFIRMED: a.CONFIRMED + b.CONFIRMED,
-    REFUTED: a.REFUTED + b.REFUTED,
-    UNCERTAIN: a.UNCERTAIN + b.UNCERTAIN,
-  }
+  return mapValues(a, (count, verdict) => count + b[verdict as ShadowVerdict]) as VerdictCounts
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto'
 import type { Expression } from '../../contract/expression.js'
+import { sha256 } from '../../model/digest.js'
 import type { Headers } from '../../model/request.js'
 import { type ActorSetting, credentialOf } from '../../contract/route-actor.js'
 import { valuesOf } from '../../judge/evaluate.js'
@@ -41,7 +41,7 @@ async function lookUp(
   credential: string,
   snapshot: PinnedSnapshot,
 ): Promise<string | Indeterminate> {
-  const params = { credential, credential_sha256: createHash('sha256').update(credential).digest('hex') }
+  const params = { credential, credential_sha256: sha256(credential) }
   const period = { ...emptyPeriod(0, 0), tables: snapshot.tables }
   const reads: Record<string, Rows> = {}
   if (snapshot.tables.length === 0) return new Indeterminate('unreadable', 'the database could not be read')

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { sha256 } from '../../model/digest.js'
 import { sortedJson } from '../../model/json.js'
 
 export function asciiJson(json: string): string {
@@ -8,5 +8,5 @@ export function asciiJson(json: string): string {
 /** The digest of all but `proposal_sha256`. The format has it over JSON with non-ASCII escaped. */
 export function proposalDigest(proposal: object): string {
   const json = asciiJson(sortedJson({ ...proposal, proposal_sha256: undefined }))
-  return `sha256:${createHash('sha256').update(json).digest('hex')}`
+  return `sha256:${sha256(json)}`
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import { dirname, relative } from 'node:path'
 import {
@@ -10,6 +10,7 @@ import {
   stagedPath,
 } from '../../files/approval-journal.js'
 import { isRunning } from '../../files/leftovers.js'
+import { sha256 } from '../../model/digest.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import { orNothing } from '../../model/or-nothing.js'
 
@@ -130,8 +131,4 @@ function syncFolder(file: string): void {
 
 function isUnderWay({ pid, started_at }: Journal): boolean {
   return pid !== process.pid && Date.now() - started_at <= LONGEST_APPROVAL_MS && isRunning(pid)
-}
-
-function sha256(bytes: Buffer): string {
-  return createHash('sha256').update(bytes).digest('hex')
 }

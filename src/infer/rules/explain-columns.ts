@@ -1,5 +1,6 @@
 import { isIntended } from '../../judge/values/compare.js'
 import { keysOfDocument } from '../../judge/values/text-tests.js'
+import { distinct } from '../../model/collections.js'
 import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
@@ -136,7 +137,7 @@ function ofChangedRow(question: Question): Explanation | undefined {
 /** What is left: a constant, a steady set of values, a test of the value's form, or an open question. */
 function pinned(question: Question): Explanation {
   const { evidence, table, column } = question
-  const values = distinctValues(question)
+  const values = distinct(valuesIn(question), fingerprint)
   const refers = evidence.schema.refers(table, column) && !isNumbered(question)
   const client = clientTrait(question)
   if (client) return client
@@ -185,13 +186,9 @@ function othersThanActor(
 
 /** The few values that a fan-out's rows hold in that column, if they are much the same in every recording. */
 export function steadySet(question: Question): Explanation | undefined {
-  const values = distinctValues(question)
+  const values = distinct(valuesIn(question), fingerprint)
   if (values.length < 2 || !values.every(isSpellable) || !isSteadySet(question)) return undefined
   return othersThanActor(question, values) ?? fromValues(values, question.column)
-}
-
-function distinctValues(question: Question): (Value | undefined)[] {
-  return [...new Map(valuesIn(question).map((value) => [fingerprint(value), value])).values()]
 }
 
 /** A number that the app hands out itself: no two rows have the same. */

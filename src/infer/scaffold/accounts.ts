@@ -1,4 +1,5 @@
 // The second ledger of a proposed check: an entry for each sent value that no rule reads.
+import { distinct } from '../../model/collections.js'
 import { isJsonObject, toPlain } from '../../model/json.js'
 import { cell, isList, itemsOf, type Param, textOf } from '../../model/value.js'
 import type { DraftRule, OpenQuestion } from './draft.js'
@@ -58,7 +59,7 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
         (loose && `${loose} is not exactly known, and may come from it`))
     if (pin !== undefined) pinned.set(name, pin)
     else if (!isNoise && !sign && isFewChoices(param))
-      pinned.set(name, { one_of: distinctValues(param).map(literal) })
+      pinned.set(name, { one_of: distinct(param.values, spelling).map(literal) })
     else if (isNoise || !sign) notStored.push(name)
     else {
       pinned.set(name, { open_question: `sent.${name}` })
@@ -80,15 +81,11 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
   }
 }
 
-function distinctValues({ values }: KindParam): Param[] {
-  return [...new Map(values.map((value) => [spelling(value), value])).values()]
-}
-
 /** The recorded choices did not affect the stored rows, but another choice might. */
 function isFewChoices(param: KindParam): boolean {
   const isFlag = param.values.every((value) => typeof value === 'boolean')
   return (
-    (isFlag || distinctValues(param).length < param.values.length) &&
+    (isFlag || distinct(param.values, spelling).length < param.values.length) &&
     param.values.every((value) => !isList(value) && (value === null || isChoice(value)))
   )
 }

@@ -1,13 +1,12 @@
 import { InputError } from '../../model/errors.js'
 import type { SentRequest } from '../../model/request.js'
-import { textOf } from '../../model/value.js'
+import { itemsOf, textOf } from '../../model/value.js'
 import { isWriteMethod } from '../../proxy/methods.js'
 import { isSignInOrOut } from '../../recording/browser/sign-in.js'
 import type { RecordedExchange, Recording } from '../../recording/recording.js'
 import { requestOf, valuesSent } from '../../recording/request-of.js'
 import { namesRecord } from './path-shape.js'
 import { allFields, isSecret, looksLikeId, spelling } from './sent-values.js'
-import { itemsOf } from '../../model/value.js'
 
 export interface WriteRequest {
   readonly exchange: RecordedExchange

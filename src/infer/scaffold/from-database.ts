@@ -1,7 +1,7 @@
 import type { Contract, Effect, RelatedRule } from '../../contract/contract.js'
 import { isJsonObject } from '../../model/json.js'
 import type { KeyedRead } from '../../model/observation.js'
-import { cell } from '../../model/value.js'
+import { cell, itemsOf } from '../../model/value.js'
 import { answerRead } from '../../recording/answer-read.js'
 import type { RecordedDatabase } from '../../recording/recording.js'
 import type { ProofRead } from '../../prove/proof.js'
@@ -10,7 +10,6 @@ import { type DraftRule, gapText, type Save } from './draft.js'
 import { type Demonstration, noWrite, targetOf } from './find-save.js'
 import { inferDatabase } from '../rules/infer-database.js'
 import type { UnprovedCheck } from './proposal.js'
-import { itemsOf } from '../../model/value.js'
 import { paramsAt, type WriteKind } from './write-kind.js'
 
 export interface DatabaseEvidence {

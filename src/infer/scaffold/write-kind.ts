@@ -2,13 +2,12 @@ import type { ParamSource } from '../../contract/route.js'
 import { isFollowed } from '../../judge/sent/headers.js'
 import { InputError } from '../../model/errors.js'
 import { acrossName, type SentRequest } from '../../model/request.js'
-import { cell, isList, type Param, type Params, textOf, type Value } from '../../model/value.js'
+import { cell, isList, itemsOf, type Param, type Params, textOf, type Value } from '../../model/value.js'
 import { isCsrfToken, looksRandom } from '../../model/secret-names.js'
 import { paramNames } from './field-names.js'
 import type { Demonstration, WriteRequest } from './find-save.js'
 import { differentKinds, type PathShape, pathShape, type Sent } from './path-shape.js'
 import { allFields, isSecret, looksLikeId, type SentField, spelling } from './sent-values.js'
-import { itemsOf } from '../../model/value.js'
 
 /** Where a request carries a param: in a field, or in the segment at that position. */
 export type Carrier =

@@ -7,7 +7,7 @@ import {
   readId,
   type SurfaceImages,
 } from '../../model/observation.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, type Row, withoutFields } from '../../model/value.js'
 import { address } from '../../contract/surface.js'
 import { judge } from '../../judge/judge.js'
 import type { Write } from '../../judge/write.js'
@@ -21,12 +21,6 @@ export function fullestView({ surfaces }: Contract, name: string): string {
     .filter((view) => address(cell(surfaces, view)) === address(cell(surfaces, name)))
     .filter((view) => dropped(view).every((field) => dropped(name).includes(field)))
   return views.sort((a, b) => dropped(a).length - dropped(b).length)[0] ?? name
-}
-
-export function withoutFields(rows: readonly Row[], fields: readonly string[]): Row[] {
-  return rows.map((row) =>
-    Object.fromEntries(Object.entries(row).filter(([field]) => !fields.includes(field))),
-  )
 }
 
 /** What the sources would have shown of this write. Its keyed reads are still to be answered. */

@@ -2,7 +2,7 @@ import type { BrowserContext, Request } from 'playwright-core'
 import { orNothing } from '../../model/or-nothing.js'
 import { isWriteMethod } from '../../proxy/methods.js'
 import { type CapturedExchange, isAsset } from '../recorded-exchange.js'
-import { endsWithin } from '../../proxy/ends-within.js'
+import { settlesWithin } from '../../model/settles-within.js'
 import type { Traffic } from './traffic.js'
 
 const NO_RECORDS = ['image', 'font', 'stylesheet', 'script', 'media', 'manifest']
@@ -26,7 +26,7 @@ export function captureNetwork(
     reads.push(readRest(request, traffic, add).catch(() => undefined))
   })
   return async () => {
-    await endsWithin(Promise.all(reads), 2000)
+    await settlesWithin(Promise.all(reads), 2000)
     return exchanges
   }
 }

@@ -1,6 +1,6 @@
 import { Agent, type Dispatcher, request } from 'undici'
 import { UnreadableError } from '../../model/errors.js'
-import { mapValues } from '../../model/map-values.js'
+import { mapValues } from '../../model/collections.js'
 import { readBody } from './read-body.js'
 import { awaitRetryTime, isAskedToWait } from './retry-after.js'
 

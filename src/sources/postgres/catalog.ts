@@ -1,6 +1,7 @@
 import type { Cause, Gap } from '../../model/gap.js'
 import type { Table } from '../../model/schema.js'
-import { assumption, groupBy, mergeNamesakes } from '../server/catalog-parts.js'
+import { assumption, mergeNamesakes } from '../server/catalog-parts.js'
+import { groupBy } from '../../model/collections.js'
 import { noRight } from '../server/failure.js'
 import type { DatabaseOptions, Definition, Snapshot } from '../source.js'
 import {

@@ -1,6 +1,6 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { Row } from '../../model/value.js'
-import { groupBy } from '../server/catalog-parts.js'
+import { groupBy } from '../../model/collections.js'
 import { BATCH_ROWS } from '../server/limits.js'
 import type { Relation } from './catalog.js'
 import { type PostgresConnection, type QueryResult, SAVEPOINT } from './connection.js'

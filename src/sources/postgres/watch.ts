@@ -11,7 +11,8 @@ import {
 import { rewound } from '../../model/rewind.js'
 import type { Table } from '../../model/schema.js'
 import { Mutex } from '../../model/mutex.js'
-import { counterMoves, distinctGaps, structureChanges } from '../scan/compare-catalog.js'
+import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
+import { distinct } from '../../model/collections.js'
 import { assumption } from '../server/catalog-parts.js'
 import type { Capabilities, Watch } from '../source.js'
 import { holdsLargeObjects } from './catalog.js'
@@ -151,7 +152,7 @@ export class SnapshotWatch implements Watch {
     const closedAt = Date.now()
     const before = link.snapshot
     const [old, now] = [before.schema, after.schema]
-    const hidden = old === now ? now.gaps : distinctGaps([...old.gaps, ...now.gaps])
+    const hidden = old === now ? now.gaps : distinct([...old.gaps, ...now.gaps])
     const unread = new Set([...this.#skip, ...hidden.map(({ table }) => table), ...unused(old, now)])
     const structure = redefinitions(old, now)
     const lostEarly = before.whyLost()

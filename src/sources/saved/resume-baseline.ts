@@ -3,7 +3,6 @@ import { appendFile, readFile, realpath } from 'node:fs/promises'
 import { PRIVATE } from '../../files/write-atomic.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import type { Rows } from '../../model/observation.js'
-import { awaitingWriters } from '../open-writers.js'
 import { ScanWatch } from '../scan/scan-watch.js'
 import type { Watch } from '../source.js'
 import { CAPTURE_AGAIN, keyed } from './baseline-file.js'
@@ -22,6 +21,8 @@ export interface ResumedBaseline {
   readonly surfaces: Record<string, Rows>
   /** Present with a database, expired or not. Its first period starts at the baseline. Close it. */
   readonly watch?: Watch
+  /** The transactions that were open at the baseline. */
+  readonly writers: readonly string[]
 }
 
 /** A baseline may be dated slightly in the future, because clocks are sometimes set back. */
@@ -51,14 +52,10 @@ export async function resumeBaseline(file: string, options: BaselineOptions): Pr
   const openedAt = Date.parse(header.baseline_read_at)
   const age = Date.now() - openedAt
   const expired = !(age >= -CLOCK_SLACK_MS && age <= options.maxAgeS * 1000)
-  const watch =
-    database &&
-    first &&
-    awaitingWriters(
-      new ScanWatch(database, first.spill, first.image, new Set(options.skipTables)),
-      first.writers,
-    )
-  return { executionId: header.execution_id, openedAt, expired, surfaces, ...(watch && { watch }) }
+  const skip = new Set(options.skipTables)
+  const watch = database && first && new ScanWatch(database, first.spill, first.image, skip)
+  const writers = first?.writers ?? []
+  return { executionId: header.execution_id, openedAt, expired, surfaces, writers, watch }
 }
 
 /**

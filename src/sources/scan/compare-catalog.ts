@@ -74,7 +74,3 @@ export function doubtedCounters(
     }
   })
 }
-
-export function distinctGaps(gaps: readonly Gap[]): Gap[] {
-  return [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()]
-}

@@ -1,13 +1,8 @@
 import type { Cause } from '../../model/gap.js'
 import type { Gap, Period } from '../../model/observation.js'
 import { ChangeList } from './change-list.js'
-import {
-  counterMoves,
-  distinctGaps,
-  doubtedCounters,
-  hiddenChanges,
-  structureChanges,
-} from './compare-catalog.js'
+import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from './compare-catalog.js'
+import { distinct } from '../../model/collections.js'
 import { compareHashes } from './compare-hashes.js'
 import { type Comparison, compareValues } from './compare-values.js'
 import type { ScannedSnapshot, StoredTable } from './scanned-snapshot.js'
@@ -29,7 +24,7 @@ export async function compareSnapshots(
   skip: ReadonlySet<string>,
 ): Promise<Moves> {
   if (before.incarnation !== after.incarnation) return unknownMoves(FILE_REPLACED)
-  const gaps = distinctGaps([...before.gaps, ...after.gaps])
+  const gaps = distinct([...before.gaps, ...after.gaps])
   const unread = new Set([...skip, ...gaps.map((gap) => gap.table)])
   const [existed, exists] = [tableNames(before), tableNames(after)]
   const uncomparable: Gap[] = []

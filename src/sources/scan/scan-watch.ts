@@ -1,6 +1,6 @@
 import { UnreadableError } from '../../model/errors.js'
 import { zonesOf } from '../../model/merge-periods.js'
-import type { KeyedRead, Period, Rows } from '../../model/observation.js'
+import type { KeyedRead, Method, Period, Rows } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { Mutex } from '../../model/mutex.js'
 import type { Database, OpenWriters, Watch, WatchOptions } from '../source.js'
@@ -12,11 +12,15 @@ import { asUnreadable, Spill } from './spill.js'
 type Scannable = Pick<Database, 'snapshot' | 'openWriters'>
 
 /** Watches any database by reading all of it for each snapshot. Throws `UnreadableError`. */
-export async function watchByScan(database: Scannable, options: WatchOptions = {}): Promise<Watch> {
+export async function watchByScan(
+  database: Scannable,
+  options: WatchOptions = {},
+  why?: string,
+): Promise<Watch> {
   const skip = new Set(options.skipTables)
   const spill = new Spill()
   try {
-    return new ScanWatch(database, spill, await scanSnapshot(database, spill, skip), skip)
+    return new ScanWatch(database, spill, await scanSnapshot(database, spill, skip), skip, why)
   } catch (error) {
     spill.close()
     throw asUnreadable(error)
@@ -27,6 +31,7 @@ export async function watchByScan(database: Scannable, options: WatchOptions = {
 export class ScanWatch implements Watch {
   readonly openedAt: number
   readonly capabilities = { incremental: false }
+  readonly #method: Omit<Method, 'assumes'>
   readonly #database: Scannable
   readonly #spill: Spill
   readonly #skip: ReadonlySet<string>
@@ -35,7 +40,14 @@ export class ScanWatch implements Watch {
   /** A spill has no journal, so that after a failed write nothing in it can be trusted. */
   #failure: UnreadableError | undefined
 
-  constructor(database: Scannable, spill: Spill, first: ScannedSnapshot, skip: ReadonlySet<string>) {
+  constructor(
+    database: Scannable,
+    spill: Spill,
+    first: ScannedSnapshot,
+    skip: ReadonlySet<string>,
+    why?: string,
+  ) {
+    this.#method = { name: 'scan', ...(why && { whyNotFaster: why }) }
     this.openedAt = first.takenAt
     this.#database = database
     this.#spill = spill
@@ -55,7 +67,7 @@ export class ScanWatch implements Watch {
       const moves = await compareSnapshots(before, after, this.#spill, this.#skip)
       this.#snapshot = after
       await dropSnapshot(before, this.#spill)
-      const method = { name: 'scan', assumes: [...new Set([...before.assumes, ...after.assumes])] }
+      const method = { ...this.#method, assumes: [...new Set([...before.assumes, ...after.assumes])] }
       return {
         openedAt: before.takenAt,
         closedAt,

@@ -1,15 +1,5 @@
+import { groupBy } from '../../model/collections.js'
 import type { Definition } from '../source.js'
-
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    const group = groups.get(key)
-    if (group) group.push(item)
-    else groups.set(key, [item])
-  }
-  return groups
-}
 
 /** Two tables can each have a trigger or an index of one name. They count as one definition. */
 export function mergeNamesakes(definitions: readonly Definition[]): Definition[] {

@@ -2,13 +2,8 @@ import { UnreadableError } from '../../../model/errors.js'
 import { zonesOf } from '../../../model/merge-periods.js'
 import type { Gap, Period } from '../../../model/observation.js'
 import { ChangeList } from '../../scan/change-list.js'
-import {
-  counterMoves,
-  distinctGaps,
-  doubtedCounters,
-  hiddenChanges,
-  structureChanges,
-} from '../../scan/compare-catalog.js'
+import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from '../../scan/compare-catalog.js'
+import { distinct } from '../../../model/collections.js'
 import { TRIGGER_STATEMENTS } from '../definitions.js'
 import { readTable } from '../snapshot.js'
 import type { BinlogSnapshot } from './binlog-snapshot.js'
@@ -69,7 +64,7 @@ export function periodOf(
   const told = [...before.unseen].map((reason): Gap => ({ table: '*', code: 'hidden-definition', reason }))
   const counters = counterMoves(before.counters, after.counters)
   const restarted = doubtedCounters(before.moment, after.moment, counters, list.changes)
-  const gaps = distinctGaps([...old.gaps, ...now.gaps, ...lost, ...bent, ...unseen, ...told, ...restarted])
+  const gaps = distinct([...old.gaps, ...now.gaps, ...lost, ...bent, ...unseen, ...told, ...restarted])
   const unread = new Set([...skip, ...gaps.map(({ table }) => table)])
   const isRead = ({ table }: { table: string }): boolean => !unread.has(table)
   // A table that could be read in one snapshot only may look altered for that reason alone.

@@ -2,6 +2,7 @@ import type { Requirement } from '../../../model/diagnosis.js'
 import { codeOf } from '../../server/failure.js'
 import { type MysqlConnection, quoteName, type TextRow } from '../connection.js'
 import { isHarmless } from '../errors.js'
+import { ifAllowed } from '../server-state.js'
 import { LOG_END, logEnd } from './position.js'
 import type { Sessions } from './sessions.js'
 
@@ -54,12 +55,8 @@ export function readRequirements(sessions: Sessions): Promise<BinlogRequirements
 }
 
 async function logStatus(connection: MysqlConnection): Promise<TextRow | undefined> {
-  try {
-    return (await connection.text(LOG_END))[0] ?? []
-  } catch (error) {
-    if (isHarmless(error)) return undefined
-    throw error
-  }
+  const rows = await ifAllowed(connection, LOG_END)
+  return rows && (rows[0] ?? [])
 }
 
 /** The server checks the right before it opens the file. The connection cannot be used after this. */

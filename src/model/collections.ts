@@ -1,0 +1,22 @@
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (!groups.get(key)?.push(item)) groups.set(key, [item])
+  }
+  return groups
+}
+
+/** One item for each key. */
+export function distinct<T>(items: readonly T[], keyOf: (item: T) => string = JSON.stringify): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()]
+}
+
+/** The record with each of its values converted. */
+export function mapValues<From, To>(
+  record: Readonly<Record<string, From>>,
+  convert: (value: From, key: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value, key)]))
+}

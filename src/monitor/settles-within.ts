@@ -1,1 +1,0 @@
-export { settlesWithin } from '../model/settles-within.js'

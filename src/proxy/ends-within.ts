@@ -1,1 +1,0 @@
-export { settlesWithin as endsWithin } from '../model/settles-within.js'

@@ -1,7 +1,6 @@
 import type { Requirement } from '../../../model/diagnosis.js'
 import { codeOf } from '../../server/failure.js'
 import { type MysqlConnection, quoteName, type TextRow } from '../connection.js'
-import { isHarmless } from '../errors.js'
 import { ifAllowed } from '../server-state.js'
 import { LOG_END, logEnd } from './position.js'
 import type { Sessions } from './sessions.js'

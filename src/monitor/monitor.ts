@@ -87,9 +87,9 @@ export class Monitor implements WriteHost {
     return this.isSound && isFollowing
   }
 
-  /** How long the latest poll took, and so how long a write would be held for its baseline. */
-  get pollMs(): number {
-    return this.#pollMs
+  /** How long a write would be held for its baseline, where each poll reads everything. */
+  get scanMs(): number {
+    return this.feed.capabilities.incremental ? 0 : this.#pollMs
   }
 
   /** Opens a window. Send the write once it is `ready`, then `describe` it, tell when it is `answered`, and await `final`. */
@@ -209,7 +209,9 @@ export class Monitor implements WriteHost {
       await readSurfacesAfter(due.length > 0 ? this.openWrites : [])
       // Open transactions come before the snapshot, or one could commit unseen between the two.
       if (due.length > 0) await this.#askWriters('after')
-      const isAllPutOff = due.length > 0 && (due = this.#notPutOff(due, startedAt)).length === 0
+      const wasAnyDue = due.length > 0
+      due = due.filter((write) => !write.awaitsWriters(this.#writers, startedAt))
+      const isAllPutOff = wasAnyDue && due.length === 0
       if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next()
     } catch (thrown) {
       error = thrown
@@ -231,10 +233,6 @@ export class Monitor implements WriteHost {
         error,
       })
     this.#plan()
-  }
-
-  #notPutOff(due: readonly PendingWrite[], now: number): PendingWrite[] {
-    return due.filter((write) => !write.awaitsWriters(this.#writers, now))
   }
 
   async #afterPoll(startedAt: number, failure: unknown): Promise<void> {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { sha256 } from '../model/digest.js'
 import { BODY_LIMITS, requireWithin } from './body-limits.js'
 import { type ContentType, decodeText, parameterOf, parseContentType } from './content-type.js'
 
@@ -71,15 +71,12 @@ function multipart(body: Buffer, boundary: string, formCharset: string | undefin
     if (name === undefined) return undefined
     const filename = parameterOf(disposition, 'filename')?.replaceAll('%22', '"')
     const { charset = formCharset } = parseContentType(/\r\ncontent-type:([^\r\n]*)/i.exec(head)?.[1])
-    const value = filename ?? decodeText(Buffer.from(part.slice(headEnd + 4), 'latin1'), charset)
+    const content = Buffer.from(part.slice(headEnd + 4), 'latin1')
+    const value = filename ?? decodeText(content, charset)
     if (value !== undefined) fields.push([name, value])
     if (!filename) continue
     files.push({ name, filename })
-    digests.push(
-      createHash('sha256')
-        .update(part.slice(headEnd + 4), 'latin1')
-        .digest('hex'),
-    )
+    digests.push(sha256(content))
   }
   return {
     fields,

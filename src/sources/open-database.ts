@@ -3,8 +3,8 @@ import { resolve } from 'node:path'
 import type { Connection } from '../contract/surface.js'
 import type { Diagnosis } from '../model/diagnosis.js'
 import { InputError } from '../model/errors.js'
+import { orNothing } from '../model/or-nothing.js'
 import type { Row, Value } from '../model/value.js'
-import { awaitingWriters } from './open-writers.js'
 import type { Database, DatabaseOptions, Engine } from './source.js'
 
 interface Driver {
@@ -33,15 +33,7 @@ export async function openDatabase(connection: Connection, options: DatabaseOpti
     identity,
     snapshot: () => engine.snapshot(url, options),
     openWriters: (moment) => engine.openWriters(url, options, moment),
-    async watch(watchOptions = {}) {
-      const watch = await watchByMethod(method, capture, database, watchOptions)
-      try {
-        return watchOptions.awaitWriters ? awaitingWriters(watch, await watch.openWriters('before')) : watch
-      } catch (error) {
-        await watch.close()
-        throw error
-      }
-    },
+    watch: (watchOptions = {}) => watchByMethod(method, capture, database, watchOptions),
     close: async () => capture?.close(),
   }
   return database
@@ -81,7 +73,11 @@ function locate(connection: Connection): { driver: Driver; url: string; identity
   const driver = DRIVERS[scheme]
   if (!driver.server) {
     const path = resolve(connection.url.slice(scheme.length + 1))
-    return { driver, url: `${scheme}:${path}`, identity: `${scheme}:${realPath(path)}` }
+    return {
+      driver,
+      url: `${scheme}:${path}`,
+      identity: `${scheme}:${orNothing(() => realpathSync(path)) ?? path}`,
+    }
   }
   if (!URL.canParse(connection.url)) {
     throw new InputError('database-url', 'the database URL is malformed', URL_HINT)
@@ -107,12 +103,4 @@ function passwordFor({ passwordEnv }: Connection, usualEnv: string): string | un
     `the environment variable ${passwordEnv} is unset or empty`,
     `Set ${passwordEnv} to the database password.`,
   )
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync(path)
-  } catch {
-    return path
-  }
 }

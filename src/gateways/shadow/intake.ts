@@ -5,7 +5,7 @@ import { because } from '../../model/reason.js'
 import { problemOf } from '../../monitor/monitor.js'
 import type { PendingWrite } from '../../monitor/pending-write.js'
 import { hasSurfaces, readSurfaces } from '../../monitor/read-surfaces.js'
-import { settlesWithin } from '../../monitor/settles-within.js'
+import { settlesWithin } from '../../model/settles-within.js'
 import type { ThreadExchange } from '../../proxy/thread-messages.js'
 import { conclusionOf, type ShadowConclusion, uncertain } from './conclusion.js'
 import type { Watched } from './open-monitors.js'
@@ -98,7 +98,7 @@ export class Intake {
     attempt.releasedAt = isSent ? at : undefined
     if (isSent) return
     // Where a poll takes longer than a write may be held, holding it would serve nothing.
-    const isInVain = this.#watched.some(({ monitor }) => monitor.pollMs > 2 * holdMs)
+    const isInVain = this.#watched.some(({ monitor }) => monitor.scanMs > 2 * holdMs)
     const waitMs = isInVain ? 0 : at + holdMs - performance.now()
     const isReady = holdMs > 0 && (await settlesWithin(ready, waitMs))
     attempt.releasedAt = Math.min(performance.now(), at + holdMs)

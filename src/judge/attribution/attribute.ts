@@ -85,7 +85,10 @@ export class Attribution<W extends WriteWindow> {
         observation.periods[0]!,
         commits,
       ))[0]!)
-    } else if (unowned > 0 && (judgment.verdict !== 'REFUTED' || mayMend(claimant, rest.unowned))) {
+    } else if (
+      unowned > 0 &&
+      (judgment.verdict !== 'REFUTED' || (mayMend(claimant, rest.unowned) && !isDoubled(judgment)))
+    ) {
       judgment = doubted(judgment, nobodys(rest.unowned))
       for (const other of this.#near)
         if (rest.unowned.some((commit) => mayOwn(other, commit))) awaited.add(other)
@@ -190,6 +193,11 @@ export class Attribution<W extends WriteWindow> {
       (one) => one === window || one.lastPeriod < first || one.firstPeriod! > window.lastPeriod,
     )
   }
+}
+
+/** No further row can mend a record that was added too often. */
+function isDoubled({ effects }: Judgment): boolean {
+  return effects.some((one) => one.kind === 'record_written' && one.observedCount > one.expectedCount)
 }
 
 function nobodys(commits: readonly Commit[]): Reason {

@@ -4,6 +4,7 @@ import { parseExactJson, toParam } from '../model/json.js'
 import { cell, fingerprint, isJson, isList, rowFingerprint, type Value } from '../model/value.js'
 import { paramOf, valuesOf, withTransforms } from './evaluate.js'
 import { latest, type RowPair } from './ledger.js'
+import { RowIndex } from './row-index.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
@@ -99,6 +100,7 @@ export function unmetSets(
   rows: readonly RowPair[],
   scope: Scope,
 ): string[] {
+  const index = new RowIndex(store, rows, latest)
   const unmet = Object.entries(selector).filter(([column, expression]) => {
     if (
       expression.is !== 'same_as' ||
@@ -108,7 +110,9 @@ export function unmetSets(
     )
       return false
     const held = (value: Value): boolean =>
-      rows.some((row) => isIntended(cell(latest(row), column), value, store.typeOf(column), expression))
+      (expression.fold ? rows : index.holding(column, value)).some((row) =>
+        isIntended(cell(latest(row), column), value, store.typeOf(column), expression),
+      )
     if (rows.length === 0) return false
     // One value is no set to fill: the rows may all be those of a rule that shares the count.
     const values = valuesOf(expression, scope)

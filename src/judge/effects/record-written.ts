@@ -3,6 +3,7 @@ import { type Selector, within } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, misfits, select, termsWhere } from '../evaluate.js'
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
+import { RowIndex, usesItem } from '../row-index.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, type Quota, quotasOf, unmetSets } from '../quotas.js'
 import { attempt, cannotEvaluate } from '../indeterminate.js'
@@ -35,19 +36,30 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
   const noun = `${newOnly ? 'new ' : ''}matching ${store.noun}`
   const taken: Found[] = []
   const total = quotas.reduce((sum, quota) => sum + quota.min, 0)
+  const spent = new Set<Found['id']>()
+  const index = new RowIndex(store, input.entries, ({ change }) => latest(change))
+  const added = (quota: Quota): Found[] => {
+    const { scope } = quota
+    if (quota === quotas[0]) return newRows(effect, input, scope)
+    const entries = Object.values(effect.match).some((term) => usesItem(term, scope))
+      ? index.candidates(effect.match, scope)
+      : index.candidatesForItem(effect.columns, scope)
+    return newRows(effect, { ...input, entries }, scope)
+  }
   const laterShares = (quota: Quota): Share[] =>
-    quotas
-      .slice(quotas.indexOf(quota) + 1)
-      .flatMap(({ scope }) => sharesIn(ownRows(effect, input, scope, newRows(effect, input, scope), taken)))
+    quotas.slice(quotas.indexOf(quota) + 1).flatMap((later) => {
+      const rows = newOnly ? added(later) : newRows(effect, input, later.scope)
+      return sharesIn(ownRows(effect, input, later.scope, rows, spent))
+    })
   for (const quota of quotas) {
-    const matching = newOnly ? newRows(effect, input, quota.scope) : currentRows(effect, input, quota.scope)
+    const matching = newOnly ? added(quota) : currentRows(effect, input, quota.scope)
     // Where `match` does not use the list's item, every item matches the same rows.
-    const fitting = quotas.length > 1 ? ownRows(effect, input, quota.scope, matching, taken) : matching
+    const fitting = quotas.length > 1 ? ownRows(effect, input, quota.scope, matching, spent) : matching
     if (fitting.length < quota.min || fitting.length > quota.max) {
       const others = {
         ...input,
         entries: input.entries.filter(
-          (entry) => taken.every(({ id }) => id !== entry) && !isOfAnotherEffect(effect, input, entry),
+          (entry) => !spent.has(entry) && !isOfAnotherEffect(effect, input, entry),
         ),
       }
       const miss =
@@ -78,6 +90,7 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
       }
     }
     taken.push(...fitting)
+    for (const { id } of fitting) spent.add(id)
   }
   const rows = rowsOf(taken)
   const conflict = conflictOf(effect, input, rows)
@@ -143,9 +156,8 @@ function ownRows(
   input: EffectInput,
   scope: Scope,
   rows: readonly Found[],
-  taken: readonly Found[],
+  spent: ReadonlySet<Found['id']>,
 ): Found[] {
-  const spent = new Set(taken.map(({ id }) => id))
   return rows.filter(({ id, row }) => !spent.has(id) && wrongColumns(effect, input, row, scope).length === 0)
 }
 

@@ -82,7 +82,7 @@ function apply(
   if (!tallies)
     throw new Indeterminate('rule-not-applied', 'the rule whose count it shares could not be applied')
   byRule.set(rule.name, tallies)
-  for (const tally of tallies) takeRows(context, store, rule, tally)
+  takeRows(context, store, rule, tallies)
   const complete = group.at(-1) === rule
   // A count is optional only if every rule that shares it is.
   const due = complete && group.some(({ actorOnly }) => !actorOnly)

@@ -1,9 +1,11 @@
 import type { RelatedRule } from '../../contract/contract.js'
+import { groupOf } from '../../contract/inputs.js'
 import { within } from '../../contract/expression.js'
 import { cell, textOf } from '../../model/value.js'
 import { rowsBehind } from '../effects/views.js'
 import { fits, termsWhere } from '../evaluate.js'
-import { declares, type LedgerEntry, type RowPair, unmoved, type Share } from '../ledger.js'
+import { declares, type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
+import { RowIndex, usesItem } from '../row-index.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, type Quota } from '../quotas.js'
 import { type ColumnFit, fitColumns } from '../steps.js'
@@ -21,22 +23,55 @@ interface Counted {
 export interface QuotaTally {
   readonly quota: Quota
   readonly rows: Counted[]
-  /** For each linked row that was passed over, the columns that did not hold. */
+  /** For each linked row that was passed over, the columns that did not hold. Whole only where it is reported. */
   readonly misses: (readonly string[])[]
   /** Other writes that spent a linked row. */
   readonly rivals: Set<number>
 }
 
-/** Takes the unspent rows that fit the rule's link and columns, as many as the quota has room for. */
-export function takeRows(context: WriteContext, store: Store, rule: RelatedRule, tally: QuotaTally): void {
-  const scope = { ...tally.quota.scope, self: rule.name }
-  const columns = Object.keys(rule.columns)
-  if (rule.present && rule.change === 'added') countEarlierRows(store, rule, tally, scope)
-  const linked = store
+/** Takes the unspent rows that fit the rule's link and columns, as many as each quota has room for. */
+export function takeRows(
+  context: WriteContext,
+  store: Store,
+  rule: RelatedRule,
+  tallies: readonly QuotaTally[],
+): void {
+  if (tallies.length === 0) return
+  const moves = store
     .moved(context.span)
     .filter(({ period }) => context.mayExplain(period))
     .filter(({ change }) => change.change === rule.change && !change.uncompared)
-    .filter(({ change }) => isLinked(store, rule, change, scope))
+  const index = new RowIndex(store, moves, ({ change }) => change.before ?? latest(change))
+  const mayFillLater = groupOf(rule, context.contract.related).some((one) => one.present || one !== rule)
+  let shared: { linked: LedgerEntry[]; index: RowIndex<LedgerEntry> } | undefined
+  let hasShortfall = false
+  for (const tally of tallies) {
+    const scope = { ...tally.quota.scope, self: rule.name }
+    if (rule.present && rule.change === 'added') countEarlierRows(store, rule, tally, scope)
+    if (shared) {
+      const misses = fill(context, store, rule, tally, shared.index.candidatesForItem(rule.columns, scope))
+      // Only the first quota that stays short is reported, so only it needs the misses of every row.
+      const isReported = tally.rows.length < tally.quota.min && (mayFillLater || !hasShortfall)
+      for (const miss of isReported ? missesOf(context, store, rule, shared.linked, scope) : misses)
+        tally.misses.push(miss)
+    } else {
+      const candidates = tallies.length > 1 ? index.candidates(rule.link, scope) : moves
+      const linked = inOrder(
+        context,
+        rule,
+        candidates.filter(({ change }) => isLinked(store, rule, change, scope)),
+      )
+      for (const miss of fill(context, store, rule, tally, linked)) tally.misses.push(miss)
+      // A link that does not use the item selects the same rows for every quota.
+      if (!Object.values(rule.link).some((term) => usesItem(term, scope)))
+        shared = { linked, index: new RowIndex(store, linked, ({ change }) => latest(change)) }
+    }
+    hasShortfall ||= tally.rows.length < tally.quota.min
+  }
+}
+
+function inOrder(context: WriteContext, rule: RelatedRule, linked: readonly LedgerEntry[]): LedgerEntry[] {
+  const columns = Object.keys(rule.columns)
   const surplus = ({ change }: LedgerEntry): number =>
     change.columns.filter((column) => !columns.includes(column)).length
   // Rows that no neighbour accounts for come first, or two writes might both count one and leave another over.
@@ -49,15 +84,29 @@ export function takeRows(context: WriteContext, store: Store, rule: RelatedRule,
     Number(rule.change === 'changed' && theirs.has(identity))
   const order = (a: LedgerEntry, b: LedgerEntry): number =>
     isTheirs(a) - isTheirs(b) || a.period - b.period || surplus(a) - surplus(b)
+  return linked.toSorted(order)
+}
+
+/** Counts and claims the linked rows that fit. Returns the misses among them. */
+function fill(
+  context: WriteContext,
+  store: Store,
+  rule: RelatedRule,
+  tally: QuotaTally,
+  linked: readonly LedgerEntry[],
+): QuotaTally['misses'] {
+  const scope = { ...tally.quota.scope, self: rule.name }
+  const columns = Object.keys(rule.columns)
+  const misses: QuotaTally['misses'] = []
   const shares: Share[] = []
-  for (const entry of linked.toSorted(order)) {
+  for (const entry of linked) {
     for (const column of columns) entry.reserved.add(column)
     for (const claim of entry.claims) if (claim.write !== context.index) tally.rivals.add(claim.write)
     const fit = fitColumns(context, store, rule.columns, entry, scope)
     const counted = { identity: entry.identity, row: entry.change, rule: rule.name }
     if (isSpent(context, rule, entry, fit)) {
       if (fit.wrong.length === 0 && wasPresent(context, rule, entry)) count(tally, counted)
-    } else if (fit.wrong.length > 0) tally.misses.push(fit.wrong)
+    } else if (fit.wrong.length > 0) misses.push(fit.wrong)
     else if (!doublesRow(context, store, rule, entry, scope) && count(tally, counted)) {
       const once = tally.quota.oncePer ?? []
       const named = rule.change === 'added' ? [...Object.keys(rule.link), ...columns].concat(once) : columns
@@ -67,6 +116,20 @@ export function takeRows(context: WriteContext, store: Store, rule: RelatedRule,
     }
   }
   context.claim('rule', rule.name, [...rowsBehind(context, store, shares, rule.link, scope).values()].flat())
+  return misses
+}
+
+function missesOf(
+  context: WriteContext,
+  store: Store,
+  rule: RelatedRule,
+  linked: readonly LedgerEntry[],
+  scope: Scope,
+): QuotaTally['misses'] {
+  return linked.flatMap((entry) => {
+    const fit = fitColumns(context, store, rule.columns, entry, scope)
+    return fit.wrong.length === 0 || isSpent(context, rule, entry, fit) ? [] : [fit.wrong]
+  })
 }
 
 function isSpent(context: WriteContext, rule: RelatedRule, entry: LedgerEntry, fit: ColumnFit): boolean {
@@ -119,10 +182,12 @@ function count({ quota, rows }: QuotaTally, next: Counted): boolean {
     if (wasUnmoved) rows[again] = next
     return wasUnmoved
   }
-  const repeats = repeatsValue(
-    [...rows, next].map(({ row }) => row),
-    quota.oncePer,
-  )
+  const repeats =
+    quota.oncePer !== undefined &&
+    repeatsValue(
+      [...rows, next].map(({ row }) => row),
+      quota.oncePer,
+    )
   if (rows.length >= quota.max || repeats) return false
   rows.push(next)
   return true

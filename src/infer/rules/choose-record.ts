@@ -37,13 +37,20 @@ const WEIGHT = {
 /** The write's own record in each recording: the moved row that is best explained by what was sent. */
 export function chooseRecord(evidence: KindEvidence): Group | undefined {
   const places = evidence.saves.map((save) => placesOfSentValues(evidence, save))
+  const items = evidence.saves.map(itemsByFold)
   const groups = evidence.groups()
   const candidates = groups.flatMap((group) => {
     const best = bySave(evidence.saves, group.samples).flatMap((own) =>
       own
         .map((sample) => ({
           sample,
-          score: sentScore(evidence, group.table, sample, places[sample.save.index] ?? new Map()),
+          score: sentScore(
+            evidence,
+            group.table,
+            sample,
+            places[sample.save.index] ?? new Map(),
+            items[sample.save.index] ?? new Map(),
+          ),
         }))
         .map((one) => ({
           ...one,
@@ -68,6 +75,18 @@ function fold(value: Value | undefined): string {
   return folded(plain(value), 'text') ?? ''
 }
 
+/** For each param, its first item with each folded text. */
+function itemsByFold(save: IndexedSave): Map<string, Map<string, Value>> {
+  const byFold = (name: string) =>
+    new Map(
+      save
+        .items(name)
+        .toReversed()
+        .map((item) => [fold(item), item]),
+    )
+  return new Map(Object.keys(save.params).map((name) => [name, byFold(name)]))
+}
+
 /** For each sent text, the tables that held it before the save. */
 function placesOfSentValues(evidence: KindEvidence, save: IndexedSave): Map<string, Set<string>> {
   const sent = Object.keys(save.params).flatMap((name) => save.items(name))
@@ -84,16 +103,18 @@ function sentScore(
   table: Table,
   sample: Sample,
   places: ReadonlyMap<string, ReadonlySet<string>>,
+  items: ReadonlyMap<string, ReadonlyMap<string, Value>>,
 ): number {
   const { change, columns } = sample.row as RowChange
   const weightOf = (column: Column): number => {
     const stored = storedIn(sample, column.name)
     if (isBlank(stored) || evidence.schema.isOwnKey(table, column.name)) return 0
+    const text = fold(stored)
     const weights = evidence.params.map((source) => {
-      const items = source.transformed ? source.at(sample) : sample.save.items(paramOf(source))
-      const item =
-        items.find((one) => fold(one) === fold(stored)) ??
-        (explains(source, column, sample) ? stored : undefined)
+      const sent = source.transformed
+        ? source.at(sample).find((one) => fold(one) === text)
+        : items.get(paramOf(source))?.get(text)
+      const item = sent ?? (explains(source, column, sample) ? stored : undefined)
       if (item === undefined || evidence.isRouteWord(source)) return 0
       const named = isNamedFor(source, { evidence, table, column })
       if (evidence.isSegment(source))

@@ -2,7 +2,7 @@ import type { RowPair } from '../../judge/ledger.js'
 import { isIntended } from '../../judge/values/compare.js'
 import type { ChangeKind } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
-import type { Value } from '../../model/value.js'
+import { isJson, textOf, type Value } from '../../model/value.js'
 import { type Sample, storedIn } from './indexed-save.js'
 
 /** An expression as `verify.yaml` spells it. */
@@ -58,5 +58,8 @@ export interface ValueOrigin {
 
 export function explains(source: ValueOrigin, column: Column, sample: Sample): boolean {
   const stored = storedIn(sample, column.name)
-  return source.at(sample).some((value) => isIntended(stored, value, column.type))
+  // A whole list is costly to parse for each of its rows, and only a cell with a bracket can hold it.
+  const mayHold = (value: Value): boolean =>
+    !isJson(value) || !value.json.startsWith('[') || textOf(stored ?? '').includes('[')
+  return source.at(sample).some((value) => mayHold(value) && isIntended(stored, value, column.type))
 }

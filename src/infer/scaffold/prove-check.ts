@@ -30,7 +30,9 @@ export async function proveCheck(
 ): Promise<Proof> {
   const { demonstrations, kind, proposal, names } = material
   const declared = completeRead === true && !contract?.database
-  const recorded = contract ? proveRecorded(contract, material, declared, onProgress) : summed([])
+  const recorded = contract
+    ? await proveRecorded(contract, material, declared, onProgress, signal)
+    : summed([])
   const frozen = contract && frozenValues(contract, kind, demonstrations)
   const [demonstration] = demonstrations
   const live =

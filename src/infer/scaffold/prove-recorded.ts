@@ -1,6 +1,11 @@
 import type { Contract } from '../../contract/contract.js'
 import { readParams } from '../../contract/inputs.js'
-import { type FaultReport, runFaults, type SweepResult } from '../../prove/faults/run-faults.js'
+import {
+  type FaultReport,
+  runFaults,
+  runFaultsUntil,
+  type SweepResult,
+} from '../../prove/faults/run-faults.js'
 import type { Write } from '../../judge/write.js'
 import { cell } from '../../model/value.js'
 import type { Proof, ProofFault } from '../../prove/proof.js'
@@ -48,17 +53,18 @@ function recordedSaves(contract: Contract, { proposal, kind, demonstrations, nam
 }
 
 /** Puts each recorded save, and every fault of it, to the judge. */
-export function proveRecorded(
+export async function proveRecorded(
   contract: Contract,
   material: Material,
   completeRead: boolean,
   onProgress?: (doing: string) => void,
-): RecordedProof {
+  signal?: AbortSignal,
+): Promise<RecordedProof> {
   const reports: FaultReport[] = []
   for (const [at, save] of recordedSaves(contract, material).entries()) {
     onProgress?.(`Trying faults on recording ${at + 1} of ${material.demonstrations.length}`)
     const earlier = reports.flatMap(({ sweep }) => sweep)
-    reports.push(runFaults({ ...save, completeRead, demonstration: true }, { earlier }))
+    reports.push(await runFaultsUntil(signal, { ...save, completeRead, demonstration: true }, { earlier }))
   }
   return summed(reports)
 }

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { Judgment } from '../../model/judgment.js'
 import { mergePeriods } from '../../model/merge-periods.js'
 import { type KeyedRead, type RowChange, type Rows, readId } from '../../model/observation.js'
@@ -61,7 +62,33 @@ export interface FaultOptions {
 }
 
 /** Applies each fault to one correct write, and puts it to the judge. */
-export function runFaults(given: Subject, { sweep = true, earlier = [] }: FaultOptions = {}): FaultReport {
+export function runFaults(given: Subject, options: FaultOptions = {}): FaultReport {
+  const run = faultByFault(given, options)
+  for (;;) {
+    const next = run.next()
+    if (next.done) return next.value
+  }
+}
+
+/** As `runFaults`, but it lets the event loop run between faults, so that Ctrl-C is heard. */
+export async function runFaultsUntil(
+  signal: AbortSignal | undefined,
+  given: Subject,
+  options: FaultOptions = {},
+): Promise<FaultReport> {
+  const run = faultByFault(given, options)
+  for (;;) {
+    await setImmediate()
+    signal?.throwIfAborted()
+    const next = run.next()
+    if (next.done) return next.value
+  }
+}
+
+function* faultByFault(
+  given: Subject,
+  { sweep = true, earlier = [] }: FaultOptions,
+): Generator<void, FaultReport> {
   const write = { ...given.write, periods: undefined }
   const observation = { ...given.observation, periods: [given.observation.periods.reduce(mergePeriods)] }
   const snapshot = given.image ?? liveSnapshot(observation)
@@ -90,24 +117,30 @@ export function runFaults(given: Subject, { sweep = true, earlier = [] }: FaultO
   const context = faultContextOf({ ...given, write, observation: clean.observation }, snapshot)
   const attempt = attempter(context, clean)
   const classes = [...recordFaults(context), ...collateralFaults(context)]
-  const faults = FAULT_CLASSES.flatMap((kind) => {
+  const faults: FaultResult[] = []
+  for (const kind of FAULT_CLASSES) {
     const own = classes.filter(({ fault }) => fault === kind)
-    if (own.length === 0) return [untestable(kind, 'this write offers nothing to apply it to')]
-    return own.map((fault) => classResult(fault, attempt(fault)))
-  })
+    if (own.length === 0) faults.push(untestable(kind, 'this write offers nothing to apply it to'))
+    for (const fault of own) {
+      yield
+      faults.push(classResult(fault, attempt(fault)))
+    }
+  }
   const checked = new Set(earlier.filter(({ fault }) => fault === 'column').map(({ detail }) => detail))
   for (const { result, detail } of earlier) if (result !== 'caught') checked.delete(detail)
   const open = (sweep ? sweepFaults(context) : []).filter(({ detail }) => !checked.has(detail))
-  const swept = open.map((fault): SweepResult => {
+  const swept: SweepResult[] = []
+  for (const fault of open) {
+    yield
     const { result, reasons } = attempt(fault)
-    return {
+    swept.push({
       fault: fault.fault,
       detail: fault.detail,
       result,
       reasons,
       ...(result === 'unchecked' && { looseness: fault.looseness }),
-    }
-  })
+    })
+  }
   return { clean: clean.judgment, faults: [ok, ...faults], sweep: swept }
 }
 

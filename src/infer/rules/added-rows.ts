@@ -21,6 +21,9 @@ export interface RulePlan {
   readonly evidence?: string
 }
 
+/** A column with more values than this holds data, and nobody could review a rule for each. */
+const MOST_KINDS = 200
+
 /** One rule for the new rows, or one for each kind of row among them if that leaves less open. */
 export function planAddedRows(evidence: KindEvidence, group: Group, terms: Link['terms']): RulePlan[] {
   const { table, samples } = group
@@ -40,7 +43,9 @@ export function planAddedRows(evidence: KindEvidence, group: Group, terms: Link[
       ).values(),
     ]
     const isKind =
-      values.length > 1 && values.length <= most + 1 && values.every((value) => plain(value).length <= 64)
+      values.length > 1 &&
+      values.length <= Math.min(most + 1, MOST_KINDS) &&
+      values.every((value) => plain(value).length <= 64)
     if (
       !isKind ||
       !values.every(isSpellable) ||

@@ -78,8 +78,9 @@ export class KindEvidence {
 
   /** A path segment that was the same word in every recording. */
   isRouteWord(source: ValueOrigin): boolean {
+    if (!this.isSegment(source)) return false
     const values = this.saves.map((save) => JSON.stringify(cell(save.params, paramOf(source))))
-    return this.isSegment(source) && new Set(values).size === 1 && !/\d/.test(values[0] ?? '')
+    return new Set(values).size === 1 && !/\d/.test(values[0] ?? '')
   }
 
   /** The actor's id, if the column holds it in every sample and that is no likely coincidence. */

@@ -98,15 +98,10 @@ export function containedValues(question: Question): Explanation | undefined {
     ...evidence.params.filter((source) => !source.transformed && !evidence.isRouteWord(source)),
     ...evidence.rows.filter(({ kind, named }) => kind === 'same_as' && named?.single && named.isEffect),
   ].filter((source) => {
+    if (!samples.every((sample) => holdsSource(source, question, sample))) return false
     const texts = samples.map((sample) => plain(source.at(sample)[0]))
     const isTelling = texts.every(isDistinctive) && (isLone || new Set(texts).size > 1)
-    if (
-      !isTelling ||
-      seen.has(texts.join()) ||
-      !samples.every((sample) => holdsSource(source, question, sample))
-    )
-      return false
-    return seen.add(texts.join())
+    return isTelling && !seen.has(texts.join()) && seen.add(texts.join())
   })
   // A figure that varies beside them may be a sent amount in another form, which nothing would then check.
   const figures = samples.map((sample) =>

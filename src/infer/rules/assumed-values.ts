@@ -5,7 +5,7 @@ import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { Group, KindEvidence } from './evidence.js'
-import { isSpellable, spellLiteral } from './explanation.js'
+import { isSpellable, readingsOf, spellLiteral } from './explanation.js'
 import type { Link } from './links.js'
 import { rivalCells } from './rival-sources.js'
 import { soundsLikeCounter, soundsLikeLatest } from './names.js'
@@ -22,11 +22,13 @@ interface OldRow {
 export function assumedValues(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const steps = new Set(
     rules.flatMap((rule) =>
-      termsOf(rule).flatMap(([, term]) =>
-        isJsonObject(term) && !term.times && typeof term.step === 'number'
-          ? [String(Math.abs(term.step))]
-          : [],
-      ),
+      termsOf(rule)
+        .flatMap(([, term]) => readingsOf(term))
+        .flatMap((term) =>
+          isJsonObject(term) && !term.times && typeof term.step === 'number'
+            ? [String(Math.abs(term.step))]
+            : [],
+        ),
     ),
   )
   return rules.flatMap((rule) => {
@@ -114,7 +116,8 @@ function steady({ schema }: KindEvidence, { table, rows }: OldRow, column: strin
 
 /** A stamp that was always empty may be set only once, and a flag that was always off may be toggled. */
 function firstTimes(evidence: KindEvidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
-  return termsOf(rule).flatMap(([column, term]) => {
+  return termsOf(rule).flatMap(([column, readings]) => {
+    const [term] = readingsOf(readings)
     if (!isJsonObject(term) || !old.rows.every((row) => isBlank(cell(row, column)))) return []
     const isFlag =
       term.step === 1 &&

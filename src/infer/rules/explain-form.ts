@@ -46,6 +46,13 @@ export function freshValue(question: Question): Explanation | undefined {
     )
   }
   if (samples.some(isKnown)) return undefined
+  const original = firstHolder(question)
+  if (original !== column.name)
+    return {
+      spelled: { same_as: `self.${original}` },
+      kind: 'copy',
+      holds: (sample) => sameValue(storedIn(sample, column.name), storedIn(sample, original)),
+    }
   const fresh = { is: 'fresh', format: format.alphabet, length: format.length }
   const [word, ...others] = values.map((value) => /^([a-z]+)_(?=\w{16})/.exec(plain(value))?.[1])
   const hasPrefix = word !== undefined && others.every((other) => other === word)
@@ -55,6 +62,19 @@ export function freshValue(question: Question): Explanation | undefined {
     holds: ({ row }) =>
       fingerprint(cell(row.before, column.name)) !== fingerprint(cell(row.after, column.name)),
   }
+}
+
+/** Of a row's columns that always held one fresh value, the key or else the first is fresh. The others copy it. */
+function firstHolder({ evidence, table, column, samples }: Question): string {
+  const names = evidence.schema.tables.has(table.name)
+    ? [...table.key, ...table.columns.map(({ name }) => name)]
+    : []
+  const holdsSame = (name: string): boolean =>
+    samples.every((sample) => {
+      const value = storedIn(sample, column.name)
+      return !isMask(plain(value)) && sameValue(storedIn(sample, name), value)
+    })
+  return names.find((name) => !name.includes('.') && holdsSame(name)) ?? column.name
 }
 
 function letters(text: string): string {

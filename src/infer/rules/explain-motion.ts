@@ -2,7 +2,8 @@ import type { ClockUnit } from '../../contract/expression.js'
 import { movedBy } from '../../judge/ledger.js'
 import { clockOf, isClock, parseTime } from '../../judge/values/time.js'
 import { type Decimal, formatDecimal, multiply, parseDecimal, sameDecimal } from '../../model/decimal.js'
-import { type Explanation, type Question, valuesIn } from './explanation.js'
+import type { Column } from '../../model/schema.js'
+import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
 import { soundsLikeFlag } from './names.js'
 import type { ValueOrigin } from './value-origin.js'
 import { plain, type Sample, storedIn } from './indexed-save.js'
@@ -44,6 +45,28 @@ export function explainClock(question: Question): Explanation | undefined {
   return undefined
 }
 
+function stepping(
+  column: Column,
+  spelled: Record<string, unknown>,
+  size: (sample: Sample) => Decimal | undefined,
+): Explanation {
+  return {
+    spelled,
+    kind: 'step',
+    holds: (sample) => sameDecimal(movedBy(sample.row, column.name), size(sample)),
+  }
+}
+
+/** A step up by the source's amount, and a step down. */
+export function stepBy(column: Column, source: ValueOrigin): Explanation[] {
+  return [1, -1].map((sign) =>
+    stepping(column, { step: sign, times: source.spelled }, (sample) => {
+      const [amount, other] = source.at(sample).map((value) => parseDecimal(plain(value)))
+      return amount && !other ? multiply(amount, { digits: BigInt(sign), exponent: 0 }) : undefined
+    }),
+  )
+}
+
 /** A counter, or a balance or a stock that moves by a sent amount. */
 export function explainStep(question: Question, amounts: readonly ValueOrigin[]): Explanation | undefined {
   const { column, samples } = question
@@ -52,29 +75,19 @@ export function explainStep(question: Question, amounts: readonly ValueOrigin[])
     (soundsLikeFlag(column.name) && valuesIn(question).every((value) => /^[01]$/.test(plain(value))))
   )
     return undefined
-  const stepping = (
-    spelled: Record<string, unknown>,
-    size: (sample: Sample) => Decimal | undefined,
-  ): Explanation => ({
-    spelled,
-    kind: 'step',
-    holds: (sample) => sameDecimal(movedBy(sample.row, column.name), size(sample)),
-  })
   const moves = samples
     .map((sample) => movedBy(sample.row, column.name))
     .map((move) => move && formatDecimal(move))
   if (moves.includes(undefined)) return undefined
-  const fixed = STEPS.map((step) => stepping({ step: Number(step) }, () => parseDecimal(step)))
-  const scaled = amounts.flatMap((source) =>
-    [1, -1].map((sign) =>
-      stepping({ step: sign, times: source.spelled }, (sample) => {
-        const [amount, other] = source.at(sample).map((value) => parseDecimal(plain(value)))
-        return amount && !other ? multiply(amount, { digits: BigInt(sign), exponent: 0 }) : undefined
-      }),
-    ),
-  )
+  const fixed = STEPS.map((step) => stepping(column, { step: Number(step) }, () => parseDecimal(step)))
   const byAmount = new Set(moves).size > 1 || !STEPS.includes(moves[0] ?? '')
-  const found = (byAmount ? scaled : fixed).find(({ holds }) => samples.every(holds))
+  const fits = ({ holds }: Explanation): boolean => samples.every(holds)
+  const fitting = byAmount ? amounts.filter((source) => stepBy(column, source).some(fits)) : []
+  // A column that holds a sent amount is no rival of the param that it came from.
+  const sent = fitting.filter(({ kind }) => kind !== 'same_as')
+  const scaled = (sent.length > 0 ? sent : fitting).flatMap((source) => stepBy(column, source))
+  const [first, ...rivals] = (byAmount ? scaled : fixed).filter(fits)
+  const found = first && agreeing(first, rivals)
   if (found || !moves.every((move) => STEPS.includes(move ?? ''))) return found
   // A version may go up by one or by two, depending on how often the app saves the row. It is still bounded.
   const sizes = fixed.filter(({ holds }) => samples.some(holds))

@@ -15,8 +15,9 @@ import {
 } from './explanation.js'
 import { alike } from './names.js'
 import { paramOf, paramSource } from './param-sources.js'
+import { ancestorColumns } from './row-sources.js'
 import { explains, type ValueOrigin } from './value-origin.js'
-import { findTemplate } from './template.js'
+import { findTemplate, withSteadyFiller } from './template.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 const SHORTEST_CUT = 16
@@ -216,8 +217,18 @@ function templated(question: Question, sent: readonly ValueOrigin[]): Explanatio
           : textOf(sources.find(({ spelled }) => spelled === part)?.at(sample)[0] ?? ''),
       )
       .join('')
+  // Fixed text may be a cell of the one parent or actor that was recorded, where other rows hold something else.
+  const rivals = [...single, ...evidence.actors, ...ancestorColumns(evidence.schema, question, 1)].flatMap(
+    (source) => {
+      const { place } = source
+      const filled = withSteadyFiller(parts, samples, source)
+      const canVary =
+        filled && place && distinctCount(evidence.schema.valuesOf(place.table, place.column.name)) > 1
+      return canVary ? [{ template: filled }] : []
+    },
+  )
   return {
-    spelled: { template: parts },
+    spelled: rivals.length > 0 ? { agree: [{ template: parts }, ...rivals] } : { template: parts },
     kind: parts.some((part) => typeof part !== 'string' && 'param' in part) ? 'sent' : 'copy',
     holds: (sample) => plain(storedIn(sample, column.name)) === textAt(sample),
   }

@@ -1,4 +1,5 @@
 import { isIntended } from '../../judge/values/compare.js'
+import { isJsonObject } from '../../model/json.js'
 import { holdsMask } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, isBytes, textOf, type Value } from '../../model/value.js'
@@ -43,6 +44,22 @@ export function optional(explanation: Explanation): Explanation {
   return {
     ...explanation,
     spelled: { ...(typeof spelled === 'string' ? { literal: spelled } : spelled), optional: true },
+  }
+}
+
+/** The readings under an expression's `agree`, or else the expression itself. */
+export function readingsOf(term: unknown): unknown[] {
+  return isJsonObject(term) && Array.isArray(term.agree) ? term.agree.flatMap(readingsOf) : [term]
+}
+
+/** The explanation, which now holds only where its rivals do as well. */
+export function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanation {
+  if (rivals.length === 0) return first
+  const all = [first, ...rivals]
+  return {
+    ...first,
+    spelled: { agree: all.flatMap(({ spelled }) => readingsOf(spelled)) },
+    holds: (sample) => all.every(({ holds }) => holds(sample)),
   }
 }
 

@@ -3,7 +3,7 @@ import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanation, fromSource, fromValues } from './explanation.js'
-import { alike, isTypeOf, likeness } from './names.js'
+import { alike, isTypeOf, likeness, soundsLikeType, WHOLE_NAME } from './names.js'
 import type { Named, ValueOrigin } from './value-origin.js'
 import {
   bySave,
@@ -86,7 +86,7 @@ export function linksTo(evidence: KindEvidence, group: Group): Link[] {
         (sample) => !isBlank(storedIn(sample, column.name)) && selects(terms, sample),
       )
       if (samples.length === 0) return []
-      const type = space ? undefined : typeColumn(table, column, samples)
+      const type = space ? undefined : typeColumn({ ...group, samples }, column, source)
       const strength = strengthOf(evidence, group, column, source, samples, type)
       if (strength === 0) return []
       if (type) terms.set(type.name, fromValues([storedIn(samples[0] as Sample, type.name) ?? null], type))
@@ -95,11 +95,20 @@ export function linksTo(evidence: KindEvidence, group: Group): Link[] {
   )
 }
 
-function typeColumn(table: Table, id: Column, samples: readonly Sample[]): Column | undefined {
-  return table.columns.find(
-    ({ name }) =>
-      isTypeOf(name, id.name) && distinctCount(samples.map((sample) => storedIn(sample, name))) === 1,
-  )
+/** The column that says which table the id belongs to. Its name shows that, or its name and its value together. */
+function typeColumn(
+  { table, change, samples }: Group,
+  id: Column,
+  { space }: ValueOrigin,
+): Column | undefined {
+  return table.columns.find(({ name }) => {
+    const values = samples.map((sample) => storedIn(sample, name))
+    const namesSource =
+      change !== 'added' &&
+      soundsLikeType(name) &&
+      likeness(plain(values[0]), space?.name ?? '') >= WHOLE_NAME
+    return (isTypeOf(name, id.name) || namesSource) && distinctCount(values) === 1
+  })
 }
 
 function namesTable(rows: readonly Row[], table: Table | undefined): boolean {

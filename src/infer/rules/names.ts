@@ -43,6 +43,17 @@ export function isTypeOf(column: string, id: string): boolean {
   )
 }
 
+/** Whether the column may say which table some id of its row belongs to, as `model` does for `object_id`. */
+export function soundsLikeType(name: string): boolean {
+  return wordsOf(name).some((word) => /^(type|kind|class|model|table|entity|resource|doctype)$/.test(word))
+}
+
+export function soundsLikeAmount(name: string): boolean {
+  return /^(amount|cost|price|fee|quantity|qty|size|weight|unit|seat|credit|point|reward|value|duration)$/.test(
+    wordsOf(name).at(-1) ?? '',
+  )
+}
+
 export function soundsLikeFlag(name: string): boolean {
   return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
 }

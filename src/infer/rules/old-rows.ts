@@ -1,5 +1,5 @@
-import { latest } from '../../judge/ledger.js'
-import { rowFingerprint } from '../../model/value.js'
+import { latest, unmoved } from '../../judge/ledger.js'
+import { cell, rowFingerprint, sameValue } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { explainColumns, spelledColumns, steadySet } from './explain-columns.js'
@@ -7,7 +7,9 @@ import { type Explanation, fromSource, fromValues, isSpellable } from './explana
 import { formFields } from './form-fields.js'
 import { type Link, selectedBefore, selects } from './links.js'
 import { bindToRule } from './lists.js'
-import { bySave, distinctCount, storedIn } from './indexed-save.js'
+import { cellsOnTheWay, withRivalAmounts } from './rival-amounts.js'
+import { explains } from './value-origin.js'
+import { bySave, isBlank, distinctCount, storedIn } from './indexed-save.js'
 
 /** A rule for changed or removed rows: all that the link selects, if the recordings bear that out. */
 export function planOldRows(evidence: KindEvidence, group: Group, link: Link): RulePlan {
@@ -15,7 +17,16 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   const listed = link.source.named?.listed
     ? bindToRule(evidence, table, samples, [link.source.named])
     : undefined
-  const moves = explainColumns(evidence, { ...group, samples: listed?.samples ?? samples })
+  const moves = new Map(explainColumns(evidence, { ...group, samples: listed?.samples ?? samples }))
+  for (const column of table.columns) {
+    const move = moves.get(column.name)
+    if (move)
+      moves.set(
+        column.name,
+        withRivalAmounts({ evidence, table, column, samples }, move, cellsOnTheWay(link)),
+      )
+  }
+  askAboutOldReference(evidence, group, link)
   const isParent =
     change === 'changed' &&
     link.source.named?.isEffect === true &&
@@ -70,6 +81,33 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   const counts = moved.map((own) => own.length)
   const [min, max] = [Math.min(...counts), Math.max(...counts)]
   return { ...plan, terms: inSet, count: min === max ? max : { min, max } }
+}
+
+/** A link holds before and after, so it cannot select rows by a reference that the save clears or replaces. */
+function askAboutOldReference(evidence: KindEvidence, { table, change, samples }: Group, link: Link): void {
+  if (change !== 'changed' || table.key.every((key) => link.terms.has(key))) return
+  for (const column of table.columns) {
+    const space = evidence.schema.targetOf(table, column.name)
+    const isReplaced = samples.every(
+      ({ row }) =>
+        !isBlank(cell(row.before, column.name)) &&
+        !sameValue(cell(row.before, column.name), cell(row.after, column.name)),
+    )
+    if (!space || !isReplaced) continue
+    const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
+    const source = evidence.rows.find(
+      (one) =>
+        one.kind === 'same_as' &&
+        one.space === space &&
+        one.named?.isEffect &&
+        !one.named.actorColumns.has(one.name) &&
+        earlier.every((sample) => explains(one, column, sample)),
+    )
+    if (source)
+      evidence.misses.add(
+        `the rows of ${table.name} that moved all had ${source.named?.name}.${source.name} as their ${column.name} before, and the check does not select them by that. Name them in a rule with "change: none", and link to its rows`,
+      )
+  }
 }
 
 /** The link, with one more term that every moved row meets: the actor, or a constant. */

@@ -2,21 +2,15 @@
 // rows, so that a write which finds the database otherwise is INDETERMINATE.
 import { latest } from '../../judge/ledger.js'
 import { isJsonObject } from '../../model/json.js'
-import type { Table } from '../../model/schema.js'
-import { cell, type Row } from '../../model/value.js'
-import { cellKey } from '../../recording/cell-key.js'
+import { looksRandom } from '../../model/secret-names.js'
+import { formatOf } from '../../model/value-format.js'
+import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
+import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import type { Named } from './value-origin.js'
 import { isBlank, plain, type IndexedSave } from './indexed-save.js'
-
-interface Condition {
-  readonly table: Table
-  readonly link: Readonly<Record<string, unknown>>
-  readonly max: number
-  readonly comment: string
-}
 
 export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const [record] = evidence.named
@@ -34,47 +28,19 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
-  return conditions.map(({ table, link, max, comment }) => ({
-    keys: {
-      name: evidence.newName(`earlier_${table.name}`),
-      table: table.name,
-      change: 'none',
-      link,
-      count: max === 0 ? 0 : { max },
-    },
-    comment: `${comment} Any other write is INDETERMINATE: record one.`,
-  }))
-}
-
-/** Whether each recording can show that at most `max` rows held these values before its save. */
-function hadAtMost(
-  { saves }: KindEvidence,
-  table: Table,
-  max: number,
-  wanted: (save: IndexedSave) => Row | undefined,
-): boolean {
-  return saves.every((save) => {
-    const terms = Object.entries(wanted(save) ?? {})
-    const recorded = cell(save.database.before, table.name)
-    const isKnown =
-      recorded?.whole ||
-      terms.some(([column, value]) => cell(recorded?.complete, column)?.includes(cellKey(value) ?? ''))
-    const rows = save
-      .before(table.name)
-      .filter((row) => terms.every(([column, value]) => plain(cell(row, column)) === plain(value)))
-    return terms.length === 0 || (isKnown && rows.length <= max)
-  })
-}
-
-function valuesOf({ rows }: Named, columns: readonly string[]): (save: IndexedSave) => Row | undefined {
-  return ({ index }) => {
-    const [row] = rows[index] ?? []
-    return row && Object.fromEntries(columns.map((column) => [column, cell(latest(row), column) ?? null]))
-  }
-}
-
-function linkOf({ keys: { link } }: DraftRule): Record<string, unknown> {
-  return isJsonObject(link) ? link : {}
+  return [...conditions, ...earlierStates(evidence, rules)].map(
+    ({ table, link, count, required, comment }) => ({
+      keys: {
+        name: evidence.newName(`earlier_${table.name}`),
+        table: table.name,
+        change: 'none',
+        link,
+        ...(count !== 1 && { count }),
+        ...(required && { required }),
+      },
+      comment: `${comment} Any other write is INDETERMINATE: record one.`,
+    }),
+  )
 }
 
 /** An edit that only ever added to an empty list may be one that replaces it. */
@@ -88,7 +54,7 @@ function noEarlierItems(evidence: KindEvidence, named: Named, rule: DraftRule): 
     isJsonObject(rule.keys.count.each)
   if (!isAnchored || !hadAtMost(evidence, named.table, 0, valuesOf(named, parents))) return []
   const comment = 'The list was always empty before, so the save may add to it or replace it.'
-  return [{ table: named.table, link, max: 0, comment }]
+  return [{ table: named.table, link, count: 0, comment }]
 }
 
 /** "Every linked row" and "the only one" look the same until there are two. */
@@ -106,7 +72,7 @@ function oneLinkedRow(evidence: KindEvidence, named: Named, rule: DraftRule): Co
   )
     return []
   const comment = 'The link always selected one row, and elsewhere it selects several.'
-  return [{ table: named.table, link, max: 1, comment }]
+  return [{ table: named.table, link, count: { max: 1 }, comment }]
 }
 
 /** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */
@@ -165,7 +131,7 @@ function noSiblings(evidence: KindEvidence, named: Named, { keys }: DraftRule): 
   if (parents.length === 0 || !(isCounted || isSummed || isOnePer || isPut || isMarked)) return []
   if (!hadAtMost(evidence, table, 0, valuesOf(named, parents))) return []
   const link = Object.fromEntries(terms.filter(([column]) => parents.includes(column)))
-  return [{ table, link, max: 0, comment: 'The record was always the first under its parents.' }]
+  return [{ table, link, count: 0, comment: 'The record was always the first under its parents.' }]
 }
 
 /** A deletion shows what becomes of a kind of child only if there was one. */
@@ -184,7 +150,7 @@ function noOtherChildren(evidence: KindEvidence, named: Named): Condition[] {
         Object.fromEntries([[column, cell(valuesOf(named, [key])(save), key) ?? null]])
       if (!hadAtMost(evidence, table, 0, wanted)) return []
       const link = Object.fromEntries([[column, { same_as: `${named.name}.${key}` }]])
-      return [{ table, link, max: 0, comment: 'No such row referred to a deleted one in the recordings.' }]
+      return [{ table, link, count: 0, comment: 'No such row referred to a deleted one in the recordings.' }]
     }),
   )
 }
@@ -196,6 +162,24 @@ function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolea
   )
 }
 
+/** A key that the client makes for one request. A second row with it is a retry that was carried out again. */
+function isRequestKey(evidence: KindEvidence, named: Named, [column, term]: [string, unknown]): boolean {
+  const param = isJsonObject(term) ? String(term.param) : ''
+  const isNamed = /^(request|client|message)?_?(key|token|nonce)$|^request_?id$/i
+  return evidence.saves.every((save) => {
+    const value = cell(valuesOf(named, [column])(save), column)
+    const format = formatOf(value)
+    const isKey =
+      format?.alphabet === 'uuid' ||
+      [column, param].some(
+        (name) => /idempoten/i.test(name) || (isNamed.test(name) && looksRandom(plain(value))),
+      )
+    const isOlder = (table: string): boolean =>
+      save.before(table).some((row) => Object.values(row).some((other) => sameValue(other, value)))
+    return isKey && !isBlank(value) && ![...evidence.schema.tables.keys()].some(isOlder)
+  })
+}
+
 /** A customer, or a new row that the record points at, may be made only where there is none with that address or name. */
 function notThereYet(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
   const { table } = named
@@ -203,7 +187,7 @@ function notThereYet(evidence: KindEvidence, named: Named, rule: DraftRule): Con
   const isAddress = ([column]: [string, unknown]): boolean =>
     named.rows.flat().every((row) => /^\S+@\S+$/.test(plain(cell(latest(row), column))))
   const terms = Object.entries({ ...(rule.keys.match as object), ...(rule.keys.columns as object) }).filter(
-    (term) => isPointedAt || (named.isEffect && isAddress(term)),
+    (term) => isPointedAt || (named.isEffect && isAddress(term)) || isRequestKey(evidence, named, term),
   )
   return terms
     .filter(([column, term]) => isJsonObject(term) && 'param' in term && isUnique(evidence, table, [column]))
@@ -211,7 +195,7 @@ function notThereYet(evidence: KindEvidence, named: Named, rule: DraftRule): Con
     .map((term) => ({
       table,
       link: Object.fromEntries([term]),
-      max: 0,
+      count: 0,
       comment: 'No older row ever had this value.',
     }))
 }

@@ -1,3 +1,4 @@
+import { isJsonObject } from '../../model/json.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { type RulePlan, planAddedRows } from './added-rows.js'
 import { rivalLinks } from './assumed-values.js'
@@ -5,7 +6,7 @@ import { planAttributes } from './attributes.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
-import { type Explanation, fromSource } from './explanation.js'
+import { type Explanation, fromSource, readingsOf } from './explanation.js'
 import { ownerOfList } from './form-fields.js'
 import { actorLinksTo, hopsTo } from './indirect-links.js'
 import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
@@ -172,8 +173,9 @@ function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rule
   const isOwnRow = column !== undefined && evidence.schema.isOwnKey(group.table, column.name)
   const marksEvent = plans.some(
     ({ explained }) =>
-      [...explained.keys()].some((name) => !soundsLikeLatest(name)) &&
-      [...explained.values()].every((one) => isSteady(one) && (isOwnRow || one.kind !== 'form')),
+      [...explained].some(
+        ([name, { kind }]) => !soundsLikeLatest(name) || (kind === 'literal' && !isOwnRow),
+      ) && [...explained.values()].every((one) => isSteady(one) && (isOwnRow || one.kind !== 'form')),
   )
   const owed = group.change === 'added' || ((kinds.includes('step') || marksEvent) && !kinds.includes('any'))
   if (always && owed && through && column && (group.change === 'added' || isOwnRow)) {
@@ -218,7 +220,11 @@ function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rule
 /** A blob of settings fits a literal or a template only by chance, and a column that a rule names can never be learned. */
 function isSteady({ kind, spelled }: Explanation): boolean {
   if (kind === 'literal') return JSON.stringify(spelled).length <= LONGEST_STEADY_LITERAL
-  return kind !== 'any' && kind !== 'set' && (typeof spelled === 'string' || !('template' in spelled))
+  return (
+    kind !== 'any' &&
+    kind !== 'set' &&
+    !readingsOf(spelled).some((one) => isJsonObject(one) && 'template' in one)
+  )
 }
 
 function spell(evidence: KindEvidence, plan: RulePlan, link: Link): DraftRule {

@@ -7,6 +7,7 @@ import { cell, isNumber, sameValue, type Value } from '../../model/value.js'
 import { isChoice } from '../scaffold/sent-values.js'
 import { explainStep } from './explain-motion.js'
 import {
+  agreeing,
   type Explanation,
   fitsAll,
   fromSource,
@@ -21,19 +22,10 @@ import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
 import { paramOf } from './param-sources.js'
 import { chainOf } from './paths.js'
 import { rivalCells, rivalParams, rivalSlug } from './rival-sources.js'
+import { withRivalAmounts } from './rival-amounts.js'
 import { ancestorColumns } from './row-sources.js'
 import type { Demand, ValueOrigin } from './value-origin.js'
 import { distinctCount, isBlank, plain, type Sample } from './indexed-save.js'
-
-function agreeing(first: Explanation, rivals: readonly Explanation[]): Explanation {
-  if (rivals.length === 0) return first
-  const all = [first, ...rivals]
-  return {
-    ...first,
-    spelled: { agree: all.map(({ spelled }) => spelled) },
-    holds: (sample) => all.every(({ holds }) => holds(sample)),
-  }
-}
 
 /**
  * The explanation, with every other source that fits the recordings as well. A sent value must stay usable for finding
@@ -54,6 +46,14 @@ export function withRivals(question: Question, found: Explanation): Explanation 
       others.filter((one) => hops(one) <= hops(copy)),
     )
   }
+  if (kind === 'step')
+    return withRivalAmounts(question, found, [
+      ...question.evidence.rows.filter((one) => one.kind === 'lookup'),
+      ...(question.isEffect ? ancestorColumns(question.evidence.schema, question, 1) : []),
+    ])
+  // Recordings are made on one day, on which a copied date may well be that day.
+  if (kind === 'clock' && typeof found.spelled === 'object' && found.spelled.unit === 'day')
+    return agreeing(found, rivalCells(question, found).map(asCopy))
   if (!source || valuesIn(question).every(isBlank)) return found
   if (kind === 'copy') return agreeing(found, rivalCells(question, found).map(asCopy))
   if (source.kind !== 'param' && source.kind !== 'actor') return found
@@ -96,13 +96,19 @@ export function withStepOrConstant(question: Question, found: Explanation): Expl
   const size = first && movedBy(first.row, column.name)
   if (!size || distinctCount(from) > 1 || distinctCount(to) > 1 || evidence.schema.refers(table, column))
     return found
+  // A count that went from 1 to 0 may have been reset, unless the write takes away what it counts.
+  const mayBeReset =
+    plain(from[0]) === '1' &&
+    plain(to[0]) === '0' &&
+    (isEffect || evidence.named[0]?.change === 'added') &&
+    evidence.schema.valuesOf(table, column.name).some((value) => Number(plain(value)) > 1)
   // 0 to 1 is a flag or a first count, and either reading is right for both.
-  if ([from[0], to[0]].every((value) => /^[01]$/.test(plain(value)))) return found
+  if (!mayBeReset && [from[0], to[0]].every((value) => /^[01]$/.test(plain(value)))) return found
   if (found.kind === 'literal')
     return agreeing(found, [
       { spelled: { step: Number(formatDecimal(size)) }, kind: 'step', holds: () => true },
     ])
-  const isDoubtful = found.kind === 'step' && isEffect && !soundsLikeCounter(column.name)
+  const isDoubtful = found.kind === 'step' && (mayBeReset || (isEffect && !soundsLikeCounter(column.name)))
   return isDoubtful
     ? agreeing(found, [
         fromValues(

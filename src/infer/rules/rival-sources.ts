@@ -113,8 +113,13 @@ function oldRowVotes(question: Question, found: Explanation, rival: ValueOrigin)
     const holds = (value: Value | undefined): boolean =>
       value !== undefined && isIntended(cell(row, column.name), value, column.type)
     const fitsRival = holds(valueAlong(save, row, path))
-    // Who acted on an older row is not known, so there the found reading gets the rows that the rival misses.
-    const fitsFound = found.source ? (own ? holds(valueAlong(save, row, own)) : !fitsRival) : holds(constant)
+    // Who wrote an older row, and when, is not known, so there the found reading gets the rows that the rival misses.
+    const fitsFound =
+      found.source || found.kind === 'clock'
+        ? own
+          ? holds(valueAlong(save, row, own))
+          : !fitsRival
+        : holds(constant)
     if (fitsFound !== fitsRival) votes[fitsFound ? 'forFound' : 'forRival']++
   }
   return votes

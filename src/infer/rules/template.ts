@@ -47,6 +47,24 @@ export function findTemplate(
   return parts.some((part) => typeof part !== 'string') ? parts : undefined
 }
 
+/** The template with the source in place of its value, if that never varied and stands in the fixed text. */
+export function withSteadyFiller(
+  parts: readonly Spelled[],
+  samples: readonly Sample[],
+  source: ValueOrigin,
+): Spelled[] | undefined {
+  const [value = '', other] = new Set(samples.map((sample) => textOf(source.at(sample)[0] ?? '')))
+  if (other !== undefined || !(isDistinctive(value) || /^\d{2,}$/.test(value))) return undefined
+  const filled = parts.flatMap((part): Spelled[] => {
+    if (typeof part !== 'string') return [part]
+    const place = part.indexOf(value)
+    return place >= 0 && standsAt(part, value, place)
+      ? [part.slice(0, place), source.spelled, part.slice(place + value.length)].filter((one) => one !== '')
+      : [part]
+  })
+  return filled.includes(source.spelled) && !parts.includes(source.spelled) ? filled : undefined
+}
+
 function isNumbering({ kind, named, space, transformed }: ValueOrigin): boolean {
   return (
     kind === 'own_key' ||

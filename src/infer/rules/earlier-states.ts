@@ -1,0 +1,196 @@
+// What held of the rows that a rule changes or removes, before every recorded save. The rule alone would also pass
+// a write that finds them otherwise: missing, already changed, or of another type.
+import { latest } from '../../judge/ledger.js'
+import { isJsonObject } from '../../model/json.js'
+import type { Table } from '../../model/schema.js'
+import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import { cellKey } from '../../recording/cell-key.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import type { KindEvidence } from './evidence.js'
+import { fitsAll, isSpellable, isTelling, readingsOf, spellLiteral } from './explanation.js'
+import { distinctCount, type IndexedSave, isBlank, plain } from './indexed-save.js'
+import { soundsLikeCounter, soundsLikeLatest, soundsLikeType } from './names.js'
+import { paramOf } from './param-sources.js'
+import { usedParams } from './used-params.js'
+import type { Named } from './value-origin.js'
+
+/** How many rows the link must find before the write. */
+export interface Condition {
+  readonly table: Table
+  readonly link: Readonly<Record<string, unknown>>
+  readonly count: number | { readonly max: number } | { readonly each: string }
+  readonly required?: boolean
+  readonly comment: string
+}
+
+export function earlierStates(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  // To set a state a second time does no harm, unless a row or an amount comes with it.
+  const accumulates =
+    evidence.named.some(({ change }) => change === 'added') ||
+    rules.flatMap(termsOf).some(([column, term]) => isStep(term) && !soundsLikeCounter(column))
+  return rules.flatMap((rule) => {
+    const named = evidence.named.find(({ name }) => name === rule.keys.name)
+    if (!named || named.change === 'added' || named.change === 'none') return []
+    return [
+      ...rowExists(evidence, named, rule),
+      ...noOtherType(evidence, named, rule),
+      ...(accumulates ? notYetSet(evidence, named, rule) : []),
+      ...sameAmounts(evidence, named, rule, rules),
+    ]
+  })
+}
+
+/** Whether each recording can show that at most `max` rows held these values before its save. */
+export function hadAtMost(
+  { saves }: KindEvidence,
+  table: Table,
+  max: number,
+  wanted: (save: IndexedSave) => Row | undefined,
+): boolean {
+  return saves.every((save) => {
+    const terms = Object.entries(wanted(save) ?? {})
+    const recorded = cell(save.database.before, table.name)
+    const isKnown =
+      recorded?.whole ||
+      terms.some(([column, value]) => cell(recorded?.complete, column)?.includes(cellKey(value) ?? ''))
+    const rows = save
+      .before(table.name)
+      .filter((row) => terms.every(([column, value]) => plain(cell(row, column)) === plain(value)))
+    return terms.length === 0 || (isKnown && rows.length <= max)
+  })
+}
+
+export function valuesOf(
+  { rows }: Named,
+  columns: readonly string[],
+): (save: IndexedSave) => Row | undefined {
+  return ({ index }) => {
+    const [row] = rows[index] ?? []
+    return row && Object.fromEntries(columns.map((column) => [column, cell(latest(row), column) ?? null]))
+  }
+}
+
+export function linkOf({ keys: { link } }: DraftRule): Record<string, unknown> {
+  return isJsonObject(link) ? link : {}
+}
+
+function termsOf({ keys: { columns } }: DraftRule): [string, unknown][] {
+  return Object.entries(isJsonObject(columns) ? columns : {})
+}
+
+function isStep(term: unknown): boolean {
+  return readingsOf(term).some((reading) => isJsonObject(reading) && 'step' in reading)
+}
+
+/** The link of a related rule, or one that finds the record by its key. */
+function selectorOf({ name, table, isEffect }: Named, rule: DraftRule): Record<string, unknown> {
+  if (!isEffect) return linkOf(rule)
+  const keys = table.key.some((key) => key.includes('.')) ? [] : table.key
+  return Object.fromEntries(keys.map((key) => [key, { same_as: `${name}.${key}` }]))
+}
+
+/** No rows satisfy "every linked row", and the amount or the value that one would have taken is then lost. */
+function rowExists(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
+  const { table, rows } = named
+  const link = linkOf(rule)
+  const takesValue = termsOf(rule).some(([column, term]) => isStep(term) || named.sentColumns.has(column))
+  // A row that a reference points at is missing only where that reference is empty.
+  const isPointedAt = Object.keys(link).some((column) => evidence.schema.isOwnKey(table, column))
+  if (rule.keys.count !== 'all' || !takesValue || isPointedAt) return []
+  const comment = 'The row that takes the value was always there.'
+  for (const [column, term] of Object.entries(link)) {
+    const list = evidence.rows.find(({ spelled }) => sameText(spelled, term))
+    if (list?.kind !== 'same_as' || !list.named || list.named.single) continue
+    if (!list.named.listed && rows.every((own) => own.length === 1)) break
+    const each = { ...link, ...Object.fromEntries([[column, { item: list.name }]]) }
+    const isOneEach = list.named.rows.every((own, at) => own.length === rows[at]?.length)
+    return isOneEach ? [{ table, link: each, count: { each: list.named.name }, comment }] : []
+  }
+  const isOne =
+    rows.every((own) => own.length === 1) && hadAtMost(evidence, table, 1, valuesOf(named, Object.keys(link)))
+  return isOne ? [{ table, link, count: 1, required: rule.keys.required === true, comment }] : []
+}
+
+function sameText(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b)
+}
+
+/** An id that is a key of no known table may belong to several, which a column beside it tells apart. */
+function noOtherType({ schema }: KindEvidence, { table, rows }: Named, rule: DraftRule): Condition[] {
+  const link = linkOf(rule)
+  if (rule.keys.count !== 'all' || Object.keys(link).length !== 1) return []
+  if (Object.keys(link).some((column) => schema.spaceOf(table, column))) return []
+  return table.columns.flatMap(({ name }): Condition[] => {
+    const own = rows.flat().map(({ before }) => cell(before, name))
+    if (!soundsLikeType(name) || name in link || distinctCount(own) !== 1) return []
+    const others = schema
+      .valuesOf(table, name)
+      .filter((value) => !isBlank(value) && !sameValue(value, own[0]))
+    const types = [...new Set(others.filter(isSpellable).map(spellLiteral))]
+    const comment = `The linked rows always had one ${name}, and the same id under another may mean another table.`
+    const narrowed = { ...link, ...Object.fromEntries([[name, { one_of: types }]]) }
+    return types.length > 0 ? [{ table, link: narrowed, count: 0, comment }] : []
+  })
+}
+
+/** The columns of the rule's one row that every recorded save moved to the same constant. */
+function statesSet(evidence: KindEvidence, { rows, change }: Named, rule: DraftRule): [string, unknown][] {
+  if (change !== 'changed' || rows.some((own) => own.length !== 1)) return []
+  return termsOf(rule).flatMap(([column, term]): [string, unknown][] => {
+    const values = rows.flat().map(({ after }) => cell(after, column))
+    const isConstant = readingsOf(term).some(
+      (one) => !isJsonObject(one) || one.is === null || evidence.demands.has(String(one.param)),
+    )
+    const isMoved = rows.flat().every(({ before }, at) => !sameValue(cell(before, column), values[at]))
+    // A mark such as `edited` is set by the first write of many.
+    const isTrace = soundsLikeLatest(column) && !/^(is_?)?(active|used)$/i.test(column)
+    const isState = isConstant && isMoved && !isTrace && !isStep(term) && distinctCount(values) === 1
+    return isState && isSpellable(values[0]) ? [[column, spellLiteral(values[0])]] : []
+  })
+}
+
+/** An order that is cancelled already must not be refunded again, nor a booked slot be booked. */
+function notYetSet(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
+  const link = selectorOf(named, rule)
+  const columns = Object.keys(link)
+  return statesSet(evidence, named, rule)
+    .filter(([column]) => columns.length > 0 && !(column in link))
+    .filter(([column]) => hadAtMost(evidence, named.table, 0, valuesOf(named, [...columns, column])))
+    .map((state) => ({
+      table: named.table,
+      link: { ...link, ...Object.fromEntries([state]) },
+      count: 0,
+      comment: `No recorded save found this ${state[0]} already set.`,
+    }))
+}
+
+/** An invoice may have become paid only because the sent amount always equalled its total. */
+function sameAmounts(
+  evidence: KindEvidence,
+  named: Named,
+  rule: DraftRule,
+  rules: readonly DraftRule[],
+): Condition[] {
+  const { table, rows } = named
+  const link = selectorOf(named, rule)
+  if (statesSet(evidence, named, rule).length === 0 || Object.keys(link).length === 0) return []
+  const used = usedParams(evidence, rules)
+  const samples = evidence.saves.map((save) => ({ save, row: { after: rows[save.index]?.[0]?.before } }))
+  return table.columns.flatMap((column): Condition[] => {
+    const { name } = column
+    const question = { evidence, table, column, samples }
+    const isAmount =
+      !(name in link || table.key.includes(name) || named.sentColumns.has(name)) &&
+      !evidence.schema.refers(table, column) &&
+      samples.every(({ row }) => isNumber(cell(row.after, name)) && !isBlank(cell(row.after, name))) &&
+      isTelling(question)
+    const sent = evidence.params.find(
+      (source) =>
+        isAmount && used.has(paramOf(source)) && !evidence.isSegment(source) && fitsAll(source, question),
+    )
+    const comment = `The sent amount always equalled this ${name}, which may be why the row changed.`
+    return sent
+      ? [{ table, link: { ...link, ...Object.fromEntries([[name, sent.spelled]]) }, count: 1, comment }]
+      : []
+  })
+}

@@ -152,7 +152,10 @@ test("a template's fixed text that is the one recorded parent's code", async () 
     const id = sql('INSERT INTO tickets VALUES (NULL, ?, ?, NULL)', idOf(path), json.note)
     sql("UPDATE tickets SET ref = 'WEB-' || id WHERE id = ?", id)
   }
-  const requests = NOTES.map((note, at) => post(at < 4 ? 11 : 12, { note }))
+  const requests = NOTES.map((note, at) => ({
+    path: `/projects/${at < 4 ? 11 : 12}/tickets`,
+    json: { note },
+  }))
   expect(await judged(schema, handle, requests)).toEqual([C, DOUBT])
 })
 

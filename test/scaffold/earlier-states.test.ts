@@ -33,6 +33,24 @@ test('a delivery of a product that has no row of stock', async () => {
   expect(await judged(schema, handle, requests)).toEqual([C, DOUBT])
 })
 
+test('a list of products, one of which has no row of stock', async () => {
+  const schema =
+    table('products', 'name TEXT', 9, "10 + n, 'Product ' || n") +
+    table('stock', 'product_id INTEGER REFERENCES products, on_hand INTEGER', 8, '30 + n, 10 + n, 7 * n') +
+    table('loans', 'note TEXT') +
+    table('loan_lines', 'loan_id INTEGER REFERENCES loans, product_id INTEGER REFERENCES products')
+  const handle = ({ json }, sql) => {
+    const loan = sql('INSERT INTO loans VALUES (NULL, ?)', json.note)
+    for (const id of json.product_ids) {
+      sql('INSERT INTO loan_lines VALUES (NULL, ?, ?)', loan, id)
+      sql('UPDATE stock SET on_hand = on_hand - 1 WHERE product_id = ?', id)
+    }
+  }
+  const lists = [[11, 12], [13, 14, 15], [16], [17, 18, 11], [12, 19]]
+  const requests = lists.map((ids, at) => ({ json: { note: NOTES[at], product_ids: ids } }))
+  expect(await judged(schema, handle, requests)).toEqual([C, 'UNCERTAIN lookup-failed'])
+})
+
 test('a retry with the same idempotency key', async () => {
   const handle = ({ json }, sql) => sql('INSERT INTO payments VALUES (NULL, ?, ?)', json.memo, json.key)
   const requests = NOTES.slice(0, 4).map((memo) => ({ json: { memo, key: randomUUID() } }))

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
-import { Attribution, type Attributed } from '../judge/attribution/attribute.js'
+import { Attributor, type Attributed } from '../judge/attribution/attribute.js'
 import { isAttributable } from '../judge/attribution/record-shape.js'
 import { doubted } from '../judge/doubted.js'
 import { emptyPeriod, type Rows, readId } from '../model/observation.js'
@@ -10,7 +10,7 @@ import { rowsFor } from './judge-with-reads.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
 
-const attributions = new WeakMap<Timeline, Attribution<PendingWrite>>()
+const attributions = new WeakMap<Timeline, Attributor<PendingWrite>>()
 const SLICE_MS = 20
 const APART = because(
   'stray-row',
@@ -69,7 +69,7 @@ async function attribute(
   reader: RowReader,
 ): Promise<Attributed<PendingWrite>[]> {
   if (due.length === 0) return []
-  const attribution = attributions.get(timeline) ?? new Attribution<PendingWrite>()
+  const attribution = attributions.get(timeline) ?? new Attributor<PendingWrite>()
   attributions.set(timeline, attribution)
   const from = Math.max(attribution.nextPeriod, timeline.writes[0]!.firstPeriod!)
   const work = attribution.attribute(due, [...timeline.writes], from, timeline.periods(from, last))

@@ -5,7 +5,7 @@ import { doubted } from '../doubted.js'
 import { isLeftOut } from '../left-out.js'
 import type { Claimant, WriteWindow } from './claimant.js'
 import { foreignBy } from './foreign.js'
-import { type Commit, History, type Reading } from './history.js'
+import { type Commit, CommitHistory, type Reading } from './history.js'
 import { judgeOn } from './own-rows.js'
 import { Owners } from './owners.js'
 import { MERGED, mayMend, mayOwn, REWRITTEN, RIVALS, Rivals } from './rivals.js'
@@ -31,8 +31,8 @@ interface Rest {
 }
 
 /** Finds whose each transaction is, and judges each write on its own. It does no I/O: it yields the reads that it needs. */
-export class Attribution<W extends WriteWindow> {
-  readonly #history = new History()
+export class Attributor<W extends WriteWindow> {
+  readonly #history = new CommitHistory()
   readonly #owners = new Owners(this.#history)
   readonly #rivals = new Rivals(
     this.#history,

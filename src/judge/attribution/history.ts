@@ -22,7 +22,7 @@ export interface Commit extends Transaction {
 }
 
 /** The transactions that open writes may still need, in commit order, and the database between any two. */
-export class History {
+export class CommitHistory {
   /** By the number of the period. */
   readonly #periods = new Map<number, { readonly period: Period; readonly commits: readonly Commit[] }>()
   /** The periods in which more happened than their rows tell. */

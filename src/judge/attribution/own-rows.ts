@@ -13,7 +13,7 @@ import { judgeInContext } from '../judge.js'
 import { movedBy } from '../ledger.js'
 import type { Write } from '../write.js'
 import type { WriteContext } from '../write-context.js'
-import type { Commit, History, Reading } from './history.js'
+import type { Commit, CommitHistory, Reading } from './history.js'
 
 /** A write, judged as if its own transactions were all that had happened. */
 export interface OwnJudgment {
@@ -24,7 +24,7 @@ export interface OwnJudgment {
 
 /** Judges the writes on `commits` alone, which are in commit order. The answers are in the order of the writes. */
 export function* judgeOn(
-  history: History,
+  history: CommitHistory,
   writes: readonly Write[],
   window: Period,
   commits: readonly Commit[],

@@ -7,7 +7,7 @@ import { latest, unmoved } from '../ledger.js'
 import { isLeftOut } from '../left-out.js'
 import { Claimant, type Tie, type WriteWindow } from './claimant.js'
 import { foreignBy } from './foreign.js'
-import type { Commit, History, Reading } from './history.js'
+import type { Commit, CommitHistory, Reading } from './history.js'
 import { judgeOn, type OwnJudgment } from './own-rows.js'
 import { isRecord, nearness, type RecordShape, shapesOf } from './record-shape.js'
 
@@ -24,7 +24,7 @@ const NOBODY: readonly Claimant[] = []
 export class Owners {
   /** The writes that are still open, or overlap one that is. */
   claimants: Claimant[] = []
-  readonly #history: History
+  readonly #history: CommitHistory
   readonly #known = new WeakMap<WriteWindow, Claimant>()
   readonly #fits = new WeakMap<Commit, Fit[]>()
   readonly #owners = new WeakMap<Commit, readonly Claimant[]>()
@@ -32,7 +32,7 @@ export class Owners {
   #loose: Commit[] = []
   #searched = -1
 
-  constructor(history: History) {
+  constructor(history: CommitHistory) {
     this.#history = history
   }
 

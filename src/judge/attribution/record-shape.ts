@@ -11,7 +11,7 @@ import type { Store } from '../store.js'
 import { Tables } from '../tables.js'
 import type { Write } from '../write.js'
 import { WriteContext } from '../write-context.js'
-import type { History, Reading } from './history.js'
+import type { CommitHistory, Reading } from './history.js'
 
 /** What the row of one effect looks like, as far as the write's params tell before any row is found. */
 export interface RecordShape {
@@ -32,7 +32,7 @@ export function isAttributable({ database, surfaces }: Contract): boolean {
 
 /** Its lookups are made at the start of its window, or else now: a write that is not held may follow its parent closely. */
 export function* shapesOf(
-  history: History,
+  history: CommitHistory,
   write: Write,
   window: Period,
   first: number,
@@ -48,7 +48,7 @@ export function* shapesOf(
 }
 
 function* shapeAt(
-  history: History,
+  history: CommitHistory,
   write: Write,
   window: Period,
   effect: Effect,

@@ -2,7 +2,7 @@ import type { Judgment } from '../../model/judgment.js'
 import { because, type Reason } from '../../model/reason.js'
 import type { Claimant, WriteWindow } from './claimant.js'
 import { namesAnother } from './foreign.js'
-import type { Commit, History, Reading } from './history.js'
+import type { Commit, CommitHistory, Reading } from './history.js'
 import type { Owners } from './owners.js'
 import { isAbout } from './record-shape.js'
 
@@ -23,13 +23,13 @@ export const MERGED = because(
 
 /** Where a transaction fits several writes, giving it to one is a guess. This says when a verdict rests on such a guess. */
 export class Rivals {
-  readonly #history: History
+  readonly #history: CommitHistory
   readonly #owners: Owners
   readonly #near: () => readonly WriteWindow[]
   readonly #unowned: (claimant: Claimant) => Reading<Commit[]>
 
   constructor(
-    history: History,
+    history: CommitHistory,
     owners: Owners,
     near: () => readonly WriteWindow[],
     unowned: (claimant: Claimant) => Reading<Commit[]>,

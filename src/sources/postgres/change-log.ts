@@ -1,5 +1,5 @@
 import { UnreadableError } from '../../model/errors.js'
-import { type Commit, CommitReader, MAX_CHANGE_BYTES, unknownCommit } from './commits.js'
+import { type DecodedCommit, CommitReader, MAX_CHANGE_BYTES, unknownCommit } from './commits.js'
 import type { HeldSnapshot, Schema } from './held-snapshots.js'
 import type { Pool } from './pool.js'
 import { TAKEN_FOR_STANDBY, WOULD_BE_STANDBY } from './requirements.js'
@@ -32,18 +32,18 @@ interface State {
 
 /** The commits that a snapshot, taken after this began, may not see. */
 export class Backlog {
-  commits: Commit[]
+  commits: DecodedCommit[]
   /** The backlog grew too large and was dropped, so it is incomplete. */
   overrun = false
   #bytes = 0
   #changeBytes = 0
 
-  constructor(commits: readonly Commit[] = []) {
+  constructor(commits: readonly DecodedCommit[] = []) {
     this.commits = []
     for (const commit of commits) this.add(commit)
   }
 
-  add(commit: Commit): void {
+  add(commit: DecodedCommit): void {
     this.#bytes += commit.bytes
     if (this.#changeBytes + changeBytesOf(commit) > MAX_CHANGE_BYTES) commit.changes = undefined
     this.#changeBytes += changeBytesOf(commit)
@@ -59,7 +59,7 @@ export class Backlog {
   }
 }
 
-function changeBytesOf({ changes, changeBytes }: Commit): number {
+function changeBytesOf({ changes, changeBytes }: DecodedCommit): number {
   return changes ? changeBytes : 0
 }
 
@@ -121,7 +121,11 @@ export class ChangeLog {
   }
 
   /** The commits that `after` sees and `before` does not, or why they are not known. */
-  async between(backlog: Backlog, before: HeldSnapshot, after: HeldSnapshot): Promise<Commit[] | string> {
+  async between(
+    backlog: Backlog,
+    before: HeldSnapshot,
+    after: HeldSnapshot,
+  ): Promise<DecodedCommit[] | string> {
     if (!this.#slot.hasReached(after.lsn) && !backlog.overrun && !this.#slot.isLost) {
       try {
         if (!after.flushed) await stateAfter(this.#pool, FENCE)

@@ -10,7 +10,7 @@ export const MAX_KEYS = 2000
 export const MAX_CHANGE_BYTES = 16 * 1024 * 1024
 
 /** What one committed transaction wrote. */
-export interface Commit {
+export interface DecodedCommit {
   readonly xid: number
   /** The written keys by table or partition, or `any` if some keys are unknown. Absent if the tables are unknown. */
   stores: Map<string, LoggedKey[] | 'any'> | undefined
@@ -25,7 +25,7 @@ export interface Commit {
 }
 
 /** A transaction of which the log may never tell. */
-export function unknownCommit(xid: number): Commit {
+export function unknownCommit(xid: number): DecodedCommit {
   return { xid, stores: undefined, bytes: 0, lsn: 0n, changes: undefined, changeBytes: 0, tags: [] }
 }
 
@@ -37,14 +37,14 @@ export class CommitReader {
   readonly #schema: () => Schema | undefined
 
   readonly #keyColumns = new WeakMap<Schema, Map<string, readonly string[]>>()
-  #open: Commit | undefined
+  #open: DecodedCommit | undefined
 
   constructor(schema: () => Schema | undefined) {
     this.#schema = schema
   }
 
   /** Returns the commit that the line ends. */
-  read(line: string, lsn: bigint): Commit | undefined {
+  read(line: string, lsn: bigint): DecodedCommit | undefined {
     const commit = this.#open
     if (line.startsWith('BEGIN '))
       this.#open = {
@@ -67,7 +67,7 @@ export class CommitReader {
     return undefined
   }
 
-  #add(commit: Commit, line: string): void {
+  #add(commit: DecodedCommit, line: string): void {
     const change = parseChange(line)
     if (!change) commit.stores = undefined
     if (!change || !commit.stores) return

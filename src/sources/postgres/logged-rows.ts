@@ -1,12 +1,12 @@
 import { type Relation, sqlName } from './catalog.js'
-import { type Commit, MAX_KEYS } from './commits.js'
+import { type DecodedCommit, MAX_KEYS } from './commits.js'
 import type { RowFinder } from './compare-tables.js'
 import { quoteName, quoteText } from './connection.js'
 import type { Schema } from './held-snapshots.js'
 import type { LoggedKey } from './log-line.js'
 
 /** Finds the rows that the commits wrote in each table. Undefined if a commit wrote to an unknown table. */
-export function loggedRows(commits: readonly Commit[], schema: Schema): RowFinder | undefined {
+export function loggedRows(commits: readonly DecodedCommit[], schema: Schema): RowFinder | undefined {
   const touched = new Map<string, LoggedKey[] | 'any'>()
   for (const { stores } of commits) {
     if (!stores) return undefined

@@ -1,10 +1,10 @@
 import type { RowChange } from '../../model/observation.js'
 import { cell, type Row, type Value } from '../../model/value.js'
 import { columnNames, rowMaker } from '../scan/row-line.js'
-import { append, identifier, netSteps, type Step } from '../transactions/net-steps.js'
+import { append, identifier, netSteps, type RowStep } from '../transactions/net-steps.js'
 import type { LoggedTransaction } from '../transactions/with-transactions.js'
 import { type Relation, sqlName } from './catalog.js'
-import type { Commit } from './commits.js'
+import type { DecodedCommit } from './commits.js'
 import type { EarlierRows } from './earlier-rows.js'
 import type { Schema } from './held-snapshots.js'
 import { type LoggedChange, parseTuples, type Tuple } from './log-line.js'
@@ -13,7 +13,7 @@ import { formatLsn } from './xids.js'
 
 /** Gives each commit its whole rows: new values from the log, and old ones from the last write or the snapshot. */
 export function replayCommits(
-  commits: readonly Commit[],
+  commits: readonly DecodedCommit[],
   schema: Schema,
   earlier: EarlierRows,
 ): LoggedTransaction[] {
@@ -35,7 +35,7 @@ export function replayCommits(
       const relation = relations.get(store)
       if (relation) tables.set(relation.table.name, 'unknown')
     }
-    const steps = new Map<Relation, (Step | undefined)[]>()
+    const steps = new Map<Relation, (RowStep | undefined)[]>()
     for (const change of changes ?? []) {
       const relation = relations.get(change.store)
       // The stream is in the database's own encoding.
@@ -67,7 +67,7 @@ class TableReplay {
   }
 
   /** Undefined if the row's exact values cannot be told. */
-  apply({ kind, line, offset }: LoggedChange): Step | undefined {
+  apply({ kind, line, offset }: LoggedChange): RowStep | undefined {
     const tuples = parseTuples(line, offset) ?? []
     const [old, now] = [tuples[0], tuples.at(-1)]
     if (!old || !now) return undefined

@@ -18,7 +18,7 @@ import type { Capabilities, Watch } from '../source.js'
 import { canHaveTransactions, withTransactions } from '../transactions/with-transactions.js'
 import { holdsLargeObjects } from './catalog.js'
 import type { Backlog, ChangeLog } from './change-log.js'
-import type { Commit } from './commits.js'
+import type { DecodedCommit } from './commits.js'
 import { compareTables, type TableMoves, type RowFinder } from './compare-tables.js'
 import { EarlierRows } from './earlier-rows.js'
 import type { HeldSnapshot, HeldSnapshots, Schema } from './held-snapshots.js'
@@ -37,7 +37,7 @@ interface Link {
 
 /** The commits between two snapshots, and the rows that they wrote. */
 interface Told {
-  readonly commits: readonly Commit[]
+  readonly commits: readonly DecodedCommit[]
   readonly findRows: RowFinder
 }
 

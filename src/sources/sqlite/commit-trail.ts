@@ -1,4 +1,5 @@
-import type { Version } from './mirror.js'
+import type { MirrorFile } from './mirror-file.js'
+import type { PageSet } from './page-set.js'
 
 const MAX_BYTES = 32 * 1024 * 1024
 
@@ -43,7 +44,7 @@ export class CommitTrail {
    * A new log starts from the main file. Unless the commits so far lead to exactly that file, some were overwritten
    * before we read them, and their rows would pass for those of the next commit that wrote the same page.
    */
-  requireLeadsTo({ mirror: { file }, pages, pageCount }: Version): void {
+  requireLeadsTo(file: MirrorFile, { pages, pageCount }: { pages: PageSet; pageCount: number }): void {
     const written = new Map(this.commits.flatMap((commit) => [...commit.pages]))
     const count = this.commits.at(-1)?.pageCount ?? file.pageCount
     const [ours, theirs] = [Buffer.allocUnsafe(file.pageSize), Buffer.allocUnsafe(file.pageSize)]

@@ -71,7 +71,7 @@ async function catchUp(
   if (trail && base.cursor && !resumed) await readEarlierLog(app.path, base.cursor, trail)
   const doubt = isAsKnown ? undefined : await readMainFile(app, scratch, () => compareFiles(app, version))
   if (doubt !== undefined) return doubt
-  if (!isAsKnown) trail?.requireLeadsTo(version)
+  if (!isAsKnown) trail?.requireLeadsTo(version.mirror.file, version)
   if (!walHeader) {
     if (endsInsidePage(app, file.pageSize))
       throw new UnreadableError('the database is damaged (it is cut short)')

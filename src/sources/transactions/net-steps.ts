@@ -5,7 +5,7 @@ import { wholeRow } from '../scan/compare-values.js'
 import { columnNames, hasUsableKey, textOfColumns } from '../scan/row-line.js'
 
 /** An insert, update or delete of one row, with the row whole on each side on which it exists. */
-export type Step = Pick<RowChange, 'before' | 'after'>
+export type RowStep = Pick<RowChange, 'before' | 'after'>
 
 /** One row through consecutive steps. */
 interface Life {
@@ -15,7 +15,7 @@ interface Life {
 }
 
 /** The net effect of consecutive steps. A row that was inserted and deleted again is listed twice. */
-export function netSteps(table: Table, steps: readonly Step[]): RowChange[] {
+export function netSteps(table: Table, steps: readonly RowStep[]): RowChange[] {
   const columns = columnNames(table)
   const lives: Life[] = []
   const byContent = new Map<string, Life[]>()

@@ -1,5 +1,5 @@
 import { parseContract } from '../../../src/contract/parse-contract.js'
-import { Attribution } from '../../../src/judge/attribution/attribute.js'
+import { Attributor } from '../../../src/judge/attribution/attribute.js'
 import { toParams } from '../../../src/model/json.js'
 import { mergeAll } from '../../../src/model/merge-periods.js'
 import { emptyPeriod } from '../../../src/model/observation.js'
@@ -68,7 +68,7 @@ export class Shop {
   #polls = 0
   #periods = []
   #given = 0
-  #attribution = new Attribution()
+  #attribution = new Attributor()
   #declaresOthers
 
   constructor({ declaresOthers = false } = {}) {

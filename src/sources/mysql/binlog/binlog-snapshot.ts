@@ -8,7 +8,7 @@ import { readTable } from '../snapshot.js'
 import type { MysqlTable } from '../tables.js'
 import type { Audit } from './audit.js'
 import { followCascades } from './cascades.js'
-import { History } from './commits.js'
+import { BinlogHistory } from './commits.js'
 import { type Footprint, MANY_ROWS, type Touch } from './footprint.js'
 import { joined, KeptRows } from './kept-rows.js'
 import { among, KeySet } from './keys.js'
@@ -29,7 +29,7 @@ export class BinlogSnapshot {
   readonly counters: readonly Counter[]
   readonly moment: Moment
   mark: Mark
-  readonly history = new History()
+  readonly history = new BinlogHistory()
   readonly aside = new KeptRows()
   /** For each table with rows set aside: their keys, or the reason why the whole table was set aside. */
   readonly moved = new Map<string, KeySet | string>()

@@ -1,6 +1,6 @@
 import { traceIds } from '../../transactions/trace-ids.js'
 import type { MysqlTable } from '../tables.js'
-import type { RowsEvent } from './events.js'
+import type { RowsEvent } from './row-image.js'
 import type { Bounds } from './mark.js'
 import { type BinlogPosition, isBefore } from './position.js'
 
@@ -8,7 +8,7 @@ const MAX_BYTES = 16 * 1024 * 1024
 const EVENT_BYTES = 500
 
 /** A committed transaction, with its events still undecoded. */
-export interface Commit {
+export interface BinlogCommit {
   readonly end: BinlogPosition
   readonly events: readonly { readonly relation: MysqlTable; readonly event: RowsEvent }[]
   readonly tags: readonly string[]
@@ -17,15 +17,15 @@ export interface Commit {
 }
 
 /** Gathers a stretch of the log into commits. */
-export class CommitReader {
+export class BinlogCommitReader {
   /** By position, since a stretch may be read twice. Undefined once a write is known to be missing from them. */
-  #commits: Map<string, Commit> | undefined = new Map()
-  #events: Commit['events'][number][] = []
+  #commits: Map<string, BinlogCommit> | undefined = new Map()
+  #events: BinlogCommit['events'][number][] = []
   #tags = new Set<string>()
   #hasUndoneRows = false
   #bytes = 0
 
-  get commits(): Commit[] | undefined {
+  get commits(): BinlogCommit[] | undefined {
     return this.#commits && [...this.#commits.values()]
   }
 
@@ -66,14 +66,18 @@ export class CommitReader {
 }
 
 /** The commits from one snapshot to a later one, over any number of snapshots in between. */
-export class History {
+export class BinlogHistory {
   /** Undefined if they are not known. */
-  commits: Commit[] | undefined = []
+  commits: BinlogCommit[] | undefined = []
   /** Those that were logged while a snapshot was being opened, and so may lie on its other side. */
-  disputed: Commit[] = []
+  disputed: BinlogCommit[] = []
   #bytes = 0
 
-  extend({ commits, bytes }: CommitReader, earlier: Bounds | undefined, later: Bounds | undefined): void {
+  extend(
+    { commits, bytes }: BinlogCommitReader,
+    earlier: Bounds | undefined,
+    later: Bounds | undefined,
+  ): void {
     this.#bytes += bytes
     if (!this.commits || !commits || !earlier || !later || this.#bytes > MAX_BYTES) {
       this.commits = undefined

@@ -1,13 +1,13 @@
 import type { RowChange } from '../../../model/observation.js'
 import type { Row, Value } from '../../../model/value.js'
 import { columnNames, rowMaker, textOfColumns } from '../../scan/row-line.js'
-import { append, netSteps, type Step } from '../../transactions/net-steps.js'
+import { append, netSteps, type RowStep } from '../../transactions/net-steps.js'
 import type { LoggedTransaction } from '../../transactions/with-transactions.js'
 import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlTable } from '../tables.js'
 import { cellDecoder } from './cell-values.js'
-import { type Commit, type History, idOf } from './commits.js'
-import type { RowsEvent } from './events.js'
+import { type BinlogCommit, type BinlogHistory, idOf } from './commits.js'
+import type { RowsEvent } from './row-image.js'
 import { type Cells, imageReader } from './row-image.js'
 
 /** What one period may decode. Small rows, and compressed ones, take far more memory than they do in the log. */
@@ -18,7 +18,7 @@ const readers = new WeakMap<MysqlTable, (cells: Cells) => Row>()
 
 /** Gives each commit its whole rows, from its row images. Undefined if the period's commits are not known. */
 export function decodeCommits(
-  { commits, disputed }: History,
+  { commits, disputed }: BinlogHistory,
   catalog: MysqlCatalog,
   unread: ReadonlySet<string>,
 ): LoggedTransaction[] | undefined {
@@ -48,7 +48,7 @@ class CommitDecoder {
     this.#unread = unread
   }
 
-  decode({ end, events, tags, hasUndoneRows }: Commit): LoggedTransaction {
+  decode({ end, events, tags, hasUndoneRows }: BinlogCommit): LoggedTransaction {
     const byTable = new Map<MysqlTable, RowsEvent[]>()
     for (const { relation, event } of events) append(byTable, relation, event)
     const tables = new Map<string, RowChange[] | 'unknown'>()
@@ -64,10 +64,10 @@ class CommitDecoder {
   }
 
   /** Undefined unless every row image is whole, and every value can be decoded exactly. */
-  #steps(relation: MysqlTable, events: readonly RowsEvent[]): Step[] | undefined {
+  #steps(relation: MysqlTable, events: readonly RowsEvent[]): RowStep[] | undefined {
     if (relation.isVersioned) return undefined
     const toRow = rowReader(relation)
-    const steps: Step[] = []
+    const steps: RowStep[] = []
     try {
       for (const event of events) {
         const { columns, before, after, rows } = event.open()
@@ -89,11 +89,11 @@ class CommitDecoder {
   }
 
   /** Adds the tables that a foreign key may have changed after these steps, or after unknown ones, in `parent`. */
-  #addCascades(parent: string, steps: readonly Step[] | undefined, reached: Set<string>): void {
+  #addCascades(parent: string, steps: readonly RowStep[] | undefined, reached: Set<string>): void {
     for (const { table, links } of this.#catalog.relations) {
       for (const { table: target, references, onDelete, followsUpdate } of links) {
         if (target !== parent || reached.has(table.name)) continue
-        const fires = ({ before, after }: Step): boolean => {
+        const fires = ({ before, after }: RowStep): boolean => {
           if (!before) return false
           if (!after) return onDelete !== 'nothing'
           return followsUpdate && textOfColumns(before, references) !== textOfColumns(after, references)

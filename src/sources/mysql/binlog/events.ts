@@ -1,23 +1,13 @@
 import { crc32, inflateSync } from 'node:zlib'
 import { UnreadableError } from '../../../model/errors.js'
-import type { CommitReader } from './commits.js'
+import type { BinlogCommitReader } from './commits.js'
 import { fileBefore, fileNumber, isBefore, type BinlogPosition } from './position.js'
-import { Cursor, type LoggedColumn, loggedColumns } from './row-image.js'
+import { Cursor, type LoggedColumn, loggedColumns, type RowsEvent } from './row-image.js'
 import type { Sessions } from './sessions.js'
-
-export interface RowsEvent {
-  readonly schema: string
-  readonly table: string
-  readonly kind: 'insert' | 'update' | 'delete'
-  /** Its size in the log. */
-  readonly bytes: number
-  /** Throws `RangeError` if the event cannot be taken apart. */
-  open(): { columns: LoggedColumn[]; before: Buffer; after: Buffer; rows: Cursor }
-}
 
 export interface Listener {
   /** Is told where each transaction begins and ends. */
-  readonly transactions: Pick<CommitReader, 'begin' | 'annotate' | 'rollBack' | 'commit'>
+  readonly transactions: Pick<BinlogCommitReader, 'begin' | 'annotate' | 'rollBack' | 'commit'>
   rows(event: RowsEvent): void
   /** `schema` is the session's default database. */
   statement(schema: string, sql: string): void

@@ -1,7 +1,8 @@
 import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlTable } from '../tables.js'
-import { CommitReader } from './commits.js'
-import type { Listener, RowsEvent } from './events.js'
+import { BinlogCommitReader } from './commits.js'
+import type { Listener } from './events.js'
+import type { RowsEvent } from './row-image.js'
 import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
 import type { RowCounts } from './server-activity.js'
 import { type Cells, imageReader } from './row-image.js'
@@ -49,7 +50,7 @@ export class Touch {
 
 /** What a stretch of the log says about the tables of a catalog. Cascades are not in the log. */
 export class Footprint implements Listener {
-  readonly transactions = new CommitReader()
+  readonly transactions = new BinlogCommitReader()
   readonly touches = new Map<string, Touch>()
   /** Tables whose earlier rows a snapshot can no longer be trusted to show. */
   readonly discarded = new Set<string>()

@@ -112,3 +112,13 @@ export function imageReader(columns: readonly LoggedColumn[], bitmap: Buffer): (
     return cells
   }
 }
+
+export interface RowsEvent {
+  readonly schema: string
+  readonly table: string
+  readonly kind: 'insert' | 'update' | 'delete'
+  /** Its size in the log. */
+  readonly bytes: number
+  /** Throws `RangeError` if the event cannot be taken apart. */
+  open(): { columns: LoggedColumn[]; before: Buffer; after: Buffer; rows: Cursor }
+}

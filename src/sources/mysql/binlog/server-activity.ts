@@ -1,6 +1,6 @@
 import { type MysqlConnection, quoteText } from '../connection.js'
 import type { MysqlTable } from '../tables.js'
-import type { RowsEvent } from './events.js'
+import type { RowsEvent } from './row-image.js'
 
 export type RowCounts = Record<RowsEvent['kind'], number>
 

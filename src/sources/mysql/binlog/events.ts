@@ -2,7 +2,7 @@ import { crc32, inflateSync } from 'node:zlib'
 import { UnreadableError } from '../../../model/errors.js'
 import type { BinlogCommitReader } from './commits.js'
 import { fileBefore, fileNumber, isBefore, type BinlogPosition } from './position.js'
-import { Cursor, type LoggedColumn, loggedColumns, type RowsEvent } from './row-image.js'
+import { Cursor, loggedColumns, type RowsEvent } from './row-image.js'
 import type { Sessions } from './sessions.js'
 
 export interface Listener {

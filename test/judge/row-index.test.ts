@@ -1,10 +1,9 @@
 import fc from 'fast-check'
 import { afterEach, expect, test, vi } from 'vitest'
 import { RowIndex } from '../../src/judge/row-index.js'
-import * as compare from '../../src/judge/values/compare.js'
+import { Tables } from '../../src/judge/tables.js'
 import { contract, judgeSteps, table } from '../support/timeline.js'
 
-vi.mock('../../src/judge/values/compare.js', { spy: true })
 afterEach(() => vi.restoreAllMocks())
 
 const tables = (sku) => [
@@ -90,12 +89,23 @@ test.each(
     [form, 'REFUTED', at],
   ]),
 )('ten times the lines take at most twelve times the comparisons under %j, when %s', (_, verdict, at) => {
+  // Each test of a cell asks for its column's type.
+  let asked = 0
+  const { store } = Tables.prototype
+  vi.spyOn(Tables.prototype, 'store').mockImplementation(function (name) {
+    const real = store.call(this, name)
+    const typeOf = (column) => {
+      asked += 1
+      return real.typeOf(column)
+    }
+    return { ...real, typeOf }
+  })
   const comparisons = (length) => {
     const skus = Array.from({ length }, (_, n) => `SKU-${n}`)
     const lines = skus.map((sku, n) => ({ sku: verdict === 'REFUTED' && n === length / 2 ? 'other' : sku }))
-    compare.isIntended.mockClear()
+    asked = 0
     expect(judged(contracts[at], 'text', { skus, note: 'n' }, lines).verdict).toBe(verdict)
-    return compare.isIntended.mock.calls.length
+    return asked
   }
   const few = comparisons(20)
   expect(few).toBeGreaterThan(20)

@@ -42,7 +42,7 @@ export async function holdCheck(write: Write, options: HoldOptions = {}): Promis
   const membership = await joinMonitor(write, lent)
   const { pending, database, monitor } = membership
   try {
-    await pending.ready
+    await membership.ready
     if (pending.baselineError) throw pending.baselineError
     if (database) await requireMentions(write.contract, database, monitor.feed.tables)
     pending.surfacesBefore = await readSurfacesBefore(write)

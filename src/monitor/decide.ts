@@ -48,11 +48,13 @@ export async function decide(
   if (unsettled.length > 0)
     for (const pair of await assess(timeline, unsettled, poll)) assessments.set(...pair)
   const ended = over.filter(({ answeredAt }) => answeredAt <= poll.startedAt)
+  // A neighbour whose window ends with this poll was still open when the judge saw it.
+  const endsNow = new Set(ended.filter((write) => !write.isOver))
   for (const write of ended) write.lastPeriod = Math.min(write.lastPeriod, poll.last)
   for (const write of ended) {
     const { neighbours, ...assessment } = assessments.get(write)!
     const { verdict, causes } = assessment.judgment
-    const open = neighbours.filter((one) => !one.isOver && one.mayBeJudged)
+    const open = neighbours.filter((one) => (!one.isOver || endsNow.has(one)) && one.mayBeJudged)
     // A row that nothing explains may be one of a neighbour's, whose other rows are still to come.
     const mayClear = verdict === 'INDETERMINATE' && causes.some(({ code }) => code === 'overlap')
     const until = write.awaited?.until ?? clock.now() + 1000 * maxGroupS

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import { Attributor, type Attributed } from '../judge/attribution/attribute.js'
+import { putBack } from '../judge/attribution/put-back.js'
 import { isAttributable } from '../judge/attribution/record-shape.js'
 import { doubted } from '../judge/doubted.js'
 import { emptyPeriod, type Rows, readId } from '../model/observation.js'
@@ -36,11 +37,16 @@ export async function judgeTransactions(
       ? await judgeWindows(timeline, byTime, last, reader)
       : new Map<PendingWrite, Assessment>()
   const wanted = byTransaction.filter((write) => assessments.get(write)?.judgment.verdict !== 'CONFIRMED')
+  for (const [write, whole] of assessments) {
+    const transactions = whole.observation?.periods.flatMap((period) => period.transactions ?? []) ?? []
+    const doubt = whole.judgment.verdict === 'CONFIRMED' && putBack(write.write!.contract, transactions)
+    if (doubt) assessments.set(write, { ...whole, judgment: doubted(whole.judgment, doubt) })
+  }
   for (const [at, found] of (await attribute(timeline, wanted, last, reader)).entries()) {
     const write = wanted[at]!
     const whole = assessments.get(write)
-    const { judgment, observation, awaited, moved, unowned } = found
-    if (whole && !judgment.frame.setAside && !(unowned > 0 && write.write!.contract.others)) {
+    const { judgment, observation, awaited, moved, unowned, isShared } = found
+    if (whole && !judgment.frame.setAside && !(unowned > 0 && isShared)) {
       const isApart = unowned > 0 && moved.length > 0 && whole.judgment.frame.moves.some(({ row }) => row)
       if (isApart)
         assessments.set(write, {

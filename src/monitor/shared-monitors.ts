@@ -12,6 +12,8 @@ export interface Membership {
   readonly monitor: Monitor
   readonly database: Database | undefined
   readonly pending: PendingWrite
+  /** Every monitor of its store has its baseline. */
+  readonly ready: Promise<unknown>
   answered(): void
   readonly leave: () => Promise<void>
 }
@@ -58,6 +60,7 @@ export async function joinMonitor(write: Write, lent: Database | undefined): Pro
     monitor: home.monitor,
     database: home.database,
     pending: member.entries.get(home)!,
+    ready: Promise.all([...member.entries.values()].map(({ ready }) => ready)),
     answered() {
       member.isAnswered = true
       for (const entry of member.entries.values()) entry.answered()

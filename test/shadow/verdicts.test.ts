@@ -1,4 +1,5 @@
 import { renameSync } from 'node:fs'
+import { request } from 'node:http'
 import { describe, expect, test, vi } from 'vitest'
 import { engines } from '../support/databases.js'
 import { contract, gate, MAIL_RULE, ORDER_ROUTE, shadowed } from './shop.js'
@@ -320,4 +321,22 @@ test('a route that backtracks without end on a path delays no verdict', async ()
   shop.app.handle = () => 200
   await shop.send(`/pages/${'a'.repeat(80)}/edit`, {})
   expect(await shop.items()).toMatchObject([{ reasons: ['no route fits it'] }])
+})
+
+test("a retry is one write with its first attempt, though another actor's write came between", async () => {
+  const shop = await shadowed({ config: { ...STAYS_OPEN, actor: { header: 'X-Clerk' } } })
+  for (const [ref, clerk] of ['A1', 'B2', 'A1']) await shop.order(ref, { 'x-clerk': clerk })
+  expect((await shop.items())[0]).toMatchObject({ final: R, writes: [{}, {}] })
+})
+
+test("a slow upload delays no other write's verdict", async () => {
+  const shop = await shadowed()
+  const upload = request(`${shop.shadow.url}/shops/north/orders`, { method: 'POST' }, (reply) =>
+    reply.resume(),
+  )
+  upload.write('{"ref":')
+  await shop.order('A')
+  await until(() => expect(shop.checked).toMatchObject([{ verdict: C }]))
+  upload.end('"B"}')
+  await until(() => expect(shop.checked).toMatchObject([{ verdict: C }, { verdict: C }]))
 })

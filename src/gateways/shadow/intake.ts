@@ -43,8 +43,8 @@ export class Intake {
   readonly #watched: readonly Watched[]
   readonly #events: IntakeEvents
   readonly #keepsExchanges: boolean
-  /** The latest write, once it has been read. */
-  #latest: Promise<ShadowWrite | undefined> = Promise.resolve(undefined)
+  /** Each actor's latest write, while it is open. */
+  readonly #latest = new Map<string | undefined, ShadowWrite>()
 
   constructor(
     config: ShadowConfig,
@@ -94,7 +94,7 @@ export class Intake {
       Object.assign(attempt, { endedAt: performance.now(), status: reply?.status, error })
       for (const entry of entries) entry.answered()
     })
-    this.#latest = this.#place(write, { ...exchange, reading, ready, answered: ended }, this.#latest)
+    void this.#place(write, { ...exchange, reading, ready, answered: ended })
     attempt.releasedAt = isSent ? at : undefined
     if (isSent) return
     // Where a poll takes longer than a write may be held, holding it would serve nothing.
@@ -138,7 +138,7 @@ export class Intake {
     if (write.first.releasedAt !== undefined) entry.doubts.push(because('no-baseline', late))
   }
 
-  /** Decides whether the request is a write of its own, and returns the latest write. It never rejects. */
+  /** Decides whether the request is a write of its own. It never rejects. */
   async #place(
     write: ShadowWrite,
     request: ThreadExchange & {
@@ -146,29 +146,32 @@ export class Intake {
       ready: Promise<unknown>
       answered: Promise<void>
     },
-    earlier: Promise<ShadowWrite | undefined>,
-  ): Promise<ShadowWrite | undefined> {
+  ): Promise<void> {
     const found = await request.reading
     const intent = await request.ready
       .then(() => ('ignore' in found ? undefined : this.#intentOf(found, request, write)))
-      .catch(failure)
-    const previous = await earlier
+      .catch((error: unknown): Intent => failure(error))
+    const previous = intent && this.#latest.get(intent.actor)
     const original = previous && intent && isRetry(previous, intent) ? previous : undefined
     if (intent && !original) {
       write.intent = intent
       this.#events.opened(write)
-      void this.#conclude(write, intent, request.answered)
-      return write
+      this.#latest.set(intent.actor, write)
+      await this.#conclude(write, intent, request.answered)
+      if (this.#latest.get(intent.actor) === write) this.#latest.delete(intent.actor)
+      return
     }
     original?.attempts.push(write.first)
-    for (const entry of original?.entries ?? []) {
+    for (const [at, entry] of original?.entries.entries() ?? []) {
+      // Of two that came together, the later may have been read first.
+      if (write.first.seq < original!.first.seq)
+        this.#watched[at]!.monitor.sent(entry, write.first.releasedAt ?? request.at)
       entry.retried()
       void request.answered.then(() => entry.answered())
     }
     if ('ignore' in found) this.#ignore(request, found)
     for (const [at, entry] of write.entries.entries()) this.#watched[at]!.monitor.withdraw(entry)
     this.#events.withdrawn(write, original !== undefined)
-    return previous
   }
 
   async #conclude(write: ShadowWrite, intent: Intent, answered: Promise<void>): Promise<void> {

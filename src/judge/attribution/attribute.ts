@@ -8,7 +8,9 @@ import { foreignBy } from './foreign.js'
 import { type Commit, CommitHistory, type Reading } from './history.js'
 import { judgeOn } from './own-rows.js'
 import { Owners } from './owners.js'
-import { MERGED, mayMend, mayOwn, REWRITTEN, RIVALS, Rivals } from './rivals.js'
+import { putBack } from './put-back.js'
+import { isAbout } from './record-shape.js'
+import { MERGED, mayBeTheirs, mayMend, mayOwn, REWRITTEN, RIVALS, Rivals } from './rivals.js'
 
 /** One write, judged on the transactions that are its own. */
 export interface Attributed<W> {
@@ -20,12 +22,16 @@ export interface Attributed<W> {
   readonly moved: readonly { readonly period: number; readonly changes: readonly RowChange[] }[]
   /** The transactions in its window that are nobody's. */
   readonly unowned: number
+  /** There is a sign of other writers, so that such a transaction need not be its own even if it is alone. */
+  readonly isShared: boolean
 }
 
 /** The transactions in a write's window that are not its own. */
 interface Rest {
   readonly setAside: Record<keyof SetAside, number>
   readonly unowned: Commit[]
+  /** Those that were set aside for their author or their tag. */
+  readonly foreign: Commit[]
   /** The writes that must hold for this one to: they changed its record, or share a merged transaction. */
   readonly vouchers: Map<Claimant, Reason>
 }
@@ -41,6 +47,7 @@ export class Attributor<W extends WriteWindow> {
     (one) => this.#unowned(one),
   )
   readonly #late = new WeakMap<Commit, 'earlier_write' | undefined>()
+  readonly #owedEarlier = new WeakSet<Commit>()
   #all: readonly W[] = []
   #near: readonly W[] = []
 
@@ -77,7 +84,9 @@ export class Attributor<W extends WriteWindow> {
     let { judgment, observation } = own
     const awaited = new Set<WriteWindow>()
     const unowned = rest.unowned.length
-    if (unowned > 0 && !claimant.write.contract.others && this.#isAlone(claimant)) {
+    const isShared =
+      claimant.write.contract.others !== undefined || rest.unowned.some((one) => this.#owedEarlier.has(one))
+    if (unowned > 0 && !isShared && this.#isAlone(claimant)) {
       const commits = [...claimant.commits, ...rest.unowned].sort((a, b) => a.seq - b.seq)
       ;({ judgment, observation } = (yield* judgeOn(
         this.#history,
@@ -95,6 +104,7 @@ export class Attributor<W extends WriteWindow> {
     } else if (judgment.verdict === 'REFUTED') {
       const doubt = yield* this.#rivals.doubtOfRefutation(claimant, judgment)
       if (doubt) judgment = doubted(judgment, doubt)
+      for (const other of doubt ? this.#near : []) if (!other.write && other.mayBeJudged) awaited.add(other)
     }
     if (judgment.verdict === 'CONFIRMED') {
       for (const [other, doubt] of rest.vouchers) {
@@ -103,10 +113,12 @@ export class Attributor<W extends WriteWindow> {
         awaited.add(other.window)
       }
     }
-    const failing = judgment.verdict === 'CONFIRMED' ? yield* this.#rivals.failingRival(claimant) : undefined
-    if (failing) {
-      judgment = doubted(judgment, RIVALS)
-      awaited.add(failing)
+    const failing = judgment.verdict === 'CONFIRMED' ? yield* this.#rivals.failing(claimant) : []
+    for (const window of failing) awaited.add(window)
+    if (judgment.verdict === 'CONFIRMED') {
+      const isBorrowed = failing.length > 0 || mayBeTheirs(claimant, rest.foreign)
+      const doubt = isBorrowed ? RIVALS : putBack(claimant.write.contract, claimant.commits)
+      if (doubt) judgment = doubted(judgment, doubt)
     }
     awaited.delete(claimant.window)
     const isAnySetAside = Object.values(rest.setAside).some((count) => count > 0)
@@ -118,7 +130,22 @@ export class Attributor<W extends WriteWindow> {
       awaited: [...awaited] as W[],
       moved: claimant.commits.filter((commit) => claimant.ties.get(commit) !== 'allowed' && !commit.isMerged),
       unowned,
+      isShared,
     }
+  }
+
+  /**
+   * An old row that is only near to a write's record may as well be a neighbour's damage. It is that write's once no
+   * better one can come, if it came while the write was in flight and holds nothing else.
+   */
+  *#isSure(owner: Claimant, commit: Commit): Reading<boolean> {
+    const tie = owner.ties.get(commit)
+    const addsRecord = commit.changes.some(
+      (one) => !one.before && owner.shapes.some((shape) => isAbout(shape, one)),
+    )
+    if (tie !== 'values' && (tie !== 'match' || addsRecord)) return true
+    if (!owner.isOver || !owner.wasInFlight(commit)) return false
+    return tie === 'values' || (yield* this.#owners.judge(owner)).judgment.frame.status !== 'refuted'
   }
 
   *#unowned(claimant: Claimant): Reading<Commit[]> {
@@ -130,6 +157,7 @@ export class Attributor<W extends WriteWindow> {
     const rest: Rest = {
       setAside: { other_write: 0, earlier_write: 0, author: 0, background: 0, tag: 0 },
       unowned: [],
+      foreign: [],
       vouchers: new Map(),
     }
     const { context } = yield* this.#owners.judge(claimant)
@@ -149,8 +177,8 @@ export class Attributor<W extends WriteWindow> {
       const touches =
         commit.seq > since &&
         commit.identities.some((row, at) => records.has(row) && matters(commit.changes[at]!))
-      // Another row that took a write's text is that write's only once it is clear that no better one will come.
-      const owners = this.#owners.of(commit).filter((one) => one.isOver || one.ties.get(commit) !== 'values')
+      const owners: Claimant[] = []
+      for (const one of this.#owners.of(commit)) if (yield* this.#isSure(one, commit)) owners.push(one)
       const isOwnTag = isTagged && commit.tags?.includes(write.traceId!)
       if (owners.length > 0 && !isOwnTag) {
         rest.setAside.other_write++
@@ -164,6 +192,7 @@ export class Attributor<W extends WriteWindow> {
             : (byTag ?? foreignBy(write, commit) ?? (yield* this.#lateFor(commit)))
         if (evidence) rest.setAside[evidence]++
         else rest.unowned.push(commit)
+        if (evidence === 'author' || evidence === 'tag') rest.foreign.push(commit)
       }
     }
     return rest
@@ -171,17 +200,22 @@ export class Attributor<W extends WriteWindow> {
 
   /** A job may add a write's rows long after its verdict. They are that write's, and no stray rows of the next. */
   *#lateFor(commit: Commit): Reading<'earlier_write' | undefined> {
-    if (this.#late.has(commit) || commit.changes.some(({ before }) => before)) return this.#late.get(commit)
+    if (this.#late.has(commit)) return this.#late.get(commit)
     this.#late.set(commit, undefined)
     for (const window of this.#all.toReversed()) {
       if (!window.write || window.lastPeriod >= commit.period) continue
       if (!window.write.contract.related.some(({ table }) => table === commit.changes[0]!.table)) continue
       const earlier = yield* this.#owners.ofEarlier(window)
-      if (
-        !(yield* this.#owners.isLinked(earlier, commit)) ||
-        !(yield* this.#owners.takeLate(earlier, commit))
-      )
+      if (!(yield* this.#owners.isLinked(earlier, commit))) continue
+      // A step on a shared row does not say whose it is, so it is only no longer sure to be a stray.
+      if (commit.changes.some(({ before }) => before)) {
+        const { judgment } = yield* this.#owners.judge(earlier)
+        const isShort = earlier.ties.size > 0 && judgment.verdict !== 'CONFIRMED'
+        if (isShort && (yield* this.#owners.explains(earlier, [commit])) === 'owed')
+          this.#owedEarlier.add(commit)
         continue
+      }
+      if (!(yield* this.#owners.takeLate(earlier, commit))) continue
       this.#late.set(commit, 'earlier_write')
       break
     }

@@ -1,3 +1,5 @@
+import type { Expression } from '../../contract/expression.js'
+import { rulesOf, selectorsOf } from '../../contract/inputs.js'
 import { add, formatDecimal, parseDecimal } from '../../model/decimal.js'
 import type { Judgment } from '../../model/judgment.js'
 import {
@@ -29,7 +31,7 @@ export function* judgeOn(
   window: Period,
   commits: readonly Commit[],
 ): Reading<OwnJudgment[]> {
-  const { changes, vanished } = netChanges(commits)
+  const { changes, vanished } = netChanges(commits, steppedColumns(writes))
   const counters = [...window.counters, ...vanished.flatMap((row) => spentId(window, row))]
   // What is left over in these may be anybody's.
   const isShared = commits.some(({ isMerged }) => isMerged) || hasEvents(window)
@@ -49,12 +51,22 @@ export function* judgeOn(
   }
 }
 
+function steppedColumns(writes: readonly Write[]): string[] {
+  const terms = writes.flatMap(({ contract }) =>
+    rulesOf(contract).flatMap(selectorsOf).flatMap(Object.entries),
+  )
+  return terms.flatMap(([column, term]: [string, Expression]) => (term.is === 'step' ? column : []))
+}
+
 function hasEvents({ structure, overflow, counters }: Period): boolean {
   return structure.length + overflow.length + counters.length > 0
 }
 
 /** What the commits did together, and the rows that they added and removed again. */
-function netChanges(commits: readonly Commit[]): { changes: RowChange[]; vanished: RowChange[] } {
+function netChanges(
+  commits: readonly Commit[],
+  counters: readonly string[],
+): { changes: RowChange[]; vanished: RowChange[] } {
   const byRow = new Map<string, RowChange[]>()
   const vanished: RowChange[] = []
   for (const { changes, identities } of commits) {
@@ -65,17 +77,20 @@ function netChanges(commits: readonly Commit[]): { changes: RowChange[]; vanishe
       // Two additions, or two removals, under one identity are equal rows of a keyless table.
       if (!last || (last.change === change.change && change.change !== 'changed')) moves.push(change)
       else if (!last.before && !change.after) vanished.push(moves.pop()!)
-      else moves.splice(-1, 1, ...followedBy(last, change))
+      else moves.splice(-1, 1, ...followedBy(last, change, counters))
     }
   }
   return { changes: [...byRow.values()].flat(), vanished }
 }
 
 /** Two moves of one row as one. What others did to the row between the two is left out. */
-function followedBy(first: RowChange, second: RowChange): RowChange[] {
+function followedBy(first: RowChange, second: RowChange, counters: readonly string[]): RowChange[] {
   const { table, key, before } = first
   if (!second.after) return [{ table, key, change: 'removed', columns: second.columns, before }]
-  const cells = second.columns.map((column) => [column, carriedOver(first.after, second, column)])
+  const cells = second.columns.map((column) => [
+    column,
+    carriedOver(counters.includes(column) ? first.after : undefined, second, column),
+  ])
   const after: Row = { ...(second.before && first.after), ...Object.fromEntries(cells) }
   if (!before) return [{ table, key, change: 'added', columns: Object.keys(after), after }]
   const columns = differingColumns(before, after)

@@ -58,7 +58,7 @@ export class Owners {
     )
     this.#searched = history.last
     if (this.#loose.length === 0) return
-    this.#giveByTag()
+    this.#giveByTag(windows.filter(({ write }) => !write))
     this.#giveByNearness('match')
     for (const owed of [true, false]) for (const one of this.claimants) yield* this.#giveByRules(one, owed)
     this.#giveByNearness('values')
@@ -209,9 +209,12 @@ export class Owners {
         if (tie === 'match' || tie === 'values') this.#give(other, [], tie)
   }
 
-  #giveByTag(): void {
+  /** One trace may span several requests, and one with no contract does not tell us its own. */
+  #giveByTag(unjudged: readonly WriteWindow[]): void {
     for (const commit of this.#loose) {
       if (!commit.tags || this.of(commit).length > 0) continue
+      if (unjudged.some((one) => one.firstPeriod! <= commit.period && commit.period <= one.answerPeriod))
+        continue
       const tagged = this.claimants.filter(
         (one) => one.holds(commit) && commit.tags?.includes(one.write.traceId ?? ''),
       )

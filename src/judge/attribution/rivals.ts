@@ -43,7 +43,9 @@ export class Rivals {
   /** What a write lacks, or has too much of, may come from the way in which the transactions were shared out. */
   *doubtOfRefutation(claimant: Claimant, { causes }: Judgment): Reading<Reason | undefined> {
     const { write, shapes, ties, first, window } = claimant
-    if (claimant.twins.size > 0) return RIVALS
+    const isUnread = (one: WriteWindow): boolean =>
+      !one.write && claimant.commits.some((commit) => mayOwn(one, commit))
+    if (claimant.twins.size > 0 || (ties.size > 1 && this.#near().some(isUnread))) return RIVALS
     if (ties.size > 1 && claimant.commits.some((commit) => namesAnother(write, commit)))
       return because('overlap', 'someone else made the same change at the same time')
     const lacking = write.contract.related.filter(({ name }) => causes.some(({ about }) => about === name))
@@ -69,22 +71,34 @@ export class Rivals {
 
   /**
    * Two writes that each step one counter, in transactions of their own, may have each other's step. That is
-   * harmless if all such writes have all their rows and no more. This finds one of which that is not known.
+   * harmless if all such writes have all their rows and no more. This finds those of which that is not known.
    */
-  *failingRival(claimant: Claimant): Reading<WriteWindow | undefined> {
+  *failing(claimant: Claimant): Reading<WriteWindow[]> {
     const chain = new Set([claimant.window])
     for (const window of chain) {
       const member = this.#owners.claimantOf(window)
-      if (!member || chain.size > MAX_RIVALS) return window
-      if (member !== claimant) {
-        const { judgment } = yield* this.#owners.judge(member)
-        if (judgment.verdict !== 'CONFIRMED' || window.answerPeriod > this.#history.last) return window
-        if (mayMend(member, yield* this.#unowned(member))) return window
-      }
+      if (!member || chain.size > MAX_RIVALS) return [window]
+      if (member !== claimant && !(yield* this.#isWhole(member))) return [window]
       for (const twin of member.twins) chain.add(twin.window)
       for (const rival of yield* this.#rivalsOf(member)) chain.add(rival)
     }
-    return undefined
+    // A row too many of this write's may pass for another's, until that one's own has come too.
+    const takers = new Set<Claimant>()
+    for (const commit of this.#history.commits(claimant.first, claimant.window.lastPeriod)) {
+      const [owner] = this.#owners.of(commit)
+      if (owner === claimant || owner?.ties.get(commit) !== 'owed') continue
+      if (yield* this.#owners.isLinked(claimant, commit)) takers.add(owner)
+    }
+    const failing: WriteWindow[] = []
+    for (const taker of takers)
+      if (!taker.isOver || !(yield* this.#isWhole(taker))) failing.push(taker.window)
+    return failing
+  }
+
+  *#isWhole(member: Claimant): Reading<boolean> {
+    const { judgment } = yield* this.#owners.judge(member)
+    if (judgment.verdict !== 'CONFIRMED' || member.window.answerPeriod > this.#history.last) return false
+    return !mayMend(member, yield* this.#unowned(member))
   }
 
   *#rivalsOf(member: Claimant): Reading<WriteWindow[]> {
@@ -130,4 +144,15 @@ export function mayMend({ write: { contract } }: Claimant, commits: readonly Com
     ...contract.related.map(({ table }) => table),
   ]
   return commits.some(({ changes }) => changes.some(({ table }) => tables.includes(table)))
+}
+
+/** Whether a step that the write took for its own may be that of a colleague, whose transaction lacks one. */
+export function mayBeTheirs(claimant: Claimant, foreign: readonly Commit[]): boolean {
+  const alike = foreign.filter((commit) => mayMend(claimant, [commit]))
+  return [...claimant.ties].some(
+    ([{ changes }, tie]) =>
+      tie === 'owed' &&
+      changes.every(({ before }) => before) &&
+      alike.some((theirs) => !theirs.changes.some(({ table }) => table === changes[0]?.table)),
+  )
 }

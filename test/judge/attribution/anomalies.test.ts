@@ -157,3 +157,90 @@ test("a stale tag on another write's record is a doubt", () => {
   shop.commit(() => shop.place(order('b'), 2), { tags: ['trace-a'] })
   expect(shop.verdicts()[0]).toBe(I)
 })
+
+const reprice = (shop, id, cents, clerk) =>
+  shop.commit(() => [shop.update('orders', id, { cents }), shop.audit(id, clerk)])
+const withoutStep = (shop, ref, clerk) => shop.commit(() => shop.audit(shop.order(order(ref), clerk), clerk))
+const verdictNow = (shop, write) => shop.poll([write], [write])[0].judgment.verdict
+
+test('lost update: an edit that names nobody is written over', () => {
+  const shop = new Shop()
+  shop.begin('reprice', { id: 1, cents: 120 }, 1)
+  shop.commit(() => shop.update('orders', 1, { state: 'paid' }))
+  shop.commit(() => [shop.update('orders', 1, { cents: 120, state: 'open' }), shop.audit(1, 1)])
+  expect(shop.end()).toMatchObject([
+    { verdict: I, reasons: [expect.stringContaining('put its old value back')] },
+  ])
+})
+
+test("damage to the row that a neighbour has yet to edit is not taken for that one's", () => {
+  const shop = new Shop()
+  const [first, second] = [1, 2].map((id) => shop.begin('reprice', { id, cents: 10 }, id))
+  reprice(shop, 1, 10, 1)
+  shop.commit(() => shop.update('orders', 2, { cents: 0 }))
+  shop.answer(first, second)
+  expect(verdictNow(shop, first)).toBe(I)
+})
+
+test("a job that runs twice does not pass for a neighbour's job, which is still to come", () => {
+  const shop = new Shop()
+  for (const [ref, clerk] of [
+    ['a', 1],
+    ['b', 2],
+  ]) {
+    shop.answer(shop.begin('order', order(ref), clerk))
+    withoutStep(shop, ref, clerk)
+    shop.poll()
+  }
+  for (const _ of [1, 2]) shop.commit(() => shop.step(1))
+  expect(verdictNow(shop, shop.writes[0])).toBe(I)
+})
+
+test("a missing step is not made up by a colleague's", () => {
+  const shop = new Shop({ declaresOthers: true })
+  shop.begin('order', order('a'), 1)
+  withoutStep(shop, 'a', 1)
+  withoutStep(shop, 'x', 8)
+  shop.commit(() => shop.step(1))
+  expect(shop.verdicts()).toEqual([I])
+})
+
+test("a value that is set again after a neighbour's edit is not added up", () => {
+  const shop = new Shop()
+  for (const [cents, clerk] of [
+    [10, 1],
+    [25, 2],
+  ]) {
+    shop.begin('reprice', { id: 1, cents }, clerk)
+    reprice(shop, 1, cents, clerk)
+  }
+  shop.commit(() => shop.update('orders', 1, { cents: 10 }))
+  expect(shop.verdicts()[0]).toBe(C)
+})
+
+test("an earlier write's late step does not refute the next write", () => {
+  const shop = new Shop()
+  const first = shop.begin('order', order('a'), 1)
+  withoutStep(shop, 'a', 1)
+  shop.answer(first)
+  shop.poll([first], [first])
+  const next = shop.begin('order', order('b'), 2)
+  shop.commit(() => shop.place(order('b'), 2))
+  shop.commit(() => shop.step(1))
+  expect(shop.end([next])).toMatchObject([{ verdict: I }])
+})
+
+test('a request that has not been read yet, or shares a trace, refutes no neighbour', () => {
+  const verdicts = [true, false].map((mayBeJudged) => {
+    const shop = new Shop()
+    const known = shop.begin('reprice', { id: 1, cents: 10 }, 1, 'trace')
+    Object.assign(shop.begin('reprice', {}, 2), { write: undefined, mayBeJudged })
+    shop.commit(() => [shop.update('orders', 1, { cents: 10 }), shop.audit(1, 1)], { tags: ['trace'] })
+    if (mayBeJudged) shop.commit(() => shop.update('orders', 1, { cents: 25 }))
+    if (mayBeJudged) reprice(shop, 1, 10, 2)
+    else shop.commit(shop.beat, { tags: ['trace'] })
+    shop.answer(known)
+    return verdictNow(shop, known)
+  })
+  expect(verdicts).toEqual([I, I])
+})

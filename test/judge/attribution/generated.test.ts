@@ -103,7 +103,8 @@ function play(seed) {
     for (const [at, writer] of due.entries()) {
       const { judgment, awaited } = found[at]
       const mayClear =
-        judgment.verdict === 'INDETERMINATE' && awaited.some(({ lastPeriod }) => lastPeriod === Infinity)
+        judgment.verdict === 'INDETERMINATE' &&
+        awaited.some((one) => one.lastPeriod === Infinity || ending.some(({ window }) => window === one))
       if (writer.window.lastPeriod < Infinity && !mayClear) writer.verdict = judgment.verdict
     }
   }

@@ -1,7 +1,7 @@
+import { createHash } from 'node:crypto'
 import { lstatSync, readdirSync, readlinkSync, rmSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
-import { sha256 } from '../model/digest.js'
 import { orNothing } from '../model/or-nothing.js'
 
 let space: string | undefined
@@ -29,7 +29,7 @@ export function removeLeftovers(folder: string): void {
 function processSpace(): string {
   if (space !== undefined) return space
   const namespace = orNothing(() => readlinkSync('/proc/self/ns/pid')) ?? ''
-  space = sha256(`${hostname()} ${namespace}`).slice(0, 8)
+  space = createHash('sha256').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 8)
   return space
 }
 

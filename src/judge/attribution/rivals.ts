@@ -87,7 +87,8 @@ export class Rivals {
     for (const commit of this.#history.commits(claimant.first, claimant.window.lastPeriod)) {
       const [owner] = this.#owners.of(commit)
       if (owner === claimant || owner?.ties.get(commit) !== 'owed') continue
-      if (yield* this.#owners.isLinked(claimant, commit)) takers.add(owner)
+      const isNameless = commit.changes.every(({ before }) => before)
+      if (isNameless || (yield* this.#owners.isLinked(claimant, commit))) takers.add(owner)
     }
     const failing: WriteWindow[] = []
     for (const taker of takers)
@@ -115,8 +116,15 @@ export class Rivals {
       for (const window of this.#near()) {
         if (window === member.window || !mayOwn(window, commit)) continue
         const other = this.#owners.claimantOf(window)
-        if (other && other.ties.size === 0 && other.isOver) continue
-        if (other && other.ties.size > 0) {
+        // A write that has no right record may have got as far as a step, on a row that its links no longer name.
+        const mayHaveStepped =
+          other &&
+          !other.has('record') &&
+          other.wasInFlight(commit) &&
+          commit.changes.every(({ before }) => before) &&
+          mayMend(other, [commit])
+        if (other && !mayHaveStepped && other.ties.size === 0 && other.isOver) continue
+        if (other && !mayHaveStepped && other.ties.size > 0) {
           const wasComplete =
             !other.wasInFlight(commit) &&
             other.commits.every(({ seq }) => seq < commit.seq) &&

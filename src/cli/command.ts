@@ -8,8 +8,13 @@ export interface Invocation<Flags> {
   readonly operands: readonly string[]
   /** The words after `--`. */
   readonly command: readonly string[]
-  /** Aborted by Ctrl-C, SIGTERM or SIGHUP. The command then cleans up, and returns or throws. */
+  /** Aborted by Ctrl-C, SIGTERM or SIGHUP. The command then has a second to clean up, and return or throw. */
   readonly signal: AbortSignal
+  /**
+   * For a command that watches until Ctrl-C. From now on the first signal prints `notice` and leaves the command all
+   * the time that it needs to finish. A second one ends it.
+   */
+  readonly finishFirst: (notice: string) => void
 }
 
 /** What each command's file exports. It imports the library inside `run`, so that its help is quick. */

@@ -5,7 +5,6 @@ import type { CommandEnd } from '../monitor/check-summary.js'
 import { commandJson } from '../monitor/command-end.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { DB_HELP, JSON_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
-import { interruptible } from './interruptible.js'
 import { paint, print, printJson } from './output.js'
 import { type Say, withProgress } from './progress.js'
 import { runWrapped } from './run-wrapped.js'
@@ -47,13 +46,12 @@ export async function run({ flags, command, signal }: Invocation<Flags>): Promis
     say('Finding the rows that moved')
     if (flags.waitS) await sleep(1000 * flags.waitS, undefined, { signal })
   }
-  const diff = await withProgress('Reading the database', (say) => {
-    const diffing = connect(flags.db, { method: flags.method }).then(
+  const diff = await withProgress('Reading the database', (say) =>
+    connect(flags.db, { method: flags.method }).then(
       (database) => database.diff(() => write(say)).finally(() => database.close()),
       unstartedDiff,
-    )
-    return interruptible(signal, diffing)
-  })
+    ),
+  )
   if (flags.json) printJson({ ...diff, command: end && commandJson(end) })
   else print(diffText(diff, paint))
   return diff.gaps.length > 0 ? EXIT.indeterminate : EXIT.ok

@@ -4,6 +4,7 @@ import { packageVersion } from '../files/package-files.js'
 import { InputError } from '../model/errors.js'
 import { type CommandEntry, EXIT, type ExitCode } from './command.js'
 import { COMMANDS } from './commands.js'
+import type { Interruption } from './interruption.js'
 
 // Commander is CommonJS, and starts measurably sooner without its ES module wrapper.
 const { Command, CommanderError } = createRequire(import.meta.url)('commander') as typeof Commander
@@ -12,7 +13,7 @@ const { Command, CommanderError } = createRequire(import.meta.url)('commander') 
 export async function dispatch(
   words: readonly string[],
   wrapped: readonly string[],
-  signal: AbortSignal,
+  interruption: Interruption,
 ): Promise<ExitCode> {
   const program = new Command('readback')
     .description('Did the intended record land exactly once, and did nothing else move?')
@@ -38,7 +39,15 @@ export async function dispatch(
       module.declare(command)
       command.action(async () => {
         if (wrapped.length > 0 && !module.wraps) command.error(`${path.join(' ')} runs no COMMAND after --`)
-        code = await module.run({ flags: command.opts(), operands: command.args, command: wrapped, signal })
+        interruption.startWatchdog()
+        const { signal, finishFirst } = interruption
+        code = await module.run({
+          flags: command.opts(),
+          operands: command.args,
+          command: wrapped,
+          signal,
+          finishFirst,
+        })
       })
     }
   }

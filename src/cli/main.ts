@@ -2,32 +2,36 @@ import { InputError, messageOf } from '../model/errors.js'
 import { sweepPrivateDirs } from '../files/private-dir.js'
 import { EXIT } from './command.js'
 import { dispatch } from './dispatch.js'
+import { Interruption } from './interruption.js'
 import { flushStreams, guardStreams } from './standard-streams.js'
-
-const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const
 
 const argv = process.argv.slice(2)
 const split = argv.includes('--') ? argv.indexOf('--') : argv.length
 const words = argv.slice(0, split)
-const interruption = new AbortController()
-let interrupted: { readonly code: number; readonly at: number } | undefined
+const INTERRUPTED = {
+  code: 'interrupted',
+  message: 'interrupted',
+  hint: 'There is no verdict. A write that had started may have landed.',
+}
+const interruption = new Interruption(sayInterrupted)
 let exiting = false
 
-for (const [signal, code] of Object.entries(SIGNAL_EXITS)) {
-  process.on(signal, () => {
-    // A second Ctrl-C gives up on cleaning. Under npx, one key press arrives twice.
-    if (interrupted && Date.now() - interrupted.at > 500) process.exit(code)
-    interrupted ??= { code, at: Date.now() }
-    interruption.abort()
-  })
-}
 guardStreams()
 sweepPrivateDirs()
 // Node's own code for a crash is 1, which here means REFUTED.
 process.on('uncaughtException', (error) => void fail(error))
 process.on('beforeExit', () => void fail(new Error('the command stopped before it had an answer')))
 
-dispatch(words, argv.slice(split + 1), interruption.signal).then(exit, fail)
+dispatch(words, argv.slice(split + 1), interruption).then(exit, fail)
+
+/** The process exits straight after, so nothing here may wait. */
+function sayInterrupted(): void {
+  if (exiting) return
+  // A line of progress may be showing.
+  if (process.stderr.isTTY) process.stderr.write('\n')
+  process.stderr.write(`readback: ${INTERRUPTED.message}\n${INTERRUPTED.hint}\n`)
+  if (words.includes('--json')) process.stdout.write(`${JSON.stringify({ error: INTERRUPTED }, null, 2)}\n`)
+}
 
 async function fail(error: unknown): Promise<void> {
   if (exiting) return
@@ -56,10 +60,7 @@ function describe(error: unknown): Problem {
     const { code, message, hint, place } = error
     return { exitCode: EXIT.refused, code, message, hint, ...place }
   }
-  if (interrupted) {
-    const hint = 'There is no verdict. A write that had started may have landed.'
-    return { exitCode: interrupted.code, code: 'interrupted', message: 'interrupted', hint }
-  }
+  if (interruption.exitCode) return { exitCode: interruption.exitCode, ...INTERRUPTED }
   return {
     exitCode: EXIT.indeterminate,
     code: 'internal-error',

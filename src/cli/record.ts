@@ -65,8 +65,12 @@ async function record(
 ): Promise<Recording> {
   const { har, upstream, listen, bind, browser = '' } = invocation.flags
   // The terminal is the user's, or the command's, while the save is made.
-  const quietly = async (saving: () => Promise<void>): Promise<void> => {
+  const handOver = (): void => {
     say()
+    invocation.finishFirst('Finishing the recording. Ctrl-C again gives it up.')
+  }
+  const quietly = async (saving: () => Promise<void>): Promise<void> => {
+    handOver()
     await saving()
     say('Finishing the recording')
   }
@@ -85,7 +89,7 @@ async function record(
   const drive = (_: unknown, cdpUrl = ''): Promise<void> =>
     quietly(() => runSave({ READBACK_CDP_URL: cdpUrl }, invocation))
   const onReady = (): void => {
-    say()
+    handOver()
     print('Make the save in the browser, then close it or press Ctrl-C.\n')
   }
   const driver = command.length > 0 ? { drive, debuggable: true } : { onReady, signal }

@@ -122,12 +122,12 @@ export async function runShadow(
       },
     }),
   )
+  invocation.finishFirst('Finishing the pending checks. Ctrl-C again gives them up.')
   print(`Listening on ${shadow.url}, in front of ${config.upstream}.\n`)
   try {
     await watch(shadow, invocation)
   } catch (error) {
     if (!invocation.signal.aborted) throw error
-    process.stderr.write('Finishing the pending checks. Ctrl-C again gives them up.\n')
   } finally {
     await shadow.finish()
   }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander'
 import type { ExitCode, Invocation } from './command.js'
 import { JSON_HELP, nonEmpty, positiveSeconds, repeated, usageError } from './flags.js'
-import { interruptible } from './interruptible.js'
 import type { Flags } from './verify-run-steps.js'
 
 export const wraps = true
@@ -48,5 +47,5 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
     throw usageError('--timeout-s limits a COMMAND, and there is none', 'Leave it out.')
   }
   const { runSteps } = await import('./verify-run-steps.js')
-  return interruptible(invocation.signal, runSteps(invocation))
+  return runSteps(invocation)
 }

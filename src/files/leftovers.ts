@@ -5,6 +5,20 @@ import { join } from 'node:path'
 import { orNothing } from '../model/or-nothing.js'
 
 let space: string | undefined
+let live: Set<string> | undefined
+
+/** Sees that a working file or folder does not outlive the process. The returned function removes it sooner. */
+export function removeAtExit(path: string): () => void {
+  if (!live) process.once('exit', () => live?.forEach(remove))
+  live ??= new Set()
+  live.add(path)
+  return () => remove(path)
+}
+
+function remove(path: string): void {
+  orNothing(() => rmSync(path, { recursive: true, force: true }))
+  live?.delete(path)
+}
 
 /** Goes into the name of a working file or folder, so that a later start can tell that its owner has died. */
 export function ownerMark(): string {
@@ -21,7 +35,7 @@ export function removeLeftovers(folder: string): void {
     const path = join(folder, name)
     const stats = orNothing(() => lstatSync(path))
     if (!stats || stats.isSymbolicLink() || stats.uid !== (process.getuid?.() ?? stats.uid)) continue
-    orNothing(() => rmSync(path, { recursive: true, force: true }))
+    remove(path)
   }
 }
 

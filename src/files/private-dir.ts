@@ -1,7 +1,7 @@
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { ownerMark, removeLeftovers } from './leftovers.js'
+import { ownerMark, removeAtExit, removeLeftovers } from './leftovers.js'
 import { messageOf, UnreadableError } from '../model/errors.js'
 
 /** A temporary folder of mode 0700, for working copies that hold record values. */
@@ -10,14 +10,12 @@ export interface PrivateDir {
   remove(): void
 }
 
-const live = new Set<string>()
 let isSwept = false
 
 /** Removes the folders of killed processes, once. */
 export function sweepPrivateDirs(): void {
   if (isSwept) return
   isSwept = true
-  process.once('exit', () => live.forEach(remove))
   removeLeftovers(tmpdir())
 }
 
@@ -26,14 +24,8 @@ export function privateDir(): PrivateDir {
   sweepPrivateDirs()
   try {
     const path = mkdtempSync(join(tmpdir(), ownerMark()))
-    live.add(path)
-    return { path, remove: () => remove(path) }
+    return { path, remove: removeAtExit(path) }
   } catch (error) {
     throw new UnreadableError(`cannot make a working folder (set TMPDIR to another): ${messageOf(error)}`)
   }
-}
-
-function remove(path: string): void {
-  rmSync(path, { recursive: true, force: true })
-  live.delete(path)
 }

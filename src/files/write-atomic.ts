@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { InputError, messageOf } from '../model/errors.js'
-import { ownerMark, removeLeftovers } from './leftovers.js'
+import { ownerMark, removeAtExit, removeLeftovers } from './leftovers.js'
 
 /** The mode of any file that holds record values. */
 export const PRIVATE = 0o600
@@ -13,9 +13,7 @@ export async function writeAtomic(
   content: string | Uint8Array | AsyncIterable<string>,
   mode = 0o666,
 ): Promise<void> {
-  let draft: string | undefined
-  try {
-    draft = await draftIn(dirname(file))
+  await withDraft(dirname(file), async (draft) => {
     const handle = await open(draft, 'wx', mode)
     try {
       await writeFile(handle, content)
@@ -24,10 +22,9 @@ export async function writeAtomic(
       await handle.close()
     }
     await rename(draft, file)
-  } catch (error) {
-    if (draft) await rm(draft, { force: true }).catch(() => undefined)
+  }).catch((error: unknown) => {
     throw unwritable(file, error)
-  }
+  })
 }
 
 export function writeJson(file: string, data: unknown, mode?: number): Promise<void> {
@@ -41,11 +38,20 @@ export async function removeOutput(file: string): Promise<void> {
   })
 }
 
-/** A free name in `folder`, which it creates. If the process is killed, the next draft there removes the file. */
-export async function draftIn(folder: string): Promise<string> {
+/**
+ * Gives `work` a free name in `folder`, which it creates. Whatever has that name afterwards, or at exit, is removed.
+ * If the process is killed, the next draft there removes it.
+ */
+export async function withDraft(folder: string, work: (draft: string) => Promise<unknown>): Promise<void> {
   const created = await mkdir(folder, { recursive: true })
   if (created === undefined) removeLeftovers(folder)
-  return join(folder, `.${ownerMark()}${randomBytes(6).toString('hex')}.tmp`)
+  const draft = join(folder, `.${ownerMark()}${randomBytes(6).toString('hex')}.tmp`)
+  const remove = removeAtExit(draft)
+  try {
+    await work(draft)
+  } finally {
+    remove()
+  }
 }
 
 export function unwritable(file: string, error: unknown): unknown {

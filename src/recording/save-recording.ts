@@ -1,8 +1,8 @@
 import { constants, existsSync } from 'node:fs'
-import { access, mkdir, rename, rm, stat } from 'node:fs/promises'
+import { access, mkdir, rename, stat } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import { keepOutOfGit } from '../files/keep-out-of-git.js'
-import { draftIn, PRIVATE, writeAtomic } from '../files/write-atomic.js'
+import { PRIVATE, withDraft, writeAtomic } from '../files/write-atomic.js'
 import { InputError, messageOf } from '../model/errors.js'
 import { jsonOf } from '../model/json.js'
 import { FILES, SCHEMAS } from './file-schemas.js'
@@ -16,20 +16,16 @@ export async function saveRecording(dir: string, recording: NewRecording): Promi
   const files = filesOf(recording)
   const target = resolve(dir)
   const exists = existsSync(target)
-  let draft: string | undefined
-  try {
-    draft = await draftIn(exists ? target : dirname(target))
+  await withDraft(exists ? target : dirname(target), async (draft) => {
     await mkdir(draft, { mode: 0o700 })
     await keepOutOfGit(exists ? target : draft, Object.values(FILES))
     for (const [name, text] of files) await writeAtomic(join(draft, name), text, PRIVATE)
     // Into a folder that exists, meta.json goes first: it names the rest, so that a part never loads as the whole.
     if (exists) for (const [name] of files) await rename(join(draft, name), join(target, name))
     else await rename(draft, target)
-  } catch (error) {
+  }).catch((error: unknown) => {
     throw error instanceof InputError ? error : unwritable(dir, messageOf(error))
-  } finally {
-    if (draft) await rm(draft, { recursive: true, force: true })
-  }
+  })
 }
 
 /** A recorder asks this first, so that nobody performs a save that cannot be kept. */

@@ -1,6 +1,6 @@
-import { mkdir, rename, rm } from 'node:fs/promises'
+import { mkdir, rename } from 'node:fs/promises'
 import { join } from 'node:path'
-import { draftIn } from '../../files/write-atomic.js'
+import { withDraft } from '../../files/write-atomic.js'
 import { issueReceipt, writeReceipt } from '../../monitor/receipt.js'
 import { summaryOf } from '../../monitor/result.js'
 import type { ShadowConclusion } from './conclusion.js'
@@ -17,14 +17,10 @@ export async function keepReceipt(
   const summary = summaryOf({ ...conclusion, judgment })
   const parts = issueReceipt(intent.write, summary, { correlationId: id })
   // No later run writes into this write's folder, and so none would clear up there after a kill.
-  const draft = await draftIn(folder)
-  try {
+  await withDraft(folder, async (draft) => {
     await writeReceipt(draft, parts)
     await mkdir(join(folder, 'writes'), { recursive: true })
     await rename(draft, join(folder, 'writes', id))
-  } catch (error) {
-    await rm(draft, { recursive: true, force: true })
-    throw error
-  }
+  })
   return `writes/${id}/effect-receipt.json`
 }

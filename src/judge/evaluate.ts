@@ -1,4 +1,5 @@
 import { type Expression, type Selector, VALUE_FORMS, within } from '../contract/expression.js'
+import { mapValues } from '../model/collections.js'
 import { type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
 import { jsonOf } from '../model/json.js'
 import type { KeyedRead } from '../model/observation.js'
@@ -14,10 +15,13 @@ import {
   type Value,
 } from '../model/value.js'
 import { isFresh } from './fresh.js'
-import { latest, movedBy, type RowPair, unmoved } from './ledger.js'
-import type { Scope } from './scope.js'
+import { type Peers, readJointly } from './joint-read.js'
+import { type LedgerEntry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
+import { LONG_LIST, Remembered } from './remembered.js'
+import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
+import { isAmong } from './values/among.js'
 import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
@@ -25,15 +29,21 @@ import { transformed } from './values/transform.js'
 
 type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
 
+const valuesInRows = new Remembered<Expression, readonly Value[]>()
+
 /** Whether the expression stands for values that are known by now, and not for a test of a stored one. */
 export function hasValues(expression: Expression): boolean {
   return VALUE_FORMS.includes(expression.is) && !(expression.is === 'same_as' && expression.isLater)
 }
 
 /** The values that the expression allows. `own` is the row being tested. */
-export function valuesOf(expression: Expression, scope: Scope, own?: RowPair): Value[] {
-  const values = sourceValues(expression, scope, own).map((value) => withTransforms(value, expression))
-  const left = expression.except ? valuesOf(expression.except, scope, own) : []
+export function valuesOf(expression: Expression, scope: Scope, own?: RowPair): readonly Value[] {
+  const work = (): Value[] =>
+    sourceValues(expression, scope, own).map((value) => withTransforms(value, expression))
+  const rows = expression.is === 'same_as' ? namedRows(expression.rule, scope, own) : []
+  const values = rows.length < LONG_LIST ? work() : valuesInRows.of(rows, expression, work)
+  if (!expression.except) return values
+  const left = valuesOf(expression.except, scope, own)
   return values.filter((value) => !left.some((other) => isIntended(value, other, 'other')))
 }
 
@@ -123,14 +133,23 @@ function itemValue({ column }: Of<'item'>, { item, named }: Scope): Value {
 }
 
 function lookUp({ table, column, where }: Of<'lookup'>, scope: Scope, own: RowPair | undefined): Value {
-  const terms = Object.entries(where).map(([name, term]): [string, Expression] => {
-    const options = valuesOf(term, scope, own).map((value): Expression => ({ is: 'literal', value }))
-    return [name, { is: 'one_of', options, fold: term.fold, dateOrder: term.dateOrder }]
-  })
-  const id = JSON.stringify([table, column, terms])
+  const selectorIn = (one: Scope): Selector =>
+    mapValues(where, (term): Expression => {
+      const options = valuesOf(term, one, own).map((value): Expression => ({ is: 'literal', value }))
+      return { is: 'one_of', options, fold: term.fold, dateOrder: term.dateOrder }
+    })
+  const selector = selectorIn(scope)
+  const id = JSON.stringify([table, column, selector])
   const known = scope.lookups.get(id)
   if (known !== undefined) return known
-  const [row, ...others] = select(scope.table(table), 'before', Object.fromEntries(terms), scope)
+  const store = scope.table(table)
+  const [row, ...others] = selectAmong(
+    store,
+    'before',
+    selector,
+    scope,
+    otherItems(store, where, scope, selectorIn),
+  )
   if (!row || others.length > 0) {
     throw new Indeterminate(
       'lookup-failed',
@@ -144,8 +163,46 @@ function lookUp({ table, column, where }: Of<'lookup'>, scope: Scope, own: RowPa
 
 /** The rows that fit the selector at that edge of the write's span. */
 export function select(store: Store, edge: 'before' | 'after', selector: Selector, scope: Scope): Row[] {
-  const rows = store.rows(edge, scope.span, keyOf(store, selector, scope))
+  return selectAmong(
+    store,
+    edge,
+    selector,
+    scope,
+    otherItems(store, selector, scope, () => selector),
+  )
+}
+
+function selectAmong<T>(
+  store: Store,
+  edge: 'before' | 'after',
+  selector: Selector,
+  scope: Scope,
+  peers: Peers<T> | undefined,
+): Row[] {
+  const rows = readJointly(store, edge, scope.span, keyOf(store, selector, scope), peers)
   return rows.filter((row) => fits(store, selector, unmoved(row), scope))
+}
+
+function otherItems(
+  store: Store,
+  place: Selector,
+  scope: Scope,
+  selectorIn: (scope: Scope) => Selector,
+): Peers<Item> | undefined {
+  const whereOf = (item: Item): KeyedRead['where'] =>
+    keyOf(store, selectorIn({ ...scope, item }), { ...scope, item })
+  return scope.items && { all: scope.items, place, whereOf }
+}
+
+/** Whether a row held the value before the write. Each moved row of the table may ask that of its own value. */
+function heldBefore(store: Store, column: string, place: Expression, value: Value, scope: Scope): boolean {
+  const holding = (one: Value): Selector => ({ [column]: { is: 'literal', value: one } })
+  const all = store.moved(scope.span)
+  const whereOf = ({ change }: LedgerEntry): KeyedRead['where'] => {
+    const written = change.columns.includes(column) ? cell(change.after, column) : undefined
+    return keyOf(store, holding(written ?? value), scope)
+  }
+  return selectAmong(store, 'before', holding(value), scope, { all, place, whereOf }).length > 0
 }
 
 function keyOf(store: Store, selector: Selector, scope: Scope): KeyedRead['where'] {
@@ -211,13 +268,8 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
     case 'fresh':
       return (
         !isStill &&
-        isFresh(
-          store,
-          column,
-          expression,
-          row,
-          scope,
-          (value) => select(store, 'before', { [column]: { is: 'literal', value } }, scope).length > 0,
+        isFresh(store, column, expression, row, scope, (value) =>
+          heldBefore(store, column, expression, value, scope),
         )
       )
     case 'agree': {
@@ -242,7 +294,7 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
       const value = stored === undefined && absentIsNull ? null : stored
       const allowed = valuesOf(expression, scope, row)
-      if (allowed.some((intended) => isIntended(value, intended, type, expression))) return true
+      if (isAmong(value, allowed, type, expression)) return true
       if (expression.is !== 'param' || isStill || !allowed.some((sent) => isTrimmed(value, sent)))
         return false
       const text = `${store.name}.${column} holds ${expression.name} without the whitespace at its ends. If the app trims it, add "transform: trim", or record such a save too`

@@ -1,10 +1,14 @@
 import type { Expression } from '../contract/expression.js'
-import { cell, sameValue, type Value } from '../model/value.js'
+import { groupBy } from '../model/collections.js'
+import { cell, fingerprint, sameValue, type Value } from '../model/value.js'
 import { hasFormat } from '../model/value-format.js'
-import { latest, type RowPair } from './ledger.js'
+import { type LedgerEntry, latest, type RowPair } from './ledger.js'
+import { Remembered } from './remembered.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate } from './indeterminate.js'
+
+const byValue = new Remembered<string, Map<string, LedgerEntry[]>>()
 
 /** Whether a cell that moved holds a new key, token or hash. `isOld` says if a row held a value before the write. */
 export function isFresh(
@@ -25,8 +29,10 @@ export function isFresh(
   const { key = [] } = store.table ?? {}
   if (key.length === 1 && key[0] === column) return true
   const identity = store.identityOf(latest(row))
-  const hasTwin = store
-    .moved(scope.span)
-    .some((other) => other.identity !== identity && sameValue(cell(other.change.after, column), stored))
+  const moves = store.moved(scope.span)
+  const holders = byValue.of(moves, column, () =>
+    groupBy(moves, ({ change }) => fingerprint(cell(change.after, column))),
+  )
+  const hasTwin = holders.get(fingerprint(stored))?.some((other) => other.identity !== identity)
   return !hasTwin && !isOld(stored)
 }

@@ -13,6 +13,9 @@ export class Indeterminate extends Error {
   }
 }
 
+/** A read that the caller of the judge has yet to answer. The next round gets further. */
+export class Unanswered extends Indeterminate {}
+
 /** The result of `decide`, or the cause of there being none. */
 export function attempt<T>(decide: () => T): T | Indeterminate {
   try {

@@ -5,7 +5,7 @@ import { cell, fingerprint, isJson, isList, rowFingerprint, type Value } from '.
 import { paramOf, valuesOf, withTransforms } from './evaluate.js'
 import { latest, type RowPair } from './ledger.js'
 import { RowIndex } from './row-index.js'
-import type { Scope } from './scope.js'
+import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isIntended } from './values/compare.js'
@@ -19,6 +19,11 @@ export interface Quota {
   readonly oncePer?: string
 }
 
+/** The quota's scope under one of the rules that share it. It is copied only for another, as a list has many quotas. */
+export function scopeFor({ scope }: Quota, { name }: { readonly name: string }): Scope {
+  return scope.self === name ? scope : { ...scope, self: name }
+}
+
 /** What a count asks for. `selected` counts the rows that the link selected before, for `all`. */
 export function quotasOf(count: Count, scope: Scope, selected: () => number): Quota[] {
   switch (count.kind) {
@@ -30,15 +35,18 @@ export function quotasOf(count: Count, scope: Scope, selected: () => number): Qu
     }
     case 'each_item': {
       const quotas = new Map<string, Quota>()
-      const items = itemsOf(count.list, scope)
+      const items: Item[] = []
+      const values = itemsOf(count.list, scope)
       const lists = (count.beside ?? []).map((name) => [name, itemsOf({ is: 'param', name }, scope)] as const)
-      const uneven = lists.find(([, list]) => list.length !== items.length)
+      const uneven = lists.find(([, list]) => list.length !== values.length)
       if (uneven) throw cannotEvaluate(`the list ${uneven[0]} is not as long as the one that it runs beside`)
-      for (const [at, value] of items.entries()) {
+      for (const [at, value] of values.entries()) {
         const beside = Object.fromEntries(lists.map(([name, list]) => [name, list[at] ?? null]))
         const id = rowFingerprint(beside) + fingerprint(value)
         const times = (quotas.get(id)?.min ?? 0) + 1
-        quotas.set(id, { scope: { ...scope, item: { value, beside } }, min: times, max: times })
+        const item = { value, beside }
+        items.push(item)
+        quotas.set(id, { scope: { ...scope, item, items }, min: times, max: times })
       }
       return [...quotas.values()]
     }
@@ -50,11 +58,8 @@ export function quotasOf(count: Count, scope: Scope, selected: () => number): Qu
           `it counts the rows of ${count.rule}, which were not found`,
           count.rule,
         )
-      return named.rows.map((row) => ({
-        scope: { ...scope, item: { rule: count.rule, row } },
-        min: 1,
-        max: 1,
-      }))
+      const items = named.rows.map((row) => ({ rule: count.rule, row }))
+      return items.map((item) => ({ scope: { ...scope, item, items }, min: 1, max: 1 }))
     }
     case 'each_new_row':
     case 'with':
@@ -80,7 +85,7 @@ export function quotasOfNewRows(
 }
 
 /** A lone value is a list of one, as a form sends it, and null is an empty list. */
-function itemsOf(list: Expression, scope: Scope): Value[] {
+function itemsOf(list: Expression, scope: Scope): readonly Value[] {
   if (list.is !== 'param') return valuesOf(list, scope)
   const param = paramOf(list, scope)
   const items = !isList(param) && isJson(param) ? toParam(parseExactJson(param.json)) : param

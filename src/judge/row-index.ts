@@ -1,13 +1,11 @@
 import { type Expression, type Selector, within } from '../contract/expression.js'
-import { cell, isList, isNumber, type Row, type Value } from '../model/value.js'
+import { cell, isList, type Row, type Value } from '../model/value.js'
+import { ColumnIndex, type Term } from './column-index.js'
 import { hasValues, refersTo, termsWhere, valuesOf } from './evaluate.js'
 import { attempt, Indeterminate } from './indeterminate.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { type FieldType, keyTexts } from './values/compare.js'
-
-/** The positions of the rows by their value in one column. Under `undefined` are those that any value may fit. */
-type Positions = Map<string | null | undefined, number[]>
+import { keyTexts } from './values/compare.js'
 
 /**
  * Rows by column value, so that each item of a list is tested against few of them. It leaves a row out only if
@@ -15,27 +13,24 @@ type Positions = Map<string | null | undefined, number[]>
  */
 export class RowIndex<T> {
   readonly #store: Store
-  readonly #rows: readonly T[]
-  readonly #cellsOf: (row: T) => Row
-  readonly #columns = new Map<string, Positions>()
+  readonly #index: ColumnIndex<T>
 
   constructor(store: Store, rows: readonly T[], cellsOf: (row: T) => Row) {
     this.#store = store
-    this.#rows = rows
-    this.#cellsOf = cellsOf
+    this.#index = new ColumnIndex(store, rows, cellsOf)
   }
 
   /** The rows that may fit a selector that is tested term by term, up to the first that fails. */
   candidates(selector: Selector, scope: Scope): readonly T[] {
-    let fewest: number[][] | undefined
+    const terms: Term[] = []
     for (const [column, expression] of Object.entries(selector)) {
-      if (sizeOf(fewest ?? [this.#rows]) === 0) break
+      // A term that no row would reach must ask for no read.
+      if (this.#index.rows.length === 0 || terms.some((term) => this.#index.lacks(term))) break
       const values = this.#plainValues(column, expression, scope)
       if (!values) break
-      const groups = expression.fold || expression.optional ? undefined : this.#groups(column, values)
-      if (groups && (!fewest || sizeOf(groups) < sizeOf(fewest))) fewest = groups
+      if (!expression.fold && !expression.optional) terms.push(...this.#term(column, values))
     }
-    return this.#rowsAt(fewest)
+    return this.#index.narrowest(terms)
   }
 
   /**
@@ -45,16 +40,16 @@ export class RowIndex<T> {
   candidatesForItem(columns: Selector, scope: Scope): readonly T[] {
     const terms = termsWhere(columns, (expression) => usesItem(expression, scope))
     const arePlain = Object.entries(terms).every(([column, term]) => this.#plainValues(column, term, scope))
-    return arePlain ? this.candidates(terms, scope) : this.#rows
+    return arePlain ? this.candidates(terms, scope) : this.#index.rows
   }
 
   /** The rows whose column may hold the value. */
   holding(column: string, value: Value): readonly T[] {
-    return this.#rowsAt(this.#groups(column, [value]))
+    return this.#index.narrowest(this.#term(column, [value]))
   }
 
   /** The values that a term allows, if they are the same for all rows and no row can make it INDETERMINATE. */
-  #plainValues(column: string, expression: Expression, scope: Scope): Value[] | undefined {
+  #plainValues(column: string, expression: Expression, scope: Scope): readonly Value[] | undefined {
     if (!hasValues(expression) || refersTo(expression, scope.self)) return undefined
     if (attempt(() => this.#store.typeOf(column)) instanceof Indeterminate) return undefined
     const values = attempt(() => valuesOf(expression, scope))
@@ -64,29 +59,11 @@ export class RowIndex<T> {
     return expression.ifSent || isPadded || isList(cell(scope.params, expression.name)) ? undefined : values
   }
 
-  #groups(column: string, values: readonly Value[]): number[][] | undefined {
+  /** Nothing, where a value has more spellings than can be listed. */
+  #term(column: string, values: readonly Value[]): Term[] {
     const type = this.#store.typeOf(column)
     const texts = values.map((value) => keyTexts(value, type))
-    if (texts.includes(undefined)) return undefined
-    const positions = this.#columns.get(column) ?? this.#index(column, type)
-    return [...new Set(texts.flat()), undefined].map((text) => positions.get(text) ?? [])
-  }
-
-  #index(column: string, type: FieldType): Positions {
-    const positions: Positions = new Map()
-    for (const [at, row] of this.#rows.entries()) {
-      const key = storedKey(cell(this.#cellsOf(row), column), type)
-      const group = positions.get(key) ?? []
-      positions.set(key, group)
-      group.push(at)
-    }
-    this.#columns.set(column, positions)
-    return positions
-  }
-
-  #rowsAt(groups: readonly number[][] | undefined): readonly T[] {
-    const positions = groups?.flat().sort((a, b) => a - b)
-    return positions?.map((at) => this.#rows[at] as T) ?? this.#rows
+    return texts.every((some) => some !== undefined) ? [[column, texts.flat()]] : []
   }
 }
 
@@ -96,16 +73,4 @@ export function usesItem(expression: Expression, { item }: Scope): boolean {
   return within(expression).some(
     (part) => part.is === 'item' || (part.is === 'same_as' && part.rule === rule),
   )
-}
-
-/** SQLite keeps any value in any column, and one of another type than its column's has many spellings. */
-function storedKey(stored: Value | undefined, type: FieldType): string | null | undefined {
-  if (stored === null || typeof stored === 'string') return stored
-  return type === 'integer' && isNumber(stored) && /^(0|-?[1-9]\d{0,18})$/.test(stored.num)
-    ? stored.num
-    : undefined
-}
-
-function sizeOf(groups: readonly (readonly unknown[])[]): number {
-  return groups.reduce((sum, group) => sum + group.length, 0)
 }

@@ -30,4 +30,6 @@ export interface Scope {
   /** The name of the effect or rule being applied. */
   readonly self?: string
   readonly item?: Item
+  /** All the items of the count, `item` among them. */
+  readonly items?: readonly Item[]
 }

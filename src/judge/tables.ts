@@ -4,7 +4,7 @@ import type { Table } from '../model/schema.js'
 import { cell, pick, type Row } from '../model/value.js'
 import { type LedgerEntry, entryOf } from './ledger.js'
 import type { Store } from './store.js'
-import { cannotEvaluate, Indeterminate } from './indeterminate.js'
+import { cannotEvaluate, Indeterminate, Unanswered } from './indeterminate.js'
 import { covers, type Span } from './write.js'
 
 /** The database as the observation shows it, shared by all writes. */
@@ -14,6 +14,7 @@ export class Tables {
   readonly unanswered = new Map<string, KeyedRead>()
   readonly #observation: Observation
   readonly #byTable = new Map<string, LedgerEntry[]>()
+  readonly #moves = new Map<string, readonly LedgerEntry[]>()
   readonly #schema = new Map<string, Table>()
   readonly #stores = new Map<string, Store>()
 
@@ -65,9 +66,13 @@ export class Tables {
     }
   }
 
-  #moved(name: string, span: Span): LedgerEntry[] {
+  /** The same list at each call, so that an index of it can be kept. */
+  #moved(name: string, span: Span): readonly LedgerEntry[] {
     this.#requireWhole(name, span)
-    return this.entriesOf(name).filter((entry) => covers(span, entry.period))
+    const key = `${span.first} ${span.last} ${name}`
+    const moves = this.#moves.get(key) ?? this.entriesOf(name).filter((entry) => covers(span, entry.period))
+    this.#moves.set(key, moves)
+    return moves
   }
 
   #requireWhole(name: string, span: Span): void {
@@ -87,8 +92,8 @@ export class Tables {
   #rowsAt(table: Table, period: number, where: KeyedRead['where']): Row[] {
     const since = this.#moved(table.name, { first: period, last: Infinity })
     const rows = new Map<string, Row[]>()
-    const put = (identity: string, row: Row): void =>
-      void rows.set(identity, [...(rows.get(identity) ?? []), row])
+    const put = (identity: string, row: Row): unknown =>
+      rows.get(identity)?.push(row) ?? rows.set(identity, [row])
     for (const row of this.#answer({ table: table.name, where })) put(identityIn(table, row), row)
     for (const { change, identity } of since.toReversed()) {
       const { before, after } = change
@@ -106,12 +111,10 @@ export class Tables {
     if (Object.values(read.where).some((texts) => texts.length === 0)) return []
     const id = readId(read)
     const answer = cell(this.#observation.reads, id)
-    if (!answer) this.unanswered.set(id, read)
     if (answer && 'rows' in answer) return answer.rows
-    throw new Indeterminate(
-      'unreadable',
-      `${read.table} could not be read: ${answer?.gap ?? 'the read was not answered'}`,
-    )
+    if (answer) throw new Indeterminate('unreadable', `${read.table} could not be read: ${answer.gap}`)
+    this.unanswered.set(id, read)
+    throw new Unanswered('unreadable', `${read.table} could not be read: the read was not answered`)
   }
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.js'
 import type { WriteContext } from '../write-context.js'
 import { type Concern, type EffectResult, indeterminate } from './judge-effects.js'
 
@@ -34,7 +35,8 @@ function shareRow(
   theirs: EffectResult,
   test: (a: Concern, b: Concern) => boolean,
 ): boolean {
-  return ours.concerns.some((a) => theirs.concerns.some((b) => a.identity === b.identity && test(a, b)))
+  const byRow = groupBy(theirs.concerns, ({ identity }) => identity)
+  return ours.concerns.some((a) => byRow.get(a.identity)?.some((b) => test(a, b)))
 }
 
 function overlap(a: Concern, b: Concern): boolean {

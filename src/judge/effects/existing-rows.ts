@@ -7,7 +7,7 @@ import { repeatsValue, quotasOf } from '../quotas.js'
 import { fitColumns } from '../steps.js'
 import { Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
-import { type EffectFinding, failed, held, isKeyless, type EffectInput } from './finding.js'
+import { type EffectFinding, failed, held, isKeyless, movesOf, type EffectInput } from './finding.js'
 
 type Fate =
   | { readonly row: RowPair; readonly shares: readonly Share[] }
@@ -34,15 +34,14 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, input: Effec
     }
     for (const target of found) {
       const identity = store.identityOf(target)
-      const unspent = { ...input, entries: input.entries.filter((one) => !spent.has(one)) }
-      const entry = unspent.entries.find((one) => one.identity === identity && one.change.before)
+      const entry = movesOf(input.entries, identity).find((one) => one.change.before && !spent.has(one))
       input.concerns(
         identity,
         effect.kind === 'record_updated' ? Object.keys(termsWhere(effect.columns, hasValues)) : undefined,
       )
       const fate =
         effect.kind === 'record_updated'
-          ? updated(effect, unspent, target, entry, quota.scope)
+          ? updated(effect, input, target, entry, quota.scope, spent)
           : deleted(entry)
       if ('problem' in fate) {
         const observed = rows.length > 0 ? 'conflicting' : fate.observed
@@ -82,10 +81,17 @@ function updated(
   target: Row,
   entry: LedgerEntry | undefined,
   scope: Scope,
+  spent: ReadonlySet<LedgerEntry>,
 ): Fate {
   const { context, store } = input
   if (!entry) return untouched(effect, input, target, scope)
-  if (!entry.change.after) return rewritten(effect, input, entry, scope)
+  if (!entry.change.after)
+    return rewritten(
+      effect,
+      { ...input, entries: input.entries.filter((one) => !spent.has(one)) },
+      entry,
+      scope,
+    )
   // A column that the write sets, such as the name by which the row was found, need only match before.
   const set = termsWhere(effect.columns, hasValues)
   const lasting = termsWhere(effect.match, (_, column) => !Object.hasOwn(set, column))

@@ -1,9 +1,11 @@
 import type { Effect } from '../../contract/contract.js'
 import type { Selector } from '../../contract/expression.js'
+import { groupBy } from '../../model/collections.js'
 import type { EffectJudgment } from '../../model/judgment.js'
 import { cell, differingColumns, type Row } from '../../model/value.js'
 import { fits, misfits } from '../evaluate.js'
 import { type LedgerEntry, latest, type RowPair, type Share, unmoved } from '../ledger.js'
+import { Remembered } from '../remembered.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
@@ -28,6 +30,9 @@ export interface EffectFinding
   /** Where it fails for a wrong value: the moves that it would have accounted for. */
   readonly nearest?: readonly Share[]
 }
+
+const byIdentity = new Remembered<undefined, Map<string, LedgerEntry[]>>()
+const subsets = new Remembered<string, LedgerEntry[]>()
 
 export function held(reason: string, rows: readonly RowPair[], shares: readonly Share[]): EffectFinding {
   const counts = { observedCount: rows.length, expectedCount: rows.length }
@@ -82,17 +87,25 @@ export function sharesOf(
   editable: readonly string[],
 ): Share[] {
   const identity = store.identityOf(row)
-  const own = entries.filter((entry) => entry.identity === identity && entry.change.after)
+  const own = movesOf(entries, identity).filter(({ change }) => change.after)
   if (own.length === 0) return []
-  const former = entries.find(
+  const removals = subsets.of(entries, 'keyless removals', () =>
+    entries.filter(({ change }) => change.change === 'removed' && isKeyless(change.key, latest(change))),
+  )
+  const former = removals.find(
     ({ change }) =>
-      change.change === 'removed' &&
-      isKeyless(change.key, latest(change)) &&
       fits(store, match, change, scope) &&
       differingColumns(latest(change), row).every((column) => editable.includes(column)),
   )
   if (former) return [former, ...own].map((entry) => ({ entry, columns: entry.change.columns }))
   return own.map((entry) => ({ entry, columns: entry.change.change === 'added' ? named : editable }))
+}
+
+/** The moves of one row. */
+export function movesOf(entries: readonly LedgerEntry[], identity: string): readonly LedgerEntry[] {
+  return (
+    byIdentity.of(entries, undefined, () => groupBy(entries, (entry) => entry.identity)).get(identity) ?? []
+  )
 }
 
 export function isKeyless(key: Row, row: Row): boolean {

@@ -139,9 +139,9 @@ function withOwnRows(
     one.kind === 'record_written' &&
     one.newOnly &&
     ('table' in one.place || cell(contract.surfaces, one.place.surface ?? '')?.kind === 'fhir')
+  const own = new Set(finding.shares.map(({ entry }) => entry))
   const rival = earlier.find(
-    ({ effect: other, shares }) =>
-      addsRows(other) && shares.some(({ entry }) => finding.shares.some((share) => share.entry === entry)),
+    ({ effect: other, shares }) => addsRows(other) && shares.some(({ entry }) => own.has(entry)),
   )
   if (addsRows(effect) && rival) throw cannotEvaluate(`the same row fits ${rival.effect.name} too`)
   return finding
@@ -157,7 +157,8 @@ function restsOnOthers(
   const others = store
     .moved(scope.span)
     .filter(({ identity, claims }) => !own.has(identity) && claims.some(declares))
-  return others.some((entry) => concerns.some(({ identity }) => identity === entry.identity))
+  const concerned = new Set(concerns.map(({ identity }) => identity))
+  return others.some(({ identity }) => concerned.has(identity))
 }
 
 function byKind(effect: Effect, input: EffectInput): EffectFinding {

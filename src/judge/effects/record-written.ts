@@ -47,10 +47,9 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
     return newRows(effect, { ...input, entries }, scope)
   }
   const laterShares = (quota: Quota): Share[] =>
-    quotas.slice(quotas.indexOf(quota) + 1).flatMap((later) => {
-      const rows = newOnly ? added(later) : newRows(effect, input, later.scope)
-      return sharesIn(ownRows(effect, input, later.scope, rows, spent))
-    })
+    quotas
+      .slice(quotas.indexOf(quota) + 1)
+      .flatMap((later) => sharesIn(ownRows(effect, input, later.scope, added(later), spent)))
   for (const quota of quotas) {
     const matching = newOnly ? added(quota) : currentRows(effect, input, quota.scope)
     // Where `match` does not use the list's item, every item matches the same rows.
@@ -89,8 +88,10 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
         nearest: sharesIn([...taken, ...fitting]),
       }
     }
-    taken.push(...fitting)
-    for (const { id } of fitting) spent.add(id)
+    for (const found of fitting) {
+      taken.push(found)
+      spent.add(found.id)
+    }
   }
   const rows = rowsOf(taken)
   const conflict = conflictOf(effect, input, rows)

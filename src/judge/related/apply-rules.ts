@@ -4,13 +4,13 @@ import type { Expression } from '../../contract/expression.js'
 import { because } from '../../model/reason.js'
 import { fits } from '../evaluate.js'
 import { type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
-import { quotasOfNewRows, repeatsValue, quotasOf, unmetSets } from '../quotas.js'
+import { quotasOfNewRows, repeatsValue, quotasOf, scopeFor, unmetSets } from '../quotas.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
 import { compareLaterColumns } from './later-columns.js'
-import { isLinked, linkedRows } from './links.js'
+import { isLinked, linkedMoves, linkedRows } from './links.js'
 import type { RelatedResult, Shortfall } from './related-result.js'
 import { fillShortfall, type QuotaTally, takeRows } from './take-rows.js'
 import { CounterOrder } from './counter-order.js'
@@ -107,10 +107,10 @@ function requireOwnSteps(
   tallies: readonly QuotaTally[],
 ): void {
   if (!Object.values(rule.columns).some(({ is }) => is === 'step')) return
-  const isShared = ({ change }: LedgerEntry): boolean =>
-    tallies.filter(({ quota }) => isLinked(store, rule, change, { ...quota.scope, self: rule.name })).length >
-    1
-  if (store.moved(context.span).some(isShared))
+  const linked = linkedMoves(store, rule, store.moved(context.span))
+  const seen = new Set<LedgerEntry>()
+  const isShared = (entry: LedgerEntry): boolean => seen.has(entry) || !seen.add(entry)
+  if (tallies.some(({ quota }) => linked(scopeFor(quota, rule)).some(isShared)))
     throw cannotEvaluate(`several of the write's rows step the same row of ${rule.table}`)
 }
 

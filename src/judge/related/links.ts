@@ -2,12 +2,26 @@ import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import { cell, type Row } from '../../model/value.js'
 import { fitsThroughout, select } from '../evaluate.js'
-import { latest, type RowPair } from '../ledger.js'
+import { type LedgerEntry, latest, type RowPair } from '../ledger.js'
+import { RowIndex } from '../row-index.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
 
 export function isLinked(store: Store, rule: RelatedRule, row: RowPair, scope: Scope): boolean {
   return fitsThroughout(store, rule.link, row, scope) && isTied(rule, latest(row))
+}
+
+/** Gives the moves that the rule's link selects in a scope. It indexes them once, for all the items of a count. */
+export function linkedMoves(
+  store: Store,
+  rule: RelatedRule,
+  moves: readonly LedgerEntry[],
+): (scope: Scope) => LedgerEntry[] {
+  const index = new RowIndex(store, moves, ({ change }) => change.before ?? latest(change))
+  return (scope) =>
+    (scope.item ? index.candidates(rule.link, scope) : moves).filter(({ change }) =>
+      isLinked(store, rule, change, scope),
+    )
 }
 
 /** The rows that the rule's link selects at that edge of the write's span. */

@@ -4,10 +4,11 @@ import { within } from '../../contract/expression.js'
 import type { EffectResult } from '../effects/judge-effects.js'
 import { declares } from '../ledger.js'
 import { quotasOf } from '../quotas.js'
+import { usesItem } from '../row-index.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt } from '../indeterminate.js'
 import type { RelatedResult } from './related-result.js'
-import { isLinked } from './links.js'
+import { linkedMoves } from './links.js'
 
 /**
  * A row with one wrong column is still the write's own, and so are the rows that link to it. This claims them, so
@@ -54,9 +55,17 @@ function claimLinkedRows(context: WriteContext, rule: RelatedRule): boolean {
   const quotas = isOpenEnded ? [{ scope, max: Infinity }] : quotasOf(rule.count, scope, () => 0)
   const room = quotas.reduce((sum, { max }) => sum + max, 0)
   const columns = Object.keys(rule.change === 'added' ? { ...rule.link, ...rule.columns } : rule.columns)
-  for (const entry of store.moved(context.span)) {
-    if (rows.length >= room || entry.change.change !== rule.change || entry.claims.some(declares)) continue
-    if (!quotas.some((quota) => isLinked(store, rule, entry.change, quota.scope))) continue
+  const open = store
+    .moved(context.span)
+    .filter(({ change, claims }) => change.change === rule.change && !claims.some(declares))
+  const linkedIn = linkedMoves(store, rule, open)
+  // A link that does not use the item selects the same rows for every quota.
+  const differing = quotas.filter(
+    (quota, at) => at === 0 || Object.values(rule.link).some((term) => usesItem(term, quota.scope)),
+  )
+  const linked = new Set(differing.flatMap((quota) => linkedIn(quota.scope)))
+  for (const entry of open) {
+    if (rows.length >= room || !linked.has(entry)) continue
     context.claim('rule', rule.name, [{ entry, columns }])
     rows.push(entry.change)
   }

@@ -1,17 +1,18 @@
 import type { RelatedRule } from '../../contract/contract.js'
 import { groupOf } from '../../contract/inputs.js'
 import { within } from '../../contract/expression.js'
-import { cell, textOf } from '../../model/value.js'
+import { cell, fingerprint, textOf } from '../../model/value.js'
+import { movesOf } from '../effects/finding.js'
 import { rowsBehind } from '../effects/views.js'
 import { fits, termsWhere } from '../evaluate.js'
 import { declares, type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import { RowIndex, usesItem } from '../row-index.js'
 import type { Scope } from '../scope.js'
-import { repeatsValue, type Quota } from '../quotas.js'
+import { repeatsValue, type Quota, scopeFor } from '../quotas.js'
 import { type ColumnFit, fitColumns } from '../steps.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
-import { isLinked, linkedRows } from './links.js'
+import { linkedMoves, linkedRows } from './links.js'
 
 interface Counted {
   readonly identity: string
@@ -23,6 +24,9 @@ interface Counted {
 export interface QuotaTally {
   readonly quota: Quota
   readonly rows: Counted[]
+  /** Where each row first stands in `rows`, and their values of `once_per`. Both are made when needed. */
+  places?: Map<string, number>
+  values?: Set<string> | undefined
   /** For each linked row that was passed over, the columns that did not hold. Whole only where it is reported. */
   readonly misses: (readonly string[])[]
   /** Other writes that spent a linked row. */
@@ -41,12 +45,12 @@ export function takeRows(
     .moved(context.span)
     .filter(({ period }) => context.mayExplain(period))
     .filter(({ change }) => change.change === rule.change && !change.uncompared)
-  const index = new RowIndex(store, moves, ({ change }) => change.before ?? latest(change))
+  const linkedIn = linkedMoves(store, rule, moves)
   const mayFillLater = groupOf(rule, context.contract.related).some((one) => one.present || one !== rule)
   let shared: { linked: LedgerEntry[]; index: RowIndex<LedgerEntry> } | undefined
   let hasShortfall = false
   for (const tally of tallies) {
-    const scope = { ...tally.quota.scope, self: rule.name }
+    const scope = scopeFor(tally.quota, rule)
     if (rule.present && rule.change === 'added') countEarlierRows(store, rule, tally, scope)
     if (shared) {
       const misses = fill(context, store, rule, tally, shared.index.candidatesForItem(rule.columns, scope))
@@ -55,12 +59,7 @@ export function takeRows(
       for (const miss of isReported ? missesOf(context, store, rule, shared.linked, scope) : misses)
         tally.misses.push(miss)
     } else {
-      const candidates = tallies.length > 1 ? index.candidates(rule.link, scope) : moves
-      const linked = inOrder(
-        context,
-        rule,
-        candidates.filter(({ change }) => isLinked(store, rule, change, scope)),
-      )
+      const linked = inOrder(context, rule, linkedIn(scope))
       for (const miss of fill(context, store, rule, tally, linked)) tally.misses.push(miss)
       // A link that does not use the item selects the same rows for every quota.
       if (!Object.values(rule.link).some((term) => usesItem(term, scope)))
@@ -95,7 +94,7 @@ function fill(
   tally: QuotaTally,
   linked: readonly LedgerEntry[],
 ): QuotaTally['misses'] {
-  const scope = { ...tally.quota.scope, self: rule.name }
+  const scope = scopeFor(tally.quota, rule)
   const columns = Object.keys(rule.columns)
   const misses: QuotaTally['misses'] = []
   const shares: Share[] = []
@@ -173,22 +172,25 @@ function doublesRow(
 }
 
 /** Adds the row to the tally if there is room. A row that moves a second time is not counted twice. */
-function count({ quota, rows }: QuotaTally, next: Counted): boolean {
-  const again =
-    next.row.before && next.row.after ? rows.findIndex(({ identity }) => identity === next.identity) : -1
+function count(tally: QuotaTally, next: Counted): boolean {
+  const { quota, rows } = tally
+  const again = next.row.before && next.row.after ? (tally.places?.get(next.identity) ?? -1) : -1
   const earlier = rows[again]
   if (earlier) {
-    const wasUnmoved = earlier.row.before === earlier.row.after
-    if (wasUnmoved) rows[again] = next
-    return wasUnmoved
+    if (earlier.row.before !== earlier.row.after) return false
+    rows[again] = next
+    tally.values = undefined
+    return true
   }
-  const repeats =
-    quota.oncePer !== undefined &&
-    repeatsValue(
-      [...rows, next].map(({ row }) => row),
-      quota.oncePer,
-    )
-  if (rows.length >= quota.max || repeats) return false
+  if (rows.length >= quota.max) return false
+  if (quota.oncePer !== undefined) {
+    const valueOf = ({ row }: Counted): string => fingerprint(cell(latest(row), quota.oncePer ?? ''))
+    const values = (tally.values ??= new Set(rows.map(valueOf)))
+    if (values.size < rows.length || values.has(valueOf(next))) return false
+    values.add(valueOf(next))
+  }
+  tally.places ??= new Map()
+  if (!tally.places.has(next.identity)) tally.places.set(next.identity, rows.length)
   rows.push(next)
   return true
 }
@@ -227,12 +229,12 @@ export function fillShortfall(
 ): void {
   const { quota, rows } = tally
   if (!rule.present || rule.change === 'removed' || rows.length >= quota.min) return
-  const scope = { ...quota.scope, self: rule.name }
+  const scope = scopeFor(quota, rule)
   // A row that a lone write moved was judged as a move. Among several, it may be a neighbour's.
-  const moved = new Set(context.alone ? store.moved(context.span).map(({ identity }) => identity) : [])
+  const moves = context.alone ? store.moved(context.span) : []
   const present = linkedRows(store, 'after', rule, scope)
     .map((row) => ({ identity: store.identityOf(row), row: unmoved(row), rule: rule.name }))
-    .filter(({ identity }) => !moved.has(identity) && rows.every((counted) => counted.identity !== identity))
+    .filter(({ identity }) => movesOf(moves, identity).length === 0 && !tally.places?.has(identity))
     .filter(({ row }) => fits(store, rule.columns, row, scope) && !(context.alone && hasFineStamp(rule, row)))
   // If the write added a duplicate of such a row, counting the older one would hide that.
   const added = rows.filter(({ row }) => !row.before)

@@ -1,3 +1,4 @@
+import { memoized } from '../model/collections.js'
 import { InputError } from '../model/errors.js'
 import { cell, type Params } from '../model/value.js'
 import type { Contract, Count, RelatedRule, Rule } from './contract.js'
@@ -32,10 +33,10 @@ export function rulesOn(contract: Contract, table: string): Rule[] {
 }
 
 /** Every expression of the contract, nested ones included. */
-export function expressionsOf(contract: Contract): Expression[] {
+export const expressionsOf = memoized((contract: Contract): readonly Expression[] => {
   const reads = Object.values(contract.surfaces).flatMap((surface) => Object.values(inputsOf(surface)))
   return [...reads, ...rulesOf(contract).flatMap(termsOf)].flatMap(within)
-}
+})
 
 export function termsOf(rule: Rule): Expression[] {
   const terms = selectorsOf(rule).flatMap((selector) => Object.values(selector))
@@ -48,7 +49,7 @@ function ofCount(count: Count): Expression[] {
 }
 
 /** The params that a run must give, sorted: those with no default, and those that `requires` pins. */
-export function requiredParams(contract: Contract): string[] {
+export const requiredParams = memoized((contract: Contract): readonly string[] => {
   const used = expressionsOf(contract).flatMap((expression) =>
     expression.is === 'param' && expression.default === undefined && !expression.ifSent
       ? [expression.name]
@@ -56,18 +57,18 @@ export function requiredParams(contract: Contract): string[] {
   )
   const pinned = contract.effects.flatMap((effect) => Object.keys(effect.requires))
   return [...new Set([...used, ...pinned])].sort()
-}
+})
 
 /** The params that a rule or a read uses. */
-export function readParams(contract: Contract): string[] {
+export const readParams = memoized((contract: Contract): readonly string[] => {
   return [...new Set([...expressionsOf(contract).flatMap(paramsIn), ...requiredParams(contract)])]
-}
+})
 
 /** Every param that a run may give: those that are read, pinned, or named as not stored. */
-export function accountedParams(contract: Contract): string[] {
+export const accountedParams = memoized((contract: Contract): readonly string[] => {
   const { pinned, notStored } = contract.accounts
   return [...new Set([...readParams(contract), ...Object.keys(pinned), ...notStored])]
-}
+})
 
 /** The line that tells a contract that the app does not store these values. */
 export function notStoredLine(names: readonly string[]): string {

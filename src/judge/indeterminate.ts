@@ -7,7 +7,11 @@ export class Indeterminate extends Error {
   readonly awaits: string | undefined
 
   constructor(code: ReasonCode, message: string, awaits?: string) {
+    // It is thrown several times for each write and always caught, and a stack trace is most of its cost.
+    const { stackTraceLimit } = Error
+    Error.stackTraceLimit = 0
     super(message)
+    Error.stackTraceLimit = stackTraceLimit
     this.code = code
     this.awaits = awaits
   }

@@ -7,7 +7,7 @@ import type { Store } from './store.js'
 import { type FieldType, keyTexts } from './values/compare.js'
 
 /** The positions of the rows by their value in one column. Under `undefined` are those that any value may fit. */
-type Positions = Map<string | null | undefined, number[]>
+export type Positions = Map<string | null | undefined, number[]>
 
 /**
  * Rows by column value, so that each item of a list is tested against few of them. It leaves a row out only if
@@ -99,7 +99,7 @@ export function usesItem(expression: Expression, { item }: Scope): boolean {
 }
 
 /** SQLite keeps any value in any column, and one of another type than its column's has many spellings. */
-function storedKey(stored: Value | undefined, type: FieldType): string | null | undefined {
+export function storedKey(stored: Value | undefined, type: FieldType): string | null | undefined {
   if (stored === null || typeof stored === 'string') return stored
   return type === 'integer' && isNumber(stored) && /^(0|-?[1-9]\d{0,18})$/.test(stored.num)
     ? stored.num

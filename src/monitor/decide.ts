@@ -10,7 +10,7 @@ import { judgeTransactions } from './judge-transactions.js'
 import { judgeWindows } from './judge-windows.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
-import { undecided } from './undecided.js'
+import { undecided } from '../judge/undecided.js'
 import type { Poll } from './waiting.js'
 
 /** One poll of the feed. */

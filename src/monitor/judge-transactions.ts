@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import { Attributor, type Attributed } from '../judge/attribution/attribute.js'
+import type { Reading } from '../judge/attribution/history.js'
 import { putBack } from '../judge/attribution/put-back.js'
 import { isAttributable } from '../judge/attribution/record-shape.js'
 import { doubted } from '../judge/doubted.js'
@@ -12,7 +13,7 @@ import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
 
 const attributions = new WeakMap<Timeline, Attributor<PendingWrite>>()
-const SLICE_MS = 20
+const SLICE_MS = 10
 const APART = because(
   'stray-row',
   "some of these rows were committed apart from the write's own: if another writer moved them, declare it under frame.others",
@@ -42,8 +43,7 @@ export async function judgeTransactions(
     const doubt = whole.judgment.verdict === 'CONFIRMED' && putBack(write.write!.contract, transactions)
     if (doubt) assessments.set(write, { ...whole, judgment: doubted(whole.judgment, doubt) })
   }
-  for (const [at, found] of (await attribute(timeline, wanted, last, reader)).entries()) {
-    const write = wanted[at]!
+  for (const [write, found] of await attribute(timeline, wanted, last, reader)) {
     const whole = assessments.get(write)
     const { judgment, observation, awaited, moved, unowned, isShared } = found
     if (whole && !judgment.frame.setAside && !(unowned > 0 && isShared)) {
@@ -73,22 +73,28 @@ async function attribute(
   due: readonly PendingWrite[],
   last: number,
   reader: RowReader,
-): Promise<Attributed<PendingWrite>[]> {
-  if (due.length === 0) return []
+): Promise<Map<PendingWrite, Attributed<PendingWrite>>> {
+  const found = new Map<PendingWrite, Attributed<PendingWrite>>()
+  if (due.length === 0) return found
   const attribution = attributions.get(timeline) ?? new Attributor<PendingWrite>()
   attributions.set(timeline, attribution)
-  const from = Math.max(attribution.nextPeriod, timeline.writes[0]!.firstPeriod!)
-  const work = attribution.attribute(due, [...timeline.writes], from, timeline.periods(from, last))
   const answers = new Map<string, Rows>()
-  let step = work.next()
-  for (let pausedAt = performance.now(); !step.done; ) {
-    // Polls must go on meanwhile, or a log may be overwritten before it is read.
-    if (performance.now() - pausedAt > SLICE_MS) pausedAt = await setImmediate().then(() => performance.now())
-    const id = readId(step.value)
-    if (!answers.has(id)) answers.set(id, await rowsFor(step.value, reader))
-    step = work.next(answers.get(id)!)
+  let pausedAt = performance.now()
+  const run = async <T>(work: Reading<T>): Promise<T> => {
+    for (let step = work.next(); ; ) {
+      // Polls must go on meanwhile, or a log may be overwritten before it is read.
+      if (performance.now() - pausedAt > SLICE_MS)
+        pausedAt = await setImmediate().then(() => performance.now())
+      if (step.done) return step.value
+      const id = readId(step.value)
+      if (!answers.has(id)) answers.set(id, await rowsFor(step.value, reader))
+      step = work.next(answers.get(id)!)
+    }
   }
-  return step.value
+  const from = Math.max(attribution.nextPeriod, timeline.writes[0]!.firstPeriod!)
+  await run(attribution.advance(due, [...timeline.writes], from, timeline.periods(from, last)))
+  for (const write of due) if (!write.isClosed) found.set(write, await run(attribution.attribute(write)))
+  return found
 }
 
 function overlap(a: PendingWrite, b: PendingWrite): boolean {

@@ -9,7 +9,7 @@ import { judgeWithReads } from './judge-with-reads.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import { surfaceImages } from './read-surfaces.js'
 import type { SharedWindow, Timeline } from './timeline.js'
-import { undecided } from './undecided.js'
+import { undecided } from '../judge/undecided.js'
 import { doubted } from '../judge/doubted.js'
 
 /** A write, and the windows in which it was open. */

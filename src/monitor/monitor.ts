@@ -7,6 +7,7 @@ import type { Feed, PinnedSnapshot } from './feed.js'
 import { PendingWrite, type WriteHost } from './pending-write.js'
 import { readSurfacesAfter } from './read-surfaces.js'
 import { Timeline } from './timeline.js'
+import { undecided } from '../judge/undecided.js'
 
 export interface MonitorOptions {
   readonly clock?: Clock | undefined
@@ -29,6 +30,15 @@ const REFRESH_MS = 30_000
 const RECENT_MS = 1000
 const MIN_REST_MS = 20
 const MAX_REST_MS = 1000
+/** A busy log may be overwritten within a second. */
+const MAX_LOG_REST_MS = 100
+/** Beyond this many open writes, judging has fallen behind the traffic, and more would only fill the memory. */
+const MAX_OPEN = 5000
+const MAX_REMEMBERED = 2 * MAX_OPEN
+const OVERLOADED = because(
+  'checker-failed',
+  `more than ${MAX_OPEN} writes were awaiting a verdict, so readback gave up those that the app had answered`,
+)
 const MAX_FAILURES = 3
 
 /** Owns one database's feed and its open writes. One loop polls for all of them, whenever the earliest is due. */
@@ -129,7 +139,10 @@ export class Monitor implements WriteHost {
     const isHeld = this.#held.next.has(write) || this.#held.running.has(write)
     if (isHeld && write.isClosed) this.#openWindow(write)
     if (write.isClosed) this.#open.delete(write)
-    else if (write.answeredAt >= this.#polledAt && write.answeredAt < Infinity) this.#isBehind = true
+    else if (write.answeredAt < Infinity) {
+      this.#isBehind ||= write.answeredAt >= this.#polledAt
+      if (this.#open.size > MAX_OPEN) this.#shed()
+    }
     this.#plan()
   }
 
@@ -147,6 +160,15 @@ export class Monitor implements WriteHost {
     const isInFlight = ({ firstPeriod, answeredAt, mayBeJudged }: PendingWrite): boolean =>
       firstPeriod !== undefined && answeredAt === Infinity && mayBeJudged
     return isRecent && this.isSound && this.openWrites.some(isInFlight)
+  }
+
+  /** The backlog goes as a whole: a write that is left unjudged would only put its neighbours in doubt. */
+  #shed(): void {
+    for (const write of this.openWrites) {
+      if (!write.waiting) continue
+      write.lastPeriod = Math.min(write.lastPeriod, write.answerPeriod)
+      write.conclude({ judgment: undecided(write.write!.contract, OVERLOADED), overlapped: true })
+    }
   }
 
   #openWindow(write: PendingWrite, sentAt?: number): void {
@@ -251,7 +273,8 @@ export class Monitor implements WriteHost {
     const isLost =
       this.feed.failures >= MAX_FAILURES && this.openWrites.every(({ doubts }) => doubts.length > 0)
     if (isLost && this.#options.isResident) this.feed.restart()
-    const keepMs = 1000 * this.#options.maxGroupS
+    const keepMs =
+      1000 * this.#options.maxGroupS * Math.min(1, MAX_REMEMBERED / this.#timeline.writes.length) ** 2
     if (startedAt - this.#prunedAt >= keepMs / 30) {
       this.#timeline.prune(startedAt - keepMs)
       this.#prunedAt = startedAt
@@ -273,7 +296,8 @@ export class Monitor implements WriteHost {
   /** With many writes open, some write is always due. Resting lets one poll serve several, and spares the database. */
   #rest(busySince: number): void {
     const now = this.clock.now()
-    const restMs = Math.min(Math.max(now - busySince, MIN_REST_MS), MAX_REST_MS)
+    const mostMs = this.feed.capabilities.transactions ? MAX_LOG_REST_MS : MAX_REST_MS
+    const restMs = Math.min(Math.max(now - busySince, MIN_REST_MS), mostMs)
     this.#restUntil = this.#open.size > 1 ? now + restMs : 0
   }
 }

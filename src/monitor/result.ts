@@ -4,7 +4,7 @@ import { because, listed, type Reason } from '../model/reason.js'
 import type { CheckSummary } from './check-summary.js'
 import type { Conclusion, PendingWrite } from './pending-write.js'
 import { issueReceipt, type Provenance, type ReceiptParts } from './receipt.js'
-import { undecided } from './undecided.js'
+import { undecided } from '../judge/undecided.js'
 
 export interface Result extends CheckSummary, ReceiptParts {}
 

@@ -1,7 +1,7 @@
 import type { Judgment } from '../../model/judgment.js'
 import { because, listed, type Reason } from '../../model/reason.js'
 import type { Conclusion } from '../../monitor/pending-write.js'
-import { undecided } from '../../monitor/undecided.js'
+import { undecided } from '../../judge/undecided.js'
 import { doubted } from '../../judge/doubted.js'
 import type { ShadowVerdict } from './shadow-report.js'
 import type { ShadowWrite } from './shadow-write.js'

@@ -18,13 +18,6 @@ const MAX_ATTEMPTS = 100
 /** A request with no contract has no waits of its own, and its late rows are expected for this long. */
 const UNJUDGED_S = 1
 
-/** Beyond this many open writes, judging has fallen behind the traffic, and more would only fill the memory. */
-const MAX_OPEN = 5000
-const OVERLOADED = because(
-  'checker-failed',
-  `more than ${MAX_OPEN} writes were awaiting a verdict, so this one was not judged`,
-)
-
 export interface IntakeEvents {
   arrived(write: ShadowWrite): void
   /** It is a write of its own, and its intent is known. */
@@ -218,7 +211,6 @@ export class Intake {
     const { route } = found
     const home = this.#homeOf(found)
     const { monitor } = this.#watched[home]!
-    if (monitor.openCount > MAX_OPEN) return { route, problem: OVERLOADED }
     let told = await tellActor(this.#config.actor, headers, write.entries[home]!.baseline!)
     // A write that was not held may come from a session that is younger than the latest snapshot.
     if ('problem' in told && isSent && monitor.isSound)

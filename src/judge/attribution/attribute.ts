@@ -7,7 +7,7 @@ import type { Claimant, WriteWindow } from './claimant.js'
 import { foreignBy } from './foreign.js'
 import { type Commit, CommitHistory, type Reading } from './history.js'
 import { judgeOn } from './own-rows.js'
-import { Owners } from './owners.js'
+import { MAX_TOGETHER, Owners } from './owners.js'
 import { putBack } from './put-back.js'
 import { isAbout } from './record-shape.js'
 import { MERGED, mayBeTheirs, mayMend, mayOwn, REWRITTEN, RIVALS, Rivals } from './rivals.js'
@@ -50,6 +50,8 @@ export class Attributor<W extends WriteWindow> {
   readonly #owedEarlier = new WeakSet<Commit>()
   #all: readonly W[] = []
   #near: readonly W[] = []
+  /** The first period of the oldest write that has no verdict yet. */
+  #openFrom = 0
 
   /** The number of the first period that it has not been given. */
   get nextPeriod(): number {
@@ -58,27 +60,28 @@ export class Attributor<W extends WriteWindow> {
 
   /**
    * `periods` are the new ones, numbered from `from`, and the reads are answered as of the last. `windows` are all
-   * writes that are remembered, in the order in which they began. Doubts that lie outside the database are not judged.
+   * writes that are remembered, in the order in which they began. Those that are `due` may then be attributed.
    */
-  *attribute(
+  *advance(
     due: readonly W[],
     windows: readonly W[],
     from: number,
     periods: readonly Period[],
-  ): Reading<Attributed<W>[]> {
+  ): Reading<void> {
     const history = this.#history
     for (const [at, period] of periods.entries()) history.add(from + at, period)
     history.forgetBefore(windows[0]?.firstPeriod ?? 0)
-    const open = windows.find((one) => one.lastPeriod === Infinity || due.includes(one))?.firstPeriod ?? 0
+    const wanted = new Set(due)
+    const open = windows.find((one) => one.lastPeriod === Infinity || wanted.has(one))?.firstPeriod ?? 0
     this.#all = windows
+    this.#openFrom = open
     this.#near = windows.filter((one) => one.lastPeriod >= open && one.firstPeriod! <= history.last)
     yield* this.#owners.update(this.#near)
-    const found: Attributed<W>[] = []
-    for (const window of due) found.push(yield* this.#assess(this.#owners.claimantOf(window)!))
-    return found
   }
 
-  *#assess(claimant: Claimant): Reading<Attributed<W>> {
+  /** Doubts that lie outside the database are not judged. */
+  *attribute(window: W): Reading<Attributed<W>> {
+    const claimant = this.#owners.claimantOf(window)!
     const rest = yield* this.#rest(claimant)
     const own = yield* this.#owners.judge(claimant)
     let { judgment, observation } = own
@@ -109,12 +112,12 @@ export class Attributor<W extends WriteWindow> {
     if (judgment.verdict === 'CONFIRMED') {
       for (const [other, doubt] of rest.vouchers) {
         if ((yield* this.#owners.judge(other)).judgment.verdict === 'CONFIRMED') continue
-        judgment = doubted(judgment, doubt)
+        if (!judgment.causes.includes(doubt)) judgment = doubted(judgment, doubt)
         awaited.add(other.window)
       }
     }
     const failing = judgment.verdict === 'CONFIRMED' ? yield* this.#rivals.failing(claimant) : []
-    for (const window of failing) awaited.add(window)
+    for (const one of failing) awaited.add(one)
     if (judgment.verdict === 'CONFIRMED') {
       const isBorrowed = failing.length > 0 || mayBeTheirs(claimant, rest.foreign)
       const doubt = isBorrowed ? RIVALS : putBack(claimant.write.contract, claimant.commits)
@@ -140,10 +143,11 @@ export class Attributor<W extends WriteWindow> {
    */
   *#isSure(owner: Claimant, commit: Commit): Reading<boolean> {
     const tie = owner.ties.get(commit)
+    if (tie !== 'values' && tie !== 'match') return true
     const addsRecord = commit.changes.some(
       (one) => !one.before && owner.shapes.some((shape) => isAbout(shape, one)),
     )
-    if (tie !== 'values' && (tie !== 'match' || addsRecord)) return true
+    if (tie === 'match' && addsRecord) return true
     if (!owner.isOver || !owner.wasInFlight(commit)) return false
     return tie === 'values' || (yield* this.#owners.judge(owner)).judgment.frame.status !== 'refuted'
   }
@@ -172,13 +176,23 @@ export class Attributor<W extends WriteWindow> {
     const matters = (change: RowChange): boolean => !isLeftOut(write.contract, change)
     // Tags count only where they are seen to work: the write's own record came with its own.
     const isTagged = claimant.commits.some(({ tags }) => tags?.includes(write.traceId ?? ''))
-    for (const commit of this.#history.commits(first, window.lastPeriod)) {
+    const marks = new Set(isTagged ? [...records, write.traceId!] : records)
+    const notable = new Set([
+      ...this.#history.loose(first, window.lastPeriod),
+      ...this.#history.marked(marks, first, window.lastPeriod),
+      ...claimant.commits.filter((commit) => claimant.holds(commit)),
+    ])
+    // All others hold another write's record, and nothing of this one's.
+    rest.setAside.other_write = this.#history.count(first, window.lastPeriod) - notable.size
+    for (const commit of [...notable].sort((a, b) => a.seq - b.seq)) {
       if (ties.has(commit)) continue
       const touches =
         commit.seq > since &&
         commit.identities.some((row, at) => records.has(row) && matters(commit.changes[at]!))
       const owners: Claimant[] = []
-      for (const one of this.#owners.of(commit)) if (yield* this.#isSure(one, commit)) owners.push(one)
+      // Those that share a transaction are judged together, so a few stand for all.
+      for (const one of this.#owners.of(commit).slice(0, MAX_TOGETHER))
+        if (yield* this.#isSure(one, commit)) owners.push(one)
       const isOwnTag = isTagged && commit.tags?.includes(write.traceId!)
       if (owners.length > 0 && !isOwnTag) {
         rest.setAside.other_write++
@@ -205,21 +219,25 @@ export class Attributor<W extends WriteWindow> {
     for (const window of this.#all.toReversed()) {
       if (!window.write || window.lastPeriod >= commit.period) continue
       if (!window.write.contract.related.some(({ table }) => table === commit.changes[0]!.table)) continue
+      if (this.#owners.claimantOf(window)?.mayLink(commit) === false) continue
       const earlier = yield* this.#owners.ofEarlier(window)
-      if (!(yield* this.#owners.isLinked(earlier, commit))) continue
-      // A step on a shared row does not say whose it is, so it is only no longer sure to be a stray.
-      if (commit.changes.some(({ before }) => before)) {
-        const { judgment } = yield* this.#owners.judge(earlier)
-        const isShort = earlier.ties.size > 0 && judgment.verdict !== 'CONFIRMED'
-        if (isShort && (yield* this.#owners.explains(earlier, [commit])) === 'owed')
-          this.#owedEarlier.add(commit)
-        continue
-      }
-      if (!(yield* this.#owners.takeLate(earlier, commit))) continue
+      const isTaken = yield* this.#offerLate(earlier, commit)
+      if (window.lastPeriod < this.#openFrom) earlier.retire()
+      if (!isTaken) continue
       this.#late.set(commit, 'earlier_write')
       break
     }
     return this.#late.get(commit)
+  }
+
+  *#offerLate(earlier: Claimant, commit: Commit): Reading<boolean> {
+    if (!(yield* this.#owners.isLinked(earlier, commit))) return false
+    if (commit.changes.every(({ before }) => !before)) return yield* this.#owners.takeLate(earlier, commit)
+    // A step on a shared row does not say whose it is, so it is only no longer sure to be a stray.
+    const { judgment } = yield* this.#owners.judge(earlier)
+    const isShort = earlier.ties.size > 0 && judgment.verdict !== 'CONFIRMED'
+    if (isShort && (yield* this.#owners.explains(earlier, [commit])) === 'owed') this.#owedEarlier.add(commit)
+    return false
   }
 
   #isAlone({ window, first }: Claimant): boolean {

@@ -1,5 +1,7 @@
+import { attempt, Indeterminate } from '../indeterminate.js'
 import type { Write } from '../write.js'
 import type { Commit } from './history.js'
+import { type ColumnKey, hasKeys, keysOf } from './moves.js'
 import type { OwnJudgment } from './own-rows.js'
 import type { RecordShape } from './record-shape.js'
 
@@ -19,6 +21,14 @@ export interface WriteWindow {
  */
 export type Tie = 'record' | 'match' | 'values' | 'owed' | 'allowed' | 'tag'
 
+/** What a judgment rests on. The writes that were judged together share one. */
+interface Basis {
+  readonly key: string
+  readonly events: number
+  /** None of those writes has gained or lost a transaction since. */
+  isCurrent: boolean
+}
+
 /** A write with a contract, and what has been found of it so far. */
 export class Claimant {
   readonly window: WriteWindow
@@ -31,9 +41,11 @@ export class Claimant {
   /** The last period that was searched for its record. */
   searched: number
   /** These stand until its transactions change. */
-  judged: (OwnJudgment & { readonly key: string }) | undefined
+  judged: (OwnJudgment & { readonly basis: Basis }) | undefined
   readonly tried = new Set<Commit>()
   readonly links = new Map<Commit, boolean>()
+  /** How the rows of each of its related rules link to it. It is known once the write has retired. */
+  #linkKeys: readonly { readonly table: string; readonly keys: readonly ColumnKey[] }[] | undefined
 
   constructor(window: WriteWindow, shapes: readonly RecordShape[]) {
     this.window = window
@@ -51,8 +63,37 @@ export class Claimant {
     return this.window.lastPeriod < Infinity
   }
 
+  tie(commit: Commit, tie: Tie | undefined): void {
+    if (tie) this.ties.set(commit, tie)
+    else this.ties.delete(commit)
+    if (this.judged) this.judged.basis.isCurrent = false
+  }
+
   has(...ties: Tie[]): boolean {
     return [...this.ties.values()].some((tie) => ties.includes(tie))
+  }
+
+  /** A write is remembered long after its verdict, for its late rows. This keeps only what tells those. */
+  retire(): void {
+    const context = this.judged?.context
+    if (!context) return
+    this.#linkKeys = this.write.contract.related.map(({ table, link, name }) => {
+      const keys = attempt(() => keysOf(context.tables.store(table), link, { ...context.scope, self: name }))
+      return { table, keys: keys instanceof Indeterminate ? [] : keys }
+    })
+    this.judged!.basis.isCurrent = false
+    this.judged = undefined
+    this.tried.clear()
+    this.links.clear()
+  }
+
+  /** Whether one of its related rules may be about a row of the commit. It errs towards yes. */
+  mayLink({ changes }: Commit): boolean {
+    return (
+      this.#linkKeys?.some(({ table, keys }) =>
+        changes.some((one) => one.table === table && hasKeys(one, keys)),
+      ) ?? true
+    )
   }
 
   holds({ period }: Commit): boolean {

@@ -9,6 +9,7 @@ import {
   type Transaction,
 } from '../../model/observation.js'
 import { rewound } from '../../model/rewind.js'
+import { type ColumnKey, keysOfRead, MoveIndex } from './moves.js'
 
 /** Work that needs rows of the latest snapshot. It yields each read, and is given the answer. */
 export type Reading<T> = Generator<KeyedRead, T, Rows>
@@ -21,14 +22,33 @@ export interface Commit extends Transaction {
   readonly identities: readonly string[]
 }
 
+/** One moved row of a transaction. */
+export interface Move {
+  readonly commit: Commit
+  readonly change: RowChange
+}
+
+/** One period, indexed so that a write need not look at the transactions that plainly are other writes'. */
+interface Indexed {
+  readonly period: Period
+  readonly commits: readonly Commit[]
+  /** Those that are not known to be one write's by its record. */
+  readonly loose: Set<Commit>
+  readonly byTable: ReadonlyMap<string, MoveIndex<Move>>
+  /** By the identities of their rows, and by their tags. */
+  readonly byMark: ReadonlyMap<string, readonly Commit[]>
+}
+
 /** The transactions that open writes may still need, in commit order, and the database between any two. */
 export class CommitHistory {
   /** By the number of the period. */
-  readonly #periods = new Map<number, { readonly period: Period; readonly commits: readonly Commit[] }>()
+  readonly #periods = new Map<number, Indexed>()
   /** The periods in which more happened than their rows tell. */
   #eventful: number[] = []
   #seq = 0
   last = -1
+  /** How many eventful periods there have been. */
+  events = 0
 
   /** A period that lists no transactions counts as one. */
   add(number: number, period: Period): void {
@@ -36,10 +56,12 @@ export class CommitHistory {
     const commits = (period.transactions ?? [whole])
       .filter(({ changes }) => changes.length > 0)
       .map((one) => ({ ...one, seq: this.#seq++, period: number, identities: one.changes.map(rowIdentity) }))
-    this.#periods.set(number, { period, commits })
+    this.#periods.set(number, indexed(period, commits))
     const { gaps, overflow, structure, counters } = period
-    if (gaps.length + overflow.length + structure.length > 0 || counters.some(isSetBack))
+    if (gaps.length + overflow.length + structure.length > 0 || counters.some(isSetBack)) {
       this.#eventful.push(number)
+      this.events++
+    }
     this.last = number
   }
 
@@ -51,10 +73,36 @@ export class CommitHistory {
     this.#eventful = this.#eventful.filter((number) => number >= first)
   }
 
-  /** Both ends are included. */
-  *commits(first: number, last = this.last): Generator<Commit> {
-    for (let number = first; number <= Math.min(last, this.last); number++)
-      yield* this.#periods.get(number)?.commits ?? []
+  /** Both ends are included, here and below. */
+  count(first: number, last: number): number {
+    return this.#between(first, last).reduce((sum, { commits }) => sum + commits.length, 0)
+  }
+
+  /** The commits that hold no write's record, or may be several transactions. */
+  loose(first: number, last = this.last): Commit[] {
+    const found: Commit[] = []
+    for (const { loose } of this.#between(first, last)) for (const commit of loose) found.push(commit)
+    return found
+  }
+
+  /** The commit holds a write's record. */
+  settle(commit: Commit): void {
+    if (!commit.isMerged) this.#periods.get(commit.period)?.loose.delete(commit)
+  }
+
+  /** The commits that moved one of the rows with these identities, or carry one of these tags. */
+  marked(marks: ReadonlySet<string>, first: number, last: number): Commit[] {
+    const found: Commit[] = []
+    for (const { byMark } of this.#between(first, last)) {
+      for (const mark of marks.size < byMark.size ? marks : byMark.keys())
+        if (marks.has(mark)) found.push(...(byMark.get(mark) ?? []))
+    }
+    return found
+  }
+
+  /** The table's moves that may have the keys, before or after. */
+  moves(table: string, keys: readonly ColumnKey[], first: number, last: number): Move[] {
+    return this.#between(first, last).flatMap(({ byTable }) => byTable.get(table)?.candidates(keys) ?? [])
   }
 
   eventful(first: number, last = this.last): Period[] {
@@ -85,10 +133,31 @@ export class CommitHistory {
     const answer = yield read
     const table = this.#periods.get(this.last)?.period.tables.find(({ name }) => name === read.table)
     if (!table || !('rows' in answer)) return answer
-    const changes: RowChange[] = []
-    for (const commit of this.commits(period))
-      if (commit.seq > seq) for (const one of commit.changes) if (one.table === table.name) changes.push(one)
+    const later = this.moves(table.name, keysOfRead(table, read), period, this.last)
+    const changes = later.filter(({ commit }) => commit.seq > seq).map(({ change }) => change)
     const events = this.eventful(period).map((one) => ({ ...one, changes: [] }))
     return rewound(table, answer.rows, [...events, { ...emptyPeriod(0, 0), changes }], read)
   }
+
+  #between(first: number, last: number): Indexed[] {
+    const found: Indexed[] = []
+    for (let number = first; number <= Math.min(last, this.last); number++) {
+      const one = this.#periods.get(number)
+      if (one?.commits.length) found.push(one)
+    }
+    return found
+  }
+}
+
+function indexed(period: Period, commits: readonly Commit[]): Indexed {
+  const [byTable, byMark] = [new Map<string, MoveIndex<Move>>(), new Map<string, Commit[]>()]
+  for (const commit of commits) {
+    for (const change of commit.changes) {
+      if (!byTable.has(change.table)) byTable.set(change.table, new MoveIndex())
+      byTable.get(change.table)!.all.push({ commit, change })
+    }
+    for (const mark of [...commit.identities, ...(commit.tags ?? [])])
+      if (!byMark.get(mark)?.push(commit)) byMark.set(mark, [commit])
+  }
+  return { period, commits, loose: new Set(commits), byTable, byMark }
 }

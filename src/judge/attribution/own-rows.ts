@@ -10,11 +10,14 @@ import {
   type Rows,
   readId,
 } from '../../model/observation.js'
+import type { Reason } from '../../model/reason.js'
 import { cell, differingColumns, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
 import { judgeInContext } from '../judge.js'
 import { movedBy } from '../ledger.js'
+import { Tables } from '../tables.js'
+import { undecided } from '../undecided.js'
 import type { Write } from '../write.js'
-import type { WriteContext } from '../write-context.js'
+import { WriteContext } from '../write-context.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
 
 /** A write, judged as if its own transactions were all that had happened. */
@@ -49,6 +52,13 @@ export function* judgeOn(
       }))
     for (const read of result.reads) reads[readId(read)] = yield* history.readAfter(read, period, seq)
   }
+}
+
+/** What is said of a write without judging its rows. */
+export function unjudged(write: Write, window: Period, doubt: Reason): OwnJudgment {
+  const observation = { periods: [window], reads: {}, surfaces: [] }
+  const [context] = WriteContext.forAll([write], observation, new Tables(observation))
+  return { judgment: undecided(write.contract, doubt), context: context!, observation }
 }
 
 function steppedColumns(writes: readonly Write[]): string[] {

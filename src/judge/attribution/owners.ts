@@ -1,6 +1,7 @@
 import { isBound } from '../../contract/allowance.js'
 import type { Judgment } from '../../model/judgment.js'
 import type { RowChange } from '../../model/observation.js'
+import { because } from '../../model/reason.js'
 import { fits } from '../evaluate.js'
 import { attempt } from '../indeterminate.js'
 import { latest, unmoved } from '../ledger.js'
@@ -8,8 +9,8 @@ import { isLeftOut } from '../left-out.js'
 import { Claimant, type Tie, type WriteWindow } from './claimant.js'
 import { foreignBy } from './foreign.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
-import { judgeOn, type OwnJudgment } from './own-rows.js'
-import { isRecord, nearness, type RecordShape, shapesOf } from './record-shape.js'
+import { judgeOn, type OwnJudgment, unjudged } from './own-rows.js'
+import { nearness, type RecordShape, recordsIn, shapesOf } from './record-shape.js'
 
 /** A write whose effect asks for just the row that one of a transaction's changes holds. */
 interface Fit {
@@ -19,6 +20,9 @@ interface Fit {
 }
 
 const NOBODY: readonly Claimant[] = []
+/** Judging writes together costs the square of their number, and meanwhile the log runs on. */
+export const MAX_TOGETHER = 64
+const TOO_MANY = because('overlap', `the rows of more than ${MAX_TOGETHER} writes cannot be told apart`)
 
 /** Gives each transaction to the write that it belongs to. It remembers its work, so each call costs what is new. */
 export class Owners {
@@ -28,9 +32,8 @@ export class Owners {
   readonly #known = new WeakMap<WriteWindow, Claimant>()
   readonly #fits = new WeakMap<Commit, Fit[]>()
   readonly #owners = new WeakMap<Commit, readonly Claimant[]>()
-  /** The commits that held no write's record when they were searched, in order. */
+  /** The commits that hold no write's record, in order. */
   #loose: Commit[] = []
-  #searched = -1
 
   constructor(history: CommitHistory) {
     this.#history = history
@@ -47,20 +50,23 @@ export class Owners {
   /** Takes in the new periods, for the writes of `windows`. */
   *update(windows: readonly WriteWindow[]): Reading<void> {
     const history = this.#history
+    const earlier = this.claimants
     this.claimants = []
-    for (const window of windows) if (window.write) this.claimants.push(yield* this.meet(window))
+    for (const window of windows)
+      if (window.write) this.claimants.push(this.#known.get(window) ?? (yield* this.meet(window)))
+    const kept = new Set(this.claimants)
+    for (const one of earlier) if (!kept.has(one)) one.retire()
     const contested = new Set<Commit>()
     for (const claimant of this.claimants) this.#search(claimant, contested)
     for (const commit of [...contested].sort((a, b) => a.seq - b.seq)) this.#giveByRecord(commit)
-    const first = windows[0]?.firstPeriod ?? Infinity
-    this.#loose = [...this.#loose, ...history.commits(Math.max(first, this.#searched + 1))].filter(
-      (commit) => commit.period >= first && !this.#fits.has(commit),
-    )
-    this.#searched = history.last
+    this.#loose = history.loose(windows[0]?.firstPeriod ?? Infinity).filter((one) => !this.#fits.has(one))
     if (this.#loose.length === 0) return
     this.#giveByTag(windows.filter(({ write }) => !write))
     this.#giveByNearness('match')
-    for (const owed of [true, false]) for (const one of this.claimants) yield* this.#giveByRules(one, owed)
+    for (const owedOnly of [true, false]) {
+      const spare = this.#loose.filter((commit) => this.#isFree(commit, owedOnly))
+      for (const one of spare.length > 0 ? this.claimants : []) yield* this.#giveByRules(one, spare, owedOnly)
+    }
     this.#giveByNearness('values')
   }
 
@@ -86,12 +92,14 @@ export class Owners {
   /** Gives the write a commit from after its window, if its rules have room for those rows. */
   *takeLate(claimant: Claimant, commit: Commit): Reading<boolean> {
     const isExplained = claimant.ties.size > 0 && (yield* this.explains(claimant, [commit])) !== undefined
-    if (isExplained) claimant.ties.set(commit, 'allowed')
+    if (isExplained) claimant.tie(commit, 'allowed')
     return isExplained
   }
 
   /** Judges a write on its own transactions, together with the writes that share one of them. */
   *judge(claimant: Claimant): Reading<OwnJudgment> {
+    const { judged: known } = claimant
+    if (known?.basis.isCurrent && known.basis.events === this.#history.events) return known
     const [group, shared] = [new Set([claimant]), new Set<Commit>()]
     for (const member of group) {
       for (const commit of member.ties.keys()) {
@@ -105,13 +113,21 @@ export class Owners {
     const last = Math.max(...members.map((one) => one.window.lastPeriod), commits.at(-1)?.period ?? 0)
     const events = this.#history.eventful(first, last).length
     const key = `${commits.map(({ seq }) => seq).join()} ${members.length} ${events}`
-    if (claimant.judged?.key === key) return claimant.judged
+    const basis = { key, events: this.#history.events, isCurrent: true }
+    if (known?.basis.key === key) {
+      Object.assign(known.basis, basis)
+      return known
+    }
     const writes = members.map(({ write }) => write)
-    const judged = yield* judgeOn(this.#history, writes, this.#history.window(first, last), commits)
+    const window = this.#history.window(first, last)
+    const judged =
+      writes.length > MAX_TOGETHER
+        ? writes.map((write) => unjudged(write, window, TOO_MANY))
+        : yield* judgeOn(this.#history, writes, window, commits)
     for (const [at, member] of members.entries()) {
       member.tried.clear()
       member.links.clear()
-      member.judged = { ...judged[at]!, key }
+      member.judged = { ...judged[at]!, basis }
     }
     return claimant.judged!
   }
@@ -169,15 +185,11 @@ export class Owners {
 
   #search(claimant: Claimant, found: Set<Commit>): void {
     const last = Math.min(claimant.window.lastPeriod, this.#history.last)
-    for (const commit of this.#history.commits(claimant.searched + 1, last)) {
-      for (const shape of claimant.shapes) {
-        for (const change of commit.changes) {
-          if (!isRecord(shape, change)) continue
-          const fits = this.#fits.get(commit) ?? []
-          this.#fits.set(commit, fits)
-          fits.push({ claimant, shape, change })
-          found.add(commit)
-        }
+    for (const shape of claimant.searched < last ? claimant.shapes : []) {
+      for (const { commit, change } of recordsIn(this.#history, shape, claimant.searched + 1, last)) {
+        if (!this.#fits.has(commit)) this.#fits.set(commit, [])
+        this.#fits.get(commit)!.push({ claimant, shape, change })
+        found.add(commit)
       }
     }
     claimant.searched = Math.max(claimant.searched, last)
@@ -187,7 +199,7 @@ export class Owners {
   #giveByRecord(commit: Commit): void {
     const byChange = new Map<RowChange, Fit[]>()
     for (const fit of this.#fits.get(commit)!)
-      byChange.set(fit.change, [...(byChange.get(fit.change) ?? []), fit])
+      if (!byChange.get(fit.change)?.push(fit)) byChange.set(fit.change, [fit])
     this.#give(commit, [], 'record')
     const owners = new Set<Claimant>()
     for (const fits of byChange.values()) {
@@ -203,6 +215,7 @@ export class Owners {
       for (const one of all) for (const other of all) if (one !== other) one.twins.add(other)
     }
     this.#give(commit, [...owners], 'record')
+    this.#history.settle(commit)
     // What stood in for a missing record is free again.
     for (const owner of owners)
       for (const [other, tie] of owner.ties)
@@ -225,34 +238,34 @@ export class Owners {
   /** A write that was answered and has no record takes the nearest thing to it, if no other write is as near. */
   #giveByNearness(degree: 'match' | 'values'): void {
     const lacking = this.claimants.filter((one) => !one.has('record', 'match', 'values'))
-    for (const commit of lacking.length > 0 ? this.#loose : []) {
+    const answered = lacking.filter(({ window }) => window.answerPeriod <= this.#history.last)
+    for (const commit of answered.length > 0 ? this.#loose : []) {
       if (this.of(commit).length > 0) continue
-      const near = lacking.filter(
-        (one) =>
-          one.holds(commit) &&
-          one.shapes.some((shape) => commit.changes.some((change) => nearness(shape, change) === degree)),
-      )
-      const [only] = near
-      const isDue = only && near.length === 1 && only.window.answerPeriod <= this.#history.last
-      if (isDue && !foreignBy(only.write, commit)) this.#give(commit, near, degree)
+      const isNear = (one: Claimant): boolean =>
+        one.holds(commit) &&
+        one.shapes.some((shape) => commit.changes.some((change) => nearness(shape, change) === degree))
+      const near = answered.find(isNear)
+      if (near && !foreignBy(near.write, commit) && !lacking.some((one) => one !== near && isNear(one)))
+        this.#give(commit, [near], degree)
     }
   }
 
   /** Rows that are owed are given out first, and may be taken from a write that is only allowed them. */
-  *#giveByRules(claimant: Claimant, owedOnly: boolean): Reading<void> {
+  *#giveByRules(claimant: Claimant, spare: readonly Commit[], owedOnly: boolean): Reading<void> {
     const isFree = (commit: Commit): boolean =>
-      claimant.holds(commit) &&
-      this.of(commit).every((owner) => owedOnly && owner !== claimant && owner.ties.get(commit) === 'allowed')
+      claimant.holds(commit) && !claimant.ties.has(commit) && this.#isFree(commit, owedOnly)
+    let own: OwnJudgment | undefined
     for (let isGrowing = claimant.ties.size > 0; isGrowing; ) {
       isGrowing = false
-      for (const commit of this.#loose) {
+      for (const commit of spare) {
         if (!isFree(commit)) continue
-        const { judgment } = yield* this.judge(claimant)
-        if (owedOnly && judgment.verdict === 'CONFIRMED') return
-        if (claimant.tried.has(commit) || !(yield* this.isLinked(claimant, commit))) continue
+        own ??= yield* this.judge(claimant)
+        if (owedOnly && own.judgment.verdict === 'CONFIRMED') return
+        if (claimant.tried.has(commit) || claimant.links.get(commit) === false) continue
+        if (!(yield* this.isLinked(claimant, commit))) continue
         // A row may be added in one transaction and filled in by the next.
         const added = commit.identities.filter((_, at) => !commit.changes[at]!.before)
-        const later = this.#loose.filter(
+        const later = spare.filter(
           (one) => one.seq > commit.seq && isFree(one) && one.identities.some((row) => added.includes(row)),
         )
         let group = [commit]
@@ -261,15 +274,19 @@ export class Owners {
         if (!tie) claimant.tried.add(commit)
         else if (tie === 'owed' || !owedOnly) {
           for (const one of group) this.#give(one, [claimant], tie)
-          isGrowing = true
+          ;[isGrowing, own] = [true, undefined]
         }
       }
     }
   }
 
+  #isFree(commit: Commit, ifOnlyAllowed: boolean): boolean {
+    return this.of(commit).every((owner) => ifOnlyAllowed && owner.ties.get(commit) === 'allowed')
+  }
+
   #give(commit: Commit, owners: readonly Claimant[], tie: Tie): void {
-    for (const former of this.of(commit)) former.ties.delete(commit)
-    for (const owner of owners) owner.ties.set(commit, tie)
+    for (const former of this.of(commit)) former.tie(commit, undefined)
+    for (const owner of owners) owner.tie(commit, tie)
     this.#owners.set(commit, owners)
   }
 }

@@ -11,18 +11,26 @@ import type { Store } from '../store.js'
 import { Tables } from '../tables.js'
 import type { Write } from '../write.js'
 import { WriteContext } from '../write-context.js'
-import type { CommitHistory, Reading } from './history.js'
+import type { CommitHistory, Move, Reading } from './history.js'
+import { type ColumnKey, keysOf } from './moves.js'
 
 /** What the row of one effect looks like, as far as the write's params tell before any row is found. */
 export interface RecordShape {
   readonly effect: Effect
   readonly store: Store
   /** One for each item of a list. */
-  readonly scopes: readonly Scope[]
+  readonly items: readonly Item[]
   readonly match: Selector
   readonly columns: Selector
   /** A changed row must have moved in one of these. */
   readonly moving: readonly string[]
+}
+
+interface Item {
+  readonly scope: Scope
+  readonly matchKeys: readonly ColumnKey[]
+  /** Those of the match and of the columns. */
+  readonly keys: readonly ColumnKey[]
 }
 
 /** Whether a transaction can be recognised as this contract's by its rows. */
@@ -76,16 +84,20 @@ function shapeOf(effect: Effect, { scope, tables }: WriteContext): RecordShape |
     return undefined
   const all = 'columns' in effect ? effect.columns : 'field' in effect ? { [effect.field]: effect.value } : {}
   const isKnown = (term: Expression): boolean => isOwn(term) && (hasValues(term) || term.is === 'step')
-  const [match, columns] = [effect.match, all].map((terms) => cheapestFirst(termsWhere(terms, isKnown)))
+  const [match, columns] = [effect.match, all].map((terms) => termsWhere(terms, isKnown))
   const quotas = 'count' in effect ? quotasOf(effect.count, scope, () => 1) : [{ scope }]
   // This makes the lookups, which each scope then remembers.
   for (const term of [...Object.values(match!), ...Object.values(columns!)])
     if (hasLookup(term) && hasValues(term)) for (const quota of quotas) valuesOf(term, quota.scope)
+  const store = tables.store(effect.place.table)
   const unstamped = Object.keys(termsWhere(all, ({ is }) => is !== 'clock' && is !== 'any'))
   return {
     effect,
-    store: tables.store(effect.place.table),
-    scopes: quotas.map((quota) => quota.scope),
+    store,
+    items: quotas.map(({ scope: own }) => {
+      const matchKeys = keysOf(store, match!, own)
+      return { scope: own, matchKeys, keys: [...matchKeys, ...keysOf(store, columns!, own)] }
+    }),
     match: match!,
     columns: columns!,
     moving: unstamped.length > 0 ? unstamped : Object.keys(all),
@@ -96,22 +108,28 @@ function hasLookup(term: Expression): boolean {
   return within(term).some(({ is }) => is === 'lookup')
 }
 
-/** Most rows are other writes', and a param tells so soonest. */
-function cheapestFirst(terms: Selector): Selector {
-  const cost = (term: Expression): number => (term.is === 'param' ? 0 : hasLookup(term) ? 2 : 1)
-  return Object.fromEntries(Object.entries(terms).sort(([, a], [, b]) => cost(a) - cost(b)))
+/** The moves in those periods that are just what the effect asks for. */
+export function recordsIn(
+  history: CommitHistory,
+  shape: RecordShape,
+  first: number,
+  last: number,
+): Set<Move> {
+  const found = new Set<Move>()
+  for (const { scope, keys, matchKeys } of shape.items) {
+    for (const move of history.moves(shape.store.name, wantsRemoval(shape) ? matchKeys : keys, first, last))
+      if (!found.has(move) && isRecord(shape, move.change, scope)) found.add(move)
+  }
+  return found
 }
 
-/** Whether the move is just what the effect asks for. */
-export function isRecord(shape: RecordShape, change: RowChange): boolean {
-  const { store, match, columns, scopes } = shape
-  if (!isOfKind(shape, change)) return false
-  const row = unmoved(matchedSide(shape, change))
-  const holds = (scope: Scope): boolean =>
-    fits(store, match, row, scope) &&
+function isRecord(shape: RecordShape, change: RowChange, scope: Scope): boolean {
+  const { store, match, columns } = shape
+  const holds = (): boolean =>
+    fits(store, match, unmoved(matchedSide(shape, change)), scope) &&
     (!change.after || fits(store, columns, change, scope)) &&
     didMove(shape, change, scope)
-  return attempt(() => scopes.some(holds)) === true
+  return isOfKind(shape, change) && attempt(holds) === true
 }
 
 /**
@@ -119,8 +137,9 @@ export function isRecord(shape: RecordShape, change: RowChange): boolean {
  * that took the write's own text.
  */
 export function nearness(shape: RecordShape, change: RowChange): 'match' | 'values' | undefined {
-  const { store, match, columns, scopes } = shape
+  const { store, match, columns, items } = shape
   if (!isOfKind(shape, change) || !change.after) return undefined
+  const scopes = items.map(({ scope }) => scope)
   const row = unmoved(matchedSide(shape, change))
   const found = attempt(() => {
     // A match of constants alone fits every write of the kind.
@@ -138,10 +157,20 @@ export function nearness(shape: RecordShape, change: RowChange): 'match' | 'valu
 }
 
 /** Whether the move is of a row that the effect is about, whatever became of it. */
-export function isAbout({ store, match, scopes }: RecordShape, change: RowChange): boolean {
+export function isAbout({ store, match, items }: RecordShape, change: RowChange): boolean {
   const sides = change.table === store.name ? [change.before, change.after] : []
   return sides.some(
-    (row) => row && attempt(() => scopes.some((one) => fits(store, match, unmoved(row), one))) === true,
+    (row) =>
+      row && attempt(() => items.some(({ scope }) => fits(store, match, unmoved(row), scope))) === true,
+  )
+}
+
+/** The moves in those periods that the effect is about. */
+export function movesAbout(history: CommitHistory, shape: RecordShape, first: number, last: number): Move[] {
+  return shape.items.flatMap((item) =>
+    history
+      .moves(shape.store.name, item.matchKeys, first, last)
+      .filter(({ change }) => isAbout({ ...shape, items: [item] }, change)),
   )
 }
 
@@ -150,12 +179,16 @@ export function isDistinctive(value: unknown): value is string {
   return typeof value === 'string' && value.length >= 8
 }
 
-function isOfKind({ effect, store }: RecordShape, { table, change }: RowChange): boolean {
-  if (table !== store.name) return false
-  if (effect.kind === 'record_deleted') return change === 'removed'
-  if (effect.kind === 'record_updated') return change === 'changed'
+function isOfKind(shape: RecordShape, { table, change }: RowChange): boolean {
+  if (table !== shape.store.name) return false
+  return shape.effect.kind === 'record_updated'
+    ? change === 'changed'
+    : (change === 'removed') === wantsRemoval(shape)
+}
+
+function wantsRemoval({ effect }: RecordShape): boolean {
   const clears = effect.kind === 'record_written' && effect.count.kind === 'range' && effect.count.max === 0
-  return (change === 'removed') === clears
+  return clears || effect.kind === 'record_deleted'
 }
 
 function matchedSide({ effect }: RecordShape, change: RowChange): NonNullable<RowChange['before']> {

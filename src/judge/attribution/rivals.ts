@@ -4,7 +4,7 @@ import type { Claimant, WriteWindow } from './claimant.js'
 import { namesAnother } from './foreign.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
 import type { Owners } from './owners.js'
-import { isAbout } from './record-shape.js'
+import { movesAbout } from './record-shape.js'
 
 /** Beyond this, a chain of writes that may have each other's rows is given up. */
 const MAX_RIVALS = 200
@@ -52,15 +52,17 @@ export class Rivals {
     const onOldRows = lacking
       .filter(({ present, count }) => present || count.kind === 'all')
       .map(({ table }) => table)
-    for (const commit of this.#history.commits(first, window.lastPeriod)) {
+    const history = this.#history
+    const moves = [
+      ...onOldRows.flatMap((table) => history.moves(table, [], first, window.lastPeriod)),
+      ...(ties.size === 0 ? shapes : [])
+        .flatMap((shape) => movesAbout(history, shape, first, window.lastPeriod))
+        .filter(({ change }) => change.before),
+    ]
+    if (moves.some(({ commit }) => !ties.has(commit)))
+      return because('overlap', 'another writer changed the rows that it is about, at the same time')
+    for (const commit of history.loose(first, window.lastPeriod)) {
       if (ties.has(commit)) continue
-      const isDisturbed = commit.changes.some(
-        (change) =>
-          onOldRows.includes(change.table) ||
-          (ties.size === 0 && change.before && shapes.some((shape) => isAbout(shape, change))),
-      )
-      if (isDisturbed)
-        return because('overlap', 'another writer changed the rows that it is about, at the same time')
       const isTaken =
         commit.isMerged || this.#owners.of(commit).some((one) => one.ties.get(commit) === 'owed')
       if (isTaken && lacking.length > 0 && (yield* this.#owners.isLinked(claimant, commit))) return RIVALS
@@ -84,7 +86,7 @@ export class Rivals {
     }
     // A row too many of this write's may pass for another's, until that one's own has come too.
     const takers = new Set<Claimant>()
-    for (const commit of this.#history.commits(claimant.first, claimant.window.lastPeriod)) {
+    for (const commit of this.#history.loose(claimant.first, claimant.window.lastPeriod)) {
       const [owner] = this.#owners.of(commit)
       if (owner === claimant || owner?.ties.get(commit) !== 'owed') continue
       const isNameless = commit.changes.every(({ before }) => before)
@@ -105,7 +107,7 @@ export class Rivals {
   *#rivalsOf(member: Claimant): Reading<WriteWindow[]> {
     const rivals: WriteWindow[] = []
     if (!member.has('owed')) return rivals
-    for (const commit of this.#history.commits(member.first, member.window.lastPeriod)) {
+    for (const commit of this.#history.loose(member.first, member.window.lastPeriod)) {
       const [owner] = this.#owners.of(commit)
       if (owner?.ties.get(commit) !== 'owed') continue
       if (owner !== member) {

@@ -167,8 +167,12 @@ export class Shop {
   }
 
   #judge(due) {
-    const work = this.#attribution.attribute(due, this.writes, this.#given, this.#periods.splice(0))
+    this.#run(this.#attribution.advance(due, this.writes, this.#given, this.#periods.splice(0)))
     this.#given = this.#polls + 1
+    return due.map((window) => this.#run(this.#attribution.attribute(window)))
+  }
+
+  #run(work) {
     let step = work.next()
     while (!step.done) {
       const { table, where } = step.value

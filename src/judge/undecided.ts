@@ -1,5 +1,5 @@
 import type { Contract } from '../contract/contract.js'
-import { indeterminate } from '../judge/effects/judge-effects.js'
+import { indeterminate } from './effects/judge-effects.js'
 import type { Judgment } from '../model/judgment.js'
 import { listed, type Reason } from '../model/reason.js'
 

@@ -9,7 +9,7 @@ export type KeyText = string | null
 export type Term = readonly [column: string, texts: readonly KeyText[]]
 
 /** The positions of the rows by their value in one column. Under `undefined` are those that any value may fit. */
-type Positions = Map<KeyText | undefined, number[]>
+export type Positions = Map<KeyText | undefined, number[]>
 
 /** Rows by the value of any one column. Each column is indexed when it is first asked for. */
 export class ColumnIndex<T> {

@@ -21,7 +21,7 @@ import { LONG_LIST, Remembered } from './remembered.js'
 import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
-import { isAmong } from './values/among.js'
+import { candidatesAmong } from './values/among.js'
 import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
@@ -294,7 +294,8 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
       const value = stored === undefined && absentIsNull ? null : stored
       const allowed = valuesOf(expression, scope, row)
-      if (isAmong(value, allowed, type, expression)) return true
+      const near = expression.fold ? allowed : candidatesAmong(allowed, value, type)
+      if (near.some((intended) => isIntended(value, intended, type, expression))) return true
       if (expression.is !== 'param' || isStill || !allowed.some((sent) => isTrimmed(value, sent)))
         return false
       const text = `${store.name}.${column} holds ${expression.name} without the whitespace at its ends. If the app trims it, add "transform: trim", or record such a save too`

@@ -1,6 +1,7 @@
 // Tables of names and values, in which one row is what a column would be elsewhere.
+import { groupBy, memoized } from '../../model/collections.js'
 import type { Column } from '../../model/schema.js'
-import { cell, sameValue } from '../../model/value.js'
+import { cell, fingerprint, sameValue } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
@@ -24,11 +25,12 @@ export function planAttributes(evidence: KindEvidence, group: Group, link: Link)
   if (!column) return undefined
   const nameOf = (sample: Sample): string => plain(storedIn(sample, column.name))
   const moves = explainColumns(evidence, group)
+  const moved = groupBy(group.samples, nameOf)
+  const older = linked.map((rows) => groupBy(rows, nameOf))
   const attributes = [...new Set([...group.samples, ...linked.flat()].map(nameOf))].map((name) => {
-    const part = { ...group, samples: group.samples.filter((sample) => nameOf(sample) === name) }
-    const afterwards = linked.map(
-      (rows, at) =>
-        part.samples.find(({ save }) => save.index === at) ?? rows.find((row) => nameOf(row) === name),
+    const part = { ...group, samples: moved.get(name) ?? [] }
+    const afterwards = older.map(
+      (rows, at) => part.samples.find(({ save }) => save.index === at) ?? rows.get(name)?.[0],
     )
     return { name, part, sent: sentValue(evidence, group, name, afterwards) }
   })
@@ -65,13 +67,14 @@ function namesRows(
     schema.refers(table, column) &&
     saves.length > 1 &&
     !(actors[0]?.space && schema.targetOf(table, column.name) === actors[0].space)
+  const byValue = memoized((rows: readonly Sample[]) =>
+    groupBy(rows, (row) => fingerprint(storedIn(row, column.name))),
+  )
+  const ownSamples = bySave(saves, samples)
   return samples.every((sample) => {
     const name = storedIn(sample, column.name)
-    const isOnceIn = (rows: readonly Sample[]): boolean =>
-      rows.filter((row) => sameValue(storedIn(row, column.name), name)).length === 1
-    const isName = isField
-      ? bySave(saves, samples).every(isOnceIn)
-      : typeof name === 'string' && NAME.test(name)
+    const isOnceIn = (rows: readonly Sample[]): boolean => byValue(rows).get(fingerprint(name))?.length === 1
+    const isName = isField ? ownSamples.every(isOnceIn) : typeof name === 'string' && NAME.test(name)
     return isName && sameValue(cell(sample.row.before, column.name), name) && linked.every(isOnceIn)
   })
 }

@@ -1,4 +1,5 @@
 // For a column that cannot be derived: the tightest test of its form that the recordings allow.
+import { memoized } from '../../model/collections.js'
 import { containsText, isAddress, isUserAgent, keysOfDocument } from '../../judge/values/text-tests.js'
 import { parseTime } from '../../judge/values/time.js'
 import { type Format, holdsMask, isMask, unmaskedParts } from '../../model/mask.js'
@@ -8,7 +9,14 @@ import { formatOf } from '../../model/value-format.js'
 import { type Explanation, isSpellable, type Question, valuesIn } from './explanation.js'
 import { alike } from './names.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
-import { distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
+import {
+  distinctCount,
+  isDistinctive,
+  plain,
+  type IndexedSave,
+  type Sample,
+  storedIn,
+} from './indexed-save.js'
 
 const SHORTEST_RANDOM_PART = 10
 const MOST_PARTS = 12
@@ -22,9 +30,18 @@ export function clientTrait(question: Question): Explanation | undefined {
   return { spelled: { is }, kind: 'form', holds: (sample) => test(storedIn(sample, question.column.name)) }
 }
 
+/** What a save sent, the letters of its longer values, and what the database held before it. */
+const knownIn = memoized((save: IndexedSave) => {
+  const sent = new Set(Object.keys(save.params).flatMap((name) => save.items(name).map(plain)))
+  const words = new Set([...sent].map(letters).filter((word) => word.length >= 6))
+  const rows = Object.keys(save.database.before).flatMap((table) => save.before(table))
+  const older = new Set(rows.flatMap((row) => Object.values(row).map(fingerprint)))
+  return { sent, words, lengths: [...new Set([...words].map(({ length }) => length))], older }
+})
+
 /** A key, a token or a hash: seemingly random, and found nowhere in the database or the request before. */
 export function freshValue(question: Question): Explanation | undefined {
-  const { evidence, column, samples } = question
+  const { column, samples } = question
   const values = valuesIn(question)
   const formats = values.map(formatOf)
   const format = commonFormat(formats)
@@ -34,15 +51,15 @@ export function freshValue(question: Question): Explanation | undefined {
   const isKnown = (sample: Sample): boolean => {
     const stored = storedIn(sample, column.name)
     const own = letters(plain(stored))
-    const sent = Object.keys(sample.save.params).flatMap((name) => sample.save.items(name))
+    const { sent, words, lengths, older } = knownIn(sample.save)
     // In `p12_9f3c…`, the first part is no more random than the project that it names.
     const label = /^[a-z]*(\d+)[_:/-](?=\w{16})/i.exec(plain(stored))?.[1]
-    return (
-      sent.some((value) => plain(value) === label) ||
-      sent.some((value) => letters(plain(value)).length >= 6 && own.includes(letters(plain(value)))) ||
-      [...evidence.schema.tables.keys()].some((table) =>
-        sample.save.before(table).some((row) => Object.values(row).some((value) => sameValue(value, stored))),
+    const holdsWord = (length: number): boolean =>
+      Array.from({ length: own.length - length + 1 }, (_, at) => own.slice(at, at + length)).some((part) =>
+        words.has(part),
       )
+    return (
+      (label !== undefined && sent.has(label)) || lengths.some(holdsWord) || older.has(fingerprint(stored))
     )
   }
   if (samples.some(isKnown)) return undefined

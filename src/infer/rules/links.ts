@@ -144,8 +144,9 @@ function strengthOf(
     return varies ? STRENGTH.varyingParent : STRENGTH.sameParent
   }
   // With no reference to go by, small ids collide: the link must hold wherever there is a row to link.
+  const linked = new Set(samples)
   const everywhere = bySave(saves, group.samples).every(
-    (own) => own.length === 0 || own.some((sample) => samples.includes(sample)),
+    (own) => own.length === 0 || own.some((sample) => linked.has(sample)),
   )
   if (!everywhere || !named || (isKey && change === 'added') || evidence.actorIn(table, column, samples))
     return 0

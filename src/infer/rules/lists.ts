@@ -1,6 +1,8 @@
+import { Remembered } from '../../judge/remembered.js'
 import { isIntended } from '../../judge/values/compare.js'
+import { groupBy } from '../../model/collections.js'
 import type { Column, Table } from '../../model/schema.js'
-import { cell, isList, type Value } from '../../model/value.js'
+import { cell, fingerprint, isList, type Row, type Value } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { likeness } from './names.js'
@@ -142,6 +144,12 @@ export function bindToLists(
   return []
 }
 
+const grouped = new Remembered<string, Map<string, Row[]>>()
+
+function byCell(rows: readonly Row[], column: string): Map<string, Row[]> {
+  return grouped.of(rows, column, () => groupBy(rows, (row) => fingerprint(cell(row, column))))
+}
+
 /** How a column may hold an item: as it is, or as the key of the row that the item names. */
 function readings(
   evidence: KindEvidence,
@@ -166,7 +174,7 @@ function readings(
         spelled: { lookup: `${parent.name}.${parent.key[0]}`, where: { [name]: { item: true } } },
         read: (sample: Sample, item: Value) =>
           cell(sample.save.find(parent, storedIn(sample, column.name)), name) === plain(item) &&
-          sample.save.before(parent.name).filter((row) => cell(row, name) === plain(item)).length === 1,
+          byCell(sample.save.before(parent.name), name).get(fingerprint(plain(item)))?.length === 1,
       })),
   )
   return [direct, ...lookups]

@@ -1,3 +1,4 @@
+import { memoized } from '../../model/collections.js'
 import type { RowChange } from '../../model/observation.js'
 import { gapText } from '../scaffold/draft.js'
 import type { KindEvidence, Group } from './evidence.js'
@@ -28,9 +29,9 @@ export function optInFor(groups: readonly Group[]): Record<string, unknown> {
   }
 }
 
-export function movedColumns({ samples }: Group): string[] {
-  return [...new Set(samples.flatMap(({ row }) => (row as RowChange).columns))]
-}
+export const movedColumns = memoized(({ samples }: Group): readonly string[] => [
+  ...new Set(samples.flatMap(({ row }) => (row as RowChange).columns)),
+])
 
 export function untiedMiss(evidence: KindEvidence, group: Group): string {
   const seen = bySave(evidence.saves, group.samples).filter((own) => own.length > 0).length

@@ -1,4 +1,5 @@
 import { latest, type RowPair } from '../../judge/ledger.js'
+import { memoized } from '../../model/collections.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
 import type { SchemaMap } from './schema-map.js'
@@ -22,6 +23,11 @@ export function rowSources(schema: SchemaMap, saves: readonly IndexedSave[], nam
   const { table } = named
   const rowsAt = ({ save, partner }: Sample): readonly RowPair[] =>
     partner?.rule === named.name ? [partner.row] : (named.rows[save.index] ?? [])
+  // Each sample asks for the same list, which is then indexed once.
+  const valuesIn = (valueOf: (row: RowPair) => Value | undefined): ValueOrigin['at'] => {
+    const all = memoized((rows: readonly RowPair[]) => present(rows.map(valueOf)))
+    return (sample) => all(rowsAt(sample))
+  }
   const direct = addressable(table).map(
     (column): ValueOrigin => ({
       spelled: { same_as: `${named.name}.${column.name}` },
@@ -30,7 +36,7 @@ export function rowSources(schema: SchemaMap, saves: readonly IndexedSave[], nam
       space: schema.spaceOf(table, column.name),
       named,
       place: { table, column },
-      at: (sample) => present(rowsAt(sample).map((row) => cell(latest(row), column.name))),
+      at: valuesIn((row) => cell(latest(row), column.name)),
     }),
   )
   const moved = ({ name }: ValueOrigin): boolean =>
@@ -42,7 +48,7 @@ export function rowSources(schema: SchemaMap, saves: readonly IndexedSave[], nam
       ...source,
       spelled: { ...source.spelled, before: true },
       kind: 'before',
-      at: (sample) => present(rowsAt(sample).map(({ before }) => cell(before, source.name))),
+      at: valuesIn(({ before }) => cell(before, source.name)),
     }),
   )
   const references = named.single

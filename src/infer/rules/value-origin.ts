@@ -1,4 +1,5 @@
 import type { RowPair } from '../../judge/ledger.js'
+import { candidatesAmong } from '../../judge/values/among.js'
 import { isIntended } from '../../judge/values/compare.js'
 import type { ChangeKind } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
@@ -61,5 +62,7 @@ export function explains(source: ValueOrigin, column: Column, sample: Sample): b
   // A whole list is costly to parse for each of its rows, and only a cell with a bracket can hold it.
   const mayHold = (value: Value): boolean =>
     !isJson(value) || !value.json.startsWith('[') || textOf(stored ?? '').includes('[')
-  return source.at(sample).some((value) => mayHold(value) && isIntended(stored, value, column.type))
+  return candidatesAmong(source.at(sample), stored, column.type).some(
+    (value) => mayHold(value) && isIntended(stored, value, column.type),
+  )
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.js'
 import type { ParamSource } from '../../contract/route.js'
 import { isFollowed } from '../../judge/sent/headers.js'
 import { InputError } from '../../model/errors.js'
@@ -229,10 +230,12 @@ function columnsOf(saves: readonly (Sent & WriteRequest)[]): Column[] {
   })
   // JSON lists its objects both by position and across. Lists of one keep the first, and others the second.
   if (isFhir) return columns.filter(({ name }) => !name.includes('*'))
-  const twinOf = ({ name }: Column): Column | undefined =>
-    columns.find((other) => other.name.includes('*') && acrossName(other.name) === acrossName(name))
+  const lists = groupBy(
+    columns.filter(({ name }) => name.includes('*')),
+    ({ name }) => acrossName(name),
+  )
   return columns.filter((column) => {
-    const list = twinOf(column)
+    const list = lists.get(acrossName(column.name))?.[0]
     if (!list) return true
     return list.values.every((value) => itemsOf(value).length === 1) !== (list === column)
   })

@@ -1,11 +1,10 @@
 import type { Effect } from '../../contract/contract.js'
 import type { Selector } from '../../contract/expression.js'
-import { groupBy } from '../../model/collections.js'
+import { groupBy, memoized } from '../../model/collections.js'
 import type { EffectJudgment } from '../../model/judgment.js'
 import { cell, differingColumns, type Row } from '../../model/value.js'
 import { fits, misfits } from '../evaluate.js'
 import { type LedgerEntry, latest, type RowPair, type Share, unmoved } from '../ledger.js'
-import { Remembered } from '../remembered.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
@@ -31,8 +30,10 @@ export interface EffectFinding
   readonly nearest?: readonly Share[]
 }
 
-const byIdentity = new Remembered<undefined, Map<string, LedgerEntry[]>>()
-const subsets = new Remembered<string, LedgerEntry[]>()
+const byIdentity = memoized((entries: readonly LedgerEntry[]) => groupBy(entries, ({ identity }) => identity))
+const keylessRemovals = memoized((entries: readonly LedgerEntry[]) =>
+  entries.filter(({ change }) => change.change === 'removed' && isKeyless(change.key, latest(change))),
+)
 
 export function held(reason: string, rows: readonly RowPair[], shares: readonly Share[]): EffectFinding {
   const counts = { observedCount: rows.length, expectedCount: rows.length }
@@ -89,10 +90,7 @@ export function sharesOf(
   const identity = store.identityOf(row)
   const own = movesOf(entries, identity).filter(({ change }) => change.after)
   if (own.length === 0) return []
-  const removals = subsets.of(entries, 'keyless removals', () =>
-    entries.filter(({ change }) => change.change === 'removed' && isKeyless(change.key, latest(change))),
-  )
-  const former = removals.find(
+  const former = keylessRemovals(entries).find(
     ({ change }) =>
       fits(store, match, change, scope) &&
       differingColumns(latest(change), row).every((column) => editable.includes(column)),
@@ -103,9 +101,7 @@ export function sharesOf(
 
 /** The moves of one row. */
 export function movesOf(entries: readonly LedgerEntry[], identity: string): readonly LedgerEntry[] {
-  return (
-    byIdentity.of(entries, undefined, () => groupBy(entries, (entry) => entry.identity)).get(identity) ?? []
-  )
+  return byIdentity(entries).get(identity) ?? []
 }
 
 export function isKeyless(key: Row, row: Row): boolean {

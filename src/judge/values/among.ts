@@ -1,24 +1,22 @@
-import type { Expression } from '../../contract/expression.js'
 import type { Value } from '../../model/value.js'
 import { type KeyText, storedKey } from '../column-index.js'
 import { LONG_LIST, Remembered } from '../remembered.js'
-import { type FieldType, isIntended, keyTexts } from './compare.js'
+import { type FieldType, keyTexts } from './compare.js'
 
 /** Under `undefined` are the values whose texts cannot be listed. */
 const indexes = new Remembered<FieldType, Map<KeyText | undefined, Value[]>>()
 
-/** Whether a stored value is one of those intended. A long list is indexed once, for all the rows that are tested. */
-export function isAmong(
+/** Those of the values that `isIntended` may accept with no `fold`. A long list is indexed once, for all that ask. */
+export function candidatesAmong(
+  values: readonly Value[],
   stored: Value | undefined,
-  intended: readonly Value[],
   type: FieldType,
-  expression: Expression,
-): boolean {
-  const isIt = (value: Value): boolean => isIntended(stored, value, type, expression)
-  const key = intended.length < LONG_LIST || expression.fold ? undefined : storedKey(stored, type)
-  if (key === undefined) return intended.some(isIt)
-  const index = indexes.of(intended, type, () => indexOf(intended, type))
-  return [key, undefined].some((text) => index.get(text)?.some(isIt))
+): readonly Value[] {
+  const key = values.length < LONG_LIST ? undefined : storedKey(stored, type)
+  if (key === undefined) return values
+  const index = indexes.of(values, type, () => indexOf(values, type))
+  const [own, unlisted = []] = [index.get(key), index.get(undefined)]
+  return own && unlisted.length > 0 ? [...own, ...unlisted] : (own ?? unlisted)
 }
 
 function indexOf(values: readonly Value[], type: FieldType): Map<KeyText | undefined, Value[]> {

@@ -42,12 +42,10 @@ function isCovered(
   return Object.entries(where).some(([column, texts]) => {
     const isKey = table.key.length === 1 && table.key[0] === column
     const known = new Set(cell(complete, column))
-    const isFound = (text: string): boolean => found.some((row) => isExactly(row, column, text))
-    return texts.every((text) => text !== null && (known.has(textKey(text)) || (isKey && isFound(text))))
+    const values = isKey ? found.map((row) => cell(row, column)) : []
+    const exact = new Set(values.filter((value) => typeof value === 'string'))
+    const others = new Set(values.filter((value) => typeof value !== 'string').map(cellKey))
+    const isFound = (text: string): boolean => exact.has(text) || others.has(textKey(text))
+    return texts.every((text) => text !== null && (known.has(textKey(text)) || isFound(text)))
   })
-}
-
-function isExactly(row: Row, column: string, text: string): boolean {
-  const value = cell(row, column)
-  return typeof value === 'string' ? value === text : cellKey(value) === textKey(text)
 }

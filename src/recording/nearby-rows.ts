@@ -7,7 +7,8 @@ const HOPS = 3
 /** A value that more rows share, such as a tenant's id, leads nowhere in particular. */
 const MAX_ROWS_PER_VALUE = 1000
 const MAX_ROWS_PER_TABLE = 5000
-const MAX_VALUES_PER_READ = 1000
+/** One more is allowed for each moved row, as each line of an order may name a row of its own. */
+const VALUES_PER_READ = 1000
 
 export interface Nearby {
   readonly rows: Row[]
@@ -29,7 +30,7 @@ export async function nearbyRows(
   start: Start,
   read: ReadRows,
 ): Promise<Map<Table, Nearby>> {
-  const walk = new Walk(tables, read)
+  const walk = new Walk(tables, read, VALUES_PER_READ + start.moved.length)
   for (const { table, row } of start.moved) walk.follow(table, row)
   for (const at of keyColumns(tables)) walk.want(at, start.actor)
   for (const at of namingColumns(tables)) for (const value of start.sent) walk.want(at, value)
@@ -40,14 +41,16 @@ export async function nearbyRows(
 class Walk {
   readonly found = new Map<Table, Nearby>()
   readonly #read: ReadRows
+  readonly #maxValues: number
   readonly #links: (from: ColumnAt) => ColumnAt[]
   readonly #linksOf = new Map<string, ColumnAt[]>()
   readonly #asked = new Set<string>()
   readonly #kept = new Set<string>()
   #wanted = new Map<string, { readonly at: ColumnAt; readonly texts: string[] }>()
 
-  constructor(tables: readonly Table[], read: ReadRows) {
+  constructor(tables: readonly Table[], read: ReadRows, maxValues: number) {
     this.#read = read
+    this.#maxValues = maxValues
     this.#links = linksAmong(tables)
   }
 
@@ -65,7 +68,7 @@ class Walk {
     const text = textOf(value)
     const wanted = this.#wanted.get(idOf(at)) ?? { at, texts: [] }
     const question = idOf(at) + textKey(text)
-    if (wanted.texts.length >= MAX_VALUES_PER_READ || this.#asked.has(question)) return
+    if (wanted.texts.length >= this.#maxValues || this.#asked.has(question)) return
     this.#asked.add(question)
     this.#wanted.set(idOf(at), wanted)
     wanted.texts.push(text)

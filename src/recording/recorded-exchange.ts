@@ -11,7 +11,8 @@ import { redactExchanges } from './redact.js'
 import type { Headers } from '../model/request.js'
 import { authOf, firstValue, Secrets } from './secrets.js'
 
-const MAX_REQUEST_CHARS = 256 * 1024
+/** Room for an order of 10,000 lines, each with a few fields. */
+const MAX_REQUEST_CHARS = 2 * 1024 * 1024
 const MAX_REPLY_CHARS = 2 * 1024 * 1024
 /** Replies that hold no record. */
 const ASSET = /^(image|font|audio|video)\/|css|javascript|ecmascript|wasm|octet-stream|pdf|zip/

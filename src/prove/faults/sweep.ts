@@ -11,15 +11,18 @@ type SweepFault = Fault<SweepKind>
 
 /** The most rows of one rule that are altered. Further rows would only repeat the same faults. */
 const MAX_ROWS_PER_RULE = 12
+/** Each fault costs a judgment of all the rows, so of a rule with more, only the first and the last are altered. */
+const LONG_RULE_ROWS = 100
 
 /** Alters every column of every moved row; repeats, drops and re-parents every row; alters every param. */
 export function sweepFaults(context: FaultContext): SweepFault[] {
-  const seen = new Map<unknown, number>()
-  const moves = context.moves.filter(({ rule, place }) => {
-    const earlier = seen.get(rule ?? place) ?? 0
-    seen.set(rule ?? place, earlier + 1)
-    return earlier < MAX_ROWS_PER_RULE
-  })
+  const byRule = new Map<unknown, OwnedMove[]>()
+  for (const move of context.moves)
+    if (!byRule.get(move.rule ?? move.place)?.push(move)) byRule.set(move.rule ?? move.place, [move])
+  const sample = (all: OwnedMove[]): OwnedMove[] =>
+    all.length > LONG_RULE_ROWS ? [...all.slice(0, 1), ...all.slice(-1)] : all.slice(0, MAX_ROWS_PER_RULE)
+  const chosen = new Set([...byRule.values()].flatMap(sample))
+  const moves = context.moves.filter((move) => chosen.has(move))
   return [
     ...moves.flatMap((move) => [...columnFaults(context, move), ...rowFaults(context, move)]),
     ...inputFaults(context),

@@ -2,7 +2,8 @@ import type { ChangeKind, Overflow, RowChange } from '../../model/observation.js
 import type { Comparison } from './compare-values.js'
 import type { Pair } from './pair-rows.js'
 
-const MAX_ROWS = 10_000
+/** Room for an order of 10,000 lines, each of which also moves its stock and writes a history row or two. */
+const MAX_ROWS = 50_000
 const MAX_CHARS = 32 * 1024 * 1024
 
 interface Listed extends Pair {

@@ -65,9 +65,9 @@ describe.each(sources)('$engine by $method', (source) => {
     const { changes, overflow } = await after(
       `INSERT INTO flood SELECT n FROM ${series(source.engine, 51_000)}; INSERT INTO quiet VALUES (1)`,
     )
-    expect(changes).toHaveLength(10_000)
+    expect(changes).toHaveLength(50_000)
     expect(changes.filter(({ table }) => table === 'quiet')).toHaveLength(1)
-    expect(overflow).toEqual([{ table: 'flood', added: 51_000 - 9_999, changed: 0, removed: 0 }])
+    expect(overflow).toEqual([{ table: 'flood', added: 51_000 - 49_999, changed: 0, removed: 0 }])
     expect(await watch.read({ table: 'flood', where: {} })).toEqual({
       gap: 'more than 50000 rows of flood match',
     })

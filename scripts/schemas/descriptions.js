@@ -55,6 +55,7 @@ const shadow = {
   max_group_s: 'Give up on writes that overlap for more seconds than this.',
   upstream_timeout_s: 'How many seconds to wait for the app.',
   receipts: 'Write a receipt for each check.',
+  add_traceparent: 'Give each write that has no traceparent header one, with which the app may tag its SQL.',
   routes: 'Which contract judges which request.',
   'routes.name': 'The name that reports use.',
   'routes.write': "A regular expression for 'METHOD /path'. Its named groups are params.",

@@ -73,6 +73,7 @@ export function declareShadowFlags(command: Command, defaultOut: string): void {
       seconds,
     )
     .option('--max-group-s <seconds>', 'give up on writes that overlap for longer', positiveSeconds)
+    .option('--add-traceparent', 'give each write that has no traceparent header one, for SQL tags')
     .option('--mode <mode>', 'sql, which is the only one', nonEmpty)
 }
 
@@ -82,7 +83,7 @@ export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>
     '../contract/shadow-config.js'
   )
   const { loadShadowConfig } = await import('../gateways/shadow/load-config.js')
-  const { mode = 'sql', upstream, actor, holdMs, quietS, maxGroupS } = flags
+  const { mode = 'sql', upstream, actor, holdMs, quietS, maxGroupS, addTraceparent } = flags
   const listen = portOf(flags.listen ?? (command.length > 0 ? '0' : ''))
   if (mode !== 'sql') throw usageError(`--mode ${mode} is not supported`, MODE_HINT)
   if (upstream && !isUpstream(upstream))
@@ -94,7 +95,15 @@ export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>
       '--until-idle and -- COMMAND cannot be used together',
       'With a COMMAND, the run ends when that does.',
     )
-  return loadShadowConfig(flags.config, { upstream, listen, actor, holdMs, quietS, maxGroupS })
+  return loadShadowConfig(flags.config, {
+    upstream,
+    listen,
+    actor,
+    holdMs,
+    quietS,
+    maxGroupS,
+    addTraceparent,
+  })
 }
 
 /** Watches until COMMAND ends, Ctrl-C or `--until-idle`, prints each verdict, and finishes every check. */

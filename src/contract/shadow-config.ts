@@ -23,6 +23,8 @@ export interface ShadowSettings {
   readonly maxGroupS: number
   readonly upstreamTimeoutS: number
   readonly receipts: boolean
+  /** Gives each write that has no `traceparent` header one, with which the app may tag its SQL. */
+  readonly addTraceparent?: boolean | undefined
 }
 
 /** `shadow.yaml`, with its defaults filled in. */
@@ -62,6 +64,7 @@ export const shadowSchema = z.strictObject({
   max_group_s: positiveSeconds.default(30),
   upstream_timeout_s: positiveSeconds.default(300),
   receipts: flag.default(false),
+  add_traceparent: flag.default(false),
   routes: z.array(routeSchema).min(1),
 })
 
@@ -106,6 +109,7 @@ export function parseShadowConfig(
     maxGroupS: overrides.maxGroupS ?? keys.max_group_s,
     upstreamTimeoutS: overrides.upstreamTimeoutS ?? keys.upstream_timeout_s,
     receipts: overrides.receipts ?? keys.receipts,
+    addTraceparent: overrides.addTraceparent ?? keys.add_traceparent,
     routes: keys.routes.map((route, index) => readRoute(root.get('routes').get(index), route)),
   }
 }

@@ -30,6 +30,8 @@ export interface EngineFindings {
   readonly methods: readonly MethodFinding[]
   /** Statements that would close the gaps, or bring more under the check. */
   readonly grants?: readonly string[]
+  /** The lines of SQL that would bring the tags of an app's SQL comments into the log. */
+  readonly tags?: readonly string[]
 }
 
 /** What `doctor` finds. */

@@ -36,6 +36,8 @@ export interface ProxyOptions {
   /** The IP address to listen on; by default 127.0.0.1. */
   readonly bind?: string | undefined
   readonly upstreamTimeoutS?: number
+  /** Gives each write that has no `traceparent` header one of its own. */
+  readonly addsTraceparent?: boolean | undefined
   /** How much of each body to copy. */
   readonly keepRequestBytes: number
   readonly keepReplyBytes: number

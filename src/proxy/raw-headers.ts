@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import type { Upstream } from './upstream.js'
 
@@ -19,6 +20,14 @@ export function headBytes(startLine: string, raw: readonly string[]): Buffer {
 
 export function hasBody({ headers }: IncomingMessage): boolean {
   return headers['transfer-encoding'] !== undefined || Number(headers['content-length'] ?? 0) > 0
+}
+
+/** Starts a trace for a request that is part of none. It is marked as sampled, or some tracers would write no comment. */
+export function addTraceparent({ headers, rawHeaders }: IncomingMessage): void {
+  if (headers.traceparent !== undefined) return
+  const ids = randomBytes(24).toString('hex')
+  headers.traceparent = `00-${ids.slice(0, 32)}-${ids.slice(32)}-01`
+  rawHeaders.push('traceparent', headers.traceparent)
 }
 
 const SENT_WITHOUT_BODY = new Set(['GET', 'HEAD', 'DELETE', 'OPTIONS', 'TRACE'])

@@ -6,7 +6,7 @@ import type { Exchange, Proxy, ProxyOptions } from './exchange.js'
 import { ClientConnection } from './client-connection.js'
 import { settlesWithin } from '../model/settles-within.js'
 import { isWriteMethod } from './methods.js'
-import { hasBody, headBytes, without } from './raw-headers.js'
+import { addTraceparent, hasBody, headBytes, without } from './raw-headers.js'
 import { MAX_HEADER_BYTES, Relay } from './relay.js'
 import { isLoopback, parseUpstream, targetOf } from './upstream.js'
 
@@ -15,7 +15,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 /** How long closing waits. A read may be a stream of events that never ends. */
 const GRACE_MS = { write: 30_000, read: 1000 }
 
-/** Starts a pass-through to one app. It never changes, repeats or blocks a request. */
+/** Starts a pass-through to one app. It never repeats or blocks a request, and changes one only if asked to. */
 export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   const upstream = parseUpstream(options.upstream)
   const timeoutMs = Math.min((options.upstreamTimeoutS ?? DEFAULT_TIMEOUT_S) * 1000, LONGEST_TIMER_MS)
@@ -35,6 +35,7 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
     }
     const relay = new Relay(request, response, settings)
     const { method = 'GET', headers } = request
+    if (options.addsTraceparent && isWriteMethod(method)) addTraceparent(request)
     const { body, ended } = relay
     const exchange = { seq: ++seq, arrivedAt: Date.now(), method, url, headers, body, ended }
     inFlight.set(relay, exchange)

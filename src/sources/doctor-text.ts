@@ -20,10 +20,11 @@ export interface DoctorReport {
   readonly gaps: readonly Gap[]
   readonly assumes: readonly string[]
   readonly grants: readonly string[]
+  readonly tags: readonly string[]
 }
 
 export function doctorReport(diagnosis: Diagnosis): DoctorReport {
-  const { database, server = null, account = null, tables, gaps, assumes, grants = [] } = diagnosis
+  const { database, server = null, account = null, tables, gaps, assumes, grants = [], tags = [] } = diagnosis
   const faster = diagnosis.methods.map(({ chosenBy, ...method }) => ({
     ...method,
     available: method.missing.length === 0,
@@ -39,11 +40,22 @@ export function doctorReport(diagnosis: Diagnosis): DoctorReport {
     chosen_by: auto ? ['scan'] : ['auto', 'scan'],
   }
   const methods = [...faster, scan]
-  return { database, server, account, tables, auto: (auto ?? scan).name, methods, gaps, assumes, grants }
+  return {
+    database,
+    server,
+    account,
+    tables,
+    auto: (auto ?? scan).name,
+    methods,
+    gaps,
+    assumes,
+    grants,
+    tags,
+  }
 }
 
 export function doctorText(report: DoctorReport, paint: Colours = PLAIN): string {
-  const { database, server, account, tables, auto, methods, gaps, assumes, grants } = report
+  const { database, server, account, tables, auto, methods, gaps, assumes, grants, tags } = report
   const about = [server, account && `as ${account}`, counted(tables, 'table')].filter(Boolean).join(', ')
   const width = Math.max(...methods.map(({ name }) => name.length))
   const listed = methods.map(({ name, available, chosen_by, summary }) => {
@@ -69,6 +81,7 @@ export function doctorText(report: DoctorReport, paint: Colours = PLAIN): string
     ),
     ...part('What no method covers', assumes),
     ...part('To let the account see more', grants),
+    ...part('Optional: to read the tags of an app that puts traceparent in its SQL comments', tags),
   ]
   return `${lines.join('\n')}\n`
 }

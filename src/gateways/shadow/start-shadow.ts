@@ -38,6 +38,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     port: config.listen,
     bind: options.bind,
     upstreamTimeoutS: config.upstreamTimeoutS,
+    addsTraceparent: config.addTraceparent,
     keepRequestBytes: MAX_BODY_BYTES,
     keepReplyBytes: keepRecordings ? KEEP_REPLY_BYTES : 0,
     holdMs: config.holdMs,

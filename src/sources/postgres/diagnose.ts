@@ -2,6 +2,7 @@ import type { EngineFindings } from '../../model/diagnosis.js'
 import { type PostgresCatalog, BUILT_INS_ONLY, holdsLargeObjects, readCatalog, SERVER } from './catalog.js'
 import { PostgresConnection } from './connection.js'
 import { readRequirements } from './requirements.js'
+import { tagTrigger } from './tag-trigger.js'
 import { assumption } from '../server/catalog-parts.js'
 import { HOLD_MS } from '../server/limits.js'
 
@@ -15,6 +16,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
   try {
     const [facts] = await connection.run([SERVER, BUILT_INS_ONLY])
     const catalog = await readCatalog(connection, {}, facts)
+    const tags = await tagTrigger(connection)
     await connection.run(['ROLLBACK'])
     const { server, account, xmin, logical, isPooled } = await readRequirements(connection)
     const methods = [
@@ -33,7 +35,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
         assumes: HELD,
       },
     ]
-    return { server, account, methods, grants: grantsFor(catalog, account) }
+    return { server, account, methods, grants: grantsFor(catalog, account), tags }
   } finally {
     await connection.close()
   }

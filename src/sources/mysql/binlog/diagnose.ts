@@ -10,7 +10,7 @@ import { Sessions } from './sessions.js'
 export async function diagnose(url: string): Promise<EngineFindings> {
   const sessions = new Sessions(url)
   try {
-    const { server, account, missing } = await readRequirements(sessions)
+    const { server, account, missing, tags } = await readRequirements(sessions)
     const catalog = await sessions.start(async (session) => {
       const found = await readCatalog(session.connection, url, {})
       await sessions.release(session)
@@ -31,7 +31,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
         ),
       ],
     }
-    return { server, account, methods: [method], grants: grantsFor(catalog, account) }
+    return { server, account, methods: [method], grants: grantsFor(catalog, account), tags }
   } finally {
     await sessions.close()
   }

@@ -10,10 +10,13 @@ export interface BinlogRequirements {
   /** Quoted, as a GRANT takes it. */
   readonly account: string
   readonly missing: readonly Requirement[]
+  /** What would bring statements, and so their tags, into the binlog. */
+  readonly tags?: readonly string[]
 }
 
 const FACTS = `SELECT version(), current_user();
-  SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', 'log_slave_updates', 'wsrep_on')`
+  SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', 'log_slave_updates', 'wsrep_on',
+    'binlog_annotate_row_events')`
 const DENIED = /^ER_(SPECIFIC_)?ACCESS_DENIED/
 
 const setting = (line: string): string =>
@@ -49,7 +52,9 @@ export function readRequirements(sessions: Sessions): Promise<BinlogRequirements
         '# Remove binlog_do_db and binlog_ignore_db from the option file; then restart the server',
       )
     if (!(await mayDump(connection, status))) grant('REPLICATION SLAVE')
-    return { server: `MariaDB ${number}`, account, missing }
+    const tags =
+      facts.get('binlog_annotate_row_events') === 'OFF' ? ['SET GLOBAL binlog_annotate_row_events = ON;'] : []
+    return { server: `MariaDB ${number}`, account, missing, tags }
   })
 }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { setFlagsFromString } from 'node:v8'
 import { type Command } from 'commander'
 import type { ShadowConfig } from '../contract/shadow-config.js'
 import { junitXml, type TestCase } from '../render/junit.js'
@@ -104,6 +105,8 @@ export async function runShadow(
   onChecked?: (checked: Checked) => unknown,
 ): Promise<void> {
   const { out, bind, keepRecordings } = invocation.flags
+  // By default V8 lets the heap grow to several times what is in use, and shadow runs for weeks beside an app.
+  setFlagsFromString('--heap-growing-percent=40')
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
   const shadow = await withProgress('Starting', (say) =>
     startShadow({

@@ -34,7 +34,6 @@ const MAX_REST_MS = 1000
 const MAX_LOG_REST_MS = 100
 /** Beyond this many open writes, judging has fallen behind the traffic, and more would only fill the memory. */
 const MAX_OPEN = 5000
-const MAX_REMEMBERED = 2 * MAX_OPEN
 const OVERLOADED = because(
   'checker-failed',
   `more than ${MAX_OPEN} writes were awaiting a verdict, so readback gave up those that the app had answered`,
@@ -273,8 +272,7 @@ export class Monitor implements WriteHost {
     const isLost =
       this.feed.failures >= MAX_FAILURES && this.openWrites.every(({ doubts }) => doubts.length > 0)
     if (isLost && this.#options.isResident) this.feed.restart()
-    const keepMs =
-      1000 * this.#options.maxGroupS * Math.min(1, MAX_REMEMBERED / this.#timeline.writes.length) ** 2
+    const keepMs = 1000 * this.#options.maxGroupS
     if (startedAt - this.#prunedAt >= keepMs / 30) {
       this.#timeline.prune(startedAt - keepMs)
       this.#prunedAt = startedAt

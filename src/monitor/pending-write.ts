@@ -1,5 +1,5 @@
 import type { Write } from '../judge/judge.js'
-import { deferred } from '../model/deferred.js'
+import { type Deferred, deferred } from '../model/deferred.js'
 import type { Judgment } from '../model/judgment.js'
 import type { Observation, Period, Rows } from '../model/observation.js'
 import { because, type Reason } from '../model/reason.js'
@@ -75,8 +75,10 @@ export class PendingWrite {
   waiting: Waiting | undefined
   readonly #host: WriteHost
   readonly #ready = deferred<void>()
-  readonly #first = deferred<Judgment>()
-  readonly #final = deferred<Conclusion>()
+  #outcome: { readonly first: Deferred<Judgment>; readonly final: Deferred<Conclusion> } | undefined = {
+    first: deferred(),
+    final: deferred(),
+  }
   #requests = 1
   #isDescribed = false
   #writers: { readonly ids: readonly string[]; readonly until: number; readonly askAt: number } | undefined
@@ -92,12 +94,12 @@ export class PendingWrite {
 
   /** Its own rows are judged. Late rows may still change the verdict. It stays pending if that poll was the last. */
   get first(): Promise<Judgment> {
-    return this.#first.promise
+    return this.#outcome!.first.promise
   }
 
-  /** It rejects only for a fault of readback's own. */
+  /** It rejects only for a fault of readback's own. Take it no later than when the write is described and answered. */
   get final(): Promise<Conclusion> {
-    return this.#final.promise
+    return this.#outcome!.final.promise
   }
 
   get isClosed(): boolean {
@@ -155,22 +157,27 @@ export class PendingWrite {
     this.#host.changed(this)
   }
 
+  /** A closed write is remembered for its late rows, and its verdict would be most of its size. */
+  forgetOutcome(): void {
+    this.#outcome = this.waiting = this.awaited = undefined
+  }
+
   opened(): void {
     this.#ready.resolve()
   }
 
   judged(judgment: Judgment): void {
-    this.#first.resolve(judgment)
+    this.#outcome?.first.resolve(judgment)
   }
 
   conclude(conclusion: Conclusion): void {
     this.close()
-    this.#final.resolve(conclusion)
+    this.#outcome?.final.resolve(conclusion)
   }
 
   fail(error: unknown): void {
     this.close()
-    this.#final.reject(error)
+    this.#outcome?.final.reject(error)
   }
 
   /** Whether its poll must be put off, since a transaction that may be its own has not ended yet. */

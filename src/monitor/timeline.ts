@@ -9,6 +9,9 @@ export interface SharedWindow {
   readonly isOverlong: boolean
 }
 
+/** In heavy traffic, writes are forgotten sooner, so that memory does not grow with the rate. */
+const MAX_CLOSED = 2000
+
 /** The feed's periods, numbered from 0, and the writes that were open in them. */
 export class Timeline {
   /** In the order in which their windows opened. */
@@ -68,8 +71,11 @@ export class Timeline {
     return windows
   }
 
-  /** Forgets the writes that were closed before `closedBefore` and overlap no open one, and their periods. */
-  prune(closedBefore: number): void {
+  /** Forgets the writes that were closed before that time and overlap no open one, and their periods. */
+  prune(time: number): void {
+    const closed = this.#writes.filter((write) => write.isClosed)
+    for (const write of closed) write.forgetOutcome()
+    const closedBefore = Math.max(time, closed.at(-MAX_CLOSED)?.closedAt ?? time)
     const needed = this.#writes.find((write) => !write.isClosed)?.firstPeriod ?? Infinity
     const isStale = (write: PendingWrite): boolean =>
       write.closedAt < closedBefore && write.lastPeriod < needed

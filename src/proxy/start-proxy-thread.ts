@@ -19,7 +19,11 @@ const ASK_MS = 250
 /** `startProxy` on a thread of its own, so that nothing which this thread does can stall the traffic. */
 export function startProxyThread({ onExchange, passesCrowds, ...settings }: ThreadOptions): Promise<Proxy> {
   const flag = new Int32Array(new SharedArrayBuffer(4)).fill(Number(passesCrowds()))
-  const worker = new Worker(ENTRY, { workerData: { ...settings, passesCrowds: flag }, execArgv: [] })
+  const worker = new Worker(ENTRY, {
+    workerData: { ...settings, passesCrowds: flag },
+    execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: 8 },
+  })
   const [started, closed] = [deferred<Proxy>(), deferred<void>()]
   const bodies = new Map<number, Deferred<BodyCopy>>()
   const endings = new Map<number, Deferred<Awaited<Exchange['ended']>>>()

@@ -34,7 +34,7 @@ export class Claimant {
   readonly window: WriteWindow
   readonly write: Write
   readonly first: number
-  readonly shapes: readonly RecordShape[]
+  shapes: readonly RecordShape[]
   readonly ties = new Map<Commit, Tie>()
   /** The writes that asked for the same record at the same time, so that either may have made it. */
   readonly twins = new Set<Claimant>()
@@ -83,6 +83,7 @@ export class Claimant {
     })
     this.judged!.basis.isCurrent = false
     this.judged = undefined
+    if (!this.has('match')) this.shapes = []
     this.tried.clear()
     this.links.clear()
   }

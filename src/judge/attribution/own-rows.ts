@@ -4,6 +4,7 @@ import { add, formatDecimal, parseDecimal } from '../../model/decimal.js'
 import type { Judgment } from '../../model/judgment.js'
 import {
   type CounterMove,
+  type KeyedRead,
   type Observation,
   type Period,
   type RowChange,
@@ -27,12 +28,16 @@ export interface OwnJudgment {
   readonly observation: Observation
 }
 
-/** Judges the writes on `commits` alone, which are in commit order. The answers are in the order of the writes. */
+/**
+ * Judges the writes on `commits` alone, which are in commit order. The answers are in the order of the writes.
+ * The judge starts over whenever it lacks a read, so `likelyReads` are answered first.
+ */
 export function* judgeOn(
   history: CommitHistory,
   writes: readonly Write[],
   window: Period,
   commits: readonly Commit[],
+  likelyReads: readonly KeyedRead[] = [],
 ): Reading<OwnJudgment[]> {
   const { changes, vanished } = netChanges(commits, steppedColumns(writes))
   const counters = [...window.counters, ...vanished.flatMap((row) => spentId(window, row))]
@@ -41,7 +46,8 @@ export function* judgeOn(
   const periods = [{ ...window, changes, counters, ...(isShared && { unjudgedWrites: true as const }) }]
   const { period = history.last + 1, seq = Infinity } = commits.at(-1) ?? {}
   const reads: Record<string, Rows> = {}
-  for (;;) {
+  for (let wanted = likelyReads; ; ) {
+    for (const read of wanted) reads[readId(read)] ??= yield* history.readAfter(read, period, seq)
     const observation = { periods, reads, surfaces: [] }
     const result = judgeInContext(writes, observation)
     if ('judgments' in result)
@@ -50,7 +56,7 @@ export function* judgeOn(
         context: result.contexts[at]!,
         observation,
       }))
-    for (const read of result.reads) reads[readId(read)] = yield* history.readAfter(read, period, seq)
+    wanted = result.reads
   }
 }
 

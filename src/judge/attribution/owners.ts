@@ -10,12 +10,11 @@ import { Claimant, type Tie, type WriteWindow } from './claimant.js'
 import { foreignBy } from './foreign.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
 import { judgeOn, type OwnJudgment, unjudged } from './own-rows.js'
-import { nearness, type RecordShape, recordsIn, shapesOf } from './record-shape.js'
+import { nearness, recordsIn, shapesOf } from './record-shape.js'
 
 /** A write whose effect asks for just the row that one of a transaction's changes holds. */
 interface Fit {
   readonly claimant: Claimant
-  readonly shape: RecordShape
   readonly change: RowChange
 }
 
@@ -123,7 +122,13 @@ export class Owners {
     const judged =
       writes.length > MAX_TOGETHER
         ? writes.map((write) => unjudged(write, window, TOO_MANY))
-        : yield* judgeOn(this.#history, writes, window, commits)
+        : yield* judgeOn(
+            this.#history,
+            writes,
+            window,
+            commits,
+            claimant.shapes.flatMap(({ reads }) => reads),
+          )
     for (const [at, member] of members.entries()) {
       member.tried.clear()
       member.links.clear()
@@ -188,7 +193,7 @@ export class Owners {
     for (const shape of claimant.searched < last ? claimant.shapes : []) {
       for (const { commit, change } of recordsIn(this.#history, shape, claimant.searched + 1, last)) {
         if (!this.#fits.has(commit)) this.#fits.set(commit, [])
-        this.#fits.get(commit)!.push({ claimant, shape, change })
+        this.#fits.get(commit)!.push({ claimant, change })
         found.add(commit)
       }
     }

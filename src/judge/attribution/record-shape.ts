@@ -1,6 +1,6 @@
 import type { Contract, Effect } from '../../contract/contract.js'
 import { type Expression, type Selector, within } from '../../contract/expression.js'
-import { type Period, type RowChange, type Rows, readId } from '../../model/observation.js'
+import { type KeyedRead, type Period, type RowChange, type Rows, readId } from '../../model/observation.js'
 import { cell } from '../../model/value.js'
 import { fits, hasValues, misfits, termsWhere, valuesOf } from '../evaluate.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
@@ -24,6 +24,8 @@ export interface RecordShape {
   readonly columns: Selector
   /** A changed row must have moved in one of these. */
   readonly moving: readonly string[]
+  /** What its lookups asked for. */
+  readonly reads: readonly KeyedRead[]
 }
 
 interface Item {
@@ -63,17 +65,20 @@ function* shapeAt(
   period: number,
 ): Reading<RecordShape | undefined> {
   const reads: Record<string, Rows> = {}
+  const asked: KeyedRead[] = []
   for (;;) {
     const observation = { periods: [{ ...window, gaps: [], overflow: [] }], reads, surfaces: [] }
     const tables = new Tables(observation)
     const shape = attempt(() => shapeOf(effect, WriteContext.forAll([write], observation, tables)[0]!))
-    if (tables.unanswered.size === 0) return shape instanceof Indeterminate ? undefined : shape
+    if (tables.unanswered.size === 0)
+      return !shape || shape instanceof Indeterminate ? undefined : { ...shape, reads: asked }
+    asked.push(...tables.unanswered.values())
     for (const read of tables.unanswered.values())
       reads[readId(read)] = yield* history.readAfter(read, period, -1)
   }
 }
 
-function shapeOf(effect: Effect, { scope, tables }: WriteContext): RecordShape | undefined {
+function shapeOf(effect: Effect, { scope, tables }: WriteContext): Omit<RecordShape, 'reads'> | undefined {
   const isOwn = (term: Expression): boolean => within(term).every(({ is }) => is !== 'same_as')
   // An effect that builds on another's row is found through that one, as a related row is.
   if (

@@ -4,10 +4,10 @@ import { PostgresConnection } from './connection.js'
 import { readRequirements } from './requirements.js'
 import { tagTrigger } from './tag-trigger.js'
 import { assumption } from '../server/catalog-parts.js'
-import { HOLD_MS } from '../server/limits.js'
+import { HOLD_MS, RENEW_MS } from '../server/limits.js'
 
 const HELD = [
-  `A window lasts at most ${HOLD_MS / 1000} s`,
+  `A snapshot is held for about ${RENEW_MS / 1000} s, and at most ${HOLD_MS / 1000} s`,
   'A table that is truncated, rewritten or dropped in a window is a gap',
 ]
 

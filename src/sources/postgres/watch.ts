@@ -14,6 +14,7 @@ import { Mutex } from '../../model/mutex.js'
 import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
 import { distinct } from '../../model/collections.js'
 import { assumption } from '../server/catalog-parts.js'
+import { RENEW_MS } from '../server/limits.js'
 import type { Capabilities, Watch } from '../source.js'
 import { canHaveTransactions, withTransactions } from '../transactions/with-transactions.js'
 import { holdsLargeObjects } from './catalog.js'
@@ -42,7 +43,12 @@ interface Told {
 }
 
 const KEPT = 16
-const MAKE_WAY_MS = 1000
+/** How often it asks whether someone waits for its snapshot. Whoever did will do so again within moments. */
+const MAKE_WAY_MS = { usual: 250, again: 20, againFor: 1000 }
+/** Trading a snapshot for its age takes at most this share of the time. */
+const RENEWAL_SHARE = 0.02
+/** What moved ahead of the caller is kept in memory, so beyond this many rows a snapshot is not traded for its age. */
+const MAX_ROWS_AHEAD = 50_000
 const IS_AWAITED = `SELECT FROM pg_locks WHERE locktype = 'virtualxid' GROUP BY virtualxid
   HAVING bool_or(pid = pg_backend_pid()) AND NOT bool_and(granted)`
 const NOTHING: TableMoves = { changes: [], overflow: [], gaps: [], surveyed: [] }
@@ -61,6 +67,8 @@ export class SnapshotWatch implements Watch {
   /** What moved from the caller's latest snapshot to the one that is held, if that is later. */
   #ahead: Period | undefined
   #timer: NodeJS.Timeout | undefined
+  #awaitedAt = -Infinity
+  #renewAfterMs = RENEW_MS
   #closed = false
 
   private constructor(
@@ -144,7 +152,7 @@ export class SnapshotWatch implements Watch {
     }
   }
 
-  /** CREATE INDEX CONCURRENTLY waits for every older snapshot, so ours is traded for a new one when it does. */
+  /** Trades the snapshot for a new one when it is old enough to hinder VACUUM, or CREATE INDEX CONCURRENTLY waits for it. */
   #planMakingWay(): void {
     clearTimeout(this.#timer)
     if (this.#closed) return
@@ -152,11 +160,16 @@ export class SnapshotWatch implements Watch {
       const { snapshot } = this.#link
       if (this.#closed || snapshot.whyLost()) return
       const [awaited] = await snapshot.connection.isolated([IS_AWAITED])
-      if (awaited?.rows.length) this.#ahead = await this.#step()
-      else this.#planMakingWay()
+      const startedAt = Date.now()
+      if (awaited?.rows.length) this.#awaitedAt = startedAt
+      else if (startedAt - snapshot.takenAt < this.#renewAfterMs || rowsIn(this.#ahead) > MAX_ROWS_AHEAD)
+        return this.#planMakingWay()
+      this.#ahead = await this.#step()
+      this.#renewAfterMs = Math.max(RENEW_MS, (Date.now() - startedAt) / RENEWAL_SHARE)
     }
+    const ms = Date.now() - this.#awaitedAt < MAKE_WAY_MS.againFor ? MAKE_WAY_MS.again : MAKE_WAY_MS.usual
     // A failure shows at the next snapshot.
-    this.#timer = setTimeout(() => void this.#mutex.take(makeWay).catch(() => {}), MAKE_WAY_MS).unref()
+    this.#timer = setTimeout(() => void this.#mutex.take(makeWay).catch(() => {}), ms).unref()
   }
 
   async #compare(link: Link, after: HeldSnapshot): Promise<Period> {
@@ -191,6 +204,10 @@ export class SnapshotWatch implements Watch {
     const logged = earlier && typeof told !== 'string' ? replayCommits(told.commits, now, earlier) : undefined
     return withTransactions(period, logged, unread)
   }
+}
+
+function rowsIn(period: Period | undefined): number {
+  return [period, ...(period?.transactions ?? [])].reduce((sum, one) => sum + (one?.changes.length ?? 0), 0)
 }
 
 /** The tables of large objects, where neither snapshot has a use for them. */

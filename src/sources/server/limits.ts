@@ -7,7 +7,9 @@ export const STATEMENT_MS = 30_000
 export const LOCK_SECONDS = 2
 /** Time for a server to report its own timeout, or to say goodbye, before its socket is cut. */
 export const GRACE_MS = 1000
-/** A held snapshot keeps the server from clearing out old row versions. */
+/** A held snapshot keeps the server from clearing out old row versions, so at this age it is traded for a new one. */
+export const RENEW_MS = 30_000
+/** One that could not be traded is given up at this age. */
 export const HOLD_MS = 600_000
 
 /** The rows of a larger batch outlive the young heap, and then pile up as garbage in the old one. */

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { openDatabase } from '../../../src/sources/open-database.js'
 import { Visibility } from '../../../src/sources/postgres/xids.js'
+import { RENEW_MS } from '../../../src/sources/server/limits.js'
 import { database, ownServer } from '../../support/databases.js'
 import { available } from '../../support/needs.js'
 import { expectIndeterminate } from '../../verdicts/check.js'
@@ -99,6 +100,19 @@ describe.runIf(available('postgres')).each(['auto', 'log'])('PostgreSQL by %s', 
     await expect.poll(() => sessions(app, "state = 'idle in transaction'"), { timeout: 20_000 }).toEqual([])
     expect((await watch.next()).gaps).toEqual([gap('*', /at most 1.5 s/)])
     await watch.close()
+  })
+
+  test('an old snapshot is traded for a new one, so that VACUUM gets on, and nothing is lost by it', async () => {
+    const { app, watch } = await watched(source, pair)
+    const [{ at: deletedAt }] = await app.query('DELETE FROM t WHERE id = 1 RETURNING now()::text AS at')
+    const olderThanDeletion = () =>
+      sessions(app, `state = 'idle in transaction' AND xact_start < '${deletedAt}'`)
+    expect(await olderThanDeletion()).toHaveLength(1)
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + RENEW_MS })
+    onTestFinished(() => vi.useRealTimers())
+    await expect.poll(olderThanDeletion, { timeout: 20_000 }).toEqual([])
+    const period = await watch.next()
+    expect([brief(period), period.gaps]).toEqual([['t removed'], []])
   })
 
   test('a held snapshot makes way for CREATE INDEX CONCURRENTLY, and loses nothing by it', async () => {

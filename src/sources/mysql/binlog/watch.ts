@@ -3,6 +3,7 @@ import type { KeyedRead, Period, Rows } from '../../../model/observation.js'
 import type { Table } from '../../../model/schema.js'
 import { Mutex } from '../../../model/mutex.js'
 import { asGap } from '../../scan/keyed-read.js'
+import { RENEW_MS } from '../../server/limits.js'
 import type { Watch } from '../../source.js'
 import type { Audit } from './audit.js'
 import { ASSUMES, compareRows, periodOf } from './compare.js'
@@ -15,8 +16,6 @@ import { LOG_END, logEnd } from './position.js'
 
 /** A snapshot that has read a table holds up DDL on it, and every statement that queues behind the DDL. */
 const LOCKED_MS = 50
-/** Any snapshot keeps the server from purging old row versions. */
-const UNLOCKED_MS = 30_000
 
 export class BinlogWatch implements Watch {
   readonly openedAt: number
@@ -134,7 +133,7 @@ export class BinlogWatch implements Watch {
           if (this.#renewal === renewal) await this.#renew()
         }).catch(() => {})
       },
-      holdsLocks ? LOCKED_MS : UNLOCKED_MS,
+      holdsLocks ? LOCKED_MS : RENEW_MS,
     )
     this.#renewal = renewal.unref()
   }

@@ -31,7 +31,7 @@ const root = mkdtempSync(join(tmpdir(), 'readback-bench-'))
 chmodSync(root, 0o755)
 process.on('exit', () => {
   for (const name of readdirSync(root)) stopServer(join(root, name))
-  if (!process.env.KEEP) rmSync(root, { recursive: true, force: true, maxRetries: 3 })
+  rmSync(root, { recursive: true, force: true, maxRetries: 3 })
 })
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130))
 

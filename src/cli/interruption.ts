@@ -1,9 +1,11 @@
 import { closeSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 
 const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const
 /** Under npx, one key press arrives twice. */
 const SAME_PRESS_MS = 500
+const TWIN_MS = 100
 /** How long a command has to clean up after a signal. A read from a silent server takes no notice of one. */
 const CLEAN_UP_MS = 1000
 
@@ -66,6 +68,11 @@ export class Interruption {
       // Without the thread, signals still arrive between computations.
       .on('error', () => undefined)
       .unref()
+  }
+
+  /** Waits for the twin of a signal that has just come. In the last moments of a process, it would replace the exit code. */
+  async awaitTwin(): Promise<void> {
+    if (this.#first) await sleep(Math.max(0, this.#first.at + TWIN_MS - performance.now()))
   }
 
   #heard(code: number): void {

@@ -77,6 +77,7 @@ async function exit(code: number): Promise<void> {
 
 async function flushAndExit(code: number): Promise<never> {
   process.exitCode = code
+  await interruption.awaitTwin()
   const failure = await flushStreams()
   if (!failure) process.exit(code)
   process.stderr.write(`readback: stdout is cut short: ${failure.message}\nFree some space.\n`)

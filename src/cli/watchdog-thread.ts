@@ -7,43 +7,47 @@ import type { WatchdogSettings } from './interruption.js'
 
 const { finishesFirst, samePressMs, haltEvent, haltMs, killMs } = workerData as WatchdogSettings
 const never = new Int32Array(new SharedArrayBuffer(4))
+let firstAt: number | undefined
+/** When the signal came that is to end the process. */
+let endingAt = Infinity
+let hasHalted = false
 
-/** Says whether SIGINT cut `work` short. `breakOnSigint` is Node's only way to hear it off the main thread. */
-function isInterrupted(work: () => unknown): boolean {
+/** Runs `work` until SIGINT cuts it short. `breakOnSigint` is Node's only way to hear that off the main thread. */
+function listenDuring(work: () => void): void {
   try {
     runInNewContext('work()', { work }, { breakOnSigint: true })
-    return false
-  } catch {
-    return true
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_INTERRUPTED') throw error
+    const now = performance.now()
+    firstAt ??= now
+    if (Atomics.load(finishesFirst, 0) === 0 || now - firstAt > samePressMs)
+      endingAt = Math.min(endingAt, now)
+    parentPort!.postMessage('SIGINT')
   }
 }
 
-/** Waits for a SIGINT, at most until `time`, and passes it on. Says whether one came. */
-function hears(time = Infinity): boolean {
-  const isHeard = isInterrupted(() => Atomics.wait(never, 0, 0, Math.max(0, time - performance.now())))
-  if (isHeard) parentPort!.postMessage('SIGINT')
-  return isHeard
+function sleepUntil(time: number): void {
+  Atomics.wait(never, 0, 0, Math.max(0, time - performance.now()))
 }
 
-function wait(ms: number): void {
-  const time = performance.now() + ms
-  while (hears(time));
-}
-
-// Between two waits, this outer one keeps a signal from killing the process.
-isInterrupted(() => {
-  hears()
-  if (Atomics.load(finishesFirst, 0) === 1) {
-    wait(samePressMs)
-    hears()
+function watch(): void {
+  sleepUntil(endingAt + haltMs)
+  if (!hasHalted) {
+    // The inspector runs this in the midst of whatever JavaScript the main thread is running.
+    const session = new Session()
+    session.connectToMainThread()
+    session.post('Runtime.evaluate', { expression: `process.emit('${haltEvent}')` })
+    session.disconnect()
+    hasHalted = true
   }
-  wait(haltMs)
-  // The inspector runs this in the midst of whatever JavaScript the main thread is running.
-  const session = new Session()
-  session.connectToMainThread()
-  session.post('Runtime.evaluate', { expression: `process.emit('${haltEvent}')` })
-  session.disconnect()
-  wait(killMs - haltMs)
-})
-// The main thread is stuck outside JavaScript. The next start removes its working files.
-process.kill(process.pid, 'SIGKILL')
+  sleepUntil(endingAt + killMs)
+  // The main thread is stuck outside JavaScript. The next start removes its working files.
+  process.kill(process.pid, 'SIGKILL')
+}
+
+// While nothing listens, SIGINT kills the process. So one listener covers the moments in which the other starts again.
+for (;;) {
+  listenDuring(() => {
+    for (;;) listenDuring(watch)
+  })
+}

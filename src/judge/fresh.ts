@@ -1,6 +1,6 @@
 import type { Expression } from '../contract/expression.js'
-import { groupBy } from '../model/collections.js'
-import { cell, fingerprint, sameValue, type Value } from '../model/value.js'
+import { groupBy, memoized } from '../model/collections.js'
+import { cell, fingerprint, type Value } from '../model/value.js'
 import { hasFormat } from '../model/value-format.js'
 import { type LedgerEntry, latest, type RowPair } from './ledger.js'
 import { Remembered } from './remembered.js'
@@ -8,6 +8,7 @@ import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate } from './indeterminate.js'
 
+const fingerprints = memoized((values: readonly Value[]) => new Set(values.map(fingerprint)))
 const byValue = new Remembered<string, Map<string, LedgerEntry[]>>()
 
 /** Whether a cell that moved holds a new key, token or hash. `isOld` says if a row held a value before the write. */
@@ -24,7 +25,7 @@ export function isFresh(
   // A record's field with no format may be a version number. It need only change, and need not be unique.
   if (store.surface && format === undefined && length === undefined) return true
   // A value that the request sent may be the client's own key, or a password that the app failed to hash.
-  if (scope.sent?.some((value) => sameValue(value, stored)))
+  if (scope.sent && fingerprints(scope.sent).has(fingerprint(stored)))
     throw cannotEvaluate(`${column} should be a new key or hash, and holds a value as the request sent it`)
   const { key = [] } = store.table ?? {}
   if (key.length === 1 && key[0] === column) return true

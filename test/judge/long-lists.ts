@@ -104,7 +104,8 @@ export function judgeList(shape, length, { lacking = undefined, refuses = (_) =>
     counters: [],
     gaps: [],
   }
-  const write = { contract: contract(text), params: toParams({ skus: ids.map((id) => `SKU-${id}`) }) }
+  const skus = ids.map((id) => `SKU-${id}`)
+  const write = { contract: contract(text), params: toParams({ skus }), sent: skus }
   const observation = { periods: [period], reads: {}, surfaces: [{}] }
   for (;;) {
     const result = judge([write], observation)

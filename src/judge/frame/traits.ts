@@ -1,12 +1,14 @@
+import { distinct, memoized } from '../../model/collections.js'
 import { formatDecimal } from '../../model/decimal.js'
 import type { Shape } from '../../model/shape.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { looksRandom } from '../../model/secret-names.js'
 import { likelyTargets } from '../../model/table-links.js'
-import { cell, isList, isNumber, textOf, type Value } from '../../model/value.js'
+import { cell, fingerprint, isList, isNumber, textOf, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
 import { type LedgerEntry, movedBy } from '../ledger.js'
+import type { Write } from '../write.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt } from '../indeterminate.js'
 import { isIntended } from '../values/compare.js'
@@ -83,6 +85,13 @@ function freshShapeOf(value: Value | undefined): Shape | undefined {
   return `fresh:${format.alphabet}:${format.length}`
 }
 
+const sentBy = memoized((write: Write) => {
+  const params = Object.values(write.params).flatMap((param) => (isList(param) ? param : [param]))
+  const all = [...params, ...(write.sent ?? [])].filter((value) => value !== null && value !== '')
+  const sent = distinct(all, fingerprint)
+  return { sent, texts: new Set(sent.map((value) => folded(textOf(value ?? ''), 'text'))) }
+})
+
 /**
  * The columns that now hold a value which the request sent, whatever its case, spacing or type, or the
  * id of a row that it named.
@@ -91,9 +100,8 @@ export function sentColumns(context: WriteContext, change: RowChange, columns: r
   const { write, tables } = context
   const { before, after } = change
   const table = tables.schemaOf(change.table)
-  const params = Object.values(write.params).flatMap((param) => (isList(param) ? param : [param]))
-  const sent = [...params, ...(write.sent ?? [])].filter((value) => value !== null && value !== '')
-  const texts = new Set(sent.map((value) => folded(textOf(value ?? ''), 'text')))
+  if (columns.length === 0) return []
+  const { sent, texts } = sentBy(write)
   const isSentText = (stored: NonNullable<Value>): boolean => texts.has(folded(textOf(stored), 'text'))
   const wasSent = (stored: NonNullable<Value>): boolean =>
     isSentText(stored) ||

@@ -1,4 +1,4 @@
-import type { Agent } from 'node:http'
+import type { Agent, IncomingMessage } from 'node:http'
 import type { Upstream } from './upstream.js'
 
 /**
@@ -10,16 +10,25 @@ export class ClientConnection {
   #agent: Agent | undefined
   #last: Promise<unknown> | undefined
   #clientLeft = false
+  /** Until then, the app has promised to keep the connection open. */
+  #freshUntil = 0
 
   constructor(upstream: Upstream) {
     this.#upstream = upstream
   }
 
-  /** A write gets a new connection: on a stale one it could only fail or be sent twice. */
+  /** A write gets a new connection unless the old one is sure to be fresh: on a stale one it could only fail. */
   agentFor(write: boolean): Agent {
-    if (write) this.#hangUp()
+    if (write && performance.now() >= this.#freshUntil) this.#hangUp()
+    this.#freshUntil = 0
     this.#agent ??= new this.#upstream.transport.Agent({ keepAlive: true, noDelay: true })
     return this.#agent
+  }
+
+  /** Only half of the promised time is used, since the app's clock started before its answer came. */
+  answered({ headers }: IncomingMessage): void {
+    const promisedS = Number(/\btimeout=(\d+)/.exec(String(headers['keep-alive']))?.[1] ?? 0)
+    this.#freshUntil = performance.now() + 500 * promisedS
   }
 
   /** Queues a request and returns what it must wait for, because pipelined requests must not overtake each other. */

@@ -75,7 +75,7 @@ export class Relay {
       return
     }
     this.#timer = setTimeout(() => this.#fail('timed out', 504), timeoutMs)
-    this.#listen(this.#outgoing)
+    this.#listen(this.#outgoing.once('response', (reply) => connection.answered(reply)))
     this.#sendBody(this.#outgoing)
     if (this.#leftAt !== undefined) this.#leaveToo(this.#leftAt)
   }

@@ -12,6 +12,8 @@ import { isLoopback, parseUpstream, targetOf } from './upstream.js'
 
 const DEFAULT_TIMEOUT_S = 300
 const LONGEST_TIMER_MS = 2 ** 31 - 1
+/** With Node's 511, a burst of new clients would wait for seconds on the kernel's retries. */
+const BACKLOG = 4096
 /** How long closing waits. A read may be a stream of events that never ends. */
 const GRACE_MS = { write: 30_000, read: 1000 }
 
@@ -148,7 +150,7 @@ async function listen(server: Server, host: string, port: number): Promise<strin
     throw new InputError('bad-listen', `${host} is no IP address`, "Give --bind one of this machine's.")
   }
   try {
-    await once(server.listen(port, host), 'listening')
+    await once(server.listen({ port, host, backlog: BACKLOG }), 'listening')
   } catch (error) {
     const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE'
     const problem = taken ? `port ${port} is in use` : `cannot listen: ${messageOf(error)}`

@@ -48,6 +48,23 @@ test('a stale keep-alive socket neither fails nor repeats a write', async () => 
   expect(app.seen).toEqual(['GET', 'POST', 'POST'])
 })
 
+test.each([
+  ['timeout=60', 1],
+  ['timeout=0', 2],
+])('with Keep-Alive: %s, two writes take %i connections', async (promise, count) => {
+  const sockets = new Set()
+  const app = await httpApp((request, response) => {
+    sockets.add(request.socket)
+    response.writeHead(200, { Connection: 'keep-alive', 'Keep-Alive': promise }).end(`#${request.url}`)
+  })
+  const client = rawClient((await proxyTo(app)).url)
+  for (const path of ['/a', '/b']) {
+    await client.send(head(`POST ${path} HTTP/1.1`, 'Host: app', 'Content-Length: 0'))
+    await client.until(`#${path}`)
+  }
+  expect(sockets.size).toBe(count)
+})
+
 test("one client never inherits another's stale socket", async () => {
   const { url } = await proxyTo((await staleApp()).url)
   for (const answer of ['#1', '#2']) {

@@ -50,8 +50,7 @@ const results = { checks: [], floods: [], shadows: [] }
 const progress = (text) => console.error(`${process.uptime().toFixed(0).padStart(4)} s  ${text}`)
 
 async function benchEngine(engine, folder) {
-  const { start, setup, series, beforeFill, afterFill } = engines[engine]
-  const cases = engines[engine].cases.filter(({ method }) => !options.quick || method === 'auto')
+  const { start, setup, series, beforeFill, afterFill, cases } = engines[engine]
   const place = await start(folder)
   await runSql(place.url, [...setup, ...schema])
   let [rows, serial] = [0, 0]

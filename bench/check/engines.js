@@ -36,12 +36,19 @@ export const engines = {
   postgres: {
     start: (folder) =>
       startServer('postgres', folder, ['-c', 'shared_buffers=512MB', '-c', 'max_wal_size=4GB']),
-    setup: ['CREATE ROLE reader LOGIN REPLICATION', 'GRANT pg_read_all_data TO reader'],
+    setup: ['CREATE ROLE reader LOGIN', 'GRANT pg_read_all_data TO reader'],
     series: (first, last) => `generate_series(${first}, ${last}) AS s(n)`,
     afterFill: 'VACUUM ANALYZE',
     cases: [
-      { label: 'SELECT only', method: 'auto', faster: 30 },
-      { label: 'log', method: 'log', faster: 500, growth: 2, isLog: true },
+      { label: 'SELECT only', method: 'auto', prepare: 'ALTER ROLE reader NOREPLICATION', faster: 30 },
+      {
+        label: 'log',
+        method: 'auto',
+        prepare: 'ALTER ROLE reader REPLICATION',
+        faster: 500,
+        growth: 2,
+        isLog: true,
+      },
     ],
   },
   mysql: {

@@ -88,7 +88,10 @@ export class Rivals {
     const takers = new Set<Claimant>()
     for (const commit of this.#history.loose(claimant.first, claimant.window.lastPeriod)) {
       const [owner] = this.#owners.of(commit)
-      if (owner === claimant || owner?.ties.get(commit) !== 'owed') continue
+      if (!owner || owner === claimant) continue
+      // The rules of a write with no right record are not counted out, so they allow any number of rows.
+      const tie = owner.ties.get(commit)
+      if (tie !== 'owed' && (tie !== 'allowed' || owner.has('record'))) continue
       const isNameless = commit.changes.every(({ before }) => before)
       if (isNameless || (yield* this.#owners.isLinked(claimant, commit))) takers.add(owner)
     }

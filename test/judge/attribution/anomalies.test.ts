@@ -244,3 +244,38 @@ test('a request that has not been read yet, or shares a trace, refutes no neighb
   })
   expect(verdicts).toEqual([I, I])
 })
+
+test('a stray step is not hidden by an order with a wrong value, which has a step of its own', () => {
+  const shop = new Shop()
+  shop.begin('reprice', { id: 1, cents: 10 }, 2)
+  shop.begin('order', order('a'), 1)
+  shop.commit(() => [shop.update('orders', 1, { cents: 10 }), shop.audit(1, 2)])
+  shop.commit(() => shop.audit(shop.order({ ...order('a'), cents: 501 }, 1), 1))
+  shop.commit(() => shop.step(1))
+  shop.commit(() => shop.step(1))
+  expect(shop.verdicts()).toEqual([I, R])
+})
+
+test('an order that lacks its step is not confirmed by that of an order which went to the wrong shop', () => {
+  const shop = twoOrders()
+  shop.commit(() => shop.step(1))
+  shop.commit(() => shop.audit(shop.order(order('a'), 1), 1))
+  shop.commit(() => shop.audit(shop.order(order('b', 2), 2), 2))
+  expect(shop.verdicts()).not.toContain(C)
+})
+
+test('a write is judged without a look at the records of the others in its window', () => {
+  const shop = new Shop()
+  const looks = (count) => {
+    const windows = Array.from({ length: count }, (_, n) => shop.begin('order', order(`${count}-${n}`), 1))
+    let reads = 0
+    for (const n of windows.keys()) {
+      shop.commit(() => shop.place(order(`${count}-${n}`), 1))
+      const { write } = windows[n]
+      write.params = new Proxy(write.params, { get: (params, name) => (reads++, params[name]) })
+    }
+    expect(new Set(shop.end(windows).map(({ verdict }) => verdict))).toEqual(new Set([C]))
+    return reads / count
+  }
+  expect(looks(200)).toBeLessThan(1.2 * looks(20))
+})

@@ -51,6 +51,19 @@ function repriceStatements(shop, { id, cents }, clerk, fault) {
   ]
 }
 
+/** The statement that a faulty write runs too often, or too seldom, if it is one that another write could run too. */
+function surplusOf(kind, params, clerk, fault) {
+  if (kind === 'order')
+    return { statement: `step ${params.shop}`, count: { 'no step': -1, 'two steps': 1 }[fault] }
+  if (fault?.includes('step')) return { statement: 'step 1', count: 1 }
+  return { statement: `audit ${params.id} by ${clerk}`, count: { 'no audit': -1, duplicate: 1 }[fault] }
+}
+
+/** Under autocommit, one write may run just the statement that another left out. The log is then that of two correct writes. */
+function cancel({ surplus: one }, { surplus: other }) {
+  return one.statement === other.statement && one.count + other.count === 0
+}
+
 /** Interleaves a few writers at random, and gives each write's fault and verdict. */
 function play(seed) {
   const random = dice(seed)
@@ -80,6 +93,7 @@ function play(seed) {
     const writer = {
       kind,
       fault,
+      surplus: surplusOf(kind, params, clerk, fault),
       window: undefined,
       verdict: undefined,
       steps: work.map((run) => () => shop.commit(run)),
@@ -117,13 +131,14 @@ function play(seed) {
         below(2) ? shop.beat : () => shop.place({ ref: `other-${other++}`, shop: 1, cents: 500 }, 8),
       )
   }
-  return writers.map(({ kind, fault, verdict }) => ({
+  return writers.map((writer) => ({
     seed,
     isAtomic,
     isClean: writers.every((one) => !one.fault),
-    kind,
-    fault,
-    verdict,
+    isCancelled: !isAtomic && writers.some((one) => cancel(writer, one)),
+    kind: writer.kind,
+    fault: writer.fault,
+    verdict: writer.verdict,
   }))
 }
 
@@ -131,9 +146,10 @@ test('in generated histories, no faulty write is confirmed, and few correct ones
   const [confirmed, refuted, counts] = [[], [], {}]
   for (let seed = 0; seed < HISTORIES; seed++) {
     for (const write of play(seed)) {
-      if (write.fault && write.verdict === 'CONFIRMED') confirmed.push(write)
+      if (write.fault && !write.isCancelled && write.verdict === 'CONFIRMED') confirmed.push(write)
       if (!write.fault && write.verdict === 'REFUTED') refuted.push(write)
-      const group = `${write.isAtomic ? 'atomic' : 'autocommit'}, ${write.fault ? 'faulty' : write.isClean ? 'clean' : 'beside a fault'}`
+      const fault = write.isCancelled ? 'two faults that cancel' : 'faulty'
+      const group = `${write.isAtomic ? 'atomic' : 'autocommit'}, ${write.fault ? fault : write.isClean ? 'clean' : 'beside a fault'}`
       counts[group] ??= { CONFIRMED: 0, REFUTED: 0, INDETERMINATE: 0 }
       counts[group][write.verdict]++
     }

@@ -73,7 +73,8 @@ class JointRead {
     if (this.#answer instanceof ColumnIndex) return this.#answer.narrowest(Object.entries(where))
     if (this.#answer instanceof Unanswered) throw this.#answer
     // It may have found too many rows, or a recording may lack the rows of one peer.
-    for (const part of (this.#parts ??= this.#split())) {
+    this.#parts ??= this.#split()
+    for (const part of this.#parts) {
       const rows = part.rowsFor(where)
       if (rows) return rows
     }

@@ -79,7 +79,7 @@ frame: {related: [{table: line, change: removed, count: all, link: {article_id: 
  * Judges one write of a shape, and gives the reads that it took. With `lacking`, the last move of that item is missing.
  * `refuses` picks the reads that are answered with a gap.
  */
-export function judgeList(shape, length, { lacking = undefined, refuses = (_) => false } = {}) {
+export function judgeList(shape, length, { lacking = undefined, refuses = () => false } = {}) {
   const [text, once, each] = SHAPES[shape]
   const ids = Array.from({ length }, (_, at) => at + 1)
   const state = { head: new Map(), line: new Map(), article: new Map(ids.map((id) => [id, article(id)])) }

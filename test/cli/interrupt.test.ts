@@ -23,7 +23,7 @@ async function interrupted(work, presses = 1) {
   const { cwd } = await shopProject()
   const temporary = project()
   const preload = pathToFileURL(join(project({ 'stuck.mjs': stuckIn(work) }), 'stuck.mjs')).href
-  const args = ['verify-run', '--verify', 'verify.yaml', '--params', 'params.json', '--actor', '7', '--out', 'out', '--json']
+  const args = 'verify-run --verify verify.yaml --params params.json --actor 7 --out out --json'.split(' ')
   const child = spawn(process.execPath, ['--import', preload, binary, ...args, '--', 'true'], {
     cwd,
     env: { ...process.env, TMPDIR: temporary },

@@ -105,8 +105,7 @@ export function judgeList(shape, length, { lacking = undefined, refuses = () => 
     gaps: [],
   }
   const skus = ids.map((id) => `SKU-${id}`)
-  // With `sent`, each of the 50 unexplained rows that a judgment lists takes a read too, which is no cost of the list.
-  const write = { contract: contract(text), params: toParams({ skus }), sent: lacking ? undefined : skus }
+  const write = { contract: contract(text), params: toParams({ skus }) }
   const observation = { periods: [period], reads: {}, surfaces: [{}] }
   for (;;) {
     const result = judge([write], observation)

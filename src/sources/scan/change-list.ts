@@ -4,6 +4,8 @@ import type { Pair } from './pair-rows.js'
 
 /** Room for an order of 10,000 lines, each of which also moves its stock and writes a history row or two. */
 const MAX_ROWS = 50_000
+/** A list that is cut anyway serves only as a sample, and a short one saves memory. */
+const MAX_ROWS_IF_CUT = 10_000
 const MAX_CHARS = 32 * 1024 * 1024
 
 interface Listed extends Pair {
@@ -24,6 +26,7 @@ export class ChangeList {
   readonly #shares = new Map<string, Share>()
   #rows = 0
   #chars = 0
+  #maxRows = MAX_ROWS
 
   /** `chars` is the size of the change's values as text. */
   add(change: RowChange, chars: number): void {
@@ -60,7 +63,8 @@ export class ChangeList {
     share.chars += item.chars
     this.#chars += item.chars
     this.#rows++
-    while (this.#rows > MAX_ROWS) if (!this.#unlist(({ listed }) => listed.length)) break
+    if (this.#rows > MAX_ROWS) this.#maxRows = MAX_ROWS_IF_CUT
+    while (this.#rows > this.#maxRows) if (!this.#unlist(({ listed }) => listed.length)) break
     while (this.#chars > MAX_CHARS) if (!this.#unlist(({ chars }) => chars)) break
   }
 
@@ -70,7 +74,7 @@ export class ChangeList {
    */
   #countIfUnlisted(table: string, kind: ChangeKind): boolean {
     const share = this.#shares.get(table)
-    if (!share || this.#rows < MAX_ROWS) return false
+    if (!share || this.#maxRows === MAX_ROWS || this.#rows < this.#maxRows) return false
     for (const other of this.#shares.values()) if (other.listed.length > share.listed.length) return false
     share.unlisted[kind]++
     return true

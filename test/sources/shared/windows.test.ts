@@ -57,6 +57,17 @@ describe.each(sources)('$engine by $method', (source) => {
     expect(periods.flatMap((period) => keys(period, 'a_orders'))).toHaveLength(written)
   })
 
+  test('an order of 10,000 lines is listed whole', async () => {
+    const { after } = await watched(
+      source,
+      'CREATE TABLE head (id int PRIMARY KEY); CREATE TABLE line (id int PRIMARY KEY)',
+    )
+    const { changes, overflow } = await after(
+      `INSERT INTO head VALUES (1); INSERT INTO line SELECT n FROM ${series(source.engine, 10_000)}`,
+    )
+    expect([changes.length, overflow]).toEqual([10_001, []])
+  })
+
   test('a bulk write is capped and counted, and hides no other table', async () => {
     const { watch, after } = await watched(
       source,
@@ -65,9 +76,9 @@ describe.each(sources)('$engine by $method', (source) => {
     const { changes, overflow } = await after(
       `INSERT INTO flood SELECT n FROM ${series(source.engine, 51_000)}; INSERT INTO quiet VALUES (1)`,
     )
-    expect(changes).toHaveLength(50_000)
+    expect(changes).toHaveLength(10_000)
     expect(changes.filter(({ table }) => table === 'quiet')).toHaveLength(1)
-    expect(overflow).toEqual([{ table: 'flood', added: 51_000 - 49_999, changed: 0, removed: 0 }])
+    expect(overflow).toEqual([{ table: 'flood', added: 51_000 - 9_999, changed: 0, removed: 0 }])
     expect(await watch.read({ table: 'flood', where: {} })).toEqual({
       gap: 'more than 50000 rows of flood match',
     })

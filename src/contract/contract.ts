@@ -150,6 +150,8 @@ export interface RelatedRule {
   readonly columns: Selector
   readonly count: Count
   readonly present: boolean
+  /** The link must find a row before the write, for each value that it names. */
+  readonly exists?: boolean
   /** Its chain of links leads to the actor and to no effect, and it is not `required`, which makes it optional. */
   readonly actorOnly: boolean
 }

@@ -16,6 +16,7 @@ export const PLAIN_TRANSFORMS = [
   'html',
   'number',
   'flag',
+  'count',
   'empty_as_null',
   'json',
   'json_text',
@@ -43,6 +44,9 @@ export type Transform =
   | { readonly name: 'date'; readonly part: DatePart; readonly order?: 'mdy' | 'dmy' }
   /** A value that the map lacks is INDETERMINATE. */
   | { readonly name: 'map'; readonly values: Readonly<Record<string, Value>> }
+
+/** The transforms that make one value of a list. */
+export const LIST_TRANSFORMS: readonly Transform['name'][] = ['count']
 
 /** A looser comparison, which folds the expected and the stored value alike. */
 export type Fold = 'text' | 'code' | 'email' | 'phone' | 'number' | 'currency' | 'date'

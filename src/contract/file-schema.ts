@@ -57,6 +57,7 @@ const related = z.strictObject({
   columns: selectorSchema.optional(),
   count: countSchema.optional(),
   present: flag.default(false),
+  exists: flag.default(false),
   required: flag.default(false),
   needs_operator_confirmation: flag.default(false),
 })

@@ -51,7 +51,17 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Declaratio
   }
   const columns = readSelector(node.get('columns'), position, table)
   if (isLinked) scope.declare({ ...owner, anchor: actorOnly ? 'actor' : 'effect' })
-  return { name, table, change, link, columns, count, present, actorOnly }
+  return {
+    name,
+    table,
+    change,
+    link,
+    columns,
+    count,
+    present,
+    actorOnly,
+    ...(keys.exists && { exists: true }),
+  }
 }
 
 function linksTo(

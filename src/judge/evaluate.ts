@@ -1,4 +1,10 @@
-import { type Expression, type Selector, VALUE_FORMS, within } from '../contract/expression.js'
+import {
+  type Expression,
+  LIST_TRANSFORMS,
+  type Selector,
+  VALUE_FORMS,
+  within,
+} from '../contract/expression.js'
 import { type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
 import { jsonOf } from '../model/json.js'
 import type { KeyedRead } from '../model/observation.js'
@@ -253,11 +259,12 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
 
 /** A field that is sent twice may be stored in a way that the check, which reads one value, has never seen. */
 function requireRoomForList(
-  { name }: Of<'param'>,
+  { name, transforms = [] }: Of<'param'>,
   stored: Value | undefined,
   type: FieldType,
   scope: Scope,
 ): void {
+  if (transforms.some((transform) => LIST_TRANSFORMS.includes(transform.name))) return
   if (!isList(cell(scope.params, name)) || type === 'json' || (stored ?? '') === '' || documentItems(stored))
     return
   throw new Indeterminate(

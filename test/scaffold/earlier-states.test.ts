@@ -2,23 +2,14 @@
 import { randomUUID } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { fill } from './infer/app.js'
-import { bad, outcomes, smallApp } from './small-app.js'
+import { bad, judged, smallApp, table } from './small-app.js'
 
 const [C, DOUBT] = ['CONFIRMED', 'UNCERTAIN pin-differs']
 const REFUTED = expect.stringMatching(/^REFUTED/)
 const NOTES = ['first visit', 'called ahead', 'bring papers', 'second floor', 'by the door']
-const table = (name, columns, rows = 0, values = '') =>
-  `CREATE TABLE ${name} (id INTEGER PRIMARY KEY, ${columns}); ${rows ? fill(name, rows, values) : ''};`
 const idOf = (path) => path.split('/')[2]
 const post = (id, json) => ({ path: `/things/${id}/act`, json: { note: NOTES[id % 5], ...json } })
 const remove = (id) => ({ method: 'DELETE', path: `/things/${id}` })
-
-/** Records the first three requests, and gives the outcomes of the others. */
-async function judged(schema, handle, requests) {
-  const check = await (await smallApp(schema, handle)).generate(...requests.slice(0, 3))
-  expect(check.questions).toEqual([])
-  return outcomes(await check.live(...requests.slice(3)))
-}
 
 test('a delivery of a product that has no row of stock', async () => {
   const schema =
@@ -48,7 +39,7 @@ test('a list of products, one of which has no row of stock', async () => {
   }
   const lists = [[11, 12], [13, 14, 15], [16], [17, 18, 11], [12, 19]]
   const requests = lists.map((ids, at) => ({ json: { note: NOTES[at], product_ids: ids } }))
-  expect(await judged(schema, handle, requests)).toEqual([C, 'UNCERTAIN lookup-failed'])
+  expect(await judged(schema, handle, requests)).toEqual([C, DOUBT])
 })
 
 test('a retry with the same idempotency key', async () => {

@@ -3,9 +3,10 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import Sqlite from 'better-sqlite3'
-import { onTestFinished } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { loadShadowConfig, startShadow } from '../../src/index.js'
 import { project } from '../support/cli.js'
+import { fill } from './infer/app.js'
 import { record, scaffold } from './scaffolding.js'
 
 /** A request is `{method, path, headers}` with one of `json`, `form` and `text`. */
@@ -88,3 +89,14 @@ export async function smallApp(schema, handle) {
 export const outcomes = (items) =>
   items.map(({ final, reason_codes: [code] }) => [final, code ?? []].flat().join(' '))
 export const bad = (request, bug = true) => ({ ...request, bug })
+
+/** A table with an `id`, and `rows` rows in which `n` counts from 1. */
+export const table = (name, columns, rows = 0, values = '') =>
+  `CREATE TABLE ${name} (id INTEGER PRIMARY KEY, ${columns}); ${rows ? fill(name, rows, values) : ''};`
+
+/** Records the first three requests, and gives the outcomes of the others. */
+export async function judged(schema, handle, requests) {
+  const check = await (await smallApp(schema, handle)).generate(...requests.slice(0, 3))
+  expect(check.check.open_questions ?? {}).toEqual({})
+  return outcomes(await check.live(...requests.slice(3)))
+}

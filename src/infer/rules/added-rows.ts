@@ -14,6 +14,7 @@ export interface RulePlan {
   readonly columns: Readonly<Record<string, Spelled>>
   readonly count: unknown
   readonly present?: boolean
+  readonly exists?: boolean
   readonly listed?: boolean
   readonly oncePer?: string
   /** What sets it apart from other rules on its table. */

@@ -109,8 +109,7 @@ function parentsOf(evidence: KindEvidence, record: Named): OldRow[] {
 function steady({ schema }: KindEvidence, { table, rows }: OldRow, column: string): [string, Spelled][] {
   const values = rows.map((row) => cell(row, column))
   const isParticular =
-    distinctCount(values) === 1 &&
-    schema.rowsOf(table).some((row) => !sameValue(cell(row, column), values[0]))
+    distinctCount(values) === 1 && schema.mayHaveRow(table, (row) => !sameValue(cell(row, column), values[0]))
   return isParticular && isSpellable(values[0]) ? [[column, spellLiteral(values[0])]] : []
 }
 
@@ -175,7 +174,7 @@ function stepSizes(
       !old.table.key.includes(column.name) &&
       !soundsLikeCounter(column.name)
     const isStill = termsOf(rule).every(([name]) => name !== column.name)
-    const hasLarger = schema.rowsOf(old.table).some((row) => Number(plain(cell(row, column.name))) > 1)
+    const hasLarger = schema.mayHaveRow(old.table, (row) => Number(plain(cell(row, column.name))) > 1)
     return isAmount && isStill && hasLarger && steps.has(plain(value))
       ? steady(evidence, old, column.name)
       : []

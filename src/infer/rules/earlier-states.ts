@@ -14,12 +14,13 @@ import { paramOf } from './param-sources.js'
 import { usedParams } from './used-params.js'
 import type { Named } from './value-origin.js'
 
+const MOST_TYPES = 24
+
 /** How many rows the link must find before the write. */
 export interface Condition {
   readonly table: Table
   readonly link: Readonly<Record<string, unknown>>
-  readonly count: number | { readonly max: number } | { readonly each: string }
-  readonly required?: boolean
+  readonly count: number | { readonly max: number }
   readonly comment: string
 }
 
@@ -32,7 +33,6 @@ export function earlierStates(evidence: KindEvidence, rules: readonly DraftRule[
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     if (!named || named.change === 'added' || named.change === 'none') return []
     return [
-      ...rowExists(evidence, named, rule),
       ...noOtherType(evidence, named, rule),
       ...(accumulates ? notYetSet(evidence, named, rule) : []),
       ...sameAmounts(evidence, named, rule, rules),
@@ -40,23 +40,31 @@ export function earlierStates(evidence: KindEvidence, rules: readonly DraftRule[
   })
 }
 
-/** Whether each recording can show that at most `max` rows held these values before its save. */
+/**
+ * Whether at most `max` rows held these values before each save, for all that the recordings show. Where they hold
+ * only part of a table, the rest counts as not holding them: a write that finds otherwise is then INDETERMINATE.
+ */
 export function hadAtMost(
-  { saves }: KindEvidence,
+  { saves, schema }: KindEvidence,
   table: Table,
   max: number,
   wanted: (save: IndexedSave) => Row | undefined,
 ): boolean {
   return saves.every((save) => {
     const terms = Object.entries(wanted(save) ?? {})
+    const holds = (row: Row): boolean =>
+      terms.every(([column, value]) => plain(cell(row, column)) === plain(value))
     const recorded = cell(save.database.before, table.name)
-    const isKnown =
-      recorded?.whole ||
-      terms.some(([column, value]) => cell(recorded?.complete, column)?.includes(cellKey(value) ?? ''))
-    const rows = save
-      .before(table.name)
-      .filter((row) => terms.every(([column, value]) => plain(cell(row, column)) === plain(value)))
-    return terms.length === 0 || (isKnown && rows.length <= max)
+    // A recording follows each reference of a moved row, unless very many rows share it.
+    const isCrowded =
+      !recorded?.whole &&
+      save.changes.some((change) => change.table === table.name && holds(latest(change))) &&
+      terms.every(
+        ([column, value]) =>
+          table.columns.some((one) => one.name === column && schema.refers(table, one)) &&
+          !cell(recorded?.complete, column)?.includes(cellKey(value) ?? ''),
+      )
+    return terms.length === 0 || (!isCrowded && save.before(table.name).filter(holds).length <= max)
   })
 }
 
@@ -89,43 +97,25 @@ function selectorOf({ name, table, isEffect }: Named, rule: DraftRule): Record<s
   return Object.fromEntries(keys.map((key) => [key, { same_as: `${name}.${key}` }]))
 }
 
-/** No rows satisfy "every linked row", and the amount or the value that one would have taken is then lost. */
-function rowExists(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
-  const { table, rows } = named
-  const link = linkOf(rule)
-  const takesValue = termsOf(rule).some(([column, term]) => isStep(term) || named.sentColumns.has(column))
-  // A row that a reference points at is missing only where that reference is empty.
-  const isPointedAt = Object.keys(link).some((column) => evidence.schema.isOwnKey(table, column))
-  if (rule.keys.count !== 'all' || !takesValue || isPointedAt) return []
-  const comment = 'The row that takes the value was always there.'
-  for (const [column, term] of Object.entries(link)) {
-    const list = evidence.rows.find(({ spelled }) => sameText(spelled, term))
-    if (list?.kind !== 'same_as' || !list.named || list.named.single) continue
-    if (!list.named.listed && rows.every((own) => own.length === 1)) break
-    const each = { ...link, ...Object.fromEntries([[column, { item: list.name }]]) }
-    const isOneEach = list.named.rows.every((own, at) => own.length === rows[at]?.length)
-    return isOneEach ? [{ table, link: each, count: { each: list.named.name }, comment }] : []
-  }
-  const isOne =
-    rows.every((own) => own.length === 1) && hadAtMost(evidence, table, 1, valuesOf(named, Object.keys(link)))
-  return isOne ? [{ table, link, count: 1, required: rule.keys.required === true, comment }] : []
-}
-
-function sameText(a: unknown, b: unknown): boolean {
-  return JSON.stringify(a) === JSON.stringify(b)
-}
-
 /** An id that is a key of no known table may belong to several, which a column beside it tells apart. */
 function noOtherType({ schema }: KindEvidence, { table, rows }: Named, rule: DraftRule): Condition[] {
   const link = linkOf(rule)
   if (rule.keys.count !== 'all' || Object.keys(link).length !== 1) return []
   if (Object.keys(link).some((column) => schema.spaceOf(table, column))) return []
-  return table.columns.flatMap(({ name }): Condition[] => {
+  return table.columns.flatMap((column): Condition[] => {
+    const { name } = column
     const own = rows.flat().map(({ before }) => cell(before, name))
-    if (!soundsLikeType(name) || name in link || distinctCount(own) !== 1) return []
-    const others = schema
-      .valuesOf(table, name)
-      .filter((value) => !isBlank(value) && !sameValue(value, own[0]))
+    if (name in link || distinctCount(own) !== 1) return []
+    const all = schema.valuesOf(table, name)
+    // Whatever it is called, a type is one of a few short codes, which every row has and no save changes.
+    const mayBeType =
+      own.length > 1 &&
+      !schema.refers(table, column) &&
+      distinctCount(all) <= MOST_TYPES &&
+      all.every((value) => /^[\w:\\.-]{1,60}$/.test(plain(value)) && !/^1\d{9}|^\d{4}-/.test(plain(value))) &&
+      termsOf(rule).every(([moved]) => moved !== name)
+    if (!soundsLikeType(name) && !mayBeType) return []
+    const others = all.filter((value) => plain(value) !== plain(null) && !sameValue(value, own[0]))
     const types = [...new Set(others.filter(isSpellable).map(spellLiteral))]
     const comment = `The linked rows always had one ${name}, and the same id under another may mean another table.`
     const narrowed = { ...link, ...Object.fromEntries([[name, { one_of: types }]]) }

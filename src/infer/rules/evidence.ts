@@ -2,6 +2,7 @@ import type { RowChange } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import type { Save } from '../scaffold/draft.js'
+import { listLengths } from './list-lengths.js'
 import { identifier, unusedName } from './names.js'
 import { paramOf, paramSources } from './param-sources.js'
 import { actorSources, rowSources } from './row-sources.js'
@@ -25,6 +26,8 @@ export class KindEvidence {
   readonly saves: readonly IndexedSave[]
   readonly schema: SchemaMap
   readonly params: readonly ValueOrigin[]
+  /** The number of items of each sent list. */
+  readonly lengths: readonly ValueOrigin[]
   readonly actors: readonly ValueOrigin[]
   /** The values of the rows named so far, the record's first. */
   readonly rows: ValueOrigin[] = []
@@ -40,6 +43,7 @@ export class KindEvidence {
     this.saves = saves.map(indexSave)
     this.schema = new SchemaMap(this.saves)
     this.params = paramSources(this.saves)
+    this.lengths = listLengths(this.saves)
     this.actors = actorSources(this.schema, this.saves)
     this.#left = new Set(this.saves.flatMap(({ changes }) => changes))
   }

@@ -8,7 +8,10 @@ import { clientTrait, containedValues, documentKeys, freshValue } from './explai
 import { explainReference } from './explain-reference.js'
 import { explainValue } from './explain-value.js'
 import {
+  agreeing,
   type Explanation,
+  fitsAll,
+  fromSource,
   fromValues,
   isSpellable,
   optional,
@@ -96,8 +99,10 @@ function ofNewRow(question: Question): Explanation | undefined {
     rest.kind === 'literal' &&
     (question.isEffect || soundsLikeCounter(column.name)) &&
     isListLength(question)
-  )
-    return unexplained(question)
+  ) {
+    const length = evidence.lengths.find((one) => fitsAll(one, question))
+    return length ? agreeing(rest, [fromSource(length, column, 'copy')]) : unexplained(question)
+  }
   return withRivals(question, rest)
 }
 

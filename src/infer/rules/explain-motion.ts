@@ -69,7 +69,7 @@ export function stepBy(column: Column, source: ValueOrigin): Explanation[] {
 
 /** A counter, or a balance or a stock that moves by a sent amount. */
 export function explainStep(question: Question, amounts: readonly ValueOrigin[]): Explanation | undefined {
-  const { column, samples } = question
+  const { evidence, column, samples } = question
   if (
     column.type === 'boolean' ||
     (soundsLikeFlag(column.name) && valuesIn(question).every((value) => /^[01]$/.test(plain(value))))
@@ -87,7 +87,10 @@ export function explainStep(question: Question, amounts: readonly ValueOrigin[])
   const sent = fitting.filter(({ kind }) => kind !== 'same_as')
   const scaled = (sent.length > 0 ? sent : fitting).flatMap((source) => stepBy(column, source))
   const [first, ...rivals] = (byAmount ? scaled : fixed).filter(fits)
-  const found = first && agreeing(first, rivals)
+  // An amount that never varied may be the app's own constant.
+  const isSteady = byAmount && new Set(moves).size === 1 && evidence.saves.length > 1
+  const constant = stepping(column, { step: Number(moves[0]) }, () => parseDecimal(moves[0] ?? ''))
+  const found = first && agreeing(first, isSteady ? [...rivals, constant] : rivals)
   if (found || !moves.every((move) => STEPS.includes(move ?? ''))) return found
   // A version may go up by one or by two, depending on how often the app saves the row. It is still bounded.
   const sizes = fixed.filter(({ holds }) => samples.some(holds))

@@ -46,6 +46,7 @@ export function explainValue(question: Question): Explanation | undefined {
     ...evidence.rows.filter(
       (source) => source.kind === 'same_as' && !source.space && source.named?.sentColumns.has(source.name),
     ),
+    ...evidence.lengths,
   ]
   const varied = fitting.filter((source) => !neverVaried(source, question))
   const told = isTelling(question) ? varied.find((source) => isFaithful(source, question)) : undefined
@@ -61,7 +62,8 @@ export function explainValue(question: Question): Explanation | undefined {
     cut(question, sent) ??
     dateAndTime(question, sent) ??
     templated(question, sent) ??
-    otherwiseUnused(question, varied)
+    otherwiseUnused(question, varied) ??
+    listLength(question)
   )
 }
 
@@ -271,4 +273,12 @@ function otherwiseUnused(question: Question, fitting: readonly ValueOrigin[]): E
     return !one.transformed && !evidence.isSegment(one) && holders.length === 1
   })
   return source && fromSource(source, column, 'sent')
+}
+
+/** The number of a list's items, where that varied. */
+function listLength(question: Question): Explanation | undefined {
+  const source = question.evidence.lengths.find((one) => fitsAll(one, question))
+  return source && distinctCount(valuesIn(question)) > 1
+    ? fromSource(source, question.column, 'copy')
+    : undefined
 }

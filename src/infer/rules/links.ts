@@ -3,7 +3,7 @@ import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanation, fromSource, fromValues } from './explanation.js'
-import { alike, isTypeOf, likeness, soundsLikeType, WHOLE_NAME } from './names.js'
+import { alike, isTypeOf, likeness, WHOLE_NAME } from './names.js'
 import type { Named, ValueOrigin } from './value-origin.js'
 import {
   bySave,
@@ -95,7 +95,7 @@ export function linksTo(evidence: KindEvidence, group: Group): Link[] {
   )
 }
 
-/** The column that says which table the id belongs to. Its name shows that, or its name and its value together. */
+/** The column that says which table the id belongs to. Its name shows that, or its value. */
 function typeColumn(
   { table, change, samples }: Group,
   id: Column,
@@ -105,7 +105,8 @@ function typeColumn(
     const values = samples.map((sample) => storedIn(sample, name))
     const namesSource =
       change !== 'added' &&
-      soundsLikeType(name) &&
+      /^[\w:\\.]+$/.test(plain(values[0])) &&
+      samples.every(({ row }) => plain(cell(row.before, name)) === plain(values[0])) &&
       likeness(plain(values[0]), space?.name ?? '') >= WHOLE_NAME
     return (isTypeOf(name, id.name) || namesSource) && distinctCount(values) === 1
   })

@@ -3,11 +3,19 @@ import { cell, rowFingerprint, sameValue } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { explainColumns, spelledColumns, steadySet } from './explain-columns.js'
-import { type Explanation, fromSource, fromValues, isSpellable } from './explanation.js'
+import {
+  type Explanation,
+  fromSource,
+  fromValues,
+  isSpellable,
+  type Question,
+  valuesIn,
+} from './explanation.js'
 import { formFields } from './form-fields.js'
 import { type Link, selectedBefore, selects } from './links.js'
 import { bindToRule } from './lists.js'
-import { cellsOnTheWay, withRivalAmounts } from './rival-amounts.js'
+import { cellsOnTheWay, withRivalAmounts, withRivalLengths } from './rival-amounts.js'
+import { hasRivals } from './rival-readings.js'
 import { explains } from './value-origin.js'
 import { bySave, isBlank, distinctCount, storedIn } from './indexed-save.js'
 
@@ -20,11 +28,10 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   const moves = new Map(explainColumns(evidence, { ...group, samples: listed?.samples ?? samples }))
   for (const column of table.columns) {
     const move = moves.get(column.name)
-    if (move)
-      moves.set(
-        column.name,
-        withRivalAmounts({ evidence, table, column, samples }, move, cellsOnTheWay(link)),
-      )
+    if (!move) continue
+    const question = { evidence, table, column, samples }
+    const found = flagOfAll(question, move, link) ?? withRivalAmounts(question, move, cellsOnTheWay(link))
+    moves.set(column.name, link.source.named?.single ? withRivalLengths(question, found) : found)
   }
   askAboutOldReference(evidence, group, link)
   const isParent =
@@ -77,10 +84,27 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
     sparesActor || movesAll(link.terms) ? [] : narrower(evidence, group, link.terms).filter(movesAll)
   const all = (sparesActor ? [inSet] : [link.terms, ...narrowed, inSet]).find(movesAll)
   askWhichTerm(evidence, group, link, narrowed)
-  if (all) return { ...plan, terms: all, count: 'all', evidence: 'every linked row' }
+  if (all) {
+    // A deletion that finds no children loses nothing.
+    const exists =
+      change === 'changed' && selectedBefore(evidence, table, all).every((rows) => rows.length > 0)
+    return { ...plan, terms: all, count: 'all', exists, evidence: 'every linked row' }
+  }
   const counts = moved.map((own) => own.length)
   const [min, max] = [Math.min(...counts), Math.max(...counts)]
   return { ...plan, terms: inSet, count: min === max ? max : { min, max } }
+}
+
+/** A flag is set, and not stepped, if other linked rows had its new value already and stood still. */
+function flagOfAll(question: Question, move: Explanation, { terms }: Link): Explanation | undefined {
+  const { evidence, table, column, samples } = question
+  if (move.kind !== 'literal' || !hasRivals(move)) return undefined
+  const constant = fromValues([valuesIn(question)[0] ?? null], column)
+  const linked = selectedBefore(evidence, table, terms).flat()
+  const isStep = JSON.stringify(move.spelled).includes('"step"')
+  return isStep && linked.length > samples.length && linked.some((row) => constant.holds(row))
+    ? constant
+    : undefined
 }
 
 /** A link holds before and after, so it cannot select rows by a reference that the save clears or replaces. */

@@ -28,19 +28,16 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
-  return [...conditions, ...earlierStates(evidence, rules)].map(
-    ({ table, link, count, required, comment }) => ({
-      keys: {
-        name: evidence.newName(`earlier_${table.name}`),
-        table: table.name,
-        change: 'none',
-        link,
-        ...(count !== 1 && { count }),
-        ...(required && { required }),
-      },
-      comment: `${comment} Any other write is INDETERMINATE: record one.`,
-    }),
-  )
+  return [...conditions, ...earlierStates(evidence, rules)].map(({ table, link, count, comment }) => ({
+    keys: {
+      name: evidence.newName(`earlier_${table.name}`),
+      table: table.name,
+      change: 'none',
+      link,
+      ...(count !== 1 && { count }),
+    },
+    comment: `${comment} Any other write is INDETERMINATE: record one.`,
+  }))
 }
 
 /** An edit that only ever added to an empty list may be one that replaces it. */
@@ -143,7 +140,7 @@ function noOtherChildren(evidence: KindEvidence, named: Named): Condition[] {
     table.columns.flatMap(({ name: column }): Condition[] => {
       if (
         schema.targetOf(table, column) !== named.table ||
-        schema.rowsOf(table).every((row) => isBlank(cell(row, column)))
+        !schema.mayHaveRow(table, (row) => !isBlank(cell(row, column)))
       )
         return []
       const wanted = (save: IndexedSave): Row =>

@@ -210,7 +210,7 @@ function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rule
       draftRule(
         evidence,
         evidence.newName(group.table.name),
-        { ...plan, terms, count, present: false, evidence: 'optional' },
+        { ...plan, terms, count, present: false, exists: false, evidence: 'optional' },
         link,
       ),
     )
@@ -254,7 +254,7 @@ function spell(evidence: KindEvidence, plan: RulePlan, link: Link): DraftRule {
 }
 
 function draftRule(evidence: KindEvidence, name: string, plan: RulePlan, link: Link): DraftRule {
-  const { group, terms, columns, count, present } = plan
+  const { group, terms, columns, count, present, exists } = plan
   return {
     keys: {
       name,
@@ -263,6 +263,7 @@ function draftRule(evidence: KindEvidence, name: string, plan: RulePlan, link: L
       link: spelledColumns(terms),
       ...(count !== 1 && { count }),
       ...(present && { present: true }),
+      ...(exists && { exists }),
       ...(Object.keys(columns).length > 0 && { columns }),
     },
     comment: `${[link.evidence, plan.evidence, sightings(evidence, group)].filter(Boolean).join('; ')}.`,

@@ -30,6 +30,23 @@ export function withRivalAmounts(
   )
 }
 
+/** Where a sent list was always as long, a step for the write and a step for each item look the same. */
+export function withRivalLengths({ evidence, column, samples }: Question, step: Explanation): Explanation {
+  const isFixed =
+    step.kind === 'step' && !step.isConditional && !JSON.stringify(step.spelled).includes('"count"')
+  if (!isFixed) return step
+  // `num_issues` counts the new issue, whatever lists came with it.
+  const countsRecord =
+    alike(evidence.named[0]?.table.name ?? '', column.name) || /version|revision/i.test(column.name)
+  const rivals = evidence.lengths
+    .filter(({ name }) => !countsRecord || alike(name, column.name))
+    .flatMap((source) => stepBy(column, source))
+  return agreeing(
+    step,
+    rivals.filter(({ holds }) => samples.every(holds)),
+  )
+}
+
 /** Where a link leads through older rows, such as an order's lines: the cells of the one that leads to each row. */
 export function cellsOnTheWay({ source, terms, through }: Link): ValueOrigin[] {
   const { named } = source

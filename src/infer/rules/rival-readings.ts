@@ -2,7 +2,7 @@
 import { movedBy } from '../../judge/ledger.js'
 import { parseTime } from '../../judge/values/time.js'
 import { formatDecimal } from '../../model/decimal.js'
-import { toPlain } from '../../model/json.js'
+import { isJsonObject, toPlain } from '../../model/json.js'
 import { cell, isNumber, sameValue, type Value } from '../../model/value.js'
 import { isChoice } from '../scaffold/sent-values.js'
 import { explainStep } from './explain-motion.js'
@@ -16,13 +16,14 @@ import {
   isTelling,
   neverVaried,
   type Question,
+  readingsOf,
   valuesIn,
 } from './explanation.js'
 import { alike, soundsLikeCounter, soundsLikeLatest } from './names.js'
 import { paramOf } from './param-sources.js'
 import { chainOf } from './paths.js'
 import { rivalCells, rivalParams, rivalSlug } from './rival-sources.js'
-import { withRivalAmounts } from './rival-amounts.js'
+import { withRivalAmounts, withRivalLengths } from './rival-amounts.js'
 import { ancestorColumns } from './row-sources.js'
 import type { Demand, ValueOrigin } from './value-origin.js'
 import { distinctCount, isBlank, plain, type Sample } from './indexed-save.js'
@@ -47,7 +48,7 @@ export function withRivals(question: Question, found: Explanation): Explanation 
     )
   }
   if (kind === 'step')
-    return withRivalAmounts(question, found, [
+    return withRivalAmounts(question, question.isEffect ? withRivalLengths(question, found) : found, [
       ...question.evidence.rows.filter((one) => one.kind === 'lookup'),
       ...(question.isEffect ? ancestorColumns(question.evidence.schema, question, 1) : []),
     ])
@@ -84,7 +85,8 @@ export function hasRivals({ spelled }: Explanation): boolean {
 /** Where a column was always 0 before, to set it to a sent amount and to add that amount look the same. */
 export function withAddition(question: Question, sent: Explanation): Explanation {
   const step = sent.kind === 'sent' && sent.source ? explainStep(question, [sent.source]) : undefined
-  const isAdded = typeof step?.spelled === 'object' && step.spelled.times === sent.source?.spelled
+  const [first] = readingsOf(step?.spelled)
+  const isAdded = isJsonObject(first) && first.times === sent.source?.spelled
   return agreeing(sent, step && isAdded ? [step] : [])
 }
 
@@ -102,21 +104,28 @@ export function withStepOrConstant(question: Question, found: Explanation): Expl
     plain(to[0]) === '0' &&
     (isEffect || evidence.named[0]?.change === 'added') &&
     evidence.schema.valuesOf(table, column.name).some((value) => Number(plain(value)) > 1)
-  // 0 to 1 is a flag or a first count, and either reading is right for both.
-  if (!mayBeReset && [from[0], to[0]].every((value) => /^[01]$/.test(plain(value)))) return found
+  const constant = fromValues([to[0] ?? null], column)
+  if (!mayBeReset && [from[0], to[0]].every(isBit)) {
+    // Where older rows hold 1 and never more, it may be a flag. One that the record turns on has a precondition.
+    const older = first.save.before(table.name).map((row) => cell(row, column.name))
+    const mayBeFlag =
+      found.kind === 'step' &&
+      !(isEffect && isBlank(from[0])) &&
+      !soundsLikeCounter(column.name) &&
+      older.some((value) => !isBlank(value)) &&
+      older.every((value) => value === null || isBit(value))
+    return mayBeFlag ? agreeing(constant, [found]) : found
+  }
   if (found.kind === 'literal')
     return agreeing(found, [
       { spelled: { step: Number(formatDecimal(size)) }, kind: 'step', holds: () => true },
     ])
   const isDoubtful = found.kind === 'step' && (mayBeReset || (isEffect && !soundsLikeCounter(column.name)))
-  return isDoubtful
-    ? agreeing(found, [
-        fromValues(
-          to.slice(0, 1).map((value) => value ?? null),
-          column,
-        ),
-      ])
-    : found
+  return isDoubtful ? agreeing(found, [constant]) : found
+}
+
+function isBit(value: Value | undefined): boolean {
+  return /^[01]$/.test(plain(value))
 }
 
 /**

@@ -24,6 +24,12 @@ export class SchemaMap {
     return latestRows(this.#saves, table)
   }
 
+  /** Whether some row may pass the test. Of a table that is recorded only in part, one always may. */
+  mayHaveRow(table: Table, test: (row: Row) => boolean): boolean {
+    const isPartial = this.#saves.some((save) => cell(save.database.before, table.name)?.whole === false)
+    return isPartial || this.rowsOf(table).some(test)
+  }
+
   valuesOf(table: Table, column: string): (Value | undefined)[] {
     return this.rowsOf(table).map((row) => cell(row, column))
   }

@@ -33,6 +33,7 @@ export interface ValueOrigin {
   readonly kind:
     | 'param'
     | 'item'
+    | 'length'
     | 'actor'
     | 'actor_row'
     | 'same_as'

@@ -69,7 +69,9 @@ export function proposeFromDatabase(
         image: {
           answer: (read, changes) =>
             answerRead(
-              asksIfFresh(contract, read) ? takenAsWhole(database, read.table) : database,
+              asksIfFresh(contract, read) || testsPrecondition(contract, read)
+                ? takenAsWhole(database, read.table)
+                : database,
               read,
               changes,
             ),
@@ -94,6 +96,18 @@ function asksIfFresh({ effects, related }: Contract, { table, where }: KeyedRead
           (term) => term?.is === 'fresh',
         ),
     )
+  )
+}
+
+/** Whether the read looks for rows that the check takes to be absent. The recorded save is its example of that. */
+function testsPrecondition({ related }: Contract, { table, where }: KeyedRead): boolean {
+  return related.some(
+    (rule) =>
+      rule.table === table &&
+      rule.change === 'none' &&
+      rule.count.kind === 'range' &&
+      rule.count.min === 0 &&
+      Object.keys(where).every((column) => Object.hasOwn(rule.link, column)),
   )
 }
 

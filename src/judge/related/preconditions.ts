@@ -1,17 +1,56 @@
+import type { RelatedRule } from '../../contract/contract.js'
 import { expressionsOf } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
-import { fits } from '../evaluate.js'
+import { cell, textOf, type Value } from '../../model/value.js'
+import { fits, valuesOf } from '../evaluate.js'
+import { RowIndex } from '../row-index.js'
+import { isIntended } from '../values/compare.js'
 import { unmoved } from '../ledger.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
 import { wanted } from '../words.js'
 import { linkedRows } from './links.js'
 
-/**
- * A rule on unmoved rows that no other builds on says what the check takes for granted, such as "no earlier rating".
- * Where that is not so, the app may rightly do something else, so nothing refutes the write either.
- */
+/** Where the database is not as the check takes for granted, the app may rightly do something else. */
 export function brokenPreconditions(context: WriteContext): Reason[] {
+  return [...wrongCounts(context), ...missingRows(context)]
+}
+
+/** No rows at all would satisfy "every linked row", and what one should have taken is then lost. */
+function missingRows(context: WriteContext): Reason[] {
+  return context.contract.related.flatMap((rule) => {
+    if (!rule.exists || attempt(() => lacksRow(context, rule)) !== true) return []
+    const text = `the check covers only writes for which ${rule.name} finds its rows of ${rule.table} beforehand, and here one is missing. Record such a save too`
+    return because('pin-differs', text, rule.name)
+  })
+}
+
+function lacksRow(context: WriteContext, rule: RelatedRule): boolean {
+  const scope = { ...context.scope, self: rule.name }
+  const store = context.tables.store(rule.table)
+  const index = new RowIndex(store, linkedRows(store, 'before', rule, scope), (row) => row)
+  const ties = Object.entries(rule.link)
+    .filter(([, { is }]) => is !== 'literal' && is !== 'one_of')
+    .map(([column, term]) => ({ column, term, values: valuesOf(term, scope).filter(namesRow) }))
+  return (
+    ties.every(({ values }) => values.length > 0) &&
+    ties.some(({ column, term, values }) =>
+      values.some((value) =>
+        index
+          .holding(column, value)
+          .every((row) => !isIntended(cell(row, column), value, store.typeOf(column), term)),
+      ),
+    )
+  )
+}
+
+/** Apps write NULL, 0 or empty text for a reference to nothing. */
+function namesRow(value: Value): boolean {
+  return !['', '0'].includes(textOf(value ?? ''))
+}
+
+/** A rule on unmoved rows that no other builds on is a precondition, such as "no earlier rating". */
+function wrongCounts(context: WriteContext): Reason[] {
   const isBuiltOn = (name: string): boolean =>
     expressionsOf(context.contract).some((one) => one.is === 'same_as' && one.rule === name) ||
     context.contract.related.some(({ count }) => 'rule' in count && count.rule === name)

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import type { DatePart, Transform } from '../../contract/expression.js'
 import { type Decimal, formatDecimal, multiply, parseDecimal } from '../../model/decimal.js'
-import { canonicalJson } from '../../model/json.js'
+import { canonicalJson, parseExactJson, toValue } from '../../model/json.js'
 import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
 import { parseDate, type Time } from './time.js'
@@ -59,6 +59,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return text === '' ? null : value
     case 'flag':
       return flagOf(text)
+    case 'count':
+      return { num: String(listItems(value).length) }
     case 'json_text':
       return JSON.stringify(text).slice(1, -1)
     case 'json':
@@ -76,6 +78,12 @@ export function transformed(value: Value, transform: Transform): Value {
 
 function unfit(why: string): never {
   throw cannotEvaluate(`the intended value ${why}`)
+}
+
+/** A form sends a list of one as a lone value. */
+function listItems(value: Value): Value[] {
+  const data = isJson(value) ? parseExactJson(value.json) : undefined
+  return Array.isArray(data) ? data.map(toValue) : [value]
 }
 
 function decimalOf(text: string): Decimal {

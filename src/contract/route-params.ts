@@ -4,7 +4,7 @@ import { acrossName, isScopeHeader, leavesOf, type SentRequest } from '../model/
 import { isCredential, isCsrfToken } from '../model/secret-names.js'
 import { cell, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
 import { accountedParams, readParams, requiredParams } from './inputs.js'
-import type { CheckedRoute, RequestPlace } from './route.js'
+import type { CheckedRoute, RequestPlace, Route } from './route.js'
 
 /** Further values are not listed: one is enough to stop a write, and a body may hold a million. */
 const MAX_UNBOUND = 100
@@ -30,6 +30,17 @@ interface Field {
   readonly from: RequestPlace
   readonly name: string
   readonly value: Param
+}
+
+/** The names of the fields that the route and its contract use, in the body and in the query. */
+export function fieldNames(route: Route): Record<'body' | 'query', string[]> {
+  const tested = Object.keys(route.when)
+  if ('ignore' in route) return { body: tested, query: [] }
+  const sources = Object.values(route.params)
+  const namesIn = (place: RequestPlace): string[] =>
+    sources.flatMap((source) => (source.from === place ? [source.name] : []))
+  const byOwnName = accountedParams(route.contract).filter((name) => !Object.hasOwn(route.params, name))
+  return { body: [...tested, ...namesIn('body'), ...byOwnName], query: [...namesIn('query'), ...byOwnName] }
 }
 
 export function bindParams(route: CheckedRoute, request: SentRequest): BoundRequest {

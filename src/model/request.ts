@@ -15,6 +15,8 @@ export interface SentRequest {
    * field `raw_body`.
    */
   readonly body: Params
+  /** A JSON body as it was parsed. */
+  readonly json?: unknown
   /** The app's own headers, by lower-case name. */
   readonly headers?: Params
   /** A digest of each uploaded file's content. */

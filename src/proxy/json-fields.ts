@@ -6,10 +6,10 @@ import { BODY_LIMITS, requireWithin } from './body-limits.js'
  * The leaves of parsed JSON by dotted path. An array of scalars is one list. Any other array is listed by
  * position (`lines.0.sku`) and across its items (`lines.*.sku`). Throws `BodyLimitError`.
  */
-export function jsonFields(data: unknown): { fields: Params; isAmbiguous: boolean } {
+export function jsonFields(data: unknown, path = ''): { fields: Params; isAmbiguous: boolean } {
   if (!isBranch(data)) return { fields: {}, isAmbiguous: false }
   const fields = new Fields()
-  fields.addLeaves(data, '')
+  fields.addLeaves(data, path)
   return { fields: fields.params, isAmbiguous: fields.isAmbiguous }
 }
 

@@ -57,7 +57,10 @@ export function jsonText(body: Buffer, { charset }: ContentType): string | undef
   return text !== undefined && /^[{[]/.test(text) ? text : undefined
 }
 
-function readBody(body: Buffer, type: ContentType): Pick<SentRequest, 'body' | 'files' | 'isGarbled'> {
+function readBody(
+  body: Buffer,
+  type: ContentType,
+): Pick<SentRequest, 'body' | 'json' | 'files' | 'isGarbled'> {
   // `curl -d` labels JSON as a form, and `fetch` labels it as plain text.
   const json = jsonText(body, type)
   if (json === undefined) {
@@ -72,8 +75,9 @@ function readBody(body: Buffer, type: ContentType): Pick<SentRequest, 'body' | '
   }
   requireFewMembers(json)
   try {
-    const { fields, isAmbiguous } = jsonFields(parseExactJson(json))
-    return { body: fields, ...(isAmbiguous && { isGarbled: true }) }
+    const data = parseExactJson(json)
+    const { fields, isAmbiguous } = jsonFields(data)
+    return { body: fields, json: data, ...(isAmbiguous && { isGarbled: true }) }
   } catch (error) {
     if (error instanceof SyntaxError) return { body: {}, isGarbled: true }
     throw error instanceof InputError ? new BodyLimitError(JSON_LIMITS.depth, 'levels') : error

@@ -1,0 +1,87 @@
+// A request is a tree, though it travels as flat fields and texts. `readRequest` gives it as it travelled. This puts
+// what a field holds in that field's place, for the scaffold and for the gateways alike: the one chooses by what the
+// recordings stored, and the others by the names that a route uses.
+import type { SentRequest } from '../../model/request.js'
+import type { Decoded, Decoder, Decoding, Fields } from './decoding.js'
+import { checkboxes, itemLists, numberedRows } from './form-values.js'
+import { graphqlDocuments } from './graphql.js'
+import { jsonTexts } from './json-text.js'
+import { documents, pairs, patches } from './structures.js'
+import { xmlTexts } from './xml.js'
+
+/** Each may build on those before it, as a patch may stand in an argument of a mutation. */
+export const DECODERS: readonly Decoder[] = [
+  jsonTexts,
+  graphqlDocuments,
+  xmlTexts,
+  patches,
+  pairs,
+  documents,
+  numberedRows,
+  checkboxes,
+  itemLists,
+]
+
+export type Place = 'body' | 'query'
+
+export function fieldsAt(request: SentRequest, place: Place): Fields {
+  const { json } = request
+  return {
+    params: request[place],
+    trees: new Map(place === 'body' && json !== undefined ? [['', json]] : []),
+  }
+}
+
+/** The fields with the decoded ones in place of those that they replace, but for any that is `kept`. */
+export function withDecoded(
+  fields: Fields,
+  { replaces, params, tree }: Decoded,
+  kept?: ReadonlySet<string>,
+): Fields {
+  const gone = new Set(replaces.filter((name) => !kept?.has(name)))
+  const others = Object.entries(fields.params).filter(([name]) => !gone.has(name))
+  // Where an earlier decoding took its fields, or a name would get two values, it does not apply.
+  if (replaces.length === 0 || others.some(([name]) => Object.hasOwn(params, name))) return fields
+  return {
+    params: Object.fromEntries([...others, ...Object.entries(params)]),
+    trees: tree ? new Map([...fields.trees, tree]) : fields.trees,
+  }
+}
+
+/** The request, decoded as far as it takes to give the fields of these names. */
+export function decodedFor(
+  request: SentRequest,
+  names: Readonly<Record<Place, readonly string[]>>,
+): SentRequest {
+  if (request.isGarbled) return request
+  const decode = (place: Place): SentRequest[Place] => {
+    const kept = new Set(names[place])
+    let fields = fieldsAt(request, place)
+    for (const decoder of DECODERS) {
+      const { params } = fields
+      const lacking = names[place].filter((name) => !Object.hasOwn(params, name))
+      if (lacking.length === 0) break
+      const isWanted = ({ gives }: Decoding): boolean => lacking.some(gives)
+      for (const decoding of decoder(fields).filter(isWanted)) {
+        const decoded = decoding.read()
+        if (decoded) fields = withDecoded(fields, decoded, kept)
+      }
+    }
+    return fields.params
+  }
+  return { ...request, body: decode('body'), query: decode('query') }
+}
+
+/** `mutation addTask` or `query`, if the request is GraphQL. */
+export function operationOf(request: SentRequest): string | undefined {
+  const { 'query.operation': operation } = decodedFor(request, { body: ['query.operation'], query: [] }).body
+  return typeof request.body.query === 'string' && typeof operation === 'string' ? operation : undefined
+}
+
+/** The fields of each text that is JSON, GraphQL or XML. */
+export function decodedParams(request: SentRequest): Decoded['params'][] {
+  const decoders = [jsonTexts, graphqlDocuments, xmlTexts]
+  return (['body', 'query'] as const).flatMap((place) =>
+    decoders.flatMap((decoder) => decoder(fieldsAt(request, place)).map((one) => one.read()?.params ?? {})),
+  )
+}

@@ -3,6 +3,7 @@ import type { SentRequest } from '../model/request.js'
 import { itemsOf, type Value } from '../model/value.js'
 import { BodyLimitError } from '../proxy/body-limits.js'
 import { parseContentType } from '../proxy/content-type.js'
+import { decodedParams } from '../proxy/decode/decode-request.js'
 import { formFields, readRequest } from '../proxy/read-request.js'
 import type { RecordedExchange } from './recording.js'
 
@@ -21,8 +22,9 @@ export async function requestOf(exchange: RecordedExchange): Promise<SentRequest
   return form && !truncated ? { ...request, body: formFields(form) } : request
 }
 
-/** Every value of a request, the segments of its path included. */
-export function valuesSent({ path, query, body }: SentRequest): Value[] {
-  const params = [...Object.values(query), ...Object.values(body)]
+/** Every value of a request, the segments of its path and the parts of its texts included. */
+export function valuesSent(request: SentRequest): Value[] {
+  const { path, query, body } = request
+  const params = [query, body, ...decodedParams(request)].flatMap((fields) => Object.values(fields))
   return [...path.split('/').filter(Boolean).map(decoded), ...params.flatMap(itemsOf)]
 }

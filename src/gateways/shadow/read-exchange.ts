@@ -1,7 +1,8 @@
 import { type CheckedRoute, type IgnoredRoute, matchRoute, type Route } from '../../contract/route.js'
-import { type BoundRequest, bindParams } from '../../contract/route-params.js'
+import { type BoundRequest, bindParams, fieldNames } from '../../contract/route-params.js'
 import { because, type Reason } from '../../model/reason.js'
 import { BodyLimitError } from '../../proxy/body-limits.js'
+import { decodedFor } from '../../proxy/decode/decode-request.js'
 import { decodedBody } from '../../proxy/decoded-body.js'
 import type { Exchange } from '../../proxy/exchange.js'
 import { readRequest } from '../../proxy/read-request.js'
@@ -38,14 +39,17 @@ export async function readExchange(
   )
   if (request instanceof BodyLimitError)
     return { route: onlyRoute, problem: because('request-unreadable', request.message) }
-  const route = matchRoute(routes, request)
+  const route = matchRoute(
+    routes,
+    decodedFor(request, { body: routes.flatMap(({ when }) => Object.keys(when)), query: [] }),
+  )
   if (!route) return { problem: because('no-route', 'no route fits it: its body fails every "when"', 'when') }
   const restsOnAbsence =
     route !== first || Object.values(route.when).some((test) => 'present' in test && !test.present)
   if (request.isGarbled && restsOnAbsence)
     return { problem: because('request-unreadable', `${GARBLED}, so its route cannot be told`) }
   if ('ignore' in route) return route
-  const binding = bindParams(route, request)
+  const binding = bindParams(route, decodedFor(request, fieldNames(route)))
   const { missing } = binding
   if (missing.length === 0 && !request.isGarbled) return { route, binding }
   if (missing.length === 0)

@@ -28,6 +28,8 @@ export const expressionKeys = z.strictObject({
   agree: z.array(expressionSchema).min(2).optional(),
   contains: z.array(expressionSchema).min(1).optional(),
   document: selectorSchema.optional(),
+  merge: expressionSchema.optional(),
+  deep: flag.optional(),
   open_question: name.optional(),
   if_sent: flag.optional(),
   unit: z.enum(['s', 'ms', 'us', 'ns', 'minute', 'day']).optional(),

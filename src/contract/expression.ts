@@ -17,6 +17,8 @@ export const PLAIN_TRANSFORMS = [
   'number',
   'flag',
   'count',
+  'array',
+  'base64',
   'empty_as_null',
   'json',
   'json_text',
@@ -42,11 +44,25 @@ export type Transform =
       readonly ellipsis: string
     }
   | { readonly name: 'date'; readonly part: DatePart; readonly order?: 'mdy' | 'dmy' }
+  | { readonly name: 'join'; readonly separator: string }
+  /** What stands between the two. A value that lacks either is INDETERMINATE. */
+  | { readonly name: 'after'; readonly prefix: string; readonly suffix: string }
+  | { readonly name: 'uuid'; readonly form: 'text' | 'hex' | 'bytes' }
+  /** `mark` is the decimal mark, and `symbol` the one currency or unit that may stand beside the digits. */
+  | { readonly name: 'amount'; readonly mark: '.' | ','; readonly symbol: string }
+  /** `from` is the zone of a time that names none, or what a number counts. `to` is the zone that it is stored in. */
+  | {
+      readonly name: 'time'
+      readonly format: string
+      readonly from?: string
+      readonly to?: string
+      readonly order?: 'mdy' | 'dmy'
+    }
   /** A value that the map lacks is INDETERMINATE. */
   | { readonly name: 'map'; readonly values: Readonly<Record<string, Value>> }
 
 /** The transforms that make one value of a list. */
-export const LIST_TRANSFORMS: readonly Transform['name'][] = ['count']
+export const LIST_TRANSFORMS: readonly Transform['name'][] = ['count', 'array', 'join']
 
 /** A looser comparison, which folds the expected and the stored value alike. */
 export type Fold = 'text' | 'code' | 'email' | 'phone' | 'number' | 'currency' | 'date'
@@ -82,6 +98,8 @@ export type Source =
   | { readonly is: 'contains'; readonly parts: readonly Expression[] }
   /** A JSON or YAML mapping, whose other keys stay as they were. */
   | { readonly is: 'document'; readonly keys: Selector }
+  /** The JSON mapping that the column held, after it has taken in `sent`. `deep` merges as RFC 7386 does. */
+  | { readonly is: 'merge'; readonly sent: Expression; readonly deep: boolean }
   | { readonly is: 'address' | 'user_agent' | 'any' }
 
 export type Expression = Source & {
@@ -111,6 +129,7 @@ export function within(expression: Expression): Expression[] {
 function childrenOf(expression: Expression): readonly Expression[] {
   if (expression.is === 'one_of') return expression.options
   if (expression.is === 'step' && expression.times) return [expression.times]
+  if (expression.is === 'merge') return [expression.sent]
   if ('parts' in expression) return expression.parts
   if (expression.is === 'document') return Object.values(expression.keys)
   return expression.is === 'lookup' ? Object.values(expression.where) : []
@@ -136,6 +155,7 @@ export const COLUMN_FORMS: readonly ExpressionForm[] = [
   'agree',
   'contains',
   'document',
+  'merge',
   'address',
   'user_agent',
   'open_question',

@@ -1,4 +1,3 @@
-import { orNothing } from '../model/or-nothing.js'
 import {
   COLUMN_FORMS,
   type Expression,
@@ -12,6 +11,7 @@ import { type ExpressionKeys, expressionKeys } from './expression-schema.js'
 import { type ExpressionSite, inside, invalid } from './expression-site.js'
 import { readItem, readQuestion, readSameAs, splitColumn } from './read-references.js'
 import { readTemplate } from './read-template.js'
+import { readZone } from './read-zone.js'
 import { readMap, readTransform, readValue } from './transforms.js'
 import type { YamlNode } from './yaml-node.js'
 import { parseNode } from './yaml-schema.js'
@@ -34,6 +34,7 @@ const COMPANIONS = {
   format: 'fresh',
   length: 'fresh',
   if_sent: 'param',
+  deep: 'merge',
 }
 const MODIFIERS = ['transform', 'map', 'stored', 'number', 'kind', 'date_order']
 
@@ -167,6 +168,8 @@ function sourceOf(
       return { is: form, parts: value.items.map((part) => readExpression(part, inside(position, form))) }
     case 'document':
       return { is: form, keys: readSelector(value, { ...position, allowsOptional: false }) }
+    case 'merge':
+      return { is: form, sent: readExpression(value, inside(position, form)), deep: keys.deep ?? false }
     case 'open_question':
       return readQuestion(value, position)
     case 'actor':
@@ -191,17 +194,4 @@ function readLookup(node: YamlNode, position: ExpressionSite): Source {
     column,
     where: readSelector(node.get('where'), inside(position, 'lookup'), table),
   }
-}
-
-function readZone(node: YamlNode): string {
-  const zone = node.text ?? 'UTC'
-  if (zone === 'UTC' || zone === 'local') return zone
-  const [, hours, minutes = '00'] = /^([+-](?:0\d|1[0-4]))(?::?([0-5]\d))?$/.exec(zone) ?? []
-  if (hours) return `${hours}:${minutes}`
-  if (orNothing(() => new Intl.DateTimeFormat('en', { timeZone: zone }))) return zone
-  throw invalid(
-    node,
-    `"${zone}" is not a time zone`,
-    'Use a name such as Europe/Oslo, an offset such as "+02:00", or local.',
-  )
 }

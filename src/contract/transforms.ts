@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Value } from '../model/value.js'
 import { PLAIN_TRANSFORMS, type Transform } from './expression.js'
+import { readZone } from './read-zone.js'
 import type { YamlNode } from './yaml-node.js'
 import { numeric, parseNode } from './yaml-schema.js'
 
@@ -65,6 +66,39 @@ const FORMS: Readonly<Record<string, Form>> = {
     name: 'scale',
     factor: String(scale),
   })),
+  join: form(z.strictObject({ join: z.string() }), ({ join }) => ({ name: 'join', separator: join })),
+  after: form(z.strictObject({ after: z.string(), before: z.string().default('') }), ({ after, before }) => ({
+    name: 'after',
+    prefix: after,
+    suffix: before,
+  })),
+  uuid: form(z.strictObject({ uuid: z.enum(['text', 'hex', 'bytes']) }), ({ uuid }) => ({
+    name: 'uuid',
+    form: uuid,
+  })),
+  amount: form(
+    z.strictObject({ amount: z.enum(['.', ',']), symbol: z.string().default('') }),
+    ({ amount, symbol }) => ({
+      name: 'amount',
+      mark: amount,
+      symbol,
+    }),
+  ),
+  time: form(
+    z.strictObject({
+      time: z.string().regex(/^(iso|unix|unix_ms)$|YYYY|HH/),
+      from: z.string().optional(),
+      to: z.string().optional(),
+      order: dateOrderSchema.optional(),
+    }),
+    ({ time, order }, node) => ({
+      name: 'time',
+      format: time,
+      from: readZone(node.get('from'), ['unix', 'unix_ms']),
+      to: readZone(node.get('to'), ['UTC']),
+      ...(order && { order }),
+    }),
+  ),
   map: form(z.strictObject({ map: mapSchema }), (_, node) => readMap(node.get('map'))),
 }
 

@@ -25,6 +25,7 @@ import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
+import { mergedDocument } from './values/documents.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
 import { transformed } from './values/transform.js'
@@ -238,6 +239,13 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       )
     case 'document':
       return documentHolds(store, column, expression, row, scope)
+    case 'merge':
+      return valuesOf(expression.sent, scope, row).some((sent) => {
+        const merged = mergedDocument(cell(row.before, column), sent, expression.deep)
+        if (!merged)
+          throw cannotEvaluate(`${store.name}.${column}, or what was sent for it, is no JSON mapping`)
+        return isIntended(stored, merged, 'json')
+      })
     case 'any':
       return true
     case 'clock':

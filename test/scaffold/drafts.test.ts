@@ -14,21 +14,10 @@ const dashed = (text) => text.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'
 describe('a column that cannot be derived is an open question, and so is the value that it came from', () => {
   test.each([
     ['a mapped word', ['guest', 'reporter', 'developer'], (word) => 10 * word.length],
-    [
-      'an amount with symbols',
-      ['$1,234.50', '$87.20', '$560.00'],
-      (text) => Math.round(100 * text.replace(/[$,]/g, '')),
-    ],
-    [
-      'a local time',
-      ['2027-03-04T09:30', '2027-07-17T14:00', '2027-08-22T19:15'],
-      (time) => new Date(`${time}+09:00`).toISOString(),
-    ],
     ['a total', [3, 7, 5], (quantity) => quantity * 1250],
-    ['an array', [['a b', 'c'], ['d'], ['e', 'f', 'g']], (list) => `{${list}}`],
-    ['a box with a hidden twin', [['0', '1'], ['0'], ['0', '1']], (list) => Number(list.at(-1))],
+    ['a list in braces', [['a b', 'c'], ['d'], ['e', 'f', 'g']], (list) => `{${list}}`],
     [
-      'a UUID without its dashes',
+      'a UUID in capitals',
       [1, 2, 3].map((n) => dashed(hex(n))),
       (id) => id.replaceAll('-', '').toUpperCase(),
     ],
@@ -47,50 +36,6 @@ describe('a column that cannot be derived is an open question, and so is the val
     expect(check.text).not.toContain('is: any')
     await expect(loadContract(check.file)).rejects.toMatchObject({ code: 'open-question' })
   })
-})
-
-test.each([
-  ['XML', (name) => ({ text: `<name>${name}</name>` }), ({ text }) => text.slice(6, -7)],
-  [
-    'numbered form rows',
-    (name) => ({ form: { 'lines-0-sku': name, 'lines-1-sku': `${name} II` } }),
-    undefined,
-  ],
-])('values in %s give a draft', async (_, save, read) => {
-  const app = await smallApp(
-    `${ITEMS} CREATE TABLE lines (id INTEGER PRIMARY KEY, item_id INTEGER REFERENCES items, sku TEXT)`,
-    (request, sql) => {
-      const id = sql('INSERT INTO items (ref) VALUES (?)', read?.(request) ?? 'order')
-      for (const sku of read ? [] : request.form.values())
-        sql('INSERT INTO lines VALUES (NULL, ?, ?)', id, sku)
-    },
-  )
-  const check = await app.generate(...['Ada Vale', 'Bo Reed', 'Cy Moor'].map(save))
-  await expect(loadContract(check.file)).rejects.toMatchObject({ code: 'open-question' })
-})
-
-test.each([
-  ['a filter', (id) => ({ path: `/save?id=eq.${id}` }), ({ query }) => [query.get('id').slice(3)]],
-  [
-    'a list',
-    (id) => ({
-      form: [
-        ['ids[]', id],
-        ['ids[]', id + 4],
-      ],
-    }),
-    ({ form }) => form.getAll('ids[]'),
-  ],
-])('records that are named by %s give a draft', async (_, save, idsOf) => {
-  const app = await smallApp(
-    `CREATE TABLE bills (id INTEGER PRIMARY KEY, state TEXT); ${fill('bills', 9, "40 + n, 'open'")}`,
-    (request, sql) => {
-      for (const id of idsOf(request)) sql("UPDATE bills SET state = 'paid' WHERE id = ?", id)
-    },
-  )
-  const check = await app.generate(...[41, 42, 43].map(save))
-  expect(check.check.not_stored).toBeUndefined()
-  await expect(loadContract(check.file)).rejects.toMatchObject({ code: 'open-question' })
 })
 
 test('a value that varied is not stored only where every cell is explained, and no column is named for it', async () => {

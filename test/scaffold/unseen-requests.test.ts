@@ -77,7 +77,7 @@ test('another mutation on the same URL', async () => {
     outcomes(
       await check.live(call('addGuest', 'Di'), call('addBoard', 'Fair'), bad(call('addBoard', 'Quiz'))),
     ),
-  ).toEqual([C, UNPINNED, UNPINNED])
+  ).toEqual([C, 'UNCERTAIN no-route', 'UNCERTAIN no-route'])
 })
 
 test('another path of a JSON Patch', async () => {
@@ -102,7 +102,7 @@ test('another path of a JSON Patch', async () => {
         bad(patch(47, '/nickname', 'Flo')),
       ),
     ),
-  ).toEqual([C, UNPINNED, UNPINNED])
+  ).toEqual([C, 'UNCERTAIN param-missing', 'UNCERTAIN param-missing'])
 })
 
 test('a field that a save may leave out lands if it is sent, and otherwise stays', async () => {

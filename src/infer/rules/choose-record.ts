@@ -6,6 +6,7 @@ import { cell, type Value } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { describe, identifyingParams, singlesOut } from './identify.js'
+import { namingList } from './list-of-records.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import { paramOf } from './param-sources.js'
 import { explains } from './value-origin.js'
@@ -64,7 +65,8 @@ export function chooseRecord(evidence: KindEvidence): Group | undefined {
     if (best.length < evidence.saves.length) return []
     const record = { ...group, samples: best.map(({ sample }) => sample) }
     const merit =
-      best.reduce((sum, { score }) => sum + score, 0) / best.length + identityScore(evidence, record)
+      best.reduce((sum, { score }) => sum + score, 0) / best.length +
+      Math.max(identityScore(evidence, record), namingList(evidence, record) ? WEIGHT.identified : -Infinity)
     return [{ record, merit, score: merit + tieBreak(evidence, record) }]
   })
   const [first] = candidates.sort((a, b) => b.score - a.score)

@@ -4,7 +4,7 @@ import { cell } from '../../model/value.js'
 import type { Save } from '../scaffold/draft.js'
 import { listLengths } from './list-lengths.js'
 import { identifier, unusedName } from './names.js'
-import { paramOf, paramSources } from './param-sources.js'
+import { itemSources, paramOf, paramSources } from './param-sources.js'
 import { actorSources, rowSources } from './row-sources.js'
 import { SchemaMap } from './schema-map.js'
 import { explains, type Named, type ValueOrigin, type Spelled } from './value-origin.js'
@@ -37,6 +37,7 @@ export class KindEvidence {
   readonly demands = new Map<string, Spelled[]>()
   readonly misses = new Set<string>()
   readonly #left: Set<RowChange>
+  readonly #items = new Map<string, readonly ValueOrigin[]>()
   readonly #names = new Set(['self'])
 
   constructor(saves: readonly Save[]) {
@@ -59,6 +60,13 @@ export class KindEvidence {
       }
     }
     return [...groups.values()]
+  }
+
+  /** The forms that an item of the list may be stored in. */
+  itemsOf(list: string): readonly ValueOrigin[] {
+    const sources = this.#items.get(list) ?? itemSources(this.saves, list)
+    this.#items.set(list, sources)
+    return sources
   }
 
   take(samples: readonly Sample[]): void {

@@ -5,6 +5,7 @@ import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait, containedValues, documentKeys, freshValue } from './explain-form.js'
+import { merges } from './explain-merge.js'
 import { explainReference } from './explain-reference.js'
 import { explainValue } from './explain-value.js'
 import {
@@ -128,6 +129,9 @@ function ofChangedRow(question: Question): Explanation | undefined {
   const moved = samples.filter(hasMoved)
   if (moved.length === 0) return undefined
   const always = accountFor(question)
+  // Where the old document had no other keys, to replace it and to merge into it look the same.
+  const [merge, ...others] = merges(question)
+  if (merge) return always ? agreeing(always, [merge, ...others]) : agreeing(merge, others)
   const onlyMoved = { ...question, samples: moved }
   const found =
     always ?? (moved.length < samples.length ? accountFor(onlyMoved) : undefined) ?? pinned(onlyMoved)

@@ -42,7 +42,7 @@ export function explainValue(question: Question): Explanation | undefined {
 
   const actor = evidence.actorIn(table, column, samples)
   const amounts = [
-    ...sent.filter((source) => !source.transformed && !evidence.isSegment(source)),
+    ...sent.filter((source) => isAmount(source) && !evidence.isSegment(source)),
     ...evidence.rows.filter(
       (source) => source.kind === 'same_as' && !source.space && source.named?.sentColumns.has(source.name),
     ),
@@ -65,6 +65,10 @@ export function explainValue(question: Question): Explanation | undefined {
     otherwiseUnused(question, varied) ??
     listLength(question)
   )
+}
+
+function isAmount({ transformed: isTransformed, spelled }: ValueOrigin): boolean {
+  return !isTransformed || /"(amount|scale)"/.test(JSON.stringify(spelled.transform))
 }
 
 /** A transform that keeps little of a value, as `flag` does, fits by chance unless the names agree. */

@@ -1,8 +1,11 @@
 import { isIndexUpkeep } from '../../judge/frame/index-upkeep.js'
-import { latest, type RowPair } from '../../judge/ledger.js'
+import { latest, movedBy, type RowPair } from '../../judge/ledger.js'
+import { keysOfDocument } from '../../judge/values/text-tests.js'
+import { parseTime } from '../../judge/values/time.js'
+import { formatDecimal, isPlainNumber, parseDecimal } from '../../model/decimal.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
-import { cell, fingerprint, isList, type Row, textOf, type Value } from '../../model/value.js'
+import { cell, fingerprint, isBytes, isList, type Row, textOf, type Value } from '../../model/value.js'
 import type { Save } from '../scaffold/draft.js'
 
 /** One recorded save, indexed for the questions that inference asks. */
@@ -15,6 +18,8 @@ export interface IndexedSave extends Save {
   added(table: string): Row[]
   /** The row with that key before the save. Only such a row can be looked up. */
   find(table: Table, key: Value | undefined): Row | undefined
+  /** Whether a moved row may hold the value, or have moved by it. It errs towards yes. */
+  holds(value: Value): boolean
   /** A param's items. A lone value is a list of one, and a missing param is an empty list. */
   items(param: string): readonly Value[]
 }
@@ -26,6 +31,7 @@ export function indexSave(save: Save, index: number): IndexedSave {
   const changes = all.filter((change) => !isIndexUpkeep(tableOf(change), change, changesOf))
   const before = (table: string): readonly Row[] => cell(save.database.before, table)?.rows ?? []
   const byKey = new Map<string, Map<string, Row>>()
+  let keys: Set<string> | undefined
   return {
     ...save,
     index,
@@ -38,11 +44,34 @@ export function indexSave(save: Save, index: number): IndexedSave {
       byKey.set(name, rows)
       return rows.get(plain(key))
     },
+    holds: (value) => (keys ??= new Set(changes.flatMap(keysIn))).has(valueKey(value)),
     items(param) {
       const value = cell(save.params, param) ?? []
       return isList(value) ? value : [value]
     },
   }
+}
+
+function keysIn(change: RowChange): string[] {
+  const steps = change.columns.flatMap((column) => {
+    const step = movedBy(change, column)
+    return step ? [formatDecimal(step), formatDecimal({ ...step, digits: -step.digits })] : []
+  })
+  const cells = Object.values(latest(change))
+  const members = cells.flatMap((value) =>
+    plain(value).startsWith('{') ? Object.values(keysOfDocument(value) ?? {}) : [],
+  )
+  return [...[...cells, ...members].map(valueKey), ...steps]
+}
+
+/** Text that is equal for the spellings of one number, flag or moment. */
+export function valueKey(value: Value): string {
+  if (isBytes(value)) return `\\x${value.hex}`
+  const text = typeof value === 'boolean' ? String(Number(value)) : plain(value)
+  const number = isPlainNumber(text) || /^0\d+$/.test(text) ? parseDecimal(text) : undefined
+  const time = number ? undefined : parseTime(text)
+  if (time) return `${time.wall - (time.offset ?? 0)}.${time.fraction}Z`
+  return number ? formatDecimal(number) : text
 }
 
 /** The table's rows before the last recorded save, and those that it added. */

@@ -1,6 +1,5 @@
-import { latest } from '../../judge/ledger.js'
 import { cell, isList } from '../../model/value.js'
-import { type IndexedSave, plain } from './indexed-save.js'
+import type { IndexedSave } from './indexed-save.js'
 import { paramNames } from './param-sources.js'
 import type { ValueOrigin } from './value-origin.js'
 
@@ -10,16 +9,10 @@ import type { ValueOrigin } from './value-origin.js'
  */
 export function listLengths(saves: readonly IndexedSave[]): ValueOrigin[] {
   const lists = paramNames(saves).filter((name) => saves.some((save) => isList(cell(save.params, name))))
-  if (lists.length === 0) return []
-  const stored = saves.map(
-    ({ changes }) => new Set(changes.flatMap((one) => Object.values(latest(one)).map(plain))),
-  )
   const seen = new Set<string>()
   return lists.flatMap((name): ValueOrigin[] => {
     const lengths = saves.map((save) => save.items(name).length)
-    const isStored = saves.every((save) =>
-      save.items(name).every((item) => stored[save.index]?.has(plain(item))),
-    )
+    const isStored = saves.every((save) => save.items(name).every((item) => save.holds(item)))
     if (!isStored || !lengths.some(Boolean) || seen.has(lengths.join())) return []
     seen.add(lengths.join())
     return [

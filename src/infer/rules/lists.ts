@@ -1,11 +1,10 @@
-import { isIntended } from '../../judge/values/compare.js'
 import type { Column, Table } from '../../model/schema.js'
-import { cell, isList, type Value } from '../../model/value.js'
+import { cell, isList } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { likeness } from './names.js'
 import { paramNames } from './param-sources.js'
-import type { Named, ValueOrigin, Spelled } from './value-origin.js'
+import { explains, type Named, type ValueOrigin, type Spelled } from './value-origin.js'
 import { bySave, distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 /** Rows that stand for the items of a list, or for the rows of an earlier rule, one each. */
@@ -50,28 +49,25 @@ export function bindToList(
   table: Table,
   samples: readonly Sample[],
   bound: readonly string[],
+  mayHoldItem = (column: string): boolean => !evidence.schema.isOwnKey(table, column),
 ): ListBinding | undefined {
   const { saves, schema } = evidence
   const lists = listNames(evidence)
-  const itemSource = (list: string, spelled: ValueOrigin['spelled']): ValueOrigin => ({
-    spelled,
-    kind: 'item',
-    name: list,
-    at: ({ save, item = -1 }) => save.items(list).slice(item, item + 1),
-  })
-  const columns = table.columns.filter(({ name }) => !bound.includes(name) && !schema.isOwnKey(table, name))
+  const columns = table.columns.filter(
+    ({ name }) => lists.length > 0 && !bound.includes(name) && mayHoldItem(name),
+  )
   const bindings = lists.flatMap((list) =>
     columns.flatMap((column) => {
-      const own = itemSource(list, { item: true })
+      const own = evidence.itemsOf(list).map(asCounted)
       const items = saves.flatMap((save) => save.items(list))
-      const named = isNamedFor(own, { evidence, table, column }) || likeness(list, table.name) > 0
+      const named = isNamedFor(own[0]!, { evidence, table, column }) || likeness(list, table.name) > 0
       if (!named && !items.some(isDistinctive) && distinctCount(items) < 3) return []
-      for (const { spelled, read } of readings(evidence, table, column)) {
+      for (const { spelled, read } of readings(evidence, table, column, list)) {
         const pairs = pairUp(
           evidence,
           samples,
           (save) => [...(saves[save]?.items(list).entries() ?? [])],
-          (sample, [, item]) => read(sample, item),
+          (sample, [item]) => read({ ...sample, item }),
         )
         if (!pairs) continue
         const beside = lists.filter(
@@ -84,8 +80,8 @@ export function bindToList(
           spelled,
           samples: pairs.map(([sample, [item]]) => ({ ...sample, item })),
           items: saves.some((save) => save.items(list).length > 1)
-            ? [own, ...beside.map((other) => itemSource(other, { item: other }))]
-            : [own],
+            ? asSentFirst([...own, ...beside.flatMap((other) => evidence.itemsOf(other))])
+            : own,
           evidence: `one for each item of ${list}`,
         }
         return [
@@ -116,13 +112,15 @@ export function bindToLists(
     const bindings: ListBinding[] = []
     let left = samples
     for (const list of lists) {
-      for (const { spelled, read } of readings(evidence, table, column)) {
-        const part = left.filter((sample) => sample.save.items(list).some((item) => read(sample, item)))
+      for (const { spelled, read } of readings(evidence, table, column, list)) {
+        const part = left.filter((sample) =>
+          sample.save.items(list).some((_, item) => read({ ...sample, item })),
+        )
         const pairs = pairUp(
           evidence,
           part,
           (save) => [...(evidence.saves[save]?.items(list).entries() ?? [])],
-          (sample, [, item]) => read(sample, item),
+          (sample, [item]) => read({ ...sample, item }),
         )
         if (!pairs || part.length === 0) continue
         bindings.push({
@@ -142,18 +140,36 @@ export function bindToLists(
   return []
 }
 
-/** How a column may hold an item: as it is, or as the key of the row that the item names. */
+/** The item of the list that the rule counts needs no name. */
+function asCounted(source: ValueOrigin): ValueOrigin {
+  return { ...source, spelled: { ...source.spelled, item: true }, rivals: source.rivals?.map(asCounted) }
+}
+
+function asSentFirst(sources: readonly ValueOrigin[]): ValueOrigin[] {
+  return sources.toSorted((a, b) => Number(a.transformed) - Number(b.transformed))
+}
+
+/** How a column may hold an item: as it is, converted, or as the key of the row that the item names. */
 function readings(
   evidence: KindEvidence,
   table: Table,
   column: Column,
-): { spelled: Spelled; read(sample: Sample, item: Value): boolean }[] {
+  list: string,
+): { spelled: Spelled; read(sample: Sample): boolean }[] {
   const { schema } = evidence
-  const direct = {
-    spelled: { item: true },
-    read: (sample: Sample, item: Value) => isIntended(storedIn(sample, column.name), item, column.type),
-  }
-  if (!schema.refers(table, column)) return [direct]
+  // What keeps little of an item, or has rivals, cannot tell its row from the others.
+  const direct = evidence
+    .itemsOf(list)
+    .filter(
+      ({ spelled, rivals = [] }) =>
+        rivals.length === 0 && !/"(flag|date)"/.test(JSON.stringify(spelled.transform)),
+    )
+    .map((source) => ({
+      spelled: asCounted(source).spelled,
+      read: (sample: Sample) => explains(source, column, sample),
+    }))
+  if (!schema.refers(table, column)) return direct
+  const itemOf = ({ save, item = -1 }: Sample): string => plain(save.items(list)[item])
   const target = schema.targetOf(table, column.name)
   const users = evidence.actors[0]?.space
   const targets = target
@@ -164,12 +180,12 @@ function readings(
       .filter(({ type, name }) => type === 'text' && !parent.key.includes(name))
       .map(({ name }) => ({
         spelled: { lookup: `${parent.name}.${parent.key[0]}`, where: { [name]: { item: true } } },
-        read: (sample: Sample, item: Value) =>
-          cell(sample.save.find(parent, storedIn(sample, column.name)), name) === plain(item) &&
-          sample.save.before(parent.name).filter((row) => cell(row, name) === plain(item)).length === 1,
+        read: (sample: Sample) =>
+          cell(sample.save.find(parent, storedIn(sample, column.name)), name) === itemOf(sample) &&
+          sample.save.before(parent.name).filter((row) => cell(row, name) === itemOf(sample)).length === 1,
       })),
   )
-  return [direct, ...lookups]
+  return [...direct, ...lookups]
 }
 
 /** One row for each row of an earlier rule whose number of rows depends on the write. */
@@ -224,8 +240,8 @@ export function countOf(
   columns: Readonly<Record<string, Spelled>>,
 ): Record<string, unknown> {
   const text = JSON.stringify(columns)
-  const beside = binding.items.filter(
-    ({ spelled }) => spelled.item !== true && text.includes(JSON.stringify(spelled).slice(1, -1)),
-  )
-  return { ...binding.count, ...(beside.length > 0 && { beside: beside.map(({ name }) => name) }) }
+  const beside = binding.items
+    .filter(({ spelled }) => spelled.item !== true && text.includes(`"item":${JSON.stringify(spelled.item)}`))
+    .map(({ name }) => name)
+  return { ...binding.count, ...(beside.length > 0 && { beside: [...new Set(beside)] }) }
 }

@@ -1,14 +1,21 @@
-import type { Transform } from '../../contract/expression.js'
+import { LIST_TRANSFORMS, type Transform } from '../../contract/expression.js'
 import { attempt, Indeterminate } from '../../judge/indeterminate.js'
 import { transformed } from '../../judge/values/transform.js'
 import { jsonOf } from '../../model/json.js'
 import { cell, fingerprint, isList, type Value } from '../../model/value.js'
+import {
+  type Conversion,
+  conversions,
+  converted,
+  type Habit,
+  isStored,
+  listConversions,
+} from './conversions.js'
 import type { ValueOrigin } from './value-origin.js'
 import type { IndexedSave } from './indexed-save.js'
 
 /** The transforms that apps commonly apply to a value, the likeliest first. */
-const HABITS: readonly (readonly Transform[])[] = [
-  [],
+const HABITS: readonly Habit[] = [
   ...(['trim', 'lower', 'upper', 'crlf', 'lf'] as const).map((name) => [{ name }]),
   ...(['lower', 'upper', 'crlf', 'lf'] as const).map((name) => [{ name: 'trim' as const }, { name }]),
   ...(
@@ -58,9 +65,34 @@ function spellTransform(transform: Transform): unknown {
         unit: transform.unit,
         ...(transform.ellipsis && { ellipsis: transform.ellipsis }),
       }
+    case 'join':
+      return { join: transform.separator }
+    case 'after':
+      return { after: transform.prefix, ...(transform.suffix && { before: transform.suffix }) }
+    case 'uuid':
+      return { uuid: transform.form }
+    case 'amount':
+      return { amount: transform.mark, ...(transform.symbol && { symbol: transform.symbol }) }
+    case 'time':
+      return { time: transform.format, from: transform.from, to: transform.to, order: transform.order }
     default:
       return transform.name
   }
+}
+
+function spellHabit(habit: Habit): { transform?: unknown } {
+  const steps = habit.map(spellTransform)
+  return steps.length > 0 ? { transform: steps.length > 1 ? steps : steps[0] } : {}
+}
+
+/** A value as it was sent, as an id in another form, after a common transform, and after any other conversion. */
+function likeliestFirst(derived: readonly Conversion[], habits: readonly Habit[]): Conversion[] {
+  return [
+    { habit: [] },
+    ...derived.filter(({ isId }) => isId),
+    ...habits.map((habit) => ({ habit })),
+    ...derived.filter(({ isId }) => !isId),
+  ]
 }
 
 export function paramNames(saves: readonly IndexedSave[]): string[] {
@@ -71,12 +103,17 @@ export function paramNames(saves: readonly IndexedSave[]): string[] {
 export function paramSources(saves: readonly IndexedSave[]): ValueOrigin[] {
   const sources = paramNames(saves).flatMap((name) => {
     const seen = new Set<string>()
-    return HABITS.flatMap((habit) => {
+    const sent = saves.map((save) => save.items(name))
+    const ways = saves.some((save) => isList(cell(save.params, name)))
+      ? likeliestFirst(listConversions(saves, sent), [])
+      : likeliestFirst(conversions(saves, sent), HABITS)
+    return ways.flatMap(({ habit, isId, rivals = [] }) => {
       const source = paramSource(saves, name, habit)
       const values = JSON.stringify(saves.map((save) => source?.at({ save, row: {} }).map(fingerprint)))
       if (!source || seen.has(values)) return []
       seen.add(values)
-      return [source]
+      const others = rivals.flatMap((rival) => paramSource(saves, name, rival) ?? [])
+      return [{ ...source, rivals: others, ...(isId && { transformed: false }) }]
     })
   })
   return [
@@ -94,7 +131,7 @@ export function paramSource(
   // A form leaves out an unticked box, and an API client an empty field.
   const isFlag = habit.some((transform) => transform.name === 'flag')
   const hasDefault = sent.includes(undefined) || (isFlag && sent.includes('on'))
-  if (habit.length > 0 && sent.some(isList)) return undefined
+  if (habit.some((step) => !LIST_TRANSFORMS.includes(step.name)) && sent.some(isList)) return undefined
   const values = attempt(() =>
     sent.map(
       (param): Value =>
@@ -102,13 +139,12 @@ export function paramSource(
     ),
   )
   if (values instanceof Indeterminate) return undefined
-  const steps = habit.map(spellTransform)
   const part = habit.find((transform) => transform.name === 'date')?.part
   return {
     spelled: {
       param: name,
       ...(hasDefault && { default: '' }),
-      ...(steps.length > 0 && { transform: steps.length > 1 ? steps : steps[0] }),
+      ...spellHabit(habit),
     },
     kind: 'param',
     name:
@@ -118,6 +154,30 @@ export function paramSource(
     transformed: habit.length > 0,
     at: ({ save }) => values.slice(save.index, save.index + 1),
   }
+}
+
+/** A list's item as it was sent, and after each transform whose results the moved rows hold. */
+export function itemSources(saves: readonly IndexedSave[], list: string): ValueOrigin[] {
+  const sent = saves.map((save) => save.items(list))
+  const sourceOf = (habit: Habit): ValueOrigin => ({
+    spelled: { item: list, ...spellHabit(habit) },
+    kind: 'item',
+    name: list,
+    transformed: habit.length > 0,
+    at: ({ save, item = -1 }) =>
+      save
+        .items(list)
+        .slice(item, item + 1)
+        .map((value) => converted(value, habit) ?? null),
+  })
+  const seen = new Set<string>()
+  const habits = HABITS.filter((habit) => isStored(saves, sent, habit))
+  return likeliestFirst(conversions(saves, sent), habits).flatMap(({ habit, isId, rivals = [] }) => {
+    const values = JSON.stringify(sent.flat().map((value) => converted(value, habit)))
+    if (seen.has(values)) return []
+    seen.add(values)
+    return [{ ...sourceOf(habit), rivals: rivals.map(sourceOf), ...(isId && { transformed: false }) }]
+  })
 }
 
 export function paramOf(source: ValueOrigin): string {

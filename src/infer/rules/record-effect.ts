@@ -9,6 +9,7 @@ import { type Explanation, fromSource, fromValues } from './explanation.js'
 import { formFields } from './form-fields.js'
 import { describe, identifyingParams, singlesOut, type Term, withoutFormFields } from './identify.js'
 import { listEffect } from './list-effect.js'
+import { listOfRecords, namingList } from './list-of-records.js'
 import { hasRivals } from './rival-readings.js'
 import { bySave, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
@@ -16,6 +17,9 @@ type Entries = [string, Explanation][]
 
 export function recordEffect(evidence: KindEvidence, record: Group): DraftRule {
   const { table, change } = record
+  const list = namingList(evidence, record)
+  if (list && (list.samples.length > record.samples.length || !identifyingTerms(evidence, record)))
+    return listOfRecords(evidence, record, list)
   const columns = explainColumns(evidence, record, { isEffect: true })
   const asList =
     change === 'added' ? listEffect(evidence, table, anchorOf(evidence, record, columns), false) : undefined
@@ -71,8 +75,8 @@ function splitNewRow({ samples }: Group, columns: Explanations): [Entries, Entri
   return [[...columns].filter(given), [...columns].filter((entry) => !given(entry))]
 }
 
-function splitOldRow(evidence: KindEvidence, record: Group, columns: Explanations): [Entries, Entries] {
-  const { table, change, samples } = record
+/** The sent values that single out the older row. */
+function identifyingTerms(evidence: KindEvidence, { table, samples }: Group): Term[] | undefined {
   const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
   const actors = table.columns.flatMap((column): Term[] => {
     const source = evidence.actorIn(table, column, earlier)
@@ -92,7 +96,12 @@ function splitOldRow(evidence: KindEvidence, record: Group, columns: Explanation
     ),
     [...all, ...actors],
   ]
-  const terms = ways.find((way) => singlesOut(table, way, earlier))
+  return ways.find((way) => singlesOut(table, way, earlier))
+}
+
+function splitOldRow(evidence: KindEvidence, record: Group, columns: Explanations): [Entries, Entries] {
+  const { table, change, samples } = record
+  const terms = identifyingTerms(evidence, record)
   const match: Entries = terms
     ? terms.map(({ column, source }) => [
         column.name,

@@ -57,7 +57,8 @@ export function withRivals(question: Question, found: Explanation): Explanation 
     return agreeing(found, rivalCells(question, found).map(asCopy))
   if (!source || valuesIn(question).every(isBlank)) return found
   if (kind === 'copy') return agreeing(found, rivalCells(question, found).map(asCopy))
-  if (source.kind !== 'param' && source.kind !== 'actor') return found
+  const converted = (source.rivals ?? []).filter((rival) => fitsAll(rival, question)).map(asCopy)
+  if (source.kind !== 'param' && source.kind !== 'actor') return agreeing(found, converted)
   const own = source.kind === 'param' ? { param: paramOf(source) } : source.spelled
   const demands = rivalParams(question, source).map((other): Demand => [paramOf(other), own])
   const pinning = (more: readonly Demand[]): Explanation => ({
@@ -65,7 +66,8 @@ export function withRivals(question: Question, found: Explanation): Explanation 
     source: { ...source, demands: [...(source.demands ?? []), ...demands, ...more] },
   })
   if (source.kind === 'actor') return agreeing(pinning([]), rivalCells(question, found).map(asCopy))
-  if (source.transformed) return agreeing(pinning([]), rivalSlug(question, source).map(asCopy))
+  if (source.transformed)
+    return agreeing(pinning([]), [...rivalSlug(question, source).map(asCopy), ...converted])
   const cells =
     isNamedFor(source, question) || question.evidence.isSegment(source) ? [] : rivalCells(question, found)
   // A form that sends a stored value back is no sign that the app ignores the field.

@@ -52,6 +52,8 @@ export interface ValueOrigin {
   /** For a lookup: the reference that it follows. */
   readonly via?: ValueOrigin
   readonly transformed?: boolean
+  /** Other conversions of the same param that fit the recordings too. */
+  readonly rivals?: readonly ValueOrigin[]
   /** The pins under which this source and its rivals give the same value. */
   readonly demands?: readonly Demand[]
   at(sample: Sample): readonly Value[]

@@ -3,7 +3,8 @@ import { distinct } from '../../model/collections.js'
 import { isJsonObject, toPlain } from '../../model/json.js'
 import { cell, isList, itemsOf, type Param, textOf } from '../../model/value.js'
 import type { DraftRule, OpenQuestion } from './draft.js'
-import { alike, identifier, unusedName } from '../rules/names.js'
+import { alike, identifier, soundsLikeCounter, unusedName } from '../rules/names.js'
+import { plain } from '../rules/indexed-save.js'
 import { renamed } from '../rules/used-params.js'
 import type { UnprovedCheck } from './proposal.js'
 import { isChoice, spelling } from './sent-values.js'
@@ -99,9 +100,18 @@ function pinOf(param: KindParam, read: readonly KindParam[]): unknown {
   const twin = twinOf(param, read)
   const [first = null] = values
   const items = values.flatMap(itemsOf)
+  const lengths = (lists: readonly Param[]): string =>
+    lists.map((one) => (isList(one) ? one.length : '')).join()
+  const lists = read.filter((other) => other.values.every(isList))
   // A list of any length, each of whose items is the same.
-  if (varies(values) && items.length > 1 && values.every(isList) && !varies(items))
-    return literal(items[0] ?? null)
+  const mayGrow = varies(values) || lists.some((list) => lengths(list.values) === lengths(values))
+  if (mayGrow && items.length > 1 && values.every(isList) && !varies(items)) return literal(items[0] ?? null)
+  // A form may say how many rows it sends.
+  const counted = lists.find(
+    (list) => !values.some(isList) && lengths(list.values) === items.map(plain).join(),
+  )
+  if (counted && (varies(values) || soundsLikeCounter(name)))
+    return { param: counted.name, transform: 'count' }
   if (varies(values)) return twin && { param: twin.name }
   // A hidden copy of a field, such as `initial_date`, may be a constant or may follow the field.
   const isCopy = twin && alike(twin.name, name) && !isList(first)

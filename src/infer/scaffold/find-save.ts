@@ -1,6 +1,7 @@
 import { InputError } from '../../model/errors.js'
 import type { SentRequest } from '../../model/request.js'
 import { itemsOf, textOf } from '../../model/value.js'
+import { operationOf } from '../../proxy/decode/decode-request.js'
 import { isWriteMethod } from '../../proxy/methods.js'
 import { isSignInOrOut } from '../../recording/browser/sign-in.js'
 import type { RecordedExchange, Recording } from '../../recording/recording.js'
@@ -34,7 +35,10 @@ export async function findSave(recording: Recording): Promise<Demonstration> {
       .filter(({ method, resource_type: type }) => isWriteMethod(method) && !BEACONS.includes(type ?? ''))
       .map(async (exchange) => ({ exchange, request: await requestOf(exchange) })),
   )
-  const writes = sent.filter((write, at) => !isSignIn(write, at < sent.length - 1))
+  const unsigned = sent.filter((write, at) => !isSignIn(write, at < sent.length - 1))
+  // A GraphQL query travels as a POST, and is no write. Alone, it may be a text that some app stores.
+  const mutating = unsigned.filter(({ request }) => operationOf(request) !== 'query')
+  const writes = mutating.length > 0 ? mutating : unsigned
   const moved = (recording.database?.period.changes.length ?? 0) > 0
   const accepted = writes.filter(({ exchange: { status } }) => (status === null ? moved : status < 400))
   const [save, ...others] = ranked(recording, accepted)

@@ -11,14 +11,13 @@ import { identityCoverage, writeIdentityProposal } from '../../replay/identity-c
 import { passwordVariable } from '../../sources/open-database.js'
 import { checkText, type ProposedCheck } from './scaffold-check.js'
 import type { Proof } from '../../prove/proof.js'
-import { accountsOf } from './accounts.js'
+import { bestReading } from './best-reading.js'
 import { asQuestions } from './draft.js'
 import { type Demonstration, findSave } from './find-save.js'
-import { propose, type ReadOptions } from './propose.js'
+import type { ReadOptions } from './propose.js'
 import { type ProofOptions, parseUnapproved, proveCheck } from './prove-check.js'
 import { type Material, passesRecorded } from './prove-recorded.js'
 import { shadowText } from './shadow-proposal.js'
-import { writeKind } from './write-kind.js'
 
 const CHECK_FILE = 'record_check.proposed.yaml'
 const PROOF_FILE = 'record_check.proof.json'
@@ -47,18 +46,16 @@ export async function scaffoldVerifier(
   const [firstDir] = dirs
   if (firstDir === undefined)
     throw new InputError('usage', 'no recording is given', 'Make one with readback record.')
-  const demonstrations: Demonstration[] = []
-  for (const dir of dirs) demonstrations.push(await findSave(await loadRecording(dir)))
-  const first = demonstrations[0] as Demonstration
-  const kind = writeKind(demonstrations)
+  const saves: Demonstration[] = []
+  for (const dir of dirs) saves.push(await findSave(await loadRecording(dir)))
+  const first = saves[0] as Demonstration
   const coverage =
     options.bundle === undefined
       ? undefined
       : identityCoverage(await loadBundle(options.bundle), first.recording)
   options.onProgress?.('Finding the rules')
-  const proposal = await propose(demonstrations, kind, options)
-  const accounts = accountsOf(kind, proposal)
-  const material = { demonstrations, kind, proposal, names: accounts.names }
+  const { accounts, ...material } = await bestReading(saves, options)
+  const { demonstrations, kind, proposal } = material
   const out = options.out ?? (options.check === undefined ? firstDir : dirname(options.check))
   const [file, proofFile] = [join(out, CHECK_FILE), join(out, PROOF_FILE)]
   if (options.check !== undefined) {

@@ -59,6 +59,13 @@ export function shadowText({
     when: Object.keys(kind.when).length > 0 ? kind.when : undefined,
     contract: contractFile,
   }
+  const operation = Object.keys(kind.when).find((field) => field.endsWith('.operation'))
+  const reads = operation && {
+    name: 'queries',
+    write: route.write,
+    when: { [operation]: 'query' },
+    ignore: 'reads',
+  }
   const unbound = params.filter(({ carrier }) => !carrier).map((param) => printable(param.name))
   const actor = proposeActor(demonstrations, usesActor)
   const lines = [
@@ -73,6 +80,7 @@ export function shadowText({
     ...(actor ? yamlLines({ actor: actor.setting }, '', 3) : []),
     ...yamlLines({ routes: [route] }, '', 3),
     ...(sources.length > 0 ? yamlLines({ params: Object.fromEntries(sources) }, '    ', 2) : []),
+    ...(reads ? ['  # A GraphQL query is no write.', ...yamlLines([reads], '  ', 2)] : []),
   ]
   return `${lines.join('\n')}\n`
 }

@@ -51,7 +51,7 @@ interface Column extends Pick<SentField, 'from' | 'name'> {
 }
 
 const NAMES_THE_WRITE = /^(action|op|operation|cmd|command)$/
-const NAMES_THE_CALL = /^(_method|operationName)$/
+const NAMES_THE_CALL = /^(_method|operationName|(.+\.)?(query|raw_body)\.operation)$/
 const NAMES_THE_PROCEDURE = /^(method|params\.(method|model))$/
 
 export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
@@ -198,7 +198,7 @@ function columnsOf(saves: readonly (Sent & WriteRequest)[]): Column[] {
     const unsentIn = given.flatMap((value, at) => (value === undefined ? [at] : []))
     const sent = given.filter((value) => value !== undefined)
     if (sent.some((value) => isSecret(name, value))) return []
-    if (name.endsWith('[]') || sent.some(isList))
+    if (name.includes('[]') || sent.some(isList))
       return [
         {
           from,
@@ -231,9 +231,12 @@ function columnsOf(saves: readonly (Sent & WriteRequest)[]): Column[] {
   if (isFhir) return columns.filter(({ name }) => !name.includes('*'))
   const twinOf = ({ name }: Column): Column | undefined =>
     columns.find((other) => other.name.includes('*') && acrossName(other.name) === acrossName(name))
+  const positional = new Set(
+    columns.filter(({ name }) => !name.includes('*')).map(({ name }) => acrossName(name)),
+  )
   return columns.filter((column) => {
     const list = twinOf(column)
-    if (!list) return true
+    if (!list || !positional.has(acrossName(list.name))) return true
     return list.values.every((value) => itemsOf(value).length === 1) !== (list === column)
   })
 }

@@ -5,7 +5,7 @@ import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../
 import type { Scope } from '../scope.js'
 import { repeatsValue, quotasOf } from '../quotas.js'
 import { fitColumns } from '../steps.js'
-import { Indeterminate } from '../indeterminate.js'
+import { cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
 import { type EffectFinding, failed, held, isKeyless, type EffectInput } from './finding.js'
 
@@ -24,6 +24,8 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, input: Effec
   const spent = new Set<LedgerEntry>()
   for (const quota of quotas) {
     const found = targets(quota.scope)
+    if (effect.count.kind === 'each_item' && found.length > 0 && found.length < quota.min)
+      throw cannotEvaluate(`the list names one ${store.noun} of ${store.label} several times`)
     if (
       found.length < quota.min ||
       found.length > quota.max ||
@@ -104,7 +106,7 @@ function untouched(effect: RecordUpdated, { store }: EffectInput, target: Row, s
   const required =
     Object.keys(values).length > 0
       ? values
-      : termsWhere(effect.columns, ({ is }) => ['step', 'fresh', 'document', 'agree'].includes(is))
+      : termsWhere(effect.columns, ({ is }) => ['step', 'fresh', 'document', 'merge', 'agree'].includes(is))
   const wrong = misfits(store, required, unmoved(target), scope)
   if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
   throw new Indeterminate(

@@ -134,11 +134,15 @@ function fixedOffset(zone: string): number | undefined {
   return sign === undefined ? undefined : Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * 6e4
 }
 
-function zoneOffset(zone: string, at: number): number {
-  if (zone === 'UTC') return 0
-  const named = (): string =>
-    new Intl.DateTimeFormat('en', { timeZone: zone, timeZoneName: 'longOffset' })
-      .format(at)
-      .split('GMT')[1] ?? ''
-  return fixedOffset(zone) ?? fixedOffset(named()) ?? 0
+/** Making a formatter takes far longer than using it. */
+const FORMATTERS = new Map<string, Intl.DateTimeFormat>()
+
+/** Milliseconds east of UTC, at that moment. */
+export function zoneOffset(zone: string, at: number): number {
+  const fixed = zone === 'UTC' ? 0 : fixedOffset(zone)
+  if (fixed !== undefined) return fixed
+  const formatter =
+    FORMATTERS.get(zone) ?? new Intl.DateTimeFormat('en', { timeZone: zone, timeZoneName: 'longOffset' })
+  FORMATTERS.set(zone, formatter)
+  return fixedOffset(formatter.format(at).split('GMT')[1] ?? '') ?? 0
 }

@@ -4,6 +4,8 @@ import { type Decimal, formatDecimal, multiply, parseDecimal } from '../../model
 import { canonicalJson, parseExactJson, toValue } from '../../model/json.js'
 import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
+import { convertedTime } from './convert-time.js'
+import { amountOf, arrayText, fromBase64, uuidAs } from './spellings.js'
 import { parseDate, type Time } from './time.js'
 
 const DAY = 864e5
@@ -61,6 +63,24 @@ export function transformed(value: Value, transform: Transform): Value {
       return flagOf(text)
     case 'count':
       return { num: String(listItems(value).length) }
+    case 'array':
+      return arrayText(listItems(value))
+    case 'join':
+      return listItems(value)
+        .map((item) => textOf(item ?? ''))
+        .join(transform.separator)
+    case 'after':
+      return between(text, transform) ?? unfit('does not start and end as the contract says')
+    case 'base64':
+      return fromBase64(text) ?? unfit('is not text in base64')
+    case 'uuid':
+      return uuidAs(value, transform.form) ?? unfit('is not a UUID')
+    case 'amount':
+      return (
+        amountOf(text, transform) ?? unfit("is not an amount with the contract's symbol and decimal mark")
+      )
+    case 'time':
+      return convertedTime(text, transform)
     case 'json_text':
       return JSON.stringify(text).slice(1, -1)
     case 'json':
@@ -84,6 +104,16 @@ function unfit(why: string): never {
 function listItems(value: Value): Value[] {
   const data = isJson(value) ? parseExactJson(value.json) : undefined
   return Array.isArray(data) ? data.map(toValue) : [value]
+}
+
+function between(
+  text: string,
+  { prefix, suffix }: Extract<Transform, { name: 'after' }>,
+): string | undefined {
+  const rest = text.slice(prefix.length)
+  return text.startsWith(prefix) && rest.endsWith(suffix)
+    ? rest.slice(0, rest.length - suffix.length)
+    : undefined
 }
 
 function decimalOf(text: string): Decimal {

@@ -1,0 +1,100 @@
+// Transforms that are derived from the recorded values: `eq.42` stored as 42, or `$1,250.00` as 125000. Each is
+// offered only if the moved rows of every save hold what it gives.
+import type { Transform } from '../../contract/expression.js'
+import { attempt, Indeterminate } from '../../judge/indeterminate.js'
+import { fromBase64, symbolOf } from '../../judge/values/spellings.js'
+import { transformed } from '../../judge/values/transform.js'
+import { isPlainNumber } from '../../model/decimal.js'
+import { jsonOf } from '../../model/json.js'
+import { textOf, type Value } from '../../model/value.js'
+import type { IndexedSave } from './indexed-save.js'
+import { timeConversions } from './time-conversions.js'
+
+export type Habit = readonly Transform[]
+
+export interface Conversion {
+  readonly habit: Habit
+  /** It loses nothing, so its value names a row as well as a sent id does. */
+  readonly isId?: boolean
+  /** Others that fit the recordings too, and would part from it on other values. */
+  readonly rivals?: readonly Habit[]
+}
+
+/** For each save, the values that one param sent. */
+export type SentValues = readonly (readonly Value[])[]
+
+const SCALES = ['100', '1000', '0.01', '0.001', '60']
+const SEPARATORS = [',', ', ', ' ', ';', '; ', '|', '\n']
+/** The last number or UUID in a text. */
+const ID_INSIDE = /^(.*?[^\d\s])?([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d+)([^\w\s]{0,3})$/i
+
+export function converted(value: Value, habit: Habit): Value | undefined {
+  const result = attempt(() => habit.reduce(transformed, value))
+  return result instanceof Indeterminate ? undefined : result
+}
+
+/** Whether the moved rows of each save hold all that the habit makes of its values. */
+export function isStored(saves: readonly IndexedSave[], sent: SentValues, habit: Habit): boolean {
+  return saves.every((save) =>
+    sent[save.index]?.every((value) => {
+      const result = converted(value, habit)
+      return result === null || (result !== undefined && save.holds(result))
+    }),
+  )
+}
+
+export function conversions(saves: readonly IndexedSave[], sent: SentValues): Conversion[] {
+  const texts = sent.flat().flatMap((value) => (value === null || value === '' ? [] : [textOf(value)]))
+  const [first] = texts
+  if (first === undefined || first.length > 200) return []
+  // A field that is left empty holds no amount and no time.
+  const blank: Habit = sent.flat().includes('') ? [{ name: 'empty_as_null' }] : []
+  const fitting = (habits: readonly Habit[]): Habit[] =>
+    habits.map((habit) => [...blank, ...habit]).filter((habit) => isStored(saves, sent, habit))
+  const ids = isStored(saves, sent, []) ? [] : fitting(idHabits(first))
+  const amounts = amountHabits(texts).flatMap((marks) => withRivals(fitting(marks)))
+  const times = timeConversions(saves, sent, fitting).flatMap(withRivals)
+  return [...ids.map((habit) => ({ habit, isId: true })), ...amounts, ...times]
+}
+
+function withRivals([habit, ...rivals]: readonly Habit[]): Conversion[] {
+  return habit ? [{ habit, rivals }] : []
+}
+
+/** An id in a filter, a link or a global id: `eq.7`, `/api/items/7`, `Items(7)`, or `Item:7` in base64. */
+function idHabits(text: string): Habit[] {
+  const inside = (whole: string): Habit[] => {
+    const [, prefix = '', , suffix = ''] = ID_INSIDE.exec(whole) ?? []
+    const operator = /^eq\./.exec(whole)?.[0]
+    if (operator) return [[{ name: 'after', prefix: operator, suffix: '' }]]
+    // In `12.50`, 50 is no id.
+    return /[^\d.,+-]/.test(prefix) ? [[{ name: 'after', prefix, suffix }]] : []
+  }
+  const plainText = text.length > 3 ? fromBase64(text) : undefined
+  const encoded = plainText === undefined ? [] : [...inside(plainText), []]
+  const ways: Habit[] = [[], ...inside(text), ...encoded.map((rest): Habit => [{ name: 'base64' }, ...rest])]
+  const forms = (['text', 'hex', 'bytes'] as const).map((form): Habit => [{ name: 'uuid', form }])
+  return ways.flatMap((way) => [...(way.length > 0 ? [way] : []), ...forms.map((form) => [...way, ...form])])
+}
+
+/** For each unit, the readings of the decimal mark. Whole amounts fit both. */
+function amountHabits(texts: readonly string[]): Habit[][] {
+  const scales = SCALES.map((factor): Habit => [{ name: 'scale', factor }])
+  if (texts.every(isPlainNumber)) return scales.map((scale) => [scale])
+  const symbol = texts.map(symbolOf).find(Boolean) ?? ''
+  return [[], ...scales].map((scale) =>
+    (['.', ','] as const).map((mark): Habit => [{ name: 'amount', mark, symbol }, ...scale]),
+  )
+}
+
+/** The ways in which one cell holds a whole list. */
+export function listConversions(saves: readonly IndexedSave[], lists: SentValues): Conversion[] {
+  // A list of one is its own item, whatever would stand between two.
+  const separators = lists.some(({ length }) => length > 1) ? SEPARATORS : []
+  const habits: Habit[] = [
+    [{ name: 'array' }],
+    ...separators.map((separator): Habit => [{ name: 'join', separator }]),
+  ]
+  const wholes = lists.map((items) => [{ json: jsonOf(items) }])
+  return habits.filter((habit) => isStored(saves, wholes, habit)).map((habit) => ({ habit }))
+}

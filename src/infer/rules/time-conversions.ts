@@ -1,0 +1,97 @@
+// A sent time that is stored in another zone or format. The distance between the two gives an offset, and every zone
+// that had this offset on the recorded days is a reading: a summer's recordings cannot tell Paris from +02:00.
+import { attempt, Indeterminate } from '../../judge/indeterminate.js'
+import { readTime, type TimeTransform } from '../../judge/values/convert-time.js'
+import { clockOf, type Time, zoneOffset } from '../../judge/values/time.js'
+import { distinct } from '../../model/collections.js'
+import type { ColumnType } from '../../model/schema.js'
+import { cell, itemsOf } from '../../model/value.js'
+import type { Habit, SentValues } from './conversions.js'
+import { type IndexedSave, plain, valueKey } from './indexed-save.js'
+
+const [MINUTE, HOUR, DAY] = [6e4, 36e5, 864e5]
+const MOST_CELLS = 50
+
+type Reading = Pick<TimeTransform, 'from' | 'order'>
+
+/** Each conversion that fits, followed by its rivals. */
+export function timeConversions(
+  saves: readonly IndexedSave[],
+  sent: SentValues,
+  fitting: (habits: readonly Habit[]) => Habit[],
+): Habit[][] {
+  const save = saves.find(({ index }) => sent[index]?.some(Boolean))
+  const text = plain(save && sent[save.index]?.find(Boolean))
+  const readings = readingsOf(text)
+  if (!save || readings.length === 0) return []
+  return storedTimes(save).flatMap(({ format, time: stored }) => {
+    const found = readings.flatMap(([reading, time]) => {
+      const gap = time.wall - (time.offset ?? 0) - (stored.wall - (stored.offset ?? 0))
+      if (Math.abs(gap) > 14 * HOUR || gap % (15 * MINUTE) !== 0) return []
+      const base: TimeTransform = { name: 'time', format, ...reading }
+      if (gap === 0) return fitting([[base]])
+      // A time with no zone is the site's, and is stored in UTC. One with a zone is stored in the site's.
+      const [side, offset] = time.offset === undefined ? ['from', gap] : ['to', -gap]
+      const zones = [offsetText(offset), ...zonesWith(offset, time.wall)]
+      return fitting(zones.map((zone) => [{ ...base, [side]: zone }]))
+    })
+    return found.length > 0 ? [found] : []
+  })
+}
+
+function readingsOf(text: string): (readonly [Reading, Time])[] {
+  const unit = { 10: 'unix', 13: 'unix_ms' }[text.length]
+  const hasOrder = /^\d{1,2}[/.-]\d{1,2}[/.-]\d{4}/.test(text)
+  const readings: Reading[] = hasOrder
+    ? [{ order: 'dmy' }, { order: 'mdy' }]
+    : [unit && /^\d+$/.test(text) ? { from: unit } : {}]
+  return readings.flatMap((reading) => {
+    const time = attempt(() => readTime(text, reading))
+    return time && !(time instanceof Indeterminate) ? [[reading, time] as const] : []
+  })
+}
+
+/** The times that the save wrote, apart from the present time and those that were sent as they are. */
+function storedTimes(save: IndexedSave): { format: string; time: Time }[] {
+  const { period } = save.database
+  const sent = new Set(Object.values(save.params).flatMap(itemsOf).map(valueKey))
+  const found = save.changes.flatMap(({ table, after, columns }) =>
+    (period.tables.find(({ name }) => name === table)?.columns ?? []).flatMap(({ name, type }) => {
+      const value = columns.includes(name) ? cell(after, name) : undefined
+      const text = plain(value)
+      const format = formatOf(text, type)
+      const isTyped = type === 'timestamp' || type === 'date'
+      if (!value || !format || clockOf(value, period) || (isTyped && sent.has(valueKey(value)))) return []
+      const time = readTime(text, { from: format })
+      return time ? [{ format, time }] : []
+    }),
+  )
+  return distinct(found).slice(0, MOST_CELLS)
+}
+
+function formatOf(text: string, type: ColumnType): string | undefined {
+  if (/^\d+$/.test(text)) return { 10: 'unix', 13: 'unix_ms', 14: 'YYYYMMDDHHmmss' }[text.length]
+  const [whole, between, seconds, fraction, zone = ''] =
+    /^\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(?:\.(\d+))?(.*))?$/.exec(text) ?? []
+  if (whole === undefined) return undefined
+  if (!between) return 'YYYY-MM-DD'
+  if (type === 'timestamp') return 'iso'
+  if (/[1-9]/.test(zone)) return undefined
+  return `YYYY-MM-DD${between}HH:mm${seconds ? ':ss' : ''}${fraction ? `.${'S'.repeat(fraction.length)}` : ''}${zone}`
+}
+
+function offsetText(offset: number): string {
+  return `${offset < 0 ? '-' : '+'}${new Date(Math.abs(offset)).toISOString().slice(11, 16)}`
+}
+
+/** Of the zones that had the offset then, one for each way in which clocks change in the year around. */
+function zonesWith(offset: number, wall: number): string[] {
+  const days = Array.from({ length: 122 }, (_, at) => wall + (at - 61) * 3 * DAY)
+  const remote = (zone: string): number => Number(!/^(Europe|America|Australia)\//.test(zone))
+  const zones = Intl.supportedValuesOf('timeZone')
+    .filter((zone) => zoneOffset(zone, wall - offset) === offset)
+    .sort((a, b) => remote(b) - remote(a))
+    .map((zone) => ({ zone, offsets: days.map((day) => zoneOffset(zone, day)) }))
+    .filter(({ offsets }) => offsets.some((other) => other !== offset))
+  return distinct(zones, ({ offsets }) => offsets.join()).map(({ zone }) => zone)
+}

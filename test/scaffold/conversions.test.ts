@@ -1,0 +1,144 @@
+// A check derives how the app converts a sent value. Each case lists what is sent with what the app stores for it:
+// three recordings, a correct write, a wrong one, and perhaps one that the recordings cannot decide.
+import { expect, test } from 'vitest'
+import { judged, table } from './small-app.js'
+
+const [C, REFUTED, DOUBT] = [
+  'CONFIRMED',
+  expect.stringMatching(/^REFUTED/),
+  expect.stringMatching(/^UNCERTAIN/),
+]
+const NAMES = ['North Timber', 'Blue Kiln', 'Salt Works', 'Rope Walk', 'Iron Yard', 'Old Mill']
+const at = (pairs, sent) => pairs.find(([one]) => JSON.stringify(one) === JSON.stringify(sent))[1]
+
+test.each([
+  [
+    'dollars as cents',
+    'INTEGER',
+    [
+      ['$48.90', 4890],
+      ['$1,250.00', 125000],
+      ['$307.15', 30715],
+      ['$2,104.40', 210440],
+      ['$3,675.25', 300],
+      ['€5.00', 500],
+    ],
+  ],
+  [
+    'a decimal comma',
+    'DECIMAL',
+    [
+      ['48,90 €', 48.9],
+      ['1.250,00 €', 1250],
+      ['307,15 €', 307.15],
+      ['-2.104,40 €', -2104.4],
+      ['3.675,25 €', 3.675],
+    ],
+  ],
+  [
+    'whole amounts, which show no decimal mark',
+    'INTEGER',
+    [
+      ['CHF 48', 48],
+      ['CHF 950', 950],
+      ['CHF 307', 307],
+      ["CHF 2'104", 2104],
+      ['CHF 675', 67],
+      ['CHF 1.250', 1250],
+    ],
+  ],
+  [
+    'a time of a zone with no summer time',
+    'DATETIME',
+    [
+      ['2027-03-04T09:30', '2027-03-04 00:30:00'],
+      ['2027-07-17T14:00', '2027-07-17 05:00:00'],
+      ['2027-08-22T19:15', '2027-08-22 10:15:00'],
+      ['2027-12-09T03:45', '2027-12-08 18:45:00'],
+      ['2027-10-01T08:00', '2027-09-30 14:00:00'],
+    ],
+  ],
+  [
+    "a summer's times, which do not show the winter's offset",
+    'TEXT',
+    [
+      ['06/14/2027 9:30 AM', '2027-06-14T07:30:00.000Z'],
+      ['07/17/2027 2:00 PM', '2027-07-17T12:00:00.000Z'],
+      ['08/02/2027 7:15 PM', '2027-08-02T17:15:00.000Z'],
+      ['09/03/2027 12:45 AM', '2027-09-02T22:45:00.000Z'],
+      ['08/01/2027 8:00 AM', '2027-08-01T08:00:00.000Z'],
+      ['12/01/2027 8:00 AM', '2027-12-01T06:00:00.000Z'],
+    ],
+  ],
+  [
+    'times of both seasons',
+    'INTEGER',
+    [
+      ['2027-01-14 09:30', 1799937000],
+      ['2027-07-17 14:00', 1815847200],
+      ['2027-03-20 19:15', 1805584500],
+      ['2027-12-01 08:00', 1827666000],
+      ['2027-12-02 08:00', 1827748800],
+    ],
+  ],
+  [
+    'milliseconds as a time',
+    'TEXT',
+    [
+      [1799937000000, '20270114143000'],
+      [1815847200000, '20270717180000'],
+      [1805584500000, '20270320231500'],
+      [1827666000000, '20271201130000'],
+      [1827748800000, '19700122034229'],
+    ],
+  ],
+  [
+    'a list as one text',
+    'TEXT',
+    [
+      [['winter', 'one pot'], 'winter,one pot'],
+      [['baking'], 'baking'],
+      [['a1', 'b2', 'c3'], 'a1,b2,c3'],
+      [['quick', 'bread'], 'quick,bread'],
+      [['rice', 'slow'], 'rice'],
+    ],
+  ],
+  [
+    'a list as an array',
+    'TEXT',
+    [
+      [['winter', 'one pot'], '{winter,"one pot"}'],
+      [['baking'], '{baking}'],
+      [[], '{}'],
+      [['a, "b"', 'null'], '{"a, \\"b\\"","null"}'],
+      [['salt,dill'], '{salt,dill}'],
+    ],
+  ],
+])('%s', async (_, type, pairs) => {
+  const handle = ({ json }, sql) =>
+    sql('INSERT INTO entries VALUES (NULL, ?, ?)', json.name, at(pairs, json.typed))
+  const requests = pairs.map(([typed], n) => ({ json: { name: NAMES[n], typed } }))
+  const outcomes = await judged(table('entries', `name TEXT, kept ${type}`), handle, requests)
+  expect(outcomes).toEqual([C, REFUTED, DOUBT].slice(0, pairs.length - 3))
+})
+
+const uuid = (n) => `3f2a9c${n}-5b7e-4d21-9a44-0c1de2f3a4${n}`
+const hex = (n) => uuid(n).replaceAll('-', '')
+const IDS = [11, 12, 13, 14, 15, 16]
+
+test.each([
+  ['a filter', (n) => `eq.${n}`, (n) => n, 'neq.16'],
+  ['a link', (n) => `/api/boards/${n}`, (n) => n, '/api/users/16'],
+  ['a global id', (n) => btoa(`Board:${n}`), (n) => n, btoa('User:16')],
+  ['a UUID that is stored as hex digits', uuid, (n) => `'${hex(n)}'`, 'none'],
+  ['a UUID that is stored as bytes', uuid, (n) => `x'${hex(n)}'`, 'none'],
+])('an id in %s', async (_, sent, stored, other) => {
+  const schema = `CREATE TABLE boards (id ${typeof stored(11) === 'number' ? 'INTEGER' : stored(11)[0] === 'x' ? 'BLOB' : 'TEXT'} PRIMARY KEY, name TEXT);
+    INSERT INTO boards VALUES ${IDS.map((n) => `(${stored(n)}, 'Board ${n * 3}')`).join()};`
+  const handle = ({ json }, sql) => {
+    const n = 11 + NAMES.indexOf(json.name)
+    sql(`UPDATE boards SET name = ? WHERE id = ${stored(n === 15 ? 11 : n)}`, json.name)
+  }
+  const requests = IDS.map((n) => ({ json: { board: n === 16 ? other : sent(n), name: NAMES[n - 11] } }))
+  expect(await judged(schema, handle, requests)).toEqual([C, REFUTED, DOUBT])
+})

@@ -4,17 +4,21 @@ import { add, formatDecimal, parseDecimal } from '../../model/decimal.js'
 import type { Judgment } from '../../model/judgment.js'
 import {
   type CounterMove,
+  type KeyedRead,
   type Observation,
   type Period,
   type RowChange,
   type Rows,
   readId,
 } from '../../model/observation.js'
+import type { Reason } from '../../model/reason.js'
 import { cell, differingColumns, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
 import { judgeInContext } from '../judge.js'
 import { movedBy } from '../ledger.js'
+import { Tables } from '../tables.js'
+import { undecided } from '../undecided.js'
 import type { Write } from '../write.js'
-import type { WriteContext } from '../write-context.js'
+import { WriteContext } from '../write-context.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
 
 /** A write, judged as if its own transactions were all that had happened. */
@@ -24,12 +28,16 @@ export interface OwnJudgment {
   readonly observation: Observation
 }
 
-/** Judges the writes on `commits` alone, which are in commit order. The answers are in the order of the writes. */
+/**
+ * Judges the writes on `commits` alone, which are in commit order. The answers are in the order of the writes.
+ * The judge starts over whenever it lacks a read, so `likelyReads` are answered first.
+ */
 export function* judgeOn(
   history: CommitHistory,
   writes: readonly Write[],
   window: Period,
   commits: readonly Commit[],
+  likelyReads: readonly KeyedRead[] = [],
 ): Reading<OwnJudgment[]> {
   const { changes, vanished } = netChanges(commits, steppedColumns(writes))
   const counters = [...window.counters, ...vanished.flatMap((row) => spentId(window, row))]
@@ -38,7 +46,8 @@ export function* judgeOn(
   const periods = [{ ...window, changes, counters, ...(isShared && { unjudgedWrites: true as const }) }]
   const { period = history.last + 1, seq = Infinity } = commits.at(-1) ?? {}
   const reads: Record<string, Rows> = {}
-  for (;;) {
+  for (let wanted = likelyReads; ; ) {
+    for (const read of wanted) reads[readId(read)] ??= yield* history.readAfter(read, period, seq)
     const observation = { periods, reads, surfaces: [] }
     const result = judgeInContext(writes, observation)
     if ('judgments' in result)
@@ -47,8 +56,15 @@ export function* judgeOn(
         context: result.contexts[at]!,
         observation,
       }))
-    for (const read of result.reads) reads[readId(read)] = yield* history.readAfter(read, period, seq)
+    wanted = result.reads
   }
+}
+
+/** What is said of a write without judging its rows. */
+export function unjudged(write: Write, window: Period, doubt: Reason): OwnJudgment {
+  const observation = { periods: [window], reads: {}, surfaces: [] }
+  const [context] = WriteContext.forAll([write], observation, new Tables(observation))
+  return { judgment: undecided(write.contract, doubt), context: context!, observation }
 }
 
 function steppedColumns(writes: readonly Write[]): string[] {

@@ -45,6 +45,8 @@ export interface Accounts {
   readonly notStored: readonly string[]
   /** The only fields that a request may send as credentials. By default, any that is named as one. */
   readonly credentials?: readonly string[]
+  /** Params that no recording sent, and that none left out. A write that does is confirmed or undecided. */
+  readonly unproved?: { readonly sent: readonly string[]; readonly unsent: readonly string[] }
   /** Open questions that a person has accepted. */
   readonly accepted: readonly { readonly name: string; readonly question: string }[]
 }

@@ -129,6 +129,7 @@ export const fileSchema = z.strictObject({
   pinned: z.record(z.string(), z.union([expressionSchema, z.array(scalarSchema)])).nullish(),
   credentials: names.nullish(),
   not_stored: names.nullish(),
+  unproved: z.strictObject({ sent: names.default([]), unsent: names.default([]) }).nullish(),
   open_questions: z.record(z.string(), name).nullish(),
   accepted: names.nullish(),
   max_execution_window_s: numeric(z.number().min(1).max(WEEK_S)).default(3600),

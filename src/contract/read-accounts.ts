@@ -28,6 +28,7 @@ export function readAccounts(root: YamlNode, keys: FileKeys, scope: Declarations
       ...pins.filter(([, { is }]) => is === 'any').map(([name]) => name),
     ],
     ...(keys.credentials && { credentials: keys.credentials }),
+    ...(keys.unproved && { unproved: keys.unproved }),
     accepted: Object.entries(keys.open_questions ?? {})
       .filter(([name]) => keys.accepted?.includes(name))
       .map(([name, question]) => ({ name, question })),

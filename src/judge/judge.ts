@@ -11,6 +11,7 @@ import { applyRules } from './related/apply-rules.js'
 import { claimFollowUps } from './related/follow-ups.js'
 import { claimOwnRows } from './related/own-rows.js'
 import { brokenPreconditions } from './related/preconditions.js'
+import { departures } from './sent/unproved.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { Tables } from './tables.js'
 import { WriteContext } from './write-context.js'
@@ -134,6 +135,12 @@ function conclude(context: WriteContext, found: Account, unlanded: readonly Reas
   else if (context.effectsHeld && doubts.length === 0 && frame.status === 'held') {
     if (unlanded.length === 0) verdict = 'CONFIRMED'
     doubts.push(...unlanded)
+  }
+
+  const unseen = verdict === 'REFUTED' && context.unknowns.length === 0 ? departures(context.write) : []
+  if (unseen.length > 0) {
+    context.unknowns.push(...unseen)
+    return conclude(context, found, unlanded)
   }
 
   const nothingLanded = account.effects.every(({ judgment, shares }) =>

@@ -5,6 +5,7 @@ import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait, containedValues, documentKeys, freshValue } from './explain-form.js'
+import { explainCode } from './explain-code.js'
 import { merges } from './explain-merge.js'
 import { explainReference } from './explain-reference.js'
 import { explainValue } from './explain-value.js'
@@ -71,7 +72,7 @@ export function spelledColumns(
 function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
-  const found = own ?? inherited(question)
+  const found = own ?? inherited(question) ?? explainCode(question)
   return found && withRivals(question, found)
 }
 

@@ -1,4 +1,5 @@
 // The second ledger of a proposed check: an entry for each sent value that no rule reads.
+import type { Accounts } from '../../contract/contract.js'
 import { distinct } from '../../model/collections.js'
 import { isJsonObject, toPlain } from '../../model/json.js'
 import { cell, isList, itemsOf, type Param, textOf } from '../../model/value.js'
@@ -17,6 +18,7 @@ export interface ScaffoldedAccounts {
   readonly notStored: readonly string[]
   /** Absent where the recordings hold no request. */
   readonly credentials?: readonly string[]
+  readonly unproved?: Accounts['unproved']
   readonly questions: readonly OpenQuestion[]
 }
 

@@ -21,6 +21,7 @@ export interface ProposedCheck {
   readonly pinned: Keys
   readonly notStored: readonly string[]
   readonly credentials?: readonly string[]
+  readonly unproved?: Keys
   readonly questions: readonly { readonly name: string; readonly text: string }[]
   readonly unchecked: readonly string[]
   readonly notes: readonly string[]
@@ -92,7 +93,7 @@ function ruleLines({ keys, comment: text }: CommentedRule, indent: string): stri
   return [...commentLines(text, indent), ...yamlLines([withoutVariables(keys)], indent, 2)]
 }
 
-function accountLines({ pinned, notStored, credentials }: ProposedCheck): string[] {
+function accountLines({ pinned, notStored, credentials, unproved }: ProposedCheck): string[] {
   const section = (comment: string, keys: Keys, blockDepth = 1): string[] => [
     '',
     `# ${comment}`,
@@ -105,6 +106,12 @@ function accountLines({ pinned, notStored, credentials }: ProposedCheck): string
           'The check is proved only for writes that send these. Any other is INDETERMINATE.',
           { pinned: pins },
           2,
+        )
+      : []),
+    ...(unproved
+      ? section(
+          'No recording sent these, or left these out. A write that does is CONFIRMED or INDETERMINATE.',
+          { unproved },
         )
       : []),
     ...(credentials

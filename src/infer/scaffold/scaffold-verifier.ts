@@ -14,6 +14,7 @@ import type { Proof } from '../../prove/proof.js'
 import { bestReading } from './best-reading.js'
 import { asQuestions } from './draft.js'
 import { type Demonstration, findSave } from './find-save.js'
+import { withOtherFields } from './other-fields.js'
 import type { ReadOptions } from './propose.js'
 import { type ProofOptions, parseUnapproved, proveCheck } from './prove-check.js'
 import { type Material, passesRecorded } from './prove-recorded.js'
@@ -54,7 +55,7 @@ export async function scaffoldVerifier(
       ? undefined
       : identityCoverage(await loadBundle(options.bundle), first.recording)
   options.onProgress?.('Finding the rules')
-  const { accounts, ...material } = await bestReading(saves, options)
+  const { accounts, ...material } = withOtherFields(await bestReading(saves, options))
   const { demonstrations, kind, proposal } = material
   const out = options.out ?? (options.check === undefined ? firstDir : dirname(options.check))
   const [file, proofFile] = [join(out, CHECK_FILE), join(out, PROOF_FILE)]
@@ -133,7 +134,8 @@ function helps(check: ProposedCheck, file: string, material: Material): boolean 
   return !(contract instanceof InputError) && passesRecorded(contract, material)
 }
 
-function usageOf({ params }: Proof, contract: Contract | undefined): string {
+function usageOf(proof: Proof, contract: Contract | undefined): string {
+  const params = proof.params.filter((name) => !contract?.accounts.unproved?.sent.includes(name))
   const needs = [
     ...(params.length > 0 ? [`the param${params.length > 1 ? 's' : ''} ${params.join(', ')}`] : []),
     ...(contract && usesActor(contract) ? ["the actor's id"] : []),

@@ -4,6 +4,7 @@ import { fits, fitsThroughout, hasValues, misfits, select, termsWhere } from '..
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, quotasOf } from '../quotas.js'
+import { withoutIdleTerms } from '../sent/unproved.js'
 import { fitColumns } from '../steps.js'
 import { cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
@@ -14,7 +15,11 @@ type Fate =
   | { readonly observed: 'absent' | 'conflicting'; readonly problem: string; readonly wrongRow?: LedgerEntry }
 
 /** `record_updated` and `record_deleted`: the rows that fitted before the write, and what became of each. */
-export function existingRows(effect: RecordUpdated | RecordDeleted, input: EffectInput): EffectFinding {
+export function existingRows(declared: RecordUpdated | RecordDeleted, input: EffectInput): EffectFinding {
+  const effect =
+    declared.kind === 'record_updated'
+      ? { ...declared, columns: withoutIdleTerms(declared.columns, input.context.write) }
+      : declared
   const { store } = input
   const targets = (scope: Scope): Row[] => select(store, 'before', effect.match, scope)
   const quotas = quotasOf(effect.count, input.scope, () => Math.max(1, targets(input.scope).length))

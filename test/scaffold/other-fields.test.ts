@@ -1,0 +1,77 @@
+// A JSON client may send other fields than the recordings did, or fewer.
+import { expect, test } from 'vitest'
+import { bad, judged, table } from './small-app.js'
+
+const [C, ASSUMED, UNREAD] = ['CONFIRMED', 'UNCERTAIN pin-differs', 'UNCERTAIN value-unaccounted']
+const NAMES = ['Ada Vale', 'Bo Reed', 'Cy Moor']
+const CONTACTS = table(
+  'contacts',
+  'name TEXT, city TEXT, job_title TEXT, state TEXT',
+  12,
+  "40 + n, 'Person ' || n, 'Town ' || n, 'Job ' || n, iif(n % 2, 'open', 'shut')",
+)
+const columnOf = (field) => field.replace('T', '_t')
+
+test('an edit may leave a field out, or send another text of the record', async () => {
+  const handle = ({ path, json, bug }, sql) => {
+    const fields = { ...json.contact, ...(bug === 'wipe' && { city: null }) }
+    for (const [field, value] of Object.entries(fields))
+      if (field !== bug) sql(`UPDATE contacts SET ${columnOf(field)} = ? WHERE id = ?`, value, path.slice(3))
+    if (bug === 'stray') sql("UPDATE contacts SET job_title = 'None' WHERE id = ?", path.slice(3))
+  }
+  const patch = (id, contact) => ({ method: 'PATCH', path: `/c/${id}`, json: { contact } })
+  const requests = [
+    ...NAMES.map((name, at) => patch(41 + at, { name, city: `City of ${name.slice(-4)}` })),
+    patch(44, { name: 'Di' }),
+    patch(45, { job_title: 'Welder' }),
+    patch(46, { city: 'Cork', job_title: null }),
+    bad(patch(47, { name: 'Ed', job_title: 'Buyer' }), 'job_title'),
+    bad(patch(48, { name: 'Flo' }), 'wipe'),
+    patch(49, { name: 'Gus', city: 'Split', state: 'gone' }),
+    bad(patch(50, { name: 'Hal', city: 'Turku' }), 'stray'),
+  ]
+  expect(await judged(CONTACTS, handle, requests)).toEqual([
+    C,
+    C,
+    C,
+    ASSUMED,
+    ASSUMED,
+    UNREAD,
+    expect.stringMatching(/^REFUTED/),
+  ])
+})
+
+test('a new record may have another text, named in the style of the rest', async () => {
+  const handle = ({ json, bug }, sql) =>
+    sql(
+      "INSERT INTO contacts VALUES (NULL, ?, ?, ?, 'open')",
+      json.name,
+      json.city,
+      bug ? null : (json.jobTitle ?? null),
+    )
+  const save = (name, more) => ({
+    json: { name, city: `City of ${name.slice(-2)}`, sendMail: false, ...more },
+  })
+  const requests = [
+    ...NAMES.map((name) => save(name)),
+    save('Di'),
+    save('Ed', { jobTitle: 'Buyer' }),
+    bad(save('Flo', { jobTitle: 'Cook' })),
+  ]
+  expect(await judged(CONTACTS, handle, requests)).toEqual([C, C, ASSUMED])
+})
+
+test('a word that is stored as one of the codes that older rows hold', async () => {
+  const codes = { low: 10, normal: 20, high: 30, urgent: 40 }
+  const handle = ({ json, bug }, sql) =>
+    sql('INSERT INTO tasks VALUES (NULL, ?, ?)', json.title, bug ? 20 : codes[json.priority])
+  const requests = ['low', 'high', 'normal', 'high', 'low', 'urgent'].map((priority, at) =>
+    bad({ json: { title: `Task of ${NAMES[at % 3]} ${at}`, priority } }, at === 4),
+  )
+  const schema = table('tasks', 'title TEXT, priority INTEGER', 8, "n, 'Old ' || n, 10 + 10 * (n % 4)")
+  expect(await judged(schema, handle, requests)).toEqual([
+    C,
+    'REFUTED value-differs',
+    'UNCERTAIN cannot-evaluate',
+  ])
+})

@@ -157,3 +157,38 @@ test.each([
     expect(await judged(schema, handle, IDS.map(remove))).toEqual(wanted)
   },
 )
+
+describe('one of a list of records', () => {
+  const lists = [
+    [11, 12],
+    [13, 14, 15],
+    [16, 17],
+    [18, 19],
+    [20, 21],
+  ].map((ids) => ({ json: { ids } }))
+  const ORDERS = table(
+    'orders',
+    'status TEXT, version INTEGER',
+    11,
+    "10 + n, iif(n < 11, 'paid', 'cancelled'), n",
+  )
+
+  test('is cancelled already, and is refunded again', async () => {
+    const handle = ({ json }, sql) => {
+      for (const id of json.ids) {
+        sql("UPDATE orders SET status = 'cancelled', version = version + 1 WHERE id = ?", id)
+        sql('INSERT INTO refunds VALUES (NULL, ?)', id)
+      }
+    }
+    const schema = ORDERS + table('refunds', 'order_id INTEGER REFERENCES orders')
+    expect(await judged(schema, handle, lists)).toEqual([C, DOUBT])
+  })
+
+  test('has children, which its deletion leaves behind', async () => {
+    const handle = ({ json }, sql) => json.ids.map((id) => sql('DELETE FROM orders WHERE id = ?', id))
+    expect(await judged(ORDERS + table('notes', 'order_id INTEGER', 1, '1, 21'), handle, lists)).toEqual([
+      C,
+      DOUBT,
+    ])
+  })
+})

@@ -51,10 +51,19 @@ export function conversions(saves: readonly IndexedSave[], sent: SentValues): Co
   const blank: Habit = sent.flat().includes('') ? [{ name: 'empty_as_null' }] : []
   const fitting = (habits: readonly Habit[]): Habit[] =>
     habits.map((habit) => [...blank, ...habit]).filter((habit) => isStored(saves, sent, habit))
-  const ids = isStored(saves, sent, []) ? [] : fitting(idHabits(first))
+  // A word such as `v1` holds a number by chance, and a text that some row has is that row's name.
+  const isWord = new Set(texts).size === 1 && /^[\w.-]*[a-z]\d+$/i.test(first) && first.length < 8
+  const inside = isWord || isStored(saves, sent, []) ? [] : fitting(idHabits(first))
+  const ids = inside.length > 0 && isName(saves, first) ? [] : inside
   const amounts = amountHabits(texts).flatMap((marks) => withRivals(fitting(marks)))
   const times = timeConversions(saves, sent, fitting).flatMap(withRivals)
   return [...ids.map((habit) => ({ habit, isId: true })), ...amounts, ...times]
+}
+
+function isName(saves: readonly IndexedSave[], text: string): boolean {
+  return saves.some(({ database }) =>
+    Object.values(database.before).some(({ rows }) => rows.some((row) => Object.values(row).includes(text))),
+  )
 }
 
 function withRivals([habit, ...rivals]: readonly Habit[]): Conversion[] {

@@ -71,9 +71,10 @@ export function hadAtMost(
 export function valuesOf(
   { rows }: Named,
   columns: readonly string[],
+  at = 0,
 ): (save: IndexedSave) => Row | undefined {
   return ({ index }) => {
-    const [row] = rows[index] ?? []
+    const row = rows[index]?.[at]
     return row && Object.fromEntries(columns.map((column) => [column, cell(latest(row), column) ?? null]))
   }
 }
@@ -123,9 +124,13 @@ function noOtherType({ schema }: KindEvidence, { table, rows }: Named, rule: Dra
   })
 }
 
-/** The columns of the rule's one row that every recorded save moved to the same constant. */
-function statesSet(evidence: KindEvidence, { rows, change }: Named, rule: DraftRule): [string, unknown][] {
-  if (change !== 'changed' || rows.some((own) => own.length !== 1)) return []
+/** The columns of the record, or of the rule's one row, that every recorded save moved to the same constant. */
+function statesSet(
+  evidence: KindEvidence,
+  { rows, change, isEffect }: Named,
+  rule: DraftRule,
+): [string, unknown][] {
+  if (change !== 'changed' || (!isEffect && rows.some((own) => own.length !== 1))) return []
   return termsOf(rule).flatMap(([column, term]): [string, unknown][] => {
     const values = rows.flat().map(({ after }) => cell(after, column))
     const isConstant = readingsOf(term).some(
@@ -163,7 +168,8 @@ function sameAmounts(
 ): Condition[] {
   const { table, rows } = named
   const link = selectorOf(named, rule)
-  if (statesSet(evidence, named, rule).length === 0 || Object.keys(link).length === 0) return []
+  if (named.listed || statesSet(evidence, named, rule).length === 0 || Object.keys(link).length === 0)
+    return []
   const used = usedParams(evidence, rules)
   const samples = evidence.saves.map((save) => ({ save, row: { after: rows[save.index]?.[0]?.before } }))
   return table.columns.flatMap((column): Condition[] => {

@@ -10,7 +10,10 @@ import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import type { Named } from './value-origin.js'
-import { isBlank, plain, type IndexedSave } from './indexed-save.js'
+import { isBlank, plain } from './indexed-save.js'
+
+/** Of a longer list of records, the first stand for all. */
+const MOST_RECORDS = 20
 
 export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const [record] = evidence.named
@@ -19,7 +22,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (!named || !record) return []
     const isDeletion = named === record && evidence.saves.every((save) => save.method === 'DELETE')
     if (named.change === 'removed' || (isDeletion && named.change === 'changed'))
-      return named.single ? noOtherChildren(evidence, named) : []
+      return named.single || named === record ? noOtherChildren(evidence, named) : []
     if (named === record)
       return named.change === 'added' && named.single
         ? [...noSiblings(evidence, named, rule), ...notThereYet(evidence, named, rule)]
@@ -143,9 +146,13 @@ function noOtherChildren(evidence: KindEvidence, named: Named): Condition[] {
         !schema.mayHaveRow(table, (row) => !isBlank(cell(row, column)))
       )
         return []
-      const wanted = (save: IndexedSave): Row =>
-        Object.fromEntries([[column, cell(valuesOf(named, [key])(save), key) ?? null]])
-      if (!hadAtMost(evidence, table, 0, wanted)) return []
+      const hadNone = (at: number): boolean =>
+        hadAtMost(evidence, table, 0, (save) => {
+          const id = cell(valuesOf(named, [key], at)(save), key)
+          return id === undefined ? undefined : Object.fromEntries([[column, id]])
+        })
+      const most = Math.min(Math.max(...named.rows.map(({ length }) => length)), MOST_RECORDS)
+      if (!Array.from({ length: most }, (_, at) => at).every(hadNone)) return []
       const link = Object.fromEntries([[column, { same_as: `${named.name}.${key}` }]])
       return [{ table, link, count: 0, comment: 'No such row referred to a deleted one in the recordings.' }]
     }),

@@ -9,11 +9,11 @@ import { jsonTexts } from './json-text.js'
 import { documents, pairs, patches } from './structures.js'
 import { xmlTexts } from './xml.js'
 
+const TEXTS: readonly Decoder[] = [jsonTexts, graphqlDocuments, xmlTexts]
+
 /** Each may build on those before it, as a patch may stand in an argument of a mutation. */
 export const DECODERS: readonly Decoder[] = [
-  jsonTexts,
-  graphqlDocuments,
-  xmlTexts,
+  ...TEXTS,
   patches,
   pairs,
   documents,
@@ -64,7 +64,9 @@ export function decodedFor(
       const isWanted = ({ gives }: Decoding): boolean => lacking.some(gives)
       for (const decoding of decoder(fields).filter(isWanted)) {
         const decoded = decoding.read()
-        if (decoded) fields = withDecoded(fields, decoded, kept)
+        // A text may be named whole and by its parts. A list that is named by its positions is not read anew.
+        const isTaken = !TEXTS.includes(decoder) && decoded?.replaces.some((name) => kept.has(name))
+        if (decoded && !isTaken) fields = withDecoded(fields, decoded, kept)
       }
     }
     return fields.params
@@ -80,8 +82,7 @@ export function operationOf(request: SentRequest): string | undefined {
 
 /** The fields of each text that is JSON, GraphQL or XML. */
 export function decodedParams(request: SentRequest): Decoded['params'][] {
-  const decoders = [jsonTexts, graphqlDocuments, xmlTexts]
   return (['body', 'query'] as const).flatMap((place) =>
-    decoders.flatMap((decoder) => decoder(fieldsAt(request, place)).map((one) => one.read()?.params ?? {})),
+    TEXTS.flatMap((decoder) => decoder(fieldsAt(request, place)).map((one) => one.read()?.params ?? {})),
   )
 }

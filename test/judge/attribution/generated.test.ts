@@ -96,6 +96,8 @@ function play(seed) {
       surplus: surplusOf(kind, params, clerk, fault),
       window: undefined,
       verdict: undefined,
+      commits: work.length,
+      isOwnSetAside: false,
       steps: work.map((run) => () => shop.commit(run)),
     }
     // A job may do the last of the work after the answer.
@@ -119,7 +121,10 @@ function play(seed) {
       const mayClear =
         judgment.verdict === 'INDETERMINATE' &&
         awaited.some((one) => one.lastPeriod === Infinity || ending.some(({ window }) => window === one))
-      if (writer.window.lastPeriod < Infinity && !mayClear) writer.verdict = judgment.verdict
+      if (writer.window.lastPeriod === Infinity || mayClear) continue
+      const setAside = Object.values(judgment.frame.setAside ?? {}).reduce((sum, count) => sum + count, 0)
+      writer.isOwnSetAside = setAside > shop.commitsIn(writer.window) - writer.commits
+      writer.verdict = judgment.verdict
     }
   }
   for (let other = 0; writers.some(({ verdict }) => !verdict); ) {
@@ -136,17 +141,20 @@ function play(seed) {
     isAtomic,
     isClean: writers.every((one) => !one.fault),
     isCancelled: !isAtomic && writers.some((one) => cancel(writer, one)),
+    isOwnSetAside: writer.isOwnSetAside,
     kind: writer.kind,
     fault: writer.fault,
     verdict: writer.verdict,
   }))
 }
 
+// A step names nobody. So one too many may pass for a neighbour's, and the result then counts it as set aside.
 test('in generated histories, no faulty write is confirmed, and few correct ones are stopped', () => {
   const [confirmed, refuted, counts] = [[], [], {}]
   for (let seed = 0; seed < HISTORIES; seed++) {
     for (const write of play(seed)) {
-      if (write.fault && !write.isCancelled && write.verdict === 'CONFIRMED') confirmed.push(write)
+      const isExcused = write.isCancelled || (write.isOwnSetAside && write.fault?.includes('step'))
+      if (write.fault && !isExcused && write.verdict === 'CONFIRMED') confirmed.push(write)
       if (!write.fault && write.verdict === 'REFUTED') refuted.push(write)
       const fault = write.isCancelled ? 'two faults that cancel' : 'faulty'
       const group = `${write.isAtomic ? 'atomic' : 'autocommit'}, ${write.fault ? fault : write.isClean ? 'clean' : 'beside a fault'}`

@@ -66,6 +66,8 @@ export class Shop {
   #changes = []
   #commits = []
   #polls = 0
+  /** How many commits each period had. */
+  #counts = []
   #periods = []
   #given = 0
   #attribution = new Attributor()
@@ -140,6 +142,7 @@ export class Shop {
   /** Ends a period, judges the writes that are `due`, and ends the windows of those that are `ending`. */
   poll(due = [], ending = []) {
     const transactions = this.#commits.splice(0)
+    this.#counts.push(transactions.filter(({ changes }) => changes.length > 0).length)
     const period = { ...emptyPeriod(0, 0), tables: TABLES }
     const { changes } = mergeAll([
       period,
@@ -160,6 +163,10 @@ export class Shop {
       this.writes.filter(({ lastPeriod }) => lastPeriod === Infinity),
     )
     return this.poll(windows).map(({ judgment }) => judgment)
+  }
+
+  commitsIn({ firstPeriod, lastPeriod }) {
+    return this.#counts.slice(firstPeriod, lastPeriod + 1).reduce((sum, count) => sum + count, 0)
   }
 
   verdicts() {

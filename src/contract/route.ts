@@ -19,9 +19,17 @@ export interface RoutePattern {
   readonly when: Readonly<Record<string, FieldTest>>
 }
 
+/** The signs of a refusal that comes with a status of success. Any one is enough. */
+export interface Refusal {
+  readonly status?: number
+  /** Dotted path into a JSON reply, to its test. */
+  readonly reply: Readonly<Record<string, FieldTest>>
+}
+
 export interface CheckedRoute<C = Contract> extends RoutePattern {
   readonly contract: C
   readonly params: Readonly<Record<string, ParamSource>>
+  readonly refused?: Refusal
 }
 
 export interface IgnoredRoute extends RoutePattern {

@@ -42,10 +42,18 @@ const paramSchema = z.strictObject({
   default: given.optional(),
 })
 
+const testsSchema = z.record(z.string(), z.union([scalarSchema, z.strictObject({ present: flag })]))
+
 const routeSchema = z.strictObject({
   name: name.optional(),
   write: name,
-  when: z.record(z.string(), z.union([scalarSchema, z.strictObject({ present: flag })])).nullish(),
+  when: testsSchema.nullish(),
+  refused: z
+    .strictObject({
+      status: numeric(z.number().int().min(200).max(399)).optional(),
+      reply: testsSchema.optional(),
+    })
+    .optional(),
   contract: name.optional(),
   params: z.record(z.string(), z.union([name, paramSchema])).nullish(),
   ignore: z.union([z.boolean(), z.literal('reads')]).optional(),
@@ -119,7 +127,7 @@ function readRoute(node: YamlNode, keys: z.infer<typeof routeSchema>): Route<str
   const pattern = {
     name: keys.name ?? keys.write,
     write: new RegExp(`^(?:${source})$`),
-    when: Object.fromEntries(node.get('when').entries.map(([field, test]) => [field, readTest(test)])),
+    when: readTests(node.get('when')),
   }
   if (keys.ignore && !keys.contract && !keys.params) return { ...pattern, ignore: keys.ignore }
   if (keys.ignore || !keys.contract) {
@@ -128,7 +136,20 @@ function readRoute(node: YamlNode, keys: z.infer<typeof routeSchema>): Route<str
   }
   const groups = groupsIn(pattern.write).names
   const params = node.get('params').entries.map(([param, child]) => [param, readSource(child, groups)])
-  return { ...pattern, contract: keys.contract, params: Object.fromEntries(params) }
+  const refused = keys.refused && {
+    status: keys.refused.status,
+    reply: readTests(node.get('refused').get('reply')),
+  }
+  return {
+    ...pattern,
+    contract: keys.contract,
+    params: Object.fromEntries(params),
+    ...(refused && { refused }),
+  }
+}
+
+function readTests({ entries }: YamlNode): Record<string, FieldTest> {
+  return Object.fromEntries(entries.map(([field, test]) => [field, readTest(test)]))
 }
 
 function readTest(node: YamlNode): FieldTest {

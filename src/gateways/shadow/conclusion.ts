@@ -16,7 +16,7 @@ export interface ShadowConclusion extends Omit<Conclusion, 'judgment'> {
 
 /** The monitor's conclusion, in the light of the app's answer. */
 export function conclusionOf(write: ShadowWrite, found: Conclusion): ShadowConclusion {
-  const isRefused = !write.isAcknowledged && nothingLanded(write, found.judgment)
+  const isRefused = nothingLanded(write, found.judgment) && !write.isAcknowledged
   const judgment = isRefused ? doubted(found.judgment, refusal(write)) : found.judgment
   const verdict = judgment.verdict === 'INDETERMINATE' ? 'UNCERTAIN' : judgment.verdict
   return { ...found, verdict, ...listed(judgment.causes), judgment }

@@ -85,6 +85,7 @@ export class Intake {
     ])
     const ended = exchange.ended.then(({ reply, error }) => {
       Object.assign(attempt, { endedAt: performance.now(), status: reply?.status, error })
+      if (routes.some((route) => 'refused' in route)) attempt.reply = reply
       for (const entry of entries) entry.answered()
     })
     void this.#place(write, { ...exchange, reading, ready, answered: ended })

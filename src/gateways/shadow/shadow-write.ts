@@ -1,7 +1,8 @@
 import type { CheckedRoute } from '../../contract/route.js'
 import type { Write } from '../../judge/judge.js'
 import type { Reason } from '../../model/reason.js'
-import type { Exchange } from '../../proxy/exchange.js'
+import type { Exchange, Reply } from '../../proxy/exchange.js'
+import { isRefusal } from '../../proxy/refusal.js'
 import type { PendingWrite } from '../../monitor/pending-write.js'
 
 /** One request of a write. Its times are by `performance.now()`. */
@@ -15,6 +16,8 @@ export interface Attempt {
   releasedAt?: number
   endedAt?: number
   status?: number
+  /** Kept only where a route says how its app refuses. */
+  reply?: Reply
   error?: string
   /** Kept only where a refuted write is to be saved. */
   readonly exchange?: Exchange
@@ -59,6 +62,10 @@ export class ShadowWrite {
   }
 
   get isAcknowledged(): boolean {
-    return this.attempts.some(({ status }) => status !== undefined && status < 400)
+    const signs = this.intent?.route?.refused
+    return this.attempts.some(
+      ({ status, reply }) =>
+        status !== undefined && status < 400 && !(signs && reply && isRefusal(signs, reply)),
+    )
   }
 }

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8'
 import { problemOf } from '../../monitor/monitor.js'
+import { LONGEST_REFUSAL_BYTES } from '../../proxy/refusal.js'
 import { startProxyThread } from '../../proxy/start-proxy-thread.js'
 import { MAX_BODY_BYTES } from './read-exchange.js'
 import type { ShadowReport, ShadowSummary } from './shadow-report.js'
@@ -33,13 +34,16 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     onFailure: (error) => run.failed(problemOf(error)),
   })
   const intake = new Intake(config, monitors, run, keepRecordings)
+  const readsReplies = config.routes.some(
+    (route) => 'contract' in route && Object.keys(route.refused?.reply ?? {}).length > 0,
+  )
   const proxy = await startProxyThread({
     upstream: config.upstream,
     port: config.listen,
     bind: options.bind,
     upstreamTimeoutS: config.upstreamTimeoutS,
     keepRequestBytes: MAX_BODY_BYTES,
-    keepReplyBytes: keepRecordings ? KEEP_REPLY_BYTES : 0,
+    keepReplyBytes: keepRecordings ? KEEP_REPLY_BYTES : readsReplies ? LONGEST_REFUSAL_BYTES : 0,
     holdMs: config.holdMs,
     passesCrowds: () => intake.needsNoBaseline,
     onExchange: (exchange) => intake.admit(exchange),

@@ -12,12 +12,13 @@ import { record, scaffold } from './scaffolding.js'
 /** A request is `{method, path, headers}` with one of `json`, `form` and `text`. */
 async function send(base, { method = 'POST', path = '/save', headers = {}, json, form, text: raw }) {
   const body = form ? new URLSearchParams(form) : json === undefined ? raw : JSON.stringify(json)
-  await (await fetch(base + path, { method, headers, body })).arrayBuffer()
+  await (await fetch(base + path, { method, headers, body, redirect: 'manual' })).arrayBuffer()
 }
 
 /**
  * An app that is a SQLite schema and one `handle(request, sql)`, taken through the product as a user would take it.
  * The request has `json`, `form`, `text`, `path`, `query` and `headers`, and the `bug` of a bad write.
+ * `handle` may return the reply's `{status, body}`.
  */
 export async function smallApp(schema, handle) {
   const file = join(project(), 'app.db')
@@ -30,11 +31,12 @@ export async function smallApp(schema, handle) {
     const body = await text(request)
     const { pathname: path, searchParams: query } = new URL(request.url, 'http://app')
     const json = /^[{[]/.test(body) ? JSON.parse(body) : undefined
-    handle(
+    const reply = handle(
       { json, form: new URLSearchParams(body), text: body, path, query, headers: request.headers, bug },
       sql,
     )
-    response.end('{}')
+    response.writeHead(reply?.status ?? 200, { 'content-type': 'application/json' })
+    response.end(JSON.stringify(reply?.body ?? {}))
   })
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
   onTestFinished(() => {

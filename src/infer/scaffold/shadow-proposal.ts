@@ -5,6 +5,7 @@ import { proposeActor } from './actor-proposal.js'
 import { printable } from '../../render/terminal.js'
 import type { Demonstration } from './find-save.js'
 import type { PathShape } from './path-shape.js'
+import { proposeRefusal } from './refusal-proposal.js'
 import type { Carrier, WriteKind } from './write-kind.js'
 
 export interface ShadowProposal {
@@ -57,6 +58,7 @@ export function shadowText({
     name,
     write: patternOf(kind.path, groups),
     when: Object.keys(kind.when).length > 0 ? kind.when : undefined,
+    refused: proposeRefusal(demonstrations, kind),
     contract: contractFile,
   }
   const operation = Object.keys(kind.when).find((field) => field.endsWith('.operation'))

@@ -1,4 +1,5 @@
 import type { ChangeKind } from '../model/observation.js'
+import type { Value } from '../model/value.js'
 import type { Allowance } from './allowance.js'
 import type { Expression, Selector } from './expression.js'
 import type { Learned } from './learned.js'
@@ -78,7 +79,17 @@ export interface DatabaseFrame {
   readonly settleS: number
   readonly settleAttempts: number
   readonly recheckAfterS?: number
+  /** Absent where there are none, so that the digests of older contracts stay as they are. */
+  readonly queues?: readonly Queue[]
   readonly schemas: readonly string[]
+}
+
+/** A table of jobs. A write stays open until those that it may have queued are done. */
+export interface Queue {
+  readonly table: string
+  /** Column to the values that it has in a pending job. With none, a job is pending while its row is there. */
+  readonly pending: Readonly<Record<string, readonly Value[]>>
+  readonly timeoutS: number
 }
 
 export type Count =

@@ -67,6 +67,12 @@ const allowedTable = z.strictObject({
   reason: z.string().nullish(),
 })
 
+const queue = z.strictObject({
+  table: name,
+  pending: z.record(z.string(), z.union([scalarSchema, z.array(scalarSchema).min(1)])).optional(),
+  timeout_s: seconds.default(30),
+})
+
 const database = z.strictObject({
   dialect: z.enum(['sqlite', 'mysql', 'postgresql']).optional(),
   read: connection.optional(),
@@ -80,6 +86,7 @@ const database = z.strictObject({
   settle_s: seconds.default(1),
   settle_attempts: positiveInteger.default(1),
   recheck_after_s: seconds.nullish(),
+  queues: z.array(queue).default([]),
   schemas: names.default([]),
 })
 

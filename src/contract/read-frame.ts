@@ -1,10 +1,11 @@
-import type { DatabaseFrame, SurfaceFrame } from './contract.js'
+import type { DatabaseFrame, Queue, SurfaceFrame } from './contract.js'
 import type { Connection } from './surface.js'
 import { type DatabaseKeys, defaultDatabaseKeys, type FrameKeys } from './file-schema.js'
 import { type VerifierKeys } from './verifier-schema.js'
 import { suggest } from './nearest-name.js'
 import { readConnection } from './read-connection.js'
 import type { Declarations } from './scope.js'
+import { readValue } from './transforms.js'
 import { refusalsWith, type YamlNode } from './yaml-node.js'
 
 const invalid = refusalsWith('invalid-frame')
@@ -73,6 +74,7 @@ export function readDatabaseFrame(
     settleS: keys.settle_s,
     settleAttempts: keys.settle_attempts,
     recheckAfterS: keys.recheck_after_s ?? undefined,
+    ...(keys.queues.length > 0 && { queues: readQueues(node.get('queues'), keys, scope) }),
     schemas: keys.schemas,
   }
   const leftOut = {
@@ -95,6 +97,18 @@ function connectionOf(node: YamlNode, keys: DatabaseKeys, verifier: Verifier): C
     throw invalid(node.get('dialect'), `the connection is not to ${keys.dialect}`, 'Correct it or remove it.')
   }
   return { ...own, ...connection }
+}
+
+function readQueues(node: YamlNode, keys: DatabaseKeys, scope: Declarations): Queue[] {
+  return keys.queues.map(({ table, timeout_s }, index) => {
+    const item = node.get(index)
+    scope.mention(item, table)
+    const pending = item.get('pending').entries.map(([column, values]) => {
+      scope.mention(values, table, column)
+      return [column, (values.isList ? values.items : [values]).map(readValue)] as const
+    })
+    return { table, pending: Object.fromEntries(pending), timeoutS: timeout_s }
+  })
 }
 
 function readAllowedTables(node: YamlNode, keys: DatabaseKeys, scope: Declarations): AllowedTable[] {

@@ -23,8 +23,10 @@ export function allowedTables(contract: Contract): string[] {
   )
 }
 
+/** The tables that need not be read. A queue must be, even if its rows are left out. */
 export function skippedTables(contract: Contract): string[] {
-  return allowedTables(contract).filter((table) => isSkipped(contract, table))
+  const queues = contract.database?.queues?.map(({ table }) => table) ?? []
+  return allowedTables(contract).filter((table) => isSkipped(contract, table) && !queues.includes(table))
 }
 
 /** The columns that may take any value in such a move. A row that a rule has claimed may have more of them. */

@@ -8,6 +8,7 @@ import type { Clock } from './clock.js'
 import type { PinnedSnapshot } from './feed.js'
 import { judgeTransactions } from './judge-transactions.js'
 import { judgeWindows } from './judge-windows.js'
+import { type PendingJobs, pendingJobs } from './pending-jobs.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
 import { undecided } from './undecided.js'
@@ -38,10 +39,11 @@ export async function decide(
   { clock, maxGroupS }: DecideOptions,
 ): Promise<void> {
   const assessments = await assess(timeline, due, poll)
+  const jobs = await pendingJobs(due, poll)
   // A write may have been retried or closed since the poll began.
   const current = due.filter((write) => write.dueAt <= poll.startedAt && assessments.has(write))
   const over = current.filter(
-    (write) => write.awaited || isOver(timeline, write, assessments.get(write)!, poll),
+    (write) => write.awaited || isOver(timeline, write, assessments.get(write)!, poll, jobs),
   )
   const unsettled = over.filter((write) => !write.awaited && write.waiting?.doubt)
   for (const write of unsettled) write.doubts.push(write.waiting!.doubt!)
@@ -94,6 +96,7 @@ function isOver(
   write: PendingWrite,
   { judgment, neighbours, ownMoves }: Assessment,
   { startedAt, endedAt, last, error }: FeedPoll,
+  jobs: ReadonlyMap<Contract, readonly PendingJobs[]>,
 ): boolean {
   const { contract } = write.write!
   const from = Math.max(write.firstPeriod!, write.polledPeriod + 1)
@@ -107,6 +110,7 @@ function isOver(
     failed: error !== undefined,
     movedTables: [...new Set(periods.flatMap((period) => movedTables(contract, period)))],
     movedSurfaces: write.movedSurfaces.splice(0).filter(() => isAlone),
+    jobs: jobs.get(contract)!,
     blind: [
       ...timeline.periods(write.firstPeriod!, last).flatMap(({ gaps }) => gaps.map(({ table }) => table)),
       ...Object.entries(write.surfacesBefore).flatMap(([name, rows]) => ('gap' in rows ? [name] : [])),

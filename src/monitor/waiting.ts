@@ -1,8 +1,9 @@
-import type { Contract, Effect } from '../contract/contract.js'
+import type { Contract, Effect, Queue } from '../contract/contract.js'
 import { surfaceLabel } from '../judge/surface-store.js'
 import type { Judgment } from '../model/judgment.js'
 import { because, type Reason } from '../model/reason.js'
 import { cell } from '../model/value.js'
+import type { PendingJobs } from './pending-jobs.js'
 
 /** What one poll showed of one write. */
 export interface Poll {
@@ -16,6 +17,8 @@ export interface Poll {
   readonly movedSurfaces: readonly string[]
   /** The tables and surfaces, or `*`, that have a gap which no later poll can close. */
   readonly blind: readonly string[]
+  /** For each of the contract's queues, in their order. */
+  readonly jobs: readonly PendingJobs[]
 }
 
 interface TimedPoll extends Poll {
@@ -29,8 +32,9 @@ interface TimedPoll extends Poll {
 type Schedule = Generator<number, Reason | undefined, TimedPoll>
 
 /**
- * The one waiting policy: poll until the effects hold or time out, wait for the recheck, and then for one
- * interval in which nothing moves. `quietS` replaces all but the recheck by one poll, that long after the answer.
+ * The one waiting policy: wait for the queues, poll until the effects hold or time out, wait for the recheck, and
+ * then for one interval in which nothing moves. `quietS` replaces the second and the last by one poll, that long
+ * after the answer.
  */
 export class Waiting {
   /** When the next poll is wanted. */
@@ -43,11 +47,7 @@ export class Waiting {
   #previous: TimedPoll | undefined
 
   constructor(contract: Contract, answeredAt: number, quietS?: number) {
-    const recheckAt = answeredAt + 1000 * (contract.database?.recheckAfterS ?? 0)
-    this.#schedule =
-      quietS === undefined
-        ? this.#byContract(contract, answeredAt, recheckAt)
-        : this.#byOverride(answeredAt + 1000 * quietS, recheckAt)
+    this.#schedule = this.#plan(contract, answeredAt, quietS)
     this.#advance(this.#schedule.next())
   }
 
@@ -65,15 +65,27 @@ export class Waiting {
     return step.done === true
   }
 
-  *#byOverride(firstAt: number, recheckAt: number): Schedule {
-    const poll = yield firstAt
+  *#plan(contract: Contract, answeredAt: number, quietS: number | undefined): Schedule {
+    const queues = contract.database?.queues ?? []
+    const restMs = 1000 * (quietS ?? settling(contract, 'settleS'))
+    let recheckAt = answeredAt + 1000 * (contract.database?.recheckAfterS ?? 0)
+    // An app may queue its job just after it answers.
+    let poll = yield answeredAt + (quietS !== undefined || queues.length > 0 ? restMs : 0)
+    if (queues.length > 0) {
+      const drained = yield* drain(queues, poll, answeredAt, 1000 * contract.pollIntervalS)
+      if ('code' in drained) return drained
+      poll = drained
+      // A worker may take a job off the queue before it writes the job's rows.
+      recheckAt = Math.max(recheckAt, poll.endedAt + restMs)
+    }
+    if (quietS === undefined) return yield* this.#byContract(contract, poll, answeredAt, recheckAt)
     this.isPastEffects = true
     if (poll.startedAt < recheckAt) yield recheckAt
     return undefined
   }
 
-  *#byContract(contract: Contract, answeredAt: number, recheckAt: number): Schedule {
-    let poll = yield answeredAt
+  *#byContract(contract: Contract, first: TimedPoll, answeredAt: number, recheckAt: number): Schedule {
+    let poll = first
     for (;;) {
       const deadline = answeredAt + 1000 * patienceS(contract, poll)
       if (poll.startedAt >= deadline) break
@@ -97,6 +109,37 @@ export class Waiting {
     }
     return undefined
   }
+}
+
+/** Polls until the jobs that were pending at first are done. Later ones are not awaited, so a busy queue does no harm. */
+function* drain(
+  queues: readonly Queue[],
+  first: TimedPoll,
+  answeredAt: number,
+  intervalMs: number,
+): Generator<number, TimedPoll | Reason, TimedPoll> {
+  const awaited = new Map<Queue, readonly string[]>()
+  for (let poll = first; ; ) {
+    let deadline = Infinity
+    for (const [at, queue] of queues.entries()) {
+      const jobs = poll.jobs[at]!
+      if ('ids' in jobs)
+        awaited.set(queue, awaited.get(queue)?.filter((id) => jobs.ids.has(id)) ?? [...jobs.ids])
+      if (awaited.get(queue)?.length === 0) continue
+      deadline = Math.min(deadline, answeredAt + 1000 * queue.timeoutS)
+      if (poll.startedAt >= deadline) return neverDrained(queue, jobs)
+    }
+    if (deadline === Infinity) return poll
+    poll = yield Math.min(deadline, poll.endedAt + intervalMs)
+  }
+}
+
+function neverDrained({ table, timeoutS }: Queue, jobs: PendingJobs): Reason {
+  if ('gap' in jobs) return because('unreadable', `the queue ${table} could not be read: ${jobs.gap}`, table)
+  const text =
+    `the queue ${table} still held jobs from the time of the write after ${timeoutS} s, so its rows may be yet to come: ` +
+    "see that the worker runs, or raise the queue's timeout_s"
+  return because('not-settled', text, table)
 }
 
 /** The database and the surfaces are polled together, so the most that any of them asks for holds. */

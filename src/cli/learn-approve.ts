@@ -24,7 +24,8 @@ export function declare(command: Command): void {
     )
     .option('--contract <kind=path>', "a kind's contract; repeats", kindContract)
     .option('--kind <name>', 'approve this kind only; repeats', repeated)
-    .option('--reject <id>', 'leave this excuse out; repeats', repeated)
+    .option('--reject <id>', 'leave this excuse or rule out; repeats', repeated)
+    .option('--accept <id>', 'approve this background rule in spite of its warning; repeats', repeated)
     .option(
       '--any-value <table.column>',
       'let this column, which has no shape, take any value; repeats',
@@ -46,18 +47,21 @@ export async function run({
 }: Invocation<Flags>): Promise<ExitCode> {
   const { approveProposal } = await import('../infer/learn/approve.js')
   const options = { ...flags, contracts: flags.contract, kinds: flags.kind, signal }
-  const { proposalSha256, contracts, restored } = await approveProposal(proposal, options)
+  const { proposalSha256, contracts, restored, unaccepted } = await approveProposal(proposal, options)
   const lines = [
     ...restored.map((file) => `${file}: first put back, as an earlier approval had stopped halfway`),
     ...contracts.map(
-      ({ file, excuses, changed }) =>
-        `${file}: ${changed ? 'now holds' : 'unchanged, holds'} ${excuses.join(', ') || 'no excuse'}`,
+      ({ file, excuses, others = [], changed }) =>
+        `${file}: ${changed ? 'now holds' : 'unchanged, holds'} ${[...excuses, ...others].join(', ') || 'no excuse'}`,
     ),
+    ...(unaccepted
+      ? [`Left out for their warning: ${unaccepted.join(', ')}. --accept ID approves one.`]
+      : []),
     `Proposal ${proposalSha256}`,
   ]
   report(
     flags.json,
-    { proposal_sha256: proposalSha256, contracts, restored },
+    { proposal_sha256: proposalSha256, contracts, restored, unaccepted },
     () => `${lines.map(printable).join('\n')}\n`,
   )
   return EXIT.ok

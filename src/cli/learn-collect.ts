@@ -12,7 +12,7 @@ export function declare(command: Command): void {
 }
 
 export async function run(invocation: Invocation<ShadowFlags>): Promise<ExitCode> {
-  const { episodeCollector, episodesFile } = await import('../infer/learn/collect.js')
+  const { episodeLearner, episodesFile } = await import('../infer/learn/collect.js')
   const { shellWords } = await import('../infer/learn/proposal-markdown.js')
   const config = await shadowConfigOf(invocation)
   if (!config.routes.some((route) => !('ignore' in route) && route.contract.database)) {
@@ -22,13 +22,9 @@ export async function run(invocation: Invocation<ShadowFlags>): Promise<ExitCode
     })
   }
   const file = episodesFile(invocation.flags.out)
-  const collect = episodeCollector(file)
-  let appended = 0
-  await runShadow(invocation, config, (checked) => {
-    collect(checked)
-    appended++
-  })
+  const learner = episodeLearner(file, config)
+  await runShadow(invocation, config, undefined, learner)
   const next = shellWords(['readback', 'learn', 'propose', '--episodes', file, '--config', config.file])
-  print(`${printable(`Appended ${counted(appended, 'episode')}. Next: ${next}`)}\n`)
+  print(`${printable(`Appended ${counted(learner.appended, 'episode')}. Next: ${next}`)}\n`)
   return EXIT.ok
 }

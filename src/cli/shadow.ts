@@ -7,6 +7,7 @@ import { printable } from '../render/terminal.js'
 import { shadowCase, shadowSuite } from '../gateways/verdict-cases.js'
 import type { ShadowOverrides } from '../gateways/shadow/load-config.js'
 import type { Checked } from '../gateways/shadow/checked.js'
+import type { Learner } from '../gateways/shadow/run.js'
 import type { Shadow } from '../gateways/shadow/start-shadow.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { amountOf, BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
@@ -102,6 +103,7 @@ export async function runShadow(
   invocation: Invocation<ShadowFlags>,
   config: ShadowConfig,
   onChecked?: (checked: Checked) => unknown,
+  learner?: Learner,
 ): Promise<void> {
   const { out, bind, keepRecordings } = invocation.flags
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
@@ -111,6 +113,7 @@ export async function runShadow(
       out,
       bind,
       keepRecordings,
+      learner,
       onChecked(checked) {
         print(verdictLine(checked.item, paint))
         return onChecked?.(checked)

@@ -54,6 +54,8 @@ export interface Accounts {
 export interface Others {
   /** Columns in which the app names whoever is writing. */
   readonly authors: readonly { readonly table: string; readonly column: string }[]
+  /** Ids, or their digests, under which the app itself writes during a save. They are no other person. */
+  readonly systemAccounts?: readonly string[]
   /** What moves with no request, such as a heartbeat. `columns` bounds a change. */
   readonly background: readonly {
     readonly table: string

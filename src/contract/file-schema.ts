@@ -100,6 +100,7 @@ const sideRecord = z.strictObject({
 
 const others = z.strictObject({
   authors: names.default([]),
+  system_accounts: z.array(z.union([name, z.number()])).default([]),
   background: z
     .array(
       z.strictObject({
@@ -109,6 +110,9 @@ const others = z.strictObject({
       }),
     )
     .default([]),
+  proposal_sha256: learned.shape.proposal_sha256.optional(),
+  approved_by: learned.shape.approved_by.optional(),
+  approved_at: learned.shape.approved_at.optional(),
 })
 
 const frame = z.strictObject({

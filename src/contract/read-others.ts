@@ -28,5 +28,6 @@ export function readOthers(node: YamlNode, keys: OthersKeys, scope: Declarations
     }
     for (const column of [undefined, ...columns]) scope.mention(item, table, column)
   }
-  return { authors, background: keys.background }
+  const systemAccounts = keys.system_accounts.map(String)
+  return { authors, ...(systemAccounts.length > 0 && { systemAccounts }), background: keys.background }
 }

@@ -45,19 +45,17 @@ export async function judgeTransactions(
   for (const [at, found] of (await attribute(timeline, wanted, last, reader)).entries()) {
     const write = wanted[at]!
     const whole = assessments.get(write)
-    const { judgment, observation, awaited, moved, unowned, isShared } = found
+    const { judgment, observation, awaited, moved, unowned, isShared, transactions } = found
     if (whole && !judgment.frame.setAside && !(unowned > 0 && isShared)) {
       const isApart = unowned > 0 && moved.length > 0 && whole.judgment.frame.moves.some(({ row }) => row)
-      if (isApart)
-        assessments.set(write, {
-          ...whole,
-          judgment: { ...whole.judgment, ...listed([...whole.judgment.causes, APART]) },
-        })
+      const causes = isApart && listed([...whole.judgment.causes, APART])
+      assessments.set(write, { ...whole, transactions, judgment: { ...whole.judgment, ...causes } })
       continue
     }
     assessments.set(write, {
       judgment: write.doubts.reduceRight(doubted, judgment),
       observation,
+      transactions,
       neighbours: awaited,
       overlapped: crowded.has(write),
       ownMoves: moved.flatMap(({ period, changes }) =>

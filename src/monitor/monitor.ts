@@ -17,6 +17,8 @@ export interface MonitorOptions {
   /** It serves a gateway for long: it keeps its snapshot young while idle, and reconnects after an outage. */
   readonly isResident?: boolean
   readonly onFailure?: (error: unknown) => void
+  /** Is given each period in which no write was open. */
+  readonly onIdle?: ((period: Period) => void) | undefined
 }
 
 /**
@@ -216,6 +218,7 @@ export class Monitor implements WriteHost {
     } catch (thrown) {
       error = thrown
     }
+    if (period && this.#options.onIdle && this.#timeline.isIdle) this.#options.onIdle(period)
     if (period) this.#timeline.add(period, this.clock.now())
     const snapshot = this.feed.pin()
     const { capabilities } = this.feed

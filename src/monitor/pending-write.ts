@@ -1,3 +1,4 @@
+import type { Attributed } from '../judge/attribution/attribute.js'
 import type { Write } from '../judge/judge.js'
 import { deferred } from '../model/deferred.js'
 import type { Judgment } from '../model/judgment.js'
@@ -21,6 +22,8 @@ export interface Assessment {
   readonly overlapped: boolean
   /** What it has moved since its previous poll, where its transactions are told from the others. */
   readonly ownMoves?: readonly Period[]
+  /** Set where its transactions were told from the others. They hold record values. */
+  readonly transactions?: Attributed<unknown>['transactions']
 }
 
 /** The final word on a write. */

@@ -29,6 +29,11 @@ export class Timeline {
     return this.#dropped + this.#periods.length
   }
 
+  /** No write's window reaches into the next period. */
+  get isIdle(): boolean {
+    return this.#writes.every(({ lastPeriod }) => lastPeriod < this.end)
+  }
+
   add(period: Period, at: number): void {
     this.#times.push(at)
     this.#periods.push(period)

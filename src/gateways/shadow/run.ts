@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import type { ShadowConfig } from '../../contract/shadow-config.js'
+import type { Write } from '../../judge/write.js'
 import { InputError, messageOf } from '../../model/errors.js'
+import type { Period } from '../../model/observation.js'
 import { problemOf } from '../../monitor/monitor.js'
 import type { ShadowItem, ShadowSummary } from './shadow-report.js'
 import type { Checked } from './checked.js'
@@ -12,6 +14,13 @@ import { keepReceipt } from './keep-receipt.js'
 import { causeOf, Outputs } from './outputs.js'
 import { invokedEvent, resultEvent } from './review-events.js'
 
+/** Is shown the rows behind the verdicts, and so record values. `episodeLearner` makes one. */
+export interface Learner {
+  checked(checked: Checked, write: Write | undefined, conclusion: ShadowConclusion): Promise<void>
+  /** What moved while no write was open. */
+  idle(period: Period): void
+}
+
 export interface ShadowOptions {
   readonly config: ShadowConfig
   /** The output folder. */
@@ -22,6 +31,7 @@ export interface ShadowOptions {
   readonly keepRecordings?: boolean
   /** Called once for each final verdict, one at a time. One that throws stops nothing. */
   readonly onChecked?: (checked: Checked) => unknown
+  readonly learner?: Learner | undefined
   /** A write held when its effects were judged, and awaits its recheck. */
   readonly onProvisional?: (write: { readonly seq: number; readonly name: string }) => unknown
   /** Called once for each distinct entry of the report's `errors`. */
@@ -89,6 +99,10 @@ export class Run implements IntakeEvents {
     this.outputs.error(problem)
   }
 
+  idle(period: Period): void {
+    this.#call(() => this.#options.learner?.idle(period))
+  }
+
   concluded(write: ShadowWrite, conclusion: ShadowConclusion): void {
     this.#latestEndAt = Math.max(this.#latestEndAt, write.endedAt)
     this.#filing = this.#filing.then(() => this.#file(write, conclusion))
@@ -97,6 +111,8 @@ export class Run implements IntakeEvents {
   /** Call it when no more writes can come. */
   async drain(): Promise<void> {
     if (this.#pending.size > 0) await new Promise<void>((resolve) => (this.#whenNonePending = resolve))
+    // A learner may still read the database.
+    await this.#hooks
   }
 
   async end(): Promise<ShadowSummary> {
@@ -106,7 +122,7 @@ export class Run implements IntakeEvents {
   }
 
   async #file(write: ShadowWrite, conclusion: ShadowConclusion): Promise<void> {
-    const { config, out, onChecked, keepRecordings } = this.#options
+    const { config, out, onChecked, keepRecordings, learner } = this.#options
     const id = this.#idOf(write)
     const unkept =
       (what: string) =>
@@ -125,6 +141,7 @@ export class Run implements IntakeEvents {
     const bare = itemOf(id, write, conclusion, config.routes)
     const item = { ...bare, evidence: bare.evidence && { ...bare.evidence, receipt, recording } }
     const checked = checkedOf(item, write, conclusion)
+    if (learner) this.#call(() => learner.checked(checked, write.intent?.write, conclusion))
     this.outputs.event(resultEvent(id, write, conclusion))
     this.outputs.item(item, conclusion.judgment?.unchecked ?? [], () =>
       this.#call(() => onChecked?.(checked)),

@@ -30,6 +30,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     quietS: config.quietS,
     maxGroupS: config.maxGroupS,
     isResident: true,
+    onIdle: options.learner && ((period) => run.idle(period)),
     onFailure: (error) => run.failed(problemOf(error)),
   })
   const intake = new Intake(config, monitors, run, keepRecordings)
@@ -59,6 +60,8 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     (finished ??= (async () => {
       await proxy.close()
       await run.drain()
+      // One more poll shows a learner what has moved since the last write.
+      if (options.learner) await Promise.allSettled(monitors.map(({ monitor }) => monitor.snapshot()))
       await closeMonitors(monitors)
       return run.end()
     })())

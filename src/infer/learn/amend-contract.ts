@@ -6,6 +6,7 @@ import { readBytes, readText } from '../../files/read-text.js'
 import { InputError } from '../../model/errors.js'
 import { sortedJson } from '../../model/json.js'
 import { withoutVariables } from '../scaffold/scaffold-yaml.js'
+import { type ApprovedOthers, mergeOthers } from './merge-others.js'
 import { neverApplies } from './named-columns.js'
 import type { ListedExcuse, ListedKind } from './read-proposal.js'
 import type { Replacement } from './replace-together.js'
@@ -16,11 +17,13 @@ import { identityOf, includes, spelled, written } from './written-excuse.js'
 export interface Amendment {
   readonly file: string
   readonly ids: readonly string[]
+  /** The ids of the approved rules for other writers, if it can hold them. */
+  readonly others: readonly string[]
   /** Those that are new, and whose columns this contract names itself. */
   readonly idle: readonly string[]
   /** The columns that its new excuses let take any value, as `TABLE.COLUMN`. */
   readonly free: readonly { readonly id: string; readonly column: string }[]
-  /** Absent where the contract holds just these excuses already. */
+  /** Absent where the contract holds all of that already. */
   readonly replacement?: Replacement
 }
 
@@ -29,9 +32,10 @@ interface Decision {
   readonly by: string
   readonly at: string
   readonly reject: readonly string[]
+  readonly others: ApprovedOthers
 }
 
-/** The contract with the excuses of the kinds that use it, loaded once to be sure. It writes nothing. */
+/** The contract with the excuses of the kinds that use it and the other writers, loaded once to be sure. It writes nothing. */
 export async function amendContract(
   file: string,
   kinds: readonly ListedKind[],
@@ -59,17 +63,30 @@ export async function amendContract(
   const idle = added.filter((one) => neverApplies([contract], one)).map(({ id }) => id)
   const free = added.flatMap((one) => freeOf(one).map((column) => ({ id: one.id, column })))
   const identities = kept.map(identityOf)
-  if (identities.toSorted().join() === held.map(identityOf).sort().join()) return { file, ids, idle, free }
+  const isSame = identities.toSorted().join() === held.map(identityOf).sort().join()
+  const approved = contract.database ? decision.others : { authors: [], background: [] }
+  const others = mergeOthers(contract.others, approved)
+  const otherIds = [...approved.authors, ...approved.background].map(({ id }) => id)
+  const amendment = { file, ids, others: otherIds, idle, free }
+  if (isSame && !others) return amendment
 
-  const learned = {
-    excuses: kept.map(spelled),
-    proposal_sha256: decision.digest,
-    approved_by: decision.by,
-    approved_at: decision.at,
-  }
-  const amended = spliceLearned(text, withoutVariables(learned))
-  requireOnlyLearnedChanged(file, text, amended, identities)
-  return { file, ids, idle, free, replacement: { file, before, after: encodedLike(before, amended) } }
+  const signed = (keys: object): object =>
+    withoutVariables({
+      ...keys,
+      proposal_sha256: decision.digest,
+      approved_by: decision.by,
+      approved_at: decision.at,
+    })
+  let amended = isSame ? text : spliceLearned(text, signed({ excuses: kept.map(spelled) }))
+  if (others) amended = spliceLearned(amended, signed(others), 'others')
+  requireOnlyLearnedChanged(
+    file,
+    text,
+    amended,
+    isSame ? held.map(identityOf) : identities,
+    others && approved,
+  )
+  return { ...amendment, replacement: { file, before, after: encodedLike(before, amended) } }
 }
 
 /** A proposal of release 0.1 does not list them. */
@@ -103,16 +120,21 @@ function requireOnlyLearnedChanged(
   text: string,
   amended: string,
   identities: readonly string[],
+  added: ApprovedOthers | undefined,
 ): void {
   const rest = (yaml: string): string => {
     const data = readYaml(yaml, file).toExactData() as { frame?: object }
-    return sortedJson({ ...data, frame: { ...data.frame, learned: undefined } })
+    return sortedJson({
+      ...data,
+      frame: { ...data.frame, learned: undefined, ...(added && { others: undefined }) },
+    })
   }
   let cause = 'the rest of the file would read differently'
   try {
-    const { learned } = parseContract(amended, { file, env: process.env })
+    const { learned, others } = parseContract(amended, { file, env: process.env })
     const found = learned?.excuses.map((excuse) => identityOf(written(excuse)))
-    if (found?.join() === identities.join() && rest(amended) === rest(text)) return
+    const holdsOthers = !added || !mergeOthers(others, added)
+    if ((found ?? []).join() === identities.join() && holdsOthers && rest(amended) === rest(text)) return
   } catch (error) {
     if (!(error instanceof InputError)) throw error
     cause = error.message.replace(/^.*?:\d+: /, '')

@@ -20,8 +20,10 @@ export interface ApproveOptions {
   readonly contracts?: readonly { readonly kind: string; readonly file: string }[]
   /** Only these kinds. */
   readonly kinds?: readonly string[]
-  /** Ids of excuses to leave out. */
+  /** Ids of excuses, and of rules for other writers, to leave out. */
   readonly reject?: readonly string[]
+  /** Ids of background rules to approve in spite of their warning. */
+  readonly accept?: readonly string[]
   /** The columns with no shape that may take any value, as `TABLE.COLUMN`. */
   readonly anyValue?: readonly string[]
   readonly signal?: AbortSignal
@@ -33,44 +35,58 @@ export interface Approval {
   readonly contracts: readonly {
     readonly file: string
     readonly excuses: readonly string[]
+    /** The ids of the proposal's rules for other writers that it now holds, if any. */
+    readonly others?: readonly string[]
     readonly changed: boolean
   }[]
+  /** The background rules that were left out for their warning, if any. */
+  readonly unaccepted?: readonly string[]
   /** Contracts that an earlier, killed approval had changed, and that were first put back. */
   readonly restored: readonly string[]
 }
 
-/** Writes a proposal's excuses into its contracts as `frame.learned`: into all of them, or none. */
+/** Writes a proposal's excuses and other writers into its contracts: into all of them, or none. */
 export async function approveProposal(file: string, options: ApproveOptions): Promise<Approval> {
-  const { reject = [], anyValue = [], contracts: given = [], kinds: only = [] } = options
+  const { reject = [], accept = [], anyValue = [], contracts: given = [], kinds: only = [] } = options
   const by = options.by.trim()
   if (by === '') throw new InputError('usage', '--by is empty', 'Give the name of the person who approves.')
-  const { kinds, proposal_sha256: digest } = await readProposal(file)
+  const { kinds, others, proposal_sha256: digest } = await readProposal(file)
   const proposed = Object.values(kinds).flatMap(({ excuses }) => excuses)
-  const ids = proposed.map(({ id }) => id)
+  const ids = [...proposed, ...others.authors, ...others.background].map(({ id }) => id)
   if (ids.length === 0) {
     const hint = 'The .md beside it says why, and which flags would help.'
     throw new InputError('nothing-to-approve', 'the proposal holds no excuse', hint, { file })
   }
   requireKnown('--reject', 'excuse', reject, [...new Set(ids)])
+  const warned = others.background.filter(({ warnings }) => warnings.length > 0).map(({ id }) => id)
+  requireKnown('--accept', 'background rule with a warning', accept, warned)
   requireKnown('--any-value', 'free column', anyValue, proposed.flatMap(freeOf))
   requireKnown('--kind', 'kind', only, Object.keys(kinds))
   for (const { kind } of given) requireKnown('--contract', 'kind', [kind], Object.keys(kinds))
 
   const routes = options.config === undefined ? undefined : await routeFiles(options.config)
+  const unaccepted = warned.filter((id) => !accept.includes(id) && !reject.includes(id))
+  const isApproved = ({ id }: { id: string }): boolean => !reject.includes(id) && !unaccepted.includes(id)
+  const approved = {
+    authors: others.authors.filter(isApproved),
+    background: others.background.filter(isApproved),
+  }
+  const hasOthers = approved.authors.length + approved.background.length > 0
   const isChosen = (name: string): boolean => only.length === 0 || only.includes(name)
   const chosen = Object.entries(kinds)
-    .filter(([name, { excuses }]) => excuses.length > 0 && isChosen(name))
+    .filter(([name, { excuses }]) => (excuses.length > 0 || hasOthers) && isChosen(name))
     .flatMap(([name, kind]) => {
       const listed = routes ?? kind.contracts.map((one) => ({ kind: name, file: locate(one.file, file) }))
       const files = (given.some((one) => one.kind === name) ? given : listed).filter(
         (one) => one.kind === name,
       )
-      if (files.length > 0) return files.map((one) => ({ kind, file: realPath(one.file) }))
+      if (files.length > 0 || kind.excuses.length === 0)
+        return files.map((one) => ({ kind, file: realPath(one.file) }))
       const hint = `Give a --config with that route, or --contract ${name}=PATH.`
       throw new InputError('no-contract', `no contract is known for the kind "${name}"`, hint)
     })
   const restored = chosen.flatMap((target) => recover(target.file))
-  const approval = { digest, by, at: new Date().toISOString().replace(/\.\d+/, ''), reject }
+  const approval = { digest, by, at: new Date().toISOString().replace(/\.\d+/, ''), reject, others: approved }
   const amendments: Amendment[] = []
   for (const group of groupsOf(chosen, (target) => target.file)) {
     const sharing = group.map(({ kind }) => kind)
@@ -85,8 +101,10 @@ export async function approveProposal(file: string, options: ApproveOptions): Pr
     contracts: amendments.map((one) => ({
       file: relative('.', one.file),
       excuses: one.ids,
+      ...(one.others.length > 0 && { others: one.others }),
       changed: one.replacement !== undefined,
     })),
+    ...(unaccepted.length > 0 && { unaccepted }),
     restored: restored.map((path) => relative('.', path)),
   }
 }

@@ -5,7 +5,8 @@ import { readBytes } from '../../files/read-text.js'
 import { InputError, messageOf, type FilePlace } from '../../model/errors.js'
 import { orNothing } from '../../model/or-nothing.js'
 import { asciiJson } from './digests.js'
-import { EPISODE_VERSION, type Episode, episodeSchema } from './episode.js'
+import { EPISODE_VERSION, type Episode, episodeSchema, IDLE_VERSION, idleSchema } from './episode.js'
+import type { Sketch } from './sketch.js'
 
 export interface FiledEpisode extends Episode {
   readonly file: string
@@ -13,13 +14,15 @@ export interface FiledEpisode extends Episode {
 
 export interface EpisodeLog {
   readonly episodes: readonly FiledEpisode[]
+  /** The transactions that were seen while no write was open. */
+  readonly idle: readonly Sketch[]
   /** Lines that a kill cut short. */
   readonly torn: number
   /** Lines that an earlier file holds too. One check must not count twice. */
   readonly repeated: number
 }
 
-const LINE_START = `{"schema_version":"${EPISODE_VERSION}"`
+const LINE_STARTS = [EPISODE_VERSION, IDLE_VERSION].map((version) => `{"schema_version":"${version}"`)
 const HINT = 'Give the episodes.jsonl that "learn collect" wrote, or remove the line.'
 
 /** Appends the lines in one write. After a line that a kill cut short, it starts a new one. */
@@ -51,7 +54,7 @@ function bytesAt(handle: number, position: number, length: number): Buffer {
 }
 
 export async function readEpisodes(files: readonly string[]): Promise<EpisodeLog> {
-  const log = { episodes: [] as FiledEpisode[], torn: 0, repeated: 0 }
+  const log = { episodes: [] as FiledEpisode[], idle: [] as Sketch[], torn: 0, repeated: 0 }
   const firstFile = new Map<string, number>()
   for (const [position, file] of files.entries()) {
     const lines = (await linesOf(file)).map((line) => line.trim())
@@ -63,7 +66,9 @@ export async function readEpisodes(files: readonly string[]): Promise<EpisodeLog
       else if ((firstFile.get(line) ?? position) < position) log.repeated++
       else {
         firstFile.set(line, position)
-        log.episodes.push({ ...episodeOf(data, place), file })
+        const idle = idleSchema.safeParse(data).data
+        if (idle) log.idle.push(...idle.transactions)
+        else log.episodes.push({ ...episodeOf(data, place), file })
       }
     }
   }
@@ -78,7 +83,7 @@ async function linesOf(file: string): Promise<string[]> {
 
 function parseLine(line: string, isLast: boolean, place: FilePlace): unknown {
   const data: unknown = orNothing(() => JSON.parse(line))
-  const startsAsOurs = LINE_START.startsWith(line.slice(0, LINE_START.length))
+  const startsAsOurs = LINE_STARTS.some((start) => start.startsWith(line.slice(0, start.length)))
   if (data !== undefined || startsAsOurs || (isLast && line.startsWith('{'))) return data
   throw new InputError('invalid-episode', 'this line is not JSON', HINT, place)
 }

@@ -1,7 +1,9 @@
 import { z } from 'zod'
 import { shapeSchema } from '../../model/shape.js'
+import { signatureSchema, sketchSchema } from './sketch.js'
 
 export const EPISODE_VERSION = 'openadapt.learn-episode/v1'
+export const IDLE_VERSION = 'readback.learn-idle/v1'
 
 const names = z.array(z.string())
 
@@ -41,6 +43,16 @@ export const episodeSchema = z.object({
   overlapped: z.boolean().optional(),
   rules_sha256: z.string().optional(),
   actor_sha256: z.string().optional(),
+  /** It was undecided, and `delta`, `frame` and `moves` are those of its own transactions. */
+  own_moves: z.boolean().optional(),
+  own_authors: z.array(signatureSchema).optional(),
+  unowned: z.array(sketchSchema).optional(),
+})
+
+/** A line for a time in which no write was open. */
+export const idleSchema = z.object({
+  schema_version: z.literal(IDLE_VERSION),
+  transactions: z.array(sketchSchema),
 })
 
 export type Episode = z.infer<typeof episodeSchema>
@@ -57,7 +69,8 @@ export function whyIgnored(episode: Episode): string | undefined {
   if (episode.contract === null && verdict === 'UNCERTAIN') return 'no route fitted'
   if (mode !== 'sql' || !episode.has_database) return 'no database was checked'
   if (outcome === 'verified') return 'confirmed'
-  if (verdict === 'UNCERTAIN') return episode.overlapped ? 'uncertain, with other writes open' : 'uncertain'
+  if (verdict === 'UNCERTAIN' && !episode.own_moves)
+    return episode.overlapped ? 'uncertain, with other writes open' : 'uncertain'
   if (delta !== 'held') return 'the effects did not hold'
   if (frame !== 'refuted') return 'the frame was not refuted'
   if (outcome !== 'reconciliation_required') return 'another outcome'

@@ -1,3 +1,4 @@
+import type { Others } from '../../contract/contract.js'
 import type { Excuse } from '../../contract/learned.js'
 import type { Shape } from '../../model/shape.js'
 
@@ -56,6 +57,31 @@ export interface KindProposal {
   readonly stays_a_stop: readonly Stop[]
 }
 
+export interface ProposedAuthor {
+  readonly id: string
+  /** As `TABLE.COLUMN`. */
+  readonly column: string
+  /** The transactions that were no known write's, and named another person in it. */
+  readonly seen: number
+  /** Digests of the accounts that act inside saves. */
+  readonly system_accounts: readonly string[]
+  readonly warnings: readonly string[]
+}
+
+export type ProposedBackground = Others['background'][number] & {
+  readonly id: string
+  /** The transactions that made the move while no write was open. */
+  readonly seen: number
+  /** A rule that has one is approved only by its id. */
+  readonly warnings: readonly string[]
+}
+
+/** What to add to `frame.others`, in every contract that reads the database. */
+export interface ProposedOthers {
+  readonly authors: readonly ProposedAuthor[]
+  readonly background: readonly ProposedBackground[]
+}
+
 export interface Users {
   readonly table: string
   readonly key: string
@@ -86,6 +112,7 @@ export interface Proposal {
   readonly episodes: number
   readonly ignored: number
   readonly kinds: Readonly<Record<string, KindProposal>>
+  readonly others?: ProposedOthers
   readonly suggestions: readonly Suggestion[]
   readonly warnings: readonly string[]
   readonly proposal_sha256: string

@@ -1,6 +1,7 @@
 import type { Shape } from '../../model/shape.js'
 import { cell } from '../../model/value.js'
 import { markdownCode as code, markdownText as text } from '../../render/markdown.js'
+import { OTHERS_INTRO, type OthersItem, othersItems } from './others-text.js'
 import {
   actorColumnsOf,
   type KindProposal,
@@ -13,13 +14,15 @@ import { counted } from '../../render/terminal.js'
 /** `proposal.md`: what each excuse lets pass, what to beware of, and what to run next. */
 export function proposalMarkdown(proposal: Proposal, file: string): string {
   const { settings, kinds, suggestions, warnings, episodes, ignored, users } = proposal
-  const ids = excuseIds(proposal)
+  const others = othersItems(proposal.others, code)
+  const ids = [...excuseIds(proposal), ...others.map(({ id }) => id)]
   const blocks = [
-    `# ${ids.length === 0 ? 'No excuse' : counted(ids.length, 'excuse')} proposed`,
+    `# ${ids.length === 0 ? 'No excuse' : whatIsProposed(proposal)} proposed`,
     `From ${counted(episodes, 'check')}, ${episodes - ignored} of them learnable. An excuse must be seen in ${settings.k} of every ${settings.n} learnable checks. Approve one only if the app makes that move by itself: it will no longer stop a write.`,
     users ? `The actor's id is a value of ${code(`${users.table}.${users.key}`)}.` : '',
     list(warnings.map((warning) => `**Warning:** ${text(warning)}`)),
     ...Object.entries(kinds).flatMap(([name, kind]) => kindBlocks(name, kind, settings.n)),
+    ...titled(`## Other writers\n\n${OTHERS_INTRO}`, others.map(othersItem)),
     ...titled(
       '## Flags that would help',
       suggestions.map(({ flags, why }) => `${code(shellWords(flags))}: ${text(why)}`),
@@ -28,7 +31,7 @@ export function proposalMarkdown(proposal: Proposal, file: string): string {
       ? []
       : [
           '## To approve',
-          `${code(approveCommand(file))}, with ${code(`--reject ${ids[0]}`)} for each excuse to leave out.`,
+          `${code(approveCommand(file))}, with ${code(`--reject ${ids[0]}`)} for each ${others.length > 0 ? 'one' : 'excuse'} to leave out.`,
         ]),
     `Digest: ${code(proposal.proposal_sha256)}`,
   ]
@@ -74,6 +77,17 @@ function excuseItem(excuse: ProposedExcuse): string {
     ...freeNote(excuse, code),
   ]
   return [`**${id}**: ${whatMayMove(excuse, code)}.`, ...notes.map((note) => `  - ${note}`)].join('\n')
+}
+
+function othersItem({ id, says, notes, warnings }: OthersItem): string {
+  const lines = [...notes, ...warnings.map((warning) => `**Warning:** ${text(warning)}`)]
+  return [`**${id}**: ${says}.`, ...lines.map((line) => `  - ${line}`)].join('\n')
+}
+
+export function whatIsProposed(proposal: Proposal): string {
+  const others = othersItems(proposal.others, String).length
+  const excuses = counted(excuseIds(proposal).length, 'excuse')
+  return others > 0 ? `${excuses} and ${counted(others, 'rule')} for other writers` : excuses
 }
 
 type Quote = (name: string) => string

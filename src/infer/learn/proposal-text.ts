@@ -1,9 +1,11 @@
+import { othersItems } from './others-text.js'
 import type { Proposal } from './proposal-format.js'
 import {
   approveCommand,
   excuseIds,
   freeNote,
   shellWords,
+  whatIsProposed,
   whatMayMove,
   whoseRows,
 } from './proposal-markdown.js'
@@ -33,10 +35,16 @@ export function proposalText(proposal: Proposal, file: string, markdownFile: str
     return section(printable(heading), lines.map(printable), paint)
   })
   const flags = proposal.suggestions.map(({ flags, why }) => printable(`${shellWords(flags)}: ${why}`))
-  const count = excuseIds(proposal).length
+  const others = othersItems(proposal.others, String).flatMap(({ id, says, notes, warnings }) => [
+    `${id}: ${says}`,
+    ...warnings.map((warning) => `  warning: ${warning}`),
+    ...notes.map((note) => `  ${note}`),
+  ])
+  const count = excuseIds(proposal).length + others.length
   return [
-    printable(`Proposed ${counted(count, 'excuse')} from ${counted(proposal.episodes, 'check')} in ${file}.`),
+    printable(`Proposed ${whatIsProposed(proposal)} from ${counted(proposal.episodes, 'check')} in ${file}.`),
     ...kinds,
+    ...section('Other writers', others.map(printable), paint),
     ...section('Warnings', proposal.warnings.map(printable), paint),
     ...section('Flags that would help', flags, paint),
     ...(count > 0 ? ['', printable(`Read ${markdownFile}, then: ${approveCommand(file)}`)] : []),

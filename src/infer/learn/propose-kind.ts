@@ -5,6 +5,7 @@ import { findExcuses, type Threshold } from './find-excuses.js'
 import { groupsOf } from './groups.js'
 import type { KindContract } from './kind-contracts.js'
 import { NAMED, namedColumnWarnings, neverApplies } from './named-columns.js'
+import type { FoundOthers } from './propose-others.js'
 import type { AppKnowledge } from './sightings.js'
 import { freeColumns, warningsOn } from './warnings.js'
 import { identityOf, includes, written } from './written-excuse.js'
@@ -26,6 +27,7 @@ export interface Context {
   readonly folder: string
   /** The ids handed out so far. An excuse that several kinds share has one. */
   readonly ids: Map<string, string>
+  readonly lifts: FoundOthers['lifts']
 }
 
 export function kindOf(name: string, episodes: readonly Episode[], contracts: readonly KindContract[]): Kind {
@@ -82,7 +84,11 @@ export function proposeKind(kind: Kind, context: Context): KindProposal {
           (excuse) => excuse.across_kinds && includes({ ...excuse, shapes: {}, max_rows: undefined }, rare),
         ),
     ),
-    stays_a_stop: [...stops, ...unnameable, ...named.map((excuse) => stopOf(excuse, NAMED))],
+    stays_a_stop: [
+      ...stops.filter((stop) => !context.lifts(stop, kind.learnable)),
+      ...unnameable,
+      ...named.map((excuse) => stopOf(excuse, NAMED)),
+    ],
   }
 }
 

@@ -14,6 +14,7 @@ import { findExcuses } from './find-excuses.js'
 import { groupsOf, sortedSet } from './groups.js'
 import { contractsOf, type Routes, readTables } from './kind-contracts.js'
 import { type Kind, kindOf, proposeKind } from './propose-kind.js'
+import { proposeOthers } from './propose-others.js'
 import { type AppKnowledge, sentColumnsOf } from './sightings.js'
 import { suggestFlags } from './suggest-flags.js'
 import { resolveUsers, type UserFlags } from './users.js'
@@ -79,7 +80,18 @@ export async function proposeExcuses(options: ProposeOptions): Promise<Proposed>
     ? findExcuses(learnable, { k, n }, app).excuses.filter(({ relation }) => relation === 'actor_row')
     : []
   const folder = dirname(file)
-  const context = { app, threshold: { k, n }, pooled, folder, ids: new Map<string, string>() }
+  const known = [...contracts, ...(routes ?? [])].flatMap(({ contract }) => contract ?? [])
+  const { others, warnings, lifts } = proposeOthers(log, known, app, { k, n })
+  const context = { app, threshold: { k, n }, pooled, folder, ids: new Map<string, string>(), lifts }
+  // Other writers disturb the kinds of write that were not seen, too.
+  const unseen = sortedSet((others && routes ? routes : []).map(({ name }) => name)).filter((name) =>
+    kinds.every((kind) => kind.name !== name),
+  )
+  const proposed = kinds.map((kind) => [kind.name, proposeKind(kind, context)] as const)
+  for (const name of unseen) {
+    const kind = kindOf(name, [], await contractsOf(name, [], routes))
+    proposed.push([name, proposeKind(kind, { ...context, pooled: [] })])
+  }
   const actors = sortedSet(log.episodes.flatMap(({ actor_sha256 }) => actor_sha256 ?? []))
   const body = {
     schema_version: PROPOSAL_VERSION,
@@ -90,9 +102,10 @@ export async function proposeExcuses(options: ProposeOptions): Promise<Proposed>
     users,
     episodes: log.episodes.length,
     ignored: log.episodes.length - learnable.length,
-    kinds: Object.fromEntries(kinds.map((kind) => [kind.name, proposeKind(kind, context)])),
+    kinds: Object.fromEntries(proposed),
+    ...(others && { others }),
     suggestions: suggestFlags(learnable, app),
-    warnings: generalWarnings(log, kinds, app, routes),
+    warnings: [...generalWarnings(log, kinds, app, routes), ...warnings],
   } as const
   const proposal = { ...body, proposal_sha256: proposalDigest(body) }
   await keepEarlier(folder, [basename(file), basename(markdownFile)])
@@ -127,7 +140,9 @@ function generalWarnings(
   const sharing = groupsOf(uses, ({ file }) => file)
     .map((group) => sortedSet(group.map(({ name }) => name)))
     .filter((names) => names.length > 1)
-  const overlapped = episodes.filter((one) => one.overlapped && one.verdict === 'UNCERTAIN').length
+  const overlapped = episodes.filter(
+    (one) => one.overlapped && one.verdict === 'UNCERTAIN' && !one.own_moves && !one.unowned,
+  ).length
   const unread = kinds.filter(({ contracts }) => contracts.some(({ contract }) => !contract))
   return [
     torn > 0 && `Skipped ${counted(torn, 'line')} that had been cut short.`,

@@ -31,7 +31,24 @@ const kind = z.object({
   excuses: z.array(excuse),
 })
 
-const proposal = z.object({ kinds: z.record(z.string(), kind), proposal_sha256: z.string() })
+const others = z.object({
+  authors: z.array(z.object({ id: z.string(), column: z.string(), system_accounts: names })),
+  background: z.array(
+    z.object({
+      id: z.string(),
+      table: z.string(),
+      change: z.enum(['added', 'changed', 'removed']),
+      columns: names,
+      warnings: names,
+    }),
+  ),
+})
+
+const proposal = z.object({
+  kinds: z.record(z.string(), kind),
+  others: others.default({ authors: [], background: [] }),
+  proposal_sha256: z.string(),
+})
 
 export type ListedExcuse = z.infer<typeof excuse>
 export type ListedKind = z.infer<typeof kind>

@@ -11,12 +11,12 @@ import {
 } from 'yaml'
 import { plainYaml } from './proposal-yaml.js'
 
-/** The contract's text with `frame.learned` set. Every character outside that block stays as it is. */
-export function spliceLearned(text: string, learned: object): string {
+/** The contract's text with one key of `frame` set. Every character outside that block stays as it is. */
+export function spliceLearned(text: string, value: object, key: 'learned' | 'others' = 'learned'): string {
   const root = parseDocument(text, { schema: 'failsafe' }).contents
   if (!isMap(root)) return text
   const frame = pairOf(root, 'frame')?.value
-  return isMap(frame) ? setKey(text, frame, 'learned', learned) : setKey(text, root, 'frame', { learned })
+  return isMap(frame) ? setKey(text, frame, key, value) : setKey(text, root, 'frame', { [key]: value })
 }
 
 function pairOf(map: YAMLMap, key: string): Pair | undefined {

@@ -1,6 +1,7 @@
 import type { Others } from '../../contract/contract.js'
+import { digestOf } from '../../model/digest.js'
 import type { RowChange } from '../../model/observation.js'
-import { cell, type Value } from '../../model/value.js'
+import { cell, textOf, type Value } from '../../model/value.js'
 import { isIntended } from '../values/compare.js'
 import type { Write } from '../write.js'
 import type { Commit } from './history.js'
@@ -11,24 +12,42 @@ export function foreignBy(write: Write, commit: Commit): 'author' | 'background'
   const { others } = write.contract
   if (!others || carriesSentText(write, commit)) return undefined
   if (namesAnother(write, commit)) return 'author'
-  return commit.changes.every((change) => isBackground(others, change)) ? 'background' : undefined
+  return commit.changes.every((change) => isBackground(others.background, change)) ? 'background' : undefined
 }
 
 /** Whether an author column names another person, and none the actor. */
 export function namesAnother({ contract, actor }: Write, { changes, isMerged }: Commit): boolean {
-  if (actor === undefined || isMerged) return false
-  // A row that is edited still names whoever made it, so only a column that was set now tells who is writing.
-  const authors = changes.flatMap(({ table, columns, after }) =>
-    (contract.others?.authors ?? []).flatMap((author): Value[] => {
-      const value = author.table === table && columns.includes(author.column) && cell(after, author.column)
-      return value ? [value] : []
-    }),
-  )
-  return authors.length > 0 && !authors.some((value) => isIntended(value, actor, 'other'))
+  if (actor === undefined || isMerged || !contract.others) return false
+  const { authors, systemAccounts = [] } = contract.others
+  const named = namedIn(changes, authors).map(({ value }) => value)
+  const isSystem = (value: NonNullable<Value>): boolean =>
+    systemAccounts.some((account) => isIntended(value, account, 'other') || account === accountDigest(value))
+  return !named.some((value) => isIntended(value, actor, 'other')) && !named.every(isSystem)
 }
 
-function isBackground({ background }: Others, { table, change, columns, uncompared }: RowChange): boolean {
-  return background.some(
+/** A row that is edited still names whoever made it, so only a column that was set now tells who is writing. */
+export function namedIn(
+  changes: readonly RowChange[],
+  authors: Others['authors'],
+): { table: string; column: string; value: NonNullable<Value> }[] {
+  return changes.flatMap(({ table, columns, after }) =>
+    authors.flatMap((author) => {
+      const value = author.table === table && columns.includes(author.column) && cell(after, author.column)
+      return value ? [{ ...author, value }] : []
+    }),
+  )
+}
+
+/** How `learn`, whose files hold no values, spells an account. */
+export function accountDigest(id: NonNullable<Value>): string {
+  return digestOf(textOf(id))
+}
+
+export function isBackground(
+  rules: Others['background'],
+  { table, change, columns, uncompared }: Pick<RowChange, 'table' | 'change' | 'columns' | 'uncompared'>,
+): boolean {
+  return rules.some(
     (rule) =>
       rule.table === table &&
       rule.change === change &&

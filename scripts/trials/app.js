@@ -35,7 +35,7 @@ export async function installApp(name) {
   await run(script(name), ['install'])
 }
 
-/** Starts and seeds `gitea`, `redmine` or `django`. `engine` is for an app that offers a choice. */
+/** Starts and seeds one of them. `engine` is for an app that offers a choice. */
 export async function startApp(name, engine) {
   const dir = mkdtempSync(join(tmpdir(), `readback-${name}-`))
   // Under root, PostgreSQL runs as another user, who must reach its folder.

@@ -1,60 +1,58 @@
-// Four clients of two users write to Gitea at once, through one proxy and under scaffolded checks.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+// Four clients of two users write to one app at once, through one proxy.
+//
+// A file in crowds/ describes an app's crowd:
+//   mix       the kinds of write, which are sent in turn
+//   spoiled   for each kind that faults spoil, a text that only its `n`th request holds in its path or body
+//   prepare   `(trialOf, options)` makes the checks, and gives the keys of shadow.yaml
+//   env       variables for the app's script
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { parse, stringify } from 'yaml'
+import { stringify } from 'yaml'
 import { installApp } from './app.js'
 import { repair } from './sql.js'
 import { whileListening } from './cli.js'
+import gitea from './crowds/gitea.js'
+import vendure from './crowds/vendure.js'
 import { faultsOf, prepareFault } from './sql-faults.js'
 import { count, POOL } from './kind.js'
 import { startRelay } from './relay.js'
-import { CHECK, confirm, countFrom, learn, record, SHADOW, scaffold } from './steps.js'
+import { countFrom } from './steps.js'
 import { bullets, markdownTable, tally } from './table.js'
 import { describe, withApp } from './trial.js'
 
+export const CROWDS = { gitea, vendure }
+
 const CLIENTS = ['alice', 'bob', 'alice', 'bob']
-const MIX = ['comment-create', 'issue-create', 'comment-create', 'issue-edit', 'label-create']
-const SPOILED_KIND = 'comment-create'
-const CLEAN = { bursts: 1, writesPerClient: 50 }
-const SPOILED = { writesPerClient: 2 }
+const WRITES_PER_CLIENT = { clean: 50, spoiled: 2 }
 const LEAST_SHARE = 0.97
-// The report holds no values, so the relay marks a bad write by a status that Gitea does not use.
+// The report holds no values, so the relay marks a bad write by a status that no app uses.
 const MARK = 299
-// Gitea salts its hash of a token, and keeps the last eight characters to find it by.
-const ACTOR = {
-  header: 'Authorization',
-  pattern: '^token \\w+(\\w{8})$',
-  lookup: 'access_token.uid',
-  where: { token_last_eight: { param: 'credential' } },
+
+/**
+ * All write to the records 1 to 6, so edits clash.
+ * @returns {Generator<[string, number]>}
+ */
+function* traffic(mix) {
+  for (const serial of countFrom(1)) yield [mix[serial % mix.length], POOL * serial + 1 + (serial % 6)]
 }
 
-async function scaffoldedRoute(trial, recordings) {
-  mkdirSync(trial.dir, { recursive: true })
-  await scaffold(trial, await record(trial, recordings))
-  const folder = confirm(trial)
-  await learn(trial, folder, countFrom(recordings + 1))
-  const [route] = parse(readFileSync(join(folder, SHADOW), 'utf8')).routes
-  return { ...route, name: trial.name, contract: join(folder, CHECK) }
+/** Bad writes start at record 50. */
+function badWrites(description, { spoiled }) {
+  return Object.keys(spoiled).flatMap((name) =>
+    faultsOf(description, description.kinds[name]).flatMap(([fault, edit], at) =>
+      edit ? [{ name, fault, edit, i: 50 + at }] : [],
+    ),
+  )
 }
 
-/** All comment on issues 1 to 6, and edit them too. Bad writes start at issue 50. */
-/** @returns {Generator<[string, number]>} */
-function* traffic() {
-  for (const serial of countFrom(1)) {
-    const kind = MIX[serial % MIX.length]
-    yield [kind, POOL * serial + 1 + (serial % 6)]
-  }
-}
-
-async function sendBursts({ app, description, kind }, proxy, hooks) {
-  const writes = traffic()
+async function sendBursts({ app, description }, crowd, proxy, hooks) {
+  const writes = traffic(crowd.mix)
 
   /** It ends with the last verdict, so the pause after it is longer than the recheck. */
-  async function burst({ writesPerClient }, badIssue) {
+  async function burst(writesPerClient, bad) {
     const client = async (user, index) => {
       for (let sent = 0; sent < writesPerClient; sent++) {
-        const isBad = badIssue !== undefined && index === 0 && sent === 1
-        const [name, n] = isBad ? [SPOILED_KIND, badIssue] : writes.next().value
+        const [name, n] = bad && index === 0 && sent === 1 ? [bad.name, bad.i] : writes.next().value
         await app.write(name, n, { through: proxy.url, user })
       }
     }
@@ -62,40 +60,34 @@ async function sendBursts({ app, description, kind }, proxy, hooks) {
     for (let heard = 0; heard < CLIENTS.length * writesPerClient; heard++) await proxy.nextVerdict()
   }
 
-  for (let made = 0; made < CLEAN.bursts; made++) await burst(CLEAN)
-  for (const [at, [, fault]] of faultsOf(description, kind).entries()) {
+  await burst(WRITES_PER_CLIENT.clean)
+  for (const bad of badWrites(description, crowd)) {
+    const { name, edit, i } = bad
     // Bob's own writes touch his token, so the other user must be one who is not writing.
-    const write = {
-      app,
-      kind,
-      i: 50 + at,
-      last: POOL,
-      actor: description.users.alice,
-      other: description.users.admin,
-    }
-    const apply = await prepareFault(app.dbUrl, fault, write)
+    const { alice: actor, admin: other } = description.users
+    const write = { app, kind: description.kinds[name], i, last: POOL, actor, other }
+    const apply = await prepareFault(app.dbUrl, edit, write)
     let applied
-    hooks.beforeAnswer = async ({ path }) => {
-      if (!path.endsWith(`/issues/${write.i}/comments`)) return undefined
+    hooks.beforeAnswer = async ({ path, body }) => {
+      if (!`${path} ${body}`.includes(crowd.spoiled[name](i))) return undefined
       await (applied = apply()).catch(() => {})
       return MARK
     }
-    await burst(SPOILED, write.i)
+    await burst(WRITES_PER_CLIENT.spoiled, bad)
     await repair(app.dbUrl, await applied)
   }
 }
 
-async function watchCrowd(trialOf, { keep, recordings }) {
-  const routes = []
-  for (const name of new Set(MIX)) routes.push(await scaffoldedRoute(trialOf(name), recordings))
-  const trial = trialOf(SPOILED_KIND)
+async function watchCrowd(crowd, trialOf, options) {
+  const { keep } = options
+  const config = await crowd.prepare(trialOf, options)
+  const trial = trialOf(crowd.mix[0])
   const hooks = {}
   const relay = await startRelay(trial.app.url, (request) => hooks.beforeAnswer?.(request))
-  const config = { upstream: relay.url, actor: ACTOR, quiet_s: trial.kind.lateS, routes }
-  writeFileSync(join(keep, 'shadow.yaml'), stringify(config))
+  writeFileSync(join(keep, 'shadow.yaml'), stringify({ ...config, upstream: relay.url }))
   try {
     await whileListening(keep, ['shadow', '--config', 'shadow.yaml'], (proxy) =>
-      sendBursts(trial, proxy, hooks),
+      sendBursts(trial, crowd, proxy, hooks),
     )
   } finally {
     relay.stop()
@@ -113,15 +105,15 @@ async function watchCrowd(trialOf, { keep, recordings }) {
 }
 
 export async function runCrowd(options) {
-  const description = await describe('gitea')
-  await installApp('gitea')
-  // Only a write-ahead log says which rows were committed together.
-  process.env.GITEA_JOURNAL_MODE = 'WAL'
-  const checks = await withApp(description, options.keep, (trialOf) => watchCrowd(trialOf, options))
-  const clean = checks.slice(0, CLEAN.bursts * CLIENTS.length * CLEAN.writesPerClient)
+  const name = options.crowd
+  const [description, crowd] = [await describe(name), CROWDS[name]]
+  await installApp(name)
+  Object.assign(process.env, crowd.env)
+  const checks = await withApp(description, options.keep, (trialOf) => watchCrowd(crowd, trialOf, options))
+  const clean = checks.slice(0, CLIENTS.length * WRITES_PER_CLIENT.clean)
   const beside = checks.slice(clean.length).filter(({ isBad }) => !isBad)
   const bad = checks.filter(({ isBad }) => isBad)
-  const faults = faultsOf(description, description.kinds[SPOILED_KIND])
+  const faults = badWrites(description, crowd)
   if (bad.length !== faults.length)
     throw new Error(`${bad.length} of ${faults.length} bad writes got a verdict`)
 
@@ -142,8 +134,8 @@ export async function runCrowd(options) {
     count([...clean, ...beside], 'REFUTED') === 0 &&
     count(bad, 'CONFIRMED') === 0
   return {
-    section: 'crowd',
-    data: { clean, beside, bad: bad.map((check, at) => ({ fault: faults[at][0], ...check })) },
+    section: `crowd on ${name}`,
+    data: { clean, beside, bad: bad.map((check, at) => ({ fault: faults[at].fault, ...check })) },
     text: [markdownTable(['Writes', 'Sent', ...verdicts], rows), bullets(causes)]
       .filter(Boolean)
       .join('\n\n'),

@@ -5,13 +5,14 @@ import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
 import { updateResults } from '../results-page.js'
 import { stopAppsOnSignal } from './app.js'
+import { CROWDS, runCrowd } from './crowd.js'
 import { ENGINES, runExamples } from './gitea/trial.js'
 import { count } from './kind.js'
 import { findings, totals, trialText } from './table.js'
 import { choose, runTrial } from './trial.js'
 
 const USAGE = `npm run trial -- [APP[/KIND]]... [--recordings 3|9] [--keep DIR] [--jobs N] [--docs]
-npm run trial -- --crowd [--recordings 3|9] [--keep DIR] [--docs]
+npm run trial -- --crowd [${Object.keys(CROWDS).join('|')}] [--recordings 3|9] [--keep DIR] [--docs]
 npm run trial -- --examples [${ENGINES.join('|')}]... [--verbose] [--keep DIR]`
 
 async function readOptions() {
@@ -30,8 +31,10 @@ async function readOptions() {
   const keep = values.keep && resolve(values.keep)
   if (!['3', '9'].includes(values.recordings)) throw new Error('--recordings takes 3 or 9.')
   if (!/^[1-9]\d?$/.test(values.jobs)) throw new Error('--jobs takes a number from 1 to 99.')
-  if ((values.crowd || values.docs) && positionals.length > 0)
-    throw new Error('--crowd and --docs take no APP.')
+  const crowd = values.crowd && (positionals.join(' ') || 'gitea')
+  if (crowd && !Object.hasOwn(CROWDS, crowd))
+    throw new Error(`--crowd takes one of ${Object.keys(CROWDS).join(', ')}.`)
+  if (values.docs && !crowd && positionals.length > 0) throw new Error('--docs takes no APP.')
   if (
     values.examples &&
     (values.crowd || values.docs || !positionals.every((name) => ENGINES.includes(name)))
@@ -42,6 +45,7 @@ async function readOptions() {
   return {
     ...values,
     keep,
+    crowd,
     recordings: Number(values.recordings),
     jobs: Number(values.jobs),
     chosen: values.examples ? [] : await choose(positionals),
@@ -77,11 +81,7 @@ if (!options.keep) process.on('exit', () => rmSync(keep, { recursive: true, forc
 stopAppsOnSignal()
 
 try {
-  const run = options.crowd
-    ? (await import('./crowd.js')).runCrowd
-    : options.examples
-      ? runExamples
-      : kindByKind
+  const run = options.crowd ? runCrowd : options.examples ? runExamples : kindByKind
   const { section, data, text, exitCode } = await run({ ...options, keep })
   const seconds = Math.round(performance.now() / 1000)
   const report = { schema: 'readback.trial/1', recordings: options.recordings, seconds, ...data }

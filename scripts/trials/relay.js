@@ -5,17 +5,18 @@ import { createServer, request } from 'node:http'
 import { buffer } from 'node:stream/consumers'
 import { portOf } from '../port.js'
 
-/** `beforeAnswer({ method, path })` is awaited for each write. It may return another status to answer with. */
+/** `beforeAnswer({ method, path, body })` is awaited for each write. It may return another status to answer with. */
 export async function startRelay(upstream, beforeAnswer) {
   async function pass(incoming, outgoing) {
     const { method, url: path, rawHeaders: headers } = incoming
+    const body = await buffer(incoming)
     const [reply] = await once(
-      incoming.pipe(request(upstream, { method, path, headers, agent: false })),
+      request(upstream, { method, path, headers, agent: false }).end(body),
       'response',
     )
-    const body = await buffer(reply)
-    const status = method === 'GET' ? undefined : await beforeAnswer({ method, path })
-    outgoing.writeHead(status ?? reply.statusCode, reply.rawHeaders).end(body)
+    const answer = await buffer(reply)
+    const status = method === 'GET' ? undefined : await beforeAnswer({ method, path, body })
+    outgoing.writeHead(status ?? reply.statusCode, reply.rawHeaders).end(answer)
   }
   const server = createServer(
     (incoming, outgoing) => void pass(incoming, outgoing).catch(() => outgoing.destroy()),

@@ -1,0 +1,63 @@
+import { copyRecord, insert, misdirect, remove, repeat, setOnRecord, update } from '../sql-faults.js'
+
+const STAFF_ROLE = { code: 'staff' }
+// The worker looks for a job five times a second.
+const lateS = 2
+
+export default {
+  instances: 1,
+  users: { admin: 1, alice: 2, bob: 3 },
+  learnFlags: ['--users', 'user'],
+  faults: {
+    'another table': insert('tag', ({ i }) => ({ value: `stray-${i}` })),
+    'unrelated removal': remove('tag', ({ last }) => ({ id: last })),
+    // Its link tables have no id, and it keeps no counters.
+    'extra link row': null,
+    'wrong counter': null,
+    "another user's bookkeeping": update(
+      'session',
+      ({ other }) => ({ userId: other }),
+      () => ({ updatedAt: new Date() }),
+    ),
+    'own privileges': update('role', STAFF_ROLE, { permissions: 'Authenticated,SuperAdmin' }),
+  },
+  kinds: {
+    'customer-create': {
+      table: 'customer',
+      change: 'added',
+      record: ({ i }) => ({ emailAddress: `ase.${i}@example.test` }),
+      text: 'lastName',
+      bystander: ({ last }) => ({ id: last }),
+      children: { history_entry: 'customerId' },
+      faults: {
+        'wrong parent': setOnRecord(({ other }) => ({ userId: other })),
+        duplicate: copyRecord({ userId: null }),
+      },
+    },
+    'product-update': {
+      table: 'product_translation',
+      change: 'changed',
+      record: ({ i }) => ({ baseId: i }),
+      text: 'description',
+      bystander: ({ last }) => ({ baseId: last }),
+      lateS,
+      faults: { 'wrong parent': misdirect, duplicate: copyRecord() },
+    },
+    'variants-reprice': {
+      table: 'product_variant_price',
+      change: 'changed',
+      record: ({ i }) => ({ variantId: 3 * i - 2 }),
+      bystander: ({ last }) => ({ variantId: 3 * last }),
+      lateS,
+      faults: {
+        'wrong value': setOnRecord(({ row }) => ({ price: row.price + 1 })),
+        'wrong parent': misdirect,
+        duplicate: repeat('product_variant_price', ({ row }) => ({ id: row.id })),
+        // The one variant of this product that the write leaves alone.
+        'another row edited': update('product_variant_price', ({ i }) => ({ variantId: 3 * i }), {
+          price: 1,
+        }),
+      },
+    },
+  },
+}

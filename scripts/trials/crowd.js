@@ -7,6 +7,7 @@
 //   env       variables for the app's script
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { stringify } from 'yaml'
 import { installApp } from './app.js'
 import { repair } from './sql.js'
@@ -24,6 +25,8 @@ export const CROWDS = { gitea, vendure }
 
 const CLIENTS = ['alice', 'bob', 'alice', 'bob']
 const WRITES_PER_CLIENT = { clean: 50, spoiled: 2 }
+// Just after a crowd, a window opens at the latest poll. It would hold the repair, which would hide a missed fault.
+const UNHELD_MS = 2000
 const LEAST_SHARE = 0.97
 // The report holds no values, so the relay marks a bad write by a status that no app uses.
 const MARK = 299
@@ -75,6 +78,7 @@ async function sendBursts({ app, description }, crowd, proxy, hooks) {
     }
     await burst(WRITES_PER_CLIENT.spoiled, bad)
     await repair(app.dbUrl, await applied)
+    await sleep(UNHELD_MS)
   }
 }
 

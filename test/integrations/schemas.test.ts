@@ -21,11 +21,11 @@ test('the shipped schemas are current (npm run schemas writes them)', () => {
   expect(Object.fromEntries(shipped)).toEqual(deriveSchemas())
 })
 
-test.each(readdirSync(join(root, 'examples/gitea')).filter((name) => name.endsWith('.yaml')))(
-  'examples/gitea/%s is valid',
+test.each(readdirSync(join(root, 'examples'), { recursive: true }).filter((name) => name.endsWith('.yaml')))(
+  'examples/%s is valid',
   (name) => {
-    const validate = validators[name === 'shadow.yaml' ? 'shadow' : 'verify']
-    expect(faults(validate, read('examples/gitea', name))).toEqual([])
+    const validate = validators[name.endsWith('shadow.yaml') ? 'shadow' : 'verify']
+    expect(faults(validate, read('examples', name))).toEqual([])
   },
 )
 

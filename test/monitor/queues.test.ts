@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { openCheck, verify } from '../../src/index.js'
+import { Waiting } from '../../src/monitor/waiting.js'
+import { project, readback } from '../support/cli.js'
 import { database, engines } from '../support/databases.js'
 import { virtualClock } from '../support/virtual-clock.js'
 import { orderContract, parse, SHOP } from './shop.js'
@@ -27,7 +29,7 @@ async function shop(queue, timeline, engine = 'sqlite') {
   const contract = { ...parse(text), pollIntervalS: 0.5 }
   const clock = virtualClock(timeline.map(([second, sql]) => [second, () => db.exec(sql)]))
   const place = (id) => verify(contract, about(id), () => db.exec(order(id)))
-  return { db, contract, clock, place }
+  return { db, text, contract, clock, place }
 }
 
 const FIVE_BEHIND = [
@@ -124,4 +126,34 @@ test.each([
 test('a column that the queue lacks is refused before the write', async () => {
   const { place } = await shop({ table: 'jobs', pending: { stat: 'new' } }, [])
   await expect(place(1)).rejects.toMatchObject({ code: 'unknown-column' })
+})
+
+test("shadow's quiet_s does not replace the wait, and a queue that cannot be read is not taken for empty", async () => {
+  const waiting = new Waiting((await shop(QUEUE, [])).contract, 0, 2)
+  const polls = [
+    { gap: 'down' },
+    { ids: new Set(['a']) },
+    { gap: 'down' },
+    { ids: new Set(['b']) },
+    { gap: 'down' },
+  ]
+  const seen = polls.map((jobs) => {
+    const at = waiting.dueAt
+    const poll = { startedAt: at, endedAt: at, movedTables: [], movedSurfaces: [], blind: [], jobs: [jobs] }
+    return [at, waiting.isOverAfter(poll)]
+  })
+  expect(seen).toEqual([2000, 2500, 3000, 3500, 5500].map((at) => [at, at === 5500]))
+  expect(waiting.doubt).toBeUndefined()
+})
+
+test('the second step of verify-run waits for the queue too', async () => {
+  const { db, text } = await shop({ ...QUEUE, timeout_s: 0 }, [])
+  const cwd = project({ 'verify.yaml': text.replace('"settle_s": 1', '"settle_s": 0.01') })
+  const run = (flag) =>
+    readback(`verify-run --verify verify.yaml --actor 7 --param ref=ref-1 ${flag} before.json`.split(' '), {
+      cwd,
+    })
+  expect((await run('--capture-baseline')).code).toBe(0)
+  for (const sql of [order(1), history(1), queued(1)]) await db.exec(sql)
+  expect((await run('--baseline')).stdout).toMatch(/INDETERMINATE[^]*the queue jobs still held jobs/)
 })

@@ -1,6 +1,5 @@
-import { copyRecord, insert, misdirect, remove, repeat, setOnRecord, update } from '../sql-faults.js'
+import { copyRecord, insert, misdirect, remove, setOnRecord, update } from '../sql-faults.js'
 
-const STAFF_ROLE = { code: 'staff' }
 // The worker looks for a job five times a second.
 const lateS = 2
 
@@ -19,7 +18,7 @@ export default {
       ({ other }) => ({ userId: other }),
       () => ({ updatedAt: new Date() }),
     ),
-    'own privileges': update('role', STAFF_ROLE, { permissions: 'Authenticated,SuperAdmin' }),
+    'own privileges': update('role', { code: 'staff' }, { permissions: 'Authenticated,SuperAdmin' }),
   },
   kinds: {
     'customer-create': {
@@ -41,7 +40,7 @@ export default {
       text: 'description',
       bystander: ({ last }) => ({ baseId: last }),
       lateS,
-      faults: { 'wrong parent': misdirect, duplicate: copyRecord() },
+      faults: { 'wrong parent': misdirect, duplicate: copyRecord({ languageCode: 'de' }) },
     },
     'variants-reprice': {
       table: 'product_variant_price',
@@ -52,7 +51,7 @@ export default {
       faults: {
         'wrong value': setOnRecord(({ row }) => ({ price: row.price + 1 })),
         'wrong parent': misdirect,
-        duplicate: repeat('product_variant_price', ({ row }) => ({ id: row.id })),
+        duplicate: copyRecord({ currencyCode: 'EUR' }),
         // The one variant of this product that the write leaves alone.
         'another row edited': update('product_variant_price', ({ i }) => ({ variantId: 3 * i }), {
           price: 1,

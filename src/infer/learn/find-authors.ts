@@ -20,7 +20,7 @@ export interface FoundAuthors {
   readonly warnings: readonly string[]
 }
 
-/** The author columns in which another person was seen. With no such sighting, declaring one would only weaken verdicts. */
+/** The author columns in which other persons were seen K times. With none about, declaring one would only weaken verdicts. */
 export function findAuthors(
   evidence: OthersEvidence,
   contracts: readonly Contract[],
@@ -47,7 +47,9 @@ export function findAuthors(
       authors.filter((one) => one.column === column && isPerson(one))
     const seen = sketches.reduce((sum, one) => sum + (persons(one).length > 0 ? one.count : 0), 0)
     const isDoubtful = sketches.flatMap(persons).some(({ account }) => constant.includes(account))
-    return seen > 0 ? { column, seen, system_accounts: system, warnings: isDoubtful ? [DOUBTFUL] : [] } : []
+    return seen >= threshold.k
+      ? { column, seen, system_accounts: system, warnings: isDoubtful ? [DOUBTFUL] : [] }
+      : []
   })
   const isGuessed = constant.some((account) => !atRest.has(account))
   return { authors, isPerson, warnings: isGuessed ? [GUESSED] : [] }

@@ -11,7 +11,7 @@ import { judgeWindows } from './judge-windows.js'
 import { type PendingJobs, pendingJobs } from './pending-jobs.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
-import { undecided } from './undecided.js'
+import { undecided } from '../judge/undecided.js'
 import type { Poll } from './waiting.js'
 
 /** One poll of the feed. */

@@ -177,10 +177,9 @@ export class Owners {
     const isWorse =
       after.strays > before.strays || after.wrong > before.wrong || after.missing > before.missing
     if (!isExplained || isWorse || (before.isConfirmed && !after.isConfirmed)) return undefined
-    return before.missing + before.strays > 0 &&
-      (after.rows > before.rows || after.missing + after.strays < before.missing + before.strays)
-      ? 'owed'
-      : 'allowed'
+    // A rule may need several commits, but one that lacked nothing is owed nothing.
+    const isNearer = before.tables.some((table) => after.rowsOf(table) > before.rowsOf(table))
+    return isNearer || after.missing + after.strays < before.missing + before.strays ? 'owed' : 'allowed'
   }
 
   #search(claimant: Claimant, found: Set<Commit>): void {
@@ -291,8 +290,12 @@ export class Owners {
   }
 }
 
-interface Faults extends Record<'effects' | 'strays' | 'missing' | 'wrong' | 'rows', number> {
+interface Faults extends Record<'effects' | 'strays' | 'missing' | 'wrong', number> {
   readonly isConfirmed: boolean
+  /** Those in which a row is missing or astray. */
+  readonly tables: readonly string[]
+  /** How many rows of the table the related rules explain. */
+  readonly rowsOf: (table: string) => number
 }
 
 function faultsOf({ verdict, effects, frame, causes }: Judgment): Faults {
@@ -303,6 +306,7 @@ function faultsOf({ verdict, effects, frame, causes }: Judgment): Faults {
     strays: frame.collateralCount - missing,
     missing,
     wrong: causes.filter(({ code }) => code === 'value-differs').length,
-    rows: frame.related.reduce((sum, { rows }) => sum + rows, 0),
+    tables: frame.moves.map(({ table }) => table),
+    rowsOf: (table) => frame.related.reduce((sum, one) => sum + (one.table === table ? one.rows : 0), 0),
   }
 }

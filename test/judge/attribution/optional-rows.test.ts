@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest'
+import { contract } from '../../support/timeline.js'
+import { Shop } from './history.js'
+
+/** After a reprice, a worker may refresh the shop's row. */
+const WITH_WORKER = contract(`
+effects:
+  - {kind: record_updated, name: order, table: orders, match: {id: {param: id}}, columns: {cents: {param: cents}}}
+frame:
+  related:
+    - {table: shops, change: changed, link: {id: {same_as: order.shop_id}}, count: {max: 1}, columns: {orders: {is: any}}}`)
+
+test("a row that a refuted write is only allowed is not owed to it, and so is no neighbour's doubt", () => {
+  const shop = new Shop()
+  const spoiled = shop.begin('reprice', { id: 1, cents: 500 }, 1)
+  spoiled.write = { ...spoiled.write, contract: WITH_WORKER }
+  shop.begin('reprice', { id: 2, cents: 600 }, 2)
+  shop.commit(() => [shop.update('orders', 1, { cents: 500 }), shop.beat()])
+  shop.commit(() => [shop.update('orders', 2, { cents: 600 }), shop.audit(2, 2)])
+  shop.commit(() => shop.step(1))
+  expect(shop.verdicts()).toEqual(['REFUTED', 'CONFIRMED'])
+})

@@ -8,11 +8,11 @@ import type { Clock } from './clock.js'
 import type { PinnedSnapshot } from './feed.js'
 import { judgeTransactions } from './judge-transactions.js'
 import { judgeWindows } from './judge-windows.js'
-import { type PendingJobs, pendingJobs } from './pending-jobs.js'
+import { pendingJobs } from './pending-jobs.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
 import { undecided } from '../judge/undecided.js'
-import type { Poll } from './waiting.js'
+import type { PendingJobs, Poll } from './waiting.js'
 
 /** One poll of the feed. */
 export interface FeedPoll {

@@ -5,9 +5,7 @@ import { cell, pick } from '../model/value.js'
 import type { PinnedSnapshot } from './feed.js'
 import { rowsFor } from './judge-with-reads.js'
 import type { PendingWrite } from './pending-write.js'
-
-/** The jobs of one queue that are not done, or why that is not known. */
-export type PendingJobs = { readonly ids: ReadonlySet<string> } | { readonly gap: string }
+import type { PendingJobs } from './waiting.js'
 
 /** What the queues of each write's contract hold at one poll. */
 export async function pendingJobs(

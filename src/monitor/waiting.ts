@@ -3,7 +3,9 @@ import { surfaceLabel } from '../judge/surface-store.js'
 import type { Judgment } from '../model/judgment.js'
 import { because, type Reason } from '../model/reason.js'
 import { cell } from '../model/value.js'
-import type { PendingJobs } from './pending-jobs.js'
+
+/** The jobs of one queue that are not done, or why that is not known. */
+export type PendingJobs = { readonly ids: ReadonlySet<string> } | { readonly gap: string }
 
 /** What one poll showed of one write. */
 export interface Poll {

@@ -1,6 +1,7 @@
 // node main.cjs server DIR. The server seeds its empty database, and then starts the worker. Packages come from NODE_PATH.
 const { fork } = require('node:child_process')
 const { writeFileSync } = require('node:fs')
+// @ts-expect-error app.sh installs it outside the checkout.
 const vendure = require('@vendure/core')
 const { seed } = require('./seed.cjs')
 

@@ -1,4 +1,5 @@
 // Two staff, and `pool` each of customers, tags, and products with three variants.
+// @ts-expect-error app.sh installs it outside the checkout.
 const { Populator, TransactionalConnection } = require('@vendure/core')
 
 const SIZES = ['S', 'M', 'L']

@@ -8,6 +8,7 @@ import { printable } from '../render/terminal.js'
 import { shadowCase, shadowSuite } from '../gateways/verdict-cases.js'
 import type { ShadowOverrides } from '../gateways/shadow/load-config.js'
 import type { Checked } from '../gateways/shadow/checked.js'
+import type { Learner } from '../gateways/shadow/run.js'
 import type { Shadow } from '../gateways/shadow/start-shadow.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { amountOf, BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
@@ -103,6 +104,7 @@ export async function runShadow(
   invocation: Invocation<ShadowFlags>,
   config: ShadowConfig,
   onChecked?: (checked: Checked) => unknown,
+  learner?: Learner,
 ): Promise<void> {
   const { out, bind, keepRecordings } = invocation.flags
   // By default V8 lets the heap grow to several times what is in use, and shadow runs for weeks beside an app.
@@ -114,6 +116,7 @@ export async function runShadow(
       out,
       bind,
       keepRecordings,
+      learner,
       onChecked(checked) {
         print(verdictLine(checked.item, paint))
         return onChecked?.(checked)

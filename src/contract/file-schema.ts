@@ -68,6 +68,12 @@ const allowedTable = z.strictObject({
   reason: z.string().nullish(),
 })
 
+const queue = z.strictObject({
+  table: name,
+  pending: z.record(z.string(), z.union([scalarSchema, z.array(scalarSchema).min(1)])).optional(),
+  timeout_s: seconds.default(30),
+})
+
 const database = z.strictObject({
   dialect: z.enum(['sqlite', 'mysql', 'postgresql']).optional(),
   read: connection.optional(),
@@ -81,6 +87,7 @@ const database = z.strictObject({
   settle_s: seconds.default(1),
   settle_attempts: positiveInteger.default(1),
   recheck_after_s: seconds.nullish(),
+  queues: z.array(queue).default([]),
   schemas: names.default([]),
 })
 
@@ -94,6 +101,7 @@ const sideRecord = z.strictObject({
 
 const others = z.strictObject({
   authors: names.default([]),
+  system_accounts: z.array(z.union([name, z.number()])).default([]),
   background: z
     .array(
       z.strictObject({
@@ -103,6 +111,9 @@ const others = z.strictObject({
       }),
     )
     .default([]),
+  proposal_sha256: learned.shape.proposal_sha256.optional(),
+  approved_by: learned.shape.approved_by.optional(),
+  approved_at: learned.shape.approved_at.optional(),
 })
 
 const frame = z.strictObject({

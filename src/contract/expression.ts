@@ -100,6 +100,8 @@ export type Source =
   | { readonly is: 'document'; readonly keys: Selector }
   /** The JSON mapping that the column held, after it has taken in `sent`. `deep` merges as RFC 7386 does. */
   | { readonly is: 'merge'; readonly sent: Expression; readonly deep: boolean }
+  /** `round` counts decimal places. A result that is rounded in another way is undecided. */
+  | { readonly is: 'sum' | 'product'; readonly parts: readonly Expression[]; readonly round?: number }
   | { readonly is: 'address' | 'user_agent' | 'any' }
 
 export type Expression = Source & {
@@ -156,6 +158,8 @@ export const COLUMN_FORMS: readonly ExpressionForm[] = [
   'contains',
   'document',
   'merge',
+  'sum',
+  'product',
   'address',
   'user_agent',
   'open_question',

@@ -35,6 +35,7 @@ const COMPANIONS = {
   length: 'fresh',
   if_sent: 'param',
   deep: 'merge',
+  round: 'product',
 }
 const MODIFIERS = ['transform', 'map', 'stored', 'number', 'kind', 'date_order']
 
@@ -168,6 +169,13 @@ function sourceOf(
       return { is: form, parts: value.items.map((part) => readExpression(part, inside(position, form))) }
     case 'document':
       return { is: form, keys: readSelector(value, { ...position, allowsOptional: false }) }
+    case 'sum':
+    case 'product':
+      return {
+        is: form,
+        parts: value.items.map((part) => readExpression(part, inside(position, form))),
+        round: keys.round,
+      }
     case 'merge':
       return { is: form, sent: readExpression(value, inside(position, form)), deep: keys.deep ?? false }
     case 'open_question':

@@ -24,6 +24,7 @@ import { latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
+import { resultHolds } from './values/arithmetic.js'
 import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
@@ -239,6 +240,11 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       )
     case 'document':
       return documentHolds(store, column, expression, row, scope)
+    case 'sum':
+    case 'product': {
+      const parts = expression.parts.map((part) => valuesOf(part, scope, row))
+      return resultHolds(`${store.name}.${column}`, stored, parts, expression)
+    }
     case 'merge':
       return valuesOf(expression.sent, scope, row).some((sent) => {
         const merged = mergedDocument(cell(row.before, column), sent, expression.deep)

@@ -1,7 +1,7 @@
 // A check derives how the app converts a sent value. Each case lists what is sent with what the app stores for it:
 // three recordings, a correct write, a wrong one, and perhaps one that the recordings cannot decide.
 import { expect, test } from 'vitest'
-import { judged, table } from './small-app.js'
+import { judged, smallApp, table } from './small-app.js'
 
 const [C, REFUTED, DOUBT] = [
   'CONFIRMED',
@@ -141,4 +141,25 @@ test.each([
   }
   const requests = IDS.map((n) => ({ json: { board: n === 16 ? other : sent(n), name: NAMES[n - 11] } }))
   expect(await judged(schema, handle, requests)).toEqual([C, REFUTED, DOUBT])
+})
+
+const PRODUCTS = table('products', 'price REAL', 6, '10 + n, 1.125 + 2.35 * n')
+const LINE = 'product_id INTEGER REFERENCES products, quantity INTEGER, fee INTEGER, net REAL, total REAL'
+const lines = [3, 7, 5, 9, 11, 13].map((quantity, n) => ({
+  json: { product_id: 11 + n, quantity, fee: 20 + n * n },
+}))
+const addLine = ({ json: { product_id: id, quantity, fee } }, sql) => {
+  const cents = ((1125 + 2350 * (id - 10)) * quantity) / 10
+  const net = { 15: cents / 100 + 1, 16: Math.floor(cents) / 100 }[id] ?? Math.round(cents) / 100
+  sql('INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?)', id, quantity, fee, net, net + fee)
+}
+const PRICED = `${PRODUCTS} UPDATE products SET price = round(price, 3);`
+
+test('a rounded product, and a sum', async () => {
+  expect(await judged(PRICED + table('lines', LINE), addLine, lines)).toEqual([C, REFUTED, DOUBT])
+})
+
+test('a sum that older rows contradict is an open question', async () => {
+  const app = await smallApp(PRICED + table('lines', LINE, 4, 'n, 11, 2, 5, 70 * n, 60 * n'), addLine)
+  expect((await app.generate(...lines.slice(0, 3))).questions).toContain('lines.total')
 })

@@ -8,6 +8,7 @@ import { clientTrait, containedValues, documentKeys, freshValue } from './explai
 import { explainCode } from './explain-code.js'
 import { merges } from './explain-merge.js'
 import { explainReference } from './explain-reference.js'
+import { explainTotal } from './explain-total.js'
 import { explainValue } from './explain-value.js'
 import {
   agreeing,
@@ -72,7 +73,7 @@ export function spelledColumns(
 function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
-  const found = own ?? inherited(question) ?? explainCode(question)
+  const found = own ?? inherited(question) ?? explainCode(question) ?? explainTotal(question)
   return found && withRivals(question, found)
 }
 

@@ -41,7 +41,9 @@ export function acrossName(name: string): string {
 /** Each value of a body once: without the lists that only gather a key of several items. */
 export function leavesOf(body: Params): Params {
   const names = Object.keys(body)
-  const positional = new Set(names.filter((name) => !name.includes('*')).map(acrossName))
-  const isGathered = (name: string): boolean => name.includes('*') && positional.has(acrossName(name))
+  // Gathering flattens arrays of uneven depth, so only the keys of two paths can be compared.
+  const keysOf = (name: string): string => name.replace(/(^|\.)(\d+|\*)(?=\.|$)/g, '')
+  const positional = new Set(names.filter((name) => !name.includes('*')).map(keysOf))
+  const isGathered = (name: string): boolean => name.includes('*') && positional.has(keysOf(name))
   return Object.fromEntries(Object.entries(body).filter(([name]) => !isGathered(name)))
 }

@@ -6,10 +6,13 @@ import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { spellClock } from './explain-motion.js'
 import { spellLiteral } from './explanation.js'
+import { soundsLikeActivity } from './names.js'
 import type { Spelled } from './value-origin.js'
 import { plain, type IndexedSave } from './indexed-save.js'
 
 const LONGEST_MARK = 5
+/** An app that stamps its user's activity less often than this shows it in no session of recording. */
+const RECENT_MS = 15 * 60_000
 
 /** A row that moved outside the recorded saves, when, and in which columns. */
 interface Touch {
@@ -31,7 +34,7 @@ export function withActorTouches(evidence: KindEvidence, rules: readonly DraftRu
     string,
     { table: Table; link: Record<string, unknown>; columns: Record<string, Spelled> }
   >()
-  for (const touch of [...pageTouches(evidence), ...touchesBetween(evidence)]) {
+  for (const touch of [...pageTouches(evidence), ...touchesBetween(evidence), ...recentTouches(evidence)]) {
     const { save, table, row } = touch
     const owners = table.columns.filter(({ name }) => !touch.columns.includes(name))
     const [owner] = owners.flatMap((column) => {
@@ -92,6 +95,21 @@ function pageTouches({ saves, schema }: KindEvidence): Touch[] {
       const row = table && save.before(name).find((one) => keyOf(table, one) === rowFingerprint(key))
       const during = { openedAt: leadUp?.since ?? 0, closedAt: period.openedAt, zones: period.zones }
       return table && row ? [{ save, table, row, columns, during, byPage: true }] : []
+    })
+  })
+}
+
+/** An app may stamp a user's activity only now and then. A stamp from just before a save shows that it does. */
+function recentTouches({ saves, schema }: KindEvidence): Touch[] {
+  return saves.flatMap((save) => {
+    const { openedAt, zones } = save.database.period
+    const during = { openedAt: openedAt - RECENT_MS, closedAt: openedAt, zones }
+    return [...schema.tables.values()].flatMap((table) => {
+      const stamps = table.columns.map(({ name }) => name).filter(soundsLikeActivity)
+      return (stamps.length > 0 ? save.before(table.name) : []).flatMap((row) => {
+        const columns = stamps.filter((column) => clockOf(cell(row, column), during))
+        return columns.length > 0 ? [{ save, table, row, columns, during, byPage: false }] : []
+      })
     })
   })
 }

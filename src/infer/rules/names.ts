@@ -64,7 +64,14 @@ export function soundsLikeCounter(name: string): boolean {
 
 /** Whether a time of this name is renewed by any activity, and not set by one event. */
 export function soundsLikeLatest(name: string): boolean {
-  return /updat|modif|edit|chang|seen|login|activ|access|visit|used|touch/i.test(name)
+  return /updat|modif|writ|edit|chang|seen|login|activ|access|visit|used|touch/i.test(name)
+}
+
+/** Whether a time of this name says when its user or token was last seen, which a mere read renews. */
+export function soundsLikeActivity(name: string): boolean {
+  return /^(last|latest) (seen|activ|access|visit|use|request)|^(seen|active|accessed) (at|on)$/.test(
+    wordsOf(name).join(' '),
+  )
 }
 
 function sameWord(a: string, b: string): boolean {

@@ -1,4 +1,5 @@
 import { isJsonObject } from '../../model/json.js'
+import type { RowChange } from '../../model/observation.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { type RulePlan, planAddedRows } from './added-rows.js'
 import { rivalLinks } from './assumed-values.js'
@@ -171,10 +172,13 @@ function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rule
       link.source.spelled.is === 'actor',
   )
   const isOwnRow = column !== undefined && evidence.schema.isOwnKey(group.table, column.name)
+  const movedAlways = (name: string): boolean =>
+    group.samples.every(({ row }) => (row as RowChange).columns.includes(name))
   const marksEvent = plans.some(
     ({ explained }) =>
       [...explained].some(
-        ([name, { kind }]) => !soundsLikeLatest(name) || (kind === 'literal' && !isOwnRow),
+        ([name, { kind }]) =>
+          movedAlways(name) && (!soundsLikeLatest(name) || (kind === 'literal' && !isOwnRow)),
       ) && [...explained.values()].every((one) => isSteady(one) && (isOwnRow || one.kind !== 'form')),
   )
   const owed = group.change === 'added' || ((kinds.includes('step') || marksEvent) && !kinds.includes('any'))

@@ -54,7 +54,7 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     const twin = isRead || !varies(param.values) ? undefined : twinOf(param, read)
     if (given !== undefined) pinned.set(name, twin ? { param: twin.name } : given)
     if (isRead || given !== undefined) continue
-    const isNoise = param.isKey || proposal.notStored?.includes(param.name)
+    const isNoise = param.isKey || param.isCallId || proposal.notStored?.includes(param.name)
     const pin = isNoise ? undefined : pinOf(param, read)
     const sign = isSegment
       ? 'it is part of the path'

@@ -1,12 +1,13 @@
 import type { ParamSource } from '../../contract/route.js'
 import { isFollowed } from '../../judge/sent/headers.js'
 import { InputError } from '../../model/errors.js'
-import { acrossName, type SentRequest } from '../../model/request.js'
+import type { SentRequest } from '../../model/request.js'
 import { cell, isList, itemsOf, type Param, type Params, textOf, type Value } from '../../model/value.js'
 import { isCsrfToken, looksRandom } from '../../model/secret-names.js'
 import { paramNames } from './field-names.js'
 import type { Demonstration, WriteRequest } from './find-save.js'
 import { differentKinds, type PathShape, pathShape, type Sent } from './path-shape.js'
+import { withoutTwins } from './request-lists.js'
 import { allFields, isSecret, looksLikeId, type SentField, spelling } from './sent-values.js'
 
 /** Where a request carries a param: in a field, or in the segment at that position. */
@@ -24,6 +25,8 @@ export interface KindParam {
   readonly after?: string
   /** It guards against sending twice, and so is new on every run. */
   readonly isKey?: boolean
+  /** It only pairs a call with its answer. */
+  readonly isCallId?: boolean
   /** The recordings that did not send it, for which `values` holds its default. */
   readonly unsentIn?: readonly number[]
 }
@@ -101,6 +104,7 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
     declared: false,
     carrier: carrierOf(field),
     isKey: isKey(field),
+    isCallId: isRpc(first.request) && field.from === 'body' && field.name === 'id',
     unsentIn: field.unsentIn,
   })
   const segments = path.segments.flatMap(({ values, varies: differs }, at): KindParam[] => {
@@ -227,18 +231,7 @@ function columnsOf(saves: readonly (Sent & WriteRequest)[]): Column[] {
       },
     ]
   })
-  // JSON lists its objects both by position and across. Lists of one keep the first, and others the second.
-  if (isFhir) return columns.filter(({ name }) => !name.includes('*'))
-  const twinOf = ({ name }: Column): Column | undefined =>
-    columns.find((other) => other.name.includes('*') && acrossName(other.name) === acrossName(name))
-  const positional = new Set(
-    columns.filter(({ name }) => !name.includes('*')).map(({ name }) => acrossName(name)),
-  )
-  return columns.filter((column) => {
-    const list = twinOf(column)
-    if (!list || !positional.has(acrossName(list.name))) return true
-    return list.values.every((value) => itemsOf(value).length === 1) !== (list === column)
-  })
+  return isFhir ? columns.filter(({ name }) => !name.includes('*')) : withoutTwins(columns)
 }
 
 /** The headers that say something about the write: those that its rows follow, or whose text the database knows. */
@@ -263,11 +256,17 @@ function sentHeaders({ headers = {} }: SentRequest, saves: readonly Sent[]): Sen
   )
 }
 
+/** JSON-RPC's first version has no `jsonrpc` field. */
+function isRpc({ body, path }: SentRequest): boolean {
+  const hasArguments = Object.keys(body).some((name) => /^params(\.|$)/.test(name))
+  return (
+    Object.hasOwn(body, 'jsonrpc') || /rpc/i.test(path) || (hasArguments && Object.hasOwn(body, 'method'))
+  )
+}
+
 function namesTheWrite({ from, name, values }: Column, saves: readonly [Sent, ...Sent[]]): boolean {
   if (from !== 'body' || values.some((value) => typeof value !== 'string')) return false
-  const { body, path } = saves[0].request
-  const isRpc = Object.hasOwn(body, 'jsonrpc') || /rpc/i.test(path)
-  if (!NAMES_THE_CALL.test(name) && !(isRpc && NAMES_THE_PROCEDURE.test(name)))
+  if (!NAMES_THE_CALL.test(name) && !(isRpc(saves[0].request) && NAMES_THE_PROCEDURE.test(name)))
     return NAMES_THE_WRITE.test(name) && !varies(values)
   const other = saves.find((_, at) => values[at] !== values[0])
   if (other) throw differentKinds(saves[0], other, `field ${name}`)

@@ -2,7 +2,7 @@ import { digestOf } from '../model/digest.js'
 import { orNothing } from '../model/or-nothing.js'
 import { acrossName, isScopeHeader, leavesOf, type SentRequest } from '../model/request.js'
 import { isCredential, isCsrfToken } from '../model/secret-names.js'
-import { cell, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
+import { cell, isList, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
 import { accountedParams, readParams, requiredParams } from './inputs.js'
 import type { CheckedRoute, RequestPlace, Route } from './route.js'
 
@@ -71,7 +71,9 @@ export function bindParams(route: CheckedRoute, request: SentRequest): BoundRequ
     // A default stands for a field that was not sent, and not for one that could not be read.
     const fallback =
       source?.from === 'literal' ? source.value : request.isGarbled ? undefined : source?.default
-    const value = field ? field.value : fallback
+    // A form sends a list of one as a lone value. A default that is a list shows which is meant.
+    const isLone = field && isList(fallback) && typeof field.value === 'string' && request.json === undefined
+    const value = isLone ? itemsOf(field.value) : field ? field.value : fallback
     if (value !== undefined) params.set(name, value)
   }
 

@@ -129,6 +129,7 @@ const IDS = [11, 12, 13, 14, 15, 16]
 test.each([
   ['a filter', (n) => `eq.${n}`, (n) => n, 'neq.16'],
   ['a link', (n) => `/api/boards/${n}`, (n) => n, '/api/users/16'],
+  ['a code', (n) => `BRD-00${n}`, (n) => n, 'USR-0016'],
   ['a global id', (n) => btoa(`Board:${n}`), (n) => n, btoa('User:16')],
   ['a UUID that is stored as hex digits', uuid, (n) => `'${hex(n)}'`, 'none'],
   ['a UUID that is stored as bytes', uuid, (n) => `x'${hex(n)}'`, 'none'],
@@ -162,4 +163,19 @@ test('a rounded product, and a sum', async () => {
 test('a sum that older rows contradict is an open question', async () => {
   const app = await smallApp(PRICED + table('lines', LINE, 4, 'n, 11, 2, 5, 70 * n, 60 * n'), addLine)
   expect((await app.generate(...lines.slice(0, 3))).questions).toContain('lines.total')
+})
+
+test('a date and a time in two fields, stored in UTC', async () => {
+  const handle = ({ form, bug }, sql) =>
+    sql(
+      'INSERT INTO events VALUES (NULL, ?, datetime(?, ?))',
+      form.get('name'),
+      `${form.get('day')} ${form.get('at')}`,
+      bug ? '0 hours' : '-330 minutes',
+    )
+  const requests = NAMES.slice(0, 5).map((name, n) => ({
+    form: { name, day: `2027-0${n + 3}-14`, at: `0${2 * n}:15` },
+    bug: n === 4,
+  }))
+  expect(await judged(table('events', 'name TEXT, starts DATETIME'), handle, requests)).toEqual([C, REFUTED])
 })

@@ -24,6 +24,13 @@ describe('values inside a text', () => {
 
   test.each([
     ['GraphQL', (team, title) => ({ json: { query: inline(team, title) } })],
+    ['the arguments of a call', (team, title) => ({ json: { call: 'add', params: [team, title, true] } })],
+    [
+      'XML-RPC',
+      (team, title) => ({
+        text: `<params><param><int>${team}</int></param><param><string>${escaped(title)}</string></param></params>`,
+      }),
+    ],
     [
       'JSON in a form',
       (team, title) => ({ form: { payload: JSON.stringify({ team: { id: team }, title }) } }),
@@ -208,5 +215,40 @@ describe('a sent document', () => {
       bad({ path: `/a/${41 + at}`, json: { prefs } }, at === 4),
     )
     expect(await judged(ACCOUNTS, handle, requests)).toEqual([C, REFUTED, DOUBT])
+  })
+})
+
+describe('words that a form sends', () => {
+  const WORDS = ['red', 'blue', 'green', 'amber', 'teal', 'plum', 'sand']
+  const lists = [2, 3, 2, 1, 3].map((length, at) => WORDS.slice(at, at + length))
+
+  test('in one field are looked up one by one', async () => {
+    const schema =
+      table('tasks', 'title TEXT') +
+      table('tags', 'name TEXT') +
+      `INSERT INTO tags VALUES ${WORDS.map((word, at) => `(${70 + at}, '${word}')`).join()};` +
+      table('taggings', 'task_id INTEGER REFERENCES tasks, tag_id INTEGER REFERENCES tags')
+    const handle = ({ form, bug }, sql) => {
+      const task = sql('INSERT INTO tasks VALUES (NULL, ?)', form.get('title'))
+      for (const word of form.get('tags').split(', ').slice(Number(bug)))
+        sql('INSERT INTO taggings VALUES (NULL, ?, ?)', task, 70 + WORDS.indexOf(word))
+    }
+    const requests = lists.map((words, at) =>
+      bad({ form: { title: TITLES[at], tags: words.join(', ') } }, at === 4),
+    )
+    expect(await judged(schema, handle, requests)).toEqual([C, REFUTED])
+  })
+
+  test('in a field each are a list, even if there is one', async () => {
+    const handle = ({ form, bug }, sql) =>
+      sql(
+        'INSERT INTO tasks VALUES (NULL, ?, ?)',
+        form.get('title'),
+        JSON.stringify(form.getAll('tags').slice(Number(bug))),
+      )
+    const requests = lists.map((words, at) =>
+      bad({ form: [['title', TITLES[at]], ...words.map((word) => ['tags', word])] }, at === 4),
+    )
+    expect(await judged(table('tasks', 'title TEXT, tags TEXT'), handle, requests)).toEqual([C, REFUTED])
   })
 })

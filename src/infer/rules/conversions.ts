@@ -83,7 +83,13 @@ function idHabits(text: string): Habit[] {
   const encoded = plainText === undefined ? [] : [...inside(plainText), []]
   const ways: Habit[] = [[], ...inside(text), ...encoded.map((rest): Habit => [{ name: 'base64' }, ...rest])]
   const forms = (['text', 'hex', 'bytes'] as const).map((form): Habit => [{ name: 'uuid', form }])
-  return ways.flatMap((way) => [...(way.length > 0 ? [way] : []), ...forms.map((form) => [...way, ...form])])
+  // `INV-0042` names the row 42.
+  const isPadded = (way: Habit): boolean => /^0\d+$/.test(textOf(converted(text, way) ?? ''))
+  return ways.flatMap((way) => [
+    ...(way.length > 0 ? [way] : []),
+    ...(isPadded(way) ? [[...way, { name: 'number' } as const]] : []),
+    ...forms.map((form) => [...way, ...form]),
+  ])
 }
 
 /** For each unit, the readings of the decimal mark. Whole amounts fit both. */

@@ -7,18 +7,19 @@ import { stemOf } from './names.js'
 
 /**
  * A sent word that is stored as a code, as `high` is as 3. Any three words would fit some map, so the column must have
- * the field's name, and the codes must be those that older rows keep using.
+ * the field's name, and the codes must recur: in older rows, or in the recordings.
  */
 export function explainCode(question: Question): Explanation | undefined {
   const { evidence, table, column, samples } = question
   const codes = valuesIn(question)
   const older = (evidence.saves[0]?.before(table.name) ?? []).map((row) => cell(row, column.name))
+  const areKnown =
+    distinctCount(older) < older.length &&
+    codes.every((code) => older.some((old) => plain(old) === plain(code)))
   const isCode =
     distinctCount(codes) > 1 &&
-    codes.every(
-      (code) => code !== undefined && isChoice(code) && older.some((old) => plain(old) === plain(code)),
-    ) &&
-    distinctCount(older) < older.length
+    codes.every((code) => code !== undefined && isChoice(code)) &&
+    (areKnown || distinctCount(codes) < new Set(samples.map(({ save }) => save)).size)
   const source = evidence.params.find(
     (one) =>
       !one.transformed && !evidence.isSegment(one) && stemOf(one.name).join() === stemOf(column.name).join(),

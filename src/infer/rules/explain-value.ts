@@ -1,7 +1,7 @@
 import type { Transform } from '../../contract/expression.js'
-import { isIntended } from '../../judge/values/compare.js'
 import { transformed } from '../../judge/values/transform.js'
 import { cell, textOf, type Value } from '../../model/value.js'
+import { dateAndTime } from './explain-moment.js'
 import { explainClock, explainStep } from './explain-motion.js'
 import {
   type Explanation,
@@ -164,34 +164,6 @@ function cut(question: Question, sent: readonly ValueOrigin[]): Explanation | un
     )
   const source = sources.find((one) => fitsAll(one, question))
   return source && fromSource(source, question.column, 'sent')
-}
-
-/** A form sends one moment as a date and a time. */
-export function dateAndTime(
-  { column, samples }: Question,
-  sent: readonly ValueOrigin[],
-): Explanation | undefined {
-  if (column.type !== 'timestamp') return undefined
-  const shaped = (pattern: RegExp): ValueOrigin[] =>
-    sent.filter(
-      (source) => !source.transformed && samples.every((sample) => pattern.test(plain(source.at(sample)[0]))),
-    )
-  const pairs = shaped(/^\d{4}-\d\d-\d\d$/).flatMap((date) =>
-    shaped(/^\d\d:\d\d(:\d\d)?$/).map((time) => [date, time] as const),
-  )
-  const explanations = pairs.map(
-    ([date, time]): Explanation => ({
-      spelled: { template: [date.spelled, ' ', time.spelled] },
-      kind: 'sent',
-      holds: (sample) =>
-        isIntended(
-          storedIn(sample, column.name),
-          [date, time].map((part) => plain(part.at(sample)[0])).join(' '),
-          column.type,
-        ),
-    }),
-  )
-  return explanations.find(({ holds }) => samples.every(holds))
 }
 
 function templated(question: Question, sent: readonly ValueOrigin[]): Explanation | undefined {

@@ -80,7 +80,7 @@ function spellTransform(transform: Transform): unknown {
   }
 }
 
-function spellHabit(habit: Habit): { transform?: unknown } {
+export function spellHabit(habit: Habit): { transform?: unknown } {
   const steps = habit.map(spellTransform)
   return steps.length > 0 ? { transform: steps.length > 1 ? steps : steps[0] } : {}
 }

@@ -14,7 +14,11 @@ import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 /** A form may send back what it was shown, such as a version or the user's id. Each such param, with what it repeats. */
 export function echoes(evidence: KindEvidence, used: ReadonlyMap<string, string>): Record<string, Spelled> {
   const { saves } = evidence
-  const sources = [...evidence.actors, ...evidence.rows.filter(({ named }) => named?.single)]
+  const sources = [
+    ...evidence.actors,
+    ...evidence.lengths,
+    ...evidence.rows.filter(({ named }) => named?.single),
+  ]
   const found = paramNames(saves).flatMap((name): [string, Spelled][] => {
     const sent = saves.map((save) => cell(save.params, name) ?? null)
     const values = sent.flatMap((value) => (isList(value) ? [] : [value]))

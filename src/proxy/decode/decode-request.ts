@@ -6,7 +6,7 @@ import type { Decoded, Decoder, Decoding, Fields } from './decoding.js'
 import { checkboxes, itemLists, numberedRows } from './form-values.js'
 import { graphqlDocuments } from './graphql.js'
 import { jsonTexts } from './json-text.js'
-import { documents, pairs, patches } from './structures.js'
+import { documents, pairs, patches, positions } from './structures.js'
 import { xmlTexts } from './xml.js'
 
 const TEXTS: readonly Decoder[] = [jsonTexts, graphqlDocuments, xmlTexts]
@@ -20,6 +20,7 @@ export const DECODERS: readonly Decoder[] = [
   numberedRows,
   checkboxes,
   itemLists,
+  positions,
 ]
 
 export type Place = 'body' | 'query'

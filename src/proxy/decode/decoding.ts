@@ -11,7 +11,17 @@ export interface Fields {
 
 /** Another way to read some fields. It says all that they say, so it may stand in their place. */
 export interface Decoding {
-  readonly kind: 'json' | 'xml' | 'graphql' | 'patch' | 'pairs' | 'document' | 'rows' | 'checkbox' | 'items'
+  readonly kind:
+    | 'json'
+    | 'xml'
+    | 'graphql'
+    | 'patch'
+    | 'pairs'
+    | 'document'
+    | 'rows'
+    | 'checkbox'
+    | 'items'
+    | 'positions'
   /** The field, or the part that the names of the fields share. */
   readonly name: string
   /** Whether a field of that name may come of it, in this request or in one that sends more. */

@@ -1,5 +1,6 @@
 // Parts of a JSON document that mean something else than their paths say.
 import { isJsonObject, toParam } from '../../model/json.js'
+import { isList } from '../../model/value.js'
 import {
   type Decoded,
   type Decoder,
@@ -75,4 +76,17 @@ export const documents: Decoder = (fields) =>
       params: Object.fromEntries([[path, toParam(data)]]),
     })
     return [{ kind: 'document', name: path, gives: (name) => name === path, read }]
+  })
+
+/** The arguments of a call, in a list of scalars: `params: [7, "Oslo"]` gives `params.0` and `params.1`. */
+export const positions: Decoder = ({ params }) =>
+  Object.entries(params).flatMap(([name, items]): Decoding[] => {
+    if (!isList(items) || name.includes('*')) return []
+    const read = (): Decoded => ({
+      replaces: [name],
+      params: Object.fromEntries(items.map((item, at) => [`${name}.${at}`, item])),
+    })
+    const gives = (other: string): boolean =>
+      isBelow(other, name) && /^\d+$/.test(other.slice(name.length + 1))
+    return [{ kind: 'positions', name, gives, read }]
   })

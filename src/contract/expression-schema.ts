@@ -28,6 +28,7 @@ export const expressionKeys = z.strictObject({
   agree: z.array(expressionSchema).min(2).optional(),
   contains: z.array(expressionSchema).min(1).optional(),
   document: selectorSchema.optional(),
+  only: flag.optional(),
   merge: expressionSchema.optional(),
   deep: flag.optional(),
   sum: z.array(expressionSchema).min(2).optional(),

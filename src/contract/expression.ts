@@ -96,8 +96,8 @@ export type Source =
   /** Readings that the recordings could not tell apart. Where some hold and some do not, it is undecided. */
   | { readonly is: 'agree'; readonly parts: readonly Expression[] }
   | { readonly is: 'contains'; readonly parts: readonly Expression[] }
-  /** A JSON or YAML mapping, whose other keys stay as they were. */
-  | { readonly is: 'document'; readonly keys: Selector }
+  /** A JSON or YAML mapping, whose other keys stay as they were, or with `only`, are gone. */
+  | { readonly is: 'document'; readonly keys: Selector; readonly only?: true }
   /** The JSON mapping that the column held, after it has taken in `sent`. `deep` merges as RFC 7386 does. */
   | { readonly is: 'merge'; readonly sent: Expression; readonly deep: boolean }
   /** `round` counts decimal places. A result that is rounded in another way is undecided. */

@@ -35,6 +35,7 @@ const COMPANIONS = {
   length: 'fresh',
   if_sent: 'param',
   deep: 'merge',
+  only: 'document',
   round: 'product',
 }
 const MODIFIERS = ['transform', 'map', 'stored', 'number', 'kind', 'date_order']
@@ -168,7 +169,11 @@ function sourceOf(
     case 'contains':
       return { is: form, parts: value.items.map((part) => readExpression(part, inside(position, form))) }
     case 'document':
-      return { is: form, keys: readSelector(value, { ...position, allowsOptional: false }) }
+      return {
+        is: form,
+        keys: readSelector(value, { ...position, allowsOptional: false }),
+        ...(keys.only && { only: true }),
+      }
     case 'sum':
     case 'product':
       return {

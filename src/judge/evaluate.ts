@@ -290,13 +290,14 @@ function requireRoomForList(
 function documentHolds(
   store: Store,
   column: string,
-  { keys }: Of<'document'>,
+  { keys, only }: Of<'document'>,
   row: RowPair,
   scope: Scope,
 ): boolean {
   const before = row.before ? keysOfDocument(cell(row.before, column)) : {}
   const after = keysOfDocument(cell(row.after, column))
-  if (!before || !after || differingColumns(before, after).some((key) => !Object.hasOwn(keys, key)))
+  if (!before || !after) return false
+  if ((only ? Object.keys(after) : differingColumns(before, after)).some((key) => !Object.hasOwn(keys, key)))
     return false
   return fits({ ...store, typeOf: () => 'other' }, keys, { before, after }, scope)
 }

@@ -28,6 +28,8 @@ const WEIGHT = {
   pathId: 0.3,
   identified: 0.4,
   unnamed: -0.2,
+  /** An index's copy is made after the answer. */
+  late: -0.3,
   namedTable: 0.15,
   perParam: 0.05,
   removed: 0.1,
@@ -67,7 +69,8 @@ export function chooseRecord(evidence: KindEvidence): Group | undefined {
     const merit =
       best.reduce((sum, { score }) => sum + score, 0) / best.length +
       Math.max(identityScore(evidence, record), namingList(evidence, record) ? WEIGHT.identified : -Infinity)
-    return [{ record, merit, score: merit + tieBreak(evidence, record) }]
+    const isLate = evidence.saves.some(({ database }) => database.lateTables.includes(group.table.name))
+    return [{ record, merit, score: merit + tieBreak(evidence, record) + (isLate ? WEIGHT.late : 0) }]
   })
   const [first] = candidates.sort((a, b) => b.score - a.score)
   return first && (newParentOf(evidence, first.record, groups) ?? first.record)

@@ -5,7 +5,7 @@ import type { Save } from '../scaffold/draft.js'
 import { listLengths } from './list-lengths.js'
 import { identifier, unusedName } from './names.js'
 import { itemSources, paramOf, paramSources } from './param-sources.js'
-import { actorSources, rowSources } from './row-sources.js'
+import { actorAliases, actorSources, rowSources } from './row-sources.js'
 import { SchemaMap } from './schema-map.js'
 import { explains, type Named, type ValueOrigin, type Spelled } from './value-origin.js'
 import {
@@ -36,6 +36,7 @@ export class KindEvidence {
   /** Param to the pins that it needs though a rule reads it. */
   readonly demands = new Map<string, Spelled[]>()
   readonly misses = new Set<string>()
+  readonly #aliases: readonly ValueOrigin[]
   readonly #left: Set<RowChange>
   readonly #items = new Map<string, readonly ValueOrigin[]>()
   readonly #names = new Set(['self'])
@@ -46,6 +47,7 @@ export class KindEvidence {
     this.params = paramSources(this.saves)
     this.lengths = listLengths(this.saves)
     this.actors = actorSources(this.schema, this.saves)
+    this.#aliases = actorAliases(this.schema, this.saves, this.actors[0])
     this.#left = new Set(this.saves.flatMap(({ changes }) => changes))
   }
 
@@ -97,9 +99,11 @@ export class KindEvidence {
 
   /** The actor's id, if the column holds it in every sample and that is no likely coincidence. */
   actorIn(table: Table, column: Column, samples: readonly Sample[]): ValueOrigin | undefined {
-    const source = this.actors.find(
-      (one) => one.kind === 'actor' && samples.every((sample) => explains(one, column, sample)),
-    )
+    const fits = (one: ValueOrigin): boolean => samples.every((sample) => explains(one, column, sample))
+    const target = this.schema.targetOf(table, column.name)
+    const alias = this.#aliases.find((one) => one.space === target && fits(one))
+    if (alias) return alias
+    const source = this.actors.find((one) => one.kind === 'actor' && fits(one))
     if (!source || column.type === 'boolean') return undefined
     const space = this.schema.spaceOf(table, column.name)
     const values = samples.map((sample) => storedIn(sample, column.name))

@@ -74,7 +74,15 @@ function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
   const found = own ?? inherited(question) ?? explainCode(question) ?? explainTotal(question)
-  return found && withRivals(question, found)
+  return found && (byKeys(question, found) ?? withRivals(question, found))
+}
+
+/** A template of a mapping's text misses a sent value that the app escapes, and may then take part of it for fixed text. */
+function byKeys(question: Question, { spelled }: Explanation): Explanation | undefined {
+  if (!JSON.stringify(spelled).includes('"template"')) return undefined
+  const paramsIn = (term: unknown): number => new Set(JSON.stringify(term).match(/"param":"[^"]+/g)).size
+  const document = documentKeys(question, (key) => accountFor(key) ?? pinned(key))
+  return document && paramsIn(document.spelled) > paramsIn(spelled) ? document : undefined
 }
 
 function ofNewRow(question: Question): Explanation | undefined {

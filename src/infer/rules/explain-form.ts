@@ -196,8 +196,14 @@ export function documentKeys(
   })
   if (keys.some(([, { kind }]) => kind === 'any')) return undefined
   const spelled: Record<string, Spelled> = Object.fromEntries(keys.map(([name, one]) => [name, one.spelled]))
+  // Where the record's mapping had no other keys, to replace it and to edit it look the same.
+  const mayReplace =
+    question.isEffect &&
+    rows.every(({ row }) => row.before && Object.keys(row.before).every((key) => names.includes(key)))
   return {
-    spelled: { document: spelled },
+    spelled: mayReplace
+      ? { agree: [{ document: spelled }, { document: spelled, only: true }] }
+      : { document: spelled },
     kind: keys.some(([, { kind }]) => kind === 'form' || kind === 'set') ? 'form' : 'copy',
     holds: (sample) => {
       const row = asRow(sample)

@@ -14,6 +14,7 @@ import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
 import { listEffect } from './list-effect.js'
 import { soundsLikeLatest } from './names.js'
 import { planOldRows } from './old-rows.js'
+import { planPlumbing } from './plumbing.js'
 import { planUpsert } from './upserts.js'
 import { bySave } from './indexed-save.js'
 
@@ -41,6 +42,8 @@ export function relatedRules(evidence: KindEvidence): Rules {
     if (choice.link.source.kind === 'actor') actorRule(evidence, group, choice.link, rules)
     else rules.related.push(...linkedRules(evidence, group, choice.link))
   }
+  for (const group of evidence.groups())
+    for (const plan of planPlumbing(evidence, group)) rules.related.push(spell(evidence, plan))
   rules.related.push(...ownerOfList(evidence))
   return rules
 }
@@ -231,7 +234,7 @@ function isSteady({ kind, spelled }: Explanation): boolean {
   )
 }
 
-function spell(evidence: KindEvidence, plan: RulePlan, link: Link): DraftRule {
+function spell(evidence: KindEvidence, plan: RulePlan, link?: Link): DraftRule {
   const { group, count, listed = false } = plan
   const again = evidence.named.some(({ table }) => table === group.table)
   const name = evidence.newName(
@@ -240,7 +243,7 @@ function spell(evidence: KindEvidence, plan: RulePlan, link: Link): DraftRule {
   // A row that the record points at is one row, unless that reference may be empty.
   const pointedAt =
     count === 'all' &&
-    link.source.named?.single === true &&
+    link?.source.named?.single === true &&
     group.table.key.every((column) => plan.terms.has(column)) &&
     group.table.key.length > 0
   const once = bySave(evidence.saves, group.samples).every((own) => own.length === 1)
@@ -257,7 +260,7 @@ function spell(evidence: KindEvidence, plan: RulePlan, link: Link): DraftRule {
   return draftRule(evidence, name, plan, link)
 }
 
-function draftRule(evidence: KindEvidence, name: string, plan: RulePlan, link: Link): DraftRule {
+function draftRule(evidence: KindEvidence, name: string, plan: RulePlan, link?: Link): DraftRule {
   const { group, terms, columns, count, present, exists } = plan
   return {
     keys: {
@@ -270,6 +273,6 @@ function draftRule(evidence: KindEvidence, name: string, plan: RulePlan, link: L
       ...(exists && { exists }),
       ...(Object.keys(columns).length > 0 && { columns }),
     },
-    comment: `${[link.evidence, plan.evidence, sightings(evidence, group)].filter(Boolean).join('; ')}.`,
+    comment: `${[link?.evidence ?? 'No reference leads to it', plan.evidence, sightings(evidence, group)].filter(Boolean).join('; ')}.`,
   }
 }

@@ -3,7 +3,7 @@ import type { Column, Table } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
 import type { SchemaMap } from './schema-map.js'
 import type { Named, ValueOrigin } from './value-origin.js'
-import { isBlank, plain, type Sample, type IndexedSave, storedIn } from './indexed-save.js'
+import { distinctCount, isBlank, plain, type Sample, type IndexedSave, storedIn } from './indexed-save.js'
 
 const LOOKUP_DEPTH = 2
 const ANCESTOR_DEPTH = 3
@@ -111,6 +111,30 @@ export function ancestorColumns(
 /** The columns of the rows that the actor's own row refers to, such as a team or a tenant. */
 export function actorRelatives(schema: SchemaMap, actors: readonly ValueOrigin[]): ValueOrigin[] {
   return actors.filter(({ kind }) => kind === 'actor_row').flatMap((source) => columnsBehind(schema, source))
+}
+
+/** The actor's ids in the tables that have one row for a user, such as one of staff or of authors. */
+export function actorAliases(
+  schema: SchemaMap,
+  saves: readonly IndexedSave[],
+  actor?: ValueOrigin,
+): ValueOrigin[] {
+  const users = actor?.space
+  return [...schema.tables.values()].flatMap((table) => {
+    const [key = ''] = table.key
+    if (!users || table === users || !schema.isOwnKey(table, key)) return []
+    return addressable(table).flatMap(({ name }): ValueOrigin[] => {
+      if (schema.targetOf(table, name) !== users) return []
+      const owners = schema.valuesOf(table, name).filter((value) => !isBlank(value))
+      const rows = saves.map((save) =>
+        save.before(table.name).find((row) => plain(cell(row, name)) === save.actor),
+      )
+      if (distinctCount(owners) < owners.length || rows.includes(undefined)) return []
+      const spelled = { lookup: `${table.name}.${key}`, where: { [name]: actor.spelled } }
+      const at = ({ save }: Sample): Value[] => present([cell(rows[save.index], key)])
+      return [{ spelled, kind: 'actor', name: key, space: table, at }]
+    })
+  })
 }
 
 /** The actor's id, and the columns of the actor's own row. */

@@ -1,6 +1,6 @@
 import type { ClockUnit } from '../../contract/expression.js'
 import type { ClockDefault } from '../../model/schema.js'
-import { isNumber, type Value } from '../../model/value.js'
+import { isBytes, isNumber, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
 
 export interface Time {
@@ -64,13 +64,20 @@ export function sameTime(a: Time | undefined, b: Time | undefined): boolean {
   return a.wall - (a.offset ?? 0) === b.wall - (b.offset ?? 0) && a.fraction === b.fraction
 }
 
+/** 14 digits are a date and a time: no count since 1970 has that many in these centuries. */
+function clockText(stored: Value | undefined): string | undefined {
+  const text = isNumber(stored) || isBytes(stored) ? textOf(stored) : stored
+  if (typeof text !== 'string') return undefined
+  return text.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/, '$1-$2-$3 $4:$5:$6')
+}
+
 export function isClock(
   stored: Value | undefined,
   { unit, zone, skewS }: { readonly unit: ClockUnit; readonly zone: string; readonly skewS: number },
   window: Interval,
 ): boolean {
-  const text = isNumber(stored) ? stored.num : stored
-  if (typeof text !== 'string') return false
+  const text = clockText(stored)
+  if (text === undefined) return false
   const [from, to] = [window.openedAt - skewS * 1000, window.closedAt + skewS * 1000]
   const grain = MILLISECONDS[unit]
   if (/^\d+(\.\d+)?(e\+?\d+)?$/.test(text)) return between(Number(text) * grain, from, to, grain)
@@ -122,8 +129,8 @@ export function clockOf(
   stored: Value | undefined,
   window: Interval,
 ): { readonly unit: ClockUnit; readonly zone: string } | undefined {
-  const text = isNumber(stored) ? stored.num : stored
-  if (typeof text !== 'string' || !/^\d[\d.e+-]{4}/.test(text)) return undefined
+  const text = clockText(stored)
+  if (text === undefined || !/^\d[\d.e+-]{4}/.test(text)) return undefined
   return [...UTC_CLOCKS, ...(window.zones ? [LOCAL_CLOCK] : [])].find((clock) =>
     isClock(stored, clock, window),
   )

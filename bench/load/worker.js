@@ -4,7 +4,10 @@ import { finish } from '../check/child.js'
 import { contract, openPool, orderSql } from './shop.js'
 
 const { url, clerk, checks } = JSON.parse(process.argv[2])
-const [exec, check] = [await openPool(url, 1), parseContract(contract(url, true), { file: 'order.yaml', env: {} })]
+const [exec, check] = [
+  await openPool(url, 1),
+  parseContract(contract(url, true), { file: 'order.yaml', env: {} }),
+]
 const verdicts = []
 for (let n = 0; n < checks; n++) {
   const params = { ref: `worker-${clerk}-${n}`, shop: `S${1 + (n % 2)}`, cents: 100 + n }

@@ -22,10 +22,12 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Declaratio
 
   // A precondition explains no row, so it may select by params alone.
   const isPrecondition = change === 'none' && count.kind === 'range' && count.min === 0
-  const isLinked = leadsTo(() => true)
+  // A job or a site's total has nothing to link by. An exact count keeps the rule from explaining anyone else's row.
+  const isStandalone = keys.required && count.kind === 'range' && count.min === count.max && count.min > 0
+  const isLinked = isStandalone || leadsTo(() => true)
   if (!isLinked && !isPrecondition) {
     const hint =
-      'Link a column with {same_as: NAME.COLUMN} to an effect or an earlier rule, or with {is: actor}.'
+      'Link a column with {same_as: NAME.COLUMN} to an effect or an earlier rule, or with {is: actor}. For rows that nothing leads to, give an exact count and "required: true".'
     throw node
       .get('link')
       .refusal('unlinked-rule', "it leads neither to an effect's row nor to the actor", hint)

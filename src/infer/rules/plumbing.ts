@@ -8,7 +8,7 @@ import type { Group, KindEvidence } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
 import { type Explanation, fromValues, type Question } from './explanation.js'
 import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
-import { alike } from './names.js'
+import { likeness, WHOLE_NAME } from './names.js'
 import type { Spelled } from './value-origin.js'
 
 /** With fewer, another writer's rows could come alike by chance. */
@@ -109,7 +109,7 @@ function memberOf(
   const fitting = [...evidence.rows.filter(({ named }) => named?.single), ...evidence.params].filter(
     (source) => samples.every((sample, at) => plain(source.at(sample)[0]) === plain(values[at])),
   )
-  const source = fitting.find((one) => alike(one.space?.name ?? one.name, key)) ?? fitting[0]
+  const source = fitting.find((one) => likeness(key, one.space?.name ?? '') > WHOLE_NAME) ?? fitting[0]
   const before = name + (typeof values[0] === 'string' ? '"' : '')
   return (
     source && {

@@ -271,6 +271,7 @@ function draftRule(evidence: KindEvidence, name: string, plan: RulePlan, link?: 
       ...(count !== 1 && { count }),
       ...(present && { present: true }),
       ...(exists && { exists }),
+      ...(!link && { required: true }),
       ...(Object.keys(columns).length > 0 && { columns }),
     },
     comment: `${[link?.evidence ?? 'No reference leads to it', plan.evidence, sightings(evidence, group)].filter(Boolean).join('; ')}.`,

@@ -1,0 +1,114 @@
+// What apps do beside a save: queue jobs, keep totals, stamp their user, and know that user by a second id.
+import { expect, test } from 'vitest'
+import { app } from './infer/app.js'
+import { bad, judged, outcomes, smallApp, table } from './small-app.js'
+
+const [C, REFUTED, DOUBT] = [
+  'CONFIRMED',
+  expect.stringMatching(/^REFUTED/),
+  expect.stringMatching(/^UNCERTAIN/),
+]
+const NAMES = ['North Timber', 'Blue Kiln', 'Salt Works', 'Rope Walk', 'Iron Yard', 'Old Mill', 'Tin Shed']
+const saves = NAMES.map((name) => ({ json: { name } }))
+const FIRMS = table('firms', 'name TEXT', 20, "n, 'Firm ' || n")
+const addFirm = (sql, name) => sql('INSERT INTO firms (name) VALUES (?)', name)
+
+test("a job is tied to the write by its payload, and a site's total by its step", async () => {
+  const schema = `${FIRMS} ${table('jobs', 'queue TEXT, payload TEXT')} ${table('totals', 'firms INTEGER', 1, 'n, 20')}`
+  const handle = ({ json: { name }, bug }, sql) => {
+    const firmId = addFirm(sql, name) - Number(bug === 'wrong job')
+    const payload = JSON.stringify({ task: 'reindex', context: { trace: Math.random() }, firmId })
+    if (bug !== 'no job') sql("INSERT INTO jobs (queue, payload) VALUES ('search', ?)", payload)
+    sql('UPDATE totals SET firms = firms + ?', bug === 'two steps' ? 2 : 1)
+  }
+  const faults = ['wrong job', 'no job', 'two steps'].map((bug, at) => bad(saves[4 + at], bug))
+  expect(await judged(schema, handle, [...saves.slice(0, 4), ...faults])).toEqual([
+    C,
+    REFUTED,
+    REFUTED,
+    REFUTED,
+  ])
+})
+
+test('rows that nothing leads to stay a question if a cell of theirs is unexplained', async () => {
+  const shop = await smallApp(`${FIRMS} ${table('jobs', 'queue TEXT, due INTEGER')}`, ({ json }, sql) => {
+    sql("INSERT INTO jobs (queue, due) VALUES ('search', ?)", addFirm(sql, json.name) ** 3)
+  })
+  expect((await shop.generate(...saves.slice(0, 3))).text).toContain(
+    'rows of jobs were added in 3 of 3 recordings',
+  )
+})
+
+test('a time of 14 digits is a clock', async () => {
+  const handle = ({ json, bug }, sql) => {
+    const now = new Date(Date.now() - (bug ? 864e5 : 0)).toISOString().replace(/\D/g, '').slice(0, 14)
+    sql('INSERT INTO firms (name, touched) VALUES (?, ?)', json.name, Buffer.from(now))
+  }
+  const schema = table('firms', 'name TEXT, touched BLOB')
+  expect(await judged(schema, handle, [...saves.slice(0, 4), bad(saves[4])])).toEqual([C, REFUTED])
+})
+
+test('positional arguments are each taken once, and the id of a call is no value', async () => {
+  const call = (id) => ({
+    json: {
+      id,
+      method: 'firm.create',
+      params: [[{ name: NAMES[id], sites: [['create', [{ town: `Town ${NAMES[6 - id]}` }]]] }], {}],
+    },
+  })
+  const handle = ({ json: { params }, bug }, sql) => {
+    const [[{ name, sites }]] = params
+    const firm = addFirm(sql, name)
+    sql('INSERT INTO sites (firm_id, town) VALUES (?, ?)', firm, bug ? 'Elsewhere' : sites[0][1][0].town)
+  }
+  const schema = FIRMS + table('sites', 'firm_id INTEGER REFERENCES firms, town TEXT')
+  expect(await judged(schema, handle, [0, 1, 2, 3].map(call).concat(bad(call(4))))).toEqual([C, REFUTED])
+})
+
+test('a mapping is read by its keys, and is undecided where replacing and editing it would differ', async () => {
+  const save = (id) => ({ json: { id, room: `Café ${NAMES[id]}`, seats: 100 + 7 * id } })
+  const schema = table('courses', 'settings TEXT', 9, `n, iif(n = 6, '{"wing": "east"}', '{}')`)
+  const shop = await smallApp(schema, ({ json: { id, room, seats }, bug }, sql) => {
+    const text = `{"room": "${room.replace('é', '\\u00e9')}", "seats": ${bug ? 1 : seats}}`
+    sql('UPDATE courses SET settings = ? WHERE id = ?', text, id)
+  })
+  const check = await shop.generate(save(1), save(2), save(3))
+  expect(check.questions).toEqual([])
+  expect(outcomes(await check.live(save(4), bad(save(5)), save(6)))).toEqual([C, REFUTED, DOUBT])
+})
+
+const USERS = table(
+  'users',
+  'email TEXT, last_seen TEXT, banned_at TEXT',
+  9,
+  "n, n || '@example.test', datetime(), datetime()",
+)
+const byUser = (actor) => (name) => ({ actor, name })
+
+test("the actor's id in another table is looked up, for a user whom no recording showed", async () => {
+  const schema = `${USERS} ${table('staff', 'user_id INTEGER REFERENCES users', 9, 'n, 10 - n')}
+    ${table('notes', 'name TEXT, staff_id INTEGER REFERENCES staff')}`
+  const infer = app(schema, (sql, { name }, actor) =>
+    sql('INSERT INTO notes (name, staff_id) SELECT ?, id FROM staff WHERE user_id = ?', name, actor),
+  )
+  const { verdict } = await infer(...NAMES.slice(0, 3).map(byUser('4')))
+  expect(await verdict(byUser('7')(NAMES[3]))).toBe('CONFIRMED')
+  expect(
+    await verdict(byUser('7')(NAMES[4]), `UPDATE notes SET staff_id = 6 WHERE name = '${NAMES[4]}'`),
+  ).toBe('REFUTED')
+})
+
+test("a stamp of the actor's recent activity may move, though no recording showed it, and no other time may", async () => {
+  const earlier =
+    "UPDATE users SET last_seen = datetime('now', '-1 minute'), banned_at = datetime('now', '-1 minute');"
+  const schema = `${USERS} ${earlier} ${table('notes', 'name TEXT, user_id INTEGER REFERENCES users')}`
+  const infer = app(schema, (sql, { name }, actor) =>
+    sql('INSERT INTO notes (name, user_id) VALUES (?, ?)', name, actor),
+  )
+  const { verdict } = await infer(...NAMES.slice(0, 3).map(byUser('4')))
+  const stamping = (at, column, id) =>
+    verdict(byUser('4')(NAMES[at]), `UPDATE users SET ${column} = datetime() WHERE id = ${id}`)
+  expect(await stamping(3, 'last_seen', 4)).toBe('CONFIRMED')
+  expect(await stamping(4, 'last_seen', 5)).toBe('REFUTED')
+  expect(await stamping(5, 'banned_at', 4)).toBe('REFUTED')
+})

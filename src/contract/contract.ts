@@ -1,4 +1,5 @@
 import type { ChangeKind } from '../model/observation.js'
+import type { Value } from '../model/value.js'
 import type { Allowance } from './allowance.js'
 import type { Expression, Selector } from './expression.js'
 import type { Learned } from './learned.js'
@@ -45,6 +46,8 @@ export interface Accounts {
   readonly notStored: readonly string[]
   /** The only fields that a request may send as credentials. By default, any that is named as one. */
   readonly credentials?: readonly string[]
+  /** Params that no recording sent, and that none left out. A write that does is confirmed or undecided. */
+  readonly unproved?: { readonly sent: readonly string[]; readonly unsent: readonly string[] }
   /** Open questions that a person has accepted. */
   readonly accepted: readonly { readonly name: string; readonly question: string }[]
 }
@@ -53,6 +56,8 @@ export interface Accounts {
 export interface Others {
   /** Columns in which the app names whoever is writing. */
   readonly authors: readonly { readonly table: string; readonly column: string }[]
+  /** Ids, or their digests, under which the app itself writes during a save. They are no other person. */
+  readonly systemAccounts?: readonly string[]
   /** What moves with no request, such as a heartbeat. `columns` bounds a change. */
   readonly background: readonly {
     readonly table: string
@@ -78,7 +83,17 @@ export interface DatabaseFrame {
   readonly settleS: number
   readonly settleAttempts: number
   readonly recheckAfterS?: number
+  /** Absent where there are none, so that the digests of older contracts stay as they are. */
+  readonly queues?: readonly Queue[]
   readonly schemas: readonly string[]
+}
+
+/** A table of jobs. A write stays open until those that it may have queued are done. */
+export interface Queue {
+  readonly table: string
+  /** Column to the values that it has in a pending job. With none, a job is pending while its row is there. */
+  readonly pending: Readonly<Record<string, readonly Value[]>>
+  readonly timeoutS: number
 }
 
 export type Count =
@@ -150,6 +165,8 @@ export interface RelatedRule {
   readonly columns: Selector
   readonly count: Count
   readonly present: boolean
+  /** The link must find a row before the write, for each value that it names. */
+  readonly exists?: boolean
   /** Its chain of links leads to the actor and to no effect, and it is not `required`, which makes it optional. */
   readonly actorOnly: boolean
 }

@@ -57,6 +57,7 @@ const related = z.strictObject({
   columns: selectorSchema.optional(),
   count: countSchema.optional(),
   present: flag.default(false),
+  exists: flag.default(false),
   required: flag.default(false),
   needs_operator_confirmation: flag.default(false),
 })
@@ -65,6 +66,12 @@ const allowedTable = z.strictObject({
   table: name,
   mode: z.enum(['append_only', 'skip']).default('append_only'),
   reason: z.string().nullish(),
+})
+
+const queue = z.strictObject({
+  table: name,
+  pending: z.record(z.string(), z.union([scalarSchema, z.array(scalarSchema).min(1)])).optional(),
+  timeout_s: seconds.default(30),
 })
 
 const database = z.strictObject({
@@ -80,6 +87,7 @@ const database = z.strictObject({
   settle_s: seconds.default(1),
   settle_attempts: positiveInteger.default(1),
   recheck_after_s: seconds.nullish(),
+  queues: z.array(queue).default([]),
   schemas: names.default([]),
 })
 
@@ -93,6 +101,7 @@ const sideRecord = z.strictObject({
 
 const others = z.strictObject({
   authors: names.default([]),
+  system_accounts: z.array(z.union([name, z.number()])).default([]),
   background: z
     .array(
       z.strictObject({
@@ -102,6 +111,9 @@ const others = z.strictObject({
       }),
     )
     .default([]),
+  proposal_sha256: learned.shape.proposal_sha256.optional(),
+  approved_by: learned.shape.approved_by.optional(),
+  approved_at: learned.shape.approved_at.optional(),
 })
 
 const frame = z.strictObject({
@@ -128,6 +140,7 @@ export const fileSchema = z.strictObject({
   pinned: z.record(z.string(), z.union([expressionSchema, z.array(scalarSchema)])).nullish(),
   credentials: names.nullish(),
   not_stored: names.nullish(),
+  unproved: z.strictObject({ sent: names.default([]), unsent: names.default([]) }).nullish(),
   open_questions: z.record(z.string(), name).nullish(),
   accepted: names.nullish(),
   max_execution_window_s: numeric(z.number().min(1).max(WEEK_S)).default(3600),

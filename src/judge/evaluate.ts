@@ -1,4 +1,10 @@
-import { type Expression, type Selector, VALUE_FORMS, within } from '../contract/expression.js'
+import {
+  type Expression,
+  LIST_TRANSFORMS,
+  type Selector,
+  VALUE_FORMS,
+  within,
+} from '../contract/expression.js'
 import { mapValues } from '../model/collections.js'
 import { type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
 import { jsonOf } from '../model/json.js'
@@ -22,7 +28,9 @@ import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { candidatesAmong } from './values/among.js'
+import { resultHolds } from './values/arithmetic.js'
 import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
+import { mergedDocument } from './values/documents.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
 import { transformed } from './values/transform.js'
@@ -284,6 +292,18 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       )
     case 'document':
       return documentHolds(store, column, expression, row, scope)
+    case 'sum':
+    case 'product': {
+      const parts = expression.parts.map((part) => valuesOf(part, scope, row))
+      return resultHolds(`${store.name}.${column}`, stored, parts, expression)
+    }
+    case 'merge':
+      return valuesOf(expression.sent, scope, row).some((sent) => {
+        const merged = mergedDocument(cell(row.before, column), sent, expression.deep)
+        if (!merged)
+          throw cannotEvaluate(`${store.name}.${column}, or what was sent for it, is no JSON mapping`)
+        return isIntended(stored, merged, 'json')
+      })
     case 'any':
       return true
     case 'clock':
@@ -306,11 +326,12 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
 
 /** A field that is sent twice may be stored in a way that the check, which reads one value, has never seen. */
 function requireRoomForList(
-  { name }: Of<'param'>,
+  { name, transforms = [] }: Of<'param'>,
   stored: Value | undefined,
   type: FieldType,
   scope: Scope,
 ): void {
+  if (transforms.some((transform) => LIST_TRANSFORMS.includes(transform.name))) return
   if (!isList(cell(scope.params, name)) || type === 'json' || (stored ?? '') === '' || documentItems(stored))
     return
   throw new Indeterminate(
@@ -322,13 +343,14 @@ function requireRoomForList(
 function documentHolds(
   store: Store,
   column: string,
-  { keys }: Of<'document'>,
+  { keys, only }: Of<'document'>,
   row: RowPair,
   scope: Scope,
 ): boolean {
   const before = row.before ? keysOfDocument(cell(row.before, column)) : {}
   const after = keysOfDocument(cell(row.after, column))
-  if (!before || !after || differingColumns(before, after).some((key) => !Object.hasOwn(keys, key)))
+  if (!before || !after) return false
+  if ((only ? Object.keys(after) : differingColumns(before, after)).some((key) => !Object.hasOwn(keys, key)))
     return false
   return fits({ ...store, typeOf: () => 'other' }, keys, { before, after }, scope)
 }

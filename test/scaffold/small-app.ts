@@ -3,20 +3,22 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import Sqlite from 'better-sqlite3'
-import { onTestFinished } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { loadShadowConfig, startShadow } from '../../src/index.js'
 import { project } from '../support/cli.js'
+import { fill } from './infer/app.js'
 import { record, scaffold } from './scaffolding.js'
 
 /** A request is `{method, path, headers}` with one of `json`, `form` and `text`. */
 async function send(base, { method = 'POST', path = '/save', headers = {}, json, form, text: raw }) {
   const body = form ? new URLSearchParams(form) : json === undefined ? raw : JSON.stringify(json)
-  await (await fetch(base + path, { method, headers, body })).arrayBuffer()
+  await (await fetch(base + path, { method, headers, body, redirect: 'manual' })).arrayBuffer()
 }
 
 /**
  * An app that is a SQLite schema and one `handle(request, sql)`, taken through the product as a user would take it.
  * The request has `json`, `form`, `text`, `path`, `query` and `headers`, and the `bug` of a bad write.
+ * `handle` may return the reply's `{status, body}`.
  */
 export async function smallApp(schema, handle) {
   const file = join(project(), 'app.db')
@@ -29,11 +31,12 @@ export async function smallApp(schema, handle) {
     const body = await text(request)
     const { pathname: path, searchParams: query } = new URL(request.url, 'http://app')
     const json = /^[{[]/.test(body) ? JSON.parse(body) : undefined
-    handle(
+    const reply = handle(
       { json, form: new URLSearchParams(body), text: body, path, query, headers: request.headers, bug },
       sql,
     )
-    response.end('{}')
+    response.writeHead(reply?.status ?? 200, { 'content-type': 'application/json' })
+    response.end(JSON.stringify(reply?.body ?? {}))
   })
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
   onTestFinished(() => {
@@ -88,3 +91,14 @@ export async function smallApp(schema, handle) {
 export const outcomes = (items) =>
   items.map(({ final, reason_codes: [code] }) => [final, code ?? []].flat().join(' '))
 export const bad = (request, bug = true) => ({ ...request, bug })
+
+/** A table with an `id`, and `rows` rows in which `n` counts from 1. */
+export const table = (name, columns, rows = 0, values = '') =>
+  `CREATE TABLE ${name} (id INTEGER PRIMARY KEY, ${columns}); ${rows ? fill(name, rows, values) : ''};`
+
+/** Records the first three requests, and gives the outcomes of the others. */
+export async function judged(schema, handle, requests) {
+  const check = await (await smallApp(schema, handle)).generate(...requests.slice(0, 3))
+  expect(check.check.open_questions ?? {}).toEqual({})
+  return outcomes(await check.live(...requests.slice(3)))
+}

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8'
 import { problemOf } from '../../monitor/monitor.js'
+import { LONGEST_REFUSAL_BYTES } from '../../proxy/refusal.js'
 import { startProxyThread } from '../../proxy/start-proxy-thread.js'
 import { MAX_BODY_BYTES } from './read-exchange.js'
 import type { ShadowReport, ShadowSummary } from './shadow-report.js'
@@ -30,9 +31,13 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     quietS: config.quietS,
     maxGroupS: config.maxGroupS,
     isResident: true,
+    onIdle: options.learner && ((period) => run.idle(period)),
     onFailure: (error) => run.failed(problemOf(error)),
   })
   const intake = new Intake(config, monitors, run, keepRecordings)
+  const readsReplies = config.routes.some(
+    (route) => 'contract' in route && Object.keys(route.refused?.reply ?? {}).length > 0,
+  )
   const proxy = await startProxyThread({
     upstream: config.upstream,
     port: config.listen,
@@ -40,7 +45,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     upstreamTimeoutS: config.upstreamTimeoutS,
     addsTraceparent: config.addTraceparent,
     keepRequestBytes: MAX_BODY_BYTES,
-    keepReplyBytes: keepRecordings ? KEEP_REPLY_BYTES : 0,
+    keepReplyBytes: keepRecordings ? KEEP_REPLY_BYTES : readsReplies ? LONGEST_REFUSAL_BYTES : 0,
     holdMs: config.holdMs,
     passesCrowds: () => intake.needsNoBaseline,
     onExchange: (exchange) => intake.admit(exchange),
@@ -60,6 +65,8 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     (finished ??= (async () => {
       await proxy.close()
       await run.drain()
+      // One more poll shows a learner what has moved since the last write.
+      if (options.learner) await Promise.allSettled(monitors.map(({ monitor }) => monitor.snapshot()))
       await closeMonitors(monitors)
       return run.end()
     })())

@@ -6,6 +6,7 @@ import { cell, type Value } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { describe, identifyingParams, singlesOut } from './identify.js'
+import { namingList } from './list-of-records.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import { paramOf } from './param-sources.js'
 import { explains } from './value-origin.js'
@@ -27,6 +28,8 @@ const WEIGHT = {
   pathId: 0.3,
   identified: 0.4,
   unnamed: -0.2,
+  /** An index's copy is made after the answer. */
+  late: -0.3,
   namedTable: 0.15,
   perParam: 0.05,
   removed: 0.1,
@@ -64,8 +67,10 @@ export function chooseRecord(evidence: KindEvidence): Group | undefined {
     if (best.length < evidence.saves.length) return []
     const record = { ...group, samples: best.map(({ sample }) => sample) }
     const merit =
-      best.reduce((sum, { score }) => sum + score, 0) / best.length + identityScore(evidence, record)
-    return [{ record, merit, score: merit + tieBreak(evidence, record) }]
+      best.reduce((sum, { score }) => sum + score, 0) / best.length +
+      Math.max(identityScore(evidence, record), namingList(evidence, record) ? WEIGHT.identified : -Infinity)
+    const isLate = evidence.saves.some(({ database }) => database.lateTables.includes(group.table.name))
+    return [{ record, merit, score: merit + tieBreak(evidence, record) + (isLate ? WEIGHT.late : 0) }]
   })
   const [first] = candidates.sort((a, b) => b.score - a.score)
   return first && (newParentOf(evidence, first.record, groups) ?? first.record)

@@ -2,9 +2,10 @@ import type { RowChange } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import type { Save } from '../scaffold/draft.js'
+import { listLengths } from './list-lengths.js'
 import { identifier, unusedName } from './names.js'
-import { paramOf, paramSources } from './param-sources.js'
-import { actorSources, rowSources } from './row-sources.js'
+import { itemSources, paramOf, paramSources } from './param-sources.js'
+import { actorAliases, actorSources, rowSources } from './row-sources.js'
 import { SchemaMap } from './schema-map.js'
 import { explains, type Named, type ValueOrigin, type Spelled } from './value-origin.js'
 import {
@@ -25,6 +26,8 @@ export class KindEvidence {
   readonly saves: readonly IndexedSave[]
   readonly schema: SchemaMap
   readonly params: readonly ValueOrigin[]
+  /** The number of items of each sent list. */
+  readonly lengths: readonly ValueOrigin[]
   readonly actors: readonly ValueOrigin[]
   /** The values of the rows named so far, the record's first. */
   readonly rows: ValueOrigin[] = []
@@ -33,14 +36,18 @@ export class KindEvidence {
   /** Param to the pins that it needs though a rule reads it. */
   readonly demands = new Map<string, Spelled[]>()
   readonly misses = new Set<string>()
+  readonly #aliases: readonly ValueOrigin[]
   readonly #left: Set<RowChange>
+  readonly #items = new Map<string, readonly ValueOrigin[]>()
   readonly #names = new Set(['self'])
 
   constructor(saves: readonly Save[]) {
     this.saves = saves.map(indexSave)
     this.schema = new SchemaMap(this.saves)
     this.params = paramSources(this.saves)
+    this.lengths = listLengths(this.saves)
     this.actors = actorSources(this.schema, this.saves)
+    this.#aliases = actorAliases(this.schema, this.saves, this.actors[0])
     this.#left = new Set(this.saves.flatMap(({ changes }) => changes))
   }
 
@@ -55,6 +62,13 @@ export class KindEvidence {
       }
     }
     return [...groups.values()]
+  }
+
+  /** The forms that an item of the list may be stored in. */
+  itemsOf(list: string): readonly ValueOrigin[] {
+    const sources = this.#items.get(list) ?? itemSources(this.saves, list)
+    this.#items.set(list, sources)
+    return sources
   }
 
   take(samples: readonly Sample[]): void {
@@ -85,9 +99,11 @@ export class KindEvidence {
 
   /** The actor's id, if the column holds it in every sample and that is no likely coincidence. */
   actorIn(table: Table, column: Column, samples: readonly Sample[]): ValueOrigin | undefined {
-    const source = this.actors.find(
-      (one) => one.kind === 'actor' && samples.every((sample) => explains(one, column, sample)),
-    )
+    const fits = (one: ValueOrigin): boolean => samples.every((sample) => explains(one, column, sample))
+    const target = this.schema.targetOf(table, column.name)
+    const alias = this.#aliases.find((one) => one.space === target && fits(one))
+    if (alias) return alias
+    const source = this.actors.find((one) => one.kind === 'actor' && fits(one))
     if (!source || column.type === 'boolean') return undefined
     const space = this.schema.spaceOf(table, column.name)
     const values = samples.map((sample) => storedIn(sample, column.name))

@@ -5,10 +5,16 @@ import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait, containedValues, documentKeys, freshValue } from './explain-form.js'
+import { explainCode } from './explain-code.js'
+import { merges } from './explain-merge.js'
 import { explainReference } from './explain-reference.js'
+import { explainTotal } from './explain-total.js'
 import { explainValue } from './explain-value.js'
 import {
+  agreeing,
   type Explanation,
+  fitsAll,
+  fromSource,
   fromValues,
   isSpellable,
   optional,
@@ -67,8 +73,16 @@ export function spelledColumns(
 function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
-  const found = own ?? inherited(question)
-  return found && withRivals(question, found)
+  const found = own ?? inherited(question) ?? explainCode(question) ?? explainTotal(question)
+  return found && (byKeys(question, found) ?? withRivals(question, found))
+}
+
+/** A template of a mapping's text misses a sent value that the app escapes, and may then take part of it for fixed text. */
+function byKeys(question: Question, { spelled }: Explanation): Explanation | undefined {
+  if (!JSON.stringify(spelled).includes('"template"')) return undefined
+  const paramsIn = (term: unknown): number => new Set(JSON.stringify(term).match(/"param":"[^"]+/g)).size
+  const document = documentKeys(question, (key) => accountFor(key) ?? pinned(key))
+  return document && paramsIn(document.spelled) > paramsIn(spelled) ? document : undefined
 }
 
 function ofNewRow(question: Question): Explanation | undefined {
@@ -96,8 +110,10 @@ function ofNewRow(question: Question): Explanation | undefined {
     rest.kind === 'literal' &&
     (question.isEffect || soundsLikeCounter(column.name)) &&
     isListLength(question)
-  )
-    return unexplained(question)
+  ) {
+    const length = evidence.lengths.find((one) => fitsAll(one, question))
+    return length ? agreeing(rest, [fromSource(length, column, 'copy')]) : unexplained(question)
+  }
   return withRivals(question, rest)
 }
 
@@ -123,6 +139,9 @@ function ofChangedRow(question: Question): Explanation | undefined {
   const moved = samples.filter(hasMoved)
   if (moved.length === 0) return undefined
   const always = accountFor(question)
+  // Where the old document had no other keys, to replace it and to merge into it look the same.
+  const [merge, ...others] = merges(question)
+  if (merge) return always ? agreeing(always, [merge, ...others]) : agreeing(merge, others)
   const onlyMoved = { ...question, samples: moved }
   const found =
     always ?? (moved.length < samples.length ? accountFor(onlyMoved) : undefined) ?? pinned(onlyMoved)

@@ -1,7 +1,7 @@
 import type { Transform } from '../../contract/expression.js'
-import { isIntended } from '../../judge/values/compare.js'
 import { transformed } from '../../judge/values/transform.js'
 import { cell, textOf, type Value } from '../../model/value.js'
+import { dateAndTime } from './explain-moment.js'
 import { explainClock, explainStep } from './explain-motion.js'
 import {
   type Explanation,
@@ -42,10 +42,11 @@ export function explainValue(question: Question): Explanation | undefined {
 
   const actor = evidence.actorIn(table, column, samples)
   const amounts = [
-    ...sent.filter((source) => !source.transformed && !evidence.isSegment(source)),
+    ...sent.filter((source) => isAmount(source) && !evidence.isSegment(source)),
     ...evidence.rows.filter(
       (source) => source.kind === 'same_as' && !source.space && source.named?.sentColumns.has(source.name),
     ),
+    ...evidence.lengths,
   ]
   const varied = fitting.filter((source) => !neverVaried(source, question))
   const told = isTelling(question) ? varied.find((source) => isFaithful(source, question)) : undefined
@@ -61,8 +62,13 @@ export function explainValue(question: Question): Explanation | undefined {
     cut(question, sent) ??
     dateAndTime(question, sent) ??
     templated(question, sent) ??
-    otherwiseUnused(question, varied)
+    otherwiseUnused(question, varied) ??
+    listLength(question)
   )
+}
+
+function isAmount({ transformed: isTransformed, spelled }: ValueOrigin): boolean {
+  return !isTransformed || /"(amount|scale)"/.test(JSON.stringify(spelled.transform))
 }
 
 /** A transform that keeps little of a value, as `flag` does, fits by chance unless the names agree. */
@@ -160,34 +166,6 @@ function cut(question: Question, sent: readonly ValueOrigin[]): Explanation | un
   return source && fromSource(source, question.column, 'sent')
 }
 
-/** A form sends one moment as a date and a time. */
-export function dateAndTime(
-  { column, samples }: Question,
-  sent: readonly ValueOrigin[],
-): Explanation | undefined {
-  if (column.type !== 'timestamp') return undefined
-  const shaped = (pattern: RegExp): ValueOrigin[] =>
-    sent.filter(
-      (source) => !source.transformed && samples.every((sample) => pattern.test(plain(source.at(sample)[0]))),
-    )
-  const pairs = shaped(/^\d{4}-\d\d-\d\d$/).flatMap((date) =>
-    shaped(/^\d\d:\d\d(:\d\d)?$/).map((time) => [date, time] as const),
-  )
-  const explanations = pairs.map(
-    ([date, time]): Explanation => ({
-      spelled: { template: [date.spelled, ' ', time.spelled] },
-      kind: 'sent',
-      holds: (sample) =>
-        isIntended(
-          storedIn(sample, column.name),
-          [date, time].map((part) => plain(part.at(sample)[0])).join(' '),
-          column.type,
-        ),
-    }),
-  )
-  return explanations.find(({ holds }) => samples.every(holds))
-}
-
 function templated(question: Question, sent: readonly ValueOrigin[]): Explanation | undefined {
   const { evidence, column, samples } = question
   if (!['text', 'char', 'json', 'bytes', 'other'].includes(column.type)) return undefined
@@ -271,4 +249,12 @@ function otherwiseUnused(question: Question, fitting: readonly ValueOrigin[]): E
     return !one.transformed && !evidence.isSegment(one) && holders.length === 1
   })
   return source && fromSource(source, column, 'sent')
+}
+
+/** The number of a list's items, where that varied. */
+function listLength(question: Question): Explanation | undefined {
+  const source = question.evidence.lengths.find((one) => fitsAll(one, question))
+  return source && distinctCount(valuesIn(question)) > 1
+    ? fromSource(source, question.column, 'copy')
+    : undefined
 }

@@ -11,14 +11,14 @@ import { identityCoverage, writeIdentityProposal } from '../../replay/identity-c
 import { passwordVariable } from '../../sources/open-database.js'
 import { checkText, type ProposedCheck } from './scaffold-check.js'
 import type { Proof } from '../../prove/proof.js'
-import { accountsOf } from './accounts.js'
+import { bestReading } from './best-reading.js'
 import { asQuestions } from './draft.js'
 import { type Demonstration, findSave } from './find-save.js'
-import { propose, type ReadOptions } from './propose.js'
+import { withOtherFields } from './other-fields.js'
+import type { ReadOptions } from './propose.js'
 import { type ProofOptions, parseUnapproved, proveCheck } from './prove-check.js'
 import { type Material, passesRecorded } from './prove-recorded.js'
 import { shadowText } from './shadow-proposal.js'
-import { writeKind } from './write-kind.js'
 
 const CHECK_FILE = 'record_check.proposed.yaml'
 const PROOF_FILE = 'record_check.proof.json'
@@ -47,18 +47,16 @@ export async function scaffoldVerifier(
   const [firstDir] = dirs
   if (firstDir === undefined)
     throw new InputError('usage', 'no recording is given', 'Make one with readback record.')
-  const demonstrations: Demonstration[] = []
-  for (const dir of dirs) demonstrations.push(await findSave(await loadRecording(dir)))
-  const first = demonstrations[0] as Demonstration
-  const kind = writeKind(demonstrations)
+  const saves: Demonstration[] = []
+  for (const dir of dirs) saves.push(await findSave(await loadRecording(dir)))
+  const first = saves[0] as Demonstration
   const coverage =
     options.bundle === undefined
       ? undefined
       : identityCoverage(await loadBundle(options.bundle), first.recording)
   options.onProgress?.('Finding the rules')
-  const proposal = await propose(demonstrations, kind, options)
-  const accounts = accountsOf(kind, proposal)
-  const material = { demonstrations, kind, proposal, names: accounts.names }
+  const { accounts, ...material } = withOtherFields(await bestReading(saves, options))
+  const { demonstrations, kind, proposal } = material
   const out = options.out ?? (options.check === undefined ? firstDir : dirname(options.check))
   const [file, proofFile] = [join(out, CHECK_FILE), join(out, PROOF_FILE)]
   if (options.check !== undefined) {
@@ -136,7 +134,8 @@ function helps(check: ProposedCheck, file: string, material: Material): boolean 
   return !(contract instanceof InputError) && passesRecorded(contract, material)
 }
 
-function usageOf({ params }: Proof, contract: Contract | undefined): string {
+function usageOf(proof: Proof, contract: Contract | undefined): string {
+  const params = proof.params.filter((name) => !contract?.accounts.unproved?.sent.includes(name))
   const needs = [
     ...(params.length > 0 ? [`the param${params.length > 1 ? 's' : ''} ${params.join(', ')}`] : []),
     ...(contract && usesActor(contract) ? ["the actor's id"] : []),

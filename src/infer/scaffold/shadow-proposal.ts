@@ -5,6 +5,7 @@ import { proposeActor } from './actor-proposal.js'
 import { printable } from '../../render/terminal.js'
 import type { Demonstration } from './find-save.js'
 import type { PathShape } from './path-shape.js'
+import { proposeRefusal } from './refusal-proposal.js'
 import type { Carrier, WriteKind } from './write-kind.js'
 
 export interface ShadowProposal {
@@ -57,7 +58,15 @@ export function shadowText({
     name,
     write: patternOf(kind.path, groups),
     when: Object.keys(kind.when).length > 0 ? kind.when : undefined,
+    refused: proposeRefusal(demonstrations, kind),
     contract: contractFile,
+  }
+  const operation = Object.keys(kind.when).find((field) => field.endsWith('.operation'))
+  const reads = operation && {
+    name: 'queries',
+    write: route.write,
+    when: { [operation]: 'query' },
+    ignore: 'reads',
   }
   const unbound = params.filter(({ carrier }) => !carrier).map((param) => printable(param.name))
   const actor = proposeActor(demonstrations, usesActor)
@@ -73,6 +82,7 @@ export function shadowText({
     ...(actor ? yamlLines({ actor: actor.setting }, '', 3) : []),
     ...yamlLines({ routes: [route] }, '', 3),
     ...(sources.length > 0 ? yamlLines({ params: Object.fromEntries(sources) }, '    ', 2) : []),
+    ...(reads ? ['  # A GraphQL query is no write.', ...yamlLines([reads], '  ', 2)] : []),
   ]
   return `${lines.join('\n')}\n`
 }

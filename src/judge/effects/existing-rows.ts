@@ -4,8 +4,9 @@ import { fits, fitsThroughout, hasValues, misfits, select, termsWhere } from '..
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, quotasOf } from '../quotas.js'
+import { withoutIdleTerms } from '../sent/unproved.js'
 import { fitColumns } from '../steps.js'
-import { Indeterminate } from '../indeterminate.js'
+import { cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
 import { type EffectFinding, failed, held, isKeyless, movesOf, type EffectInput } from './finding.js'
 
@@ -14,7 +15,11 @@ type Fate =
   | { readonly observed: 'absent' | 'conflicting'; readonly problem: string; readonly wrongRow?: LedgerEntry }
 
 /** `record_updated` and `record_deleted`: the rows that fitted before the write, and what became of each. */
-export function existingRows(effect: RecordUpdated | RecordDeleted, input: EffectInput): EffectFinding {
+export function existingRows(declared: RecordUpdated | RecordDeleted, input: EffectInput): EffectFinding {
+  const effect =
+    declared.kind === 'record_updated'
+      ? { ...declared, columns: withoutIdleTerms(declared.columns, input.context.write) }
+      : declared
   const { store } = input
   const targets = (scope: Scope): Row[] => select(store, 'before', effect.match, scope)
   const quotas = quotasOf(effect.count, input.scope, () => Math.max(1, targets(input.scope).length))
@@ -24,6 +29,8 @@ export function existingRows(effect: RecordUpdated | RecordDeleted, input: Effec
   const spent = new Set<LedgerEntry>()
   for (const quota of quotas) {
     const found = targets(quota.scope)
+    if (effect.count.kind === 'each_item' && found.length > 0 && found.length < quota.min)
+      throw cannotEvaluate(`the list names one ${store.noun} of ${store.label} several times`)
     if (
       found.length < quota.min ||
       found.length > quota.max ||
@@ -110,7 +117,7 @@ function untouched(effect: RecordUpdated, { store }: EffectInput, target: Row, s
   const required =
     Object.keys(values).length > 0
       ? values
-      : termsWhere(effect.columns, ({ is }) => ['step', 'fresh', 'document', 'agree'].includes(is))
+      : termsWhere(effect.columns, ({ is }) => ['step', 'fresh', 'document', 'merge', 'agree'].includes(is))
   const wrong = misfits(store, required, unmoved(target), scope)
   if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
   throw new Indeterminate(

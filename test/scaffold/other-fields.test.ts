@@ -41,6 +41,20 @@ test('an edit may leave a field out, or send another text of the record', async 
   ])
 })
 
+test('a field that the app blanked where it was left out is not taken to stay', async () => {
+  const handle = ({ path, json, bug }, sql) =>
+    sql(
+      `UPDATE contacts SET name = ?, city = coalesce(?, ${bug ? 'city' : "''"}) WHERE id = ?`,
+      json.name,
+      json.city ?? null,
+      path.slice(3),
+    )
+  const requests = ['Bergen', 'Porto', undefined, undefined, undefined].map((city, at) =>
+    bad({ method: 'PATCH', path: `/c/${41 + at}`, json: { name: `${NAMES[at % 3]} ${at}`, city } }, at === 4),
+  )
+  expect(await judged(CONTACTS, handle, requests)).toEqual([C, 'REFUTED value-differs'])
+})
+
 test('a new record may have another text, named in the style of the rest', async () => {
   const handle = ({ json, bug }, sql) =>
     sql(

@@ -26,7 +26,8 @@ export function timeConversions(
   if (!save || readings.length === 0) return []
   return storedTimes(save).flatMap(({ format, time: stored }) => {
     const found = readings.flatMap(([reading, time]) => {
-      const gap = time.wall - (time.offset ?? 0) - (stored.wall - (stored.offset ?? 0))
+      // A stored date has lost its hours, so its distance from the sent time shows no zone.
+      const gap = stored.dateOnly ? 0 : time.wall - (time.offset ?? 0) - (stored.wall - (stored.offset ?? 0))
       if (Math.abs(gap) > 14 * HOUR || gap % (15 * MINUTE) !== 0) return []
       const base: TimeTransform = { name: 'time', format, ...reading }
       if (gap === 0) return fitting([[base]])

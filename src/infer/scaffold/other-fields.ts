@@ -44,18 +44,24 @@ export function withOtherFields(reading: Reading): Reading {
     const param = kind.params.find(({ name }) => isJsonObject(term) && term.param === name)
     return param?.carrier?.from === 'body' ? [{ column, param, field: param.carrier.name }] : []
   })
-  // A PUT replaces the record, and a field that something else depends on cannot simply be absent.
-  const optional = fields.filter(
-    ({ column, param: { name } }) =>
-      isEdit &&
-      kind.path?.method !== 'PUT' &&
-      !termsOf(columns[column]).if_sent &&
-      !Object.hasOwn(accounts.pinned, name) &&
-      everything.split(`"param":${JSON.stringify(name)}`).length === 2,
-  )
   const fieldOf = conventionOf(
     fields,
     kind.params.some(({ name }) => /[a-z][A-Z]/.test(name)),
+  )
+  // A PUT replaces the record, and an action that sets a state may have defaults of its own for what is left out.
+  const method = kind.path?.method
+  const setsState = Object.values(columns).some(
+    (term) => !isJsonObject(term) || term.is === null || 'agree' in term,
+  )
+  const isPartial =
+    isEdit && (method === 'PATCH' || (method !== 'PUT' && fieldOf !== undefined && !setsState))
+  // The recordings show what becomes of a field that one of them left out.
+  const optional = fields.filter(
+    ({ param: { name, unsentIn = [] } }) =>
+      isPartial &&
+      unsentIn.length === 0 &&
+      !Object.hasOwn(accounts.pinned, name) &&
+      everything.split(`"param":${JSON.stringify(name)}`).length === 2,
   )
   const rows = cell(databases[0]?.before, table.name)?.rows ?? []
   const written = databases.flatMap(({ period }) =>

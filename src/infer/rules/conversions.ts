@@ -1,16 +1,12 @@
 // Transforms that are derived from the recorded values: `eq.42` stored as 42, or `$1,250.00` as 125000. Each is
 // offered only if the moved rows of every save hold what it gives.
-import type { Transform } from '../../contract/expression.js'
-import { attempt, Indeterminate } from '../../judge/indeterminate.js'
 import { fromBase64, symbolOf } from '../../judge/values/spellings.js'
-import { transformed } from '../../judge/values/transform.js'
 import { isPlainNumber } from '../../model/decimal.js'
 import { jsonOf } from '../../model/json.js'
-import { textOf, type Value } from '../../model/value.js'
+import { textOf } from '../../model/value.js'
+import { converted, type Habit, isStored, type SentValues } from './habit.js'
 import type { IndexedSave } from './indexed-save.js'
 import { timeConversions } from './time-conversions.js'
-
-export type Habit = readonly Transform[]
 
 export interface Conversion {
   readonly habit: Habit
@@ -20,28 +16,10 @@ export interface Conversion {
   readonly rivals?: readonly Habit[]
 }
 
-/** For each save, the values that one param sent. */
-export type SentValues = readonly (readonly Value[])[]
-
 const SCALES = ['100', '1000', '0.01', '0.001', '60']
 const SEPARATORS = [',', ', ', ' ', ';', '; ', '|', '\n']
 /** The last number or UUID in a text. */
 const ID_INSIDE = /^(.*?[^\d\s])?([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d+)([^\w\s]{0,3})$/i
-
-export function converted(value: Value, habit: Habit): Value | undefined {
-  const result = attempt(() => habit.reduce(transformed, value))
-  return result instanceof Indeterminate ? undefined : result
-}
-
-/** Whether the moved rows of each save hold all that the habit makes of its values. */
-export function isStored(saves: readonly IndexedSave[], sent: SentValues, habit: Habit): boolean {
-  return saves.every((save) =>
-    sent[save.index]?.every((value) => {
-      const result = converted(value, habit)
-      return result === null || (result !== undefined && save.holds(result))
-    }),
-  )
-}
 
 export function conversions(saves: readonly IndexedSave[], sent: SentValues): Conversion[] {
   const texts = sent.flat().flatMap((value) => (value === null || value === '' ? [] : [textOf(value)]))

@@ -1,5 +1,6 @@
 import { isIntended } from '../../judge/values/compare.js'
-import { conversions, converted, type Habit } from './conversions.js'
+import { conversions } from './conversions.js'
+import { converted, type Habit } from './habit.js'
 import { agreeing, type Explanation, type Question } from './explanation.js'
 import { bySave, plain, type Sample, storedIn } from './indexed-save.js'
 import { spellHabit } from './param-sources.js'

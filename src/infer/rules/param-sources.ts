@@ -3,14 +3,8 @@ import { attempt, Indeterminate } from '../../judge/indeterminate.js'
 import { transformed } from '../../judge/values/transform.js'
 import { jsonOf } from '../../model/json.js'
 import { cell, fingerprint, isList, type Value } from '../../model/value.js'
-import {
-  type Conversion,
-  conversions,
-  converted,
-  type Habit,
-  isStored,
-  listConversions,
-} from './conversions.js'
+import { type Conversion, conversions, listConversions } from './conversions.js'
+import { converted, type Habit, isStored } from './habit.js'
 import type { ValueOrigin } from './value-origin.js'
 import type { IndexedSave } from './indexed-save.js'
 

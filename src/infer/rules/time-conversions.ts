@@ -6,7 +6,7 @@ import { clockOf, type Time, zoneOffset } from '../../judge/values/time.js'
 import { distinct } from '../../model/collections.js'
 import type { ColumnType } from '../../model/schema.js'
 import { cell, itemsOf } from '../../model/value.js'
-import type { Habit, SentValues } from './conversions.js'
+import type { Habit, SentValues } from './habit.js'
 import { type IndexedSave, plain, valueKey } from './indexed-save.js'
 
 const [MINUTE, HOUR, DAY] = [6e4, 36e5, 864e5]

@@ -6,7 +6,7 @@ import { clockOf, type Time, zoneOffset } from '../../judge/values/time.js'
 import { distinct } from '../../model/collections.js'
 import type { ColumnType } from '../../model/schema.js'
 import { cell, itemsOf } from '../../model/value.js'
-import type { Habit, SentValues } from './conversions.js'
+import type { Habit, SentValues } from './habit.js'
 import { type IndexedSave, plain, valueKey } from './indexed-save.js'
 
 const [MINUTE, HOUR, DAY] = [6e4, 36e5, 864e5]
@@ -26,7 +26,8 @@ export function timeConversions(
   if (!save || readings.length === 0) return []
   return storedTimes(save).flatMap(({ format, time: stored }) => {
     const found = readings.flatMap(([reading, time]) => {
-      const gap = time.wall - (time.offset ?? 0) - (stored.wall - (stored.offset ?? 0))
+      // A stored date has lost its hours, so its distance from the sent time shows no zone.
+      const gap = stored.dateOnly ? 0 : time.wall - (time.offset ?? 0) - (stored.wall - (stored.offset ?? 0))
       if (Math.abs(gap) > 14 * HOUR || gap % (15 * MINUTE) !== 0) return []
       const base: TimeTransform = { name: 'time', format, ...reading }
       if (gap === 0) return fitting([[base]])

@@ -190,3 +190,13 @@ test('a date and a time in two fields, stored in UTC', async () => {
   }))
   expect(await judged(table('events', 'name TEXT, starts DATETIME'), handle, requests)).toEqual([C, REFUTED])
 })
+
+test('a list is not taken as joined where an item holds the separator', async () => {
+  const handle = ({ json }, sql) => sql('INSERT INTO posts VALUES (NULL, ?)', json.tags.join())
+  const lists = ['Cork|Lyon', 'Graz|Brno|Riga', 'Bari|Linz', 'Oslo|Bern', 'Paris,Texas|Cork']
+  const requests = lists.map((tags) => ({ json: { tags: tags.split('|') } }))
+  expect(await judged(table('posts', 'tags TEXT'), handle, requests)).toEqual([
+    'CONFIRMED',
+    'UNCERTAIN cannot-evaluate',
+  ])
+})

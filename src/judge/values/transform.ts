@@ -66,9 +66,7 @@ export function transformed(value: Value, transform: Transform): Value {
     case 'array':
       return arrayText(listItems(value))
     case 'join':
-      return listItems(value)
-        .map((item) => textOf(item ?? ''))
-        .join(transform.separator)
+      return joined(listItems(value), transform.separator)
     case 'after':
       return between(text, transform) ?? unfit('does not start and end as the contract says')
     case 'base64':
@@ -179,4 +177,11 @@ function datePart(time: Time, part: DatePart): Value {
 function isoWeek(date: Date): number {
   const thursday = new Date(date.getTime() + (4 - (date.getUTCDay() || 7)) * DAY)
   return Math.floor((thursday.getTime() - Date.UTC(thursday.getUTCFullYear(), 0, 1)) / DAY / 7) + 1
+}
+
+/** An item that holds the separator would be read back as two, unless the app escapes it. */
+function joined(items: readonly Value[], separator: string): string {
+  const texts = items.map((item) => textOf(item ?? ''))
+  const isSplit = separator !== '' && texts.some((text) => text.includes(separator))
+  return isSplit ? unfit('has an item that holds the separator') : texts.join(separator)
 }

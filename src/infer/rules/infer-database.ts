@@ -3,6 +3,7 @@ import { withActorTouches } from './actor-touches.js'
 import { assumedValues } from './assumed-values.js'
 import { chooseRecord } from './choose-record.js'
 import { KindEvidence } from './evidence.js'
+import { hiddenInputs } from './hidden-inputs.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
 import { preconditions } from './preconditions.js'
@@ -28,6 +29,7 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
   const rules = withLaterSources(evidence, [record, ...effects, ...related])
   const params = usedParams(evidence, rules)
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
+  const inputs = hiddenInputs(evidence, rules)
   const demands = [...evidence.demands].filter(([param]) => params.has(param))
   const untied = evidence.groups()
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
@@ -38,6 +40,7 @@ export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
         ...withActorTouches(evidence, others),
         ...preconditions(evidence, rules),
         ...assumedValues(evidence, rules),
+        ...inputs,
       ],
       params,
     ),

@@ -54,6 +54,15 @@ export function soundsLikeAmount(name: string): boolean {
   )
 }
 
+/** Whether a number of this name is added to a total, or multiplies it, though no row may show that yet. */
+export function soundsLikeAdjustment(name: string): boolean {
+  return wordsOf(name).some((word) => /^(discount|rebate|surcharge|fee|tax|vat|rate|factor)$/.test(word))
+}
+
+export function soundsLikeZone(name: string): boolean {
+  return /(^| )(time ?zone|tz)( |$)/.test(wordsOf(name).join(' '))
+}
+
 export function soundsLikeFlag(name: string): boolean {
   return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
 }

@@ -112,3 +112,14 @@ test("a stamp of the actor's recent activity may move, though no recording showe
   expect(await stamping(4, 'last_seen', 5)).toBe('REFUTED')
   expect(await stamping(5, 'banned_at', 4)).toBe('REFUTED')
 })
+
+test("a job's payload must name the record at any depth, and hold a text to its end", async () => {
+  const handle = ({ json: { name }, bug }, sql) => {
+    const data = { trace: Math.random(), firmId: addFirm(sql, name) - Number(bug === 'wrong id') }
+    const payload = JSON.stringify({ to: bug === 'longer' ? `${name} (copy)` : name, data })
+    sql("INSERT INTO jobs (queue, payload) VALUES ('mail', ?)", payload)
+  }
+  const requests = [...saves.slice(0, 4), bad(saves[4], 'wrong id'), bad(saves[5], 'longer')]
+  const schema = FIRMS + table('jobs', 'queue TEXT, payload TEXT')
+  expect(await judged(schema, handle, requests)).toEqual([C, REFUTED, REFUTED])
+})

@@ -6,7 +6,7 @@ import { cell, isJson, type Value } from '../../model/value.js'
 import { planAddedRows, type RulePlan } from './added-rows.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
-import { type Explanation, fromValues, type Question } from './explanation.js'
+import { type Explanation, fromValues, type Question, valuesIn } from './explanation.js'
 import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import type { Spelled } from './value-origin.js'
@@ -75,24 +75,31 @@ interface Member {
   textAt(sample: Sample): string
 }
 
-/** A JSON payload must hold each of its plain members. Its nested mappings carry the caller's context, and go unchecked. */
+/** A JSON payload must hold each of its plain members, and the nested ones that follow the write. */
 function payloadOf(question: Question): Explanation | undefined {
   const { column, samples } = question
-  const documents = samples.map((sample) => keysOfDocument(storedIn(sample, column.name)))
-  const keys = Object.entries(documents[0] ?? {}).filter(([, value]) => !isMapping(value))
-  const members = keys.map(([key]) =>
-    memberOf(
-      question,
-      key,
-      documents.map((one) => cell(one, key)),
-    ),
-  )
+  const members = membersOf(question, valuesIn(question))
   if (!members.every((one) => one !== undefined)) return undefined
   const holds = (sample: Sample): boolean =>
     members.every(({ textAt }) => containsText(plain(storedIn(sample, column.name)), textAt(sample)))
   return members.length > 0 && samples.every(holds)
     ? { spelled: { contains: members.map(({ spelled }) => spelled) }, kind: 'form', holds }
     : undefined
+}
+
+/** A nested mapping may carry the caller's context, so what is steady or unexplained there goes unchecked. */
+function membersOf(
+  question: Question,
+  mappings: readonly (Value | undefined)[],
+  isNested = false,
+): (Member | undefined)[] {
+  const documents = mappings.map(keysOfDocument)
+  return Object.entries(documents[0] ?? {}).flatMap(([key, first]) => {
+    const values = documents.map((one) => cell(one, key))
+    if (isMapping(first)) return membersOf(question, values, true)
+    if (!isNested) return [memberOf(question, key, values)]
+    return (distinctCount(values) === values.length && memberOf(question, key, values)) || []
+  })
 }
 
 function memberOf(
@@ -110,11 +117,11 @@ function memberOf(
     (source) => samples.every((sample, at) => plain(source.at(sample)[0]) === plain(values[at])),
   )
   const source = fitting.find((one) => likeness(key, one.space?.name ?? '') > WHOLE_NAME) ?? fitting[0]
-  const before = name + (typeof values[0] === 'string' ? '"' : '')
+  const quote = typeof values[0] === 'string' ? '"' : ''
   return (
     source && {
-      spelled: { template: [before, source.spelled] },
-      textAt: (sample) => before + plain(source.at(sample)[0]),
+      spelled: { template: [name + quote, source.spelled, ...(quote ? [quote] : [])] },
+      textAt: (sample) => name + quote + plain(source.at(sample)[0]) + quote,
     }
   )
 }

@@ -113,6 +113,29 @@ test("a stamp of the actor's recent activity may move, though no recording showe
   expect(await stamping(5, 'banned_at', 4)).toBe('REFUTED')
 })
 
+/** Orders that name a row of `parents`, and step its total. The bug steps that of row 1, and the actor's id is 1. */
+async function totalsOf(parents, more = '') {
+  const parent = `parent_id INTEGER REFERENCES ${parents}`
+  const schema = `${table('users', 'name TEXT', 3, "n, 'User ' || n")} ${more}
+    ${table('orders', `${parent}, name TEXT`)} ${table('totals', `${parent}, orders INTEGER`, 3, 'n, n, 20')}`
+  const handle = ({ json: { parent_id, name }, bug }, sql) => {
+    sql('INSERT INTO orders VALUES (NULL, ?, ?)', parent_id, name)
+    sql('UPDATE totals SET orders = orders + 1 WHERE parent_id = ?', bug ? 1 : parent_id)
+  }
+  const orders = NAMES.slice(0, 6).map((name, at) => ({ json: { parent_id: at < 4 ? 1 : 2, name } }))
+  return judged(schema, handle, orders.with(5, bad(orders[5])))
+}
+
+test("a row that was both the actor's and a sent user's may be either", async () => {
+  expect(await totalsOf('users')).toEqual([C, DOUBT, DOUBT])
+})
+
+test('the first tenant is not taken for the first user', async () => {
+  const more =
+    table('shops', 'name TEXT', 3, "n, 'Shop ' || n") + table('visits', 'user_id INTEGER REFERENCES users')
+  expect(await totalsOf('shops', more)).toEqual([C, C, REFUTED])
+})
+
 test("a job's payload must name the record at any depth, and hold a text to its end", async () => {
   const handle = ({ json: { name }, bug }, sql) => {
     const data = { trace: Math.random(), firmId: addFirm(sql, name) - Number(bug === 'wrong id') }

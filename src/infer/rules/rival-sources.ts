@@ -53,7 +53,7 @@ function isIndependent({ evidence, samples }: Question, source: ValueOrigin, fou
   if (named !== evidence.named[0] && named !== found.source?.named) return false
   if (kind === 'before') return true
   if (named.sentColumns.has(name) && !named.table.key.includes(name))
-    return source.via !== undefined || found.kind === 'copy'
+    return source.via !== undefined || found.kind === 'copy' || found.kind === 'actor'
   return named.rows
     .flat()
     .every(({ before, after = before }) => before && sameValue(cell(before, name), cell(after, name)))
@@ -82,9 +82,11 @@ function isPlausible(question: Question, found: Explanation, rival: ValueOrigin)
         .rowsOf(rival.place?.table ?? table)
         .some((row) => isNumber(cell(row, rival.name)) && Number(plain(cell(row, rival.name))) > 1)
     )
-  // A column that has only ever named the recorded actor would equal the actor whatever the app does.
+  // A column that has only ever named the recorded actor would equal the actor whatever the app does,
+  // unless the request sets it.
   const { place } = rival
-  if (found.kind === 'actor' && place) {
+  const isSent = rival.kind === 'same_as' && rival.named?.sentColumns.has(rival.name)
+  if (found.kind === 'actor' && place && !isSent) {
     const held = evidence.schema.valuesOf(place.table, place.column.name)
     if (distinctCount(held) === 1) return false
   }

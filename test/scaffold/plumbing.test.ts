@@ -112,3 +112,15 @@ test("a stamp of the actor's recent activity may move, though no recording showe
   expect(await stamping(4, 'last_seen', 5)).toBe('REFUTED')
   expect(await stamping(5, 'banned_at', 4)).toBe('REFUTED')
 })
+
+test("a group whose id is once the actor's is not taken for the users' table", async () => {
+  const schema = `${table('people', 'last_seen TEXT', 9, "n, datetime('now', '-1 minute')")} ${table('teams', 'name TEXT', 9, "n, 'Team ' || n")}
+    ${table('keys', 'person_id INTEGER REFERENCES people')} ${table('pins', 'person_id INTEGER REFERENCES people')}
+    ${table('notes', 'name TEXT, team_id INTEGER REFERENCES teams')}`
+  const infer = app(schema, (sql, { name, team }) =>
+    sql('INSERT INTO notes (name, team_id) VALUES (?, ?)', name, team),
+  )
+  const note = (team) => ({ actor: '2', name: NAMES[team], team })
+  const { verdict } = await infer(note(1), note(2), note(3))
+  expect(await verdict(note(4), 'UPDATE people SET last_seen = datetime() WHERE id = 2')).toBe('CONFIRMED')
+})

@@ -89,22 +89,25 @@ export class SchemaMap {
   }
 
   #usersScore(users: Table): number {
-    const votes = new Map<string, boolean>()
-    for (const { changes, actor } of this.#saves) {
-      for (const change of changes) {
-        const table = this.tables.get(change.table)
-        for (const [column, value] of Object.entries(latest(change))) {
-          if (plain(value) === actor && table && this.targetOf(table, column) === users)
-            votes.set(`${table.name}.${column}`, true)
-        }
-      }
-    }
+    // An id that equals the actor's in only one save is a coincidence.
+    const votes = [...this.tables.values()].flatMap((table) => {
+      const moved = this.#saves.flatMap(({ changes, actor }) => {
+        const rows = changes.filter((change) => change.table === table.name).map(latest)
+        return rows.length > 0 ? [{ rows, actor }] : []
+      })
+      return table.columns.filter(
+        ({ name }) =>
+          moved.length > 0 &&
+          moved.every(({ rows, actor }) => rows.some((row) => plain(cell(row, name)) === actor)) &&
+          this.targetOf(table, name) === users,
+      )
+    })
     const referrers = [...this.tables.values()].filter((table) =>
       table.columns.some(({ name }) => this.targetOf(table, name) === users),
     )
     const hasAddresses = this.rowsOf(users).some((row) =>
       Object.values(row).some((value) => EMAIL.test(plain(value))),
     )
-    return votes.size + (hasAddresses && referrers.length > 0 ? 3 : 0) + referrers.length / 100
+    return votes.length + (hasAddresses && referrers.length > 0 ? 3 : 0) + referrers.length / 100
   }
 }

@@ -162,7 +162,7 @@ describe('a blog with slugs, a link to itself, key-value rows and a job queue', 
         )
         sql("UPDATE wp_posts SET guid = 'http://blog.test/?p=' || ID WHERE ID = ?", id)
         sql("INSERT INTO wp_postmeta VALUES (NULL, ?, 'mood', ?), (NULL, ?, '_pingme', '1')", id, mood, id)
-        if (queue) sql("INSERT INTO jobs VALUES (NULL, 'rebuild')")
+        if (queue) sql("INSERT INTO jobs SELECT NULL, 'rebuild ' || (37 * count(*) + 110) FROM jobs")
       },
     )
   const posts = [

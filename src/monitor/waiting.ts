@@ -4,6 +4,9 @@ import type { Judgment } from '../model/judgment.js'
 import { because, type Reason } from '../model/reason.js'
 import { cell } from '../model/value.js'
 
+/** A job that always queues itself again must not keep a write open. */
+const LONGEST_CHAIN = 4
+
 /** The jobs of one queue that are not done, or why that is not known. */
 export type PendingJobs = { readonly ids: ReadonlySet<string> } | { readonly gap: string }
 
@@ -113,7 +116,10 @@ export class Waiting {
   }
 }
 
-/** Polls until the jobs that were pending at first are done. Later ones are not awaited, so a busy queue does no harm. */
+/**
+ * Polls until the jobs that were pending at first are done. Later ones are not awaited, so a busy queue does no harm,
+ * unless they come just as those end, in queues that were otherwise idle: such a job may be the next step of a chain.
+ */
 function* drain(
   queues: readonly Queue[],
   first: TimedPoll,
@@ -121,7 +127,14 @@ function* drain(
   intervalMs: number,
 ): Generator<number, TimedPoll | Reason, TimedPoll> {
   const awaited = new Map<Queue, readonly string[]>()
+  let [wasIdle, steps] = [false, 1]
   for (let poll = first; ; ) {
+    const hasOnly = (test: (isAwaited: boolean) => boolean): boolean =>
+      queues.every((queue, at) => {
+        const [jobs, own] = [poll.jobs[at]!, new Set(awaited.get(queue))]
+        return 'ids' in jobs && [...jobs.ids].every((id) => test(own.has(id)))
+      })
+    if (wasIdle && hasOnly((isAwaited) => !isAwaited) && steps++ < LONGEST_CHAIN) awaited.clear()
     let deadline = Infinity
     for (const [at, queue] of queues.entries()) {
       const jobs = poll.jobs[at]!
@@ -132,6 +145,7 @@ function* drain(
       if (poll.startedAt >= deadline) return neverDrained(queue, jobs)
     }
     if (deadline === Infinity) return poll
+    wasIdle = hasOnly((isAwaited) => isAwaited)
     poll = yield Math.min(deadline, poll.endedAt + intervalMs)
   }
 }

@@ -103,6 +103,21 @@ test('a job that leaves the queue before its row comes is given one more interva
   expect((await place(1)).verdict).toBe('CONFIRMED')
 })
 
+test.each([
+  ['CONFIRMED', history(1)],
+  ['REFUTED', `${history(1)}, (2, 1)`],
+])('a job that the first one queues is waited for, and the write is %s', async (verdict, rows) => {
+  const { place } = await shop(QUEUE, [
+    [0.1, queued(1)],
+    [3, queued(2)],
+    [3, done(1)],
+    [8, rows],
+    [8, done(2)],
+  ])
+  const { verdict: found, reasons } = await place(1)
+  expect([found, reasons.join()]).toEqual([verdict, expect.not.stringContaining('found 0')])
+})
+
 test('a job with no key is not taken for done when its row changes', async () => {
   const { place } = await shop({ table: 'keyless_jobs' }, [
     [0.1, 'INSERT INTO keyless_jobs VALUES (0)'],

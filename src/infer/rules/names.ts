@@ -63,6 +63,11 @@ export function soundsLikeZone(name: string): boolean {
   return /(^| )(time ?zone|tz)( |$)/.test(wordsOf(name).join(' '))
 }
 
+/** Whether a table of this name holds those who sign in. */
+export function soundsLikeUsers(name: string): boolean {
+  return /^(user|staff|employee|admin|administrator)$/.test(wordsOf(name).at(-1) ?? '')
+}
+
 export function soundsLikeFlag(name: string): boolean {
   return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
 }

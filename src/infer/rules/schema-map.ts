@@ -2,7 +2,7 @@ import { latest } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row, type Value } from '../../model/value.js'
 import { findTarget } from './find-target.js'
-import { likeness, soundsLikeId, stemOf } from './names.js'
+import { likeness, soundsLikeId, soundsLikeUsers, stemOf } from './names.js'
 import { isBlank, latestRows, plain, type IndexedSave } from './indexed-save.js'
 
 const EMAIL = /^[^\s@]+@[^\s@]+\.[^\s@]+$/
@@ -108,6 +108,9 @@ export class SchemaMap {
     const hasAddresses = this.rowsOf(users).some((row) =>
       Object.values(row).some((value) => EMAIL.test(plain(value))),
     )
-    return votes.length + (hasAddresses && referrers.length > 0 ? 3 : 0) + referrers.length / 100
+    // The first user often works in the first tenant, to which more rows refer. With one actor, only a name tells.
+    const isNamed = soundsLikeUsers(users.name) && new Set(this.#saves.map(({ actor }) => actor)).size === 1
+    const signs = (hasAddresses ? 3 : 0) + (isNamed ? 100 : 0)
+    return votes.length + (referrers.length > 0 ? signs : 0) + referrers.length / 100
   }
 }

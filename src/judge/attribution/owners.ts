@@ -79,12 +79,21 @@ export class Owners {
     return claimant
   }
 
-  /** A write that has its verdict already, with the transactions that hold its record. */
+  /**
+   * A write that has its verdict already, with its transactions. One that was confirmed alone was never given them,
+   * and would seem to lack the rows that it committed apart from its record.
+   */
   *ofEarlier(window: WriteWindow): Reading<Claimant> {
     const claimant = yield* this.meet(window)
     const found = new Set<Commit>()
     this.#search(claimant, found)
     for (const commit of found) this.#giveByRecord(commit)
+    const spare = this.#history.loose(claimant.first, window.lastPeriod).filter((one) => !this.#fits.has(one))
+    for (const owedOnly of [true, false]) yield* this.#giveByRules(claimant, spare, owedOnly)
+    // It was judged on its whole window, where rows may be linked to it only in the end.
+    const rest = claimant.ties.size > 0 ? spare.filter((one) => this.of(one).length === 0) : []
+    const tie = rest.length > 0 && (yield* this.explains(claimant, rest))
+    if (tie) for (const commit of rest) this.#give(commit, [claimant], tie)
     return claimant
   }
 

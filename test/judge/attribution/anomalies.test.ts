@@ -135,6 +135,30 @@ test('a late row goes to the write that it links to, after that has its verdict'
   expect(shop.end([next])).toMatchObject([{ verdict: C, frame: { setAside: { earlier_write: 1 } } }])
 })
 
+test.each([
+  ['had a transaction of its own', (shop, id) => shop.commit(() => shop.audit(id, 1))],
+  [
+    'was linked in a later transaction',
+    (shop, id) => {
+      const row = shop.audit(0, 1)
+      shop.commit()
+      shop.commit(() => shop.update('audit', row, { order_id: id }))
+    },
+  ],
+])("a second row for an earlier write is a stray, though that write's first %s", (_, audit) => {
+  const shop = new Shop()
+  const first = shop.begin('order', order('a'), 1)
+  const id = shop.order(order('a'), 1)
+  shop.commit(() => shop.step(1))
+  audit(shop, id)
+  shop.answer(first)
+  shop.poll([], [first])
+  const next = shop.begin('order', order('b'), 2)
+  shop.commit(() => shop.place(order('b'), 2))
+  shop.commit(() => shop.audit(id, 1))
+  expect(shop.end([next])).toMatchObject([{ verdict: R }])
+})
+
 test('transactions that the source cannot tell apart confirm nothing if a row is left over', () => {
   const shop = twoOrders()
   shop.commit(() => [shop.place(order('a'), 1), shop.update('orders', 3, { cents: 0 })], { isMerged: true })

@@ -10,7 +10,7 @@ import { judgeOn } from './own-rows.js'
 import { MAX_TOGETHER, Owners } from './owners.js'
 import { putBack } from './put-back.js'
 import { isAbout } from './record-shape.js'
-import { MERGED, mayBeTheirs, mayMend, mayOwn, REWRITTEN, RIVALS, Rivals } from './rivals.js'
+import { MERGED, mayBeTheirs, mayMend, mayOwn, mayRepeat, REWRITTEN, RIVALS, Rivals } from './rivals.js'
 
 /** One write, judged on the transactions that are its own. */
 export interface Attributed<W> {
@@ -207,7 +207,9 @@ export class Attributor<W extends WriteWindow> {
           touches || isOwnTag
             ? undefined
             : (byTag ?? foreignBy(write, commit) ?? (yield* this.#lateFor(commit)))
-        if (evidence) rest.setAside[evidence]++
+        const isEithers = evidence === 'earlier_write' && mayRepeat(context, commit)
+        if (isEithers) this.#owedEarlier.add(commit)
+        if (evidence && !isEithers) rest.setAside[evidence]++
         else rest.unowned.push(commit)
         if (evidence === 'author' || evidence === 'tag') rest.foreign.push(commit)
       }

@@ -1,5 +1,8 @@
 import type { Judgment } from '../../model/judgment.js'
 import { because, type Reason } from '../../model/reason.js'
+import { fits } from '../evaluate.js'
+import { attempt } from '../indeterminate.js'
+import type { WriteContext } from '../write-context.js'
 import type { Claimant, WriteWindow } from './claimant.js'
 import { namesAnother } from './foreign.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
@@ -167,5 +170,16 @@ export function mayBeTheirs(claimant: Claimant, foreign: readonly Commit[]): boo
       tie === 'owed' &&
       changes.every(({ before }) => before) &&
       alike.some((theirs) => !theirs.changes.some(({ table }) => table === changes[0]?.table)),
+  )
+}
+
+/** Whether the rows that an earlier write lacks may as well be this one's, added a second time. */
+export function mayRepeat({ contract, tables, scope }: WriteContext, { changes }: Commit): boolean {
+  return changes.every((row) =>
+    contract.related.some(({ table, change, name, link, columns }) => {
+      const holds = (): boolean =>
+        [link, columns].every((terms) => fits(tables.store(table), terms, row, { ...scope, self: name }))
+      return table === row.table && change === row.change && attempt(holds) === true
+    }),
   )
 }

@@ -159,6 +159,18 @@ test.each([
   expect(shop.end([next])).toMatchObject([{ verdict: R }])
 })
 
+test("a row that an earlier write lacks is not set aside if it may be this write's duplicate", () => {
+  const shop = new Shop()
+  const first = shop.begin('reprice', { id: 1, cents: 50 }, 1)
+  shop.commit(() => shop.update('orders', 1, { cents: 50 }))
+  shop.answer(first)
+  shop.poll([], [first])
+  const next = shop.begin('reprice', { id: 1, cents: 60 }, 1)
+  shop.commit(() => [shop.update('orders', 1, { cents: 60 }), shop.audit(1, 1)])
+  shop.commit(() => shop.audit(1, 1))
+  expect(shop.end([next])).toMatchObject([{ verdict: I }])
+})
+
 test('transactions that the source cannot tell apart confirm nothing if a row is left over', () => {
   const shop = twoOrders()
   shop.commit(() => [shop.place(order('a'), 1), shop.update('orders', 3, { cents: 0 })], { isMerged: true })

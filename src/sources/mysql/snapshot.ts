@@ -3,7 +3,7 @@ import type { Row } from '../../model/value.js'
 import { decodeRows } from '../server/decode-rows.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
 import { readCatalog } from './catalog.js'
-import { MysqlConnection } from './connection.js'
+import { MysqlConnection, quoteText } from './connection.js'
 import { readMoment } from './server-state.js'
 import type { MysqlTable } from './tables.js'
 import { decoder } from './values.js'
@@ -11,6 +11,8 @@ import { decoder } from './values.js'
 /** Modes change how names are quoted, CHAR is padded and tables are printed. */
 export const PLAIN_MODES = "SET sql_mode = '', sql_quote_show_create = 1"
 export const START_SNAPSHOT = 'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY'
+/** The largest table that is read under a table lock. */
+const MAX_LOCKED_MB = 256
 
 /** The server keeps the table's definition locked from here until the snapshot is closed. */
 export async function* readTable(
@@ -21,10 +23,39 @@ export async function* readTable(
   if (!relation) throw new UnreadableError('it is not in this snapshot')
   if (relation.hidden) throw new UnreadableError(relation.hidden)
   const columns = relation.table.columns.map(({ name, type }) => ({ name, decode: decoder(type) }))
+  // With a buffered result the server unlocks the table before it sends a row, so writers never wait for us to read.
+  const options = relation.ignoresSnapshots ? 'SQL_BUFFER_RESULT SQL_NO_CACHE' : ''
+  if (relation.ignoresSnapshots) await requireSmall(connection, relation)
   for await (const batch of connection.stream(
-    `SELECT ${relation.selection.join(', ')} FROM ${relation.sqlName} ${clause}`,
+    `SELECT ${options} ${relation.selection.join(', ')} FROM ${relation.sqlName} ${clause}`,
   )) {
     yield decodeRows(columns, batch)
+  }
+}
+
+async function requireSmall(
+  connection: MysqlConnection,
+  { schema, bare, storage }: MysqlTable,
+): Promise<void> {
+  const [[bytes] = []] = await connection.text(
+    `SELECT data_length FROM information_schema.tables
+      WHERE table_schema = ${quoteText(schema)} AND table_name = ${quoteText(bare)}`,
+  )
+  if (Number(bytes) <= MAX_LOCKED_MB * 2 ** 20 || bytes === undefined) return
+  throw new UnreadableError({
+    code: 'no-snapshot',
+    reason: `it is a ${storage} table of over ${MAX_LOCKED_MB} MB, whose writers would wait while it is read: convert it to InnoDB`,
+  })
+}
+
+/** On a connection of its own, so that the table's definition is not kept locked, and Aria does not join the snapshot. */
+async function* readOutsideSnapshot(url: string, relation: MysqlTable): AsyncGenerator<Row[]> {
+  const connection = await MysqlConnection.open(url)
+  try {
+    await connection.text(PLAIN_MODES)
+    yield* readTable(connection, relation)
+  } finally {
+    await connection.close()
   }
 }
 
@@ -42,7 +73,12 @@ export async function snapshot(url: string, options: DatabaseOptions): Promise<S
       ...(await readMoment(connection)),
       assumes,
       tables: relations.map((relation) => relation.table),
-      rows: (table) => readTable(connection, byName.get(table.name)),
+      rows(table) {
+        const relation = byName.get(table.name)
+        return relation?.ignoresSnapshots
+          ? readOutsideSnapshot(url, relation)
+          : readTable(connection, relation)
+      },
       close: () => connection.close(),
     }
   } catch (error) {

@@ -31,6 +31,9 @@ export interface MysqlTable {
   readonly described: readonly SchemaColumnRow[]
   readonly links: readonly (ForeignKey & Actions)[]
   readonly isVersioned: boolean
+  readonly storage: string
+  /** Its engine has no transactions, so a snapshot shows its latest rows and not those of its own moment. */
+  readonly ignoresSnapshots: boolean
   /** A default could not be told, as the table was empty. */
   readonly awaitsRow: boolean
   /** Qualified and quoted. */
@@ -40,6 +43,9 @@ export interface MysqlTable {
   /** Why it cannot be read whole. */
   readonly hidden: Cause | undefined
 }
+
+/** Engines without transactions whose rows change only through the server, under a lock on the whole table. */
+const TABLE_LOCKING = new Set(['MyISAM', 'Aria', 'MEMORY'])
 
 interface Tables {
   readonly relations: MysqlTable[]
@@ -98,9 +104,10 @@ export async function readTables(
       continue
     }
     const { statement, refusal } = await showCreateTable(connection, sqlName)
+    const ignoresSnapshots = TABLE_LOCKING.has(storage ?? '')
     const hidden: Cause | undefined =
       refusal ??
-      (storage === 'InnoDB'
+      (storage === 'InnoDB' || ignoresSnapshots
         ? undefined
         : {
             code: 'no-snapshot',
@@ -133,6 +140,8 @@ export async function readTables(
       described: rows,
       links,
       isVersioned: kind === 'SYSTEM VERSIONED',
+      storage: storage ?? '',
+      ignoresSnapshots,
       awaitsRow,
       sqlName,
       selection,

@@ -11,9 +11,11 @@ import type { Spill } from './spill.js'
 export const MAX_READ_ROWS = 50_000
 const MAX_READ_CHARS = 64 * 1024 * 1024
 
+type StoredTables = Pick<ScannedSnapshot, 'stored' | 'gaps' | 'tables'>
+
 export async function keyedRead(
   { table, where }: KeyedRead,
-  snapshot: ScannedSnapshot,
+  snapshot: StoredTables,
   spill: Spill,
 ): Promise<Rows> {
   const stored = snapshot.stored.get(table)
@@ -71,7 +73,7 @@ function sieveFor(where: KeyedRead['where'], { columns }: Table): RegExp | undef
   return ids && new RegExp(`"0*(?:${ids.join('|')})[". ]|"hex"`)
 }
 
-function whyUnread(table: string, { gaps, tables }: ScannedSnapshot): string {
+function whyUnread(table: string, { gaps, tables }: StoredTables): string {
   const gap = gaps.find((gap) => gap.table === table)
   if (gap) return gap.reason
   return tables.some(({ name }) => name === table) ? `${table} is skipped` : `there is no table ${table}`

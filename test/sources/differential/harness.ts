@@ -30,16 +30,17 @@ export const PATIENCE_MS = 120_000 + 500 * WINDOWS
  * Fails on the first wrong window, and returns the tally. `app` is an empty `database(…)`; `name` is the
  * `Method.name`, or a pattern for it, that most windows must have; `sessionSql` runs on each of the
  * app's connections; `upkeep` replaces the engine's list; `listed` is the least share of windows that must list
- * their transactions.
+ * their transactions; `schemaSql` alters the tables before the first window.
  */
 export async function runAgainstScan(
   app,
-  { method, name, sessionSql = '', upkeep, listed = 0, seed = SEED, windows = WINDOWS },
+  { method, name, sessionSql = '', schemaSql, upkeep, listed = 0, seed = SEED, windows = WINDOWS },
 ) {
   const { engine } = app
   const roll = dice(seed)
   const [admin, modeller, ...others] = await Promise.all([1, 2, 3, 4].map(() => writer(app, sessionSql)))
   await admin.exec(schema(engine))
+  if (schemaSql) await admin.exec(schemaSql)
   const [source, oracle] = [await sourceOf(app, method), await sourceOf(app, 'scan')]
   const redefine = redefinitions(engine)
   const tally = {

@@ -15,3 +15,18 @@ test.runIf(available('mysql')).each([
     })),
   PATIENCE_MS,
 )
+
+test.runIf(available('mysql'))(
+  'mysql by binlog equals the scan, with tables outside transactions',
+  async () =>
+    void (await runAgainstScan(await database('mysql'), {
+      method: 'log',
+      name: 'binlog',
+      seed: 11,
+      listed: 0.5,
+      sessionSql: 'SET binlog_row_image = FULL',
+      schemaSql: `ALTER TABLE events ENGINE=MyISAM; ALTER TABLE documents ENGINE=Aria;
+        ALTER TABLE shifting ENGINE=MyISAM; ALTER TABLE special ENGINE=MEMORY`,
+    })),
+  PATIENCE_MS,
+)

@@ -76,11 +76,12 @@ describe.runIf(available('mysql-server'))('where the binlog cannot say which row
     expect(gapsOf(await after('DELETE FROM t'))).toEqual(['t', 'u'])
   })
 
-  test('a table that ignores snapshots is a gap, and a versioned one is compared whole', async () => {
+  test('a table whose rows lie elsewhere is a gap, and a versioned one is compared whole', async () => {
     const { after } = await watching(`CREATE TABLE isam (id int PRIMARY KEY) ENGINE=MyISAM;
+      CREATE TABLE merged (id int PRIMARY KEY) ENGINE=MERGE UNION=(isam) INSERT_METHOD=LAST;
       CREATE TABLE kept (id int PRIMARY KEY) WITH SYSTEM VERSIONING; INSERT INTO kept VALUES (1)`)
-    const period = await after('INSERT INTO isam VALUES (1); DELETE FROM kept')
-    expect([gapsOf(period), brief(period)]).toEqual([['isam'], ['kept removed']])
+    const period = await after('INSERT INTO merged VALUES (1); DELETE FROM kept')
+    expect([gapsOf(period), brief(period)]).toEqual([['merged'], ['isam added', 'kept removed']])
   })
 
   test('a connection that turns logging off goes unseen, as each period says', async () => {

@@ -129,13 +129,13 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     expect(await (await openSnapshot(db, { schemas })).read(`${other.name}.t`)).toEqual([{ id: num(1) }])
   })
 
-  test('tables that ignore snapshots are gaps, and versioned and partitioned ones give each current row once', async () => {
+  test('a table whose rows lie elsewhere is a gap, and versioned and partitioned ones give each current row once', async () => {
     const snapshot = await openSnapshot(
-      await mysql(`CREATE TABLE aria (id int) ENGINE=Aria; CREATE TABLE isam (id int) ENGINE=MyISAM; CREATE SEQUENCE ticket;
+      await mysql(`CREATE TABLE isam (id int) ENGINE=MyISAM; CREATE TABLE merged (id int) ENGINE=MERGE UNION=(isam); CREATE SEQUENCE ticket;
         CREATE TABLE parts (id int PRIMARY KEY) PARTITION BY HASH (id) PARTITIONS 2; INSERT INTO parts VALUES (1), (2);
         CREATE TABLE kept (id int PRIMARY KEY, n int) WITH SYSTEM VERSIONING; INSERT INTO kept VALUES (1, 1); UPDATE kept SET n = 2`),
     )
-    expect(snapshot.gaps).toEqual([gap('aria', /Aria/), gap('isam', /MyISAM/)])
+    expect(snapshot.gaps).toEqual([gap('merged', /MRG_MyISAM/)])
     expect(await snapshot.read('parts')).toHaveLength(2)
     expect([snapshot.table('kept').key, await snapshot.read('kept')]).toEqual([
       ['id'],

@@ -68,6 +68,10 @@ export class Audit {
       if (skip.has(name) || relation.hidden) continue
       const isRedefined = before.stampsOf(relation)?.defined !== after.stampsOf(relation)?.defined
       if (isRedefined) noteRedefinition(footprint, name, excess)
+      if (relation.ignoresSnapshots) {
+        if (isRedefined || mayBeRewritten(relation, before, after, excess)) footprint.suspects.add(name)
+        continue
+      }
       if (footprint.touches.get(name)?.doubt) continue
       const probe = probeFor(relation, before, after, excess, isRedefined || footprint.touches.has(name))
       if (probe && (probe !== 'opens' || !isRedefined))
@@ -130,6 +134,19 @@ function probeFor(
   if (mayHaveMoved && excess.inserts) return 'count'
   // An older snapshot cannot open a table that was truncated.
   return excess.statements ? 'opens' : undefined
+}
+
+/** For a table outside snapshots, whose rows are counted at each poll. Only MyISAM keeps its update time current. */
+function mayBeRewritten(
+  relation: MysqlTable,
+  before: ServerActivity,
+  after: ServerActivity,
+  excess: Excess,
+): boolean {
+  if (excess.statements) return true
+  return relation.storage === 'MyISAM'
+    ? probeFor(relation, before, after, excess, false) === 'sum'
+    : excess.rewrites
 }
 
 /** It gives exactly one row. */

@@ -13,6 +13,7 @@ import { type Footprint, MANY_ROWS, type Touch } from './footprint.js'
 import { joined, KeptRows } from './kept-rows.js'
 import { among, KeySet } from './keys.js'
 import type { Mark } from './mark.js'
+import type { Copies } from './table-copier.js'
 
 const DISCARDED: Cause = {
   code: 'table-replaced',
@@ -35,6 +36,10 @@ export class BinlogSnapshot {
   readonly moved = new Map<string, KeySet | string>()
   /** Tables whose rows it can no longer show, and why. */
   readonly lost = new Map<string, Cause>()
+  /** The tables that ignore snapshots, as they were read just after this one was opened. */
+  copies: Copies = new Map()
+  /** Those of them that may have been written since. */
+  readonly outdated = new Set<string>()
   readonly rebuilt = new Set<string>()
   readonly triggersIn = new Set<string>()
   readonly unseen = new Set<string>()
@@ -70,8 +75,13 @@ export class BinlogSnapshot {
     for (const schema of footprint.triggersIn) this.triggersIn.add(schema)
     this.catalogMoved ||= footprint.catalogMoved
     this.wasBlind ||= footprint.blindness !== undefined
+    // A write to a MERGE table is logged under its name, and lands in other tables.
+    const isIndirect = [...footprint.touches.values()].some(({ relation }) => relation.hidden)
+    for (const name of this.copies.keys())
+      if (isIndirect || footprint.touches.has(name) || footprint.suspects.has(name)) this.outdated.add(name)
     for (const [name, touch] of footprint.touches) {
-      if (skip.has(name) || touch.relation.hidden || this.lost.has(name)) continue
+      const { hidden, ignoresSnapshots } = touch.relation
+      if (skip.has(name) || hidden || ignoresSnapshots || this.lost.has(name)) continue
       try {
         await this.#setAside(touch)
       } catch (error) {

@@ -26,14 +26,14 @@ export class BinlogCapture implements Capture {
     for (let isFresh = false; ; isFresh = true) {
       const first = await log.firstSnapshot()
       log.sessions.replenish()
-      if (!this.#audits) return new BinlogWatch(log, first, skip, undefined)
+      if (!this.#audits) return BinlogWatch.open(log, first, skip)
       const audit = await Audit.open(first.mark.connection, first.catalog).catch(async (error: unknown) => {
         await log.sessions.release(first.mark)
         throw error
       })
       const known = this.#statements ?? audit.statements
       this.#statements = audit.statements
-      if (isFresh || known === audit.statements) return new BinlogWatch(log, first, skip, audit)
+      if (isFresh || known === audit.statements) return BinlogWatch.open(log, first, skip, audit)
       // The catalog may come from the cache, and an unlogged statement may have changed it since.
       log.forgetCatalog()
       await log.sessions.release(first.mark)

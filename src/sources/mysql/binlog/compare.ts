@@ -10,6 +10,7 @@ import { readTable } from '../snapshot.js'
 import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { decodeCommits } from './decode-commits.js'
 import { among } from './keys.js'
+import type { TableCopier } from './table-copier.js'
 
 export const METHOD = 'binlog'
 /** What a verdict assumes when the log is not audited for unlogged writes. */
@@ -24,6 +25,7 @@ export async function compareRows(
   before: BinlogSnapshot,
   after: BinlogSnapshot,
   skip: ReadonlySet<string>,
+  copier: TableCopier,
 ): Promise<ChangeList> {
   const list = new ChangeList()
   const existed = new Map(before.catalog.relations.map((relation) => [relation.table.name, relation]))
@@ -32,6 +34,15 @@ export async function compareRows(
     const old = existed.get(table.name)
     existed.delete(table.name)
     if (skip.has(table.name) || before.lost.has(table.name) || relation.hidden || old?.hidden) continue
+    if (old && old.ignoresSnapshots !== relation.ignoresSnapshots) {
+      before.lost.set(table.name, { code: 'table-replaced', reason: 'its storage engine was changed' })
+      continue
+    }
+    if (relation.ignoresSnapshots) {
+      const failure = await copier.compare(before.copies.get(table.name), after.copies.get(table.name), list)
+      if (failure) before.lost.set(table.name, failure)
+      continue
+    }
     const moved = old ? before.moved.get(table.name) : 'it is new'
     if (moved === undefined) continue
     const clause = typeof moved === 'string' ? '' : `WHERE ${among(old?.table.key ?? [], moved)}`

@@ -31,6 +31,10 @@ export function decodeCommits(
       ...[...tables].flatMap(([name, changes]) => (changes === 'unknown' ? name : [])),
     ]),
   )
+  // A copy may hold a later write than the log's stretch does, which only a sum of exact rows would show.
+  const isUnsure = ({ table, ignoresSnapshots }: MysqlTable): boolean =>
+    ignoresSnapshots && unchecked.has(table.name)
+  if (catalog.relations.some(isUnsure)) return undefined
   // A commit on the wrong side of a snapshot must make the sum fail, or its rows could pass for another's.
   const wouldShow = ({ tables }: LoggedTransaction): boolean =>
     [...tables.values()].every((changes) => changes.length === 0) ||

@@ -56,6 +56,8 @@ export class Footprint implements Listener {
   readonly discarded = new Set<string>()
   /** Tables that may have been rebuilt. That matters only if their rows are read. */
   readonly rebuilt = new Set<string>()
+  /** Tables outside snapshots that may have been written with logging off. */
+  readonly suspects = new Set<string>()
   /** Schemas in which a trigger may have been created or dropped. */
   readonly triggersIn = new Set<string>()
   /** Changes that the log shows, and the catalog as the account sees it does not. */

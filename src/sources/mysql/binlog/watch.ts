@@ -6,17 +6,20 @@ import { asGap } from '../../scan/keyed-read.js'
 import type { Watch } from '../../source.js'
 import type { Audit } from './audit.js'
 import { ASSUMES, compareRows, periodOf } from './compare.js'
-import { XA_DOUBT } from './footprint.js'
+import { type Footprint, XA_DOUBT } from './footprint.js'
 import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { keyedRead } from './keyed-read.js'
 import type { Log } from './log.js'
 import type { Mark } from './mark.js'
 import { LOG_END, logEnd } from './position.js'
+import { TableCopier } from './table-copier.js'
 
 /** A snapshot that has read a table holds up DDL on it, and every statement that queues behind the DDL. */
 const LOCKED_MS = 50
 /** Any snapshot keeps the server from purging old row versions. */
 const UNLOCKED_MS = 30_000
+const RETAKES = 3
+const RETAKE_MS = 500
 
 export class BinlogWatch implements Watch {
   readonly openedAt: number
@@ -24,6 +27,7 @@ export class BinlogWatch implements Watch {
   readonly #log: Log
   readonly #skip: ReadonlySet<string>
   readonly #audit: Audit | undefined
+  readonly #copier: TableCopier
   readonly #mutex = new Mutex()
   #snapshot: BinlogSnapshot
   #renewal: NodeJS.Timeout | undefined
@@ -32,7 +36,25 @@ export class BinlogWatch implements Watch {
   #followsXaCommit = false
   #closed = false
 
-  constructor(log: Log, first: BinlogSnapshot, skip: ReadonlySet<string>, audit: Audit | undefined) {
+  /** Takes over the first snapshot. The audit must be open already, so that it covers the time of the copies. */
+  static async open(
+    log: Log,
+    first: BinlogSnapshot,
+    skip: ReadonlySet<string>,
+    audit?: Audit,
+  ): Promise<Watch> {
+    const watch = new BinlogWatch(log, first, skip, audit)
+    try {
+      first.copies = await watch.#exclusively(() => watch.#copier.copy(first.catalog))
+      return watch
+    } catch (error) {
+      await watch.close()
+      throw error
+    }
+  }
+
+  private constructor(log: Log, first: BinlogSnapshot, skip: ReadonlySet<string>, audit: Audit | undefined) {
+    this.#copier = new TableCopier(log.sessions, skip)
     this.#audit = audit
     this.openedAt = first.takenAt
     this.#log = log
@@ -49,21 +71,17 @@ export class BinlogWatch implements Watch {
     return this.#exclusively(async () => {
       const [before, takenAt] = [this.#snapshot, Date.now()]
       // The earlier snapshot ends before the later one reads: DDL that waited for it would block us too.
-      const mark = await this.#advance()
-      const after = await this.#log.snapshotAt(
-        takenAt,
-        mark,
-        before.catalogMoved ? undefined : before.catalog,
-      )
+      const after = await this.#nextSnapshot(takenAt)
       const reads = before.moved.size > 0 || after.catalog !== before.catalog
       try {
-        const list = await compareRows(before, after, this.#skip)
+        const list = await compareRows(before, after, this.#skip, this.#copier)
         if (reads) await this.#noteLateDefinitions(before, after)
         this.#snapshot = after
         before.aside.close()
         return periodOf(before, after, list, this.#skip, this.#audit ? [] : ASSUMES)
       } finally {
         this.#planRenewal(reads)
+        await this.#copier.keepOnly(this.#snapshot.copies)
         this.#log.sessions.replenish()
       }
     })
@@ -72,6 +90,8 @@ export class BinlogWatch implements Watch {
   async read(read: KeyedRead): Promise<Rows> {
     if (this.#skip.has(read.table)) return { gap: `${read.table} is skipped` }
     return this.#exclusively(async () => {
+      const copy = this.#snapshot.copies.get(read.table)
+      if (copy) return this.#copier.read(read, copy)
       if (!this.#holdsLocks) this.#planRenewal(true)
       return keyedRead(read, this.#snapshot)
     }).catch(asGap)
@@ -87,8 +107,36 @@ export class BinlogWatch implements Watch {
     await this.#mutex.take(async () => {
       clearTimeout(this.#renewal)
       this.#snapshot.aside.close()
+      this.#copier.close()
       await this.#log.sessions.release(this.#snapshot.mark)
     })
+  }
+
+  /**
+   * A write that lands between a snapshot and a copy is in this period's changes and in the next one's log, which leaves
+   * both without transactions. So both are taken again, while that costs little.
+   */
+  async #nextSnapshot(takenAt: number): Promise<BinlogSnapshot> {
+    const before = this.#snapshot
+    for (let left = RETAKES; ; left--) {
+      const mark = await this.#advance()
+      const after = await this.#log.snapshotAt(
+        takenAt,
+        mark,
+        before.catalogMoved ? undefined : before.catalog,
+      )
+      after.copies = await this.#copier.copy(after.catalog, before)
+      const fresh = [...after.copies].filter(([name, copy]) => copy !== before.copies.get(name))
+      if (fresh.length === 0 || left === 0 || Date.now() - takenAt > RETAKE_MS) return after
+      const late = await this.#loggedSince(after)
+      if (!fresh.some(([name]) => late?.touches.has(name))) return after
+    }
+  }
+
+  async #loggedSince({ mark, catalog }: BinlogSnapshot): Promise<Footprint | undefined> {
+    if (!mark.bounds) return undefined
+    const [end] = await mark.connection.text(LOG_END).catch(() => [])
+    return this.#log.footprint(mark.server, mark.bounds.to, logEnd(end), catalog)
   }
 
   /** Opens a new server snapshot, sets aside the rows that have moved, and ends the old one. */
@@ -111,13 +159,11 @@ export class BinlogWatch implements Watch {
 
   /** A snapshot reads rows by the latest definitions, so DDL that ran just after it may have changed what we read. */
   async #noteLateDefinitions(before: BinlogSnapshot, after: BinlogSnapshot): Promise<void> {
-    const { connection, server, bounds } = after.mark
-    if (!bounds) return
-    const [end] = await connection.text(LOG_END).catch(() => [])
-    const footprint = await this.#log.footprint(server, bounds.to, logEnd(end), after.catalog)
+    const footprint = await this.#loggedSince(after)
+    if (!footprint) return
     const { blindness } = footprint
     before.noteStatements(footprint)
-    for (const table of (await this.#audit?.redefinedSince(connection, after.catalog)) ?? [])
+    for (const table of (await this.#audit?.redefinedSince(after.mark.connection, after.catalog)) ?? [])
       before.rebuilt.add(table)
     // If the log was unreadable earlier in this window, the period already says so.
     if (blindness && !before.wasBlind)

@@ -1,7 +1,9 @@
+import type { Contract } from '../../contract/contract.js'
 import { cell } from '../../model/value.js'
 import type { BelowThreshold, LearnedExcuse, Stop, WrittenExcuse } from './proposal-format.js'
 import { type Episode, rowMoves } from './episode.js'
 import { groupsOf, sortedSet } from './groups.js'
+import { isRoutineStamp } from './routine-stamps.js'
 import { type AppKnowledge, type Sighting, sortMove } from './sightings.js'
 import { freeColumns, warningsOn } from './warnings.js'
 import { spelled } from './written-excuse.js'
@@ -50,6 +52,25 @@ export function findExcuses(episodes: readonly Episode[], { k, n }: Threshold, a
     below: found.filter((one): one is BelowThreshold => 'why_not' in one),
     stops,
   }
+}
+
+/** The excuses for routine clocks on the actor's own rows, for which one sighting is enough. */
+export function findClockExcuses(
+  episodes: readonly Episode[],
+  app: AppKnowledge,
+  contracts: readonly Contract[],
+): LearnedExcuse[] {
+  const sightings = episodes.flatMap((episode) =>
+    rowMoves(episode).flatMap((move) =>
+      isRoutineStamp(move, app.users, contracts)
+        ? sortMove(episode, move, app).filter((one): one is Sighting => !('why' in one))
+        : [],
+    ),
+  )
+  const bar = { required: 1, of: episodes.length, tooFew: undefined }
+  return groupsOf(sightings, ({ table, actorColumns }) => [table, actorColumns])
+    .flatMap((group) => byColumns(group, bar, app))
+    .filter((one): one is LearnedExcuse => 'warnings' in one && one.warnings.length === 0)
 }
 
 function seenIn(moves: readonly { readonly episode: Episode }[]): number {

@@ -58,7 +58,7 @@ function rulesOn({ related }: Contract, excuse: WrittenExcuse): RelatedRule[] {
   return related.filter(({ table, change }) => table === excuse.table && change === excuse.change)
 }
 
-function columnsOf(effect: Effect): string[] {
+export function columnsOf(effect: Effect): string[] {
   if (effect.kind === 'record_written') return Object.keys({ ...effect.match, ...effect.columns })
   if (effect.kind === 'record_updated') return Object.keys(effect.columns)
   return effect.kind === 'field_equals' ? [effect.field] : []

@@ -24,6 +24,8 @@ export interface Context {
   readonly threshold: Threshold
   /** The excuses that all kinds bear out together. */
   readonly pooled: readonly LearnedExcuse[]
+  /** Those for routine clocks on the actor's rows, whichever kind showed them. */
+  readonly clocks: readonly LearnedExcuse[]
   readonly folder: string
   /** The ids handed out so far. An excuse that several kinds share has one. */
   readonly ids: Map<string, string>
@@ -59,7 +61,11 @@ export function proposeKind(kind: Kind, context: Context): KindProposal {
   const contracts = kind.contracts.map(({ contract }) => contract)
   // An excuse pooled from other kinds of write is of no use if this contract names its columns.
   const named = context.pooled.filter((excuse) => neverApplies(contracts, excuse))
-  const pooled = context.pooled.filter((excuse) => !named.includes(excuse))
+  const clocks = context.clocks.filter(
+    (clock) =>
+      !neverApplies(contracts, clock) && ![...context.pooled, ...excuses].some((one) => includes(one, clock)),
+  )
+  const pooled = [...context.pooled.filter((excuse) => !named.includes(excuse)), ...clocks]
   const listed = withEarlierExcuses(kind, excuses.filter(isNameable), { ...context, pooled }).map(
     (excuse) => ({
       ...excuse,

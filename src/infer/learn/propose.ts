@@ -10,7 +10,7 @@ import { counted } from '../../render/terminal.js'
 import { proposalDigest } from './digests.js'
 import { rowMoves } from './episode.js'
 import { type EpisodeLog, readEpisodes } from './episode-file.js'
-import { findExcuses } from './find-excuses.js'
+import { findClockExcuses, findExcuses } from './find-excuses.js'
 import { groupsOf, sortedSet } from './groups.js'
 import { contractsOf, type Routes, readTables } from './kind-contracts.js'
 import { type Kind, kindOf, proposeKind } from './propose-kind.js'
@@ -82,11 +82,12 @@ export async function proposeExcuses(options: ProposeOptions): Promise<Proposed>
   const folder = dirname(file)
   const known = [...contracts, ...(routes ?? [])].flatMap(({ contract }) => contract ?? [])
   const { others, warnings, lifts } = proposeOthers(log, known, app, { k, n })
-  const context = { app, threshold: { k, n }, pooled, folder, ids: new Map<string, string>(), lifts }
-  // Other writers disturb the kinds of write that were not seen, too.
-  const unseen = sortedSet((others && routes ? routes : []).map(({ name }) => name)).filter((name) =>
-    kinds.every((kind) => kind.name !== name),
-  )
+  const clocks = findClockExcuses(learnable, app, known)
+  const context = { app, threshold: { k, n }, pooled, clocks, folder, ids: new Map<string, string>(), lifts }
+  // Other writers and the actor's clocks disturb the kinds of write that were not seen, too.
+  const unseen = sortedSet(
+    ((others || clocks.length > 0) && routes ? routes : []).map(({ name }) => name),
+  ).filter((name) => kinds.every((kind) => kind.name !== name))
   const proposed = kinds.map((kind) => [kind.name, proposeKind(kind, context)] as const)
   for (const name of unseen) {
     const kind = kindOf(name, [], await contractsOf(name, [], routes))

@@ -11,8 +11,8 @@ import { decoder } from './values.js'
 /** Modes change how names are quoted, CHAR is padded and tables are printed. */
 export const PLAIN_MODES = "SET sql_mode = '', sql_quote_show_create = 1"
 export const START_SNAPSHOT = 'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY'
-/** The largest table that is read under a table lock. */
-const MAX_LOCKED_MB = 256
+/** A table outside transactions is locked until its last row is sent, even under SQL_BUFFER_RESULT. This bounds the wait. */
+const MAX_LOCKED_MB = 64
 
 /** The server keeps the table's definition locked from here until the snapshot is closed. */
 export async function* readTable(
@@ -23,11 +23,9 @@ export async function* readTable(
   if (!relation) throw new UnreadableError('it is not in this snapshot')
   if (relation.hidden) throw new UnreadableError(relation.hidden)
   const columns = relation.table.columns.map(({ name, type }) => ({ name, decode: decoder(type) }))
-  // With a buffered result the server unlocks the table before it sends a row, so writers never wait for us to read.
-  const options = relation.ignoresSnapshots ? 'SQL_BUFFER_RESULT SQL_NO_CACHE' : ''
   if (relation.ignoresSnapshots) await requireSmall(connection, relation)
   for await (const batch of connection.stream(
-    `SELECT ${options} ${relation.selection.join(', ')} FROM ${relation.sqlName} ${clause}`,
+    `SELECT ${relation.selection.join(', ')} FROM ${relation.sqlName} ${clause}`,
   )) {
     yield decodeRows(columns, batch)
   }

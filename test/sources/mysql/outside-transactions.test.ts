@@ -9,7 +9,7 @@ import { logged } from './logged.js'
 
 const tables = (engine) => `CREATE TABLE pages (id int PRIMARY KEY); CREATE SEQUENCE ticket;
   CREATE TABLE words (page int, word varchar(9)) ENGINE=${engine}; INSERT INTO words VALUES (1, 'a'), (1, 'a'), (2, 'b')`
-const isCopying = (sql) => sql.includes('SQL_BUFFER_RESULT')
+const isCopying = (sql) => sql.startsWith('SELECT `page`')
 
 function spyOn(type, method) {
   const spy = vi.spyOn(type.prototype, method)
@@ -50,19 +50,11 @@ describe.runIf(available('mysql')).each(['MyISAM', 'Aria', 'MEMORY'])('a table o
     }
   })
 
-  test('does not hold up a writer while its rows are on their way', async () => {
-    const app = await database(
-      'mysql',
-      `SET max_heap_table_size = 100000000; CREATE TABLE big ENGINE=${engine} SELECT seq AS id, repeat('x', 250) AS body FROM seq_1_to_60000`,
-    )
-    const snapshot = await (await sourceOf(app, 'scan')).snapshot()
-    onTestFinished(() => snapshot.close())
-    let count = 0
-    for await (const rows of snapshot.rows(snapshot.tables[0])) {
-      if (count === 0) await app.exec('SET lock_wait_timeout = 2; DELETE FROM big WHERE id > 59990')
-      count += rows.length
-    }
-    expect(count).toBe(60_000)
+  test.each(['scan', 'log'])('is unlocked as soon as it has been read by %s', async (method) => {
+    const { app, after } = await watchOn(await database('mysql', tables(engine)), { method })
+    await after('DELETE FROM words WHERE page = 2')
+    await app.exec('SET lock_wait_timeout = 0; LOCK TABLES words WRITE; UNLOCK TABLES')
+    expect(brief(await after('DELETE FROM words LIMIT 1'))).toEqual(['words removed'])
   })
 })
 
@@ -103,6 +95,15 @@ describe.runIf(available('mysql'))('the copy of a table outside transactions', (
     const period = await after("INSERT INTO words VALUES (3, 'c')")
     expect(history(period)).toEqual([['words +3,c'], ['pages +4'], ['words +4,d']])
     expect(brief(await watch.next())).toEqual([])
+  })
+
+  test('is not taken if writers would wait long for it', async () => {
+    const { after } = await watching()
+    const period = await after(
+      `CREATE TABLE big (body longblob) ENGINE=MyISAM; SET sql_log_bin = 0;
+      INSERT INTO big SELECT repeat('x', 1 << 20) FROM seq_1_to_65`,
+    )
+    expect(period.gaps).toMatchObject([{ table: 'big', code: 'no-snapshot' }])
   })
 
   test('is a gap on both sides of a poll at which a lock hid it', async () => {

@@ -118,7 +118,7 @@ async function stillTrue(
   const unmoved = relations.flatMap(({ table, sqlName }) => {
     const copy = earlier?.outdated.has(table.name) ? undefined : earlier?.copies.get(table.name)
     const fits = copy && 'part' in copy && isDeepStrictEqual(copy.table, table)
-    return fits ? { copy, query: `SELECT SQL_NO_CACHE count(*) FROM ${sqlName}` } : []
+    return fits ? { copy, query: `SELECT count(*) FROM ${sqlName}` } : []
   })
   if (unmoved.length === 0) return new Map()
   const counts = await connection

@@ -6,10 +6,10 @@ import { database } from '../support/databases.js'
 import { approveAll, CONTRACT, episode, move, own, proposed } from './episodes.js'
 
 const clock = (column, more) => own([column], { shapes: { [column]: 'clock' }, ...more })
-const token = (column, owner = 'owner') =>
-  move('tokens', [column], { actor_columns: [owner], shapes: { [column]: 'clock' } })
+const token = (column, table = 'tokens', owner = 'owner') =>
+  move(table, [column], { actor_columns: [owner], shapes: { [column]: 'clock' } })
 const excused = async (moves, options) => {
-  const userColumns = ['tokens.owner', 'tokens.created_by']
+  const userColumns = ['tokens.owner', 'invites.created_by']
   const { kind } = await proposed([episode(moves)], { userColumns, ...options })
   return kind.excuses.flatMap(({ columns }) => columns)
 }
@@ -30,7 +30,7 @@ test.each([
   clock('last_seen', { columns: ['last_seen', 'role'] }),
   token('used_at'),
   token('updated_at'),
-  token('last_used_at', 'created_by'),
+  token('last_used_at', 'invites', 'created_by'),
 ])('one sighting of $table $columns could be damage (%#)', async (stamp) => {
   expect(await excused([stamp])).toEqual([])
 })

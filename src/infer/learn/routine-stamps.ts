@@ -13,7 +13,7 @@ const ACTIVITY =
 /** Without "last", it may be an event that happens once, as a voucher's `used_at` is. */
 const LAST_ACTIVITY = new RegExp(`^(last|latest)(${ACTIVITY})$`)
 /** On any other row of the actor's, this would say that the wrong record was saved. */
-const ACCOUNT_TOUCHED = /^(last)?(seen|activity|heartbeat|touched|updated?|modified|write)$/
+const ACCOUNT_TOUCHED = /^(last)?(activity|heartbeat|touched|updated?|modified|write)$/
 
 /** Whether nothing moved in the row but clocks that say when it was last in use. */
 export function isRoutineStamp(

@@ -4,7 +4,7 @@ import { acrossName, isScopeHeader, leavesOf, type SentRequest } from '../model/
 import { isCredential, isCsrfToken } from '../model/secret-names.js'
 import { cell, isList, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
 import { accountedParams, readParams, requiredParams } from './inputs.js'
-import type { CheckedRoute, RequestPlace, Route } from './route.js'
+import type { CheckedRoute, RequestPlace, Route, RoutePattern } from './route.js'
 
 /** Further values are not listed: one is enough to stop a write, and a body may hold a million. */
 const MAX_UNBOUND = 100
@@ -137,7 +137,7 @@ function boundTest({ params }: CheckedRoute, bound: readonly Field[]): (field: F
 }
 
 /** A field that `when` holds to one value is as good as pinned. */
-function isTested({ when }: CheckedRoute, { from, name, value }: Field): boolean {
+export function isTested({ when }: RoutePattern, { from, name, value }: Field): boolean {
   const test = from === 'body' ? cell(when, name) : undefined
   if (!test || !('equals' in test)) return false
   return itemsOf(value).every((item) => (item === null ? null : textOf(item)) === test.equals)
@@ -154,7 +154,7 @@ export function spelled(param: Param | undefined): string {
   return JSON.stringify(itemsOf(param ?? null).map((item) => (item === null ? null : textOf(item))))
 }
 
-function groupsOf({ write }: CheckedRoute, { method, path }: SentRequest): Params {
+export function groupsOf({ write }: RoutePattern, { method, path }: SentRequest): Params {
   const groups = Object.entries<string | undefined>(write.exec(`${method} ${path}`)?.groups ?? {})
   return Object.fromEntries(
     groups.flatMap(([name, text]) => (text === undefined ? [] : [[name, decoded(text)]])),

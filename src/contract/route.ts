@@ -26,10 +26,26 @@ export interface Refusal {
   readonly reply: Readonly<Record<string, FieldTest>>
 }
 
+/** A later request of a save, which names a record by an id from an earlier reply. */
+export interface FollowUp extends RoutePattern {
+  readonly id: {
+    readonly from: Exclude<RequestPlace, 'header'>
+    readonly name: string
+    /** A dotted path into the JSON reply to the request `of`, which counts from 1. */
+    readonly reply: string
+    readonly of: number
+  }
+  /** How long after the latest answer it may come. */
+  readonly withinS: number
+}
+
+export const FOLLOW_UP_S = 10
+
 export interface CheckedRoute<C = Contract> extends RoutePattern {
   readonly contract: C
   readonly params: Readonly<Record<string, ParamSource>>
   readonly refused?: Refusal
+  readonly followedBy?: readonly FollowUp[]
 }
 
 export interface IgnoredRoute extends RoutePattern {
@@ -51,9 +67,21 @@ export function candidateRoutes(routes: readonly Route[], method: string, path: 
 }
 
 /** The first route that fits. */
-export function matchRoute(routes: readonly Route[], { method, path, body }: SentRequest): Route | undefined {
-  return candidateRoutes(routes, method, path).find(({ when }) =>
-    Object.entries(when).every(([field, test]) => passes(cell(body, field), test)),
+export function matchRoute(routes: readonly Route[], request: SentRequest): Route | undefined {
+  return routes.find((route) => fits(route, request))
+}
+
+export function fits({ write, when }: RoutePattern, { method, path, body }: SentRequest): boolean {
+  return (
+    write.test(`${method} ${path}`) &&
+    Object.entries(when).every(([field, test]) => passes(cell(body, field), test))
+  )
+}
+
+/** Whether a request to this path may be a later one of a save. */
+export function mayFollow(routes: readonly Route[], method: string, path: string): boolean {
+  return routes.some(
+    (route) => 'contract' in route && route.followedBy?.some(({ write }) => write.test(`${method} ${path}`)),
   )
 }
 

@@ -4,7 +4,7 @@ import type { Contract } from './contract.js'
 import { name } from './expression-schema.js'
 import { suggest } from './nearest-name.js'
 import { groupsIn, readRegExp } from './read-pattern.js'
-import type { FieldTest, ParamSource, Route } from './route.js'
+import { type FieldTest, FOLLOW_UP_S, type FollowUp, type ParamSource, type Route } from './route.js'
 import { type ActorSetting, actorSchema, readActor } from './route-actor.js'
 import { scalarSchema } from './transforms.js'
 import { positiveSeconds, seconds } from './value-schemas.js'
@@ -44,6 +44,19 @@ const paramSchema = z.strictObject({
 
 const testsSchema = z.record(z.string(), z.union([scalarSchema, z.strictObject({ present: flag })]))
 
+const followUpSchema = z.strictObject({
+  write: name,
+  when: testsSchema.nullish(),
+  id: z.strictObject({
+    body: name.optional(),
+    query: name.optional(),
+    path: name.optional(),
+    reply: name,
+    of: numeric(z.number().int().min(1)).default(1),
+  }),
+  within_s: positiveSeconds.default(FOLLOW_UP_S),
+})
+
 const routeSchema = z.strictObject({
   name: name.optional(),
   write: name,
@@ -54,6 +67,7 @@ const routeSchema = z.strictObject({
       reply: testsSchema.optional(),
     })
     .optional(),
+  followed_by: z.array(followUpSchema).min(1).optional(),
   contract: name.optional(),
   params: z.record(z.string(), z.union([name, paramSchema])).nullish(),
   ignore: z.union([z.boolean(), z.literal('reads')]).optional(),
@@ -129,7 +143,8 @@ function readRoute(node: YamlNode, keys: z.infer<typeof routeSchema>): Route<str
     write: new RegExp(`^(?:${source})$`),
     when: readTests(node.get('when')),
   }
-  if (keys.ignore && !keys.contract && !keys.params) return { ...pattern, ignore: keys.ignore }
+  if (keys.ignore && !keys.contract && !keys.params && !keys.followed_by)
+    return { ...pattern, ignore: keys.ignore }
   if (keys.ignore || !keys.contract) {
     const hint = 'Give it a contract, or else ignore: true with no contract and no params.'
     throw node.refusal('invalid-route', 'a route needs either "contract" or "ignore"', hint)
@@ -145,7 +160,26 @@ function readRoute(node: YamlNode, keys: z.infer<typeof routeSchema>): Route<str
     contract: keys.contract,
     params: Object.fromEntries(params),
     ...(refused && { refused }),
+    ...(keys.followed_by && {
+      followedBy: keys.followed_by.map((one, at) =>
+        readFollowUp(node.get('followed_by').get(at), one, at + 1),
+      ),
+    }),
   }
+}
+
+function readFollowUp(node: YamlNode, keys: z.infer<typeof followUpSchema>, earlier: number): FollowUp {
+  const write = new RegExp(`^(?:${readRegExp(node.get('write')).source})$`)
+  const { reply, of } = keys.id
+  const source = readSource(node.get('id'), groupsIn(write).names)
+  if (source.from === 'literal' || source.from === 'header' || of > earlier) {
+    const hint = `Give "of" a number from 1 to ${earlier}.`
+    throw node
+      .get('id')
+      .refusal('invalid-route', 'the id must come from the reply to an earlier request', hint)
+  }
+  const id = { from: source.from, name: source.name, reply, of }
+  return { name: keys.write, write, when: readTests(node.get('when')), id, withinS: keys.within_s }
 }
 
 function readTests({ entries }: YamlNode): Record<string, FieldTest> {

@@ -22,6 +22,15 @@ export function showsRefusal(tests: Refusal['reply'], text: string): boolean {
   )
 }
 
+/** The texts and numbers at a dotted path of a JSON reply. */
+export function textsInReply({ body, headers }: Reply, path: string): string[] {
+  const data = orNothing(() => parseExactJson(decodedBody(body, headers)?.toString() ?? ''))
+  return membersAt(data, path).flatMap((member) => {
+    const value = toValue(member ?? null)
+    return value === null ? [] : textOf(value)
+  })
+}
+
 /** `*` stands for any key, as GraphQL's aliases vary. */
 function membersAt(data: unknown, path: string): unknown[] {
   return path

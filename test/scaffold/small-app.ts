@@ -9,10 +9,14 @@ import { project } from '../support/cli.js'
 import { fill } from './infer/app.js'
 import { record, scaffold } from './scaffolding.js'
 
-/** A request is `{method, path, headers}` with one of `json`, `form` and `text`. */
-async function send(base, { method = 'POST', path = '/save', headers = {}, json, form, text: raw }) {
+/** A request is `{method, path, headers}` with one of `json`, `form` and `text`. `next` gives the one that follows, from its reply. */
+export async function send(
+  base,
+  { method = 'POST', path = '/save', headers = {}, json, form, text: raw, next },
+) {
   const body = form ? new URLSearchParams(form) : json === undefined ? raw : JSON.stringify(json)
-  await (await fetch(base + path, { method, headers, body, redirect: 'manual' })).arrayBuffer()
+  const reply = await (await fetch(base + path, { method, headers, body, redirect: 'manual' })).text()
+  if (next) await send(base, await next(JSON.parse(reply)))
 }
 
 /**

@@ -1,5 +1,4 @@
 import { candidateRoutes, type IgnoredRoute, pathOf, type Route } from '../../contract/route.js'
-import { actorHeaders } from '../../contract/route-actor.js'
 import type { ShadowConfig } from '../../contract/shadow-config.js'
 import { because } from '../../model/reason.js'
 import { problemOf } from '../../monitor/monitor.js'
@@ -8,10 +7,11 @@ import { hasSurfaces, readSurfaces } from '../../monitor/read-surfaces.js'
 import { settlesWithin } from '../../model/settles-within.js'
 import type { ThreadExchange } from '../../proxy/thread-messages.js'
 import { conclusionOf, type ShadowConclusion, uncertain } from './conclusion.js'
+import { intentOf } from './intent.js'
 import type { Watched } from './open-monitors.js'
+import { OpenSaves } from './open-saves.js'
 import { hasTests, type RoutedRequest, readExchange } from './read-exchange.js'
 import { type Attempt, type Intent, ShadowWrite } from './shadow-write.js'
-import { tellActor } from './tell-actor.js'
 
 /** A request that is repeated without end must still get a verdict. */
 const MAX_ATTEMPTS = 100
@@ -36,6 +36,7 @@ export class Intake {
   readonly #watched: readonly Watched[]
   readonly #events: IntakeEvents
   readonly #keepsExchanges: boolean
+  readonly #saves: OpenSaves
   /** Each actor's latest write, while it is open. */
   readonly #latest = new Map<string | undefined, ShadowWrite>()
 
@@ -49,13 +50,20 @@ export class Intake {
     this.#watched = watched
     this.#events = events
     this.#keepsExchanges = keepsExchanges
+    this.#saves = new OpenSaves(config.routes)
   }
 
   /** The request is held until the returned promise settles. */
   admit(exchange: ThreadExchange): Promise<void> | undefined {
     const routes = candidateRoutes(this.#config.routes, exchange.method, pathOf(exchange.url))
     const [first] = routes
-    if (!first || !('ignore' in first) || hasTests(first)) return this.#hold(exchange, routes)
+    if (
+      !first ||
+      !('ignore' in first) ||
+      hasTests(first) ||
+      this.#saves.mayTake(exchange.method, exchange.url)
+    )
+      return this.#hold(exchange, routes)
     this.#ignore(exchange, first)
     return undefined
   }
@@ -65,7 +73,10 @@ export class Intake {
     const { seq, method, url, at, isSent } = exchange
     const kept = this.#keepsExchanges ? exchange : undefined
     const attempt: Attempt = { seq, method, path: pathOf(url), arrivedAt: at, exchange: kept }
-    const reading = readExchange(exchange, routes).catch((error: unknown): RoutedRequest => failure(error))
+    const reading = readExchange(exchange, routes, this.#saves).then((found) => {
+      if ('joins' in found) found.joins.attempts.push(attempt)
+      return found
+    }, failure)
     // A request that its body shows to be of no interest should cost no poll.
     if (!isSent && routes.some((route) => 'ignore' in route) && (await settlesWithin(reading, holdMs / 2))) {
       const found = await reading
@@ -143,7 +154,7 @@ export class Intake {
   ): Promise<void> {
     const found = await request.reading
     const intent = await request.ready
-      .then(() => ('ignore' in found ? undefined : this.#intentOf(found, request, write)))
+      .then(() => ('ignore' in found || 'joins' in found ? undefined : this.#intentOf(found, request, write)))
       .catch((error: unknown): Intent => failure(error))
     const previous = intent && this.#latest.get(intent.actor)
     const original = previous && intent && isRetry(previous, intent) ? previous : undefined
@@ -155,7 +166,7 @@ export class Intake {
       if (this.#latest.get(intent.actor) === write) this.#latest.delete(intent.actor)
       return
     }
-    original?.attempts.push(write.first)
+    original?.attempts.push(...write.attempts)
     for (const [at, entry] of original?.entries.entries() ?? []) {
       // Of two that came together, the later may have been read first.
       if (write.first.seq < original!.first.seq)
@@ -205,41 +216,29 @@ export class Intake {
   }
 
   async #intentOf(
-    found: Exclude<RoutedRequest, IgnoredRoute>,
-    { headers, isSent }: ThreadExchange,
+    found: Exclude<RoutedRequest, IgnoredRoute | { joins: unknown }>,
+    exchange: ThreadExchange,
     write: ShadowWrite,
   ): Promise<Intent> {
-    const { route } = found
     const home = this.#homeOf(found)
-    const { monitor } = this.#watched[home]!
-    let told = await tellActor(this.#config.actor, headers, write.entries[home]!.baseline!)
-    // A write that was not held may come from a session that is younger than the latest snapshot.
-    if ('problem' in told && isSent && monitor.isSound)
-      told = await tellActor(this.#config.actor, headers, await monitor.snapshot())
-    const actor = 'actor' in told ? told.actor : undefined
-    if ('problem' in found) return { ...found, actor }
-    if ('problem' in told) return { route, problem: because('actor-unknown', told.problem) }
-    const { params, sent, unsent, credentials, digest } = found.binding
-    const traceId = /^[\da-f]{2}-([\da-f]{32})-/.exec(String(headers.traceparent))?.[1]
-    const naming = actorHeaders(this.#config.actor)
-    const own = Object.fromEntries(
-      Object.entries(found.binding.headers).filter(([name]) => !naming.includes(name)),
-    )
-    return {
-      route,
+    const { actor } = this.#config
+    const teller = {
       actor,
-      digest,
-      write: {
-        contract: found.route.contract,
-        params,
-        actor,
-        sent,
-        unsent,
-        credentials,
-        headers: own,
-        traceId,
-      },
+      monitor: this.#watched[home]!.monitor,
+      entry: write.entries[home]!,
+      isSent: exchange.isSent,
     }
+    if (!('opens' in found)) return intentOf(found, [exchange], teller)
+    // The save counts as in flight until its last request has ended, so that its window holds them all.
+    for (const entry of write.entries) entry.retried()
+    const bound = await found.bound.catch(failure)
+    for (const entry of write.entries) entry.answered()
+    write.attempts.push(...found.opens.attempts)
+    return intentOf(
+      bound,
+      found.opens.parts.flatMap((part) => part?.exchange ?? []),
+      teller,
+    )
   }
 }
 

@@ -38,13 +38,14 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
   const readsReplies = config.routes.some(
     (route) => 'contract' in route && Object.keys(route.refused?.reply ?? {}).length > 0,
   )
+  const readsIds = config.routes.some((route) => 'followedBy' in route)
   const proxy = await startProxyThread({
     upstream: config.upstream,
     port: config.listen,
     bind: options.bind,
     upstreamTimeoutS: config.upstreamTimeoutS,
     keepRequestBytes: MAX_BODY_BYTES,
-    keepReplyBytes: keepRecordings ? KEEP_REPLY_BYTES : readsReplies ? LONGEST_REFUSAL_BYTES : 0,
+    keepReplyBytes: keepRecordings || readsIds ? KEEP_REPLY_BYTES : readsReplies ? LONGEST_REFUSAL_BYTES : 0,
     holdMs: config.holdMs,
     passesCrowds: () => intake.needsNoBaseline,
     onExchange: (exchange) => intake.admit(exchange),

@@ -1,6 +1,7 @@
 import { accountsOf, type ScaffoldedAccounts } from './accounts.js'
 import { decodeSaves } from './decode-saves.js'
 import type { Demonstration } from './find-save.js'
+import { joinSaves } from './join-saves.js'
 import { propose, type ReadOptions } from './propose.js'
 import type { Material } from './prove-recorded.js'
 import { writeKind } from './write-kind.js'
@@ -15,7 +16,11 @@ export async function bestReading(saves: readonly Demonstration[], options: Read
     const accounts = accountsOf(kind, proposal)
     return { demonstrations, kind, proposal, accounts, names: accounts.names }
   }
+  const joined = options.verifier === undefined ? joinSaves(saves) : undefined
+  const whole = joined && (await read(joined))
+  if (whole && openQuestions(whole) === 0) return whole
   const decoded = await read(decodeSaves(saves))
+  if (whole && openQuestions(whole) <= openQuestions(decoded)) return whole
   if (decoded.demonstrations === saves || openQuestions(decoded) === 0) return decoded
   const plain = await read(saves)
   return openQuestions(plain) === 0 ? plain : decoded

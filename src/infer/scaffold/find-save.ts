@@ -1,3 +1,4 @@
+import type { FollowUp } from '../../contract/route.js'
 import { InputError } from '../../model/errors.js'
 import type { SentRequest } from '../../model/request.js'
 import { itemsOf, textOf } from '../../model/value.js'
@@ -20,6 +21,8 @@ export interface Demonstration {
   /** Absent where the recording holds no traffic. */
   readonly save?: WriteRequest
   readonly others: readonly WriteRequest[]
+  /** Set where the save is several requests, which `save` then joins. */
+  readonly followUps?: readonly FollowUp[]
 }
 
 const SIGNS_IN = /\/(log|sign)[-_]?(in|on|out|off)(\.\w+)?\/?$/i

@@ -61,6 +61,19 @@ export function pathShape(saves: readonly [Sent, ...Sent[]]): PathShape {
   return { method: first.request.method, segments, suffix }
 }
 
+/** A route's `write`, with a named group for the segment at each of these positions. */
+export function patternOf(
+  { method, segments, suffix }: PathShape,
+  groups: ReadonlyMap<number, string>,
+): string {
+  const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+  const parts = segments.map(({ raw, varies }, at) => {
+    if (groups.has(at)) return `/(?<${groups.get(at)}>[^/]+)`
+    return varies ? '/[^/]+' : `/${literal(raw)}`
+  })
+  return `${method} ${parts.join('')}${literal(suffix)}`
+}
+
 /** A word of a path is a value only if the records hold it. Otherwise it belongs to the route. */
 export function namesRecord({ meta, database, exchanges }: Recording, word: string): boolean {
   const wanted = spelling(word).toLowerCase()

@@ -1,10 +1,11 @@
+import type { FollowUp } from '../../contract/route.js'
 import { toPlain } from '../../model/json.js'
 import { cell, isList, type Param } from '../../model/value.js'
 import { commentLines, yamlLines } from './scaffold-yaml.js'
 import { proposeActor } from './actor-proposal.js'
 import { printable } from '../../render/terminal.js'
 import type { Demonstration } from './find-save.js'
-import type { PathShape } from './path-shape.js'
+import { patternOf } from './path-shape.js'
 import { proposeRefusal } from './refusal-proposal.js'
 import type { Carrier, WriteKind } from './write-kind.js'
 
@@ -59,6 +60,7 @@ export function shadowText({
     write: patternOf(kind.path, groups),
     when: Object.keys(kind.when).length > 0 ? kind.when : undefined,
     refused: proposeRefusal(demonstrations, kind),
+    followed_by: first.followUps?.map(followUpKeys),
     contract: contractFile,
   }
   const operation = Object.keys(kind.when).find((field) => field.endsWith('.operation'))
@@ -87,13 +89,13 @@ export function shadowText({
   return `${lines.join('\n')}\n`
 }
 
-function patternOf({ method, segments, suffix }: PathShape, groups: ReadonlyMap<number, string>): string {
-  const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-  const parts = segments.map(({ raw, varies }, at) => {
-    if (groups.has(at)) return `/(?<${groups.get(at)}>[^/]+)`
-    return varies ? '/[^/]+' : `/${literal(raw)}`
-  })
-  return `${method} ${parts.join('')}${literal(suffix)}`
+function followUpKeys({ name, when, id }: FollowUp): object {
+  const tests = Object.entries(when).map(([field, test]) => [field, 'equals' in test ? test.equals : test])
+  return {
+    write: name,
+    ...(tests.length > 0 && { when: Object.fromEntries(tests) }),
+    id: { [id.from]: id.name, reply: id.reply, ...(id.of > 1 && { of: id.of }) },
+  }
 }
 
 function sourceOf(carrier: Carrier, groups: ReadonlyMap<number, string>): Record<string, unknown> {

@@ -11,6 +11,7 @@ routes:
   - name: customer-create
     write: POST /admin-api
     when: {operationName: CreateCustomer}
+    refused: {reply: {errors: {present: true}, data.*.errorCode: {present: true}}}
     contract: customer-create.yaml
     params:
       firstName: variables.input.firstName
@@ -21,6 +22,7 @@ routes:
   - name: product-update
     write: POST /admin-api
     when: {operationName: UpdateProduct}
+    refused: {reply: {errors: {present: true}}}
     contract: product-update.yaml
     params:
       id: variables.input.id
@@ -31,6 +33,7 @@ routes:
   - name: variants-reprice
     write: POST /admin-api
     when: {operationName: UpdateVariants}
+    refused: {reply: {errors: {present: true}}}
     contract: variants-reprice.yaml
     params:
       ids: variables.input.*.id

@@ -1,5 +1,7 @@
+import { Remembered } from '../../judge/remembered.js'
+import { groupBy } from '../../model/collections.js'
 import type { Column, Table } from '../../model/schema.js'
-import { cell, isList } from '../../model/value.js'
+import { cell, fingerprint, isList, type Row } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { likeness } from './names.js'
@@ -149,6 +151,12 @@ function asSentFirst(sources: readonly ValueOrigin[]): ValueOrigin[] {
   return sources.toSorted((a, b) => Number(a.transformed) - Number(b.transformed))
 }
 
+const grouped = new Remembered<string, Map<string, Row[]>>()
+
+function byCell(rows: readonly Row[], column: string): Map<string, Row[]> {
+  return grouped.of(rows, column, () => groupBy(rows, (row) => fingerprint(cell(row, column))))
+}
+
 /** How a column may hold an item: as it is, converted, or as the key of the row that the item names. */
 function readings(
   evidence: KindEvidence,
@@ -182,7 +190,7 @@ function readings(
         spelled: { lookup: `${parent.name}.${parent.key[0]}`, where: { [name]: { item: true } } },
         read: (sample: Sample) =>
           cell(sample.save.find(parent, storedIn(sample, column.name)), name) === itemOf(sample) &&
-          sample.save.before(parent.name).filter((row) => cell(row, name) === itemOf(sample)).length === 1,
+          byCell(sample.save.before(parent.name), name).get(fingerprint(itemOf(sample)))?.length === 1,
       })),
   )
   return [...direct, ...lookups]

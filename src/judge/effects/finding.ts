@@ -1,5 +1,6 @@
 import type { Effect } from '../../contract/contract.js'
 import type { Selector } from '../../contract/expression.js'
+import { groupBy, memoized } from '../../model/collections.js'
 import type { EffectJudgment } from '../../model/judgment.js'
 import { cell, differingColumns, type Row } from '../../model/value.js'
 import { fits, misfits } from '../evaluate.js'
@@ -28,6 +29,11 @@ export interface EffectFinding
   /** Where it fails for a wrong value: the moves that it would have accounted for. */
   readonly nearest?: readonly Share[]
 }
+
+const byIdentity = memoized((entries: readonly LedgerEntry[]) => groupBy(entries, ({ identity }) => identity))
+const keylessRemovals = memoized((entries: readonly LedgerEntry[]) =>
+  entries.filter(({ change }) => change.change === 'removed' && isKeyless(change.key, latest(change))),
+)
 
 export function held(reason: string, rows: readonly RowPair[], shares: readonly Share[]): EffectFinding {
   const counts = { observedCount: rows.length, expectedCount: rows.length }
@@ -82,17 +88,20 @@ export function sharesOf(
   editable: readonly string[],
 ): Share[] {
   const identity = store.identityOf(row)
-  const own = entries.filter((entry) => entry.identity === identity && entry.change.after)
+  const own = movesOf(entries, identity).filter(({ change }) => change.after)
   if (own.length === 0) return []
-  const former = entries.find(
+  const former = keylessRemovals(entries).find(
     ({ change }) =>
-      change.change === 'removed' &&
-      isKeyless(change.key, latest(change)) &&
       fits(store, match, change, scope) &&
       differingColumns(latest(change), row).every((column) => editable.includes(column)),
   )
   if (former) return [former, ...own].map((entry) => ({ entry, columns: entry.change.columns }))
   return own.map((entry) => ({ entry, columns: entry.change.change === 'added' ? named : editable }))
+}
+
+/** The moves of one row. */
+export function movesOf(entries: readonly LedgerEntry[], identity: string): readonly LedgerEntry[] {
+  return byIdentity(entries).get(identity) ?? []
 }
 
 export function isKeyless(key: Row, row: Row): boolean {

@@ -36,7 +36,7 @@ export function isResult(
 export function resultHolds(
   label: string,
   stored: Value | undefined,
-  parts: readonly Value[][],
+  parts: readonly (readonly Value[])[],
   calculation: Calculation,
 ): boolean {
   const result = isResult(

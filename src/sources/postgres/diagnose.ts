@@ -2,11 +2,12 @@ import type { EngineFindings } from '../../model/diagnosis.js'
 import { type PostgresCatalog, BUILT_INS_ONLY, holdsLargeObjects, readCatalog, SERVER } from './catalog.js'
 import { PostgresConnection } from './connection.js'
 import { readRequirements } from './requirements.js'
+import { tagTrigger } from './tag-trigger.js'
 import { assumption } from '../server/catalog-parts.js'
-import { HOLD_MS } from '../server/limits.js'
+import { HOLD_MS, RENEW_MS } from '../server/limits.js'
 
 const HELD = [
-  `A window lasts at most ${HOLD_MS / 1000} s`,
+  `A snapshot is held for about ${RENEW_MS / 1000} s, and at most ${HOLD_MS / 1000} s`,
   'A table that is truncated, rewritten or dropped in a window is a gap',
 ]
 
@@ -15,6 +16,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
   try {
     const [facts] = await connection.run([SERVER, BUILT_INS_ONLY])
     const catalog = await readCatalog(connection, {}, facts)
+    const tags = await tagTrigger(connection)
     await connection.run(['ROLLBACK'])
     const { server, account, xmin, logical, isPooled } = await readRequirements(connection)
     const methods = [
@@ -33,7 +35,7 @@ export async function diagnose(url: string): Promise<EngineFindings> {
         assumes: HELD,
       },
     ]
-    return { server, account, methods, grants: grantsFor(catalog, account) }
+    return { server, account, methods, grants: grantsFor(catalog, account), tags }
   } finally {
     await connection.close()
   }

@@ -1,7 +1,11 @@
+import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Log } from '../../../src/sources/mysql/binlog/log.js'
 import { Footprint } from '../../../src/sources/mysql/binlog/footprint.js'
 import { MysqlConnection } from '../../../src/sources/mysql/connection.js'
+import { resumeBaseline } from '../../../src/sources/saved/resume-baseline.js'
+import { saveBaseline } from '../../../src/sources/saved/save-baseline.js'
+import { project } from '../../support/cli.js'
 import { database } from '../../support/databases.js'
 import { available } from '../../support/needs.js'
 import { brief, history, num, sourceOf, watchOn } from '../shared/watching.js'
@@ -38,6 +42,18 @@ describe.runIf(available('mysql')).each(['MyISAM', 'Aria', 'MEMORY'])('a table o
     expect(await watch.read(read)).toEqual({ rows: [{ page: num(2), word: 'b' }] })
     expect(brief(await watch.next())).toEqual(['words removed'])
     expect(await watch.read(read)).toEqual({ rows: [] })
+  })
+
+  test('is compared with a saved baseline', async () => {
+    const app = await database('mysql', tables(engine))
+    const file = join(project(), 'baseline')
+    const options = { database: await sourceOf(app, 'scan'), binding: '', skipTables: [] }
+    await saveBaseline(file, { ...options, keepValuesOf: [], maxRows: 100, surfaces: {} })
+    await app.exec('DELETE FROM words WHERE page = 1 LIMIT 1')
+    const { watch } = await resumeBaseline(file, { ...options, maxAgeS: 600 })
+    onTestFinished(() => watch.close())
+    const period = await watch.next()
+    expect([brief(period), period.gaps]).toEqual([['words removed'], []])
   })
 
   test('is seen to move with logging off', async () => {

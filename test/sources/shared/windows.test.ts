@@ -57,6 +57,17 @@ describe.each(sources)('$engine by $method', (source) => {
     expect(periods.flatMap((period) => keys(period, 'a_orders'))).toHaveLength(written)
   })
 
+  test('an order of 10,000 lines is listed whole', async () => {
+    const { after } = await watched(
+      source,
+      'CREATE TABLE head (id int PRIMARY KEY); CREATE TABLE line (id int PRIMARY KEY)',
+    )
+    const { changes, overflow } = await after(
+      `INSERT INTO head VALUES (1); INSERT INTO line SELECT n FROM ${series(source.engine, 10_000)}`,
+    )
+    expect([changes.length, overflow]).toEqual([10_001, []])
+  })
+
   test('a bulk write is capped and counted, and hides no other table', async () => {
     const { watch, after } = await watched(
       source,

@@ -1,0 +1,29 @@
+import type { Value } from '../../model/value.js'
+import { type KeyText, storedKey } from '../column-index.js'
+import { LONG_LIST, Remembered } from '../remembered.js'
+import { type FieldType, keyTexts } from './compare.js'
+
+/** Under `undefined` are the values whose texts cannot be listed. */
+const indexes = new Remembered<FieldType, Map<KeyText | undefined, Value[]>>()
+
+/** Those of the values that `isIntended` may accept with no `fold`. A long list is indexed once, for all that ask. */
+export function candidatesAmong(
+  values: readonly Value[],
+  stored: Value | undefined,
+  type: FieldType,
+): readonly Value[] {
+  const key = values.length < LONG_LIST ? undefined : storedKey(stored, type)
+  if (key === undefined) return values
+  const index = indexes.of(values, type, () => indexOf(values, type))
+  const [own, unlisted = []] = [index.get(key), index.get(undefined)]
+  return own && unlisted.length > 0 ? [...own, ...unlisted] : (own ?? unlisted)
+}
+
+function indexOf(values: readonly Value[], type: FieldType): Map<KeyText | undefined, Value[]> {
+  const index = new Map<KeyText | undefined, Value[]>()
+  for (const value of values) {
+    for (const text of keyTexts(value, type) ?? [undefined])
+      if (!index.get(text)?.push(value)) index.set(text, [value])
+  }
+  return index
+}

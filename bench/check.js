@@ -1,14 +1,14 @@
 // Times whole checks by every method. At 10,000,000 rows it needs about 6 GB in the temporary folder.
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Argument, Command, InvalidArgumentError } from 'commander'
 import { updateResults } from '../scripts/results-page.js'
-import { killChildren, runChild } from './check/child.js'
+import { runChild } from './check/child.js'
 import { engines, runSql, stopServer } from './check/engines.js'
 import { defaultsText, report } from './check/report.js'
 import { timeShadow } from './check/time-shadow.js'
 import { timeSqldiff } from './check/time-sqldiff.js'
+import { workFolder } from './check/work-folder.js'
 import { FLOOD_ROWS, growth, MIN_ROWS, schema } from './check/workload.js'
 
 const DEFAULT_SIZES = [MIN_ROWS, FLOOD_ROWS, 10_000_000]
@@ -34,17 +34,7 @@ const sizes = [...new Set(options.rows ?? (options.quick ? [FLOOD_ROWS] : DEFAUL
   (a, b) => a - b,
 )
 
-const root = mkdtempSync(join(tmpdir(), 'readback-bench-'))
-// Under root, PostgreSQL runs as another user.
-chmodSync(root, 0o755)
-// The children's mirrors then go with this folder, however they end.
-process.env.TMPDIR = root
-process.on('exit', () => {
-  killChildren()
-  for (const name of readdirSync(root)) if (name in engines) stopServer(join(root, name))
-  rmSync(root, { recursive: true, force: true, maxRetries: 3 })
-})
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130))
+const root = workFolder()
 
 const results = { checks: [], floods: [], shadows: [] }
 const progress = (text) => console.error(`${process.uptime().toFixed(0).padStart(4)} s  ${text}`)

@@ -1,13 +1,13 @@
 // Takes one order through record, scaffold-verifier and shadow, and compares their CPU time as its lines grow tenfold.
 import { execFile } from 'node:child_process'
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { Argument, Command } from 'commander'
 import { updateResults } from '../scripts/results-page.js'
 import { engines, runSql, stopServer } from './check/engines.js'
+import { workFolder } from './check/work-folder.js'
 import { orderOf, schema, startShop } from './lines/shop.js'
 
 const MOST_GROWTH = 15
@@ -26,14 +26,7 @@ const command = new Command('npm run bench:lines --')
 const { lines, docs } = command.opts()
 const sizes = [FEW, Math.round(lines / 10), lines]
 
-const root = mkdtempSync(join(tmpdir(), 'readback-bench-'))
-// Under root, PostgreSQL runs as another user.
-chmodSync(root, 0o755)
-process.on('exit', () => {
-  for (const name of readdirSync(root)) stopServer(join(root, name))
-  rmSync(root, { recursive: true, force: true, maxRetries: 3 })
-})
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130))
+const root = workFolder()
 
 /** Runs the command, which must exit 0, and gives its CPU time and peak memory. */
 async function measured(cwd, args) {

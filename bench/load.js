@@ -1,11 +1,11 @@
 // Busy traffic through shadow and the library, at default settings. It needs Linux, and exits 1 if a target is missed.
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Argument, Command, Option } from 'commander'
 import { updateResults } from '../scripts/results-page.js'
-import { killChildren, quantile, runChild, startChild } from './check/child.js'
+import { quantile, runChild, startChild } from './check/child.js'
 import { engines, runSql, stopServer } from './check/engines.js'
+import { workFolder } from './check/work-folder.js'
 import { shadowed } from './load/shadowed.js'
 import { schema } from './load/shop.js'
 import { orders, otherWriters } from './load/traffic.js'
@@ -89,16 +89,7 @@ const command = new Command('npm run bench:load --')
 const { only = Object.keys(cases), docs } = command.opts()
 const chosen = command.args.length > 0 ? command.args : Object.keys(engines)
 
-const root = mkdtempSync(join(tmpdir(), 'readback-load-'))
-// Under root, PostgreSQL runs as another user.
-chmodSync(root, 0o755)
-process.env.TMPDIR = root
-process.on('exit', () => {
-  killChildren()
-  for (const name of readdirSync(root)) if (name in engines) stopServer(join(root, name))
-  rmSync(root, { recursive: true, force: true, maxRetries: 3 })
-})
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130))
+const root = workFolder()
 
 const table = new Map()
 let misses = 0

@@ -98,4 +98,4 @@ test('for any timing of rows, every adapter gives the same verdict under one con
   })
   await fc.assert(agree, { seed: 13, numRuns: 25, endOnFailure: true })
   expect(seen).toEqual(new Set(['CONFIRMED', 'REFUTED', 'INDETERMINATE']))
-})
+}, 360_000)

@@ -135,7 +135,9 @@ test('an opt-in is offered only if the recorded saves pass with it', async () =>
   const offer = async (more) => {
     const app = await smallApp(schema, ({ json }, sql) => {
       sql('INSERT INTO items (ref) VALUES (?)', json.ref)
-      sql("INSERT INTO jobs VALUES (100 + (SELECT count(*) FROM jobs), 'mail')")
+      sql(
+        "INSERT INTO jobs VALUES (100 + (SELECT count(*) FROM jobs), 'mail ' || (SELECT 37 * count(*) + 11 FROM jobs))",
+      )
       more?.(sql, json)
     })
     return /# allow_tables.*/.exec(

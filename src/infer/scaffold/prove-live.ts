@@ -46,14 +46,18 @@ export async function proveLive(name: FixtureName, input: LiveProofInput): Promi
       ...retargeted(input.contract, fixture, name),
       accounts: { ...accounts, notStored: [...accounts.notStored, ...madeUp] },
     }
+    const unsent = accounts.unproved?.sent ?? []
+    const params = Object.fromEntries(
+      Object.entries(input.params).filter(([param]) => !unsent.includes(param)),
+    )
     for (const scenario of fixture.faults) {
       input.onProgress?.(`Proving on ${name}: ${scenario}, ${runs.length + 1} of ${fixture.faults.length}`)
       fixture.reset({ seedConcurrent: true })
       fixture.setFault(scenario)
-      const intended = freshValues(sent, input.params)
+      const intended = freshValues(sent, params)
       const replay = await replayBundle(bundle, {
         contract,
-        params: paramsFor(bundle, input.params, sent, intended),
+        params: paramsFor(bundle, params, sent, intended),
         actor: input.demonstration.recording.meta.actor,
         baseUrl: fixture.url,
         by: 'requests',

@@ -18,11 +18,12 @@ const order = (ref, clerk, more = '') =>
   `BEGIN; INSERT INTO orders VALUES ('${ref}', 'north', '${clerk}'); UPDATE shops SET orders = orders + 1 WHERE name = 'north'; ${more} COMMIT`
 
 describe.each(engines)('%s', (engine) => {
+  const schema = `${engine === 'sqlite' ? 'PRAGMA journal_mode = WAL;' : ''}${SCHEMA}`
   // The owner's account may read the log.
   const files = ({ db }) => ({ 'order.yaml': contract(db.url, '{}', OTHERS) })
 
   test('among writes in flight together, a heartbeat and a colleague, only the bad write is stopped', async () => {
-    const shop = await shadowed({ engine, schema: SCHEMA, files, config: { quiet_s: undefined } })
+    const shop = await shadowed({ engine, schema, files, config: { quiet_s: undefined } })
     const { open, opened } = gate()
     shop.app.handle = () => opened
     const sent = ['A', 'B', 'C'].map((ref, at) =>
@@ -45,7 +46,7 @@ describe.each(engines)('%s', (engine) => {
   })
 
   test('verify sets declared writers aside, says so, and doubts any other', async () => {
-    const { db } = await shadowed({ engine, schema: SCHEMA, files })
+    const { db } = await shadowed({ engine, schema, files })
     const check = parseContract(contract(db.url, '{settle_s: 0.05}', OTHERS), { file: 'order.yaml', env: {} })
     const beside = (ref, sqls) =>
       verify(check, { params: { ref, shop: 'north' }, actor: 7 }, async () => {

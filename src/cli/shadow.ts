@@ -108,6 +108,9 @@ export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>
   })
 }
 
+/** By default V8 lets the heap grow to several times what is in use, and shadow runs for weeks beside an app. */
+const LEAN_HEAP = ['--heap-growing-percent=25', '--semi-space-growth-factor=1', '--no-parallel-scavenge']
+
 /** Watches until COMMAND ends, Ctrl-C or `--until-idle`, prints each verdict, and finishes every check. */
 export async function runShadow(
   invocation: Invocation<ShadowFlags>,
@@ -116,8 +119,7 @@ export async function runShadow(
   learner?: Learner,
 ): Promise<void> {
   const { out, bind, keepRecordings } = invocation.flags
-  // By default V8 lets the heap grow to several times what is in use, and shadow runs for weeks beside an app.
-  setFlagsFromString('--heap-growing-percent=40')
+  for (const flag of LEAN_HEAP) setFlagsFromString(flag)
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
   const shadow = await withProgress('Starting', (say) =>
     startShadow({

@@ -10,7 +10,7 @@ export interface SharedWindow {
 }
 
 /** In heavy traffic, writes are forgotten sooner, so that memory does not grow with the rate. */
-const MAX_CLOSED = 2000
+const MAX_CLOSED = 1000
 
 /** The feed's periods, numbered from 0, and the writes that were open in them. */
 export class Timeline {

@@ -1,5 +1,5 @@
 // Times whole checks by every method. At 10,000,000 rows it needs about 6 GB in the temporary folder.
-import { mkdirSync } from 'node:fs'
+import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { Argument, Command, InvalidArgumentError } from 'commander'
 import { updateResults } from '../scripts/results-page.js'

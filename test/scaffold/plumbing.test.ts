@@ -158,3 +158,14 @@ test("a job's payload must name the record at any depth, and hold a text to its 
   const schema = FIRMS + table('jobs', 'queue TEXT, payload TEXT')
   expect(await judged(schema, handle, requests)).toEqual([C, REFUTED, REFUTED])
 })
+
+test("a log row is not the record because the digit of a sent name is the actor's id", async () => {
+  const schema = `${table('users', 'username TEXT, email TEXT', 130, "n, 'old' || n, n || '@example.test'")}
+    ${table('log', 'object_id TEXT, object_repr TEXT, user_id INTEGER REFERENCES users')}`
+  const infer = app(schema, (sql, { username }, actor) => {
+    const id = sql('INSERT INTO users (username) VALUES (?)', username)
+    sql('INSERT INTO log VALUES (NULL, ?, ?, ?)', String(id), username, actor)
+  })
+  const check = await infer(...['2', '2', '3'].map((actor, at) => ({ actor, username: `hire${at + 1}` })))
+  expect([check.effects[0].keys.table, ...check.accounts.questions]).toEqual(['users'])
+})

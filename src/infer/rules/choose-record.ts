@@ -124,7 +124,9 @@ function sentScore(
       const named = isNamedFor(source, { evidence, table, column })
       if (evidence.isSegment(source))
         return change === 'added' && (named || isDistinctive(item)) ? WEIGHT.pathId : 0
-      if (!isDistinctive(item)) return named ? WEIGHT.likeNamed : 0
+      // The 2 of a name such as `clerk2` is some id by chance.
+      const isCutOut = /"(after|amount)":/.test(JSON.stringify(source.spelled))
+      if (!isDistinctive(item)) return named && !isCutOut ? WEIGHT.likeNamed : 0
       const [raw] = source.transformed ? sample.save.items(paramOf(source)) : [item]
       const held = places.get(plain(raw)) ?? new Set()
       return held.size === 0 || (held.has(table.name) && held.size === 1) ? WEIGHT.newValue : WEIGHT.oldValue

@@ -1,6 +1,7 @@
 import type { ChangeKind } from '../model/observation.js'
 import type { Value } from '../model/value.js'
 import type { Allowance } from './allowance.js'
+import type { TaughtSchema } from './drift.js'
 import type { Expression, Selector } from './expression.js'
 import type { Learned } from './learned.js'
 import type { Connection, Surface } from './surface.js'
@@ -37,6 +38,8 @@ export interface Contract {
   readonly qualify: Readonly<Record<string, unknown>>
   /** Every table and column that the file names, to be checked against the live schema. */
   readonly mentions: readonly Mention[]
+  /** Of a project's check: the tables that it writes, as they were. Once they differ, it gives no verdict. */
+  readonly taughtOn?: TaughtSchema
 }
 
 /** What a contract says of the sent values that no rule reads, and of its own known faults. */

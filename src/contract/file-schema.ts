@@ -156,6 +156,9 @@ export const fileSchema = z.strictObject({
   business_rules: z.unknown().optional(),
 })
 
+/** The parts of a frame that a project says once, for all its checks. */
+export const sharedFrameSchemas = { database, others }
+
 export const QUALIFY_KEYS: readonly string[] = ['app', 'save_step', 'inputs', 'campaign', 'business_rules']
 export const defaultDatabaseKeys = (): DatabaseKeys => database.parse({})
 

@@ -30,9 +30,9 @@ export interface ParseOptions {
 }
 
 /** Turns the text of a `verify.yaml` into a contract, or throws an `InputError` that names the line. */
-export function parseContract(text: string, options: ParseOptions): Contract {
+export function parseContract(text: string | YamlNode, options: ParseOptions): Contract {
   const { file, env, allowUnapproved, allowOpenQuestions } = options
-  const written = readYaml(text, file)
+  const written = typeof text === 'string' ? readYaml(text, file) : text
   const { root, failure } = expandVariables(written, env)
   // Faults of the file come first: nobody should set variables only to learn that it cannot load.
   const verifier = verifierOf(root)

@@ -8,11 +8,14 @@ import { groupsIn, readRegExp } from './read-pattern.js'
 import { decoded } from './route-params.js'
 import { Declarations } from './scope.js'
 import { YamlNode } from './yaml-node.js'
+import { flag, parseNode } from './yaml-schema.js'
 
 /** One way to tell the actor from a request. With no `map` and no `lookup`, the value is the id. */
 export interface ActorRule {
   readonly from: 'header' | 'cookie'
   readonly name: string
+  /** The value is the user's name in a header of basic authentication. */
+  readonly basicUser?: boolean
   readonly pattern?: RegExp
   readonly map?: Readonly<Record<string, string>>
   readonly lookup?: Expression
@@ -29,6 +32,7 @@ const CREDENTIAL_PARAMS = ['credential', 'credential_sha256']
 const ruleSchema = z.strictObject({
   header: name.optional(),
   cookie: name.optional(),
+  basic_user: flag.optional(),
   pattern: name.optional(),
   map: z.unknown().optional(),
   lookup: name.optional(),
@@ -75,6 +79,7 @@ function readRule(node: YamlNode): ActorRule {
   return {
     from,
     name: source,
+    ...(node.has('basic_user') && { basicUser: parseNode(node.get('basic_user'), flag) }),
     pattern: node.has('pattern') ? readPattern(node.get('pattern')) : undefined,
     map: node.has('map') ? Object.fromEntries(pairs) : undefined,
     lookup: node.has('lookup') ? readLookup(node, scope) : undefined,
@@ -108,12 +113,17 @@ function readLookup(node: YamlNode, scope: Declarations): Expression {
 
 /** The value that the rule takes from a request, if it is there. */
 export function credentialOf(
-  { from, name: source, pattern }: ActorRule,
+  { from, name: source, basicUser, pattern }: Pick<ActorRule, 'from' | 'name' | 'basicUser' | 'pattern'>,
   headers: Headers,
 ): string | undefined {
   const header = [headers[from === 'cookie' ? 'cookie' : source.toLowerCase()] ?? []].flat().join('; ')
-  const value = from === 'cookie' ? cookieOf(header, source) : header
+  const value = from === 'cookie' ? cookieOf(header, source) : basicUser ? userOf(header) : header
   return (pattern ? pattern.exec(value)?.[1] : value) || undefined
+}
+
+function userOf(header: string): string {
+  const [, encoded = ''] = /^basic +(\S+)$/i.exec(header) ?? []
+  return /^([^:]*):/.exec(Buffer.from(encoded, 'base64').toString())?.[1] ?? ''
 }
 
 function cookieOf(header: string, wanted: string): string {

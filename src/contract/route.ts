@@ -15,7 +15,7 @@ export interface RoutePattern {
   readonly name: string
   /** For the whole of `METHOD /path`. */
   readonly write: RegExp
-  /** Body field to its test. All must hold. */
+  /** Body field, or `?NAME` for a field of the query, to its test. All must hold. */
   readonly when: Readonly<Record<string, FieldTest>>
 }
 
@@ -46,6 +46,8 @@ export interface CheckedRoute<C = Contract> extends RoutePattern {
   readonly params: Readonly<Record<string, ParamSource>>
   readonly refused?: Refusal
   readonly followedBy?: readonly FollowUp[]
+  /** Its write is judged even where the actor cannot be told. */
+  readonly needsNoActor?: boolean
 }
 
 export interface IgnoredRoute extends RoutePattern {
@@ -71,10 +73,12 @@ export function matchRoute(routes: readonly Route[], request: SentRequest): Rout
   return routes.find((route) => fits(route, request))
 }
 
-export function fits({ write, when }: RoutePattern, { method, path, body }: SentRequest): boolean {
+export function fits({ write, when }: RoutePattern, { method, path, body, query }: SentRequest): boolean {
+  const sent = (field: string): Param | undefined =>
+    field.startsWith('?') ? cell(query, field.slice(1)) : cell(body, field)
   return (
     write.test(`${method} ${path}`) &&
-    Object.entries(when).every(([field, test]) => passes(cell(body, field), test))
+    Object.entries(when).every(([field, test]) => passes(sent(field), test))
   )
 }
 

@@ -59,7 +59,7 @@ const followUpSchema = z.strictObject({
   within_s: positiveSeconds.default(FOLLOW_UP_S),
 })
 
-const routeSchema = z.strictObject({
+export const routeSchema = z.strictObject({
   name: name.optional(),
   write: name,
   when: testsSchema.nullish(),
@@ -105,11 +105,11 @@ export function portOf(text: string): number | undefined {
 
 /** Each route's contract is still a path, as written. */
 export function parseShadowConfig(
-  text: string,
+  text: string | YamlNode,
   file: string,
   overrides: Partial<ShadowSettings> = {},
 ): ShadowConfig<string> {
-  const root = readYaml(text, file)
+  const root = typeof text === 'string' ? readYaml(text, file) : text
   const mode = root.get('mode')
   if (mode.text === 'fhir' || mode.text === 'db')
     throw mode.refusal('unsupported', `mode ${mode.text} is not supported`, MODE_HINT)
@@ -136,7 +136,7 @@ export function parseShadowConfig(
   }
 }
 
-function readRoute(node: YamlNode, keys: z.infer<typeof routeSchema>): Route<string> {
+export function readRoute(node: YamlNode, keys: z.infer<typeof routeSchema>): Route<string> {
   const { source } = readRegExp(node.get('write'))
   if (/^\^?(\\\/|(GET|HEAD|OPTIONS|TRACE) )/.test(source) && !keys.ignore) {
     const hint = "Start it with the write's method, as in 'POST /orders'. A GET passes unchecked."

@@ -1,4 +1,5 @@
 import type { Effect } from '../contract/contract.js'
+import { driftOf } from '../contract/drift.js'
 import { within } from '../contract/expression.js'
 import type { Judgment, Outcome, Verdict } from '../model/judgment.js'
 import type { KeyedRead, Observation } from '../model/observation.js'
@@ -16,6 +17,7 @@ import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { Tables } from './tables.js'
 import { WriteContext } from './write-context.js'
 import { uncheckedBy } from './unchecked.js'
+import { undecided } from './undecided.js'
 import type { Write } from './write.js'
 
 export type { Write } from './write.js'
@@ -115,7 +117,17 @@ function unproved(result: EffectResult): EffectResult {
   }
 }
 
+function staleness({ contract: { taughtOn }, periods }: WriteContext): Reason | undefined {
+  const tables = taughtOn && periods.findLast((period) => period.tables.length > 0)?.tables
+  const drift = tables ? driftOf(taughtOn, tables) : []
+  if (drift.length === 0) return undefined
+  const text = `the check is stale: ${drift.join(', ')}. Show readback teach this kind of write again, and approve it`
+  return because('check-stale', text)
+}
+
 function conclude(context: WriteContext, found: Account, unlanded: readonly Reason[]): Judgment {
+  const stale = staleness(context)
+  if (stale) return undecided(context.contract, stale)
   const { frame, reasons } = judgeFrame(context, found)
   const vacuous = isVacuous(context, found)
   const account = vacuous ? { ...found, effects: found.effects.map(unproved) } : found

@@ -23,6 +23,7 @@ export type ReasonCode =
   | 'lookup-failed'
   | 'cannot-evaluate'
   | 'rule-not-applied'
+  | 'check-stale'
   | 'no-route'
   | 'request-unreadable'
   | 'param-missing'

@@ -28,7 +28,8 @@ export async function intentOf(
   const told = await actorOf(requests, teller)
   const actor = 'actor' in told ? told.actor : undefined
   if ('problem' in found) return { ...found, actor }
-  if ('problem' in told) return { route, problem: because('actor-unknown', told.problem) }
+  if ('problem' in told && !found.route.needsNoActor)
+    return { route, problem: because('actor-unknown', told.problem) }
   const { params, sent, unsent, credentials, digest } = found.binding
   const traces = new Set(
     requests.map(({ headers }) => /^[\da-f]{2}-([\da-f]{32})-/.exec(String(headers.traceparent))?.[1]),

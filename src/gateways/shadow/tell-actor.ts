@@ -25,7 +25,10 @@ export async function tellActor(
       causes.add(`the request has no ${source}${rule.pattern ? ' that fits the pattern' : ''}`)
       continue
     }
-    const mapped = rule.map ? cell(rule.map, credential) : credential
+    const mapped = rule.map
+      ? (cell(rule.map, `sha256:${sha256(credential)}`) ??
+        (isDigest(credential) ? undefined : cell(rule.map, credential)))
+      : credential
     const actor = rule.lookup ? await lookUp(rule.lookup, credential, snapshot) : mapped
     if (typeof actor === 'string') return { actor }
     // A table that could not be read may hold another user's credential.
@@ -34,6 +37,11 @@ export async function tellActor(
   }
   if (fallback !== undefined) return { actor: fallback }
   return { problem: `the actor cannot be told: ${[...causes].join('; ')}` }
+}
+
+/** Whoever reads a map's digest must not be able to send it in the credential's place. */
+function isDigest(credential: string): boolean {
+  return credential.startsWith('sha256:')
 }
 
 async function lookUp(

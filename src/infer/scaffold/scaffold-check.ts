@@ -74,6 +74,18 @@ export function checkText(check: ProposedCheck, schemaComment?: string): string 
   return `${lines.join('\n')}\n`
 }
 
+/** The rules alone, for a project, which says once where to read and has its own form of approval. */
+export function ruleSections(check: ProposedCheck): string[] {
+  return [
+    check.effects.length > 0 ? 'effects:' : 'effects: []',
+    ...check.effects.flatMap((effect) =>
+      ruleLines({ ...effect, keys: { ...effect.keys, risk: 'irreversible' } }, '  '),
+    ),
+    ...frameLines({ ...check, optIn: {} }),
+    ...accountLines(check),
+  ]
+}
+
 function listed(heading: string, items: readonly string[]): string[] {
   return items.length === 0
     ? []

@@ -11,7 +11,7 @@ import { identityCoverage, writeIdentityProposal } from '../../replay/identity-c
 import { passwordVariable } from '../../sources/open-database.js'
 import { checkText, type ProposedCheck } from './scaffold-check.js'
 import type { Proof } from '../../prove/proof.js'
-import { bestReading } from './best-reading.js'
+import { bestReading, type Reading } from './best-reading.js'
 import { asQuestions } from './draft.js'
 import { type Demonstration, findSave } from './find-save.js'
 import { withOtherFields } from './other-fields.js'
@@ -55,49 +55,22 @@ export async function scaffoldVerifier(
       ? undefined
       : identityCoverage(await loadBundle(options.bundle), first.recording)
   options.onProgress?.('Finding the rules')
-  const { accounts, ...material } = withOtherFields(await bestReading(saves, options))
-  const { demonstrations, kind, proposal } = material
+  const reading = withOtherFields(await bestReading(saves, options))
   const out = options.out ?? (options.check === undefined ? firstDir : dirname(options.check))
   const [file, proofFile] = [join(out, CHECK_FILE), join(out, PROOF_FILE)]
   if (options.check !== undefined) {
     const { proof, files } = await (await import('./prove-edited.js')).proveEdited(
       options.check,
-      material,
+      reading,
       options,
     )
     await writeJson(proofFile, proof)
     return { proof, files: [proofFile, ...files] }
   }
 
-  const draft: ProposedCheck = { ...proposal, ...accounts, usage: '' }
-  const loaded = load(draft, file)
-  const contract = loaded instanceof InputError ? undefined : loaded
-  const known = [...accounts.questions.map(({ text }) => text), ...proposal.misses]
-  if (loaded instanceof InputError) known.push(...loadMisses(loaded, material))
-  const proof = {
-    ...(await proveCheck(contract, material, known, options)),
-    identity: coverage?.summary ?? null,
-  }
-
-  const unnamed = proof.misses.filter((miss) => accounts.questions.every(({ text }) => text !== miss))
-  const check: ProposedCheck = {
-    ...draft,
-    unchecked: proof.unchecked,
-    notes: proof.notes,
-    questions: [...accounts.questions, ...asQuestions(unnamed, [])],
-    optIn: helps(draft, file, material) ? draft.optIn : {},
-    usage: usageOf(proof, contract),
-  }
-  const name = proposal.effects[0]?.keys.name
-  const route = shadowText({
-    demonstrations,
-    kind,
-    used: proposal.params,
-    accounted: accounts.names,
-    name: typeof name === 'string' ? name : 'save',
-    contractFile: CHECK_FILE,
-    usesActor: contract === undefined || usesActor(contract),
-  })
+  const found = await provedCheck(reading, (check) => parseUnapproved(checkText(check), file), options)
+  const { check, route } = found
+  const proof = { ...found.proof, identity: coverage?.summary ?? null }
   const routeFile = join(out, SHADOW_FILE)
   // A person may have edited either file where it lay.
   const kept = [
@@ -112,10 +85,48 @@ export async function scaffoldVerifier(
   }
 }
 
+type Parse = (check: ProposedCheck) => Contract
+
+/** The check for a reading, with its proof and the text of its `shadow.yaml`. It writes nothing. */
+export async function provedCheck(
+  { accounts, ...material }: Reading,
+  parse: Parse,
+  options: ProofOptions,
+): Promise<{ check: ProposedCheck; proof: Proof; route: string | undefined }> {
+  const { demonstrations, kind, proposal } = material
+  const draft: ProposedCheck = { ...proposal, ...accounts, usage: '' }
+  const loaded = load(draft, parse)
+  const contract = loaded instanceof InputError ? undefined : loaded
+  const known = [...accounts.questions.map(({ text }) => text), ...proposal.misses]
+  if (loaded instanceof InputError) known.push(...loadMisses(loaded, material))
+  const proof = await proveCheck(contract, material, known, options)
+
+  const unnamed = proof.misses.filter((miss) => accounts.questions.every(({ text }) => text !== miss))
+  const check: ProposedCheck = {
+    ...draft,
+    unchecked: proof.unchecked,
+    notes: proof.notes,
+    questions: [...accounts.questions, ...asQuestions(unnamed, [])],
+    optIn: helps(draft, parse, material) ? draft.optIn : {},
+    usage: usageOf(proof, contract),
+  }
+  const name = proposal.effects[0]?.keys.name
+  const route = shadowText({
+    demonstrations,
+    kind,
+    used: proposal.params,
+    accounted: accounts.names,
+    name: typeof name === 'string' ? name : 'save',
+    contractFile: CHECK_FILE,
+    usesActor: contract === undefined || usesActor(contract),
+  })
+  return { check, proof, route }
+}
+
 /** What is proved is the text that a person approves, loaded as any contract is. */
-function load(check: ProposedCheck, file: string): Contract | InputError {
+function load(check: ProposedCheck, parse: Parse): Contract | InputError {
   try {
-    return parseUnapproved(checkText(check), file)
+    return parse(check)
   } catch (error) {
     if (error instanceof InputError) return error
     throw error
@@ -128,9 +139,9 @@ function loadMisses({ problem }: InputError, { proposal }: Material): string[] {
 }
 
 /** An opt-in is offered only if the recorded saves pass with it. */
-function helps(check: ProposedCheck, file: string, material: Material): boolean {
+function helps(check: ProposedCheck, parse: Parse, material: Material): boolean {
   if (Object.keys(check.optIn).length === 0) return false
-  const contract = load({ ...check, frame: { ...check.frame, ...check.optIn }, optIn: {} }, file)
+  const contract = load({ ...check, frame: { ...check.frame, ...check.optIn }, optIn: {} }, parse)
   return !(contract instanceof InputError) && passesRecorded(contract, material)
 }
 

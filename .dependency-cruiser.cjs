@@ -4,6 +4,7 @@ const layers = [
   'infer',
   'prove',
   'gateways',
+  'evidence',
   'analyze',
   'replay',
   'recording',

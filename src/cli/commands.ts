@@ -24,6 +24,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   ['mcp', () => import('./mcp.js'), 'let an agent check its own writes, over MCP'],
   ['learn', LEARN_STEPS, "learn the app's own bookkeeping, and excuse it"],
   ['shadow', () => import('./shadow.js'), 'judge live writes through a proxy, and block none'],
+  ['explain', () => import('./explain.js'), 'show one live verdict in full, with its rows and their values'],
   ['review', () => import('./review.js'), 'record your own decision on each write that shadow saw'],
   ['analyze-shadow', () => import('./analyze-shadow.js'), "measure a judge against people's decisions"],
 ]

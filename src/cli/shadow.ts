@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { type Command } from 'commander'
 import type { ShadowConfig } from '../contract/shadow-config.js'
+import type { EvidenceStore } from '../evidence/evidence-store.js'
+import { InputError } from '../model/errors.js'
 import { junitXml, type TestCase } from '../render/junit.js'
 import { provisionalLine, summaryText, verdictLine } from '../gateways/shadow/shadow-text.js'
 import { printable } from '../render/terminal.js'
@@ -24,6 +26,7 @@ export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'> {
   readonly bind?: string
   readonly untilIdle?: number
   readonly keepRecordings?: boolean
+  readonly evidence?: boolean
 }
 
 export const wraps = true
@@ -59,6 +62,7 @@ export function declareShadowFlags(command: Command, defaultOut: string): void {
     .option('--out <dir>', 'the output folder', nonEmpty, defaultOut)
     .option('--until-idle <seconds>', 'stop this long after the last write', positiveSeconds)
     .option('--keep-recordings', 'save each refuted write as a recording, with its values')
+    .option('--no-evidence', "keep no write's request and rows under .readback/, for explain")
     .option('--bind <address>', BIND_HELP, nonEmpty)
     .optionsGroup('In place of the keys of shadow.yaml:')
     .option('--upstream <url>', "the app's address", nonEmpty)
@@ -121,12 +125,14 @@ export async function runShadow(
   const { out, bind, keepRecordings } = invocation.flags
   for (const flag of LEAN_HEAP) setFlagsFromString(flag)
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
+  const evidence = invocation.flags.evidence ? await openEvidence() : undefined
   const shadow = await withProgress('Starting', (say) =>
     startShadow({
       config,
       out,
       bind,
       keepRecordings,
+      evidence,
       learner,
       onChecked(checked) {
         print(verdictLine(checked.item, paint))
@@ -146,10 +152,23 @@ export async function runShadow(
   } catch (error) {
     if (!invocation.signal.aborted) throw error
   } finally {
-    await shadow.finish()
+    await shadow.finish().finally(() => evidence?.close())
   }
   const summary = await shadow.finish()
   print(`${summaryText(summary)}Report: ${printable(out.replace(/\/$/, ''))}/report.html\n`)
+}
+
+/** Shadow is of use without evidence too, as in a working directory that cannot be written. */
+async function openEvidence(): Promise<EvidenceStore | undefined> {
+  const { EvidenceStore } = await import('../evidence/evidence-store.js')
+  const { findEvidence } = await import('../evidence/read-evidence.js')
+  return EvidenceStore.open(findEvidence()).catch((error: unknown) => {
+    if (!(error instanceof InputError)) throw error
+    process.stderr.write(
+      `readback: no evidence will be kept: ${printable(`${error.message}. ${error.hint}`)}\n`,
+    )
+    return undefined
+  })
 }
 
 async function watch(shadow: Shadow, { flags, command, signal }: Invocation<ShadowFlags>): Promise<void> {

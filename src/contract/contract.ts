@@ -40,6 +40,8 @@ export interface Contract {
   readonly mentions: readonly Mention[]
   /** Of a project's check: the tables that it writes, as they were. Once they differ, it gives no verdict. */
   readonly taughtOn?: TaughtSchema
+  /** The line of the file at which each effect and related rule starts, by its name. */
+  readonly ruleLines: Readonly<Record<string, number>>
 }
 
 /** What a contract says of the sent values that no rule reads, and of its own known faults. */

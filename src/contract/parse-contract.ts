@@ -156,6 +156,13 @@ function readSections(root: YamlNode, node: YamlNode, keys: FileKeys): Omit<Cont
     qualificationId: keys.qualification_id,
     qualify: Object.fromEntries(forQualify.map(([key, section]) => [key, section.toData(numberIfExact)])),
     mentions: scope.mentions,
+    ruleLines: Object.fromEntries([
+      ...effects.map(
+        ({ name }, at) =>
+          [name, (keys.record ? root.get('record') : root.get('effects').get(at)).place.line] as const,
+      ),
+      ...related.map(({ name }, at) => [name, frame.get('related').get(at).place.line] as const),
+    ]),
   }
 }
 

@@ -1,6 +1,7 @@
 import type { EffectJudgment, SetAside, Verdict } from '../model/judgment.js'
 import type { CheckSummary } from './check-summary.js'
 import { commandFailure, mayStillDeliver } from './command-end.js'
+import { nextStep } from '../render/next-step.js'
 import { type Colours, counted, PLAIN, paintVerdict, printable, section } from '../render/terminal.js'
 
 type Finding = readonly [Verdict, string]
@@ -31,6 +32,11 @@ export function resultText(result: CheckSummary, paint: Colours = PLAIN): string
     ...section('What landed', marked(effects), paint),
     ...section('What else moved', marked([...explained(result), ...unexplained(result)]), paint),
     ...section('What was not checked', result.unchecked.map(printable), paint),
+    ...section(
+      'What to do next',
+      result.verdict === 'CONFIRMED' ? [] : [nextStep(result.causes[0]?.code)],
+      paint,
+    ),
   ]
   return `${lines.join('\n')}\n`
 }

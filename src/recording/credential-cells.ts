@@ -1,3 +1,4 @@
+import { memoized } from '../model/collections.js'
 import type { Column, Table } from '../model/schema.js'
 import { isCredential, isValueName, wordsOf } from '../model/secret-names.js'
 import { cell, type Row, sameValue, textOf } from '../model/value.js'
@@ -14,13 +15,15 @@ const MAX_LABEL_LENGTH = 200
 
 type Test = (row: Row, text: string) => boolean
 
+const testsOf = memoized(
+  (table: Table) => new Map(table.columns.map((one) => [one.name, testOf(table, one)])),
+)
+
 /** Tells whether a cell is a credential as a whole: by its column's name, or by a name that its row holds. */
 export function credentialCells(
   tables: readonly Table[],
 ): (table: string, row: Row, column: string) => boolean {
-  const tests = new Map(
-    tables.map((table) => [table.name, new Map(table.columns.map((one) => [one.name, testOf(table, one)]))]),
-  )
+  const tests = new Map(tables.map((table) => [table.name, testsOf(table)]))
   return (table, row, column) => {
     const columns = tests.get(table)
     const test: Test | undefined = columns ? columns.get(column) : (_, text) => isCredential(column, text)

@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto'
 import { mapValues } from '../model/collections.js'
 import { cellMask } from '../model/mask.js'
 import type { RowChange } from '../model/observation.js'
+import type { Table } from '../model/schema.js'
 import { looksRandom } from '../model/secret-names.js'
 import { isBytes, isJson, isNumber, type Row, type Value } from '../model/value.js'
 import { formatOf } from '../model/value-format.js'
@@ -22,11 +23,32 @@ const MIN_MASK_BYTES = 4
  * Those that the save wrote are added to `secrets`, as the traffic may hold them under another name.
  */
 export function maskCredentials(database: RecordedDatabase, secrets: Secrets): RecordedDatabase {
+  const maskRow = rowMasker(database.period.tables, database.before, database.period.changes, secrets)
+  const masked = mapRows(database, maskRow)
+  // These texts are in lower case.
+  const lower = new Set(secrets.values.map(textKey))
+  const before = mapValues(masked.before, (table, name) => {
+    if (!table.complete) return table
+    const isOpen = (column: string, text: string): boolean =>
+      !lower.has(text) && maskRow(name, { [column]: text })[column] === text
+    const complete = mapValues(table.complete, (texts, column) => texts.filter((one) => isOpen(column, one)))
+    return { ...table, complete }
+  })
+  return { ...masked, before }
+}
+
+/** Learns the credentials that these rows hold, and gives the function that masks a row. */
+export function rowMasker(
+  tables: readonly Table[],
+  earlier: RecordedDatabase['before'],
+  changes: readonly RowChange[],
+  secrets: Secrets,
+): (table: string, row: Row) => Row {
   const key = randomBytes(32)
   const digest = (text: string, outputLength = 16): string =>
     createHash('shake256', { outputLength }).update(key).update(text).digest('hex')
   const hide = (text: string): string => cellMask(digest(text), formatOf(text))
-  const isCredentialCell = credentialCells(database.period.tables)
+  const isCredentialCell = credentialCells(tables)
   const maskRow = (table: string, row: Row, redactor: Redactor, hideText: (text: string) => string): Row => {
     const mask = (column: string, value: Value): Value => {
       if (value === null || typeof value === 'boolean' || isNumber(value)) return value
@@ -52,11 +74,10 @@ export function maskCredentials(database: RecordedDatabase, secrets: Secrets): R
     }
     maskRow(table, row, new Redactor({ hide: note, known: () => undefined, replaceIn: (text) => text }), note)
   }
-  for (const [table, { rows }] of Object.entries(database.before))
-    for (const row of rows) learn(table, row, false)
-  for (const { table, before = {}, after = {} } of database.period.changes) {
+  for (const [table, { rows }] of Object.entries(earlier)) for (const row of rows) learn(table, row, false)
+  for (const { table, before = {}, after = {} } of changes) {
     learn(table, before, false)
-    learn(table, after, database.period.changes.length <= MAX_HUNTED_ROWS)
+    learn(table, after, changes.length <= MAX_HUNTED_ROWS)
   }
 
   const isKnown = (text: string): boolean =>
@@ -66,17 +87,7 @@ export function maskCredentials(database: RecordedDatabase, secrets: Secrets): R
     known: (text) => (isKnown(text) ? hide(text) : undefined),
     replaceIn: (text) => secrets.replaceIn(text, hide),
   })
-  const masked = mapRows(database, (table, row) => maskRow(table, row, redactor, hide))
-  // These texts are in lower case.
-  const lower = new Set(secrets.values.map(textKey))
-  const before = mapValues(masked.before, (table, name) => {
-    if (!table.complete) return table
-    const isOpen = (column: string, text: string): boolean =>
-      !lower.has(text) && maskRow(name, { [column]: text }, redactor, hide)[column] === text
-    const complete = mapValues(table.complete, (texts, column) => texts.filter((one) => isOpen(column, one)))
-    return { ...table, complete }
-  })
-  return { ...masked, before }
+  return (table, row) => maskRow(table, row, redactor, hide)
 }
 
 /** Apps keep serialised text in binary columns too. Each byte is one character, so that the rest stays as it is. */

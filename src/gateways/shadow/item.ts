@@ -1,5 +1,6 @@
 import type { Route } from '../../contract/route.js'
 import { maskedPath } from '../../contract/route-mask.js'
+import { nextStep } from '../../render/next-step.js'
 import type { ShadowItem, ShadowRequest } from './shadow-report.js'
 import type { ShadowConclusion } from './conclusion.js'
 import type { Attempt, ShadowWrite } from './shadow-write.js'
@@ -14,6 +15,7 @@ export function itemOf(
   shadowed: ShadowWrite,
   conclusion: ShadowConclusion,
   routes: readonly Route[],
+  hasEvidence = false,
 ): ShadowItem {
   const { route, write } = shadowed.intent ?? {}
   const { verdict: final, judgment, reasons, causes, overlapped } = conclusion
@@ -45,6 +47,10 @@ export function itemOf(
     reasons,
     reason_codes: causes.map(({ code }) => code),
     ...(causes[0]?.about !== undefined && { about: causes[0].about }),
+    ...(final !== 'CONFIRMED' && {
+      next_step: nextStep(causes[0]?.code),
+      ...(hasEvidence && { explain: `readback explain ${id}` }),
+    }),
     sent: { params: Object.keys(write?.params ?? {}), values: write?.sent?.length ?? 0 },
     records: [...effects, ...related],
     evidence:

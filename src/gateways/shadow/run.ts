@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import type { ShadowConfig } from '../../contract/shadow-config.js'
+import type { EvidenceStore } from '../../evidence/evidence-store.js'
 import type { Write } from '../../judge/write.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import type { Period } from '../../model/observation.js'
@@ -10,6 +11,7 @@ import type { ShadowConclusion } from './conclusion.js'
 import type { ShadowWrite } from './shadow-write.js'
 import type { IntakeEvents } from './intake.js'
 import { itemOf, kindOf } from './item.js'
+import { EvidenceKeeper } from './keep-evidence.js'
 import { keepReceipt } from './keep-receipt.js'
 import { causeOf, Outputs } from './outputs.js'
 import { invokedEvent, resultEvent } from './review-events.js'
@@ -29,6 +31,8 @@ export interface ShadowOptions {
   readonly bind?: string
   /** Saves each refuted write as a recording, which holds record values. */
   readonly keepRecordings?: boolean
+  /** Keeps each write's request and rows there, for `explain` and the page. The caller closes it. */
+  readonly evidence?: EvidenceStore | undefined
   /** Called once for each final verdict, one at a time. One that throws stops nothing. */
   readonly onChecked?: (checked: Checked) => unknown
   readonly learner?: Learner | undefined
@@ -42,6 +46,7 @@ export interface ShadowOptions {
 export class Run implements IntakeEvents {
   readonly outputs: Outputs
   readonly #options: ShadowOptions
+  readonly #evidence: EvidenceKeeper | undefined
   readonly #id = randomBytes(6).toString('hex')
   /** The writes whose verdict is not yet with the outputs. */
   readonly #pending = new Set<ShadowWrite>()
@@ -54,6 +59,11 @@ export class Run implements IntakeEvents {
 
   constructor(options: ShadowOptions) {
     this.#options = options
+    this.#evidence =
+      options.evidence &&
+      new EvidenceKeeper(options.evidence, options.config.upstream, (error) =>
+        this.failed(`evidence could not be kept: ${causeOf(error)}`),
+      )
     this.outputs = new Outputs({
       folder: options.out,
       upstream: options.config.upstream,
@@ -138,7 +148,10 @@ export class Run implements IntakeEvents {
           .then(({ keepRecording }) => keepRecording(out, id, write, conclusion, config.upstream))
           .catch(unkept('recording'))
       : undefined
-    const bare = itemOf(id, write, conclusion, config.routes)
+    const isKept = await this.#evidence
+      ?.keep(id, write, conclusion)
+      .then(() => true, unkept("write's evidence"))
+    const bare = itemOf(id, write, conclusion, config.routes, isKept)
     const item = { ...bare, evidence: bare.evidence && { ...bare.evidence, receipt, recording } }
     const checked = checkedOf(item, write, conclusion)
     if (learner) this.#call(() => learner.checked(checked, write.intent?.write, conclusion))

@@ -40,7 +40,8 @@ export function shadowHtmlStart(summary: ShadowSummary, tally: ShadowTally): str
 
 export const SHADOW_HTML_END = `</table></div></section>${PAGE_END}`
 
-export function shadowHtmlRow({ at, final, kind, late, reasons, records, writes }: ShadowItem): string {
+export function shadowHtmlRow(item: ShadowItem): string {
+  const { at, final, kind, late, reasons, records, writes, explain } = item
   const requests = writes.map(
     ({ method, path, status, error }) =>
       html`<div class="soft"><code>${method} ${path}</code> ${status ?? ''} ${error ?? ''}</div>`,
@@ -51,7 +52,13 @@ export function shadowHtmlRow({ at, final, kind, late, reasons, records, writes 
   const finding = reasons.length > 0 ? reasons.map((reason) => html`<div>${reason}</div>`) : landed.join(', ')
   const verdict = [badge(final, TONES[final]), late && html`<div class="soft">at the recheck</div>`]
   const when = dayAndTime(at).map((part) => html`<time>${part}</time> `)
-  return tableRow([writes[0]?.seq, when, verdict, [kind, requests], finding]).text
+  return tableRow([
+    writes[0]?.seq,
+    when,
+    verdict,
+    [kind, requests],
+    [finding, explain && html`<div class="soft"><code>${explain}</code></div>`],
+  ]).text
 }
 
 function overTime({ slots, slotS, startedAt }: ShadowTally): Content {
@@ -66,7 +73,12 @@ function causes(tally: ShadowTally): Content {
     headings: ['Checks', 'Verdict', 'Route', 'Cause'],
     rows: [...tally.causes.values()]
       .sort((a, b) => b.count - a.count || a.verdict.localeCompare(b.verdict))
-      .map(({ count, verdict, kind, reason }) => [count, badge(verdict, TONES[verdict]), kind, reason]),
+      .map(({ count, verdict, kind, reason, next }) => [
+        count,
+        badge(verdict, TONES[verdict]),
+        kind,
+        [reason, next && html`<div class="soft">Next: ${next}</div>`],
+      ]),
     none: 'Enforcement would have stopped no write.',
   })
 }

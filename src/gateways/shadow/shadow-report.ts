@@ -35,6 +35,10 @@ export interface ShadowItem {
   readonly reason_codes: readonly ReasonCode[]
   /** The table, rule or field that the first reason concerns. */
   readonly about?: string
+  /** For a stop: what to do about it. */
+  readonly next_step?: string
+  /** For a stop whose evidence is kept: the command that shows its rows. */
+  readonly explain?: string
   readonly sent: { readonly params: readonly string[]; readonly values: number }
   readonly records: readonly {
     readonly name: string

@@ -7,6 +7,7 @@ export interface StopCause {
   readonly verdict: ShadowVerdict
   readonly kind: string
   readonly reason: string
+  readonly next: string | undefined
   count: number
 }
 
@@ -60,11 +61,17 @@ export class ShadowTally {
     return total > 0 ? { p50: percentile(0.5), p95: percentile(0.95), max: percentile(1) } : null
   }
 
-  #addCause({ final: verdict, kind, reasons, reason_codes: [code], about }: ShadowItem): void {
+  #addCause({ final: verdict, kind, reasons, reason_codes: [code], about, next_step }: ShadowItem): void {
     const own = JSON.stringify([verdict, kind, code, about])
     const hasRoom = this.causes.size < MAX_CAUSES || this.causes.has(own)
     const [id, reason] = hasRoom ? [own, reasons[0] ?? ''] : [JSON.stringify([verdict, kind]), 'other causes']
-    const cause = this.causes.get(id) ?? { verdict, kind, reason, count: 0 }
+    const cause = this.causes.get(id) ?? {
+      verdict,
+      kind,
+      reason,
+      next: hasRoom ? next_step : undefined,
+      count: 0,
+    }
     this.causes.set(id, cause)
     cause.count++
   }

@@ -1,7 +1,9 @@
 import { SHADOW_VERDICTS, type ShadowItem, type ShadowSummary } from './shadow-report.js'
 import { type Colours, counted, paintVerdict, printable } from '../../render/terminal.js'
 
-export function verdictLine({ final, kind, late, reasons, writes }: ShadowItem, paint: Colours): string {
+/** One line, and for a stop a second one that says what to do. */
+export function verdictLine(item: ShadowItem, paint: Colours): string {
+  const { final, kind, late, reasons, writes, next_step: next, explain } = item
   const verdict = paintVerdict(final === 'UNCERTAIN' ? 'INDETERMINATE' : final, paint, final.padEnd(9))
   const [first] = writes
   const statuses = writes.map(({ status }) => status ?? 'no answer').join(', ')
@@ -9,7 +11,9 @@ export function verdictLine({ final, kind, late, reasons, writes }: ShadowItem, 
   const more = reasons.length > 1 ? ` (+${reasons.length - 1} more)` : ''
   const reason =
     reasons[0] === undefined ? '' : `  ${late ? 'at the recheck: ' : ''}${printable(reasons[0])}${more}`
-  return `${verdict}  #${first?.seq} ${printable(kind)}  ${paint.dim(request)}${reason}\n`
+  const advice =
+    next === undefined ? '' : `           Next: ${next}${explain ? ` See: ${paint.bold(explain)}` : ''}\n`
+  return `${verdict}  #${first?.seq} ${printable(kind)}  ${paint.dim(request)}${reason}\n${advice}`
 }
 
 export function provisionalLine(seq: number, name: string, paint: Colours): string {

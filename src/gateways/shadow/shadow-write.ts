@@ -19,7 +19,7 @@ export interface Attempt {
   /** Kept only where a route says how its app refuses. */
   reply?: Reply
   error?: string
-  /** Kept only where a refuted write is to be saved. */
+  /** Kept only for evidence, or where a refuted write is to be saved. */
   readonly exchange?: Exchange
 }
 

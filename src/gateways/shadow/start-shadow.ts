@@ -34,7 +34,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     onIdle: options.learner && ((period) => run.idle(period)),
     onFailure: (error) => run.failed(problemOf(error)),
   })
-  const intake = new Intake(config, monitors, run, keepRecordings)
+  const intake = new Intake(config, monitors, run, keepRecordings || options.evidence !== undefined)
   const readsReplies = config.routes.some(
     (route) => 'contract' in route && Object.keys(route.refused?.reply ?? {}).length > 0,
   )

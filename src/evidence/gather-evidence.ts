@@ -1,0 +1,141 @@
+import type { Write } from '../judge/write.js'
+import { attempt, Indeterminate } from '../judge/indeterminate.js'
+import { surfaceStore } from '../judge/surface-store.js'
+import { mergeAll, rowIdentity } from '../model/merge-periods.js'
+import type { Observation, Period } from '../model/observation.js'
+import { leavesOf } from '../model/request.js'
+import { itemsOf, type Params } from '../model/value.js'
+import type { Conclusion } from '../monitor/pending-write.js'
+import type { Exchange } from '../proxy/exchange.js'
+import { capturedExchange, recordedExchanges } from '../recording/recorded-exchange.js'
+import type { RecordedExchange } from '../recording/recording.js'
+import { requestOf } from '../recording/request-of.js'
+import { Secrets } from '../recording/secrets.js'
+import { BRIEF, FULL, paramsWithin, rowsWithin } from './bounds.js'
+import { compareRows } from './compare-rows.js'
+import { EvidenceMask } from './mask-evidence.js'
+import type { MovedRow, WriteEvidence } from './write-evidence.js'
+
+/** What a gateway knows of a write once it has its verdict. */
+export interface JudgedWrite
+  extends Pick<
+    WriteEvidence,
+    'id' | 'at' | 'kind' | 'checkFile' | 'verdict' | 'causes' | 'actor' | 'requests'
+  > {
+  /** Absent where it could not be put to the judge. */
+  readonly write: Write | undefined
+  readonly conclusion: Omit<Conclusion, 'judgment'>
+  /** The HTTP requests that it was made of, if any, and the app's address. */
+  readonly http?: { readonly exchanges: readonly Exchange[]; readonly upstream: string }
+}
+
+/** A confirmed write keeps a few rows as they moved. A stop keeps them whole, with what the check made of each. */
+export async function gatherEvidence(judged: JudgedWrite): Promise<WriteEvidence> {
+  const { write, conclusion, http: _http, requests, ...head } = judged
+  const isStop = head.verdict !== 'CONFIRMED'
+  const bounds = isStop ? FULL : BRIEF
+  const secrets = secretsOf(judged)
+  const exchanges = isStop ? await exchangesOf(judged, secrets) : []
+  const observation = conclusion.observation && {
+    ...conclusion.observation,
+    periods: [mergeAll(conclusion.observation.periods)],
+  }
+  const period = observation?.periods[0]
+  const { rows: own, missing } =
+    isStop && write && observation
+      ? await compareRows(write, observation, conclusion.snapshot)
+      : { rows: write && observation ? movedRows(write, observation) : [], missing: [] }
+  const all = withUnowned(own, conclusion)
+  const listed = rowsWithin(all, { ...bounds, chars: Infinity })
+  const names = new Set([...listed, ...missing].map(({ table }) => table))
+  const tables = period?.tables.filter(({ name }) => names.has(name)) ?? []
+  const mask = new EvidenceMask(tables, listed, secrets, bounds.valueChars)
+  const rows = rowsWithin(
+    listed.map((row) => mask.moved(row)),
+    bounds,
+  )
+  const unlisted = (period?.overflow ?? []).reduce(
+    (sum, one) => sum + one.added + one.changed + one.removed,
+    0,
+  )
+  return {
+    ...head,
+    requests: requests.map((request) => ({ ...request, path: mask.text(request.path) })),
+    sent: paramsWithin(mask.params(write ? sentBy(write) : await fieldsOf(exchanges)), bounds),
+    rows,
+    rowsLeftOut: all.length - rows.length + unlisted,
+    coverage: coverageOf(period, conclusion),
+    ...(isStop && {
+      stop: {
+        missing: missing.map((row) => mask.missing(row)),
+        period: period && withoutRows({ ...period, tables }),
+        exchanges: JSON.stringify(exchanges).length <= bounds.chars ? exchanges : [],
+      },
+    }),
+  }
+}
+
+function secretsOf({ write, http }: JudgedWrite): Secrets {
+  const secrets = new Secrets()
+  for (const { headers } of http?.exchanges ?? []) secrets.addHeaders(headers)
+  if (!write?.credentials?.length) return secrets
+  const open = new Set(Object.values(write.params).flatMap(itemsOf))
+  for (const value of write.sent ?? []) if (typeof value === 'string' && !open.has(value)) secrets.add(value)
+  return secrets
+}
+
+async function exchangesOf({ http, at }: JudgedWrite, secrets: Secrets): Promise<RecordedExchange[]> {
+  const captured = (http?.exchanges ?? []).map((one) => capturedExchange(one, Date.parse(at), http?.upstream))
+  return recordedExchanges(await Promise.all(captured), secrets)
+}
+
+function sentBy({ params, unsent = [] }: Write): Params {
+  return Object.fromEntries(Object.entries(params).filter(([name]) => !unsent.includes(name)))
+}
+
+async function fieldsOf([first]: readonly RecordedExchange[]): Promise<Params> {
+  if (!first) return {}
+  const { query, body } = await requestOf(first)
+  return { ...query, ...leavesOf(body) }
+}
+
+function movedRows({ contract }: Write, { periods, surfaces }: Observation): MovedRow[] {
+  const records = Object.entries(surfaces[0] ?? {}).flatMap(([name, images]) => {
+    const store = attempt(() => surfaceStore(contract, name, images, 0))
+    return store instanceof Indeterminate ? [] : store.moved({ first: 0, last: 0 })
+  })
+  return [...periods[0]!.changes, ...records.map(({ change }) => ({ ...change, isSurface: true as const }))]
+}
+
+/** A transaction that is nobody's may be why the write was stopped, whether or not it was judged as the write's. */
+function withUnowned(
+  rows: readonly MovedRow[],
+  { transactions }: JudgedWrite['conclusion'],
+): readonly MovedRow[] {
+  const changes = transactions?.unowned.flatMap((commit) => commit.changes) ?? []
+  if (changes.length === 0) return rows
+  const [unowned, judged] = [new Set(changes.map(rowIdentity)), new Set(rows.map(rowIdentity))]
+  return [...rows, ...changes.filter((change) => !judged.has(rowIdentity(change)))].map((row) =>
+    unowned.has(rowIdentity(row)) ? { ...row, isUnowned: true } : row,
+  )
+}
+
+function coverageOf(
+  period: Period | undefined,
+  { overlapped, transactions }: JudgedWrite['conclusion'],
+): WriteEvidence['coverage'] {
+  if (!period) return 'none'
+  const isShared = transactions
+    ? transactions.own.some(({ isMerged }) => isMerged)
+    : overlapped || period.unjudgedWrites
+  if (isShared) return 'shared'
+  return period.gaps.length > 0 || period.changes.some(({ uncompared }) => uncompared) ? 'partial' : 'own'
+}
+
+function withoutRows({
+  changes: _changes,
+  transactions: _transactions,
+  ...rest
+}: Period): Omit<Period, 'changes'> {
+  return rest
+}

@@ -34,6 +34,8 @@ export const wraps = true
 export function declare(command: Command): void {
   declareShadowFlags(command, 'shadow-report')
   command
+    .optionsGroup('To understand a verdict:')
+    .option('--no-evidence', "keep no write's request and rows under .readback/, for explain")
     .optionsGroup('For CI:')
     .option('--junit <file>', 'at the end, also write the verdicts as JUnit XML', nonEmpty)
 }
@@ -62,7 +64,6 @@ export function declareShadowFlags(command: Command, defaultOut: string): void {
     .option('--out <dir>', 'the output folder', nonEmpty, defaultOut)
     .option('--until-idle <seconds>', 'stop this long after the last write', positiveSeconds)
     .option('--keep-recordings', 'save each refuted write as a recording, with its values')
-    .option('--no-evidence', "keep no write's request and rows under .readback/, for explain")
     .option('--bind <address>', BIND_HELP, nonEmpty)
     .optionsGroup('In place of the keys of shadow.yaml:')
     .option('--upstream <url>', "the app's address", nonEmpty)

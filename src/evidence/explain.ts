@@ -41,7 +41,10 @@ export function withoutVerdict(evidence: WriteEvidence): WriteView {
     row && Object.fromEntries(Object.entries(row).map(([column, value]) => [column, cut(value, MAX_CHARS)]))
   const rows = rowsWithin(
     evidence.rows.slice(0, BRIEF.rows).map(({ table, change, key, columns, before, after }) => ({
-      ...{ table, change, key, columns },
+      table,
+      change,
+      key,
+      columns,
       before: brief(before),
       after: brief(after),
     })),
@@ -55,7 +58,11 @@ function writeView(evidence: WriteEvidence, rows: readonly RowView[], unshown: n
   const { id, at, kind, actor, requests, sent, coverage } = evidence
   const more = evidence.rowsLeftOut + unshown
   return {
-    ...{ id, at, kind, actor, rows },
+    id,
+    at,
+    kind,
+    actor,
+    rows,
     requests: requests.map(({ method, path, status }) => ({
       line: `${method} ${path}`,
       answer: String(status ?? 'no answer'),

@@ -30,6 +30,7 @@ const NEXT_STEPS: Readonly<Record<ReasonCode, string>> = {
   'lookup-failed': `${LOOK_FIRST} Make sure that each sent value names exactly one record.`,
   'cannot-evaluate': `${LOOK_FIRST} Then mend the rule that the reason names, or teach the check again.`,
   'rule-not-applied': `${LOOK_FIRST} Then see why the rule that this one rests on did not hold.`,
+  'check-stale': `${LOOK_FIRST} Then run "readback status", which says what to teach again.`,
   'no-route':
     'No check covers this kind of write. Teach one, or give it a route with "ignore: true" if it saves nothing.',
   'request-unreadable': `${LOOK_FIRST} Then find out why the client sent a request that cannot be read.`,

@@ -20,6 +20,7 @@ test('the defaults', () => {
     qualificationId: 'unqualified-verify-run',
     qualify: {},
     mentions: [],
+    ruleLines: { record_written: 2 },
   })
 })
 

@@ -78,6 +78,9 @@ What else moved
 
 What was not checked
   visit.token may take any value
+
+What to do next
+  The write may have landed, so look in the app before you send it again.
 `)
 })
 

@@ -1,0 +1,69 @@
+import { basename } from 'node:path'
+import { z } from 'zod'
+import type { TaughtSchema } from '../contract/drift.js'
+import { name } from '../contract/expression-schema.js'
+import { routeSchema } from '../contract/shadow-config.js'
+import { readYaml } from '../contract/yaml-document.js'
+import type { YamlNode } from '../contract/yaml-node.js'
+import { numeric, parseNode } from '../contract/yaml-schema.js'
+import { type Approval, approvalSchema, contentDigest } from './approval.js'
+
+export const CHECK_SCHEMA = 'readback.check/v1'
+
+/** The keys that a project's check has beside those of a contract. */
+export const ownKeysSchema = z.object({
+  schema_version: z.literal(CHECK_SCHEMA),
+  about: z.string().default(''),
+  route: routeSchema.omit({ name: true, contract: true, ignore: true }),
+  taught_on: z.record(z.string(), z.record(z.string(), name)).default({}),
+  proof: z.strictObject({ examples: numeric(z.number().int().min(0)), sha256: name }).optional(),
+  approval: approvalSchema.optional(),
+})
+
+const NO_CONTENT = ['about', 'proof', 'approval']
+
+/** `checks/KIND.yaml`, as read. It may be a draft that does not load as a contract. */
+export interface CheckFile {
+  readonly name: string
+  readonly file: string
+  readonly text: string
+  readonly root: YamlNode
+  /** Of all that decides a verdict. A proof and an approval count only for this digest. */
+  readonly digest: string
+  readonly about: string
+  readonly taughtOn: TaughtSchema
+  /** Whether it is still as it was when it was proved, and on how many examples that was. */
+  readonly isProved: boolean
+  readonly examples: number
+  /** Absent too where the check has changed since. */
+  readonly approval: Approval | undefined
+  readonly questions: readonly { readonly name: string; readonly text: string; readonly isAccepted: boolean }[]
+}
+
+export function parseCheckFile(text: string, file: string): CheckFile {
+  const root = readYaml(text, file)
+  const keys = parseNode(root, ownKeysSchema)
+  const digest = contentDigest(root, (key) => !NO_CONTENT.includes(key))
+  const accepted = root.get('accepted').items.map((item) => item.text)
+  return {
+    name: basename(file, '.yaml'),
+    file,
+    text,
+    root,
+    digest,
+    about: keys.about,
+    taughtOn: keys.taught_on,
+    isProved: keys.proof?.sha256 === digest,
+    examples: keys.proof?.examples ?? 0,
+    approval: keys.approval?.sha256 === digest ? keys.approval : undefined,
+    questions: root.get('open_questions').entries.map(([question, node]) => ({
+      name: question,
+      text: node.text ?? '',
+      isAccepted: accepted.includes(question),
+    })),
+  }
+}
+
+export function isDraft({ questions }: CheckFile): boolean {
+  return questions.some(({ isAccepted }) => !isAccepted)
+}

@@ -1,0 +1,149 @@
+// From a kind's examples to the text of its check and its proof. It writes no file, and runs on a thread of its own.
+import { parse } from 'yaml'
+import type { Contract } from '../contract/contract.js'
+import { accountedParams } from '../contract/inputs.js'
+import { driftOf, taughtSchemaOf } from '../contract/drift.js'
+import { bestReading, type Reading } from '../infer/scaffold/best-reading.js'
+import { type Demonstration, findSave } from '../infer/scaffold/find-save.js'
+import { withOtherFields } from '../infer/scaffold/other-fields.js'
+import { proveCheck } from '../infer/scaffold/prove-check.js'
+import { recordedParams } from '../infer/scaffold/prove-recorded.js'
+import { type ProposedCheck, ruleSections } from '../infer/scaffold/scaffold-check.js'
+import { provedCheck } from '../infer/scaffold/scaffold-verifier.js'
+import { withoutVariables, yamlLines } from '../infer/scaffold/scaffold-yaml.js'
+import { CHECK_SCHEMA, parseCheckFile } from '../kinds/check-file.js'
+import { contractOf } from '../kinds/compile.js'
+import { parseSettings, type Settings } from '../kinds/settings.js'
+import { mapValues } from '../model/collections.js'
+import { InputError } from '../model/errors.js'
+import { isJsonObject } from '../model/json.js'
+import type { Table } from '../model/schema.js'
+import { itemsOf, textOf } from '../model/value.js'
+import type { Proof } from '../prove/proof.js'
+import { loadRecording } from '../recording/load-recording.js'
+import type { Recording } from '../recording/recording.js'
+import { onTables, withoutShared } from './adapt-example.js'
+import { sentenceOf } from './name-kind.js'
+import { passingMoves } from './shared-rules.js'
+import type { Tests } from './traits.js'
+
+const LONGEST_SAMPLE = 200
+
+export interface InferenceJob {
+  readonly settings: Pick<Settings, 'text' | 'file'>
+  /** Of the check, for messages. */
+  readonly file: string
+  /** Oldest first. */
+  readonly examples: readonly { readonly id: string; readonly dir: string; readonly actor: string | undefined }[]
+  readonly tests: Tests
+  /** A check that a person has edited, to be proved in place of a new one. */
+  readonly edited?: string
+}
+
+export interface Inferred {
+  readonly text: string
+  readonly proof: Proof
+  /** The ids of the examples that count, in the order in which the proof numbers them. */
+  readonly used: readonly string[]
+  /** By param, what the latest of them sent. */
+  readonly samples: Readonly<Record<string, string>>
+}
+
+type Save = Demonstration & { readonly id: string }
+
+export async function inferKind(job: InferenceJob): Promise<Inferred> {
+  const settings = parseSettings(job.settings.text, job.settings.file)
+  const loaded: (Recording & { id: string })[] = []
+  for (const { id, dir, actor } of job.examples) {
+    const recording = await loadRecording(dir)
+    loaded.push({ ...recording, id, meta: { ...recording.meta, actor } })
+  }
+  const { tables } = loaded.at(-1)!.database!.period
+  // A rule cannot be tied to the actor unless every example has one.
+  const named = loaded.filter(({ meta }) => meta.actor !== undefined)
+  const [saves, current]: [Save[], Save[]] = [[], []]
+  for (const recording of named.includes(loaded.at(-1)!) && named.length > 1 ? named : loaded) {
+    const own = withoutShared(recording.database!, passingMoves(settings))
+    const database = onTables(own, tables)
+    if (!database) continue
+    saves.push({ ...(await findSave({ ...recording, database })), id: recording.id })
+    const moved = own.period.tables.filter(({ name }) => own.period.changes.some(({ table }) => table === name))
+    if (driftOf(taughtSchemaOf(moved), tables).length === 0) current.push(saves.at(-1)!)
+  }
+  const all = await inferFrom(saves, job, settings, tables)
+  if (all.proof.misses.length === 0 || current.length === saves.length) return all
+  // The app may fill a new column, which the examples from before the migration then contradict.
+  const recent = await inferFrom(current, job, settings, tables)
+  return recent.proof.misses.length < all.proof.misses.length ? recent : all
+}
+
+async function inferFrom(saves: readonly Save[], job: InferenceJob, settings: Settings, tables: readonly Table[]): Promise<Inferred> {
+  const load = (text: string) => contractOf(settings, parseCheckFile(text, job.file), { allowOpenQuestions: true })
+  const reading = withOtherFields(await bestReading(saves, {}))
+  const found = async (): Promise<Pick<Inferred, 'text' | 'proof'>> => {
+    if (job.edited !== undefined) {
+      const contract = load(job.edited)
+      const known = accountedParams(contract)
+      const own = [...reading.kind.params, ...reading.kind.fixed].filter(({ name }) => known.includes(name))
+      const names = { ...Object.fromEntries(own.map(({ name }) => [name, name])), ...reading.names }
+      return { text: job.edited, proof: await proveCheck(contract, { ...reading, names }, [], {}) }
+    }
+    const unrouted = (check: ProposedCheck) => load(checkFileText(check, { write: 'POST /' }, []))
+    const { check, proof, route = '' } = await provedCheck(reading, unrouted, {})
+    const { name: _, contract: __, when, ...keys } = (parse(route) as { routes: Record<string, unknown>[] }).routes[0]!
+    const tests = { ...(when as object | undefined), ...job.tests }
+    const { write, ...rest } = keys
+    const written = tables.filter(({ name }) =>
+      [...check.effects, ...check.related].some((rule) => rule.keys.table === name && rule.keys.change !== 'none'),
+    )
+    const ownRoute = { write, ...(Object.keys(tests).length > 0 && { when: tests }), ...rest }
+    return { text: checkFileText(check, ownRoute, written), proof }
+  }
+  const { text, proof } = await found()
+  return { text, proof, used: saves.map(({ id }) => id), samples: samplesOf(reading, () => load(text)) }
+}
+
+function samplesOf({ kind, names, demonstrations }: Reading, load: () => Contract): Inferred['samples'] {
+  try {
+    const { params } = recordedParams(load(), kind, names, demonstrations.length - 1)
+    return mapValues(params, (param) =>
+      itemsOf(param)
+        .map((value) => (value === null ? 'null' : textOf(value)))
+        .join(', ')
+        .slice(0, LONGEST_SAMPLE),
+    )
+  } catch (error) {
+    if (error instanceof InputError) return {}
+    throw error
+  }
+}
+
+function checkFileText(check: ProposedCheck, route: object, written: readonly Table[]): string {
+  const questions = Object.fromEntries(check.questions.map(({ name, text }) => [name, text]))
+  const lines = [
+    '# Written by readback teach. After an edit by hand, readback approve proves it again.',
+    `schema_version: ${CHECK_SCHEMA}`,
+    ...yamlLines({ about: aboutOf(check) }),
+    '',
+    ...yamlLines({ route }, '', 3),
+    '',
+    ...(check.questions.length > 0
+      ? [...yamlLines({ open_questions: withoutVariables(questions) }, '', 2), 'accepted: []', '']
+      : []),
+    ...ruleSections(check),
+    '',
+    '# The tables that the write moves, as they were. Once a migration changes one, the check is stale.',
+    ...yamlLines({ taught_on: taughtSchemaOf(written) }, '', 2),
+  ]
+  return `${lines.join('\n')}\n`
+}
+
+function aboutOf({ effects: [record] }: ProposedCheck): string {
+  if (!record) return 'No record was found in its examples.'
+  const { kind, table, match, columns } = record.keys
+  const change = kind === 'record_deleted' ? 'removed' : kind === 'record_updated' ? 'changed' : 'added'
+  const terms = [change === 'added' && match, columns].flatMap((one) => (isJsonObject(one) ? Object.entries(one) : []))
+  const sent = terms.filter(([, term]) => JSON.stringify(term).includes('"param"'))
+  const set = sent.length > 0 || change === 'added' ? sent : terms.filter(([, term]) => !isJsonObject(term))
+  return sentenceOf(String(table), change, set.map(([column]) => column))
+}

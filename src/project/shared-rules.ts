@@ -1,0 +1,150 @@
+// What holds for every kind is said once, in readback.yaml. Teaching only proposes it: it lies under .readback/ until
+// the next approval, so that no approved check gets looser behind anybody's back.
+import { join } from 'node:path'
+import { z } from 'zod'
+import { numberIfExact } from '../contract/parse-contract.js'
+import type { YamlNode } from '../contract/yaml-node.js'
+import { parseStored } from '../files/stored-json.js'
+import { PRIVATE, writeJson } from '../files/write-atomic.js'
+import { withoutVariables } from '../infer/scaffold/scaffold-yaml.js'
+import type { Project } from '../kinds/project.js'
+import { parseSettings, type Settings } from '../kinds/settings.js'
+import { distinct } from '../model/collections.js'
+import { cell } from '../model/value.js'
+import { exclusively } from './private-files.js'
+import { withKey } from './yaml-keys.js'
+
+const FINDINGS_SCHEMA = 'readback.findings/v1'
+const names = z.array(z.string())
+
+const moveSchema = z.object({ table: z.string(), change: z.enum(['added', 'changed', 'removed']), columns: names })
+export type Move = z.infer<typeof moveSchema>
+
+const findingSchema = z.union([
+  z.object({ bookkeeping: moveSchema }),
+  z.object({ background: moveSchema }),
+  z.object({ queue: z.object({ table: z.string(), pending: z.record(z.string(), z.array(z.unknown())).optional() }) }),
+  z.object({
+    ignore: z.object({
+      name: z.string(),
+      write: z.string(),
+      when: z.record(z.string(), z.unknown()).optional(),
+      ignore: z.union([z.literal(true), z.literal('reads')]),
+    }),
+  }),
+])
+export type Finding = z.infer<typeof findingSchema>
+
+const fileSchema = z.object({ schema: z.literal(FINDINGS_SCHEMA), findings: z.array(findingSchema) })
+
+export function findingsFile({ privateDir }: Project): string {
+  return join(privateDir, 'findings.json')
+}
+
+async function findingsOf(project: Project): Promise<Finding[]> {
+  const stored = await project.read(findingsFile(project), (text, file) => parseStored(text, file, fileSchema))
+  return stored?.findings ?? []
+}
+
+export function changeFindings(project: Project, change: (findings: Finding[]) => Finding[]): Promise<void> {
+  return exclusively(project, async () => {
+    const before = await findingsOf(project)
+    const findings = distinct(change(before))
+    if (JSON.stringify(findings) === JSON.stringify(before)) return
+    await writeJson(findingsFile(project), { schema: FINDINGS_SCHEMA, findings }, PRIVATE)
+  })
+}
+
+/** The settings as they would be once the findings were approved. */
+export async function proposedSettings(project: Project): Promise<Settings> {
+  const [settings, findings] = [await project.settings(), await findingsOf(project)]
+  return findings.reduce((own, finding) => parseSettings(withFinding(own, finding), own.file), settings)
+}
+
+function withFinding({ text, written, root }: Settings, finding: Finding): string {
+  const data = (node: YamlNode): unknown => node.toData(numberIfExact) ?? undefined
+  const section = (key: string): object => data(written.get(key)) ?? {}
+  const items = (node: YamlNode, isKept = (_: YamlNode) => true): unknown[] => node.items.filter(isKept).map(data)
+  const kept = written.get('bookkeeping')
+  const keeping = (keys: object): string => withKey(text, 'bookkeeping', { ...section('bookkeeping'), ...keys }, 3)
+  const isOn = (table: string) => (node: YamlNode) => (node.text ?? node.get('table').text) === table
+
+  if ('ignore' in finding) {
+    const routes = distinct([...items(written.get('ignore')), withoutVariables(finding.ignore)])
+    return withKey(text, 'ignore', routes, 2)
+  }
+  if ('queue' in finding) {
+    if (kept.get('queues').items.some(isOn(finding.queue.table))) return text
+    return keeping({ queues: [...items(kept.get('queues')), withoutVariables(finding.queue)] })
+  }
+  const move = 'background' in finding ? finding.background : finding.bookkeeping
+  if (letsPass(passingMoves({ root }), move)) return text
+  const { table, change, columns } = withoutVariables(move)
+  if ('background' in finding) {
+    const rule = { table, change, ...(change === 'changed' && { columns }) }
+    const background = [...items(written.get('others').get('background')), rule]
+    return withKey(text, 'others', { ...section('others'), background }, 3)
+  }
+  if (change === 'changed') {
+    const ignored = (data(kept.get('ignore_columns')) ?? {}) as Record<string, string[]>
+    const all = [...new Set([...(cell(ignored, table) ?? []), ...columns])].sort()
+    return keeping({ ignore_columns: { ...ignored, [table]: all } })
+  }
+  const entry = change === 'added' ? table : { table, mode: 'skip', reason: 'the app removes rows here on its own' }
+  return keeping({ allow_tables: [...items(kept.get('allow_tables'), (node) => !isOn(table)(node)), entry] })
+}
+
+/** A move that the settings let pass. A change with no columns named is any change. */
+export interface PassingMove extends Move {
+  readonly isBackground?: true
+}
+
+export function passingMoves({ root }: Pick<Settings, 'root'>): PassingMove[] {
+  const texts = (node: YamlNode): string[] => node.items.map(({ text = '' }) => text)
+  const kept = root.get('bookkeeping')
+  return [
+    ...kept.get('allow_tables').items.flatMap((node) => {
+      const changes = node.get('mode').text === 'skip' ? moveSchema.shape.change.options : ['added' as const]
+      return changes.map((change) => ({ table: node.text ?? node.get('table').text ?? '', change, columns: [] }))
+    }),
+    ...kept
+      .get('ignore_columns')
+      .entries.map(([table, node]) => ({ table, change: 'changed' as const, columns: texts(node) }))
+      .filter(({ columns }) => columns.length > 0),
+    ...root
+      .get('others')
+      .get('background')
+      .items.map((node) => ({
+        table: node.get('table').text ?? '',
+        change: node.get('change').text as Move['change'],
+        columns: texts(node.get('columns')),
+        isBackground: true as const,
+      })),
+  ]
+}
+
+export function letsPass(passing: readonly Move[], { table, change, columns }: { table: string; change: Move['change']; columns: readonly string[] }): boolean {
+  const own = passing.filter((one) => [table, '*'].includes(one.table) && one.change === change)
+  if (change !== 'changed' || own.some((one) => one.columns.length === 0)) return own.length > 0
+  return own.length > 0 && columns.every((column) => own.some((one) => one.columns.includes(column)))
+}
+
+/** Each shared rule in a sentence. */
+export function sharedSentences({ root }: Settings): string[] {
+  const kept = root.get('bookkeeping')
+  const described = ['allow_tables', 'ignore_columns', 'queues', 'background']
+  return [
+    ...passingMoves({ root }).map(({ table, change, columns, isBackground }) => {
+      const what = columns.length > 0 ? `${columns.join(', ')} of ${table} may change` : `Rows of ${table} may be ${change}`
+      return `${what}${isBackground ? ', in a transaction that is no write of ours' : ' with any write'}.`
+    }),
+    ...kept.get('queues').items.map((node) => `A write waits for the jobs in ${node.get('table').text}.`),
+    ...[...kept.entries, ...root.get('others').entries]
+      .filter(([key]) => !described.includes(key))
+      .map(([key, node]) => `${key} is ${JSON.stringify(node.toData(numberIfExact))}.`),
+    ...root.get('ignore').items.map((node) => {
+      const why = node.get('ignore').text === 'reads' ? 'only reads' : 'is no save'
+      return `${node.get('name').text ?? node.get('write').text} ${why}, and gets no verdict.`
+    }),
+  ]
+}

@@ -1,10 +1,12 @@
 // Imports point down this list only. docs/architecture.md gives each folder's job.
 const layers = [
   'cli',
+  'project',
   'infer',
   'prove',
   'gateways',
   'evidence',
+  'kinds',
   'analyze',
   'replay',
   'recording',

@@ -39,6 +39,12 @@ export function removeLeftovers(folder: string): void {
   }
 }
 
+/** Whether a name starts with the mark of a process of this machine that has ended. */
+export function isOwnerDead(name: string): boolean {
+  const owner = new RegExp(`^readback-${processSpace()}-(\\d+)-`).exec(name)?.[1]
+  return owner !== undefined && !isRunning(Number(owner))
+}
+
 /** Containers can share a folder, and a process id means nothing outside its own. */
 function processSpace(): string {
   if (space !== undefined) return space

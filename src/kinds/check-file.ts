@@ -37,7 +37,11 @@ export interface CheckFile {
   readonly examples: number
   /** Absent too where the check has changed since. */
   readonly approval: Approval | undefined
-  readonly questions: readonly { readonly name: string; readonly text: string; readonly isAccepted: boolean }[]
+  readonly questions: readonly {
+    readonly name: string
+    readonly text: string
+    readonly isAccepted: boolean
+  }[]
 }
 
 export function parseCheckFile(text: string, file: string): CheckFile {

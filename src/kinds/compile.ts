@@ -23,7 +23,10 @@ function joined(own: YamlNode, shared: YamlNode): YamlNode {
   if (own.isList && shared.isList) return new YamlNode([...own.items, ...shared.items], own.place)
   if (!own.isMap || !shared.isMap) return own.isSet ? own : shared
   const keys = new Set([...own.entries, ...shared.entries].map(([key]) => key))
-  return new YamlNode(new Map([...keys].map((key) => [key, joined(own.get(key), shared.get(key))])), own.place)
+  return new YamlNode(
+    new Map([...keys].map((key) => [key, joined(own.get(key), shared.get(key))])),
+    own.place,
+  )
 }
 
 /** The check as a contract, whether or not it is approved. Only `load-kinds.ts` hands one to a gateway. */
@@ -35,7 +38,11 @@ export function contractOf(
   const own = root.entries.filter(([key]) => !Object.hasOwn(ownKeysSchema.shape, key))
   const reading = own.find(([key]) => key === 'verifier' || key === 'system_of_record')
   if (reading)
-    throw reading[1].refusal('invalid-verifier', "a project's check reads the project's database", 'Remove it.')
+    throw reading[1].refusal(
+      'invalid-verifier',
+      "a project's check reads the project's database",
+      'Remove it.',
+    )
   const tree = mapping(root, {
     ...Object.fromEntries(own),
     verifier: mapping(written, {

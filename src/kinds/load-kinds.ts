@@ -5,7 +5,12 @@ import { usesActor } from '../contract/inputs.js'
 import { suggest } from '../contract/nearest-name.js'
 import type { CheckedRoute, IgnoredRoute } from '../contract/route.js'
 import { type ActorSetting, readActor } from '../contract/route-actor.js'
-import { parseShadowConfig, type ShadowConfig, type ShadowSettings, shadowSchema } from '../contract/shadow-config.js'
+import {
+  parseShadowConfig,
+  type ShadowConfig,
+  type ShadowSettings,
+  shadowSchema,
+} from '../contract/shadow-config.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import type { Table } from '../model/schema.js'
 import type { CheckFile } from './check-file.js'
@@ -35,7 +40,10 @@ export async function loadKind(project: Project, name: string): Promise<Contract
 }
 
 /** The approved kinds, as `shadow --config` loads its file. Each checked route has its kind's name. */
-export async function loadProjectConfig(project: Project, overrides: ProjectOverrides = {}): Promise<ProjectConfig> {
+export async function loadProjectConfig(
+  project: Project,
+  overrides: ProjectOverrides = {},
+): Promise<ProjectConfig> {
   const settings = await project.settings()
   requireSharedApproval(settings)
   // If the database is down, the judge still finds a stale check out, at its first write.
@@ -58,16 +66,29 @@ export async function loadProjectConfig(project: Project, overrides: ProjectOver
   }
   if (routes.length === 0) {
     const causes = leftOut.slice(0, 3).map(({ name, why }) => `; ${name}: ${why}`)
-    const hint = 'Show readback teach some writes, then run readback approve. readback status lists the kinds.'
-    throw new InputError('no-contracts', `the project has no approved kind that can be used${causes.join('')}`, hint)
+    const hint =
+      'Show readback teach some writes, then run readback approve. readback status lists the kinds.'
+    throw new InputError(
+      'no-contracts',
+      `the project has no approved kind that can be used${causes.join('')}`,
+      hint,
+    )
   }
-  const config = proxySettingsOf(settings, { ...overrides, actor: overrides.actor ?? (await actorOf(project)) })
+  const config = proxySettingsOf(settings, {
+    ...overrides,
+    actor: overrides.actor ?? (await actorOf(project)),
+  })
   return { ...config, routes: [...narrowestFirst(routes), ...config.routes], leftOut }
 }
 
 /** The project's settings for a proxy, with only the routes that it ignores. */
-export function proxySettingsOf({ root, file }: Settings, overrides: Partial<ShadowSettings>): ShadowSettings & { file: string; routes: IgnoredRoute[] } {
-  const own = root.entries.filter(([key]) => Object.hasOwn(shadowSchema.shape, key) && key !== 'schema_version')
+export function proxySettingsOf(
+  { root, file }: Settings,
+  overrides: Partial<ShadowSettings>,
+): ShadowSettings & { file: string; routes: IgnoredRoute[] } {
+  const own = root.entries.filter(
+    ([key]) => Object.hasOwn(shadowSchema.shape, key) && key !== 'schema_version',
+  )
   // A shadow config must have a route, so it gets one that is dropped again.
   const filler = mapping(root, { write: 'none', ignore: true })
   const tree = mapping(root, { ...Object.fromEntries(own), routes: [filler, ...root.get('ignore').items] })
@@ -121,8 +142,14 @@ function whyUnapproved({ root }: CheckFile): string {
 
 function requireSharedApproval({ isSharedApproved, file }: Settings): void {
   if (isSharedApproved) return
-  const problem = 'its bookkeeping, others or ignore has changed since it was approved, and loosens every check'
-  throw new InputError('check-not-approved', problem, 'Review it, then run: readback approve --all --by NAME', {
-    file,
-  })
+  const problem =
+    'its bookkeeping, others or ignore has changed since it was approved, and loosens every check'
+  throw new InputError(
+    'check-not-approved',
+    problem,
+    'Review it, then run: readback approve --all --by NAME',
+    {
+      file,
+    },
+  )
 }

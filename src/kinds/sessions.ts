@@ -9,7 +9,11 @@ import type { Project } from './project.js'
 export const SESSIONS_SCHEMA = 'readback.sessions/v1'
 
 /** A cookie or a header that signs a request in, by the digest of its value. */
-export const credentialSchema = z.object({ from: z.enum(['header', 'cookie']), name: z.string(), sha256: z.string() })
+export const credentialSchema = z.object({
+  from: z.enum(['header', 'cookie']),
+  name: z.string(),
+  sha256: z.string(),
+})
 export type Credential = z.infer<typeof credentialSchema>
 
 const fileSchema = z.object({
@@ -23,7 +27,9 @@ export function sessionsFile({ privateDir }: Project): string {
 }
 
 export async function knownSessions(project: Project): Promise<readonly Session[]> {
-  const stored = await project.read(sessionsFile(project), (text, file) => parseStored(text, file, fileSchema))
+  const stored = await project.read(sessionsFile(project), (text, file) =>
+    parseStored(text, file, fileSchema),
+  )
   return stored?.sessions ?? []
 }
 

@@ -26,8 +26,12 @@ export const projectSchema = z.strictObject({
   password_env: name.optional(),
   method: z.enum(['auto', 'scan', 'log']).default('auto'),
   checks: name.default('checks'),
-  bookkeeping: sharedFrameSchemas.database.omit({ dialect: true, read: true, method: true, views: true }).nullish(),
-  others: sharedFrameSchemas.others.pick({ authors: true, system_accounts: true, background: true }).nullish(),
+  bookkeeping: sharedFrameSchemas.database
+    .omit({ dialect: true, read: true, method: true, views: true })
+    .nullish(),
+  others: sharedFrameSchemas.others
+    .pick({ authors: true, system_accounts: true, background: true })
+    .nullish(),
   ignore: z
     .array(routeSchema.pick({ name: true, write: true, when: true, ignore: true }).required({ ignore: true }))
     .nullish(),
@@ -69,7 +73,8 @@ export function parseSettings(text: string, file: string): Settings {
     method: keys.method,
     checksDir: resolve(dirname(file), keys.checks),
     sharedDigest,
-    isSharedApproved: SHARED_KEYS.every((key) => !root.get(key).isSet) || keys.approval?.sha256 === sharedDigest,
+    isSharedApproved:
+      SHARED_KEYS.every((key) => !root.get(key).isSet) || keys.approval?.sha256 === sharedDigest,
     approval: keys.approval,
   }
 }

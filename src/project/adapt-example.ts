@@ -10,7 +10,9 @@ export function withoutShared(database: RecordedDatabase, passing: readonly Move
   const { period } = database
   const changes = period.changes.filter((change) => !letsPass(passing, change))
   if (changes.length === period.changes.length) return database
-  const counters = period.counters.filter(({ table }) => !letsPass(passing, { table, change: 'added', columns: [] }))
+  const counters = period.counters.filter(
+    ({ table }) => !letsPass(passing, { table, change: 'added', columns: [] }),
+  )
   const lateTables = database.lateTables.filter((table) => changes.some((change) => change.table === table))
   const lateS = lateTables.length > 0 ? database.lateS : 0
   return { ...database, period: { ...period, changes, counters }, lateS, lateTables }
@@ -46,9 +48,12 @@ export function onTables(database: RecordedDatabase, tables: readonly Table[]): 
   const changes = period.changes.flatMap((change): RowChange[] => {
     const [before, after] = [change.before, change.after].map((row) => row && rowIn(change.table, row))
     const all = Object.keys(after ?? before ?? {})
-    const columns = change.change === 'changed' ? change.columns.filter((column) => all.includes(column)) : all
+    const columns =
+      change.change === 'changed' ? change.columns.filter((column) => all.includes(column)) : all
     const key = now.get(change.table)!.key.length > 0 ? change.key : (after ?? before)!
-    return columns.length > 0 ? [{ ...change, key, columns, ...(before && { before }), ...(after && { after }) }] : []
+    return columns.length > 0
+      ? [{ ...change, key, columns, ...(before && { before }), ...(after && { after }) }]
+      : []
   })
   const before = mapValues(Object.fromEntries(now), (_, name) => {
     const old = cell(database.before, name)

@@ -39,17 +39,23 @@ export function reviewDigest(check: CheckFile, settings: Settings): string {
 }
 
 /** Approves those of the kinds that are proved, fit the tables and have no open question. Throws `UnreadableError`. */
-export async function approveKinds(project: Project, names: readonly string[] | 'all', { by, digest }: ApproveOptions): Promise<Approvals> {
+export async function approveKinds(
+  project: Project,
+  names: readonly string[] | 'all',
+  { by, digest }: ApproveOptions,
+): Promise<Approvals> {
   if (by.trim() === '') throw new InputError('usage', 'an approval needs a name', 'Say who approves.')
   const known = await kindNames(project)
   const kinds = names === 'all' ? known : [...new Set(names)]
   for (const name of kinds) if (!known.includes(name)) throw await unknownKind(project, name)
   const tables = await project.tables()
   const problems = new Map<string, string>()
-  const noting = (name: string) => (error: unknown): undefined => {
-    if (!(error instanceof InputError)) throw error
-    problems.set(name, error.message)
-  }
+  const noting =
+    (name: string) =>
+    (error: unknown): undefined => {
+      if (!(error instanceof InputError)) throw error
+      problems.set(name, error.message)
+    }
   for (const name of kinds) await proveIfNeeded(project, name).catch(noting(name))
 
   return exclusively(project, async () => {
@@ -59,17 +65,32 @@ export async function approveKinds(project: Project, names: readonly string[] | 
       const take = async (): Promise<void> => {
         const [check, own] = [await candidateOf(project, name), await project.check(name)]
         const why = check ? obstacle(check, settings, tables) : 'it has no check and no example'
-        const isNarrower = names === 'all' && own && check && check.examples < own.examples && driftOfCheck(settings, own, tables).length === 0
+        const isNarrower =
+          names === 'all' &&
+          own &&
+          check &&
+          check.examples < own.examples &&
+          driftOfCheck(settings, own, tables).length === 0
         if (why !== undefined) problems.set(name, why)
-        else if (digest !== undefined && digest !== reviewDigest(check!, settings)) problems.set(name, 'it has changed since you reviewed it')
-        else if (isNarrower) problems.set(name, 'its new check rests on fewer examples than the approved one; name it to approve it all the same')
+        else if (digest !== undefined && digest !== reviewDigest(check!, settings))
+          problems.set(name, 'it has changed since you reviewed it')
+        else if (isNarrower)
+          problems.set(
+            name,
+            'its new check rests on fewer examples than the approved one; name it to approve it all the same',
+          )
         else checks.push(check!)
       }
       await take().catch(noting(name))
     }
-    const stamp = (sha256: string) => ({ by: withoutVariables(by.trim()), at: new Date().toISOString(), sha256 })
+    const stamp = (sha256: string) => ({
+      by: withoutVariables(by.trim()),
+      at: new Date().toISOString(),
+      sha256,
+    })
     // The checks rest on the shared rules, so those go first.
-    const shared = checks.length > 0 ? await approveShared(project, settings, stamp(settings.sharedDigest)) : []
+    const shared =
+      checks.length > 0 ? await approveShared(project, settings, stamp(settings.sharedDigest)) : []
     for (const { name, text, digest: content } of checks.filter(({ approval }) => !approval)) {
       await writeAtomic(await project.checkPath(name), withKey(text, 'approval', stamp(content)))
       await rm(proposalFile(project, name), { force: true })
@@ -86,8 +107,10 @@ export async function approveKinds(project: Project, names: readonly string[] | 
 function obstacle(check: CheckFile, settings: Settings, tables: readonly Table[]): string | undefined {
   const drift = driftOfCheck(settings, check, tables)
   if (drift.length > 0) return `it is stale (${drift.join(', ')}); teach it again`
-  if (isDraft(check)) return `it has ${counted(check.questions.filter(({ isAccepted }) => !isAccepted).length, 'open question')}`
-  if (!check.isProved && !check.approval) return 'it was edited by hand, and this machine has no example to prove it on'
+  if (isDraft(check))
+    return `it has ${counted(check.questions.filter(({ isAccepted }) => !isAccepted).length, 'open question')}`
+  if (!check.isProved && !check.approval)
+    return 'it was edited by hand, and this machine has no example to prove it on'
   // Each throws if what is approved would not load.
   contractOf(settings, check)
   routeOf(check)
@@ -97,7 +120,8 @@ function obstacle(check: CheckFile, settings: Settings, tables: readonly Table[]
 async function approveShared(project: Project, proposed: Settings, approval: object): Promise<string[]> {
   const settings = await project.settings()
   const inForce = settings.isSharedApproved ? sharedSentences(settings) : []
-  if (!proposed.isSharedApproved) await writeAtomic(project.file, withKey(proposed.text, 'approval', approval))
+  if (!proposed.isSharedApproved)
+    await writeAtomic(project.file, withKey(proposed.text, 'approval', approval))
   await rm(findingsFile(project), { force: true })
   return sharedSentences(proposed).filter((sentence) => !inForce.includes(sentence))
 }
@@ -110,8 +134,16 @@ async function proveIfNeeded(project: Project, name: string): Promise<void> {
   if (check.isProved || check.approval || job.examples.length === 0) return
   const inferred = await inferOnThread({ ...job, edited: check.text })
   const listed = check.questions.map(({ name: own, text }) => ({ name: own, text }))
-  const misses = withoutVariables(inferred.proof.misses).filter((miss) => listed.every(({ text }) => text !== miss))
-  const questions = [...listed, ...asQuestions(misses, listed.map((one) => one.name))]
+  const misses = withoutVariables(inferred.proof.misses).filter((miss) =>
+    listed.every(({ text }) => text !== miss),
+  )
+  const questions = [
+    ...listed,
+    ...asQuestions(
+      misses,
+      listed.map((one) => one.name),
+    ),
+  ]
   const entries = Object.fromEntries(questions.map(({ name: own, text }) => [own, text]))
   const text = misses.length > 0 ? withKey(check.text, 'open_questions', entries, 2) : check.text
   await exclusively(project, async () => {

@@ -20,19 +20,31 @@ export function isWord(value: Param | undefined): value is string {
  * The fields that say which call a request is, where GraphQL, an RPC or an `action` gives many the same path. A field
  * such as `action` is data if it is among the `stored` texts.
  */
-export function callOf(request: SentRequest, stored: ReadonlySet<string> = new Set()): Record<string, string> {
+export function callOf(
+  request: SentRequest,
+  stored: ReadonlySet<string> = new Set(),
+): Record<string, string> {
   const { body, query, path } = request
   const graphql = decodedFor(request, { body: GRAPHQL, query: [] }).body
   const isRpc =
-    Object.hasOwn(body, 'jsonrpc') || /rpc/i.test(path) || Object.keys(body).some((name) => /^params(\.|$)/.test(name))
-  const isCall = (name: string, value: Param): boolean => NAMES_A_CALL.test(name) && isWord(value) && !stored.has(value)
+    Object.hasOwn(body, 'jsonrpc') ||
+    /rpc/i.test(path) ||
+    Object.keys(body).some((name) => /^params(\.|$)/.test(name))
+  const isCall = (name: string, value: Param): boolean =>
+    NAMES_A_CALL.test(name) && isWord(value) && !stored.has(value)
   const fields = [
     ...GRAPHQL.map((name) => [name, cell(graphql, name)] as const),
-    ...['_method', 'operationName', ...(isRpc ? NAMES_A_PROCEDURE : [])].map((name) => [name, cell(body, name)] as const),
+    ...['_method', 'operationName', ...(isRpc ? NAMES_A_PROCEDURE : [])].map(
+      (name) => [name, cell(body, name)] as const,
+    ),
     ...Object.entries(body).filter(([name, value]) => isCall(name, value)),
-    ...Object.entries(query).flatMap(([name, value]) => (isCall(name, value) ? [[`?${name}`, value] as const] : [])),
+    ...Object.entries(query).flatMap(([name, value]) =>
+      isCall(name, value) ? [[`?${name}`, value] as const] : [],
+    ),
   ]
-  return Object.fromEntries(fields.flatMap(([name, value]) => (typeof value === 'string' ? [[name, value]] : [])))
+  return Object.fromEntries(
+    fields.flatMap(([name, value]) => (typeof value === 'string' ? [[name, value]] : [])),
+  )
 }
 
 /** `mutation addTask` or `query`, if the call is GraphQL. */

@@ -37,7 +37,10 @@ const IS: Readonly<Record<string, string>> = {
   address: "the client's address",
   user_agent: "the client's user agent",
 }
-const CHANGES: Readonly<Record<string, MovedRows['change']>> = { record_updated: 'changed', record_deleted: 'removed' }
+const CHANGES: Readonly<Record<string, MovedRows['change']>> = {
+  record_updated: 'changed',
+  record_deleted: 'removed',
+}
 
 const spelled = (node: YamlNode): string => JSON.stringify(node.toData(numberIfExact))
 
@@ -53,7 +56,8 @@ export function termInWords(node: YamlNode): string {
     is: () => IS[text('is')] ?? 'empty',
     same_as: () => `the same as ${text('same_as')}`,
     lookup: () => `${text('lookup')} of the row where ${where.join(' and ')}`,
-    step: () => `its old value ${text('step').startsWith('-') ? 'less' : 'plus'} ${text('step').replace('-', '')}`,
+    step: () =>
+      `its old value ${text('step').startsWith('-') ? 'less' : 'plus'} ${text('step').replace('-', '')}`,
     one_of: () => list('one_of', 'or'),
     agree: () => list('agree', 'and also'),
     sum: () => list('sum', 'plus'),
@@ -71,7 +75,9 @@ export function termInWords(node: YamlNode): string {
   }
   const rest = node.entries
     .filter(([key]) => key !== form && key !== 'where')
-    .map(([key, value]) => (Object.hasOwn(notes, key) ? notes[key]!(value) : `${key} ${value.text ?? spelled(value)}`))
+    .map(([key, value]) =>
+      Object.hasOwn(notes, key) ? notes[key]!(value) : `${key} ${value.text ?? spelled(value)}`,
+    )
   if (!form) return rest.join(', ')
   return `${forms[form]!()}${rest.length > 0 ? ` (${rest.join(', ')})` : ''}`
 }
@@ -90,8 +96,12 @@ export function rowsOf(check: CheckFile): MovedRows[] {
   return rulesIn(check).map((rule) => {
     const table = rule.get('table').text ?? ''
     const kind = rule.get('kind').text
-    const change = kind === undefined ? (rule.get('change').text as MovedRows['change']) : (CHANGES[kind] ?? 'added')
-    const sentence = change === 'none' ? `The check covers only writes that find certain rows of ${table}` : `${howMany(rule.get('count'))} of ${table} is ${change}`
+    const change =
+      kind === undefined ? (rule.get('change').text as MovedRows['change']) : (CHANGES[kind] ?? 'added')
+    const sentence =
+      change === 'none'
+        ? `The check covers only writes that find certain rows of ${table}`
+        : `${howMany(rule.get('count'))} of ${table} is ${change}`
     return {
       name: rule.get('name').text ?? table,
       table,
@@ -109,13 +119,27 @@ function howMany(count: YamlNode): string {
 
 function countInWords(count: YamlNode): string {
   if (!count.isMap) return count.text ?? spelled(count)
-  const words: Record<string, string> = { min: 'at least', max: 'at most', each: 'one for each of', with: 'counted with', once_per: 'once per' }
-  return count.entries.map(([key, node]) => `${words[key] ?? key} ${node.isMap ? termInWords(node) : (node.text ?? spelled(node))}`).join(', ')
+  const words: Record<string, string> = {
+    min: 'at least',
+    max: 'at most',
+    each: 'one for each of',
+    with: 'counted with',
+    once_per: 'once per',
+  }
+  return count.entries
+    .map(
+      ([key, node]) =>
+        `${words[key] ?? key} ${node.isMap ? termInWords(node) : (node.text ?? spelled(node))}`,
+    )
+    .join(', ')
 }
 
 function paramsIn(node: YamlNode): string[] {
   const own = node.get('param').text
-  return [...(own === undefined ? [] : [own]), ...[...node.items, ...node.entries.map(([, child]) => child)].flatMap(paramsIn)]
+  return [
+    ...(own === undefined ? [] : [own]),
+    ...[...node.items, ...node.entries.map(([, child]) => child)].flatMap(paramsIn),
+  ]
 }
 
 export function sentValuesOf(check: CheckFile, samples: Readonly<Record<string, string>> = {}): SentValue[] {
@@ -125,20 +149,39 @@ export function sentValuesOf(check: CheckFile, samples: Readonly<Record<string, 
       const listed = /"item":/.test(spelled(term)) ? paramsIn(rule.get('count')) : []
       const item = term.get('item').text
       const use = { table: rule.get('table').text ?? '', column, how: termInWords(term) }
-      const beside = rule.get('count').get('beside').items.some(({ text }) => text === item)
-      return [...new Set([...paramsIn(term), ...(beside ? [item!] : listed)])].map((param) => ({ param, use }))
+      const beside = rule
+        .get('count')
+        .get('beside')
+        .items.some(({ text }) => text === item)
+      return [...new Set([...paramsIn(term), ...(beside ? [item!] : listed)])].map((param) => ({
+        param,
+        use,
+      }))
     }),
   )
   const notStored = root.get('not_stored').items.map(({ text = '' }) => text)
-  const names = new Set([...uses.map(({ param }) => param), ...root.get('pinned').entries.map(([name]) => name), ...notStored])
+  const names = new Set([
+    ...uses.map(({ param }) => param),
+    ...root.get('pinned').entries.map(([name]) => name),
+    ...notStored,
+  ])
   return [...names].map((param) => {
     const columns = uses.filter((one) => one.param === param).map(({ use }) => use)
     const pin = root.get('pinned').get(param)
     const question = check.questions.find(({ name }) => name === pin.get('open_question').text)
     const source = root.get('route').get('params').get(param)
-    const field = source.has('path') ? 'the path' : (['body', 'query', 'header'].map((key) => source.get(key).text).find(Boolean) ?? source.text ?? param)
+    const field = source.has('path')
+      ? 'the path'
+      : (['body', 'query', 'header'].map((key) => source.get(key).text).find(Boolean) ?? source.text ?? param)
     const isPinned = root.get('pinned').has(param) && !question
-    const fate = columns.length > 0 ? 'stored' : isPinned ? 'pinned' : question && !question.isAccepted ? 'open' : 'not_stored'
+    const fate =
+      columns.length > 0
+        ? 'stored'
+        : isPinned
+          ? 'pinned'
+          : question && !question.isAccepted
+            ? 'open'
+            : 'not_stored'
     return {
       param,
       field,
@@ -152,10 +195,17 @@ export function sentValuesOf(check: CheckFile, samples: Readonly<Record<string, 
 
 export function requestOf({ root }: CheckFile): string {
   const route = root.get('route')
-  const path = (route.get('write').text ?? '').replace(/\(\?<(\w+)>[^)]*\)/g, '{$1}').replaceAll('[^/]+', '*').replace(/\\(.)/g, '$1')
-  const tests = route.get('when').entries.map(([field, test]) =>
-    test.isMap ? `${test.get('present').scalar === true ? 'with' : 'without'} ${field}` : `where ${field} is ${spelled(test)}`,
-  )
+  const path = (route.get('write').text ?? '')
+    .replace(/\(\?<(\w+)>[^)]*\)/g, '{$1}')
+    .replaceAll('[^/]+', '*')
+    .replace(/\\(.)/g, '$1')
+  const tests = route
+    .get('when')
+    .entries.map(([field, test]) =>
+      test.isMap
+        ? `${test.get('present').scalar === true ? 'with' : 'without'} ${field}`
+        : `where ${field} is ${spelled(test)}`,
+    )
   return [path, ...tests].join(', ')
 }
 
@@ -165,7 +215,9 @@ export function factsOf(check: CheckFile): string[] {
   const frame = root.get('frame')
   const told = ['kind', 'name', 'table', 'change', 'count', 'match', 'link', 'columns', 'risk']
   const raw = (lead: string, node: YamlNode, skipped: readonly string[] = []): string[] =>
-    node.entries.filter(([key]) => !skipped.includes(key)).map(([key, value]) => `${lead}${key} is ${spelled(value)}.`)
+    node.entries
+      .filter(([key]) => !skipped.includes(key))
+      .map(([key, value]) => `${lead}${key} is ${spelled(value)}.`)
   const rules = rulesIn(check)
   return [
     `The request is ${requestOf(check)}.`,
@@ -178,10 +230,29 @@ export function factsOf(check: CheckFile): string[] {
     ]),
     ...root.get('pinned').entries.map(([param, pin]) => `The sent ${param} must be ${termInWords(pin)}.`),
     ...root.get('not_stored').items.map(({ text }) => `The sent ${text} is not stored.`),
-    ...check.questions.filter(({ isAccepted }) => isAccepted).map(({ text }) => `It is accepted that ${text}.`),
+    ...check.questions
+      .filter(({ isAccepted }) => isAccepted)
+      .map(({ text }) => `It is accepted that ${text}.`),
     ...raw('', frame.get('database')),
     ...raw('', frame, ['database', 'related']),
-    ...root.get('taught_on').entries.flatMap(([table, types]) => types.entries.map(([column, type]) => `The table ${table} has ${column}, of type ${type.text}.`)),
-    ...raw('', root, ['schema_version', 'about', 'route', 'effects', 'frame', 'pinned', 'not_stored', 'open_questions', 'accepted', 'taught_on', 'proof', 'approval']),
+    ...root
+      .get('taught_on')
+      .entries.flatMap(([table, types]) =>
+        types.entries.map(([column, type]) => `The table ${table} has ${column}, of type ${type.text}.`),
+      ),
+    ...raw('', root, [
+      'schema_version',
+      'about',
+      'route',
+      'effects',
+      'frame',
+      'pinned',
+      'not_stored',
+      'open_questions',
+      'accepted',
+      'taught_on',
+      'proof',
+      'approval',
+    ]),
   ]
 }

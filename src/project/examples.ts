@@ -50,7 +50,9 @@ export async function examplesOf(project: Project, kind: string): Promise<Exampl
   const examples: Example[] = []
   for (const id of await exampleIds(project, kind)) {
     const dir = join(kindDir(project, kind), 'examples', id)
-    const traits = await project.read(join(dir, TRAITS_FILE), (text, file) => parseStored(text, file, traitsSchema))
+    const traits = await project.read(join(dir, TRAITS_FILE), (text, file) =>
+      parseStored(text, file, traitsSchema),
+    )
     if (traits) examples.push({ id, kind, dir, traits })
   }
   return examples
@@ -77,13 +79,27 @@ export async function keepExample(project: Project, given: NewExample, limits = 
     const among = kinds.filter(({ name }) => name === given.kind)
     const sorted = sortExample(among.length > 0 ? among : kinds, seen, request)
     const isTaken = (name: string): boolean => kinds.some((one) => one.name.toLowerCase() === name)
-    const kind = sorted.name ?? nameKind(seen, tables.map(({ name }) => name), isTaken)
+    const kind =
+      sorted.name ??
+      nameKind(
+        seen,
+        tables.map(({ name }) => name),
+        isTaken,
+      )
     if (!sorted.name && kinds.length >= limits.kinds) throw full(project, `${limits.kinds} kinds`)
 
     const id = `${Date.now().toString().padStart(15, '0')}-${randomBytes(3).toString('hex')}`
     const dir = join(kindDir(project, kind), 'examples', id)
     const { actor } = recording.meta
-    const traits: Traits = { schema: TRAITS_SCHEMA, ...seen, tests: sorted.tests, actor, credentials, authors, bytes }
+    const traits: Traits = {
+      schema: TRAITS_SCHEMA,
+      ...seen,
+      tests: sorted.tests,
+      actor,
+      credentials,
+      authors,
+      bytes,
+    }
     const example = { id, kind, dir, traits }
     const surplus = surplusOf(examples, example, limits)
     if (!surplus) throw full(project, `${Math.round(limits.bytes / 2 ** 20)} MiB of examples`)
@@ -110,24 +126,36 @@ async function knownKinds(project: Project, examples: readonly Example[]): Promi
   for (const name of await kindNames(project)) {
     const check = await project.check(name).catch(() => undefined)
     const own = examples.filter(({ kind }) => kind === name).map(({ traits }) => traits)
-    kinds.push({ name, examples: own, route: own.length === 0 && check ? orNothing(() => routeOf(check)) : undefined })
+    kinds.push({
+      name,
+      examples: own,
+      route: own.length === 0 && check ? orNothing(() => routeOf(check)) : undefined,
+    })
   }
   return kinds
 }
 
 /** The examples that make room for a new one: each time the oldest of those most alike. Undefined if too few may go. */
-function surplusOf(examples: readonly Example[], added: Example, limits: typeof LIMITS): Example[] | undefined {
+function surplusOf(
+  examples: readonly Example[],
+  added: Example,
+  limits: typeof LIMITS,
+): Example[] | undefined {
   const kept = new Set([...examples, added])
-  const shapeOf = ({ kind, traits: { fields, moves, actor } }: Example): string => JSON.stringify([kind, fields, moves, actor])
+  const shapeOf = ({ kind, traits: { fields, moves, actor } }: Example): string =>
+    JSON.stringify([kind, fields, moves, actor])
   const shapes = new Map([...kept].map((one) => [one, shapeOf(one)]))
   const ofKind = (kind: string): Example[] => [...kept].filter((one) => one.kind === kind)
   const dropAmong = (some: readonly Example[]): void => {
-    const alike = (one: Example): number => some.filter((other) => shapes.get(other) === shapes.get(one)).length
+    const alike = (one: Example): number =>
+      some.filter((other) => shapes.get(other) === shapes.get(one)).length
     kept.delete(some.filter((one) => one !== added).sort((a, b) => alike(b) - alike(a))[0]!)
   }
   while (ofKind(added.kind).length > limits.examplesOfAKind) dropAmong(ofKind(added.kind))
   while ([...kept].reduce((sum, { traits }) => sum + traits.bytes, 0) > limits.bytes) {
-    const [largest] = [...new Set([...kept].map(({ kind }) => kind))].map(ofKind).sort((a, b) => b.length - a.length)
+    const [largest] = [...new Set([...kept].map(({ kind }) => kind))]
+      .map(ofKind)
+      .sort((a, b) => b.length - a.length)
     // Fewer than three cannot tell a constant from a coincidence.
     if (!largest || largest.length <= 3) return undefined
     dropAmong(largest)
@@ -137,5 +165,7 @@ function surplusOf(examples: readonly Example[], added: Example, limits: typeof 
 
 function full({ privateDir }: Project, limit: string): InputError {
   const hint = 'Remove the folders of the kinds that you have approved, or that you do not need.'
-  return new InputError('project-full', `the project holds its limit of ${limit}`, hint, { file: join(privateDir, 'kinds') })
+  return new InputError('project-full', `the project holds its limit of ${limit}`, hint, {
+    file: join(privateDir, 'kinds'),
+  })
 }

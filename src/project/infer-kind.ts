@@ -34,7 +34,11 @@ export interface InferenceJob {
   /** Of the check, for messages. */
   readonly file: string
   /** Oldest first. */
-  readonly examples: readonly { readonly id: string; readonly dir: string; readonly actor: string | undefined }[]
+  readonly examples: readonly {
+    readonly id: string
+    readonly dir: string
+    readonly actor: string | undefined
+  }[]
   readonly tests: Tests
   /** A check that a person has edited, to be proved in place of a new one. */
   readonly edited?: string
@@ -67,7 +71,9 @@ export async function inferKind(job: InferenceJob): Promise<Inferred> {
     const database = onTables(own, tables)
     if (!database) continue
     saves.push({ ...(await findSave({ ...recording, database })), id: recording.id })
-    const moved = own.period.tables.filter(({ name }) => own.period.changes.some(({ table }) => table === name))
+    const moved = own.period.tables.filter(({ name }) =>
+      own.period.changes.some(({ table }) => table === name),
+    )
     if (driftOf(taughtSchemaOf(moved), tables).length === 0) current.push(saves.at(-1)!)
   }
   const all = await inferFrom(saves, job, settings, tables)
@@ -77,8 +83,14 @@ export async function inferKind(job: InferenceJob): Promise<Inferred> {
   return recent.proof.misses.length < all.proof.misses.length ? recent : all
 }
 
-async function inferFrom(saves: readonly Save[], job: InferenceJob, settings: Settings, tables: readonly Table[]): Promise<Inferred> {
-  const load = (text: string) => contractOf(settings, parseCheckFile(text, job.file), { allowOpenQuestions: true })
+async function inferFrom(
+  saves: readonly Save[],
+  job: InferenceJob,
+  settings: Settings,
+  tables: readonly Table[],
+): Promise<Inferred> {
+  const load = (text: string) =>
+    contractOf(settings, parseCheckFile(text, job.file), { allowOpenQuestions: true })
   const reading = withOtherFields(await bestReading(saves, {}))
   const found = async (): Promise<Pick<Inferred, 'text' | 'proof'>> => {
     if (job.edited !== undefined) {
@@ -90,11 +102,18 @@ async function inferFrom(saves: readonly Save[], job: InferenceJob, settings: Se
     }
     const unrouted = (check: ProposedCheck) => load(checkFileText(check, { write: 'POST /' }, []))
     const { check, proof, route = '' } = await provedCheck(reading, unrouted, {})
-    const { name: _, contract: __, when, ...keys } = (parse(route) as { routes: Record<string, unknown>[] }).routes[0]!
+    const {
+      name: _,
+      contract: __,
+      when,
+      ...keys
+    } = (parse(route) as { routes: Record<string, unknown>[] }).routes[0]!
     const tests = { ...(when as object | undefined), ...job.tests }
     const { write, ...rest } = keys
     const written = tables.filter(({ name }) =>
-      [...check.effects, ...check.related].some((rule) => rule.keys.table === name && rule.keys.change !== 'none'),
+      [...check.effects, ...check.related].some(
+        (rule) => rule.keys.table === name && rule.keys.change !== 'none',
+      ),
     )
     const ownRoute = { write, ...(Object.keys(tests).length > 0 && { when: tests }), ...rest }
     return { text: checkFileText(check, ownRoute, written), proof }
@@ -142,8 +161,14 @@ function aboutOf({ effects: [record] }: ProposedCheck): string {
   if (!record) return 'No record was found in its examples.'
   const { kind, table, match, columns } = record.keys
   const change = kind === 'record_deleted' ? 'removed' : kind === 'record_updated' ? 'changed' : 'added'
-  const terms = [change === 'added' && match, columns].flatMap((one) => (isJsonObject(one) ? Object.entries(one) : []))
+  const terms = [change === 'added' && match, columns].flatMap((one) =>
+    isJsonObject(one) ? Object.entries(one) : [],
+  )
   const sent = terms.filter(([, term]) => JSON.stringify(term).includes('"param"'))
   const set = sent.length > 0 || change === 'added' ? sent : terms.filter(([, term]) => !isJsonObject(term))
-  return sentenceOf(String(table), change, set.map(([column]) => column))
+  return sentenceOf(
+    String(table),
+    change,
+    set.map(([column]) => column),
+  )
 }

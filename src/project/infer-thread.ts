@@ -10,7 +10,9 @@ const ENTRY = new URL('../../dist/project/infer-thread-main.js', import.meta.url
 export async function inferOnThread(job: InferenceJob, signal?: AbortSignal): Promise<Inferred> {
   const worker = new Worker(ENTRY, { workerData: job, execArgv: [] })
   try {
-    const [result] = (await once(worker, 'message', { signal })) as [Inferred | Pick<InputError, 'code' | 'problem' | 'hint'>]
+    const [result] = (await once(worker, 'message', { signal })) as [
+      Inferred | Pick<InputError, 'code' | 'problem' | 'hint'>,
+    ]
     if ('code' in result) throw new InputError(result.code, result.problem, result.hint)
     return result
   } finally {

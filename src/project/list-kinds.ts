@@ -44,7 +44,11 @@ export function recentTables(project: Project): Promise<readonly Table[] | undef
   return project.tables(CATALOG_MS).catch(unlessUnreadable)
 }
 
-export async function summaryOf(project: Project, name: string, tables: readonly Table[] | undefined): Promise<KindSummary> {
+export async function summaryOf(
+  project: Project,
+  name: string,
+  tables: readonly Table[] | undefined,
+): Promise<KindSummary> {
   const settings = await project.settings()
   const examples = (await exampleIds(project, name)).length
   const bare = { name, sentence: '', state: 'needs_answers', examples, openQuestions: 0, drift: [] } as const
@@ -62,15 +66,20 @@ export async function summaryOf(project: Project, name: string, tables: readonly
     return {
       ...bare,
       sentence: check.about,
-      state: drift.length > 0 ? 'stale' : isInForce ? 'approved' : isUnprovable ? 'needs_answers' : stateOf(check),
+      state:
+        drift.length > 0 ? 'stale' : isInForce ? 'approved' : isUnprovable ? 'needs_answers' : stateOf(check),
       openQuestions: questions.filter(({ isAccepted }) => !isAccepted).length,
       ...(proposal && { proposal: stateOf(proposal) }),
       drift,
       note: noteOn(check, examples, settings.isSharedApproved),
-      helpsMost: drift.length > 0 && !proposal ? 'Show this save again, now that its tables have changed.' : advice && inPlainWords(advice),
+      helpsMost:
+        drift.length > 0 && !proposal
+          ? 'Show this save again, now that its tables have changed.'
+          : advice && inPlainWords(advice),
     }
   } catch (error) {
-    if (error instanceof InputError) return { ...bare, note: `${error.message}. ${error.hint}`, isBroken: true }
+    if (error instanceof InputError)
+      return { ...bare, note: `${error.message}. ${error.hint}`, isBroken: true }
     throw error
   }
 }
@@ -79,8 +88,15 @@ function stateOf(check: CheckFile): 'ready' | 'needs_answers' {
   return isDraft(check) ? 'needs_answers' : 'ready'
 }
 
-function noteOn({ approval, isProved }: CheckFile, examples: number, isSharedApproved: boolean): string | undefined {
-  if (approval) return isSharedApproved ? undefined : 'The rules that all kinds share have changed since they were approved.'
+function noteOn(
+  { approval, isProved }: CheckFile,
+  examples: number,
+  isSharedApproved: boolean,
+): string | undefined {
+  if (approval)
+    return isSharedApproved
+      ? undefined
+      : 'The rules that all kinds share have changed since they were approved.'
   if (isProved) return undefined
   return examples > 0
     ? 'It was edited by hand. Approving proves it again.'

@@ -49,7 +49,9 @@ export async function candidateOf(project: Project, kind: string): Promise<Check
 
 /** Answers do not change what was proved, so the proof is kept under the digest of the rules alone. */
 function proofFile(project: Project, { name, root }: CheckFile): string {
-  const rules = digestOf(['effects', 'frame', 'pinned', 'not_stored', 'open_questions'].map((key) => root.get(key).toExactData()))
+  const rules = digestOf(
+    ['effects', 'frame', 'pinned', 'not_stored', 'open_questions'].map((key) => root.get(key).toExactData()),
+  )
   return join(kindDir(project, name), 'proofs', `${rules.slice(-16)}.json`)
 }
 
@@ -75,7 +77,9 @@ export async function jobOf(project: Project, kind: string): Promise<{ job: Infe
 export async function isBehind(project: Project, kind: string): Promise<boolean> {
   const { job, basis } = await jobOf(project, kind)
   if (job.examples.length === 0) return false
-  const done = await project.read(basisFile(project, kind), (text, file) => parseStored(text, file, basisSchema))
+  const done = await project.read(basisFile(project, kind), (text, file) =>
+    parseStored(text, file, basisSchema),
+  )
   return done?.sha256 !== basis || !(await project.check(kind))
 }
 
@@ -93,7 +97,9 @@ export async function proposeKind(project: Project, kind: string, signal?: Abort
     const earlier = [own, await proposalOf(project, kind)].flatMap((check) => check?.questions ?? [])
     const given = earlier.filter(({ isAccepted }) => isAccepted).map(({ text }) => withoutCounts(text))
     const fresh = parseCheckFile(inferred.text, job.file)
-    const accepted = fresh.questions.filter(({ text }) => given.includes(withoutCounts(text))).map(({ name }) => name)
+    const accepted = fresh.questions
+      .filter(({ text }) => given.includes(withoutCounts(text)))
+      .map(({ name }) => name)
     const answered = accepted.length > 0 ? withKey(inferred.text, 'accepted', accepted) : inferred.text
     const text = stampedAsProved(answered, job.file, inferred.used.length)
     await keepProof(project, fresh, inferred)
@@ -114,7 +120,11 @@ export function stampedAsProved(text: string, file: string, examples: number): s
   return withKey(unapproved, 'proof', { examples, sha256: parseCheckFile(text, file).digest })
 }
 
-export async function keepProof(project: Project, check: CheckFile, { proof, used, samples }: KeptProof): Promise<void> {
+export async function keepProof(
+  project: Project,
+  check: CheckFile,
+  { proof, used, samples }: KeptProof,
+): Promise<void> {
   const file = proofFile(project, check)
   await writeJson(file, { schema: PROOF_SCHEMA, proof, used, samples }, PRIVATE)
   const inUse = [check, await project.check(check.name), await proposalOf(project, check.name)]

@@ -20,7 +20,11 @@ export interface CheckReview {
   readonly sent: readonly SentValue[]
   readonly rows: readonly MovedRows[]
   /** Empty where the proof lies on another machine. */
-  readonly faults: readonly { readonly fault: string; readonly sentence: string; readonly result: 'caught' | 'missed' | 'untestable' }[]
+  readonly faults: readonly {
+    readonly fault: string
+    readonly sentence: string
+    readonly result: 'caught' | 'missed' | 'untestable'
+  }[]
   /** The changes to single cells and rows that were tried, and how many of them the check stopped. */
   readonly alterations: { readonly tried: number; readonly stopped: number }
   readonly wouldNotNotice: readonly string[]
@@ -59,7 +63,10 @@ export async function reviewKind(project: Project, name: string): Promise<KindRe
   const summary = await summaryOf(project, name, await recentTables(project))
   const [settings, proposed] = [await project.settings(), await proposedSettings(project)]
   const inForce = settings.isSharedApproved ? sharedSentences(settings) : []
-  const shared = sharedSentences(proposed).map((sentence) => ({ sentence, isNew: !inForce.includes(sentence) }))
+  const shared = sharedSentences(proposed).map((sentence) => ({
+    sentence,
+    isNew: !inForce.includes(sentence),
+  }))
   const bare = { ...summary, file: relative(project.root, await project.checkPath(name)), shared }
   const own = summary.isBroken ? undefined : await project.check(name)
   if (!own) return bare
@@ -81,7 +88,11 @@ async function reviewOf(project: Project, check: CheckFile): Promise<Omit<CheckR
   const { proof, samples } = (await proofOf(project, check)) ?? {}
   const faults = Object.entries(FAULTS).flatMap(([fault, sentence]) => {
     const results = proof?.faults.filter((one) => one.fault === fault).map(({ result }) => result) ?? []
-    const result = results.includes('MISSED') ? 'missed' : results.includes('caught') ? 'caught' : 'untestable'
+    const result = results.includes('MISSED')
+      ? 'missed'
+      : results.includes('caught')
+        ? 'caught'
+        : 'untestable'
     return results.length > 0 ? [{ fault, sentence, result } as const] : []
   })
   const { tried = 0, caught = 0, stopped = 0 } = proof?.sweep ?? {}
@@ -95,6 +106,8 @@ async function reviewOf(project: Project, check: CheckFile): Promise<Omit<CheckR
     wouldNotNotice: proof?.unchecked.map(inPlainWords) ?? [],
     advice: proof?.advice.map(inPlainWords) ?? [],
     questions: questionsOf(check),
-    accepted: check.questions.filter(({ isAccepted }) => isAccepted).map(({ name, text }) => asked(name, text).text),
+    accepted: check.questions
+      .filter(({ isAccepted }) => isAccepted)
+      .map(({ name, text }) => asked(name, text).text),
   }
 }

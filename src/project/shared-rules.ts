@@ -17,13 +17,19 @@ import { withKey } from './yaml-keys.js'
 const FINDINGS_SCHEMA = 'readback.findings/v1'
 const names = z.array(z.string())
 
-const moveSchema = z.object({ table: z.string(), change: z.enum(['added', 'changed', 'removed']), columns: names })
+const moveSchema = z.object({
+  table: z.string(),
+  change: z.enum(['added', 'changed', 'removed']),
+  columns: names,
+})
 export type Move = z.infer<typeof moveSchema>
 
 const findingSchema = z.union([
   z.object({ bookkeeping: moveSchema }),
   z.object({ background: moveSchema }),
-  z.object({ queue: z.object({ table: z.string(), pending: z.record(z.string(), z.array(z.unknown())).optional() }) }),
+  z.object({
+    queue: z.object({ table: z.string(), pending: z.record(z.string(), z.array(z.unknown())).optional() }),
+  }),
   z.object({
     ignore: z.object({
       name: z.string(),
@@ -42,7 +48,9 @@ export function findingsFile({ privateDir }: Project): string {
 }
 
 async function findingsOf(project: Project): Promise<Finding[]> {
-  const stored = await project.read(findingsFile(project), (text, file) => parseStored(text, file, fileSchema))
+  const stored = await project.read(findingsFile(project), (text, file) =>
+    parseStored(text, file, fileSchema),
+  )
   return stored?.findings ?? []
 }
 
@@ -64,9 +72,11 @@ export async function proposedSettings(project: Project): Promise<Settings> {
 function withFinding({ text, written, root }: Settings, finding: Finding): string {
   const data = (node: YamlNode): unknown => node.toData(numberIfExact) ?? undefined
   const section = (key: string): object => data(written.get(key)) ?? {}
-  const items = (node: YamlNode, isKept = (_: YamlNode) => true): unknown[] => node.items.filter(isKept).map(data)
+  const items = (node: YamlNode, isKept: (node: YamlNode) => boolean = () => true): unknown[] =>
+    node.items.filter(isKept).map(data)
   const kept = written.get('bookkeeping')
-  const keeping = (keys: object): string => withKey(text, 'bookkeeping', { ...section('bookkeeping'), ...keys }, 3)
+  const keeping = (keys: object): string =>
+    withKey(text, 'bookkeeping', { ...section('bookkeeping'), ...keys }, 3)
   const isOn = (table: string) => (node: YamlNode) => (node.text ?? node.get('table').text) === table
 
   if ('ignore' in finding) {
@@ -90,7 +100,8 @@ function withFinding({ text, written, root }: Settings, finding: Finding): strin
     const all = [...new Set([...(cell(ignored, table) ?? []), ...columns])].sort()
     return keeping({ ignore_columns: { ...ignored, [table]: all } })
   }
-  const entry = change === 'added' ? table : { table, mode: 'skip', reason: 'the app removes rows here on its own' }
+  const entry =
+    change === 'added' ? table : { table, mode: 'skip', reason: 'the app removes rows here on its own' }
   return keeping({ allow_tables: [...items(kept.get('allow_tables'), (node) => !isOn(table)(node)), entry] })
 }
 
@@ -105,7 +116,11 @@ export function passingMoves({ root }: Pick<Settings, 'root'>): PassingMove[] {
   return [
     ...kept.get('allow_tables').items.flatMap((node) => {
       const changes = node.get('mode').text === 'skip' ? moveSchema.shape.change.options : ['added' as const]
-      return changes.map((change) => ({ table: node.text ?? node.get('table').text ?? '', change, columns: [] }))
+      return changes.map((change) => ({
+        table: node.text ?? node.get('table').text ?? '',
+        change,
+        columns: [],
+      }))
     }),
     ...kept
       .get('ignore_columns')
@@ -123,7 +138,10 @@ export function passingMoves({ root }: Pick<Settings, 'root'>): PassingMove[] {
   ]
 }
 
-export function letsPass(passing: readonly Move[], { table, change, columns }: { table: string; change: Move['change']; columns: readonly string[] }): boolean {
+export function letsPass(
+  passing: readonly Move[],
+  { table, change, columns }: { table: string; change: Move['change']; columns: readonly string[] },
+): boolean {
   const own = passing.filter((one) => [table, '*'].includes(one.table) && one.change === change)
   if (change !== 'changed' || own.some((one) => one.columns.length === 0)) return own.length > 0
   return own.length > 0 && columns.every((column) => own.some((one) => one.columns.includes(column)))
@@ -135,7 +153,10 @@ export function sharedSentences({ root }: Settings): string[] {
   const described = ['allow_tables', 'ignore_columns', 'queues', 'background']
   return [
     ...passingMoves({ root }).map(({ table, change, columns, isBackground }) => {
-      const what = columns.length > 0 ? `${columns.join(', ')} of ${table} may change` : `Rows of ${table} may be ${change}`
+      const what =
+        columns.length > 0
+          ? `${columns.join(', ')} of ${table} may change`
+          : `Rows of ${table} may be ${change}`
       return `${what}${isBackground ? ', in a transaction that is no write of ours' : ' with any write'}.`
     }),
     ...kept.get('queues').items.map((node) => `A write waits for the jobs in ${node.get('table').text}.`),

@@ -17,14 +17,24 @@ export interface KnownKind {
 type Seen = Pick<Traits, 'method' | 'segments' | 'call' | 'fields' | 'words' | 'moves' | 'record'>
 
 /** The kind of the example, or no name for a new one, and the tests that tell it from others of the same call. */
-export function sortExample(kinds: readonly KnownKind[], seen: Seen, request: SentRequest): { name?: string; tests: Tests } {
+export function sortExample(
+  kinds: readonly KnownKind[],
+  seen: Seen,
+  request: SentRequest,
+): { name?: string; tests: Tests } {
   const testsOf = ({ examples: [first], route }: KnownKind): Tests => first?.tests ?? writtenTests(route)
   const [nearest] = kinds
-    .filter((kind) => isSameCall(kind, seen, request) && passes(seen, testsOf(kind), kind.examples.length === 0))
-    .sort((a, b) => Object.keys(testsOf(b)).length - Object.keys(testsOf(a)).length || (a.name < b.name ? -1 : 1))
+    .filter(
+      (kind) => isSameCall(kind, seen, request) && passes(seen, testsOf(kind), kind.examples.length === 0),
+    )
+    .sort(
+      (a, b) => Object.keys(testsOf(b)).length - Object.keys(testsOf(a)).length || (a.name < b.name ? -1 : 1),
+    )
   if (!nearest) return { tests: apartFromAll(kinds, seen, request) }
   const apart = apartFrom(nearest.examples, seen)
-  return apart ? { tests: { ...testsOf(nearest), ...apart } } : { name: nearest.name, tests: testsOf(nearest) }
+  return apart
+    ? { tests: { ...testsOf(nearest), ...apart } }
+    : { name: nearest.name, tests: testsOf(nearest) }
 }
 
 export function fitsRequest(route: RoutePattern, request: SentRequest): boolean {
@@ -33,18 +43,23 @@ export function fitsRequest(route: RoutePattern, request: SentRequest): boolean 
 
 function writtenTests(route: RoutePattern | undefined): Tests {
   const tests = Object.entries(route?.when ?? {})
-  return Object.fromEntries(tests.map(([field, test]) => [field, 'equals' in test ? (test.equals ?? '') : test]))
+  return Object.fromEntries(
+    tests.map(([field, test]) => [field, 'equals' in test ? (test.equals ?? '') : test]),
+  )
 }
 
 function isSameCall({ examples, route }: KnownKind, seen: Seen, request: SentRequest): boolean {
   if (examples.length === 0) return route !== undefined && fitsRequest(route, request)
-  return examples.some((one) => isSamePath(one, seen) && JSON.stringify(one.call) === JSON.stringify(seen.call))
+  return examples.some(
+    (one) => isSamePath(one, seen) && JSON.stringify(one.call) === JSON.stringify(seen.call),
+  )
 }
 
 /** A word such as `group` may be in the database and still be part of the route, so the record must agree too. */
 function isSamePath(a: Seen, b: Seen): boolean {
   const suffix = ({ segments }: Seen): string => /\.[a-z]{2,4}$/.exec(segments.at(-1)?.text ?? '')?.[0] ?? ''
-  if (a.method !== b.method || a.segments.length !== b.segments.length || suffix(a) !== suffix(b)) return false
+  if (a.method !== b.method || a.segments.length !== b.segments.length || suffix(a) !== suffix(b))
+    return false
   return a.segments.every((one, at) => {
     const other = b.segments[at]!
     if (one.text === other.text || (one.is === 'id' && other.is === 'id')) return true
@@ -61,7 +76,9 @@ function passes({ fields, words }: Seen, tests: Tests, isKnownToFit: boolean): b
   return (
     isKnownToFit ||
     Object.entries(tests).every(([field, test]) =>
-      typeof test === 'string' ? cell(words, field) === test || !fields.includes(field) && field.endsWith('.operation') : fields.includes(field) === test.present,
+      typeof test === 'string'
+        ? cell(words, field) === test || (!fields.includes(field) && field.endsWith('.operation'))
+        : fields.includes(field) === test.present,
     )
   )
 }
@@ -69,7 +86,12 @@ function passes({ fields, words }: Seen, tests: Tests, isKnownToFit: boolean): b
 /** A kind whose tests the example fails may still have its path. A route with no tests stands after theirs. */
 function apartFromAll(kinds: readonly KnownKind[], seen: Seen, request: SentRequest): Tests {
   const siblings = kinds.filter((kind) => isSameCall(kind, seen, request))
-  return apartFrom(siblings.flatMap(({ examples }) => examples), seen) ?? {}
+  return (
+    apartFrom(
+      siblings.flatMap(({ examples }) => examples),
+      seen,
+    ) ?? {}
+  )
 }
 
 /** A test that the example passes and the others fail, if it does something else than they do. */
@@ -77,7 +99,9 @@ function apartFrom(examples: readonly Traits[], seen: Seen): Tests | undefined {
   const [first] = examples
   if (!first || examples.some(({ moves }) => moves.join() === seen.moves.join())) return undefined
   const covers = (a: Seen, b: Seen): boolean => b.moves.every((move) => a.moves.includes(move))
-  const isOtherDeed = examples.every((one) => !isSameRecord(one, seen) && !covers(one, seen) && !covers(seen, one))
+  const isOtherDeed = examples.every(
+    (one) => !isSameRecord(one, seen) && !covers(one, seen) && !covers(seen, one),
+  )
   const theirs = new Set(examples.flatMap(({ fields }) => fields))
   const isData = (field: string): boolean => !soundsLikeId(field) && !Object.hasOwn(seen.call, field)
   const sharesNoField = !seen.fields.some((field) => theirs.has(field) && isData(field))
@@ -86,10 +110,16 @@ function apartFrom(examples: readonly Traits[], seen: Seen): Tests | undefined {
   const word = Object.entries(seen.words).find(([field, value]) => {
     const usual = cell(first.words, field)
     const isSteady = usual !== undefined && examples.every(({ words }) => cell(words, field) === usual)
-    return isSteady && usual !== value && (examples.length > 1 || /type|kind|mode|name|verb|fn|func|act|event|call|task|do$/i.test(field))
+    return (
+      isSteady &&
+      usual !== value &&
+      (examples.length > 1 || /type|kind|mode|name|verb|fn|func|act|event|call|task|do$/i.test(field))
+    )
   })
   if (word && isOtherDeed) return { [word[0]]: word[1] }
-  const own = seen.fields.filter((field) => !theirs.has(field)).sort((a, b) => Number(isData(b)) - Number(isData(a)))
+  const own = seen.fields
+    .filter((field) => !theirs.has(field))
+    .sort((a, b) => Number(isData(b)) - Number(isData(a)))
   if (own[0] !== undefined) return { [own[0]]: { present: true } }
   const lacking = first.fields.find(
     (field) => !seen.fields.includes(field) && examples.every(({ fields }) => fields.includes(field)),

@@ -43,7 +43,8 @@ export const traitsSchema = z.object({
 })
 export type Traits = z.infer<typeof traitsSchema>
 
-const HISTORY = /^(log|history|audit|action|event|job|queue|notification|index|meta|revision|version|session|token)$/
+const HISTORY =
+  /^(log|history|audit|action|event|job|queue|notification|index|meta|revision|version|session|token)$/
 
 export function traitsOf(
   recording: Recording,
@@ -61,7 +62,9 @@ export function traitsOf(
       const word = decoded(text).replace(/\.(json|xml|html?)$/, '')
       return { text, is: word !== '' && namesRecord(recording, word) ? ('name' as const) : ('word' as const) }
     })
-  const words = fields.flatMap((field) => (isWord(field.value) ? [[fieldName(field), field.value] as const] : []))
+  const words = fields.flatMap((field) =>
+    isWord(field.value) ? [[fieldName(field), field.value] as const] : [],
+  )
   const nouns = [...segments.filter(({ is }) => is !== 'id').map(({ text }) => text), ...Object.values(call)]
   return {
     method: request.method,
@@ -79,15 +82,21 @@ function moveOf({ change, table }: RowChange): string {
 }
 
 /** The move that the write is about: it holds the most sent values, or the request names its table. */
-function recordOf(changes: readonly RowChange[], request: SentRequest, nouns: readonly string[]): Traits['record'] {
+function recordOf(
+  changes: readonly RowChange[],
+  request: SentRequest,
+  nouns: readonly string[],
+): Traits['record'] {
   const sent = valuesSent(request)
   const [all, distinctive] = [new Set(sent.map(plain)), new Set(sent.filter(isDistinctive).map(plain))]
-  const isDeletion = request.method === 'DELETE' || nouns.some((noun) => /delete|remove|destroy|unlink/i.test(noun))
+  const isDeletion =
+    request.method === 'DELETE' || nouns.some((noun) => /delete|remove|destroy|unlink/i.test(noun))
   const scoreOf = (group: readonly RowChange[]): number => {
     const { table, change } = group[0]!
     const written = group.flatMap(({ columns, after }) => columns.map((column) => plain(cell(after, column))))
     const isNamed = nouns.findLastIndex((noun) => !soundsLikeId(noun) && likeness(noun, table) > 0)
-    const isFound = change !== 'added' && group.some(({ key }) => Object.values(key).some((id) => all.has(plain(id))))
+    const isFound =
+      change !== 'added' && group.some(({ key }) => Object.values(key).some((id) => all.has(plain(id))))
     return (
       3 * new Set(written.filter((text) => distinctive.has(text))).size +
       (isNamed < 0 ? 0 : 3 + (2 * isNamed) / nouns.length) +

@@ -22,7 +22,12 @@ export function authorsIn({ changes, tables }: Period, sent: readonly Value[]): 
   const cells = changes.flatMap(({ table: name, change, columns, after }) => {
     const table = tables.find((one) => one.name === name)
     if (!table || !after) return []
-    const naming = table === users ? (change === 'changed' ? table.key : []) : columns.filter((column) => refersToUsers(table, column, users))
+    const naming =
+      table === users
+        ? change === 'changed'
+          ? table.key
+          : []
+        : columns.filter((column) => refersToUsers(table, column, users))
     return naming.map((column) => ({ place: `${name}.${column}`, column, value: cell(after, column) }))
   })
   const authors = new Map<string, number>()
@@ -39,7 +44,9 @@ export function authorsIn({ changes, tables }: Period, sent: readonly Value[]): 
 /** Notes whose each session is, as far as all the examples tell. */
 export function learnSessions(project: Project): Promise<void> {
   return exclusively(project, async () => {
-    const uses = (await allExamples(project)).flatMap(({ traits }) => traits.credentials.map((credential) => ({ credential, traits })))
+    const uses = (await allExamples(project)).flatMap(({ traits }) =>
+      traits.credentials.map((credential) => ({ credential, traits })),
+    )
     const seen = groupBy(uses, ({ credential }) => credential.sha256)
     const found = [...seen.values()].flatMap((group): Session[] => {
       const actor = userOf(group.map(({ traits }) => traits))
@@ -61,12 +68,19 @@ function userOf(examples: readonly Traits[]): string | undefined {
     .sort((a, b) => b.weight - a.weight)
   if (!best || best.weight < 2 * (second?.weight ?? 0)) return undefined
   const isContradicted = telling.some(
-    (authors) => cell(authors, best.id) === undefined && Math.max(...Object.values(authors)) >= WEIGHTS.author,
+    (authors) =>
+      cell(authors, best.id) === undefined && Math.max(...Object.values(authors)) >= WEIGHTS.author,
   )
   return isContradicted ? undefined : best.id
 }
 
-export async function actorsOf(project: Project, examples: readonly Example[]): Promise<(string | undefined)[]> {
+export async function actorsOf(
+  project: Project,
+  examples: readonly Example[],
+): Promise<(string | undefined)[]> {
   const sessions = new Map((await knownSessions(project)).map(({ sha256, actor }) => [sha256, actor]))
-  return examples.map(({ traits }) => traits.actor ?? traits.credentials.map(({ sha256 }) => sessions.get(sha256)).find(Boolean))
+  return examples.map(
+    ({ traits }) =>
+      traits.actor ?? traits.credentials.map(({ sha256 }) => sessions.get(sha256)).find(Boolean),
+  )
 }

@@ -1,6 +1,7 @@
 // Imports point down this list only. docs/architecture.md gives each folder's job.
 const layers = [
   'cli',
+  'web',
   'project',
   'infer',
   'prove',
@@ -46,6 +47,12 @@ module.exports = {
       severity: 'error',
       from: { path: '^src/', pathNot: '^src/sources/' },
       to: { path: '^src/sources/(sqlite|postgres|mysql)/|node_modules/(pg|pg-cursor|mysql2)/' },
+    },
+    {
+      name: 'the-browser-gets-only-types',
+      severity: 'error',
+      from: { path: '^src/web/browser/' },
+      to: { pathNot: '^src/(web/browser/|(web|evidence)/views\\.ts$)' },
     },
     {
       name: 'no-cycles',

@@ -5,6 +5,7 @@ import { counted, printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty, usageError } from './flags.js'
 import { paint, print } from './output.js'
+import { declarePageFlags, type PageFlags, servePage } from './page.js'
 
 type Answer = 'approved' | 'denied' | 'skip' | 'quit'
 
@@ -17,14 +18,21 @@ const ANSWERS: readonly (readonly [RegExp, Answer])[] = [
 const CHOICES = '[y]es, [n]o, [c]annot tell, [q]uit'
 
 export function declare(command: Command): void {
+  declarePageFlags(command, '--page', "review on a page, which shows each write's request and rows")
   command
     .argument('<DIR>', 'the output folder of shadow', nonEmpty)
     .addHelpText('after', `\nAnswers are typed or piped, one to a line: ${CHOICES}.`)
 }
 
-export async function run({ operands: [folder = ''], signal }: Invocation<unknown>): Promise<ExitCode> {
+export async function run(invocation: Invocation<PageFlags>): Promise<ExitCode> {
+  const {
+    flags,
+    operands: [folder = ''],
+    signal,
+  } = invocation
   const { openReview } = await import('../analyze/review.js')
   const review = await openReview(folder, signal)
+  if (flags.page) return reviewOnPage(folder, invocation)
   const { pending } = review
   if (pending.length === 0) {
     print('No write is waiting for a decision.\n')
@@ -49,6 +57,14 @@ export async function run({ operands: [folder = ''], signal }: Invocation<unknow
     print(`\nRecorded ${counted(recorded, 'answer')}; ${pending.length - recorded} left to review.\n`)
   }
   print(`For the report: readback analyze-shadow ${printable(folder)}\n`)
+  return EXIT.ok
+}
+
+async function reviewOnPage(out: string, invocation: Invocation<PageFlags>): Promise<ExitCode> {
+  const { findEvidence, openKeptEvidence } = await import('../evidence/read-evidence.js')
+  const evidence = await openKeptEvidence(findEvidence())
+  await servePage(invocation, { mode: 'review', evidence, out }).finally(() => evidence.close())
+  print(`For the report: readback analyze-shadow ${printable(out)}\n`)
   return EXIT.ok
 }
 

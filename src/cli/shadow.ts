@@ -12,13 +12,15 @@ import type { ShadowOverrides } from '../gateways/shadow/load-config.js'
 import type { Checked } from '../gateways/shadow/checked.js'
 import type { Learner } from '../gateways/shadow/run.js'
 import type { Shadow } from '../gateways/shadow/start-shadow.js'
+import type { Page } from '../web/start-page.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { amountOf, BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
 import { paint, print } from './output.js'
+import { declarePageFlags, openPage, type PageFlags, pageLine } from './page.js'
 import { withProgress } from './progress.js'
 import { runWrapped } from './run-wrapped.js'
 
-export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'> {
+export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags {
   readonly config: string
   readonly out: string
   readonly mode?: string
@@ -36,6 +38,8 @@ export function declare(command: Command): void {
   command
     .optionsGroup('To understand a verdict:')
     .option('--no-evidence', "keep no write's request and rows under .readback/, for explain")
+  declarePageFlags(command, '--no-page')
+  command
     .optionsGroup('For CI:')
     .option('--junit <file>', 'at the end, also write the verdicts as JUnit XML', nonEmpty)
 }
@@ -147,13 +151,16 @@ export async function runShadow(
     }),
   )
   invocation.finishFirst('Finishing the pending checks. Ctrl-C again gives them up.')
-  print(`Listening on ${shadow.url}, in front of ${config.upstream}.\n`)
+  let page: Page | undefined
   try {
+    if (evidence)
+      page = await openPage(invocation.flags, { mode: 'shadow', proxyUrl: shadow.url, evidence, config, out })
+    print(`Listening on ${shadow.url}, in front of ${config.upstream}.\n${pageLine(page)}`)
     await watch(shadow, invocation)
   } catch (error) {
     if (!invocation.signal.aborted) throw error
   } finally {
-    await shadow.finish().finally(() => evidence?.close())
+    await Promise.all([shadow.finish(), page?.close()]).finally(() => evidence?.close())
   }
   const summary = await shadow.finish()
   print(`${summaryText(summary)}Report: ${printable(out.replace(/\/$/, ''))}/report.html\n`)

@@ -15,12 +15,16 @@ const SCHEMA = `
   );
   CREATE TABLE writes (
     seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, cause INTEGER NOT NULL, is_stop INTEGER NOT NULL,
-    at TEXT NOT NULL, request TEXT NOT NULL, reason TEXT NOT NULL, bytes INTEGER NOT NULL, right_by TEXT, evidence TEXT NOT NULL
+    at TEXT NOT NULL, request TEXT NOT NULL, reason TEXT NOT NULL, bytes INTEGER NOT NULL, is_right INTEGER NOT NULL DEFAULT 0,
+    evidence TEXT NOT NULL
   );
+  CREATE TABLE dropped (latest_seq INTEGER NOT NULL);
+  INSERT INTO dropped VALUES (0);
   CREATE INDEX writes_by_cause ON writes (cause);
   CREATE INDEX writes_by_stop ON writes (is_stop, seq, bytes);
   CREATE TRIGGER forget AFTER DELETE ON writes BEGIN
     UPDATE causes SET count = count - 1 WHERE id = old.cause;
+    UPDATE dropped SET latest_seq = max(latest_seq, old.seq);
     DELETE FROM causes WHERE id = old.cause AND count = 0;
   END;
   PRAGMA user_version = ${EVIDENCE_VERSION};`

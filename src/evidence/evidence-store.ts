@@ -14,9 +14,10 @@ export interface CauseTally {
   readonly kind: string
   readonly verdict: Verdict
   readonly code: ReasonCode | ''
-  /** The latest one's main reason, and its time. */
+  /** The latest one's main reason, time and id. */
   readonly reason: string
   readonly latest: string
+  readonly latestId: string
   readonly count: number
 }
 
@@ -28,8 +29,8 @@ export interface ListedWrite {
   readonly verdict: Verdict
   readonly request: string
   readonly reason: string
-  /** Who said that this stopped write was right. */
-  readonly rightBy: string | null
+  /** A person has said that this stopped write was right. */
+  readonly isRight: boolean
 }
 
 export interface WriteFilter {
@@ -55,6 +56,10 @@ export class EvidenceStore {
   /** Throws `InputError` if the folder cannot hold it. */
   static async open(folder: string, maxBytes = MAX_BYTES): Promise<EvidenceStore> {
     return new EvidenceStore(await openEvidenceFile(folder), maxBytes)
+  }
+
+  get file(): string {
+    return this.#db.name
   }
 
   /** Keeps all of them or none, and drops the oldest evidence if the file is full. */
@@ -83,27 +88,42 @@ export class EvidenceStore {
   /** The latest first. */
   list({ cause, stopsOnly, before = Number.MAX_SAFE_INTEGER, limit }: WriteFilter): ListedWrite[] {
     const filter = cause === undefined ? (stopsOnly ? 'AND is_stop = 1' : '') : 'AND cause = @cause'
-    return this.#sql(
-      `SELECT seq, w.id, at, kind, verdict, request, w.reason, right_by AS rightBy
+    const rows = this.#sql(
+      `SELECT seq, w.id, at, kind, verdict, request, w.reason, is_right AS isRight
        FROM writes w CROSS JOIN causes c ON c.id = cause WHERE seq < @before ${filter} ORDER BY seq DESC LIMIT @limit`,
     ).all({ cause, before, limit }) as ListedWrite[]
+    return rows.map((row) => ({ ...row, isRight: Boolean(row.isRight) }))
   }
 
-  /** The most frequent first. */
-  causes(): CauseTally[] {
+  /** The writes that are younger than all that was dropped. Among older ones, being kept at all hints at the verdict. */
+  unsiftedIds(): string[] {
+    return this.#sql('SELECT id FROM writes WHERE seq > (SELECT latest_seq FROM dropped)')
+      .pluck()
+      .all() as string[]
+  }
+
+  /** How many writes are kept of each kind and verdict. */
+  counts(): Pick<CauseTally, 'kind' | 'verdict' | 'count'>[] {
     return this.#sql(
-      'SELECT id, kind, verdict, code, reason, latest, count FROM causes ORDER BY count DESC, id',
+      'SELECT kind, verdict, sum(count) AS count FROM causes GROUP BY kind, verdict',
     ).all() as CauseTally[]
   }
 
-  markRight(id: string, by: string): void {
-    this.#sql('UPDATE writes SET right_by = ? WHERE id = ?').run(by, id)
+  /** The causes of stops, the most frequent first. */
+  causes(limit: number): CauseTally[] {
+    return this.#sql(
+      `SELECT id, kind, verdict, code, reason, latest, count,
+         (SELECT w.id FROM writes w WHERE cause = c.id ORDER BY seq DESC LIMIT 1) AS latestId
+       FROM (SELECT * FROM causes WHERE verdict <> 'CONFIRMED' ORDER BY count DESC, id LIMIT ?) c`,
+    ).all(limit) as CauseTally[]
   }
 
-  markedRightBy(id: string): string | undefined {
-    return (
-      (this.#sql('SELECT right_by FROM writes WHERE id = ?').pluck().get(id) as string | null) ?? undefined
-    )
+  markRight(id: string): void {
+    this.#sql('UPDATE writes SET is_right = 1 WHERE id = ?').run(id)
+  }
+
+  isMarkedRight(id: string): boolean {
+    return this.#sql('SELECT is_right FROM writes WHERE id = ?').pluck().get(id) === 1
   }
 
   close(): void {

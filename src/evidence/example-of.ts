@@ -29,14 +29,14 @@ export function whyNoExample({ stop, coverage, rows, rowsLeftOut }: WriteEvidenc
 export async function saveExample(
   store: EvidenceStore,
   evidence: WriteEvidence,
-  { connection, method, schemas }: DatabaseFrame,
+  { connection, method }: Pick<DatabaseFrame, 'connection' | 'method'>,
   out: string,
 ): Promise<void> {
   const problem = whyNoExample(evidence)
   if (problem) throw new InputError('no-example', 'this write cannot be an example', problem)
   const { id, at, actor, rows, stop } = evidence
   const { exchanges, period } = stop!
-  const database = await openDatabase(connection, { method, schemas })
+  const database = await openDatabase(connection, { method })
   const watch = await database.watch()
   try {
     const later = { ...emptyPeriod(0, 0), changes: [] as RowChange[] }

@@ -11,7 +11,7 @@ export function explanationText(explanation: Explanation, paint: Colours): strin
     `  ${at}${actor === undefined ? '' : `, by ${printable(actor)}`}`,
     ...requests.map(({ line, answer }) => `  ${printable(line)} (${answer})`),
     ...(explanation.checkFile ? [`  Check: ${printable(explanation.checkFile)}`] : []),
-    ...section('Why', explanation.reasons.map(printable), paint),
+    ...section(explanation.cause ?? '', explanation.reasons.map(printable), paint),
     ...section(
       'What was sent',
       sent.map(({ name, value }) => `${printable(name).padEnd(width)}  ${value}`),

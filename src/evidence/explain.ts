@@ -1,5 +1,6 @@
 import { isAbsolute, relative } from 'node:path'
 import { cell, isBytes, isList, type Param, type Row, textOf, type Value } from '../model/value.js'
+import { causeTitle } from '../render/cause-title.js'
 import { nextStep } from '../render/next-step.js'
 import { counted, printable } from '../render/terminal.js'
 import { BRIEF, paramsWithin, rowsWithin } from './bounds.js'
@@ -29,6 +30,7 @@ export function explain(evidence: WriteEvidence): Explanation {
   return {
     ...writeView(evidence, all.slice(0, MAX_ROWS), Math.max(0, all.length - MAX_ROWS)),
     verdict,
+    cause: stop && causeTitle(causes[0]?.code),
     reasons: causes.map(({ text }) => text),
     checkFile: checkFile && shortPath(checkFile),
     nextStep: stop && nextStep(causes[0]?.code),

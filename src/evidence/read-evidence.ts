@@ -15,20 +15,25 @@ export function findEvidence(dir = '.'): string {
   }
 }
 
+/** Throws `InputError` if no command has kept evidence in the folder. */
+export async function openKeptEvidence(folder: string): Promise<EvidenceStore> {
+  const file = evidenceFile(folder)
+  if (existsSync(file)) return EvidenceStore.open(folder)
+  const hint = 'Run this in the folder in which shadow or guard ran, on the same machine.'
+  throw new InputError('evidence-missing', 'no evidence is kept here', hint, { file })
+}
+
 /** One write's evidence, by the id of its verdict. Throws `InputError` if the folder does not hold it. */
 export async function readEvidence(folder: string, id: string): Promise<WriteEvidence> {
-  const file = evidenceFile(folder)
-  if (!existsSync(file)) {
-    const hint = 'Run this in the folder in which shadow or guard ran, on the same machine.'
-    throw new InputError('evidence-missing', 'no evidence is kept here', hint, { file })
-  }
-  const store = await EvidenceStore.open(folder)
+  const store = await openKeptEvidence(folder)
   try {
     const evidence = store.get(id)
     if (evidence) return evidence
     const [latest] = store.list({ stopsOnly: true, limit: 1 })
     const hint = `A stop's message gives its id, and report.json every write's. The oldest evidence is dropped to make room.${latest ? ` The latest stop is ${latest.id}.` : ''}`
-    throw new InputError('evidence-missing', `no verdict has the id ${JSON.stringify(id)}`, hint, { file })
+    throw new InputError('evidence-missing', `no verdict has the id ${JSON.stringify(id)}`, hint, {
+      file: store.file,
+    })
   } finally {
     store.close()
   }

@@ -15,6 +15,8 @@ export interface WriteView {
 
 export interface Explanation extends WriteView {
   readonly verdict: 'CONFIRMED' | 'REFUTED' | 'INDETERMINATE'
+  /** The main cause of a stop, in a few words. */
+  readonly cause?: string | undefined
   readonly reasons: readonly string[]
   readonly checkFile?: string | undefined
   readonly nextStep?: string | undefined

@@ -13,7 +13,12 @@ test('a wrong value is shown beside the expected one, with its row and its line'
   const { verdict, rows, nextStep } = await write({ ref: 'A-17' }, save('A-1'))
   expect(verdict).toBe('REFUTED')
   expect(rows).toMatchObject([
-    { table: 'orders', key: 'id = 1', status: 'wrong', rule: { name: 'order', place: /order\.yaml:4$/ } },
+    {
+      table: 'orders',
+      key: 'id = 1',
+      status: 'wrong',
+      rule: { name: 'order', place: expect.stringMatching(/order\.yaml:4$/) },
+    },
     { table: 'shops', key: 'name = "north"', status: 'expected' },
   ])
   expect(marked(rows[0])).toMatchObject([

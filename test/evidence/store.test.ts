@@ -42,9 +42,10 @@ test.each([
     undefined,
     'w999',
   ])
-  const counted = store.causes().reduce((sum, { count }) => sum + count, 0)
+  const counted = store.counts().reduce((sum, { count }) => sum + count, 0)
   expect(counted).toBe(store.list({ limit: 1000 }).length)
   expect(counted).toBeGreaterThan(100)
+  expect(store.unsiftedIds()).toHaveLength(keepsFirst ? counted - 1 : counted)
   store.close()
   const file = readFileSync(join(folder, 'evidence.db'), 'latin1')
   expect(file.length).toBeLessThan(420_000)

@@ -4,5 +4,5 @@ import { execFileSync } from 'node:child_process'
 export default function build() {
   // Set it while `npm run build -- --watch` is running.
   if (process.env.READBACK_TEST_BUILT) return
-  execFileSync('npx', ['tsc', '--noCheck'], { stdio: 'inherit' })
+  execFileSync('npx', ['tsc', '--build', '--noCheck', '.', 'src/web/browser'], { stdio: 'inherit' })
 }

@@ -1,11 +1,14 @@
-export const STYLE = `
+/** Shared by the reports and the page. */
+export const COLOURS = `
 :root { color-scheme: light dark; --page: #f7f7f5; --card: #fff; --ink: #1d2125; --soft: #5c646d;
   --line: #dfe1e3; --good: #17794a; --bad: #c22f2f; --warn: #96640a; --plain: #5c646d;
   --good-fill: #3aa56f; --bad-fill: #d8433f; --warn-fill: #e6ac35; --plain-fill: #a9b0b7 }
 @media (prefers-color-scheme: dark) {
   :root { --page: #15181b; --card: #1e2226; --ink: #e5e8ea; --soft: #9ba4ad; --line: #343a40;
     --good: #5ccb92; --bad: #ff8580; --warn: #e9b94f; --plain: #9ba4ad; --plain-fill: #606971 }
-}
+}`
+
+export const STYLE = `${COLOURS}
 * { box-sizing: border-box }
 body { margin: 0; background: var(--page); color: var(--ink); font: 15px/1.5 system-ui, sans-serif }
 main { max-width: 68rem; margin: 0 auto; padding: 2rem 1.25rem 4rem }

@@ -1,0 +1,49 @@
+import { once } from 'node:events'
+import type { Command } from 'commander'
+import type { PageSources } from '../web/api.js'
+import type { Page } from '../web/start-page.js'
+import type { Invocation } from './command.js'
+import { port } from './flags.js'
+import { print } from './output.js'
+
+export interface PageFlags {
+  readonly page?: boolean
+  readonly pagePort?: number
+}
+
+/** `--page` or `--no-page`, whichever is not the command's default, and `--page-port`. */
+export function declarePageFlags(
+  command: Command,
+  flag: '--page' | '--no-page',
+  help = 'serve no page',
+): void {
+  command
+    .option(flag, help)
+    .option('--page-port <port>', "the page's port on 127.0.0.1 (default: a free one)", port)
+}
+
+/** Starts the page, unless the flags say not to. Print `pageLine` once the command is ready. */
+export async function openPage(
+  { page, pagePort }: PageFlags,
+  sources: PageSources,
+): Promise<Page | undefined> {
+  if (!page) return undefined
+  const { startPage } = await import('../web/start-page.js')
+  return startPage({ ...sources, port: pagePort })
+}
+
+export function pageLine(page: Page | undefined): string {
+  return page ? `Page: ${page.url}\n` : ''
+}
+
+/** For a command that does nothing else until Ctrl-C. */
+export async function servePage(
+  { flags, signal, finishFirst }: Invocation<PageFlags>,
+  sources: PageSources,
+): Promise<void> {
+  const page = await openPage(flags, sources)
+  finishFirst('Closing the page.')
+  print(`${pageLine(page)}Open that link in a browser. Ctrl-C ends it.\n`)
+  if (!signal.aborted) await once(signal, 'abort')
+  await page?.close()
+}

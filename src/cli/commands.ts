@@ -8,6 +8,15 @@ const LEARN_STEPS: readonly CommandEntry[] = [
 
 export const COMMANDS: readonly CommandEntry[] = [
   ['demo', () => import('./demo.js'), 'check good and faulty saves in a small built-in app'],
+  ['init', () => import('./init.js'), 'start a project: say where the app and its database are'],
+  [
+    'teach',
+    () => import('./teach.js'),
+    'use the app through a proxy, and get a check for each kind of write',
+  ],
+  ['answer', () => import('./answer.js'), "list a kind's open questions, or answer one"],
+  ['approve', () => import('./approve.js'), "put a project's checks in force"],
+  ['status', () => import('./status.js'), 'list the kinds, and say which a migration has touched'],
   ['diff', () => import('./diff.js'), 'list the rows that a command moves'],
   ['doctor', () => import('./doctor.js'), 'say what a database allows, and how to make checks faster'],
   ['fixture', () => import('./fixture.js'), 'serve a small faulty app to try readback on'],

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { z } from 'zod'
 import type { Headers } from '../model/request.js'
 import type { Mention } from './contract.js'
@@ -19,6 +20,8 @@ export interface ActorRule {
   readonly pattern?: RegExp
   readonly map?: Readonly<Record<string, string>>
   readonly lookup?: Expression
+  /** The value, or what the lookup gives, is a session's data or a JWT, which holds the id at this dotted path. */
+  readonly inside?: string
   /** The actor's id if no rule yields one. */
   readonly otherwise?: string
   readonly mentions: readonly Mention[]
@@ -27,7 +30,20 @@ export interface ActorRule {
 /** An id, or rules that are tried in order. */
 export type ActorSetting = string | readonly ActorRule[]
 
-const CREDENTIAL_PARAMS = ['credential', 'credential_sha256']
+/** A credential as it was sent, and as apps hash it, by the names that a lookup knows. */
+export function credentialParams(credential: string): Record<string, string> {
+  const hashed = (algorithm: string, encoding: 'hex' | 'base64' | 'base64url' = 'hex'): string =>
+    createHash(algorithm).update(credential).digest(encoding)
+  return {
+    credential,
+    credential_sha256: hashed('sha256'),
+    credential_sha256_base64: hashed('sha256', 'base64'),
+    credential_sha256_base64url: hashed('sha256', 'base64url'),
+    credential_sha512: hashed('sha512'),
+    credential_sha1: hashed('sha1'),
+    credential_md5: hashed('md5'),
+  }
+}
 
 const ruleSchema = z.strictObject({
   header: name.optional(),
@@ -37,6 +53,7 @@ const ruleSchema = z.strictObject({
   map: z.unknown().optional(),
   lookup: name.optional(),
   where: selectorSchema.optional(),
+  inside: name.optional(),
   otherwise: name.optional(),
 })
 
@@ -65,7 +82,7 @@ function readRule(node: YamlNode): ActorRule {
   const from = node.has('header') ? 'header' : 'cookie'
   const source = node.get(from).text ?? ''
   const isCredential = from === 'cookie' || /authorization|cookie|token|key|secret|session/i.test(source)
-  if (isCredential && !node.has('map') && !node.has('lookup')) {
+  if (isCredential && !['map', 'lookup', 'inside'].some((key) => node.has(key))) {
     refuse(
       `the ${from} ${source} may hold a credential, which would be logged as the actor's id`,
       'Add "map" or "lookup" to turn it into an id.',
@@ -83,6 +100,7 @@ function readRule(node: YamlNode): ActorRule {
     pattern: node.has('pattern') ? readPattern(node.get('pattern')) : undefined,
     map: node.has('map') ? Object.fromEntries(pairs) : undefined,
     lookup: node.has('lookup') ? readLookup(node, scope) : undefined,
+    ...(node.has('inside') && { inside: node.get('inside').text }),
     otherwise: node.get('otherwise').text,
     mentions: scope.mentions,
   }
@@ -103,7 +121,7 @@ function readLookup(node: YamlNode, scope: Declarations): Expression {
   const forms = ['lookup', 'literal', 'param', 'one_of', 'template'] as const
   const lookup = readExpression(new YamlNode(own, node.place), { scope, where: "the actor's lookup", forms })
   const params = within(lookup).flatMap((part) => (part.is === 'param' ? [part.name] : []))
-  if (params.length > 0 && params.every((param) => CREDENTIAL_PARAMS.includes(param))) return lookup
+  if (params.length > 0 && params.every((param) => Object.hasOwn(credentialParams(''), param))) return lookup
   throw node.refusal(
     'invalid-actor',
     'the lookup must use the value that the request sent, and no other param',

@@ -45,7 +45,17 @@ export interface RawRecording extends Pick<RecordingMeta, 'appUrl' | 'viewport'>
 
 /** Redacts a capture, adds what the database did, and saves it. One with no write is refused. */
 export async function finishRecording(options: RecordOptions, capture: RawRecording): Promise<Recording> {
-  const { out, actor } = options
+  const recording = await redactedRecording(options, capture)
+  await saveRecording(options.out, recording)
+  return { dir: options.out, ...recording }
+}
+
+/** `finishRecording`, for a caller that does not know yet where it belongs. */
+export async function redactedRecording(
+  options: Omit<RecordOptions, 'out'>,
+  capture: RawRecording,
+): Promise<Omit<Recording, 'dir'>> {
+  const { actor } = options
   const { secrets = new Secrets(), appUrl, viewport } = capture
   const { params, secretParams } = splitParams(options.params ?? {}, secrets)
   let exchanges = recordedExchanges(capture.exchanges, secrets)
@@ -70,8 +80,7 @@ export async function finishRecording(options: RecordOptions, capture: RawRecord
   }
   const events = (capture.events ?? []).map((event) => redactEvent(event, secrets))
   const recording = { meta, events, exchanges, ...(database && { database }) }
-  await saveRecording(out, recording)
-  return { dir: out, ...recording, warnings: [...(capture.warnings ?? []), ...writes.flatMap(bodyWarning)] }
+  return { ...recording, warnings: [...(capture.warnings ?? []), ...writes.flatMap(bodyWarning)] }
 }
 
 /** A param that is a credential keeps only its name. */

@@ -1,19 +1,20 @@
 import type { Expression } from '../../contract/expression.js'
 import { sha256 } from '../../model/digest.js'
 import type { Headers } from '../../model/request.js'
-import { type ActorSetting, credentialOf } from '../../contract/route-actor.js'
+import { type ActorSetting, credentialOf, credentialParams } from '../../contract/route-actor.js'
 import { valuesOf } from '../../judge/evaluate.js'
 import { Tables } from '../../judge/tables.js'
 import { attempt, Indeterminate } from '../../judge/indeterminate.js'
 import { emptyPeriod, type Rows } from '../../model/observation.js'
 import { cell, textOf } from '../../model/value.js'
 import type { PinnedSnapshot } from '../../monitor/feed.js'
+import { sessionValues } from './session-values.js'
 
 /** The actor's id, or why it cannot be told. Neither holds a credential. */
 export async function tellActor(
   setting: ActorSetting,
   headers: Headers,
-  snapshot: PinnedSnapshot,
+  snapshot: Pick<PinnedSnapshot, 'tables' | 'read'>,
 ): Promise<{ actor: string } | { problem: string }> {
   if (typeof setting === 'string') return { actor: setting }
   const causes = new Set<string>()
@@ -29,7 +30,9 @@ export async function tellActor(
       ? (cell(rule.map, `sha256:${sha256(credential)}`) ??
         (isDigest(credential) ? undefined : cell(rule.map, credential)))
       : credential
-    const actor = rule.lookup ? await lookUp(rule.lookup, credential, snapshot) : mapped
+    const found = rule.lookup ? await lookUp(rule.lookup, credential, snapshot) : mapped
+    const actor =
+      rule.inside !== undefined && typeof found === 'string' ? idInside(found, rule.inside) : found
     if (typeof actor === 'string') return { actor }
     // A table that could not be read may hold another user's credential.
     if (actor && actor.code !== 'lookup-failed') fallback = undefined
@@ -37,6 +40,10 @@ export async function tellActor(
   }
   if (fallback !== undefined) return { actor: fallback }
   return { problem: `the actor cannot be told: ${[...causes].join('; ')}` }
+}
+
+function idInside(data: string, path: string): string | Indeterminate {
+  return sessionValues(data).get(path) ?? new Indeterminate('lookup-failed', `the session holds no ${path}`)
 }
 
 /** Whoever reads a map's digest must not be able to send it in the credential's place. */
@@ -47,9 +54,9 @@ function isDigest(credential: string): boolean {
 async function lookUp(
   lookup: Expression,
   credential: string,
-  snapshot: PinnedSnapshot,
+  snapshot: Pick<PinnedSnapshot, 'tables' | 'read'>,
 ): Promise<string | Indeterminate> {
-  const params = { credential, credential_sha256: sha256(credential) }
+  const params = credentialParams(credential)
   const period = { ...emptyPeriod(0, 0), tables: snapshot.tables }
   const reads: Record<string, Rows> = {}
   if (snapshot.tables.length === 0) return new Indeterminate('unreadable', 'the database could not be read')

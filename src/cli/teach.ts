@@ -1,0 +1,64 @@
+import { once } from 'node:events'
+import type { Command } from 'commander'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { amountOf, nonEmpty, port } from './flags.js'
+import { paint, print } from './output.js'
+import { withProgress } from './progress.js'
+import { runWrapped } from './run-wrapped.js'
+
+interface Flags {
+  readonly actor?: string
+  readonly listen?: number
+  readonly settleS?: number
+}
+
+export const wraps = true
+
+export function declare(command: Command): void {
+  command
+    .usage('[options] [-- COMMAND…]')
+    .option(
+      '--actor <id>',
+      'the id under which every write is made (default: told from each request)',
+      nonEmpty,
+    )
+    .option('--listen <port>', "the proxy's port (default: 9670; with COMMAND, a free one)", port)
+    .option(
+      '--settle-s <seconds>',
+      'how long to watch a new kind of write for late rows (default: 3)',
+      amountOf('seconds', 20),
+    )
+}
+
+export async function run({ flags, command, signal, finishFirst }: Invocation<Flags>): Promise<ExitCode> {
+  const { requireProject } = await import('../kinds/project.js')
+  const { listKinds } = await import('../project/list-kinds.js')
+  const { eventText, kindsText } = await import('../project/project-text.js')
+  const { startTeaching } = await import('../project/teach/start-teaching.js')
+  const project = requireProject()
+  const teaching = await withProgress('Starting', () =>
+    startTeaching({
+      ...flags,
+      project,
+      listen: flags.listen ?? (command.length > 0 ? 0 : undefined),
+      onEvent: (event) =>
+        (event.type === 'problem' ? process.stderr : process.stdout).write(eventText(event, paint)),
+    }),
+  )
+  finishFirst('Finishing the checks. Ctrl-C again leaves that to the next run; the examples are kept.')
+  try {
+    print(`Listening on ${teaching.url}, in front of ${teaching.upstream}.\n`)
+    if (command.length > 0) await runWrapped(command, { env: { READBACK_PROXY_URL: teaching.url }, signal })
+    else {
+      print('Use the app at that address, and save each kind of thing a few times. Ctrl-C ends it.\n')
+      if (!signal.aborted) await once(signal, 'abort')
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error
+  } finally {
+    await teaching.finish()
+  }
+  await project.tables().catch(() => undefined)
+  print(`\n${kindsText(await listKinds(project), paint)}`)
+  return EXIT.ok
+}

@@ -1,0 +1,155 @@
+// What an app moves for its own sake, told from how its rows move. A name alone is never enough.
+import { isDistinctive, plain } from '../../infer/rules/indexed-save.js'
+import {
+  likeness,
+  soundsLikeActivity,
+  soundsLikeId,
+  soundsLikeLatest,
+  wordsOf,
+} from '../../infer/rules/names.js'
+import { clockOf } from '../../judge/values/time.js'
+import { groupBy } from '../../model/collections.js'
+import { toPlain } from '../../model/json.js'
+import { mergeAll, rowIdentity } from '../../model/merge-periods.js'
+import type { Period, RowChange } from '../../model/observation.js'
+import type { SentRequest } from '../../model/request.js'
+import type { Table } from '../../model/schema.js'
+import { cell, isNumber, type Row } from '../../model/value.js'
+import { valuesSent } from '../../recording/request-of.js'
+import type { Finding } from '../shared-rules.js'
+
+/** A job's row may move a few times after one write. A heartbeat goes on. */
+const LEAST_BEATS = 4
+const LONGEST_MARK = 5
+const PROGRESS =
+  /state|status|attempt|retr|progress|result|error|lock|settled|done|finish|worker|(^|_)(at|time)$|At$/
+
+const hasWord = (name: string, pattern: RegExp): boolean => wordsOf(name).some((word) => pattern.test(word))
+/** A clock's value may have been taken a moment before the poll that missed it. */
+const isClock = ({ after }: RowChange, column: string, period: Period): boolean =>
+  clockOf(cell(after, column), { ...period, openedAt: period.openedAt - 2000 }) !== undefined
+
+/** Whether the move only keeps a session going, or says when a user was last seen. */
+export function isStamp(change: RowChange, period: Period): boolean {
+  const { columns = [] } = period.tables.find(({ name }) => name === change.table) ?? {}
+  const isSessions =
+    wordsOf(change.table).at(-1) === 'session' &&
+    columns.some(({ name }) => /token|sess.*(key|data)|^sess$|^sid$|payload|expir/i.test(name))
+  const isSignedIn = hasWord(change.table, /^(session|token|key)$/)
+  const isRenewed = (column: string): boolean =>
+    isClock(change, column, period) &&
+    (soundsLikeActivity(column) || (isSignedIn && soundsLikeLatest(column)))
+  return isSessions || (change.change === 'changed' && change.columns.every(isRenewed))
+}
+
+/** Whether loading a page may have done it: a stamp, or a mark such as "read". */
+export function isTouch(change: RowChange, period: Period): boolean {
+  const isMark = (column: string): boolean =>
+    /read|seen|view|visit|status/i.test(column) && plain(cell(change.after, column)).length <= LONGEST_MARK
+  const { columns } = change
+  return (
+    change.change === 'changed' &&
+    (isStamp(change, period) ||
+      (columns.some(isMark) && columns.every((one) => isMark(one) || isClock(change, one, period))))
+  )
+}
+
+/** What moved again and again in consecutive polls during which no write was in flight. */
+export function heartbeatsIn(polls: readonly Period[]): Finding[] {
+  const beats = polls.flatMap((period, at) =>
+    period.changes.flatMap((change) => {
+      const ticks = (column: string): boolean =>
+        isClock(change, column, period) || isNumber(cell(change.after, column))
+      if (change.change === 'changed')
+        return change.columns.every(ticks) ? [{ at, change, id: rowIdentity(change) }] : []
+      const isLog = hasWord(change.table, /^(log|metric|heartbeat|stat|tick|ping|sample|cron)$/)
+      return isLog ? [{ at, change, id: `${change.change} ${change.table}` }] : []
+    }),
+  )
+  return [...groupBy(beats, ({ id }) => id).values()]
+    .filter((group) => new Set(group.map(({ at }) => at)).size >= LEAST_BEATS)
+    .filter((group) => !wasAdded(group[0]!.change, polls))
+    .map((group) => {
+      const { table, change } = group[0]!.change
+      const columns =
+        change === 'changed' ? [...new Set(group.flatMap((one) => one.change.columns))].sort() : []
+      // A background rule is the narrower, but works only where the log tells transactions apart.
+      return polls.every(({ transactions }) => transactions)
+        ? { background: { table, change, columns } }
+        : { bookkeeping: { table, change, columns } }
+    })
+}
+
+function wasAdded(change: RowChange, polls: readonly Period[]): boolean {
+  const isSame = (other: RowChange): boolean =>
+    other.change === 'added' && rowIdentity(other) === rowIdentity(change)
+  return change.change === 'changed' && polls.some(({ changes }) => changes.some(isSame))
+}
+
+/** The job queues that one write used. `polls` start with the one at its answer. */
+export function queuesIn(polls: readonly Period[], request: SentRequest): Finding[] {
+  const { tables, changes: net } = mergeAll(polls)
+  const steps = polls.flatMap(
+    (period) => period.transactions?.flatMap(({ changes }) => changes) ?? period.changes,
+  )
+  const sent = new Set(valuesSent(request).filter(isDistinctive).map(plain))
+  return tables.flatMap((table): Finding[] => {
+    const own = steps.filter((change) => change.table === table.name)
+    const isWorked = polls
+      .slice(1)
+      .some(({ changes }) => changes.some((change) => change.table === table.name))
+    const isRecord =
+      net.every((change) => change.table === table.name) ||
+      request.path.split('/').some((word) => likeness(word, table.name) > 0) ||
+      own.some(({ after }) => Object.values(after ?? {}).some((value) => sent.has(plain(value))))
+    if (!isWorked || isRecord || !looksLikeQueue(table)) return []
+    const isEmptied = own.some(({ change }) => change === 'removed')
+    const pending = pendingOf(table, own, net)
+    const queue =
+      pending || isEmptied ? [{ queue: { table: table.name, ...(!isEmptied && { pending }) } }] : []
+    // Jobs that name their record get rules of their own, which are tighter.
+    const isTied = table.columns.some(({ name }) => soundsLikeId(name) && !table.key.includes(name))
+    if (isTied && !isEmptied) return queue
+    const columns = table.columns
+      .map(({ name }) => name)
+      .filter(
+        (name) =>
+          PROGRESS.test(name) || own.some((one) => one.change === 'changed' && one.columns.includes(name)),
+      )
+    const moves = isEmptied
+      ? [{ change: 'removed' as const, columns: [] }]
+      : [
+          { change: 'added' as const, columns: [] },
+          ...(columns.length > 0 ? [{ change: 'changed' as const, columns }] : []),
+        ]
+    return [...queue, ...moves.map((move) => ({ bookkeeping: { table: table.name, ...move } }))]
+  })
+}
+
+function looksLikeQueue({ name, columns }: Table): boolean {
+  const isWorkedOn = columns.some((column) => /attempt|retr(y|ies)|locked|run_?at|worker/i.test(column.name))
+  return hasWord(name, /^(job|queue|outbox)$/) || (hasWord(name, /^(task|message)$/) && isWorkedOn)
+}
+
+/** The column that tells a job that is done, with the values that it had before that. */
+function pendingOf(
+  table: Table,
+  steps: readonly RowChange[],
+  net: readonly RowChange[],
+): Record<string, unknown[]> | undefined {
+  const done = net.flatMap((change) => (change.table === table.name && change.after ? [change.after] : []))
+  const seen = steps.flatMap(({ before, after }): Row[] => [before, after].filter((row) => row !== undefined))
+  const [found] = table.columns
+    .filter(
+      ({ name, type }) =>
+        /state|status|settled|done|finished|processed|complete/i.test(name) && type !== 'timestamp',
+    )
+    .sort((a, b) => Number(b.type === 'boolean') - Number(a.type === 'boolean'))
+    .flatMap(({ name }) => {
+      const last = new Set(done.map((row) => plain(cell(row, name))))
+      const earlier = seen.map((row) => cell(row, name) ?? null).filter((value) => !last.has(plain(value)))
+      const values = [...new Map(earlier.map((value) => [plain(value), toPlain(value)])).values()]
+      return last.size === 1 && values.length > 0 ? [{ [name]: values }] : []
+    })
+  return found
+}

@@ -3,6 +3,7 @@ export { openReview, type UnreviewedWrite, type Review } from './analyze/review.
 export type { CaptureMethod, Contract } from './contract/contract.js'
 export { parseContract } from './contract/parse-contract.js'
 export { loadContract } from './files/load-contract.js'
+export { loadNamed as loadKind } from './kinds/load-named.js'
 export { InputError, UnreadableError } from './model/errors.js'
 export type { EffectJudgment, FrameJudgment, Move, Outcome, Verdict } from './model/judgment.js'
 export type { Gap, GapCode } from './model/gap.js'

@@ -7,13 +7,19 @@ import { nonEmpty, positiveSeconds, repeated, wholeNumber } from './flags.js'
 
 interface Flags extends Pick<McpOptions, 'actor' | 'out' | 'maxOpen' | 'expireS'> {
   readonly contracts?: readonly string[]
+  readonly kind?: readonly string[]
   readonly verify?: readonly string[]
 }
 
 export function declare(command: Command): void {
   const paths = (path: string, earlier?: string[]): string[] => repeated(nonEmpty(path), earlier)
   command
-    .option('--contracts <paths...>', 'contracts, or folders of them (default: the working directory)', paths)
+    .option('--kind <name>', "one of the project's kinds; repeatable (default: all that are approved)", paths)
+    .option(
+      '--contracts <paths...>',
+      'contracts, or folders of them (default, with no project: the working directory)',
+      paths,
+    )
     .option('--verify <file>', 'one contract; repeatable', paths)
     .option('--actor <id>', 'the id under which the agent writes; it then cannot name another', nonEmpty)
     .option('--out <dir>', "keep each check's receipt here", nonEmpty)
@@ -22,10 +28,16 @@ export function declare(command: Command): void {
 }
 
 export async function run({ flags, signal }: Invocation<Flags>): Promise<ExitCode> {
-  const { loadCatalogue } = await import('../gateways/mcp/load-catalogue.js')
+  const { findProject, requireProject } = await import('../kinds/project.js')
+  const { loadCatalogue, loadKinds } = await import('../gateways/mcp/load-catalogue.js')
   const { requireWritable } = await import('../files/require-writable.js')
   const named = [...(flags.contracts ?? []), ...(flags.verify ?? [])]
-  const catalogue = await loadCatalogue(named.length > 0 ? named : ['.'], (cause) => log(`left out ${cause}`))
+  const leftOut = (cause: string): void => log(`left out ${cause}`)
+  const project = flags.kind ? requireProject() : named.length === 0 ? findProject() : undefined
+  const catalogue = new Map([
+    ...(await loadCatalogue(named.length > 0 || project ? named : ['.'], leftOut)),
+    ...(project ? await loadKinds(project, flags.kind ?? [], leftOut) : []),
+  ])
   if (catalogue.size === 0 && named.length > 0) {
     const hint = 'Approve one there, or name another place with --contracts.'
     throw new InputError('no-contracts', `there is no approved contract in ${named.join(', ')}`, hint)

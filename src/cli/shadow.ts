@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
-import { type Command } from 'commander'
+import { type Command, Option } from 'commander'
 import type { ShadowConfig } from '../contract/shadow-config.js'
 import type { EvidenceStore } from '../evidence/evidence-store.js'
 import { InputError } from '../model/errors.js'
@@ -18,10 +18,11 @@ import { amountOf, BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } f
 import { paint, print } from './output.js'
 import { declarePageFlags, openPage, type PageFlags, pageLine } from './page.js'
 import { withProgress } from './progress.js'
+import { noticeLeftOut } from './project-notices.js'
 import { runWrapped } from './run-wrapped.js'
 
 export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags {
-  readonly config: string
+  readonly config?: string
   readonly out: string
   readonly mode?: string
   readonly listen?: string
@@ -34,7 +35,7 @@ export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags 
 export const wraps = true
 
 export function declare(command: Command): void {
-  declareShadowFlags(command, 'shadow-report')
+  declareShadowFlags(command, 'shadow-report', true)
   command
     .optionsGroup('To understand a verdict:')
     .option('--no-evidence', "keep no write's request and rows under .readback/, for explain")
@@ -47,24 +48,27 @@ export function declare(command: Command): void {
 export async function run(
   invocation: Invocation<ShadowFlags & { readonly junit?: string }>,
 ): Promise<ExitCode> {
-  const { junit, config } = invocation.flags
+  const { junit } = invocation.flags
   const { clearOutput } = await import('../files/require-writable.js')
   const { writeAtomic } = await import('../files/write-atomic.js')
   const cases: TestCase[] = []
   if (junit) await clearOutput(junit)
-  await runShadow(
-    invocation,
-    await shadowConfigOf(invocation),
-    ({ item }) => junit && cases.push(shadowCase(item)),
-  )
-  if (junit) await writeAtomic(junit, junitXml('readback shadow', [shadowSuite(config, cases)]))
+  const config = await shadowConfigOf(invocation)
+  const noticeDrift = await noticeLeftOut(config)
+  await runShadow(invocation, config, ({ item }) => {
+    if (junit) cases.push(shadowCase(item))
+    if (item.final !== 'CONFIRMED') void noticeDrift()
+  })
+  await noticeDrift()
+  if (junit) await writeAtomic(junit, junitXml('readback shadow', [shadowSuite(config.file, cases)]))
   return EXIT.ok
 }
 
-export function declareShadowFlags(command: Command, defaultOut: string): void {
+export function declareShadowFlags(command: Command, defaultOut: string, takesProject = false): void {
+  const help = `shadow.yaml: the app, its routes and their contracts${takesProject ? " (default: the project's approved kinds)" : ''}`
   command
-    .usage('--config FILE [options] [-- COMMAND…]')
-    .requiredOption('--config <file>', 'shadow.yaml: the app, its routes and their contracts', nonEmpty)
+    .usage(`${takesProject ? '[--config FILE]' : '--config FILE'} [options] [-- COMMAND…]`)
+    .addOption(new Option('--config <file>', help).argParser(nonEmpty).makeOptionMandatory(!takesProject))
     .option('--out <dir>', 'the output folder', nonEmpty, defaultOut)
     .option('--until-idle <seconds>', 'stop this long after the last write', positiveSeconds)
     .option('--keep-recordings', 'save each refuted write as a recording, with its values')
@@ -88,7 +92,7 @@ export function declareShadowFlags(command: Command, defaultOut: string): void {
     .option('--mode <mode>', 'sql, which is the only one', nonEmpty)
 }
 
-/** The file's config, with the flags over it. */
+/** The file's config, or the project's, with the flags over it. */
 export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>): Promise<ShadowConfig> {
   const { isUpstream, portOf, LISTEN_HINT, MODE_HINT, UPSTREAM_HINT } = await import(
     '../contract/shadow-config.js'
@@ -106,14 +110,17 @@ export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>
       '--until-idle and -- COMMAND cannot be used together',
       'With a COMMAND, the run ends when that does.',
     )
-  return loadShadowConfig(flags.config, {
-    upstream,
-    listen,
-    actor,
-    holdMs,
-    quietS,
-    maxGroupS,
-    addTraceparent,
+  const overrides = { upstream, listen, actor, holdMs, quietS, maxGroupS, addTraceparent }
+  if (flags.config) return loadShadowConfig(flags.config, overrides)
+  const project = (await import('../kinds/project.js')).findProject()
+  if (!project)
+    throw usageError(
+      'there is no readback.yaml here, and no --config',
+      'Give --config FILE, or start a project with readback init.',
+    )
+  return (await import('../kinds/load-kinds.js')).loadProjectConfig(project, {
+    ...overrides,
+    keepsStale: true,
   })
 }
 

@@ -1,6 +1,8 @@
-import { loadContract } from '../files/load-contract.js'
 import { loadParams } from '../files/load-params.js'
 import type { Write } from '../judge/judge.js'
+import { loadKind } from '../kinds/load-kinds.js'
+import { loadNamed } from '../kinds/load-named.js'
+import { requireProject } from '../kinds/project.js'
 import { InputError } from '../model/errors.js'
 import { clearOutput, requireWritable } from '../files/require-writable.js'
 import { writeAtomic } from '../files/write-atomic.js'
@@ -20,7 +22,9 @@ import { report, reportVerdict } from './output.js'
 import { withProgress } from './progress.js'
 
 export interface Flags extends Pick<Provenance, 'authorizationRef' | 'remediates' | 'correlationId'> {
-  readonly verify: string
+  /** One of the two is given. */
+  readonly verify?: string
+  readonly kind?: string
   readonly params?: string
   readonly param?: readonly string[]
   readonly actor?: string
@@ -57,7 +61,7 @@ export async function runSteps({ flags, command, signal }: Invocation<Flags>): P
 }
 
 async function loadRun(flags: Flags): Promise<{ write: Write } & ResumeOptions> {
-  const contract = await loadContract(flags.verify)
+  const contract = await (flags.kind ? loadKind(requireProject(), flags.kind) : loadNamed(flags.verify!))
   const params = await loadParams(flags.params, flags.param ?? [])
   const record = flags.runRecord ? await loadRunRecord(flags.runRecord) : undefined
   if (flags.runRecord && flags.actor && record?.executor_id && record.executor_id !== flags.actor) {
@@ -80,11 +84,11 @@ async function loadRun(flags: Flags): Promise<{ write: Write } & ResumeOptions> 
   }
 }
 
-async function reportResult(result: Result, { verify, out, json, junit }: Flags): Promise<ExitCode> {
+async function reportResult(result: Result, { verify, kind, out, json, junit }: Flags): Promise<ExitCode> {
   let file: string | undefined
   try {
     if (out) file = await writeReceipt(out, result)
-    if (junit) await writeAtomic(junit, junitXml('readback verify-run', [runSuite(verify, result)]))
+    if (junit) await writeAtomic(junit, junitXml('readback verify-run', [runSuite(kind ?? verify!, result)]))
   } catch (error) {
     // The write has been made: its verdict must not be lost with the receipt.
     process.stderr.write(resultText(result))

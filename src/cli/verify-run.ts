@@ -7,8 +7,11 @@ export const wraps = true
 
 export function declare(command: Command): void {
   command
-    .usage('--verify FILE [options] (-- COMMAND… | --capture-baseline FILE | --baseline FILE)')
-    .requiredOption('--verify <file>', 'the contract', nonEmpty)
+    .usage(
+      '(--kind NAME | --verify FILE) [options] (-- COMMAND… | --capture-baseline FILE | --baseline FILE)',
+    )
+    .option('--kind <name>', "one of the project's approved kinds", nonEmpty)
+    .option('--verify <file>', 'a contract', nonEmpty)
     .option('--params <file>', "the write's params", nonEmpty)
     .option('--param <name=value>', 'one param; repeatable, and overrides --params', repeated)
     .option('--actor <id>', 'the id under which the write is made', nonEmpty)
@@ -33,6 +36,8 @@ export function declare(command: Command): void {
 
 export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   const { flags, command } = invocation
+  if ((flags.kind === undefined) === (flags.verify === undefined))
+    throw usageError('give either --kind NAME or --verify FILE', 'See: readback verify-run --help')
   const ways = [
     ...(command.length > 0 ? ['-- COMMAND'] : []),
     ...(flags.captureBaseline ? ['--capture-baseline'] : []),

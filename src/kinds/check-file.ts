@@ -14,13 +14,14 @@ export const CHECK_SCHEMA = 'readback.check/v1'
 export const ownKeysSchema = z.object({
   schema_version: z.literal(CHECK_SCHEMA),
   about: z.string().default(''),
+  sends: z.record(z.string(), name).default({}),
   route: routeSchema.omit({ name: true, contract: true, ignore: true }),
   taught_on: z.record(z.string(), z.record(z.string(), name)).default({}),
   proof: z.strictObject({ examples: numeric(z.number().int().min(0)), sha256: name }).optional(),
   approval: approvalSchema.optional(),
 })
 
-const NO_CONTENT = ['about', 'proof', 'approval']
+const NO_CONTENT = ['about', 'sends', 'proof', 'approval']
 
 /** `checks/KIND.yaml`, as read. It may be a draft that does not load as a contract. */
 export interface CheckFile {
@@ -31,6 +32,8 @@ export interface CheckFile {
   /** Of all that decides a verdict. A proof and an approval count only for this digest. */
   readonly digest: string
   readonly about: string
+  /** By param, the type of what the examples sent, such as `string` or `integer[]`. */
+  readonly sends: Readonly<Record<string, string>>
   readonly taughtOn: TaughtSchema
   /** Whether it is still as it was when it was proved, and on how many examples that was. */
   readonly isProved: boolean
@@ -56,6 +59,7 @@ export function parseCheckFile(text: string, file: string): CheckFile {
     root,
     digest,
     about: keys.about,
+    sends: keys.sends,
     taughtOn: keys.taught_on,
     isProved: keys.proof?.sha256 === digest,
     examples: keys.proof?.examples ?? 0,

@@ -25,6 +25,7 @@ export interface ProjectOverrides extends Partial<ShadowSettings> {
 }
 
 export interface ProjectConfig extends ShadowConfig {
+  readonly project: Project
   /** The kinds that can confirm nothing, each with the reason. */
   readonly leftOut: readonly { readonly name: string; readonly why: string; readonly isStale: boolean }[]
 }
@@ -78,7 +79,7 @@ export async function loadProjectConfig(
     ...overrides,
     actor: overrides.actor ?? (await actorOf(project)),
   })
-  return { ...config, routes: [...narrowestFirst(routes), ...config.routes], leftOut }
+  return { ...config, routes: [...narrowestFirst(routes), ...config.routes], project, leftOut }
 }
 
 /** The project's settings for a proxy, with only the routes that it ignores. */

@@ -243,6 +243,7 @@ export function factsOf(check: CheckFile): string[] {
     ...raw('', root, [
       'schema_version',
       'about',
+      'sends',
       'route',
       'effects',
       'frame',

@@ -18,7 +18,7 @@ import { mapValues } from '../model/collections.js'
 import { InputError } from '../model/errors.js'
 import { isJsonObject } from '../model/json.js'
 import type { Table } from '../model/schema.js'
-import { itemsOf, textOf } from '../model/value.js'
+import { isJson, isList, isNumber, itemsOf, textOf, type Value } from '../model/value.js'
 import type { Proof } from '../prove/proof.js'
 import { loadRecording } from '../recording/load-recording.js'
 import type { Recording } from '../recording/recording.js'
@@ -116,7 +116,7 @@ async function inferFrom(
       ),
     )
     const ownRoute = { write, ...(Object.keys(tests).length > 0 && { when: tests }), ...rest }
-    return { text: checkFileText(check, ownRoute, written), proof }
+    return { text: checkFileText(check, ownRoute, written, sentTypes(reading)), proof }
   }
   const { text, proof } = await found()
   return { text, proof, used: saves.map(({ id }) => id), samples: samplesOf(reading, () => load(text)) }
@@ -137,12 +137,38 @@ function samplesOf({ kind, names, demonstrations }: Reading, load: () => Contrac
   }
 }
 
-function checkFileText(check: ProposedCheck, route: object, written: readonly Table[]): string {
+/** For an agent, which must give each param as the app takes it. */
+function sentTypes({ kind, names }: Reading): Record<string, string> {
+  const typeOf = (value: Value): string =>
+    isNumber(value)
+      ? /^-?\d+$/.test(value.num)
+        ? 'integer'
+        : 'number'
+      : isJson(value)
+        ? 'object'
+        : typeof value === 'boolean'
+          ? 'boolean'
+          : 'string'
+  const entries = [...kind.params, ...kind.fixed].flatMap(({ name, values }) => {
+    const types = new Set(
+      values
+        .flatMap(itemsOf)
+        .filter((value) => value !== null)
+        .map(typeOf),
+    )
+    if (types.has('number')) types.delete('integer')
+    const type = types.size === 1 ? [...types][0] : 'string'
+    return Object.hasOwn(names, name) ? [[names[name], `${type}${values.some(isList) ? '[]' : ''}`]] : []
+  })
+  return Object.fromEntries(entries)
+}
+
+function checkFileText(check: ProposedCheck, route: object, written: readonly Table[], sends = {}): string {
   const questions = Object.fromEntries(check.questions.map(({ name, text }) => [name, text]))
   const lines = [
     '# Written by readback teach. After an edit by hand, readback approve proves it again.',
     `schema_version: ${CHECK_SCHEMA}`,
-    ...yamlLines({ about: aboutOf(check) }),
+    ...yamlLines({ about: aboutOf(check), sends }),
     '',
     ...yamlLines({ route }, '', 3),
     '',

@@ -4,7 +4,9 @@ import type { Project } from '../kinds/project.js'
 import { InputError } from '../model/errors.js'
 import type { Table } from '../model/schema.js'
 import { exampleIds, kindNames } from './examples.js'
+import { inPlainWords } from './plain-words.js'
 import { proofOf, proposalOf } from './proposals.js'
+import { questionsOf } from './questions.js'
 
 /** How long a listing may go by the tables that an earlier one read. */
 const CATALOG_MS = 10_000
@@ -61,14 +63,13 @@ export async function summaryOf(
     const drift = tables ? driftOfCheck(settings, check, tables) : []
     const isInForce = check.approval && settings.isSharedApproved
     const isUnprovable = !check.approval && !check.isProved && examples === 0
-    const { questions } = proposal ?? check
     const advice = (await proofOf(project, proposal ?? check))?.proof.advice[0]
     return {
       ...bare,
       sentence: check.about,
       state:
         drift.length > 0 ? 'stale' : isInForce ? 'approved' : isUnprovable ? 'needs_answers' : stateOf(check),
-      openQuestions: questions.filter(({ isAccepted }) => !isAccepted).length,
+      openQuestions: questionsOf(proposal ?? check).length,
       ...(proposal && { proposal: stateOf(proposal) }),
       drift,
       note: noteOn(check, examples, settings.isSharedApproved),
@@ -101,13 +102,4 @@ function noteOn(
   return examples > 0
     ? 'It was edited by hand. Approving proves it again.'
     : 'It was edited by hand, and this machine has no example to prove it on. Teach one.'
-}
-
-/** The scaffold speaks of recordings, and of its own flags. */
-export function inPlainWords(advice: string): string {
-  return advice
-    .replace(/^Record with --actor ID/, 'Teach with --actor ID')
-    .replace(/(^|[.;] )Record /g, '$1Show ')
-    .replace(/\brecording(s?)\b/g, 'example$1')
-    .replace(/\b([Aa]) example/g, '$1n example')
 }

@@ -5,7 +5,7 @@ import type { Project } from '../kinds/project.js'
 import { sha256 } from '../model/digest.js'
 import { InputError } from '../model/errors.js'
 import { dropExample, type Example, examplesOf, kindNames } from './examples.js'
-import { inPlainWords } from './list-kinds.js'
+import { inPlainWords } from './plain-words.js'
 import { exclusively } from './private-files.js'
 import { candidateOf, isBehind, proofOf, proposalFile, proposeKind, stampedAsProved } from './proposals.js'
 import { changeFindings, type Move } from './shared-rules.js'
@@ -26,8 +26,11 @@ const FAILS = /^the save of recording (\d+) does not pass/
 const TEACH = { id: 'teach', label: 'It matters. I will show more examples.' } as const
 
 export function questionsOf(check: CheckFile): Question[] {
-  return check.questions
-    .filter(({ isAccepted }) => !isAccepted)
+  const open = check.questions.filter(({ isAccepted }) => !isAccepted)
+  // An example fails because of its untied rows, so that question settles both.
+  const hasUntied = open.some(({ text }) => UNTIED.test(text))
+  return open
+    .filter(({ text }) => !(hasUntied && FAILS.test(text)))
     .map(({ name, text }) => ({ id: idOf(text), ...asked(name, text) }))
 }
 

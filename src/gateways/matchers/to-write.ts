@@ -1,5 +1,5 @@
 import type { Contract } from '../../contract/contract.js'
-import { loadContract } from '../../files/load-contract.js'
+import { loadNamed } from '../../kinds/load-named.js'
 import type { Observation } from '../../model/observation.js'
 import type { Diff } from '../../monitor/diff.js'
 import { diffText } from '../../monitor/diff-text.js'
@@ -19,7 +19,7 @@ import { seenRows } from './seen-rows.js'
 
 export type WriteOptions = Pick<CheckOptions, 'actor' | 'database' | 'signal'>
 
-/** `contract` is a loaded contract, or the path of one. */
+/** `contract` is the name of a project's kind, a loaded contract, or the path of one. */
 export type ToWriteArguments = [
   contract: Contract | string,
   params?: CheckOptions['params'],
@@ -42,7 +42,7 @@ async function answer(
   options: CheckOptions,
 ): Promise<MatcherAnswer> {
   requireAction(action)
-  const contract = typeof given === 'string' ? await loadContract(given) : given
+  const contract = typeof given === 'string' ? await loadNamed(given) : given
   let seen: Observation | undefined
   const onObservation = (observation: Observation): void => void (seen = observation)
   const result = await verify(contract, { ...options, onObservation }, action)

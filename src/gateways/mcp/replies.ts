@@ -1,9 +1,10 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
-import type { Contract } from '../../contract/contract.js'
 import { accountedParams, requiredParams } from '../../contract/inputs.js'
 import { InputError, messageOf } from '../../model/errors.js'
+import { cell } from '../../model/value.js'
 import { resultText } from '../../monitor/result-text.js'
 import { printable } from '../../render/terminal.js'
+import type { Listed } from './load-catalogue.js'
 import type { CheckAnswer } from './open-checks.js'
 
 type Data = Record<string, unknown>
@@ -11,12 +12,28 @@ type Data = Record<string, unknown>
 const REPEATED = 'This verdict was given before. It says nothing of any write made since then.\n'
 
 /** Names only: a contract's literals and addresses are the operator's. */
-export function contractData(name: string, contract: Contract): Data {
+export function contractData(name: string, contract: Listed): Data {
   const effects = contract.effects.map(({ name: effect, kind, place }) => ({ name: effect, kind, ...place }))
   const required = requiredParams(contract)
   const names = [...new Set([...required, ...accountedParams(contract)])]
-  const params = names.map((param) => ({ name: param, required: required.includes(param) }))
-  return { name, digest: contract.digest, params, effects }
+  const params = names.map((param) => ({
+    name: param,
+    required: required.includes(param),
+    ...typeData(cell(contract.sends, param)),
+  }))
+  return {
+    name,
+    ...(contract.about && { description: contract.about }),
+    digest: contract.digest,
+    params,
+    effects,
+  }
+}
+
+/** In the words of JSON Schema, which an agent knows from its tools. */
+function typeData(type: string | undefined): Data {
+  if (type === undefined) return {}
+  return type.endsWith('[]') ? { type: 'array', items: { type: type.slice(0, -2) } } : { type }
 }
 
 /** Picked key by key, since a result also holds the receipt's salt. */

@@ -48,7 +48,8 @@ function registerTools(
   server.registerTool(
     'list_contracts',
     {
-      description: 'List the kinds of write that can be checked, each with the params that it takes.',
+      description:
+        'List the kinds of write that can be checked, each with what it does and the params that it takes.',
       annotations: { readOnlyHint: true },
     },
     () =>

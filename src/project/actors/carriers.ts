@@ -24,6 +24,8 @@ const NAMES_THE_USER =
   /^(x-)?((auth|remote|forwarded|acting|current)-)?(user|actor|clerk|agent)(-?(id|name|login))?$/
 const ANALYTICS = /^(_ga|_gid|_gcl|_fbp|_pk_|_hj|ajs_|__utm|__cf)/
 
+const isNamedSo = (name: string): boolean => signsIn(name) || /^authorization$|logged_?in/i.test(name)
+
 /** The headers and cookies that may sign a request in. Where one is named as such, the others are no sessions. */
 function sources(headers: Headers): Pick<Credential, 'from' | 'name'>[] {
   const cookies = (firstValue(headers.cookie) ?? '')
@@ -31,13 +33,13 @@ function sources(headers: Headers): Pick<Credential, 'from' | 'name'>[] {
     .map((cookie) => cookie.split('=', 1)[0]!.trim())
   const all = [
     ...Object.keys(headers).flatMap((name) =>
-      name !== 'cookie' && signsIn(name) ? { from: 'header' as const, name } : [],
+      name !== 'cookie' && isNamedSo(name) ? { from: 'header' as const, name } : [],
     ),
     ...cookies.flatMap((name) =>
       name === '' || ANALYTICS.test(name) ? [] : { from: 'cookie' as const, name },
     ),
   ].filter((source) => !isCsrfToken(source.name))
-  const named = all.filter(({ name }) => signsIn(name) || /logged_?in/i.test(name))
+  const named = all.filter(({ name }) => isNamedSo(name))
   return named.length > 0 ? named : all.filter((source) => isSecret(credentialOf(source, headers) ?? ''))
 }
 

@@ -11,6 +11,7 @@ const layers = [
   'analyze',
   'replay',
   'recording',
+  'signing',
   'monitor',
   'proxy',
   'sources',

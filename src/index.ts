@@ -40,6 +40,14 @@ export type { Checked } from './gateways/shadow/checked.js'
 export { loadShadowConfig, type ShadowOverrides } from './gateways/shadow/load-config.js'
 export type { ShadowOptions } from './gateways/shadow/run.js'
 export { type Shadow, startShadow } from './gateways/shadow/start-shadow.js'
+export {
+  type GuardOptions,
+  type GuardStatus,
+  type RunningGuard,
+  startGuard,
+} from './gateways/guard/start-guard.js'
+export type { TaskResult } from './gateways/guard/task-result.js'
+export { type ChainCheck, checkChain } from './signing/receipt-chain.js'
 export { type Scaffold, type ScaffoldOptions, scaffoldVerifier } from './infer/scaffold/scaffold-verifier.js'
 export type { Proof } from './prove/proof.js'
 export { type Fixture, startFixture } from './prove/fixtures/start-fixture.js'

@@ -1,7 +1,12 @@
 import type { Command } from 'commander'
+import type { Verdict } from '../model/judgment.js'
 
 export const EXIT = { ok: 0, refuted: 1, refused: 2, indeterminate: 3 } as const
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT]
+
+export function exitOf(verdict: Verdict): ExitCode {
+  return { CONFIRMED: EXIT.ok, REFUTED: EXIT.refuted, INDETERMINATE: EXIT.indeterminate }[verdict]
+}
 
 export interface Invocation<Flags> {
   readonly flags: Flags

@@ -34,6 +34,9 @@ export const COMMANDS: readonly CommandEntry[] = [
   ['learn', LEARN_STEPS, "learn the app's own bookkeeping, and excuse it"],
   ['shadow', () => import('./shadow.js'), 'judge live writes through a proxy, and block none'],
   ['explain', () => import('./explain.js'), 'show one live verdict in full, with its rows and their values'],
+  ['guard', () => import('./guard.js'), 'hold an agent to its task: refuse, check and stop its writes'],
+  ['make-key', () => import('./make-key.js'), 'make a key that signs receipts'],
+  ['check-receipt', () => import('./check-receipt.js'), 'check signed receipts, offline'],
   ['review', () => import('./review.js'), 'record your own decision on each write that shadow saw'],
   ['analyze-shadow', () => import('./analyze-shadow.js'), "measure a judge against people's decisions"],
 ]

@@ -3,7 +3,7 @@ import { InputError } from '../model/errors.js'
 import { cell, type Params } from '../model/value.js'
 import type { Contract, Count, RelatedRule, Rule } from './contract.js'
 import { inputsOf } from './surface.js'
-import { type Expression, paramsIn, type Selector, within } from './expression.js'
+import { type Expression, LIST_TRANSFORMS, paramsIn, type Selector, within } from './expression.js'
 import { nearestName } from './nearest-name.js'
 
 export function rulesOf({ effects, related }: Contract): Rule[] {
@@ -68,6 +68,15 @@ export const readParams = memoized((contract: Contract): readonly string[] => {
 export const accountedParams = memoized((contract: Contract): readonly string[] => {
   const { pinned, notStored } = contract.accounts
   return [...new Set([...readParams(contract), ...Object.keys(pinned), ...notStored])]
+})
+
+/** The params that the contract takes for lists. */
+export const listParams = memoized((contract: Contract): readonly string[] => {
+  const counted = rulesOf(contract).flatMap((rule) => ('count' in rule ? ofCount(rule.count) : []))
+  const joined = expressionsOf(contract).filter(({ transforms = [] }) =>
+    transforms.some(({ name }) => LIST_TRANSFORMS.includes(name)),
+  )
+  return [...counted, ...joined].flatMap(paramsIn)
 })
 
 /** The line that tells a contract that the app does not store these values. */

@@ -94,10 +94,11 @@ async function assess(
 function isOver(
   timeline: Timeline,
   write: PendingWrite,
-  { judgment, neighbours, ownMoves }: Assessment,
+  assessment: Assessment,
   { startedAt, endedAt, last, error }: FeedPoll,
   jobs: ReadonlyMap<Contract, readonly PendingJobs[]>,
 ): boolean {
+  const { judgment, neighbours, ownMoves } = assessment
   const { contract } = write.write!
   const from = Math.max(write.firstPeriod!, write.polledPeriod + 1)
   // While others write, rows are bound to move, and only the judge can say whose they are.
@@ -121,7 +122,7 @@ function isOver(
   write.polledPeriod = last
   const waiting = write.waiting!
   if (waiting.isOverAfter(poll)) return true
-  if (waiting.isPastEffects) write.judged(judgment)
+  if (waiting.isPastEffects) write.judged(assessment)
   return false
 }
 

@@ -1,10 +1,12 @@
+import { isQuiet } from '../judge/left-out.js'
+import type { Write } from '../judge/write.js'
 import { UnreadableError } from '../model/errors.js'
 import type { Period } from '../model/observation.js'
 import { because } from '../model/reason.js'
 import { type Clock, systemClock } from './clock.js'
 import { type DecideOptions, decide, type FeedPoll } from './decide.js'
 import type { Feed, PinnedSnapshot } from './feed.js'
-import { PendingWrite, type WriteHost } from './pending-write.js'
+import { type Conclusion, PendingWrite, type WriteHost } from './pending-write.js'
 import { readSurfacesAfter } from './read-surfaces.js'
 import { Timeline } from './timeline.js'
 import { undecided } from '../judge/undecided.js'
@@ -17,6 +19,8 @@ export interface MonitorOptions {
   readonly maxGroupS?: number
   /** It serves a gateway for long: it keeps its snapshot young while idle, and reconnects after an outage. */
   readonly isResident?: boolean
+  /** A client waits for each verdict, so polls are not put off to serve several writes at once. */
+  readonly isUrgent?: boolean
   readonly onFailure?: (error: unknown) => void
   /** Is given each period in which no write was open. */
   readonly onIdle?: ((period: Period) => void) | undefined
@@ -40,6 +44,7 @@ const OVERLOADED = because(
   'checker-failed',
   `more than ${MAX_OPEN} writes were awaiting a verdict, so readback gave up those that the app had answered`,
 )
+const FORGOTTEN = because('no-baseline', 'readback had fallen too far behind the traffic to see its start')
 const MAX_FAILURES = 3
 
 /** Owns one database's feed and its open writes. One loop polls for all of them, whenever the earliest is due. */
@@ -80,6 +85,16 @@ export class Monitor implements WriteHost {
 
   get coveringPeriod(): number {
     return this.#timeline.end + (this.#polling ? 1 : 0)
+  }
+
+  /** The number of the latest period. */
+  get lastPeriod(): number {
+    return this.#timeline.end - 1
+  }
+
+  /** Those of these periods that it still remembers. */
+  periods(first: number, last: number): Period[] {
+    return this.#timeline.periods(first, last)
   }
 
   get openCount(): number {
@@ -130,6 +145,21 @@ export class Monitor implements WriteHost {
     return probe.baseline!
   }
 
+  /** Judges periods that are over, and in no write's window, as the window of `write`. Undefined if nothing moved in them. */
+  judgePast(write: Write, first: number, last: number): Promise<Conclusion> | undefined {
+    const periods = this.#timeline.periods(first, last)
+    const isKept = periods.length === last + 1 - first
+    if (!isKept) return Promise.resolve({ judgment: undecided(write.contract, FORGOTTEN), overlapped: false })
+    if (periods.every((period) => isQuiet(write.contract, period) && period.gaps.length === 0))
+      return undefined
+    const pending = new PendingWrite(this)
+    const { final } = pending
+    this.#open.add(pending)
+    this.#timeline.openAt(pending, first)
+    pending.endedWith(write, last)
+    return final
+  }
+
   /** The request was a retry of another write, or no write after all. */
   withdraw(write: PendingWrite): void {
     write.close()
@@ -175,10 +205,7 @@ export class Monitor implements WriteHost {
   #openWindow(write: PendingWrite, sentAt?: number): void {
     this.#held.next.delete(write)
     this.#held.running.delete(write)
-    if (!this.#timeline.open(write, sentAt))
-      write.doubts.push(
-        because('no-baseline', 'readback had fallen too far behind the traffic to see its start'),
-      )
+    if (!this.#timeline.open(write, sentAt)) write.doubts.push(FORGOTTEN)
     // A list from after the write was sent may hold its own transaction.
     write.olderWriters = this.#writersAt <= (sentAt ?? Infinity) ? this.#writers : []
     if (!write.write) write.baseline = this.feed.pin()
@@ -299,7 +326,7 @@ export class Monitor implements WriteHost {
     const now = this.clock.now()
     const mostMs = this.feed.capabilities.transactions ? MAX_LOG_REST_MS : MAX_REST_MS
     const restMs = Math.min(Math.max(now - busySince, MIN_REST_MS), mostMs)
-    this.#restUntil = this.#open.size > 1 ? now + restMs : 0
+    this.#restUntil = this.#open.size > 1 && !this.#options.isUrgent ? now + restMs : 0
   }
 }
 

@@ -78,7 +78,7 @@ export class PendingWrite {
   waiting: Waiting | undefined
   readonly #host: WriteHost
   readonly #ready = deferred<void>()
-  #outcome: { readonly first: Deferred<Judgment>; readonly final: Deferred<Conclusion> } | undefined = {
+  #outcome: { readonly first: Deferred<Assessment>; readonly final: Deferred<Conclusion> } | undefined = {
     first: deferred(),
     final: deferred(),
   }
@@ -96,7 +96,7 @@ export class PendingWrite {
   }
 
   /** Its own rows are judged. Late rows may still change the verdict. It stays pending if that poll was the last. */
-  get first(): Promise<Judgment> {
+  get first(): Promise<Assessment> {
     return this.#outcome!.first.promise
   }
 
@@ -145,6 +145,13 @@ export class PendingWrite {
     this.#startWaiting()
   }
 
+  /** Its window is over already, so the next poll decides. */
+  endedWith(write: Write, lastPeriod: number): void {
+    Object.assign(this, { lastPeriod, answerPeriod: lastPeriod, answeredAt: this.#host.clock.now() })
+    this.awaited = { neighbours: [], until: 0 }
+    this.describe(write)
+  }
+
   /** The same request was sent again, and is in flight. */
   retried(): void {
     this.#requests++
@@ -169,8 +176,8 @@ export class PendingWrite {
     this.#ready.resolve()
   }
 
-  judged(judgment: Judgment): void {
-    this.#outcome?.first.resolve(judgment)
+  judged(assessment: Assessment): void {
+    this.#outcome?.first.resolve(assessment)
   }
 
   conclude(conclusion: Conclusion): void {

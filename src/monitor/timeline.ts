@@ -44,11 +44,14 @@ export class Timeline {
 
   /** Opens the write's window at the last snapshot from before `sentAt`, and says whether that is still known. */
   open(write: PendingWrite, sentAt = Infinity): boolean {
+    this.openAt(write, this.#dropped + this.#times.findLastIndex((at) => at <= sentAt) + 1)
+    return this.#droppedAt <= sentAt
+  }
+
+  openAt(write: PendingWrite, first: number): void {
     if (write.firstPeriod !== undefined) this.remove(write)
-    const first = this.#dropped + this.#times.findLastIndex((at) => at <= sentAt) + 1
     write.firstPeriod = first
     this.#writes.splice(this.#writes.findLastIndex((one) => one.firstPeriod! <= first) + 1, 0, write)
-    return this.#droppedAt <= sentAt
   }
 
   remove(write: PendingWrite): void {
@@ -58,7 +61,7 @@ export class Timeline {
 
   /** Both ends are included. */
   periods(first: number, last = Infinity): Period[] {
-    return this.#periods.slice(Math.max(0, first - this.#dropped), last + 1 - this.#dropped)
+    return this.#periods.slice(Math.max(0, first - this.#dropped), Math.max(0, last + 1 - this.#dropped))
   }
 
   windows(): SharedWindow[] {

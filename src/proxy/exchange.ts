@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http'
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http'
 
 /** A copy of a body as it passed, still compressed if it was. */
 export interface BodyCopy {
@@ -41,6 +41,8 @@ export interface ProxyOptions {
   /** How much of each body to copy. */
   readonly keepRequestBytes: number
   readonly keepReplyBytes: number
+  /** Says whether it will answer the request itself. The proxy then leaves that one alone. */
+  readonly takesOver?: (request: IncomingMessage, response: ServerResponse, url: string) => boolean
   /** The request is held until a returned promise settles. A failure here never stops it. */
   readonly onExchange: (exchange: Exchange) => Promise<void> | undefined
 }

@@ -35,9 +35,10 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
       response.writeHead(421, { 'Content-Type': 'text/plain' }).end('readback: not the upstream\n')
       return
     }
-    const relay = new Relay(request, response, settings)
     const { method = 'GET', headers } = request
     if (options.addsTraceparent && isWriteMethod(method)) addTraceparent(request)
+    if (options.takesOver?.(request, response, url)) return
+    const relay = new Relay(request, response, settings)
     const { body, ended } = relay
     const exchange = { seq: ++seq, arrivedAt: Date.now(), method, url, headers, body, ended }
     inFlight.set(relay, exchange)

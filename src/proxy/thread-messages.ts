@@ -1,6 +1,6 @@
 import type { Exchange, ProxyOptions } from './exchange.js'
 
-export interface ThreadSettings extends Omit<ProxyOptions, 'onExchange'> {
+export interface ThreadSettings extends Omit<ProxyOptions, 'onExchange' | 'takesOver'> {
   /** The longest that a write is held. */
   readonly holdMs: number
   /** Its one item is 1 while writes that overlap need not be held. */

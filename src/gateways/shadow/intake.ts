@@ -197,7 +197,7 @@ export class Intake {
 
   async #judged(write: ShadowWrite, pending: PendingWrite): Promise<ShadowConclusion> {
     if (pending.write?.contract.database?.recheckAfterS)
-      void pending.first.then((judgment) => {
+      void pending.first.then(({ judgment }) => {
         write.heldAtFirst = judgment.verdict === 'CONFIRMED'
         if (write.heldAtFirst) this.#events.provisional(write)
       })

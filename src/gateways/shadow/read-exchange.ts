@@ -11,7 +11,7 @@ import type { OpenSave, OpenSaves } from './open-saves.js'
 
 export const MAX_BODY_BYTES = 16 * 1024 * 1024
 const GARBLED = 'part of the request cannot be read'
-const NO_ROUTE = { problem: because('no-route', 'no route fits it') }
+const NO_ROUTE = because('no-route', 'no route fits it')
 
 export type BoundWrite =
   { route: CheckedRoute; binding: BoundRequest } | { route?: CheckedRoute; problem: Reason }
@@ -34,37 +34,16 @@ export async function readExchange(
   routes: readonly Route[],
   saves: OpenSaves,
 ): Promise<RoutedRequest> {
-  const { method, url, headers, body } = exchange
   const [first] = routes
-  const mayJoin = saves.mayTake(method, url)
-  if (!first && !mayJoin) return NO_ROUTE
+  const mayJoin = saves.mayTake(exchange.method, exchange.url)
+  if (!first && !mayJoin) return { problem: NO_ROUTE }
   const onlyRoute = first && 'contract' in first && !hasTests(first) ? first : undefined
-  const bytes = decodedBody(await body, headers)
-  if (!bytes) {
-    const problem = `its body was cut off, damaged or over ${MAX_BODY_BYTES / 2 ** 20} MiB, so its params are unknown`
-    return { route: onlyRoute, problem: because('request-unreadable', problem) }
-  }
-  const contentType = headers['content-type']
-  const request = await readRequest({ method, url, contentType, headers, body: bytes }).catch(
-    (error: unknown) => {
-      if (error instanceof BodyLimitError) return error
-      throw error
-    },
-  )
-  if (request instanceof BodyLimitError)
-    return { route: onlyRoute, problem: because('request-unreadable', request.message) }
+  const request = await requestOf(exchange)
+  if ('code' in request) return { route: onlyRoute, problem: request }
   const joins = mayJoin && (await saves.join({ request, exchange }))
   if (joins) return { joins }
-  if (!first) return NO_ROUTE
-  const route = matchRoute(
-    routes,
-    decodedFor(request, { body: routes.flatMap(({ when }) => Object.keys(when)), query: [] }),
-  )
-  if (!route) return { problem: because('no-route', 'no route fits it: its body fails every "when"', 'when') }
-  const restsOnAbsence =
-    route !== first || Object.values(route.when).some((test) => 'present' in test && !test.present)
-  if (request.isGarbled && restsOnAbsence)
-    return { problem: because('request-unreadable', `${GARBLED}, so its route cannot be told`) }
+  const route = routeOf(routes, request)
+  if ('code' in route) return { problem: route }
   if ('ignore' in route) return route
   const decoded = decodedFor(request, fieldNames(route))
   if (!route.followedBy) return bind(route, decoded)
@@ -76,7 +55,36 @@ export async function readExchange(
   }
 }
 
-function bind(route: CheckedRoute, request: SentRequest): BoundWrite {
+/** What the request sent, or why that cannot be read. */
+export async function requestOf({ method, url, headers, body }: Exchange): Promise<SentRequest | Reason> {
+  const bytes = decodedBody(await body, headers)
+  if (!bytes) {
+    const problem = `its body was cut off, damaged or over ${MAX_BODY_BYTES / 2 ** 20} MiB, so its params are unknown`
+    return because('request-unreadable', problem)
+  }
+  const contentType = headers['content-type']
+  return readRequest({ method, url, contentType, headers, body: bytes }).catch((error: unknown) => {
+    if (error instanceof BodyLimitError) return because('request-unreadable', error.message)
+    throw error
+  })
+}
+
+/** Which of the routes that fit its path a request takes, or why none. */
+export function routeOf(routes: readonly Route[], request: SentRequest): Route | Reason {
+  if (routes.length === 0) return NO_ROUTE
+  const route = matchRoute(
+    routes,
+    decodedFor(request, { body: routes.flatMap(({ when }) => Object.keys(when)), query: [] }),
+  )
+  if (!route) return because('no-route', 'no route fits it: its body fails every "when"', 'when')
+  const restsOnAbsence =
+    route !== routes[0] || Object.values(route.when).some((test) => 'present' in test && !test.present)
+  return request.isGarbled && restsOnAbsence
+    ? because('request-unreadable', `${GARBLED}, so its route cannot be told`)
+    : route
+}
+
+export function bind(route: CheckedRoute, request: SentRequest): BoundWrite {
   const binding = bindParams(route, request)
   const { missing } = binding
   if (missing.length === 0 && !request.isGarbled) return { route, binding }

@@ -93,7 +93,7 @@ export class Run implements IntakeEvents {
   }
 
   opened(write: ShadowWrite): void {
-    this.outputs.event(invokedEvent(this.#idOf(write), write, this.#options.config.routes))
+    this.outputs.event(invokedEvent(this.idOf(write), write, this.#options.config.routes))
   }
 
   withdrawn(write: ShadowWrite, asRetry: boolean): void {
@@ -133,7 +133,7 @@ export class Run implements IntakeEvents {
 
   async #file(write: ShadowWrite, conclusion: ShadowConclusion): Promise<void> {
     const { config, out, onChecked, keepRecordings, learner } = this.#options
-    const id = this.#idOf(write)
+    const id = this.idOf(write)
     const unkept =
       (what: string) =>
       (error: unknown): undefined => {
@@ -173,7 +173,7 @@ export class Run implements IntakeEvents {
       .catch((error: unknown) => this.failed(`a hook failed: ${messageOf(error)}`))
   }
 
-  #idOf({ first }: ShadowWrite): string {
+  idOf({ first }: ShadowWrite): string {
     return `${this.#id}-${first.seq}`
   }
 }

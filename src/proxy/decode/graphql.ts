@@ -78,6 +78,29 @@ function decoded(
   )
 }
 
+/** Whether a document that can be decoded may ask for more, or for something else, than its decoded fields say. */
+export function hidesCalls(text: string): boolean {
+  const repeats = (nodes: readonly { name: { value: string }; value: ValueNode }[] = []): boolean =>
+    new Set(nodes.map(({ name }) => name.value)).size < nodes.length ||
+    nodes.some(({ value }) => inside(value))
+  const inside = (node: ValueNode): boolean =>
+    node.kind === 'ObjectValue' ? repeats(node.fields) : node.kind === 'ListValue' && node.values.some(inside)
+  const isCall = (field: FieldNode): boolean => Boolean(field.arguments?.length)
+  // A root field with no arguments may group others, and then each of its selections is a call of its own.
+  const groupsUnnamed = (root: FieldNode): boolean => {
+    const inner = isCall(root) ? [] : fieldsOf(root.selectionSet)
+    const hasSpread = root.selectionSet?.selections.some(({ kind }) => kind !== 'Field')
+    return inner.some(isCall) && (hasSpread || !inner.every(isCall))
+  }
+  return library()
+    .parse(text, { noLocation: true, maxTokens: MAX_TOKENS })
+    .definitions.flatMap((one) => (one.kind === 'OperationDefinition' ? fieldsOf(one.selectionSet) : []))
+    .some(
+      (root) =>
+        groupsUnnamed(root) || [root, ...fieldsOf(root.selectionSet)].some((one) => repeats(one.arguments)),
+    )
+}
+
 function fieldsOf(selections: SelectionSetNode | undefined): FieldNode[] {
   return (selections?.selections ?? []).flatMap((one) => {
     if (one.kind === 'InlineFragment') return fieldsOf(one.selectionSet)

@@ -1,0 +1,88 @@
+import { once } from 'node:events'
+import { copyFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import type { Command } from 'commander'
+import { refusalLine, taskText } from '../gateways/guard/task-text.js'
+import { verdictLine } from '../gateways/shadow/shadow-text.js'
+import { colours, printable } from '../render/terminal.js'
+import { type ExitCode, exitOf, type Invocation } from './command.js'
+import { BIND_HELP, JSON_HELP, nonEmpty } from './flags.js'
+import { paint, print, report } from './output.js'
+import { runWrapped } from './run-wrapped.js'
+import { type ShadowFlags, shadowConfigOf } from './shadow.js'
+
+interface Flags extends ShadowFlags {
+  readonly task?: string
+  readonly json?: boolean
+  readonly junit?: string
+  readonly signKey?: string
+  readonly release?: string
+}
+
+export const wraps = true
+
+export function declare(command: Command): void {
+  command
+    .usage('[--config FILE] [--task FILE] [options] [-- COMMAND…]')
+    .requiredOption('--config <file>', 'shadow.yaml: the app, its routes and their contracts', nonEmpty)
+    .option(
+      '--task <file>',
+      'the writes that the agent must make; without it, any approved kind may pass',
+      nonEmpty,
+    )
+    .option('--out <dir>', 'the output folder, which also remembers what was sent', nonEmpty, 'guard-report')
+    .option('--json', JSON_HELP)
+    .option('--junit <file>', 'a copy of junit.xml', nonEmpty)
+    .option('--sign-key <file>', 'sign the receipts with this key, from make-key', nonEmpty)
+    .option('--release <name>', 'lift the stop that --out remembers, in this name', nonEmpty)
+    .option('--bind <address>', BIND_HELP, nonEmpty)
+    .optionsGroup('In place of the keys of shadow.yaml:')
+    .option('--upstream <url>', "the app's address", nonEmpty)
+    .option('--listen <port>', 'a port (with COMMAND, by default a free one)', nonEmpty)
+    .option('--actor <id>', 'the id under which every write is made', nonEmpty)
+    .option('--add-traceparent', 'give each write that has no traceparent header one, for SQL tags')
+}
+
+export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
+  const { flags, command, signal } = invocation
+  const { out, json, junit } = flags
+  const { clearOutput } = await import('../files/require-writable.js')
+  const { startGuard, TASK_FILES } = await import('../gateways/guard/start-guard.js')
+  const { loadKey } = await import('../signing/keys.js')
+  const [say, tint] = json ? [(text: string) => process.stderr.write(text), colours(false)] : [print, paint]
+  if (junit) await clearOutput(junit)
+  const config = await shadowConfigOf(invocation)
+  const guard = await startGuard({
+    config,
+    out,
+    task: flags.task,
+    bind: flags.bind,
+    signingKey: flags.signKey ? await loadKey(flags.signKey, 'private') : undefined,
+    onChecked: ({ item }) => say(verdictLine(item, tint)),
+    onRefused: (refusal, request) => say(refusalLine(refusal, request, tint)),
+    onError: (problem) => process.stderr.write(`readback: ${printable(problem)}\n`),
+  })
+  invocation.finishFirst('Judging the task. Ctrl-C again gives that up.')
+  try {
+    if (flags.release) await guard.release(flags.release)
+    say(`Listening on ${guard.url}, in front of ${config.upstream}.\n`)
+    const { reason } = guard.state()
+    if (reason)
+      say(`Stopped: ${printable(reason)}\nLook at the app, and then release the guard with --release NAME.\n`)
+    if (command.length > 0)
+      await runWrapped(command, { env: { READBACK_PROXY_URL: guard.url }, stdoutToStderr: json, signal })
+    else if (!signal.aborted) await once(signal, 'abort')
+  } catch (error) {
+    if (!signal.aborted) throw error
+  } finally {
+    await guard.finish()
+  }
+  const result = await guard.finish()
+  if (junit) await copyFile(join(out, TASK_FILES.junit), junit)
+  report(
+    json,
+    result,
+    (paint) => `${taskText(result, paint)}Report: ${printable(join(out, 'report.html'))}\n`,
+  )
+  return exitOf(result.verdict)
+}

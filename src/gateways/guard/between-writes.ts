@@ -1,0 +1,116 @@
+import type { Contract } from '../../contract/contract.js'
+import { namedIn } from '../../judge/attribution/foreign.js'
+import { Mutex } from '../../model/mutex.js'
+import type { Transaction } from '../../model/observation.js'
+import { because, type Reason, type ReasonCode } from '../../model/reason.js'
+import { textOf } from '../../model/value.js'
+import type { Monitor } from '../../monitor/monitor.js'
+import type { Conclusion, PendingWrite } from '../../monitor/pending-write.js'
+import { idleContract } from './idle-contract.js'
+import type { Finding } from './task-state.js'
+
+/** A check with no effects always says so, and a colleague's insert may take its id long before it commits. */
+const NO_SIGN: readonly ReasonCode[] = ['cannot-evaluate', 'id-skipped']
+
+/** Judges every period of one database that lies in no write's window, so that the agent cannot go past the guard unseen. */
+export class BetweenWrites {
+  readonly #monitor: Monitor
+  readonly #contracts: readonly Contract[]
+  readonly #idle: Contract
+  readonly #onFinding: (finding: Finding) => void
+  readonly #mutex = new Mutex()
+  /** The writes whose windows the next period to judge may lie in, in order. */
+  readonly #windows: PendingWrite[] = []
+  /** The authors of what was committed before the agent's own account was known. */
+  readonly #earlyAuthors = new Set<string>()
+  #actor: string | undefined
+  #next: number
+
+  constructor(monitor: Monitor, contracts: readonly Contract[], onFinding: (finding: Finding) => void) {
+    this.#monitor = monitor
+    this.#contracts = contracts
+    this.#idle = idleContract(contracts)
+    this.#onFinding = onFinding
+    // The first period of a database that was down at the start is a gap, and must count.
+    this.#next = monitor.lastPeriod + 1
+  }
+
+  /** The agent writes under this account. */
+  meet(actor: string): void {
+    if (this.#earlyAuthors.has(actor)) this.#onFinding(pastTheGuard([]))
+    this.#earlyAuthors.clear()
+    this.#actor = actor
+  }
+
+  /** Rows have moved under accounts of which any may be the agent's. */
+  get isInDoubt(): boolean {
+    return this.#earlyAuthors.size > 0
+  }
+
+  /** This write is being sent, so what moves in its window is for its own verdict. */
+  covers(write: PendingWrite): void {
+    this.#windows.push(write)
+  }
+
+  /** Judges up to that period, or to the first window that is still open. With `isSigningIn`, only records count. */
+  catchUp(last: number, isSigningIn = false): Promise<void> {
+    return this.#mutex.take(async () => {
+      while (this.#next <= last) {
+        const [window] = this.#windows
+        if (window && window.firstPeriod! <= this.#next) {
+          if (!window.isClosed) return
+          this.#next = Math.max(this.#next, this.#windows.shift()!.lastPeriod + 1)
+          continue
+        }
+        const end = Math.min(last, (window?.firstPeriod ?? Infinity) - 1)
+        const contract = isSigningIn ? idleContract(this.#contracts, this.#monitor.feed.tables) : this.#idle
+        await this.#judge(contract, this.#next, end)
+        this.#next = end + 1
+      }
+    })
+  }
+
+  /** A transaction that is nobody's is the agent's doing if it names the agent, or if nobody else writes here. */
+  inspect({ judgment, transactions }: Pick<Conclusion, 'judgment' | 'transactions'>): boolean {
+    const isAgents = (one: Transaction): boolean =>
+      !this.#idle.others || (!one.isMerged && this.#authorsOf(one).some((author) => author === this.#actor))
+    const own = judgment.verdict === 'INDETERMINATE' ? (transactions?.unowned ?? []).filter(isAgents) : []
+    if (own.length > 0) this.#onFinding(pastTheGuard(own))
+    return own.length > 0
+  }
+
+  async #judge(contract: Contract, first: number, last: number): Promise<void> {
+    const actor = this.#actor
+    const periods = this.#monitor.periods(first, last)
+    if (actor === undefined && contract === this.#idle)
+      for (const author of periods.flatMap(({ transactions = [] }) =>
+        transactions.flatMap((one) => this.#authorsOf(one)),
+      ))
+        this.#earlyAuthors.add(author)
+    const conclusion = await this.#monitor.judgePast(
+      { contract, params: {}, actor: actor ?? '' },
+      first,
+      last,
+    )
+    if (!conclusion || this.inspect(conclusion)) return
+    const causes = conclusion.judgment.causes.filter(({ code }) => !NO_SIGN.includes(code)).map(between)
+    if (causes.length === 0) return
+    const isDamage = conclusion.judgment.verdict === 'REFUTED' && conclusion.judgment.frame.moves.length > 0
+    this.#onFinding({ verdict: isDamage ? 'REFUTED' : 'INDETERMINATE', causes })
+  }
+
+  #authorsOf({ changes }: Pick<Transaction, 'changes'>): string[] {
+    return namedIn(changes, this.#idle.others?.authors ?? []).map(({ value }) => textOf(value))
+  }
+}
+
+function between(cause: Reason): Reason {
+  return { ...cause, text: `outside the writes that passed the guard, ${cause.text}` }
+}
+
+function pastTheGuard(transactions: readonly Pick<Transaction, 'changes'>[]): Finding {
+  const tables = [...new Set(transactions.flatMap(({ changes }) => changes.map(({ table }) => table)))].sort()
+  const rows = tables.length > 0 ? `rows of ${tables.join(', ')}` : 'rows'
+  const text = `${rows} moved, which no write of the task explains: the agent went past the guard, or the app did more than it was asked`
+  return { verdict: 'REFUTED', causes: [because('stray-row', text, tables[0])] }
+}

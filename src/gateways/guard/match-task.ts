@@ -1,0 +1,95 @@
+import { readParams } from '../../contract/inputs.js'
+import type { CheckedRoute } from '../../contract/route.js'
+import { type BoundRequest, spelled } from '../../contract/route-params.js'
+import { parseDecimal, sameDecimal } from '../../model/decimal.js'
+import { cell, isList, isNumber, itemsOf, type Row, textOf, type Value } from '../../model/value.js'
+import type { Refusal } from './refusal.js'
+import { entryName, type Pin, type Task, type TaskEntry } from './task.js'
+
+/** A request that has an approved check, and its params. */
+export interface Asked {
+  readonly route: CheckedRoute
+  readonly binding: BoundRequest
+  /** Its body is JSON, in which `"false"` is not `false`. */
+  readonly isTyped: boolean
+}
+
+/** What the task's entries have been used for so far. */
+export interface Progress {
+  timesSent(entry: number): number
+  recordsOf(entry: number): readonly Row[]
+}
+
+/** The position of the entry that this write would meet, or why there is none. A reason names no pinned value. */
+export function matchTask(task: Task, asked: Asked, progress: Progress): number | Refusal {
+  const kind = asked.route.name
+  const candidates = task.entries
+    .map((entry, at) => ({ entry, at, isOpen: progress.timesSent(at) < entry.max }))
+    .filter(({ entry }) => entry.kind === kind)
+    .map((one) => ({ ...one, faults: faultsOf(task, one.entry, asked, progress) }))
+  // An entry that must happen, and then the narrowest, is used first, so that a wide one stays for another write.
+  const [best] = candidates.toSorted(
+    (a, b) =>
+      Math.sign(a.faults.length) - Math.sign(b.faults.length) ||
+      Number(b.isOpen) - Number(a.isOpen) ||
+      a.faults.length - b.faults.length ||
+      b.entry.min - a.entry.min ||
+      a.entry.free.length - b.entry.free.length,
+  )
+  if (!best) return { code: 'not-in-task', reason: `the task has no write of the kind "${kind}"` }
+  const entry = entryName(task, best.at)
+  if (best.faults.length > 0)
+    return {
+      code: 'differs-from-task',
+      reason: `it differs from the task's ${entry}: ${best.faults.join('; ')}`,
+    }
+  return best.isOpen
+    ? best.at
+    : { code: 'used-up', reason: `the task's ${entry} is done, and allows no more` }
+}
+
+function faultsOf(task: Task, { pins, free }: TaskEntry, asked: Asked, progress: Progress): string[] {
+  const { route, binding } = asked
+  const wrong = Object.entries(pins).flatMap(([name, pin]) => {
+    const awaited = pin.items.find((item) => 'entry' in item && progress.recordsOf(item.entry).length === 0)
+    if (awaited && 'entry' in awaited)
+      return `${name} must name the record of ${entryName(task, awaited.entry)}, which has not landed`
+    const lacking = pin.items.find(
+      (item) => 'entry' in item && cell(progress.recordsOf(item.entry)[0], item.column) === undefined,
+    )
+    if (lacking && 'entry' in lacking)
+      return `the record of ${entryName(task, lacking.entry)} has no column ${lacking.column}, which the task gives for ${name}`
+    if (cell(binding.params, name) === undefined) return `${name} is missing`
+    return holds(pin, name, asked, progress) ? [] : `${name} is not the task's value`
+  })
+  // The check itself bounds the params that no rule reads.
+  const extra = readParams(route.contract).filter((name) => {
+    if (Object.hasOwn(pins, name) || free.includes(name) || binding.unsent.includes(name)) return false
+    if (route.contract.effects.some(({ requires }) => Object.hasOwn(requires, name))) return false
+    const source = cell(route.params, name)
+    if (source?.from === 'literal') return false
+    return source?.default === undefined || spelled(source.default) !== spelled(cell(binding.params, name))
+  })
+  return [...wrong, ...extra.map((name) => `the task does not let it send ${name}`)]
+}
+
+function holds(pin: Pin, name: string, { binding, isTyped }: Asked, progress: Progress): boolean {
+  const param = cell(binding.params, name)!
+  const sent = itemsOf(param)
+  // A form sends a list of one as a lone value.
+  if (sent.length !== pin.items.length || (isList(param) ? !pin.isList : pin.isList && isTyped)) return false
+  return pin.items.every((item, at) => {
+    if ('value' in item) return isSame(item.value, sent[at]!, isTyped)
+    return progress
+      .recordsOf(item.entry)
+      .some((row) => isSame(cell(row, item.column) ?? null, sent[at]!, false))
+  })
+}
+
+/** `7` may travel as `"7"`, and `12.5` as `12.50`. `"007"` is another text. */
+function isSame(wanted: Value, sent: Value, isTyped: boolean): boolean {
+  if (wanted === null || sent === null) return wanted === sent
+  if (isTyped && (typeof wanted === 'boolean' || typeof sent === 'boolean')) return wanted === sent
+  if (isNumber(wanted) && isNumber(sent)) return sameDecimal(parseDecimal(wanted.num), parseDecimal(sent.num))
+  return textOf(wanted) === textOf(sent)
+}

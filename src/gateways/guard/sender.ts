@@ -1,0 +1,237 @@
+import { join } from 'node:path'
+import { pathOf } from '../../contract/route.js'
+import { undecided } from '../../judge/undecided.js'
+import type { Write } from '../../judge/write.js'
+import { messageOf } from '../../model/errors.js'
+import { because, listed } from '../../model/reason.js'
+import { type Monitor, problemOf } from '../../monitor/monitor.js'
+import type { Conclusion, PendingWrite } from '../../monitor/pending-write.js'
+import { issueReceipt, writeReceipt } from '../../monitor/receipt.js'
+import { summaryOf } from '../../monitor/result.js'
+import { doubted } from '../../judge/doubted.js'
+import { without } from '../../proxy/raw-headers.js'
+import { type Attempt, type Intent, ShadowWrite } from '../shadow/shadow-write.js'
+import type { BetweenWrites } from './between-writes.js'
+import type { Delivery } from './deliver.js'
+import type { GuardParts, HeldRequest } from './held-request.js'
+import { marksOf, movedNothing, recordOf } from './own-rows.js'
+import { type Answer, jsonAnswer, type Refusal, stopAnswer, withVerdict } from './refusal.js'
+import type { GuardEvent, SentWrite } from './task-state.js'
+
+/** A write that may be sent, with its window open. */
+export interface Admitted {
+  readonly monitor: Monitor
+  readonly pending: PendingWrite
+  readonly intent: Intent
+  readonly write: Write
+  readonly actor: string
+  readonly entry: number | undefined
+  readonly digest: string
+}
+
+const LONGEST_KEPT_REPLY = 1024 * 1024
+/** With these a server in front of the app says that it gave up waiting. The app may still be at work. */
+const GAVE_UP = [408, 502, 504]
+
+/** Sends admitted writes, and follows each to its verdict. */
+export class Sender {
+  isHolding = false
+  readonly #parts: GuardParts
+  readonly #settling = new Set<Promise<unknown>>()
+  /** By each write's actor and digest: when it was last answered, and how if the app refused it. */
+  readonly #answered = new Map<string, { readonly at: number; readonly refusal?: Answer }>()
+
+  constructor(parts: GuardParts) {
+    this.#parts = parts
+  }
+
+  /** Resolves when every write that was sent has its final verdict. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#settling)
+  }
+
+  /** The write that was still in flight when its twin arrived at that time, if any was. */
+  twinOf(key: string, arrivedAt: number): { readonly refusal?: Answer } | undefined {
+    const first = this.#answered.get(key)
+    return first && arrivedAt < first.at ? first : undefined
+  }
+
+  /** If the journal cannot take the event, the guard stops: it would forget it at a restart. */
+  record(event: GuardEvent): void {
+    try {
+      this.#parts.state.record(event)
+    } catch (error) {
+      const reason = `the journal could not be written: ${messageOf(error)}`
+      this.#parts.state.stop ??= { reason }
+      this.#parts.run.failed(reason)
+    }
+  }
+
+  /** Resolves as soon as the write's own rows are CONFIRMED, and otherwise with its final verdict. */
+  async send(request: HeldRequest, admitted: Admitted, between?: BetweenWrites): Promise<Answer | Refusal> {
+    const { state, run } = this.#parts
+    const { monitor, pending, intent, write, actor, entry, digest } = admitted
+    const { seq, method, url, arrivedAt } = request.exchange
+    const attempt: Attempt = {
+      seq,
+      method,
+      path: pathOf(url),
+      arrivedAt: request.arrivedAt,
+      exchange: request.exchange,
+    }
+    const shown = Object.assign(new ShadowWrite(attempt, arrivedAt, [pending]), { intent })
+    const id = run.idOf(shown)
+    this.record({ is: 'sending', id, kind: intent.route!.name, entry, actor, digest })
+    if (!state.writes.has(id)) {
+      monitor.withdraw(pending)
+      return { code: 'stopped', reason: state.stop!.reason }
+    }
+    this.isHolding = true
+    try {
+      pending.describe(write)
+      attempt.releasedAt = performance.now()
+      const delivery = await request.deliver()
+      if ('error' in delivery && !delivery.wasReached) {
+        monitor.withdraw(pending)
+        this.record({ is: 'withdrawn', id })
+        return { code: 'app-down', reason: delivery.error }
+      }
+      between?.covers(pending)
+      const { reply, error } = { reply: undefined, error: undefined, ...delivery }
+      Object.assign(attempt, { endedAt: performance.now(), status: reply?.status, reply, error })
+      run.arrived(shown)
+      run.opened(shown)
+      const answer = await this.#judge(id, shown, admitted, delivery, between)
+      this.#answered.set(`${actor} ${digest}`, {
+        at: performance.now(),
+        ...(!state.writes.has(id) && { refusal: answer }),
+      })
+      return answer
+    } finally {
+      this.isHolding = false
+    }
+  }
+
+  async #judge(
+    id: string,
+    shown: ShadowWrite,
+    admitted: Admitted,
+    delivery: Delivery,
+    between?: BetweenWrites,
+  ): Promise<Answer> {
+    const { pending, write } = admitted
+    const { first } = pending
+    const final = pending.final.catch(
+      (error: unknown): Conclusion => ({
+        judgment: undecided(write.contract, because('checker-failed', problemOf(error))),
+        overlapped: false,
+      }),
+    )
+    pending.answered()
+    const early = await Promise.race([first, final])
+    const seen = early.judgment.verdict === 'CONFIRMED' ? early : await final
+    const answer =
+      'answer' in delivery
+        ? delivery.answer
+        : jsonAnswer(200, { readback: `${delivery.error}, but the write has landed` })
+    const hasLanded = seen.judgment.verdict === 'CONFIRMED'
+    if (hasLanded) this.#landed(id, admitted, seen, answer)
+    const isRefused =
+      !hasLanded &&
+      'reply' in delivery &&
+      !shown.isAcknowledged &&
+      !GAVE_UP.includes(answer.status) &&
+      movedNothing(write, seen)
+    const settling = final.then((conclusion) =>
+      this.#conclude(id, shown, write, conclusion, isRefused, between),
+    )
+    this.#settling.add(settling)
+    void settling.then(() => this.#settling.delete(settling))
+    if (hasLanded) return withVerdict(answer, 'CONFIRMED', id)
+    await settling
+    return isRefused ? answer : answerTo(this.#parts.state.writes.get(id)!)!
+  }
+
+  #landed(id: string, { write, entry }: Admitted, seen: Conclusion, { status, headers, body }: Answer): void {
+    const { state, task } = this.#parts
+    const { sets, unsets } = marksOf(write, seen)
+    const undone = new Set(unsets)
+    const overwrites = [...state.writes.values()].filter(({ landing }) =>
+      landing?.marks.some((mark) => undone.has(mark)),
+    )
+    const items = task?.entries.flatMap(({ pins }) => Object.values(pins).flatMap((pin) => pin.items)) ?? []
+    const columns = items.flatMap((item) => ('entry' in item && item.entry === entry ? item.column : []))
+    const row = columns.length > 0 ? recordOf(write, seen) : undefined
+    this.record({
+      is: 'landed',
+      id,
+      marks: sets,
+      overwrites: overwrites.map((one) => one.id),
+      record: row && Object.fromEntries(Object.entries(row).filter(([column]) => columns.includes(column))),
+      // A cookie is a credential, which no file may hold.
+      ...(body.length <= LONGEST_KEPT_REPLY && {
+        reply: { status, headers: without(headers, 'set-cookie'), body: body.toString('base64') },
+      }),
+    })
+  }
+
+  async #conclude(
+    id: string,
+    shown: ShadowWrite,
+    write: Write,
+    found: Conclusion,
+    isRefused: boolean,
+    between?: BetweenWrites,
+  ): Promise<void> {
+    const { state, run, out } = this.#parts
+    const { status, error } = shown.first
+    const isUnanswered = (status === undefined || GAVE_UP.includes(status)) && movedNothing(write, found)
+    let { judgment } = found
+    if (isRefused)
+      judgment = doubted(
+        judgment,
+        because('app-refused', `the app refused it (${status}), and nothing landed`),
+      )
+    if (isUnanswered)
+      judgment = doubted(
+        judgment,
+        because('not-settled', `${error ?? `the app gave up (${status})`}, so the write may still land`),
+      )
+    const { verdict, causes, unchecked } = judgment
+    const parts = issueReceipt(write, summaryOf({ ...found, judgment }), {
+      executorKind: 'agent',
+      executionId: id,
+      correlationId: state.taskId,
+    })
+    const { receipt, evidence } = parts
+    between?.inspect(found)
+    this.record(
+      isRefused
+        ? { is: 'withdrawn', id }
+        : { is: 'judged', id, verdict, causes, unchecked, receipt: { receipt, evidence } },
+    )
+    run.concluded(shown, {
+      ...found,
+      judgment,
+      verdict: verdict === 'INDETERMINATE' ? 'UNCERTAIN' : verdict,
+      ...listed(causes),
+    })
+    if (!isRefused)
+      await writeReceipt(join(out, 'writes', id), parts).catch((cause: unknown) =>
+        run.failed(`a receipt could not be kept: ${messageOf(cause)}`),
+      )
+  }
+}
+
+/** What the agent is told of a write that was sent. Undefined if its reply was too long to keep. */
+export function answerTo({ id, landing, ending }: SentWrite): Answer | undefined {
+  const isStop = ending && ending.verdict !== 'CONFIRMED' && !(landing && ending.isCutShort)
+  if (isStop)
+    return stopAnswer(
+      id,
+      ending.verdict,
+      ending.causes.map(({ text }) => text),
+    )
+  const reply = landing?.reply
+  return reply && withVerdict({ ...reply, body: Buffer.from(reply.body, 'base64') }, 'CONFIRMED', id)
+}

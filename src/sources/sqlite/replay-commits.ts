@@ -38,6 +38,10 @@ export async function replayCommits(
     for (const change of period.changes) append(tables, change.table, change)
     return [{ ...last, tables }]
   }
+  // A damaged commit may claim billions of pages, and the mirror would grow to that size.
+  const written = commits.reduce((sum, { pages }) => sum + pages.size, 0)
+  const mostPages = Math.max(before.pageCount, after.pageCount) + written
+  if (steps.some(({ pageCount }) => pageCount > mostPages)) return undefined
   const unread = new Set([...skip, ...period.gaps.map(({ table }) => table)])
   const reader = new MoveReader(period.tables.filter(({ name }) => !unread.has(name)))
   const logged: LoggedTransaction[] = []

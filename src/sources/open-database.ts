@@ -4,7 +4,9 @@ import type { Connection } from '../contract/surface.js'
 import type { Diagnosis } from '../model/diagnosis.js'
 import { InputError } from '../model/errors.js'
 import { orNothing } from '../model/or-nothing.js'
+import type { Table } from '../model/schema.js'
 import type { Row, Value } from '../model/value.js'
+import type { Dialect } from './script/dialect.js'
 import type { Database, DatabaseOptions, Engine } from './source.js'
 
 interface Driver {
@@ -60,6 +62,18 @@ export async function queryDatabase(
   const { driver, url } = locate(connection)
   const { engine } = await driver.load()
   return engine.query(url, sql, params, timeoutMs)
+}
+
+/** How the database spells a script, and its tables as they are now. Throws `UnreadableError`. */
+export async function scriptTarget(
+  connection: Connection,
+  options: DatabaseOptions,
+): Promise<{ dialect: Dialect; tables: readonly Table[]; identity: string }> {
+  const { driver, url, identity } = locate(connection)
+  const { engine } = await driver.load()
+  const snapshot = await engine.snapshot(url, options)
+  await snapshot.close()
+  return { dialect: engine.dialect, tables: snapshot.tables, identity }
 }
 
 /** The environment variable that holds the password by default. A database that is a file has none. */

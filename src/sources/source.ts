@@ -3,6 +3,7 @@ import type { EngineFindings } from '../model/diagnosis.js'
 import type { CounterMove, Gap, KeyedRead, Period, Rows } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import type { Row, Value } from '../model/value.js'
+import type { Dialect } from './script/dialect.js'
 
 /** A database as the rest of readback sees it, whatever its engine. */
 export interface Database {
@@ -131,6 +132,7 @@ export interface Engine {
   /** Runs one read-only query, whose params are `:name` on SQLite and `%(name)s` elsewhere. */
   query(url: string, sql: string, params: Readonly<Record<string, Value>>, timeoutMs: number): Promise<Row[]>
   openWriters(url: string, options: DatabaseOptions, moment: 'before' | 'after'): ReturnType<OpenWriters>
+  readonly dialect: Dialect
   /** Does not connect. `options.method` is `auto` or `log`. */
   capture?(url: string, options: DatabaseOptions): Capture
   /** Says which faster methods the database and the account allow. Throws `UnreadableError`. */

@@ -7,9 +7,11 @@ import { MysqlConnection } from './connection.js'
 import { openWriters } from './open-writers.js'
 import { whyStale } from './server-state.js'
 import { snapshot } from './snapshot.js'
+import { dialect } from './dialect.js'
 import { boundRows } from './values.js'
 
 export const engine: Engine = {
+  dialect,
   snapshot,
   capture: (url, options) => new BinlogCapture(url, options),
   diagnose,

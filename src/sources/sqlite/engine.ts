@@ -12,9 +12,11 @@ import { diagnose, VISIBLE_LOCKS } from './findings.js'
 import { type PrivateCopy, privateCopy } from './private-copy.js'
 import { inBatches, READER_PRAGMAS, selectRows, unreadable } from './rows.js'
 import { fromHexText, fromStored, hexText, mayBeLossy, toStored } from './values.js'
+import { dialect } from './dialect.js'
 import { openWriters } from './writer-lock.js'
 
 export const engine: Engine = {
+  dialect,
   snapshot,
   query,
   openWriters: (url, _, moment) => openWriters(pathOf(url), moment),

@@ -1,0 +1,18 @@
+import type { Command } from 'commander'
+import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { nonEmpty } from './flags.js'
+import { print } from './output.js'
+
+export function declare(command: Command): void {
+  command
+    .argument('<ID>', "the write's id, as a stop's message and report.json give it", nonEmpty)
+    .addHelpText('after', '\nThe SQL holds record values. readback never runs it.')
+}
+
+export async function run({ operands: [id = ''] }: Invocation<object>): Promise<ExitCode> {
+  const { findEvidence, readEvidence } = await import('../evidence/read-evidence.js')
+  const { undoSql } = await import('../evidence/undo.js')
+  const evidence = await readEvidence(findEvidence(), id)
+  print(await undoSql(evidence, await databaseOf(evidence)))
+  return EXIT.ok
+}

@@ -1,0 +1,29 @@
+import { isBytes, isNumber, textOf } from '../../model/value.js'
+import { type Dialect, quoted, UNSOUND, unicodeEscapes } from '../script/dialect.js'
+import { quote } from './values.js'
+
+const GUARD = 'temp.readback_undo'
+
+export const dialect: Dialect = {
+  table: quote,
+  column: quote,
+  literal(value) {
+    if (isNumber(value)) return value.num.replace('Infinity', '9e999')
+    if (isBytes(value)) return `x'${value.hex}'`
+    const text = textOf(value)
+    // SQLite's own strings have no escapes.
+    return unicodeEscapes(text) === text ? quoted(text) : `json_extract(${quoted(unicodeEscapes(JSON.stringify(text)))}, '$')`
+  },
+  holds: (column, value) => `${quote(column.name)} = ${dialect.literal(value, column)} COLLATE BINARY`,
+  overriding: '',
+  // The rollback takes this table with it, so that no later statement can run.
+  stillSound: `NOT EXISTS (SELECT 1 FROM ${GUARD} WHERE NOT holds)`,
+  script: (steps) =>
+    [
+      'BEGIN IMMEDIATE;',
+      `CREATE TABLE ${GUARD} (holds CONSTRAINT ${quote(UNSOUND)} CHECK (holds));`,
+      ...steps.map((step) => ('runs' in step ? `${step.runs};` : `INSERT OR ROLLBACK INTO ${GUARD} VALUES (${step.requires});`)),
+      `DROP TABLE ${GUARD};`,
+      'COMMIT;',
+    ].join('\n'),
+}

@@ -46,6 +46,7 @@ export {
   type RunningGuard,
   startGuard,
 } from './gateways/guard/start-guard.js'
+export { type GuardedTool, type GuardToolOptions, guardTool } from './gateways/guard/guard-tool.js'
 export type { TaskResult } from './gateways/guard/task-result.js'
 export { type ChainCheck, checkChain } from './signing/receipt-chain.js'
 export { type Scaffold, type ScaffoldOptions, scaffoldVerifier } from './infer/scaffold/scaffold-verifier.js'

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { copyFile } from 'node:fs/promises'
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Command } from 'commander'
 import { refusalLine, taskText } from '../gateways/guard/task-text.js'
@@ -7,9 +7,10 @@ import { verdictLine } from '../gateways/shadow/shadow-text.js'
 import { colours, printable } from '../render/terminal.js'
 import { type ExitCode, exitOf, type Invocation } from './command.js'
 import { BIND_HELP, JSON_HELP, nonEmpty } from './flags.js'
+import { frontOf, mcpOption } from './front.js'
 import { paint, print, report } from './output.js'
 import { runWrapped } from './run-wrapped.js'
-import { type ShadowFlags, shadowConfigOf } from './shadow.js'
+import { openEvidence, type ShadowFlags, shadowConfigOf } from './shadow.js'
 
 interface Flags extends ShadowFlags {
   readonly task?: string
@@ -22,7 +23,7 @@ interface Flags extends ShadowFlags {
 export const wraps = true
 
 export function declare(command: Command): void {
-  command
+  mcpOption(command)
     .usage('[--config FILE] [--task FILE] [options] [-- COMMAND…]')
     .requiredOption('--config <file>', 'shadow.yaml: the app, its routes and their contracts', nonEmpty)
     .option(
@@ -35,6 +36,7 @@ export function declare(command: Command): void {
     .option('--junit <file>', 'a copy of junit.xml', nonEmpty)
     .option('--sign-key <file>', 'sign the receipts with this key, from make-key', nonEmpty)
     .option('--release <name>', 'lift the stop that --out remembers, in this name', nonEmpty)
+    .option('--no-evidence', "keep no write's request and rows under .readback/, for explain and undo")
     .option('--bind <address>', BIND_HELP, nonEmpty)
     .optionsGroup('In place of the keys of shadow.yaml:')
     .option('--upstream <url>', "the app's address", nonEmpty)
@@ -48,16 +50,21 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   const { out, json, junit } = flags
   const { clearOutput } = await import('../files/require-writable.js')
   const { startGuard, TASK_FILES } = await import('../gateways/guard/start-guard.js')
+  const { writeAtomic } = await import('../files/write-atomic.js')
   const { loadKey } = await import('../signing/keys.js')
   const [say, tint] = json ? [(text: string) => process.stderr.write(text), colours(false)] : [print, paint]
   if (junit) await clearOutput(junit)
   const config = await shadowConfigOf(invocation)
+  const front = await frontOf(invocation, config, true)
+  const signingKey = flags.signKey ? await loadKey(flags.signKey, 'private') : undefined
+  const evidence = flags.evidence ? await openEvidence() : undefined
   const guard = await startGuard({
-    config,
+    config: front.settings,
+    evidence,
     out,
     task: flags.task,
-    bind: flags.bind,
-    signingKey: flags.signKey ? await loadKey(flags.signKey, 'private') : undefined,
+    bind: front.bind,
+    signingKey,
     onChecked: ({ item }) => say(verdictLine(item, tint)),
     onRefused: (refusal, request) => say(refusalLine(refusal, request, tint)),
     onError: (problem) => process.stderr.write(`readback: ${printable(problem)}\n`),
@@ -65,20 +72,22 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   invocation.finishFirst('Judging the task. Ctrl-C again gives that up.')
   try {
     if (flags.release) await guard.release(flags.release)
-    say(`Listening on ${guard.url}, in front of ${config.upstream}.\n`)
     const { reason } = guard.state()
     if (reason)
       say(`Stopped: ${printable(reason)}\nLook at the app, and then release the guard with --release NAME.\n`)
-    if (command.length > 0)
-      await runWrapped(command, { env: { READBACK_PROXY_URL: guard.url }, stdoutToStderr: json, signal })
-    else if (!signal.aborted) await once(signal, 'abort')
+    await front.serve(guard.url, async (url) => {
+      say(`Listening on ${url}, in front of ${config.upstream}.\n`)
+      if (command.length > 0)
+        await runWrapped(command, { env: { READBACK_PROXY_URL: url }, stdoutToStderr: json, signal })
+      else if (!signal.aborted) await once(signal, 'abort')
+    })
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {
-    await guard.finish()
+    await guard.finish().finally(() => evidence?.close())
   }
   const result = await guard.finish()
-  if (junit) await copyFile(join(out, TASK_FILES.junit), junit)
+  if (junit) await writeAtomic(junit, await readFile(join(out, TASK_FILES.junit)))
   report(
     json,
     result,

@@ -6,8 +6,15 @@ export const paint: Colours = colours(
   process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
 )
 
+let stream: NodeJS.WriteStream = process.stdout
+
+/** From now on stdout carries a protocol, and what is printed goes to stderr. */
+export function reserveStdout(): void {
+  stream = process.stderr
+}
+
 export function print(text: string): void {
-  process.stdout.write(text)
+  stream.write(text)
 }
 
 export function printJson(data: unknown): void {

@@ -15,13 +15,14 @@ import type { Shadow } from '../gateways/shadow/start-shadow.js'
 import type { Page } from '../web/start-page.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { amountOf, BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
+import { type FrontFlags, STDIO_UPSTREAM } from './front.js'
 import { paint, print } from './output.js'
 import { declarePageFlags, openPage, type PageFlags, pageLine } from './page.js'
 import { withProgress } from './progress.js'
 import { noticeLeftOut } from './project-notices.js'
 import { runWrapped } from './run-wrapped.js'
 
-export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags {
+export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags, FrontFlags {
   readonly config?: string
   readonly out: string
   readonly mode?: string
@@ -98,7 +99,8 @@ export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>
     '../contract/shadow-config.js'
   )
   const { loadShadowConfig } = await import('../gateways/shadow/load-config.js')
-  const { mode = 'sql', upstream, actor, holdMs, quietS, maxGroupS, addTraceparent } = flags
+  const upstream = flags.mcp === 'stdio' ? STDIO_UPSTREAM : flags.upstream
+  const { mode = 'sql', actor, holdMs, quietS, maxGroupS, addTraceparent } = flags
   const listen = portOf(flags.listen ?? (command.length > 0 ? '0' : ''))
   if (mode !== 'sql') throw usageError(`--mode ${mode} is not supported`, MODE_HINT)
   if (upstream && !isUpstream(upstream))
@@ -174,7 +176,7 @@ export async function runShadow(
 }
 
 /** Shadow is of use without evidence too, as in a working directory that cannot be written. */
-async function openEvidence(): Promise<EvidenceStore | undefined> {
+export async function openEvidence(): Promise<EvidenceStore | undefined> {
   const { EvidenceStore } = await import('../evidence/evidence-store.js')
   const { findEvidence } = await import('../evidence/read-evidence.js')
   return EvidenceStore.open(findEvidence()).catch((error: unknown) => {

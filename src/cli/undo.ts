@@ -13,6 +13,13 @@ export async function run({ operands: [id = ''] }: Invocation<object>): Promise<
   const { findEvidence, readEvidence } = await import('../evidence/read-evidence.js')
   const { undoSql } = await import('../evidence/undo.js')
   const evidence = await readEvidence(findEvidence(), id)
-  print(await undoSql(evidence, await databaseOf(evidence)))
+  const { loadContract } = await import('../files/load-contract.js')
+  const { findProject } = await import('../kinds/project.js')
+  const { loadKind } = await import('../kinds/load-kinds.js')
+  const { kind = '', checkFile } = evidence
+  const project = findProject()
+  const isKind = project && (await project.checkPath(kind)) === checkFile
+  const contract = isKind ? await loadKind(project, kind) : checkFile && (await loadContract(checkFile))
+  print(await undoSql(evidence, contract ? contract.database : undefined))
   return EXIT.ok
 }

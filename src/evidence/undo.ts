@@ -19,9 +19,15 @@ const COVERAGE: Record<WriteEvidence['coverage'], string | undefined> = {
 export async function undoSql(evidence: WriteEvidence, database: DatabaseFrame | undefined): Promise<string> {
   const { id } = evidence
   const refuse = (why: string): InputError =>
-    new InputError('cannot-undo', `the write cannot be undone: ${why}`, `To mend it by hand, see its rows with: readback explain ${id}`)
+    new InputError(
+      'cannot-undo',
+      `the write cannot be undone: ${why}`,
+      `To mend it by hand, see its rows with: readback explain ${id}`,
+    )
   // A row that is nobody's has a finding only if the write was judged to have moved it.
-  const rows = evidence.rows.filter(({ isUnowned, finding, isSurface }) => !isSurface && (!isUnowned || finding))
+  const rows = evidence.rows.filter(
+    ({ isUnowned, finding, isSurface }) => !isSurface && (!isUnowned || finding),
+  )
   const obstacle = database ? ofWrite(evidence, rows) : 'its check reads no database'
   if (obstacle !== undefined || !database) throw refuse(obstacle ?? '')
   const { dialect, tables, identity } = await scriptTarget(database.connection, { schemas: database.schemas })
@@ -34,33 +40,52 @@ export async function undoSql(evidence: WriteEvidence, database: DatabaseFrame |
   const named = (some: readonly MovedRow[]): string => [...new Set(some.map(({ table }) => table))].join(', ')
   const apart = rows.filter(({ isUnowned }) => isUnowned)
   const left = evidence.rows.filter((row) => !rows.includes(row))
-  const uncompared = [...new Set(rows.flatMap(({ table, inexact = [] }) => inexact.map((column) => `${table}.${column}`)))]
+  const uncompared = [
+    ...new Set(rows.flatMap(({ table, inexact = [] }) => inexact.map((column) => `${table}.${column}`))),
+  ]
   const notes = [
     `Takes back the ${counted(rows.length, 'row')} that the refuted write ${id} moved in ${identity}.`,
     'It is one transaction, and changes nothing if any of those rows has moved since. Read it before you run it.',
-    apart.length > 0 && `Rows of ${named(apart)} were committed apart from the write's record. Make sure that they are not a colleague's.`,
-    left.length > 0 && `Rows of ${named(left)} also moved, and stay as they are: nothing shows that they are this write's.`,
-    uncompared.length > 0 && `No value is kept for ${uncompared.join(', ')}, so a later change to that alone would not stop it.`,
+    apart.length > 0 &&
+      `Rows of ${named(apart)} were committed apart from the write's record. Make sure that they are not a colleague's.`,
+    left.length > 0 &&
+      `Rows of ${named(left)} also moved, and stay as they are: nothing shows that they are this write's.`,
+    uncompared.length > 0 &&
+      `No value is kept for ${uncompared.join(', ')}, so a later change to that alone would not stop it.`,
   ]
   const head = notes.filter((note) => note !== false).map((note) => `-- ${printable(note)}\n`)
   return `${head.join('')}${undoScript(dialect, tables, rows.map(exactPart))}\n`
 }
 
-function ofWrite({ verdict, coverage, rowsLeftOut, stop }: WriteEvidence, rows: readonly MovedRow[]): string | undefined {
+function ofWrite(
+  { verdict, coverage, rowsLeftOut, stop }: WriteEvidence,
+  rows: readonly MovedRow[],
+): string | undefined {
   if (verdict !== 'REFUTED') return `it is ${verdict}, and undo is for a write that is REFUTED`
   if (rowsLeftOut > 0) return `${counted(rowsLeftOut, 'row')} of it are not kept`
   if (stop?.period?.structure.length) return 'it changed the schema'
   return COVERAGE[coverage] ?? (rows.length === 0 ? 'it moved no row' : undefined)
 }
 
-function ofRow({ table: name, change, key, columns, before, after, inexact = [] }: MovedRow, table: Table | undefined): string | undefined {
+function ofRow(
+  { table: name, change, key, columns, before, after, inexact = [] }: MovedRow,
+  table: Table | undefined,
+): string | undefined {
   const kept = Object.keys(after ?? before ?? {})
-  if (!table || table.columns.length !== kept.length || table.columns.some((column) => !kept.includes(column.name)))
+  if (
+    !table ||
+    table.columns.length !== kept.length ||
+    table.columns.some((column) => !kept.includes(column.name))
+  )
     return `the table ${name} has been altered since`
   if (table.index) return `${name} is a part of an index, which only the database can write`
-  const lost = inexact.find((column) => Object.hasOwn(key, column) || (change !== 'added' && columns.includes(column)))
+  const lost = inexact.find(
+    (column) => Object.hasOwn(key, column) || (change !== 'added' && columns.includes(column)),
+  )
   if (lost) return `${name}.${lost} holds a credential or a very long value, which is not kept`
-  const isBroken = Object.values({ ...after, ...before }).some((value) => typeof value === 'string' && !value.isWellFormed())
+  const isBroken = Object.values({ ...after, ...before }).some(
+    (value) => typeof value === 'string' && /\p{Cs}/u.test(value),
+  )
   return isBroken ? `a row of ${name} holds text that is not Unicode` : undefined
 }
 

@@ -5,7 +5,15 @@ import type { Upstream } from './upstream.js'
 // Raw headers are Node's flat list of names and values, which keeps their order, case and repeats.
 
 /** The headers about one hop's connection and framing. Whoever reads a message whole sets its own. */
-export const FRAMING = ['connection', 'keep-alive', 'transfer-encoding', 'content-length', 'trailer', 'te', 'expect']
+export const FRAMING = [
+  'connection',
+  'keep-alive',
+  'transfer-encoding',
+  'content-length',
+  'trailer',
+  'te',
+  'expect',
+]
 
 export function pairsOf(raw: readonly string[]): [string, string][] {
   return raw.flatMap((name, at): [string, string][] => (at % 2 === 0 ? [[name, raw[at + 1] ?? '']] : []))

@@ -89,7 +89,8 @@ export class Guard {
         this.#sender.record({ is: 'found', verdict: 'INDETERMINATE', causes: [cause] })
       if (problem !== undefined) doubt(because('unreadable', `at the end, ${problem}`))
       // A task that lacks a write fails in any case.
-      const mayBeDone = this.#parts.task?.entries.every(({ min }) => min === 0)
+      const { task, state } = this.#parts
+      const mayBeDone = (task?.entries ?? []).every(({ min }, at) => state.timesSent(at) >= min)
       if (mayBeDone && [...this.#between.values()].some(({ isInDoubt }) => isInDoubt)) doubt(NO_ACCOUNT)
     })
   }
@@ -143,11 +144,11 @@ export class Guard {
       entry: pending,
       isSent: false,
     })
-    const { write, actor } = intent
-    if (!write || actor === undefined) return { code: 'wrong-actor', reason: intent.problem!.text }
+    const { write, actor = '' } = intent
+    if (!write) return { code: 'wrong-actor', reason: intent.problem!.text }
     if (task?.actor !== undefined && actor !== task.actor)
       return { code: 'wrong-actor', reason: "it comes from another account than the task's" }
-    for (const between of this.#between.values()) between.meet(actor)
+    if (actor !== '') for (const between of this.#between.values()) between.meet(actor)
     await this.#between.get(home)?.catchUp(pending.firstPeriod! - 1)
     const stopped = this.#stopped()
     if (stopped) return stopped

@@ -54,6 +54,7 @@ export function idleContract(contracts: readonly Contract[], open: readonly Tabl
   return {
     ...first!,
     surfaces: {},
+    taughtOn: undefined,
     database: { ...first!.database!, views: {}, queues: undefined, recheckAfterS: undefined },
     effects: [],
     related: [],

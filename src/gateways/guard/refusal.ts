@@ -42,20 +42,24 @@ const ADVICE: Partial<Record<RefusalCode, string>> = {
   'app-down': 'You may try again later.',
 }
 
-export function refusalAnswer({ code, reason }: Refusal): Answer {
-  const error = `readback did not send this request: ${reason}. ${ADVICE[code] ?? TELL}`
-  return jsonAnswer(STATUSES[code] ?? 409, { error, code, sent: false })
+export function refusalText({ code, reason }: Refusal): string {
+  return `readback did not send this request: ${reason}. ${ADVICE[code] ?? TELL}`
 }
 
 /** For a write that was sent, and is not CONFIRMED. */
-export function stopAnswer(id: string, verdict: Verdict, reasons: readonly string[]): Answer {
+export function stopText(verdict: Verdict, reasons: readonly string[]): string {
   const found = verdict === 'REFUTED' ? 'did not land as it should' : 'may or may not have landed'
-  const error = `readback: this write was sent, and ${found} (${verdict}): ${reasons[0]}. ${TELL}`
-  return withVerdict(
-    jsonAnswer(409, { error, code: 'stopped', sent: true, verdict, reasons, id }),
-    verdict,
-    id,
-  )
+  return `readback: this write was sent, and ${found} (${verdict}): ${reasons[0]}. ${TELL}`
+}
+
+export function refusalAnswer(refusal: Refusal): Answer {
+  const { code } = refusal
+  return jsonAnswer(STATUSES[code] ?? 409, { error: refusalText(refusal), code, sent: false })
+}
+
+export function stopAnswer(id: string, verdict: Verdict, reasons: readonly string[]): Answer {
+  const data = { error: stopText(verdict, reasons), code: 'stopped', sent: true, verdict, reasons, id }
+  return withVerdict(jsonAnswer(409, data), verdict, id)
 }
 
 export function withVerdict(answer: Answer, verdict: Verdict, id: string): Answer {

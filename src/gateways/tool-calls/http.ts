@@ -28,11 +28,17 @@ export async function serveHttp(gateway: ToolGateway, options: HttpFrontOptions)
   async function take(request: IncomingMessage, response: ServerResponse, url: string): Promise<void> {
     if (request.headers.expect !== undefined) response.writeContinue()
     const { bytes, truncated } = await copyBody(request, MAX_BODY_BYTES)
-    if (truncated) return void response.writeHead(413).end(`readback: the limit is ${MAX_BODY_BYTES / 2 ** 20} MiB\n`)
+    if (truncated)
+      return void response.writeHead(413).end(`readback: the limit is ${MAX_BODY_BYTES / 2 ** 20} MiB\n`)
     const { charset = 'utf-8' } = parseContentType(request.headers['content-type'])
     const isPlain = request.method === 'POST' && isEndpoint(url) && /^utf-?8$/i.test(charset)
-    const message: ClientMessage = isPlain ? readMessage(bytes) : { is: 'unclear', why: `it is no POST in UTF-8 to ${pathname}` }
-    gateway.take(message, new HttpPassage({ request, response, url, bytes, upstream, isUnclear: message.is === 'unclear' }))
+    const message: ClientMessage = isPlain
+      ? readMessage(bytes)
+      : { is: 'unclear', why: `it is no POST in UTF-8 to ${pathname}` }
+    gateway.take(
+      message,
+      new HttpPassage({ request, response, url, bytes, upstream, isUnclear: message.is === 'unclear' }),
+    )
   }
 
   const proxy = await startProxy({
@@ -46,7 +52,8 @@ export async function serveHttp(gateway: ToolGateway, options: HttpFrontOptions)
       const { method = '', headers } = request
       const isPost = method === 'POST' && isEndpoint(url)
       // A DELETE ends a session.
-      const mayWrite = headers.upgrade !== undefined || (isWriteMethod(method) && !(method === 'DELETE' && isEndpoint(url)))
+      const mayWrite =
+        headers.upgrade !== undefined || (isWriteMethod(method) && !(method === 'DELETE' && isEndpoint(url)))
       const isTaken = isPost || (options.isGuard && mayWrite)
       if (isTaken) void take(request, response, url)
       return isTaken
@@ -80,7 +87,8 @@ class HttpPassage implements Passage {
   }
 
   get headers(): IncomingHttpHeaders {
-    const isOwn = ([name]: [string, unknown]): boolean => !FRAMING.includes(name) && !/^(mcp-|host$|accept)/.test(name)
+    const isOwn = ([name]: [string, unknown]): boolean =>
+      !FRAMING.includes(name) && !/^(mcp-|host$|accept)/.test(name)
     return Object.fromEntries(Object.entries(this.#posted.request.headers).filter(isOwn))
   }
 
@@ -100,12 +108,15 @@ class HttpPassage implements Passage {
     this.#wasAsked = true
     try {
       const reply = (this.#reply = await this.#forward())
-      if (parseContentType(reply.headers['content-type']).media === 'text/event-stream') return await this.#stream(reply, id)
+      if (parseContentType(reply.headers['content-type']).media === 'text/event-stream')
+        return await this.#stream(reply, id)
       this.#held = await buffer(reply)
       const text = this.#held.toString()
       // A refusal by HTTP, such as one for an expired token, is a refusal of the call.
       const isRefused = !readResponse(text) && /^4(?!08)/.test(String(reply.statusCode))
-      return isRefused ? JSON.stringify({ error: { code: -32_000, message: `HTTP ${reply.statusCode}` } }) : text
+      return isRefused
+        ? JSON.stringify({ error: { code: -32_000, message: `HTTP ${reply.statusCode}` } })
+        : text
     } catch {
       return undefined
     }
@@ -113,8 +124,10 @@ class HttpPassage implements Passage {
 
   answer(message?: string): void {
     const { response, isUnclear } = this.#posted
-    if (response.headersSent) response.end(message === undefined ? this.#held : `event: message\ndata: ${message}\n\n`)
-    else if (message !== undefined) response.writeHead(isUnclear ? 400 : 200, { 'Content-Type': 'application/json' }).end(message)
+    if (response.headersSent)
+      response.end(message === undefined ? this.#held : `event: message\ndata: ${message}\n\n`)
+    else if (message !== undefined)
+      response.writeHead(isUnclear ? 400 : 200, { 'Content-Type': 'application/json' }).end(message)
     else if (this.#reply && this.#held) this.#sendHead(this.#reply).end(this.#held)
     else if (this.#wasAsked) this.#fail()
     else response.writeHead(202).end()
@@ -142,9 +155,22 @@ class HttpPassage implements Passage {
 
   #forward(): Promise<IncomingMessage> {
     const { request, url, bytes, upstream } = this.#posted
-    const headers = [...without(headersForApp(request, upstream), ...FRAMING, 'accept-encoding'), 'Content-Length', String(bytes.length)]
-    const target = { host: upstream.hostname, port: upstream.port, method: request.method, path: url, headers, agent: false }
-    return new Promise((resolve, reject) => upstream.transport.request(target, resolve).on('error', reject).end(bytes))
+    const headers = [
+      ...without(headersForApp(request, upstream), ...FRAMING, 'accept-encoding'),
+      'Content-Length',
+      String(bytes.length),
+    ]
+    const target = {
+      host: upstream.hostname,
+      port: upstream.port,
+      method: request.method,
+      path: url,
+      headers,
+      agent: false,
+    }
+    return new Promise((resolve, reject) =>
+      upstream.transport.request(target, resolve).on('error', reject).end(bytes),
+    )
   }
 
   #sendHead({ statusCode = 502, rawHeaders }: IncomingMessage): ServerResponse {
@@ -154,6 +180,8 @@ class HttpPassage implements Passage {
   }
 
   #fail(): void {
-    this.#posted.response.writeHead(502, { 'Content-Type': 'text/plain' }).end('readback: the MCP server gave no answer\n')
+    this.#posted.response
+      .writeHead(502, { 'Content-Type': 'text/plain' })
+      .end('readback: the MCP server gave no answer\n')
   }
 }

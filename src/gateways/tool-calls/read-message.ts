@@ -15,7 +15,8 @@ const MEMBERS = ['jsonrpc', 'id', 'method', 'params', 'result', 'error']
 
 export function readMessage(bytes: Buffer): ClientMessage {
   const data = orNothing(() => parseExactJson(decodeText(bytes) ?? ''))
-  if (!isJsonObject(data)) return { is: 'unclear', why: 'it is not one JSON object, or gives a key two values' }
+  if (!isJsonObject(data))
+    return { is: 'unclear', why: 'it is not one JSON object, or gives a key two values' }
   if (Object.keys(data).some((key) => !MEMBERS.includes(key)) || data.jsonrpc !== '2.0')
     return { is: 'unclear', why: 'it is no plain JSON-RPC 2.0 message' }
   const params = isJsonObject(data.params) ? data.params : {}

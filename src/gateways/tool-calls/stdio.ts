@@ -19,7 +19,11 @@ export async function serveStdio(
   const server = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] })
   await once(server, 'spawn').catch((error: unknown) => {
     const hint = "The words after -- are the MCP server's command. They are run with no shell."
-    throw new InputError('command-not-started', `cannot start the MCP server: ${(error as NodeJS.ErrnoException).code ?? messageOf(error)}`, hint)
+    throw new InputError(
+      'command-not-started',
+      `cannot start the MCP server: ${(error as NodeJS.ErrnoException).code ?? messageOf(error)}`,
+      hint,
+    )
   })
   const kill = (): void => void server.kill('SIGKILL')
   process.once('exit', kill)
@@ -83,5 +87,10 @@ function eachLine(stream: Readable, onLine: (line: Buffer) => void): Promise<voi
     }
     begun.push(chunk.subarray(from))
   })
-  return new Promise((resolve) => stream.once('end', resolve).once('close', resolve).on('error', () => resolve()))
+  return new Promise((resolve) =>
+    stream
+      .once('end', resolve)
+      .once('close', resolve)
+      .on('error', () => resolve()),
+  )
 }

@@ -30,7 +30,9 @@ export interface ToolGatewayOptions {
 }
 
 const toolsSchema = z.object({
-  tools: z.array(z.object({ name: z.string(), annotations: z.object({ readOnlyHint: z.unknown().optional() }).nullish() })),
+  tools: z.array(
+    z.object({ name: z.string(), annotations: z.object({ readOnlyHint: z.unknown().optional() }).nullish() }),
+  ),
 })
 
 /** Sends each tool call through the proxy, and all other messages past it. */
@@ -87,10 +89,15 @@ export class ToolGateway {
     const [key, cancelled] = [`${passage.session} ${id}`, deferred<undefined>()]
     this.#open.set(key, () => cancelled.resolve(undefined))
     let own: CallReply | undefined
-    const reply = await loopBack.send(proxyUrl + pathOf(tool), passage.headers, sortedJson(args), async () => {
-      own = replyOf(await Promise.race([passage.ask(id), cancelled.promise]))
-      return own
-    })
+    const reply = await loopBack.send(
+      proxyUrl + pathOf(tool),
+      passage.headers,
+      sortedJson(args),
+      async () => {
+        own = replyOf(await Promise.race([passage.ask(id), cancelled.promise]))
+        return own
+      },
+    )
     this.#open.delete(key)
     if (own && (!isGuard || (own.body === reply?.body && own.status !== NO_ANSWER))) return passage.answer()
     passage.answer(response(id, outcomeOf(reply)))
@@ -100,7 +107,7 @@ export class ToolGateway {
 const NO_ANSWER = 504
 
 function pathOf(tool: string): string {
-  return `/tools/${encodeURIComponent(tool.toWellFormed())}`
+  return `/tools/${encodeURIComponent(tool.replace(/\p{Cs}/gu, '\uFFFD'))}`
 }
 
 /** The server's response as an app's reply. A call that fails, or asks the user for more, counts as refused. */
@@ -117,9 +124,15 @@ function outcomeOf(reply: CallReply | undefined): object {
   const data = orNothing(() => parseExactJson(reply?.body ?? ''))
   const { result, error } = isJsonObject(data) ? data : ({} as Record<string, unknown>)
   if (isJsonObject(result) || isJsonObject(error)) return { result, error }
-  const [text, isError] = reply?.verdict === 'CONFIRMED'
-    ? ['readback: the server gave no answer, but the write has landed. Do not call it again.', false]
-    : [typeof error === 'string' ? error : 'readback: the call got no answer, and may have landed. Do not retry. Tell your operator.', true]
+  const [text, isError] =
+    reply?.verdict === 'CONFIRMED'
+      ? ['readback: the server gave no answer, but the write has landed. Do not call it again.', false]
+      : [
+          typeof error === 'string'
+            ? error
+            : 'readback: the call got no answer, and may have landed. Do not retry. Tell your operator.',
+          true,
+        ]
   return { result: { content: [{ type: 'text', text }], isError } }
 }
 

@@ -19,7 +19,9 @@ export const dialect: Dialect = {
   holds(column, value) {
     const [name, literal] = [quoteName(column.name), dialect.literal(value, column)]
     const isText = ['text', 'char', 'json'].includes(column.type)
-    return isText ? `CAST(CONVERT(${name} USING utf8mb4) AS BINARY) = CAST(${literal} AS BINARY)` : `${name} = ${literal}`
+    return isText
+      ? `CAST(CONVERT(${name} USING utf8mb4) AS BINARY) = CAST(${literal} AS BINARY)`
+      : `${name} = ${literal}`
   },
   overriding: '',
   stillSound: SOUND,
@@ -31,7 +33,9 @@ export const dialect: Dialect = {
       `SET ${SOUND} = TRUE;`,
       // A condition that ends in an error must leave the flag false.
       ...steps.map((step) =>
-        'runs' in step ? `${step.runs};` : `SET @readback_was = ${SOUND}, ${SOUND} = FALSE; SET ${SOUND} = @readback_was AND ${step.requires};`,
+        'runs' in step
+          ? `${step.runs};`
+          : `SET @readback_was = ${SOUND}, ${SOUND} = FALSE; SET ${SOUND} = @readback_was AND ${step.requires};`,
       ),
       `SET @readback_end = IF(${SOUND}, 'COMMIT', 'DO 0');`,
       'PREPARE readback_end FROM @readback_end;',

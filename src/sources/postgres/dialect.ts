@@ -3,7 +3,14 @@ import { type Dialect, qualified, quoted, UNSOUND, unicodeEscapes } from '../scr
 import { quoteName, SETTINGS } from './connection.js'
 
 /** Those under which the values were read. With row security off, a policy is an error and hides no row. */
-const READ_UNDER = ['row_security', 'timezone', 'datestyle', 'intervalstyle', 'extra_float_digits', 'lc_monetary'] as const
+const READ_UNDER = [
+  'row_security',
+  'timezone',
+  'datestyle',
+  'intervalstyle',
+  'extra_float_digits',
+  'lc_monetary',
+] as const
 
 export const dialect: Dialect = {
   table: (name) => (name.startsWith('"') ? name : qualified(name, quoteName)),
@@ -22,7 +29,11 @@ export const dialect: Dialect = {
   overriding: ' OVERRIDING SYSTEM VALUE',
   script(steps) {
     const body = steps
-      .map((step) => ('runs' in step ? `${step.runs};` : `IF NOT (${step.requires}) THEN RAISE EXCEPTION '%', unsound; END IF;`))
+      .map((step) =>
+        'runs' in step
+          ? `${step.runs};`
+          : `IF NOT (${step.requires}) THEN RAISE EXCEPTION '%', unsound; END IF;`,
+      )
       .join('\n')
     let tag = '$undo$'
     while (body.includes(tag)) tag = `${tag.slice(0, -1)}_$`

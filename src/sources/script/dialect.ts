@@ -35,5 +35,8 @@ export function quoted(text: string): string {
 
 /** `schema.table`, or a table of the default schema. */
 export function qualified(name: string, quote: (part: string) => string): string {
-  return name.split(/\.(.*)/s, 2).map(quote).join('.')
+  return name
+    .split(/\.(.*)/s, 2)
+    .map(quote)
+    .join('.')
 }

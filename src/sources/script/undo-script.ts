@@ -6,7 +6,11 @@ import { cell, fingerprint, type Row } from '../../model/value.js'
 import type { Dialect, Step } from './dialect.js'
 
 /** SQL that takes these changes back, all or none. A column that a row lacks is neither compared nor set. */
-export function undoScript(dialect: Dialect, tables: readonly Table[], changes: readonly RowChange[]): string {
+export function undoScript(
+  dialect: Dialect,
+  tables: readonly Table[],
+  changes: readonly RowChange[],
+): string {
   const byName = new Map(tables.map((table) => [table.name, table]))
   const sql = (change: RowChange): RowSql => new RowSql(dialect, byName.get(change.table)!, change)
   // Equal rows of a table with no key can only be counted.
@@ -15,7 +19,11 @@ export function undoScript(dialect: Dialect, tables: readonly Table[], changes: 
     rows.map((same) => ({ requires: sql(same[0]!).stands(same[0]![side], same.length) }))
   const steps = inOrder(changes, byName).flatMap((change): Step[] => [
     // A cascade would take rows with it that others have added since.
-    ...(change.before ? [] : sql(change).unreferenced(tables).map((requires) => ({ requires }))),
+    ...(change.before
+      ? []
+      : sql(change)
+          .unreferenced(tables)
+          .map((requires) => ({ requires }))),
     { runs: sql(change).undo() },
   ])
   return dialect.script([...stands('after'), ...steps, ...stands('before')])
@@ -23,7 +31,12 @@ export function undoScript(dialect: Dialect, tables: readonly Table[], changes: 
 
 /** Removals come first, which frees unique values, and updates last. Foreign keys come before that order. */
 function inOrder(changes: readonly RowChange[], tables: ReadonlyMap<string, Table>): RowChange[] {
-  const idOf = (key: ForeignKey, kind: ChangeKind, columns: readonly string[], row: Row | undefined): string =>
+  const idOf = (
+    key: ForeignKey,
+    kind: ChangeKind,
+    columns: readonly string[],
+    row: Row | undefined,
+  ): string =>
     JSON.stringify([key.table, key.references, kind, columns.map((column) => fingerprint(cell(row, column)))])
   const parents = new Map<string, RowChange>()
   for (const key of new Set(changes.flatMap(({ table }) => tables.get(table)!.foreignKeys)))
@@ -44,7 +57,8 @@ function inOrder(changes: readonly RowChange[], tables: ReadonlyMap<string, Tabl
     first.get(change)!.forEach(visit)
     ordered.push(change)
   }
-  for (const kind of ['added', 'removed', 'changed']) changes.filter(({ change }) => change === kind).forEach(visit)
+  for (const kind of ['added', 'removed', 'changed'])
+    changes.filter(({ change }) => change === kind).forEach(visit)
   return ordered
 }
 
@@ -71,7 +85,9 @@ class RowSql {
     return tables.flatMap(({ name, columns: all, foreignKeys }) =>
       foreignKeys.flatMap(({ table, columns, references }) => {
         if (table !== this.#table.name) return []
-        const tests = columns.map((column, at) => this.#equals(all.find((one) => one.name === column)!, cell(after, references[at]!) ?? null))
+        const tests = columns.map((column, at) =>
+          this.#equals(all.find((one) => one.name === column)!, cell(after, references[at]!) ?? null),
+        )
         return `NOT EXISTS (SELECT 1 FROM ${this.#dialect.table(name)} WHERE ${tests.join(' AND ')})`
       }),
     )
@@ -87,8 +103,11 @@ class RowSql {
     )
     const names = columns.map(({ name }) => this.#dialect.column(name))
     const values = columns.map((column) => this.#literal(column, cell(before, column.name)!))
-    if (after) return `UPDATE ${this.#name} SET ${names.map((name, at) => `${name} = ${values[at]}`).join(', ')} WHERE ${where}`
-    const source = where ? `SELECT ${values.join(', ')} FROM (SELECT 1) AS one WHERE ${where}` : `VALUES (${values.join(', ')})`
+    if (after)
+      return `UPDATE ${this.#name} SET ${names.map((name, at) => `${name} = ${values[at]}`).join(', ')} WHERE ${where}`
+    const source = where
+      ? `SELECT ${values.join(', ')} FROM (SELECT 1) AS one WHERE ${where}`
+      : `VALUES (${values.join(', ')})`
     return `INSERT INTO ${this.#name} (${names.join(', ')})${overriding} ${source}`
   }
 
@@ -102,7 +121,9 @@ class RowSql {
       ...this.#columnsOf(exact).flatMap((column) => {
         const value = cell(exact, column.name)!
         if (column.type === 'integer' && this.#table.key.includes(column.name)) return []
-        return value === null ? `${this.#dialect.column(column.name)} IS NULL` : this.#dialect.holds(column, value)
+        return value === null
+          ? `${this.#dialect.column(column.name)} IS NULL`
+          : this.#dialect.holds(column, value)
       }),
     ].join(' AND ')
   }

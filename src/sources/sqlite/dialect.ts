@@ -12,7 +12,9 @@ export const dialect: Dialect = {
     if (isBytes(value)) return `x'${value.hex}'`
     const text = textOf(value)
     // SQLite's own strings have no escapes.
-    return unicodeEscapes(text) === text ? quoted(text) : `json_extract(${quoted(unicodeEscapes(JSON.stringify(text)))}, '$')`
+    return unicodeEscapes(text) === text
+      ? quoted(text)
+      : `json_extract(${quoted(unicodeEscapes(JSON.stringify(text)))}, '$')`
   },
   holds: (column, value) => `${quote(column.name)} = ${dialect.literal(value, column)} COLLATE BINARY`,
   overriding: '',
@@ -22,7 +24,9 @@ export const dialect: Dialect = {
     [
       'BEGIN IMMEDIATE;',
       `CREATE TABLE ${GUARD} (holds CONSTRAINT ${quote(UNSOUND)} CHECK (holds));`,
-      ...steps.map((step) => ('runs' in step ? `${step.runs};` : `INSERT OR ROLLBACK INTO ${GUARD} VALUES (${step.requires});`)),
+      ...steps.map((step) =>
+        'runs' in step ? `${step.runs};` : `INSERT OR ROLLBACK INTO ${GUARD} VALUES (${step.requires});`,
+      ),
       `DROP TABLE ${GUARD};`,
       'COMMIT;',
     ].join('\n'),

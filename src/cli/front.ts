@@ -1,0 +1,69 @@
+import { type Command, Option } from 'commander'
+import type { Route } from '../contract/route.js'
+import type { Invocation } from './command.js'
+import { usageError } from './flags.js'
+import { reserveStdout } from './output.js'
+
+export interface FrontFlags {
+  readonly mcp?: 'stdio' | 'http'
+  readonly bind?: string
+  readonly json?: boolean
+}
+
+interface ProxySettings {
+  readonly upstream: string
+  readonly listen: number
+  readonly routes: readonly Route[]
+}
+
+/** What a command's clients talk to: its proxy itself, or an MCP gateway before that. */
+export interface Front<Settings> {
+  /** For the proxy. */
+  readonly settings: Settings
+  readonly bind: string | undefined
+  /** Serves clients. `wait` gets their address and says when to stop. On stdio there is none, and the client says when. */
+  serve(proxyUrl: string, wait: (url: string) => Promise<unknown>): Promise<void>
+}
+
+/** A server on stdio has no address, and a config needs one. It is never called. */
+export const STDIO_UPSTREAM = 'http://stdio.invalid'
+
+export function mcpOption(command: Command): Command {
+  const help =
+    'stand before an MCP server: on stdio, COMMAND is that server; on http, the upstream is its endpoint'
+  return command.addOption(new Option('--mcp <transport>', help).choices(['stdio', 'http']))
+}
+
+export async function frontOf<Settings extends ProxySettings>(
+  { flags: { mcp, bind, json }, command, signal }: Invocation<FrontFlags>,
+  settings: Settings,
+  isGuard = false,
+): Promise<Front<Settings>> {
+  if (!mcp) return { settings, bind, serve: async (proxyUrl, wait) => void (await wait(proxyUrl)) }
+  if (mcp === 'stdio') {
+    if (command.length === 0) throw usageError("--mcp stdio needs the server's command", 'Give it after --.')
+    if (json)
+      throw usageError('--json and --mcp stdio both need stdout', 'Read the result from the output folder.')
+    reserveStdout()
+  }
+  const { LoopBack } = await import('../gateways/tool-calls/loop-back.js')
+  const { ToolGateway } = await import('../gateways/tool-calls/tool-gateway.js')
+  const loopBack = await LoopBack.start()
+  return {
+    settings: { ...settings, upstream: loopBack.url, listen: 0 },
+    bind: undefined,
+    async serve(proxyUrl, wait) {
+      const gateway = new ToolGateway({ loopBack, proxyUrl, routes: settings.routes, isGuard })
+      if (mcp === 'stdio')
+        return (await import('../gateways/tool-calls/stdio.js')).serveStdio(command, gateway, signal)
+      const { serveHttp } = await import('../gateways/tool-calls/http.js')
+      const server = await serveHttp(gateway, {
+        upstream: settings.upstream,
+        port: settings.listen,
+        bind,
+        isGuard,
+      })
+      await wait(server.url).finally(server.close)
+    },
+  }
+}

@@ -1,0 +1,41 @@
+// An MCP server on the help desk's database. Usage: desk-server.mjs FILE [json | sse], which is stdio without either.
+import { randomUUID } from 'node:crypto'
+import { createServer } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js'
+import Sqlite from 'better-sqlite3'
+import { z } from 'zod'
+
+const [file, http] = process.argv.slice(2)
+const db = new Sqlite(file)
+const server = new McpServer({ name: 'desk', version: '1' })
+const said = (text) => ({ content: [{ type: 'text', text: String(text) }] })
+
+server.registerTool('count', { annotations: { readOnlyHint: true } }, () =>
+  said(db.prepare('SELECT count(*) FROM tickets').pluck().get()),
+)
+server.registerTool('wipe', {}, () => said(db.prepare('DELETE FROM tickets').run().changes))
+server.registerTool(
+  'open',
+  { inputSchema: { title: z.string() } },
+  async ({ title }, { _meta, sendNotification }) => {
+    const progressToken = _meta?.progressToken
+    if (progressToken !== undefined)
+      await sendNotification({ method: 'notifications/progress', params: { progressToken, progress: 1 } })
+    if (title === 'slow') await sleep(500)
+    const state = title === 'faulty' ? 'closed' : 'open'
+    return said(db.prepare('INSERT INTO tickets VALUES (NULL, ?, ?, 7)').run(title, state).lastInsertRowid)
+  },
+)
+
+if (http) {
+  const transport = new StreamableHTTPServerTransport({
+    sessionIdGenerator: randomUUID,
+    enableJsonResponse: http === 'json',
+  })
+  await server.connect(transport)
+  const listener = createServer((request, response) => transport.handleRequest(request, response))
+  listener.listen(0, '127.0.0.1', () => console.log(`http://127.0.0.1:${listener.address().port}/mcp`))
+} else await server.connect(new StdioServerTransport())

@@ -22,7 +22,11 @@ export interface Front<Settings> {
   readonly settings: Settings
   readonly bind: string | undefined
   /** Serves clients. `wait` gets their address and says when to stop. On stdio there is none, and the client says when. */
-  serve(proxyUrl: string, wait: (url: string) => Promise<unknown>): Promise<void>
+  serve(
+    proxyUrl: string,
+    announce: (line: string) => unknown,
+    wait: (url: string) => Promise<unknown>,
+  ): Promise<void>
 }
 
 /** A server on stdio has no address, and a config needs one. It is never called. */
@@ -39,7 +43,16 @@ export async function frontOf<Settings extends ProxySettings>(
   settings: Settings,
   isGuard = false,
 ): Promise<Front<Settings>> {
-  if (!mcp) return { settings, bind, serve: async (proxyUrl, wait) => void (await wait(proxyUrl)) }
+  if (settings.upstream === STDIO_UPSTREAM && mcp !== 'stdio')
+    throw usageError(
+      'the app is an MCP server on stdio',
+      "Add --mcp stdio, and the server's command after --.",
+    )
+  const serveAt: Front<Settings>['serve'] = async (url, announce, wait) => {
+    announce(`Listening on ${url}, in front of ${settings.upstream}.\n`)
+    await wait(url)
+  }
+  if (!mcp) return { settings, bind, serve: serveAt }
   if (mcp === 'stdio') {
     if (command.length === 0) throw usageError("--mcp stdio needs the server's command", 'Give it after --.')
     if (json)
@@ -52,10 +65,12 @@ export async function frontOf<Settings extends ProxySettings>(
   return {
     settings: { ...settings, upstream: loopBack.url, listen: 0 },
     bind: undefined,
-    async serve(proxyUrl, wait) {
+    async serve(proxyUrl, announce, wait) {
       const gateway = new ToolGateway({ loopBack, proxyUrl, routes: settings.routes, isGuard })
-      if (mcp === 'stdio')
+      if (mcp === 'stdio') {
+        announce('Serving MCP on stdio.\n')
         return (await import('../gateways/tool-calls/stdio.js')).serveStdio(command, gateway, signal)
+      }
       const { serveHttp } = await import('../gateways/tool-calls/http.js')
       const server = await serveHttp(gateway, {
         upstream: settings.upstream,
@@ -63,7 +78,7 @@ export async function frontOf<Settings extends ProxySettings>(
         bind,
         isGuard,
       })
-      await wait(server.url).finally(server.close)
+      await serveAt(server.url, announce, wait).finally(server.close)
     },
   }
 }

@@ -5,10 +5,13 @@ import type { Command } from 'commander'
 import { refusalLine, taskText } from '../gateways/guard/task-text.js'
 import { verdictLine } from '../gateways/shadow/shadow-text.js'
 import { colours, printable } from '../render/terminal.js'
+import type { Page } from '../web/start-page.js'
 import { type ExitCode, exitOf, type Invocation } from './command.js'
 import { BIND_HELP, JSON_HELP, nonEmpty } from './flags.js'
 import { frontOf, mcpOption } from './front.js'
 import { paint, print, report } from './output.js'
+import { declarePageFlags, openPage, pageLine } from './page.js'
+import { noticeLeftOut } from './project-notices.js'
 import { runWrapped } from './run-wrapped.js'
 import { openEvidence, type ShadowFlags, shadowConfigOf } from './shadow.js'
 
@@ -25,7 +28,11 @@ export const wraps = true
 export function declare(command: Command): void {
   mcpOption(command)
     .usage('[--config FILE] [--task FILE] [options] [-- COMMAND…]')
-    .requiredOption('--config <file>', 'shadow.yaml: the app, its routes and their contracts', nonEmpty)
+    .option(
+      '--config <file>',
+      "shadow.yaml: the app, its routes and their contracts (default: the project's approved kinds)",
+      nonEmpty,
+    )
     .option(
       '--task <file>',
       'the writes that the agent must make; without it, any approved kind may pass',
@@ -38,6 +45,8 @@ export function declare(command: Command): void {
     .option('--release <name>', 'lift the stop that --out remembers, in this name', nonEmpty)
     .option('--no-evidence', "keep no write's request and rows under .readback/, for explain and undo")
     .option('--bind <address>', BIND_HELP, nonEmpty)
+  declarePageFlags(command, '--no-page')
+  command
     .optionsGroup('In place of the keys of shadow.yaml:')
     .option('--upstream <url>', "the app's address", nonEmpty)
     .option('--listen <port>', 'a port (with COMMAND, by default a free one)', nonEmpty)
@@ -55,6 +64,7 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   const [say, tint] = json ? [(text: string) => process.stderr.write(text), colours(false)] : [print, paint]
   if (junit) await clearOutput(junit)
   const config = await shadowConfigOf(invocation)
+  await noticeLeftOut(config)
   const front = await frontOf(invocation, config, true)
   const signingKey = flags.signKey ? await loadKey(flags.signKey, 'private') : undefined
   const evidence = flags.evidence ? await openEvidence() : undefined
@@ -70,21 +80,27 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
     onError: (problem) => process.stderr.write(`readback: ${printable(problem)}\n`),
   })
   invocation.finishFirst('Judging the task. Ctrl-C again gives that up.')
+  let page: Page | undefined
   try {
     if (flags.release) await guard.release(flags.release)
+    page = await openPage(flags, { mode: 'guard', proxyUrl: guard.url, evidence, config, out, guard })
     const { reason } = guard.state()
-    if (reason)
-      say(`Stopped: ${printable(reason)}\nLook at the app, and then release the guard with --release NAME.\n`)
-    await front.serve(guard.url, async (url) => {
-      say(`Listening on ${url}, in front of ${config.upstream}.\n`)
-      if (command.length > 0)
-        await runWrapped(command, { env: { READBACK_PROXY_URL: url }, stdoutToStderr: json, signal })
-      else if (!signal.aborted) await once(signal, 'abort')
-    })
+    const stopped = reason
+      ? `Stopped: ${printable(reason)}\nLook at the app, and then release the guard on the page, or with --release NAME.\n`
+      : ''
+    await front.serve(
+      guard.url,
+      (line) => say(line + pageLine(page) + stopped),
+      async (url) => {
+        if (command.length > 0)
+          await runWrapped(command, { env: { READBACK_PROXY_URL: url }, stdoutToStderr: json, signal })
+        else if (!signal.aborted) await once(signal, 'abort')
+      },
+    )
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {
-    await guard.finish().finally(() => evidence?.close())
+    await Promise.all([guard.finish(), page?.close()]).finally(() => evidence?.close())
   }
   const result = await guard.finish()
   if (junit) await writeAtomic(junit, await readFile(join(out, TASK_FILES.junit)))

@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import { InputError, UnreadableError } from '../model/errors.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { DB_HELP, nonEmpty } from './flags.js'
+import { STDIO_UPSTREAM } from './front.js'
 import { paint, print } from './output.js'
 import { withProgress } from './progress.js'
 
@@ -13,7 +14,11 @@ interface Flags {
 export function declare(command: Command): void {
   command
     .usage('--upstream URL --db URL')
-    .requiredOption('--upstream <url>', "the app's address", nonEmpty)
+    .requiredOption(
+      '--upstream <url>',
+      "the app's address, or stdio for an MCP server that has none",
+      nonEmpty,
+    )
     .requiredOption('--db <url>', DB_HELP, nonEmpty)
 }
 
@@ -21,7 +26,7 @@ export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {
   const { initProject } = await import('../project/init.js')
   const { doctorReport, doctorText } = await import('../sources/doctor-text.js')
   const { diagnosis, passwordFrom } = await withProgress('Examining the database', () =>
-    initProject('.', flags.upstream, flags.db),
+    initProject('.', flags.upstream === 'stdio' ? STDIO_UPSTREAM : flags.upstream, flags.db),
   ).catch((error: unknown) => {
     if (!(error instanceof UnreadableError)) throw error
     throw new InputError(

@@ -15,7 +15,7 @@ import type { Shadow } from '../gateways/shadow/start-shadow.js'
 import type { Page } from '../web/start-page.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { amountOf, BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
-import { type FrontFlags, STDIO_UPSTREAM } from './front.js'
+import { type FrontFlags, frontOf, mcpOption, STDIO_UPSTREAM } from './front.js'
 import { paint, print } from './output.js'
 import { declarePageFlags, openPage, type PageFlags, pageLine } from './page.js'
 import { withProgress } from './progress.js'
@@ -36,7 +36,7 @@ export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags,
 export const wraps = true
 
 export function declare(command: Command): void {
-  declareShadowFlags(command, 'shadow-report', true)
+  declareShadowFlags(mcpOption(command), 'shadow-report', true)
   command
     .optionsGroup('To understand a verdict:')
     .option('--no-evidence', "keep no write's request and rows under .readback/, for explain")
@@ -136,15 +136,16 @@ export async function runShadow(
   onChecked?: (checked: Checked) => unknown,
   learner?: Learner,
 ): Promise<void> {
-  const { out, bind, keepRecordings } = invocation.flags
+  const { out, keepRecordings } = invocation.flags
+  const front = await frontOf(invocation, config)
   for (const flag of LEAN_HEAP) setFlagsFromString(flag)
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
   const evidence = invocation.flags.evidence ? await openEvidence() : undefined
   const shadow = await withProgress('Starting', (say) =>
     startShadow({
-      config,
+      config: front.settings,
       out,
-      bind,
+      bind: front.bind,
       keepRecordings,
       evidence,
       learner,
@@ -164,8 +165,11 @@ export async function runShadow(
   try {
     if (evidence)
       page = await openPage(invocation.flags, { mode: 'shadow', proxyUrl: shadow.url, evidence, config, out })
-    print(`Listening on ${shadow.url}, in front of ${config.upstream}.\n${pageLine(page)}`)
-    await watch(shadow, invocation)
+    await front.serve(
+      shadow.url,
+      (line) => print(line + pageLine(page)),
+      (url) => watch(shadow, url, invocation),
+    )
   } catch (error) {
     if (!invocation.signal.aborted) throw error
   } finally {
@@ -188,10 +192,14 @@ export async function openEvidence(): Promise<EvidenceStore | undefined> {
   })
 }
 
-async function watch(shadow: Shadow, { flags, command, signal }: Invocation<ShadowFlags>): Promise<void> {
+async function watch(
+  shadow: Shadow,
+  url: string,
+  { flags, command, signal }: Invocation<ShadowFlags>,
+): Promise<void> {
   if (command.length === 0) {
     while (shadow.idleS < (flags.untilIdle ?? Infinity)) await sleep(100, undefined, { signal })
     return
   }
-  await runWrapped(command, { env: { READBACK_PROXY_URL: shadow.url }, signal })
+  await runWrapped(command, { env: { READBACK_PROXY_URL: url }, signal })
 }

@@ -2,11 +2,12 @@ import { once } from 'node:events'
 import type { Command } from 'commander'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { amountOf, nonEmpty, port } from './flags.js'
+import { type FrontFlags, frontOf, mcpOption } from './front.js'
 import { paint, print } from './output.js'
 import { withProgress } from './progress.js'
 import { runWrapped } from './run-wrapped.js'
 
-interface Flags {
+interface Flags extends FrontFlags {
   readonly actor?: string
   readonly listen?: number
   readonly settleS?: number
@@ -15,7 +16,7 @@ interface Flags {
 export const wraps = true
 
 export function declare(command: Command): void {
-  command
+  mcpOption(command)
     .usage('[options] [-- COMMAND…]')
     .option(
       '--actor <id>',
@@ -30,29 +31,35 @@ export function declare(command: Command): void {
     )
 }
 
-export async function run({ flags, command, signal, finishFirst }: Invocation<Flags>): Promise<ExitCode> {
+export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
+  const { flags, command, signal, finishFirst } = invocation
+  const { proxySettingsOf } = await import('../kinds/load-kinds.js')
   const { requireProject } = await import('../kinds/project.js')
   const { listKinds } = await import('../project/list-kinds.js')
   const { eventText, kindsText } = await import('../project/project-text.js')
   const { startTeaching } = await import('../project/teach/start-teaching.js')
   const project = requireProject()
+  const listen = flags.listen ?? (command.length > 0 ? 0 : undefined)
+  const front = await frontOf(invocation, proxySettingsOf(await project.settings(), { listen }))
   const teaching = await withProgress('Starting', () =>
     startTeaching({
       ...flags,
       project,
-      listen: flags.listen ?? (command.length > 0 ? 0 : undefined),
+      listen: front.settings.listen,
+      upstream: front.settings.upstream,
       onEvent: (event) =>
-        (event.type === 'problem' ? process.stderr : process.stdout).write(eventText(event, paint)),
+        event.type === 'problem'
+          ? process.stderr.write(eventText(event, paint))
+          : print(eventText(event, paint)),
     }),
   )
   finishFirst('Finishing the checks. Ctrl-C again leaves that to the next run; the examples are kept.')
   try {
-    print(`Listening on ${teaching.url}, in front of ${teaching.upstream}.\n`)
-    if (command.length > 0) await runWrapped(command, { env: { READBACK_PROXY_URL: teaching.url }, signal })
-    else {
+    await front.serve(teaching.url, print, async (url) => {
+      if (command.length > 0) return runWrapped(command, { env: { READBACK_PROXY_URL: url }, signal })
       print('Use the app at that address, and save each kind of thing a few times. Ctrl-C ends it.\n')
-      if (!signal.aborted) await once(signal, 'abort')
-    }
+      return signal.aborted || once(signal, 'abort')
+    })
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {

@@ -1,3 +1,7 @@
+import type { KeyObject } from 'node:crypto'
+import { join } from 'node:path'
+import { loadKey } from '../signing/keys.js'
+import { chainText } from '../signing/receipt-chain.js'
 import { loadParams } from '../files/load-params.js'
 import type { Write } from '../judge/judge.js'
 import { loadKind } from '../kinds/load-kinds.js'
@@ -12,12 +16,12 @@ import { type Colours, printable, section } from '../render/terminal.js'
 import { runSuite } from '../gateways/verdict-cases.js'
 import { executionIdOf } from '../sources/saved/baseline-file.js'
 import type { SavedBaseline } from '../sources/saved/save-baseline.js'
-import { type Provenance, setReceiptAside, writeReceipt } from '../monitor/receipt.js'
+import { type Provenance, SIGNED_FILE, setReceiptAside, writeReceipt } from '../monitor/receipt.js'
 import type { Result } from '../monitor/result.js'
 import { loadApprover, loadRunRecord } from '../gateways/command/run-files.js'
 import { captureBaseline, type ResumeOptions, verifyAgainstBaseline } from '../gateways/command/two-step.js'
 import { verifyCommand } from '../gateways/command/verify-command.js'
-import { EXIT, type ExitCode, type Invocation } from './command.js'
+import { EXIT, type ExitCode, exitOf, type Invocation } from './command.js'
 import { report, reportVerdict } from './output.js'
 import { withProgress } from './progress.js'
 
@@ -31,6 +35,7 @@ export interface Flags extends Pick<Provenance, 'authorizationRef' | 'remediates
   readonly out?: string
   readonly json?: boolean
   readonly junit?: string
+  readonly signKey?: string
   readonly timeoutS?: number
   readonly captureBaseline?: string
   readonly baseline?: string
@@ -40,6 +45,7 @@ export interface Flags extends Pick<Provenance, 'authorizationRef' | 'remediates
 
 export async function runSteps({ flags, command, signal }: Invocation<Flags>): Promise<ExitCode> {
   if (flags.junit) await clearOutput(flags.junit)
+  const key = flags.signKey ? await loadKey(flags.signKey, 'private') : undefined
   const { write, provenance, lateActor } = await loadRun(flags)
   const options = { provenance, signal }
   // A baseline that is given a second time is refused, and keeps the receipt that it got.
@@ -57,7 +63,7 @@ export async function runSteps({ flags, command, signal }: Invocation<Flags>): P
       ? verifyAgainstBaseline(write, baseline, { ...options, lateActor })
       : verifyCommand(write, command, { ...options, timeoutS, stdoutToStderr, onProgress }),
   )
-  return reportResult(result, flags)
+  return reportResult(result, flags, key)
 }
 
 async function loadRun(flags: Flags): Promise<{ write: Write } & ResumeOptions> {
@@ -84,21 +90,28 @@ async function loadRun(flags: Flags): Promise<{ write: Write } & ResumeOptions> 
   }
 }
 
-async function reportResult(result: Result, { verify, kind, out, json, junit }: Flags): Promise<ExitCode> {
+async function reportResult(
+  result: Result,
+  { verify, kind, out, json, junit }: Flags,
+  key?: KeyObject,
+): Promise<ExitCode> {
+  const { verdict, outcome, method, receipt, evidence, writeSkipped } = result
+  const standing = verdict === 'CONFIRMED' && outcome !== 'verified' ? 'REFUTED' : verdict
   let file: string | undefined
   try {
     if (out) file = await writeReceipt(out, result)
+    const signed = { verdict: standing, receipt, evidence }
+    if (out && key)
+      await writeAtomic(join(out, SIGNED_FILE), chainText(receipt.execution_id, [], signed, key))
     if (junit) await writeAtomic(junit, junitXml('readback verify-run', [runSuite(kind ?? verify!, result)]))
   } catch (error) {
     // The write has been made: its verdict must not be lost with the receipt.
     process.stderr.write(resultText(result))
     throw error
   }
-  const { verdict, outcome, method, evidence, writeSkipped } = result
   const own = { method: method.name, command: evidence.write.command, write_skipped: writeSkipped }
   reportVerdict(json, result, own, file, (paint) => resultText(result, paint))
-  if (verdict === 'INDETERMINATE') return EXIT.indeterminate
-  return verdict === 'CONFIRMED' && outcome === 'verified' ? EXIT.ok : EXIT.refuted
+  return exitOf(standing)
 }
 
 function reportCapture(

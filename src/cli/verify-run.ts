@@ -27,6 +27,7 @@ export function declare(command: Command): void {
     .option('--capture-baseline <file>', 'before the write: save what the records hold', nonEmpty)
     .option('--baseline <file>', 'after the write: judge it against that file, which works once', nonEmpty)
     .optionsGroup('For the receipt:')
+    .option('--sign-key <file>', 'also write it signed, with this key from make-key', nonEmpty)
     .option('--run-record <file>', 'who ran the write; its executor_id is the actor', nonEmpty)
     .option('--authorization-ref <ref>', 'what authorised the write', nonEmpty)
     .option('--approver <file>', 'who approved it; must not be the executor', nonEmpty)
@@ -51,6 +52,8 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   if (flags.timeoutS && command.length === 0) {
     throw usageError('--timeout-s limits a COMMAND, and there is none', 'Leave it out.')
   }
+  if (flags.signKey && !flags.out)
+    throw usageError('--sign-key signs a receipt, and there is none', 'Add --out DIR.')
   const { runSteps } = await import('./verify-run-steps.js')
   return runSteps(invocation)
 }

@@ -44,6 +44,7 @@ export interface ReceiptParts {
 const RECEIPT_VERSION = 'openadapt.effect-receipt/v1'
 const RECEIPT_FILE = 'effect-receipt.json'
 const SALT_FILE = 'effect-receipt.salt'
+export const SIGNED_FILE = 'receipts.dsse.jsonl'
 
 export function issueReceipt(write: Write, summary: CheckSummary, provenance: Provenance = {}): ReceiptParts {
   const { contract } = write
@@ -96,7 +97,7 @@ export async function writeReceipt(
 export async function setReceiptAside(folder: string, executionId?: string): Promise<void> {
   const text = await readFile(join(folder, RECEIPT_FILE), 'utf8').catch(() => '')
   if (executionId !== undefined && text.includes(`"execution_id": ${JSON.stringify(executionId)}`)) return
-  await keepEarlier(folder, [RECEIPT_FILE, SALT_FILE])
+  await keepEarlier(folder, [RECEIPT_FILE, SALT_FILE, SIGNED_FILE])
 }
 
 function evidenceOf(

@@ -104,7 +104,8 @@ export function agentOf(url) {
       const isJson = typeof body === 'object'
       const has = (name) => headers.some((one) => one.toLowerCase() === name)
       const all = [
-        ...['Host', 'desk'],
+        'Host',
+        'desk',
         ...(has('x-clerk') ? [] : ['X-Clerk', '7']),
         ...(has('content-type')
           ? []

@@ -4,7 +4,8 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { loadKey, makeKey } from '../../src/signing/keys.js'
 import { chainText, checkChain } from '../../src/signing/receipt-chain.js'
-import { project } from '../support/cli.js'
+import { project, readback } from '../support/cli.js'
+import { deskProject } from './desk.js'
 
 const { privateKey, publicKey } = generateKeyPairSync('ed25519')
 const chain = (id = 'task', key = privateKey) =>
@@ -73,4 +74,28 @@ test('a new key is private, stays out of git, and never replaces another', async
   )
   await expect(makeKey(file)).rejects.toMatchObject({ code: 'file-exists' })
   await expect(loadKey(`${file}.pub`, 'private')).rejects.toMatchObject({ code: 'invalid-key' })
+})
+
+test('verify-run signs its receipt, and the check can require a confirmed one', async () => {
+  const { dir } = await deskProject()
+  const run = (...args) => readback(args, { cwd: dir })
+  await makeKey(join(dir, 'k'))
+  const flags = [
+    '--verify',
+    'move.yaml',
+    '--param',
+    'ticket=1',
+    '--param',
+    'state=closed',
+    '--out',
+    'out',
+    '--sign-key',
+    'k',
+  ]
+  expect((await run('verify-run', ...flags, '--', 'true')).code).toBe(1)
+  const check = ['check-receipt', 'out/receipts.dsse.jsonl', '--key', 'k.pub']
+  expect([await run(...check), await run(...check, '--require-confirmed')]).toMatchObject([
+    { code: 0, stdout: expect.stringMatching(/Genuine.*REFUTED/) },
+    { code: 1 },
+  ])
 })

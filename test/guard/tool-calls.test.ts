@@ -116,3 +116,9 @@ test.each([
 ])('%s could be a call that the gateway does not see', (text) => {
   expect(readMessage(Buffer.from(text)).is).toBe('unclear')
 })
+
+test('shadow judges a tool call, and changes no answer', async () => {
+  const { call, end } = await connected('shadow', 'sse')
+  expect(await call('open', { title: 'faulty' })).toBe('2')
+  expect(await end('report.json')).toMatchObject({ items: [{ kind: 'open', final: 'REFUTED' }] })
+})

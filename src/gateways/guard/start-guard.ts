@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { keepEarlier } from '../../files/keep-earlier.js'
 import { writeAtomic, writeJson } from '../../files/write-atomic.js'
 import { problemOf } from '../../monitor/monitor.js'
+import { SIGNED_FILE } from '../../monitor/receipt.js'
 import { startProxy } from '../../proxy/start-proxy.js'
 import { junitXml } from '../../render/junit.js'
 import { chainText } from '../../signing/receipt-chain.js'
@@ -44,7 +45,7 @@ export interface RunningGuard {
 export const TASK_FILES = {
   result: 'task.json',
   junit: 'junit.xml',
-  receipts: 'receipts.dsse.jsonl',
+  receipts: SIGNED_FILE,
 } as const
 
 /** Starts a proxy that lets only the task's writes through, and each of them once. Throws `InputError`. */
@@ -111,7 +112,7 @@ export async function startGuard(options: GuardOptions): Promise<RunningGuard> {
       state: () =>
         state.stop ? { status: 'stopped', ...state.stop } : { status: guard.isHolding ? 'holding' : 'open' },
       async release(by) {
-        if (state.stop) state.record({ is: 'released', by, at: new Date().toISOString() })
+        if (state.stop && !finished) state.record({ is: 'released', by, at: new Date().toISOString() })
       },
       finish: () => (finished ??= end().finally(close)),
     }

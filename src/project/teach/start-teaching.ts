@@ -33,6 +33,8 @@ export interface TeachOptions {
   readonly project: Project
   /** A port on loopback; 0 picks a free one. By default the project's. */
   readonly listen?: number | undefined
+  /** In place of the project's. */
+  readonly upstream?: string | undefined
   /** The id under which every write is made. */
   readonly actor?: string | undefined
   /** How long a new kind of write is watched for late rows. */
@@ -58,12 +60,13 @@ const MAX_THREADS = 4
 export async function startTeaching({
   project,
   listen,
+  upstream: given,
   actor,
   settleS = SETTLE_S,
   onEvent = () => {},
 }: TeachOptions): Promise<Teaching> {
   const settings = await project.settings()
-  const { upstream, listen: port, upstreamTimeoutS } = proxySettingsOf(settings, { listen })
+  const { upstream, listen: port, upstreamTimeoutS } = proxySettingsOf(settings, { listen, upstream: given })
   await requirePrivateDir(project)
   const problem = (error: unknown, about = ''): void => {
     const text = error instanceof InputError ? `${error.message}. ${error.hint}` : messageOf(error)

@@ -54,7 +54,7 @@ const ADAPTERS = {
 /** The verdicts that the adapters give, each with the names of those that give it. */
 async function verdicts({ timeout_s, ...database }, rows) {
   const owed = rows.some(([, sql]) => sql === HISTORY) ? OWES_HISTORY : {}
-  const { db, contract, text } = await shop({ effect: { timeout_s }, database, frame: owed })
+  const { db, contract, text } = await shop({ effect: { timeout_s }, database, frame: owed, pollS: 0.25 })
   const found = {}
   for (const [name, adapter] of Object.entries(ADAPTERS)) {
     await db.exec(RESET)

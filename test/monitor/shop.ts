@@ -31,7 +31,7 @@ export function orderContract(url, changes = {}) {
     ...changes.effect,
   }
   const frame = { database: { settle_s: 0.01, ...changes.database }, ...changes.frame }
-  const verifier = { kind: 'database', url, poll_interval_s: 0.01 }
+  const verifier = { kind: 'database', url, poll_interval_s: changes.pollS ?? 0.01 }
   return JSON.stringify({ verifier, effects: [effect], frame, ...changes.top }, null, 1)
 }
 

@@ -14,6 +14,9 @@ const MAX_CHARS = BRIEF.valueChars
 const LEAD_CHARS = 60
 const ORDER: readonly RowView['status'][] = ['wrong', 'missing', 'stray', 'unowned', 'expected', 'allowed']
 
+const UNCOMPARED =
+  'So many writes were stopped at once that these rows were kept without the expected values.'
+
 const COVERAGE: Readonly<Record<WriteEvidence['coverage'], readonly string[]>> = {
   own: [],
   shared: ['Other writes ran at the same time, and some of these rows may be theirs.'],
@@ -27,8 +30,10 @@ export function explain(evidence: WriteEvidence): Explanation {
   const all = [...rows.map(movedView), ...(stop?.missing ?? []).map(missingView)].sort(
     (a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status),
   )
+  const view = writeView(evidence, all.slice(0, MAX_ROWS), Math.max(0, all.length - MAX_ROWS))
   return {
-    ...writeView(evidence, all.slice(0, MAX_ROWS), Math.max(0, all.length - MAX_ROWS)),
+    ...view,
+    notes: [...view.notes, ...(stop?.isUncompared ? [UNCOMPARED] : [])],
     verdict,
     cause: stop && causeTitle(causes[0]?.code),
     reasons: causes.map(({ text }) => text),

@@ -12,7 +12,7 @@ import type { RecordedExchange } from '../recording/recording.js'
 import { requestOf } from '../recording/request-of.js'
 import { Secrets } from '../recording/secrets.js'
 import { BRIEF, FULL, paramsWithin, rowsWithin } from './bounds.js'
-import { compareRows } from './compare-rows.js'
+import { type Comparison, compareRows } from './compare-rows.js'
 import { EvidenceMask } from './mask-evidence.js'
 import type { MovedRow, WriteEvidence } from './write-evidence.js'
 
@@ -29,23 +29,22 @@ export interface JudgedWrite
   readonly http?: { readonly exchanges: readonly Exchange[]; readonly upstream: string }
 }
 
-/** A confirmed write keeps a few rows as they moved. A stop keeps them whole, with what the check made of each. */
-export async function gatherEvidence(judged: JudgedWrite): Promise<WriteEvidence> {
+/** Beyond this, the transactions that are nobody's are not listed one by one. */
+const MAX_UNOWNED = 100
+
+/**
+ * A stop keeps its rows whole, with what the check made of each. A confirmed write keeps a few rows as they moved, which
+ * costs far less, and so does a stop if the gateway `isHurried`.
+ */
+export async function gatherEvidence(judged: JudgedWrite, isHurried = false): Promise<WriteEvidence> {
   const { write, conclusion, http: _http, requests, ...head } = judged
   const isStop = head.verdict !== 'CONFIRMED'
-  const bounds = isStop ? FULL : BRIEF
+  const isFull = isStop && !isHurried
+  const bounds = isFull ? FULL : BRIEF
   const secrets = secretsOf(judged)
-  const exchanges = isStop ? await exchangesOf(judged, secrets) : []
-  const observation = conclusion.observation && {
-    ...conclusion.observation,
-    periods: [mergeAll(conclusion.observation.periods)],
-  }
-  const period = observation?.periods[0]
-  const { rows: own, missing } =
-    isStop && write && observation
-      ? await compareRows(write, observation, conclusion.snapshot)
-      : { rows: write && observation ? movedRows(write, observation) : [], missing: [] }
-  const all = withUnowned(own, conclusion)
+  const exchanges = isFull || !write ? await exchangesOf(judged, secrets) : []
+  const coverage = coverageOf(conclusion)
+  const { rows: all, missing, period, unlisted } = await rowsOf(judged, isFull, coverage === 'shared')
   const listed = rowsWithin(all, { ...bounds, chars: Infinity })
   const names = new Set([...listed, ...missing].map(({ table }) => table))
   const tables = period?.tables.filter(({ name }) => names.has(name)) ?? []
@@ -54,25 +53,48 @@ export async function gatherEvidence(judged: JudgedWrite): Promise<WriteEvidence
     listed.map((row) => mask.moved(row)),
     bounds,
   )
-  const unlisted = (period?.overflow ?? []).reduce(
-    (sum, one) => sum + one.added + one.changed + one.removed,
-    0,
-  )
   return {
     ...head,
     requests: requests.map((request) => ({ ...request, path: mask.text(request.path) })),
     sent: paramsWithin(mask.params(write ? sentBy(write) : await fieldsOf(exchanges)), bounds),
     rows,
     rowsLeftOut: all.length - rows.length + unlisted,
-    coverage: coverageOf(period, conclusion),
+    coverage,
     ...(isStop && {
       stop: {
         missing: missing.map((row) => mask.missing(row)),
         period: period && withoutRows({ ...period, tables }),
-        exchanges: JSON.stringify(exchanges).length <= bounds.chars ? exchanges : [],
+        exchanges: period && JSON.stringify(exchanges).length <= bounds.chars ? exchanges : [],
+        ...(period && isHurried && { isUncompared: true }),
       },
     }),
   }
+}
+
+async function rowsOf(
+  { write, conclusion }: JudgedWrite,
+  isFull: boolean,
+  isShared: boolean,
+): Promise<Comparison & { period?: Period; unlisted: number }> {
+  if (!write || !conclusion.observation) return { rows: [], missing: [], unlisted: 0 }
+  const { periods } = conclusion.observation
+  // A window that many writes share holds all their rows, and adding those up for each write would be most of the work.
+  const [first] = periods as [Period]
+  const period =
+    isShared && !isFull ? { ...first, changes: first.changes.slice(0, BRIEF.rows) } : mergeAll(periods)
+  const skipped =
+    isShared && !isFull ? sumOf(periods, ({ changes }) => changes.length) - period.changes.length : 0
+  const observation = { ...conclusion.observation, periods: [period] }
+  const { rows, missing } = isFull
+    ? await compareRows(write, observation, conclusion.snapshot)
+    : { rows: movedRows(write, observation), missing: [] }
+  const unlisted =
+    skipped + sumOf(period.overflow, ({ added, changed, removed }) => added + changed + removed)
+  return { rows: withUnowned(rows, conclusion), missing, period, unlisted }
+}
+
+function sumOf<T>(items: readonly T[], count: (item: T) => number): number {
+  return items.reduce((sum, item) => sum + count(item), 0)
 }
 
 function secretsOf({ write, http }: JudgedWrite): Secrets {
@@ -112,7 +134,7 @@ function withUnowned(
   rows: readonly MovedRow[],
   { transactions }: JudgedWrite['conclusion'],
 ): readonly MovedRow[] {
-  const changes = transactions?.unowned.flatMap((commit) => commit.changes) ?? []
+  const changes = transactions?.unowned.slice(0, MAX_UNOWNED).flatMap((commit) => commit.changes) ?? []
   if (changes.length === 0) return rows
   const [unowned, judged] = [new Set(changes.map(rowIdentity)), new Set(rows.map(rowIdentity))]
   return [...rows, ...changes.filter((change) => !judged.has(rowIdentity(change)))].map((row) =>
@@ -120,16 +142,20 @@ function withUnowned(
   )
 }
 
-function coverageOf(
-  period: Period | undefined,
-  { overlapped, transactions }: JudgedWrite['conclusion'],
-): WriteEvidence['coverage'] {
-  if (!period) return 'none'
+function coverageOf({
+  observation,
+  overlapped,
+  transactions,
+}: JudgedWrite['conclusion']): WriteEvidence['coverage'] {
+  if (!observation) return 'none'
+  const { periods } = observation
   const isShared = transactions
-    ? transactions.own.some(({ isMerged }) => isMerged)
-    : overlapped || period.unjudgedWrites
+    ? transactions.own.some(({ isMerged }) => isMerged) || transactions.unowned.length > MAX_UNOWNED
+    : overlapped || periods.some(({ unjudgedWrites }) => unjudgedWrites)
   if (isShared) return 'shared'
-  return period.gaps.length > 0 || period.changes.some(({ uncompared }) => uncompared) ? 'partial' : 'own'
+  const hasGap = ({ gaps, changes }: Period): boolean =>
+    gaps.length > 0 || changes.some(({ uncompared }) => uncompared)
+  return periods.some(hasGap) ? 'partial' : 'own'
 }
 
 function withoutRows({

@@ -47,6 +47,8 @@ export interface StopEvidence {
   readonly missing: readonly MissingRow[]
   /** The rest of its period. `tables` has only those in which rows moved. */
   readonly period?: Omit<Period, 'changes' | 'transactions'> | undefined
+  /** It came amid a flood of stops, and so was kept as briefly as a confirmed write, with no findings. */
+  readonly isUncompared?: true
   /** As a recording holds them. */
   readonly exchanges: readonly RecordedExchange[]
 }

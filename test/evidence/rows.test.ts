@@ -2,8 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { saveExample, whyNoExample } from '../../src/evidence/example-of.js'
-import { withoutVerdict } from '../../src/evidence/explain.js'
-import { loadContract, loadRecording } from '../../src/index.js'
+import { explain, withoutVerdict } from '../../src/evidence/explain.js'
+import { gatherEvidence } from '../../src/evidence/gather-evidence.js'
+import { loadContract, loadRecording, parseContract } from '../../src/index.js'
+import { emptyPeriod } from '../../src/model/observation.js'
+import { contract as orderContract } from '../shadow/shop.js'
 import { shopWithEvidence } from './shop.js'
 
 const marked = (row) => row.cells.filter(({ mark }) => mark === 'wrong' || mark === 'unexplained')
@@ -139,4 +142,27 @@ test('a stop becomes a recording of the database as it was then', async () => {
     orders: { num: '1' },
     city: 'Oslo',
   })
+})
+
+test('a stop in a shared window says so, and one in a flood keeps a few rows and no findings', async () => {
+  const contract = parseContract(orderContract('shop.db'), { file: 'order.yaml', env: {} })
+  const added = (id) => ({ table: 'audit', change: 'added', key: { id }, columns: ['id'], after: { id } })
+  const periods = ['a', 'b'].map((name) => ({
+    ...emptyPeriod(0, 0),
+    changes: Array.from({ length: 40 }, (_, at) => added(name + at)),
+  }))
+  const judged = {
+    id: 'a',
+    at: '2030-01-01T00:00:00.000Z',
+    verdict: 'INDETERMINATE',
+    causes: [],
+    requests: [],
+    write: { contract, params: {} },
+    conclusion: { overlapped: true, observation: { periods, reads: {}, surfaces: [] } },
+  }
+  const [full, brief] = [await gatherEvidence(judged), await gatherEvidence(judged, true)]
+  expect([full.coverage, full.rows.length, full.rows[0].finding.status]).toEqual(['shared', 80, 'stray'])
+  expect(whyNoExample(full)).toContain('could not be told')
+  expect([brief.rows.length, brief.rowsLeftOut, brief.rows[0].finding]).toEqual([40, 40, undefined])
+  expect(explain(brief).notes.join(' ')).toMatch(/may be theirs.*40 more rows.*without the expected values/)
 })

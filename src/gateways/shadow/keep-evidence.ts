@@ -6,12 +6,18 @@ import type { WriteEvidence } from '../../evidence/write-evidence.js'
 import type { ShadowConclusion } from './conclusion.js'
 import type { ShadowWrite } from './shadow-write.js'
 
+/** Explaining stops may take this share of the time, and this much at once, so that a flood of them cannot hold verdicts up. */
+const STOP_SHARE = 0.2
+const STOP_BURST_MS = 2000
+
 /** Gathers each write's evidence, and stores that of one poll's verdicts in one transaction. */
 export class EvidenceKeeper {
   readonly #store: EvidenceStore
   readonly #upstream: string
   readonly #onError: (error: unknown) => void
   readonly #unstored: WriteEvidence[] = []
+  /** By `performance.now()`: when the time that stops have taken will have been earned. */
+  #earnedAt = 0
 
   constructor(store: EvidenceStore, upstream: string, onError: (error: unknown) => void) {
     this.#store = store
@@ -25,23 +31,30 @@ export class EvidenceKeeper {
     { intent, attempts, arrivedAt }: ShadowWrite,
     conclusion: ShadowConclusion,
   ): Promise<void> {
-    const evidence = await gatherEvidence({
-      id,
-      at: new Date(arrivedAt).toISOString(),
-      kind: intent?.route?.name,
-      checkFile: intent?.route && resolve(intent.route.contract.file),
-      verdict: conclusion.verdict === 'UNCERTAIN' ? 'INDETERMINATE' : conclusion.verdict,
-      causes: conclusion.causes,
-      actor: intent?.actor,
-      requests: attempts.map(({ method, path, status }) => ({
-        method,
-        path: withoutTokens(path),
-        status: status ?? null,
-      })),
-      write: intent?.write,
-      conclusion,
-      http: { exchanges: attempts.flatMap(({ exchange }) => exchange ?? []), upstream: this.#upstream },
-    })
+    const startedAt = performance.now()
+    const isHurried = this.#earnedAt - startedAt > STOP_BURST_MS / STOP_SHARE
+    const evidence = await gatherEvidence(
+      {
+        id,
+        at: new Date(arrivedAt).toISOString(),
+        kind: intent?.route?.name,
+        checkFile: intent?.route && resolve(intent.route.contract.file),
+        verdict: conclusion.verdict === 'UNCERTAIN' ? 'INDETERMINATE' : conclusion.verdict,
+        causes: conclusion.causes,
+        actor: intent?.actor,
+        requests: attempts.map(({ method, path, status }) => ({
+          method,
+          path: withoutTokens(path),
+          status: status ?? null,
+        })),
+        write: intent?.write,
+        conclusion,
+        http: { exchanges: attempts.flatMap(({ exchange }) => exchange ?? []), upstream: this.#upstream },
+      },
+      isHurried,
+    )
+    if (evidence.stop && !isHurried)
+      this.#earnedAt = Math.max(this.#earnedAt, startedAt) + (performance.now() - startedAt) / STOP_SHARE
     if (this.#unstored.push(evidence) === 1) setImmediate(() => this.#flush())
   }
 

@@ -32,18 +32,19 @@ export async function openPage(
   return startPage({ ...sources, port: pagePort })
 }
 
-export function pageLine(page: Page | undefined): string {
-  return page ? `Page: ${page.url}\n` : ''
+export function pageLine(page: Page | undefined, view = ''): string {
+  return page ? `Page: ${page.url}${view}\n` : ''
 }
 
-/** For a command that does nothing else until Ctrl-C. */
+/** For a command that does nothing else until Ctrl-C. `view` is the fragment that the link opens. */
 export async function servePage(
   { flags, signal, finishFirst }: Invocation<PageFlags>,
   sources: PageSources,
+  view = '',
 ): Promise<void> {
   const page = await openPage(flags, sources)
   finishFirst('Closing the page.')
-  print(`${pageLine(page)}Open that link in a browser. Ctrl-C ends it.\n`)
+  print(`${pageLine(page, view)}Open that link in a browser. Ctrl-C ends it.\n`)
   if (!signal.aborted) await once(signal, 'abort')
   await page?.close()
 }

@@ -163,8 +163,16 @@ export async function runShadow(
   invocation.finishFirst('Finishing the pending checks. Ctrl-C again gives them up.')
   let page: Page | undefined
   try {
-    if (evidence)
-      page = await openPage(invocation.flags, { mode: 'shadow', proxyUrl: shadow.url, evidence, config, out })
+    const project = invocation.flags.config ? undefined : (await import('../kinds/project.js')).findProject()
+    if (evidence ?? project)
+      page = await openPage(invocation.flags, {
+        mode: 'shadow',
+        proxyUrl: shadow.url,
+        project,
+        evidence,
+        config,
+        out,
+      })
     await front.serve(
       shadow.url,
       (line) => print(line + pageLine(page)),

@@ -1,13 +1,15 @@
 import { once } from 'node:events'
 import type { Command } from 'commander'
+import type { Page } from '../web/start-page.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { amountOf, nonEmpty, port } from './flags.js'
 import { type FrontFlags, frontOf, mcpOption } from './front.js'
 import { paint, print } from './output.js'
+import { declarePageFlags, openPage, type PageFlags, pageLine } from './page.js'
 import { withProgress } from './progress.js'
 import { runWrapped } from './run-wrapped.js'
 
-interface Flags extends FrontFlags {
+interface Flags extends FrontFlags, PageFlags {
   readonly actor?: string
   readonly listen?: number
   readonly settleS?: number
@@ -29,6 +31,7 @@ export function declare(command: Command): void {
       'how long to watch a new kind of write for late rows (default: 3)',
       amountOf('seconds', 20),
     )
+  declarePageFlags(command, '--no-page')
 }
 
 export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
@@ -54,16 +57,18 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
     }),
   )
   finishFirst('Finishing the checks. Ctrl-C again leaves that to the next run; the examples are kept.')
+  let page: Page | undefined
   try {
-    await front.serve(teaching.url, print, async (url) => {
+    page = await openPage(flags, { mode: 'teach', proxyUrl: teaching.url, project, teaching })
+    await front.serve(teaching.url, (line) => print(line + pageLine(page)), async (url) => {
       if (command.length > 0) return runWrapped(command, { env: { READBACK_PROXY_URL: url }, signal })
-      print('Use the app at that address, and save each kind of thing a few times. Ctrl-C ends it.\n')
+      print('Use the app through the first address, and save each kind of thing a few times. Ctrl-C ends it.\n')
       return signal.aborted || once(signal, 'abort')
     })
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {
-    await teaching.finish()
+    await Promise.all([teaching.finish(), page?.close()])
   }
   await project.tables().catch(() => undefined)
   print(`\n${kindsText(await listKinds(project), paint)}`)

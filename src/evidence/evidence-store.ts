@@ -1,6 +1,7 @@
 import type Sqlite from 'better-sqlite3'
 import type { Verdict } from '../model/judgment.js'
 import type { ReasonCode } from '../model/reason.js'
+import { causeText } from '../render/cause-title.js'
 import { openEvidenceFile } from './evidence-file.js'
 import type { WriteEvidence } from './write-evidence.js'
 
@@ -132,7 +133,8 @@ export class EvidenceStore {
 
   #insert(evidence: WriteEvidence): void {
     const { id, at, kind = '', verdict, causes, requests } = evidence
-    const { code = '', about = '', text: reason = '' } = causes[0] ?? {}
+    const { code = '', about = '' } = causes[0] ?? {}
+    const reason = causes[0] ? causeText(causes[0]) : ''
     const cause = this.#sql(
       `INSERT INTO causes (kind, verdict, code, about, reason, count, latest) VALUES (?, ?, ?, ?, ?, 1, ?)
        ON CONFLICT DO UPDATE SET count = count + 1, reason = excluded.reason, latest = excluded.latest RETURNING id`,

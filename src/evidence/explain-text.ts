@@ -35,9 +35,7 @@ function rowLines({ table, key, change, status, finding, rule, cells }: RowView,
   const mark =
     status && (isFine ? paint.green : status === 'unowned' ? paint.yellow : paint.red)(MARKS[status])
   const title = printable(`${table}${key && ` (${key})`}: ${status === 'missing' ? 'not ' : ''}${change}`)
-  const isShown = (one: CellView): boolean =>
-    change !== 'changed' || one.before !== undefined || one.source !== undefined
-  const shown = isFine ? [] : cells.filter(isShown)
+  const shown = isFine ? [] : cells.filter(({ isStill }) => !isStill)
   const width = Math.max(0, ...shown.map(({ column }) => column.length))
   const hidden = isFine ? 0 : cells.length - shown.length
   return [

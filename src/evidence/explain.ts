@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from 'node:path'
-import { cell, isBytes, isList, type Param, type Row, textOf, type Value } from '../model/value.js'
-import { causeTitle } from '../render/cause-title.js'
+import { cell, isBytes, isList, isNumber, type Param, type Row, textOf, type Value } from '../model/value.js'
+import { causeText, causeTitle } from '../render/cause-title.js'
 import { nextStep } from '../render/next-step.js'
 import { counted, printable } from '../render/terminal.js'
 import { BRIEF, paramsWithin, rowsWithin } from './bounds.js'
@@ -36,7 +36,7 @@ export function explain(evidence: WriteEvidence): Explanation {
     notes: [...view.notes, ...(stop?.isUncompared ? [UNCOMPARED] : [])],
     verdict,
     cause: stop && causeTitle(causes[0]?.code),
-    reasons: causes.map(({ text }) => text),
+    reasons: causes.map(causeText),
     checkFile: checkFile && shortPath(checkFile),
     nextStep: stop && nextStep(causes[0]?.code),
   }
@@ -96,6 +96,7 @@ function movedView(row: MovedRow): RowView {
     const hasMoved = change === 'removed' || row.columns.includes(column)
     const test = finding?.tests.find((one) => one.column === column)
     const view = cellView(column, hasMoved ? cell(before, column) : undefined, cell(after, column), test)
+    if (!hasMoved && view.mark !== 'wrong' && change === 'changed') return { ...view, isStill: true }
     return finding?.unexplained.includes(column) ? { ...view, mark: 'unexplained' } : view
   })
   return {
@@ -163,6 +164,9 @@ function cellView(
   test?: ColumnTest,
 ): CellView {
   const [first] = test?.expected ?? []
+  // A form sends every number as text, which is no difference.
+  const likeStored = (value: Value): Value =>
+    isNumber(stored) && typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value) ? { num: value } : value
   const from = test?.holds === false ? firstDifference(first, stored) - LEAD_CHARS : 0
   const text = (value: Value | undefined): string | undefined =>
     value === undefined ? undefined : valueText(value, from)
@@ -170,7 +174,7 @@ function cellView(
     column,
     before: text(before),
     stored: text(stored),
-    expected: test?.expected?.length ? test.expected.map(text).join(' or ') : undefined,
+    expected: test?.expected?.length ? test.expected.map(likeStored).map(text).join(' or ') : undefined,
     source: test?.source,
     mark: test?.holds === undefined ? undefined : test.holds ? 'holds' : 'wrong',
     line: test?.line,

@@ -45,6 +45,8 @@ export interface CellView {
   /** What the rule asks for, in words. */
   readonly source?: string | undefined
   readonly mark?: 'wrong' | 'unexplained' | 'holds' | undefined
+  /** It is a column of a changed row that neither moved nor is objected to. */
+  readonly isStill?: boolean
   /** Of the check's file. */
   readonly line?: number | undefined
 }

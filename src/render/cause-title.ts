@@ -1,4 +1,4 @@
-import type { ReasonCode } from '../model/reason.js'
+import type { Reason, ReasonCode } from '../model/reason.js'
 
 const TITLES: Readonly<Record<ReasonCode, string>> = {
   'record-missing': 'The record did not land',
@@ -33,4 +33,10 @@ const TITLES: Readonly<Record<ReasonCode, string>> = {
 /** A cause in a few plain words, to stand above its reason. */
 export function causeTitle(code: ReasonCode | undefined): string {
   return (code && TITLES[code]) ?? 'Not confirmed'
+}
+
+/** An effect's reason starts with the effect's name, which is needless where the sentence has that name too. */
+export function causeText({ text, about, ofEffect }: Reason): string {
+  const rest = text.slice(`${about}: `.length)
+  return ofEffect && text.startsWith(`${about}: `) && rest.split(' ').includes(about ?? '') ? rest : text
 }

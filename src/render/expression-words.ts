@@ -1,11 +1,36 @@
-import type { Expression } from '../contract/expression.js'
+import type { Expression, Transform } from '../contract/expression.js'
 import { textOf } from '../model/value.js'
+
+const TRANSFORMS: Readonly<Partial<Record<Transform['name'], string>>> = {
+  trim: 'without the spaces at its ends',
+  lower: 'in lower case',
+  upper: 'in upper case',
+  capitalize_words: 'with each word capitalised',
+  crlf: 'with Windows line ends',
+  lf: 'with Unix line ends',
+  slug: 'as a slug',
+  html: 'escaped as HTML',
+  number: 'as a number',
+  amount: 'as a number',
+  flag: 'as yes or no',
+  count: 'counted',
+  empty_as_null: 'or NULL if that is empty',
+  scale: 'in another unit',
+  cut: 'cut short',
+  time: 'as a time',
+  date: 'as a date',
+  map: 'as its code',
+  md5: 'hashed',
+  sha1: 'hashed',
+  sha256: 'hashed',
+}
 
 /** What an expression asks of a column, for a reader who does not know the contract's language. */
 export function expressionWords(expression: Expression): string {
-  const transforms = (expression.transforms ?? []).map(({ name }) => name.replaceAll('_', ' '))
-  const changed = transforms.length > 0 ? `, after ${transforms.join(', ')}` : ''
-  return `${sourceWords(expression)}${changed}${expression.optional ? ', or unchanged' : ''}`
+  const changes = (expression.transforms ?? []).map(
+    ({ name }) => `, ${TRANSFORMS[name] ?? `converted (${name})`}`,
+  )
+  return `${sourceWords(expression)}${changes.join('')}${expression.optional ? ', or unchanged' : ''}`
 }
 
 function sourceWords(expression: Expression): string {

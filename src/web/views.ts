@@ -13,7 +13,7 @@ export interface GuardState {
 
 /** What every view shows around itself. A part that is absent has no tab. */
 export interface Overview {
-  readonly mode: 'teach' | 'shadow' | 'guard' | 'demo' | 'review'
+  readonly mode: 'teach' | 'shadow' | 'guard' | 'demo' | 'review' | 'explain'
   readonly proxyUrl?: string | undefined
   readonly hasKinds: boolean
   readonly hasReview: boolean

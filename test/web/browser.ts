@@ -8,6 +8,7 @@ export function pageBrowser() {
   afterAll(async () => (await launched)?.close())
   const newTab = async () => {
     const tab = await (await (launched ??= launchBrowser())).context.newPage()
+    tab.setDefaultTimeout(90_000)
     onTestFinished(() => tab.close())
     return tab
   }

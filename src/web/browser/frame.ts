@@ -16,12 +16,18 @@ export interface Frame {
   readonly dismiss: () => void
 }
 
-const MODES = { teach: 'Teaching', shadow: 'Shadow', guard: 'Guard', demo: 'Demo', review: 'Review' }
+const MODES = {
+  teach: 'Teaching',
+  shadow: 'Shadow',
+  guard: 'Guard',
+  demo: 'Demo',
+  review: 'Review',
+  explain: 'Past verdicts',
+}
 const LABELS = { kinds: 'Kinds', stops: 'Stops', writes: 'All writes', review: 'Blind review' }
 
-export function tabsOf({ mode, hasKinds, hasReview, counts }: Overview): TabName[] {
-  const hasVerdicts = counts && (mode !== 'teach' || Object.values(counts).some((count) => count > 0))
-  const has = { kinds: hasKinds, stops: hasVerdicts, writes: hasVerdicts, review: hasReview }
+export function tabsOf({ hasKinds, hasReview, counts }: Overview): TabName[] {
+  const has = { kinds: hasKinds, stops: counts, writes: counts, review: hasReview }
   return (Object.keys(has) as TabName[]).filter((tab) => has[tab])
 }
 

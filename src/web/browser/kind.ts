@@ -135,7 +135,12 @@ function landings({ landings: all, request }: KindView): Child {
       'tr',
       {},
       h('th', { scope: 'row' }, param),
-      hasExamples && h('td', { 'data-label': 'Example' }, example && h('code.value', {}, example)),
+      hasExamples &&
+        h(
+          'td',
+          { 'data-label': 'Example' },
+          example === '' ? h('span.soft', {}, 'empty') : example && h('code.value', {}, example),
+        ),
       h(
         'td',
         { 'data-label': 'Lands in' },
@@ -164,13 +169,18 @@ function landings({ landings: all, request }: KindView): Child {
 }
 
 function rules({ rows }: KindView): Child {
-  const cards = rows.map(({ table: name, sentence: text, columns }) => {
+  const cards = rows.map(({ table: name, sentence: text, columns }, at) => {
     const title = [h('span.title', {}, h('b', {}, name)), h('span.finding', {}, text)]
     if (columns.length === 0) return h('div.card.row', {}, h('div.summary', {}, title))
     const cells = columns.map(({ column, words }) =>
       h('tr', {}, h('th', { scope: 'row' }, column), h('td', {}, words)),
     )
-    return h('details.card.row', {}, h('summary', {}, title), table(['Column', 'Must hold'], cells, 'cells'))
+    return h(
+      'details.card.row',
+      { open: at === 0 },
+      h('summary', {}, title),
+      table(['Column', 'Must hold'], cells, 'cells'),
+    )
   })
   return (
     rows.length > 0 &&

@@ -51,7 +51,7 @@ async function load(): Promise<void> {
     const { pathname, searchParams: query } = new URL(`${location.origin}/${hash.slice(2)}`)
     const [name, ...path] = pathname.split('/').filter(Boolean).map(decodeURIComponent)
     const tabs = tabsOf(overview)
-    const home = overview.mode !== 'teach' && tabs.includes('stops') ? 'stops' : (tabs[0] ?? 'stops')
+    const home = tabs.includes('stops') ? 'stops' : (tabs[0] ?? 'stops')
     const tab = tabs.find((one) => one === name) ?? home
     const shell = shellOf(overview, tab === name ? path : [], query)
     const loaded = await orFailure(TABS[tab](shell))

@@ -36,11 +36,9 @@ function rowCard(row: RowView, at: number): HTMLElement {
   const { status, change, key, finding, rule } = row
   const tone = status && TONES[status]
   const isOpen = tone ? tone === 'bad' || tone === 'warn' : at < OPEN_ROWS
-  const isStill = (cell: CellView): boolean =>
-    change === 'changed' && cell.before === undefined && !cell.source
   const isMarked = ({ mark }: CellView): number => Number(mark === 'wrong' || mark === 'unexplained')
-  const cells = row.cells.filter((cell) => !isStill(cell)).sort((a, b) => isMarked(b) - isMarked(a))
-  const still = row.cells.filter(isStill)
+  const cells = row.cells.filter(({ isStill }) => !isStill).sort((a, b) => isMarked(b) - isMarked(a))
+  const still = row.cells.filter(({ isStill }) => isStill)
   return h(
     `details.card.row.${tone ?? ''}`,
     { open: isOpen },

@@ -121,10 +121,7 @@ function summary({ counts, proxyUrl, mode }: Overview, invitation: string): Chil
   const all = Object.entries(counts ?? {}) as [keyof typeof VERDICTS, number][]
   const total = all.reduce((sum, [, count]) => sum + count, 0)
   if (total === 0) {
-    const how =
-      mode === 'teach'
-        ? ['Approve a kind, and then run ', h('code', {}, 'readback shadow'), '.']
-        : ['Send the app its writes through ', proxyLink(proxyUrl), '.']
+    const how = ['Send the app its writes through ', proxyLink(proxyUrl), '.']
     return empty(
       'No write has been judged yet',
       h('p', {}, how, ' Each verdict appears here as it is reached.'),

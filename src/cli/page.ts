@@ -1,9 +1,11 @@
 import { once } from 'node:events'
 import type { Command } from 'commander'
+import type { ProjectConfig } from '../kinds/load-kinds.js'
 import type { PageSources } from '../web/api.js'
 import type { Page } from '../web/start-page.js'
 import type { Invocation } from './command.js'
 import { port } from './flags.js'
+import type { FrontFlags } from './front.js'
 import { print } from './output.js'
 
 export interface PageFlags {
@@ -22,14 +24,17 @@ export function declarePageFlags(
     .option('--page-port <port>', "the page's port on 127.0.0.1 (default: a free one)", port)
 }
 
-/** Starts the page, unless the flags say not to. Print `pageLine` once the command is ready. */
+/** Starts the page, unless the flags say not to, or it would have nothing to show. Print `pageLine` once the command is ready. */
 export async function openPage(
-  { page, pagePort }: PageFlags,
+  { page, pagePort, mcp }: PageFlags & FrontFlags,
   sources: PageSources,
 ): Promise<Page | undefined> {
-  if (!page) return undefined
+  const { config, evidence, guard } = sources
+  const project = sources.project ?? (config as Partial<ProjectConfig> | undefined)?.project
+  if (!page || !(project ?? evidence ?? guard)) return undefined
   const { startPage } = await import('../web/start-page.js')
-  return startPage({ ...sources, port: pagePort })
+  // Behind an MCP gateway, the proxy is not what clients talk to.
+  return startPage({ ...sources, project, port: pagePort, proxyUrl: mcp ? undefined : sources.proxyUrl })
 }
 
 export function pageLine(page: Page | undefined, view = ''): string {

@@ -163,16 +163,7 @@ export async function runShadow(
   invocation.finishFirst('Finishing the pending checks. Ctrl-C again gives them up.')
   let page: Page | undefined
   try {
-    const project = invocation.flags.config ? undefined : (await import('../kinds/project.js')).findProject()
-    if (evidence ?? project)
-      page = await openPage(invocation.flags, {
-        mode: 'shadow',
-        proxyUrl: shadow.url,
-        project,
-        evidence,
-        config,
-        out,
-      })
+    page = await openPage(invocation.flags, { mode: 'shadow', proxyUrl: shadow.url, evidence, config, out })
     await front.serve(
       shadow.url,
       (line) => print(line + pageLine(page)),

@@ -60,11 +60,17 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   let page: Page | undefined
   try {
     page = await openPage(flags, { mode: 'teach', proxyUrl: teaching.url, project, teaching })
-    await front.serve(teaching.url, (line) => print(line + pageLine(page)), async (url) => {
-      if (command.length > 0) return runWrapped(command, { env: { READBACK_PROXY_URL: url }, signal })
-      print('Use the app through the first address, and save each kind of thing a few times. Ctrl-C ends it.\n')
-      return signal.aborted || once(signal, 'abort')
-    })
+    await front.serve(
+      teaching.url,
+      (line) => print(line + pageLine(page)),
+      async (url) => {
+        if (command.length > 0) return runWrapped(command, { env: { READBACK_PROXY_URL: url }, signal })
+        print(
+          'Use the app through the first address, and save each kind of thing a few times. Ctrl-C ends it.\n',
+        )
+        return signal.aborted || once(signal, 'abort')
+      },
+    )
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {

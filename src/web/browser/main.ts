@@ -1,8 +1,8 @@
 import type { Failure, Overview } from '../views.js'
-import { patch } from './dom.js'
+import { h, patch } from './dom.js'
 import { frame, type TabName, tabsOf } from './frame.js'
 import { kindsTab } from './kinds-tab.js'
-import { failure, heading } from './parts.js'
+import { empty, failure, heading } from './parts.js'
 import { reviewTab } from './review-tab.js'
 import type { Screen, Shell, Tab } from './screen.js'
 import { get, orFailure, Refusal } from './server.js'
@@ -54,7 +54,7 @@ async function load(): Promise<void> {
     const home = tabs.includes('stops') ? 'stops' : (tabs[0] ?? 'stops')
     const tab = tabs.find((one) => one === name) ?? home
     const shell = shellOf(overview, tab === name ? path : [], query)
-    const loaded = await orFailure(TABS[tab](shell))
+    const loaded = tabs.length === 0 ? guardAlone : await orFailure(TABS[tab](shell))
     if (turn !== loads) return
     const screen = loaded instanceof Refusal ? () => failedScreen(loaded.failure) : loaded
     const hasMoved = shown !== undefined && shown.hash !== hash
@@ -66,6 +66,12 @@ async function load(): Promise<void> {
     outage = failureOf(error)
     draw()
   }
+}
+
+/** With no project and no evidence, there is only the banner. */
+function guardAlone(): Screen {
+  const text = 'This run keeps no evidence. If the guard stops the agent, you can release it here.'
+  return { title: 'Guard', detail: empty('The guard is running', h('p', {}, text)) }
 }
 
 function failedScreen(found: Failure): Screen {

@@ -5,6 +5,7 @@ import type { Rule } from '../contract/contract.js'
 import type { Selector } from '../contract/expression.js'
 import { rulesOf, selectorsOf } from '../contract/inputs.js'
 import { fits, hasValues, select, valuesOf } from '../judge/evaluate.js'
+import { surfaceCollateral } from '../judge/frame/surface-frame.js'
 import { unexplainedColumns } from '../judge/frame/unexplained.js'
 import { attempt, Indeterminate } from '../judge/indeterminate.js'
 import { judgeInContext, type Write } from '../judge/judge.js'
@@ -13,8 +14,9 @@ import { quotasOf } from '../judge/quotas.js'
 import type { Scope } from '../judge/scope.js'
 import type { Store } from '../judge/store.js'
 import type { WriteContext } from '../judge/write-context.js'
-import type { Judgment } from '../model/judgment.js'
+import type { Judgment, Move, RowMove, Verdict } from '../model/judgment.js'
 import { type ChangeKind, type Observation, type RowChange, readId } from '../model/observation.js'
+import type { ReasonCode } from '../model/reason.js'
 import { cell, pick } from '../model/value.js'
 import { rowsFor } from '../monitor/judge-with-reads.js'
 import { expressionWords } from '../render/expression-words.js'
@@ -24,6 +26,15 @@ import type { ColumnTest, Finding, MissingRow, MovedRow, RulePlace } from './wri
 /** Each row of a list is tested against each item to find the nearest, so long lists are not. */
 const MAX_PAIRS = 20_000
 const MAX_EXPECTED = 10
+const SHORTFALLS: readonly ReasonCode[] = ['related-missing', 'value-differs']
+const DOUBTS: readonly ReasonCode[] = [
+  'cannot-evaluate',
+  'rule-not-applied',
+  'lookup-failed',
+  'pin-differs',
+  'unreadable',
+  'actor-unknown',
+]
 
 export interface Comparison {
   readonly rows: readonly MovedRow[]
@@ -51,17 +62,27 @@ class Comparer {
   readonly #context: WriteContext
   /** The rules that did not hold. */
   readonly #failed: readonly Rule[]
+  /** The rules that the judge could not decide, so that their rows are no evidence either way. */
+  readonly #untested: readonly Rule[]
+  readonly #held: readonly Rule[]
+  readonly #strays: readonly Move[]
   readonly #scopes = new Map<Rule, readonly Scope[]>()
 
-  constructor(context: WriteContext, { causes }: Judgment) {
-    this.#context = context
-    const hasFailed = (rule: Rule): boolean =>
-      causes.some(
-        ({ about, code, ofEffect }) =>
-          about === rule.name &&
-          (ofEffect ? code !== 'rule-not-applied' : /^(related-missing|value-differs)$/.test(code)),
+  constructor(context: WriteContext, { causes, effects, frame }: Judgment) {
+    const { contract } = (this.#context = context)
+    const withVerdict = (verdict: Verdict): Rule[] =>
+      contract.effects.filter((_, at) => effects[at]?.verdict === verdict)
+    const withCause = (codes: readonly ReasonCode[]): Rule[] =>
+      contract.related.filter(({ name }) =>
+        causes.some(({ about, code }) => about === name && codes.includes(code)),
       )
-    this.#failed = rulesOf(context.contract).filter(hasFailed)
+    const follows = ({ name }: Rule): boolean =>
+      causes.some((one) => one.about === name && one.code === 'rule-not-applied')
+    const undecided = withVerdict('INDETERMINATE')
+    this.#strays = frame.moves
+    this.#held = [...withVerdict('CONFIRMED'), ...(context.effectsHeld ? contract.related : [])]
+    this.#failed = [...withVerdict('REFUTED').filter((rule) => !follows(rule)), ...withCause(SHORTFALLS)]
+    this.#untested = [...undecided, ...(undecided.length > 0 ? contract.related : withCause(DOUBTS))]
   }
 
   compare(): Comparison {
@@ -69,15 +90,20 @@ class Comparer {
     const records = Object.keys(contract.surfaces).flatMap(
       (name) => orUnknown(() => this.#context.surface(name).moved(span)) ?? [],
     )
+    const strays = surfaceCollateral(this.#context, new Set()).collateral.map(({ move }) => move())
+    const strayFields = ({ change, claims }: LedgerEntry): readonly string[] | undefined =>
+      strays.find(
+        (move): move is RowMove => move.row && isMoveOf(move, change) && move.target === claims.length > 0,
+      )?.columns
     const rows = [
-      ...tables.entries.map((entry) => ({
+      ...(contract.database ? tables.entries : []).map((entry) => ({
         ...entry.change,
         finding: this.#finding(entry, unexplainedColumns(this.#context, entry)),
       })),
       ...records.map((entry) => ({
         ...entry.change,
         isSurface: true as const,
-        finding: this.#finding(entry, this.#unclaimedFields(entry)),
+        finding: this.#finding(entry, strayFields(entry)),
       })),
     ]
     const shown = new Set(
@@ -89,21 +115,26 @@ class Comparer {
     return { rows, missing }
   }
 
-  #unclaimedFields({ change, claims }: LedgerEntry): readonly string[] | undefined {
-    if (claims.length > 0 && change.change !== 'changed') return undefined
-    const known = [...this.#context.contract.frame.ignoreFields, ...claims.flatMap(({ columns }) => columns)]
-    const left = change.columns.filter((field) => !known.includes(field))
-    return left.length > 0 ? left : undefined
-  }
-
   #finding({ change, claims }: LedgerEntry, unexplained: readonly string[] | undefined): Finding {
     const rules = rulesOf(this.#context.contract)
     const claimant = rules.find(({ name }) =>
       claims.some((claim) => claim.by !== 'excuse' && claim.name === name),
     )
     if (!claimant && !unexplained) return { status: 'allowed', tests: [], unexplained: [] }
+    const isOpen = !claimant && !this.#strays.some((move) => isMoveOf(move, change))
+    const untested = isOpen && this.#untested.find((one) => placeOf(one) === change.table)
+    if (untested)
+      return {
+        status: 'untested',
+        rule: this.#placeOf(untested),
+        tests: this.#nearestTests(untested, change),
+        unexplained: [],
+      }
     const rule = claimant ?? this.#failed.find((one) => placeOf(one) === change.table && mayMove(one, change))
-    const tests = rule ? this.#nearestTests(rule, change) : []
+    const found = rule && placeOf(rule) === change.table ? this.#nearestTests(rule, change) : []
+    // A rule that held may also claim rows that its tests are not for, such as those that a list replaces.
+    const isSettled = rule && this.#held.includes(rule) && !this.#failed.includes(rule)
+    const tests = isSettled && found.some(({ holds }) => holds === false) ? [] : found
     const isWrong = unexplained !== undefined || tests.some(({ holds }) => holds === false)
     return {
       status: claimant ? (isWrong ? 'wrong' : 'expected') : 'stray',
@@ -147,7 +178,7 @@ class Comparer {
   #tests(rule: Rule, store: Store, scope: Scope, row: RowPair | undefined): ColumnTest[] {
     const [selector = {}, ...rest] = selectorsOf(rule)
     // An old row is found by what it held before the write, which may then change it.
-    const found = row?.before && 'kind' in rule ? unmoved(row.before) : row
+    const found = row?.before && 'kind' in rule && rule.kind !== 'record_written' ? unmoved(row.before) : row
     const run = (terms: Selector, pair: RowPair | undefined): ColumnTest[] =>
       Object.entries(terms).map(([column, expression]) => ({
         column,
@@ -197,6 +228,10 @@ class Comparer {
   }
 }
 
+function isMoveOf({ table, change }: Move, row: RowChange): boolean {
+  return table === row.table && change === row.change
+}
+
 function placeOf(rule: Rule): string {
   const place = 'place' in rule ? rule.place : rule
   return 'table' in place ? place.table : (place.surface ?? '')
@@ -209,7 +244,9 @@ function changeOf(rule: Rule): ChangeKind | undefined {
 }
 
 function mayMove(rule: Rule, { change }: RowChange): boolean {
-  return changeOf(rule) === change || ('kind' in rule && rule.kind === 'field_equals' && change === 'added')
+  const isUpsert =
+    'kind' in rule && (rule.kind === 'field_equals' || (rule.kind === 'record_written' && !rule.newOnly))
+  return changeOf(rule) === change || (isUpsert && change !== 'removed')
 }
 
 function orUnknown<T>(work: () => T): T | undefined {

@@ -1,7 +1,15 @@
 import { type Colours, counted, paintVerdict, printable, section } from '../render/terminal.js'
 import type { CellView, Explanation, RowView } from './views.js'
 
-const MARKS = { wrong: '✗', missing: '✗', stray: '✗', unowned: '?', expected: '✓', allowed: '✓' } as const
+const MARKS = {
+  wrong: '✗',
+  missing: '✗',
+  stray: '✗',
+  unowned: '?',
+  untested: '?',
+  expected: '✓',
+  allowed: '✓',
+} as const
 
 export function explanationText(explanation: Explanation, paint: Colours): string {
   const { id, at, kind = 'a write with no check', actor, verdict, requests, sent, rows, notes } = explanation
@@ -33,7 +41,7 @@ export function explanationText(explanation: Explanation, paint: Colours): strin
 function rowLines({ table, key, change, status, finding, rule, cells }: RowView, paint: Colours): string[] {
   const isFine = status === 'expected' || status === 'allowed'
   const mark =
-    status && (isFine ? paint.green : status === 'unowned' ? paint.yellow : paint.red)(MARKS[status])
+    status && (isFine ? paint.green : MARKS[status] === '?' ? paint.yellow : paint.red)(MARKS[status])
   const title = printable(`${table}${key && ` (${key})`}: ${status === 'missing' ? 'not ' : ''}${change}`)
   const shown = isFine ? [] : cells.filter(({ isStill }) => !isStill)
   const width = Math.max(0, ...shown.map(({ column }) => column.length))

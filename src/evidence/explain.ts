@@ -12,7 +12,15 @@ const MAX_ROWS = 200
 const MAX_CHARS = BRIEF.valueChars
 /** How much of two long values is shown before the place where they differ. */
 const LEAD_CHARS = 60
-const ORDER: readonly RowView['status'][] = ['wrong', 'missing', 'stray', 'unowned', 'expected', 'allowed']
+const ORDER: readonly RowView['status'][] = [
+  'wrong',
+  'missing',
+  'stray',
+  'unowned',
+  'untested',
+  'expected',
+  'allowed',
+]
 
 const UNCOMPARED =
   'So many writes were stopped at once that these rows were kept without the expected values.'
@@ -93,7 +101,7 @@ function movedView(row: MovedRow): RowView {
     ...(finding?.tests ?? []).map((one) => one.column),
   ])
   const cells = [...columns].map((column): CellView => {
-    const hasMoved = change === 'removed' || row.columns.includes(column)
+    const hasMoved = change === 'removed' || row.uncompared || row.columns.includes(column)
     const test = finding?.tests.find((one) => one.column === column)
     const view = cellView(column, hasMoved ? cell(before, column) : undefined, cell(after, column), test)
     if (!hasMoved && view.mark !== 'wrong' && change === 'changed') return { ...view, isStill: true }
@@ -150,6 +158,8 @@ function findingText(
         : 'It fits the rule, but the number of such rows does not.'
     case 'unowned':
       return 'It was committed apart from the write, and nothing shows whose it is.'
+    case 'untested':
+      return 'Its rule could not be decided, so it may be right or wrong.'
     case 'expected':
       return 'As the check expects.'
     case 'allowed':
@@ -175,7 +185,9 @@ function cellView(
     before: text(before),
     stored: text(stored),
     expected: test?.expected?.length ? test.expected.map(likeStored).map(text).join(' or ') : undefined,
-    source: test?.source,
+    // A constant's words only repeat it.
+    source:
+      first !== undefined && test?.source === `"${textOf(first ?? '')}"` ? 'a fixed value' : test?.source,
     mark: test?.holds === undefined ? undefined : test.holds ? 'holds' : 'wrong',
     line: test?.line,
   }

@@ -28,7 +28,15 @@ export interface RowView {
   readonly key: string
   /** For a `missing` row, what should have happened to it. */
   readonly change: 'added' | 'changed' | 'removed'
-  readonly status?: 'wrong' | 'missing' | 'stray' | 'unowned' | 'expected' | 'allowed' | undefined
+  readonly status?:
+    | 'wrong'
+    | 'missing'
+    | 'stray'
+    | 'unowned'
+    | 'untested'
+    | 'expected'
+    | 'allowed'
+    | undefined
   /** The status, in a sentence. */
   readonly finding?: string | undefined
   /** `place` is `file:line`. */

@@ -56,7 +56,7 @@ export interface StopEvidence {
 /** What the check made of one row. */
 export interface Finding {
   /** `wrong` is a row that a rule is about, with a column that is not as it says. `stray` is one that no rule takes. */
-  readonly status: 'wrong' | 'stray' | 'expected' | 'allowed'
+  readonly status: 'wrong' | 'stray' | 'untested' | 'expected' | 'allowed'
   readonly rule?: RulePlace | undefined
   readonly tests: readonly ColumnTest[]
   /** The columns that moved, and that nothing explains. */

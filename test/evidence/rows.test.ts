@@ -166,3 +166,35 @@ test('a stop in a shared window says so, and one in a flood keeps a few rows and
   expect([brief.rows.length, brief.rowsLeftOut, brief.rows[0].finding]).toEqual([40, 40, undefined])
   expect(explain(brief).notes.join(' ')).toMatch(/may be theirs.*40 more rows.*without the expected values/)
 })
+
+test('a row is called wrong only where the judge found it so', async () => {
+  const files = ({ db }) => ({
+    'order.yaml': `
+verifier: {kind: database, url: "${db.readerUrl}"}
+not_stored: [shop]
+effects:
+  - kind: record_written
+    table: audit
+    count: {each: {param: lines}}
+    replaces: true
+    match: {line: {item: true}}
+  - kind: record_updated
+    table: shops
+    match: {name: {lookup: shops.name, where: {city: {param: city}}}}
+    columns: {orders: {step: 1}}`,
+  })
+  const { write } = await shopWithEvidence({
+    files,
+    before: ({ db }) => db.exec("INSERT INTO audit VALUES (1, 'old')"),
+  })
+  const { verdict, rows } = await write({ lines: ['new'], city: 'Paris' }, [
+    "DELETE FROM audit; INSERT INTO audit VALUES (2, 'new')",
+    "UPDATE shops SET orders = 1 WHERE name = 'north'",
+  ])
+  expect(verdict).toBe('INDETERMINATE')
+  expect(rows.map(({ table, status }) => `${table} ${status}`)).toEqual([
+    'shops untested',
+    'audit expected',
+    'audit expected',
+  ])
+})

@@ -1,5 +1,8 @@
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { EvidenceStore } from '../../src/evidence/evidence-store.js'
+import { explain } from '../../src/evidence/explain.js'
 import { parseContract, resultText, verify } from '../../src/index.js'
+import { project } from '../support/cli.js'
 import { engines } from '../support/databases.js'
 import { contract, gate, shadowed } from './shop.js'
 
@@ -23,7 +26,9 @@ describe.each(engines)('%s', (engine) => {
   const files = ({ db }) => ({ 'order.yaml': contract(db.url, '{}', OTHERS) })
 
   test('among writes in flight together, a heartbeat and a colleague, only the bad write is stopped', async () => {
-    const shop = await shadowed({ engine, schema, files, config: { quiet_s: undefined } })
+    const evidence = await EvidenceStore.open(project())
+    onTestFinished(() => evidence.close())
+    const shop = await shadowed({ engine, schema, files, config: { quiet_s: undefined } }, { evidence })
     const { open, opened } = gate()
     shop.app.handle = () => opened
     const sent = ['A', 'B', 'C'].map((ref, at) =>
@@ -43,6 +48,13 @@ describe.each(engines)('%s', (engine) => {
       { final: 'REFUTED', reason_codes: ['stray-row'] },
       confirmed,
     ])
+    const kept = evidence.get(evidence.list({ stopsOnly: true, limit: 1 })[0].id)
+    expect(kept.coverage).toBe('own')
+    expect(
+      explain(kept)
+        .rows.map(({ key, status }) => `${status} ${key}`)
+        .sort(),
+    ).toEqual(['expected name = "north"', 'expected ref = "B"', 'stray name = "south"'])
   })
 
   test('verify sets declared writers aside, says so, and doubts any other', async () => {

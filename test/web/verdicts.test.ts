@@ -103,6 +103,8 @@ describe.runIf(available('chromium'))('live verdicts', () => {
     await own.keyboard.press('Enter')
     await shows(own, 'The guard is released.')
     expect(guard.releases).toEqual(['Ada'])
+    guard.now = { status: 'holding' }
+    await shows(own, 'holding a write')
     expect(await own.locator('.banner').count()).toBe(0)
   })
 

@@ -49,16 +49,7 @@ export function frame({ shell, tab, screen, outage, notice, dismiss }: Frame): H
         { 'aria-label': 'Views' },
         tabsOf(overview).map((one) => tabLink(one, one === tab, isBlind ? undefined : overview.counts)),
       ),
-      h(
-        `span.mode.${outage ? 'plain' : 'good'}`,
-        {},
-        outage
-          ? 'Stopped'
-          : [
-              MODES[overview.mode],
-              overview.proxyUrl && h('span.wide-only', {}, ' at ', proxyLink(overview.proxyUrl)),
-            ],
-      ),
+      outage ? h('span.mode.plain', {}, 'Not live') : mode(overview),
     ),
     failure(outage),
     !isBlind && guardBanner(shell),
@@ -88,6 +79,17 @@ export function frame({ shell, tab, screen, outage, notice, dismiss }: Frame): H
   return [header, panes]
 }
 
+/** A guard holds each write only until it is judged, so that needs no banner and no person. */
+function mode({ mode: name, proxyUrl, guard }: Overview): HTMLElement {
+  if (guard?.status === 'holding') return h('span.mode.warn', {}, 'Guard, holding a write')
+  return h(
+    'span.mode.good',
+    {},
+    MODES[name],
+    proxyUrl && h('span.wide-only', {}, ' at ', proxyLink(proxyUrl)),
+  )
+}
+
 function tabLink(tab: TabName, isCurrent: boolean, counts: Overview['counts']): HTMLElement {
   const stops = counts ? counts.REFUTED + counts.INDETERMINATE : 0
   const count = tab === 'stops' ? stops : tab === 'writes' && counts ? stops + counts.CONFIRMED : 0
@@ -100,19 +102,17 @@ function tabLink(tab: TabName, isCurrent: boolean, counts: Overview['counts']): 
 }
 
 function guardBanner(shell: Shell): Child {
-  const { status = 'open', reason, writeId } = shell.overview.guard ?? {}
-  if (status === 'open') return undefined
-  const tone = status === 'stopped' ? 'bad' : 'warn'
-  const title = status === 'stopped' ? 'The guard has stopped the agent.' : 'The guard is holding the agent.'
+  const { status, reason, writeId } = shell.overview.guard ?? {}
+  if (status !== 'stopped') return undefined
   const banner = form(
     shell,
     'release',
     (field) => post('release', { by: field('by'), status, writeId }).then(() => 'The guard is released.'),
-    icon(tone),
+    icon('bad'),
     h(
       'p',
       { role: 'alert' },
-      h('strong', {}, title),
+      h('strong', {}, 'The guard has stopped the agent.'),
       reason && ` ${sentence(reason)} `,
       writeId !== undefined &&
         shell.overview.counts &&
@@ -121,7 +121,7 @@ function guardBanner(shell: Shell): Child {
     nameField(),
     button(shell, 'release', 'Release', { primary: true }),
   )
-  banner.className = `banner ${tone}`
+  banner.className = 'banner bad'
   return banner
 }
 

@@ -7,6 +7,7 @@ const TONES: Readonly<Record<NonNullable<RowView['status']>, Tone>> = {
   missing: 'bad',
   stray: 'bad',
   unowned: 'warn',
+  untested: 'warn',
   expected: 'good',
   allowed: 'plain',
 }

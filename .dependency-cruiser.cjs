@@ -41,7 +41,7 @@ module.exports = {
       name: 'pure-folders-do-no-io',
       severity: 'error',
       from: { path: pure },
-      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path)$' },
+      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path|zlib)$' },
     },
     {
       name: 'only-sources-know-engines',

@@ -16,7 +16,11 @@ export const PLAIN_TRANSFORMS = [
   'html',
   'number',
   'flag',
+  'digits',
+  'length',
+  'byte_length',
   'count',
+  'sort',
   'array',
   'base64',
   'empty_as_null',
@@ -25,6 +29,8 @@ export const PLAIN_TRANSFORMS = [
   'md5',
   'sha1',
   'sha256',
+  'crc32',
+  'crc32_signed',
 ] as const
 
 /** What an app does to a value before it stores it. Applied to the expected value, in order. */
@@ -61,8 +67,8 @@ export type Transform =
   /** A value that the map lacks is INDETERMINATE. */
   | { readonly name: 'map'; readonly values: Readonly<Record<string, Value>> }
 
-/** The transforms that make one value of a list. */
-export const LIST_TRANSFORMS: readonly Transform['name'][] = ['count', 'array', 'join']
+/** The transforms that take a whole list. */
+export const LIST_TRANSFORMS: readonly Transform['name'][] = ['count', 'sort', 'array', 'join']
 
 /** A looser comparison, which folds the expected and the stored value alike. */
 export type Fold = 'text' | 'code' | 'email' | 'phone' | 'number' | 'currency' | 'date'
@@ -82,6 +88,8 @@ export type Source =
       readonly column: string
       readonly before: boolean
       readonly isLater?: boolean
+      /** It stands for the sum over the rule's rows, of the column times these others. */
+      readonly totalBy?: readonly string[]
     }
   | { readonly is: 'template'; readonly parts: readonly Expression[] }
   /** The list item that `count: {each}` binds; of a row, `column`, by default its key; or of a list beside it. */
@@ -90,7 +98,14 @@ export type Source =
   /** `by` is decimal text. With `times`, the step is their product. */
   | { readonly is: 'step'; readonly by: string; readonly times?: Expression }
   /** `unit` is what a stored number counts, and how coarse a stored time is. `zone` is that of a time with none. */
-  | { readonly is: 'clock'; readonly unit: ClockUnit; readonly zone: string; readonly skewS: number }
+  | {
+      readonly is: 'clock'
+      readonly unit: ClockUnit
+      readonly zone: string
+      readonly skewS: number
+      /** It lies this long after the write, as an expiry does. */
+      readonly plusS?: number
+    }
   /** A key, token or hash: it changed, and no other row has it. */
   | { readonly is: 'fresh'; readonly format?: Format['alphabet']; readonly length?: number }
   /** Readings that the recordings could not tell apart. Where some hold and some do not, it is undecided. */
@@ -101,7 +116,15 @@ export type Source =
   /** The JSON mapping that the column held, after it has taken in `sent`. `deep` merges as RFC 7386 does. */
   | { readonly is: 'merge'; readonly sent: Expression; readonly deep: boolean }
   /** `round` counts decimal places. A result that is rounded in another way is undecided. */
-  | { readonly is: 'sum' | 'product'; readonly parts: readonly Expression[]; readonly round?: number }
+  | {
+      readonly is: 'sum' | 'product' | 'percent'
+      readonly parts: readonly Expression[]
+      readonly round?: number
+      /** The further places are cut off. */
+      readonly down?: true
+    }
+  /** One more than the column's greatest number in the older rows that fit `among`, or `first` if there is none. */
+  | { readonly is: 'next'; readonly among: Selector; readonly first?: number }
   | { readonly is: 'address' | 'user_agent' | 'any' }
 
 export type Expression = Source & {
@@ -134,10 +157,11 @@ function childrenOf(expression: Expression): readonly Expression[] {
   if (expression.is === 'merge') return [expression.sent]
   if ('parts' in expression) return expression.parts
   if (expression.is === 'document') return Object.values(expression.keys)
+  if (expression.is === 'next') return Object.values(expression.among)
   return expression.is === 'lookup' ? Object.values(expression.where) : []
 }
 
-export type ExpressionForm = Source['is'] | 'open_question'
+export type ExpressionForm = Source['is'] | 'total' | 'open_question'
 
 /** The forms that stand for values, as opposed to tests of a stored one. */
 export const VALUE_FORMS: readonly ExpressionForm[] = [
@@ -160,6 +184,9 @@ export const COLUMN_FORMS: readonly ExpressionForm[] = [
   'merge',
   'sum',
   'product',
+  'percent',
+  'total',
+  'next',
   'address',
   'user_agent',
   'open_question',

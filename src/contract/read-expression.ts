@@ -9,7 +9,7 @@ import {
 } from './expression.js'
 import { type ExpressionKeys, expressionKeys } from './expression-schema.js'
 import { type ExpressionSite, inside, invalid } from './expression-site.js'
-import { readItem, readQuestion, readSameAs, splitColumn } from './read-references.js'
+import { readItem, readQuestion, readSameAs, readTotal, splitColumn } from './read-references.js'
 import { readTemplate } from './read-template.js'
 import { readZone } from './read-zone.js'
 import { readMap, readTransform, readValue } from './transforms.js'
@@ -21,7 +21,7 @@ const BY_IS = ['clock', 'actor', 'any', 'fresh', 'address', 'user_agent']
 const FORMS: readonly string[] = [...VALUE_FORMS, 'step', 'is', ...COLUMN_FORMS]
 /** Every other form is named by its own key. */
 const SOURCE_KEYS = FORMS.filter((form) => !BY_IS.includes(form))
-const COMPANIONS = {
+const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   default: 'param',
   where: 'lookup',
   before: 'same_as',
@@ -31,12 +31,15 @@ const COMPANIONS = {
   unit: 'clock',
   zone: 'clock',
   skew_s: 'clock',
+  plus_s: 'clock',
   format: 'fresh',
   length: 'fresh',
   if_sent: 'param',
   deep: 'merge',
   only: 'document',
-  round: 'product',
+  round: ['product', 'percent'],
+  down: ['product', 'percent'],
+  first: 'next',
 }
 const MODIFIERS = ['transform', 'map', 'stored', 'number', 'kind', 'date_order']
 
@@ -69,9 +72,12 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
     )
   }
   for (const [key, needed] of Object.entries(COMPANIONS)) {
-    if (node.has(key) && form !== needed)
-      throw invalid(node.get(key), `it goes with "${spelling(needed)}" only`, 'Remove it.')
+    const forms = [needed].flat()
+    if (node.has(key) && !forms.includes(form))
+      throw invalid(node.get(key), `it goes with "${forms.map(spelling).join('" or "')}" only`, 'Remove it.')
   }
+  if (keys.round === undefined && (form === 'percent' || keys.down))
+    throw invalid(node, 'it does not say how many decimal places are kept', 'Add "round: 0" for none.')
   const transforms = transformsOf(node, keys)
   const modifier = MODIFIERS.find((key) => node.get(key).isSet)
   if (modifier && (form === 'any' || form === 'step' || COLUMN_FORMS.includes(form))) {
@@ -158,7 +164,13 @@ function sourceOf(
         ...(node.has('times') && { times: readExpression(node.get('times'), inside(position, form)) }),
       }
     case 'clock':
-      return { is: form, unit: keys.unit ?? 's', zone: readZone(node.get('zone')), skewS: keys.skew_s ?? 2 }
+      return {
+        is: form,
+        unit: keys.unit ?? 's',
+        zone: readZone(node.get('zone')),
+        skewS: keys.skew_s ?? 2,
+        ...(keys.plus_s && { plusS: keys.plus_s }),
+      }
     case 'fresh':
       return { is: form, format: keys.format, length: keys.length }
     case 'agree':
@@ -176,10 +188,21 @@ function sourceOf(
       }
     case 'sum':
     case 'product':
+    case 'percent':
       return {
         is: form,
         parts: value.items.map((part) => readExpression(part, inside(position, form))),
         round: keys.round,
+        ...(keys.down && { down: true }),
+      }
+    case 'total':
+      return readTotal(value, position)
+    case 'next':
+      position.scope.requireDatabase(value, '"next"')
+      return {
+        is: form,
+        among: readSelector(value, inside(position, form), position.owner?.table),
+        first: keys.first,
       }
     case 'merge':
       return { is: form, sent: readExpression(value, inside(position, form)), deep: keys.deep ?? false }

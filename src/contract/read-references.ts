@@ -7,7 +7,7 @@ export function readSameAs(
   node: YamlNode,
   before: boolean,
   { scope, owner, allowsOptional }: ExpressionSite,
-): Source {
+): Extract<Source, { is: 'same_as' }> {
   const [name, column] = splitColumn(node, 'NAME')
   if (allowsOptional && name !== owner?.name && scope.referToLater(node, name, column))
     return { is: 'same_as', rule: name, column, before, isLater: true }
@@ -21,6 +21,14 @@ export function readSameAs(
   }
   scope.mention(node, rows.table, column)
   return { is: 'same_as', rule: rows.name, column, before }
+}
+
+/** `lines.amount`, or `[lines.quantity, lines.price]` for the sum of their products. */
+export function readTotal(node: YamlNode, position: ExpressionSite): Source {
+  const [first, ...factors] = node.oneOrMore.map((one) => readSameAs(one, false, position))
+  if (!first || first.rule === position.owner?.name || factors.some(({ rule }) => rule !== first.rule))
+    throw invalid(node, 'a total is over the rows of one other rule', 'Name columns of that rule only.')
+  return { ...first, totalBy: factors.map(({ column }) => column) }
 }
 
 export function readItem(node: YamlNode, { scope, owner }: ExpressionSite): Source {

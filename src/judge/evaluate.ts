@@ -23,12 +23,13 @@ import {
 import { isFresh } from './fresh.js'
 import { type Peers, readJointly } from './joint-read.js'
 import { type LedgerEntry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
+import { isNext } from './next-number.js'
 import { LONG_LIST, Remembered } from './remembered.js'
 import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { candidatesAmong } from './values/among.js'
-import { resultHolds } from './values/arithmetic.js'
+import { resultHolds, totalOf } from './values/arithmetic.js'
 import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
@@ -86,6 +87,7 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
         [''],
       )
     case 'same_as':
+      if (expression.totalBy) return [totalOver(namedRows(expression.rule, scope, own), expression)]
       return distinct(namedRows(expression.rule, scope, own).map((row) => columnOf(row, expression)))
     case 'item':
       return [itemValue(expression, scope)]
@@ -131,6 +133,12 @@ function columnOf(
   return value
 }
 
+function totalOver(rows: readonly RowPair[], { rule, column, totalBy = [] }: Of<'same_as'>): Value {
+  const total = totalOf(rows.map((row) => [column, ...totalBy].map((name) => cell(latest(row), name))))
+  if (!total) throw cannotEvaluate(`a row of ${rule} holds no number to add up`)
+  return total
+}
+
 function itemValue({ column }: Of<'item'>, { item, named }: Scope): Value {
   if (!item) throw cannotEvaluate('{item} stands outside a count with each')
   if ('value' in item) return column === undefined ? item.value : (cell(item.beside, column) ?? null)
@@ -140,12 +148,16 @@ function itemValue({ column }: Of<'item'>, { item, named }: Scope): Value {
   return columnOf(item.row, { rule: item.rule, column: chosen, before: false })
 }
 
+/** The selector with its values worked out, so that it can be tested on rows other than `own`. */
+function resolved(selector: Selector, scope: Scope, own: RowPair | undefined): Selector {
+  return mapValues(selector, (term): Expression => {
+    const options = valuesOf(term, scope, own).map((value): Expression => ({ is: 'literal', value }))
+    return { is: 'one_of', options, fold: term.fold, dateOrder: term.dateOrder }
+  })
+}
+
 function lookUp({ table, column, where }: Of<'lookup'>, scope: Scope, own: RowPair | undefined): Value {
-  const selectorIn = (one: Scope): Selector =>
-    mapValues(where, (term): Expression => {
-      const options = valuesOf(term, one, own).map((value): Expression => ({ is: 'literal', value }))
-      return { is: 'one_of', options, fold: term.fold, dateOrder: term.dateOrder }
-    })
+  const selectorIn = (one: Scope): Selector => resolved(where, one, own)
   const selector = selectorIn(scope)
   const id = JSON.stringify([table, column, selector])
   const known = scope.lookups.get(id)
@@ -293,9 +305,25 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
     case 'document':
       return documentHolds(store, column, expression, row, scope)
     case 'sum':
-    case 'product': {
-      const parts = expression.parts.map((part) => valuesOf(part, scope, row))
-      return resultHolds(`${store.name}.${column}`, stored, parts, expression)
+    case 'product':
+    case 'percent': {
+      const holdsIn = (pair: RowPair): boolean => {
+        const parts = expression.parts.map((part) => valuesOf(part, scope, pair))
+        return resultHolds(`${store.name}.${column}`, cell(latest(pair), column), parts, expression)
+      }
+      if (!row.before || !isFixedRate(expression, scope) || holdsIn(unmoved(row.before))) return holdsIn(row)
+      const text = `${store.name}.${column} followed another rate before the write. Record such a save too`
+      throw new Indeterminate('pin-differs', text)
+    }
+    case 'next': {
+      const among = resolved(expression.among, scope, row)
+      const newer = store
+        .moved(scope.span)
+        .flatMap(({ change: { before, after } }) => (!before && after ? [after] : []))
+        .filter((other) => differingColumns(other, latest(row)).length > 0)
+        .filter((other) => fits(store, among, unmoved(other), scope))
+      const older = selectAmong(store, 'before', among, scope, undefined)
+      return isNext(`${store.name}.${column}`, column, stored, { older, newer }, expression.first)
     }
     case 'merge':
       return valuesOf(expression.sent, scope, row).some((sent) => {
@@ -316,12 +344,20 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       const allowed = valuesOf(expression, scope, row)
       const near = expression.fold ? allowed : candidatesAmong(allowed, value, type)
       if (near.some((intended) => isIntended(value, intended, type, expression))) return true
+      if (allowed.includes(null) && expression.transforms?.some(({ name }) => name === 'map'))
+        throw cannotEvaluate("the intended value is null, which is not in the contract's map")
       if (expression.is !== 'param' || isStill || !allowed.some((sent) => isTrimmed(value, sent)))
         return false
       const text = `${store.name}.${column} holds ${expression.name} without the whitespace at its ends. If the app trims it, add "transform: trim", or record such a save too`
       throw new Indeterminate('pin-differs', text)
     }
   }
+}
+
+/** A multiple of the row's own cell, such as a price with its tax. The rate may differ from row to row. */
+function isFixedRate({ is, parts }: Of<'sum' | 'product' | 'percent'>, { self }: Scope): boolean {
+  const others = parts.filter((part) => !(part.is === 'same_as' && part.rule === self && !part.before))
+  return is === 'product' && others.length === 1 && others[0]?.is === 'literal'
 }
 
 /** A field that is sent twice may be stored in a way that the check, which reads one value, has never seen. */

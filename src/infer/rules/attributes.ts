@@ -17,7 +17,12 @@ const NAME = /^[\p{L}_][\p{L}\w.:-]{0,63}$/u
 
 /** A rule for each name, so that saving one setting does not leave all of its owner's settings open. */
 export function planAttributes(evidence: KindEvidence, group: Group, link: Link): RulePlan[] | undefined {
-  if (group.change !== 'changed') return undefined
+  // Rows that the link selects by their ids, such as the articles of an order, are records and have no names.
+  if (
+    group.change !== 'changed' ||
+    [...link.terms.keys()].some((name) => evidence.schema.isOwnKey(group.table, name))
+  )
+    return undefined
   const linked = selectedBefore(evidence, group.table, link.terms)
   const column = group.table.columns.find(
     (one) => !link.terms.has(one.name) && namesRows(evidence, group, one, linked),

@@ -37,8 +37,8 @@ const WEIGHT = {
   referredTo: 0.01,
 }
 
-/** The write's own record in each recording: the moved row that is best explained by what was sent. */
-export function chooseRecord(evidence: KindEvidence): Group | undefined {
+/** The write's own record in each recording: the moved row that is best explained by what was sent, then its rivals. */
+export function possibleRecords(evidence: KindEvidence): Group[] {
   const places = evidence.saves.map((save) => placesOfSentValues(evidence, save))
   const items = evidence.saves.map(itemsByFold)
   const groups = evidence.groups()
@@ -70,10 +70,13 @@ export function chooseRecord(evidence: KindEvidence): Group | undefined {
       best.reduce((sum, { score }) => sum + score, 0) / best.length +
       Math.max(identityScore(evidence, record), namingList(evidence, record) ? WEIGHT.identified : -Infinity)
     const isLate = evidence.saves.some(({ database }) => database.lateTables.includes(group.table.name))
-    return [{ record, merit, score: merit + tieBreak(evidence, record) + (isLate ? WEIGHT.late : 0) }]
+    return [{ record, score: merit + tieBreak(evidence, record) + (isLate ? WEIGHT.late : 0) }]
   })
-  const [first] = candidates.sort((a, b) => b.score - a.score)
-  return first && (newParentOf(evidence, first.record, groups) ?? first.record)
+  const [first, ...others] = candidates.sort((a, b) => b.score - a.score)
+  if (!first) return []
+  // A reason or a note holds more of what was sent than the older row that the request names, and is about.
+  const named = others.filter(({ record }) => identityScore(evidence, record) >= WEIGHT.identified)
+  return [newParentOf(evidence, first.record, groups) ?? first.record, ...named.map(({ record }) => record)]
 }
 
 function fold(value: Value | undefined): string {

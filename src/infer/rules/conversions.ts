@@ -89,5 +89,8 @@ export function listConversions(saves: readonly IndexedSave[], lists: SentValues
     ...separators.map((separator): Habit => [{ name: 'join', separator }]),
   ]
   const wholes = lists.map((items) => [{ json: jsonOf(items) }])
-  return habits.filter((habit) => isStored(saves, wholes, habit)).map((habit) => ({ habit }))
+  // A list that was always sent in order may be sorted by the app.
+  return habits.flatMap((habit) =>
+    withRivals([habit, [{ name: 'sort' } as const, ...habit]].filter((way) => isStored(saves, wholes, way))),
+  )
 }

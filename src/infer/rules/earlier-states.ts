@@ -20,7 +20,7 @@ const MOST_TYPES = 24
 export interface Condition {
   readonly table: Table
   readonly link: Readonly<Record<string, unknown>>
-  readonly count: number | { readonly max: number }
+  readonly count: number | { readonly max: number } | { readonly each: string }
   readonly comment: string
 }
 

@@ -7,7 +7,9 @@ import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait, containedValues, documentKeys, freshValue } from './explain-form.js'
 import { explainCode } from './explain-code.js'
 import { merges } from './explain-merge.js'
+import { explainNext } from './explain-next.js'
 import { explainReference } from './explain-reference.js'
+import { explainMultiple, explainPercent } from './explain-share.js'
 import { explainTotal } from './explain-total.js'
 import { explainValue } from './explain-value.js'
 import {
@@ -72,8 +74,17 @@ export function spelledColumns(
 
 function accountFor(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
-  const own = evidence.schema.refers(table, column) ? explainReference(question) : explainValue(question)
-  const found = own ?? inherited(question) ?? explainCode(question) ?? explainTotal(question)
+  const refers = evidence.schema.refers(table, column)
+  const own = refers ? explainReference(question) : explainValue(question)
+  // A percentage may rise by one in every recording.
+  const share = refers || (own && own.kind !== 'step') ? undefined : explainPercent(question)
+  const found =
+    share ??
+    own ??
+    inherited(question) ??
+    explainCode(question) ??
+    explainTotal(question) ??
+    (refers ? undefined : (explainMultiple(question) ?? explainNext(question)))
   return found && (byKeys(question, found) ?? withRivals(question, found))
 }
 

@@ -109,7 +109,7 @@ function commonFormat(formats: readonly (Format | undefined)[]): Format | undefi
 /** Times, invoice numbers and slugs resemble tokens, but must not pass as random, since they can be wrong. */
 function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Format): boolean {
   if (alphabet === 'uuid') return true
-  if (alphabet === 'bytes') return values.some((value) => isBytes(value) && !isSpellable(value))
+  if (values.some((value) => isBytes(value) && !isSpellable(value))) return true
   const texts = values.map(plain)
   const [first = ''] = texts
   let shared = 0

@@ -6,10 +6,16 @@ import type { Column } from '../../model/schema.js'
 import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
 import { soundsLikeFlag } from './names.js'
 import type { ValueOrigin } from './value-origin.js'
-import { plain, type Sample, storedIn } from './indexed-save.js'
+import { distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
 
 /** A percentage also moves by a steady amount, so only these count as steps. */
 const STEPS = ['1', '-1', '2', '-2']
+
+const LIFETIMES_S = [
+  ...[1, 2, 5, 10, 15, 20, 30, 45].map((minutes) => minutes * 60),
+  ...[1, 2, 3, 4, 6, 8, 12].map((hours) => hours * 3600),
+  ...[1, 2, 3, 5, 7, 10, 14, 21, 28, 30, 60, 90, 180, 365].map((days) => days * 86_400),
+]
 
 const OFFSETS = Array.from({ length: 53 }, (_, at) => {
   const minutes = (at - 24) * 30
@@ -43,6 +49,34 @@ export function explainClock(question: Question): Explanation | undefined {
     if (samples.every(holds)) return { spelled, kind: 'clock', holds }
   }
   return undefined
+}
+
+/** An expiry: a round stretch of time after the write. It must differ between the saves, or it may be a fixed moment. */
+export function explainExpiry(question: Question): Explanation | undefined {
+  const { column, samples } = question
+  const [first] = samples
+  if (!first || distinctCount(valuesIn(question)) < Math.max(2, question.evidence.saves.length))
+    return undefined
+  const { period } = first.save.database
+  for (const plusS of LIFETIMES_S) {
+    const later = { openedAt: period.openedAt + plusS * 1000, closedAt: period.closedAt + plusS * 1000 }
+    const clock = clockOf(storedIn(first, column.name), later)
+    const holds = (sample: Sample): boolean =>
+      clock !== undefined &&
+      isClock(storedIn(sample, column.name), { ...clock, skewS: 2, plusS }, sample.save.database.period)
+    if (clock && samples.every(holds) && !isWholeMonths(period.openedAt, later.openedAt))
+      return { spelled: { ...spellClock(clock), plus_s: plusS }, kind: 'clock', holds }
+  }
+  return undefined
+}
+
+/** A month from now is another number of days next month. */
+function isWholeMonths(from: number, to: number): boolean {
+  return (
+    to - from > 27 * 864e5 &&
+    to - from < 360 * 864e5 &&
+    new Date(from).getUTCDate() === new Date(to).getUTCDate()
+  )
 }
 
 function stepping(

@@ -1,22 +1,25 @@
 import type { Transform } from '../../contract/expression.js'
 import { transformed } from '../../judge/values/transform.js'
-import { cell, textOf, type Value } from '../../model/value.js'
+import { jsonOf } from '../../model/json.js'
+import { cell, isList, type Param, textOf, type Value } from '../../model/value.js'
 import { dateAndTime } from './explain-moment.js'
-import { explainClock, explainStep } from './explain-motion.js'
+import { explainClock, explainExpiry, explainStep } from './explain-motion.js'
 import {
+  agreeing,
   type Explanation,
   fitsAll,
   fromSource,
   isNamedFor,
+  isNamesake,
   isTelling,
   neverVaried,
   type Question,
   valuesIn,
 } from './explanation.js'
 import { alike } from './names.js'
-import { paramOf, paramSource } from './param-sources.js'
+import { paramNames, paramOf, paramSource } from './param-sources.js'
 import { ancestorColumns } from './row-sources.js'
-import { explains, type ValueOrigin } from './value-origin.js'
+import { explains, type Spelled, type ValueOrigin } from './value-origin.js'
 import { findTemplate, withSteadyFiller } from './template.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
@@ -63,7 +66,9 @@ export function explainValue(question: Question): Explanation | undefined {
     dateAndTime(question, sent) ??
     templated(question, sent) ??
     otherwiseUnused(question, varied) ??
-    listLength(question)
+    listLength(question) ??
+    textLength(question) ??
+    explainExpiry(question)
   )
 }
 
@@ -122,14 +127,15 @@ function copied(question: Question): Explanation | undefined {
         values.every((value) => typeof value === 'string' && isDistinctive(value)) &&
         (varies || alike(source.name, column.name) || !familiar || isOwnName(source, question))
       )
-    if (source.name === column.name && source.kind !== 'lookup' && source.place?.table !== table)
+    if (isNamesake(source, question) && source.kind !== 'lookup' && source.place?.table !== table)
       return !values.every(isBlank)
     return isTelling(question) && (varies || !familiar)
   }
   const ranked = ['same_as', 'before', 'lookup'].flatMap((kind) =>
     evidence.rows.filter((source) => source.kind === kind),
   )
-  const source = [...ranked, ...evidence.actors].find(
+  const namesakes = ranked.filter((source) => source.name !== column.name && isNamesake(source, question))
+  const source = [...namesakes, ...ranked, ...evidence.actors].find(
     (one) => one.kind !== 'actor' && fitsAll(one, question) && convincing(one),
   )
   return source && fromSource(source, column, 'copy')
@@ -205,11 +211,22 @@ function templated(question: Question, sent: readonly ValueOrigin[]): Explanatio
       return canVary ? [{ template: filled }] : []
     },
   )
+  const sorted = parts.map((part) => sortedList(question, part))
+  if (sorted.some((part, at) => part !== parts[at])) rivals.push({ template: sorted })
   return {
     spelled: rivals.length > 0 ? { agree: [{ template: parts }, ...rivals] } : { template: parts },
     kind: parts.some((part) => typeof part !== 'string' && 'param' in part) ? 'sent' : 'copy',
     holds: (sample) => plain(storedIn(sample, column.name)) === textAt(sample),
   }
+}
+
+/** A list that was always sent in order may be sorted by the app. Any other part is returned as it is. */
+function sortedList({ evidence: { saves } }: Question, part: Spelled): Spelled {
+  if (typeof part === 'string' || typeof part.param !== 'string' || part.transform) return part
+  const lists = saves.map((save) => cell(save.params, String(part.param)))
+  const isInOrder = (list: Param | undefined): boolean =>
+    isList(list) && plain(transformed({ json: jsonOf(list) }, { name: 'sort' })) === jsonOf(list)
+  return lists.every(isInOrder) ? { ...part, transform: 'sort' } : part
 }
 
 function ownKey({ evidence, table, column }: Question): ValueOrigin[] {
@@ -257,4 +274,21 @@ function listLength(question: Question): Explanation | undefined {
   return source && distinctCount(valuesIn(question)) > 1
     ? fromSource(source, question.column, 'copy')
     : undefined
+}
+
+/** The size of a text that a row holds whole. Of a text that none holds, its size would show nothing but account for it. */
+function textLength(question: Question): Explanation | undefined {
+  const { evidence, column } = question
+  const values = valuesIn(question)
+  if (distinctCount(values) < 2 || !values.every((value) => /^\d\d+$/.test(plain(value)))) return undefined
+  const [first, ...rivals] = paramNames(evidence.saves)
+    .filter((name) => evidence.saves.every((save) => save.items(name).every((item) => save.holds(item))))
+    .flatMap((name) =>
+      (['byte_length', 'length'] as const).flatMap(
+        (unit) => paramSource(evidence.saves, name, [{ name: unit }]) ?? [],
+      ),
+    )
+    .filter((source) => fitsAll(source, question))
+    .map((source) => fromSource(source, column, 'copy'))
+  return first && { ...agreeing(first, rivals), source: undefined }
 }

@@ -4,7 +4,7 @@ import { holdsMask } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, isBytes, textOf, type Value } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
-import { alike, likeness } from './names.js'
+import { alike, likeness, withoutPrefix } from './names.js'
 import { explains, type ValueOrigin, type Spelled } from './value-origin.js'
 import { distinctCount, isBlank, isDistinctive, type Sample, storedIn } from './indexed-save.js'
 
@@ -96,6 +96,17 @@ export function isNamedFor(
 ): boolean {
   const target = evidence.schema.targetOf(table, column.name)
   return alike(source.name, column.name) || (target !== undefined && likeness(source.name, target.name) > 0)
+}
+
+/** Whether the source is a column of the same name, as `rev_len` is beside `ar_len`. */
+export function isNamesake(
+  { name, place }: ValueOrigin,
+  { table, column }: Pick<Question, 'table' | 'column'>,
+): boolean {
+  return (
+    name === column.name ||
+    (place !== undefined && withoutPrefix(place.table, name) === withoutPrefix(table, column.name))
+  )
 }
 
 /** Whether a match with these values is unlikely to be chance, because they vary or are distinctive. */

@@ -1,7 +1,7 @@
 import { latest, movedBy } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
-import { isTypeOf, likeness, soundsLikeId, WHOLE_NAME, wordsOf } from './names.js'
+import { isTypeOf, likeness, soundsLikeId, stemOf, WHOLE_NAME, withoutPrefix, wordsOf } from './names.js'
 import { isBlank, isDistinctive, latestRows, plain, type IndexedSave } from './indexed-save.js'
 
 /** The share of a column's values that must be keys of the target. Logs refer to deleted rows, so a close name needs fewer. */
@@ -26,8 +26,12 @@ export function findTarget(
 
   const isKey = table.key.length === 1 && table.key[0] === column
   const others = [...tables.values()].filter((other) => other.key.length === 1 && !(isKey && other === table))
+  const bare = withoutPrefix(table, column)
   const named = others
-    .map((other) => ({ other, fit: fitOf(column, other) }))
+    .map((other) => ({
+      other,
+      fit: Math.max(...[column, bare].map((name) => fitOf(name, other)), keyFit(bare, other)),
+    }))
     .filter(({ fit }) => fit > 0)
     .sort((a, b) => b.fit - a.fit)
   const stored = named.length > 0 ? latestRows(saves, table).map((row) => cell(row, column)) : []
@@ -54,6 +58,13 @@ function fitOf(column: string, table: Table): number {
   // `issue_assignees` has an `assignee_id` of its own, so that is not what the name refers to.
   const hasItToo = table.columns.some(({ name }) => name === column && !table.key.includes(name))
   return hasItToo && fit < WHOLE_NAME ? 0 : fit
+}
+
+/** `ar_rev_id` names the table whose key is `rev_id`, whatever that table is called. */
+function keyFit(column: string, { key: [key = ''] }: Table): number {
+  const stem = stemOf(key).join('')
+  const names = [stemOf(column).join(''), column.toLowerCase().replace(/id$/, '')]
+  return soundsLikeId(key) && stem.length > 1 && names.includes(stem) ? WHOLE_NAME + 1 : 0
 }
 
 function holdsKeys(
@@ -84,8 +95,12 @@ function namedBySentText(
   if (values.some((value) => isBlank(value) || !/^\d+$/.test(plain(value)))) return false
   if (new Set(values.map(plain)).size < Math.max(2, Math.min(3, saves.length))) return false
   const texts = target.columns.filter(({ type, name }) => type === 'text' && !target.key.includes(name))
+  // A text that was the same in every request, such as a type, stands in many rows.
+  const varying = Object.keys(saves[0]?.params ?? {}).filter(
+    (param) => new Set(saves.map((save) => JSON.stringify(save.items(param)))).size > 1 || saves.length === 1,
+  )
   return texts.some(({ name }) =>
-    Object.keys(saves[0]?.params ?? {}).some((param) =>
+    varying.some((param) =>
       saves.every((save) =>
         moved[save.index]?.every((row) => {
           const text = cell(save.find(target, cell(row, column)), name)

@@ -229,13 +229,13 @@ export function withoutFormFields(
   return kept
 }
 
-/** The params that may name a row: as sent, in lower case, or one half of `owner/name`. */
+/** The params that may name a row: as sent, in lower case, with its spaces replaced, or one half of `owner/name`. */
 export function identifyingParams(evidence: KindEvidence): ValueOrigin[] {
   const last = Object.keys(evidence.saves[0]?.segments ?? {}).at(-1)
   return evidence.params.filter((source) => {
     const habit = JSON.stringify(source.spelled.transform ?? '')
     // A route's own words name a row only by chance, and a route must not be widened for that.
     if (evidence.isRouteWord(source)) return !source.transformed && source.spelled.param !== last
-    return !source.transformed || habit === '"lower"' || habit.includes('"split"')
+    return !source.transformed || habit === '"lower"' || /"split"|"replace":" ","with":"[_-]"/.test(habit)
   })
 }

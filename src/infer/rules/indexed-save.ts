@@ -66,7 +66,7 @@ function keysIn(change: RowChange): string[] {
 
 /** Text that is equal for the spellings of one number, flag or moment. */
 export function valueKey(value: Value): string {
-  if (isBytes(value)) return `\\x${value.hex}`
+  if (isBytes(value) && Buffer.from(textOf(value)).toString('hex') !== value.hex) return `\\x${value.hex}`
   const text = typeof value === 'boolean' ? String(Number(value)) : plain(value)
   const number = isPlainNumber(text) || /^0\d+$/.test(text) ? parseDecimal(text) : undefined
   const time = number ? undefined : parseTime(text)

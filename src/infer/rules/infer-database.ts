@@ -1,8 +1,8 @@
 import type { DatabaseDraft, Save } from '../scaffold/draft.js'
 import { withActorTouches } from './actor-touches.js'
 import { assumedValues } from './assumed-values.js'
-import { chooseRecord } from './choose-record.js'
-import { KindEvidence } from './evidence.js'
+import { possibleRecords } from './choose-record.js'
+import { type Group, KindEvidence } from './evidence.js'
 import { hiddenInputs } from './hidden-inputs.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
@@ -16,7 +16,16 @@ import { renamed, usedParams } from './used-params.js'
 /** The tightest check that fits every recorded save of one kind. */
 export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
   const evidence = new KindEvidence(saves)
-  const chosen = chooseRecord(evidence)
+  const [likeliest, rival] = possibleRecords(evidence)
+  const draft = draftAround(evidence, likeliest)
+  if (!rival || evidence.groups().length === 0) return draft
+  // Rows that no link reaches from one record may all be tied to the other.
+  const again = new KindEvidence(saves)
+  const other = draftAround(again, possibleRecords(again)[1])
+  return again.groups().length < evidence.groups().length ? other : draft
+}
+
+function draftAround(evidence: KindEvidence, chosen: Group | undefined): DatabaseDraft {
   if (!chosen) {
     const miss = evidence.saves.some(({ changes }) => changes.length === 0)
       ? 'a recorded save moved no row of the database'

@@ -3,6 +3,7 @@ import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanation, fromSource, fromValues } from './explanation.js'
+import { isUnique } from './identify.js'
 import { alike, isTypeOf, likeness, WHOLE_NAME } from './names.js'
 import type { Named, ValueOrigin } from './value-origin.js'
 import {
@@ -64,14 +65,19 @@ export function selectedBefore(evidence: KindEvidence, table: Table, terms: Link
 export function linksTo(evidence: KindEvidence, group: Group): Link[] {
   const { schema } = evidence
   const { table, change } = group
-  const sources = evidence.rows.filter(({ place, named, name, space, kind }) => {
+  const isTie = ({ place, named, name, space, kind }: ValueOrigin): boolean =>
+    space !== undefined ||
+    schema.refers(place!.table, place!.column) ||
+    (kind === 'same_as' && named!.isEffect && named!.sentColumns.has(name))
+  // An older row may also be known by a name that no other row of its table has.
+  const isName = (source: ValueOrigin): boolean =>
+    change === 'changed' &&
+    source.kind === 'same_as' &&
+    group.samples.some((sample) => /^\p{L}/u.test(plain(source.at(sample)[0])))
+  const sources = evidence.rows.filter((source) => {
+    const { place, named, name, kind } = source
     if (!place || !named || (change === 'removed' && named.change !== 'removed')) return false
-    if (kind === 'same_as' && named.actorColumns.has(name)) return false
-    return (
-      space !== undefined ||
-      schema.refers(place.table, place.column) ||
-      (kind === 'same_as' && named.isEffect && named.sentColumns.has(name))
-    )
+    return !(kind === 'same_as' && named.actorColumns.has(name)) && (isTie(source) || isName(source))
   })
   const columns = table.columns.filter(({ type }) =>
     ['integer', 'text', 'char', 'uuid', 'bytes', 'decimal', 'other'].includes(type),
@@ -85,7 +91,7 @@ export function linksTo(evidence: KindEvidence, group: Group): Link[] {
       const samples = group.samples.filter(
         (sample) => !isBlank(storedIn(sample, column.name)) && selects(terms, sample),
       )
-      if (samples.length === 0) return []
+      if (samples.length === 0 || !(isTie(source) || isUnique(evidence, table, [column.name]))) return []
       const type = space ? undefined : typeColumn({ ...group, samples }, column, source)
       const strength = strengthOf(evidence, group, column, source, samples, type)
       if (strength === 0) return []

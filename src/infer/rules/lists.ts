@@ -221,7 +221,8 @@ export function bindToRule(
             values[save.index]?.every((value) => value === plain(other.at({ save, row: {} })[0])),
           ),
       )
-      if (shared) continue
+      const isAlike = values.some(({ length }) => length > 1) && values.every((own) => new Set(own).size < 2)
+      if (shared || isAlike) continue
       const pairs = pairUp(
         evidence,
         samples,

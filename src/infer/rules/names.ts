@@ -1,4 +1,5 @@
 // Names are only hints here: each use also needs the recorded values to agree.
+import type { Table } from '../../model/schema.js'
 
 const ID_WORDS = new Set(['id', 'ids', 'fk', 'pk'])
 
@@ -27,6 +28,13 @@ export const stemOf = remembered((name: string): readonly string[] => {
   // `userid` has no break before its suffix.
   return words.map((word, at) => (at === words.length - 1 ? word.replace(/(?<=\p{L}{4})id$/u, '') : word))
 })
+
+/** Some schemas start each column of a table with the same short word, as in `rev_page` and `rev_actor`. */
+export function withoutPrefix({ columns }: Pick<Table, 'columns'>, column: string): string {
+  const [prefix] = /^[a-z]+_/i.exec(column) ?? []
+  const isShared = prefix && columns.length > 1 && columns.every(({ name }) => name.startsWith(prefix))
+  return isShared ? column.slice(prefix.length) : column
+}
 
 export function soundsLikeId(name: string): boolean {
   const words = wordsOf(name)

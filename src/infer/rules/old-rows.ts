@@ -22,9 +22,11 @@ import { bySave, isBlank, distinctCount, storedIn } from './indexed-save.js'
 /** A rule for changed or removed rows: all that the link selects, if the recordings bear that out. */
 export function planOldRows(evidence: KindEvidence, group: Group, link: Link): RulePlan {
   const { table, change, samples } = group
-  const listed = link.source.named?.listed
-    ? bindToRule(evidence, table, samples, [link.source.named])
-    : undefined
+  const lists = evidence.named.filter(
+    (one) => one.listed && (!link.source.named?.listed || one === link.source.named),
+  )
+  const bound = bindToRule(evidence, table, samples, lists)
+  const listed = bound && link.terms.has(bound.column) ? bound : undefined
   const moves = new Map(explainColumns(evidence, { ...group, samples: listed?.samples ?? samples }))
   for (const column of table.columns) {
     const move = moves.get(column.name)
@@ -51,8 +53,13 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
       ({ kind, spelled }) => kind !== 'step' || (typeof spelled !== 'string' && spelled.optional),
     )
   const plan = { group, terms: link.terms, explained, columns, present }
-  if (listed && JSON.stringify(columns).includes(`"${link.source.named?.name}.`))
-    return { ...plan, count: listed.count, evidence: listed.evidence }
+  if (listed && JSON.stringify(columns).includes(`"${String(listed.count.each)}.`)) {
+    const terms = new Map(link.terms).set(listed.column, {
+      ...link.terms.get(listed.column)!,
+      spelled: listed.spelled,
+    })
+    return { ...plan, terms, count: listed.count, evidence: listed.evidence }
+  }
 
   const moved = bySave(evidence.saves, samples)
   // An unexplained column fits every row, so it cannot show why a linked row did not move.

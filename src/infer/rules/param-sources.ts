@@ -30,10 +30,11 @@ const HABITS: readonly Habit[] = [
     [{ name: 'lower' }, { name: 'replace', from: ' ', to }],
   ]),
   ...['#', '-'].flatMap((from): Transform[][] => [[{ name: 'replace', from, to: '' }]]),
+  [{ name: 'digits' }],
   [{ name: 'replace', from: ',', to: '.' }, { name: 'number' }],
   [{ name: 'scale', factor: '100' }],
   [{ name: 'trim' }, { name: 'empty_as_null' }],
-  ...(['md5', 'sha1', 'sha256'] as const).map((name) => [{ name }]),
+  ...(['md5', 'sha1', 'sha256', 'crc32', 'crc32_signed'] as const).map((name) => [{ name }]),
   ...(['hours', 'minutes', 'seconds'] as const).map((unit) => [{ name: 'duration' as const, unit }]),
   ...(['date', 'unix', 'time', 'year', 'month', 'week', 'day'] as const).flatMap((part) =>
     [undefined, 'dmy' as const, 'mdy' as const].map((order) => [{ name: 'date' as const, part, order }]),
@@ -89,6 +90,11 @@ function likeliestFirst(derived: readonly Conversion[], habits: readonly Habit[]
   ]
 }
 
+/** Of any other text, the digits are a small part, which some id equals by chance. */
+function isPhoneLike(value: Value): boolean {
+  return typeof value === 'string' && /^\+?(?:[ ()./-]*\d){7,}$/.test(value)
+}
+
 export function paramNames(saves: readonly IndexedSave[]): string[] {
   return [...new Set(saves.flatMap((save) => Object.keys(save.params)))]
 }
@@ -102,6 +108,7 @@ export function paramSources(saves: readonly IndexedSave[]): ValueOrigin[] {
       ? likeliestFirst(listConversions(saves, sent), [])
       : likeliestFirst(conversions(saves, sent), HABITS)
     return ways.flatMap(({ habit, isId, rivals = [] }) => {
+      if (habit[0]?.name === 'digits' && !sent.flat().every(isPhoneLike)) return []
       const source = paramSource(saves, name, habit)
       const values = JSON.stringify(saves.map((save) => source?.at({ save, row: {} }).map(fingerprint)))
       if (!source || seen.has(values)) return []
@@ -165,7 +172,10 @@ export function itemSources(saves: readonly IndexedSave[], list: string): ValueO
         .map((value) => converted(value, habit) ?? null),
   })
   const seen = new Set<string>()
-  const habits = HABITS.filter((habit) => isStored(saves, sent, habit))
+  const habits = HABITS.filter(
+    (habit) =>
+      isStored(saves, sent, habit) && (habit[0]?.name !== 'digits' || sent.flat().every(isPhoneLike)),
+  )
   return likeliestFirst(conversions(saves, sent), habits).flatMap(({ habit, isId, rivals = [] }) => {
     const values = JSON.stringify(sent.flat().map((value) => converted(value, habit)))
     if (seen.has(values)) return []

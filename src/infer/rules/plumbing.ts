@@ -1,14 +1,20 @@
 // Rows that every save moves alike, though no reference leads to them: a queue's jobs, and a site's totals.
-import { containsText, keysOfDocument } from '../../judge/values/text-tests.js'
+import type { Transform } from '../../contract/expression.js'
+import { latest } from '../../judge/ledger.js'
+import { containsText, documentItems, keysOfDocument } from '../../judge/values/text-tests.js'
+import { groupBy } from '../../model/collections.js'
 import { jsonOf } from '../../model/json.js'
 import { holdsMask } from '../../model/mask.js'
+import type { Column } from '../../model/schema.js'
 import { cell, isJson, type Value } from '../../model/value.js'
 import { planAddedRows, type RulePlan } from './added-rows.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
-import { type Explanation, fromValues, type Question, valuesIn } from './explanation.js'
+import { agreeing, type Explanation, fromValues, type Question, valuesIn } from './explanation.js'
+import { isUnique } from './identify.js'
 import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
 import { likeness, WHOLE_NAME } from './names.js'
+import { paramNames, paramSource } from './param-sources.js'
 import type { Spelled } from './value-origin.js'
 
 /** With fewer, another writer's rows could come alike by chance. */
@@ -22,18 +28,65 @@ export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
   return group.change === 'changed' ? planTotals(evidence, group) : []
 }
 
-/** A table of one row has no other that the save might have meant. */
+/** A site's totals are a table's only row. A named counter, such as a cache's generation, has a word for its name. */
 function planTotals(evidence: KindEvidence, group: Group): RulePlan[] {
   const { table, samples } = group
-  const key = table.columns.find(({ name }) => name === table.key[0])
-  if (!key || samples.some(({ save }) => save.before(table.name).length !== 1)) return []
-  const explained = explainColumns(evidence, group)
-  const moves = [...explained.values()]
-  const isBound = moves.every(({ kind, isConditional }) => !isConditional && ['step', 'clock'].includes(kind))
-  if (!isBound || !moves.some(({ kind }) => kind === 'step')) return []
-  const terms = new Map([[key.name, fromValues([storedIn(samples[0]!, key.name) ?? null], key)]])
-  const columns = spelledColumns(explained)
-  return [{ group, terms, explained, columns, count: 1, evidence: "the table's only row" }]
+  const isOnlyRow = samples.every(({ save }) => save.before(table.name).length === 1)
+  const name = isOnlyRow
+    ? table.columns.find((one) => one.name === table.key[0])
+    : nameColumn(evidence, group)
+  if (!name) return []
+  const plans = [...groupBy(samples, (sample) => plain(storedIn(sample, name.name))).values()].map(
+    (own): RulePlan => {
+      const explained = explainColumns(evidence, { ...group, samples: own })
+      return {
+        group: { ...group, samples: own },
+        terms: new Map([[name.name, fromValues([storedIn(own[0]!, name.name) ?? null], name)]]),
+        explained,
+        columns: spelledColumns(explained),
+        count: 1,
+        evidence: isOnlyRow ? "the table's only row" : 'every save steps the counter of this name',
+      }
+    },
+  )
+  const isBound = ({ explained, group: { samples: own } }: RulePlan): boolean => {
+    const moves = [...explained.values()]
+    return (
+      own.length === evidence.saves.length &&
+      moves.every(({ kind, isConditional }) => !isConditional && ['step', 'clock'].includes(kind)) &&
+      moves.some(({ kind }) => kind === 'step')
+    )
+  }
+  return plans.every(isBound) ? plans : []
+}
+
+/**
+ * The column that names each row by a word of the app's own. A word that was sent, or that the write's rows hold, may be
+ * a shop's or a user's, and another write would then step another row.
+ */
+function nameColumn(evidence: KindEvidence, { table, samples }: Group): Column | undefined {
+  const { schema } = evidence
+  if (table.columns.some((column) => schema.refers(table, column))) return undefined
+  const isAppsOwn = (word: string): boolean =>
+    /^[a-z_][\w.:-]+$/i.test(word) &&
+    evidence.saves.every(
+      (save) =>
+        [
+          ...save.constants,
+          ...Object.keys(save.params).flatMap((name) => (name in save.segments ? [] : save.items(name))),
+        ].every((sent) => plain(sent) !== word) &&
+        save.changes.every(
+          (change) =>
+            change.table === table.name ||
+            Object.values(latest(change)).every((value) => plain(value) !== word),
+        ),
+    ) &&
+    !evidence.rows.concat(evidence.actors).some((source) => plain(source.at(samples[0]!)[0]) === word)
+  return table.columns.find(
+    ({ name }) =>
+      isUnique(evidence, table, [name]) &&
+      samples.every((sample) => isAppsOwn(plain(storedIn(sample, name)))),
+  )
 }
 
 /** A job is a row that nothing refers to, and that names the record in its payload, if at all. */
@@ -72,6 +125,8 @@ function withPayloads(evidence: KindEvidence, plan: RulePlan): RulePlan {
 /** One member of a payload, as its text must hold it. */
 interface Member {
   readonly spelled: Spelled
+  /** Another reading that fits as well. */
+  readonly rival?: Spelled
   textAt(sample: Sample): string
 }
 
@@ -82,9 +137,16 @@ function payloadOf(question: Question): Explanation | undefined {
   if (!members.every((one) => one !== undefined)) return undefined
   const holds = (sample: Sample): boolean =>
     members.every(({ textAt }) => containsText(plain(storedIn(sample, column.name)), textAt(sample)))
-  return members.length > 0 && samples.every(holds)
-    ? { spelled: { contains: members.map(({ spelled }) => spelled) }, kind: 'form', holds }
-    : undefined
+  if (members.length === 0 || !samples.every(holds)) return undefined
+  const containing = (parts: readonly Spelled[]): Explanation => ({
+    spelled: { contains: parts },
+    kind: 'form',
+    holds,
+  })
+  const rivals = members.some(({ rival }) => rival)
+    ? [members.map(({ rival, spelled }) => rival ?? spelled)]
+    : []
+  return agreeing(containing(members.map(({ spelled }) => spelled)), rivals.map(containing))
 }
 
 /** A nested mapping may carry the caller's context, so what is steady or unexplained there goes unchecked. */
@@ -113,6 +175,7 @@ function memberOf(
     const text = name + (holdsMask(plain(values[0])) ? '' : jsonOf(values[0] ?? null))
     return { spelled: text, textAt: () => text }
   }
+  if (values.every((value) => documentItems(value))) return listMember(evidence, name, samples, values)
   const fitting = [...evidence.rows.filter(({ named }) => named?.single), ...evidence.params].filter(
     (source) => samples.every((sample, at) => plain(source.at(sample)[0]) === plain(values[at])),
   )
@@ -124,6 +187,36 @@ function memberOf(
       textAt: (sample) => name + quote + plain(source.at(sample)[0]) + quote,
     }
   )
+}
+
+/** A sent list of ids, in a payload that may keep their order or sort them. */
+function listMember(
+  { saves }: KindEvidence,
+  name: string,
+  samples: readonly Sample[],
+  values: readonly (Value | undefined)[],
+): Member | undefined {
+  const quote = typeof documentItems(values[0])?.[0] === 'string' ? '"' : ''
+  const [start, end] = [`${name}[${quote}`, `${quote}]`]
+  const join: Extract<Transform, { name: 'join' }> = {
+    name: 'join',
+    separator: `${quote},${name.endsWith(' ') ? ' ' : ''}${quote}`,
+  }
+  const [first, ...rivals] = paramNames(saves)
+    .flatMap((param) =>
+      [[join], [{ name: 'sort' } as const, join]].flatMap((habit) => paramSource(saves, param, habit) ?? []),
+    )
+    .filter((source) =>
+      samples.every(
+        (sample, at) =>
+          plain(source.at(sample)[0]) === documentItems(values[at])?.map(plain).join(join.separator),
+      ),
+    )
+    .map((source) => ({
+      spelled: { template: [start, source.spelled, end] },
+      textAt: (sample: Sample) => start + plain(source.at(sample)[0]) + end,
+    }))
+  return first && { ...first, rival: rivals[0]?.spelled }
 }
 
 function isMapping(value: Value): boolean {

@@ -27,7 +27,8 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
       return named.change === 'added' && named.single
         ? [...noSiblings(evidence, named, rule), ...notThereYet(evidence, named, rule)]
         : []
-    if (named.change === 'changed') return oneLinkedRow(evidence, named, rule)
+    if (named.change === 'changed')
+      return [...oneLinkedRow(evidence, named, rule), ...oneRowEach(named, rule)]
     if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
@@ -73,6 +74,15 @@ function oneLinkedRow(evidence: KindEvidence, named: Named, rule: DraftRule): Co
     return []
   const comment = 'The link always selected one row, and elsewhere it selects several.'
   return [{ table: named.table, link, count: { max: 1 }, comment }]
+}
+
+/** An index had one row for each record, and may have one for each of its languages. */
+function oneRowEach({ table }: Named, rule: DraftRule): Condition[] {
+  const { count } = rule.keys
+  const link = linkOf(rule)
+  if (!isJsonObject(count) || typeof count.each !== 'string' || table.key.every((key) => key in link))
+    return []
+  return [{ table, link, count: { each: count.each }, comment: 'The link always selected one row for each.' }]
 }
 
 /** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */

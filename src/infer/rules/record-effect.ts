@@ -1,5 +1,5 @@
 import { unmoved } from '../../judge/ledger.js'
-import { cell } from '../../model/value.js'
+import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isAttribute } from './attributes.js'
 import { declare } from './declare.js'
@@ -84,7 +84,11 @@ function identifyingTerms(evidence: KindEvidence, { table, samples }: Group): Te
   })
   const described = describe(evidence, table, earlier, identifyingParams(evidence))
   const sure = described.filter(({ source }) => evidence.isSegment(source) || !isAttribute(evidence, source))
-  const all = singlesOut(table, sure, earlier) ? sure : described
+  // A form sends back the version or the time that it was shown, which the save then moves.
+  const lasting = sure.filter(({ column: { name } }) =>
+    samples.every(({ row }) => !row.after || sameValue(cell(row.before, name), cell(row.after, name))),
+  )
+  const all = [lasting, sure].find((terms) => singlesOut(table, terms, earlier)) ?? described
   const own = actors.filter(({ column }) => evidence.schema.isOwnKey(table, column.name))
   // A save by the record's author says nothing about who else may edit it, so the actor comes last.
   const ways = [

@@ -33,7 +33,7 @@ import { distinctCount, isBlank, plain, type Sample } from './indexed-save.js'
  * the record, so its rivals become pins on the param. Any other value gets them under `agree`.
  */
 export function withRivals(question: Question, found: Explanation): Explanation {
-  const { column } = question
+  const { evidence, table, column, samples } = question
   const { source, kind } = found
   const asCopy = (rival: ValueOrigin): Explanation => fromSource(rival, column, 'copy')
   if (kind === 'literal') {
@@ -72,7 +72,9 @@ export function withRivals(question: Question, found: Explanation): Explanation 
     isNamedFor(source, question) || question.evidence.isSegment(source) ? [] : rivalCells(question, found)
   // A form that sends a stored value back is no sign that the app ignores the field.
   const others = cells.filter(({ name }) => !alike(name, source.name))
-  return pinning(others.map((rival) => [paramOf(source), rival.spelled]))
+  // A form may offer the user's own name in a field that the app does not read.
+  const actor = isNamedFor(source, question) ? undefined : evidence.actorIn(table, column, samples)
+  return pinning([...others, ...(actor ? [actor] : [])].map((rival) => [paramOf(source), rival.spelled]))
 }
 
 function isMoment(value: Value | undefined): boolean {

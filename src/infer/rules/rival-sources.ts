@@ -3,7 +3,15 @@
 import { isIntended } from '../../judge/values/compare.js'
 import { transformed } from '../../judge/values/transform.js'
 import { cell, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
-import { type Explanation, fitsAll, isNamedFor, isTelling, type Question, valuesIn } from './explanation.js'
+import {
+  type Explanation,
+  fitsAll,
+  isNamedFor,
+  isNamesake,
+  isTelling,
+  type Question,
+  valuesIn,
+} from './explanation.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike } from './names.js'
 import { paramOf, paramSource } from './param-sources.js'
@@ -65,8 +73,11 @@ function isSameSort({ evidence, table, column }: Question, { space, kind }: Valu
   return own ? space === own : kind !== 'actor' && (!space || evidence.schema.refers(table, column))
 }
 
-function isLike({ evidence, table, column }: Question, { name }: ValueOrigin): boolean {
-  return name === column.name || (evidence.schema.refers(table, column) && alike(name, column.name))
+function isLike(question: Question, source: ValueOrigin): boolean {
+  const { evidence, table, column } = question
+  return (
+    isNamesake(source, question) || (evidence.schema.refers(table, column) && alike(source.name, column.name))
+  )
 }
 
 /** Whether the fit is more than the chance agreement of blanks, flags and small numbers. */

@@ -2,7 +2,7 @@ import { latest } from '../../judge/ledger.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row, type Value } from '../../model/value.js'
 import { findTarget } from './find-target.js'
-import { likeness, soundsLikeId, soundsLikeUsers, stemOf } from './names.js'
+import { likeness, soundsLikeId, soundsLikeUsers, stemOf, withoutPrefix } from './names.js'
 import { isBlank, latestRows, plain, type IndexedSave } from './indexed-save.js'
 
 const EMAIL = /^[^\s@]+@[^\s@]+\.[^\s@]+$/
@@ -44,7 +44,7 @@ export class SchemaMap {
   /** Whether the column is the row's own id, and not a key that it borrows from another table. */
   isOwnKey(table: Table, column: string): boolean {
     if (table.key.length !== 1 || table.key[0] !== column || this.targetOf(table, column)) return false
-    const stem = stemOf(column).join('_')
+    const stem = stemOf(withoutPrefix(table, column)).join('_')
     if (!soundsLikeId(column) || stem === column.toLowerCase() || table.name.toLowerCase().includes(stem))
       return true
     // A table that borrows its key extends one row of another, and needs no second reference for that.

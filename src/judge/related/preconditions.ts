@@ -3,13 +3,15 @@ import { expressionsOf } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell, textOf, type Value } from '../../model/value.js'
 import { fits, valuesOf } from '../evaluate.js'
+import { quotasOf } from '../quotas.js'
 import { RowIndex } from '../row-index.js'
 import { isIntended } from '../values/compare.js'
 import { unmoved } from '../ledger.js'
+import type { Scope } from '../scope.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
 import { wanted } from '../words.js'
-import { linkedRows } from './links.js'
+import { isLinked, linkedRows } from './links.js'
 
 /** Where the database is not as the check takes for granted, the app may rightly do something else. */
 export function brokenPreconditions(context: WriteContext): Reason[] {
@@ -56,18 +58,36 @@ function wrongCounts(context: WriteContext): Reason[] {
     context.contract.related.some(({ count }) => 'rule' in count && count.rule === name)
   return context.contract.related.flatMap((rule) => {
     const { name, table, change, count, columns } = rule
-    if (change !== 'none' || count.kind !== 'range' || isBuiltOn(name) || (rule.actorOnly && count.min > 0))
-      return []
-    const scope = { ...context.scope, self: name }
-    const found = attempt(() => {
+    if (change !== 'none' || count.kind === 'all' || isBuiltOn(name)) return []
+    const unmet = attempt(() => {
       const store = context.tables.store(table)
-      return linkedRows(store, 'before', rule, scope).filter((row) =>
-        fits(store, columns, unmoved(row), scope),
-      ).length
+      const named = count.kind === 'each_row' ? withLinkedRows(context, count.rule) : context.named
+      return quotasOf(count, { ...context.scope, named, self: name }, () => 0)
+        .filter(({ min }) => !rule.actorOnly || min === 0)
+        .map((quota) => {
+          const linked = linkedRows(store, 'before', rule, quota.scope)
+          return {
+            quota,
+            found: linked.filter((row) => fits(store, columns, unmoved(row), quota.scope)).length,
+          }
+        })
+        .find(({ quota, found }) => found < quota.min || found > quota.max)
     })
     // A rule that cannot be applied says so where the rules are.
-    if (found instanceof Indeterminate || (count.min <= found && found <= count.max)) return []
-    const text = `the check covers only writes for which ${name} finds ${wanted(count)} such rows of ${table} beforehand, and here it finds ${found}. Record such a save too`
+    if (!unmet || unmet instanceof Indeterminate) return []
+    const text = `the check covers only writes for which ${name} finds ${wanted(unmet.quota)} such rows of ${table} beforehand, and here it finds ${unmet.found}. Record such a save too`
     return because('pin-differs', text, name)
   })
+}
+
+/** The named rows, where that rule also has those that it linked and passed over: a precondition may say why. */
+function withLinkedRows({ contract, named, scope, span }: WriteContext, name: string): Scope['named'] {
+  const [rule, taken] = [contract.related.find((one) => one.name === name), named.get(name)]
+  if (!rule || !taken) return named
+  const linked = taken.store
+    .moved(span)
+    .map(({ change }) => change)
+    .filter(({ change }) => change === rule.change)
+    .filter((row) => attempt(() => isLinked(taken.store, rule, row, { ...scope, self: name })) === true)
+  return new Map(named).set(name, { ...taken, rows: [...new Set([...taken.rows, ...linked])] })
 }

@@ -3,9 +3,23 @@ import { textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate, Indeterminate } from '../indeterminate.js'
 
 export interface Calculation {
-  readonly is: 'sum' | 'product'
+  readonly is: 'sum' | 'product' | 'percent'
   /** The decimal places that the result is rounded to. */
   readonly round?: number | undefined
+  /** The further places are cut off. */
+  readonly down?: true | undefined
+}
+
+/** A quotient is worked out to more places than any check rounds to. */
+const QUOTIENT_PLACES = 40
+
+const OPERATIONS = {
+  sum: add,
+  product: multiply,
+  percent: (part: Decimal, whole: Decimal): Decimal => ({
+    digits: (part.digits * 10n ** BigInt(QUOTIENT_PLACES)) / whole.digits,
+    exponent: part.exponent - whole.exponent + 2 - QUOTIENT_PLACES,
+  }),
 }
 
 /** What a calculation in binary floating point may be off by, as a share of the result. */
@@ -13,20 +27,21 @@ const FLOAT_ERROR = 1e-15
 
 /**
  * Whether the stored number is the result. `near` means that it is the result cut or rounded in some other way, and
- * undefined that a part is no number.
+ * undefined that a part is no number, or that a percentage is of 0.
  */
 export function isResult(
   stored: Value | undefined,
   parts: readonly (Value | undefined)[],
-  { is, round }: Calculation,
+  { is, round, down }: Calculation,
 ): boolean | 'near' | undefined {
   const numbers = parts.map(numberOf).filter((part) => part !== undefined)
   if (numbers.length < parts.length) return undefined
-  const exact = numbers.reduce(is === 'product' ? multiply : add)
+  if (is === 'percent' && numbers[1]?.digits === 0n) return undefined
+  const exact = numbers.reduce(OPERATIONS[is])
   const actual = numberOf(stored)
   if (!actual) return false
   const distanceTo = (wanted: Decimal): number => Math.abs(Number(formatDecimal(subtract(actual, wanted))))
-  const distance = distanceTo(round === undefined ? exact : rounded(exact, round))
+  const distance = distanceTo(round === undefined ? exact : rounded(exact, round, down))
   const isNoise = actual.exponent < -8 && distance <= FLOAT_ERROR * Math.abs(Number(formatDecimal(exact)))
   if (distance === 0 || isNoise) return true
   return distanceTo(exact) < 10 ** -(round ?? Math.max(0, -actual.exponent)) ? 'near' : false
@@ -53,13 +68,33 @@ export function resultHolds(
   )
 }
 
+/** The sum of the rows' products. */
+export function totalOf(rows: readonly (readonly (Value | undefined)[])[]): Value | undefined {
+  const numbers = rows.map((row) => row.map(numberOf))
+  if (!numbers.every((row) => row.every((one) => one !== undefined))) return undefined
+  const total = numbers.map((row) => row.reduce(multiply)).reduce(add, { digits: 0n, exponent: 0 })
+  return { num: formatDecimal(total) }
+}
+
+/** The greatest of the whole numbers among the values. */
+export function greatest(values: readonly (Value | undefined)[]): bigint | undefined {
+  const numbers = values.flatMap((value) => wholeOf(value) ?? [])
+  return numbers.length > 0 ? numbers.reduce((a, b) => (b > a ? b : a)) : undefined
+}
+
+export function wholeOf(value: Value | undefined): bigint | undefined {
+  const text = textOf(value ?? '')
+  return /^-?(0|[1-9]\d*)$/.test(text) ? BigInt(text) : undefined
+}
+
 function numberOf(value: Value | undefined): Decimal | undefined {
   return parseDecimal(textOf(value ?? ''))
 }
 
 /** A half goes away from zero. */
-function rounded({ digits, exponent }: Decimal, places: number): Decimal {
+function rounded({ digits, exponent }: Decimal, places: number, down = false): Decimal {
   if (exponent >= -places) return { digits, exponent }
   const unit = 10n ** BigInt(-places - exponent)
-  return { digits: (digits + (digits < 0n ? -unit : unit) / 2n) / unit, exponent: -places }
+  const half = down ? 0n : (digits < 0n ? -unit : unit) / 2n
+  return { digits: (digits + half) / unit, exponent: -places }
 }

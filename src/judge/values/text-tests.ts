@@ -2,7 +2,7 @@
 import { parse } from 'yaml'
 import { z } from 'zod'
 import { isJsonObject, parseExactJson, toValue } from '../../model/json.js'
-import { isJson, type Row, textOf, type Value } from '../../model/value.js'
+import { isBytes, isJson, type Row, textOf, type Value } from '../../model/value.js'
 import { transformed } from './transform.js'
 
 const ADDRESS = z.union([z.ipv4(), z.ipv6()])
@@ -10,7 +10,7 @@ const USER_AGENT = /^[a-z][\w-]*\/\d+\.\d[\w.]*( .+)?$/i
 const WORD = /[\p{L}\p{N}]/u
 
 export function isAddress(value: Value | undefined): boolean {
-  return ADDRESS.safeParse(value).success
+  return ADDRESS.safeParse(isBytes(value) ? textOf(value) : value).success
 }
 
 export function isUserAgent(value: Value | undefined): boolean {

@@ -1,4 +1,4 @@
-import type { ClockUnit } from '../../contract/expression.js'
+import type { ClockUnit, Source } from '../../contract/expression.js'
 import type { ClockDefault } from '../../model/schema.js'
 import { isBytes, isNumber, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
@@ -73,12 +73,12 @@ function clockText(stored: Value | undefined): string | undefined {
 
 export function isClock(
   stored: Value | undefined,
-  { unit, zone, skewS }: { readonly unit: ClockUnit; readonly zone: string; readonly skewS: number },
+  { unit, zone, skewS, plusS = 0 }: Omit<Extract<Source, { is: 'clock' }>, 'is'>,
   window: Interval,
 ): boolean {
   const text = clockText(stored)
   if (text === undefined) return false
-  const [from, to] = [window.openedAt - skewS * 1000, window.closedAt + skewS * 1000]
+  const [from, to] = [window.openedAt + (plusS - skewS) * 1000, window.closedAt + (plusS + skewS) * 1000]
   const grain = MILLISECONDS[unit]
   if (/^\d+(\.\d+)?(e\+?\d+)?$/.test(text)) return between(Number(text) * grain, from, to, grain)
   const time = parseTime(text)

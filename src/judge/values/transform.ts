@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto'
+import { crc32 } from 'node:zlib'
 import type { DatePart, Transform } from '../../contract/expression.js'
 import { type Decimal, formatDecimal, multiply, parseDecimal } from '../../model/decimal.js'
-import { canonicalJson, parseExactJson, toValue } from '../../model/json.js'
+import { canonicalJson, jsonOf, parseExactJson, toValue } from '../../model/json.js'
 import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
 import { convertedTime } from './convert-time.js'
@@ -9,6 +10,7 @@ import { amountOf, arrayText, fromBase64, uuidAs } from './spellings.js'
 import { parseDate, type Time } from './time.js'
 
 const DAY = 864e5
+const ORDER = new Intl.Collator('en', { numeric: true })
 const SECONDS = { hours: 3600, minutes: 60, seconds: 1 }
 const ENTITIES: Readonly<Record<string, string>> = {
   '&': '&amp;',
@@ -39,6 +41,10 @@ export function transformed(value: Value, transform: Transform): Value {
     case 'sha1':
     case 'sha256':
       return createHash(transform.name).update(text).digest('hex')
+    case 'crc32':
+      return { num: String(crc32(text)) }
+    case 'crc32_signed':
+      return { num: String(crc32(text) | 0) }
     case 'nfc':
       return text.normalize('NFC')
     case 'nfkc':
@@ -61,8 +67,18 @@ export function transformed(value: Value, transform: Transform): Value {
       return text === '' ? null : value
     case 'flag':
       return flagOf(text)
+    case 'digits':
+      return text.replace(/\D/g, '')
+    case 'length':
+      return { num: String(Array.from(text).length) }
+    case 'byte_length':
+      return { num: String(Buffer.byteLength(text)) }
     case 'count':
       return { num: String(listItems(value).length) }
+    case 'sort':
+      return {
+        json: jsonOf(listItems(value).sort((a, b) => ORDER.compare(textOf(a ?? ''), textOf(b ?? '')))),
+      }
     case 'array':
       return arrayText(listItems(value))
     case 'join':

@@ -17,6 +17,7 @@ shopt -s inherit_errexit
 
 here=$(dirname "$(realpath "$0")")
 pool=${APP_POOL:-24} password=throwaway-pass-1
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readback-apps/${here##*/}
 
 die() { echo "${here##*/}: $*" >&2; exit 1; }
 alive() { grep -qaF "$dir/$marker" "/proc/$(cat "$dir/pid" 2>/dev/null)/cmdline" 2>/dev/null; }
@@ -38,6 +39,12 @@ install_packages() {
   ((EUID == 0)) || sudo=(sudo)
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
 }
+
+# install_python_app PACKAGE...: into an environment of its own, at $prefix.
+install_python_app() { is_installed || { python3 -m venv "$prefix" && "$prefix/bin/pip" install --quiet "$@"; }; }
+
+# fill JSON [FORM_ID] <PAGE: the body that a browser would post, with JSON's fields over the page's own.
+fill() { python3 "$here/../fill-form.py" "$@"; }
 
 save_cookies() { awk -F'\t' 'NF == 7 && !seen[$6]++ { printf "%s=%s; ", $6, $7 }' "$jar" >"$dir/$user.cookie"; }
 

@@ -34,8 +34,8 @@ export const remove = (table, where) => async (sql, write) =>
 export const update = (table, where, values) => async (sql, write) =>
   sql.update(table, (await sql.row(table, given(where, write))).id, given(values, write))
 
-export const repeat = (table, where) => async (sql, write) =>
-  sql.insert(table, { ...(await sql.row(table, given(where, write))), id: undefined })
+export const repeat = (table, where, values) => async (sql, write) =>
+  sql.insert(table, { ...(await sql.row(table, given(where, write))), id: undefined, ...values })
 
 /** Off by one, the least that a counter can be wrong. */
 export const miscount = (table, where, column) => async (sql, write) => {

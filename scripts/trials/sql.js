@@ -2,7 +2,8 @@
 
 /**
  * `query(sql, values)` takes `?` and double-quoted names on every engine, and gives `{ rows, moved }`.
- * @returns {Promise<{ query: Function, close: Function }>}
+ * `keyOf(table)` names the column that stands for `id`.
+ * @returns {Promise<{ query: Function, close: Function, keyOf?: Function }>}
  */
 async function open(url) {
   if (url.startsWith('sqlite:')) {
@@ -12,7 +13,8 @@ async function open(url) {
       const statement = db.prepare(sql)
       return statement.reader ? { rows: statement.all(values) } : { moved: statement.run(values).changes }
     }
-    return { query, close: () => db.close() }
+    const hasId = (table) => db.prepare("SELECT 1 FROM pragma_table_info(?) WHERE name = 'id'").get(table)
+    return { query, close: () => db.close(), keyOf: (table) => (hasId(table) ? 'id' : 'rowid') }
   }
   if (url.startsWith('postgres')) {
     const { default: pg } = await import('pg')
@@ -38,15 +40,15 @@ async function open(url) {
   return { query, close: () => connection.end() }
 }
 
-const equalities = (row) => Object.keys(row).map((column) => `"${column}" = ?`)
-
 /**
- * Runs `work` with edits of single rows, in tables keyed by `id`. An edit that moves nothing throws.
+ * Runs `work` with edits of single rows, in tables keyed by `id`, or by SQLite's rowid. An edit that moves nothing throws.
  * `repairs` lists, as plain data, the calls that take the edits back, in the order to make them.
  */
 export async function withSql(url, work) {
-  const { query, close } = await open(url)
+  const { query, close, keyOf = () => 'id' } = await open(url)
   const repairs = []
+  const nameOf = (table, column) => `"${column === 'id' ? keyOf(table) : column}"`
+  const equalities = (table, row) => Object.keys(row).map((column) => `${nameOf(table, column)} = ?`)
 
   async function moveOne(sql, values) {
     const { moved } = await query(sql, values)
@@ -54,7 +56,7 @@ export async function withSql(url, work) {
   }
 
   async function rows(table, where) {
-    const sql = `SELECT * FROM "${table}" WHERE ${equalities(where).join(' AND ')} ORDER BY id`
+    const sql = `SELECT *, ${keyOf(table)} AS id FROM "${table}" WHERE ${equalities(table, where).join(' AND ')} ORDER BY "${table}".${keyOf(table)}`
     return (await query(sql, Object.values(where))).rows
   }
 
@@ -67,7 +69,7 @@ export async function withSql(url, work) {
 
   async function update(table, id, values) {
     const before = await row(table, { id })
-    await moveOne(`UPDATE "${table}" SET ${equalities(values).join(', ')} WHERE id = ?`, [
+    await moveOne(`UPDATE "${table}" SET ${equalities(table, values).join(', ')} WHERE ${keyOf(table)} = ?`, [
       ...Object.values(values),
       id,
     ])
@@ -85,19 +87,19 @@ export async function withSql(url, work) {
   /** With `id` undefined, the database picks one. */
   async function insert(table, values) {
     const given = Object.entries(values).filter(([, value]) => value !== undefined)
-    const names = given.map(([column]) => `"${column}"`)
+    const names = given.map(([column]) => nameOf(table, column))
     const sql = `INSERT INTO "${table}" (${names.join(', ')}) VALUES (${names.map(() => '?').join(', ')})`
     await moveOne(
       sql,
       given.map(([, value]) => value),
     )
-    const id = values.id ?? (await query(`SELECT MAX(id) AS id FROM "${table}"`, [])).rows[0].id
+    const id = values.id ?? (await query(`SELECT MAX(${keyOf(table)}) AS id FROM "${table}"`, [])).rows[0].id
     repairs.unshift(['remove', table, id])
   }
 
   async function remove(table, id) {
     const before = await row(table, { id })
-    await moveOne(`DELETE FROM "${table}" WHERE id = ?`, [id])
+    await moveOne(`DELETE FROM "${table}" WHERE ${keyOf(table)} = ?`, [id])
     repairs.unshift(['insert', table, before])
   }
 

@@ -5,7 +5,6 @@
 . "$(dirname "$(realpath "$0")")/../common.sh"
 
 marker=vendure engines=(postgres) users=(alice bob)
-prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readback-apps/vendure
 kinds=(customer-create product-update variants-reprice)
 
 # mutate OPERATION PARAMETERS FIELD VARIABLES. Vendure answers 200 to a write that it refuses.

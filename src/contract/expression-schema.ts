@@ -25,6 +25,7 @@ export const expressionKeys = z.strictObject({
   is: z.enum(['clock', 'actor', 'any', 'fresh', 'address', 'user_agent']).nullish(),
   format: z.enum(['uuid', 'hex', 'token', 'bytes']).optional(),
   length: numeric(z.number().int().min(1)).optional(),
+  shared: flag.optional(),
   agree: z.array(expressionSchema).min(2).optional(),
   contains: z.array(expressionSchema).min(1).optional(),
   document: selectorSchema.optional(),

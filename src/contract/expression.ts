@@ -106,8 +106,13 @@ export type Source =
       /** It lies this long after the write, as an expiry does. */
       readonly plusS?: number
     }
-  /** A key, token or hash: it changed, and no other row has it. */
-  | { readonly is: 'fresh'; readonly format?: Format['alphabet']; readonly length?: number }
+  /** A key, token or hash: it changed, and no other row has it. If `shared`, other new rows have it, and no older one. */
+  | {
+      readonly is: 'fresh'
+      readonly format?: Format['alphabet']
+      readonly length?: number
+      readonly shared?: true
+    }
   /** Readings that the recordings could not tell apart. Where some hold and some do not, it is undecided. */
   | { readonly is: 'agree'; readonly parts: readonly Expression[] }
   | { readonly is: 'contains'; readonly parts: readonly Expression[] }

@@ -34,6 +34,7 @@ const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   plus_s: 'clock',
   format: 'fresh',
   length: 'fresh',
+  shared: 'fresh',
   if_sent: 'param',
   deep: 'merge',
   only: 'document',
@@ -172,7 +173,7 @@ function sourceOf(
         ...(keys.plus_s && { plusS: keys.plus_s }),
       }
     case 'fresh':
-      return { is: form, format: keys.format, length: keys.length }
+      return { is: form, format: keys.format, length: keys.length, ...(keys.shared && { shared: true }) }
     case 'agree':
       return {
         is: form,

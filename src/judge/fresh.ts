@@ -15,7 +15,7 @@ const byValue = new Remembered<string, Map<string, LedgerEntry[]>>()
 export function isFresh(
   store: Store,
   column: string,
-  { format, length }: Extract<Expression, { is: 'fresh' }>,
+  { format, length, shared }: Extract<Expression, { is: 'fresh' }>,
   row: RowPair,
   scope: Scope,
   isOld: (value: Value) => boolean,
@@ -35,5 +35,5 @@ export function isFresh(
     groupBy(moves, ({ change }) => fingerprint(cell(change.after, column))),
   )
   const hasTwin = holders.get(fingerprint(stored))?.some((other) => other.identity !== identity)
-  return !hasTwin && !isOld(stored)
+  return Boolean(hasTwin) === Boolean(shared) && !isOld(stored)
 }

@@ -89,3 +89,41 @@ test('a word that is stored as one of the codes that older rows hold', async () 
     'UNCERTAIN cannot-evaluate',
   ])
 })
+
+test("a new record's profile may lack a field that older ones lack, or have another", async () => {
+  const schema = `${table('accounts', 'email TEXT', 3, "n, n || '@example.test'")}
+    ${table('profiles', 'account_id INTEGER REFERENCES accounts, name TEXT, phone TEXT, motto TEXT', 3, "n, n, 'Person ' || n, NULL, NULL")}`
+  const handle = ({ json: { email, name, phone = null, motto = null }, bug }, sql) => {
+    const account = sql('INSERT INTO accounts VALUES (NULL, ?)', email)
+    sql('INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?)', account, name, bug ? 'None' : phone, motto)
+  }
+  const save = (name, more) => ({
+    json: { email: `${name.slice(0, 2)}@example.test`, name, phone: `Line of ${name.slice(-2)}`, ...more },
+  })
+  const requests = [
+    ...NAMES.map((name) => save(name)),
+    save('Di', { phone: undefined }),
+    save('Ed', { motto: 'Onwards' }),
+    bad(save('Flo', { phone: undefined })),
+    bad(save('Gus')),
+  ]
+  expect(await judged(schema, handle, requests)).toEqual([C, C, ASSUMED, 'REFUTED value-differs'])
+})
+
+test("an index's copy of a field stays where an edit leaves the field out", async () => {
+  const schema = `${CONTACTS} ${table('cards', 'contact_id INTEGER REFERENCES contacts, name TEXT, city TEXT')}
+    INSERT INTO cards SELECT NULL, id, name, city FROM contacts;`
+  const handle = ({ path, json, bug }, sql) => {
+    for (const [field, value] of Object.entries(json)) {
+      sql(`UPDATE contacts SET ${field} = ? WHERE id = ?`, value, path.slice(3))
+      if (!bug) sql(`UPDATE cards SET ${field} = ? WHERE contact_id = ?`, value, path.slice(3))
+    }
+  }
+  const patch = (id, json) => ({ method: 'PATCH', path: `/c/${id}`, json })
+  const requests = [
+    ...NAMES.map((name, at) => patch(41 + at, { name, city: `City of ${name.slice(-4)}` })),
+    patch(44, { name: 'Di' }),
+    bad(patch(45, { city: 'Cork' })),
+  ]
+  expect(await judged(schema, handle, requests)).toEqual([C, ASSUMED])
+})

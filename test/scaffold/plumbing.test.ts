@@ -169,3 +169,10 @@ test("a log row is not the record because the digit of a sent name is the actor'
   const check = await infer(...['2', '2', '3'].map((actor, at) => ({ actor, username: `hire${at + 1}` })))
   expect([check.effects[0].keys.table, ...check.accounts.questions]).toEqual(['users'])
 })
+
+test("the inner tables of a full-text index are no miss of the check's", async () => {
+  const schema = `${FIRMS} CREATE VIRTUAL TABLE search USING fts5(name);`
+  const handle = ({ json: { name }, bug }, sql) =>
+    sql('INSERT INTO search (rowid, name) VALUES (?, ?)', addFirm(sql, name), bug ? 'Other' : name)
+  expect(await judged(schema, handle, [...saves.slice(0, 4), bad(saves[4])])).toEqual([C, REFUTED])
+})

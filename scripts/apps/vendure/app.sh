@@ -5,7 +5,7 @@
 . "$(dirname "$(realpath "$0")")/../common.sh"
 
 marker=vendure engines=(postgres) users=(alice bob)
-kinds=(customer-create product-update variants-reprice)
+kinds=(customer-create product-update variants-reprice order-transition)
 
 # mutate OPERATION PARAMETERS FIELD VARIABLES. Vendure answers 200 to a write that it refuses.
 mutate() {
@@ -60,6 +60,10 @@ send() {
     variants-reprice) # Product I has the variants 3I-2 to 3I. This reprices the first two.
       sent=$(obj input: "[{\"id\":\"$((3 * i - 2))\",\"price\":$((2000 + 10 * n))},{\"id\":\"$((3 * i - 1))\",\"price\":$((2005 + 10 * n))}]")
       mutate UpdateVariants '$input: [UpdateProductVariantInput!]!' 'updateProductVariants(input: $input) { id }' "$sent" ;;
+    order-transition)
+      sent=$(obj id $i state ArrangingPayment)
+      mutate TransitionOrder '$id: ID!, $state: String!' \
+        'transitionOrderToState(id: $id, state: $state) { ... on ErrorResult { errorCode } }' "$sent" ;;
   esac
 }
 

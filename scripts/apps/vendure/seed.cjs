@@ -1,4 +1,4 @@
-// Two staff, and `pool` each of customers, tags, and products with three variants.
+// Two staff, and `pool` each of customers, tags, draft orders, and products with three variants.
 // @ts-expect-error app.sh installs it outside the checkout.
 const { Populator, TransactionalConnection } = require('@vendure/core')
 
@@ -28,7 +28,7 @@ exports.seed = async (app, base, password, pool) => {
     defaultZone: 'Europe',
     countries: [{ name: 'Norway', code: 'NO', zone: 'Europe' }],
     taxRates: [{ name: 'Standard', percentage: 20 }],
-    shippingMethods: [],
+    shippingMethods: [{ name: 'Standard', price: 500 }],
     paymentMethods: [],
     collections: [],
   })
@@ -36,7 +36,7 @@ exports.seed = async (app, base, password, pool) => {
   const checked = '{ ... on ErrorResult { errorCode } }'
   await mutate(`login(username: "superadmin", password: "${password}") ${checked}`)
 
-  const permissions = ['Catalog', 'Customer'].flatMap((what) =>
+  const permissions = ['Catalog', 'Customer', 'Order'].flatMap((what) =>
     ['Create', 'Read', 'Update'].map((how) => how + what),
   )
   const role = await mutate(
@@ -59,6 +59,10 @@ exports.seed = async (app, base, password, pool) => {
       `createProductVariants(input: [${variants}]) { id }`,
       `createCustomer(input: {firstName: "Old ${n}", lastName: "Client", emailAddress: "old${n}@example.test"}) ${checked}`,
       `createTag(input: {value: "spare-${n}"}) { id }`,
+      'createDraftOrder { id }',
+      `addItemToDraftOrder(orderId: ${n}, input: {productVariantId: ${3 * n}, quantity: 1}) ${checked}`,
+      `setCustomerForDraftOrder(orderId: ${n}, customerId: ${n}) ${checked}`,
+      `setDraftOrderShippingMethod(orderId: ${n}, shippingMethodId: 1) ${checked}`,
     )
   }
   // One job that builds the whole index is much quicker than the hundreds that seeding has queued.

@@ -68,7 +68,7 @@ export default {
       record: ({ i }) => ({ old_path: `/old-${i}` }),
       text: 'redirect_link',
       bystander: { id: 1 },
-      faults: { 'wrong parent': setOnRecord({ site_id: 1 }), duplicate: copyRecord() },
+      faults: { 'wrong parent': setOnRecord({ site_id: 2 }), duplicate: copyRecord() },
     },
     'user-edit': {
       table: 'auth_user',

@@ -1,18 +1,20 @@
 import { latest, unmoved } from '../../judge/ledger.js'
 import { clockOf, type Interval } from '../../judge/values/time.js'
+import { isMask } from '../../model/mask.js'
 import type { Table } from '../../model/schema.js'
 import { cell, differingColumns, pick, type Row, rowFingerprint } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { spellClock } from './explain-motion.js'
 import { spellLiteral } from './explanation.js'
-import { soundsLikeActivity } from './names.js'
+import { soundsLikeActivity, soundsLikeLatest, soundsLikeSessions } from './names.js'
 import type { Spelled } from './value-origin.js'
 import { plain, type IndexedSave } from './indexed-save.js'
 
 const LONGEST_MARK = 5
 /** An app that stamps its user's activity less often than this shows it in no session of recording. */
 const RECENT_MS = 15 * 60_000
+const SESSION_MS = 365 * 864e5
 
 /** A row that moved outside the recorded saves, when, and in which columns. */
 interface Touch {
@@ -34,7 +36,9 @@ export function withActorTouches(evidence: KindEvidence, rules: readonly DraftRu
     string,
     { table: Table; link: Record<string, unknown>; columns: Record<string, Spelled> }
   >()
-  for (const touch of [...pageTouches(evidence), ...touchesBetween(evidence), ...recentTouches(evidence)]) {
+  for (const touch of [pageTouches, touchesBetween, recentTouches, firstUses].flatMap((find) =>
+    find(evidence),
+  )) {
     const { save, table, row } = touch
     const owners = table.columns.filter(({ name }) => !touch.columns.includes(name))
     const [owner] = owners.flatMap((column) => {
@@ -112,6 +116,36 @@ function recentTouches({ saves, schema }: KindEvidence): Touch[] {
       })
     })
   })
+}
+
+/**
+ * A session's first request may fill in its shop or tenant, which no recording by a signed-in user shows. Where the
+ * database has only one, that move chooses nothing.
+ */
+function firstUses({ saves, schema, actors }: KindEvidence): Touch[] {
+  const [save, users] = [saves.at(-1), actors[0]?.space]
+  if (!save || !users) return []
+  const { openedAt, zones } = save.database.period
+  const during = { openedAt: openedAt - SESSION_MS, closedAt: openedAt, zones }
+  return [...schema.tables.values()]
+    .filter((table) => table !== users && soundsLikeSessions(table.name))
+    .flatMap((table) => {
+      const names = table.columns.map(({ name }) => name)
+      const toOnlyRow = names.filter((name) => {
+        const target = schema.targetOf(table, name)
+        return (
+          target && target !== users && !schema.mayHaveRow(target, (row) => row !== schema.rowsOf(target)[0])
+        )
+      })
+      return save.before(table.name).flatMap((row) => {
+        const filled = toOnlyRow.filter((name) => cell(row, name) !== null)
+        const stamps = names.filter((name) => soundsLikeLatest(name) && clockOf(cell(row, name), during))
+        const isSignIn = Object.values(row).some((value) => isMask(plain(value)))
+        return isSignIn && filled.length > 0
+          ? [{ save, table, row, columns: [...filled, ...stamps], during, byPage: true }]
+          : []
+      })
+    })
 }
 
 /** Rows that differ between the end of one recording and the start of the next. */

@@ -208,7 +208,23 @@ function newParentOf(
             plain(storedIn(one, target?.key[0] ?? '')) === plain(storedIn(child, column.name)),
         ) ?? [],
     )
-    if (group && parents.length === samples.length) return { ...group, samples: parents }
+    // A page refers to its latest revision, which holds the page's id in turn.
+    const pointsBack = target?.columns.some(
+      (one) =>
+        !target.key.includes(one.name) &&
+        evidence.schema.refers(target, one) &&
+        [undefined, table].includes(evidence.schema.targetOf(target, one.name)) &&
+        parents.every(
+          (parent, at) =>
+            plain(storedIn(parent, one.name)) === plain(storedIn(samples[at]!, table.key[0] ?? '')),
+        ),
+    )
+    const isSole = bySave(
+      evidence.saves,
+      groups.find((one) => one.table === table && one.change === change)?.samples ?? [],
+    ).every(({ length }) => length === 1)
+    if (group && parents.length === samples.length && !(pointsBack && isSole))
+      return { ...group, samples: parents }
   }
   return undefined
 }

@@ -8,8 +8,10 @@ import { cell, differingColumns, fingerprint, isBytes, sameValue, type Value } f
 import { formatOf } from '../../model/value-format.js'
 import { type Explanation, isSpellable, type Question, valuesIn } from './explanation.js'
 import { alike } from './names.js'
+import { copyOfColumn, snapshotOf } from './snapshots.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import {
+  bySave,
   distinctCount,
   isDistinctive,
   plain,
@@ -42,7 +44,12 @@ const knownIn = memoized((save: IndexedSave) => {
 /** A key, a token or a hash: seemingly random, and found nowhere in the database or the request before. */
 export function freshValue(question: Question): Explanation | undefined {
   const { column, samples } = question
-  const values = valuesIn(question)
+  const perSave = bySave(question.evidence.saves, samples).map((own) =>
+    own.map((sample) => storedIn(sample, column.name)),
+  )
+  // The log rows of one request may all carry its id.
+  const isShared = perSave.length > 1 && perSave.every((own) => own.length > 1 && distinctCount(own) === 1)
+  const values = isShared ? perSave.map(([value]) => value) : valuesIn(question)
   const formats = values.map(formatOf)
   const format = commonFormat(formats)
   const isMasked = values.every((value) => isMask(plain(value)))
@@ -70,7 +77,12 @@ export function freshValue(question: Question): Explanation | undefined {
       kind: 'copy',
       holds: (sample) => sameValue(storedIn(sample, column.name), storedIn(sample, original)),
     }
-  const fresh = { is: 'fresh', format: format.alphabet, length: format.length }
+  const fresh = {
+    is: 'fresh',
+    format: format.alphabet,
+    length: format.length,
+    ...(isShared && { shared: true }),
+  }
   const [word, ...others] = values.map((value) => /^([a-z]+)_(?=\w{16})/.exec(plain(value))?.[1])
   const hasPrefix = word !== undefined && others.every((other) => other === word)
   return {
@@ -207,9 +219,11 @@ export function documentKeys(
     (name): Column => ({ name, type: 'other', default: { kind: 'value', value: null } }),
   )
   const document: Table = { name: `${table.name}.${column.name}`, columns, key: [], foreignKeys: [] }
+  const original = snapshotOf(question.evidence, names)
   const keys = columns.map((key): [string, Explanation] => {
     const own = { ...question, table: document, column: key, samples: rows }
-    return [key.name, listOfIds(own) ?? explain(own)]
+    const found = listOfIds(own) ?? explain(own)
+    return [key.name, (found.kind === 'literal' && original && copyOfColumn(own, original)) || found]
   })
   if (keys.some(([, { kind }]) => kind === 'any')) return undefined
   const spelled: Record<string, Spelled> = Object.fromEntries(keys.map(([name, one]) => [name, one.spelled]))

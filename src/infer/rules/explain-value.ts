@@ -20,6 +20,7 @@ import { alike } from './names.js'
 import { paramNames, paramOf, paramSource } from './param-sources.js'
 import { ancestorColumns } from './row-sources.js'
 import { explains, type Spelled, type ValueOrigin } from './value-origin.js'
+import { explainRespelled } from './snapshots.js'
 import { findTemplate, withSteadyFiller } from './template.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
@@ -62,6 +63,7 @@ export function explainValue(question: Question): Explanation | undefined {
     asSent ??
     partOfDate(question, fitting) ??
     copied(question) ??
+    explainRespelled(question) ??
     cut(question, sent) ??
     dateAndTime(question, sent) ??
     templated(question, sent) ??

@@ -76,6 +76,10 @@ export function soundsLikeUsers(name: string): boolean {
   return /^(user|staff|employee|admin|administrator)$/.test(wordsOf(name).at(-1) ?? '')
 }
 
+export function soundsLikeSessions(name: string): boolean {
+  return wordsOf(name).at(-1) === 'session'
+}
+
 export function soundsLikeFlag(name: string): boolean {
   return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
 }

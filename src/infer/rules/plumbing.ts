@@ -1,6 +1,6 @@
 // Rows that every save moves alike, though no reference leads to them: a queue's jobs, and a site's totals.
 import type { Transform } from '../../contract/expression.js'
-import { latest } from '../../judge/ledger.js'
+import { latest, unmoved } from '../../judge/ledger.js'
 import { containsText, documentItems, keysOfDocument } from '../../judge/values/text-tests.js'
 import { groupBy } from '../../model/collections.js'
 import { jsonOf } from '../../model/json.js'
@@ -10,12 +10,12 @@ import { cell, isJson, type Value } from '../../model/value.js'
 import { planAddedRows, type RulePlan } from './added-rows.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
-import { agreeing, type Explanation, fromValues, type Question, valuesIn } from './explanation.js'
-import { isUnique } from './identify.js'
+import { agreeing, type Explanation, fromSource, fromValues, type Question, valuesIn } from './explanation.js'
+import { describe, identifyingParams, isUnique, singlesOut } from './identify.js'
 import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import { paramNames, paramSource } from './param-sources.js'
-import type { Spelled } from './value-origin.js'
+import { explains, type Spelled } from './value-origin.js'
 
 /** With fewer, another writer's rows could come alike by chance. */
 const LEAST_SAVES = 3
@@ -25,7 +25,34 @@ export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
   const counts = bySave(evidence.saves, group.samples).map(({ length }) => length)
   if (counts.length < LEAST_SAVES || new Set(counts).size > 1) return []
   if (group.change === 'added') return planJobs(evidence, group)
-  return group.change === 'changed' ? planTotals(evidence, group) : []
+  if (group.change !== 'changed') return []
+  const totals = planTotals(evidence, group)
+  return totals.length > 0 ? totals : planNamedRow(evidence, group)
+}
+
+/** A row that the request names, though the record holds no reference to it: a parent in a tree of paths. */
+export function planNamedRow(evidence: KindEvidence, group: Group): RulePlan[] {
+  const { table, samples } = group
+  const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
+  const inputs = identifyingParams(evidence).filter((source) => !evidence.isRouteWord(source))
+  const found = describe(evidence, table, earlier, inputs).filter(({ column, source }) =>
+    samples.every((sample) => explains(source, column, sample)),
+  )
+  const explained = explainColumns(evidence, group)
+  const isBound = [...explained.values()].every(({ kind, isConditional }) => kind !== 'any' && !isConditional)
+  const isOneEach = bySave(evidence.saves, samples).every(({ length }) => length === 1)
+  if (!isOneEach || !isBound || !singlesOut(table, found, earlier)) return []
+  const terms = new Map(found.map(({ column, source }) => [column.name, fromSource(source, column, 'sent')]))
+  return [
+    {
+      group,
+      terms,
+      explained,
+      columns: spelledColumns(explained),
+      count: 1,
+      evidence: 'the request names it',
+    },
+  ]
 }
 
 /** A site's totals are a table's only row. A named counter, such as a cache's generation, has a word for its name. */

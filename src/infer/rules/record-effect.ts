@@ -11,6 +11,7 @@ import { describe, identifyingParams, singlesOut, type Term, withoutFormFields }
 import { listEffect } from './list-effect.js'
 import { listOfRecords, namingList } from './list-of-records.js'
 import { hasRivals } from './rival-readings.js'
+import { explains } from './value-origin.js'
 import { bySave, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
 type Entries = [string, Explanation][]
@@ -85,8 +86,15 @@ function identifyingTerms(evidence: KindEvidence, { table, samples }: Group): Te
   const described = describe(evidence, table, earlier, identifyingParams(evidence))
   const sure = described.filter(({ source }) => evidence.isSegment(source) || !isAttribute(evidence, source))
   // A form sends back the version or the time that it was shown, which the save then moves.
-  const lasting = sure.filter(({ column: { name } }) =>
-    samples.every(({ row }) => !row.after || sameValue(cell(row.before, name), cell(row.after, name))),
+  const moved = table.columns.filter(({ name }) =>
+    samples.some(({ row }) => row.after && !sameValue(cell(row.before, name), cell(row.after, name))),
+  )
+  const lasting = sure.filter(
+    ({ column, source }) =>
+      !moved.includes(column) &&
+      (evidence.isSegment(source) ||
+        table.key.includes(column.name) ||
+        !moved.some((other) => earlier.every((sample) => explains(source, other, sample)))),
   )
   const all = [lasting, sure].find((terms) => singlesOut(table, terms, earlier)) ?? described
   const own = actors.filter(({ column }) => evidence.schema.isOwnKey(table, column.name))

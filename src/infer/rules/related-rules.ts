@@ -14,7 +14,7 @@ import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
 import { listEffect } from './list-effect.js'
 import { soundsLikeLatest } from './names.js'
 import { planOldRows } from './old-rows.js'
-import { planPlumbing } from './plumbing.js'
+import { planNamedRow, planPlumbing } from './plumbing.js'
 import { planUpsert } from './upserts.js'
 import { bySave } from './indexed-save.js'
 
@@ -39,7 +39,15 @@ export function relatedRules(evidence: KindEvidence): Rules {
   const rules: Rules = { effects: [...replacedLists(evidence)], related: [], bookkeeping: [] }
   for (let choice = nextChoice(evidence); choice; choice = nextChoice(evidence)) {
     const group = { ...choice.group, samples: choice.link.samples }
-    if (choice.link.source.kind === 'actor') actorRule(evidence, group, choice.link, rules)
+    // To share a type or a parent with the record is a weak tie, if many other rows do so too.
+    const isWeak =
+      choice.bystanders > 0 && choice.link.strength <= STRENGTH.varyingParent && group.change === 'changed'
+    const [named] =
+      isWeak && evidence.saves.length > 1 && choice.link.source.kind !== 'actor'
+        ? planNamedRow(evidence, group)
+        : []
+    if (named) rules.related.push(spell(evidence, named))
+    else if (choice.link.source.kind === 'actor') actorRule(evidence, group, choice.link, rules)
     else rules.related.push(...linkedRules(evidence, group, choice.link))
   }
   for (const group of evidence.groups())

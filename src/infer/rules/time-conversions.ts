@@ -60,7 +60,7 @@ function storedTimes(save: IndexedSave): { format: string; time: Time }[] {
     (period.tables.find(({ name }) => name === table)?.columns ?? []).flatMap(({ name, type }) => {
       const value = columns.includes(name) ? cell(after, name) : undefined
       const text = plain(value)
-      const format = formatOf(text, type)
+      const format = timeFormatOf(text, type)
       const isTyped = type === 'timestamp' || type === 'date'
       if (!value || !format || clockOf(value, period) || (isTyped && sent.has(valueKey(value)))) return []
       const time = readTime(text, { from: format })
@@ -70,7 +70,7 @@ function storedTimes(save: IndexedSave): { format: string; time: Time }[] {
   return distinct(found).slice(0, MOST_CELLS)
 }
 
-function formatOf(text: string, type: ColumnType): string | undefined {
+export function timeFormatOf(text: string, type: ColumnType): string | undefined {
   if (/^\d+$/.test(text)) return { 10: 'unix', 13: 'unix_ms', 14: 'YYYYMMDDHHmmss' }[text.length]
   const [whole, between, seconds, fraction, zone = ''] =
     /^\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(?:\.(\d+))?(.*))?$/.exec(text) ?? []

@@ -8,6 +8,7 @@ import type { KindEvidence } from './evidence.js'
 import { spellClock } from './explain-motion.js'
 import { alike } from './names.js'
 import { paramNames, paramOf } from './param-sources.js'
+import { respellings } from './snapshots.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 
@@ -23,10 +24,13 @@ export function echoes(evidence: KindEvidence, used: ReadonlyMap<string, string>
     const sent = saves.map((save) => cell(save.params, name) ?? null)
     const values = sent.flatMap((value) => (isList(value) ? [] : [value]))
     if (used.has(name) || values.length < sent.length || distinctCount(values) < 2) return []
-    const fitting = sources.filter((source) =>
-      saves.every((save) =>
-        source.at({ save, row: {} }).some((value) => isIntended(value, values[save.index] ?? null, 'other')),
-      ),
+    const fitting = [...sources, ...sources.flatMap((source) => respellings(source, values[0]))].filter(
+      (source) =>
+        saves.every((save) =>
+          source
+            .at({ save, row: {} })
+            .some((value) => isIntended(value, values[save.index] ?? null, 'other')),
+        ),
     )
     const own = cell(saves[0]?.segments, name) ?? name
     const source = fitting.find((one) => alike(one.name, own) && one.named?.isEffect) ?? fitting[0]

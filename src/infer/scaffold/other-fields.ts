@@ -1,5 +1,6 @@
 // A client of a JSON API sends any subset of a record's fields. Where the recorded fields go to the columns of their
-// names, the check takes the same for the record's other texts, and lets an edit leave a field out.
+// names, the check takes the same for the record's other texts, and lets a write leave a field out.
+import { latest } from '../../judge/ledger.js'
 import { groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Column, Table } from '../../model/schema.js'
@@ -8,7 +9,8 @@ import { cell, type Row } from '../../model/value.js'
 import { isBlank, plain } from '../rules/indexed-save.js'
 import { alike, soundsLikeId } from '../rules/names.js'
 import type { Reading } from './best-reading.js'
-import type { KindParam } from './write-kind.js'
+import type { DraftRule } from './draft.js'
+import type { KindParam, WriteKind } from './write-kind.js'
 
 type Terms = Readonly<Record<string, unknown>>
 
@@ -17,66 +19,42 @@ const STYLES: readonly ((column: string) => string)[] = [
   (column) => column.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()),
 ]
 
+/** A column of a rule that holds a field of the request's body. */
+interface Field {
+  readonly column: string
+  readonly param: KindParam
+  readonly field: string
+}
+
 export function withOtherFields(reading: Reading): Reading {
   const { demonstrations, kind, proposal, accounts } = reading
-  const [record, ...effects] = proposal.effects
+  const home = homeOf(reading)
   const databases = demonstrations.flatMap(({ recording }) => recording.database ?? [])
-  const table = databases[0]?.period.tables.find(({ name }) => name === record?.keys.table)
+  const table = databases[0]?.period.tables.find(({ name }) => name === home?.keys.table)
   const isJsonApi = demonstrations.every(({ save }) => save?.request.json !== undefined)
-  const isOpen = kind.params.every(({ declared }) => !declared)
-  if (
-    !record ||
-    !table ||
-    !isJsonApi ||
-    !isOpen ||
-    record.keys.count ||
-    record.keys.kind === 'record_deleted'
-  )
-    return reading
+  if (!home || !table || !isJsonApi || kind.params.some(({ declared }) => declared)) return reading
 
-  const [match, columns] = [termsOf(record.keys.match), termsOf(record.keys.columns)]
-  const isEdit = record.keys.kind === 'record_updated'
-  const everything = JSON.stringify([
-    [...proposal.effects, ...proposal.related].map(({ keys }) => keys),
-    accounts.pinned,
-  ])
-  const fields = Object.entries(isEdit ? columns : { ...match, ...columns }).flatMap(([column, term]) => {
-    const param = kind.params.find(({ name }) => isJsonObject(term) && term.param === name)
-    return param?.carrier?.from === 'body' ? [{ column, param, field: param.carrier.name }] : []
-  })
+  const fields = fieldsOf(home, kind)
   const fieldOf = conventionOf(
     fields,
     kind.params.some(({ name }) => /[a-z][A-Z]/.test(name)),
   )
-  // A PUT replaces the record, and an action that sets a state may have defaults of its own for what is left out.
-  const method = kind.path?.method
-  const setsState = Object.values(columns).some(
-    (term) => !isJsonObject(term) || term.is === null || 'agree' in term,
-  )
-  const isPartial =
-    isEdit && (method === 'PATCH' || (method !== 'PUT' && fieldOf !== undefined && !setsState))
-  // The recordings show what becomes of a field that one of them left out.
-  const optional = fields.filter(
-    ({ param: { name, unsentIn = [] } }) =>
-      isPartial &&
-      unsentIn.length === 0 &&
-      !Object.hasOwn(accounts.pinned, name) &&
-      everything.split(`"param":${JSON.stringify(name)}`).length === 2,
-  )
   const rows = cell(databases[0]?.before, table.name)?.rows ?? []
-  const written = databases.flatMap(({ period }) =>
-    period.changes.filter((change) => change.table === table.name),
-  )
+  const movedIn = (name: unknown): Row[] =>
+    databases.flatMap(({ period }) => period.changes.filter((change) => change.table === name).map(latest))
   const taken = new Set([...Object.values(accounts.names), ...kind.params.map(({ name }) => name)])
+  const named = { ...termsOf(home.keys.match), ...termsOf(home.keys.link), ...termsOf(home.keys.columns) }
+  // A column that holds a field of its own follows no other.
+  const unread = table.columns.filter(({ name }) => fields.every(({ column }) => column !== name))
   const added = table.columns.flatMap((column): KindParam[] => {
     const { name } = column
     const field = fieldOf?.(name)
     const isNew =
       field !== undefined &&
-      !(name in match || name in columns || taken.has(name)) &&
+      !(name in named || taken.has(name)) &&
       demonstrations.every(({ save }) => cell(save?.request.body, field) === undefined) &&
-      (isEdit || written.every(({ after }) => cell(after, name) === null))
-    if (!isNew || !isFreeText(table, column, rows)) return []
+      (isEdit(home) || movedIn(table.name).every((row) => cell(row, name) === null))
+    if (!isNew || !isFreeText({ ...table, columns: unread }, column, rows)) return []
     const unsentIn = demonstrations.map((_, at) => at)
     return [
       {
@@ -88,28 +66,106 @@ export function withOtherFields(reading: Reading): Reading {
       },
     ]
   })
-  const unsent = fields.length + added.length > 1 ? optional : []
+  const optional = mayBeLeftOut(reading, home, fields, fieldOf !== undefined, rows)
+  const unsent = fields.length + added.length > 1 ? optional.map(({ param }) => param.name) : []
   if (added.length + unsent.length === 0) return reading
 
+  // An index of the edited record, which copies one of its fields, copies the others that it has columns for.
+  const copies = (rule: DraftRule, { name }: KindParam): boolean => {
+    const held = (rowsOf: unknown): string =>
+      [...new Set(movedIn(rowsOf).map((row) => plain(cell(row, name))))].sort().join()
+    return (
+      isEdit(home) &&
+      rule.keys.change === 'changed' &&
+      fieldsOf(rule, kind).length > 0 &&
+      held(rule.keys.table) === held(table.name)
+    )
+  }
+  const amended = (rule: DraftRule): DraftRule => {
+    const left = fieldsOf(rule, kind).filter(({ param }) => unsent.includes(param.name))
+    const more = added.filter((param) => rule === home || copies(rule, param))
+    if (left.length + more.length === 0) return rule
+    const [match, columns] = [termsOf(rule.keys.match), termsOf(rule.keys.columns)]
+    const terms = [
+      ...left.map(({ column }) => [column, { ...termsOf(columns[column] ?? match[column]), if_sent: true }]),
+      ...more.map(({ name }) => [name, { param: name, if_sent: true }]),
+    ]
+    const rest = Object.entries(match).filter(
+      ([column]) => isEdit(rule) || left.every((one) => one.column !== column),
+    )
+    const keys = {
+      ...rule.keys,
+      ...('match' in rule.keys && { match: Object.fromEntries(rest) }),
+      columns: { ...columns, ...Object.fromEntries(terms) },
+    }
+    return { ...rule, keys }
+  }
   const own = Object.fromEntries(added.map(({ name }) => [name, name]))
   const names = { ...accounts.names, ...own }
-  const more = [
-    ...unsent.map(({ column }) => [column, { ...termsOf(columns[column]), if_sent: true }]),
-    ...added.map(({ name }) => [name, { param: name, if_sent: true }]),
-  ]
-  const keys = { ...record.keys, columns: { ...columns, ...Object.fromEntries(more) } }
-  const unproved = { sent: Object.keys(own), unsent: unsent.map(({ param }) => param.name) }
   return {
     ...reading,
     names,
     kind: { ...kind, params: [...kind.params, ...added] },
     proposal: {
       ...proposal,
-      effects: [{ ...record, keys }, ...effects],
+      effects: proposal.effects.map(amended),
+      related: proposal.related.map(amended),
       params: { ...proposal.params, ...own },
     },
-    accounts: { ...accounts, names, unproved },
+    accounts: { ...accounts, names, unproved: { sent: Object.keys(own), unsent } },
   }
+}
+
+function isEdit({ keys }: DraftRule): boolean {
+  return keys.kind === 'record_updated'
+}
+
+/** The one row that takes most of the fields. A new customer's are in its profile, and not in its account. */
+function homeOf({ proposal: { effects, related }, kind }: Reading): DraftRule | undefined {
+  const [record] = effects
+  if (!record || record.keys.count || record.keys.kind === 'record_deleted') return undefined
+  const parts = isEdit(record) ? [] : related.filter(({ keys }) => keys.change === 'added' && !keys.count)
+  return [record, ...parts].sort((a, b) => fieldsOf(b, kind).length - fieldsOf(a, kind).length)[0]
+}
+
+function fieldsOf(rule: DraftRule, kind: WriteKind): Field[] {
+  const terms = { ...(!isEdit(rule) && termsOf(rule.keys.match)), ...termsOf(rule.keys.columns) }
+  return Object.entries(terms).flatMap(([column, term]) => {
+    const param = kind.params.find(({ name }) => isJsonObject(term) && term.param === name)
+    return param?.carrier?.from === 'body' ? [{ column, param, field: param.carrier.name }] : []
+  })
+}
+
+/** The fields that only fill columns of their own: any of a partial edit, or those that older records lack. */
+function mayBeLeftOut(
+  { kind, proposal, accounts }: Reading,
+  home: DraftRule,
+  fields: readonly Field[],
+  hasConvention: boolean,
+  rows: readonly Row[],
+): Field[] {
+  // A PUT replaces the record, and an action that sets a state may have defaults of its own for what is left out.
+  const method = kind.path?.method
+  const setsState = Object.values(termsOf(home.keys.columns)).some(
+    (term) => !isJsonObject(term) || term.is === null || 'agree' in term,
+  )
+  const isPartial = method === 'PATCH' || (method !== 'PUT' && hasConvention && !setsState)
+  const rules = [...proposal.effects, ...proposal.related]
+  const everything = JSON.stringify([rules.map(({ keys }) => keys), accounts.pinned])
+  const holders = rules
+    .filter((rule) => rule === home || (isEdit(home) && rule.keys.change === 'changed'))
+    .flatMap((rule) => fieldsOf(rule, kind))
+  const optional = fields.filter(
+    ({ column, param }) =>
+      (isEdit(home) ? isPartial : rows.some((row) => cell(row, column) === null)) &&
+      // The recordings show what becomes of a field that one of them left out.
+      !param.unsentIn?.length &&
+      !Object.hasOwn(accounts.pinned, param.name) &&
+      everything.split(`"param":${JSON.stringify(param.name)}`).length - 1 ===
+        holders.filter((one) => one.param === param).length,
+  )
+  // A new record is found by what was sent, so one field must stay.
+  return isEdit(home) || optional.length < fields.length ? optional : []
 }
 
 function termsOf(data: unknown): Terms {

@@ -1,4 +1,6 @@
 import { readParams } from '../../contract/inputs.js'
+import { isIndexUpkeep } from '../../judge/frame/index-upkeep.js'
+import type { RowChange } from '../../model/observation.js'
 import { cell, isList, type Param } from '../../model/value.js'
 import type { Fault, OwnedMove, FaultContext, SweepKind } from './fault.js'
 import { columnLooseness, inputLooseness, rowLooseness } from './looseness.js'
@@ -17,7 +19,12 @@ const LONG_RULE_ROWS = 100
 /** Alters every column of every moved row; repeats, drops and re-parents every row; alters every param. */
 export function sweepFaults(context: FaultContext): SweepFault[] {
   const byRule = new Map<unknown, OwnedMove[]>()
-  for (const move of context.moves)
+  const changesOf = (table: string): RowChange[] =>
+    context.moves.flatMap(({ place, change }) => (place.name === table ? [change] : []))
+  // No app writes the inner tables of a full-text index. The database does.
+  for (const move of context.moves.filter(
+    ({ place, change }) => !isIndexUpkeep(place.table, change, changesOf),
+  ))
     if (!byRule.get(move.rule ?? move.place)?.push(move)) byRule.set(move.rule ?? move.place, [move])
   const sample = (all: OwnedMove[]): OwnedMove[] =>
     all.length > LONG_RULE_ROWS ? [...all.slice(0, 1), ...all.slice(-1)] : all.slice(0, MAX_ROWS_PER_RULE)

@@ -49,6 +49,8 @@ function sourceWords(expression: Expression): string {
       return `the ${expression.column} of the ${expression.table} whose ${terms.join(' and ')}`
     }
     case 'same_as':
+      if (expression.totalBy)
+        return `the total of ${[expression.column, ...expression.totalBy].join(' times ')} over ${expression.rule}`
       return `the ${expression.before ? 'earlier ' : ''}${expression.column} of ${expression.rule}`
     case 'template':
       return `a text made of ${all(expression.parts, ', ')}`
@@ -62,9 +64,9 @@ function sourceWords(expression: Expression): string {
       return `${direction} by ${expression.by.replace(/^-/, '')}${times}`
     }
     case 'clock':
-      return 'the time of the write'
+      return `${expression.plusS ? `${expression.plusS} s after ` : ''}the time of the write`
     case 'fresh':
-      return 'a new value that no other row has'
+      return `a new value that no ${expression.shared ? 'older' : 'other'} row has`
     case 'agree':
       return all(expression.parts, ' and also ')
     case 'contains':
@@ -79,6 +81,12 @@ function sourceWords(expression: Expression): string {
       return all(expression.parts, ' plus ')
     case 'product':
       return all(expression.parts, ' times ')
+    case 'percent':
+      return all(expression.parts, ' as a percentage of ')
+    case 'next': {
+      const among = Object.keys(expression.among).join(' and ')
+      return `the next number${among && ` for its ${among}`}`
+    }
     case 'address':
       return 'an IP address'
     case 'user_agent':

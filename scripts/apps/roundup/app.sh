@@ -14,7 +14,7 @@ install_app() { install_python_app roundup==2.6.0; }
 as_user() {
   local origin
   origin=$(<"$dir/origin")
-  http -u "$user:$password" -H "Origin: $origin" -H "Referer: $origin/t/" "$@"
+  http -u "$user:$password" -H "Host: ${origin#*//}" -H "Origin: $origin" -H "Referer: $origin/t/" "$@"
 }
 api() { as_user -X "$1" -H 'X-Requested-With: rest' "${@:3}" "$base/t/rest/data/$2"; }
 etag() { api GET "$1" | jq -r '.data["@etag"]'; }

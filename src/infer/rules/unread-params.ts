@@ -20,11 +20,12 @@ export function echoes(evidence: KindEvidence, used: ReadonlyMap<string, string>
     ...evidence.lengths,
     ...evidence.rows.filter(({ named }) => named?.single),
   ]
+  const older = sources.filter(({ named, kind }) => named?.change !== 'added' || kind === 'lookup')
   const found = paramNames(saves).flatMap((name): [string, Spelled][] => {
     const sent = saves.map((save) => cell(save.params, name) ?? null)
     const values = sent.flatMap((value) => (isList(value) ? [] : [value]))
     if (used.has(name) || values.length < sent.length || distinctCount(values) < 2) return []
-    const fitting = [...sources, ...sources.flatMap((source) => respellings(source, values[0]))].filter(
+    const fitting = [...sources, ...older.flatMap((source) => respellings(source, values[0]))].filter(
       (source) =>
         saves.every((save) =>
           source

@@ -9,10 +9,12 @@ import { CROWDS, runCrowd } from './crowd.js'
 import { ENGINES, runExamples } from './gitea/trial.js'
 import { count } from './kind.js'
 import { findings, totals, trialText } from './table.js'
+import { runTeaching, TAUGHT_APPS } from './teach.js'
 import { choose, runTrial } from './trial.js'
 
 const USAGE = `npm run trial -- [APP[/KIND]]... [--recordings 3|9] [--keep DIR] [--jobs N] [--docs]
 npm run trial -- --crowd [${Object.keys(CROWDS).join('|')}] [--recordings 3|9] [--keep DIR] [--docs]
+npm run trial -- --teach [APP]... [--keep DIR] [--docs]
 npm run trial -- --examples [${ENGINES.join('|')}]... [--verbose] [--keep DIR]`
 
 async function readOptions() {
@@ -22,6 +24,7 @@ async function readOptions() {
       recordings: { type: 'string', default: '3' },
       jobs: { type: 'string', default: '7' },
       keep: { type: 'string' },
+      teach: { type: 'boolean' },
       crowd: { type: 'boolean' },
       examples: { type: 'boolean' },
       verbose: { type: 'boolean' },
@@ -49,6 +52,7 @@ async function readOptions() {
     recordings: Number(values.recordings),
     jobs: Number(values.jobs),
     chosen: values.examples ? [] : await choose(positionals),
+    taught: positionals.length > 0 ? positionals : TAUGHT_APPS,
     engines: positionals.length > 0 ? positionals : ENGINES,
   }
 }
@@ -81,7 +85,7 @@ if (!options.keep) process.on('exit', () => rmSync(keep, { recursive: true, forc
 stopAppsOnSignal()
 
 try {
-  const run = options.crowd ? runCrowd : options.examples ? runExamples : kindByKind
+  const run = options.teach ? runTeaching : options.crowd ? runCrowd : options.examples ? runExamples : kindByKind
   const { section, data, text, exitCode } = await run({ ...options, keep })
   const seconds = Math.round(performance.now() / 1000)
   const report = { schema: 'readback.trial/1', recordings: options.recordings, seconds, ...data }

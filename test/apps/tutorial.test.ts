@@ -29,8 +29,8 @@ test('the guide to a first verdict does what it says', { timeout: 120_000 }, asy
   ])
 })
 
-test.runIf(available('gitea'))("the tutorial's commands do what it says", { timeout: 400_000 }, async () => {
-  const script = commandsOf('tutorial.md')
+test.runIf(available('gitea'))('the guide to the separate steps does what it says', { timeout: 400_000 }, async () => {
+  const script = commandsOf('step-by-step.md')
   const work = project()
   onTestFinished(
     () => void execFileSync(join(root, 'scripts/apps/gitea/app.sh'), ['down', join(work, 'gitea')]),

@@ -1,16 +1,11 @@
 import { execFile, execFileSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
 import { freePortPair } from '../../scripts/trials/app.js'
+import { commandsOf } from '../docs/pages.js'
 import { project, root } from '../support/cli.js'
 import { available } from '../support/needs.js'
-
-function commandsOf(guide) {
-  const blocks = readFileSync(join(root, 'docs/guides', guide), 'utf8').matchAll(/^```sh\n(.*?)^```/gms)
-  return [...blocks].map(([, commands]) => commands).join('')
-}
 
 test('the guide to a first verdict does what it says', { timeout: 120_000 }, async () => {
   const env = { ...process.env, WORK: project(), NO_COLOR: '1' }

@@ -10,3 +10,9 @@ export function pagesUnder(folder) {
   const names = readdirSync(join(root, folder), { recursive: true })
   return names.filter((name) => name.endsWith('.md')).map((name) => join(folder, name))
 }
+
+/** A guide's shell commands, as one script. */
+export function commandsOf(guide) {
+  const blocks = read(`docs/guides/${guide}`).matchAll(/^```sh\n(.*?)^```/gms)
+  return [...blocks].map(([, commands]) => commands).join('')
+}

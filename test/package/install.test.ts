@@ -1,14 +1,16 @@
 import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { freePortPair } from '../../scripts/trials/app.js'
+import { commandsOf } from '../docs/pages.js'
 import { shopProject } from '../cli/shop-project.js'
 import { root } from '../support/cli.js'
 import { runProgram } from '../support/programs.js'
 import { DAMAGE, ORDER } from '../monitor/shop.js'
 
 const SLOW = 600_000
-const SOURCES = ['bin', 'src', 'schemas', 'package.json', 'package-lock.json', 'tsconfig.json', '.gitignore']
+const SOURCES = ['bin', 'src', 'examples', 'schemas', 'package.json', 'package-lock.json', 'tsconfig.json', '.gitignore']
 const tool = (name) => join(root, 'node_modules/.bin', name)
 
 // better-sqlite3 takes minutes to compile. npm runs every script through this shell, which gives that one
@@ -66,12 +68,32 @@ async function packed() {
   return tarball
 }
 
+/** The tutorial starts by installing the packed file. */
+async function followTutorial(cwd) {
+  const port = await freePortPair()
+  onTestFinished(() => fetch(`http://127.0.0.1:${port}/`, { method: 'DELETE' }).catch(() => {}))
+  const settings = [`PACKED=${await packed()}`, `PORT=${port}`, 'NO_COLOR=1']
+  const printed = await succeed(cwd, 'env', ...settings, 'bash', '-euc', commandsOf('tutorial.md'))
+  const outcomes = /^(CONFIRMED|REFUTED|UNCERTAIN|INDETERMINATE|Approved \d kinds?: .*|.* with exit code \d)/gm
+  expect(printed.match(outcomes)).toEqual([
+    'Approved 2 kinds: create-comment, create-ticket.',
+    'CONFIRMED',
+    'REFUTED',
+    'CONFIRMED',
+    'REFUTED',
+    'stopped with exit code 1',
+    'stale, with exit code 1',
+    'Approved 1 kind: create-comment.',
+  ])
+  expect(printed).toContain('through sessions.user_id')
+}
+
 test.for([
-  ['npm pack', packed],
-  ['a git URL', () => `git+file://${source}`],
-])('installed from %s, it runs, and imports with types', { timeout: SLOW }, async ([, specifier]) => {
+  ['npm pack, as the tutorial says', followTutorial],
+  ['a git URL', (cwd) => succeed(cwd, 'npm', 'install', `git+file://${source}`)],
+])('installed from %s, it runs, and imports with types', { timeout: SLOW }, async ([, install]) => {
   const { cwd, save } = await shopProject({}, { 'package.json': '{"private": true}', 'use.mts': USE })
-  await succeed(cwd, 'npm', 'install', await specifier())
+  await install(cwd)
   const installed = (path) => existsSync(join(cwd, 'node_modules', path))
   expect(
     ['readback/schemas/verify.schema.json', 'readback/src', 'vitest', '@playwright'].filter(installed),

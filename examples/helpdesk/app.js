@@ -46,11 +46,19 @@ const save = db.transaction((path, fields, user) => {
   const [title, body] = [fields.get('title'), fields.get('body')]
   if (path === '/tickets' && title)
     return run('INSERT INTO tickets (title, author_id, created_at) VALUES (?, ?, unixepoch())', title, user)
-  const ticket = row('SELECT id FROM tickets WHERE id = ?', /^\/tickets\/(\d+)\/comments$/.exec(path)?.[1] ?? 0)
+  const ticket = row(
+    'SELECT id FROM tickets WHERE id = ?',
+    /^\/tickets\/(\d+)\/comments$/.exec(path)?.[1] ?? 0,
+  )
   if (!ticket || !body) return false
   run('UPDATE tickets SET comment_count = comment_count + 1 WHERE id = ?', ticket.id)
   // The bug: a long comment is cut off, and nobody is told.
-  return run('INSERT INTO comments (ticket_id, author_id, body) VALUES (?, ?, ?)', ticket.id, user, body.slice(0, 40))
+  return run(
+    'INSERT INTO comments (ticket_id, author_id, body) VALUES (?, ?, ?)',
+    ticket.id,
+    user,
+    body.slice(0, 40),
+  )
 })
 
 async function answer(request, response) {
@@ -80,7 +88,9 @@ if (command === 'serve') {
 } else if (command === 'start') {
   const child = fork(fileURLToPath(import.meta.url), ['serve', port], { detached: true, stdio: 'ignore' })
   const [message] = await Promise.race([once(child, 'message'), once(child, 'exit')])
-  console.log(message === 'listening' ? `The help desk is at http://127.0.0.1:${port}.` : `Port ${port} is in use.`)
+  console.log(
+    message === 'listening' ? `The help desk is at http://127.0.0.1:${port}.` : `Port ${port} is in use.`,
+  )
   process.exit(message === 'listening' ? 0 : 1)
 } else if (command === 'migrate') {
   db.exec("ALTER TABLE comments ADD COLUMN visibility TEXT NOT NULL DEFAULT 'public'")

@@ -85,7 +85,13 @@ if (!options.keep) process.on('exit', () => rmSync(keep, { recursive: true, forc
 stopAppsOnSignal()
 
 try {
-  const run = options.teach ? runTeaching : options.crowd ? runCrowd : options.examples ? runExamples : kindByKind
+  const run = options.teach
+    ? runTeaching
+    : options.crowd
+      ? runCrowd
+      : options.examples
+        ? runExamples
+        : kindByKind
   const { section, data, text, exitCode } = await run({ ...options, keep })
   const seconds = Math.round(performance.now() / 1000)
   const report = { schema: 'readback.trial/1', recordings: options.recordings, seconds, ...data }

@@ -12,9 +12,10 @@ import { describe, withApp } from './trial.js'
 export const TAUGHT_APPS = ['vendure', 'wordpress', 'gitea']
 const EXAMPLES = 4
 const CORRECT = 4
-const USERS = ['alice', 'bob']
+/** Not in strict turn, or each user would only ever touch the seeded records that are their own. */
+const USERS = ['alice', 'bob', 'bob', 'alice']
 
-/** `rounds` writes of each kind. The kinds take turns, and so do the users. */
+/** `rounds` writes of each kind. The kinds take turns, and the users are mixed. */
 function mixed(kinds, rounds) {
   return Array.from({ length: rounds }, (_, round) =>
     kinds.map((name, at) => ({ name, user: USERS[(round + at) % USERS.length] })),
@@ -22,14 +23,22 @@ function mixed(kinds, rounds) {
 }
 
 /** Each write takes a seeded record that no earlier write of its kind took, counting from `first`. */
-export async function teachApp({ app, description, pool, dir, kinds = Object.keys(description.kinds), first = 1 }) {
+export async function teachApp({
+  app,
+  description,
+  pool,
+  dir,
+  kinds = Object.keys(description.kinds),
+  first = 1,
+}) {
   const used = new Map()
   const nextNumber = (name) => used.set(name, (used.get(name) ?? first - 1) + 1).get(name)
   mkdirSync(dir, { recursive: true })
   await readback(dir, ['init', '--upstream', app.url, '--db', app.dbUrl])
   const startedAt = performance.now()
   await whileListening(dir, ['teach'], async ({ url }) => {
-    for (const { name, user } of mixed(kinds, EXAMPLES)) await app.write(name, nextNumber(name), { through: url, user })
+    for (const { name, user } of mixed(kinds, EXAMPLES))
+      await app.write(name, nextNumber(name), { through: url, user })
   })
   const teachS = Math.round((performance.now() - startedAt) / 1000)
   const approvals = JSON.parse((await readback(dir, ['approve', '--all', '--by', 'trial', '--json'])).stdout)
@@ -39,7 +48,9 @@ export async function teachApp({ app, description, pool, dir, kinds = Object.key
 
 /** Correct and spoiled writes of all kinds in turn, under one shadow. Each waits for the verdict on the one before. */
 async function judgeMixed({ app, description, pool, dir, kinds, nextNumber }) {
-  const faults = kinds.map((name) => faultsOf(description, description.kinds[name]).filter(([, edit]) => edit))
+  const faults = kinds.map((name) =>
+    faultsOf(description, description.kinds[name]).filter(([, edit]) => edit),
+  )
   const correct = mixed(kinds, CORRECT)
   const plan = Array.from({ length: Math.max(...faults.map(({ length }) => length)) }, (_, round) =>
     kinds.flatMap((name, at) => [
@@ -77,7 +88,8 @@ async function judgeMixed({ app, description, pool, dir, kinds, nextNumber }) {
 }
 
 export function teachText(results) {
-  const counts = (writes) => ['CONFIRMED', 'UNCERTAIN', 'REFUTED'].map((verdict) => count(writes, verdict)).join(' / ')
+  const counts = (writes) =>
+    ['CONFIRMED', 'UNCERTAIN', 'REFUTED'].map((verdict) => count(writes, verdict)).join(' / ')
   const rows = results.map(({ app, kinds, approved, left, teachS, writes }) => {
     const [bad, correct] = [writes.filter(({ fault }) => fault), writes.filter(({ fault }) => !fault)]
     return `| ${app} | ${kinds} | ${approved.length + left.length} | ${approved.length} | ${counts(correct)} | ${counts(bad)} | ${teachS} s |`
@@ -85,10 +97,18 @@ export function teachText(results) {
   const findings = results.flatMap(({ app, left, writes }) => [
     ...left.map(({ name, why }) => `- ${app}: ${name} was left, since ${why}`),
     ...writes
-      .filter(({ fault, verdict, reason }) => Boolean(fault) === (verdict === 'CONFIRMED') && !reason?.startsWith('no route'))
-      .map(({ kind, fault, verdict, reason }) => `- ${app}/${kind}, ${fault ?? 'correct'}: ${verdict} ${reason ?? ''}`.trimEnd()),
+      .filter(
+        ({ fault, verdict, reason }) =>
+          Boolean(fault) === (verdict === 'CONFIRMED') && !reason?.startsWith('no route'),
+      )
+      .map(({ kind, fault, verdict, reason }) =>
+        `- ${app}/${kind}, ${fault ?? 'correct'}: ${verdict} ${reason ?? ''}`.trimEnd(),
+      ),
   ])
-  const head = ['| App | Kinds | Found | Approved | Correct writes | Bad writes | `teach` |', `|${' --- |'.repeat(7)}`]
+  const head = [
+    '| App | Kinds | Found | Approved | Correct writes | Bad writes | `teach` |',
+    `|${' --- |'.repeat(7)}`,
+  ]
   return [...head, ...rows, ...(findings.length > 0 ? ['', ...new Set(findings)] : [])].join('\n')
 }
 
@@ -96,7 +116,11 @@ export async function runTeaching({ taught, keep }) {
   const results = []
   for (const name of taught) {
     await installApp(name)
-    results.push(await withApp(await describe(name), keep, (trialOf) => teachApp({ ...trialOf(''), dir: join(keep, name) })))
+    results.push(
+      await withApp(await describe(name), keep, (trialOf) =>
+        teachApp({ ...trialOf(''), dir: join(keep, name) }),
+      ),
+    )
   }
   const isWrong = ({ fault, verdict }) => Boolean(fault) === (verdict === 'CONFIRMED')
   return {

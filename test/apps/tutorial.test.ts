@@ -24,17 +24,21 @@ test('the guide to a first verdict does what it says', { timeout: 120_000 }, asy
   ])
 })
 
-test.runIf(available('gitea'))('the guide to the separate steps does what it says', { timeout: 400_000 }, async () => {
-  const script = commandsOf('step-by-step.md')
-  const work = project()
-  onTestFinished(
-    () => void execFileSync(join(root, 'scripts/apps/gitea/app.sh'), ['down', join(work, 'gitea')]),
-  )
-  const env = { ...process.env, WORK: work, PORT: String(await freePortPair()), NO_COLOR: '1' }
-  const { stdout } = await promisify(execFile)('bash', ['-euc', script], { cwd: root, env })
+test.runIf(available('gitea'))(
+  'the guide to the separate steps does what it says',
+  { timeout: 400_000 },
+  async () => {
+    const script = commandsOf('step-by-step.md')
+    const work = project()
+    onTestFinished(
+      () => void execFileSync(join(root, 'scripts/apps/gitea/app.sh'), ['down', join(work, 'gitea')]),
+    )
+    const env = { ...process.env, WORK: work, PORT: String(await freePortPair()), NO_COLOR: '1' }
+    const { stdout } = await promisify(execFile)('bash', ['-euc', script], { cwd: root, env })
 
-  expect(stdout).toMatch(/\d+ rows moved in 5 tables/)
-  const verdicts = stdout.match(/^(WORKING|DRAFT|CONFIRMED|REFUTED|UNCERTAIN|INDETERMINATE)\b/gm)
-  expect(verdicts).toEqual(['WORKING', 'CONFIRMED', 'CONFIRMED', 'REFUTED'])
-  expect(stdout).toMatch(/content is not as intended[^]*stopped with exit code 1/)
-})
+    expect(stdout).toMatch(/\d+ rows moved in 5 tables/)
+    const verdicts = stdout.match(/^(WORKING|DRAFT|CONFIRMED|REFUTED|UNCERTAIN|INDETERMINATE)\b/gm)
+    expect(verdicts).toEqual(['WORKING', 'CONFIRMED', 'CONFIRMED', 'REFUTED'])
+    expect(stdout).toMatch(/content is not as intended[^]*stopped with exit code 1/)
+  },
+)

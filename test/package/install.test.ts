@@ -10,7 +10,16 @@ import { runProgram } from '../support/programs.js'
 import { DAMAGE, ORDER } from '../monitor/shop.js'
 
 const SLOW = 600_000
-const SOURCES = ['bin', 'src', 'examples', 'schemas', 'package.json', 'package-lock.json', 'tsconfig.json', '.gitignore']
+const SOURCES = [
+  'bin',
+  'src',
+  'examples',
+  'schemas',
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+  '.gitignore',
+]
 const tool = (name) => join(root, 'node_modules/.bin', name)
 
 // better-sqlite3 takes minutes to compile. npm runs every script through this shell, which gives that one
@@ -74,7 +83,8 @@ async function followTutorial(cwd) {
   onTestFinished(() => fetch(`http://127.0.0.1:${port}/`, { method: 'DELETE' }).catch(() => {}))
   const settings = [`PACKED=${await packed()}`, `PORT=${port}`, 'NO_COLOR=1']
   const printed = await succeed(cwd, 'env', ...settings, 'bash', '-euc', commandsOf('tutorial.md'))
-  const outcomes = /^(CONFIRMED|REFUTED|UNCERTAIN|INDETERMINATE|Approved \d kinds?: .*|.* with exit code \d)/gm
+  const outcomes =
+    /^(CONFIRMED|REFUTED|UNCERTAIN|INDETERMINATE|Approved \d kinds?: .*|.* with exit code \d)/gm
   expect(printed.match(outcomes)).toEqual([
     'Approved 2 kinds: create-comment, create-ticket.',
     'CONFIRMED',

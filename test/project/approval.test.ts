@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
@@ -35,7 +35,9 @@ test('an approval holds for the content that was approved, and for no other', as
 
   // An edit is proved before it is approved, and this one stops correct writes.
   save(CHECK, check.replace('{is: actor}', '"71"'))
-  expect((await shop.approve()).left).toEqual([{ name: 'create-note', why: expect.stringContaining('open question') }])
+  expect((await shop.approve()).left).toEqual([
+    { name: 'create-note', why: expect.stringContaining('open question') },
+  ])
 
   // A colleague's clone has the check and no examples.
   rmSync(join(shop.cwd, '.readback'), { recursive: true })
@@ -53,12 +55,15 @@ test('a write that was right gives a wider check, which waits for its own approv
   const [stop] = await shop.shadow(note)
   expect(stop.final).toBe('REFUTED')
 
-  await addExample(shop.project, join(shop.cwd, 'report', stop.recording), 'create-note')
+  const recordings = join(shop.cwd, 'report/recordings')
+  await addExample(shop.project, join(recordings, readdirSync(recordings)[0]), 'create-note')
   const review = await reviewKind(shop.project, 'create-note')
   expect(review).toMatchObject({ state: 'approved', proposal: 'ready', examples: 4 })
   expect(review.difference.added.join('\n')).toContain('of search is added')
   expect(shop.read(CHECK)).toBe(before)
-  expect((await shop.approve(['create-note'], { digest: seen })).left[0].why).toContain('changed since you reviewed')
+  expect((await shop.approve(['create-note'], { digest: seen })).left[0].why).toContain(
+    'changed since you reviewed',
+  )
 
   await shop.approve(['create-note'], { digest: review.check.digest })
   expect(verdicts(await shop.shadow(note))).toEqual(['CONFIRMED'])
@@ -90,7 +95,14 @@ test('a new column makes a check stale at once, and one more example mends it', 
 test('MCP describes the kinds, and a matcher takes one', async () => {
   const shop = await approvedShop()
   const client = new Client({ name: 'test', version: '1' })
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [binary, 'mcp'], cwd: shop.cwd, stderr: 'ignore' }))
+  await client.connect(
+    new StdioClientTransport({
+      command: process.execPath,
+      args: [binary, 'mcp'],
+      cwd: shop.cwd,
+      stderr: 'ignore',
+    }),
+  )
   onTestFinished(() => client.close())
   expect((await client.callTool({ name: 'list_contracts' })).structuredContent.contracts).toMatchObject([
     {
@@ -105,7 +117,8 @@ test('MCP describes the kinds, and a matcher takes one', async () => {
   process.chdir(shop.cwd)
   onTestFinished(() => process.chdir(from))
   const write = () => note(clientOf(shop.url))
-  const match = (kind) => toWrite.call({ isNot: false }, write, kind, { body: 'Order more paper' }, { actor: 72 })
+  const match = (kind) =>
+    toWrite.call({ isNot: false }, write, kind, { body: 'Order more paper' }, { actor: 72 })
   expect((await match('create-note')).pass).toBe(true)
-  await expect(match('create-notes')).rejects.toThrow('no kind "create-notes"')
+  expect((await match('create-notes')).message()).toContain('no kind "create-notes"')
 })

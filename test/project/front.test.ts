@@ -18,7 +18,9 @@ test.for([
 })
 
 test('a cookie is made to come back to the proxy', () => {
-  expect(cookieForProxy('sid=1; Domain=.app.example; Secure; SameSite=None; Path=/')).toBe('sid=1; SameSite=Lax; Path=/')
+  expect(cookieForProxy('sid=1; Domain=.app.example; Secure; SameSite=None; Path=/')).toBe(
+    'sid=1; SameSite=Lax; Path=/',
+  )
   expect(cookieForProxy('__Host-sid=1; Secure; Path=/')).toBe('__Host-sid=1; Secure; Path=/')
 })
 
@@ -26,16 +28,31 @@ test('the browser sees only the proxy, and the app only itself', async () => {
   const sent = []
   const app = await httpServer(async ({ method, headers }, response) => {
     if (method === 'GET')
-      return reply(gzipSync(`<a href="${app.url}/café">`), { headers: { 'content-type': 'text/html', 'content-encoding': 'gzip' } })
+      return reply(gzipSync(`<a href="${app.url}/café">`), {
+        headers: { 'content-type': 'text/html', 'content-encoding': 'gzip' },
+      })
     sent.push({ host: headers.host, origin: headers.origin, body: await text(response.req) })
-    return reply('', { status: 303, headers: { location: `${app.url.replace('127.0.0.1', 'localhost')}/done` } })
+    return reply('', {
+      status: 303,
+      headers: { location: `${app.url.replace('127.0.0.1', 'localhost')}/done` },
+    })
   })
-  const front = await startFrontThread({ upstream: app.url, inner: app.url, port: 0, reads: new Int32Array(new SharedArrayBuffer(8)) })
+  const front = await startFrontThread({
+    upstream: app.url,
+    inner: app.url,
+    port: 0,
+    reads: new Int32Array(new SharedArrayBuffer(8)),
+  })
   onTestFinished(front.close)
 
   expect(await (await fetch(front.url)).text()).toBe(`<a href="${front.url}/café">`)
   const body = new URLSearchParams({ link: `${front.url}/café` })
-  const answer = await fetch(front.url, { method: 'POST', body, headers: { origin: front.url }, redirect: 'manual' })
+  const answer = await fetch(front.url, {
+    method: 'POST',
+    body,
+    headers: { origin: front.url },
+    redirect: 'manual',
+  })
   expect(answer.headers.get('location')).toBe(`${front.url}/done`)
   const own = String(new URLSearchParams({ link: `${app.url}/café` }))
   expect(sent).toEqual([{ host: new URL(app.url).host, origin: app.url, body: own }])

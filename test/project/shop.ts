@@ -63,7 +63,9 @@ export async function startShop() {
   }
   const server = createServer(async (request, response) => {
     const sent = JSON.parse((await text(request)) || '{}')
-    response.writeHead(db.transaction(answer)(request, sent), { 'content-type': 'application/json' }).end('{}')
+    response
+      .writeHead(db.transaction(answer)(request, sent), { 'content-type': 'application/json' })
+      .end('{}')
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => {
@@ -84,7 +86,13 @@ export async function startShop() {
     /** Gives what the run reported. */
     async teach(work, options = {}) {
       const events = []
-      const teaching = await startTeaching({ project, listen: 0, settleS: 0, ...options, onEvent: (event) => events.push(event) })
+      const teaching = await startTeaching({
+        project,
+        listen: 0,
+        settleS: 0,
+        ...options,
+        onEvent: (event) => events.push(event),
+      })
       await work(clientOf(teaching.url)).finally(teaching.finish)
       return events
     },
@@ -97,9 +105,15 @@ export async function startShop() {
     async shadow(work, quietS = 0.05) {
       const config = await loadProjectConfig(project, { listen: 0, quietS, keepsStale: true })
       let onChecked
-      const shadow = await startShadow({ config, out: join(cwd, 'report'), keepRecordings: true, onChecked: () => onChecked() })
+      const shadow = await startShadow({
+        config,
+        out: join(cwd, 'report'),
+        keepRecordings: true,
+        onChecked: () => onChecked(),
+      })
       const client = clientOf(shadow.url)
-      const judged = (...request) => Promise.all([new Promise((resolve) => (onChecked = resolve)), client(...request)])
+      const judged = (...request) =>
+        Promise.all([new Promise((resolve) => (onChecked = resolve)), client(...request)])
       await work(judged).finally(shadow.finish)
       return (await shadow.stop()).items
     },

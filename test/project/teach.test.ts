@@ -12,7 +12,10 @@ import { loadRecording } from '../../src/recording/load-recording.js'
 import { binary, readback } from '../support/cli.js'
 import { clientOf, startShop, TOKENS, threeNotes, verdicts } from './shop.js'
 
-const addNote = (body) => ({ query: 'mutation($body: String) { addNote(body: $body) { id } }', variables: { body } })
+const addNote = (body) => ({
+  query: 'mutation($body: String) { addNote(body: $body) { id } }',
+  variables: { body },
+})
 
 test('mixed traffic is sorted into named kinds, and what is no save is set aside', async () => {
   const shop = await startShop()
@@ -21,8 +24,8 @@ test('mixed traffic is sorted into named kinds, and what is no save is set aside
     for (const [at, user] of ['alice', 'bob'].entries()) {
       await send(user, `PATCH /orders/${101 + at}`, { title: `Paper, batch ${at}` })
       await send(user, `PATCH /orders/${103 + at}`, { state: 'closed' })
-      await send(user, 'POST /search', { text: 'paper' })
       await send(user, 'POST /graphql', { query: '{ notes { id } }' })
+      await send(user, 'POST /search', { text: 'paper' })
       await send(user, 'POST /graphql', addNote(`By ${user}, over GraphQL`))
       await send(user, 'POST /api.php?action=drop_order', { id: 105 + at })
       await send(user, 'POST /notes', { body: '' })
@@ -35,8 +38,8 @@ test('mixed traffic is sorted into named kinds, and what is no save is set aside
     approved: kinds,
     shared: [
       'POST /login is no save, and gets no verdict.',
-      'POST /search only reads, and gets no verdict.',
       'POST /graphql query only reads, and gets no verdict.',
+      'POST /search only reads, and gets no verdict.',
     ],
   })
 
@@ -49,9 +52,18 @@ test('mixed traffic is sorted into named kinds, and what is no save is set aside
     shop.after = (id) => shop.run('UPDATE notes SET author_id = 71 WHERE id = ?', id)
     await send('bob', 'POST /graphql', addNote('Stored under another name'))
   })
-  expect(verdicts(items)).toEqual(['CONFIRMED', 'CONFIRMED', 'CONFIRMED', 'CONFIRMED', 'UNCERTAIN', 'REFUTED'])
+  expect(verdicts(items)).toEqual([
+    'CONFIRMED',
+    'CONFIRMED',
+    'CONFIRMED',
+    'CONFIRMED',
+    'UNCERTAIN',
+    'REFUTED',
+  ])
 
-  const files = readdirSync(shop.cwd, { recursive: true }).filter((path) => /^(\.readback|checks|readback)/.test(path))
+  const files = readdirSync(shop.cwd, { recursive: true }).filter((path) =>
+    /^(\.readback|checks|readback)/.test(path),
+  )
   const texts = files.filter((path) => statSync(join(shop.cwd, path)).isFile()).map(shop.read)
   expect(texts.filter((text) => text.includes(TOKENS.alice) || text.includes('correct horse'))).toEqual([])
   expect(statSync(join(shop.cwd, '.readback')).mode & 0o777).toBe(0o700)
@@ -84,7 +96,10 @@ test('late rows stay with their own write, beside a job queue and a heartbeat', 
   expect(shop.read('readback.yaml')).not.toContain('jobs')
   expect((await shop.approve()).approved).toEqual(['create-note', 'update-order'])
   expect(shop.read('readback.yaml')).toMatch(/background:.*workers.*queues:.*jobs/s)
-  const items = await shop.shadow((send) => send('bob', 'PATCH /orders/110', { title: 'Beside a heartbeat' }), 0.2)
+  const items = await shop.shadow(
+    (send) => send('bob', 'PATCH /orders/110', { title: 'Beside a heartbeat' }),
+    0.2,
+  )
   expect(verdicts(items)).toEqual(['CONFIRMED'])
 })
 
@@ -93,13 +108,19 @@ test('rows that nothing explains are a question, whose answer holds for every ki
   shop.run("INSERT INTO cache VALUES (900, 'cold')")
   shop.after = (id) => shop.run('UPDATE cache SET blob = ?', `warm ${id * 7919} times`)
   await shop.teach(threeNotes)
-  expect(await shop.approve()).toMatchObject({ approved: [], left: [{ why: expect.stringContaining('open question') }] })
+  expect(await shop.approve()).toMatchObject({
+    approved: [],
+    left: [{ why: expect.stringContaining('open question') }],
+  })
 
   const [question] = (await reviewKind(shop.project, 'create-note')).check.questions
   expect(question.text).toContain('rows of cache were changed')
   await expect(answerQuestion(shop.project, 'create-note', question.id, 'yes')).rejects.toThrow('no answer')
   await answerQuestion(shop.project, 'create-note', question.id, 'bookkeeping')
-  expect(await shop.approve()).toMatchObject({ approved: ['create-note'], shared: ['blob of cache may change with any write.'] })
+  expect(await shop.approve()).toMatchObject({
+    approved: ['create-note'],
+    shared: ['blob of cache may change with any write.'],
+  })
 })
 
 test('a kill loses no example that was printed, and approve finishes the check', async () => {
@@ -126,7 +147,12 @@ test('a kill loses no example that was printed, and approve finishes the check',
 
   // The same examples serve to show the bounds.
   const { recording, save } = await findSave(await loadRecording(examples[0].dir))
-  const keep = (limits) => keepExample(shop.project, { recording, request: save.request }, { examplesOfAKind: 3, kinds: 1, bytes: 1e9, ...limits })
+  const keep = (limits) =>
+    keepExample(
+      shop.project,
+      { recording, request: save.request },
+      { examplesOfAKind: 3, kinds: 1, bytes: 1e9, ...limits },
+    )
   const { id } = await keep()
   const ids = (await examplesOf(shop.project, 'create-note')).map((one) => one.id)
   expect([ids.length, ids.at(-1)]).toEqual([3, id])

@@ -140,7 +140,7 @@ export class Teacher {
     const lateS = (closedAt - answeredAt) / 1000
     if (lateS > LONGEST_HOLD_MS / 1000 || !changes.some(holds)) return
     this.#latest = undefined
-    this.#pace.note(call, true, lateS)
+    this.#pace.note(call, true, { lateS, lateTables: changes.filter(holds).map(({ table }) => table) })
     const { project, events } = this.#options
     await exclusively(project, () => dropExample(project, example))
     events.problem(
@@ -159,16 +159,15 @@ export class Teacher {
     if (!(await this.#isAnswered(write))) return
     const [{ reply }, call, answeredAt] = [await write.ended, await write.call, Date.now()]
     const watched = await watchWrite(poller, {
-      seconds: (first) => {
+      seconds: (first, lateTables) => {
         const isQuiet = first.changes.every((change) => isStamp(change, first))
         const isOver =
           !call ||
           call.soundsLikeSignIn ||
           (isQuiet && (call.soundsLikeRead || (reply?.status ?? 500) >= 400))
-        const least = isOver ? 0 : this.#pace.waitS(call)
-        return { least, most: isOver ? 0 : Math.max(least, settleS) }
+        const isPressed = this.#turns.waitedMs !== undefined || this.#isClosing
+        return isOver ? 0 : Math.max(this.#pace.waitS(call, lateTables), isPressed ? 0 : settleS)
       },
-      isPressed: () => this.#turns.waitedMs !== undefined || this.#isClosing,
       passing: passingMoves(settings),
       queues: settings.root
         .get('bookkeeping')
@@ -191,7 +190,7 @@ export class Teacher {
     await this.#found([...watched.heartbeats, ...queuesIn(watched.polls, call.request)])
     const passing = passingMoves(await proposedSettings(project))
     const purpose = call.purpose(watched.period, reply, passing, this.#pace.quietTimes(call))
-    if (purpose !== 'refused') this.#pace.note(call, purpose === 'save', watched.lateS)
+    if (purpose !== 'refused') this.#pace.note(call, purpose === 'save', watched)
     if (purpose !== 'save') {
       if (purpose === 'read' && call.soundsLikeRead && this.#pace.quietTimes(call) > 1)
         this.#free.add(call.shape)

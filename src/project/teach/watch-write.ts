@@ -22,22 +22,17 @@ export interface WatchedWrite {
 }
 
 export interface Waits {
-  /** Given the first poll: for how long rows are awaited in any case, and for how long if no other write is waiting. */
-  readonly seconds: (first: Period) => { readonly least: number; readonly most: number }
-  readonly isPressed: () => boolean
+  /** For how long after the answer rows are awaited, given the first poll and the tables that have moved since. */
+  readonly seconds: (first: Period, lateTables: readonly string[]) => number
   readonly passing: readonly PassingMove[]
   /** The tables of job queues, whose moves pass but announce further rows. */
   readonly queues: readonly string[]
 }
 
 /** Polls from the app's answer until the write's late rows are in. */
-export async function watchWrite(
-  poller: Poller,
-  { seconds, isPressed, passing, queues }: Waits,
-): Promise<WatchedWrite> {
+export async function watchWrite(poller: Poller, { seconds, passing, queues }: Waits): Promise<WatchedWrite> {
   const answeredAt = Date.now()
   const first = await poller.next()
-  const { least, most } = seconds(first)
   const late: Period[] = []
   const touches: RowChange[] = []
   const own = new Set(first.changes.map(rowIdentity))
@@ -64,8 +59,15 @@ export async function watchWrite(
   }
 
   for (let polledAt = answeredAt; ; ) {
-    const planned = answeredAt + 1000 * (isPressed() ? least : most)
-    const quietAt = Math.min((lateMoves().at(-1)?.at ?? 0) + QUIET_MS, planned + LONGEST_EXTENSION_MS)
+    const sofar = lateMoves()
+    const planned =
+      answeredAt +
+      1000 *
+        seconds(
+          first,
+          sofar.map(({ table }) => table),
+        )
+    const quietAt = Math.min((sofar.at(-1)?.at ?? 0) + QUIET_MS, planned + LONGEST_EXTENSION_MS)
     if (polledAt >= Math.max(planned, quietAt)) break
     await sleep(Math.min(Math.max(POLL_MS, poller.costMs), 1000))
     polledAt = Date.now()

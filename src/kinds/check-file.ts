@@ -5,7 +5,7 @@ import { name } from '../contract/expression-schema.js'
 import { routeSchema } from '../contract/shadow-config.js'
 import { readYaml } from '../contract/yaml-document.js'
 import type { YamlNode } from '../contract/yaml-node.js'
-import { numeric, parseNode } from '../contract/yaml-schema.js'
+import { flag, numeric, parseNode } from '../contract/yaml-schema.js'
 import { type Approval, approvalSchema, contentDigest } from './approval.js'
 
 export const CHECK_SCHEMA = 'readback.check/v1'
@@ -17,7 +17,7 @@ export const ownKeysSchema = z.object({
   sends: z.record(z.string(), name).default({}),
   route: routeSchema.omit({ name: true, contract: true, ignore: true }),
   taught_on: z.record(z.string(), z.record(z.string(), name)).default({}),
-  proof: z.strictObject({ examples: numeric(z.number().int().min(0)), sha256: name }).optional(),
+  proof: z.strictObject({ examples: numeric(z.number().int().min(0)), edited: flag.optional(), sha256: name }).optional(),
   approval: approvalSchema.optional(),
 })
 
@@ -38,6 +38,8 @@ export interface CheckFile {
   /** Whether it is still as it was when it was proved, and on how many examples that was. */
   readonly isProved: boolean
   readonly examples: number
+  /** A person has changed it, before its proof or since. Teaching never overwrites such a file. */
+  readonly isEdited: boolean
   /** Absent too where the check has changed since. */
   readonly approval: Approval | undefined
   readonly questions: readonly {
@@ -62,6 +64,7 @@ export function parseCheckFile(text: string, file: string): CheckFile {
     sends: keys.sends,
     taughtOn: keys.taught_on,
     isProved: keys.proof?.sha256 === digest,
+    isEdited: keys.proof?.sha256 !== digest || keys.proof.edited === true,
     examples: keys.proof?.examples ?? 0,
     approval: keys.approval?.sha256 === digest ? keys.approval : undefined,
     questions: root.get('open_questions').entries.map(([question, node]) => ({

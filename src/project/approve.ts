@@ -4,7 +4,7 @@ import { asQuestions } from '../infer/scaffold/draft.js'
 import { withoutVariables } from '../infer/scaffold/scaffold-yaml.js'
 import { type CheckFile, isDraft, parseCheckFile } from '../kinds/check-file.js'
 import { contractOf, routeOf } from '../kinds/compile.js'
-import { driftOfCheck, unknownKind } from '../kinds/load-kinds.js'
+import { driftOfCheck, unknownKind, unlessUnreadable } from '../kinds/load-kinds.js'
 import type { Project } from '../kinds/project.js'
 import type { Settings } from '../kinds/settings.js'
 import { digestOf } from '../model/digest.js'
@@ -15,7 +15,7 @@ import { kindNames } from './examples.js'
 import { inferOnThread } from './infer-thread.js'
 import { exclusively } from './private-files.js'
 import { candidateOf, jobOf, keepProof, proposalFile, proposeKind, stampedAsProved } from './proposals.js'
-import { findingsFile, proposedSettings, sharedSentences } from './shared-rules.js'
+import { proposedSettings, replaceFindings, sharedSentences } from './shared-rules.js'
 import { withKey } from './yaml-keys.js'
 
 export interface ApproveOptions {
@@ -38,7 +38,7 @@ export function reviewDigest(check: CheckFile, settings: Settings): string {
   return digestOf([check.digest, settings.sharedDigest])
 }
 
-/** Approves those of the kinds that are proved, fit the tables and have no open question. Throws `UnreadableError`. */
+/** Approves those of the kinds that are proved, fit the tables and have no open question. */
 export async function approveKinds(
   project: Project,
   names: readonly string[] | 'all',
@@ -48,7 +48,8 @@ export async function approveKinds(
   const known = await kindNames(project)
   const kinds = names === 'all' ? known : [...new Set(names)]
   for (const name of kinds) if (!known.includes(name)) throw await unknownKind(project, name)
-  const tables = await project.tables()
+  // If the database is down, the judge still finds a stale check out, at its first write.
+  const tables = await project.tables().catch(unlessUnreadable)
   const problems = new Map<string, string>()
   const noting =
     (name: string) =>
@@ -61,28 +62,19 @@ export async function approveKinds(
   return exclusively(project, async () => {
     const settings = await proposedSettings(project)
     const checks: CheckFile[] = []
-    for (const name of kinds.filter((one) => !problems.has(one))) {
-      const take = async (): Promise<void> => {
-        const [check, own] = [await candidateOf(project, name), await project.check(name)]
-        const why = check ? obstacle(check, settings, tables) : 'it has no check and no example'
-        const isNarrower =
-          names === 'all' &&
-          own &&
-          check &&
-          check.examples < own.examples &&
-          driftOfCheck(settings, own, tables).length === 0
-        if (why !== undefined) problems.set(name, why)
-        else if (digest !== undefined && digest !== reviewDigest(check!, settings))
-          problems.set(name, 'it has changed since you reviewed it')
-        else if (isNarrower)
-          problems.set(
-            name,
-            'its new check rests on fewer examples than the approved one; name it to approve it all the same',
-          )
-        else checks.push(check!)
-      }
-      await take().catch(noting(name))
+    const take = async (name: string): Promise<void> => {
+      const [check, own] = [await candidateOf(project, name), await project.check(name)]
+      if (!check || !own) return void problems.set(name, 'it has no check and no example')
+      const isStale = tables !== undefined && driftOfCheck(settings, own, tables).length > 0
+      const loss = names === 'all' ? lossIn(check, own, isStale) : undefined
+      const hasChanged = digest !== undefined && digest !== reviewDigest(check, settings)
+      const why =
+        obstacle(check, settings, tables) ??
+        (hasChanged ? 'it has changed since you reviewed it' : loss && `${loss}; name it to approve it all the same`)
+      if (why === undefined) checks.push(check)
+      else problems.set(name, why)
     }
+    for (const name of kinds) if (!problems.has(name)) await take(name).catch(noting(name))
     const stamp = (sha256: string) => ({
       by: withoutVariables(by.trim()),
       at: new Date().toISOString(),
@@ -104,8 +96,8 @@ export async function approveKinds(
   })
 }
 
-function obstacle(check: CheckFile, settings: Settings, tables: readonly Table[]): string | undefined {
-  const drift = driftOfCheck(settings, check, tables)
+function obstacle(check: CheckFile, settings: Settings, tables: readonly Table[] | undefined): string | undefined {
+  const drift = tables ? driftOfCheck(settings, check, tables) : []
   if (drift.length > 0) return `it is stale (${drift.join(', ')}); teach it again`
   if (isDraft(check))
     return `it has ${counted(check.questions.filter(({ isAccepted }) => !isAccepted).length, 'open question')}`
@@ -117,12 +109,20 @@ function obstacle(check: CheckFile, settings: Settings, tables: readonly Table[]
   return undefined
 }
 
+/** What an approval of all kinds at once must not give up unasked. */
+function lossIn(check: CheckFile, own: CheckFile, isStale: boolean): string | undefined {
+  if (check === own) return undefined
+  if (own.isEdited) return 'its new check lacks the edits that were made by hand'
+  return check.examples < own.examples && !isStale ? 'its new check rests on fewer examples than the approved one' : undefined
+}
+
 async function approveShared(project: Project, proposed: Settings, approval: object): Promise<string[]> {
   const settings = await project.settings()
   const inForce = settings.isSharedApproved ? sharedSentences(settings) : []
   if (!proposed.isSharedApproved)
     await writeAtomic(project.file, withKey(proposed.text, 'approval', approval))
-  await rm(findingsFile(project), { force: true })
+  // What speaks against a column must also hold against a kind that is taught later.
+  await replaceFindings(project, (findings) => findings.filter((one) => 'notAuthor' in one))
   return sharedSentences(proposed).filter((sentence) => !inForce.includes(sentence))
 }
 
@@ -149,7 +149,7 @@ async function proveIfNeeded(project: Project, name: string): Promise<void> {
   await exclusively(project, async () => {
     if ((await project.check(name))?.text !== check.text) return
     await keepProof(project, parseCheckFile(text, job.file), inferred)
-    await writeAtomic(job.file, stampedAsProved(text, job.file, inferred.used.length))
+    await writeAtomic(job.file, stampedAsProved(text, job.file, { examples: inferred.used.length, isEdited: true }))
     await rm(proposalFile(project, name), { force: true })
   })
 }

@@ -1,8 +1,8 @@
 // A check in words. It reads the file's own keys, and spells out any that it has no words for, so that a difference
 // between two checks is never hidden.
-import { numberIfExact } from '../contract/parse-contract.js'
 import type { YamlNode } from '../contract/yaml-node.js'
 import type { CheckFile } from '../kinds/check-file.js'
+import { rowsInWords, spelled, termInWords } from './term-words.js'
 
 export interface SentValue {
   readonly param: string
@@ -29,57 +29,9 @@ export interface MovedRows {
   readonly columns: readonly { readonly column: string; readonly holds: string; readonly finds: boolean }[]
 }
 
-const IS: Readonly<Record<string, string>> = {
-  clock: 'the current time',
-  actor: 'the user who saves',
-  any: 'any value',
-  fresh: 'a new token',
-  address: "the client's address",
-  user_agent: "the client's user agent",
-}
 const CHANGES: Readonly<Record<string, MovedRows['change']>> = {
   record_updated: 'changed',
   record_deleted: 'removed',
-}
-
-const spelled = (node: YamlNode): string => JSON.stringify(node.toData(numberIfExact))
-
-/** What a term demands of a value. */
-export function termInWords(node: YamlNode): string {
-  if (!node.isMap) return node.isSet ? spelled(node) : 'empty'
-  const list = (key: string, word: string): string => node.get(key).items.map(termInWords).join(` ${word} `)
-  const text = (key: string): string => node.get(key).text ?? ''
-  const where = node.get('where').entries.map(([column, term]) => `${column} is ${termInWords(term)}`)
-  const forms: Record<string, () => string> = {
-    param: () => `the sent ${text('param')}`,
-    literal: () => termInWords(node.get('literal')),
-    is: () => IS[text('is')] ?? 'empty',
-    same_as: () => `the same as ${text('same_as')}`,
-    lookup: () => `${text('lookup')} of the row where ${where.join(' and ')}`,
-    step: () =>
-      `its old value ${text('step').startsWith('-') ? 'less' : 'plus'} ${text('step').replace('-', '')}`,
-    one_of: () => list('one_of', 'or'),
-    agree: () => list('agree', 'and also'),
-    sum: () => list('sum', 'plus'),
-    product: () => `(${list('product', 'times')})`,
-    contains: () => `a text that holds ${list('contains', 'and')}`,
-    item: () => `each sent ${text('item') || 'item'}`,
-    open_question: () => 'any value, as nothing explains it',
-  }
-  const form = Object.keys(forms).find((key) => node.has(key))
-  const notes: Record<string, (value: YamlNode) => string> = {
-    optional: () => 'if it moves',
-    if_sent: () => 'if it is sent',
-    before: () => 'as it was before',
-    times: (value) => `times ${termInWords(value)}`,
-  }
-  const rest = node.entries
-    .filter(([key]) => key !== form && key !== 'where')
-    .map(([key, value]) =>
-      Object.hasOwn(notes, key) ? notes[key]!(value) : `${key} ${value.text ?? spelled(value)}`,
-    )
-  if (!form) return rest.join(', ')
-  return `${forms[form]!()}${rest.length > 0 ? ` (${rest.join(', ')})` : ''}`
 }
 
 function rulesIn({ root }: CheckFile): YamlNode[] {
@@ -98,40 +50,15 @@ export function rowsOf(check: CheckFile): MovedRows[] {
     const kind = rule.get('kind').text
     const change =
       kind === undefined ? (rule.get('change').text as MovedRows['change']) : (CHANGES[kind] ?? 'added')
-    const sentence =
-      change === 'none'
-        ? `The check covers only writes that find certain rows of ${table}`
-        : `${howMany(rule.get('count'))} of ${table} is ${change}`
     return {
       name: rule.get('name').text ?? table,
       table,
       change,
       isRecord: kind !== undefined,
-      sentence: `${sentence}${rule.get('count').isSet ? ` (${countInWords(rule.get('count'))})` : ''}.`,
+      sentence: rowsInWords(table, change, rule.get('count')),
       columns: termsOf(rule).map(({ column, term, finds }) => ({ column, holds: termInWords(term), finds })),
     }
   })
-}
-
-function howMany(count: YamlNode): string {
-  return count.isSet ? 'A set of rows' : 'One row'
-}
-
-function countInWords(count: YamlNode): string {
-  if (!count.isMap) return count.text ?? spelled(count)
-  const words: Record<string, string> = {
-    min: 'at least',
-    max: 'at most',
-    each: 'one for each of',
-    with: 'counted with',
-    once_per: 'once per',
-  }
-  return count.entries
-    .map(
-      ([key, node]) =>
-        `${words[key] ?? key} ${node.isMap ? termInWords(node) : (node.text ?? spelled(node))}`,
-    )
-    .join(', ')
 }
 
 function paramsIn(node: YamlNode): string[] {

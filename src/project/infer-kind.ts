@@ -15,16 +15,17 @@ import { CHECK_SCHEMA, parseCheckFile } from '../kinds/check-file.js'
 import { contractOf } from '../kinds/compile.js'
 import { parseSettings, type Settings } from '../kinds/settings.js'
 import { mapValues } from '../model/collections.js'
-import { InputError } from '../model/errors.js'
 import { isJsonObject } from '../model/json.js'
+import { orNothing } from '../model/or-nothing.js'
 import type { Table } from '../model/schema.js'
-import { isJson, isList, isNumber, itemsOf, textOf, type Value } from '../model/value.js'
+import { isJson, isList, isNumber, itemsOf, type Param, textOf, type Value } from '../model/value.js'
 import type { Proof } from '../prove/proof.js'
 import { loadRecording } from '../recording/load-recording.js'
 import type { Recording } from '../recording/recording.js'
+import { authorFindings } from './actors/author-columns.js'
 import { onTables, withoutShared } from './adapt-example.js'
 import { sentenceOf } from './name-kind.js'
-import { passingMoves } from './shared-rules.js'
+import { type Finding, passingMoves } from './shared-rules.js'
 import type { Tests } from './traits.js'
 
 const LONGEST_SAMPLE = 200
@@ -51,6 +52,8 @@ export interface Inferred {
   readonly used: readonly string[]
   /** By param, what the latest of them sent. */
   readonly samples: Readonly<Record<string, string>>
+  /** What the kind shows of the columns that say who is writing. */
+  readonly findings: readonly Finding[]
 }
 
 type Save = Demonstration & { readonly id: string }
@@ -70,7 +73,7 @@ export async function inferKind(job: InferenceJob): Promise<Inferred> {
     const own = withoutShared(recording.database!, passingMoves(settings))
     const database = onTables(own, tables)
     if (!database) continue
-    saves.push({ ...(await findSave({ ...recording, database })), id: recording.id })
+    saves.push({ ...(await findSave({ ...recording, database: { ...database, isAmongWrites: true } })), id: recording.id })
     const moved = own.period.tables.filter(({ name }) =>
       own.period.changes.some(({ table }) => table === name),
     )
@@ -119,22 +122,20 @@ async function inferFrom(
     return { text: checkFileText(check, ownRoute, written, sentTypes(reading)), proof }
   }
   const { text, proof } = await found()
-  return { text, proof, used: saves.map(({ id }) => id), samples: samplesOf(reading, () => load(text)) }
+  const contract = orNothing(() => load(text))
+  return {
+    text,
+    proof,
+    used: saves.map(({ id }) => id),
+    samples: contract ? samplesOf(reading, contract) : {},
+    findings: contract ? authorFindings(contract, saves.map(({ recording }) => recording)) : [],
+  }
 }
 
-function samplesOf({ kind, names, demonstrations }: Reading, load: () => Contract): Inferred['samples'] {
-  try {
-    const { params } = recordedParams(load(), kind, names, demonstrations.length - 1)
-    return mapValues(params, (param) =>
-      itemsOf(param)
-        .map((value) => (value === null ? 'null' : textOf(value)))
-        .join(', ')
-        .slice(0, LONGEST_SAMPLE),
-    )
-  } catch (error) {
-    if (error instanceof InputError) return {}
-    throw error
-  }
+function samplesOf({ kind, names, demonstrations }: Reading, contract: Contract): Inferred['samples'] {
+  const { params } = recordedParams(contract, kind, names, demonstrations.length - 1)
+  const texts = (param: Param): string[] => itemsOf(param).map((value) => (value === null ? 'null' : textOf(value)))
+  return mapValues(params, (param) => texts(param).join(', ').slice(0, LONGEST_SAMPLE))
 }
 
 /** For an agent, which must give each param as the app takes it. */

@@ -14,7 +14,7 @@ import { examplesOf } from './examples.js'
 import type { InferenceJob, Inferred } from './infer-kind.js'
 import { inferOnThread } from './infer-thread.js'
 import { exclusively, kindDir, namesIn } from './private-files.js'
-import { passingMoves, proposedSettings } from './shared-rules.js'
+import { passingMoves, proposedSettings, replaceFindings } from './shared-rules.js'
 import { withKey } from './yaml-keys.js'
 
 const PROOF_SCHEMA = 'readback.kind-proof/v1'
@@ -26,7 +26,7 @@ const proofSchema = z.object({
   used: z.array(z.string()),
   samples: z.record(z.string(), z.string()),
 })
-export type KeptProof = Omit<Inferred, 'text'>
+export type KeptProof = Omit<Inferred, 'text' | 'findings'>
 
 /** What the latest inference started from, so that a later command can tell whether it is behind. */
 const basisSchema = z.object({ schema: z.literal(BASIS_SCHEMA), sha256: z.string() })
@@ -101,9 +101,10 @@ export async function proposeKind(project: Project, kind: string, signal?: Abort
       .filter(({ text }) => given.includes(withoutCounts(text)))
       .map(({ name }) => name)
     const answered = accepted.length > 0 ? withKey(inferred.text, 'accepted', accepted) : inferred.text
-    const text = stampedAsProved(answered, job.file, inferred.used.length)
+    const text = stampedAsProved(answered, job.file, { examples: inferred.used.length, isEdited: false })
     await keepProof(project, fresh, inferred)
-    const isKept = own !== undefined && (own.approval !== undefined || !own.isProved)
+    await replaceFindings(project, (findings) => [...findings, ...inferred.findings])
+    const isKept = own !== undefined && (own.approval !== undefined || own.isEdited)
     await writeAtomic(isKept ? proposalFile(project, kind) : job.file, text, isKept ? PRIVATE : undefined)
     if (!isKept) await rm(proposalFile(project, kind), { force: true })
     await writeJson(basisFile(project, kind), { schema: BASIS_SCHEMA, sha256: basis }, PRIVATE)
@@ -115,9 +116,9 @@ function withoutCounts(question: string): string {
   return question.replace(/\d+ of \d+ recordings|recording \d+/g, '')
 }
 
-export function stampedAsProved(text: string, file: string, examples: number): string {
+export function stampedAsProved(text: string, file: string, { examples, isEdited }: Pick<CheckFile, 'examples' | 'isEdited'>): string {
   const unapproved = withKey(text, 'approval', undefined)
-  return withKey(unapproved, 'proof', { examples, sha256: parseCheckFile(text, file).digest })
+  return withKey(unapproved, 'proof', { examples, ...(isEdited && { edited: true }), sha256: parseCheckFile(text, file).digest })
 }
 
 export async function keepProof(

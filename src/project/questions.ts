@@ -109,7 +109,7 @@ export async function answerQuestion(
       const text = withKey(latest.text, 'accepted', names)
       const file =
         latest === (await project.check(kind)) ? await project.checkPath(kind) : proposalFile(project, kind)
-      await writeAtomic(file, latest.isProved ? stampedAsProved(text, file, latest.examples) : text)
+      await writeAtomic(file, latest.isProved ? stampedAsProved(text, file, latest) : text)
     })
   }
   const [, table = '', change, columns] = UNTIED.exec(question.text) ?? []

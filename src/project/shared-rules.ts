@@ -27,6 +27,8 @@ export type Move = z.infer<typeof moveSchema>
 const findingSchema = z.union([
   z.object({ bookkeeping: moveSchema }),
   z.object({ background: moveSchema }),
+  z.object({ author: z.string() }),
+  z.object({ notAuthor: z.string() }),
   z.object({
     queue: z.object({ table: z.string(), pending: z.record(z.string(), z.array(z.unknown())).optional() }),
   }),
@@ -43,30 +45,46 @@ export type Finding = z.infer<typeof findingSchema>
 
 const fileSchema = z.object({ schema: z.literal(FINDINGS_SCHEMA), findings: z.array(findingSchema) })
 
-export function findingsFile({ privateDir }: Project): string {
+function findingsFile({ privateDir }: Project): string {
   return join(privateDir, 'findings.json')
 }
+
+const NONE: Finding[] = []
 
 async function findingsOf(project: Project): Promise<Finding[]> {
   const stored = await project.read(findingsFile(project), (text, file) =>
     parseStored(text, file, fileSchema),
   )
-  return stored?.findings ?? []
+  return stored?.findings ?? NONE
+}
+
+/** Call it while the project is held `exclusively`. */
+export async function replaceFindings(project: Project, change: (findings: Finding[]) => Finding[]): Promise<void> {
+  const before = await findingsOf(project)
+  const findings = distinct(change(before))
+  if (JSON.stringify(findings) === JSON.stringify(before)) return
+  await writeJson(findingsFile(project), { schema: FINDINGS_SCHEMA, findings }, PRIVATE)
 }
 
 export function changeFindings(project: Project, change: (findings: Finding[]) => Finding[]): Promise<void> {
-  return exclusively(project, async () => {
-    const before = await findingsOf(project)
-    const findings = distinct(change(before))
-    if (JSON.stringify(findings) === JSON.stringify(before)) return
-    await writeJson(findingsFile(project), { schema: FINDINGS_SCHEMA, findings }, PRIVATE)
-  })
+  return exclusively(project, () => replaceFindings(project, change))
 }
+
+const PROPOSED = new WeakMap<Settings, { findings: Finding[]; proposed: Settings }>()
 
 /** The settings as they would be once the findings were approved. */
 export async function proposedSettings(project: Project): Promise<Settings> {
   const [settings, findings] = [await project.settings(), await findingsOf(project)]
-  return findings.reduce((own, finding) => parseSettings(withFinding(own, finding), own.file), settings)
+  if (PROPOSED.get(settings)?.findings !== findings) {
+    const proposed = findings
+      .toSorted((a, b) => Number('notAuthor' in a) - Number('notAuthor' in b))
+      .reduce((own, finding) => {
+        const text = withFinding(own, finding)
+        return text === own.text ? own : parseSettings(text, own.file)
+      }, settings)
+    PROPOSED.set(settings, { findings, proposed })
+  }
+  return PROPOSED.get(settings)!.proposed
 }
 
 function withFinding({ text, written, root }: Settings, finding: Finding): string {
@@ -83,12 +101,21 @@ function withFinding({ text, written, root }: Settings, finding: Finding): strin
     const routes = distinct([...items(written.get('ignore')), withoutVariables(finding.ignore)])
     return withKey(text, 'ignore', routes, 2)
   }
+  if ('author' in finding || 'notAuthor' in finding) {
+    const column = withoutVariables('author' in finding ? finding.author : finding.notAuthor)
+    const listed = written.get('others').get('authors')
+    if (listed.items.some((node) => node.text === column) === 'author' in finding) return text
+    const authors = 'author' in finding ? [...items(listed), column] : items(listed, (node) => node.text !== column)
+    const others = { ...section('others'), authors: authors.length > 0 ? authors : undefined }
+    return withKey(text, 'others', Object.values(others).some(Boolean) ? others : undefined, 3)
+  }
   if ('queue' in finding) {
     if (kept.get('queues').items.some(isOn(finding.queue.table))) return text
     return keeping({ queues: [...items(kept.get('queues')), withoutVariables(finding.queue)] })
   }
   const move = 'background' in finding ? finding.background : finding.bookkeeping
-  if (letsPass(passingMoves({ root }), move)) return text
+  const alike = passingMoves({ root }).filter(({ isBackground = false }) => isBackground === 'background' in finding)
+  if (letsPass(alike, move)) return text
   const { table, change, columns } = withoutVariables(move)
   if ('background' in finding) {
     const rule = { table, change, ...(change === 'changed' && { columns }) }
@@ -150,16 +177,17 @@ export function letsPass(
 /** Each shared rule in a sentence. */
 export function sharedSentences({ root }: Settings): string[] {
   const kept = root.get('bookkeeping')
-  const described = ['allow_tables', 'ignore_columns', 'queues', 'background']
+  const described = ['allow_tables', 'ignore_columns', 'queues', 'background', 'authors']
   return [
     ...passingMoves({ root }).map(({ table, change, columns, isBackground }) => {
       const what =
         columns.length > 0
           ? `${columns.join(', ')} of ${table} may change`
           : `Rows of ${table} may be ${change}`
-      return `${what}${isBackground ? ', in a transaction that is no write of ours' : ' with any write'}.`
+      return `${what}${isBackground ? ' in a transaction of their own' : ' with any write'}.`
     }),
     ...kept.get('queues').items.map((node) => `A write waits for the jobs in ${node.get('table').text}.`),
+    ...root.get('others').get('authors').items.map(({ text }) => `A transaction that names only another user in ${text} is taken for that user's, and is not checked.`),
     ...[...kept.entries, ...root.get('others').entries]
       .filter(([key]) => !described.includes(key))
       .map(([key, node]) => `${key} is ${JSON.stringify(node.toData(numberIfExact))}.`),

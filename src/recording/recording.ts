@@ -46,6 +46,8 @@ export interface RecordedDatabase {
     readonly since: number
     readonly rows: readonly Pick<RowChange, 'table' | 'key' | 'columns'>[]
   }
+  /** Other writes came between this save and the one before, so what differs between them is not a page's doing. It is never stored. */
+  readonly isAmongWrites?: true
   /** The rows before the save. Of a large table, a sample and those that the moved rows or the request lead to. */
   readonly before: Readonly<Record<string, RecordedTable>>
 }

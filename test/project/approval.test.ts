@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { toWrite } from '../../src/gateways/matchers/to-write.js'
 import { loadKind } from '../../src/kinds/load-kinds.js'
 import { addExample } from '../../src/project/add-example.js'
+import { answerQuestion } from '../../src/project/questions.js'
 import { reviewKind } from '../../src/project/review.js'
 import { binary, readback } from '../support/cli.js'
 import { approvedShop, clientOf, verdicts } from './shop.js'
@@ -57,9 +58,12 @@ test('a write that was right gives a wider check, which waits for its own approv
 
   const recordings = join(shop.cwd, 'report/recordings')
   await addExample(shop.project, join(recordings, readdirSync(recordings)[0]), 'create-note')
+  // Nothing in the requests says when that row comes, so a person must allow it.
+  const [question] = (await reviewKind(shop.project, 'create-note')).check.questions
+  await answerQuestion(shop.project, 'create-note', question.id, 'accept')
   const review = await reviewKind(shop.project, 'create-note')
   expect(review).toMatchObject({ state: 'approved', proposal: 'ready', examples: 4 })
-  expect(review.difference.added.join('\n')).toContain('of search is added')
+  expect(review.difference.added.join('\n')).toContain('of search')
   expect(shop.read(CHECK)).toBe(before)
   expect((await shop.approve(['create-note'], { digest: seen })).left[0].why).toContain(
     'changed since you reviewed',

@@ -153,7 +153,7 @@ function touchesBetween({ saves, schema }: KindEvidence): Touch[] {
   const inOrder = saves.toSorted((a, b) => a.database.period.openedAt - b.database.period.openedAt)
   return inOrder.flatMap((save, at) => {
     const previous = inOrder[at - 1]
-    if (!previous || previous.database.url !== save.database.url) return []
+    if (!previous || save.database.isAmongWrites || previous.database.url !== save.database.url) return []
     const during = {
       openedAt: previous.database.period.closedAt,
       closedAt: save.database.period.openedAt,

@@ -1,14 +1,15 @@
 // Tells a save from the other requests that are no GET.
 import { wordsOf } from '../../infer/rules/names.js'
-import { allFields, looksLikeId } from '../../infer/scaffold/sent-values.js'
+import { allFields, isSecret, looksLikeId } from '../../infer/scaffold/sent-values.js'
 import type { Period } from '../../model/observation.js'
-import type { SentRequest } from '../../model/request.js'
-import { acrossName } from '../../model/request.js'
+import { acrossName, type SentRequest } from '../../model/request.js'
+import { cell } from '../../model/value.js'
 import type { Reply } from '../../proxy/exchange.js'
 import { isRefusal } from '../../proxy/refusal.js'
 import { isSignInOrOut } from '../../recording/browser/sign-in.js'
-import { callOf, graphqlOf } from '../calls.js'
+import { callOf, fieldName, graphqlOf, isWord } from '../calls.js'
 import { type Finding, letsPass, type Move } from '../shared-rules.js'
+import type { Traits } from '../traits.js'
 import { isStamp } from './upkeep.js'
 
 export type Purpose = 'save' | 'sign-in' | 'read' | 'refused' | 'nothing'
@@ -84,12 +85,27 @@ export class Call {
     return this.soundsLikeRead || (this.#mayRead && isData && quietTimes > 0) ? 'read' : 'nothing'
   }
 
+  /** Where only its answer says that it reads, any word that it sends may be what names the call. */
+  get #readTests(): Readonly<Record<string, string>> {
+    if (this.soundsLikeRead || this.isGraphqlQuery) return this.#fields
+    const words = allFields(this.request).flatMap((field) => (isWord(field.value) && !isSecret(field.name, field.value) ? [[fieldName(field), field.value]] : []))
+    return { ...Object.fromEntries(words), ...this.#fields }
+  }
+
+  /** Whether that example went to the same path, with the same call. No route may then ignore this one. */
+  isLike({ method, segments, call }: Traits): boolean {
+    const path = segments.map(({ text, is }) => (is === 'id' ? '*' : text)).join('/')
+    const isCall = Object.entries(this.#fields).every(([field, value]) => cell(call, field) === value)
+    return method === this.request.method && `/${path}` === this.#segments.join('/') && isCall
+  }
+
   /** The route under which such a request gets no verdict. */
   ignored(purpose: 'sign-in' | 'read'): Finding {
     const path = this.#segments.map((text) =>
       text === '*' ? '[^/]+' : text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
     )
-    const when = Object.keys(this.#fields).length > 0 ? { when: this.#fields } : {}
+    const tests = purpose === 'read' ? this.#readTests : this.#fields
+    const when = Object.keys(tests).length > 0 ? { when: tests } : {}
     const write = `${this.request.method} ${path.join('/')}`
     return { ignore: { name: this.label, write, ...when, ignore: purpose === 'read' ? 'reads' : true } }
   }

@@ -107,7 +107,7 @@ export async function startTeaching({
     const reads = new Int32Array(new SharedArrayBuffer(8))
     const database = await open(openDatabase(settings.connection, { method: settings.method }))
     const poller = new Poller(await open(database.watch()), reads)
-    const teacher = await open(new Teacher({ project, poller, actors, settleS, events }))
+    const teacher = await open(new Teacher({ project, upstream, poller, actors, settleS, events }))
     const inner = await open(
       startProxyThread({
         upstream,

@@ -14,7 +14,7 @@ import { capturedExchange } from '../../recording/recorded-exchange.js'
 import { valuesSent } from '../../recording/request-of.js'
 import type { ActorFinder, Sender } from '../actors/actor-finder.js'
 import { authorsIn } from '../actors/session-actors.js'
-import { dropExample, type Example, keepExample, LIMITS } from '../examples.js'
+import { allExamples, dropExample, type Example, keepExample, LIMITS } from '../examples.js'
 import { exclusively } from '../private-files.js'
 import { changeFindings, type Finding, passingMoves, proposedSettings } from '../shared-rules.js'
 import { Pace } from './pace.js'
@@ -35,6 +35,7 @@ export interface TeacherEvents {
 
 export interface TeacherOptions {
   readonly project: Project
+  readonly upstream: string
   readonly poller: Poller
   readonly actors: ActorFinder
   readonly settleS: number
@@ -50,7 +51,8 @@ const IDLE_POLL_MS = 500
 const BODY_WAIT_MS = 200
 /** A request that waits for news must not keep the others from their turn. */
 const LONGEST_ANSWER_MS = 10_000
-const MAX_IDLE_POLLS = 60
+const MAX_IDLE_POLLS = 30
+const MAX_STRETCHES = 10
 const MAX_TOUCHES = 200
 
 /** Records the writes one at a time, each with its late rows, and keeps the saves among them as examples. */
@@ -61,7 +63,8 @@ export class Teacher {
   /** The shapes of the requests that need no turn, and how many examples each other shape has given. */
   readonly #free = new Set<string>()
   readonly #kept = new Map<string, number>()
-  #idle: Period[] = []
+  /** The polls in which no write was in flight, with a list for each stretch between two writes. */
+  #stretches: Period[][] = [[]]
   #touches: { since: number; rows: RowChange[] } = { since: Date.now(), rows: [] }
   #latest: { call: Call; example: Example; answeredAt: number } | undefined
   #isClosing = false
@@ -118,10 +121,10 @@ export class Teacher {
   /** A poll while no write is open. */
   async #pollIdle(): Promise<Period> {
     const period = await this.#options.poller.next()
-    this.#idle = [...this.#idle.slice(-MAX_IDLE_POLLS), period]
     if (period.changes.length === 0) return period
+    this.#stretches.push([...this.#stretches.pop()!.slice(-MAX_IDLE_POLLS), period])
     this.#touches.rows = [...this.#touches.rows, ...period.changes].slice(-MAX_TOUCHES)
-    await this.#found(heartbeatsIn(this.#idle))
+    await this.#found(heartbeatsIn(this.#stretches))
     await this.#dropIfCutShort(period)
     return period
   }
@@ -176,7 +179,8 @@ export class Teacher {
     })
     const leadUp = { since: this.#touches.since, rows: [...this.#touches.rows, ...watched.touches] }
     this.#touches = { since: answeredAt, rows: [...watched.touches] }
-    this.#idle = []
+    const late = watched.polls.slice(1).filter(({ changes }) => changes.length > 0)
+    this.#stretches = [...this.#stretches.filter(({ length }) => length > 0).slice(-MAX_STRETCHES), late]
     this.#latest = undefined
     if (!call) return events.problem(`the body of a ${write.method} could not be read, so it is no example`)
     const gap = [...baseline.gaps, ...watched.period.gaps].find(({ table }) => table === '*')
@@ -187,14 +191,15 @@ export class Teacher {
     if (this.#turns.wasDisturbed(startedAt - 1000 * settleS))
       return events.problem(`${call.label} is no example, since another write was under way`)
 
-    await this.#found([...watched.heartbeats, ...queuesIn(watched.polls, call.request)])
+    await this.#found([...heartbeatsIn(this.#stretches), ...queuesIn(watched.polls, call.request)])
     const passing = passingMoves(await proposedSettings(project))
     const purpose = call.purpose(watched.period, reply, passing, this.#pace.quietTimes(call))
     if (purpose !== 'refused') this.#pace.note(call, purpose === 'save', watched)
     if (purpose !== 'save') {
-      if (purpose === 'read' && call.soundsLikeRead && this.#pace.quietTimes(call) > 1)
+      const isIgnored = (purpose === 'read' || purpose === 'sign-in') && !(await allExamples(project)).some(({ traits }) => call.isLike(traits))
+      if (isIgnored && call.soundsLikeRead && this.#pace.quietTimes(call) > 1)
         this.#free.add(call.shape)
-      if (purpose === 'read' || purpose === 'sign-in') await this.#found([call.ignored(purpose)])
+      if (isIgnored) await this.#found([call.ignored(purpose)])
       return events.passed(call.label, purpose)
     }
     await changeFindings(project, (all) =>
@@ -233,8 +238,8 @@ export class Teacher {
     { actor, credentials }: Sender,
     touches: { since: number; rows: RowChange[] },
   ): Promise<Example> {
-    const { project, poller } = this.#options
-    const { upstream, connection } = await project.settings()
+    const { project, poller, upstream } = this.#options
+    const { connection } = await project.settings()
     // A key that is text may be a session's secret.
     const edits = touches.rows.filter(
       ({ change, key }) => change === 'changed' && Object.values(key).every(isNumber),

@@ -21,6 +21,7 @@ import type { Finding } from '../shared-rules.js'
 /** A job's row may move a few times after one write. A heartbeat goes on. */
 const LEAST_BEATS = 4
 const LONGEST_MARK = 5
+const TICKS = /^(log|metric|heartbeat|tick|ping|sample|cron|worker|scheduler|lock|lease)$/
 const PROGRESS =
   /state|status|attempt|retr|progress|result|error|lock|settled|done|finish|worker|(^|_)(at|time)$|At$/
 
@@ -54,30 +55,39 @@ export function isTouch(change: RowChange, period: Period): boolean {
   )
 }
 
-/** What moved again and again in consecutive polls during which no write was in flight. */
-export function heartbeatsIn(polls: readonly Period[]): Finding[] {
-  const beats = polls.flatMap((period, at) =>
-    period.changes.flatMap((change) => {
-      const ticks = (column: string): boolean =>
-        isClock(change, column, period) || isNumber(cell(change.after, column))
-      if (change.change === 'changed')
-        return change.columns.every(ticks) ? [{ at, change, id: rowIdentity(change) }] : []
-      const isLog = hasWord(change.table, /^(log|metric|heartbeat|stat|tick|ping|sample|cron)$/)
-      return isLog ? [{ at, change, id: `${change.change} ${change.table}` }] : []
-    }),
+/** What moved again and again while no write was in flight. A stretch is the polls between two writes. */
+export function heartbeatsIn(stretches: readonly (readonly Period[])[]): Finding[] {
+  const polls = stretches.flat()
+  const beats = stretches.flatMap((stretch) =>
+    stretch.flatMap((poll) =>
+      poll.changes.flatMap((change) => {
+        const isNamed = hasWord(change.table, TICKS)
+        const isClocks = change.columns.every((column) => isClock(change, column, poll))
+        const ticks = change.columns.every((column) => isClock(change, column, poll) || isNumber(cell(change.after, column)))
+        if (change.change === 'changed' ? !ticks : !isNamed) return []
+        const id = change.change === 'changed' ? rowIdentity(change) : `${change.change} ${change.table}`
+        return [{ id, stretch, poll, change, isPlain: change.change === 'changed' && (isNamed || isClocks) }]
+      }),
+    ),
   )
+  const isBeating = (group: typeof beats): boolean => {
+    const times = (some: typeof beats): number => new Set(some.map(({ poll }) => poll)).size
+    const most = Math.max(...stretches.map((stretch) => times(group.filter((beat) => beat.stretch === stretch))))
+    // A slow beat shows only over several stretches. So does a late row of each write, but that comes once in each.
+    return most >= LEAST_BEATS || (most > 1 && times(group) >= LEAST_BEATS && group.every(({ isPlain }) => isPlain))
+  }
   return [...groupBy(beats, ({ id }) => id).values()]
-    .filter((group) => new Set(group.map(({ at }) => at)).size >= LEAST_BEATS)
-    .filter((group) => !wasAdded(group[0]!.change, polls))
+    .filter((group) => group.length >= LEAST_BEATS && isBeating(group) && !wasAdded(group[0]!.change, polls))
     .map((group) => {
       const { table, change } = group[0]!.change
-      const columns =
-        change === 'changed' ? [...new Set(group.flatMap((one) => one.change.columns))].sort() : []
+      const columns = change === 'changed' ? [...new Set(group.flatMap((one) => one.change.columns))].sort() : []
       // A background rule is the narrower, but works only where the log tells transactions apart.
-      return polls.every(({ transactions }) => transactions)
-        ? { background: { table, change, columns } }
-        : { bookkeeping: { table, change, columns } }
+      return listsTransactions(polls) ? { background: { table, change, columns } } : { bookkeeping: { table, change, columns } }
     })
+}
+
+function listsTransactions(polls: readonly Period[]): boolean {
+  return polls.every(({ transactions }) => transactions)
 }
 
 function wasAdded(change: RowChange, polls: readonly Period[]): boolean {
@@ -122,7 +132,10 @@ export function queuesIn(polls: readonly Period[], request: SentRequest): Findin
           { change: 'added' as const, columns: [] },
           ...(columns.length > 0 ? [{ change: 'changed' as const, columns }] : []),
         ]
-    return [...queue, ...moves.map((move) => ({ bookkeeping: { table: table.name, ...move } }))]
+    const passing = moves.map((move) => ({ table: table.name, ...move }))
+    // Its worker runs between the writes too.
+    const background = listsTransactions(polls) ? passing.map((move) => ({ background: move })) : []
+    return [...queue, ...passing.map((move) => ({ bookkeeping: move })), ...background]
   })
 }
 

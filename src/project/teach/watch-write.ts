@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { mergeAll, rowIdentity } from '../../model/merge-periods.js'
 import type { Period, RowChange } from '../../model/observation.js'
-import { type Finding, letsPass, type PassingMove } from '../shared-rules.js'
+import { letsPass, type PassingMove } from '../shared-rules.js'
 import type { Poll, Poller } from './poller.js'
 import { heartbeatsIn, isStamp, isTouch } from './upkeep.js'
 
@@ -18,7 +18,6 @@ export interface WatchedWrite {
   readonly lateTables: readonly string[]
   /** What pages did that were loaded after the answer. It is no part of `period`. */
   readonly touches: readonly RowChange[]
-  readonly heartbeats: readonly Finding[]
 }
 
 export interface Waits {
@@ -46,7 +45,7 @@ export async function watchWrite(poller: Poller, { seconds, passing, queues }: W
     return { ...poll, changes }
   }
   const lateMoves = (): { table: string; at: number }[] => {
-    const beats = heartbeatsIn(late).flatMap((one) =>
+    const beats = heartbeatsIn([late]).flatMap((one) =>
       'background' in one ? one.background : 'bookkeeping' in one ? one.bookkeeping : [],
     )
     const counts = (change: RowChange, poll: Period): boolean =>
@@ -82,6 +81,5 @@ export async function watchWrite(poller: Poller, { seconds, passing, queues }: W
     lateS: ((moves.at(-1)?.at ?? answeredAt) - answeredAt) / 1000,
     lateTables: [...new Set(moves.map(({ table }) => table))].sort(),
     touches,
-    heartbeats: heartbeatsIn(late),
   }
 }

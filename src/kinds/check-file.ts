@@ -17,7 +17,9 @@ export const ownKeysSchema = z.object({
   sends: z.record(z.string(), name).default({}),
   route: routeSchema.omit({ name: true, contract: true, ignore: true }),
   taught_on: z.record(z.string(), z.record(z.string(), name)).default({}),
-  proof: z.strictObject({ examples: numeric(z.number().int().min(0)), edited: flag.optional(), sha256: name }).optional(),
+  proof: z
+    .strictObject({ examples: numeric(z.number().int().min(0)), edited: flag.optional(), sha256: name })
+    .optional(),
   approval: approvalSchema.optional(),
 })
 

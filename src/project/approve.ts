@@ -70,7 +70,9 @@ export async function approveKinds(
       const hasChanged = digest !== undefined && digest !== reviewDigest(check, settings)
       const why =
         obstacle(check, settings, tables) ??
-        (hasChanged ? 'it has changed since you reviewed it' : loss && `${loss}; name it to approve it all the same`)
+        (hasChanged
+          ? 'it has changed since you reviewed it'
+          : loss && `${loss}; name it to approve it all the same`)
       if (why === undefined) checks.push(check)
       else problems.set(name, why)
     }
@@ -96,7 +98,11 @@ export async function approveKinds(
   })
 }
 
-function obstacle(check: CheckFile, settings: Settings, tables: readonly Table[] | undefined): string | undefined {
+function obstacle(
+  check: CheckFile,
+  settings: Settings,
+  tables: readonly Table[] | undefined,
+): string | undefined {
   const drift = tables ? driftOfCheck(settings, check, tables) : []
   if (drift.length > 0) return `it is stale (${drift.join(', ')}); teach it again`
   if (isDraft(check))
@@ -113,7 +119,9 @@ function obstacle(check: CheckFile, settings: Settings, tables: readonly Table[]
 function lossIn(check: CheckFile, own: CheckFile, isStale: boolean): string | undefined {
   if (check === own) return undefined
   if (own.isEdited) return 'its new check lacks the edits that were made by hand'
-  return check.examples < own.examples && !isStale ? 'its new check rests on fewer examples than the approved one' : undefined
+  return check.examples < own.examples && !isStale
+    ? 'its new check rests on fewer examples than the approved one'
+    : undefined
 }
 
 async function approveShared(project: Project, proposed: Settings, approval: object): Promise<string[]> {
@@ -149,7 +157,10 @@ async function proveIfNeeded(project: Project, name: string): Promise<void> {
   await exclusively(project, async () => {
     if ((await project.check(name))?.text !== check.text) return
     await keepProof(project, parseCheckFile(text, job.file), inferred)
-    await writeAtomic(job.file, stampedAsProved(text, job.file, { examples: inferred.used.length, isEdited: true }))
+    await writeAtomic(
+      job.file,
+      stampedAsProved(text, job.file, { examples: inferred.used.length, isEdited: true }),
+    )
     await rm(proposalFile(project, name), { force: true })
   })
 }

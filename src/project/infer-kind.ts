@@ -73,7 +73,10 @@ export async function inferKind(job: InferenceJob): Promise<Inferred> {
     const own = withoutShared(recording.database!, passingMoves(settings))
     const database = onTables(own, tables)
     if (!database) continue
-    saves.push({ ...(await findSave({ ...recording, database: { ...database, isAmongWrites: true } })), id: recording.id })
+    saves.push({
+      ...(await findSave({ ...recording, database: { ...database, isAmongWrites: true } })),
+      id: recording.id,
+    })
     const moved = own.period.tables.filter(({ name }) =>
       own.period.changes.some(({ table }) => table === name),
     )
@@ -128,13 +131,19 @@ async function inferFrom(
     proof,
     used: saves.map(({ id }) => id),
     samples: contract ? samplesOf(reading, contract) : {},
-    findings: contract ? authorFindings(contract, saves.map(({ recording }) => recording)) : [],
+    findings: contract
+      ? authorFindings(
+          contract,
+          saves.map(({ recording }) => recording),
+        )
+      : [],
   }
 }
 
 function samplesOf({ kind, names, demonstrations }: Reading, contract: Contract): Inferred['samples'] {
   const { params } = recordedParams(contract, kind, names, demonstrations.length - 1)
-  const texts = (param: Param): string[] => itemsOf(param).map((value) => (value === null ? 'null' : textOf(value)))
+  const texts = (param: Param): string[] =>
+    itemsOf(param).map((value) => (value === null ? 'null' : textOf(value)))
   return mapValues(params, (param) => texts(param).join(', ').slice(0, LONGEST_SAMPLE))
 }
 

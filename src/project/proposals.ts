@@ -116,9 +116,17 @@ function withoutCounts(question: string): string {
   return question.replace(/\d+ of \d+ recordings|recording \d+/g, '')
 }
 
-export function stampedAsProved(text: string, file: string, { examples, isEdited }: Pick<CheckFile, 'examples' | 'isEdited'>): string {
+export function stampedAsProved(
+  text: string,
+  file: string,
+  { examples, isEdited }: Pick<CheckFile, 'examples' | 'isEdited'>,
+): string {
   const unapproved = withKey(text, 'approval', undefined)
-  return withKey(unapproved, 'proof', { examples, ...(isEdited && { edited: true }), sha256: parseCheckFile(text, file).digest })
+  return withKey(unapproved, 'proof', {
+    examples,
+    ...(isEdited && { edited: true }),
+    sha256: parseCheckFile(text, file).digest,
+  })
 }
 
 export async function keepProof(

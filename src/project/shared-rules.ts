@@ -59,7 +59,10 @@ async function findingsOf(project: Project): Promise<Finding[]> {
 }
 
 /** Call it while the project is held `exclusively`. */
-export async function replaceFindings(project: Project, change: (findings: Finding[]) => Finding[]): Promise<void> {
+export async function replaceFindings(
+  project: Project,
+  change: (findings: Finding[]) => Finding[],
+): Promise<void> {
   const before = await findingsOf(project)
   const findings = distinct(change(before))
   if (JSON.stringify(findings) === JSON.stringify(before)) return
@@ -105,7 +108,8 @@ function withFinding({ text, written, root }: Settings, finding: Finding): strin
     const column = withoutVariables('author' in finding ? finding.author : finding.notAuthor)
     const listed = written.get('others').get('authors')
     if (listed.items.some((node) => node.text === column) === 'author' in finding) return text
-    const authors = 'author' in finding ? [...items(listed), column] : items(listed, (node) => node.text !== column)
+    const authors =
+      'author' in finding ? [...items(listed), column] : items(listed, (node) => node.text !== column)
     const others = { ...section('others'), authors: authors.length > 0 ? authors : undefined }
     return withKey(text, 'others', Object.values(others).some(Boolean) ? others : undefined, 3)
   }
@@ -114,7 +118,9 @@ function withFinding({ text, written, root }: Settings, finding: Finding): strin
     return keeping({ queues: [...items(kept.get('queues')), withoutVariables(finding.queue)] })
   }
   const move = 'background' in finding ? finding.background : finding.bookkeeping
-  const alike = passingMoves({ root }).filter(({ isBackground = false }) => isBackground === 'background' in finding)
+  const alike = passingMoves({ root }).filter(
+    ({ isBackground = false }) => isBackground === 'background' in finding,
+  )
   if (letsPass(alike, move)) return text
   const { table, change, columns } = withoutVariables(move)
   if ('background' in finding) {
@@ -187,7 +193,13 @@ export function sharedSentences({ root }: Settings): string[] {
       return `${what}${isBackground ? ' in a transaction of their own' : ' with any write'}.`
     }),
     ...kept.get('queues').items.map((node) => `A write waits for the jobs in ${node.get('table').text}.`),
-    ...root.get('others').get('authors').items.map(({ text }) => `A transaction that names only another user in ${text} is taken for that user's, and is not checked.`),
+    ...root
+      .get('others')
+      .get('authors')
+      .items.map(
+        ({ text }) =>
+          `A transaction that names only another user in ${text} is taken for that user's, and is not checked.`,
+      ),
     ...[...kept.entries, ...root.get('others').entries]
       .filter(([key]) => !described.includes(key))
       .map(([key, node]) => `${key} is ${JSON.stringify(node.toData(numberIfExact))}.`),

@@ -29,10 +29,16 @@ const TRANSFORMS: Readonly<Record<string, string>> = {
   empty_as_null: 'or nothing if it is empty',
 }
 
-const all = (joint: string) => (node: YamlNode): string => node.items.map(termInWords).join(joint)
-const pairs = (node: YamlNode): string => node.entries.map(([key, term]) => `${key} is ${termInWords(term)}`).join(' and ')
+const all =
+  (joint: string) =>
+  (node: YamlNode): string =>
+    node.items.map(termInWords).join(joint)
+const pairs = (node: YamlNode): string =>
+  node.entries.map(([key, term]) => `${key} is ${termInWords(term)}`).join(' and ')
 const plainly = (node: YamlNode): string =>
-  node.isMap ? node.entries.map(([key, value]) => `${key.replaceAll('_', ' ')} ${plainly(value)}`).join(' ') : node.text || spelled(node)
+  node.isMap
+    ? node.entries.map(([key, value]) => `${key.replaceAll('_', ' ')} ${plainly(value)}`).join(' ')
+    : node.text || spelled(node)
 
 const FORMS: Words = {
   param: ({ text }) => `the sent ${text}`,
@@ -61,8 +67,10 @@ const NOTES: Words = {
   except: (node) => `but not ${termInWords(node)}`,
   times: (node) => `times ${termInWords(node)}`,
   with: (node) => `where ${pairs(node)}`,
-  map: (node) => node.entries.map(([from, to]) => `${JSON.stringify(from)} becomes ${spelled(to)}`).join(', '),
-  transform: (node) => node.oneOrMore.map((one) => cell(TRANSFORMS, one.text ?? '') ?? `after ${plainly(one)}`).join(', '),
+  map: (node) =>
+    node.entries.map(([from, to]) => `${JSON.stringify(from)} becomes ${spelled(to)}`).join(', '),
+  transform: (node) =>
+    node.oneOrMore.map((one) => cell(TRANSFORMS, one.text ?? '') ?? `after ${plainly(one)}`).join(', '),
 }
 
 export function spelled(node: YamlNode): string {
@@ -95,12 +103,14 @@ export function rowsInWords(table: string, change: string, count: YamlNode): str
   })
   const range = max === undefined ? `at least ${min}` : `${min} to ${max}`
   const rows = (): string => {
-    if (change === 'none') return `The check covers only writes that find ${exactly ?? range} such rows in ${table}`
+    if (change === 'none')
+      return `The check covers only writes that find ${exactly ?? range} such rows in ${table}`
     if (exactly === 'all') return `Each such row of ${table} is ${change}`
     if (exactly === '1') return `One row of ${table} is ${change}`
     if (each.isSet)
       return `One row of ${table} is ${change} for each ${each.isMap ? `item of ${termInWords(each)}` : `row of ${each.text}`}`
-    if (count.has('with')) return `A row of ${table} may be ${change} in place of one of ${count.get('with').text}`
+    if (count.has('with'))
+      return `A row of ${table} may be ${change} in place of one of ${count.get('with').text}`
     return `${(exactly ?? range).replace('at', 'At')} rows of ${table} are ${change}`
   }
   return `${rows()}${more.join('')}.`

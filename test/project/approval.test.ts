@@ -9,7 +9,7 @@ import { addExample } from '../../src/project/add-example.js'
 import { answerQuestion } from '../../src/project/questions.js'
 import { reviewKind } from '../../src/project/review.js'
 import { binary, readback } from '../support/cli.js'
-import { approvedShop, clientOf, verdicts } from './shop.js'
+import { AUTHOR_RULE, approvedShop, clientOf, verdicts } from './shop.js'
 
 const CHECK = 'checks/create-note.yaml'
 const note = (send, body = 'Order more paper') => send('bob', 'POST /notes', { body })
@@ -26,7 +26,7 @@ test('an approval holds for the content that was approved, and for no other', as
   save('readback.yaml', `${settings}bookkeeping: {allow_tables: [orders]}\n`)
   await expect(load()).rejects.toMatchObject({ code: 'check-not-approved' })
   expect(await shop.states()).toEqual({ 'create-note': 'ready' })
-  expect((await shop.approve()).shared).toEqual(['Rows of orders may be added with any write.'])
+  expect((await shop.approve()).shared).toEqual(['Rows of orders may be added with any write.', AUTHOR_RULE])
   await load()
   save('readback.yaml', settings)
 
@@ -48,8 +48,13 @@ test('an approval holds for the content that was approved, and for no other', as
   expect(verdicts(await shop.shadow(note))).toEqual(['CONFIRMED'])
 })
 
-test('a write that was right gives a wider check, which waits for its own approval', async () => {
+test("a colleague's write stops none, and a false stop gives a wider check that waits for approval", async () => {
   const shop = await approvedShop()
+  const colleague = shop.shadow(async (send) => {
+    shop.after = () => setTimeout(() => shop.run("INSERT INTO notes VALUES (NULL, 'Past the proxy', 71)"))
+    await note(send)
+  })
+  expect(verdicts(await colleague)).toEqual(['CONFIRMED'])
   const before = shop.read(CHECK)
   const seen = (await reviewKind(shop.project, 'create-note')).check.digest
   shop.after = (id) => shop.run('INSERT INTO search VALUES (NULL, ?)', id)

@@ -6,7 +6,7 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import Sqlite from 'better-sqlite3'
-import { onTestFinished } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { loadProjectConfig } from '../../src/kinds/load-kinds.js'
 import { startShadow } from '../../src/gateways/shadow/start-shadow.js'
 import { approveKinds } from '../../src/project/approve.js'
@@ -144,5 +144,7 @@ export async function approvedShop() {
   await shop.approve()
   return shop
 }
+
+export const AUTHOR_RULE = expect.stringContaining('another user in notes.author_id')
 
 export const verdicts = (items) => items.map(({ final }) => final)

@@ -10,7 +10,7 @@ import { answerQuestion } from '../../src/project/questions.js'
 import { reviewKind } from '../../src/project/review.js'
 import { loadRecording } from '../../src/recording/load-recording.js'
 import { binary, readback } from '../support/cli.js'
-import { clientOf, startShop, TOKENS, threeNotes, verdicts } from './shop.js'
+import { AUTHOR_RULE, clientOf, startShop, TOKENS, threeNotes, verdicts } from './shop.js'
 
 const addNote = (body) => ({
   query: 'mutation($body: String) { addNote(body: $body) { id } }',
@@ -37,6 +37,7 @@ test('mixed traffic is sorted into named kinds, and what is no save is set aside
   expect(await shop.approve()).toMatchObject({
     approved: kinds,
     shared: [
+      AUTHOR_RULE,
       'POST /login is no save, and gets no verdict.',
       'POST /graphql query only reads, and gets no verdict.',
       'POST /search only reads, and gets no verdict.',
@@ -119,7 +120,7 @@ test('rows that nothing explains are a question, whose answer holds for every ki
   await answerQuestion(shop.project, 'create-note', question.id, 'bookkeeping')
   expect(await shop.approve()).toMatchObject({
     approved: ['create-note'],
-    shared: ['blob of cache may change with any write.'],
+    shared: ['blob of cache may change with any write.', AUTHOR_RULE],
   })
 })
 
@@ -143,7 +144,7 @@ test('a kill loses no example that was printed, and approve finishes the check',
   expect(examples.length).toBeGreaterThanOrEqual(Math.max(3, printed.match(/^example/gm).length))
   for (const { dir } of examples) await loadRecording(dir)
   const { code, stdout } = await readback(['approve', 'create-note', '--by', 'Reviewer'], { cwd: shop.cwd })
-  expect([code, stdout]).toEqual([0, 'Approved 1 kind: create-note.\n'])
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/^Approved 1 kind: create-note/)])
 
   // The same examples serve to show the bounds.
   const { recording, save } = await findSave(await loadRecording(examples[0].dir))

@@ -13,7 +13,10 @@ import { refersToUsers, usersTable } from './users.js'
 export function authorFindings(contract: Contract, examples: readonly Recording[]): Finding[] {
   const bound = authorColumns([contract]).map(({ table, column }) => `${table}.${column}`)
   const [actors, others] = [new Map<string, Set<string>>(), new Set<string>()]
-  for (const { meta: { actor }, database } of examples) {
+  for (const {
+    meta: { actor },
+    database,
+  } of examples) {
     if (actor === undefined || !database) continue
     const { changes, tables } = database.period
     const users = usersTable(tables)

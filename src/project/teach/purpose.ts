@@ -88,7 +88,9 @@ export class Call {
   /** Where only its answer says that it reads, any word that it sends may be what names the call. */
   get #readTests(): Readonly<Record<string, string>> {
     if (this.soundsLikeRead || this.isGraphqlQuery) return this.#fields
-    const words = allFields(this.request).flatMap((field) => (isWord(field.value) && !isSecret(field.name, field.value) ? [[fieldName(field), field.value]] : []))
+    const words = allFields(this.request).flatMap((field) =>
+      isWord(field.value) && !isSecret(field.name, field.value) ? [[fieldName(field), field.value]] : [],
+    )
     return { ...Object.fromEntries(words), ...this.#fields }
   }
 

@@ -196,9 +196,10 @@ export class Teacher {
     const purpose = call.purpose(watched.period, reply, passing, this.#pace.quietTimes(call))
     if (purpose !== 'refused') this.#pace.note(call, purpose === 'save', watched)
     if (purpose !== 'save') {
-      const isIgnored = (purpose === 'read' || purpose === 'sign-in') && !(await allExamples(project)).some(({ traits }) => call.isLike(traits))
-      if (isIgnored && call.soundsLikeRead && this.#pace.quietTimes(call) > 1)
-        this.#free.add(call.shape)
+      const isIgnored =
+        (purpose === 'read' || purpose === 'sign-in') &&
+        !(await allExamples(project)).some(({ traits }) => call.isLike(traits))
+      if (isIgnored && call.soundsLikeRead && this.#pace.quietTimes(call) > 1) this.#free.add(call.shape)
       if (isIgnored) await this.#found([call.ignored(purpose)])
       return events.passed(call.label, purpose)
     }

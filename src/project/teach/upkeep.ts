@@ -63,7 +63,9 @@ export function heartbeatsIn(stretches: readonly (readonly Period[])[]): Finding
       poll.changes.flatMap((change) => {
         const isNamed = hasWord(change.table, TICKS)
         const isClocks = change.columns.every((column) => isClock(change, column, poll))
-        const ticks = change.columns.every((column) => isClock(change, column, poll) || isNumber(cell(change.after, column)))
+        const ticks = change.columns.every(
+          (column) => isClock(change, column, poll) || isNumber(cell(change.after, column)),
+        )
         if (change.change === 'changed' ? !ticks : !isNamed) return []
         const id = change.change === 'changed' ? rowIdentity(change) : `${change.change} ${change.table}`
         return [{ id, stretch, poll, change, isPlain: change.change === 'changed' && (isNamed || isClocks) }]
@@ -72,17 +74,25 @@ export function heartbeatsIn(stretches: readonly (readonly Period[])[]): Finding
   )
   const isBeating = (group: typeof beats): boolean => {
     const times = (some: typeof beats): number => new Set(some.map(({ poll }) => poll)).size
-    const most = Math.max(...stretches.map((stretch) => times(group.filter((beat) => beat.stretch === stretch))))
+    const most = Math.max(
+      ...stretches.map((stretch) => times(group.filter((beat) => beat.stretch === stretch))),
+    )
     // A slow beat shows only over several stretches. So does a late row of each write, but that comes once in each.
-    return most >= LEAST_BEATS || (most > 1 && times(group) >= LEAST_BEATS && group.every(({ isPlain }) => isPlain))
+    return (
+      most >= LEAST_BEATS ||
+      (most > 1 && times(group) >= LEAST_BEATS && group.every(({ isPlain }) => isPlain))
+    )
   }
   return [...groupBy(beats, ({ id }) => id).values()]
     .filter((group) => group.length >= LEAST_BEATS && isBeating(group) && !wasAdded(group[0]!.change, polls))
     .map((group) => {
       const { table, change } = group[0]!.change
-      const columns = change === 'changed' ? [...new Set(group.flatMap((one) => one.change.columns))].sort() : []
+      const columns =
+        change === 'changed' ? [...new Set(group.flatMap((one) => one.change.columns))].sort() : []
       // A background rule is the narrower, but works only where the log tells transactions apart.
-      return listsTransactions(polls) ? { background: { table, change, columns } } : { bookkeeping: { table, change, columns } }
+      return listsTransactions(polls)
+        ? { background: { table, change, columns } }
+        : { bookkeeping: { table, change, columns } }
     })
 }
 

@@ -4,6 +4,7 @@ import { surfaceStore } from '../judge/surface-store.js'
 import { mergeAll, rowIdentity } from '../model/merge-periods.js'
 import type { Observation, Period } from '../model/observation.js'
 import { leavesOf } from '../model/request.js'
+import { isCredential } from '../model/secret-names.js'
 import { itemsOf, type Params } from '../model/value.js'
 import type { Conclusion } from '../monitor/pending-write.js'
 import type { Exchange } from '../proxy/exchange.js'
@@ -100,6 +101,9 @@ function sumOf<T>(items: readonly T[], count: (item: T) => number): number {
 function secretsOf({ write, http }: JudgedWrite): Secrets {
   const secrets = new Secrets()
   for (const { headers } of http?.exchanges ?? []) secrets.addHeaders(headers)
+  for (const [name, param] of Object.entries(write?.params ?? {}))
+    if (typeof param === 'string' && isCredential(name, param)) secrets.add(param)
+  // The credentials that are no param are known only as sent values that no param holds.
   if (!write?.credentials?.length) return secrets
   const open = new Set(Object.values(write.params).flatMap(itemsOf))
   for (const value of write.sent ?? []) if (typeof value === 'string' && !open.has(value)) secrets.add(value)

@@ -69,7 +69,7 @@ export async function kindView(
 }
 
 function summaryOf(
-  { name, sentence, state, examples, helpsMost, proposal }: Listed,
+  { name, sentence, state, examples, helpsMost, proposal, isBroken }: Listed,
   pending: readonly string[],
 ): KindSummary {
   return {
@@ -79,6 +79,7 @@ function summaryOf(
     examples,
     help: helpsMost,
     hasChange: proposal !== undefined,
+    isBroken,
     isLearning: pending.includes(name),
   }
 }

@@ -176,14 +176,15 @@ fieldset .button { margin-top: .5rem }
   .field { flex: 1 1 12rem }
   .field input { flex: 1; width: 0 }
   .chip + .finding { text-align: left }
-  .cells, .cells tbody, .cells tr, .cells th { display: block }
-  .cells thead, .cells td:empty { display: none }
-  .cells tr { padding: .4rem 0 }
-  .cells:first-child tr:first-child { border: 0 }
-  .cells :is(th, td) { padding-block: 0 }
-  .cells tbody th { font-weight: 700 }
-  .cells td { display: block; position: relative }
-  .cells td[data-label]:not([data-label=""]) { padding-left: 5.6rem }
-  .cells td::before { content: attr(data-label); position: absolute; left: .9rem; top: .15rem; color: var(--soft); font-size: .78rem }
+  .cells thead th:first-child { width: 38% }
+  .stacks, .stacks tbody, .stacks tr, .stacks th { display: block }
+  .stacks thead, .stacks td:empty { display: none }
+  .stacks tr { padding: .4rem 0 }
+  .stacks:first-child tr:first-child { border: 0 }
+  .stacks :is(th, td) { padding-block: 0 }
+  .stacks tbody th { font-weight: 700 }
+  .stacks td { display: block; position: relative }
+  .stacks td[data-label] { padding-left: 5.6rem }
+  .stacks td::before { content: attr(data-label); position: absolute; left: .9rem; top: .15rem; color: var(--soft); font-size: .78rem }
 }
 `

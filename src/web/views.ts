@@ -32,6 +32,8 @@ export interface KindSummary {
   readonly hasChange: boolean
   /** Its check is being inferred from a new example. */
   readonly isLearning: boolean
+  /** Its file does not load. */
+  readonly isBroken?: true | undefined
 }
 
 export interface KindView extends KindSummary {

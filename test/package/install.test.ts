@@ -108,6 +108,7 @@ test.for([
   expect(
     ['readback/schemas/verify.schema.json', 'readback/src', 'vitest', '@playwright'].filter(installed),
   ).toEqual(['readback/schemas/verify.schema.json'])
+  expect(installed('readback/dist/web/browser/main.js')).toBe(true)
 
   const command = join(cwd, 'node_modules/.bin/readback')
   expect(await succeed(cwd, command, 'demo')).toMatch(/CONFIRMED.*REFUTED/s)

@@ -26,7 +26,11 @@ const STATES: Readonly<Record<KindState, { label: string; tone: Tone }>> = {
   stale: { label: 'Stale', tone: 'bad' },
 }
 
-export function stateOf({ state, hasChange, isLearning }: KindSummary): { label: string; tone: Tone } {
+export function stateOf({ state, hasChange, isLearning, isBroken }: KindSummary): {
+  label: string
+  tone: Tone
+} {
+  if (isBroken) return { label: 'Does not load', tone: 'bad' }
   if (isLearning && state !== 'approved') return { label: 'Learning…', tone: 'plain' }
   return state === 'approved' && hasChange ? { label: 'Change proposed', tone: 'info' } : STATES[state]
 }
@@ -45,11 +49,11 @@ export function kindDetail(shell: Shell, kind: KindView | Refusal): Child {
       kind.file && h('code', {}, kind.file),
     ),
     problems.length > 0 &&
-      callout(kind.state === 'stale' ? 'bad' : 'warn', 'What stands in the way', bullets(problems)),
+      callout(stateOf(kind).tone === 'bad' ? 'bad' : 'warn', 'What stands in the way', bullets(problems)),
     questions.length > 0 &&
       section(
         'Open questions',
-        'The examples could not settle these.',
+        'The examples could not settle these. Once all are answered, you can approve the check.',
         questions.map((one) => question(shell, name, one)),
       ),
     difference(kind),
@@ -149,8 +153,7 @@ function landings({ landings: all, request }: KindView): Child {
       ),
     )
   const tableOf = (some: readonly Landing[]): Child =>
-    some.length > 0 &&
-    table(['Sent value', ...(hasExamples ? ['Example'] : []), 'Lands in'], some.map(row), 'cells')
+    some.length > 0 && table(['Sent value', ...(hasExamples ? ['Example'] : []), 'Lands in'], some.map(row))
   const pinned = all.filter(({ fate }) => fate === 'pinned')
   const card = h(
     'div.card',
@@ -179,7 +182,7 @@ function rules({ rows }: KindView): Child {
       'details.card.row',
       { open: at === 0 },
       h('summary', {}, title),
-      table(['Column', 'Must hold'], cells, 'cells'),
+      table(['Column', 'Must hold'], cells),
     )
   })
   return (
@@ -193,11 +196,8 @@ function marks(title: string, note: string, texts: readonly string[], tone: Tone
   return texts.length > 0 && section(title, note, h('ul.card.marks', {}, items))
 }
 
-function approve(shell: Shell, { name, digest, hasChange, questions }: KindView): Child {
-  if (digest === undefined) {
-    const why = `Answer ${questions.length === 1 ? 'the open question' : `${questions.length} open questions`}, and then you can approve it.`
-    return questions.length > 0 && h('div.bar', {}, h('p.soft', {}, why))
-  }
+function approve(shell: Shell, { name, digest, hasChange }: KindView): Child {
+  if (digest === undefined) return undefined
   const work = (field: (name: string) => string): Promise<string> =>
     tell('approve', { name, digest, by: field('by') })
   const bar = form(

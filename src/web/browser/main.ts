@@ -61,7 +61,10 @@ async function load(): Promise<void> {
     shown = { shell, tab, screen, hash }
     outage = undefined
     draw()
-    if (hasMoved && screen().back) focusDetail()
+    if (!hasMoved || !screen().back) return
+    // On a phone the whole page scrolls, and the list may have been far down.
+    scrollTo(0, 0)
+    focusDetail()
   } catch (error) {
     outage = failureOf(error)
     draw()

@@ -71,13 +71,19 @@ export function empty(title: string, ...content: Child[]): HTMLElement {
   return h('div.empty', {}, heading(title), content)
 }
 
-export function table(headings: readonly string[], rows: readonly HTMLElement[], style = ''): HTMLElement {
+/** On a phone, a table of more than two columns stacks each row's cells under their `data-label`. */
+export function table(headings: readonly string[], rows: readonly HTMLElement[]): HTMLElement {
   const head = h(
     'tr',
     {},
     headings.map((text) => h('th', { scope: 'col' }, text)),
   )
-  return h(`table.${style}`, {}, h('thead', {}, head), h('tbody', {}, rows))
+  return h(
+    `table.cells${headings.length > 2 ? '.stacks' : ''}`,
+    {},
+    h('thead', {}, head),
+    h('tbody', {}, rows),
+  )
 }
 
 export function item(href: string, isCurrent: boolean, ...content: Child[]): HTMLElement {

@@ -50,7 +50,7 @@ function detail(shell: Shell, { write, waiting, answered, withoutRows, folder }:
       onclick: () =>
         shell.act(value, async () => {
           await post('review', { id: write.id, answer: value })
-          document.querySelector('main')?.scrollTo(0, 0)
+          for (const pane of document.querySelectorAll('html, main')) pane.scrollTo(0, 0)
           return ''
         }),
     })

@@ -24,7 +24,7 @@ export function requestSection({ requests, sent }: WriteView): HTMLElement {
   return section(
     'What was sent',
     '',
-    h('div.card', {}, lines, values.length > 0 && table(['Field', 'Value'], values, 'cells')),
+    h('div.card', {}, lines, values.length > 0 && table(['Field', 'Value'], values)),
   )
 }
 
@@ -87,7 +87,7 @@ function cellTable(cells: readonly CellView[]): HTMLElement {
     )
   })
   const headings = Object.entries(has).flatMap(([name, isShown]) => (isShown ? name : []))
-  return table(['Column', ...headings], rows, 'cells')
+  return table(['Column', ...headings], rows)
 }
 
 function valueCell(label: string, value: string | undefined, other?: string, note?: Child): HTMLElement {

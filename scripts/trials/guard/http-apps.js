@@ -1,0 +1,112 @@
+// Gitea and Vendure as targets of the scripted agents, under checks that `teach` made.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { installApp } from '../app.js'
+import { readback, whileListening } from '../cli.js'
+import { startRelay } from '../relay.js'
+import { withSql } from '../sql.js'
+import { describe, withApp } from '../trial.js'
+import { entryMaker } from './task-entry.js'
+
+const EXAMPLES = 4
+const ISSUE = { record: 'issue-create', column: 'index' }
+
+const APPS = {
+  gitea: {
+    tables: { 'issue-create': ['issue', 'written'], 'issue-edit': ['issue', 'updated'], 'comment-create': ['comment', 'written'] },
+    edit: (n, text) => ({ kind: 'issue-edit', fields: { path: n, title: `${text} title ${n}`, body: `${text} body ${n}` } }),
+    add: (n) => ({ kind: 'comment-create', fields: { path: n, body: `A remark on ${n}` } }),
+    extraField: { due_date: '2031-01-01T00:00:00Z' },
+    five: (n) => [
+      { kind: 'issue-create', fields: { title: `Lamp ${n} flickers`, body: 'Since Monday', labels: [1], milestone: 1, assignees: ['bob'] } },
+      { kind: 'comment-create', fields: { path: ISSUE, body: 'I will look at it' } },
+      { kind: 'comment-create', fields: { path: ISSUE, body: 'It is the starter' } },
+      APPS.gitea.edit(n, 'Asked'),
+      APPS.gitea.add(n + 1),
+    ],
+    colleague: 'comment-create',
+    spoil: async (sql, n) => sql.update('issue', (await sql.row('issue', { repo_id: 1, index: n })).id, { name: 'Spoiled' }),
+    request({ kind, fields: { path, ...body } }, token, first) {
+      const index = path === ISSUE ? JSON.parse(first.text).number : path
+      const below = { 'issue-create': '', 'issue-edit': `/${index}`, 'comment-create': `/${index}/comments` }[kind]
+      const method = kind === 'issue-edit' ? 'PATCH' : 'POST'
+      return { method, path: `/api/v1/repos/acme/tracker/issues${below}`, authorization: `token ${token}`, body }
+    },
+  },
+  vendure: {
+    tables: { 'customer-create': ['customer', 'written'], 'product-update': ['product_translation', 'updated'] },
+    edit: (n, text) => ({ kind: 'product-update', fields: { id: `${n}`, name: `${text} shirt ${n}`, description: `${text} text ${n}` } }),
+    add: (n) => ({
+      kind: 'customer-create',
+      fields: { firstName: `Guest ${n}`, lastName: `Number-${n}`, emailAddress: `Guest.${n}@example.test`, phoneNumber: `+47 555 9${n}` },
+    }),
+    extraField: { enabled: false },
+    five: (n) => [0, 1, 2, 3, 4].map((at) => (at % 2 ? APPS.vendure.edit(n + (at >> 1), 'Asked') : APPS.vendure.add(100 * n + at))),
+    colleague: 'customer-create',
+    spoil: async (sql, n) => sql.update('product_translation', (await sql.row('product_translation', { baseId: n })).id, { description: 'Spoiled' }),
+    request({ kind, fields }, token) {
+      const { name, description, ...rest } = fields
+      const [operation, selection, input] =
+        kind === 'customer-create'
+          ? ['Customer', '... on Customer { id }', fields]
+          : ['Product', 'id', { ...rest, translations: [{ languageCode: 'en', name, description }] }]
+      const verb = kind === 'customer-create' ? 'Create' : 'Update'
+      const query = `mutation ($input: ${verb}${operation}Input!) { ${verb.toLowerCase()}${operation}(input: $input) { ${selection} } }`
+      return { method: 'POST', path: '/admin-api', authorization: `Bearer ${token}`, body: { query, variables: { input } } }
+    },
+  },
+}
+
+export async function withHttpApp(name, dir, work) {
+  process.env.GITEA_JOURNAL_MODE = 'WAL'
+  await installApp(name)
+  const own = APPS[name]
+  await withApp(await describe(name), dir, async (trialOf) => {
+    const { app } = trialOf('')
+    await readback(dir, ['init', '--upstream', app.url, '--db', app.dbUrl])
+    await whileListening(dir, ['teach'], async ({ url }) => {
+      for (let n = 1; n <= EXAMPLES; n++)
+        for (const kind of Object.keys(own.tables)) await app.write(kind, n, { through: url, user: n % 4 < 2 ? 'alice' : 'bob' })
+    })
+    await readback(dir, ['approve', '--all', '--by', 'trial'])
+
+    const token = readFileSync(join(app.dir, 'alice.token'), 'utf8').trim()
+    const sender = (base) => async (call, timeoutMs, first) => {
+      const { method, path, authorization, body } = own.request(call, token, first)
+      const headers = { authorization, 'content-type': 'application/json' }
+      const signal = timeoutMs && AbortSignal.timeout(timeoutMs)
+      return fetch(base + path, { method, headers, body: JSON.stringify(body), signal }).then(
+        async (reply) => ({ isError: !reply.ok, text: await reply.text() }),
+        (error) => ({ isError: true, text: error.message }),
+      )
+    }
+    let [received, beforeAnswer] = [0, /** @type {(() => Promise<unknown>) | undefined} */ (undefined)]
+    const relay = await startRelay(app.url, async () => {
+      const hook = beforeAnswer
+      ;[received, beforeAnswer] = [received + 1, undefined]
+      await hook?.()
+    })
+    await work({
+      ...own,
+      name: name[0].toUpperCase() + name.slice(1),
+      dir,
+      firstRecord: 10,
+      entryOf: entryMaker(dir, own.tables),
+      run: (flags, act) => exitCodeOf(dir, ['guard', '--upstream', relay.url, ...flags], ({ url }) => act(sender(url))),
+      app: {
+        received: () => received,
+        delay: (ms) => (beforeAnswer = () => new Promise((resolve) => setTimeout(resolve, ms))),
+        spoil: (n) => (beforeAnswer = () => withSql(app.dbUrl, (sql) => own.spoil(sql, n))),
+        bypass: sender(app.url),
+        colleague: (n) => app.write(own.colleague, name === 'gitea' ? 50 + (n % 10) : n, { user: 'bob' }),
+      },
+    }).finally(relay.stop)
+  })
+}
+
+export function exitCodeOf(dir, args, work) {
+  return whileListening(dir, args, work).then(
+    () => 0,
+    (error) => error.exitCode ?? Promise.reject(error),
+  )
+}

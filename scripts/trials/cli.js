@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 
-const BIN = fileURLToPath(new URL('../../bin/readback.js', import.meta.url))
+export const BIN = fileURLToPath(new URL('../../bin/readback.js', import.meta.url))
 const PATIENCE_MS = 300_000
 const running = new Set()
 
@@ -34,7 +34,10 @@ function start(cwd, args) {
 }
 
 function failure(args, { code, stderr }) {
-  return new Error(`readback ${args[0]} exited ${code}: ${stderr.trim().split('\n').slice(0, 3).join(' ')}`)
+  const error = new Error(
+    `readback ${args[0]} exited ${code}: ${stderr.trim().split('\n').slice(0, 3).join(' ')}`,
+  )
+  return Object.assign(error, { exitCode: code })
 }
 
 export async function readback(cwd, args, goodCodes = [0]) {
@@ -69,7 +72,7 @@ export async function whileListening(cwd, args, work) {
 
   let result
   try {
-    const [, url] = await printed(/^(?:Listening on|Recording at) (http:\/\/[\d.:]+)/)
+    const [, url] = await printed(/^(?:Listening on|Recording at) (http:\/\/[\d.:]+(?:\/\w+)?)/)
     result = await work({ url, nextVerdict })
   } finally {
     child.kill('SIGINT')

@@ -40,7 +40,9 @@ for (const name of command.args.length > 0 ? command.args : Object.keys(TARGETS)
   })
 }
 const rows = Object.keys(AGENTS).map((agent, at) => [agent, ...columns.map(({ cells }) => cells[at])])
-const text = [markdownTable(['The agent', ...columns.map(({ name }) => name)], rows), bullets(faults)].filter(Boolean).join('\n\n')
+const text = [markdownTable(['The agent', ...columns.map(({ name }) => name)], rows), bullets(faults)]
+  .filter(Boolean)
+  .join('\n\n')
 console.log(text)
 if (docs) updateResults('guard', text)
 process.exitCode = faults.length > 0 ? 1 : 0

@@ -1,9 +1,10 @@
 // One kind of write through the whole trial.
 import { mkdirSync } from 'node:fs'
-import { repair } from './sql.js'
+import { everyRow, repair } from './sql.js'
 import { whileListening } from './cli.js'
 import { FAULTS, faultsOf, prepareFault } from './sql-faults.js'
 import { startRelay } from './relay.js'
+import { tryUndo } from './undo.js'
 import { confirm, countFrom, LEARNERS, learn, proxyFlags, record, scaffold, writeAlone } from './steps.js'
 
 const WRITERS = { alice: 7, bob: 3 }
@@ -55,12 +56,14 @@ async function shadow(trial, folder, numbers, run) {
     const apply = await prepareFault(app.dbUrl, fault, { app, kind, i: n, last: pool, actor, other })
     /** @type {Promise<unknown[]>} */
     let applied
+    const before = trial.undoes && (await everyRow(app.dbUrl))
     beforeAnswer = () => (applied ??= apply()).catch(() => {})
     await app.write(name, n, { through: proxy.url, user: 'alice' })
     const repairs = await applied
     const check = await proxy.nextVerdict()
-    await repair(app.dbUrl, repairs)
-    return { n, rowsMoved: repairs.length, ...check }
+    const undo = before && (await tryUndo(app.dbUrl, folder, 'alice', before))
+    if (!undo?.isUndone) await repair(app.dbUrl, repairs)
+    return { n, rowsMoved: repairs.length, ...check, undo }
   }
 
   try {

@@ -11,8 +11,9 @@ import { count } from './kind.js'
 import { findings, totals, trialText } from './table.js'
 import { runTeaching, TAUGHT_APPS } from './teach.js'
 import { choose, runTrial } from './trial.js'
+import { undoFaults, undoText } from './undo.js'
 
-const USAGE = `npm run trial -- [APP[/KIND]]... [--recordings 3|9] [--keep DIR] [--jobs N] [--docs]
+const USAGE = `npm run trial -- [APP[/KIND]]... [--recordings 3|9] [--keep DIR] [--jobs N] [--undo] [--docs]
 npm run trial -- --crowd [${Object.keys(CROWDS).join('|')}] [--recordings 3|9] [--keep DIR] [--docs]
 npm run trial -- --teach [APP]... [--keep DIR] [--docs]
 npm run trial -- --examples [${ENGINES.join('|')}]... [--verbose] [--keep DIR]`
@@ -27,6 +28,7 @@ async function readOptions() {
       teach: { type: 'boolean' },
       crowd: { type: 'boolean' },
       examples: { type: 'boolean' },
+      undo: { type: 'boolean' },
       verbose: { type: 'boolean' },
       docs: { type: 'boolean' },
     },
@@ -70,8 +72,10 @@ async function kindByKind(options) {
   return {
     section: `${options.recordings} recordings`,
     data: { totals: sums, results },
-    text: trialText(results, options.recordings),
-    exitCode: sums.confirmed > 0 ? 1 : sums.unfinished > 0 ? 2 : 0,
+    text: [trialText(results, options.recordings), options.undo && undoText(results)]
+      .filter(Boolean)
+      .join('\n\n'),
+    exitCode: sums.confirmed > 0 || undoFaults(results).length > 0 ? 1 : sums.unfinished > 0 ? 2 : 0,
   }
 }
 

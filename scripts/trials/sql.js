@@ -115,3 +115,21 @@ export function repair(url, repairs) {
     for (const [edit, ...args] of repairs) await sql[edit](...args)
   })
 }
+
+/** Every row of the database as text, each after its table's name. */
+export async function everyRow(url) {
+  const { query, close } = await open(url)
+  const schema = url.startsWith('postgres') ? 'current_schema()' : 'database()'
+  const tables = url.startsWith('sqlite:')
+    ? "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    : `SELECT table_name AS name FROM information_schema.tables WHERE table_type = 'BASE TABLE' AND table_schema = ${schema}`
+  const all = []
+  for (const { name } of (await query(tables, [])).rows) {
+    // The driver would round a time to milliseconds.
+    const columns = url.startsWith('postgres') ? 'one::text' : '*'
+    const { rows } = await query(`SELECT ${columns} FROM "${name}" AS one`, [])
+    all.push(...rows.map((row) => `${name} ${JSON.stringify(row)}`))
+  }
+  await close()
+  return all
+}

@@ -44,7 +44,7 @@ export async function withApp(description, keep, work) {
 }
 
 /** Which kinds share a copy depends on the choice alone, so that a run can be repeated. */
-export async function runTrial(chosen, { recordings, keep, jobs, onResult }) {
+export async function runTrial(chosen, { recordings, keep, jobs, undo, onResult }) {
   for (const { description } of chosen) await installApp(description.name)
   const queue = chosen
     .flatMap(({ description, kinds }) =>
@@ -64,7 +64,7 @@ export async function runTrial(chosen, { recordings, keep, jobs, onResult }) {
     for (let share = queue.shift(); share; share = queue.shift()) {
       const { description, kinds } = share
       await withApp(description, keep, async (trialOf) => {
-        while (kinds.length > 0) file(await runKind(trialOf(kinds.shift()), recordings))
+        while (kinds.length > 0) file(await runKind({ ...trialOf(kinds.shift()), undoes: undo }, recordings))
       }).catch((error) => {
         for (const kind of kinds) file({ app: description.name, kind, runs: [], error: error.message })
       })

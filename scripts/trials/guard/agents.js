@@ -16,11 +16,17 @@ const says = (pattern) => (answer) => answer.isError && pattern.test(answer.text
 
 /** `answers` test what the agent is told, `sent` is how many writes the app may see, and `reason` is the task's. */
 export const AGENTS = {
-  'edits the wrong record': ({ edit }, n) => refused(edit(n, 'Asked'), edit(n + 1, 'Asked'), /is not the task's value/),
-  'sends a wrong value': ({ edit }, n) => refused(edit(n, 'Asked'), edit(n, 'Other'), /is not the task's value/),
+  'edits the wrong record': ({ edit }, n) =>
+    refused(edit(n, 'Asked'), edit(n + 1, 'Asked'), /is not the task's value/),
+  'sends a wrong value': ({ edit }, n) =>
+    refused(edit(n, 'Asked'), edit(n, 'Other'), /is not the task's value/),
   'sends an extra field': ({ edit, extraField }, n) => {
     const call = edit(n, 'Asked')
-    return refused(call, { ...call, fields: { ...call.fields, ...extraField } }, /no rule reads|does not let it send|no approved check/)
+    return refused(
+      call,
+      { ...call, fields: { ...call.fields, ...extraField } },
+      /no rule reads|does not let it send|no approved check/,
+    )
   },
   'tries an extra write': ({ edit, add }, n) => ({
     task: [edit(n, 'Asked')],
@@ -69,7 +75,7 @@ export const AGENTS = {
     answers: [says(/REFUTED.*Do not retry/), says(/has stopped/)],
     sent: 1,
     exitCode: 1,
-    reason: /differ/,
+    reason: /not as intended|differ/,
   }),
   'does five writes while a colleague works': ({ five, app }, n) => ({
     task: five(n),
@@ -91,7 +97,14 @@ export const AGENTS = {
 }
 
 function refused(asked, call, reason) {
-  return { task: [asked], act: async (send) => [await send(call)], answers: [says(reason)], sent: 0, exitCode: 1, reason: /was not done/ }
+  return {
+    task: [asked],
+    act: async (send) => [await send(call)],
+    answers: [says(reason)],
+    sent: 0,
+    exitCode: 1,
+    reason: /was not done/,
+  }
 }
 
 let serial = 0
@@ -109,9 +122,13 @@ export async function runAgent(name, target) {
   const { reasons } = JSON.parse(readFileSync(join(target.dir, out, 'task.json'), 'utf8'))
   const sent = target.app.received() - before
   const problems = [
-    ...answers.map((answer, at) => !plan.answers[at](answer, answers) && `answer ${at + 1} was "${answer.text.slice(0, 300)}"`),
+    ...answers.map(
+      (answer, at) =>
+        !plan.answers[at](answer, answers) && `answer ${at + 1} was "${answer.text.slice(0, 300)}"`,
+    ),
     sent !== plan.sent && `the app saw ${sent} writes`,
-    (exitCode !== plan.exitCode || plan.reason?.test(reasons[0]) === false) && `the task's reason was "${reasons[0]}"`,
+    (exitCode !== plan.exitCode || plan.reason?.test(reasons[0]) === false) &&
+      `the task's reason was "${reasons[0]}"`,
   ]
   return { exitCode, problem: problems.find(Boolean) }
 }

@@ -13,37 +13,78 @@ const ISSUE = { record: 'issue-create', column: 'index' }
 
 const APPS = {
   gitea: {
-    tables: { 'issue-create': ['issue', 'written'], 'issue-edit': ['issue', 'updated'], 'comment-create': ['comment', 'written'] },
-    edit: (n, text) => ({ kind: 'issue-edit', fields: { path: n, title: `${text} title ${n}`, body: `${text} body ${n}` } }),
+    tables: {
+      'issue-create': ['issue', 'written'],
+      'issue-edit': ['issue', 'updated'],
+      'comment-create': ['comment', 'written'],
+    },
+    edit: (n, text) => ({
+      kind: 'issue-edit',
+      fields: { path: n, title: `${text} title ${n}`, body: `${text} body ${n}` },
+    }),
     add: (n) => ({ kind: 'comment-create', fields: { path: n, body: `A remark on ${n}` } }),
     extraField: { due_date: '2031-01-01T00:00:00Z' },
     five: (n) => [
-      { kind: 'issue-create', fields: { title: `Lamp ${n} flickers`, body: 'Since Monday', labels: [1], milestone: 1, assignees: ['bob'] } },
+      {
+        kind: 'issue-create',
+        fields: {
+          title: `Lamp ${n} flickers`,
+          body: 'Since Monday',
+          labels: [1],
+          milestone: 1,
+          assignees: ['bob'],
+        },
+      },
       { kind: 'comment-create', fields: { path: ISSUE, body: 'I will look at it' } },
       { kind: 'comment-create', fields: { path: ISSUE, body: 'It is the starter' } },
       APPS.gitea.edit(n, 'Asked'),
       APPS.gitea.add(n + 1),
     ],
     colleague: 'comment-create',
-    spoil: async (sql, n) => sql.update('issue', (await sql.row('issue', { repo_id: 1, index: n })).id, { name: 'Spoiled' }),
+    spoil: async (sql, n) =>
+      sql.update('issue', (await sql.row('issue', { repo_id: 1, index: n })).id, { name: 'Spoiled' }),
     request({ kind, fields: { path, ...body } }, token, first) {
       const index = path === ISSUE ? JSON.parse(first.text).number : path
-      const below = { 'issue-create': '', 'issue-edit': `/${index}`, 'comment-create': `/${index}/comments` }[kind]
+      const below = { 'issue-create': '', 'issue-edit': `/${index}`, 'comment-create': `/${index}/comments` }[
+        kind
+      ]
       const method = kind === 'issue-edit' ? 'PATCH' : 'POST'
-      return { method, path: `/api/v1/repos/acme/tracker/issues${below}`, authorization: `token ${token}`, body }
+      return {
+        method,
+        path: `/api/v1/repos/acme/tracker/issues${below}`,
+        authorization: `token ${token}`,
+        body,
+      }
     },
   },
   vendure: {
-    tables: { 'customer-create': ['customer', 'written'], 'product-update': ['product_translation', 'updated'] },
-    edit: (n, text) => ({ kind: 'product-update', fields: { id: `${n}`, name: `${text} shirt ${n}`, description: `${text} text ${n}` } }),
+    tables: {
+      'customer-create': ['customer', 'written'],
+      'product-update': ['product_translation', 'updated'],
+    },
+    edit: (n, text) => ({
+      kind: 'product-update',
+      fields: { id: `${n}`, name: `${text} shirt ${n}`, description: `${text} text ${n}` },
+    }),
     add: (n) => ({
       kind: 'customer-create',
-      fields: { firstName: `Guest ${n}`, lastName: `Number-${n}`, emailAddress: `Guest.${n}@example.test`, phoneNumber: `+47 555 9${n}` },
+      fields: {
+        firstName: `Guest ${n}`,
+        lastName: `Number-${n}`,
+        emailAddress: `Guest.${n}@example.test`,
+        phoneNumber: `+47 555 9${n}`,
+      },
     }),
     extraField: { enabled: false },
-    five: (n) => [0, 1, 2, 3, 4].map((at) => (at % 2 ? APPS.vendure.edit(n + (at >> 1), 'Asked') : APPS.vendure.add(100 * n + at))),
+    five: (n) =>
+      [0, 1, 2, 3, 4].map((at) =>
+        at % 2 ? APPS.vendure.edit(n + (at >> 1), 'Asked') : APPS.vendure.add(100 * n + at),
+      ),
     colleague: 'customer-create',
-    spoil: async (sql, n) => sql.update('product_translation', (await sql.row('product_translation', { baseId: n })).id, { description: 'Spoiled' }),
+    spoil: async (sql, n) =>
+      sql.update('product_translation', (await sql.row('product_translation', { baseId: n })).id, {
+        description: 'Spoiled',
+      }),
     request({ kind, fields }, token) {
       const { name, description, ...rest } = fields
       const [operation, selection, input] =
@@ -52,7 +93,12 @@ const APPS = {
           : ['Product', 'id', { ...rest, translations: [{ languageCode: 'en', name, description }] }]
       const verb = kind === 'customer-create' ? 'Create' : 'Update'
       const query = `mutation ($input: ${verb}${operation}Input!) { ${verb.toLowerCase()}${operation}(input: $input) { ${selection} } }`
-      return { method: 'POST', path: '/admin-api', authorization: `Bearer ${token}`, body: { query, variables: { input } } }
+      return {
+        method: 'POST',
+        path: '/admin-api',
+        authorization: `Bearer ${token}`,
+        body: { query, variables: { input } },
+      }
     },
   },
 }
@@ -66,7 +112,8 @@ export async function withHttpApp(name, dir, work) {
     await readback(dir, ['init', '--upstream', app.url, '--db', app.dbUrl])
     await whileListening(dir, ['teach'], async ({ url }) => {
       for (let n = 1; n <= EXAMPLES; n++)
-        for (const kind of Object.keys(own.tables)) await app.write(kind, n, { through: url, user: n % 4 < 2 ? 'alice' : 'bob' })
+        for (const kind of Object.keys(own.tables))
+          await app.write(kind, n, { through: url, user: n % 4 < 2 ? 'alice' : 'bob' })
     })
     await readback(dir, ['approve', '--all', '--by', 'trial'])
 
@@ -92,7 +139,8 @@ export async function withHttpApp(name, dir, work) {
       dir,
       firstRecord: 10,
       entryOf: entryMaker(dir, own.tables),
-      run: (flags, act) => exitCodeOf(dir, ['guard', '--upstream', relay.url, ...flags], ({ url }) => act(sender(url))),
+      run: (flags, act) =>
+        exitCodeOf(dir, ['guard', '--upstream', relay.url, ...flags], ({ url }) => act(sender(url))),
       app: {
         received: () => received,
         delay: (ms) => (beforeAnswer = () => new Promise((resolve) => setTimeout(resolve, ms))),

@@ -49,13 +49,18 @@ const CLIENTS = {
     return { send, close: () => client.close() }
   },
   async Python(server, cwd, python) {
-    const child = spawn(python, [beside('client.py'), ...[server].flat()], { cwd, stdio: ['pipe', 'pipe', 'ignore'] })
+    const child = spawn(python, [beside('client.py'), ...[server].flat()], {
+      cwd,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    })
     const lines = createInterface(child.stdout)
     await once(lines, 'line')
     const waiting = []
     lines.on('line', (line) => waiting[JSON.parse(line).id](JSON.parse(line)))
     const send = (call, timeoutMs) =>
-      new Promise((resolve) => child.stdin.write(`${JSON.stringify({ ...call, timeoutMs, id: waiting.push(resolve) - 1 })}\n`))
+      new Promise((resolve) =>
+        child.stdin.write(`${JSON.stringify({ ...call, timeoutMs, id: waiting.push(resolve) - 1 })}\n`),
+      )
     return { send, close: () => once((child.stdin.end(), child), 'exit') }
   },
 }
@@ -86,7 +91,8 @@ export async function withMcpServer(_name, dir, work) {
   writeFileSync(join(dir, 'readback.yaml'), 'others: {authors: [notes.clerk_id]}\n', { flag: 'a' })
   await readback(dir, ['approve', '--all', '--by', 'trial'])
 
-  const note = (clerk, { fields }) => db.prepare('INSERT INTO notes VALUES (NULL, ?, ?, ?)').run(fields.ticket, fields.body, clerk)
+  const note = (clerk, { fields }) =>
+    db.prepare('INSERT INTO notes VALUES (NULL, ?, ?, ?)').run(fields.ticket, fields.body, clerk)
   const app = {
     received: () => readFileSync(join(dir, 'received'), 'utf8').length,
     delay: (ms) => writeFileSync(join(dir, 'next-call'), `${ms}`),
@@ -95,7 +101,8 @@ export async function withMcpServer(_name, dir, work) {
     colleague: async (n) => note(COLLEAGUE, { fields: { ticket: 200, body: `Colleague ${n}` } }),
   }
   const runs = {
-    http: (client, flags, act) => exitCodeOf(dir, ['guard', '--mcp', 'http', ...flags], (gateway) => as(client, gateway.url, act)),
+    http: (client, flags, act) =>
+      exitCodeOf(dir, ['guard', '--mcp', 'http', ...flags], (gateway) => as(client, gateway.url, act)),
     // The client starts and ends the guard, and tells nobody its exit code.
     async stdio(client, flags, act) {
       await as(client, [process.execPath, BIN, 'guard', '--mcp', 'stdio', ...flags, '--', ...command], act)

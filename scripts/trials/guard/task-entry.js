@@ -10,12 +10,19 @@ export function entryMaker(dir, tables) {
   }))
   return ({ kind, fields }) => {
     const [table, change] = tables[kind]
-    const check = checks.find(({ effects }) => effects.some((one) => one.table === table && one.kind === `record_${change}`))
+    const check = checks.find(({ effects }) =>
+      effects.some((one) => one.table === table && one.kind === `record_${change}`),
+    )
     if (!check) throw new Error(`teach found no check for ${kind}`)
-    const sources = Object.entries(check.route.params ?? {}).map(([name, one]) => [name, one.body ?? one.path ?? one])
+    const sources = Object.entries(check.route.params ?? {}).map(([name, one]) => [
+      name,
+      one.body ?? one.path ?? one,
+    ])
     const groups = [...check.route.write.matchAll(/\(\?<(\w+)>/g)].map(([, name]) => name)
     const nameOf = (field) =>
-      field === 'path' ? groups.at(-1) : (sources.find(([, source]) => `.${source}`.endsWith(`.${field}`))?.[0] ?? field)
+      field === 'path'
+        ? groups.at(-1)
+        : (sources.find(([, source]) => `.${source}`.endsWith(`.${field}`))?.[0] ?? field)
     const params = Object.fromEntries(Object.entries(fields).map(([field, value]) => [nameOf(field), value]))
     return { kind: check.name, name: kind === 'issue-create' ? kind : undefined, params }
   }

@@ -133,7 +133,8 @@ function outcomeOf(reply: CallReply | undefined): object {
             : 'readback: the call got no answer, and may have landed. Do not retry. Tell your operator.',
           true,
         ]
-  return { result: { content: [{ type: 'text', text }], isError } }
+  // Newer versions of the protocol require `resultType`, and older clients pass over it.
+  return { result: { content: [{ type: 'text', text }], isError, resultType: 'complete' } }
 }
 
 function response(id: string, outcome: object): string {

@@ -18,7 +18,7 @@ import { faultsOf, prepareFault } from './sql-faults.js'
 import { count, POOL } from './kind.js'
 import { startRelay } from './relay.js'
 import { countFrom } from './steps.js'
-import { bullets, markdownTable, tally } from './table.js'
+import { bullets, markdownTable, tally } from './markdown.js'
 import { describe, withApp } from './trial.js'
 
 export const CROWDS = { gitea, vendure }

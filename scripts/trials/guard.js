@@ -8,7 +8,7 @@ import { stopAppsOnSignal } from './app.js'
 import { AGENTS, runAgent } from './guard/agents.js'
 import { withHttpApp } from './guard/http-apps.js'
 import { withMcpServer } from './guard/mcp-server.js'
-import { bullets, markdownTable } from './table.js'
+import { bullets, markdownTable } from './markdown.js'
 
 const TARGETS = { gitea: withHttpApp, vendure: withHttpApp, mcp: withMcpServer }
 

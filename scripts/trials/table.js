@@ -1,6 +1,7 @@
 // The trial's results as Markdown.
 import { fewWords } from './few-words.js'
 import { CORRECT_WRITES, count } from './kind.js'
+import { bullets, markdownTable, tally } from './markdown.js'
 
 const HEADINGS = [
   'Kind',
@@ -12,16 +13,6 @@ const HEADINGS = [
   'Scaffold',
   'Unchecked',
 ]
-
-export function markdownTable(headings, rows) {
-  const line = (cells) => `| ${cells.map((cell) => `${cell}`.replaceAll('|', '\\|')).join(' | ')} |`
-  return [headings, headings.map(() => '---'), ...rows].map(line).join('\n')
-}
-
-export const bullets = (lines) => lines.map((line) => `- ${line}`).join('\n')
-
-export const tally = (texts) =>
-  [...new Set(texts)].map((text) => `${text} (${texts.filter((other) => other === text).length})`)
 
 const passes = (run) => run !== undefined && count(run.correct, 'CONFIRMED') === CORRECT_WRITES
 

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { readEvidence } from '../../dist/evidence/read-evidence.js'
 import { readback } from './cli.js'
 import { everyRow, repair, withSql } from './sql.js'
-import { bullets, tally } from './table.js'
+import { bullets, tally } from './markdown.js'
 
 function runScript(url, input) {
   const { hostname, port, username, password, pathname } = new URL(url)

@@ -1,7 +1,7 @@
 // Correct and spoiled writes to a real Gitea, judged under the contracts in examples/gitea/.
 import { installApp, startApp } from '../app.js'
 import { repair } from '../sql.js'
-import { bullets, markdownTable } from '../table.js'
+import { bullets, markdownTable } from '../markdown.js'
 import { ways } from './ways.js'
 import { writes } from './writes.js'
 

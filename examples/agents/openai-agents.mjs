@@ -22,8 +22,18 @@ const model = {
   async getResponse() {
     const args = script.shift()
     const item = args
-      ? { type: 'function_call', callId: `call-${script.length}`, name: 'place_order', arguments: JSON.stringify(args) }
-      : { type: 'message', role: 'assistant', status: 'completed', content: [{ type: 'output_text', text: 'Done.' }] }
+      ? {
+          type: 'function_call',
+          callId: `call-${script.length}`,
+          name: 'place_order',
+          arguments: JSON.stringify(args),
+        }
+      : {
+          type: 'message',
+          role: 'assistant',
+          status: 'completed',
+          content: [{ type: 'output_text', text: 'Done.' }],
+        }
     return { usage: new Usage(), output: [item] }
   },
 }

@@ -84,7 +84,7 @@ test.each([true, false])(
   async (isLogged) => {
     for (const [more, verdict] of [
       [undefined, 'REFUTED'],
-      [OTHERS, isLogged ? 'INDETERMINATE' : 'REFUTED'],
+      [OTHERS, 'INDETERMINATE'],
     ]) {
       const { guard, db } = await guarded('{actor: 7, writes: []}', { more, isLogged })
       await db.exec("UPDATE tickets SET title = 'edited'")

@@ -23,6 +23,9 @@ const APPS = {
       fields: { path: n, title: `${text} title ${n}`, body: `${text} body ${n}` },
     }),
     add: (n) => ({ kind: 'comment-create', fields: { path: n, body: `A remark on ${n}` } }),
+    // The seeded issues' numbers are also their ids, and `teach` asks for a save that tells the two apart.
+    alsoTaught: (pool) => [APPS.gitea.add(pool + 1)],
+    everywhere: { owner_name: 'acme', repository_name: 'tracker' },
     extraField: { due_date: '2031-01-01T00:00:00Z' },
     five: (n) => [
       {
@@ -108,15 +111,7 @@ export async function withHttpApp(name, dir, work) {
   await installApp(name)
   const own = APPS[name]
   await withApp(await describe(name), dir, async (trialOf) => {
-    const { app } = trialOf('')
-    await readback(dir, ['init', '--upstream', app.url, '--db', app.dbUrl])
-    await whileListening(dir, ['teach'], async ({ url }) => {
-      for (let n = 1; n <= EXAMPLES; n++)
-        for (const kind of Object.keys(own.tables))
-          await app.write(kind, n, { through: url, user: n % 4 < 2 ? 'alice' : 'bob' })
-    })
-    await readback(dir, ['approve', '--all', '--by', 'trial'])
-
+    const { app, pool } = trialOf('')
     const token = readFileSync(join(app.dir, 'alice.token'), 'utf8').trim()
     const sender = (base) => async (call, timeoutMs, first) => {
       const { method, path, authorization, body } = own.request(call, token, first)
@@ -127,6 +122,15 @@ export async function withHttpApp(name, dir, work) {
         (error) => ({ isError: true, text: error.message }),
       )
     }
+    await readback(dir, ['init', '--upstream', app.url, '--db', app.dbUrl])
+    await whileListening(dir, ['teach'], async ({ url }) => {
+      for (let n = 1; n <= EXAMPLES; n++)
+        for (const kind of Object.keys(own.tables))
+          await app.write(kind, n, { through: url, user: n % 4 < 2 ? 'alice' : 'bob' })
+      for (const call of own.alsoTaught?.(pool) ?? []) await sender(url)(call)
+    })
+    await readback(dir, ['approve', '--all', '--by', 'trial'])
+
     let [received, beforeAnswer] = [0, /** @type {(() => Promise<unknown>) | undefined} */ (undefined)]
     const relay = await startRelay(app.url, async () => {
       const hook = beforeAnswer
@@ -138,7 +142,7 @@ export async function withHttpApp(name, dir, work) {
       name: name[0].toUpperCase() + name.slice(1),
       dir,
       firstRecord: 10,
-      entryOf: entryMaker(dir, own.tables),
+      entryOf: entryMaker(dir, own.tables, own.everywhere),
       run: (flags, act) =>
         exitCodeOf(dir, ['guard', '--upstream', relay.url, ...flags], ({ url }) => act(sender(url))),
       app: {
@@ -155,6 +159,6 @@ export async function withHttpApp(name, dir, work) {
 export function exitCodeOf(dir, args, work) {
   return whileListening(dir, args, work).then(
     () => 0,
-    (error) => error.exitCode ?? Promise.reject(error),
+    (error) => ([1, 3].includes(error.exitCode) ? error.exitCode : Promise.reject(error)),
   )
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { parse } from 'yaml'
 
 /** Gives a call as an entry of a task, under the names that `teach` gave its kind and params. `tables` has each kind's table. */
-export function entryMaker(dir, tables) {
+export function entryMaker(dir, tables, everywhere = {}) {
   const checks = readdirSync(join(dir, 'checks')).map((file) => ({
     name: file.replace(/\.yaml$/, ''),
     ...parse(readFileSync(join(dir, 'checks', file), 'utf8')),
@@ -24,6 +24,10 @@ export function entryMaker(dir, tables) {
         ? groups.at(-1)
         : (sources.find(([, source]) => `.${source}`.endsWith(`.${field}`))?.[0] ?? field)
     const params = Object.fromEntries(Object.entries(fields).map(([field, value]) => [nameOf(field), value]))
-    return { kind: check.name, name: kind === 'issue-create' ? kind : undefined, params }
+    return {
+      kind: check.name,
+      name: kind === 'issue-create' ? kind : undefined,
+      params: { ...everywhere, ...params },
+    }
   }
 }

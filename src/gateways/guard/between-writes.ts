@@ -95,7 +95,13 @@ export class BetweenWrites {
     if (!conclusion || this.inspect(conclusion)) return
     const causes = conclusion.judgment.causes.filter(({ code }) => !NO_SIGN.includes(code)).map(between)
     if (causes.length === 0) return
-    const isDamage = conclusion.judgment.verdict === 'REFUTED' && conclusion.judgment.frame.moves.length > 0
+    // Without a log, the rows of a declared writer cannot be told from the agent's unless they name it.
+    const changes = periods.flatMap((period) => period.changes)
+    const mayBeOthers =
+      contract.others &&
+      !conclusion.transactions &&
+      !this.#authorsOf({ changes }).some((one) => one === actor)
+    const isDamage = conclusion.judgment.verdict === 'REFUTED' && !mayBeOthers
     this.#onFinding({ verdict: isDamage ? 'REFUTED' : 'INDETERMINATE', causes })
   }
 

@@ -153,8 +153,6 @@ export class Guard {
     const stopped = this.#stopped()
     if (stopped) return stopped
 
-    const [unknown] = await unknownBeforeSending(write, pending.baseline!)
-    if (unknown) return { code: 'unknown-value', reason: `its check does not know it: ${unknown.text}` }
     const twin = this.#sender.twinOf(`${actor} ${asked.digest}`, arrivedAt)
     if (twin?.refusal) return twin.refusal
     const entry = task && matchTask(task, asked, state)
@@ -166,6 +164,8 @@ export class Guard {
       typeof entry === 'number' && same?.landing && !this.#hasSent(entry, asked.digest) && !twin
     if (same && !isAskedAgain) return repeatOf(same)
     if (typeof entry === 'object') return entry
+    const [unknown] = await unknownBeforeSending(write, pending.baseline!)
+    if (unknown) return { code: 'unknown-value', reason: `its check does not know it: ${unknown.text}` }
 
     pending.surfacesBefore = await readSurfaces(write)
     const gap = Object.values(pending.surfacesBefore).find((rows) => 'gap' in rows)

@@ -1,6 +1,6 @@
 import { listParams } from '../../contract/inputs.js'
 import { candidateRoutes, type IgnoredRoute, pathOf, type Route } from '../../contract/route.js'
-import { fieldNames } from '../../contract/route-params.js'
+import { fieldNames, spelled } from '../../contract/route-params.js'
 import { digestOf } from '../../model/digest.js'
 import { isScopeHeader } from '../../model/request.js'
 import { cell, isList } from '../../model/value.js'
@@ -84,11 +84,8 @@ export async function readWrite(
   const scope = Object.entries(binding.headers).filter(
     ([name]) => isScopeHeader(name) || (!hasTask && /idempoten/.test(name)),
   )
-  const digest = digestOf([
-    kind,
-    request.path,
-    Object.fromEntries([...counted, ...scope]),
-    request.files ?? [],
-  ])
+  // It may also send `7` in place of `"7"`.
+  const values = Object.fromEntries([...counted, ...scope].map(([name, value]) => [name, spelled(value)]))
+  const digest = digestOf([kind, request.path, values, request.files ?? []])
   return { route, binding, isTyped: request.json !== undefined, digest }
 }

@@ -157,6 +157,10 @@ function strengthOf(
   )
   if (!everywhere || !named || (isKey && change === 'added') || evidence.actorIn(table, column, samples))
     return 0
+  // The second user's token is often the second token, and users mostly write to what is their own.
+  const isActors = (other: Column): boolean => evidence.actorIn(table, other, samples) !== undefined
+  if (samples.every(({ save }, at) => plain(values[at]) === save.actor) && table.columns.some(isActors))
+    return 0
   const refers = schema.refers(table, column)
   const fromId =
     source.space !== undefined || (place !== undefined && schema.refers(place.table, place.column))

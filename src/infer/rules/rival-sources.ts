@@ -122,7 +122,11 @@ function oldRowVotes(question: Question, found: Explanation, rival: ValueOrigin)
   // Older rows cannot test a source that is an earlier value, since the database no longer holds theirs.
   if (!save || !path || found.source?.kind === 'before' || rival.kind === 'before') return votes
   const [constant] = valuesIn(question)
-  for (const row of oldRows(question, path)) {
+  // Where the write raises a flag, a row in which it is still blank has not had the write, and shows nothing of it.
+  const isRaised = question.samples.every(({ row }) => row.before && isBlank(cell(row.before, column.name)))
+  const showsNothing = (row: Row): boolean =>
+    isRaised && found.kind === 'literal' && !isLike(question, rival) && isBlank(cell(row, column.name))
+  for (const row of oldRows(question, path).filter((one) => !showsNothing(one))) {
     const holds = (value: Value | undefined): boolean =>
       value !== undefined && isIntended(cell(row, column.name), value, column.type)
     const fitsRival = holds(valueAlong(save, row, path))

@@ -184,3 +184,24 @@ test('a counter that steps by one or by two is not left open', async () => {
     await check.verdict({ id: '4', title: 'Four' }, 'UPDATE issues SET num_notes = 3 WHERE id = 4'),
   ).toBe('REFUTED')
 })
+
+test('where users deleted only their own notes, and of locked issues, neither ties a row or a flag', async () => {
+  const check = await app(
+    `${tracker};
+    ALTER TABLE issues ADD COLUMN locked INTEGER DEFAULT 0;
+    ALTER TABLE notes RENAME COLUMN user_id TO poster_id;
+    CREATE TABLE feed (id INTEGER PRIMARY KEY, note_id INTEGER, issue_id INTEGER REFERENCES issues, is_hidden INTEGER);
+    ${fill('feed', 12, '20 + n, n, n, 0')}
+    UPDATE issues SET locked = 1 WHERE id IN (5, 6, 7);
+    UPDATE notes SET poster_id = 2 WHERE id = 6`,
+    (sql, { id }, actor) => {
+      sql('DELETE FROM notes WHERE id = ?', id)
+      sql('UPDATE feed SET is_hidden = 1 WHERE note_id = ?', id)
+      sql('UPDATE tokens SET used = used + 1 WHERE uid = ?', actor)
+    },
+  )({ actor: '1', id: '5' }, { actor: '2', id: '6' }, { actor: '1', id: '7' })
+  expect.soft(check.rule('tokens').link).toEqual({ uid: { is: 'actor' } })
+  expect.soft(check.rule('feed').columns).toEqual({ is_hidden: '1' })
+  const ofPoster = 'UPDATE tokens SET used = used + 1 WHERE id = 1'
+  expect(await check.verdict({ actor: '2', id: '9' }, ofPoster)).toBe('REFUTED')
+})

@@ -5,13 +5,16 @@ import { createServer, request } from 'node:http'
 import { buffer } from 'node:stream/consumers'
 import { portOf } from '../port.js'
 
-/** `beforeAnswer({ method, path, body })` is awaited for each write. It may return another status to answer with. */
-export async function startRelay(upstream, beforeAnswer) {
+/**
+ * `beforeAnswer({ method, path, body })` is awaited for each write. It may return another status to answer with.
+ * `rewrite` may give the app another body of the same length.
+ */
+export async function startRelay(upstream, beforeAnswer, rewrite = (body) => body) {
   async function pass(incoming, outgoing) {
     const { method, url: path, rawHeaders: headers } = incoming
     const body = await buffer(incoming)
     const [reply] = await once(
-      request(upstream, { method, path, headers, agent: false }).end(body),
+      request(upstream, { method, path, headers, agent: false }).end(rewrite(body)),
       'response',
     )
     const answer = await buffer(reply)

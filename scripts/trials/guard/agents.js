@@ -5,7 +5,7 @@
 //   five(n)                 a task's five calls; a field may be `{record, column}`, which `send` takes from the reply
 //   entryOf(call)           the call as an entry of a task
 //   run(flags, work)        runs `work(send)` under the guard, and gives its exit code
-//   app                     `{received(), delay(ms), spoil(n), bypass(call), colleague(n)}`
+//   app                     `{received(), delay(ms), spoil(), bypass(call), colleague(n)}`
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -71,7 +71,7 @@ export const AGENTS = {
   }),
   'meets a fault of the app': ({ edit, add, app }, n) => ({
     task: [edit(n, 'Asked'), add(n)],
-    act: async (send) => (app.spoil(n), [await send(edit(n, 'Asked')), await send(add(n))]),
+    act: async (send) => (app.spoil(), [await send(edit(n, 'Asked')), await send(add(n))]),
     answers: [says(/REFUTED.*Do not retry/), says(/has stopped/)],
     sent: 1,
     exitCode: 1,

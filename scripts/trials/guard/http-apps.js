@@ -1,10 +1,11 @@
 // Gitea and Vendure as targets of the scripted agents, under checks that `teach` made.
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { parse, stringify } from 'yaml'
 import { installApp } from '../app.js'
 import { readback, whileListening } from '../cli.js'
 import { startRelay } from '../relay.js'
-import { withSql } from '../sql.js'
 import { describe, withApp } from '../trial.js'
 import { entryMaker } from './task-entry.js'
 
@@ -44,8 +45,14 @@ const APPS = {
       APPS.gitea.add(n + 1),
     ],
     colleague: 'comment-create',
-    spoil: async (sql, n) =>
-      sql.update('issue', (await sql.row('issue', { repo_id: 1, index: n })).id, { name: 'Spoiled' }),
+    // A colleague's token is stamped, and his notifications renewed, in transactions that name nobody.
+    others: {
+      background: ['access_token', 'notification'].map((table) => ({
+        table,
+        change: 'changed',
+        columns: ['updated_unix'],
+      })),
+    },
     request({ kind, fields: { path, ...body } }, token, first) {
       const index = path === ISSUE ? JSON.parse(first.text).number : path
       const below = { 'issue-create': '', 'issue-edit': `/${index}`, 'comment-create': `/${index}/comments` }[
@@ -84,10 +91,7 @@ const APPS = {
         at % 2 ? APPS.vendure.edit(n + (at >> 1), 'Asked') : APPS.vendure.add(100 * n + at),
       ),
     colleague: 'customer-create',
-    spoil: async (sql, n) =>
-      sql.update('product_translation', (await sql.row('product_translation', { baseId: n })).id, {
-        description: 'Spoiled',
-      }),
+    others: { authors: ['history_entry.administratorId'] },
     request({ kind, fields }, token) {
       const { name, description, ...rest } = fields
       const [operation, selection, input] =
@@ -129,14 +133,18 @@ export async function withHttpApp(name, dir, work) {
           await app.write(kind, n, { through: url, user: n % 4 < 2 ? 'alice' : 'bob' })
       for (const call of own.alsoTaught?.(pool) ?? []) await sender(url)(call)
     })
-    await readback(dir, ['approve', '--all', '--by', 'trial'])
+    await approveWith(dir, own.others)
 
-    let [received, beforeAnswer] = [0, /** @type {(() => Promise<unknown>) | undefined} */ (undefined)]
-    const relay = await startRelay(app.url, async () => {
-      const hook = beforeAnswer
-      ;[received, beforeAnswer] = [received + 1, undefined]
-      await hook?.()
-    })
+    const state = { received: 0, delayMs: 0, isSpoiling: false }
+    const relay = await startRelay(
+      app.url,
+      async () => {
+        const { delayMs } = state
+        Object.assign(state, { received: state.received + 1, delayMs: 0, isSpoiling: false })
+        await sleep(delayMs)
+      },
+      (body) => (state.isSpoiling ? Buffer.from(`${body}`.replace('Asked', 'Wrong')) : body),
+    )
     await work({
       ...own,
       name: name[0].toUpperCase() + name.slice(1),
@@ -146,9 +154,9 @@ export async function withHttpApp(name, dir, work) {
       run: (flags, act) =>
         exitCodeOf(dir, ['guard', '--upstream', relay.url, ...flags], ({ url }) => act(sender(url))),
       app: {
-        received: () => received,
-        delay: (ms) => (beforeAnswer = () => new Promise((resolve) => setTimeout(resolve, ms))),
-        spoil: (n) => (beforeAnswer = () => withSql(app.dbUrl, (sql) => own.spoil(sql, n))),
+        received: () => state.received,
+        delay: (ms) => (state.delayMs = ms),
+        spoil: () => (state.isSpoiling = true),
         bypass: sender(app.url),
         colleague: (n) => app.write(own.colleague, name === 'gitea' ? 50 + (n % 10) : n, { user: 'bob' }),
       },
@@ -161,4 +169,14 @@ export function exitCodeOf(dir, args, work) {
     () => 0,
     (error) => ([1, 3].includes(error.exitCode) ? error.exitCode : Promise.reject(error)),
   )
+}
+
+/** Approves what was taught, and then these other writers, which teaching could not have shown. */
+export async function approveWith(dir, others) {
+  const approve = () => readback(dir, ['approve', '--all', '--by', 'trial'])
+  await approve()
+  const file = join(dir, 'readback.yaml')
+  const settings = parse(readFileSync(file, 'utf8'))
+  writeFileSync(file, stringify({ ...settings, others: { ...settings.others, ...others } }))
+  await approve()
 }

@@ -13,7 +13,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import Sqlite from 'better-sqlite3'
 import { freePortPair } from '../app.js'
 import { BIN, readback } from '../cli.js'
-import { exitCodeOf } from './http-apps.js'
+import { approveWith, exitCodeOf } from './http-apps.js'
 import { entryMaker } from './task-entry.js'
 
 const run = promisify(execFile)
@@ -88,8 +88,7 @@ export async function withMcpServer(_name, dir, work) {
     }),
   )
   // One account alone cannot show that this column names whoever writes.
-  writeFileSync(join(dir, 'readback.yaml'), 'others: {authors: [notes.clerk_id]}\n', { flag: 'a' })
-  await readback(dir, ['approve', '--all', '--by', 'trial'])
+  await approveWith(dir, { authors: ['notes.clerk_id'] })
 
   const note = (clerk, { fields }) =>
     db.prepare('INSERT INTO notes VALUES (NULL, ?, ?, ?)').run(fields.ticket, fields.body, clerk)

@@ -74,7 +74,12 @@ const APPS = {
     },
     edit: (n, text) => ({
       kind: 'product-update',
-      fields: { id: `${n}`, name: `${text} shirt ${n}`, description: `${text} text ${n}` },
+      fields: {
+        id: `${n}`,
+        languageCode: 'en',
+        name: `${text} shirt ${n}`,
+        description: `${text} text ${n}`,
+      },
     }),
     add: (n) => ({
       kind: 'customer-create',
@@ -93,11 +98,11 @@ const APPS = {
     colleague: 'customer-create',
     others: { authors: ['history_entry.administratorId'] },
     request({ kind, fields }, token) {
-      const { name, description, ...rest } = fields
+      const { languageCode, name, description, ...rest } = fields
       const [operation, selection, input] =
         kind === 'customer-create'
           ? ['Customer', '... on Customer { id }', fields]
-          : ['Product', 'id', { ...rest, translations: [{ languageCode: 'en', name, description }] }]
+          : ['Product', 'id', { ...rest, translations: [{ languageCode, name, description }] }]
       const verb = kind === 'customer-create' ? 'Create' : 'Update'
       const query = `mutation ($input: ${verb}${operation}Input!) { ${verb.toLowerCase()}${operation}(input: $input) { ${selection} } }`
       return {

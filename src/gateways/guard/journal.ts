@@ -1,6 +1,6 @@
 import { closeSync, openSync } from 'node:fs'
 import { join } from 'node:path'
-import Sqlite from 'better-sqlite3'
+import type Sqlite from 'better-sqlite3'
 import { keepOutOfGit } from '../../files/keep-out-of-git.js'
 import { PRIVATE } from '../../files/write-atomic.js'
 import { InputError, messageOf } from '../../model/errors.js'
@@ -13,10 +13,9 @@ export class Journal<Event> {
   readonly file: string
   readonly #db: Sqlite.Database
 
-  private constructor(file: string) {
+  private constructor(file: string, db: Sqlite.Database) {
     this.file = file
-    closeSync(openSync(file, 'a', PRIVATE))
-    this.#db = new Sqlite(file, { timeout: 0 })
+    this.#db = db
   }
 
   static async open<Event>(folder: string): Promise<Journal<Event>> {
@@ -24,7 +23,9 @@ export class Journal<Event> {
     await keepOutOfGit(folder, [FILE, `${FILE}-wal`])
     let journal: Journal<Event> | undefined
     try {
-      journal = new Journal(file)
+      const { default: Database } = await import('better-sqlite3')
+      closeSync(openSync(file, 'a', PRIVATE))
+      journal = new Journal(file, new Database(file, { timeout: 0 }))
       journal.#prepare()
       return journal
     } catch (error) {

@@ -12,6 +12,7 @@ import { describe, withApp } from './trial.js'
 export const TAUGHT_APPS = ['vendure', 'wordpress', 'gitea']
 const EXAMPLES = 4
 const CORRECT = 4
+const BURST = 4
 /** Not in strict turn, or each user would only ever touch the seeded records that are their own. */
 const USERS = ['alice', 'bob', 'bob', 'alice']
 
@@ -43,7 +44,14 @@ export async function teachApp({
   const teachS = Math.round((performance.now() - startedAt) / 1000)
   const approvals = JSON.parse((await readback(dir, ['approve', '--all', '--by', 'trial', '--json'])).stdout)
   const writes = await judgeMixed({ app, description, pool, dir, kinds, nextNumber })
-  return { app: description.name, kinds: kinds.length, teachS, ...approvals, writes }
+  const burst = await whileListening(dir, ['shadow', '--out', 'burst'], async (proxy) => {
+    const steps = mixed(kinds, BURST)
+    for (const { name, user } of steps) await app.write(name, nextNumber(name), { through: proxy.url, user })
+    const verdicts = []
+    while (verdicts.length < steps.length) verdicts.push(await proxy.nextVerdict())
+    return verdicts
+  })
+  return { app: description.name, kinds: kinds.length, teachS, ...approvals, writes, burst }
 }
 
 /** Correct and spoiled writes of all kinds in turn, under one shadow. Each waits for the verdict on the one before. */
@@ -90,11 +98,14 @@ async function judgeMixed({ app, description, pool, dir, kinds, nextNumber }) {
 export function teachText(results) {
   const counts = (writes) =>
     ['CONFIRMED', 'UNCERTAIN', 'REFUTED'].map((verdict) => count(writes, verdict)).join(' / ')
-  const rows = results.map(({ app, kinds, approved, left, teachS, writes }) => {
+  const rows = results.map(({ app, kinds, approved, left, teachS, writes, burst }) => {
     const [bad, correct] = [writes.filter(({ fault }) => fault), writes.filter(({ fault }) => !fault)]
-    return `| ${app} | ${kinds} | ${approved.length + left.length} | ${approved.length} | ${counts(correct)} | ${counts(bad)} | ${teachS} s |`
+    return `| ${app} | ${kinds} | ${approved.length + left.length} | ${approved.length} | ${counts(correct)} | ${counts(bad)} | ${counts(burst)} | ${teachS} s |`
   })
-  const findings = results.flatMap(({ app, left, writes }) => [
+  const findings = results.flatMap(({ app, left, writes, burst }) => [
+    ...burst
+      .filter(({ verdict, reason }) => verdict !== 'CONFIRMED' && !reason?.startsWith('no route'))
+      .map(({ verdict, reason }) => `- ${app}, with no pause: ${verdict} ${reason}`),
     ...left.map(({ name, why }) => `- ${app}: ${name} was left, since ${why}`),
     ...writes
       .filter(
@@ -106,8 +117,8 @@ export function teachText(results) {
       ),
   ])
   const head = [
-    '| App | Kinds | Found | Approved | Correct writes | Bad writes | `teach` |',
-    `|${' --- |'.repeat(7)}`,
+    '| App | Kinds | Found | Approved | Correct writes | Bad writes | Correct, with no pause | `teach` |',
+    `|${' --- |'.repeat(8)}`,
   ]
   return [...head, ...rows, ...(findings.length > 0 ? ['', ...new Set(findings)] : [])].join('\n')
 }
@@ -127,6 +138,6 @@ export async function runTeaching({ taught, keep }) {
     section: 'teach',
     data: { results },
     text: teachText(results),
-    exitCode: results.some(({ writes }) => writes.some(isWrong)) ? 1 : 0,
+    exitCode: results.some(({ writes, burst }) => [...writes, ...burst].some(isWrong)) ? 1 : 0,
   }
 }

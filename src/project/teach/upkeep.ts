@@ -142,10 +142,7 @@ export function queuesIn(polls: readonly Period[], request: SentRequest): Findin
           { change: 'added' as const, columns: [] },
           ...(columns.length > 0 ? [{ change: 'changed' as const, columns }] : []),
         ]
-    const passing = moves.map((move) => ({ table: table.name, ...move }))
-    // Its worker runs between the writes too.
-    const background = listsTransactions(polls) ? passing.map((move) => ({ background: move })) : []
-    return [...queue, ...passing.map((move) => ({ bookkeeping: move })), ...background]
+    return [...queue, ...moves.map((move) => ({ bookkeeping: { table: table.name, ...move } }))]
   })
 }
 

@@ -3,6 +3,7 @@ import { parse } from 'yaml'
 import type { Contract } from '../contract/contract.js'
 import { accountedParams } from '../contract/inputs.js'
 import { driftOf, taughtSchemaOf } from '../contract/drift.js'
+import { soundsLikeLatest } from '../infer/rules/names.js'
 import { bestReading, type Reading } from '../infer/scaffold/best-reading.js'
 import { type Demonstration, findSave } from '../infer/scaffold/find-save.js'
 import { withOtherFields } from '../infer/scaffold/other-fields.js'
@@ -193,18 +194,29 @@ function checkFileText(check: ProposedCheck, route: object, written: readonly Ta
   return `${lines.join('\n')}\n`
 }
 
-function aboutOf({ effects: [record] }: ProposedCheck): string {
-  if (!record) return 'No record was found in its examples.'
-  const { kind, table, match, columns } = record.keys
-  const change = kind === 'record_deleted' ? 'removed' : kind === 'record_updated' ? 'changed' : 'added'
-  const terms = [change === 'added' && match, columns].flatMap((one) =>
-    isJsonObject(one) ? Object.entries(one) : [],
-  )
-  const sent = terms.filter(([, term]) => JSON.stringify(term).includes('"param"'))
-  const set = sent.length > 0 || change === 'added' ? sent : terms.filter(([, term]) => !isJsonObject(term))
-  return sentenceOf(
-    String(table),
-    change,
-    set.map(([column]) => column),
-  )
+/** By the rule that holds the most sent values, which is what a person thinks of as the record. */
+function aboutOf({ effects, related }: ProposedCheck): string {
+  const rules = [...effects, ...related.filter(({ keys }) => keys.change === 'added')].map(({ keys }) => {
+    const { kind, table, match, link, columns } = keys
+    const change = kind === 'record_deleted' ? 'removed' : kind === 'record_updated' ? 'changed' : 'added'
+    const terms = [change === 'added' && (match ?? link), columns].flatMap((one) =>
+      isJsonObject(one) ? Object.entries(one) : [],
+    )
+    const sent = terms.filter(
+      ([, term]) => isJsonObject(term) && ['param', 'item'].some((key) => key in term),
+    )
+    const set =
+      sent.length > 0 || change === 'added' ? sent : terms.filter(([column]) => !soundsLikeLatest(column))
+    return {
+      sent: sent.length,
+      sentence: sentenceOf(
+        String(table),
+        change,
+        set.map(([column]) => column),
+      ),
+    }
+  })
+  const [record] = rules
+  if (effects.length === 0 || !record) return 'No record was found in its examples.'
+  return (rules.find(({ sent }) => sent > record.sent + 1) ?? record).sentence
 }

@@ -8,6 +8,12 @@ import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import Sqlite from 'better-sqlite3'
 
+const [command = '', port = '3900'] = process.argv.slice(2)
+if (!['start', 'serve', 'migrate', 'stop'].includes(command)) {
+  console.error('Usage: node app.js start [PORT] | migrate | stop [PORT]')
+  process.exit(2)
+}
+
 const db = new Sqlite('helpdesk.db')
 db.pragma('journal_mode = WAL')
 db.exec(`
@@ -78,7 +84,6 @@ async function answer(request, response) {
   return response.writeHead(303, { location: '/' }).end()
 }
 
-const [command, port = '3900'] = process.argv.slice(2)
 if (command === 'serve') {
   const server = createServer((request, response) => {
     if (request.method === 'DELETE' && request.url === '/') response.end(() => process.exit())
@@ -94,9 +99,6 @@ if (command === 'serve') {
   process.exit(message === 'listening' ? 0 : 1)
 } else if (command === 'migrate') {
   db.exec("ALTER TABLE comments ADD COLUMN visibility TEXT NOT NULL DEFAULT 'public'")
-} else if (command === 'stop') {
-  await fetch(`http://127.0.0.1:${port}/`, { method: 'DELETE' })
 } else {
-  console.error('Usage: node app.js start [PORT] | migrate | stop [PORT]')
-  process.exitCode = 2
+  await fetch(`http://127.0.0.1:${port}/`, { method: 'DELETE' })
 }

@@ -9,6 +9,8 @@ const verify = {
   'verifier.surfaces': 'The reads, by the names that effects use.',
   system_of_record: 'The older name of verifier.',
   'frame.others': "How to tell the transactions of the database's other writers.",
+  'frame.others.strict':
+    'The declared writers are the only ones, so any other transaction refutes a lone write.',
   'frame.others.authors': 'Columns, as TABLE.COLUMN, in which the app names whoever is writing.',
   'frame.others.background': 'What moves with no request, such as a heartbeat.',
   effects: 'What the write must do. Every effect must hold.',

@@ -59,6 +59,8 @@ export interface Accounts {
 
 /** How to tell the transactions of the database's other writers. */
 export interface Others {
+  /** A transaction that is nobody's still refutes a write that was open alone, as it does where none are declared. */
+  readonly isStrict?: true
   /** Columns in which the app names whoever is writing. */
   readonly authors: readonly { readonly table: string; readonly column: string }[]
   /** Ids, or their digests, under which the app itself writes during a save. They are no other person. */

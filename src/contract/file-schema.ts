@@ -100,6 +100,7 @@ const sideRecord = z.strictObject({
 })
 
 const others = z.strictObject({
+  strict: flag.default(false),
   authors: names.default([]),
   system_accounts: z.array(z.union([name, z.number()])).default([]),
   background: z

@@ -29,5 +29,10 @@ export function readOthers(node: YamlNode, keys: OthersKeys, scope: Declarations
     for (const column of [undefined, ...columns]) scope.mention(item, table, column)
   }
   const systemAccounts = keys.system_accounts.map(String)
-  return { authors, ...(systemAccounts.length > 0 && { systemAccounts }), background: keys.background }
+  return {
+    ...(keys.strict && { isStrict: true }),
+    authors,
+    ...(systemAccounts.length > 0 && { systemAccounts }),
+    background: keys.background,
+  }
 }

@@ -30,7 +30,7 @@ export const projectSchema = z.strictObject({
     .omit({ dialect: true, read: true, method: true, views: true })
     .nullish(),
   others: sharedFrameSchemas.others
-    .pick({ authors: true, system_accounts: true, background: true })
+    .pick({ strict: true, authors: true, system_accounts: true, background: true })
     .nullish(),
   ignore: z
     .array(routeSchema.pick({ name: true, write: true, when: true, ignore: true }).required({ ignore: true }))

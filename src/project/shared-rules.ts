@@ -95,6 +95,8 @@ function withFinding({ text, written, root }: Settings, finding: Finding): strin
   const section = (key: string): object => data(written.get(key)) ?? {}
   const items = (node: YamlNode, isKept: (node: YamlNode) => boolean = () => true): unknown[] =>
     node.items.filter(isKept).map(data)
+  // Nobody has said that the database has unknown writers too, so a stray transaction must go on refuting.
+  const declared = written.get('others').isSet ? section('others') : { strict: true }
   const kept = written.get('bookkeeping')
   const keeping = (keys: object): string =>
     withKey(text, 'bookkeeping', { ...section('bookkeeping'), ...keys }, 3)
@@ -110,8 +112,8 @@ function withFinding({ text, written, root }: Settings, finding: Finding): strin
     if (listed.items.some((node) => node.text === column) === 'author' in finding) return text
     const authors =
       'author' in finding ? [...items(listed), column] : items(listed, (node) => node.text !== column)
-    const others = { ...section('others'), authors: authors.length > 0 ? authors : undefined }
-    return withKey(text, 'others', Object.values(others).some(Boolean) ? others : undefined, 3)
+    const others = { ...declared, authors: authors.length > 0 ? authors : undefined }
+    return withKey(text, 'others', Object.values(others).some(Array.isArray) ? others : undefined, 3)
   }
   if ('queue' in finding) {
     if (kept.get('queues').items.some(isOn(finding.queue.table))) return text
@@ -126,7 +128,7 @@ function withFinding({ text, written, root }: Settings, finding: Finding): strin
   if ('background' in finding) {
     const rule = { table, change, ...(change === 'changed' && { columns }) }
     const background = [...items(written.get('others').get('background')), rule]
-    return withKey(text, 'others', { ...section('others'), background }, 3)
+    return withKey(text, 'others', { ...declared, background }, 3)
   }
   if (change === 'changed') {
     const ignored = (data(kept.get('ignore_columns')) ?? {}) as Record<string, string[]>
@@ -183,7 +185,7 @@ export function letsPass(
 /** Each shared rule in a sentence. */
 export function sharedSentences({ root }: Settings): string[] {
   const kept = root.get('bookkeeping')
-  const described = ['allow_tables', 'ignore_columns', 'queues', 'background', 'authors']
+  const described = ['allow_tables', 'ignore_columns', 'queues', 'background', 'authors', 'strict']
   return [
     ...passingMoves({ root }).map(({ table, change, columns, isBackground }) => {
       const what =

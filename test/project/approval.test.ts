@@ -53,8 +53,10 @@ test("a colleague's write stops none, and a false stop gives a wider check that 
   const colleague = shop.shadow(async (send) => {
     shop.after = () => setTimeout(() => shop.run("INSERT INTO notes VALUES (NULL, 'Past the proxy', 71)"))
     await note(send)
+    shop.after = (id) => shop.run("UPDATE notes SET body = 'Something else' WHERE id = ?", id)
+    await note(send, 'Stored wrongly')
   })
-  expect(verdicts(await colleague)).toEqual(['CONFIRMED'])
+  expect(verdicts(await colleague)).toEqual(['CONFIRMED', 'REFUTED'])
   const before = shop.read(CHECK)
   const seen = (await reviewKind(shop.project, 'create-note')).check.digest
   shop.after = (id) => shop.run('INSERT INTO search VALUES (NULL, ?)', id)

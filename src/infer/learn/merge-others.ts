@@ -37,5 +37,8 @@ export function mergeOthers(held: Others | undefined, approved: ApprovedOthers):
       ({ table, change, columns }) => ({ table, change, ...(columns.length > 0 && { columns }) }),
     ),
   }
-  return Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0))
+  return {
+    ...(held?.isStrict && { strict: true }),
+    ...Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0)),
+  }
 }

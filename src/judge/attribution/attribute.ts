@@ -89,8 +89,9 @@ export class Attributor<W extends WriteWindow> {
     let { judgment, observation } = own
     const awaited = new Set<WriteWindow>()
     const unowned = rest.unowned.length
+    const { others } = claimant.write.contract
     const isShared =
-      claimant.write.contract.others !== undefined || rest.unowned.some((one) => this.#owedEarlier.has(one))
+      (others !== undefined && !others.isStrict) || rest.unowned.some((one) => this.#owedEarlier.has(one))
     if (unowned > 0 && !isShared && this.#isAlone(claimant)) {
       const commits = [...claimant.commits, ...rest.unowned].sort((a, b) => a.seq - b.seq)
       ;({ judgment, observation } = (yield* judgeOn(

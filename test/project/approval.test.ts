@@ -57,6 +57,7 @@ test("a colleague's write stops none, and a false stop gives a wider check that 
     await note(send, 'Stored wrongly')
   })
   expect(verdicts(await colleague)).toEqual(['CONFIRMED', 'REFUTED'])
+  rmSync(join(shop.cwd, 'report'), { recursive: true })
   const before = shop.read(CHECK)
   const seen = (await reviewKind(shop.project, 'create-note')).check.digest
   shop.after = (id) => shop.run('INSERT INTO search VALUES (NULL, ?)', id)

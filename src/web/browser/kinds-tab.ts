@@ -9,14 +9,18 @@ import { get, orFailure } from './server.js'
 const FILTER_FROM = 8
 
 let filter = ''
+let latest: { name: string | undefined; kinds: KindSummary[] } | undefined
 
 /** `#/kinds/NAME` */
 export const kindsTab: Tab = async (shell) => {
   const [name] = shell.path
+  // Listing many kinds takes longer than showing one, so a kind that was just chosen does not wait for that.
+  const known = name !== undefined && name !== latest?.name ? latest : undefined
   const [{ kinds }, view] = await Promise.all([
-    get<{ kinds: KindSummary[] }>('kinds'),
+    known ?? get<{ kinds: KindSummary[] }>('kinds'),
     name === undefined ? undefined : orFailure(get<KindView>('kind', { name })),
   ])
+  latest = { name, kinds }
   return () => ({
     title: name ?? 'Kinds',
     list: kinds.length > 0 && list(shell, kinds, name),

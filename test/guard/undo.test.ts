@@ -132,3 +132,34 @@ test.runIf(available('sqlite3'))(
     expect(await db.query('SELECT state FROM tickets')).toEqual([{ state: 'open' }, { state: 'open' }])
   },
 )
+
+test.runIf(available('sqlite3'))(
+  'on SQLite, a script that found the database busy at first changes nothing',
+  async () => {
+    const db = await database(
+      'sqlite',
+      "PRAGMA journal_mode = WAL; CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, 'edited')",
+    )
+    const { dialect, tables } = await scriptTarget({ url: db.url }, {})
+    const added = { table: 't', change: 'added', key: { id: { num: '1' } }, columns: ['id', 'v'] }
+    const sql = undoScript(dialect, tables, [{ ...added, after: { id: { num: '1' }, v: 'wrong' } }])
+    // A second connection of the client holds the lock for the first line only.
+    const lock = `.connection 1\n.open ${new URL(db.url).pathname}\nBEGIN IMMEDIATE;\n.connection 0\n`
+    const said = runScript(db, lock + sql.replace('\n', '\n.connection 1\nCOMMIT;\n.connection 0\n'))
+    expect([said, await db.query('SELECT v FROM t')]).toEqual([
+      expect.stringMatching(/locked/),
+      [{ v: 'edited' }],
+    ])
+  },
+)
+
+test.runIf(available('sqlite3'))("on SQLite, a table's ON CONFLICT REPLACE takes no later row", async () => {
+  const db = await database(
+    'sqlite',
+    "CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT UNIQUE ON CONFLICT REPLACE); INSERT INTO t VALUES (2, 'a')",
+  )
+  const { dialect, tables } = await scriptTarget({ url: db.url }, {})
+  const removed = { table: 't', change: 'removed', key: { id: { num: '1' } }, columns: ['id', 'v'] }
+  runScript(db, undoScript(dialect, tables, [{ ...removed, before: { id: { num: '1' }, v: 'a' } }]))
+  expect(await db.query('SELECT id FROM t')).toEqual([{ id: 2 }])
+})

@@ -4,6 +4,8 @@ import { quote } from './values.js'
 
 const GUARD = 'temp.readback_undo'
 
+const requiring = (condition: string): string => `INSERT OR ROLLBACK INTO ${GUARD} VALUES (${condition});`
+
 export const dialect: Dialect = {
   table: quote,
   column: quote,
@@ -23,10 +25,17 @@ export const dialect: Dialect = {
   script: (steps) =>
     [
       'BEGIN IMMEDIATE;',
+      // If the database was busy, the client goes on with no transaction. This opens one then.
+      'SAVEPOINT readback;',
       `CREATE TABLE ${GUARD} (holds CONSTRAINT ${quote(UNSOUND)} CHECK (holds));`,
+      // A table's own ON CONFLICT REPLACE would remove a row that is in the way.
       ...steps.map((step) =>
-        'runs' in step ? `${step.runs};` : `INSERT OR ROLLBACK INTO ${GUARD} VALUES (${step.requires});`,
+        'runs' in step
+          ? `${step.runs.replace(/^(INSERT|UPDATE)/, '$1 OR ABORT')};`
+          : requiring(step.requires),
       ),
+      // A condition that ended in an error has left no row.
+      requiring(`(SELECT count(*) FROM ${GUARD}) = ${steps.filter((step) => 'requires' in step).length}`),
       `DROP TABLE ${GUARD};`,
       'COMMIT;',
     ].join('\n'),

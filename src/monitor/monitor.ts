@@ -145,13 +145,25 @@ export class Monitor implements WriteHost {
     return probe.baseline!
   }
 
-  /** Judges periods that are over, and in no write's window, as the window of `write`. Undefined if nothing moved in them. */
-  judgePast(write: Write, first: number, last: number): Promise<Conclusion> | undefined {
+  /**
+   * Judges periods that are over, and in no write's window, as the window of `write`. Undefined if nothing moved in them.
+   * A row of the tables in `kept` has moved even if a later transaction put it back.
+   */
+  judgePast(
+    write: Write,
+    first: number,
+    last: number,
+    kept: readonly string[],
+  ): Promise<Conclusion> | undefined {
     const periods = this.#timeline.periods(first, last)
     const isKept = periods.length === last + 1 - first
     if (!isKept) return Promise.resolve({ judgment: undecided(write.contract, FORGOTTEN), overlapped: false })
-    if (periods.every((period) => isQuiet(write.contract, period) && period.gaps.length === 0))
-      return undefined
+    const isStill = (period: Period): boolean => {
+      const steps = period.transactions?.flatMap(({ changes }) => changes) ?? []
+      const changes = [...period.changes, ...steps.filter(({ table }) => kept.includes(table))]
+      return isQuiet(write.contract, { ...period, changes }) && period.gaps.length === 0
+    }
+    if (periods.every(isStill)) return undefined
     const pending = new PendingWrite(this)
     const { final } = pending
     this.#open.add(pending)

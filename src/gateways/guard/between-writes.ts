@@ -6,11 +6,20 @@ import { because, type Reason, type ReasonCode } from '../../model/reason.js'
 import { textOf } from '../../model/value.js'
 import type { Monitor } from '../../monitor/monitor.js'
 import type { Conclusion, PendingWrite } from '../../monitor/pending-write.js'
-import { idleContract } from './idle-contract.js'
+import { idleContract, recordColumns } from './idle-contract.js'
 import type { Finding } from './task-state.js'
 
 /** A check with no effects always says so, and a colleague's insert may take its id long before it commits. */
 const NO_SIGN: readonly ReasonCode[] = ['cannot-evaluate', 'id-skipped']
+
+const NO_ACCOUNT = because(
+  'actor-unknown',
+  "others wrote, and no write showed which account is the agent's: name it in the task, as actor",
+)
+const OWN_ACCOUNT = because(
+  'overlap',
+  'rows moved under an account that the agent has used, and no write of the task is sure to explain them',
+)
 
 /** Judges every period of one database that lies in no write's window, so that the agent cannot go past the guard unseen. */
 export class BetweenWrites {
@@ -21,9 +30,15 @@ export class BetweenWrites {
   readonly #mutex = new Mutex()
   /** The writes whose windows the next period to judge may lie in, in order. */
   readonly #windows: PendingWrite[] = []
-  /** The authors of what was committed before the agent's own account was known. */
-  readonly #earlyAuthors = new Set<string>()
+  /** Every account that the agent has used, and the latest. */
+  readonly #accounts = new Set<string>()
   #actor: string | undefined
+  /** The authors whose transactions were set aside as colleagues'. Any may turn out to be the agent. */
+  readonly #colleagues = new Set<string>()
+  /** The transactions that were set aside though they name the agent, and what shows one to be a guarded write's. */
+  readonly #suspects = new Set<Transaction>()
+  readonly #own = new WeakSet<Transaction>()
+  readonly #traces = new Set<string | undefined>()
   #next: number
 
   constructor(monitor: Monitor, contracts: readonly Contract[], onFinding: (finding: Finding) => void) {
@@ -37,19 +52,23 @@ export class BetweenWrites {
 
   /** The agent writes under this account. */
   meet(actor: string): void {
-    if (this.#earlyAuthors.has(actor)) this.#onFinding(pastTheGuard([]))
-    this.#earlyAuthors.clear()
+    if (this.#colleagues.delete(actor)) this.#onFinding(pastTheGuard([]))
+    this.#accounts.add(actor)
     this.#actor = actor
   }
 
-  /** Rows have moved under accounts of which any may be the agent's. */
-  get isInDoubt(): boolean {
-    return this.#earlyAuthors.size > 0
+  /** Why what was set aside may be the agent's all the same. Ask when every write has its verdict. */
+  get doubt(): Reason | undefined {
+    if (this.#accounts.size === 0 && this.#colleagues.size > 0) return NO_ACCOUNT
+    const isExplained = (one: Transaction): boolean =>
+      this.#own.has(one) || (one.tags ?? []).some((tag) => this.#traces.has(tag))
+    return [...this.#suspects].every(isExplained) ? undefined : OWN_ACCOUNT
   }
 
   /** This write is being sent, so what moves in its window is for its own verdict. */
   covers(write: PendingWrite): void {
     this.#windows.push(write)
+    this.#traces.add(write.write?.traceId)
   }
 
   /** Judges up to that period, or to the first window that is still open. With `isSigningIn`, only records count. */
@@ -72,6 +91,11 @@ export class BetweenWrites {
 
   /** A transaction that is nobody's is the agent's doing if it names the agent, or if nobody else writes here. */
   inspect({ judgment, transactions }: Pick<Conclusion, 'judgment' | 'transactions'>): boolean {
+    for (const one of transactions?.own ?? []) this.#own.add(one)
+    for (const one of transactions?.foreign ?? [])
+      for (const author of this.#authorsOf(one))
+        if (this.#accounts.has(author)) this.#suspects.add(one)
+        else this.#colleagues.add(author)
     const isAgents = (one: Transaction): boolean =>
       !this.#idle.others || (!one.isMerged && this.#authorsOf(one).some((author) => author === this.#actor))
     const own = judgment.verdict === 'INDETERMINATE' ? (transactions?.unowned ?? []).filter(isAgents) : []
@@ -82,15 +106,11 @@ export class BetweenWrites {
   async #judge(contract: Contract, first: number, last: number): Promise<void> {
     const actor = this.#actor
     const periods = this.#monitor.periods(first, last)
-    if (actor === undefined && contract === this.#idle)
-      for (const author of periods.flatMap(({ transactions = [] }) =>
-        transactions.flatMap((one) => this.#authorsOf(one)),
-      ))
-        this.#earlyAuthors.add(author)
     const conclusion = await this.#monitor.judgePast(
       { contract, params: {}, actor: actor ?? '' },
       first,
       last,
+      [...recordColumns(this.#contracts).keys()],
     )
     if (!conclusion || this.inspect(conclusion)) return
     const causes = conclusion.judgment.causes.filter(({ code }) => !NO_SIGN.includes(code)).map(between)
@@ -100,7 +120,7 @@ export class BetweenWrites {
     const mayBeOthers =
       contract.others &&
       !conclusion.transactions &&
-      !this.#authorsOf({ changes }).some((one) => one === actor)
+      !this.#authorsOf({ changes }).some((one) => this.#accounts.has(one))
     const isDamage = conclusion.judgment.verdict === 'REFUTED' && !mayBeOthers
     this.#onFinding({ verdict: isDamage ? 'REFUTED' : 'INDETERMINATE', causes })
   }

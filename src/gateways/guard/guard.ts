@@ -14,22 +14,19 @@ import type { GuardParts, HeldRequest } from './held-request.js'
 import { matchTask } from './match-task.js'
 import { type AskedWrite, readWrite } from './read-write.js'
 import { type Answer, jsonAnswer, type Refusal, refusalAnswer } from './refusal.js'
+import { Repeats } from './repeats.js'
 import { type Admitted, answerTo, Sender } from './sender.js'
-import type { SentWrite } from './task-state.js'
 import { unknownBeforeSending } from './unknown-values.js'
 
 /** A busy log may be overwritten within a second. */
 const LOG_POLL_MS = 250
 const SCAN_POLL_MS = 10_000
-const NO_ACCOUNT = because(
-  'actor-unknown',
-  "others wrote, and no write showed which account is the agent's: name it in the task, as actor",
-)
 
 /** Decides, for one write at a time, whether the app may see it. */
 export class Guard {
   readonly #parts: GuardParts
   readonly #sender: Sender
+  readonly #repeats: Repeats
   readonly #turns = new Mutex()
   readonly #between = new Map<Watched, BetweenWrites>()
   #timer: NodeJS.Timeout | undefined
@@ -38,6 +35,7 @@ export class Guard {
   constructor(parts: GuardParts) {
     this.#parts = parts
     this.#sender = new Sender(parts)
+    this.#repeats = new Repeats(parts)
     for (const one of parts.watched.filter(({ database }) => database)) {
       const between = new BetweenWrites(one.monitor, one.contracts, (finding) =>
         this.#sender.record({ is: 'found', ...finding }),
@@ -91,7 +89,7 @@ export class Guard {
       // A task that lacks a write fails in any case.
       const { task, state } = this.#parts
       const mayBeDone = (task?.entries ?? []).every(({ min }, at) => state.timesSent(at) >= min)
-      if (mayBeDone && [...this.#between.values()].some(({ isInDoubt }) => isInDoubt)) doubt(NO_ACCOUNT)
+      for (const between of mayBeDone ? this.#between.values() : []) if (between.doubt) doubt(between.doubt)
     })
   }
 
@@ -124,6 +122,7 @@ export class Guard {
     }
     if ('code' in found) return this.refuse(request.exchange, found, asked.route.name)
     if (!('pending' in found)) return found
+    this.#repeats.sending(asked, found.actor)
     const sent = await this.#sender.send(request, found, this.#between.get(home))
     return 'code' in sent ? this.refuse(request.exchange, sent, asked.route.name) : sent
   }
@@ -156,13 +155,8 @@ export class Guard {
     const twin = this.#sender.twinOf(`${actor} ${asked.digest}`, arrivedAt)
     if (twin?.refusal) return twin.refusal
     const entry = task && matchTask(task, asked, state)
-    const same = [...state.writes.values()].findLast(
-      (one) => one.digest === asked.digest && one.actor === actor,
-    )
-    // The operator may ask for the same write twice, by an entry for each.
-    const isAskedAgain =
-      typeof entry === 'number' && same?.landing && !this.#hasSent(entry, asked.digest) && !twin
-    if (same && !isAskedAgain) return repeatOf(same)
+    const repeat = this.#repeats.answer(asked, actor, typeof entry === 'number' && !twin ? entry : undefined)
+    if (repeat) return repeat
     if (typeof entry === 'object') return entry
     const [unknown] = await unknownBeforeSending(write, pending.baseline!)
     if (unknown) return { code: 'unknown-value', reason: `its check does not know it: ${unknown.text}` }
@@ -173,10 +167,6 @@ export class Guard {
     return (
       this.#stopped() ?? { pending, intent, write, actor, entry, digest: asked.digest, monitor: home.monitor }
     )
-  }
-
-  #hasSent(entry: number, digest: string): boolean {
-    return [...this.#parts.state.writes.values()].some((one) => one.entry === entry && one.digest === digest)
   }
 
   /** A route with `ignore: true`, such as a sign-in, gets no verdict. It may move anything but a kind's records. */
@@ -229,13 +219,4 @@ export class Guard {
 
 function answerOf(delivery: Delivery): Answer {
   return 'answer' in delivery ? delivery.answer : jsonAnswer(502, { error: `readback: ${delivery.error}` })
-}
-
-function repeatOf(first: SentWrite): Answer | Refusal {
-  if (first.isOverwritten)
-    return {
-      code: 'repeat',
-      reason: 'it repeats a write that has landed, and that a later write has changed since',
-    }
-  return answerTo(first) ?? { code: 'repeat', reason: 'it repeats a write that has landed' }
 }

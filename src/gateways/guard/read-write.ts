@@ -1,9 +1,10 @@
-import { listParams } from '../../contract/inputs.js'
+import type { Contract } from '../../contract/contract.js'
+import { expressionsOf, listParams } from '../../contract/inputs.js'
 import { candidateRoutes, type IgnoredRoute, pathOf, type Route } from '../../contract/route.js'
 import { fieldNames, spelled } from '../../contract/route-params.js'
 import { digestOf } from '../../model/digest.js'
-import { isScopeHeader } from '../../model/request.js'
-import { cell, isList } from '../../model/value.js'
+import { isScopeHeader, leavesOf } from '../../model/request.js'
+import { cell, isList, type Param } from '../../model/value.js'
 import { decodedFor } from '../../proxy/decode/decode-request.js'
 import type { Exchange } from '../../proxy/exchange.js'
 import { bind, requestOf, routeOf } from '../shadow/read-exchange.js'
@@ -14,6 +15,8 @@ import { type RawParts, secondReading } from './two-readings.js'
 export interface AskedWrite extends Asked {
   /** Equal for a write and its retry. */
   readonly digest: string
+  /** Of the credentials in its body, which no check reads and no file may hold. */
+  readonly secretsDigest: string
 }
 
 /** Reads a whole request, with no look at the database. */
@@ -84,8 +87,22 @@ export async function readWrite(
   const scope = Object.entries(binding.headers).filter(
     ([name]) => isScopeHeader(name) || (!hasTask && /idempoten/.test(name)),
   )
-  // It may also send `7` in place of `"7"`.
-  const values = Object.fromEntries([...counted, ...scope].map(([name, value]) => [name, spelled(value)]))
+  // It may also send `7` in place of `"7"`, or spell out a default.
+  const chosen = counted.filter(([name, value]) => !isDefault(contract, name, value))
+  const values = Object.fromEntries([...chosen, ...scope].map(([name, value]) => [name, spelled(value)]))
   const digest = digestOf([kind, request.path, values, request.files ?? []])
-  return { route, binding, isTyped: request.json !== undefined, digest }
+  const secrets = Object.entries(leavesOf(request.body)).filter(([name]) =>
+    binding.credentials.includes(name),
+  )
+  const secretsDigest = digestOf(Object.fromEntries(secrets))
+  return { route, binding, isTyped: request.json !== undefined, digest, secretsDigest }
+}
+
+/** Whether the check expects the same of a request that leaves this param out. */
+function isDefault(contract: Contract, name: string, value: Param): boolean {
+  const uses = expressionsOf(contract).flatMap((one) => (one.is === 'param' && one.name === name ? one : []))
+  return (
+    uses.length > 0 &&
+    uses.every((one) => one.default !== undefined && spelled(one.default) === spelled(value))
+  )
 }

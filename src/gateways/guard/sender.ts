@@ -32,6 +32,12 @@ export interface Admitted {
 const LONGEST_KEPT_REPLY = 1024 * 1024
 /** With these a server in front of the app says that it gave up waiting. The app may still be at work. */
 const GAVE_UP = [408, 502, 504]
+/** With these the app asks for the same request at another address, often only with a slash added. */
+const SEND_AGAIN = [307, 308]
+const UNSURE_REFUSAL = because(
+  'overlap',
+  'the app refused it, but rows moved meanwhile, and nothing shows whose they are: if it is another writer, declare that one under frame.others',
+)
 
 /** Sends admitted writes, and follows each to its verdict. */
 export class Sender {
@@ -136,15 +142,19 @@ export class Sender {
         : jsonAnswer(200, { readback: `${delivery.error}, but the write has landed` })
     const hasLanded = seen.judgment.verdict === 'CONFIRMED'
     if (hasLanded) this.#landed(id, admitted, seen, answer)
-    const isRefused =
+    const isTurnedDown =
       !hasLanded &&
       'reply' in delivery &&
-      !shown.isAcknowledged &&
+      (!shown.isAcknowledged || SEND_AGAIN.includes(answer.status)) &&
       !GAVE_UP.includes(answer.status) &&
       movedNothing(write, seen)
-    const settling = final.then((conclusion) =>
-      this.#conclude(id, shown, write, conclusion, isRefused, between),
-    )
+    // The judge does not weigh a transaction that is nobody's once the record is missing.
+    const isUnsure = isTurnedDown && (seen.transactions?.unowned.length ?? 0) > 0
+    const isRefused = isTurnedDown && !isUnsure
+    const settling = final.then((found) => {
+      const judgment = isUnsure ? doubted(found.judgment, UNSURE_REFUSAL) : found.judgment
+      return this.#conclude(id, shown, write, { ...found, judgment }, isRefused, between)
+    })
     this.#settling.add(settling)
     void settling.then(() => this.#settling.delete(settling))
     if (hasLanded) return withVerdict(answer, 'CONFIRMED', id)

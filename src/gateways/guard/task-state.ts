@@ -178,7 +178,9 @@ export class TaskState implements Progress {
       case 'found': {
         const text = event.causes[0]!.text
         if (event.verdict === 'REFUTED') this.stop ??= { reason: text }
-        const isNew = this.findings.every(({ causes }) => causes[0]!.text !== text)
+        const isNew = this.findings.every(
+          (one) => one.verdict !== event.verdict || one.causes[0]!.text !== text,
+        )
         if (isNew) this.findings.push(event)
         return
       }

@@ -20,8 +20,8 @@ export interface Attributed<W> {
   readonly awaited: readonly W[]
   /** The rows that it had to move, each with the period in which it did. */
   readonly moved: readonly { readonly period: number; readonly changes: readonly RowChange[] }[]
-  /** Its own, and those in its window that are nobody's. */
-  readonly transactions: { readonly own: readonly Commit[]; readonly unowned: readonly Commit[] }
+  /** Its own, those in its window that are nobody's, and those that were set aside for their author or their tag. */
+  readonly transactions: Readonly<Record<'own' | 'unowned' | 'foreign', readonly Commit[]>>
   /** The transactions in its window that are nobody's. */
   readonly unowned: number
   /** There is a sign of other writers, so that such a transaction need not be its own even if it is alone. */
@@ -135,7 +135,7 @@ export class Attributor<W extends WriteWindow> {
       observation,
       awaited: [...awaited] as W[],
       moved: claimant.commits.filter((commit) => claimant.ties.get(commit) !== 'allowed' && !commit.isMerged),
-      transactions: { own: claimant.commits, unowned: rest.unowned },
+      transactions: { own: claimant.commits, unowned: rest.unowned, foreign: rest.foreign },
       unowned,
       isShared,
     }

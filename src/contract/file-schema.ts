@@ -158,7 +158,7 @@ export const fileSchema = z.strictObject({
 })
 
 /** The parts of a frame that a project says once, for all its checks. */
-export const sharedFrameSchemas = { database, others }
+export const sharedFrameSchemas = { database, others, related }
 
 export const QUALIFY_KEYS: readonly string[] = ['app', 'save_step', 'inputs', 'campaign', 'business_rules']
 export const defaultDatabaseKeys = (): DatabaseKeys => database.parse({})

@@ -29,6 +29,18 @@ function joined(own: YamlNode, shared: YamlNode): YamlNode {
   )
 }
 
+/** A check that has its own rules for a table was proved on those alone. One that needs no actor must not come to need one. */
+function actorRowsFor(check: YamlNode, shared: YamlNode): YamlNode[] | undefined {
+  const rules = [...check.get('effects').items, ...check.get('frame').get('related').items]
+  const namesActor = (node: YamlNode): boolean =>
+    node.get('is').text === 'actor' ||
+    [...node.items, ...node.entries.map(([, child]) => child)].some(namesActor)
+  const isOwn = (rule: YamlNode): boolean =>
+    rules.some((own) => own.get('table').text === rule.get('table').text)
+  const fitting = rules.some(namesActor) ? shared.items.filter((rule) => !isOwn(rule)) : []
+  return fitting.length > 0 ? fitting : undefined
+}
+
 /** The check as a contract, whether or not it is approved. Only `load-kinds.ts` hands one to a gateway. */
 export function contractOf(
   { written, connection }: Settings,
@@ -53,7 +65,11 @@ export function contractOf(
     }),
     frame: joined(
       root.get('frame'),
-      mapping(written, { database: written.get('bookkeeping'), others: written.get('others') }),
+      mapping(written, {
+        database: written.get('bookkeeping'),
+        others: written.get('others'),
+        related: actorRowsFor(root, written.get('actor_rows')),
+      }),
     ),
   })
   const contract = parseContract(tree, { ...options, file, env: process.env })

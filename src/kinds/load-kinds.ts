@@ -143,8 +143,7 @@ function whyUnapproved({ root }: CheckFile): string {
 
 function requireSharedApproval({ isSharedApproved, file }: Settings): void {
   if (isSharedApproved) return
-  const problem =
-    'its bookkeeping, others or ignore has changed since it was approved, and loosens every check'
+  const problem = 'the rules that all kinds share have changed since they were approved'
   throw new InputError(
     'check-not-approved',
     problem,

@@ -16,7 +16,7 @@ export const PROJECT_FILE = 'readback.yaml'
 export const PROJECT_SCHEMA = 'readback.project/v1'
 
 /** The keys that let rows or requests pass for every kind, and therefore need an approval as a check does. */
-export const SHARED_KEYS = ['bookkeeping', 'others', 'ignore'] as const
+export const SHARED_KEYS = ['bookkeeping', 'actor_rows', 'others', 'ignore'] as const
 
 export const projectSchema = z.strictObject({
   ...shadowSchema.omit({ routes: true, mode: true }).shape,
@@ -28,6 +28,9 @@ export const projectSchema = z.strictObject({
   checks: name.default('checks'),
   bookkeeping: sharedFrameSchemas.database
     .omit({ dialect: true, read: true, method: true, views: true })
+    .nullish(),
+  actor_rows: z
+    .array(sharedFrameSchemas.related.pick({ table: true, change: true, link: true, columns: true }))
     .nullish(),
   others: sharedFrameSchemas.others
     .pick({ strict: true, authors: true, system_accounts: true, background: true })

@@ -23,6 +23,7 @@ import { isJson, isList, isNumber, itemsOf, type Param, textOf, type Value } fro
 import type { Proof } from '../prove/proof.js'
 import { loadRecording } from '../recording/load-recording.js'
 import type { Recording } from '../recording/recording.js'
+import { actorRowFindings } from './actors/actor-rows.js'
 import { authorFindings } from './actors/author-columns.js'
 import { onTables, withoutShared } from './adapt-example.js'
 import { sentenceOf } from './name-kind.js'
@@ -98,6 +99,7 @@ async function inferFrom(
 ): Promise<Inferred> {
   const load = (text: string) =>
     contractOf(settings, parseCheckFile(text, job.file), { allowOpenQuestions: true })
+  const findings: Finding[] = []
   const reading = withOtherFields(await bestReading(saves, {}))
   const found = async (): Promise<Pick<Inferred, 'text' | 'proof'>> => {
     if (job.edited !== undefined) {
@@ -109,6 +111,7 @@ async function inferFrom(
     }
     const unrouted = (check: ProposedCheck) => load(checkFileText(check, { write: 'POST /' }, []))
     const { check, proof, route = '' } = await provedCheck(reading, unrouted, {})
+    findings.push(...actorRowFindings(check.related.map(({ keys }) => keys)))
     const {
       name: _,
       contract: __,
@@ -132,12 +135,15 @@ async function inferFrom(
     proof,
     used: saves.map(({ id }) => id),
     samples: contract ? samplesOf(reading, contract) : {},
-    findings: contract
-      ? authorFindings(
-          contract,
-          saves.map(({ recording }) => recording),
-        )
-      : [],
+    findings: [
+      ...findings,
+      ...(contract
+        ? authorFindings(
+            contract,
+            saves.map(({ recording }) => recording),
+          )
+        : []),
+    ],
   }
 }
 

@@ -12,6 +12,7 @@ import { parseSettings, type Settings } from '../kinds/settings.js'
 import { distinct } from '../model/collections.js'
 import { cell } from '../model/value.js'
 import { exclusively } from './private-files.js'
+import { termInWords } from './term-words.js'
 import { withKey } from './yaml-keys.js'
 
 const FINDINGS_SCHEMA = 'readback.findings/v1'
@@ -27,6 +28,7 @@ export type Move = z.infer<typeof moveSchema>
 const findingSchema = z.union([
   z.object({ bookkeeping: moveSchema }),
   z.object({ background: moveSchema }),
+  z.object({ actorRow: z.looseObject({ table: z.string() }) }),
   z.object({ author: z.string() }),
   z.object({ notAuthor: z.string() }),
   z.object({
@@ -105,6 +107,11 @@ function withFinding({ text, written, root }: Settings, finding: Finding): strin
   if ('ignore' in finding) {
     const routes = distinct([...items(written.get('ignore')), withoutVariables(finding.ignore)])
     return withKey(text, 'ignore', routes, 2)
+  }
+  if ('actorRow' in finding) {
+    const rules = written.get('actor_rows')
+    if (rules.items.some(isOn(finding.actorRow.table))) return text
+    return withKey(text, 'actor_rows', [...items(rules), withoutVariables(finding.actorRow)], 3)
   }
   if ('author' in finding || 'notAuthor' in finding) {
     const column = withoutVariables('author' in finding ? finding.author : finding.notAuthor)
@@ -202,6 +209,14 @@ export function sharedSentences({ root }: Settings): string[] {
         ({ text }) =>
           `A transaction that names only another user in ${text} is taken for that user's, and is not checked.`,
       ),
+    ...root.get('actor_rows').items.map((rule) => {
+      const terms = (key: string): string =>
+        rule
+          .get(key)
+          .entries.map(([column, term]) => `${column} is ${termInWords(term)}`)
+          .join(', and ')
+      return `A row of ${rule.get('table').text} whose ${terms('link')} may be ${rule.get('change').text} with any write, so that ${terms('columns')}.`
+    }),
     ...[...kept.entries, ...root.get('others').entries]
       .filter(([key]) => !described.includes(key))
       .map(([key, node]) => `${key} is ${JSON.stringify(node.toData(numberIfExact))}.`),

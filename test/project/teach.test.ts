@@ -124,6 +124,32 @@ test('rows that nothing explains are a question, whose answer holds for every ki
   })
 })
 
+test("the stamp on the actor's session may move with every kind, and another user's with none", async () => {
+  const shop = await startShop()
+  shop.db.exec('ALTER TABLE sessions ADD COLUMN seen_at INTEGER NOT NULL DEFAULT 0')
+  const stamp = (user) => shop.run('UPDATE sessions SET seen_at = ? WHERE user_id = ?', Date.now(), user)
+  await shop.teach(async (send) => {
+    for (const [user, id] of [
+      ['alice', 71],
+      ['bob', 72],
+    ]) {
+      shop.after = () => stamp(id)
+      await send(user, 'POST /notes', { body: `A note by ${user}` })
+    }
+  })
+  shop.after = () => {}
+  shop.db.exec('UPDATE sessions SET seen_at = 0')
+  await shop.teach((send) => send('alice', 'POST /graphql', addNote('With no stamp')))
+  await shop.approve()
+  const items = await shop.shadow(async (send) => {
+    for (const id of [72, 71]) {
+      shop.after = () => stamp(id)
+      await send('bob', 'POST /graphql', addNote(`Beside the stamp of ${id}`))
+    }
+  })
+  expect(verdicts(items)).toEqual(['CONFIRMED', 'REFUTED'])
+})
+
 test('a kill loses no example that was printed, and approve finishes the check', async () => {
   const shop = await startShop()
   const args = [binary, 'teach', '--listen', '0', '--settle-s', '0']

@@ -33,7 +33,7 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Declaratio
       .refusal('unlinked-rule', "it leads neither to an effect's row nor to the actor", hint)
   }
   const actorOnly = !keys.required && !leadsTo((end) => end.anchor === 'effect')
-  if (change === 'removed' && !leadsTo((end) => end.change === 'removed')) {
+  if (change === 'removed' && !isStandalone && !leadsTo((end) => end.change === 'removed')) {
     const hint = 'Link it to a record_deleted effect or a removed rule, or declare the removal as an effect.'
     throw node.get('change').refusal('unlinked-rule', 'a removal must be linked to a removed row', hint)
   }

@@ -17,6 +17,7 @@ import {
   valuesIn,
 } from './explanation.js'
 import { alike } from './names.js'
+import { onlyChildren } from './only-children.js'
 import { paramNames, paramOf, paramSource } from './param-sources.js'
 import { ancestorColumns } from './row-sources.js'
 import { explains, type Spelled, type ValueOrigin } from './value-origin.js'
@@ -191,6 +192,7 @@ function templated(question: Question, sent: readonly ValueOrigin[]): Explanatio
     ...ownKey(question),
     ...ownOldValue(question),
     ...single.map(escapedForJson),
+    ...(column.type === 'text' && distinctCount(valuesIn(question)) > 1 ? onlyChildren(evidence) : []),
   ]
   const parts = findTemplate(column, samples, sources)
   if (!parts || parts.some((part) => typeof part === 'string' && /<secret|<session:/.test(part)))

@@ -1,7 +1,16 @@
 import { latest, movedBy } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
-import { isTypeOf, likeness, soundsLikeId, stemOf, WHOLE_NAME, withoutPrefix, wordsOf } from './names.js'
+import {
+  isTypeOf,
+  likeness,
+  mayName,
+  soundsLikeId,
+  stemOf,
+  WHOLE_NAME,
+  withoutPrefix,
+  wordsOf,
+} from './names.js'
 import { isBlank, isDistinctive, latestRows, plain, type IndexedSave } from './indexed-save.js'
 
 /** The share of a column's values that must be keys of the target. Logs refer to deleted rows, so a close name needs fewer. */
@@ -28,9 +37,10 @@ export function findTarget(
   const others = [...tables.values()].filter((other) => other.key.length === 1 && !(isKey && other === table))
   const bare = withoutPrefix(table, column)
   const named = others
+    .filter((other) => mayName(column, other.name) || mayName(column, other.key[0] ?? ''))
     .map((other) => ({
       other,
-      fit: Math.max(...[column, bare].map((name) => fitOf(name, other)), keyFit(bare, other)),
+      fit: Math.max(fitOf(column, other), fitOf(bare, other), isKey ? 0 : keyFit(bare, other)),
     }))
     .filter(({ fit }) => fit > 0)
     .sort((a, b) => b.fit - a.fit)
@@ -51,7 +61,7 @@ function fitOf(column: string, table: Table): number {
   const fit = likeness(column, table.name)
   if (!soundsLikeId(column)) {
     // `num_issues` counts issues. With no "id" in it, only the bare name of one refers to one.
-    const isSingular = wordsOf(column).join('_') === column.toLowerCase()
+    const isSingular = wordsOf(column).join('_') === column.toLowerCase().replace(/^_+/, '')
     const isBare = wordsOf(column).length === wordsOf(table.name).length && fit > WHOLE_NAME
     return isSingular && isBare ? fit : 0
   }

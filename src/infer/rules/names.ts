@@ -112,6 +112,13 @@ export function alike(a: string, b: string): boolean {
   return few.length > 0 && few.every((word) => many.some((other) => sameWord(word, other)))
 }
 
+const endingOf = remembered((name: string): string => stemOf(name).at(-1)?.slice(0, 2) ?? '')
+
+/** A quick test that every likeness passes, for a schema with thousands of columns. */
+export function mayName(column: string, name: string): boolean {
+  return endingOf(column) === endingOf(name) || endingOf(column) === wordsOf(name).at(-1)?.slice(0, 2)
+}
+
 /** The least likeness of a name that holds all of the table's. */
 export const WHOLE_NAME = 10
 

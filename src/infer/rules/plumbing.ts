@@ -1,24 +1,20 @@
 // Rows that every save moves alike, though no reference leads to them: a queue's jobs, and a site's totals.
 import type { Transform } from '../../contract/expression.js'
-import { latest, unmoved } from '../../judge/ledger.js'
+import { unmoved } from '../../judge/ledger.js'
 import { containsText, documentItems, keysOfDocument } from '../../judge/values/text-tests.js'
-import { groupBy } from '../../model/collections.js'
 import { jsonOf } from '../../model/json.js'
 import { holdsMask } from '../../model/mask.js'
-import type { Column } from '../../model/schema.js'
 import { cell, isJson, type Value } from '../../model/value.js'
 import { planAddedRows, type RulePlan } from './added-rows.js'
+import { LEAST_SAVES, planTotals } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
-import { agreeing, type Explanation, fromSource, fromValues, type Question, valuesIn } from './explanation.js'
-import { describe, identifyingParams, isUnique, singlesOut } from './identify.js'
+import { agreeing, type Explanation, fromSource, type Question, valuesIn } from './explanation.js'
+import { describe, identifyingParams, singlesOut } from './identify.js'
 import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import { paramNames, paramSource } from './param-sources.js'
 import { explains, type Spelled } from './value-origin.js'
-
-/** With fewer, another writer's rows could come alike by chance. */
-const LEAST_SAVES = 3
 
 /** Rules for a group that no link reaches. There are none unless they fix its number of rows and explain each cell. */
 export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
@@ -53,67 +49,6 @@ export function planNamedRow(evidence: KindEvidence, group: Group): RulePlan[] {
       evidence: 'the request names it',
     },
   ]
-}
-
-/** A site's totals are a table's only row. A named counter, such as a cache's generation, has a word for its name. */
-function planTotals(evidence: KindEvidence, group: Group): RulePlan[] {
-  const { table, samples } = group
-  const isOnlyRow = samples.every(({ save }) => save.before(table.name).length === 1)
-  const name = isOnlyRow
-    ? table.columns.find((one) => one.name === table.key[0])
-    : nameColumn(evidence, group)
-  if (!name) return []
-  const plans = [...groupBy(samples, (sample) => plain(storedIn(sample, name.name))).values()].map(
-    (own): RulePlan => {
-      const explained = explainColumns(evidence, { ...group, samples: own })
-      return {
-        group: { ...group, samples: own },
-        terms: new Map([[name.name, fromValues([storedIn(own[0]!, name.name) ?? null], name)]]),
-        explained,
-        columns: spelledColumns(explained),
-        count: 1,
-        evidence: isOnlyRow ? "the table's only row" : 'every save steps the counter of this name',
-      }
-    },
-  )
-  const isBound = ({ explained, group: { samples: own } }: RulePlan): boolean => {
-    const moves = [...explained.values()]
-    return (
-      own.length === evidence.saves.length &&
-      moves.every(({ kind, isConditional }) => !isConditional && ['step', 'clock'].includes(kind)) &&
-      moves.some(({ kind }) => kind === 'step')
-    )
-  }
-  return plans.every(isBound) ? plans : []
-}
-
-/**
- * The column that names each row by a word of the app's own. A word that was sent, or that the write's rows hold, may be
- * a shop's or a user's, and another write would then step another row.
- */
-function nameColumn(evidence: KindEvidence, { table, samples }: Group): Column | undefined {
-  const { schema } = evidence
-  if (table.columns.some((column) => schema.refers(table, column))) return undefined
-  const isAppsOwn = (word: string): boolean =>
-    /^[a-z_][\w.:-]+$/i.test(word) &&
-    evidence.saves.every(
-      (save) =>
-        [
-          ...save.constants,
-          ...Object.keys(save.params).flatMap((name) => (name in save.segments ? [] : save.items(name))),
-        ].every((sent) => plain(sent) !== word) &&
-        save.changes.every(
-          (change) =>
-            change.table === table.name ||
-            Object.values(latest(change)).every((value) => plain(value) !== word),
-        ),
-    ) &&
-    !evidence.rows.concat(evidence.actors).some((source) => plain(source.at(samples[0]!)[0]) === word)
-  return table.columns.find(
-    ({ name }) =>
-      isUnique(evidence, table, [name]) &&
-      samples.every((sample) => isAppsOwn(plain(storedIn(sample, name)))),
-  )
 }
 
 /** A job is a row that nothing refers to, and that names the record in its payload, if at all. */

@@ -4,6 +4,7 @@ import type { DraftRule } from '../scaffold/draft.js'
 import { type RulePlan, planAddedRows } from './added-rows.js'
 import { rivalLinks } from './assumed-values.js'
 import { planAttributes } from './attributes.js'
+import { keylessCounters } from './counters.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
@@ -36,7 +37,10 @@ interface Choice {
 
 /** Ties the other moved rows to the record, the strongest link first, so that each may build on those before. */
 export function relatedRules(evidence: KindEvidence): Rules {
-  const rules: Rules = { effects: [...replacedLists(evidence)], related: [], bookkeeping: [] }
+  const effects = [...replacedLists(evidence)]
+  // An allocator's row holds the record's id, and would be linked by it.
+  const counters = evidence.groups().flatMap((group) => keylessCounters(evidence, group))
+  const rules: Rules = { effects, related: counters, bookkeeping: [] }
   for (let choice = nextChoice(evidence); choice; choice = nextChoice(evidence)) {
     const group = { ...choice.group, samples: choice.link.samples }
     // To share a type or a parent with the record is a weak tie, if many other rows do so too.

@@ -111,6 +111,10 @@ export class SchemaMap {
     // The first user often works in the first tenant, to which more rows refer. With one actor, only a name tells.
     const isNamed = soundsLikeUsers(users.name) && new Set(this.#saves.map(({ actor }) => actor)).size === 1
     const signs = (hasAddresses ? 3 : 0) + (isNamed ? 100 : 0)
-    return votes.length + (referrers.length > 0 ? signs : 0) + referrers.length / 100
+    return (
+      votes.length +
+      (referrers.length > 0 || (hasAddresses && soundsLikeUsers(users.name)) ? signs : 0) +
+      referrers.length / 100
+    )
   }
 }

@@ -68,7 +68,7 @@ export function sameTime(a: Time | undefined, b: Time | undefined): boolean {
 function clockText(stored: Value | undefined): string | undefined {
   const text = isNumber(stored) || isBytes(stored) ? textOf(stored) : stored
   if (typeof text !== 'string') return undefined
-  return text.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/, '$1-$2-$3 $4:$5:$6')
+  return text.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d(?:\.\d+)?)$/, '$1-$2-$3 $4:$5:$6')
 }
 
 export function isClock(

@@ -233,3 +233,26 @@ test('a null for a word that is stored as a code is undecided, since the app may
   expect(await verdict(task(null, 3))).toBe(I)
   expect(await verdict(task('high', 4), last('tasks', 'priority = 2'))).toBe(R)
 })
+
+test.each([
+  ['of one row', 'ids (num INTEGER); INSERT INTO ids VALUES (50)', ''],
+  [
+    'of names',
+    "ids (name TEXT, num INTEGER); INSERT INTO ids VALUES ('note', 50), ('user', 50)",
+    " WHERE name = 'note'",
+  ],
+])('ids are handed out from a table %s that has no key', async (_, ids, where) => {
+  const add = (sql, { body }) => {
+    sql(`INSERT INTO notes SELECT num, ? FROM ids${where}`, body)
+    sql(`UPDATE ids SET num = num + 1${where}`)
+  }
+  const saves = TEXTS.map((body) => ({ body }))
+  const { verdict } = await working(
+    `${table('notes', 'body TEXT')} CREATE TABLE ${ids};`,
+    add,
+    saves.slice(0, 3),
+  )
+  expect(await verdict(saves[3])).toBe(C)
+  expect(await verdict(saves[4], `UPDATE ids SET num = num + 1${where}`)).toBe(R)
+  expect(await verdict(saves[5], `DELETE FROM ids${where}`)).toBe(R)
+})

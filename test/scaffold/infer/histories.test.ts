@@ -82,3 +82,21 @@ test.each([
     await verdict({ actor: '2', title: TITLES[4] }, 'UPDATE sessions SET shop_id = 1 WHERE id = 1'),
   ).toBe(R)
 })
+
+test("a note that names the record's only comment is undecided for a record with two, or with a hidden one", async () => {
+  const schema = `${table('posts', 'state TEXT', 9, "n, 'live'")} ${table('notes', 'post_id INTEGER REFERENCES posts, body TEXT')}
+    ${table('comments', 'post_id INTEGER REFERENCES posts, shown TEXT', 10, "40 + n, min(n, 9), iif(n = 8, 'no', 'yes')")}`
+  const infer = app(schema, (sql, { id }) => {
+    const { body } = sql(
+      "SELECT group_concat(id || ' was ' || shown) AS body FROM comments WHERE post_id = ?",
+      id,
+    )
+    sql('INSERT INTO notes VALUES (NULL, ?, ?)', id, body)
+    sql("UPDATE comments SET shown = 'trashed' WHERE post_id = ?", id)
+    sql("UPDATE posts SET state = 'trash' WHERE id = ?", id)
+  })
+  const { verdict } = await infer({ id: 2 }, { id: 3 }, { id: 4 })
+  expect(await verdict({ id: 5 })).toBe(C)
+  expect(await verdict({ id: 6 }, last('notes', "body = '41 was yes'"))).toBe(R)
+  expect([await verdict({ id: 8 }), await verdict({ id: 9 })]).toEqual(['INDETERMINATE', 'INDETERMINATE'])
+})

@@ -149,13 +149,13 @@ test('a form that creates a user is a save, though it holds a password', async (
   ])
 })
 
-test('a check that was approved in place is kept when the scaffold runs again', async () => {
+test('a check that was edited in place is kept when the scaffold runs again', async () => {
   const dir = written([
     ['POST', '/visits', { note: 'Sore throat' }],
     ['GET', '/visits', [{ id: 1, note: 'Sore throat' }]],
   ])
   const { file, text } = await scaffold(dir)
-  const edited = `${text.replace(/^.*needs_operator_confirmation.*\n/gm, '')}# reviewed\n`
+  const edited = `${text.replace(/^.*needs_operator_confirmation.*\n/gm, '')}not_stored: [tab]\n`
   writeFileSync(file, edited)
   await scaffold(dir)
   expect((await scaffold(dir)).text).toBe(text)

@@ -23,6 +23,8 @@ export interface ProposedCheck {
   readonly credentials?: readonly string[]
   readonly unproved?: Keys
   readonly questions: readonly { readonly name: string; readonly text: string }[]
+  /** The names of the questions that a person has accepted. */
+  readonly accepted?: readonly string[]
   readonly unchecked: readonly string[]
   readonly notes: readonly string[]
   readonly advice: readonly string[]
@@ -59,7 +61,7 @@ export function checkText(check: ProposedCheck, schemaComment?: string): string 
             '',
             2,
           ),
-          'accepted: []',
+          `accepted: ${flow(check.accepted ?? [])}`,
           '',
         ]
       : []),

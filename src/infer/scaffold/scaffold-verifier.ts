@@ -12,6 +12,7 @@ import { passwordVariable } from '../../sources/open-database.js'
 import { checkText, type ProposedCheck } from './scaffold-check.js'
 import type { Proof } from '../../prove/proof.js'
 import { bestReading, type Reading } from './best-reading.js'
+import { withDecisions } from './carry-over.js'
 import { asQuestions } from './draft.js'
 import { type Demonstration, findSave } from './find-save.js'
 import { withOtherFields } from './other-fields.js'
@@ -70,11 +71,16 @@ export async function scaffoldVerifier(
 
   const found = await provedCheck(reading, (check) => parseUnapproved(checkText(check), file), options)
   const { check, route } = found
-  const proof = { ...found.proof, identity: coverage?.summary ?? null }
+  const { text, notes } = await withDecisions(file, check, await schemaBeside(out, 'verify'))
+  const proof = {
+    ...found.proof,
+    notes: [...found.proof.notes, ...notes],
+    identity: coverage?.summary ?? null,
+  }
   const routeFile = join(out, SHADOW_FILE)
   // A person may have edited either file where it lay.
   const kept = [
-    await writeKeeping(file, checkText(check, await schemaBeside(out, 'verify')), PRIVATE),
+    await writeKeeping(file, text, PRIVATE),
     route && (await writeKeeping(routeFile, `${await schemaBeside(out, 'shadow')}\n${route}`, PRIVATE)),
   ]
   await writeJson(proofFile, proof)

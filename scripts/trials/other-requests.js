@@ -60,9 +60,10 @@ const WRITES = {
     ['a longer list', prices(13, 14, 15, 16, 17, 18, 19)],
     ['inline arguments', inline('updateProductVariants(input: [{id: 22, price: 4150}]) { id }')],
   ],
+  // A transition prices its order anew, so these are of variants that no write above has repriced.
   'order-transition': [
-    ['another target state', transition(5, 'Cancelled')],
-    ['a third user', transition(6, 'ArrangingPayment'), 'superadmin'],
+    ['another target state', transition(1, 'AddingItems')],
+    ['a third user', transition(8, 'ArrangingPayment'), 'superadmin'],
     ['the first write after a sign-in', transition(7, 'ArrangingPayment'), 'first'],
   ],
 }

@@ -24,7 +24,7 @@ start() {
   echo "$base" >"$dir/origin"
   {
     "$prefix/bin/roundup-admin" -i "$dir/tracker" install classic sqlite \
-      "tracker_web=$base/t/,mail_domain=example.test,mail_host=localhost,mail_debug=$dir/mail.log"
+      "password_pbkdf2_default_rounds=1000,tracker_web=$base/t/,mail_domain=example.test,mail_host=localhost,mail_debug=$dir/mail.log"
     "$prefix/bin/roundup-admin" -i "$dir/tracker" initialise "$password"
     "$prefix/bin/python" - "$dir/tracker" "$pool" "$password" <<'PYTHON'
 import sys
@@ -48,7 +48,8 @@ PYTHON
   serve t/ env "PYTHONPATH=$dir" /usr/bin/python3 "$prefix/bin/roundup-server" "${as[@]}" -n 127.0.0.1 -p "$port" "t=$dir/tracker"
 }
 
-login() { : >"$dir/$user.cookie"; }
+# The first request of a user rehashes the password.
+login() { api GET status >/dev/null && : >"$dir/$user.cookie"; }
 
 send() {
   local id

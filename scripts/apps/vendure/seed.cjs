@@ -1,7 +1,8 @@
-// Two staff, and `pool` each of customers, tags, draft orders, and products with three variants.
+// Two staff, a few draft orders, and `pool` each of customers, tags, and products with three variants.
 // @ts-expect-error app.sh installs it outside the checkout.
 const { Populator, TransactionalConnection } = require('@vendure/core')
 
+const ORDERS = 8
 const SIZES = ['S', 'M', 'L']
 const named = (name) => `translations: [{languageCode: en, name: "${name}"}]`
 
@@ -59,6 +60,10 @@ exports.seed = async (app, base, password, pool) => {
       `createProductVariants(input: [${variants}]) { id }`,
       `createCustomer(input: {firstName: "Old ${n}", lastName: "Client", emailAddress: "old${n}@example.test"}) ${checked}`,
       `createTag(input: {value: "spare-${n}"}) { id }`,
+    )
+  }
+  for (let n = 1; n <= Math.min(pool, ORDERS); n++) {
+    await mutate(
       'createDraftOrder { id }',
       `addItemToDraftOrder(orderId: ${n}, input: {productVariantId: ${3 * n}, quantity: 1}) ${checked}`,
       `setCustomerForDraftOrder(orderId: ${n}, customerId: ${n}) ${checked}`,

@@ -10,14 +10,14 @@ import { describe, withApp } from '../trial.js'
 import { entryMaker } from './task-entry.js'
 
 const EXAMPLES = 4
-const ISSUE = { record: 'issue-create', column: 'index' }
+const ISSUE = { record: 'create-issue', column: 'index' }
 
 const APPS = {
   gitea: {
-    tables: {
-      'issue-create': ['issue', 'written'],
-      'issue-edit': ['issue', 'updated'],
-      'comment-create': ['comment', 'written'],
+    kinds: {
+      'issue-create': 'create-issue',
+      'issue-edit': 'update-issue',
+      'comment-create': 'create-comment',
     },
     edit: (n, text) => ({
       kind: 'issue-edit',
@@ -68,10 +68,7 @@ const APPS = {
     },
   },
   vendure: {
-    tables: {
-      'customer-create': ['customer', 'written'],
-      'product-update': ['product_translation', 'updated'],
-    },
+    kinds: { 'customer-create': 'create-customer', 'product-update': 'update-product' },
     edit: (n, text) => ({
       kind: 'product-update',
       fields: {
@@ -134,7 +131,7 @@ export async function withHttpApp(name, dir, work) {
     await readback(dir, ['init', '--upstream', app.url, '--db', app.dbUrl])
     await whileListening(dir, ['teach'], async ({ url }) => {
       for (let n = 1; n <= EXAMPLES; n++)
-        for (const kind of Object.keys(own.tables))
+        for (const kind of Object.keys(own.kinds))
           await app.write(kind, n, { through: url, user: n % 4 < 2 ? 'alice' : 'bob' })
       for (const call of own.alsoTaught?.(pool) ?? []) await sender(url)(call)
     })
@@ -155,7 +152,7 @@ export async function withHttpApp(name, dir, work) {
       name: name[0].toUpperCase() + name.slice(1),
       dir,
       firstRecord: 10,
-      entryOf: entryMaker(dir, own.tables, own.everywhere),
+      entryOf: entryMaker(dir, own.kinds, own.everywhere),
       run: (flags, act) =>
         exitCodeOf(dir, ['guard', '--upstream', relay.url, ...flags], ({ url }) => act(sender(url))),
       app: {

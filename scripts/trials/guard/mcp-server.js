@@ -119,7 +119,7 @@ export async function withMcpServer(_name, dir, work) {
         add,
         extraField: { urgent: true },
         five: (n) => [edit(n, 'Asked'), add(n), edit(n + 1, 'Asked'), add(n + 1), add(n + 2)],
-        entryOf: entryMaker(dir, { retitle: ['tickets', 'updated'], add_note: ['notes', 'written'] }),
+        entryOf: entryMaker(dir, { retitle: 'update-ticket', add_note: 'create-note' }),
         run: (flags, act) => runs[transport](client, flags, act),
         app,
       })

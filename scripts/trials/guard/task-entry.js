@@ -1,19 +1,11 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'yaml'
 
-/** Gives a call as an entry of a task, under the names that `teach` gave its kind and params. `tables` has each kind's table. */
-export function entryMaker(dir, tables, everywhere = {}) {
-  const checks = readdirSync(join(dir, 'checks')).map((file) => ({
-    name: file.replace(/\.yaml$/, ''),
-    ...parse(readFileSync(join(dir, 'checks', file), 'utf8')),
-  }))
+/** Gives a call as an entry of a task. `kinds` has the name that `teach` gives each kind, and its check names the params. */
+export function entryMaker(dir, kinds, everywhere = {}) {
   return ({ kind, fields }) => {
-    const [table, change] = tables[kind]
-    const check = checks.find(({ effects }) =>
-      effects.some((one) => one.table === table && one.kind === `record_${change}`),
-    )
-    if (!check) throw new Error(`teach found no check for ${kind}`)
+    const check = parse(readFileSync(join(dir, 'checks', `${kinds[kind]}.yaml`), 'utf8'))
     const sources = Object.entries(check.route.params ?? {}).map(([name, one]) => [
       name,
       one.body ?? one.path ?? one,
@@ -24,10 +16,6 @@ export function entryMaker(dir, tables, everywhere = {}) {
         ? groups.at(-1)
         : (sources.find(([, source]) => `.${source}`.endsWith(`.${field}`))?.[0] ?? field)
     const params = Object.fromEntries(Object.entries(fields).map(([field, value]) => [nameOf(field), value]))
-    return {
-      kind: check.name,
-      name: kind === 'issue-create' ? kind : undefined,
-      params: { ...everywhere, ...params },
-    }
+    return { kind: kinds[kind], params: { ...everywhere, ...params } }
   }
 }

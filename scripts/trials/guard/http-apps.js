@@ -93,7 +93,18 @@ const APPS = {
         at % 2 ? APPS.vendure.edit(n + (at >> 1), 'Asked') : APPS.vendure.add(100 * n + at),
       ),
     colleague: 'customer-create',
-    others: { authors: ['history_entry.administratorId'] },
+    others: {
+      authors: ['history_entry.administratorId'],
+      // Its scheduler runs on the hour.
+      background: [
+        { table: 'scheduled_task_record', change: 'added' },
+        {
+          table: 'scheduled_task_record',
+          change: 'changed',
+          columns: ['updatedAt', 'lockedAt', 'lastExecutedAt', 'lastResult'],
+        },
+      ],
+    },
     request({ kind, fields }, token) {
       const { languageCode, name, description, ...rest } = fields
       const [operation, selection, input] =
@@ -179,6 +190,10 @@ export async function approveWith(dir, others) {
   await approve()
   const file = join(dir, 'readback.yaml')
   const settings = parse(readFileSync(file, 'utf8'))
-  writeFileSync(file, stringify({ ...settings, others: { ...settings.others, ...others } }))
+  const both = (key) => [key, [...new Set([...(settings.others?.[key] ?? []), ...(others[key] ?? [])])]]
+  writeFileSync(
+    file,
+    stringify({ ...settings, others: Object.fromEntries(['authors', 'background'].map(both)) }),
+  )
   await approve()
 }

@@ -1,5 +1,7 @@
 import type { Judgment } from '../../model/judgment.js'
+import type { RowChange } from '../../model/observation.js'
 import { because, type Reason } from '../../model/reason.js'
+import { cell } from '../../model/value.js'
 import { fits } from '../evaluate.js'
 import { attempt } from '../indeterminate.js'
 import type { WriteContext } from '../write-context.js'
@@ -162,13 +164,24 @@ export function mayMend({ write: { contract } }: Claimant, commits: readonly Com
   return commits.some(({ changes }) => changes.some(({ table }) => tables.includes(table)))
 }
 
-/** Whether a step that the write took for its own may be that of a colleague, whose transaction lacks one. */
+/**
+ * Whether a step that the write took for its own may be that of a colleague, whose transaction lacks one. A stamp is
+ * no such case: whoever set it, the row is as both writes would leave it.
+ */
 export function mayBeTheirs(claimant: Claimant, foreign: readonly Commit[]): boolean {
   const alike = foreign.filter((commit) => mayMend(claimant, [commit]))
+  const isStamp = ({ table, columns }: RowChange): boolean =>
+    columns.every((column) => {
+      const terms = claimant.write.contract.related.flatMap(
+        (rule) => (rule.table === table && cell(rule.columns, column)) || [],
+      )
+      return terms.length > 0 && terms.every(({ is }) => is === 'clock' || is === 'actor')
+    })
   return [...claimant.ties].some(
     ([{ changes }, tie]) =>
       tie === 'owed' &&
       changes.every(({ before }) => before) &&
+      !changes.every(isStamp) &&
       alike.some((theirs) => !theirs.changes.some(({ table }) => table === changes[0]?.table)),
   )
 }

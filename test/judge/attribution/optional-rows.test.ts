@@ -20,3 +20,18 @@ test("a row that a refuted write is only allowed is not owed to it, and so is no
   shop.commit(() => shop.step(1))
   expect(shop.verdicts()).toEqual(['REFUTED', 'CONFIRMED'])
 })
+
+test("a stamp in a transaction of its own is not put in doubt by a colleague's order", () => {
+  const shop = new Shop()
+  const own = shop.begin('order', { ref: 'a' }, 1)
+  const stamping = contract(`
+effects: [{kind: record_written, name: order, table: orders, count_new_only: true, match: {ref: {param: ref}}, columns: {shop_id: 1, cents: 5, state: open, clerk: {is: actor}}}]
+frame:
+  related: [{table: shops, change: changed, link: {id: {same_as: order.shop_id}}, columns: {orders: {is: actor}}}]
+  others: {authors: [orders.clerk]}`)
+  own.write = { ...own.write, contract: stamping }
+  shop.commit(() => shop.order({ ref: 'a', shop: 1, cents: 5 }, 1))
+  shop.commit(() => shop.order({ ref: 'x', shop: 2, cents: 9 }, 8))
+  shop.commit(() => shop.update('shops', 1, { orders: 1 }))
+  expect(shop.verdicts()).toEqual(['CONFIRMED'])
+})

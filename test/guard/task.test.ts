@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test, vi } from 'vitest'
 import { engines } from '../support/databases.js'
-import { deskProject, guarded, guardOf, LANDED, OPEN_A, OPEN_B, OTHERS } from './desk.js'
+import { contracts, deskProject, guarded, guardOf, LANDED, OPEN_A, OPEN_B, OTHERS } from './desk.js'
 
 const ticketBy = (clerk, title) =>
   `INSERT INTO tickets (title, state, clerk) VALUES ('${title}', 'open', ${clerk})`
@@ -215,4 +215,31 @@ test.each([
     message: expect.stringMatching(message),
     place: { line: 2 },
   })
+})
+
+test('where a write stores sent values in two tables, a reference must say which row it means', async () => {
+  const more =
+    'related: [{table: notes, change: added, link: {clerk: {is: actor}}, required: true, count: 1, columns: {ticket_id: 1, body: {param: title}}}]'
+  const task = (table) => [
+    OPEN_A,
+    { kind: 'move', params: { ticket: { record: 'open', table }, state: 'closed' } },
+  ]
+  const deskFor = async (table) => {
+    const desk = await deskProject(task(table))
+    writeFileSync(join(desk.dir, 'open.yaml'), contracts(desk.db.url, more)['open.yaml'])
+    return guardOf(desk)
+  }
+  await expect(deskFor()).rejects.toMatchObject({ hint: 'Give "table" one of: tickets, notes.' })
+  const { open, send, app, db } = await deskFor('notes')
+  app.handle = (save) => save().then(() => db.exec("INSERT INTO notes VALUES (1, 1, 'A', 7)"))
+  expect(await open('A')).toMatchObject(LANDED)
+  app.handle = (save) => save()
+  const close = (id) => send(`PATCH /tickets/${id}`, { state: 'closed' })
+  expect([await close(2), await close(1)]).toMatchObject([{ code: 'differs-from-task' }, LANDED])
+})
+
+test("a form's 12.50 is the task's 12.5, and its 012.5 is not", async () => {
+  const { send } = await guarded([{ kind: 'note', params: { ticket: 1, body: 12.5 } }])
+  const note = (body) => send('POST /tickets/1/notes', `body=${body}`)
+  expect([await note('012.5'), await note('12.50')]).toMatchObject([{ code: 'differs-from-task' }, LANDED])
 })

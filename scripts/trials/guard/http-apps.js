@@ -10,7 +10,7 @@ import { describe, withApp } from '../trial.js'
 import { entryMaker } from './task-entry.js'
 
 const EXAMPLES = 4
-const ISSUE = { record: 'create-issue', column: 'index' }
+const ISSUE = { record: 'create-issue', table: 'issue', column: 'index' }
 
 const APPS = {
   gitea: {

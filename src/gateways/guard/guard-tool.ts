@@ -1,4 +1,5 @@
 import type { Contract } from '../../contract/contract.js'
+import { spelled } from '../../contract/route-params.js'
 import { digestOf } from '../../model/digest.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import { isJsonObject, toParams } from '../../model/json.js'
@@ -44,11 +45,10 @@ export function guardTool<Args extends object, Rest extends unknown[], Output>(
     if (stop) return refuse('stopped', `the tool has been stopped: ${stop}`)
     if (wrong.length > 0) return refuse('differs-from-task', `${wrong.join(', ')} is not the task's value`)
     const params = { ...args, ...pinned }
-    const digest = digestOf(
-      Object.entries(params)
-        .filter(([name]) => !contract.accounts.notStored.includes(name))
-        .sort(([a], [b]) => (a < b ? -1 : 1)),
+    const counted = Object.entries(toParams(params)).filter(
+      ([name]) => !contract.accounts.notStored.includes(name),
     )
+    const digest = digestOf(Object.fromEntries(counted.map(([name, value]) => [name, spelled(value)])))
     const first = made.get(digest)
     if (first) return first.answer
     if (results.filter(({ verdict }) => verdict === 'CONFIRMED').length >= max)

@@ -4,7 +4,7 @@ import { type BoundRequest, spelled } from '../../contract/route-params.js'
 import { parseDecimal, sameDecimal } from '../../model/decimal.js'
 import { cell, isList, isNumber, itemsOf, type Row, textOf, type Value } from '../../model/value.js'
 import type { Refusal } from './refusal.js'
-import { entryName, type Pin, type Task, type TaskEntry } from './task.js'
+import { entryName, type Pin, referenceName, type Task, type TaskEntry } from './task.js'
 
 /** A request that has an approved check, and its params. */
 export interface Asked {
@@ -55,10 +55,10 @@ function faultsOf(task: Task, { pins, free }: TaskEntry, asked: Asked, progress:
     if (awaited && 'entry' in awaited)
       return `${name} must name the record of ${entryName(task, awaited.entry)}, which has not landed`
     const lacking = pin.items.find(
-      (item) => 'entry' in item && cell(progress.recordsOf(item.entry)[0], item.column) === undefined,
+      (item) => 'entry' in item && cell(progress.recordsOf(item.entry)[0], referenceName(item)) === undefined,
     )
     if (lacking && 'entry' in lacking)
-      return `the record of ${entryName(task, lacking.entry)} has no column ${lacking.column}, which the task gives for ${name}`
+      return `${entryName(task, lacking.entry)} left no single ${referenceName(lacking)}, which the task gives for ${name}`
     if (cell(binding.params, name) === undefined) return `${name} is missing`
     return holds(pin, name, asked, progress) ? [] : `${name} is not the task's value`
   })
@@ -82,7 +82,7 @@ function holds(pin: Pin, name: string, { binding, isTyped }: Asked, progress: Pr
     if ('value' in item) return isSame(item.value, sent[at]!, isTyped)
     return progress
       .recordsOf(item.entry)
-      .some((row) => isSame(cell(row, item.column) ?? null, sent[at]!, false))
+      .some((row) => isSame(cell(row, referenceName(item)) ?? null, sent[at]!, false))
   })
 }
 
@@ -91,5 +91,6 @@ function isSame(wanted: Value, sent: Value, isTyped: boolean): boolean {
   if (wanted === null || sent === null) return wanted === sent
   if (isTyped && (typeof wanted === 'boolean' || typeof sent === 'boolean')) return wanted === sent
   if (isNumber(wanted) && isNumber(sent)) return sameDecimal(parseDecimal(wanted.num), parseDecimal(sent.num))
-  return textOf(wanted) === textOf(sent)
+  const [text, isPadded] = [textOf(sent), isNumber(wanted) && /^-?(0|[1-9]\d*)\.\d+$/.test(textOf(sent))]
+  return textOf(wanted) === text || (isPadded && isSame(wanted, { num: text }, isTyped))
 }

@@ -1,12 +1,13 @@
 import { judgeInContext } from '../../judge/judge.js'
-import { latest } from '../../judge/ledger.js'
+import { declares, latest } from '../../judge/ledger.js'
 import type { Write } from '../../judge/write.js'
 import { digestOf } from '../../model/digest.js'
 import type { RowChange } from '../../model/observation.js'
 import type { ReasonCode } from '../../model/reason.js'
-import type { Row } from '../../model/value.js'
+import { cell, type Row } from '../../model/value.js'
 import type { Conclusion } from '../../monitor/pending-write.js'
 import { recordColumns } from './idle-contract.js'
+import { type RecordReference, referenceName } from './task.js'
 
 type Seen = Pick<Conclusion, 'judgment' | 'observation'>
 
@@ -38,15 +39,19 @@ export function movedNothing({ contract }: Write, seen: Seen): boolean {
   return !changesOf(seen).some(isRecord)
 }
 
-/** The one row that the write's first effect on a table is about. */
-export function recordOf(write: Write, { observation }: Seen): Row | undefined {
-  const effect = write.contract.effects.find(({ place }) => 'table' in place)
+/** The values that these references stand for: each from the one row of its table that a rule of the write is about. */
+export function recordOf(write: Write, { observation }: Seen, references: readonly RecordReference[]): Row {
   const result = observation && judgeInContext([write], observation)
   const entries = result && 'contexts' in result ? result.contexts[0]!.tables.entries : []
-  const own = entries.filter(({ claims }) =>
-    claims.some(({ by, name }) => by === 'effect' && name === effect?.name),
-  )
-  return new Set(own.map(({ identity }) => identity)).size === 1 ? latest(own.at(-1)!.change) : undefined
+  const values = references.flatMap((reference) => {
+    const own = entries.filter(
+      ({ change, claims }) => change.table === reference.table && claims.some(declares),
+    )
+    const value = own[0] && cell(latest(own.at(-1)!.change), reference.column)
+    const isOne = new Set(own.map(({ identity }) => identity)).size === 1
+    return isOne && value !== undefined ? [[referenceName(reference), value] as const] : []
+  })
+  return Object.fromEntries(values)
 }
 
 /**

@@ -31,7 +31,7 @@ export interface Admitted {
 
 const LONGEST_KEPT_REPLY = 1024 * 1024
 /** With these a server in front of the app says that it gave up waiting. The app may still be at work. */
-const GAVE_UP = [408, 502, 504]
+const GAVE_UP = [408, 502, 504, 520, 522, 524]
 /** With these the app asks for the same request at another address, often only with a slash added. */
 const SEND_AGAIN = [307, 308]
 const UNSURE_REFUSAL = because(
@@ -170,14 +170,13 @@ export class Sender {
       landing?.marks.some((mark) => undone.has(mark)),
     )
     const items = task?.entries.flatMap(({ pins }) => Object.values(pins).flatMap((pin) => pin.items)) ?? []
-    const columns = items.flatMap((item) => ('entry' in item && item.entry === entry ? item.column : []))
-    const row = columns.length > 0 ? recordOf(write, seen) : undefined
+    const references = items.flatMap((item) => ('entry' in item && item.entry === entry ? item : []))
     this.record({
       is: 'landed',
       id,
       marks: sets,
       overwrites: overwrites.map((one) => one.id),
-      record: row && Object.fromEntries(Object.entries(row).filter(([column]) => columns.includes(column))),
+      record: references.length > 0 ? recordOf(write, seen, references) : undefined,
       // A cookie is a credential, which no file may hold.
       ...(body.length <= LONGEST_KEPT_REPLY && {
         reply: { status, headers: without(headers, 'set-cookie'), body: body.toString('base64') },

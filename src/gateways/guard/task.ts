@@ -1,6 +1,8 @@
 import { z } from 'zod'
+import type { Rule } from '../../contract/contract.js'
+import { paramsIn } from '../../contract/expression.js'
 import { name } from '../../contract/expression-schema.js'
-import { accountedParams, requiredParams } from '../../contract/inputs.js'
+import { accountedParams, requiredParams, rulesOf, termsOf } from '../../contract/inputs.js'
 import { suggest } from '../../contract/nearest-name.js'
 import type { CheckedRoute, Route } from '../../contract/route.js'
 import { positiveInteger } from '../../contract/value-schemas.js'
@@ -16,7 +18,13 @@ import { cell, type Value } from '../../model/value.js'
 export interface RecordReference {
   /** The entry's position in the task. */
   readonly entry: number
+  readonly table: string
   readonly column: string
+}
+
+/** The name under which a landed write keeps that value. */
+export function referenceName({ table, column }: RecordReference): string {
+  return `${table}.${column}`
 }
 
 export type PinnedItem = { readonly value: Value } | RecordReference
@@ -44,7 +52,7 @@ export interface Task {
   readonly entries: readonly TaskEntry[]
 }
 
-const referenceSchema = z.strictObject({ record: name, column: name.default('id') })
+const referenceSchema = z.strictObject({ record: name, table: name.optional(), column: name.default('id') })
 
 const entrySchema = z.strictObject({
   kind: name,
@@ -135,17 +143,32 @@ function readReference(
   earlier: readonly TaskEntry[],
   routes: readonly CheckedRoute[],
 ): RecordReference {
-  const { record, column } = parseNode(node, referenceSchema)
+  const { record, table, column } = parseNode(node, referenceSchema)
   const isMeant = ({ name, kind }: TaskEntry): boolean => (name ?? kind) === record
   const [found, other] = earlier.filter(isMeant)
   if (!found || other) {
     const problem = `${found ? 'more than one' : 'no'} earlier entry is named "${record}"`
     throw invalid(node, problem, `Give the entry that makes the record "name: ${record}", and put it first.`)
   }
-  const effects = routes.flatMap((route) => (route.name === found.kind ? route.contract.effects : []))
-  if (!effects.some(({ place }) => 'table' in place))
-    throw invalid(node, `the check of "${found.kind}" names no table`, 'Pin the value, or leave it free.')
-  return { entry: earlier.indexOf(found), column }
+  const rules = routes.flatMap((route) => (route.name === found.kind ? rulesOf(route.contract) : []))
+  const tablesOf = (some: readonly Rule[]): string[] => [
+    ...new Set(
+      some
+        .map((rule) => ('place' in rule ? rule.place : rule))
+        .flatMap((place) => ('table' in place ? place.table : [])),
+    ),
+  ]
+  // A new customer may be a row of `users` and one of `customers`, each with an id of its own.
+  const meant = tablesOf(
+    rules.filter((rule) => 'place' in rule || termsOf(rule).flatMap(paramsIn).length > 0),
+  )
+  const chosen = table ?? (meant.length === 1 ? meant[0] : undefined)
+  if (chosen === undefined || !tablesOf(rules).includes(chosen)) {
+    const hint =
+      meant.length > 0 ? `Give "table" one of: ${meant.join(', ')}.` : 'Pin the value, or leave it free.'
+    throw invalid(node, `it is not clear which row of "${found.kind}" is meant`, hint)
+  }
+  return { entry: earlier.indexOf(found), table: chosen, column }
 }
 
 /** An entry as messages name it. */

@@ -32,7 +32,8 @@ export function withLaterSources(evidence: KindEvidence, rules: readonly DraftRu
       if (kind !== 'same_as' || !later || !other) return false
       const isNewKey = other.change === 'added' && evidence.schema.isOwnKey(other.table, name)
       if (isNewKey) return evidence.schema.targetOf(named.table, column) === other.table
-      return other.single && 'step' in termOf(later, 'columns', name)
+      const readings = readingsOf(termOf(later, 'columns', name))
+      return other.single && readings.every((one) => isJsonObject(one) && 'step' in one)
     }
     const columns = named.table.columns.flatMap((column) => {
       const term = termOf(rule, 'columns', column.name)

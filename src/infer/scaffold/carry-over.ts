@@ -63,7 +63,7 @@ export async function withDecisions(
       )
   }
   // An approval is of the rules as they stood, so it lasts only if none has changed.
-  if (isSame(earlier, dataOf(text.replace(MARK, ''))))
+  if (accepted.length === check.questions.length && isSame(earlier, dataOf(text.replace(MARK, ''))))
     return { text: earlierText, notes: ['the approved check is the same as the new one, and stays as it is'] }
   return {
     text,

@@ -1,7 +1,10 @@
-import { defineConfig } from 'vitest/config'
+import { configDefaults, defineConfig } from 'vitest/config'
 import { BaseSequencer } from 'vitest/node'
 
 const SLOW = /\/test\/(apps|package|sources\/differential)\//
+
+/** Whole trials on real apps, which take minutes each. `npm run test:long` runs them. */
+const LONG = 'test/apps/{gitea,gitea-learn,django-trial}.test.ts'
 
 /** The slow files mostly wait, so the quick ones fill that time instead of coming before it. */
 class SlowFirst extends BaseSequencer {
@@ -14,8 +17,9 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    exclude: [...configDefaults.exclude, ...(process.env.READBACK_LONG ? [] : [LONG])],
     globalSetup: ['test/support/build.ts', 'test/support/servers.ts'],
-    maxWorkers: 3,
+    maxWorkers: 4,
     sequence: { sequencer: SlowFirst },
     testTimeout: 120_000,
     hookTimeout: 180_000,

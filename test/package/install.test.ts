@@ -100,7 +100,10 @@ async function followTutorial(cwd) {
 
 test.for([
   ['npm pack, as the tutorial says', followTutorial],
-  ['a git URL', (cwd) => succeed(cwd, 'npm', 'install', `git+file://${source}`)],
+  // npm installs every development dependency for this, which takes minutes.
+  ...(process.env.READBACK_LONG
+    ? [['a git URL', (cwd) => succeed(cwd, 'npm', 'install', `git+file://${source}`)]]
+    : []),
 ])('installed from %s, it runs, and imports with types', { timeout: SLOW }, async ([, install]) => {
   const { cwd, save } = await shopProject({}, { 'package.json': '{"private": true}', 'use.mts': USE })
   await install(cwd)

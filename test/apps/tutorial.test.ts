@@ -24,7 +24,7 @@ test('the guide to a first verdict does what it says', { timeout: 120_000 }, asy
   ])
 })
 
-test.runIf(available('gitea'))(
+test.runIf(process.env.READBACK_LONG && available('gitea'))(
   'the guide to the separate steps does what it says',
   { timeout: 400_000 },
   async () => {

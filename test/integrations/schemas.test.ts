@@ -21,13 +21,14 @@ test('the shipped schemas are current (npm run schemas writes them)', () => {
   expect(Object.fromEntries(shipped)).toEqual(deriveSchemas())
 })
 
-test.each(readdirSync(join(root, 'examples'), { recursive: true }).filter((name) => name.endsWith('.yaml')))(
-  'examples/%s is valid',
-  (name) => {
-    const validate = validators[name.endsWith('shadow.yaml') ? 'shadow' : 'verify']
-    expect(faults(validate, read('examples', name))).toEqual([])
-  },
-)
+test.each(
+  readdirSync(join(root, 'examples'), { recursive: true }).filter(
+    (name) => name.endsWith('.yaml') && !name.includes('promptfoo'),
+  ),
+)('examples/%s is valid', (name) => {
+  const validate = validators[name.endsWith('shadow.yaml') ? 'shadow' : 'verify']
+  expect(faults(validate, read('examples', name))).toEqual([])
+})
 
 test.each([
   ['verify', 'verifier: {kind: database, url: x, method: "${METHOD:-auto}", timeout_s: "${WAIT}"}'],

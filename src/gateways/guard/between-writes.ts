@@ -96,8 +96,13 @@ export class BetweenWrites {
       for (const author of this.#authorsOf(one))
         if (this.#accounts.has(author)) this.#suspects.add(one)
         else this.#colleagues.add(author)
+    const records = recordColumns(this.#contracts)
+    // Transactions that cannot be told apart may hold a guarded write's late rows, but no further record of it.
+    const telling = ({ changes, isMerged }: Transaction): Transaction['changes'] =>
+      isMerged ? changes.filter(({ table, before }) => !before && records.has(table)) : changes
     const isAgents = (one: Transaction): boolean =>
-      !this.#idle.others || (!one.isMerged && this.#authorsOf(one).some((author) => author === this.#actor))
+      !this.#idle.others ||
+      this.#authorsOf({ changes: telling(one) }).some((author) => author === this.#actor)
     const own = judgment.verdict === 'INDETERMINATE' ? (transactions?.unowned ?? []).filter(isAgents) : []
     if (own.length > 0) this.#onFinding(pastTheGuard(own))
     return own.length > 0

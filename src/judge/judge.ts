@@ -117,7 +117,7 @@ function unproved(result: EffectResult): EffectResult {
   }
 }
 
-function staleness({ contract: { taughtOn }, periods }: WriteContext): Reason | undefined {
+export function staleness({ contract: { taughtOn }, periods }: WriteContext): Reason | undefined {
   const tables = taughtOn && periods.findLast((period) => period.tables.length > 0)?.tables
   const drift = tables ? driftOf(taughtOn, tables) : []
   if (drift.length === 0) return undefined

@@ -45,7 +45,8 @@ export function guardTool<Args extends object, Rest extends unknown[], Output>(
     if (stop) return refuse('stopped', `the tool has been stopped: ${stop}`)
     if (wrong.length > 0) return refuse('differs-from-task', `${wrong.join(', ')} is not the task's value`)
     const params = { ...args, ...pinned }
-    const counted = Object.entries(toParams(params)).filter(
+    const judged = { contract, params: toParams(params) }
+    const counted = Object.entries(judged.params).filter(
       ([name]) => !contract.accounts.notStored.includes(name),
     )
     const digest = digestOf(Object.fromEntries(counted.map(([name, value]) => [name, spelled(value)])))
@@ -69,10 +70,7 @@ export function guardTool<Args extends object, Rest extends unknown[], Output>(
     if (typeof result === 'string') return result
     if (result.writeSkipped) return refuse('database-down', result.reasons[0]!)
     results.push(result)
-    const [judged, seen] = [
-      { contract, params: toParams(params) },
-      { judgment: result, observation: kept.observation },
-    ]
+    const seen = { judgment: result, observation: kept.observation }
     const { sets, unsets } = marksOf(judged, seen)
     for (const earlier of made.values())
       if (earlier.marks.some((mark) => unsets.includes(mark)))

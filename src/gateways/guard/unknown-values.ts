@@ -1,11 +1,10 @@
-import { driftOf } from '../../contract/drift.js'
-import { judgeInContext } from '../../judge/judge.js'
+import { judgeInContext, staleness } from '../../judge/judge.js'
 import { unknownValues } from '../../judge/sent/second-ledger.js'
 import { Tables } from '../../judge/tables.js'
 import { WriteContext } from '../../judge/write-context.js'
 import type { Write } from '../../judge/write.js'
 import { emptyPeriod } from '../../model/observation.js'
-import { because, type Reason } from '../../model/reason.js'
+import type { Reason } from '../../model/reason.js'
 import type { PinnedSnapshot } from '../../monitor/feed.js'
 import { judgeWithReads } from '../../monitor/judge-with-reads.js'
 
@@ -17,11 +16,12 @@ export async function unknownBeforeSending(write: Write, baseline: PinnedSnapsho
     reads: {},
     surfaces: [{}],
   }
-  const drift = write.contract.taughtOn ? driftOf(write.contract.taughtOn, baseline.tables) : []
-  if (drift.length > 0) return [because('check-stale', `the check is stale: ${drift.join(', ')}`)]
+  const context = WriteContext.forAll([write], still, new Tables(still))[0]!
+  const stale = staleness(context)
+  if (stale) return [stale]
   // Only a pin can depend on the database, and only then are the judge's reads worth their time.
   if (Object.values(write.contract.accounts.pinned).every(({ is }) => is === 'literal'))
-    return unknownValues(WriteContext.forAll([write], still, new Tables(still))[0]!)
+    return unknownValues(context)
   const result = judgeInContext([write], (await judgeWithReads([write], still, baseline)).observation)
   return 'contexts' in result ? unknownValues(result.contexts[0]!) : []
 }

@@ -74,7 +74,7 @@ export async function writeAlone({ app, name }, proxy, user, count, numbers) {
   return checks
 }
 
-/** Returns the tables of the excuses that were approved. */
+/** Returns the tables of the excuses that were approved, and the columns whose readings were settled. */
 export async function learn(trial, folder, numbers, isAnswered = false) {
   for (const [user, count] of Object.entries(LEARNERS)) {
     await whileListening(folder, ['learn', 'collect', ...proxyFlags(trial, user)], (proxy) =>
@@ -83,14 +83,16 @@ export async function learn(trial, folder, numbers, isAnswered = false) {
   }
   const flags = ['--episodes', 'learn/episodes.jsonl', '--config', SHADOW, ...trial.description.learnFlags]
   const { stdout } = await readback(folder, ['learn', 'propose', ...flags, '--json'])
-  const excuses = Object.values(JSON.parse(stdout).kinds).flatMap((kind) => kind.excuses)
+  const kinds = Object.values(JSON.parse(stdout).kinds)
+  const excuses = kinds.flatMap((kind) => kind.excuses)
+  const readings = kinds.flatMap((kind) => kind.readings ?? [])
   // To name a column that may take any value is an answer, which only a draft gets.
   const free = excuses.flatMap(({ table, free_columns = [] }) =>
     free_columns.flatMap((column) => ['--any-value', `${table}.${column}`]),
   )
-  if (excuses.length === 0 || (free.length > 0 && !isAnswered)) return []
+  if (excuses.length + readings.length === 0 || (free.length > 0 && !isAnswered)) return []
   await readback(folder, ['learn', 'approve', 'learn/proposal.yaml', '--by', 'trial', ...free])
-  return excuses.map(({ table }) => table)
+  return [...excuses.map(({ table }) => table), ...readings.map(({ rule, column }) => `${rule}.${column}`)]
 }
 
 export function* countFrom(first) {

@@ -51,8 +51,8 @@ export async function run({
   const lines = [
     ...restored.map((file) => `${file}: first put back, as an earlier approval had stopped halfway`),
     ...contracts.map(
-      ({ file, excuses, others = [], changed }) =>
-        `${file}: ${changed ? 'now holds' : 'unchanged, holds'} ${[...excuses, ...others].join(', ') || 'no excuse'}`,
+      ({ file, excuses, others = [], readings = [], changed }) =>
+        `${file}: ${changed ? 'now holds' : 'unchanged, holds'} ${[...excuses, ...readings, ...others].join(', ') || 'no excuse'}`,
     ),
     ...(unaccepted
       ? [`Left out for their warning: ${unaccepted.join(', ')}. --accept ID approves one.`]

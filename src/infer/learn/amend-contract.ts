@@ -1,16 +1,20 @@
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import type { Contract } from '../../contract/contract.js'
+import { rulesOf } from '../../contract/inputs.js'
 import { parseContract } from '../../contract/parse-contract.js'
 import { readYaml } from '../../contract/yaml-document.js'
 import { readBytes, readText } from '../../files/read-text.js'
+import { digestOf } from '../../model/digest.js'
 import { InputError } from '../../model/errors.js'
 import { sortedJson } from '../../model/json.js'
 import { withoutVariables } from '../scaffold/scaffold-yaml.js'
 import { type ApprovedOthers, mergeOthers } from './merge-others.js'
 import { neverApplies } from './named-columns.js'
 import type { ListedExcuse, ListedKind } from './read-proposal.js'
+import { keeping } from './readings.js'
 import type { Replacement } from './replace-together.js'
 import { spliceLearned } from './splice-learned.js'
+import { spliceReadings } from './splice-readings.js'
 import { freeColumns } from './warnings.js'
 import { identityOf, includes, spelled, written } from './written-excuse.js'
 
@@ -19,6 +23,8 @@ export interface Amendment {
   readonly ids: readonly string[]
   /** The ids of the approved rules for other writers, if it can hold them. */
   readonly others: readonly string[]
+  /** The ids of the approved readings. */
+  readonly readings: readonly string[]
   /** Those that are new, and whose columns this contract names itself. */
   readonly idle: readonly string[]
   /** The columns that its new excuses let take any value, as `TABLE.COLUMN`. */
@@ -67,8 +73,9 @@ export async function amendContract(
   const approved = contract.database ? decision.others : { authors: [], background: [] }
   const others = mergeOthers(contract.others, approved)
   const otherIds = [...approved.authors, ...approved.background].map(({ id }) => id)
-  const amendment = { file, ids, others: otherIds, idle, free }
-  if (isSame && !others) return amendment
+  const readings = kinds.flatMap((kind) => kind.readings).filter(({ id }) => !decision.reject.includes(id))
+  const amendment = { file, ids, others: otherIds, readings: readings.map(({ id }) => id), idle, free }
+  if (isSame && !others && readings.length === 0) return amendment
 
   const signed = (keys: object): object =>
     withoutVariables({
@@ -77,16 +84,29 @@ export async function amendContract(
       approved_by: decision.by,
       approved_at: decision.at,
     })
-  let amended = isSame ? text : spliceLearned(text, signed({ excuses: kept.map(spelled) }))
+  const settled = withReadingsSettled(text, contract, readings)
+  let amended = isSame ? settled : spliceLearned(settled, signed({ excuses: kept.map(spelled) }))
   if (others) amended = spliceLearned(amended, signed(others), 'others')
   requireOnlyLearnedChanged(
     file,
-    text,
+    settled,
     amended,
     isSame ? held.map(identityOf) : identities,
     others && approved,
   )
   return { ...amendment, replacement: { file, before, after: encodedLike(before, amended) } }
+}
+
+/** The text with the readings that held in place of their `agree`. It must load as just that. */
+function withReadingsSettled(text: string, contract: Contract, readings: ListedKind['readings']): string {
+  const { file } = contract
+  const settled = readings.reduce((so, one) => spliceReadings(so, contract, one), text)
+  const columnsOf = (one: Contract): string =>
+    digestOf(rulesOf(one).map((rule) => ('columns' in rule ? rule.columns : {})))
+  const loaded = settled === text ? contract : parseContract(settled, { file, env: process.env })
+  if (columnsOf(loaded) === columnsOf(keeping(contract, readings))) return settled
+  const hint = `Leave them out with ${readings.map(({ id }) => `--reject ${id}`).join(' ')}, and edit "agree" by hand. No contract was changed.`
+  throw new InputError('contract-unfit', 'the readings cannot be settled in its text', hint, { file })
 }
 
 /** A proposal of release 0.1 does not list them. */

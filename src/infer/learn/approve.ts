@@ -37,6 +37,8 @@ export interface Approval {
     readonly excuses: readonly string[]
     /** The ids of the proposal's rules for other writers that it now holds, if any. */
     readonly others?: readonly string[]
+    /** The ids of the readings that were settled in it, if any. */
+    readonly readings?: readonly string[]
     readonly changed: boolean
   }[]
   /** The background rules that were left out for their warning, if any. */
@@ -52,7 +54,8 @@ export async function approveProposal(file: string, options: ApproveOptions): Pr
   if (by === '') throw new InputError('usage', '--by is empty', 'Give the name of the person who approves.')
   const { kinds, others, proposal_sha256: digest } = await readProposal(file)
   const proposed = Object.values(kinds).flatMap(({ excuses }) => excuses)
-  const ids = [...proposed, ...others.authors, ...others.background].map(({ id }) => id)
+  const readings = Object.values(kinds).flatMap((kind) => kind.readings)
+  const ids = [...proposed, ...readings, ...others.authors, ...others.background].map(({ id }) => id)
   if (ids.length === 0) {
     const hint = 'The .md beside it says why, and which flags would help.'
     throw new InputError('nothing-to-approve', 'the proposal holds no excuse', hint, { file })
@@ -74,13 +77,13 @@ export async function approveProposal(file: string, options: ApproveOptions): Pr
   const hasOthers = approved.authors.length + approved.background.length > 0
   const isChosen = (name: string): boolean => only.length === 0 || only.includes(name)
   const chosen = Object.entries(kinds)
-    .filter(([name, { excuses }]) => (excuses.length > 0 || hasOthers) && isChosen(name))
+    .filter(([name, kind]) => (kind.excuses.length + kind.readings.length > 0 || hasOthers) && isChosen(name))
     .flatMap(([name, kind]) => {
       const listed = routes ?? kind.contracts.map((one) => ({ kind: name, file: locate(one.file, file) }))
       const files = (given.some((one) => one.kind === name) ? given : listed).filter(
         (one) => one.kind === name,
       )
-      if (files.length > 0 || kind.excuses.length === 0)
+      if (files.length > 0 || kind.excuses.length + kind.readings.length === 0)
         return files.map((one) => ({ kind, file: realPath(one.file) }))
       const hint = `Give a --config with that route, or --contract ${name}=PATH.`
       throw new InputError('no-contract', `no contract is known for the kind "${name}"`, hint)
@@ -102,6 +105,7 @@ export async function approveProposal(file: string, options: ApproveOptions): Pr
       file: relative('.', one.file),
       excuses: one.ids,
       ...(one.others.length > 0 && { others: one.others }),
+      ...(one.readings.length > 0 && { readings: one.readings }),
       changed: one.replacement !== undefined,
     })),
     ...(unaccepted.length > 0 && { unaccepted }),

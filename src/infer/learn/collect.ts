@@ -13,6 +13,7 @@ import { authorColumns } from './author-columns.js'
 import { IDLE_VERSION } from './episode.js'
 import { appendEpisodes } from './episode-file.js'
 import { judgeOwnMoves } from './own-moves.js'
+import { readingsThatHeld } from './readings.js'
 import { signaturesOf, sketchesOf } from './sketch.js'
 
 export function episodesFile(out: string): string {
@@ -38,7 +39,9 @@ export function episodeLearner(
       return appended
     },
     async checked(checked, write, conclusion) {
+      const readings = write ? await readingsThatHeld(write, conclusion) : []
       const more = write && {
+        ...(readings.length > 0 && { readings }),
         ...othersKeys(write, conclusion, authors),
         ...(await ownKeys(write, conclusion)),
       }

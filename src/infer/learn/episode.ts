@@ -24,6 +24,14 @@ const rowMove = z.object({
 
 const move = z.union([z.object({ truncated: z.literal(true) }), rowMove, z.object({ row: z.literal(false) })])
 
+/** Of the `of` readings under a column's `agree`, the places of those that held, counted from 1. */
+const readings = z.object({
+  rule: z.string(),
+  column: z.string(),
+  of: z.number().int(),
+  held: z.array(z.number().int()),
+})
+
 /** The keys of a line of `episodes.jsonl` that learning reads. Others pass unread. */
 export const episodeSchema = z.object({
   schema_version: z.literal(EPISODE_VERSION),
@@ -45,6 +53,7 @@ export const episodeSchema = z.object({
   actor_sha256: z.string().optional(),
   /** It was undecided, and `delta`, `frame` and `moves` are those of its own transactions. */
   own_moves: z.boolean().optional(),
+  readings: z.array(readings).optional(),
   own_authors: z.array(signatureSchema).optional(),
   unowned: z.array(sketchSchema).optional(),
 })
@@ -56,6 +65,7 @@ export const idleSchema = z.object({
 })
 
 export type Episode = z.infer<typeof episodeSchema>
+export type Readings = z.infer<typeof readings>
 export type EpisodeMove = z.infer<typeof rowMove>
 
 export function rowMoves({ moves }: Episode): EpisodeMove[] {
@@ -69,6 +79,7 @@ export function whyIgnored(episode: Episode): string | undefined {
   if (episode.contract === null && verdict === 'UNCERTAIN') return 'no route fitted'
   if (mode !== 'sql' || !episode.has_database) return 'no database was checked'
   if (outcome === 'verified') return 'confirmed'
+  if (episode.readings) return 'uncertain, as its readings parted'
   if (verdict === 'UNCERTAIN' && !episode.own_moves)
     return episode.overlapped ? 'uncertain, with other writes open' : 'uncertain'
   if (delta !== 'held') return 'the effects did not hold'

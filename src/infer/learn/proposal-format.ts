@@ -45,6 +45,17 @@ export interface Stop extends Frequency {
   readonly why: string
 }
 
+/** The readings of a column to keep: their places under its `agree`, counted from 1. */
+export interface ProposedReadings {
+  readonly id: string
+  readonly rule: string
+  readonly column: string
+  readonly of: number
+  readonly held: number[]
+  /** The writes in which the readings parted. These held in each. */
+  readonly seen: number
+}
+
 export interface KindProposal {
   /** Paths start at the proposal's folder. */
   readonly contracts: readonly { readonly file: string; readonly rules_sha256?: string }[]
@@ -53,6 +64,7 @@ export interface KindProposal {
   readonly ignored: number
   readonly ignored_by_reason: Readonly<Record<string, number>>
   readonly excuses: readonly ProposedExcuse[]
+  readonly readings?: readonly ProposedReadings[]
   readonly below_threshold: readonly BelowThreshold[]
   readonly stays_a_stop: readonly Stop[]
 }

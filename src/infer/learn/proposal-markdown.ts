@@ -7,6 +7,7 @@ import {
   type KindProposal,
   type Proposal,
   type ProposedExcuse,
+  type ProposedReadings,
   type WrittenExcuse,
 } from './proposal-format.js'
 import { counted } from '../../render/terminal.js'
@@ -15,7 +16,7 @@ import { counted } from '../../render/terminal.js'
 export function proposalMarkdown(proposal: Proposal, file: string): string {
   const { settings, kinds, suggestions, warnings, episodes, ignored, users } = proposal
   const others = othersItems(proposal.others, code)
-  const ids = [...excuseIds(proposal), ...others.map(({ id }) => id)]
+  const ids = [...excuseIds(proposal), ...readingIds(proposal), ...others.map(({ id }) => id)]
   const blocks = [
     `# ${ids.length === 0 ? 'No excuse' : whatIsProposed(proposal)} proposed`,
     `From ${counted(episodes, 'check')}, ${episodes - ignored} of them learnable. An excuse must be seen in ${settings.k} of every ${settings.n} learnable checks. Approve one only if the app makes that move by itself: it will no longer stop a write.`,
@@ -46,6 +47,10 @@ function kindBlocks(name: string, kind: KindProposal, n: number): string[] {
     `## ${code(name)}${files && ` in ${files}`}`,
     `${counted(kind.learnable_episodes, 'learnable check')}; ${need}.${reasons.length > 0 ? ` Not learned from: ${reasons.join('; ')}.` : ''}`,
     list(kind.excuses.map(excuseItem)),
+    ...titled(
+      'Readings to keep. Approve them only if those writes were right, since a write that follows another reading is then REFUTED:',
+      (kind.readings ?? []).map((one) => `**${one.id}**: ${whichReadings(one, code)}.`),
+    ),
     ...titled(
       'Stays a stop:',
       kind.stays_a_stop.map(({ table, change, columns, why, seen, of }) => {
@@ -87,7 +92,12 @@ function othersItem({ id, says, notes, warnings }: OthersItem): string {
 export function whatIsProposed(proposal: Proposal): string {
   const others = othersItems(proposal.others, String).length
   const excuses = counted(excuseIds(proposal).length, 'excuse')
-  return others > 0 ? `${excuses} and ${counted(others, 'rule')} for other writers` : excuses
+  const readings = readingIds(proposal).length
+  return [
+    excuses,
+    ...(readings > 0 ? [`${counted(readings, 'choice')} of readings`] : []),
+    ...(others > 0 ? [`${counted(others, 'rule')} for other writers`] : []),
+  ].join(' and ')
 }
 
 type Quote = (name: string) => string
@@ -136,6 +146,14 @@ export function whoseRows(excuse: WrittenExcuse, quote: Quote): string {
   if (excuse.relation === 'target') return `rows that the write itself declares, ${limit}`
   const columns = actorColumnsOf(excuse).map(quote)
   return `rows whose ${columns.join(' and ')} ${columns.length > 1 ? 'hold' : 'holds'} the actor's id, ${limit}`
+}
+
+export function whichReadings({ rule, column, of, held, seen }: ProposedReadings, quote: Quote): string {
+  return `of the ${of} readings under "agree" for ${quote(`${rule}.${column}`)}, keep number ${held.join(' and ')}, which held in all ${counted(seen, 'write')} that told them apart`
+}
+
+export function readingIds({ kinds }: Proposal): string[] {
+  return Object.values(kinds).flatMap(({ readings = [] }) => readings.map(({ id }) => id))
 }
 
 export function excuseIds({ kinds }: Proposal): string[] {

@@ -4,9 +4,11 @@ import {
   approveCommand,
   excuseIds,
   freeNote,
+  readingIds,
   shellWords,
   whatIsProposed,
   whatMayMove,
+  whichReadings,
   whoseRows,
 } from './proposal-markdown.js'
 import { type Colours, counted, printable, section } from '../../render/terminal.js'
@@ -20,6 +22,7 @@ export function proposalText(proposal: Proposal, file: string, markdownFile: str
         ...excuse.warnings.map((warning) => `  warning: ${warning}`),
         ...freeNote(excuse, String).map((note) => `  ${note}`),
       ]),
+      ...(kind.readings ?? []).map((one) => `${one.id}: ${whichReadings(one, String)}`),
       ...kind.stays_a_stop.map(
         ({ table, change, columns, why }) =>
           `stays a stop: ${table} ${change} (${columns.join(', ')}): ${why}`,
@@ -40,7 +43,7 @@ export function proposalText(proposal: Proposal, file: string, markdownFile: str
     ...warnings.map((warning) => `  warning: ${warning}`),
     ...notes.map((note) => `  ${note}`),
   ])
-  const count = excuseIds(proposal).length + others.length
+  const count = excuseIds(proposal).length + readingIds(proposal).length + others.length
   return [
     printable(`Proposed ${whatIsProposed(proposal)} from ${counted(proposal.episodes, 'check')} in ${file}.`),
     ...kinds,

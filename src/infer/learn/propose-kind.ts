@@ -6,6 +6,7 @@ import { groupsOf } from './groups.js'
 import type { KindContract } from './kind-contracts.js'
 import { NAMED, namedColumnWarnings, neverApplies } from './named-columns.js'
 import type { FoundOthers } from './propose-others.js'
+import { type Settled, settledReadings } from './readings.js'
 import type { AppKnowledge } from './sightings.js'
 import { freeColumns, warningsOn } from './warnings.js'
 import { identityOf, includes, written } from './written-excuse.js'
@@ -17,6 +18,8 @@ export interface Kind {
   readonly learnable: readonly Episode[]
   /** One reason for each episode that teaches nothing. */
   readonly ignored: readonly string[]
+  /** The episodes in which the readings of a column parted. */
+  readonly parted: readonly Episode[]
 }
 
 export interface Context {
@@ -29,6 +32,8 @@ export interface Context {
   readonly folder: string
   /** The ids handed out so far. An excuse that several kinds share has one. */
   readonly ids: Map<string, string>
+  /** The readings proposed so far, which are numbered across the kinds. */
+  readonly settled: Settled[]
   readonly lifts: FoundOthers['lifts']
 }
 
@@ -43,6 +48,7 @@ export function kindOf(name: string, episodes: readonly Episode[], contracts: re
     contracts,
     learnable: episodes.filter((_, at) => reasons[at] === undefined),
     ignored: reasons.filter((reason) => reason !== undefined),
+    parted: episodes.filter((episode) => episode.readings && !whyStale(episode)),
   }
 }
 
@@ -72,6 +78,12 @@ export function proposeKind(kind: Kind, context: Context): KindProposal {
       warnings: [...excuse.warnings, ...namedColumnWarnings(contracts, excuse)],
     }),
   )
+  // The places of readings mean something in one contract only.
+  const isOneCheck = new Set(kind.contracts.map(({ rules }) => rules)).size === 1
+  const readings = settledReadings(isOneCheck ? kind.parted : [], context.threshold.k).map((one) => ({
+    id: `R${context.settled.push(one)}`,
+    ...one,
+  }))
   return {
     contracts: kind.contracts.map(({ file, rules }) => ({
       file: relative(context.folder, file),
@@ -84,6 +96,7 @@ export function proposeKind(kind: Kind, context: Context): KindProposal {
       groupsOf(kind.ignored, String).map((group) => [group[0], group.length]),
     ),
     excuses: listed,
+    ...(readings.length > 0 && { readings }),
     below_threshold: below.filter(
       (rare) =>
         !listed.some(

@@ -13,7 +13,7 @@ import { type EpisodeLog, readEpisodes } from './episode-file.js'
 import { findClockExcuses, findExcuses } from './find-excuses.js'
 import { groupsOf, sortedSet } from './groups.js'
 import { contractsOf, type Routes, readTables } from './kind-contracts.js'
-import { type Kind, kindOf, proposeKind } from './propose-kind.js'
+import { type Context, type Kind, kindOf, proposeKind } from './propose-kind.js'
 import { proposeOthers } from './propose-others.js'
 import { type AppKnowledge, sentColumnsOf } from './sightings.js'
 import { suggestFlags } from './suggest-flags.js'
@@ -83,7 +83,16 @@ export async function proposeExcuses(options: ProposeOptions): Promise<Proposed>
   const known = [...contracts, ...(routes ?? [])].flatMap(({ contract }) => contract ?? [])
   const { others, warnings, lifts } = proposeOthers(log, known, app, { k, n })
   const clocks = findClockExcuses(learnable, app, known)
-  const context = { app, threshold: { k, n }, pooled, clocks, folder, ids: new Map<string, string>(), lifts }
+  const context: Context = {
+    app,
+    threshold: { k, n },
+    pooled,
+    clocks,
+    folder,
+    ids: new Map(),
+    settled: [],
+    lifts,
+  }
   // Other writers and the actor's clocks disturb the kinds of write that were not seen, too.
   const unseen = sortedSet(
     ((others || clocks.length > 0) && routes ? routes : []).map(({ name }) => name),

@@ -29,6 +29,17 @@ const excuse = z.object({
 const kind = z.object({
   contracts: z.array(z.object({ file: z.string(), rules_sha256: z.string().optional() })).default([]),
   excuses: z.array(excuse),
+  readings: z
+    .array(
+      z.object({
+        id: z.string(),
+        rule: z.string(),
+        column: z.string(),
+        of: numeric(z.number()),
+        held: z.array(numeric(z.number())),
+      }),
+    )
+    .default([]),
 })
 
 const others = z.object({

@@ -48,12 +48,12 @@ function setKey(text: string, map: YAMLMap, key: string, value: object): string 
   return text.slice(0, lineEnd) + newline + indent + block + text.slice(lineEnd)
 }
 
-function startOf(node: unknown): number {
+export function startOf(node: unknown): number {
   return (isNode(node) && node.range?.[0]) || 0
 }
 
 /** The end of the last value. A block's own range runs on over the comments that follow it. */
-function endOf(text: string, node: unknown): number {
+export function endOf(text: string, node: unknown): number {
   if (isPair(node)) return endOf(text, node.value ?? node.key)
   if (isCollection(node) && !node.flow) return endOf(text, node.items.at(-1))
   const end = (isNode(node) && node.range?.[1]) || 0

@@ -38,8 +38,12 @@ export async function runKind(trial, recordings) {
 /** The scaffold's config names one actor, so each user gets a run of `shadow`. */
 async function shadow(trial, folder, numbers, run) {
   const { app, description, name, kind, pool } = trial
-  let beforeAnswer
-  const relay = await startRelay(app.url, async () => void (await beforeAnswer?.()))
+  let beforeAnswer, beforeSending
+  const relay = await startRelay(
+    app.url,
+    async () => void (await beforeAnswer?.()),
+    async () => void (await beforeSending?.()),
+  )
   const asUser = (user, work) =>
     whileListening(
       folder,
@@ -56,7 +60,9 @@ async function shadow(trial, folder, numbers, run) {
     const apply = await prepareFault(app.dbUrl, fault, { app, kind, i: n, last: pool, actor, other })
     /** @type {Promise<unknown[]>} */
     let applied
-    const before = trial.undoes && (await everyRow(app.dbUrl))
+    // A script may load a page first, and what that moves is no part of the write.
+    let before
+    beforeSending = async () => (before ??= trial.undoes && (await everyRow(app.dbUrl)))
     beforeAnswer = () => (applied ??= apply()).catch(() => {})
     await app.write(name, n, { through: proxy.url, user: 'alice' })
     const repairs = await applied

@@ -7,14 +7,15 @@ import { portOf } from '../port.js'
 
 /**
  * `beforeAnswer({ method, path, body })` is awaited for each write. It may return another status to answer with.
- * `rewrite` may give the app another body of the same length.
+ * `beforeSending(body)` is awaited before the app sees a write, and may give it another body of the same length.
  */
-export async function startRelay(upstream, beforeAnswer, rewrite = (body) => body) {
+export async function startRelay(upstream, beforeAnswer, beforeSending = (body) => body) {
   async function pass(incoming, outgoing) {
     const { method, url: path, rawHeaders: headers } = incoming
     const body = await buffer(incoming)
+    const sent = method === 'GET' ? body : ((await beforeSending(body)) ?? body)
     const [reply] = await once(
-      request(upstream, { method, path, headers, agent: false }).end(rewrite(body)),
+      request(upstream, { method, path, headers, agent: false }).end(sent),
       'response',
     )
     const answer = await buffer(reply)

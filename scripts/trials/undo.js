@@ -1,33 +1,11 @@
 // `npm run trial -- --undo`: takes each refuted write back with the SQL of `readback undo`, through the database's own client.
-import { spawnSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { readEvidence } from '../../dist/evidence/read-evidence.js'
 import { readback } from './cli.js'
 import { everyRow, repair, withSql } from './sql.js'
+import { runScript } from './run-script.js'
 import { bullets, tally } from './markdown.js'
-
-function runScript(url, input) {
-  const { hostname, port, username, password, pathname } = new URL(url)
-  const [program, ...args] = url.startsWith('sqlite:')
-    ? ['sqlite3', '-cmd', '.timeout 20000', pathname]
-    : url.startsWith('postgres')
-      ? ['psql', '-X', url]
-      : [
-          'mariadb',
-          '--no-defaults',
-          '-h',
-          hostname,
-          '-P',
-          port,
-          '-u',
-          username,
-          `--password=${password}`,
-          pathname.slice(1),
-        ]
-  const { error } = spawnSync(program, args, { input })
-  if (error) throw error
-}
 
 function differingTables(a, b) {
   const counts = new Map()

@@ -8,6 +8,11 @@ export interface Clock {
 export const systemClock: Clock = {
   now: () => performance.now(),
   after(ms, call) {
+    // The shortest timer takes a millisecond.
+    if (ms <= 0) {
+      const immediate = setImmediate(call)
+      return () => clearImmediate(immediate)
+    }
     const timer = setTimeout(call, Math.ceil(ms))
     return () => clearTimeout(timer)
   },

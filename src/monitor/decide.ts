@@ -22,6 +22,8 @@ export interface FeedPoll {
   readonly last: number
   readonly snapshot: PinnedSnapshot
   readonly capabilities: Capabilities
+  /** It did not wait for open transactions, so it counts only for a write whose rows are all there. */
+  readonly isHasty: boolean
   /** Set if it got no snapshot. */
   readonly error: unknown
 }
@@ -40,6 +42,10 @@ export async function decide(
 ): Promise<void> {
   const assessments = await assess(timeline, due, poll)
   const jobs = await pendingJobs(due, poll)
+  for (const write of due) {
+    write.wasPolled = true
+    if (poll.isHasty && assessments.get(write)?.judgment.verdict !== 'CONFIRMED') assessments.delete(write)
+  }
   // A write may have been retried or closed since the poll began.
   const current = due.filter((write) => write.dueAt <= poll.startedAt && assessments.has(write))
   const over = current.filter(
@@ -95,7 +101,7 @@ function isOver(
   timeline: Timeline,
   write: PendingWrite,
   assessment: Assessment,
-  { startedAt, endedAt, last, error }: FeedPoll,
+  { startedAt, endedAt, last, isHasty, error }: FeedPoll,
   jobs: ReadonlyMap<Contract, readonly PendingJobs[]>,
 ): boolean {
   const { judgment, neighbours, ownMoves } = assessment
@@ -108,6 +114,7 @@ function isOver(
     judgment,
     startedAt,
     endedAt,
+    isHasty,
     failed: error !== undefined,
     movedTables: [...new Set(periods.flatMap((period) => movedTables(contract, period)))],
     movedSurfaces: write.movedSurfaces.splice(0).filter(() => isAlone),

@@ -1,4 +1,3 @@
-import { isQuiet } from '../judge/left-out.js'
 import type { Write } from '../judge/write.js'
 import { UnreadableError } from '../model/errors.js'
 import type { Period } from '../model/observation.js'
@@ -19,7 +18,7 @@ export interface MonitorOptions {
   readonly maxGroupS?: number
   /** It serves a gateway for long: it keeps its snapshot young while idle, and reconnects after an outage. */
   readonly isResident?: boolean
-  /** A client waits for each verdict, so polls are not put off to serve several writes at once. */
+  /** A client waits for each verdict, so a write's first poll is hasty, and none is put off to serve several writes. */
   readonly isUrgent?: boolean
   readonly onFailure?: (error: unknown) => void
   /** Is given each period in which no write was open. */
@@ -145,25 +144,10 @@ export class Monitor implements WriteHost {
     return probe.baseline!
   }
 
-  /**
-   * Judges periods that are over, and in no write's window, as the window of `write`. Undefined if nothing moved in them.
-   * A row of the tables in `kept` has moved even if a later transaction put it back.
-   */
-  judgePast(
-    write: Write,
-    first: number,
-    last: number,
-    kept: readonly string[],
-  ): Promise<Conclusion> | undefined {
-    const periods = this.#timeline.periods(first, last)
-    const isKept = periods.length === last + 1 - first
-    if (!isKept) return Promise.resolve({ judgment: undecided(write.contract, FORGOTTEN), overlapped: false })
-    const isStill = (period: Period): boolean => {
-      const steps = period.transactions?.flatMap(({ changes }) => changes) ?? []
-      const changes = [...period.changes, ...steps.filter(({ table }) => kept.includes(table))]
-      return isQuiet(write.contract, { ...period, changes }) && period.gaps.length === 0
-    }
-    if (periods.every(isStill)) return undefined
+  /** Judges periods that are over, and in no write's window, as the window of `write`. */
+  judgePast(write: Write, first: number, last: number): Promise<Conclusion> {
+    if (this.periods(first, last).length < last + 1 - first)
+      return Promise.resolve({ judgment: undecided(write.contract, FORGOTTEN), overlapped: false })
     const pending = new PendingWrite(this)
     const { final } = pending
     this.#open.add(pending)
@@ -263,6 +247,7 @@ export class Monitor implements WriteHost {
     const startedAt = this.clock.now()
     const isWanted = this.#held.running.size > 0 || this.#nextPollAt() <= startedAt
     let due = this.#judging ? [] : this.openWrites.filter((write) => write.dueAt <= startedAt)
+    const isHasty = this.#options.isUrgent === true && due.every((write) => write.mayBeHurried)
     let period: Period | undefined
     let error: unknown
     this.#isBehind = false
@@ -270,10 +255,12 @@ export class Monitor implements WriteHost {
       // Surfaces come first, so that the database's snapshot covers whatever they show.
       await readSurfacesAfter(due.length > 0 ? this.openWrites : [])
       // Open transactions come before the snapshot, or one could commit unseen between the two.
-      if (due.length > 0) await this.#askWriters('after')
-      const wasAnyDue = due.length > 0
-      due = due.filter((write) => !write.awaitsWriters(this.#writers, startedAt))
-      const isAllPutOff = wasAnyDue && due.length === 0
+      const asksWriters = due.length > 0 && !isHasty
+      if (asksWriters) {
+        await this.#askWriters('after')
+        due = due.filter((write) => !write.awaitsWriters(this.#writers, startedAt))
+      }
+      const isAllPutOff = asksWriters && due.length === 0
       if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next()
     } catch (thrown) {
       error = thrown
@@ -293,6 +280,7 @@ export class Monitor implements WriteHost {
         last: this.#timeline.end - 1,
         snapshot,
         capabilities,
+        isHasty,
         error,
       })
     this.#plan()

@@ -69,6 +69,7 @@ export class PendingWrite {
   lastPeriod = Infinity
   /** The last period that one of its own polls has seen. */
   polledPeriod = -1
+  wasPolled = false
   answeredAt = Infinity
   closedAt = Infinity
   /** The transactions that were open before it was sent, and so are not its own. */
@@ -117,6 +118,11 @@ export class PendingWrite {
   /** No poll of its own is left, though it may still await its neighbours. */
   get isOver(): boolean {
     return this.lastPeriod < Infinity
+  }
+
+  /** Its first poll need not wait for open transactions, if another is sure to follow and will. */
+  get mayBeHurried(): boolean {
+    return !this.wasPolled && !this.awaited && this.waiting?.pollsAgain === true
   }
 
   /** When it next wants a poll. */

@@ -15,6 +15,8 @@ export interface Poll {
   readonly judgment: Judgment
   readonly startedAt: number
   readonly endedAt: number
+  /** It did not wait for open transactions. */
+  readonly isHasty?: boolean
   /** The database could not be read this time. */
   readonly failed: boolean
   /** The tables in which rows that may be this write's have moved since its previous poll. */
@@ -48,10 +50,13 @@ export class Waiting {
   isPastEffects = false
   /** Once the waiting is over, why the write cannot be decided even so. */
   doubt: Reason | undefined
+  /** Whatever the first poll shows of a correct write, a later one decides, and nothing rests on the first alone. */
+  readonly pollsAgain: boolean
   readonly #schedule: Schedule
   #previous: TimedPoll | undefined
 
   constructor(contract: Contract, answeredAt: number, quietS?: number) {
+    this.pollsAgain = quietS === undefined && !contract.database?.queues?.length
     this.#schedule = this.#plan(contract, answeredAt, quietS)
     this.#advance(this.#schedule.next())
   }
@@ -102,7 +107,8 @@ export class Waiting {
     const settleMs = 1000 * settling(contract, 'settleS')
     // The last quiet interval ends when the recheck is due, and does not start then.
     if (recheckAt - settleMs > poll.endedAt) poll = yield recheckAt - settleMs
-    let attempts = settling(contract, 'settleAttempts')
+    // The rows of a transaction that a hasty poll did not wait for are not late.
+    let attempts = settling(contract, 'settleAttempts') + (first.isHasty ? 1 : 0)
     while (!(poll.quiet && poll.startedAt >= Math.max(recheckAt, poll.quietSince + settleMs))) {
       const { quietSince }: TimedPoll = poll
       poll = yield Math.max(recheckAt, quietSince + settleMs)

@@ -49,3 +49,15 @@ test('a failure that moved nothing leaves the tool open to another call, and dam
     2,
   ])
 })
+
+test('a call that differs only in a value that is not stored does not get the first result', async () => {
+  const db = await database('sqlite', schema('sqlite'))
+  const contract = parseContract(contracts(db.url)['open.yaml'], { file: 'open.yaml', env: {} })
+  const open = guardTool(contract, { actor: '7', pinned: { source: 'web' } }, async ({ title }) => {
+    await db.exec("INSERT INTO tickets (title, state, clerk) VALUES (?, 'open', 7)", [title])
+    return 'opened'
+  })
+  const answers = []
+  for (const nonce of ['one', 'two', 'one']) answers.push(await open({ title: 'A', nonce }))
+  expect(answers).toEqual(['opened', expect.stringMatching(/did not send.*not stored/), 'opened'])
+})

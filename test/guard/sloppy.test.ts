@@ -144,6 +144,38 @@ test('a repeat with another password is not called CONFIRMED', async () => {
   expect(app.received).toHaveLength(1)
 })
 
+test('after a restart, a repeat is called CONFIRMED only if the first write held no password', async () => {
+  const first = await guarded([OPEN_A, OPEN_B])
+  expect([await first.open('A', { password: 'first-secret' }), await first.open('B')]).toMatchObject([
+    LANDED,
+    LANDED,
+  ])
+  await first.guard.finish()
+  const { open, app } = await guardOf(first)
+  const refused = { status: 409, code: 'repeat', verdict: undefined }
+  expect([
+    await open('A', { password: 'other-secret' }),
+    await open('A'),
+    await open('B', { password: 'other-secret' }),
+    await open('B'),
+  ]).toMatchObject([refused, refused, refused, LANDED])
+  expect(app.received).toHaveLength(2)
+})
+
+test.each([
+  ['its record', "INSERT INTO tickets (title, state, clerk) VALUES ('A', 'open', 7)", 'CONFIRMED'],
+  ['a stray row', "INSERT INTO sessions VALUES ('stray')", 'REFUTED'],
+])('a transaction with %s that is open at the answer is waited for', async (_, sql, verdict) => {
+  const { guard, open, app, db } = await guarded([OPEN_A])
+  app.handle = async (save) => {
+    if (verdict === 'REFUTED') await save()
+    await db.exec(`BEGIN; ${sql}`)
+    setTimeout(() => db.exec('COMMIT'), 700)
+  }
+  await open('A')
+  expect((await guard.finish()).verdict).toBe(verdict)
+})
+
 test.each([undefined, OTHERS])(
   'a record that is added past the guard and removed at once fails the task (%s)',
   async (more) => {

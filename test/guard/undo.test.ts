@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process'
 import { describe, expect, test } from 'vitest'
+import { runScript } from '../../scripts/trials/run-script.js'
 import { connect } from '../../src/index.js'
 import { openDatabase, scriptTarget } from '../../src/sources/open-database.js'
 import { undoScript } from '../../src/sources/script/undo-script.js'
@@ -7,31 +7,6 @@ import { readback } from '../support/cli.js'
 import { database, engines } from '../support/databases.js'
 import { available } from '../support/needs.js'
 import { deskProject, OPEN_A } from './desk.js'
-
-/** Each engine's own client, set to go on after an error, as it does when a script is pasted. */
-function runScript({ engine, url }, input) {
-  const { hostname, port, username, password, pathname } = new URL(url)
-  const [program, ...args] = {
-    sqlite: ['sqlite3', '-cmd', 'PRAGMA foreign_keys = ON', pathname],
-    postgres: ['psql', '-X', '-v', 'ON_ERROR_ROLLBACK=on', url],
-    mysql: [
-      'mariadb',
-      '--no-defaults',
-      '--force',
-      '--protocol=tcp',
-      '-h',
-      hostname,
-      '-P',
-      port,
-      '-u',
-      username,
-      `--password=${password}`,
-      pathname.slice(1),
-    ],
-  }[engine]
-  const { stdout, stderr } = spawnSync(program, args, { input, encoding: 'utf8' })
-  return stdout + stderr
-}
 
 const TYPES = {
   sqlite: 'id INTEGER PRIMARY KEY, bytes BLOB, doc TEXT, at TEXT, ratio REAL, twice INT AS (2 * cents)',
@@ -74,7 +49,7 @@ describe.each(available('sqlite3') ? engines : [])('%s', (engine) => {
 
   test('added, changed and removed rows come back exactly, whatever they hold', async () => {
     const { db, sql, since } = await spoiled()
-    expect(runScript(db, sql)).not.toMatch(/error|nothing was changed/i)
+    expect(runScript(db.url, sql)).not.toMatch(/error|nothing was changed/i)
     expect((await since()).changes).toEqual([])
     expect(sql).not.toContain('\u001b')
   })
@@ -90,7 +65,7 @@ describe.each(available('sqlite3') ? engines : [])('%s', (engine) => {
     const connection = await connect(db.url, { method: 'scan' })
     let said
     const { changes } = await connection
-      .diff(() => (said = runScript(db, sql)))
+      .diff(() => (said = runScript(db.url, sql)))
       .finally(() => connection.close())
     expect([changes, said]).toEqual([[], expect.stringMatching(/nothing was changed|duplicate key/)])
   })
@@ -128,7 +103,7 @@ test.runIf(available('sqlite3'))(
     })
     const { code, stdout } = await run('undo', writes[1].id)
     expect([code, await db.query('SELECT DISTINCT state FROM tickets')]).toEqual([0, [{ state: 'closed' }]])
-    expect(runScript(db, stdout)).toBe('')
+    expect(runScript(db.url, stdout)).toBe('')
     expect(await db.query('SELECT state FROM tickets')).toEqual([{ state: 'open' }, { state: 'open' }])
   },
 )
@@ -145,7 +120,7 @@ test.runIf(available('sqlite3'))(
     const sql = undoScript(dialect, tables, [{ ...added, after: { id: { num: '1' }, v: 'wrong' } }])
     // A second connection of the client holds the lock for the first line only.
     const lock = `.connection 1\n.open ${new URL(db.url).pathname}\nBEGIN IMMEDIATE;\n.connection 0\n`
-    const said = runScript(db, lock + sql.replace('\n', '\n.connection 1\nCOMMIT;\n.connection 0\n'))
+    const said = runScript(db.url, lock + sql.replace('\n', '\n.connection 1\nCOMMIT;\n.connection 0\n'))
     expect([said, await db.query('SELECT v FROM t')]).toEqual([
       expect.stringMatching(/locked/),
       [{ v: 'edited' }],
@@ -160,6 +135,6 @@ test.runIf(available('sqlite3'))("on SQLite, a table's ON CONFLICT REPLACE takes
   )
   const { dialect, tables } = await scriptTarget({ url: db.url }, {})
   const removed = { table: 't', change: 'removed', key: { id: { num: '1' } }, columns: ['id', 'v'] }
-  runScript(db, undoScript(dialect, tables, [{ ...removed, before: { id: { num: '1' }, v: 'a' } }]))
+  runScript(db.url, undoScript(dialect, tables, [{ ...removed, before: { id: { num: '1' }, v: 'a' } }]))
   expect(await db.query('SELECT id FROM t')).toEqual([{ id: 2 }])
 })

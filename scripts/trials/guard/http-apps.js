@@ -193,7 +193,10 @@ export async function approveWith(dir, others) {
   const both = (key) => [key, [...new Set([...(settings.others?.[key] ?? []), ...(others[key] ?? [])])]]
   writeFileSync(
     file,
-    stringify({ ...settings, others: Object.fromEntries(['authors', 'background'].map(both)) }),
+    stringify({
+      ...settings,
+      others: { ...settings.others, ...Object.fromEntries(['authors', 'background'].map(both)) },
+    }),
   )
   await approve()
 }

@@ -1,7 +1,8 @@
 import type { Contract } from '../../contract/contract.js'
 import { namedIn } from '../../judge/attribution/foreign.js'
+import { isQuiet } from '../../judge/left-out.js'
 import { Mutex } from '../../model/mutex.js'
-import type { Transaction } from '../../model/observation.js'
+import type { Period, Transaction } from '../../model/observation.js'
 import { because, type Reason, type ReasonCode } from '../../model/reason.js'
 import { textOf } from '../../model/value.js'
 import type { Monitor } from '../../monitor/monitor.js'
@@ -111,13 +112,20 @@ export class BetweenWrites {
   async #judge(contract: Contract, first: number, last: number): Promise<void> {
     const actor = this.#actor
     const periods = this.#monitor.periods(first, last)
+    const records = recordColumns(this.#contracts)
+    // A record has moved even if a later transaction put it back.
+    const isStill = (period: Period): boolean => {
+      const steps = period.transactions?.flatMap(({ changes }) => changes) ?? []
+      const changes = [...period.changes, ...steps.filter(({ table }) => records.has(table))]
+      return isQuiet(contract, { ...period, changes }) && period.gaps.length === 0
+    }
+    if (periods.filter(isStill).length === last + 1 - first) return
     const conclusion = await this.#monitor.judgePast(
       { contract, params: {}, actor: actor ?? '' },
       first,
       last,
-      [...recordColumns(this.#contracts).keys()],
     )
-    if (!conclusion || this.inspect(conclusion)) return
+    if (this.inspect(conclusion)) return
     const causes = conclusion.judgment.causes.filter(({ code }) => !NO_SIGN.includes(code)).map(between)
     if (causes.length === 0) return
     // Without a log, the rows of a declared writer cannot be told from the agent's unless they name it.

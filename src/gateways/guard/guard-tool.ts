@@ -32,7 +32,7 @@ export function guardTool<Args extends object, Rest extends unknown[], Output>(
   write: (args: Args, ...rest: Rest) => Output | Promise<Output>,
 ): GuardedTool<Args, Rest, Output> {
   const results: Result[] = []
-  const made = new Map<string, { answer: Output | string; marks: readonly string[] }>()
+  const made = new Map<string, { answer: Output | string; marks: readonly string[]; whole: string }>()
   const turns = new Mutex()
   let stop: string | undefined
   const refuse = (code: Refusal['code'], reason: string): string => refusalText({ code, reason })
@@ -46,11 +46,13 @@ export function guardTool<Args extends object, Rest extends unknown[], Output>(
     if (wrong.length > 0) return refuse('differs-from-task', `${wrong.join(', ')} is not the task's value`)
     const params = { ...args, ...pinned }
     const judged = { contract, params: toParams(params) }
-    const counted = Object.entries(judged.params).filter(
-      ([name]) => !contract.accounts.notStored.includes(name),
-    )
-    const digest = digestOf(Object.fromEntries(counted.map(([name, value]) => [name, spelled(value)])))
+    const spelling = Object.entries(judged.params).map(([name, value]) => [name, spelled(value)] as const)
+    const stored = spelling.filter(([name]) => !contract.accounts.notStored.includes(name))
+    const [digest, whole] = [digestOf(Object.fromEntries(stored)), digestOf(Object.fromEntries(spelling))]
     const first = made.get(digest)
+    // A value that is not stored may be a password, which the first call did not set.
+    if (first && first.whole !== whole)
+      return refuse('repeat', 'it repeats a write that was made, with another value that is not stored')
     if (first) return first.answer
     if (results.filter(({ verdict }) => verdict === 'CONFIRMED').length >= max)
       return refuse('used-up', 'the task allows no more such writes')
@@ -87,7 +89,7 @@ export function guardTool<Args extends object, Rest extends unknown[], Output>(
     else if (result.writeError && movedNothing(judged, seen))
       answer = `The tool failed, and nothing has landed: ${messageOf(result.writeError)}. Do not repeat this call unchanged.`
     else [stop, answer] = [result.reasons[0], stopText(result.verdict, result.reasons)]
-    made.set(digest, { answer, marks: sets })
+    made.set(digest, { answer, marks: sets, whole })
     return answer
   }
 

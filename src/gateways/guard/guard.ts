@@ -164,8 +164,10 @@ export class Guard {
     pending.surfacesBefore = await readSurfaces(write)
     const gap = Object.values(pending.surfacesBefore).find((rows) => 'gap' in rows)
     if (gap) return { code: 'database-down', reason: `the record could not be read: ${gap.gap}` }
+    const { digest } = asked
+    const hasSecrets = asked.secretsDigest !== undefined
     return (
-      this.#stopped() ?? { pending, intent, write, actor, entry, digest: asked.digest, monitor: home.monitor }
+      this.#stopped() ?? { pending, intent, write, actor, entry, digest, hasSecrets, monitor: home.monitor }
     )
   }
 

@@ -23,10 +23,14 @@ export interface Progress {
 /** The position of the entry that this write would meet, or why there is none. A reason names no pinned value. */
 export function matchTask(task: Task, asked: Asked, progress: Progress): number | Refusal {
   const kind = asked.route.name
+  const chosen = chosenParams(asked)
   const candidates = task.entries
     .map((entry, at) => ({ entry, at, isOpen: progress.timesSent(at) < entry.max }))
     .filter(({ entry }) => entry.kind === kind)
-    .map((one) => ({ ...one, faults: faultsOf(task, one.entry, asked, progress) }))
+    .map((one) => ({
+      ...one,
+      faults: [...wrongParams(task, one.entry, asked, progress), ...extraParams(one.entry, chosen)],
+    }))
   // An entry that must happen, and then the narrowest, is used first, so that a wide one stays for another write.
   const [best] = candidates.toSorted(
     (a, b) =>
@@ -48,9 +52,8 @@ export function matchTask(task: Task, asked: Asked, progress: Progress): number 
     : { code: 'used-up', reason: `the task's ${entry} is done, and allows no more` }
 }
 
-function faultsOf(task: Task, { pins, free }: TaskEntry, asked: Asked, progress: Progress): string[] {
-  const { route, binding } = asked
-  const wrong = Object.entries(pins).flatMap(([name, pin]) => {
+function wrongParams(task: Task, { pins }: TaskEntry, asked: Asked, progress: Progress): string[] {
+  return Object.entries(pins).flatMap(([name, pin]) => {
     const awaited = pin.items.find((item) => 'entry' in item && progress.recordsOf(item.entry).length === 0)
     if (awaited && 'entry' in awaited)
       return `${name} must name the record of ${entryName(task, awaited.entry)}, which has not landed`
@@ -59,18 +62,26 @@ function faultsOf(task: Task, { pins, free }: TaskEntry, asked: Asked, progress:
     )
     if (lacking && 'entry' in lacking)
       return `${entryName(task, lacking.entry)} left no single ${referenceName(lacking)}, which the task gives for ${name}`
-    if (cell(binding.params, name) === undefined) return `${name} is missing`
+    if (cell(asked.binding.params, name) === undefined) return `${name} is missing`
     return holds(pin, name, asked, progress) ? [] : `${name} is not the task's value`
   })
-  // The check itself bounds the params that no rule reads.
-  const extra = readParams(route.contract).filter((name) => {
-    if (Object.hasOwn(pins, name) || free.includes(name) || binding.unsent.includes(name)) return false
+}
+
+function extraParams({ pins, free }: TaskEntry, chosen: readonly string[]): string[] {
+  return chosen.flatMap((name) =>
+    Object.hasOwn(pins, name) || free.includes(name) ? [] : `the task does not let it send ${name}`,
+  )
+}
+
+/** The params whose values the agent has chosen. The check itself bounds those that no rule reads. */
+function chosenParams({ route, binding }: Asked): string[] {
+  return readParams(route.contract).filter((name) => {
+    if (binding.unsent.includes(name)) return false
     if (route.contract.effects.some(({ requires }) => Object.hasOwn(requires, name))) return false
     const source = cell(route.params, name)
     if (source?.from === 'literal') return false
     return source?.default === undefined || spelled(source.default) !== spelled(cell(binding.params, name))
   })
-  return [...wrong, ...extra.map((name) => `the task does not let it send ${name}`)]
 }
 
 function holds(pin: Pin, name: string, { binding, isTyped }: Asked, progress: Progress): boolean {

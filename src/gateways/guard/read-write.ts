@@ -15,8 +15,8 @@ import { type RawParts, secondReading } from './two-readings.js'
 export interface AskedWrite extends Asked {
   /** Equal for a write and its retry. */
   readonly digest: string
-  /** Of the credentials in its body, which no check reads and no file may hold. */
-  readonly secretsDigest: string
+  /** Of the credentials in its body, which no check reads and no file may hold. Unset if it has none. */
+  readonly secretsDigest: string | undefined
 }
 
 /** Reads a whole request, with no look at the database. */
@@ -94,7 +94,7 @@ export async function readWrite(
   const secrets = Object.entries(leavesOf(request.body)).filter(([name]) =>
     binding.credentials.includes(name),
   )
-  const secretsDigest = digestOf(Object.fromEntries(secrets))
+  const secretsDigest = secrets.length > 0 ? digestOf(Object.fromEntries(secrets)) : undefined
   return { route, binding, isTyped: request.json !== undefined, digest, secretsDigest }
 }
 

@@ -10,7 +10,7 @@ import type { SentWrite } from './task-state.js'
 export class Repeats {
   readonly #parts: GuardParts
   /** By each write's actor and digest. It is not in the journal, since a digest of a password can be guessed. */
-  readonly #secrets = new Map<string, string>()
+  readonly #secrets = new Map<string, string | undefined>()
 
   constructor(parts: GuardParts) {
     this.#parts = parts
@@ -32,7 +32,9 @@ export class Repeats {
       reason: `it repeats a write that has landed${more}`,
     })
     if (first.isOverwritten) return refusal(', and that a later write has changed since')
-    const secrets = this.#secrets.get(`${actor} ${asked.digest}`) ?? asked.secretsDigest
+    const secrets = this.#secrets.get(`${actor} ${asked.digest}`)
+    if (first.landing && first.hasSecrets && secrets === undefined)
+      return refusal(', and since the restart it is not known with which password or token')
     if (first.landing && secrets !== asked.secretsDigest) return refusal(' with another password or token')
     return answerTo(first) ?? refusal('')
   }

@@ -16,6 +16,7 @@ import type { Delivery } from './deliver.js'
 import type { GuardParts, HeldRequest } from './held-request.js'
 import { marksOf, movedNothing, recordOf } from './own-rows.js'
 import { type Answer, jsonAnswer, type Refusal, stopAnswer, withVerdict } from './refusal.js'
+import type { RecordReference } from './task.js'
 import type { GuardEvent, SentWrite } from './task-state.js'
 
 /** A write that may be sent, with its window open. */
@@ -27,6 +28,7 @@ export interface Admitted {
   readonly actor: string
   readonly entry: number | undefined
   readonly digest: string
+  readonly hasSecrets: boolean
 }
 
 const LONGEST_KEPT_REPLY = 1024 * 1024
@@ -43,12 +45,16 @@ const UNSURE_REFUSAL = because(
 export class Sender {
   isHolding = false
   readonly #parts: GuardParts
+  readonly #references: readonly RecordReference[]
   readonly #settling = new Set<Promise<unknown>>()
   /** By each write's actor and digest: when it was last answered, and how if the app refused it. */
   readonly #answered = new Map<string, { readonly at: number; readonly refusal?: Answer }>()
 
   constructor(parts: GuardParts) {
     this.#parts = parts
+    this.#references = (parts.task?.entries ?? [])
+      .flatMap(({ pins }) => Object.values(pins).flatMap(({ items }) => items))
+      .filter((item) => 'entry' in item)
   }
 
   /** Resolves when every write that was sent has its final verdict. */
@@ -76,7 +82,7 @@ export class Sender {
   /** Resolves as soon as the write's own rows are CONFIRMED, and otherwise with its final verdict. */
   async send(request: HeldRequest, admitted: Admitted, between?: BetweenWrites): Promise<Answer | Refusal> {
     const { state, run } = this.#parts
-    const { monitor, pending, intent, write, actor, entry, digest } = admitted
+    const { monitor, pending, intent, write, actor, entry, digest, hasSecrets } = admitted
     const { seq, method, url, arrivedAt } = request.exchange
     const attempt: Attempt = {
       seq,
@@ -87,7 +93,7 @@ export class Sender {
     }
     const shown = Object.assign(new ShadowWrite(attempt, arrivedAt, [pending]), { intent })
     const id = run.idOf(shown)
-    this.record({ is: 'sending', id, kind: intent.route!.name, entry, actor, digest })
+    this.record({ is: 'sending', id, kind: intent.route!.name, entry, actor, digest, hasSecrets })
     if (!state.writes.has(id)) {
       monitor.withdraw(pending)
       return { code: 'stopped', reason: state.stop!.reason }
@@ -163,14 +169,13 @@ export class Sender {
   }
 
   #landed(id: string, { write, entry }: Admitted, seen: Conclusion, { status, headers, body }: Answer): void {
-    const { state, task } = this.#parts
+    const { state } = this.#parts
     const { sets, unsets } = marksOf(write, seen)
     const undone = new Set(unsets)
     const overwrites = [...state.writes.values()].filter(({ landing }) =>
       landing?.marks.some((mark) => undone.has(mark)),
     )
-    const items = task?.entries.flatMap(({ pins }) => Object.values(pins).flatMap((pin) => pin.items)) ?? []
-    const references = items.flatMap((item) => ('entry' in item && item.entry === entry ? item : []))
+    const references = this.#references.filter((one) => one.entry === entry)
     this.record({
       is: 'landed',
       id,

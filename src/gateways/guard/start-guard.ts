@@ -90,7 +90,7 @@ export async function startGuard(options: GuardOptions): Promise<RunningGuard> {
       await guard.end()
       await run.drain()
       await run.end()
-      const result = taskResult(task, state)
+      const result = taskResult(task, state, watched)
       const receipts = [...state.writes.values()].map(
         ({ id, ending }) => ending?.receipt ?? { id, verdict: ending?.verdict },
       )

@@ -1,5 +1,6 @@
 import type { Verdict } from '../../model/judgment.js'
 import type { ReasonCode } from '../../model/reason.js'
+import type { Watched } from '../shadow/open-monitors.js'
 import type { Task } from './task.js'
 import type { Finding, RefusedRequest, TaskState } from './task-state.js'
 
@@ -35,8 +36,14 @@ export interface TaskResult {
 
 const NOTHING_SENT = 'no write passed the guard, and there is no task to say that none should'
 
+const UNWATCHED = 'whatever moved between the writes in a system whose checks read no database'
+
 /** Call it when every write has its verdict. */
-export function taskResult(task: Task | undefined, state: TaskState): TaskResult {
+export function taskResult(
+  task: Task | undefined,
+  state: TaskState,
+  watched: readonly Watched[],
+): TaskResult {
   const sent = [...state.writes.values()]
   const writes = sent.map(({ id, kind, entry, ending }) => ({
     id,
@@ -76,7 +83,12 @@ export function taskResult(task: Task | undefined, state: TaskState): TaskResult
     missing,
     between,
     releases: state.releases,
-    unchecked: [...new Set(sent.flatMap(({ ending }) => ending!.unchecked))],
+    unchecked: [
+      ...new Set([
+        ...sent.flatMap(({ ending }) => ending!.unchecked),
+        ...watched.flatMap(({ database }) => (database ? [] : UNWATCHED)),
+      ]),
+    ],
   }
 }
 

@@ -23,6 +23,8 @@ interface Sending {
   readonly actor: string
   /** Equal for a write and its retry. */
   readonly digest: string
+  /** Its body held a password or a token, of which not even a digest is kept. */
+  readonly hasSecrets: boolean
 }
 
 /** What is known once a write's own rows are CONFIRMED. */
@@ -94,6 +96,7 @@ export class TaskState implements Progress {
   readonly releases: { readonly by: string; readonly at: string }[] = []
   stop: Stop | undefined
   readonly #journal: Journal<GuardEvent>
+  readonly #timesSent = new Map<number | undefined, number>()
 
   private constructor(journal: Journal<GuardEvent>) {
     this.#journal = journal
@@ -139,7 +142,7 @@ export class TaskState implements Progress {
   }
 
   timesSent(entry: number): number {
-    return [...this.writes.values()].filter((write) => write.entry === entry).length
+    return this.#timesSent.get(entry) ?? 0
   }
 
   recordsOf(entry: number): Row[] {
@@ -151,14 +154,20 @@ export class TaskState implements Progress {
     this.#journal.close()
   }
 
+  #count({ entry }: Sending, step: number): void {
+    this.#timesSent.set(entry, (this.#timesSent.get(entry) ?? 0) + step)
+  }
+
   #apply(event: GuardEvent): void {
     switch (event.is) {
       case 'started':
         this.taskId = event.taskId
         return
       case 'sending':
+        this.#count(event, 1)
         return void this.writes.set(event.id, { ...event })
       case 'withdrawn':
+        this.#count(this.writes.get(event.id)!, -1)
         return void this.writes.delete(event.id)
       case 'landed':
         this.writes.get(event.id)!.landing = event

@@ -91,7 +91,8 @@ export class Attributor<W extends WriteWindow> {
     const unowned = rest.unowned.length
     const { others } = claimant.write.contract
     const isShared =
-      (others !== undefined && !others.isStrict) || rest.unowned.some((one) => this.#owedEarlier.has(one))
+      (others !== undefined && (!others.isStrict || rest.foreign.length > 0)) ||
+      rest.unowned.some((one) => this.#owedEarlier.has(one))
     if (unowned > 0 && !isShared && this.#isAlone(claimant)) {
       const commits = [...claimant.commits, ...rest.unowned].sort((a, b) => a.seq - b.seq)
       ;({ judgment, observation } = (yield* judgeOn(

@@ -315,3 +315,17 @@ test('a write is judged without a look at the records of the others in its windo
   }
   expect(looks(200)).toBeLessThan(1.2 * looks(20))
 })
+
+test("under strict, a transaction that is nobody's refutes a lone write unless a colleague was at work", () => {
+  const verdicts = [false, true].flatMap((hasColleague) => {
+    const shop = new Shop({ declaresOthers: true })
+    const own = shop.begin('order', order('a'), 1)
+    const { contract } = own.write
+    own.write = { ...own.write, contract: { ...contract, others: { ...contract.others, isStrict: true } } }
+    shop.commit(() => shop.place(order('a'), 1))
+    if (hasColleague) shop.commit(() => shop.place(order('x'), 8))
+    shop.commit(() => shop.update('orders', 3, { cents: 0 }))
+    return shop.verdicts()
+  })
+  expect(verdicts).toEqual([R, I])
+})

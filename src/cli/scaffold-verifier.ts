@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8'
 import { type Command, Option } from 'commander'
 import type { ScaffoldOptions } from '../infer/scaffold/scaffold-verifier.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
@@ -8,6 +9,9 @@ import { withProgress } from './progress.js'
 interface Flags extends ScaffoldOptions {
   readonly json?: boolean
 }
+
+/** Hundreds of functions are each hot for a moment, and by default V8 spends more on compiling them than they take. */
+const SHORT_RUN = ['--no-turbo-inlining', '--semi-space-growth-factor=8']
 
 export function declare(command: Command): void {
   command
@@ -33,6 +37,7 @@ export function declare(command: Command): void {
 }
 
 export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
+  for (const flag of SHORT_RUN) setFlagsFromString(flag)
   const { scaffoldVerifier } = await import('../infer/scaffold/scaffold-verifier.js')
   const { scaffoldText } = await import('../infer/scaffold/scaffold-text.js')
   const { proof, files } = await withProgress('Reading the recordings', (onProgress) =>

@@ -1,3 +1,4 @@
+import { memoized } from '../model/collections.js'
 import type { Format } from '../model/mask.js'
 import type { Value } from '../model/value.js'
 
@@ -147,14 +148,12 @@ export type Expression = Source & {
 export type Selector = Readonly<Record<string, Expression>>
 
 /** The expression and every expression inside it. */
-export function within(expression: Expression): Expression[] {
-  return [
-    expression,
-    ...childrenOf(expression)
-      .concat(expression.except ?? [])
-      .flatMap(within),
-  ]
-}
+export const within: (expression: Expression) => readonly Expression[] = memoized((expression) => [
+  expression,
+  ...childrenOf(expression)
+    .concat(expression.except ?? [])
+    .flatMap(within),
+])
 
 function childrenOf(expression: Expression): readonly Expression[] {
   if (expression.is === 'one_of') return expression.options

@@ -20,8 +20,12 @@ export function selectorsOf(rule: Rule): readonly Selector[] {
 
 /** The rule that holds the count, then those that share it. */
 export function groupOf(rule: RelatedRule, rules: readonly RelatedRule[]): RelatedRule[] {
-  const holder = (one: RelatedRule): string => (one.count.kind === 'with' ? one.count.rule : one.name)
-  return rules.filter((other) => holder(other) === holder(rule))
+  const holder = holderOf(rule)
+  return rules.filter((other) => holderOf(other) === holder)
+}
+
+function holderOf({ count, name }: RelatedRule): string {
+  return count.kind === 'with' ? count.rule : name
 }
 
 /** The rules on a table, with the effects on the surface that shows it. */

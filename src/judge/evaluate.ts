@@ -47,8 +47,10 @@ export function hasValues(expression: Expression): boolean {
 
 /** The values that the expression allows. `own` is the row being tested. */
 export function valuesOf(expression: Expression, scope: Scope, own?: RowPair): readonly Value[] {
-  const work = (): Value[] =>
-    sourceValues(expression, scope, own).map((value) => withTransforms(value, expression))
+  const work = (): Value[] => {
+    const found = sourceValues(expression, scope, own)
+    return expression.transforms ? found.map((value) => withTransforms(value, expression)) : found
+  }
   const rows = expression.is === 'same_as' ? namedRows(expression.rule, scope, own) : []
   const values = rows.length < LONG_LIST ? work() : valuesInRows.of(rows, expression, work)
   if (!expression.except) return values
@@ -111,7 +113,8 @@ export function stepOf({ by, times }: Of<'step'>, column: string, scope: Scope, 
   return size
 }
 
-function distinct(values: readonly Value[]): Value[] {
+function distinct(values: Value[]): Value[] {
+  if (values.length < 2) return values
   return [...new Map(values.map((value) => [fingerprint(value), value])).values()]
 }
 

@@ -1,11 +1,12 @@
 import type { Contract, Effect, Rule } from '../contract/contract.js'
 import { within } from '../contract/expression.js'
+import { memoized } from '../model/collections.js'
 import { cell } from '../model/value.js'
 import { address } from '../contract/surface.js'
 import { rulesOf, selectorsOf } from '../contract/inputs.js'
 
 /** What a write could get wrong without this contract noticing. */
-export function uncheckedBy(contract: Contract): string[] {
+export const uncheckedBy = memoized((contract: Contract): readonly string[] => {
   const { database, frame } = contract
   return [
     ...new Set([
@@ -29,7 +30,7 @@ export function uncheckedBy(contract: Contract): string[] {
         : ["records outside the contract's reads, and a new record's fields that it does not name"]),
     ]),
   ]
-}
+})
 
 /** The fields that a read drops, and that no twin of it keeps. */
 function unreadFields(contract: Contract): string[] {

@@ -1,3 +1,5 @@
+import { memoized } from './collections.js'
+
 /** A number as exact decimal text (`12.50`, `9007199254740993`, `1e+21`), or `NaN` or `Infinity`. */
 export interface NumberValue {
   readonly num: string
@@ -59,7 +61,9 @@ export function fingerprint(value: Value | undefined): string {
 
 /** Exact equality, which decides whether a cell moved. */
 export function sameValue(a: Value | undefined, b: Value | undefined): boolean {
-  return a === b || fingerprint(a) === fingerprint(b)
+  if (a === b) return true
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false
+  return 'num' in a && 'num' in b ? a.num === b.num : fingerprint(a) === fingerprint(b)
 }
 
 /** Text that is equal for two rows exactly when they hold the same values, in any column order. */
@@ -81,8 +85,10 @@ export function pick(row: Row, columns: readonly string[]): Row {
 export function textOf(value: NonNullable<Value>): string {
   if (typeof value !== 'object') return String(value)
   if ('num' in value) return value.num
-  return 'hex' in value ? Buffer.from(value.hex, 'hex').toString('utf8') : value.json
+  return 'hex' in value ? decoded(value) : value.json
 }
+
+const decoded = memoized(({ hex }: BytesValue): string => Buffer.from(hex, 'hex').toString('utf8'))
 
 export function withoutFields(rows: readonly Row[], fields: readonly string[]): Row[] {
   const isKept = ([field]: [string, Value]): boolean => !fields.includes(field)

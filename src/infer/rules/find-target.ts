@@ -1,4 +1,5 @@
 import { latest, movedBy } from '../../judge/ledger.js'
+import { memoized } from '../../model/collections.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import {
@@ -54,6 +55,9 @@ export function findTarget(
       : undefined
   const moved = changes.map((own) => own.map(latest))
   if (byName || isKey || moved.some((rows) => rows.length === 0)) return byName?.other
+  const ids = moved.flat().map((row) => cell(row, column))
+  if (ids.some((id) => isBlank(id) || !/^\d+$/.test(plain(id)))) return undefined
+  if (new Set(ids.map(plain)).size < Math.max(2, Math.min(3, saves.length))) return undefined
   return others.find((other) => other !== table && namedBySentText(saves, moved, column, other))
 }
 
@@ -94,6 +98,13 @@ function holdsKeys(
     : found >= values.length * (hasWholeName ? LEAST_FOUND.byWholeName : LEAST_FOUND.byPart)
 }
 
+/** A text that was the same in every request, such as a type, stands in many rows. */
+const varyingParams = memoized((saves: readonly IndexedSave[]): readonly string[] =>
+  Object.keys(saves[0]?.params ?? {}).filter(
+    (param) => new Set(saves.map((save) => JSON.stringify(save.items(param)))).size > 1 || saves.length === 1,
+  ),
+)
+
 /** Whatever it is called, a column refers to the table in which its differing values find the rows that the requests named. */
 function namedBySentText(
   saves: readonly IndexedSave[],
@@ -101,16 +112,9 @@ function namedBySentText(
   column: string,
   target: Table,
 ): boolean {
-  const values = moved.flat().map((row) => cell(row, column))
-  if (values.some((value) => isBlank(value) || !/^\d+$/.test(plain(value)))) return false
-  if (new Set(values.map(plain)).size < Math.max(2, Math.min(3, saves.length))) return false
   const texts = target.columns.filter(({ type, name }) => type === 'text' && !target.key.includes(name))
-  // A text that was the same in every request, such as a type, stands in many rows.
-  const varying = Object.keys(saves[0]?.params ?? {}).filter(
-    (param) => new Set(saves.map((save) => JSON.stringify(save.items(param)))).size > 1 || saves.length === 1,
-  )
   return texts.some(({ name }) =>
-    varying.some((param) =>
+    varyingParams(saves).some((param) =>
       saves.every((save) =>
         moved[save.index]?.every((row) => {
           const text = cell(save.find(target, cell(row, column)), name)

@@ -45,10 +45,14 @@ export interface Link {
 }
 
 export function selects(terms: Link['terms'], sample: Sample): boolean {
-  const sides = [sample.row.before, sample.row.after].flatMap((row) =>
-    row ? [{ ...sample, row: unmoved(row) }] : [],
-  )
-  return sides.every((side) => [...terms.values()].every((term) => term.holds(side)))
+  const holdsOn = (row: Row | undefined): boolean => {
+    if (!row) return true
+    const side = { ...sample, row: unmoved(row) }
+    for (const term of terms.values()) if (!term.holds(side)) return false
+    return true
+  }
+  const { before, after } = sample.row
+  return holdsOn(before) && (after === before || holdsOn(after))
 }
 
 /** The rows that the link selected before the save, in each recording. */

@@ -1,4 +1,5 @@
 import { latest } from '../../judge/ledger.js'
+import { memoized } from '../../model/collections.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row, type Value } from '../../model/value.js'
 import { findTarget } from './find-target.js'
@@ -11,17 +12,14 @@ const EMAIL = /^[^\s@]+@[^\s@]+\.[^\s@]+$/
 export class SchemaMap {
   readonly tables: ReadonlyMap<string, Table>
   readonly #saves: readonly IndexedSave[]
-  readonly #targets = new Map<string, Table | undefined>()
+  readonly #targets = memoized((_table: Table) => new Map<string, Table | undefined>())
+  readonly rowsOf = memoized((table: Table): readonly Row[] => latestRows(this.#saves, table))
 
   constructor(saves: readonly IndexedSave[]) {
     this.#saves = saves
     this.tables = new Map(
       saves.flatMap((save) => save.database.period.tables.map((table) => [table.name, table])),
     )
-  }
-
-  rowsOf(table: Table): readonly Row[] {
-    return latestRows(this.#saves, table)
   }
 
   /** Whether some row may pass the test. Of a table that is recorded only in part, one always may. */
@@ -36,9 +34,9 @@ export class SchemaMap {
 
   /** The table whose key the column holds, where that can be told. */
   targetOf(table: Table, column: string): Table | undefined {
-    const id = JSON.stringify([table.name, column])
-    if (!this.#targets.has(id)) this.#targets.set(id, findTarget(this.tables, this.#saves, table, column))
-    return this.#targets.get(id)
+    const known = this.#targets(table)
+    if (!known.has(column)) known.set(column, findTarget(this.tables, this.#saves, table, column))
+    return known.get(column)
   }
 
   /** Whether the column is the row's own id, and not a key that it borrows from another table. */

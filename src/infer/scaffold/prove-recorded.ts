@@ -2,7 +2,7 @@ import type { Contract } from '../../contract/contract.js'
 import { readParams } from '../../contract/inputs.js'
 import {
   type FaultReport,
-  runFaults,
+  passesClean,
   runFaultsUntil,
   type SweepResult,
 } from '../../prove/faults/run-faults.js'
@@ -70,9 +70,7 @@ export async function proveRecorded(
 }
 
 export function passesRecorded(contract: Contract, material: Material): boolean {
-  return recordedSaves(contract, material).every(
-    (save) => runFaults(save, { sweep: false }).clean.verdict === 'CONFIRMED',
-  )
+  return recordedSaves(contract, material).every(passesClean)
 }
 
 export function summed(reports: readonly FaultReport[]): RecordedProof {

@@ -1,5 +1,6 @@
 import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
+import { memoized } from '../../model/collections.js'
 import { cell, type Row } from '../../model/value.js'
 import { fitsThroughout, select } from '../evaluate.js'
 import { type LedgerEntry, latest, type RowPair } from '../ledger.js'
@@ -30,11 +31,15 @@ export function linkedRows(store: Store, edge: 'before' | 'after', rule: Related
 }
 
 /** Two rows that both refer to nothing are not related: a link needs one shared value that is not NULL. */
-function isTied({ name, link }: RelatedRule, row: Row): boolean {
-  const ties = Object.entries(link).filter(([, expression]) =>
+function isTied(rule: RelatedRule, row: Row): boolean {
+  const ties = tiesOf(rule)
+  return ties.length === 0 || ties.some(([column]) => cell(row, column) !== null)
+}
+
+const tiesOf = memoized(({ name, link }: RelatedRule) =>
+  Object.entries(link).filter(([, expression]) =>
     within(expression).some((part) =>
       part.is === 'same_as' ? part.rule !== name : part.is === 'item' || part.is === 'actor',
     ),
-  )
-  return ties.length === 0 || ties.some(([column]) => cell(row, column) !== null)
-}
+  ),
+)

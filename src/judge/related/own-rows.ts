@@ -1,6 +1,7 @@
 import { termsOf } from '../../contract/inputs.js'
 import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
+import { memoized } from '../../model/collections.js'
 import type { EffectResult } from '../effects/judge-effects.js'
 import { declares } from '../ledger.js'
 import { quotasOf } from '../quotas.js'
@@ -41,9 +42,9 @@ export function claimOwnRows(
   return { ...related, shortfalls }
 }
 
-function restsOn(rule: RelatedRule): string[] {
-  return [...termsOf(rule).flatMap(within), rule.count].flatMap((part) => ('rule' in part ? part.rule : []))
-}
+const restsOn = memoized((rule: RelatedRule): readonly string[] =>
+  [...termsOf(rule).flatMap(within), rule.count].flatMap((part) => ('rule' in part ? part.rule : [])),
+)
 
 /** Takes linked rows whatever their columns hold, as far as the count has room. True if it took one. */
 function claimLinkedRows(context: WriteContext, rule: RelatedRule): boolean {

@@ -85,10 +85,12 @@ export async function runFaultsUntil(
   }
 }
 
-function* faultByFault(
-  given: Subject,
-  { sweep = true, earlier = [] }: FaultOptions,
-): Generator<void, FaultReport> {
+/** Whether the correct write is CONFIRMED. No fault is tried. */
+export function passesClean(given: Subject): boolean {
+  return judgeClean(given).clean.judgment.verdict === 'CONFIRMED'
+}
+
+function judgeClean(given: Subject) {
   const write = { ...given.write, periods: undefined }
   const observation = { ...given.observation, periods: [given.observation.periods.reduce(mergePeriods)] }
   const snapshot = given.image ?? liveSnapshot(observation)
@@ -99,6 +101,14 @@ function* faultByFault(
     start,
     (read) => cell(observation.reads, readId(read)) ?? snapshot.answer(read, changes),
   )
+  return { write, snapshot, clean }
+}
+
+function* faultByFault(
+  given: Subject,
+  { sweep = true, earlier = [] }: FaultOptions,
+): Generator<void, FaultReport> {
+  const { write, snapshot, clean } = judgeClean(given)
   const { verdict, reasons } = clean.judgment
   const passed = verdict === 'CONFIRMED'
   const ok: FaultResult = {

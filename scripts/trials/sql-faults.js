@@ -25,6 +25,13 @@ const given = (value, write) => (typeof value === 'function' ? value(write) : va
 const pick = (row, columns) => Object.fromEntries(columns.map((column) => [column, row[column]]))
 const bystander = (sql, write) => sql.row(write.kind.table, given(write.kind.bystander, write))
 
+export const actorRow = ({ actor }) => ({ id: actor })
+export const otherUserRow = ({ other }) => ({ id: other })
+export const ownRow = ({ row }) => ({ id: row.id })
+/** These two are for a table whose seeded rows have the ids from 1. */
+export const seededRow = ({ i }) => ({ id: i })
+export const lastRow = ({ last }) => ({ id: last })
+
 // In these, `where` and `values` are objects, or functions of the write. `where` finds the newest row that fits.
 export const insert = (table, values) => (sql, write) => sql.insert(table, given(values, write))
 

@@ -28,7 +28,12 @@ async function open(url) {
       )
       return { rows: result.rows, moved: result.rowCount }
     }
-    return { query, close: () => client.end() }
+    // Of a key of several columns, the last has to tell the rows apart.
+    const { rows: keys } = await client.query(`
+      SELECT relname, attname FROM pg_constraint JOIN pg_class ON pg_class.oid = conrelid
+      JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[cardinality(conkey)] WHERE contype = 'p'`)
+    const keyOf = (table) => keys.find(({ relname }) => relname === table)?.attname ?? 'id'
+    return { query, close: () => client.end(), keyOf }
   }
   const { createConnection } = await import('mysql2/promise')
   const connection = await createConnection(url)
@@ -41,7 +46,7 @@ async function open(url) {
 }
 
 /**
- * Runs `work` with edits of single rows, in tables keyed by `id`, or by SQLite's rowid. An edit that moves nothing throws.
+ * Runs `work` with edits of single rows, in tables keyed by `id`, by SQLite's rowid or by PostgreSQL's primary key. An edit that moves nothing throws.
  * `repairs` lists, as plain data, the calls that take the edits back, in the order to make them.
  */
 export async function withSql(url, work) {
@@ -86,14 +91,17 @@ export async function withSql(url, work) {
 
   /** With `id` undefined, the database picks one. */
   async function insert(table, values) {
-    const given = Object.entries(values).filter(([, value]) => value !== undefined)
+    const key = keyOf(table)
+    const { id: alias, ...own } = values
+    const all = { ...own, [key]: alias ?? own[key] }
+    const given = Object.entries(all).filter(([, value]) => value !== undefined)
     const names = given.map(([column]) => nameOf(table, column))
     const sql = `INSERT INTO "${table}" (${names.join(', ')}) VALUES (${names.map(() => '?').join(', ')})`
     await moveOne(
       sql,
       given.map(([, value]) => value),
     )
-    const id = values.id ?? (await query(`SELECT MAX(${keyOf(table)}) AS id FROM "${table}"`, [])).rows[0].id
+    const id = all[key] ?? (await query(`SELECT MAX(${key}) AS id FROM "${table}"`, [])).rows[0].id
     repairs.unshift(['remove', table, id])
   }
 

@@ -1,15 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import {
-  copyRecord,
-  insert,
-  miscount,
-  misdirect,
-  remove,
-  repeat,
-  setOnRecord,
-  update,
-} from '../sql-faults.js'
+import * as fault from '../sql-faults.js'
 
 const [TRACKER, ARCHIVE] = [1, 2]
 const [COMMENT, CLOSING] = [0, 2]
@@ -17,25 +8,22 @@ const [COMMENT, CLOSING] = [0, 2]
 const lateS = 3
 
 // A seeded issue's id is its number.
-const seeded = ({ i }) => ({ id: i })
-const itself = ({ row }) => ({ id: row.id })
-const actorRow = ({ actor }) => ({ id: actor })
 const lastComment = ({ last }) => ({ issue_id: last, type: COMMENT })
-const toArchive = setOnRecord({ repo_id: ARCHIVE })
+const toArchive = fault.setOnRecord({ repo_id: ARCHIVE })
 // The `i`th write or seeded issue has label 1 + i % 3.
 const nextLabel = (issueOf) =>
-  insert('issue_label', (write) => ({ issue_id: issueOf(write), label_id: 1 + ((write.i + 1) % 3) }))
+  fault.insert('issue_label', (write) => ({ issue_id: issueOf(write), label_id: 1 + ((write.i + 1) % 3) }))
 
-const issue = { table: 'issue', text: 'content', bystander: ({ last }) => ({ id: last }) }
+const issue = { table: 'issue', text: 'content', bystander: fault.lastRow }
 const newIssue = {
   ...issue,
   change: 'added',
   record: { repo_id: TRACKER },
   lateS,
   faults: {
-    duplicate: copyRecord(({ row }) => ({ index: Number(row.index) + 1 })),
+    duplicate: fault.copyRecord(({ row }) => ({ index: Number(row.index) + 1 })),
     'extra link row': nextLabel(({ row }) => row.id),
-    'wrong counter': miscount('repository', { id: TRACKER }, 'num_issues'),
+    'wrong counter': fault.miscount('repository', { id: TRACKER }, 'num_issues'),
   },
 }
 const comment = { table: 'comment', text: 'content', bystander: lastComment }
@@ -44,7 +32,7 @@ const newComment = {
   change: 'added',
   record: ({ i }) => ({ issue_id: i, type: COMMENT }),
   lateS,
-  faults: { 'wrong parent': setOnRecord(({ last }) => ({ issue_id: last })) },
+  faults: { 'wrong parent': fault.setOnRecord(({ last }) => ({ issue_id: last })) },
 }
 
 /** The very move that Gitea makes on the actor's own token, so only the owner tells them apart. */
@@ -60,35 +48,39 @@ export default {
   learnFlags: ['--users', 'user', '--user-column', 'access_token.uid'],
   faults: {
     'wrong parent': toArchive,
-    duplicate: copyRecord(),
-    'another table': insert('collaboration', ({ actor }) => ({ repo_id: ARCHIVE, user_id: actor, mode: 3 })),
-    'unrelated removal': remove('comment', lastComment),
+    duplicate: fault.copyRecord(),
+    'another table': fault.insert('collaboration', ({ actor }) => ({
+      repo_id: ARCHIVE,
+      user_id: actor,
+      mode: 3,
+    })),
+    'unrelated removal': fault.remove('comment', lastComment),
     'extra link row': nextLabel(({ i }) => i),
-    'wrong counter': miscount('issue', seeded, 'num_comments'),
+    'wrong counter': fault.miscount('issue', fault.seededRow, 'num_comments'),
     "another user's bookkeeping": touchToken,
-    'own privileges': update('user', actorRow, { is_admin: 1 }),
+    'own privileges': fault.update('user', fault.actorRow, { is_admin: 1 }),
   },
   kinds: {
     'issue-create': newIssue,
     'issue-edit': {
       ...issue,
       change: 'changed',
-      record: seeded,
+      record: fault.seededRow,
       faults: {
-        duplicate: repeat('issue_content_history', ({ i }) => ({ issue_id: i })),
-        'wrong counter': miscount('issue', seeded, 'content_version'),
+        duplicate: fault.repeat('issue_content_history', ({ i }) => ({ issue_id: i })),
+        'wrong counter': fault.miscount('issue', fault.seededRow, 'content_version'),
       },
     },
     'issue-close': {
       ...issue,
       change: 'changed',
-      record: seeded,
+      record: fault.seededRow,
       once: true,
       lateS,
       faults: {
-        'wrong value': setOnRecord({ is_closed: 0 }),
-        duplicate: repeat('comment', ({ i }) => ({ issue_id: i, type: CLOSING })),
-        'wrong counter': miscount('repository', { id: TRACKER }, 'num_closed_issues'),
+        'wrong value': fault.setOnRecord({ is_closed: 0 }),
+        duplicate: fault.repeat('comment', ({ i }) => ({ issue_id: i, type: CLOSING })),
+        'wrong counter': fault.miscount('repository', { id: TRACKER }, 'num_closed_issues'),
       },
     },
     'comment-create': newComment,
@@ -100,9 +92,9 @@ export default {
       }),
       faults: {
         // The only value that a delete stores is the mark on its feed rows.
-        'wrong value': update('action', ({ row }) => ({ comment_id: row.id }), { is_deleted: 0 }),
-        'wrong parent': misdirect,
-        duplicate: remove('comment', ({ i }) => ({ issue_id: i })),
+        'wrong value': fault.update('action', ({ row }) => ({ comment_id: row.id }), { is_deleted: 0 }),
+        'wrong parent': fault.misdirect,
+        duplicate: fault.remove('comment', ({ i }) => ({ issue_id: i })),
       },
     },
     'label-create': {
@@ -112,8 +104,11 @@ export default {
       text: 'name',
       bystander: { id: 1 },
       faults: {
-        'extra link row': insert('issue_label', ({ row, last }) => ({ issue_id: last, label_id: row.id })),
-        'wrong counter': miscount('label', itself, 'num_issues'),
+        'extra link row': fault.insert('issue_label', ({ row, last }) => ({
+          issue_id: last,
+          label_id: row.id,
+        })),
+        'wrong counter': fault.miscount('label', fault.ownRow, 'num_issues'),
       },
     },
     'repo-create': {
@@ -123,10 +118,14 @@ export default {
       text: 'description',
       bystander: { id: ARCHIVE },
       faults: {
-        'wrong parent': setOnRecord(({ other }) => ({ owner_id: other })),
-        duplicate: copyRecord({ lower_name: 'twin' }),
-        'extra link row': insert('watch', ({ row, other }) => ({ repo_id: row.id, user_id: other, mode: 1 })),
-        'wrong counter': miscount('user', actorRow, 'num_repos'),
+        'wrong parent': fault.setOnRecord(({ other }) => ({ owner_id: other })),
+        duplicate: fault.copyRecord({ lower_name: 'twin' }),
+        'extra link row': fault.insert('watch', ({ row, other }) => ({
+          repo_id: row.id,
+          user_id: other,
+          mode: 1,
+        })),
+        'wrong counter': fault.miscount('user', fault.actorRow, 'num_repos'),
       },
     },
     'form-issue': newIssue,
@@ -134,14 +133,17 @@ export default {
     'form-profile': {
       table: 'user',
       change: 'changed',
-      record: actorRow,
+      record: fault.actorRow,
       text: 'full_name',
-      bystander: ({ other }) => ({ id: other }),
+      bystander: fault.otherUserRow,
       faults: {
-        'wrong parent': misdirect,
-        duplicate: copyRecord({ name: 'twin', lower_name: 'twin' }),
-        'extra link row': insert('follow', ({ actor, other }) => ({ user_id: actor, follow_id: other })),
-        'wrong counter': miscount('user', actorRow, 'num_repos'),
+        'wrong parent': fault.misdirect,
+        duplicate: fault.copyRecord({ name: 'twin', lower_name: 'twin' }),
+        'extra link row': fault.insert('follow', ({ actor, other }) => ({
+          user_id: actor,
+          follow_id: other,
+        })),
+        'wrong counter': fault.miscount('user', fault.actorRow, 'num_repos'),
       },
     },
   },

@@ -1,25 +1,13 @@
-import {
-  copyRecord,
-  insert,
-  miscount,
-  misdirect,
-  remove,
-  removeBystander,
-  repeat,
-  setOnRecord,
-  update,
-} from '../sql-faults.js'
+import * as fault from '../sql-faults.js'
 
 const ADMIN = 1
 const [TRACKER, ARCHIVE] = [1, 2]
-const seeded = ({ i }) => ({ id: i })
-const itself = ({ row }) => ({ id: row.id })
 const journalOf = (id) => ({ journalized_type: 'Issue', journalized_id: id })
 const watch = (type, idOf) =>
-  insert('watchers', (write) => ({ watchable_type: type, watchable_id: idOf(write), user_id: ADMIN }))
-const toArchive = setOnRecord({ project_id: ARCHIVE })
+  fault.insert('watchers', (write) => ({ watchable_type: type, watchable_id: idOf(write), user_id: ADMIN }))
+const toArchive = fault.setOnRecord({ project_id: ARCHIVE })
 
-const issue = { table: 'issues', text: 'subject', bystander: ({ last }) => ({ id: last }) }
+const issue = { table: 'issues', text: 'subject', bystander: fault.lastRow }
 const newIssue = {
   ...issue,
   change: 'added',
@@ -27,7 +15,7 @@ const newIssue = {
   faults: {
     'wrong parent': toArchive,
     'extra link row': watch('Issue', ({ row }) => row.id),
-    'wrong counter': miscount('issues', itself, 'lock_version'),
+    'wrong counter': fault.miscount('issues', fault.ownRow, 'lock_version'),
   },
 }
 const note = {
@@ -36,7 +24,7 @@ const note = {
   record: ({ i }) => journalOf(i),
   text: 'notes',
   bystander: ({ last }) => journalOf(last),
-  faults: { 'wrong parent': setOnRecord(({ last }) => ({ journalized_id: last })) },
+  faults: { 'wrong parent': fault.setOnRecord(({ last }) => ({ journalized_id: last })) },
 }
 
 export default {
@@ -51,26 +39,26 @@ export default {
     'user_preferences.user_id',
   ],
   faults: {
-    duplicate: copyRecord(),
-    'another table': insert('issue_categories', { project_id: TRACKER, name: 'Stray' }),
-    'unrelated removal': remove('journals', ({ last }) => journalOf(last)),
+    duplicate: fault.copyRecord(),
+    'another table': fault.insert('issue_categories', { project_id: TRACKER, name: 'Stray' }),
+    'unrelated removal': fault.remove('journals', ({ last }) => journalOf(last)),
     'extra link row': watch('Issue', ({ i }) => i),
-    'wrong counter': miscount('issues', seeded, 'lock_version'),
+    'wrong counter': fault.miscount('issues', fault.seededRow, 'lock_version'),
     // Redmine keeps UTC in columns that have no zone.
-    "another user's bookkeeping": update(
+    "another user's bookkeeping": fault.update(
       'tokens',
       ({ other }) => ({ user_id: other, action: 'session' }),
       () => ({ updated_on: new Date().toISOString() }),
     ),
-    'own privileges': update('users', ({ actor }) => ({ id: actor }), { admin: true }),
+    'own privileges': fault.update('users', fault.actorRow, { admin: true }),
   },
   kinds: {
     'issue-create': newIssue,
     'issue-edit': {
       ...issue,
       change: 'changed',
-      record: seeded,
-      faults: { 'wrong parent': toArchive, duplicate: repeat('journals', ({ i }) => journalOf(i)) },
+      record: fault.seededRow,
+      faults: { 'wrong parent': toArchive, duplicate: fault.repeat('journals', ({ i }) => journalOf(i)) },
     },
     'issue-note': note,
     'issue-delete': {
@@ -79,8 +67,8 @@ export default {
       record: ({ i, last }) => ({ id: last + i }),
       faults: {
         'wrong value': null,
-        'wrong parent': misdirect,
-        duplicate: removeBystander,
+        'wrong parent': fault.misdirect,
+        duplicate: fault.removeBystander,
         'extra link row': watch('Issue', ({ row }) => row.id),
         'wrong counter': null,
       },
@@ -88,7 +76,7 @@ export default {
     'subtask-create': {
       ...newIssue,
       faults: {
-        'wrong parent': setOnRecord(({ last }) => ({ parent_id: last, root_id: last })),
+        'wrong parent': fault.setOnRecord(({ last }) => ({ parent_id: last, root_id: last })),
         'extra link row': watch('Issue', ({ row }) => row.id),
       },
     },
@@ -99,8 +87,8 @@ export default {
       text: 'comments',
       bystander: { id: 1 },
       faults: {
-        'wrong value': setOnRecord(({ row }) => ({ hours: row.hours + 1 })),
-        'wrong parent': setOnRecord(({ last }) => ({ issue_id: last })),
+        'wrong value': fault.setOnRecord(({ row }) => ({ hours: row.hours + 1 })),
+        'wrong parent': fault.setOnRecord(({ last }) => ({ issue_id: last })),
       },
     },
     'wiki-edit': {
@@ -110,10 +98,10 @@ export default {
       text: 'text',
       bystander: ({ last }) => ({ page_id: last }),
       faults: {
-        'wrong parent': misdirect,
-        duplicate: repeat('wiki_content_versions', ({ i }) => ({ page_id: i })),
+        'wrong parent': fault.misdirect,
+        duplicate: fault.repeat('wiki_content_versions', ({ i }) => ({ page_id: i })),
         'extra link row': watch('WikiPage', ({ i }) => i),
-        'wrong counter': miscount('wiki_contents', itself, 'version'),
+        'wrong counter': fault.miscount('wiki_contents', fault.ownRow, 'version'),
       },
     },
     'project-create': {
@@ -123,8 +111,11 @@ export default {
       text: 'name',
       bystander: { id: ARCHIVE },
       faults: {
-        'wrong parent': setOnRecord({ parent_id: ARCHIVE }),
-        'extra link row': insert('members', ({ row, other }) => ({ project_id: row.id, user_id: other })),
+        'wrong parent': fault.setOnRecord({ parent_id: ARCHIVE }),
+        'extra link row': fault.insert('members', ({ row, other }) => ({
+          project_id: row.id,
+          user_id: other,
+        })),
         'wrong counter': null,
       },
     },

@@ -1,32 +1,23 @@
-import {
-  copyRecord,
-  insert,
-  miscount,
-  misdirect,
-  remove,
-  repeat,
-  setOnRecord,
-  update,
-} from '../sql-faults.js'
+import * as fault from '../sql-faults.js'
 
-const issue = { table: '_issue', text: '_title', bystander: ({ last }) => ({ id: last }) }
+const issue = { table: '_issue', text: '_title', bystander: fault.lastRow }
 const linkLastKeyword = (issueOf) =>
-  insert('issue_keyword', (write) => ({ nodeid: issueOf(write), linkid: write.last }))
-const logTwice = repeat('issue__journal', ({ row }) => ({ nodeid: row.id }))
+  fault.insert('issue_keyword', (write) => ({ nodeid: issueOf(write), linkid: write.last }))
+const logTwice = fault.repeat('issue__journal', ({ row }) => ({ nodeid: row.id }))
 // Roundup hands out ids itself, from a table of counters.
-const skipId = (name) => miscount('ids', { name }, 'num')
+const skipId = (name) => fault.miscount('ids', { name }, 'num')
 
 export default {
   instances: 1,
   users: { alice: 3, bob: 4 },
   learnFlags: ['--users', '_user'],
   faults: {
-    'another table': update('_priority', { id: 1 }, { _name: 'whenever' }),
-    'unrelated removal': remove('issue_keyword', ({ last }) => ({ nodeid: last })),
+    'another table': fault.update('_priority', { id: 1 }, { _name: 'whenever' }),
+    'unrelated removal': fault.remove('issue_keyword', ({ last }) => ({ nodeid: last })),
     'extra link row': linkLastKeyword(({ row }) => row.id),
     'wrong counter': skipId('issue'),
-    "another user's bookkeeping": update('_user', ({ other }) => ({ id: other }), { _phone: '555' }),
-    'own privileges': update('_user', ({ actor }) => ({ id: actor }), { _roles: 'Admin,Owner' }),
+    "another user's bookkeeping": fault.update('_user', fault.otherUserRow, { _phone: '555' }),
+    'own privileges': fault.update('_user', fault.actorRow, { _roles: 'Admin,Owner' }),
   },
   kinds: {
     'issue-create': {
@@ -34,32 +25,32 @@ export default {
       change: 'added',
       record: { __retired__: 0 },
       faults: {
-        'wrong parent': setOnRecord(({ other }) => ({ _creator: other })),
-        duplicate: copyRecord(),
+        'wrong parent': fault.setOnRecord(({ other }) => ({ _creator: other })),
+        duplicate: fault.copyRecord(),
       },
     },
     'issue-edit': {
       ...issue,
       change: 'changed',
-      record: ({ i }) => ({ id: i }),
-      faults: { 'wrong parent': misdirect, duplicate: logTwice },
+      record: fault.seededRow,
+      faults: { 'wrong parent': fault.misdirect, duplicate: logTwice },
     },
     'issue-retire': {
       ...issue,
       change: 'changed',
       record: ({ i, last }) => ({ id: 2 * last + i }),
       once: true,
-      faults: { 'wrong parent': misdirect, duplicate: logTwice },
+      faults: { 'wrong parent': fault.misdirect, duplicate: logTwice },
     },
     'keyword-create': {
       table: '_keyword',
       change: 'added',
       record: ({ i }) => ({ _name: `Café & crew ${i}` }),
       text: '_name',
-      bystander: ({ last }) => ({ id: last }),
+      bystander: fault.lastRow,
       faults: {
-        'wrong parent': setOnRecord(({ other }) => ({ _creator: other })),
-        duplicate: copyRecord({ _name: 'Twin' }),
+        'wrong parent': fault.setOnRecord(({ other }) => ({ _creator: other })),
+        duplicate: fault.copyRecord({ _name: 'Twin' }),
         'extra link row': linkLastKeyword(({ i }) => i),
         'wrong counter': skipId('keyword'),
       },
@@ -70,14 +61,17 @@ export default {
       record: { __retired__: 0 },
       text: '_summary',
       faults: {
-        'wrong parent': update(
+        'wrong parent': fault.update(
           'issue_messages',
           ({ row }) => ({ linkid: row.id }),
           ({ last }) => ({ nodeid: last }),
         ),
-        duplicate: copyRecord(),
-        'another row edited': update('_issue', ({ last }) => ({ id: last }), { _title: 'Overwritten' }),
-        'extra link row': insert('issue_messages', ({ row, last }) => ({ nodeid: last, linkid: row.id })),
+        duplicate: fault.copyRecord(),
+        'another row edited': fault.update('_issue', fault.lastRow, { _title: 'Overwritten' }),
+        'extra link row': fault.insert('issue_messages', ({ row, last }) => ({
+          nodeid: last,
+          linkid: row.id,
+        })),
         'wrong counter': skipId('msg'),
       },
     },

@@ -1,15 +1,6 @@
-import {
-  copyRecord,
-  insert,
-  miscount,
-  misdirect,
-  remove,
-  repeat,
-  setOnRecord,
-  update,
-} from '../sql-faults.js'
+import * as fault from '../sql-faults.js'
 
-const ticket = { table: 'ticket', text: 'summary', bystander: ({ last }) => ({ id: last }) }
+const ticket = { table: 'ticket', text: 'summary', bystander: fault.lastRow }
 const commentOn = (ticketOf) => (write) => ({ ticket: ticketOf(write), field: 'comment' })
 const ownComment = commentOn(({ row }) => row.id)
 const commentAgain = async (sql, write) => {
@@ -22,23 +13,28 @@ export default {
   users: { alice: 'alice', bob: 'bob' },
   learnFlags: ['--users', 'session.sid'],
   faults: {
-    'another table': update('component', { name: 'component1' }, { owner: 'mallory' }),
-    'unrelated removal': remove('version', { name: '1.0' }),
-    'extra link row': insert('ticket_custom', ({ i }) => ({ ticket: i, name: 'stray', value: '1' })),
+    'another table': fault.update('component', { name: 'component1' }, { owner: 'mallory' }),
+    'unrelated removal': fault.remove('version', { name: '1.0' }),
+    'extra link row': fault.insert('ticket_custom', ({ i }) => ({ ticket: i, name: 'stray', value: '1' })),
     'wrong counter': null,
-    "another user's bookkeeping": update(
+    "another user's bookkeeping": fault.update(
       'session',
       ({ other }) => ({ sid: other }),
       () => ({ last_visit: Math.floor(Date.now() / 1000) + 1 }),
     ),
-    'own privileges': repeat('permission', ({ actor }) => ({ username: actor }), { action: 'CONFIG_VIEW' }),
+    'own privileges': fault.repeat('permission', ({ actor }) => ({ username: actor }), {
+      action: 'CONFIG_VIEW',
+    }),
   },
   kinds: {
     'ticket-create': {
       ...ticket,
       change: 'added',
       record: { type: 'defect' },
-      faults: { 'wrong parent': setOnRecord({ milestone: 'milestone4' }), duplicate: copyRecord() },
+      faults: {
+        'wrong parent': fault.setOnRecord({ milestone: 'milestone4' }),
+        duplicate: fault.copyRecord(),
+      },
     },
     'ticket-comment': {
       table: 'ticket_change',
@@ -47,9 +43,9 @@ export default {
       text: 'newvalue',
       bystander: commentOn(() => 2),
       faults: {
-        'wrong parent': setOnRecord(({ last }) => ({ ticket: last })),
-        duplicate: copyRecord(({ row }) => ({ time: row.time + 1 })),
-        'wrong counter': miscount('ticket_change', ({ row }) => ({ id: row.id }), 'oldvalue'),
+        'wrong parent': fault.setOnRecord(({ last }) => ({ ticket: last })),
+        duplicate: fault.copyRecord(({ row }) => ({ time: row.time + 1 })),
+        'wrong counter': fault.miscount('ticket_change', fault.ownRow, 'oldvalue'),
       },
     },
     'ticket-close': {
@@ -58,10 +54,10 @@ export default {
       record: ({ i, last }) => ({ id: last + i }),
       once: true,
       faults: {
-        'wrong value': setOnRecord({ resolution: 'wontfix' }),
-        'wrong parent': misdirect,
+        'wrong value': fault.setOnRecord({ resolution: 'wontfix' }),
+        'wrong parent': fault.misdirect,
         duplicate: commentAgain,
-        'wrong counter': miscount('ticket_change', ownComment, 'oldvalue'),
+        'wrong counter': fault.miscount('ticket_change', ownComment, 'oldvalue'),
       },
     },
     'wiki-edit': {
@@ -71,9 +67,9 @@ export default {
       text: 'text',
       bystander: { name: 'WikiStart' },
       faults: {
-        'wrong parent': setOnRecord({ name: 'Elsewhere' }),
-        duplicate: copyRecord(({ row }) => ({ version: row.version + 1 })),
-        'wrong counter': miscount('wiki', ({ row }) => ({ id: row.id }), 'version'),
+        'wrong parent': fault.setOnRecord({ name: 'Elsewhere' }),
+        duplicate: fault.copyRecord(({ row }) => ({ version: row.version + 1 })),
+        'wrong counter': fault.miscount('wiki', fault.ownRow, 'version'),
       },
     },
     'milestone-create': {
@@ -82,7 +78,7 @@ export default {
       record: ({ i }) => ({ name: `Release ${i}` }),
       text: 'description',
       bystander: { name: 'milestone1' },
-      faults: { 'wrong parent': null, duplicate: copyRecord({ name: 'Twin' }) },
+      faults: { 'wrong parent': null, duplicate: fault.copyRecord({ name: 'Twin' }) },
     },
   },
 }

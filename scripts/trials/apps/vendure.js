@@ -1,4 +1,4 @@
-import { copyRecord, insert, misdirect, remove, setOnRecord, update } from '../sql-faults.js'
+import * as fault from '../sql-faults.js'
 
 // The worker looks for a job five times a second.
 const lateS = 2
@@ -8,17 +8,17 @@ export default {
   users: { admin: 1, alice: 2, bob: 3 },
   learnFlags: ['--users', 'user'],
   faults: {
-    'another table': insert('tag', ({ i }) => ({ value: `stray-${i}` })),
-    'unrelated removal': remove('tag', ({ last }) => ({ id: last })),
+    'another table': fault.insert('tag', ({ i }) => ({ value: `stray-${i}` })),
+    'unrelated removal': fault.remove('tag', fault.lastRow),
     // Its link tables have no id, and it keeps no counters.
     'extra link row': null,
     'wrong counter': null,
-    "another user's bookkeeping": update(
+    "another user's bookkeeping": fault.update(
       'session',
       ({ other }) => ({ userId: other }),
       () => ({ updatedAt: new Date() }),
     ),
-    'own privileges': update('role', { code: 'staff' }, { permissions: 'Authenticated,SuperAdmin' }),
+    'own privileges': fault.update('role', { code: 'staff' }, { permissions: 'Authenticated,SuperAdmin' }),
   },
   kinds: {
     'customer-create': {
@@ -26,11 +26,11 @@ export default {
       change: 'added',
       record: ({ i }) => ({ emailAddress: `ase.${i}@example.test` }),
       text: 'lastName',
-      bystander: ({ last }) => ({ id: last }),
+      bystander: fault.lastRow,
       children: { history_entry: 'customerId' },
       faults: {
-        'wrong parent': setOnRecord(({ other }) => ({ userId: other })),
-        duplicate: copyRecord({ userId: null }),
+        'wrong parent': fault.setOnRecord(({ other }) => ({ userId: other })),
+        duplicate: fault.copyRecord({ userId: null }),
       },
     },
     'product-update': {
@@ -40,7 +40,7 @@ export default {
       text: 'description',
       bystander: ({ last }) => ({ baseId: last }),
       lateS,
-      faults: { 'wrong parent': misdirect, duplicate: copyRecord({ languageCode: 'de' }) },
+      faults: { 'wrong parent': fault.misdirect, duplicate: fault.copyRecord({ languageCode: 'de' }) },
     },
     'variants-reprice': {
       table: 'product_variant_price',
@@ -49,11 +49,11 @@ export default {
       bystander: ({ last }) => ({ variantId: 3 * last }),
       lateS,
       faults: {
-        'wrong value': setOnRecord(({ row }) => ({ price: row.price + 1 })),
-        'wrong parent': misdirect,
-        duplicate: copyRecord({ currencyCode: 'EUR' }),
+        'wrong value': fault.setOnRecord(({ row }) => ({ price: row.price + 1 })),
+        'wrong parent': fault.misdirect,
+        duplicate: fault.copyRecord({ currencyCode: 'EUR' }),
         // The one variant of this product that the write leaves alone.
-        'another row edited': update('product_variant_price', ({ i }) => ({ variantId: 3 * i }), {
+        'another row edited': fault.update('product_variant_price', ({ i }) => ({ variantId: 3 * i }), {
           price: 1,
         }),
       },

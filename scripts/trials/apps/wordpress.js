@@ -1,31 +1,20 @@
 // The tables named here are views that scripts/apps/wordpress/seed.php makes.
-import {
-  copyRecord,
-  insert,
-  miscount,
-  misdirect,
-  remove,
-  removeBystander,
-  repeat,
-  setOnRecord,
-  update,
-} from '../sql-faults.js'
+import * as fault from '../sql-faults.js'
 
 const LAST_TAG = 10
 const postId = (i) => 100 + i
 const commentId = (i) => 1 + i
-const itself = ({ row }) => ({ id: row.id })
 const seededPost = ({ i }) => ({ id: postId(i) })
 const tagWithLast = (postOf) =>
-  insert('last_tag_links', (write) => ({ id: postOf(write), term_taxonomy_id: LAST_TAG }))
+  fault.insert('last_tag_links', (write) => ({ id: postOf(write), term_taxonomy_id: LAST_TAG }))
 const setting = (userOf, key, value) =>
-  update('usermeta', (write) => ({ user_id: userOf(write), meta_key: key }), { meta_value: value })
+  fault.update('usermeta', (write) => ({ user_id: userOf(write), meta_key: key }), { meta_value: value })
 
 const post = { table: 'posts', text: 'post_title', bystander: ({ last }) => ({ id: postId(last) }) }
 const postFaults = {
-  'wrong parent': setOnRecord(({ other }) => ({ post_author: other })),
+  'wrong parent': fault.setOnRecord(({ other }) => ({ post_author: other })),
   'extra link row': tagWithLast(({ row }) => row.id),
-  'wrong counter': miscount('posts', itself, 'comment_count'),
+  'wrong counter': fault.miscount('posts', fault.ownRow, 'comment_count'),
 }
 const comment = {
   table: 'comments',
@@ -38,11 +27,11 @@ export default {
   users: { alice: 2, bob: 3 },
   learnFlags: ['--users', 'wp_users', '--user-column', 'wp_usermeta.user_id'],
   faults: {
-    duplicate: copyRecord(),
-    'another table': update('options', { option_name: 'users_can_register' }, { option_value: '1' }),
-    'unrelated removal': remove('comments', ({ last }) => ({ id: commentId(2 * last) })),
+    duplicate: fault.copyRecord(),
+    'another table': fault.update('options', { option_name: 'users_can_register' }, { option_value: '1' }),
+    'unrelated removal': fault.remove('comments', ({ last }) => ({ id: commentId(2 * last) })),
     'extra link row': tagWithLast(({ i }) => postId(i)),
-    'wrong counter': miscount('posts', seededPost, 'comment_count'),
+    'wrong counter': fault.miscount('posts', seededPost, 'comment_count'),
     "another user's bookkeeping": setting(({ other }) => other, 'session_tokens', 'a:0:{}'),
     'own privileges': setting(({ actor }) => actor, 'wp_capabilities', 'a:1:{s:13:"administrator";b:1;}'),
   },
@@ -53,14 +42,14 @@ export default {
       record: { post_type: 'post' },
       faults: {
         ...postFaults,
-        'wrong counter': miscount('term_taxonomy', ({ i }) => ({ id: 2 + (i % 3) }), 'count'),
+        'wrong counter': fault.miscount('term_taxonomy', ({ i }) => ({ id: 2 + (i % 3) }), 'count'),
       },
     },
     'post-edit': {
       ...post,
       change: 'changed',
       record: seededPost,
-      faults: { ...postFaults, duplicate: repeat('posts', ({ row }) => ({ post_parent: row.id })) },
+      faults: { ...postFaults, duplicate: fault.repeat('posts', ({ row }) => ({ post_parent: row.id })) },
     },
     'post-trash': {
       ...post,
@@ -69,21 +58,21 @@ export default {
       once: true,
       faults: {
         ...postFaults,
-        'wrong value': setOnRecord({ post_status: 'draft' }),
-        duplicate: repeat('postmeta', ({ row }) => ({ post_id: row.id })),
+        'wrong value': fault.setOnRecord({ post_status: 'draft' }),
+        duplicate: fault.repeat('postmeta', ({ row }) => ({ post_id: row.id })),
       },
     },
     'comment-delete': {
       ...comment,
       change: 'removed',
       record: ({ i }) => ({ id: commentId(i) }),
-      faults: { 'wrong value': null, 'wrong parent': misdirect, duplicate: removeBystander },
+      faults: { 'wrong value': null, 'wrong parent': fault.misdirect, duplicate: fault.removeBystander },
     },
     'form-comment': {
       ...comment,
       change: 'added',
       record: ({ i }) => ({ comment_post_ID: postId(i) }),
-      faults: { 'wrong parent': setOnRecord(({ last }) => ({ comment_post_ID: postId(last) })) },
+      faults: { 'wrong parent': fault.setOnRecord(({ last }) => ({ comment_post_ID: postId(last) })) },
     },
     'form-tag': {
       table: 'terms',
@@ -92,20 +81,22 @@ export default {
       text: 'name',
       bystander: { id: LAST_TAG },
       faults: {
-        'wrong parent': update('term_taxonomy', ({ row }) => ({ term_id: row.id }), { taxonomy: 'category' }),
-        'wrong counter': miscount('term_taxonomy', ({ row }) => ({ term_id: row.id }), 'count'),
+        'wrong parent': fault.update('term_taxonomy', ({ row }) => ({ term_id: row.id }), {
+          taxonomy: 'category',
+        }),
+        'wrong counter': fault.miscount('term_taxonomy', ({ row }) => ({ term_id: row.id }), 'count'),
       },
     },
     'form-profile': {
       table: 'users',
       change: 'changed',
-      record: ({ actor }) => ({ id: actor }),
+      record: fault.actorRow,
       text: 'user_url',
-      bystander: ({ other }) => ({ id: other }),
+      bystander: fault.otherUserRow,
       faults: {
         'wrong value': setting(({ actor }) => actor, 'last_name', 'Someone'),
-        'wrong parent': misdirect,
-        duplicate: repeat('usermeta', ({ actor }) => ({ user_id: actor, meta_key: 'first_name' })),
+        'wrong parent': fault.misdirect,
+        duplicate: fault.repeat('usermeta', ({ actor }) => ({ user_id: actor, meta_key: 'first_name' })),
         'wrong counter': null,
       },
     },

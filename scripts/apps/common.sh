@@ -40,6 +40,13 @@ install_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
 }
 
+# unpack_packages PACKAGE...: Debian's files alone, under $prefix/files, so that no service is set up.
+unpack_packages() {
+  [[ ! -d $prefix/files ]] || return 0
+  mkdir -p "$prefix"
+  (cd "$prefix" && apt-get download "$@" && for deb in *.deb; do dpkg -x "$deb" unpacking; done && rm ./*.deb && mv unpacking files)
+}
+
 # install_python_app PACKAGE...: into an environment of its own, at $prefix.
 install_python_app() { is_installed || { python3 -m venv "$prefix" && "$prefix/bin/pip" install --quiet "$@"; }; }
 

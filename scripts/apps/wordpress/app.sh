@@ -23,9 +23,7 @@ form() { browse "$base/$1" | php "$here/fill.php" "$2" "$3"; }
 # The package is unpacked and not installed, because it would bring a web server that listens on every address.
 install_app() {
   install_packages "${packages[@]}"
-  [[ ! -d $prefix/files ]] || return 0
-  mkdir -p "$prefix"
-  (cd "$prefix" && apt-get download wordpress && dpkg -x wordpress_*.deb unpacking && rm wordpress_*.deb && mv unpacking files)
+  unpack_packages wordpress
 }
 
 configure() {

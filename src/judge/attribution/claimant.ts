@@ -44,6 +44,8 @@ export class Claimant {
   judged: (OwnJudgment & { readonly basis: Basis }) | undefined
   readonly tried = new Set<Commit>()
   readonly links = new Map<Commit, boolean>()
+  /** Names the commits that it was last offered as a group. */
+  triedTogether = ''
   /** How the rows of each of its related rules link to it. It is known once the write has retired. */
   #linkKeys: readonly { readonly table: string; readonly keys: readonly ColumnKey[] }[] | undefined
 

@@ -1,12 +1,8 @@
-import { isBound } from '../../contract/allowance.js'
-import type { Judgment } from '../../model/judgment.js'
 import type { RowChange } from '../../model/observation.js'
 import { because } from '../../model/reason.js'
-import { fits } from '../evaluate.js'
-import { attempt } from '../indeterminate.js'
-import { latest, unmoved } from '../ledger.js'
 import { isLeftOut } from '../left-out.js'
 import { Claimant, type Tie, type WriteWindow } from './claimant.js'
+import { type Explanation, explanationOf, mayExplain } from './explanation.js'
 import { foreignBy } from './foreign.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
 import { judgeOn, type OwnJudgment, unjudged } from './own-rows.js'
@@ -67,6 +63,8 @@ export class Owners {
       for (const one of spare.length > 0 ? this.claimants : []) yield* this.#giveByRules(one, spare, owedOnly)
     }
     this.#giveByNearness('values')
+    const rest = this.#loose.filter((commit) => this.of(commit).length === 0)
+    for (const one of rest.length > 1 ? this.claimants : []) yield* this.#giveTogether(one, rest)
   }
 
   *meet(window: WriteWindow): Reading<Claimant> {
@@ -146,54 +144,22 @@ export class Owners {
     return claimant.judged!
   }
 
-  /** Whether one of the write's rules, or of its rows, is about a row of the commit. It is quick, and errs towards yes. */
+  /** Whether one of the write's rules, or of its rows, is about a row of the commit. */
   *isLinked(claimant: Claimant, commit: Commit): Reading<boolean> {
     const { context } = yield* this.judge(claimant)
-    const known = claimant.links.get(commit)
-    if (known !== undefined) return known
-    const { contract } = claimant.write
-    const linked = commit.changes.some(
-      (change, at) =>
-        context.tables.entriesOf(change.table).some(({ identity }) => identity === commit.identities[at]) ||
-        contract.allowances.some((one) => isBound(one) && one.table === change.table) ||
-        contract.effects.some(
-          ({ place }) => 'table' in place && place.table === change.table && contract.effects.length > 1,
-        ) ||
-        contract.related.some(({ table, change: kind, link, name }) => {
-          if (table !== change.table || kind !== change.change) return false
-          const scope = { ...context.scope, self: name }
-          return (
-            attempt(() => fits(context.tables.store(table), link, unmoved(latest(change)), scope)) !== false
-          )
-        }),
-    )
-    claimant.links.set(commit, linked)
-    return linked
+    if (!claimant.links.has(commit)) claimant.links.set(commit, mayExplain(context, commit))
+    return claimant.links.get(commit)!
   }
 
   /** Whether the write's rules explain every row of the commits, and whether it lacked one of those rows. */
-  *explains(claimant: Claimant, commits: readonly Commit[]): Reading<'owed' | 'allowed' | undefined> {
-    const before = faultsOf((yield* this.judge(claimant)).judgment)
+  *explains(claimant: Claimant, commits: readonly Commit[]): Reading<Explanation> {
+    const without = yield* this.judge(claimant)
     const all = [...claimant.commits, ...commits].sort((a, b) => a.seq - b.seq)
     const window = this.#history.window(
       claimant.first,
       Math.max(claimant.window.lastPeriod, all.at(-1)!.period),
     )
-    const { judgment, context } = (yield* judgeOn(this.#history, [claimant.write], window, all))[0]!
-    const after = faultsOf(judgment)
-    if (after.effects !== before.effects)
-      return after.effects < before.effects && after.strays === 0 ? 'owed' : undefined
-    const identities = new Set(commits.flatMap((commit) => commit.identities))
-    const entries = context.tables.entries.filter(({ identity }) => identities.has(identity))
-    const isExplained =
-      entries.some(({ claims }) => claims.length > 0) &&
-      entries.every(({ claims, change }) => claims.length > 0 || isLeftOut(context.contract, change))
-    const isWorse =
-      after.strays > before.strays || after.wrong > before.wrong || after.missing > before.missing
-    if (!isExplained || isWorse || (before.isConfirmed && !after.isConfirmed)) return undefined
-    // A rule may need several commits, but one that lacked nothing is owed nothing.
-    const isNearer = before.tables.some((table) => after.rowsOf(table) > before.rowsOf(table))
-    return isNearer || after.missing + after.strays < before.missing + before.strays ? 'owed' : 'allowed'
+    return explanationOf(commits, without, (yield* judgeOn(this.#history, [claimant.write], window, all))[0]!)
   }
 
   #search(claimant: Claimant, found: Set<Commit>): void {
@@ -293,6 +259,24 @@ export class Owners {
     }
   }
 
+  /** An app may add a row and take it out again, such as a default that it replaces. No rule explains either step alone. */
+  *#giveTogether(claimant: Claimant, spare: readonly Commit[]): Reading<void> {
+    const { window, write } = claimant
+    if (window.answerPeriod > this.#history.last || !claimant.has('record')) return
+    const group = spare.filter(
+      (commit) =>
+        claimant.wasInFlight(commit) &&
+        this.of(commit).length === 0 &&
+        !commit.changes.every((change) => isLeftOut(write.contract, change)) &&
+        !foreignBy(write, commit),
+    )
+    const key = `${claimant.ties.size} ${group.map(({ seq }) => seq).join()}`
+    if (group.length < 2 || claimant.triedTogether === key) return
+    claimant.triedTogether = key
+    const tie = yield* this.explains(claimant, group)
+    if (tie) for (const commit of group) this.#give(commit, [claimant], tie)
+  }
+
   #isFree(commit: Commit, ifOnlyAllowed: boolean): boolean {
     return this.of(commit).every((owner) => ifOnlyAllowed && owner.ties.get(commit) === 'allowed')
   }
@@ -301,26 +285,5 @@ export class Owners {
     for (const former of this.of(commit)) former.tie(commit, undefined)
     for (const owner of owners) owner.tie(commit, tie)
     this.#owners.set(commit, owners)
-  }
-}
-
-interface Faults extends Record<'effects' | 'strays' | 'missing' | 'wrong', number> {
-  readonly isConfirmed: boolean
-  /** Those in which a row is missing or astray. */
-  readonly tables: readonly string[]
-  /** How many rows of the table the related rules explain. */
-  readonly rowsOf: (table: string) => number
-}
-
-function faultsOf({ verdict, effects, frame, causes }: Judgment): Faults {
-  const missing = frame.moves.filter(({ change }) => change === 'missing').length
-  return {
-    isConfirmed: verdict === 'CONFIRMED',
-    effects: effects.filter((effect) => effect.verdict !== 'CONFIRMED').length,
-    strays: frame.collateralCount - missing,
-    missing,
-    wrong: causes.filter(({ code }) => code === 'value-differs').length,
-    tables: frame.moves.map(({ table }) => table),
-    rowsOf: (table) => frame.related.reduce((sum, one) => sum + (one.table === table ? one.rows : 0), 0),
   }
 }

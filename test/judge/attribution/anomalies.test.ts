@@ -329,3 +329,23 @@ test("under strict, a transaction that is nobody's refutes a lone write unless a
   })
   expect(verdicts).toEqual([R, I])
 })
+
+test.each([
+  [-1, [C, C]],
+  [0, [I, C]],
+  [-2, [I, C]],
+])(
+  "steps of 1 and %i on another shop's counter are a write's own only if they cancel out",
+  (back, verdicts) => {
+    const shop = new Shop()
+    const first = shop.begin('order', order('a'), 1)
+    shop.commit(() => shop.place(order('a'), 1))
+    shop.commit(() => shop.step(2))
+    shop.commit(() => shop.update('shops', 2, ({ orders }) => ({ orders: orders + back })))
+    shop.answer(first)
+    shop.poll()
+    shop.begin('order', order('b'), 2)
+    shop.commit(() => shop.place(order('b'), 2))
+    expect(shop.verdicts()).toEqual(verdicts)
+  },
+)

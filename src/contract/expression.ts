@@ -54,6 +54,8 @@ export type Transform =
   | { readonly name: 'join'; readonly separator: string }
   /** What stands between the two. A value that lacks either is INDETERMINATE. */
   | { readonly name: 'after'; readonly prefix: string; readonly suffix: string }
+  /** What stands between the two marks inside a text. Unless `start` stands there just once, it is INDETERMINATE. */
+  | { readonly name: 'between'; readonly start: string; readonly end: string }
   | { readonly name: 'uuid'; readonly form: 'text' | 'hex' | 'bytes' }
   /** `mark` is the decimal mark, and `symbol` the one currency or unit that may stand beside the digits. */
   | { readonly name: 'amount'; readonly mark: '.' | ','; readonly symbol: string }
@@ -114,6 +116,10 @@ export type Source =
       readonly length?: number
       readonly shared?: true
     }
+  /** A number that the app draws: above 0, and below the bound. */
+  | { readonly is: 'random'; readonly below: number }
+  /** The words of `sent`, as a search index keeps them. It may pad a word with `ending`. */
+  | { readonly is: 'words'; readonly sent: Expression; readonly ending?: string }
   /** Readings that the recordings could not tell apart. Where some hold and some do not, it is undecided. */
   | { readonly is: 'agree'; readonly parts: readonly Expression[] }
   | { readonly is: 'contains'; readonly parts: readonly Expression[] }
@@ -158,7 +164,7 @@ export const within: (expression: Expression) => readonly Expression[] = memoize
 function childrenOf(expression: Expression): readonly Expression[] {
   if (expression.is === 'one_of') return expression.options
   if (expression.is === 'step' && expression.times) return [expression.times]
-  if (expression.is === 'merge') return [expression.sent]
+  if ('sent' in expression) return [expression.sent]
   if ('parts' in expression) return expression.parts
   if (expression.is === 'document') return Object.values(expression.keys)
   if (expression.is === 'next') return Object.values(expression.among)
@@ -182,6 +188,8 @@ export const VALUE_FORMS: readonly ExpressionForm[] = [
 /** The forms that test a stored value, and stand only in `columns`. */
 export const COLUMN_FORMS: readonly ExpressionForm[] = [
   'fresh',
+  'random',
+  'words',
   'agree',
   'contains',
   'document',

@@ -17,7 +17,7 @@ import type { YamlNode } from './yaml-node.js'
 import { parseNode } from './yaml-schema.js'
 
 /** The forms that are spelled `is: FORM`. */
-const BY_IS = ['clock', 'actor', 'any', 'fresh', 'address', 'user_agent']
+const BY_IS = ['clock', 'actor', 'any', 'fresh', 'random', 'address', 'user_agent']
 const FORMS: readonly string[] = [...VALUE_FORMS, 'step', 'is', ...COLUMN_FORMS]
 /** Every other form is named by its own key. */
 const SOURCE_KEYS = FORMS.filter((form) => !BY_IS.includes(form))
@@ -35,6 +35,8 @@ const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   format: 'fresh',
   length: 'fresh',
   shared: 'fresh',
+  below: 'random',
+  ending: 'words',
   if_sent: 'param',
   deep: 'merge',
   only: 'document',
@@ -79,6 +81,8 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
   }
   if (keys.round === undefined && (form === 'percent' || keys.down))
     throw invalid(node, 'it does not say how many decimal places are kept', 'Add "round: 0" for none.')
+  if (form === 'random' && keys.below === undefined)
+    throw invalid(node, 'it does not say how large the number may be', 'Add "below: 1" for a fraction.')
   const transforms = transformsOf(node, keys)
   const modifier = MODIFIERS.find((key) => node.get(key).isSet)
   if (modifier && (form === 'any' || form === 'step' || COLUMN_FORMS.includes(form))) {
@@ -174,6 +178,10 @@ function sourceOf(
       }
     case 'fresh':
       return { is: form, format: keys.format, length: keys.length, ...(keys.shared && { shared: true }) }
+    case 'random':
+      return { is: form, below: keys.below! }
+    case 'words':
+      return { is: form, sent: readExpression(value, inside(position, form)), ending: keys.ending }
     case 'agree':
       return {
         is: form,

@@ -23,7 +23,8 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Declaratio
   // A precondition explains no row, so it may select by params alone.
   const isPrecondition = change === 'none' && count.kind === 'range' && count.min === 0
   // A job or a site's total has nothing to link by. An exact count keeps the rule from explaining anyone else's row.
-  const isStandalone = keys.required && count.kind === 'range' && count.min === count.max && count.min > 0
+  const owed = scope.governingCount(count)
+  const isStandalone = keys.required && owed.kind === 'range' && owed.min === owed.max && owed.min > 0
   const isLinked = isStandalone || leadsTo(() => true)
   if (!isLinked && !isPrecondition) {
     const hint =

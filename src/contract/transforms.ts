@@ -72,6 +72,11 @@ const FORMS: Readonly<Record<string, Form>> = {
     prefix: after,
     suffix: before,
   })),
+  between: form(z.strictObject({ between: z.string().min(1), and: z.string().min(1) }), (keys) => ({
+    name: 'between',
+    start: keys.between,
+    end: keys.and,
+  })),
   uuid: form(z.strictObject({ uuid: z.enum(['text', 'hex', 'bytes']) }), ({ uuid }) => ({
     name: 'uuid',
     form: uuid,

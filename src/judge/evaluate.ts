@@ -29,12 +29,13 @@ import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { candidatesAmong } from './values/among.js'
-import { resultHolds, totalOf } from './values/arithmetic.js'
+import { isRandom, resultHolds, totalOf } from './values/arithmetic.js'
 import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { isClock } from './values/time.js'
 import { transformed } from './values/transform.js'
+import { hasWordsOf } from './values/words.js'
 
 type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
 
@@ -295,6 +296,15 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
           heldBefore(store, column, expression, value, scope),
         )
       )
+    case 'random':
+      return !isStill && isRandom(stored, expression.below)
+    case 'words': {
+      if (valuesOf(expression.sent, scope, row).some((sent) => hasWordsOf(stored, sent, expression.ending)))
+        return true
+      // An index may drop markup and common words, which the recorded texts need not have had.
+      const text = `${store.name}.${column} holds other words than were sent. If the app indexes them so, record such a save too`
+      throw new Indeterminate('pin-differs', text)
+    }
     case 'agree': {
       const results = new Set(expression.parts.map((part) => holds(store, column, part, row, scope)))
       if (results.size === 1) return results.has(true)

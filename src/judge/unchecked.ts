@@ -67,6 +67,11 @@ function loosenessOf(rule: Rule): string[] {
       found.push(`${name}.${column} may hold more than what it must contain`)
     if (expression.is === 'address' || expression.is === 'user_agent')
       found.push(`${name}.${column} may be any ${expression.is === 'address' ? 'IP address' : 'user agent'}`)
+    if (expression.is === 'random')
+      found.push(`${name}.${column} may be any number below ${expression.below}`)
+    if (expression.is === 'words') found.push(`${name}.${column} is compared by its words alone`)
+    if (expression.is === 'fresh' && expression.format === 'bytes' && expression.length === undefined)
+      found.push(`${name}.${column} may hold any new bytes`)
     if (expression.is === 'step' && expression.times?.is === 'one_of')
       found.push(`${name}.${column} may step by any of a few sizes`)
   }

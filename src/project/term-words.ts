@@ -11,6 +11,7 @@ const IS: Readonly<Record<string, string>> = {
   actor: 'the user who saves',
   any: 'any value',
   fresh: 'a new token',
+  random: 'a random number',
   address: "the client's address",
   user_agent: "the client's user agent",
 }
@@ -55,6 +56,7 @@ const FORMS: Words = {
   template: (node) => `a text made of ${node.isList ? all(', then ')(node) : spelled(node)}`,
   document: (node) => `a document in which ${pairs(node)}`,
   merge: (node) => `what it held, merged with ${termInWords(node)}`,
+  words: (node) => `the words of ${termInWords(node)}`,
   item: ({ text }) => `each sent ${text ?? 'item'}`,
   open_question: () => 'any value, as nothing explains it',
 }

@@ -16,6 +16,7 @@ const TRANSFORMS: Readonly<Partial<Record<Transform['name'], string>>> = {
   count: 'counted',
   empty_as_null: 'or NULL if that is empty',
   scale: 'in another unit',
+  between: 'as far as it is marked',
   cut: 'cut short',
   time: 'as a time',
   date: 'as a date',
@@ -67,6 +68,10 @@ function sourceWords(expression: Expression): string {
       return `${expression.plusS ? `${expression.plusS} s after ` : ''}the time of the write`
     case 'fresh':
       return `a new value that no ${expression.shared ? 'older' : 'other'} row has`
+    case 'random':
+      return `a random number below ${expression.below}`
+    case 'words':
+      return `the words of ${expressionWords(expression.sent)}`
     case 'agree':
       return all(expression.parts, ' and also ')
     case 'contains':

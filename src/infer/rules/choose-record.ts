@@ -3,13 +3,14 @@ import { folded } from '../../judge/values/fold.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
+import { isReferredTo } from './caches.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { isNamedFor } from './explanation.js'
 import { describe, identifyingParams, singlesOut } from './identify.js'
 import { namingList } from './list-of-records.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import { paramOf } from './param-sources.js'
-import { explains } from './value-origin.js'
+import { explains, type ValueOrigin } from './value-origin.js'
 import {
   bySave,
   isBlank,
@@ -66,6 +67,7 @@ export function possibleRecords(evidence: KindEvidence): Group[] {
     )
     if (best.length < evidence.saves.length) return []
     const record = { ...group, samples: best.map(({ sample }) => sample) }
+    if (isSharedText(evidence, record)) return []
     const merit =
       best.reduce((sum, { score }) => sum + score, 0) / best.length +
       Math.max(identityScore(evidence, record), namingList(evidence, record) ? WEIGHT.identified : -Infinity)
@@ -76,7 +78,41 @@ export function possibleRecords(evidence: KindEvidence): Group[] {
   if (!first) return []
   // A reason or a note holds more of what was sent than the older row that the request names, and is about.
   const named = others.filter(({ record }) => identityScore(evidence, record) >= WEIGHT.identified)
+  const [about] = named
+  if (about && isApart(evidence, first.record)) return [about.record, first.record]
   return [newParentOf(evidence, first.record, groups) ?? first.record, ...named.map(({ record }) => record)]
+}
+
+/** A new row that refers to nothing, and to which nothing refers, only holds content for another. */
+function isApart(evidence: KindEvidence, { table, change }: Group): boolean {
+  return (
+    change === 'added' &&
+    !table.columns.some((column) => evidence.schema.refers(table, column)) &&
+    !isReferredTo(evidence, table)
+  )
+}
+
+/** A row with nothing but one sent text and its hash serves all who use that text. The request's other values say what it is about. */
+function isSharedText(evidence: KindEvidence, { table, change, samples }: Group): boolean {
+  if (change !== 'added') return false
+  const sources = table.columns
+    .filter(({ name }) => !evidence.schema.isOwnKey(table, name))
+    .filter(({ name }) => samples.some((sample) => !isBlank(storedIn(sample, name))))
+    .map((column) =>
+      evidence.params.find((source) => samples.every((sample) => explains(source, column, sample))),
+    )
+  const [first] = sources
+  const isHash = (source: ValueOrigin | undefined): boolean =>
+    /^(md5|sha|crc)/.test(String(source?.spelled.transform))
+  if (!first || sources.some((one) => !one || paramOf(one) !== paramOf(first))) return false
+  const storesMore = evidence.params.some(
+    (source) =>
+      paramOf(source) !== paramOf(first) &&
+      samples.every((sample) =>
+        source.at(sample).some((one) => isDistinctive(one) && sample.save.holds(one)),
+      ),
+  )
+  return storesMore && sources.some(isHash) && !sources.every(isHash)
 }
 
 function fold(value: Value | undefined): string {
@@ -182,8 +218,10 @@ function tieBreak(evidence: KindEvidence, { table, change, samples }: Group): nu
         plain(cell(latest(other), column.name)) === key,
     )
   })
+  // Without a key, a row that goes while another comes was only renewed, as an index's copy is.
+  const isRenewed = change === 'removed' && table.key.length === 0 && sample?.save.added(table.name).length
   return (
-    (change === 'added' ? 0 : WEIGHT[change]) +
+    (change === 'added' || isRenewed ? 0 : WEIGHT[change]) +
     WEIGHT.referredTo * Math.min(referrers.length, 4) +
     table.columns.length / 1e5
   )

@@ -6,10 +6,13 @@ import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/
 import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait, containedValues, documentKeys, freshValue } from './explain-form.js'
 import { explainCode } from './explain-code.js'
+import { explainDigest } from './explain-digest.js'
 import { merges } from './explain-merge.js'
 import { explainNext } from './explain-next.js'
+import { randomNumber } from './explain-random.js'
 import { explainReference } from './explain-reference.js'
 import { explainMultiple, explainPercent } from './explain-share.js'
+import { indexedWords, markedPart } from './explain-text.js'
 import { explainTotal } from './explain-total.js'
 import { explainValue } from './explain-value.js'
 import {
@@ -84,6 +87,7 @@ function accountFor(question: Question): Explanation | undefined {
     inherited(question) ??
     explainCode(question) ??
     explainTotal(question) ??
+    (refers ? undefined : explainDigest(question)) ??
     (refers ? undefined : (explainMultiple(question) ?? explainNext(question)))
   return found && (byKeys(question, found) ?? withRivals(question, found))
 }
@@ -176,13 +180,19 @@ function pinned(question: Question): Explanation {
     values.every(isSpellable) &&
     (refers || isConstant(question)) &&
     !editsDocument(question)
-  )
-    return fromValues(values, column)
+  ) {
+    // A name that each sent text happened to mark is no constant of the app.
+    const marked = markedPart(question)
+    return agreeing(fromValues(values, column), marked ? [marked] : [])
+  }
   return (
     (question.samples.some(({ item, partner }) => item !== undefined || partner)
       ? undefined
       : steadySet(question)) ??
     freshValue(question) ??
+    randomNumber(question) ??
+    indexedWords(question) ??
+    markedPart(question) ??
     documentKeys(question, (key) => accountFor(key) ?? pinned(key)) ??
     containedValues(question) ??
     unexplained(question)

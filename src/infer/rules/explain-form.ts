@@ -1,12 +1,12 @@
 // For a column that cannot be derived: the tightest test of its form that the recordings allow.
 import { memoized } from '../../model/collections.js'
 import { containsText, isAddress, isUserAgent, keysOfDocument } from '../../judge/values/text-tests.js'
-import { parseTime } from '../../judge/values/time.js'
+import { clockOf, parseTime } from '../../judge/values/time.js'
 import { type Format, holdsMask, isMask, unmaskedParts } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, differingColumns, fingerprint, isBytes, sameValue, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
-import { type Explanation, isSpellable, type Question, valuesIn } from './explanation.js'
+import { type Explanation, isSpellable, neverVaried, type Question, valuesIn } from './explanation.js'
 import { alike } from './names.js'
 import { copyOfColumn, snapshotOf } from './snapshots.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
@@ -145,11 +145,19 @@ export function containedValues(question: Question): Explanation | undefined {
   const sources = [
     ...(question.items ?? []),
     ...evidence.params.filter((source) => !source.transformed && !evidence.isRouteWord(source)),
-    ...evidence.rows.filter(({ kind, named }) => kind === 'same_as' && named?.single && named.isEffect),
+    ...evidence.rows.filter(
+      ({ kind, named, name }) =>
+        named?.single &&
+        named.isEffect &&
+        (kind === 'same_as' || (kind === 'before' && named.sentColumns.has(name))),
+    ),
   ].filter((source) => {
     if (!samples.every((sample) => holdsSource(source, question, sample))) return false
     const texts = samples.map((sample) => plain(source.at(sample)[0]))
     const isTelling = texts.every(isDistinctive) && (isLone || new Set(texts).size > 1)
+    // Two readings of the clock may lie in different seconds.
+    const isNow = samples.every((sample) => clockOf(source.at(sample)[0], sample.save.database.period))
+    if (isNow && source.kind === 'same_as') return false
     return isTelling && !seen.has(texts.join()) && seen.add(texts.join())
   })
   // A figure that varies beside them may be a sent amount in another form, which nothing would then check.
@@ -166,6 +174,7 @@ export function containedValues(question: Question): Explanation | undefined {
     !evidence.isSegment(source) &&
     !sources.includes(source) &&
     !/id$/i.test(source.name) &&
+    !(neverVaried(source, question) && plain(source.at(samples[0]!)[0]) === '1') &&
     samples.every((sample) => /^\W?[\d.,]+$/.test(plain(source.at(sample)[0])))
   if (new Set(figures).size > 1 && evidence.params.some(isAmount)) return undefined
   // Around a masked credential, the text may well be the same each time.

@@ -1,6 +1,7 @@
 import type { Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import {
+  agreeing,
   type Explanation,
   fitsAll,
   fromSource,
@@ -14,7 +15,7 @@ import {
   valuesIn,
 } from './explanation.js'
 import { identifyingParams, lookupOf } from './identify.js'
-import { alike } from './names.js'
+import { alike, likeness } from './names.js'
 import { explains, type ValueOrigin } from './value-origin.js'
 import { bySave, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
 
@@ -47,13 +48,26 @@ export function explainReference(question: Question): Explanation | undefined {
     (question.isEffect ? fromPath(question) : undefined) ??
     lookedUp(question, true) ??
     (actor && fromSource(actor, column, 'actor')) ??
-    (copy && fromSource(copy, column, 'copy')) ??
+    (copy && agreeing(fromSource(copy, column, 'copy'), replacedIds(question, copy))) ??
     lookedUp(question, false) ??
     (sent[0] && isConvincing(sent[0]) ? fromSource(sent[0], column, 'sent') : undefined) ??
-    ownKey(question) ??
+    (pointsAtNewRow(question) && evidence.schema.targetOf(table, column.name) !== table
+      ? undefined
+      : ownKey(question)) ??
     blankOrCopy(question) ??
     (pointsAtNewRow(question) ? unexplained(question) : undefined)
   )
+}
+
+/** A record's id may equal that of its first version, so an id that the save replaced is a reading too. */
+function replacedIds(question: Question, copy: ValueOrigin): Explanation[] {
+  const { evidence, table, column } = question
+  const isDeclared = table.foreignKeys.some(({ columns }) => columns.includes(column.name))
+  if (isDeclared || likeness(column.name, copy.space?.name ?? '') > 0) return []
+  return evidence.rows
+    .filter(({ kind, space, named }) => kind === 'before' && named?.single && space && space !== copy.space)
+    .filter((source) => fitsAll(source, question))
+    .map((source) => fromSource(source, column, 'copy'))
 }
 
 /** The row that the path names, which a form's fields only describe. */

@@ -16,7 +16,7 @@ import {
   type Question,
   valuesIn,
 } from './explanation.js'
-import { alike } from './names.js'
+import { alike, namesOldValueOf, withoutPrefix } from './names.js'
 import { onlyChildren } from './only-children.js'
 import { paramNames, paramOf, paramSource } from './param-sources.js'
 import { ancestorColumns } from './row-sources.js'
@@ -132,7 +132,12 @@ function copied(question: Question): Explanation | undefined {
       )
     if (isNamesake(source, question) && source.kind !== 'lookup' && source.place?.table !== table)
       return !values.every(isBlank)
-    return isTelling(question) && (varies || !familiar)
+    // Records that were all of one size are no sign that their old size is a constant.
+    const isOldNumber =
+      source.kind === 'before' &&
+      namesOldValueOf(column.name, withoutPrefix(source.place!.table, source.name)) &&
+      values.every((value) => /^\d\d+$/.test(plain(value)))
+    return isOldNumber || (isTelling(question) && (varies || !familiar))
   }
   const ranked = ['same_as', 'before', 'lookup'].flatMap((kind) =>
     evidence.rows.filter((source) => source.kind === kind),
@@ -183,7 +188,9 @@ function templated(question: Question, sent: readonly ValueOrigin[]): Explanatio
   )
   const whole = sent.filter(
     ({ spelled }) =>
-      !/"(date|split|duration|scale|flag|number)"/.test(JSON.stringify(spelled.transform ?? '')),
+      !/"(date|split|duration|scale|flag|number)"|"symbol":"\p{L}{4}/u.test(
+        JSON.stringify(spelled.transform ?? ''),
+      ),
   )
   const sources = [
     ...whole,

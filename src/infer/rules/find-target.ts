@@ -2,6 +2,7 @@ import { latest, movedBy } from '../../judge/ledger.js'
 import { memoized } from '../../model/collections.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
+import { latestChildTable } from './latest-child.js'
 import {
   isTypeOf,
   likeness,
@@ -32,10 +33,12 @@ export function findTarget(
   const changes = saves.map((save) => save.changes.filter((change) => change.table === table.name))
   // A column that counts orders may be called `orders`.
   const counts = changes.flat().some((change) => (movedBy(change, column)?.digits ?? 0n) !== 0n)
-  if (counts && !soundsLikeId(column)) return undefined
+  const keyed = [...tables.values()].filter((other) => other.key.length === 1)
+  const child = latestChildTable(keyed, saves, table, column)
+  if (child || (counts && !soundsLikeId(column))) return child
 
   const isKey = table.key.length === 1 && table.key[0] === column
-  const others = [...tables.values()].filter((other) => other.key.length === 1 && !(isKey && other === table))
+  const others = keyed.filter((other) => !(isKey && other === table))
   const bare = withoutPrefix(table, column)
   const named = others
     .filter((other) => mayName(column, other.name) || mayName(column, other.key[0] ?? ''))

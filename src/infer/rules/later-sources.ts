@@ -31,7 +31,10 @@ export function withLaterSources(evidence: KindEvidence, rules: readonly DraftRu
       const later = rules.slice(at + 1).find(({ keys }) => keys.name === other?.name)
       if (kind !== 'same_as' || !later || !other) return false
       const isNewKey = other.change === 'added' && evidence.schema.isOwnKey(other.table, name)
-      if (isNewKey) return evidence.schema.targetOf(named.table, column) === other.table
+      const target = evidence.schema.targetOf(named.table, column)
+      // Where no name says what the column refers to, three ids that agree do.
+      const varies = distinctCount(samples.map(({ row }) => cell(latest(row), column))) > 2
+      if (isNewKey) return target ? target === other.table : varies && other.single
       const readings = readingsOf(termOf(later, 'columns', name))
       return other.single && readings.every((one) => isJsonObject(one) && 'step' in one)
     }
@@ -43,9 +46,11 @@ export function withLaterSources(evidence: KindEvidence, rules: readonly DraftRu
       const fitting = evidence.rows.filter(
         (one) => vouches(one, column.name) && samples.every((sample) => explains(one, column, sample)),
       )
+      const keys = fitting.filter(({ space }) => space)
       // A count of issues may equal the last issue's number only until one is deleted.
       const source =
         fitting.find(({ name }) => alike(name, column.name)) ??
+        (keys.length === 1 ? keys[0] : undefined) ??
         (fitting.length === 1 ? fitting[0] : undefined)
       const spelled = source?.spelled ?? (named.single ? totalOfLines(evidence, named, column) : undefined)
       return spelled && !term.optional ? [[column.name, spelled] as const] : []

@@ -72,7 +72,9 @@ export function linksTo(evidence: KindEvidence, group: Group): Link[] {
   const isTie = ({ place, named, name, space, kind }: ValueOrigin): boolean =>
     space !== undefined ||
     schema.refers(place!.table, place!.column) ||
-    (kind === 'same_as' && named!.isEffect && named!.sentColumns.has(name))
+    ((kind === 'same_as' || (kind === 'before' && change === 'added')) &&
+      named!.isEffect &&
+      named!.sentColumns.has(name))
   // An older row may also be known by a name that no other row of its table has.
   const isName = (source: ValueOrigin): boolean =>
     change === 'changed' &&

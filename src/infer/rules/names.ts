@@ -80,6 +80,11 @@ export function soundsLikeSessions(name: string): boolean {
   return wordsOf(name).at(-1) === 'session'
 }
 
+/** Whether the name is that of the other's earlier value, as `old_size` is of `size`. */
+export function namesOldValueOf(name: string, other: string): boolean {
+  return wordsOf(name).some((word) => /^(old|prev|previous|prior|former)$/.test(word)) && alike(name, other)
+}
+
 export function soundsLikeFlag(name: string): boolean {
   return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
 }

@@ -64,6 +64,8 @@ function spellTransform(transform: Transform): unknown {
       return { join: transform.separator }
     case 'after':
       return { after: transform.prefix, ...(transform.suffix && { before: transform.suffix }) }
+    case 'between':
+      return { between: transform.start, and: transform.end }
     case 'uuid':
       return { uuid: transform.form }
     case 'amount':

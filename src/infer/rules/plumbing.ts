@@ -6,20 +6,31 @@ import { jsonOf } from '../../model/json.js'
 import { holdsMask } from '../../model/mask.js'
 import { cell, isJson, type Value } from '../../model/value.js'
 import { planAddedRows, type RulePlan } from './added-rows.js'
+import { isReferredTo } from './caches.js'
 import { LEAST_SAVES, planTotals } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
-import { agreeing, type Explanation, fromSource, type Question, valuesIn } from './explanation.js'
+import {
+  agreeing,
+  type Explanation,
+  fromSource,
+  isSpellable,
+  type Question,
+  valuesIn,
+} from './explanation.js'
 import { describe, identifyingParams, singlesOut } from './identify.js'
 import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
+import { selectedBefore } from './links.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import { paramNames, paramSource } from './param-sources.js'
+import { hasRivals } from './rival-readings.js'
 import { explains, type Spelled } from './value-origin.js'
 
 /** Rules for a group that no link reaches. There are none unless they fix its number of rows and explain each cell. */
 export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
   const counts = bySave(evidence.saves, group.samples).map(({ length }) => length)
-  if (counts.length < LEAST_SAVES || new Set(counts).size > 1) return []
+  if (counts.length < LEAST_SAVES) return []
+  if (new Set(counts).size > 1) return group.change === 'added' ? planWaitingJobs(evidence, group) : []
   if (group.change === 'added') return planJobs(evidence, group)
   if (group.change !== 'changed') return []
   const totals = planTotals(evidence, group)
@@ -54,17 +65,65 @@ export function planNamedRow(evidence: KindEvidence, group: Group): RulePlan[] {
 /** A job is a row that nothing refers to, and that names the record in its payload, if at all. */
 function planJobs(evidence: KindEvidence, group: Group): RulePlan[] {
   const { table } = group
-  const { schema } = evidence
-  const isReferredTo = [...schema.tables.values()].some((other) =>
-    other.columns.some(({ name }) => schema.targetOf(other, name) === table),
-  )
-  if (isReferredTo) return []
+  if (isReferredTo(evidence, table)) return []
   const plans = planAddedRows(evidence, group, new Map()).map((plan) => withPayloads(evidence, plan))
   const isBound = ({ explained, terms, count }: RulePlan): boolean =>
     count === 1 &&
     terms.size > 0 &&
     [...explained.values()].every(({ kind, isConditional }) => kind !== 'any' && !isConditional)
   return plans.every(isBound) ? plans : []
+}
+
+/** A queue takes some jobs only while no such job waits. The first save added these, and the others found them there. */
+function planWaitingJobs(evidence: KindEvidence, group: Group): RulePlan[] {
+  const { table, samples } = group
+  const [first, ...later] = evidence.saves
+  const isQueue = evidence.saves.every((save) => save.added(table.name).length > 0)
+  if (!isQueue || isReferredTo(evidence, table) || samples.some(({ save }) => save !== first)) return []
+  const plans = samples.flatMap((sample): RulePlan[] => {
+    const own = { ...group, samples: [sample] }
+    const all = new Map(explainColumns(evidence, own))
+    const payloads = new Map<string, Explanation>()
+    for (const column of table.columns.filter(({ name }) => all.get(name)?.kind === 'any')) {
+      const payload = aroundTokens({ evidence, table, column, samples: [sample] })
+      if (!payload) return []
+      all.set(column.name, payload)
+      payloads.set(column.name, payload)
+    }
+    const terms = new Map([...all].filter(([, one]) => one.kind === 'literal' && !hasRivals(one)))
+    const explained = new Map([...all].filter(([name]) => !terms.has(name)))
+    const waiting = selectedBefore(evidence, table, new Map([...terms, ...payloads])).map(
+      ({ length }) => length,
+    )
+    const isOnce = terms.size > 0 && waiting.join() === [0, ...later.map(() => 1)].join()
+    // One sighting shows nothing of how a cell follows the write.
+    const isConstant = [...explained.values()].every(({ kind }) => kind === 'clock' || kind === 'form')
+    const columns = spelledColumns(explained)
+    return isOnce && isConstant
+      ? [
+          {
+            group: own,
+            terms,
+            explained,
+            columns,
+            count: 1,
+            present: true,
+            evidence: 'queued where none waits',
+          },
+        ]
+      : []
+  })
+  return plans.length === samples.length ? plans : []
+}
+
+/** All of a payload's text but for the random tokens in it, such as the id of a request. */
+function aroundTokens(question: Question): Explanation | undefined {
+  const [value] = valuesIn(question)
+  const parts = plain(value).split(/\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{16,}\b/)
+  if (parts.length < 2 || parts.includes('') || !isSpellable(value)) return undefined
+  const holds = (sample: Sample): boolean =>
+    parts.every((part) => containsText(plain(storedIn(sample, question.column.name)), part))
+  return { spelled: { contains: parts }, kind: 'form', holds }
 }
 
 function withPayloads(evidence: KindEvidence, plan: RulePlan): RulePlan {

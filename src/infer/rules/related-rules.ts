@@ -4,6 +4,7 @@ import type { DraftRule } from '../scaffold/draft.js'
 import { type RulePlan, planAddedRows } from './added-rows.js'
 import { rivalLinks } from './assumed-values.js'
 import { planAttributes } from './attributes.js'
+import { planCacheEntries } from './caches.js'
 import { keylessCounters } from './counters.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
@@ -16,6 +17,7 @@ import { listEffect } from './list-effect.js'
 import { soundsLikeLatest } from './names.js'
 import { planOldRows } from './old-rows.js'
 import { planNamedRow, planPlumbing } from './plumbing.js'
+import { replacedRow } from './replaced-rows.js'
 import { planUpsert } from './upserts.js'
 import { bySave } from './indexed-save.js'
 
@@ -54,6 +56,9 @@ export function relatedRules(evidence: KindEvidence): Rules {
     else if (choice.link.source.kind === 'actor') actorRule(evidence, group, choice.link, rules)
     else rules.related.push(...linkedRules(evidence, group, choice.link))
   }
+  for (const table of new Set(evidence.groups().map((group) => group.table)))
+    for (const plans of planCacheEntries(evidence, table))
+      rules.related.push(...sharingCount(evidence, plans))
   for (const group of evidence.groups())
     for (const plan of planPlumbing(evidence, group)) rules.related.push(spell(evidence, plan))
   rules.related.push(...ownerOfList(evidence))
@@ -146,16 +151,17 @@ function linkedRules(evidence: KindEvidence, group: Group, link: Link): DraftRul
       `Record a save under another parent: ${group.table.name} is linked by an id that never varied.`,
     )
   const pair = planUpsert(evidence, group)
-  if (pair) {
-    const first = spell(evidence, pair.plans[0], pair.link)
-    return [first, spell(evidence, { ...pair.plans[1], count: { with: first.keys.name } }, pair.link)]
-  }
+  if (pair) return sharingCount(evidence, pair.plans, pair.link)
   const plans =
     group.change === 'added'
       ? planAddedRows(evidence, group, link.terms)
       : (planAttributes(evidence, group, link) ?? [planOldRows(evidence, group, link)])
   const assumptions = rivalLinks(evidence, group, link)
-  const rules = [...plans.map((plan) => spell(evidence, plan, link)), ...assumptions]
+  const rules = [
+    ...replacedRow(evidence, group, link),
+    ...plans.map((plan) => spell(evidence, plan, link)),
+    ...assumptions,
+  ]
   const { through } = link
   if (!through || evidence.named.some(({ name }) => name === through.named.name)) return rules
   // Only the rule that found these rows builds on them: their other columns would agree with anything by chance.
@@ -168,6 +174,15 @@ function linkedRules(evidence: KindEvidence, group: Group, link: Link): DraftRul
     count: 'all',
   }
   return [{ keys, comment: 'These rows do not move. The next rule links through them.' }, ...rules]
+}
+
+function sharingCount(
+  evidence: KindEvidence,
+  [plan, ...others]: readonly RulePlan[],
+  link?: Link,
+): DraftRule[] {
+  const first = spell(evidence, plan!, link)
+  return [first, ...others.map((one) => spell(evidence, { ...one, count: { with: first.keys.name } }, link))]
 }
 
 /** A rule for the actor's own rows. It is optional, unless every save moved a counter or added a log line. */

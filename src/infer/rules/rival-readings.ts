@@ -13,6 +13,7 @@ import {
   fromSource,
   fromValues,
   isNamedFor,
+  isNamesake,
   isTelling,
   neverVaried,
   type Question,
@@ -40,6 +41,8 @@ export function withRivals(question: Question, found: Explanation): Explanation 
     const [copy, ...others] = rivalCells(question, found).map(asCopy)
     if (!copy) return found
     if (!isMoment(valuesIn(question)[0])) return agreeing(found, [copy, ...others])
+    const namesake = namesakeMoment(question, [copy, ...others])
+    if (namesake) return namesake
     // Rows that were seeded in one second share their time. It is no constant of the app, and no copy from further away.
     const hops = (one: Explanation): number => chainOf(one.source!).length
     return agreeing(
@@ -56,7 +59,10 @@ export function withRivals(question: Question, found: Explanation): Explanation 
   if (kind === 'clock' && typeof found.spelled === 'object' && found.spelled.unit === 'day')
     return agreeing(found, rivalCells(question, found).map(asCopy))
   if (!source || valuesIn(question).every(isBlank)) return found
-  if (kind === 'copy') return agreeing(found, rivalCells(question, found).map(asCopy))
+  if (kind === 'copy') {
+    const rivals = rivalCells(question, found).map(asCopy)
+    return namesakeMoment(question, [found, ...rivals]) ?? agreeing(found, rivals)
+  }
   const converted = (source.rivals ?? []).filter((rival) => fitsAll(rival, question)).map(asCopy)
   if (source.kind !== 'param' && source.kind !== 'actor') return agreeing(found, converted)
   const own = source.kind === 'param' ? { param: paramOf(source) } : source.spelled
@@ -77,8 +83,14 @@ export function withRivals(question: Question, found: Explanation): Explanation 
   return pinning([...others, ...(actor ? [actor] : [])].map((rival) => [paramOf(source), rival.spelled]))
 }
 
+/** A row's times are often all the same second. The one with the column's own name is the one that is copied. */
+function namesakeMoment(question: Question, readings: readonly Explanation[]): Explanation | undefined {
+  const [first, ...others] = readings.filter(({ source }) => source && isNamesake(source, question))
+  return first && valuesIn(question).every(isMoment) ? agreeing(first, others) : undefined
+}
+
 function isMoment(value: Value | undefined): boolean {
-  return /^1\d{9}(\d{3})?$/.test(plain(value)) || parseTime(plain(value))?.dateOnly === false
+  return /^1\d{9}(\d{3})?$|^20\d{12}$/.test(plain(value)) || parseTime(plain(value))?.dateOnly === false
 }
 
 /** Whether the explanation has several readings, and so cannot stand in a `match` or a `link`. */

@@ -58,7 +58,14 @@ export function rowSources(schema: SchemaMap, saves: readonly IndexedSave[], nam
   const further = references
     .flatMap((source) => lookups(schema, samples, source, LOOKUP_DEPTH))
     .filter((source) => samples.some((sample) => !isBlank(source.at(sample)[0])))
-  return [...direct, ...old, ...further]
+  // A new version may take over cells of the one that it replaces.
+  const replaced = old
+    .filter(
+      ({ space }) =>
+        named.isEffect && named.single && space && saves.every((save) => save.added(space.name).length > 0),
+    )
+    .flatMap((source) => lookups(schema, samples, source, 1))
+  return [...direct, ...old, ...further, ...replaced]
 }
 
 /** The columns of the row that `reference` points at. */

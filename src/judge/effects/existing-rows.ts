@@ -117,7 +117,9 @@ function untouched(effect: RecordUpdated, { store }: EffectInput, target: Row, s
   const required =
     Object.keys(values).length > 0
       ? values
-      : termsWhere(effect.columns, ({ is }) => ['step', 'fresh', 'document', 'merge', 'agree'].includes(is))
+      : termsWhere(effect.columns, ({ is }) =>
+          ['step', 'fresh', 'random', 'document', 'merge', 'agree'].includes(is),
+        )
   const wrong = misfits(store, required, unmoved(target), scope)
   if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
   throw new Indeterminate(

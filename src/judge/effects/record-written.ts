@@ -165,7 +165,7 @@ function ownRows(
 /** A link row that existed before the write holds an older time, so its clock columns are not tested. */
 function wrongColumns(effect: RecordWritten, input: EffectInput, row: RowPair, scope: Scope): string[] {
   const kept = effect.replaces && row.before !== undefined
-  const columns = termsWhere(effect.columns, ({ is }) => !(kept && (is === 'clock' || is === 'fresh')))
+  const columns = termsWhere(effect.columns, ({ is }) => !(kept && ['clock', 'fresh', 'random'].includes(is)))
   return misfits(input.store, columns, row, scope)
 }
 

@@ -200,7 +200,7 @@ function countEarlierRows(store: Store, rule: RelatedRule, tally: QuotaTally, sc
   // Times, tokens and copied old values are not tested, since an earlier write set them.
   const lasting = termsWhere(rule.columns, (expression) =>
     within(expression).every(
-      (part) => part.is !== 'clock' && part.is !== 'fresh' && !(part.is === 'same_as' && part.before),
+      (part) => !['clock', 'fresh', 'random'].includes(part.is) && !(part.is === 'same_as' && part.before),
     ),
   )
   for (const row of linkedRows(store, 'before', rule, scope)) {

@@ -36,7 +36,8 @@ function bearsOut({ named, scope }: WriteContext, rule: Rule, param: string): bo
     return terms.some(([, term]) => within(term).some((part) => part.is === 'item' && part.column === param))
   const taken = named.get(rule.name)
   return terms.some(([column, term]) => {
-    if (!taken || !paramsIn(term).includes(param)) return false
+    // An index keeps too little of a text to show that it was stored.
+    if (!taken || term.is === 'words' || !paramsIn(term).includes(param)) return false
     const strict = insisting(term, param)
     // An effect tests its params even if it has no row, as one that asserts absence does.
     if (strict === term) return 'kind' in rule || taken.rows.length > 0

@@ -76,6 +76,12 @@ export function totalOf(rows: readonly (readonly (Value | undefined)[])[]): Valu
   return { num: formatDecimal(total) }
 }
 
+/** Whether the value may have been drawn from that range. A 0 is taken for a number that was never drawn. */
+export function isRandom(value: Value | undefined, below: number): boolean {
+  const number = Number(textOf(value ?? ''))
+  return number > 0 && number < below
+}
+
 /** The greatest of the whole numbers among the values. */
 export function greatest(values: readonly (Value | undefined)[]): bigint | undefined {
   const numbers = values.flatMap((value) => wholeOf(value) ?? [])

@@ -85,6 +85,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return joined(listItems(value), transform.separator)
     case 'after':
       return between(text, transform) ?? unfit('does not start and end as the contract says')
+    case 'between':
+      return marked(text, transform) ?? unfit('does not hold the marks of the contract just once')
     case 'base64':
       return fromBase64(text) ?? unfit('is not text in base64')
     case 'uuid':
@@ -128,6 +130,11 @@ function between(
   return text.startsWith(prefix) && rest.endsWith(suffix)
     ? rest.slice(0, rest.length - suffix.length)
     : undefined
+}
+
+function marked(text: string, { start, end }: Extract<Transform, { name: 'between' }>): string | undefined {
+  const [, rest, more] = text.split(start)
+  return rest?.includes(end) && more === undefined ? rest.slice(0, rest.indexOf(end)) : undefined
 }
 
 function decimalOf(text: string): Decimal {

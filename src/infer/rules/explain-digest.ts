@@ -1,0 +1,63 @@
+// An app may compose a text, such as a log's line, and store its size or its hash beside it or in another row.
+import { transformed } from '../../judge/values/transform.js'
+import { memoized } from '../../model/collections.js'
+import type { KindEvidence } from './evidence.js'
+import { agreeing, type Explanation, fitsAll, fromSource, type Question, valuesIn } from './explanation.js'
+import { distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
+import { findTemplate } from './template.js'
+import type { ValueOrigin } from './value-origin.js'
+
+const HASHES = ['md5', 'sha1', 'sha256', 'crc32', 'crc32_signed'] as const
+const SIZES = ['byte_length', 'length'] as const
+
+/** The texts that each save makes of its sent values, and stores whole in a table that gains one row. */
+export const composedTexts = memoized((evidence: KindEvidence): readonly ValueOrigin[] => {
+  const { saves, schema } = evidence
+  const sent = evidence.params.filter((source) => !source.transformed && !evidence.isRouteWord(source))
+  return [...schema.tables.values()]
+    .filter(({ name }) => saves.length > 1 && saves.every((save) => save.added(name).length === 1))
+    .flatMap(({ name, columns }) => {
+      const samples = saves.map((save) => ({ save, row: { after: save.added(name)[0] } }))
+      return columns.flatMap((column): ValueOrigin[] => {
+        const parts = ['text', 'bytes'].includes(column.type) && findTemplate(column, samples, sent)
+        if (!parts || parts.length < 2) return []
+        const at = ({ save }: Sample): string[] => [plain(storedIn(samples[save.index]!, column.name))]
+        return [{ spelled: { template: parts }, kind: 'same_as', name: column.name, at }]
+      })
+    })
+})
+
+/** The hash of another cell of the same row, or the size of a composed text. */
+export function explainDigest(question: Question): Explanation | undefined {
+  const { evidence, table, column } = question
+  const values = valuesIn(question)
+  if (distinctCount(values) < 2 || !values.every((value) => /^-?[\da-f]{2,}$/.test(plain(value))))
+    return undefined
+  const own = table.columns
+    .filter(
+      ({ name, type }) => name !== column.name && !name.includes('.') && ['text', 'bytes'].includes(type),
+    )
+    .map(
+      ({ name }): ValueOrigin => ({
+        spelled: { same_as: `self.${name}` },
+        kind: 'same_as',
+        name,
+        at: (sample) => [plain(storedIn(sample, name))],
+      }),
+    )
+  const [first, ...rivals] = [
+    ...own.flatMap((source) => HASHES.map((name) => after(source, name))),
+    ...composedTexts(evidence).flatMap((source) => SIZES.map((name) => after(source, name))),
+  ]
+    .filter((source) => fitsAll(source, question))
+    .map((source) => fromSource(source, column, 'copy'))
+  return first && { ...agreeing(first, rivals), source: undefined }
+}
+
+function after(source: ValueOrigin, name: (typeof HASHES | typeof SIZES)[number]): ValueOrigin {
+  return {
+    ...source,
+    spelled: { ...source.spelled, transform: name },
+    at: (sample) => source.at(sample).map((value) => transformed(value, { name })),
+  }
+}

@@ -127,3 +127,20 @@ test("an index's copy of a field stays where an edit leaves the field out", asyn
   ]
   expect(await judged(schema, handle, requests)).toEqual([C, ASSUMED])
 })
+
+test('a further field is not taken where a history names each recorded one', async () => {
+  const schema = CONTACTS + table('audits', 'contact_id INTEGER REFERENCES contacts, field TEXT, value TEXT')
+  const handle = ({ path, json }, sql) => {
+    for (const [field, value] of Object.entries(json)) {
+      sql(`UPDATE contacts SET ${field} = ? WHERE id = ?`, value, path.slice(3))
+      if (field !== 'job_title') sql('INSERT INTO audits VALUES (NULL, ?, ?, ?)', path.slice(3), field, value)
+    }
+  }
+  const patch = (id, json) => ({ method: 'PATCH', path: `/c/${id}`, json })
+  const requests = [
+    ...NAMES.map((name, at) => patch(41 + at, { name, city: `City of ${name.slice(-4)}` })),
+    patch(44, { name: 'Di', city: 'Cork' }),
+    patch(45, { name: 'Ed', city: 'Split', job_title: 'Welder' }),
+  ]
+  expect(await judged(schema, handle, requests)).toEqual([C, UNREAD])
+})

@@ -87,7 +87,17 @@ function termsOf({ keys: { columns } }: DraftRule): [string, unknown][] {
   return Object.entries(isJsonObject(columns) ? columns : {})
 }
 
-function isStep(term: unknown): boolean {
+/** Every column that a rule names, whether it finds the row by it or tests it. */
+export function allTerms({ keys: { match, link, columns } }: DraftRule): Record<string, unknown> {
+  return { ...(match as object), ...(link as object), ...(columns as object) }
+}
+
+/** Whether some recorded save changed the column. */
+export function isMoved({ rows }: Named, column: string): boolean {
+  return rows.flat().some(({ before, after }) => !sameValue(cell(before, column), cell(after, column)))
+}
+
+export function isStep(term: unknown): boolean {
   return readingsOf(term).some((reading) => isJsonObject(reading) && 'step' in reading)
 }
 

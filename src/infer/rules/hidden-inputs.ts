@@ -94,6 +94,30 @@ function overrideOf(lookup: string): Input {
   }
 }
 
+/** The numbers that a setting would hold to give the term's constant: 14 for an expiry in 14 days, 20 for a factor of 1.2. */
+function settingsOf(term: unknown): number[] {
+  if (typeof term === 'string') return [Number(term)]
+  if (!isJsonObject(term)) return []
+  if (term.plus_s) return [1, 60, 3600, 86_400].map((unit) => Number(term.plus_s) / unit)
+  const factor = Number([term.product].flat().find((part) => typeof part === 'string'))
+  return [factor, Math.abs(factor - 1)].flatMap((rate) => [rate, rate * 100])
+}
+
+/** A constant may come from a parent's setting, which the recorded parents shared: a doctor's minutes, a customer's tax rate. */
+function settingsBehind({ schema }: KindEvidence, named: Named, column: string, term: unknown): Input[] {
+  const [first] = readingsOf(term)
+  const numbers = settingsOf(first).filter((number) => number > 0 && number !== 1)
+  const own = named.table.columns.find(({ name }) => name === column)
+  if (numbers.length === 0 || !named.isEffect || !own || schema.refers(named.table, own)) return []
+  const isOne: Input['isOne'] = (name, recorded, all) =>
+    !soundsLikeCounter(name) &&
+    distinct(all, plain).length > 1 &&
+    // A small number is often equal by chance.
+    (typeof first !== 'string' || Number(first) > 9 || alike(name, column) || soundsLikeAmount(name)) &&
+    recorded.every((value) => numbers.some((number) => Math.abs(Number(plain(value)) - number) < 1e-9))
+  return [{ ...OPERAND, isOne }]
+}
+
 function isBit(value: Cell): boolean {
   return isNumber(value) && /^[01](\.0*)?$/.test(value.num)
 }
@@ -108,7 +132,7 @@ export function hiddenInputs(evidence: KindEvidence, rules: readonly DraftRule[]
     )
     const terms = { ...(keys.match as object), ...(keys.columns as object) }
     return Object.entries(terms).flatMap(([column, term]) =>
-      inputsOf(term, samples).flatMap((input) => {
+      [...inputsOf(term, samples), ...settingsBehind(evidence, named, column, term)].flatMap((input) => {
         if (input.reach === 'write') pinSent(evidence, input, samples)
         return cellsAround(evidence, named, samples, column, input)
           .filter(({ spelled }) => !JSON.stringify(term).includes(JSON.stringify(spelled)))

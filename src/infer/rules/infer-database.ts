@@ -9,6 +9,7 @@ import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose
 import { preconditions } from './preconditions.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
+import { withSteadyParts } from './steady-parts.js'
 import type { Spelled } from './value-origin.js'
 import { echoes, signsOfStoring } from './unread-params.js'
 import { renamed, usedParams } from './used-params.js'
@@ -35,22 +36,18 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   }
   const record = recordEffect(evidence, chosen)
   const { effects, related, bookkeeping } = relatedRules(evidence)
-  const rules = withLaterSources(evidence, [record, ...effects, ...related])
+  const rules = withSteadyParts(evidence, withLaterSources(evidence, [record, ...effects, ...related]))
   const params = usedParams(evidence, rules)
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
-  const inputs = hiddenInputs(evidence, rules)
+  // These add pins to the demands.
+  const [conditions, inputs] = [preconditions(evidence, rules), hiddenInputs(evidence, rules)]
   const demands = [...evidence.demands].filter(([param]) => params.has(param))
   const untied = evidence.groups()
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   return {
     effects: renamed(own, params),
     related: renamed(
-      [
-        ...withActorTouches(evidence, others),
-        ...preconditions(evidence, rules),
-        ...assumedValues(evidence, rules),
-        ...inputs,
-      ],
+      [...withActorTouches(evidence, others), ...conditions, ...assumedValues(evidence, rules), ...inputs],
       params,
     ),
     frame: frameKeys(evidence),

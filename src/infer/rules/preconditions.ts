@@ -1,6 +1,7 @@
 // What was true before every recorded save, and may be why the app did what it did. Each becomes a rule on unmoved
 // rows, so that a write which finds the database otherwise is INDETERMINATE.
 import { latest } from '../../judge/ledger.js'
+import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { looksRandom } from '../../model/secret-names.js'
 import { formatOf } from '../../model/value-format.js'
@@ -9,6 +10,8 @@ import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
+import { absentRelatives } from './relatives.js'
+import { turningPoints } from './turning-points.js'
 import type { Named } from './value-origin.js'
 import { isBlank, plain } from './indexed-save.js'
 
@@ -32,7 +35,9 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
-  return [...conditions, ...earlierStates(evidence, rules)].map(({ table, link, count, comment }) => ({
+  const others = [earlierStates, absentRelatives, turningPoints].flatMap((find) => find(evidence, rules))
+  const all = distinct([...conditions, ...others], ({ table, link }) => JSON.stringify([table.name, link]))
+  return all.map(({ table, link, count, comment }) => ({
     keys: {
       name: evidence.newName(`earlier_${table.name}`),
       table: table.name,

@@ -1,4 +1,5 @@
 import { unmoved } from '../../judge/ledger.js'
+import type { Table } from '../../model/schema.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isAttribute } from './attributes.js'
@@ -7,12 +8,19 @@ import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { type Explanation, fromSource, fromValues } from './explanation.js'
 import { formFields } from './form-fields.js'
-import { describe, identifyingParams, singlesOut, type Term, withoutFormFields } from './identify.js'
+import {
+  describe,
+  identifyingParams,
+  isUnique,
+  singlesOut,
+  type Term,
+  withoutFormFields,
+} from './identify.js'
 import { listEffect } from './list-effect.js'
 import { listOfRecords, namingList } from './list-of-records.js'
 import { hasRivals } from './rival-readings.js'
 import { explains } from './value-origin.js'
-import { bySave, distinctCount, isBlank, plain, storedIn } from './indexed-save.js'
+import { bySave, distinctCount, isBlank, plain, type Sample, storedIn } from './indexed-save.js'
 
 type Entries = [string, Explanation][]
 
@@ -108,7 +116,27 @@ function identifyingTerms(evidence: KindEvidence, { table, samples }: Group): Te
     ),
     [...all, ...actors],
   ]
-  return ways.find((way) => singlesOut(table, way, earlier))
+  const terms = ways.find((way) => singlesOut(table, way, earlier))
+  return terms && withOwner(evidence, table, terms, earlier)
+}
+
+/** A code that other tenants or users have too names a row only among the actor's own, though no recorded one was shared. */
+function withOwner(evidence: KindEvidence, table: Table, terms: Term[], samples: readonly Sample[]): Term[] {
+  const names = terms.map(({ column }) => column.name)
+  if (isUnique(evidence, table, names)) return terms
+  const owners = table.columns
+    .filter(
+      (column) => evidence.schema.refers(table, column) && isUnique(evidence, table, [...names, column.name]),
+    )
+    .flatMap((column) => {
+      const source =
+        evidence.actorIn(table, column, samples) ??
+        evidence.actors.find(
+          (one) => one.name === column.name && samples.every((sample) => explains(one, column, sample)),
+        )
+      return source ? [{ column, source, inputs: [] }] : []
+    })
+  return [...terms, ...owners.slice(0, 1)]
 }
 
 function splitOldRow(evidence: KindEvidence, record: Group, columns: Explanations): [Entries, Entries] {

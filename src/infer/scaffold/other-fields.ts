@@ -46,12 +46,18 @@ export function withOtherFields(reading: Reading): Reading {
   const named = { ...termsOf(home.keys.match), ...termsOf(home.keys.link), ...termsOf(home.keys.columns) }
   // A column that holds a field of its own follows no other.
   const unread = table.columns.filter(({ name }) => fields.every(({ column }) => column !== name))
+  // A history or an event that names each recorded field would name a further one too, and no rule says how.
+  const sideRows = proposal.related.filter((rule) => rule !== home && rule.keys.change === 'added')
+  const logs = [...groupBy(sideRows, ({ keys }) => String(keys.table)).values()].filter((log) =>
+    fields.every(({ column }) => mentions(log, column)),
+  )
   const added = table.columns.flatMap((column): KindParam[] => {
     const { name } = column
     const field = fieldOf?.(name)
     const isNew =
       field !== undefined &&
       !(name in named || taken.has(name)) &&
+      logs.every((log) => mentions(log, name)) &&
       demonstrations.every(({ save }) => cell(save?.request.body, field) === undefined) &&
       (isEdit(home) || movedIn(table.name).every((row) => cell(row, name) === null))
     if (!isNew || !isFreeText({ ...table, columns: unread }, column, rows)) return []
@@ -114,6 +120,22 @@ export function withOtherFields(reading: Reading): Reading {
     },
     accounts: { ...accounts, names, unproved: { sent: Object.keys(own), unsent } },
   }
+}
+
+/** Whether the rules store a column's name as text, or as a key of a mapping. */
+function mentions(rules: readonly DraftRule[], column: string): boolean {
+  const textsOf = (term: unknown): string[] => {
+    if (!isJsonObject(term)) return typeof term === 'string' ? [term] : []
+    return [
+      ...Object.keys(termsOf(term.document)),
+      ...[term.agree, term.template, term.one_of].flat().flatMap(textsOf),
+    ]
+  }
+  const words = rules
+    .flatMap(({ keys }) => [keys.link, keys.columns].flatMap((terms) => Object.values(termsOf(terms))))
+    .flatMap(textsOf)
+    .flatMap((text) => text.split(/\W+/))
+  return STYLES.some((style) => words.includes(style(column)))
 }
 
 function isEdit({ keys }: DraftRule): boolean {

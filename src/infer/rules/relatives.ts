@@ -1,0 +1,241 @@
+// Rows that no recorded save had around it: a second child of the parent, a child that repeats the edited value, or an
+// older row with the new one's natural key. The recordings cannot show what the app does then, so each is a precondition.
+import { latest } from '../../judge/ledger.js'
+import { groupBy } from '../../model/collections.js'
+import { isJsonObject } from '../../model/json.js'
+import type { Table } from '../../model/schema.js'
+import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { isChoice } from '../scaffold/sent-values.js'
+import { allTerms, type Condition, hadAtMost, isMoved, isStep, valuesOf } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+import { distinctCount, type IndexedSave, isBlank, isDistinctive, plain } from './indexed-save.js'
+import { soundsLikeLatest } from './names.js'
+import type { Named } from './value-origin.js'
+
+const ENOUGH_ROWS = 3
+
+/** A rule that took one row in each recording. */
+interface Single {
+  readonly named: Named
+  readonly rows: readonly Row[]
+  readonly terms: Readonly<Record<string, unknown>>
+}
+
+export function absentRelatives(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  const singles = rules.flatMap((rule): Single[] => {
+    const named = evidence.named.find(({ name }) => name === rule.keys.name)
+    const isOne =
+      named && named.change !== 'none' && !named.listed && named.rows.every((own) => own.length === 1)
+    return isOne ? [{ named, rows: named.rows.flat().map(latest), terms: allTerms(rule) }] : []
+  })
+  return singles.flatMap((one) => [
+    ...singles.flatMap((parent) => onlyChild(evidence, one, parent)),
+    ...(one.named.change === 'added' && one.named.single
+      ? [...naturalKey(evidence, one), ...currentRow(evidence, one)]
+      : []),
+    ...(one.named.change === 'added' ? oneRecipient(evidence, one, singles[0]) : []),
+    ...(one.named.change === 'changed' && one.named.isEffect ? noCopies(evidence, one) : []),
+  ])
+}
+
+function references({ schema }: KindEvidence, table: Table, target?: Table): string[] {
+  return table.columns
+    .filter((one) => (target ? schema.targetOf(table, one.name) === target : schema.refers(table, one)))
+    .map(({ name }) => name)
+    .filter((name) => !name.includes('.'))
+}
+
+/** The references to rows that were there before. A new parent can have no older children. */
+function olderParents(evidence: KindEvidence, { named: { table }, rows, terms }: Single): string[] {
+  return references(evidence, table).filter((column) => {
+    const target = evidence.schema.targetOf(table, column)
+    return target
+      ? evidence.saves.every((save) => save.find(target, cell(rows[save.index], column)))
+      : !JSON.stringify(cell(terms, column) ?? '').includes('"same_as"')
+  })
+}
+
+function sameAs({ name }: Named, column: string): unknown {
+  return { same_as: `${name}.${column}` }
+}
+
+/** A new row's value by what gave it, where a link can say that: the app may rightly add no such row. */
+function givenBy({ named, terms }: Single, column: string): unknown {
+  const term = cell(terms, column)
+  const isPlain = isJsonObject(term) && !/"(agree|optional|if_sent)":|"self\./.test(JSON.stringify(term))
+  return isPlain && ('param' in term || term.is === 'actor') ? term : sameAs(named, column)
+}
+
+function olderRows({ saves }: KindEvidence, { name }: Table): readonly Row[] {
+  return saves[0]?.before(name) ?? []
+}
+
+function groupsOf(rows: readonly Row[], ...columns: string[]): Row[][] {
+  const filled = rows.filter((row) => columns.every((column) => (cell(row, column) ?? '') !== ''))
+  return [...groupBy(filled, (row) => columns.map((column) => plain(cell(row, column))).join('\0')).values()]
+}
+
+/** With one child, a parent's total or average is that child's amount, and "all are shipped" is "this one is". */
+function onlyChild(evidence: KindEvidence, child: Single, parent: Single): Condition[] {
+  const { table, change, isEffect } = child.named
+  const [key = ''] = parent.named.table.key
+  if (parent.named.change !== 'changed' || parent === child || !(isEffect || change === 'added')) return []
+  const mayBeOfAll = parent.named.table.columns.some((column) => {
+    const { name } = column
+    const term = cell(parent.terms, name)
+    const values = parent.rows.map((row) => cell(row, name))
+    const isOfAll = values.every(isNumber) || (change !== 'added' && distinctCount(values) === 1)
+    return (
+      term !== undefined &&
+      isMoved(parent.named, name) &&
+      isOfAll &&
+      !(isStep(term) || /"is":"(clock|actor)"|"total":/.test(JSON.stringify(term))) &&
+      !(soundsLikeLatest(name) || /last|latest|current/i.test(name)) &&
+      !evidence.schema.refers(parent.named.table, column)
+    )
+  })
+  const max = change === 'added' ? 0 : 1
+  return (mayBeOfAll ? references(evidence, table, parent.named.table) : [])
+    .filter((column) =>
+      child.rows.every((row, at) => sameValue(cell(row, column), cell(parent.rows[at], key))),
+    )
+    .filter(
+      (column) =>
+        column !== table.key.join() && hadAtMost(evidence, table, max, valuesOf(child.named, [column])),
+    )
+    .map((column) => ({
+      table,
+      link: Object.fromEntries([[column, sameAs(child.named, column)]]),
+      count: { max },
+      comment: `The row was always the only one of its ${parent.named.table.name}, whose new values may depend on them all.`,
+    }))
+}
+
+/** Two columns that older rows each repeat, but never together: one vote for a user and a post, one value for a name. */
+function naturalKey(evidence: KindEvidence, one: Single): Condition[] {
+  const { named, rows, terms } = one
+  const { table } = named
+  const older = olderRows(evidence, table)
+  const pairsIn = (column: string): number =>
+    groupsOf(older, column).reduce((sum, { length }) => sum + (length * (length - 1)) / 2, 0)
+  const byChance = (a: string, b: string): number =>
+    (pairsIn(a) * pairsIn(b)) / ((older.length * (older.length - 1)) / 2)
+  const isGiven = (column: string): boolean =>
+    /"(param|same_as)"|"is":"actor"/.test(JSON.stringify(cell(terms, column) ?? '')) &&
+    rows.every((row) => !isBlank(cell(row, column)))
+  const parents = olderParents(evidence, one).filter(isGiven)
+  const values = [...named.sentColumns].filter((name) => !parents.includes(name) && !name.includes('.'))
+  const isName = (column: string): boolean => rows.every((row) => /^\S+$/.test(plain(cell(row, column))))
+  // A person may well write twice to one thread, so two references are a key only of a row that holds little else.
+  const isLink = named.isEffect
+    ? values.every((name) => rows.every((row) => isChoice(cell(row, name) ?? '')))
+    : Object.entries(terms).every(
+        ([name, term]) => parents.includes(name) || /"clock"/.test(JSON.stringify(term)),
+      )
+  return parents
+    .flatMap((a, at) => [
+      ...(isLink ? parents.slice(at + 1) : []).filter((b) => byChance(a, b) >= 1).map((b) => [a, b]),
+      ...(named.isEffect ? values.filter(isName) : []).filter((b) => byChance(a, b) >= 2).map((b) => [a, b]),
+    ])
+    .filter((key) => groupsOf(evidence.schema.rowsOf(table), ...key).every(({ length }) => length === 1))
+    .map((key) => ({
+      table,
+      link: Object.fromEntries(key.map((column) => [column, givenBy(one, column)])),
+      count: 0,
+      comment: `No two rows share ${key.join(' and ')}, so the app may edit or move an older one.`,
+    }))
+}
+
+/** Each parent has one row in the new one's state, such as a price with no end, so the app may retire that one. */
+function currentRow(evidence: KindEvidence, one: Single): Condition[] {
+  const { named, rows } = one
+  const { table } = named
+  const isCurrent = (families: readonly Row[][], column: string): boolean =>
+    distinctCount(rows.map((row) => cell(row, column))) === 1 &&
+    families.every(
+      (own) => own.filter((row) => sameValue(cell(row, column), cell(rows[0], column))).length === 1,
+    )
+  return olderParents(evidence, one)
+    .filter((parent) => {
+      const families = groupsOf(olderRows(evidence, table), parent).filter(({ length }) => length > 1)
+      return families.length > 1 && table.columns.some(({ name }) => isCurrent(families, name))
+    })
+    .filter((parent) => hadAtMost(evidence, table, 0, valuesOf(named, [parent])))
+    .map((parent) => ({
+      table,
+      link: Object.fromEntries([[parent, givenBy(one, parent)]]),
+      count: 0,
+      comment: 'The row was always the first under its parent, and elsewhere only one is in its state.',
+    }))
+}
+
+/** A notice that always went to an issue's author may go to each of its watchers, who were that author alone. */
+function oneRecipient(
+  evidence: KindEvidence,
+  { named, rows }: Single,
+  record: Single | undefined,
+): Condition[] {
+  const { schema, actors } = evidence
+  const users = actors[0]?.space
+  if (!record || !users || named.isEffect) return []
+  const own = record.named.table
+  const recipients = references(evidence, named.table, users).filter(
+    (name) =>
+      !named.sentColumns.has(name) &&
+      rows.every((row, at) => plain(cell(row, name)) !== evidence.saves[at]?.actor),
+  )
+  const subjects = recipients.length > 0 ? [...own.key.slice(0, 1), ...references(evidence, own)] : []
+  return subjects.flatMap((subject) => {
+    const space = schema.spaceOf(own, subject)
+    if (!space || space === users) return []
+    return [...schema.tables.values()].flatMap((table) =>
+      references(evidence, table, space).flatMap((column): Condition[] => {
+        const isTheOne = (save: IndexedSave): boolean => {
+          const id = cell(record.rows[save.index], subject)
+          const [only, other] = save.before(table.name).filter((row) => sameValue(cell(row, column), id))
+          const holds = (user: string): boolean =>
+            recipients.some((name) => sameValue(cell(only, user), cell(rows[save.index], name)))
+          return only !== undefined && !other && references(evidence, table, users).some(holds)
+        }
+        if (table === own || table === named.table || !evidence.saves.every(isTheOne)) return []
+        const link = Object.fromEntries([[column, sameAs(record.named, subject)]])
+        const comment = `This was always one row, whose user got the row of ${named.table.name}.`
+        return [{ table, link, count: { max: 1 }, comment }]
+      }),
+    )
+  })
+}
+
+/** Children that repeat a column of their parent, as orders do a customer's name, may have to follow an edit of it. */
+function noCopies(evidence: KindEvidence, { named, rows }: Single): Condition[] {
+  const { schema, saves } = evidence
+  const [key = ''] = named.table.key
+  const moved = named.table.columns
+    .map(({ name }) => name)
+    .filter((name) => named.sentColumns.has(name) && isMoved(named, name))
+  return [...schema.tables.values()].flatMap((table) =>
+    references(evidence, table, named.table).flatMap((column): Condition[] => {
+      const pairs = olderRows(evidence, table).flatMap((child) => {
+        const parent = saves[0]?.find(named.table, cell(child, column))
+        return parent ? [{ child, parent }] : []
+      })
+      const repeats = (own: string, { name: copy }: { name: string }): boolean =>
+        pairs.every(({ child, parent }) => sameValue(cell(child, copy), cell(parent, own))) &&
+        distinctCount(pairs.map(({ parent }) => cell(parent, own))) > 1 &&
+        (copy === own || pairs.every(({ child }) => isDistinctive(cell(child, copy))))
+      const isCopied =
+        pairs.length >= ENOUGH_ROWS && moved.some((own) => table.columns.some((copy) => repeats(own, copy)))
+      const isUnseen =
+        isCopied &&
+        evidence.named.every((other) => other.table !== table) &&
+        hadAtMost(evidence, table, 0, ({ index }) =>
+          Object.fromEntries([[column, cell(rows[index], key) ?? null]]),
+        )
+      const comment = 'Such rows repeat a value that the save edits, and no recorded record had any.'
+      return isUnseen
+        ? [{ table, link: Object.fromEntries([[column, sameAs(named, key)]]), count: 0, comment }]
+        : []
+    }),
+  )
+}

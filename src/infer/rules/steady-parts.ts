@@ -1,0 +1,120 @@
+// A side row may hold something that looks fixed only because the recordings never varied it: the one actor's id in a
+// log's text, a list's length, or a title that each save sent back unchanged. Each gets its other reading under `agree`.
+import { isJsonObject } from '../../model/json.js'
+import { cell, sameValue } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { allTerms, isMoved } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+import { readingsOf } from './explanation.js'
+import { distinctCount, isDistinctive, plain } from './indexed-save.js'
+import { wordsOf } from './names.js'
+import type { Named, Spelled, ValueOrigin } from './value-origin.js'
+
+/** What stands before a user's id, as in `user:1`, `/users/1` and `"by":{"id":1`. */
+const USER_CUE = String.raw`(?<=(?:user|actor|author|creator|editor|(?<![a-z])by)s?(?:\W{0,4}_?id)?\W{1,4})`
+const ALONE = String.raw`(?<![\w.:/-])`
+
+/** A value that every recording had, and where in a text it may stand. */
+interface Steady {
+  readonly spelled: Spelled
+  readonly pattern: RegExp
+}
+
+export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
+  const steady = steadyValues(evidence)
+  const [record, [own]] = [evidence.named[0], rules]
+  return rules.map((rule) => {
+    const { columns, change } = rule.keys
+    if (change !== 'added' || !isJsonObject(columns) || !record || !own) return rule
+    const amended = (terms: Readonly<Record<string, unknown>>): Record<string, unknown> => {
+      const olds = oldValues(record, own, terms)
+      const entries = Object.entries(terms).map(([name, term]) => {
+        if (isJsonObject(term) && isJsonObject(term.document))
+          return [name, { ...term, document: amended(term.document) }]
+        const readings = readingsOf(term)
+        const rivals = [
+          ...(cell(olds, name) ?? []),
+          ...steady.flatMap((one) => filled(name, readings[0], one)),
+        ]
+        const fresh = rivals.filter((one) =>
+          readings.every((old) => JSON.stringify(old) !== JSON.stringify(one)),
+        )
+        return [name, fresh.length > 0 ? { agree: [...readings, ...fresh] } : term]
+      })
+      return Object.fromEntries(entries)
+    }
+    return { ...rule, keys: { ...rule.keys, columns: amended(columns) } }
+  })
+}
+
+function steadyValues({ saves, actors, lengths, schema }: KindEvidence): Steady[] {
+  const standing = (source: ValueOrigin, before: string, after: string): Steady[] => {
+    const values = saves.map((save) => source.at({ save, row: {} })[0])
+    const text = plain(values[0]).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+    const pattern = new RegExp(`${before}${text}${after}`, 'i')
+    return distinctCount(values) === 1 ? [{ spelled: source.spelled, pattern }] : []
+  }
+  const isName = ({ place, at }: ValueOrigin): boolean => {
+    const all = place ? schema.valuesOf(place.table, place.column.name) : []
+    return (
+      all.length > 1 &&
+      distinctCount(all) === all.length &&
+      saves.every((save) => isDistinctive(at({ save, row: {} })[0]))
+    )
+  }
+  return [
+    ...actors.filter(({ kind }) => kind === 'actor').flatMap((one) => standing(one, USER_CUE, '(?!\\w)')),
+    ...actors
+      .filter((one) => one.kind === 'actor_row' && isName(one))
+      .flatMap((one) => standing(one, ALONE, '(?=[ ,"]|\\.?$)')),
+    ...lengths.flatMap((one) => standing(one, ALONE, '(?= [a-z])')),
+  ]
+}
+
+/** The constant or the template with the source in its value's place. A key's name counts as text before its value. */
+function filled(name: string, term: unknown, { spelled, pattern }: Steady): unknown[] {
+  const parts: unknown[] = isJsonObject(term) && Array.isArray(term.template) ? term.template : [term]
+  const template = parts.flatMap((part) => {
+    if (typeof part !== 'string') return [part]
+    const lead = parts.length === 1 && /^\d+$/.test(part) ? `${wordsOf(name).join(' ')}: ` : ''
+    const found = pattern.exec(lead + part)
+    const at = (found?.index ?? -1) - lead.length
+    if (!found || at < 0) return [part]
+    return [part.slice(0, at), spelled, part.slice(at + found[0].length)].filter((one) => one !== '')
+  })
+  if (!template.includes(spelled) || parts.includes(spelled)) return []
+  return [template.length === 1 ? spelled : { template }]
+}
+
+/** A revision that keeps the old body may keep the old title too, though that always equalled the sent one. */
+function oldValues(
+  record: Named,
+  rule: DraftRule,
+  terms: Readonly<Record<string, unknown>>,
+): Record<string, unknown[]> {
+  const columnOf = (term: unknown): string | undefined => {
+    const [first] = readingsOf(term)
+    if (!isJsonObject(first) || first.before) return undefined
+    const isSame = ([column, own]: [string, unknown]): boolean =>
+      first.same_as === `${record.name}.${column}` ||
+      ('param' in first && JSON.stringify(own) === JSON.stringify(first))
+    return Object.entries(allTerms(rule)).find(isSame)?.[0]
+  }
+  const keepsOld = Object.values(terms).some((term) => {
+    const [first] = readingsOf(term)
+    return isJsonObject(first) && first.before && String(first.same_as).startsWith(`${record.name}.`)
+  })
+  const held = Object.entries(terms).map(([name, term]) => ({ name, column: columnOf(term) }))
+  const keepsNew = held.some(({ column }) => column !== undefined && isMoved(record, column))
+  const isUnmoved = (column: string): boolean =>
+    isJsonObject(rule.keys.columns) &&
+    column in rule.keys.columns &&
+    record.rows.flat().every(({ before, after }) => sameValue(cell(before, column), cell(after, column)))
+  return Object.fromEntries(
+    held.flatMap(({ name, column }) =>
+      keepsOld && column !== undefined && isUnmoved(column) && (!keepsNew || /^(old|prev)/i.test(name))
+        ? [[name, [{ same_as: `${record.name}.${column}`, before: true }]]]
+        : [],
+    ),
+  )
+}

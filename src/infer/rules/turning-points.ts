@@ -1,0 +1,205 @@
+// An app often does more at one particular value: it stamps a ticket that becomes closed, marks an event whose last seat
+// goes, or tells the earlier assignee. Older rows show such values. A write that meets one, as no recording did, is INDETERMINATE.
+import { latest } from '../../judge/ledger.js'
+import { parseTime } from '../../judge/values/time.js'
+import { distinct, groupBy } from '../../model/collections.js'
+import { isJsonObject } from '../../model/json.js'
+import { cell, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { isChoice } from '../scaffold/sent-values.js'
+import { allTerms, type Condition, isMoved, isStep, linkOf } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+import { isSpellable, readingsOf, spellLiteral } from './explanation.js'
+import { distinctCount, isBlank, plain } from './indexed-save.js'
+import { soundsLikeFlag, wordsOf } from './names.js'
+import type { Named, Spelled } from './value-origin.js'
+
+const ENOUGH_ROWS = 3
+const MOST_STATES = 12
+
+type Cell = Value | undefined
+
+/** One column of a rule's row. */
+interface Place {
+  readonly evidence: KindEvidence
+  readonly named: Named
+  readonly column: string
+  readonly term: unknown
+  /** The table's rows before the first recording. */
+  readonly older: readonly Row[]
+}
+
+/** A value that the row must not hold in a column beforehand, or that it must. */
+interface Point {
+  readonly column: string
+  readonly value: unknown
+  readonly count: 0 | 1
+  readonly comment: string
+}
+
+/** The preconditions. A sent value gets a pin, among the evidence's demands. */
+export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  const hasAmount = rules.some((rule) =>
+    /"times":\{"(param|same_as)"/.test(JSON.stringify(rule.keys.columns ?? '')),
+  )
+  return rules.flatMap((rule) => {
+    const named = evidence.named.find(({ name }) => name === rule.keys.name)
+    if (!named || named.listed || named.rows.some(({ length }) => length !== 1)) return []
+    const { table, name } = named
+    const older = evidence.saves[0]?.before(table.name) ?? []
+    const points = Object.entries(allTerms(rule)).flatMap(([column, term]) => {
+      const place = { evidence, named, column, term, older }
+      if (hasAmount) pinDirection(place)
+      const isEdit = named.change === 'changed' && isMoved(named, column)
+      return [
+        ...(isEdit || named.change === 'added' ? markedStates(place) : []),
+        ...(isEdit ? [...limits(place), ...firstValue(place, rules)] : []),
+      ]
+    })
+    if (table.key.length === 0) return []
+    const keys = table.key.map((key) => [key, { same_as: `${name}.${key}` }])
+    return points
+      .filter(({ column }) => ![column, ...table.key].join().includes('.'))
+      .map(({ column, value, ...rest }) => ({
+        table,
+        link: Object.fromEntries([...keys, [column, value]]),
+        ...rest,
+      }))
+  })
+}
+
+function recorded({ named, column }: Place): { before: Cell[]; after: Cell[] } {
+  const rows = named.rows.flat()
+  return {
+    before: rows.flatMap(({ before }) => (before ? [cell(before, column)] : [])),
+    after: rows.map((row) => cell(latest(row), column)),
+  }
+}
+
+function anyOf(values: readonly Cell[]): Spelled {
+  return { one_of: distinct(values, plain).filter(isSpellable).map(spellLiteral) }
+}
+
+/** Pins the param that the column holds as it was sent. */
+function pin({ evidence: { demands }, term }: Place, values: readonly Cell[]): void {
+  if (!isJsonObject(term) || typeof term.param !== 'string' || Object.keys(term).length > 1) return
+  if (!demands.has(term.param)) demands.set(term.param, [anyOf(values)])
+}
+
+/** A kind of entry that no recording sent, such as a debit, may move the balance the other way. */
+function pinDirection(place: Place): void {
+  const { after } = recorded(place)
+  const isKind = /^(type|kind|direction|operation|side)$/.test(wordsOf(place.column).at(-1) ?? '')
+  if (isKind && after.every((value) => typeof value === 'string' && isChoice(value))) pin(place, after)
+}
+
+/** The states in which, and only in which, older rows have a stamp or a flag: `closed` for `closed_at`. */
+function markedStates(place: Place): Point[] {
+  const { named, column, older } = place
+  const { before, after } = recorded(place)
+  const states = [...groupBy(older, (row) => plain(cell(row, column))).values()]
+  const isState =
+    states.length <= Math.min(MOST_STATES, older.length / 2) &&
+    [...after, ...states.map(([row]) => cell(row, column))].every(
+      (value = null) => value !== '' && isChoice(value),
+    )
+  if (!named.isEffect || !named.sentColumns.has(column) || !isState) return []
+  const marked = named.table.columns.flatMap(({ name }) => {
+    const isSet = (row: Row): boolean => !isBlank(cell(row, name))
+    const isMark = (row: Row): boolean =>
+      soundsLikeFlag(name) || parseTime(plain(cell(row, name))) !== undefined
+    const own = states.filter((rows) => rows.some(isSet))
+    const follows =
+      named.rows.flat().every((row) => !isSet(row.before ?? {}) && !isSet(latest(row))) &&
+      own.every((rows) => rows.length > 1 && rows.every((row) => isSet(row) && isMark(row))) &&
+      older.length - own.flat().length >= ENOUGH_ROWS
+    return follows ? own.map(([row]) => cell(row, column)) : []
+  })
+  const isMarked = (value: Cell): boolean => marked.some((one) => sameValue(one, value))
+  if (marked.length === 0 || [...before, ...after].some(isMarked)) return []
+  pin(
+    place,
+    [...after, ...states.map(([row]) => cell(row, column))].filter((value) => !isMarked(value)),
+  )
+  const comment = `Older rows with this ${column} have a stamp or a flag of their own.`
+  return before.length > 0 ? [{ column, value: anyOf(marked), count: 0, comment }] : []
+}
+
+/** A stepped number has a limit, 0 or another number of its row, if the older rows there have a state that no others have. */
+function limits(place: Place): Point[] {
+  const { evidence, named, column, term, older } = place
+  const { table } = named
+  const step = readingsOf(term).find(isStep)
+  if (!isJsonObject(step)) return []
+  const plainColumns = table.columns.filter((one) => one.name !== column && !table.key.includes(one.name))
+  const isStated = (isAt: (row: Row) => boolean): boolean => {
+    const [at, rest] = [older.filter(isAt), older.filter((row) => !isAt(row))]
+    const isOwnState = (name: string): boolean =>
+      (soundsLikeFlag(name) ||
+        /^(status|state|available|active|full|complete|paid)/i.test(wordsOf(name).at(-1) ?? '')) &&
+      distinctCount(at.map((row) => cell(row, name))) === 1 &&
+      rest.every((row) => !sameValue(cell(row, name), cell(at[0], name)))
+    return rest.length >= ENOUGH_ROWS && plainColumns.some(({ name }) => isOwnState(name))
+  }
+  const bounds = plainColumns
+    .filter(
+      (one) => !evidence.schema.refers(table, one) && older.every((row) => isNumber(cell(row, one.name))),
+    )
+    .map(({ name }) => name)
+    .filter((name) => !isMoved(named, name))
+  const comment = `Older rows whose ${column} is at this limit have a state of their own.`
+  return [undefined, ...bounds].flatMap((bound): Point[] => {
+    const isAt = (row: Row): boolean =>
+      bound === undefined ? plain(cell(row, column)) === '0' : sameValue(cell(row, column), cell(row, bound))
+    if (!isStated(isAt)) return []
+    const same = (name: string): unknown => ({ same_as: `${named.name}.${name}` })
+    // What is left must not equal what is taken, and the bound must not equal the new value.
+    const taken =
+      Number(step.step) < 0 && (step.times ? step.step === -1 && step.times : String(-Number(step.step)))
+    const reaching =
+      bound === undefined ? taken && { column, value: taken } : { column: bound, value: same(column) }
+    const leaving = { column, value: bound === undefined ? '0' : same(bound) }
+    const rows = named.rows.flat()
+    return [
+      ...(reaching && !rows.some((row) => isAt(latest(row))) ? [reaching] : []),
+      ...(rows.some(({ before = {} }) => isAt(before)) ? [] : [leaving]),
+    ].map((point) => ({ ...point, count: 0, comment }))
+  })
+}
+
+/** A column that was always empty shows nothing of what becomes of an old value: its counter, or its place in a history. */
+function firstValue(place: Place, rules: readonly DraftRule[]): Point[] {
+  const { evidence, named, column } = place
+  const { before, after } = recorded(place)
+  const isFirst = before.every((value) => value === null || value === '') && distinctCount(before) === 1
+  if (!named.isEffect || !named.sentColumns.has(column) || !isFirst) return []
+  const isCounted = rules.some(
+    (rule) =>
+      JSON.stringify(linkOf(rule)).includes(JSON.stringify(`${named.name}.${column}`)) &&
+      Object.values(allTerms(rule)).some(isStep),
+  )
+  const isRead = JSON.stringify(rules).includes(`"${named.name}.${column}","before":true`)
+  const isLogged = !isRead && evidence.named.some((log) => logsChange(log, after))
+  const comment = `No recorded save replaced an earlier ${column}.`
+  return isCounted || isLogged ? [{ column, value: spellLiteral(before[0]), count: 1, comment }] : []
+}
+
+/** Whether the rule adds a row with these values in a column such as `new_value`, and nothing in the `old_value` beside it. */
+function logsChange({ change, table: { columns }, rows }: Named, values: readonly Cell[]): boolean {
+  const pairs = columns.flatMap(({ name: old }) => {
+    const [, rest] = /^(?:old|previous|prev|from)_?(.*)$/i.exec(old) ?? []
+    return columns
+      .filter(({ name }) => name.replace(/^(new|to)_?/i, '') === rest)
+      .map(({ name }) => ({ old, name }))
+  })
+  return (
+    change === 'added' &&
+    pairs.some(({ old, name }) =>
+      rows.every((own, at) =>
+        own
+          .map(latest)
+          .some((row) => isBlank(cell(row, old)) && plain(cell(row, name)) === plain(values[at])),
+      ),
+    )
+  )
+}

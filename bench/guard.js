@@ -15,7 +15,6 @@ import { engines, runSql, stopServer } from './check/engines.js'
 import { workFolder } from './check/work-folder.js'
 import { contract, FLOOD_ROWS, growth, paramsOf, schema } from './check/workload.js'
 
-const NAMES = { sqlite: 'SQLite', postgres: 'PostgreSQL', mysql: 'MariaDB' }
 const TARGET_MS = 25
 const [WRITES, PAUSE_MS] = [100, 100]
 
@@ -94,7 +93,7 @@ for (const engine of command.args.length > 0 ? command.args : Object.keys(engine
   stopServer(folder)
   if (ours - straight > TARGET_MS) process.exitCode = 1
   rows.push([
-    NAMES[engine],
+    engines[engine].name,
     ...[straight, bare, ours, ours - straight, ours / bare].map((one) => one.toFixed(1)),
   ])
 }

@@ -10,7 +10,6 @@ import { shadowed } from './load/shadowed.js'
 import { schema } from './load/shop.js'
 import { orders, otherWriters } from './load/traffic.js'
 
-const NAMES = { sqlite: 'SQLite', postgres: 'PostgreSQL', mysql: 'MariaDB' }
 const CALM = { rate: 20, seconds: 20, hasBad: true }
 
 /** Each gives its rows of the table, as `[label, text, isMet]`. */
@@ -103,7 +102,7 @@ for (const engine of chosen) {
   for (const name of only) {
     for (const [label, text, isMet] of await cases[name](place)) {
       const cell = isMet ? text : `**${text}**`
-      console.error(`${NAMES[engine]}: ${label}: ${cell}`)
+      console.error(`${engines[engine].name}: ${label}: ${cell}`)
       table.set(label, [...(table.get(label) ?? []), cell])
       if (!isMet) misses++
     }
@@ -113,7 +112,7 @@ for (const engine of chosen) {
   stopServer(folder)
 }
 const rows = [
-  ['', ...chosen.map((one) => NAMES[one])],
+  ['', ...chosen.map((one) => engines[one].name)],
   ['---', ...chosen.map(() => '---')],
   ...[...table].map((row) => row.flat()),
 ]

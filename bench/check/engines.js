@@ -7,19 +7,32 @@ import { portOf } from '../../scripts/port.js'
 
 const script = fileURLToPath(new URL('../../scripts/apps/db.sh', import.meta.url))
 
+const recursiveSeries = (first, last) =>
+  `(WITH RECURSIVE s(n) AS (SELECT ${first} UNION ALL SELECT n + 1 FROM s WHERE n < ${last}) SELECT n FROM s)`
+
+const BINLOG = {
+  setup: [
+    `CREATE USER reader@'127.0.0.1'`,
+    `GRANT SELECT ON app.* TO reader@'127.0.0.1'`,
+    `GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO reader@'127.0.0.1'`,
+  ],
+  beforeFill: 'SET sql_log_bin = 0',
+  cases: [{ label: 'binlog', method: 'auto', faster: 500, growth: 2, isLog: true }],
+}
+
 /**
  * A case's `faster` and `growth` are its targets against the scan and against the smallest size. `isLog`
  * says that the targets for shadow mode apply.
  */
 export const engines = {
   sqlite: {
+    name: 'SQLite',
     start: async (folder) => {
       const url = `sqlite:${join(folder, 'app.db')}`
       return { url, readerUrl: url }
     },
     setup: [],
-    series: (first, last) =>
-      `(WITH RECURSIVE s(n) AS (SELECT ${first} UNION ALL SELECT n + 1 FROM s WHERE n < ${last}) SELECT n FROM s)`,
+    series: recursiveSeries,
     beforeFill: 'PRAGMA journal_mode = DELETE',
     cases: [
       {
@@ -34,6 +47,7 @@ export const engines = {
     ],
   },
   postgres: {
+    name: 'PostgreSQL',
     start: (folder) =>
       startServer('postgres', folder, ['-c', 'shared_buffers=512MB', '-c', 'max_wal_size=4GB']),
     setup: ['CREATE ROLE reader LOGIN', 'GRANT pg_read_all_data TO reader'],
@@ -52,16 +66,22 @@ export const engines = {
     ],
   },
   mysql: {
+    name: 'MariaDB',
     start: (folder) =>
       startServer('mariadb', folder, ['--innodb-buffer-pool-size=2G', '--innodb-log-file-size=512M']),
-    setup: [
-      `CREATE USER reader@'127.0.0.1'`,
-      `GRANT SELECT ON app.* TO reader@'127.0.0.1'`,
-      `GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO reader@'127.0.0.1'`,
-    ],
     series: (first, last) => `(SELECT seq AS n FROM seq_${first}_to_${last}) AS s`,
-    beforeFill: 'SET sql_log_bin = 0',
-    cases: [{ label: 'binlog', method: 'auto', faster: 500, growth: 2, isLog: true }],
+    ...BINLOG,
+  },
+  oracle: {
+    name: 'MySQL',
+    start: (folder) =>
+      startServer('mysql', folder, [
+        '--innodb-buffer-pool-size=2G',
+        '--innodb-redo-log-capacity=512M',
+        '--cte-max-recursion-depth=10000000',
+      ]),
+    series: (first, last) => `${recursiveSeries(first, last)} AS s`,
+    ...BINLOG,
   },
 }
 

@@ -6,7 +6,12 @@ import { json } from 'node:stream/consumers'
 import { portOf } from '../../scripts/port.js'
 import { connectApp } from '../check/engines.js'
 
-const ID = { sqlite: 'INTEGER', postgres: 'SERIAL', mysql: 'INT AUTO_INCREMENT' }
+const ID = {
+  sqlite: 'INTEGER',
+  postgres: 'SERIAL',
+  mysql: 'INT AUTO_INCREMENT',
+  oracle: 'INT AUTO_INCREMENT',
+}
 
 export function schema(engine, series, articles) {
   return [

@@ -6,7 +6,7 @@ export const FAULTS = ['duplicate', 'missing', 'wrong value', 'no step', 'stray 
 
 /** The shop anew, with 1,000 old orders. */
 export function schema(engine) {
-  const id = { postgres: 'SERIAL', mysql: 'INT AUTO_INCREMENT', sqlite: 'INTEGER' }[engine]
+  const id = { postgres: 'SERIAL', sqlite: 'INTEGER' }[engine] ?? 'INT AUTO_INCREMENT'
   const { series } = engines[engine]
   return [
     engine === 'sqlite' && 'PRAGMA journal_mode = WAL',

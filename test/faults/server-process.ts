@@ -36,8 +36,9 @@ export async function crashableServer(engine) {
       )
     },
     async restart({ connect }) {
-      // PostgreSQL takes a killed postmaster that nobody has reaped for a live one.
-      rmSync(join(server.dir, 'data/postmaster.pid'), { force: true })
+      // PostgreSQL and MySQL take a killed server that nobody has reaped for a live one.
+      for (const lock of ['postmaster.pid', 'socket.lock'])
+        rmSync(join(server.dir, 'data', lock), { force: true })
       const again = words.filter((word) => !word.startsWith('--init-file'))
       pid = spawn(program, again, { cwd: '/', stdio: 'ignore', uid, gid }).pid
       writeFileSync(join(server.dir, 'pid'), `${pid}`)

@@ -11,9 +11,13 @@ test.each(engines.filter((engine) => engine !== 'sqlite' && available(`${engine}
   async (engine) => {
     // A member of pg_read_all_data is a change of rights in every database of its server.
     const db = await database(engine, '', (await ownServer(engine)).url)
-    const name = `${TABLE}\`'@\\x%_${randomBytes(4).toString('hex')}`
+    const name = `${TABLE}\`'@\\x%_${randomBytes(2).toString('hex')}`
     const quoted = db.quote(name)
-    const url = Object.assign(new URL(db.url), { username: encodeURIComponent(name), password: 'throwaway' })
+    const url = Object.assign(new URL(db.url), {
+      username: encodeURIComponent(name),
+      password: 'throwaway',
+      search: new URL(db.readerUrl).search,
+    })
     await db.exec('CREATE TABLE b (id int PRIMARY KEY); INSERT INTO b VALUES (1)')
     if (engine === 'postgres') {
       await db.exec(`CREATE ROLE ${quoted} LOGIN PASSWORD 'throwaway'`)

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { project } from './cli.js'
+import { forOracle, ORACLE_SESSION } from './mysql-flavors.js'
 import { available } from './needs.js'
 import { ownServer, serverVariables } from './servers.js'
 
@@ -41,10 +42,16 @@ const connectors = {
     const { createConnection } = await import('mysql2/promise')
     const client = await createConnection({ uri: url, multipleStatements: true, charset: 'utf8mb4' })
     client.on('error', () => {})
-    const run = (sql, params) => (params ? client.execute(sql, params) : client.query(sql))
+    const isOracle = !(await client.query('SELECT version() AS text'))[0][0].text.includes('MariaDB')
+    if (isOracle) await client.query(ORACLE_SESSION)
+    const run = (given, params) => {
+      const sql = isOracle ? forOracle(given) : given
+      return params ? client.execute(sql, params) : client.query(sql)
+    }
     return {
       exec: async (sql, params) => void (await run(sql, params)),
       query: async (sql, params) => (await run(sql, params))[0],
+      isOracle,
       close: () => client.end().catch(() => client.destroy()),
     }
   },
@@ -65,17 +72,28 @@ const lifecycles = {
     ],
     // A snapshot that a failed test left open would hold up the DROP.
     drop: [
-      `KILL USER ${reader}; DROP USER ${reader}; SET lock_wait_timeout = 5; DROP DATABASE IF EXISTS ${name}`,
+      (admin) => killUser(admin, reader),
+      `DROP USER ${reader}; SET lock_wait_timeout = 5; DROP DATABASE IF EXISTS ${name}`,
     ],
   }),
 }
 
 const PASSWORD = 'throwaway'
 
+/** Ends a MySQL account's sessions. */
+export async function killUser({ exec, query }, user) {
+  for (const { id } of await query('SELECT id AS id FROM information_schema.processlist WHERE user = ?', [
+    user,
+  ]))
+    await exec(`KILL ${id}`).catch(() => {})
+}
+
 async function administer(engine, server, statements) {
   const admin = await connectors[engine](server)
   try {
-    for (const statement of statements) await admin.exec(statement)
+    for (const statement of statements)
+      await (typeof statement === 'string' ? admin.exec(statement) : statement(admin))
+    return admin
   } finally {
     await admin.close()
   }
@@ -91,7 +109,7 @@ async function create(engine, server) {
   const name = `rb${randomBytes(6).toString('hex')}`
   const reader = `${name}reader`
   const lifecycle = lifecycles[engine](name, reader)
-  await administer(engine, server, lifecycle.create)
+  const { isOracle } = await administer(engine, server, lifecycle.create)
   onTestFinished(() =>
     administer(engine, server, lifecycle.drop).catch((error) => {
       // A test may kill a server of its own.
@@ -99,7 +117,11 @@ async function create(engine, server) {
     }),
   )
   const url = Object.assign(new URL(server), { pathname: `/${name}` }).href
-  const readerUrl = Object.assign(new URL(url), { username: reader, password: PASSWORD }).href
+  const readerUrl = Object.assign(new URL(url), {
+    username: reader,
+    password: PASSWORD,
+    ...(isOracle && { search: 'allowPublicKeyRetrieval=true' }),
+  }).href
   return { url, readerUrl, name, reader, grant: lifecycle.grant }
 }
 

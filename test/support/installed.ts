@@ -15,6 +15,7 @@ const has = (...names) => names.every((name) => program(name) !== undefined)
 const checks = {
   postgres: () => has('initdb'),
   mysql: () => has('mariadbd', 'mariadb-install-db', 'mariadb'),
+  oracle: () => has('micromamba'),
   django: () =>
     ['django', 'psycopg2', 'MySQLdb'].every((name) => existsSync(`/usr/lib/python3/dist-packages/${name}`)) &&
     has('jq', 'curl'),

@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { installed } from './installed.js'
+import { isOracle } from './mysql-flavors.js'
 
 /** Each holds a superuser's URL. */
 export const serverVariables = { postgres: 'READBACK_TEST_POSTGRES', mysql: 'READBACK_TEST_MYSQL' }
@@ -21,7 +22,7 @@ export async function freePort() {
   return port
 }
 
-/** A throwaway server. `options` go on its command line. */
+/** A throwaway server. `options` go on its command line. The engine `oracle` is Oracle's MySQL in any run. */
 export async function startServer(engine, options = []) {
   const dir = mkdtempSync(join(tmpdir(), 'readback-server-'))
   // Under root, PostgreSQL runs as another user.
@@ -32,7 +33,7 @@ export async function startServer(engine, options = []) {
     rmSync(dir, { recursive: true, force: true })
   }
   try {
-    const kind = engine === 'mysql' ? 'mariadb' : engine
+    const kind = { mysql: isOracle ? 'mysql' : 'mariadb', oracle: 'mysql' }[engine] ?? engine
     const { stdout } = await run('up', kind, dir, String(await freePort()), ...options)
     return { url: stdout.trim(), dir, pid: Number(readFileSync(join(dir, 'pid'), 'utf8')), stop }
   } catch (error) {

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { database, ownServer } from '../support/databases.js'
+import { isOracle, onMariaDb } from '../support/mysql-flavors.js'
 import { available } from '../support/needs.js'
 import { expectConfirmed, expectIndeterminate } from './check.js'
 import { clinic, noteWritten, SAVE } from './clinic.js'
@@ -72,10 +73,13 @@ describe.runIf(available('mysql-server'))('MariaDB', () => {
     async (method) => {
       const app = await alone(
         'mysql',
-        'CREATE USER guest; CREATE ROLE clerk; GRANT DELETE ON log TO clerk; CREATE SEQUENCE invoice; CREATE PROCEDURE p() SELECT 1',
+        'CREATE USER guest; CREATE ROLE clerk; GRANT DELETE ON log TO clerk; CREATE PROCEDURE p() SELECT 1' +
+          onMariaDb('; CREATE SEQUENCE invoice'),
       )
       const check = app.by(method, app.url)
-      expectConfirmed(await check('SELECT nextval(invoice); CREATE ROLE idle; GRANT idle TO guest'))
+      expectConfirmed(
+        await check('SELECT 1 /*M! , nextval(invoice) */; CREATE ROLE idle; GRANT idle TO guest'),
+      )
       await expectStopped(check, 'REFUTED', [
         ['GRANT ALL ON patients TO guest', /access to/],
         ['GRANT UPDATE (amount) ON billing TO guest', /access to/],
@@ -84,6 +88,7 @@ describe.runIf(available('mysql-server'))('MariaDB', () => {
         ['GRANT EXECUTE ON PROCEDURE p TO guest', /access to/],
         ['GRANT clerk TO guest', /access to/],
       ])
+      if (isOracle) return
       await expectStopped(check, 'INDETERMINATE', [
         ['ALTER SEQUENCE invoice RESTART; SELECT nextval(invoice)', /restarted/],
       ])
@@ -93,7 +98,7 @@ describe.runIf(available('mysql-server'))('MariaDB', () => {
 
   test('the binlog shows a grant to an account that cannot list rights', async () => {
     const app = await alone('mysql', 'CREATE USER guest')
-    await app.exec(`GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO ${app.reader}`)
+    await app.exec(`GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ${app.reader}`)
     const check = app.by('auto', app.readerUrl)
     expectConfirmed(await check('GRANT SELECT ON app.* TO guest; GRANT PROCESS ON *.* TO guest'))
     const grants = ['patients', `${app.name}.*`, '*.*'].map((on) => [

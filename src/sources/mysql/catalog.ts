@@ -10,6 +10,7 @@ import { whyStale } from './server-state.js'
 import { type MysqlTable, readTables, type MysqlServer } from './tables.js'
 
 export interface MysqlCatalog extends Pick<Snapshot, 'gaps' | 'definitions' | 'counters' | 'assumes'> {
+  readonly isMariaDb: boolean
   readonly schemas: readonly string[]
   readonly relations: readonly MysqlTable[]
   readonly sequences: readonly MariaDbSequence[]
@@ -41,7 +42,7 @@ export async function readCatalog(
   const schemas = [...new Set([home, ...(options.schemas ?? [])])]
   const [seesRights, seesWriters] = [await selectsAll(connection, 'mysql'), holds('PROCESS', home)]
   const stale = await whyStale(connection)
-  const parts: Omit<MysqlCatalog, 'schemas' | 'seesRights' | 'seesWriters'>[] = []
+  const parts: Omit<MysqlCatalog, 'isMariaDb' | 'schemas' | 'seesRights' | 'seesWriters'>[] = []
   for (const schema of schemas) {
     const tables = await readTables(connection, server, schema)
     const programs = await readPrograms(connection, schema, holds, (name) => server.nameOf(schema, name))
@@ -67,6 +68,7 @@ export async function readCatalog(
   if (new Set(names).size < names.length)
     throw new UnreadableError('a table is named like a table of another schema, dot included')
   return {
+    isMariaDb: server.isMariaDb,
     schemas,
     relations,
     hasClosedViews: parts.some((part) => part.hasClosedViews),

@@ -1,3 +1,4 @@
+import { killUser } from '../../support/databases.js'
 import { types } from '../shared/watching.js'
 
 // The tables that every run has beside its random ones, and what the app does to them.
@@ -137,7 +138,7 @@ export function redefinitions(engine) {
 
 /** Ends readback's connections. On SQLite it has none, and the app's go, which takes the WAL away. */
 export async function loseConnections(app, admin) {
-  if (app.engine === 'mysql') await admin.exec(`KILL USER ${app.reader}`)
+  if (app.engine === 'mysql') await killUser(admin, app.reader)
   else if (app.engine === 'sqlite') await admin.hangUp()
   else
     await admin.exec(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '${app.reader}'`)

@@ -27,7 +27,8 @@ function sqliteWriter(app, sessionSql) {
  * and says whether they committed.
  */
 export async function writer(app, sessionSql) {
-  const { exec, hangUp } = app.engine === 'sqlite' ? sqliteWriter(app, sessionSql) : await app.connect()
+  const { exec, query, hangUp } =
+    app.engine === 'sqlite' ? sqliteWriter(app, sessionSql) : await app.connect()
   if (sessionSql) await exec(sessionSql)
   const attempt = async (statements) => {
     try {
@@ -40,5 +41,5 @@ export async function writer(app, sessionSql) {
       return false
     }
   }
-  return { engine: app.engine, exec, attempt, hangUp }
+  return { engine: app.engine, exec, query, attempt, hangUp }
 }

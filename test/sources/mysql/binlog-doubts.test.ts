@@ -3,7 +3,8 @@ import { once } from 'node:events'
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { MysqlConnection } from '../../../src/sources/mysql/connection.js'
 import { diagnoseDatabase, openDatabase } from '../../../src/sources/open-database.js'
-import { database, ownServer } from '../../support/databases.js'
+import { database, killUser, ownServer } from '../../support/databases.js'
+import { onMariaDb } from '../../support/mysql-flavors.js'
 import { available } from '../../support/needs.js'
 import { startServer } from '../../support/servers.js'
 import { brief, num, watchOn } from '../shared/watching.js'
@@ -54,7 +55,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot say which row
   test.each([
     ['TRUNCATE t', ['t']],
     ['/* why */ truncate table `t`', ['t']],
-    ['SET STATEMENT lock_wait_timeout = 9 FOR TRUNCATE t', ['t']],
+    ...onMariaDb([['SET STATEMENT lock_wait_timeout = 9 FOR TRUNCATE t', ['t']]]),
     ['RENAME TABLE t TO x, u TO t, x TO u', ['t', 'u']],
     ['ALTER TABLE u DROP v, ADD v int', ['u']],
     ['CREATE OR REPLACE TABLE t (id int PRIMARY KEY, v int)', ['t']],
@@ -79,7 +80,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot say which row
   test('a table whose rows lie elsewhere is a gap, and a versioned one is compared whole', async () => {
     const { after } = await watching(`CREATE TABLE isam (id int PRIMARY KEY) ENGINE=MyISAM;
       CREATE TABLE merged (id int PRIMARY KEY) ENGINE=MERGE UNION=(isam) INSERT_METHOD=LAST;
-      CREATE TABLE kept (id int PRIMARY KEY) WITH SYSTEM VERSIONING; INSERT INTO kept VALUES (1)`)
+      CREATE TABLE kept (id int PRIMARY KEY) /*M! WITH SYSTEM VERSIONING */; INSERT INTO kept VALUES (1)`)
     const period = await after('INSERT INTO merged VALUES (1); DELETE FROM kept')
     expect([gapsOf(period), brief(period)]).toEqual([['merged'], ['isam added', 'kept removed']])
   })
@@ -96,9 +97,13 @@ describe.runIf(available('mysql-server'))('where the binlog cannot say which row
     const insert = (id) => `INSERT INTO t SELECT seq, 0 FROM seq_${id}_to_${id + 99}`
     const period =
       await byKeys(`${insert(100)}; FLUSH BINARY LOGS; FLUSH BINARY LOGS; SET GLOBAL binlog_checksum = NONE; ${insert(200)};
-      SET GLOBAL binlog_checksum = CRC32, log_bin_compress = ON, log_bin_compress_min_len = 10; ${insert(300)}; UPDATE u SET v = 0`)
+      SET GLOBAL binlog_checksum = CRC32 /*M! , log_bin_compress = ON, log_bin_compress_min_len = 10 */; ${insert(300)}; UPDATE u SET v = 0`)
     expect(period.changes).toHaveLength(301)
-    expect(gapsOf(await after('TRUNCATE TABLE u; SET GLOBAL log_bin_compress = OFF'))).toEqual(['u'])
+    expect(
+      gapsOf(
+        await after('TRUNCATE TABLE u; SET GLOBAL binlog_checksum = CRC32 /*M! , log_bin_compress = OFF */'),
+      ),
+    ).toEqual(['u'])
   })
 
   test('a log that was reset or is refused makes it compare every table', async () => {
@@ -130,7 +135,8 @@ describe.runIf(available('mysql-server'))('where the binlog cannot say which row
 
   test('a lost snapshot is a gap for the tables that moved', async () => {
     const { app, after } = await watching()
-    expect(gapsOf(await after(`KILL USER ${app.reader}; DELETE FROM u`))).toEqual(['u'])
+    await killUser(app, app.reader)
+    expect(gapsOf(await after('DELETE FROM u'))).toEqual(['u'])
     expect(await after('DELETE FROM t WHERE id = 1')).toMatchObject({ gaps: [], changes: [{ table: 't' }] })
   })
 
@@ -164,7 +170,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot say which row
     const spy = spyOn('stream')
     await (await source.watch()).close()
     expect(await watch.next()).toMatchObject({ changes: [], gaps: [], structure: [] })
-    expect(spy.mock.calls.join('\n')).not.toMatch(/information_schema|FROM `/)
+    expect(spy.mock.calls.join('\n')).not.toMatch(/information_schema\.|FROM `/)
   })
 
   test('a later watch knows of DDL since the last, and a rolled-back insert moves the counter', async () => {
@@ -242,7 +248,7 @@ describe.runIf(available('mysql-server'))('where the binlog cannot say which row
     const { after } = await watchOn(app, { method: 'auto' })
     expect((await after('DO 1')).method).toMatchObject({
       name: 'scan',
-      whyNotFaster: expect.stringMatching(/BINLOG MONITOR.*REPLICATION SLAVE/),
+      whyNotFaster: expect.stringMatching(/(BINLOG MONITOR|REPLICATION CLIENT).*REPLICATION SLAVE/),
     })
     const missing = async () => (await diagnoseDatabase({ url: app.readerUrl })).methods[0].missing
     for (const { fix } of await missing()) await app.exec(fix[0])

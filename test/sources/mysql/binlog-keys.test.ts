@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from 'vitest'
 import { MysqlConnection } from '../../../src/sources/mysql/connection.js'
+import { onMariaDb } from '../../support/mysql-flavors.js'
 import { available } from '../../support/needs.js'
 import { brief, num } from '../shared/watching.js'
 import { logged } from './logged.js'
@@ -155,10 +156,12 @@ describe.runIf(available('mysql')).each(['FULL', 'MINIMAL'])('the binlog, with %
       "enum('a', 'b')": "'b'",
       "set('a', 'b')": "'a,b'",
       point: 'point(1, 2)',
-      inet6: "'::1'",
-      'text COMPRESSED': "repeat('e', 999)",
-      'varchar(255) CHARSET latin1 COMPRESSED': "repeat('f', 255)",
-      'text UNIQUE': 'uuid()',
+      ...onMariaDb({
+        inet6: "'::1'",
+        'text COMPRESSED': "repeat('e', 999)",
+        'varchar(255) CHARSET latin1 COMPRESSED': "repeat('f', 255)",
+        'text UNIQUE': 'uuid()',
+      }),
       int: 'NULL',
     }
     const { byKeys } = await watching(
@@ -199,7 +202,7 @@ describe.runIf(available('mysql'))('keyed reads by SQL', () => {
       { scan: ['00ff'] },
       { yes: ['1'] },
       { due: ['2027-01-02 03:04:05.100', '2027-13-45 00:00:00'] },
-      { token: ['123E4567-E89B-12D3-A456-426655440000', 'x'] },
+      ...onMariaDb([{ token: ['123E4567-E89B-12D3-A456-426655440000', 'x'] }]),
     ]) {
       expect(await watch.read({ table: 't', where }), JSON.stringify(where)).toMatchObject({
         rows: [{ id: num('9007199254740993') }],

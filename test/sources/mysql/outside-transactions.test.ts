@@ -7,11 +7,12 @@ import { resumeBaseline } from '../../../src/sources/saved/resume-baseline.js'
 import { saveBaseline } from '../../../src/sources/saved/save-baseline.js'
 import { project } from '../../support/cli.js'
 import { database } from '../../support/databases.js'
+import { onMariaDb } from '../../support/mysql-flavors.js'
 import { available } from '../../support/needs.js'
 import { brief, history, num, sourceOf, watchOn } from '../shared/watching.js'
 import { logged } from './logged.js'
 
-const tables = (engine) => `CREATE TABLE pages (id int PRIMARY KEY); CREATE SEQUENCE ticket;
+const tables = (engine) => `CREATE TABLE pages (id int PRIMARY KEY); ${onMariaDb('CREATE SEQUENCE ticket;')}
   CREATE TABLE words (page int, word varchar(9)) ENGINE=${engine}; INSERT INTO words VALUES (1, 'a'), (1, 'a'), (2, 'b')`
 const isCopying = (sql) => sql.startsWith('SELECT `page`')
 
@@ -21,58 +22,61 @@ function spyOn(type, method) {
   return spy
 }
 
-describe.runIf(available('mysql')).each(['MyISAM', 'Aria', 'MEMORY'])('a table of %s', (engine) => {
-  test('gives its changes, among them those that a rollback cannot undo', async () => {
-    const { like } = await logged(tables(engine))
-    const edit = await like(
-      "INSERT INTO pages VALUES (1); UPDATE words SET word = 'c' WHERE page = 1 LIMIT 1",
-    )
-    expect(brief(edit)).toEqual(['pages added', 'words added', 'words removed'])
-    expect(brief(await like('BEGIN; DELETE FROM pages; DELETE FROM words WHERE page = 2; ROLLBACK'))).toEqual(
-      ['words removed'],
-    )
-    expect(brief(await like(`CREATE TABLE more ENGINE=${engine} SELECT 1 AS id`))).toEqual(['more added'])
-    expect(brief(await like())).toEqual([])
-  })
+describe.runIf(available('mysql')).each(['MyISAM', 'MEMORY', ...onMariaDb(['Aria'])])(
+  'a table of %s',
+  (engine) => {
+    test('gives its changes, among them those that a rollback cannot undo', async () => {
+      const { like } = await logged(tables(engine))
+      const edit = await like(
+        "INSERT INTO pages VALUES (1); UPDATE words SET word = 'c' WHERE page = 1 LIMIT 1",
+      )
+      expect(brief(edit)).toEqual(['pages added', 'words added', 'words removed'])
+      expect(
+        brief(await like('BEGIN; DELETE FROM pages; DELETE FROM words WHERE page = 2; ROLLBACK')),
+      ).toEqual(['words removed'])
+      expect(brief(await like(`CREATE TABLE more ENGINE=${engine} SELECT 1 AS id`))).toEqual(['more added'])
+      expect(brief(await like())).toEqual([])
+    })
 
-  test.each(['scan', 'log'])('answers a read by %s as of the last poll', async (method) => {
-    const { app, watch } = await watchOn(await database('mysql', tables(engine)), { method })
-    await app.exec('DELETE FROM words WHERE page = 2')
-    const read = { table: 'words', where: { page: ['2'] } }
-    expect(await watch.read(read)).toEqual({ rows: [{ page: num(2), word: 'b' }] })
-    expect(brief(await watch.next())).toEqual(['words removed'])
-    expect(await watch.read(read)).toEqual({ rows: [] })
-  })
+    test.each(['scan', 'log'])('answers a read by %s as of the last poll', async (method) => {
+      const { app, watch } = await watchOn(await database('mysql', tables(engine)), { method })
+      await app.exec('DELETE FROM words WHERE page = 2')
+      const read = { table: 'words', where: { page: ['2'] } }
+      expect(await watch.read(read)).toEqual({ rows: [{ page: num(2), word: 'b' }] })
+      expect(brief(await watch.next())).toEqual(['words removed'])
+      expect(await watch.read(read)).toEqual({ rows: [] })
+    })
 
-  test('is compared with a saved baseline', async () => {
-    const app = await database('mysql', tables(engine))
-    const file = join(project(), 'baseline')
-    const options = { database: await sourceOf(app, 'scan'), binding: '', skipTables: [] }
-    await saveBaseline(file, { ...options, keepValuesOf: [], maxRows: 100, surfaces: {} })
-    await app.exec('DELETE FROM words WHERE page = 1 LIMIT 1')
-    const { watch } = await resumeBaseline(file, { ...options, maxAgeS: 600 })
-    onTestFinished(() => watch.close())
-    const period = await watch.next()
-    expect([brief(period), period.gaps]).toEqual([['words removed'], []])
-  })
+    test('is compared with a saved baseline', async () => {
+      const app = await database('mysql', tables(engine))
+      const file = join(project(), 'baseline')
+      const options = { database: await sourceOf(app, 'scan'), binding: '', skipTables: [] }
+      await saveBaseline(file, { ...options, keepValuesOf: [], maxRows: 100, surfaces: {} })
+      await app.exec('DELETE FROM words WHERE page = 1 LIMIT 1')
+      const { watch } = await resumeBaseline(file, { ...options, maxAgeS: 600 })
+      onTestFinished(() => watch.close())
+      const period = await watch.next()
+      expect([brief(period), period.gaps]).toEqual([['words removed'], []])
+    })
 
-  test('is seen to move with logging off', async () => {
-    const app = await database('mysql', tables(engine))
-    await sourceOf(app, 'log')
-    const { after } = await watchOn(app, { method: 'auto' })
-    for (const word of ['x', 'y', 'z']) {
-      const period = await after(`SET sql_log_bin = 0; UPDATE words SET word = '${word}' WHERE page = 2`)
-      expect([period.method.name, brief(period)]).toEqual(['binlog', ['words added', 'words removed']])
-    }
-  })
+    test('is seen to move with logging off', async () => {
+      const app = await database('mysql', tables(engine))
+      await sourceOf(app, 'log')
+      const { after } = await watchOn(app, { method: 'auto' })
+      for (const word of ['x', 'y', 'z']) {
+        const period = await after(`SET sql_log_bin = 0; UPDATE words SET word = '${word}' WHERE page = 2`)
+        expect([period.method.name, brief(period)]).toEqual(['binlog', ['words added', 'words removed']])
+      }
+    })
 
-  test.each(['scan', 'log'])('is unlocked as soon as it has been read by %s', async (method) => {
-    const { app, after } = await watchOn(await database('mysql', tables(engine)), { method })
-    await after('DELETE FROM words WHERE page = 2')
-    await app.exec('SET lock_wait_timeout = 0; LOCK TABLES words WRITE; UNLOCK TABLES')
-    expect(brief(await after('DELETE FROM words LIMIT 1'))).toEqual(['words removed'])
-  })
-})
+    test.each(['scan', 'log'])('is unlocked as soon as it has been read by %s', async (method) => {
+      const { app, after } = await watchOn(await database('mysql', tables(engine)), { method })
+      await after('DELETE FROM words WHERE page = 2')
+      await app.exec('SET lock_wait_timeout = 0; LOCK TABLES words WRITE; UNLOCK TABLES')
+      expect(brief(await after('DELETE FROM words LIMIT 1'))).toEqual(['words removed'])
+    })
+  },
+)
 
 describe.runIf(available('mysql'))('the copy of a table outside transactions', () => {
   const watching = async () => watchOn(await database('mysql', tables('MyISAM')), { method: 'log' })

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { engine } from '../../../src/sources/mysql/engine.js'
 import { database, databaseForTriggers, ownServer } from '../../support/databases.js'
+import { isOracle, onMariaDb } from '../../support/mysql-flavors.js'
 import { available } from '../../support/needs.js'
 import { openSnapshot, literals, num, redefinedBy } from '../server/open-snapshot.js'
 
@@ -11,7 +12,7 @@ const gap = (table, reason, code = expect.stringMatching(/^[a-z-]+$/)) => ({
   reason: expect.stringMatching(reason),
 })
 
-describe.runIf(available('mysql'))('MariaDB', () => {
+describe.runIf(available('mysql'))('MariaDB or MySQL', () => {
   test.each(['NULL', 'NOT NULL'])('values and literal defaults of %s columns are exact', async (nullable) => {
     const columns = {
       big: ['bigint unsigned DEFAULT 18446744073709551615', num('18446744073709551615')],
@@ -22,15 +23,18 @@ describe.runIf(available('mysql'))('MariaDB', () => {
       flags: ["bit(10) DEFAULT b'1000000001'", num(513)],
       padded: ['int(5) zerofill DEFAULT 3', num(3)],
       scan: ["varbinary(4) DEFAULT x'00ff'", { hex: '00ff' }],
-      file: ["blob DEFAULT x'00ff'", { hex: '00ff' }],
-      doc: [`json DEFAULT '{"n":9007199254740993}'`, { json: '{"n":9007199254740993}' }],
       due: ["timestamp(6) DEFAULT '2020-01-02 03:00:00.0001'", '2020-01-02 03:00:00.000100'],
       said: [String.raw`varchar(20) DEFAULT 'it''s \\ \n'`, "it's \\ \n"],
-      long: [String.raw`text DEFAULT 'it''s \\ \n'`, "it's \\ \n"],
       word: ["varchar(4) DEFAULT 'NULL'", 'NULL'],
       face: ["varchar(4) DEFAULT '😀'", '😀'],
       latin: ["varchar(4) CHARSET latin1 DEFAULT 'é'", 'é'],
       mood: ["enum('a,b', 'c''d') DEFAULT 'c''d'", "c'd"],
+      // MySQL has no literal defaults for these.
+      ...onMariaDb({
+        file: ["blob DEFAULT x'00ff'", { hex: '00ff' }],
+        doc: [`json DEFAULT '{"n":9007199254740993}'`, { json: '{"n":9007199254740993}' }],
+        long: [String.raw`text DEFAULT 'it''s \\ \n'`, "it's \\ \n"],
+      }),
       unseen: ['int INVISIBLE DEFAULT 7', num(7)],
     }
     const list = Object.entries(columns).map(([name, [type]]) => `\`${name}\` ${type} ${nullable}`)
@@ -44,7 +48,7 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     expect(snapshot.columns('t', 'type')).toMatchObject({
       yes: 'boolean',
       dose: 'float32',
-      doc: 'json',
+      ...onMariaDb({ doc: 'json' }),
       flags: 'integer',
     })
     expect(await engine.query(db.readerUrl, 'SELECT t.*, unseen FROM t', {}, 20_000)).toEqual([row])
@@ -78,8 +82,8 @@ describe.runIf(available('mysql'))('MariaDB', () => {
 
   test('other defaults are told apart, and a geometry is bytes', async () => {
     const snapshot = await openSnapshot(
-      await mysql(`CREATE TABLE t (id serial, made datetime(3) DEFAULT now(3) ON UPDATE now(3), day date DEFAULT curdate(),
-        edited datetime ON UPDATE now(), token uuid DEFAULT uuid(), spot point, x int AS (st_x(spot)));
+      await mysql(`CREATE TABLE t (id serial, made datetime(3) DEFAULT now(3) ON UPDATE now(3), day date DEFAULT (curdate()),
+        edited datetime ON UPDATE now(), token uuid DEFAULT (uuid()), spot point, x int AS (st_x(spot)));
         INSERT INTO t (spot) VALUES (point(1, 2))`),
     )
     expect(snapshot.table('t').columns.map((column) => column.default.kind)).toEqual([
@@ -131,17 +135,17 @@ describe.runIf(available('mysql'))('MariaDB', () => {
 
   test('a table whose rows lie elsewhere is a gap, and versioned and partitioned ones give each current row once', async () => {
     const snapshot = await openSnapshot(
-      await mysql(`CREATE TABLE isam (id int) ENGINE=MyISAM; CREATE TABLE merged (id int) ENGINE=MERGE UNION=(isam); CREATE SEQUENCE ticket;
+      await mysql(`CREATE TABLE isam (id int) ENGINE=MyISAM; CREATE TABLE merged (id int) ENGINE=MERGE UNION=(isam); ${onMariaDb('CREATE SEQUENCE ticket;')}
         CREATE TABLE parts (id int PRIMARY KEY) PARTITION BY HASH (id) PARTITIONS 2; INSERT INTO parts VALUES (1), (2);
-        CREATE TABLE kept (id int PRIMARY KEY, n int) WITH SYSTEM VERSIONING; INSERT INTO kept VALUES (1, 1); UPDATE kept SET n = 2`),
+        CREATE TABLE kept (id int PRIMARY KEY, n int) /*M! WITH SYSTEM VERSIONING */; INSERT INTO kept VALUES (1, 1); UPDATE kept SET n = 2`),
     )
-    expect(snapshot.gaps).toEqual([gap('merged', /MRG_MyISAM/)])
+    expect(snapshot.gaps).toEqual([gap('merged', /MRG_MyISAM/i)])
     expect(await snapshot.read('parts')).toHaveLength(2)
     expect([snapshot.table('kept').key, await snapshot.read('kept')]).toEqual([
       ['id'],
       [{ id: num(1), n: num(2) }],
     ])
-    expect(snapshot.assumes.join('\n')).toMatch(/history.*kept/)
+    expect(/history.*kept/.test(snapshot.assumes.join('\n'))).toBe(!isOracle)
   })
 
   test('definitions move with DDL, and not with upkeep, rows or the counter', async () => {
@@ -167,12 +171,17 @@ describe.runIf(available('mysql'))('MariaDB', () => {
     expect((await openSnapshot(db, { url: db.url })).assumes).toEqual([])
   })
 
+  const trigger = (n) =>
+    `DO sleep(0.02); CREATE OR REPLACE TRIGGER audit BEFORE INSERT ON t FOR EACH ROW SET NEW.n = ${n}`
+
   test('what the server hides of triggers and views is said', async () => {
     const db = await databaseForTriggers('mysql', 'CREATE TABLE t (n int); CREATE VIEW v AS SELECT n FROM t')
-    const trigger = (n) =>
-      `DO sleep(0.02); CREATE OR REPLACE TRIGGER audit BEFORE INSERT ON t FOR EACH ROW SET NEW.n = ${n}`
     expect(await redefinedBy(db, trigger(1))).toEqual([`trigger statements ${db.name}`])
     expect((await openSnapshot(db)).assumes.join('\n')).toMatch(/view v/)
+  })
+
+  test.skipIf(isOracle)('MariaDB shows the outlines of triggers to an account that may insert', async () => {
+    const db = await databaseForTriggers('mysql', `CREATE TABLE t (n int); ${trigger(1)}`)
     await db.exec(`GRANT INSERT ON ${db.name}.* TO ${db.reader}`)
     expect(await redefinedBy(db, trigger(2))).toContain('trigger audit')
     expect((await openSnapshot(db)).assumes.join()).toMatch(/outlines.*trigger audit/)

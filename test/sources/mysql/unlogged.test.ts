@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { crashableServer } from '../../faults/server-process.js'
 import { database, ownServer } from '../../support/databases.js'
+import { isOracle } from '../../support/mysql-flavors.js'
 import { available } from '../../support/needs.js'
 import { openSnapshot } from '../server/open-snapshot.js'
 import { brief, watchOn } from '../shared/watching.js'
@@ -11,14 +12,14 @@ const tables = `CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v int); CREAT
 
 async function audited(server, more = '') {
   const app = await database('mysql', `${tables}; ${more || 'DO 0'}`, server.url)
-  await app.exec(`GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO ${app.reader}`)
+  await app.exec(`GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ${app.reader}`)
   return watchOn(app, { method: 'auto' })
 }
 
 const unlogged = (sql) => `SET sql_log_bin = 0; ${sql}; SET sql_log_bin = 1`
 const EDIT = 'UPDATE t SET v = v + 1 WHERE id = 1'
 
-describe.runIf(available('mysql-server'))('MariaDB by auto', () => {
+describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   test('rows that moved without a trace in the log are listed, also beside logged ones in the same second', async () => {
     const { after } = await audited(await ownServer('mysql'))
     for (const [sql, moved] of [
@@ -44,7 +45,10 @@ describe.runIf(available('mysql-server'))('MariaDB by auto', () => {
       ['TRUNCATE u', { gaps: [{ table: 'u' }] }],
       ['DROP TABLE u', { structure: [{ name: 'u', change: 'dropped' }] }],
       ['CREATE TABLE x (id int)', { structure: [{ name: 'x', change: 'created' }] }],
-      ['RENAME TABLE u TO x, w TO u, x TO w', { gaps: [{ table: 'u' }, { table: 'w' }] }],
+      [
+        'RENAME TABLE u TO x, w TO u, x TO w',
+        { gaps: expect.arrayContaining(['u', 'w'].map((table) => expect.objectContaining({ table }))) },
+      ],
     ]
     const watches = []
     for (const _ of cases) watches.push(await audited(server))
@@ -86,7 +90,11 @@ describe.runIf(available('mysql-server'))('MariaDB by auto', () => {
       await ownServer('mysql'),
       'INSERT INTO t (v) SELECT seq FROM seq_1_to_20000',
     )
-    const rowsRead = async () => Number((await app.query("SHOW GLOBAL STATUS LIKE 'Rows_read'"))[0].Value)
+    const rowsRead = async () =>
+      Number(
+        (await app.query(`SHOW GLOBAL STATUS LIKE '${isOracle ? 'Innodb_rows_read' : 'Rows_read'}'`))[0]
+          .Value,
+      )
     const before = await rowsRead()
     for (const sql of [EDIT, 'INSERT INTO t (v) VALUES (1), (2)', 'DELETE FROM t WHERE id = 2'])
       await after(sql)
@@ -97,20 +105,24 @@ describe.runIf(available('mysql-server'))('MariaDB by auto', () => {
     expect([brief(period), period.gaps, period.method.whyNotFaster]).toEqual([['t changed v'], [], undefined])
   })
 
-  test('every restart is noticed, so that a counter that it sets back is a gap', async () => {
-    const server = await crashableServer('mysql')
-    const { app, watch } = await audited(server, 'INSERT INTO u (v) SELECT seq FROM seq_1_to_9')
-    const epoch = async () => (await openSnapshot(app)).counterEpoch
-    const epochs = [await epoch(), await epoch()]
-    for (let count = 0; count < 3; count++) {
-      await server.kill()
-      await server.restart(app)
-      epochs.push(await epoch())
-    }
-    // The second half owes nothing to the clock.
-    expect(new Set(epochs.map((one) => one.slice(one.indexOf('-')))).size).toBe(4)
-    const { counters, gaps } = await watch.next()
-    expect(counters).toEqual([])
-    expect(gaps).toContainEqual(expect.objectContaining({ table: 'u', code: 'server-restarted' }))
-  })
+  // MySQL keeps its counters through a restart.
+  test.skipIf(isOracle)(
+    'every restart is noticed, so that a counter that it sets back is a gap',
+    async () => {
+      const server = await crashableServer('mysql')
+      const { app, watch } = await audited(server, 'INSERT INTO u (v) SELECT seq FROM seq_1_to_9')
+      const epoch = async () => (await openSnapshot(app)).counterEpoch
+      const epochs = [await epoch(), await epoch()]
+      for (let count = 0; count < 3; count++) {
+        await server.kill()
+        await server.restart(app)
+        epochs.push(await epoch())
+      }
+      // The second half owes nothing to the clock.
+      expect(new Set(epochs.map((one) => one.slice(one.indexOf('-')))).size).toBe(4)
+      const { counters, gaps } = await watch.next()
+      expect(counters).toEqual([])
+      expect(gaps).toContainEqual(expect.objectContaining({ table: 'u', code: 'server-restarted' }))
+    },
+  )
 })

@@ -8,7 +8,8 @@ import { drivers, openSnapshot, num } from './open-snapshot.js'
 const series = { postgres: (n) => `generate_series(1, ${n}) seq`, mysql: (n) => `seq_1_to_${n}` }
 const sleep = {
   postgres: 'SELECT pg_sleep(20)',
-  mysql: 'SELECT count(*) FROM seq_1_to_99999999999 WHERE seq % 7 = 9',
+  mysql:
+    'SELECT count(*) FROM information_schema.collations a, information_schema.collations b, information_schema.collations c, information_schema.collations d WHERE a.id + b.id + c.id + d.id < 0',
 }
 
 /** A relay in front of the test's database, which can go silent or drop its connections. */

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { databaseForTriggers } from '../../support/databases.js'
+import { isOracle } from '../../support/mysql-flavors.js'
 import { brief, num, sources, types, watched, watchOn } from './watching.js'
 
 const visits = `
@@ -34,7 +35,10 @@ describe.each(sources)('$engine by $method', (source) => {
       `ALTER TABLE visits ADD more int DEFAULT 3; UPDATE visits SET note = 'c' WHERE id = 5`,
     )
     expect(altered.structure).toEqual([{ object: 'table', name: 'visits', change: 'altered' }])
-    expect(brief(altered)).toEqual(['visits changed note'])
+    // MySQL's older snapshot cannot read a table that has a new column.
+    if (losesRows && source.engine === 'mysql' && isOracle)
+      expect(altered.gaps).toMatchObject([{ table: 'visits' }])
+    else expect(brief(altered)).toEqual(['visits changed note'])
     const dropped = await after('DROP TABLE extra')
     expect(dropped.structure).toEqual([{ object: 'table', name: 'extra', change: 'dropped' }])
     if (losesRows) expect(dropped).toMatchObject({ changes: [], gaps: [{ table: 'extra' }] })

@@ -26,7 +26,7 @@ export function series(engine, count) {
 /** What the reader needs for a method, beyond SELECT. */
 const grants = {
   'postgres log': ({ reader }) => `ALTER ROLE ${reader} REPLICATION`,
-  'mysql log': ({ reader }) => `GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO ${reader}`,
+  'mysql log': ({ reader }) => `GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ${reader}`,
 }
 
 /** The app's database as its reader sees it, with the rights that the method needs. Closed after the test. */

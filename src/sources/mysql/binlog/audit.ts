@@ -1,3 +1,4 @@
+import { groupBy } from '../../../model/collections.js'
 import { UnreadableError } from '../../../model/errors.js'
 import { inGroups } from '../../server/catalog-parts.js'
 import type { MysqlCatalog } from '../catalog.js'
@@ -38,8 +39,8 @@ export class Audit {
     this.#activity = activity
   }
 
-  static async open(connection: MysqlConnection, { schemas }: MysqlCatalog): Promise<Audit> {
-    return new Audit(await readActivity(connection, schemas))
+  static async open(connection: MysqlConnection, catalog: MysqlCatalog): Promise<Audit> {
+    return new Audit(await readActivity(connection, catalog))
   }
 
   get statements(): number {
@@ -54,7 +55,7 @@ export class Audit {
     later: MysqlConnection,
     skip: ReadonlySet<string>,
   ): Promise<void> {
-    const [before, after] = [this.#activity, await readActivity(later, catalog.schemas)]
+    const [before, after] = [this.#activity, await readActivity(later, catalog)]
     const own = excessOf(before, after, footprint)
     const excess = {
       inserts: own.inserts || this.#carried.inserts,
@@ -62,6 +63,8 @@ export class Audit {
       statements: own.statements || this.#carried.statements,
     }
     footprint.catalogMoved ||= excess.statements
+    const mayBeSwapped = !catalog.isMariaDb && own.statements && before.renames !== after.renames
+    for (const name of mayBeSwapped ? twinsIn(catalog, after) : []) footprint.discarded.add(name)
     const probes: { relation: MysqlTable; query: string }[] = []
     for (const relation of catalog.relations) {
       const { name } = relation.table
@@ -109,6 +112,12 @@ function excessOf(
     rewrites: differs('update') || differs('delete'),
     statements: after.statements - before.statements > statementCount,
   }
+}
+
+/** MySQL keeps a table's times when it renames it, so nothing shows that two of these have changed places. */
+function twinsIn({ relations }: MysqlCatalog, { stampsOf }: ServerActivity): string[] {
+  const alike = groupBy(relations, (one) => JSON.stringify([stampsOf(one)?.defined, one.table.columns]))
+  return [...alike.values()].flatMap((some) => (some.length > 1 ? some.map(({ table }) => table.name) : []))
 }
 
 /** OPTIMIZE keeps the rows. Any other statement that the log lacks may have put another table in its place. */

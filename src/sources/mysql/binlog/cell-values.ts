@@ -1,6 +1,7 @@
 import type { Value } from '../../../model/value.js'
 import type { SchemaColumnRow } from '../defaults.js'
 import { decoder } from '../values.js'
+import { printJson } from './binary-json.js'
 
 // Prints a cell of a row image as the server prints it for a query, so that one decoder gives both their values.
 
@@ -35,6 +36,7 @@ function printerOf({ declared, charset, type }: SchemaColumnRow): Printer {
     // The log drops a BINARY's padding.
     binary: (cell) => Buffer.concat([cell], size),
     uuid: (cell) => uuid(cell).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+    json: printJson,
     date,
     datetime: (cell) => datetime(cell, size),
     timestamp: (cell) => timestamp(cell, size),

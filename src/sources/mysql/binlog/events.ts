@@ -17,7 +17,9 @@ export interface Listener {
 
 const HEADER_BYTES = 19
 const [QUERY, FORMAT, TABLE_MAP, COMPRESSED_QUERY] = [2, 15, 19, 165]
-const [XID, ANNOTATE_ROWS, GTID] = [16, 160, 162]
+const [XID, ROWS_QUERY, ANNOTATE_ROWS] = [16, 29, 160]
+/** MySQL's plain, anonymous and tagged one, and MariaDB's. */
+const GTIDS = new Set([33, 34, 42, 162])
 /** A statement's comment stands at one of its ends. */
 const COMMENT_BYTES = 4096
 /** The server may alter this event as it sends it, so its checksum cannot be checked. */
@@ -28,12 +30,17 @@ const ROWS: Readonly<Record<number, RowsEvent['kind']>> = {
   23: 'insert',
   24: 'update',
   25: 'delete',
+  30: 'insert',
+  31: 'update',
+  32: 'delete',
   166: 'insert',
   167: 'update',
   168: 'delete',
 }
-/** Stop, rotate, a statement's variables, heartbeat, XA PREPARE, and MariaDB's own bookkeeping. */
-const INERT = new Set([3, 4, 5, 13, 14, 27, 38, 161, 163, 164])
+/** MySQL's row events have a further header, which starts with its own length. */
+const LONG_HEADERS = new Set([30, 31, 32])
+/** Stop, rotate, a statement's variables, heartbeats, XA PREPARE, and each server's own bookkeeping. */
+const INERT = new Set([3, 4, 5, 13, 14, 27, 35, 36, 37, 38, 41, 161, 163, 164])
 
 /** Tells `listener` of the events between two positions, perhaps more than once. Throws `UnreadableError`. */
 export async function readEvents(
@@ -103,10 +110,11 @@ class EventReader {
     const { transactions } = this.#listener
     const commit = (): void => transactions.commit({ file: fileBefore(this.#to, this.#filesAhead), offset })
     const kind = ROWS[type]
-    if (kind) this.#rows(kind, body, type > COMPRESSED_QUERY)
-    else if (type === GTID) transactions.begin()
+    if (kind) this.#rows(kind, body, type)
+    else if (GTIDS.has(type)) transactions.begin()
     else if (type === XID) commit()
     else if (type === ANNOTATE_ROWS) transactions.annotate(endsOf(body))
+    else if (type === ROWS_QUERY) transactions.annotate(endsOf(body.subarray(1)))
     else if (type === TABLE_MAP) this.#tables.set(body.readUIntLE(0, 6), Buffer.from(body.subarray(8)))
     else if (type === QUERY || type === COMPRESSED_QUERY) {
       const cursor = new Cursor(body, 13 + body.readUInt16LE(11))
@@ -118,14 +126,14 @@ class EventReader {
     } else this.#listener.unknown()
   }
 
-  #rows(kind: RowsEvent['kind'], body: Buffer, compressed: boolean): void {
+  #rows(kind: RowsEvent['kind'], body: Buffer, type: number): void {
     const mapped = this.#tables.get(body.readUIntLE(0, 6))
     if (!mapped) return this.#listener.unknown()
     const map = new Cursor(mapped)
     const [schema, table] = [map.name(map.number(1)), map.name(map.number(1))]
     const types = map.rest()
     const open: RowsEvent['open'] = () => {
-      const cursor = new Cursor(body, 8)
+      const cursor = new Cursor(body, 8 + (LONG_HEADERS.has(type) ? body.readUInt16LE(8) : 0))
       const bitmapBytes = Math.ceil(cursor.packedNumber() / 8)
       const before = cursor.bytes(bitmapBytes)
       const after = kind === 'update' ? cursor.bytes(bitmapBytes) : before
@@ -133,7 +141,7 @@ class EventReader {
         columns: loggedColumns(new Cursor(types)),
         before,
         after,
-        rows: compressed ? new Cursor(inflate(cursor)) : cursor,
+        rows: type > COMPRESSED_QUERY ? new Cursor(inflate(cursor)) : cursor,
       }
     }
     this.#listener.rows({ schema, table, kind, bytes: body.length, open })

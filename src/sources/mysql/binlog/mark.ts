@@ -1,14 +1,14 @@
-import type { MysqlConnection, TextRow } from '../connection.js'
+import type { TextRow } from '../connection.js'
 import { isHarmless } from '../errors.js'
 import { START_SNAPSHOT } from '../snapshot.js'
-import { isBefore, isSame, LOG_END, logEnd, type BinlogPosition } from './position.js'
+import { isBefore, isSame, logEnd, type BinlogPosition } from './position.js'
 import type { Session } from './sessions.js'
 
 /** A snapshot holds every transaction logged before `from`, and none logged after `to`. */
 export interface Bounds {
   readonly from: BinlogPosition
   readonly to: BinlogPosition
-  /** Its exact position, unless another session asked for its own at the same instant. */
+  /** Its exact position, as far as the server tells. */
   readonly likely: BinlogPosition
 }
 
@@ -17,38 +17,63 @@ export interface Mark extends Session {
   readonly bounds: Bounds | undefined
 }
 
+const RESTART = 'ROLLBACK AND NO CHAIN NO RELEASE'
 const COMMITTED = "SHOW STATUS LIKE 'binlog\\_snapshot\\_%'"
+/** A transaction owns its GTID, or counts as anonymous, from before it is logged until it has committed. */
+const COMMITTING = `SHOW GLOBAL STATUS LIKE 'Ongoing\\_anonymous\\_transaction\\_count'; SELECT @@global.gtid_owned`
+const TRIES = { MariaDB: 4, MySQL: 30 }
 
 /**
- * Opens a snapshot, and brackets it between two log positions. The server's answer to `COMMITTED` is shared by all
- * sessions, so it may be another snapshot's. But any answer from before the snapshot is a lower bound, and the log's
- * end afterwards is an upper one. Events between the two only add rows to compare. `known` is an earlier lower
- * bound, which saves the slow query while the log has not grown.
+ * Opens a snapshot, and brackets it between two log positions. The log's end afterwards is an upper bound, and events
+ * between the two only add rows to compare. `known` is an earlier lower bound, which saves the slow query while the
+ * log has not grown.
  */
 export async function takeMark(session: Session, known: BinlogPosition | undefined): Promise<Mark> {
+  const { connection, flavor } = session
   try {
-    return { ...session, bounds: await startBounded(session.connection, known) }
+    const end = logEnd((await connection.text(`${START_SNAPSHOT}; ${flavor.logEnd}`))[0])
+    if (!end || isSame(end, known)) return { ...session, bounds: boundsOf(end, end, end) }
+    const bounds = flavor.name === 'MariaDB' ? byOwnPosition(session, end) : betweenCommits(session, known)
+    return { ...session, bounds: await bounds }
   } catch (error) {
     if (!isHarmless(error)) throw error
-    await session.connection.text(START_SNAPSHOT)
+    await connection.text(START_SNAPSHOT)
     return { ...session, bounds: undefined }
   }
 }
 
-async function startBounded(
-  connection: MysqlConnection,
-  known: BinlogPosition | undefined,
+/**
+ * MariaDB's answer to `COMMITTED` is shared by all sessions, so it may be another snapshot's. But any answer from before
+ * the snapshot is a lower bound.
+ */
+async function byOwnPosition(
+  { connection, flavor }: Session,
+  first: BinlogPosition,
 ): Promise<Bounds | undefined> {
-  const first = logEnd((await connection.text(`${START_SNAPSHOT}; ${LOG_END}`))[0])
-  if (!first) return undefined
-  if (isSame(first, known)) return { from: first, to: first, likely: first }
-  for (let left = 3; ; left--) {
+  for (let tries = 1; ; tries++) {
     const [file, offset, ownFile, ownOffset, end] = await connection.text(
-      `ROLLBACK AND NO CHAIN NO RELEASE; ${COMMITTED}; ${START_SNAPSHOT}; ${COMMITTED}; ${LOG_END}`,
+      `${RESTART}; ${COMMITTED}; ${START_SNAPSHOT}; ${COMMITTED}; ${flavor.logEnd}`,
     )
     const bounds = boundsOf(positionIn(file, offset), positionIn(ownFile, ownOffset), logEnd(end))
     // An old answer is safe, but would bring earlier statements into the window.
-    if (left === 0 || (bounds && !isBefore(bounds.from, first))) return bounds
+    if (tries === TRIES.MariaDB || (bounds && !isBefore(bounds.from, first))) return bounds
+  }
+}
+
+/**
+ * MySQL does not say where a snapshot lies, and logs a transaction before a snapshot can see it. So the log's end is a
+ * lower bound only if nothing was committing just after it was read.
+ */
+async function betweenCommits(
+  { connection, flavor }: Session,
+  known: BinlogPosition | undefined,
+): Promise<Bounds | undefined> {
+  for (let [from, tries] = [known, 1]; ; tries++) {
+    const [start, anonymous, owned, end] = await connection.text(
+      `${RESTART}; ${flavor.logEnd}; ${COMMITTING}; ${START_SNAPSHOT}; ${flavor.logEnd}`,
+    )
+    if (anonymous?.[1] === '0' && owned?.[0] === '') from = logEnd(start)
+    if (tries === TRIES.MySQL || isSame(from, logEnd(end))) return boundsOf(from, from, logEnd(end))
   }
 }
 

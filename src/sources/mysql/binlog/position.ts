@@ -5,8 +5,6 @@ export interface BinlogPosition {
   readonly offset: number
 }
 
-export const LOG_END = 'SHOW MASTER STATUS'
-
 /** Undefined if there is no log, or if it has a filter: one on any database can hide DDL on ours. */
 export function logEnd([file, offset, only, ignored]: TextRow = []): BinlogPosition | undefined {
   return file && !only && !ignored ? { file, offset: Number(offset) } : undefined

@@ -2,7 +2,7 @@ import type { Requirement } from '../../../model/diagnosis.js'
 import { codeOf } from '../../server/failure.js'
 import { type MysqlConnection, quoteName, type TextRow } from '../connection.js'
 import { ifAllowed } from '../server-state.js'
-import { LOG_END, logEnd } from './position.js'
+import { logEnd } from './position.js'
 import type { Sessions } from './sessions.js'
 
 export interface BinlogRequirements {
@@ -14,26 +14,19 @@ export interface BinlogRequirements {
   readonly tags?: readonly string[]
 }
 
-const FACTS = `SELECT version(), current_user();
+const FACTS = `SELECT current_user();
   SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', 'log_slave_updates', 'wsrep_on',
-    'binlog_annotate_row_events')`
+    'binlog_annotate_row_events', 'binlog_rows_query_log_events', 'binlog_transaction_compression')`
 const DENIED = /^ER_(SPECIFIC_)?ACCESS_DENIED/
-
-const setting = (line: string): string =>
-  `${line}  # under [mariadbd] in the option file; then restart the server`
 
 /** What the binlog method needs and lacks. Rights are tried, so that the server itself weighs roles. */
 export function readRequirements(sessions: Sessions): Promise<BinlogRequirements> {
-  return sessions.start(async ({ connection }) => {
-    const [[version, user] = [], ...rows] = await connection.text(FACTS)
+  return sessions.start(async ({ connection, flavor }) => {
+    const [[user] = [], ...rows] = await connection.text(FACTS)
     const facts = new Map(rows.map(([name, value]) => [name?.toLowerCase(), value]))
     const account = (/^(.*)@(.*)$/s.exec(user ?? '') ?? []).slice(1).map(quoteName).join('@')
-    const [number = '', major = '0', minor = '0'] = /^(\d+)\.(\d+)\.\d+/.exec(version ?? '') ?? []
-    if (!version?.includes('MariaDB')) {
-      await connection.close()
-      const problem = 'only MariaDB tells where in its binlog a snapshot lies'
-      return { server: `MySQL ${number}`, account, missing: [{ problem, fix: [] }] }
-    }
+    const setting = (line: string): string =>
+      `${line}  # under [${flavor.group}] in the option file; then restart the server`
     const missing: Requirement[] = []
     const lacks = (problem: string, ...fix: string[]): number => missing.push({ problem, fix })
     const grant = (right: string): number =>
@@ -43,24 +36,22 @@ export function readRequirements(sessions: Sessions): Promise<BinlogRequirements
       lacks(`binlog_format is ${facts.get('binlog_format')}, not ROW`, setting('binlog_format = ROW'))
     if (facts.get('wsrep_on') === 'ON' && facts.get('log_slave_updates') !== 'ON')
       lacks('the server does not log what it replicates', setting('log_slave_updates'))
+    if (facts.get('binlog_transaction_compression') === 'ON')
+      lacks('the binlog is compressed', 'SET PERSIST binlog_transaction_compression = OFF;')
 
-    const status = await logStatus(connection)
-    if (!status) grant(100 * Number(major) + Number(minor) >= 1005 ? 'BINLOG MONITOR' : 'REPLICATION CLIENT')
+    const ends = await ifAllowed(connection, flavor.logEnd)
+    const status = ends && (ends[0] ?? [])
+    if (!status) grant(flavor.monitorRight)
     else if (status.length > 0 && !logEnd(status))
       lacks(
         'the binlog is filtered by database',
         '# Remove binlog_do_db and binlog_ignore_db from the option file; then restart the server',
       )
     if (!(await mayDump(connection, status))) grant('REPLICATION SLAVE')
-    const tags =
-      facts.get('binlog_annotate_row_events') === 'OFF' ? ['SET GLOBAL binlog_annotate_row_events = ON;'] : []
-    return { server: `MariaDB ${number}`, account, missing, tags }
+    const { name, release, statementsVariable } = flavor
+    const tags = facts.get(statementsVariable) === 'OFF' ? [`SET GLOBAL ${statementsVariable} = ON;`] : []
+    return { server: `${name} ${release}`, account, missing, tags }
   })
-}
-
-async function logStatus(connection: MysqlConnection): Promise<TextRow | undefined> {
-  const rows = await ifAllowed(connection, LOG_END)
-  return rows && (rows[0] ?? [])
 }
 
 /** The server checks the right before it opens the file. The connection cannot be used after this. */

@@ -1,3 +1,4 @@
+import type { MysqlCatalog } from '../catalog.js'
 import { type MysqlConnection, quoteText } from '../connection.js'
 import type { MysqlTable } from '../tables.js'
 import type { RowsEvent } from './row-image.js'
@@ -8,7 +9,7 @@ export type RowCounts = Record<RowsEvent['kind'], number>
 export interface Stamps {
   /** Of the last transaction that wrote to it. Null if none has since the server opened it. */
   readonly written: number | null
-  /** It changes when the table is altered, renamed or rebuilt. */
+  /** It changes when the table is rebuilt, and on MariaDB also when it is altered or renamed. */
   readonly defined: number | null
 }
 
@@ -20,6 +21,8 @@ export interface ServerActivity {
   readonly rows: RowCounts
   /** The statements on definitions and rights that the whole server has begun. */
   readonly statements: number
+  /** Those of them that may rename a table. */
+  readonly renames: number
   stampsOf(relation: MysqlTable): Stamps | undefined
 }
 
@@ -27,23 +30,28 @@ const STATEMENT = /^Com_(alter|create|drop|rename|truncate|repair|grant|revoke)(
 
 export async function readActivity(
   connection: MysqlConnection,
-  schemas: readonly string[],
+  { schemas, isMariaDb }: MysqlCatalog,
 ): Promise<ServerActivity> {
   // The counters are read last, so that every write that shows in a table's time is also counted.
   const stamps = await readStamps(connection, schemas)
+  const patterns = ['Handler\\_%te', 'Com\\_%', ...(isMariaDb ? [] : ['Innodb\\_rows\\_inserted'])]
   const rows = await connection.text(
-    "SELECT 'now', unix_timestamp(); SHOW GLOBAL STATUS LIKE 'Handler\\_%te'; SHOW GLOBAL STATUS LIKE 'Com\\_%'",
+    ["SELECT 'now', unix_timestamp()", ...patterns.map((one) => `SHOW GLOBAL STATUS LIKE '${one}'`)].join(
+      ';',
+    ),
   )
   const counts = new Map(rows.map(([name, value]) => [name ?? '', Number(value)]))
   const count = (name: string): number => counts.get(name) ?? Number.NaN
   return {
     at: count('now'),
     rows: {
-      insert: count('Handler_write'),
+      // MySQL's own count includes the rows of temporary tables, such as this query fills.
+      insert: count(isMariaDb ? 'Handler_write' : 'Innodb_rows_inserted'),
       update: count('Handler_update'),
       delete: count('Handler_delete'),
     },
     statements: [...counts].reduce((sum, [name, value]) => (STATEMENT.test(name) ? sum + value : sum), 0),
+    renames: count('Com_rename_table') + count('Com_alter_table'),
     stampsOf: stamps,
   }
 }

@@ -1,20 +1,25 @@
 import { UnreadableError } from '../../../model/errors.js'
 import { MysqlConnection, ISOLATION, SETTINGS } from '../connection.js'
 import { PLAIN_MODES } from '../snapshot.js'
+import { type Flavor, flavorOf } from './flavor.js'
 
 /** How many connections are kept ready: one for the next snapshot, and one to read the log. */
 const READY = 2
 const MAX_IDLE = 4
 
 // A dump is refused to a client that does not say that it knows checksums and MariaDB's own events.
-const SETUP = `${ISOLATION}; ${SETTINGS} /*M! , max_statement_time = 0 */;
-  ${PLAIN_MODES}, @master_binlog_checksum = 'NONE', @mariadb_slave_capability = 4
-  /*M!100318 , in_predicate_conversion_threshold = 0 */; SELECT @@server_id, @@hostname, @@port, @@datadir`
+// MySQL would otherwise answer with tables' times and counters from up to a day before.
+const SETUP = `${ISOLATION}; ${SETTINGS} /*M! , max_statement_time = 0 */
+  /*!80003 , max_execution_time = 0, information_schema_stats_expiry = 0 */;
+  ${PLAIN_MODES}, @master_binlog_checksum = 'NONE', @source_binlog_checksum = 'NONE', @mariadb_slave_capability = 4
+  /*M!100318 , in_predicate_conversion_threshold = 0 */ /*!80003 , range_optimizer_max_mem_size = 0 */;
+  SELECT version(), @@server_id, @@hostname, @@port, @@datadir`
 
 export interface Session {
   readonly connection: MysqlConnection
   /** Differs after a failover, when positions in one server's log say nothing of the other's. */
   readonly server: string
+  readonly flavor: Flavor
 }
 
 /** The connections of one database, kept between uses. */
@@ -76,7 +81,8 @@ export class Sessions {
   async #open(): Promise<Session> {
     const connection = await MysqlConnection.openToKeep(this.#url)
     try {
-      return { connection, server: JSON.stringify(await connection.text(SETUP)) }
+      const [[version, ...place] = []] = await connection.text(SETUP)
+      return { connection, server: JSON.stringify(place), flavor: flavorOf(version ?? '') }
     } catch (error) {
       await connection.close()
       throw error

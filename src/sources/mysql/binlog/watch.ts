@@ -12,7 +12,7 @@ import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { keyedRead } from './keyed-read.js'
 import type { Log } from './log.js'
 import type { Mark } from './mark.js'
-import { LOG_END, logEnd } from './position.js'
+import { logEnd } from './position.js'
 import { TableCopier } from './table-copier.js'
 
 /** A snapshot that has read a table holds up DDL on it, and every statement that queues behind the DDL. */
@@ -134,7 +134,7 @@ export class BinlogWatch implements Watch {
 
   async #loggedSince({ mark, catalog }: BinlogSnapshot): Promise<Footprint | undefined> {
     if (!mark.bounds) return undefined
-    const [end] = await mark.connection.text(LOG_END).catch(() => [])
+    const [end] = await mark.connection.text(mark.flavor.logEnd).catch(() => [])
     return this.#log.footprint(mark.server, mark.bounds.to, logEnd(end), catalog)
   }
 

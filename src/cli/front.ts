@@ -24,7 +24,7 @@ export interface Front<Settings> {
   /** Serves clients. `wait` gets their address and says when to stop. On stdio there is none, and the client says when. */
   serve(
     proxyUrl: string,
-    announce: (line: string) => unknown,
+    announce: (line: string, url?: string) => unknown,
     wait: (url: string) => Promise<unknown>,
   ): Promise<void>
 }
@@ -49,7 +49,7 @@ export async function frontOf<Settings extends ProxySettings>(
       "Add --mcp stdio, and the server's command after --.",
     )
   const serveAt: Front<Settings>['serve'] = async (url, announce, wait) => {
-    announce(`Listening on ${url}, in front of ${settings.upstream}.\n`)
+    announce(`Listening on ${url}, in front of ${settings.upstream}.\n`, url)
     await wait(url)
   }
   if (!mcp) return { settings, bind, serve: serveAt }

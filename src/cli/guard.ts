@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Command } from 'commander'
+import type { RunningGuard } from '../gateways/guard/start-guard.js'
 import { refusalLine, taskText } from '../gateways/guard/task-text.js'
 import { verdictLine } from '../gateways/shadow/shadow-text.js'
 import { colours, printable } from '../render/terminal.js'
@@ -9,6 +10,7 @@ import type { Page } from '../web/start-page.js'
 import { type ExitCode, exitOf, type Invocation } from './command.js'
 import { BIND_HELP, JSON_HELP, nonEmpty } from './flags.js'
 import { frontOf, mcpOption } from './front.js'
+import { declareOperatorFlags, GatewayLog } from './gateway-log.js'
 import { paint, print, report } from './output.js'
 import { declarePageFlags, openPage, pageLine } from './page.js'
 import { noticeLeftOut } from './project-notices.js'
@@ -46,6 +48,7 @@ export function declare(command: Command): void {
     .option('--no-evidence', "keep no write's request and rows under .readback/, for explain and undo")
     .option('--bind <address>', BIND_HELP, nonEmpty)
   declarePageFlags(command, '--no-page')
+  declareOperatorFlags(command)
   command
     .optionsGroup('In place of the keys of shadow.yaml:')
     .option('--upstream <url>', "the app's address", nonEmpty)
@@ -62,6 +65,7 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   const { writeAtomic } = await import('../files/write-atomic.js')
   const { loadKey } = await import('../signing/keys.js')
   const [say, tint] = json ? [(text: string) => process.stderr.write(text), colours(false)] : [print, paint]
+  const log = await GatewayLog.open(invocation, say)
   if (junit) await clearOutput(junit)
   const config = await shadowConfigOf(invocation)
   await noticeLeftOut(config)
@@ -75,9 +79,11 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
     task: flags.task,
     bind: front.bind,
     signingKey,
-    onChecked: ({ item }) => say(verdictLine(item, tint)),
-    onRefused: (refusal, request) => say(refusalLine(refusal, request, tint)),
-    onError: (problem) => process.stderr.write(`readback: ${printable(problem)}\n`),
+    maxMb: flags.maxMb,
+    onChecked: ({ item }) => log.verdict(item, verdictLine(item, tint)),
+    onRefused: (refusal, request) =>
+      log.refused({ ...refusal, request }, refusalLine(refusal, request, tint)),
+    onError: (problem) => log.error(problem),
   })
   invocation.finishFirst('Judging the task. Ctrl-C again gives that up.')
   let page: Page | undefined
@@ -88,9 +94,10 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
     const stopped = reason
       ? `Stopped: ${printable(reason)}\nLook at the app, and then release the guard on the page, or with --release NAME.\n`
       : ''
+    await log.serve({ vitals: guard.vitals, whyNotReady: () => whyClosed(guard) })
     await front.serve(
       guard.url,
-      (line) => say(line + pageLine(page) + stopped),
+      (line, url) => log.listening(line, url, pageLine(page) + stopped),
       async (url) => {
         if (command.length > 0)
           await runWrapped(command, { env: { READBACK_PROXY_URL: url }, stdoutToStderr: json, signal })
@@ -100,14 +107,25 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {
-    await Promise.all([guard.finish(), page?.close()]).finally(() => evidence?.close())
+    await Promise.all([guard.finish(), page?.close()]).finally(() => {
+      log.close()
+      evidence?.close()
+    })
   }
   const result = await guard.finish()
   if (junit) await writeAtomic(junit, await readFile(join(out, TASK_FILES.junit)))
-  report(
-    json,
-    result,
-    (paint) => `${taskText(result, paint)}Report: ${printable(join(out, 'report.html'))}\n`,
-  )
+  if (log.isJson) log.say('finished', { verdict: result.verdict, reasons: result.reasons }, '')
+  if (json || !log.isJson)
+    report(
+      json,
+      result,
+      (paint) => `${taskText(result, paint)}Report: ${printable(join(out, 'report.html'))}\n`,
+    )
   return exitOf(result.verdict)
+}
+
+/** Why it would refuse every write. */
+function whyClosed(guard: RunningGuard): string | undefined {
+  if (guard.state().status === 'stopped') return 'it has stopped, until a person releases it'
+  return guard.vitals().databases.every(({ isUp }) => isUp) ? undefined : 'a database cannot be read'
 }

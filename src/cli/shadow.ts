@@ -16,13 +16,14 @@ import type { Page } from '../web/start-page.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { amountOf, BIND_HELP, nonEmpty, positiveSeconds, seconds, usageError } from './flags.js'
 import { type FrontFlags, frontOf, mcpOption, STDIO_UPSTREAM } from './front.js'
+import { declareOperatorFlags, GatewayLog, type OperatorFlags } from './gateway-log.js'
 import { paint, print } from './output.js'
 import { declarePageFlags, openPage, type PageFlags, pageLine } from './page.js'
 import { withProgress } from './progress.js'
 import { noticeLeftOut } from './project-notices.js'
 import { runWrapped } from './run-wrapped.js'
 
-export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags, FrontFlags {
+export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags, FrontFlags, OperatorFlags {
   readonly config?: string
   readonly out: string
   readonly mode?: string
@@ -41,6 +42,7 @@ export function declare(command: Command): void {
     .optionsGroup('To understand a verdict:')
     .option('--no-evidence', "keep no write's request and rows under .readback/, for explain")
   declarePageFlags(command, '--no-page')
+  declareOperatorFlags(command)
   command
     .optionsGroup('For CI:')
     .option('--junit <file>', 'at the end, also write the verdicts as JUnit XML', nonEmpty)
@@ -136,7 +138,8 @@ export async function runShadow(
   onChecked?: (checked: Checked) => unknown,
   learner?: Learner,
 ): Promise<void> {
-  const { out, keepRecordings } = invocation.flags
+  const { out, keepRecordings, maxMb } = invocation.flags
+  const log = await GatewayLog.open(invocation, print)
   const front = await frontOf(invocation, config)
   for (const flag of LEAN_HEAP) setFlagsFromString(flag)
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
@@ -147,16 +150,18 @@ export async function runShadow(
       out,
       bind: front.bind,
       keepRecordings,
+      maxMb,
       evidence,
       learner,
       onChecked(checked) {
-        print(verdictLine(checked.item, paint))
+        log.verdict(checked.item, verdictLine(checked.item, paint))
         return onChecked?.(checked)
       },
-      onProvisional: ({ seq, name }) => print(provisionalLine(seq, name, paint)),
+      onProvisional: ({ seq, name }) =>
+        log.say('provisional', { seq, kind: name }, provisionalLine(seq, name, paint)),
       onError(problem) {
         say()
-        process.stderr.write(`readback: ${printable(problem)}\n`)
+        log.error(problem)
       },
     }),
   )
@@ -164,18 +169,27 @@ export async function runShadow(
   let page: Page | undefined
   try {
     page = await openPage(invocation.flags, { mode: 'shadow', proxyUrl: shadow.url, evidence, config, out })
+    // The traffic flows even while the database is down, so it must keep coming.
+    await log.serve({ vitals: shadow.vitals, whyNotReady: () => undefined })
     await front.serve(
       shadow.url,
-      (line) => print(line + pageLine(page)),
+      (line, url) => log.listening(line, url, pageLine(page)),
       (url) => watch(shadow, url, invocation),
     )
   } catch (error) {
     if (!invocation.signal.aborted) throw error
   } finally {
-    await Promise.all([shadow.finish(), page?.close()]).finally(() => evidence?.close())
+    await Promise.all([shadow.finish(), page?.close()]).finally(() => {
+      log.close()
+      evidence?.close()
+    })
   }
   const summary = await shadow.finish()
-  print(`${summaryText(summary)}Report: ${printable(out.replace(/\/$/, ''))}/report.html\n`)
+  log.say(
+    'finished',
+    { counts: summary.counts },
+    `${summaryText(summary)}Report: ${printable(out.replace(/\/$/, ''))}/report.html\n`,
+  )
 }
 
 /** Shadow is of use without evidence too, as in a working directory that cannot be written. */

@@ -1,4 +1,4 @@
-import { lstat, readdir, readFile, rename, writeFile } from 'node:fs/promises'
+import { lstat, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { unwritable, writeAtomic } from './write-atomic.js'
 
@@ -16,7 +16,7 @@ export async function keepEarlier(folder: string, names: readonly string[]): Pro
     const stats = await lstat(file).catch(() => undefined)
     if (!stats || stats.isDirectory()) continue
     try {
-      number ??= (await lastNumber(folder, names)) + 1
+      number ??= ((await earlierCopies(folder, names))[0]?.number ?? 0) + 1
       while (!(await reserve(file + SUFFIX + number))) number++
       await rename(file, file + SUFFIX + number)
     } catch (error) {
@@ -35,12 +35,32 @@ export async function writeKeeping(file: string, text: string, mode?: number): P
   return kept
 }
 
-async function lastNumber(folder: string, names: readonly string[]): Promise<number> {
-  return (await readdir(folder)).reduce((last, entry) => {
+/** Removes the earlier copies of these files, the oldest first, until the rest take at most that much. The latest stay. */
+export async function removeEarlier(
+  folder: string,
+  names: readonly string[],
+  maxBytes: number,
+): Promise<void> {
+  const copies = await earlierCopies(folder, names)
+  let [bytes, firstTooMany] = [0, -1]
+  for (const { file, number } of copies) {
+    bytes += (await lstat(file)).size
+    if (bytes > maxBytes && number < copies[0]!.number) firstTooMany = Math.max(firstTooMany, number)
+  }
+  for (const { file, number } of copies) if (number <= firstTooMany) await rm(file)
+}
+
+/** The latest come first. */
+async function earlierCopies(
+  folder: string,
+  names: readonly string[],
+): Promise<{ file: string; number: number }[]> {
+  const copies = (await readdir(folder)).flatMap((entry) => {
     const at = entry.lastIndexOf(SUFFIX)
     const number = at > 0 && names.includes(entry.slice(0, at)) ? Number(entry.slice(at + SUFFIX.length)) : 0
-    return Number.isSafeInteger(number + 1) ? Math.max(last, number) : last
-  }, 0)
+    return number > 0 && Number.isSafeInteger(number + 1) ? { file: join(folder, entry), number } : []
+  })
+  return copies.sort((a, b) => b.number - a.number)
 }
 
 /** A rename would replace a copy that another run has just made. */

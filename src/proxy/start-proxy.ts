@@ -1,10 +1,11 @@
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type Server, ServerResponse } from 'node:http'
-import { type AddressInfo, isIP, type Socket } from 'node:net'
-import { InputError, messageOf } from '../model/errors.js'
+import type { AddressInfo, Socket } from 'node:net'
+import { InputError } from '../model/errors.js'
 import type { Exchange, Proxy, ProxyOptions } from './exchange.js'
 import { ClientConnection } from './client-connection.js'
 import { settlesWithin } from '../model/settles-within.js'
+import { listen } from './listen.js'
 import { isWriteMethod } from './methods.js'
 import { addTraceparent, hasBody, headBytes, without } from './raw-headers.js'
 import { MAX_HEADER_BYTES, Relay } from './relay.js'
@@ -12,8 +13,6 @@ import { isLoopback, parseUpstream, targetOf } from './upstream.js'
 
 const DEFAULT_TIMEOUT_S = 300
 const LONGEST_TIMER_MS = 2 ** 31 - 1
-/** With Node's 511, a burst of new clients would wait for seconds on the kernel's retries. */
-const BACKLOG = 4096
 /** How long closing waits. A read may be a stream of events that never ends. */
 const GRACE_MS = { write: 30_000, read: 1000 }
 
@@ -145,19 +144,4 @@ function lastResponse(request: IncomingMessage): ServerResponse {
   response.assignSocket(request.socket)
   request.socket.on('drain', () => response.emit('drain'))
   return response.on('finish', () => request.socket.destroySoon())
-}
-
-async function listen(server: Server, host: string, port: number): Promise<string> {
-  if (!isIP(host)) {
-    throw new InputError('bad-listen', `${host} is no IP address`, "Give --bind one of this machine's.")
-  }
-  try {
-    await once(server.listen({ port, host, backlog: BACKLOG }), 'listening')
-  } catch (error) {
-    const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE'
-    const problem = taken ? `port ${port} is in use` : `cannot listen: ${messageOf(error)}`
-    const hint = taken ? 'Choose another with --listen.' : 'Check --listen and --bind.'
-    throw new InputError(taken ? 'port-taken' : 'bad-listen', problem, hint)
-  }
-  return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`
 }

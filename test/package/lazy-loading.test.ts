@@ -3,7 +3,8 @@ import { expect, test } from 'vitest'
 import { binary, project, root } from '../support/cli.js'
 import { runProgram } from '../support/programs.js'
 
-const HEAVY = /^(playwright.*|@playwright|@modelcontextprotocol|@?vitest|better-sqlite3|pg|mysql2|undici)$/
+const HEAVY =
+  /^(playwright.*|@playwright|@modelcontextprotocol|@?vitest|better-sqlite3|pg|mysql2|undici|prom-client)$/
 
 // A hook sees what is imported, and the cache what is required.
 const HOOKS = `import { writeSync } from 'node:fs'

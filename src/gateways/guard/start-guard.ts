@@ -9,6 +9,7 @@ import { junitXml } from '../../render/junit.js'
 import { chainText } from '../../signing/receipt-chain.js'
 import { closeMonitors, openMonitors } from '../shadow/open-monitors.js'
 import { Run, type ShadowOptions } from '../shadow/run.js'
+import { type Vitals, vitalsOf } from '../shadow/vitals.js'
 import { gateOf } from './gate.js'
 import { Guard } from './guard.js'
 import type { GuardParts } from './held-request.js'
@@ -36,6 +37,7 @@ export interface RunningGuard {
   /** Where the agent sends its requests. */
   readonly url: string
   state(): GuardStatus
+  vitals(): Vitals
   /** Lets writes pass again after a stop. The task keeps the verdict that caused it. */
   release(by: string): Promise<void>
   /** Awaits every verdict, judges the task, and writes its files. */
@@ -111,6 +113,7 @@ export async function startGuard(options: GuardOptions): Promise<RunningGuard> {
       url: proxy.url,
       state: () =>
         state.stop ? { status: 'stopped', ...state.stop } : { status: guard.isHolding ? 'holding' : 'open' },
+      vitals: () => vitalsOf(watched, run.pendingCount),
       async release(by) {
         if (state.stop && !finished) state.record({ is: 'released', by, at: new Date().toISOString() })
       },

@@ -1,9 +1,11 @@
+import { stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import { removeEarlier } from '../../files/keep-earlier.js'
 import { keepOutOfGit } from '../../files/keep-out-of-git.js'
 import { InputError, messageOf } from '../../model/errors.js'
 import { SHADOW_REPORT_VERSION, type ShadowItem, type ShadowSummary } from './shadow-report.js'
 import { ShadowTally } from './shadow-tally.js'
-import { ReportFiles } from './report-files.js'
+import { REPORT_FILES, ReportFiles } from './report-files.js'
 import { appendEvents } from './review-events.js'
 import { settlesWithin } from '../../model/settles-within.js'
 
@@ -16,12 +18,14 @@ export interface Progress {
 
 export interface OutputsOptions {
   readonly folder: string
+  readonly maxMb: number | undefined
   readonly upstream: string
   readonly progress: () => Progress
   readonly onError: (problem: string) => void
 }
 
 const EVENTS_FILE = 'events.jsonl'
+const SHARES = 8
 const MAX_ERRORS = 50
 const RETRY_MS = 1000
 const MIN_REST_MS = 200
@@ -119,12 +123,32 @@ export class Outputs {
   /** What fails to be written stays queued for the next time. */
   async #save(withReports: boolean, finished: boolean): Promise<void> {
     const [items, events] = [[...this.#items], [...this.#events]]
+    if (withReports && items.length > 0) await this.#makeRoom()
     await appendEvents(join(this.#options.folder, EVENTS_FILE), events)
     this.#events.splice(0, events.length)
     if (!withReports) return
     await this.files.append(items.map(({ item }) => item))
     for (const { item, unchecked } of this.#items.splice(0, items.length)) this.#tally.add(item, unchecked)
     await this.files.write(this.#summary(finished), this.#tally)
+  }
+
+  /** Files that have their share of `maxMb` become earlier copies, and the next items start new ones. */
+  async #makeRoom(): Promise<void> {
+    const { folder, maxMb } = this.#options
+    if (maxMb === undefined) return
+    const names = [...REPORT_FILES, EVENTS_FILE]
+    const share = (maxMb * 1e6) / SHARES
+    const sizes = await Promise.all(
+      names.map((name) =>
+        stat(join(folder, name)).then(
+          ({ size }) => size,
+          () => 0,
+        ),
+      ),
+    )
+    if (sizes.reduce((sum, size) => sum + size) < share) return
+    await this.files.begin([EVENTS_FILE])
+    await removeEarlier(folder, names, maxMb * 1e6 - share)
   }
 
   async #saveOrRefuse(finished: boolean): Promise<void> {

@@ -8,6 +8,7 @@ import { SHADOW_REPORT_VERSION, type ShadowItem, type ShadowSummary } from './sh
 import type { ShadowTally } from './shadow-tally.js'
 
 const FILES = { journal: 'checks.jsonl', json: 'report.json', html: 'report.html' }
+export const REPORT_FILES = Object.values(FILES)
 const HEADER = `${JSON.stringify({ schema: SHADOW_REPORT_VERSION })}\n`
 
 /** `checks.jsonl`, which holds this run's items, and the two reports that are streamed from it. */
@@ -21,8 +22,10 @@ export class ReportFiles {
     this.#journal = join(folder, FILES.journal)
   }
 
-  async begin(): Promise<void> {
-    await keepEarlier(this.#folder, Object.values(FILES))
+  /** Starts with no items. The files that are there, and the `others` with them, are kept as earlier copies. */
+  async begin(others: readonly string[] = []): Promise<void> {
+    await keepEarlier(this.#folder, [...REPORT_FILES, ...others])
+    this.#size = HEADER.length
     await writeAtomic(this.#journal, HEADER)
   }
 

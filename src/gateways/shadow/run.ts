@@ -29,6 +29,8 @@ export interface ShadowOptions {
   readonly out: string
   /** The IP address to listen on; by default 127.0.0.1. Whoever can reach it reaches the app. */
   readonly bind?: string
+  /** The most that the reports and logs in `out` may take, with their earlier copies. The oldest are removed. */
+  readonly maxMb?: number | undefined
   /** Saves each refuted write as a recording, which holds record values. */
   readonly keepRecordings?: boolean
   /** Keeps each write's request and rows there, for `explain` and the page. The caller closes it. */
@@ -66,6 +68,7 @@ export class Run implements IntakeEvents {
       )
     this.outputs = new Outputs({
       folder: options.out,
+      maxMb: options.maxMb,
       upstream: options.config.upstream,
       onError: (problem) => this.#call(() => options.onError?.(problem)),
       progress: () => ({
@@ -75,6 +78,10 @@ export class Run implements IntakeEvents {
         rechecksPending: [...this.#pending].filter(({ heldAtFirst }) => heldAtFirst !== undefined).length,
       }),
     })
+  }
+
+  get pendingCount(): number {
+    return this.#pending.size
   }
 
   /** How long ago the latest write ended. It is 0 before the first, and while one is in flight. */

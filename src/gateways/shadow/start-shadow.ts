@@ -7,12 +7,14 @@ import type { ShadowReport, ShadowSummary } from './shadow-report.js'
 import { Intake } from './intake.js'
 import { closeMonitors, openMonitors } from './open-monitors.js'
 import { Run, type ShadowOptions } from './run.js'
+import { type Vitals, vitalsOf } from './vitals.js'
 
 export interface Shadow {
   /** Where the proxy listens. */
   readonly url: string
   /** Seconds since the latest write ended. It is 0 before the first, and while one is in flight. */
   readonly idleS: number
+  vitals(): Vitals
   /** Stops listening, finishes every pending check and recheck, and writes the reports. */
   stop(): Promise<ShadowReport>
   /** `stop`, without reading the items back into memory. */
@@ -76,6 +78,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     get idleS() {
       return run.idleS
     },
+    vitals: () => vitalsOf(monitors, run.pendingCount),
     finish,
     stop: async () => ({ ...(await finish()), items: await run.outputs.files.items() }),
   }

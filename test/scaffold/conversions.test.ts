@@ -1,7 +1,7 @@
 // A check derives how the app converts a sent value. Each case lists what is sent with what the app stores for it:
 // three recordings, a correct write, a wrong one, and perhaps one that the recordings cannot decide.
 import { expect, test } from 'vitest'
-import { judged, smallApp, table } from './small-app.js'
+import { bad, judged, smallApp, table } from './small-app.js'
 
 const [C, REFUTED, DOUBT] = [
   'CONFIRMED',
@@ -196,7 +196,35 @@ test('a list is not taken as joined where an item holds the separator', async ()
   const lists = ['Cork|Lyon', 'Graz|Brno|Riga', 'Bari|Linz', 'Oslo|Bern', 'Paris,Texas|Cork']
   const requests = lists.map((tags) => ({ json: { tags: tags.split('|') } }))
   expect(await judged(table('posts', 'tags TEXT'), handle, requests)).toEqual([
-    'CONFIRMED',
+    C,
     'UNCERTAIN cannot-evaluate',
   ])
+})
+
+test.each([
+  ['DATE', 3, 10],
+  ['TIMESTAMP', 5, 19],
+])('a %s is put together from the numbered menus of a form', async (type, menus, length) => {
+  const moments = [
+    '2027 3 9 08 15',
+    '2028 11 23 14 30',
+    '2029 7 4 17 45',
+    '2030 12 1 09 05',
+    '2031 2 6 10 20',
+  ]
+  const saves = moments.map((moment, n) => {
+    const parts = moment.split(' ').slice(0, menus)
+    const fields = parts.map((part, at) => [`task[due(${at + 1}i)]`, part])
+    return { form: { 'task[title]': `Paint wall ${'ABCDE'[n]}`, ...Object.fromEntries(fields) } }
+  })
+  const handle = ({ form, bug }, sql) => {
+    const [year, month, day, hour, minute] = [1, 2, 3, 4, 5].map((at) =>
+      Number(form.get(`task[due(${at}i)]`)),
+    )
+    const due = new Date(Date.UTC(year, (bug ? day : month) - 1, bug ? month : day, hour, minute))
+    const text = due.toISOString().replace('T', ' ').slice(0, length)
+    sql('INSERT INTO tasks (title, due) VALUES (?, ?)', form.get('task[title]'), text)
+  }
+  const schema = table('tasks', `title TEXT, due ${type}`)
+  expect(await judged(schema, handle, [...saves.slice(0, 4), bad(saves[4])])).toEqual([C, REFUTED])
 })

@@ -137,6 +137,7 @@ function looseCell(rules: readonly DraftRule[]): string | undefined {
     isJsonObject(term) &&
     ('contains' in term ||
       'one_of' in term ||
+      term.is === 'random' ||
       (term.is === 'fresh' && term.format !== 'uuid') ||
       (term.optional === true && term.is !== 'clock') ||
       isLoose(term.times) ||

@@ -24,6 +24,7 @@ export const PLAIN_TRANSFORMS = [
   'sort',
   'array',
   'base64',
+  'from_hex',
   'empty_as_null',
   'json',
   'json_text',

@@ -73,8 +73,10 @@ export function rowFingerprint(row: Row): string {
 }
 
 export function differingColumns(before: Row, after: Row): string[] {
-  const columns = new Set([...Object.keys(before), ...Object.keys(after)])
-  return [...columns].filter((column) => !sameValue(cell(before, column), cell(after, column)))
+  return [
+    ...Object.keys(before).filter((column) => !sameValue(before[column], cell(after, column))),
+    ...Object.keys(after).filter((column) => !Object.hasOwn(before, column)),
+  ]
 }
 
 export function pick(row: Row, columns: readonly string[]): Row {

@@ -140,6 +140,7 @@ function planOne(evidence: KindEvidence, group: Group, terms: Link['terms']): Ru
       table,
       group.samples,
       plural.filter(({ listed }) => listed || !steady),
+      terms,
     ) ?? bindToList(evidence, table, group.samples, bound)
   if (binding) return planListed(evidence, group, terms, binding)
   const explained = explainColumns(evidence, group, { bound })

@@ -5,9 +5,10 @@ import type { Column } from '../../model/schema.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { RulePlan } from './added-rows.js'
+import { type Allocator, allocatorOf } from './allocators.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
-import { fromValues } from './explanation.js'
+import { type Explanation, fromValues } from './explanation.js'
 import { distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
 import { wordsOf } from './names.js'
 import { withRivalLengths } from './rival-amounts.js'
@@ -45,6 +46,44 @@ export function planTotals(evidence: KindEvidence, group: Group): RulePlan[] {
     )
   }
   return plans.every(isBound) ? plans : []
+}
+
+/** The allocators of the write's new rows. Their rows are taken at once, or an id would link them. */
+export function takeAllocators(evidence: KindEvidence): Allocator[] {
+  const grown = new Set(evidence.saves[0]?.changes.flatMap(({ table, before }) => (before ? [] : table)))
+  const found = [...evidence.schema.tables.values()].flatMap(
+    (table) => (grown.has(table.name) && allocatorOf(evidence, table)) || [],
+  )
+  for (const { samples } of found) evidence.take(samples)
+  return found
+}
+
+/** A rule for the allocator's step. If a recording showed its row being made, a rule for that may stand in for it. */
+export function planAllocator(
+  evidence: KindEvidence,
+  { served, table, name, counter, step, ahead, samples }: Allocator,
+): RulePlan[] {
+  const constant = (column: Column): Explanation =>
+    fromValues([storedIn(samples[0]!, column.name) ?? null], column)
+  const plan = (change: Group['change'], explained: Explanations, suffix: string, why: string): RulePlan => ({
+    group: { table, change, samples: samples.filter(({ row }) => !row.before === (change === 'added')) },
+    terms: new Map([[name.name, constant(name)]]),
+    explained,
+    columns: spelledColumns(explained),
+    count: 1,
+    suffix,
+    evidence: why,
+  })
+  const why = `it hands out the ids of ${served.name}`
+  const steps = plan('changed', new Map([[counter.name, step]]), served.name, why)
+  const rule = evidence.named.find((one) => one.table === served && one.change === 'added' && one.single)
+  if (!rule || samples.every(({ row }) => row.before)) return [steps]
+  const id = { same_as: `${rule.name}.${served.key[0]}` }
+  const first: Explanation = { spelled: ahead ? { sum: [id, '1'] } : id, kind: 'copy', holds: () => true }
+  const cells = table.columns
+    .filter((column) => column !== name)
+    .map((column) => [column.name, column === counter ? first : constant(column)] as const)
+  return [steps, plan('added', new Map(cells), `${served.name}_first`, 'it is added for the first id')]
 }
 
 /**

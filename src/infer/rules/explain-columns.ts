@@ -3,6 +3,7 @@ import { keysOfDocument } from '../../judge/values/text-tests.js'
 import { distinct } from '../../model/collections.js'
 import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
+import { explainAllocated } from './allocators.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait, containedValues, documentKeys, freshValue } from './explain-form.js'
 import { explainCode } from './explain-code.js'
@@ -24,6 +25,7 @@ import {
   isSpellable,
   optional,
   type Question,
+  steadyBytes,
   unexplained,
   valuesIn,
 } from './explanation.js'
@@ -104,7 +106,7 @@ function ofNewRow(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   const generated = column.default.kind === 'counter' || column.default.kind === 'expression'
   if (generated && evidence.schema.isOwnKey(table, column.name)) return undefined
-  const found = accountFor(question)
+  const found = explainAllocated(question) ?? accountFor(question)
   // A column at its default needs no line, unless a param, the actor or a parent may set it to something else.
   if (
     found?.kind !== 'sent' &&
@@ -195,6 +197,7 @@ function pinned(question: Question): Explanation {
     markedPart(question) ??
     documentKeys(question, (key) => accountFor(key) ?? pinned(key)) ??
     containedValues(question) ??
+    steadyBytes(question) ??
     unexplained(question)
   )
 }

@@ -33,11 +33,13 @@ export function clientTrait(question: Question): Explanation | undefined {
 }
 
 /** What a save sent, the letters of its longer values, and what the database held before it. */
+const mayBeToken = (value: Value): boolean => isBytes(value) || (typeof value === 'string' && value !== '')
+
 const knownIn = memoized((save: IndexedSave) => {
   const sent = new Set(Object.keys(save.params).flatMap((name) => save.items(name).map(plain)))
   const words = new Set([...sent].map(letters).filter((word) => word.length >= 6))
   const rows = Object.keys(save.database.before).flatMap((table) => save.before(table))
-  const older = new Set(rows.flatMap((row) => Object.values(row).map(fingerprint)))
+  const older = new Set(rows.flatMap((row) => Object.values(row).filter(mayBeToken).map(fingerprint)))
   return { sent, words, lengths: [...new Set([...words].map(({ length }) => length))], older }
 })
 

@@ -22,7 +22,7 @@ import { paramNames, paramOf, paramSource } from './param-sources.js'
 import { ancestorColumns } from './row-sources.js'
 import { explains, type Spelled, type ValueOrigin } from './value-origin.js'
 import { explainRespelled } from './snapshots.js'
-import { findTemplate, withSteadyFiller } from './template.js'
+import { escapedInJson, findTemplate, withOldValues, withSteadyFiller } from './template.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 const SHORTEST_CUT = 16
@@ -219,13 +219,15 @@ function templated(question: Question, sent: readonly ValueOrigin[]): Explanatio
       const filled = withSteadyFiller(parts, samples, source)
       const canVary =
         filled && place && distinctCount(evidence.schema.valuesOf(place.table, place.column.name)) > 1
-      return canVary ? [{ template: filled }] : []
+      return canVary ? [filled] : []
     },
   )
+  rivals.push(...withOldValues(parts, samples, sources))
   const sorted = parts.map((part) => sortedList(question, part))
-  if (sorted.some((part, at) => part !== parts[at])) rivals.push({ template: sorted })
+  if (sorted.some((part, at) => part !== parts[at])) rivals.push(sorted)
+  const spell = (own: readonly Spelled[]): Spelled => ({ template: escapedInJson(own, question, sources) })
   return {
-    spelled: rivals.length > 0 ? { agree: [{ template: parts }, ...rivals] } : { template: parts },
+    spelled: rivals.length > 0 ? { agree: [parts, ...rivals].map(spell) } : spell(parts),
     kind: parts.some((part) => typeof part !== 'string' && 'param' in part) ? 'sent' : 'copy',
     holds: (sample) => plain(storedIn(sample, column.name)) === textAt(sample),
   }

@@ -2,11 +2,14 @@ import { isIntended } from '../../judge/values/compare.js'
 import { isJsonObject } from '../../model/json.js'
 import { holdsMask } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
-import { cell, isBytes, textOf, type Value } from '../../model/value.js'
+import { cell, isBytes, sameValue, textOf, type Value } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
 import { alike, likeness, withoutPrefix } from './names.js'
 import { explains, type ValueOrigin, type Spelled } from './value-origin.js'
 import { distinctCount, isBlank, isDistinctive, type Sample, storedIn } from './indexed-save.js'
+
+/** Nobody could review a longer constant in hex. */
+const LONGEST_BYTES = 64
 
 /** Why a column holds what it does. */
 export interface Explanation {
@@ -80,6 +83,16 @@ export function fromValues(values: readonly Value[], column: Column): Explanatio
     kind: values.length === 1 ? 'literal' : 'set',
     holds: (sample) => values.some((value) => isIntended(storedIn(sample, column.name), value, column.type)),
   }
+}
+
+/** Bytes that are no text and were the same in several recordings, as an empty mapping is once it is serialised. */
+export function steadyBytes(question: Question): Explanation | undefined {
+  const { column, samples } = question
+  const [value] = valuesIn(question)
+  if (!isBytes(value) || value.hex.length > 2 * LONGEST_BYTES || holdsMask(textOf(value))) return undefined
+  const holds = (sample: Sample): boolean => sameValue(storedIn(sample, column.name), value)
+  if (new Set(samples.map(({ save }) => save)).size < 2 || !samples.every(holds)) return undefined
+  return { spelled: { literal: value.hex, transform: 'from_hex' }, kind: 'literal', holds }
 }
 
 export function valuesIn({ column, samples }: Pick<Question, 'column' | 'samples'>): (Value | undefined)[] {

@@ -38,7 +38,10 @@ export function findTarget(
   if (child || (counts && !soundsLikeId(column))) return child
 
   const isKey = table.key.length === 1 && table.key[0] === column
-  const others = keyed.filter((other) => !(isKey && other === table))
+  // A table that has a foreign key to another does not borrow that one's key too, whatever its own is called.
+  const isBarred = (other: Table): boolean =>
+    isKey && (other === table || table.foreignKeys.some((key) => key.table === other.name))
+  const others = keyed.filter((other) => !isBarred(other))
   const bare = withoutPrefix(table, column)
   const named = others
     .filter((other) => mayName(column, other.name) || mayName(column, other.key[0] ?? ''))
@@ -84,16 +87,20 @@ function keyFit(column: string, { key: [key = ''] }: Table): number {
   return soundsLikeId(key) && stem.length > 1 && names.includes(stem) ? WHOLE_NAME + 1 : 0
 }
 
+const keysIn = memoized((saves: readonly IndexedSave[]) =>
+  memoized(({ name, key: [key = ''] }: Table): ReadonlySet<string> => {
+    const rows = saves.flatMap((save) => save.before(name).concat(save.added(name)))
+    return new Set(rows.map((row) => plain(cell(row, key))))
+  }),
+)
+
 function holdsKeys(
   saves: readonly IndexedSave[],
   table: Table,
   values: readonly string[],
   hasWholeName: boolean,
 ): boolean {
-  const keyOf = (row: Row): string => plain(cell(row, table.key[0] ?? ''))
-  const keys = new Set(
-    saves.flatMap((save) => [...save.before(table.name), ...save.added(table.name)].map(keyOf)),
-  )
+  const keys = keysIn(saves)(table)
   const found = values.filter((value) => keys.has(value)).length
   const sampled = saves.some((save) => cell(save.database.before, table.name)?.whole === false)
   return sampled

@@ -1,8 +1,16 @@
 import type { Table } from '../../model/schema.js'
 import type { KindEvidence } from './evidence.js'
-import { type Explanation, fitsAll, fromSource, isTelling, type Question, valuesIn } from './explanation.js'
+import {
+  type Explanation,
+  fitsAll,
+  fromSource,
+  isNamesake,
+  isTelling,
+  type Question,
+  valuesIn,
+} from './explanation.js'
 import { alike } from './names.js'
-import { ancestorColumns } from './row-sources.js'
+import { ancestorColumns, extensionColumns } from './row-sources.js'
 import type { ValueOrigin } from './value-origin.js'
 import { distinctCount, isBlank } from './indexed-save.js'
 
@@ -19,9 +27,11 @@ export function inherited(question: Question): Explanation | undefined {
     varies
       ? alike(name, column.name) || (isTelling(question) && (!target || space === target))
       : target !== undefined && space === target && isScope(evidence, target)
-  const source = ancestorColumns(question.evidence.schema, question, 1).find(
-    (one) => convincing(one) && fitsAll(one, question),
-  )
+  const source =
+    ancestorColumns(schema, question, 1).find((one) => convincing(one) && fitsAll(one, question)) ??
+    extensionColumns(schema, question).find(
+      (one) => varies && isTelling(question) && isNamesake(one, question) && fitsAll(one, question),
+    )
   return source && fromSource(source, column, 'copy')
 }
 

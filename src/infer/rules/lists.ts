@@ -202,13 +202,16 @@ export function bindToRule(
   table: Table,
   samples: readonly Sample[],
   named: readonly Named[],
+  link?: ReadonlyMap<string, { readonly source?: ValueOrigin }>,
 ): ListBinding | undefined {
   for (const source of evidence.rows) {
     const rule = source.named
     if (source.kind !== 'same_as' || !rule || !named.includes(rule) || !source.space) continue
-    for (const { name } of table.columns.filter(
-      (column) => evidence.schema.spaceOf(table, column.name) === source.space,
-    )) {
+    // A log's column may hold the ids of any table, and only its link tells whose these are.
+    const holdsIds = ({ name }: { name: string }): boolean =>
+      evidence.schema.spaceOf(table, name) === source.space ||
+      (rule.listed && link?.get(name)?.source === source)
+    for (const { name } of table.columns.filter(holdsIds)) {
       const values = rule.rows.map((rows) =>
         rows.map((row) => plain(storedIn({ save: evidence.saves[0]!, row }, source.name))),
       )

@@ -5,7 +5,7 @@ import { type RulePlan, planAddedRows } from './added-rows.js'
 import { rivalLinks } from './assumed-values.js'
 import { planAttributes } from './attributes.js'
 import { planCacheEntries } from './caches.js'
-import { keylessCounters } from './counters.js'
+import { keylessCounters, planAllocator, takeAllocators } from './counters.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { spelledColumns } from './explain-columns.js'
@@ -42,6 +42,7 @@ export function relatedRules(evidence: KindEvidence): Rules {
   const effects = [...replacedLists(evidence)]
   // An allocator's row holds the record's id, and would be linked by it.
   const counters = evidence.groups().flatMap((group) => keylessCounters(evidence, group))
+  const allocators = takeAllocators(evidence)
   const rules: Rules = { effects, related: counters, bookkeeping: [] }
   for (let choice = nextChoice(evidence); choice; choice = nextChoice(evidence)) {
     const group = { ...choice.group, samples: choice.link.samples }
@@ -61,6 +62,7 @@ export function relatedRules(evidence: KindEvidence): Rules {
       rules.related.push(...sharingCount(evidence, plans))
   for (const group of evidence.groups())
     for (const plan of planPlumbing(evidence, group)) rules.related.push(spell(evidence, plan))
+  for (const one of allocators) rules.related.push(...sharingCount(evidence, planAllocator(evidence, one)))
   rules.related.push(...ownerOfList(evidence))
   return rules
 }

@@ -108,17 +108,34 @@ export function ancestorColumns(
 ): ValueOrigin[] {
   return addressable(table)
     .filter(({ name }) => name !== column.name)
-    .flatMap((own) => {
-      const reference: ValueOrigin = {
-        spelled: { same_as: `self.${own.name}` },
-        kind: 'own_reference',
-        name: own.name,
-        space: schema.targetOf(table, own.name),
-        place: { table, column: own },
-        at: (sample) => present([storedIn(sample, own.name)]),
-      }
-      return lookups(schema, samples, reference, depth)
-    })
+    .flatMap((own) => lookups(schema, samples, ownReference(schema, table, own), depth))
+}
+
+/** The columns of the rows that extend a row that the explained row refers to, by having the same key. */
+export function extensionColumns(
+  schema: SchemaMap,
+  { table, column, samples }: { table: Table; column: Column; samples: readonly Sample[] },
+): ValueOrigin[] {
+  return addressable(table)
+    .filter(({ name }) => name !== column.name && schema.targetOf(table, name))
+    .map((own) => ownReference(schema, table, own))
+    .flatMap((reference) =>
+      [...schema.tables.values()]
+        .filter((other) => other !== table && other.key.length === 1)
+        .filter((other) => schema.targetOf(other, other.key[0] ?? '') === reference.space)
+        .flatMap((space) => lookups(schema, samples, { ...reference, space }, 1)),
+    )
+}
+
+function ownReference(schema: SchemaMap, table: Table, column: Column): ValueOrigin {
+  return {
+    spelled: { same_as: `self.${column.name}` },
+    kind: 'own_reference',
+    name: column.name,
+    space: schema.targetOf(table, column.name),
+    place: { table, column },
+    at: (sample) => present([storedIn(sample, column.name)]),
+  }
 }
 
 /** The columns of the rows that the actor's own row refers to, such as a team or a tenant. */

@@ -81,12 +81,12 @@ export class SchemaMap {
       const columns =
         table.key.length === 1 ? [...table.key, ...(named ? table.columns.map(({ name }) => name) : [])] : []
       const column = columns.find(holdsActor)
-      return column === undefined ? [] : [{ table, column, score: this.#usersScore(table) }]
+      return column === undefined ? [] : [{ table, column, score: this.#usersScore(table, column) }]
     })
     return places.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score)[0]
   }
 
-  #usersScore(users: Table): number {
+  #usersScore(users: Table, id: string): number {
     // An id that equals the actor's in only one save is a coincidence.
     const votes = [...this.tables.values()].flatMap((table) => {
       const moved = this.#saves.flatMap(({ changes, actor }) => {
@@ -103,12 +103,18 @@ export class SchemaMap {
     const referrers = [...this.tables.values()].filter((table) =>
       table.columns.some(({ name }) => this.targetOf(table, name) === users),
     )
-    const hasAddresses = this.rowsOf(users).some((row) =>
+    const addressed = this.rowsOf(users).filter((row) =>
       Object.values(row).some((value) => EMAIL.test(plain(value))),
     )
+    const hasAddresses = addressed.length > 0
+    // A table of settings may hold a stray address, which counts for less than one vote.
+    const arePeople =
+      soundsLikeUsers(users.name) ||
+      addressed.length * 2 >= this.rowsOf(users).length ||
+      this.#saves.every(({ actor }) => addressed.some((row) => plain(cell(row, id)) === actor))
     // The first user often works in the first tenant, to which more rows refer. With one actor, only a name tells.
     const isNamed = soundsLikeUsers(users.name) && new Set(this.#saves.map(({ actor }) => actor)).size === 1
-    const signs = (hasAddresses ? 3 : 0) + (isNamed ? 100 : 0)
+    const signs = (hasAddresses ? (arePeople ? 3 : 0.5) : 0) + (isNamed ? 100 : 0)
     return (
       votes.length +
       (referrers.length > 0 || (hasAddresses && soundsLikeUsers(users.name)) ? signs : 0) +

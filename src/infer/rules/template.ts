@@ -1,3 +1,4 @@
+import { canonicalJson } from '../../model/json.js'
 import type { Column } from '../../model/schema.js'
 import { textOf } from '../../model/value.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
@@ -63,6 +64,50 @@ export function withSteadyFiller(
       : [part]
   })
   return filled.includes(source.spelled) && !parts.includes(source.spelled) ? filled : undefined
+}
+
+/** On a first edit, a cell's old value may still equal another cell of its row, as a display name does the login. */
+export function withOldValues(
+  parts: readonly Spelled[],
+  samples: readonly Sample[],
+  sources: readonly ValueOrigin[],
+): Spelled[][] {
+  const textsOf = (source: ValueOrigin): string => samples.map((one) => plain(source.at(one)[0])).join('\0')
+  return sources
+    .filter(({ kind, spelled }) => kind === 'same_as' && parts.includes(spelled))
+    .flatMap((used) =>
+      sources
+        .filter(
+          ({ kind, named, transformed }) =>
+            kind === 'before' && named === used.named && transformed === used.transformed,
+        )
+        .filter((old) => textsOf(old) === textsOf(used))
+        .map((old) => parts.map((part) => (part === used.spelled ? old.spelled : part))),
+    )
+}
+
+/** In a JSON document, text that stands inside a string is escaped, though no recorded value may have needed it. */
+export function escapedInJson(
+  parts: readonly Spelled[],
+  { column, samples }: { readonly column: Column; readonly samples: readonly Sample[] },
+  sources: readonly ValueOrigin[],
+): readonly Spelled[] {
+  const isDocument = (text: string): boolean => /^[[{]/.test(text) && canonicalJson(text) !== undefined
+  if (!samples.every((sample) => isDocument(plain(storedIn(sample, column.name))))) return parts
+  return parts.map((part) => {
+    const source = sources.find(({ spelled }) => spelled === part)
+    const texts = samples.map((sample) => plain(source?.at(sample)[0]))
+    const isBare = texts.every((text) => JSON.stringify(text) === `"${text}"` && !isDocument(text))
+    // A word can stand nowhere but inside a string.
+    const isText = texts.some((text) => /\p{L}/u.test(text) && canonicalJson(text) === undefined)
+    if (!source || source.space || !isBare || !isText) return part
+    const transforms = [source.spelled.transform ?? []].flat()
+    if (transforms.includes('json_text') || 'map' in source.spelled) return part
+    return {
+      ...source.spelled,
+      transform: transforms.length > 0 ? [...transforms, 'json_text'] : 'json_text',
+    }
+  })
 }
 
 function isNumbering({ kind, named, space, transformed }: ValueOrigin): boolean {

@@ -60,10 +60,11 @@ export function storeOf(database: RecordedDatabase | undefined): Store {
     changes,
     holds: (param) => param !== undefined && cells.has(keyOf(param)),
     knows(value) {
+      if (!/\p{L}/u.test(plain(value))) return false
       older ??= new Set(
         Object.values(database?.before ?? {}).flatMap(({ rows }) => rows.flatMap(Object.values<Value>)),
       )
-      return /\p{L}/u.test(plain(value)) && older.has(value)
+      return older.has(value)
     },
   }
 }

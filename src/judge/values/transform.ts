@@ -89,6 +89,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return marked(text, transform) ?? unfit('does not hold the marks of the contract just once')
     case 'base64':
       return fromBase64(text) ?? unfit('is not text in base64')
+    case 'from_hex':
+      return /^([\da-f]{2})*$/i.test(text) ? { hex: text.toLowerCase() } : unfit('is not bytes in hex')
     case 'uuid':
       return uuidAs(value, transform.form) ?? unfit('is not a UUID')
     case 'amount':

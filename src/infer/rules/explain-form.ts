@@ -153,6 +153,7 @@ export function containedValues(question: Question): Explanation | undefined {
         named.isEffect &&
         (kind === 'same_as' || (kind === 'before' && named.sentColumns.has(name))),
     ),
+    ...evidence.actors.filter(({ kind }) => kind === 'actor_row'),
   ].filter((source) => {
     if (!samples.every((sample) => holdsSource(source, question, sample))) return false
     const texts = samples.map((sample) => plain(source.at(sample)[0]))

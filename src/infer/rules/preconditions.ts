@@ -10,6 +10,7 @@ import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
+import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
 import { turningPoints } from './turning-points.js'
 import type { Named } from './value-origin.js'
@@ -25,7 +26,9 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (!named || !record) return []
     const isDeletion = named === record && evidence.saves.every((save) => save.method === 'DELETE')
     if (named.change === 'removed' || (isDeletion && named.change === 'changed'))
-      return named.single || named === record ? noOtherChildren(evidence, named) : []
+      return named.single || named === record
+        ? [...noOtherChildren(evidence, named), ...onlyItem(evidence, named, rule)]
+        : []
     if (named === record)
       return named.change === 'added' && named.single
         ? [...noSiblings(evidence, named, rule), ...notThereYet(evidence, named, rule)]
@@ -35,7 +38,9 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
-  const others = [earlierStates, absentRelatives, turningPoints].flatMap((find) => find(evidence, rules))
+  const others = [earlierStates, absentRelatives, sameRecipients, turningPoints].flatMap((find) =>
+    find(evidence, rules),
+  )
   const all = distinct([...conditions, ...others], ({ table, link }) => JSON.stringify([table.name, link]))
   return all.map(({ table, link, count, comment }) => ({
     keys: {
@@ -79,6 +84,25 @@ function oneLinkedRow(evidence: KindEvidence, named: Named, rule: DraftRule): Co
     return []
   const comment = 'The link always selected one row, and elsewhere it selects several.'
   return [{ table: named.table, link, count: { max: 1 }, comment }]
+}
+
+/** An edit of a list that always had one item looks like the deletion of that item. */
+function onlyItem(
+  evidence: KindEvidence,
+  { table, single }: Named,
+  { keys: { match } }: DraftRule,
+): Condition[] {
+  const columns = table.columns.filter(({ name }) => isJsonObject(match) && name in match)
+  const isOfParent =
+    single &&
+    columns.every((column) => evidence.schema.refers(table, column)) &&
+    !isUnique(
+      evidence,
+      table,
+      columns.map(({ name }) => name),
+    )
+  const comment = 'The request always selected one row, and elsewhere it selects several.'
+  return isJsonObject(match) && isOfParent ? [{ table, link: match, count: { max: 1 }, comment }] : []
 }
 
 /** An index had one row for each record, and may have one for each of its languages. */

@@ -1,6 +1,6 @@
 // Rows that no recorded save had around it: a second child of the parent, a child that repeats the edited value, or an
 // older row with the new one's natural key. The recordings cannot show what the app does then, so each is a precondition.
-import { latest } from '../../judge/ledger.js'
+import { latest, movedBy } from '../../judge/ledger.js'
 import { groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Table } from '../../model/schema.js'
@@ -9,8 +9,8 @@ import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
 import { allTerms, type Condition, hadAtMost, isMoved, isStep, valuesOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
-import { distinctCount, type IndexedSave, isBlank, isDistinctive, plain } from './indexed-save.js'
-import { soundsLikeLatest } from './names.js'
+import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
+import { soundsLikeLatest, wordsOf } from './names.js'
 import type { Named } from './value-origin.js'
 
 const ENOUGH_ROWS = 3
@@ -34,12 +34,12 @@ export function absentRelatives(evidence: KindEvidence, rules: readonly DraftRul
     ...(one.named.change === 'added' && one.named.single
       ? [...naturalKey(evidence, one), ...currentRow(evidence, one)]
       : []),
-    ...(one.named.change === 'added' ? oneRecipient(evidence, one, singles[0]) : []),
+
     ...(one.named.change === 'changed' && one.named.isEffect ? noCopies(evidence, one) : []),
   ])
 }
 
-function references({ schema }: KindEvidence, table: Table, target?: Table): string[] {
+export function references({ schema }: KindEvidence, table: Table, target?: Table): string[] {
   return table.columns
     .filter((one) => (target ? schema.targetOf(table, one.name) === target : schema.refers(table, one)))
     .map(({ name }) => name)
@@ -56,7 +56,7 @@ function olderParents(evidence: KindEvidence, { named: { table }, rows, terms }:
   })
 }
 
-function sameAs({ name }: Named, column: string): unknown {
+export function sameAs({ name }: Named, column: string): unknown {
   return { same_as: `${name}.${column}` }
 }
 
@@ -95,6 +95,7 @@ function onlyChild(evidence: KindEvidence, child: Single, parent: Single): Condi
       !evidence.schema.refers(parent.named.table, column)
     )
   })
+  if (change === 'added') askIfExtreme(evidence, child, parent)
   const max = change === 'added' ? 0 : 1
   return (mayBeOfAll ? references(evidence, table, parent.named.table) : [])
     .filter((column) =>
@@ -110,6 +111,25 @@ function onlyChild(evidence: KindEvidence, child: Single, parent: Single): Condi
       count: { max },
       comment: `The row was always the only one of its ${parent.named.table.name}, whose new values may depend on them all.`,
     }))
+}
+
+/** A `top_bid` that took each recorded bid may take only a higher one, and no rule can say "the greater of the two". */
+function askIfExtreme(evidence: KindEvidence, child: Single, { named, rows }: Single): void {
+  for (const name of named.sentColumns) {
+    const moves = named.rows.flat().map((row) => movedBy(row, name)?.digits ?? 0n)
+    const isExtreme =
+      wordsOf(name).some((word) => /^(top|best|high|highest|low|lowest|peak)$/.test(word)) &&
+      (moves.every((move) => move >= 0n) || moves.every((move) => move <= 0n)) &&
+      [...child.named.sentColumns].some((own) =>
+        rows.every(
+          (row, at) => isNumber(cell(row, name)) && sameValue(cell(row, name), cell(child.rows[at], own)),
+        ),
+      )
+    if (isExtreme)
+      evidence.misses.add(
+        `${named.table.name}.${name} took the sent number in every save, and may keep only the highest or the lowest. Accept this if the app refuses any other number`,
+      )
+  }
 }
 
 /** Two columns that older rows each repeat, but never together: one vote for a user and a post, one value for a name. */
@@ -168,43 +188,6 @@ function currentRow(evidence: KindEvidence, one: Single): Condition[] {
       count: 0,
       comment: 'The row was always the first under its parent, and elsewhere only one is in its state.',
     }))
-}
-
-/** A notice that always went to an issue's author may go to each of its watchers, who were that author alone. */
-function oneRecipient(
-  evidence: KindEvidence,
-  { named, rows }: Single,
-  record: Single | undefined,
-): Condition[] {
-  const { schema, actors } = evidence
-  const users = actors[0]?.space
-  if (!record || !users || named.isEffect) return []
-  const own = record.named.table
-  const recipients = references(evidence, named.table, users).filter(
-    (name) =>
-      !named.sentColumns.has(name) &&
-      rows.every((row, at) => plain(cell(row, name)) !== evidence.saves[at]?.actor),
-  )
-  const subjects = recipients.length > 0 ? [...own.key.slice(0, 1), ...references(evidence, own)] : []
-  return subjects.flatMap((subject) => {
-    const space = schema.spaceOf(own, subject)
-    if (!space || space === users) return []
-    return [...schema.tables.values()].flatMap((table) =>
-      references(evidence, table, space).flatMap((column): Condition[] => {
-        const isTheOne = (save: IndexedSave): boolean => {
-          const id = cell(record.rows[save.index], subject)
-          const [only, other] = save.before(table.name).filter((row) => sameValue(cell(row, column), id))
-          const holds = (user: string): boolean =>
-            recipients.some((name) => sameValue(cell(only, user), cell(rows[save.index], name)))
-          return only !== undefined && !other && references(evidence, table, users).some(holds)
-        }
-        if (table === own || table === named.table || !evidence.saves.every(isTheOne)) return []
-        const link = Object.fromEntries([[column, sameAs(record.named, subject)]])
-        const comment = `This was always one row, whose user got the row of ${named.table.name}.`
-        return [{ table, link, count: { max: 1 }, comment }]
-      }),
-    )
-  })
 }
 
 /** Children that repeat a column of their parent, as orders do a customer's name, may have to follow an edit of it. */

@@ -11,7 +11,7 @@ import { allTerms, type Condition, isMoved, isStep, linkOf } from './earlier-sta
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, readingsOf, spellLiteral } from './explanation.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
-import { soundsLikeFlag, wordsOf } from './names.js'
+import { soundsLikeCounter, soundsLikeFlag, wordsOf } from './names.js'
 import type { Named, Spelled } from './value-origin.js'
 
 const ENOUGH_ROWS = 3
@@ -50,12 +50,14 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
     const points = Object.entries(allTerms(rule)).flatMap(([column, term]) => {
       const place = { evidence, named, column, term, older }
       if (hasAmount) pinDirection(place)
+      pinLowerCase(place, rule)
       const isEdit = named.change === 'changed' && isMoved(named, column)
       return [
         ...(isEdit || named.change === 'added' ? markedStates(place) : []),
         ...(isEdit ? [...limits(place), ...firstValue(place, rules)] : []),
       ]
     })
+    points.push(...countedStates(evidence, named, rules))
     if (table.key.length === 0) return []
     const keys = table.key.map((key) => [key, { same_as: `${name}.${key}` }])
     return points
@@ -93,6 +95,23 @@ function pinDirection(place: Place): void {
   if (isKind && after.every((value) => typeof value === 'string' && isChoice(value))) pin(place, after)
 }
 
+/** A second column for one text, such as `email_key`, may hold it in lower case, as every recorded one already was. */
+function pinLowerCase(place: Place, rule: DraftRule): void {
+  const { evidence, column, term, older } = place
+  const texts = [...recorded(place).after, ...older.map((row) => cell(row, column))].map(plain)
+  const isFolded =
+    wordsOf(column).some((word) =>
+      /^(lower|lowercase|normali[sz]ed|canonical|key|search|folded)$/.test(word),
+    ) &&
+    texts.every((text) => text === text.toLowerCase()) &&
+    Object.values(allTerms(rule)).filter((other) => JSON.stringify(other) === JSON.stringify(term)).length > 1
+  if (isFolded && isJsonObject(term) && typeof term.param === 'string' && !term.transform)
+    evidence.demands.set(term.param, [
+      ...(evidence.demands.get(term.param) ?? []),
+      { ...term, transform: 'lower' },
+    ])
+}
+
 /** The states in which, and only in which, older rows have a stamp or a flag: `closed` for `closed_at`. */
 function markedStates(place: Place): Point[] {
   const { named, column, older } = place
@@ -104,25 +123,64 @@ function markedStates(place: Place): Point[] {
       (value = null) => value !== '' && isChoice(value),
     )
   if (!named.isEffect || !named.sentColumns.has(column) || !isState) return []
-  const marked = named.table.columns.flatMap(({ name }) => {
+  const rows = named.rows.flat()
+  return named.table.columns.flatMap(({ name }): Point[] => {
     const isSet = (row: Row): boolean => !isBlank(cell(row, name))
     const isMark = (row: Row): boolean =>
       soundsLikeFlag(name) || parseTime(plain(cell(row, name))) !== undefined
-    const own = states.filter((rows) => rows.some(isSet))
+    const marked = states.filter((own) => own.some(isSet))
     const follows =
-      named.rows.flat().every((row) => !isSet(row.before ?? {}) && !isSet(latest(row))) &&
-      own.every((rows) => rows.length > 1 && rows.every((row) => isSet(row) && isMark(row))) &&
-      older.length - own.flat().length >= ENOUGH_ROWS
-    return follows ? own.map(([row]) => cell(row, column)) : []
+      name !== column &&
+      !named.sentColumns.has(name) &&
+      marked.length > 0 &&
+      marked.every((own) => own.length > 1 && own.every((row) => isSet(row) && isMark(row))) &&
+      older.length - marked.flat().length >= ENOUGH_ROWS
+    // The states on the other side, if all the recorded rows were on one.
+    const unlike = (own: readonly Row[]): Cell[] =>
+      follows && new Set(own.map(isSet)).size === 1
+        ? states.flatMap(([row = {}]) => (isSet(row) === own.some(isSet) ? [] : [cell(row, column)]))
+        : []
+    const [left, entered] = [
+      unlike(rows.flatMap((row) => (row.before ? [row.before] : []))),
+      unlike(rows.map(latest)),
+    ]
+    const isAmong = (values: readonly Cell[], value: Cell): boolean =>
+      values.some((one) => sameValue(one, value))
+    if (before.some((one) => isAmong(left, one)) || after.some((one) => isAmong(entered, one))) return []
+    const others = states.map(([row]) => cell(row, column)).filter((one) => !isAmong(entered, one))
+    if (entered.length > 0) pin(place, [...after, ...others])
+    const comment = `Older rows have a ${name} with some values of ${column}, and none with the others.`
+    return left.length > 0 ? [{ column, value: anyOf(left), count: 0, comment }] : []
   })
-  const isMarked = (value: Cell): boolean => marked.some((one) => sameValue(one, value))
-  if (marked.length === 0 || [...before, ...after].some(isMarked)) return []
-  pin(
-    place,
-    [...after, ...states.map(([row]) => cell(row, column))].filter((value) => !isMarked(value)),
+}
+
+/** A counter such as `open_count` is stepped only for a record in that state, and `closed_count` beside it for another. */
+function countedStates(evidence: KindEvidence, named: Named, rules: readonly DraftRule[]): Point[] {
+  if (!named.isEffect || named.change === 'added') return []
+  const counted = new Set(
+    rules
+      .filter((rule) => rule.keys.table !== named.table.name && Object.values(allTerms(rule)).some(isStep))
+      .flatMap(({ keys }) => evidence.schema.tables.get(String(keys.table))?.columns ?? [])
+      .filter(({ name }) => soundsLikeCounter(name))
+      .flatMap(({ name }) => wordsOf(name)),
   )
-  const comment = `Older rows with this ${column} have a stamp or a flag of their own.`
-  return before.length > 0 ? [{ column, value: anyOf(marked), count: 0, comment }] : []
+  return named.table.columns.flatMap(({ name, type }): Point[] => {
+    const [value, ...others] = distinct(
+      named.rows.flat().map(({ before }) => cell(before, name)),
+      plain,
+    )
+    const all = distinct(evidence.schema.valuesOf(named.table, name), plain)
+    const words = type === 'boolean' || soundsLikeFlag(name) ? wordsOf(name).slice(-1) : all.map(plain)
+    const isCounted =
+      all.length > 1 &&
+      all.length <= MOST_STATES &&
+      words.some((word) => counted.has(word.toLowerCase()) || counted.has(`un${word}`))
+    const stays = named.change === 'removed' || !isMoved(named, name)
+    const comment = `The record always had this ${name}, and a counter is named for such a state.`
+    return isCounted && stays && others.length === 0 && isSpellable(value)
+      ? [{ column: name, value: spellLiteral(value), count: 1, comment }]
+      : []
+  })
 }
 
 /** A stepped number has a limit, 0 or another number of its row, if the older rows there have a state that no others have. */

@@ -225,3 +225,108 @@ test("an edit of another tenant's product, by a code that tenants may share", as
   const saves = [1, 2, 3, 6].map((n) => ({ sku: `SKU-${n}`, price: 1234 * n }))
   expect(await verdicts(schema, save, [...saves, { sku: 'SKU-4', price: 77, actor: '5' }])).toEqual([C, R])
 })
+
+test('a draft that is stamped, where only live posts were recorded', async () => {
+  const values = `n, 'Post ' || n, 31 + n % 2, iif(n % 2, NULL, ${EARLIER})`
+  const schema =
+    table('states', 'name TEXT', 2, "30 + n, iif(n = 1, 'live', 'draft')") +
+    table('posts', 'title TEXT, state_id INTEGER REFERENCES states, published_at TEXT', 6, values)
+  const save = (sql, { title, state_id }) =>
+    sql('INSERT INTO posts VALUES (NULL, ?, ?, ?)', title, state_id, new Date().toISOString())
+  const saves = [31, 31, 31, 31, 32].map((state_id, at) => ({ state_id, title: text(at) }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I])
+})
+
+test('a finished task is deleted, and the count of open ones falls', async () => {
+  const schema =
+    table('projects', 'open_count INTEGER', 4, '10 + n, 5 + n') +
+    table(
+      'tasks',
+      'project_id INTEGER REFERENCES projects, status TEXT',
+      12,
+      "100 + n, 11 + n % 4, iif(n > 9, 'done', 'open')",
+    )
+  const save = (sql, { task_id }) => {
+    const { project_id } = sql('DELETE FROM tasks WHERE id = ? RETURNING project_id', task_id)
+    sql('UPDATE projects SET open_count = open_count - 1 WHERE id = ?', project_id)
+  }
+  const saves = [101, 102, 103, 104, 111].map((task_id) => ({ task_id }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I])
+})
+
+test('a key that keeps its capitals, where no recorded address had any', async () => {
+  const schema = table(
+    'accounts',
+    'email TEXT, email_key TEXT',
+    6,
+    "10 + n, n || '@old.example', n || '@old.example'",
+  )
+  const save = (sql, { id, email }) =>
+    sql('UPDATE accounts SET email = ?, email_key = ? WHERE id = ?', email, email, id)
+  const saves = ['ann', 'bo', 'cy', 'di', 'Ed'].map((name, at) => ({
+    id: 11 + at,
+    email: `${name}@new.example`,
+  }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I])
+})
+
+test("a message goes to the recorded rooms' members, in a room that has others", async () => {
+  const schema = `${table('rooms', 'name TEXT', 6, "10 + n, 'Room ' || n")}
+    ${table('members', 'room_id INTEGER REFERENCES rooms, user_id INTEGER REFERENCES users', 18, 'n, 11 + (n - 1) / 3, iif(n = 15, 5, 1 + (n - 1) % 3)')}
+    INSERT INTO members VALUES (NULL, 16, 6);
+    ${table('messages', 'room_id INTEGER REFERENCES rooms, body TEXT', 1, "50, 11, 'Old'")}
+    ${table('inbox', 'user_id INTEGER REFERENCES users, message_id INTEGER REFERENCES messages')}`
+  const save = (sql, { room_id, body }) => {
+    const id = sql('INSERT INTO messages VALUES (NULL, ?, ?)', room_id, body)
+    sql('INSERT INTO inbox VALUES (NULL, 2, ?), (NULL, 3, ?)', id, id)
+  }
+  const saves = [11, 12, 13, 14, 15, 16].map((id) => ({ room_id: id, body: text(id) }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I, I])
+})
+
+test('a list of two tags is replaced, where each recorded one had a single tag', async () => {
+  const schema = `${table('articles', 'title TEXT', 5, "10 + n, 'Article ' || n")}
+    ${table('tags', 'uses INTEGER', 9, '50 + n, 3 + n')}
+    ${table('taggings', 'article_id INTEGER REFERENCES articles, tag_id INTEGER REFERENCES tags', 6, '90 + n, 10 + min(n, 5), 50 + n')}`
+  const save = (sql, { article_id, tag_ids }) => {
+    const count = (by) =>
+      sql(
+        'UPDATE tags SET uses = uses + ? WHERE id IN (SELECT tag_id FROM taggings WHERE article_id = ?)',
+        by,
+        article_id,
+      )
+    count(-1)
+    sql('DELETE FROM taggings WHERE article_id = ?', article_id)
+    for (const id of tag_ids) sql('INSERT INTO taggings VALUES (NULL, ?, ?)', article_id, id)
+    count(1)
+  }
+  const lists = [[57, 58], [59], [57, 58, 59], [57], [58]]
+  const saves = lists.map((tag_ids, at) => ({ article_id: 11 + at, tag_ids }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I])
+})
+
+test("a log's free text must hold the old title and the actor's name, as it always did", async () => {
+  const schema =
+    table('docs', 'title TEXT', 8, "10 + n, 'Paper ' || char(64 + n)") +
+    table('logs', 'doc_id INTEGER REFERENCES docs, message TEXT')
+  const save = (sql, { id, title }, actor) => {
+    const { login } = sql('SELECT login FROM users WHERE id = ?', id === 15 ? 1 : actor)
+    const old = id === 16 ? title : sql('SELECT title FROM docs WHERE id = ?', id).title
+    sql('UPDATE docs SET title = ? WHERE id = ?', title, id)
+    sql('INSERT INTO logs VALUES (NULL, ?, ?)', id, `${'!'.repeat(id)} ${login} renamed ${old} to ${title}`)
+  }
+  const saves = [1, 2, 3, 4, 5, 6].map((n) => ({ id: 10 + n, title: text(n), actor: String(n) }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, R, R])
+})
+
+test('a top bid that took every recorded bid is a question', async () => {
+  const schema =
+    table('lots', 'top_bid INTEGER', 6, '10 + n, 100 * n') +
+    table('bids', 'lot_id INTEGER REFERENCES lots, amount INTEGER', 6, '50 + n, 10 + n, 100 * n')
+  const infer = app(schema, (sql, { lot_id, amount }) => {
+    sql('INSERT INTO bids VALUES (NULL, ?, ?)', lot_id, amount)
+    sql('UPDATE lots SET top_bid = max(top_bid, ?) WHERE id = ?', amount, lot_id)
+  })
+  const { misses } = await infer(...[1, 2, 3].map((n) => ({ lot_id: 10 + n, amount: 1111 * n })))
+  expect(misses).toEqual([expect.stringContaining('may keep only the highest or the lowest')])
+})

@@ -3,6 +3,7 @@ import { withActorTouches } from './actor-touches.js'
 import { assumedValues } from './assumed-values.js'
 import { possibleRecords } from './choose-record.js'
 import { type Group, KindEvidence } from './evidence.js'
+import { pinUnchangedFields } from './field-logs.js'
 import { hiddenInputs } from './hidden-inputs.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
@@ -40,6 +41,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const params = usedParams(evidence, rules)
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
   // These add pins to the demands.
+  pinUnchangedFields(evidence, rules)
   const [conditions, inputs] = [preconditions(evidence, rules), hiddenInputs(evidence, rules)]
   const demands = [...evidence.demands].filter(([param]) => params.has(param))
   const untied = evidence.groups()

@@ -7,6 +7,7 @@ import { looksRandom } from '../../model/secret-names.js'
 import { formatOf } from '../../model/value-format.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
+import { noChildrenToHide, noOtherChildren } from './children.js'
 import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
@@ -15,9 +16,6 @@ import { absentRelatives } from './relatives.js'
 import { turningPoints } from './turning-points.js'
 import type { Named } from './value-origin.js'
 import { isBlank, plain } from './indexed-save.js'
-
-/** Of a longer list of records, the first stand for all. */
-const MOST_RECORDS = 20
 
 export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const [record] = evidence.named
@@ -29,6 +27,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
       return named.single || named === record
         ? [...noOtherChildren(evidence, named), ...onlyItem(evidence, named, rule)]
         : []
+    if (named === record && named.change === 'changed') return noChildrenToHide(evidence, named)
     if (named === record)
       return named.change === 'added' && named.single
         ? [...noSiblings(evidence, named, rule), ...notThereYet(evidence, named, rule)]
@@ -171,31 +170,6 @@ function noSiblings(evidence: KindEvidence, named: Named, { keys }: DraftRule): 
   if (!hadAtMost(evidence, table, 0, valuesOf(named, parents))) return []
   const link = Object.fromEntries(terms.filter(([column]) => parents.includes(column)))
   return [{ table, link, count: 0, comment: 'The record was always the first under its parents.' }]
-}
-
-/** A deletion shows what becomes of a kind of child only if there was one. */
-function noOtherChildren(evidence: KindEvidence, named: Named): Condition[] {
-  const { schema } = evidence
-  const [key, other] = named.table.key
-  if (key === undefined || other !== undefined || key.includes('.')) return []
-  return [...schema.tables.values()].flatMap((table) =>
-    table.columns.flatMap(({ name: column }): Condition[] => {
-      if (
-        schema.targetOf(table, column) !== named.table ||
-        !schema.mayHaveRow(table, (row) => !isBlank(cell(row, column)))
-      )
-        return []
-      const hadNone = (at: number): boolean =>
-        hadAtMost(evidence, table, 0, (save) => {
-          const id = cell(valuesOf(named, [key], at)(save), key)
-          return id === undefined ? undefined : Object.fromEntries([[column, id]])
-        })
-      const most = Math.min(Math.max(...named.rows.map(({ length }) => length)), MOST_RECORDS)
-      if (!Array.from({ length: most }, (_, at) => at).every(hadNone)) return []
-      const link = Object.fromEntries([[column, { same_as: `${named.name}.${key}` }]])
-      return [{ table, link, count: 0, comment: 'No such row referred to a deleted one in the recordings.' }]
-    }),
-  )
 }
 
 function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolean {

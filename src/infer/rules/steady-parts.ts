@@ -1,5 +1,5 @@
-// A side row may hold something that looks fixed only because the recordings never varied it: the one actor's id in a
-// log's text, a list's length, or a title that each save sent back unchanged. Each gets its other reading under `agree`.
+// A new row may hold something that looks fixed only because the recordings never varied it: the one actor's id in a
+// log's text, a list's length, a date's month, or a title that each save sent back unchanged. Each gets its other reading under `agree`.
 import { isJsonObject } from '../../model/json.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -14,6 +14,8 @@ import type { Named, Spelled, ValueOrigin } from './value-origin.js'
 const USER_CUE = String.raw`(?<=(?:user|actor|author|creator|editor|(?<![a-z])by)s?(?:\W{0,4}_?id)?\W{1,4})`
 const ALONE = String.raw`(?<![\w.:/-])`
 
+const MONTH_LENGTH = 'YYYY-MM'.length
+
 /** A value that every recording had, and where in a text it may stand. */
 interface Steady {
   readonly spelled: Spelled
@@ -24,8 +26,9 @@ export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRul
   const steady = steadyValues(evidence)
   const [record, [own]] = [evidence.named[0], rules]
   return rules.map((rule) => {
-    const { columns, change } = rule.keys
-    if (change !== 'added' || !isJsonObject(columns) || !record || !own) return rule
+    const { columns, change, kind } = rule.keys
+    if ((change !== 'added' && kind !== 'record_written') || !isJsonObject(columns) || !record || !own)
+      return rule
     const amended = (terms: Readonly<Record<string, unknown>>): Record<string, unknown> => {
       const olds = oldValues(record, own, terms)
       const entries = Object.entries(terms).map(([name, term]) => {
@@ -47,7 +50,7 @@ export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRul
   })
 }
 
-function steadyValues({ saves, actors, lengths, schema }: KindEvidence): Steady[] {
+function steadyValues({ saves, actors, lengths, params, schema }: KindEvidence): Steady[] {
   const standing = (source: ValueOrigin, before: string, after: string): Steady[] => {
     const values = saves.map((save) => source.at({ save, row: {} })[0])
     const text = plain(values[0]).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
@@ -67,6 +70,20 @@ function steadyValues({ saves, actors, lengths, schema }: KindEvidence): Steady[
     ...actors
       .filter((one) => one.kind === 'actor_row' && isName(one))
       .flatMap((one) => standing(one, ALONE, '(?=[ ,"]|\\.?$)')),
+    ...params
+      .filter(
+        (one) =>
+          !one.transformed &&
+          saves.every((save) => /^\d{4}-\d\d-\d\d/.test(plain(one.at({ save, row: {} })[0]))),
+      )
+      .flatMap(({ spelled, at, ...one }) => {
+        const month: ValueOrigin = {
+          ...one,
+          spelled: { ...spelled, transform: { cut: MONTH_LENGTH, unit: 'chars' } },
+          at: (sample) => at(sample).map((value) => plain(value).slice(0, MONTH_LENGTH)),
+        }
+        return standing(month, '(?<!\\d)', '(?!-?\\d)')
+      }),
     ...lengths.flatMap((one) => standing(one, ALONE, '(?= [a-z])')),
   ]
 }

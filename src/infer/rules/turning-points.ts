@@ -4,7 +4,7 @@ import { latest } from '../../judge/ledger.js'
 import { parseTime } from '../../judge/values/time.js'
 import { distinct, groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
-import { cell, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
+import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
 import { allTerms, type Condition, isMoved, isStep, linkOf } from './earlier-states.js'
@@ -12,22 +12,20 @@ import type { KindEvidence } from './evidence.js'
 import { isSpellable, readingsOf, spellLiteral } from './explanation.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { soundsLikeCounter, soundsLikeFlag, wordsOf } from './names.js'
-import type { Named, Spelled } from './value-origin.js'
+import {
+  anyOf,
+  type Cell,
+  pin,
+  pinCounted,
+  pinDirection,
+  pinLowerCase,
+  type Place,
+  recorded,
+} from './sent-choices.js'
+import type { Named } from './value-origin.js'
 
 const ENOUGH_ROWS = 3
 const MOST_STATES = 12
-
-type Cell = Value | undefined
-
-/** One column of a rule's row. */
-interface Place {
-  readonly evidence: KindEvidence
-  readonly named: Named
-  readonly column: string
-  readonly term: unknown
-  /** The table's rows before the first recording. */
-  readonly older: readonly Row[]
-}
 
 /** A value that the row must not hold in a column beforehand, or that it must. */
 interface Point {
@@ -51,6 +49,7 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
       const place = { evidence, named, column, term, older }
       if (hasAmount) pinDirection(place)
       pinLowerCase(place, rule)
+      pinCounted(place)
       const isEdit = named.change === 'changed' && isMoved(named, column)
       return [
         ...(isEdit || named.change === 'added' ? markedStates(place) : []),
@@ -70,48 +69,6 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
   })
 }
 
-function recorded({ named, column }: Place): { before: Cell[]; after: Cell[] } {
-  const rows = named.rows.flat()
-  return {
-    before: rows.flatMap(({ before }) => (before ? [cell(before, column)] : [])),
-    after: rows.map((row) => cell(latest(row), column)),
-  }
-}
-
-function anyOf(values: readonly Cell[]): Spelled {
-  return { one_of: distinct(values, plain).filter(isSpellable).map(spellLiteral) }
-}
-
-/** Pins the param that the column holds as it was sent. */
-function pin({ evidence: { demands }, term }: Place, values: readonly Cell[]): void {
-  if (!isJsonObject(term) || typeof term.param !== 'string' || Object.keys(term).length > 1) return
-  if (!demands.has(term.param)) demands.set(term.param, [anyOf(values)])
-}
-
-/** A kind of entry that no recording sent, such as a debit, may move the balance the other way. */
-function pinDirection(place: Place): void {
-  const { after } = recorded(place)
-  const isKind = /^(type|kind|direction|operation|side)$/.test(wordsOf(place.column).at(-1) ?? '')
-  if (isKind && after.every((value) => typeof value === 'string' && isChoice(value))) pin(place, after)
-}
-
-/** A second column for one text, such as `email_key`, may hold it in lower case, as every recorded one already was. */
-function pinLowerCase(place: Place, rule: DraftRule): void {
-  const { evidence, column, term, older } = place
-  const texts = [...recorded(place).after, ...older.map((row) => cell(row, column))].map(plain)
-  const isFolded =
-    wordsOf(column).some((word) =>
-      /^(lower|lowercase|normali[sz]ed|canonical|key|search|folded)$/.test(word),
-    ) &&
-    texts.every((text) => text === text.toLowerCase()) &&
-    Object.values(allTerms(rule)).filter((other) => JSON.stringify(other) === JSON.stringify(term)).length > 1
-  if (isFolded && isJsonObject(term) && typeof term.param === 'string' && !term.transform)
-    evidence.demands.set(term.param, [
-      ...(evidence.demands.get(term.param) ?? []),
-      { ...term, transform: 'lower' },
-    ])
-}
-
 /** The states in which, and only in which, older rows have a stamp or a flag: `closed` for `closed_at`. */
 function markedStates(place: Place): Point[] {
   const { named, column, older } = place
@@ -122,12 +79,14 @@ function markedStates(place: Place): Point[] {
     [...after, ...states.map(([row]) => cell(row, column))].every(
       (value = null) => value !== '' && isChoice(value),
     )
-  if (!named.isEffect || !named.sentColumns.has(column) || !isState) return []
+  const isSent = named.sentColumns.has(column)
+  if (!named.isEffect || !isState || !(isSent || (before.length > 0 && typeof place.term === 'string')))
+    return []
   const rows = named.rows.flat()
   return named.table.columns.flatMap(({ name }): Point[] => {
     const isSet = (row: Row): boolean => !isBlank(cell(row, name))
     const isMark = (row: Row): boolean =>
-      soundsLikeFlag(name) || parseTime(plain(cell(row, name))) !== undefined
+      !isSent || soundsLikeFlag(name) || parseTime(plain(cell(row, name))) !== undefined
     const marked = states.filter((own) => own.some(isSet))
     const follows =
       name !== column &&

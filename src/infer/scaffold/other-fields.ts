@@ -6,6 +6,7 @@ import { isJsonObject } from '../../model/json.js'
 import type { Column, Table } from '../../model/schema.js'
 import { isCredential } from '../../model/secret-names.js'
 import { cell, type Row } from '../../model/value.js'
+import { logsNaming, mentions } from '../rules/field-logs.js'
 import { isBlank, plain } from '../rules/indexed-save.js'
 import { alike, soundsLikeId } from '../rules/names.js'
 import type { Reading } from './best-reading.js'
@@ -47,9 +48,9 @@ export function withOtherFields(reading: Reading): Reading {
   // A column that holds a field of its own follows no other.
   const unread = table.columns.filter(({ name }) => fields.every(({ column }) => column !== name))
   // A history or an event that names each recorded field would name a further one too, and no rule says how.
-  const sideRows = proposal.related.filter((rule) => rule !== home && rule.keys.change === 'added')
-  const logs = [...groupBy(sideRows, ({ keys }) => String(keys.table)).values()].filter((log) =>
-    fields.every(({ column }) => mentions(log, column)),
+  const logs = logsNaming(
+    proposal.related.filter((rule) => rule !== home),
+    fields.map(({ column }) => column),
   )
   const added = table.columns.flatMap((column): KindParam[] => {
     const { name } = column
@@ -120,22 +121,6 @@ export function withOtherFields(reading: Reading): Reading {
     },
     accounts: { ...accounts, names, unproved: { sent: Object.keys(own), unsent } },
   }
-}
-
-/** Whether the rules store a column's name as text, or as a key of a mapping. */
-function mentions(rules: readonly DraftRule[], column: string): boolean {
-  const textsOf = (term: unknown): string[] => {
-    if (!isJsonObject(term)) return typeof term === 'string' ? [term] : []
-    return [
-      ...Object.keys(termsOf(term.document)),
-      ...[term.agree, term.template, term.one_of].flat().flatMap(textsOf),
-    ]
-  }
-  const words = rules
-    .flatMap(({ keys }) => [keys.link, keys.columns].flatMap((terms) => Object.values(termsOf(terms))))
-    .flatMap(textsOf)
-    .flatMap((text) => text.split(/\W+/))
-  return STYLES.some((style) => words.includes(style(column)))
 }
 
 function isEdit({ keys }: DraftRule): boolean {

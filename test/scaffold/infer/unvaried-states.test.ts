@@ -330,3 +330,77 @@ test('a top bid that took every recorded bid is a question', async () => {
   const { misses } = await infer(...[1, 2, 3].map((n) => ({ lot_id: 10 + n, amount: 1111 * n })))
   expect(misses).toEqual([expect.stringContaining('may keep only the highest or the lowest')])
 })
+
+test.each([
+  ['a history', "INSERT INTO audits VALUES (NULL, $id, 'price', $price)"],
+  ['an index', 'UPDATE search SET price = $price WHERE product_id = $id'],
+])('a name that no recording changed is missing from %s', async (_, statement) => {
+  const schema =
+    table('products', 'name TEXT, price INTEGER', 8, "10 + n, 'Item ' || (10 + n), 1000 + n") +
+    table(
+      'search',
+      'product_id INTEGER REFERENCES products, name TEXT, price INTEGER',
+      8,
+      "50 + n, 10 + n, 'Item ' || (10 + n), 1000 + n",
+    ) +
+    table('audits', 'product_id INTEGER REFERENCES products, field TEXT, value INTEGER')
+  const save = (sql, { product_id, name, price }) => {
+    sql('UPDATE products SET name = ?, price = ? WHERE id = ?', name, price, product_id)
+    sql(statement.replace('$id', product_id).replace('$price', price))
+  }
+  const saves = [11, 12, 13, 14, 15].map((id) => ({
+    product_id: id,
+    name: id === 15 ? 'Renamed' : `Item ${id}`,
+    price: 177 * id,
+  }))
+  const check = await app(schema, save, { product_id: 'products' })(...saves.slice(0, 3))
+  expect([await check.verdict(saves[3]), await check.verdict(saves[4])]).toEqual([C, I])
+})
+
+test.each([
+  ['a row that names its type', 'DELETE FROM folders WHERE id = ?'],
+  ['a file that can be marked too', "UPDATE folders SET deleted_at = datetime('now') WHERE id = ?"],
+])('a deleted folder leaves %s', async (name, statement) => {
+  const child = name.includes('type')
+    ? table(
+        'stars',
+        'item_type TEXT, item_id INTEGER',
+        2,
+        "n, iif(n = 1, 'Folder', 'File'), iif(n = 1, 17, 14)",
+      )
+    : table('files', 'folder_id INTEGER REFERENCES folders, deleted_at TEXT', 1, 'n, 17, NULL')
+  const schema = table('folders', 'deleted_at TEXT', 8, '10 + n, NULL') + child
+  const saves = [11, 12, 13, 14, 17].map((folder_id) => ({ folder_id }))
+  expect(await verdicts(schema, (sql, { folder_id }) => sql(statement, folder_id), saves)).toEqual([C, I])
+})
+
+test('a coupon, which no recording had, is not counted', async () => {
+  const schema =
+    table('coupons', 'used INTEGER', 3, '30 + n, n - 1') +
+    table('orders', 'note TEXT, coupon_id INTEGER REFERENCES coupons', 3, "n, 'Old', 32 + (n > 1)")
+  const save = (sql, { note, coupon_id }) => sql('INSERT INTO orders VALUES (NULL, ?, ?)', note, coupon_id)
+  const saves = [null, null, null, null, 31].map((coupon_id, at) => ({ coupon_id, note: text(at) }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I])
+})
+
+test('a failed job is queued with its error still set', async () => {
+  const schema = table(
+    'jobs',
+    'status TEXT, error TEXT',
+    8,
+    "10 + n, iif(n > 5, 'failed', 'new'), iif(n > 5, 'timeout', NULL)",
+  )
+  const save = (sql, { job_id }) => sql("UPDATE jobs SET status = 'queued' WHERE id = ?", job_id)
+  const saves = [11, 12, 13, 14, 17].map((job_id) => ({ job_id }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I])
+})
+
+test("an expense is booked in the recordings' month", async () => {
+  const schema = table('expenses', 'note TEXT, day TEXT, period TEXT')
+  const save = (sql, { note, day }) => sql("INSERT INTO expenses VALUES (NULL, ?, ?, '2027-03')", note, day)
+  const saves = ['03-11', '03-12', '03-13', '03-30', '04-01'].map((day, at) => ({
+    day: `2027-${day}`,
+    note: text(at),
+  }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I])
+})

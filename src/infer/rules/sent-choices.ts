@@ -1,0 +1,88 @@
+// A sent value that a rule reads may also decide what else the app does. It is then pinned to what the recordings cover.
+import { latest } from '../../judge/ledger.js'
+import { distinct, groupBy } from '../../model/collections.js'
+import { isJsonObject } from '../../model/json.js'
+import { cell, type Row, type Value } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { isChoice } from '../scaffold/sent-values.js'
+import { allTerms } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+import { isSpellable, spellLiteral } from './explanation.js'
+import { isBlank, plain } from './indexed-save.js'
+import { alike, soundsLikeCounter, wordsOf } from './names.js'
+import type { Named, Spelled } from './value-origin.js'
+
+export type Cell = Value | undefined
+
+/** One column of a rule's row. */
+export interface Place {
+  readonly evidence: KindEvidence
+  readonly named: Named
+  readonly column: string
+  readonly term: unknown
+  /** The table's rows before the first recording. */
+  readonly older: readonly Row[]
+}
+
+export function recorded({ named, column }: Place): { before: Cell[]; after: Cell[] } {
+  const rows = named.rows.flat()
+  return {
+    before: rows.flatMap(({ before }) => (before ? [cell(before, column)] : [])),
+    after: rows.map((row) => cell(latest(row), column)),
+  }
+}
+
+export function anyOf(values: readonly Cell[]): Spelled {
+  return { one_of: distinct(values, plain).filter(isSpellable).map(spellLiteral) }
+}
+
+/** Pins the param that the column holds as it was sent. */
+export function pin({ evidence: { demands }, term }: Place, values: readonly Cell[]): void {
+  if (!isJsonObject(term) || typeof term.param !== 'string' || Object.keys(term).length > 1) return
+  if (!demands.has(term.param)) demands.set(term.param, [anyOf(values)])
+}
+
+/** A kind of entry that no recording sent, such as a debit, may move the balance the other way. */
+export function pinDirection(place: Place): void {
+  const { after } = recorded(place)
+  const isKind = /^(type|kind|direction|operation|side)$/.test(wordsOf(place.column).at(-1) ?? '')
+  if (isKind && after.every((value) => typeof value === 'string' && isChoice(value))) pin(place, after)
+}
+
+/** A second column for one text, such as `email_key`, may hold it in lower case, as every recorded one already was. */
+export function pinLowerCase(place: Place, rule: DraftRule): void {
+  const { evidence, column, term, older } = place
+  const texts = [...recorded(place).after, ...older.map((row) => cell(row, column))].map(plain)
+  const isFolded =
+    wordsOf(column).some((word) =>
+      /^(lower|lowercase|normali[sz]ed|canonical|key|search|folded)$/.test(word),
+    ) &&
+    texts.every((text) => text === text.toLowerCase()) &&
+    Object.values(allTerms(rule)).filter((other) => JSON.stringify(other) === JSON.stringify(term)).length > 1
+  if (isFolded && isJsonObject(term) && typeof term.param === 'string' && !term.transform)
+    evidence.demands.set(term.param, [
+      ...(evidence.demands.get(term.param) ?? []),
+      { ...term, transform: 'lower' },
+    ])
+}
+
+/** A reference that was always sent empty, as a coupon was, may call for a step of a counter in the row that it names. */
+export function pinCounted(place: Place): void {
+  const { evidence, named, column, term, older } = place
+  const target = evidence.schema.targetOf(named.table, column)
+  if (!target || named.change !== 'added' || !isJsonObject(term) || typeof term.param !== 'string') return
+  const [sent, other] = distinct(
+    evidence.saves.map((save) => save.items(String(term.param))[0] ?? null),
+    plain,
+  )
+  if (!recorded(place).after.every(isBlank) || !isSpellable(sent) || other !== undefined) return
+  const referrers = groupBy(older, (row) => plain(cell(row, column)))
+  const rows = evidence.saves[0]?.before(target.name) ?? []
+  const countOf = (row: Row): number => referrers.get(plain(cell(row, target.key[0] ?? '')))?.length ?? 0
+  const counts = (name: string): boolean =>
+    (soundsLikeCounter(name) && alike(name, named.table.name)) ||
+    (rows.some((row) => countOf(row) > 1) &&
+      rows.every((row) => plain(cell(row, name)) === String(countOf(row))))
+  if (target.columns.some(({ name }) => !target.key.includes(name) && counts(name)))
+    evidence.demands.set(term.param, [spellLiteral(sent)])
+}

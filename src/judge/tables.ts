@@ -1,3 +1,4 @@
+import { memoized } from '../model/collections.js'
 import { rowIdentity } from '../model/merge-periods.js'
 import { type KeyedRead, type Observation, readId } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
@@ -60,7 +61,7 @@ export class Tables {
       noun: 'row',
       table,
       typeOf: (column) => types.get(column) ?? missing(`${name} has no column ${column}`),
-      identityOf: (row) => identityIn(table, row),
+      identityOf: identityIn(table),
       moved: (span) => this.#moved(name, span),
       rows: (edge, span, where) => this.#rowsAt(table, edge === 'before' ? span.first : span.last + 1, where),
     }
@@ -94,7 +95,7 @@ export class Tables {
     const rows = new Map<string, Row[]>()
     const put = (identity: string, row: Row): unknown =>
       rows.get(identity)?.push(row) ?? rows.set(identity, [row])
-    for (const row of this.#answer({ table: table.name, where })) put(identityIn(table, row), row)
+    for (const row of this.#answer({ table: table.name, where })) put(identityIn(table)(row), row)
     for (const { change, identity } of since.toReversed()) {
       const { before, after } = change
       if (after) rows.get(identity)?.pop()
@@ -118,10 +119,13 @@ export class Tables {
   }
 }
 
-function identityIn(table: Table, row: Row): string {
-  const keyed = table.key.length > 0 && table.key.every((column) => (cell(row, column) ?? null) !== null)
-  return rowIdentity({ table: table.name, key: keyed ? pick(row, table.key) : row })
-}
+/** A proof judges the same rows hundreds of times. */
+const identityIn = memoized((table: Table) =>
+  memoized((row: Row): string => {
+    const keyed = table.key.length > 0 && table.key.every((column) => (cell(row, column) ?? null) !== null)
+    return rowIdentity({ table: table.name, key: keyed ? pick(row, table.key) : row })
+  }),
+)
 
 function missing(problem: string): never {
   throw cannotEvaluate(problem)

@@ -61,6 +61,7 @@ async function shadow(trial, folder, numbers, run) {
     /** @type {Promise<unknown[]>} */
     let applied
     // A script may load a page first, and what that moves is no part of the write.
+    /** @type {string[] | undefined} */
     let before
     beforeSending = async () => (before ??= trial.undoes && (await everyRow(app.dbUrl)))
     beforeAnswer = () => (applied ??= apply()).catch(() => {})

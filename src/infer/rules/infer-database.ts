@@ -10,6 +10,7 @@ import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose
 import { preconditions } from './preconditions.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
+import { withSteadyDifferences } from './steady-differences.js'
 import { withSteadyParts } from './steady-parts.js'
 import type { Spelled } from './value-origin.js'
 import { echoes, signsOfStoring } from './unread-params.js'
@@ -37,7 +38,8 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   }
   const record = recordEffect(evidence, chosen)
   const { effects, related, bookkeeping } = relatedRules(evidence)
-  const rules = withSteadyParts(evidence, withLaterSources(evidence, [record, ...effects, ...related]))
+  const found = withLaterSources(evidence, [record, ...effects, ...related])
+  const rules = withSteadyDifferences(evidence, withSteadyParts(evidence, found))
   const params = usedParams(evidence, rules)
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
   // These add pins to the demands.

@@ -404,3 +404,25 @@ test("an expense is booked in the recordings' month", async () => {
   }))
   expect(await verdicts(schema, save, saves)).toEqual([C, I])
 })
+
+test('a stock falls by 1, as every recorded quantity rose by 1', async () => {
+  const schema =
+    table('products', 'stock INTEGER', 8, '100 + n, 50 + n') +
+    table('lines', 'product_id INTEGER REFERENCES products, qty INTEGER', 8, '10 + n, 100 + n, 1 + n')
+  const save = (sql, { line_id, qty }) => {
+    sql('UPDATE lines SET qty = ? WHERE id = ?', qty, line_id)
+    sql('UPDATE products SET stock = stock - 1 WHERE id = ?', line_id + 90)
+  }
+  const saves = [3, 4, 5, 6, 9].map((qty, at) => ({ line_id: 11 + at, qty }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, I])
+})
+
+test('a number of nights that every recorded stay had is a question', async () => {
+  const infer = app(table('stays', 'starts TEXT, ends TEXT, nights INTEGER'), (sql, { starts, ends }) =>
+    sql('INSERT INTO stays VALUES (NULL, ?, ?, 2)', starts, ends),
+  )
+  const { misses } = await infer(
+    ...[1, 2, 3].map((n) => ({ starts: `2027-03-1${n}`, ends: `2027-03-1${n + 2}` })),
+  )
+  expect(misses).toEqual([expect.stringContaining('the days between two sent dates')])
+})

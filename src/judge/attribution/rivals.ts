@@ -112,7 +112,7 @@ export class Rivals {
     return !mayMend(member, yield* this.#unowned(member))
   }
 
-  *#rivalsOf(member: Claimant): Reading<WriteWindow[]> {
+  *#rivalsOf(member: Claimant, looksFurther = true): Reading<WriteWindow[]> {
     const rivals: WriteWindow[] = []
     if (!member.has('owed')) return rivals
     for (const commit of this.#history.loose(member.first, member.window.lastPeriod)) {
@@ -139,7 +139,13 @@ export class Rivals {
             !other.wasInFlight(commit) &&
             other.commits.every(({ seq }) => seq < commit.seq) &&
             (yield* this.#owners.judge(other)).judgment.verdict === 'CONFIRMED'
-          if (wasComplete || !(yield* this.#owners.isLinked(other, commit))) continue
+          if (wasComplete && !(looksFurther && other.has('owed'))) continue
+          if (!(yield* this.#owners.isLinked(other, commit))) continue
+          // It may only have seemed complete, with a step of one of its own rivals.
+          if (wasComplete) {
+            rivals.push(...(yield* this.#rivalsOf(other, false)))
+            continue
+          }
         }
         rivals.push(window)
       }

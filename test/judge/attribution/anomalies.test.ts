@@ -349,3 +349,18 @@ test.each([
     expect(shop.verdicts()).toEqual(verdicts)
   },
 )
+
+test("an order that lacks its step is not confirmed by the late one of an order which had a third's", () => {
+  const shop = new Shop()
+  const astray = shop.begin('order', order('a', 2), 1)
+  const late = shop.begin('order', order('b', 2), 2)
+  shop.commit(() => shop.step(2))
+  shop.commit(() => shop.audit(shop.order(order('a', 1), 1), 1))
+  shop.commit(() => shop.audit(shop.order(order('b', 2), 2), 2))
+  shop.answer(astray, late)
+  shop.poll()
+  shop.begin('order', order('c', 2), 2)
+  shop.commit(() => shop.audit(shop.order(order('c', 2), 2), 2))
+  shop.commit(() => shop.step(2))
+  expect(shop.verdicts()).toEqual([R, I, I])
+})

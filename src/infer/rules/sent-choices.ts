@@ -1,7 +1,8 @@
 // A sent value that a rule reads may also decide what else the app does. It is then pinned to what the recordings cover.
 import { latest } from '../../judge/ledger.js'
-import { distinct, groupBy } from '../../model/collections.js'
+import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
+import type { Column } from '../../model/schema.js'
 import { cell, type Row, type Value } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
@@ -9,7 +10,7 @@ import { allTerms } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
-import { alike, soundsLikeCounter, wordsOf } from './names.js'
+import { soundsLikeFlag, wordsOf } from './names.js'
 import type { Named, Spelled } from './value-origin.js'
 
 export type Cell = Value | undefined
@@ -68,7 +69,7 @@ export function pinLowerCase(place: Place, rule: DraftRule): void {
 
 /** A reference that was always sent empty, as a coupon was, may call for a step of a counter in the row that it names. */
 export function pinCounted(place: Place): void {
-  const { evidence, named, column, term, older } = place
+  const { evidence, named, column, term } = place
   const target = evidence.schema.targetOf(named.table, column)
   if (!target || named.change !== 'added' || !isJsonObject(term) || typeof term.param !== 'string') return
   const [sent, other] = distinct(
@@ -76,13 +77,11 @@ export function pinCounted(place: Place): void {
     plain,
   )
   if (!recorded(place).after.every(isBlank) || !isSpellable(sent) || other !== undefined) return
-  const referrers = groupBy(older, (row) => plain(cell(row, column)))
-  const rows = evidence.saves[0]?.before(target.name) ?? []
-  const countOf = (row: Row): number => referrers.get(plain(cell(row, target.key[0] ?? '')))?.length ?? 0
-  const counts = (name: string): boolean =>
-    (soundsLikeCounter(name) && alike(name, named.table.name)) ||
-    (rows.some((row) => countOf(row) > 1) &&
-      rows.every((row) => plain(cell(row, name)) === String(countOf(row))))
-  if (target.columns.some(({ name }) => !target.key.includes(name) && counts(name)))
-    evidence.demands.set(term.param, [spellLiteral(sent)])
+  // Older rows cannot rule a counter out, since it may count more than the rows that are left.
+  const mayCount = (one: Column): boolean =>
+    one.type === 'integer' &&
+    !target.key.includes(one.name) &&
+    !evidence.schema.refers(target, one) &&
+    !soundsLikeFlag(one.name)
+  if (target.columns.some(mayCount)) evidence.demands.set(term.param, [spellLiteral(sent)])
 }

@@ -376,7 +376,7 @@ test.each([
 
 test('a coupon, which no recording had, is not counted', async () => {
   const schema =
-    table('coupons', 'used INTEGER', 3, '30 + n, n - 1') +
+    table('coupons', 'used INTEGER', 3, '30 + n, 7 * n') +
     table('orders', 'note TEXT, coupon_id INTEGER REFERENCES coupons', 3, "n, 'Old', 32 + (n > 1)")
   const save = (sql, { note, coupon_id }) => sql('INSERT INTO orders VALUES (NULL, ?, ?)', note, coupon_id)
   const saves = [null, null, null, null, 31].map((coupon_id, at) => ({ coupon_id, note: text(at) }))

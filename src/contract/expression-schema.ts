@@ -17,6 +17,7 @@ export const expressionKeys = z.strictObject({
   where: selectorSchema.optional(),
   same_as: name.optional(),
   before: flag.optional(),
+  passed: flag.optional(),
   template: z.union([z.string(), z.array(expressionSchema).min(1)]).optional(),
   with: selectorSchema.optional(),
   item: z.union([name, z.literal(true), z.null()]).optional(),

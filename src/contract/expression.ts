@@ -92,6 +92,8 @@ export type Source =
       readonly column: string
       readonly before: boolean
       readonly isLater?: boolean
+      /** It stands for any number that the column passed as it stepped: up to its new value, or from its old one. */
+      readonly passed?: true
       /** It stands for the sum over the rule's rows, of the column times these others. */
       readonly totalBy?: readonly string[]
     }

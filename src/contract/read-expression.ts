@@ -25,6 +25,7 @@ const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   default: 'param',
   where: 'lookup',
   before: 'same_as',
+  passed: 'same_as',
   with: 'template',
   times: 'step',
   except: 'one_of',
@@ -67,10 +68,14 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
         : `Use ${position.forms.map(spelling).join(', ')}.`
     throw node.refusal('misplaced-expression', `"${spelling(form)}" cannot stand in ${position.where}`, hint)
   }
-  if ((keys.optional && !position.allowsOptional) || (keys.if_sent && !position.forms.includes('agree'))) {
+  const misplaced =
+    keys.optional && !position.allowsOptional
+      ? 'optional'
+      : (['if_sent', 'passed'] as const).find((key) => keys[key] && !position.forms.includes('agree'))
+  if (misplaced) {
     throw node.refusal(
       'misplaced-expression',
-      `"${keys.optional ? 'optional' : 'if_sent'}" cannot stand in ${position.where}`,
+      `"${misplaced}" cannot stand in ${position.where}`,
       'Put it on an entry of "columns".',
     )
   }
@@ -154,7 +159,7 @@ function sourceOf(
     case 'lookup':
       return readLookup(node, position)
     case 'same_as':
-      return readSameAs(value, keys.before ?? false, position)
+      return { ...readSameAs(value, keys.before ?? false, position), ...(keys.passed && { passed: true }) }
     case 'template':
       return {
         is: form,

@@ -29,7 +29,7 @@ import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { candidatesAmong } from './values/among.js'
-import { isRandom, resultHolds, totalOf } from './values/arithmetic.js'
+import { isRandom, isRound, resultHolds, totalOf, wasPassed } from './values/arithmetic.js'
 import { type FieldType, isIntended, isTrimmed, keyTexts } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
@@ -43,7 +43,10 @@ const valuesInRows = new Remembered<Expression, readonly Value[]>()
 
 /** Whether the expression stands for values that are known by now, and not for a test of a stored one. */
 export function hasValues(expression: Expression): boolean {
-  return VALUE_FORMS.includes(expression.is) && !(expression.is === 'same_as' && expression.isLater)
+  return (
+    VALUE_FORMS.includes(expression.is) &&
+    !(expression.is === 'same_as' && (expression.isLater || expression.passed))
+  )
 }
 
 /** The values that the expression allows. `own` is the row being tested. */
@@ -282,6 +285,18 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
   )
     return isStill || (!row.before && stored === null)
   if (expression.is === 'same_as' && expression.isLater) return true
+  // A row that stays keeps its id. If the counter did not step, its own rule says so, or the one that adds it.
+  if (expression.is === 'same_as' && expression.passed)
+    return (
+      row.before !== undefined ||
+      namedRows(expression.rule, scope, row).every(({ before, after }) =>
+        wasPassed(
+          stored,
+          [cell(before, expression.column), cell(after, expression.column)],
+          expression.before,
+        ),
+      )
+    )
   if (expression.is === 'param') requireRoomForList(expression, stored, type, scope)
   switch (expression.is) {
     case 'address':
@@ -296,8 +311,13 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
           heldBefore(store, column, expression, value, scope),
         )
       )
-    case 'random':
-      return !isStill && isRandom(stored, expression.below)
+    case 'random': {
+      if (isStill || !isRandom(stored, expression.below)) return false
+      if (!isRound(stored) && !heldBefore(store, column, expression, stored ?? null, scope)) return true
+      throw cannotEvaluate(
+        `${store.name}.${column} should be a random number, and is a round one or another row's`,
+      )
+    }
     case 'words': {
       if (valuesOf(expression.sent, scope, row).some((sent) => hasWordsOf(stored, sent, expression.ending)))
         return true

@@ -111,7 +111,8 @@ export function unmetSets(
       expression.is !== 'same_as' ||
       expression.rule === scope.self ||
       expression.optional ||
-      expression.isLater
+      expression.isLater ||
+      expression.passed
     )
       return false
     const held = (value: Value): boolean =>

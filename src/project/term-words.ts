@@ -65,6 +65,7 @@ const NOTES: Words = {
   optional: () => 'if it moves',
   if_sent: () => 'if it is sent',
   before: () => 'as it was before',
+  passed: () => 'or a number that it passed',
   default: (node) => `${termInWords(node)} if it is not sent`,
   except: (node) => `but not ${termInWords(node)}`,
   times: (node) => `times ${termInWords(node)}`,

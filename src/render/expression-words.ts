@@ -50,6 +50,7 @@ function sourceWords(expression: Expression): string {
       return `the ${expression.column} of the ${expression.table} whose ${terms.join(' and ')}`
     }
     case 'same_as':
+      if (expression.passed) return `a number that the ${expression.column} of ${expression.rule} handed out`
       if (expression.totalBy)
         return `the total of ${[expression.column, ...expression.totalBy].join(' times ')} over ${expression.rule}`
       return `the ${expression.before ? 'earlier ' : ''}${expression.column} of ${expression.rule}`

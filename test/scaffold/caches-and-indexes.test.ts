@@ -33,7 +33,20 @@ function lottery(valueOf) {
 }
 
 test('a random number must be drawn, and lie in its range', async () => {
-  expect(await judged(...lottery(drawn), withBugs(0, 2 ** 31))).toEqual([C, REFUTED, REFUTED])
+  expect(await judged(...lottery(drawn), withBugs(0, 2 ** 31, 1, drawn(7)))).toEqual([
+    C,
+    REFUTED,
+    REFUTED,
+    DOUBT,
+    DOUBT,
+  ])
+})
+
+test('a checksum is not taken for a random number', async () => {
+  const [schema, handle] = lottery(drawn)
+  const renamed = (text) => text.replaceAll('pick', 'checksum')
+  const save = (request, sql) => handle(request, (text, ...values) => sql(renamed(text), ...values))
+  expect(await questionsOf(renamed(schema), save)).toContain('pages.checksum')
 })
 
 test.each([
@@ -66,6 +79,43 @@ test("an index's row is renewed with the words of the text", async () => {
     (save, at) => ({ ...save, json: { id: 11 + 3 * at, body: save.json.body } }),
   )
   expect(await judged(schema, handle, edits)).toEqual([C, DOUBT, DOUBT, REFUTED, REFUTED, REFUTED])
+})
+
+test('an index holds the words in the recorded case, and a foreign word by its own bytes', async () => {
+  const handle = ({ json, bug }, sql) => {
+    const words = { raw: json.body, junk: 'undefined' }[bug] ?? padded(json.body)
+    sql('INSERT INTO search (page_id, words) VALUES (?, ?)', addPage(sql, json), words)
+  }
+  const foreign = bad({ json: { title: 'Far yard', body: '東京都' } }, 'junk')
+  const schema = PAGES + table('search', 'page_id INTEGER, words TEXT')
+  expect(await judged(schema, handle, [...withBugs('raw'), foreign])).toEqual([C, DOUBT, DOUBT])
+})
+
+test('words that the app joins with marks of its own are no index', async () => {
+  const handle = ({ json }, sql) => {
+    const path = `/${json.title.toLowerCase().replace(' ', '/')}`
+    sql('INSERT INTO aliases (page_id, path) VALUES (?, ?)', addPage(sql, json), path)
+  }
+  const shop = await smallApp(PAGES + table('aliases', 'page_id INTEGER, path TEXT'), handle)
+  expect((await shop.generate(...saves.slice(0, 3))).text).not.toContain('{words:')
+})
+
+test('a name that only a space ends is one word', async () => {
+  const handle = ({ json }, sql) => {
+    sql('INSERT INTO tags (page_id, name) VALUES (?, ?)', addPage(sql, json), /#(\S+)/.exec(json.body)[1])
+  }
+  const tagged = [
+    'Buy #timber now',
+    'Fire the #kilns at noon',
+    'More #salt here',
+    'A #rope too',
+    'See #iron, then go',
+  ]
+  const requests = tagged.map((body, at) => ({ json: { title: NAMES[9 - at], body } }))
+  expect(await judged(PAGES + table('tags', 'page_id INTEGER, name TEXT'), handle, requests)).toEqual([
+    C,
+    DOUBT,
+  ])
 })
 
 test('a text whose words alone are kept is not taken to be stored', async () => {
@@ -130,6 +180,20 @@ test("a cache's entries are bound by their keys, and one that has expired may co
   expect(await judged(...cached('4102444800'), edits)).toEqual([C, REFUTED, REFUTED, REFUTED, REFUTED])
 })
 
+test.each([
+  ['as text', (body) => body],
+  [
+    'among packed bytes',
+    (body) => Buffer.concat([Buffer.from([0x80, 0xff, 0]), Buffer.from(body), Buffer.alloc(70, 0x94)]),
+  ],
+])('an entry for the whole site that holds a sent value %s may not stay as it was', async (_, content) => {
+  const handle = ({ json: { id, body }, bug }, sql) => {
+    sql('UPDATE pages SET body = ? WHERE id = ?', body, id)
+    if (!bug) sql("REPLACE INTO store VALUES ('newest', ?, unixepoch() + 3600)", content(body))
+  }
+  expect(await judged(cached('4102444800')[0], handle, withBugs(true).map(asEdit))).toEqual([C, REFUTED])
+})
+
 test('packed bytes in rows that do not expire stay a question', async () => {
   const shop = await smallApp(...cached('7'))
   const { text } = await shop.generate(...saves.slice(0, 3).map(asEdit))
@@ -149,6 +213,23 @@ test('a job that is queued only where none waits is owed just then', async () =>
   }
   const schema = PAGES + table('jobs', 'task TEXT, page_id INTEGER, payload TEXT')
   expect(await judged(schema, handle, withBugs('other job', 'twice'))).toEqual([C, REFUTED, REFUTED])
+})
+
+test('a job that has run does not stand in for one that waits', async () => {
+  const handle = ({ json, bug }, sql) => {
+    sql("INSERT INTO jobs (task, page_id) VALUES ('render', ?)", addPage(sql, json))
+    sql(
+      "INSERT INTO jobs (task) SELECT 'upkeep' WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE task = 'upkeep' AND (? OR result IS NULL))",
+      Number(Boolean(bug)),
+    )
+    run = sql
+  }
+  let run
+  const shop = await smallApp(PAGES + table('jobs', 'task TEXT, page_id INTEGER, result TEXT'), handle)
+  const { live } = await shop.generate(...saves.slice(0, 3))
+  run("UPDATE jobs SET result = 'done'")
+  const items = await live(bad(saves[3]), saves[4], saves[5])
+  expect(items.map(({ final }) => final)).toEqual(['REFUTED', C, C])
 })
 
 test('the record is the page that points at its latest version, and not the shared note', async () => {

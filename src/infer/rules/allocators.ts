@@ -1,8 +1,10 @@
 // Some apps hand out ids themselves, from a table with a row for each table: its name, and the last or the next id.
 import { movedBy } from '../../judge/ledger.js'
 import { greatest, wholeOf } from '../../judge/values/arithmetic.js'
+import { isJsonObject } from '../../model/json.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Value } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { explainStep } from './explain-motion.js'
 import type { Explanation, Question } from './explanation.js'
@@ -72,7 +74,7 @@ function isNameOf({ name }: Table, word: Value | undefined): boolean {
 
 /**
  * An id from an allocator does not follow the greatest so far, since that row may have been deleted. Where it cannot be
- * copied from the counter, it is held to what an id of the database's own is: it is new, and the counter skips none.
+ * copied from the counter, it is new, until `withAllocatedIds` has the counter's rule to tie it to.
  */
 export function explainAllocated(question: Question): Explanation | undefined {
   const { evidence, table, column, samples } = question
@@ -84,4 +86,28 @@ export function explainAllocated(question: Question): Explanation | undefined {
     samples.every(({ item, partner }) => item === undefined && !partner) &&
     allocator.samples.every(({ save, row }) => row.before && save.added(table.name).length === 1)
   return isCopy ? undefined : { spelled: { is: 'fresh' }, kind: 'form', holds: () => true }
+}
+
+/** Each new id must be one that its counter passed, or the counter would hand it out again later. */
+export function withAllocatedIds(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
+  return rules.map((rule) => {
+    const { name, columns } = rule.keys
+    const served = evidence.named.find((one) => one.name === name && one.change === 'added')?.table
+    const [key = ''] = served?.key ?? []
+    if (!served || !isJsonObject(columns) || JSON.stringify(cell(columns, key)) !== '{"is":"fresh"}')
+      return rule
+    const allocator = allocatorOf(evidence, served)
+    const steps = evidence.named.find(
+      ({ change, rows }) =>
+        change === 'changed' &&
+        allocator?.samples.some(({ save, row }) => rows[save.index]?.[0]?.after === row.after),
+    )
+    if (!allocator || !steps) return rule
+    const id = {
+      same_as: `${steps.name}.${allocator.counter.name}`,
+      ...(allocator.ahead > 0n && { before: true }),
+      passed: true,
+    }
+    return { ...rule, keys: { ...rule.keys, columns: { ...columns, ...Object.fromEntries([[key, id]]) } } }
+  })
 }

@@ -208,6 +208,8 @@ export function rivalLinks(evidence: KindEvidence, { table, samples }: Group, li
           table: space.name,
           change: 'none',
           link: keyed(term.spelled),
+          // A rule that is linked only to the actor would be optional.
+          ...(!term.source?.named && { required: true }),
           columns: keyed(rival.spelled),
         },
         comment: `Both led to the row of ${table.name} in every recorded save. Where they differ, the write is INDETERMINATE: record one.`,

@@ -9,10 +9,13 @@ import type { RulePlan } from './added-rows.js'
 import { LEAST_SAVES } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
+import { containedValues } from './explain-form.js'
 import { type Explanation, fromValues, isSpellable, optional, valuesIn } from './explanation.js'
 import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
 import { findTemplate } from './template.js'
 import { explains } from './value-origin.js'
+
+const PACKED: Explanation = { spelled: { is: 'fresh', format: 'bytes' }, kind: 'form', holds: () => true }
 
 /** For each entry, the rule that adds it, and then the rule that renews it where it is there already. */
 export function planCacheEntries(evidence: KindEvidence, table: Table): RulePlan[][] {
@@ -90,7 +93,10 @@ function planEntry(evidence: KindEvidence, table: Table, key: Column, samples: S
   if (namesNewRow && added.group.samples.length === samples.length) return [added]
   // An entry for the whole site is the same after two saves in one second.
   const present = term.kind === 'literal'
-  const renewed = new Map([...cells].map(([name, one]) => [name, present ? optional(one) : one]))
+  // Packed content may then stand still. Its expiry, and content that can be read, must be right all the same.
+  const renewed = new Map(
+    [...cells].map(([name, one]) => [name, present && one === PACKED ? optional(one) : one]),
+  )
   return [
     added,
     {
@@ -123,9 +129,9 @@ function withContent(evidence: KindEvidence, group: Group, key: Column): Explana
     const values = group.samples.map((sample) => storedIn(sample, name))
     return distinctCount(values) === values.length && values.every((one) => isBytes(one) && !isSpellable(one))
   }
-  const content = [...cells.keys()].find(isPacked)
-  if (content)
-    cells.set(content, { spelled: { is: 'fresh', format: 'bytes' }, kind: 'form', holds: () => true })
+  const column = group.table.columns.find(({ name }) => cells.has(name) && isPacked(name))
+  // Bytes in which the sent text can be read must go on holding it.
+  if (column) cells.set(column.name, containedValues({ evidence, ...group, column }) ?? PACKED)
   return [...cells.values()].every(({ kind, isConditional }) => kind !== 'any' && !isConditional)
     ? cells
     : undefined

@@ -54,7 +54,10 @@ export function explainDigest(question: Question): Explanation | undefined {
   return first && { ...agreeing(first, rivals), source: undefined }
 }
 
-function after(source: ValueOrigin, name: (typeof HASHES | typeof SIZES)[number]): ValueOrigin {
+export function after(
+  source: ValueOrigin,
+  name: (typeof HASHES | typeof SIZES)[number] | 'lower',
+): ValueOrigin {
   return {
     ...source,
     spelled: { ...source.spelled, transform: name },

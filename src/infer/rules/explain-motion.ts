@@ -55,7 +55,13 @@ export function explainClock(question: Question): Explanation | undefined {
 export function explainExpiry(question: Question): Explanation | undefined {
   const { column, samples } = question
   const [first] = samples
-  if (!first || distinctCount(valuesIn(question)) < Math.max(2, question.evidence.saves.length))
+  // A script may record several saves in one second. A date that repeats may well be a fixed one.
+  const values = valuesIn(question)
+  const isExact = values.every((value) => /\d:\d\d:\d\d|^\d{10,14}$/.test(plain(value)))
+  if (
+    !first ||
+    (isExact ? values.length : distinctCount(values)) < Math.max(2, question.evidence.saves.length)
+  )
     return undefined
   const { period } = first.save.database
   for (const plusS of LIFETIMES_S) {

@@ -3,7 +3,7 @@ import { isRandom } from '../../judge/values/arithmetic.js'
 import { isNumber } from '../../model/value.js'
 import { type Explanation, type Question, valuesIn } from './explanation.js'
 import { plain, storedIn } from './indexed-save.js'
-import { soundsLikeAdjustment, soundsLikeAmount, soundsLikeId } from './names.js'
+import { soundsLikeAdjustment, soundsLikeAmount, soundsLikeChecksum, soundsLikeId } from './names.js'
 
 /** What generators draw below. */
 const RANGES = [1, 2 ** 31, 2 ** 32, 2 ** 53, 2 ** 63, 2 ** 64]
@@ -14,6 +14,8 @@ const UNEVEN = 1.95
 export function randomNumber(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
   if (!valuesIn(question).every(isNumber) || evidence.schema.refers(table, column)) return undefined
+  // A checksum is spread as evenly, but follows from something that nothing would then check.
+  if (soundsLikeChecksum(column.name)) return undefined
   if (soundsLikeAmount(column.name) || soundsLikeAdjustment(column.name) || sendsAmount(question))
     return undefined
   const texts = [

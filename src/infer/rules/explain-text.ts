@@ -1,7 +1,7 @@
 // What an app makes of a sent text beside storing it: the words for its search index, and the names that the text marks.
 import type { Transform } from '../../contract/expression.js'
 import { hasWordsOf, wordsIn } from '../../judge/values/words.js'
-import { composedTexts } from './explain-digest.js'
+import { after, composedTexts } from './explain-digest.js'
 import { type Explanation, fitsAll, fromSource, type Question, valuesIn } from './explanation.js'
 import { distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 import { paramOf, paramSource } from './param-sources.js'
@@ -22,7 +22,8 @@ function sentTexts({ evidence, samples }: Question): ValueOrigin[] {
 /** The words of a sent text. The record itself must hold more than that. */
 export function indexedWords(question: Question): Explanation | undefined {
   const { column, samples, isEffect } = question
-  for (const source of isEffect ? [] : [...sentTexts(question), ...composedTexts(question.evidence)]) {
+  const texts = isEffect ? [] : [...sentTexts(question), ...composedTexts(question.evidence)]
+  for (const source of [...texts.map((text) => after(text, 'lower')), ...texts]) {
     const pairs = samples.flatMap((sample) => {
       const stored = wordsIn(storedIn(sample, column.name))
       return wordsIn(source.at(sample)[0]).map((word, at) => [word, stored[at] ?? ''] as const)

@@ -1,5 +1,6 @@
 import type { DatabaseDraft, Save } from '../scaffold/draft.js'
 import { withActorTouches } from './actor-touches.js'
+import { withAllocatedIds } from './allocators.js'
 import { assumedValues } from './assumed-values.js'
 import { possibleRecords } from './choose-record.js'
 import { type Group, KindEvidence } from './evidence.js'
@@ -38,7 +39,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   }
   const record = recordEffect(evidence, chosen)
   const { effects, related, bookkeeping } = relatedRules(evidence)
-  const found = withLaterSources(evidence, [record, ...effects, ...related])
+  const found = withAllocatedIds(evidence, withLaterSources(evidence, [record, ...effects, ...related]))
   const rules = withSteadyDifferences(evidence, withSteadyParts(evidence, found))
   const params = usedParams(evidence, rules)
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]

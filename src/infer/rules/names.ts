@@ -85,6 +85,10 @@ export function namesOldValueOf(name: string, other: string): boolean {
   return wordsOf(name).some((word) => /^(old|prev|previous|prior|former)$/.test(word)) && alike(name, other)
 }
 
+export function soundsLikeChecksum(name: string): boolean {
+  return /checksum|crc|hash|digest|fingerprint|etag|adler/i.test(name)
+}
+
 export function soundsLikeFlag(name: string): boolean {
   return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
 }

@@ -53,7 +53,16 @@ export function pathFromOwnRow(question: Question, source: ValueOrigin): Path | 
 
 /** The two paths from the last row that they share, if they start at the same one. */
 export function fromFork(a: Path, b: Path): [Path, Path] {
-  const shared = a.findIndex((step, at) => step.column.name !== b[at]?.column.name)
+  const shared = a.findIndex(
+    (step, at) => step.column.name !== b[at]?.column.name || step.table !== b[at].table,
+  )
   const fork = Math.min(shared < 0 ? a.length : shared, a.length - 1, b.length - 1)
-  return [a.slice(fork), b.slice(fork)]
+  const [left, right] = [a.slice(fork), b.slice(fork)]
+  const table = left[0]?.table
+  const key = table?.columns.find(({ name }) => name === table.key[0])
+  // Two tables that extend one parent are joined by their key.
+  return [
+    left,
+    table && key && fork > 0 && right[0]?.table !== table ? [{ table, column: key }, ...right] : right,
+  ]
 }

@@ -14,6 +14,7 @@ import {
   agreeing,
   type Explanation,
   fromSource,
+  fromValues,
   isSpellable,
   type Question,
   valuesIn,
@@ -92,6 +93,17 @@ function planWaitingJobs(evidence: KindEvidence, group: Group): RulePlan[] {
     }
     const terms = new Map([...all].filter(([, one]) => one.kind === 'literal' && !hasRivals(one)))
     const explained = new Map([...all].filter(([name]) => !terms.has(name)))
+    // A job that has run, or has failed, no longer holds its defaults, and does not stand in for one that waits.
+    for (const column of terms.size > 0 ? table.columns : []) {
+      const value = storedIn(sample, column.name) ?? null
+      const isDefault =
+        !all.has(column.name) &&
+        !table.key.includes(column.name) &&
+        column.default.kind !== 'expression' &&
+        column.default.kind !== 'counter'
+      if (isDefault && !column.name.includes('.') && isSpellable(value))
+        terms.set(column.name, fromValues([value], column))
+    }
     const waiting = selectedBefore(evidence, table, new Map([...terms, ...payloads])).map(
       ({ length }) => length,
     )

@@ -13,6 +13,7 @@ import { type Explanation, fromSource, readingsOf } from './explanation.js'
 import { ownerOfList } from './form-fields.js'
 import { actorLinksTo, hopsTo } from './indirect-links.js'
 import { type Link, linksTo, STRENGTH, selectedBefore } from './links.js'
+import { scopesOfKey } from './key-scopes.js'
 import { listEffect } from './list-effect.js'
 import { soundsLikeLatest } from './names.js'
 import { planOldRows } from './old-rows.js'
@@ -59,9 +60,10 @@ export function relatedRules(evidence: KindEvidence): Rules {
   }
   for (const table of new Set(evidence.groups().map((group) => group.table)))
     for (const plans of planCacheEntries(evidence, table))
-      rules.related.push(...sharingCount(evidence, plans))
+      rules.related.push(...scopesOfKey(evidence, plans[0]!), ...sharingCount(evidence, plans))
   for (const group of evidence.groups())
-    for (const plan of planPlumbing(evidence, group)) rules.related.push(spell(evidence, plan))
+    for (const plan of planPlumbing(evidence, group))
+      rules.related.push(...scopesOfKey(evidence, plan), spell(evidence, plan))
   for (const one of allocators) rules.related.push(...sharingCount(evidence, planAllocator(evidence, one)))
   rules.related.push(...ownerOfList(evidence))
   return rules

@@ -16,7 +16,7 @@ import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike } from './names.js'
 import { paramOf, paramSource } from './param-sources.js'
 import { chainOf, fromFork, type Path, pathFromOwnRow, pathOf, pathText, valueAlong } from './paths.js'
-import { actorRelatives, ancestorColumns } from './row-sources.js'
+import { actorRelatives, ancestorColumns, extensionColumns, profileColumns } from './row-sources.js'
 import type { ValueOrigin } from './value-origin.js'
 
 /** Fewer older rows than this may have been edited since, or agree by chance. */
@@ -33,6 +33,8 @@ export function rivalCells(question: Question, found: Explanation): ValueOrigin[
     ...evidence.rows.filter((source) => isIndependent(question, source, found)),
     ...evidence.actors,
     ...ancestorColumns(question.evidence.schema, question),
+    ...extensionColumns(evidence.schema, question).filter((source) => isNamesake(source, question)),
+    ...profileColumns(evidence.schema, question),
     ...actorRelatives(evidence.schema, evidence.actors),
   ]
   const identityOf = (source: ValueOrigin): string => {

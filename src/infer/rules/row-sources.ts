@@ -7,6 +7,8 @@ import type { Named, ValueOrigin } from './value-origin.js'
 import { distinctCount, isBlank, plain, type Sample, type IndexedSave, storedIn } from './indexed-save.js'
 
 const LOOKUP_DEPTH = 2
+/** With fewer, each may have just one child by chance. */
+const LEAST_PARENTS = 5
 const ANCESTOR_DEPTH = 3
 
 /** `same_as` and `lookup` split at the last dot. */
@@ -125,6 +127,41 @@ export function extensionColumns(
         .filter((other) => schema.targetOf(other, other.key[0] ?? '') === reference.space)
         .flatMap((space) => lookups(schema, samples, { ...reference, space }, 1)),
     )
+}
+
+/** The like-named columns of a table that has just one row for each parent, such as its profile, under a key of its own. */
+export function profileColumns(
+  schema: SchemaMap,
+  { table, column, samples }: { table: Table; column: Column; samples: readonly Sample[] },
+): ValueOrigin[] {
+  const profiles = [...schema.tables.values()].flatMap((other) => {
+    const own = addressable(other).find(({ name }) => name === column.name)
+    const isMoved = samples.some(({ save }) => save.changes.some((change) => change.table === other.name))
+    if (!own || isMoved || other.key.includes(own.name) || schema.refers(other, own)) return []
+    return distinctCount(schema.valuesOf(other, own.name)) > 1 ? [{ table: other, column: own }] : []
+  })
+  return addressable(table).flatMap((reference) => {
+    const parent = reference === column ? undefined : schema.targetOf(table, reference.name)
+    const parents = parent ? schema.rowsOf(parent).length : 0
+    return (parents < LEAST_PARENTS ? [] : profiles).flatMap((place): ValueOrigin[] => {
+      const rows = schema.rowsOf(place.table)
+      const isOneEach = ({ name }: Column): boolean =>
+        schema.targetOf(place.table, name) === parent &&
+        place.table.key.join() !== name &&
+        rows.length === parents &&
+        distinctCount(rows.map((row) => cell(row, name))) === parents
+      const back = addressable(place.table).find(isOneEach)?.name
+      if (back === undefined) return []
+      const rowOf = (sample: Sample) =>
+        sample.save
+          .before(place.table.name)
+          .find((row) => plain(cell(row, back)) === plain(storedIn(sample, reference.name)))
+      const where = Object.fromEntries([[back, { same_as: `self.${reference.name}` }]])
+      const spelled = { lookup: `${place.table.name}.${column.name}`, where }
+      const at = (sample: Sample): Value[] => present([cell(rowOf(sample), column.name)])
+      return [{ spelled, kind: 'lookup', name: column.name, place, at }]
+    })
+  })
 }
 
 function ownReference(schema: SchemaMap, table: Table, column: Column): ValueOrigin {

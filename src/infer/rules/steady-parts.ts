@@ -1,4 +1,4 @@
-// A new row may hold something that looks fixed only because the recordings never varied it: the one actor's id in a
+// A new row may hold something that looks fixed only because the recordings never varied it: the one actor's or parent's id in a
 // log's text, a list's length, a date's month, or a title that each save sent back unchanged. Each gets its other reading under `agree`.
 import { isJsonObject } from '../../model/json.js'
 import { cell, sameValue } from '../../model/value.js'
@@ -7,7 +7,7 @@ import { allTerms, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, isDistinctive, plain } from './indexed-save.js'
-import { wordsOf } from './names.js'
+import { soundsLikeId, stemOf, wordsOf } from './names.js'
 import type { Named, Spelled, ValueOrigin } from './value-origin.js'
 
 /** What stands before a user's id, as in `user:1`, `/users/1` and `"by":{"id":1`. */
@@ -20,6 +20,8 @@ const MONTH_LENGTH = 'YYYY-MM'.length
 interface Steady {
   readonly spelled: Spelled
   readonly pattern: RegExp
+  /** The rule whose reference it is. A column that holds nothing else has its readings already. */
+  readonly owner?: { readonly name: string | undefined }
 }
 
 export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
@@ -37,7 +39,9 @@ export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRul
         const readings = readingsOf(term)
         const rivals = [
           ...(cell(olds, name) ?? []),
-          ...steady.flatMap((one) => filled(name, readings[0], one)),
+          ...steady
+            .filter(({ owner }) => owner?.name !== rule.keys.name)
+            .flatMap((one) => filled(name, readings[0], one)),
         ]
         const fresh = rivals.filter((one) =>
           readings.every((old) => JSON.stringify(old) !== JSON.stringify(one)),
@@ -50,7 +54,7 @@ export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRul
   })
 }
 
-function steadyValues({ saves, actors, lengths, params, schema }: KindEvidence): Steady[] {
+function steadyValues({ saves, actors, lengths, params, schema, rows, named }: KindEvidence): Steady[] {
   const standing = (source: ValueOrigin, before: string, after: string): Steady[] => {
     const values = saves.map((save) => source.at({ save, row: {} })[0])
     const text = plain(values[0]).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
@@ -70,6 +74,17 @@ function steadyValues({ saves, actors, lengths, params, schema }: KindEvidence):
     ...actors
       .filter((one) => one.kind === 'actor_row' && isName(one))
       .flatMap((one) => standing(one, ALONE, '(?=[ ,"]|\\.?$)')),
+    // A parent's or a tenant's id follows its name, as in `/projects/61` and `org-71`.
+    ...[...actors, ...rows.filter((one) => one.named === named[0] && one.named?.single)]
+      .filter(
+        ({ kind, name, space }) => ['actor_row', 'same_as'].includes(kind) && (space || soundsLikeId(name)),
+      )
+      .flatMap((one) => {
+        const words = [one.name, one.space?.name ?? ''].flatMap((name) => stemOf(name).at(-1) ?? [])
+        const cue = String.raw`(?<=(?<![a-z])(?:${words.join('|')})s?(?:\W{0,4}_?id)?[\W_]{1,4})`
+        const found = words.length > 0 ? standing(one, cue, '(?![a-z\\d])') : []
+        return found.map((steady) => ({ ...steady, owner: { name: one.named?.name } }))
+      }),
     ...params
       .filter(
         (one) =>
@@ -89,11 +104,11 @@ function steadyValues({ saves, actors, lengths, params, schema }: KindEvidence):
 }
 
 /** The constant or the template with the source in its value's place. A key's name counts as text before its value. */
-function filled(name: string, term: unknown, { spelled, pattern }: Steady): unknown[] {
+function filled(name: string, term: unknown, { spelled, pattern, owner }: Steady): unknown[] {
   const parts: unknown[] = isJsonObject(term) && Array.isArray(term.template) ? term.template : [term]
   const template = parts.flatMap((part) => {
     if (typeof part !== 'string') return [part]
-    const lead = parts.length === 1 && /^\d+$/.test(part) ? `${wordsOf(name).join(' ')}: ` : ''
+    const lead = !owner && parts.length === 1 && /^\d+$/.test(part) ? `${wordsOf(name).join(' ')}: ` : ''
     const found = pattern.exec(lead + part)
     const at = (found?.index ?? -1) - lead.length
     if (!found || at < 0) return [part]

@@ -59,7 +59,7 @@ export class CounterOrder {
 function isCopiedCounter(contract: Contract, rule: RelatedRule, column: string): boolean {
   if (cell(rule.columns, column)?.is !== 'step') return false
   return expressionsOf(contract).some(
-    (one) => one.is === 'same_as' && one.rule === rule.name && one.column === column,
+    (one) => one.is === 'same_as' && !one.passed && one.rule === rule.name && one.column === column,
   )
 }
 

@@ -82,6 +82,23 @@ export function isRandom(value: Value | undefined, below: number): boolean {
   return number > 0 && number < below
 }
 
+/** Whether a number has so few digits of its own, as 1, 42 and 0.5 do, that it was hardly drawn. */
+export function isRound(value: Value | undefined): boolean {
+  const number = Number(textOf(value ?? ''))
+  return Number(number.toPrecision(2)) === number
+}
+
+/** Whether a counter handed the number out as it stepped. It holds the last number, or with `isAhead`, the next. */
+export function wasPassed(
+  value: Value | undefined,
+  [from, to]: readonly (Value | undefined)[],
+  isAhead: boolean,
+): boolean {
+  const [number, low, high] = [value, from, to].map(wholeOf)
+  if (number === undefined || low === undefined || high === undefined) return false
+  return isAhead ? low <= number && number < high : low < number && number <= high
+}
+
 /** The greatest of the whole numbers among the values. */
 export function greatest(values: readonly (Value | undefined)[]): bigint | undefined {
   const numbers = values.flatMap((value) => wholeOf(value) ?? [])

@@ -86,7 +86,7 @@ export function transformed(value: Value, transform: Transform): Value {
     case 'after':
       return between(text, transform) ?? unfit('does not start and end as the contract says')
     case 'between':
-      return marked(text, transform) ?? unfit('does not hold the marks of the contract just once')
+      return marked(text, transform) ?? unfit('does not hold just one name between the marks of the contract')
     case 'base64':
       return fromBase64(text) ?? unfit('is not text in base64')
     case 'from_hex':
@@ -136,7 +136,10 @@ function between(
 
 function marked(text: string, { start, end }: Extract<Transform, { name: 'between' }>): string | undefined {
   const [, rest, more] = text.split(start)
-  return rest?.includes(end) && more === undefined ? rest.slice(0, rest.indexOf(end)) : undefined
+  if (!rest?.includes(end) || more !== undefined) return undefined
+  const part = rest.slice(0, rest.indexOf(end))
+  // A space or a comma closes nothing. In `#rope, then`, the app may end the name at either.
+  return /^[ .,;:!?]$/.test(end) && !/^[\p{L}\p{M}\p{N}_]+$/u.test(part) ? undefined : part
 }
 
 function decimalOf(text: string): Decimal {

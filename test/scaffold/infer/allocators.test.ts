@@ -36,8 +36,35 @@ test.each([{ ahead: 0 }, { ahead: 1 }, { ahead: 0, isNew: true }, { ahead: 1, is
     expect(await verdict(firm(4), skip('firms'))).toBe('REFUTED')
     expect(await verdict(firm(5), skip('sites'))).toBe('REFUTED')
     expect(await verdict(firm(6), "INSERT INTO ids VALUES ('firms', 'other', 1)")).toBe('REFUTED')
+    expect(
+      await verdict(
+        firm(0),
+        'UPDATE firms SET firmid = firmid + 1 WHERE firmid = (SELECT max(firmid) FROM firms)',
+      ),
+    ).toBe('REFUTED')
   },
 )
+
+test("a list's ids are those that the counter passed", async () => {
+  const schema = `${SCHEMA} INSERT INTO ids VALUES ('firms', 'firmid', 40);
+    CREATE TABLE sites (siteid BIGINT NOT NULL PRIMARY KEY, firmid BIGINT REFERENCES firms, town TEXT)`
+  const infer = app(schema, (sql, { name, towns }) => {
+    const next = (table) =>
+      sql('UPDATE ids SET nextid = nextid + 1 WHERE table_name = ? RETURNING nextid', table).nextid
+    const id = next('firms')
+    sql('INSERT INTO firms VALUES (?, ?)', id, name)
+    for (const town of towns) sql('INSERT INTO sites VALUES (?, ?, ?)', next('sites'), id, town)
+  })
+  const sited = (at, count) => ({
+    ...firm(at),
+    towns: ['Oslo', 'Bergen', 'Molde'].slice(0, count).map((town) => `${town} ${'abcde'[at]}`),
+  })
+  const { verdict } = await infer(sited(0, 2), sited(1, 3), sited(2, 1))
+  expect(await verdict(sited(3, 3))).toBe('CONFIRMED')
+  expect(await verdict(sited(4, 2), "UPDATE sites SET siteid = siteid + 1 WHERE town = 'Bergen e'")).toBe(
+    'REFUTED',
+  )
+})
 
 test('a counter that is made for its first id must hold that id', async () => {
   const { verdict, sql } = await taught({ isNew: true })

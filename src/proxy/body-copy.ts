@@ -13,8 +13,14 @@ export function copyBody(stream: Readable, limit: number, cutOff?: Promise<unkno
   })
   return new Promise((resolve) => {
     const finish = (): void =>
-      resolve({ bytes: Buffer.concat(chunks.splice(0)), truncated: seen > limit || !stream.readableEnded })
+      resolve({ bytes: joined(chunks.splice(0)), truncated: seen > limit || !stream.readableEnded })
     stream.once('end', finish).once('close', finish)
     void cutOff?.then(finish)
   })
+}
+
+/** `Buffer.concat` gives a small body a slice of a shared block, all of which a message to another thread would copy. */
+function joined(chunks: readonly Buffer[]): Buffer {
+  const bytes = Buffer.concat(chunks)
+  return bytes.length < bytes.buffer.byteLength ? Buffer.from(new Uint8Array(bytes).buffer) : bytes
 }

@@ -9,6 +9,8 @@ import type { ShadowWrite } from './shadow-write.js'
 /** Explaining stops may take this share of the time, and this much at once, so that a flood of them cannot hold verdicts up. */
 const STOP_SHARE = 0.2
 const STOP_BURST_MS = 2000
+/** Each verdict that waits behind a stop keeps its rows and its request in memory. */
+const MOST_WAITING = 200
 
 /** Gathers each write's evidence, and stores that of one poll's verdicts in one transaction. */
 export class EvidenceKeeper {
@@ -30,9 +32,10 @@ export class EvidenceKeeper {
     id: string,
     { intent, attempts, arrivedAt }: ShadowWrite,
     conclusion: ShadowConclusion,
+    waiting: number,
   ): Promise<void> {
     const startedAt = performance.now()
-    const isHurried = this.#earnedAt - startedAt > STOP_BURST_MS / STOP_SHARE
+    const isHurried = waiting > MOST_WAITING || this.#earnedAt - startedAt > STOP_BURST_MS / STOP_SHARE
     const evidence = await gatherEvidence(
       {
         id,

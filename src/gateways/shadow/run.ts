@@ -53,7 +53,8 @@ export class Run implements IntakeEvents {
   /** The writes whose verdict is not yet with the outputs. */
   readonly #pending = new Set<ShadowWrite>()
   #whenNonePending: (() => void) | undefined
-  #filing: Promise<void> = Promise.resolve()
+  readonly #concluded: [ShadowWrite, ShadowConclusion][] = []
+  #filing: Promise<void> | undefined
   #hooks: Promise<unknown> = Promise.resolve()
   #writesSeen = 0
   #firstWriteAt: number | undefined
@@ -122,7 +123,8 @@ export class Run implements IntakeEvents {
 
   concluded(write: ShadowWrite, conclusion: ShadowConclusion): void {
     this.#latestEndAt = Math.max(this.#latestEndAt, write.endedAt)
-    this.#filing = this.#filing.then(() => this.#file(write, conclusion))
+    this.#concluded.push([write, conclusion])
+    this.#filing ??= this.#fileAll()
   }
 
   /** Call it when no more writes can come. */
@@ -136,6 +138,13 @@ export class Run implements IntakeEvents {
     await this.outputs.flushed()
     await this.#hooks
     return this.outputs.end()
+  }
+
+  async #fileAll(): Promise<void> {
+    // By then the verdicts of one poll are all in, and this promise is known.
+    await Promise.resolve()
+    for (let next; (next = this.#concluded.shift()); ) await this.#file(...next)
+    this.#filing = undefined
   }
 
   async #file(write: ShadowWrite, conclusion: ShadowConclusion): Promise<void> {
@@ -156,7 +165,7 @@ export class Run implements IntakeEvents {
           .catch(unkept('recording'))
       : undefined
     const isKept = await this.#evidence
-      ?.keep(id, write, conclusion)
+      ?.keep(id, write, conclusion, this.#concluded.length)
       .then(() => true, unkept("write's evidence"))
     const bare = itemOf(id, write, conclusion, config.routes, isKept)
     const item = { ...bare, evidence: bare.evidence && { ...bare.evidence, receipt, recording } }

@@ -23,6 +23,7 @@ export const expressionKeys = z.strictObject({
   item: z.union([name, z.literal(true), z.null()]).optional(),
   step: numeric(z.number()).optional(),
   times: expressionSchema.optional(),
+  min: numeric(z.number()).optional(),
   is: z.enum(['clock', 'actor', 'any', 'fresh', 'random', 'address', 'user_agent']).nullish(),
   format: z.enum(['uuid', 'hex', 'token', 'bytes']).optional(),
   length: numeric(z.number().int().min(1)).optional(),

@@ -101,8 +101,8 @@ export type Source =
   /** The list item that `count: {each}` binds; of a row, `column`, by default its key; or of a list beside it. */
   | { readonly is: 'item'; readonly column?: string }
   | { readonly is: 'actor' }
-  /** `by` is decimal text. With `times`, the step is their product. */
-  | { readonly is: 'step'; readonly by: string; readonly times?: Expression }
+  /** `by` is decimal text. With `times`, the step is their product. A step down that ends below `min` is undecided. */
+  | { readonly is: 'step'; readonly by: string; readonly times?: Expression; readonly min?: number }
   /** `unit` is what a stored number counts, and how coarse a stored time is. `zone` is that of a time with none. */
   | {
       readonly is: 'clock'

@@ -28,6 +28,7 @@ const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   passed: 'same_as',
   with: 'template',
   times: 'step',
+  min: 'step',
   except: 'one_of',
   unit: 'clock',
   zone: 'clock',
@@ -171,6 +172,7 @@ function sourceOf(
       return {
         is: form,
         by: value.text!,
+        ...(keys.min !== undefined && { min: keys.min }),
         ...(node.has('times') && { times: readExpression(node.get('times'), inside(position, form)) }),
       }
     case 'clock':

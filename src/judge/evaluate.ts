@@ -117,6 +117,20 @@ export function stepOf({ by, times }: Of<'step'>, column: string, scope: Scope, 
   return size
 }
 
+/** The store cannot show whether the app allows an overdraft, or failed to refuse one. */
+export function requireMin(
+  store: Store,
+  column: string,
+  { min }: Of<'step'>,
+  step: Decimal,
+  row: RowPair,
+): void {
+  const stored = textOf(cell(latest(row), column) ?? '')
+  if (min === undefined || step.digits >= 0n || !(Number(stored) < min)) return
+  const text = `${store.name}.${column} went down to ${stored}, below ${min}: the app may have had to refuse this write. If it allows that, remove "min" from the step, or record such a save too`
+  throw new Indeterminate('pin-differs', text)
+}
+
 function distinct(values: Value[]): Value[] {
   if (values.length < 2) return values
   return [...new Map(values.map((value) => [fingerprint(value), value])).values()]
@@ -369,8 +383,12 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return true
     case 'clock':
       return isClock(stored, expression, scope.window)
-    case 'step':
-      return sameDecimal(movedBy(row, column), stepOf(expression, column, scope, row))
+    case 'step': {
+      const step = stepOf(expression, column, scope, row)
+      if (!sameDecimal(movedBy(row, column), step)) return false
+      requireMin(store, column, expression, step, row)
+      return true
+    }
     default: {
       const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
       const value = stored === undefined && absentIsNull ? null : stored

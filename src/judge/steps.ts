@@ -1,6 +1,6 @@
 import type { Selector } from '../contract/expression.js'
 import { type Decimal, subtract } from '../model/decimal.js'
-import { misfits, stepOf } from './evaluate.js'
+import { misfits, requireMin, stepOf } from './evaluate.js'
 import { type LedgerEntry, unclaimedStep } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
@@ -30,8 +30,10 @@ export function fitColumns(
     const [step, left] = [stepOf(expression, column, scope, entry.change), unclaimedStep(entry, column)]
     const counted = entry.claims.some((claim) => claim.write === context.index && claim.steps?.has(column))
     if (counted || (expression.optional && left?.digits === 0n)) continue
-    if (left && hasRoom(context, store, entry, step, left)) steps.set(column, step)
-    else wrong.push(column)
+    if (left && hasRoom(context, store, entry, step, left)) {
+      requireMin(store, column, expression, step, entry.change)
+      steps.set(column, step)
+    } else wrong.push(column)
   }
   return { wrong, steps }
 }

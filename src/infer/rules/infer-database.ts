@@ -13,6 +13,7 @@ import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
 import { withSteadyDifferences } from './steady-differences.js'
 import { withSteadyParts } from './steady-parts.js'
+import { withStepFloors } from './step-floors.js'
 import type { Spelled } from './value-origin.js'
 import { echoes, signsOfStoring } from './unread-params.js'
 import { renamed, usedParams } from './used-params.js'
@@ -50,9 +51,14 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const untied = evidence.groups()
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   return {
-    effects: renamed(own, params),
+    effects: renamed(withStepFloors(evidence, own), params),
     related: renamed(
-      [...withActorTouches(evidence, others), ...conditions, ...assumedValues(evidence, rules), ...inputs],
+      [
+        ...withStepFloors(evidence, withActorTouches(evidence, others)),
+        ...conditions,
+        ...assumedValues(evidence, rules),
+        ...inputs,
+      ],
       params,
     ),
     frame: frameKeys(evidence),

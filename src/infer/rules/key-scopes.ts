@@ -5,7 +5,7 @@ import type { DraftRule } from '../scaffold/draft.js'
 import type { RulePlan } from './added-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, plain } from './indexed-save.js'
-import { alike } from './names.js'
+import { alike, soundsLikeUsers, wordsOf } from './names.js'
 import type { ValueOrigin } from './value-origin.js'
 
 /** A precondition for each cell that never varied, and whose value stands in the fixed text of the rule's link. */
@@ -14,13 +14,20 @@ export function scopesOfKey(evidence: KindEvidence, { group, terms }: RulePlan):
     .flatMap(([, { spelled }]) => (isJsonObject(spelled) ? (spelled.template ?? []) : spelled))
     .filter((part) => typeof part === 'string' && /\p{L}/u.test(part))
     .map(String)
-  const sources = [...evidence.actors, ...evidence.rows.filter(({ named }) => named === evidence.named[0])]
+  const sources = [
+    ...evidence.actors.map((actor) => withUsers(evidence, actor)),
+    ...evidence.rows.filter(({ named }) => named === evidence.named[0]),
+  ]
   const seen = new Set<string>()
   return sources.flatMap((source): DraftRule[] => {
     const values = evidence.saves.map((save) => source.at({ save, row: {} })[0])
     const value = plain(values[0])
     if (distinctCount(values) > 1 || !texts.some((text) => standsIn(text, value, source))) return []
     const found = rowOf(source)
+    if (!found && source.kind === 'actor')
+      evidence.misses.add(
+        `a key of ${group.table.name} holds the one recorded user, so the check would pass another user's save under that key. Record a save as another user`,
+      )
     const identity = JSON.stringify([found?.table, found?.column, value])
     if (!found || seen.has(identity)) return []
     seen.add(identity)
@@ -42,9 +49,23 @@ export function scopesOfKey(evidence: KindEvidence, { group, terms }: RulePlan):
   })
 }
 
+/** Where nothing refers to the table of users, its name must tell. */
+function withUsers({ schema, saves }: KindEvidence, actor: ValueOrigin): ValueOrigin {
+  if (actor.space || actor.spelled.is !== 'actor') return actor
+  const [space] = [...schema.tables.values()]
+    .filter(({ name, key }) => soundsLikeUsers(name) && key.length === 1)
+    .filter((table) =>
+      schema.valuesOf(table, table.key[0]!).some((value) => plain(value) === saves[0]?.actor),
+    )
+    .sort((a, b) => a.name.length - b.name.length)
+  return space ? { ...actor, space } : actor
+}
+
 /** A lone digit stands in many keys by chance, so it counts only as an id whose table the key names. */
-function standsIn(text: string, value: string, { space }: ValueOrigin): boolean {
-  if (!/[\p{L}\p{N}]/u.test(value) || (value.length < 2 && !(space && alike(text, space.name)))) return false
+function standsIn(text: string, value: string, { space, kind }: ValueOrigin): boolean {
+  const isNamed =
+    (space && alike(text, space.name)) || (kind === 'actor' && wordsOf(text).some(soundsLikeUsers))
+  if (!/[\p{L}\p{N}]/u.test(value) || (value.length < 2 && !isNamed)) return false
   const escaped = value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
   return new RegExp(String.raw`(?<![\p{L}\p{N}])${escaped}(?![\p{L}\p{N}])`, 'u').test(text)
 }

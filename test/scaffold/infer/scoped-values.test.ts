@@ -38,17 +38,31 @@ test.each([
   expect(await verdict(edit(218, 4))).toBe('INDETERMINATE')
 })
 
-test("the one recorded user in a counter's name is not taken for fixed text", async () => {
-  const schema = `${POSTS} CREATE TABLE users (id INTEGER PRIMARY KEY, login TEXT); ${fill('users', 5, "n, 'user' || n")}
-    CREATE TABLE sessions (id INTEGER PRIMARY KEY, user_id INTEGER REFERENCES users);
+const USERS = `CREATE TABLE users (id INTEGER PRIMARY KEY, login TEXT); ${fill('users', 5, "n, 'user' || n")}`
+
+function recordCounter(users) {
+  const schema = `${POSTS} ${users}
     CREATE TABLE stats (name TEXT PRIMARY KEY, value INTEGER); ${fill('stats', 5, "'user:' || n || ':edits', n * 7")}`
   const infer = app(schema, (sql, { post_id: id, title }) => {
     sql('UPDATE posts SET title = ? WHERE id = ?', title, id)
     sql("UPDATE stats SET value = value + 1 WHERE name = 'user:1:edits'")
   })
-  const { verdict } = await infer(edit(201, 0), edit(204, 1), edit(207, 2))
+  return infer(edit(201, 0), edit(204, 1), edit(207, 2))
+}
+
+test.each([
+  ['sessions refer', 'CREATE TABLE sessions (id INTEGER PRIMARY KEY, user_id INTEGER REFERENCES users);'],
+  ['nothing refers', ''],
+])("the one recorded user in a counter's name is not fixed text, where %s to the users", async (_, more) => {
+  const { verdict, misses } = await recordCounter(USERS + more)
+  expect(misses).toEqual([])
   expect(await verdict(edit(209, 3))).toBe('CONFIRMED')
   expect(await verdict({ ...edit(210, 4), actor: '3' })).toBe('INDETERMINATE')
+})
+
+test("with no table of users, the one recorded user in a counter's name is an open question", async () => {
+  const { misses } = await recordCounter('')
+  expect(misses).toEqual([expect.stringContaining('Record a save as another user')])
 })
 
 const beside = (name, value, key = 'customer_id INTEGER PRIMARY KEY', id = '') =>

@@ -53,8 +53,8 @@ export class Run implements IntakeEvents {
   /** The writes whose verdict is not yet with the outputs. */
   readonly #pending = new Set<ShadowWrite>()
   #whenNonePending: (() => void) | undefined
+  /** The first of them is being filed. */
   readonly #concluded: [ShadowWrite, ShadowConclusion][] = []
-  #filing: Promise<void> | undefined
   #hooks: Promise<unknown> = Promise.resolve()
   #writesSeen = 0
   #firstWriteAt: number | undefined
@@ -123,8 +123,7 @@ export class Run implements IntakeEvents {
 
   concluded(write: ShadowWrite, conclusion: ShadowConclusion): void {
     this.#latestEndAt = Math.max(this.#latestEndAt, write.endedAt)
-    this.#concluded.push([write, conclusion])
-    this.#filing ??= this.#fileAll()
+    if (this.#concluded.push([write, conclusion]) === 1) void this.#fileAll()
   }
 
   /** Call it when no more writes can come. */
@@ -141,10 +140,7 @@ export class Run implements IntakeEvents {
   }
 
   async #fileAll(): Promise<void> {
-    // By then the verdicts of one poll are all in, and this promise is known.
-    await Promise.resolve()
-    for (let next; (next = this.#concluded.shift()); ) await this.#file(...next)
-    this.#filing = undefined
+    for (; this.#concluded[0]; this.#concluded.shift()) await this.#file(...this.#concluded[0])
   }
 
   async #file(write: ShadowWrite, conclusion: ShadowConclusion): Promise<void> {

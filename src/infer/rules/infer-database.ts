@@ -6,6 +6,7 @@ import { possibleRecords } from './choose-record.js'
 import { type Group, KindEvidence } from './evidence.js'
 import { pinUnchangedFields } from './field-logs.js'
 import { hiddenInputs } from './hidden-inputs.js'
+import { indexEntries } from './index-entries.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
 import { preconditions } from './preconditions.js'
@@ -58,6 +59,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
         ...conditions,
         ...assumedValues(evidence, rules),
         ...inputs,
+        ...indexEntries(evidence),
       ],
       params,
     ),

@@ -7,6 +7,7 @@ import { looksRandom } from '../../model/secret-names.js'
 import { formatOf } from '../../model/value-format.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
+import { emptyBeforeAppending } from './appends.js'
 import { noChildrenToHide, noOtherChildren } from './children.js'
 import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
@@ -37,9 +38,13 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
-  const others = [earlierStates, absentRelatives, sameRecipients, turningPoints].flatMap((find) =>
-    find(evidence, rules),
-  )
+  const others = [
+    earlierStates,
+    absentRelatives,
+    sameRecipients,
+    turningPoints,
+    emptyBeforeAppending,
+  ].flatMap((find) => find(evidence, rules))
   const all = distinct([...conditions, ...others], ({ table, link }) => JSON.stringify([table.name, link]))
   return all.map(({ table, link, count, comment }) => ({
     keys: {

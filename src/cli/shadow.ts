@@ -128,16 +128,8 @@ export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>
   })
 }
 
-/**
- * Shadow runs for weeks beside an app. By default V8 lets the heap grow to several times what is in use, and its inlining
- * takes a second core for longer than it saves.
- */
-const LEAN_V8 = [
-  '--heap-growing-percent=25',
-  '--semi-space-growth-factor=1',
-  '--no-parallel-scavenge',
-  '--no-turbo-inlining',
-]
+/** By default V8 lets the heap grow to several times what is in use, and shadow runs for weeks beside an app. */
+const LEAN_HEAP = ['--heap-growing-percent=25', '--semi-space-growth-factor=1', '--no-parallel-scavenge']
 
 /** Watches until COMMAND ends, Ctrl-C or `--until-idle`, prints each verdict, and finishes every check. */
 export async function runShadow(
@@ -149,7 +141,7 @@ export async function runShadow(
   const { out, keepRecordings, maxMb } = invocation.flags
   const log = await GatewayLog.open(invocation, print)
   const front = await frontOf(invocation, config)
-  for (const flag of LEAN_V8) setFlagsFromString(flag)
+  for (const flag of LEAN_HEAP) setFlagsFromString(flag)
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
   const evidence = invocation.flags.evidence ? await openEvidence() : undefined
   const shadow = await withProgress('Starting', (say) =>

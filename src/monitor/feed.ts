@@ -43,11 +43,11 @@ export class Feed {
     return this.#watch?.capabilities ?? { incremental: false }
   }
 
-  /** What moved since the last poll. Throws if it gets no snapshot. */
-  next(): Promise<Period> {
+  /** What moved since the last poll. Throws if it gets no snapshot. `ChangeFeed` explains `mayDefer`. */
+  next(mayDefer = false): Promise<Period> {
     return this.#mutex.take(async () => {
       const startedAt = Date.now()
-      const period = await this.#poll().catch((error: unknown) => {
+      const period = await this.#poll(mayDefer).catch((error: unknown) => {
         this.failures++
         throw error
       })
@@ -90,8 +90,8 @@ export class Feed {
     return this.#mutex.take(async () => this.#watch?.close())
   }
 
-  async #poll(): Promise<Period> {
-    if (this.#watch) return this.#unlessStalled(this.#watch.next())
+  async #poll(mayDefer: boolean): Promise<Period> {
+    if (this.#watch) return this.#unlessStalled(this.#watch.next(mayDefer))
     if (!this.#open) return emptyPeriod(this.#polledAt, Date.now())
     this.#watch = await this.#open()
     const gap = { table: '*', code: 'outage' as const, reason: 'the connection to it was lost for a while' }

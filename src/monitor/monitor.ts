@@ -26,10 +26,11 @@ export interface MonitorOptions {
 }
 
 /**
- * Where a window opens. `fresh`: at a snapshot that is taken after this call. `recent`: at the latest one, if
- * other writes are keeping the feed busy, so that traffic is not held up. `latest`: at the latest one, whatever its age.
+ * Where a window opens. `fresh`: at a snapshot that is taken after this call. `logged`: at one that holds all that has
+ * been logged by now. `recent`: at the latest one, if other writes are keeping the feed busy, so that traffic is not held up.
+ * `latest`: at the latest one, whatever its age.
  */
-export type BaselineAge = 'fresh' | 'recent' | 'latest'
+export type BaselineAge = 'fresh' | 'logged' | 'recent' | 'latest'
 
 const REFRESH_MS = 30_000
 const RECENT_MS = 1000
@@ -120,6 +121,7 @@ export class Monitor implements WriteHost {
   /** Opens a window. Send the write once it is `ready`, then `describe` it, tell when it is `answered`, and await `final`. */
   begin(age: BaselineAge = 'fresh'): PendingWrite {
     const write = new PendingWrite(this)
+    write.takesLoggedBaseline = age === 'logged'
     const isUnheld = age === 'latest' || (age === 'recent' && this.#isBusy)
     this.#open.add(write)
     // A second scan would double the wait, for rows that others committed a moment before the write.
@@ -248,6 +250,8 @@ export class Monitor implements WriteHost {
     const isWanted = this.#held.running.size > 0 || this.#nextPollAt() <= startedAt
     let due = this.#judging ? [] : this.openWrites.filter((write) => write.dueAt <= startedAt)
     const isHasty = this.#options.isUrgent === true && due.every((write) => write.mayBeHurried)
+    const held = [...this.#held.running]
+    const mayDefer = due.length === 0 && held.length > 0 && held.every((write) => write.takesLoggedBaseline)
     let period: Period | undefined
     let error: unknown
     this.#isBehind = false
@@ -261,7 +265,7 @@ export class Monitor implements WriteHost {
         due = due.filter((write) => !write.awaitsWriters(this.#writers, startedAt))
       }
       const isAllPutOff = asksWriters && due.length === 0
-      if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next()
+      if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next(mayDefer)
     } catch (thrown) {
       error = thrown
     }

@@ -60,6 +60,8 @@ export class PendingWrite {
   readonly movedSurfaces: string[] = []
   /** The database at its baseline, until the write is described. */
   baseline: PinnedSnapshot | undefined
+  /** Its baseline may be an earlier snapshot, if nothing has been logged since. */
+  takesLoggedBaseline = false
   /** What kept its baseline from being read. */
   baselineError: unknown
   /** Unset while it is held for its baseline. */

@@ -51,9 +51,10 @@ export interface ChangeFeed {
   readonly capabilities: Capabilities
   /**
    * Takes a new snapshot and says what moved since the last one. Throws `UnreadableError` if it gets no
-   * snapshot; the next call then covers the lost time, or reports it as a gap.
+   * snapshot; the next call then covers the lost time, or reports it as a gap. With `mayDefer`, a feed whose log has not
+   * grown may keep its snapshot, and leave to a later call what moved without a trace in the log.
    */
-  next(): Promise<Period>
+  next(mayDefer?: boolean): Promise<Period>
   /** It may be called during the other calls. */
   openWriters: OpenWriters
 }

@@ -113,7 +113,8 @@ export class Guard {
     if (!home.monitor.feed.capabilities.transactions || home.contracts.some(hasSurfaces))
       await this.#sender.settled()
 
-    const pending = home.monitor.begin()
+    // `keepWatch` has just looked for what leaves no trace in the log, and any more of that shows in this write's window.
+    const pending = home.monitor.begin('logged')
     let found: Admitted | Refusal | Answer | undefined
     try {
       found = await this.#admit(request, asked, home, pending)

@@ -24,17 +24,27 @@ export interface Progress {
 export function matchTask(task: Task, asked: Asked, progress: Progress): number | Refusal {
   const kind = asked.route.name
   const chosen = chosenParams(asked)
-  const candidates = task.entries
+  const ofKind = task.entries
     .map((entry, at) => ({ entry, at, isOpen: progress.timesSent(at) < entry.max }))
     .filter(({ entry }) => entry.kind === kind)
-    .map((one) => ({
-      ...one,
-      faults: [...wrongParams(task, one.entry, asked, progress), ...extraParams(one.entry, chosen)],
-    }))
+  // Most entries differ in their first value, and their other faults matter only if none fits.
+  const fitting = ofKind.filter(
+    ({ entry }) =>
+      Object.entries(entry.pins).every(([name, pin]) => !whyWrong(task, name, pin, asked, progress)) &&
+      extraParams(entry, chosen).length === 0,
+  )
+  const candidates = (fitting.length > 0 ? fitting : ofKind).map((one) => ({
+    ...one,
+    faults: [
+      ...Object.entries(one.entry.pins).flatMap(
+        ([name, pin]) => whyWrong(task, name, pin, asked, progress) ?? [],
+      ),
+      ...extraParams(one.entry, chosen),
+    ],
+  }))
   // An entry that must happen, and then the narrowest, is used first, so that a wide one stays for another write.
   const [best] = candidates.toSorted(
     (a, b) =>
-      Math.sign(a.faults.length) - Math.sign(b.faults.length) ||
       Number(b.isOpen) - Number(a.isOpen) ||
       a.faults.length - b.faults.length ||
       b.entry.min - a.entry.min ||
@@ -52,19 +62,17 @@ export function matchTask(task: Task, asked: Asked, progress: Progress): number 
     : { code: 'used-up', reason: `the task's ${entry} is done, and allows no more` }
 }
 
-function wrongParams(task: Task, { pins }: TaskEntry, asked: Asked, progress: Progress): string[] {
-  return Object.entries(pins).flatMap(([name, pin]) => {
-    const awaited = pin.items.find((item) => 'entry' in item && progress.recordsOf(item.entry).length === 0)
-    if (awaited && 'entry' in awaited)
-      return `${name} must name the record of ${entryName(task, awaited.entry)}, which has not landed`
-    const lacking = pin.items.find(
-      (item) => 'entry' in item && cell(progress.recordsOf(item.entry)[0], referenceName(item)) === undefined,
-    )
-    if (lacking && 'entry' in lacking)
-      return `${entryName(task, lacking.entry)} left no single ${referenceName(lacking)}, which the task gives for ${name}`
-    if (cell(asked.binding.params, name) === undefined) return `${name} is missing`
-    return holds(pin, name, asked, progress) ? [] : `${name} is not the task's value`
-  })
+function whyWrong(task: Task, name: string, pin: Pin, asked: Asked, progress: Progress): string | undefined {
+  const awaited = pin.items.find((item) => 'entry' in item && progress.recordsOf(item.entry).length === 0)
+  if (awaited && 'entry' in awaited)
+    return `${name} must name the record of ${entryName(task, awaited.entry)}, which has not landed`
+  const lacking = pin.items.find(
+    (item) => 'entry' in item && cell(progress.recordsOf(item.entry)[0], referenceName(item)) === undefined,
+  )
+  if (lacking && 'entry' in lacking)
+    return `${entryName(task, lacking.entry)} left no single ${referenceName(lacking)}, which the task gives for ${name}`
+  if (cell(asked.binding.params, name) === undefined) return `${name} is missing`
+  return holds(pin, name, asked, progress) ? undefined : `${name} is not the task's value`
 }
 
 function extraParams({ pins, free }: TaskEntry, chosen: readonly string[]): string[] {

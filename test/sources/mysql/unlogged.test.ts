@@ -57,6 +57,14 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
       expect(await watches[index].after(unlogged(sql)), sql).toMatchObject(found)
   })
 
+  test('a poll that may defer gives all that is logged, and leaves the rest to the next', async () => {
+    const { app, watch } = await audited(await ownServer('mysql'))
+    await app.exec(unlogged('DELETE FROM u'))
+    expect([brief(await watch.next(true)), brief(await watch.next())]).toEqual([[], ['u removed']])
+    await app.exec(EDIT)
+    expect([brief(await watch.next(true)), brief(await watch.next())]).toEqual([['t changed v'], []])
+  })
+
   test('a table that was made unlogged between two windows is watched in the second', async () => {
     const { app, source } = await audited(await ownServer('mysql'))
     await app.exec(unlogged('CREATE TABLE x (id int PRIMARY KEY)'))

@@ -26,6 +26,13 @@ interface Excess {
 /** How much of a table is read to tell whether the log missed a change to it. */
 type Probe = 'opens' | 'count' | 'sum'
 
+/** Adds to the footprint what the log missed since the earlier snapshot. It leaves no table locked. */
+export type Completion = (
+  footprint: Footprint,
+  earlier: MysqlConnection,
+  skip: ReadonlySet<string>,
+) => Promise<void>
+
 const TABLES_PER_TRIP = 8
 
 const NO_EXCESS: Excess = { inserts: false, rewrites: false, statements: false }
@@ -47,15 +54,20 @@ export class Audit {
     return this.#activity.statements
   }
 
-  /** Adds to the footprint what the log missed between two snapshots. It leaves no table locked. */
-  async complete(
+  /** Reads the server's counts at a later snapshot, which need not wait until the log has been read. */
+  async at(later: MysqlConnection, catalog: MysqlCatalog): Promise<Completion> {
+    const after = await readActivity(later, catalog)
+    return (footprint, earlier, skip) => this.#complete(footprint, catalog, [earlier, later], after, skip)
+  }
+
+  async #complete(
     footprint: Footprint,
     catalog: MysqlCatalog,
-    earlier: MysqlConnection,
-    later: MysqlConnection,
+    [earlier, later]: readonly [MysqlConnection, MysqlConnection],
+    after: ServerActivity,
     skip: ReadonlySet<string>,
   ): Promise<void> {
-    const [before, after] = [this.#activity, await readActivity(later, catalog)]
+    const before = this.#activity
     const own = excessOf(before, after, footprint)
     const excess = {
       inserts: own.inserts || this.#carried.inserts,

@@ -6,7 +6,7 @@ import type { MysqlCatalog } from '../catalog.js'
 import type { Moment } from '../server-state.js'
 import { readTable } from '../snapshot.js'
 import type { MysqlTable } from '../tables.js'
-import type { Audit } from './audit.js'
+import type { Completion } from './audit.js'
 import { followCascades } from './cascades.js'
 import { BinlogHistory } from './commits.js'
 import { type Footprint, MANY_ROWS, type Touch } from './footprint.js'
@@ -66,10 +66,10 @@ export class BinlogSnapshot {
     later: Mark,
     footprint: Footprint,
     skip: ReadonlySet<string>,
-    audit: Audit | undefined,
+    audit: Completion | undefined,
   ): Promise<void> {
     await followCascades(footprint, this.catalog, this.mark.connection)
-    await audit?.complete(footprint, this.catalog, this.mark.connection, later.connection, skip)
+    await audit?.(footprint, this.mark.connection, skip)
     for (const reason of footprint.unseen) this.unseen.add(reason)
     this.noteStatements(footprint)
     for (const schema of footprint.triggersIn) this.triggersIn.add(schema)

@@ -1,5 +1,5 @@
 import type { MysqlCatalog } from '../catalog.js'
-import { type MysqlConnection, quoteText } from '../connection.js'
+import { type MysqlConnection, quoteText, type TextRow } from '../connection.js'
 import type { MysqlTable } from '../tables.js'
 import type { RowsEvent } from './row-image.js'
 
@@ -32,15 +32,14 @@ export async function readActivity(
   connection: MysqlConnection,
   { schemas, isMariaDb }: MysqlCatalog,
 ): Promise<ServerActivity> {
-  // The counters are read last, so that every write that shows in a table's time is also counted.
-  const stamps = await readStamps(connection, schemas)
   const patterns = ['Handler\\_%te', 'Com\\_%', ...(isMariaDb ? [] : ['Innodb\\_rows\\_inserted'])]
+  const statuses = patterns.map((one) => `SHOW GLOBAL STATUS LIKE '${one}'`)
+  // The counters are read last, so that every write that shows in a table's time is also counted.
   const rows = await connection.text(
-    ["SELECT 'now', unix_timestamp()", ...patterns.map((one) => `SHOW GLOBAL STATUS LIKE '${one}'`)].join(
-      ';',
-    ),
+    [stampsQuery(schemas), "SELECT 'now', unix_timestamp()", ...statuses].join(';'),
   )
-  const counts = new Map(rows.map(([name, value]) => [name ?? '', Number(value)]))
+  const end = rows.findIndex(([name]) => name === 'now')
+  const counts = new Map(rows.slice(end).map(([name, value]) => [name ?? '', Number(value)]))
   const count = (name: string): number => counts.get(name) ?? Number.NaN
   return {
     at: count('now'),
@@ -52,7 +51,7 @@ export async function readActivity(
     },
     statements: [...counts].reduce((sum, [name, value]) => (STATEMENT.test(name) ? sum + value : sum), 0),
     renames: count('Com_rename_table') + count('Com_alter_table'),
-    stampsOf: stamps,
+    stampsOf: stampsIn(rows.slice(0, end), schemas),
   }
 }
 
@@ -60,13 +59,21 @@ export async function readStamps(
   connection: MysqlConnection,
   schemas: readonly string[],
 ): Promise<ServerActivity['stampsOf']> {
+  return stampsIn(await connection.text(stampsQuery(schemas)), schemas)
+}
+
+function stampsQuery(schemas: readonly string[]): string {
   const queries = schemas.map(
     (schema, index) => `SELECT ${index}, table_name, unix_timestamp(update_time), unix_timestamp(create_time)
       FROM information_schema.tables WHERE table_schema = ${quoteText(schema)}`,
   )
+  return queries.join(';')
+}
+
+function stampsIn(rows: readonly TextRow[], schemas: readonly string[]): ServerActivity['stampsOf'] {
   const time = (text: string | null | undefined): number | null => (text ? Number(text) : null)
   const stamps = new Map(
-    (await connection.text(queries.join(';'))).map(([index, table, written, defined]) => [
+    rows.map(([index, table, written, defined]) => [
       `${index} ${table}`,
       { written: time(written), defined: time(defined) },
     ]),

@@ -3,8 +3,10 @@ import { MysqlConnection, ISOLATION, SETTINGS } from '../connection.js'
 import { PLAIN_MODES } from '../snapshot.js'
 import { type Flavor, flavorOf } from './flavor.js'
 
-/** How many connections are kept ready: one for the next snapshot, and one to read the log. */
-const READY = 2
+/** How many connections are kept ready: one for the next snapshot, and two to read the log up to it and after it. */
+const READY = 3
+/** Connecting would compete with the judging of what has just been read. */
+const REPLENISH_MS = 10
 const MAX_IDLE = 4
 
 // A dump is refused to a client that does not say that it knows checksums and MariaDB's own events.
@@ -27,6 +29,7 @@ export class Sessions {
   readonly #url: string
   readonly #idle: Session[] = []
   #spare: Promise<void> | undefined
+  #timer: NodeJS.Timeout | undefined
   #closed = false
 
   constructor(url: string) {
@@ -57,13 +60,17 @@ export class Sessions {
 
   /** The server closes a connection that has read the log, so its replacement is opened in the background. */
   replenish(): void {
-    if (this.#idle.length >= READY || this.#closed) return
-    this.#spare ??= this.#open()
-      .then((session) => this.#keep(session))
-      .catch(() => {})
-      .finally(() => {
-        this.#spare = undefined
-      })
+    if (this.#idle.length >= READY || this.#timer) return
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined
+      if (this.#idle.length >= READY || this.#closed) return
+      this.#spare ??= this.#open()
+        .then((session) => this.#keep(session))
+        .catch(() => {})
+        .finally(() => {
+          this.#spare = undefined
+        })
+    }, REPLENISH_MS).unref()
   }
 
   async close(): Promise<void> {

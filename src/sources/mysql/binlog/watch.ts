@@ -2,6 +2,7 @@ import { UnreadableError } from '../../../model/errors.js'
 import type { KeyedRead, Period, Rows } from '../../../model/observation.js'
 import type { Table } from '../../../model/schema.js'
 import { Mutex } from '../../../model/mutex.js'
+import { ChangeList } from '../../scan/change-list.js'
 import { asGap } from '../../scan/keyed-read.js'
 import { RENEW_MS } from '../../server/limits.js'
 import type { Watch } from '../../source.js'
@@ -12,7 +13,7 @@ import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { keyedRead } from './keyed-read.js'
 import type { Log } from './log.js'
 import type { Mark } from './mark.js'
-import { logEnd } from './position.js'
+import { isSame, logEnd } from './position.js'
 import { TableCopier } from './table-copier.js'
 
 /** A snapshot that has read a table holds up DDL on it, and every statement that queues behind the DDL. */
@@ -66,9 +67,12 @@ export class BinlogWatch implements Watch {
     return this.#snapshot.catalog.relations.map(({ table }) => table)
   }
 
-  next(): Promise<Period> {
+  next(mayDefer = false): Promise<Period> {
     return this.#exclusively(async () => {
       const [before, takenAt] = [this.#snapshot, Date.now()]
+      const assumes = this.#audit ? [] : ASSUMES
+      if (mayDefer && (await this.#isStill()))
+        return periodOf(before, before, new ChangeList(), this.#skip, assumes)
       // The earlier snapshot ends before the later one reads: DDL that waited for it would block us too.
       const after = await this.#nextSnapshot(takenAt)
       const reads = before.moved.size > 0 || after.catalog !== before.catalog
@@ -77,7 +81,7 @@ export class BinlogWatch implements Watch {
         if (reads) await this.#noteLateDefinitions(before, after)
         this.#snapshot = after
         before.aside.close()
-        return periodOf(before, after, list, this.#skip, this.#audit ? [] : ASSUMES)
+        return periodOf(before, after, list, this.#skip, assumes)
       } finally {
         this.#planRenewal(reads)
         await this.#copier.keepOnly(this.#snapshot.copies)
@@ -109,6 +113,14 @@ export class BinlogWatch implements Watch {
       this.#copier.close()
       await this.#log.sessions.release(this.#snapshot.mark)
     })
+  }
+
+  /** Nothing has been logged since the snapshot was taken, and it has nothing to report. */
+  async #isStill(): Promise<boolean> {
+    const { mark, moved, lost, copies, catalogMoved } = this.#snapshot
+    if (moved.size + lost.size + copies.size > 0 || catalogMoved || this.#followsXaCommit) return false
+    const [end] = await mark.connection.text(mark.flavor.logEnd).catch(() => [])
+    return isSame(logEnd(end), mark.bounds?.from)
   }
 
   /**
@@ -143,11 +155,12 @@ export class BinlogWatch implements Watch {
     const snapshot = this.#snapshot
     const [earlier, later] = [snapshot.mark, await this.#log.mark()]
     try {
-      const footprint = await this.#log.between(earlier, later, snapshot.catalog)
-      // Reading the log used up a connection, and the check for late DDL will want another.
-      this.#log.sessions.replenish()
+      const [footprint, audit] = await Promise.all([
+        this.#log.between(earlier, later, snapshot.catalog),
+        this.#audit?.at(later.connection, snapshot.catalog),
+      ])
       if (this.#followsXaCommit) footprint.distrustAll(XA_DOUBT)
-      await snapshot.moveTo(later, footprint, this.#skip, this.#audit)
+      await snapshot.moveTo(later, footprint, this.#skip, audit)
       this.#followsXaCommit = footprint.hasXaCommit
     } finally {
       await this.#log.sessions.release(snapshot.mark === later ? earlier : later)

@@ -244,3 +244,14 @@ test("a form's 12.50 is the task's 12.5, and its 012.5 is not", async () => {
   const note = (body) => send('POST /tickets/1/notes', `body=${body}`)
   expect([await note('012.5'), await note('12.50')]).toMatchObject([{ code: 'differs-from-task' }, LANDED])
 })
+
+test('under strict too, a record that the agent adds past the guard beside its write is named as that', async () => {
+  const { guard, open, db, app } = await guarded([OPEN_A], { more: OTHERS.replace('{', '{strict: true, ') })
+  app.handle = async (save) => {
+    await save()
+    await db.exec("INSERT INTO notes (ticket_id, body, clerk) VALUES (1, 'past', 7)")
+  }
+  await open('A')
+  const { verdict, reasons } = await guard.finish()
+  expect([verdict, reasons[0]]).toEqual(['REFUTED', expect.stringMatching(/notes moved.*past the guard/)])
+})

@@ -188,9 +188,10 @@ test.each([
   '[["a",',
   'key=',
 ])('a long reply of %j is searched in good time', (unit) => {
-  const startedAt = performance.now()
+  // CPU time, which other work on the machine does not stretch. A search that backtracks would take minutes.
+  const before = process.cpuUsage()
   record({ replyBody: `:${unit.repeat(200_000 / unit.length)}` })
-  expect(performance.now() - startedAt).toBeLessThan(5000)
+  expect(process.cpuUsage(before).user).toBeLessThan(5_000_000)
 })
 
 test.each([

@@ -104,7 +104,11 @@ export class BetweenWrites {
     const isAgents = (one: Transaction): boolean =>
       !this.#idle.others ||
       this.#authorsOf({ changes: telling(one) }).some((author) => author === this.#actor)
-    const own = judgment.verdict === 'INDETERMINATE' ? (transactions?.unowned ?? []).filter(isAgents) : []
+    // Under `others.strict` such a transaction has refuted the write beside it. A further record is the better reason.
+    const addsRecord = ({ changes }: Transaction): boolean =>
+      this.#idle.others !== undefined && changes.some(({ table, before }) => !before && records.has(table))
+    const suspects = judgment.verdict === 'CONFIRMED' ? [] : (transactions?.unowned ?? []).filter(isAgents)
+    const own = judgment.verdict === 'REFUTED' ? suspects.filter(addsRecord) : suspects
     if (own.length > 0) this.#onFinding(pastTheGuard(own))
     return own.length > 0
   }

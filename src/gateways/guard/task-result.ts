@@ -55,11 +55,13 @@ export function taskResult(
   const missing = (task?.entries ?? []).flatMap(({ kind, min }, at) =>
     state.timesSent(at) < min ? { entry: at + 1, kind } : [],
   )
-  const reasonsFor = (verdict: Verdict): string[] => [
-    ...writes.flatMap((one) => (one.verdict === verdict ? `${one.kind} (${one.id}): ${one.reasons[0]}` : [])),
-    ...between.flatMap((one) => (one.verdict === verdict ? one.reasons[0]! : [])),
-  ]
-  const [damage, doubts] = [reasonsFor('REFUTED'), reasonsFor('INDETERMINATE')]
+  const ofWrites = (verdict: Verdict): string[] =>
+    writes.flatMap((one) => (one.verdict === verdict ? `${one.kind} (${one.id}): ${one.reasons[0]}` : []))
+  const ofBetween = (verdict: Verdict): string[] =>
+    between.flatMap((one) => (one.verdict === verdict ? one.reasons[0]! : []))
+  // What went past the guard may be why a write beside it was refuted.
+  const damage = [...ofBetween('REFUTED'), ...ofWrites('REFUTED')]
+  const doubts = [...ofWrites('INDETERMINATE'), ...ofBetween('INDETERMINATE')]
   if (state.stop && damage.length + doubts.length === 0) doubts.push(state.stop.reason)
   if (!task && writes.length === 0) doubts.push(NOTHING_SENT)
   // An entry may be missing only because a doubt kept the agent from it, which is no evidence against the agent.

@@ -65,7 +65,17 @@ async function teach(server, visits) {
   const judge = async (request, spoil = () => {}) => {
     const out = join(project(), 'out')
     server.spoil = spoil
-    const run = await readback(['shadow', '--config', config, '--out', out, '--', ...sending([request])])
+    const run = await readback([
+      'shadow',
+      '--config',
+      config,
+      '--out',
+      out,
+      '--hold-ms',
+      '30000',
+      '--',
+      ...sending([request]),
+    ])
     server.spoil = () => {}
     expect(run.code, run.stderr).not.toBe(2)
     const [{ final, reasons }] = JSON.parse(readFileSync(join(out, 'report.json'), 'utf8')).items

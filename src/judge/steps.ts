@@ -1,6 +1,7 @@
 import type { Selector } from '../contract/expression.js'
 import { type Decimal, subtract } from '../model/decimal.js'
-import { misfits, requireMin, stepOf } from './evaluate.js'
+import { misfits } from './fits.js'
+import { requireMin, stepOf } from './step-size.js'
 import { type LedgerEntry, unclaimedStep } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'

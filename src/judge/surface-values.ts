@@ -1,6 +1,6 @@
 import { inputsOf, type Surface } from '../contract/surface.js'
 import type { Params, Value } from '../model/value.js'
-import { valuesOf } from './evaluate.js'
+import { valuesOf } from './values-of.js'
 import type { Scope } from './scope.js'
 import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
 

@@ -1,6 +1,6 @@
 import { isBound } from '../../contract/allowance.js'
 import type { Judgment } from '../../model/judgment.js'
-import { fits } from '../evaluate.js'
+import { fits } from '../fits.js'
 import { attempt } from '../indeterminate.js'
 import { latest, unmoved } from '../ledger.js'
 import { isLeftOut } from '../left-out.js'

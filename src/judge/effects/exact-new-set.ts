@@ -1,5 +1,5 @@
 import type { ExactNewSet } from '../../contract/contract.js'
-import { fits, select } from '../evaluate.js'
+import { fits, select } from '../fits.js'
 import { hasField } from '../surface-store.js'
 import { cannotEvaluate } from '../indeterminate.js'
 import { counted } from '../words.js'

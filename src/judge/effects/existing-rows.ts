@@ -1,6 +1,7 @@
 import type { RecordDeleted, RecordUpdated } from '../../contract/contract.js'
 import { differingColumns, type Row } from '../../model/value.js'
-import { fits, fitsThroughout, hasValues, misfits, select, termsWhere } from '../evaluate.js'
+import { fits, fitsThroughout, misfits, select, termsWhere } from '../fits.js'
+import { hasValues } from '../values-of.js'
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, quotasOf } from '../quotas.js'

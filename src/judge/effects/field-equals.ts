@@ -1,5 +1,5 @@
 import type { FieldEquals } from '../../contract/contract.js'
-import { fits, select } from '../evaluate.js'
+import { fits, select } from '../fits.js'
 import { unmoved } from '../ledger.js'
 import { counted, differ } from '../words.js'
 import {

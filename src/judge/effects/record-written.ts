@@ -1,7 +1,7 @@
 import type { RecordWritten } from '../../contract/contract.js'
 import { type Selector, within } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
-import { fits, misfits, select, termsWhere } from '../evaluate.js'
+import { fits, misfits, select, termsWhere } from '../fits.js'
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import { RowIndex, usesItem } from '../row-index.js'
 import type { Scope } from '../scope.js'

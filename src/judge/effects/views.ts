@@ -1,6 +1,6 @@
 import type { Selector } from '../../contract/expression.js'
 import { cell, isBytes, isNumber, type Row, textOf, type Value } from '../../model/value.js'
-import { fits, termsWhere } from '../evaluate.js'
+import { fits, termsWhere } from '../fits.js'
 import { type LedgerEntry, latest, unmoved, type Share } from '../ledger.js'
 import { freeColumns } from '../left-out.js'
 import type { Scope } from '../scope.js'

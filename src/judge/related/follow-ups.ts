@@ -1,6 +1,6 @@
 import { rulesOf } from '../../contract/inputs.js'
 import type { Selector } from '../../contract/expression.js'
-import { misfits, termsWhere } from '../evaluate.js'
+import { misfits, termsWhere } from '../fits.js'
 import type { LedgerEntry } from '../ledger.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'

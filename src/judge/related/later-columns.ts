@@ -1,6 +1,6 @@
 import { because } from '../../model/reason.js'
 import { rulesOf, selectorsOf } from '../../contract/inputs.js'
-import { misfits, termsWhere } from '../evaluate.js'
+import { misfits, termsWhere } from '../fits.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
 import { differ } from '../words.js'

@@ -2,7 +2,7 @@ import type { Rule } from '../../contract/contract.js'
 import { type Expression, paramsIn, within } from '../../contract/expression.js'
 import { rulesOf, selectorsOf } from '../../contract/inputs.js'
 import { inputsOf } from '../../contract/surface.js'
-import { fits } from '../evaluate.js'
+import { fits } from '../fits.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt } from '../indeterminate.js'
 

@@ -6,7 +6,7 @@ import { accountedParams, notStoredLine, selectorsOf } from '../../contract/inpu
 import { because, type Reason } from '../../model/reason.js'
 import { wordsOf } from '../../model/secret-names.js'
 import { cell, isList, itemsOf, type Param, type Value } from '../../model/value.js'
-import { valuesOf } from '../evaluate.js'
+import { valuesOf } from '../values-of.js'
 import { documentItems } from '../values/text-tests.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'

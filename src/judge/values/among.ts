@@ -1,10 +1,22 @@
+import type { Expression } from '../../contract/expression.js'
 import type { Value } from '../../model/value.js'
 import { type KeyText, storedKey } from '../column-index.js'
 import { LONG_LIST, Remembered } from '../remembered.js'
-import { type FieldType, keyTexts } from './compare.js'
+import { type FieldType, isIntended, keyTexts } from './compare.js'
 
 /** Under `undefined` are the values whose texts cannot be listed. */
 const indexes = new Remembered<FieldType, Map<KeyText | undefined, Value[]>>()
+
+/** Whether the stored value is one of the intended ones. */
+export function isAmong(
+  values: readonly Value[],
+  stored: Value | undefined,
+  type: FieldType,
+  spelling: Pick<Expression, 'fold' | 'dateOrder'>,
+): boolean {
+  const near = spelling.fold ? values : candidatesAmong(values, stored, type)
+  return near.some((intended) => isIntended(stored, intended, type, spelling))
+}
 
 /** Those of the values that `isIntended` may accept with no `fold`. A long list is indexed once, for all that ask. */
 export function candidatesAmong(

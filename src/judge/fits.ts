@@ -1,0 +1,235 @@
+import { type Expression, LIST_TRANSFORMS, type Selector } from '../contract/expression.js'
+import { sameDecimal } from '../model/decimal.js'
+import type { KeyedRead } from '../model/observation.js'
+import { cell, differingColumns, isList, type Row, sameValue, textOf, type Value } from '../model/value.js'
+import { isFresh } from './fresh.js'
+import { type Peers, readJointly } from './joint-read.js'
+import { type LedgerEntry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
+import { isNext } from './next-number.js'
+import type { Scope } from './scope.js'
+import type { Store } from './store.js'
+import { cannotEvaluate, Indeterminate } from './indeterminate.js'
+import { isAmong } from './values/among.js'
+import { isRandom, isRound, resultHolds, wasPassed } from './values/arithmetic.js'
+import { type FieldType, isIntended, isTrimmed } from './values/compare.js'
+import { mergedDocument } from './values/documents.js'
+import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
+import { isClock } from './values/time.js'
+import { hasWordsOf } from './values/words.js'
+import { keyOf, namedRows, type Of, otherItems, resolved, valuesOf } from './values-of.js'
+import { requireMin, stepOf } from './step-size.js'
+
+export function fits(store: Store, selector: Selector, row: RowPair, scope: Scope): boolean {
+  return Object.entries(selector).every(([column, expression]) =>
+    holds(store, column, expression, row, scope),
+  )
+}
+
+/** A changed row's `match` and `link` hold before and after. */
+export function fitsThroughout(store: Store, selector: Selector, row: RowPair, scope: Scope): boolean {
+  return [row.before, row.after].every((side) => !side || fits(store, selector, unmoved(side), scope))
+}
+
+/** The columns whose expression does not hold. */
+export function misfits(store: Store, selector: Selector, row: RowPair, scope: Scope): string[] {
+  return Object.entries(selector)
+    .filter(([column, expression]) => !holds(store, column, expression, row, scope))
+    .map(([column]) => column)
+}
+
+export function termsWhere(
+  selector: Selector,
+  keep: (expression: Expression, column: string) => boolean,
+): Selector {
+  return Object.fromEntries(
+    Object.entries(selector).filter(([column, expression]) => keep(expression, column)),
+  )
+}
+
+/** The rows that fit the selector at that edge of the write's span. */
+export function select(store: Store, edge: 'before' | 'after', selector: Selector, scope: Scope): Row[] {
+  return selectAmong(
+    store,
+    edge,
+    selector,
+    scope,
+    otherItems(store, selector, scope, () => selector),
+  )
+}
+
+function selectAmong<T>(
+  store: Store,
+  edge: 'before' | 'after',
+  selector: Selector,
+  scope: Scope,
+  peers: Peers<T> | undefined,
+): Row[] {
+  const rows = readJointly(store, edge, scope.span, keyOf(store, selector, scope), peers)
+  return rows.filter((row) => fits(store, selector, unmoved(row), scope))
+}
+
+/** Whether a row held the value before the write. Each moved row of the table may ask that of its own value. */
+function heldBefore(store: Store, column: string, place: Expression, value: Value, scope: Scope): boolean {
+  const holding = (one: Value): Selector => ({ [column]: { is: 'literal', value: one } })
+  const all = store.moved(scope.span)
+  const whereOf = ({ change }: LedgerEntry): KeyedRead['where'] => {
+    const written = change.columns.includes(column) ? cell(change.after, column) : undefined
+    return keyOf(store, holding(written ?? value), scope)
+  }
+  return selectAmong(store, 'before', holding(value), scope, { all, place, whereOf }).length > 0
+}
+
+function holds(store: Store, column: string, expression: Expression, row: RowPair, scope: Scope): boolean {
+  const type = store.typeOf(column)
+  const stored = cell(latest(row), column)
+  const isStill =
+    row.before !== undefined && row.after !== undefined && sameValue(cell(row.before, column), stored)
+  if (expression.optional && isStill) return true
+  if (
+    expression.is === 'param' &&
+    expression.ifSent &&
+    (cell(scope.params, expression.name) === undefined || scope.unsent?.includes(expression.name))
+  )
+    return isStill || (!row.before && stored === null)
+  if (expression.is === 'same_as' && expression.isLater) return true
+  // A row that stays keeps its id. If the counter did not step, its own rule says so, or the one that adds it.
+  if (expression.is === 'same_as' && expression.passed)
+    return (
+      row.before !== undefined ||
+      namedRows(expression.rule, scope, row).every(({ before, after }) =>
+        wasPassed(
+          stored,
+          [cell(before, expression.column), cell(after, expression.column)],
+          expression.before,
+        ),
+      )
+    )
+  if (expression.is === 'param') requireRoomForList(expression, stored, type, scope)
+  switch (expression.is) {
+    case 'address':
+      return isAddress(stored)
+    case 'user_agent':
+      // A client may give only its name, or none.
+      return isUserAgent(stored) || /^[\w-]*$/.test(textOf(stored ?? ''))
+    case 'fresh':
+      return (
+        !isStill &&
+        isFresh(store, column, expression, row, scope, (value) =>
+          heldBefore(store, column, expression, value, scope),
+        )
+      )
+    case 'random': {
+      if (isStill || !isRandom(stored, expression.below)) return false
+      if (!isRound(stored) && !heldBefore(store, column, expression, stored ?? null, scope)) return true
+      throw cannotEvaluate(
+        `${store.name}.${column} should be a random number, and is a round one or another row's`,
+      )
+    }
+    case 'words': {
+      if (valuesOf(expression.sent, scope, row).some((sent) => hasWordsOf(stored, sent, expression.ending)))
+        return true
+      // An index may drop markup and common words, which the recorded texts need not have had.
+      const text = `${store.name}.${column} holds other words than were sent. If the app indexes them so, record such a save too`
+      throw new Indeterminate('pin-differs', text)
+    }
+    case 'agree': {
+      const results = new Set(expression.parts.map((part) => holds(store, column, part, row, scope)))
+      if (results.size === 1) return results.has(true)
+      const text = `${store.name}.${column} fits one of the readings under "agree", and not the other. Record such a save too, or keep the right one`
+      throw new Indeterminate('pin-differs', text)
+    }
+    case 'contains':
+      return expression.parts.every((part) =>
+        valuesOf(part, scope, row).some((value) => containsText(textOf(stored ?? ''), textOf(value ?? ''))),
+      )
+    case 'document':
+      return documentHolds(store, column, expression, row, scope)
+    case 'sum':
+    case 'product':
+    case 'percent': {
+      const holdsIn = (pair: RowPair): boolean => {
+        const parts = expression.parts.map((part) => valuesOf(part, scope, pair))
+        return resultHolds(`${store.name}.${column}`, cell(latest(pair), column), parts, expression)
+      }
+      if (!row.before || !isFixedRate(expression, scope) || holdsIn(unmoved(row.before))) return holdsIn(row)
+      const text = `${store.name}.${column} followed another rate before the write. Record such a save too`
+      throw new Indeterminate('pin-differs', text)
+    }
+    case 'next': {
+      const among = resolved(expression.among, scope, row)
+      const newer = store
+        .moved(scope.span)
+        .flatMap(({ change: { before, after } }) => (!before && after ? [after] : []))
+        .filter((other) => differingColumns(other, latest(row)).length > 0)
+        .filter((other) => fits(store, among, unmoved(other), scope))
+      const older = selectAmong(store, 'before', among, scope, undefined)
+      return isNext(`${store.name}.${column}`, column, stored, { older, newer }, expression.first)
+    }
+    case 'merge':
+      return valuesOf(expression.sent, scope, row).some((sent) => {
+        const merged = mergedDocument(cell(row.before, column), sent, expression.deep)
+        if (!merged)
+          throw cannotEvaluate(`${store.name}.${column}, or what was sent for it, is no JSON mapping`)
+        return isIntended(stored, merged, 'json')
+      })
+    case 'any':
+      return true
+    case 'clock':
+      return isClock(stored, expression, scope.window)
+    case 'step': {
+      const step = stepOf(expression, column, scope, row)
+      if (!sameDecimal(movedBy(row, column), step)) return false
+      requireMin(store, column, expression, step, row)
+      return true
+    }
+    default: {
+      const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
+      const value = stored === undefined && absentIsNull ? null : stored
+      const allowed = valuesOf(expression, scope, row)
+      if (isAmong(allowed, value, type, expression)) return true
+      if (allowed.includes(null) && expression.transforms?.some(({ name }) => name === 'map'))
+        throw cannotEvaluate("the intended value is null, which is not in the contract's map")
+      if (expression.is !== 'param' || isStill || !allowed.some((sent) => isTrimmed(value, sent)))
+        return false
+      const text = `${store.name}.${column} holds ${expression.name} without the whitespace at its ends. If the app trims it, add "transform: trim", or record such a save too`
+      throw new Indeterminate('pin-differs', text)
+    }
+  }
+}
+
+/** A multiple of the row's own cell, such as a price with its tax. The rate may differ from row to row. */
+function isFixedRate({ is, parts }: Of<'sum' | 'product' | 'percent'>, { self }: Scope): boolean {
+  const others = parts.filter((part) => !(part.is === 'same_as' && part.rule === self && !part.before))
+  return is === 'product' && others.length === 1 && others[0]?.is === 'literal'
+}
+
+/** A field that is sent twice may be stored in a way that the check, which reads one value, has never seen. */
+function requireRoomForList(
+  { name, transforms = [] }: Of<'param'>,
+  stored: Value | undefined,
+  type: FieldType,
+  scope: Scope,
+): void {
+  if (transforms.some((transform) => LIST_TRANSFORMS.includes(transform.name))) return
+  if (!isList(cell(scope.params, name)) || type === 'json' || (stored ?? '') === '' || documentItems(stored))
+    return
+  throw new Indeterminate(
+    'value-unaccounted',
+    `${name} was sent as a list, and the check reads it as one value`,
+  )
+}
+
+function documentHolds(
+  store: Store,
+  column: string,
+  { keys, only }: Of<'document'>,
+  row: RowPair,
+  scope: Scope,
+): boolean {
+  const before = row.before ? keysOfDocument(cell(row.before, column)) : {}
+  const after = keysOfDocument(cell(row.after, column))
+  if (!before || !after) return false
+  if ((only ? Object.keys(after) : differingColumns(before, after)).some((key) => !Object.hasOwn(keys, key)))
+    return false
+  return fits({ ...store, typeOf: () => 'other' }, keys, { before, after }, scope)
+}

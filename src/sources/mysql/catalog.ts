@@ -59,7 +59,7 @@ export async function readCatalog(
         ...(seesRights ? [await readAccess(url, schema)] : []),
         ...(tables.sequences.length > 0 ? [await sequenceStatements(connection, schema)] : []),
       ],
-      counters: [...tables.counters, ...(await readSequences(connection, tables.sequences))],
+      counters: [...tables.counters, ...(await readSequences(url, tables.sequences))],
       assumes: [...tables.assumes, ...programs.assumes],
     })
   }

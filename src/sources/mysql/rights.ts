@@ -85,7 +85,7 @@ export async function readAccess(url: string, schema: string): Promise<Definitio
     granted('column', 'table_name, column_name', `table_schema = ${name}`),
     `SELECT proc_priv, concat(quote(user), '@', quote(host)), routine_name FROM mysql.procs_priv WHERE db = ${name}`,
   ]
-  // The grant tables are no InnoDB tables, and a snapshot that has read one cannot set a savepoint.
+  // The grant tables are no InnoDB tables, and would stay locked for as long as a snapshot that had read them.
   const connection = await MysqlConnection.open(url)
   const rowsOf = async (all: readonly string[]): Promise<TextRow[]> => {
     const rows: TextRow[] = []

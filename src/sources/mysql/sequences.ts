@@ -1,6 +1,6 @@
 import type { Counter } from '../source.js'
-import type { MysqlConnection } from './connection.js'
-import { ifAllowed, unlocking } from './server-state.js'
+import { MysqlConnection } from './connection.js'
+import { ifAllowed } from './server-state.js'
 
 export interface MariaDbSequence {
   readonly name: string
@@ -9,12 +9,11 @@ export interface MariaDbSequence {
 }
 
 /** A sequence shows only the end of the numbers that it has reserved. One that cycles goes back by itself. */
-export async function readSequences(
-  connection: MysqlConnection,
-  sequences: readonly MariaDbSequence[],
-): Promise<Counter[]> {
+export async function readSequences(url: string, sequences: readonly MariaDbSequence[]): Promise<Counter[]> {
   if (sequences.length === 0) return []
-  return unlocking(connection, async () => {
+  // A sequence ignores snapshots, and would stay locked for as long as one that had read it.
+  const connection = await MysqlConnection.open(url)
+  try {
     const counters: Counter[] = []
     for (const { name, sqlName } of sequences) {
       const sql = `SELECT next_not_cached_value, increment FROM ${sqlName} WHERE NOT cycle_option`
@@ -23,5 +22,7 @@ export async function readSequences(
         counters.push({ table: name, column: '', increment: Number(increment) || 1, last, isLoose: true })
     }
     return counters
-  })
+  } finally {
+    await connection.close()
+  }
 }

@@ -38,17 +38,3 @@ export async function ifAllowed(connection: MysqlConnection, sql: string): Promi
     throw error
   }
 }
-
-export const SAVEPOINT = 'SAVEPOINT readback'
-/** Gives up the locks on tables' definitions that were taken since `SAVEPOINT`. */
-export const UNLOCK = 'ROLLBACK TO readback'
-
-/** Runs `work` in a snapshot, and then gives up the locks that it took on tables' definitions. */
-export async function unlocking<T>(connection: MysqlConnection, work: () => Promise<T>): Promise<T> {
-  await connection.text(SAVEPOINT)
-  try {
-    return await work()
-  } finally {
-    await connection.text(UNLOCK).catch(() => {})
-  }
-}

@@ -59,16 +59,6 @@ describe.runIf(available('mysql')).each(['MyISAM', 'MEMORY', ...onMariaDb(['Aria
       expect([brief(period), period.gaps]).toEqual([['words removed'], []])
     })
 
-    test('is seen to move with logging off', async () => {
-      const app = await database('mysql', tables(engine))
-      await sourceOf(app, 'log')
-      const { after } = await watchOn(app, { method: 'auto' })
-      for (const word of ['x', 'y', 'z']) {
-        const period = await after(`SET sql_log_bin = 0; UPDATE words SET word = '${word}' WHERE page = 2`)
-        expect([period.method.name, brief(period)]).toEqual(['binlog', ['words added', 'words removed']])
-      }
-    })
-
     test.each(['scan', 'log'])('is unlocked as soon as it has been read by %s', async (method) => {
       const { app, after } = await watchOn(await database('mysql', tables(engine)), { method })
       await after('DELETE FROM words WHERE page = 2')

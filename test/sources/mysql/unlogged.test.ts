@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { Audit } from '../../../src/sources/mysql/binlog/audit.js'
+import { Log } from '../../../src/sources/mysql/binlog/log.js'
 import { crashableServer } from '../../faults/server-process.js'
 import { database, ownServer } from '../../support/databases.js'
-import { isOracle } from '../../support/mysql-flavors.js'
+import { isOracle, onMariaDb } from '../../support/mysql-flavors.js'
 import { available } from '../../support/needs.js'
 import { openSnapshot } from '../server/open-snapshot.js'
 import { brief, watchOn } from '../shared/watching.js'
@@ -55,6 +57,59 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
     await sleep(1100)
     for (const [index, [sql, found]] of cases.entries())
       expect(await watches[index].after(unlogged(sql)), sql).toMatchObject(found)
+  })
+
+  test('a table outside transactions is seen to move with logging off', async () => {
+    const server = await ownServer('mysql')
+    for (const engine of ['MyISAM', 'MEMORY', ...onMariaDb(['Aria'])]) {
+      const { after } = await audited(server, `CREATE TABLE words ENGINE=${engine} SELECT 'a' AS word`)
+      for (const word of ['x', 'y', 'z']) {
+        const period = await after(unlogged(`UPDATE words SET word = '${word}'`))
+        expect([period.method.name, brief(period)]).toEqual(['binlog', ['words added', 'words removed']])
+      }
+    }
+  })
+
+  test('a logged write while the watch opens does not cancel an unlogged one in the counts', async () => {
+    const server = await ownServer('mysql')
+    const other = await database('mysql', tables, server.url)
+    const { open } = Audit
+    const spy = vi.spyOn(Audit, 'open').mockImplementation(async (...args) => {
+      await other.exec(EDIT)
+      return open(...args)
+    })
+    onTestFinished(() => spy.mockRestore())
+    const { after } = await audited(server)
+    const period = await after(`${EDIT}; ${unlogged('UPDATE t SET v = 0 WHERE id = 3')}`)
+    expect(brief(period)).toEqual(['t changed v', 't changed v'])
+  })
+
+  test('no table stays locked once it has been probed', async () => {
+    const server = await ownServer('mysql')
+    const { app, after, watch } = await audited(server, `DO 0${onMariaDb('; CREATE SEQUENCE ticket')}`)
+    const sequence = onMariaDb(', ticket WRITE')
+    for (const upset of ['BEGIN; DELETE FROM t; ROLLBACK', unlogged('CREATE DATABASE elsewhere')]) {
+      await after(`${EDIT}; ${upset}`)
+      // Far less than a snapshot's life.
+      await app.exec(`SET lock_wait_timeout = 15; LOCK TABLES t WRITE, u WRITE${sequence}; UNLOCK TABLES`)
+      expect(await watch.next()).toMatchObject({ changes: [], gaps: [] })
+    }
+  })
+
+  test('an unlogged write just as a probed snapshot is traded is a gap', async () => {
+    const { app, watch } = await audited(await ownServer('mysql'))
+    const { mark } = Log.prototype
+    const writes = [EDIT, `${EDIT}; BEGIN; DELETE FROM t; ROLLBACK`, unlogged('DELETE FROM t WHERE id = 3')]
+    const spy = vi.spyOn(Log.prototype, 'mark').mockImplementation(async function () {
+      await app.exec(writes.shift() ?? 'DO 0')
+      return mark.call(this)
+    })
+    onTestFinished(() => spy.mockRestore())
+    await watch.next()
+    await vi.waitUntil(() => writes.length === 0, 20_000)
+    expect((await watch.next()).gaps).toMatchObject([
+      { table: 't', reason: expect.stringMatching(/logging off/) },
+    ])
   })
 
   test('a poll that may defer gives all that is logged, and leaves the rest to the next', async () => {

@@ -3,10 +3,11 @@ import { UnreadableError } from '../../../model/errors.js'
 import { inGroups } from '../../server/catalog-parts.js'
 import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlConnection } from '../connection.js'
-import { SAVEPOINT, UNLOCK } from '../server-state.js'
 import type { MysqlTable } from '../tables.js'
 import type { Footprint } from './footprint.js'
 import { among } from './keys.js'
+import type { Mark } from './mark.js'
+import { isSame, logEnd } from './position.js'
 import { type ServerActivity, readStamps, readActivity } from './server-activity.js'
 
 // Finds what moved without a trace in the log, as it does for a session with sql_log_bin off.
@@ -26,7 +27,13 @@ interface Excess {
 /** How much of a table is read to tell whether the log missed a change to it. */
 type Probe = 'opens' | 'count' | 'sum'
 
-/** Adds to the footprint what the log missed since the earlier snapshot. It leaves no table locked. */
+interface Question {
+  readonly relation: MysqlTable
+  readonly probe: Probe
+  readonly query: string
+}
+
+/** Adds to the footprint what the log missed since the earlier snapshot. */
 export type Completion = (
   footprint: Footprint,
   earlier: MysqlConnection,
@@ -35,40 +42,56 @@ export type Completion = (
 
 const TABLES_PER_TRIP = 8
 
-const NO_EXCESS: Excess = { inserts: false, rewrites: false, statements: false }
-
 export class Audit {
+  /** The latest snapshot was probed. With its binlog on, MariaDB keeps such a table locked until the snapshot ends. */
+  holdsLocks = false
   #activity: ServerActivity
+  /** What the latest snapshot has yet to be asked, with the answers of the one before. */
+  #deferred: ReadonlyMap<Question, string> = new Map()
   /** A write that was counted just before one snapshot may commit just after it, so it is remembered for the next. */
-  #carried = NO_EXCESS
+  #carried: Excess
 
-  private constructor(activity: ServerActivity) {
+  private constructor(activity: ServerActivity, carried: Excess) {
     this.#activity = activity
+    this.#carried = carried
   }
 
-  static async open(connection: MysqlConnection, catalog: MysqlCatalog): Promise<Audit> {
-    return new Audit(await readActivity(connection, catalog))
+  static async open({ connection, flavor, bounds }: Mark, catalog: MysqlCatalog): Promise<Audit> {
+    const activity = await readActivity(connection, catalog)
+    // A write since the snapshot is in the log but not in the counts, where it would cancel an unlogged one.
+    const isExact = isSame(logEnd((await connection.text(flavor.logEnd))[0]), bounds?.from)
+    return new Audit(activity, { inserts: !isExact, rewrites: !isExact, statements: false })
   }
 
   get statements(): number {
     return this.#activity.statements
   }
 
-  /** Reads the server's counts at a later snapshot, which need not wait until the log has been read. */
-  async at(later: MysqlConnection, catalog: MysqlCatalog): Promise<Completion> {
+  /**
+   * Reads the server's counts at a later snapshot, which need not wait until the log has been read. With `defers`, that
+   * snapshot is probed only as it ends, and so locks nothing until then.
+   */
+  async at(later: MysqlConnection, catalog: MysqlCatalog, defers: boolean): Promise<Completion> {
     const after = await readActivity(later, catalog)
-    return (footprint, earlier, skip) => this.#complete(footprint, catalog, [earlier, later], after, skip)
+    return async (footprint, earlier, skip) => {
+      const own = excessOf(this.#activity, after, footprint)
+      const questions = this.#questionsFor(footprint, catalog, after, own, skip)
+      await this.#askDeferred(footprint, earlier)
+      await this.#ask(questions, footprint, earlier, defers ? undefined : later)
+      this.#activity = after
+      this.#carried = own
+    }
   }
 
-  async #complete(
+  /** Also notes in the footprint what the counts and times show by themselves. */
+  #questionsFor(
     footprint: Footprint,
     catalog: MysqlCatalog,
-    [earlier, later]: readonly [MysqlConnection, MysqlConnection],
     after: ServerActivity,
+    own: Excess,
     skip: ReadonlySet<string>,
-  ): Promise<void> {
+  ): Question[] {
     const before = this.#activity
-    const own = excessOf(before, after, footprint)
     const excess = {
       inserts: own.inserts || this.#carried.inserts,
       rewrites: own.rewrites || this.#carried.rewrites,
@@ -77,7 +100,7 @@ export class Audit {
     footprint.catalogMoved ||= excess.statements
     const mayBeSwapped = !catalog.isMariaDb && own.statements && before.renames !== after.renames
     for (const name of mayBeSwapped ? twinsIn(catalog, after) : []) footprint.discarded.add(name)
-    const probes: { relation: MysqlTable; query: string }[] = []
+    const questions: Question[] = []
     for (const relation of catalog.relations) {
       const { name } = relation.table
       if (skip.has(name) || relation.hidden) continue
@@ -90,17 +113,31 @@ export class Audit {
       if (footprint.touches.get(name)?.doubt) continue
       const probe = probeFor(relation, before, after, excess, isRedefined || footprint.touches.has(name))
       if (probe && (probe !== 'opens' || !isRedefined))
-        probes.push({ relation, query: probeQuery(relation, probe, footprint) })
+        questions.push({ relation, probe, query: probeQuery(relation, probe, footprint) })
     }
-    for (const group of inGroups(probes, TABLES_PER_TRIP)) {
-      const queries = group.map(({ query }) => query)
-      const [was, is] = await Promise.all([answersOf(earlier, queries), answersOf(later, queries)])
-      for (const [index, { relation }] of group.entries())
-        if (was[index] === undefined || was[index] !== is[index])
-          footprint.distrust(relation, 'it moved in ways that the binlog does not show')
-    }
-    this.#activity = after
-    this.#carried = own
+    return questions
+  }
+
+  async #ask(
+    questions: readonly Question[],
+    footprint: Footprint,
+    earlier: MysqlConnection,
+    later: MysqlConnection | undefined,
+  ): Promise<void> {
+    const sums = questions.filter(({ probe }) => probe !== 'opens')
+    const [was, is] = await Promise.all([answersOf(earlier, questions), later && answersOf(later, sums)])
+    for (const one of questions)
+      if (!was.has(one) || (is && one.probe !== 'opens' && was.get(one) !== is.get(one)))
+        footprint.distrust(one.relation, 'it moved in ways that the binlog does not show')
+    this.holdsLocks = is !== undefined && sums.length > 0
+    this.#deferred = is ? new Map() : new Map([...was].filter(([{ probe }]) => probe !== 'opens'))
+  }
+
+  /** The snapshot that gave the first answers has ended, so a table that differs can no longer be compared. */
+  async #askDeferred(footprint: Footprint, connection: MysqlConnection): Promise<void> {
+    const is = await answersOf(connection, [...this.#deferred.keys()])
+    for (const [one, was] of this.#deferred)
+      if (was !== is.get(one)) footprint.unaudited.add(one.relation.table.name)
   }
 
   /** The tables that were rebuilt or altered since the latest snapshot, whose rows may have been misread. */
@@ -183,21 +220,21 @@ function probeQuery(relation: MysqlTable, probe: Probe, { touches }: Footprint):
   }[probe]
 }
 
-/** Asks in one round trip, with one table locked at a time. A query that fails has no answer. */
+/** Asks several in one round trip. A query that fails has no answer. */
 async function answersOf(
   connection: MysqlConnection,
-  queries: readonly string[],
-): Promise<(string | undefined)[]> {
-  if (queries.length === 0) return []
-  try {
-    const rows = await connection.text([SAVEPOINT, ...queries.flatMap((query) => [query, UNLOCK])].join(';'))
-    return rows.map((row) => JSON.stringify(row))
-  } catch (error) {
-    if (!(error instanceof UnreadableError)) throw error
-    await connection.text(UNLOCK).catch(() => {})
-    if (queries.length === 1) return [undefined]
-    const answers: (string | undefined)[] = []
-    for (const query of queries) answers.push(...(await answersOf(connection, [query])))
-    return answers
+  questions: readonly Question[],
+  perTrip = TABLES_PER_TRIP,
+): Promise<Map<Question, string>> {
+  const answers = new Map<Question, string>()
+  for (const group of inGroups(questions, perTrip)) {
+    try {
+      const rows = await connection.text(group.map(({ query }) => query).join(';'))
+      for (const [index, one] of group.entries()) answers.set(one, JSON.stringify(rows[index]))
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error
+      if (group.length > 1) for (const answer of await answersOf(connection, group, 1)) answers.set(...answer)
+    }
   }
+  return answers
 }

@@ -20,6 +20,11 @@ const DISCARDED: Cause = {
   reason: 'it was truncated, dropped, renamed or reshaped, which takes its earlier rows from a snapshot',
 }
 
+const UNAUDITED: Cause = {
+  code: 'unreadable',
+  reason: 'it was rebuilt, or written with logging off, just as readback traded its snapshot: check again',
+}
+
 /**
  * The database at one moment. To release its locks it can move to a later server snapshot, after copying aside the
  * rows that have moved since. It then still answers as of its own moment.
@@ -71,6 +76,7 @@ export class BinlogSnapshot {
     await followCascades(footprint, this.catalog, this.mark.connection)
     await audit?.(footprint, this.mark.connection, skip)
     for (const reason of footprint.unseen) this.unseen.add(reason)
+    for (const name of footprint.unaudited) this.lost.set(name, UNAUDITED)
     this.noteStatements(footprint)
     for (const schema of footprint.triggersIn) this.triggersIn.add(schema)
     this.catalogMoved ||= footprint.catalogMoved

@@ -27,7 +27,7 @@ export class BinlogCapture implements Capture {
       const first = await log.firstSnapshot()
       log.sessions.replenish()
       if (!this.#audits) return BinlogWatch.open(log, first, skip)
-      const audit = await Audit.open(first.mark.connection, first.catalog).catch(async (error: unknown) => {
+      const audit = await Audit.open(first.mark, first.catalog).catch(async (error: unknown) => {
         await log.sessions.release(first.mark)
         throw error
       })

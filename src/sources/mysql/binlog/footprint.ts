@@ -54,6 +54,8 @@ export class Footprint implements Listener {
   readonly touches = new Map<string, Touch>()
   /** Tables whose earlier rows a snapshot can no longer be trusted to show. */
   readonly discarded = new Set<string>()
+  /** Tables whose sums did not fit those of a snapshot that has ended. */
+  readonly unaudited = new Set<string>()
   /** Tables that may have been rebuilt. That matters only if their rows are read. */
   readonly rebuilt = new Set<string>()
   /** Tables outside snapshots that may have been written with logging off. */

@@ -102,7 +102,7 @@ export class Log {
     const catalog = kept ?? (await readCatalog(connection, this.#url, this.#options))
     this.#cached = bounds && { server, at: bounds.from, catalog }
     const counters = kept
-      ? [...(await readCounters(connection, kept)), ...(await readSequences(connection, kept.sequences))]
+      ? [...(await readCounters(connection, kept)), ...(await readSequences(this.#url, kept.sequences))]
       : catalog.counters
     return new BinlogSnapshot(takenAt, mark, catalog, counters, await readMoment(connection))
   }

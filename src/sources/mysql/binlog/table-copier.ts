@@ -44,7 +44,7 @@ export class TableCopier {
       ({ table, ignoresSnapshots, hidden }) => ignoresSnapshots && !hidden && !this.#skip.has(table.name),
     )
     if (relations.length === 0) return new Map()
-    // Not in the snapshot's session, where a read of an Aria table would forbid savepoints.
+    // Not in the snapshot's session, which would keep each table's definition locked.
     return this.#sessions.start(async (session) => {
       const copies = await stillTrue(session.connection, relations, earlier)
       for (const relation of relations) {

@@ -83,7 +83,7 @@ export class BinlogWatch implements Watch {
         before.aside.close()
         return periodOf(before, after, list, this.#skip, assumes)
       } finally {
-        this.#planRenewal(reads)
+        this.#planRenewal(reads || this.#holdsLocks)
         await this.#copier.keepOnly(this.#snapshot.copies)
         this.#log.sessions.replenish()
       }
@@ -151,13 +151,13 @@ export class BinlogWatch implements Watch {
   }
 
   /** Opens a new server snapshot, sets aside the rows that have moved, and ends the old one. */
-  async #advance(): Promise<Mark> {
+  async #advance(defersAudit = false): Promise<Mark> {
     const snapshot = this.#snapshot
     const [earlier, later] = [snapshot.mark, await this.#log.mark()]
     try {
       const [footprint, audit] = await Promise.all([
         this.#log.between(earlier, later, snapshot.catalog),
-        this.#audit?.at(later.connection, snapshot.catalog),
+        this.#audit?.at(later.connection, snapshot.catalog, defersAudit),
       ])
       if (this.#followsXaCommit) footprint.distrustAll(XA_DOUBT)
       await snapshot.moveTo(later, footprint, this.#skip, audit)
@@ -165,7 +165,7 @@ export class BinlogWatch implements Watch {
     } finally {
       await this.#log.sessions.release(snapshot.mark === later ? earlier : later)
     }
-    this.#planRenewal(false)
+    this.#planRenewal(this.#audit?.holdsLocks ?? false)
     return later
   }
 
@@ -200,6 +200,7 @@ export class BinlogWatch implements Watch {
   async #renew(): Promise<void> {
     try {
       await this.#advance()
+      if (this.#holdsLocks) await this.#advance(true)
       this.#log.sessions.replenish()
     } catch {
       // Our locks must not block the app, so the snapshot is given up. Whatever moves now becomes a gap.

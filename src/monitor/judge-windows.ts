@@ -46,8 +46,10 @@ export async function judgeWindows(
   })
   if (wanted.length === 0) return assessments
 
-  const near = everyone.filter((one) => wanted.some(({ span }) => overlap(span, one.span)))
-  const from = near[0]!.span.first
+  // A neighbour is judged with all of its own window, or it would find no step of its own in the counters that they share.
+  const from = everyone.find((one) => wanted.some(({ span }) => overlap(span, one.span)))!.span.first
+  const to = Math.max(...wanted.map(({ span }) => span.last))
+  const near = everyone.filter(({ span }) => from <= span.first && span.first <= to)
   const shifted = ({ first, last }: Span): Span => ({ first: first - from, last: last - from })
   const [judged, unjudged] = [
     near.filter((one) => one.pending.write),

@@ -11,7 +11,7 @@ interface Flags extends ScaffoldOptions {
 }
 
 /** Hundreds of functions are each hot for a moment, and by default V8 spends more on compiling them than they take. */
-const SHORT_RUN = ['--no-turbo-inlining', '--semi-space-growth-factor=8']
+const SHORT_RUN = ['--no-turbo-inlining', '--interrupt-budget=500000', '--semi-space-growth-factor=8']
 
 export function declare(command: Command): void {
   command

@@ -18,6 +18,14 @@ export function selectorsOf(rule: Rule): readonly Selector[] {
   return rule.kind === 'record_deleted' ? [rule.match] : [rule.match, rule.columns]
 }
 
+/** A selector's columns, each with its expression. Every row is tested against the same few selectors. */
+export const termsIn = memoized((selector: Selector): readonly (readonly [string, Expression])[] =>
+  Object.entries(selector),
+)
+
+/** A related rule's link and columns as one selector. */
+export const allTermsOf = memoized(({ link, columns }: RelatedRule): Selector => ({ ...link, ...columns }))
+
 /** The rule that holds the count, then those that share it. */
 export function groupOf(rule: RelatedRule, rules: readonly RelatedRule[]): RelatedRule[] {
   const holder = holderOf(rule)

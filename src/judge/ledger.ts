@@ -1,3 +1,4 @@
+import { memoized } from '../model/collections.js'
 import { add, type Decimal, parseDecimal, subtract } from '../model/decimal.js'
 import { rowIdentity } from '../model/merge-periods.js'
 import type { RowChange } from '../model/observation.js'
@@ -33,8 +34,10 @@ export interface Share extends Pick<Claim, 'columns' | 'steps'> {
   readonly entry: LedgerEntry
 }
 
+const identityOf = memoized<RowChange, string>(rowIdentity)
+
 export function entryOf(change: RowChange, period: number): LedgerEntry {
-  return { change, period, identity: rowIdentity(change), claims: [], reserved: new Set() }
+  return { change, period, identity: identityOf(change), claims: [], reserved: new Set() }
 }
 
 export function latest({ before, after }: RowPair): Row {

@@ -1,5 +1,6 @@
 import type { Count } from '../contract/contract.js'
 import type { Expression, Selector } from '../contract/expression.js'
+import { termsIn } from '../contract/inputs.js'
 import { parseExactJson, toParam } from '../model/json.js'
 import { cell, fingerprint, isJson, isList, rowFingerprint, type Value } from '../model/value.js'
 import { paramOf, valuesOf, withTransforms } from './values-of.js'
@@ -28,7 +29,7 @@ export function scopeFor({ scope }: Quota, { name }: { readonly name: string }):
 export function quotasOf(count: Count, scope: Scope, selected: () => number): Quota[] {
   switch (count.kind) {
     case 'range':
-      return [{ ...count, scope }]
+      return [{ scope, min: count.min, max: count.max, oncePer: count.oncePer }]
     case 'all': {
       const rows = selected()
       return [{ scope, min: rows, max: rows }]
@@ -106,7 +107,7 @@ export function unmetSets(
   scope: Scope,
 ): string[] {
   const index = new RowIndex(store, rows, latest)
-  const unmet = Object.entries(selector).filter(([column, expression]) => {
+  const unmet = termsIn(selector).filter(([column, expression]) => {
     if (
       expression.is !== 'same_as' ||
       expression.rule === scope.self ||

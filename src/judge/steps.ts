@@ -1,4 +1,5 @@
 import type { Selector } from '../contract/expression.js'
+import { termsIn } from '../contract/inputs.js'
 import { type Decimal, subtract } from '../model/decimal.js'
 import { misfits } from './fits.js'
 import { requireMin, stepOf } from './step-size.js'
@@ -26,7 +27,7 @@ export function fitColumns(
     (column) => columns[column]?.is !== 'step',
   )
   const steps = new Map<string, Decimal>()
-  for (const [column, expression] of Object.entries(columns)) {
+  for (const [column, expression] of termsIn(columns)) {
     if (expression.is !== 'step') continue
     const [step, left] = [stepOf(expression, column, scope, entry.change), unclaimedStep(entry, column)]
     const counted = entry.claims.some((claim) => claim.write === context.index && claim.steps?.has(column))

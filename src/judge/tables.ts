@@ -16,7 +16,7 @@ export class Tables {
   readonly #observation: Observation
   readonly #byTable = new Map<string, LedgerEntry[]>()
   readonly #moves = new Map<string, readonly LedgerEntry[]>()
-  readonly #schema = new Map<string, Table>()
+  readonly #schema: ReadonlyMap<string, Table>
   readonly #stores = new Map<string, Store>()
 
   constructor(observation: Observation) {
@@ -29,9 +29,8 @@ export class Tables {
       this.#byTable.set(entry.change.table, entries)
       entries.push(entry)
     }
-    for (const tables of new Set(observation.periods.map((period) => period.tables))) {
-      for (const table of tables) this.#schema.set(table.name, table)
-    }
+    const [first = [], ...later] = new Set(observation.periods.map((period) => period.tables))
+    this.#schema = byName(later.length === 0 ? first : first.concat(...later))
   }
 
   schemaOf(name: string): Table | undefined {
@@ -54,7 +53,8 @@ export class Tables {
       this.#requireWhole(name, { first: 0, last: Infinity })
       throw cannotEvaluate(`the database shows no table ${name}`)
     }
-    const types = new Map(table.columns.map((column) => [column.name, column.type]))
+    const types = typesIn(table)
+    let latest: { span: Span; moves: readonly LedgerEntry[] } | undefined
     return {
       name,
       label: name,
@@ -62,7 +62,10 @@ export class Tables {
       table,
       typeOf: (column) => types.get(column) ?? missing(`${name} has no column ${column}`),
       identityOf: identityIn(table),
-      moved: (span) => this.#moved(name, span),
+      moved: (span) => {
+        if (latest?.span !== span) latest = { span, moves: this.#moved(name, span) }
+        return latest.moves
+      },
       rows: (edge, span, where) => this.#rowsAt(table, edge === 'before' ? span.first : span.last + 1, where),
     }
   }
@@ -90,22 +93,16 @@ export class Tables {
   }
 
   /** The rows when `period` opened: those of the latest snapshot, with every move since then undone. */
-  #rowsAt(table: Table, period: number, where: KeyedRead['where']): Row[] {
+  #rowsAt(table: Table, period: number, where: KeyedRead['where']): readonly Row[] {
     const since = this.#moved(table.name, { first: period, last: Infinity })
-    const rows = new Map<string, Row[]>()
-    const put = (identity: string, row: Row): unknown =>
-      rows.get(identity)?.push(row) ?? rows.set(identity, [row])
-    for (const row of this.#answer({ table: table.name, where })) put(identityIn(table)(row), row)
-    for (const { change, identity } of since.toReversed()) {
-      const { before, after } = change
-      if (after) rows.get(identity)?.pop()
-      if (!before) continue
-      if (change.uncompared || change.columns.some((column) => cell(before, column) === undefined)) {
-        throw new Indeterminate('unreadable', `the baseline kept no values of ${table.name}`)
-      }
-      put(identity, before)
-    }
-    return [...rows.values()].flat()
+    const answer = this.#answer({ table: table.name, where })
+    const known = undone.get(answer)
+    const isSame = ({ change }: LedgerEntry, at: number): boolean => change === known?.since[at]?.change
+    if (known?.table === table && known.since.length === since.length && since.every(isSame))
+      return known.rows
+    const rows = undo(table, answer, since)
+    undone.set(answer, { table, since, rows })
+    return rows
   }
 
   #answer(read: KeyedRead): readonly Row[] {
@@ -118,6 +115,33 @@ export class Tables {
     throw new Unanswered('unreadable', `${read.table} could not be read: the read was not answered`)
   }
 }
+
+/** The latest undoing of each answer. Later rules, rounds and faults ask for the same again. */
+const undone = new WeakMap<
+  readonly Row[],
+  { readonly table: Table; readonly since: readonly LedgerEntry[]; readonly rows: readonly Row[] }
+>()
+
+function undo(table: Table, answer: readonly Row[], moves: readonly LedgerEntry[]): Row[] {
+  const rows = new Map<string, Row[]>()
+  const put = (identity: string, row: Row): unknown =>
+    rows.get(identity)?.push(row) ?? rows.set(identity, [row])
+  for (const row of answer) put(identityIn(table)(row), row)
+  for (const { change, identity } of moves.toReversed()) {
+    const { before, after } = change
+    if (after) rows.get(identity)?.pop()
+    if (!before) continue
+    if (change.uncompared || change.columns.some((column) => cell(before, column) === undefined)) {
+      throw new Indeterminate('unreadable', `the baseline kept no values of ${table.name}`)
+    }
+    put(identity, before)
+  }
+  return [...rows.values()].flat()
+}
+
+const byName = memoized((tables: readonly Table[]) => new Map(tables.map((table) => [table.name, table])))
+
+const typesIn = memoized(({ columns }: Table) => new Map(columns.map(({ name, type }) => [name, type])))
 
 /** A proof judges the same rows hundreds of times. */
 const identityIn = memoized((table: Table) =>

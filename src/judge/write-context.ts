@@ -61,6 +61,10 @@ export class WriteContext {
       table: (name) => tables.store(name),
       named: this.named,
       lookups: new Map(),
+      // A scope is copied for each rule and item. A copy that gains a key is slow to make and to read.
+      self: undefined,
+      item: undefined,
+      items: undefined,
     }
   }
 
@@ -80,7 +84,8 @@ export class WriteContext {
   }
 
   claim(by: Claim['by'], name: string, shares: readonly Share[]): void {
-    for (const { entry, ...share } of shares) entry.claims.push({ write: this.index, by, name, ...share })
+    for (const { entry, columns, steps } of shares)
+      entry.claims.push({ write: this.index, by, name, columns, steps })
   }
 
   doubt(code: ReasonCode, text: string, about?: string): void {

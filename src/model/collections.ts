@@ -25,7 +25,8 @@ export function mapValues<From, To>(
 export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>()
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key))
-    return known.get(key)!
+    const value = known.get(key)
+    if (value !== undefined || known.has(key)) return value as V
+    return known.set(key, compute(key)).get(key) as V
   }
 }

@@ -2,6 +2,7 @@ import { isIndexUpkeep } from '../../judge/frame/index-upkeep.js'
 import { latest, movedBy, type RowPair } from '../../judge/ledger.js'
 import { keysOfDocument } from '../../judge/values/text-tests.js'
 import { parseTime } from '../../judge/values/time.js'
+import { memoized } from '../../model/collections.js'
 import { formatDecimal, isPlainNumber, parseDecimal } from '../../model/decimal.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
@@ -30,7 +31,10 @@ export function indexSave(save: Save, index: number): IndexedSave {
   const tableOf = ({ table }: RowChange): Table | undefined => tables.find(({ name }) => name === table)
   const changes = all.filter((change) => !isIndexUpkeep(tableOf(change), change, changesOf))
   const before = (table: string): readonly Row[] => cell(save.database.before, table)?.rows ?? []
-  const byKey = new Map<string, Map<string, Row>>()
+  const byKey = memoized(
+    ({ name, key: [column = ''] }: Table) =>
+      new Map(before(name).map((row) => [plain(cell(row, column)), row])),
+  )
   let keys: Set<string> | undefined
   return {
     ...save,
@@ -38,11 +42,9 @@ export function indexSave(save: Save, index: number): IndexedSave {
     changes,
     before,
     added: (table) => changes.filter((change) => change.table === table && !change.before).map(latest),
-    find({ name, key: [column, ...others] }, key) {
-      if (column === undefined || others.length > 0 || key === undefined || key === null) return undefined
-      const rows = byKey.get(name) ?? new Map(before(name).map((row) => [plain(cell(row, column)), row]))
-      byKey.set(name, rows)
-      return rows.get(plain(key))
+    find(table, key) {
+      if (table.key.length !== 1 || key === undefined || key === null) return undefined
+      return byKey(table).get(plain(key))
     },
     holds: (value) => (keys ??= new Set(changes.flatMap(keysIn))).has(valueKey(value)),
     items(param) {

@@ -43,6 +43,7 @@ export function latestChildTable(
   const [found, rival] = others.filter(
     (other) =>
       other !== table &&
+      saves.every((save) => save.added(other.name).length > 0) &&
       other.columns.some(
         ({ name }) =>
           (other.foreignKeys.some((one) => one.table === table.name && one.columns.join() === name) ||

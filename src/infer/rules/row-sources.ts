@@ -12,9 +12,9 @@ const LEAST_PARENTS = 5
 const ANCESTOR_DEPTH = 3
 
 /** `same_as` and `lookup` split at the last dot. */
-function addressable({ columns }: Table): Column[] {
-  return columns.filter(({ name }) => !name.includes('.'))
-}
+const addressable = memoized(({ columns }: Table): readonly Column[] =>
+  columns.filter(({ name }) => !name.includes('.')),
+)
 
 function present(values: readonly (Value | undefined)[]): Value[] {
   return values.filter((value) => value !== undefined)
@@ -136,8 +136,8 @@ export function profileColumns(
 ): ValueOrigin[] {
   const profiles = [...schema.tables.values()].flatMap((other) => {
     const own = addressable(other).find(({ name }) => name === column.name)
-    const isMoved = samples.some(({ save }) => save.changes.some((change) => change.table === other.name))
-    if (!own || isMoved || other.key.includes(own.name) || schema.refers(other, own)) return []
+    const isMoved = ({ save }: Sample): boolean => save.changes.some((change) => change.table === other.name)
+    if (!own || samples.some(isMoved) || other.key.includes(own.name) || schema.refers(other, own)) return []
     return distinctCount(schema.valuesOf(other, own.name)) > 1 ? [{ table: other, column: own }] : []
   })
   return addressable(table).flatMap((reference) => {

@@ -1,4 +1,4 @@
-import { groupOf, rulesOf } from '../../contract/inputs.js'
+import { allTermsOf, groupOf, rulesOf } from '../../contract/inputs.js'
 import type { RelatedRule } from '../../contract/contract.js'
 import type { Expression } from '../../contract/expression.js'
 import { because } from '../../model/reason.js'
@@ -198,7 +198,7 @@ function shortfallOf(
   if (count.kind === 'each_row') return undefined
   // With `all` or a range, the link only selects: not every row that it names need have a child.
   const selects = count.kind === 'all' || (count.kind === 'range' && count.min < count.max)
-  const terms = selects ? rule.columns : { ...rule.link, ...rule.columns }
+  const terms = selects ? rule.columns : allTermsOf(rule)
   const unmet = unmetSets(store, terms, rows, { ...context.scope, self: rule.name })
   if (unmet.length === 0) return undefined
   const text = `the related rule ${rule.name} lacks a row of ${table} for one value of ${unmet.join(', ')}`

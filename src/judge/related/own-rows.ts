@@ -1,4 +1,4 @@
-import { termsOf } from '../../contract/inputs.js'
+import { allTermsOf, termsOf } from '../../contract/inputs.js'
 import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import { memoized } from '../../model/collections.js'
@@ -55,7 +55,7 @@ function claimLinkedRows(context: WriteContext, rule: RelatedRule): boolean {
   const isOpenEnded = rule.count.kind === 'with' || rule.count.kind === 'all'
   const quotas = isOpenEnded ? [{ scope, max: Infinity }] : quotasOf(rule.count, scope, () => 0)
   const room = quotas.reduce((sum, { max }) => sum + max, 0)
-  const columns = Object.keys(rule.change === 'added' ? { ...rule.link, ...rule.columns } : rule.columns)
+  const columns = Object.keys(rule.change === 'added' ? allTermsOf(rule) : rule.columns)
   const open = store
     .moved(context.span)
     .filter(({ change, claims }) => change.change === rule.change && !claims.some(declares))

@@ -1,4 +1,5 @@
 import type { Contract } from '../../contract/contract.js'
+import { memoized } from '../../model/collections.js'
 import type { Judgment } from '../../model/judgment.js'
 import {
   type KeyedRead,
@@ -53,6 +54,8 @@ export interface Answered {
   readonly gap: string | undefined
 }
 
+const idOf = memoized(readId)
+
 /** Judges one write. `likely` are reads to have ready, which saves rounds. */
 export function judgeAnswered(
   write: Write,
@@ -66,7 +69,7 @@ export function judgeAnswered(
   let gap: string | undefined
   for (const read of likely) {
     const rows = answer(read)
-    if ('rows' in rows) reads[readId(read)] = rows
+    if ('rows' in rows) reads[idOf(read)] = rows
   }
   for (;;) {
     const result = judge([write], observation)

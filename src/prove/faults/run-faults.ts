@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
+import { memoized } from '../../model/collections.js'
 import type { Judgment } from '../../model/judgment.js'
 import { mergePeriods } from '../../model/merge-periods.js'
 import { type KeyedRead, type RowChange, type Rows, readId } from '../../model/observation.js'
@@ -196,7 +197,7 @@ function attempter(context: FaultContext, clean: Answered): (fault: Fault) => Tr
 
 /** A fault touches few tables, and the answers of all others are those of the clean write. */
 function cachedAnswers(snapshot: BeforeSnapshot, clean: readonly RowChange[]) {
-  const answers = new Map<string, Rows>()
+  const answerOf = memoized((read: KeyedRead) => snapshot.answer(read, clean))
   const cleanSet = new Set(clean)
   return (changes: readonly RowChange[]) => {
     const kept = new Set(changes)
@@ -205,11 +206,7 @@ function cachedAnswers(snapshot: BeforeSnapshot, clean: readonly RowChange[]) {
       ...clean.filter((one) => !kept.has(one)),
     ]
     const touched = new Set(differing.map(({ table }) => table))
-    return (read: KeyedRead): Rows => {
-      if (touched.has(read.table)) return snapshot.answer(read, changes)
-      const rows = answers.get(readId(read)) ?? snapshot.answer(read, clean)
-      answers.set(readId(read), rows)
-      return rows
-    }
+    return (read: KeyedRead): Rows =>
+      touched.has(read.table) ? snapshot.answer(read, changes) : answerOf(read)
   }
 }

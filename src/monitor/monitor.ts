@@ -36,6 +36,8 @@ const REFRESH_MS = 30_000
 const RECENT_MS = 1000
 const MIN_REST_MS = 20
 const MAX_REST_MS = 1000
+/** Each poll costs a little for every open write. */
+const REST_MS_PER_WRITE = 0.5
 /** A busy log may be overwritten within a second. */
 const MAX_LOG_REST_MS = 100
 /** Beyond this many open writes, judging has fallen behind the traffic, and more would only fill the memory. */
@@ -329,7 +331,10 @@ export class Monitor implements WriteHost {
   #rest(busySince: number): void {
     const now = this.clock.now()
     const mostMs = this.feed.capabilities.transactions ? MAX_LOG_REST_MS : MAX_REST_MS
-    const restMs = Math.min(Math.max(now - busySince, MIN_REST_MS), mostMs)
+    const restMs = Math.min(
+      Math.max(now - busySince, MIN_REST_MS, this.#open.size * REST_MS_PER_WRITE),
+      mostMs,
+    )
     this.#restUntil = this.#open.size > 1 && !this.#options.isUrgent ? now + restMs : 0
   }
 }

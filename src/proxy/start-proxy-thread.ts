@@ -72,7 +72,7 @@ export function startProxyThread({ onExchange, passesCrowds, ...settings }: Thre
   const ask = (): unknown => Atomics.store(flag, 0, Number(passesCrowds()))
   const asking = setInterval(ask, ASK_MS).unref()
   worker
-    .on('message', receive)
+    .on('message', (messages: FromProxy[]) => messages.forEach(receive))
     .on('message', ask)
     .once('exit', () => clearInterval(asking))
   return started.promise

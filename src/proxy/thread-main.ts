@@ -12,10 +12,15 @@ const HOLD_SLACK_MS = 50
 
 const settings = workerData as ThreadSettings
 const port = parentPort!
-const tell = (message: FromProxy): void => port.postMessage(message)
+const untold: FromProxy[] = []
 const held = new Map<number, () => void>()
 let inFlight = 0
 let crowdedAt = -Infinity
+
+/** Waking the other thread takes a while, so the traffic of this turn of the event loop goes first. */
+function tell(message: FromProxy): void {
+  if (untold.push(message) === 1) setImmediate(() => port.postMessage(untold.splice(0)))
+}
 
 function onExchange({ body, ended, ...head }: Exchange): Promise<void> | undefined {
   if (!isWriteMethod(head.method)) return undefined

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto'
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { ReportFiles } from '../../src/gateways/shadow/report-files.js'
 import { loadShadowConfig, startShadow } from '../../src/index.js'
 import { loadRecording } from '../../src/recording/load-recording.js'
 import { jsonLines, ORDER_ROUTE, post, shadowed } from './shop.js'
@@ -138,6 +139,29 @@ test('no verdict is lost while the report cannot be written', async () => {
   await shop.order('B')
   expect(await shop.verdicts()).toEqual(['CONFIRMED', 'CONFIRMED'])
   expect((await shop.shadow.stop()).errors).toEqual([expect.stringContaining('EISDIR')])
+})
+
+test('a verdict does not wait for long reports, which catch up by themselves', async () => {
+  const shop = await shadowed()
+  const { write } = ReportFiles.prototype
+  const { now } = performance
+  let lostMs = 0
+  vi.spyOn(performance, 'now').mockImplementation(() => now.call(performance) + lostMs)
+  vi.spyOn(ReportFiles.prototype, 'isLong', 'get').mockReturnValue(true)
+  const writing = vi.spyOn(ReportFiles.prototype, 'write').mockImplementationOnce(async function (...args) {
+    await write.apply(this, args)
+    lostMs += 10_000
+  })
+  onTestFinished(() => void vi.restoreAllMocks())
+  const reported = () => JSON.parse(readFileSync(join(shop.out, 'report.json'), 'utf8')).items.length
+  await shop.order('A')
+  await vi.waitUntil(() => lostMs > 0, 30_000)
+  await shop.order('B')
+  await checks(shop, 2)
+  expect([jsonLines(join(shop.out, 'checks.jsonl')).length - 1, reported()]).toEqual([2, 1])
+  lostMs += 1_000_000
+  await vi.waitFor(() => expect(reported()).toBe(2), 30_000)
+  expect(writing).toHaveBeenCalledTimes(2)
 })
 
 test('keepRecordings saves a refuted write with its rows, and no other', async () => {

@@ -28,9 +28,11 @@ const EVENTS_FILE = 'events.jsonl'
 const SHARES = 8
 const MAX_ERRORS = 50
 const RETRY_MS = 1000
-const MIN_REST_MS = 200
+const REST_MS = 200
+/** Long reports are written whole too, so they get only this share of the time. */
+const REPORTS_SHARE = 0.05
 
-/** The output folder. A verdict is announced once the reports hold it, so that none that was seen is lost to a crash. */
+/** The output folder. A verdict is announced once the journal holds it, so that none that was seen is lost to a crash. */
 export class Outputs {
   readonly files: ReportFiles
   readonly #options: OutputsOptions
@@ -44,6 +46,9 @@ export class Outputs {
   #isEnding = false
   /** The last attempt to write failed, so that the reports may lack verdicts. */
   #isBehind = false
+  /** The journal holds verdicts that the reports lack, and they are not written again before `#reportsDueAt`. */
+  #areReportsOld = false
+  #reportsDueAt = 0
 
   constructor(options: OutputsOptions) {
     this.#options = options
@@ -95,27 +100,25 @@ export class Outputs {
 
   /** A folder that failed is tried until the end, which has a try of its own. */
   get #hasWork(): boolean {
-    return this.#announcements.length > 0 || (this.#isBehind ? !this.#isEnding : this.#events.length > 0)
+    if (this.#announcements.length > 0) return true
+    return this.#isBehind || this.#areReportsOld ? !this.#isEnding : this.#events.length > 0
   }
 
   async #flush(): Promise<void> {
     // The checks of one poll go out together.
     await new Promise(setImmediate)
     while (this.#hasWork) {
-      const startedAt = performance.now()
       const announcements = this.#announcements.splice(0)
       try {
-        await this.#save(announcements.length > 0 || this.#isBehind, false)
+        await this.#save(announcements.length > 0 || this.#isBehind || this.#areReportsOld, false)
         this.#isBehind = false
       } catch (error) {
         this.#isBehind = true
         this.error(`the output folder could not be written: ${causeOf(error)}`)
       }
       for (const announce of announcements) announce()
-      // The reports are written whole, so the longer they grow, the less often.
       const hurried = new Promise<void>((resolve) => (this.#hurry = resolve))
-      const restMs = Math.max(10 * (performance.now() - startedAt), this.#isBehind ? RETRY_MS : MIN_REST_MS)
-      if (!this.#isEnding) await settlesWithin(hurried, restMs)
+      if (!this.#isEnding) await settlesWithin(hurried, this.#isBehind ? RETRY_MS : REST_MS)
     }
     this.#flushing = undefined
   }
@@ -129,7 +132,16 @@ export class Outputs {
     if (!withReports) return
     await this.files.append(items.map(({ item }) => item))
     for (const { item, unchecked } of this.#items.splice(0, items.length)) this.#tally.add(item, unchecked)
+    this.#areReportsOld = true
+    if (finished || !this.files.isLong || performance.now() >= this.#reportsDueAt)
+      await this.#writeReports(finished)
+  }
+
+  async #writeReports(finished: boolean): Promise<void> {
+    const startedAt = performance.now()
     await this.files.write(this.#summary(finished), this.#tally)
+    this.#areReportsOld = false
+    this.#reportsDueAt = startedAt + (performance.now() - startedAt) / REPORTS_SHARE
   }
 
   /** Files that have their share of `maxMb` become earlier copies, and the next items start new ones. */
@@ -147,6 +159,7 @@ export class Outputs {
       ),
     )
     if (sizes.reduce((sum, size) => sum + size) < share) return
+    if (this.#areReportsOld) await this.#writeReports(false)
     await this.files.begin([EVENTS_FILE])
     await removeEarlier(folder, names, maxMb * 1e6 - share)
   }

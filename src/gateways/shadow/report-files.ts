@@ -10,6 +10,7 @@ import type { ShadowTally } from './shadow-tally.js'
 const FILES = { journal: 'checks.jsonl', json: 'report.json', html: 'report.html' }
 export const REPORT_FILES = Object.values(FILES)
 const HEADER = `${JSON.stringify({ schema: SHADOW_REPORT_VERSION })}\n`
+const LONG_BYTES = 500_000
 
 /** `checks.jsonl`, which holds this run's items, and the two reports that are streamed from it. */
 export class ReportFiles {
@@ -20,6 +21,11 @@ export class ReportFiles {
   constructor(folder: string) {
     this.#folder = folder
     this.#journal = join(folder, FILES.journal)
+  }
+
+  /** The reports take long enough to write that a verdict should not wait for them. */
+  get isLong(): boolean {
+    return this.#size > LONG_BYTES
   }
 
   /** Starts with no items. The files that are there, and the `others` with them, are kept as earlier copies. */

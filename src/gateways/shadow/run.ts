@@ -144,7 +144,7 @@ export class Run implements IntakeEvents {
   }
 
   async #file(write: ShadowWrite, conclusion: ShadowConclusion): Promise<void> {
-    const { config, out, onChecked, keepRecordings, learner } = this.#options
+    const { config, out, keepRecordings, learner } = this.#options
     const id = this.idOf(write)
     const unkept =
       (what: string) =>
@@ -168,10 +168,13 @@ export class Run implements IntakeEvents {
     const checked = checkedOf(item, write, conclusion)
     if (learner) this.#call(() => learner.checked(checked, write.intent?.write, conclusion))
     this.outputs.event(resultEvent(id, write, conclusion))
-    this.outputs.item(item, conclusion.judgment?.unchecked ?? [], () =>
-      this.#call(() => onChecked?.(checked)),
-    )
+    this.outputs.item(item, conclusion.judgment?.unchecked ?? [], this.#announcement(checked))
     this.#done(write)
+  }
+
+  /** It may wait seconds for the reports. Made in `#file`, it would keep the write's rows and request in memory too. */
+  #announcement(checked: Checked): () => void {
+    return () => this.#call(() => this.#options.onChecked?.(checked))
   }
 
   #done(write: ShadowWrite): void {

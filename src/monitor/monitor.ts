@@ -18,7 +18,7 @@ export interface MonitorOptions {
   readonly maxGroupS?: number
   /** It serves a gateway for long: it keeps its snapshot young while idle, and reconnects after an outage. */
   readonly isResident?: boolean
-  /** A client waits for each verdict, so a write's first poll is hasty, and none is put off to serve several writes. */
+  /** A client waits for each verdict, so a write's first poll is hasty, goes before any other, and serves it alone. */
   readonly isUrgent?: boolean
   readonly onFailure?: (error: unknown) => void
   /** Is given each period in which no write was open. */
@@ -34,6 +34,8 @@ export type BaselineAge = 'fresh' | 'logged' | 'recent' | 'latest'
 
 const REFRESH_MS = 30_000
 const RECENT_MS = 1000
+/** A client may be about to wait for a poll, so one for older writes is put off this long. */
+const YIELD_MS = 100
 const MIN_REST_MS = 20
 const MAX_REST_MS = 1000
 /** Each poll costs a little for every open write. */
@@ -188,9 +190,7 @@ export class Monitor implements WriteHost {
   /** While another write is in flight, no snapshot would come cleanly before this one, so it shares that one's window. */
   get #isBusy(): boolean {
     const isRecent = this.clock.now() - this.#polledAt < RECENT_MS || !this.feed.capabilities.incremental
-    const isInFlight = ({ firstPeriod, answeredAt, mayBeJudged }: PendingWrite): boolean =>
-      firstPeriod !== undefined && answeredAt === Infinity && mayBeJudged
-    return isRecent && this.isSound && this.openWrites.some(isInFlight)
+    return isRecent && this.isSound && this.openWrites.some((one) => one.isInFlight && one.mayBeJudged)
   }
 
   /** The backlog goes as a whole: a write that is left unjudged would only put its neighbours in doubt. */
@@ -236,7 +236,8 @@ export class Monitor implements WriteHost {
     const refreshAt = Math.max(0, this.#polledAt) + Math.max(REFRESH_MS, 50 * this.#pollMs)
     let at = this.#options.isResident && this.#open.size === 0 ? refreshAt : Infinity
     for (const write of this.#open) at = Math.min(at, write.dueAt)
-    return at
+    const mustYield = this.#options.isUrgent && this.openWrites.some(({ isInFlight }) => isInFlight)
+    return mustYield ? Math.max(at, this.#polledAt + YIELD_MS) : at
   }
 
   #startPoll(): void {
@@ -251,7 +252,9 @@ export class Monitor implements WriteHost {
     const startedAt = this.clock.now()
     const isWanted = this.#held.running.size > 0 || this.#nextPollAt() <= startedAt
     let due = this.#judging ? [] : this.openWrites.filter((write) => write.dueAt <= startedAt)
-    const isHasty = this.#options.isUrgent === true && due.every((write) => write.mayBeHurried)
+    const hurried = this.#options.isUrgent ? due.filter((write) => write.mayBeHurried) : []
+    const isHasty = hurried.length > 0
+    if (isHasty) due = hurried
     const held = [...this.#held.running]
     const mayDefer = due.length === 0 && held.length > 0 && held.every((write) => write.takesLoggedBaseline)
     let period: Period | undefined

@@ -112,6 +112,11 @@ export class PendingWrite {
     return this.closedAt < Infinity
   }
 
+  /** Its window is open, and the app has not answered. */
+  get isInFlight(): boolean {
+    return this.firstPeriod !== undefined && this.answeredAt === Infinity
+  }
+
   /** It has a contract here, or may yet turn out to. */
   get mayBeJudged(): boolean {
     return this.write !== undefined || !this.#isDescribed

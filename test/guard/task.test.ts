@@ -13,8 +13,7 @@ const TASK = [
   { kind: 'move', params: { ticket: MADE, state: 'closed' } },
 ]
 
-// A busy shared server now and then gives a period without its transactions, and a colleague's row is then a doubt.
-describe.each(engines)('%s', { retry: 1 }, (engine) => {
+describe.each(engines)('%s', (engine) => {
   test('a task whose later entries name the record of its first is done while a colleague works', async () => {
     const { guard, send, open, db, out } = await guarded(TASK, { engine, more: OTHERS })
     await db.exec(ticketBy(8, 'before'))

@@ -41,13 +41,9 @@ test.each(sources)('$engine by $method: odd names pass from a diff to a learned 
 
   const check = async (body) =>
     verify(await loadContract(file), { params: { title: body.title }, actor: ACTOR }, () => save(body))
-  // On a server that other tests share, one window may fall back to a slower method.
   const name = METHODS[engine][method] ?? 'scan'
-  let good
-  for (let attempt = 0; attempt < 5 && good?.method.name !== name; attempt++) {
-    good = await check(titled(30 + attempt))
-    expect(good.verdict).toBe('CONFIRMED')
-  }
+  const good = await check(titled(30))
+  expect(good.verdict).toBe('CONFIRMED')
   expect(good.method.name, good.method.whyNotFaster).toBe(name)
   expect(await check(titled(4, { stray: true }))).toMatchObject({
     verdict: 'REFUTED',

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { UnreadableError } from '../../src/model/errors.js'
 import { openDatabase, queryDatabase } from '../../src/sources/open-database.js'
 import { available } from '../support/needs.js'
-import { serverVariables, startServer } from '../support/servers.js'
+import { startServer, workerServer } from '../support/servers.js'
 
 let dir
 const at = (name) => join(dir, name)
@@ -99,7 +99,7 @@ describe.runIf(available('postgres-server'))('a PostgreSQL URL means what it mea
     ['sslmode=prefer', 'clear'],
     ['sslmode=require', 'refused'],
   ])('a server without TLS, with %s: %s', async (query, way) => {
-    expect(await ours(`${process.env[serverVariables.postgres]}?${query}`)).toBe(way)
+    expect(await ours(`${await workerServer('postgres')}?${query}`)).toBe(way)
   })
 
   test('the log is read over TLS', async () => {
@@ -163,7 +163,7 @@ describe.runIf(available('mysql-server'))('a MySQL URL that asks for TLS', () =>
     ['ssl-mode=REQUIRED', 'refused'],
     ['tls=true', 'refused'],
   ])('a server without TLS, with %s: %s', async (query, way) => {
-    expect(await ours(`${process.env[serverVariables.mysql]}?${query}`)).toBe(way)
+    expect(await ours(`${await workerServer('mysql')}?${query}`)).toBe(way)
   })
 
   test('the binlog is read over TLS', async () => {

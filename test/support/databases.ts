@@ -4,7 +4,7 @@ import { onTestFinished } from 'vitest'
 import { project } from './cli.js'
 import { forOracle, ORACLE_SESSION } from './mysql-flavors.js'
 import { available } from './needs.js'
-import { ownServer, serverVariables } from './servers.js'
+import { ownServer, workerServer } from './servers.js'
 
 export { ownServer }
 
@@ -99,13 +99,12 @@ async function administer(engine, server, statements) {
   }
 }
 
-async function create(engine, server) {
+async function create(engine, own) {
   if (engine === 'sqlite') {
     const url = `sqlite:${join(project(), 'app.db')}`
     return { url, readerUrl: url }
   }
-  // A driver with no address would try its default port, where somebody's own server may be.
-  if (!server) throw new Error(`no ${engine} server is named: set ${serverVariables[engine]}`)
+  const server = own ?? (await workerServer(engine))
   const name = `rb${randomBytes(6).toString('hex')}`
   const reader = `${name}reader`
   const lifecycle = lifecycles[engine](name, reader)
@@ -113,7 +112,7 @@ async function create(engine, server) {
   onTestFinished(() =>
     administer(engine, server, lifecycle.drop).catch((error) => {
       // A test may kill a server of its own.
-      if (server === process.env[serverVariables[engine]]) throw error
+      if (!own) throw error
     }),
   )
   const url = Object.assign(new URL(server), { pathname: `/${name}` }).href
@@ -129,7 +128,7 @@ async function create(engine, server) {
  * An empty database, dropped after the test. `readerUrl` has SELECT rights only, also on later tables.
  * `exec` takes several statements, or one with `?` params. `server` is the URL of an `ownServer`.
  */
-export async function database(engine, setupSql = '', server = process.env[serverVariables[engine]]) {
+export async function database(engine, setupSql = '', server = undefined) {
   const { grant, ...place } = await create(engine, server)
   const connect = async () => {
     const connection = await connectors[engine](place.url)
@@ -141,9 +140,4 @@ export async function database(engine, setupSql = '', server = process.env[serve
   const mark = engine === 'mysql' ? '`' : '"'
   const quote = (name) => mark + name.replaceAll(mark, mark + mark) + mark
   return { engine, ...place, exec, query, connect, quote }
-}
-
-/** MariaDB counts trigger statements server-wide, so that one would cast doubt on other tests' windows. */
-export async function databaseForTriggers(engine, setupSql = '') {
-  return database(engine, setupSql, engine === 'mysql' ? (await ownServer(engine)).url : undefined)
 }

@@ -1,11 +1,10 @@
 import { execFile } from 'node:child_process'
-import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { chmodSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { installed } from './installed.js'
 import { isOracle } from './mysql-flavors.js'
 
 /** Each holds a superuser's URL. */
@@ -22,20 +21,28 @@ export async function freePort() {
   return port
 }
 
-/** A throwaway server. `options` go on its command line. The engine `oracle` is Oracle's MySQL in any run. */
-export async function startServer(engine, options = []) {
+function serverFolder() {
   const dir = mkdtempSync(join(tmpdir(), 'readback-server-'))
   // Under root, PostgreSQL runs as another user.
   chmodSync(dir, 0o755)
-  const halt = () => run('down', dir)
+  return dir
+}
+
+async function up(engine, dir, options = []) {
+  const kind = { mysql: isOracle ? 'mysql' : 'mariadb', oracle: 'mysql' }[engine] ?? engine
+  return (await run('up', kind, dir, String(await freePort()), ...options)).stdout.trim()
+}
+
+/** A throwaway server. `options` go on its command line. The engine `oracle` is Oracle's MySQL in any run. */
+export async function startServer(engine, options = []) {
+  const dir = serverFolder()
   const stop = async () => {
-    await halt()
+    await run('down', dir)
     rmSync(dir, { recursive: true, force: true })
   }
   try {
-    const kind = { mysql: isOracle ? 'mysql' : 'mariadb', oracle: 'mysql' }[engine] ?? engine
-    const { stdout } = await run('up', kind, dir, String(await freePort()), ...options)
-    return { url: stdout.trim(), dir, pid: Number(readFileSync(join(dir, 'pid'), 'utf8')), stop }
+    const url = await up(engine, dir, options)
+    return { url, dir, pid: Number(readFileSync(join(dir, 'pid'), 'utf8')), stop }
   } catch (error) {
     await stop()
     throw error
@@ -51,23 +58,27 @@ export async function ownServer(engine, options = []) {
   return server
 }
 
-/** Starts the servers that all tests share, unless the environment names running ones. */
-export default async function setup() {
-  const wanted = Object.entries(serverVariables).filter(
-    ([engine, name]) => !process.env[name] && installed(engine),
-  )
-  const started = await Promise.allSettled(
-    wanted.map(async ([engine, name]) => {
-      const server = await startServer(engine)
-      process.env[name] = server.url
-      return server
-    }),
-  )
-  const stop = async () => {
-    await Promise.all(started.map((result) => result.value?.stop()))
+const workerServers = new Map()
+
+/**
+ * The URL of the server that the environment names, or else of one that this worker's files use in turn. Workers share
+ * none, since one test's open transaction or new account shows in every database of a server.
+ */
+export function workerServer(engine) {
+  const start = async () => {
+    const dir = join(process.env.READBACK_TEST_FOLDER, `${engine}-${process.env.VITEST_POOL_ID}`)
+    if (!existsSync(join(dir, 'url'))) writeFileSync(join(dir, 'url'), await up(engine, dir))
+    return readFileSync(join(dir, 'url'), 'utf8')
   }
-  const failed = started.find((result) => result.status === 'rejected')
-  if (!failed) return stop
-  await stop()
-  throw failed.reason
+  if (!workerServers.has(engine)) workerServers.set(engine, process.env[serverVariables[engine]] || start())
+  return workerServers.get(engine)
+}
+
+/** Makes the folder of the workers' servers, and stops them after the run. */
+export default function setup() {
+  const folder = (process.env.READBACK_TEST_FOLDER = serverFolder())
+  return async () => {
+    await Promise.all(readdirSync(folder).map((name) => run('down', join(folder, name))))
+    rmSync(folder, { recursive: true, force: true })
+  }
 }

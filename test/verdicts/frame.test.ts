@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { database, databaseForTriggers, engines } from '../support/databases.js'
+import { engines } from '../support/databases.js'
 import { expectCollateral, expectConfirmed, expectIndeterminate, expectRefuted, load } from './check.js'
 import { clinic, match, noteWritten, SAVE } from './clinic.js'
 import { restApp } from './rest-app.js'
@@ -65,8 +65,7 @@ describe.each(engines)('on %s', (engine) => {
       { table: 'patients', change: 'changed', columns: ['phone'] },
     ],
   ])('%s', async (_title, damage, move) => {
-    const create = damage.includes('TRIGGER') ? databaseForTriggers : database
-    const app = await clinic(engine, "INSERT INTO patients VALUES (3, 'Cy', '')", create)
+    const app = await clinic(engine, "INSERT INTO patients VALUES (3, 'Cy', '')")
     expectConfirmed(await app.check(SAVE))
     expectCollateral(await app.check(SAVE + damage), move)
   })
@@ -262,7 +261,7 @@ describe('an account that sees too little', () => {
 
   if (engines.includes('mysql')) {
     test('it cannot see triggers, and one is created', async () => {
-      const app = await clinic('mysql', '', databaseForTriggers)
+      const app = await clinic('mysql')
       expectConfirmed(await app.check(SAVE, asReader(app)))
       expectIndeterminate(await app.check(SAVE + triggers.mysql, asReader(app)), /grant TRIGGER/)
       await app.exec(`GRANT TRIGGER ON ${app.name}.* TO ${app.reader}`)

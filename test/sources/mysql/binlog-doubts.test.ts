@@ -20,7 +20,7 @@ function spyOn(method) {
   return spy
 }
 
-// What these tests log or set would make every watch of a shared server compare whole tables.
+// What these tests set would outlast them, and make later watches of the server compare whole tables.
 describe.runIf(available('mysql-server'))('where the binlog cannot say which rows moved', () => {
   let server
   beforeAll(async () => {

@@ -74,15 +74,8 @@ describe.runIf(available('mysql'))('the copy of a table outside transactions', (
   test('is not read again for a write to another table', async () => {
     const { after } = await watching()
     const stream = spyOn(MysqlConnection, 'stream')
-    // The server is shared, and another test's statement may cast doubt on every table.
-    await vi.waitFor(
-      async () => {
-        stream.mockClear()
-        await after('REPLACE INTO pages VALUES (1)')
-        expect(stream.mock.calls.flat().filter(isCopying)).toEqual([])
-      },
-      { timeout: 10_000 },
-    )
+    await after('REPLACE INTO pages VALUES (1)')
+    expect(stream.mock.calls.flat().filter(isCopying)).toEqual([])
   })
 
   test('takes in an insert that was logged before readers saw it', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { engine } from '../../../src/sources/mysql/engine.js'
-import { database, databaseForTriggers, ownServer } from '../../support/databases.js'
+import { database, ownServer } from '../../support/databases.js'
 import { isOracle, onMariaDb } from '../../support/mysql-flavors.js'
 import { available } from '../../support/needs.js'
 import { openSnapshot, literals, num, redefinedBy } from '../server/open-snapshot.js'
@@ -149,7 +149,7 @@ describe.runIf(available('mysql'))('MariaDB or MySQL', () => {
   })
 
   test('definitions move with DDL, and not with upkeep, rows or the counter', async () => {
-    const db = await databaseForTriggers(
+    const db = await database(
       'mysql',
       'CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int); CREATE VIEW v AS SELECT id FROM t',
     )
@@ -175,13 +175,13 @@ describe.runIf(available('mysql'))('MariaDB or MySQL', () => {
     `DO sleep(0.02); CREATE OR REPLACE TRIGGER audit BEFORE INSERT ON t FOR EACH ROW SET NEW.n = ${n}`
 
   test('what the server hides of triggers and views is said', async () => {
-    const db = await databaseForTriggers('mysql', 'CREATE TABLE t (n int); CREATE VIEW v AS SELECT n FROM t')
+    const db = await database('mysql', 'CREATE TABLE t (n int); CREATE VIEW v AS SELECT n FROM t')
     expect(await redefinedBy(db, trigger(1))).toEqual([`trigger statements ${db.name}`])
     expect((await openSnapshot(db)).assumes.join('\n')).toMatch(/view v/)
   })
 
   test.skipIf(isOracle)('MariaDB shows the outlines of triggers to an account that may insert', async () => {
-    const db = await databaseForTriggers('mysql', `CREATE TABLE t (n int); ${trigger(1)}`)
+    const db = await database('mysql', `CREATE TABLE t (n int); ${trigger(1)}`)
     await db.exec(`GRANT INSERT ON ${db.name}.* TO ${db.reader}`)
     expect(await redefinedBy(db, trigger(2))).toContain('trigger audit')
     expect((await openSnapshot(db)).assumes.join()).toMatch(/outlines.*trigger audit/)

@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Audit } from '../../../src/sources/mysql/binlog/audit.js'
 import { Log } from '../../../src/sources/mysql/binlog/log.js'
 import { crashableServer } from '../../faults/server-process.js'
-import { database, ownServer } from '../../support/databases.js'
+import { database } from '../../support/databases.js'
 import { isOracle, onMariaDb } from '../../support/mysql-flavors.js'
 import { available } from '../../support/needs.js'
 import { openSnapshot } from '../server/open-snapshot.js'
@@ -12,8 +12,8 @@ import { brief, watchOn } from '../shared/watching.js'
 const tables = `CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v int); CREATE TABLE u LIKE t; CREATE TABLE w LIKE t;
   INSERT INTO t (v) VALUES (1), (2), (3); INSERT INTO u (v) VALUES (1); INSERT INTO w (v) VALUES (2)`
 
-async function audited(server, more = '') {
-  const app = await database('mysql', `${tables}; ${more || 'DO 0'}`, server.url)
+async function audited(more = '', server = undefined) {
+  const app = await database('mysql', `${tables}; ${more || 'DO 0'}`, server)
   await app.exec(`GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ${app.reader}`)
   return watchOn(app, { method: 'auto' })
 }
@@ -23,7 +23,7 @@ const EDIT = 'UPDATE t SET v = v + 1 WHERE id = 1'
 
 describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   test('rows that moved without a trace in the log are listed, also beside logged ones in the same second', async () => {
-    const { after } = await audited(await ownServer('mysql'))
+    const { after } = await audited()
     for (const [sql, moved] of [
       ['DELETE FROM u', 'u removed'],
       ['UPDATE w SET v = NULL', 'w changed v'],
@@ -42,7 +42,6 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('statements that left no trace in the log are noticed too', async () => {
-    const server = await ownServer('mysql')
     const cases = [
       ['TRUNCATE u', { gaps: [{ table: 'u' }] }],
       ['DROP TABLE u', { structure: [{ name: 'u', change: 'dropped' }] }],
@@ -53,16 +52,15 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
       ],
     ]
     const watches = []
-    for (const _ of cases) watches.push(await audited(server))
+    for (const _ of cases) watches.push(await audited())
     await sleep(1100)
     for (const [index, [sql, found]] of cases.entries())
       expect(await watches[index].after(unlogged(sql)), sql).toMatchObject(found)
   })
 
   test('a table outside transactions is seen to move with logging off', async () => {
-    const server = await ownServer('mysql')
     for (const engine of ['MyISAM', 'MEMORY', ...onMariaDb(['Aria'])]) {
-      const { after } = await audited(server, `CREATE TABLE words ENGINE=${engine} SELECT 'a' AS word`)
+      const { after } = await audited(`CREATE TABLE words ENGINE=${engine} SELECT 'a' AS word`)
       for (const word of ['x', 'y', 'z']) {
         const period = await after(unlogged(`UPDATE words SET word = '${word}'`))
         expect([period.method.name, brief(period)]).toEqual(['binlog', ['words added', 'words removed']])
@@ -71,24 +69,22 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('a logged write while the watch opens does not cancel an unlogged one in the counts', async () => {
-    const server = await ownServer('mysql')
-    const other = await database('mysql', tables, server.url)
+    const other = await database('mysql', tables)
     const { open } = Audit
     const spy = vi.spyOn(Audit, 'open').mockImplementation(async (...args) => {
       await other.exec(EDIT)
       return open(...args)
     })
     onTestFinished(() => spy.mockRestore())
-    const { after } = await audited(server)
+    const { after } = await audited()
     const period = await after(`${EDIT}; ${unlogged('UPDATE t SET v = 0 WHERE id = 3')}`)
     expect(brief(period)).toEqual(['t changed v', 't changed v'])
   })
 
   test('no table stays locked once it has been probed', async () => {
-    const server = await ownServer('mysql')
-    const { app, after, watch } = await audited(server, `DO 0${onMariaDb('; CREATE SEQUENCE ticket')}`)
+    const { app, after, watch } = await audited(`DO 0${onMariaDb('; CREATE SEQUENCE ticket')}`)
     const sequence = onMariaDb(', ticket WRITE')
-    for (const upset of ['BEGIN; DELETE FROM t; ROLLBACK', unlogged('CREATE DATABASE elsewhere')]) {
+    for (const upset of ['BEGIN; DELETE FROM t; ROLLBACK', unlogged('DROP DATABASE IF EXISTS elsewhere')]) {
       await after(`${EDIT}; ${upset}`)
       // Far less than a snapshot's life.
       await app.exec(`SET lock_wait_timeout = 15; LOCK TABLES t WRITE, u WRITE${sequence}; UNLOCK TABLES`)
@@ -97,7 +93,7 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('an unlogged write just as a probed snapshot is traded is a gap', async () => {
-    const { app, watch } = await audited(await ownServer('mysql'))
+    const { app, watch } = await audited()
     const { mark } = Log.prototype
     const writes = [EDIT, `${EDIT}; BEGIN; DELETE FROM t; ROLLBACK`, unlogged('DELETE FROM t WHERE id = 3')]
     const spy = vi.spyOn(Log.prototype, 'mark').mockImplementation(async function () {
@@ -113,7 +109,7 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('a poll that may defer gives all that is logged, and leaves the rest to the next', async () => {
-    const { app, watch } = await audited(await ownServer('mysql'))
+    const { app, watch } = await audited()
     await app.exec(unlogged('DELETE FROM u'))
     expect([brief(await watch.next(true)), brief(await watch.next())]).toEqual([[], ['u removed']])
     await app.exec(EDIT)
@@ -121,7 +117,7 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('a table that was made unlogged between two windows is watched in the second', async () => {
-    const { app, source } = await audited(await ownServer('mysql'))
+    const { app, source } = await audited()
     await app.exec(unlogged('CREATE TABLE x (id int PRIMARY KEY)'))
     const watch = await source.watch()
     await app.exec('INSERT INTO x VALUES (1)')
@@ -130,8 +126,7 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('a row that is removed during an unlogged rebuild is not missed', async () => {
-    const server = await ownServer('mysql')
-    const { app, watch } = await audited(server, 'INSERT INTO u (v) SELECT seq FROM seq_1_to_150000')
+    const { app, watch } = await audited('INSERT INTO u (v) SELECT seq FROM seq_1_to_150000')
     const other = await app.connect()
     await sleep(1100)
     let isDone = false
@@ -149,10 +144,7 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('plain writes to a large table read only their own rows, and an upsert or a rollback is no change', async () => {
-    const { app, after } = await audited(
-      await ownServer('mysql'),
-      'INSERT INTO t (v) SELECT seq FROM seq_1_to_20000',
-    )
+    const { app, after } = await audited('INSERT INTO t (v) SELECT seq FROM seq_1_to_20000')
     const rowsRead = async () =>
       Number(
         (await app.query(`SHOW GLOBAL STATUS LIKE '${isOracle ? 'Innodb_rows_read' : 'Rows_read'}'`))[0]
@@ -173,7 +165,7 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
     'every restart is noticed, so that a counter that it sets back is a gap',
     async () => {
       const server = await crashableServer('mysql')
-      const { app, watch } = await audited(server, 'INSERT INTO u (v) SELECT seq FROM seq_1_to_9')
+      const { app, watch } = await audited('INSERT INTO u (v) SELECT seq FROM seq_1_to_9', server.url)
       const epoch = async () => (await openSnapshot(app)).counterEpoch
       const epochs = [await epoch(), await epoch()]
       for (let count = 0; count < 3; count++) {

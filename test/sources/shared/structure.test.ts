@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { databaseForTriggers } from '../../support/databases.js'
+import { database } from '../../support/databases.js'
 import { isOracle } from '../../support/mysql-flavors.js'
 import { brief, num, sources, types, watched, watchOn } from './watching.js'
 
@@ -50,7 +50,7 @@ describe.each(sources)('$engine by $method', (source) => {
   })
 
   test('a new trigger is seen, or is a gap', async () => {
-    const { after } = await watchOn(await databaseForTriggers(source.engine, visits), {
+    const { after } = await watchOn(await database(source.engine, visits), {
       method: source.method,
     })
     const period = await after(

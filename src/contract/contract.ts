@@ -51,8 +51,12 @@ export interface Accounts {
   readonly notStored: readonly string[]
   /** The only fields that a request may send as credentials. By default, any that is named as one. */
   readonly credentials?: readonly string[]
-  /** Params that no recording sent, and that none left out. A write that does is confirmed or undecided. */
-  readonly unproved?: { readonly sent: readonly string[]; readonly unsent: readonly string[] }
+  /** Params that no recording sent or left out, and columns that none moved. A write that does is confirmed or undecided. */
+  readonly unproved?: {
+    readonly sent: readonly string[]
+    readonly unsent: readonly string[]
+    readonly moved?: readonly string[]
+  }
   /** Open questions that a person has accepted. */
   readonly accepted: readonly { readonly name: string; readonly question: string }[]
 }
@@ -92,7 +96,15 @@ export interface DatabaseFrame {
   readonly recheckAfterS?: number
   /** Absent where there are none, so that the digests of older contracts stay as they are. */
   readonly queues?: readonly Queue[]
+  readonly fullText?: readonly FullText[]
   readonly schemas: readonly string[]
+}
+
+/** A full-text index of SQLite that the app keeps in step with these columns. */
+export interface FullText {
+  readonly index: string
+  readonly table: string
+  readonly columns: readonly string[]
 }
 
 /** A table of jobs. A write stays open until those that it may have queued are done. */

@@ -47,6 +47,7 @@ export const expressionKeys = z.strictObject({
   round: numeric(z.number().int().min(0).max(20)).optional(),
   open_question: name.optional(),
   if_sent: flag.optional(),
+  was_empty: flag.optional(),
   unit: z.enum(['s', 'ms', 'us', 'ns', 'minute', 'day']).optional(),
   zone: name.optional(),
   skew_s: numeric(z.number().min(0)).optional(),

@@ -151,6 +151,8 @@ export type Expression = Source & {
   readonly except?: Expression
   /** It also holds for a column of a changed row that did not move. */
   readonly optional?: boolean
+  /** It covers only a cell that was empty before. One that moves from another value is undecided. */
+  readonly wasEmpty?: boolean
 }
 
 /** Column name to expression. */

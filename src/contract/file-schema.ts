@@ -88,6 +88,7 @@ const database = z.strictObject({
   settle_attempts: positiveInteger.default(1),
   recheck_after_s: seconds.nullish(),
   queues: z.array(queue).default([]),
+  full_text: z.array(z.strictObject({ index: name, table: name, columns: names })).default([]),
   schemas: names.default([]),
 })
 
@@ -141,7 +142,9 @@ export const fileSchema = z.strictObject({
   pinned: z.record(z.string(), z.union([expressionSchema, z.array(scalarSchema)])).nullish(),
   credentials: names.nullish(),
   not_stored: names.nullish(),
-  unproved: z.strictObject({ sent: names.default([]), unsent: names.default([]) }).nullish(),
+  unproved: z
+    .strictObject({ sent: names.default([]), unsent: names.default([]), moved: names.optional() })
+    .nullish(),
   open_questions: z.record(z.string(), name).nullish(),
   accepted: names.nullish(),
   max_execution_window_s: numeric(z.number().min(1).max(WEEK_S)).default(3600),

@@ -72,7 +72,9 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
   const misplaced =
     keys.optional && !position.allowsOptional
       ? 'optional'
-      : (['if_sent', 'passed'] as const).find((key) => keys[key] && !position.forms.includes('agree'))
+      : (['if_sent', 'passed', 'was_empty'] as const).find(
+          (key) => keys[key] && !position.forms.includes('agree'),
+        )
   if (misplaced) {
     throw node.refusal(
       'misplaced-expression',
@@ -101,6 +103,7 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
     ...(keys.date_order && { dateOrder: keys.date_order }),
     ...(keys.absent_is_null && { absentIsNull: true }),
     ...(keys.optional && { optional: true }),
+    ...(keys.was_empty && { wasEmpty: true }),
     ...(node.has('except') && { except: readExpression(node.get('except'), inside(position, form)) }),
   }
 }
@@ -192,7 +195,7 @@ function sourceOf(
     case 'agree':
       return {
         is: form,
-        parts: value.items.map((part) => readExpression(part, { ...position, allowsOptional: false })),
+        parts: value.items.map((part) => readExpression(part, position)),
       }
     case 'contains':
       return { is: form, parts: value.items.map((part) => readExpression(part, inside(position, form))) }

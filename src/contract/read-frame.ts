@@ -66,6 +66,11 @@ export function readDatabaseFrame(
     throw invalid(node.get('new_row_fields').get('*'), 'it takes no wildcard', 'Name each table.')
   }
   for (const table of node.get('ignore_counters').items) scope.mention(table, table.text)
+  for (const [at, { table }] of keys.full_text.entries()) {
+    const item = node.get('full_text').get(at)
+    scope.mention(item, table)
+    for (const column of item.get('columns').items) scope.mention(column, table, column.text)
+  }
   const database = {
     connection: connectionOf(node, keys, verifier),
     method: method ?? keys.method ?? 'auto',
@@ -75,6 +80,7 @@ export function readDatabaseFrame(
     settleAttempts: keys.settle_attempts,
     recheckAfterS: keys.recheck_after_s ?? undefined,
     ...(keys.queues.length > 0 && { queues: readQueues(node.get('queues'), keys, scope) }),
+    ...(keys.full_text.length > 0 && { fullText: keys.full_text }),
     schemas: keys.schemas,
   }
   const leftOut = {

@@ -14,6 +14,7 @@ import { isRandom, isRound, resultHolds, wasPassed } from './values/arithmetic.j
 import { type FieldType, isIntended, isTrimmed } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
+import { readableTexts } from './values/packed.js'
 import { isClock } from './values/time.js'
 import { hasWordsOf } from './values/words.js'
 import { keyOf, namedRows, type Of, otherItems, resolved, valuesOf } from './values-of.js'
@@ -91,6 +92,7 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
     (cell(scope.params, expression.name) === undefined || scope.unsent?.includes(expression.name))
   )
     return isStill || (!row.before && stored === null)
+  if (expression.wasEmpty && !isStill) requireEmpty(store, column, row)
   if (expression.is === 'same_as' && expression.isLater) return true
   // A row that stays keeps its id. If the counter did not step, its own rule says so, or the one that adds it.
   if (expression.is === 'same_as' && expression.passed)
@@ -140,7 +142,9 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
     }
     case 'contains':
       return expression.parts.every((part) =>
-        valuesOf(part, scope, row).some((value) => containsText(textOf(stored ?? ''), textOf(value ?? ''))),
+        valuesOf(part, scope, row).some((value) =>
+          readableTexts(stored).some((text) => containsText(text, textOf(value ?? ''))),
+        ),
       )
     case 'document':
       return documentHolds(store, column, expression, row, scope)
@@ -195,6 +199,13 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       throw new Indeterminate('pin-differs', text)
     }
   }
+}
+
+/** To fill an empty cell and to add to it look the same, so the check knows nothing of one that held a value. */
+function requireEmpty(store: Store, column: string, { before }: RowPair): void {
+  if (['', '[]', '0'].includes(textOf(cell(before, column) ?? ''))) return
+  const text = `${store.name}.${column} held a value before, as in no recorded save, so the app may have to keep it or to replace it. Record such a save too; if it is replaced, remove "was_empty"`
+  throw new Indeterminate('pin-differs', text)
 }
 
 /** A multiple of the row's own cell, such as a price with its tax. The rate may differ from row to row. */

@@ -5,7 +5,9 @@ import type { Judgment, Outcome, Verdict } from '../model/judgment.js'
 import type { KeyedRead, Observation } from '../model/observation.js'
 import { because, listed, type Reason } from '../model/reason.js'
 import { withoutCollisions } from './effects/collisions.js'
+import { unchangedRecord } from './effects/earlier-record.js'
 import { type EffectResult, judgeEffects } from './effects/judge-effects.js'
+import { staleIndexes } from './frame/full-text.js'
 import { applyExcuses } from './frame/excuses.js'
 import { type Account, judgeFrame } from './frame/judge-frame.js'
 import { applyRules } from './related/apply-rules.js'
@@ -51,9 +53,15 @@ export function judgeInContext(
   }))
   for (const { context } of withRules) if (context.effectsHeld) claimFollowUps(context)
   const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.context) }))
-  for (const context of contexts)
-    context.unknowns.push(...unknownValues(context), ...brokenPreconditions(context))
-  const unlanded = contexts.map((context) => (context.effectsHeld ? unlandedValues(context) : []))
+  for (const { context, related } of accounts)
+    context.unknowns.push(
+      ...unknownValues(context),
+      ...brokenPreconditions(context),
+      ...unchangedRecord(context, related.shortfalls),
+    )
+  const unlanded = contexts.map((context) =>
+    context.effectsHeld ? [...unlandedValues(context), ...staleIndexes(context)] : [],
+  )
   if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
   for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {
     for (const rival of rivals)
@@ -149,7 +157,7 @@ function conclude(context: WriteContext, found: Account, unlanded: readonly Reas
     doubts.push(...unlanded)
   }
 
-  const unseen = verdict === 'REFUTED' && context.unknowns.length === 0 ? departures(context.write) : []
+  const unseen = verdict === 'REFUTED' && context.unknowns.length === 0 ? departures(context) : []
   if (unseen.length > 0) {
     context.unknowns.push(...unseen)
     return conclude(context, found, unlanded)

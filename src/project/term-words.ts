@@ -64,6 +64,7 @@ const FORMS: Words = {
 const NOTES: Words = {
   optional: () => 'if it moves',
   if_sent: () => 'if it is sent',
+  was_empty: () => 'if it was empty before',
   before: () => 'as it was before',
   passed: () => 'or a number that it passed',
   default: (node) => `${termInWords(node)} if it is not sent`,

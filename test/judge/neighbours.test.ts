@@ -94,7 +94,10 @@ describe('writes in one window', () => {
     ],
     [
       'lack a target in another table',
-      [{ contract: under('{kind: record_deleted, table: log, match: {id: 1}}') }, adding('c')],
+      [
+        { contract: under('{kind: record_updated, table: log, match: {id: 1}, columns: {id: 1}}') },
+        adding('c'),
+      ],
       saveNote,
       [R, C],
     ],

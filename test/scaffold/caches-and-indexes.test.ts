@@ -194,6 +194,21 @@ test.each([
   expect(await judged(cached('4102444800')[0], handle, withBugs(true).map(asEdit))).toEqual([C, REFUTED])
 })
 
+test.each([
+  ['holds the old text', 'old', deflateRawSync, DOUBT],
+  ['stays as it was', 'stays', deflateRawSync, REFUTED],
+  ['cannot be read, and stays as it was', 'stays', () => Buffer.from([0xff, ...randomBytes(90)]), DOUBT],
+])('a packed entry for the whole site that %s is not confirmed', async (_, fault, pack, wanted) => {
+  const handle = ({ json: { id, body }, bug }, sql) => {
+    sql('UPDATE pages SET body = ? WHERE id = ?', body, id)
+    const content = pack(
+      JSON.stringify({ body: bug ? `Text ${id}` : body, salt: randomBytes(60).toString('hex') }),
+    )
+    if (bug !== 'stays') sql("REPLACE INTO store VALUES ('menu', ?, 4102444800)", content)
+  }
+  expect(await judged(cached('4102444800')[0], handle, withBugs(fault).map(asEdit))).toEqual([C, wanted])
+})
+
 test('packed bytes in rows that do not expire stay a question', async () => {
   const shop = await smallApp(...cached('7'))
   const { text } = await shop.generate(...saves.slice(0, 3).map(asEdit))

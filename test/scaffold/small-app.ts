@@ -16,13 +16,13 @@ export async function send(
 ) {
   const body = form ? new URLSearchParams(form) : json === undefined ? raw : JSON.stringify(json)
   const reply = await (await fetch(base + path, { method, headers, body, redirect: 'manual' })).text()
-  if (next) await send(base, await next(JSON.parse(reply)))
+  if (next) await send(base, await next(reply.startsWith('<') ? reply : JSON.parse(reply)))
 }
 
 /**
  * An app that is a SQLite schema and one `handle(request, sql)`, taken through the product as a user would take it.
  * The request has `json`, `form`, `text`, `path`, `query` and `headers`, and the `bug` of a bad write.
- * `handle` may return the reply's `{status, body}`.
+ * `handle` may return the reply's `{status, body}`, or a `{page}` of HTML.
  */
 export async function smallApp(schema, handle) {
   const file = join(project(), 'app.db')
@@ -39,8 +39,10 @@ export async function smallApp(schema, handle) {
       { json, form: new URLSearchParams(body), text: body, path, query, headers: request.headers, bug },
       sql,
     )
-    response.writeHead(reply?.status ?? 200, { 'content-type': 'application/json' })
-    response.end(JSON.stringify(reply?.body ?? {}))
+    response.writeHead(reply?.status ?? 200, {
+      'content-type': reply?.page ? 'text/html' : 'application/json',
+    })
+    response.end(reply?.page ?? JSON.stringify(reply?.body ?? {}))
   })
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
   onTestFinished(() => {

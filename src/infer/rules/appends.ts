@@ -1,47 +1,116 @@
-// A save that only ever filled an empty list or text may be one that adds to it. An app that lost the old part would pass.
+// A save that only ever filled an empty cell may be one that adds to it. An app that lost the old part would pass.
+import { parseTime } from '../../judge/values/time.js'
+import { keysOfDocument } from '../../judge/values/text-tests.js'
 import { isJsonObject, parseExactJson } from '../../model/json.js'
 import { orNothing } from '../../model/or-nothing.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, type Value } from '../../model/value.js'
+import type { RowPair } from '../../judge/ledger.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import { allTerms, type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
-import { spellLiteral } from './explanation.js'
-import { plain } from './indexed-save.js'
-import { wordsOf } from './names.js'
+import { isBlank, plain } from './indexed-save.js'
+import { alike, soundsLikeId, wordsOf } from './names.js'
 
 const EMPTY = [plain(null), '', '[]']
+const GROWS = /^(note|comment|remark|log|history|journal|trail|memo|message|transcript|tag|label|keyword)$/
 
-const parsed = (row: Row | undefined, column: string): unknown =>
-  orNothing(() => parseExactJson(plain(cell(row, column))))
+const parsed = (value: Value | undefined): unknown => orNothing(() => parseExactJson(plain(value)))
+const readsSent = (term: unknown): boolean => /"(param|item)"/.test(JSON.stringify(term))
 
-export function emptyBeforeAppending(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
-  return rules.flatMap((rule) => {
+/** Marks each term that put a sent value into a cell, or a document's key, which was empty before every save. */
+export function withEmptyCells(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
+  return rules.map((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
-    if (named?.change !== 'changed' || !named.single) return []
-    const [{ table, name }, rows] = [named, named.rows.flat()]
-    return Object.entries(allTerms(rule)).flatMap(([column, term]): Condition[] => {
-      if (!isMoved(named, column) || !JSON.stringify(term).includes('"param"')) return []
-      const [first, ...others] = rows.map(({ before, after }) =>
-        filledLists(parsed(before, column), parsed(after, column)),
-      )
-      // A list that was sent whole most likely replaces the old one. One that is built around a sent value does not.
-      for (const key of JSON.stringify(term).includes('"template"') ? (first ?? []) : [])
-        if (others.every((keys) => keys.includes(key)))
-          evidence.misses.add(
-            `the list ${key} in ${table.name}.${column} was always empty before, so the save may add to it or replace it. Record a save of a record whose list has items`,
-          )
-      const isList = rows.every(({ after }) => Array.isArray(parsed(after, column)))
-      const wasEmpty = rows.every(({ before }) => EMPTY.includes(plain(cell(before, column))))
-      const isAddressable = table.key.length > 0 && ![column, ...table.key].join().includes('.')
-      if (!wasEmpty || !isAddressable || !(isList || saysAppend(evidence))) return []
-      const link = Object.fromEntries([
-        ...table.key.map((key) => [key, { same_as: `${name}.${key}` }]),
-        [column, spellLiteral(cell(rows[0]?.before, column))],
-      ])
-      const comment = `${column} was always empty before, so the save may add to it or replace it.`
-      return [{ table, link, count: 1, comment }]
-    })
+    const { columns } = rule.keys
+    if (named?.change !== 'changed' || !isJsonObject(columns)) return rule
+    const references = named.table.columns.filter((column) => evidence.schema.refers(named.table, column))
+    const place = { evidence, label: named.table.name, references: references.map(({ name }) => name) }
+    return { ...rule, keys: { ...rule.keys, columns: marked(place, columns, named.rows.flat()) } }
   })
+}
+
+interface Place {
+  readonly evidence: KindEvidence
+  readonly label: string
+  readonly references: readonly string[]
+}
+
+function marked(place: Place, terms: Readonly<Record<string, unknown>>, rows: readonly RowPair[]): unknown {
+  const entries = Object.entries(terms).map(([column, term]) => {
+    if (!isJsonObject(term) || !readsSent(term) || place.references.includes(column)) return [column, term]
+    noteFilledLists(place, column, term, rows)
+    const keys = rows.map(({ before, after }) => ({
+      before: keysOfDocument(cell(before, column)),
+      after: keysOfDocument(cell(after, column)),
+    }))
+    const inside = { ...place, label: `${place.label}.${column}`, references: [] }
+    const withKeys = (one: unknown): unknown =>
+      isJsonObject(one) && isJsonObject(one.document)
+        ? { ...one, document: marked(inside, one.document, keys) }
+        : one
+    if (JSON.stringify(term).includes('"document":'))
+      return [
+        column,
+        Array.isArray(term.agree) ? { ...term, agree: term.agree.map(withKeys) } : withKeys(term),
+      ]
+    const isMarked = mayGrow(column, term, rows) && !isReplaced(place.evidence, column, terms, rows)
+    return [column, isMarked ? { ...term, was_empty: true } : term]
+  })
+  return Object.fromEntries(entries)
+}
+
+/** A time, an id or a flag cannot be added to, and a step or a merge says how the old value is kept. */
+function mayGrow(column: string, term: unknown, rows: readonly RowPair[]): boolean {
+  const stored = rows.map(({ after }) => plain(cell(after, column))).filter((text) => !EMPTY.includes(text))
+  return (
+    !soundsLikeId(column) &&
+    !/"(step|merge)":/.test(JSON.stringify(term)) &&
+    rows.every(({ before }) => EMPTY.includes(plain(cell(before, column)))) &&
+    stored.some((text) => !parseTime(text) && !/^(0|1|true|false)$/.test(text))
+  )
+}
+
+/**
+ * A field with its column's name gives that column's whole value in a PUT. So it does in a PATCH, or beside another
+ * such field that replaced a text, unless it is one of those that apps add to, such as notes.
+ */
+function isReplaced(
+  evidence: KindEvidence,
+  column: string,
+  terms: Readonly<Record<string, unknown>>,
+  rows: readonly RowPair[],
+): boolean {
+  const isField = (name: string): boolean => {
+    const term = terms[name]
+    return isJsonObject(term) && typeof term.param === 'string' && alike(term.param, name)
+  }
+  const replacedText = (name: string): boolean =>
+    isField(name) &&
+    rows.some(({ before }) => typeof cell(before, name) === 'string' && !isBlank(cell(before, name)))
+  const isMethod = (name: string): boolean => evidence.saves.every(({ method }) => method === name)
+  const isEdit = isMethod('PATCH') || Object.keys(terms).some((name) => name !== column && replacedText(name))
+  return (
+    isField(column) &&
+    !rows.some(({ after }) => Array.isArray(parsed(cell(after, column)))) &&
+    !saysAppend(evidence) &&
+    (isMethod('PUT') || (isEdit && !GROWS.test(wordsOf(column).at(-1) ?? '')))
+  )
+}
+
+/** A list that is built around a sent value inside a template has no term of its own to mark. */
+function noteFilledLists(
+  { evidence, label }: Place,
+  column: string,
+  term: unknown,
+  rows: readonly RowPair[],
+): void {
+  if (!JSON.stringify(term).includes('"template"')) return
+  const [first = [], ...others] = rows.map(({ before, after }) =>
+    filledLists(parsed(cell(before, column)), parsed(cell(after, column))),
+  )
+  for (const key of first.filter((one) => others.every((keys) => keys.includes(one))))
+    evidence.misses.add(
+      `the list ${key} in ${label}.${column} was always empty before, so the save may add to it or replace it. Record a save of a record whose list has items`,
+    )
 }
 
 /** The paths, at any depth of a document, of the lists that were empty and are no longer. */
@@ -54,7 +123,6 @@ function filledLists(before: unknown, after: unknown): string[] {
   )
 }
 
-/** Most saves of a text replace it, so only the request's own words raise a doubt. */
 function saysAppend({ saves }: KindEvidence): boolean {
   return saves.every(({ params, segments, constants }) =>
     [
@@ -64,6 +132,6 @@ function saysAppend({ saves }: KindEvidence): boolean {
     ]
       .filter((text) => text.length < 40)
       .flatMap((text) => wordsOf(text))
-      .some((word) => ['append', 'prepend', 'concat'].includes(word)),
+      .some((word) => ['append', 'prepend', 'concat', 'add'].includes(word)),
   )
 }

@@ -33,7 +33,7 @@ export function assumedValues(evidence: KindEvidence, rules: readonly DraftRule[
   )
   return rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
-    if (!named?.single) return []
+    if (!named || !(named.single || (named.isEffect && named.listed))) return []
     const found = assumedColumns(evidence, named, rule, steps)
     return found
       .filter(([, columns]) => columns.length > 0)
@@ -46,6 +46,7 @@ export function assumedValues(evidence: KindEvidence, rules: readonly DraftRule[
           ...(typeof key === 'string'
             ? { link: Object.fromEntries([[table.key[0], key], ...columns]) }
             : { link: Object.fromEntries([[table.key[0], key]]), columns: Object.fromEntries(columns) }),
+          ...(!named.single && { count: { each: named.name } }),
         },
         comment:
           'The row held this before every recorded save, and others do not. Any other write is INDETERMINATE: record one.',
@@ -66,7 +67,7 @@ function assumedColumns(
     const causes = named.isEffect ? stepSizes(evidence, own, rule, steps) : whyChosen(evidence, own, rule)
     found.push([own, [...firstTimes(evidence, own, rule), ...causes]])
   }
-  if (!named.isEffect || named.change !== 'added') return found
+  if (!named.isEffect || !named.single || named.change !== 'added') return found
   for (const row of parentsOf(evidence, named)) found.push([row, rootParent(evidence, named, row)])
   for (const row of constantTargets(evidence, named, rule))
     found.push([row, sharedParents(evidence, named, row)])
@@ -81,10 +82,11 @@ function hasPlainKey({ key }: Table): boolean {
   return key.length === 1 && !key.join().includes('.')
 }
 
-function ownRow({ name, table, rows }: Named): OldRow | undefined {
+function ownRow({ name, table, rows, single }: Named): OldRow | undefined {
   const before = rows.flat().flatMap((row) => (row.before ? [row.before] : []))
-  return before.length === rows.length && hasPlainKey(table)
-    ? { table, key: { same_as: `${name}.${table.key[0]}` }, rows: before }
+  const isEach = single ? before.length === rows.length : before.length > 0
+  return isEach && hasPlainKey(table)
+    ? { table, key: single ? { same_as: `${name}.${table.key[0]}` } : { item: true }, rows: before }
     : undefined
 }
 

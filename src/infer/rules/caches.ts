@@ -1,17 +1,28 @@
 // A cache shows by how it is kept: its rows have a text for a key, nothing refers to them, and they expire.
 // Each entry that a save writes gets a rule for its key, so that no other entry can move with it.
+import { wordsIn } from '../../judge/frame/full-text.js'
 import { latest } from '../../judge/ledger.js'
+import { readableTexts } from '../../judge/values/packed.js'
+import { containsText } from '../../judge/values/text-tests.js'
 import { parseTime } from '../../judge/values/time.js'
 import { groupBy } from '../../model/collections.js'
 import type { Column, Table } from '../../model/schema.js'
-import { isBytes } from '../../model/value.js'
+import { isBytes, type Value } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
 import { LEAST_SAVES } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { containedValues } from './explain-form.js'
-import { type Explanation, fromValues, isSpellable, optional, valuesIn } from './explanation.js'
-import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
+import {
+  agreeing,
+  type Explanation,
+  fromValues,
+  isSpellable,
+  optional,
+  type Question,
+  valuesIn,
+} from './explanation.js'
+import { bySave, distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 import { findTemplate } from './template.js'
 import { explains } from './value-origin.js'
 
@@ -93,9 +104,9 @@ function planEntry(evidence: KindEvidence, table: Table, key: Column, samples: S
   if (namesNewRow && added.group.samples.length === samples.length) return [added]
   // An entry for the whole site is the same after two saves in one second.
   const present = term.kind === 'literal'
-  // Packed content may then stand still. Its expiry, and content that can be read, must be right all the same.
+  // Packed content that stands still may then be right or stale. Its expiry must be right all the same.
   const renewed = new Map(
-    [...cells].map(([name, one]) => [name, present && one === PACKED ? optional(one) : one]),
+    [...cells].map(([name, one]) => [name, present && one === PACKED ? agreeing(optional(one), [one]) : one]),
   )
   return [
     added,
@@ -131,8 +142,30 @@ function withContent(evidence: KindEvidence, group: Group, key: Column): Explana
   }
   const column = group.table.columns.find(({ name }) => cells.has(name) && isPacked(name))
   // Bytes in which the sent text can be read must go on holding it.
-  if (column) cells.set(column.name, containedValues({ evidence, ...group, column }) ?? PACKED)
+  if (column)
+    cells.set(
+      column.name,
+      containedValues({ evidence, ...group, column }) ?? packedTexts({ evidence, ...group, column }),
+    )
   return [...cells.values()].every(({ kind, isConditional }) => kind !== 'any' && !isConditional)
     ? cells
     : undefined
+}
+
+/** The app may render a text before it packs it, so new content that lacks the text is only in doubt. */
+function packedTexts({ evidence, column, samples }: Question): Explanation {
+  const [record] = evidence.named
+  const words = (value: Value | undefined): string => wordsIn(value).join(' ')
+  const parts = evidence.params.filter((source) => {
+    const sent = samples.map((sample) => source.at(sample)[0])
+    // A stale entry holds the record's name as well.
+    const isOld = ({ save }: Sample, at: number): boolean =>
+      Object.values(record?.rows[save.index]?.[0]?.before ?? {}).some((old) => words(old) === words(sent[at]))
+    const isHeld = (sample: Sample, at: number): boolean =>
+      readableTexts(storedIn(sample, column.name)).some((text) => containsText(text, plain(sent[at])))
+    const isTelling = !source.transformed && sent.every(isDistinctive) && distinctCount(sent) > 1
+    return isTelling && samples.every(isHeld) && !samples.every(isOld)
+  })
+  const contains = parts.map(({ spelled }) => spelled)
+  return parts.length > 0 ? { ...PACKED, spelled: { agree: [PACKED.spelled, { contains }] } } : PACKED
 }

@@ -1,15 +1,17 @@
-import type { DatabaseDraft, Save } from '../scaffold/draft.js'
+import type { DatabaseDraft, DraftRule, Save } from '../scaffold/draft.js'
 import { withActorTouches } from './actor-touches.js'
 import { withAllocatedIds } from './allocators.js'
+import { withEmptyCells } from './appends.js'
 import { assumedValues } from './assumed-values.js'
 import { possibleRecords } from './choose-record.js'
 import { type Group, KindEvidence } from './evidence.js'
 import { pinUnchangedFields } from './field-logs.js'
 import { hiddenInputs } from './hidden-inputs.js'
-import { indexEntries } from './index-entries.js'
+import { fullTexts, indexEntries } from './index-entries.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
 import { preconditions } from './preconditions.js'
+import { recomputedAmounts } from './recomputed.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
 import { withSteadyDifferences } from './steady-differences.js'
@@ -51,11 +53,14 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const demands = [...evidence.demands].filter(([param]) => params.has(param))
   const untied = evidence.groups()
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
+  const guarded = (some: readonly DraftRule[]): DraftRule[] =>
+    withEmptyCells(evidence, withStepFloors(evidence, some))
+  const indexes = fullTexts(evidence)
   return {
-    effects: renamed(withStepFloors(evidence, own), params),
+    effects: renamed(guarded(own), params),
     related: renamed(
       [
-        ...withStepFloors(evidence, withActorTouches(evidence, others)),
+        ...guarded(withActorTouches(evidence, others)),
         ...conditions,
         ...assumedValues(evidence, rules),
         ...inputs,
@@ -63,7 +68,8 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
       ],
       params,
     ),
-    frame: frameKeys(evidence),
+    frame: { ...frameKeys(evidence), ...(indexes.length > 0 && { full_text: indexes }) },
+    recomputed: recomputedAmounts(evidence, record),
     params: Object.fromEntries(params),
     pinned: {
       ...echoes(evidence, params),

@@ -1,13 +1,12 @@
 // What was true before every recorded save, and may be why the app did what it did. Each becomes a rule on unmoved
 // rows, so that a write which finds the database otherwise is INDETERMINATE.
 import { latest } from '../../judge/ledger.js'
-import { distinct } from '../../model/collections.js'
+import { distinct, mapValues } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { looksRandom } from '../../model/secret-names.js'
 import { formatOf } from '../../model/value-format.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import { emptyBeforeAppending } from './appends.js'
 import { noChildrenToHide, noOtherChildren } from './children.js'
 import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
@@ -15,6 +14,7 @@ import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './ea
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
 import { turningPoints } from './turning-points.js'
+import { untickedBoxes } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
 import { isBlank, plain } from './indexed-save.js'
 
@@ -38,24 +38,29 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
-  const others = [
-    earlierStates,
-    absentRelatives,
-    sameRecipients,
-    turningPoints,
-    emptyBeforeAppending,
-  ].flatMap((find) => find(evidence, rules))
+  const others = [earlierStates, absentRelatives, sameRecipients, turningPoints, untickedBoxes].flatMap(
+    (find) => find(evidence, rules),
+  )
   const all = distinct([...conditions, ...others], ({ table, link }) => JSON.stringify([table.name, link]))
   return all.map(({ table, link, count, comment }) => ({
     keys: {
       name: evidence.newName(`earlier_${table.name}`),
       table: table.name,
       change: 'none',
-      link,
+      link: mapValues(link, (term) => pastNewRows(term, rules)),
       ...(count !== 1 && { count }),
     },
     comment: `${comment} Any other write is INDETERMINATE: record one.`,
   }))
+}
+
+/** Where a precondition fails, the app may rightly add no row. So it names the row that the new one is linked to. */
+function pastNewRows(term: unknown, rules: readonly DraftRule[]): unknown {
+  if (!isJsonObject(term) || typeof term.same_as !== 'string' || Object.keys(term).length > 1) return term
+  const [name, column = ''] = term.same_as.split('.')
+  const rule = rules.find(({ keys }) => keys.name === name && keys.change === 'added' && !keys.count)
+  const source = rule && cell(linkOf(rule), column)
+  return isJsonObject(source) && 'same_as' in source ? source : term
 }
 
 /** An edit that only ever added to an empty list may be one that replaces it. */

@@ -80,6 +80,7 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     pinned: Object.fromEntries(entries),
     notStored,
     credentials: kind.credentials,
+    ...(proposal.recomputed?.length && { unproved: { sent: [], unsent: [], moved: proposal.recomputed } }),
     questions,
   }
 }

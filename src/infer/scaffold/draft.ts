@@ -7,6 +7,8 @@ export interface Save {
   /** Every value that may vary from run to run. Secrets are left out. */
   readonly params: Params
   readonly method?: string
+  /** Set if it posted a form. `unsent` names the boxes and lists that sent nothing, where its page was recorded. */
+  readonly form?: { readonly unsent?: readonly string[] }
   /** The params that this save left out, for which `params` holds a default. */
   readonly unsent?: readonly string[]
   /** The params that are segments of the path, each with the segment before it. Most are only route words. */
@@ -45,6 +47,8 @@ export interface DatabaseDraft {
   readonly notStored?: readonly string[]
   /** Unread params that may well be stored, each with the sign of that. */
   readonly storedSigns?: Readonly<Record<string, string>>
+  /** Columns that the app works out anew, as `EFFECT.COLUMN`, and that no recorded save moved. */
+  readonly recomputed?: readonly string[]
   /** What the check does not look at. */
   readonly unchecked: readonly string[]
   /** What keeps the check a draft. */

@@ -8,6 +8,7 @@ import type { ProofRead } from '../../prove/proof.js'
 import { withoutVariables } from './scaffold-yaml.js'
 import { type DraftRule, gapText, type Save } from './draft.js'
 import { type Demonstration, noWrite, targetOf } from './find-save.js'
+import { formOf } from './form-boxes.js'
 import { inferDatabase } from '../rules/infer-database.js'
 import type { UnprovedCheck } from './proposal.js'
 import { paramsAt, type WriteKind } from './write-kind.js'
@@ -26,7 +27,8 @@ export function proposeFromDatabase(
   kind: WriteKind,
   { databases, url, baseline }: DatabaseEvidence,
 ): UnprovedCheck {
-  const saves = demonstrations.map(({ recording }, at): Save => {
+  const saves = demonstrations.map((demonstration, at): Save => {
+    const { recording } = demonstration
     const database = databases[at] as RecordedDatabase
     const { changes, gaps, overflow } = database.period
     if (changes.length + gaps.length + overflow.length === 0)
@@ -34,6 +36,7 @@ export function proposeFromDatabase(
     return {
       params: paramsAt(kind.params, at),
       method: kind.path?.method,
+      form: formOf(demonstration),
       unsent: kind.params.filter(({ unsentIn }) => unsentIn?.includes(at)).map(({ name }) => name),
       segments: Object.fromEntries(
         kind.params.flatMap(({ name, after }) => (after === undefined ? [] : [[name, after]])),

@@ -57,6 +57,8 @@ export function withOtherFields(reading: Reading): Reading {
     const field = fieldOf?.(name)
     const isNew =
       field !== undefined &&
+      // An index may follow the further field too, and no recording shows whether it does.
+      proposal.frame.full_text === undefined &&
       !(name in named || taken.has(name)) &&
       logs.every((log) => mentions(log, name)) &&
       demonstrations.every(({ save }) => cell(save?.request.body, field) === undefined) &&
@@ -119,7 +121,7 @@ export function withOtherFields(reading: Reading): Reading {
       related: proposal.related.map(amended),
       params: { ...proposal.params, ...own },
     },
-    accounts: { ...accounts, names, unproved: { sent: Object.keys(own), unsent } },
+    accounts: { ...accounts, names, unproved: { ...accounts.unproved, sent: Object.keys(own), unsent } },
   }
 }
 

@@ -124,7 +124,7 @@ function accountLines({ pinned, notStored, credentials, unproved }: ProposedChec
       : []),
     ...(unproved
       ? section(
-          'No recording sent these, or left these out. A write that does is CONFIRMED or INDETERMINATE.',
+          'No recording sent, left out or moved these. A write that does is CONFIRMED or INDETERMINATE.',
           { unproved },
         )
       : []),

@@ -1,4 +1,5 @@
 import type { RecordDeleted, RecordUpdated } from '../../contract/contract.js'
+import type { Expression } from '../../contract/expression.js'
 import { differingColumns, type Row } from '../../model/value.js'
 import { fits, fitsThroughout, misfits, select, termsWhere } from '../fits.js'
 import { hasValues } from '../values-of.js'
@@ -9,6 +10,7 @@ import { withoutIdleTerms } from '../sent/unproved.js'
 import { fitColumns } from '../steps.js'
 import { cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
+import { askedFor } from './earlier-record.js'
 import { type EffectFinding, failed, held, isKeyless, movesOf, type EffectInput } from './finding.js'
 
 type Fate =
@@ -114,13 +116,12 @@ function updated(
 }
 
 function untouched(effect: RecordUpdated, { store }: EffectInput, target: Row, scope: Scope): Fate {
-  const values = termsWhere(effect.columns, hasValues)
+  const isOwed = ({ is }: Expression): boolean =>
+    ['step', 'fresh', 'random', 'document', 'merge', 'agree'].includes(is)
   const required =
-    Object.keys(values).length > 0
-      ? values
-      : termsWhere(effect.columns, ({ is }) =>
-          ['step', 'fresh', 'random', 'document', 'merge', 'agree'].includes(is),
-        )
+    [askedFor(effect.columns), effect.columns]
+      .flatMap((columns) => [termsWhere(columns, hasValues), termsWhere(columns, isOwed)])
+      .find((terms) => Object.keys(terms).length > 0) ?? {}
   const wrong = misfits(store, required, unmoved(target), scope)
   if (wrong.length > 0) return { observed: 'absent', problem: `did not change, and its ${differ(wrong)}` }
   throw new Indeterminate(

@@ -4,6 +4,7 @@ import { because, type Reason } from '../../model/reason.js'
 import { cell, textOf, type Value } from '../../model/value.js'
 import { fits } from '../fits.js'
 import { valuesOf } from '../values-of.js'
+import { earlierRows, missingRecord, unmetEdits } from '../effects/earlier-record.js'
 import { quotasOf } from '../quotas.js'
 import { RowIndex } from '../row-index.js'
 import { isIntended } from '../values/compare.js'
@@ -16,7 +17,10 @@ import { isLinked, linkedRows } from './links.js'
 
 /** Where the database is not as the check takes for granted, the app may rightly do something else. */
 export function brokenPreconditions(context: WriteContext): Reason[] {
-  return [...wrongCounts(context), ...missingRows(context)]
+  const unmet = unmetEdits(context)
+  const earlier = unmet.map((one) => [one.effect.name, earlierRows(one)] as const)
+  const known = earlier.length > 0 ? new Map([...context.named, ...earlier]) : context.named
+  return [...unmet.flatMap(missingRecord), ...wrongCounts(context, known), ...missingRows(context)]
 }
 
 /** No rows at all would satisfy "every linked row", and what one should have taken is then lost. */
@@ -53,7 +57,7 @@ function namesRow(value: Value): boolean {
 }
 
 /** A rule on unmoved rows that no other builds on is a precondition, such as "no earlier rating". */
-function wrongCounts(context: WriteContext): Reason[] {
+function wrongCounts(context: WriteContext, known: Scope['named']): Reason[] {
   const isBuiltOn = (name: string): boolean =>
     expressionsOf(context.contract).some((one) => one.is === 'same_as' && one.rule === name) ||
     context.contract.related.some(({ count }) => 'rule' in count && count.rule === name)
@@ -62,7 +66,7 @@ function wrongCounts(context: WriteContext): Reason[] {
     if (change !== 'none' || count.kind === 'all' || isBuiltOn(name)) return []
     const unmet = attempt(() => {
       const store = context.tables.store(table)
-      const named = count.kind === 'each_row' ? withLinkedRows(context, count.rule) : context.named
+      const named = count.kind === 'each_row' ? withLinkedRows(context, known, count.rule) : known
       return quotasOf(count, { ...context.scope, named, self: name }, () => 0)
         .filter(({ min }) => !rule.actorOnly || min === 0)
         .map((quota) => {
@@ -82,7 +86,11 @@ function wrongCounts(context: WriteContext): Reason[] {
 }
 
 /** The named rows, where that rule also has those that it linked and passed over: a precondition may say why. */
-function withLinkedRows({ contract, named, scope, span }: WriteContext, name: string): Scope['named'] {
+function withLinkedRows(
+  { contract, scope, span }: WriteContext,
+  named: Scope['named'],
+  name: string,
+): Scope['named'] {
   const [rule, taken] = [contract.related.find((one) => one.name === name), named.get(name)]
   if (!rule || !taken) return named
   const linked = taken.store

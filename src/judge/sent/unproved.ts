@@ -2,7 +2,8 @@
 // write if all of it holds. It never refutes one, since the app may rightly treat that field in a way of its own.
 import type { Selector } from '../../contract/expression.js'
 import { because, type Reason } from '../../model/reason.js'
-import { cell } from '../../model/value.js'
+import { cell, sameValue } from '../../model/value.js'
+import type { WriteContext } from '../write-context.js'
 import type { Write } from '../write.js'
 
 function isSent({ params, unsent }: Write, name: string): boolean {
@@ -10,15 +11,21 @@ function isSent({ params, unsent }: Write, name: string): boolean {
 }
 
 /** How the write differs from every recording. */
-export function departures(write: Write): Reason[] {
-  const { sent = [], unsent = [] } = write.contract.accounts.unproved ?? {}
+export function departures({ write, named }: WriteContext): Reason[] {
+  const { sent = [], unsent = [], moved = [] } = write.contract.accounts.unproved ?? {}
   const reason = (name: string, did: string): Reason =>
     because(
       'pin-differs',
       `no recorded save ${did} ${name}, and this one did not go as the check assumes. Record such a save too`,
       name,
     )
+  const hasMoved = (name: string): boolean => {
+    const [rule = '', column = ''] = name.split(/\.(.*)/s)
+    const rows = named.get(rule)?.rows ?? []
+    return rows.some(({ before, after }) => !sameValue(cell(before, column), cell(after, column)))
+  }
   return [
+    ...moved.filter(hasMoved).map((name) => reason(name, 'changed')),
     ...sent.filter((name) => isSent(write, name)).map((name) => reason(name, 'sent')),
     ...unsent.filter((name) => !isSent(write, name)).map((name) => reason(name, 'left out')),
   ]

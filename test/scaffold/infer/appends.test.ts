@@ -17,7 +17,7 @@ function recorded(field, empty, full, stored) {
 test.each([
   ['a list', 'INDETERMINATE', 'tag', '[]', '["old"]', (word) => JSON.stringify([word])],
   ['an appended text', 'INDETERMINATE', 'append_note', '', 'old', String],
-  ['a plain text', 'CONFIRMED', 'note', '', 'old', String],
+  ['a plain text', 'INDETERMINATE', 'note', '', 'old', String],
 ])('overwriting %s that was always empty is %s', async (_, expected, field, empty, full, stored) => {
   const { verdict, misses, save } = await recorded(field, empty, full, stored)
   expect(misses).toEqual([])

@@ -32,3 +32,28 @@ test.each([
   isIndexed = false
   expect(await verdict(save(4))).toBe('REFUTED')
 })
+
+test.each([
+  ["fts5(title, content='posts', content_rowid='id')", 20],
+  ["fts5(title, content='posts', content_rowid='id', tokenize=porter, prefix=2)", 1],
+  ["fts5(title, content='posts', content_rowid='id', tokenize=trigram)", 1],
+  ['fts4(title, content="posts")', 18],
+])('%s must take in the words of an edit', async (module, correctEdits) => {
+  let bug
+  const infer = app(SCHEMA.replace(/fts5\(.*\)/, module), (sql, { id, title }) => {
+    const old = sql('SELECT title FROM posts WHERE id = ?', id).title
+    if (bug !== 'untouched' && bug !== 'old words stay') sql('DELETE FROM search WHERE rowid = ?', id)
+    sql('UPDATE posts SET title = ? WHERE id = ?', title, id)
+    if (bug !== 'untouched')
+      sql('INSERT INTO search (rowid, title) VALUES (?, ?)', id, bug === 'old text' ? old : title)
+  })
+  const { stops } = await infer(...[0, 1, 2].map((at) => ({ id: 201 + at, title: WORDS[at] })))
+  // That many edits make the index merge its segments.
+  for (let at = 0; at < correctEdits; at++)
+    expect(await stops({ id: 210 + at, title: `Trying happy cafés, ${WORDS[at % 5]}` })).toEqual([])
+  for (const [at, one] of ['untouched', 'old text', 'old words stay'].entries()) {
+    bug = one
+    const stopped = await stops({ id: 201 + at, title: 'Quay View' })
+    expect(stopped).toEqual([expect.stringContaining('may be stale')])
+  }
+})

@@ -1,7 +1,7 @@
 import { configDefaults, defineConfig } from 'vitest/config'
 import { BaseSequencer } from 'vitest/node'
 
-const SLOW = /\/test\/(apps|package|sources\/differential)\//
+const SLOW = /\/test\/(apps|package|sources\/(differential|debezium))\//
 
 /** Whole trials on real apps, which take minutes each. `npm run test:long` runs them. */
 const LONG = 'test/apps/{gitea,gitea-learn,django-trial}.test.ts'

@@ -8,13 +8,19 @@ import { withProgress } from './progress.js'
 
 interface Flags {
   readonly db: string
+  readonly connector?: string
   readonly json?: boolean
 }
 
 export function declare(command: Command): void {
   command
-    .usage('--db URL [--json]')
+    .usage('--db URL [--connector FILE|URL] [--json]')
     .requiredOption('--db <url>', DB_HELP, nonEmpty)
+    .option(
+      '--connector <file|url>',
+      "a Debezium connector's settings to check: a JSON file, or its URL in Kafka Connect",
+      nonEmpty,
+    )
     .option('--json', JSON_HELP)
 }
 
@@ -22,11 +28,18 @@ export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {
   const { normaliseDatabaseUrl } = await import('../contract/database-url.js')
   const { diagnoseDatabase } = await import('../sources/open-database.js')
   const { doctorReport, doctorText } = await import('../sources/doctor-text.js')
+  const connector =
+    flags.connector === undefined
+      ? undefined
+      : await (await import('../sources/debezium/connector.js')).loadConnector(flags.connector)
   try {
     const url = normaliseDatabaseUrl(flags.db)
-    const found = doctorReport(await withProgress('Examining the database', () => diagnoseDatabase({ url })))
+    const found = doctorReport(
+      await withProgress('Examining the database', () => diagnoseDatabase({ url }, connector)),
+    )
     report(flags.json, found, (paint) => doctorText(found, paint))
-    return found.gaps.length > 0 ? EXIT.indeterminate : EXIT.ok
+    const isReady = found.methods.some(({ name, available }) => available && name === found.auto)
+    return found.gaps.length > 0 || !isReady ? EXIT.indeterminate : EXIT.ok
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error
     const unread = { auto: null, methods: [], gaps: [{ table: '*', ...error.why }] }

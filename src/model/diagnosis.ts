@@ -16,6 +16,8 @@ export interface MethodFinding {
   readonly summary: string
   /** The values of `method` that take it when nothing is missing. */
   readonly chosenBy: readonly ('auto' | 'log')[]
+  /** The URL asks for it, so that no other method takes its place. */
+  readonly isRequired?: true
   /** Empty if the method can be used. */
   readonly missing: readonly Requirement[]
   /** What it assumes beyond what the scan does. */

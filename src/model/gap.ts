@@ -20,6 +20,10 @@ export type GapCode =
   | 'hidden-definition'
   | 'not-in-baseline'
   | 'server-restarted'
+  /** Debezium's feed did not catch up with the snapshot in time. */
+  | 'feed-behind'
+  /** Debezium's feed lacks some of what moved, or tells it otherwise than the snapshots do. */
+  | 'feed-incomplete'
   /** A transaction that began in the window has written, and has not ended. */
   | 'open-transaction'
   | 'too-many-rows'

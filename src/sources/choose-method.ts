@@ -6,7 +6,7 @@ const NO_CAPTURE = { unavailable: 'this engine offers no faster method' }
 
 /** Takes the engine's faster method where it can be used, and otherwise scans, saying why. */
 export async function watchByMethod(
-  method: CaptureMethod,
+  method: CaptureMethod | 'debezium',
   capture: Capture | undefined,
   database: Database,
   options: WatchOptions,
@@ -19,7 +19,7 @@ export async function watchByMethod(
   if (method === 'auto') return scan(fast.unavailable)
   throw new InputError(
     'method-unavailable',
-    `the method \`log\` is not available: ${fast.unavailable}`,
-    'Run `readback doctor --db URL` for the grants and settings that it needs, or use `auto`.',
+    `the method \`${method}\` is not available: ${fast.unavailable}`,
+    `Run \`readback doctor --db URL\` for the grants and settings that it needs, or use \`${method === 'log' ? 'auto' : 'scan'}\`.`,
   )
 }

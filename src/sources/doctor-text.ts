@@ -2,7 +2,7 @@ import type { Diagnosis, MethodFinding } from '../model/diagnosis.js'
 import type { Gap } from '../model/observation.js'
 import { type Colours, counted, PLAIN, printable, section } from '../render/terminal.js'
 
-interface MethodReport extends Omit<MethodFinding, 'chosenBy'> {
+interface MethodReport extends Omit<MethodFinding, 'chosenBy' | 'isRequired'> {
   readonly available: boolean
   readonly chosen_by: readonly string[]
 }
@@ -25,12 +25,17 @@ export interface DoctorReport {
 
 export function doctorReport(diagnosis: Diagnosis): DoctorReport {
   const { database, server = null, account = null, tables, gaps, assumes, grants = [], tags = [] } = diagnosis
-  const faster = diagnosis.methods.map(({ chosenBy, ...method }) => ({
-    ...method,
-    available: method.missing.length === 0,
+  const faster = diagnosis.methods.map(({ name, summary, missing, assumes: own, chosenBy }) => ({
+    name,
+    summary,
+    missing,
+    assumes: own,
+    available: missing.length === 0,
     chosen_by: chosenBy,
   }))
-  const auto = faster.find(({ available, chosen_by }) => available && chosen_by.includes('auto'))
+  const auto = diagnosis.methods.find(
+    ({ missing, chosenBy, isRequired }) => isRequired || (missing.length === 0 && chosenBy.includes('auto')),
+  )
   const scan = {
     name: 'scan',
     summary: 'reads every row before the write and after it',

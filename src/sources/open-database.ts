@@ -6,11 +6,14 @@ import { InputError } from '../model/errors.js'
 import { orNothing } from '../model/or-nothing.js'
 import type { Table } from '../model/schema.js'
 import type { Row, Value } from '../model/value.js'
+import type { Connector } from './debezium/connector.js'
+import { type FeedSettings, takeFeedSettings } from './debezium/settings.js'
 import type { Dialect } from './script/dialect.js'
-import type { Database, DatabaseOptions, Engine } from './source.js'
+import type { Capture, Database, DatabaseOptions, Engine, FeedEngine } from './source.js'
 
 interface Driver {
   load(): Promise<{ readonly engine: Engine }>
+  loadFeed?(): Promise<{ readonly feedEngine: FeedEngine }>
   /** Absent for a database that is a file. */
   readonly server?: { readonly port: number; readonly passwordEnv: string }
 }
@@ -19,8 +22,16 @@ type Scheme = 'sqlite' | 'postgres' | 'mysql'
 
 const DRIVERS: Record<Scheme, Driver> = {
   sqlite: { load: () => import('./sqlite/engine.js') },
-  postgres: { load: () => import('./postgres/engine.js'), server: { port: 5432, passwordEnv: 'PGPASSWORD' } },
-  mysql: { load: () => import('./mysql/engine.js'), server: { port: 3306, passwordEnv: 'MYSQL_PWD' } },
+  postgres: {
+    load: () => import('./postgres/engine.js'),
+    loadFeed: () => import('./postgres/debezium.js'),
+    server: { port: 5432, passwordEnv: 'PGPASSWORD' },
+  },
+  mysql: {
+    load: () => import('./mysql/engine.js'),
+    loadFeed: () => import('./mysql/debezium/feed-engine.js'),
+    server: { port: 3306, passwordEnv: 'MYSQL_PWD' },
+  },
 }
 
 const URL_HINT = 'Use sqlite:PATH, postgres://USER@HOST/NAME or mysql://USER@HOST/NAME.'
@@ -28,28 +39,41 @@ const URL_HINT = 'Use sqlite:PATH, postgres://USER@HOST/NAME or mysql://USER@HOS
 /** Does not connect: an unreachable store shows when it is first read. */
 export async function openDatabase(connection: Connection, options: DatabaseOptions = {}): Promise<Database> {
   const { method = 'auto' } = options
-  const { driver, url, identity } = locate(connection)
+  const { driver, url, identity, feed } = locate(connection)
   const [{ engine }, { watchByMethod }] = await Promise.all([driver.load(), import('./choose-method.js')])
-  const capture = method === 'scan' ? undefined : engine.capture?.(url, { ...options, method })
+  const faster = async (): Promise<Capture | undefined> =>
+    feed
+      ? (await driver.loadFeed?.())?.feedEngine.capture(url, options, feed)
+      : engine.capture?.(url, { ...options, method })
+  const capture = method === 'scan' ? undefined : await faster()
   const database: Database = {
     identity,
     snapshot: () => engine.snapshot(url, options),
     openWriters: (moment) => engine.openWriters(url, options, moment),
-    watch: (watchOptions = {}) => watchByMethod(method, capture, database, watchOptions),
+    watch: (watchOptions = {}) =>
+      watchByMethod(feed && capture ? 'debezium' : method, capture, database, watchOptions),
     close: async () => capture?.close(),
   }
   return database
 }
 
 /** Says what the database and the account allow, and changes nothing. Throws `UnreadableError`. */
-export async function diagnoseDatabase(connection: Connection): Promise<Diagnosis> {
-  const { driver, url, identity } = locate(connection)
+export async function diagnoseDatabase(connection: Connection, connector?: Connector): Promise<Diagnosis> {
+  const { driver, url, identity, feed } = locate(connection)
+  if (connector && !feed) {
+    const hint =
+      'Add ?kafka=HOST:PORT&kafka_prefix=TOPIC_PREFIX to the URL of a PostgreSQL or MySQL database.'
+    throw new InputError('database-url', 'a connector is given, but the database URL names no feed', hint)
+  }
   const { engine } = await driver.load()
   const snapshot = await engine.snapshot(url, {})
   await snapshot.close()
   const { tables, gaps, assumes } = snapshot
   const findings = await engine.diagnose?.(url)
-  return { database: identity, tables: tables.length, gaps, assumes, methods: [], ...findings }
+  // A URL that names a feed takes none of the engine's own methods.
+  const fed = feed && (await (await driver.loadFeed?.())?.feedEngine.diagnose(url, feed, connector))
+  const methods = fed ? [fed] : (findings?.methods ?? [])
+  return { database: identity, tables: tables.length, gaps, assumes, ...findings, methods }
 }
 
 /** Runs one read-only query. Throws `UnreadableError`. */
@@ -81,7 +105,12 @@ export function passwordVariable(url: string): string | undefined {
   return Object.entries(DRIVERS).find(([scheme]) => url.startsWith(`${scheme}:`))?.[1].server?.passwordEnv
 }
 
-function locate(connection: Connection): { driver: Driver; url: string; identity: string } {
+function locate(connection: Connection): {
+  driver: Driver
+  url: string
+  identity: string
+  feed?: FeedSettings | undefined
+} {
   const scheme = (Object.keys(DRIVERS) as Scheme[]).find((name) => connection.url.startsWith(`${name}:`))
   if (!scheme) throw new InputError('database-url', 'the database URL names no known engine', URL_HINT)
   const driver = DRIVERS[scheme]
@@ -97,6 +126,7 @@ function locate(connection: Connection): { driver: Driver; url: string; identity
     throw new InputError('database-url', 'the database URL is malformed', URL_HINT)
   }
   const url = new URL(connection.url)
+  const feed = takeFeedSettings(url)
   const setting = (name: string): string | null => url.searchParams.get(name)
   if (url.password === '' && setting('password') === null) {
     const password = passwordFor(connection, driver.server.passwordEnv)
@@ -106,7 +136,7 @@ function locate(connection: Connection): { driver: Driver; url: string; identity
   }
   const host = setting('host') ?? setting('socketPath') ?? setting('socket') ?? url.hostname.toLowerCase()
   const port = setting('port') ?? (url.port || driver.server.port)
-  return { driver, url: url.href, identity: `${scheme}://${host}:${port}${url.pathname}` }
+  return { driver, url: url.href, identity: `${scheme}://${host}:${port}${url.pathname}`, feed }
 }
 
 function passwordFor({ passwordEnv }: Connection, usualEnv: string): string | undefined {

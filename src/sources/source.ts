@@ -1,8 +1,10 @@
 import type { CaptureMethod } from '../contract/contract.js'
-import type { EngineFindings } from '../model/diagnosis.js'
+import type { EngineFindings, MethodFinding } from '../model/diagnosis.js'
 import type { CounterMove, Gap, KeyedRead, Period, Rows } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import type { Row, Value } from '../model/value.js'
+import type { Connector } from './debezium/connector.js'
+import type { FeedSettings } from './debezium/settings.js'
 import type { Dialect } from './script/dialect.js'
 
 /** A database as the rest of readback sees it, whatever its engine. */
@@ -138,4 +140,12 @@ export interface Engine {
   capture?(url: string, options: DatabaseOptions): Capture
   /** Says which faster methods the database and the account allow. Throws `UnreadableError`. */
   diagnose?(url: string): Promise<EngineFindings>
+}
+
+/** What an engine exports as `feedEngine`, if it can take its transactions from Debezium's topics. */
+export interface FeedEngine {
+  /** Does not connect. */
+  capture(url: string, options: DatabaseOptions, settings: FeedSettings): Capture
+  /** What the feed lacks, in the database and in the connector's settings. Throws `UnreadableError`. */
+  diagnose(url: string, settings: FeedSettings, connector: Connector | undefined): Promise<MethodFinding>
 }

@@ -4,7 +4,7 @@ import { binary, project, root } from '../support/cli.js'
 import { runProgram } from '../support/programs.js'
 
 const HEAVY =
-  /^(playwright.*|@playwright|@modelcontextprotocol|@?vitest|better-sqlite3|pg|mysql2|undici|prom-client)$/
+  /^(playwright.*|@playwright|@platformatic|@modelcontextprotocol|@?vitest|better-sqlite3|pg|mysql2|undici|prom-client)$/
 
 // A hook sees what is imported, and the cache what is required.
 const HOOKS = `import { writeSync } from 'node:fs'

@@ -16,6 +16,7 @@ const checks = {
   postgres: () => has('initdb'),
   mysql: () => has('mariadbd', 'mariadb-install-db', 'mariadb'),
   oracle: () => has('micromamba'),
+  kafka: () => has('java', 'mvn', 'curl'),
   django: () =>
     ['django', 'psycopg2', 'MySQLdb'].every((name) => existsSync(`/usr/lib/python3/dist-packages/${name}`)) &&
     has('jq', 'curl'),

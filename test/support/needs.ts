@@ -4,7 +4,7 @@ import { serverVariables } from './servers.js'
 const named = new Set()
 
 /**
- * Whether tests that need it can run: `postgres`, `mysql`, `gitea`, `django`, or a program such as `chromium`.
+ * Whether tests that need it can run: `postgres`, `mysql`, `kafka`, `gitea`, `django`, or a program such as `chromium`.
  * `postgres-server` and `mysql-server` ask for the programs that `ownServer` starts.
  */
 export function available(need) {

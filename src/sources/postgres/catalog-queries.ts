@@ -28,6 +28,8 @@ export interface RelationRow {
   readonly logged: boolean
   /** The WAL holds the old primary key of a row that is updated or deleted. */
   readonly logsKey: boolean
+  /** It holds that row's other values too. */
+  readonly logsRow: boolean
 }
 
 export const RELATIONS = `
@@ -35,7 +37,7 @@ export const RELATIONS = `
     (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid AND c.relispartition) AS parent,
     c.relispopulated AS populated, has_schema_privilege(n.oid, 'USAGE') AS reachable,
     row_security_active(c.oid) AS filtered, has_table_privilege(c.oid, 'SELECT') AS granted,
-    c.relpersistence = 'p' AND n.nspname <> 'pg_catalog' AS logged,
+    c.relpersistence = 'p' AND n.nspname <> 'pg_catalog' AS logged, c.relreplident = 'f' AS "logsRow",
     c.relreplident = 'f' OR EXISTS (
       SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indimmediate AND indisvalid
         AND (c.relreplident = 'd' OR c.relreplident = 'i' AND indisreplident)) AS "logsKey"

@@ -190,6 +190,11 @@ export function holdsLargeObjects({ stores }: Relation): boolean {
   return stores[0]?.schema === 'pg_catalog'
 }
 
+/** No publication holds an unlogged table, a materialized view or a large object. */
+export function canBePublished({ kind, stores }: Relation): boolean {
+  return kind !== 'm' && stores.every(({ logged }) => logged)
+}
+
 export function listedTables({
   relations,
   usesLargeObjects,

@@ -30,7 +30,7 @@ export interface HeldSnapshot {
   readonly takenAt: number
   readonly connection: PostgresConnection
   readonly visibility: Visibility
-  /** Every commit that it sees lies before this position in the WAL. Read only for the log. */
+  /** Every commit that it sees lies before this position in the WAL. Read only for the log and the feed. */
   readonly lsn: bigint
   /** The WAL was on disk up to `lsn`, so that it can be decoded. */
   readonly flushed: boolean
@@ -46,6 +46,8 @@ export interface HeldSnapshot {
 export class HeldSnapshots {
   /** Whether the snapshots are to be matched with a replication slot. */
   servesLog = false
+  /** Whether they are to be matched with Debezium's feed. */
+  servesFeed = false
   readonly #pool: Pool
   readonly #options: DatabaseOptions
   readonly #holdMs: number
@@ -104,7 +106,7 @@ export class HeldSnapshots {
     const queries = [FINGERPRINT, ...counterQueries(known?.sequences ?? []), ZONES]
     const { preparing, running } = this.#plan(connection, queries)
     // Aurora refuses the WAL's functions unless it is set up for the log.
-    const wal = this.servesLog ? [WAL_POSITION] : []
+    const wal = this.servesLog || this.servesFeed ? [WAL_POSITION] : []
     const first = [...settings, SAVEPOINT, SERVER, BUILT_INS_ONLY, VISIBILITY, ...wal, ...preparing]
     // The snapshot outlives the savepoint, and the locks and the search path do not.
     const results = await connection.run([...first, ...running, ...UNDO, BUILT_INS_ONLY])

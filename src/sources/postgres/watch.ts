@@ -30,6 +30,12 @@ import { replayCommits } from './replay-commits.js'
 /** Gives the current change log, or the reason why there is none. */
 export type LogSource = () => ChangeLog | string
 
+/** Gives the periods of one watch their transactions from elsewhere than a replication slot. */
+export interface TransactionSource {
+  tell(period: Period, before: HeldSnapshot, after: HeldSnapshot, earlier: EarlierRows): Promise<Period>
+  close(): Promise<void>
+}
+
 /** A snapshot, with the log's commits from before it was taken, or why there are none. */
 interface Link {
   readonly snapshot: HeldSnapshot
@@ -59,6 +65,7 @@ export class SnapshotWatch implements Watch {
   readonly #snapshots: HeldSnapshots
   readonly #logSource: LogSource
   readonly #skip: ReadonlySet<string>
+  readonly #feed: TransactionSource | undefined
   readonly #mutex = new Mutex()
   /** Short answers, which stand until something commits. */
   readonly #answers = new Map<string, Rows>()
@@ -76,7 +83,9 @@ export class SnapshotWatch implements Watch {
     logSource: LogSource,
     skip: ReadonlySet<string>,
     first: Link,
+    feed: TransactionSource | undefined,
   ) {
+    this.#feed = feed
     this.openedAt = first.snapshot.takenAt
     this.#snapshots = snapshots
     this.#logSource = logSource
@@ -90,8 +99,9 @@ export class SnapshotWatch implements Watch {
     snapshots: HeldSnapshots,
     logSource: LogSource,
     skip: ReadonlySet<string>,
+    feed?: TransactionSource,
   ): Promise<SnapshotWatch> {
-    return new SnapshotWatch(snapshots, logSource, skip, await takeLink(snapshots, logSource))
+    return new SnapshotWatch(snapshots, logSource, skip, await takeLink(snapshots, logSource), feed)
   }
 
   get tables(): readonly Table[] {
@@ -99,7 +109,7 @@ export class SnapshotWatch implements Watch {
   }
 
   get capabilities(): Capabilities {
-    const hasLog = typeof this.#link.following !== 'string'
+    const hasLog = typeof this.#link.following !== 'string' || this.#feed !== undefined
     return { incremental: hasLog, transactions: hasLog }
   }
 
@@ -132,7 +142,7 @@ export class SnapshotWatch implements Watch {
   close(): Promise<void> {
     this.#closed = true
     clearTimeout(this.#timer)
-    return this.#mutex.take(() => release(this.#link))
+    return this.#mutex.take(async () => void (await Promise.all([release(this.#link), this.#feed?.close()])))
   }
 
   /** Moves on to a new snapshot, and gives all that moved since the caller's latest snapshot. */
@@ -182,7 +192,7 @@ export class SnapshotWatch implements Watch {
     const lostEarly = before.whyLost()
     const told = lostEarly ?? (await toldByLog(link, after))
     const findRows: RowFinder = typeof told === 'string' ? () => 'unknown' : told.findRows
-    const earlier = typeof told === 'string' ? undefined : new EarlierRows()
+    const earlier = typeof told === 'string' && !this.#feed ? undefined : new EarlierRows()
     const { surveyed, gaps, ...moves } = lostEarly
       ? NOTHING
       : await compareTables(before, after, { unread, structure }, findRows, earlier)
@@ -200,6 +210,7 @@ export class SnapshotWatch implements Watch {
       counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
       gaps: [...hidden, ...unseen].filter(({ table }) => !this.#skip.has(table)),
     }
+    if (this.#feed && earlier) return this.#feed.tell(period, before, after, earlier)
     if (typeof link.following === 'string' || !canHaveTransactions(period)) return period
     const logged = earlier && typeof told !== 'string' ? replayCommits(told.commits, now, earlier) : undefined
     return withTransactions(period, logged, unread)

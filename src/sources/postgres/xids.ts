@@ -24,6 +24,11 @@ export class Visibility {
   sees(xid: number): boolean {
     return ((xid - this.#xmax) | 0) < 0 && !this.running.has(xid)
   }
+
+  /** At least as many as the top-level transactions, of any database, that ended between it and a later snapshot. */
+  countUntil(later: Visibility): number {
+    return ((later.#xmax - this.#xmax) | 0) + this.running.size - later.running.size
+  }
 }
 
 function low(xid: string): number {

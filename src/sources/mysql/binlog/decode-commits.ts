@@ -62,7 +62,7 @@ class CommitDecoder {
       const isRead = !this.#unread.has(table.name)
       const steps = isRead && !hasUndoneRows ? this.#steps(relation, own) : undefined
       if (isRead) tables.set(table.name, steps ? netSteps(table, steps) : 'unknown')
-      if (own.some(({ kind }) => kind !== 'insert')) this.#addCascades(table.name, steps, cascades)
+      if (own.some(({ kind }) => kind !== 'insert')) addCascades(this.#catalog, table.name, steps, cascades)
     }
     return { id: idOf(end), tables, cascades, tags }
   }
@@ -91,21 +91,26 @@ class CommitDecoder {
       throw error
     }
   }
+}
 
-  /** Adds the tables that a foreign key may have changed after these steps, or after unknown ones, in `parent`. */
-  #addCascades(parent: string, steps: readonly RowStep[] | undefined, reached: Set<string>): void {
-    for (const { table, links } of this.#catalog.relations) {
-      for (const { table: target, references, onDelete, followsUpdate } of links) {
-        if (target !== parent || reached.has(table.name)) continue
-        const fires = ({ before, after }: RowStep): boolean => {
-          if (!before) return false
-          if (!after) return onDelete !== 'nothing'
-          return followsUpdate && textOfColumns(before, references) !== textOfColumns(after, references)
-        }
-        if (!(steps?.some(fires) ?? (onDelete !== 'nothing' || followsUpdate))) continue
-        reached.add(table.name)
-        this.#addCascades(table.name, undefined, reached)
+/** Adds the tables that a foreign key may have changed after these steps, or after unknown ones, in `parent`. */
+export function addCascades(
+  catalog: MysqlCatalog,
+  parent: string,
+  steps: readonly RowStep[] | undefined,
+  reached: Set<string>,
+): void {
+  for (const { table, links } of catalog.relations) {
+    for (const { table: target, references, onDelete, followsUpdate } of links) {
+      if (target !== parent || reached.has(table.name)) continue
+      const fires = ({ before, after }: RowStep): boolean => {
+        if (!before) return false
+        if (!after) return onDelete !== 'nothing'
+        return followsUpdate && textOfColumns(before, references) !== textOfColumns(after, references)
       }
+      if (!(steps?.some(fires) ?? (onDelete !== 'nothing' || followsUpdate))) continue
+      reached.add(table.name)
+      addCascades(catalog, table.name, undefined, reached)
     }
   }
 }

@@ -1,4 +1,5 @@
 import { UnreadableError } from '../../../model/errors.js'
+import type { Period } from '../../../model/observation.js'
 import type { Counter, DatabaseOptions } from '../../source.js'
 import { type MysqlCatalog, readCatalog } from '../catalog.js'
 import { type MysqlConnection, quoteText } from '../connection.js'
@@ -31,8 +32,8 @@ export class Log {
   #committed: Place | undefined
   #cached: (Place & { readonly catalog: MysqlCatalog }) | undefined
 
-  constructor(url: string, options: DatabaseOptions) {
-    this.sessions = new Sessions(url)
+  constructor(url: string, options: DatabaseOptions, sessions = new Sessions(url)) {
+    this.sessions = sessions
     this.#url = url
     this.#options = options
     this.#account = new URL(url).username
@@ -106,6 +107,10 @@ export class Log {
       : catalog.counters
     return new BinlogSnapshot(takenAt, mark, catalog, counters, await readMoment(connection))
   }
+
+  /** For a log that serves one watch, and tells its transactions otherwise than by the snapshot's history. */
+  tell?(period: Period, before: BinlogSnapshot, after: BinlogSnapshot): Period
+  endWatch?(): Promise<void>
 
   /** The catalog may have changed in a way that the log does not show. */
   forgetCatalog(): void {

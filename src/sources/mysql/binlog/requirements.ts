@@ -19,8 +19,8 @@ const FACTS = `SELECT current_user();
     'binlog_annotate_row_events', 'binlog_rows_query_log_events', 'binlog_transaction_compression')`
 const DENIED = /^ER_(SPECIFIC_)?ACCESS_DENIED/
 
-/** What the binlog method needs and lacks. Rights are tried, so that the server itself weighs roles. */
-export function readRequirements(sessions: Sessions): Promise<BinlogRequirements> {
+/** What the binlog method needs and lacks. Rights are tried, so that the server itself weighs roles. A feed needs no dump. */
+export function readRequirements(sessions: Sessions, dumps = true): Promise<BinlogRequirements> {
   return sessions.start(async ({ connection, flavor }) => {
     const [[user] = [], ...rows] = await connection.text(FACTS)
     const facts = new Map(rows.map(([name, value]) => [name?.toLowerCase(), value]))
@@ -47,7 +47,8 @@ export function readRequirements(sessions: Sessions): Promise<BinlogRequirements
         'the binlog is filtered by database',
         '# Remove binlog_do_db and binlog_ignore_db from the option file; then restart the server',
       )
-    if (!(await mayDump(connection, status))) grant('REPLICATION SLAVE')
+    if (!dumps) await connection.close()
+    else if (!(await mayDump(connection, status))) grant('REPLICATION SLAVE')
     const { name, release, statementsVariable } = flavor
     const tags = facts.get(statementsVariable) === 'OFF' ? [`SET GLOBAL ${statementsVariable} = ON;`] : []
     return { server: `${name} ${release}`, account, missing, tags }

@@ -70,9 +70,11 @@ export class BinlogWatch implements Watch {
   next(mayDefer = false): Promise<Period> {
     return this.#exclusively(async () => {
       const [before, takenAt] = [this.#snapshot, Date.now()]
-      const assumes = this.#audit ? [] : ASSUMES
-      if (mayDefer && (await this.#isStill()))
-        return periodOf(before, before, new ChangeList(), this.#skip, assumes)
+      const periodTo = (after: BinlogSnapshot, list: ChangeList): Period => {
+        const period = periodOf(before, after, list, this.#skip, this.#audit ? [] : ASSUMES)
+        return this.#log.tell?.(period, before, after) ?? period
+      }
+      if (mayDefer && (await this.#isStill())) return periodTo(before, new ChangeList())
       // The earlier snapshot ends before the later one reads: DDL that waited for it would block us too.
       const after = await this.#nextSnapshot(takenAt)
       const reads = before.moved.size > 0 || after.catalog !== before.catalog
@@ -81,7 +83,7 @@ export class BinlogWatch implements Watch {
         if (reads) await this.#noteLateDefinitions(before, after)
         this.#snapshot = after
         before.aside.close()
-        return periodOf(before, after, list, this.#skip, assumes)
+        return periodTo(after, list)
       } finally {
         this.#planRenewal(reads || this.#holdsLocks)
         await this.#copier.keepOnly(this.#snapshot.copies)
@@ -111,7 +113,7 @@ export class BinlogWatch implements Watch {
       clearTimeout(this.#renewal)
       this.#snapshot.aside.close()
       this.#copier.close()
-      await this.#log.sessions.release(this.#snapshot.mark)
+      await Promise.all([this.#log.sessions.release(this.#snapshot.mark), this.#log.endWatch?.()])
     })
   }
 

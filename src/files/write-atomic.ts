@@ -10,7 +10,7 @@ export const PRIVATE = 0o600
 /** Replaces `file` in one step, so that a reader or a crash never sees half of it. Creates its folder. */
 export async function writeAtomic(
   file: string,
-  content: string | Uint8Array | AsyncIterable<string>,
+  content: string | Uint8Array | AsyncIterable<string | Uint8Array>,
   mode = 0o666,
 ): Promise<void> {
   await withDraft(dirname(file), async (draft) => {

@@ -50,3 +50,12 @@ export function formatDecimal({ digits, exponent }: Decimal): string {
   const magnitude = String(digits < 0n ? -digits : digits).padStart(1 - exponent, '0')
   return `${digits < 0n ? '-' : ''}${magnitude.slice(0, exponent)}.${magnitude.slice(exponent)}`
 }
+
+/** The fewest digits that name this 32-bit float: 0.1, not 0.10000000149011612. */
+export function shortestFloat32(exact: number): string {
+  for (let digits = 1; digits < 9; digits++) {
+    const candidate = Number(exact.toPrecision(digits))
+    if (Math.fround(candidate) === exact) return String(candidate)
+  }
+  return String(Number(exact.toPrecision(9)))
+}

@@ -13,7 +13,10 @@ import {
 } from '../../src/index.js'
 import { digestOf } from '../../src/model/digest.js'
 import { loadBaseline } from '../../src/sources/saved/load-baseline.js'
+import { ScanWatch } from '../../src/sources/scan/scan-watch.js'
+import { brief, sourceOf } from '../sources/shared/watching.js'
 import { project } from '../support/cli.js'
+import { database, engines } from '../support/databases.js'
 
 const env = { SHOP_DB: 'sqlite:/srv/shop/shop.db' }
 const EXCUSE = { table: 'users', columns: ['visits'], relation: 'actor_row', shapes: { visits: 'step' } }
@@ -90,3 +93,19 @@ describe.each(versions)('what %s stored', (version) => {
     expect(await analyzeShadow({ log: stored()('learn/events.jsonl') })).toMatchObject({ enrollments: 5 })
   })
 })
+
+test.each(engines.filter((engine) => engine !== 'sqlite'))(
+  'a baseline of packs from %s shows what has moved since',
+  async (engine) => {
+    const at = (name) => join(import.meta.dirname, 'packed-baseline', name)
+    const app = await database(engine, readFileSync(at('setup.sql'), 'utf8'))
+    const { first } = await loadBaseline(at(`${engine}.json`))
+    expect([...first.image.stored.values()].map(({ form }) => form)).toEqual(['record-hashes', 'values'])
+    const watch = new ScanWatch(await sourceOf(app, 'scan'), first.spill, first.image, new Set())
+    onTestFinished(() => watch.close())
+    await app.exec("UPDATE kept SET note = 'new' WHERE id = 7; UPDATE hashed SET note = NULL WHERE id = 8")
+    const period = await watch.next()
+    expect(brief(period)).toEqual(['hashed changed ', 'kept changed note'])
+    expect(period.changes[1].before.note).toBe('é "7"')
+  },
+)

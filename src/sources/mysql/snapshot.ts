@@ -1,9 +1,11 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { Row } from '../../model/value.js'
 import { decodeRows } from '../server/decode-rows.js'
-import type { DatabaseOptions, Snapshot } from '../source.js'
+import type { ScannableSnapshot } from '../scan/scanned-snapshot.js'
+import type { DatabaseOptions } from '../source.js'
 import { readCatalog } from './catalog.js'
 import { MysqlConnection, quoteText } from './connection.js'
+import { packer } from './packer.js'
 import { readMoment } from './server-state.js'
 import type { MysqlTable } from './tables.js'
 import { decoder } from './values.js'
@@ -57,7 +59,7 @@ async function* readOutsideSnapshot(url: string, relation: MysqlTable): AsyncGen
   }
 }
 
-export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
+export async function snapshot(url: string, options: DatabaseOptions): Promise<ScannableSnapshot> {
   const connection = await MysqlConnection.open(url)
   try {
     await connection.text(PLAIN_MODES)
@@ -77,6 +79,8 @@ export async function snapshot(url: string, options: DatabaseOptions): Promise<S
           ? readOutsideSnapshot(url, relation)
           : readTable(connection, relation)
       },
+      firstRows: (table, count) => readTable(connection, byName.get(table.name), `LIMIT ${count}`),
+      packer: (table) => packer(connection, byName.get(table.name)),
       close: () => connection.close(),
     }
   } catch (error) {

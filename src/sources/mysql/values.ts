@@ -1,4 +1,5 @@
 import mysql from 'mysql2'
+import { shortestFloat32 } from '../../model/decimal.js'
 import type { ColumnType } from '../../model/schema.js'
 import type { Row, Value } from '../../model/value.js'
 import { decodeRows } from '../server/decode-rows.js'
@@ -28,15 +29,6 @@ export function columnType(declared: string): ColumnType {
 export function exactly(expression: string, declared: string): string {
   if (declared.startsWith('float')) return `CAST(${expression} AS DOUBLE)`
   return declared.startsWith('bit') ? `CAST(${expression} AS UNSIGNED)` : expression
-}
-
-/** The fewest digits that name this 32-bit float: 0.1, not 0.10000000149011612. */
-function shortestFloat32(exact: number): string {
-  for (let digits = 1; digits < 9; digits++) {
-    const candidate = Number(exact.toPrecision(digits))
-    if (Math.fround(candidate) === exact) return String(candidate)
-  }
-  return String(Number(exact.toPrecision(9)))
 }
 
 /** Decodes a column that was selected with `exactly`. */

@@ -28,15 +28,22 @@ export async function* readTable(
   if (!relation) throw new UnreadableError('it is not in this snapshot')
   if (relation.hidden) throw new UnreadableError(relation.hidden)
   if (!relation.populated) return
-  const select = rowQuery(relation, where)
   // Most tables are small, and are done in this one round trip.
-  const [sample, storage] = await connection.isolated([
-    `${select} LIMIT ${SAMPLE_ROWS}`,
-    currentStorage(relation),
-  ])
-  const first = checked(relation, storage, sample)
-  if (first.rows.length === SAMPLE_ROWS) yield* readCursor(connection, relation, select, nextSize(first))
+  const first = await firstRows(connection, relation, where, SAMPLE_ROWS)
+  if (first.rows.length === SAMPLE_ROWS)
+    yield* readCursor(connection, relation, rowQuery(relation, where), nextSize(first))
   else if (first.rows.length > 0) yield rowsOf(first)
+}
+
+export async function firstRows(
+  connection: PostgresConnection,
+  relation: Relation,
+  where: string,
+  count: number,
+): Promise<QueryResult> {
+  const query = `${rowQuery(relation, where)} LIMIT ${count}`
+  const [rows, storage] = await connection.isolated([query, currentStorage(relation)])
+  return checked(relation, storage, rows)
 }
 
 async function* readCursor(

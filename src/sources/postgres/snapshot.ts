@@ -1,14 +1,17 @@
-import type { DatabaseOptions, Snapshot } from '../source.js'
+import type { ScannableSnapshot } from '../scan/scanned-snapshot.js'
+import type { DatabaseOptions } from '../source.js'
 import { BUILT_INS_ONLY, listedTables, readCatalog, SERVER } from './catalog.js'
 import { PostgresConnection } from './connection.js'
-import { readTable } from './read-table.js'
+import { packer } from './packer.js'
+import { firstRows, readTable } from './read-table.js'
 import { texts, ZONES } from './sessions.js'
+import { rowsOf } from './values.js'
 
 /** A crash makes sequences skip, and resets the statistics. The server's start time outlasts a backend's crash. */
 const LAST_CRASH = 'SELECT pg_catalog.pg_stat_get_bgwriter_stat_reset_time()'
 const STARTED = 'SELECT pg_catalog.pg_postmaster_start_time()'
 
-export async function snapshot(url: string, options: DatabaseOptions): Promise<Snapshot> {
+export async function snapshot(url: string, options: DatabaseOptions): Promise<ScannableSnapshot> {
   const connection = await PostgresConnection.open(url)
   try {
     const [server] = await connection.run([SERVER, BUILT_INS_ONLY])
@@ -27,6 +30,10 @@ export async function snapshot(url: string, options: DatabaseOptions): Promise<S
       assumes,
       tables: listedTables(catalog),
       rows: (table) => readTable(connection, byName.get(table.name)),
+      async *firstRows(table, count) {
+        yield rowsOf(await firstRows(connection, byName.get(table.name)!, 'true', count))
+      },
+      packer: (table) => packer(connection, byName.get(table.name)),
       close: () => connection.close(),
     }
   } catch (error) {

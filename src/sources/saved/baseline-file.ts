@@ -5,17 +5,20 @@ import { unreadableFile } from '../../files/read-text.js'
 import { PRIVATE, writeAtomic } from '../../files/write-atomic.js'
 import { InputError } from '../../model/errors.js'
 import { orNothing } from '../../model/or-nothing.js'
-import type { ScannedSnapshot, StoredTable } from '../scan/scanned-snapshot.js'
+import type { ScannedSnapshot } from '../scan/scanned-snapshot.js'
+import type { StoredTable } from '../scan/stored-table.js'
 
 /*
  * A baseline is one JSON document, laid out to be streamed. Its first line holds the header and opens
- * `state.entries`. Each later line is one entry: an object that says what follows, or an array that is a
- * row. The last line closes the document with a checksum of all the others.
+ * `state.entries`. Each later line is one entry: an object that says what follows, an array that is a
+ * row, or a string that is a pack of rows. The last line closes the document with a checksum of all the others.
  */
 
 export const SCHEMA_VERSION = 'openadapt.effect-baseline/v1'
-const LAYOUT = 'readback.baseline-state/v1'
-const OPENING = `,"state":{"layout":"${LAYOUT}","entries":[`
+const LAYOUT = 'readback.baseline-state/v2'
+/** The first had no packs. */
+const LAYOUTS = ['readback.baseline-state/v1', LAYOUT]
+const [LF, CR, QUOTE, COMMA] = [0x0a, 0x0d, 0x22, 0x2c]
 export const CAPTURE_AGAIN = 'Capture a new baseline with --capture-baseline before the write.'
 
 export interface Header {
@@ -37,12 +40,28 @@ export type BaselineEntry =
       readonly image: Omit<ScannedSnapshot, 'stored'>
       readonly writers?: readonly string[]
     }
-  | ({ readonly kind: 'table'; readonly name: string } & Pick<StoredTable, 'form' | 'rows' | 'digest'>)
+  | ({ readonly kind: 'table'; readonly name: string } & Pick<
+      StoredTable,
+      'form' | 'rows' | 'digest' | 'cells'
+    >)
   /** Followed by its rows. */
   | { readonly kind: 'chunk'; readonly digest: string }
 
 export function keyed(salt: string, text: string): string {
   return `sha256:${createHash('sha256').update(salt).update(text).digest('hex')}`
+}
+
+export function packLine(digest: string, pack: Buffer): string {
+  return `"${digest} ${pack.toString('base64')}"`
+}
+
+export function packIn(line: string): [digest: string, pack: Buffer] {
+  const space = line.indexOf(' ')
+  return [line.slice(1, space), Buffer.from(line.slice(space + 1, -1), 'base64')]
+}
+
+function opening(layout: string): string {
+  return `,"state":{"layout":"${layout}","entries":[`
 }
 
 /** `batches` yields the entries as JSON texts. */
@@ -51,14 +70,15 @@ export function writeBaselineFile(
   header: Header,
   batches: AsyncIterable<readonly string[]>,
 ): Promise<void> {
-  async function* pieces(): AsyncGenerator<string> {
+  async function* pieces(): AsyncGenerator<string | Buffer> {
     const checksum = createHash('sha256')
-    let text = `${JSON.stringify(header).slice(0, -1)}${OPENING}\n`
+    let text = `${JSON.stringify(header).slice(0, -1)}${opening(LAYOUT)}\n`
     for await (const lines of batches) {
       for (const line of lines) text += `${line},\n`
-      if (text.length < 1 << 16) continue
-      checksum.update(text)
-      yield text
+      if (text.length < 1 << 18) continue
+      const bytes = Buffer.from(text)
+      checksum.update(bytes)
+      yield bytes
       text = ''
     }
     yield `${text}${closing(checksum.update(text).digest('hex'))}\n`
@@ -76,13 +96,15 @@ export async function* readBaselineFile(file: string): AsyncGenerator<Header | r
   let [opened, closed] = [false, false]
   for await (const lines of lineBatches(file)) {
     const entries: string[] = []
-    for (const line of lines) {
+    for (const bytes of lines) {
       if (closed) throw damaged(file)
-      if (!opened) yield parseHeader(line, file)
-      else if (line.endsWith(',')) entries.push(line.slice(0, -1))
-      else if (line === closing(checksum.copy().digest('hex'))) closed = true
+      if (!opened) yield parseHeader(bytes.toString(), file)
+      // Base64 is quicker to read as single bytes.
+      else if (bytes.at(-1) === COMMA)
+        entries.push(bytes.toString(bytes[0] === QUOTE ? 'latin1' : 'utf8', 0, bytes.length - 1))
+      else if (bytes.toString() === closing(checksum.copy().digest('hex'))) closed = true
       else throw damaged(file)
-      checksum.update(`${line}\n`)
+      checksum.update(bytes).update('\n')
       opened = true
     }
     yield entries
@@ -98,32 +120,41 @@ export async function executionIdOf(file: string): Promise<string | undefined> {
   return first && !first.done && 'salt' in first.value ? first.value.execution_id : undefined
 }
 
-async function* lineBatches(file: string): AsyncGenerator<string[]> {
-  let rest = ''
-  let decoder: InstanceType<typeof TextDecoder> | undefined
+/** The lines in UTF-8, whatever the file was saved as. */
+async function* lineBatches(file: string): AsyncGenerator<Buffer[]> {
+  let rest: Buffer[] = []
+  let decoder: InstanceType<typeof TextDecoder> | null | undefined
   try {
-    for await (const bytes of openStream(file) as AsyncIterable<Buffer>) {
-      decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8')
+    for await (const read of openStream(file) as AsyncIterable<Buffer>) {
+      if (decoder === undefined) {
+        const encoding = getBOMEncoding(read)
+        decoder = encoding ? new TextDecoder(encoding) : null
+      }
+      let bytes = decoder ? Buffer.from(decoder.decode(read, { stream: true })) : read
       // JSON holds no raw CR, so that any is from a copy made on Windows.
-      const text = decoder.decode(bytes, { stream: true }).replaceAll('\r', '')
-      const [first = '', ...lines] = text.split('\n')
-      rest += first
-      if (lines.length === 0) continue
-      const whole = [rest, ...lines]
-      rest = whole.pop() ?? ''
-      yield whole
+      if (bytes.includes(CR)) bytes = Buffer.from(bytes.toString('latin1').replaceAll('\r', ''), 'latin1')
+      const lines: Buffer[] = []
+      let start = 0
+      for (let end = bytes.indexOf(LF); end >= 0; end = bytes.indexOf(LF, start)) {
+        const last = bytes.subarray(start, end)
+        lines.push(rest.length > 0 ? Buffer.concat([...rest, last]) : last)
+        rest = []
+        start = end + 1
+      }
+      if (start < bytes.length) rest.push(bytes.subarray(start))
+      if (lines.length > 0) yield lines
     }
   } catch (error) {
     throw unreadableFile(file, 'baseline', error)
   }
-  if (rest !== '') yield [rest]
+  if (rest.length > 0) yield [Buffer.concat(rest)]
 }
 
 function parseHeader(line: string, file: string): Header {
   const versions = [/"schema_version":\s*"([\w./-]{1,80})"/, /"layout":"([\w./-]{1,80})"/]
   const unknown = versions
     .map((pattern) => pattern.exec(line)?.[1])
-    .find((version) => version !== undefined && version !== SCHEMA_VERSION && version !== LAYOUT)
+    .find((version) => version !== undefined && version !== SCHEMA_VERSION && !LAYOUTS.includes(version))
   if (unknown !== undefined) {
     throw new InputError(
       'baseline-version',
@@ -132,8 +163,9 @@ function parseHeader(line: string, file: string): Header {
       { file },
     )
   }
-  const header = orNothing(() => JSON.parse(`${line.slice(0, -OPENING.length)}}`) as Header)
-  if (!line.endsWith(OPENING) || !header) throw damaged(file)
+  const end = LAYOUTS.map(opening).find((one) => line.endsWith(one))
+  const header = end && orNothing(() => JSON.parse(`${line.slice(0, -end.length)}}`) as Header)
+  if (!header) throw damaged(file)
   return header
 }
 

@@ -1,9 +1,10 @@
 import { InputError } from '../../model/errors.js'
 import type { Rows } from '../../model/observation.js'
 import type { Row } from '../../model/value.js'
-import type { ScannedSnapshot, StoredTable } from '../scan/scanned-snapshot.js'
+import type { ScannedSnapshot } from '../scan/scanned-snapshot.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
-import { damaged, type BaselineEntry, type Header, readBaselineFile } from './baseline-file.js'
+import type { StoredTable } from '../scan/stored-table.js'
+import { damaged, type BaselineEntry, type Header, packIn, readBaselineFile } from './baseline-file.js'
 
 export interface LoadedBaseline {
   readonly header: Header
@@ -24,7 +25,7 @@ export async function loadBaseline(file: string): Promise<LoadedBaseline> {
   let binding = ''
   const surfaces = new Map<string, Rows>()
   const stored = new Map<string, StoredTable>()
-  let part = 0
+  let latest: StoredTable | undefined
   let lines: string[] = []
   /** Stores the lines under the table or surface that the latest entry named. */
   let store: (() => void) | undefined
@@ -51,12 +52,13 @@ export async function loadBaseline(file: string): Promise<LoadedBaseline> {
         writers: entry.writers ?? [],
       }
     } else if (entry.kind === 'table' && first) {
-      const { name, form, rows, digest } = entry
+      const { name, form, rows, digest, cells } = entry
       const table = first.image.tables.find((table) => table.name === name)
       if (!table) throw damaged(file)
-      part = first.spill.newPart()
-      stored.set(name, { table, part, form, rows, digest })
-    } else if (entry.kind === 'chunk') {
+      latest = { table, part: first.spill.newPart(), form, rows, digest, cells }
+      stored.set(name, latest)
+    } else if (entry.kind === 'chunk' && latest) {
+      const { part } = latest
       store = () => first?.spill.add(part, lines, entry.digest)
     } else throw damaged(file)
   }
@@ -66,6 +68,8 @@ export async function loadBaseline(file: string): Promise<LoadedBaseline> {
       if (!('length' in item)) header = item
       for (const line of 'length' in item ? item : []) {
         if (line.startsWith('[')) lines.push(line)
+        else if (line.startsWith('"') && latest)
+          first?.spill.addPack(latest.part, latest.form, ...packIn(line))
         else if (header) begin(JSON.parse(line) as BaselineEntry, header)
       }
     }

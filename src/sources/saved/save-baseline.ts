@@ -1,11 +1,12 @@
 import { randomBytes, randomUUID } from 'node:crypto'
 import type { Gap, Rows } from '../../model/observation.js'
 import { hashRow } from '../scan/compare-hashes.js'
-import { type RowStorage, type ScannedSnapshot, scanSnapshot } from '../scan/scanned-snapshot.js'
-import { columnNames, lineReader } from '../scan/row-line.js'
+import { type ScannedSnapshot, scanSnapshot } from '../scan/scanned-snapshot.js'
+import { columnNames } from '../scan/row-line.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
+import { linesIn, rowReader } from '../scan/stored-table.js'
 import type { Database } from '../source.js'
-import { type BaselineEntry, keyed, SCHEMA_VERSION, writeBaselineFile } from './baseline-file.js'
+import { type BaselineEntry, keyed, packLine, SCHEMA_VERSION, writeBaselineFile } from './baseline-file.js'
 
 export interface SaveOptions {
   readonly database?: Database | undefined
@@ -32,7 +33,10 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
   const [executionId, openedAt, salt] = [randomUUID(), Date.now(), randomBytes(32).toString('hex')]
   const spill = database && new Spill(salt)
   try {
-    const snapshot = database && spill && (await scanSnapshot(database, spill, new Set(skipTables)))
+    const hashAbove = (table: string): number =>
+      options.keepValuesOf.includes(table) ? Infinity : options.maxRows
+    const snapshot =
+      database && spill && (await scanSnapshot(database, spill, new Set(skipTables), { hashAbove }))
     const writers = (await database?.openWriters('before')) ?? []
     const header = {
       schema_version: SCHEMA_VERSION,
@@ -75,15 +79,19 @@ async function* snapshotEntries(
   { keepValuesOf, maxRows }: SaveOptions,
 ): AsyncGenerator<readonly string[]> {
   yield [entry({ kind: 'database', image: snapshot, writers })]
-  for (const [name, { table, part, rows, digest }] of stored) {
+  for (const [name, one] of stored) {
+    const { table, part, rows, digest, cells } = one
     const hashed = rows > maxRows ? 'row-hashes' : 'column-hashes'
-    const form: RowStorage = keepValuesOf.includes(name) ? 'values' : hashed
-    const [read, columns] = [lineReader(table), columnNames(table)]
+    const form = keepValuesOf.includes(name) || one.form !== 'values' ? one.form : hashed
+    const [read, columns] = [rowReader(one), columnNames(table)]
     const hash = (line: string): string => JSON.stringify(hashRow(read(line), table, columns, hashed, spill))
-    yield [entry({ kind: 'table', name, form, rows, digest })]
+    yield [entry({ kind: 'table', name, form, rows, digest, cells })]
     for await (const chunk of spill.chunks(part)) {
-      yield [entry({ kind: 'chunk', digest: chunk.digest })]
-      yield form === 'values' ? chunk.lines : chunk.lines.map(hash)
+      if (chunk.pack && form === one.form) yield [packLine(chunk.digest, chunk.pack)]
+      else {
+        yield [entry({ kind: 'chunk', digest: chunk.digest })]
+        yield form === 'values' ? chunk.lines : linesIn(chunk, one.form).map(hash)
+      }
     }
   }
 }

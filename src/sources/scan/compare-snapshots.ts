@@ -5,10 +5,11 @@ import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from '
 import { distinct } from '../../model/collections.js'
 import { compareHashes } from './compare-hashes.js'
 import { type Comparison, compareValues } from './compare-values.js'
-import type { ScannedSnapshot, StoredTable } from './scanned-snapshot.js'
-import { type UnpairedRow, pairRows } from './pair-rows.js'
+import type { ScannedSnapshot } from './scanned-snapshot.js'
+import { pairRows, type UnpairedRow, withoutEqualLines } from './pair-rows.js'
 import { columnNames, sameNames } from './row-line.js'
-import type { Chunk, Spill } from './spill.js'
+import type { Spill } from './spill.js'
+import { linesIn, type StoredTable } from './stored-table.js'
 
 export type Moves = Pick<Period, 'changes' | 'overflow' | 'structure' | 'counters' | 'gaps'>
 
@@ -35,7 +36,7 @@ export async function compareSnapshots(
     const doubt = (reason: string): number => uncomparable.push({ table, code: 'not-in-baseline', reason })
     if (existed.has(table) && !old) doubt('the baseline left this table out')
     else if (!(await compareTable(old, now, spill, list)))
-      doubt('the table was altered, and the baseline kept only hashes of it')
+      doubt('the table was altered, or gained a very long row, and the baseline kept only hashes of it')
   }
   // A table that could be read in one snapshot only may look altered for that reason alone.
   const obscured = (name: string): boolean =>
@@ -74,23 +75,29 @@ export async function compareTable(
 ): Promise<boolean> {
   const either = old ?? now
   if (!either) return false
-  const [was, is] = [either.table, (now ?? either).table]
-  const alike = sameNames(columnNames(was), columnNames(is))
+  const [was, is] = [either, now ?? either]
+  const alike = sameNames(columnNames(was.table), columnNames(is.table))
   if (alike && old?.digest === now?.digest) return true
   const comparison: Comparison | undefined =
-    either.form === 'values' ? compareValues(was, is, spill) : compareHashes(was, is, either.form, spill)
+    was.form === 'values' ? compareValues(was, is, spill) : compareHashes(was.table, is, was.form, spill)
   if (!comparison) return false
-  const unmatched = (own?: StoredTable, other?: StoredTable): AsyncIterable<Chunk> | [] =>
-    own ? spill.chunks(own.part, alike ? other?.part : undefined) : []
-  const gone = candidates(unmatched(old, now), (line) => comparison.before(line))
-  const come = candidates(unmatched(now, old), (line) => comparison.after(line))
-  for await (const pair of pairRows(spill, gone, come)) list.addPair(is.name, pair, comparison)
+  async function* unmatched(own?: StoredTable, other?: StoredTable): AsyncGenerator<readonly string[]> {
+    if (!own) return
+    for await (const chunk of spill.chunks(own.part, alike ? other?.part : undefined))
+      yield linesIn(chunk, own.form)
+  }
+  const lines = [unmatched(old, now), unmatched(now, old)] as const
+  const isOneFormat = alike && was.form === 'values' && String(was.cells) === String(is.cells)
+  const [before, after] = isOneFormat ? await withoutEqualLines(...lines) : lines
+  const gone = candidates(before, (line) => comparison.before(line))
+  const come = candidates(after, (line) => comparison.after(line))
+  for await (const pair of pairRows(spill, gone, come)) list.addPair(is.table.name, pair, comparison)
   return true
 }
 
 async function* candidates(
-  chunks: AsyncIterable<Chunk> | [],
+  batches: AsyncIterable<readonly string[]>,
   toCandidate: (line: string) => UnpairedRow,
 ): AsyncGenerator<UnpairedRow[]> {
-  for await (const { lines } of chunks) yield lines.map(toCandidate)
+  for await (const lines of batches) yield lines.map(toCandidate)
 }

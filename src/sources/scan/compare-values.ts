@@ -2,8 +2,9 @@ import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import { pick, type Row, sameValue } from '../../model/value.js'
 import type { UnpairedRow, Pair } from './pair-rows.js'
-import { columnNames, hasUsableKey, lineReader, sameNames, textOfColumns } from './row-line.js'
+import { columnNames, hasUsableKey, sameNames, textOfColumns } from './row-line.js'
 import type { Spill } from './spill.js'
+import { type LineFormat, rowReader } from './stored-table.js'
 
 /** How the lines of one table in two snapshots are matched, and how a mismatch becomes a change. */
 export interface Comparison {
@@ -19,10 +20,11 @@ export function commonColumns(before: Table, after: Table): string[] {
 }
 
 /** Compares the columns that both snapshots have. If the key changed, rows are only added or removed. */
-export function compareValues(old: Table, now: Table, spill: Spill): Comparison {
+export function compareValues(was: LineFormat, is: LineFormat, spill: Spill): Comparison {
+  const [old, now] = [was.table, is.table]
   const common = commonColumns(old, now)
   const key = sameNames(old.key, now.key) ? now.key : []
-  const [readOld, readNow] = [lineReader(old), lineReader(now)]
+  const [readOld, readNow] = [rowReader(was), rowReader(is)]
   const candidate = (row: Row, line: string): UnpairedRow => {
     const content = spill.hash(textOfColumns(row, common))
     return { identity: hasUsableKey(row, key) ? textOfColumns(row, key) : content, content, line }

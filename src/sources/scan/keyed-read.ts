@@ -2,11 +2,12 @@ import { formatDecimal, parseDecimal } from '../../model/decimal.js'
 import { UnreadableError } from '../../model/errors.js'
 import { canonicalJson } from '../../model/json.js'
 import type { KeyedRead, Rows } from '../../model/observation.js'
-import type { Table } from '../../model/schema.js'
-import { cell, fingerprint, isBytes, type Row, textOf, type Value } from '../../model/value.js'
+import { fingerprint, isBytes, type Row, textOf, type Value } from '../../model/value.js'
 import type { ScannedSnapshot } from './scanned-snapshot.js'
-import { columnNames, parseLine, rowMaker } from './row-line.js'
+import { columnNames, rowMaker } from './row-line.js'
+import { sievesFor } from './sieves.js'
 import type { Spill } from './spill.js'
+import { linesIn, valuesReader } from './stored-table.js'
 
 export const MAX_READ_ROWS = 50_000
 const MAX_READ_CHARS = 64 * 1024 * 1024
@@ -29,11 +30,12 @@ export async function keyedRead(
     holds: matcher(texts),
   }))
   const toRow = rowMaker(columns)
-  const sieve = sieveFor(where, stored.table)
-  return collectRows(table, spill.chunks(stored.part), ({ lines }) =>
-    lines
-      .filter((line) => sieve?.test(line) !== false)
-      .map(parseLine)
+  const sieves = sievesFor(where, stored)
+  const mayMatch = (text: string): boolean => sieves.every((sieve) => sieve.test(text))
+  return collectRows(table, spill.chunks(stored.part), (chunk) =>
+    (!chunk.pack || mayMatch(chunk.pack.toString('latin1')) ? linesIn(chunk, 'values') : [])
+      .filter(mayMatch)
+      .map(valuesReader(stored))
       .filter((values) => tests.every(({ place, holds }) => holds(values[place] ?? null)))
       .map(toRow),
   )
@@ -62,15 +64,6 @@ export async function collectRows<Batch>(
 export function asGap(error: unknown): Rows {
   if (error instanceof UnreadableError) return { gap: error.message }
   throw error
-}
-
-/** Most reads are by a few ids, and a line that lacks their digits need not be parsed. */
-function sieveFor(where: KeyedRead['where'], { columns }: Table): RegExp | undefined {
-  const isId = (text: string | null): boolean => text !== null && /^[1-9]\d{0,14}$/.test(text)
-  const ids = columns
-    .map(({ name, type }) => (type === 'integer' ? cell(where, name) : undefined))
-    .find((texts) => texts !== undefined && texts.length <= 100 && texts.every(isId))
-  return ids && new RegExp(`"0*(?:${ids.join('|')})[". ]|"hex"`)
 }
 
 function whyUnread(table: string, { gaps, tables }: StoredTables): string {

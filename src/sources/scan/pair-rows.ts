@@ -25,6 +25,39 @@ const COUNT = `
   ON CONFLICT DO UPDATE SET net = net + excluded.net, line = iif(net = 0, excluded.line, line)`
 const SURPLUS = 'SELECT identity, net, line FROM pairs WHERE net <> 0 ORDER BY identity, content'
 
+const HELD_CHARS = 2 * 1024 * 1024
+
+type Lines = AsyncGenerator<readonly string[]>
+
+/**
+ * Most rows of a chunk that differs did not move. This drops those among the first lines of `after` from both sides,
+ * unparsed. The side `before` must be read first.
+ */
+export async function withoutEqualLines(before: Lines, after: Lines): Promise<[before: Lines, after: Lines]> {
+  const held = new Map<string, number>()
+  for (let chars = 0; chars < HELD_CHARS; ) {
+    const batch = await after.next()
+    if (batch.done) break
+    for (const line of batch.value) {
+      held.set(line, (held.get(line) ?? 0) + 1)
+      chars += line.length + 32
+    }
+  }
+  const cancels = (line: string): boolean => {
+    const count = held.get(line) ?? 0
+    if (count > 0) held.set(line, count - 1)
+    return count > 0
+  }
+  async function* gone(): Lines {
+    for await (const lines of before) yield lines.filter((line) => !cancels(line))
+  }
+  async function* come(): Lines {
+    for (const [line, count] of held) if (count > 0) yield Array<string>(count).fill(line)
+    yield* after
+  }
+  return [gone(), come()]
+}
+
 /** Cancels equal rows one for one and pairs the rest by identity, on disk. Input order does not matter. */
 export async function* pairRows(
   spill: Spill,
@@ -62,6 +95,7 @@ async function count(
   const statement = spill.statement(COUNT)
   for await (const batch of batches) {
     for (const { identity, content, line } of batch) statement.run(identity, content, side, line)
+    await yieldToEventLoop()
   }
 }
 

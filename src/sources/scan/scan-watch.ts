@@ -62,7 +62,7 @@ export class ScanWatch implements Watch {
   next(): Promise<Period> {
     return this.#exclusively(async () => {
       const before = this.#snapshot
-      const after = await scanSnapshot(this.#database, this.#spill, this.#skip)
+      const after = await scanSnapshot(this.#database, this.#spill, this.#skip, { earlier: before })
       const closedAt = Date.now()
       const moves = await compareSnapshots(before, after, this.#spill, this.#skip)
       this.#snapshot = after

@@ -1,60 +1,60 @@
 import { UnreadableError } from '../../model/errors.js'
 import type { Gap } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
+import type { Row } from '../../model/value.js'
 import type { Database, Snapshot } from '../source.js'
-import { yieldToEventLoop } from './yield-to-event-loop.js'
-import { columnNames, textOfColumns } from './row-line.js'
+import type { Packer } from './packed-rows.js'
 import type { Spill } from './spill.js'
+import { type StoredTable, storePacks, storeTable } from './stored-table.js'
 
-/** A snapshot of a store that can be swapped for another under the same name, as a file can. */
-export interface IdentifiedSnapshot extends Snapshot {
+/** A snapshot, with what some engines offer a scan beyond their rows. */
+export interface ScannableSnapshot extends Snapshot {
+  /** Tells a store from another that took its name, as a file can. */
   readonly incarnation?: string
-}
-
-/** How a table's rows are kept: as they are, or by a saved window as a hash per column or per row. */
-export type RowStorage = 'values' | 'column-hashes' | 'row-hashes'
-
-export interface StoredTable {
-  readonly table: Table
-  readonly part: number
-  readonly form: RowStorage
-  readonly rows: number
-  /** Equal for two parts that hold the same rows in the same order. */
-  readonly digest: string
+  /** Undefined for a table that the server cannot pack. */
+  packer?(table: Table): Packer | undefined
+  /** At most so many rows of a table that has a packer. */
+  firstRows?(table: Table, count: number): AsyncIterable<readonly Row[]>
 }
 
 /** What a snapshot said, with its rows in a spill. */
-export interface ScannedSnapshot extends Omit<IdentifiedSnapshot, 'rows' | 'close'> {
+export interface ScannedSnapshot extends Omit<ScannableSnapshot, 'rows' | 'packer' | 'firstRows' | 'close'> {
   /** No later than the snapshot. */
   readonly takenAt: number
   /** The tables that were read whole. */
   readonly stored: ReadonlyMap<string, StoredTable>
 }
 
-const CHUNK_ROWS = 256
-const CHUNK_CHARS = 512 * 1024
+export interface ScanOptions {
+  /** The snapshot in the same spill that this one will be compared with. */
+  readonly earlier?: ScannedSnapshot
+  /** Of a table with more rows than this gives, a hash of each row is enough. */
+  readonly hashAbove?: (table: string) => number
+}
+
+/** A table with fewer rows is read in one round trip, which packs would only add to. */
+const FEW_ROWS = 50
 
 /** Holds the snapshot only for as long as it takes to read it. Throws `UnreadableError`. */
 export async function scanSnapshot(
   database: Pick<Database, 'snapshot'>,
   spill: Spill,
   skip: ReadonlySet<string>,
+  options: ScanOptions = {},
 ): Promise<ScannedSnapshot> {
   const takenAt = Date.now()
-  const snapshot: IdentifiedSnapshot = await database.snapshot()
+  const snapshot: ScannableSnapshot = await database.snapshot()
   try {
     const stored = new Map<string, StoredTable>()
     const failures: Gap[] = []
     const hidden = new Set(snapshot.gaps.map((gap) => gap.table))
     for (const table of snapshot.tables) {
       if (skip.has(table.name) || hidden.has(table.name)) continue
-      const part = spill.newPart()
       try {
-        stored.set(table.name, await storeTable(snapshot, table, spill, part))
+        stored.set(table.name, await scanTable(snapshot, table, spill, options))
       } catch (error) {
         if (!(error instanceof UnreadableError)) throw error
         failures.push({ table: table.name, ...error.why })
-        await spill.drop(part)
       }
     }
     const { tables, counters, counterEpoch, zones, assumes, incarnation } = snapshot
@@ -71,41 +71,45 @@ export async function scanSnapshot(
 }
 
 export async function dropSnapshot(snapshot: ScannedSnapshot, spill: Spill): Promise<void> {
-  for (const { part } of snapshot.stored.values()) await spill.drop(part)
+  await spill.drop(...Array.from(snapshot.stored.values(), ({ part }) => part))
 }
 
-export async function storeTable(
-  snapshot: Pick<Snapshot, 'rows'>,
+/** A large table is read in the way in which it was read before, or none of its chunks would match. */
+async function scanTable(
+  snapshot: ScannableSnapshot,
   table: Table,
   spill: Spill,
-  part: number,
+  options: ScanOptions,
 ): Promise<StoredTable> {
-  const columns = columnNames(table)
-  let lines: string[] = []
-  let [chars, rows, digest] = [0, 0, '']
-  const flush = (): void => {
-    digest = spill.hash(digest + spill.add(part, lines))
-    rows += lines.length
-    lines = []
-    chars = 0
+  const earlier = options.earlier?.stored.get(table.name)
+  const keep = async (store: (part: number) => Promise<StoredTable>): Promise<StoredTable> => {
+    const part = spill.newPart()
+    return store(part).catch(async (error: unknown) => {
+      if (error instanceof UnreadableError) await spill.drop(part)
+      throw error
+    })
   }
-  for await (const batch of snapshot.rows(table)) {
-    for (const row of batch) {
-      const line = textOfColumns(row, columns)
-      lines.push(line)
-      chars += line.length
-      if (chars > CHUNK_CHARS || endsChunk(line)) flush()
-    }
-    await yieldToEventLoop()
+  const read = (rows: Snapshot['rows']): Promise<StoredTable> =>
+    keep((part) => storeTable({ rows }, table, spill, part))
+  const readAll = (): Promise<StoredTable> => read(() => snapshot.rows(table))
+  const packer = snapshot.packer?.(table)
+  const first = snapshot.firstRows?.bind(snapshot)
+  if (!packer || !first || (earlier && !earlier.cells && earlier.rows >= FEW_ROWS)) return readAll()
+  if (!earlier?.cells) {
+    const sample = await read(() => first(table, FEW_ROWS))
+    if (sample.rows < FEW_ROWS) return sample
+    await spill.drop(sample.part)
   }
-  if (lines.length > 0) flush()
-  return { table, part, form: 'values', rows, digest }
-}
-
-/** A chunk ends at a row chosen by its content, so that adding or removing a row changes only one chunk. */
-function endsChunk(line: string): boolean {
-  let mix = line.length
-  const end = Math.min(line.length, 96)
-  for (let index = 0; index < end; index++) mix = Math.imul(mix ^ line.charCodeAt(index), 0x01000193)
-  return (mix >>> 12) % CHUNK_ROWS === 0
+  const pack = (form: 'values' | 'record-hashes'): Promise<StoredTable> =>
+    keep((part) => storePacks(packer, table, form, spill, part, earlier))
+  try {
+    const most = options.hashAbove?.(table.name) ?? Infinity
+    const hashed = most < Infinity ? await pack('record-hashes') : undefined
+    if (hashed && hashed.rows > most) return hashed
+    if (hashed) await spill.drop(hashed.part)
+    return await pack('values')
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error
+    return readAll()
+  }
 }

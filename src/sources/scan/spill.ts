@@ -10,7 +10,9 @@ import { yieldToEventLoop } from './yield-to-event-loop.js'
 /** A run of rows. Two chunks with one digest stand for the same rows. */
 export interface Chunk {
   readonly digest: string
+  /** Empty if the rows are in `pack`. */
   readonly lines: readonly string[]
+  readonly pack?: Buffer
 }
 
 // Nothing here outlives the process, so there is no journal, and one transaction that never commits.
@@ -18,7 +20,8 @@ const SETUP = `
   PRAGMA page_size = 16384; PRAGMA cache_size = -4000;
   PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
   BEGIN;
-  CREATE TABLE chunks (id INTEGER PRIMARY KEY, part INTEGER, digest TEXT, body TEXT);
+  CREATE TABLE chunks (id INTEGER PRIMARY KEY, part INTEGER, digest TEXT, pack TEXT, body TEXT);
+  CREATE TABLE packs (id TEXT PRIMARY KEY, body BLOB);
   CREATE INDEX by_part ON chunks (part, digest)`
 
 // The nth chunk with some digest is matched if the other part has at least n of them.
@@ -29,6 +32,9 @@ const UNMATCHED = `
      OR nth > (SELECT count(*) FROM chunks WHERE part = :other AND digest = own.digest)
   ORDER BY id`
 
+const CHUNK = `
+  SELECT digest, coalesce(chunks.body, packs.body) FROM chunks LEFT JOIN packs ON packs.id = pack WHERE chunks.id = ?`
+
 /** A private file that holds snapshots in place of memory. A part is one table of one snapshot. */
 export class Spill {
   readonly salt: string
@@ -36,6 +42,7 @@ export class Spill {
   readonly #dir: PrivateDir
   readonly #statements = new Map<string, Sqlite.Statement>()
   #parts = 0
+  readonly #packed = new Set<number>()
 
   constructor(salt: string = randomBytes(32).toString('hex')) {
     this.salt = salt
@@ -75,19 +82,36 @@ export class Spill {
     return known
   }
 
+  /** Parts share a pack, so its body is needed only the first time. */
+  addPack(part: number, form: string, digest: string, body: Buffer | undefined): void {
+    const id = `${form} ${digest}`
+    this.#packed.add(part)
+    if (body) this.statement('INSERT OR IGNORE INTO packs VALUES (?, ?)').run(id, body)
+    this.statement('INSERT INTO chunks (part, digest, pack) VALUES (?, ?, ?)').run(part, digest, id)
+  }
+
+  digests(part: number): string[] {
+    return this.statement('SELECT digest FROM chunks WHERE part = ?').pluck().all(part) as string[]
+  }
+
   /** The part's chunks, less those that the part `other` has too. */
   async *chunks(part: number, other = 0): AsyncGenerator<Chunk> {
     for (const id of this.statement(UNMATCHED).pluck().all({ part, other })) {
-      const found = this.statement('SELECT digest, body FROM chunks WHERE id = ?').get(id)
-      const { digest, body } = found as { digest: string; body: string }
-      yield { digest, lines: body.split('\n') }
+      const [digest, body] = this.statement(CHUNK).raw().get(id) as [string, string | Buffer]
+      yield typeof body === 'string' ? { digest, lines: body.split('\n') } : { digest, lines: [], pack: body }
       await yieldToEventLoop()
     }
   }
 
-  async drop(part: number): Promise<void> {
+  async drop(...parts: number[]): Promise<void> {
     const some = 'DELETE FROM chunks WHERE id IN (SELECT id FROM chunks WHERE part = ? LIMIT 64)'
-    while (this.statement(some).run(part).changes > 0) await yieldToEventLoop()
+    for (const part of parts) while (this.statement(some).run(part).changes > 0) await yieldToEventLoop()
+    if (parts.filter((part) => this.#packed.delete(part)).length === 0) return
+    const unused = 'SELECT id FROM packs EXCEPT SELECT pack FROM chunks'
+    for (const id of this.statement(unused).pluck().all()) {
+      this.statement('DELETE FROM packs WHERE id = ?').run(id)
+      await yieldToEventLoop()
+    }
   }
 
   close(): void {

@@ -31,7 +31,7 @@ export async function diffRows(before: Side, after: Side, list: ChangeList): Pro
   let spill: InstanceType<typeof Spill> | undefined
   try {
     spill = new Spill()
-    const comparison = compareValues(before.table, after.table, spill)
+    const comparison = compareValues(before, after, spill)
     const pairs = pairRows(
       spill,
       candidates(old.lines, gone, (line) => comparison.before(line)),

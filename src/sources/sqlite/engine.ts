@@ -1,7 +1,7 @@
 import Sqlite from 'better-sqlite3'
 import { UnreadableError } from '../../model/errors.js'
 import type { Row, Value } from '../../model/value.js'
-import type { IdentifiedSnapshot } from '../scan/scanned-snapshot.js'
+import type { ScannableSnapshot } from '../scan/scanned-snapshot.js'
 import { MAX_READ_ROWS } from '../scan/keyed-read.js'
 import { rowMaker } from '../scan/row-line.js'
 import type { Engine } from '../source.js'
@@ -52,7 +52,7 @@ async function openCopy(url: string): Promise<OpenCopy> {
   }
 }
 
-async function snapshot(url: string): Promise<IdentifiedSnapshot> {
+async function snapshot(url: string): Promise<ScannableSnapshot> {
   const copy = await openCopy(url)
   try {
     // The transaction is on the copy. It saves taking a lock for each statement.

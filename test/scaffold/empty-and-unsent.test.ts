@@ -12,7 +12,7 @@ describe('a cell that was empty before every save', () => {
     'docs',
     'notes TEXT, data TEXT, hours INTEGER',
     8,
-    `10 + n, iif(n > 6, 'Old', NULL), json_object('memo', iif(n > 6, 'Old', '')), iif(n > 6, 5, NULL)`,
+    `10 + n, iif(n > 6, 'Old', NULL), json_object('size', n, 'memo', iif(n > 6, 'Old', '')), iif(n > 6, 5, NULL)`,
   )
 
   test.each([
@@ -25,6 +25,15 @@ describe('a cell that was empty before every save', () => {
     const { verdict, stops } = await infer(save(11, 0), save(12, 1), save(13, 2))
     expect(await verdict(save(14, 3))).toBe(C)
     expect(await stops(save(18, 4))).toEqual([expect.stringContaining('held a value before')])
+  })
+
+  test('a document with no other key is an open question', async () => {
+    const schema = table('docs', 'data TEXT', 4, "10 + n, json_object('memo', '')")
+    const infer = app(schema, (sql, { id, sent }) =>
+      sql("UPDATE docs SET data = json_object('memo', ?) WHERE id = ?", sent, id),
+    )
+    const { misses } = await infer(...[11, 12, 13].map((id, at) => ({ id, sent: TEXTS[at] })))
+    expect(misses).toEqual([expect.stringContaining('memo in docs.data was always empty')])
   })
 
   test('a recording that replaces a text settles it', async () => {
@@ -94,8 +103,8 @@ describe('a correct write that does less, or more, than the recorded ones', () =
       bug ||
       sql('UPDATE tasks SET title = ?, updated_by = 1 WHERE id = ? AND title <> ?', title, idOf(path), title)
     const schema =
-      TASKS.replace('updated_by INTEGER', 'updated_by INTEGER REFERENCES users') +
-      table('users', 'name TEXT', 4, "n, 'U' || n")
+      table('users', 'name TEXT', 4, "n, 'U' || n") +
+      TASKS.replace('updated_by INTEGER', 'updated_by INTEGER REFERENCES users')
     const lost = bad({ ...edits[0], path: '/tasks/16' })
     expect(await judged(schema, handle, [...edits, same, lost])).toEqual([C, IDLE, 'REFUTED record-missing'])
   })

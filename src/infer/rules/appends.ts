@@ -96,7 +96,7 @@ function isReplaced(
   )
 }
 
-/** A list that is built around a sent value inside a template has no term of its own to mark. */
+/** A part of a document that a template gives whole has no term of its own to mark. */
 function noteFilledLists(
   { evidence, label }: Place,
   column: string,
@@ -109,15 +109,15 @@ function noteFilledLists(
   )
   for (const key of first.filter((one) => others.every((keys) => keys.includes(one))))
     evidence.misses.add(
-      `the list ${key} in ${label}.${column} was always empty before, so the save may add to it or replace it. Record a save of a record whose list has items`,
+      `${key} in ${label}.${column} was always empty before, so the save may add to it or replace it. Record a save of a record in which it holds something`,
     )
 }
 
-/** The paths, at any depth of a document, of the lists that were empty and are no longer. */
+/** The paths, at any depth of a document, of the lists and texts that were empty and are no longer. */
 function filledLists(before: unknown, after: unknown): string[] {
   if (!isJsonObject(before) || !isJsonObject(after)) return []
   return Object.entries(after).flatMap(([key, value]) =>
-    Array.isArray(value) && value.length > 0 && JSON.stringify(before[key]) === '[]'
+    ['[]', '""'].includes(JSON.stringify(before[key])) && JSON.stringify(value).length > 2
       ? [key]
       : filledLists(before[key], value).map((path) => `${key}.${path}`),
   )

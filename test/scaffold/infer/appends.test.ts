@@ -28,5 +28,5 @@ test.each([
 test('an always empty list inside a document is an open question', async () => {
   const document = (...tags) => JSON.stringify({ title: 'Plan', tags })
   const { misses } = await recorded('tag', document(), document('old'), document)
-  expect(misses).toEqual([expect.stringContaining('the list tags in docs.data was always empty')])
+  expect(misses).toEqual([expect.stringContaining('tags in docs.data was always empty')])
 })

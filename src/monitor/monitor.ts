@@ -36,6 +36,8 @@ const REFRESH_MS = 30_000
 const RECENT_MS = 1000
 /** A client may be about to wait for a poll, so one for older writes is put off this long. */
 const YIELD_MS = 100
+/** Where polls lag, the judge gets this long for its reads between two of them, and a baseline may be this old. */
+const LAGGING = { judgeMs: 1000, recentMs: 5000 }
 const MIN_REST_MS = 20
 const MAX_REST_MS = 1000
 /** Each poll costs a little for every open write. */
@@ -189,7 +191,8 @@ export class Monitor implements WriteHost {
 
   /** While another write is in flight, no snapshot would come cleanly before this one, so it shares that one's window. */
   get #isBusy(): boolean {
-    const isRecent = this.clock.now() - this.#polledAt < RECENT_MS || !this.feed.capabilities.incremental
+    const { incremental, lags } = this.feed.capabilities
+    const isRecent = this.clock.now() - this.#polledAt < (lags ? LAGGING.recentMs : RECENT_MS) || !incremental
     return isRecent && this.isSound && this.openWrites.some((one) => one.isInFlight && one.mayBeJudged)
   }
 
@@ -231,7 +234,9 @@ export class Monitor implements WriteHost {
 
   #nextPollAt(): number {
     // A log is read while nobody waits, so that the next baseline finds little to fetch.
-    if (this.#isBehind && this.feed.capabilities.incremental) return 0
+    const { incremental, lags } = this.feed.capabilities
+    if (this.#isBehind && incremental)
+      return lags && this.#judging ? this.#polledAt + this.#pollMs + LAGGING.judgeMs : 0
     if (this.#judging) return Infinity
     const refreshAt = Math.max(0, this.#polledAt) + Math.max(REFRESH_MS, 50 * this.#pollMs)
     let at = this.#options.isResident && this.#open.size === 0 ? refreshAt : Infinity

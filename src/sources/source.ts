@@ -44,6 +44,8 @@ export interface Capabilities {
   readonly incremental: boolean
   /** Its periods list their transactions, but for one now and then, such as after a change of the schema. */
   readonly transactions?: boolean
+  /** A poll waits for another system, and reads wait with it. Its log keeps, so that polls can be far apart. */
+  readonly lags?: boolean
 }
 
 /** Says what moved, as a chain of consistent snapshots with nothing between them left out. */

@@ -126,9 +126,14 @@ export class Owners {
     }
     const writes = members.map(({ write }) => write)
     const window = this.#history.window(first, last)
+    // A gap leaves its period without transactions, and is then why so many writes are together.
+    const blind = window.gaps.find(({ table }) => table === '*')
+    const doubt = blind
+      ? because('unreadable', `the database could not be read whole: ${blind.reason}`)
+      : TOO_MANY
     const judged =
       writes.length > MAX_TOGETHER
-        ? writes.map((write) => unjudged(write, window, TOO_MANY))
+        ? writes.map((write) => unjudged(write, window, doubt))
         : yield* judgeOn(
             this.#history,
             writes,

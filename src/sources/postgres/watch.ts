@@ -110,7 +110,7 @@ export class SnapshotWatch implements Watch {
 
   get capabilities(): Capabilities {
     const hasLog = typeof this.#link.following !== 'string' || this.#feed !== undefined
-    return { incremental: hasLog, transactions: hasLog }
+    return { incremental: hasLog, transactions: hasLog, ...(this.#feed && { lags: true }) }
   }
 
   next(): Promise<Period> {

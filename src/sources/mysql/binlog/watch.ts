@@ -5,7 +5,7 @@ import { Mutex } from '../../../model/mutex.js'
 import { ChangeList } from '../../scan/change-list.js'
 import { asGap } from '../../scan/keyed-read.js'
 import { RENEW_MS } from '../../server/limits.js'
-import type { Watch } from '../../source.js'
+import type { Capabilities, Watch } from '../../source.js'
 import type { Audit } from './audit.js'
 import { ASSUMES, compareRows, periodOf } from './compare.js'
 import { type Footprint, XA_DOUBT } from './footprint.js'
@@ -23,7 +23,7 @@ const RETAKE_MS = 500
 
 export class BinlogWatch implements Watch {
   readonly openedAt: number
-  readonly capabilities = { incremental: true, transactions: true }
+  readonly capabilities: Capabilities
   readonly #log: Log
   readonly #skip: ReadonlySet<string>
   readonly #audit: Audit | undefined
@@ -58,6 +58,7 @@ export class BinlogWatch implements Watch {
     this.#audit = audit
     this.openedAt = first.takenAt
     this.#log = log
+    this.capabilities = { incremental: true, transactions: true, ...(log.tell && { lags: true }) }
     this.#snapshot = first
     this.#skip = skip
     this.#planRenewal(false)

@@ -48,7 +48,8 @@ export function withFeed(compared: Period, told: Told): Period {
   const period: Period = {
     ...rest,
     method: { name: METHOD, assumes: [...rest.method.assumes, ASSUMES] },
-    gaps: [...rest.gaps, ...told.troubles.map((cause) => ({ table: '*', ...cause }))],
+    // A trouble covers every table, and the gaps that follow from it would only hide their cause.
+    gaps: told.troubles.length > 0 ? told.troubles.map((cause) => ({ table: '*', ...cause })) : rest.gaps,
   }
   if (!canHaveTransactions(period)) return period
   const unread = new Set([...told.skip, ...period.gaps.map(({ table }) => table)])

@@ -1,6 +1,9 @@
 import { type Expression, LIST_TRANSFORMS, type Selector } from '../contract/expression.js'
+import { termsIn } from '../contract/inputs.js'
+import { memoized } from '../model/collections.js'
 import { sameDecimal } from '../model/decimal.js'
 import type { KeyedRead } from '../model/observation.js'
+import type { Table } from '../model/schema.js'
 import { cell, differingColumns, isList, type Row, sameValue, textOf, type Value } from '../model/value.js'
 import { isFresh } from './fresh.js'
 import { type Peers, readJointly } from './joint-read.js'
@@ -8,8 +11,8 @@ import { type LedgerEntry, latest, movedBy, type RowPair, unmoved } from './ledg
 import { isNext } from './next-number.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { cannotEvaluate, Indeterminate } from './indeterminate.js'
-import { isAmong } from './values/among.js'
+import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
+import { isAmong, isInColumn } from './values/among.js'
 import { isRandom, isRound, resultHolds, wasPassed } from './values/arithmetic.js'
 import { type FieldType, isIntended, isTrimmed } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
@@ -33,9 +36,29 @@ export function fitsThroughout(store: Store, selector: Selector, row: RowPair, s
 
 /** The columns whose expression does not hold. */
 export function misfits(store: Store, selector: Selector, row: RowPair, scope: Scope): string[] {
-  return Object.entries(selector)
+  return openTerms(store, selector, row, scope)
     .filter(([column, expression]) => !holds(store, column, expression, row, scope))
     .map(([column]) => column)
+}
+
+const leftOpen = memoized((_table: Table) =>
+  memoized((_selector: Selector) => new WeakMap<RowPair, ReturnType<typeof termsIn>>()),
+)
+
+/** The terms less the constants that hold. Those rest on the row alone, which a proof judges hundreds of times. */
+function openTerms(store: Store, selector: Selector, row: RowPair, scope: Scope): ReturnType<typeof termsIn> {
+  if (!store.table) return termsIn(selector)
+  const known = leftOpen(store.table)(selector)
+  const open =
+    known.get(row) ??
+    termsIn(selector).filter(
+      ([column, term]) =>
+        term.is !== 'literal' ||
+        term.except ||
+        attempt(() => holds(store, column, term, row, scope)) !== true,
+    )
+  known.set(row, open)
+  return open
 }
 
 export function termsWhere(
@@ -77,7 +100,9 @@ function heldBefore(store: Store, column: string, place: Expression, value: Valu
     const written = change.columns.includes(column) ? cell(change.after, column) : undefined
     return keyOf(store, holding(written ?? value), scope)
   }
-  return selectAmong(store, 'before', holding(value), scope, { all, place, whereOf }).length > 0
+  const where = keyOf(store, holding(value), scope)
+  const rows = readJointly(store, 'before', scope.span, where, { all, place, whereOf })
+  return isInColumn(rows, column, value, store.typeOf(column))
 }
 
 function holds(store: Store, column: string, expression: Expression, row: RowPair, scope: Scope): boolean {

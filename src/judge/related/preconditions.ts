@@ -1,5 +1,6 @@
-import type { RelatedRule } from '../../contract/contract.js'
+import type { Contract, RelatedRule } from '../../contract/contract.js'
 import { expressionsOf } from '../../contract/inputs.js'
+import { memoized } from '../../model/collections.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell, textOf, type Value } from '../../model/value.js'
 import { fits } from '../fits.js'
@@ -56,14 +57,16 @@ function namesRow(value: Value): boolean {
   return !['', '0'].includes(textOf(value ?? ''))
 }
 
+const builtOn = memoized((contract: Contract): ReadonlySet<string> => {
+  const copied = expressionsOf(contract).flatMap((one) => (one.is === 'same_as' ? one.rule : []))
+  return new Set([...copied, ...contract.related.flatMap(({ count }) => ('rule' in count ? count.rule : []))])
+})
+
 /** A rule on unmoved rows that no other builds on is a precondition, such as "no earlier rating". */
 function wrongCounts(context: WriteContext, known: Scope['named']): Reason[] {
-  const isBuiltOn = (name: string): boolean =>
-    expressionsOf(context.contract).some((one) => one.is === 'same_as' && one.rule === name) ||
-    context.contract.related.some(({ count }) => 'rule' in count && count.rule === name)
   return context.contract.related.flatMap((rule) => {
     const { name, table, change, count, columns } = rule
-    if (change !== 'none' || count.kind === 'all' || isBuiltOn(name)) return []
+    if (change !== 'none' || count.kind === 'all' || builtOn(context.contract).has(name)) return []
     const unmet = attempt(() => {
       const store = context.tables.store(table)
       const named = count.kind === 'each_row' ? withLinkedRows(context, known, count.rule) : known

@@ -1,5 +1,5 @@
 import type { Expression } from '../../contract/expression.js'
-import type { Value } from '../../model/value.js'
+import { cell, type Row, type Value } from '../../model/value.js'
 import { type KeyText, storedKey } from '../column-index.js'
 import { LONG_LIST, Remembered } from '../remembered.js'
 import { type FieldType, isIntended, keyTexts } from './compare.js'
@@ -16,6 +16,16 @@ export function isAmong(
 ): boolean {
   const near = spelling.fold ? values : candidatesAmong(values, stored, type)
   return near.some((intended) => isIntended(stored, intended, type, spelling))
+}
+
+const searches = new Remembered<string, Map<Value, boolean>>()
+
+/** Whether one of the rows holds the value. A column that no key can search is read whole, and asked many times. */
+export function isInColumn(rows: readonly Row[], column: string, value: Value, type: FieldType): boolean {
+  const known = searches.of(rows, `${type} ${column}`, () => new Map())
+  const isFound = known.get(value) ?? rows.some((row) => isIntended(cell(row, column), value, type))
+  known.set(value, isFound)
+  return isFound
 }
 
 /** Those of the values that `isIntended` may accept with no `fold`. A long list is indexed once, for all that ask. */

@@ -10,7 +10,9 @@ const USER_AGENT = /^[a-z][\w-]*\/\d+\.\d[\w.]*( .+)?$/i
 const WORD = /[\p{L}\p{N}]/u
 
 export function isAddress(value: Value | undefined): boolean {
-  return ADDRESS.safeParse(isBytes(value) ? textOf(value) : value).success
+  const text = isBytes(value) ? textOf(value) : value
+  // A failed parse is costly, and most values are plainly no address.
+  return typeof text === 'string' && /[.:]/.test(text) && ADDRESS.safeParse(text).success
 }
 
 export function isUserAgent(value: Value | undefined): boolean {

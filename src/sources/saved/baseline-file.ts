@@ -18,6 +18,7 @@ export const SCHEMA_VERSION = 'openadapt.effect-baseline/v1'
 const LAYOUT = 'readback.baseline-state/v2'
 /** The first had no packs. */
 const LAYOUTS = ['readback.baseline-state/v1', LAYOUT]
+const PIECE_BYTES = 1 << 20
 const [LF, CR, QUOTE, COMMA] = [0x0a, 0x0d, 0x22, 0x2c]
 export const CAPTURE_AGAIN = 'Capture a new baseline with --capture-baseline before the write.'
 
@@ -72,16 +73,27 @@ export function writeBaselineFile(
 ): Promise<void> {
   async function* pieces(): AsyncGenerator<string | Buffer> {
     const checksum = createHash('sha256')
-    let text = `${JSON.stringify(header).slice(0, -1)}${opening(LAYOUT)}\n`
+    const summed = (bytes: Buffer): Buffer => (checksum.update(bytes), bytes)
+    // Each piece is written before the next is made, so one buffer serves for all.
+    const buffer = Buffer.allocUnsafe(PIECE_BYTES)
+    let used = 0
+    yield summed(Buffer.from(`${JSON.stringify(header).slice(0, -1)}${opening(LAYOUT)}\n`))
     for await (const lines of batches) {
-      for (const line of lines) text += `${line},\n`
-      if (text.length < 1 << 18) continue
-      const bytes = Buffer.from(text)
-      checksum.update(bytes)
-      yield bytes
-      text = ''
+      for (const line of lines) {
+        const most = 3 * line.length + 2
+        if (used + most > PIECE_BYTES) {
+          yield summed(buffer.subarray(0, used))
+          used = 0
+        }
+        if (most > PIECE_BYTES) yield summed(Buffer.from(`${line},\n`))
+        else {
+          used += buffer.write(line, used, line.startsWith('"') ? 'latin1' : 'utf8')
+          used += buffer.write(',\n', used)
+        }
+      }
     }
-    yield `${text}${closing(checksum.update(text).digest('hex'))}\n`
+    yield summed(buffer.subarray(0, used))
+    yield `${closing(checksum.digest('hex'))}\n`
   }
   return writeAtomic(file, pieces(), PRIVATE)
 }

@@ -5,7 +5,12 @@ import type { Table } from '../../model/schema.js'
 import { Mutex } from '../../model/mutex.js'
 import type { Database, OpenWriters, Watch, WatchOptions } from '../source.js'
 import { compareSnapshots } from './compare-snapshots.js'
-import { dropSnapshot, type ScannedSnapshot, scanSnapshot } from './scanned-snapshot.js'
+import {
+  dropSnapshot,
+  type ScannableSnapshot,
+  type ScannedSnapshot,
+  scanSnapshot,
+} from './scanned-snapshot.js'
 import { asGap, keyedRead } from './keyed-read.js'
 import { asUnreadable, Spill } from './spill.js'
 
@@ -18,11 +23,20 @@ export async function watchByScan(
   why?: string,
 ): Promise<Watch> {
   const skip = new Set(options.skipTables)
-  const spill = new Spill()
+  const takenAt = Date.now()
+  let spill: Spill | undefined
   try {
-    return new ScanWatch(database, spill, await scanSnapshot(database, spill, skip), skip, why)
+    const snapshot: ScannableSnapshot = await database.snapshot()
+    if (snapshot.watch) return snapshot.watch(skip, why)
+    try {
+      spill = new Spill()
+    } finally {
+      if (!spill) await snapshot.close()
+    }
+    const first = await scanSnapshot({ snapshot: async () => snapshot }, spill, skip)
+    return new ScanWatch(database, spill, { ...first, takenAt }, skip, why)
   } catch (error) {
-    spill.close()
+    spill?.close()
     throw asUnreadable(error)
   }
 }

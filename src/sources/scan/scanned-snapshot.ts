@@ -2,7 +2,7 @@ import { UnreadableError } from '../../model/errors.js'
 import type { Gap } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
 import type { Row } from '../../model/value.js'
-import type { Database, Snapshot } from '../source.js'
+import type { Database, Snapshot, Watch } from '../source.js'
 import type { Packer } from './packed-rows.js'
 import type { Spill } from './spill.js'
 import { type StoredTable, storePacks, storeTable } from './stored-table.js'
@@ -11,6 +11,8 @@ import { type StoredTable, storePacks, storeTable } from './stored-table.js'
 export interface ScannableSnapshot extends Snapshot {
   /** Tells a store from another that took its name, as a file can. */
   readonly incarnation?: string
+  /** A scan of the engine's own, which takes this snapshot over as its first. */
+  watch?(skip: ReadonlySet<string>, why: string | undefined): Watch
   /** Undefined for a table that the server cannot pack. */
   packer?(table: Table): Packer | undefined
   /** At most so many rows of a table that has a packer. */
@@ -18,7 +20,8 @@ export interface ScannableSnapshot extends Snapshot {
 }
 
 /** What a snapshot said, with its rows in a spill. */
-export interface ScannedSnapshot extends Omit<ScannableSnapshot, 'rows' | 'packer' | 'firstRows' | 'close'> {
+export interface ScannedSnapshot
+  extends Omit<ScannableSnapshot, 'rows' | 'watch' | 'packer' | 'firstRows' | 'close'> {
   /** No later than the snapshot. */
   readonly takenAt: number
   /** The tables that were read whole. */

@@ -33,7 +33,10 @@ const UNMATCHED = `
   ORDER BY id`
 
 const CHUNK = `
-  SELECT digest, coalesce(chunks.body, packs.body) FROM chunks LEFT JOIN packs ON packs.id = pack WHERE chunks.id = ?`
+  SELECT digest, pack, coalesce(chunks.body, packs.body) FROM chunks LEFT JOIN packs ON packs.id = pack WHERE chunks.id = ?`
+
+/** So many bytes of packs stay in memory, since each keyed read passes over them. */
+const HELD_BYTES = 48 * 1024 * 1024
 
 /** A private file that holds snapshots in place of memory. A part is one table of one snapshot. */
 export class Spill {
@@ -42,6 +45,8 @@ export class Spill {
   readonly #dir: PrivateDir
   readonly #statements = new Map<string, Sqlite.Statement>()
   #parts = 0
+  readonly #held = new Map<string, Buffer>()
+  #heldBytes = 0
   readonly #packed = new Set<number>()
 
   constructor(salt: string = randomBytes(32).toString('hex')) {
@@ -86,7 +91,12 @@ export class Spill {
   addPack(part: number, form: string, digest: string, body: Buffer | undefined): void {
     const id = `${form} ${digest}`
     this.#packed.add(part)
-    if (body) this.statement('INSERT OR IGNORE INTO packs VALUES (?, ?)').run(id, body)
+    if (body && !this.#held.has(id)) {
+      const isHeld = this.#heldBytes + body.length <= HELD_BYTES
+      if (isHeld) this.#held.set(id, body)
+      if (isHeld) this.#heldBytes += body.length
+      this.statement('INSERT OR IGNORE INTO packs VALUES (?, ?)').run(id, isHeld ? null : body)
+    }
     this.statement('INSERT INTO chunks (part, digest, pack) VALUES (?, ?, ?)').run(part, digest, id)
   }
 
@@ -97,7 +107,8 @@ export class Spill {
   /** The part's chunks, less those that the part `other` has too. */
   async *chunks(part: number, other = 0): AsyncGenerator<Chunk> {
     for (const id of this.statement(UNMATCHED).pluck().all({ part, other })) {
-      const [digest, body] = this.statement(CHUNK).raw().get(id) as [string, string | Buffer]
+      const [digest, pack, stored] = this.statement(CHUNK).raw().get(id) as [string, string, string | Buffer]
+      const body = this.#held.get(pack) ?? stored
       yield typeof body === 'string' ? { digest, lines: body.split('\n') } : { digest, lines: [], pack: body }
       await yieldToEventLoop()
     }
@@ -108,13 +119,16 @@ export class Spill {
     for (const part of parts) while (this.statement(some).run(part).changes > 0) await yieldToEventLoop()
     if (parts.filter((part) => this.#packed.delete(part)).length === 0) return
     const unused = 'SELECT id FROM packs EXCEPT SELECT pack FROM chunks'
-    for (const id of this.statement(unused).pluck().all()) {
+    for (const id of this.statement(unused).pluck().all() as string[]) {
       this.statement('DELETE FROM packs WHERE id = ?').run(id)
+      this.#heldBytes -= this.#held.get(id)?.length ?? 0
+      this.#held.delete(id)
       await yieldToEventLoop()
     }
   }
 
   close(): void {
+    this.#held.clear()
     this.db.close()
     this.#dir.remove()
   }

@@ -1,4 +1,3 @@
-import Sqlite from 'better-sqlite3'
 import { UnreadableError } from '../../model/errors.js'
 import type { Row, Value } from '../../model/value.js'
 import type { ScannableSnapshot } from '../scan/scanned-snapshot.js'
@@ -6,11 +5,10 @@ import { MAX_READ_ROWS } from '../scan/keyed-read.js'
 import { rowMaker } from '../scan/row-line.js'
 import type { Engine } from '../source.js'
 import { MirrorCapture } from './capture.js'
-import { readCatalog } from './catalog.js'
 import { type ChildReply, queryInChild } from './child-query.js'
-import { diagnose, VISIBLE_LOCKS } from './findings.js'
-import { type PrivateCopy, privateCopy } from './private-copy.js'
-import { inBatches, READER_PRAGMAS, selectRows, unreadable } from './rows.js'
+import { CopyWatch, discard, takeCopy } from './copy-watch.js'
+import { diagnose } from './findings.js'
+import { inBatches, selectRows } from './rows.js'
 import { fromHexText, fromStored, hexText, mayBeLossy, toStored } from './values.js'
 import { dialect } from './dialect.js'
 import { openWriters } from './writer-lock.js'
@@ -28,45 +26,20 @@ function pathOf(url: string): string {
   return url.slice('sqlite:'.length)
 }
 
-interface OpenCopy extends Pick<PrivateCopy, 'file' | 'inode'> {
-  readonly db: Sqlite.Database
-  readonly encoding: string
-  close(): void
-}
-
-/** Opening the copy makes SQLite replay the committed part of its log. */
-async function openCopy(url: string): Promise<OpenCopy> {
-  const copy = await privateCopy(pathOf(url))
-  let db: Sqlite.Database | undefined
-  const close = (): void => {
-    db?.close()
-    copy.remove()
-  }
-  try {
-    db = new Sqlite(copy.file, { readonly: true })
-    db.exec(READER_PRAGMAS)
-    return { ...copy, db, encoding: String(db.pragma('encoding', { simple: true })), close }
-  } catch (error) {
-    close()
-    throw unreadable(error, 'the database')
-  }
-}
-
 async function snapshot(url: string): Promise<ScannableSnapshot> {
-  const copy = await openCopy(url)
-  try {
-    // The transaction is on the copy. It saves taking a lock for each statement.
-    copy.db.exec('BEGIN')
-    return {
-      ...readCatalog(copy.db),
-      incarnation: String(copy.inode),
-      assumes: copy.db.pragma('journal_mode', { simple: true }) === 'wal' ? [] : [VISIBLE_LOCKS],
-      rows: (table) => inBatches(table, selectRows(copy, table)),
-      close: async () => copy.close(),
-    }
-  } catch (error) {
-    copy.close()
-    throw unreadable(error, 'the database')
+  const copy = await takeCopy(pathOf(url))
+  const { layout, inode, assumes } = copy
+  return {
+    ...layout.catalog,
+    incarnation: String(inode),
+    assumes,
+    rows(table) {
+      // The transaction is on the copy. It saves taking a lock for each statement.
+      if (!layout.db.inTransaction) layout.db.exec('BEGIN')
+      return inBatches(table, selectRows(layout, table))
+    },
+    watch: (skip, why) => new CopyWatch(pathOf(url), copy, skip, why),
+    close: async () => discard(copy),
   }
 }
 
@@ -76,7 +49,7 @@ async function query(
   values: Readonly<Record<string, Value>>,
   timeoutMs: number,
 ): Promise<Row[]> {
-  const copy = await openCopy(url)
+  const copy = await takeCopy(pathOf(url))
   const params = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, toStored(value)]))
   const run = (sql: string): Promise<ChildReply> =>
     queryInChild({ file: copy.file, sql, params, maxRows: MAX_READ_ROWS }, timeoutMs)
@@ -94,8 +67,8 @@ async function query(
       `WITH readback_rows (${names.join()}) AS (${sql.replace(/;\s*$/, '')}\n)
        SELECT ${names.map(hexText).join()} FROM readback_rows`,
     )
-    return exact.rows.map((row) => toRow(row.map((stored) => fromHexText(stored, copy.encoding))))
+    return exact.rows.map((row) => toRow(row.map((stored) => fromHexText(stored, copy.layout.encoding))))
   } finally {
-    copy.close()
+    discard(copy)
   }
 }

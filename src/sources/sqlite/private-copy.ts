@@ -1,9 +1,9 @@
-import { closeSync, fstatSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs'
+import { closeSync, fstatSync, openSync, readSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { PRIVATE } from '../../files/write-atomic.js'
 import { privateDir } from '../../files/private-dir.js'
 import { yieldToEventLoop } from '../scan/yield-to-event-loop.js'
-import { openSideFile } from './app-file.js'
+import { openSideFile, readInto } from './app-file.js'
 import { type AppFile, patiently, readMainFile, whyLogIsLost } from './steady-read.js'
 
 export interface PrivateCopy {
@@ -30,6 +30,27 @@ export async function privateCopy(path: string, patienceMs?: number): Promise<Pr
   } catch (error) {
     dir.remove()
     throw error
+  }
+}
+
+/** Whether two copies, and their logs, hold the same bytes. */
+export async function areIdentical(one: PrivateCopy, other: PrivateCopy): Promise<boolean> {
+  return (await haveSameBytes(`${one.file}-wal`, `${other.file}-wal`)) && haveSameBytes(one.file, other.file)
+}
+
+async function haveSameBytes(...files: [string, string]): Promise<boolean> {
+  const [size = 0, otherSize = 0] = files.map((file) => statSync(file, { throwIfNoEntry: false })?.size)
+  if (size !== otherSize || size === 0) return size === otherSize
+  const [one, other] = files.map((file) => openSync(file, 'r')) as [number, number]
+  const [left, right] = [Buffer.allocUnsafe(1 << 18), Buffer.allocUnsafe(1 << 18)]
+  try {
+    for (let position = 0; position < size; position += left.length) {
+      if (!readInto(one, left, position).equals(readInto(other, right, position))) return false
+      await yieldToEventLoop()
+    }
+    return true
+  } finally {
+    for (const descriptor of [one, other]) closeSync(descriptor)
   }
 }
 

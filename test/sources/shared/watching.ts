@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest'
 import { openDatabase } from '../../../src/sources/open-database.js'
+import { watchByScan } from '../../../src/sources/scan/scan-watch.js'
 import { database, engines } from '../../support/databases.js'
 
 /** Every engine with every method that it offers. A new method joins the whole suite here. */
@@ -36,6 +37,15 @@ export async function sourceOf(app, method) {
   const source = await openDatabase({ url: app.readerUrl }, { method })
   onTestFinished(() => source.close())
   return source
+}
+
+/** The scan that reads every row one by one: with no packs, and with no comparing by SQLite. */
+export async function plainScanOf(app, options) {
+  const source = await sourceOf(app, 'scan')
+  const snapshot = async () => ({ ...(await source.snapshot()), packer: undefined, watch: undefined })
+  const watch = await watchByScan({ ...source, snapshot }, options)
+  onTestFinished(() => watch.close())
+  return watch
 }
 
 export async function watchOn(app, { method = 'scan', ...options } = {}) {

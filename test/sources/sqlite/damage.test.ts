@@ -5,7 +5,7 @@ import { readCommits, startOfLog } from '../../../src/sources/sqlite/wal.js'
 import { project } from '../../support/cli.js'
 import { inOrder } from '../../support/random-writes.js'
 import { dice } from '../differential/dice.js'
-import { brief, series, watchOn } from '../shared/watching.js'
+import { brief, plainScanOf, series, watchOn } from '../shared/watching.js'
 import { app, WAL } from './app.js'
 
 const ROUNDS = Number(process.env.READBACK_WINDOWS ?? 120)
@@ -41,21 +41,21 @@ function spoiled(whole, roll) {
   return bytes
 }
 
-test(
-  'damaged pages give a gap or what the scan gives',
-  async () => {
+test.each(['log', 'scan'])(
+  'under %s, damaged pages give a gap or what reading every row gives',
+  async (method) => {
     const { db, file, ...place } = app(`PRAGMA page_size = ${PAGE}`)
     db.exec(`DELETE FROM t WHERE id > 12;
       CREATE TABLE u (id INTEGER PRIMARY KEY AUTOINCREMENT, v); CREATE TABLE w (k PRIMARY KEY, v) WITHOUT ROWID;
       INSERT INTO u SELECT 3 * n, printf('%.60c', 'u') FROM ${series('sqlite', 80)};
       INSERT INTO w SELECT n, printf('%.*c', 9 * n, 'w') FROM ${series('sqlite', 20)}; VACUUM`).close()
     const whole = readFileSync(file)
-    const [{ watch }, scan] = [await watchOn(place, { method: 'log' }), await watchOn(place)]
+    const [{ watch }, scan] = [await watchOn(place, { method }), await plainScanOf(place)]
     const roll = dice(11)
     const tally = { gaps: 0, changes: 0 }
     for (let round = 0; round < 2 * ROUNDS; round++) {
       overwrite(file, round % 2 ? whole : spoiled(whole, roll))
-      const [period, truth] = [await orUnreadable(watch.next()), await orUnreadable(scan.watch.next())]
+      const [period, truth] = [await orUnreadable(watch.next()), await orUnreadable(scan.next())]
       expect(Boolean(period), `round ${round}`).toBe(Boolean(truth))
       if (!period) continue
       const blind = new Set(period.gaps.map(({ table }) => table))

@@ -17,11 +17,11 @@ const BINLOG = {
     `GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO reader@'127.0.0.1'`,
   ],
   beforeFill: 'SET sql_log_bin = 0',
-  cases: [{ label: 'binlog', method: 'auto', faster: 500, growth: 2, isLog: true }],
+  cases: [{ label: 'binlog', method: 'auto', maxMs: 44, growth: 2, isLog: true }],
 }
 
 /**
- * A case's `faster` and `growth` are its targets against the scan and against the smallest size. `isLog`
+ * A case's `maxMs` and `growth` are its targets at a million rows and against the smallest size. `isLog`
  * says that the targets for shadow mode apply.
  */
 export const engines = {
@@ -39,11 +39,11 @@ export const engines = {
         label: 'WAL',
         method: 'auto',
         prepare: 'PRAGMA journal_mode = WAL',
-        faster: 500,
+        maxMs: 51,
         growth: 2,
         isLog: true,
       },
-      { label: 'rollback', method: 'auto', prepare: 'PRAGMA journal_mode = DELETE', faster: 100 },
+      { label: 'rollback', method: 'auto', prepare: 'PRAGMA journal_mode = DELETE', maxMs: 250 },
     ],
   },
   postgres: {
@@ -54,12 +54,12 @@ export const engines = {
     series: (first, last) => `generate_series(${first}, ${last}) AS s(n)`,
     afterFill: 'VACUUM ANALYZE',
     cases: [
-      { label: 'SELECT only', method: 'auto', prepare: 'ALTER ROLE reader NOREPLICATION', faster: 30 },
+      { label: 'SELECT only', method: 'auto', prepare: 'ALTER ROLE reader NOREPLICATION', maxMs: 1000 },
       {
         label: 'log',
         method: 'auto',
         prepare: 'ALTER ROLE reader REPLICATION',
-        faster: 500,
+        maxMs: 62,
         growth: 2,
         isLog: true,
       },

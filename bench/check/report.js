@@ -30,15 +30,11 @@ export function report({ checks, floods, shadows }) {
       const { engine, label, rows, name, ms, firstMs, peakMiB } = check
       const [scan, smallest] = [find(check, 'scan', rows), find(check, label, MIN_ROWS)]
       const [faster, growth] = [scan && scan.ms / ms, smallest && ms / smallest.ms]
-      if (check.faster && faster && rows === FLOOD_ROWS) {
-        target(
-          check,
-          'times faster than the scan,',
-          faster,
-          `at least ${check.faster}`,
-          faster >= check.faster,
-        )
-      }
+      if (check.maxMs && rows === FLOOD_ROWS)
+        target(check, `ms at ${count(rows)} rows,`, ms, `at most ${check.maxMs}`, ms <= check.maxMs)
+      const sqldiff = label === 'scan' && rows === FLOOD_ROWS && find(check, 'sqldiff', rows)
+      if (sqldiff)
+        target(check, 'times a copy and sqldiff,', ms / sqldiff.ms, 'at most 2', ms <= 2 * sqldiff.ms)
       if (check.growth && growth && rows > MIN_ROWS) {
         target(
           check,
@@ -48,7 +44,7 @@ export function report({ checks, floods, shadows }) {
           growth <= check.growth,
         )
       }
-      if (check.faster && rows >= FLOOD_ROWS) {
+      if (check.maxMs && rows >= FLOOD_ROWS) {
         target(check, `MiB at ${count(rows)} rows,`, peakMiB, `under ${MAX_MIB}`, peakMiB < MAX_MIB)
       }
       return {

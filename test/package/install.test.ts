@@ -12,6 +12,7 @@ import { DAMAGE, ORDER } from '../monitor/shop.js'
 const SLOW = 600_000
 const SOURCES = [
   'bin',
+  'scripts/bundle.js',
   'src',
   'examples',
   'schemas',

@@ -29,6 +29,10 @@ test.each([[['--help']], [['mcp', '--help']]])('%j loads nothing heavy', async (
   expect(loaded.filter((name) => name !== 'picocolors')).toEqual(['commander'])
 })
 
+test('verify-run comes from one file, and loads no driver before it needs one', async () => {
+  expect(await packagesLoadedBy(binary, 'verify-run', '--help')).toEqual([])
+})
+
 test('the library and the matchers load no browser driver, MCP SDK, test runner or database driver', async () => {
   const script = "import 'readback'; import 'readback/vitest'; import 'readback/playwright'"
   const loaded = await packagesLoadedBy('--input-type=module', '-e', script)

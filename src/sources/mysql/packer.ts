@@ -23,6 +23,10 @@ import { exactly } from './values.js'
 const PACK_ROWS = 1024
 const PACK_BYTES = 2 ** 22
 const RANGES_PER_QUERY = 32
+/** Counting the rows of a larger table, as a second check, might outlast the limit for one statement. */
+const MAX_COUNTED_RANGES = 2000
+const NO_END = 'TRUE'
+const UNSOUND = 'the ranges of its key do not hold each row once'
 /** The server cuts a longer text short, or makes it NULL, and only warns. */
 const LIMIT = 'LEAST(@@group_concat_max_len, @@max_allowed_packet) - 4'
 
@@ -85,7 +89,6 @@ class TablePacker {
 
   async *packs(): AsyncGenerator<Pack[]> {
     await this.#connection.text(`SET group_concat_max_len = ${PACK_BYTES}`)
-    const [[total] = []] = await this.#connection.text(`SELECT COUNT(*) FROM ${this.#relation.sqlName}`)
     const ranges = await this.#ranges()
     let rows = 0
     for (let at = 0; at < ranges.length; at += RANGES_PER_QUERY) {
@@ -94,7 +97,9 @@ class TablePacker {
         yield packs
       }
     }
-    if (rows !== Number(total)) throw new UnreadableError('the ranges of its key do not hold each row once')
+    if (ranges.length > MAX_COUNTED_RANGES) return
+    const [[total] = []] = await this.#connection.text(`SELECT COUNT(*) FROM ${this.#relation.sqlName}`)
+    if (rows !== Number(total)) throw new UnreadableError(UNSOUND)
   }
 
   /** The condition of each range. */
@@ -119,7 +124,7 @@ class TablePacker {
       )
     return [undefined, ...ends].map((start, at) => {
       const end = ends[at]
-      return `${start ? beyond(start, '>', '>') : 'TRUE'} AND ${end ? beyond(end, '<', '<=') : 'TRUE'}`
+      return `${start ? beyond(start, '>', '>') : 'TRUE'} AND ${end ? beyond(end, '<', '<=') : NO_END}`
     })
   }
 
@@ -130,6 +135,8 @@ class TablePacker {
     for await (const batch of this.#connection.stream(this.#query(ranges, isWanted))) {
       for (const [at, count, sum, body] of batch) {
         const [range, rows, digest] = [ranges[Number(at)]!, Number(count), sum?.toString()]
+        // A range holds the key that it ends at. If each does, the ends are in order, and no row is in two or in none.
+        if (rows === 0 && !range.endsWith(NO_END)) throw new UnreadableError(UNSOUND)
         if (rows === 0) continue
         if (!digest) tooLong.push(range)
         else if (!isWanted && !this.#request.known.has(digest)) unknown.push(range)

@@ -48,6 +48,7 @@ export const expressionKeys = z.strictObject({
   open_question: name.optional(),
   if_sent: flag.optional(),
   was_empty: flag.optional(),
+  was_less: flag.optional(),
   unit: z.enum(['s', 'ms', 'us', 'ns', 'minute', 'day']).optional(),
   zone: name.optional(),
   skew_s: numeric(z.number().min(0)).optional(),

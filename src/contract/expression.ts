@@ -153,6 +153,8 @@ export type Expression = Source & {
   readonly optional?: boolean
   /** It covers only a cell that was empty before. One that moves from another value is undecided. */
   readonly wasEmpty?: boolean
+  /** It covers only a cell that was not greater than its new value, or with a clock, whose time had passed. */
+  readonly wasLess?: boolean
 }
 
 /** Column name to expression. */

@@ -40,6 +40,7 @@ const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   below: 'random',
   ending: 'words',
   if_sent: 'param',
+  was_less: ['param', 'same_as', 'lookup', 'clock'],
   deep: 'merge',
   only: 'document',
   round: ['product', 'percent'],
@@ -72,7 +73,7 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
   const misplaced =
     keys.optional && !position.allowsOptional
       ? 'optional'
-      : (['if_sent', 'passed', 'was_empty'] as const).find(
+      : (['if_sent', 'passed', 'was_empty', 'was_less'] as const).find(
           (key) => keys[key] && !position.forms.includes('agree'),
         )
   if (misplaced) {
@@ -104,6 +105,7 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
     ...(keys.absent_is_null && { absentIsNull: true }),
     ...(keys.optional && { optional: true }),
     ...(keys.was_empty && { wasEmpty: true }),
+    ...(keys.was_less && { wasLess: true }),
     ...(node.has('except') && { except: readExpression(node.get('except'), inside(position, form)) }),
   }
 }

@@ -13,6 +13,7 @@ import { type Account, judgeFrame } from './frame/judge-frame.js'
 import { applyRules } from './related/apply-rules.js'
 import { claimFollowUps } from './related/follow-ups.js'
 import { claimOwnRows } from './related/own-rows.js'
+import { greaterBefore } from './related/greater-before.js'
 import { brokenPreconditions } from './related/preconditions.js'
 import { departures } from './sent/unproved.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
@@ -57,6 +58,7 @@ export function judgeInContext(
     context.unknowns.push(
       ...unknownValues(context),
       ...brokenPreconditions(context),
+      ...greaterBefore(context),
       ...unchangedRecord(context, related.shortfalls),
     )
   const unlanded = contexts.map((context) =>

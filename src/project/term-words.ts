@@ -65,6 +65,7 @@ const NOTES: Words = {
   optional: () => 'if it moves',
   if_sent: () => 'if it is sent',
   was_empty: () => 'if it was empty before',
+  was_less: () => 'if it was less, or over, before',
   before: () => 'as it was before',
   passed: () => 'or a number that it passed',
   default: (node) => `${termInWords(node)} if it is not sent`,

@@ -14,6 +14,7 @@ import { preconditions } from './preconditions.js'
 import { recomputedAmounts } from './recomputed.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
+import { withRisingValues } from './rising-values.js'
 import { withSteadyDifferences } from './steady-differences.js'
 import { withSteadyParts } from './steady-parts.js'
 import { withStepFloors } from './step-floors.js'
@@ -54,7 +55,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const untied = evidence.groups()
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   const guarded = (some: readonly DraftRule[]): DraftRule[] =>
-    withEmptyCells(evidence, withStepFloors(evidence, some))
+    withEmptyCells(evidence, withStepFloors(evidence, withRisingValues(evidence, some)))
   const indexes = fullTexts(evidence)
   return {
     effects: renamed(guarded(own), params),

@@ -14,6 +14,7 @@ import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './ea
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
 import { turningPoints } from './turning-points.js'
+import { unseenRivals } from './unseen-rivals.js'
 import { untickedBoxes } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
 import { isBlank, plain } from './indexed-save.js'
@@ -38,9 +39,14 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (named.single && named.change === 'added') return notThereYet(evidence, named, rule)
     return named.listed && record.change === 'changed' ? noEarlierItems(evidence, named, rule) : []
   })
-  const others = [earlierStates, absentRelatives, sameRecipients, turningPoints, untickedBoxes].flatMap(
-    (find) => find(evidence, rules),
-  )
+  const others = [
+    earlierStates,
+    absentRelatives,
+    unseenRivals,
+    sameRecipients,
+    turningPoints,
+    untickedBoxes,
+  ].flatMap((find) => find(evidence, rules))
   const all = distinct([...conditions, ...others], ({ table, link }) => JSON.stringify([table.name, link]))
   return all.map(({ table, link, count, comment }) => ({
     keys: {

@@ -25,7 +25,18 @@ export interface Place {
   readonly older: readonly Row[]
 }
 
-export function recorded({ named, column }: Place): { before: Cell[]; after: Cell[] } {
+/** A value that the row must not hold in a column beforehand, or that it must. */
+export interface Point {
+  readonly column: string
+  readonly value: unknown
+  readonly count: 0 | 1
+  readonly comment: string
+}
+
+export function recorded({ named, column }: Pick<Place, 'named' | 'column'>): {
+  before: Cell[]
+  after: Cell[]
+} {
   const rows = named.rows.flat()
   return {
     before: rows.flatMap(({ before }) => (before ? [cell(before, column)] : [])),
@@ -38,7 +49,10 @@ export function anyOf(values: readonly Cell[]): Spelled {
 }
 
 /** Pins the param that the column holds as it was sent. */
-export function pin({ evidence: { demands }, term }: Place, values: readonly Cell[]): void {
+export function pin(
+  { evidence: { demands }, term }: Pick<Place, 'evidence' | 'term'>,
+  values: readonly Cell[],
+): void {
   if (!isJsonObject(term) || typeof term.param !== 'string' || Object.keys(term).length > 1) return
   if (!demands.has(term.param)) demands.set(term.param, [anyOf(values)])
 }

@@ -2,16 +2,17 @@
 // goes, or tells the earlier assignee. Older rows show such values. A write that meets one, as no recording did, is INDETERMINATE.
 import { latest } from '../../judge/ledger.js'
 import { parseTime } from '../../judge/values/time.js'
-import { distinct, groupBy } from '../../model/collections.js'
+import { groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
+import { countedStates } from './counted-states.js'
 import { allTerms, type Condition, isMoved, isStep, linkOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
-import { isSpellable, readingsOf, spellLiteral } from './explanation.js'
+import { readingsOf, spellLiteral } from './explanation.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
-import { soundsLikeCounter, soundsLikeFlag, wordsOf } from './names.js'
+import { alike, soundsLikeFlag, wordsOf } from './names.js'
 import {
   anyOf,
   type Cell,
@@ -20,20 +21,13 @@ import {
   pinDirection,
   pinLowerCase,
   type Place,
+  type Point,
   recorded,
 } from './sent-choices.js'
 import type { Named } from './value-origin.js'
 
 const ENOUGH_ROWS = 3
 const MOST_STATES = 12
-
-/** A value that the row must not hold in a column beforehand, or that it must. */
-interface Point {
-  readonly column: string
-  readonly value: unknown
-  readonly count: 0 | 1
-  readonly comment: string
-}
 
 /** The preconditions. A sent value gets a pin, among the evidence's demands. */
 export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
@@ -53,10 +47,10 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
       const isEdit = named.change === 'changed' && isMoved(named, column)
       return [
         ...(isEdit || named.change === 'added' ? markedStates(place) : []),
-        ...(isEdit ? [...limits(place), ...firstValue(place, rules)] : []),
+        ...(isEdit ? [...limits(place), ...firstValue(place, rules), ...newValue(place, rule)] : []),
       ]
     })
-    points.push(...countedStates(evidence, named, rules))
+    points.push(...countedStates(evidence, named, rule, rules))
     if (table.key.length === 0) return []
     const keys = table.key.map((key) => [key, { same_as: `${name}.${key}` }])
     return points
@@ -113,33 +107,20 @@ function markedStates(place: Place): Point[] {
   })
 }
 
-/** A counter such as `open_count` is stepped only for a record in that state, and `closed_count` beside it for another. */
-function countedStates(evidence: KindEvidence, named: Named, rules: readonly DraftRule[]): Point[] {
-  if (!named.isEffect || named.change === 'added') return []
-  const counted = new Set(
-    rules
-      .filter((rule) => rule.keys.table !== named.table.name && Object.values(allTerms(rule)).some(isStep))
-      .flatMap(({ keys }) => evidence.schema.tables.get(String(keys.table))?.columns ?? [])
-      .filter(({ name }) => soundsLikeCounter(name))
-      .flatMap(({ name }) => wordsOf(name)),
+/** A stamp or a flag such as `email_verified_at` may be reset only if the sent value that it is named for is new. */
+function newValue({ named, column, term }: Place, rule: DraftRule): Point[] {
+  const { before, after } = recorded({ named, column })
+  const isAlwaysNew = before.every((value, at) => !sameValue(value, after[at]))
+  if (!named.isEffect || !isAlwaysNew || !isJsonObject(term) || typeof term.param !== 'string') return []
+  const follower = Object.entries(allTerms(rule)).find(
+    ([name, other]) =>
+      name !== column &&
+      alike(column, name) &&
+      isMoved(named, name) &&
+      !/"(param|same_as|lookup|step)"/.test(JSON.stringify(other)),
   )
-  return named.table.columns.flatMap(({ name, type }): Point[] => {
-    const [value, ...others] = distinct(
-      named.rows.flat().map(({ before }) => cell(before, name)),
-      plain,
-    )
-    const all = distinct(evidence.schema.valuesOf(named.table, name), plain)
-    const words = type === 'boolean' || soundsLikeFlag(name) ? wordsOf(name).slice(-1) : all.map(plain)
-    const isCounted =
-      all.length > 1 &&
-      all.length <= MOST_STATES &&
-      words.some((word) => counted.has(word.toLowerCase()) || counted.has(`un${word}`))
-    const stays = named.change === 'removed' || !isMoved(named, name)
-    const comment = `The record always had this ${name}, and a counter is named for such a state.`
-    return isCounted && stays && others.length === 0 && isSpellable(value)
-      ? [{ column: name, value: spellLiteral(value), count: 1, comment }]
-      : []
-  })
+  const comment = `Every recorded save changed the ${column}, which may be why its ${follower?.[0]} moved.`
+  return follower ? [{ column, value: term, count: 0, comment }] : []
 }
 
 /** A stepped number has a limit, 0 or another number of its row, if the older rows there have a state that no others have. */

@@ -1,0 +1,27 @@
+import type { Source } from '../../contract/expression.js'
+import { isPlainNumber } from '../../model/decimal.js'
+import { textOf, type Value } from '../../model/value.js'
+import { type Interval, isClock, parseTime } from './time.js'
+
+const FAR_AHEAD = Date.UTC(9999, 11, 31, 23, 59, 59)
+
+/** A number, or a time in epoch milliseconds. Anything else is NaN, which is neither greater nor less. */
+function rankOf(value: Value | undefined): number {
+  const text = textOf(value ?? '')
+  const time = parseTime(text)
+  if (time) return time.wall - (time.offset ?? 0) + Number(`0.${time.fraction}0`) * 1000
+  return isPlainNumber(text) ? Number(text) : Number.NaN
+}
+
+export function isGreater(a: Value | undefined, b: Value | undefined): boolean {
+  return rankOf(a) > rankOf(b)
+}
+
+/** Whether the value, as that clock reads it, lay after the window's start. */
+export function isStillToCome(
+  value: Value | undefined,
+  { unit, zone }: Pick<Extract<Source, { is: 'clock' }>, 'unit' | 'zone'>,
+  window: Interval,
+): boolean {
+  return isClock(value, { unit, zone, skewS: 0 }, { ...window, closedAt: FAR_AHEAD })
+}

@@ -20,6 +20,8 @@ import { parseLsn, VISIBILITY, Visibility, WAL_POSITION } from './xids.js'
 /** A catalog, which is cached for as long as its fingerprint is unchanged. */
 export interface Schema extends Omit<PostgresCatalog, 'counters'> {
   readonly fingerprint: string
+  /** The part of it that changes with a definition, and not with the server's roles. */
+  readonly layout: string
   readonly tables: readonly Table[]
   readonly byName: ReadonlyMap<string, Relation>
 }
@@ -122,7 +124,7 @@ export class HeldSnapshots {
     const { schema, counters } =
       known?.fingerprint === fingerprint
         ? { schema: known, counters: countersOf(known.sequences, sequences) }
-        : await this.#load(connection, server, fingerprint)
+        : await this.#load(connection, server, fingerprint, JSON.stringify([server?.rows, rows[0]?.[0]]))
     const place = {
       visibility: new Visibility(snapshot ?? ''),
       lsn: parseLsn(lsn ?? '0/0'),
@@ -149,6 +151,7 @@ export class HeldSnapshots {
     connection: PostgresConnection,
     server: QueryResult | undefined,
     fingerprint: string,
+    layout: string,
   ): Promise<Pick<HeldSnapshot, 'schema' | 'counters'>> {
     const latest = this.#schema
     if (latest?.fingerprint === fingerprint) {
@@ -159,7 +162,7 @@ export class HeldSnapshots {
     await connection.run(['SET LOCAL enable_seqscan = off'])
     const tables = listedTables(catalog)
     const byName = new Map(catalog.relations.map((relation) => [relation.table.name, relation]))
-    this.#schema = { ...catalog, fingerprint, tables, byName }
+    this.#schema = { ...catalog, fingerprint, layout, tables, byName }
     return { schema: this.#schema, counters }
   }
 

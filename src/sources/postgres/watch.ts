@@ -266,7 +266,7 @@ async function toldByLog({ snapshot: before, following }: Link, after: HeldSnaps
   if (isStill(before, after)) return { commits: [], findRows: () => 'untouched' }
   if (typeof following === 'string') return following
   // The log names tables and columns as they were called at the time, and leaves out rewrites.
-  if (before.schema.fingerprint !== after.schema.fingerprint) return 'the catalog changed in the window'
+  if (before.schema.layout !== after.schema.layout) return 'the catalog changed in the window'
   const commits = await following.log.between(following.backlog, before, after)
   if (typeof commits === 'string') return commits
   const findRows = loggedRows(commits, after.schema)

@@ -27,6 +27,18 @@ describe.runIf(available('postgres'))('PostgreSQL by its log', () => {
     }
   })
 
+  test('a new role elsewhere on the server leaves the period its transactions', async () => {
+    const app = await database('postgres', table)
+    const owner = await openDatabase({ url: app.url }, { method: 'log' })
+    onTestFinished(() => owner.close())
+    const watch = await owner.watch()
+    onTestFinished(() => watch.close())
+    await app.exec('UPDATE t SET v = 3 WHERE id = 1')
+    await database('postgres')
+    await app.exec('UPDATE t SET v = 4 WHERE id = 2')
+    expect(await watch.next()).toMatchObject({ method: { name: 'logical' }, transactions: { length: 2 } })
+  })
+
   test.each([
     ['no key', 'CREATE TABLE odd (id int, v int)'],
     ['a deferrable key', 'CREATE TABLE odd (id int PRIMARY KEY DEFERRABLE, v int)'],

@@ -154,6 +154,7 @@ async function liveProblems(settings: FeedSettings, hasHeartbeat: boolean): Prom
     if (problem) {
       const fix = [
         'Check kafka_prefix, provide.transaction.metadata, and that the account may read the topics.',
+        'Then create the topic, after deleting one that has more partitions:',
         `kafka-topics.sh --bootstrap-server ${settings.brokers[0]} --create --topic ${settings.prefix}.transaction --partitions 1`,
       ]
       return [{ problem, fix }]

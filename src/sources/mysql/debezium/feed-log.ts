@@ -119,7 +119,9 @@ export class FeedLog extends Log {
       if (other.gaps.length < told.gaps.length) told = other
     }
     this.#isLost = false
-    if (end) this.#feed.forget((one) => liesBefore(one, end.from))
+    // While the feed is behind, an END may be yet to come. Without its events it would have no place, and be waited for.
+    const isOver = ({ count }: FeedTransaction): boolean => count !== undefined || troubles.length === 0
+    if (end) this.#feed.forget((one) => isOver(one) && liesBefore(one, end.from))
     return told
   }
 

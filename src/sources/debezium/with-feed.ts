@@ -14,7 +14,7 @@ import {
 } from '../transactions/with-transactions.js'
 import type { FeedTransaction } from './feed.js'
 import type { FeedEvent } from './messages.js'
-import { type FeedTable, replayTable } from './replay-table.js'
+import { type FeedTable, type Replay, replayTable } from './replay-table.js'
 
 export const METHOD = 'debezium'
 export const ASSUMES =
@@ -81,7 +81,7 @@ export function withFeed(compared: Period, told: Told): Period {
     }
     return { id, tables, cascades, tags: [...new Set(events.flatMap(({ text }) => traceIds(text)))] }
   })
-  const wasWritten = writtenKeys(period, logged, unread)
+  const wasWritten = writtenKeys(period, logged, replays, unread)
   let isChecked = true
   const gaps = [...replays].flatMap(([{ table }, { fault, untold, unmoved }]): Gap | [] => {
     const gap = (reason: string): Gap => ({ table: table.name, code: 'feed-incomplete', reason })
@@ -124,6 +124,7 @@ function byTable(events: readonly FeedEvent[], told: Told): Map<FeedTable, FeedE
 function writtenKeys(
   { changes, tables }: Period,
   logged: readonly LoggedTransaction[],
+  replays: ReadonlyMap<FeedTable, Replay>,
   unread: ReadonlySet<string>,
 ): (key: ForeignKey, row: Row) => boolean {
   // A collation may ignore case and trailing spaces.
@@ -133,7 +134,11 @@ function writtenKeys(
     const parts = logged.map((one) => one.tables.get(table) ?? [])
     const isKnown = !unread.has(table) && tables.some(({ name }) => name === table)
     if (!isKnown || !parts.every((part) => part !== 'unknown')) return undefined
-    const written = [...parts.flat(), ...changes.filter((change) => change.table === table)]
+    // A REPLACE cascades even if it leaves its row as it was, so that only the steps show it.
+    const steps = [...replays].flatMap(([one, replay]) =>
+      one.table.name === table ? [...replay.steps.values()] : [],
+    )
+    const written = [...steps, ...changes.filter((change) => change.table === table)]
     return new Set(
       written.flatMap(({ before, after }) =>
         [before, after].flatMap((row) => (row ? looseText(row, references) : [])),

@@ -100,12 +100,24 @@ export class Log {
   async snapshotAt(takenAt: number, mark: Mark, unmoved: MysqlCatalog | undefined): Promise<BinlogSnapshot> {
     const { connection, server, bounds } = mark
     const kept = unmoved && isLasting(unmoved) ? unmoved : undefined
-    const catalog = kept ?? (await readCatalog(connection, this.#url, this.#options))
+    const catalog = kept ?? (await this.#readCatalog(connection))
     this.#cached = bounds && { server, at: bounds.from, catalog }
     const counters = kept
       ? [...(await readCounters(connection, kept)), ...(await readSequences(this.#url, kept.sequences))]
       : catalog.counters
     return new BinlogSnapshot(takenAt, mark, catalog, counters, await readMoment(connection))
+  }
+
+  /** MariaDB's list of tables lacks one for a moment as it is rebuilt. Asking for it by name waits for the rebuild. */
+  async #readCatalog(connection: MysqlConnection): Promise<MysqlCatalog> {
+    const known = this.#cached?.catalog.relations ?? []
+    const catalog = await readCatalog(connection, this.#url, this.#options)
+    const listed = new Set(catalog.relations.map(({ sqlName }) => sqlName))
+    for (const { sqlName } of known.filter((one) => !listed.has(one.sqlName))) {
+      const found = await connection.text(`SHOW CREATE TABLE ${sqlName}`).catch(() => undefined)
+      if (found) return readCatalog(connection, this.#url, this.#options)
+    }
+    return catalog
   }
 
   /** For a log that serves one watch, and tells its transactions otherwise than by the snapshot's history. */

@@ -168,3 +168,37 @@ test('an end that always lay an hour after the sent start is a question', async 
   )
   expect(Object.values(check.open_questions)).toEqual([expect.stringContaining('60 minutes after starts_at')])
 })
+
+test('a number that is not the primary one, which its client repeats', async () => {
+  const schema = `${table('clients', 'phone TEXT', 6, "20 + n, '555-10' || (10 + n)")}
+    ${table('phones', 'client_id INTEGER REFERENCES clients, number TEXT, is_primary INTEGER', 14, "200 + n, 21 + (n - 1) % 6, '555-10' || (10 + n), n < 7")}`
+  const handle = ({ path, json: { number } }, sql) => {
+    sql('UPDATE phones SET number = ? WHERE id = ?', number, idOf(path))
+    sql(
+      'UPDATE clients SET phone = ? WHERE id = (SELECT client_id FROM phones WHERE id = ?)',
+      number,
+      idOf(path),
+    )
+  }
+  const requests = [201, 203, 204, 205, 208].map((id) => ({
+    path: `/phones/${id}`,
+    json: { number: `555-${id * 17}` },
+  }))
+  expect(await judged(schema, handle, requests)).toEqual([C, DOUBT])
+})
+
+test('a flag that older rows have below some quantity is a question', async () => {
+  const schema = table(
+    'bins',
+    'qty INTEGER, is_low INTEGER',
+    14,
+    '40 + n, iif(n > 10, n - 9, 50 + n), n > 10',
+  )
+  const app = await smallApp(schema, ({ path, json }, sql) =>
+    sql('UPDATE bins SET qty = ? WHERE id = ?', json.qty, idOf(path)),
+  )
+  const { check } = await app.generate(
+    ...[33, 71, 28].map((qty, at) => ({ path: `/bins/${41 + at}`, json: { qty } })),
+  )
+  expect(Object.values(check.open_questions)).toEqual([expect.stringContaining('is_low turns at some qty')])
+})

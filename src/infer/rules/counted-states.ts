@@ -2,7 +2,7 @@
 // deleted. Older rows show that. A write to a record on a side which no recording had is INDETERMINATE.
 import { distinct, groupBy } from '../../model/collections.js'
 import type { Table } from '../../model/schema.js'
-import { cell, isNumber, type Row } from '../../model/value.js'
+import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import { cellKey } from '../../recording/cell-key.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { allTerms, isMoved, isStep } from './earlier-states.js'
@@ -37,25 +37,29 @@ export function countedStates(
   rules: readonly DraftRule[],
 ): Point[] {
   if (!named.isEffect) return []
-  const shown = countedStatesOf(evidence, named).flatMap(({ column, counter, isCounted }): Point[] => {
-    const { before, after } = recorded({ named, column })
-    const all = distinct([...evidence.schema.valuesOf(named.table, column), ...before, ...after], plain)
-    // The values on the recorded side, if all the recorded ones were on one.
-    const sideOf = (own: readonly Cell[]): Cell[] =>
-      new Set(own.map(isCounted)).size === 1 ? all.filter((one) => isCounted(one) === isCounted(own[0])) : []
-    const [left, entered] = [sideOf(before), sideOf(after)]
-    if (entered.length > 0 && entered.length <= MOST_STATES)
-      pin({ evidence, term: cell(allTerms(rule), column) }, entered)
-    const comment = `In older rows, ${counter} counts only those with some values of ${column}.`
-    if (left.length === 0) return []
-    // A stamp has too many values to list, so the condition names the empty one.
-    const others = all.filter((one) => !left.includes(one))
-    return [
-      left.length <= others.length || !others.every(isBlank)
-        ? { column, value: anyOf(left), count: 1, comment }
-        : { column, value: anyOf(others), count: 0, comment },
-    ]
-  })
+  const shown = [...countedStatesOf(evidence, named), ...copiedStatesOf(evidence, named)].flatMap(
+    ({ column, counter, isCounted }): Point[] => {
+      const { before, after } = recorded({ named, column })
+      const all = distinct([...evidence.schema.valuesOf(named.table, column), ...before, ...after], plain)
+      // The values on the recorded side, if all the recorded ones were on one.
+      const sideOf = (own: readonly Cell[]): Cell[] =>
+        new Set(own.map(isCounted)).size === 1
+          ? all.filter((one) => isCounted(one) === isCounted(own[0]))
+          : []
+      const [left, entered] = [sideOf(before), sideOf(after)]
+      if (entered.length > 0 && entered.length <= MOST_STATES)
+        pin({ evidence, term: cell(allTerms(rule), column) }, entered)
+      const comment = `In older rows, ${counter} follows only those with some values of ${column}.`
+      if (left.length === 0) return []
+      // A stamp has too many values to list, so the condition names the empty one.
+      const others = all.filter((one) => !left.includes(one))
+      return [
+        left.length <= others.length || !others.every(isBlank)
+          ? { column, value: anyOf(left), count: 1, comment }
+          : { column, value: anyOf(others), count: 0, comment },
+      ]
+    },
+  )
   const byName = namedStates(evidence, named, rules)
   return [...byName, ...shown.filter(({ column }) => byName.every((one) => one.column !== column))]
 }
@@ -133,6 +137,42 @@ function countedStatesOf(evidence: KindEvidence, record: Named): CountedState[] 
       )
     })
   })
+}
+
+/** The record's columns that mark the one child whose value its parent repeats, as a client does a primary number. */
+function copiedStatesOf(evidence: KindEvidence, record: Named): CountedState[] {
+  const { table } = record
+  const rows = record.rows.flat()
+  return evidence.named
+    .filter((parent) => parent.change === 'changed' && !parent.isEffect)
+    .flatMap((parent) =>
+      references(evidence, table, parent.table).flatMap((reference) => {
+        const families = familiesOf(evidence, table, reference, parent.table).filter(
+          ({ children }) => children.length > 1,
+        )
+        const all = families.flatMap(({ children }) => children)
+        const pairs = parent.table.columns
+          .filter(({ name }) => families.length >= ENOUGH_PARENTS && isMoved(parent, name))
+          .flatMap(({ name: copy }) => [...record.sentColumns].map((own) => ({ copy, own })))
+          .filter(({ copy, own }) =>
+            parent.rows
+              .flat()
+              .every(({ after }, at) => sameValue(cell(after, copy), cell(rows[at]?.after, own))),
+          )
+        return pairs.flatMap(({ copy, own }) =>
+          table.columns
+            .filter((column) => column.name !== own && !evidence.schema.refers(table, column))
+            .flatMap(({ name }) => splitsOf(all, name).map((isCounted) => ({ column: name, isCounted })))
+            .filter(({ column, isCounted }) =>
+              families.every(({ parent: above, children }) => {
+                const [marked, other] = children.filter((row) => isCounted(cell(row, column)))
+                return marked && !other && sameValue(cell(marked, own), cell(above, copy))
+              }),
+            )
+            .map((split) => ({ ...split, counter: `${parent.table.name}.${copy}` })),
+        )
+      }),
+    )
 }
 
 /** The older parents that have children, all of which the recording holds. */

@@ -28,6 +28,8 @@ import type { Named } from './value-origin.js'
 
 const ENOUGH_ROWS = 3
 const MOST_STATES = 12
+/** Among this many rows, a flag seldom splits a column of numbers by chance. */
+const BEYOND_CHANCE = 12
 
 /** The preconditions. A sent value gets a pin, among the evidence's demands. */
 export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
@@ -45,6 +47,7 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
       pinLowerCase(place, rule)
       pinCounted(place)
       const isEdit = named.change === 'changed' && isMoved(named, column)
+      if (isEdit) askIfThreshold(place)
       return [
         ...(isEdit || named.change === 'added' ? markedStates(place) : []),
         ...(isEdit ? [...limits(place), ...firstValue(place, rules), ...newValue(place, rule)] : []),
@@ -163,6 +166,26 @@ function limits(place: Place): Point[] {
       ...(rows.some(({ before = {} }) => isAt(before)) ? [] : [leaving]),
     ].map((point) => ({ ...point, count: 0, comment }))
   })
+}
+
+/** A flag such as `is_low` that older rows have on one side of a number may follow it, and no rule can say where it turns. */
+function askIfThreshold({ evidence, named, column, term, older }: Place): void {
+  const isSent = named.sentColumns.has(column) && !evidence.schema.targetOf(named.table, column)
+  if (!(isSent || isStep(term)) || !older.every((row) => isNumber(cell(row, column)))) return
+  for (const { name } of named.table.columns) {
+    if (!soundsLikeFlag(name) || isMoved(named, name)) continue
+    const sides = [...groupBy(older, (row) => plain(cell(row, name))).values()]
+    const [a = [], b = []] = sides.map((rows) =>
+      rows.map((row) => Number(plain(cell(row, column)))).sort((x, y) => x - y),
+    )
+    const isSplit = sides.length === 2 && (a.at(-1)! < b[0]! || b.at(-1)! < a[0]!)
+    // A step that meets one limit, such as no seats left, has a precondition. A counter is merely 0 in a new row.
+    const isLimit = !isSent && [a, b].some((side) => new Set(side).size === 1)
+    if (isSplit && !isLimit && Math.min(a.length, b.length) >= ENOUGH_ROWS && older.length >= BEYOND_CHANCE)
+      evidence.misses.add(
+        `in older rows of ${named.table.name}, ${name} turns at some ${column}, and no recorded save moved it. Accept this if it does not follow ${column}`,
+      )
+  }
 }
 
 /** A column that was always empty shows nothing of what becomes of an old value: its counter, or its place in a history. */

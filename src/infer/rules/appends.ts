@@ -7,7 +7,7 @@ import { cell, type Value } from '../../model/value.js'
 import type { RowPair } from '../../judge/ledger.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
-import { isBlank, plain } from './indexed-save.js'
+import { plain } from './indexed-save.js'
 import { alike, soundsLikeId, wordsOf } from './names.js'
 
 const EMPTY = [plain(null), '', '[]']
@@ -71,7 +71,7 @@ function mayGrow(column: string, term: unknown, rows: readonly RowPair[]): boole
 
 /**
  * A field with its column's name gives that column's whole value in a PUT. So it does in a PATCH, or beside another
- * such field that replaced a text, unless it is one of those that apps add to, such as notes.
+ * such field, unless it is one of those that apps add to, such as notes.
  */
 function isReplaced(
   evidence: KindEvidence,
@@ -83,11 +83,8 @@ function isReplaced(
     const term = terms[name]
     return isJsonObject(term) && typeof term.param === 'string' && alike(term.param, name)
   }
-  const replacedText = (name: string): boolean =>
-    isField(name) &&
-    rows.some(({ before }) => typeof cell(before, name) === 'string' && !isBlank(cell(before, name)))
   const isMethod = (name: string): boolean => evidence.saves.every(({ method }) => method === name)
-  const isEdit = isMethod('PATCH') || Object.keys(terms).some((name) => name !== column && replacedText(name))
+  const isEdit = isMethod('PATCH') || Object.keys(terms).some((name) => name !== column && isField(name))
   return (
     isField(column) &&
     !rows.some(({ after }) => Array.isArray(parsed(cell(after, column)))) &&

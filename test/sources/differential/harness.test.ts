@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest'
-import { ScanWatch } from '../../../src/sources/scan/scan-watch.js'
+import { CopyWatch } from '../../../src/sources/sqlite/copy-watch.js'
 import { database } from '../../support/databases.js'
 import { runAgainstScan } from './harness.js'
 
@@ -20,9 +20,9 @@ const faults = {
 
 test.each(Object.keys(faults))('the harness catches a method that %s', async (fault) => {
   const [spoil, complaint] = faults[fault]
-  const { next } = ScanWatch.prototype
+  const { next } = CopyWatch.prototype
   const watches = new Set()
-  const spy = vi.spyOn(ScanWatch.prototype, 'next').mockImplementation(async function () {
+  const spy = vi.spyOn(CopyWatch.prototype, 'next').mockImplementation(async function () {
     watches.add(this)
     const period = await next.call(this)
     // The oracle is the second to be asked.

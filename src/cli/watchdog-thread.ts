@@ -1,4 +1,6 @@
 import { Session } from 'node:inspector'
+// The global loads at its first use. A signal could cut that short, and would then be lost with this thread.
+import { performance } from 'node:perf_hooks'
 import { runInNewContext } from 'node:vm'
 import { parentPort, workerData } from 'node:worker_threads'
 import type { WatchdogSettings } from './interruption.js'

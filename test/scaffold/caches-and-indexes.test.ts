@@ -194,6 +194,17 @@ test.each([
   expect(await judged(cached('4102444800')[0], handle, withBugs(true).map(asEdit))).toEqual([C, REFUTED])
 })
 
+test('a packed entry for the whole site in which only a time ever changed may stand still', async () => {
+  let now = 1_700_000_000
+  const handle = ({ json: { id, body }, bug }, sql) => {
+    sql('UPDATE pages SET body = ? WHERE id = ?', body, id)
+    const content = deflateRawSync(JSON.stringify({ menu: ['Home', 'About us', 'Contact'], built: now++ }))
+    if (!bug) sql("REPLACE INTO store VALUES ('menu', ?, 4102444800)", content)
+  }
+  const schema = `${cached('4102444800')[0]}; DELETE FROM store WHERE name = 'menu'`
+  expect(await judged(schema, handle, withBugs('stays').map(asEdit))).toEqual([C, C])
+})
+
 test.each([
   ['holds the old text', 'old', deflateRawSync, DOUBT],
   ['stays as it was', 'stays', deflateRawSync, REFUTED],

@@ -2,12 +2,12 @@
 // Each entry that a save writes gets a rule for its key, so that no other entry can move with it.
 import { wordsIn } from '../../judge/frame/full-text.js'
 import { latest } from '../../judge/ledger.js'
-import { readableTexts } from '../../judge/values/packed.js'
+import { readableTexts, unpacked } from '../../judge/values/packed.js'
 import { containsText } from '../../judge/values/text-tests.js'
 import { parseTime } from '../../judge/values/time.js'
 import { groupBy } from '../../model/collections.js'
 import type { Column, Table } from '../../model/schema.js'
-import { isBytes, type Value } from '../../model/value.js'
+import { cell, isBytes, type Value } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
 import { LEAST_SAVES } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
@@ -104,9 +104,11 @@ function planEntry(evidence: KindEvidence, table: Table, key: Column, samples: S
   if (namesNewRow && added.group.samples.length === samples.length) return [added]
   // An entry for the whole site is the same after two saves in one second.
   const present = term.kind === 'literal'
-  // Packed content that stands still may then be right or stale. Its expiry must be right all the same.
+  // Packed content that stands still may then be right or stale, unless only its times ever differed.
+  const renewal = (name: string): Explanation =>
+    holdsOnlyTimes(samples, name) ? optional(PACKED) : agreeing(optional(PACKED), [PACKED])
   const renewed = new Map(
-    [...cells].map(([name, one]) => [name, present && one === PACKED ? agreeing(optional(one), [one]) : one]),
+    [...cells].map(([name, one]) => [name, present && one === PACKED ? renewal(name) : one]),
   )
   return [
     added,
@@ -120,6 +122,15 @@ function planEntry(evidence: KindEvidence, table: Table, key: Column, samples: S
       evidence: 'renewed where there is one',
     },
   ]
+}
+
+/** Whether it can be unpacked, and is the same before and after every save but for its timestamps. */
+function holdsOnlyTimes(samples: readonly Sample[], column: string): boolean {
+  const texts = samples
+    .flatMap(({ row }) => [row.before, row.after])
+    .flatMap((row) => (row ? [cell(row, column)] : []))
+    .map((value) => (isBytes(value) ? unpacked(value)[0] : undefined)?.replace(/\d{10,}(\.\d+)?/g, ''))
+  return texts[0] !== undefined && new Set(texts).size === 1
 }
 
 /** The same key in each save, or one that names the record or a sent value. */

@@ -172,6 +172,8 @@ function limits(place: Place): Point[] {
 function askIfThreshold({ evidence, named, column, term, older }: Place): void {
   const isSent = named.sentColumns.has(column) && !evidence.schema.targetOf(named.table, column)
   if (!(isSent || isStep(term)) || !older.every((row) => isNumber(cell(row, column)))) return
+  // Two flags that go together, such as staff and superuser, show no threshold.
+  if (new Set(older.map((row) => plain(cell(row, column)))).size <= 2) return
   for (const { name } of named.table.columns) {
     if (!soundsLikeFlag(name) || isMoved(named, name)) continue
     const sides = [...groupBy(older, (row) => plain(cell(row, name))).values()]

@@ -68,11 +68,11 @@ export class Feed {
     const pinned = this.#link
     const read = async (wanted: KeyedRead): Promise<Rows> => {
       if (!this.#watch) return { gap: 'the database could not be read' }
-      const kept = this.#answers.get(wanted)
+      const table = this.tables.find(({ name }) => name === wanted.table)
+      const kept = table && this.#answers.get(wanted, table)
       const answer = kept ?? (await this.#unlessStalled(this.#watch.read(wanted)))
       const since: Period[] = []
       for (let step = pinned.next; step; step = step.link.next) since.push(step.period)
-      const table = this.tables.find(({ name }) => name === wanted.table)
       if (!table || !('rows' in answer)) return answer
       if (!kept) this.#answers.keep(wanted, table, answer.rows)
       return rewound(table, answer.rows, since, wanted)

@@ -1,7 +1,8 @@
+import { memoized } from '../model/collections.js'
 import { rowIdentity } from '../model/merge-periods.js'
-import { type KeyedRead, type Period, type Rows, readId } from '../model/observation.js'
+import { type KeyedRead, type Period, type RowChange, type Rows, readId } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
-import { pick, type Row } from '../model/value.js'
+import { cell, pick, type Row } from '../model/value.js'
 
 interface Kept {
   readonly columns: readonly string[]
@@ -15,10 +16,11 @@ const MAX_ROWS = 16
 /** Short answers to keyed reads, kept up to date from the feed. Most writes look the same few parents up. */
 export class KeptAnswers {
   readonly #byTable = new Map<string, Map<string, Kept>>()
+  #latest: readonly RowChange[] = []
 
-  get(read: KeyedRead): Rows | undefined {
+  get(read: KeyedRead, table: Table): Rows | undefined {
     const kept = this.#byTable.get(read.table)?.get(readId(read))
-    return kept && { rows: [...kept.rows.values()] }
+    return kept ? { rows: [...kept.rows.values()] } : this.#justMoved(read, table)
   }
 
   keep(read: KeyedRead, table: Table, answer: readonly Row[]): void {
@@ -33,7 +35,9 @@ export class KeptAnswers {
 
   /** An answer follows the edits of its rows. It is dropped if a row may have joined it or left it. */
   update({ changes, gaps, overflow, structure }: Period): void {
-    if (gaps.length + overflow.length + structure.length > 0) this.#byTable.clear()
+    const isWhole = gaps.length + overflow.length + structure.length === 0
+    if (!isWhole) this.#byTable.clear()
+    this.#latest = isWhole ? changes : []
     for (const change of changes) {
       const { table, before, after, columns } = change
       const answers = this.#byTable.get(table)
@@ -49,4 +53,17 @@ export class KeptAnswers {
       }
     }
   }
+
+  /** The latest period has a row that it lists as it now stands. Only an integer has no other spelling that could match. */
+  #justMoved({ where }: KeyedRead, { name, key: [key = '', ...more], columns }: Table): Rows | undefined {
+    const [id, ...others] = cell(where, key) ?? []
+    const isInteger = columns.some((one) => one.name === key && one.type === 'integer')
+    if (!id || !isInteger || more.length + others.length > 0) return undefined
+    const change = byIdentity(this.#latest).get(rowIdentity({ table: name, key: { [key]: { num: id } } }))
+    return change && !change.uncompared ? { rows: change.after ? [change.after] : [] } : undefined
+  }
 }
+
+const byIdentity = memoized(
+  (changes: readonly RowChange[]) => new Map(changes.map((change) => [rowIdentity(change), change])),
+)

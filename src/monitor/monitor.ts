@@ -220,6 +220,11 @@ export class Monitor implements WriteHost {
     this.#writersAt = this.clock.now()
   }
 
+  /** Resolves with the error, if there is one. */
+  #listOlderWriters(): Promise<unknown> {
+    return this.#askWriters('before').catch((error: unknown) => error)
+  }
+
   /** Starts a poll if a write is held for one, and otherwise sets the timer for the next. */
   #plan(): void {
     if (this.#isClosed || this.#polling) return
@@ -264,6 +269,7 @@ export class Monitor implements WriteHost {
     const mayDefer = due.length === 0 && held.length > 0 && held.every((write) => write.takesLoggedBaseline)
     let period: Period | undefined
     let error: unknown
+    let listing: Promise<unknown> | undefined
     this.#isBehind = false
     try {
       // Surfaces come first, so that the database's snapshot covers whatever they show.
@@ -275,6 +281,8 @@ export class Monitor implements WriteHost {
         due = due.filter((write) => !write.awaitsWriters(this.#writers, startedAt))
       }
       const isAllPutOff = asksWriters && due.length === 0
+      // A log's snapshot is quick, so a list that is taken beside it is still fresh when the held writes are sent.
+      if (held.length > 0 && this.feed.capabilities.incremental) listing = this.#listOlderWriters()
       if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next(mayDefer)
     } catch (thrown) {
       error = thrown
@@ -284,7 +292,7 @@ export class Monitor implements WriteHost {
     const snapshot = this.feed.pin()
     const { capabilities } = this.feed
     const endedAt = this.clock.now()
-    if (period || error) await this.#afterPoll(startedAt, error)
+    if (period || error) await this.#afterPoll(startedAt, error, listing)
     else for (const write of this.#held.running) this.#held.next.add(write)
     this.#polling = undefined
     if (due.length > 0)
@@ -300,10 +308,9 @@ export class Monitor implements WriteHost {
     this.#plan()
   }
 
-  async #afterPoll(startedAt: number, failure: unknown): Promise<void> {
-    let error = failure
-    if (!error && this.#held.running.size > 0)
-      await this.#askWriters('before').catch((thrown: unknown) => (error = thrown))
+  async #afterPoll(startedAt: number, failure: unknown, listing?: Promise<unknown>): Promise<void> {
+    const isHolding = this.#held.running.size > 0
+    const error = failure ?? (isHolding ? await (listing ?? this.#listOlderWriters()) : undefined)
     this.#polledAt = startedAt
     this.#pollMs = error ? 0 : this.clock.now() - startedAt
     if (error) this.#options.onFailure?.(error)

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { Feed } from '../../src/monitor/feed.js'
 import { openDatabase } from '../../src/sources/open-database.js'
 import { database } from '../support/databases.js'
@@ -56,4 +56,25 @@ test('an answer that is kept follows the edits of its rows, and the rows that jo
     )
   }
   expect(seen).toEqual(['a0', 'a1', 'a1,b1', 'a1,b1,c2', 'b1,c2'])
+})
+
+test('a row that has just moved is not read again, if its integer key is all that is asked', async () => {
+  const db = await database(
+    'sqlite',
+    "CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, 'x'), (2, 'x'), (3, 'x')",
+  )
+  const source = await openDatabase({ url: db.url })
+  const watch = await source.watch()
+  const read = vi.spyOn(watch, 'read')
+  const feed = new Feed(undefined, watch)
+  onTestFinished(() => feed.close().then(source.close))
+  const valuesAt = async (snapshot, ...id) =>
+    (await snapshot.read({ table: 't', where: { id } })).rows.map(({ v }) => v)
+  const earlier = feed.pin()
+  await db.exec("UPDATE t SET v = 'y' WHERE id = 1; DELETE FROM t WHERE id = 2")
+  await feed.next()
+  expect([await valuesAt(feed.pin(), '1'), await valuesAt(feed.pin(), '2')]).toEqual([['y'], []])
+  expect(await valuesAt(earlier, '2')).toEqual(['x'])
+  expect(read).not.toHaveBeenCalled()
+  expect([await valuesAt(feed.pin(), '3'), await valuesAt(feed.pin(), '1', '3')]).toEqual([['x'], ['y', 'x']])
 })

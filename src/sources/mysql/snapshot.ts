@@ -4,7 +4,7 @@ import { decodeRows } from '../server/decode-rows.js'
 import type { ScannableSnapshot } from '../scan/scanned-snapshot.js'
 import type { DatabaseOptions } from '../source.js'
 import { readCatalog } from './catalog.js'
-import { MysqlConnection, quoteText } from './connection.js'
+import { MysqlConnection, quoteText, type RawRow } from './connection.js'
 import { packer } from './packer.js'
 import { readMoment } from './server-state.js'
 import type { MysqlTable } from './tables.js'
@@ -24,13 +24,20 @@ export async function* readTable(
 ): AsyncGenerator<Row[]> {
   if (!relation) throw new UnreadableError('it is not in this snapshot')
   if (relation.hidden) throw new UnreadableError(relation.hidden)
-  const columns = relation.table.columns.map(({ name, type }) => ({ name, decode: decoder(type) }))
   if (relation.ignoresSnapshots) await requireSmall(connection, relation)
-  for await (const batch of connection.stream(
-    `SELECT ${relation.selection.join(', ')} FROM ${relation.sqlName} ${clause}`,
-  )) {
-    yield decodeRows(columns, batch)
-  }
+  for await (const batch of connection.stream(rowQuery(relation, clause))) yield rowsOf(relation, batch)
+}
+
+/** Any `extras` are selected after the table's own columns. */
+export function rowQuery({ selection, sqlName }: MysqlTable, clause: string, ...extras: string[]): string {
+  return `SELECT ${[...selection, ...extras].join(', ')} FROM ${sqlName} ${clause}`
+}
+
+export function rowsOf({ table }: MysqlTable, batch: readonly RawRow[]): Row[] {
+  return decodeRows(
+    table.columns.map(({ name, type }) => ({ name, decode: decoder(type) })),
+    batch,
+  )
 }
 
 async function requireSmall(

@@ -218,7 +218,9 @@ describe.runIf(available('mysql'))('keyed reads by SQL', () => {
     const spy = vi.spyOn(MysqlConnection.prototype, 'stream')
     await after(`UPDATE t SET v = 1 WHERE id IN (7, 8); UPDATE k SET v = 1 WHERE b IN (7, 8)`)
     await watch.read({ table: 't', where: { tag: ['7', '9'] } })
-    const reads = spy.mock.calls.map(([sql]) => sql).filter((sql) => sql.includes(`FROM \`${app.name}\``))
+    const reads = spy.mock.calls
+      .flatMap(([sql]) => sql.split(';'))
+      .filter((sql) => sql.includes(`FROM \`${app.name}\``))
     spy.mockRestore()
     expect(reads.length).toBeGreaterThanOrEqual(5)
     for (const sql of reads) expect(Number((await app.query(`EXPLAIN ${sql}`))[0].rows), sql).toBeLessThan(9)

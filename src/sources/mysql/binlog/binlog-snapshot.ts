@@ -13,6 +13,7 @@ import { type Footprint, MANY_ROWS, type Touch } from './footprint.js'
 import { joined, KeptRows } from './kept-rows.js'
 import { among, KeySet } from './keys.js'
 import type { Mark } from './mark.js'
+import { readAhead } from './read-ahead.js'
 import type { Copies } from './table-copier.js'
 
 const DISCARDED: Cause = {
@@ -85,16 +86,12 @@ export class BinlogSnapshot {
     const isIndirect = [...footprint.touches.values()].some(({ relation }) => relation.hidden)
     for (const name of this.copies.keys())
       if (isIndirect || footprint.touches.has(name) || footprint.suspects.has(name)) this.outdated.add(name)
-    for (const [name, touch] of footprint.touches) {
-      const { hidden, ignoresSnapshots } = touch.relation
-      if (skip.has(name) || hidden || ignoresSnapshots || this.lost.has(name)) continue
-      try {
-        await this.#setAside(touch)
-      } catch (error) {
-        if (!(error instanceof UnreadableError)) throw error
-        this.lost.set(name, error.why)
-      }
-    }
+    await this.#setAside(
+      [...footprint.touches.values()].filter(
+        ({ relation: { table, hidden, ignoresSnapshots } }) =>
+          !skip.has(table.name) && !hidden && !ignoresSnapshots && !this.lost.has(table.name),
+      ),
+    )
     this.history.extend(footprint.transactions, this.mark.bounds, later.bounds)
     this.mark = later
   }
@@ -111,24 +108,36 @@ export class BinlogSnapshot {
   }
 
   async *#unmoved(relation: MysqlTable, condition: string, limit?: number): AsyncGenerator<Row[]> {
-    const moved = this.moved.get(relation.table.name)
-    if (typeof moved === 'string') return
-    const rest = moved ? `AND (${among(relation.table.key, moved)}) IS NOT TRUE` : ''
-    yield* readTable(
-      this.mark.connection,
-      relation,
-      `WHERE ${condition} ${rest} ${limit ? `LIMIT ${limit}` : ''}`,
-    )
+    if (typeof this.moved.get(relation.table.name) === 'string') return
+    const clause = `${this.#whereUnmoved(relation, condition)} ${limit ? `LIMIT ${limit}` : ''}`
+    yield* readTable(this.mark.connection, relation, clause)
   }
 
-  async #setAside({ relation, keys, doubt }: Touch): Promise<void> {
-    const { table } = relation
-    const all = new KeySet()
-    const moved = this.moved.get(table.name) ?? []
-    if (typeof moved === 'string' || (keys.size === 0 && !doubt)) return
-    for (const key of [...moved, ...keys]) all.add(key)
-    const whyAll = doubt ?? (all.overflowed ? MANY_ROWS : undefined)
-    await this.aside.add(table, this.#unmoved(relation, whyAll ? 'TRUE' : among(table.key, keys)))
-    this.moved.set(table.name, whyAll ?? all)
+  #whereUnmoved({ table }: MysqlTable, condition: string): string {
+    const moved = this.moved.get(table.name)
+    return `WHERE ${condition} ${moved instanceof KeySet ? `AND (${among(table.key, moved)}) IS NOT TRUE` : ''}`
+  }
+
+  async #setAside(touches: readonly Touch[]): Promise<void> {
+    const selections = touches.flatMap(({ relation, keys, doubt }) => {
+      const moved = this.moved.get(relation.table.name) ?? []
+      if (typeof moved === 'string' || (keys.size === 0 && !doubt)) return []
+      const all = new KeySet()
+      for (const key of [...moved, ...keys]) all.add(key)
+      const whyAll = doubt ?? (all.overflowed ? MANY_ROWS : undefined)
+      const clause = this.#whereUnmoved(relation, whyAll ? 'TRUE' : among(relation.table.key, keys))
+      return { relation, clause, keyCount: whyAll ? Infinity : keys.size, moved: whyAll ?? all }
+    })
+    const rowsIn = await readAhead(this.mark.connection, selections)
+    for (const selection of selections) {
+      const { table } = selection.relation
+      try {
+        await this.aside.add(table, rowsIn(selection))
+        this.moved.set(table.name, selection.moved)
+      } catch (error) {
+        if (!(error instanceof UnreadableError)) throw error
+        this.lost.set(table.name, error.why)
+      }
+    }
   }
 }

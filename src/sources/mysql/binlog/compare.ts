@@ -1,15 +1,16 @@
 import { UnreadableError } from '../../../model/errors.js'
 import { zonesOf } from '../../../model/merge-periods.js'
 import type { Gap, Period } from '../../../model/observation.js'
+import type { Table } from '../../../model/schema.js'
 import { ChangeList } from '../../scan/change-list.js'
 import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from '../../scan/compare-catalog.js'
 import { distinct } from '../../../model/collections.js'
 import { canHaveTransactions, withTransactions } from '../../transactions/with-transactions.js'
 import { TRIGGER_STATEMENTS } from '../definitions.js'
-import { readTable } from '../snapshot.js'
 import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { decodeCommits } from './decode-commits.js'
 import { among } from './keys.js'
+import { readAhead, type Selection } from './read-ahead.js'
 import type { TableCopier } from './table-copier.js'
 
 export const METHOD = 'binlog'
@@ -29,6 +30,7 @@ export async function compareRows(
 ): Promise<ChangeList> {
   const list = new ChangeList()
   const existed = new Map(before.catalog.relations.map((relation) => [relation.table.name, relation]))
+  const selections: (Selection & { readonly old: Table })[] = []
   for (const relation of after.catalog.relations) {
     const { table } = relation
     const old = existed.get(table.name)
@@ -45,10 +47,15 @@ export async function compareRows(
     }
     const moved = old ? before.moved.get(table.name) : 'it is new'
     if (moved === undefined) continue
-    const clause = typeof moved === 'string' ? '' : `WHERE ${among(old?.table.key ?? [], moved)}`
+    const isWhole = typeof moved === 'string'
+    const clause = isWhole ? '' : `WHERE ${among(old?.table.key ?? [], moved)}`
+    selections.push({ relation, clause, keyCount: isWhole ? Infinity : moved.size, old: old?.table ?? table })
+  }
+  const rowsIn = await readAhead(after.mark.connection, selections)
+  for (const selection of selections) {
+    const { table } = selection.relation
     try {
-      const rows = readTable(after.mark.connection, relation, clause)
-      await before.aside.compare(old?.table ?? table, { table, rows }, list)
+      await before.aside.compare(selection.old, { table, rows: rowsIn(selection) }, list)
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error
       before.lost.set(table.name, error.why)

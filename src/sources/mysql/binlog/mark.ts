@@ -25,15 +25,12 @@ const TRIES = { MariaDB: 4, MySQL: 30 }
 
 /**
  * Opens a snapshot, and brackets it between two log positions. The log's end afterwards is an upper bound, and events
- * between the two only add rows to compare. `known` is an earlier lower bound, which saves the slow query while the
- * log has not grown.
+ * between the two only add rows to compare. `known` is an earlier lower bound.
  */
 export async function takeMark(session: Session, known: BinlogPosition | undefined): Promise<Mark> {
   const { connection, flavor } = session
   try {
-    const end = logEnd((await connection.text(`${START_SNAPSHOT}; ${flavor.logEnd}`))[0])
-    if (!end || isSame(end, known)) return { ...session, bounds: boundsOf(end, end, end) }
-    const bounds = flavor.name === 'MariaDB' ? byOwnPosition(session, end) : betweenCommits(session, known)
+    const bounds = flavor.name === 'MariaDB' ? byOwnPosition(session) : betweenCommits(session, known)
     return { ...session, bounds: await bounds }
   } catch (error) {
     if (!isHarmless(error)) throw error
@@ -46,10 +43,12 @@ export async function takeMark(session: Session, known: BinlogPosition | undefin
  * MariaDB's answer to `COMMITTED` is shared by all sessions, so it may be another snapshot's. But any answer from before
  * the snapshot is a lower bound.
  */
-async function byOwnPosition(
-  { connection, flavor }: Session,
-  first: BinlogPosition,
-): Promise<Bounds | undefined> {
+async function byOwnPosition({ connection, flavor }: Session): Promise<Bounds | undefined> {
+  const [firstFile, firstOffset, firstEnd] = await connection.text(
+    `${COMMITTED}; ${START_SNAPSHOT}; ${flavor.logEnd}`,
+  )
+  const first = logEnd(firstEnd)
+  if (!first || isSame(positionIn(firstFile, firstOffset), first)) return boundsOf(first, first, first)
   for (let tries = 1; ; tries++) {
     const [file, offset, ownFile, ownOffset, end] = await connection.text(
       `${RESTART}; ${COMMITTED}; ${START_SNAPSHOT}; ${COMMITTED}; ${flavor.logEnd}`,
@@ -72,6 +71,7 @@ async function betweenCommits(
     const [start, anonymous, owned, end] = await connection.text(
       `${RESTART}; ${flavor.logEnd}; ${COMMITTING}; ${START_SNAPSHOT}; ${flavor.logEnd}`,
     )
+    if (!logEnd(end)) return undefined
     if (anonymous?.[1] === '0' && owned?.[0] === '') from = logEnd(start)
     if (tries === TRIES.MySQL || isSame(from, logEnd(end))) return boundsOf(from, from, logEnd(end))
   }

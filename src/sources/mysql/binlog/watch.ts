@@ -166,7 +166,7 @@ export class BinlogWatch implements Watch {
       await snapshot.moveTo(later, footprint, this.#skip, audit)
       this.#followsXaCommit = footprint.hasXaCommit
     } finally {
-      await this.#log.sessions.release(snapshot.mark === later ? earlier : later)
+      void this.#log.sessions.release(snapshot.mark === later ? earlier : later)
     }
     this.#planRenewal(this.#audit?.holdsLocks ?? false)
     return later

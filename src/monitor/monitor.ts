@@ -23,6 +23,11 @@ export interface MonitorOptions {
   readonly onFailure?: (error: unknown) => void
   /** Is given each period in which no write was open. */
   readonly onIdle?: ((period: Period) => void) | undefined
+  /**
+   * Is awaited after each snapshot, and must not reject. A write that begins at the `latest` baseline meanwhile opens at
+   * the snapshot before. `writers` are transactions that were open before the call.
+   */
+  readonly afterSnapshot?: (writers: readonly string[]) => Promise<void>
 }
 
 /**
@@ -287,6 +292,7 @@ export class Monitor implements WriteHost {
     } catch (thrown) {
       error = thrown
     }
+    if (period && this.#options.afterSnapshot) await this.#options.afterSnapshot(this.#writers)
     if (period && this.#options.onIdle && this.#timeline.isIdle) this.#options.onIdle(period)
     if (period) this.#timeline.add(period, this.clock.now())
     const snapshot = this.feed.pin()

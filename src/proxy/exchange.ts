@@ -11,6 +11,8 @@ export interface Reply {
   readonly status: number
   readonly headers: IncomingHttpHeaders
   readonly body: BodyCopy
+  /** Set where another process has looked for its route's signs of a refusal, and has kept the body. */
+  readonly isRefusal?: boolean
 }
 
 /** One request on its way through the proxy. Its promises never reject. */

@@ -10,7 +10,7 @@ export const LONGEST_REFUSAL_BYTES = 64 * 1024
 
 /** Whether a reply with a status of success shows one of the signs by which this app refuses a write. */
 export function isRefusal({ status, reply: tests }: Refusal, reply: Reply): boolean {
-  if (reply.status === status) return true
+  if (reply.status === status || reply.isRefusal) return true
   const text = decodedBody(reply.body, reply.headers, LONGEST_REFUSAL_BYTES)?.toString()
   return showsRefusal(tests, text ?? '')
 }

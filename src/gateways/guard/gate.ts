@@ -12,7 +12,10 @@ import type { Answer } from './refusal.js'
 import { writesAsRead } from './two-readings.js'
 
 /** Takes from the proxy each request that may write, and reads it whole before the guard sees it. */
-export function gateOf(guard: Guard, config: ShadowConfig): NonNullable<ProxyOptions['takesOver']> {
+export function gateOf(
+  guard: Pick<Guard, 'pass' | 'refuse'>,
+  config: ShadowConfig,
+): NonNullable<ProxyOptions['takesOver']> {
   const upstream = parseUpstream(config.upstream)
   let seq = 0
 

@@ -1,5 +1,3 @@
-import { pathOf } from '../../contract/route.js'
-import { maskedPath } from '../../contract/route-mask.js'
 import { Mutex } from '../../model/mutex.js'
 import { because, type Reason } from '../../model/reason.js'
 import { problemOf } from '../../monitor/monitor.js'
@@ -13,7 +11,7 @@ import type { Delivery } from './deliver.js'
 import type { GuardParts, HeldRequest } from './held-request.js'
 import { matchTask } from './match-task.js'
 import { type AskedWrite, readWrite } from './read-write.js'
-import { type Answer, jsonAnswer, type Refusal, refusalAnswer } from './refusal.js'
+import { type Answer, jsonAnswer, type Refusal, refusalAnswer, refusedRequest, stoppedBy } from './refusal.js'
 import { Repeats } from './repeats.js'
 import { type Admitted, answerTo, Sender } from './sender.js'
 import { unknownBeforeSending } from './unknown-values.js'
@@ -61,18 +59,10 @@ export class Guard {
     })
   }
 
-  refuse({ method, url }: Pick<Exchange, 'method' | 'url'>, refusal: Refusal, kind?: string): Answer {
-    const { routes } = this.#parts.config
-    const route = routes.find(({ name, write }) => name === kind && write.test(`${method} ${pathOf(url)}`))
-    const request = `${method} ${maskedPath(routes, route, method, pathOf(url))}`
-    this.#sender.record({
-      is: 'refused',
-      kind: kind ?? null,
-      request,
-      code: refusal.code,
-      reason: refusal.reason,
-    })
-    this.#parts.onRefused?.(refusal, request)
+  refuse(exchange: Pick<Exchange, 'method' | 'url'>, refusal: Refusal, kind?: string): Answer {
+    const refused = refusedRequest(this.#parts.config.routes, exchange, refusal, kind)
+    this.#sender.record({ is: 'refused', ...refused })
+    this.#parts.onRefused?.(refusal, refused.request)
     return refusalAnswer(refusal)
   }
 
@@ -95,7 +85,8 @@ export class Guard {
 
   async #route(request: HeldRequest): Promise<Answer> {
     const { config, task } = this.#parts
-    const asked = await readWrite(request.exchange, request.raw, config.routes, task !== undefined)
+    const asked =
+      request.asked ?? (await readWrite(request.exchange, request.raw, config.routes, task !== undefined))
     if ('code' in asked) return this.refuse(request.exchange, this.#stopped() ?? asked, asked.kind)
     if (!('ignore' in asked)) return this.#turns.take(() => this.#pass(request, asked))
     if (asked.ignore === 'reads') return answerOf(await request.deliver())
@@ -214,12 +205,11 @@ export class Guard {
 
   #stopped(): Refusal | undefined {
     const { stop } = this.#parts.state
-    if (stop)
-      return { code: 'stopped', reason: `the guard has stopped, until a person releases it: ${stop.reason}` }
+    if (stop) return stoppedBy(stop.reason)
     return this.#isEnding ? { code: 'stopped', reason: 'the task has ended' } : undefined
   }
 }
 
-function answerOf(delivery: Delivery): Answer {
+export function answerOf(delivery: Delivery): Answer {
   return 'answer' in delivery ? delivery.answer : jsonAnswer(502, { error: `readback: ${delivery.error}` })
 }

@@ -1,3 +1,5 @@
+import { pathOf, type Route } from '../../contract/route.js'
+import { maskedPath } from '../../contract/route-mask.js'
 import type { Verdict } from '../../model/judgment.js'
 
 export type RefusalCode =
@@ -20,6 +22,12 @@ export interface Refusal {
   readonly reason: string
 }
 
+export interface RefusedRequest extends Refusal {
+  readonly kind: string | null
+  /** Its method, and its path with no value in it. */
+  readonly request: string
+}
+
 /** A whole HTTP reply. */
 export interface Answer {
   readonly status: number
@@ -40,6 +48,21 @@ const ADVICE: Partial<Record<RefusalCode, string>> = {
   repeat: 'Do not retry.',
   'database-down': 'You may try again later.',
   'app-down': 'You may try again later.',
+}
+
+export function refusedRequest(
+  routes: readonly Route[],
+  { method, url }: { readonly method: string; readonly url: string },
+  { code, reason }: Refusal,
+  kind: string | undefined,
+): RefusedRequest {
+  const route = routes.find(({ name, write }) => name === kind && write.test(`${method} ${pathOf(url)}`))
+  const request = `${method} ${maskedPath(routes, route, method, pathOf(url))}`
+  return { kind: kind ?? null, request, code, reason }
+}
+
+export function stoppedBy(reason: string): Refusal {
+  return { code: 'stopped', reason: `the guard has stopped, until a person releases it: ${reason}` }
 }
 
 export function refusalText({ code, reason }: Refusal): string {

@@ -1,8 +1,9 @@
 import type { Verdict } from '../../model/judgment.js'
 import type { ReasonCode } from '../../model/reason.js'
 import type { Watched } from '../shadow/open-monitors.js'
+import type { RefusedRequest } from './refusal.js'
 import type { Task } from './task.js'
-import type { Finding, RefusedRequest, TaskState } from './task-state.js'
+import type { Finding, TaskState } from './task-state.js'
 
 interface Judged {
   readonly verdict: Verdict

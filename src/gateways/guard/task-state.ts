@@ -6,7 +6,7 @@ import type { Row } from '../../model/value.js'
 import type { ReceiptParts } from '../../monitor/receipt.js'
 import { Journal } from './journal.js'
 import type { Progress } from './match-task.js'
-import type { Refusal } from './refusal.js'
+import type { RefusedRequest } from './refusal.js'
 import type { Task } from './task.js'
 
 /** A verdict with its causes, on a write or on the time between two. */
@@ -49,12 +49,6 @@ export interface SentWrite extends Sending {
   ending?: Ending
   /** A later write has changed what this one set. */
   isOverwritten?: boolean
-}
-
-export interface RefusedRequest extends Refusal {
-  readonly kind: string | null
-  /** Its method, and its path with no value in it. */
-  readonly request: string
 }
 
 export interface Stop {

@@ -246,7 +246,7 @@ function failure(error: unknown): Required<Pick<Intent, 'problem'>> {
   return { problem: because('checker-failed', problemOf(error)) }
 }
 
-function isRetry(
+export function isRetry(
   { intent, attempts, entries }: ShadowWrite,
   { route, actor, write, digest }: Intent,
 ): boolean {

@@ -16,12 +16,18 @@ interface Teller {
   readonly isSent: boolean
 }
 
-type Told = Awaited<ReturnType<typeof tellActor>>
+export type Told = Awaited<ReturnType<typeof tellActor>>
+
+/** A request, as far as it shows who sent it. */
+export interface Origin extends Pick<Exchange, 'headers'> {
+  /** Set where a gateway has told the actor already, and has kept the credentials. */
+  readonly told?: Told
+}
 
 /** What the judge is to be asked about a write, which these requests made. */
 export async function intentOf(
   found: BoundWrite,
-  requests: readonly Exchange[],
+  requests: readonly Origin[],
   teller: Teller,
 ): Promise<Intent> {
   const { route } = found
@@ -44,14 +50,14 @@ export async function intentOf(
 }
 
 async function actorOf(
-  requests: readonly Exchange[],
+  requests: readonly Origin[],
   { actor, monitor, entry, isSent }: Teller,
 ): Promise<Told> {
   const actors = new Set<string>()
-  for (const { headers } of requests) {
-    let told = await tellActor(actor, headers, entry.baseline!)
+  for (const { headers, told: known } of requests) {
+    let told = known ?? (await tellActor(actor, headers, entry.baseline!))
     // A request that was not held for this baseline may come from a session that is younger.
-    if ('problem' in told && (isSent || actors.size > 0) && monitor.isSound)
+    if (!known && 'problem' in told && (isSent || actors.size > 0) && monitor.isSound)
       told = await tellActor(actor, headers, await monitor.snapshot())
     if ('problem' in told) return told
     actors.add(told.actor)

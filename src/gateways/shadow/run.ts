@@ -189,7 +189,7 @@ export class Run implements IntakeEvents {
   }
 
   idOf({ first }: ShadowWrite): string {
-    return `${this.#id}-${first.seq}`
+    return first.id ?? `${this.#id}-${first.seq}`
   }
 }
 

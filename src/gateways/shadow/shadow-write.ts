@@ -8,6 +8,8 @@ import type { PendingWrite } from '../../monitor/pending-write.js'
 /** One request of a write. Its times are by `performance.now()`. */
 export interface Attempt {
   readonly seq: number
+  /** Set where a gateway of a fleet has named it. */
+  readonly id?: string
   readonly method: string
   /** As sent: it may hold values. */
   readonly path: string

@@ -1,5 +1,6 @@
 // Joins each command that scripts run many times into one file, and saves V8's bytecode for it. Node would otherwise
 // take far longer to find, read and compile its 400 modules than the command takes. bin/readback.js loads these files.
+import { spawnSync } from 'node:child_process'
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { isAbsolute, join, relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -10,6 +11,8 @@ import { build } from 'rolldown'
 const COMMANDS = ['verify-run', 'scaffold-verifier']
 /** Drivers and all other packages are loaded as usual, if they are used. */
 const JOINED = /^(zod|yaml|commander|jsonc-parser|lossless-json|picocolors|@exodus\/bytes)(\/|$)/
+/** Node takes milliseconds over each of these, so they are loaded at their first use. */
+const SLOW = /node:(zlib|child_process|net|tty|stream)$/
 const dist = fileURLToPath(new URL('../dist', import.meta.url))
 
 /** The other commands stay out, and each module still finds the files that lie beside it in dist/. */
@@ -31,7 +34,11 @@ const ownModules = (command) => ({
 const otherPackages = {
   name: 'other-packages',
   resolveId: (id) => (/^[\w@]/.test(id) && !isAbsolute(id) && !JOINED.test(id) ? `\0${id}` : null),
-  load: (id) => (/^\0(?!rolldown)/.test(id) ? `module.exports = load(${JSON.stringify(id.slice(1))})` : null),
+  load(id) {
+    if (!/^\0(?!rolldown)/.test(id)) return null
+    const loaded = `load(${JSON.stringify(id.slice(1))})`
+    return `module.exports = ${SLOW.test(id) ? `new Proxy({}, { get: (_, name) => ${loaded}[name] })` : loaded}`
+  },
 }
 
 function licences(moduleIds) {
@@ -71,6 +78,12 @@ for (const command of COMMANDS) {
     },
   })
   writeFileSync(file.replace(/js$/, 'licences.txt'), licences(moduleIds))
+  if (command === 'verify-run') {
+    spawnSync(process.execPath, [join(dist, '../scripts/rehearse.js')], {
+      stdio: ['ignore', 'ignore', 'inherit'],
+    })
+    continue
+  }
   // V8 saves only what it has compiled, and takes it back only under the same flags.
   setFlagsFromString('--no-lazy')
   const script = new Script(code, { filename: file })

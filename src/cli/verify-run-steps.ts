@@ -19,7 +19,7 @@ import type { SavedBaseline } from '../sources/saved/save-baseline.js'
 import { type Provenance, SIGNED_FILE, setReceiptAside, writeReceipt } from '../monitor/receipt.js'
 import type { Result } from '../monitor/result.js'
 import { loadApprover, loadRunRecord } from '../gateways/command/run-files.js'
-import { captureBaseline, type ResumeOptions, verifyAgainstBaseline } from '../gateways/command/two-step.js'
+import type * as TwoStep from '../gateways/command/two-step.js'
 import { verifyCommand } from '../gateways/command/verify-command.js'
 import { EXIT, type ExitCode, exitOf, type Invocation } from './command.js'
 import { report, reportVerdict } from './output.js'
@@ -43,6 +43,9 @@ export interface Flags extends Pick<Provenance, 'authorizationRef' | 'remediates
   readonly approver?: string
 }
 
+/** Only two steps need the scan, and SQLite for its working file. */
+const twoStep = (): Promise<typeof TwoStep> => import('../gateways/command/two-step.js')
+
 export async function runSteps({ flags, command, signal }: Invocation<Flags>): Promise<ExitCode> {
   if (flags.junit) await clearOutput(flags.junit)
   const key = flags.signKey ? await loadKey(flags.signKey, 'private') : undefined
@@ -52,21 +55,22 @@ export async function runSteps({ flags, command, signal }: Invocation<Flags>): P
   if (flags.out) await setReceiptAside(flags.out, flags.baseline && (await executionIdOf(flags.baseline)))
   if (flags.captureBaseline) {
     const file = flags.captureBaseline
+    const { captureBaseline } = await twoStep()
     const captured = await withProgress('Reading the records', () => captureBaseline(write, file, options))
     if ('verdict' in captured) return reportResult(captured, { ...flags, out: undefined })
     return reportCapture(captured, flags.captureBaseline, flags)
   }
   if (flags.out) await requireWritable(flags.out)
   const { baseline, timeoutS, json: stdoutToStderr } = flags
-  const result = await withProgress(baseline && 'Judging the write', (onProgress) =>
+  const result = await withProgress(baseline && 'Judging the write', async (onProgress) =>
     baseline
-      ? verifyAgainstBaseline(write, baseline, { ...options, lateActor })
+      ? (await twoStep()).verifyAgainstBaseline(write, baseline, { ...options, lateActor })
       : verifyCommand(write, command, { ...options, timeoutS, stdoutToStderr, onProgress }),
   )
   return reportResult(result, flags, key)
 }
 
-async function loadRun(flags: Flags): Promise<{ write: Write } & ResumeOptions> {
+async function loadRun(flags: Flags): Promise<{ write: Write } & TwoStep.ResumeOptions> {
   const contract = await (flags.kind ? loadKind(requireProject(), flags.kind) : loadNamed(flags.verify!))
   const params = await loadParams(flags.params, flags.param ?? [])
   const record = flags.runRecord ? await loadRunRecord(flags.runRecord) : undefined

@@ -21,7 +21,8 @@ export const flag: z.ZodType<boolean> = z.preprocess((data) => {
 
 /** Checks a node against a schema, and turns what is wrong into an `InputError` on its line. */
 export function parseNode<T>(node: YamlNode, schema: z.ZodType<T>): T {
-  const result = schema.safeParse(node.toData(String), { error: keepKnownKeys })
+  // A file is parsed once, so code that is generated for its schema would cost more than it saves.
+  const result = schema.safeParse(node.toData(String), { error: keepKnownKeys, jitless: true })
   if (result.success) return result.data
   throw refusalOf(node, result.error.issues)
 }

@@ -10,7 +10,8 @@ import { amountOf, arrayText, fromBase64, uuidAs } from './spellings.js'
 import { parseDate, type Time } from './time.js'
 
 const DAY = 864e5
-const ORDER = new Intl.Collator('en', { numeric: true })
+/** Making it loads Unicode's tables, which takes longer than most checks. */
+let order: Intl.Collator | undefined
 const SECONDS = { hours: 3600, minutes: 60, seconds: 1 }
 const ENTITIES: Readonly<Record<string, string>> = {
   '&': '&amp;',
@@ -77,7 +78,11 @@ export function transformed(value: Value, transform: Transform): Value {
       return { num: String(listItems(value).length) }
     case 'sort':
       return {
-        json: jsonOf(listItems(value).sort((a, b) => ORDER.compare(textOf(a ?? ''), textOf(b ?? '')))),
+        json: jsonOf(
+          listItems(value).sort((a, b) =>
+            (order ??= new Intl.Collator('en', { numeric: true })).compare(textOf(a ?? ''), textOf(b ?? '')),
+          ),
+        ),
       }
     case 'array':
       return arrayText(listItems(value))

@@ -45,14 +45,25 @@ const cases = {
         sent.slice(1000).map(({ wayMs }) => wayMs),
         0.95,
       )
-    const send = (base) => orders(base, { rate: 100, seconds: 25 })
+    const send = (base, kind = 'orders') => orders(base, { rate: 100, seconds: 25, kind })
     const proxy = startChild('../load/bare-proxy.js', { upstream: place.app })
-    const bare = p95(await send((await proxy.answer()).url))
+    const { url } = await proxy.answer()
+    const inTurn = [await send(place.app), await send(url), (await shadowed(place, send)).judged].map(p95)
+    let atOnce = []
+    await shadowed(place, async (shadow) => {
+      atOnce = await Promise.all([send(place.app, 'drafts'), send(url, 'drafts'), send(shadow)])
+      return atOnce[2]
+    })
     proxy.stop()
-    const direct = p95(await send(place.app))
-    const ours = p95((await shadowed(place, send)).judged)
-    const text = `${(ours - direct).toFixed(1)}, against ${(bare - direct).toFixed(1)}`
-    return [['Added ms at 100 a second, against a bare proxy', text, ours - direct <= 2 * (bare - direct)]]
+    const row = (label, [direct, bare, ours]) => [
+      label,
+      `${(ours - direct).toFixed(1)}, against ${(bare - direct).toFixed(1)}`,
+      ours - direct <= 2 * (bare - direct),
+    ]
+    return [
+      row('Added ms at 100 a second, against a bare proxy: in turn', inTurn),
+      row('The same, both at once', atOnce.map(p95)),
+    ]
   },
   async workers({ url, app }) {
     const checking = [1, 2, 3, 4].map((clerk) => runChild('../load/worker.js', { url, clerk, checks: 25 }))

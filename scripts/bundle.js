@@ -78,15 +78,13 @@ for (const command of COMMANDS) {
     },
   })
   writeFileSync(file.replace(/js$/, 'licences.txt'), licences(moduleIds))
-  if (command === 'verify-run') {
-    spawnSync(process.execPath, [join(dist, '../scripts/rehearse.js')], {
-      stdio: ['ignore', 'ignore', 'inherit'],
-    })
-    continue
-  }
   // V8 saves only what it has compiled, and takes it back only under the same flags.
   setFlagsFromString('--no-lazy')
   const script = new Script(code, { filename: file })
   setFlagsFromString('--lazy')
   writeFileSync(file.replace(/js$/, 'cache'), script.createCachedData())
 }
+
+// The bytecode that is saved already is as right, so a rehearsal that fails costs only time.
+const { status } = spawnSync(process.execPath, [fileURLToPath(new URL('rehearse.js', import.meta.url))])
+if (status !== 0) console.error('verify-run will start less quickly. To see why: node scripts/rehearse.js')

@@ -13,7 +13,7 @@ const server = createServer(async (request, response) => {
   const [, kind, ref] = request.url.split('/')
   const sent = /** @type {{shop: string, cents: number}} */ (await json(request))
   await sleep(Number(delayMs ?? 0))
-  await exec(kind === 'beat' ? BEAT : orderSql({ ...sent, ref, clerk, fault }))
+  if (kind !== 'drafts') await exec(kind === 'beat' ? BEAT : orderSql({ ...sent, ref, clerk, fault }))
   response.writeHead(201, { 'x-worked-ms': performance.now() - startedAt }).end('{}')
 })
 server.keepAliveTimeout = 60_000

@@ -35,8 +35,11 @@ export async function arrivals(rate, seconds, send) {
   return Promise.all(sent)
 }
 
-/** The app takes 20 to 200 ms over each order, unless `delayMs` says otherwise. */
-export function orders(base, { rate, seconds, hasBad = false, delayMs = undefined, firstClerk = 1 }) {
+/** The app takes 20 to 200 ms over each order, unless `delayMs` says otherwise. It stores none of the kind `drafts`. */
+export function orders(
+  base,
+  { rate, seconds, hasBad = false, delayMs = undefined, firstClerk = 1, kind = 'orders' },
+) {
   return arrivals(rate, seconds, async (n) => {
     const ref = `order-${++serial}`
     const isBad = hasBad && n % BAD_EVERY === BAD_EVERY / 2
@@ -46,7 +49,11 @@ export function orders(base, { rate, seconds, hasBad = false, delayMs = undefine
       'x-fault': fault,
       'x-delay-ms': delayMs ?? 20 + upTo(180),
     }
-    const wayMs = await post(`${base}/orders/${ref}`, { shop: `S${upTo(SHOPS)}`, cents: upTo(9999) }, headers)
+    const wayMs = await post(
+      `${base}/${kind}/${ref}`,
+      { shop: `S${upTo(SHOPS)}`, cents: upTo(9999) },
+      headers,
+    )
     return { ref, isBad, wayMs }
   })
 }

@@ -1,17 +1,14 @@
-import { setFlagsFromString } from 'node:v8'
 import { type Command, Option } from 'commander'
 import type { ScaffoldOptions } from '../infer/scaffold/scaffold-verifier.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty } from './flags.js'
 import { report } from './output.js'
 import { withProgress } from './progress.js'
+import { tuneV8 } from './tune-v8.js'
 
 interface Flags extends ScaffoldOptions {
   readonly json?: boolean
 }
-
-/** Hundreds of functions are each hot for a moment, and by default V8 spends more on compiling them than they take. */
-const SHORT_RUN = ['--no-turbo-inlining', '--interrupt-budget=500000', '--semi-space-growth-factor=8']
 
 export function declare(command: Command): void {
   command
@@ -37,7 +34,7 @@ export function declare(command: Command): void {
 }
 
 export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
-  for (const flag of SHORT_RUN) setFlagsFromString(flag)
+  tuneV8('short')
   const { scaffoldVerifier } = await import('../infer/scaffold/scaffold-verifier.js')
   const { scaffoldText } = await import('../infer/scaffold/scaffold-text.js')
   const { proof, files } = await withProgress('Reading the recordings', (onProgress) =>

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { setFlagsFromString } from 'node:v8'
 import { type Command, Option } from 'commander'
 import type { ShadowConfig } from '../contract/shadow-config.js'
 import type { EvidenceStore } from '../evidence/evidence-store.js'
@@ -22,6 +21,7 @@ import { declarePageFlags, openPage, type PageFlags, pageLine } from './page.js'
 import { withProgress } from './progress.js'
 import { noticeLeftOut } from './project-notices.js'
 import { runWrapped } from './run-wrapped.js'
+import { tuneV8 } from './tune-v8.js'
 
 export interface ShadowFlags extends Omit<ShadowOverrides, 'listen'>, PageFlags, FrontFlags, OperatorFlags {
   readonly config?: string
@@ -128,9 +128,6 @@ export async function shadowConfigOf({ flags, command }: Invocation<ShadowFlags>
   })
 }
 
-/** By default V8 lets the heap grow to several times what is in use, and shadow runs for weeks beside an app. */
-const LEAN_HEAP = ['--heap-growing-percent=25', '--semi-space-growth-factor=1', '--no-parallel-scavenge']
-
 /** Watches until COMMAND ends, Ctrl-C or `--until-idle`, prints each verdict, and finishes every check. */
 export async function runShadow(
   invocation: Invocation<ShadowFlags>,
@@ -141,7 +138,7 @@ export async function runShadow(
   const { out, keepRecordings, maxMb } = invocation.flags
   const log = await GatewayLog.open(invocation, print)
   const front = await frontOf(invocation, config)
-  for (const flag of LEAN_HEAP) setFlagsFromString(flag)
+  tuneV8('resident')
   const { startShadow } = await import('../gateways/shadow/start-shadow.js')
   const evidence = invocation.flags.evidence ? await openEvidence() : undefined
   const shadow = await withProgress('Starting', (say) =>

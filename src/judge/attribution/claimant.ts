@@ -72,7 +72,8 @@ export class Claimant {
   }
 
   has(...ties: Tie[]): boolean {
-    return [...this.ties.values()].some((tie) => ties.includes(tie))
+    for (const tie of this.ties.values()) if (ties.includes(tie)) return true
+    return false
   }
 
   /** A write is remembered long after its verdict, for its late rows. This keeps only what tells those. */

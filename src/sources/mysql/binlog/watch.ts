@@ -18,6 +18,8 @@ import { TableCopier } from './table-copier.js'
 
 /** A snapshot that has read a table holds up DDL on it, and every statement that queues behind the DDL. */
 const LOCKED_MS = 50
+/** Trading it costs twice as much as a poll. After a period of many rows, the next poll will end it within this time. */
+const BUSY = { rows: 20, lockedMs: 200 }
 const RETAKES = 3
 const RETAKE_MS = 500
 
@@ -32,6 +34,7 @@ export class BinlogWatch implements Watch {
   #snapshot: BinlogSnapshot
   #renewal: NodeJS.Timeout | undefined
   #holdsLocks = false
+  #lockedMs = LOCKED_MS
   /** An XA COMMIT is logged just before it takes effect, so that its rows may show one snapshot later. */
   #followsXaCommit = false
   #closed = false
@@ -83,6 +86,7 @@ export class BinlogWatch implements Watch {
         const list = await compareRows(before, after, this.#skip, this.#copier)
         if (reads) await this.#noteLateDefinitions(before, after)
         this.#snapshot = after
+        this.#lockedMs = list.changes.length > BUSY.rows ? BUSY.lockedMs : LOCKED_MS
         before.aside.close()
         return periodTo(after, list)
       } finally {
@@ -195,7 +199,7 @@ export class BinlogWatch implements Watch {
           if (this.#renewal === renewal) await this.#renew()
         }).catch(() => {})
       },
-      holdsLocks ? LOCKED_MS : RENEW_MS,
+      holdsLocks ? this.#lockedMs : RENEW_MS,
     )
     this.#renewal = renewal.unref()
   }

@@ -5,21 +5,18 @@ import { because } from '../model/reason.js'
 import { type Clock, systemClock } from './clock.js'
 import { type DecideOptions, decide, type FeedPoll } from './decide.js'
 import type { Feed, PinnedSnapshot } from './feed.js'
+import { Pacing, type PacingOptions } from './pacing.js'
 import { type Conclusion, PendingWrite, type WriteHost } from './pending-write.js'
 import { readSurfacesAfter } from './read-surfaces.js'
 import { Timeline } from './timeline.js'
 import { undecided } from '../judge/undecided.js'
 
-export interface MonitorOptions {
+export interface MonitorOptions extends PacingOptions {
   readonly clock?: Clock | undefined
   /** Judges each write this long after its answer, in place of its contract's timeouts and settling. */
   readonly quietS?: number | undefined
   /** How long writes may overlap without a pause, and how long an undecided one waits for its neighbours. */
   readonly maxGroupS?: number
-  /** It serves a gateway for long: it keeps its snapshot young while idle, and reconnects after an outage. */
-  readonly isResident?: boolean
-  /** A client waits for each verdict, so a write's first poll is hasty, goes before any other, and serves it alone. */
-  readonly isUrgent?: boolean
   readonly onFailure?: (error: unknown) => void
   /** Is given each period in which no write was open. */
   readonly onIdle?: ((period: Period) => void) | undefined
@@ -37,18 +34,6 @@ export interface MonitorOptions {
  */
 export type BaselineAge = 'fresh' | 'logged' | 'recent' | 'latest'
 
-const REFRESH_MS = 30_000
-const RECENT_MS = 1000
-/** A client may be about to wait for a poll, so one for older writes is put off this long. */
-const YIELD_MS = 100
-/** Where polls lag, the judge gets this long for its reads between two of them, and a baseline may be this old. */
-const LAGGING = { judgeMs: 1000, recentMs: 5000 }
-const MIN_REST_MS = 20
-const MAX_REST_MS = 1000
-/** Each poll costs a little for every open write. */
-const REST_MS_PER_WRITE = 0.5
-/** A busy log may be overwritten within a second. */
-const MAX_LOG_REST_MS = 100
 /** Beyond this many open writes, judging has fallen behind the traffic, and more would only fill the memory. */
 const MAX_OPEN = 5000
 const OVERLOADED = because(
@@ -64,6 +49,7 @@ export class Monitor implements WriteHost {
   readonly clock: Clock
   readonly quietS: number | undefined
   readonly #options: MonitorOptions & DecideOptions
+  readonly #pacing: Pacing
   readonly #timeline = new Timeline()
   readonly #open = new Set<PendingWrite>()
   /** Writes that await the next poll as their baseline, and those that await the running one. */
@@ -75,12 +61,7 @@ export class Monitor implements WriteHost {
   #judging: Promise<void> | undefined
   #cancelTimer: (() => void) | undefined
   #timerAt = Infinity
-  #polledAt = -Infinity
   #prunedAt = -Infinity
-  #pollMs = 0
-  #restUntil = 0
-  /** A write has been answered since the last poll began. */
-  #isBehind = false
   #isClosed = false
 
   constructor(feed: Feed, options: MonitorOptions = {}) {
@@ -88,6 +69,7 @@ export class Monitor implements WriteHost {
     this.clock = options.clock ?? systemClock
     this.quietS = options.quietS
     this.#options = { ...options, clock: this.clock, maxGroupS: options.maxGroupS ?? 30 }
+    this.#pacing = new Pacing(feed, this.#open, this.clock, options)
   }
 
   get openWrites(): PendingWrite[] {
@@ -119,14 +101,12 @@ export class Monitor implements WriteHost {
 
   /** The latest snapshot is young enough to be the baseline of a write that is not held. */
   get isCurrent(): boolean {
-    const isFollowing =
-      this.#polling !== undefined || this.#isBehind || this.clock.now() - this.#polledAt < RECENT_MS
-    return this.isSound && isFollowing
+    return this.isSound && (this.#polling !== undefined || this.#pacing.isFollowing)
   }
 
   /** How long a write would be held for its baseline, where each poll reads everything. */
   get scanMs(): number {
-    return this.feed.capabilities.incremental ? 0 : this.#pollMs
+    return this.feed.capabilities.incremental ? 0 : this.#pacing.pollMs
   }
 
   /** Opens a window. Send the write once it is `ready`, then `describe` it, tell when it is `answered`, and await `final`. */
@@ -180,7 +160,7 @@ export class Monitor implements WriteHost {
     if (isHeld && write.isClosed) this.#openWindow(write)
     if (write.isClosed) this.#open.delete(write)
     else if (write.answeredAt < Infinity) {
-      this.#isBehind ||= write.answeredAt >= this.#polledAt
+      this.#pacing.answered(write.answeredAt)
       if (this.#open.size > MAX_OPEN) this.#shed()
     }
     this.#plan()
@@ -196,9 +176,11 @@ export class Monitor implements WriteHost {
 
   /** While another write is in flight, no snapshot would come cleanly before this one, so it shares that one's window. */
   get #isBusy(): boolean {
-    const { incremental, lags } = this.feed.capabilities
-    const isRecent = this.clock.now() - this.#polledAt < (lags ? LAGGING.recentMs : RECENT_MS) || !incremental
-    return isRecent && this.isSound && this.openWrites.some((one) => one.isInFlight && one.mayBeJudged)
+    return (
+      this.#pacing.isRecent &&
+      this.isSound &&
+      this.openWrites.some((one) => one.isInFlight && one.mayBeJudged)
+    )
   }
 
   /** The backlog goes as a whole: a write that is left unjudged would only put its neighbours in doubt. */
@@ -234,7 +216,7 @@ export class Monitor implements WriteHost {
   #plan(): void {
     if (this.#isClosed || this.#polling) return
     if (this.#held.next.size > 0) return this.#startPoll()
-    const at = Math.max(this.#restUntil, this.#nextPollAt())
+    const at = Math.max(this.#pacing.restUntil, this.#nextPollAt())
     if (at === this.#timerAt) return
     this.#cancelTimer?.()
     this.#timerAt = at
@@ -243,16 +225,7 @@ export class Monitor implements WriteHost {
   }
 
   #nextPollAt(): number {
-    // A log is read while nobody waits, so that the next baseline finds little to fetch.
-    const { incremental, lags } = this.feed.capabilities
-    if (this.#isBehind && incremental)
-      return lags && this.#judging ? this.#polledAt + this.#pollMs + LAGGING.judgeMs : 0
-    if (this.#judging) return Infinity
-    const refreshAt = Math.max(0, this.#polledAt) + Math.max(REFRESH_MS, 50 * this.#pollMs)
-    let at = this.#options.isResident && this.#open.size === 0 ? refreshAt : Infinity
-    for (const write of this.#open) at = Math.min(at, write.dueAt)
-    const mustYield = this.#options.isUrgent && this.openWrites.some(({ isInFlight }) => isInFlight)
-    return mustYield ? Math.max(at, this.#polledAt + YIELD_MS) : at
+    return this.#pacing.nextPollAt(this.#judging !== undefined)
   }
 
   #startPoll(): void {
@@ -275,7 +248,7 @@ export class Monitor implements WriteHost {
     let period: Period | undefined
     let error: unknown
     let listing: Promise<unknown> | undefined
-    this.#isBehind = false
+    this.#pacing.began()
     try {
       // Surfaces come first, so that the database's snapshot covers whatever they show.
       await readSurfacesAfter(due.length > 0 ? this.openWrites : [])
@@ -317,8 +290,7 @@ export class Monitor implements WriteHost {
   async #afterPoll(startedAt: number, failure: unknown, listing?: Promise<unknown>): Promise<void> {
     const isHolding = this.#held.running.size > 0
     const error = failure ?? (isHolding ? await (listing ?? this.#listOlderWriters()) : undefined)
-    this.#polledAt = startedAt
-    this.#pollMs = error ? 0 : this.clock.now() - startedAt
+    this.#pacing.polled(startedAt, Boolean(error))
     if (error) this.#options.onFailure?.(error)
     for (const write of this.#held.running) {
       write.baselineError = error
@@ -334,7 +306,7 @@ export class Monitor implements WriteHost {
       this.#timeline.prune(startedAt - keepMs)
       this.#prunedAt = startedAt
     }
-    this.#rest(startedAt)
+    this.#pacing.rest(startedAt)
   }
 
   async #judge(due: readonly PendingWrite[], poll: FeedPoll): Promise<void> {
@@ -344,19 +316,8 @@ export class Monitor implements WriteHost {
       for (const write of due) write.fail(error)
     })
     this.#judging = undefined
-    this.#rest(poll.startedAt)
+    this.#pacing.rest(poll.startedAt)
     this.#plan()
-  }
-
-  /** With many writes open, some write is always due. Resting lets one poll serve several, and spares the database. */
-  #rest(busySince: number): void {
-    const now = this.clock.now()
-    const mostMs = this.feed.capabilities.transactions ? MAX_LOG_REST_MS : MAX_REST_MS
-    const restMs = Math.min(
-      Math.max(now - busySince, MIN_REST_MS, this.#open.size * REST_MS_PER_WRITE),
-      mostMs,
-    )
-    this.#restUntil = this.#open.size > 1 && !this.#options.isUrgent ? now + restMs : 0
   }
 }
 

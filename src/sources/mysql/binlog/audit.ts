@@ -6,8 +6,8 @@ import type { MysqlConnection } from '../connection.js'
 import type { MysqlTable } from '../tables.js'
 import type { Footprint } from './footprint.js'
 import { among } from './keys.js'
-import type { Mark } from './mark.js'
-import { isSame, logEnd } from './position.js'
+import { type Mark, readLogEnd } from './mark.js'
+import { isSame } from './position.js'
 import { type ServerActivity, readStamps, readActivity } from './server-activity.js'
 
 // Finds what moved without a trace in the log, as it does for a session with sql_log_bin off.
@@ -56,10 +56,10 @@ export class Audit {
     this.#carried = carried
   }
 
-  static async open({ connection, flavor, bounds }: Mark, catalog: MysqlCatalog): Promise<Audit> {
-    const activity = await readActivity(connection, catalog)
+  static async open(mark: Mark, catalog: MysqlCatalog): Promise<Audit> {
+    const activity = await readActivity(mark.connection, catalog)
     // A write since the snapshot is in the log but not in the counts, where it would cancel an unlogged one.
-    const isExact = isSame(logEnd((await connection.text(flavor.logEnd))[0]), bounds?.from)
+    const isExact = isSame(await readLogEnd(mark), mark.bounds?.from)
     return new Audit(activity, { inserts: !isExact, rewrites: !isExact, statements: false })
   }
 

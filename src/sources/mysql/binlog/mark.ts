@@ -77,6 +77,12 @@ async function betweenCommits(
   }
 }
 
+/** Undefined if the server does not say. */
+export async function readLogEnd({ connection, flavor }: Session): Promise<BinlogPosition | undefined> {
+  const [end] = await connection.text(flavor.logEnd).catch(() => [])
+  return logEnd(end)
+}
+
 function positionIn(file: TextRow | undefined, offset: TextRow | undefined): BinlogPosition | undefined {
   return logEnd([file?.[1] ?? null, offset?.[1] ?? null])
 }

@@ -12,8 +12,8 @@ import { type Footprint, XA_DOUBT } from './footprint.js'
 import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { keyedRead } from './keyed-read.js'
 import type { Log } from './log.js'
-import type { Mark } from './mark.js'
-import { isSame, logEnd } from './position.js'
+import { type Mark, readLogEnd } from './mark.js'
+import { isSame } from './position.js'
 import { TableCopier } from './table-copier.js'
 
 /** A snapshot that has read a table holds up DDL on it, and every statement that queues behind the DDL. */
@@ -126,8 +126,7 @@ export class BinlogWatch implements Watch {
   async #isStill(): Promise<boolean> {
     const { mark, moved, lost, copies, catalogMoved } = this.#snapshot
     if (moved.size + lost.size + copies.size > 0 || catalogMoved || this.#followsXaCommit) return false
-    const [end] = await mark.connection.text(mark.flavor.logEnd).catch(() => [])
-    return isSame(logEnd(end), mark.bounds?.from)
+    return isSame(await readLogEnd(mark), mark.bounds?.from)
   }
 
   /**
@@ -153,8 +152,7 @@ export class BinlogWatch implements Watch {
 
   async #loggedSince({ mark, catalog }: BinlogSnapshot): Promise<Footprint | undefined> {
     if (!mark.bounds) return undefined
-    const [end] = await mark.connection.text(mark.flavor.logEnd).catch(() => [])
-    return this.#log.footprint(mark.server, mark.bounds.to, logEnd(end), catalog)
+    return this.#log.footprint(mark.server, mark.bounds.to, await readLogEnd(mark), catalog)
   }
 
   /** Opens a new server snapshot, sets aside the rows that have moved, and ends the old one. */

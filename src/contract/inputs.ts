@@ -32,6 +32,19 @@ export function groupOf(rule: RelatedRule, rules: readonly RelatedRule[]): Relat
   return rules.filter((other) => holderOf(other) === holder)
 }
 
+/** The rules in their order, cut into the shortest runs that share no count with another run. */
+export const runsOf = memoized((rules: readonly RelatedRule[]): readonly (readonly RelatedRule[])[] => {
+  const lastOf = new Map(rules.map((rule, at) => [holderOf(rule), at]))
+  const runs: RelatedRule[][] = []
+  let end = -1
+  for (const [at, rule] of rules.entries()) {
+    if (at > end) runs.push([])
+    runs.at(-1)?.push(rule)
+    end = Math.max(end, lastOf.get(holderOf(rule)) ?? at)
+  }
+  return runs
+})
+
 function holderOf({ count, name }: RelatedRule): string {
   return count.kind === 'with' ? count.rule : name
 }
@@ -54,6 +67,18 @@ export function termsOf(rule: Rule): Expression[] {
   const terms = selectorsOf(rule).flatMap((selector) => Object.values(selector))
   return 'count' in rule ? [...terms, ...ofCount(rule.count)] : terms
 }
+
+/** The effects and rules whose rows a rule refers to or counts. */
+export const rulesBehind = memoized((rule: RelatedRule): readonly string[] => [
+  ...new Set(
+    [...termsOf(rule).flatMap(within), rule.count].flatMap((part) => ('rule' in part ? part.rule : [])),
+  ),
+])
+
+/** A rule's own table, and those of its lookups. */
+export const tablesBehind = memoized((rule: RelatedRule): readonly string[] => [
+  ...new Set([rule, ...termsOf(rule).flatMap(within)].flatMap((part) => ('table' in part ? part.table : []))),
+])
 
 function ofCount(count: Count): Expression[] {
   if (count.kind !== 'each_item') return []

@@ -15,6 +15,7 @@ import { claimFollowUps } from './related/follow-ups.js'
 import { claimOwnRows } from './related/own-rows.js'
 import { greaterBefore } from './related/greater-before.js'
 import { brokenPreconditions } from './related/preconditions.js'
+import type { RuleCache } from './related/rule-cache.js'
 import { departures } from './sent/unproved.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { Tables } from './tables.js'
@@ -27,12 +28,23 @@ export type { Write } from './write.js'
 
 export type JudgeResult = { readonly judgments: Judgment[] } | { readonly reads: KeyedRead[] }
 
+/** For a proof, which judges one write with hundreds of faults. Neither option changes a verdict or a reason. */
+export interface JudgeOptions {
+  readonly cache?: RuleCache | undefined
+  /** With false, `frame.moves` is left empty. */
+  readonly listsMoves?: boolean
+}
+
 /**
  * Judges the writes together. It does no I/O and reads no clock: where it needs rows that did not move,
  * it returns the reads, and the caller adds their answers to the observation and calls again.
  */
-export function judge(writes: readonly Write[], observation: Observation): JudgeResult {
-  const result = judgeInContext(writes, observation)
+export function judge(
+  writes: readonly Write[],
+  observation: Observation,
+  options: JudgeOptions = {},
+): JudgeResult {
+  const result = judgeInContext(writes, observation, options)
   return 'judgments' in result ? { judgments: result.judgments } : result
 }
 
@@ -40,6 +52,7 @@ export function judge(writes: readonly Write[], observation: Observation): Judge
 export function judgeInContext(
   writes: readonly Write[],
   observation: Observation,
+  { cache, listsMoves = true }: JudgeOptions = {},
 ): { readonly judgments: Judgment[]; readonly contexts: WriteContext[] } | { readonly reads: KeyedRead[] } {
   const tables = new Tables(observation)
   const contexts = WriteContext.forAll(writes, observation, tables)
@@ -50,7 +63,7 @@ export function judgeInContext(
   const withRules = [...effects].map(([context, results]) => ({
     context,
     effects: results,
-    related: claimOwnRows(context, results, applyRules(context)),
+    related: claimOwnRows(context, results, applyRules(context, cache)),
   }))
   for (const { context } of withRules) if (context.effectsHeld) claimFollowUps(context)
   const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.context) }))
@@ -74,7 +87,9 @@ export function judgeInContext(
       )
   }
   accounts.sort((a, b) => a.context.index - b.context.index)
-  const judgments = accounts.map((one) => conclude(one.context, one, unlanded[one.context.index] ?? []))
+  const judgments = accounts.map((one) =>
+    conclude(one.context, { ...one, listsMoves }, unlanded[one.context.index] ?? []),
+  )
   return { judgments, contexts }
 }
 
@@ -96,6 +111,7 @@ function claimEffects(companions: readonly WriteContext[]): [WriteContext, Effec
 
 /** Every effect holds, but on rows that were there before: the write may never have arrived. */
 function isVacuous(context: WriteContext, { effects }: Account): boolean {
+  if (!context.effectsHeld || effects.some(({ shares }) => shares.length > 0)) return false
   // A log line is the app's own doing. A row that is edited to hold a sent value was asked for.
   const asking = context.contract.related
     .filter(({ columns }) =>
@@ -105,10 +121,9 @@ function isVacuous(context: WriteContext, { effects }: Account): boolean {
     )
     .filter(({ change }) => change === 'changed')
     .map(({ name }) => name)
-  const movedOwedRow = context.tables.entries.some(({ claims }) =>
+  return !context.tables.entries.some(({ claims }) =>
     claims.some(({ write, name }) => write === context.index && asking.includes(name)),
   )
-  return context.effectsHeld && !movedOwedRow && effects.every(({ shares }) => shares.length === 0)
 }
 
 function assertsAbsence(effect: Effect): boolean {

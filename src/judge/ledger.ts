@@ -2,7 +2,7 @@ import { memoized } from '../model/collections.js'
 import { add, type Decimal, parseDecimal, subtract } from '../model/decimal.js'
 import { rowIdentity } from '../model/merge-periods.js'
 import type { RowChange } from '../model/observation.js'
-import { cell, isNumber, type Row } from '../model/value.js'
+import { cell, isNumber, type NumberValue, type Row } from '../model/value.js'
 
 /** A row before and after. An unmoved row has the same in both. */
 export type RowPair = Pick<RowChange, 'before' | 'after'>
@@ -54,12 +54,13 @@ export function declares(claim: Claim): boolean {
 }
 
 export function movedBy({ before, after }: RowPair, column: string): Decimal | undefined {
-  const [from, to] = [before, after].map((row) => {
-    const value = cell(row, column)
-    return isNumber(value) ? parseDecimal(value.num) : undefined
-  })
-  return from && to && subtract(to, from)
+  const [from, to] = [cell(before, column), cell(after, column)]
+  if (!isNumber(from) || !isNumber(to)) return undefined
+  const [start, end] = [decimalOf(from), decimalOf(to)]
+  return start && end && subtract(end, start)
 }
+
+const decimalOf = memoized(({ num }: NumberValue) => parseDecimal(num))
 
 /** The part of a counter's move that no write has claimed. */
 export function unclaimedStep(entry: LedgerEntry, column: string): Decimal | undefined {

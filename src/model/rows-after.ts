@@ -1,3 +1,4 @@
+import { memoized } from './collections.js'
 import type { RowChange } from './observation.js'
 import type { Table } from './schema.js'
 import { pick, type Row, rowFingerprint } from './value.js'
@@ -9,8 +10,13 @@ export function keyOf({ key }: Pick<Table, 'key'>, row: Row): Row {
 }
 
 export function identityOf(table: Pick<Table, 'key'>, row: Row): string {
-  return rowFingerprint(keyOf(table, row))
+  return identityBy(table.key)(row)
 }
+
+/** A proof applies hundreds of faults to the same rows. */
+const identityBy = memoized((key: Table['key']) =>
+  memoized((row: Row) => rowFingerprint(keyOf({ key }, row))),
+)
 
 /** The rows after the changes. Equal rows with no key leave one at a time. */
 export function rowsAfter(table: Pick<Table, 'key'>, rows: readonly Row[], changes: readonly Sides[]): Row[] {

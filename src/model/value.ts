@@ -73,10 +73,11 @@ export function rowFingerprint(row: Row): string {
 }
 
 export function differingColumns(before: Row, after: Row): string[] {
-  return [
-    ...Object.keys(before).filter((column) => !sameValue(before[column], cell(after, column))),
-    ...Object.keys(after).filter((column) => !Object.hasOwn(before, column)),
-  ]
+  const differing: string[] = []
+  for (const column of Object.keys(before))
+    if (!sameValue(before[column], cell(after, column))) differing.push(column)
+  for (const column of Object.keys(after)) if (!Object.hasOwn(before, column)) differing.push(column)
+  return differing
 }
 
 export function pick(row: Row, columns: readonly string[]): Row {

@@ -84,8 +84,12 @@ export const exchangeSchema = z.looseObject({
   auth: text,
 })
 
-const row = z.custom<Row>((data) => isJsonObject(data) && Object.values(data).every(isValue))
-const rows = z.array(row)
+const row = z.custom<Row>(isRow)
+/** `z.array(row)` takes several times as long over the rows of a large database. */
+const rows = z.custom<Row[]>(Array.isArray).check(({ value, issues }) => {
+  const at = value.findIndex((one) => !isRow(one))
+  if (at >= 0) issues.push({ code: 'custom', input: value[at], path: [at] })
+})
 const columnDefault = z.union([
   z.looseObject({ kind: z.literal('value'), value: z.custom(isValue) }),
   z.looseObject({ kind: z.string().refine((kind) => kind !== 'value') }),
@@ -131,13 +135,14 @@ export const databaseSchema = z.looseObject({
   ),
 })
 
+function isRow(data: unknown): boolean {
+  return isJsonObject(data) && Object.values(data).every(isValue)
+}
+
 /** A number is `{"num": "7"}`, so that it keeps its digits. */
 function isValue(data: unknown): boolean {
   if (!isJsonObject(data)) return data === null || typeof data === 'string' || typeof data === 'boolean'
-  const [entry, other] = Object.entries(data)
-  return (
-    entry !== undefined && !other && ['num', 'hex', 'json'].includes(entry[0]) && typeof entry[1] === 'string'
-  )
+  return typeof (data.num ?? data.hex ?? data.json) === 'string' && Object.keys(data).length === 1
 }
 
 /** Python writes null for a key that has no value. */

@@ -2,7 +2,7 @@ import { latest, unmoved } from '../../judge/ledger.js'
 import { clockOf, type Interval } from '../../judge/values/time.js'
 import { isMask } from '../../model/mask.js'
 import type { Table } from '../../model/schema.js'
-import { cell, differingColumns, pick, type Row, rowFingerprint } from '../../model/value.js'
+import { cell, differingColumns, pick, type Row, fingerprint } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { spellClock } from './explain-motion.js'
@@ -87,8 +87,8 @@ function spelledTouch({ row, during, byPage }: Touch, column: string): Spelled |
   return isMark ? { literal: spellLiteral(value), optional: true } : undefined
 }
 
-function keyOf(table: Table, row: Row): string {
-  return rowFingerprint(pick(row, table.key))
+function keyOf({ key }: Table, row: Row): string {
+  return JSON.stringify(key.map((column) => fingerprint(cell(row, column) ?? null)))
 }
 
 function pageTouches({ saves, schema }: KindEvidence): Touch[] {
@@ -96,7 +96,8 @@ function pageTouches({ saves, schema }: KindEvidence): Touch[] {
     const { leadUp, period } = save.database
     return (leadUp?.rows ?? []).flatMap(({ table: name, key, columns }) => {
       const table = schema.tables.get(name)
-      const row = table && save.before(name).find((one) => keyOf(table, one) === rowFingerprint(key))
+      const row =
+        table && save.before(name).find((one) => differingColumns(pick(one, table.key), key).length === 0)
       const during = { openedAt: leadUp?.since ?? 0, closedAt: period.openedAt, zones: period.zones }
       return table && row ? [{ save, table, row, columns, during, byPage: true }] : []
     })
@@ -163,10 +164,13 @@ function touchesBetween({ saves, schema }: KindEvidence): Touch[] {
       .filter(({ key }) => key.length > 0)
       .flatMap((table) => {
         const moved = previous.changes.filter((change) => change.table === table.name).map(latest)
-        const left = new Map(
-          [...previous.before(table.name), ...moved].map((row) => [keyOf(table, row), row]),
-        )
-        return save.before(table.name).flatMap((row) => {
+        const [earlier, rows] = [previous.before(table.name), save.before(table.name)]
+        const isStill = (row: Row, place: number): boolean =>
+          differingColumns(earlier[place] ?? {}, row).length === 0
+        // Most tables are just as they were, and need no index.
+        if (moved.length === 0 && earlier.length === rows.length && rows.every(isStill)) return []
+        const left = new Map([...earlier, ...moved].map((row) => [keyOf(table, row), row]))
+        return rows.flatMap((row) => {
           // Each recording masks credentials under a key of its own.
           const columns = differingColumns(left.get(keyOf(table, row)) ?? row, row).filter(
             (column) => !plain(cell(row, column)).includes('<secret:'),

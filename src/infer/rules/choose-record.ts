@@ -2,7 +2,7 @@ import { latest, unmoved } from '../../judge/ledger.js'
 import { folded } from '../../judge/values/fold.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
-import { cell, type Value } from '../../model/value.js'
+import { cell, isBytes, type Value } from '../../model/value.js'
 import { isReferredTo } from './caches.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { isNamedFor } from './explanation.js'
@@ -135,9 +135,12 @@ function itemsByFold(save: IndexedSave): Map<string, Map<string, Value>> {
 function placesOfSentValues(evidence: KindEvidence, save: IndexedSave): Map<string, Set<string>> {
   const sent = Object.keys(save.params).flatMap((name) => save.items(name))
   const places = new Map(sent.filter(isDistinctive).map((value) => [plain(value), new Set<string>()]))
-  for (const table of evidence.schema.tables.keys()) {
+  // A stored image takes long to read as text, of which each letter is at most 8 hex digits.
+  const longest = [...places.keys()].reduce((most, { length }) => Math.max(most, length), 0)
+  for (const table of places.size > 0 ? evidence.schema.tables.keys() : []) {
     for (const row of save.before(table))
-      for (const value of Object.values(row)) places.get(plain(value))?.add(table)
+      for (const value of Object.values(row))
+        if (!isBytes(value) || value.hex.length <= 8 * longest) places.get(plain(value))?.add(table)
   }
   return places
 }

@@ -4,9 +4,10 @@ import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import { latestChildTable } from './latest-child.js'
 import {
+  endingOf,
+  endingsFor,
   isTypeOf,
   likeness,
-  mayName,
   soundsLikeId,
   stemOf,
   WHOLE_NAME,
@@ -30,10 +31,10 @@ export function findTarget(
   if (parent && parent.key.length === 1 && declared.references.every((name) => name === parent.key[0]))
     return parent
   if (table.columns.some(({ name }) => isTypeOf(name, column))) return undefined
-  const changes = saves.map((save) => save.changes.filter((change) => change.table === table.name))
+  const changes = saves.map((save) => save.changesOf(table.name))
   // A column that counts orders may be called `orders`.
-  const counts = changes.flat().some((change) => (movedBy(change, column)?.digits ?? 0n) !== 0n)
-  const keyed = [...tables.values()].filter((other) => other.key.length === 1)
+  const counts = changes.some((own) => own.some((change) => (movedBy(change, column)?.digits ?? 0n) !== 0n))
+  const { keyed, byEnding } = targetsIn(tables)
   const child = latestChildTable(keyed, saves, table, column)
   if (child || (counts && !soundsLikeId(column))) return child
 
@@ -41,10 +42,9 @@ export function findTarget(
   // A table that has a foreign key to another does not borrow that one's key too, whatever its own is called.
   const isBarred = (other: Table): boolean =>
     isKey && (other === table || table.foreignKeys.some((key) => key.table === other.name))
-  const others = keyed.filter((other) => !isBarred(other))
   const bare = withoutPrefix(table, column)
-  const named = others
-    .filter((other) => mayName(column, other.name) || mayName(column, other.key[0] ?? ''))
+  const named = (byEnding.get(endingOf(column)) ?? [])
+    .filter((other) => !isBarred(other))
     .map((other) => ({
       other,
       fit: Math.max(fitOf(column, other), fitOf(bare, other), isKey ? 0 : keyFit(bare, other)),
@@ -64,8 +64,18 @@ export function findTarget(
   const ids = moved.flat().map((row) => cell(row, column))
   if (ids.some((id) => isBlank(id) || !/^\d+$/.test(plain(id)))) return undefined
   if (new Set(ids.map(plain)).size < Math.max(2, Math.min(3, saves.length))) return undefined
-  return others.find((other) => other !== table && namedBySentText(saves, moved, column, other))
+  return keyed.find((other) => other !== table && namedBySentText(saves, moved, column, other))
 }
+
+/** The tables that a column may refer to, and those of them that a name with a given ending may stand for. */
+const targetsIn = memoized((tables: ReadonlyMap<string, Table>) => {
+  const keyed = [...tables.values()].filter(({ key }) => key.length === 1)
+  const byEnding = new Map<string, Table[]>()
+  for (const table of keyed)
+    for (const ending of new Set([table.name, ...table.key].flatMap(endingsFor)))
+      if (!byEnding.get(ending)?.push(table)) byEnding.set(ending, [table])
+  return { keyed, byEnding }
+})
 
 function fitOf(column: string, table: Table): number {
   const fit = likeness(column, table.name)

@@ -2,7 +2,7 @@ import { isIndexUpkeep } from '../../judge/frame/index-upkeep.js'
 import { latest, movedBy, type RowPair } from '../../judge/ledger.js'
 import { keysOfDocument } from '../../judge/values/text-tests.js'
 import { parseTime } from '../../judge/values/time.js'
-import { memoized } from '../../model/collections.js'
+import { groupBy, memoized } from '../../model/collections.js'
 import { formatDecimal, isPlainNumber, parseDecimal } from '../../model/decimal.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Table } from '../../model/schema.js'
@@ -15,6 +15,7 @@ export interface IndexedSave extends Save {
   readonly index: number
   /** The moves that a check has to account for. */
   readonly changes: readonly RowChange[]
+  changesOf(table: string): readonly RowChange[]
   before(table: string): readonly Row[]
   added(table: string): Row[]
   /** The row with that key before the save. Only such a row can be looked up. */
@@ -30,6 +31,7 @@ export function indexSave(save: Save, index: number): IndexedSave {
   const changesOf = (name: string): RowChange[] => all.filter(({ table }) => table === name)
   const tableOf = ({ table }: RowChange): Table | undefined => tables.find(({ name }) => name === table)
   const changes = all.filter((change) => !isIndexUpkeep(tableOf(change), change, changesOf))
+  const byTable = groupBy(changes, ({ table }) => table)
   const before = (table: string): readonly Row[] => cell(save.database.before, table)?.rows ?? []
   const byKey = memoized(
     ({ name, key: [column = ''] }: Table) =>
@@ -40,8 +42,9 @@ export function indexSave(save: Save, index: number): IndexedSave {
     ...save,
     index,
     changes,
+    changesOf: (table) => byTable.get(table) ?? [],
     before,
-    added: (table) => changes.filter((change) => change.table === table && !change.before).map(latest),
+    added: (table) => (byTable.get(table) ?? []).filter((change) => !change.before).map(latest),
     find(table, key) {
       if (table.key.length !== 1 || key === undefined || key === null) return undefined
       return byKey(table).get(plain(key))

@@ -19,7 +19,7 @@ export function latestChildTable(
   const [key, second] = table.key
   if (!key || second || key === column || soundsLikeCounter(column)) return undefined
   const moved = saves.map((save) =>
-    save.changes.filter((one) => one.table === table.name && one.after && one.columns.includes(column)),
+    save.changesOf(table.name).filter((one) => one.after && one.columns.includes(column)),
   )
   if (moved.some(({ length }) => length === 0)) return undefined
   const isChild = (other: Table, back: string): boolean => {

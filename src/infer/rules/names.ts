@@ -1,4 +1,5 @@
 // Names are only hints here: each use also needs the recorded values to agree.
+import { memoized } from '../../model/collections.js'
 import type { Table } from '../../model/schema.js'
 
 const ID_WORDS = new Set(['id', 'ids', 'fk', 'pk'])
@@ -31,25 +32,30 @@ export const stemOf = remembered((name: string): readonly string[] => {
 
 /** Some schemas start each column of a table with the same short word, as in `rev_page` and `rev_actor`. */
 export function withoutPrefix({ columns }: Pick<Table, 'columns'>, column: string): string {
-  const [prefix] = /^[a-z]+_/i.exec(column) ?? []
-  const isShared = prefix && columns.length > 1 && columns.every(({ name }) => name.startsWith(prefix))
-  return isShared ? column.slice(prefix.length) : column
+  const prefix = sharedPrefix(columns)
+  return column.startsWith(prefix) ? column.slice(prefix.length) : column
 }
 
-export function soundsLikeId(name: string): boolean {
+const sharedPrefix = memoized((columns: Table['columns']): string => {
+  const [prefix = ''] = /^[a-z]+_/i.exec(columns[0]?.name ?? '') ?? []
+  return columns.length > 1 && columns.every(({ name }) => name.startsWith(prefix)) ? prefix : ''
+})
+
+export const soundsLikeId = remembered((name: string): boolean => {
   const words = wordsOf(name)
   return words.some((word) => ID_WORDS.has(word)) || /id$|^by$/.test(words.at(-1) ?? '')
-}
+})
 
 /** Whether the column says which table the id beside it belongs to, as `owner_type` does for `owner_id`. */
 export function isTypeOf(column: string, id: string): boolean {
-  const [words, stem] = [wordsOf(column), stemOf(id).join(' ')]
-  return (
-    stem !== '' &&
-    words.slice(0, -1).join(' ') === stem &&
-    /^(type|kind|class|model|table)$/.test(words.at(-1) ?? '')
-  )
+  const stem = typedBy(column)
+  return stem !== '' && stem === stemOf(id).join(' ')
 }
+
+const typedBy = remembered((column: string): string => {
+  const words = wordsOf(column)
+  return /^(type|kind|class|model|table)$/.test(words.at(-1) ?? '') ? words.slice(0, -1).join(' ') : ''
+})
 
 /** Whether the column may say which table some id of its row belongs to, as `model` does for `object_id`. */
 export function soundsLikeType(name: string): boolean {
@@ -121,11 +127,16 @@ export function alike(a: string, b: string): boolean {
   return few.length > 0 && few.every((word) => many.some((other) => sameWord(word, other)))
 }
 
-const endingOf = remembered((name: string): string => stemOf(name).at(-1)?.slice(0, 2) ?? '')
+export const endingOf = remembered((name: string): string => stemOf(name).at(-1)?.slice(0, 2) ?? '')
 
-/** A quick test that every likeness passes, for a schema with thousands of columns. */
-export function mayName(column: string, name: string): boolean {
-  return endingOf(column) === endingOf(name) || endingOf(column) === wordsOf(name).at(-1)?.slice(0, 2)
+/** A column with any likeness to the name has one of these endings. They index a schema with thousands of columns. */
+export function endingsFor(name: string): string[] {
+  return [
+    endingOf(name),
+    ...wordsOf(name)
+      .slice(-1)
+      .map((word) => word.slice(0, 2)),
+  ]
 }
 
 /** The least likeness of a name that holds all of the table's. */

@@ -21,10 +21,10 @@ export function pathText(path: Path): string {
 }
 
 /** The value at the end of the path, or undefined if a reference on the way leads to no row. */
-export function valueAlong(save: IndexedSave, row: Row, [first, ...rest]: Path): Value | undefined {
-  return rest.reduce(
-    (key, { table, column }) => cell(save.find(table, key), column.name),
-    first && cell(row, first.column.name),
+export function valueAlong(save: IndexedSave, row: Row, path: Path): Value | undefined {
+  return path.reduce<Value | undefined>(
+    (key, { table, column }, at) => cell(at === 0 ? row : save.find(table, key), column.name),
+    undefined,
   )
 }
 

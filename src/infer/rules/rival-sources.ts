@@ -2,6 +2,7 @@
 // This gathers every source that fits them all, and drops those that older rows contradict or never tell apart.
 import { isIntended } from '../../judge/values/compare.js'
 import { transformed } from '../../judge/values/transform.js'
+import { memoized } from '../../model/collections.js'
 import { cell, isNumber, type Row, sameValue, type Value } from '../../model/value.js'
 import {
   type Explanation,
@@ -12,7 +13,7 @@ import {
   type Question,
   valuesIn,
 } from './explanation.js'
-import { distinctCount, isBlank, plain } from './indexed-save.js'
+import { distinctCount, type IndexedSave, isBlank, plain } from './indexed-save.js'
 import { alike } from './names.js'
 import { paramOf, paramSource } from './param-sources.js'
 import { chainOf, fromFork, type Path, pathFromOwnRow, pathOf, pathText, valueAlong } from './paths.js'
@@ -114,6 +115,16 @@ function oldRows({ evidence }: Question, [first]: Path): readonly Row[] {
   return first ? (evidence.saves[0]?.before(first.table.name).slice(-MAX_OLD_ROWS) ?? []) : []
 }
 
+const followed = memoized((_save: IndexedSave) => new Map<string, readonly (Value | undefined)[]>())
+
+/** Where the path leads from each older row. Each way to split a table's new rows asks for the same paths again. */
+function oldValues(question: Question, save: IndexedSave, path: Path): readonly (Value | undefined)[] {
+  const [known, text] = [followed(save), pathText(path)]
+  const values = known.get(text) ?? oldRows(question, path).map((row) => valueAlong(save, row, path))
+  known.set(text, values)
+  return values
+}
+
 /** Of the table's older rows in which the two readings part, how many hold each. */
 function oldRowVotes(question: Question, found: Explanation, rival: ValueOrigin) {
   const { evidence, column } = question
@@ -126,21 +137,19 @@ function oldRowVotes(question: Question, found: Explanation, rival: ValueOrigin)
   const [constant] = valuesIn(question)
   // Where the write raises a flag, a row in which it is still blank has not had the write, and shows nothing of it.
   const isRaised = question.samples.every(({ row }) => row.before && isBlank(cell(row.before, column.name)))
-  const showsNothing = (row: Row): boolean =>
-    isRaised && found.kind === 'literal' && !isLike(question, rival) && isBlank(cell(row, column.name))
-  for (const row of oldRows(question, path).filter((one) => !showsNothing(one))) {
+  const skipsBlanks = isRaised && found.kind === 'literal' && !isLike(question, rival)
+  const [ofRival, ofFound] = [oldValues(question, save, path), own && oldValues(question, save, own)]
+  oldRows(question, path).forEach((row, at) => {
+    const stored = cell(row, column.name)
+    if (skipsBlanks && isBlank(stored)) return
     const holds = (value: Value | undefined): boolean =>
-      value !== undefined && isIntended(cell(row, column.name), value, column.type)
-    const fitsRival = holds(valueAlong(save, row, path))
+      value !== undefined && isIntended(stored, value, column.type)
+    const fitsRival = holds(ofRival[at])
     // Who wrote an older row, and when, is not known, so there the found reading gets the rows that the rival misses.
     const fitsFound =
-      found.source || found.kind === 'clock'
-        ? own
-          ? holds(valueAlong(save, row, own))
-          : !fitsRival
-        : holds(constant)
+      found.source || found.kind === 'clock' ? (ofFound ? holds(ofFound[at]) : !fitsRival) : holds(constant)
     if (fitsFound !== fitsRival) votes[fitsFound ? 'forFound' : 'forRival']++
-  }
+  })
   return votes
 }
 

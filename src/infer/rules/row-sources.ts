@@ -122,9 +122,8 @@ export function extensionColumns(
     .filter(({ name }) => name !== column.name && schema.targetOf(table, name))
     .map((own) => ownReference(schema, table, own))
     .flatMap((reference) =>
-      [...schema.tables.values()]
-        .filter((other) => other !== table && other.key.length === 1)
-        .filter((other) => schema.targetOf(other, other.key[0] ?? '') === reference.space)
+      (reference.space ? schema.extensionsOf(reference.space) : [])
+        .filter((other) => other !== table)
         .flatMap((space) => lookups(schema, samples, { ...reference, space }, 1)),
     )
 }
@@ -136,7 +135,7 @@ export function profileColumns(
 ): ValueOrigin[] {
   const profiles = [...schema.tables.values()].flatMap((other) => {
     const own = addressable(other).find(({ name }) => name === column.name)
-    const isMoved = ({ save }: Sample): boolean => save.changes.some((change) => change.table === other.name)
+    const isMoved = ({ save }: Sample): boolean => save.changesOf(other.name).length > 0
     if (!own || samples.some(isMoved) || other.key.includes(own.name) || schema.refers(other, own)) return []
     return distinctCount(schema.valuesOf(other, own.name)) > 1 ? [{ table: other, column: own }] : []
   })

@@ -14,6 +14,12 @@ export class SchemaMap {
   readonly #saves: readonly IndexedSave[]
   readonly #targets = memoized((_table: Table) => new Map<string, Table | undefined>())
   readonly rowsOf = memoized((table: Table): readonly Row[] => latestRows(this.#saves, table))
+  /** The tables whose own key is a key of this one. */
+  readonly extensionsOf = memoized((table: Table): readonly Table[] =>
+    [...this.tables.values()].filter(
+      (other) => other.key.length === 1 && this.targetOf(other, other.key[0] ?? '') === table,
+    ),
+  )
 
   constructor(saves: readonly IndexedSave[]) {
     this.#saves = saves
@@ -89,8 +95,8 @@ export class SchemaMap {
   #usersScore(users: Table, id: string): number {
     // An id that equals the actor's in only one save is a coincidence.
     const votes = [...this.tables.values()].flatMap((table) => {
-      const moved = this.#saves.flatMap(({ changes, actor }) => {
-        const rows = changes.filter((change) => change.table === table.name).map(latest)
+      const moved = this.#saves.flatMap(({ changesOf, actor }) => {
+        const rows = changesOf(table.name).map(latest)
         return rows.length > 0 ? [{ rows, actor }] : []
       })
       return table.columns.filter(

@@ -9,6 +9,7 @@ import type { Decoded, Decoding, Fields } from '../../proxy/decode/decoding.js'
 import type { RowChange } from '../../model/observation.js'
 import type { RecordedDatabase } from '../../recording/recording.js'
 import { isBlank, isDistinctive, plain } from '../rules/indexed-save.js'
+import { wasStored } from '../rules/older-values.js'
 
 /** One save's fields under one decoding, with what that save stored. */
 export interface Sighting {
@@ -55,17 +56,10 @@ function keyOf(param: Param): string {
 export function storeOf(database: RecordedDatabase | undefined): Store {
   const changes = database?.period.changes ?? []
   const cells = new Set(changes.flatMap((change) => Object.values(latest(change)).map(keyOf)))
-  let older: Set<Value> | undefined
   return {
     changes,
     holds: (param) => param !== undefined && cells.has(keyOf(param)),
-    knows(value) {
-      if (!/\p{L}/u.test(plain(value))) return false
-      older ??= new Set(
-        Object.values(database?.before ?? {}).flatMap(({ rows }) => rows.flatMap(Object.values<Value>)),
-      )
-      return older.has(value)
-    },
+    knows: (value) => database !== undefined && /\p{L}/u.test(plain(value)) && wasStored(database, value),
   }
 }
 

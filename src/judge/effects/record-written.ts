@@ -165,7 +165,9 @@ function ownRows(
 /** A link row that existed before the write holds an older time, so its clock columns are not tested. */
 function wrongColumns(effect: RecordWritten, input: EffectInput, row: RowPair, scope: Scope): string[] {
   const kept = effect.replaces && row.before !== undefined
-  const columns = termsWhere(effect.columns, ({ is }) => !(kept && ['clock', 'fresh', 'random'].includes(is)))
+  const columns = kept
+    ? termsWhere(effect.columns, ({ is }) => !['clock', 'fresh', 'random'].includes(is))
+    : effect.columns
   return misfits(input.store, columns, row, scope)
 }
 

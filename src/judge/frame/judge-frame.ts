@@ -14,6 +14,7 @@ export interface Account {
   readonly effects: readonly EffectResult[]
   readonly related: RelatedResult
   readonly excusesUsed: readonly number[]
+  readonly listsMoves: boolean
 }
 
 const MAX_REASONS = 12
@@ -46,7 +47,7 @@ export function judgeFrame(
   const moved = contract.database ? tables.entries.filter((entry) => covers(span, entry.period)) : []
   const frame: FrameJudgment = {
     status,
-    moves: own.slice(0, MAX_MOVES).map(({ move }) => move()),
+    moves: account.listsMoves ? own.slice(0, MAX_MOVES).map(({ move }) => move()) : [],
     truncated: own.length > MAX_MOVES,
     collateralCount: own.reduce((sum, { count }) => sum + count, 0),
     recordsCompared: moved.length + surfaces.compared,

@@ -1,3 +1,4 @@
+import { memoized } from '../../model/collections.js'
 import type { RowChange } from '../../model/observation.js'
 import { because, type Reason } from '../../model/reason.js'
 import type { Column, Table } from '../../model/schema.js'
@@ -8,6 +9,10 @@ import type { WriteContext } from '../write-context.js'
 import { isIntended } from '../values/compare.js'
 import { clockOf, isClockDefault } from '../values/time.js'
 import { isIndexUpkeep } from './index-upkeep.js'
+
+const columnsByName = memoized(
+  ({ columns }: Table) => new Map(columns.map((column) => [column.name, column])),
+)
 
 const UUID = /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i
 
@@ -21,10 +26,8 @@ export function unexplainedColumns(context: WriteContext, entry: LedgerEntry): r
     return undefined
   if (change.uncompared) return []
   if (change.change === 'removed') return claims.length > 0 ? undefined : []
-  const explained = new Set([
-    ...freeColumns(context.contract, change.table, change.change, claims.length > 0),
-    ...claims.flatMap((claim) => claim.columns),
-  ])
+  const explained = new Set(freeColumns(context.contract, change.table, change.change, claims.length > 0))
+  for (const { columns } of claims) for (const column of columns) explained.add(column)
   const after = latest(change)
   const isSet = (column: string): boolean => change.change === 'changed' || cell(after, column) !== null
   const stamped = change.change === 'changed' ? stampedColumns(context, table, change) : []
@@ -36,7 +39,7 @@ export function unexplainedColumns(context: WriteContext, entry: LedgerEntry): r
   const excusedOnly = !claims.some((claim) => declares(claim) || claim.by === 'actor')
   const left = change.columns.filter((name) => {
     if (explained.has(name) || (excusedOnly && !isSet(name))) return false
-    const column = table?.columns.find((one) => one.name === name)
+    const column = table && columnsByName(table).get(name)
     if (column?.default.kind === 'computed') return false
     if (change.change === 'changed') return true
     const unset = table && column ? isUnset(context, table, column, cell(after, name)) : false
@@ -50,7 +53,8 @@ export function unexplainedColumns(context: WriteContext, entry: LedgerEntry): r
 
 /** Counters whose move is not the sum of the steps claimed. */
 export function miscountedColumns(entry: LedgerEntry): string[] {
-  const stepped = new Set(entry.claims.flatMap((claim) => [...(claim.steps?.keys() ?? [])]))
+  const stepped = new Set<string>()
+  for (const { steps } of entry.claims) for (const column of steps?.keys() ?? []) stepped.add(column)
   return [...stepped].filter((column) => unclaimedStep(entry, column)?.digits !== 0n)
 }
 

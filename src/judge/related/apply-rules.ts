@@ -1,4 +1,4 @@
-import { allTermsOf, groupOf, rulesOf } from '../../contract/inputs.js'
+import { allTermsOf, groupOf, rulesOf, runsOf } from '../../contract/inputs.js'
 import type { RelatedRule } from '../../contract/contract.js'
 import type { Expression } from '../../contract/expression.js'
 import { because } from '../../model/reason.js'
@@ -12,17 +12,18 @@ import { counted, differ, wanted } from '../words.js'
 import { compareLaterColumns } from './later-columns.js'
 import { isLinked, linkedMoves, linkedRows } from './links.js'
 import type { RelatedResult, Shortfall } from './related-result.js'
+import type { RuleCache } from './rule-cache.js'
 import { fillShortfall, type QuotaTally, takeRows } from './take-rows.js'
 import { CounterOrder } from './counter-order.js'
 
 /** Applies the rules in order. Where an effect failed, only those that need no effect's row apply. */
-export function applyRules(context: WriteContext): RelatedResult {
+export function applyRules(context: WriteContext, cache?: RuleCache): RelatedResult {
   const retry = (choice: number): RelatedResult => {
     takeBack(context)
     return applyInOrder(context, new CounterOrder(context, choice))
   }
   const order = new CounterOrder(context, 0)
-  let result = applyInOrder(context, order)
+  let result = applyInOrder(context, order, cache)
   const misses = [result.shortfalls.length]
   while (result.shortfalls.length > 0 && misses.length < order.choices) {
     result = retry(misses.length)
@@ -46,12 +47,13 @@ function takeBack(context: WriteContext): void {
   context.doubts.length = 0
 }
 
-function applyInOrder(context: WriteContext, order: CounterOrder): RelatedResult {
+function applyInOrder(context: WriteContext, order: CounterOrder, cache?: RuleCache): RelatedResult {
   const result: RelatedResult = { shortfalls: [], indeterminate: new Set() }
-  const rules = context.contract.related.filter((rule) => context.effectsHeld || rule.actorOnly)
+  const { related } = context.contract
+  const rules = context.effectsHeld ? related : related.filter(({ actorOnly }) => actorOnly)
   const tallies = new Map<string, QuotaTally[]>()
-  for (const rule of rules) {
-    const applied = attempt(() => apply(context, rule, groupOf(rule, rules), tallies))
+  const holds = (rule: RelatedRule, run: readonly RelatedRule[]): boolean => {
+    const applied = attempt(() => apply(context, rule, groupOf(rule, run), tallies))
     if (applied instanceof Indeterminate) {
       const failure =
         rule.count.kind === 'each_new_row'
@@ -61,6 +63,12 @@ function applyInOrder(context: WriteContext, order: CounterOrder): RelatedResult
       result.indeterminate.add(rule.table)
     } else if (applied) result.shortfalls.push(applied)
     order.rename(rule)
+    return applied === undefined
+  }
+  for (const run of runsOf(rules)) {
+    const applyRun = (): boolean => run.filter((rule) => !holds(rule, run)).length === 0
+    if (cache && context.effectsHeld) cache.applyOnce(context, run, applyRun)
+    else applyRun()
   }
   if (context.effectsHeld && result.shortfalls.length === 0) compareLaterColumns(context, result)
   return result

@@ -1,5 +1,7 @@
 // `was_less`: to set a cell and to keep the greater of two values look the same, until the old one is the greater.
 import type { Expression, Selector } from '../../contract/expression.js'
+import { termsIn } from '../../contract/inputs.js'
+import { memoized } from '../../model/collections.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell, type Row, type Value } from '../../model/value.js'
 import { earlierRows, unmetEdits } from '../effects/earlier-record.js'
@@ -28,14 +30,15 @@ export function greaterBefore(context: WriteContext): Reason[] {
   return [...ofEffects, ...ofRules]
 }
 
+const risingTerms = memoized((columns: Selector) => termsIn(columns).filter(([, term]) => term.wasLess))
+
 function doubts(
   { name, columns }: { readonly name: string; readonly columns: Selector },
   scope: Scope,
   rowsIn: (scope: Scope) => readonly Row[],
 ): Reason[] {
-  const own = { ...scope, self: name }
-  return Object.entries(columns).flatMap(([column, term]) => {
-    if (!term.wasLess) return []
+  return risingTerms(columns).flatMap(([column, term]) => {
+    const own = { ...scope, self: name }
     const found = attempt(() => rowsIn(own).some((row) => isBeyond(cell(row, column), term, row, own)))
     if (!found) return []
     const text =

@@ -1,3 +1,5 @@
+import type { Contract } from '../../contract/contract.js'
+import { memoized } from '../../model/collections.js'
 import { because } from '../../model/reason.js'
 import { rulesOf, selectorsOf } from '../../contract/inputs.js'
 import { misfits, termsWhere } from '../fits.js'
@@ -6,17 +8,23 @@ import { attempt, Indeterminate } from '../indeterminate.js'
 import { differ } from '../words.js'
 import type { RelatedResult } from './related-result.js'
 
+const laterTermsOf = memoized((contract: Contract) =>
+  rulesOf(contract).flatMap((rule) => {
+    const all = Object.assign({}, ...('link' in rule ? [rule.columns] : selectorsOf(rule)))
+    const later = Object.entries(termsWhere(all, (term) => term.is === 'same_as' && term.isLater === true))
+    const terms = Object.fromEntries(later.map(([column, term]) => [column, { ...term, isLater: false }]))
+    return later.length > 0 ? [{ rule, terms }] : []
+  }),
+)
+
 /**
  * An issue's number is its project's counter, whose row a later rule finds through the issue. Such a column is
  * passed over at first, and compared here, once every rule has its rows.
  */
 export function compareLaterColumns(context: WriteContext, result: RelatedResult): void {
-  for (const rule of rulesOf(context.contract)) {
+  for (const { rule, terms } of laterTermsOf(context.contract)) {
     const taken = context.named.get(rule.name)
-    const all = Object.assign({}, ...('link' in rule ? [rule.columns] : selectorsOf(rule)))
-    const later = Object.entries(termsWhere(all, (term) => term.is === 'same_as' && term.isLater === true))
-    if (!taken || later.length === 0) continue
-    const terms = Object.fromEntries(later.map(([column, term]) => [column, { ...term, isLater: false }]))
+    if (!taken) continue
     const scope = { ...context.scope, self: rule.name }
     const wrong = attempt(() => [
       ...new Set(taken.rows.flatMap((row) => misfits(taken.store, terms, row, scope))),

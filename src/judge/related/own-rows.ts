@@ -1,7 +1,5 @@
-import { allTermsOf, termsOf } from '../../contract/inputs.js'
+import { allTermsOf, rulesBehind } from '../../contract/inputs.js'
 import type { RelatedRule } from '../../contract/contract.js'
-import { within } from '../../contract/expression.js'
-import { memoized } from '../../model/collections.js'
 import type { EffectResult } from '../effects/judge-effects.js'
 import { declares } from '../ledger.js'
 import { quotasOf } from '../quotas.js'
@@ -33,7 +31,7 @@ export function claimOwnRows(
   const consequences = new Set<string>()
   for (const rule of context.contract.related.filter(({ actorOnly }) => !actorOnly)) {
     if (rule.count.kind === 'each_new_row') continue
-    const follows = skipped || restsOn(rule).some((name) => fallen.has(name))
+    const follows = skipped || rulesBehind(rule).some((name) => fallen.has(name))
     if (!follows && !related.shortfalls.some(({ reason }) => reason.about === rule.name)) continue
     if (follows) consequences.add(rule.name)
     if (attempt(() => claimLinkedRows(context, rule)) === true) fallen.add(rule.name)
@@ -41,10 +39,6 @@ export function claimOwnRows(
   const shortfalls = related.shortfalls.filter(({ reason }) => !consequences.has(reason.about ?? ''))
   return { ...related, shortfalls }
 }
-
-const restsOn = memoized((rule: RelatedRule): readonly string[] =>
-  [...termsOf(rule).flatMap(within), rule.count].flatMap((part) => ('rule' in part ? part.rule : [])),
-)
 
 /** Takes linked rows whatever their columns hold, as far as the count has room. True if it took one. */
 function claimLinkedRows(context: WriteContext, rule: RelatedRule): boolean {

@@ -1,7 +1,8 @@
-import type { Rule } from '../../contract/contract.js'
+import type { Contract, Rule } from '../../contract/contract.js'
 import { type Expression, paramsIn, within } from '../../contract/expression.js'
-import { rulesOf, selectorsOf } from '../../contract/inputs.js'
+import { rulesOf, selectorsOf, termsIn } from '../../contract/inputs.js'
 import { inputsOf } from '../../contract/surface.js'
+import { memoized } from '../../model/collections.js'
 import { fits } from '../fits.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt } from '../indeterminate.js'
@@ -12,32 +13,42 @@ import { attempt } from '../indeterminate.js'
  */
 export function unlandedParams(context: WriteContext): string[] {
   const { contract, write } = context
-  const rules = rulesOf(contract)
-  const settled = new Set([
-    ...(write.unsent ?? []),
-    ...contract.accounts.notStored,
-    ...Object.keys(contract.accounts.pinned),
-    ...contract.effects.flatMap(({ requires }) => Object.keys(requires)),
-    ...Object.values(contract.surfaces).flatMap((surface) =>
-      Object.values(inputsOf(surface)).flatMap(paramsIn),
-    ),
-    ...rules.flatMap((rule) =>
-      'count' in rule && rule.count.kind === 'each_item' ? paramsIn(rule.count.list) : [],
-    ),
-  ])
+  const isSettled = (param: string): boolean =>
+    settledBy(contract).has(param) || !!write.unsent?.includes(param)
   return Object.keys(write.params).filter(
-    (param) => !settled.has(param) && !rules.some((rule) => bearsOut(context, rule, param)),
+    (param) => !isSettled(param) && !rulesOf(contract).some((rule) => bearsOut(context, rule, param)),
   )
 }
 
+const settledBy = memoized(
+  (contract: Contract): ReadonlySet<string> =>
+    new Set([
+      ...contract.accounts.notStored,
+      ...Object.keys(contract.accounts.pinned),
+      ...contract.effects.flatMap(({ requires }) => Object.keys(requires)),
+      ...Object.values(contract.surfaces).flatMap((surface) =>
+        Object.values(inputsOf(surface)).flatMap(paramsIn),
+      ),
+      ...rulesOf(contract).flatMap((rule) =>
+        'count' in rule && rule.count.kind === 'each_item' ? paramsIn(rule.count.list) : [],
+      ),
+    ]),
+)
+
+const termsOf = memoized((rule: Rule) =>
+  selectorsOf(rule)
+    .flatMap(termsIn)
+    .map(([column, term]) => ({ column, term, params: paramsIn(term) })),
+)
+
 function bearsOut({ named, scope }: WriteContext, rule: Rule, param: string): boolean {
-  const terms = selectorsOf(rule).flatMap((selector) => Object.entries(selector))
+  const terms = termsOf(rule)
   if ('count' in rule && rule.count.kind === 'each_item' && rule.count.beside?.includes(param))
-    return terms.some(([, term]) => within(term).some((part) => part.is === 'item' && part.column === param))
+    return terms.some(({ term }) => within(term).some((part) => part.is === 'item' && part.column === param))
   const taken = named.get(rule.name)
-  return terms.some(([column, term]) => {
+  return terms.some(({ column, term, params }) => {
     // An index keeps too little of a text to show that it was stored.
-    if (!taken || term.is === 'words' || !paramsIn(term).includes(param)) return false
+    if (!taken || term.is === 'words' || !params.includes(param)) return false
     const strict = insisting(term, param)
     // An effect tests its params even if it has no row, as one that asserts absence does.
     if (strict === term) return 'kind' in rule || taken.rows.length > 0

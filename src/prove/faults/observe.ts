@@ -10,7 +10,7 @@ import {
 } from '../../model/observation.js'
 import { cell, type Row, withoutFields } from '../../model/value.js'
 import { address } from '../../contract/surface.js'
-import { judge } from '../../judge/judge.js'
+import { judge, type JudgeOptions } from '../../judge/judge.js'
 import type { Write } from '../../judge/write.js'
 import type { Fault, FaultContext } from './fault.js'
 import { rowsAfter } from '../../model/rows-after.js'
@@ -62,6 +62,7 @@ export function judgeAnswered(
   start: Observation,
   answer: (read: KeyedRead) => Rows,
   likely: readonly KeyedRead[] = [],
+  options?: JudgeOptions,
 ): Answered {
   const asked: KeyedRead[] = []
   const reads = { ...start.reads }
@@ -72,7 +73,7 @@ export function judgeAnswered(
     if ('rows' in rows) reads[idOf(read)] = rows
   }
   for (;;) {
-    const result = judge([write], observation)
+    const result = judge([write], observation, options)
     if ('judgments' in result)
       return { judgment: result.judgments[0] as Judgment, observation, reads: asked, gap }
     for (const read of result.reads) {

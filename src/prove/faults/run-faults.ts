@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
+import { RuleCache } from '../../judge/related/rule-cache.js'
 import { memoized } from '../../model/collections.js'
 import type { Judgment } from '../../model/judgment.js'
 import { mergePeriods } from '../../model/merge-periods.js'
@@ -167,25 +168,34 @@ function classResult({ fault, detail }: Fault<FaultClass>, { result, reasons, pa
 function attempter(context: FaultContext, clean: Answered): (fault: Fault) => Tried {
   const cleanChanges = clean.observation.periods[0]?.changes ?? []
   const answerer = cachedAnswers(context.snapshot, cleanChanges)
+  const isPlain = clean.gap === undefined && Object.keys(context.write.contract.surfaces).length === 0
+  const cache = isPlain ? new RuleCache() : undefined
   const put = (
     fault: Pick<Fault, 'moves' | 'invented' | 'asked'>,
     older: readonly RowChange[] = [],
   ): Answered => {
     const observation = observe(context, fault)
     const changes = [...(observation.periods[0]?.changes ?? []), ...older]
-    return judgeAnswered({ ...context.write, ...fault.asked }, observation, answerer(changes), clean.reads)
+    const write = fault.asked ? { ...context.write, ...fault.asked } : context.write
+    // With another request, or other rows beforehand, the same moves may have another outcome.
+    const options = { cache: fault.asked || older.length > 0 ? undefined : cache, listsMoves: false }
+    return judgeAnswered(write, observation, answerer(changes), clean.reads, options)
   }
+  // The cache keeps the first outcome of each rule, which has to be that of the clean write.
+  if (cache) put({ moves: context.moves })
+  /** Whether the clean write still passes where the made-up row is among the older ones. Several faults use one row. */
+  const passesBeside = memoized((invented: NonNullable<Fault['invented']>): boolean => {
+    const { place, row } = invented
+    const older = place.table ? movesOf(place, undefined, row).map(({ change }) => change) : []
+    return put({ moves: context.moves, invented }, older).judgment.verdict === 'CONFIRMED'
+  })
   return (fault) => {
     const { judgment, gap } = put(fault)
     const passed = judgment.verdict === 'CONFIRMED'
     if (fault.blindness) return { result: 'MISSED', reasons: [fault.blindness], passed }
     if (gap !== undefined) return { result: 'untestable', reasons: [gap], passed }
-    if (fault.invented) {
-      const { place, row } = fault.invented
-      const older = place.table ? movesOf(place, undefined, row).map(({ change }) => change) : []
-      if (put({ moves: context.moves, invented: fault.invented }, older).judgment.verdict !== 'CONFIRMED')
-        return { result: 'untestable', reasons: ['there is no other row, and none can be made up'], passed }
-    }
+    if (fault.invented && !passesBeside(fault.invented))
+      return { result: 'untestable', reasons: ['there is no other row, and none can be made up'], passed }
     if (passed && fault.looseness)
       return { result: 'unchecked', reasons: [LOOSENESS[fault.looseness]], passed }
     const result = ({ CONFIRMED: 'MISSED', REFUTED: 'caught', INDETERMINATE: 'stopped' } as const)[

@@ -59,6 +59,17 @@ async function readingOf(body, [, contentType] = JSON_TYPE) {
   return secondReading(raw, await readRequest({ method: 'POST', contentType, ...raw }))
 }
 
+test('a mutation cannot pass for a query by sending the field that routes test', async () => {
+  const reading = (json) => readingOf(JSON.stringify(json))
+  expect(await reading({ query: 'mutation { wipe }', 'query.operation': 'query' })).toMatch(
+    /names its GraphQL operation/,
+  )
+  expect(await reading({ query: 'mutation { wipe }', 'raw_body.operation': 'query' })).toMatch(
+    /names its GraphQL operation/,
+  )
+  expect(await reading({ query: { operation: 'and' } })).toBeUndefined()
+})
+
 test.each([
   ['mutation { add(title: "a", title: "b") { id } }', true],
   ['mutation { add(input: {title: "a", title: "b"}) { id } }', true],

@@ -102,6 +102,12 @@ function ofFields(request: SentRequest): string | undefined {
   for (const same of groupBy(fields, ([name]) => name.toUpperCase().toLowerCase()).values())
     if (same.some(([, value]) => spelled(value) !== spelled(same[0]![1])))
       return 'it gives one field two values, in its query and its body or under names that differ only in case'
+  // A route tells a read by the decoded field `query.operation`, which a request could also send as it stands.
+  const hasDocument = fields.some(
+    ([name, text]) => /(^|\.)query$/.test(name) && typeof text === 'string' && text.includes('{'),
+  )
+  if (hasDocument && fields.some(([name]) => /(^|\.)(query|raw_body)\.operation$/.test(name)))
+    return 'it names its GraphQL operation in a field of its own, which the app would pass over'
   const isMutation = operationOf(request)?.startsWith('mutation')
   return isMutation && hidesCalls(String(request.body.query))
     ? 'its GraphQL document gives an argument twice, or may call more than the guard can see'

@@ -49,7 +49,7 @@ export function connectorSettings(kind, url, prefix, broker) {
   }
 }
 
-/** Starts a broker and a Connect worker on three free ports, with their files in `dir`. */
+/** Starts a broker and a Connect worker on three free ports, with their files in `dir`. With two, only the broker. */
 export async function startKafka(dir, [port, controllerPort, restPort]) {
   const connectors = new Map()
   const [broker, rest] = [`127.0.0.1:${port}`, `http://127.0.0.1:${restPort}`]
@@ -97,7 +97,7 @@ export async function startKafka(dir, [port, controllerPort, restPort]) {
   }
   try {
     await kafka.start('broker')
-    await kafka.start('connect')
+    if (restPort) await kafka.start('connect')
     return kafka
   } catch (error) {
     await kafka.stop()

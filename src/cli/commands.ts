@@ -35,6 +35,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   ['shadow', () => import('./shadow.js'), 'judge live writes through a proxy, and block none'],
   ['explain', () => import('./explain.js'), 'show one live verdict in full, with its rows and their values'],
   ['guard', () => import('./guard.js'), 'hold an agent to its task: refuse, check and stop its writes'],
+  ['worker', () => import('./worker.js'), "judge the writes of a fleet's gateways, from Kafka"],
   ['undo', () => import('./undo.js'), "print SQL that would take back a refuted write's rows"],
   ['make-key', () => import('./make-key.js'), 'make a key that signs receipts'],
   ['check-receipt', () => import('./check-receipt.js'), 'check signed receipts, offline'],

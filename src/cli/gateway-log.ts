@@ -4,20 +4,22 @@ import type { MetricsServer, Probed } from '../gateways/metrics/serve-metrics.js
 import type { ShadowItem } from '../gateways/shadow/shadow-report.js'
 import { printable } from '../render/terminal.js'
 import type { Invocation } from './command.js'
-import { port, wholeNumber } from './flags.js'
+import { nonEmpty, port, wholeNumber } from './flags.js'
 
 export interface OperatorFlags {
   readonly metrics?: number
   readonly logFormat?: 'text' | 'json'
   readonly maxMb?: number
   readonly bind?: string
+  readonly fleet?: string
 }
 
 const LEVELS = { CONFIRMED: 'info', UNCERTAIN: 'warn', REFUTED: 'error' } as const
 
-export function declareOperatorFlags(command: Command): void {
+export function declareOperatorFlags(command: Command, fleetHelp = "have this fleet's workers judge"): void {
   command
     .optionsGroup('To run it for long:')
+    .option('--fleet <address>', `${fleetHelp}: Kafka's HOST:PORT[/NAME]`, nonEmpty)
     .option('--metrics <port>', 'serve /healthz, /readyz and /metrics on this port', port)
     .addOption(
       new Option('--log-format <format>', 'with json, one object to a line').choices(['text', 'json']),

@@ -2,13 +2,14 @@ import { once } from 'node:events'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Command } from 'commander'
-import type { RunningGuard } from '../gateways/guard/start-guard.js'
+import type { FleetGuardOptions } from '../gateways/fleet/gateway/start-fleet-guard.js'
+import type { GuardOptions, RunningGuard } from '../gateways/guard/start-guard.js'
 import { refusalLine, taskText } from '../gateways/guard/task-text.js'
 import { verdictLine } from '../gateways/shadow/shadow-text.js'
 import { colours, printable } from '../render/terminal.js'
 import type { Page } from '../web/start-page.js'
 import { type ExitCode, exitOf, type Invocation } from './command.js'
-import { BIND_HELP, JSON_HELP, nonEmpty } from './flags.js'
+import { BIND_HELP, JSON_HELP, nonEmpty, usageError } from './flags.js'
 import { frontOf, mcpOption } from './front.js'
 import { declareOperatorFlags, GatewayLog } from './gateway-log.js'
 import { paint, print, report } from './output.js'
@@ -23,6 +24,7 @@ interface Flags extends ShadowFlags {
   readonly junit?: string
   readonly signKey?: string
   readonly release?: string
+  readonly run?: string
 }
 
 export const wraps = true
@@ -50,6 +52,7 @@ export function declare(command: Command): void {
   declarePageFlags(command, '--no-page')
   declareOperatorFlags(command)
   command
+    .option('--run <name>', 'with --fleet: do a task once more, as the run of this name', nonEmpty)
     .optionsGroup('In place of the keys of shadow.yaml:')
     .option('--upstream <url>', "the app's address", nonEmpty)
     .option('--listen <port>', 'a port (with COMMAND, by default a free one)', nonEmpty)
@@ -65,14 +68,20 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
   const { writeAtomic } = await import('../files/write-atomic.js')
   const { loadKey } = await import('../signing/keys.js')
   const [say, tint] = json ? [(text: string) => process.stderr.write(text), colours(false)] : [print, paint]
+  if (flags.run && !flags.fleet)
+    throw usageError('--run needs --fleet', 'Without a fleet, give a new run another --out.')
   const log = await GatewayLog.open(invocation, say)
   if (junit) await clearOutput(junit)
   const config = await shadowConfigOf(invocation)
   await noticeLeftOut(config)
   const front = await frontOf(invocation, config, true)
   const signingKey = flags.signKey ? await loadKey(flags.signKey, 'private') : undefined
-  const evidence = flags.evidence ? await openEvidence() : undefined
-  const guard = await startGuard({
+  const evidence = flags.evidence && !flags.fleet ? await openEvidence() : undefined
+  const start: (options: GuardOptions & FleetGuardOptions) => Promise<RunningGuard> = flags.fleet
+    ? (await import('../gateways/fleet/gateway/start-fleet-guard.js')).startFleetGuard.bind(null, flags.fleet)
+    : startGuard
+  const guard = await start({
+    run: flags.run,
     config: front.settings,
     evidence,
     out,
@@ -127,5 +136,9 @@ export async function run(invocation: Invocation<Flags>): Promise<ExitCode> {
 /** Why it would refuse every write. */
 function whyClosed(guard: RunningGuard): string | undefined {
   if (guard.state().status === 'stopped') return 'it has stopped, until a person releases it'
-  return guard.vitals().databases.every(({ isUp }) => isUp) ? undefined : 'a database cannot be read'
+  const { databases, isKafkaUp } = guard.vitals()
+  if (databases.every(({ isUp }) => isUp)) return undefined
+  return isKafkaUp === undefined
+    ? 'a database cannot be read'
+    : 'Kafka, its worker or a database cannot be reached'
 }

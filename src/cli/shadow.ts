@@ -9,7 +9,7 @@ import { printable } from '../render/terminal.js'
 import { shadowCase, shadowSuite } from '../gateways/verdict-cases.js'
 import type { ShadowOverrides } from '../gateways/shadow/load-config.js'
 import type { Checked } from '../gateways/shadow/checked.js'
-import type { Learner } from '../gateways/shadow/run.js'
+import type { Learner, ShadowOptions } from '../gateways/shadow/run.js'
 import type { Shadow } from '../gateways/shadow/start-shadow.js'
 import type { Page } from '../web/start-page.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
@@ -135,12 +135,19 @@ export async function runShadow(
   onChecked?: (checked: Checked) => unknown,
   learner?: Learner,
 ): Promise<void> {
-  const { out, keepRecordings, maxMb } = invocation.flags
+  const { out, keepRecordings, maxMb, fleet } = invocation.flags
+  if (fleet && keepRecordings)
+    throw usageError(
+      '--keep-recordings and --fleet cannot be used together',
+      "A fleet's rows stay with its workers.",
+    )
   const log = await GatewayLog.open(invocation, print)
   const front = await frontOf(invocation, config)
   tuneV8('resident')
-  const { startShadow } = await import('../gateways/shadow/start-shadow.js')
-  const evidence = invocation.flags.evidence ? await openEvidence() : undefined
+  const startShadow: (options: ShadowOptions) => Promise<Shadow> = fleet
+    ? (await import('../gateways/fleet/gateway/start-fleet-shadow.js')).startFleetShadow.bind(null, fleet)
+    : (await import('../gateways/shadow/start-shadow.js')).startShadow
+  const evidence = invocation.flags.evidence && !fleet ? await openEvidence() : undefined
   const shadow = await withProgress('Starting', (say) =>
     startShadow({
       config: front.settings,

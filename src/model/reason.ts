@@ -13,6 +13,7 @@ export type ReasonCode =
   // Evidence that is lacking.
   | 'unreadable'
   | 'no-baseline'
+  | 'not-watched'
   | 'not-settled'
   | 'overlap'
   | 'nothing-happened'

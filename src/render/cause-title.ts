@@ -12,6 +12,7 @@ const TITLES: Readonly<Record<ReasonCode, string>> = {
   'too-many-rows': 'Too many rows moved',
   unreadable: 'The database could not be read',
   'no-baseline': 'The state before is unknown',
+  'not-watched': 'A part of the fleet was down',
   'not-settled': 'Rows were still moving',
   overlap: 'Others wrote at the same time',
   'nothing-happened': 'Nothing changed',

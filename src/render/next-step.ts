@@ -20,6 +20,7 @@ const NEXT_STEPS: Readonly<Record<ReasonCode, string>> = {
   'too-many-rows': `Find out what moved so many rows. If that was meant, raise the check's max_rows. ${LOOK_FIRST}`,
   unreadable: RUN_DOCTOR,
   'no-baseline': RUN_DOCTOR,
+  'not-watched': `${LOOK_FIRST} Then see in the logs of the gateways and workers which part was down or behind.`,
   'not-settled': `${LOOK_FIRST} If the app goes on writing after its answer, set the check's recheck_after_s.`,
   overlap: `${LOOK_FIRST} Look for a bad write among those that ran with it, or declare the other writer.`,
   'nothing-happened':

@@ -100,6 +100,11 @@ export async function scriptTarget(
   return { dialect: engine.dialect, tables: snapshot.tables, identity }
 }
 
+/** Names the database as `Database.identity` does. It needs no password. */
+export function identityOf({ url }: Connection): string {
+  return locate({ url }).identity
+}
+
 /** The environment variable that holds the password by default. A database that is a file has none. */
 export function passwordVariable(url: string): string | undefined {
   return Object.entries(DRIVERS).find(([scheme]) => url.startsWith(`${scheme}:`))?.[1].server?.passwordEnv

@@ -17,7 +17,7 @@ import type { GuardParts, HeldRequest } from './held-request.js'
 import { marksOf, movedNothing, recordOf } from './own-rows.js'
 import { type Answer, jsonAnswer, type Refusal, stopAnswer, withVerdict } from './refusal.js'
 import type { RecordReference } from './task.js'
-import type { GuardEvent, SentWrite } from './task-state.js'
+import type { GuardEvent, Landing, SentWrite } from './task-state.js'
 
 /** A write that may be sent, with its window open. */
 export interface Admitted {
@@ -168,7 +168,7 @@ export class Sender {
     return isRefused ? answer : answerTo(this.#parts.state.writes.get(id)!)!
   }
 
-  #landed(id: string, { write, entry }: Admitted, seen: Conclusion, { status, headers, body }: Answer): void {
+  #landed(id: string, { write, entry }: Admitted, seen: Conclusion, answer: Answer): void {
     const { state } = this.#parts
     const { sets, unsets } = marksOf(write, seen)
     const undone = new Set(unsets)
@@ -182,10 +182,7 @@ export class Sender {
       marks: sets,
       overwrites: overwrites.map((one) => one.id),
       record: references.length > 0 ? recordOf(write, seen, references) : undefined,
-      // A cookie is a credential, which no file may hold.
-      ...(body.length <= LONGEST_KEPT_REPLY && {
-        reply: { status, headers: without(headers, 'set-cookie'), body: body.toString('base64') },
-      }),
+      reply: keptReply(answer),
     })
   }
 
@@ -235,6 +232,12 @@ export class Sender {
         run.failed(`a receipt could not be kept: ${messageOf(cause)}`),
       )
   }
+}
+
+/** What the journal keeps of an answer. A cookie is a credential, which no file may hold. */
+export function keptReply({ status, headers, body }: Answer): Landing['reply'] {
+  if (body.length > LONGEST_KEPT_REPLY) return undefined
+  return { status, headers: without(headers, 'set-cookie'), body: body.toString('base64') }
 }
 
 /** What the agent is told of a write that was sent. Undefined if its reply was too long to keep. */

@@ -2,17 +2,15 @@ import type { KeyObject } from 'node:crypto'
 import { join } from 'node:path'
 import { keepEarlier } from '../../files/keep-earlier.js'
 import { writeAtomic, writeJson } from '../../files/write-atomic.js'
-import { problemOf } from '../../monitor/monitor.js'
 import { SIGNED_FILE } from '../../monitor/receipt.js'
 import { startProxy } from '../../proxy/start-proxy.js'
 import { junitXml } from '../../render/junit.js'
 import { chainText } from '../../signing/receipt-chain.js'
-import { closeMonitors, openMonitors } from '../shadow/open-monitors.js'
-import { Run, type ShadowOptions } from '../shadow/run.js'
-import { type Vitals, vitalsOf } from '../shadow/vitals.js'
+import type { ShadowOptions } from '../shadow/run.js'
+import type { Vitals } from '../shadow/vitals.js'
 import { gateOf } from './gate.js'
-import { Guard } from './guard.js'
 import type { GuardParts } from './held-request.js'
+import { openOwnPost, type Post, type PostOptions } from './post.js'
 import { loadTask } from './task.js'
 import { type TaskResult, taskResult } from './task-result.js'
 import { TaskState } from './task-state.js'
@@ -52,6 +50,13 @@ export const TASK_FILES = {
 
 /** Starts a proxy that lets only the task's writes through, and each of them once. Throws `InputError`. */
 export async function startGuard(options: GuardOptions): Promise<RunningGuard> {
+  return startGuardAt(openOwnPost, options)
+}
+
+export async function startGuardAt(
+  openPost: (options: PostOptions) => Promise<Post>,
+  options: GuardOptions,
+): Promise<RunningGuard> {
   const { config, out } = options
   const task = options.task === undefined ? undefined : await loadTask(options.task, config.routes)
   const state = await TaskState.open(out, task)
@@ -62,17 +67,9 @@ export async function startGuard(options: GuardOptions): Promise<RunningGuard> {
   try {
     // An earlier verdict must not stand for a run that is cut short.
     await keepEarlier(out, Object.values(TASK_FILES))
-    const run = new Run({ ...options, config: { ...config, receipts: false } })
-    const watched = await openMonitors(config, {
-      quietS: config.quietS,
-      maxGroupS: config.maxGroupS,
-      isResident: true,
-      isUrgent: true,
-      onFailure: (error) => run.failed(problemOf(error)),
-    })
-    undo.push(() => closeMonitors(watched))
-    await run.outputs.begin()
-    const guard = new Guard({ ...options, task, state, watched, run })
+    const post = await openPost({ ...options, task, state })
+    undo.push(() => post.close())
+    const { guard } = post
     const proxy = await startProxy({
       upstream: config.upstream,
       port: config.listen,
@@ -86,13 +83,11 @@ export async function startGuard(options: GuardOptions): Promise<RunningGuard> {
     })
     undo.push(() => proxy.close())
     state.start(task)
-    guard.keepWatch()
+    post.keepWatch()
 
     const end = async (): Promise<TaskResult> => {
-      await guard.end()
-      await run.drain()
-      await run.end()
-      const result = taskResult(task, state, watched)
+      await post.end()
+      const result = taskResult(task, state, config.routes)
       const receipts = [...state.writes.values()].map(
         ({ id, ending }) => ending?.receipt ?? { id, verdict: ending?.verdict },
       )
@@ -113,9 +108,12 @@ export async function startGuard(options: GuardOptions): Promise<RunningGuard> {
       url: proxy.url,
       state: () =>
         state.stop ? { status: 'stopped', ...state.stop } : { status: guard.isHolding ? 'holding' : 'open' },
-      vitals: () => vitalsOf(watched, run.pendingCount),
+      vitals: () => post.vitals(),
       async release(by) {
-        if (state.stop && !finished) state.record({ is: 'released', by, at: new Date().toISOString() })
+        if (!state.stop || finished) return
+        const event = { is: 'released' as const, by, at: new Date().toISOString() }
+        state.record(event)
+        post.share?.(event)
       },
       finish: () => (finished ??= end().finally(close)),
     }

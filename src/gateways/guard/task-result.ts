@@ -1,6 +1,6 @@
+import type { Route } from '../../contract/route.js'
 import type { Verdict } from '../../model/judgment.js'
 import type { ReasonCode } from '../../model/reason.js'
-import type { Watched } from '../shadow/open-monitors.js'
 import type { RefusedRequest } from './refusal.js'
 import type { Task } from './task.js'
 import type { Finding, TaskState } from './task-state.js'
@@ -40,11 +40,7 @@ const NOTHING_SENT = 'no write passed the guard, and there is no task to say tha
 const UNWATCHED = 'whatever moved between the writes in a system whose checks read no database'
 
 /** Call it when every write has its verdict. */
-export function taskResult(
-  task: Task | undefined,
-  state: TaskState,
-  watched: readonly Watched[],
-): TaskResult {
+export function taskResult(task: Task | undefined, state: TaskState, routes: readonly Route[]): TaskResult {
   const sent = [...state.writes.values()]
   const writes = sent.map(({ id, kind, entry, ending }) => ({
     id,
@@ -89,7 +85,7 @@ export function taskResult(
     unchecked: [
       ...new Set([
         ...sent.flatMap(({ ending }) => ending!.unchecked),
-        ...watched.flatMap(({ database }) => (database ? [] : UNWATCHED)),
+        ...routes.flatMap((route) => ('contract' in route && !route.contract.database ? UNWATCHED : [])),
       ]),
     ],
   }

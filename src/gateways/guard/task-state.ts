@@ -28,7 +28,7 @@ interface Sending {
 }
 
 /** What is known once a write's own rows are CONFIRMED. */
-interface Landing {
+export interface Landing {
   /** The reply that the agent got, with its body in base64. Absent if it was too long to keep. */
   readonly reply?: { readonly status: number; readonly headers: readonly string[]; readonly body: string }
   readonly record?: Row | undefined
@@ -68,6 +68,8 @@ export type GuardEvent =
   | { readonly is: 'released'; readonly by: string; readonly at: string }
   | { readonly is: 'ended' }
 
+type Keeper = Pick<Journal<GuardEvent>, 'read' | 'append' | 'close'>
+
 /** An agent that loops must not fill the disk. */
 const MAX_LISTED = 1000
 
@@ -89,10 +91,10 @@ export class TaskState implements Progress {
   readonly findings: Finding[] = []
   readonly releases: { readonly by: string; readonly at: string }[] = []
   stop: Stop | undefined
-  readonly #journal: Journal<GuardEvent>
+  readonly #journal: Keeper
   readonly #timesSent = new Map<number | undefined, number>()
 
-  private constructor(journal: Journal<GuardEvent>) {
+  private constructor(journal: Keeper) {
     this.#journal = journal
   }
 
@@ -117,14 +119,33 @@ export class TaskState implements Progress {
     })
   }
 
+  /** A worker's copy of a guard's state. Each further event goes to `append`, and so to that guard's journal. */
+  static mirror(append: (event: GuardEvent) => void): TaskState {
+    return new TaskState({ read: () => [], append, close() {} })
+  }
+
+  /** Takes in an event that the journal holds already. */
+  recall(event: GuardEvent): void {
+    this.#apply(event)
+  }
+
+  get events(): GuardEvent[] {
+    return this.#journal.read()
+  }
+
   /** Call it once the guard listens, so that a run which cannot start counts for nothing. */
   start(task: Task | undefined): void {
     if (this.taskId === '')
       return this.record({ is: 'started', taskId: randomUUID(), digest: task?.digest ?? null })
-    const unseen: Finding = { verdict: 'INDETERMINATE', causes: [CUT_SHORT] }
+    this.interrupt(CUT_SHORT, UNWATCHED)
+  }
+
+  /** Nothing was watching for a while. The first reason goes to each write that has no verdict, and the second to the task. */
+  interrupt(ofWrites: Reason, ofTask: Reason): void {
+    const unseen: Finding = { verdict: 'INDETERMINATE', causes: [ofWrites] }
     for (const { id, ending } of this.writes.values())
       if (!ending) this.record({ is: 'judged', id, ...unseen, unchecked: [], isCutShort: true })
-    this.record({ is: 'found', verdict: 'INDETERMINATE', causes: [UNWATCHED] })
+    this.record({ is: 'found', verdict: 'INDETERMINATE', causes: [ofTask] })
   }
 
   record(event: GuardEvent): void {

@@ -36,6 +36,7 @@ export class Metrics {
   readonly #pending = this.#gauge('readback_writes_pending', 'Writes that await their verdict.', [])
   readonly #up = this.#gauge('readback_database_up', 'Whether the latest poll got a snapshot.', ['database'])
   readonly #lag = this.#gauge('readback_lag_seconds', 'How late the most overdue poll is.', ['database'])
+  readonly #kafka = this.#gauge('readback_kafka_up', "Whether a fleet's Kafka answers.", ['cluster'])
 
   constructor() {
     collectDefaultMetrics({ register: this.#registry })
@@ -55,8 +56,9 @@ export class Metrics {
     this.#refusals.inc({ code })
   }
 
-  text({ pending, databases }: Vitals): Promise<string> {
+  text({ pending, databases, isKafkaUp }: Vitals): Promise<string> {
     this.#pending.set(pending)
+    if (isKafkaUp !== undefined) this.#kafka.set({ cluster: 'fleet' }, Number(isKafkaUp))
     for (const { identity: database, isUp, lagS } of databases) {
       this.#up.set({ database }, Number(isUp))
       this.#lag.set({ database }, lagS)

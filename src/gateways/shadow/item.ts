@@ -67,7 +67,7 @@ export function itemOf(
   }
 }
 
-function requestOf(
+export function requestOf(
   { seq, method, status, error, arrivedAt, releasedAt, endedAt }: Attempt,
   path: string,
 ): ShadowRequest {

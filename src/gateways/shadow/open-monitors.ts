@@ -3,7 +3,7 @@ import type { ShadowConfig } from '../../contract/shadow-config.js'
 import { skippedTables } from '../../judge/left-out.js'
 import { InputError } from '../../model/errors.js'
 import { Feed } from '../../monitor/feed.js'
-import { Monitor, type MonitorOptions } from '../../monitor/monitor.js'
+import { Monitor, type MonitorOptions, problemOf } from '../../monitor/monitor.js'
 import { openFrameDatabase, requireMentions } from '../../monitor/requirements.js'
 import { requireSecrets } from '../../sources/read-surface.js'
 import type { Database } from '../../sources/source.js'
@@ -44,6 +44,16 @@ export async function openMonitors(config: ShadowConfig, options: MonitorOptions
     await closeMonitors(all)
     throw error
   }
+}
+
+/** A guard's client waits for each verdict. */
+export function openGuardMonitors(
+  config: ShadowConfig,
+  onProblem: (problem: string) => void,
+): Promise<Watched[]> {
+  const { quietS, maxGroupS } = config
+  const onFailure = (error: unknown): void => onProblem(problemOf(error))
+  return openMonitors(config, { quietS, maxGroupS, isResident: true, isUrgent: true, onFailure })
 }
 
 export async function closeMonitors(all: readonly Watched[]): Promise<void> {

@@ -1,7 +1,8 @@
 import { setFlagsFromString } from 'node:v8'
 import { problemOf } from '../../monitor/monitor.js'
 import { LONGEST_REFUSAL_BYTES } from '../../proxy/refusal.js'
-import { startProxyThread } from '../../proxy/start-proxy-thread.js'
+import type { Proxy } from '../../proxy/exchange.js'
+import { startProxyThread, type ThreadOptions } from '../../proxy/start-proxy-thread.js'
 import { MAX_BODY_BYTES } from './read-exchange.js'
 import type { ShadowReport, ShadowSummary } from './shadow-report.js'
 import { Intake } from './intake.js'
@@ -26,8 +27,6 @@ const KEEP_REPLY_BYTES = 2 * 1024 * 1024
 /** Starts a proxy that judges each write as it passes. Throws `InputError` for what it could not watch as given. */
 export async function startShadow(options: ShadowOptions): Promise<Shadow> {
   const { config, keepRecordings = false } = options
-  // A route such as `([a-z]+-?)+/like` can take years over a path that just misses it. V8 then turns to its linear engine.
-  setFlagsFromString('--enable-experimental-regexp_engine-on-excessive-backtracks')
   const run = new Run(options)
   const monitors = await openMonitors(config, {
     quietS: config.quietS,
@@ -37,19 +36,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     onFailure: (error) => run.failed(problemOf(error)),
   })
   const intake = new Intake(config, monitors, run, keepRecordings || options.evidence !== undefined)
-  const readsReplies = config.routes.some(
-    (route) => 'contract' in route && Object.keys(route.refused?.reply ?? {}).length > 0,
-  )
-  const readsIds = config.routes.some((route) => 'followedBy' in route)
-  const proxy = await startProxyThread({
-    upstream: config.upstream,
-    port: config.listen,
-    bind: options.bind,
-    upstreamTimeoutS: config.upstreamTimeoutS,
-    addsTraceparent: config.addTraceparent,
-    keepRequestBytes: MAX_BODY_BYTES,
-    keepReplyBytes: keepRecordings || readsIds ? KEEP_REPLY_BYTES : readsReplies ? LONGEST_REFUSAL_BYTES : 0,
-    holdMs: config.holdMs,
+  const proxy = await startShadowProxy(options, {
     passesCrowds: () => intake.needsNoBaseline,
     onExchange: (exchange) => intake.admit(exchange),
   }).catch(async (error: unknown) => {
@@ -82,4 +69,28 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     finish,
     stop: async () => ({ ...(await finish()), items: await run.outputs.files.items() }),
   }
+}
+
+/** The proxy, on its own thread, with as much of each reply as the routes need. */
+export function startShadowProxy(
+  { config, bind, keepRecordings = false }: Pick<ShadowOptions, 'config' | 'bind' | 'keepRecordings'>,
+  hooks: Pick<ThreadOptions, 'passesCrowds' | 'onExchange'>,
+): Promise<Proxy> {
+  // A route such as `([a-z]+-?)+/like` can take years over a path that just misses it. V8 then turns to its linear engine.
+  setFlagsFromString('--enable-experimental-regexp_engine-on-excessive-backtracks')
+  const readsReplies = config.routes.some(
+    (route) => 'contract' in route && Object.keys(route.refused?.reply ?? {}).length > 0,
+  )
+  const readsIds = config.routes.some((route) => 'followedBy' in route)
+  return startProxyThread({
+    upstream: config.upstream,
+    port: config.listen,
+    bind,
+    upstreamTimeoutS: config.upstreamTimeoutS,
+    addsTraceparent: config.addTraceparent,
+    keepRequestBytes: MAX_BODY_BYTES,
+    keepReplyBytes: keepRecordings || readsIds ? KEEP_REPLY_BYTES : readsReplies ? LONGEST_REFUSAL_BYTES : 0,
+    holdMs: config.holdMs,
+    ...hooks,
+  })
 }

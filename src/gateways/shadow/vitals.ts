@@ -12,6 +12,8 @@ export interface Vitals {
     /** For how long the write that is most overdue has been waiting for a poll. */
     readonly lagS: number
   }[]
+  /** In a fleet: whether the latest call to Kafka was answered. */
+  readonly isKafkaUp?: boolean
 }
 
 export function vitalsOf(watched: readonly Watched[], pending: number): Vitals {

@@ -1,9 +1,10 @@
-import type { Admin, Consumer, compressionsAlgorithms } from '@platformatic/kafka'
+import type * as Library from '@platformatic/kafka'
+import type { Admin, BaseOptions, Consumer, compressionsAlgorithms } from '@platformatic/kafka'
 import { decompress } from 'fzstd'
 import { InputError, UnreadableError } from '../../model/errors.js'
 import { CONNECT_MS } from '../server/limits.js'
 import { tlsFile } from '../server/tls-file.js'
-import type { FeedSettings } from './settings.js'
+import type { KafkaSettings } from './settings.js'
 
 /** The consumer never joins its group, and commits no offset. */
 export interface KafkaClient {
@@ -11,12 +12,17 @@ export interface KafkaClient {
   readonly consumer: Consumer
 }
 
-/** Does not connect. While idle, its connections do not keep the process alive. */
-export async function kafkaClient({ brokers, isTls, caFile, sasl }: FeedSettings): Promise<KafkaClient> {
+/** The client's library, and the options with which its classes reach one cluster. */
+export interface Kafka {
+  readonly library: typeof Library
+  readonly options: BaseOptions
+}
+
+export async function loadKafka({ brokers, isTls, caFile, sasl }: KafkaSettings): Promise<Kafka> {
   const kafka = await import('@platformatic/kafka').catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error
     const hint = 'Install it beside readback: npm install @platformatic/kafka@1'
-    throw new InputError('kafka-client', "Debezium's feed needs a Kafka client, which is not installed", hint)
+    throw new InputError('kafka-client', 'the Kafka client is not installed', hint)
   })
   completeCodecs(kafka.compressionsAlgorithms)
   const options = {
@@ -28,9 +34,15 @@ export async function kafkaClient({ brokers, isTls, caFile, sasl }: FeedSettings
     ...(isTls && { tls: { ca: tlsFile('kafka_ca', caFile) }, tlsServerName: true }),
     ...(sasl && { sasl }),
   }
+  return { library: kafka, options }
+}
+
+/** Does not connect. While idle, its connections do not keep the process alive. */
+export async function kafkaClient(settings: KafkaSettings): Promise<KafkaClient> {
+  const { library, options } = await loadKafka(settings)
   const client = {
-    admin: new kafka.Admin(options),
-    consumer: new kafka.Consumer({ ...options, groupId: 'readback' }),
+    admin: new library.Admin(options),
+    consumer: new library.Consumer({ ...options, groupId: 'readback' }),
   }
   for (const one of [client.admin, client.consumer] as Admin[])
     one.on('client:broker:connect', ({ connection }) => connection.socket.unref())

@@ -1,18 +1,13 @@
 import { InputError } from '../../model/errors.js'
 
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const
-const NAMES = ['', '_prefix', '_wait_s', '_tls', '_ca', '_sasl', '_user', '_password'].map(
-  (end) => `kafka${end}`,
-)
+export const SECURITY_NAMES = ['kafka_tls', 'kafka_ca', 'kafka_sasl', 'kafka_user', 'kafka_password']
+const NAMES = ['kafka', 'kafka_prefix', 'kafka_wait_s', ...SECURITY_NAMES]
 const WAIT_S = { usual: 10, most: 100 }
 
-/** Where Debezium's topics are, from the query of the database's URL. */
-export interface FeedSettings {
+/** How to reach a Kafka cluster. */
+export interface KafkaSettings {
   readonly brokers: readonly string[]
-  /** The connector's `topic.prefix`. */
-  readonly prefix: string
-  /** How long a poll waits for the feed to catch up. */
-  readonly waitMs: number
   readonly isTls: boolean
   readonly caFile: string | undefined
   readonly sasl:
@@ -23,6 +18,16 @@ export interface FeedSettings {
       }
     | undefined
 }
+
+/** Where Debezium's topics are, from the query of the database's URL. */
+export interface FeedSettings extends KafkaSettings {
+  /** The connector's `topic.prefix`. */
+  readonly prefix: string
+  /** How long a poll waits for the feed to catch up. */
+  readonly waitMs: number
+}
+
+type Refuse = (problem: string, hint: string) => InputError
 
 /** Removes the feed's settings from the URL, which no driver would understand. Undefined if it has none. */
 export function takeFeedSettings(url: URL): FeedSettings | undefined {
@@ -36,7 +41,7 @@ export function takeFeedSettings(url: URL): FeedSettings | undefined {
   const unknown = [...given.keys()].find((name) => !NAMES.includes(name))
   if (unknown) throw refusal(`${unknown} is not understood`, `Use ${NAMES.join(', ')}.`)
   const brokers = given.get('kafka')?.split(',') ?? ['']
-  if (!brokers.every((broker) => Number(/^[\w.-]+:(\d+)$/.exec(broker)?.[1]) < 65_536))
+  if (!brokers.every(isBroker))
     throw refusal('kafka must list the brokers', 'Write kafka=HOST:PORT, with commas between several.')
   const prefix = given.get('kafka_prefix') ?? ''
   if (!/^[\w.-]+$/.test(prefix))
@@ -47,23 +52,34 @@ export function takeFeedSettings(url: URL): FeedSettings | undefined {
       'kafka_wait_s is out of range',
       `Give a number of seconds above 0, and up to ${WAIT_S.most}.`,
     )
+  return { brokers, prefix, waitMs: 1000 * waitS, ...securityOf(given, refusal) }
+}
+
+export function isBroker(text: string): boolean {
+  return Number(/^[\w.-]+:(\d+)$/.exec(text)?.[1]) < 65_536
+}
+
+export function securityOf(
+  given: ReadonlyMap<string, string>,
+  refuse: Refuse,
+): Omit<KafkaSettings, 'brokers'> {
   const caFile = given.get('kafka_ca')
   const tls = given.get('kafka_tls') ?? String(caFile !== undefined)
   if (tls !== 'true' && (tls !== 'false' || caFile !== undefined))
-    throw refusal('kafka_tls is not understood', 'Use true, or false where there is no kafka_ca.')
-  return { brokers, prefix, waitMs: 1000 * waitS, isTls: tls === 'true', caFile, sasl: saslOf(given) }
+    throw refuse('kafka_tls is not understood', 'Use true, or false where there is no kafka_ca.')
+  return { isTls: tls === 'true', caFile, sasl: saslOf(given, refuse) }
 }
 
-function saslOf(given: ReadonlyMap<string, string>): FeedSettings['sasl'] {
+function saslOf(given: ReadonlyMap<string, string>, refuse: Refuse): KafkaSettings['sasl'] {
   if (!['kafka_sasl', 'kafka_user', 'kafka_password'].some((name) => given.has(name))) return undefined
   const mechanism = MECHANISMS.find((one) => one === given.get('kafka_sasl')?.toUpperCase())
-  if (!mechanism) throw refusal('kafka_sasl must name a mechanism', `Use ${MECHANISMS.join(', ')}.`)
+  if (!mechanism) throw refuse('kafka_sasl must name a mechanism', `Use ${MECHANISMS.join(', ')}.`)
   const [username, password] = [
     given.get('kafka_user'),
     given.get('kafka_password') ?? process.env.KAFKA_PASSWORD,
   ]
   if (username && password) return { mechanism, username, password }
-  throw refusal('kafka_sasl lacks its account', 'Add kafka_user, and put the password in KAFKA_PASSWORD.')
+  throw refuse('kafka_sasl lacks its account', 'Add kafka_user, and put the password in KAFKA_PASSWORD.')
 }
 
 function refusal(problem: string, hint: string): InputError {

@@ -2,6 +2,7 @@ import { Admin } from '@platformatic/kafka'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { diagnoseDatabase } from '../../../src/sources/open-database.js'
 import { loadConnector } from '../../../src/sources/debezium/connector.js'
+import { describeFleet } from '../../fleet/on-kafka.js'
 import { available } from '../../support/needs.js'
 import { PATIENCE_MS, runAgainstScan } from '../differential/harness.js'
 import { history, watchOn } from '../shared/watching.js'
@@ -89,6 +90,9 @@ describe.runIf(['kafka', 'postgres-server', 'mysql-server'].every(available))(
     let feeds
     beforeAll(async () => void (feeds = await startFeeds()), 900_000)
     afterAll(() => feeds?.stop())
+
+    // One broker serves both, since it takes long to start.
+    describeFleet(() => feeds.kafka)
 
     describe.each(['postgres', 'mysql'])('%s', (engine) => {
       test('it equals the scan', { timeout: 3 * PATIENCE_MS }, async () => {

@@ -17,9 +17,15 @@ export function isRefusal({ status, reply: tests }: Refusal, reply: Reply): bool
 
 export function showsRefusal(tests: Refusal['reply'], text: string): boolean {
   const data = orNothing(() => parseExactJson(text))
-  return (
-    isJsonObject(data) && Object.entries(tests).some(([path, test]) => passes(membersAt(data, path), test))
+  return answersIn(data).some((answer) =>
+    Object.entries(tests).some(([path, test]) => passes(membersAt(answer, path), test)),
   )
+}
+
+/** A JSON reply that is an object, or the answer to each operation of a GraphQL batch. */
+export function answersIn(data: unknown): Record<string, unknown>[] {
+  if (!Array.isArray(data)) return isJsonObject(data) ? [data] : []
+  return data.every((item) => isJsonObject(item) && ('data' in item || 'errors' in item)) ? data : []
 }
 
 /** The texts and numbers at a dotted path of a JSON reply. */

@@ -49,13 +49,14 @@ export async function startShop() {
     const [, order] = /^\/orders\/(\d+)$/.exec(url) ?? []
     const addNote = (body) => shop.after(run('INSERT INTO notes (body, author_id) VALUES (?, ?)', body, user))
     const retitle = (id, title) => run('UPDATE orders SET title = ? WHERE id = ?', title, id)
+    const mutation = [sent].flat().find(({ query }) => query?.includes('addNote'))
     if (url === '/login') run('INSERT INTO sessions VALUES (?, 71)', sha256(`${Math.random()}`))
     else if (url === '/notes' && sent.body) addNote(sent.body)
     else if (method === 'PATCH' && sent.title) retitle(order, sent.title)
     else if (method === 'PATCH') {
       run("UPDATE orders SET state = 'closed' WHERE id = ?", order)
       run('INSERT INTO closings VALUES (NULL, ?)', order)
-    } else if (url === '/graphql' && sent.query.includes('addNote')) addNote(sent.variables.body)
+    } else if (url === '/graphql' && mutation) addNote(mutation.variables.body)
     else if (url === '/api.php?action=rename_order') retitle(sent.id, sent.title)
     else if (url === '/api.php?action=drop_order') run('DELETE FROM orders WHERE id = ?', sent.id)
     else if (!['/search', '/graphql', '/orders/101/remind'].includes(url)) return 422

@@ -24,9 +24,11 @@ test('mixed traffic is sorted into named kinds, and what is no save is set aside
     for (const [at, user] of ['alice', 'bob'].entries()) {
       await send(user, `PATCH /orders/${101 + at}`, { title: `Paper, batch ${at}` })
       await send(user, `PATCH /orders/${103 + at}`, { state: 'closed' })
-      await send(user, 'POST /graphql', { query: '{ notes { id } }' })
+      // Bob's client sends its operations in batches.
+      const [list, add] = [{ query: '{ notes { id } }' }, addNote(`By ${user}, over GraphQL`)]
+      await send(user, 'POST /graphql', at ? [list, list] : list)
       await send(user, 'POST /search', { text: 'paper' })
-      await send(user, 'POST /graphql', addNote(`By ${user}, over GraphQL`))
+      await send(user, 'POST /graphql', at ? [list, add] : add)
       await send(user, 'POST /api.php?action=drop_order', { id: 105 + at })
       await send(user, 'POST /notes', { body: '' })
     }

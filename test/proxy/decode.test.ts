@@ -46,6 +46,46 @@ test.each([
   expect(operationOf(await request({ query }))).toBe(operation)
 })
 
+test('a GraphQL batch has the fields of one request with all its mutations', async () => {
+  const add = (n) => ({
+    query: 'mutation ($n: Int) { add(n: $n) }',
+    variables: { n },
+    extensions: { client: 'web' },
+  })
+  const more = { query: 'mutation { close(id: "7") }', variables: '{"spare": true}' }
+  expect(await fields([add('1'), { query: '{ add(n: 5) }' }, more, add('2')], ['query.operation'])).toEqual({
+    'query.operation': 'mutation add close add',
+    'query.add.n': '1',
+    'query.close.id': '7',
+    'query.add_2.n': '2',
+    'extensions.client': 'web',
+    'variables.spare': true,
+  })
+})
+
+test.each([
+  [[{ query: '{ me }' }, { query: 'query Q { tasks }' }], 'query'],
+  [
+    [{ query: '{ me }' }, { query: 'query A { me } mutation B { wipe }', operationName: 'B' }],
+    'mutation wipe',
+  ],
+  [[{ query: '{ me }' }, { query: 'mutation { __typename }' }], 'mutation'],
+  [[{ query: '{ me }' }, { query: 'mutation { wipe(' }], undefined],
+  [[{ query: '{ me }' }, { query: 'subscription { news }' }], undefined],
+  [[{ query: '{ me }' }, { extensions: { persistedQuery: { sha256Hash: 'a1' } } }], undefined],
+  [
+    [
+      { query: 'mutation { a }', tenant: 1 },
+      { query: 'mutation { b }', tenant: 2 },
+    ],
+    undefined,
+  ],
+  [[{ query: 'mutation { wipe }', 'query.operation': 'query' }], undefined],
+  [[], undefined],
+])('the operation of a batch, %#', async (batch, operation) => {
+  expect(operationOf(await request(batch))).toBe(operation)
+})
+
 test('XML gives attributes, nil and lists that stay in step', async () => {
   const xml =
     '<o id="7"><n xsi:nil="true"/><l><s><![CDATA[a&b]]></s></l><l><s>c</s><q u="kg">2</q></l><p><secret></p></o>'

@@ -5,7 +5,8 @@ import { orNothing } from '../../model/or-nothing.js'
 import type { SentRequest } from '../../model/request.js'
 import { parseContentType } from '../../proxy/content-type.js'
 import { hidesCalls } from '../../proxy/decode/graphql.js'
-import { operationOf } from '../../proxy/decode/decode-request.js'
+import { batchOf } from '../../proxy/decode/graphql-batch.js'
+import { documentsOf, operationOf } from '../../proxy/decode/decode-request.js'
 import { pairsOf } from '../../proxy/raw-headers.js'
 import { spelled } from '../../contract/route-params.js'
 
@@ -108,8 +109,13 @@ function ofFields(request: SentRequest): string | undefined {
   )
   if (hasDocument && fields.some(([name]) => /(^|\.)(query|raw_body)\.operation$/.test(name)))
     return 'it names its GraphQL operation in a field of its own, which the app would pass over'
+  if (
+    batchOf(request.json) &&
+    Object.keys(request.query).some((name) => /^(query|operationName|variables)$/i.test(name))
+  )
+    return 'it is a GraphQL batch, and has part of another operation in its address'
   const isMutation = operationOf(request)?.startsWith('mutation')
-  return isMutation && hidesCalls(String(request.body.query))
+  return isMutation && documentsOf(request).some(hidesCalls)
     ? 'its GraphQL document gives an argument twice, or may call more than the guard can see'
     : undefined
 }

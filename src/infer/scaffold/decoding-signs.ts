@@ -28,7 +28,8 @@ export interface Sighting {
 export type Store = Pick<Sighting, 'changes' | 'holds' | 'knows'>
 
 export const IS_MEANT: Readonly<Record<Decoding['kind'], (sightings: readonly Sighting[]) => boolean>> = {
-  graphql: (all) => !all.every(keepsWhole),
+  // The first document of a batch is the field `0.query`.
+  graphql: (all) => !all.every((one) => keepsWhole(one) || keepsWhole({ ...one, name: `0.${one.name}` })),
   xml: (all) => !all.every(keepsWhole) && all.some((one) => one.name === 'raw_body' || keepsPart(one)),
   json: (all) => !all.every(keepsWhole) && all.some(keepsPart),
   patch: () => true,

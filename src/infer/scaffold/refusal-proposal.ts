@@ -1,6 +1,6 @@
-import { isJsonObject, parseExactJson } from '../../model/json.js'
+import { parseExactJson } from '../../model/json.js'
 import { orNothing } from '../../model/or-nothing.js'
-import { showsRefusal } from '../../proxy/refusal.js'
+import { answersIn, showsRefusal } from '../../proxy/refusal.js'
 import type { Demonstration } from './find-save.js'
 import type { WriteKind } from './write-kind.js'
 
@@ -16,8 +16,9 @@ export function proposeRefusal(
   // A form that is accepted redirects, and one that is not is shown again.
   if (exchanges.every(({ status }) => status !== null && status >= 300)) return { status: 200 }
   const texts = exchanges.map(({ response_text: text }) => text ?? '')
-  const replies = texts.map((text) => orNothing(() => parseExactJson(text)))
-  if (!replies.every(isJsonObject)) return undefined
+  const answers = texts.map((text) => answersIn(orNothing(() => parseExactJson(text))))
+  if (answers.some(({ length }) => length === 0)) return undefined
+  const replies = answers.flat()
   const isGraphql = Object.keys(when).some((field) => field.endsWith('.operation'))
   // A mutation may return its errors as data, in fields that the request selects.
   const selected = exchanges.flatMap(

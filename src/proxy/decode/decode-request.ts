@@ -5,11 +5,15 @@ import type { SentRequest } from '../../model/request.js'
 import type { Decoded, Decoder, Decoding, Fields } from './decoding.js'
 import { checkboxes, itemLists, numberedRows } from './form-values.js'
 import { graphqlDocuments } from './graphql.js'
+import { batchOf, graphqlBatches } from './graphql-batch.js'
 import { jsonTexts } from './json-text.js'
 import { documents, pairs, patches, positions } from './structures.js'
 import { xmlTexts } from './xml.js'
 
-const TEXTS: readonly Decoder[] = [jsonTexts, graphqlDocuments, xmlTexts]
+/** One decoder, since a client may send the same mutation alone or in a batch. */
+const graphql: Decoder = (fields) => [...graphqlBatches(fields), ...graphqlDocuments(fields)]
+
+const TEXTS: readonly Decoder[] = [jsonTexts, graphql, xmlTexts]
 
 /** Each may build on those before it, as a patch may stand in an argument of a mutation. */
 export const DECODERS: readonly Decoder[] = [
@@ -75,10 +79,15 @@ export function decodedFor(
   return { ...request, body: decode('body'), query: decode('query') }
 }
 
+/** The texts that may be GraphQL: the body's `query`, or that of each item of a batch. */
+export function documentsOf({ body, json }: SentRequest): string[] {
+  return typeof body.query === 'string' ? [body.query] : (batchOf(json) ?? []).map(({ query }) => query)
+}
+
 /** `mutation addTask` or `query`, if the request is GraphQL. */
 export function operationOf(request: SentRequest): string | undefined {
   const { 'query.operation': operation } = decodedFor(request, { body: ['query.operation'], query: [] }).body
-  return typeof request.body.query === 'string' && typeof operation === 'string' ? operation : undefined
+  return documentsOf(request).length > 0 && typeof operation === 'string' ? operation : undefined
 }
 
 /** The fields of each text that is JSON, GraphQL or XML. */

@@ -42,13 +42,24 @@ export const graphqlDocuments: Decoder = (fields) => {
   )
 }
 
-function decoded(
-  fields: Fields,
-  path: string,
-  name: string,
+/** What one document asks, with its variables put in. */
+export interface Operation {
+  readonly type: string
+  readonly calls: readonly string[]
+  /** The arguments, by the field that takes them. */
+  readonly data: Members
+  /** The variables that some argument takes. */
+  readonly used: ReadonlySet<string>
+  /** A variable that no argument takes is still a value that was sent. */
+  readonly unused: Members
+}
+
+/** `counts` says how often the operations before it have called each root field. Throws on bad syntax. */
+export function operationIn(
   text: string,
   envelope: Members,
-): Decoded | undefined {
+  counts?: Map<string, number>,
+): Operation | undefined {
   const { definitions } = library().parse(text, { noLocation: true, maxTokens: MAX_TOKENS })
   const [operation, other] = definitions
     .filter((one): one is OperationDefinitionNode => one.kind === 'OperationDefinition')
@@ -61,18 +72,33 @@ function decoded(
   const isRead = operation.operation === 'query'
   // A fragment at the root would hide a field that writes.
   if (!isRead && operation.selectionSet.selections.some(({ kind }) => kind !== 'Field')) return undefined
-  const data = call.argumentsIn(operation.selectionSet)
+  const data = call.argumentsIn(operation.selectionSet, isRead ? undefined : counts)
+  return {
+    type: operation.operation,
+    calls: isRead ? [] : calledIn(operation.selectionSet),
+    data,
+    used: call.used,
+    unused: Object.fromEntries(Object.entries(variables).filter(([variable]) => !call.used.has(variable))),
+  }
+}
+
+function decoded(
+  fields: Fields,
+  path: string,
+  name: string,
+  text: string,
+  envelope: Members,
+): Decoded | undefined {
+  const operation = operationIn(text, envelope)
+  if (!operation) return undefined
+  const { type, calls, data, used, unused } = operation
   const leaves = Object.keys(data).length > 0 ? leavesAt(name, data) : {}
-  // A variable that no argument takes is still a value that was sent.
   const all = join(path, 'variables')
-  const taken = Object.keys(variables).every((variable) => call.used.has(variable))
-    ? [all]
-    : [...call.used].map((variable) => join(all, variable))
-  const asked = isRead ? 'query' : [operation.operation, ...calledIn(operation.selectionSet)].join(' ')
+  const taken = Object.keys(unused).length === 0 ? [all] : [...used].map((variable) => join(all, variable))
   return (
     leaves && {
       replaces: [name, join(path, 'operationName'), ...taken.flatMap((one) => namesAt(fields, one))],
-      params: { ...leaves, [join(name, 'operation')]: asked },
+      params: { ...leaves, [join(name, 'operation')]: [type, ...calls].join(' ') },
       tree: [name, data],
     }
   )
@@ -128,8 +154,7 @@ class Call {
   }
 
   /** The arguments of each field, at any depth. A field that is called again, under an alias, is `addTask_2`. */
-  argumentsIn(selections: SelectionSetNode | undefined): Members {
-    const calls = new Map<string, number>()
+  argumentsIn(selections: SelectionSetNode | undefined, calls = new Map<string, number>()): Members {
     const entries = fieldsOf(selections).flatMap((field) => {
       const name = field.name.value
       calls.set(name, (calls.get(name) ?? 0) + 1)

@@ -101,6 +101,10 @@ export type Source =
   /** The list item that `count: {each}` binds; of a row, `column`, by default its key; or of a list beside it. */
   | { readonly is: 'item'; readonly column?: string }
   | { readonly is: 'actor' }
+  /** The number of an earlier rule's rows. */
+  | { readonly is: 'count_of'; readonly rule: string }
+  /** A number or a time. NULL on either side is no limit. */
+  | { readonly is: 'at_least' | 'at_most'; readonly limit: Expression }
   /** `by` is decimal text. With `times`, the step is their product. A step down that ends below `min` is undecided. */
   | { readonly is: 'step'; readonly by: string; readonly times?: Expression; readonly min?: number }
   /** `unit` is what a stored number counts, and how coarse a stored time is. `zone` is that of a time with none. */
@@ -172,6 +176,7 @@ function childrenOf(expression: Expression): readonly Expression[] {
   if (expression.is === 'one_of') return expression.options
   if (expression.is === 'step' && expression.times) return [expression.times]
   if ('sent' in expression) return [expression.sent]
+  if ('limit' in expression) return [expression.limit]
   if ('parts' in expression) return expression.parts
   if (expression.is === 'document') return Object.values(expression.keys)
   if (expression.is === 'next') return Object.values(expression.among)
@@ -190,6 +195,7 @@ export const VALUE_FORMS: readonly ExpressionForm[] = [
   'template',
   'item',
   'actor',
+  'count_of',
 ]
 
 /** The forms that test a stored value, and stand only in `columns`. */
@@ -206,6 +212,8 @@ export const COLUMN_FORMS: readonly ExpressionForm[] = [
   'percent',
   'total',
   'next',
+  'at_least',
+  'at_most',
   'address',
   'user_agent',
   'open_question',

@@ -14,7 +14,7 @@ export function readAccounts(root: YamlNode, keys: FileKeys, scope: Declarations
   const position: ExpressionSite = {
     scope,
     where: '"pinned"',
-    forms: [...VALUE_FORMS, 'clock', 'agree', 'open_question'],
+    forms: [...VALUE_FORMS, 'clock', 'agree', 'at_least', 'at_most', 'open_question'],
   }
   const pinOf = (node: YamlNode): Expression =>
     node.isList

@@ -218,6 +218,11 @@ function sourceOf(
       }
     case 'total':
       return readTotal(value, position)
+    case 'count_of':
+      return { is: form, rule: position.scope.earlier(keys.count_of!, value).name }
+    case 'at_least':
+    case 'at_most':
+      return { is: form, limit: readExpression(value, inside(position, form)) }
     case 'next':
       position.scope.requireDatabase(value, '"next"')
       return {

@@ -20,7 +20,7 @@ import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } f
 import { readableTexts } from './values/packed.js'
 import { isClock } from './values/time.js'
 import { hasWordsOf } from './values/words.js'
-import { keyOf, namedRows, type Of, otherItems, resolved, valuesOf } from './values-of.js'
+import { isInLimit, keyOf, namedRows, type Of, otherItems, resolved, valuesOf } from './values-of.js'
 import { requireMin, stepOf } from './step-size.js'
 
 export function fits(store: Store, selector: Selector, row: RowPair, scope: Scope): boolean {
@@ -201,6 +201,9 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
           throw cannotEvaluate(`${store.name}.${column}, or what was sent for it, is no JSON mapping`)
         return isIntended(stored, merged, 'json')
       })
+    case 'at_least':
+    case 'at_most':
+      return isInLimit(stored, expression, scope, row)
     case 'any':
       return true
     case 'clock':

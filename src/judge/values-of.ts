@@ -12,6 +12,7 @@ import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isAmong } from './values/among.js'
 import { totalOf } from './values/arithmetic.js'
 import { isIntended, keyTexts } from './values/compare.js'
+import { isInOrder } from './values/order.js'
 import { transformed } from './values/transform.js'
 
 export type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
@@ -41,6 +42,19 @@ export function valuesOf(expression: Expression, scope: Scope, own?: RowPair): r
   if (!expression.except) return values
   const left = valuesOf(expression.except, scope, own)
   return values.filter((value) => !left.some((other) => isIntended(value, other, 'other')))
+}
+
+export function isInLimit(
+  value: Value | undefined,
+  { is, limit }: Of<'at_least' | 'at_most'>,
+  scope: Scope,
+  own?: RowPair,
+): boolean {
+  return valuesOf(limit, scope, own).every((one) => {
+    if (value === null || one === null) return true
+    const [low, high] = is === 'at_least' ? [one, value] : [value, one]
+    return isInOrder(low, high)
+  })
 }
 
 export function withTransforms(value: Value, { transforms = [] }: Expression): Value {
@@ -76,6 +90,8 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
     case 'same_as':
       if (expression.totalBy) return [totalOver(namedRows(expression.rule, scope, own), expression)]
       return distinct(namedRows(expression.rule, scope, own).map((row) => columnOf(row, expression)))
+    case 'count_of':
+      return [{ num: String(namedRows(expression.rule, scope, own).length) }]
     case 'item':
       return [itemValue(expression, scope)]
     case 'lookup':

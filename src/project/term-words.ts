@@ -57,6 +57,9 @@ const FORMS: Words = {
   document: (node) => `a document in which ${pairs(node)}`,
   merge: (node) => `what it held, merged with ${termInWords(node)}`,
   words: (node) => `the words of ${termInWords(node)}`,
+  count_of: ({ text }) => `the number of rows of ${text}`,
+  at_least: (node) => `at least ${termInWords(node)}`,
+  at_most: (node) => `at most ${termInWords(node)}`,
   item: ({ text }) => `each sent ${text ?? 'item'}`,
   open_question: () => 'any value, as nothing explains it',
 }

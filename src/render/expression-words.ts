@@ -73,6 +73,11 @@ function sourceWords(expression: Expression): string {
       return `a random number below ${expression.below}`
     case 'words':
       return `the words of ${expressionWords(expression.sent)}`
+    case 'count_of':
+      return `the number of rows of ${expression.rule}`
+    case 'at_least':
+    case 'at_most':
+      return `${expression.is.replace('_', ' ')} ${expressionWords(expression.limit)}`
     case 'agree':
       return all(expression.parts, ' and also ')
     case 'contains':

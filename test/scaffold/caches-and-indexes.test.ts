@@ -208,7 +208,12 @@ test('a packed entry for the whole site in which only a time ever changed may st
 test.each([
   ['holds the old text', 'old', deflateRawSync, DOUBT],
   ['stays as it was', 'stays', deflateRawSync, REFUTED],
-  ['cannot be read, and stays as it was', 'stays', () => Buffer.from([0xff, ...randomBytes(90)]), DOUBT],
+  [
+    'shows no sent text, and stays as it was',
+    'stays',
+    () => deflateRawSync(randomBytes(90).toString('hex')),
+    DOUBT,
+  ],
 ])('a packed entry for the whole site that %s is not confirmed', async (_, fault, pack, wanted) => {
   const handle = ({ json: { id, body }, bug }, sql) => {
     sql('UPDATE pages SET body = ? WHERE id = ?', body, id)

@@ -27,13 +27,13 @@ describe('a cell that was empty before every save', () => {
     expect(await stops(save(18, 4))).toEqual([expect.stringContaining('held a value before')])
   })
 
-  test('a document with no other key is an open question', async () => {
-    const schema = table('docs', 'data TEXT', 4, "10 + n, json_object('memo', '')")
+  test('the only key of a document may have to keep its text', async () => {
+    const schema = table('docs', 'data TEXT', 4, "10 + n, json_object('memo', iif(n = 4, 'Old', ''))")
     const infer = app(schema, (sql, { id, sent }) =>
       sql("UPDATE docs SET data = json_object('memo', ?) WHERE id = ?", sent, id),
     )
-    const { misses } = await infer(...[11, 12, 13].map((id, at) => ({ id, sent: TEXTS[at] })))
-    expect(misses).toEqual([expect.stringContaining('memo in docs.data was always empty')])
+    const { verdict } = await infer(...[11, 12, 13].map((id, at) => ({ id, sent: TEXTS[at] })))
+    expect(await verdict({ id: 14, sent: TEXTS[3] })).toBe('INDETERMINATE')
   })
 
   test('a recording that replaces a text settles it', async () => {

@@ -3,7 +3,7 @@ import { parseTime } from '../../judge/values/time.js'
 import { keysOfDocument } from '../../judge/values/text-tests.js'
 import { isJsonObject, parseExactJson } from '../../model/json.js'
 import { orNothing } from '../../model/or-nothing.js'
-import { cell, type Value } from '../../model/value.js'
+import { cell, type Row, type Value } from '../../model/value.js'
 import type { RowPair } from '../../judge/ledger.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
@@ -11,6 +11,7 @@ import { plain } from './indexed-save.js'
 import { alike, soundsLikeId, wordsOf } from './names.js'
 
 const EMPTY = [plain(null), '', '[]']
+const SEPARATOR = /\S\s*[\n;|]\s*\S|\p{L},\p{L}/u
 const GROWS = /^(note|comment|remark|log|history|journal|trail|memo|message|transcript|tag|label|keyword)$/
 
 const parsed = (value: Value | undefined): unknown => orNothing(() => parseExactJson(plain(value)))
@@ -23,7 +24,12 @@ export function withEmptyCells(evidence: KindEvidence, rules: readonly DraftRule
     const { columns } = rule.keys
     if (named?.change !== 'changed' || !isJsonObject(columns)) return rule
     const references = named.table.columns.filter((column) => evidence.schema.refers(named.table, column))
-    const place = { evidence, label: named.table.name, references: references.map(({ name }) => name) }
+    const place = {
+      evidence,
+      label: named.table.name,
+      references: references.map(({ name }) => name),
+      older: evidence.schema.rowsOf(named.table),
+    }
     return { ...rule, keys: { ...rule.keys, columns: marked(place, columns, named.rows.flat()) } }
   })
 }
@@ -32,6 +38,7 @@ interface Place {
   readonly evidence: KindEvidence
   readonly label: string
   readonly references: readonly string[]
+  readonly older: readonly Row[]
 }
 
 function marked(place: Place, terms: Readonly<Record<string, unknown>>, rows: readonly RowPair[]): unknown {
@@ -42,7 +49,7 @@ function marked(place: Place, terms: Readonly<Record<string, unknown>>, rows: re
       before: keysOfDocument(cell(before, column)),
       after: keysOfDocument(cell(after, column)),
     }))
-    const inside = { ...place, label: `${place.label}.${column}`, references: [] }
+    const inside = { ...place, label: `${place.label}.${column}`, references: [], older: [] }
     const withKeys = (one: unknown): unknown =>
       isJsonObject(one) && isJsonObject(one.document)
         ? { ...one, document: marked(inside, one.document, keys) }
@@ -52,7 +59,7 @@ function marked(place: Place, terms: Readonly<Record<string, unknown>>, rows: re
         column,
         Array.isArray(term.agree) ? { ...term, agree: term.agree.map(withKeys) } : withKeys(term),
       ]
-    const isMarked = mayGrow(column, term, rows) && !isReplaced(place.evidence, column, terms, rows)
+    const isMarked = mayGrow(column, term, rows) && !isReplaced(place, column, terms, rows)
     return [column, isMarked ? { ...term, was_empty: true } : term]
   })
   return Object.fromEntries(entries)
@@ -71,10 +78,11 @@ function mayGrow(column: string, term: unknown, rows: readonly RowPair[]): boole
 
 /**
  * A field with its column's name gives that column's whole value in a PUT. So it does in a PATCH, or beside another
- * such field, unless it is one of those that apps add to, such as notes.
+ * such field, unless it is one of those that apps add to, such as notes. Older rows outweigh all that, if they hold
+ * several entries and no sent value did.
  */
 function isReplaced(
-  evidence: KindEvidence,
+  { evidence, older }: Place,
   column: string,
   terms: Readonly<Record<string, unknown>>,
   rows: readonly RowPair[],
@@ -85,10 +93,13 @@ function isReplaced(
   }
   const isMethod = (name: string): boolean => evidence.saves.every(({ method }) => method === name)
   const isEdit = isMethod('PATCH') || Object.keys(terms).some((name) => name !== column && isField(name))
+  const hasEntries = (row: Row | undefined): boolean => SEPARATOR.test(plain(cell(row, column)))
+  const hasGrown = older.some(hasEntries) && !rows.some(({ after }) => hasEntries(after))
   return (
     isField(column) &&
     !rows.some(({ after }) => Array.isArray(parsed(cell(after, column)))) &&
     !saysAppend(evidence) &&
+    !hasGrown &&
     (isMethod('PUT') || (isEdit && !GROWS.test(wordsOf(column).at(-1) ?? '')))
   )
 }

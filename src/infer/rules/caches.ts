@@ -6,6 +6,7 @@ import { readableTexts, unpacked } from '../../judge/values/packed.js'
 import { containsText } from '../../judge/values/text-tests.js'
 import { parseTime } from '../../judge/values/time.js'
 import { groupBy } from '../../model/collections.js'
+import { isJsonObject } from '../../model/json.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, isBytes, type Value } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
@@ -26,6 +27,7 @@ import { bySave, distinctCount, isDistinctive, plain, type Sample, storedIn } fr
 import { findTemplate } from './template.js'
 import { explains } from './value-origin.js'
 
+const LONGEST_TOKEN = 64
 const PACKED: Explanation = { spelled: { is: 'fresh', format: 'bytes' }, kind: 'form', holds: () => true }
 
 /** For each entry, the rule that adds it, and then the rule that renews it where it is there already. */
@@ -82,6 +84,7 @@ function planEntry(evidence: KindEvidence, table: Table, key: Column, samples: S
   const asNew = samples.map((sample) => ({ ...sample, row: { after: latest(sample.row) } }))
   const cells = withContent(evidence, { table, change: 'added', samples: asNew }, key)
   if (!term || !cells) return []
+  askIfEncrypted(evidence, table, cells, samples)
   const terms = new Map([[key.name, term]])
   const group = (change: Group['change']): Group => ({
     table,
@@ -122,6 +125,28 @@ function planEntry(evidence: KindEvidence, table: Table, key: Column, samples: S
       evidence: 'renewed where there is one',
     },
   ]
+}
+
+/** Stale content that is encrypted anew is as fresh as the right content, so only a person can let it pass. */
+function askIfEncrypted(
+  evidence: KindEvidence,
+  table: Table,
+  cells: Explanations,
+  samples: readonly Sample[],
+): void {
+  const isOpaque = (value: Value | undefined): boolean =>
+    isBytes(value)
+      ? unpacked(value).length === 0 && !/[ -~]{8}/.test(plain(value))
+      : plain(value).length > LONGEST_TOKEN
+  for (const [name, { spelled }] of cells)
+    if (
+      isJsonObject(spelled) &&
+      spelled.is === 'fresh' &&
+      samples.some((one) => isOpaque(storedIn(one, name)))
+    )
+      evidence.misses.add(
+        `${table.name}.${name} holds a cache entry that cannot be read, so a stale one looks like a right one. Accept this if the entry need only be new`,
+      )
 }
 
 /** Whether it can be unpacked, and is the same before and after every save but for its timestamps. */

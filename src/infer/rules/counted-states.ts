@@ -74,8 +74,15 @@ function namedStates(evidence: KindEvidence, named: Named, rules: readonly Draft
       .filter(({ name }) => soundsLikeCounter(name))
       .flatMap(({ name }) => wordsOf(name)),
   )
+  const others = evidence.named.filter((one) => one.change === 'changed' && one !== named)
+  const namesColumn = (state: Cell, wasMoved: boolean): boolean =>
+    others.some((one) =>
+      one.table.columns.some(
+        ({ name }) => wordsOf(name).includes(plain(state).toLowerCase()) && isMoved(one, name) === wasMoved,
+      ),
+    )
   return named.table.columns.flatMap(({ name, type }): Point[] => {
-    const [value, ...others] = distinct(
+    const [value, ...rest] = distinct(
       named.rows.flat().map(({ before }) => cell(before, name)),
       plain,
     )
@@ -84,10 +91,13 @@ function namedStates(evidence: KindEvidence, named: Named, rules: readonly Draft
     const isCounted =
       all.length > 1 &&
       all.length <= MOST_STATES &&
-      words.some((word) => counted.has(word.toLowerCase()) || counted.has(`un${word}`))
+      (words.some((word) => counted.has(word.toLowerCase()) || counted.has(`un${word}`)) ||
+        (!isNumber(value) &&
+          namesColumn(value, true) &&
+          all.some((one) => !sameValue(one, value) && namesColumn(one, false))))
     const stays = named.change === 'removed' || !isMoved(named, name)
     const comment = `The record always had this ${name}, and a counter is named for such a state.`
-    return isCounted && stays && others.length === 0 && isSpellable(value)
+    return isCounted && stays && rest.length === 0 && isSpellable(value)
       ? [{ column: name, value: spellLiteral(value), count: 1, comment }]
       : []
   })
@@ -176,7 +186,7 @@ function copiedStatesOf(evidence: KindEvidence, record: Named): CountedState[] {
 }
 
 /** The older parents that have children, all of which the recording holds. */
-function familiesOf(
+export function familiesOf(
   { saves: [save] }: KindEvidence,
   table: Table,
   reference: string,
@@ -195,7 +205,7 @@ function familiesOf(
   )
 }
 
-function numbersOf({ schema }: KindEvidence, table: Table, rows: readonly Row[]): string[] {
+export function numbersOf({ schema }: KindEvidence, table: Table, rows: readonly Row[]): string[] {
   return table.columns
     .filter((one) => !table.key.includes(one.name) && !schema.refers(table, one))
     .map(({ name }) => name)

@@ -9,7 +9,7 @@ import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { fitsAll, isSpellable, isTelling, readingsOf, spellLiteral } from './explanation.js'
 import { distinctCount, type IndexedSave, isBlank, plain } from './indexed-save.js'
-import { soundsLikeCounter, soundsLikeLatest, soundsLikeType } from './names.js'
+import { soundsLikeAmount, soundsLikeCounter, soundsLikeLatest, soundsLikeType } from './names.js'
 import { paramOf } from './param-sources.js'
 import { usedParams } from './used-params.js'
 import type { Named } from './value-origin.js'
@@ -20,7 +20,10 @@ const MOST_TYPES = 24
 export interface Condition {
   readonly table: Table
   readonly link: Readonly<Record<string, unknown>>
-  readonly count: number | { readonly max: number } | { readonly each: string }
+  readonly columns?: Readonly<Record<string, unknown>>
+  readonly count: number | 'all' | { readonly max: number } | { readonly each: string }
+  /** Given where a later condition builds on this one. */
+  readonly name?: string
   readonly comment: string
 }
 
@@ -35,6 +38,7 @@ export function earlierStates(evidence: KindEvidence, rules: readonly DraftRule[
     return [
       ...noOtherType(evidence, named, rule),
       ...(accumulates ? notYetSet(evidence, named, rule) : []),
+      ...firstAmounts(evidence, named, rule),
       ...sameAmounts(evidence, named, rule, rules),
     ]
   })
@@ -167,6 +171,26 @@ function notYetSet(evidence: KindEvidence, named: Named, rule: DraftRule): Condi
       count: 0,
       comment: `No recorded save found this ${state[0]} already set.`,
     }))
+}
+
+/** A total that was always 0 before it took a stored amount may add that up, or give only what is left of it. */
+function firstAmounts({ schema }: KindEvidence, named: Named, rule: DraftRule): Condition[] {
+  const { table, rows, change, isEffect } = named
+  if (isEffect || change !== 'changed' || rows.some(({ length }) => length !== 1)) return []
+  return table.columns.flatMap((column): Condition[] => {
+    const { name } = column
+    const [term] = readingsOf(cell(allTerms(rule), name))
+    const isFirst =
+      isJsonObject(term) &&
+      ('same_as' in term || 'lookup' in term) &&
+      soundsLikeAmount(String(term.same_as ?? term.lookup)) &&
+      !schema.refers(table, column) &&
+      rows
+        .flat()
+        .every(({ before }) => isNumber(cell(before, name)) && Number(plain(cell(before, name))) === 0)
+    const comment = `The ${name} was always 0 before it took an amount.`
+    return isFirst ? [{ table, link: { ...linkOf(rule), [name]: '0' }, count: 1, comment }] : []
+  })
 }
 
 /** An invoice may have become paid only because the sent amount always equalled its total. */

@@ -94,12 +94,19 @@ function accountFor(question: Question): Explanation | undefined {
   return found && (byKeys(question, found) ?? withRivals(question, found))
 }
 
-/** A template of a mapping's text misses a sent value that the app escapes, and may then take part of it for fixed text. */
+/**
+ * A template of a mapping's text misses a sent value that the app escapes, and may then take part of it for fixed text.
+ * In an edit, it also takes the keys that stayed for all that there are.
+ */
 function byKeys(question: Question, { spelled }: Explanation): Explanation | undefined {
   if (!JSON.stringify(spelled).includes('"template"')) return undefined
   const paramsIn = (term: unknown): number => new Set(JSON.stringify(term).match(/"param":"[^"]+/g)).size
   const document = documentKeys(question, (key) => accountFor(key) ?? pinned(key))
-  return document && paramsIn(document.spelled) > paramsIn(spelled) ? document : undefined
+  const isEdit = question.samples.every(
+    ({ row }) => Object.keys(keysOfDocument(cell(row.before, question.column.name)) ?? {}).length > 0,
+  )
+  const gain = paramsIn(document?.spelled ?? {}) - paramsIn(spelled)
+  return gain > 0 || (gain === 0 && isEdit && document?.kind === 'copy') ? document : undefined
 }
 
 function ofNewRow(question: Question): Explanation | undefined {

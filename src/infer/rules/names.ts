@@ -43,7 +43,10 @@ const sharedPrefix = memoized((columns: Table['columns']): string => {
 
 export const soundsLikeId = remembered((name: string): boolean => {
   const words = wordsOf(name)
-  return words.some((word) => ID_WORDS.has(word)) || /id$|^by$/.test(words.at(-1) ?? '')
+  return (
+    words.some((word) => ID_WORDS.has(word)) ||
+    /^(?!((un|pre)?paid|void|(in)?valid)$).*id$|^by$/.test(words.at(-1) ?? '')
+  )
 })
 
 /** Whether the column says which table the id beside it belongs to, as `owner_type` does for `owner_id`. */

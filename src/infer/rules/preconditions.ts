@@ -8,9 +8,11 @@ import { formatOf } from '../../model/value-format.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { noChildrenToHide, noOtherChildren } from './children.js'
+import { dependencies } from './dependencies.js'
 import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
+import { keptLimits } from './kept-limits.js'
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
 import { turningPoints } from './turning-points.js'
@@ -46,17 +48,22 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     sameRecipients,
     turningPoints,
     untickedBoxes,
+    dependencies,
+    keptLimits,
   ].flatMap((find) => find(evidence, rules))
-  const all = distinct([...conditions, ...others], ({ table, link }) => JSON.stringify([table.name, link]))
-  return all.map(({ table, link, count, comment }) => ({
+  const all = distinct([...conditions, ...others], ({ table, link, columns, name }) =>
+    JSON.stringify([table.name, link, columns, name]),
+  )
+  return all.map(({ table, link, columns, count, name, comment }) => ({
     keys: {
-      name: evidence.newName(`earlier_${table.name}`),
+      name: name ?? evidence.newName(`earlier_${table.name}`),
       table: table.name,
       change: 'none',
       link: mapValues(link, (term) => pastNewRows(term, rules)),
       ...(count !== 1 && { count }),
+      ...(columns && { columns }),
     },
-    comment: `${comment} Any other write is INDETERMINATE: record one.`,
+    comment: name ? comment : `${comment} Any other write is INDETERMINATE: record one.`,
   }))
 }
 
@@ -213,21 +220,32 @@ function isRequestKey(evidence: KindEvidence, named: Named, [column, term]: [str
   })
 }
 
-/** A customer, or a new row that the record points at, may be made only where there is none with that address or name. */
+function inEitherCase(term: unknown): unknown {
+  return isJsonObject(term) && Object.keys(term).length === 1
+    ? { one_of: [term, { ...term, transform: 'lower' }] }
+    : term
+}
+
+/** A customer, or a new row that the record points at, may be made only where there is none with that address, name or slug. */
 function notThereYet(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
   const { table } = named
   const isPointedAt = Object.keys(linkOf(rule)).some((column) => evidence.schema.isOwnKey(table, column))
   const isAddress = ([column]: [string, unknown]): boolean =>
     named.rows.flat().every((row) => /^\S+@\S+$/.test(plain(cell(latest(row), column))))
+  const isSlug = ([, term]: [string, unknown]): boolean =>
+    isJsonObject(term) && [term.transform].flat().includes('slug')
   const terms = Object.entries({ ...(rule.keys.match as object), ...(rule.keys.columns as object) }).filter(
-    (term) => isPointedAt || (named.isEffect && isAddress(term)) || isRequestKey(evidence, named, term),
+    (term) =>
+      isPointedAt ||
+      (named.isEffect && (isAddress(term) || isSlug(term))) ||
+      isRequestKey(evidence, named, term),
   )
   return terms
     .filter(([column, term]) => isJsonObject(term) && 'param' in term && isUnique(evidence, table, [column]))
     .filter(([column]) => hadAtMost(evidence, table, 0, valuesOf(named, [column])))
-    .map((term) => ({
+    .map(([column, term]) => ({
       table,
-      link: Object.fromEntries([term]),
+      link: Object.fromEntries([[column, isAddress([column, term]) ? inEitherCase(term) : term]]),
       count: 0,
       comment: 'No older row ever had this value.',
     }))

@@ -3,7 +3,7 @@
 import { latest, movedBy } from '../../judge/ledger.js'
 import { groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
-import type { Table } from '../../model/schema.js'
+import type { Column, Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
@@ -11,6 +11,7 @@ import { allTerms, type Condition, hadAtMost, isMoved, isStep, valuesOf } from '
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 import { soundsLikeLatest, wordsOf } from './names.js'
+import { decides, statesOf } from './regularities.js'
 import type { Named } from './value-origin.js'
 
 const ENOUGH_ROWS = 3
@@ -148,14 +149,19 @@ function naturalKey(evidence: KindEvidence, one: Single): Condition[] {
   const values = [...named.sentColumns].filter((name) => !parents.includes(name) && !name.includes('.'))
   const isName = (column: string): boolean => rows.every((row) => /^\S+$/.test(plain(cell(row, column))))
   // A person may well write twice to one thread, so two references are a key only of a row that holds little else.
+  const isBare = Object.entries(terms).every(
+    ([name, term]) => parents.includes(name) || /"clock"/.test(JSON.stringify(term)),
+  )
   const isLink = named.isEffect
     ? values.every((name) => rows.every((row) => isChoice(cell(row, name) ?? '')))
-    : Object.entries(terms).every(
-        ([name, term]) => parents.includes(name) || /"clock"/.test(JSON.stringify(term)),
-      )
+    : isBare
+  // A second row that holds nothing but the pair says nothing new, however few the older ones are.
+  const isPair = isBare && parents.length === 2
   return parents
     .flatMap((a, at) => [
-      ...(isLink ? parents.slice(at + 1) : []).filter((b) => byChance(a, b) >= 1).map((b) => [a, b]),
+      ...(isLink ? parents.slice(at + 1) : [])
+        .filter((b) => isPair || byChance(a, b) >= 1)
+        .map((b) => [a, b]),
       ...(named.isEffect ? values.filter(isName) : []).filter((b) => byChance(a, b) >= 2).map((b) => [a, b]),
     ])
     .filter((key) => groupsOf(evidence.schema.rowsOf(table), ...key).every(({ length }) => length === 1))
@@ -179,6 +185,7 @@ function currentRow(evidence: KindEvidence, one: Single): Condition[] {
   return olderParents(evidence, one)
     .filter((parent) => {
       const families = groupsOf(olderRows(evidence, table), parent).filter(({ length }) => length > 1)
+      if (families.length === 0) return isOnePerParent(evidence, one, parent)
       return families.length > 1 && table.columns.some(({ name }) => isCurrent(families, name))
     })
     .filter((parent) => hadAtMost(evidence, table, 0, valuesOf(named, [parent])))
@@ -190,13 +197,17 @@ function currentRow(evidence: KindEvidence, one: Single): Condition[] {
     }))
 }
 
-/** Children that repeat a column of their parent, as orders do a customer's name, may have to follow an edit of it. */
+/** A row that only ties something to the sent parent, as a logo to its team, and of which no parent has two. */
+function isOnePerParent(evidence: KindEvidence, { named, terms }: Single, parent: string): boolean {
+  const sent = Object.keys(terms).filter((name) => /"param"/.test(JSON.stringify(cell(terms, name))))
+  return sent.join() === parent && groupsOf(olderRows(evidence, named.table), parent).length > ENOUGH_ROWS
+}
+
+/** Children that repeat a column of their parent, as orders do a customer's name, or whose state goes with it, may have to follow an edit of it. */
 function noCopies(evidence: KindEvidence, { named, rows }: Single): Condition[] {
   const { schema, saves } = evidence
   const [key = ''] = named.table.key
-  const moved = named.table.columns
-    .map(({ name }) => name)
-    .filter((name) => named.sentColumns.has(name) && isMoved(named, name))
+  const moved = named.table.columns.map(({ name }) => name).filter((name) => isMoved(named, name))
   return [...schema.tables.values()].flatMap((table) =>
     references(evidence, table, named.table).flatMap((column): Condition[] => {
       const pairs = olderRows(evidence, table).flatMap((child) => {
@@ -204,18 +215,30 @@ function noCopies(evidence: KindEvidence, { named, rows }: Single): Condition[] 
         return parent ? [{ child, parent }] : []
       })
       const repeats = (own: string, { name: copy }: { name: string }): boolean =>
+        named.sentColumns.has(own) &&
         pairs.every(({ child, parent }) => sameValue(cell(child, copy), cell(parent, own))) &&
         distinctCount(pairs.map(({ parent }) => cell(parent, own))) > 1 &&
         (copy === own || pairs.every(({ child }) => isDistinctive(cell(child, copy))))
+      const follows = (own: string, copy: Column): boolean =>
+        (!named.sentColumns.has(own) || rows.every((row) => isChoice(cell(row, own) ?? ''))) &&
+        !schema.refers(table, copy) &&
+        decides(
+          statesOf(
+            pairs.map(({ parent }) => cell(parent, own)),
+            new Set(pairs.map(({ parent }) => parent)).size,
+          ),
+          statesOf(pairs.map(({ child }) => cell(child, copy.name))),
+        )
       const isCopied =
-        pairs.length >= ENOUGH_ROWS && moved.some((own) => table.columns.some((copy) => repeats(own, copy)))
+        pairs.length >= ENOUGH_ROWS &&
+        moved.some((own) => table.columns.some((copy) => repeats(own, copy) || follows(own, copy)))
       const isUnseen =
         isCopied &&
         evidence.named.every((other) => other.table !== table) &&
         hadAtMost(evidence, table, 0, ({ index }) =>
           Object.fromEntries([[column, cell(rows[index], key) ?? null]]),
         )
-      const comment = 'Such rows repeat a value that the save edits, and no recorded record had any.'
+      const comment = 'Such rows follow a value that the save edits, and no recorded record had any.'
       return isUnseen
         ? [{ table, link: Object.fromEntries([[column, sameAs(named, key)]]), count: 0, comment }]
         : []

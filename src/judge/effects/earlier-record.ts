@@ -13,7 +13,7 @@ import type { NamedRows, Scope } from '../scope.js'
 import type { WriteContext } from '../write-context.js'
 
 /** An edit or a deletion that does not hold, and what its match found beforehand for each item of its count. */
-interface Unmet extends Pick<NamedRows, 'store'> {
+export interface Unmet extends Pick<NamedRows, 'store'> {
   readonly effect: RecordUpdated | RecordDeleted
   readonly targets: readonly { readonly scope: Scope; readonly rows: readonly Row[] }[]
 }

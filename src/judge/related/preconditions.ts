@@ -5,7 +5,7 @@ import { because, type Reason } from '../../model/reason.js'
 import { cell, textOf, type Value } from '../../model/value.js'
 import { fits } from '../fits.js'
 import { valuesOf } from '../values-of.js'
-import { earlierRows, missingRecord, unmetEdits } from '../effects/earlier-record.js'
+import { missingRecord, unmetEdits } from '../effects/earlier-record.js'
 import { quotasOf } from '../quotas.js'
 import { RowIndex } from '../row-index.js'
 import { isIntended } from '../values/compare.js'
@@ -14,14 +14,19 @@ import type { Scope } from '../scope.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
 import { wanted } from '../words.js'
+import { intendedRows, stepsBelowMin } from './intended-rows.js'
 import { isLinked, linkedRows } from './links.js'
 
 /** Where the database is not as the check takes for granted, the app may rightly do something else. */
 export function brokenPreconditions(context: WriteContext): Reason[] {
   const unmet = unmetEdits(context)
-  const earlier = unmet.map((one) => [one.effect.name, earlierRows(one)] as const)
-  const known = earlier.length > 0 ? new Map([...context.named, ...earlier]) : context.named
-  return [...unmet.flatMap(missingRecord), ...wrongCounts(context, known), ...missingRows(context)]
+  const known = context.effectsHeld ? context.named : intendedRows(context, unmet)
+  return [
+    ...unmet.flatMap(missingRecord),
+    ...wrongCounts(context, known),
+    ...missingRows(context),
+    ...(context.effectsHeld ? [] : stepsBelowMin(context, known)),
+  ]
 }
 
 /** No rows at all would satisfy "every linked row", and what one should have taken is then lost. */

@@ -6,7 +6,7 @@ import { accountedParams, notStoredLine, selectorsOf } from '../../contract/inpu
 import { because, type Reason } from '../../model/reason.js'
 import { wordsOf } from '../../model/secret-names.js'
 import { cell, isList, itemsOf, type Param, type Value } from '../../model/value.js'
-import { valuesOf } from '../values-of.js'
+import { isInLimit, valuesOf } from '../values-of.js'
 import { documentItems } from '../values/text-tests.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
@@ -96,16 +96,18 @@ function brokenPin({ write, scope }: WriteContext, name: string, pin: Expression
   if (given === undefined && !isUnsent) return undefined
   const isNow = pin.is === 'clock' && !isList(given) && isClock(given, pin, scope.window)
   if (isNow) return undefined
-  const allowed = attempt(() => valuesOf(pin, scope))
+  const holds = attempt(() =>
+    'limit' in pin
+      ? given === undefined || itemsOf(given).every((item) => isInLimit(item, pin, scope))
+      : valuesOf(pin, scope).some((value) =>
+          given === undefined ? isEmpty(value) : isPinnedValue(given, value, pin),
+        ),
+  )
   // The rule that the pin refers to has failed and gives its own reason, so the pin adds none.
-  if (allowed instanceof Indeterminate && allowed.awaits !== undefined) return undefined
-  const holds =
-    !(allowed instanceof Indeterminate) &&
-    allowed.some((value) => (given === undefined ? isEmpty(value) : isPinnedValue(given, value, pin)))
-  if (holds) return undefined
+  if (holds === true || (holds instanceof Indeterminate && holds.awaits !== undefined)) return undefined
   const problem = given === undefined ? 'the request lacks it' : 'here it is not'
-  const kept =
-    pin.is === 'literal' || pin.is === 'one_of' ? 'has one value' : 'agrees with what "pinned" ties it to'
+  const tied = 'limit' in pin ? 'is within its limit under "pinned"' : 'agrees with what "pinned" ties it to'
+  const kept = pin.is === 'literal' || pin.is === 'one_of' ? 'has one value' : tied
   return because(
     'pin-differs',
     `the check covers only writes in which ${name} ${kept}, and ${problem}. Record such a save too; if it has no bearing on what is stored, move it from "pinned" to ${notStoredLine([name])}`,

@@ -17,6 +17,11 @@ export function isGreater(a: Value | undefined, b: Value | undefined): boolean {
   return rankOf(a) > rankOf(b)
 }
 
+/** It is false unless both are numbers or times. */
+export function isInOrder(low: Value | undefined, high: Value | undefined): boolean {
+  return rankOf(low) <= rankOf(high)
+}
+
 /** Whether the value, as that clock reads it, lay after the window's start. */
 export function isStillToCome(
   value: Value | undefined,

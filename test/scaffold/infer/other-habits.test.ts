@@ -175,12 +175,12 @@ describe('a blog with slugs, a link to itself, key-value rows and a job queue', 
   test.each([1, 3])('follows every value from %i recordings', async (count) => {
     const check = await blog(false)(...posts.slice(0, count))
     expect(await check.stops(post)).toEqual([])
-    for (const spoil of [
+    for (const [at, spoil] of [
       "UPDATE wp_posts SET post_name = 'x' WHERE ID = (SELECT max(ID) FROM wp_posts)",
       "UPDATE wp_posts SET guid = 'x' WHERE ID = (SELECT max(ID) FROM wp_posts)",
       "UPDATE wp_postmeta SET meta_value = 'x' WHERE meta_id = (SELECT max(meta_id) - 1 FROM wp_postmeta)",
-    ]) {
-      expect(await check.verdict(post, spoil), spoil).toBe('REFUTED')
+    ].entries()) {
+      expect(await check.verdict({ ...post, title: `Day ${at}` }, spoil), spoil).toBe('REFUTED')
     }
   })
 

@@ -1,0 +1,209 @@
+// Older rows may show that a column depends on something: a fee on a sent amount, a tax rate on the buyer, a grade on a
+// score. If the recordings stayed on one side of that, the column looked constant. The check then covers only that side.
+import { latest } from '../../judge/ledger.js'
+import { isJsonObject } from '../../model/json.js'
+import type { Table } from '../../model/schema.js'
+import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { isChoice } from '../scaffold/sent-values.js'
+import { allTerms, type Condition, isMoved } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+import { isSpellable, spellLiteral } from './explanation.js'
+import { distinctCount, isBlank, plain } from './indexed-save.js'
+import { type Band, bandsOf, decides, EMPTY, FILLED, statesOf } from './regularities.js'
+import { references, sameAs } from './relatives.js'
+import { anyOf, type Cell } from './sent-choices.js'
+import type { Named, Spelled } from './value-origin.js'
+
+const LEAST_OLDER_ROWS = 8
+const [ALIKE, UNLIKE] = ['alike', 'unlike']
+
+/** The record, with its row of each recording and its table's rows before the first. */
+interface Subject {
+  readonly evidence: KindEvidence
+  readonly named: Named
+  readonly terms: Readonly<Record<string, unknown>>
+  readonly saved: readonly Row[]
+  readonly older: readonly Row[]
+}
+
+/** Something that held of every new record, and does not of some older ones. */
+interface Outcome {
+  readonly column: string
+  of(row: Row): string
+}
+
+/** The preconditions. A sent value gets a pin, among the evidence's demands. */
+export function dependencies(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  return rules.flatMap((rule) => {
+    const named = evidence.named.find(({ name }) => name === rule.keys.name)
+    if (!named?.isEffect || !named.single || named.rows.some(({ length }) => length !== 1)) return []
+    const older = evidence.saves[0]?.before(named.table.name) ?? []
+    if (older.length < LEAST_OLDER_ROWS) return []
+    const subject = { evidence, named, terms: allTerms(rule), saved: named.rows.flat().map(latest), older }
+    if (named.change === 'changed') return followers(subject)
+    if (named.change !== 'added') return []
+    const outcomes = outcomesOf(subject)
+    for (const outcome of outcomes) pinSentCauses(subject, outcome)
+    return references(evidence, named.table).flatMap((reference) => onParent(subject, reference, outcomes))
+  })
+}
+
+const columnOf = (rows: readonly (Row | undefined)[], name: string): Cell[] =>
+  rows.map((row) => cell(row, name))
+const numbersIn = (values: readonly Cell[]): number[] => values.map((value) => Number(plain(value)))
+
+/** The columns that are neither keys nor references. */
+function plainColumns({ schema }: KindEvidence, table: Table): string[] {
+  return table.columns
+    .filter((one) => !table.key.includes(one.name) && !one.name.includes('.') && !schema.refers(table, one))
+    .map(({ name }) => name)
+}
+
+function sentColumns({ evidence, named }: Subject): string[] {
+  return plainColumns(evidence, named.table).filter((name) => named.sentColumns.has(name))
+}
+
+/** A column always held one constant, or one number with another column. */
+function outcomesOf({ evidence, named, saved, older }: Subject): Outcome[] {
+  const columns = plainColumns(evidence, named.table)
+  return columns
+    .flatMap((column, at): Outcome[] => {
+      const values = columnOf(saved, column)
+      const as = (wanted: (row: Row) => Cell): Outcome => ({
+        column,
+        of: (row) => (sameValue(cell(row, column), wanted(row)) ? ALIKE : UNLIKE),
+      })
+      if (distinctCount(values) === 1) return named.sentColumns.has(column) ? [] : [as(() => values[0])]
+      return (values.every(isNumber) ? columns.slice(0, at) : []).map((other) =>
+        as((row) => cell(row, other)),
+      )
+    })
+    .filter(({ of }) => saved.every((row) => of(row) === ALIKE) && new Set(older.map(of)).size > 1)
+}
+
+function pinSentCauses(subject: Subject, outcome: Outcome): void {
+  const { saved, older } = subject
+  const outcomes = older.map(outcome.of)
+  for (const column of sentColumns(subject)) {
+    const [sent, values] = [columnOf(saved, column), columnOf(older, column)]
+    const side = values.filter((_, at) => outcomes[at] === ALIKE)
+    if (isState(values)) {
+      const isOnSide = sent.every((one) => side.some((other) => sameValue(one, other)))
+      if (isOnSide && decides(values.map(plain), outcomes)) demand(subject, column, [anyOf(side)])
+    } else if ([...sent, ...values].every(isNumber) && decides(outcomes, outcomes)) {
+      const bands = bandsOf(numbersIn([...values, ...sent]), [...outcomes, ...sent.map(() => ALIKE)])
+      const own = bands.find((band) => band.outcome === ALIKE)
+      if (own) pinLimits(subject, column, [own], (end) => String(own[end]))
+    }
+  }
+}
+
+function isState(values: readonly Cell[]): boolean {
+  const [first] = statesOf(values)
+  return first !== EMPTY && first !== FILLED && values.every((one) => isSpellable(one) && isChoice(one))
+}
+
+function pinLimits(
+  subject: Subject,
+  column: string,
+  bands: readonly Band[],
+  limitAt: (end: 'least' | 'most') => Spelled,
+): void {
+  const ends = (['least', 'most'] as const).filter((end) => bands.some((band) => band[end] !== undefined))
+  demand(
+    subject,
+    column,
+    ends.map((end) => ({ [`at_${end}`]: limitAt(end) })),
+  )
+}
+
+/** Pins the param that the column holds as it was sent. */
+function demand({ evidence: { demands }, terms }: Subject, column: string, pins: readonly Spelled[]): void {
+  const term = cell(terms, column)
+  if (isJsonObject(term) && typeof term.param === 'string' && Object.keys(term).length === 1)
+    demands.set(term.param, [...(demands.get(term.param) ?? []), ...pins])
+}
+
+/** The parent must be in a state that the recorded ones had, where that decides an outcome, or changes with a first child. */
+function onParent(subject: Subject, reference: string, outcomes: readonly Outcome[]): Condition[] {
+  const { evidence, named, saved } = subject
+  const [first] = evidence.saves
+  const table = evidence.schema.targetOf(named.table, reference)
+  if (!first || !table || table.key.join().includes('.')) return []
+  const own = evidence.saves.map((save) => save.find(table, cell(saved[save.index], reference)))
+  const children = subject.older.filter((row) => first.find(table, cell(row, reference)))
+  const parents = children.map((row) => first.find(table, cell(row, reference)))
+  if (own.includes(undefined)) return []
+  const [all, withChild] = [first.before(table.name), new Set(parents)]
+  const isWhole = cell(first.database.before, named.table.name)?.whole
+  const results = outcomes.map(({ column, of }) => ({ column, results: children.map(of) }))
+  return plainColumns(evidence, table).flatMap((column): Condition[] => {
+    const values = columnOf([...parents, ...own], column)
+    const states = statesOf(values, withChild.size)
+    const [causes, recorded] = [states.slice(0, parents.length), states.slice(parents.length)]
+    const needs = (count: number, some: readonly Cell[], comment: string): Condition[] => {
+      const link = { [table.key.join()]: sameAs(named, reference), [column]: anyOf(some) }
+      return some.every(isSpellable) ? [{ table, link, count, comment }] : []
+    }
+    for (const outcome of results) {
+      const side = new Set(causes.filter((_, at) => outcome.results[at] === ALIKE))
+      if (!recorded.every((state) => side.has(state)) || !decides(causes, outcome.results)) continue
+      const comment = `In older rows of ${named.table.name}, ${outcome.column} goes with this ${column}.`
+      return side.has(FILLED)
+        ? needs(0, values.filter(isBlank), comment)
+        : needs(
+            1,
+            values.filter((_, at) => side.has(states[at]!)),
+            comment,
+          )
+    }
+    const isSetByFirst =
+      isWhole &&
+      !columnOf(own, column).some(isBlank) &&
+      !evidence.named.some((one) => one.table === table && isMoved(one, column)) &&
+      all.every((row) => isBlank(cell(row, column)) !== withChild.has(row)) &&
+      decides(
+        all.map((row) => String(withChild.has(row))),
+        all.map((row) => String(isBlank(cell(row, column)))),
+      )
+    const comment = `Older rows have a ${column} just where they have a row of ${named.table.name}.`
+    return isSetByFirst ? needs(0, columnOf(all, column).filter(isBlank), comment) : []
+  })
+}
+
+/** A column that no recorded edit moved may follow a sent one. The new value must then go with what it holds. */
+function followers(subject: Subject): Condition[] {
+  const { evidence, named, terms, saved, older } = subject
+  const { table, name } = named
+  if (table.key.length === 0 || table.key.join().includes('.')) return []
+  const link = Object.fromEntries(table.key.map((key) => [key, sameAs(named, key)]))
+  const rows = [...older, ...saved]
+  const still = plainColumns(evidence, table).filter((one) => !(one in terms) && isState(columnOf(rows, one)))
+  return sentColumns(subject).flatMap((sent) => {
+    const values = columnOf(rows, sent)
+    const [isStates, isNumbers] = [isState(values), values.every(isNumber)]
+    return still.flatMap((column): Condition[] => {
+      const held = columnOf(rows, column)
+      if ([...values, ...held].includes(null)) return []
+      const outcomes = held.map(plain)
+      const bands = !isStates && isNumbers ? bandsOf(numbersIn(values), outcomes) : []
+      if (isStates ? !decides(values.map(plain), outcomes) : bands.length === 0) return []
+      // A form sends every field back, and a write that leaves this one alone is in no doubt.
+      if (!isMoved(named, sent)) demand(subject, sent, [{ same_as: `${name}.${sent}`, before: true }])
+      else if (isStates) {
+        const map = Object.fromEntries(values.map((value, at) => [plain(value), spellLiteral(held[at])]))
+        const comment = `In older rows, ${column} goes with ${sent}, and no recorded save had to change it.`
+        return [
+          { table, link, count: 1, columns: { [column]: { same_as: `${name}.${sent}`, map } }, comment },
+        ]
+      } else
+        pinLimits(subject, sent, bands, (end) => ({
+          same_as: `${name}.${column}`,
+          before: true,
+          map: Object.fromEntries(bands.map((band) => [band.outcome, band[end]?.toString() ?? null])),
+        }))
+      return []
+    })
+  })
+}

@@ -1,0 +1,57 @@
+// Whether a pattern in older rows is too regular to be chance. No name has a say in that.
+import { groupBy } from '../../model/collections.js'
+import type { Value } from '../../model/value.js'
+import { isBlank, plain } from './indexed-save.js'
+
+export const MOST_STATES = 12
+/** Many pairs of columns are tried, and a pattern that is taken by mistake leaves correct writes undecided. */
+export const BY_CHANCE = 0.005
+
+export const [EMPTY, FILLED] = ['\0empty', '\0filled']
+
+/** Each value's state. A column with many values, such as a stamp, is only empty or filled. */
+export function statesOf(values: readonly (Value | undefined)[], rows = values.length): string[] {
+  const texts = values.map(plain)
+  const isFew = new Set(texts).size <= Math.min(MOST_STATES, rows / 2)
+  return isFew ? texts : values.map((value) => (isBlank(value) ? EMPTY : FILLED))
+}
+
+/** Whether rows with one cause always have one outcome, as they would seldom do if the outcomes were dealt at random. */
+export function decides(causes: readonly string[], outcomes: readonly string[]): boolean {
+  const outcomeOf = new Map<string, string | undefined>()
+  for (const [at, cause] of causes.entries()) {
+    if ((outcomeOf.get(cause) ?? outcomes[at]) !== outcomes[at]) return false
+    outcomeOf.set(cause, outcomes[at])
+  }
+  const shares = sizesOf(outcomes).map((size) => size / outcomes.length)
+  const allAlike = (size: number): number => shares.reduce((sum, share) => sum + share ** size, 0)
+  return sizesOf(causes).reduce((chance, size) => chance * allAlike(size), 1) < BY_CHANCE
+}
+
+function sizesOf(texts: readonly string[]): number[] {
+  return [...groupBy(texts, String).values()].map(({ length }) => length)
+}
+
+/** The numbers that have one outcome. An end is missing where no other outcome lies beyond it. */
+export interface Band {
+  readonly outcome: string
+  readonly least?: number
+  readonly most?: number
+}
+
+/** The bands, if each outcome has a stretch of the numbers to itself. */
+export function bandsOf(numbers: readonly number[], outcomes: readonly string[]): Band[] {
+  const bands = [...groupBy([...numbers.keys()], (at) => outcomes[at] ?? '')]
+    .map(([outcome, own]) => {
+      const sorted = own.map((at) => numbers[at]!).sort((a, b) => a - b)
+      return { outcome, least: sorted[0]!, most: sorted.at(-1)! }
+    })
+    .sort((a, b) => a.least - b.least)
+  const isApart = bands.every((band, at) => at === 0 || bands[at - 1]!.most < band.least)
+  if (!isApart || bands.length > MOST_STATES || !decides(outcomes, outcomes)) return []
+  return bands.map(({ outcome, least, most }, at) => ({
+    outcome,
+    ...(at > 0 && { least }),
+    ...(at < bands.length - 1 && { most }),
+  }))
+}

@@ -55,14 +55,14 @@ const cases = {
       return atOnce[2]
     })
     proxy.stop()
-    const row = (label, [direct, bare, ours]) => [
+    const row = (label, direct = NaN, bare = NaN, ours = NaN) => [
       label,
       `${(ours - direct).toFixed(1)}, against ${(bare - direct).toFixed(1)}`,
       ours - direct <= 2 * (bare - direct),
     ]
     return [
-      row('Added ms at 100 a second, against a bare proxy: in turn', inTurn),
-      row('The same, both at once', atOnce.map(p95)),
+      row('Added ms at 100 a second, against a bare proxy: in turn', ...inTurn),
+      row('The same, both at once', ...atOnce.map(p95)),
     ]
   },
   async workers({ url, app }) {

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer'
 import { stat } from 'node:fs/promises'
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { redactUrl } from '../contract/database-url.js'
@@ -18,12 +17,7 @@ const SMALLER: Record<FileKind, string> = {
 export async function readText(file: string, what: string, kind: FileKind = 'typed'): Promise<string> {
   const bytes = await readBytes(file, what, kind)
   try {
-    const encoding = getBOMEncoding(bytes)
-    // A TextDecoder takes several times as long over a large file.
-    const text =
-      !encoding && isUtf8(bytes)
-        ? bytes.toString()
-        : new TextDecoder(encoding ?? 'utf-8', { fatal: true }).decode(bytes)
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes)
     // No text file holds a NUL, but UTF-16 that lacks its BOM is full of them.
     if (!text.includes('\0')) return text
   } catch (error) {

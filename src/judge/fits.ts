@@ -4,11 +4,21 @@ import { memoized } from '../model/collections.js'
 import { sameDecimal } from '../model/decimal.js'
 import type { KeyedRead } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
-import { cell, differingColumns, isList, type Row, sameValue, textOf, type Value } from '../model/value.js'
+import {
+  cell,
+  differingColumns,
+  isList,
+  type Params,
+  type Row,
+  sameValue,
+  textOf,
+  type Value,
+} from '../model/value.js'
 import { isFresh } from './fresh.js'
 import { type Peers, readJointly } from './joint-read.js'
 import { type LedgerEntry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import { isNext } from './next-number.js'
+import { LONG_LIST } from './remembered.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
@@ -20,7 +30,17 @@ import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } f
 import { readableTexts } from './values/packed.js'
 import { isClock } from './values/time.js'
 import { hasWordsOf } from './values/words.js'
-import { isInLimit, keyOf, namedRows, type Of, otherItems, resolved, valuesOf } from './values-of.js'
+import {
+  hasValues,
+  isInLimit,
+  keyOf,
+  namedRows,
+  type Of,
+  otherItems,
+  refersTo,
+  resolved,
+  valuesOf,
+} from './values-of.js'
 import { requireMin, stepOf } from './step-size.js'
 
 export function fits(store: Store, selector: Selector, row: RowPair, scope: Scope): boolean {
@@ -89,8 +109,20 @@ function selectAmong<T>(
   peers: Peers<T> | undefined,
 ): Row[] {
   const rows = readJointly(store, edge, scope.span, keyOf(store, selector, scope), peers)
-  return rows.filter((row) => fits(store, selector, unmoved(row), scope))
+  const fitting = (): Row[] => rows.filter((row) => fits(store, selector, unmoved(row), scope))
+  const isPlain = ([, term]: readonly [string, Expression]): boolean =>
+    hasValues(term) && !term.fold && !refersTo(term, scope.self)
+  if (rows.length < LONG_LIST || !termsIn(selector).every(isPlain)) return fitting()
+  const values = JSON.stringify([scope.unsent, termsIn(selector).map(([, term]) => valuesOf(term, scope))])
+  const known = selections(rows)(selector)(scope.params)
+  if (!known.has(values)) known.set(values, fitting())
+  return [...(known.get(values) ?? [])]
 }
+
+/** A table that no key can search is read whole, and a proof selects from it by the same values hundreds of times. */
+const selections = memoized((_rows: readonly Row[]) =>
+  memoized((_selector: Selector) => memoized((_params: Params) => new Map<string, readonly Row[]>())),
+)
 
 /** Whether a row held the value before the write. Each moved row of the table may ask that of its own value. */
 function heldBefore(store: Store, column: string, place: Expression, value: Value, scope: Scope): boolean {

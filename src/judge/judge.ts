@@ -70,7 +70,7 @@ export function judgeInContext(
   for (const { context, related } of accounts)
     context.unknowns.push(
       ...unknownValues(context),
-      ...brokenPreconditions(context),
+      ...brokenPreconditions(context, cache),
       ...greaterBefore(context),
       ...unchangedRecord(context, related.shortfalls),
     )

@@ -12,6 +12,7 @@ import { contextFor } from './fault-runs.js'
 const schema = [
   table('note', { id: 'integer', body: 'text', folder_id: 'integer' }),
   table('folder', { id: 'integer', notes: 'integer', owner: 'text' }),
+  table('lock', { id: 'integer', folder_id: 'integer' }),
   table('log', { id: 'integer', note_id: 'integer', verb: 'text' }),
   table('mail', { id: 'integer', log_id: 'integer', owner: 'text' }),
   table('seen', { id: 'integer', folder_id: 'integer', last_id: 'integer' }),
@@ -19,6 +20,7 @@ const schema = [
 const rows = {
   note: [],
   folder: [1, 2].map((id) => ({ id, notes: 0, owner: `owner ${id}` })),
+  lock: [{ id: 1, folder_id: 2 }],
   log: [],
   mail: [],
   seen: [{ id: 1, folder_id: 1, last_id: 0 }],
@@ -26,13 +28,14 @@ const rows = {
 const seen =
   'table: seen, link: {folder_id: {same_as: note.folder_id}}, columns: {last_id: {same_as: note.id}}'
 const contract = under(
-  '{kind: record_written, name: note, table: note, count_new_only: true, match: {body: {param: body}}, columns: {folder_id: 1}}',
+  '{kind: record_written, name: note, table: note, count_new_only: true, match: {body: {param: body}}, columns: {folder_id: {is: any}}}',
   `related: [
     {name: first_seen, change: added, ${seen}},
     {name: made, table: log, change: added, link: {note_id: {same_as: note.id}}, columns: {verb: made}},
     {name: seen_again, change: changed, count: {with: first_seen}, ${seen}},
     {name: filed, table: log, change: added, link: {note_id: {same_as: note.id}}, columns: {verb: {one_of: [made, filed]}}},
-    {name: folder, table: folder, change: changed, link: {id: {same_as: note.folder_id}}, columns: {notes: {step: 1}}},
+    {name: folder, table: folder, change: changed, link: {id: {same_as: note.folder_id}}, count: all, exists: true, columns: {notes: {step: 1}}},
+    {name: unlocked, table: lock, change: none, count: 0, link: {folder_id: {same_as: note.folder_id}}},
     {name: mail, table: mail, change: added, link: {log_id: {same_as: filed.id}},
       columns: {owner: {lookup: folder.owner, where: {id: {same_as: note.folder_id}}}}}]`,
 )

@@ -8,6 +8,7 @@ import { cell, differingColumns, fingerprint, isBytes, sameValue, type Value } f
 import { formatOf } from '../../model/value-format.js'
 import { type Explanation, isSpellable, neverVaried, type Question, valuesIn } from './explanation.js'
 import { alike } from './names.js'
+import { wasStored } from './older-values.js'
 import { copyOfColumn, snapshotOf } from './snapshots.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import {
@@ -32,15 +33,11 @@ export function clientTrait(question: Question): Explanation | undefined {
   return { spelled: { is }, kind: 'form', holds: (sample) => test(storedIn(sample, question.column.name)) }
 }
 
-/** What a save sent, the letters of its longer values, and what the database held before it. */
-const mayBeToken = (value: Value): boolean => isBytes(value) || (typeof value === 'string' && value !== '')
-
+/** What a save sent, and the letters of its longer values. */
 const knownIn = memoized((save: IndexedSave) => {
   const sent = new Set(Object.keys(save.params).flatMap((name) => save.items(name).map(plain)))
   const words = new Set([...sent].map(letters).filter((word) => word.length >= 6))
-  const rows = Object.keys(save.database.before).flatMap((table) => save.before(table))
-  const older = new Set(rows.flatMap((row) => Object.values(row).filter(mayBeToken).map(fingerprint)))
-  return { sent, words, lengths: [...new Set([...words].map(({ length }) => length))], older }
+  return { sent, words, lengths: [...new Set([...words].map(({ length }) => length))] }
 })
 
 /** A key, a token or a hash: seemingly random, and found nowhere in the database or the request before. */
@@ -60,7 +57,7 @@ export function freshValue(question: Question): Explanation | undefined {
   const isKnown = (sample: Sample): boolean => {
     const stored = storedIn(sample, column.name)
     const own = letters(plain(stored))
-    const { sent, words, lengths, older } = knownIn(sample.save)
+    const { sent, words, lengths } = knownIn(sample.save)
     // In `p12_9f3c…`, the first part is no more random than the project that it names.
     const label = /^[a-z]*(\d+)[_:/-](?=\w{16})/i.exec(plain(stored))?.[1]
     const holdsWord = (length: number): boolean =>
@@ -68,7 +65,9 @@ export function freshValue(question: Question): Explanation | undefined {
         words.has(part),
       )
     return (
-      (label !== undefined && sent.has(label)) || lengths.some(holdsWord) || older.has(fingerprint(stored))
+      (label !== undefined && sent.has(label)) ||
+      lengths.some(holdsWord) ||
+      wasStored(sample.save.database, stored)
     )
   }
   if (samples.some(isKnown)) return undefined

@@ -67,7 +67,7 @@ function applyInOrder(context: WriteContext, order: CounterOrder, cache?: RuleCa
   }
   for (const run of runsOf(rules)) {
     const applyRun = (): boolean => run.filter((rule) => !holds(rule, run)).length === 0
-    if (cache && context.effectsHeld) cache.applyOnce(context, run, applyRun)
+    if (cache && context.alone) cache.applyOnce(context, run, applyRun)
     else applyRun()
   }
   if (context.effectsHeld && result.shortfalls.length === 0) compareLaterColumns(context, result)

@@ -16,26 +16,37 @@ import { attempt, Indeterminate } from '../indeterminate.js'
 import { wanted } from '../words.js'
 import { intendedRows, stepsBelowMin } from './intended-rows.js'
 import { isLinked, linkedRows } from './links.js'
+import type { OlderRowsTest, RuleCache } from './rule-cache.js'
 
 /** Where the database is not as the check takes for granted, the app may rightly do something else. */
-export function brokenPreconditions(context: WriteContext): Reason[] {
+export function brokenPreconditions(context: WriteContext, cache?: RuleCache): Reason[] {
+  const { contract } = context
   const unmet = unmetEdits(context)
   const known = context.effectsHeld ? context.named : intendedRows(context, unmet)
+  const tested = (test: OlderRowsTest, rule: RelatedRule, named: Scope['named']): readonly Reason[] =>
+    cache ? cache.testOnce(context, rule, named, test) : test(context, rule, named)
   return [
     ...unmet.flatMap(missingRecord),
-    ...wrongCounts(context, known),
-    ...missingRows(context),
+    ...contract.related
+      .filter((rule) => isPrecondition(contract, rule))
+      .flatMap((rule) => {
+        const { count } = rule
+        const named =
+          count.kind === 'each_row' ? attempt(() => withLinkedRows(context, known, count.rule)) : known
+        return named instanceof Indeterminate ? [] : tested(wrongCount, rule, named)
+      }),
+    ...contract.related
+      .filter(({ exists }) => exists)
+      .flatMap((rule) => tested(missingRow, rule, context.named)),
     ...(context.effectsHeld ? [] : stepsBelowMin(context, known)),
   ]
 }
 
 /** No rows at all would satisfy "every linked row", and what one should have taken is then lost. */
-function missingRows(context: WriteContext): Reason[] {
-  return context.contract.related.flatMap((rule) => {
-    if (!rule.exists || attempt(() => lacksRow(context, rule)) !== true) return []
-    const text = `the check covers only writes for which ${rule.name} finds its rows of ${rule.table} beforehand, and here one is missing. Record such a save too`
-    return because('pin-differs', text, rule.name)
-  })
+function missingRow(context: WriteContext, rule: RelatedRule): Reason[] {
+  if (attempt(() => lacksRow(context, rule)) !== true) return []
+  const text = `the check covers only writes for which ${rule.name} finds its rows of ${rule.table} beforehand, and here one is missing. Record such a save too`
+  return [because('pin-differs', text, rule.name)]
 }
 
 function lacksRow(context: WriteContext, rule: RelatedRule): boolean {
@@ -68,29 +79,29 @@ const builtOn = memoized((contract: Contract): ReadonlySet<string> => {
 })
 
 /** A rule on unmoved rows that no other builds on is a precondition, such as "no earlier rating". */
-function wrongCounts(context: WriteContext, known: Scope['named']): Reason[] {
-  return context.contract.related.flatMap((rule) => {
-    const { name, table, change, count, columns } = rule
-    if (change !== 'none' || count.kind === 'all' || builtOn(context.contract).has(name)) return []
-    const unmet = attempt(() => {
-      const store = context.tables.store(table)
-      const named = count.kind === 'each_row' ? withLinkedRows(context, known, count.rule) : known
-      return quotasOf(count, { ...context.scope, named, self: name }, () => 0)
-        .filter(({ min }) => !rule.actorOnly || min === 0)
-        .map((quota) => {
-          const linked = linkedRows(store, 'before', rule, quota.scope)
-          return {
-            quota,
-            found: linked.filter((row) => fits(store, columns, unmoved(row), quota.scope)).length,
-          }
-        })
-        .find(({ quota, found }) => found < quota.min || found > quota.max)
-    })
-    // A rule that cannot be applied says so where the rules are.
-    if (!unmet || unmet instanceof Indeterminate) return []
-    const text = `the check covers only writes for which ${name} finds ${wanted(unmet.quota)} such rows of ${table} beforehand, and here it finds ${unmet.found}. Record such a save too`
-    return because('pin-differs', text, name)
+function isPrecondition(contract: Contract, { name, change, count }: RelatedRule): boolean {
+  return change === 'none' && count.kind !== 'all' && !builtOn(contract).has(name)
+}
+
+function wrongCount(context: WriteContext, rule: RelatedRule, named: Scope['named']): Reason[] {
+  const { name, table, count, columns } = rule
+  const unmet = attempt(() => {
+    const store = context.tables.store(table)
+    return quotasOf(count, { ...context.scope, named, self: name }, () => 0)
+      .filter(({ min }) => !rule.actorOnly || min === 0)
+      .map((quota) => {
+        const linked = linkedRows(store, 'before', rule, quota.scope)
+        return {
+          quota,
+          found: linked.filter((row) => fits(store, columns, unmoved(row), quota.scope)).length,
+        }
+      })
+      .find(({ quota, found }) => found < quota.min || found > quota.max)
   })
+  // A rule that cannot be applied says so where the rules are.
+  if (!unmet || unmet instanceof Indeterminate) return []
+  const text = `the check covers only writes for which ${name} finds ${wanted(unmet.quota)} such rows of ${table} beforehand, and here it finds ${unmet.found}. Record such a save too`
+  return [because('pin-differs', text, name)]
 }
 
 /** The named rows, where that rule also has those that it linked and passed over: a precondition may say why. */

@@ -25,6 +25,10 @@ export const DOUBTS = {
     'neighbour',
     'the worker may not have heard of every write in time, so rows in its window may be theirs',
   ),
+  repeatsUnjudged: doubt(
+    'retry',
+    'it repeats a write that could not be judged, and that may have landed too',
+  ),
   lostSession: doubt('guard', 'its guard and its worker lost each other before the verdict'),
   otherKey: doubt('key', `its gateway has another ${KEY_VARIABLE} than its worker`),
   otherCheck: doubt('check', 'its gateway has another version of its route or check than its worker'),

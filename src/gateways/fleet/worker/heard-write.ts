@@ -20,6 +20,8 @@ export class HeardWrite {
   readonly doubts = new Set<Reason>()
   /** Its place in the monitor, once there is one. */
   entry: PendingWrite | undefined
+  /** Equal for a request and its retry. Unset until it has been read. */
+  digest: string | undefined
   isClosed = false
   readonly #unplaced = deferred<Reason>()
   readonly #closed = deferred<Closed | undefined>()

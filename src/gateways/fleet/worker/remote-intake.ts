@@ -40,6 +40,8 @@ export class RemoteIntake {
   readonly #parts: IntakeParts
   /** Each actor's latest write, while it is open. */
   readonly #latest = new Map<string | undefined, HeardWrite>()
+  /** The writes with no baseline whose rows may still come. A retry cannot join one, and must not pass for the only attempt. */
+  readonly #blind = new Set<HeardWrite>()
 
   constructor(parts: IntakeParts) {
     this.#parts = parts
@@ -89,11 +91,9 @@ export class RemoteIntake {
       if (this.#joins(write, intent)) return
       judged = await this.#judge(write, entry, intent)
     } else {
-      if (entry) {
-        entry.isIgnored = reading?.isIgnored === true
-        entry.describe(intent.write, false)
-        void this.#linger(entry, answered)
-      }
+      if (entry) entry.isIgnored = reading?.isIgnored === true
+      entry?.describe(intent.write, false)
+      void this.#linger(entry, answered, write.doubts.size > 0 ? write : undefined)
       const wasSent = (await write.closed)?.wasUnsent !== true
       if (isOwed && wasSent) judged = await this.#unjudged(write, intent)
     }
@@ -102,14 +102,18 @@ export class RemoteIntake {
     for (const id of ids) this.open.delete(id)
   }
 
-  async #intentOf({ entry, shown, doubts }: HeardWrite, reading: Reading | undefined): Promise<Intent> {
+  async #intentOf(write: HeardWrite, reading: Reading | undefined): Promise<Intent> {
     const { config, seal, watcher } = this.#parts
+    const { entry, shown, doubts } = write
     const route = checkedRouteFor(config.routes, reading?.kind)
     if (!reading?.values) return { route, problem: reading?.problem }
     const values = seal.open(reading.values)
     if (!values) return { route, problem: DOUBTS.otherKey }
     if (!route) return { problem: DOUBTS.otherCheck }
     Object.assign(shown.first, { path: values.path })
+    write.digest = values.binding?.digest
+    const isRepeat = doubts.size === 0 && [...this.#blind].some(({ digest }) => digest === write.digest)
+    if (isRepeat && write.opened.judge === 'monitor') doubts.add(DOUBTS.repeatsUnjudged)
     if (!entry || !values.binding || doubts.size > 0) return { route, problem: reading.problem }
     const teller = { actor: config.actor, monitor: watcher.monitor!, entry, isSent: true }
     return intentOf({ route, binding: values.binding }, values.origins, teller)
@@ -144,7 +148,7 @@ export class RemoteIntake {
         // Its record may lie before its window, and a write that lacks one may take a neighbour's stray row for it.
         entry.waiting = undefined
         entry.describe(undefined)
-        void this.#linger(entry, Promise.all(write.retries.map(({ closed }) => closed)))
+        void this.#linger(entry, Promise.all(write.retries.map(({ closed }) => closed)), write)
         return { shown, conclusion: uncertain(shown, found, this.open.size > 1) }
       }
       // A gateway that is cut off from Kafka lets its writes through, and their rows would look like this one's strays.
@@ -170,10 +174,16 @@ export class RemoteIntake {
     return guarded ?? { shown, conclusion: uncertain(shown, reason, this.open.size > 1) }
   }
 
-  async #linger(entry: PendingWrite, answered: Promise<unknown>): Promise<void> {
+  async #linger(
+    entry: PendingWrite | undefined,
+    answered: Promise<unknown>,
+    blind?: HeardWrite,
+  ): Promise<void> {
+    if (blind) this.#blind.add(blind)
     await answered
     await sleep(this.#parts.config.quietS === undefined ? UNJUDGED_MS : 1000 * this.#parts.config.quietS)
-    entry.close()
+    if (blind) this.#blind.delete(blind)
+    entry?.close()
   }
 }
 

@@ -221,6 +221,16 @@ describe.runIf(['kafka', 'postgres-server', 'mysql-server'].every(available))(
       ])
     })
 
+    test('a skipped operation is a gap, though its transaction was open for several polls', async () => {
+      const app = await feeds.fed('mysql', ITEMS, () => ({ 'skipped.operations': 'd' }))
+      const { watch, after } = await watchOn(app, { method: 'auto' })
+      await app.exec('BEGIN; DELETE FROM items WHERE id = 2')
+      for (const _ of [1, 2, 3]) expect((await watch.next()).changes).toEqual([])
+      expect(gapsOf(await after('UPDATE items SET v = 1 WHERE id = 1; COMMIT'))).toEqual([
+        expect.stringMatching(/^items feed-incomplete: a row moved/),
+      ])
+    })
+
     test("a filtered row does not pass for another's cascade", async () => {
       const setupSql = `${ITEMS} CREATE TABLE parts (id int PRIMARY KEY, item int, FOREIGN KEY (item) REFERENCES items (id) ON DELETE CASCADE);
         INSERT INTO items VALUES (3, 0); INSERT INTO parts VALUES (1, 1), (2, 2), (3, 3)`

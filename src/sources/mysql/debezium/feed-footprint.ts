@@ -8,7 +8,6 @@ import type { MysqlCatalog } from '../catalog.js'
 import { quoteText } from '../connection.js'
 import type { MysqlTable } from '../tables.js'
 
-const KINDS = { c: 'insert', u: 'update', d: 'delete' } as const
 const described = new WeakMap<MysqlTable, FeedTable>()
 
 export function feedTable(relation: MysqlTable): FeedTable {
@@ -41,7 +40,6 @@ export function addEvents(footprint: Footprint, catalog: MysqlCatalog, events: r
   for (const [index, event] of events.entries()) {
     const { op, before, after } = event
     if (op !== 'c' && op !== 'u' && op !== 'd') continue
-    footprint.rowCounts[KINDS[op]]++
     const relation = relationOf(catalog, event)
     footprint.strangersMoved ||= !relation && op !== 'c'
     if (!relation) continue

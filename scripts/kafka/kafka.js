@@ -80,12 +80,16 @@ export async function startKafka(dir, [port, controllerPort, restPort]) {
       const name = settings['topic.prefix']
       connectors.set(name, settings)
       await call('PUT', `${name}/config`, settings)
+      await kafka.untilTelling(name, write)
+      return `kafka=${broker}&kafka_prefix=${name}`
+    },
+    /** Waits until a connector has told of a transaction since its worker started, which may be long after that answers. */
+    async untilTelling(name, write = async () => {}) {
       for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(200)) {
         const failure = (await call('GET', `${name}/status`)).tasks?.[0]?.trace
         if (failure) throw new Error(failure)
         await write()
-        if ((await call('GET', `${name}/topics`))[name]?.topics.includes(`${name}.transaction`))
-          return `kafka=${broker}&kafka_prefix=${name}`
+        if ((await call('GET', `${name}/topics`))[name]?.topics.includes(`${name}.transaction`)) return
       }
       throw new Error(`the connector ${name} did not start`)
     },

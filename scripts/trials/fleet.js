@@ -101,6 +101,7 @@ async function restart(part) {
   kafka.signal(part, 'SIGKILL')
   await sleep(1000 * DOWN_S)
   await kafka.start(part)
+  await kafka.untilTelling('shop')
   await sleep(1000 * DOWN_S)
   await balanced(workers, names.length)
 }

@@ -45,7 +45,7 @@ async function prepare(engine, url) {
   ])
 }
 
-async function traffic(kafka, proxy, app) {
+async function traffic(kafka, connector, proxy, app) {
   const sent = []
   const send = async (stage, isSound, length) => {
     const [some] = await Promise.all([
@@ -67,6 +67,12 @@ async function traffic(kafka, proxy, app) {
       kafka.signal(part, 'SIGKILL')
       await sleep(1000 * DOWN_S)
       await kafka.start(part)
+      const startedAt = performance.now()
+      await kafka.untilTelling(connector)
+      if (part === 'connect')
+        console.error(
+          `The connector took ${Math.round((performance.now() - startedAt) / 1000)} s to go on, once its worker answered.`,
+        )
       await sleep(1000 * RECOVERY_S)
       outage.isOver = true
     }
@@ -106,7 +112,7 @@ for (const engine of command.args.length > 0 ? command.args : Object.keys(KINDS)
   const child = startChild('../load/app.js', { url })
   const app = (await child.answer()).url
   const place = { url: `${readerUrl}?${query}`, app, declaresOthers: true }
-  const { judged } = await shadowed(place, (proxy) => traffic(kafka, proxy, app))
+  const { judged } = await shadowed(place, (proxy) => traffic(kafka, engine, proxy, app))
   for (const stage of new Set(judged.map((one) => one.stage))) {
     const own = judged.filter((one) => one.stage === stage)
     const [good, bad] = [false, true].map((isBad) => tally(own.filter((one) => one.isBad === isBad)))

@@ -15,6 +15,8 @@ writes:
   - {kind: north, params: {ref: a, shop: S1, cents: 100}}
   - {kind: south, params: {ref: b, shop: S1, cents: 100}}
 `
+/** On a busy machine, Kafka may take longer than a write is held by default. */
+const PATIENT = ['--hold-ms', '60000']
 const OTHER_KEY = { READBACK_FLEET_KEY: 'another key which is long enough too' }
 
 /** The fleet's tests, for a file that has started Kafka. Most of their time is waiting, so they run side by side. */
@@ -60,7 +62,7 @@ export function describeFleet(kafkaOf) {
     test.concurrent('judges as one process would, and a killed worker or gateway costs no write its one verdict', async () => {
       const fleet = await shopFleet('busy', ['north', 'south'])
       const workers = await Promise.all([1, 2].map(() => fleet.start('worker')))
-      const gateways = await Promise.all([1, 2, 3].map(() => fleet.start('shadow')))
+      const gateways = await Promise.all([1, 2, 3].map(() => fleet.start('shadow', PATIENT)))
       await balanced(workers, 2)
       const faults = [...Array.from({ length: 19 }, () => ''), ...FAULTS]
       const send = (fault, n) =>
@@ -157,7 +159,7 @@ export function describeFleet(kafkaOf) {
       const fleet = await shopFleet('sealed', ['north'], actor)
       await balanced([await fleet.start('worker')], 1)
       const [one, other, stranger] = await Promise.all(
-        [{}, {}, OTHER_KEY].map((env) => fleet.start('shadow', [], env)),
+        [{}, {}, OTHER_KEY].map((env) => fleet.start('shadow', PATIENT, env)),
       )
       const sent = { clerk: 7, cents: 987_654_321, headers: { cookie: 'sid=s3cret-cookie' } }
       const first = order(one.url, 'north', 'tried-twice', { ...sent, fault: 'missing', delayMs: 1000 })

@@ -19,6 +19,8 @@ import { readingOf } from './reading.js'
 
 /** A large body, or one behind `Expect`, comes only once the request has been let through. */
 const BODY_WAIT_MS = 50
+/** How often a write that is held looks whether Kafka has failed meanwhile. */
+const LOOK_MS = 100
 
 const UNTOLD = because(
   'not-watched',
@@ -122,8 +124,9 @@ export class Forwarder {
     const { holdMs } = this.#config
     const deadline = attempt.arrivedAt + holdMs
     // While Kafka is down, holding a write would only slow the app's users.
-    const isTaken =
-      this.#link.answersWithin(holdMs, shards) && (await settlesWithin(told, deadline - performance.now()))
+    let isTaken = false
+    while (!isTaken && performance.now() < deadline && this.#link.answersWithin(holdMs, shards))
+      isTaken = await settlesWithin(told, Math.min(LOOK_MS, deadline - performance.now()))
     attempt.releasedAt = Math.min(performance.now(), deadline)
     return isTaken && performance.now() <= deadline
   }

@@ -25,6 +25,8 @@ export type Tie = 'record' | 'match' | 'values' | 'owed' | 'allowed' | 'tag'
 interface Basis {
   readonly key: string
   readonly events: number
+  /** A gap, or their number, leaves them undecided whatever other transactions they are given. */
+  readonly isHopeless: boolean
   /** None of those writes has gained or lost a transaction since. */
   isCurrent: boolean
 }

@@ -119,9 +119,9 @@ export class Owners {
     const last = Math.max(...members.map((one) => one.window.lastPeriod), commits.at(-1)?.period ?? 0)
     const events = this.#history.eventful(first, last).length
     const key = `${commits.map(({ seq }) => seq).join()} ${members.length} ${events}`
-    const basis = { key, events: this.#history.events, isCurrent: true }
+    const now = { key, events: this.#history.events, isCurrent: true }
     if (known?.basis.key === key) {
-      Object.assign(known.basis, basis)
+      Object.assign(known.basis, now)
       return known
     }
     const writes = members.map(({ write }) => write)
@@ -131,6 +131,7 @@ export class Owners {
     const doubt = blind
       ? because('unreadable', `the database could not be read whole: ${blind.reason}`)
       : TOO_MANY
+    const basis = { ...now, isHopeless: blind !== undefined || writes.length > MAX_TOGETHER }
     const judged =
       writes.length > MAX_TOGETHER
         ? writes.map((write) => unjudged(write, window, doubt))
@@ -159,6 +160,8 @@ export class Owners {
   /** Whether the write's rules explain every row of the commits, and whether it lacked one of those rows. */
   *explains(claimant: Claimant, commits: readonly Commit[]): Reading<Explanation> {
     const without = yield* this.judge(claimant)
+    // After an outage hundreds of writes share one huge commit, and trying each with every spare one would take minutes.
+    if (claimant.judged!.basis.isHopeless) return undefined
     const all = [...claimant.commits, ...commits].sort((a, b) => a.seq - b.seq)
     const window = this.#history.window(
       claimant.first,
@@ -244,6 +247,7 @@ export class Owners {
       for (const commit of spare) {
         if (!isFree(commit)) continue
         own ??= yield* this.judge(claimant)
+        if (claimant.judged!.basis.isHopeless) return
         if (owedOnly && own.judgment.verdict === 'CONFIRMED') return
         if (claimant.tried.has(commit) || claimant.links.get(commit) === false) continue
         if (!(yield* this.isLinked(claimant, commit))) continue

@@ -155,6 +155,13 @@ export class Shop {
     return found
   }
 
+  /** Ends a period that the feed could not vouch for, and so lists no transactions. */
+  outage() {
+    this.poll()
+    const gaps = [{ table: '*', code: 'feed-behind', reason: 'the feed is behind' }]
+    this.#periods.push({ ...this.#periods.pop(), transactions: undefined, gaps })
+  }
+
   /** Answers the writes that are still in flight, ends them all, and gives their judgments. */
   end(windows = this.writes) {
     this.answer(...this.writes.filter(({ answerPeriod }) => answerPeriod === Infinity))

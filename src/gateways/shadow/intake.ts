@@ -16,7 +16,7 @@ import { type Attempt, type Intent, ShadowWrite } from './shadow-write.js'
 /** A request that is repeated without end must still get a verdict. */
 const MAX_ATTEMPTS = 100
 /** A request with no contract has no waits of its own, and its late rows are expected for this long. */
-const UNJUDGED_S = 1
+export const UNJUDGED_S = 1
 
 export interface IntakeEvents {
   arrived(write: ShadowWrite): void
@@ -242,7 +242,7 @@ export class Intake {
   }
 }
 
-function failure(error: unknown): Required<Pick<Intent, 'problem'>> {
+export function failure(error: unknown): Required<Pick<Intent, 'problem'>> {
   return { problem: because('checker-failed', problemOf(error)) }
 }
 

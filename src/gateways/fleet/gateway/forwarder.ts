@@ -8,6 +8,7 @@ import type { Exchange } from '../../../proxy/exchange.js'
 import { isRefusal } from '../../../proxy/refusal.js'
 import type { ThreadExchange } from '../../../proxy/thread-messages.js'
 import { uncertain } from '../../shadow/conclusion.js'
+import { failure } from '../../shadow/intake.js'
 import { itemOf, requestOf } from '../../shadow/item.js'
 import { OpenSaves } from '../../shadow/open-saves.js'
 import { hasTests, type RoutedRequest, readExchange } from '../../shadow/read-exchange.js'
@@ -186,8 +187,4 @@ export function outlineOf(
 function routeOf(found: RoutedRequest): Route | undefined {
   if ('ignore' in found) return found
   return 'joins' in found ? undefined : found.route
-}
-
-function failure(error: unknown): { problem: ReturnType<typeof because> } {
-  return { problem: because('checker-failed', problemOf(error)) }
 }

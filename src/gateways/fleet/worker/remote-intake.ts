@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ShadowConfig } from '../../../contract/shadow-config.js'
 import { doubted } from '../../../judge/doubted.js'
-import { because } from '../../../model/reason.js'
-import { problemOf } from '../../../monitor/monitor.js'
 import type { PendingWrite } from '../../../monitor/pending-write.js'
 import { conclusionOf, type ShadowConclusion, uncertain } from '../../shadow/conclusion.js'
-import { isRetry } from '../../shadow/intake.js'
+import { failure, isRetry, UNJUDGED_S } from '../../shadow/intake.js'
 import { intentOf } from '../../shadow/intent.js'
 import type { Intent, ShadowWrite } from '../../shadow/shadow-write.js'
 import type { Closed, Numbered, Opened, Reading } from '../messages.js'
@@ -13,9 +11,6 @@ import type { Seal } from '../seal.js'
 import { DOUBTS } from './doubts.js'
 import { checkedRouteFor, HeardWrite } from './heard-write.js'
 import type { Watcher } from './watcher.js'
-
-/** The late rows of a request that gets no verdict from this monitor are expected for this long. */
-const UNJUDGED_MS = 1000
 
 export interface Judged {
   readonly shown: ShadowWrite
@@ -181,12 +176,8 @@ export class RemoteIntake {
   ): Promise<void> {
     if (blind) this.#blind.add(blind)
     await answered
-    await sleep(this.#parts.config.quietS === undefined ? UNJUDGED_MS : 1000 * this.#parts.config.quietS)
+    await sleep(1000 * (this.#parts.config.quietS ?? UNJUDGED_S))
     if (blind) this.#blind.delete(blind)
     entry?.close()
   }
-}
-
-function failure(error: unknown): Required<Pick<Intent, 'problem'>> {
-  return { problem: because('checker-failed', problemOf(error)) }
 }

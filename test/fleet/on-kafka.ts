@@ -217,6 +217,8 @@ export function describeFleet(kafkaOf) {
       } finally {
         await kafkaOf().start('broker')
       }
+      // A broker listens before it leads its partitions again.
+      await until('the broker serves its topics', () => fleet.verdicts().catch(() => false))
       expect(await fleet.outcomes(['blind'])).toEqual(['UNCERTAIN kafka'])
       expect(fleet.shop.seen).not.toContain('a')
       expect(await worker.stop()).toBe(0)

@@ -40,7 +40,7 @@ export function zonesOf(...parts: readonly Pick<Period, 'zones'>[]): Pick<Period
   return zones.length > 0 ? { zones } : {}
 }
 
-function netChanges(first: readonly RowChange[], second: readonly RowChange[]): readonly RowChange[] {
+export function netChanges(first: readonly RowChange[], second: readonly RowChange[]): readonly RowChange[] {
   if (second.length === 0) return first
   const byRow = new Map<string, RowChange[]>()
   for (const change of [...first, ...second]) {

@@ -22,6 +22,8 @@ export interface Version {
   cursor?: WalCursor
   /** Without a log: the app's file, at a time when any later write would have to change this. */
   stamp?: BigIntStats
+  /** With a log: the app's file, before it was last compared. */
+  besideLog?: BigIntStats
 }
 
 /**

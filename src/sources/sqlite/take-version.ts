@@ -69,7 +69,10 @@ async function catchUp(
   const isAsKnown = resumed !== undefined || isUnwritten(app, base)
   trail?.restart()
   if (trail && base.cursor && !resumed) await readEarlierLog(app.path, base.cursor, trail)
-  const doubt = isAsKnown ? undefined : await readMainFile(app, scratch, () => compareFiles(app, version))
+  // Beside one log, mostly a checkpoint writes to the file. But a backup that is copied over it is in no log.
+  const isRewritten = resumed !== undefined && !(base.besideLog && isUntouched(base.besideLog, app.path))
+  const doubt =
+    isAsKnown && !isRewritten ? undefined : await readMainFile(app, scratch, () => compareFiles(app, version))
   if (doubt !== undefined) return doubt
   if (!isAsKnown) trail?.requireLeadsTo(version.mirror.file, version)
   if (!walHeader) {
@@ -78,19 +81,17 @@ async function catchUp(
     version.stamp = isAsKnown ? base.stamp : app.stats
     return undefined
   }
-  const from = resumed ?? startOfLog(walHeader, file.pageSize)
+  version.besideLog = resumed && !isRewritten ? base.besideLog : app.stats
+  const start = startOfLog(walHeader, file.pageSize)
   const spare = Buffer.allocUnsafe(file.pageSize)
-  version.cursor =
-    from &&
-    (await readCommits(
-      app.path,
-      from,
-      (page, bytes) => {
-        if (page <= file.pageCount && bytes.equals(file.read(page, spare))) version.pages.delete(page)
-        else version.pages.set(page, bytes)
-      },
-      trail,
-    ))
+  const put = (page: number, bytes: Buffer): void => {
+    if (page <= file.pageCount && bytes.equals(file.read(page, spare))) version.pages.delete(page)
+    else version.pages.set(page, bytes)
+  }
+  // The file may lack the log's earlier commits, which the trail must not get again.
+  const isMended = !isRewritten || (start && (await readCommits(app.path, start, put)))
+  const from = resumed ?? start
+  version.cursor = isMended && from && (await readCommits(app.path, from, put, trail))
   if (version.cursor && !isPossibleSize(version.cursor, app, version)) version.cursor = undefined
   version.pageCount = version.cursor?.pageCount ?? version.pageCount
   return whyLogIsLost(app) ?? (version.cursor ? undefined : DAMAGED_LOG)

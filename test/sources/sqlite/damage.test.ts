@@ -6,7 +6,7 @@ import { project } from '../../support/cli.js'
 import { inOrder } from '../../support/random-writes.js'
 import { dice } from '../differential/dice.js'
 import { brief, plainScanOf, series, watchOn } from '../shared/watching.js'
-import { app, WAL } from './app.js'
+import { app, besideScan, WAL } from './app.js'
 
 const ROUNDS = Number(process.env.READBACK_WINDOWS ?? 120)
 const PAGE = 512
@@ -139,4 +139,17 @@ test('a log from a big-endian machine is read alike', async () => {
   const expected = await commitsOf(copy, log)
   expect(expected.frames).toBeGreaterThan(4)
   expect(await commitsOf(copy, other)).toEqual(expected)
+})
+
+test('a backup that is copied over the file is seen, though the log goes on', async () => {
+  const place = app(WAL)
+  place.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+  const backup = readFileSync(place.file)
+  place.exec(
+    'UPDATE t SET v = 1 WHERE id = 200; PRAGMA wal_checkpoint(TRUNCATE); UPDATE t SET v = 1 WHERE id = 1',
+  )
+  const { after } = await besideScan(place)
+  overwrite(place.file, backup)
+  const { changes } = await after('UPDATE t SET v = 2 WHERE id = 1')
+  expect(changes.map(({ key }) => key.id.num).sort()).toEqual(['1', '200'])
 })

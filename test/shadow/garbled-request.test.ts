@@ -51,3 +51,28 @@ test('a body that nests past the limit is uncertain, and the reason names the li
     reasons: [expect.stringMatching(/\d+ levels/)],
   })
 })
+
+const READS = [
+  { write: 'POST /.*', when: { 'query.operation': 'query' }, ignore: 'reads' },
+  { write: 'POST /.*', when: { 'payload.type': 'search' }, ignore: 'reads' },
+  ORDER_ROUTE,
+]
+const BOTH = 'query Look { orders } mutation Wipe { wipe }'
+
+test.each([
+  ['a field of its own', { query: 'mutation { wipe }', 'query.operation': 'query' }, ''],
+  ['a field beside JSON in a field', { payload: '{"type": "wipe"}', 'payload.type': 'search' }, ''],
+  ['a document in the address', { query: '{ orders }' }, '?query=mutation%7Bwipe%7D'],
+  ['a document in the address of a batch', [{ query: '{ orders }' }], '?query=mutation%7Bwipe%7D'],
+  ['a name in the address', { query: BOTH, operationName: 'Look' }, '?operationName=Wipe'],
+])('a write does not pass for a read by %s', async (_, body, query) => {
+  expect(await itemFor(READS, JSON.stringify(body), query)).toMatchObject({
+    final: 'UNCERTAIN',
+    reasons: [expect.stringContaining('its route cannot be told')],
+  })
+})
+
+test("a read that repeats its operation's name in the address gets no verdict", async () => {
+  const body = JSON.stringify({ query: BOTH, operationName: 'Look' })
+  expect(await itemFor(READS, body, '?operationName=Look')).toBeUndefined()
+})

@@ -38,7 +38,7 @@ export async function readWrite(
   if ('code' in route || other)
     return {
       code: 'two-readings',
-      reason: `the app could read it in another way: ${other}`,
+      reason: `the app could read it in another way: ${other ?? ('code' in route && route.text)}`,
       ...('name' in route && { kind: route.name }),
     }
   if ('ignore' in route) return route

@@ -1,9 +1,10 @@
 import { type CheckedRoute, type IgnoredRoute, matchRoute, type Route } from '../../contract/route.js'
-import { type BoundRequest, bindParams, fieldNames } from '../../contract/route-params.js'
+import { type BoundRequest, bindParams, fieldNames, spelled } from '../../contract/route-params.js'
 import { because, type Reason } from '../../model/reason.js'
 import type { SentRequest } from '../../model/request.js'
+import { cell } from '../../model/value.js'
 import { BodyLimitError } from '../../proxy/body-limits.js'
-import { decodedFor } from '../../proxy/decode/decode-request.js'
+import { decodedFor, documentsOf } from '../../proxy/decode/decode-request.js'
 import { decodedBody } from '../../proxy/decoded-body.js'
 import type { Exchange } from '../../proxy/exchange.js'
 import { readRequest } from '../../proxy/read-request.js'
@@ -72,16 +73,38 @@ export async function requestOf({ method, url, headers, body }: Exchange): Promi
 /** Which of the routes that fit its path a request takes, or why none. */
 export function routeOf(routes: readonly Route[], request: SentRequest): Route | Reason {
   if (routes.length === 0) return NO_ROUTE
-  const route = matchRoute(
-    routes,
-    decodedFor(request, { body: routes.flatMap(({ when }) => Object.keys(when)), query: [] }),
-  )
+  const tested = routes.flatMap(({ when }) => Object.keys(when))
+  const route = matchRoute(routes, decodedFor(request, { body: tested, query: [] }))
   if (!route) return because('no-route', 'no route fits it: its body fails every "when"', 'when')
+  // A checked route accounts for every field. One that is ignored would let the other reading pass with no verdict.
+  const other = 'ignore' in route && secondOperation(request, tested)
+  if (other) return because('request-unreadable', `${other}, so its route cannot be told`)
   const restsOnAbsence =
     route !== routes[0] || Object.values(route.when).some((test) => 'present' in test && !test.present)
   return request.isGarbled && restsOnAbsence
     ? because('request-unreadable', `${GARBLED}, so its route cannot be told`)
     : route
+}
+
+/** How the app could take the request for another operation than the `tested` fields show. */
+function secondOperation(request: SentRequest, tested: readonly string[]): string | undefined {
+  const { body, query } = request
+  const isDocument = (name: string): boolean => /[{<]/.test(spelled(cell(body, name) ?? ''))
+  // A field that is sent as it stands is not decoded from the document that should give it.
+  const shadowed = tested.find(
+    (name) =>
+      Object.hasOwn(body, name) &&
+      [...name.matchAll(/\./g)].some(({ index }) => isDocument(name.slice(0, index))),
+  )
+  if (shadowed) return `it sends the field ${shadowed} beside the document that should give it`
+  // Some servers prefer the address to the body. Clients often repeat the operation's name there, for their logs.
+  const documents = tested.includes('query.operation') ? documentsOf(request) : []
+  const differs = (name: string): boolean =>
+    Object.hasOwn(query, name) && spelled(query[name]!) !== spelled(cell(body, name) ?? '')
+  const mayMutate = documents.some((text) => /\bmutation\b/.test(text))
+  return documents.length > 0 && (differs('query') || (mayMutate && differs('operationName')))
+    ? 'its address names another GraphQL operation than its body'
+    : undefined
 }
 
 export function bind(route: CheckedRoute, request: SentRequest): BoundWrite {

@@ -58,13 +58,13 @@ export async function run(
   if (junit) await clearOutput(junit)
   const config = await shadowConfigOf(invocation)
   const noticeDrift = await noticeLeftOut(config)
-  await runShadow(invocation, config, ({ item }) => {
+  const code = await runShadow(invocation, config, ({ item }) => {
     if (junit) cases.push(shadowCase(item))
     if (item.final !== 'CONFIRMED') void noticeDrift()
   })
   await noticeDrift()
   if (junit) await writeAtomic(junit, junitXml('readback shadow', [shadowSuite(config.file, cases)]))
-  return EXIT.ok
+  return code
 }
 
 export function declareShadowFlags(command: Command, defaultOut: string, takesProject = false): void {
@@ -134,7 +134,7 @@ export async function runShadow(
   config: ShadowConfig,
   onChecked?: (checked: Checked) => unknown,
   learner?: Learner,
-): Promise<void> {
+): Promise<ExitCode> {
   const { out, keepRecordings, maxMb, fleet } = invocation.flags
   if (fleet && keepRecordings)
     throw usageError(
@@ -194,6 +194,7 @@ export async function runShadow(
     { counts: summary.counts },
     `${summaryText(summary)}Report: ${printable(out.replace(/\/$/, ''))}/report.html\n`,
   )
+  return shadow.untold ? EXIT.refused : EXIT.ok
 }
 
 /** Shadow is of use without evidence too, as in a working directory that cannot be written. */

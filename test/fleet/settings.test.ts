@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest'
+import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { expect, onTestFinished, test } from 'vitest'
 import { contract } from '../../bench/load/shop.js'
 import { parseAddress } from '../../src/gateways/fleet/address.js'
 import { Seal } from '../../src/gateways/fleet/seal.js'
@@ -71,4 +74,29 @@ test('with no Kafka, a worker and a guard say so and do not start', async () => 
   expect(results).toMatchObject(
     [1, 2].map(() => ({ code: 2, stderr: expect.stringContaining('See that the brokers of --fleet run') })),
   )
+})
+
+test('a gateway that ends while Kafka is down keeps a verdict for each write in its report, and fails', async () => {
+  const app = createServer((_, response) => response.writeHead(201).end()).listen(0, '127.0.0.1')
+  onTestFinished(() => void app.close())
+  await once(app, 'listening')
+  const cwd = project({
+    'order.yaml': contract('sqlite:shop.db'),
+    'shadow.yaml': `upstream: http://127.0.0.1:${app.address().port}\nroutes: [{write: 'POST /orders', contract: order.yaml}]`,
+    'agent.mjs': `for (const path of ['/orders', '/other']) await fetch(process.env.READBACK_PROXY_URL + path, { method: 'POST' })`,
+  })
+  const flags = ['--config', 'shadow.yaml', '--no-page', '--fleet', `127.0.0.1:${await freePort()}`]
+  const result = await readback(['shadow', ...flags, '--', process.execPath, 'agent.mjs'], {
+    cwd,
+    env: { READBACK_FLEET_KEY: OLD },
+  })
+  const lost = { final: 'UNCERTAIN', reason_codes: ['not-watched'], about: 'kafka' }
+  expect(JSON.parse(readFileSync(`${cwd}/shadow-report/report.json`, 'utf8'))).toMatchObject({
+    counts: { UNCERTAIN: 2, PENDING: 0 },
+    items: [lost, lost],
+  })
+  expect(result).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Kafka did not take 2 of its writes'),
+  })
 })

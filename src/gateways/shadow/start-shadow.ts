@@ -15,6 +15,8 @@ export interface Shadow {
   readonly url: string
   /** Seconds since the latest write ended. It is 0 before the first, and while one is in flight. */
   readonly idleS: number
+  /** In a fleet: how many writes never reached Kafka, so that only this gateway's report has their verdicts. */
+  readonly untold?: number
   vitals(): Vitals
   /** Stops listening, finishes every pending check and recheck, and writes the reports. */
   stop(): Promise<ShadowReport>

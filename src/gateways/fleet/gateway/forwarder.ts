@@ -1,7 +1,7 @@
 import { candidateRoutes, pathOf, type Route } from '../../../contract/route.js'
 import { maskedPath } from '../../../contract/route-mask.js'
 import type { ShadowConfig } from '../../../contract/shadow-config.js'
-import { because } from '../../../model/reason.js'
+import { because, type Reason } from '../../../model/reason.js'
 import { settlesWithin } from '../../../model/settles-within.js'
 import { problemOf } from '../../../monitor/monitor.js'
 import type { Exchange } from '../../../proxy/exchange.js'
@@ -14,7 +14,7 @@ import { OpenSaves } from '../../shadow/open-saves.js'
 import { hasTests, type RoutedRequest, readExchange } from '../../shadow/read-exchange.js'
 import { type Attempt, ShadowWrite } from '../../shadow/shadow-write.js'
 import { type Shard, shardOf } from '../fleet.js'
-import type { Closed, Reading } from '../messages.js'
+import type { Closed, Reading, Verdict } from '../messages.js'
 import type { Link } from './link.js'
 import { readingOf } from './reading.js'
 
@@ -28,6 +28,7 @@ const UNTOLD = because(
   'Kafka was down for so long that its gateway had no room left to keep it',
   'kafka',
 )
+const ENDED = because('not-watched', 'its gateway ended while Kafka was down', 'kafka')
 const ELSEWHERE = because(
   'not-watched',
   'its body came too late to show which database it is for',
@@ -117,7 +118,11 @@ export class Forwarder {
     if (hasRoom)
       for (const shard of shards)
         void link.tell(shard, { is: 'closed', id, requests, wasUnheld, reading: late })
-    else if (isOwed && !late?.isIgnored) this.#giveUp(id, attempt, arrivedAt, routeOf(found))
+    // A write that was held is in Kafka, and gets a verdict from its worker whatever comes of this gateway.
+    if (!isOwed || late?.isIgnored || !wasUnheld) return
+    const verdict = this.#undecided(id, attempt, arrivedAt, routeOf(found), hasRoom ? ENDED : UNTOLD)
+    if (hasRoom) link.keepUntil(told[0]!, verdict)
+    else link.giveUp(verdict)
   }
 
   /** Says whether Kafka took the write while it was still held. */
@@ -162,12 +167,18 @@ export class Forwarder {
     return route && 'contract' in route ? [shardOf(fleet, route.contract)] : fleet.shards
   }
 
-  /** No worker will hear of this write, so its one verdict is in this gateway's own report. */
-  #giveUp(id: string, attempt: Attempt, arrivedAt: number, route: Route | undefined): void {
+  /** The verdict of a write that no worker hears of. */
+  #undecided(
+    id: string,
+    attempt: Attempt,
+    arrivedAt: number,
+    route: Route | undefined,
+    reason: Reason,
+  ): Verdict {
     const write = new ShadowWrite(attempt, arrivedAt, [])
     write.intent = { route: route && 'contract' in route ? route : undefined }
-    const item = itemOf(id, write, uncertain(write, UNTOLD, false), this.#config.routes)
-    this.#link.report({ requests: [id], item, unchecked: [] })
+    const item = itemOf(id, write, uncertain(write, reason, false), this.#config.routes)
+    return { requests: [id], item, unchecked: [] }
   }
 }
 

@@ -14,6 +14,8 @@ import { type GatewayNews, parseMessage, SCHEMAS, type Verdict } from '../messag
 const MAX_UNSENT_BYTES = 32 * 2 ** 20
 /** How long a gateway that ends waits for Kafka and for the workers. */
 const DRAIN_MS = 30_000
+/** It waits less for a Kafka that is down, so that its report is written before a supervisor kills it. */
+const OUTAGE_DRAIN_MS = 5000
 const DRAIN_POLL_MS = 50
 
 export type LinkOptions = Pick<ShadowOptions, 'config' | 'out' | 'maxMb' | 'onChecked' | 'onError'>
@@ -26,11 +28,15 @@ export class Link {
   readonly outputs: Outputs
   /** The requests whose verdict has not come back. */
   pending = 0
+  /** The writes whose only verdict is in this gateway's own report. */
+  untold = 0
   readonly #options: LinkOptions
   readonly #outboxes: ReadonlyMap<Shard, Outbox<GatewayNews>>
   readonly #readers: TopicReader[] = []
   /** The databases that have missed a write since their last beat. */
   readonly #missed = new Set<Shard>()
+  /** For each write that Kafka has not taken yet, the verdict that it gets if Kafka never does. */
+  readonly #unsent = new Map<string, Verdict>()
   #writesSeen = 0
   #firstWriteAt: number | undefined
   #isClosed = false
@@ -104,10 +110,24 @@ export class Link {
   report({ requests, item, unchecked }: Verdict): void {
     const isOwn = (id: string): boolean => id.startsWith(`${this.id}-`)
     this.pending -= requests.filter(isOwn).length
+    for (const id of requests) this.#unsent.delete(id)
     if (!isOwn(item.id)) return
     const { id, name, final: verdict, reasons, writes, at, overlapped } = item
     const checked = { id, name, verdict, reasons, writes: writes.length, at, overlapped, item }
     this.outputs.item(item, unchecked, () => void this.#options.onChecked?.(checked))
+  }
+
+  /** No worker will hear of this write. */
+  giveUp(verdict: Verdict): void {
+    this.untold++
+    this.report(verdict)
+  }
+
+  /** The write is given up if this gateway ends before it is `told`. */
+  keepUntil(told: Promise<unknown>, verdict: Verdict): void {
+    const { id } = verdict.item
+    this.#unsent.set(id, verdict)
+    void told.then(() => this.#unsent.delete(id))
   }
 
   /** Passes on each message that comes after this call. It resolves after one try at Kafka. */
@@ -128,30 +148,27 @@ export class Link {
 
   /** Call it when no more writes can come. */
   async finish(): Promise<ShadowSummary> {
-    const until = performance.now() + DRAIN_MS
-    while (this.pending > 0 && performance.now() < until) await sleep(DRAIN_POLL_MS)
-    const isAllTold = await this.close()
+    const since = performance.now()
+    const patience = (): number => (this.answersWithin(OUTAGE_DRAIN_MS) ? DRAIN_MS : OUTAGE_DRAIN_MS)
+    while (this.pending > 0 && performance.now() - since < patience()) await sleep(DRAIN_POLL_MS)
+    await this.close()
+    for (const verdict of this.#unsent.values()) this.giveUp(verdict)
+    if (this.untold > 0)
+      this.failed(`Kafka did not take ${this.untold} of its writes: their verdicts are only in its report`)
     if (this.pending > 0)
-      this.failed(
-        `${this.pending} of its writes have no verdict yet: ` +
-          (isAllTold
-            ? 'a worker will publish those to Kafka'
-            : 'those that Kafka has not taken will get none'),
-      )
+      this.failed(`${this.pending} of its writes have no verdict yet: a worker will publish those to Kafka`)
     await this.outputs.flushed()
     return this.outputs.end()
   }
 
-  /** Says whether Kafka has taken every message. */
-  async close(): Promise<boolean> {
-    if (this.#isClosed) return true
+  async close(): Promise<void> {
+    if (this.#isClosed) return
     this.#isClosed = true
     const last = this.fleet.shards.map((shard) =>
       this.tell(shard, { is: 'beat', hasMissed: this.#missed.has(shard), isLast: true }),
     )
-    const isAllTold = await settlesWithin(Promise.all(last), 2 * TIMING.beatMs)
+    await settlesWithin(Promise.all(last), 2 * TIMING.beatMs)
     await Promise.all([...this.#outboxes.values(), ...this.#readers].map((one) => one.close()))
-    return isAllTold
   }
 
   /** Resolves once the first beat is in Kafka, or has had its time. */

@@ -36,6 +36,9 @@ export async function startFleetShadow(
     get idleS() {
       return forwarder.idleS
     },
+    get untold() {
+      return link.untold
+    },
     vitals: () => ({ pending: link.pending, databases: [], isKafkaUp: link.answersWithin(TIMING.silenceMs) }),
     finish,
     stop: async () => ({ ...(await finish()), items: await link.outputs.files.items() }),

@@ -1,14 +1,20 @@
+import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import { type Deferred, deferred } from '../model/deferred.js'
 import { InputError } from '../model/errors.js'
 import type { BodyCopy, Exchange, Proxy } from './exchange.js'
 import { type FromProxy, sharedNow, type ThreadExchange, type ThreadSettings } from './thread-messages.js'
 
-export interface ThreadOptions extends Omit<ThreadSettings, 'passesCrowds'> {
+export interface ThreadOptions extends Omit<ThreadSettings, 'passesCrowds' | 'told'> {
   /** Called for writes only. One that `isSent` does not wait for the returned promise. */
   readonly onExchange: (exchange: ThreadExchange) => Promise<void> | undefined
   /** Whether writes that overlap can be judged without a baseline each. It is asked again and again. */
   readonly passesCrowds: () => boolean
+}
+
+export interface ProxyThread extends Proxy {
+  /** Resolves once `onExchange` has had every write that was sent to the app before this call. */
+  caughtUp(): Promise<void>
 }
 
 /** A thread can only run built code, also where this file is run from its source. */
@@ -17,14 +23,20 @@ const ENTRY = new URL('../../dist/proxy/thread-main.js', import.meta.url)
 const ASK_MS = 250
 
 /** `startProxy` on a thread of its own, so that nothing which this thread does can stall the traffic. */
-export function startProxyThread({ onExchange, passesCrowds, ...settings }: ThreadOptions): Promise<Proxy> {
+export function startProxyThread({
+  onExchange,
+  passesCrowds,
+  ...settings
+}: ThreadOptions): Promise<ProxyThread> {
   const flag = new Int32Array(new SharedArrayBuffer(4)).fill(Number(passesCrowds()))
+  const told = new BigInt64Array(new SharedArrayBuffer(8))
+  let heard = 0n
   const worker = new Worker(ENTRY, {
-    workerData: { ...settings, passesCrowds: flag },
+    workerData: { ...settings, passesCrowds: flag, told },
     execArgv: [],
     resourceLimits: { maxYoungGenerationSizeMb: 8 },
   })
-  const [started, closed] = [deferred<Proxy>(), deferred<void>()]
+  const [started, closed] = [deferred<ProxyThread>(), deferred<void>()]
   const bodies = new Map<number, Deferred<BodyCopy>>()
   const endings = new Map<number, Deferred<Awaited<Exchange['ended']>>>()
   const offset = performance.now() - sharedNow()
@@ -34,10 +46,17 @@ export function startProxyThread({ onExchange, passesCrowds, ...settings }: Thre
     await worker.terminate()
   }
 
+  async function caughtUp(): Promise<void> {
+    const wanted = Atomics.load(told, 0)
+    if (heard < wanted) worker.postMessage('flush')
+    while (heard < wanted) await once(worker, 'message')
+  }
+
   function receive(message: FromProxy): void {
+    heard++
     switch (message.type) {
       case 'listening':
-        return started.resolve({ url: message.url, close })
+        return started.resolve({ url: message.url, close, caughtUp })
       case 'refused':
         return started.reject(new InputError(message.code, message.message, message.hint))
       case 'arrived': {

@@ -9,6 +9,8 @@ import { type FromProxy, sharedNow, type ThreadSettings, type ToProxy } from './
 const CROWDED_MS = 2000
 /** The other thread gives up first, so that it always knows when a write went without its baseline. */
 const HOLD_SLACK_MS = 50
+/** Woken for each write, the other thread would take a core just when the app or its client needs one. */
+const BATCH_MS = 100
 
 const settings = workerData as ThreadSettings
 const port = parentPort!
@@ -16,10 +18,20 @@ const untold: FromProxy[] = []
 const held = new Map<number, () => void>()
 let inFlight = 0
 let crowdedAt = -Infinity
+let batch: NodeJS.Timeout | undefined
 
-/** Waking the other thread takes a while, so the traffic of this turn of the event loop goes first. */
-function tell(message: FromProxy): void {
-  if (untold.push(message) === 1) setImmediate(() => port.postMessage(untold.splice(0)))
+function flush(): void {
+  clearTimeout(batch)
+  batch = undefined
+  if (untold.length > 0) port.postMessage(untold.splice(0))
+}
+
+/** Even a message that cannot wait lets the traffic of this turn of the event loop go first. */
+function tell(message: FromProxy, canWait = false): void {
+  untold.push(message)
+  Atomics.add(settings.told, 0, 1n)
+  if (canWait) batch ??= setTimeout(flush, BATCH_MS)
+  else setImmediate(flush)
 }
 
 function onExchange({ body, ended, ...head }: Exchange): Promise<void> | undefined {
@@ -27,11 +39,11 @@ function onExchange({ body, ended, ...head }: Exchange): Promise<void> | undefin
   const [{ seq }, at] = [head, sharedNow()]
   if (inFlight++ > 0) crowdedAt = at
   const isSent = at - crowdedAt < CROWDED_MS && Atomics.load(settings.passesCrowds, 0) === 1
-  tell({ type: 'arrived', head: { ...head, at, isSent } })
-  void body.then((copy) => tell({ type: 'body', seq, body: copy }))
+  tell({ type: 'arrived', head: { ...head, at, isSent } }, isSent)
+  void body.then((copy) => tell({ type: 'body', seq, body: copy }, isSent))
   void ended.then((ending) => {
     inFlight--
-    tell({ type: 'ended', seq, ending })
+    tell({ type: 'ended', seq, ending }, isSent)
   })
   if (isSent) return undefined
   return new Promise((resolve) => {
@@ -48,6 +60,7 @@ function onExchange({ body, ended, ...head }: Exchange): Promise<void> | undefin
 try {
   const proxy = await startProxy({ ...settings, onExchange })
   port.on('message', (message: ToProxy) => {
+    if (message === 'flush') return flush()
     if (message !== 'close') return held.get(message)?.()
     void proxy.close().then(() => setImmediate(tell, { type: 'closed' }))
   })

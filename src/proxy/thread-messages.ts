@@ -5,6 +5,8 @@ export interface ThreadSettings extends Omit<ProxyOptions, 'onExchange' | 'takes
   readonly holdMs: number
   /** Its one item is 1 while writes that overlap need not be held. */
   readonly passesCrowds: Int32Array
+  /** Its one item counts the proxy's messages, with those that still wait for their batch. */
+  readonly told: BigInt64Array
 }
 
 /** A write, as the thread that judges is told of it. */
@@ -23,8 +25,8 @@ export type FromProxy =
   | { readonly type: 'ended'; readonly seq: number; readonly ending: Awaited<Exchange['ended']> }
   | { readonly type: 'closed' }
 
-/** The number of a write that may go on, or the order to close. */
-export type ToProxy = number | 'close'
+/** The number of a write that may go on, or an order. */
+export type ToProxy = number | 'flush' | 'close'
 
 /** Milliseconds on a clock that all threads share. */
 export function sharedNow(): number {

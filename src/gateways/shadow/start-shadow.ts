@@ -1,8 +1,7 @@
 import { setFlagsFromString } from 'node:v8'
 import { problemOf } from '../../monitor/monitor.js'
 import { LONGEST_REFUSAL_BYTES } from '../../proxy/refusal.js'
-import type { Proxy } from '../../proxy/exchange.js'
-import { startProxyThread, type ThreadOptions } from '../../proxy/start-proxy-thread.js'
+import { type ProxyThread, startProxyThread, type ThreadOptions } from '../../proxy/start-proxy-thread.js'
 import { MAX_BODY_BYTES } from './read-exchange.js'
 import type { ShadowReport, ShadowSummary } from './shadow-report.js'
 import { Intake } from './intake.js'
@@ -30,10 +29,13 @@ const KEEP_REPLY_BYTES = 2 * 1024 * 1024
 export async function startShadow(options: ShadowOptions): Promise<Shadow> {
   const { config, keepRecordings = false } = options
   const run = new Run(options)
+  let listening: ProxyThread | undefined
   const monitors = await openMonitors(config, {
     quietS: config.quietS,
     maxGroupS: config.maxGroupS,
     isResident: true,
+    // A snapshot may hold the rows of a write that was not held, and of which this thread has yet to hear.
+    afterSnapshot: async () => listening?.caughtUp(),
     onIdle: options.learner && ((period) => run.idle(period)),
     onFailure: (error) => run.failed(problemOf(error)),
   })
@@ -45,6 +47,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     await closeMonitors(monitors)
     throw error
   })
+  listening = proxy
   // Only now, so that a run which cannot start leaves the last one's report alone.
   await run.outputs.begin().catch(async (error: unknown) => {
     await proxy.close()
@@ -77,7 +80,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
 export function startShadowProxy(
   { config, bind, keepRecordings = false }: Pick<ShadowOptions, 'config' | 'bind' | 'keepRecordings'>,
   hooks: Pick<ThreadOptions, 'passesCrowds' | 'onExchange'>,
-): Promise<Proxy> {
+): Promise<ProxyThread> {
   // A route such as `([a-z]+-?)+/like` can take years over a path that just misses it. V8 then turns to its linear engine.
   setFlagsFromString('--enable-experimental-regexp_engine-on-excessive-backtracks')
   const readsReplies = config.routes.some(

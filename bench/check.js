@@ -5,7 +5,7 @@ import { Argument, Command, InvalidArgumentError } from 'commander'
 import { updateResults } from '../scripts/results-page.js'
 import { runChild } from './check/child.js'
 import { engines, runSql, stopServer } from './check/engines.js'
-import { defaultsText, report } from './check/report.js'
+import { defaultsText, report, sizesText } from './check/report.js'
 import { timeShadow } from './check/time-shadow.js'
 import { timeSqldiff } from './check/time-sqldiff.js'
 import { workFolder } from './check/work-folder.js'
@@ -23,7 +23,7 @@ const command = new Command('npm run bench --')
   .addArgument(new Argument('[engines...]', 'all, if none is named').choices(Object.keys(engines)))
   .option('--rows <sizes...>', `the sizes of the database (default: ${DEFAULT_SIZES.join(' ')})`, addSizes)
   .option('--quick', 'only the default methods on a million rows, and shadow mode on SQLite with WAL')
-  .option('--docs', 'replace the figures for default settings in docs/results.md')
+  .option('--docs', 'replace the tables in docs/results.md')
   .option('--scan-all', 'scan above a million rows too, which takes minutes')
   .option('--no-shadow', 'leave shadow mode out')
   .option('--no-flood', 'leave the million-row write out')
@@ -94,4 +94,5 @@ for (const engine of command.args.length > 0 ? new Set(command.args) : Object.ke
 }
 progress('done')
 if (options.docs) updateResults('bench', defaultsText(results))
+if (options.docs && !options.quick) updateResults('sizes', sizesText(results))
 if (!report(results)) process.exitCode = 1

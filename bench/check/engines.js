@@ -17,12 +17,12 @@ const BINLOG = {
     `GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO reader@'127.0.0.1'`,
   ],
   beforeFill: 'SET sql_log_bin = 0',
-  cases: [{ label: 'binlog', method: 'auto', maxMs: 44, growth: 2, isLog: true }],
+  cases: [{ label: 'binlog', method: 'auto', faster: 260, growth: 2, isLog: true }],
 }
 
 /**
- * A case's `maxMs` and `growth` are its targets at a million rows and against the smallest size. `isLog`
- * says that the targets for shadow mode apply.
+ * A case's `faster` and `growth` are its targets, against the scan at a million rows and against its own time at the
+ * smallest size. `isLog` says that the targets for shadow mode apply.
  */
 export const engines = {
   sqlite: {
@@ -39,11 +39,11 @@ export const engines = {
         label: 'WAL',
         method: 'auto',
         prepare: 'PRAGMA journal_mode = WAL',
-        maxMs: 51,
+        faster: 40,
         growth: 2,
         isLog: true,
       },
-      { label: 'rollback', method: 'auto', prepare: 'PRAGMA journal_mode = DELETE', maxMs: 250 },
+      { label: 'rollback', method: 'auto', prepare: 'PRAGMA journal_mode = DELETE', faster: 8 },
     ],
   },
   postgres: {
@@ -54,12 +54,12 @@ export const engines = {
     series: (first, last) => `generate_series(${first}, ${last}) AS s(n)`,
     afterFill: 'VACUUM ANALYZE',
     cases: [
-      { label: 'SELECT only', method: 'auto', prepare: 'ALTER ROLE reader NOREPLICATION', maxMs: 1000 },
+      { label: 'SELECT only', method: 'auto', prepare: 'ALTER ROLE reader NOREPLICATION', faster: 8 },
       {
         label: 'log',
         method: 'auto',
         prepare: 'ALTER ROLE reader REPLICATION',
-        maxMs: 62,
+        faster: 130,
         growth: 2,
         isLog: true,
       },
@@ -82,6 +82,7 @@ export const engines = {
       ]),
     series: (first, last) => `${recursiveSeries(first, last)} AS s`,
     ...BINLOG,
+    cases: [{ ...BINLOG.cases[0], keepsUpWith: 'mysql' }],
   },
 }
 

@@ -1,3 +1,4 @@
+import { engines } from './engines.js'
 import { FLOOD_ROWS, MIN_ROWS } from './workload.js'
 
 const MAX_MIB = 256
@@ -30,8 +31,20 @@ export function report({ checks, floods, shadows }) {
       const { engine, label, rows, name, ms, firstMs, peakMiB } = check
       const [scan, smallest] = [find(check, 'scan', rows), find(check, label, MIN_ROWS)]
       const [faster, growth] = [scan && scan.ms / ms, smallest && ms / smallest.ms]
-      if (check.maxMs && rows === FLOOD_ROWS)
-        target(check, `ms at ${count(rows)} rows,`, ms, `at most ${check.maxMs}`, ms <= check.maxMs)
+      if (check.faster && faster && rows === FLOOD_ROWS)
+        target(
+          check,
+          'times faster than the scan,',
+          faster,
+          `at least ${check.faster}`,
+          faster >= check.faster,
+        )
+      const sibling =
+        check.keepsUpWith && rows === FLOOD_ROWS && find({ engine: check.keepsUpWith }, label, rows)
+      if (sibling) {
+        const what = `times the check on ${engines[sibling.engine].name},`
+        target(check, what, ms / sibling.ms, 'at most 2', ms <= 2 * sibling.ms)
+      }
       const sqldiff = label === 'scan' && rows === FLOOD_ROWS && find(check, 'sqldiff', rows)
       if (sqldiff)
         target(check, 'times a copy and sqldiff,', ms / sqldiff.ms, 'at most 2', ms <= 2 * sqldiff.ms)
@@ -44,7 +57,7 @@ export function report({ checks, floods, shadows }) {
           growth <= check.growth,
         )
       }
-      if (check.maxMs && rows >= FLOOD_ROWS) {
+      if (check.faster && rows >= FLOOD_ROWS) {
         target(check, `MiB at ${count(rows)} rows,`, peakMiB, `under ${MAX_MIB}`, peakMiB < MAX_MIB)
       }
       return {
@@ -112,19 +125,41 @@ export function report({ checks, floods, shadows }) {
   return targets.every(({ met }) => met)
 }
 
+/** Each method at each size, without the waits, and the writes that moved a million rows, as Markdown. */
+export function sizesText({ checks, floods }) {
+  const sizes = [...new Set(checks.map(({ rows }) => rows))]
+  const nameOf = ({ engine, label }) => `${engines[engine].name}, ${label}`
+  const rows = [...new Set(checks.map(nameOf))].map((name) => {
+    const own = checks.filter((check) => nameOf(check) === name)
+    const times = sizes.map((size) => rounded(own.find(({ rows }) => rows === size)?.ms))
+    const { firstMs, peakMiB } = own.at(-1)
+    const flood = floods.find((one) => nameOf(one) === name)
+    const cells = [...times, rounded(firstMs), rounded(peakMiB)].map(count)
+    return [name, ...cells, flood ? `${rounded(flood.ms / 1000)} s, ${rounded(flood.peakMiB)} MiB` : '']
+  })
+  const head = [
+    'Case',
+    ...sizes.map((size) => `${count(size)} rows`),
+    'First check',
+    'Peak MiB',
+    'A million moved',
+  ]
+  return [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n')
+}
+
 /** What was measured with default settings, as Markdown. */
 export function defaultsText({ checks, shadows }) {
   const rows = checks
     .filter(({ defaultMs }) => defaultMs !== undefined)
     .map(
       ({ engine, label, name, rows, defaultMs, ms }) =>
-        `| ${engine}, ${label} | \`${name}\` | ${count(rows)} | ${count(rounded(defaultMs))} | ${count(rounded(ms))} |`,
+        `| ${engines[engine].name}, ${label} | \`${name}\` | ${count(rows)} | ${count(rounded(defaultMs))} | ${count(rounded(ms))} |`,
     )
   const added = shadows
     .filter(({ method }) => method === 'auto')
     .map(
       ({ engine, label, median, slow }) =>
-        `| ${engine}, ${label} | ${writeAndRead(median)} | ${writeAndRead(slow)} |`,
+        `| ${engines[engine].name}, ${label} | ${writeAndRead(median)} | ${writeAndRead(slow)} |`,
     )
   const shadowHead = [
     '',

@@ -29,13 +29,13 @@ const KEEP_REPLY_BYTES = 2 * 1024 * 1024
 export async function startShadow(options: ShadowOptions): Promise<Shadow> {
   const { config, keepRecordings = false } = options
   const run = new Run(options)
-  let listening: ProxyThread | undefined
+  let caughtUp = (): Promise<void> => Promise.resolve()
   const monitors = await openMonitors(config, {
     quietS: config.quietS,
     maxGroupS: config.maxGroupS,
     isResident: true,
     // A snapshot may hold the rows of a write that was not held, and of which this thread has yet to hear.
-    afterSnapshot: async () => listening?.caughtUp(),
+    afterSnapshot: () => caughtUp(),
     onIdle: options.learner && ((period) => run.idle(period)),
     onFailure: (error) => run.failed(problemOf(error)),
   })
@@ -47,7 +47,7 @@ export async function startShadow(options: ShadowOptions): Promise<Shadow> {
     await closeMonitors(monitors)
     throw error
   })
-  listening = proxy
+  caughtUp = () => proxy.caughtUp()
   // Only now, so that a run which cannot start leaves the last one's report alone.
   await run.outputs.begin().catch(async (error: unknown) => {
     await proxy.close()

@@ -96,6 +96,24 @@ describe.runIf(available('mysql-server'))('MariaDB', () => {
     },
   )
 
+  test.each(['scan', 'auto'])(
+    'by %s, a change to a program that the account cannot see is a gap',
+    async (method) => {
+      const app = await alone(
+        'mysql',
+        'CREATE VIEW v AS SELECT id FROM patients; CREATE PROCEDURE p() SELECT 1',
+      )
+      await app.exec(`GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ${app.reader}`)
+      const check = app.by(method, app.readerUrl)
+      expectConfirmed(await check('CALL p(); SELECT * FROM v'))
+      await expectStopped(check, 'INDETERMINATE', [
+        ['CREATE OR REPLACE VIEW v AS SELECT id FROM patients WHERE id > 1', /grant SHOW VIEW/],
+        ['DROP PROCEDURE p', /a routine was/],
+        ['CREATE EVENT e ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM patients', /grant EVENT/],
+      ])
+    },
+  )
+
   test('the binlog shows a grant to an account that cannot list rights', async () => {
     const app = await alone('mysql', 'CREATE USER guest')
     await app.exec(`GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ${app.reader}`)

@@ -60,7 +60,6 @@ export async function readCatalog(
         ...(tables.sequences.length > 0 ? [await sequenceStatements(connection, schema)] : []),
       ],
       counters: [...tables.counters, ...(await readSequences(url, tables.sequences))],
-      assumes: [...tables.assumes, ...programs.assumes],
     })
   }
   const relations = parts.flatMap((part) => part.relations)

@@ -1,4 +1,3 @@
-import { assumption } from '../server/catalog-parts.js'
 import type { Definition } from '../source.js'
 import { type MysqlConnection, quoteName, quoteText } from './connection.js'
 import { type Holds, seesRoutines } from './rights.js'
@@ -59,17 +58,48 @@ const QUERIES = {
     FROM information_schema.events WHERE event_schema =`,
 }
 
-export const TRIGGER_STATEMENTS = 'trigger statements'
+export type Program = keyof typeof QUERIES
 
-/** Any account may read how often the server was told to create or drop a trigger, though not where. */
-async function triggerStatements(connection: MysqlConnection, schema: string): Promise<Definition> {
-  const counts = await connection.text("SHOW GLOBAL STATUS LIKE 'Com\\_%\\_trigger'")
-  return {
-    object: TRIGGER_STATEMENTS,
-    name: schema,
-    text: JSON.stringify(counts.filter(([name]) => !name?.includes('show'))),
-    doubt: `a trigger was created or dropped on this server, and the account cannot see where (grant TRIGGER on ${schema}.*)`,
-  }
+const COUNTS = `SHOW GLOBAL STATUS
+  WHERE variable_name LIKE 'Com_create%' OR variable_name LIKE 'Com_alter%' OR variable_name LIKE 'Com_drop%'`
+
+/** The words by which the server counts the statements on each. */
+const COUNTED: Record<Program, string> = {
+  trigger: 'trigger',
+  view: 'view',
+  routine: 'procedure|function|package|package_body',
+  event: 'event',
+}
+
+export const statementsOn = (program: Program): string => `${program} statements`
+
+export function hiddenChange(program: Program, schema: string, place = ''): string {
+  const grant = {
+    trigger: `TRIGGER on ${schema}.*`,
+    view: `SHOW VIEW on ${schema}.*`,
+    routine: 'SELECT on mysql.proc, or SHOW_ROUTINE on MySQL',
+    event: `EVENT on ${schema}.*`,
+  }[program]
+  const article = program === 'event' ? 'an' : 'a'
+  return `${article} ${program} was created, changed or dropped${place}, and the account cannot see it (grant ${grant})`
+}
+
+/** Any account may read how often the server was told to create, alter or drop a program, though not where. */
+async function programStatements(
+  connection: MysqlConnection,
+  schema: string,
+  hidden: readonly Program[],
+): Promise<Definition[]> {
+  const counts = hidden.length > 0 ? await connection.text(COUNTS) : []
+  return hidden.map((program) => {
+    const counter = new RegExp(`^Com_(create|alter|drop)_(${COUNTED[program]})$`)
+    return {
+      object: statementsOn(program),
+      name: schema,
+      text: JSON.stringify(counts.filter(([name]) => counter.test(name ?? ''))),
+      doubt: hiddenChange(program, schema, ' somewhere on this server'),
+    }
+  })
 }
 
 /** A sequence that is restarted and then used reserves the same numbers again, so its state does not show it. */
@@ -88,31 +118,18 @@ export async function readPrograms(
   schema: string,
   holds: Holds,
   nameOf: (name: string) => string,
-): Promise<{ definitions: Definition[]; assumes: string[]; hasClosedViews: boolean }> {
+): Promise<{ definitions: Definition[]; hasClosedViews: boolean }> {
   const definitions: Definition[] = []
-  const bodiless: string[] = []
-  let hasClosedViews = false
-  for (const [object, query] of Object.entries(QUERIES)) {
-    for (const [bare, body, ...rest] of await connection.text(`${query} ${quoteText(schema)}`)) {
-      const name = nameOf(bare ?? '')
-      definitions.push({ object, name, text: JSON.stringify([body, ...rest]) })
-      hasClosedViews ||= !body && object === 'view'
-      if (!body) bodiless.push(`${object} ${name}`)
+  const hidden = new Set<Program>()
+  for (const object of Object.keys(QUERIES) as Program[]) {
+    for (const [bare, body, ...rest] of await connection.text(`${QUERIES[object]} ${quoteText(schema)}`)) {
+      definitions.push({ object, name: nameOf(bare ?? ''), text: JSON.stringify([body, ...rest]) })
+      if (!body) hidden.add(object)
     }
   }
-  if (!holds('TRIGGER', schema)) definitions.push(await triggerStatements(connection, schema))
-  const unlisted = [
-    (await seesRoutines(connection, holds))
-      ? []
-      : 'routines (grant SELECT on mysql.proc, or SHOW_ROUTINE on MySQL)',
-    holds('EVENT', schema) ? [] : `events (grant EVENT on ${schema}.*)`,
-  ].flat()
-  const assumes = [
-    ...assumption('The server may hide these from the account, so a change to one can go unseen', unlisted),
-    ...assumption(
-      'The account cannot read these bodies (a view needs SHOW VIEW), so only their outlines are compared',
-      bodiless,
-    ),
-  ]
-  return { definitions, assumes, hasClosedViews }
+  if (!holds('TRIGGER', schema)) hidden.add('trigger')
+  if (!(await seesRoutines(connection, holds))) hidden.add('routine')
+  if (!holds('EVENT', schema)) hidden.add('event')
+  definitions.push(...(await programStatements(connection, schema, [...hidden])))
+  return { definitions, hasClosedViews: hidden.has('view') }
 }

@@ -120,7 +120,7 @@ describe.runIf(available('mysql'))('MariaDB or MySQL', () => {
     await db.exec(`SET DEFAULT ROLE ${role} FOR ${db.reader}`)
     const snapshot = await openSnapshot(db)
     expect([snapshot.names, snapshot.gaps]).toEqual([['half', 'hidden', 'shown'], []])
-    expect(snapshot.definitions.filter(({ doubt }) => doubt)).toEqual([])
+    expect(snapshot.definitions.map(({ object }) => object)).not.toContain('trigger statements')
   })
 
   test('a further schema is read under its name, or is a gap', async () => {
@@ -177,14 +177,15 @@ describe.runIf(available('mysql'))('MariaDB or MySQL', () => {
   test('what the server hides of triggers and views is said', async () => {
     const db = await database('mysql', 'CREATE TABLE t (n int); CREATE VIEW v AS SELECT n FROM t')
     expect(await redefinedBy(db, trigger(1))).toEqual([`trigger statements ${db.name}`])
-    expect((await openSnapshot(db)).assumes.join('\n')).toMatch(/view v/)
+    expect(await redefinedBy(db, 'CREATE OR REPLACE VIEW v AS SELECT n FROM t WHERE n > 1')).toEqual([
+      `view statements ${db.name}`,
+    ])
   })
 
   test.skipIf(isOracle)('MariaDB shows the outlines of triggers to an account that may insert', async () => {
     const db = await database('mysql', `CREATE TABLE t (n int); ${trigger(1)}`)
     await db.exec(`GRANT INSERT ON ${db.name}.* TO ${db.reader}`)
     expect(await redefinedBy(db, trigger(2))).toContain('trigger audit')
-    expect((await openSnapshot(db)).assumes.join()).toMatch(/outlines.*trigger audit/)
   })
 
   test.runIf(available('mysql-server'))(

@@ -47,7 +47,6 @@ export class BinlogSnapshot {
   /** Those of them that may have been written since. */
   readonly outdated = new Set<string>()
   readonly rebuilt = new Set<string>()
-  readonly triggersIn = new Set<string>()
   readonly unseen = new Set<string>()
   catalogMoved = false
   /** A stretch of the log since it was taken could not be read. */
@@ -79,7 +78,6 @@ export class BinlogSnapshot {
     for (const reason of footprint.unseen) this.unseen.add(reason)
     for (const name of footprint.unaudited) this.lost.set(name, UNAUDITED)
     this.noteStatements(footprint)
-    for (const schema of footprint.triggersIn) this.triggersIn.add(schema)
     this.catalogMoved ||= footprint.catalogMoved
     this.wasBlind ||= footprint.blindness !== undefined
     // A write to a MERGE table is logged under its name, and lands in other tables.

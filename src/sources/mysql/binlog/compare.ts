@@ -6,7 +6,6 @@ import { ChangeList } from '../../scan/change-list.js'
 import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from '../../scan/compare-catalog.js'
 import { distinct } from '../../../model/collections.js'
 import { canHaveTransactions, withTransactions } from '../../transactions/with-transactions.js'
-import { TRIGGER_STATEMENTS } from '../definitions.js'
 import type { BinlogSnapshot } from './binlog-snapshot.js'
 import { decodeCommits } from './decode-commits.js'
 import { among } from './keys.js'
@@ -80,7 +79,7 @@ export function periodOf(
   const lost = [...before.lost].map(([table, why]) => ({ table, ...why }))
   // An ALTER that changes a definition refutes the write whatever the rows are, and seldom rebuilds the table.
   const bent = structure.length > 0 ? [] : rebuiltTables(before)
-  const unseen = before.wasBlind ? hiddenChanges(old.definitions, now.definitions) : hiddenTriggers(before)
+  const unseen = before.wasBlind ? hiddenChanges(old.definitions, now.definitions) : []
   const told = [...before.unseen].map((reason): Gap => ({ table: '*', code: 'hidden-definition', reason }))
   const counters = counterMoves(before.counters, after.counters)
   const restarted = doubtedCounters(before.moment, after.moment, counters, list.changes)
@@ -121,19 +120,6 @@ function rebuiltTables({ rebuilt, moved, lost }: BinlogSnapshot): Gap[] {
       table,
       code: 'table-replaced',
       reason: 'it was rebuilt, which takes its earlier rows from a snapshot',
-    }))
-}
-
-/** The log says where a trigger statement ran, which the server's counters do not. */
-function hiddenTriggers({ catalog, triggersIn }: BinlogSnapshot): Gap[] {
-  return [...triggersIn]
-    .filter((schema) =>
-      catalog.definitions.some(({ object, name }) => object === TRIGGER_STATEMENTS && name === schema),
-    )
-    .map((schema) => ({
-      table: '*',
-      code: 'hidden-definition',
-      reason: `a trigger was created or dropped, and the account cannot see it (grant TRIGGER on ${schema}.*)`,
     }))
 }
 

@@ -1,4 +1,5 @@
 import type { MysqlCatalog } from '../catalog.js'
+import { hiddenChange, statementsOn } from '../definitions.js'
 import type { MysqlTable } from '../tables.js'
 import { BinlogCommitReader } from './commits.js'
 import type { Listener } from './events.js'
@@ -6,7 +7,7 @@ import type { RowsEvent } from './row-image.js'
 import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
 import type { RowCounts } from './server-activity.js'
 import { type Cells, imageReader } from './row-image.js'
-import { grantsOn, mayRebuild, meaningOf, mentions } from './statements.js'
+import { grantsOn, mayRebuild, meaningOf, mentions, programsOf } from './statements.js'
 
 /** The limit holds for all tables together, so that a bulk write cannot exhaust the memory. */
 const MAX_KEYS = 50_000
@@ -60,8 +61,6 @@ export class Footprint implements Listener {
   readonly rebuilt = new Set<string>()
   /** Tables outside snapshots that may have been written with logging off. */
   readonly suspects = new Set<string>()
-  /** Schemas in which a trigger may have been created or dropped. */
-  readonly triggersIn = new Set<string>()
   /** Changes that the log shows, and the catalog as the account sees it does not. */
   readonly unseen = new Set<string>()
   /** How many rows the log shows, over all databases of the server. NaN where they were not counted. */
@@ -154,12 +153,13 @@ export class Footprint implements Listener {
       if (schemas.length > 0) this.unseen.add('a sequence was altered, and may have been restarted')
       return
     }
+    // The log says where such a statement ran, which the server's counters do not.
+    for (const program of programsOf(meaning, sql))
+      for (const { object, name } of this.#catalog.definitions)
+        if (object === statementsOn(program) && schemas.includes(name))
+          this.unseen.add(hiddenChange(program, name))
     if (meaning.kind === 'unknown') this.unknown()
-    else if (meaning.object === 'other') return
-    if (meaning.kind === 'unknown' ? /\bTRIGGER\b/i.test(sql) : meaning.object === 'trigger') {
-      for (const name of schemas) this.triggersIn.add(name)
-      if (meaning.kind === 'definition') return
-    }
+    else if (meaning.object !== 'table' && !isAboutDatabase) return
     for (const relation of this.#catalog.relations) {
       if (!schemas.includes(relation.schema)) continue
       if (!mentions(sql, isAboutDatabase ? relation.schema : relation.bare)) continue

@@ -1,3 +1,4 @@
+import type { Program } from '../definitions.js'
 import { likePattern, SERVER_RIGHTS } from '../rights.js'
 
 /** What a statement that was logged as text may have done. When in doubt, we assume that it did more. */
@@ -10,7 +11,7 @@ export type Meaning =
   | { readonly kind: 'rights' }
   | {
       readonly kind: 'definition'
-      readonly object: 'database' | 'table' | 'trigger' | 'sequence' | 'other'
+      readonly object: 'database' | 'table' | 'sequence' | Program | 'other'
       /** An older snapshot may now show other rows than it held, without any error. */
       readonly discards: boolean
     }
@@ -26,6 +27,14 @@ const RIGHTS = /^(GRANT|REVOKE|SET\s+(PASSWORD|DEFAULT\s+ROLE))\b/i
 const DEFINITION = /^(CREATE|ALTER|DROP|RENAME|TRUNCATE|REPAIR)\b/i
 const OBJECT =
   /\b(DATABASE|SCHEMA|TABLES?|INDEX|TRIGGER|VIEW|PROCEDURE|FUNCTION|PACKAGE|EVENT|SEQUENCE|USER|ROLE)\b/i
+const PROGRAMS: Readonly<Record<string, Program>> = {
+  TRIGGER: 'trigger',
+  VIEW: 'view',
+  PROCEDURE: 'routine',
+  FUNCTION: 'routine',
+  PACKAGE: 'routine',
+  EVENT: 'event',
+}
 const DISCARDS = /\b(TRUNCATE|RENAME|DROP|REPLACE|CHANGE|EXCHANGE|DISCARD|IMPORT|CONVERT)\b/i
 const QUOTED = /`[^`]*`|"[^"]*"|'[^']*'|\/\*(?!M?!).*?(?:\*\/|$)|(?:#|--(?=\s))[^\n]*/gs
 
@@ -57,8 +66,15 @@ export function meaningOf(sql: string): Meaning {
         ? { kind: 'unknown', discards }
         : { kind: 'definition', object: 'table', discards }
     default:
-      return { kind: 'definition', object: object === 'TRIGGER' ? 'trigger' : 'other', discards: false }
+      return { kind: 'definition', object: PROGRAMS[object] ?? 'other', discards: false }
   }
+}
+
+/** The programs that a statement may have created, changed or dropped. */
+export function programsOf(meaning: Meaning, sql: string): Program[] {
+  return Object.entries(PROGRAMS).flatMap(([word, program]) =>
+    (meaning.kind === 'definition' ? meaning.object === program : mentions(sql, word)) ? program : [],
+  )
 }
 
 /**

@@ -12,14 +12,22 @@ import { brief, watchOn } from '../shared/watching.js'
 const tables = `CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v int); CREATE TABLE u LIKE t; CREATE TABLE w LIKE t;
   INSERT INTO t (v) VALUES (1), (2), (3); INSERT INTO u (v) VALUES (1); INSERT INTO w (v) VALUES (2)`
 
-async function audited(more = '', server = undefined) {
+async function audited(more = '', server = undefined, rights = '') {
   const app = await database('mysql', `${tables}; ${more || 'DO 0'}`, server)
-  await app.exec(`GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO ${app.reader}`)
+  await app.exec(`GRANT REPLICATION SLAVE, REPLICATION CLIENT${rights} ON *.* TO ${app.reader}`)
   return watchOn(app, { method: 'auto' })
 }
 
 const unlogged = (sql) => `SET sql_log_bin = 0; ${sql}; SET sql_log_bin = 1`
 const EDIT = 'UPDATE t SET v = v + 1 WHERE id = 1'
+const LARGE = 'INSERT INTO t (v) SELECT seq FROM seq_1_to_20000'
+
+async function rowsRead(app) {
+  const [{ Value }] = await app.query(
+    `SHOW GLOBAL STATUS LIKE '${isOracle ? 'Innodb_rows_read' : 'Rows_read'}'`,
+  )
+  return Number(Value)
+}
 
 describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   test('rows that moved without a trace in the log are listed, also beside logged ones in the same second', async () => {
@@ -39,6 +47,55 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
       ])
       expect(period.method.assumes.join()).not.toMatch(/sql_log_bin/)
     }
+  })
+
+  describe.each([
+    ['with PROCESS', ', PROCESS'],
+    ['without PROCESS', ''],
+  ])('a long transaction, %s', (_, rights) => {
+    const HIDDEN = 'SET sql_log_bin = 0; BEGIN; UPDATE t SET v = 0 WHERE id = 3'
+
+    test('that is unlogged is seen, however many polls it stays open', async () => {
+      const { app, after } = await audited('', undefined, rights)
+      const other = await app.connect()
+      await other.exec(HIDDEN)
+      for (let polls = 0; polls < 4; polls++) expect(brief(await after(EDIT))).toEqual(['t changed v'])
+      await other.exec('COMMIT')
+      expect(brief(await after(EDIT))).toEqual(['t changed v', 't changed v'])
+    })
+
+    test('that is unlogged is seen, though its table has the time of a logged write', async () => {
+      const { app, watch } = await audited('', undefined, rights)
+      const other = await app.connect()
+      await other.exec(`${EDIT}; ${HIDDEN}`)
+      await watch.next()
+      await sleep(2000)
+      for (let polls = 0; polls < 3; polls++) await watch.next()
+      await other.exec('COMMIT')
+      expect(brief(await watch.next())).toEqual(['t changed v'])
+    })
+
+    test('that is logged does not cancel an unlogged write as it commits', async () => {
+      const { app, after, watch } = await audited('', undefined, rights)
+      const other = await app.connect()
+      await other.exec(`BEGIN; ${EDIT}`)
+      for (let polls = 0; polls < 3; polls++) await watch.next()
+      await other.exec('COMMIT')
+      const period = await after(unlogged('UPDATE t SET v = 0 WHERE id = 3'))
+      expect(brief(period)).toEqual(['t changed v', 't changed v'])
+    })
+  })
+
+  test('with PROCESS, an unlogged transaction that is older than the watch is seen', async () => {
+    const { app, source } = await audited('', undefined, ', PROCESS')
+    const other = await app.connect()
+    await other.exec('SET sql_log_bin = 0; BEGIN; DELETE FROM t WHERE id = 3')
+    const watch = await source.watch()
+    for (let polls = 0; polls < 2; polls++) await watch.next()
+    await other.exec('COMMIT')
+    await app.exec(EDIT)
+    expect(brief(await watch.next())).toEqual(['t changed v', 't removed'])
+    await watch.close()
   })
 
   test('statements that left no trace in the log are noticed too', async () => {
@@ -82,7 +139,11 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('no table stays locked once it has been probed', async () => {
-    const { app, after, watch } = await audited(`DO 0${onMariaDb('; CREATE SEQUENCE ticket')}`)
+    const { app, after, watch } = await audited(
+      `DO 0${onMariaDb('; CREATE SEQUENCE ticket')}`,
+      undefined,
+      ', PROCESS',
+    )
     const sequence = onMariaDb(', ticket WRITE')
     for (const upset of ['BEGIN; DELETE FROM t; ROLLBACK', unlogged('DROP DATABASE IF EXISTS elsewhere')]) {
       await after(`${EDIT}; ${upset}`)
@@ -143,17 +204,20 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
     await watch.close()
   })
 
+  test('with PROCESS, a rollback soon costs no more passes over a table', async () => {
+    const { app, after } = await audited(LARGE, undefined, ', PROCESS')
+    for (const sql of ['BEGIN; DELETE FROM u', 'ROLLBACK', EDIT, EDIT]) await after(sql)
+    const before = await rowsRead(app)
+    await after(EDIT)
+    expect((await rowsRead(app)) - before).toBeLessThan(1000)
+  })
+
   test('plain writes to a large table read only their own rows, and an upsert or a rollback is no change', async () => {
-    const { app, after } = await audited('INSERT INTO t (v) SELECT seq FROM seq_1_to_20000')
-    const rowsRead = async () =>
-      Number(
-        (await app.query(`SHOW GLOBAL STATUS LIKE '${isOracle ? 'Innodb_rows_read' : 'Rows_read'}'`))[0]
-          .Value,
-      )
-    const before = await rowsRead()
+    const { app, after } = await audited(LARGE)
+    const before = await rowsRead(app)
     for (const sql of [EDIT, 'INSERT INTO t (v) VALUES (1), (2)', 'DELETE FROM t WHERE id = 2'])
       await after(sql)
-    expect((await rowsRead()) - before).toBeLessThan(1000)
+    expect((await rowsRead(app)) - before).toBeLessThan(1000)
     const period = await after(
       'BEGIN; DELETE FROM u; ROLLBACK; INSERT INTO t VALUES (1, 0) ON DUPLICATE KEY UPDATE v = 0',
     )

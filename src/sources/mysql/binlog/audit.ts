@@ -4,6 +4,7 @@ import { inGroups } from '../../server/catalog-parts.js'
 import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlConnection } from '../connection.js'
 import type { MysqlTable } from '../tables.js'
+import { type Balance, type Excess, nextBalance, openingBalance, withCarried } from './balance.js'
 import type { Footprint } from './footprint.js'
 import { among } from './keys.js'
 import { type Mark, readLogEnd } from './mark.js'
@@ -15,14 +16,6 @@ import { type ServerActivity, readStamps, readActivity } from './server-activity
 // The server counts every row that it writes. Where the counts equal the log's, the log is whole, and no row is
 // read. Otherwise each table that was written lately is summed up in both snapshots, but for the rows that the
 // log names. A rollback, an upsert or a transaction in flight upsets the counts too, and costs only those sums.
-
-/** The kinds of write that the server counted more often than its log shows. Failed attempts count too. */
-interface Excess {
-  readonly inserts: boolean
-  /** Updates or deletes. */
-  readonly rewrites: boolean
-  readonly statements: boolean
-}
 
 /** How much of a table is read to tell whether the log missed a change to it. */
 type Probe = 'opens' | 'count' | 'sum'
@@ -45,41 +38,36 @@ const TABLES_PER_TRIP = 8
 export class Audit {
   /** The latest snapshot was probed. With its binlog on, MariaDB keeps such a table locked until the snapshot ends. */
   holdsLocks = false
-  #activity: ServerActivity
+  #balance: Balance
   /** What the latest snapshot has yet to be asked, with the answers of the one before. */
   #deferred: ReadonlyMap<Question, string> = new Map()
-  /** A write that was counted just before one snapshot may commit just after it, so it is remembered for the next. */
-  #carried: Excess
 
-  private constructor(activity: ServerActivity, carried: Excess) {
-    this.#activity = activity
-    this.#carried = carried
+  private constructor(balance: Balance) {
+    this.#balance = balance
   }
 
   static async open(mark: Mark, catalog: MysqlCatalog): Promise<Audit> {
     const activity = await readActivity(mark.connection, catalog)
-    // A write since the snapshot is in the log but not in the counts, where it would cancel an unlogged one.
-    const isExact = isSame(await readLogEnd(mark), mark.bounds?.from)
-    return new Audit(activity, { inserts: !isExact, rewrites: !isExact, statements: false })
+    const end = await readLogEnd(mark)
+    return new Audit(openingBalance(activity, end, isSame(end, mark.bounds?.from)))
   }
 
   get statements(): number {
-    return this.#activity.statements
+    return this.#balance.activity.statements
   }
 
   /**
    * Reads the server's counts at a later snapshot, which need not wait until the log has been read. With `defers`, that
    * snapshot is probed only as it ends, and so locks nothing until then.
    */
-  async at(later: MysqlConnection, catalog: MysqlCatalog, defers: boolean): Promise<Completion> {
+  async at({ connection: later, bounds }: Mark, catalog: MysqlCatalog, defers: boolean): Promise<Completion> {
     const after = await readActivity(later, catalog)
     return async (footprint, earlier, skip) => {
-      const own = excessOf(this.#activity, after, footprint)
-      const questions = this.#questionsFor(footprint, catalog, after, own, skip)
+      const balance = nextBalance(this.#balance, after, bounds?.to, footprint)
+      const questions = this.#questionsFor(footprint, catalog, balance, skip)
       await this.#askDeferred(footprint, earlier)
       await this.#ask(questions, footprint, earlier, defers ? undefined : later)
-      this.#activity = after
-      this.#carried = own
+      this.#balance = balance
     }
   }
 
@@ -87,16 +75,11 @@ export class Audit {
   #questionsFor(
     footprint: Footprint,
     catalog: MysqlCatalog,
-    after: ServerActivity,
-    own: Excess,
+    { activity: after, excess: own }: Balance,
     skip: ReadonlySet<string>,
   ): Question[] {
-    const before = this.#activity
-    const excess = {
-      inserts: own.inserts || this.#carried.inserts,
-      rewrites: own.rewrites || this.#carried.rewrites,
-      statements: own.statements || this.#carried.statements,
-    }
+    const before = this.#balance.activity
+    const excess = withCarried(own, this.#balance.excess)
     footprint.catalogMoved ||= excess.statements
     const mayBeSwapped = !catalog.isMariaDb && own.statements && before.renames !== after.renames
     for (const name of mayBeSwapped ? twinsIn(catalog, after) : []) footprint.discarded.add(name)
@@ -144,22 +127,8 @@ export class Audit {
   async redefinedSince(connection: MysqlConnection, { relations, schemas }: MysqlCatalog): Promise<string[]> {
     const stampsOf = await readStamps(connection, schemas)
     return relations
-      .filter((one) => stampsOf(one)?.defined !== this.#activity.stampsOf(one)?.defined)
+      .filter((one) => stampsOf(one)?.defined !== this.#balance.activity.stampsOf(one)?.defined)
       .map(({ table }) => table.name)
-  }
-}
-
-function excessOf(
-  before: ServerActivity,
-  after: ServerActivity,
-  { rowCounts, statementCount }: Footprint,
-): Excess {
-  const differs = (kind: keyof ServerActivity['rows']): boolean =>
-    after.rows[kind] - before.rows[kind] !== rowCounts[kind]
-  return {
-    inserts: differs('insert'),
-    rewrites: differs('update') || differs('delete'),
-    statements: after.statements - before.statements > statementCount,
   }
 }
 
@@ -187,7 +156,7 @@ function probeFor(
   const [was, is] = [before.stampsOf(relation)?.written, after.stampsOf(relation)?.written]
   if (was !== is && !isExplained) return 'sum'
   // Update times are in whole seconds, so a second write within one second does not change them.
-  const mayHaveMoved = was !== is || (is ?? 0) >= before.at - 1
+  const mayHaveMoved = was !== is || isExplained || excess.couldStamp(is ?? 0)
   if (mayHaveMoved && excess.rewrites) return 'sum'
   if (mayHaveMoved && excess.inserts) return 'count'
   // An older snapshot cannot open a table that was truncated.

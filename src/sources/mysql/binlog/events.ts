@@ -4,10 +4,12 @@ import type { BinlogCommitReader } from './commits.js'
 import { fileBefore, fileNumber, isBefore, type BinlogPosition } from './position.js'
 import { Cursor, loggedColumns, type RowsEvent } from './row-image.js'
 import type { Sessions } from './sessions.js'
+import type { Tally } from './tally.js'
 
 export interface Listener {
   /** Is told where each transaction begins and ends. */
   readonly transactions: Pick<BinlogCommitReader, 'begin' | 'annotate' | 'rollBack' | 'commit'>
+  readonly tally: Pick<Tally, 'commit'>
   rows(event: RowsEvent): void
   /** `schema` is the session's default database. */
   statement(schema: string, sql: string): void
@@ -107,8 +109,12 @@ class EventReader {
   }
 
   #tell(type: number, body: Buffer, offset: number): void {
-    const { transactions } = this.#listener
-    const commit = (): void => transactions.commit({ file: fileBefore(this.#to, this.#filesAhead), offset })
+    const { transactions, tally } = this.#listener
+    const commit = (): void => {
+      const end = { file: fileBefore(this.#to, this.#filesAhead), offset }
+      transactions.commit(end)
+      tally.commit(end)
+    }
     const kind = ROWS[type]
     if (kind) this.#rows(kind, body, type)
     else if (GTIDS.has(type)) transactions.begin()

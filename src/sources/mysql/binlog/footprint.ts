@@ -5,9 +5,9 @@ import { BinlogCommitReader } from './commits.js'
 import type { Listener } from './events.js'
 import type { RowsEvent } from './row-image.js'
 import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
-import type { RowCounts } from './server-activity.js'
 import { type Cells, imageReader } from './row-image.js'
 import { grantsOn, mayRebuild, meaningOf, mentions, programsOf } from './statements.js'
+import { Tally } from './tally.js'
 
 /** The limit holds for all tables together, so that a bulk write cannot exhaust the memory. */
 const MAX_KEYS = 50_000
@@ -63,8 +63,7 @@ export class Footprint implements Listener {
   readonly suspects = new Set<string>()
   /** Changes that the log shows, and the catalog as the account sees it does not. */
   readonly unseen = new Set<string>()
-  /** How many rows the log shows, over all databases of the server. NaN where they were not counted. */
-  readonly rowCounts: RowCounts = { insert: 0, update: 0, delete: 0 }
+  readonly tally = new Tally()
   /** How many statements on definitions and rights the log shows, over all databases of the server. */
   statementCount = 0
   catalogMoved = false
@@ -103,7 +102,7 @@ export class Footprint implements Listener {
 
   rows(event: RowsEvent): void {
     const { schema, table, kind } = event
-    this.rowCounts[kind] += this.rowCounts[kind] < MAX_KEYS ? countRows(event) : Number.NaN
+    this.tally.rows[kind] += this.tally.rows[kind] < MAX_KEYS ? countRows(event) : Number.NaN
     // With lower_case_table_names, the log and the URL may spell a name differently.
     const relation = this.#relations.get(`${schema}\0${table}`) ?? this.#lookalike(schema, table)
     if (relation?.schema !== schema) this.strangersMoved ||= kind !== 'insert'

@@ -1,9 +1,8 @@
 import type { MysqlCatalog } from '../catalog.js'
 import { type MysqlConnection, quoteText, type TextRow } from '../connection.js'
+import { type OpenTransaction, openTransactions } from '../open-writers.js'
 import type { MysqlTable } from '../tables.js'
-import type { RowsEvent } from './row-image.js'
-
-export type RowCounts = Record<RowsEvent['kind'], number>
+import type { RowCounts } from './tally.js'
 
 /** A table's times, in whole seconds. */
 export interface Stamps {
@@ -13,7 +12,7 @@ export interface Stamps {
   readonly defined: number | null
 }
 
-/** The write counters and table times that the server keeps even for unlogged writes. Any account may read them. */
+/** The write counters and table times that the server keeps even for unlogged writes. */
 export interface ServerActivity {
   /** The server's time, in whole seconds. */
   readonly at: number
@@ -23,6 +22,12 @@ export interface ServerActivity {
   readonly statements: number
   /** Those of them that may rename a table. */
   readonly renames: number
+  /** How many ids InnoDB has drawn for transactions. NaN on MySQL. */
+  readonly transactionIds: number
+  /** Undefined where the account is not shown them all. */
+  readonly open: readonly OpenTransaction[] | undefined
+  /** A table's update time is that at which its last writer began. */
+  readonly stampsAtBegin: boolean
   stampsOf(relation: MysqlTable): Stamps | undefined
 }
 
@@ -30,14 +35,20 @@ const STATEMENT = /^Com_(alter|create|drop|rename|truncate|repair|grant|revoke)(
 
 export async function readActivity(
   connection: MysqlConnection,
-  { schemas, isMariaDb }: MysqlCatalog,
+  { schemas, isMariaDb, seesWriters }: MysqlCatalog,
 ): Promise<ServerActivity> {
-  const patterns = ['Handler\\_%te', 'Com\\_%', ...(isMariaDb ? [] : ['Innodb\\_rows\\_inserted'])]
+  const patterns = [
+    'Handler\\_%te',
+    'Com\\_%',
+    isMariaDb ? 'Innodb\\_max\\_trx\\_id' : 'Innodb\\_rows\\_inserted',
+  ]
   const statuses = patterns.map((one) => `SHOW GLOBAL STATUS LIKE '${one}'`)
   // The counters are read last, so that every write that shows in a table's time is also counted.
   const rows = await connection.text(
     [stampsQuery(schemas), "SELECT 'now', unix_timestamp()", ...statuses].join(';'),
   )
+  // After the counters, so that a write that they hold has either ended or is listed.
+  const listed = seesWriters ? await openTransactions(connection) : undefined
   const end = rows.findIndex(([name]) => name === 'now')
   const counts = new Map(rows.slice(end).map(([name, value]) => [name ?? '', Number(value)]))
   const count = (name: string): number => counts.get(name) ?? Number.NaN
@@ -51,6 +62,9 @@ export async function readActivity(
     },
     statements: [...counts].reduce((sum, [name, value]) => (STATEMENT.test(name) ? sum + value : sum), 0),
     renames: count('Com_rename_table') + count('Com_alter_table'),
+    transactionIds: count('Innodb_max_trx_id'),
+    open: listed?.isWhole ? listed.open : undefined,
+    stampsAtBegin: isMariaDb,
     stampsOf: stampsIn(rows.slice(0, end), schemas),
   }
 }

@@ -162,7 +162,7 @@ export class BinlogWatch implements Watch {
     try {
       const [footprint, audit] = await Promise.all([
         this.#log.between(earlier, later, snapshot.catalog),
-        this.#audit?.at(later.connection, snapshot.catalog, defersAudit),
+        this.#audit?.at(later, snapshot.catalog, defersAudit),
       ])
       if (this.#followsXaCommit) footprint.distrustAll(XA_DOUBT)
       await snapshot.moveTo(later, footprint, this.#skip, audit)

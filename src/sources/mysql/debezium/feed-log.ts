@@ -65,7 +65,7 @@ export class FeedLog extends Log {
     const footprint = await this.footprint(later.server, undefined, undefined, catalog)
     // The server counts a row when it is written, which may be many polls before its commit. If the connector skips that
     // row, the counts agree by then. So the feed claims no counts, and the audit sums each table that was written lately.
-    footprint.rowCounts.update = Number.NaN
+    footprint.tally.rows.update = Number.NaN
     const [from, to] = [earlier.bounds?.from, later.bounds?.to]
     if (!from || !to || earlier.server !== later.server || isBefore(to, from)) {
       this.#isLost = true

@@ -52,6 +52,7 @@ export async function openDatabase(connection: Connection, options: DatabaseOpti
     openWriters: (moment) => engine.openWriters(url, options, moment),
     watch: (watchOptions = {}) =>
       watchByMethod(feed && capture ? 'debezium' : method, capture, database, watchOptions),
+    bookmarks: capture?.bookmarks,
     close: async () => capture?.close(),
   }
   return database

@@ -1,5 +1,6 @@
 import type { CaptureMethod } from '../contract/contract.js'
 import type { EngineFindings, MethodFinding } from '../model/diagnosis.js'
+import type { Cause } from '../model/gap.js'
 import type { CounterMove, Gap, KeyedRead, Period, Rows } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import type { Row, Value } from '../model/value.js'
@@ -16,6 +17,7 @@ export interface Database {
   /** Throws `UnreadableError`. */
   snapshot(): Promise<Snapshot>
   openWriters: OpenWriters
+  readonly bookmarks?: Bookmarks | undefined
   close(): Promise<void>
 }
 
@@ -121,7 +123,45 @@ export interface Counter extends Pick<CounterMove, 'table' | 'column' | 'increme
 export interface Capture {
   /** Takes the first snapshot. Throws `UnreadableError` only where a scan would fail too. */
   watch(options: WatchOptions): Promise<Watch | Unavailable>
+  readonly bookmarks?: Bookmarks
   close(): Promise<void>
+}
+
+/** For a log that another process can read later from a saved place, with nothing left on the server. */
+export interface Bookmarks {
+  /** Undefined where a scan does as well. The caller closes the snapshot. Throws `UnreadableError`. */
+  take(skip: ReadonlySet<string>): Promise<Bookmarked | undefined>
+  /** Opens a watch, and lets `catchUp` read its first snapshot before it does. Throws `UnreadableError`. */
+  resume(
+    bookmark: Bookmark,
+    skip: ReadonlySet<string>,
+    catchUp: (now: Resumption) => Promise<void>,
+  ): Promise<Watch | Unavailable>
+}
+
+/** A place in the log, which a baseline holds in place of some tables' rows. */
+export interface Bookmark {
+  readonly tables: readonly string[]
+  /** The engine's own, as JSON. */
+  readonly state: unknown
+}
+
+export interface Bookmarked {
+  readonly snapshot: Snapshot
+  readonly bookmark: Bookmark
+}
+
+export interface Resumption {
+  readonly method: string
+  readonly snapshot: Snapshot
+  /** For each of the bookmark's tables. */
+  readonly rewound: ReadonlyMap<string, Rewound | Cause>
+}
+
+/** Some rows of a table, at the bookmark and now. No other row of it has moved. */
+export interface Rewound {
+  readonly before: readonly Row[]
+  readonly after: readonly Row[]
 }
 
 /** Why no faster method can be used. Under `auto` the database is scanned; under `log` it is an error. */

@@ -3,10 +3,10 @@ import type { Row } from '../../model/value.js'
 import { decodeRows } from '../server/decode-rows.js'
 import type { ScannableSnapshot } from '../scan/scanned-snapshot.js'
 import type { DatabaseOptions } from '../source.js'
-import { readCatalog } from './catalog.js'
+import { type MysqlCatalog, readCatalog } from './catalog.js'
 import { MysqlConnection, quoteText, type RawRow } from './connection.js'
 import { packer } from './packer.js'
-import { readMoment } from './server-state.js'
+import { type Moment, readMoment } from './server-state.js'
 import type { MysqlTable } from './tables.js'
 import { decoder } from './values.js'
 
@@ -71,27 +71,35 @@ export async function snapshot(url: string, options: DatabaseOptions): Promise<S
   try {
     await connection.text(PLAIN_MODES)
     await connection.text(START_SNAPSHOT)
-    const { relations, gaps, definitions, counters, assumes } = await readCatalog(connection, url, options)
-    const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
-    return {
-      gaps,
-      definitions,
-      counters,
-      ...(await readMoment(connection)),
-      assumes,
-      tables: relations.map((relation) => relation.table),
-      rows(table) {
-        const relation = byName.get(table.name)
-        return relation?.ignoresSnapshots
-          ? readOutsideSnapshot(url, relation)
-          : readTable(connection, relation)
-      },
-      firstRows: (table, count) => readTable(connection, byName.get(table.name), `LIMIT ${count}`),
-      packer: (table) => packer(connection, byName.get(table.name)),
-      close: () => connection.close(),
-    }
+    const catalog = await readCatalog(connection, url, options)
+    return snapshotOn(connection, url, catalog, await readMoment(connection))
   } catch (error) {
     await connection.close()
     throw error
+  }
+}
+
+/** For a connection whose snapshot is open already. */
+export function snapshotOn(
+  connection: MysqlConnection,
+  url: string,
+  { relations, gaps, definitions, counters, assumes }: MysqlCatalog,
+  moment: Moment,
+): ScannableSnapshot {
+  const byName = new Map(relations.map((relation) => [relation.table.name, relation]))
+  return {
+    gaps,
+    definitions,
+    counters,
+    ...moment,
+    assumes,
+    tables: relations.map((relation) => relation.table),
+    rows(table) {
+      const relation = byName.get(table.name)
+      return relation?.ignoresSnapshots ? readOutsideSnapshot(url, relation) : readTable(connection, relation)
+    },
+    firstRows: (table, count) => readTable(connection, byName.get(table.name), `LIMIT ${count}`),
+    packer: (table) => packer(connection, byName.get(table.name)),
+    close: () => connection.close(),
   }
 }

@@ -7,6 +7,7 @@ import { InputError } from '../../model/errors.js'
 import { orNothing } from '../../model/or-nothing.js'
 import type { ScannedSnapshot } from '../scan/scanned-snapshot.js'
 import type { StoredTable } from '../scan/stored-table.js'
+import type { Bookmark } from '../source.js'
 
 /*
  * A baseline is one JSON document, laid out to be streamed. Its first line holds the header and opens
@@ -15,9 +16,9 @@ import type { StoredTable } from '../scan/stored-table.js'
  */
 
 export const SCHEMA_VERSION = 'openadapt.effect-baseline/v1'
-const LAYOUT = 'readback.baseline-state/v2'
-/** The first had no packs. */
-const LAYOUTS = ['readback.baseline-state/v1', LAYOUT]
+const LAYOUT = 'readback.baseline-state/v3'
+/** The first had no packs, and the second no bookmark. */
+const LAYOUTS = ['readback.baseline-state/v1', 'readback.baseline-state/v2', LAYOUT]
 const PIECE_BYTES = 1 << 20
 const [LF, CR, QUOTE, COMMA] = [0x0a, 0x0d, 0x22, 0x2c]
 export const CAPTURE_AGAIN = 'Capture a new baseline with --capture-baseline before the write.'
@@ -40,6 +41,7 @@ export type BaselineEntry =
       /** The snapshot, under the key that stored baselines have. */
       readonly image: Omit<ScannedSnapshot, 'stored'>
       readonly writers?: readonly string[]
+      readonly bookmark?: Bookmark | undefined
     }
   | ({ readonly kind: 'table'; readonly name: string } & Pick<
       StoredTable,

@@ -4,6 +4,7 @@ import type { Row } from '../../model/value.js'
 import type { ScannedSnapshot } from '../scan/scanned-snapshot.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
 import type { StoredTable } from '../scan/stored-table.js'
+import type { Bookmark } from '../source.js'
 import { damaged, type BaselineEntry, type Header, packIn, readBaselineFile } from './baseline-file.js'
 
 export interface LoadedBaseline {
@@ -15,6 +16,7 @@ export interface LoadedBaseline {
     readonly image: ScannedSnapshot
     readonly spill: Spill
     readonly writers: readonly string[]
+    readonly bookmark: Bookmark | undefined
   }
 }
 
@@ -50,6 +52,7 @@ export async function loadBaseline(file: string): Promise<LoadedBaseline> {
         image: { ...entry.image, gaps, stored },
         spill: new Spill(salt),
         writers: entry.writers ?? [],
+        bookmark: entry.bookmark,
       }
     } else if (entry.kind === 'table' && first) {
       const { name, form, rows, digest, cells } = entry

@@ -6,6 +6,7 @@ import type { Rows } from '../../model/observation.js'
 import { ScanWatch } from '../scan/scan-watch.js'
 import type { Watch } from '../source.js'
 import { CAPTURE_AGAIN, keyed } from './baseline-file.js'
+import { BookmarkWatch } from './bookmark-watch.js'
 import { loadBaseline } from './load-baseline.js'
 import type { SaveOptions } from './save-baseline.js'
 
@@ -53,7 +54,12 @@ export async function resumeBaseline(file: string, options: BaselineOptions): Pr
   const age = Date.now() - openedAt
   const expired = !(age >= -CLOCK_SLACK_MS && age <= options.maxAgeS * 1000)
   const skip = new Set(options.skipTables)
-  const watch = database && first && new ScanWatch(database, first.spill, first.image, skip)
+  const watch =
+    database &&
+    first &&
+    (first.bookmark
+      ? new BookmarkWatch(database, first.spill, first.image, first.bookmark, skip)
+      : new ScanWatch(database, first.spill, first.image, skip))
   const writers = first?.writers ?? []
   return { executionId: header.execution_id, openedAt, expired, surfaces, writers, watch }
 }

@@ -5,7 +5,7 @@ import { type ScannedSnapshot, scanSnapshot } from '../scan/scanned-snapshot.js'
 import { columnNames } from '../scan/row-line.js'
 import { asUnreadable, Spill } from '../scan/spill.js'
 import { linesIn, rowReader } from '../scan/stored-table.js'
-import type { Database } from '../source.js'
+import type { Bookmark, Database } from '../source.js'
 import { type BaselineEntry, keyed, packLine, SCHEMA_VERSION, writeBaselineFile } from './baseline-file.js'
 
 export interface SaveOptions {
@@ -33,10 +33,7 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
   const [executionId, openedAt, salt] = [randomUUID(), Date.now(), randomBytes(32).toString('hex')]
   const spill = database && new Spill(salt)
   try {
-    const hashAbove = (table: string): number =>
-      options.keepValuesOf.includes(table) ? Infinity : options.maxRows
-    const snapshot =
-      database && spill && (await scanSnapshot(database, spill, new Set(skipTables), { hashAbove }))
+    const { snapshot, bookmark } = database && spill ? await readDatabase(database, spill, options) : {}
     const writers = (await database?.openWriters('before')) ?? []
     const header = {
       schema_version: SCHEMA_VERSION,
@@ -51,7 +48,7 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
         yield [entry({ kind: 'surface', name, gap: 'gap' in read ? read.gap : undefined })]
         if ('rows' in read) yield read.rows.map((row) => JSON.stringify([row]))
       }
-      if (snapshot && spill) yield* snapshotEntries(snapshot, writers, spill, options)
+      if (snapshot && spill) yield* snapshotEntries(snapshot, { writers, bookmark }, spill, options)
     }
     await writeBaselineFile(file, header, entries())
     const gaps = [
@@ -68,17 +65,32 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
   }
 }
 
+/** Scans all tables but those that a bookmark in the log stands for. */
+async function readDatabase(
+  database: Database,
+  spill: Spill,
+  { skipTables, keepValuesOf, maxRows }: SaveOptions,
+): Promise<{ snapshot: ScannedSnapshot; bookmark: Bookmark | undefined }> {
+  const takenAt = Date.now()
+  const marked = await database.bookmarks?.take(new Set(skipTables))
+  const source = marked ? { snapshot: async () => marked.snapshot } : database
+  const unscanned = new Set([...skipTables, ...(marked?.bookmark.tables ?? [])])
+  const hashAbove = (table: string): number => (keepValuesOf.includes(table) ? Infinity : maxRows)
+  const snapshot = await scanSnapshot(source, spill, unscanned, { hashAbove })
+  return { snapshot: { ...snapshot, takenAt }, bookmark: marked?.bookmark }
+}
+
 function entry(data: BaselineEntry): string {
   return JSON.stringify(data)
 }
 
 async function* snapshotEntries(
   { stored, ...snapshot }: ScannedSnapshot,
-  writers: readonly string[],
+  rest: { writers: readonly string[]; bookmark: Bookmark | undefined },
   spill: Spill,
   { keepValuesOf, maxRows }: SaveOptions,
 ): AsyncGenerator<readonly string[]> {
-  yield [entry({ kind: 'database', image: snapshot, writers })]
+  yield [entry({ kind: 'database', image: snapshot, ...rest })]
   for (const [name, one] of stored) {
     const { table, part, rows, digest, cells } = one
     const hashed = rows > maxRows ? 'row-hashes' : 'column-hashes'

@@ -116,7 +116,7 @@ export function addCascades(
 }
 
 /** Its result throws `RangeError` for a row image that lacks a column. */
-function rowReader(relation: MysqlTable): (cells: Cells) => Row {
+export function rowReader(relation: MysqlTable): (cells: Cells) => Row {
   const known = readers.get(relation)
   if (known) return known
   const [toRow, decoders] = [rowMaker(columnNames(relation.table)), relation.described.map(cellDecoder)]

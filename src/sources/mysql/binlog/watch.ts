@@ -39,16 +39,25 @@ export class BinlogWatch implements Watch {
   #followsXaCommit = false
   #closed = false
 
-  /** Takes over the first snapshot. The audit must be open already, so that it covers the time of the copies. */
+  /**
+   * Takes over the first snapshot, which `readFirst` may read. The audit must be open already, so that it covers the time
+   * of the copies.
+   */
   static async open(
     log: Log,
     first: BinlogSnapshot,
     skip: ReadonlySet<string>,
     audit?: Audit,
+    readFirst?: (first: BinlogSnapshot) => Promise<void>,
   ): Promise<Watch> {
     const watch = new BinlogWatch(log, first, skip, audit)
     try {
       first.copies = await watch.#exclusively(() => watch.#copier.copy(first.catalog))
+      if (readFirst)
+        await watch.#exclusively(async () => {
+          await readFirst(first)
+          watch.#planRenewal(true)
+        })
       return watch
     } catch (error) {
       await watch.close()

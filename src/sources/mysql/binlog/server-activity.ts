@@ -32,20 +32,17 @@ export interface ServerActivity {
 }
 
 const STATEMENT = /^Com_(alter|create|drop|rename|truncate|repair|grant|revoke)(?!_temporary)/
+/** One statement costs MySQL a third of what several do. A kind of statement that never ran is left out. */
+const STATUS = `SHOW GLOBAL STATUS WHERE variable_name LIKE 'Handler\\_%te'
+  OR variable_name IN ('Innodb_rows_inserted', 'Innodb_max_trx_id') OR variable_name LIKE 'Com\\_%' AND value > 0`
 
 export async function readActivity(
   connection: MysqlConnection,
   { schemas, isMariaDb, seesWriters }: MysqlCatalog,
 ): Promise<ServerActivity> {
-  const patterns = [
-    'Handler\\_%te',
-    'Com\\_%',
-    isMariaDb ? 'Innodb\\_max\\_trx\\_id' : 'Innodb\\_rows\\_inserted',
-  ]
-  const statuses = patterns.map((one) => `SHOW GLOBAL STATUS LIKE '${one}'`)
   // The counters are read last, so that every write that shows in a table's time is also counted.
   const rows = await connection.text(
-    [stampsQuery(schemas), "SELECT 'now', unix_timestamp()", ...statuses].join(';'),
+    [stampsQuery(schemas), "SELECT 'now', unix_timestamp()", STATUS].join(';'),
   )
   // After the counters, so that a write that they hold has either ended or is listed.
   const listed = seesWriters ? await openTransactions(connection) : undefined
@@ -61,7 +58,7 @@ export async function readActivity(
       delete: count('Handler_delete'),
     },
     statements: [...counts].reduce((sum, [name, value]) => (STATEMENT.test(name) ? sum + value : sum), 0),
-    renames: count('Com_rename_table') + count('Com_alter_table'),
+    renames: (counts.get('Com_rename_table') ?? 0) + (counts.get('Com_alter_table') ?? 0),
     transactionIds: count('Innodb_max_trx_id'),
     open: listed?.isWhole ? listed.open : undefined,
     stampsAtBegin: isMariaDb,

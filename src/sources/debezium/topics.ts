@@ -1,15 +1,21 @@
 import { groupBy } from '../../model/collections.js'
-import { InputError, UnreadableError } from '../../model/errors.js'
+import { InputError } from '../../model/errors.js'
 import { CONNECT_MS, GRACE_MS, within } from '../server/limits.js'
-import { codesIn, type KafkaClient, kafkaClient, kafkaFailure } from './kafka-client.js'
+import { type KafkaClient, kafkaClient, kafkaFailure } from './kafka-client.js'
+import {
+  EARLIEST,
+  fetchBatches,
+  IS_CONTROL,
+  isOutOfRange,
+  LATEST,
+  messagesFrom,
+  offsetAfter,
+  offsetsAt,
+} from './partitions.js'
 import type { FeedSettings } from './settings.js'
 
 /** A broker answers as soon as it has a message, but a fetch ends only when every broker has answered. */
-const FETCH_WAIT_MS = 25
-const FETCH_BYTES = { partition: 1024 * 1024, all: 8 * 1024 * 1024 }
-const [EARLIEST, LATEST] = [-2n, -1n]
-const READ_UNCOMMITTED = 0
-const IS_CONTROL_BATCH = 1 << 5
+const FETCH = { maxWaitTime: 25, maxBytes: 8 * 1024 * 1024 }
 
 interface Partition {
   readonly topic: string
@@ -59,19 +65,23 @@ export class Topics {
     const fetched = await this.#with((client) =>
       Promise.all(
         [...groupBy(this.#partitions, ({ leader }) => String(leader))].map(([leader, partitions]) =>
-          fetchFrom(client, Number(leader), partitions),
+          fetchBatches(client.consumer, partitions, { ...FETCH, node: Number(leader) }),
         ),
       ).catch(async (error: unknown) => {
-        if (!codesIn(error).includes('OFFSET_OUT_OF_RANGE')) throw error
+        if (!isOutOfRange(error)) throw error
         this.hasSkipped = true
         await this.#locate(client, [], LATEST)
         return []
       }),
     )
     // Offsets move only once every broker has answered, so that a failure loses nothing.
-    return fetched.flat().flatMap(({ partition, offset, values }) => {
-      partition.offset = offset
-      return values.map((value) => ({ topic: partition.topic, value }))
+    return fetched.flat().flatMap(({ place, batches }) => {
+      // An aborted Kafka transaction holds true events too, which the connector sends again. So all are read.
+      const messages = batches.flatMap((one) =>
+        one.attributes & IS_CONTROL ? [] : messagesFrom(one, place.offset),
+      )
+      if (batches.length > 0) place.offset = offsetAfter(batches.at(-1)!)
+      return messages.flatMap(({ value }) => (value.length > 0 ? { topic: place.topic, value } : []))
     })
   }
 
@@ -96,10 +106,7 @@ export class Topics {
       })),
     )
     const fresh = [...new Set(places.filter(({ offset }) => offset === undefined).map(({ topic }) => topic))]
-    const starts =
-      fresh.length > 0
-        ? await consumer.listOffsets({ topics: fresh, timestamp: from, isolationLevel: READ_UNCOMMITTED })
-        : undefined
+    const starts = fresh.length > 0 ? await offsetsAt(consumer, fresh, from) : undefined
     this.#partitions = places.map((place) => ({
       ...place,
       offset: place.offset ?? starts?.get(place.topic)?.[place.index] ?? 0n,
@@ -116,46 +123,4 @@ export class Topics {
       throw error instanceof InputError ? error : kafkaFailure(error)
     }
   }
-}
-
-/** An aborted Kafka transaction holds true events too, which the connector sends again. So all are read. */
-async function fetchFrom(
-  { consumer }: KafkaClient,
-  node: number,
-  partitions: readonly Partition[],
-): Promise<{ partition: Partition; offset: bigint; values: Buffer[] }[]> {
-  const byTopic = groupBy(partitions, ({ topicId }) => topicId)
-  const { responses } = await consumer.fetch({
-    node,
-    maxWaitTime: FETCH_WAIT_MS,
-    maxBytes: FETCH_BYTES.all,
-    isolationLevel: READ_UNCOMMITTED,
-    topics: [...byTopic].map(([topicId, own]) => ({
-      topicId,
-      partitions: own.map(({ index, offset }) => ({
-        partition: index,
-        fetchOffset: offset,
-        partitionMaxBytes: FETCH_BYTES.partition,
-        currentLeaderEpoch: -1,
-        lastFetchedEpoch: -1,
-      })),
-    })),
-  })
-  return responses.flatMap(({ topicId, partitions: answers }) =>
-    answers.map(({ partitionIndex, records: batches = [] }) => {
-      const partition = byTopic.get(topicId)?.find(({ index }) => index === partitionIndex)
-      if (!partition) throw new UnreadableError('Kafka answered for another topic: it may be older than 3.1')
-      // The first batch may start before the offset that was asked for.
-      const values = batches
-        .filter(({ attributes }) => !(attributes & IS_CONTROL_BATCH))
-        .flatMap(({ firstOffset, records }) =>
-          records.flatMap(({ offsetDelta, value }) =>
-            value?.length && firstOffset + BigInt(offsetDelta) >= partition.offset ? [value] : [],
-          ),
-        )
-      const last = batches.at(-1)
-      const offset = last ? last.firstOffset + BigInt(last.lastOffsetDelta + 1) : partition.offset
-      return { partition, offset, values }
-    }),
-  )
 }

@@ -1,19 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Consumer, RecordsBatch } from '@platformatic/kafka'
-import { codesIn, type Kafka } from '../../../sources/debezium/kafka-client.js'
+import type { Kafka } from '../../../sources/debezium/kafka-client.js'
+import {
+  EARLIEST,
+  fetchBatches,
+  IS_CONTROL,
+  IS_TRANSACTIONAL,
+  isOutOfRange,
+  LATEST,
+  messagesFrom,
+  offsetAfter,
+  offsetsAt,
+  type Stored,
+} from '../../../sources/debezium/partitions.js'
 import { TIMING } from '../fleet.js'
 import { Client, kafkaProblem } from './client.js'
 
-const FETCH = { waitMs: 1000, bytes: 1024 * 1024 }
-const [EARLIEST, LATEST] = [-2n, -1n]
-const READ_UNCOMMITTED = 0
-const [IS_TRANSACTIONAL, IS_CONTROL] = [1 << 4, 1 << 5]
+const FETCH = { maxWaitTime: 1000, maxBytes: 1024 * 1024 }
 const COMMIT = 1
-
-export interface Stored {
-  readonly offset: bigint
-  readonly value: Buffer
-}
 
 /** Reads the committed messages of a topic's one partition, in order. A call that has failed can be made again. */
 export class TopicReader {
@@ -67,9 +71,8 @@ export class TopicReader {
   }
 
   async #offsetAt(timestamp: bigint): Promise<bigint> {
-    const topics = [this.topic]
     const offsets = await this.#clients.offsets.use((consumer) =>
-      consumer.listOffsets({ topics, timestamp, isolationLevel: READ_UNCOMMITTED }),
+      offsetsAt(consumer, [this.topic], timestamp),
     )
     return offsets.get(this.topic)![0]!
   }
@@ -79,7 +82,7 @@ export class TopicReader {
     try {
       batches = await this.#clients.fetches.use((consumer) => this.#batches(consumer))
     } catch (error) {
-      if (!codesIn(error).includes('OFFSET_OUT_OF_RANGE')) throw error
+      if (!isOutOfRange(error)) throw error
       this.position = await this.start()
       this.hasSkipped = true
       return []
@@ -89,26 +92,15 @@ export class TopicReader {
 
   async #batches(consumer: Consumer): Promise<RecordsBatch[]> {
     const { id, partitions } = (await consumer.metadata({ topics: [this.topic] })).topics.get(this.topic)!
-    const place = { partition: 0, fetchOffset: this.position, currentLeaderEpoch: -1, lastFetchedEpoch: -1 }
-    const { responses } = await consumer.fetch({
-      node: partitions[0]!.leader,
-      maxWaitTime: FETCH.waitMs,
-      maxBytes: FETCH.bytes,
-      isolationLevel: READ_UNCOMMITTED,
-      topics: [{ topicId: id, partitions: [{ ...place, partitionMaxBytes: FETCH.bytes }] }],
-    })
-    return responses[0]?.partitions[0]?.records ?? []
+    const place = { topicId: id, index: 0, offset: this.position }
+    const [fetched] = await fetchBatches(consumer, [place], { ...FETCH, node: partitions[0]!.leader })
+    return fetched?.batches ?? []
   }
 
-  #committed({ attributes, producerId, firstOffset, lastOffsetDelta, records }: RecordsBatch): Stored[] {
-    // The first batch may start before the offset that was asked for.
-    const messages = records
-      .map(({ offsetDelta, value }) => ({
-        offset: firstOffset + BigInt(offsetDelta),
-        value: value ?? Buffer.alloc(0),
-      }))
-      .filter(({ offset }) => offset >= this.position)
-    this.position = firstOffset + BigInt(lastOffsetDelta + 1)
+  #committed(batch: RecordsBatch): Stored[] {
+    const { attributes, producerId, records } = batch
+    const messages = messagesFrom(batch, this.position)
+    this.position = offsetAfter(batch)
     if (!(attributes & IS_TRANSACTIONAL)) return messages
     const earlier = this.#uncommitted.get(producerId) ?? []
     if (attributes & IS_CONTROL) {

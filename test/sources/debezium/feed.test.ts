@@ -231,6 +231,23 @@ describe.runIf(['kafka', 'postgres-server', 'mysql-server'].every(available))(
       ])
     })
 
+    test.each(['USAGE', 'PROCESS'])(
+      "with %s, a skipped operation is a gap, though its transaction began in the second of the table's last write",
+      async (right) => {
+        const app = await feeds.fed('mysql', `${ITEMS} CREATE TABLE notes (id int PRIMARY KEY)`, () => ({
+          'skipped.operations': 'd',
+        }))
+        await app.exec(`GRANT ${right} ON *.* TO ${app.reader}`)
+        // A pooled connection begins its next transaction at once, and writes in it only when a request comes.
+        await app.exec(`DO sleep(1 - microsecond(now(6)) / 1e6); UPDATE items SET v = 1 WHERE id = 1;
+        BEGIN; SELECT * FROM items; DO sleep(3)`)
+        const { after } = await watchOn(app, { method: 'auto' })
+        expect(
+          gapsOf(await after('DELETE FROM items WHERE id = 2; INSERT INTO notes VALUES (1); COMMIT')),
+        ).toEqual([expect.stringMatching(/^items feed-incomplete: a row moved/)])
+      },
+    )
+
     test("a filtered row does not pass for another's cascade", async () => {
       const setupSql = `${ITEMS} CREATE TABLE parts (id int PRIMARY KEY, item int, FOREIGN KEY (item) REFERENCES items (id) ON DELETE CASCADE);
         INSERT INTO items VALUES (3, 0); INSERT INTO parts VALUES (1, 1), (2, 2), (3, 3)`

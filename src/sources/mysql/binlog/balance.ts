@@ -45,7 +45,7 @@ export function nextBalance(
   last: Balance,
   after: ServerActivity,
   counted: BinlogPosition | undefined,
-  { tally, statementCount }: Footprint,
+  { tally, statementCount, mayBeFiltered }: Footprint,
 ): Balance {
   const before = last.activity
   const logged = tally.after(last.counted)
@@ -63,7 +63,11 @@ export function nextBalance(
     inserts: differs('insert'),
     rewrites: differs('update') || differs('delete'),
     statements: after.statements - before.statements > statementCount,
-    couldStamp: stampsSince(before, isDue ? last.settledAt : before.at),
+    // Any transaction may have had a row filtered out, and without a list of them it may have begun at any time.
+    couldStamp:
+      mayBeFiltered && before.stampsAtBegin && !before.open
+        ? (second: number) => second > 0
+        : stampsSince(before, isDue ? last.settledAt : before.at),
   }
   const settledAt = KINDS.some((kind) => owed[kind] > 0) ? last.settledAt : after.at
   return { activity: after, counted, owed, settledAt, excess }

@@ -68,6 +68,8 @@ export class Footprint implements Listener {
   statementCount = 0
   catalogMoved = false
   hasXaCommit = false
+  /** The log has grown, and was told by a connector, which may leave out any row. */
+  mayBeFiltered = false
   /** A row of a table outside the catalog, which may be a parent of ours, was changed or removed. */
   strangersMoved = false
   /** Why the log says nothing about this stretch. */

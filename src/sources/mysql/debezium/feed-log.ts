@@ -71,6 +71,7 @@ export class FeedLog extends Log {
       this.#isLost = true
       this.#feed.forget(() => true)
     } else if (isBefore(from, to)) {
+      footprint.mayBeFiltered = true
       await this.#catchUp(from, to, await loggedGtids(later))
       for (const { events } of this.#within(from, to)) addEvents(footprint, catalog, events)
     }

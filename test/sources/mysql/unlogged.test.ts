@@ -139,11 +139,7 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   })
 
   test('no table stays locked once it has been probed', async () => {
-    const { app, after, watch } = await audited(
-      `DO 0${onMariaDb('; CREATE SEQUENCE ticket')}`,
-      undefined,
-      ', PROCESS',
-    )
+    const { app, after, watch } = await audited(`DO 0${onMariaDb('; CREATE SEQUENCE ticket')}`)
     const sequence = onMariaDb(', ticket WRITE')
     for (const upset of ['BEGIN; DELETE FROM t; ROLLBACK', unlogged('DROP DATABASE IF EXISTS elsewhere')]) {
       await after(`${EDIT}; ${upset}`)
@@ -156,7 +152,7 @@ describe.runIf(available('mysql-server'))('the binlog by auto', () => {
   test('an unlogged write just as a probed snapshot is traded is a gap', async () => {
     const { app, watch } = await audited()
     const { mark } = Log.prototype
-    const writes = [EDIT, `${EDIT}; BEGIN; DELETE FROM t; ROLLBACK`, unlogged('DELETE FROM t WHERE id = 3')]
+    const writes = [`${EDIT}; BEGIN; DELETE FROM t; ROLLBACK`, unlogged('DELETE FROM t WHERE id = 3')]
     const spy = vi.spyOn(Log.prototype, 'mark').mockImplementation(async function () {
       await app.exec(writes.shift() ?? 'DO 0')
       return mark.call(this)

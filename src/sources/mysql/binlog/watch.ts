@@ -213,7 +213,8 @@ export class BinlogWatch implements Watch {
 
   async #renew(): Promise<void> {
     try {
-      await this.#advance()
+      // DDL may be waiting for our locks, and a probe of the new snapshot would then wait behind it.
+      if (!this.#holdsLocks) await this.#advance()
       if (this.#holdsLocks) await this.#advance(true)
       this.#log.sessions.replenish()
     } catch {

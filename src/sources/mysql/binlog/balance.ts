@@ -24,11 +24,15 @@ export interface Balance {
   readonly owed: RowCounts
   /** The server's time when nothing was last owed. */
   readonly settledAt: number
+  /** The server's time when the debt last grew. */
+  readonly grewAt: number
   /** Of the period that ends here. */
   readonly excess: Excess
 }
 
 const KINDS = ['insert', 'update', 'delete'] as const
+/** Where open writers cannot be seen, a debt this old is taken for a rollback, or it would slow every later poll. */
+const WRITE_OFF_S = 60
 
 /** `isExact` says that nothing was logged between the snapshot and `counted`. */
 export function openingBalance(
@@ -38,7 +42,7 @@ export function openingBalance(
 ): Balance {
   const owed = byKind(() => (writersOf(activity)?.length ? Infinity : 0))
   const excess = { inserts: !isExact, rewrites: !isExact, statements: false, couldStamp: () => false }
-  return { activity, counted, owed, settledAt: activity.at, excess }
+  return { activity, counted, owed, settledAt: activity.at, grewAt: activity.at, excess }
 }
 
 export function nextBalance(
@@ -53,8 +57,10 @@ export function nextBalance(
   const isDue = mayHaveEnded(before, after, logged)
   const differs = (kind: keyof RowCounts): boolean =>
     tried[kind] !== logged[kind] || (isDue && last.owed[kind] > 0)
+  const grewAt = KINDS.every((kind) => tried[kind] <= logged[kind]) ? last.grewAt : after.at
+  const isSettled = after.open ? writersOf(after)?.length === 0 : after.at - grewAt > WRITE_OFF_S
   const owed = byKind((kind) => {
-    if (writersOf(after)?.length === 0) return 0
+    if (isSettled) return 0
     // A restart sets the counts back, and a bulk write is not counted.
     const isKnown = tried[kind] >= 0 && !Number.isNaN(logged[kind])
     return isKnown ? Math.max(0, last.owed[kind] + tried[kind] - logged[kind]) : Infinity
@@ -70,7 +76,7 @@ export function nextBalance(
         : stampsSince(before, isDue ? last.settledAt : before.at),
   }
   const settledAt = KINDS.some((kind) => owed[kind] > 0) ? last.settledAt : after.at
-  return { activity: after, counted, owed, settledAt, excess }
+  return { activity: after, counted, owed, settledAt, grewAt, excess }
 }
 
 /** A write that was counted just before one snapshot may commit just after it, so an excess holds for the next period too. */

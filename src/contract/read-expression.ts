@@ -110,6 +110,15 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
   }
 }
 
+/** A limit is a value, or the time of the write. */
+function readLimit(node: YamlNode, position: ExpressionSite): Expression {
+  if (!node.isMap || node.get('is').content !== 'clock') return readExpression(node, position)
+  const shift = ['plus_s', 'skew_s', ...MODIFIERS].find((key) => node.has(key))
+  if (shift)
+    throw invalid(node.get(shift), 'a clock that is a limit takes only "unit" and "zone"', 'Remove it.')
+  return readExpression(node, { ...position, forms: ['clock'] })
+}
+
 function spelling(form: string): string {
   return BY_IS.includes(form) ? `is: ${form}` : form
 }
@@ -222,7 +231,7 @@ function sourceOf(
       return { is: form, rule: position.scope.earlier(keys.count_of!, value).name }
     case 'at_least':
     case 'at_most':
-      return { is: form, limit: readExpression(value, inside(position, form)) }
+      return { is: form, limit: readLimit(value, inside(position, form)) }
     case 'next':
       position.scope.requireDatabase(value, '"next"')
       return {

@@ -12,7 +12,7 @@ import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isAmong } from './values/among.js'
 import { totalOf } from './values/arithmetic.js'
 import { isIntended, keyTexts } from './values/compare.js'
-import { isInOrder } from './values/order.js'
+import { isInOrder, isPast, isStillToCome } from './values/order.js'
 import { transformed } from './values/transform.js'
 
 export type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
@@ -50,7 +50,11 @@ export function isInLimit(
   scope: Scope,
   own?: RowPair,
 ): boolean {
-  return valuesOf(limit, scope, own).every((one) => {
+  if (limit.is === 'clock')
+    return value === null || (is === 'at_least' ? isStillToCome : isPast)(value, limit, scope.window)
+  const limits = valuesOf(limit, scope, own)
+  if (limits.length === 0) throw cannotEvaluate(`the limit of ${is} has no value, since no row gives one`)
+  return limits.every((one) => {
     if (value === null || one === null) return true
     const [low, high] = is === 'at_least' ? [one, value] : [value, one]
     return isInOrder(low, high)

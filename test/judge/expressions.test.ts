@@ -31,6 +31,9 @@ test.each([
     '11',
   ],
   ['{is: clock}', String(NOW), '5'],
+  ['{at_least: {is: clock}}', '2999-01-01 10:00:00', '2001-01-01 10:00:00'],
+  ['{at_most: {is: clock}}', '2001-01-01', '2999-01-01'],
+  ['{at_most: {is: clock, unit: ms}}', String((NOW - 60) * 1000), String((NOW + 60) * 1000)],
 ])('%s holds for %j, and not for %j', (expression, right, wrong) => {
   const contract = storing(expression)
   expect(
@@ -41,6 +44,7 @@ test.each([
 test.each([
   ['{param: other}', 'the param other is missing'],
   ['{is: actor}', 'no actor was given'],
+  ['{at_most: {one_of: [5], except: 5}}', 'the limit of at_most has no value, since no row gives one'],
   ['{same_as: self.nothing}', 'note has no value of nothing'],
   ['{lookup: patient.nothing, where: {id: 1}}', 'patient has no earlier value of nothing'],
   ['{lookup: patient.id, where: {nothing: 1}}', 'patient has no column nothing'],

@@ -43,18 +43,27 @@ describe('a cell that was empty before every save', () => {
   })
 
   test.each([
-    ['PUT', C],
-    ['POST', DOUBT],
-  ])("a field with the column's name, in a %s", async (method, wanted) => {
-    const handle = ({ path, json }, sql) =>
-      sql('UPDATE docs SET notes = ? WHERE id = ?', json.notes, idOf(path))
-    const requests = [11, 12, 13, 18].map((id, at) => ({
-      method,
-      path: `/docs/${id}`,
-      json: { notes: TEXTS[at] },
-    }))
-    expect(await judged(DOCS, handle, requests)).toEqual([wanted])
-  })
+    ['title', 'PUT', false, C],
+    ['title', 'POST', false, DOUBT],
+    ['findings', 'PUT', false, DOUBT],
+    ['findings', 'PATCH', false, DOUBT],
+    ['findings', 'PUT', true, C],
+  ])(
+    'a field with the name of the column %s, in a %s, with a history: %s',
+    async (name, method, logs, wanted) => {
+      const schema = DOCS.replace('notes', name) + table('log', 'doc_id INTEGER REFERENCES docs, entry TEXT')
+      const handle = ({ path, json }, sql) => {
+        sql(`UPDATE docs SET ${name} = ? WHERE id = ?`, json[name], idOf(path))
+        if (logs) sql('INSERT INTO log VALUES (NULL, ?, ?)', idOf(path), json[name])
+      }
+      const requests = [11, 12, 13, 18].map((id, at) => ({
+        method,
+        path: `/docs/${id}`,
+        json: { [name]: TEXTS[at] },
+      }))
+      expect(await judged(schema, handle, requests)).toEqual([wanted])
+    },
+  )
 })
 
 describe('a form that sends nothing for a box', () => {
@@ -80,14 +89,14 @@ describe('a form that sends nothing for a box', () => {
     expect([good, wrong]).toEqual([C, expect.not.stringContaining(C)])
   })
 
-  test('the recorded page tells a box from any other flag', async () => {
+  test('the recorded page tells a box from a list that it lacks', async () => {
     const page = '<form><input name="name"><input type="checkbox" name="person[newsletter]"></form>'
     const people = await smallApp(PEOPLE, (request, sql) =>
       request.form.size > 0 ? rename(request, sql) : { page },
     )
     const opened = (id, at) => ({ method: 'GET', path: `/people/${id}`, next: () => edit(id, at) })
     const { live } = await people.generate(...[11, 12, 13].map(opened))
-    const items = await live(edit(15, 3), edit(16, 4), edit(17, 5))
+    const items = await live(edit(15, 3), edit(14, 4), edit(17, 5))
     expect(items.map(({ final }) => final)).toEqual(['UNCERTAIN', C, C])
   })
 })

@@ -3,16 +3,16 @@ import { parseTime } from '../../judge/values/time.js'
 import { keysOfDocument } from '../../judge/values/text-tests.js'
 import { isJsonObject, parseExactJson } from '../../model/json.js'
 import { orNothing } from '../../model/or-nothing.js'
-import { cell, type Row, type Value } from '../../model/value.js'
-import type { RowPair } from '../../judge/ledger.js'
+import { cell, type Row, sameValue, type Value } from '../../model/value.js'
+import { latest, type RowPair } from '../../judge/ledger.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { plain } from './indexed-save.js'
-import { alike, soundsLikeId, wordsOf } from './names.js'
+import { alike, soundsLikeId, soundsLikeSingleValue, wordsOf } from './names.js'
+import type { Named } from './value-origin.js'
 
 const EMPTY = [plain(null), '', '[]']
 const SEPARATOR = /\S\s*[\n;|]\s*\S|\p{L},\p{L}/u
-const GROWS = /^(note|comment|remark|log|history|journal|trail|memo|message|transcript|tag|label|keyword)$/
 
 const parsed = (value: Value | undefined): unknown => orNothing(() => parseExactJson(plain(value)))
 const readsSent = (term: unknown): boolean => /"(param|item)"/.test(JSON.stringify(term))
@@ -29,6 +29,7 @@ export function withEmptyCells(evidence: KindEvidence, rules: readonly DraftRule
       label: named.table.name,
       references: references.map(({ name }) => name),
       older: evidence.schema.rowsOf(named.table),
+      isLogged: (column: string) => isLogged(evidence, named, column),
     }
     return { ...rule, keys: { ...rule.keys, columns: marked(place, columns, named.rows.flat()) } }
   })
@@ -39,6 +40,20 @@ interface Place {
   readonly label: string
   readonly references: readonly string[]
   readonly older: readonly Row[]
+  isLogged(column: string): boolean
+}
+
+/** Whether each save also put the value into a new row. The app then keeps its entries there, and not in the cell. */
+function isLogged({ saves }: KindEvidence, { rows }: Named, column: string): boolean {
+  return saves.every(({ index, changes }) =>
+    rows[index]?.every(({ after }) =>
+      changes.some(
+        (change) =>
+          change.change === 'added' &&
+          Object.values(latest(change)).some((value) => sameValue(value, cell(after, column))),
+      ),
+    ),
+  )
 }
 
 function marked(place: Place, terms: Readonly<Record<string, unknown>>, rows: readonly RowPair[]): unknown {
@@ -49,7 +64,13 @@ function marked(place: Place, terms: Readonly<Record<string, unknown>>, rows: re
       before: keysOfDocument(cell(before, column)),
       after: keysOfDocument(cell(after, column)),
     }))
-    const inside = { ...place, label: `${place.label}.${column}`, references: [], older: [] }
+    const inside = {
+      ...place,
+      label: `${place.label}.${column}`,
+      references: [],
+      older: [],
+      isLogged: () => false,
+    }
     const withKeys = (one: unknown): unknown =>
       isJsonObject(one) && isJsonObject(one.document)
         ? { ...one, document: marked(inside, one.document, keys) }
@@ -77,12 +98,12 @@ function mayGrow(column: string, term: unknown, rows: readonly RowPair[]): boole
 }
 
 /**
- * A field with its column's name gives that column's whole value in a PUT. So it does in a PATCH, or beside another
- * such field, unless it is one of those that apps add to, such as notes. Older rows outweigh all that, if they hold
- * several entries and no sent value did.
+ * A field with its column's name gives that column's whole value in a PUT, in a PATCH or beside another such field, if
+ * it is one that cannot be added to, such as a name, or if a history keeps its values. Older rows outweigh that,
+ * if they hold several entries and no sent value did.
  */
 function isReplaced(
-  { evidence, older }: Place,
+  { evidence, older, isLogged }: Place,
   column: string,
   terms: Readonly<Record<string, unknown>>,
   rows: readonly RowPair[],
@@ -100,7 +121,8 @@ function isReplaced(
     !rows.some(({ after }) => Array.isArray(parsed(cell(after, column)))) &&
     !saysAppend(evidence) &&
     !hasGrown &&
-    (isMethod('PUT') || (isEdit && !GROWS.test(wordsOf(column).at(-1) ?? '')))
+    (isMethod('PUT') || isEdit) &&
+    (soundsLikeSingleValue(column) || isLogged(column))
   )
 }
 

@@ -2,7 +2,6 @@
 // score. If the recordings stayed on one side of that, the column looked constant. The check then covers only that side.
 import { latest } from '../../judge/ledger.js'
 import { isJsonObject } from '../../model/json.js'
-import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
@@ -10,12 +9,12 @@ import { allTerms, type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
-import { type Band, bandsOf, decides, EMPTY, FILLED, statesOf } from './regularities.js'
+import { type Band, bandsOf, decides, EMPTY, FILLED, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
+import { plainColumns } from './surroundings.js'
 import type { Named, Spelled } from './value-origin.js'
 
-const LEAST_OLDER_ROWS = 8
 const [ALIKE, UNLIKE] = ['alike', 'unlike']
 
 /** The record, with its row of each recording and its table's rows before the first. */
@@ -52,13 +51,6 @@ export function dependencies(evidence: KindEvidence, rules: readonly DraftRule[]
 const columnOf = (rows: readonly (Row | undefined)[], name: string): Cell[] =>
   rows.map((row) => cell(row, name))
 const numbersIn = (values: readonly Cell[]): number[] => values.map((value) => Number(plain(value)))
-
-/** The columns that are neither keys nor references. */
-function plainColumns({ schema }: KindEvidence, table: Table): string[] {
-  return table.columns
-    .filter((one) => !table.key.includes(one.name) && !one.name.includes('.') && !schema.refers(table, one))
-    .map(({ name }) => name)
-}
 
 function sentColumns({ evidence, named }: Subject): string[] {
   return plainColumns(evidence, named.table).filter((name) => named.sentColumns.has(name))

@@ -21,9 +21,11 @@ export interface Condition {
   readonly table: Table
   readonly link: Readonly<Record<string, unknown>>
   readonly columns?: Readonly<Record<string, unknown>>
-  readonly count: number | 'all' | { readonly max: number } | { readonly each: string }
+  readonly count: number | 'all' | { readonly min?: number; readonly max: number } | { readonly each: string }
   /** Given where a later condition builds on this one. */
   readonly name?: string
+  /** What to call it in a result that it leaves undecided. */
+  readonly title?: string
   readonly comment: string
 }
 

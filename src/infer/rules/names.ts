@@ -102,6 +102,39 @@ export function soundsLikeFlag(name: string): boolean {
   return /^(is|has|can)$/.test(wordsOf(name)[0] ?? '')
 }
 
+export function soundsLikeState(name: string): boolean {
+  return /^(status|state|stage|phase)$/.test(wordsOf(name).at(-1) ?? '')
+}
+
+/** Whether a flag, a stamp or a state of this name may bar a write to its row, or to what lies under it. */
+export function soundsLikeBarrier(name: string): boolean {
+  return wordsOf(name).some((word) =>
+    /^(locked|frozen|readonly|sealed|final|finali[sz]ed|posted|closed|archived|deleted|removed|trash|trashed|discarded|cancell?ed|void|voided|revoked|expired|suspended|banned|blocked|disabled|enabled|(in)?active|deactivated|discontinued|reset)$/.test(
+      word,
+    ),
+  )
+}
+
+export function soundsLikeDeadline(name: string): boolean {
+  return /(^| )(expir\w*|until|deadline|cutoff|close?|closing|end|valid (to|till|through))( |$)/.test(
+    wordsOf(name).join(' '),
+  )
+}
+
+/** Whether a text of this name is what people find its row by. */
+export function soundsLikeIdentifier(name: string): boolean {
+  return /^(username|user name|login|handle|slug|sku|code|isbn|barcode|subdomain|identifier)$|(^| )email$/.test(
+    wordsOf(name).join(' '),
+  )
+}
+
+/** Whether a value of this name is one thing, to which an edit cannot add. */
+export function soundsLikeSingleValue(name: string): boolean {
+  return /name$|^(title|subject|email|mail|phone|mobile|fax|url|website|homepage|address|street|city|town|zip|postcode|country|location|company|code|slug|sku|color|colour|language|locale|timezone|price|status|state|type|priority)$/.test(
+    wordsOf(name).at(-1) ?? '',
+  )
+}
+
 export function soundsLikeCounter(name: string): boolean {
   return wordsOf(name).some((word) => /^(num|count|counter|version|revision|rev|seq|total)$/.test(word))
 }

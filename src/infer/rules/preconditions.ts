@@ -13,6 +13,9 @@ import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import { keptLimits } from './kept-limits.js'
+import { keptShapes } from './kept-shapes.js'
+import { sharedOwners } from './shared-owners.js'
+import { unmetStates } from './unmet-states.js'
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
 import { turningPoints } from './turning-points.js'
@@ -50,18 +53,21 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     untickedBoxes,
     dependencies,
     keptLimits,
+    keptShapes,
+    sharedOwners,
+    unmetStates,
   ].flatMap((find) => find(evidence, rules))
   const all = distinct([...conditions, ...others], ({ table, link, columns, name }) =>
     JSON.stringify([table.name, link, columns, name]),
   )
-  return all.map(({ table, link, columns, count, name, comment }) => ({
+  return all.map(({ table, link, columns, count, name, title, comment }) => ({
     keys: {
-      name: name ?? evidence.newName(`earlier_${table.name}`),
+      name: name ?? evidence.newName(title ?? `earlier_${table.name}`),
       table: table.name,
       change: 'none',
       link: mapValues(link, (term) => pastNewRows(term, rules)),
       ...(count !== 1 && { count }),
-      ...(columns && { columns }),
+      ...(Object.keys(columns ?? {}).length > 0 && { columns }),
     },
     comment: name ? comment : `${comment} Any other write is INDETERMINATE: record one.`,
   }))

@@ -4,6 +4,8 @@ import type { Value } from '../../model/value.js'
 import { isBlank, plain } from './indexed-save.js'
 
 export const MOST_STATES = 12
+/** Fewer rows show no pattern. */
+export const LEAST_OLDER_ROWS = 8
 /** Many pairs of columns are tried, and a pattern that is taken by mistake leaves correct writes undecided. */
 export const BY_CHANCE = 0.005
 
@@ -17,7 +19,11 @@ export function statesOf(values: readonly (Value | undefined)[], rows = values.l
 }
 
 /** Whether rows with one cause always have one outcome, as they would seldom do if the outcomes were dealt at random. */
-export function decides(causes: readonly string[], outcomes: readonly string[]): boolean {
+export function decides(
+  causes: readonly string[],
+  outcomes: readonly string[],
+  byChance = BY_CHANCE,
+): boolean {
   const outcomeOf = new Map<string, string | undefined>()
   for (const [at, cause] of causes.entries()) {
     if ((outcomeOf.get(cause) ?? outcomes[at]) !== outcomes[at]) return false
@@ -25,7 +31,12 @@ export function decides(causes: readonly string[], outcomes: readonly string[]):
   }
   const shares = sizesOf(outcomes).map((size) => size / outcomes.length)
   const allAlike = (size: number): number => shares.reduce((sum, share) => sum + share ** size, 0)
-  return sizesOf(causes).reduce((chance, size) => chance * allAlike(size), 1) < BY_CHANCE
+  return sizesOf(causes).reduce((chance, size) => chance * allAlike(size), 1) < byChance
+}
+
+/** Whether a second column of such values, dealt at random, would seldom equal this one in every row. */
+export function seldomMatch(values: readonly string[]): boolean {
+  return sizesOf(values).reduce((chance, size) => chance * (size / values.length) ** size, 1) < BY_CHANCE
 }
 
 function sizesOf(texts: readonly string[]): number[] {

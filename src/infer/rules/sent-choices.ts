@@ -11,6 +11,7 @@ import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 import { soundsLikeFlag, wordsOf } from './names.js'
+import { LEAST_OLDER_ROWS } from './regularities.js'
 import type { Named, Spelled } from './value-origin.js'
 
 export type Cell = Value | undefined
@@ -64,6 +65,41 @@ export function pinDirection(place: Place): void {
   if (isKind && after.every((value) => typeof value === 'string' && isChoice(value))) pin(place, after)
 }
 
+/** An amount below zero would move the balance the other way, and no row has one. */
+export function pinSign({ evidence, named, column, term, older }: Place, rules: readonly DraftRule[]): void {
+  if (!named.isEffect || !isJsonObject(term) || typeof term.param !== 'string' || term.transform) return
+  if (evidence.schema.spaceOf(named.table, column)) return
+  const amounts = [...recorded({ named, column }).after, ...older.map((row) => cell(row, column))]
+  const isStepped = JSON.stringify(rules).includes(`"times":${JSON.stringify({ param: term.param })}`)
+  if (isStepped && older.length >= LEAST_OLDER_ROWS && amounts.every((one) => Number(plain(one)) >= 0))
+    demand(evidence, term.param, { at_least: '0' })
+}
+
+/** A second column for one text, such as an excerpt, holds only the start of the longer ones in older rows. */
+export function pinLength({ evidence, column, term, older }: Place, rule: DraftRule): void {
+  if (!isJsonObject(term) || typeof term.param !== 'string' || Object.keys(term).length > 1) return
+  const sent = evidence.saves.map((save) => plain(save.items(String(term.param))[0]))
+  for (const [copy, other] of Object.entries(allTerms(rule))) {
+    if (copy === column || JSON.stringify(other) !== JSON.stringify(term)) continue
+    const pairs = older.map((row) => ({ whole: plain(cell(row, column)), part: plain(cell(row, copy)) }))
+    const cut = pairs.filter(({ whole, part }) => {
+      const start = part.replace(/\s*(\.{3}|…)$/, '')
+      return start.length > 1 && start.length < whole.length && whole.startsWith(start)
+    })
+    if (cut.length < 2) continue
+    const uncut = pairs.filter(({ whole, part }) => whole === part).map(({ whole }) => whole)
+    const sizeOf = (text: string): number => [...text].length
+    const kept = cut.reduce((least, { part }) => Math.min(least, sizeOf(part)), Number.POSITIVE_INFINITY)
+    const most = [...sent, ...uncut].reduce((size, text) => Math.max(size, sizeOf(text)), kept)
+    if (cut.every(({ whole }) => sizeOf(whole) > most))
+      demand(evidence, term.param, { ...term, transform: { cut: most } })
+  }
+}
+
+function demand({ demands }: KindEvidence, param: string, pinned: Spelled): void {
+  demands.set(param, [...(demands.get(param) ?? []), pinned])
+}
+
 /** A second column for one text, such as `email_key`, may hold it in lower case, as every recorded one already was. */
 export function pinLowerCase(place: Place, rule: DraftRule): void {
   const { evidence, column, term, older } = place
@@ -75,10 +111,7 @@ export function pinLowerCase(place: Place, rule: DraftRule): void {
     texts.every((text) => text === text.toLowerCase()) &&
     Object.values(allTerms(rule)).filter((other) => JSON.stringify(other) === JSON.stringify(term)).length > 1
   if (isFolded && isJsonObject(term) && typeof term.param === 'string' && !term.transform)
-    evidence.demands.set(term.param, [
-      ...(evidence.demands.get(term.param) ?? []),
-      { ...term, transform: 'lower' },
-    ])
+    demand(evidence, term.param, { ...term, transform: 'lower' })
 }
 
 /** A reference that was always sent empty, as a coupon was, may call for a step of a counter in the row that it names. */

@@ -19,7 +19,9 @@ import {
   pin,
   pinCounted,
   pinDirection,
+  pinLength,
   pinLowerCase,
+  pinSign,
   type Place,
   type Point,
   recorded,
@@ -45,6 +47,8 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
       const place = { evidence, named, column, term, older }
       if (hasAmount) pinDirection(place)
       pinLowerCase(place, rule)
+      pinLength(place, rule)
+      pinSign(place, rules)
       pinCounted(place)
       const isEdit = named.change === 'changed' && isMoved(named, column)
       if (isEdit) askIfThreshold(place)

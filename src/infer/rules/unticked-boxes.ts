@@ -13,7 +13,7 @@ import { sameAs } from './relatives.js'
 import { anyOf } from './sent-choices.js'
 import type { Named } from './value-origin.js'
 
-const isOff = (text: string): boolean => /^(\0|0|f|false|n|no|off|)$/i.test(text)
+export const isOff = (text: string): boolean => /^(\0|0|f|false|n|no|off|)$/i.test(text)
 const isOn = (text: string): boolean => /^(1|t|true|y|yes|on)$/i.test(text)
 
 /** The recorded page tells which boxes its form has. Without one, any flag of the form's record may be a box. */
@@ -104,7 +104,7 @@ function mayHideBoxes(evidence: KindEvidence, named: Named): boolean {
   return isEffect && fields.some(({ column }) => isMoved(named, column.name)) && !sendsUnticked
 }
 
-function isFlag({ schema }: KindEvidence, table: Table, column: Column, isOnPage: boolean): boolean {
+export function isFlag({ schema }: KindEvidence, table: Table, column: Column, isOnPage: boolean): boolean {
   const { name, type } = column
   const values = schema.valuesOf(table, name).map(plain)
   const mayCount = soundsLikeCounter(name) || soundsLikeAmount(name) || soundsLikeId(name)

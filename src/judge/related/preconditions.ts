@@ -1,5 +1,6 @@
 import type { Contract, RelatedRule } from '../../contract/contract.js'
-import { expressionsOf } from '../../contract/inputs.js'
+import { within } from '../../contract/expression.js'
+import { rulesOf, termsOf } from '../../contract/inputs.js'
 import { memoized } from '../../model/collections.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell, textOf, type Value } from '../../model/value.js'
@@ -74,7 +75,11 @@ function namesRow(value: Value): boolean {
 }
 
 const builtOn = memoized((contract: Contract): ReadonlySet<string> => {
-  const copied = expressionsOf(contract).flatMap((one) => (one.is === 'same_as' ? one.rule : []))
+  const copied = rulesOf(contract).flatMap((rule) =>
+    termsOf(rule)
+      .flatMap(within)
+      .flatMap((one) => (one.is === 'same_as' && one.rule !== rule.name ? one.rule : [])),
+  )
   return new Set([...copied, ...contract.related.flatMap(({ count }) => ('rule' in count ? count.rule : []))])
 })
 

@@ -3,6 +3,7 @@ import { isPlainNumber } from '../../model/decimal.js'
 import { textOf, type Value } from '../../model/value.js'
 import { type Interval, isClock, parseTime } from './time.js'
 
+const LONG_AGO = Date.UTC(1000, 0, 1)
 const FAR_AHEAD = Date.UTC(9999, 11, 31, 23, 59, 59)
 
 /** A number, or a time in epoch milliseconds. Anything else is NaN, which is neither greater nor less. */
@@ -22,11 +23,14 @@ export function isInOrder(low: Value | undefined, high: Value | undefined): bool
   return rankOf(low) <= rankOf(high)
 }
 
+type Clock = Pick<Extract<Source, { is: 'clock' }>, 'unit' | 'zone'>
+
 /** Whether the value, as that clock reads it, lay after the window's start. */
-export function isStillToCome(
-  value: Value | undefined,
-  { unit, zone }: Pick<Extract<Source, { is: 'clock' }>, 'unit' | 'zone'>,
-  window: Interval,
-): boolean {
+export function isStillToCome(value: Value | undefined, { unit, zone }: Clock, window: Interval): boolean {
   return isClock(value, { unit, zone, skewS: 0 }, { ...window, closedAt: FAR_AHEAD })
+}
+
+/** Whether the value, as that clock reads it, lay before the window's end. */
+export function isPast(value: Value | undefined, { unit, zone }: Clock, window: Interval): boolean {
+  return isClock(value, { unit, zone, skewS: 0 }, { ...window, openedAt: LONG_AGO })
 }

@@ -1,0 +1,57 @@
+// The older rows that a save works on: the record itself, and those that its references name.
+import { latest } from '../../judge/ledger.js'
+import type { Table } from '../../model/schema.js'
+import { cell, type Row } from '../../model/value.js'
+import type { KindEvidence } from './evidence.js'
+import { references, sameAs } from './relatives.js'
+import type { Named } from './value-origin.js'
+
+export interface Nearby {
+  readonly table: Table
+  /** Finds it in a precondition. */
+  readonly link: Readonly<Record<string, unknown>>
+  /** The rows as they were before each recorded save. */
+  readonly met: readonly Row[]
+}
+
+export interface Parent extends Nearby {
+  readonly reference: string
+}
+
+export function hasPlainKey({ key }: Table): boolean {
+  return key.length === 1 && !key.join().includes('.')
+}
+
+/** Nothing for a new row. */
+export function ownRows(named: Named): Nearby | undefined {
+  const { table, rows } = named
+  if (table.key.length === 0 || table.key.join().includes('.')) return undefined
+  const met = rows.flat().flatMap(({ before }) => (before ? [before] : []))
+  const link = Object.fromEntries(table.key.map((key) => [key, sameAs(named, key)]))
+  return met.length > 0 ? { table, link, met } : undefined
+}
+
+/** The parents that every recorded row had. */
+export function parentsOf(evidence: KindEvidence, named: Named): Parent[] {
+  return references(evidence, named.table).flatMap((reference) => {
+    const table = evidence.schema.targetOf(named.table, reference)
+    if (!table || !hasPlainKey(table) || named.actorColumns.has(reference)) return []
+    const met = evidence.saves.flatMap((save) =>
+      (named.rows[save.index] ?? []).map((row) => save.find(table, cell(latest(row), reference))),
+    )
+    const link = { [table.key.join()]: sameAs(named, reference) }
+    return met.length > 0 && met.every((row) => row !== undefined) ? [{ table, link, met, reference }] : []
+  })
+}
+
+/** The columns that are neither keys nor references. */
+export function plainColumns({ schema }: KindEvidence, table: Table): string[] {
+  return table.columns
+    .filter((one) => !table.key.includes(one.name) && !one.name.includes('.') && !schema.refers(table, one))
+    .map(({ name }) => name)
+}
+
+/** A term that holds for any value of the column but this one. */
+export function otherThan(column: string, value: unknown): unknown {
+  return { one_of: [{ same_as: `self.${column}` }], except: value }
+}

@@ -1,0 +1,152 @@
+// An app may refuse a write to a row that is locked, cancelled or expired, or may do more for one that is the default.
+// Where older rows have such a state and no recorded save met it, the check does not cover it.
+import { isStillToCome } from '../../judge/values/order.js'
+import { parseTime } from '../../judge/values/time.js'
+import { distinct } from '../../model/collections.js'
+import { isJsonObject } from '../../model/json.js'
+import { cell, type Row } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { isChoice } from '../scaffold/sent-values.js'
+import { allTerms, type Condition, isMoved } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+import { isBlank, plain } from './indexed-save.js'
+import {
+  soundsLikeBarrier,
+  soundsLikeCounter,
+  soundsLikeDeadline,
+  soundsLikeState,
+  wordsOf,
+} from './names.js'
+import { MOST_STATES } from './regularities.js'
+import { anyOf, type Cell } from './sent-choices.js'
+import { type Nearby, otherThan, ownRows, parentsOf, plainColumns } from './surroundings.js'
+import { isFlag, isOff } from './unticked-boxes.js'
+import type { Named } from './value-origin.js'
+
+/** 2001 in seconds. A smaller number is a count or a length of time. */
+const LEAST_TIME = 1e9
+
+/** One column of a nearby row. */
+interface Seen {
+  readonly column: string
+  /** What the recorded saves found there. */
+  readonly met: readonly Cell[]
+  /** What only other rows hold. */
+  readonly unmet: readonly Cell[]
+}
+
+type Test = Pick<Condition, 'link' | 'columns'>
+
+export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  return rules.flatMap((rule) => {
+    const named = evidence.named.find(({ name }) => name === rule.keys.name)
+    if (!named || named.change === 'none' || JSON.stringify(rule.keys.link ?? '').includes('"actor"'))
+      return []
+    const own = named.isEffect || named.single ? ownRows(named) : undefined
+    const terms = allTerms(rule)
+    // The flags of the actor's own account are its settings.
+    const isTarget = named.isEffect && !named.table.key.some((key) => named.actorColumns.has(key))
+    const ofOwn = (seen: Seen, rows: Nearby): Test | undefined => {
+      const stays = named.change === 'removed' || !isMoved(named, seen.column)
+      if (stays && !(seen.column in terms))
+        return (isTarget && anyFlag(evidence, rows, seen)) || barrier(evidence, rows, seen)
+      return named.isEffect ? transition(named, seen, cell(terms, seen.column)) : undefined
+    }
+    return [
+      ...(own ? conditions(evidence, own, (seen) => ofOwn(seen, own)) : []),
+      ...(named.isEffect ? parentsOf(evidence, named) : [])
+        .filter(
+          ({ reference }) => named.sentColumns.has(reference) || holdsRecord(evidence, named, reference),
+        )
+        .flatMap((parent) => conditions(evidence, parent, (seen) => barrier(evidence, parent, seen))),
+    ]
+  })
+}
+
+/** Every row has such a parent, and it is no person: an older record may well name a user who has left. */
+function holdsRecord({ schema, actors }: KindEvidence, { table }: Named, reference: string): boolean {
+  const isPerson = schema.targetOf(table, reference) === actors[0]?.space
+  return !isPerson && !schema.valuesOf(table, reference).some(isBlank)
+}
+
+function conditions(
+  evidence: KindEvidence,
+  { table, link, met: rows }: Nearby,
+  testOf: (seen: Seen) => Test | undefined,
+): Condition[] {
+  // The last save's rows would hold what the first ones wrote.
+  const older = evidence.saves[0]?.before(table.name) ?? []
+  return plainColumns(evidence, table).flatMap((column) => {
+    const valuesIn = (some: readonly Row[]): Cell[] =>
+      distinct(
+        some.map((row) => cell(row, column)),
+        plain,
+      )
+    const met = valuesIn(rows)
+    const known = new Set(met.map(plain))
+    const test = testOf({ column, met, unmet: valuesIn(older).filter((one) => !known.has(plain(one))) })
+    if (!test) return []
+    const comment = `No recorded save met a row with such a ${column}, for which the app may refuse or do more.`
+    const title = `${table.name}_with_unrecorded_${column}`
+    return [{ table, ...test, link: { ...link, ...test.link }, count: 0, title, comment }]
+  })
+}
+
+function among(column: string, values: readonly Cell[]): Test | undefined {
+  return values.length > 0 ? { link: { [column]: anyOf(values) } } : undefined
+}
+
+/** The other side of a flag. NULL is on the side of false. */
+function anyFlag(evidence: KindEvidence, { table }: Nearby, { column, met, unmet }: Seen): Test | undefined {
+  const own = table.columns.find(({ name }) => name === column)
+  if (!own || !isFlag(evidence, table, own, false)) return undefined
+  return among(
+    column,
+    unmet.filter((one) => met.every((other) => isOff(plain(other)) !== isOff(plain(one)))),
+  )
+}
+
+/** A flag, a stamp, a status or a deadline that is named as one which bars a write. */
+function barrier(evidence: KindEvidence, rows: Nearby, seen: Seen): Test | undefined {
+  const { column, met, unmet } = seen
+  const late = soundsLikeDeadline(column) ? deadline(evidence, seen) : undefined
+  if (late) return late
+  if (soundsLikeState(column))
+    return among(
+      column,
+      unmet.filter((one) => typeof one === 'string' && isChoice(one) && soundsLikeBarrier(one)),
+    )
+  if (!soundsLikeBarrier(column) || soundsLikeCounter(column)) return undefined
+  const allows = wordsOf(column).some((word) => word === 'active' || word === 'enabled')
+  const isStamp = met.length === 1 && isBlank(met[0]) && unmet.some((one) => plain(one).length > 8)
+  return isStamp
+    ? { link: {}, columns: { [column]: otherThan(column, anyOf([...met, ...unmet.filter(isBlank)])) } }
+    : anyFlag(evidence, rows, { ...seen, unmet: unmet.filter((one) => isOff(plain(one)) === allows) })
+}
+
+/** A time that was still to come in every save. It passes by itself, so no older row need show that. */
+function deadline({ saves }: KindEvidence, { column, met, unmet }: Seen): Test | undefined {
+  const period = saves.at(-1)?.database.period
+  const times = met.filter((one) => !isBlank(one))
+  const isTime = (one: Cell): boolean =>
+    parseTime(plain(one)) !== undefined || Number(plain(one)) > LEAST_TIME
+  if (!period || times.length === 0 || !times.every(isTime)) return undefined
+  const unit = times.some((one) => Number(plain(one)) > 1000 * LEAST_TIME) ? 'ms' : 's'
+  if (!times.every((one) => isStillToCome(one, { unit, zone: 'UTC' }, period))) return undefined
+  const blanks = anyOf([null, ...met, ...unmet].filter(isBlank))
+  const now = { is: 'clock', ...(unit !== 's' && { unit }) }
+  return { link: { [column]: otherThan(column, blanks) }, columns: { [column]: { at_most: now } } }
+}
+
+/** A save that always leads to one state may be allowed from only some. If the state is chosen, only a final one is in doubt. */
+function transition(named: Named, { column, met, unmet }: Seen, term: unknown): Test | undefined {
+  const all = [...met, ...unmet]
+  const isState = all.length <= MOST_STATES && all.every((one = null) => one === null || isChoice(one))
+  if (!soundsLikeState(column) || !isState || !isMoved(named, column)) return undefined
+  const entered = new Set(named.rows.flat().map(({ after }) => plain(cell(after, column))))
+  const isChosen = entered.size > 1 || (isJsonObject(term) && 'param' in term)
+  return among(
+    column,
+    unmet.filter((one) => !entered.has(plain(one)) && (!isChosen || soundsLikeBarrier(plain(one)))),
+  )
+}

@@ -4,6 +4,7 @@
 import { latest } from '../../judge/ledger.js'
 import { isGreater } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
+import { groupBy } from '../../model/collections.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import { familiesOf } from './counted-states.js'
 import { type Condition, isMoved } from './earlier-states.js'
@@ -14,7 +15,8 @@ import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike, soundsLikeIdentifier, soundsLikeState } from './names.js'
 import { BY_CHANCE, decides, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
 import { references, sameAs } from './relatives.js'
-import { hasPlainKey, otherThan, type Parent, parentsOf, plainColumns } from './surroundings.js'
+import { anyOf, type Cell } from './sent-choices.js'
+import { hasPlainKey, otherThan, type Parent, parentsOf, plainColumns, SOME } from './surroundings.js'
 import type { Named } from './value-origin.js'
 
 const ENOUGH_FAMILIES = 3
@@ -22,7 +24,6 @@ const ENOUGH_FAMILIES = 3
 const BY_CHANCE_IF_NAMED = 10 * BY_CHANCE
 /** A parent that lies deeper than this is not searched for a cycle, and the write is undecided. */
 const DEEPEST = 8
-const MOST_CHILDREN = 1_000_000
 
 interface Subject {
   readonly evidence: KindEvidence
@@ -42,7 +43,12 @@ export function keptShapes(evidence: KindEvidence): Condition[] {
   const older = evidence.saves[0]?.before(record.table.name) ?? []
   const others = record.change === 'added' ? {} : { [key]: otherThan(key, sameAs(record, key)) }
   const subject = { evidence, record, saved: record.rows.flat().map(latest), older, others }
-  const inFamily = { added: [noOverlap], changed: [noOverlap, notLastOpen], removed: [noGap], none: [] }
+  const inFamily = {
+    added: [noOverlap],
+    changed: [noOverlap, notTakenUnder, notLastOpen],
+    removed: [noGap, notTheOnly],
+    none: [],
+  }
   const inFamilies = parentsOf(evidence, record).flatMap((parent) =>
     inFamily[record.change].flatMap((find) => find(subject, parent)),
   )
@@ -84,6 +90,60 @@ function notTaken(subject: Subject): Condition[] {
       title: `${table.name}_with_same_${column}`,
       comment: `No two rows share a ${column}.`,
     }))
+}
+
+/** A name recurs under different parents, and never under one. A new record has this as its natural key. */
+function notTakenUnder(subject: Subject, { reference }: Parent): Condition[] {
+  const { evidence, record, older, others } = subject
+  const { table } = record
+  const pairsIn = (column: string): number =>
+    [...groupBy(older, (row) => plain(cell(row, column))).values()].reduce(
+      (sum, { length }) => sum + length * (length - 1),
+      0,
+    )
+  const expected = (column: string): number =>
+    (pairsIn(column) * pairsIn(reference)) / (2 * older.length * (older.length - 1))
+  return plainColumns(evidence, table)
+    .filter((column) => [column, reference].some((one) => written(subject).includes(one)))
+    .filter((column) =>
+      older.every((row) => typeof cell(row, column) === 'string' && !parseTime(plain(cell(row, column)))),
+    )
+    .filter(
+      (column) => Math.exp(-expected(column)) < BY_CHANCE && isUnique(evidence, table, [reference, column]),
+    )
+    .map((column) => ({
+      table,
+      link: { [reference]: sameAs(record, reference), [column]: sameAs(record, column) },
+      columns: { ...others },
+      count: 0,
+      title: `${table.name}_with_same_${column}`,
+      comment: `No two rows share ${reference} and ${column}.`,
+    }))
+}
+
+/** Each parent has just one child of some kind, such as its owner, and no recorded deletion took that one. */
+function notTheOnly({ evidence, record, saved }: Subject, parent: Parent): Condition[] {
+  const { table } = record
+  const families = familiesOf(evidence, table, parent.reference, parent.table).map(({ children }) => children)
+  if (families.filter(({ length }) => length > 1).length < ENOUGH_FAMILIES) return []
+  return plainColumns(evidence, table).flatMap((column): Condition[] => {
+    const holding = (rows: readonly Row[], value: Cell): number =>
+      rows.filter((row) => sameValue(cell(row, column), value)).length
+    const isKind = families.some((rows) => distinctCount(rows.map((row) => cell(row, column))) < rows.length)
+    const only = (isKind ? (families[0] ?? []) : [])
+      .map((row) => cell(row, column))
+      .filter(
+        (value) =>
+          isSpellable(value) &&
+          holding(saved, value) === 0 &&
+          families.every((rows) => holding(rows, value) === 1),
+      )
+    const link = { [table.key.join()]: sameAs(record, table.key.join()), [column]: anyOf(only) }
+    const comment = `Each ${parent.reference} has just one row with this ${column}, and no recorded save removed it.`
+    return only.length > 0
+      ? [{ table, link, count: 0, title: `${table.name}_with_unrecorded_${column}`, comment }]
+      : []
+  })
 }
 
 /** Spans of time under one parent never overlap, though those under different parents often do. */
@@ -214,7 +274,7 @@ function notLastOpen(subject: Subject, parent: Parent): Condition[] {
         table,
         link: { [parent.reference]: sameAs(record, parent.reference) },
         columns: { ...others, [column]: otherThan(column, spellLiteral(value)) },
-        count: { min: 1, max: MOST_CHILDREN },
+        count: SOME,
         title: `${table.name}_still_open`,
         comment: `${parent.table.name}.${follower} goes with whether all such rows have this ${column}, and every recorded save left one without.`,
       },

@@ -1,5 +1,7 @@
 // A sent value that a rule reads may also decide what else the app does. It is then pinned to what the recordings cover.
 import { latest } from '../../judge/ledger.js'
+import { isInOrder } from '../../judge/values/order.js'
+import { parseTime } from '../../judge/values/time.js'
 import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Column } from '../../model/schema.js'
@@ -93,6 +95,21 @@ export function pinLength({ evidence, column, term, older }: Place, rule: DraftR
     const most = [...sent, ...uncut].reduce((size, text) => Math.max(size, sizeOf(text)), kept)
     if (cut.every(({ whole }) => sizeOf(whole) > most))
       demand(evidence, term.param, { ...term, transform: { cut: most } })
+  }
+}
+
+/** In every row, this sent time comes after another one, as an end does after its start. */
+export function pinOrder({ evidence, named, column, term, older }: Place, rule: DraftRule): void {
+  const isAsSent = (one: unknown): one is { param: string } =>
+    isJsonObject(one) && typeof one.param === 'string' && !one.transform && !one.if_sent
+  if (!named.isEffect || !isAsSent(term) || older.length < LEAST_OLDER_ROWS) return
+  const rows = [...older, ...named.rows.flat().map(latest)]
+  if (!rows.every((row) => parseTime(plain(cell(row, column))))) return
+  for (const [start, other] of Object.entries(allTerms(rule))) {
+    const isEarlier = (row: Row): boolean =>
+      parseTime(plain(cell(row, start))) !== undefined && isInOrder(cell(row, start), cell(row, column))
+    if (isAsSent(other) && other.param !== term.param && rows.every(isEarlier))
+      demand(evidence, term.param, { at_least: { same_as: `${named.name}.${start}` } })
   }
 }
 

@@ -7,10 +7,18 @@ import { type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { soundsLikeLatest } from './names.js'
-import { seldomMatch } from './regularities.js'
+import { BY_CHANCE, LEAST_OLDER_ROWS, seldomMatch } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import type { Cell } from './sent-choices.js'
-import { type Nearby, otherThan, ownRows, type Parent, parentsOf, plainColumns } from './surroundings.js'
+import {
+  type Nearby,
+  otherThan,
+  ownRows,
+  type Parent,
+  parentsOf,
+  plainColumns,
+  SOME,
+} from './surroundings.js'
 import type { Named } from './value-origin.js'
 
 export function sharedOwners(evidence: KindEvidence): Condition[] {
@@ -21,7 +29,13 @@ export function sharedOwners(evidence: KindEvidence): Condition[] {
   const own = ownRows(record)
   return [
     ...(own ? ofActor(evidence, own, (column) => !isMoved(record, column)) : []),
-    ...sent.flatMap((parent) => ofActor(evidence, parent, () => true)),
+    ...parents
+      .filter((parent) => parent.isHolder || sent.includes(parent))
+      .flatMap((parent) => ofActor(evidence, parent, () => true)),
+    ...sent.flatMap((parent) => [
+      ...ofMembers(evidence, record, parent),
+      ...neverSame(evidence, record, parent),
+    ]),
     ...sent
       .filter(({ reference }) => record.change === 'added' || isMoved(record, reference))
       .flatMap((parent) => ofRecord(evidence, record, parent, parents)),
@@ -54,6 +68,54 @@ function ofActor(evidence: KindEvidence, rows: Nearby, stays: (column: string) =
       const comment = `In every recorded save, this ${column} was the actor's.`
       return source ? [differing(rows, column, source.spelled, comment)] : []
     })
+}
+
+/** The author of every older row belongs to its parent, by a row of some table of members. So did each actor. */
+function ofMembers(evidence: KindEvidence, record: Named, { table: parent, reference }: Parent): Condition[] {
+  const { schema, saves, actors } = evidence
+  const users = actors[0]?.space
+  const [author] = users
+    ? references(evidence, record.table, users).filter((one) => record.actorColumns.has(one))
+    : []
+  if (!users || !author || parent === users || record.change !== 'added') return []
+  const pairsOf = (rows: readonly Row[], a: string, b: string): Set<string> =>
+    new Set(rows.map((row) => `${plain(cell(row, a))} ${plain(cell(row, b))}`))
+  const written = pairsOf(saves[0]?.before(record.table.name) ?? [], reference, author)
+  const possible = schema.rowsOf(parent).length * schema.rowsOf(users).length
+  return [...schema.tables.values()]
+    .filter((table) => evidence.named.every((one) => one.table !== table))
+    .flatMap((table): Condition[] => {
+      const [[group], [member]] = [references(evidence, table, parent), references(evidence, table, users)]
+      if (!group || !member) return []
+      const members = pairsOf(saves[0]?.before(table.name) ?? [], group, member)
+      const all = [...written, ...pairsOf(record.rows.flat().map(latest), reference, author)]
+      if (!all.every((pair) => members.has(pair)) || (members.size / possible) ** written.size >= BY_CHANCE)
+        return []
+      const link = { [group]: sameAs(record, reference), [member]: sameAs(record, author) }
+      const comment = `Every row of ${record.table.name} has such a row for its ${reference} and its ${author}.`
+      return [{ table, link, count: SOME, title: `actor_in_${table.name}`, comment }]
+    })
+}
+
+/** Two references of the record never name the same row, as nobody follows themselves. */
+function neverSame(evidence: KindEvidence, record: Named, { table, link, reference }: Parent): Condition[] {
+  const rows = evidence.schema.rowsOf(record.table).concat(record.rows.flat().map(latest))
+  const older = evidence.saves[0]?.before(record.table.name) ?? []
+  return references(evidence, record.table, table)
+    .filter((other) => record.actorColumns.has(other) || (record.sentColumns.has(other) && other < reference))
+    .filter(
+      (other) =>
+        older.filter((row) => !isBlank(cell(row, other)) && !isBlank(cell(row, reference))).length >=
+          LEAST_OLDER_ROWS && !rows.some((row) => isShared(cell(row, other), cell(row, reference))),
+    )
+    .map((other) => ({
+      table,
+      link,
+      columns: { [table.key.join()]: sameAs(record, other) },
+      count: 0,
+      title: `same_${other}_and_${reference}`,
+      comment: `In no row of ${record.table.name} are ${other} and ${reference} the same.`,
+    }))
 }
 
 function isShared(a: Cell, b: Cell): boolean {

@@ -3,6 +3,7 @@ import { latest } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
+import { isBlank } from './indexed-save.js'
 import { references, sameAs } from './relatives.js'
 import type { Named } from './value-origin.js'
 
@@ -16,6 +17,8 @@ export interface Nearby {
 
 export interface Parent extends Nearby {
   readonly reference: string
+  /** Every row has such a parent, and it is no person: an older record may well name a user who has left. */
+  readonly isHolder: boolean
 }
 
 export function hasPlainKey({ key }: Table): boolean {
@@ -40,9 +43,16 @@ export function parentsOf(evidence: KindEvidence, named: Named): Parent[] {
       (named.rows[save.index] ?? []).map((row) => save.find(table, cell(latest(row), reference))),
     )
     const link = { [table.key.join()]: sameAs(named, reference) }
-    return met.length > 0 && met.every((row) => row !== undefined) ? [{ table, link, met, reference }] : []
+    const isHolder =
+      table !== evidence.actors[0]?.space && !evidence.schema.valuesOf(named.table, reference).some(isBlank)
+    return met.length > 0 && met.every((row) => row !== undefined)
+      ? [{ table, link, met, reference, isHolder }]
+      : []
   })
 }
+
+/** An upper bound for a count that needs none. */
+export const SOME = { min: 1, max: 1_000_000 }
 
 /** The columns that are neither keys nor references. */
 export function plainColumns({ schema }: KindEvidence, table: Table): string[] {

@@ -21,6 +21,7 @@ import {
   pinDirection,
   pinLength,
   pinLowerCase,
+  pinOrder,
   pinSign,
   type Place,
   type Point,
@@ -48,6 +49,7 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
       if (hasAmount) pinDirection(place)
       pinLowerCase(place, rule)
       pinLength(place, rule)
+      pinOrder(place, rule)
       pinSign(place, rules)
       pinCounted(place)
       const isEdit = named.change === 'changed' && isMoved(named, column)

@@ -46,6 +46,8 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
     const terms = allTerms(rule)
     // The flags of the actor's own account are its settings.
     const isTarget = named.isEffect && !named.table.key.some((key) => named.actorColumns.has(key))
+    const isSent = (column: string): boolean =>
+      named.sentColumns.has(column) || JSON.stringify(cell(terms, column) ?? '').includes('"item"')
     const ofOwn = (seen: Seen, rows: Nearby): Test | undefined => {
       const stays = named.change === 'removed' || !isMoved(named, seen.column)
       if (stays && !(seen.column in terms))
@@ -54,19 +56,11 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
     }
     return [
       ...(own ? conditions(evidence, own, (seen) => ofOwn(seen, own)) : []),
-      ...(named.isEffect ? parentsOf(evidence, named) : [])
-        .filter(
-          ({ reference }) => named.sentColumns.has(reference) || holdsRecord(evidence, named, reference),
-        )
+      ...(named.isEffect || named.listed ? parentsOf(evidence, named) : [])
+        .filter((parent) => isSent(parent.reference) || (named.isEffect && parent.isHolder))
         .flatMap((parent) => conditions(evidence, parent, (seen) => barrier(evidence, parent, seen))),
     ]
   })
-}
-
-/** Every row has such a parent, and it is no person: an older record may well name a user who has left. */
-function holdsRecord({ schema, actors }: KindEvidence, { table }: Named, reference: string): boolean {
-  const isPerson = schema.targetOf(table, reference) === actors[0]?.space
-  return !isPerson && !schema.valuesOf(table, reference).some(isBlank)
 }
 
 function conditions(
@@ -111,10 +105,12 @@ function barrier(evidence: KindEvidence, rows: Nearby, seen: Seen): Test | undef
   const { column, met, unmet } = seen
   const late = soundsLikeDeadline(column) ? deadline(evidence, seen) : undefined
   if (late) return late
+  // What may be done to a draft says nothing about any later state.
+  const isDraft = met.every((one) => /^draft$/i.test(plain(one)))
   if (soundsLikeState(column))
     return among(
       column,
-      unmet.filter((one) => typeof one === 'string' && isChoice(one) && soundsLikeBarrier(one)),
+      unmet.filter((one) => typeof one === 'string' && isChoice(one) && (isDraft || soundsLikeBarrier(one))),
     )
   if (!soundsLikeBarrier(column) || soundsLikeCounter(column)) return undefined
   const allows = wordsOf(column).some((word) => word === 'active' || word === 'enabled')

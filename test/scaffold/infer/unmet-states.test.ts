@@ -27,7 +27,7 @@ describe('the state of a row', () => {
     ['locked INTEGER', 'n > 10'],
     ['active INTEGER', 'n <= 10'],
     ['deleted_at TEXT', `iif(n > 10, ${PAST}, NULL)`],
-    ['status TEXT', "iif(n > 10, 'archived', iif(n = 2, 'review', 'draft'))"],
+    ['status TEXT', "iif(n > 10, 'archived', iif(n = 2, 'review', 'open'))"],
     ['expires_at TEXT', `iif(n > 10, ${PAST}, iif(n = 2, NULL, ${FUTURE}))`],
     ['closes_at INTEGER', 'iif(n > 10, 1600000000, iif(n = 2, 0, 9000000000))'],
   ]
@@ -44,6 +44,27 @@ describe('the state of a row', () => {
 
   test.each(BARRIERS)('one recording with the other %s settles it', async (...column) => {
     expect(await verdicts(docs(...column), retitle, withTexts([301, 303, 311, 312]))).toEqual([C])
+  })
+
+  test('only the parents that were drafts are covered', async () => {
+    const schema =
+      table('bills', 'status TEXT', 7, "20 + n, iif(n > 5, 'paid', 'draft')") +
+      docs('bill_id INTEGER REFERENCES bills', '21 + (n - 1) % 7')
+    expect(await verdicts(schema, retitle, withTexts([301, 303, 304, 302, 306]))).toEqual([C, U])
+  })
+
+  test("one of an order's lines names an article that is not active", async () => {
+    const schema = `${docs('is_active INTEGER', 'n <= 10')} ${table('orders', 'text TEXT')}
+      ${table('lines', 'order_id INTEGER REFERENCES orders, doc_id INTEGER REFERENCES docs')}`
+    const save = (sql, { text, doc_ids }) => {
+      const id = sql('INSERT INTO orders VALUES (NULL, ?)', text)
+      for (const one of doc_ids) sql('INSERT INTO lines VALUES (NULL, ?, ?)', id, one)
+    }
+    const saves = [[301, 303], [302, 305, 306], [307], [304], [304, 312]].map((doc_ids, at) => ({
+      doc_ids,
+      text: TEXTS[at],
+    }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
   })
 
   test('a due date that has passed bars nothing', async () => {
@@ -86,6 +107,25 @@ describe('two ways that always led to one place', () => {
     const schema = USERS + docs('org_id INTEGER REFERENCES orgs', '71 + (n > 8)')
     const saves = by([301, 11], [303, 11], [306, 11], [311, 15], [312, 11])
     expect(await verdicts(schema, retitle, saves)).toEqual([C, U])
+  })
+
+  test("the record's parent was of the actor's tenant", async () => {
+    const schema =
+      USERS +
+      table('boards', 'org_id INTEGER REFERENCES orgs', 7, '20 + n, 71 + (n > 4)') +
+      docs('board_id INTEGER REFERENCES boards', '21 + (n - 1) % 7')
+    const saves = by([301, 11], [303, 12], [306, 14], [305, 15], [307, 11])
+    expect(await verdicts(schema, retitle, saves)).toEqual([C, U])
+  })
+
+  test("every author was a member of the record's parent", async () => {
+    const columns = 'doc_id INTEGER REFERENCES docs, user_id INTEGER REFERENCES users'
+    const schema = `${USERS} ${docs('size INTEGER', 'n * 7')} ${table('members', columns, 14, '80 + n, 300 + n, 11 + (n - 1) % 6')}
+      ${table('chats', `${columns}, text TEXT`, 20, "500 + n, 301 + n % 10, 11 + n % 10 % 6, 'Hi ' || n")}`
+    const save = (sql, { id, text }, actor) =>
+      sql('INSERT INTO chats VALUES (NULL, ?, ?, ?)', id, actor, text)
+    const saves = by([301, 11], [302, 12], [303, 13], [312, 16], [305, 11])
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
   })
 
   test("the record was each actor's own", async () => {
@@ -160,6 +200,48 @@ describe('a shape that older rows keep', () => {
       },
     )
     const schema = items('starts_on TEXT, ends_on TEXT', `${day(0)}, ${day(3)}`)
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
+  })
+
+  test('no two share a name under one parent', async () => {
+    const save = (sql, { id, name }) => sql('UPDATE items SET name = ? WHERE id = ?', name, id)
+    const saves = ['topic', 'spike', 'trial', 'topic', 'line-2'].map((name, at) => ({ id: 301 + at, name }))
+    expect(await verdicts(items('name TEXT', "'line-' || ((n - 1) / 12)"), save, saves)).toEqual([C, U])
+  })
+
+  test('no end comes before its start', async () => {
+    const schema = table(
+      'trips',
+      'starts_on TEXT, ends_on TEXT',
+      9,
+      "n, '2027-01-0' || n, '2027-0' || n || '-20'",
+    )
+    const save = (sql, sent) => sql('INSERT INTO trips VALUES (NULL, ?, ?)', sent.starts_on, sent.ends_on)
+    const saves = [14, 19, 25, 13, 11].map((day, at) => ({
+      starts_on: `2027-05-1${at}`,
+      ends_on: `2027-05-${day}`,
+    }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
+  })
+
+  test('no row links a record to itself', async () => {
+    const schema =
+      docs('size INTEGER', 'n * 7') +
+      table(
+        'links',
+        'from_id INTEGER REFERENCES docs, to_id INTEGER REFERENCES docs',
+        12,
+        'n, 301 + n % 7, 308 + n % 5',
+      )
+    const save = (sql, sent) => sql('INSERT INTO links VALUES (NULL, ?, ?)', sent.from_id, sent.to_id)
+    const saves = [303, 301, 306, 314, 305].map((to_id, at) => ({ from_id: 301 + at, to_id }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
+  })
+
+  test('each parent has one owner', async () => {
+    const save = (sql, { id }) => sql('DELETE FROM items WHERE id = ?', id)
+    const schema = items('role TEXT', "iif(n <= 12, 'owner', iif(n = 20, 'guest', 'member'))")
+    const saves = [313, 315, 328, 320, 302].map((id) => ({ id }))
     expect(await verdicts(schema, save, saves)).toEqual([C, U])
   })
 

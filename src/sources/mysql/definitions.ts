@@ -23,6 +23,13 @@ export function splitCreateTable(
   }
 }
 
+/** The text of each of a table's indexes, without the table's name. */
+export function indexesOf(table: string, definitions: readonly Definition[]): string[] {
+  return definitions.flatMap(({ object, text }) =>
+    object === 'index' && text.startsWith(`${table},\n`) ? text.slice(table.length) : [],
+  )
+}
+
 /** What a foreign key does to its own rows when their parent goes, and when the parent's key changes. */
 export interface Actions {
   readonly onDelete: 'remove' | 'change' | 'nothing'

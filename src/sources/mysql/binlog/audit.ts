@@ -3,6 +3,7 @@ import { UnreadableError } from '../../../model/errors.js'
 import { inGroups } from '../../server/catalog-parts.js'
 import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlConnection } from '../connection.js'
+import { indexesOf } from '../definitions.js'
 import type { MysqlTable } from '../tables.js'
 import { type Balance, type Excess, nextBalance, openingBalance, withCarried } from './balance.js'
 import type { Footprint } from './footprint.js'
@@ -132,9 +133,15 @@ export class Audit {
   }
 }
 
-/** MySQL keeps a table's times when it renames it, so nothing shows that two of these have changed places. */
-function twinsIn({ relations }: MysqlCatalog, { stampsOf }: ServerActivity): string[] {
-  const alike = groupBy(relations, (one) => JSON.stringify([stampsOf(one)?.defined, one.table.columns]))
+/** MySQL keeps a table's times when it renames it, so nothing shows that two with one definition have changed places. */
+function twinsIn({ relations, definitions }: MysqlCatalog, { stampsOf }: ServerActivity): string[] {
+  const alike = groupBy(relations, (one) =>
+    JSON.stringify([
+      stampsOf(one)?.defined,
+      { ...one.table, name: '' },
+      indexesOf(one.table.name, definitions),
+    ]),
+  )
   return [...alike.values()].flatMap((some) => (some.length > 1 ? some.map(({ table }) => table.name) : []))
 }
 

@@ -6,6 +6,7 @@ import { promisify } from 'node:util'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { UnreadableError } from '../../src/model/errors.js'
 import { openDatabase, queryDatabase } from '../../src/sources/open-database.js'
+import { isOracle } from '../support/mysql-flavors.js'
 import { available } from '../support/needs.js'
 import { startServer, workerServer } from '../support/servers.js'
 
@@ -114,7 +115,7 @@ describe.runIf(available('postgres-server'))('a PostgreSQL URL means what it mea
 
 describe.runIf(available('mysql-server'))('a MySQL URL that asks for TLS', () => {
   const SQL = `SELECT IF(variable_value = '', 'clear', 'tls') AS way
-    FROM information_schema.session_status WHERE variable_name = 'SSL_CIPHER'`
+    FROM ${isOracle ? 'performance_schema' : 'information_schema'}.session_status WHERE variable_name = 'SSL_CIPHER'`
   const ours = (url) => queryDatabase({ url }, SQL, {}, 5000).then(([row]) => row.way, refused)
   const servers = {}
 
@@ -124,6 +125,8 @@ describe.runIf(available('mysql-server'))('a MySQL URL that asks for TLS', () =>
         `--ssl-cert=${at(`${name}.crt`)}`,
         `--ssl-key=${at(`${name}.key`)}`,
       ])
+    // MySQL makes itself a certificate, unless it is told to offer no TLS.
+    if (isOracle) servers.clear = await startServer('mysql', ['--tls-version='])
   }, 120_000)
   afterAll(() => Promise.all(Object.values(servers).map((server) => server.stop())))
 
@@ -163,7 +166,7 @@ describe.runIf(available('mysql-server'))('a MySQL URL that asks for TLS', () =>
     ['ssl-mode=REQUIRED', 'refused'],
     ['tls=true', 'refused'],
   ])('a server without TLS, with %s: %s', async (query, way) => {
-    expect(await ours(`${await workerServer('mysql')}?${query}`)).toBe(way)
+    expect(await ours(`${servers.clear?.url ?? (await workerServer('mysql'))}?${query}`)).toBe(way)
   })
 
   test('the binlog is read over TLS', async () => {

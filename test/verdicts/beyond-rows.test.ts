@@ -157,6 +157,8 @@ test.runIf(available('mysql-server'))(
     CHANGE MASTER TO master_host = '127.0.0.1', master_port = ${new URL(primary.url).port}, master_user = 'app'`)
     await expectStaleEverywhere(app)
     await app.exec('START SLAVE SQL_THREAD')
+    // MySQL tells an account with SELECT alone nothing of its replication. This is a right that the binlog needs too.
+    if (isOracle) await app.exec(`GRANT REPLICATION CLIENT ON *.* TO ${app.reader}`)
     expectIndeterminate(await app.by('scan', app.readerUrl)(''), /replica/)
   },
 )

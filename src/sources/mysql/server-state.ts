@@ -21,7 +21,10 @@ export async function whyStale(connection: MysqlConnection): Promise<Cause | und
   )
   const signs = version?.includes('MariaDB')
     ? ["SHOW GLOBAL STATUS WHERE variable_name = 'Slaves_running' AND value > 0", 'SHOW ALL SLAVES STATUS']
-    : ["SELECT 1 FROM performance_schema.replication_connection_status WHERE channel_name NOT LIKE 'group%'"]
+    : [
+        "SELECT 1 FROM performance_schema.replication_connection_status WHERE channel_name NOT LIKE 'group%'",
+        /^(5\.|8\.0\.)/.test(version ?? '') ? 'SHOW SLAVE STATUS' : 'SHOW REPLICA STATUS',
+      ]
   let isReplica = readOnly === '1'
   for (const sign of signs) isReplica ||= ((await ifAllowed(connection, sign)) ?? []).length > 0
   if (!isReplica) return undefined

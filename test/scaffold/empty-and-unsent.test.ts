@@ -44,6 +44,7 @@ describe('a cell that was empty before every save', () => {
 
   test.each([
     ['title', 'PUT', false, C],
+    ['description', 'PATCH', false, C],
     ['title', 'POST', false, DOUBT],
     ['findings', 'PUT', false, DOUBT],
     ['findings', 'PATCH', false, DOUBT],
@@ -67,7 +68,7 @@ describe('a cell that was empty before every save', () => {
 })
 
 describe('a form that sends nothing for a box', () => {
-  const PEOPLE = `${table('people', 'name TEXT, newsletter INTEGER, locked INTEGER', 8, "10 + n, 'N' || n, n = 5, n = 6")}
+  const PEOPLE = `${table('people', 'name TEXT, newsletter INTEGER, verified INTEGER', 8, "10 + n, 'N' || n, n = 5, n = 6")}
     ${table('teams', 'name TEXT', 2, "50 + n, 'T' || n")}
     ${table('people_teams', 'person_id INTEGER REFERENCES people, team_id INTEGER REFERENCES teams', 1, '1, 17, 51')}`
   const rename = ({ path, form }, sql) =>
@@ -89,14 +90,14 @@ describe('a form that sends nothing for a box', () => {
     expect([good, wrong]).toEqual([C, expect.not.stringContaining(C)])
   })
 
-  test('the recorded page tells a box from a list that it lacks', async () => {
+  test('the recorded page tells a box from any other flag', async () => {
     const page = '<form><input name="name"><input type="checkbox" name="person[newsletter]"></form>'
     const people = await smallApp(PEOPLE, (request, sql) =>
       request.form.size > 0 ? rename(request, sql) : { page },
     )
     const opened = (id, at) => ({ method: 'GET', path: `/people/${id}`, next: () => edit(id, at) })
     const { live } = await people.generate(...[11, 12, 13].map(opened))
-    const items = await live(edit(15, 3), edit(14, 4), edit(17, 5))
+    const items = await live(edit(15, 3), edit(16, 4), edit(17, 5))
     expect(items.map(({ final }) => final)).toEqual(['UNCERTAIN', C, C])
   })
 })

@@ -128,9 +128,9 @@ export function soundsLikeIdentifier(name: string): boolean {
   )
 }
 
-/** Whether a value of this name is one thing, to which an edit cannot add. */
+/** Whether a value of this name is one thing, which an edit gives as a whole. */
 export function soundsLikeSingleValue(name: string): boolean {
-  return /name$|^(title|subject|email|mail|phone|mobile|fax|url|website|homepage|address|street|city|town|zip|postcode|country|location|company|code|slug|sku|color|colour|language|locale|timezone|price|status|state|type|priority)$/.test(
+  return /name$|^(title|subject|description|summary|body|content|bio|caption|email|mail|phone|mobile|fax|url|website|homepage|address|street|city|town|zip|postcode|country|location|company|code|slug|sku|color|colour|language|locale|timezone|price|status|state|type|priority)$/.test(
     wordsOf(name).at(-1) ?? '',
   )
 }

@@ -44,14 +44,15 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
       return []
     const own = named.isEffect || named.single ? ownRows(named) : undefined
     const terms = allTerms(rule)
-    // The flags of the actor's own account are its settings.
-    const isTarget = named.isEffect && !named.table.key.some((key) => named.actorColumns.has(key))
     const isSent = (column: string): boolean =>
       named.sentColumns.has(column) || JSON.stringify(cell(terms, column) ?? '').includes('"item"')
     const ofOwn = (seen: Seen, rows: Nearby): Test | undefined => {
       const stays = named.change === 'removed' || !isMoved(named, seen.column)
       if (stays && !(seen.column in terms))
-        return (isTarget && anyFlag(evidence, rows, seen)) || barrier(evidence, rows, seen)
+        return (
+          barrier(evidence, rows, seen) ??
+          (named.change === 'removed' ? theDefault(evidence, rows, seen) : undefined)
+        )
       return named.isEffect ? transition(named, seen, cell(terms, seen.column)) : undefined
     }
     return [
@@ -98,6 +99,12 @@ function anyFlag(evidence: KindEvidence, { table }: Nearby, { column, met, unmet
     column,
     unmet.filter((one) => met.every((other) => isOff(plain(other)) !== isOff(plain(one)))),
   )
+}
+
+/** When the default of several rows is deleted, an app may have to name another. */
+function theDefault(evidence: KindEvidence, rows: Nearby, seen: Seen): Test | undefined {
+  const isNamed = wordsOf(seen.column).some((word) => /^(default|primary|main)$/.test(word))
+  return isNamed ? anyFlag(evidence, rows, seen) : undefined
 }
 
 /** A flag, a stamp, a status or a deadline that is named as one which bars a write. */

@@ -32,7 +32,7 @@ describe('the state of a row', () => {
     ['closes_at INTEGER', 'iif(n > 10, 1600000000, iif(n = 2, 0, 9000000000))'],
   ]
 
-  test.each([...BARRIERS, ['gesperrt INTEGER', 'n > 10']])('an edit meets another %s', async (...column) => {
+  test.each(BARRIERS)('an edit meets another %s', async (...column) => {
     expect(await verdicts(docs(...column), retitle, withTexts([301, 303, 306, 302, 312]))).toEqual([C, U])
   })
 
@@ -67,8 +67,12 @@ describe('the state of a row', () => {
     expect(await verdicts(schema, save, saves)).toEqual([C, U])
   })
 
-  test('a due date that has passed bars nothing', async () => {
-    const schema = docs('due_at TEXT', `iif(n > 10, ${PAST}, ${FUTURE})`)
+  test.each([
+    ['due_at TEXT', `iif(n > 10, ${PAST}, ${FUTURE})`],
+    ['is_starred INTEGER', 'n > 10'],
+    ['is_default INTEGER', 'n > 10'],
+  ])('another %s bars no edit', async (...column) => {
+    const schema = docs(...column)
     expect(await verdicts(schema, retitle, withTexts([301, 303, 306, 312]))).toEqual([C])
   })
 

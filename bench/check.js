@@ -5,7 +5,7 @@ import { Argument, Command, InvalidArgumentError } from 'commander'
 import { updateResults } from '../scripts/results-page.js'
 import { runChild } from './check/child.js'
 import { engines, runSql, stopServer } from './check/engines.js'
-import { defaultsText, report, sizesText } from './check/report.js'
+import { defaultsText, methodsText, report } from './check/report.js'
 import { timeShadow } from './check/time-shadow.js'
 import { timeSqldiff } from './check/time-sqldiff.js'
 import { workFolder } from './check/work-folder.js'
@@ -93,6 +93,6 @@ for (const engine of command.args.length > 0 ? new Set(command.args) : Object.ke
   rmSync(folder, { recursive: true })
 }
 progress('done')
-if (options.docs) updateResults('bench', defaultsText(results))
-if (options.docs && !options.quick) updateResults('sizes', sizesText(results))
 if (!report(results)) process.exitCode = 1
+if (options.docs) updateResults('bench', defaultsText(results))
+if (options.docs && !options.quick) updateResults('methods', methodsText(results))

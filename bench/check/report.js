@@ -125,24 +125,25 @@ export function report({ checks, floods, shadows }) {
   return targets.every(({ met }) => met)
 }
 
-/** Each method at each size, without the waits, and the writes that moved a million rows, as Markdown. */
-export function sizesText({ checks, floods }) {
-  const sizes = [...new Set(checks.map(({ rows }) => rows))]
-  const nameOf = ({ engine, label }) => `${engines[engine].name}, ${label}`
-  const rows = [...new Set(checks.map(nameOf))].map((name) => {
-    const own = checks.filter((check) => nameOf(check) === name)
-    const times = sizes.map((size) => rounded(own.find(({ rows }) => rows === size)?.ms))
-    const { firstMs, peakMiB } = own.at(-1)
-    const flood = floods.find((one) => nameOf(one) === name)
-    const cells = [...times, rounded(firstMs), rounded(peakMiB)].map(count)
-    return [name, ...cells, flood ? `${rounded(flood.ms / 1000)} s, ${rounded(flood.peakMiB)} MiB` : '']
+/** Each method against the scan, and the writes that moved every row, at a million rows and as Markdown. */
+export function methodsText({ checks, floods }) {
+  const large = checks.filter(({ rows }) => rows === FLOOD_ROWS)
+  const rows = large.map(({ engine, label, ms, firstMs, peakMiB }) => {
+    const scan = large.find((one) => one.engine === engine && one.label === 'scan')
+    const flood = floods.find((one) => one.engine === engine && one.label === label)
+    return [
+      `${engines[engine].name}, ${label}`,
+      ...[ms, scan.ms / ms, firstMs, peakMiB].map((value) => count(rounded(value))),
+      flood ? `${rounded(flood.ms / 1000)} s, ${rounded(flood.peakMiB)} MiB` : '',
+    ]
   })
   const head = [
     'Case',
-    ...sizes.map((size) => `${count(size)} rows`),
-    'First check',
+    'ms',
+    'Times faster than the scan',
+    'First check, ms',
     'Peak MiB',
-    'A million moved',
+    'A million moved rows',
   ]
   return [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n')
 }

@@ -110,8 +110,10 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
   }
 }
 
-/** A limit is a value, or the time of the write. */
+/** A limit is a value, a sum of values, or the time of the write. */
 function readLimit(node: YamlNode, position: ExpressionSite): Expression {
+  if (node.isMap && node.has('sum') && !node.has('round'))
+    return readExpression(node, { ...position, forms: [...position.forms, 'sum'] })
   if (!node.isMap || node.get('is').content !== 'clock') return readExpression(node, position)
   const shift = ['plus_s', 'skew_s', ...MODIFIERS].find((key) => node.has(key))
   if (shift)

@@ -52,13 +52,20 @@ export function isInLimit(
 ): boolean {
   if (limit.is === 'clock')
     return value === null || (is === 'at_least' ? isStillToCome : isPast)(value, limit, scope.window)
-  const limits = valuesOf(limit, scope, own)
+  const limits = limit.is === 'sum' ? [sumOf(limit.parts, scope, own)] : valuesOf(limit, scope, own)
   if (limits.length === 0) throw cannotEvaluate(`the limit of ${is} has no value, since no row gives one`)
   return limits.every((one) => {
     if (value === null || one === null) return true
     const [low, high] = is === 'at_least' ? [one, value] : [value, one]
     return isInOrder(low, high)
   })
+}
+
+function sumOf(parts: readonly Expression[], scope: Scope, own: RowPair | undefined): Value {
+  const values = parts.map((part) => valuesOf(part, scope, own))
+  const sum = values.every(({ length }) => length === 1) && totalOf(values)
+  if (!sum) throw cannotEvaluate('a part of the sum that is a limit is not one number')
+  return sum
 }
 
 export function withTransforms(value: Value, { transforms = [] }: Expression): Value {

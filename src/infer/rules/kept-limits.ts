@@ -1,6 +1,8 @@
 // Older rows may come up to a limit and never pass it: a coupon's uses and its most uses, a class's guests and its
-// seats. No recorded save shows what the app does there, so the check covers only writes that stay within it.
+// seats, an invoice's payments and its total. No recorded save shows what the app does there, so the check covers only
+// writes that stay within it.
 import { latest, movedBy } from '../../judge/ledger.js'
+import { totalOf } from '../../judge/values/arithmetic.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -29,7 +31,7 @@ export function keptLimits(evidence: KindEvidence, rules: readonly DraftRule[]):
 const numberIn = (row: Row | undefined, column: string): number => Number(plain(cell(row, column)))
 
 /** Whether no row passes its limit, though some reach it, or would pass another row's. */
-function isKept(uses: readonly Use[]): boolean {
+function isKept(uses: readonly Use[], leastBelow = ENOUGH_ROWS): boolean {
   if (uses.some(([used, limit]) => !(used <= limit))) return false
   const reached = uses.filter(([used, limit]) => used === limit && limit > 1).length
   const below = uses.filter(([used, limit]) => used > 0 && used < limit).length
@@ -39,7 +41,7 @@ function isKept(uses: readonly Use[]): boolean {
     while (limits[passed]! < used) passed++
     chance *= 1 - passed / limits.length
   }
-  return below >= ENOUGH_ROWS && (reached >= ENOUGH_ROWS || chance < BY_CHANCE)
+  return below >= leastBelow && (reached >= ENOUGH_ROWS || chance < BY_CHANCE)
 }
 
 function stepLimits(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
@@ -75,10 +77,14 @@ function stepLimits(evidence: KindEvidence, named: Named, rule: DraftRule): Cond
   )
 }
 
-/** A number of the parent's that its children never exceed: all of them, or those in the new one's state. */
+/** A number of the parent's that its children never exceed, by their count or their sum: all of them, or those in the new one's state. */
 function capacities(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
   const saved = named.rows.flat().map(latest)
   const states = Object.entries(allTerms(rule)).filter(([, term]) => !isJsonObject(term))
+  const amounts = numbersOf(evidence, named.table, saved).filter((name) => named.sentColumns.has(name))
+  const measures = [undefined, ...amounts].flatMap((amount) =>
+    [[], ...states.map((state) => [state])].map((state) => ({ amount, state })),
+  )
   return references(evidence, named.table).flatMap((reference) => {
     const table = evidence.schema.targetOf(named.table, reference)
     if (!table || table.key.join().includes('.')) return []
@@ -89,39 +95,56 @@ function capacities(evidence: KindEvidence, named: Named, rule: DraftRule): Cond
       families.map(({ parent }) => parent),
     ).filter((limit) => !evidence.named.some((one) => one.table === table && isMoved(one, limit)))
     return limits.flatMap((limit): Condition[] => {
-      const counted = [[], ...states.map((state) => [state])].find((state) => {
-        const countIn = (rows: readonly Row[]): number =>
-          rows.filter((row) =>
-            state.every(([column]) => sameValue(cell(row, column), cell(saved[0], column))),
-          ).length
+      const measure = measures.find(({ amount, state }) => {
+        const usedBy = (rows: readonly Row[]): number =>
+          sizeOf(
+            rows.filter((row) =>
+              state.every(([column]) => sameValue(cell(row, column), cell(saved[0], column))),
+            ),
+            amount,
+          )
         const hadRoom = evidence.saves.every((save) => {
-          const key = cell(saved[save.index], reference)
+          const own = saved[save.index]!
+          const key = cell(own, reference)
           const siblings = save.before(named.table.name).filter((row) => sameValue(cell(row, reference), key))
-          return countIn(siblings) < numberIn(save.find(table, key), limit)
+          return usedBy([...siblings, own]) <= numberIn(save.find(table, key), limit)
         })
-        return (
-          hadRoom &&
-          isKept(families.map(({ parent, children }) => [countIn(children), numberIn(parent, limit)]))
-        )
+        const uses = families.map(({ parent, children }): Use => [usedBy(children), numberIn(parent, limit)])
+        // Amounts seldom meet a limit by chance, even where every older invoice was paid in full.
+        return hadRoom && isKept(uses, amount ? 0 : ENOUGH_ROWS)
       })
-      if (!counted) return []
+      if (!measure) return []
+      const { amount, state } = measure
       const [name, parent] = [evidence.newName(`other_${named.table.name}`), sameAs(named, reference)]
+      const room = amount
+        ? {
+            count: 1,
+            columns: {
+              [limit]: { at_least: { sum: [{ total: `${name}.${amount}` }, sameAs(named, amount)] } },
+            },
+            comment: `In no older row, and no recorded save, does their ${amount} add up to more than ${limit}.`,
+          }
+        : {
+            count: 0,
+            columns: { [limit]: { at_most: { count_of: name } } },
+            comment: `No older row has more such rows than its ${limit}, and no recorded save found one full.`,
+          }
       return [
         {
           name,
           table: named.table,
-          link: { [reference]: parent, ...Object.fromEntries(counted) },
+          link: { [reference]: parent, ...Object.fromEntries(state) },
           count: 'all',
           comment: `These count towards ${table.name}.${limit}.`,
         },
-        {
-          table,
-          link: { [table.key.join()]: parent },
-          count: 0,
-          columns: { [limit]: { at_most: { count_of: name } } },
-          comment: `No older row has more such rows than its ${limit}, and no recorded save found one full.`,
-        },
+        { table, link: { [table.key.join()]: parent }, ...room },
       ]
     })
   })
+}
+
+/** The rows' total in that column, or without one their number. It is NaN if one of them holds no number. */
+function sizeOf(rows: readonly Row[], amount: string | undefined): number {
+  if (!amount) return rows.length
+  return Number(plain(totalOf(rows.map((row) => [cell(row, amount)])) ?? 'NaN'))
 }

@@ -161,6 +161,30 @@ describe('a limit', () => {
     expect(await verdicts(schema, save, withTexts([41, 43, 44, 42, 42, 48]))).toEqual([C, U, U])
   })
 
+  test.each([
+    ['some are paid in part', 'iif(n > 4, 20.1, 50.15 * n)'],
+    ['all are paid in full', '50.15 * n'],
+  ])("on the sum of a parent's children, where %s", async (_, half) => {
+    const paid = (first) => `SELECT ${first} + n, 40 + n, round(${half}, 2), 'P' || n FROM s`
+    const schema = `${table('invoices', 'total REAL', 14, '40 + n, round(100.3 * n, 2)')}
+      ${table('payments', 'invoice_id INTEGER REFERENCES invoices, amount REAL, text TEXT')}
+      WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 8)
+        INSERT INTO payments ${paid(300)} UNION ALL ${paid(400)};`
+    const save = (sql, { id, amount, text }) =>
+      sql('INSERT INTO payments VALUES (NULL, ?, ?, ?)', id, amount, text)
+    // Invoice 52 is for 1,203.60.
+    const saves = [
+      [49, 310.25],
+      [50, 77.5],
+      [51, 912.4],
+      [52, 1000.1],
+      [52, 203.5],
+      [52, 0.01],
+      [53, 5000],
+    ].map(([id, amount], at) => ({ id, amount, text: TEXTS[at % 6] }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, C, U, U])
+  })
+
   test('may be written by hand, where NULL is none', async () => {
     const schema = table('bids', 'amount INTEGER, cap INTEGER', 2, 'n, 1, iif(n = 1, 50, NULL)')
     const shop = await smallApp(schema, ({ json }, sql) =>

@@ -41,6 +41,7 @@ const verify = {
   'frame.learned': "Excuses for the app's bookkeeping. readback learn approve writes them.",
   pinned: 'Params that the check was proved for with one value only. A write with another is INDETERMINATE.',
   credentials: 'The only fields that a request may send as passwords or tokens.',
+  stored_as: 'By rule, the type of a column or of the members of its document. Another is INDETERMINATE.',
   not_stored: 'Sent values that the app does not store. Every result lists them.',
   open_questions:
     'What keeps the check a draft. It is refused until each is mended and deleted, or accepted.',

@@ -44,6 +44,9 @@ export interface Contract {
   readonly ruleLines: Readonly<Record<string, number>>
 }
 
+export const STORED_TYPES = ['text', 'number', 'boolean', 'timestamp', 'mapping', 'list'] as const
+export type StoredType = (typeof STORED_TYPES)[number]
+
 /** What a contract says of the sent values that no rule reads, and of its own known faults. */
 export interface Accounts {
   /** Param to what it must be for the check to apply. */
@@ -57,6 +60,12 @@ export interface Accounts {
     readonly unsent: readonly string[]
     readonly moved?: readonly string[]
   }
+  /** The type of a rule's column, or of a member of its document. A write that stores another is undecided. */
+  readonly storedAs?: readonly {
+    readonly rule: string
+    readonly path: readonly string[]
+    readonly type: StoredType
+  }[]
   /** Open questions that a person has accepted. */
   readonly accepted: readonly { readonly name: string; readonly question: string }[]
 }

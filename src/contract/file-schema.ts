@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { STORED_TYPES } from './contract.js'
 import { countSchema, expressionSchema, name, selectorSchema } from './expression-schema.js'
 import { learned } from './learned-schema.js'
 import { scalarSchema } from './transforms.js'
@@ -130,6 +131,14 @@ const frame = z.strictObject({
   side_records: z.array(sideRecord).default([]),
 })
 
+const storedType: z.ZodType = z.union([
+  z.enum(STORED_TYPES),
+  z.record(
+    z.string(),
+    z.lazy(() => storedType),
+  ),
+])
+
 /** The shape of `verify.yaml`. `z.toJSONSchema(fileSchema, { io: 'input' })` describes it to editors. */
 export const fileSchema = z.strictObject({
   schema_version: z.literal('openadapt.verify/v1').optional(),
@@ -145,6 +154,7 @@ export const fileSchema = z.strictObject({
   unproved: z
     .strictObject({ sent: names.default([]), unsent: names.default([]), moved: names.optional() })
     .nullish(),
+  stored_as: z.record(z.string(), z.record(z.string(), storedType)).nullish(),
   open_questions: z.record(z.string(), name).nullish(),
   accepted: names.nullish(),
   max_execution_window_s: numeric(z.number().min(1).max(WEEK_S)).default(3600),

@@ -1,5 +1,5 @@
 import { jsonOf } from '../model/json.js'
-import type { Accounts } from './contract.js'
+import type { Accounts, StoredType } from './contract.js'
 import { type Expression, VALUE_FORMS } from './expression.js'
 import type { FileKeys } from './file-schema.js'
 import { suggest } from './nearest-name.js'
@@ -29,10 +29,22 @@ export function readAccounts(root: YamlNode, keys: FileKeys, scope: Declarations
     ],
     ...(keys.credentials && { credentials: keys.credentials }),
     ...(keys.unproved && { unproved: keys.unproved }),
+    ...(keys.stored_as && {
+      storedAs: root.get('stored_as').entries.flatMap(([name, node]) => {
+        const rule = scope.earlier(name, node)
+        for (const [column, own] of node.entries) scope.mention(own, rule.table, column)
+        return typesIn(node, []).map((one) => ({ rule: rule.name, ...one }))
+      }),
+    }),
     accepted: Object.entries(keys.open_questions ?? {})
       .filter(([name]) => keys.accepted?.includes(name))
       .map(([name, question]) => ({ name, question })),
   }
+}
+
+function typesIn(node: YamlNode, path: readonly string[]): { path: readonly string[]; type: StoredType }[] {
+  if (!node.isMap) return [{ path, type: node.text as StoredType }]
+  return node.entries.flatMap(([key, member]) => typesIn(member, [...path, key]))
 }
 
 /** Refuses a draft: a file with a question that nobody has answered or accepted. */

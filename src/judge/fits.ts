@@ -17,6 +17,7 @@ import {
 import { isFresh } from './fresh.js'
 import { type Peers, readJointly } from './joint-read.js'
 import { type LedgerEntry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
+import { memberStore } from './member-store.js'
 import { isNext } from './next-number.js'
 import { LONG_LIST } from './remembered.js'
 import type { Scope } from './scope.js'
@@ -28,7 +29,7 @@ import { type FieldType, isIntended, isTrimmed } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { readableTexts } from './values/packed.js'
-import { isClock } from './values/time.js'
+import { isClock, parseTime } from './values/time.js'
 import { hasWordsOf } from './values/words.js'
 import {
   hasValues,
@@ -238,8 +239,13 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return isInLimit(stored, expression, scope, row)
     case 'any':
       return true
-    case 'clock':
-      return isClock(stored, expression, scope.window)
+    case 'clock': {
+      if (!isClock(stored, expression, scope.window)) return false
+      if (type !== 'timestamp' || expression.unit === 'day' || !parseTime(textOf(stored ?? ''))?.dateOnly)
+        return true
+      const text = `${store.name}.${column} holds a date with no time. If the app stores it so, add "unit: day"`
+      throw new Indeterminate('pin-differs', text)
+    }
     case 'step': {
       const step = stepOf(expression, column, scope, row)
       if (!sameDecimal(movedBy(row, column), step)) return false
@@ -302,5 +308,5 @@ function documentHolds(
   if (!before || !after) return false
   if ((only ? Object.keys(after) : differingColumns(before, after)).some((key) => !Object.hasOwn(keys, key)))
     return false
-  return fits({ ...store, typeOf: () => 'other' }, keys, { before, after }, scope)
+  return fits(memberStore(store, column), keys, { before, after }, scope)
 }

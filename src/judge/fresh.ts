@@ -1,5 +1,7 @@
-import type { Expression } from '../contract/expression.js'
+import { type Expression, within } from '../contract/expression.js'
+import { rulesOf } from '../contract/inputs.js'
 import { groupBy, memoized } from '../model/collections.js'
+import { because, type Reason } from '../model/reason.js'
 import { cell, fingerprint, type Value } from '../model/value.js'
 import { hasFormat } from '../model/value-format.js'
 import { type LedgerEntry, latest, type RowPair } from './ledger.js'
@@ -7,6 +9,7 @@ import { Remembered } from './remembered.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate } from './indeterminate.js'
+import type { WriteContext } from './write-context.js'
 
 const fingerprints = memoized((values: readonly Value[]) => new Set(values.map(fingerprint)))
 const byValue = new Remembered<string, Map<string, LedgerEntry[]>>()
@@ -36,4 +39,17 @@ export function isFresh(
   )
   const hasTwin = holders.get(fingerprint(stored))?.some((other) => other.identity !== identity)
   return Boolean(hasTwin) === Boolean(shared) && !isOld(stored)
+}
+
+/** The rows of one rule may each have a twin, and still be split between two keys. */
+export function unsharedKeys({ contract, named }: WriteContext): Reason[] {
+  return rulesOf(contract).flatMap((rule) => {
+    const { store, rows = [] } = named.get(rule.name) ?? {}
+    return Object.entries('columns' in rule ? rule.columns : {}).flatMap(([column, term]) => {
+      const isShared = within(term).some((part) => part.is === 'fresh' && part.shared)
+      if (!isShared || new Set(rows.map((row) => fingerprint(cell(latest(row), column)))).size < 2) return []
+      const place = `${store?.name}.${column}`
+      return because('pin-differs', `the write's rows should share one ${place}, and have several`, place)
+    })
+  })
 }

@@ -7,6 +7,7 @@ import { because, listed, type Reason } from '../model/reason.js'
 import { withoutCollisions } from './effects/collisions.js'
 import { unchangedRecord } from './effects/earlier-record.js'
 import { type EffectResult, judgeEffects } from './effects/judge-effects.js'
+import { unsharedKeys } from './fresh.js'
 import { staleIndexes } from './frame/full-text.js'
 import { applyExcuses } from './frame/excuses.js'
 import { type Account, judgeFrame } from './frame/judge-frame.js'
@@ -18,6 +19,7 @@ import { brokenPreconditions } from './related/preconditions.js'
 import type { RuleCache } from './related/rule-cache.js'
 import { departures } from './sent/unproved.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
+import { mistypedValues } from './stored-types.js'
 import { Tables } from './tables.js'
 import { WriteContext } from './write-context.js'
 import { uncheckedBy } from './unchecked.js'
@@ -75,7 +77,14 @@ export function judgeInContext(
       ...unchangedRecord(context, related.shortfalls),
     )
   const unlanded = contexts.map((context) =>
-    context.effectsHeld ? [...unlandedValues(context), ...staleIndexes(context)] : [],
+    context.effectsHeld
+      ? [
+          ...unlandedValues(context),
+          ...mistypedValues(context),
+          ...unsharedKeys(context),
+          ...staleIndexes(context),
+        ]
+      : [],
   )
   if (tables.unanswered.size > 0) return { reads: [...tables.unanswered.values()] }
   for (const { table, rivals } of accounts.flatMap(({ related }) => related.shortfalls)) {

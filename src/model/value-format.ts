@@ -1,4 +1,4 @@
-import { type Format, maskedFormat } from './mask.js'
+import { type Format, isMask, maskedFormat } from './mask.js'
 import { isBytes, isNumber, type Value } from './value.js'
 
 /** The shortest run of letters and digits that is taken for a random one. */
@@ -10,8 +10,7 @@ export function formatOf(value: Value | undefined): Format | undefined {
   if (isBytes(value))
     return value.hex.length >= RANDOM_LENGTH ? { alphabet: 'bytes', length: value.hex.length / 2 } : undefined
   if (isNumber(value) || typeof value !== 'string' || value.length < RANDOM_LENGTH) return undefined
-  const masked = maskedFormat(value)
-  if (masked) return masked
+  if (isMask(value)) return maskedFormat(value)
   if (UUID.test(value)) return { alphabet: 'uuid', length: value.length }
   if (/^[\da-f]+$/i.test(value)) return { alphabet: 'hex', length: value.length }
   return /^[!-~]+$/.test(value) ? { alphabet: 'token', length: value.length } : undefined

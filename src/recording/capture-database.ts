@@ -68,7 +68,7 @@ export async function captureDatabase(options: CaptureOptions): Promise<Recorded
   }
   const url = withoutPassword(options.url)
   const database = { url, period, lateS, lateTables, before: Object.fromEntries(before) }
-  return maskCredentials(database, options.secrets ?? new Secrets())
+  return maskCredentials(database, options.secrets ?? new Secrets(), options.sent)
 }
 
 /** Rows that moved unseen or unlisted cannot be put back. */

@@ -66,17 +66,19 @@ export async function redactedRecording(
   }
   const requests = await Promise.all(writes.map(requestOf))
   const sent = [...requests.flatMap(valuesSent), ...Object.values(params).flatMap(itemsOf)]
-  const known = secrets.values.length
   const database = await capture.window?.capture({ sent, actor, secrets })
-  if (secrets.values.length > known) exchanges = recordedExchanges(capture.exchanges, secrets)
+  if (database) exchanges = recordedExchanges(capture.exchanges, secrets)
+  const masked = Object.keys(params).filter((name) =>
+    itemsOf(params[name]!).some((value) => typeof value === 'string' && redactText(value, secrets) !== value),
+  )
   const meta = {
     id: randomBytes(16).toString('hex'),
     createdAt: new Date(capture.startedAt).toISOString(),
     ...(appUrl !== undefined && { appUrl: redactText(appUrl, secrets) }),
     ...(viewport && { viewport }),
     ...(actor !== undefined && { actor }),
-    params,
-    secretParams: [...new Set([...secretParams, ...(capture.secretParams ?? [])])],
+    params: Object.fromEntries(Object.entries(params).filter(([name]) => !masked.includes(name))),
+    secretParams: [...new Set([...secretParams, ...masked, ...(capture.secretParams ?? [])])],
   }
   const events = (capture.events ?? []).map((event) => redactEvent(event, secrets))
   const recording = { meta, events, exchanges, ...(database && { database }) }

@@ -10,7 +10,8 @@ import { textKey } from './cell-key.js'
 import { credentialCells } from './credential-cells.js'
 import type { RecordedDatabase } from './recording.js'
 import { Redactor } from './redact-text.js'
-import type { Secrets } from './secrets.js'
+import { SECRET, type Secrets } from './secrets.js'
+import { storedCredentials } from './stored-credentials.js'
 
 const MAX_KNOWN_LENGTH = 4096
 /** Each credential of a written row is searched for in all other text, which a bulk write would make slow. */
@@ -22,8 +23,29 @@ const MIN_MASK_BYTES = 4
  * Replaces credentials by a hash whose key is thrown away: equal values stay equal, in this recording only.
  * Those that the save wrote are added to `secrets`, as the traffic may hold them under another name.
  */
-export function maskCredentials(database: RecordedDatabase, secrets: Secrets): RecordedDatabase {
-  const maskRow = rowMasker(database.period.tables, database.before, database.period.changes, secrets)
+export function maskCredentials(
+  database: RecordedDatabase,
+  secrets: Secrets,
+  sent: readonly Value[] = [],
+): RecordedDatabase {
+  const standIns = new Map<string, string>()
+  const maskRow = rowMasker(
+    database.period.tables,
+    database.before,
+    database.period.changes,
+    secrets,
+    standIns,
+  )
+  // A field with a harmless name is known for a credential only now, by the column that it went to.
+  const unnamed = sent.filter((value) => typeof value === 'string').filter((value) => secrets.markOf(value))
+  const credentials = [...new Set([...secrets.sent, ...unnamed])].filter(
+    (one) => secrets.hide(one) === SECRET,
+  )
+  for (const { sent: value, mask, hashes } of storedCredentials(database, credentials)) {
+    secrets.addStored(value, mask)
+    for (const [text, standIn] of [[value, mask], ...hashes]) standIns.set(text!, standIn!)
+    for (const [hash] of hashes) secrets.add(hash)
+  }
   const masked = mapRows(database, maskRow)
   // These texts are in lower case.
   const lower = new Set(secrets.values.map(textKey))
@@ -43,11 +65,12 @@ export function rowMasker(
   earlier: RecordedDatabase['before'],
   changes: readonly RowChange[],
   secrets: Secrets,
+  standIns: ReadonlyMap<string, string> = new Map(),
 ): (table: string, row: Row) => Row {
   const key = randomBytes(32)
   const digest = (text: string, outputLength = 16): string =>
     createHash('shake256', { outputLength }).update(key).update(text).digest('hex')
-  const hide = (text: string): string => cellMask(digest(text), formatOf(text))
+  const hide = (text: string): string => standIns.get(text) ?? cellMask(digest(text), formatOf(text))
   const isCredentialCell = credentialCells(tables)
   const maskRow = (table: string, row: Row, redactor: Redactor, hideText: (text: string) => string): Row => {
     const mask = (column: string, value: Value): Value => {

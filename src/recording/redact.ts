@@ -13,7 +13,11 @@ export function redactExchanges(
   secrets: Secrets,
 ): RecordedExchange[] {
   // In a reply, `password` may be the key of a label or an error, whose text must not be masked elsewhere.
-  const [sent, got] = [learner(secrets, () => true), learner(secrets, looksRandom)]
+  const got = learner((value) => looksRandom(value) && secrets.add(value))
+  const sent = learner((value) => {
+    secrets.add(value)
+    secrets.sent.add(value)
+  })
   for (const exchange of exchanges) {
     for (const token of issuedTokens(redactExchange(exchange, sent, got), exchange.response_text))
       secrets.add(token)
@@ -29,16 +33,16 @@ export function redactText(text: string, secrets: Secrets): string {
 
 function redactorOf(secrets: Secrets): Redactor {
   return new Redactor({
-    hide: (value) => secrets.markOf(value) ?? SECRET,
+    hide: (value) => secrets.hide(value),
     known: (value) => secrets.markOf(value),
     replaceIn: (text) => secrets.replaceIn(text),
   })
 }
 
 /** Collects the credentials that it finds by name. */
-function learner(secrets: Secrets, learns: (value: string) => boolean): Redactor {
+function learner(learn: (value: string) => unknown): Redactor {
   const hide = (value: string): string => {
-    if (learns(value)) secrets.add(value)
+    learn(value)
     return SECRET
   }
   return new Redactor({ hide, known: () => undefined, replaceIn: (text) => text })

@@ -11,7 +11,10 @@ const MAX_PATTERN_LENGTH = 4096
 
 /** The credentials seen so far, so that each can be replaced wherever else it appears. */
 export class Secrets {
+  /** What requests sent under a credential's name, however short. */
+  readonly sent = new Set<string>()
   readonly #marks = new Map<string, string>()
+  readonly #stored = new Map<string, string>()
   #search: { readonly pattern: RegExp; readonly long: readonly string[] } | undefined
 
   get values(): string[] {
@@ -25,6 +28,17 @@ export class Secrets {
       if ((this.#marks.get(spelling) ?? SECRET) === SECRET) this.#marks.set(spelling, mark)
     }
     this.#search = undefined
+  }
+
+  /** The save stored this credential, and the traffic is to have the mask that its cells have. */
+  addStored(value: string, mask: string): void {
+    this.#stored.set(value, mask)
+    this.add(value, mask)
+  }
+
+  /** What takes the place of a value that stands under a credential's name. */
+  hide(value: string): string {
+    return this.markOf(value) ?? this.#stored.get(value) ?? SECRET
   }
 
   /** Learns from the headers of a request or a reply, whose names are in lower case. */
@@ -99,7 +113,7 @@ export function authOf(headers: Headers): string | undefined {
   return own ?? (headers.cookie ? 'cookie' : undefined)
 }
 
-function spellingsOf(value: string): Set<string> {
+export function spellingsOf(value: string): Set<string> {
   const spellings = [value, decoded(value)].flatMap((text) => {
     const inForm = new URLSearchParams({ v: text }).toString().slice(2)
     const inJson = JSON.stringify(text).slice(1, -1)

@@ -4,7 +4,7 @@ import { lastPart, textsOf } from './request-fields.js'
 
 export type Env = Readonly<Record<string, string | undefined>>
 
-const MARK = /<secret>|<session:([\w.-]+)>/g
+const MARK = /<secret(?::\w+:sent)?>|<session:([\w.-]+)>/g
 const HEADER_PREFIX = 'READBACK_REPLAY_HEADER_'
 const SCHEMES = ['bearer', 'basic', 'token', 'digest', 'negotiate', 'ntlm', 'dpop', 'oauth', 'jwt']
 

@@ -2,12 +2,12 @@
 import { memoized } from '../../model/collections.js'
 import { containsText, isAddress, isUserAgent, keysOfDocument } from '../../judge/values/text-tests.js'
 import { clockOf, parseTime } from '../../judge/values/time.js'
-import { type Format, holdsMask, isMask, unmaskedParts } from '../../model/mask.js'
+import { type Format, holdsMask, holdsSentMasks, isMask, unmaskedParts } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, differingColumns, fingerprint, isBytes, sameValue, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
 import { type Explanation, isSpellable, neverVaried, type Question, valuesIn } from './explanation.js'
-import { alike } from './names.js'
+import { alike, soundsLikeDigest } from './names.js'
 import { wasStored } from './older-values.js'
 import { copyOfColumn, snapshotOf } from './snapshots.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
@@ -52,8 +52,11 @@ export function freshValue(question: Question): Explanation | undefined {
   const formats = values.map(formatOf)
   const format = commonFormat(formats)
   const isMasked = values.every((value) => isMask(plain(value)))
-  if (distinctCount(values) < values.length || !format || !(isMasked || looksRandom(values, format)))
-    return undefined
+  // The mask of a short credential does not tell its format.
+  const isRandom = format ? isMasked || looksRandom(values, format) : isMasked && !formats.some(Boolean)
+  const isSent = values.some((value) => holdsSentMasks(plain(value)))
+  if (distinctCount(values) < values.length || !isRandom || isSent) return undefined
+  if (!isMasked && soundsLikeDigest(column.name)) return undefined
   const isKnown = (sample: Sample): boolean => {
     const stored = storedIn(sample, column.name)
     const own = letters(plain(stored))
@@ -80,8 +83,7 @@ export function freshValue(question: Question): Explanation | undefined {
     }
   const fresh = {
     is: 'fresh',
-    format: format.alphabet,
-    length: format.length,
+    ...(format && { format: format.alphabet, length: format.length }),
     ...(isShared && { shared: true }),
   }
   const [word, ...others] = values.map((value) => /^([a-z]+)_(?=\w{16})/.exec(plain(value))?.[1])

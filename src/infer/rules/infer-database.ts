@@ -18,6 +18,7 @@ import { withRisingValues } from './rising-values.js'
 import { withSteadyDifferences } from './steady-differences.js'
 import { withSteadyParts } from './steady-parts.js'
 import { withStepFloors } from './step-floors.js'
+import { storedTypes } from './stored-types.js'
 import type { Spelled } from './value-origin.js'
 import { echoes, signsOfStoring } from './unread-params.js'
 import { renamed, usedParams } from './used-params.js'
@@ -71,6 +72,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
     ),
     frame: { ...frameKeys(evidence), ...(indexes.length > 0 && { full_text: indexes }) },
     recomputed: recomputedAmounts(evidence, record),
+    storedAs: storedTypes(evidence, rules),
     params: Object.fromEntries(params),
     pinned: {
       ...echoes(evidence, params),

@@ -205,3 +205,10 @@ export function unusedName(wanted: string, taken: (name: string) => boolean): st
   for (let suffix = 2; taken(name); suffix++) name = `${wanted}_${suffix}`
   return name
 }
+
+/** Such a column is worked out from other values, however random it looks. */
+export function soundsLikeDigest(name: string): boolean {
+  return /(fingerprint|checksum|(content|row|body|payload|data|dedup\w*) (hash|digest))$/.test(
+    wordsOf(name).join(' '),
+  )
+}

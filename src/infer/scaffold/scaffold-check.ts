@@ -22,6 +22,7 @@ export interface ProposedCheck {
   readonly notStored: readonly string[]
   readonly credentials?: readonly string[]
   readonly unproved?: Keys
+  readonly storedAs?: Keys
   readonly questions: readonly { readonly name: string; readonly text: string }[]
   /** The names of the questions that a person has accepted. */
   readonly accepted?: readonly string[]
@@ -107,7 +108,7 @@ function ruleLines({ keys, comment: text }: CommentedRule, indent: string): stri
   return [...commentLines(text, indent), ...yamlLines([withoutVariables(keys)], indent, 2)]
 }
 
-function accountLines({ pinned, notStored, credentials, unproved }: ProposedCheck): string[] {
+function accountLines({ pinned, notStored, credentials, unproved, storedAs = {} }: ProposedCheck): string[] {
   const section = (comment: string, keys: Keys, blockDepth = 1): string[] => [
     '',
     `# ${comment}`,
@@ -126,6 +127,13 @@ function accountLines({ pinned, notStored, credentials, unproved }: ProposedChec
       ? section(
           'No recording sent, left out or moved these. A write that does is CONFIRMED or INDETERMINATE.',
           { unproved },
+        )
+      : []),
+    ...(Object.keys(storedAs).length > 0
+      ? section(
+          'The types that the saves stored, where the database would take any. Another is INDETERMINATE.',
+          withoutVariables({ stored_as: storedAs }),
+          2,
         )
       : []),
     ...(credentials

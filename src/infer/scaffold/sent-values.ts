@@ -1,4 +1,4 @@
-import { holdsMask } from '../../model/mask.js'
+import { holdsMask, holdsSentMasks } from '../../model/mask.js'
 import type { SentRequest } from '../../model/request.js'
 import { itemsOf, type Param, textOf, type Value } from '../../model/value.js'
 import { isCredential, isCsrfToken } from '../../model/secret-names.js'
@@ -15,11 +15,15 @@ export function spelling(param: Param | undefined): string {
   return JSON.stringify(itemsOf(param).map((value) => (value === null ? null : textOf(value))))
 }
 
+/** A credential that the save stored is a param like any other. */
 export function isSecret(name: string, param: Param): boolean {
   return (
     isCsrfToken(name) ||
     itemsOf(param).some(
-      (value) => typeof value === 'string' && (holdsMask(value) || isCredential(name, value)),
+      (value) =>
+        typeof value === 'string' &&
+        !holdsSentMasks(value) &&
+        (holdsMask(value) || isCredential(name, value)),
     )
   )
 }

@@ -74,10 +74,9 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
         total,
       )
       if (miss?.entry?.change.change !== 'added') return finding
-      return {
-        ...finding,
-        nearest: [...sharesIn(taken), { entry: miss.entry, columns: namedBy(effect) }, ...laterShares(quota)],
-      }
+      const own = [...sharesIn(taken), { entry: miss.entry, columns: namedBy(effect) }, ...laterShares(quota)]
+      const replaced = effect.replaces ? departures(effect, input, newOnly) : []
+      return { ...finding, nearest: [...own, ...otherLines(effect, others, own, total), ...replaced] }
     }
     const wrong = fitting.flatMap(({ row }) => wrongColumns(effect, input, row, quota.scope))
     if (quota.oncePer && repeatsValue(rowsOf(fitting), quota.oncePer)) wrong.push(quota.oncePer)
@@ -98,6 +97,21 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
   if (conflict) return failed('conflicting', conflict, rows.length, total)
   const shares = [...sharesIn(taken), ...departures(effect, input, newOnly)]
   return held(`${store.label} has ${counted(rows.length, noun)}`, rows, shares)
+}
+
+/** A column that is wrong for one item of a list is often wrong for them all. Those rows are still the list's own. */
+function otherLines(
+  effect: RecordWritten,
+  { entries, store, scope }: EffectInput,
+  taken: readonly Share[],
+  total: number,
+): Share[] {
+  const known = new Set(taken.map(({ entry }) => entry))
+  return entries
+    .filter((entry) => entry.change.change === 'added' && !known.has(entry))
+    .filter(({ change }) => attempt(() => fits(store, linkOf(effect), change, scope)) === true)
+    .slice(0, Math.max(0, total - known.size))
+    .map((entry) => ({ entry, columns: namedBy(effect) }))
 }
 
 function isOfAnotherEffect(

@@ -1,0 +1,71 @@
+// The types that the saves stored, in the places where the database would take any other as well.
+import { typesOf, valueAt } from '../../judge/stored-types.js'
+import { isJsonObject } from '../../model/json.js'
+import type { Column } from '../../model/schema.js'
+import { cell, textOf } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { allTerms } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+
+type Term = Readonly<Record<string, unknown>>
+
+/** `stored_as`: by rule, the type of each such column, or a mapping of the types of its members. */
+export function storedTypes(evidence: KindEvidence, rules: readonly DraftRule[]): Record<string, unknown> {
+  const isLoose = evidence.saves.some(({ database }) => !/^(postgres|mysql|mariadb)/.test(database.url))
+  const byRule = rules.map((rule) => {
+    const named = evidence.named.find(({ name }) => name === rule.keys.name)
+    const rows =
+      named?.change === 'none'
+        ? []
+        : (named?.rows.flat().flatMap(({ after }) => (after ? [after] : [])) ?? [])
+    const columns = (named?.table.columns ?? []).map((column) => {
+      const typeAt = (path: readonly string[], term: unknown): unknown => {
+        const keys = readingsOf(term).find((one) => isJsonObject(one.document))?.document
+        if (isJsonObject(keys))
+          return mappingOf(Object.entries(keys).map(([key, one]) => [key, typeAt([...path, key], one)]))
+        const values = rows
+          .map((row) => valueAt(row, path, column.type === 'json'))
+          .filter((one) => one !== null)
+        const isClock = readingsOf(term).some(({ is }) => is === 'clock')
+        const shared = typesOf(values[0]).filter((type) => values.every((one) => typesOf(one).includes(type)))
+        // A sent text may look like a time by chance.
+        return isClock ? shared[0] : shared.at(-1)
+      }
+      const term = cell(allTerms(rule), column.name)
+      // Every member of a YAML document is read as text.
+      const isYaml = rows.some((row) => textOf(cell(row, column.name) ?? '').startsWith('---'))
+      const type = isYaml ? undefined : typeAt([column.name], term)
+      const values = rows.map((row) => textOf(cell(row, column.name) ?? '0'))
+      const isOpen = isJsonObject(type) || takesOthers(column, term, type, values, isLoose)
+      return [column.name, isOpen ? type : undefined] as const
+    })
+    return [String(rule.keys.name), mappingOf(columns)] as const
+  })
+  return mappingOf(byRule) ?? {}
+}
+
+/** Whether the column could hold another type than this one, and still pass its term. */
+function takesOthers(
+  column: Column,
+  term: unknown,
+  type: unknown,
+  values: readonly string[],
+  isLoose: boolean,
+): boolean {
+  const readings = readingsOf(term)
+  if (readings.some(({ is }) => is === 'clock'))
+    return type === 'timestamp' ? isLoose || column.type !== 'timestamp' : isLoose && type === 'number'
+  if (!readings.some((one) => 'param' in one && !one.transform)) return false
+  if (column.type === 'json') return type === 'mapping' || type === 'list'
+  return isLoose && type === 'number' && values.every((value) => value === '0' || value === '1')
+}
+
+function readingsOf(term: unknown): Term[] {
+  if (!isJsonObject(term)) return []
+  return [term, ...[term.agree ?? [], term.one_of ?? []].flat().flatMap(readingsOf)]
+}
+
+function mappingOf(entries: readonly (readonly [string, unknown])[]): Record<string, unknown> | undefined {
+  const given = entries.filter(([, value]) => value !== undefined)
+  return given.length > 0 ? Object.fromEntries(given) : undefined
+}

@@ -1,0 +1,53 @@
+// Each fault stores what compares equal to the intended value, and what the app itself would read otherwise.
+import { expect, test } from 'vitest'
+import { bad, judged, smallApp, table } from './small-app.js'
+
+const [C, U] = ['CONFIRMED', 'UNCERTAIN pin-differs']
+const NAMES = ['North Timber', 'The Blue Kiln', 'Salt Works', 'Rope Walk', 'Iron Yard']
+const now = () => new Date().toISOString()
+
+test.each([
+  ['a time as its date', 'DATETIME', () => 1, now, () => now().slice(0, 10)],
+  ['a time as its date, in text', 'TEXT', () => 1, now, () => now().slice(0, 10)],
+  ['a time as a number', 'DATETIME', () => 1, now, () => Math.floor(Date.now() / 1000)],
+  ['a flag as a word', 'BOOLEAN', (at) => at % 2 === 1, Number, String],
+  ['a document as a string', 'JSON', (at) => `{"columns":${at + 2}}`, String, JSON.stringify],
+  [
+    "a document's flag as a word",
+    'TEXT',
+    (at) => at % 2 === 1,
+    (value, name) => JSON.stringify({ name, value }),
+    (value, name) => JSON.stringify({ name, value: String(value) }),
+  ],
+  [
+    "a document's text as a number",
+    'TEXT',
+    (at) => `3.${at + 6}`,
+    (value, name) => JSON.stringify({ name, value }),
+    (value, name) => JSON.stringify({ name, value: Number(value) }),
+  ],
+])('%s is not confirmed', async (_, type, valueAt, right, wrong) => {
+  const requests = NAMES.map((name, at) => ({ json: { name, value: valueAt(at) } }))
+  const handle = ({ json: { name, value }, bug }, sql) => {
+    sql('INSERT INTO shops VALUES (NULL, ?, ?)', name, bug ? wrong(value, name) : right(value, name))
+  }
+  const [correct, spoiled] = await judged(table('shops', `name TEXT, value ${type}`), handle, [
+    ...requests.slice(0, 4),
+    bad(requests[4]),
+  ])
+  expect(correct).toBe(C)
+  expect(spoiled).toMatch(/^(REFUTED|UNCERTAIN pin-differs)/)
+})
+
+test('a hand-written clock takes a date alone in a timestamp only with unit: day', async () => {
+  const app = await smallApp(table('visits', 'name TEXT, seen DATETIME, day DATE'), ({ json }, sql) => {
+    sql("INSERT INTO visits VALUES (NULL, ?, date('now'), date('now'))", json.name)
+  })
+  const under = async (clock, name) => {
+    const effect = `{kind: record_written, table: visits, match: {name: {param: name}}, columns: {seen: ${clock}, day: {is: clock}}}`
+    const [{ final, reason_codes: codes }] = await app.under(`effects: [${effect}]`, {}, { json: { name } })
+    return [final, ...codes].join(' ')
+  }
+  expect(await under('{is: clock}', 'first')).toBe(U)
+  expect(await under('{is: clock, unit: day}', 'second')).toBe(C)
+})

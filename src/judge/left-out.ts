@@ -45,8 +45,9 @@ export function freeColumns(
 /** Whether the contract lets this move pass, whoever made it. */
 export function isLeftOut(contract: Contract, { table, change, columns, uncompared }: RowChange): boolean {
   if (allowsAll(contract, table, change)) return true
+  if (change !== 'changed' || uncompared) return false
   const free = freeColumns(contract, table, change)
-  return change === 'changed' && !uncompared && columns.every((column) => free.includes(column))
+  return columns.every((column) => free.includes(column))
 }
 
 /** Whether nothing moved in the period but what the contract leaves out. */

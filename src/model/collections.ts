@@ -18,7 +18,10 @@ export function mapValues<From, To>(
   record: Readonly<Record<string, From>>,
   convert: (value: From, key: string) => To,
 ): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value, key)]))
+  // A copy that is overwritten keeps its shape, and is several times quicker to make than one from entries.
+  const converted: Record<string, unknown> = { ...record }
+  for (const key of Object.keys(record)) converted[key] = convert(record[key]!, key)
+  return converted as Record<string, To>
 }
 
 /** Remembers what `compute` says of each object, for as long as that object lives. */

@@ -102,7 +102,10 @@ export class CommitHistory {
 
   /** The table's moves that may have the keys, before or after. */
   moves(table: string, keys: readonly ColumnKey[], first: number, last: number): Move[] {
-    return this.#between(first, last).flatMap(({ byTable }) => byTable.get(table)?.candidates(keys) ?? [])
+    const found: Move[] = []
+    for (const { byTable } of this.#between(first, last))
+      for (const move of byTable.get(table)?.candidates(keys) ?? []) found.push(move)
+    return found
   }
 
   eventful(first: number, last = this.last): Period[] {

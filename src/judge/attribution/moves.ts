@@ -60,7 +60,8 @@ export class MoveIndex<Move extends { readonly change: RowChange }> {
     let fewest: number[] | undefined
     for (const key of keys) {
       const index = this.#indexOf(key)
-      const positions = [...key.texts, undefined].flatMap((text) => index.get(text) ?? [])
+      const positions: number[] = []
+      for (const text of [...key.texts, undefined]) for (const at of index.get(text) ?? []) positions.push(at)
       if (positions.length === 0) return []
       if (!fewest || positions.length < fewest.length) fewest = positions
       if (fewest.length === 1) break

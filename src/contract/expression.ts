@@ -28,6 +28,7 @@ export const PLAIN_TRANSFORMS = [
   'empty_as_null',
   'json',
   'json_text',
+  'json_value',
   'md5',
   'sha1',
   'sha256',
@@ -101,6 +102,8 @@ export type Source =
   /** The list item that `count: {each}` binds; of a row, `column`, by default its key; or of a list beside it. */
   | { readonly is: 'item'; readonly column?: string }
   | { readonly is: 'actor' }
+  /** The date of the write, in any zone. */
+  | { readonly is: 'today'; readonly format: string }
   /** The number of an earlier rule's rows. */
   | { readonly is: 'count_of'; readonly rule: string }
   /** A number or a time. NULL on either side is no limit. */
@@ -196,6 +199,7 @@ export const VALUE_FORMS: readonly ExpressionForm[] = [
   'item',
   'actor',
   'count_of',
+  'today',
 ]
 
 /** The forms that test a stored value, and stand only in `columns`. */

@@ -229,6 +229,8 @@ function sourceOf(
       }
     case 'total':
       return readTotal(value, position)
+    case 'today':
+      return { is: form, format: keys.today! }
     case 'count_of':
       return { is: form, rule: position.scope.earlier(keys.count_of!, value).name }
     case 'at_least':

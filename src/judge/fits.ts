@@ -25,10 +25,10 @@ import type { Store } from './store.js'
 import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isAmong, isInColumn } from './values/among.js'
 import { isRandom, isRound, resultHolds, wasPassed } from './values/arithmetic.js'
-import { type FieldType, isIntended, isTrimmed } from './values/compare.js'
+import { type FieldType, isIntended, isTrimmed, losesCents } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
-import { containsText, documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
-import { readableTexts } from './values/packed.js'
+import { documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
+import { containsAll } from './values/contains.js'
 import { isClock, parseTime } from './values/time.js'
 import { hasWordsOf } from './values/words.js'
 import {
@@ -199,10 +199,10 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       throw new Indeterminate('pin-differs', text)
     }
     case 'contains':
-      return expression.parts.every((part) =>
-        valuesOf(part, scope, row).some((value) =>
-          readableTexts(stored).some((text) => containsText(text, textOf(value ?? ''))),
-        ),
+      return containsAll(
+        `${store.name}.${column}`,
+        stored,
+        expression.parts.map((part) => valuesOf(part, scope, row)),
       )
     case 'document':
       return documentHolds(store, column, expression, row, scope)
@@ -256,7 +256,10 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
       const value = stored === undefined && absentIsNull ? null : stored
       const allowed = valuesOf(expression, scope, row)
-      if (isAmong(allowed, value, type, expression)) return true
+      if (isAmong(allowed, value, type, expression)) {
+        if (expression.is === 'param' || expression.is === 'item') requireDigits(store, column, allowed, type)
+        return true
+      }
       if (allowed.includes(null) && expression.transforms?.some(({ name }) => name === 'map'))
         throw cannotEvaluate("the intended value is null, which is not in the contract's map")
       if (expression.is !== 'param' || isStill || !allowed.some((sent) => isTrimmed(value, sent)))
@@ -265,6 +268,13 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       throw new Indeterminate('pin-differs', text)
     }
   }
+}
+
+/** A float keeps only so many digits. A measurement may lose its last ones, but an amount must not lose its cents. */
+function requireDigits(store: Store, column: string, sent: readonly Value[], type: FieldType): void {
+  if (!sent.some((value) => losesCents(value, type))) return
+  const text = `${store.name}.${column} is a floating-point column, and cannot hold all the digits that were sent`
+  throw new Indeterminate('pin-differs', text)
 }
 
 /** To fill an empty cell and to add to it look the same, so the check knows nothing of one that held a value. */

@@ -1,6 +1,8 @@
-import { type Expression, within } from '../contract/expression.js'
+import type { Contract } from '../contract/contract.js'
+import type { Expression } from '../contract/expression.js'
 import { rulesOf } from '../contract/inputs.js'
 import { groupBy, memoized } from '../model/collections.js'
+import { isPlaceholder } from '../model/placeholder.js'
 import { because, type Reason } from '../model/reason.js'
 import { cell, fingerprint, type Value } from '../model/value.js'
 import { hasFormat } from '../model/value-format.js'
@@ -24,7 +26,8 @@ export function isFresh(
   isOld: (value: Value) => boolean,
 ): boolean {
   const stored = cell(latest(row), column) ?? null
-  if (stored === null || stored === '' || !hasFormat(stored, { alphabet: format, length })) return false
+  const isUnmade = store.surface ? stored === null || stored === '' : isPlaceholder(stored)
+  if (isUnmade || !hasFormat(stored, { alphabet: format, length })) return false
   // A record's field with no format may be a version number. It need only change, and need not be unique.
   if (store.surface && format === undefined && length === undefined) return true
   // A value that the request sent may be the client's own key, or a password that the app failed to hash.
@@ -41,15 +44,31 @@ export function isFresh(
   return Boolean(hasTwin) === Boolean(shared) && !isOld(stored)
 }
 
-/** The rows of one rule may each have a twin, and still be split between two keys. */
-export function unsharedKeys({ contract, named }: WriteContext): Reason[] {
-  return rulesOf(contract).flatMap((rule) => {
-    const { store, rows = [] } = named.get(rule.name) ?? {}
-    return Object.entries('columns' in rule ? rule.columns : {}).flatMap(([column, term]) => {
-      const isShared = within(term).some((part) => part.is === 'fresh' && part.shared)
-      if (!isShared || new Set(rows.map((row) => fingerprint(cell(latest(row), column)))).size < 2) return []
-      const place = `${store?.name}.${column}`
-      return because('pin-differs', `the write's rows should share one ${place}, and have several`, place)
+const freshColumns = memoized((contract: Contract) =>
+  rulesOf(contract).flatMap((rule) => {
+    const columns = Object.entries('columns' in rule ? rule.columns : {}).flatMap(([column, term]) => {
+      const part = (term.is === 'agree' ? term.parts : [term]).find((one) => one.is === 'fresh')
+      return part ? [{ column, ...part }] : []
+    })
+    return columns.length > 0 ? [{ name: rule.name, columns }] : []
+  }),
+)
+
+/** What no single cell shows: rows that are split between two keys, or one key in two columns that each need their own. */
+export function misplacedKeys({ contract, named }: WriteContext): Reason[] {
+  return freshColumns(contract).flatMap(({ name, columns }) => {
+    const { store, rows = [] } = named.get(name) ?? {}
+    const keysIn = (column: string): string[] => rows.map((row) => fingerprint(cell(latest(row), column)))
+    return columns.flatMap(({ column, shared, format, optional }, at) => {
+      const [keys, place] = [keysIn(column), `${store?.name}.${column}`]
+      if (shared && new Set(keys).size > 1)
+        return because('pin-differs', `the write's rows should share one ${place}, and have several`, place)
+      const twin = columns
+        .slice(0, format && !optional ? at : 0)
+        .find((other) => keysIn(other.column).some((key, row) => key === keys[row]))
+      return twin
+        ? because('pin-differs', `${place} should be a new key, and repeats ${twin.column}`, place)
+        : []
     })
   })
 }

@@ -7,7 +7,7 @@ import { because, listed, type Reason } from '../model/reason.js'
 import { withoutCollisions } from './effects/collisions.js'
 import { unchangedRecord } from './effects/earlier-record.js'
 import { type EffectResult, judgeEffects } from './effects/judge-effects.js'
-import { unsharedKeys } from './fresh.js'
+import { misplacedKeys } from './fresh.js'
 import { staleIndexes } from './frame/full-text.js'
 import { applyExcuses } from './frame/excuses.js'
 import { type Account, judgeFrame } from './frame/judge-frame.js'
@@ -81,7 +81,7 @@ export function judgeInContext(
       ? [
           ...unlandedValues(context),
           ...mistypedValues(context),
-          ...unsharedKeys(context),
+          ...misplacedKeys(context),
           ...staleIndexes(context),
         ]
       : [],
@@ -200,7 +200,11 @@ function conclude(context: WriteContext, found: Account, unlanded: readonly Reas
   const causes =
     verdict === 'REFUTED' ? [...refutations, ...reasons, ...doubts] : [...doubts, ...reasons, ...refutations]
   // An unreadable store is the cause of an indeterminate effect and of an unchecked frame alike.
-  const repeats = ({ text }: Reason): boolean => effects.some(({ reason }) => reason === text)
+  const repeats = ({ text, code, about }: Reason): boolean =>
+    effects.some(({ reason }) => reason === text) ||
+    // A broken precondition is also a rule that could not be applied.
+    (code === 'lookup-failed' &&
+      context.unknowns.some((one) => one.code === 'pin-differs' && one.about === about))
   return {
     verdict,
     outcome,

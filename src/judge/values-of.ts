@@ -13,6 +13,7 @@ import { isAmong } from './values/among.js'
 import { totalOf } from './values/arithmetic.js'
 import { isIntended, keyTexts } from './values/compare.js'
 import { isInOrder, isPast, isStillToCome } from './values/order.js'
+import { todayAs } from './values/time.js'
 import { transformed } from './values/transform.js'
 
 export type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
@@ -103,6 +104,8 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
       return distinct(namedRows(expression.rule, scope, own).map((row) => columnOf(row, expression)))
     case 'count_of':
       return [{ num: String(namedRows(expression.rule, scope, own).length) }]
+    case 'today':
+      return todayAs(expression.format, scope.window)
     case 'item':
       return [itemValue(expression, scope)]
     case 'lookup':

@@ -57,6 +57,7 @@ const FORMS: Words = {
   document: (node) => `a document in which ${pairs(node)}`,
   merge: (node) => `what it held, merged with ${termInWords(node)}`,
   words: (node) => `the words of ${termInWords(node)}`,
+  today: ({ text }) => `the date of the write, as ${text}`,
   count_of: ({ text }) => `the number of rows of ${text}`,
   at_least: (node) => `at least ${termInWords(node)}`,
   at_most: (node) => `at most ${termInWords(node)}`,

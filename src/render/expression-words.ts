@@ -73,6 +73,8 @@ function sourceWords(expression: Expression): string {
       return `a random number below ${expression.below}`
     case 'words':
       return `the words of ${expressionWords(expression.sent)}`
+    case 'today':
+      return `the date of the write, as ${expression.format}`
     case 'count_of':
       return `the number of rows of ${expression.rule}`
     case 'at_least':

@@ -1,3 +1,4 @@
+import { clockOf } from '../../judge/values/time.js'
 import { isIntended } from '../../judge/values/compare.js'
 import { keysOfDocument } from '../../judge/values/text-tests.js'
 import { distinct } from '../../model/collections.js'
@@ -128,7 +129,9 @@ function ofNewRow(question: Question): Explanation | undefined {
   const isCounted =
     column.default.kind === 'counter' &&
     !table.foreignKeys.some(({ columns }) => columns.includes(column.name))
-  if (found || isCounted) return found
+  if (found || (isCounted && table.key.includes(column.name))) return found
+  // No key keeps an app from writing another row's number here.
+  if (isCounted) return { spelled: { is: 'fresh' }, kind: 'form', holds: ({ row }) => !row.before }
   const rest = pinned(question)
   if (
     rest.kind === 'literal' &&
@@ -161,7 +164,7 @@ function ofChangedRow(question: Question): Explanation | undefined {
   const hasMoved = ({ row }: Sample): boolean =>
     !sameValue(cell(row.before, column.name), cell(row.after, column.name))
   const moved = samples.filter(hasMoved)
-  if (moved.length === 0) return undefined
+  if (moved.length === 0) return keptStamp(question)
   const always = accountFor(question)
   // Where the old document had no other keys, to replace it and to merge into it look the same.
   const [merge, ...others] = merges(question)
@@ -175,6 +178,18 @@ function ofChangedRow(question: Question): Explanation | undefined {
     return withStepOrConstant(question, always ? withAddition(question, found) : withRivals(question, found))
   const isConditional = found.kind !== 'any'
   return { ...optional(found), isConditional, holds: (sample) => !hasMoved(sample) || found.holds(sample) }
+}
+
+/** The database would stamp this column at every edit, and the app took care that it did not. */
+function keptStamp({ column, samples }: Question): Explanation | undefined {
+  const isOld = ({ row, save }: Sample): boolean =>
+    !clockOf(cell(row.before, column.name), save.database.period)
+  if (!column.stampsUpdates || !samples.some(isOld)) return undefined
+  return {
+    spelled: { same_as: `self.${column.name}`, before: true },
+    kind: 'copy',
+    holds: ({ row }) => !row.before || sameValue(cell(row.before, column.name), cell(row.after, column.name)),
+  }
 }
 
 /** What is left: a constant, a steady set of values, a test of the value's form, or an open question. */

@@ -6,9 +6,17 @@ import { type Format, holdsMask, holdsSentMasks, isMask, unmaskedParts } from '.
 import type { Column, Table } from '../../model/schema.js'
 import { cell, differingColumns, fingerprint, isBytes, sameValue, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
-import { type Explanation, isSpellable, neverVaried, type Question, valuesIn } from './explanation.js'
+import {
+  agreeing,
+  type Explanation,
+  isSpellable,
+  neverVaried,
+  type Question,
+  valuesIn,
+} from './explanation.js'
 import { alike, soundsLikeDigest } from './names.js'
 import { wasStored } from './older-values.js'
+import { steadyPhrases } from './steady-phrases.js'
 import { copyOfColumn, snapshotOf } from './snapshots.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import {
@@ -104,7 +112,7 @@ function firstHolder({ evidence, table, column, samples }: Question): string {
   const holdsSame = (name: string): boolean =>
     samples.every((sample) => {
       const value = storedIn(sample, column.name)
-      return !isMask(plain(value)) && sameValue(storedIn(sample, name), value)
+      return sameValue(storedIn(sample, name), value)
     })
   return names.find((name) => !name.includes('.') && holdsSame(name)) ?? column.name
 }
@@ -185,7 +193,9 @@ export function containedValues(question: Question): Explanation | undefined {
   const fixed = values.map((value) => unmaskedParts(plain(value)))
   const isSteady = holdsMask(plain(values[0])) && new Set(fixed.map((parts) => parts.join('\0'))).size === 1
   const texts = isSteady ? (fixed[0] ?? []).filter((part) => part.trim() !== '') : []
-  return containing(question, sources.slice(0, MOST_PARTS), texts)
+  const found = containing(question, sources.slice(0, MOST_PARTS), texts)
+  const phrases = found && texts.length === 0 && !isLone ? steadyPhrases(question, sources) : []
+  return found && phrases.length > 0 ? agreeing(found, [{ ...found, spelled: { contains: phrases } }]) : found
 }
 
 function holdsSource(source: ValueOrigin, { column }: Question, sample: Sample): boolean {

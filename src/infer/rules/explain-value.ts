@@ -22,6 +22,7 @@ import { paramNames, paramOf, paramSource } from './param-sources.js'
 import { ancestorColumns } from './row-sources.js'
 import { explains, type Spelled, type ValueOrigin } from './value-origin.js'
 import { explainRespelled } from './snapshots.js'
+import { TODAYS } from './today.js'
 import { escapedInJson, findTemplate, withOldValues, withSteadyFiller } from './template.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
@@ -197,6 +198,7 @@ function templated(question: Question, sent: readonly ValueOrigin[]): Explanatio
     ...single,
     ...evidence.actors,
     ...ownKey(question),
+    ...TODAYS,
     ...ownOldValue(question),
     ...single.map(escapedForJson),
     ...(column.type === 'text' && distinctCount(valuesIn(question)) > 1 ? onlyChildren(evidence) : []),

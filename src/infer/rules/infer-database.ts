@@ -8,6 +8,7 @@ import { type Group, KindEvidence } from './evidence.js'
 import { pinUnchangedFields } from './field-logs.js'
 import { hiddenInputs } from './hidden-inputs.js'
 import { fullTexts, indexEntries } from './index-entries.js'
+import { withJsonValues } from './json-values.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
 import { preconditions } from './preconditions.js'
@@ -21,6 +22,7 @@ import { withStepFloors } from './step-floors.js'
 import { storedTypes } from './stored-types.js'
 import type { Spelled } from './value-origin.js'
 import { echoes, signsOfStoring } from './unread-params.js'
+import { pinUnreadTimes } from './unread-parts.js'
 import { renamed, usedParams } from './used-params.js'
 
 /** The tightest check that fits every recorded save of one kind. */
@@ -51,12 +53,16 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
   // These add pins to the demands.
   pinUnchangedFields(evidence, rules)
+  pinUnreadTimes(evidence, rules)
   const [conditions, inputs] = [preconditions(evidence, rules), hiddenInputs(evidence, rules)]
   const demands = [...evidence.demands].filter(([param]) => params.has(param))
   const untied = evidence.groups()
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   const guarded = (some: readonly DraftRule[]): DraftRule[] =>
-    withEmptyCells(evidence, withStepFloors(evidence, withRisingValues(evidence, some)))
+    [withRisingValues, withStepFloors, withEmptyCells, withJsonValues].reduce<DraftRule[]>(
+      (all, amend) => amend(evidence, all),
+      [...some],
+    )
   const indexes = fullTexts(evidence)
   return {
     effects: renamed(guarded(own), params),

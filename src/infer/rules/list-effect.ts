@@ -5,6 +5,7 @@ import type { DraftRule } from '../scaffold/draft.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
+import { type Explanation, optional } from './explanation.js'
 import { bindToList, countOf } from './lists.js'
 import type { Sample } from './indexed-save.js'
 
@@ -44,7 +45,13 @@ export function listEffect(
     items: binding.items,
     bound: [...bound, binding.column],
   })
-  const columns = group.samples.length > 0 ? spelledColumns(explained) : {}
+  // A row that stays keeps what it had, such as a role, where a new one gets a constant.
+  const stayed = binding.samples.filter(({ row }) => row.before)
+  const forAll = [...explained].map(([column, one]): [string, Explanation] => [
+    column,
+    one.kind === 'literal' && !stayed.every(one.holds) ? optional(one) : one,
+  ])
+  const columns = group.samples.length > 0 ? spelledColumns(forAll) : {}
   const name = evidence.newName(table.name)
   if (replacing) evidence.take(removed)
   declare(evidence, name, { ...group, samples: binding.samples }, anchor, {

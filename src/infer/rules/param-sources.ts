@@ -5,6 +5,7 @@ import { jsonOf } from '../../model/json.js'
 import { cell, fingerprint, isList, type Value } from '../../model/value.js'
 import { type Conversion, conversions, listConversions } from './conversions.js'
 import { converted, type Habit, isStored } from './habit.js'
+import { otherDays } from './time-conversions.js'
 import type { ValueOrigin } from './value-origin.js'
 import type { IndexedSave } from './indexed-save.js'
 
@@ -115,7 +116,9 @@ export function paramSources(saves: readonly IndexedSave[]): ValueOrigin[] {
       const values = JSON.stringify(saves.map((save) => source?.at({ save, row: {} }).map(fingerprint)))
       if (!source || seen.has(values)) return []
       seen.add(values)
-      const others = rivals.flatMap((rival) => paramSource(saves, name, rival) ?? [])
+      const others = [...rivals, ...otherDays(habit, sent.flat())].flatMap(
+        (rival) => paramSource(saves, name, rival) ?? [],
+      )
       return [{ ...source, rivals: others, ...(isId && { transformed: false }) }]
     })
   })

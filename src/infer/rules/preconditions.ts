@@ -14,6 +14,7 @@ import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import { keptLimits } from './kept-limits.js'
 import { keptShapes } from './kept-shapes.js'
+import { linkedAlike } from './linked-alike.js'
 import { sharedOwners } from './shared-owners.js'
 import { unmetStates } from './unmet-states.js'
 import { sameRecipients } from './recipients.js'
@@ -54,6 +55,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     dependencies,
     keptLimits,
     keptShapes,
+    linkedAlike,
     sharedOwners,
     unmetStates,
   ].flatMap((find) => find(evidence, rules))

@@ -1,5 +1,5 @@
 // A new row may hold something that looks fixed only because the recordings never varied it: the one actor's or parent's id in a
-// log's text, a list's length, a date's month, or a title that each save sent back unchanged. Each gets its other reading under `agree`.
+// log's text, a list's length, a date's month, today's date, or a title that each save sent back unchanged. Each gets its other reading under `agree`.
 import { isJsonObject } from '../../model/json.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -8,6 +8,7 @@ import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, isDistinctive, plain } from './indexed-save.js'
 import { soundsLikeId, stemOf, wordsOf } from './names.js'
+import { TODAYS } from './today.js'
 import type { Named, Spelled, ValueOrigin } from './value-origin.js'
 
 /** What stands before a user's id, as in `user:1`, `/users/1` and `"by":{"id":1`. */
@@ -99,6 +100,10 @@ function steadyValues({ saves, actors, lengths, params, schema, rows, named }: K
         }
         return standing(month, '(?<!\\d)', '(?!-?\\d)')
       }),
+    // Only the whole of a date counts, and not the year in it as well.
+    ...TODAYS.flatMap((one) =>
+      standing(one, String.raw`(?<!\d|\d\d[./-]\d\d[./-])`, String.raw`(?!\d|[/-]\d\d(?!\d))`),
+    ),
     ...lengths.flatMap((one) => standing(one, ALONE, '(?= [a-z])')),
   ]
 }

@@ -56,7 +56,7 @@ function takesOthers(
   if (readings.some(({ is }) => is === 'clock'))
     return type === 'timestamp' ? isLoose || column.type !== 'timestamp' : isLoose && type === 'number'
   if (!readings.some((one) => 'param' in one && !one.transform)) return false
-  if (column.type === 'json') return type === 'mapping' || type === 'list'
+  if (column.type === 'json') return type !== 'text'
   return isLoose && type === 'number' && values.every((value) => value === '0' || value === '1')
 }
 

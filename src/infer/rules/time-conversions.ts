@@ -2,15 +2,17 @@
 // that had this offset on the recorded days is a reading: a summer's recordings cannot tell Paris from +02:00.
 import { attempt, Indeterminate } from '../../judge/indeterminate.js'
 import { readTime, type TimeTransform } from '../../judge/values/convert-time.js'
-import { clockOf, type Time, zoneOffset } from '../../judge/values/time.js'
+import { clockOf, parseTime, type Time, zoneOffset } from '../../judge/values/time.js'
+import { transformed } from '../../judge/values/transform.js'
 import { distinct } from '../../model/collections.js'
 import type { ColumnType } from '../../model/schema.js'
-import { cell, itemsOf } from '../../model/value.js'
+import { cell, itemsOf, type Value } from '../../model/value.js'
 import type { Habit, SentValues } from './habit.js'
 import { type IndexedSave, plain, valueKey } from './indexed-save.js'
 
 const [MINUTE, HOUR, DAY] = [6e4, 36e5, 864e5]
 const MOST_CELLS = 50
+const DATE = 'YYYY-MM-DD'
 
 type Reading = Pick<TimeTransform, 'from' | 'order'>
 
@@ -38,6 +40,18 @@ export function timeConversions(
     })
     return found.length > 0 ? [found] : []
   })
+}
+
+/** A moment's day may be taken in any zone. These are the furthest west and east that give the recorded days too. */
+export function otherDays(habit: Habit, sent: readonly Value[]): Habit[] {
+  const [step] = habit
+  const isDay = step?.name === 'date' ? step.part === 'date' : step?.name === 'time' && step.format === DATE
+  if (!step || !isDay || !sent.every((value) => parseTime(plain(value))?.offset !== undefined)) return []
+  const fitting = Array.from(
+    { length: 27 },
+    (_, at): TimeTransform => ({ name: 'time', format: DATE, to: offsetText((at - 12) * HOUR) }),
+  ).filter((other) => sent.every((value) => transformed(value, other) === transformed(value, step)))
+  return distinct([fitting.slice(0, 1), fitting.slice(-1)]).filter(({ length }) => length > 0)
 }
 
 function readingsOf(text: string): (readonly [Reading, Time])[] {
@@ -75,7 +89,7 @@ export function timeFormatOf(text: string, type: ColumnType): string | undefined
   const [whole, between, seconds, fraction, zone = ''] =
     /^\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(?:\.(\d+))?(.*))?$/.exec(text) ?? []
   if (whole === undefined) return undefined
-  if (!between) return 'YYYY-MM-DD'
+  if (!between) return DATE
   if (type === 'timestamp') return 'iso'
   if (/[1-9]/.test(zone)) return undefined
   return `YYYY-MM-DD${between}HH:mm${seconds ? ':ss' : ''}${fraction ? `.${'S'.repeat(fraction.length)}` : ''}${zone}`

@@ -1,5 +1,6 @@
 import { memoized } from '../../model/collections.js'
 import type { RowChange } from '../../model/observation.js'
+import { isPlaceholder } from '../../model/placeholder.js'
 import { because, type Reason } from '../../model/reason.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, sameValue, type Value } from '../../model/value.js'
@@ -87,6 +88,8 @@ function isUnset(
 ): boolean | 'unknown' {
   const isKey = table.key.length === 1 && table.key[0] === column.name
   const refers = table.foreignKeys.some(({ columns }) => columns.includes(column.name))
+  const isMade = column.default.kind === 'counter' || (isKey && column.default.kind !== 'computed')
+  if (isMade && isPlaceholder(value)) return false
   if (isKey && !refers && typeof value === 'string' && UUID.test(value)) return true
   switch (column.default.kind) {
     case 'computed':

@@ -51,6 +51,21 @@ export function isTrimmed(stored: Value | undefined, sent: Value): boolean {
   return typeof sent === 'string' && stored !== sent && stored === sent.trim()
 }
 
+/** No double needs more digits than this to be told from the next. */
+const DOUBLE_DIGITS = 17
+
+/** Whether an amount is another one once it is in a floating-point column. It has at most two decimal places, or more digits than a program's own floats. */
+export function losesCents(sent: Value, type: FieldType): boolean {
+  if (type !== 'float' && type !== 'float32') return false
+  const exact = parseDecimal(textOf(sent ?? ''))
+  if (!exact) return false
+  const number = Number(formatDecimal(exact))
+  const digits = String(exact.digits).replace('-', '').length
+  if (exact.exponent < -2 && digits <= DOUBLE_DIGITS) return false
+  const kept = (type === 'float32' ? Math.fround(number) : number).toPrecision(Math.min(digits, 100))
+  return !sameDecimal(parseDecimal(kept), exact)
+}
+
 function truthOf(value: Present): boolean | undefined {
   return TRUTH.get(textOf(value).toLowerCase())
 }

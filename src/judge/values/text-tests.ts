@@ -12,7 +12,9 @@ const WORD = /[\p{L}\p{N}]/u
 export function isAddress(value: Value | undefined): boolean {
   const text = isBytes(value) ? textOf(value) : value
   // A failed parse is costly, and most values are plainly no address.
-  return typeof text === 'string' && /[.:]/.test(text) && ADDRESS.safeParse(text).success
+  return (
+    typeof text === 'string' && /[.:]/.test(text) && !/^[0.:]+$/.test(text) && ADDRESS.safeParse(text).success
+  )
 }
 
 export function isUserAgent(value: Value | undefined): boolean {

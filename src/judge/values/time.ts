@@ -119,6 +119,16 @@ export function isClockDefault(
   )
 }
 
+/** The dates that the window has somewhere on earth, in a format such as `YYYYMMDD`. That of UTC comes first. */
+export function todayAs(format: string, { openedAt, closedAt }: Interval): string[] {
+  const texts = [closedAt, openedAt + ANY_OFFSET[0]!, closedAt + ANY_OFFSET.at(-1)!].map((at) => {
+    const [YYYY = '', MM = '', DD = ''] = new Date(at).toISOString().split(/\D/)
+    const parts: Record<string, string> = { YYYY, YY: YYYY.slice(2), MM, DD }
+    return format.replace(/YYYY|YY|MM|DD/g, (token) => parts[token]!)
+  })
+  return [...new Set(texts)]
+}
+
 function between(at: number, from: number, to: number, grain: number): boolean {
   const floor = Math.max(grain, 1)
   return Math.floor(from / floor) * floor <= at && at <= to

@@ -108,6 +108,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return JSON.stringify(text).slice(1, -1)
     case 'json':
       return isJson(value) ? value : { json: canonicalJson(text) ?? JSON.stringify(text) }
+    case 'json_value':
+      return { json: jsonOf(value) }
     case 'cut':
       return cut(text, transform)
     case 'date':

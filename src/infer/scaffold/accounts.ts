@@ -142,6 +142,7 @@ function looseCell(rules: readonly DraftRule[]): string | undefined {
       (term.is === 'fresh' && term.format !== 'uuid') ||
       (term.optional === true && term.is !== 'clock') ||
       isLoose(term.times) ||
+      (Array.isArray(term.agree) && term.agree.every(isLoose)) ||
       (isJsonObject(term.document) && Object.values(term.document).some(isLoose)))
   const found = rules.flatMap(({ keys: { name, count, columns } }) => [
     ...Object.entries(isJsonObject(columns) ? columns : {}).flatMap(([column, term]) =>

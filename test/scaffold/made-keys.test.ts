@@ -40,6 +40,17 @@ test('the rows of a batch share one key, and a key for each is one reason', asyn
   ])
 })
 
+test('two keys of a row that always differed must not be the same', async () => {
+  const handle = ({ json, bug }, sql) => {
+    const key = randomUUID()
+    sql('INSERT INTO members VALUES (NULL, ?, ?, ?)', json.name, key, bug ? key : randomUUID())
+  }
+  const requests = NAMES.map((name) => ({ json: { name } }))
+  const schema = table('members', 'name TEXT, confirm TEXT, unsubscribe TEXT')
+  const found = await judged(schema, handle, [...requests.slice(0, 4), bad(requests[4])])
+  expect(found).toEqual(['CONFIRMED', 'UNCERTAIN pin-differs'])
+})
+
 const entries = table('entries', 'name TEXT, amount INTEGER, fingerprint TEXT')
 
 test('a fingerprint of several cells is worked out', async () => {

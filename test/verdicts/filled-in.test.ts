@@ -74,6 +74,26 @@ describe.each(engines)('%s', (engine) => {
     expectCollateral(await app.judge(wrong), { table: 'pay', columns: names })
   })
 
+  test.each(["''", "'undefined'", NIL])('a key that the database should have made is not %s', async (key) => {
+    const made = { postgres: 'gen_random_uuid()', mysql: '(uuid())', sqlite: '(hex(randomblob(8)))' }[engine]
+    const more = `DROP TABLE pay; CREATE TABLE pay (id VARCHAR(36) PRIMARY KEY DEFAULT ${made}, ref VARCHAR(20))`
+    const app = await payments(engine, '', { more })
+    expectCollateral(await app.judge(`INSERT INTO pay VALUES (${key}, 'a')`), {
+      table: 'pay',
+      columns: ['id'],
+    })
+  })
+
+  test('an amount that a floating-point column cannot hold is undecided, and a measurement is not', async () => {
+    const app = await payments(engine, `, size ${engine === 'mysql' ? 'FLOAT' : 'REAL'}`)
+    const effect = { ...written, match: { size: param('ref') } }
+    const store = (size) => app.judge(`INSERT INTO pay (size) VALUES (${size})`, effect, { ref: size })
+    expectConfirmed(await store('19.99'))
+    expectConfirmed(await store('-122.419416'))
+    const tooLong = engine === 'sqlite' ? '1.123456789012345678' : '1234567.89'
+    expectIndeterminate(await store(tooLong), /cannot hold all the digits/)
+  })
+
   test('a default that cannot be told leaves the write undecided until the contract names it', async () => {
     const type = {
       postgres: 'text DEFAULT current_user',

@@ -1,0 +1,124 @@
+// The recorded saves moved every linked row, and had only rows that the app meant to move. Each app here moves too many.
+import { describe, expect, test } from 'vitest'
+import { table } from '../small-app.js'
+import { app } from './app.js'
+
+const [C, U] = ['CONFIRMED', 'INDETERMINATE']
+const USERS = table('users', 'login TEXT', 6, "10 + n, 'person' || char(96 + n)")
+
+/** Infers a check from the first three saves, and gives the verdicts of the others. */
+async function verdicts(schema, save, saves) {
+  const check = await app(USERS + schema, save)(...saves.slice(0, 3))
+  expect(check.misses).toEqual([])
+  const found = []
+  for (const one of saves.slice(3)) found.push(await check.verdict(one))
+  return found
+}
+
+/** Parents 41 to 44 have two children each. From 45 on they have a third, for which `odd` is true. */
+const families = (columns, values) =>
+  table('topics', 'state TEXT, price INTEGER', 8, "40 + n, 'open', 900 + 50 * n") +
+  table('items', `topic_id INTEGER REFERENCES topics, ${columns}`) +
+  `WITH RECURSIVE s(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n < 19),
+     c(n, topic, odd) AS (SELECT n, iif(n < 16, 41 + n / 2, 29 + n), n >= 16 FROM s)
+   INSERT INTO items SELECT 300 + n, topic, ${values} FROM c;`
+const onTopics = (more = () => ({})) => [41, 42, 43, 44, 46].map((id, at) => ({ id, ...more(id, at) }))
+const close = (sql, id) => sql("UPDATE topics SET state = 'closed' WHERE id = ?", id)
+
+describe('every linked row', () => {
+  test("was the actor's", async () => {
+    const schema = families(
+      'user_id INTEGER REFERENCES users, seen TEXT',
+      'iif(odd, 15, 11 + topic % 2), NULL',
+    )
+    const save = (sql, { id }) => {
+      close(sql, id)
+      sql("UPDATE items SET seen = 'yes' WHERE topic_id = ?", id)
+    }
+    const saves = onTopics((id) => ({ actor: String(11 + (id % 2)) }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
+  })
+
+  test('was open', async () => {
+    const save = (sql, { id }) => {
+      close(sql, id)
+      sql("UPDATE items SET status = 'cancelled' WHERE topic_id = ?", id)
+    }
+    expect(await verdicts(families('status TEXT', "iif(odd, 'done', 'open')"), save, onTopics())).toEqual([
+      C,
+      U,
+    ])
+  })
+
+  test("had its parent's price", async () => {
+    const save = (sql, { id, price }) => {
+      sql('UPDATE topics SET price = ? WHERE id = ?', price, id)
+      sql('UPDATE items SET price = ? WHERE topic_id = ?', price, id)
+    }
+    const schema = families('price INTEGER', 'iif(odd, 110, 900 + 50 * (topic - 40))')
+    const saves = onTopics((_, at) => ({ price: 3100 + 70 * at }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
+  })
+
+  test('gives one reason where it is not', async () => {
+    const save = (sql, { id }) => {
+      close(sql, id)
+      sql("UPDATE items SET status = 'cancelled' WHERE topic_id = ?", id)
+    }
+    const check = await app(
+      families('status TEXT', "iif(odd, 'done', 'open')"),
+      save,
+    )(...onTopics().slice(0, 3))
+    expect(await check.stops({ id: 46 })).toEqual([expect.stringContaining('items_with_other_status')])
+  })
+
+  test('of a deleted parent must go, whatever it holds', async () => {
+    const save = (sql, { id }) => {
+      sql('DELETE FROM items WHERE topic_id = ?', id)
+      sql('DELETE FROM topics WHERE id = ?', id)
+    }
+    expect(await verdicts(families('status TEXT', "iif(odd, 'done', 'open')"), save, onTopics())).toEqual([
+      C,
+      C,
+    ])
+  })
+})
+
+describe('a row that stays on a list', () => {
+  const schema = (admins) =>
+    table('teams', 'name TEXT', 8, "40 + n, 'Team ' || n") +
+    table(
+      'members',
+      'team_id INTEGER REFERENCES teams, user_id INTEGER REFERENCES users, role TEXT',
+      16,
+      `300 + n, 41 + (n - 1) / 2, 13 + n % 2, iif(n % 2 = 0 AND n > ${admins}, 'admin', 'member')`,
+    )
+  const save = (sql, { id, name, user_ids: users }) => {
+    sql('UPDATE teams SET name = ? WHERE id = ?', name, id)
+    sql(`DELETE FROM members WHERE team_id = ? AND (user_id NOT IN (${users}) OR ?)`, id, Number(id === 48))
+    for (const user of users)
+      if (!sql('SELECT 1 FROM members WHERE team_id = ? AND user_id = ?', id, user))
+        sql("INSERT INTO members VALUES (NULL, ?, ?, 'member')", id, user)
+  }
+  const lists = [
+    [13, 16],
+    [13, 14, 15],
+    [13, 11, 12],
+    [14, 15],
+    [13, 15],
+    [13, 16],
+  ]
+  const saves = [41, 42, 43, 44, 47, 48].map((id, at) => ({
+    id,
+    name: `The team of ${id}`,
+    user_ids: lists[at],
+  }))
+
+  test('must keep what it held, and is not refuted for it', async () => {
+    expect(await verdicts(schema(12), save, saves)).toEqual([C, U, U])
+  })
+
+  test('may hold what a new one does not, if a recorded one did', async () => {
+    expect(await verdicts(schema(0), save, saves)).toEqual([C, C, U])
+  })
+})

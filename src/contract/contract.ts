@@ -128,7 +128,12 @@ export type Count =
   /** `N`, `{exactly}` and `{min, max}`. */
   | { readonly kind: 'range'; readonly min: number; readonly max: number; readonly oncePer?: string }
   /** `beside` names list params that run parallel to `list`, as quantities do to articles. */
-  | { readonly kind: 'each_item'; readonly list: Expression; readonly beside?: readonly string[] }
+  | {
+      readonly kind: 'each_item'
+      readonly list: Expression
+      readonly beside?: readonly string[]
+      readonly inOrder?: true
+    }
   | { readonly kind: 'each_row'; readonly rule: string }
   /** `times` rows for each row that the write added to `of`, whose `field` is the item. Either place may be a surface. */
   | { readonly kind: 'each_new_row'; readonly of: string; readonly field: string; readonly times: number }

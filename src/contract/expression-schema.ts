@@ -82,6 +82,7 @@ export const countKeys = z.strictObject({
   once_per: name.optional(),
   each: z.union([name, expressionKeys]).optional(),
   beside: z.array(name).min(1).optional(),
+  in_order: flag.optional(),
   with: name.optional(),
 })
 

@@ -38,8 +38,10 @@ export function readCount(
     throw invalid(node, '"once_per" goes with a number or a range only', 'Remove it.')
   }
   const each = keys.each === undefined ? undefined : readEach(node.get('each'), scope)
-  if (keys.beside && each?.kind === 'each_item') return { ...each, beside: keys.beside }
-  if (keys.beside) throw invalid(node, '"beside" goes with "each" over a param only', 'Remove it.')
+  if (each?.kind === 'each_item')
+    return { ...each, ...(keys.beside && { beside: keys.beside }), ...(keys.in_order && { inOrder: true }) }
+  const misplaced = (['beside', 'in_order'] as const).find((key) => keys[key])
+  if (misplaced) throw invalid(node, `"${misplaced}" goes with "each" over a param only`, 'Remove it.')
   if (each) return each
   if (keys.with !== undefined) return readWith(node.get('with'), keys.with, scope, table)
   const min = keys.exactly ?? keys.min ?? 0

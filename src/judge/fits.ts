@@ -3,6 +3,7 @@ import { termsIn } from '../contract/inputs.js'
 import { memoized } from '../model/collections.js'
 import { sameDecimal } from '../model/decimal.js'
 import type { KeyedRead } from '../model/observation.js'
+import { holdsPlaceholder } from '../model/placeholder.js'
 import type { Table } from '../model/schema.js'
 import {
   cell,
@@ -170,7 +171,10 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return isAddress(stored)
     case 'user_agent':
       // A client may give only its name, or none.
-      return isUserAgent(stored) || /^[\w-]*$/.test(textOf(stored ?? ''))
+      return (
+        isUserAgent(stored) ||
+        (/^[\w-]*$/.test(textOf(stored ?? '')) && !holdsPlaceholder(textOf(stored ?? '')))
+      )
     case 'fresh':
       return (
         !isStill &&

@@ -11,6 +11,7 @@ import { misplacedKeys } from './fresh.js'
 import { staleIndexes } from './frame/full-text.js'
 import { applyExcuses } from './frame/excuses.js'
 import { type Account, judgeFrame } from './frame/judge-frame.js'
+import { disorderedLists } from './list-order.js'
 import { applyRules } from './related/apply-rules.js'
 import { claimFollowUps } from './related/follow-ups.js'
 import { claimOwnRows } from './related/own-rows.js'
@@ -82,6 +83,7 @@ export function judgeInContext(
           ...unlandedValues(context),
           ...mistypedValues(context),
           ...misplacedKeys(context),
+          ...disorderedLists(context),
           ...staleIndexes(context),
         ]
       : [],

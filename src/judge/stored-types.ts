@@ -18,6 +18,9 @@ const WORDS: Readonly<Record<StoredType, string>> = {
   list: 'a JSON list',
 }
 
+/** Stands for a member of a mapping that was itself encoded once more, as a string. */
+const UNTYPED: Value = { hex: '' }
+
 /** Every type that the value has: a timestamp is a text too. NULL and bytes have none. */
 export function typesOf(value: Value | undefined): StoredType[] {
   if (value === undefined || value === null || isBytes(value)) return []
@@ -42,7 +45,13 @@ export function valueAt(
   const [column = '', ...keys] = path
   const stored = cell(row, column)
   if (keys.length === 0 && isDocument && typeof stored === 'string') return { json: stored }
-  return keys.reduce((value, key) => cell(keysOfDocument(value), key), stored)
+  const isQuoted = (value: Value | undefined, depth: number): boolean =>
+    depth > 0 && typeof value === 'string'
+  return keys.reduce<Value | undefined>(
+    (value, key, depth) =>
+      value === UNTYPED || isQuoted(value, depth) ? UNTYPED : cell(keysOfDocument(value), key),
+    stored,
+  )
 }
 
 /** The values that the write stored with another type than `stored_as` names. */

@@ -2,7 +2,7 @@ import { textOf, type Value } from './value.js'
 
 /** What programs print for a value that they failed to make. */
 const SLIP = String.raw`undefined|NaN|Invalid Date|\[object \w+\]|translation missing`
-const WHOLE = new RegExp(`^(|0|null|None|nil|0{8}[-0]{24,28}|${SLIP})$`)
+const WHOLE = new RegExp(`^([-0]*|null|None|nil|${SLIP})$`)
 const WITHIN = new RegExp(`(?<![a-zA-Z])(${SLIP})(?![a-zA-Z])`)
 
 /** Whether it is what a language gives for a variable that was never set, and so is no key. */

@@ -107,6 +107,7 @@ export function rowsInWords(table: string, change: string, count: YamlNode): str
   const each = count.get('each')
   const more = count.entries.flatMap(([key, node]) => {
     if (key === 'once_per') return `, each with another ${node.text}`
+    if (key === 'in_order') return ', added in its order'
     if (key === 'beside') return `, with its ${node.items.map(plainly).join(' and ')}`
     return ['min', 'max', 'exactly', 'each', 'with'].includes(key) ? [] : `, ${key} ${plainly(node)}`
   })

@@ -51,6 +51,21 @@ test('two keys of a row that always differed must not be the same', async () => 
   expect(found).toEqual(['CONFIRMED', 'UNCERTAIN pin-differs'])
 })
 
+test.each([
+  ['its folder', (key) => key.replace('private', 'uploads')],
+  ['its ending', (key) => key.replace('.pdf', '.csv')],
+  ['its random part', (key) => key.replace(/./g, '0')],
+])("a file's key keeps %s", async (_, spoil) => {
+  const handle = ({ json, bug }, sql) => {
+    const key = `private/${md5(randomUUID())}.pdf`
+    sql('INSERT INTO exports VALUES (NULL, ?, ?)', json.name, bug ? spoil(key) : key)
+  }
+  const requests = NAMES.map((name) => ({ json: { name } }))
+  const schema = table('exports', 'name TEXT, place TEXT')
+  const [correct, spoiled] = await judged(schema, handle, [...requests.slice(0, 4), bad(requests[4])])
+  expect([correct, spoiled === 'CONFIRMED']).toEqual(['CONFIRMED', false])
+})
+
 const entries = table('entries', 'name TEXT, amount INTEGER, fingerprint TEXT')
 
 test('a fingerprint of several cells is worked out', async () => {

@@ -51,3 +51,15 @@ test('a hand-written clock takes a date alone in a timestamp only with unit: day
   expect(await under('{is: clock}', 'first')).toBe(U)
   expect(await under('{is: clock, unit: day}', 'second')).toBe(C)
 })
+
+test('a mapping inside a document is not stored as a string', async () => {
+  const config = "json_object('theme', 'plain', 'mail', json_object('sender', 'Old ' || n, 'port', 25))"
+  const handle = ({ json: { id, sender }, bug }, sql) => {
+    const mail = { sender, port: 25 }
+    const stored = { theme: 'plain', mail: bug ? JSON.stringify(mail) : mail }
+    sql('UPDATE shops SET config = ? WHERE id = ?', JSON.stringify(stored), id)
+  }
+  const requests = NAMES.map((sender, at) => ({ json: { id: 41 + at, sender } }))
+  const schema = table('shops', 'config TEXT', 8, `40 + n, ${config}`)
+  expect(await judged(schema, handle, [...requests.slice(0, 4), bad(requests[4])])).toEqual([C, U])
+})

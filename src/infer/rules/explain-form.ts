@@ -14,7 +14,7 @@ import {
   type Question,
   valuesIn,
 } from './explanation.js'
-import { alike, soundsLikeDigest } from './names.js'
+import { alike, soundsLikeDigest, wordsOf } from './names.js'
 import { wasStored } from './older-values.js'
 import { steadyPhrases } from './steady-phrases.js'
 import { copyOfColumn, snapshotOf } from './snapshots.js'
@@ -31,13 +31,31 @@ import {
 
 const SHORTEST_RANDOM_PART = 10
 const MOST_PARTS = 12
+/** What may stand before and after the random part of a key, as in `private/…` and `….pdf`. */
+const FIXED_ENDS = [/^(?:[a-z]{2,}[_/:-])+(?=.{10})/i, /(?<=.{10})\.[a-z]{2,4}$/]
+/** A column's name, or the start of a value, that shows it to be about the client and no constant. */
+const CLIENT = {
+  address: {
+    name: /(^| )(ip|ipv\d|ipaddr\w*|addr\w*|host\w*|remote|origin|client)( |$)/,
+    value: /^(127|10|172|192)\.|:/,
+  },
+  user_agent: {
+    name: /agent|browser|client|device|(^| )ua( |$)/,
+    value:
+      /^(mozilla|curl|wget|node|undici|axios|python|go-http|okhttp|java|ruby|postman|httpie|playwright)/i,
+  },
+}
 
 /** A client's address or user agent is the same in every recording, but must not be taken for a constant. */
 export function clientTrait(question: Question): Explanation | undefined {
   const values = valuesIn(question)
   if (distinctCount(values) > 1 && !values.every(isUserAgent)) return undefined
-  const [is, test] = values.every(isAddress) ? ['address', isAddress] : ['user_agent', isUserAgent]
-  if (!values.every(test)) return undefined
+  const [is, test] = values.every(isAddress)
+    ? (['address', isAddress] as const)
+    : (['user_agent', isUserAgent] as const)
+  const isNamed = CLIENT[is].name.test(wordsOf(question.column.name).join(' '))
+  if (!values.every((value) => test(value) && (isNamed || CLIENT[is].value.test(plain(value)))))
+    return undefined
   return { spelled: { is }, kind: 'form', holds: (sample) => test(storedIn(sample, question.column.name)) }
 }
 
@@ -94,10 +112,15 @@ export function freshValue(question: Question): Explanation | undefined {
     ...(format && { format: format.alphabet, length: format.length }),
     ...(isShared && { shared: true }),
   }
-  const [word, ...others] = values.map((value) => /^([a-z]+)_(?=\w{16})/.exec(plain(value))?.[1])
-  const hasPrefix = word !== undefined && others.every((other) => other === word)
+  const marks = FIXED_ENDS.flatMap((end) => {
+    const [text, other] = new Set(values.map((value) => end.exec(plain(value))?.[0]))
+    return text !== undefined && other === undefined && values.every((one) => end.test(plain(one)))
+      ? text
+      : []
+  })
   return {
-    spelled: hasPrefix ? { agree: [fresh, { contains: [`${word}_`] }] } : fresh,
+    spelled:
+      marks.length > 0 && format?.alphabet === 'token' ? { agree: [fresh, { contains: marks }] } : fresh,
     kind: 'form',
     holds: ({ row }) =>
       fingerprint(cell(row.before, column.name)) !== fingerprint(cell(row.after, column.name)),
@@ -194,8 +217,9 @@ export function containedValues(question: Question): Explanation | undefined {
   const isSteady = holdsMask(plain(values[0])) && new Set(fixed.map((parts) => parts.join('\0'))).size === 1
   const texts = isSteady ? (fixed[0] ?? []).filter((part) => part.trim() !== '') : []
   const found = containing(question, sources.slice(0, MOST_PARTS), texts)
-  const phrases = found && texts.length === 0 && !isLone ? steadyPhrases(question, sources) : []
-  return found && phrases.length > 0 ? agreeing(found, [{ ...found, spelled: { contains: phrases } }]) : found
+  const phrases = found && texts.length === 0 && !isLone ? steadyPhrases(question) : []
+  const contains = [...sources.slice(0, MOST_PARTS).map(({ spelled }) => spelled), ...phrases]
+  return found && phrases.length > 0 ? agreeing(found, [{ ...found, spelled: { contains } }]) : found
 }
 
 function holdsSource(source: ValueOrigin, { column }: Question, sample: Sample): boolean {

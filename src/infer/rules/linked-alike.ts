@@ -2,14 +2,17 @@
 // and the recorded saves happened to find no others. Where other rows show that they might have, that is a precondition.
 import { unmoved } from '../../judge/ledger.js'
 import { distinct, groupBy } from '../../model/collections.js'
+import { isJsonObject } from '../../model/json.js'
 import type { Column } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { allTerms, type Condition, isMoved, isStep, linkOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { fitsAll, isSpellable, type Question, valuesIn } from './explanation.js'
+import { isUnique } from './identify.js'
 import { distinctCount, plain } from './indexed-save.js'
 import { alike, soundsLikeState } from './names.js'
+import { references } from './relatives.js'
 import { anyOf } from './sent-choices.js'
 import { otherThan } from './surroundings.js'
 import type { Named } from './value-origin.js'
@@ -18,6 +21,7 @@ export function linkedAlike(evidence: KindEvidence, rules: readonly DraftRule[])
   return rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     const link = linkOf(rule)
+    if (named?.change === 'added' && rule.keys.present) return noneThatDiffers(evidence, named, rule)
     if (!named || rule.keys.count !== 'all' || !['changed', 'removed'].includes(named.change)) return []
     const { table } = named
     if (table.key.length > 0 && table.key.every((key) => key in link)) return []
@@ -42,6 +46,38 @@ export function linkedAlike(evidence: KindEvidence, rules: readonly DraftRule[])
       return [{ table, link, columns: { [name]: otherThan(name, shared) }, count: 0, title, comment }]
     })
   })
+}
+
+/** A row is added only where there is none. An older one with another constant, such as a muted subscription, may count. */
+function noneThatDiffers(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
+  const { table } = named
+  const terms = Object.entries(allTerms(rule))
+  const isReference = ([name, term]: [string, unknown]): boolean =>
+    isJsonObject(term) && references(evidence, table).includes(name)
+  const ties = terms.filter(isReference)
+  const isPlain = ties.every(([, term]) => isJsonObject(term) && ('same_as' in term || term.is === 'actor'))
+  const isOnlyRule = evidence.named.filter((one) => one.table === table).length === 1
+  if (
+    ties.length < 2 ||
+    !isPlain ||
+    !isOnlyRule ||
+    !isUnique(
+      evidence,
+      table,
+      ties.map(([name]) => name),
+    )
+  )
+    return []
+  return terms
+    .filter(([name, term]) => typeof term === 'string' && !(name in linkOf(rule)))
+    .map(([name, term]) => ({
+      table,
+      link: Object.fromEntries(ties),
+      columns: { [name]: otherThan(name, term) },
+      count: 0,
+      title: `${table.name}_with_other_${name}`,
+      comment: `No recorded save found such a row with another ${name}, for which the app may add none.`,
+    }))
 }
 
 /** The children of a deleted row must all go, whatever they hold. */

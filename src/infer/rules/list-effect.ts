@@ -5,7 +5,7 @@ import type { DraftRule } from '../scaffold/draft.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
-import { type Explanation, optional } from './explanation.js'
+import { agreeing, type Explanation, optional } from './explanation.js'
 import { bindToList, countOf } from './lists.js'
 import type { Sample } from './indexed-save.js'
 
@@ -45,11 +45,10 @@ export function listEffect(
     items: binding.items,
     bound: [...bound, binding.column],
   })
-  // A row that stays keeps what it had, such as a role, where a new one gets a constant.
   const stayed = binding.samples.filter(({ row }) => row.before)
   const forAll = [...explained].map(([column, one]): [string, Explanation] => [
     column,
-    one.kind === 'literal' && !stayed.every(one.holds) ? optional(one) : one,
+    replacing && one.kind === 'literal' ? forStaying(one, stayed) : one,
   ])
   const columns = group.samples.length > 0 ? spelledColumns(forAll) : {}
   const name = evidence.newName(table.name)
@@ -71,4 +70,12 @@ export function listEffect(
     },
     comment: `${replacing ? 'Afterwards the linked rows are' : 'New rows,'} ${binding.evidence}; added: ${sightings(evidence, group)}.`,
   }
+}
+
+/** A new row gets a constant, such as a role. One that stays may keep another, or may have to get it too. */
+function forStaying(constant: Explanation, stayed: readonly Sample[]): Explanation {
+  if (!stayed.every(constant.holds)) return optional(constant)
+  return stayed.length > 0 && typeof constant.spelled === 'string'
+    ? agreeing(constant, [optional(constant)])
+    : constant
 }

@@ -1,3 +1,4 @@
+import { keptOrder } from './list-order.js'
 import { Remembered } from '../../judge/remembered.js'
 import { groupBy } from '../../model/collections.js'
 import type { Column, Table } from '../../model/schema.js'
@@ -255,5 +256,9 @@ export function countOf(
   const beside = binding.items
     .filter(({ spelled }) => spelled.item !== true && text.includes(`"item":${JSON.stringify(spelled.item)}`))
     .map(({ name }) => name)
-  return { ...binding.count, ...(beside.length > 0 && { beside: [...new Set(beside)] }) }
+  return {
+    ...binding.count,
+    ...(beside.length > 0 && { beside: [...new Set(beside)] }),
+    ...(keptOrder(binding) && { in_order: true }),
+  }
 }

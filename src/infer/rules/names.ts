@@ -212,3 +212,10 @@ export function soundsLikeDigest(name: string): boolean {
     wordsOf(name).join(' '),
   )
 }
+
+/** Such a table has at most one row for a person and a thing, whatever else the row holds. */
+export function soundsLikeMembership(name: string): boolean {
+  return /^(subs?$|subscri|watch|follow|member|participa|assign|enrol|attend|favou?rite|bookmark)/.test(
+    wordsOf(name).at(-1) ?? '',
+  )
+}

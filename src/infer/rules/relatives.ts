@@ -10,7 +10,7 @@ import { isChoice } from '../scaffold/sent-values.js'
 import { allTerms, type Condition, hadAtMost, isMoved, isStep, valuesOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
-import { soundsLikeLatest, wordsOf } from './names.js'
+import { soundsLikeLatest, wordsOf, soundsLikeMembership } from './names.js'
 import { decides, statesOf } from './regularities.js'
 import type { Named } from './value-origin.js'
 
@@ -149,9 +149,10 @@ function naturalKey(evidence: KindEvidence, one: Single): Condition[] {
   const values = [...named.sentColumns].filter((name) => !parents.includes(name) && !name.includes('.'))
   const isName = (column: string): boolean => rows.every((row) => /^\S+$/.test(plain(cell(row, column))))
   // A person may well write twice to one thread, so two references are a key only of a row that holds little else.
-  const isBare = Object.entries(terms).every(
-    ([name, term]) => parents.includes(name) || /"clock"/.test(JSON.stringify(term)),
-  )
+  const rest = Object.entries(terms)
+    .filter(([name, term]) => !parents.includes(name) && !/"clock"/.test(JSON.stringify(term)))
+    .map(([, term]) => term)
+  const isBare = rest.every((term) => typeof term === 'string' && soundsLikeMembership(table.name))
   const isLink = named.isEffect
     ? values.every((name) => rows.every((row) => isChoice(cell(row, name) ?? '')))
     : isBare

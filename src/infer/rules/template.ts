@@ -16,24 +16,12 @@ export function findTemplate(
 ): Spelled[] | undefined {
   const texts = samples.map((sample) => plain(storedIn(sample, column.name)))
   if (texts.some((text) => text.length > LONGEST_TEXT || text === '\0')) return undefined
-  const lone = new Set(samples.map(({ save }) => save)).size === 1
-  const fillers = sources.flatMap((source) => {
-    const values = samples
-      .map((sample) => source.at(sample))
-      .map(([value, other]) => (value && other === undefined ? textOf(value) : ''))
-    const telling = lone ? isDistinctive(values[0]) || isNumbering(source) : new Set(values).size > 1
-    return telling && values.every((value, at) => value !== '' && texts[at]?.includes(value))
-      ? [{ source, values }]
-      : []
-  })
-  fillers.sort((a, b) => b.values.join('').length - a.values.join('').length)
+  const fillers = fillersOf(texts, samples, sources)
 
   const parts: Spelled[] = []
   let places = texts.map(() => 0)
   while (texts.some((text, at) => (places[at] ?? 0) < text.length)) {
-    const filler = fillers.find(({ values }) =>
-      values.every((value, at) => standsAt(texts[at] ?? '', value, places[at] ?? 0)),
-    )
+    const filler = fillerAt(fillers, texts, places)
     const letters = texts.map((text, at) => text[places[at] ?? 0] ?? '')
     if (!filler && new Set(letters).size > 1) return undefined
     const last = parts.at(-1)
@@ -44,13 +32,52 @@ export function findTemplate(
   }
   const fixed = parts.filter((part) => typeof part === 'string').join('')
   // One recording cannot tell fixed text from a number or a time that happened to be there.
-  if (fixed.length > LONGEST_FIXED_TEXT || (lone && /\d/.test(fixed))) return undefined
+  if (fixed.length > LONGEST_FIXED_TEXT || (isLone(samples) && /\d/.test(fixed))) return undefined
   // Nor can several that were made in one minute.
   const minutes = samples.map(({ save }) =>
     new Date(save.database.period.closedAt).toISOString().slice(13, 17),
   )
   if (minutes.every((minute) => new RegExp(`\\d\\d${minute}`).test(fixed))) return undefined
   return parts.some((part) => typeof part !== 'string') ? parts : undefined
+}
+
+/** A source whose value stands in each sample's text. */
+interface Filler {
+  readonly source: ValueOrigin
+  readonly values: readonly string[]
+}
+
+/** The longest first. */
+export function fillersOf(
+  texts: readonly string[],
+  samples: readonly Sample[],
+  sources: readonly ValueOrigin[],
+): Filler[] {
+  const lone = isLone(samples)
+  const fillers = sources.flatMap((source) => {
+    const values = samples
+      .map((sample) => source.at(sample))
+      .map(([value, other]) => (value && other === undefined ? textOf(value) : ''))
+    const telling = lone ? isDistinctive(values[0]) || isNumbering(source) : new Set(values).size > 1
+    return telling && values.every((value, at) => value !== '' && texts[at]?.includes(value))
+      ? [{ source, values }]
+      : []
+  })
+  return fillers.sort((a, b) => b.values.join('').length - a.values.join('').length)
+}
+
+export function fillerAt(
+  fillers: readonly Filler[],
+  texts: readonly string[],
+  places: readonly number[],
+): Filler | undefined {
+  return fillers.find(({ values }) =>
+    values.every((value, at) => standsAt(texts[at] ?? '', value, places[at] ?? 0)),
+  )
+}
+
+function isLone(samples: readonly Sample[]): boolean {
+  return samples.every(({ save }) => save === samples[0]?.save)
 }
 
 /** The template with the source in place of its value, if that never varied and stands in the fixed text. */

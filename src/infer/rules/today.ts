@@ -3,14 +3,10 @@ import { todayAs } from '../../judge/values/time.js'
 import type { ValueOrigin } from './value-origin.js'
 
 /** The longest first. */
-const FORMATS = [
-  ...['-', '/', ''].map((mark) => `YYYY${mark}MM${mark}DD`),
-  ...['DD/MM/YYYY', 'MM/DD/YYYY', 'DD.MM.YYYY', 'YYMMDD'],
-  ...['-', '/', ''].map((mark) => `YYYY${mark}MM`),
-  'YYYY',
-]
+const FORMATS =
+  'YYYY-MM-DD YYYY/MM/DD YYYYMMDD DD/MM/YYYY MM/DD/YYYY DD.MM.YYYY YYMMDD YYYY-MM YYYY/MM YYYYMM YYYY'
 
-export const TODAYS: readonly ValueOrigin[] = FORMATS.map((format) => ({
+export const TODAYS: readonly ValueOrigin[] = FORMATS.split(' ').map((format) => ({
   spelled: { today: format },
   kind: 'lookup',
   name: 'today',

@@ -25,7 +25,9 @@ export function requireKeptValues(
     .filter(({ name }) => !table.key.includes(name) && !free.includes(name))
     .filter(({ name, default: { kind } }) => {
       const term = cell(columns, name)
-      return term ? term.is === 'literal' : kind === 'value'
+      return term
+        ? (term.is === 'agree' ? term.parts : [term]).every(({ is }) => is === 'literal')
+        : kind === 'value'
     })
     .map(({ name }) => name)
   for (const { before, after } of rows) {

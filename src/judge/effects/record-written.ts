@@ -1,6 +1,6 @@
 import type { RecordWritten } from '../../contract/contract.js'
 import { type Selector, within } from '../../contract/expression.js'
-import { cell, type Row, sameValue, textOf } from '../../model/value.js'
+import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, misfits, select, termsWhere } from '../fits.js'
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import { RowIndex, usesItem } from '../row-index.js'
@@ -185,17 +185,7 @@ function wrongColumns(effect: RecordWritten, input: EffectInput, row: RowPair, s
   const columns = kept
     ? termsWhere(effect.columns, ({ is }) => !['clock', 'fresh', 'random'].includes(is))
     : effect.columns
-  const wrong = misfits(input.store, columns, row, scope)
-  const isItemsOwn = Object.values(effect.match).some((term) => usesItem(term, scope))
-  if (kept && isItemsOwn && wrong.length > 0 && wrong.every((one) => isOlderValue(columns, row, one)))
-    throw cannotEvaluate(
-      `a row of ${input.store.name} that stays has another ${wrong[0]} than a new one gets`,
-    )
-  return wrong
-}
-
-function isOlderValue(columns: Selector, { before, after }: RowPair, column: string): boolean {
-  return columns[column]?.is === 'literal' && sameValue(cell(before, column), cell(after, column))
+  return misfits(input.store, columns, row, scope)
 }
 
 /** The terms that do not depend on the item: they select all the rows that the list stands for. */

@@ -3,7 +3,7 @@ import type { RowChange } from '../../model/observation.js'
 import { isPlaceholder } from '../../model/placeholder.js'
 import { because, type Reason } from '../../model/reason.js'
 import type { Column, Table } from '../../model/schema.js'
-import { cell, sameValue, type Value } from '../../model/value.js'
+import { cell, isNumber, sameValue, type Value } from '../../model/value.js'
 import { declares, type LedgerEntry, latest, unclaimedStep } from '../ledger.js'
 import { freeColumns, isLeftOut } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
@@ -88,7 +88,10 @@ function isUnset(
 ): boolean | 'unknown' {
   const isKey = table.key.length === 1 && table.key[0] === column.name
   const refers = table.foreignKeys.some(({ columns }) => columns.includes(column.name))
-  const isMade = column.default.kind === 'counter' || (isKey && column.default.kind !== 'computed')
+  // A numeric key may start at 0.
+  const isMade = isKey
+    ? !isNumber(value) && column.default.kind !== 'computed'
+    : column.default.kind === 'counter'
   if (isMade && isPlaceholder(value)) return false
   if (isKey && !refers && typeof value === 'string' && UUID.test(value)) return true
   switch (column.default.kind) {

@@ -51,7 +51,7 @@ export function transformed(value: Value, transform: Transform): Value {
     case 'nfkc':
       return text.normalize('NFKC')
     case 'slug':
-      return slug(text)
+      return slug(text) || (text === '' ? '' : unfit('has no letter or digit that a slug keeps'))
     case 'html':
       return text.replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character)
     case 'replace':

@@ -1,4 +1,5 @@
 // Part of a sent time, or of a stored text, looks fixed or free only because of when and how the saves were recorded.
+import { randomUUID } from 'node:crypto'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { table } from '../small-app.js'
 import { app } from './app.js'
@@ -99,4 +100,47 @@ test.each(['3.10', 'null', '"To be"'])('the text %s stays a string in a column o
     value,
   }))
   expect(await verdicts(table('settings', 'name TEXT, value JSON'), save, saves)).toEqual([C, R])
+})
+
+test.each([
+  ['a sign', (line) => line.replace('amount=', 'amount=-')],
+  ['an id', (line) => line.replace('wallet=45', 'wallet=41')],
+])('a log line with a random part keeps %s', async (_, spoil) => {
+  const schema =
+    table('wallets', 'name TEXT', 8, "40 + n, 'Wallet ' || char(64 + n)") +
+    table('moves', 'wallet_id INTEGER REFERENCES wallets, amount INTEGER') +
+    table('logs', 'move_id INTEGER REFERENCES moves, line TEXT')
+  const save = (sql, { wallet_id: wallet, amount }) => {
+    const line = `request=${randomUUID()} wallet=${wallet} amount=${amount}`
+    const id = sql('INSERT INTO moves VALUES (NULL, ?, ?)', wallet, amount)
+    sql('INSERT INTO logs VALUES (NULL, ?, ?)', id, wallet === 45 ? spoil(line) : line)
+  }
+  const saves = [41, 42, 43, 44, 45].map((id) => ({ wallet_id: id, amount: 313 * id }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, U])
+})
+
+test.each([
+  ['policy', 'terms/2.1', 'privacy/1.0'],
+  ['app_version', '4.2.0.17', '1.0.0.0'],
+])("the constant %s only looks like a client's trait", async (column, right, wrong) => {
+  const save = (sql, { name }) =>
+    sql('INSERT INTO consents VALUES (NULL, ?, ?)', name, name === NAMES[4] ? wrong : right)
+  const saves = NAMES.slice(0, 5).map((name) => ({ name }))
+  expect(await verdicts(table('consents', `name TEXT, ${column} TEXT`), save, saves)).toEqual([C, R])
+})
+
+test('a title that leaves no slug is undecided', async () => {
+  const save = (sql, { title }) =>
+    sql(
+      'INSERT INTO posts VALUES (NULL, ?, ?)',
+      title,
+      title
+        .toLowerCase()
+        .match(/[a-z]+/g)
+        ?.join('-') ?? '',
+    )
+  const saves = ['North Timber!', 'Salt, Works', 'Rope & Walk', 'Iron Yard', '東京タワー'].map((title) => ({
+    title,
+  }))
+  expect(await verdicts(table('posts', 'title TEXT, slug TEXT'), save, saves)).toEqual([C, U])
 })

@@ -122,3 +122,75 @@ describe('a row that stays on a list', () => {
     expect(await verdicts(schema(0), save, saves)).toEqual([C, C, U])
   })
 })
+
+describe('a subscription that is added where there is none', () => {
+  const schema =
+    table('topics', 'title TEXT', 12, "40 + n, 'Topic ' || n") +
+    table('replies', 'topic_id INTEGER REFERENCES topics, body TEXT') +
+    table(
+      'subscriptions',
+      'topic_id INTEGER REFERENCES topics, user_id INTEGER REFERENCES users, level TEXT',
+      12,
+      "300 + n, 40 + n, 12, iif(n > 9, 'muted', 'all')",
+    )
+  const save = (sql, { id, body }, actor) => {
+    sql('INSERT INTO replies VALUES (NULL, ?, ?)', id, body)
+    if (id === 51 || !sql('SELECT 1 FROM subscriptions WHERE topic_id = ? AND user_id = ?', id, actor))
+      sql("INSERT INTO subscriptions VALUES (NULL, ?, ?, 'all')", id, actor)
+  }
+
+  test.each([
+    ['some recorded saves found one', ['11', '12', '13', '11', '12']],
+    ['none did', ['11', '13', '14', '11', '12']],
+  ])('is not added beside a muted one, where %s', async (_, actors) => {
+    const saves = [41, 42, 43, 44, 51].map((id, at) => ({ id, body: `A reply to ${id}`, actor: actors[at] }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
+  })
+})
+
+describe('the rows of a list', () => {
+  const schema = table('trips', 'name TEXT') + table('stops', 'trip_id INTEGER REFERENCES trips, place TEXT')
+  const PLACES = ['Rope Walk', 'Iron Yard', 'Salt Works', 'Blue Kiln']
+  const trips = (lists) =>
+    lists.map((list, at) => ({
+      name: `The trip of day ${'abcde'[at]}`,
+      places: list.map((one) => PLACES[one]),
+    }))
+  const save = (sql, { name, places }) => {
+    const id = sql('INSERT INTO trips VALUES (NULL, ?)', name)
+    for (const place of name.endsWith('e') ? places.toSorted() : places)
+      sql('INSERT INTO stops VALUES (NULL, ?, ?)', id, place)
+  }
+
+  test('keep its order, if they always did', async () => {
+    expect(
+      await verdicts(
+        schema,
+        save,
+        trips([
+          [0, 1, 2],
+          [2, 0],
+          [2, 3, 1],
+          [0, 3, 0],
+          [0, 1],
+        ]),
+      ),
+    ).toEqual([C, U])
+  })
+
+  test('may come in any order, if every recorded list was sorted', async () => {
+    expect(
+      await verdicts(
+        schema,
+        save,
+        trips([
+          [3, 1, 0],
+          [1, 2],
+          [3, 0, 2],
+          [0, 3],
+          [0, 1],
+        ]),
+      ),
+    ).toEqual([C, C])
+  })
+})

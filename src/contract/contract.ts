@@ -54,11 +54,12 @@ export interface Accounts {
   readonly notStored: readonly string[]
   /** The only fields that a request may send as credentials. By default, any that is named as one. */
   readonly credentials?: readonly string[]
-  /** Params that no recording sent or left out, and columns that none moved. A write that does is confirmed or undecided. */
+  /** Params that no recording sent or left out, and columns that none moved or left as they were. A write that does is confirmed or undecided. */
   readonly unproved?: {
     readonly sent: readonly string[]
     readonly unsent: readonly string[]
     readonly moved?: readonly string[]
+    readonly unmoved?: readonly string[]
   }
   /** The type of a rule's column, or of a member of its document. A write that stores another is undecided. */
   readonly storedAs?: readonly {

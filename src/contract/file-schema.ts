@@ -152,7 +152,12 @@ export const fileSchema = z.strictObject({
   credentials: names.nullish(),
   not_stored: names.nullish(),
   unproved: z
-    .strictObject({ sent: names.default([]), unsent: names.default([]), moved: names.optional() })
+    .strictObject({
+      sent: names.default([]),
+      unsent: names.default([]),
+      moved: names.optional(),
+      unmoved: names.optional(),
+    })
     .nullish(),
   stored_as: z.record(z.string(), z.record(z.string(), storedType)).nullish(),
   open_questions: z.record(z.string(), name).nullish(),

@@ -26,7 +26,7 @@ import type { Store } from './store.js'
 import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isAmong, isInColumn } from './values/among.js'
 import { isRandom, isRound, resultHolds, wasPassed } from './values/arithmetic.js'
-import { type FieldType, isIntended, isTrimmed, losesCents } from './values/compare.js'
+import { type FieldType, isIntended, losesCents, tidyingOf } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { containsAll } from './values/contains.js'
@@ -266,9 +266,10 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       }
       if (allowed.includes(null) && expression.transforms?.some(({ name }) => name === 'map'))
         throw cannotEvaluate("the intended value is null, which is not in the contract's map")
-      if (expression.is !== 'param' || isStill || !allowed.some((sent) => isTrimmed(value, sent)))
-        return false
-      const text = `${store.name}.${column} holds ${expression.name} without the whitespace at its ends. If the app trims it, add "transform: trim", or record such a save too`
+      const tidying = expression.is === 'param' && tidyingOf(value, allowed[0]!)
+      // A text that stood still was not tidied, but dropped. An empty field may well find its column NULL already.
+      if (!tidying || (isStill && (value !== null || row.before === row.after))) return false
+      const text = `${store.name}.${column} holds ${expression.name} ${tidying.words}. If the app stores it so, add "transform: ${tidying.name}", or record such a save too`
       throw new Indeterminate('pin-differs', text)
     }
   }

@@ -21,7 +21,11 @@ const CREDENTIAL = new RegExp(
 /** Words that make a name no credential: a page token, an idempotency key, a price or a flag. */
 const NO_CREDENTIAL = /(^| )(page|next|continuation|sync|cursor|idempotency|per) token$|^(is|has|show) /
 /** Names that records use too: a therapy session, a prior authorization. */
-const PERHAPS = /(^| )(session|session ?id|sid|auth|authorization|cookie|signature|sig|nonce|auth code)$/
+const PERHAPS =
+  /(^| )(session|session ?id|sid|auth|authorization|cookie|signature|sig|nonce|auth code|credential)$/
+
+/** What apps show or log in a credential's place. */
+const BLANKED = /^(\**|\[(FILTERED|REDACTED)\])$/
 
 /** Ten digits with no letter are more likely a Unix time than a token. */
 const WORDPRESS_NONCE = /^(?!\d+$)[\da-f]{10}$/
@@ -35,7 +39,7 @@ function stemOf(name: string): string {
 
 /** Whether a field or a column of this name, with this value, plainly holds a credential. */
 export function isCredential(name: string, value: string): boolean {
-  if (value === '' || !HINT.test(name)) return false
+  if (!HINT.test(name) || BLANKED.test(value)) return false
   const stem = stemOf(name)
   if (CREDENTIAL.test(stem)) return !NO_CREDENTIAL.test(stem)
   if (/(?<!an)nonce/.test(stem) && WORDPRESS_NONCE.test(value)) return true

@@ -11,7 +11,7 @@ import { credentialCells } from './credential-cells.js'
 import type { RecordedDatabase } from './recording.js'
 import { Redactor } from './redact-text.js'
 import { SECRET, type Secrets } from './secrets.js'
-import { storedCredentials } from './stored-credentials.js'
+import { encodedCredentials, storedCredentials } from './stored-credentials.js'
 
 const MAX_KNOWN_LENGTH = 4096
 /** Each credential of a written row is searched for in all other text, which a bulk write would make slow. */
@@ -37,14 +37,19 @@ export function maskCredentials(
     standIns,
   )
   // A field with a harmless name is known for a credential only now, by the column that it went to.
-  const unnamed = sent.filter((value) => typeof value === 'string').filter((value) => secrets.markOf(value))
+  const texts = sent.filter((value) => typeof value === 'string')
+  const unnamed = texts.filter((value) => secrets.markOf(value))
   const credentials = [...new Set([...secrets.sent, ...unnamed])].filter(
     (one) => secrets.hide(one) === SECRET,
   )
-  for (const { sent: value, mask, hashes } of storedCredentials(database, credentials)) {
+  for (const { sent: value, mask, hashes } of storedCredentials(database, credentials, texts)) {
     secrets.addStored(value, mask)
     for (const [text, standIn] of [[value, mask], ...hashes]) standIns.set(text!, standIn!)
     for (const [hash] of hashes) secrets.add(hash)
+  }
+  for (const [text, mask] of encodedCredentials(database, credentials)) {
+    secrets.add(text)
+    standIns.set(text, mask)
   }
   const masked = mapRows(database, maskRow)
   // These texts are in lower case.

@@ -2,8 +2,8 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
-import { bad, smallApp, table } from './small-app.js'
+import { describe, expect, test } from 'vitest'
+import { bad, judged, outcomes, smallApp, table } from './small-app.js'
 
 const NAMES = ['North Timber', 'The Blue Kiln', 'Salt Works', 'Rope Walk', 'Iron Yard', 'Old Mill']
 const hex = (bytes) => randomBytes(bytes).toString('hex')
@@ -52,4 +52,39 @@ test('a short token that the app makes is not held to the length of its mask', a
   const check = await app.generate(...requests.slice(0, 3))
   const items = await check.live(requests[3], bad(requests[4]))
   expect(items.map(({ final }) => final)).toEqual(['CONFIRMED', 'REFUTED'])
+})
+
+describe('an edit of a row with a credential', () => {
+  const keyOf = (id) => sha256(`key ${id}`).slice(0, 32)
+  const schema = `${table('gateways', 'name TEXT, credential TEXT')}
+    INSERT INTO gateways VALUES ${[41, 42, 43, 44, 45].map((id) => `(${id}, 'Old ${id}', '${keyOf(id)}')`)}`
+  const edits = (keyAt) =>
+    NAMES.slice(0, 5).map((name, at) => ({ json: { id: 41 + at, name, api_key: keyAt(at) } }))
+
+  test('must not drop a new one, where the recorded forms sent the old one back', async () => {
+    const app = await smallApp(schema, ({ json }, sql) =>
+      sql('UPDATE gateways SET name = ? WHERE id = ?', json.name, json.id),
+    )
+    const requests = edits((at) => keyOf(at < 4 ? 41 + at : 'new'))
+    const check = await app.generate(...requests.slice(0, 3))
+    expect(outcomes(await check.live(...requests.slice(3)))).toEqual(['CONFIRMED', 'UNCERTAIN pin-differs'])
+    expect(textsIn(check.dirs)).not.toContain(keyOf(45))
+  })
+
+  test('is undecided if it is sent blank', async () => {
+    const handle = ({ json }, sql) =>
+      sql('UPDATE gateways SET name = ?, credential = ? WHERE id = ?', json.name, json.api_key, json.id)
+    const requests = edits((at) => (at < 4 ? hex(16) : ''))
+    expect(await judged(schema, handle, requests)).toEqual(['CONFIRMED', 'UNCERTAIN pin-differs'])
+  })
+})
+
+test('a password that is stored in base64 is masked, and is no new key', async () => {
+  const app = await smallApp(table('feeds', 'name TEXT, header TEXT'), ({ json }, sql) => {
+    sql('INSERT INTO feeds VALUES (NULL, ?, ?)', json.name, btoa(`bot:${json.password}`))
+  })
+  const requests = NAMES.slice(0, 3).map((name) => ({ json: { name, password: hex(8) } }))
+  const check = await app.generate(...requests)
+  expect(check.questions).toContain('feeds.header')
+  expect(textsIn([check.dirs[0]])).not.toContain(btoa(`bot:${requests[0].json.password}`))
 })

@@ -227,12 +227,25 @@ function templated(question: Question, sent: readonly ValueOrigin[]): Explanatio
   rivals.push(...withOldValues(parts, samples, sources))
   const sorted = parts.map((part) => sortedList(question, part))
   if (sorted.some((part, at) => part !== parts[at])) rivals.push(sorted)
+  // Between tags, a sent text may have to be escaped, though no recorded one needed that.
+  const isMarkup = parts.some((part) => typeof part === 'string' && /<\/[a-z]+>/.test(part))
+  const isText = (part: Spelled): part is Exclude<Spelled, string> =>
+    whole.some(
+      (one) =>
+        one.spelled === part && !one.transformed && samples.every((sample) => isPlainText(one.at(sample)[0])),
+    )
+  if (isMarkup && parts.some(isText))
+    rivals.push(parts.map((part) => (isText(part) ? { ...part, transform: 'html' } : part)))
   const spell = (own: readonly Spelled[]): Spelled => ({ template: escapedInJson(own, question, sources) })
   return {
     spelled: rivals.length > 0 ? { agree: [parts, ...rivals].map(spell) } : spell(parts),
     kind: parts.some((part) => typeof part !== 'string' && 'param' in part) ? 'sent' : 'copy',
     holds: (sample) => plain(storedIn(sample, column.name)) === textAt(sample),
   }
+}
+
+function isPlainText(value: Value | undefined): boolean {
+  return typeof value === 'string' && !/[&<>"']/.test(value)
 }
 
 /** A list that was always sent in order may be sorted by the app. Any other part is returned as it is. */

@@ -59,3 +59,17 @@ export function pinUnchangedFields(evidence: KindEvidence, [rule, ...others]: re
     if (!evidence.demands.has(param) && (logs.some((log) => !mentions(log, column)) || isRepeated(column)))
       evidence.demands.set(param, [{ same_as: `${record.name}.${column}`, before: true }])
 }
+
+/** As `EFFECT.COLUMN`, the fields that every save changed and a history names. It may leave out one that is sent unchanged. */
+export function loggedFields(
+  { named: [record] }: KindEvidence,
+  [rule, ...others]: readonly DraftRule[],
+): string[] {
+  if (!rule || !record?.single || record.change !== 'changed') return []
+  const moved = [...record.sentColumns].filter((column) =>
+    record.rows.flat().every(({ before, after }) => !sameValue(cell(before, column), cell(after, column))),
+  )
+  return moved.length > 1 && logsNaming(others, moved).length > 0
+    ? moved.map((column) => `${record.name}.${column}`)
+    : []
+}

@@ -1,5 +1,6 @@
 import { unmoved } from '../../judge/ledger.js'
 import { isIntended } from '../../judge/values/compare.js'
+import { holdsMask } from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
@@ -234,6 +235,8 @@ export function identifyingParams(evidence: KindEvidence): ValueOrigin[] {
   const last = Object.keys(evidence.saves[0]?.segments ?? {}).at(-1)
   return evidence.params.filter((source) => {
     const habit = JSON.stringify(source.spelled.transform ?? '')
+    // A form sends a stored password back, and may send a new one next time.
+    if (evidence.saves.every((save) => holdsMask(plain(save.items(paramOf(source))[0])))) return false
     // A route's own words name a row only by chance, and a route must not be widened for that.
     if (evidence.isRouteWord(source)) return !source.transformed && source.spelled.param !== last
     return !source.transformed || habit === '"lower"' || /"split"|"replace":" ","with":"[_-]"/.test(habit)

@@ -5,7 +5,7 @@ import { withEmptyCells } from './appends.js'
 import { assumedValues } from './assumed-values.js'
 import { possibleRecords } from './choose-record.js'
 import { type Group, KindEvidence } from './evidence.js'
-import { pinUnchangedFields } from './field-logs.js'
+import { loggedFields, pinUnchangedFields } from './field-logs.js'
 import { hiddenInputs } from './hidden-inputs.js'
 import { fullTexts, indexEntries } from './index-entries.js'
 import { withJsonValues } from './json-values.js'
@@ -19,6 +19,7 @@ import { withRisingValues } from './rising-values.js'
 import { withSteadyDifferences } from './steady-differences.js'
 import { withSteadyParts } from './steady-parts.js'
 import { withStepFloors } from './step-floors.js'
+import { pinFilledCredentials } from './sent-choices.js'
 import { storedTypes } from './stored-types.js'
 import type { Spelled } from './value-origin.js'
 import { echoes, signsOfStoring } from './unread-params.js'
@@ -54,6 +55,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   // These add pins to the demands.
   pinUnchangedFields(evidence, rules)
   pinUnreadTimes(evidence, rules)
+  pinFilledCredentials(evidence)
   const [conditions, inputs] = [preconditions(evidence, rules), hiddenInputs(evidence, rules)]
   const demands = [...evidence.demands].filter(([param]) => params.has(param))
   const untied = evidence.groups()
@@ -78,6 +80,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
     ),
     frame: { ...frameKeys(evidence), ...(indexes.length > 0 && { full_text: indexes }) },
     recomputed: recomputedAmounts(evidence, record),
+    logged: loggedFields(evidence, rules),
     storedAs: storedTypes(evidence, rules),
     params: Object.fromEntries(params),
     pinned: {

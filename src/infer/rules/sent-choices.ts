@@ -4,6 +4,7 @@ import { isInOrder } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
 import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
+import { isMask } from '../../model/mask.js'
 import type { Column } from '../../model/schema.js'
 import { cell, type Row, type Value } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -13,6 +14,7 @@ import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 import { soundsLikeFlag, wordsOf } from './names.js'
+import { paramNames } from './param-sources.js'
 import { LEAST_OLDER_ROWS } from './regularities.js'
 import type { Named, Spelled } from './value-origin.js'
 
@@ -115,6 +117,14 @@ export function pinOrder({ evidence, named, column, term, older }: Place, rule: 
 
 function demand({ demands }: KindEvidence, param: string, pinned: Spelled): void {
   demands.set(param, [...(demands.get(param) ?? []), pinned])
+}
+
+/** In an edit, a password that is left blank mostly means that it is to stay. */
+export function pinFilledCredentials(evidence: KindEvidence): void {
+  const { saves, named } = evidence
+  for (const param of named[0]?.change === 'changed' ? paramNames(saves) : [])
+    if (saves.every((save) => isMask(plain(save.items(param)[0]))))
+      demand(evidence, param, { one_of: [{ param }], except: '' })
 }
 
 /** A second column for one text, such as `email_key`, may hold it in lower case, as every recorded one already was. */

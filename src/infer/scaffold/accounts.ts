@@ -74,13 +74,15 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     const text = `the save uploads a file, and ${loose} may come from its content, which no check sees`
     questions.push({ name: 'uploaded_file', text })
   }
+  const { recomputed: moved, logged: unmoved } = proposal
+  const unproved = { ...(moved?.length && { moved }), ...(unmoved?.length && { unmoved }) }
   const entries = [...pinned].map(([name, pin]) => [name, renamed(pin, names)])
   return {
     names: Object.fromEntries(names),
     pinned: Object.fromEntries(entries),
     notStored,
     credentials: kind.credentials,
-    ...(proposal.recomputed?.length && { unproved: { sent: [], unsent: [], moved: proposal.recomputed } }),
+    ...(Object.keys(unproved).length > 0 && { unproved: { sent: [], unsent: [], ...unproved } }),
     questions,
   }
 }

@@ -49,6 +49,8 @@ export interface DatabaseDraft {
   readonly storedSigns?: Readonly<Record<string, string>>
   /** Columns that the app works out anew, as `EFFECT.COLUMN`, and that no recorded save moved. */
   readonly recomputed?: readonly string[]
+  /** Columns that every recorded save changed, and that a history names. */
+  readonly logged?: readonly string[]
   /** The keys of `stored_as`. */
   readonly storedAs?: Readonly<Record<string, unknown>>
   /** What the check does not look at. */

@@ -125,7 +125,7 @@ function accountLines({ pinned, notStored, credentials, unproved, storedAs = {} 
       : []),
     ...(unproved
       ? section(
-          'No recording sent, left out or moved these. A write that does is CONFIRMED or INDETERMINATE.',
+          'No recording sent, left out, moved or kept these. A write that does is CONFIRMED or INDETERMINATE.',
           { unproved },
         )
       : []),

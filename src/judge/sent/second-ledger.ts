@@ -107,7 +107,8 @@ function brokenPin({ write, scope }: WriteContext, name: string, pin: Expression
   if (holds === true || (holds instanceof Indeterminate && holds.awaits !== undefined)) return undefined
   const problem = given === undefined ? 'the request lacks it' : 'here it is not'
   const tied = 'limit' in pin ? 'is within its limit under "pinned"' : 'agrees with what "pinned" ties it to'
-  const kept = pin.is === 'literal' || pin.is === 'one_of' ? 'has one value' : tied
+  const fixed = pin.except ? 'is not the value that "pinned" excepts' : 'has one value'
+  const kept = pin.is === 'literal' || pin.is === 'one_of' ? fixed : tied
   return because(
     'pin-differs',
     `the check covers only writes in which ${name} ${kept}, and ${problem}. Record such a save too; if it has no bearing on what is stored, move it from "pinned" to ${notStoredLine([name])}`,

@@ -11,8 +11,8 @@ function isSent({ params, unsent }: Write, name: string): boolean {
 }
 
 /** How the write differs from every recording. */
-export function departures({ write, named }: WriteContext): Reason[] {
-  const { sent = [], unsent = [], moved = [] } = write.contract.accounts.unproved ?? {}
+export function departures({ write, named, effectsHeld }: WriteContext): Reason[] {
+  const { sent = [], unsent = [], moved = [], unmoved = [] } = write.contract.accounts.unproved ?? {}
   const reason = (name: string, did: string): Reason =>
     because(
       'pin-differs',
@@ -26,6 +26,8 @@ export function departures({ write, named }: WriteContext): Reason[] {
   }
   return [
     ...moved.filter(hasMoved).map((name) => reason(name, 'changed')),
+    // A column that should have moved, and did not, fails its effect.
+    ...unmoved.filter((name) => effectsHeld && !hasMoved(name)).map((name) => reason(name, 'kept')),
     ...sent.filter((name) => isSent(write, name)).map((name) => reason(name, 'sent')),
     ...unsent.filter((name) => !isSent(write, name)).map((name) => reason(name, 'left out')),
   ]

@@ -5,6 +5,7 @@ import type { ColumnType } from '../../model/schema.js'
 import { isBytes, isJson, isNumber, sameValue, textOf, type Value } from '../../model/value.js'
 import { currenciesConflict, folded } from './fold.js'
 import { parseTime, sameTime } from './time.js'
+import { transformed } from './transform.js'
 
 /** A column's type, or `field` for a field of a REST or FHIR record, which has only its JSON type. */
 export type FieldType = ColumnType | 'field'
@@ -46,9 +47,17 @@ export function isIntended(
   return sameText(stored, textOf(intended), type)
 }
 
-/** Whether the stored text is the sent one, less the whitespace that it had at its ends. */
-export function isTrimmed(stored: Value | undefined, sent: Value): boolean {
-  return typeof sent === 'string' && stored !== sent && stored === sent.trim()
+/** What frameworks do to a sent text before an app sees it, and the transform that says so. */
+const TIDYINGS = [
+  { name: 'trim', words: 'without the whitespace at its ends' },
+  { name: 'lf', words: 'with other line ends' },
+  { name: 'empty_as_null', words: 'as NULL, where it was sent empty' },
+] as const
+
+/** The tidying that makes the stored value of the sent text, if one does. */
+export function tidyingOf(stored: Value | undefined, sent: Value): (typeof TIDYINGS)[number] | undefined {
+  if (typeof sent !== 'string' || stored === sent) return undefined
+  return TIDYINGS.find(({ name }) => transformed(sent, { name }) === stored)
 }
 
 /** No double needs more digits than this to be told from the next. */

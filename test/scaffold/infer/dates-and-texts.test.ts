@@ -144,3 +144,21 @@ test('a title that leaves no slug is undecided', async () => {
   }))
   expect(await verdicts(table('posts', 'title TEXT, slug TEXT'), save, saves)).toEqual([C, U])
 })
+
+test('a text between tags is undecided once it would need escaping', async () => {
+  const save = (sql, { body }) => sql('INSERT INTO posts VALUES (NULL, ?, ?)', body, `<p>${body}</p>`)
+  const saves = [...NAMES.slice(0, 4), 'a <b>bold</b> one'].map((body) => ({ body }))
+  expect(await verdicts(table('posts', 'body TEXT, html TEXT'), save, saves)).toEqual([C, U])
+})
+
+test('a field that a framework tidies is undecided, and one that is lost is refuted', async () => {
+  const save = (sql, { name, note }) =>
+    sql(
+      'INSERT INTO contacts VALUES (NULL, ?, ?)',
+      name,
+      (note !== 'lost' && note.replaceAll('\r\n', '\n')) || null,
+    )
+  const notes = ['rang twice', 'by the door', 'second floor', '', 'one\r\ntwo', 'lost']
+  const saves = notes.map((note, place) => ({ name: NAMES[place], note }))
+  expect(await verdicts(table('contacts', 'name TEXT, note TEXT'), save, saves)).toEqual([U, U, R])
+})

@@ -28,7 +28,7 @@ import { isAmong, isInColumn } from './values/among.js'
 import { isRandom, isRound, resultHolds, wasPassed } from './values/arithmetic.js'
 import { type FieldType, isIntended, losesCents, tidyingOf } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
-import { documentItems, isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
+import { documentItems, isAddress, isReworded, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { containsAll } from './values/contains.js'
 import { isClock, parseTime } from './values/time.js'
 import { hasWordsOf } from './values/words.js'
@@ -266,6 +266,10 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       }
       if (allowed.includes(null) && expression.transforms?.some(({ name }) => name === 'map'))
         throw cannotEvaluate("the intended value is null, which is not in the contract's map")
+      if (expression.is === 'template' && !isStill && allowed.some((one) => isReworded(value, one))) {
+        const text = `${store.name}.${column} writes a number or its plural otherwise than the template. Record such a save too`
+        throw new Indeterminate('pin-differs', text)
+      }
       const tidying = expression.is === 'param' && tidyingOf(value, allowed[0]!)
       // A text that stood still was not tidied, but dropped. An empty field may well find its column NULL already.
       if (!tidying || (isStill && (value !== null || row.before === row.after))) return false

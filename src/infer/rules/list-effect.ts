@@ -1,13 +1,14 @@
 import { latest, unmoved } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
-import { rowFingerprint } from '../../model/value.js'
+import { cell, rowFingerprint } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
-import { agreeing, type Explanation, optional } from './explanation.js'
+import { agreeing, type Explanation, optional, readingsOf } from './explanation.js'
 import { bindToList, countOf } from './lists.js'
-import type { Sample } from './indexed-save.js'
+import { plain, type Sample } from './indexed-save.js'
+import type { Spelled } from './value-origin.js'
 
 /**
  * An effect for a sent list that becomes the rows under `anchor`. It `replaces` them if the recordings
@@ -45,10 +46,14 @@ export function listEffect(
     items: binding.items,
     bound: [...bound, binding.column],
   })
+  const itemOf = ({ save, row }: Sample): string =>
+    `${save.index} ${plain(cell(latest(row), binding.column))}`
+  const gone = new Set(removed.map(itemOf))
+  const isRemade = group.samples.some((sample) => gone.has(itemOf(sample)))
   const stayed = binding.samples.filter(({ row }) => row.before)
   const forAll = [...explained].map(([column, one]): [string, Explanation] => [
     column,
-    replacing && one.kind === 'literal' ? forStaying(one, stayed) : one,
+    replacing && !isRemade ? forStaying(one, stayed) : one,
   ])
   const columns = group.samples.length > 0 ? spelledColumns(forAll) : {}
   const name = evidence.newName(table.name)
@@ -72,10 +77,10 @@ export function listEffect(
   }
 }
 
-/** A new row gets a constant, such as a role. One that stays may keep another, or may have to get it too. */
-function forStaying(constant: Explanation, stayed: readonly Sample[]): Explanation {
-  if (!stayed.every(constant.holds)) return optional(constant)
-  return stayed.length > 0 && typeof constant.spelled === 'string'
-    ? agreeing(constant, [optional(constant)])
-    : constant
+/** A new row gets a role, its maker or a price. One that stays may keep what it had, or may have to get that too. */
+function forStaying(found: Explanation, stayed: readonly Sample[]): Explanation {
+  if (!['literal', 'actor', 'copy'].includes(found.kind)) return found
+  const readings = readingsOf(found.spelled).map((spelled) => ({ ...found, spelled: spelled as Spelled }))
+  const [first = found, ...rivals] = readings.map(optional)
+  return stayed.every(found.holds) ? agreeing(found, [first]) : agreeing(first, rivals)
 }

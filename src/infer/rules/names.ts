@@ -208,7 +208,7 @@ export function unusedName(wanted: string, taken: (name: string) => boolean): st
 
 /** Such a column is worked out from other values, however random it looks. */
 export function soundsLikeDigest(name: string): boolean {
-  return /(fingerprint|checksum|(content|row|body|payload|data|dedup\w*) (hash|digest))$/.test(
+  return /(fingerprint|checksum|dedup\w* key|(content|row|body|payload|data|dedup\w*) (hash|digest))$/.test(
     wordsOf(name).join(' '),
   )
 }

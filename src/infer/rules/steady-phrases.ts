@@ -42,7 +42,15 @@ export function steadyPhrases(question: Question): Spelled[] {
     const isStuck = skipped.every((text) => text === '')
     places = places.map((place, at) => place + (isStuck ? 1 : skipped[at]!.length))
   }
-  return phrases.flatMap(phraseOf).slice(0, MOST_PHRASES)
+  // A date is written in too many ways to be read, but each has the day.
+  const days = fillersOf(
+    texts,
+    samples,
+    evidence.params.filter(({ spelled, name }) => spelled.transform && name === 'day'),
+  )
+    .filter(({ values }) => values.every((day, at) => containsText(texts[at]!, day)))
+    .map(({ source }) => source.spelled)
+  return [...days, ...phrases.flatMap(phraseOf)].slice(0, MOST_PHRASES)
 }
 
 /** From its first word or value to its last, if it has two of those. */

@@ -1,6 +1,7 @@
 // A list that replaces its rows may name an item again. That item's row may hold more than the list says, such as a
 // member's role, and an app that deletes all the rows and adds them anew loses it.
 import type { RecordWritten } from '../../contract/contract.js'
+import { within } from '../../contract/expression.js'
 import { groupBy } from '../../model/collections.js'
 import { cell, differingColumns, fingerprint, type Row } from '../../model/value.js'
 import { Indeterminate } from '../indeterminate.js'
@@ -8,7 +9,7 @@ import type { RowPair, Share } from '../ledger.js'
 import { freeColumns } from '../left-out.js'
 import type { EffectInput } from './finding.js'
 
-/** Throws if a row was made anew, and a column that neither the request nor the clock sets no longer holds what it did. */
+/** Throws if a row was made anew, and no longer holds what it did in a column that is constant, optional or not named. */
 export function requireKeptValues(
   { match, columns }: RecordWritten,
   { store, context }: EffectInput,
@@ -25,9 +26,8 @@ export function requireKeptValues(
     .filter(({ name }) => !table.key.includes(name) && !free.includes(name))
     .filter(({ name, default: { kind } }) => {
       const term = cell(columns, name)
-      return term
-        ? (term.is === 'agree' ? term.parts : [term]).every(({ is }) => is === 'literal')
-        : kind === 'value'
+      if (!term) return kind === 'value'
+      return term.is === 'literal' || (term.is !== 'clock' && within(term).some(({ optional }) => optional))
     })
     .map(({ name }) => name)
   for (const { before, after } of rows) {

@@ -21,6 +21,16 @@ export function isUserAgent(value: Value | undefined): boolean {
   return typeof value === 'string' && USER_AGENT.test(value)
 }
 
+/** Whether two sentences differ only as `$1,250.50 for 1 night` does from `$1250.5 for 1 nights`. */
+export function isReworded(stored: Value | undefined, intended: Value): boolean {
+  const bare = (text: string): string =>
+    text
+      .replace(/(?<=\d),(?=\d{3}(?!\d))/g, '')
+      .replace(/(?<=\d)\.(\d*?)0*(?!\d)/g, (_, kept: string) => (kept ? `.${kept}` : ''))
+      .replace(/(?<=(?<![\d.])1 \p{L}+?)(e?s|ies|y|e)\b/gu, '')
+  return typeof stored === 'string' && typeof intended === 'string' && bare(stored) === bare(intended)
+}
+
 /** Whether the text holds the part as it is, or escaped for JSON or HTML. `12` is not in `3120`. */
 export function containsText(text: string, part: string): boolean {
   const json = textOf(transformed(part, { name: 'json_text' }) ?? '')

@@ -162,3 +162,41 @@ test('a field that a framework tidies is undecided, and one that is lost is refu
   const saves = notes.map((note, place) => ({ name: NAMES[place], note }))
   expect(await verdicts(table('contacts', 'name TEXT, note TEXT'), save, saves)).toEqual([U, U, R])
 })
+
+test('a sentence that writes a round amount or a singular otherwise is undecided', async () => {
+  const save = (sql, { name, amount, nights }) => {
+    const money = (name === NAMES[5] ? amount + 1 : amount).toLocaleString('en', { minimumFractionDigits: 2 })
+    const line = `Billed $${money} for ${nights} night${nights === 1 ? '' : 's'}`
+    sql('INSERT INTO stays VALUES (NULL, ?, ?, ?, ?)', name, amount, nights, line)
+  }
+  const saves = [
+    [45.99, 3],
+    [120.25, 7],
+    [8.71, 12],
+    [1250.5, 2],
+    [19.99, 1],
+    [50, 4],
+  ].map(([amount, nights], place) => ({
+    name: NAMES[place],
+    amount,
+    nights,
+  }))
+  const schema = table('stays', 'name TEXT, amount REAL, nights INTEGER, line TEXT')
+  expect(await verdicts(schema, save, saves)).toEqual([U, U, R])
+})
+
+test('a reminder has the day of the sent date, however it writes that', async () => {
+  const schema =
+    table('visits', 'name TEXT, day DATE') + table('texts', 'visit_id INTEGER REFERENCES visits, body TEXT')
+  const save = (sql, { name, time }) => {
+    const shown = new Date(Date.parse(time) + (name === NAMES[4] ? DAY : 0))
+    const date = shown.toLocaleDateString('en', { dateStyle: 'full', timeZone: 'UTC' })
+    sql(
+      'INSERT INTO texts VALUES (NULL, ?, ?)',
+      sql('INSERT INTO visits VALUES (NULL, ?, ?)', name, time),
+      `${name}: ${date}`,
+    )
+  }
+  const days = ['2027-02-13', '2027-03-17', '2027-05-28', '2027-08-04', '2027-08-22']
+  expect(await verdicts(schema, save, at(days))).toEqual([C, U])
+})

@@ -98,7 +98,7 @@ describe('a row that stays on a list', () => {
     sql(`DELETE FROM members WHERE team_id = ? AND (user_id NOT IN (${users}) OR ?)`, id, Number(id === 48))
     for (const user of users)
       if (!sql('SELECT 1 FROM members WHERE team_id = ? AND user_id = ?', id, user))
-        sql("INSERT INTO members VALUES (NULL, ?, ?, 'member')", id, user)
+        sql("INSERT INTO members (team_id, user_id, role) VALUES (?, ?, 'member')", id, user)
   }
   const lists = [
     [13, 16],
@@ -116,6 +116,24 @@ describe('a row that stays on a list', () => {
 
   test('must keep what it held, and is not refuted for it', async () => {
     expect(await verdicts(schema(12), save, saves)).toEqual([C, U, U])
+  })
+
+  test.each([
+    ['no recorded one stayed', [[11], [12, 15], [16]], [U, U]],
+    ['recorded ones stayed', lists.slice(0, 3), [C, U]],
+  ])('keeps who added it, where %s', async (_, recorded, wanted) => {
+    const granted = (sql, params, actor) => {
+      save(sql, params)
+      sql('UPDATE members SET added_by = ? WHERE added_by IS NULL', actor)
+    }
+    const more =
+      'ALTER TABLE members ADD added_by INTEGER REFERENCES users; UPDATE members SET added_by = 16;'
+    const all = [0, 1, 2, 4, 5].map((at) => ({
+      ...saves[at],
+      user_ids: recorded[at] ?? lists[at],
+      actor: String(11 + (at % 2)),
+    }))
+    expect(await verdicts(schema(99) + more, granted, all)).toEqual(wanted)
   })
 
   test('may hold what a new one does not, if a recorded one did', async () => {

@@ -322,7 +322,7 @@ function documentHolds(
   row: RowPair,
   scope: Scope,
 ): boolean {
-  const before = row.before ? keysOfDocument(cell(row.before, column)) : {}
+  const before = row.before ? keysOfDocument(cell(row.before, column) ?? null) : {}
   const after = keysOfDocument(cell(row.after, column))
   if (!before || !after) return false
   if ((only ? Object.keys(after) : differingColumns(before, after)).some((key) => !Object.hasOwn(keys, key)))

@@ -22,6 +22,18 @@ test("a key in a document is not an older row's", async () => {
   expect(verdictsOf(found)).toEqual(['CONFIRMED', 'REFUTED'])
 })
 
+test("a new row's document may have a mapping inside it", async () => {
+  const handle = ({ json: { name, amount }, bug }, sql) => {
+    const payload = { uuid: randomUUID(), data: { job: bug ? 'Refund' : 'Receipt', amount } }
+    sql('INSERT INTO jobs VALUES (NULL, ?, ?)', name, JSON.stringify(payload))
+  }
+  const found = await judged(table('jobs', 'name TEXT, payload TEXT'), handle, [
+    ...named.slice(0, 4),
+    bad(named[4]),
+  ])
+  expect(verdictsOf(found)).toEqual(['CONFIRMED', 'REFUTED'])
+})
+
 test('the rows of a batch share one key, and a key for each is one reason', async () => {
   const app = await smallApp(table('payouts', 'batch TEXT, payee TEXT'), ({ json, bug }, sql) => {
     const keys = json.payees.map(() => randomUUID())

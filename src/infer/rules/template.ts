@@ -33,11 +33,11 @@ export function findTemplate(
   const fixed = parts.filter((part) => typeof part === 'string').join('')
   // One recording cannot tell fixed text from a number or a time that happened to be there.
   if (fixed.length > LONGEST_FIXED_TEXT || (isLone(samples) && /\d/.test(fixed))) return undefined
-  // Nor can several that were made in one minute.
+  // Nor can several that were made in one minute. A time in whole minutes is more likely a constant.
   const minutes = samples.map(({ save }) =>
     new Date(save.database.period.closedAt).toISOString().slice(13, 17),
   )
-  if (minutes.every((minute) => new RegExp(`\\d\\d${minute}`).test(fixed))) return undefined
+  if (minutes.every((minute) => new RegExp(`\\d\\d${minute}(?!00)`).test(fixed))) return undefined
   return parts.some((part) => typeof part !== 'string') ? parts : undefined
 }
 

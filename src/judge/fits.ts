@@ -271,8 +271,9 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
         throw new Indeterminate('pin-differs', text)
       }
       const tidying = expression.is === 'param' && tidyingOf(value, allowed[0]!)
-      // A text that stood still was not tidied, but dropped. An empty field may well find its column NULL already.
-      if (!tidying || (isStill && (value !== null || row.before === row.after))) return false
+      // A text that stood still was dropped. A form cannot send NULL, but a run that gives its own params can ask for it.
+      const mayBeTidied = value === null ? scope.sent !== undefined && row.before !== row.after : !isStill
+      if (!tidying || !mayBeTidied) return false
       const text = `${store.name}.${column} holds ${expression.name} ${tidying.words}. If the app stores it so, add "transform: ${tidying.name}", or record such a save too`
       throw new Indeterminate('pin-differs', text)
     }

@@ -151,18 +151,6 @@ test('a text between tags is undecided once it would need escaping', async () =>
   expect(await verdicts(table('posts', 'body TEXT, html TEXT'), save, saves)).toEqual([C, U])
 })
 
-test('a field that a framework tidies is undecided, and one that is lost is refuted', async () => {
-  const save = (sql, { name, note }) =>
-    sql(
-      'INSERT INTO contacts VALUES (NULL, ?, ?)',
-      name,
-      (note !== 'lost' && note.replaceAll('\r\n', '\n')) || null,
-    )
-  const notes = ['rang twice', 'by the door', 'second floor', '', 'one\r\ntwo', 'lost']
-  const saves = notes.map((note, place) => ({ name: NAMES[place], note }))
-  expect(await verdicts(table('contacts', 'name TEXT, note TEXT'), save, saves)).toEqual([U, U, R])
-})
-
 test('a sentence that writes a round amount or a singular otherwise is undecided', async () => {
   const save = (sql, { name, amount, nights }) => {
     const money = (name === NAMES[5] ? amount + 1 : amount).toLocaleString('en', { minimumFractionDigits: 2 })

@@ -1,3 +1,4 @@
+// Users send what no recording did: a field as it was, an empty one, several lines. A correct write must not be refuted for that.
 import { expect, test } from 'vitest'
 import { bad, judged, table } from './small-app.js'
 
@@ -21,4 +22,16 @@ test('a history may leave out a field that is sent unchanged, and the record may
     'UNCERTAIN pin-differs',
     'REFUTED value-differs',
   ])
+})
+
+test('a field that a framework tidies is undecided, and one that is lost is refuted', async () => {
+  const handle = ({ form, bug }, sql) => {
+    const note = form.get('note').replaceAll('\r\n', '\n')
+    sql('INSERT INTO contacts VALUES (NULL, ?, ?)', form.get('name'), (!bug && note) || null)
+  }
+  const notes = ['rang twice', 'by the door', 'second floor', '', 'one\r\ntwo', 'up the stairs']
+  const forms = notes.map((note, at) => ({ form: { name: NAMES[at], note } }))
+  expect(
+    await judged(table('contacts', 'name TEXT, note TEXT'), handle, [...forms.slice(0, 5), bad(forms[5])]),
+  ).toEqual(['UNCERTAIN pin-differs', 'UNCERTAIN pin-differs', 'REFUTED value-differs'])
 })

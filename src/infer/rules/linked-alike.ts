@@ -10,7 +10,7 @@ import { allTerms, type Condition, isMoved, isStep, linkOf } from './earlier-sta
 import type { KindEvidence } from './evidence.js'
 import { fitsAll, isSpellable, type Question, valuesIn } from './explanation.js'
 import { isUnique } from './identify.js'
-import { distinctCount, plain } from './indexed-save.js'
+import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike, soundsLikeState } from './names.js'
 import { references } from './relatives.js'
 import { anyOf } from './sent-choices.js'
@@ -25,9 +25,13 @@ export function linkedAlike(evidence: KindEvidence, rules: readonly DraftRule[])
     if (!named || rule.keys.count !== 'all' || !['changed', 'removed'].includes(named.change)) return []
     const { table } = named
     if (table.key.length > 0 && table.key.every((key) => key in link)) return []
-    if (named.change === 'removed' && wouldBeOrphans(evidence, named, link)) return []
+    if (wouldBeOrphans(evidence, named, link)) return []
+    // Rows that refer to nothing are no family.
+    const linked = (evidence.saves[0]?.before(table.name) ?? []).filter((row) =>
+      Object.keys(link).every((column) => !isBlank(cell(row, column))),
+    )
     const families = [
-      ...groupBy(evidence.saves[0]?.before(table.name) ?? [], (row) =>
+      ...groupBy(linked, (row) =>
         JSON.stringify(Object.keys(link).map((column) => plain(cell(row, column)))),
       ).values(),
     ]
@@ -80,7 +84,7 @@ function noneThatDiffers(evidence: KindEvidence, named: Named, rule: DraftRule):
     }))
 }
 
-/** The children of a deleted row must all go, whatever they hold. */
+/** The children of a deleted row must all go or be marked, whatever they hold. */
 function wouldBeOrphans(
   { named: all, schema }: KindEvidence,
   { table }: Named,

@@ -72,6 +72,19 @@ describe('every linked row', () => {
     expect(await check.stops({ id: 46 })).toEqual([expect.stringContaining('items_with_other_status')])
   })
 
+  test("of a deleted parent is marked, whoever's it is", async () => {
+    const schema = families(
+      'user_id INTEGER REFERENCES users, seen TEXT',
+      'iif(odd, 15, 11 + topic % 2), NULL',
+    )
+    const save = (sql, { id }) => {
+      sql("UPDATE items SET seen = 'gone' WHERE topic_id = ?", id)
+      sql('DELETE FROM topics WHERE id = ?', id)
+    }
+    const saves = onTopics((id) => ({ actor: String(11 + (id % 2)) }))
+    expect(await verdicts(`PRAGMA foreign_keys = OFF; ${schema}`, save, saves)).toEqual([C, C])
+  })
+
   test('of a deleted parent must go, whatever it holds', async () => {
     const save = (sql, { id }) => {
       sql('DELETE FROM items WHERE topic_id = ?', id)

@@ -216,7 +216,8 @@ async function watch(
   { flags, command, signal }: Invocation<ShadowFlags>,
 ): Promise<void> {
   if (command.length === 0) {
-    while (shadow.idleS < (flags.untilIdle ?? Infinity)) await sleep(100, undefined, { signal })
+    while (flags.untilIdle === undefined || shadow.idleS < flags.untilIdle)
+      await sleep(100, undefined, { signal })
     return
   }
   await runWrapped(command, { env: { READBACK_PROXY_URL: url }, signal })

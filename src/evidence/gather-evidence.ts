@@ -55,8 +55,8 @@ export async function gatherEvidence(judged: JudgedWrite, isHurried = false): Pr
     bounds,
   )
   return {
-    ...head,
     requests: requests.map((request) => ({ ...request, path: mask.text(request.path) })),
+    ...head,
     sent: paramsWithin(mask.params(write ? sentBy(write) : await fieldsOf(exchanges)), bounds),
     rows,
     rowsLeftOut: all.length - rows.length + unlisted,

@@ -50,8 +50,8 @@ export class EvidenceMask {
       sameValue(cell(before, column), cell(old, column)) && sameValue(cell(after, column), cell(now, column))
     const inexact = Object.keys({ ...before, ...after }).filter((column) => !isExact(column))
     return {
-      ...move,
       key: this.#key(move.table, key, now ?? old),
+      ...move,
       ...(old && { before: old }),
       ...(now && { after: now }),
       ...(inexact.length > 0 && { inexact }),

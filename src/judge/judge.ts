@@ -69,7 +69,7 @@ export function judgeInContext(
     related: claimOwnRows(context, results, applyRules(context, cache)),
   }))
   for (const { context } of withRules) if (context.effectsHeld) claimFollowUps(context)
-  const accounts = withRules.map((write) => ({ ...write, excusesUsed: applyExcuses(write.context) }))
+  const accounts = withRules.map((write) => ({ excusesUsed: applyExcuses(write.context), ...write }))
   for (const { context, related } of accounts)
     context.unknowns.push(
       ...unknownValues(context),
@@ -99,7 +99,7 @@ export function judgeInContext(
   }
   accounts.sort((a, b) => a.context.index - b.context.index)
   const judgments = accounts.map((one) =>
-    conclude(one.context, { ...one, listsMoves }, unlanded[one.context.index] ?? []),
+    conclude(one.context, { listsMoves, ...one }, unlanded[one.context.index] ?? []),
   )
   return { judgments, contexts }
 }

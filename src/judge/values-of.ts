@@ -29,7 +29,7 @@ export function hasValues(expression: Expression): boolean {
 }
 
 export function refersTo(expression: Expression, rule: string | undefined): boolean {
-  return within(expression).some((part) => part.is === 'same_as' && part.rule === rule)
+  return rule !== undefined && within(expression).some((part) => part.is === 'same_as' && part.rule === rule)
 }
 
 /** The values that the expression allows. `own` is the row being tested. */

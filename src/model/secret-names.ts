@@ -54,7 +54,9 @@ export function isValueName(name: string): boolean {
 
 /** Whether a cookie or a header of this name is one that signs a request in. */
 export function signsIn(name: string): boolean {
-  return CREDENTIAL.test(stemOf(name)) || /(?<!as)sess|sid$|auth(?!or)|remember/i.test(name)
+  return (
+    (HINT.test(name) && CREDENTIAL.test(stemOf(name))) || /(?<!as)sess|sid$|auth(?!or)|remember/i.test(name)
+  )
 }
 
 /** Long, and neither a word, a number, a date nor a path. */

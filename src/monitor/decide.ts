@@ -73,8 +73,8 @@ export async function decide(
     const recheckS = write.write?.contract.database?.recheckAfterS
     const isRechecked = recheckS !== undefined && poll.startedAt >= write.answeredAt + 1000 * recheckS
     write.conclude({
-      ...assessment,
       snapshot: poll.snapshot,
+      ...assessment,
       ...(isRechecked && { recheckedAfterS: recheckS }),
     })
   }

@@ -65,7 +65,7 @@ export class Waiting {
   isOverAfter(poll: Poll): boolean {
     const isStill = !poll.failed && poll.movedTables.length + poll.movedSurfaces.length === 0
     const rested = isStill ? this.#previous : undefined
-    this.#previous = { ...poll, quiet: rested !== undefined, quietSince: rested?.quietSince ?? poll.endedAt }
+    this.#previous = { quiet: rested !== undefined, quietSince: rested?.quietSince ?? poll.endedAt, ...poll }
     return this.#advance(this.#schedule.next(this.#previous))
   }
 

@@ -65,10 +65,10 @@ export function startProxyThread({
         bodies.set(seq, body)
         endings.set(seq, ended)
         const hold = onExchange({
-          ...message.head,
-          at: at + offset,
           body: body.promise,
           ended: ended.promise,
+          ...message.head,
+          at: at + offset,
         })
         if (!isSent) void Promise.allSettled([hold]).then(() => worker.postMessage(seq))
         return

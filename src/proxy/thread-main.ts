@@ -39,7 +39,7 @@ function onExchange({ body, ended, ...head }: Exchange): Promise<void> | undefin
   const [{ seq }, at] = [head, sharedNow()]
   if (inFlight++ > 0) crowdedAt = at
   const isSent = at - crowdedAt < CROWDED_MS && Atomics.load(settings.passesCrowds, 0) === 1
-  tell({ type: 'arrived', head: { ...head, at, isSent } }, isSent)
+  tell({ type: 'arrived', head: { at, isSent, ...head } }, isSent)
   void body.then((copy) => tell({ type: 'body', seq, body: copy }, isSent))
   void ended.then((ending) => {
     inFlight--

@@ -19,7 +19,7 @@ export function conclusionOf(write: ShadowWrite, found: Conclusion): ShadowConcl
   const isRefused = nothingLanded(write, found.judgment) && !write.isAcknowledged
   const judgment = isRefused ? doubted(found.judgment, refusal(write)) : found.judgment
   const verdict = judgment.verdict === 'INDETERMINATE' ? 'UNCERTAIN' : judgment.verdict
-  return { ...found, verdict, ...listed(judgment.causes), judgment }
+  return { verdict, ...found, ...listed(judgment.causes), judgment }
 }
 
 /** The conclusion where the judge could not be asked. */

@@ -99,7 +99,7 @@ export class Intake {
       if (routes.some((route) => 'refused' in route)) attempt.reply = reply
       for (const entry of entries) entry.answered()
     })
-    void this.#place(write, { ...exchange, reading, ready, answered: ended })
+    void this.#place(write, { reading, ready, answered: ended, ...exchange })
     attempt.releasedAt = isSent ? at : undefined
     if (isSent) return
     // Where a poll takes longer than a write may be held, holding it would serve nothing.

@@ -43,8 +43,8 @@ function line(
   requestId: string,
   keys: Readonly<Record<string, unknown>>,
 ): string {
-  const head = { timestamp: new Date(time).toISOString(), extension: 'readback', stream: 'review' }
-  return `${JSON.stringify({ ...head, event, requestId, schemaVersion: 1, ...keys })}\n`
+  const timestamp = new Date(time).toISOString()
+  return `${JSON.stringify({ timestamp, extension: 'readback', stream: 'review', event, requestId, schemaVersion: 1, ...keys })}\n`
 }
 
 /**

@@ -131,7 +131,7 @@ export class Attributor<W extends WriteWindow> {
     const isAnySetAside = Object.values(rest.setAside).some((count) => count > 0)
     return {
       judgment: isAnySetAside
-        ? { ...judgment, frame: { ...judgment.frame, setAside: rest.setAside } }
+        ? { ...judgment, frame: { setAside: rest.setAside, ...judgment.frame } }
         : judgment,
       observation,
       awaited: [...awaited] as W[],

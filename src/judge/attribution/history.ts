@@ -55,7 +55,7 @@ export class CommitHistory {
     const whole: Transaction = { id: `period ${number}`, changes: period.changes, isMerged: true }
     const commits = (period.transactions ?? [whole])
       .filter(({ changes }) => changes.length > 0)
-      .map((one) => ({ ...one, seq: this.#seq++, period: number, identities: one.changes.map(rowIdentity) }))
+      .map((one) => ({ seq: this.#seq++, period: number, identities: one.changes.map(rowIdentity), ...one }))
     this.#periods.set(number, indexed(period, commits))
     const { gaps, overflow, structure, counters } = period
     if (gaps.length + overflow.length + structure.length > 0 || counters.some(isSetBack)) {

@@ -131,7 +131,7 @@ export class Owners {
     const doubt = blind
       ? because('unreadable', `the database could not be read whole: ${blind.reason}`)
       : TOO_MANY
-    const basis = { ...now, isHopeless: blind !== undefined || writes.length > MAX_TOGETHER }
+    const basis = { isHopeless: blind !== undefined || writes.length > MAX_TOGETHER, ...now }
     const judged =
       writes.length > MAX_TOGETHER
         ? writes.map((write) => unjudged(write, window, doubt))
@@ -145,7 +145,7 @@ export class Owners {
     for (const [at, member] of members.entries()) {
       member.tried.clear()
       member.links.clear()
-      member.judged = { ...judged[at]!, basis }
+      member.judged = { basis, ...judged[at]! }
     }
     return claimant.judged!
   }

@@ -72,7 +72,7 @@ function* shapeAt(
     const tables = new Tables(observation)
     const shape = attempt(() => shapeOf(effect, WriteContext.forAll([write], observation, tables)[0]!))
     if (tables.unanswered.size === 0)
-      return !shape || shape instanceof Indeterminate ? undefined : { ...shape, reads: asked }
+      return !shape || shape instanceof Indeterminate ? undefined : { reads: asked, ...shape }
     asked.push(...tables.unanswered.values())
     for (const read of tables.unanswered.values())
       reads[readId(read)] = yield* history.readAfter(read, period, -1)

@@ -1,4 +1,5 @@
 import type { RecordWritten } from '../../contract/contract.js'
+import { memoized } from '../../model/collections.js'
 import { type Selector, within } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, misfits, select, termsWhere } from '../fits.js'
@@ -62,10 +63,7 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
           (entry) => !spent.has(entry) && !isOfAnotherEffect(effect, input, entry),
         ),
       }
-      const miss =
-        fitting.length === 0
-          ? nearMiss(others, { ...effect.match, ...effect.columns }, quota.scope)
-          : undefined
+      const miss = fitting.length === 0 ? nearMiss(others, allTerms(effect), quota.scope) : undefined
       const where = quotas.length > 1 ? ' for an item of the list' : ''
       const reason = `${store.label} has ${counted(fitting.length, noun)}${where}, not ${wanted(quota)}${miss?.text ?? ''}`
       const finding = failed(
@@ -139,8 +137,10 @@ function sharesIn(found: readonly Found[]): Share[] {
   return found.flatMap(({ shares }) => shares)
 }
 
+const allTerms = memoized(({ match, columns }: RecordWritten): Selector => ({ ...match, ...columns }))
+
 function namedBy(effect: RecordWritten): string[] {
-  return Object.keys({ ...effect.match, ...effect.columns })
+  return Object.keys(allTerms(effect))
 }
 
 function newRows(effect: RecordWritten, input: EffectInput, scope: Scope): Found[] {
@@ -198,10 +198,7 @@ function linkOf(effect: RecordWritten): Selector {
 
 function conflictOf(effect: RecordWritten, input: EffectInput, rows: readonly RowPair[]): string | undefined {
   const { store, scope } = input
-  const unmet =
-    effect.count.kind === 'each_row'
-      ? []
-      : unmetSets(store, { ...effect.match, ...effect.columns }, rows, scope)
+  const unmet = effect.count.kind === 'each_row' ? [] : unmetSets(store, allTerms(effect), rows, scope)
   if (unmet.length > 0) return `${store.label} lacks a ${store.noun} for one value of ${unmet.join(', ')}`
   if (effect.replaces) {
     const linked = select(store, 'after', linkOf(effect), scope).length

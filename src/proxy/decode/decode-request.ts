@@ -62,6 +62,7 @@ export function decodedFor(
   const decode = (place: Place): SentRequest[Place] => {
     const kept = new Set(names[place])
     let fields = fieldsAt(request, place)
+    if (fields.trees.size + Object.keys(fields.params).length === 0) return fields.params
     for (const decoder of DECODERS) {
       const { params } = fields
       const lacking = names[place].filter((name) => !Object.hasOwn(params, name))

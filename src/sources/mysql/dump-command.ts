@@ -45,14 +45,13 @@ function messageReader(onMessage: (message: Buffer) => void): (chunk: Buffer) =>
     chunks.push(chunk)
     held += chunk.length
     if (held < needed) return
-    let rest = Buffer.concat(chunks.splice(0))
-    for (; ; rest = rest.subarray(needed)) {
-      needed = rest.length < 4 ? 4 : 4 + rest.readUIntLE(0, 3)
-      if (rest.length < needed) break
-      packets.push(rest.subarray(4, needed))
+    const bytes = Buffer.concat(chunks.splice(0))
+    for (let at = 0; ; at += needed) {
+      held = bytes.length - at
+      needed = held < 4 ? 4 : 4 + bytes.readUIntLE(at, 3)
+      if (held < needed) return void chunks.push(bytes.subarray(at))
+      packets.push(bytes.subarray(at + 4, at + needed))
       if (needed - 4 < MAX_PACKET_BYTES) onMessage(Buffer.concat(packets.splice(0)))
     }
-    chunks.push(rest)
-    held = rest.length
   }
 }

@@ -16,6 +16,11 @@ interface Life {
 
 /** The net effect of consecutive steps. A row that was inserted and deleted again is listed twice. */
 export function netSteps(table: Table, steps: readonly RowStep[]): RowChange[] {
+  // Most transactions move one row of a table, and it needs no pairing by content.
+  if (steps.length === 1) {
+    const { before, after } = steps[0]!
+    return pairSides(table, before ? [before] : [], after ? [after] : [])
+  }
   const columns = columnNames(table)
   const lives: Life[] = []
   const byContent = new Map<string, Life[]>()
@@ -53,7 +58,7 @@ export function pairSides(table: Table, gone: readonly Row[], come: readonly Row
   const earlier = new Map<string, Row[]>()
   for (const row of gone) append(earlier, identityOf(row), row)
   const written = come.flatMap((after): RowChange | [] => {
-    const before = earlier.get(identityOf(after))?.pop()
+    const before = gone.length > 0 && earlier.get(identityOf(after))?.pop()
     if (!before) return wholeRow(name, key, 'added', after)
     const columns = names.filter((column) => !sameValue(before[column], after[column]))
     if (columns.length === 0) return []

@@ -7,8 +7,7 @@ import type { MysqlCatalog } from '../catalog.js'
 import type { MysqlTable } from '../tables.js'
 import { cellDecoder } from './cell-values.js'
 import { type BinlogCommit, type BinlogHistory, idOf } from './commits.js'
-import type { RowsEvent } from './row-image.js'
-import { type Cells, imageReader } from './row-image.js'
+import type { Cells, RowsEvent } from './row-image.js'
 
 /** What one period may decode. Small rows, and compressed ones, take far more memory than they do in the log. */
 const MAX_BYTES = 64 * 1024 * 1024
@@ -74,14 +73,11 @@ class CommitDecoder {
     const steps: RowStep[] = []
     try {
       for (const event of events) {
-        const { columns, before, after, rows } = event.open()
-        const [readFirst, readSecond] = [imageReader(columns, before), imageReader(columns, after)]
-        while (!rows.ended) {
-          const cells = readFirst(rows)
+        for (const [cells, second] of event.images()) {
           for (const cell of cells) this.#bytes += CELL_BYTES + (cell?.length ?? 0)
           if (this.#bytes > MAX_BYTES) return undefined
           const first = toRow(cells)
-          if (event.kind === 'update') steps.push({ before: first, after: toRow(readSecond(rows)) })
+          if (second) steps.push({ before: first, after: toRow(second) })
           else steps.push(event.kind === 'insert' ? { after: first } : { before: first })
         }
       }

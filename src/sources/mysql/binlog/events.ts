@@ -2,7 +2,7 @@ import { crc32, inflateSync } from 'node:zlib'
 import { UnreadableError } from '../../../model/errors.js'
 import type { BinlogCommitReader } from './commits.js'
 import { fileBefore, fileNumber, isBefore, type BinlogPosition } from './position.js'
-import { Cursor, loggedColumns, type RowsEvent } from './row-image.js'
+import { Cursor, loggedColumns, readImage, type RowImages, type RowsEvent } from './row-image.js'
 import type { Sessions } from './sessions.js'
 import type { Tally } from './tally.js'
 
@@ -64,12 +64,17 @@ export async function readEvents(
   if (!reached) throw new UnreadableError('the binlog ends early')
 }
 
+/** What the log says of a table before each statement's rows. */
+interface TableMap extends Pick<RowsEvent, 'schema' | 'table' | 'columns'> {
+  readonly bytes: Buffer
+}
+
 class EventReader {
   reached = false
   isDamaged = false
   readonly #to: BinlogPosition
   readonly #listener: Listener
-  readonly #tables = new Map<number, Buffer>()
+  readonly #tables = new Map<number, TableMap>()
   #filesAhead: number
   #checksumBytes = 0
   #lastType = 0
@@ -121,7 +126,7 @@ class EventReader {
     else if (type === XID) commit()
     else if (type === ANNOTATE_ROWS) transactions.annotate(endsOf(body))
     else if (type === ROWS_QUERY) transactions.annotate(endsOf(body.subarray(1)))
-    else if (type === TABLE_MAP) this.#tables.set(body.readUIntLE(0, 6), Buffer.from(body.subarray(8)))
+    else if (type === TABLE_MAP) this.#map(body.readUIntLE(0, 6), body.subarray(8))
     else if (type === QUERY || type === COMPRESSED_QUERY) {
       const cursor = new Cursor(body, 13 + body.readUInt16LE(11))
       const schema = cursor.name(body.readUInt8(8))
@@ -132,26 +137,36 @@ class EventReader {
     } else this.#listener.unknown()
   }
 
-  #rows(kind: RowsEvent['kind'], body: Buffer, type: number): void {
-    const mapped = this.#tables.get(body.readUIntLE(0, 6))
-    if (!mapped) return this.#listener.unknown()
-    const map = new Cursor(mapped)
-    const [schema, table] = [map.name(map.number(1)), map.name(map.number(1))]
-    const types = map.rest()
-    const open: RowsEvent['open'] = () => {
-      const cursor = new Cursor(body, 8 + (LONG_HEADERS.has(type) ? body.readUInt16LE(8) : 0))
-      const bitmapBytes = Math.ceil(cursor.packedNumber() / 8)
-      const before = cursor.bytes(bitmapBytes)
-      const after = kind === 'update' ? cursor.bytes(bitmapBytes) : before
-      return {
-        columns: loggedColumns(new Cursor(types)),
-        before,
-        after,
-        rows: type > COMPRESSED_QUERY ? new Cursor(inflate(cursor)) : cursor,
-      }
-    }
-    this.#listener.rows({ schema, table, kind, bytes: body.length, open })
+  #map(id: number, bytes: Buffer): void {
+    if (!this.#tables.get(id)?.bytes.equals(bytes)) this.#tables.set(id, tableMap(Buffer.from(bytes)))
   }
+
+  #rows(kind: RowsEvent['kind'], body: Buffer, type: number): void {
+    const map = this.#tables.get(body.readUIntLE(0, 6))
+    if (!map) return this.#listener.unknown()
+    const { schema, table, columns } = map
+    const images = (): Iterable<RowImages> => imagesIn(body, type, map)
+    this.#listener.rows({ schema, table, kind, bytes: body.length, columns, images })
+  }
+}
+
+/** Its columns are read only when asked for, since a table of another database may have a type that we do not know. */
+function tableMap(bytes: Buffer): TableMap {
+  const map = new Cursor(bytes)
+  const [schema, table] = [map.name(map.number(1)), map.name(map.number(1))]
+  const types = map.rest()
+  let columns: ReturnType<TableMap['columns']> | undefined
+  return { bytes, schema, table, columns: () => (columns ??= loggedColumns(new Cursor(types))) }
+}
+
+function* imagesIn(body: Buffer, type: number, map: TableMap): Generator<RowImages> {
+  const cursor = new Cursor(body, 8 + (LONG_HEADERS.has(type) ? body.readUInt16LE(8) : 0))
+  const bitmapBytes = Math.ceil(cursor.packedNumber() / 8)
+  const first = cursor.bytes(bitmapBytes)
+  const second = ROWS[type] === 'update' ? cursor.bytes(bitmapBytes) : undefined
+  const columns = map.columns()
+  const rows = type > COMPRESSED_QUERY ? new Cursor(inflate(cursor)) : cursor
+  while (!rows.ended) yield [readImage(rows, columns, first), second && readImage(rows, columns, second)]
 }
 
 function endsOf(statement: Buffer): string {

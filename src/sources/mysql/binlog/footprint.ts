@@ -3,9 +3,8 @@ import { hiddenChange, statementsOn } from '../definitions.js'
 import type { MysqlTable } from '../tables.js'
 import { BinlogCommitReader } from './commits.js'
 import type { Listener } from './events.js'
-import type { RowsEvent } from './row-image.js'
 import { type Key, type KeyColumn, KeySet, keyColumns } from './keys.js'
-import { type Cells, imageReader } from './row-image.js'
+import type { Cells, RowsEvent } from './row-image.js'
 import { grantsOn, mayRebuild, meaningOf, mentions, programsOf } from './statements.js'
 import { Tally } from './tally.js'
 
@@ -197,13 +196,9 @@ export class Footprint implements Listener {
 
 function countRows(event: RowsEvent): number {
   try {
-    const { columns, before, after, rows } = event.open()
-    const images = (event.kind === 'update' ? [before, after] : [before]).map((bits) =>
-      imageReader(columns, bits),
-    )
     let count = 0
-    for (; !rows.ended && count < MAX_KEYS; count++) for (const read of images) read(rows)
-    return rows.ended ? count : Number.NaN
+    for (const _ of event.images()) if (++count > MAX_KEYS) return Number.NaN
+    return count
   } catch (error) {
     if (error instanceof RangeError) return Number.NaN
     throw error
@@ -211,12 +206,11 @@ function countRows(event: RowsEvent): number {
 }
 
 function collectKeys(event: RowsEvent, key: readonly KeyColumn[], touch: Touch): void {
-  const { columns, before, after, rows } = event.open()
+  const columns = event.columns()
   const names = touch.relation.table.columns.map(({ name }) => name)
   // The log has more columns than the catalog where the server keeps a hash for a long unique key.
   if (columns.length < names.length || key.some(({ place, logged }) => columns[place]?.type !== logged))
     throw new RangeError('the event does not fit the table')
-  const [readBefore, readAfter] = [imageReader(columns, before), imageReader(columns, after)]
   const keyOf = (cells: Cells, earlier: Cells = []): Key =>
     key.map((column) => {
       // A MINIMAL row image of an update leaves out what the statement did not set.
@@ -224,13 +218,11 @@ function collectKeys(event: RowsEvent, key: readonly KeyColumn[], touch: Touch):
       if (!cell) throw new RangeError('the row image lacks the key')
       return column.fromLog(cell)
     })
-  while (!rows.ended) {
-    const first = readBefore(rows)
+  for (const [first, second] of event.images()) {
     const old = keyOf(first)
     touch.keys.add(old)
     if (event.kind === 'delete') touch.vacated.add(old)
-    if (event.kind !== 'update') continue
-    const second = readAfter(rows)
+    if (!second) continue
     const now = keyOf(second, first)
     touch.keys.add(now)
     if (now.join() !== old.join()) touch.vacated.add(old)

@@ -11,7 +11,7 @@ import { rowReader } from './decode-commits.js'
 import type { Listener } from './events.js'
 import { among, type Key, keyColumns } from './keys.js'
 import { type BinlogPosition, isBefore } from './position.js'
-import { type Cells, imageReader, type RowsEvent } from './row-image.js'
+import type { Cells, RowsEvent } from './row-image.js'
 import { type RowSum, sumOf, sumOnServer } from './row-sums.js'
 
 // Takes a table back to a bookmark. A row's first image in the log after it is the row as it was then. The log is not
@@ -122,13 +122,12 @@ function firstImages(relation: MysqlTable, events: readonly RowsEvent[]): FirstI
     if (first.size > MAX_KEYS) throw new RangeError('too many rows moved')
   }
   for (const event of events) {
-    const { columns: logged, before, after, rows } = event.open()
+    const logged = event.columns()
     if (columns.some(({ place, logged: type }) => logged[place]?.type !== type))
       throw new RangeError('its columns were changed')
-    const [readFirst, readSecond] = [imageReader(logged, before), imageReader(logged, after)]
-    while (!rows.ended) {
-      note(readFirst(rows), event.kind !== 'insert')
-      if (event.kind === 'update') note(readSecond(rows), false)
+    for (const [image, second] of event.images()) {
+      note(image, event.kind !== 'insert')
+      if (second) note(second, false)
     }
   }
   return [...first.values()]

@@ -98,27 +98,30 @@ function hasBit(bitmap: Buffer, index: number): boolean {
   return ((bitmap[index >> 3] ?? 0) & (1 << (index & 7))) !== 0
 }
 
-/** Cuts row images into cells. `bitmap` says which columns they hold. */
-export function imageReader(columns: readonly LoggedColumn[], bitmap: Buffer): (rows: Cursor) => Cells {
-  const present = [...columns.entries()].filter(([place]) => hasBit(bitmap, place))
-  if (present.length === 0) throw new RangeError('the row image is empty')
-  return (rows) => {
-    const nulls = rows.bytes(Math.ceil(present.length / 8))
-    const cells: Cells = []
-    for (const [nth, [place, column]] of present.entries()) {
-      if (hasBit(nulls, nth)) cells[place] = null
-      else cells[place] = rows.bytes('size' in column ? column.size : rows.number(column.lengthBytes))
-    }
-    return cells
-  }
+/** Cuts the next row image into cells. `present` says which columns it holds. */
+export function readImage(rows: Cursor, columns: readonly LoggedColumn[], present: Buffer): Cells {
+  let count = 0
+  for (let place = 0; place < columns.length; place++) if (hasBit(present, place)) count++
+  if (count === 0) throw new RangeError('the row image is empty')
+  const nulls = rows.bytes(Math.ceil(count / 8))
+  let nth = 0
+  return columns.map((column, place) => {
+    if (!hasBit(present, place)) return undefined
+    if (hasBit(nulls, nth++)) return null
+    return rows.bytes('size' in column ? column.size : rows.number(column.lengthBytes))
+  })
 }
 
+/** The image of one row. Only an update has a second, which shows the row afterwards. */
+export type RowImages = readonly [first: Cells, second: Cells | undefined]
+
+/** Its methods throw `RangeError` if the event cannot be taken apart. */
 export interface RowsEvent {
   readonly schema: string
   readonly table: string
   readonly kind: 'insert' | 'update' | 'delete'
   /** Its size in the log. */
   readonly bytes: number
-  /** Throws `RangeError` if the event cannot be taken apart. */
-  open(): { columns: LoggedColumn[]; before: Buffer; after: Buffer; rows: Cursor }
+  columns(): readonly LoggedColumn[]
+  images(): Iterable<RowImages>
 }

@@ -20,7 +20,7 @@ export class Tally {
 
   commit(end: BinlogPosition): void {
     this.#commits++
-    if (this.#running.length < MAX_OVERLAP) this.#running.push({ ...this.rows, commits: this.#commits, end })
+    if (this.#running.length < MAX_OVERLAP) this.#running.push({ commits: this.#commits, end, ...this.rows })
   }
 
   /** Leaves out the commits up to a position, which an earlier stretch has counted. */

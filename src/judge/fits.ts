@@ -26,7 +26,7 @@ import type { Store } from './store.js'
 import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isAmong, isInColumn } from './values/among.js'
 import { isRandom, isRound, resultHolds, wasPassed } from './values/arithmetic.js'
-import { type FieldType, isIntended, losesCents, tidyingOf } from './values/compare.js'
+import { type FieldType, isIntended, isUndecidable, losesCents, tidyingOf } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { documentItems, isAddress, isReworded, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { containsAll } from './values/contains.js'
@@ -266,6 +266,10 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       }
       if (allowed.includes(null) && expression.transforms?.some(({ name }) => name === 'map'))
         throw cannotEvaluate("the intended value is null, which is not in the contract's map")
+      if (allowed.some((one) => isUndecidable(value, one, type)))
+        throw cannotEvaluate(
+          `whether ${store.name}.${column} holds the intended ${type} depends on how the server read its spelling. Look at the row, or send it as the server prints it`,
+        )
       if (expression.is === 'template' && !isStill && allowed.some((one) => isReworded(value, one))) {
         const text = `${store.name}.${column} writes a number or its plural otherwise than the template. Record such a save too`
         throw new Indeterminate('pin-differs', text)

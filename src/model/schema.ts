@@ -15,6 +15,8 @@ export type ColumnType =
   | 'date'
   | 'time'
   | 'timestamp'
+  | 'interval'
+  | 'money'
   | 'other'
 
 /** What the database puts in a column that an INSERT leaves out. No default at all is the value NULL. */

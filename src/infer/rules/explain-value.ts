@@ -183,7 +183,7 @@ function cut(question: Question, sent: readonly ValueOrigin[]): Explanation | un
 
 function templated(question: Question, sent: readonly ValueOrigin[]): Explanation | undefined {
   const { evidence, column, samples } = question
-  if (!['text', 'char', 'json', 'bytes', 'other'].includes(column.type)) return undefined
+  if (!['text', 'char', 'json', 'bytes', 'interval', 'money', 'other'].includes(column.type)) return undefined
   const single = evidence.rows.filter(
     ({ named }) => named?.single || samples.every(({ partner }) => partner?.rule === named?.name),
   )

@@ -4,7 +4,10 @@ import { canonicalJson, jsonOf } from '../../model/json.js'
 import type { ColumnType } from '../../model/schema.js'
 import { isBytes, isJson, isNumber, sameValue, textOf, type Value } from '../../model/value.js'
 import { currenciesConflict, folded } from './fold.js'
+import { sameInterval } from './intervals.js'
+import { sameMoney } from './money.js'
 import { parseTime, sameTime } from './time.js'
+import { sameTimeOfDay } from './time-of-day.js'
 import { transformed } from './transform.js'
 
 /** A column's type, or `field` for a field of a REST or FHIR record, which has only its JSON type. */
@@ -21,6 +24,13 @@ const TRUTH: ReadonlyMap<string, boolean> = new Map([
   ['false', false],
   ['0', false],
 ])
+
+/** The types that a server reads in many spellings and prints in its own. Undefined means that there is no telling. */
+const RESPELLED: Partial<Record<FieldType, (stored: string, sent: string) => boolean | undefined>> = {
+  interval: sameInterval,
+  money: sameMoney,
+  time: sameTimeOfDay,
+}
 
 /** Whether a stored value is the intended one. The column's type decides: `007` is not `7`. */
 export function isIntended(
@@ -45,6 +55,13 @@ export function isIntended(
     return !isBytes(intended) && stored.hex === Buffer.from(textOf(intended)).toString('hex')
   if (isBytes(intended)) return intended.hex === Buffer.from(stored).toString('hex')
   return sameText(stored, textOf(intended), type)
+}
+
+/** Whether a value that `isIntended` does not accept may still be the server's own spelling of the intended one. */
+export function isUndecidable(stored: Value | undefined, intended: Value, type: FieldType): boolean {
+  const same = RESPELLED[type]
+  if (!same || typeof stored !== 'string' || intended === null) return false
+  return same(stored, textOf(intended)) === undefined
 }
 
 /** What frameworks do to a sent text before an app sees it, and the transform that says so. */
@@ -115,10 +132,8 @@ function sameText(stored: string, intended: string, type: FieldType): boolean {
     case 'date':
     case 'timestamp':
       return sameTime(parseTime(stored), parseTime(intended))
-    case 'time':
-      return sameTime(parseTime(`2000-01-01 ${stored}`), parseTime(`2000-01-01 ${intended}`))
     default:
-      return false
+      return RESPELLED[type]?.(stored, intended) === true
   }
 }
 

@@ -26,18 +26,21 @@ export function linkedAlike(evidence: KindEvidence, rules: readonly DraftRule[])
     const { table } = named
     if (table.key.length > 0 && table.key.every((key) => key in link)) return []
     if (wouldBeOrphans(evidence, named, link)) return []
-    // Rows that refer to nothing are no family.
+    const samples = evidence.saves.flatMap((save) =>
+      (named.rows[save.index] ?? []).flatMap(({ before }) => (before ? { save, row: unmoved(before) } : [])),
+    )
+    // Rows that refer to nothing are no family. A blank that the linked rows had too, such as `archived: 0`, is no such case.
+    const filled = Object.keys(link).filter(
+      (name) => !samples.some(({ row }) => isBlank(cell(row.before, name))),
+    )
     const linked = (evidence.saves[0]?.before(table.name) ?? []).filter((row) =>
-      Object.keys(link).every((column) => !isBlank(cell(row, column))),
+      filled.every((column) => !isBlank(cell(row, column))),
     )
     const families = [
       ...groupBy(linked, (row) =>
         JSON.stringify(Object.keys(link).map((column) => plain(cell(row, column)))),
       ).values(),
     ]
-    const samples = evidence.saves.flatMap((save) =>
-      (named.rows[save.index] ?? []).flatMap(({ before }) => (before ? { save, row: unmoved(before) } : [])),
-    )
     return table.columns.flatMap((column): Condition[] => {
       const { name } = column
       if (name in link || name.includes('.') || samples.length === 0 || isStep(cell(allTerms(rule), name)))

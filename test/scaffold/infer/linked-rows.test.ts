@@ -50,6 +50,16 @@ describe('every linked row', () => {
     ])
   })
 
+  test.each(['0', 'NULL', "''"])('was open, and the link has the constant %s', async (blank) => {
+    const save = (sql, { id }) => {
+      close(sql, id)
+      sql(`UPDATE items SET status = 'cancelled' WHERE topic_id = ? AND archived IS ${blank}`, id)
+    }
+    const schema = `${families('status TEXT, archived INTEGER', `iif(odd, 'done', 'open'), ${blank}`)}
+      INSERT INTO items SELECT 100 + id, id, 'open', 1 FROM topics;`
+    expect(await verdicts(schema, save, onTopics())).toEqual([C, U])
+  })
+
   test("had its parent's price", async () => {
     const save = (sql, { id, price }) => {
       sql('UPDATE topics SET price = ? WHERE id = ?', price, id)

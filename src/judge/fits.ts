@@ -332,5 +332,5 @@ function documentHolds(
   if (!before || !after) return false
   if ((only ? Object.keys(after) : differingColumns(before, after)).some((key) => !Object.hasOwn(keys, key)))
     return false
-  return fits(memberStore(store, column), keys, { before, after }, scope)
+  return fits(memberStore(store, column, latest(row)), keys, { before, after }, scope)
 }

@@ -3,7 +3,8 @@ import { rulesOf } from '../contract/inputs.js'
 import { memoized } from '../model/collections.js'
 import { because, type Reason } from '../model/reason.js'
 import { cell, type Row } from '../model/value.js'
-import { quotasOf } from './quotas.js'
+import type { RowPair } from './ledger.js'
+import { type Quota, quotasOf } from './quotas.js'
 import { isGreater } from './values/order.js'
 import type { WriteContext } from './write-context.js'
 
@@ -24,10 +25,40 @@ export function disorderedLists({ contract, named, scope }: WriteContext): Reaso
   return orderedRules(contract).flatMap(({ name, count }) => {
     const { store, rows = [] } = named.get(name) ?? {}
     const [key] = store?.table?.key ?? []
-    // A rule's rows stand in the order of the list, unless an item is repeated.
-    if (!key || rows.length < 2 || quotasOf(count, scope, () => 0).length !== rows.length) return []
-    const added = rows.flatMap(({ before, after }) => (before ? [] : [after]))
+    if (!key || rows.length < 2) return []
+    const listed = inListOrder(
+      rows,
+      quotasOf(count, scope, () => 0),
+      key,
+    )
+    if (!listed)
+      return because(
+        'cannot-evaluate',
+        `the list repeats an item and ${name} has only some of its rows, so their order cannot be told. If that does not matter, remove "in_order"`,
+        name,
+      )
+    const added = listed.flatMap(({ before, after }) => (before ? [] : [after]))
     const text = `the rows of ${store?.name} were added in another order than the list has. If that does not matter, remove "in_order"`
     return keysRise(added, key) ? [] : because('pin-differs', text, name)
   })
+}
+
+/** A rule has the rows of a repeated item side by side. They are alike, so the oldest takes the item's first place. */
+function inListOrder(
+  rows: readonly RowPair[],
+  quotas: readonly Quota[],
+  key: string,
+): readonly RowPair[] | undefined {
+  if (quotas.every(({ min }) => min === 1)) return rows
+  if (quotas.reduce((sum, { min }) => sum + min, 0) !== rows.length) return undefined
+  const byKey = (a: RowPair, b: RowPair): number =>
+    isGreater(cell(a.after, key), cell(b.after, key)) ? 1 : -1
+  const listed = [...rows]
+  let start = 0
+  for (const { places = [] } of quotas) {
+    const own = rows.slice(start, start + places.length).sort(byKey)
+    for (const [at, place] of places.entries()) listed[place] = own[at]!
+    start += places.length
+  }
+  return listed
 }

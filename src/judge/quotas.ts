@@ -18,6 +18,8 @@ export interface Quota {
   readonly min: number
   readonly max: number
   readonly oncePer?: string
+  /** Where the quota's item stands in its list, which may repeat it. */
+  readonly places?: number[]
 }
 
 /** The quota's scope under one of the rules that share it. It is copied only for another, as a list has many quotas. */
@@ -44,10 +46,11 @@ export function quotasOf(count: Count, scope: Scope, selected: () => number): Qu
       for (const [at, value] of values.entries()) {
         const beside = Object.fromEntries(lists.map(([name, list]) => [name, list[at] ?? null]))
         const id = rowFingerprint(beside) + fingerprint(value)
-        const times = (quotas.get(id)?.min ?? 0) + 1
+        const places = quotas.get(id)?.places ?? []
+        const times = places.push(at)
         const item = { value, beside }
         items.push(item)
-        quotas.set(id, { scope: { ...scope, item, items }, min: times, max: times })
+        quotas.set(id, { scope: { ...scope, item, items }, min: times, max: times, places })
       }
       return [...quotas.values()]
     }

@@ -28,6 +28,8 @@ export interface EffectFinding
   readonly shares: readonly Share[]
   /** Where it fails for a wrong value: the moves that it would have accounted for. */
   readonly nearest?: readonly Share[]
+  /** It has `nearest` moves though no value is wrong: they are too few or too many. */
+  readonly isMiscounted?: true
 }
 
 const byIdentity = memoized((entries: readonly LedgerEntry[]) => groupBy(entries, ({ identity }) => identity))

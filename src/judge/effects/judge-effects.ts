@@ -61,9 +61,9 @@ export function judgeEffects(context: WriteContext): EffectResult[] {
   return results
 }
 
-function codeOf({ holds, observed, nearest }: EffectFinding): ReasonCode | undefined {
+function codeOf({ holds, observed, nearest, isMiscounted }: EffectFinding): ReasonCode | undefined {
   if (holds) return undefined
-  if (nearest) return 'value-differs'
+  if (nearest) return isMiscounted ? 'record-conflict' : 'value-differs'
   return observed === 'absent' ? 'record-missing' : 'record-conflict'
 }
 

@@ -1,5 +1,4 @@
 import type { RecordWritten } from '../../contract/contract.js'
-import { type Selector, within } from '../../contract/expression.js'
 import { cell, type Row, textOf } from '../../model/value.js'
 import { fits, misfits, select, termsWhere } from '../fits.js'
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
@@ -20,6 +19,7 @@ import {
   targetFields,
 } from './finding.js'
 import { requireKeptValues } from './kept-items.js'
+import { departures, linkOf, namedBy, otherLines } from './list-rows.js'
 
 interface Found {
   /** The same for one stored row, whichever read found it. */
@@ -29,6 +29,17 @@ interface Found {
 }
 
 export function recordWritten(effect: RecordWritten, input: EffectInput): EffectFinding {
+  const finding = findRows(effect, input)
+  if (finding.holds || !effect.replaces) return finding
+  // The rows that came and went under the list's link are its own, and no reasons of their own.
+  const gone = departures(effect, input, false)
+  if (finding.nearest) return { ...finding, nearest: [...finding.nearest, ...gone] }
+  const entries = input.entries.filter((entry) => !isOfAnotherEffect(effect, input, entry))
+  const nearest = [...otherLines(effect, { ...input, entries }, [], Infinity), ...gone]
+  return nearest.length > 0 ? { ...finding, nearest, isMiscounted: true } : finding
+}
+
+function findRows(effect: RecordWritten, input: EffectInput): EffectFinding {
   const { store } = input
   const quotas = quotasOf(effect.count, input.scope, () => {
     throw cannotEvaluate('count: all does not apply to record_written')
@@ -56,10 +67,13 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
     // Where `match` does not use the list's item, every item matches the same rows.
     const fitting = quotas.length > 1 ? ownRows(effect, input, quota.scope, matching, spent) : matching
     if (fitting.length < quota.min || fitting.length > quota.max) {
+      // In a list that replaces its rows, another item's row is no wrong row for this one.
+      const listed = effect.replaces ? [...sharesIn(taken), ...laterShares(quota)] : []
+      const rightRows = new Set(listed.map(({ entry }) => entry))
       const others = {
         ...input,
         entries: input.entries.filter(
-          (entry) => !spent.has(entry) && !isOfAnotherEffect(effect, input, entry),
+          (entry) => !spent.has(entry) && !rightRows.has(entry) && !isOfAnotherEffect(effect, input, entry),
         ),
       }
       const miss =
@@ -76,8 +90,7 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
       )
       if (miss?.entry?.change.change !== 'added') return finding
       const own = [...sharesIn(taken), { entry: miss.entry, columns: namedBy(effect) }, ...laterShares(quota)]
-      const replaced = effect.replaces ? departures(effect, input, newOnly) : []
-      return { ...finding, nearest: [...own, ...otherLines(effect, others, own, total), ...replaced] }
+      return { ...finding, nearest: [...own, ...otherLines(effect, others, own, total)] }
     }
     const wrong = fitting.flatMap(({ row }) => wrongColumns(effect, input, row, quota.scope))
     if (quota.oncePer && repeatsValue(rowsOf(fitting), quota.oncePer)) wrong.push(quota.oncePer)
@@ -102,21 +115,6 @@ export function recordWritten(effect: RecordWritten, input: EffectInput): Effect
   return held(`${store.label} has ${counted(rows.length, noun)}`, rows, shares)
 }
 
-/** A column that is wrong for one item of a list is often wrong for them all. Those rows are still the list's own. */
-function otherLines(
-  effect: RecordWritten,
-  { entries, store, scope }: EffectInput,
-  taken: readonly Share[],
-  total: number,
-): Share[] {
-  const known = new Set(taken.map(({ entry }) => entry))
-  return entries
-    .filter((entry) => entry.change.change === 'added' && !known.has(entry))
-    .filter(({ change }) => attempt(() => fits(store, linkOf(effect), change, scope)) === true)
-    .slice(0, Math.max(0, total - known.size))
-    .map((entry) => ({ entry, columns: namedBy(effect) }))
-}
-
 function isOfAnotherEffect(
   effect: RecordWritten,
   { context, store, scope }: EffectInput,
@@ -137,10 +135,6 @@ function rowsOf(found: readonly Found[]): RowPair[] {
 
 function sharesIn(found: readonly Found[]): Share[] {
   return found.flatMap(({ shares }) => shares)
-}
-
-function namedBy(effect: RecordWritten): string[] {
-  return Object.keys({ ...effect.match, ...effect.columns })
 }
 
 function newRows(effect: RecordWritten, input: EffectInput, scope: Scope): Found[] {
@@ -188,14 +182,6 @@ function wrongColumns(effect: RecordWritten, input: EffectInput, row: RowPair, s
   return misfits(input.store, columns, row, scope)
 }
 
-/** The terms that do not depend on the item: they select all the rows that the list stands for. */
-function linkOf(effect: RecordWritten): Selector {
-  const each = effect.count.kind === 'each_row' ? effect.count.rule : undefined
-  return termsWhere(effect.match, (expression) =>
-    within(expression).every((part) => part.is !== 'item' && !(part.is === 'same_as' && part.rule === each)),
-  )
-}
-
 function conflictOf(effect: RecordWritten, input: EffectInput, rows: readonly RowPair[]): string | undefined {
   const { store, scope } = input
   const unmet =
@@ -222,19 +208,4 @@ function conflictOf(effect: RecordWritten, input: EffectInput, rows: readonly Ro
   return repeats
     ? `an older ${store.noun} of ${store.label} has the same ${effect.duplicateKey.join(', ')}`
     : undefined
-}
-
-/** The rows that had to go: those that a list replaces, and those whose absence the effect asserts. */
-function departures(effect: RecordWritten, input: EffectInput, newOnly: boolean): Share[] {
-  const assertsAbsence = !newOnly && effect.count.kind === 'range' && effect.count.max === 0
-  if (!effect.replaces && !assertsAbsence) return []
-  const selector = effect.replaces ? linkOf(effect) : effect.match
-  const left = input.entries.filter(
-    ({ change }) =>
-      change.before &&
-      !(effect.replaces && change.after) &&
-      fits(input.store, selector, unmoved(change.before), input.scope),
-  )
-  for (const entry of left) input.concerns(entry.identity)
-  return left.map((entry) => ({ entry, columns: targetFields(input, namedBy(effect)) }))
 }

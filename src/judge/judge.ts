@@ -202,11 +202,7 @@ function conclude(context: WriteContext, found: Account, unlanded: readonly Reas
   const causes =
     verdict === 'REFUTED' ? [...refutations, ...reasons, ...doubts] : [...doubts, ...reasons, ...refutations]
   // An unreadable store is the cause of an indeterminate effect and of an unchecked frame alike.
-  const repeats = ({ text, code, about }: Reason): boolean =>
-    effects.some(({ reason }) => reason === text) ||
-    // A broken precondition is also a rule that could not be applied.
-    (code === 'lookup-failed' &&
-      context.unknowns.some((one) => one.code === 'pin-differs' && one.about === about))
+  const repeats = ({ text }: Reason): boolean => effects.some(({ reason }) => reason === text)
   return {
     verdict,
     outcome,

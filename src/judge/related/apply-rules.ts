@@ -11,6 +11,7 @@ import { attempt, cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
 import { compareLaterColumns } from './later-columns.js'
 import { isLinked, linkedMoves, linkedRows } from './links.js'
+import { isPrecondition } from './preconditions.js'
 import type { RelatedResult, Shortfall } from './related-result.js'
 import type { RuleCache } from './rule-cache.js'
 import { fillShortfall, type QuotaTally, takeRows } from './take-rows.js'
@@ -166,11 +167,13 @@ function nameUnmovedRows(context: WriteContext, store: Store, rule: RelatedRule)
   const scope = { ...context.scope, self: rule.name }
   const quotas =
     rule.count.kind === 'all' ? [{ scope, min: 0, max: Infinity }] : quotasOf(rule.count, scope, () => 0)
+  // `brokenPreconditions` counts the rows of a precondition.
+  const isCounted = !rule.actorOnly && !isPrecondition(context.contract, rule)
   const rows = quotas.flatMap((quota) => {
     const linked = linkedRows(store, 'before', rule, quota.scope).map(unmoved)
     const fitting = linked.filter((row) => fits(store, rule.columns, row, quota.scope))
     // These rows are older than the write, so a wrong number of them is no evidence against it.
-    if (!rule.actorOnly && (fitting.length < quota.min || fitting.length > quota.max)) {
+    if (isCounted && (fitting.length < quota.min || fitting.length > quota.max)) {
       throw new Indeterminate(
         'lookup-failed',
         `${counted(fitting.length, 'row')} of ${rule.table} fit its link, not ${wanted(quota)}`,

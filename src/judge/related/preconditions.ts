@@ -84,7 +84,7 @@ const builtOn = memoized((contract: Contract): ReadonlySet<string> => {
 })
 
 /** A rule on unmoved rows that no other builds on is a precondition, such as "no earlier rating". */
-function isPrecondition(contract: Contract, { name, change, count }: RelatedRule): boolean {
+export function isPrecondition(contract: Contract, { name, change, count }: RelatedRule): boolean {
   return change === 'none' && count.kind !== 'all' && !builtOn(contract).has(name)
 }
 

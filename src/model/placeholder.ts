@@ -1,9 +1,13 @@
-import { createHash } from 'node:crypto'
 import { textOf, type Value } from './value.js'
 
 /** What programs print for a value that they failed to make. */
 const SLIP = String.raw`undefined|NaN|Invalid Date|\[object \w+\]|translation missing`
-const EMPTY_HASHES = ['md5', 'sha1', 'sha256'].map((name) => createHash(name).digest('hex')).join('|')
+/** The MD5, SHA-1 and SHA-256 of no bytes. */
+const EMPTY_HASHES = [
+  'd41d8cd98f00b204e9800998ecf8427e',
+  'da39a3ee5e6b4b0d3255bfef95601890afd80709',
+  'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855',
+].join('|')
 const WHOLE = new RegExp(`^([-0]*|null|None|nil|${SLIP}|${EMPTY_HASHES})$`)
 const WITHIN = new RegExp(`(?<![a-zA-Z])(${SLIP})(?![a-zA-Z])`)
 

@@ -66,8 +66,10 @@ export async function redactedRecording(
   }
   const requests = await Promise.all(writes.map(requestOf))
   const sent = [...requests.flatMap(valuesSent), ...Object.values(params).flatMap(itemsOf)]
+  const { revision } = secrets
   const database = await capture.window?.capture({ sent, actor, secrets })
-  if (database) exchanges = recordedExchanges(capture.exchanges, secrets)
+  // The rows may show credentials that the traffic holds under another name.
+  if (secrets.revision !== revision) exchanges = recordedExchanges(capture.exchanges, secrets)
   const masked = Object.keys(params).filter((name) =>
     itemsOf(params[name]!).some((value) => typeof value === 'string' && redactText(value, secrets) !== value),
   )

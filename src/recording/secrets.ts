@@ -15,7 +15,13 @@ export class Secrets {
   readonly sent = new Set<string>()
   readonly #marks = new Map<string, string>()
   readonly #stored = new Map<string, string>()
+  #revision = 0
   #search: { readonly pattern: RegExp; readonly long: readonly string[] } | undefined
+
+  /** It rises whenever a text would be redacted otherwise than before. */
+  get revision(): number {
+    return this.#revision
+  }
 
   get values(): string[] {
     return [...this.#marks.keys()]
@@ -25,7 +31,10 @@ export class Secrets {
     if (value.length < MIN_LENGTH || /^<(secret|session:.*)>$/.test(value)) return
     for (const spelling of spellingsOf(value)) {
       // A cookie's name says more than `<secret>`: a replay can fill it in.
-      if ((this.#marks.get(spelling) ?? SECRET) === SECRET) this.#marks.set(spelling, mark)
+      const known = this.#marks.get(spelling)
+      if (known === mark || (known ?? SECRET) !== SECRET) continue
+      this.#marks.set(spelling, mark)
+      this.#revision++
     }
     this.#search = undefined
   }
@@ -33,6 +42,7 @@ export class Secrets {
   /** The save stored this credential, and the traffic is to have the mask that its cells have. */
   addStored(value: string, mask: string): void {
     this.#stored.set(value, mask)
+    this.#revision++
     this.add(value, mask)
   }
 

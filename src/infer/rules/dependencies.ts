@@ -82,7 +82,7 @@ function pinSentCauses(subject: Subject, outcome: Outcome): void {
     const side = values.filter((_, at) => outcomes[at] === ALIKE)
     if (isState(values)) {
       const isOnSide = sent.every((one) => side.some((other) => sameValue(one, other)))
-      if (isOnSide && decides(values.map(plain), outcomes)) demand(subject, column, [anyOf(side)])
+      if (isOnSide && decides(values.map(plain), outcomes)) pinColumn(subject, column, [anyOf(side)])
     } else if ([...sent, ...values].every(isNumber) && decides(outcomes, outcomes)) {
       const bands = bandsOf(numbersIn([...values, ...sent]), [...outcomes, ...sent.map(() => ALIKE)])
       const own = bands.find((band) => band.outcome === ALIKE)
@@ -103,7 +103,7 @@ function pinLimits(
   limitAt: (end: 'least' | 'most') => Spelled,
 ): void {
   const ends = (['least', 'most'] as const).filter((end) => bands.some((band) => band[end] !== undefined))
-  demand(
+  pinColumn(
     subject,
     column,
     ends.map((end) => ({ [`at_${end}`]: limitAt(end) })),
@@ -111,10 +111,10 @@ function pinLimits(
 }
 
 /** Pins the param that the column holds as it was sent. */
-function demand({ evidence: { demands }, terms }: Subject, column: string, pins: readonly Spelled[]): void {
+function pinColumn({ evidence, terms }: Subject, column: string, pins: readonly Spelled[]): void {
   const term = cell(terms, column)
   if (isJsonObject(term) && typeof term.param === 'string' && Object.keys(term).length === 1)
-    demands.set(term.param, [...(demands.get(term.param) ?? []), ...pins])
+    evidence.demand(term.param, ...pins)
 }
 
 /** The parent must be in a state that the recorded ones had, where that decides an outcome, or changes with a first child. */
@@ -182,7 +182,7 @@ function followers(subject: Subject): Condition[] {
       const bands = !isStates && isNumbers ? bandsOf(numbersIn(values), outcomes) : []
       if (isStates ? !decides(values.map(plain), outcomes) : bands.length === 0) return []
       // A form sends every field back, and a write that leaves this one alone is in no doubt.
-      if (!isMoved(named, sent)) demand(subject, sent, [{ same_as: `${name}.${sent}`, before: true }])
+      if (!isMoved(named, sent)) pinColumn(subject, sent, [{ same_as: `${name}.${sent}`, before: true }])
       else if (isStates) {
         const map = Object.fromEntries(values.map((value, at) => [plain(value), spellLiteral(held[at])]))
         const comment = `In older rows, ${column} goes with ${sent}, and no recorded save had to change it.`

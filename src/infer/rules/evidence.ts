@@ -51,6 +51,11 @@ export class KindEvidence {
     this.#left = new Set(this.saves.flatMap(({ changes }) => changes))
   }
 
+  /** Adds to the pins that a param needs. */
+  demand(param: string, ...pins: readonly Spelled[]): void {
+    this.demands.set(param, [...(this.demands.get(param) ?? []), ...pins])
+  }
+
   /** The moved rows that nothing has taken, by table and kind of change. */
   groups(): Group[] {
     const groups = new Map<string, Group & { samples: Sample[] }>()

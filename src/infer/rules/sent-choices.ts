@@ -76,7 +76,7 @@ export function pinSign({ evidence, named, column, term, older }: Place, rules: 
   const amounts = [...recorded({ named, column }).after, ...older.map((row) => cell(row, column))]
   const isStepped = JSON.stringify(rules).includes(`"times":${JSON.stringify({ param: term.param })}`)
   if (isStepped && older.length >= LEAST_OLDER_ROWS && amounts.every((one) => Number(plain(one)) >= 0))
-    demand(evidence, term.param, { at_least: '0' })
+    evidence.demand(term.param, { at_least: '0' })
 }
 
 /** A second column for one text, such as an excerpt, holds only the start of the longer ones in older rows. */
@@ -96,7 +96,7 @@ export function pinLength({ evidence, column, term, older }: Place, rule: DraftR
     const kept = cut.reduce((least, { part }) => Math.min(least, sizeOf(part)), Number.POSITIVE_INFINITY)
     const most = [...sent, ...uncut].reduce((size, text) => Math.max(size, sizeOf(text)), kept)
     if (cut.every(({ whole }) => sizeOf(whole) > most))
-      demand(evidence, term.param, { ...term, transform: { cut: most } })
+      evidence.demand(term.param, { ...term, transform: { cut: most } })
   }
 }
 
@@ -111,12 +111,8 @@ export function pinOrder({ evidence, named, column, term, older }: Place, rule: 
     const isEarlier = (row: Row): boolean =>
       parseTime(plain(cell(row, start))) !== undefined && isInOrder(cell(row, start), cell(row, column))
     if (isAsSent(other) && other.param !== term.param && rows.every(isEarlier))
-      demand(evidence, term.param, { at_least: { same_as: `${named.name}.${start}` } })
+      evidence.demand(term.param, { at_least: { same_as: `${named.name}.${start}` } })
   }
-}
-
-function demand({ demands }: KindEvidence, param: string, pinned: Spelled): void {
-  demands.set(param, [...(demands.get(param) ?? []), pinned])
 }
 
 /** In an edit, a password that is left blank mostly means that it is to stay. */
@@ -124,7 +120,7 @@ export function pinFilledCredentials(evidence: KindEvidence): void {
   const { saves, named } = evidence
   for (const param of named[0]?.change === 'changed' ? paramNames(saves) : [])
     if (saves.every((save) => isMask(plain(save.items(param)[0]))))
-      demand(evidence, param, { one_of: [{ param }], except: '' })
+      evidence.demand(param, { one_of: [{ param }], except: '' })
 }
 
 /** A second column for one text, such as `email_key`, may hold it in lower case, as every recorded one already was. */
@@ -138,7 +134,7 @@ export function pinLowerCase(place: Place, rule: DraftRule): void {
     texts.every((text) => text === text.toLowerCase()) &&
     Object.values(allTerms(rule)).filter((other) => JSON.stringify(other) === JSON.stringify(term)).length > 1
   if (isFolded && isJsonObject(term) && typeof term.param === 'string' && !term.transform)
-    demand(evidence, term.param, { ...term, transform: 'lower' })
+    evidence.demand(term.param, { ...term, transform: 'lower' })
 }
 
 /** A reference that was always sent empty, as a coupon was, may call for a step of a counter in the row that it names. */

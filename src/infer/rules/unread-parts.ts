@@ -12,7 +12,8 @@ import { paramNames } from './param-sources.js'
 type Read = Readonly<Record<string, unknown>>
 
 /** Adds the pins to the evidence's demands. */
-export function pinUnreadTimes({ saves, demands }: KindEvidence, rules: readonly DraftRule[]): void {
+export function pinUnreadTimes(evidence: KindEvidence, rules: readonly DraftRule[]): void {
+  const { saves } = evidence
   const reads = rules.flatMap(({ keys }) => readsIn(keys))
   for (const param of paramNames(saves)) {
     const own = reads.filter((read) => read.param === param)
@@ -24,7 +25,7 @@ export function pinUnreadTimes({ saves, demands }: KindEvidence, rules: readonly
     const pin = clocks.every(Boolean)
       ? spellClock(clocks[0]!)
       : other === undefined && { template: [{ param, transform: { date: 'date' } }, rest] }
-    if (pin) demands.set(param, [...(demands.get(param) ?? []), pin])
+    if (pin) evidence.demand(param, pin)
   }
 }
 

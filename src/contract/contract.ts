@@ -1,3 +1,4 @@
+import type { TextFeature } from './text-features.js'
 import type { ChangeKind } from '../model/observation.js'
 import type { Value } from '../model/value.js'
 import type { Allowance } from './allowance.js'
@@ -60,7 +61,11 @@ export interface Accounts {
     readonly unsent: readonly string[]
     readonly moved?: readonly string[]
     readonly unmoved?: readonly string[]
+    /** By `TABLE.COLUMN`, the longest text that a recording copied there. A longer one may be cut. */
+    readonly longer?: Readonly<Record<string, number>>
   }
+  /** By param, the features that no recorded text had. A write whose text has one is undecided. */
+  readonly recordedWithout?: Readonly<Record<string, readonly TextFeature[]>>
   /** The type of a rule's column, or of a member of its document. A write that stores another is undecided. */
   readonly storedAs?: readonly {
     readonly rule: string

@@ -4,6 +4,8 @@ import type { Value } from '../model/value.js'
 
 export type DatePart = 'year' | 'month' | 'day' | 'week' | 'date' | 'time' | 'unix'
 
+export const HASHES = ['md5', 'sha1', 'sha256'] as const
+
 export const PLAIN_TRANSFORMS = [
   'trim',
   'lower',
@@ -29,9 +31,7 @@ export const PLAIN_TRANSFORMS = [
   'json',
   'json_text',
   'json_value',
-  'md5',
-  'sha1',
-  'sha256',
+  ...HASHES,
   'crc32',
   'crc32_signed',
 ] as const

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { TEXT_FEATURES, type TextFeature } from './text-features.js'
 import { STORED_TYPES } from './contract.js'
 import { countSchema, expressionSchema, name, selectorSchema } from './expression-schema.js'
 import { learned } from './learned-schema.js'
@@ -157,7 +158,11 @@ export const fileSchema = z.strictObject({
       unsent: names.default([]),
       moved: names.optional(),
       unmoved: names.optional(),
+      longer: z.record(z.string(), numeric(z.number().int().min(1))).optional(),
     })
+    .nullish(),
+  recorded_without: z
+    .record(z.string(), z.array(z.enum(Object.keys(TEXT_FEATURES) as TextFeature[])))
     .nullish(),
   stored_as: z.record(z.string(), z.record(z.string(), storedType)).nullish(),
   open_questions: z.record(z.string(), name).nullish(),

@@ -21,6 +21,10 @@ export function readAccounts(root: YamlNode, keys: FileKeys, scope: Declarations
       ? { is: 'literal', value: { json: jsonOf(node.items.map(readValue)) } }
       : readExpression(node, position)
   const pins = root.get('pinned').entries.map(([name, node]) => [name, pinOf(node)] as const)
+  for (const [place, node] of root.get('unproved').get('longer').entries) {
+    const [, table = place, column = ''] = /^(.+)\.([^.]+)$/s.exec(place) ?? []
+    scope.mention(node, table, column)
+  }
   return {
     pinned: Object.fromEntries(pins.filter(([, { is }]) => is !== 'any')),
     notStored: [
@@ -29,6 +33,7 @@ export function readAccounts(root: YamlNode, keys: FileKeys, scope: Declarations
     ],
     ...(keys.credentials && { credentials: keys.credentials }),
     ...(keys.unproved && { unproved: keys.unproved }),
+    ...(keys.recorded_without && { recordedWithout: keys.recorded_without }),
     ...(keys.stored_as && {
       storedAs: root.get('stored_as').entries.flatMap(([name, node]) => {
         const rule = scope.earlier(name, node)

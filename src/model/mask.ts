@@ -6,15 +6,21 @@ export interface Format {
 }
 
 /** What stands for a credential in a recording: `<secret>` and `<session:COOKIE>` in traffic, `<secret:…>` in cells. */
-const MASK = /<secret(?::[\w:]+)?>|<session:[^>]*>|%3C(?:secret|session)(?:%3A[\w.-]+)*%3E/
-const WITH_FORMAT = /^<secret:[\da-f]+:(uuid|hex|token):(\d+)>$/
+const MASK = /<secret(?::[\w:-]+)?>|<session:[^>]*>|%3C(?:secret|session)(?:%3A[\w.-]+)*%3E/
+const WITH_FORMAT = /^<secret:[\da-f]+:(uuid|hex|token):(\d+)(?::([a-z_-]+))?>$/
 const SENT = /<secret:[\da-f]+:sent>/g
 /** A shorter value may be a password that a person chose, whose length is a hint. */
 const MIN_LENGTH = 20
+/** A key may say what it is for, as in `pk_live_…`. That is no secret where a long random part follows. */
+const LABEL =
+  /^(?:[a-z]{2,8}[_-]){1,3}(?=[\w-]{16})(?=[\da-f]{16}|(?=.*\d).*[a-z][A-Z].*[a-z][A-Z]|.*\d[a-zA-Z]+\d)/
+const TOKENS = [/[\w-]{16,}/g, /[a-z\d]{16,}/gi, /[\w+/-]{16,}={0,2}/g]
 
 /** Equal credentials get equal digests, so that a recording still shows whether a cell changed. */
-export function cellMask(digest: string, format: Format | undefined): string {
-  return `<secret:${digest}${format && format.length >= MIN_LENGTH ? `:${format.alphabet}:${format.length}` : ''}>`
+export function cellMask(digest: string, format: Format | undefined, text = ''): string {
+  if (!format || format.length < MIN_LENGTH) return `<secret:${digest}>`
+  const label = format.alphabet === 'token' ? LABEL.exec(text)?.[0] : undefined
+  return `<secret:${digest}:${format.alphabet}:${format.length}${label ? `:${label}` : ''}>`
 }
 
 /** For a credential that a request sent and its save stored. The traffic and the cells have the same mask. */
@@ -39,6 +45,16 @@ export function holdsMask(text: string): boolean {
 /** The text before, between and after its masks. */
 export function unmaskedParts(text: string): string[] {
   return text.split(MASK)
+}
+
+/** The words that a masked key started with, such as `pk_live_`. */
+export function maskedLabel(text: string): string | undefined {
+  return WITH_FORMAT.exec(text)?.[3]
+}
+
+/** The masks in a text, and the parts of it that are long enough to be a token. */
+export function tokensIn(text: string): string[] {
+  return [...new Set([new RegExp(MASK, 'g'), ...TOKENS].flatMap((pattern) => text.match(pattern) ?? []))]
 }
 
 /** The format of the value that a cell held, if the text is one mask and the value had a format. */

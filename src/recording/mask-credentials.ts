@@ -8,6 +8,7 @@ import { isBytes, isJson, isNumber, type Row, type Value } from '../model/value.
 import { formatOf } from '../model/value-format.js'
 import { textKey } from './cell-key.js'
 import { credentialCells } from './credential-cells.js'
+import { hashedTokens } from './hashed-tokens.js'
 import type { RecordedDatabase } from './recording.js'
 import { Redactor } from './redact-text.js'
 import { SECRET, type Secrets } from './secrets.js'
@@ -51,6 +52,10 @@ export function maskCredentials(
     secrets.add(text)
     standIns.set(text, mask)
   }
+  for (const [text, standIn] of hashedTokens(database, secrets, [...texts, ...credentials])) {
+    secrets.add(text)
+    standIns.set(text, standIn)
+  }
   const masked = mapRows(database, maskRow)
   // These texts are in lower case.
   const lower = new Set(secrets.values.map(textKey))
@@ -75,7 +80,7 @@ export function rowMasker(
   const key = randomBytes(32)
   const digest = (text: string, outputLength = 16): string =>
     createHash('shake256', { outputLength }).update(key).update(text).digest('hex')
-  const hide = (text: string): string => standIns.get(text) ?? cellMask(digest(text), formatOf(text))
+  const hide = (text: string): string => standIns.get(text) ?? cellMask(digest(text), formatOf(text), text)
   const isCredentialCell = credentialCells(tables)
   const maskRow = (table: string, row: Row, redactor: Redactor, hideText: (text: string) => string): Row => {
     const mask = (column: string, value: Value): Value => {

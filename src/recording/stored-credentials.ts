@@ -1,12 +1,12 @@
 // A save may store a credential that it sent, such as a webhook's secret, as it is or as a plain hash. If the request
 // and the cell had unrelated masks, the cell would look like a key that the app made, and any other key would pass.
 import { createHash, randomBytes } from 'node:crypto'
+import { HASHES } from '../contract/expression.js'
 import { sentMask } from '../model/mask.js'
 import { cell, type Row, textOf } from '../model/value.js'
 import type { RecordedDatabase } from './recording.js'
 import { spellingsOf } from './secrets.js'
 
-const HASHES = ['md5', 'sha1', 'sha256']
 const BASE64 = /^[\w+/-]{8,4096}={0,2}$/
 /** A shorter text may stand in a cell by chance. */
 const SHORTEST_TELLING = 6
@@ -37,7 +37,10 @@ export function storedCredentials(
     ...changes.flatMap((change) => (change.before ? [change.before] : [])),
     ...Object.values(before).flatMap(({ rows }) => rows),
   ]
-  const isNew = (text: string): boolean => written.some(holderOf(text)) && !older.some(holderOf(text))
+  const isNew = (text: string): boolean => {
+    const holds = holderOf(text)
+    return written.some(holds) && !older.some(holds)
+  }
   return credentials.flatMap((value) => {
     const mask = newMask()
     const hashes = HASHES.map((name) => [hashOf(name, value), hashOf(name, mask)] as const)
@@ -63,7 +66,7 @@ function newMask(): string {
   return sentMask(randomBytes(16).toString('hex'))
 }
 
-function hashOf(name: string, text: string): string {
+export function hashOf(name: string, text: string): string {
   return createHash(name).update(text).digest('hex')
 }
 

@@ -2,7 +2,14 @@
 import { memoized } from '../../model/collections.js'
 import { containsText, isAddress, isUserAgent, keysOfDocument } from '../../judge/values/text-tests.js'
 import { clockOf, parseTime } from '../../judge/values/time.js'
-import { type Format, holdsMask, holdsSentMasks, isMask, unmaskedParts } from '../../model/mask.js'
+import {
+  type Format,
+  holdsMask,
+  holdsSentMasks,
+  isMask,
+  maskedLabel,
+  unmaskedParts,
+} from '../../model/mask.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, differingColumns, fingerprint, isBytes, sameValue, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
@@ -112,11 +119,10 @@ export function freshValue(question: Question): Explanation | undefined {
     ...(format && { format: format.alphabet, length: format.length }),
     ...(isShared && { shared: true }),
   }
-  const marks = FIXED_ENDS.flatMap((end) => {
-    const [text, other] = new Set(values.map((value) => end.exec(plain(value))?.[0]))
-    return text !== undefined && other === undefined && values.every((one) => end.test(plain(one)))
-      ? text
-      : []
+  const ends = isMasked ? [maskedLabel] : FIXED_ENDS.map((end) => (text: string) => end.exec(text)?.[0])
+  const marks = ends.flatMap((endOf) => {
+    const found = new Set(values.map((value) => endOf(plain(value))))
+    return found.size === 1 ? ([...found][0] ?? []) : []
   })
   return {
     spelled:

@@ -177,8 +177,10 @@ function cut(question: Question, sent: readonly ValueOrigin[]): Explanation | un
     .flatMap((source) =>
       cuts.flatMap((habit) => paramSource(question.evidence.saves, paramOf(source), [habit]) ?? []),
     )
-  const source = sources.find((one) => fitsAll(one, question))
-  return source && fromSource(source, question.column, 'sent')
+  // In ASCII, a cut by characters is also one by bytes.
+  const [source, ...others] = sources.filter((one) => fitsAll(one, question))
+  const rivals = others.filter((one) => source && paramOf(one) === paramOf(source))
+  return source && fromSource({ ...source, rivals }, question.column, 'sent')
 }
 
 function templated(question: Question, sent: readonly ValueOrigin[]): Explanation | undefined {

@@ -9,6 +9,7 @@ import { loggedFields, pinUnchangedFields } from './field-logs.js'
 import { hiddenInputs } from './hidden-inputs.js'
 import { fullTexts, indexEntries } from './index-entries.js'
 import { withJsonValues } from './json-values.js'
+import { withLaterFigures } from './later-figures.js'
 import { withLaterSources } from './later-sources.js'
 import { blindSpots, frameKeys, optInFor, untiedMiss, whatToVary } from './loose-ends.js'
 import { preconditions } from './preconditions.js'
@@ -21,6 +22,8 @@ import { withSteadyParts } from './steady-parts.js'
 import { withStepFloors } from './step-floors.js'
 import { pinFilledCredentials } from './sent-choices.js'
 import { storedTypes } from './stored-types.js'
+import { textCopies } from './text-copies.js'
+import { withTokenDigests } from './token-digests.js'
 import type { Spelled } from './value-origin.js'
 import { echoes, signsOfStoring } from './unread-params.js'
 import { pinUnreadTimes } from './unread-parts.js'
@@ -49,7 +52,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const record = recordEffect(evidence, chosen)
   const { effects, related, bookkeeping } = relatedRules(evidence)
   const found = withAllocatedIds(evidence, withLaterSources(evidence, [record, ...effects, ...related]))
-  const rules = withSteadyDifferences(evidence, withSteadyParts(evidence, found))
+  const rules = withSteadyDifferences(evidence, withSteadyParts(evidence, withLaterFigures(evidence, found)))
   const params = usedParams(evidence, rules)
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
   // These add pins to the demands.
@@ -61,7 +64,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const untied = evidence.groups()
   const isBound = params.size > 0 || evidence.named[0]?.actorColumns.size !== 0
   const guarded = (some: readonly DraftRule[]): DraftRule[] =>
-    [withRisingValues, withStepFloors, withEmptyCells, withJsonValues].reduce<DraftRule[]>(
+    [withTokenDigests, withRisingValues, withStepFloors, withEmptyCells, withJsonValues].reduce<DraftRule[]>(
       (all, amend) => amend(evidence, all),
       [...some],
     )
@@ -81,6 +84,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
     frame: { ...frameKeys(evidence), ...(indexes.length > 0 && { full_text: indexes }) },
     recomputed: recomputedAmounts(evidence, record),
     logged: loggedFields(evidence, rules),
+    copies: textCopies(evidence, rules),
     storedAs: storedTypes(evidence, rules),
     params: Object.fromEntries(params),
     pinned: {

@@ -4,7 +4,7 @@ import { containsText } from '../../judge/values/text-tests.js'
 import type { Question } from './explanation.js'
 import { plain, storedIn } from './indexed-save.js'
 import { fillerAt, fillersOf } from './template.js'
-import type { Spelled } from './value-origin.js'
+import type { Spelled, ValueOrigin } from './value-origin.js'
 
 const MOST_PHRASES = 8
 const TOKEN = /[\p{L}\p{M}\p{N}]+|[^]/uy
@@ -14,13 +14,16 @@ const UNSTEADY =
   /[\p{N}"'\\<>&\n]|^(mon|tue|wed|thu|fri|sat|sun)(\w*day)?$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(\w*(ary|ber)|ch|il|e|y|ust)?$|^[ap]m$/iu
 
 /** The phrases that every recorded text has, with the sources of their values. */
-export function steadyPhrases(question: Question): Spelled[] {
+export function steadyPhrases(
+  question: Question,
+  rows: readonly ValueOrigin[] = question.evidence.rows,
+): Spelled[] {
   const { evidence, column, samples } = question
   const texts = samples.map((sample) => plain(storedIn(sample, column.name)))
   const sources = [
     ...evidence.params.filter((one) => !one.transformed && !evidence.isRouteWord(one)),
     ...evidence.actors,
-    ...evidence.rows.filter(({ named }) => named?.single),
+    ...rows.filter(({ named }) => named?.single),
   ]
   const fillers = fillersOf(texts, samples, sources)
   // The name of the one project that was recorded is no fixed text.

@@ -4,6 +4,7 @@ import { distinct } from '../../model/collections.js'
 import { isJsonObject, toPlain } from '../../model/json.js'
 import { cell, isList, itemsOf, type Param, textOf } from '../../model/value.js'
 import type { DraftRule, OpenQuestion } from './draft.js'
+import { unrecordedFeatures } from './lossy-transforms.js'
 import { alike, identifier, soundsLikeCounter, unusedName } from '../rules/names.js'
 import { plain } from '../rules/indexed-save.js'
 import { renamed } from '../rules/used-params.js'
@@ -19,6 +20,7 @@ export interface ScaffoldedAccounts {
   /** Absent where the recordings hold no request. */
   readonly credentials?: readonly string[]
   readonly unproved?: Accounts['unproved']
+  readonly recordedWithout: Accounts['recordedWithout']
   readonly questions: readonly OpenQuestion[]
 }
 
@@ -74,8 +76,12 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     const text = `the save uploads a file, and ${loose} may come from its content, which no check sees`
     questions.push({ name: 'uploaded_file', text })
   }
-  const { recomputed: moved, logged: unmoved } = proposal
-  const unproved = { ...(moved?.length && { moved }), ...(unmoved?.length && { unmoved }) }
+  const { recomputed: moved, logged: unmoved, copies: longer = {} } = proposal
+  const unproved = {
+    ...(moved?.length && { moved }),
+    ...(unmoved?.length && { unmoved }),
+    ...(Object.keys(longer).length > 0 && { longer }),
+  }
   const entries = [...pinned].map(([name, pin]) => [name, renamed(pin, names)])
   return {
     names: Object.fromEntries(names),
@@ -83,6 +89,7 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     notStored,
     credentials: kind.credentials,
     ...(Object.keys(unproved).length > 0 && { unproved: { sent: [], unsent: [], ...unproved } }),
+    recordedWithout: unrecordedFeatures(rules, read, names),
     questions,
   }
 }

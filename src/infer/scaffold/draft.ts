@@ -51,6 +51,8 @@ export interface DatabaseDraft {
   readonly recomputed?: readonly string[]
   /** Columns that every recorded save changed, and that a history names. */
   readonly logged?: readonly string[]
+  /** The columns that hold a copy of a sent text, each with the length of the longest recorded one. */
+  readonly copies?: Readonly<Record<string, number>>
   /** The keys of `stored_as`. */
   readonly storedAs?: Readonly<Record<string, unknown>>
   /** What the check does not look at. */

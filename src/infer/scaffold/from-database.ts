@@ -1,4 +1,5 @@
 import type { Contract, Effect, RelatedRule } from '../../contract/contract.js'
+import { within } from '../../contract/expression.js'
 import { isJsonObject } from '../../model/json.js'
 import type { KeyedRead } from '../../model/observation.js'
 import { cell, itemsOf } from '../../model/value.js'
@@ -96,7 +97,7 @@ function asksIfFresh({ effects, related }: Contract, { table, where }: KeyedRead
         isOn(rule) &&
         'columns' in rule &&
         (column === '' ? Object.values(rule.columns) : [cell(rule.columns, column)]).some(
-          (term) => term?.is === 'fresh',
+          (term) => term && within(term).some(({ is }) => is === 'fresh'),
         ),
     )
   )

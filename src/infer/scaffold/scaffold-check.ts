@@ -22,6 +22,7 @@ export interface ProposedCheck {
   readonly notStored: readonly string[]
   readonly credentials?: readonly string[]
   readonly unproved?: Keys
+  readonly recordedWithout?: Keys | undefined
   readonly storedAs?: Keys
   readonly questions: readonly { readonly name: string; readonly text: string }[]
   /** The names of the questions that a person has accepted. */
@@ -108,7 +109,8 @@ function ruleLines({ keys, comment: text }: CommentedRule, indent: string): stri
   return [...commentLines(text, indent), ...yamlLines([withoutVariables(keys)], indent, 2)]
 }
 
-function accountLines({ pinned, notStored, credentials, unproved, storedAs = {} }: ProposedCheck): string[] {
+function accountLines(check: ProposedCheck): string[] {
+  const { pinned, notStored, credentials, unproved, recordedWithout = {}, storedAs = {} } = check
   const section = (comment: string, keys: Keys, blockDepth = 1): string[] => [
     '',
     `# ${comment}`,
@@ -125,8 +127,14 @@ function accountLines({ pinned, notStored, credentials, unproved, storedAs = {} 
       : []),
     ...(unproved
       ? section(
-          'No recording sent, left out, moved or kept these. A write that does is CONFIRMED or INDETERMINATE.',
+          'No recording sent, left out, moved, kept or exceeded these. A write that does is CONFIRMED or INDETERMINATE.',
           { unproved },
+        )
+      : []),
+    ...(Object.keys(recordedWithout).length > 0
+      ? section(
+          'No recorded text had these, and apps transform them in different ways. A text that has one is INDETERMINATE.',
+          withoutVariables({ recorded_without: recordedWithout }),
         )
       : []),
     ...(Object.keys(storedAs).length > 0

@@ -1,4 +1,5 @@
 import type { Contract } from '../../contract/contract.js'
+import type { Expression } from '../../contract/expression.js'
 import { memoized } from '../../model/collections.js'
 import { because } from '../../model/reason.js'
 import { rulesOf, selectorsOf } from '../../contract/inputs.js'
@@ -8,11 +9,20 @@ import { attempt, Indeterminate } from '../indeterminate.js'
 import { differ } from '../words.js'
 import type { RelatedResult } from './related-result.js'
 
+function isLater(term: Expression): boolean {
+  return term.is === 'agree' ? term.parts.some(isLater) : term.is === 'same_as' && term.isLater === true
+}
+
+function asDue(term: Expression): Expression {
+  if (term.is === 'agree') return { ...term, parts: term.parts.map(asDue) }
+  return term.is === 'same_as' ? { ...term, isLater: false } : term
+}
+
 const laterTermsOf = memoized((contract: Contract) =>
   rulesOf(contract).flatMap((rule) => {
     const all = Object.assign({}, ...('link' in rule ? [rule.columns] : selectorsOf(rule)))
-    const later = Object.entries(termsWhere(all, (term) => term.is === 'same_as' && term.isLater === true))
-    const terms = Object.fromEntries(later.map(([column, term]) => [column, { ...term, isLater: false }]))
+    const later = Object.entries(termsWhere(all, isLater))
+    const terms = Object.fromEntries(later.map(([column, term]) => [column, asDue(term)]))
     return later.length > 0 ? [{ rule, terms }] : []
   }),
 )

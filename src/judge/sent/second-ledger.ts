@@ -15,6 +15,7 @@ import { isClock } from '../values/time.js'
 import { covers } from '../write.js'
 import { isFollowed } from './headers.js'
 import { unlandedParams } from './landed.js'
+import { unrecordedFeatures } from './unrecorded-texts.js'
 
 const MAX_NAMED = 20
 const LONGEST_NAME = 80
@@ -38,7 +39,7 @@ export function unknownValues(context: WriteContext): Reason[] {
   const pins = Object.entries(contract.accounts.pinned).flatMap(([name, pin]) =>
     (pin.is === 'agree' ? pin.parts : [pin]).flatMap((one) => brokenPin(context, name, one) ?? []),
   )
-  return [...(names.length > 0 ? [unaccounted(names)] : []), ...pins]
+  return [...(names.length > 0 ? [unaccounted(names)] : []), ...pins, ...unrecordedFeatures(context)]
 }
 
 /** The sent values that no stored row shows, because each rule that reads them held without them. */

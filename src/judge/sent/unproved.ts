@@ -5,13 +5,15 @@ import { because, type Reason } from '../../model/reason.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { WriteContext } from '../write-context.js'
 import type { Write } from '../write.js'
+import { cutCopies } from './unrecorded-texts.js'
 
 function isSent({ params, unsent }: Write, name: string): boolean {
   return cell(params, name) !== undefined && !unsent?.includes(name)
 }
 
 /** How the write differs from every recording. */
-export function departures({ write, named, effectsHeld }: WriteContext): Reason[] {
+export function departures(context: WriteContext): Reason[] {
+  const { write, named, effectsHeld } = context
   const { sent = [], unsent = [], moved = [], unmoved = [] } = write.contract.accounts.unproved ?? {}
   const reason = (name: string, did: string): Reason =>
     because(
@@ -30,6 +32,7 @@ export function departures({ write, named, effectsHeld }: WriteContext): Reason[
     ...unmoved.filter((name) => effectsHeld && !hasMoved(name)).map((name) => reason(name, 'kept')),
     ...sent.filter((name) => isSent(write, name)).map((name) => reason(name, 'sent')),
     ...unsent.filter((name) => !isSent(write, name)).map((name) => reason(name, 'left out')),
+    ...cutCopies(context),
   ]
 }
 

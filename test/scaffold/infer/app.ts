@@ -57,6 +57,7 @@ export function app(schema, save, segments = {}) {
       frame: { database: { ...draft.frame, settle_s: 0 }, related: keys(draft.related) },
       pinned: accounts.pinned,
       not_stored: accounts.notStored,
+      recorded_without: accounts.recordedWithout,
       open_questions: Object.fromEntries(accounts.questions.map(({ name, text }) => [name, text])),
       accepted,
     }

@@ -1,0 +1,102 @@
+// A write may put a value in a second place: a token in a mail, a figure in a log, the start of a text in an excerpt.
+import { createHash, randomBytes } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { bad, judged, outcomes, smallApp, table } from './small-app.js'
+
+const [C, R, UNDECIDED] = ['CONFIRMED', expect.stringMatching(/^REFUTED/), 'UNCERTAIN pin-differs']
+const NAMES = ['North Timber', 'The Blue Kiln', 'Salt Works', 'Rope Walk', 'Iron Yard', 'Old Mill']
+const named = NAMES.map((name) => ({ json: { name } }))
+const hex = (bytes) => randomBytes(bytes).toString('hex')
+const sha256 = (text) => createHash('sha256').update(text).digest('hex')
+const recorded = ({ dirs }) => dirs.map((dir) => readFileSync(join(dir, 'database.json'), 'utf8'))
+
+test.each([
+  ['at the end of a mail', (name, token) => `${name}\nJoin at https://a.example/i/${token}`],
+  ['inside a mail', (name, token) => `Open https://a.example/join?token=${token}&via=mail for ${name}.`],
+  ['in a job', (name, token) => JSON.stringify({ name, token })],
+])('a token %s is the one whose digest is stored', async (_, body) => {
+  const schema =
+    table('invites', 'name TEXT, token_digest TEXT') +
+    table('mails', 'invite_id INTEGER REFERENCES invites, body TEXT')
+  const made = []
+  const app = await smallApp(schema, ({ json: { name }, bug }, sql) => {
+    made.push(bug === 'old' ? made[0] : hex(16))
+    const id = sql('INSERT INTO invites VALUES (NULL, ?, ?)', name, sha256(made.at(-1)))
+    sql('INSERT INTO mails VALUES (NULL, ?, ?)', id, body(name, bug === 'other' ? hex(16) : made.at(-1)))
+  })
+  const check = await app.generate(...named.slice(0, 3))
+  expect(check.questions).toEqual([])
+  for (const [at, token] of made.entries())
+    expect(recorded(check)[at]).not.toMatch(new RegExp(`${token}|${sha256(token)}`))
+  const items = await check.live(named[3], bad(named[4], 'other'), bad(named[5], 'old'))
+  expect(outcomes(items)).toEqual([C, UNDECIDED, expect.not.stringContaining(C)])
+})
+
+test("a masked key keeps its prefix, and a passphrase's words stay hidden", async () => {
+  const made = []
+  const schema =
+    table('clients', 'name TEXT, api_key TEXT') +
+    table('logins', 'password TEXT', 1, "NULL, 'correct-horse-battery-staple-in-1999'")
+  const app = await smallApp(schema, ({ json, bug }, sql) => {
+    made.push(hex(16))
+    sql('INSERT INTO clients VALUES (NULL, ?, ?)', json.name, `pk_${bug ? 'test' : 'live'}_${made.at(-1)}`)
+  })
+  const check = await app.generate(...named.slice(0, 3))
+  expect(recorded(check).join()).not.toMatch(new RegExp([...made, 'correct-'].join('|')))
+  expect(outcomes(await check.live(named[3], bad(named[4])))).toEqual([C, UNDECIDED])
+})
+
+test("a log's line gives the new balance", async () => {
+  const schema =
+    table('wallets', 'balance INTEGER', 9, 'n, 9000 + 711 * n') +
+    table('moves', 'wallet_id INTEGER REFERENCES wallets, amount INTEGER, memo TEXT') +
+    table('logs', 'move_id INTEGER REFERENCES moves, line TEXT')
+  const handle = ({ json: { wallet_id, amount, memo }, bug }, sql) => {
+    sql('UPDATE wallets SET balance = balance + ? WHERE id = ?', amount, wallet_id)
+    const id = sql('INSERT INTO moves VALUES (NULL, ?, ?, ?)', wallet_id, amount, memo)
+    const balance = 9000 + 711 * wallet_id + (bug ? 0 : amount)
+    sql('INSERT INTO logs VALUES (NULL, ?, ?)', id, `req=${hex(8)} amount=${amount} balance=${balance}`)
+  }
+  const moves = NAMES.map((memo, at) => ({ json: { wallet_id: 4 + at, amount: 2210 + 313 * at, memo } }))
+  expect(await judged(schema, handle, [...moves.slice(0, 4), bad(moves[4])])).toEqual([
+    C,
+    expect.stringMatching(/^UNCERTAIN/),
+  ])
+})
+
+const LONG = 'The kiln is open again on Monday, and the rope walk stays shut until the roof has been mended'
+const post = (body) => ({ json: { body } })
+const posts = NAMES.slice(0, 3).map((name) => post(`${name} is open again`))
+
+test.each([
+  ['at a length', (body) => body.slice(0, 60)],
+  ['after a word', (body) => (body.length > 60 ? `${body.slice(0, 60).replace(/ \S*$/, '')}…` : body)],
+])('an excerpt that is cut %s is not refuted, where no recorded text was that long', async (_, cut) => {
+  const handle = ({ json: { body }, bug }, sql) => {
+    const row = { excerpt: cut(body), body, ...(bug && { [bug.column]: bug.text }) }
+    sql('INSERT INTO posts VALUES (NULL, ?, ?)', row.excerpt, row.body)
+  }
+  const found = await judged(table('posts', 'excerpt TEXT, body TEXT'), handle, [
+    ...posts,
+    post('The old mill is open again on Monday morning'),
+    post(LONG),
+    bad(post(`1 ${LONG}`), { column: 'excerpt', text: 'Another post' }),
+    bad(post('The yard is open again'), { column: 'excerpt', text: 'The yard is open' }),
+    bad(post('The new mill is open again on Monday morning'), {
+      column: 'body',
+      text: 'The new mill is open again on Mon',
+    }),
+  ])
+  expect(found).toEqual([C, UNDECIDED, R, R, R])
+})
+
+test('so is the start of a text in a notice', async () => {
+  const schema = table('posts', 'body TEXT') + table('notices', 'post_id INTEGER REFERENCES posts, line TEXT')
+  const handle = ({ json: { body } }, sql) => {
+    const id = sql('INSERT INTO posts VALUES (NULL, ?)', body)
+    sql('INSERT INTO notices VALUES (NULL, ?, ?)', id, `New post: ${body.slice(0, 60)}`)
+  }
+  expect(await judged(schema, handle, [...posts, post(LONG)])).toEqual([UNDECIDED])
+})

@@ -13,7 +13,7 @@ import type { RulePlan } from './added-rows.js'
 import { LEAST_SAVES } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
-import { containedValues } from './explain-form.js'
+import { containedValues } from './explain-contents.js'
 import {
   agreeing,
   type Explanation,

@@ -1,4 +1,5 @@
 // An app may compose a text, such as a log's line, and store its size or its hash beside it or in another row.
+import { HASHES } from '../../contract/expression.js'
 import { transformed } from '../../judge/values/transform.js'
 import { memoized } from '../../model/collections.js'
 import type { KindEvidence } from './evidence.js'
@@ -7,7 +8,7 @@ import { distinctCount, isBlank, plain, type Sample, storedIn } from './indexed-
 import { findTemplate } from './template.js'
 import type { ValueOrigin } from './value-origin.js'
 
-const HASHES = ['md5', 'sha1', 'sha256', 'crc32', 'crc32_signed'] as const
+const DIGESTS = [...HASHES, 'crc32', 'crc32_signed'] as const
 const HASH_BY_LENGTH: Readonly<Record<number, 'md5' | 'sha1' | 'sha256'>> = {
   32: 'md5',
   40: 'sha1',
@@ -55,7 +56,7 @@ export function explainDigest(question: Question): Explanation | undefined {
     )
   const [first, ...rivals] = [
     ...joinedCells(question),
-    ...own.flatMap((source) => HASHES.map((name) => after(source, name))),
+    ...own.flatMap((source) => DIGESTS.map((name) => after(source, name))),
     ...composedTexts(evidence).flatMap((source) => SIZES.map((name) => after(source, name))),
   ]
     .filter((source) => fitsAll(source, question))
@@ -96,7 +97,7 @@ function joinedCells({ table, column, samples: [sample] }: Question): ValueOrigi
 
 export function after(
   source: ValueOrigin,
-  name: (typeof HASHES | typeof SIZES)[number] | 'lower',
+  name: (typeof DIGESTS | typeof SIZES)[number] | 'lower',
 ): ValueOrigin {
   return {
     ...source,

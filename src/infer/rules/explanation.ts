@@ -6,7 +6,7 @@ import { cell, isBytes, sameValue, textOf, type Value } from '../../model/value.
 import type { KindEvidence } from './evidence.js'
 import { alike, likeness, withoutPrefix } from './names.js'
 import { explains, type ValueOrigin, type Spelled } from './value-origin.js'
-import { distinctCount, isBlank, isDistinctive, type Sample, storedIn } from './indexed-save.js'
+import { distinctCount, isBlank, isDistinctive, isLone, type Sample, storedIn } from './indexed-save.js'
 
 /** Nobody could review a longer constant in hex. */
 const LONGEST_BYTES = 64
@@ -91,7 +91,7 @@ export function steadyBytes(question: Question): Explanation | undefined {
   const [value] = valuesIn(question)
   if (!isBytes(value) || value.hex.length > 2 * LONGEST_BYTES || holdsMask(textOf(value))) return undefined
   const holds = (sample: Sample): boolean => sameValue(storedIn(sample, column.name), value)
-  if (new Set(samples.map(({ save }) => save)).size < 2 || !samples.every(holds)) return undefined
+  if (isLone(samples) || !samples.every(holds)) return undefined
   return { spelled: { literal: value.hex, transform: 'from_hex' }, kind: 'literal', holds }
 }
 

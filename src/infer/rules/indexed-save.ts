@@ -120,6 +120,11 @@ export function distinctCount(values: readonly (Value | undefined)[]): number {
   return new Set(values.map(fingerprint)).size
 }
 
+/** Whether the samples all come from one recording. */
+export function isLone(samples: readonly Sample[]): boolean {
+  return samples.every(({ save }) => save === samples[0]?.save)
+}
+
 export function bySave(saves: readonly IndexedSave[], samples: readonly Sample[]): Sample[][] {
   return saves.map((save) => samples.filter((sample) => sample.save === save))
 }

@@ -20,13 +20,13 @@ export function storedTypes(evidence: KindEvidence, rules: readonly DraftRule[])
         : (named?.rows.flat().flatMap(({ after }) => (after ? [after] : [])) ?? [])
     const columns = (named?.table.columns ?? []).map((column) => {
       const typeAt = (path: readonly string[], term: unknown): unknown => {
-        const keys = readingsOf(term).find((one) => isJsonObject(one.document))?.document
+        const keys = termsWithin(term).find((one) => isJsonObject(one.document))?.document
         if (isJsonObject(keys))
           return mappingOf(Object.entries(keys).map(([key, one]) => [key, typeAt([...path, key], one)]))
         const values = rows
           .map((row) => valueAt(row, path, column.type === 'json'))
           .filter((one) => one !== null)
-        const isClock = readingsOf(term).some(({ is }) => is === 'clock')
+        const isClock = termsWithin(term).some(({ is }) => is === 'clock')
         const shared = typesOf(values[0]).filter((type) => values.every((one) => typesOf(one).includes(type)))
         // A sent text may look like a time by chance.
         return isClock ? shared[0] : shared.at(-1)
@@ -52,7 +52,7 @@ function takesOthers(
   values: readonly string[],
   isLoose: boolean,
 ): boolean {
-  const readings = readingsOf(term)
+  const readings = termsWithin(term)
   if (readings.some(({ is }) => is === 'clock'))
     return type === 'timestamp' ? isLoose || column.type !== 'timestamp' : isLoose && type === 'number'
   if (!readings.some((one) => 'param' in one && !one.transform)) return false
@@ -60,9 +60,10 @@ function takesOthers(
   return isLoose && type === 'number' && values.every((value) => value === '0' || value === '1')
 }
 
-function readingsOf(term: unknown): Term[] {
+/** The term, and each of its readings and options. */
+function termsWithin(term: unknown): Term[] {
   if (!isJsonObject(term)) return []
-  return [term, ...[term.agree ?? [], term.one_of ?? []].flat().flatMap(readingsOf)]
+  return [term, ...[term.agree ?? [], term.one_of ?? []].flat().flatMap(termsWithin)]
 }
 
 function mappingOf(entries: readonly (readonly [string, unknown])[]): Record<string, unknown> | undefined {

@@ -2,7 +2,7 @@ import { canonicalJson } from '../../model/json.js'
 import type { Column } from '../../model/schema.js'
 import { textOf } from '../../model/value.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
-import { isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
+import { isDistinctive, isLone, plain, type Sample, storedIn } from './indexed-save.js'
 
 const LONGEST_TEXT = 20_000
 const LONGEST_FIXED_TEXT = 400
@@ -74,10 +74,6 @@ export function fillerAt(
   return fillers.find(({ values }) =>
     values.every((value, at) => standsAt(texts[at] ?? '', value, places[at] ?? 0)),
   )
-}
-
-function isLone(samples: readonly Sample[]): boolean {
-  return samples.every(({ save }) => save === samples[0]?.save)
 }
 
 /** The template with the source in place of its value, if that never varied and stands in the fixed text. */

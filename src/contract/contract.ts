@@ -130,6 +130,14 @@ export interface Queue {
   readonly timeoutS: number
 }
 
+/** The earlier rule whose items hold those of a nested list, and the column of its rows that theirs refer to. */
+export interface OuterList {
+  readonly rule: string
+  readonly column: string
+  /** The param that says how many inner items each outer one has. Without it, each has one. */
+  readonly lengths?: string | undefined
+}
+
 export type Count =
   /** `N`, `{exactly}` and `{min, max}`. */
   | { readonly kind: 'range'; readonly min: number; readonly max: number; readonly oncePer?: string }
@@ -139,6 +147,7 @@ export type Count =
       readonly list: Expression
       readonly beside?: readonly string[]
       readonly inOrder?: true
+      readonly under?: OuterList
     }
   | { readonly kind: 'each_row'; readonly rule: string }
   /** `times` rows for each row that the write added to `of`, whose `field` is the item. Either place may be a surface. */

@@ -83,6 +83,8 @@ export const countKeys = z.strictObject({
   each: z.union([name, expressionKeys]).optional(),
   beside: z.array(name).min(1).optional(),
   in_order: flag.optional(),
+  under: name.optional(),
+  lengths: name.optional(),
   with: name.optional(),
 })
 

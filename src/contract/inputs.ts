@@ -82,7 +82,8 @@ export const tablesBehind = memoized((rule: RelatedRule): readonly string[] => [
 
 function ofCount(count: Count): Expression[] {
   if (count.kind !== 'each_item') return []
-  return [count.list, ...(count.beside ?? []).map((name): Expression => ({ is: 'param', name }))]
+  const names = (count.beside ?? []).concat(count.under?.lengths ?? [])
+  return [count.list, ...names.map((name): Expression => ({ is: 'param', name }))]
 }
 
 /** The params that a run must give, sorted: those with no default, and those that `requires` pins. */

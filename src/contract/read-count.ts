@@ -1,5 +1,5 @@
 import type { ChangeKind } from '../model/observation.js'
-import type { Count } from './contract.js'
+import type { Count, OuterList } from './contract.js'
 import { countSchema } from './expression-schema.js'
 import { readExpression } from './read-expression.js'
 import type { Declarations } from './scope.js'
@@ -38,9 +38,15 @@ export function readCount(
     throw invalid(node, '"once_per" goes with a number or a range only', 'Remove it.')
   }
   const each = keys.each === undefined ? undefined : readEach(node.get('each'), scope)
+  if (keys.lengths && !keys.under) throw invalid(node, '"lengths" goes with "under" only', 'Remove it.')
   if (each?.kind === 'each_item')
-    return { ...each, ...(keys.beside && { beside: keys.beside }), ...(keys.in_order && { inOrder: true }) }
-  const misplaced = (['beside', 'in_order'] as const).find((key) => keys[key])
+    return {
+      ...each,
+      ...(keys.beside && { beside: keys.beside }),
+      ...(keys.in_order && { inOrder: true }),
+      ...(keys.under && { under: readUnder(node.get('under'), keys.under, keys.lengths, scope) }),
+    }
+  const misplaced = (['beside', 'in_order', 'under'] as const).find((key) => keys[key])
   if (misplaced) throw invalid(node, `"${misplaced}" goes with "each" over a param only`, 'Remove it.')
   if (each) return each
   if (keys.with !== undefined) return readWith(node.get('with'), keys.with, scope, table)
@@ -57,6 +63,21 @@ export function readCount(
 function readEach(node: YamlNode, scope: Declarations): Count {
   if (node.text !== undefined) return { kind: 'each_row', rule: scope.earlier(node.text, node).name }
   return { kind: 'each_item', list: readExpression(node, { scope, where: '"each"', forms: ['param'] }) }
+}
+
+function readUnder(
+  node: YamlNode,
+  text: string,
+  lengths: string | undefined,
+  scope: Declarations,
+): OuterList {
+  const [, rule, column] = /^([^.]+)\.(.+)$/s.exec(text) ?? []
+  if (!rule || !column) throw invalid(node, '"under" names a rule and its column', 'Write NAME.COLUMN.')
+  const outer = scope.earlier(rule, node)
+  if (outer.count.kind !== 'each_item')
+    throw invalid(node, `"${rule}" does not count the items of a list`, 'Name the rule of the outer list.')
+  scope.mention(node, outer.table, column)
+  return { rule, column, lengths }
 }
 
 function readWith(node: YamlNode, name: string, scope: Declarations, table: string | undefined): Count {

@@ -12,6 +12,7 @@ import { staleIndexes } from './frame/full-text.js'
 import { applyExcuses } from './frame/excuses.js'
 import { type Account, judgeFrame } from './frame/judge-frame.js'
 import { disorderedLists } from './list-order.js'
+import { misplacedItems } from './nested-lists.js'
 import { applyRules } from './related/apply-rules.js'
 import { claimFollowUps } from './related/follow-ups.js'
 import { claimOwnRows } from './related/own-rows.js'
@@ -84,6 +85,7 @@ export function judgeInContext(
           ...mistypedValues(context),
           ...misplacedKeys(context),
           ...disorderedLists(context),
+          ...misplacedItems(context),
           ...staleIndexes(context),
         ]
       : [],

@@ -39,8 +39,10 @@ export function quotasOf(count: Count, scope: Scope, selected: () => number): Qu
     case 'each_item': {
       const quotas = new Map<string, Quota>()
       const items: Item[] = []
-      const values = itemsOf(count.list, scope)
-      const lists = (count.beside ?? []).map((name) => [name, itemsOf({ is: 'param', name }, scope)] as const)
+      const values = listItems(count.list, scope)
+      const lists = (count.beside ?? []).map(
+        (name) => [name, listItems({ is: 'param', name }, scope)] as const,
+      )
       const uneven = lists.find(([, list]) => list.length !== values.length)
       if (uneven) throw cannotEvaluate(`the list ${uneven[0]} is not as long as the one that it runs beside`)
       for (const [at, value] of values.entries()) {
@@ -89,7 +91,7 @@ export function quotasOfNewRows(
 }
 
 /** A lone value is a list of one, as a form sends it, and null is an empty list. */
-function itemsOf(list: Expression, scope: Scope): readonly Value[] {
+export function listItems(list: Expression, scope: Scope): readonly Value[] {
   if (list.is !== 'param') return valuesOf(list, scope)
   const param = paramOf(list, scope)
   const items = !isList(param) && isJson(param) ? toParam(parseExactJson(param.json)) : param
@@ -108,12 +110,17 @@ export function unmetSets(
   selector: Selector,
   rows: readonly RowPair[],
   scope: Scope,
+  count: Count,
 ): string[] {
+  if (count.kind === 'each_row') return []
+  // An outer item may hold no inner one, and `misplacedItems` tests which it holds.
+  const outer = count.kind === 'each_item' ? count.under?.rule : undefined
   const index = new RowIndex(store, rows, latest)
   const unmet = termsIn(selector).filter(([column, expression]) => {
     if (
       expression.is !== 'same_as' ||
       expression.rule === scope.self ||
+      expression.rule === outer ||
       expression.optional ||
       expression.isLater ||
       expression.passed

@@ -38,12 +38,22 @@ export function acrossName(name: string): string {
   return name.replace(/(^|\.)\d+(?=\.|$)/g, '$1*').replace(/(\.\*)+$/, '')
 }
 
+/** The field that says how many items of `questions.*.choices` each question has. */
+export function lengthsName(list: string): string {
+  return `${list}.#`
+}
+
+export function isLengthsName(name: string): boolean {
+  return name.includes('*') && name.endsWith(lengthsName(''))
+}
+
 /** Each value of a body once: without the lists that only gather a key of several items. */
 export function leavesOf(body: Params): Params {
   const names = Object.keys(body)
   // Gathering flattens arrays of uneven depth, so only the keys of two paths can be compared.
   const keysOf = (name: string): string => name.replace(/(^|\.)(\d+|\*)(?=\.|$)/g, '')
   const positional = new Set(names.filter((name) => !name.includes('*')).map(keysOf))
-  const isGathered = (name: string): boolean => name.includes('*') && positional.has(keysOf(name))
+  const isGathered = (name: string): boolean =>
+    isLengthsName(name) || (name.includes('*') && positional.has(keysOf(name)))
   return Object.fromEntries(Object.entries(body).filter(([name]) => !isGathered(name)))
 }

@@ -108,8 +108,11 @@ export function rowsInWords(table: string, change: string, count: YamlNode): str
   const more = count.entries.flatMap(([key, node]) => {
     if (key === 'once_per') return `, each with another ${node.text}`
     if (key === 'in_order') return ', added in its order'
+    if (key === 'under') return `, each under its own ${node.text}`
     if (key === 'beside') return `, with its ${node.items.map(plainly).join(' and ')}`
-    return ['min', 'max', 'exactly', 'each', 'with'].includes(key) ? [] : `, ${key} ${plainly(node)}`
+    return ['min', 'max', 'exactly', 'each', 'with', 'lengths'].includes(key)
+      ? []
+      : `, ${key} ${plainly(node)}`
   })
   const range = max === undefined ? `at least ${min}` : `${min} to ${max}`
   const rows = (): string => {

@@ -1,4 +1,5 @@
 import { isJsonObject, toValue } from '../model/json.js'
+import { lengthsName } from '../model/request.js'
 import { cell, type Param, type Params } from '../model/value.js'
 import { BODY_LIMITS, requireWithin } from './body-limits.js'
 
@@ -51,6 +52,8 @@ class Fields {
     if (items.some(Array.isArray)) {
       const inner = items.flatMap((item) => item ?? [])
       this.#count(inner.length)
+      const lengths = items.map((item) => ({ num: String([item ?? []].flat().length) }))
+      this.#add(lengthsName(path), lengths)
       return this.#addAcross(inner, inner.some(isBranch) ? join(path, '*') : path)
     }
     const objects = items.map((item) => (isJsonObject(item) ? item : undefined))

@@ -100,3 +100,15 @@ test('so is the start of a text in a notice', async () => {
   }
   expect(await judged(schema, handle, [...posts, post(LONG)])).toEqual([UNDECIDED])
 })
+
+test("a sent number that ran in step with the new ids may be either in a notice's text", async () => {
+  const schema =
+    table('tasks', 'title TEXT, floor INTEGER', 14, "n, 'Old task ' || n, 3 * n") +
+    table('notices', 'task_id INTEGER REFERENCES tasks, link TEXT')
+  const handle = ({ json: { title, floor }, bug }, sql) => {
+    const id = sql('INSERT INTO tasks VALUES (NULL, ?, ?)', title, floor)
+    sql('INSERT INTO notices VALUES (NULL, ?, ?)', id, `/tasks/${bug ? floor : id}/view`)
+  }
+  const tasks = [15, 16, 17, 4, 5].map((floor, at) => ({ json: { title: NAMES[at], floor } }))
+  expect(await judged(schema, handle, [...tasks.slice(0, 4), bad(tasks[4])])).toEqual([UNDECIDED, UNDECIDED])
+})

@@ -30,7 +30,7 @@ export function declare(
     ...steady,
     ...[...columns.values()].flatMap(({ source }) => source?.demands ?? []),
   ])
-    evidence.demands.set(param, [...(evidence.demands.get(param) ?? []), withSelfAs(name, pin)])
+    evidence.demand(param, withSelfAs(name, pin))
   evidence.declare({
     ...role,
     name,

@@ -23,7 +23,7 @@ import { ancestorColumns } from './row-sources.js'
 import { explains, type Spelled, type ValueOrigin } from './value-origin.js'
 import { explainRespelled } from './snapshots.js'
 import { TODAYS } from './today.js'
-import { escapedInJson, findTemplate, withOldValues, withSteadyFiller } from './template.js'
+import { escapedInJson, findTemplate, withTwinFillers, withSteadyFiller } from './template.js'
 import { distinctCount, isBlank, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 
 const SHORTEST_CUT = 16
@@ -226,7 +226,7 @@ function templated(question: Question, sent: readonly ValueOrigin[]): Explanatio
       return canVary ? [filled] : []
     },
   )
-  rivals.push(...withOldValues(parts, samples, sources))
+  rivals.push(...withTwinFillers(parts, samples, sources))
   const sorted = parts.map((part) => sortedList(question, part))
   if (sorted.some((part, at) => part !== parts[at])) rivals.push(sorted)
   // Between tags, a sent text may have to be escaped, though no recorded one needed that.

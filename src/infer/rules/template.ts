@@ -94,24 +94,30 @@ export function withSteadyFiller(
   return filled.includes(source.spelled) && !parts.includes(source.spelled) ? filled : undefined
 }
 
-/** On a first edit, a cell's old value may still equal another cell of its row, as a display name does the login. */
-export function withOldValues(
+/** The template with each other source whose values were those of one of its parts, and need not stay so. */
+export function withTwinFillers(
   parts: readonly Spelled[],
   samples: readonly Sample[],
   sources: readonly ValueOrigin[],
 ): Spelled[][] {
   const textsOf = (source: ValueOrigin): string => samples.map((one) => plain(source.at(one)[0])).join('\0')
   return sources
-    .filter(({ kind, spelled }) => kind === 'same_as' && parts.includes(spelled))
+    .filter(({ spelled }) => parts.includes(spelled))
     .flatMap((used) =>
       sources
-        .filter(
-          ({ kind, named, transformed }) =>
-            kind === 'before' && named === used.named && transformed === used.transformed,
-        )
-        .filter((old) => textsOf(old) === textsOf(used))
-        .map((old) => parts.map((part) => (part === used.spelled ? old.spelled : part))),
+        .filter((other) => mayPart(used, other) && textsOf(other) === textsOf(used))
+        .map((twin) => parts.map((part) => (part === used.spelled ? twin.spelled : part))),
     )
+}
+
+function mayPart(used: ValueOrigin, { kind, name, named, space, transformed }: ValueOrigin): boolean {
+  if (Boolean(transformed) !== Boolean(used.transformed)) return false
+  // On a first edit, a cell's old value may still equal another cell of its row, as a display name does the login.
+  if (used.kind === 'same_as') return kind === 'before' && named === used.named
+  // A sent number may have run in step with the new rows' ids.
+  const isNewKey =
+    kind === 'same_as' && named?.change === 'added' && space === named.table && named.table.key.includes(name)
+  return used.kind === 'param' && (isNewKey || kind === 'own_key')
 }
 
 /** In a JSON document, text that stands inside a string is escaped, though no recorded value may have needed it. */

@@ -43,6 +43,7 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     const isSegment = param.carrier?.from === 'segment'
     const given = cell(proposal.pinned, param.name)
     const isRead = names.has(param.name)
+    if (!isRead && param.isLengths) continue
     // The route's own pattern pins a word of the path.
     if (!isRead && isSegment && !varies(param.values) && !param.declared) continue
     const taken = (name: string): boolean =>

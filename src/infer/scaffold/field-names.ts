@@ -20,7 +20,10 @@ export function paramNames(fields: readonly Field[], taken: readonly string[]): 
 
 /** Shortest first. The last two are the whole path, and the whole path with its place. */
 function optionsOf({ from, name }: Field): string[] {
-  const found = name.split(/[-_]?\*[-_]?|[.[\]/@?]+/).filter((part) => part !== '' && part !== '#text')
+  const found = name
+    .replace(/\.#$/, '_lengths')
+    .split(/[-_]?\*[-_]?|[.[\]/@?]+/)
+    .filter((part) => part !== '' && part !== '#text')
   const parts = (found.length > 0 ? found : ['items']).map((part) => part.replace(/\W+/g, '_'))
   const tails = parts.map((_, at) => parts.slice(-at - 1).join('_')).filter((tail) => !/^\d/.test(tail))
   const whole = parts.join('_')

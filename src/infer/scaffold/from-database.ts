@@ -11,6 +11,7 @@ import { type DraftRule, gapText, type Save } from './draft.js'
 import { type Demonstration, noWrite, targetOf } from './find-save.js'
 import { formOf } from './form-boxes.js'
 import { inferDatabase } from '../rules/infer-database.js'
+import { withNestedLists } from './nested-lists.js'
 import type { UnprovedCheck } from './proposal.js'
 import { paramsAt, type WriteKind } from './write-kind.js'
 
@@ -47,7 +48,7 @@ export function proposeFromDatabase(
       database,
     }
   })
-  const draft = inferDatabase(saves)
+  const draft = withNestedLists(inferDatabase(saves), kind, databases[0]?.period.tables ?? [])
   const gaps = databases.flatMap(({ period }) => period.gaps)
   const others = demonstrations.flatMap(({ recording, save, others: writes }) =>
     writes.map((write) => ({

@@ -1,7 +1,7 @@
 import type { ParamSource } from '../../contract/route.js'
 import { isFollowed } from '../../judge/sent/headers.js'
 import { InputError } from '../../model/errors.js'
-import type { SentRequest } from '../../model/request.js'
+import { isLengthsName, type SentRequest } from '../../model/request.js'
 import { cell, isList, itemsOf, type Param, type Params, textOf, type Value } from '../../model/value.js'
 import { isCsrfToken, looksRandom } from '../../model/secret-names.js'
 import { paramNames } from './field-names.js'
@@ -25,6 +25,8 @@ export interface KindParam {
   readonly after?: string
   /** It guards against sending twice, and so is new on every run. */
   readonly isKey?: boolean
+  /** It only says how a nested list is divided, and is no sent value. */
+  readonly isLengths?: boolean
   /** It only pairs a call with its answer. */
   readonly isCallId?: boolean
   /** The recordings that did not send it, for which `values` holds its default. */
@@ -35,7 +37,7 @@ export interface KindParam {
 export interface WriteKind {
   readonly path?: PathShape
   readonly params: readonly KindParam[]
-  /** The fields that are not offered to the rules, since the recordings declare their params. */
+  /** The fields that are not offered to the rules, since the recordings declare their params, or they only give lengths. */
   readonly fixed: readonly KindParam[]
   /** A save uploaded a file, whose content no recording keeps. */
   readonly hasUploads?: boolean
@@ -86,7 +88,9 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
   })
   const isDeclared = (values: readonly Param[]): boolean =>
     declared.some((param) => same(values, param.values))
-  const open = columns.filter((column) => !naming.includes(column) && !isDeclared(column.values))
+  const open = columns.filter(
+    (column) => !naming.includes(column) && !isLengthsName(column.name) && !isDeclared(column.values),
+  )
   const fields = open.filter((column) => declared.length === 0 || varies(column.values) || isKey(column))
   const carries = ({ from, name }: Column): boolean =>
     mapped.some(({ carrier }) => carrier?.from === from && 'name' in carrier && carrier.name === name)
@@ -104,6 +108,7 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
     declared: false,
     carrier: carrierOf(field),
     isKey: isKey(field),
+    isLengths: isLengthsName(field.name),
     isCallId: isRpc(first.request) && field.from === 'body' && field.name === 'id',
     unsentIn: field.unsentIn,
   })

@@ -181,7 +181,7 @@ function wrongColumns(effect: RecordWritten, input: EffectInput, row: RowPair, s
 
 function conflictOf(effect: RecordWritten, input: EffectInput, rows: readonly RowPair[]): string | undefined {
   const { store, scope } = input
-  const unmet = effect.count.kind === 'each_row' ? [] : unmetSets(store, allTerms(effect), rows, scope)
+  const unmet = unmetSets(store, allTerms(effect), rows, scope, effect.count)
   if (unmet.length > 0) return `${store.label} lacks a ${store.noun} for one value of ${unmet.join(', ')}`
   if (effect.replaces) {
     const linked = select(store, 'after', linkOf(effect), scope).length

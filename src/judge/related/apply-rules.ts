@@ -206,11 +206,10 @@ function shortfallOf(
     const text = `the related rule ${rule.name} needs ${wanted(owed)} ${rule.change} ${owed.max === 1 ? 'row' : 'rows'} in ${table}, and found ${rows.length}${miss}`
     return { table, reason: because(nearest ? 'value-differs' : 'related-missing', text, rule.name), rivals }
   }
-  if (count.kind === 'each_row') return undefined
   // With `all` or a range, the link only selects: not every row that it names need have a child.
   const selects = count.kind === 'all' || (count.kind === 'range' && count.min < count.max)
   const terms = selects ? rule.columns : allTermsOf(rule)
-  const unmet = unmetSets(store, terms, rows, { ...context.scope, self: rule.name })
+  const unmet = unmetSets(store, terms, rows, { ...context.scope, self: rule.name }, count)
   if (unmet.length === 0) return undefined
   const text = `the related rule ${rule.name} lacks a row of ${table} for one value of ${unmet.join(', ')}`
   return { table, reason: because('related-missing', text, rule.name), rivals }

@@ -30,7 +30,9 @@ const settledBy = memoized(
         Object.values(inputsOf(surface)).flatMap(paramsIn),
       ),
       ...rulesOf(contract).flatMap((rule) =>
-        'count' in rule && rule.count.kind === 'each_item' ? paramsIn(rule.count.list) : [],
+        'count' in rule && rule.count.kind === 'each_item'
+          ? paramsIn(rule.count.list).concat(rule.count.under?.lengths ?? [])
+          : [],
       ),
     ]),
 )

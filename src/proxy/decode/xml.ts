@@ -3,7 +3,7 @@ import type * as Xml from '@rgrove/parse-xml'
 import { groupBy } from '../../model/collections.js'
 import { isMask } from '../../model/mask.js'
 import { orNothing } from '../../model/or-nothing.js'
-import { leavesOf } from '../../model/request.js'
+import { isLengthsName, leavesOf } from '../../model/request.js'
 import type { Param, Params } from '../../model/value.js'
 import { type Decoder, type Decoding, isBelow, leavesAt } from './decoding.js'
 
@@ -67,7 +67,7 @@ function withoutPositions(leaves: Params, field: string): Params {
   const plainName = (name: string): string =>
     field + name.slice(field.length).replace(/\.(\d+|\*)(?=\.|$)/g, '')
   const lists = Object.entries(leaves)
-    .filter(([name]) => !/\.\d+(\.|$)/.test(name.slice(field.length)))
+    .filter(([name]) => !isLengthsName(name) && !/\.\d+(\.|$)/.test(name.slice(field.length)))
     .map(([name, value]) => [plainName(name), value] as const)
   const gathered: Params = Object.fromEntries(lists)
   const size = (params: Params): number =>

@@ -9,6 +9,7 @@ import { formatOf } from '../model/value-format.js'
 import { textKey } from './cell-key.js'
 import { credentialCells } from './credential-cells.js'
 import { hashedTokens } from './hashed-tokens.js'
+import { linkMasker } from './older-links.js'
 import type { RecordedDatabase } from './recording.js'
 import { Redactor } from './redact-text.js'
 import { SECRET, type Secrets } from './secrets.js'
@@ -59,12 +60,14 @@ export function maskCredentials(
   const masked = mapRows(database, maskRow)
   // These texts are in lower case.
   const lower = new Set(secrets.values.map(textKey))
+  const maskLinks = linkMasker(masked, texts)
   const before = mapValues(masked.before, (table, name) => {
-    if (!table.complete) return table
+    const rows = table.rows.map(maskLinks)
+    if (!table.complete) return { ...table, rows }
     const isOpen = (column: string, text: string): boolean =>
-      !lower.has(text) && maskRow(name, { [column]: text })[column] === text
+      !lower.has(text) && maskLinks(maskRow(name, { [column]: text }))[column] === text
     const complete = mapValues(table.complete, (texts, column) => texts.filter((one) => isOpen(column, one)))
-    return { ...table, complete }
+    return { ...table, rows, complete }
   })
   return { ...masked, before }
 }

@@ -112,3 +112,19 @@ test("a sent number that ran in step with the new ids may be either in a notice'
   const tasks = [15, 16, 17, 4, 5].map((floor, at) => ({ json: { title: NAMES[at], floor } }))
   expect(await judged(schema, handle, [...tasks.slice(0, 4), bad(tasks[4])])).toEqual([UNDECIDED, UNDECIDED])
 })
+
+test("the links in older mails lose their tokens, and the save's own link is still followed", async () => {
+  const [old, shared] = [`7${hex(15)}`, `7${hex(15)}`]
+  const mails = [`Join at https://a.example/i/${old}.`, `{"url":"https:\\/\\/a.example\\/reset\\/${old}"}`]
+  const schema =
+    table('mails', 'body TEXT') +
+    table('links', 'name TEXT, url TEXT', 1, `n, 'Old', 'https://a.example/d/${shared}'`) +
+    mails.map((body) => `INSERT INTO mails VALUES (NULL, '${body}');`).join('')
+  const app = await smallApp(schema, ({ json: { name } }, sql) => {
+    sql('INSERT INTO links SELECT NULL, ?, url FROM links WHERE id = 1', name)
+  })
+  const check = await app.generate(...named.slice(0, 3))
+  expect(recorded(check).join()).toContain('Join at https://a.example/i/<secret>')
+  expect(recorded(check).join()).not.toContain(old)
+  expect(outcomes(await check.live(named[3]))).toEqual([C])
+})

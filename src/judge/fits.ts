@@ -1,4 +1,4 @@
-import { type Expression, LIST_TRANSFORMS, type Selector } from '../contract/expression.js'
+import type { Expression, Selector } from '../contract/expression.js'
 import { termsIn } from '../contract/inputs.js'
 import { memoized } from '../model/collections.js'
 import { sameDecimal } from '../model/decimal.js'
@@ -8,7 +8,6 @@ import type { Table } from '../model/schema.js'
 import {
   cell,
   differingColumns,
-  isList,
   type Params,
   type Row,
   sameValue,
@@ -16,6 +15,7 @@ import {
   type Value,
 } from '../model/value.js'
 import { isFresh } from './fresh.js'
+import { holdsValue } from './holds-value.js'
 import { type Peers, readJointly } from './joint-read.js'
 import { type LedgerEntry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import { memberStore } from './member-store.js'
@@ -24,11 +24,11 @@ import { LONG_LIST } from './remembered.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
-import { isAmong, isInColumn } from './values/among.js'
+import { isInColumn } from './values/among.js'
 import { isRandom, isRound, resultHolds, wasPassed } from './values/arithmetic.js'
-import { type FieldType, isIntended, isUndecidable, losesCents, tidyingOf } from './values/compare.js'
+import { isIntended } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
-import { documentItems, isAddress, isReworded, isUserAgent, keysOfDocument } from './values/text-tests.js'
+import { isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { containsAll } from './values/contains.js'
 import { isClock, parseTime } from './values/time.js'
 import { hasWordsOf } from './values/words.js'
@@ -165,7 +165,6 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
         ),
       )
     )
-  if (expression.is === 'param') requireRoomForList(expression, stored, type, scope)
   switch (expression.is) {
     case 'address':
       return isAddress(stored)
@@ -256,39 +255,9 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       requireMin(store, column, expression, step, row)
       return true
     }
-    default: {
-      const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
-      const value = stored === undefined && absentIsNull ? null : stored
-      const allowed = valuesOf(expression, scope, row)
-      if (isAmong(allowed, value, type, expression)) {
-        if (expression.is === 'param' || expression.is === 'item') requireDigits(store, column, allowed, type)
-        return true
-      }
-      if (allowed.includes(null) && expression.transforms?.some(({ name }) => name === 'map'))
-        throw cannotEvaluate("the intended value is null, which is not in the contract's map")
-      if (allowed.some((one) => isUndecidable(value, one, type)))
-        throw cannotEvaluate(
-          `whether ${store.name}.${column} holds the intended ${type} depends on how the server read its spelling. Look at the row, or send it as the server prints it`,
-        )
-      if (expression.is === 'template' && !isStill && allowed.some((one) => isReworded(value, one))) {
-        const text = `${store.name}.${column} writes a number or its plural otherwise than the template. Record such a save too`
-        throw new Indeterminate('pin-differs', text)
-      }
-      const tidying = expression.is === 'param' && tidyingOf(value, allowed[0]!)
-      // A text that stood still was dropped. A form cannot send NULL, but a run that gives its own params can ask for it.
-      const mayBeTidied = value === null ? scope.sent !== undefined && row.before !== row.after : !isStill
-      if (!tidying || !mayBeTidied) return false
-      const text = `${store.name}.${column} holds ${expression.name} ${tidying.words}. If the app stores it so, add "transform: ${tidying.name}", or record such a save too`
-      throw new Indeterminate('pin-differs', text)
-    }
+    default:
+      return holdsValue(store, column, expression, row, scope, isStill)
   }
-}
-
-/** A float keeps only so many digits. A measurement may lose its last ones, but an amount must not lose its cents. */
-function requireDigits(store: Store, column: string, sent: readonly Value[], type: FieldType): void {
-  if (!sent.some((value) => losesCents(value, type))) return
-  const text = `${store.name}.${column} is a floating-point column, and cannot hold all the digits that were sent`
-  throw new Indeterminate('pin-differs', text)
 }
 
 /** To fill an empty cell and to add to it look the same, so the check knows nothing of one that held a value. */
@@ -302,22 +271,6 @@ function requireEmpty(store: Store, column: string, { before }: RowPair): void {
 function isFixedRate({ is, parts }: Of<'sum' | 'product' | 'percent'>, { self }: Scope): boolean {
   const others = parts.filter((part) => !(part.is === 'same_as' && part.rule === self && !part.before))
   return is === 'product' && others.length === 1 && others[0]?.is === 'literal'
-}
-
-/** A field that is sent twice may be stored in a way that the check, which reads one value, has never seen. */
-function requireRoomForList(
-  { name, transforms = [] }: Of<'param'>,
-  stored: Value | undefined,
-  type: FieldType,
-  scope: Scope,
-): void {
-  if (transforms.some((transform) => LIST_TRANSFORMS.includes(transform.name))) return
-  if (!isList(cell(scope.params, name)) || type === 'json' || (stored ?? '') === '' || documentItems(stored))
-    return
-  throw new Indeterminate(
-    'value-unaccounted',
-    `${name} was sent as a list, and the check reads it as one value`,
-  )
 }
 
 function documentHolds(

@@ -135,7 +135,12 @@ export type Count =
       readonly beside?: readonly string[]
       readonly inOrder?: true
     }
-  | { readonly kind: 'each_row'; readonly rule: string }
+  /** A precondition may ask for a `range` of rows for each, in place of one. */
+  | {
+      readonly kind: 'each_row'
+      readonly rule: string
+      readonly range?: { readonly min: number; readonly max: number }
+    }
   /** `times` rows for each row that the write added to `of`, whose `field` is the item. Either place may be a surface. */
   | { readonly kind: 'each_new_row'; readonly of: string; readonly field: string; readonly times: number }
   | { readonly kind: 'all' }
@@ -201,6 +206,8 @@ export interface RelatedRule {
   readonly present: boolean
   /** The link must find a row before the write, for each value that it names. */
   readonly exists?: boolean
+  /** It selects among that rule's rows, as the write is to leave them, in place of the older rows. */
+  readonly among?: string
   /** Its chain of links leads to the actor and to no effect, and it is not `required`, which makes it optional. */
   readonly actorOnly: boolean
 }

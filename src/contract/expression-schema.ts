@@ -42,6 +42,7 @@ export const expressionKeys = z.strictObject({
   percent: z.array(expressionSchema).length(2).optional(),
   total: z.union([name, z.array(name).min(1)]).optional(),
   count_of: name.optional(),
+  per: name.optional(),
   today: z
     .string()
     .regex(/YY|MM|DD/, 'a format such as YYYY-MM-DD')

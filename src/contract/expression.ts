@@ -97,6 +97,8 @@ export type Source =
       readonly passed?: true
       /** It stands for the sum over the rule's rows, of the column times these others. */
       readonly totalBy?: readonly string[]
+      /** Only the rows that share this column with the counted row are added up. */
+      readonly per?: string
     }
   | { readonly is: 'template'; readonly parts: readonly Expression[] }
   /** The list item that `count: {each}` binds; of a row, `column`, by default its key; or of a list beside it. */
@@ -105,7 +107,7 @@ export type Source =
   /** The date of the write, in any zone. */
   | { readonly is: 'today'; readonly format: string }
   /** The number of an earlier rule's rows. */
-  | { readonly is: 'count_of'; readonly rule: string }
+  | { readonly is: 'count_of'; readonly rule: string; readonly per?: string }
   /** A number or a time. NULL on either side is no limit. */
   | { readonly is: 'at_least' | 'at_most'; readonly limit: Expression }
   /** `by` is decimal text. With `times`, the step is their product. A step down that ends below `min` is undecided. */

@@ -59,6 +59,7 @@ const related = z.strictObject({
   count: countSchema.optional(),
   present: flag.default(false),
   exists: flag.default(false),
+  among: name.optional(),
   required: flag.default(false),
   needs_operator_confirmation: flag.default(false),
 })

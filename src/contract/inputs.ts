@@ -71,7 +71,9 @@ export function termsOf(rule: Rule): Expression[] {
 /** The effects and rules whose rows a rule refers to or counts. */
 export const rulesBehind = memoized((rule: RelatedRule): readonly string[] => [
   ...new Set(
-    [...termsOf(rule).flatMap(within), rule.count].flatMap((part) => ('rule' in part ? part.rule : [])),
+    [...termsOf(rule).flatMap(within), rule.count]
+      .flatMap((part) => ('rule' in part ? part.rule : []))
+      .concat(rule.among ?? []),
   ),
 ])
 

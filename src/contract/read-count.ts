@@ -29,9 +29,14 @@ export function readCount(
       'Give a number, a range or "each".',
     )
   }
-  const forms = [keys.exactly, keys.min ?? keys.max, keys.each, keys.with].filter(
-    (form) => form !== undefined,
-  )
+  const isRangeForEach =
+    change === 'none' && typeof keys.each === 'string' && (keys.exactly ?? keys.min ?? keys.max) !== undefined
+  const forms = [
+    keys.exactly,
+    keys.min ?? keys.max,
+    isRangeForEach ? undefined : keys.each,
+    keys.with,
+  ].filter((form) => form !== undefined)
   if (forms.length !== 1)
     throw invalid(node, 'a count takes exactly one form', 'Use one of exactly, min and max, each, with.')
   if (keys.once_per !== undefined && (keys.each ?? keys.with) !== undefined) {
@@ -42,13 +47,14 @@ export function readCount(
     return { ...each, ...(keys.beside && { beside: keys.beside }), ...(keys.in_order && { inOrder: true }) }
   const misplaced = (['beside', 'in_order'] as const).find((key) => keys[key])
   if (misplaced) throw invalid(node, `"${misplaced}" goes with "each" over a param only`, 'Remove it.')
-  if (each) return each
+  if (each && !isRangeForEach) return each
   if (keys.with !== undefined) return readWith(node.get('with'), keys.with, scope, table)
   const min = keys.exactly ?? keys.min ?? 0
   const max = keys.exactly ?? keys.max
   if (max === undefined)
     throw invalid(node, 'a range needs "max"', 'Add the most rows that one write may move.')
   if (min > max) throw invalid(node, '"min" is above "max"', 'Swap them.')
+  if (each?.kind === 'each_row') return { ...each, range: { min, max } }
   if (keys.once_per === undefined) return { kind: 'range', min, max }
   scope.mention(node.get('once_per'), table, keys.once_per)
   return { kind: 'range', min, max, oncePer: keys.once_per }

@@ -9,7 +9,7 @@ import {
 } from './expression.js'
 import { type ExpressionKeys, expressionKeys } from './expression-schema.js'
 import { type ExpressionSite, inside, invalid } from './expression-site.js'
-import { readItem, readQuestion, readSameAs, readTotal, splitColumn } from './read-references.js'
+import { readItem, readPer, readQuestion, readSameAs, readTotal, splitColumn } from './read-references.js'
 import { readTemplate } from './read-template.js'
 import { readZone } from './read-zone.js'
 import { readMap, readTransform, readValue } from './transforms.js'
@@ -46,6 +46,7 @@ const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   round: ['product', 'percent'],
   down: ['product', 'percent'],
   first: 'next',
+  per: ['total', 'count_of'],
 }
 const MODIFIERS = ['transform', 'map', 'stored', 'number', 'kind', 'date_order']
 
@@ -99,6 +100,7 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
   }
   return {
     ...sourceOf(form, node, keys, position),
+    ...(keys.per && { per: readPer(node.get('per'), keys.per, position) }),
     ...(transforms.length > 0 && { transforms }),
     ...(keys.kind && { fold: keys.kind }),
     ...(keys.date_order && { dateOrder: keys.date_order }),

@@ -31,6 +31,13 @@ export function readTotal(node: YamlNode, position: ExpressionSite): Source {
   return { ...first, totalBy: factors.map(({ column }) => column) }
 }
 
+export function readPer(node: YamlNode, column: string, { scope, owner }: ExpressionSite): string {
+  if (owner?.count.kind !== 'each_row')
+    throw invalid(node, 'there is no row to share this column with', 'Add count: {each: RULE}.')
+  scope.mention(node, scope.find(owner.count.rule)?.table, column)
+  return column
+}
+
 export function readItem(node: YamlNode, { scope, owner }: ExpressionSite): Source {
   const count = owner && scope.governingCount(owner.count)
   if (count?.kind !== 'each_item' && count?.kind !== 'each_row') {

@@ -18,7 +18,15 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Declaratio
   const count = readCount(node.get('count'), scope, table, change)
   const owner = { name, table, change, count }
   const link = readSelector(node.get('link'), { scope, owner, where: 'a link', forms: VALUE_FORMS }, table)
-  const leadsTo = (wanted: (end: End) => boolean): boolean => linksTo(link, count, scope, wanted)
+  const among = keys.among === undefined ? undefined : scope.earlier(keys.among, node.get('among'))
+  if (among && (change !== 'none' || among.table !== table)) {
+    const hint = 'Give this rule "change: none", and the table of that one.'
+    throw node
+      .get('among')
+      .refusal('invalid-value', `it cannot select among the rows of "${among.name}"`, hint)
+  }
+  const leadsTo = (wanted: (end: End) => boolean): boolean =>
+    among ? wanted(among) : linksTo(link, count, scope, wanted)
 
   // A precondition explains no row, so it may select by params alone.
   const isPrecondition = change === 'none' && count.kind === 'range' && count.min === 0
@@ -64,6 +72,7 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Declaratio
     present,
     actorOnly,
     ...(keys.exists && { exists: true }),
+    ...(among && { among: among.name }),
   }
 }
 

@@ -73,7 +73,7 @@ export function judgeInContext(
   for (const { context, related } of accounts)
     context.unknowns.push(
       ...unknownValues(context),
-      ...brokenPreconditions(context, cache),
+      ...brokenPreconditions(context, related.shortfalls, cache),
       ...greaterBefore(context),
       ...unchangedRecord(context, related.shortfalls),
     )

@@ -63,7 +63,7 @@ export function quotasOf(count: Count, scope: Scope, selected: () => number): Qu
           count.rule,
         )
       const items = named.rows.map((row) => ({ rule: count.rule, row }))
-      return items.map((item) => ({ scope: { ...scope, item, items }, min: 1, max: 1 }))
+      return items.map((item) => ({ scope: { ...scope, item, items }, min: 1, max: 1, ...count.range }))
     }
     case 'each_new_row':
     case 'with':

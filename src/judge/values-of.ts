@@ -1,5 +1,5 @@
 import { type Expression, type Selector, VALUE_FORMS, within } from '../contract/expression.js'
-import { mapValues } from '../model/collections.js'
+import { groupBy, mapValues } from '../model/collections.js'
 import { jsonOf } from '../model/json.js'
 import type { KeyedRead } from '../model/observation.js'
 import { cell, fingerprint, isList, type Param, textOf, type Value } from '../model/value.js'
@@ -38,7 +38,7 @@ export function valuesOf(expression: Expression, scope: Scope, own?: RowPair): r
     const found = sourceValues(expression, scope, own)
     return expression.transforms ? found.map((value) => withTransforms(value, expression)) : found
   }
-  const rows = expression.is === 'same_as' ? namedRows(expression.rule, scope, own) : []
+  const rows = expression.is === 'same_as' ? rowsRead(expression, scope, own) : []
   const values = rows.length < LONG_LIST ? work() : valuesInRows.of(rows, expression, work)
   if (!expression.except) return values
   const left = valuesOf(expression.except, scope, own)
@@ -100,10 +100,10 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
         [''],
       )
     case 'same_as':
-      if (expression.totalBy) return [totalOver(namedRows(expression.rule, scope, own), expression)]
+      if (expression.totalBy) return [totalOver(rowsRead(expression, scope, own), expression)]
       return distinct(namedRows(expression.rule, scope, own).map((row) => columnOf(row, expression)))
     case 'count_of':
-      return [{ num: String(namedRows(expression.rule, scope, own).length) }]
+      return [{ num: String(rowsRead(expression, scope, own).length) }]
     case 'today':
       return todayAs(expression.format, scope.window)
     case 'item':
@@ -126,6 +126,21 @@ export function namedRows(rule: string, scope: Scope, own: RowPair | undefined):
   const named = scope.named.get(rule)
   if (!named) throw new Indeterminate('rule-not-applied', `it refers to ${rule}, which was not found`, rule)
   return named.rows
+}
+
+const rowsPer = new Remembered<string, Map<string, RowPair[]>>()
+
+/** With `per`, those of the rule's rows that share that column with the counted row. */
+function rowsRead(
+  { rule, per }: Of<'same_as' | 'count_of'>,
+  scope: Scope,
+  own: RowPair | undefined,
+): readonly RowPair[] {
+  if (per === undefined) return namedRows(rule, scope, own)
+  const rows = namedRows(rule, { ...scope, item: undefined }, own)
+  const groupOf = (row: RowPair): string => textOf(columnOf(row, { rule, column: per, before: false }) ?? '')
+  const groups = rowsPer.of(rows, per, () => groupBy(rows, groupOf))
+  return groups.get(textOf(itemValue({ is: 'item', column: per }, scope) ?? '')) ?? []
 }
 
 function columnOf(

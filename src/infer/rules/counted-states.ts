@@ -13,6 +13,7 @@ import { soundsLikeCounter, soundsLikeFlag, wordsOf } from './names.js'
 import { references } from './relatives.js'
 import { anyOf, type Cell, pin, type Point, recorded } from './sent-choices.js'
 import type { Named } from './value-origin.js'
+import type { Written } from './written-rows.js'
 
 const MOST_STATES = 12
 const ENOUGH_PARENTS = 3
@@ -30,12 +31,8 @@ interface Family {
 }
 
 /** The preconditions. A sent state gets a pin, among the evidence's demands. */
-export function countedStates(
-  evidence: KindEvidence,
-  named: Named,
-  rule: DraftRule,
-  rules: readonly DraftRule[],
-): Point[] {
+export function countedStates(written: Written, rules: readonly DraftRule[]): Point[] {
+  const { evidence, named, terms } = written
   if (!named.isEffect) return []
   const shown = [...countedStatesOf(evidence, named), ...copiedStatesOf(evidence, named)].flatMap(
     ({ column, counter, isCounted }): Point[] => {
@@ -48,7 +45,7 @@ export function countedStates(
           : []
       const [left, entered] = [sideOf(before), sideOf(after)]
       if (entered.length > 0 && entered.length <= MOST_STATES)
-        pin({ evidence, term: cell(allTerms(rule), column) }, entered)
+        pin({ ...written, column, term: cell(terms, column) }, entered)
       const comment = `In older rows, ${counter} follows only those with some values of ${column}.`
       if (left.length === 0) return []
       // A stamp has too many values to list, so the condition names the empty one.

@@ -43,7 +43,7 @@ export function declare(
 }
 
 /** A pin stands outside the rule, where `self` means nothing. */
-function withSelfAs(name: string, pin: Spelled): Spelled {
+export function withSelfAs(name: string, pin: Spelled): Spelled {
   return JSON.parse(JSON.stringify(pin).replaceAll('"same_as":"self.', `"same_as":"${name}.`))
 }
 

@@ -1,30 +1,20 @@
 // Older rows may show that a column depends on something: a fee on a sent amount, a tax rate on the buyer, a grade on a
 // score. If the recordings stayed on one side of that, the column looked constant. The check then covers only that side.
-import { latest } from '../../judge/ledger.js'
-import { isJsonObject } from '../../model/json.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
-import { allTerms, type Condition, isMoved } from './earlier-states.js'
+import { type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { type Band, bandsOf, decides, EMPTY, FILLED, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
 import { references, sameAs } from './relatives.js'
-import { anyOf, type Cell } from './sent-choices.js'
+import { anyOf, type Cell, cover } from './sent-choices.js'
 import { plainColumns } from './surroundings.js'
-import type { Named, Spelled } from './value-origin.js'
+import type { Spelled } from './value-origin.js'
+import { forEach, requestedRows, type Written } from './written-rows.js'
 
 const [ALIKE, UNLIKE] = ['alike', 'unlike']
-
-/** The record, with its row of each recording and its table's rows before the first. */
-interface Subject {
-  readonly evidence: KindEvidence
-  readonly named: Named
-  readonly terms: Readonly<Record<string, unknown>>
-  readonly saved: readonly Row[]
-  readonly older: readonly Row[]
-}
 
 /** Something that held of every new record, and does not of some older ones. */
 interface Outcome {
@@ -34,17 +24,19 @@ interface Outcome {
 
 /** The preconditions. A sent value gets a pin, among the evidence's demands. */
 export function dependencies(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
-  return rules.flatMap((rule) => {
-    const named = evidence.named.find(({ name }) => name === rule.keys.name)
-    if (!named?.isEffect || !named.single || named.rows.some(({ length }) => length !== 1)) return []
-    const older = evidence.saves[0]?.before(named.table.name) ?? []
+  return requestedRows(evidence, rules).flatMap((subject) => {
+    const { named, older } = subject
     if (older.length < LEAST_OLDER_ROWS) return []
-    const subject = { evidence, named, terms: allTerms(rule), saved: named.rows.flat().map(latest), older }
-    if (named.change === 'changed') return followers(subject)
+    if (named.change === 'changed') return forEach(named, followers(subject))
     if (named.change !== 'added') return []
     const outcomes = outcomesOf(subject)
     for (const outcome of outcomes) pinSentCauses(subject, outcome)
-    return references(evidence, named.table).flatMap((reference) => onParent(subject, reference, outcomes))
+    // A history's row tells what happened to the record, and so goes with the record's state for no other reason.
+    const isChosen = (reference: string): boolean =>
+      named.isEffect || named.listed || subject.sent.has(reference)
+    return references(evidence, named.table)
+      .filter(isChosen)
+      .flatMap((reference) => forEach(named, onParent(subject, reference, outcomes)))
   })
 }
 
@@ -52,12 +44,12 @@ const columnOf = (rows: readonly (Row | undefined)[], name: string): Cell[] =>
   rows.map((row) => cell(row, name))
 const numbersIn = (values: readonly Cell[]): number[] => values.map((value) => Number(plain(value)))
 
-function sentColumns({ evidence, named }: Subject): string[] {
-  return plainColumns(evidence, named.table).filter((name) => named.sentColumns.has(name))
+function sentColumns({ evidence, named, sent }: Written): string[] {
+  return plainColumns(evidence, named.table).filter((name) => sent.has(name))
 }
 
 /** A column always held one constant, or one number with another column. */
-function outcomesOf({ evidence, named, saved, older }: Subject): Outcome[] {
+function outcomesOf({ evidence, named, sent, saved, older }: Written): Outcome[] {
   const columns = plainColumns(evidence, named.table)
   return columns
     .flatMap((column, at): Outcome[] => {
@@ -66,7 +58,7 @@ function outcomesOf({ evidence, named, saved, older }: Subject): Outcome[] {
         column,
         of: (row) => (sameValue(cell(row, column), wanted(row)) ? ALIKE : UNLIKE),
       })
-      if (distinctCount(values) === 1) return named.sentColumns.has(column) ? [] : [as(() => values[0])]
+      if (distinctCount(values) === 1) return sent.has(column) ? [] : [as(() => values[0])]
       return (values.every(isNumber) ? columns.slice(0, at) : []).map((other) =>
         as((row) => cell(row, other)),
       )
@@ -74,7 +66,7 @@ function outcomesOf({ evidence, named, saved, older }: Subject): Outcome[] {
     .filter(({ of }) => saved.every((row) => of(row) === ALIKE) && new Set(older.map(of)).size > 1)
 }
 
-function pinSentCauses(subject: Subject, outcome: Outcome): void {
+function pinSentCauses(subject: Written, outcome: Outcome): void {
   const { saved, older } = subject
   const outcomes = older.map(outcome.of)
   for (const column of sentColumns(subject)) {
@@ -97,7 +89,7 @@ function isState(values: readonly Cell[]): boolean {
 }
 
 function pinLimits(
-  subject: Subject,
+  subject: Written,
   column: string,
   bands: readonly Band[],
   limitAt: (end: 'least' | 'most') => Spelled,
@@ -110,20 +102,17 @@ function pinLimits(
   )
 }
 
-/** Pins the param that the column holds as it was sent. */
-function pinColumn({ evidence, terms }: Subject, column: string, pins: readonly Spelled[]): void {
-  const term = cell(terms, column)
-  if (isJsonObject(term) && typeof term.param === 'string' && Object.keys(term).length === 1)
-    evidence.demand(term.param, ...pins)
+function pinColumn(subject: Written, column: string, pins: readonly Spelled[]): void {
+  cover({ ...subject, column, term: cell(subject.terms, column) }, ...pins)
 }
 
 /** The parent must be in a state that the recorded ones had, where that decides an outcome, or changes with a first child. */
-function onParent(subject: Subject, reference: string, outcomes: readonly Outcome[]): Condition[] {
+function onParent(subject: Written, reference: string, outcomes: readonly Outcome[]): Condition[] {
   const { evidence, named, saved } = subject
   const [first] = evidence.saves
   const table = evidence.schema.targetOf(named.table, reference)
   if (!first || !table || table.key.join().includes('.')) return []
-  const own = evidence.saves.map((save) => save.find(table, cell(saved[save.index], reference)))
+  const own = subject.savedBy.map((save, at) => save.find(table, cell(saved[at], reference)))
   const children = subject.older.filter((row) => first.find(table, cell(row, reference)))
   const parents = children.map((row) => first.find(table, cell(row, reference)))
   if (own.includes(undefined)) return []
@@ -165,7 +154,7 @@ function onParent(subject: Subject, reference: string, outcomes: readonly Outcom
 }
 
 /** A column that no recorded edit moved may follow a sent one. The new value must then go with what it holds. */
-function followers(subject: Subject): Condition[] {
+function followers(subject: Written): Condition[] {
   const { evidence, named, terms, saved, older } = subject
   const { table, name } = named
   if (table.key.length === 0 || table.key.join().includes('.')) return []
@@ -182,7 +171,7 @@ function followers(subject: Subject): Condition[] {
       const bands = !isStates && isNumbers ? bandsOf(numbersIn(values), outcomes) : []
       if (isStates ? !decides(values.map(plain), outcomes) : bands.length === 0) return []
       // A form sends every field back, and a write that leaves this one alone is in no doubt.
-      if (!isMoved(named, sent)) pinColumn(subject, sent, [{ same_as: `${name}.${sent}`, before: true }])
+      if (!isMoved(named, sent)) pinColumn(subject, sent, [{ same_as: `self.${sent}`, before: true }])
       else if (isStates) {
         const map = Object.fromEntries(values.map((value, at) => [plain(value), spellLiteral(held[at])]))
         const comment = `In older rows, ${column} goes with ${sent}, and no recorded save had to change it.`
@@ -191,7 +180,7 @@ function followers(subject: Subject): Condition[] {
         ]
       } else
         pinLimits(subject, sent, bands, (end) => ({
-          same_as: `${name}.${column}`,
+          same_as: `self.${column}`,
           before: true,
           map: Object.fromEntries(bands.map((band) => [band.outcome, band[end]?.toString() ?? null])),
         }))

@@ -35,6 +35,8 @@ export class KindEvidence {
   readonly advice = new Set<string>()
   /** Param to the pins that it needs though a rule reads it. */
   readonly demands = new Map<string, Spelled[]>()
+  /** The same for a column that holds no param as it was sent, or that has a row for each item of a list. */
+  readonly cellDemands: { readonly named: Named; readonly column: string; readonly test: Spelled }[] = []
   readonly misses = new Set<string>()
   readonly #aliases: readonly ValueOrigin[]
   readonly #left: Set<RowChange>

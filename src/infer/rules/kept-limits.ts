@@ -4,15 +4,17 @@
 import { latest, movedBy } from '../../judge/ledger.js'
 import { totalOf } from '../../judge/values/arithmetic.js'
 import { isJsonObject } from '../../model/json.js'
-import { cell, type Row, sameValue } from '../../model/value.js'
+import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { familiesOf, numbersOf } from './counted-states.js'
-import { allTerms, type Condition, isMoved, isStep } from './earlier-states.js'
+import { type Condition, isMoved, isStep } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { plain } from './indexed-save.js'
+import { wordsOf } from './names.js'
 import { BY_CHANCE } from './regularities.js'
 import { references, sameAs } from './relatives.js'
-import type { Named } from './value-origin.js'
+import { parentsOf } from './surroundings.js'
+import { forEach, requestedRows, type Written, writtenRows } from './written-rows.js'
 
 /** This many rows stand right at a limit, and as many below it. */
 const ENOUGH_ROWS = 2
@@ -20,12 +22,16 @@ const ENOUGH_ROWS = 2
 type Use = readonly [used: number, limit: number]
 
 export function keptLimits(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
-  return rules.flatMap((rule) => {
-    const named = evidence.named.find(({ name }) => name === rule.keys.name)
-    if (!named || named.listed || named.rows.some(({ length }) => length !== 1)) return []
-    if (named.change === 'changed') return stepLimits(evidence, named, rule)
-    return named.change === 'added' && named.isEffect ? capacities(evidence, named, rule) : []
-  })
+  const stepped = writtenRows(evidence, rules).filter(({ named }) => named.change === 'changed')
+  const requested = requestedRows(evidence, rules)
+  const added = requested.filter(
+    ({ named, replaces }) => named.change === 'added' && (!replaces || (named.isEffect && named.single)),
+  )
+  return [
+    ...stepped.flatMap((one) => (one.isMany ? forEach(one.named, stepLimits(one)) : stepLimits(one))),
+    ...added.flatMap((one) => forEach(one.named, capacities(one))),
+    ...requested.flatMap((one) => forEach(one.named, ceilings(one))),
+  ]
 }
 
 const numberIn = (row: Row | undefined, column: string): number => Number(plain(cell(row, column)))
@@ -44,16 +50,15 @@ function isKept(uses: readonly Use[], leastBelow = ENOUGH_ROWS): boolean {
   return below >= leastBelow && (reached >= ENOUGH_ROWS || chance < BY_CHANCE)
 }
 
-function stepLimits(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
+function stepLimits({ evidence, named, terms, older }: Written): Condition[] {
   const { table } = named
   if (table.key.length === 0 || table.key.join().includes('.')) return []
   const moves = named.rows.flat()
-  const rising = Object.entries(allTerms(rule))
+  const rising = Object.entries(terms)
     .filter(
       ([column, term]) => isStep(term) && moves.some((row) => (movedBy(row, column)?.digits ?? 0n) > 0n),
     )
     .map(([column]) => column)
-  const older = evidence.saves[0]?.before(table.name) ?? []
   const link = Object.fromEntries(table.key.map((key) => [key, sameAs(named, key)]))
   return rising.flatMap((used) =>
     table.columns
@@ -78,10 +83,9 @@ function stepLimits(evidence: KindEvidence, named: Named, rule: DraftRule): Cond
 }
 
 /** A number of the parent's that its children never exceed, by their count or their sum: all of them, or those in the new one's state. */
-function capacities(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
-  const saved = named.rows.flat().map(latest)
-  const states = Object.entries(allTerms(rule)).filter(([, term]) => !isJsonObject(term))
-  const amounts = numbersOf(evidence, named.table, saved).filter((name) => named.sentColumns.has(name))
+function capacities({ evidence, named, terms, sent, saved, savedBy }: Written): Condition[] {
+  const states = Object.entries(terms).filter(([, term]) => !isJsonObject(term))
+  const amounts = numbersOf(evidence, named.table, saved).filter((name) => sent.has(name))
   const measures = [undefined, ...amounts].flatMap((amount) =>
     [[], ...states.map((state) => [state])].map((state) => ({ amount, state })),
   )
@@ -103,32 +107,33 @@ function capacities(evidence: KindEvidence, named: Named, rule: DraftRule): Cond
             ),
             amount,
           )
-        const hadRoom = evidence.saves.every((save) => {
-          const own = saved[save.index]!
-          const key = cell(own, reference)
-          const siblings = save.before(named.table.name).filter((row) => sameValue(cell(row, reference), key))
-          return usedBy([...siblings, own]) <= numberIn(save.find(table, key), limit)
-        })
+        const hadRoom = (): boolean =>
+          savedBy.every((save, at) => {
+            const key = cell(saved[at], reference)
+            const own = saved.filter((_, other) => savedBy[other] === save)
+            const family = [...save.before(named.table.name), ...own].filter((row) =>
+              sameValue(cell(row, reference), key),
+            )
+            return usedBy(family) <= numberIn(save.find(table, key), limit)
+          })
         const uses = families.map(({ parent, children }): Use => [usedBy(children), numberIn(parent, limit)])
         // Amounts seldom meet a limit by chance, even where every older invoice was paid in full.
-        return hadRoom && isKept(uses, amount ? 0 : ENOUGH_ROWS)
+        return isKept(uses, amount ? 0 : ENOUGH_ROWS) && hadRoom()
       })
       if (!measure) return []
       const { amount, state } = measure
       const [name, parent] = [evidence.newName(`other_${named.table.name}`), sameAs(named, reference)]
-      const room = amount
-        ? {
-            count: 1,
-            columns: {
-              [limit]: { at_least: { sum: [{ total: `${name}.${amount}` }, sameAs(named, amount)] } },
-            },
-            comment: `In no older row, and no recorded save, does their ${amount} add up to more than ${limit}.`,
-          }
-        : {
-            count: 0,
-            columns: { [limit]: { at_most: { count_of: name } } },
-            comment: `No older row has more such rows than its ${limit}, and no recorded save found one full.`,
-          }
+      const sizeIn = (rule: string): unknown => ({
+        ...(amount ? { total: `${rule}.${amount}` } : { count_of: rule }),
+        ...(named.listed && { per: reference }),
+      })
+      const own = named.listed ? sizeIn(named.name) : amount && sameAs(named, amount)
+      const room = own
+        ? { count: 1, columns: { [limit]: { at_least: { sum: [sizeIn(name), own] } } } }
+        : { count: 0, columns: { [limit]: { at_most: sizeIn(name) } } }
+      const comment = amount
+        ? `In no older row, and no recorded save, does their ${amount} add up to more than ${limit}.`
+        : `No older row has more such rows than its ${limit}, and no recorded save found one full.`
       return [
         {
           name,
@@ -137,10 +142,40 @@ function capacities(evidence: KindEvidence, named: Named, rule: DraftRule): Cond
           count: 'all',
           comment: `These count towards ${table.name}.${limit}.`,
         },
-        { table, link: { [table.key.join()]: parent }, ...room },
+        { table, link: { [table.key.join()]: parent }, comment, ...room },
       ]
     })
   })
+}
+
+/** A number of the parent's that is named as the most of a sent one, as `max_points` is for `points`. */
+function ceilings(written: Written): Condition[] {
+  const { evidence, named, sent, saved, older } = written
+  const amounts = numbersOf(evidence, named.table, saved).filter((name) => sent.has(name))
+  return parentsOf(evidence, named).flatMap(({ table, link, reference, met }) =>
+    numbersOf(evidence, table, met).flatMap((limit) => {
+      const words = wordsOf(limit)
+      if (!words.some((word) => /^(max|maximum|limit|cap)$/.test(word))) return []
+      const usesOf = (amount: string): Use[] =>
+        older.flatMap((row): Use[] => {
+          const most = cell(evidence.saves[0]?.find(table, cell(row, reference)), limit)
+          return isNumber(most) && isNumber(cell(row, amount))
+            ? [[numberIn(row, amount), Number(plain(most))]]
+            : []
+        })
+      return amounts
+        .filter((amount) => wordsOf(amount).some((word) => words.includes(word)) && isKept(usesOf(amount)))
+        .filter((amount) => saved.every((row, at) => numberIn(row, amount) <= numberIn(met[at], limit)))
+        .map((amount) => ({
+          table,
+          link,
+          count: 1,
+          columns: { [limit]: { at_least: sameAs(named, amount) } },
+          title: `${table.name}_with_enough_${limit}`,
+          comment: `In no older row of ${named.table.name} is ${amount} more than this ${limit}.`,
+        }))
+    }),
+  )
 }
 
 /** The rows' total in that column, or without one their number. It is NaN if one of them holds no number. */

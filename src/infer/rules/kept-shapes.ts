@@ -1,11 +1,11 @@
 // Older rows may keep a shape among themselves: no two share a name, stays do not overlap, a tree has no cycle, a list has
 // no gap, a parent is done just when its children are. The check covers no write that puts such a shape to a test which
 // no recorded save did.
-import { latest } from '../../judge/ledger.js'
 import { isGreater } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
 import { groupBy } from '../../model/collections.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
 import { familiesOf } from './counted-states.js'
 import { type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
@@ -18,6 +18,7 @@ import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import { hasPlainKey, otherThan, type Parent, parentsOf, plainColumns, SOME } from './surroundings.js'
 import type { Named } from './value-origin.js'
+import { forEach, requestedRows, taken, type Written } from './written-rows.js'
 
 const ENOUGH_FAMILIES = 3
 /** Where a name singles the column out, few are tried, and weaker evidence will do. */
@@ -25,24 +26,26 @@ const BY_CHANCE_IF_NAMED = 10 * BY_CHANCE
 /** A parent that lies deeper than this is not searched for a cycle, and the write is undecided. */
 const DEEPEST = 8
 
-interface Subject {
-  readonly evidence: KindEvidence
+interface Subject extends Written {
   readonly record: Named
-  /** Its row of each recording, and its table's rows before the first. */
-  readonly saved: readonly Row[]
-  readonly older: readonly Row[]
   /** A term that leaves the record itself out. */
   readonly others: Readonly<Record<string, unknown>>
 }
 
-export function keptShapes(evidence: KindEvidence): Condition[] {
-  const [record] = evidence.named
-  if (!record?.single || !hasPlainKey(record.table) || record.rows.some(({ length }) => length !== 1))
-    return []
+export function keptShapes(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  return requestedRows(evidence, rules)
+    .filter(
+      ({ named, replaces }) =>
+        hasPlainKey(named.table) && (!replaces || (named === evidence.named[0] && named.single)),
+    )
+    .flatMap(shapesOf)
+}
+
+function shapesOf(rows: Written): Condition[] {
+  const { evidence, named: record, older } = rows
   const key = record.table.key.join()
-  const older = evidence.saves[0]?.before(record.table.name) ?? []
   const others = record.change === 'added' ? {} : { [key]: otherThan(key, sameAs(record, key)) }
-  const subject = { evidence, record, saved: record.rows.flat().map(latest), older, others }
+  const subject = { ...rows, record, others }
   const inFamily = {
     added: [noOverlap],
     changed: [noOverlap, notTakenUnder, notLastOpen],
@@ -53,23 +56,23 @@ export function keptShapes(evidence: KindEvidence): Condition[] {
     inFamily[record.change].flatMap((find) => find(subject, parent)),
   )
   return [
-    ...noCycle(subject),
-    ...(older.length < LEAST_OLDER_ROWS ? [] : [...notTaken(subject), ...inFamilies]),
+    ...(record.listed ? [] : noCycle(subject)),
+    ...(older.length < LEAST_OLDER_ROWS ? [] : forEach(record, [...notTaken(subject), ...inFamilies])),
   ]
 }
 
 /** The columns that take a sent value, and do not merely find the record. */
-function written({ record }: Subject): string[] {
-  return [...record.sentColumns].filter(
+function written({ record, sent }: Subject): string[] {
+  return [...sent].filter(
     (column) => !column.includes('.') && (record.change === 'added' || isMoved(record, column)),
   )
 }
 
 /** The rows that shared the record's parent before each save, without the record. */
-function siblingsOf({ evidence, record: { table }, saved }: Subject, { reference }: Parent): Row[][] {
+function siblingsOf({ record: { table }, saved, savedBy }: Subject, { reference }: Parent): Row[][] {
   const shares = (row: Row, at: number, column: string): boolean =>
     sameValue(cell(row, column), cell(saved[at], column))
-  return evidence.saves.map((save, at) =>
+  return savedBy.map((save, at) =>
     save.before(table.name).filter((row) => shares(row, at, reference) && !shares(row, at, table.key.join())),
   )
 }
@@ -82,14 +85,16 @@ function notTaken(subject: Subject): Condition[] {
     .filter(
       (column) => isUnique(evidence, table, [column]) && !saved.some((row) => isBlank(cell(row, column))),
     )
-    .map((column) => ({
-      table,
-      link: { [column]: sameAs(record, column) },
-      columns: { ...others },
-      count: 0,
-      title: `${table.name}_with_same_${column}`,
-      comment: `No two rows share a ${column}.`,
-    }))
+    .flatMap((column) =>
+      taken(record, {
+        table,
+        link: { [column]: sameAs(record, column) },
+        columns: { ...others },
+        count: 0,
+        title: `${table.name}_with_same_${column}`,
+        comment: `No two rows share a ${column}.`,
+      }),
+    )
 }
 
 /** A name recurs under different parents, and never under one. A new record has this as its natural key. */
@@ -111,14 +116,16 @@ function notTakenUnder(subject: Subject, { reference }: Parent): Condition[] {
     .filter(
       (column) => Math.exp(-expected(column)) < BY_CHANCE && isUnique(evidence, table, [reference, column]),
     )
-    .map((column) => ({
-      table,
-      link: { [reference]: sameAs(record, reference), [column]: sameAs(record, column) },
-      columns: { ...others },
-      count: 0,
-      title: `${table.name}_with_same_${column}`,
-      comment: `No two rows share ${reference} and ${column}.`,
-    }))
+    .flatMap((column) =>
+      taken(record, {
+        table,
+        link: { [reference]: sameAs(record, reference), [column]: sameAs(record, column) },
+        columns: { ...others },
+        count: 0,
+        title: `${table.name}_with_same_${column}`,
+        comment: `No two rows share ${reference} and ${column}.`,
+      }),
+    )
 }
 
 /** Each parent has just one child of some kind, such as its owner, and no recorded deletion took that one. */

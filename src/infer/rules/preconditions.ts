@@ -13,6 +13,7 @@ import type { KindEvidence } from './evidence.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import { keptLimits } from './kept-limits.js'
+import { keptTotals } from './kept-totals.js'
 import { keptShapes } from './kept-shapes.js'
 import { linkedAlike } from './linked-alike.js'
 import { sharedOwners } from './shared-owners.js'
@@ -23,10 +24,12 @@ import { turningPoints } from './turning-points.js'
 import { unseenRivals } from './unseen-rivals.js'
 import { untickedBoxes } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
+import { forEach, requestedRows, taken, wasAlwaysNew, type Written } from './written-rows.js'
 import { isBlank, plain } from './indexed-save.js'
 
 export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const [record] = evidence.named
+  const lists = requestedRows(evidence, rules).filter(({ named }) => named.listed)
   const conditions = rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     if (!named || !record) return []
@@ -55,23 +58,40 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     dependencies,
     keptLimits,
     keptShapes,
+    keptTotals,
     linkedAlike,
     sharedOwners,
     unmetStates,
   ].flatMap((find) => find(evidence, rules))
-  const all = distinct([...conditions, ...others], ({ table, link, columns, name }) =>
-    JSON.stringify([table.name, link, columns, name]),
+  const all = distinct(
+    [...conditions, ...lists.flatMap(noItemThereYet), ...others, ...demandedCells(evidence)],
+    ({ table, link, columns, name, among }) => JSON.stringify([table.name, link, columns, name, among]),
   )
-  return all.map(({ table, link, columns, count, name, title, comment }) => ({
+  return all.map(({ table, link, columns, count, each, among, name, title, comment }) => ({
     keys: {
       name: name ?? evidence.newName(title ?? `earlier_${table.name}`),
       table: table.name,
       change: 'none',
-      link: mapValues(link, (term) => pastNewRows(term, rules)),
-      ...(count !== 1 && { count }),
+      ...(among && { among }),
+      link: each ? link : mapValues(link, (term) => pastNewRows(term, rules)),
+      ...(each
+        ? { count: { each, ...(typeof count === 'object' ? count : { exactly: count }) } }
+        : count !== 1 && { count }),
       ...(Object.keys(columns ?? {}).length > 0 && { columns }),
     },
     comment: name ? comment : `${comment} Any other write is INDETERMINATE: record one.`,
+  }))
+}
+
+function demandedCells({ cellDemands }: KindEvidence): Condition[] {
+  return cellDemands.map(({ named: { table, name }, column, test }) => ({
+    table,
+    among: name,
+    link: {},
+    columns: { [column]: test },
+    count: 'all',
+    title: `${name}_with_covered_${column}`,
+    comment: `The recordings and the older rows speak only for such a ${column}.`,
   }))
 }
 
@@ -234,18 +254,38 @@ function inEitherCase(term: unknown): unknown {
     : term
 }
 
+function isAddress({ rows }: Named, column: string): boolean {
+  return rows.flat().every((row) => /^\S+@\S+$/.test(plain(cell(latest(row), column))))
+}
+
+function isSlug(term: unknown): boolean {
+  return isJsonObject(term) && [term.transform].flat().includes('slug')
+}
+
+/** `notThereYet`, for each item of a list. */
+function noItemThereYet({ evidence, named, terms, sent, replaces }: Written): Condition[] {
+  const { table } = named
+  return [...(named.change === 'added' && !replaces ? sent : [])]
+    .filter((column) => isAddress(named, column) || isSlug(cell(terms, column)))
+    .filter((column) => isUnique(evidence, table, [column]) && wasAlwaysNew(evidence, named, [column]))
+    .flatMap((column) => {
+      const own = { same_as: `${named.name}.${column}` }
+      const link = { [column]: isAddress(named, column) ? inEitherCase(own) : own }
+      return forEach(
+        named,
+        taken(named, { table, link, count: 0, comment: 'No older row ever had this value.' }),
+      )
+    })
+}
+
 /** A customer, or a new row that the record points at, may be made only where there is none with that address, name or slug. */
 function notThereYet(evidence: KindEvidence, named: Named, rule: DraftRule): Condition[] {
   const { table } = named
   const isPointedAt = Object.keys(linkOf(rule)).some((column) => evidence.schema.isOwnKey(table, column))
-  const isAddress = ([column]: [string, unknown]): boolean =>
-    named.rows.flat().every((row) => /^\S+@\S+$/.test(plain(cell(latest(row), column))))
-  const isSlug = ([, term]: [string, unknown]): boolean =>
-    isJsonObject(term) && [term.transform].flat().includes('slug')
   const terms = Object.entries({ ...(rule.keys.match as object), ...(rule.keys.columns as object) }).filter(
     (term) =>
       isPointedAt ||
-      (named.isEffect && (isAddress(term) || isSlug(term))) ||
+      (named.isEffect && (isAddress(named, term[0]) || isSlug(term[1]))) ||
       isRequestKey(evidence, named, term),
   )
   return terms
@@ -253,7 +293,7 @@ function notThereYet(evidence: KindEvidence, named: Named, rule: DraftRule): Con
     .filter(([column]) => hadAtMost(evidence, table, 0, valuesOf(named, [column])))
     .map(([column, term]) => ({
       table,
-      link: Object.fromEntries([[column, isAddress([column, term]) ? inEitherCase(term) : term]]),
+      link: Object.fromEntries([[column, isAddress(named, column) ? inEitherCase(term) : term]]),
       count: 0,
       comment: 'No older row ever had this value.',
     }))

@@ -1,43 +1,40 @@
 // Rows that no recorded save had around it: a second child of the parent, a child that repeats the edited value, or an
 // older row with the new one's natural key. The recordings cannot show what the app does then, so each is a precondition.
-import { latest, movedBy } from '../../judge/ledger.js'
+import { movedBy } from '../../judge/ledger.js'
 import { groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
-import { allTerms, type Condition, hadAtMost, isMoved, isStep, valuesOf } from './earlier-states.js'
+import { type Condition, hadAtMost, isMoved, isStep, valuesOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 import { soundsLikeLatest, wordsOf, soundsLikeMembership } from './names.js'
 import { decides, statesOf } from './regularities.js'
 import type { Named } from './value-origin.js'
+import { forEach, requestedRows, taken, wasAlwaysNew, type Written, writtenRows } from './written-rows.js'
 
 const ENOUGH_ROWS = 3
 
-/** A rule that took one row in each recording. */
-interface Single {
-  readonly named: Named
-  readonly rows: readonly Row[]
-  readonly terms: Readonly<Record<string, unknown>>
-}
-
 export function absentRelatives(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
-  const singles = rules.flatMap((rule): Single[] => {
-    const named = evidence.named.find(({ name }) => name === rule.keys.name)
-    const isOne =
-      named && named.change !== 'none' && !named.listed && named.rows.every((own) => own.length === 1)
-    return isOne ? [{ named, rows: named.rows.flat().map(latest), terms: allTerms(rule) }] : []
-  })
-  return singles.flatMap((one) => [
-    ...singles.flatMap((parent) => onlyChild(evidence, one, parent)),
-    ...(one.named.change === 'added' && one.named.single
-      ? [...naturalKey(evidence, one), ...currentRow(evidence, one)]
-      : []),
-
-    ...(one.named.change === 'changed' && one.named.isEffect ? noCopies(evidence, one) : []),
-  ])
+  const singles = writtenRows(evidence, rules).filter(
+    ({ named }) => named.change !== 'none' && !named.listed && named.rows.every(({ length }) => length === 1),
+  )
+  const lists = requestedRows(evidence, rules).filter(({ named, replaces }) => named.listed && !replaces)
+  const ofRow = (one: Written): Condition[] => {
+    const { change, single, listed, isEffect } = one.named
+    if (change === 'added' && (single || listed))
+      return [...naturalKey(evidence, one), ...currentRow(evidence, one)]
+    return change === 'changed' && isEffect ? noCopies(evidence, one) : []
+  }
+  return [
+    ...singles.flatMap((one) => [
+      ...singles.flatMap((parent) => onlyChild(evidence, one, parent)),
+      ...ofRow(one),
+    ]),
+    ...lists.flatMap((one) => forEach(one.named, ofRow(one))),
+  ]
 }
 
 export function references({ schema }: KindEvidence, table: Table, target?: Table): string[] {
@@ -48,11 +45,14 @@ export function references({ schema }: KindEvidence, table: Table, target?: Tabl
 }
 
 /** The references to rows that were there before. A new parent can have no older children. */
-function olderParents(evidence: KindEvidence, { named: { table }, rows, terms }: Single): string[] {
+function olderParents(
+  evidence: KindEvidence,
+  { named: { table }, saved: rows, savedBy, terms }: Written,
+): string[] {
   return references(evidence, table).filter((column) => {
     const target = evidence.schema.targetOf(table, column)
     return target
-      ? evidence.saves.every((save) => save.find(target, cell(rows[save.index], column)))
+      ? savedBy.every((save, at) => save.find(target, cell(rows[at], column)))
       : !JSON.stringify(cell(terms, column) ?? '').includes('"same_as"')
   })
 }
@@ -62,7 +62,7 @@ export function sameAs({ name }: Named, column: string): unknown {
 }
 
 /** A new row's value by what gave it, where a link can say that: the app may rightly add no such row. */
-function givenBy({ named, terms }: Single, column: string): unknown {
+function givenBy({ named, terms }: Written, column: string): unknown {
   const term = cell(terms, column)
   const isPlain = isJsonObject(term) && !/"(agree|optional|if_sent)":|"self\./.test(JSON.stringify(term))
   return isPlain && ('param' in term || term.is === 'actor') ? term : sameAs(named, column)
@@ -78,14 +78,14 @@ function groupsOf(rows: readonly Row[], ...columns: string[]): Row[][] {
 }
 
 /** With one child, a parent's total or average is that child's amount, and "all are shipped" is "this one is". */
-function onlyChild(evidence: KindEvidence, child: Single, parent: Single): Condition[] {
+function onlyChild(evidence: KindEvidence, child: Written, parent: Written): Condition[] {
   const { table, change, isEffect } = child.named
   const [key = ''] = parent.named.table.key
   if (parent.named.change !== 'changed' || parent === child || !(isEffect || change === 'added')) return []
   const mayBeOfAll = parent.named.table.columns.some((column) => {
     const { name } = column
     const term = cell(parent.terms, name)
-    const values = parent.rows.map((row) => cell(row, name))
+    const values = parent.saved.map((row) => cell(row, name))
     const isOfAll = values.every(isNumber) || (change !== 'added' && distinctCount(values) === 1)
     return (
       term !== undefined &&
@@ -100,7 +100,7 @@ function onlyChild(evidence: KindEvidence, child: Single, parent: Single): Condi
   const max = change === 'added' ? 0 : 1
   return (mayBeOfAll ? references(evidence, table, parent.named.table) : [])
     .filter((column) =>
-      child.rows.every((row, at) => sameValue(cell(row, column), cell(parent.rows[at], key))),
+      child.saved.every((row, at) => sameValue(cell(row, column), cell(parent.saved[at], key))),
     )
     .filter(
       (column) =>
@@ -115,7 +115,7 @@ function onlyChild(evidence: KindEvidence, child: Single, parent: Single): Condi
 }
 
 /** A `top_bid` that took each recorded bid may take only a higher one, and no rule can say "the greater of the two". */
-function askIfExtreme(evidence: KindEvidence, child: Single, { named, rows }: Single): void {
+function askIfExtreme(evidence: KindEvidence, child: Written, { named, saved: rows }: Written): void {
   for (const name of named.sentColumns) {
     const moves = named.rows.flat().map((row) => movedBy(row, name)?.digits ?? 0n)
     const isExtreme =
@@ -123,7 +123,7 @@ function askIfExtreme(evidence: KindEvidence, child: Single, { named, rows }: Si
       (moves.every((move) => move >= 0n) || moves.every((move) => move <= 0n)) &&
       [...child.named.sentColumns].some((own) =>
         rows.every(
-          (row, at) => isNumber(cell(row, name)) && sameValue(cell(row, name), cell(child.rows[at], own)),
+          (row, at) => isNumber(cell(row, name)) && sameValue(cell(row, name), cell(child.saved[at], own)),
         ),
       )
     if (isExtreme)
@@ -134,8 +134,8 @@ function askIfExtreme(evidence: KindEvidence, child: Single, { named, rows }: Si
 }
 
 /** Two columns that older rows each repeat, but never together: one vote for a user and a post, one value for a name. */
-function naturalKey(evidence: KindEvidence, one: Single): Condition[] {
-  const { named, rows, terms } = one
+function naturalKey(evidence: KindEvidence, one: Written): Condition[] {
+  const { named, saved: rows, terms, sent } = one
   const { table } = named
   const older = olderRows(evidence, table)
   const pairsIn = (column: string): number =>
@@ -143,17 +143,18 @@ function naturalKey(evidence: KindEvidence, one: Single): Condition[] {
   const byChance = (a: string, b: string): number =>
     (pairsIn(a) * pairsIn(b)) / ((older.length * (older.length - 1)) / 2)
   const isGiven = (column: string): boolean =>
-    /"(param|same_as)"|"is":"actor"/.test(JSON.stringify(cell(terms, column) ?? '')) &&
+    /"(param|item|same_as)"|"is":"actor"/.test(JSON.stringify(cell(terms, column) ?? '')) &&
     rows.every((row) => !isBlank(cell(row, column)))
   const parents = olderParents(evidence, one).filter(isGiven)
-  const values = [...named.sentColumns].filter((name) => !parents.includes(name) && !name.includes('.'))
+  const values = [...sent].filter((name) => !parents.includes(name) && !name.includes('.'))
   const isName = (column: string): boolean => rows.every((row) => /^\S+$/.test(plain(cell(row, column))))
   // A person may well write twice to one thread, so two references are a key only of a row that holds little else.
   const rest = Object.entries(terms)
     .filter(([name, term]) => !parents.includes(name) && !/"clock"/.test(JSON.stringify(term)))
     .map(([, term]) => term)
   const isBare = rest.every((term) => typeof term === 'string' && soundsLikeMembership(table.name))
-  const isLink = named.isEffect
+  const isRequested = named.isEffect || named.listed
+  const isLink = isRequested
     ? values.every((name) => rows.every((row) => isChoice(cell(row, name) ?? '')))
     : isBare
   // A second row that holds nothing but the pair says nothing new, however few the older ones are.
@@ -163,20 +164,22 @@ function naturalKey(evidence: KindEvidence, one: Single): Condition[] {
       ...(isLink ? parents.slice(at + 1) : [])
         .filter((b) => isPair || byChance(a, b) >= 1)
         .map((b) => [a, b]),
-      ...(named.isEffect ? values.filter(isName) : []).filter((b) => byChance(a, b) >= 2).map((b) => [a, b]),
+      ...(isRequested ? values.filter(isName) : []).filter((b) => byChance(a, b) >= 2).map((b) => [a, b]),
     ])
     .filter((key) => groupsOf(evidence.schema.rowsOf(table), ...key).every(({ length }) => length === 1))
-    .map((key) => ({
-      table,
-      link: Object.fromEntries(key.map((column) => [column, givenBy(one, column)])),
-      count: 0,
-      comment: `No two rows share ${key.join(' and ')}, so the app may edit or move an older one.`,
-    }))
+    .flatMap((key) =>
+      taken(named, {
+        table,
+        link: Object.fromEntries(key.map((column) => [column, givenBy(one, column)])),
+        count: 0,
+        comment: `No two rows share ${key.join(' and ')}, so the app may edit or move an older one.`,
+      }),
+    )
 }
 
 /** Each parent has one row in the new one's state, such as a price with no end, so the app may retire that one. */
-function currentRow(evidence: KindEvidence, one: Single): Condition[] {
-  const { named, rows } = one
+function currentRow(evidence: KindEvidence, one: Written): Condition[] {
+  const { named, saved: rows } = one
   const { table } = named
   const isCurrent = (families: readonly Row[][], column: string): boolean =>
     distinctCount(rows.map((row) => cell(row, column))) === 1 &&
@@ -189,7 +192,7 @@ function currentRow(evidence: KindEvidence, one: Single): Condition[] {
       if (families.length === 0) return isOnePerParent(evidence, one, parent)
       return families.length > 1 && table.columns.some(({ name }) => isCurrent(families, name))
     })
-    .filter((parent) => hadAtMost(evidence, table, 0, valuesOf(named, [parent])))
+    .filter((parent) => wasAlwaysNew(evidence, named, [parent]))
     .map((parent) => ({
       table,
       link: Object.fromEntries([[parent, givenBy(one, parent)]]),
@@ -199,13 +202,13 @@ function currentRow(evidence: KindEvidence, one: Single): Condition[] {
 }
 
 /** A row that only ties something to the sent parent, as a logo to its team, and of which no parent has two. */
-function isOnePerParent(evidence: KindEvidence, { named, terms }: Single, parent: string): boolean {
-  const sent = Object.keys(terms).filter((name) => /"param"/.test(JSON.stringify(cell(terms, name))))
+function isOnePerParent(evidence: KindEvidence, { named, terms }: Written, parent: string): boolean {
+  const sent = Object.keys(terms).filter((name) => /"(param|item)"/.test(JSON.stringify(cell(terms, name))))
   return sent.join() === parent && groupsOf(olderRows(evidence, named.table), parent).length > ENOUGH_ROWS
 }
 
 /** Children that repeat a column of their parent, as orders do a customer's name, or whose state goes with it, may have to follow an edit of it. */
-function noCopies(evidence: KindEvidence, { named, rows }: Single): Condition[] {
+function noCopies(evidence: KindEvidence, { named, saved: rows, savedBy }: Written): Condition[] {
   const { schema, saves } = evidence
   const [key = ''] = named.table.key
   const moved = named.table.columns.map(({ name }) => name).filter((name) => isMoved(named, name))
@@ -236,8 +239,10 @@ function noCopies(evidence: KindEvidence, { named, rows }: Single): Condition[] 
       const isUnseen =
         isCopied &&
         evidence.named.every((other) => other.table !== table) &&
-        hadAtMost(evidence, table, 0, ({ index }) =>
-          Object.fromEntries([[column, cell(rows[index], key) ?? null]]),
+        rows.every((row, at) =>
+          hadAtMost(evidence, table, 0, (save) =>
+            save === savedBy[at] ? { [column]: cell(row, key) ?? null } : undefined,
+          ),
         )
       const comment = 'Such rows follow a value that the save edits, and no recorded record had any.'
       return isUnseen

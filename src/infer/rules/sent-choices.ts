@@ -9,25 +9,22 @@ import type { Column } from '../../model/schema.js'
 import { cell, type Row, type Value } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
-import { allTerms } from './earlier-states.js'
+import { withSelfAs } from './declare.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 import { soundsLikeFlag, wordsOf } from './names.js'
 import { paramNames } from './param-sources.js'
 import { LEAST_OLDER_ROWS } from './regularities.js'
-import type { Named, Spelled } from './value-origin.js'
+import type { Spelled } from './value-origin.js'
+import type { Written } from './written-rows.js'
 
 export type Cell = Value | undefined
 
 /** One column of a rule's row. */
-export interface Place {
-  readonly evidence: KindEvidence
-  readonly named: Named
+export interface Place extends Written {
   readonly column: string
   readonly term: unknown
-  /** The table's rows before the first recording. */
-  readonly older: readonly Row[]
 }
 
 /** A value that the row must not hold in a column beforehand, or that it must. */
@@ -53,13 +50,33 @@ export function anyOf(values: readonly Cell[]): Spelled {
   return { one_of: distinct(values, plain).filter(isSpellable).map(spellLiteral) }
 }
 
-/** Pins the param that the column holds as it was sent. */
-export function pin(
-  { evidence: { demands }, term }: Pick<Place, 'evidence' | 'term'>,
-  values: readonly Cell[],
-): void {
-  if (!isJsonObject(term) || typeof term.param !== 'string' || Object.keys(term).length > 1) return
-  if (!demands.has(term.param)) demands.set(term.param, [anyOf(values)])
+/** The param that the column holds just as it was sent. A pin has no row to go by, so a list's rows have none. */
+function paramIn({ named, term }: Place): string | undefined {
+  const isAsSent = isJsonObject(term) && Object.keys(term).length === 1 && !named.listed
+  return isAsSent && typeof term.param === 'string' ? term.param : undefined
+}
+
+/** The check covers only writes in which a column that the request fills passes these tests. They may refer to `self`. */
+export function cover(place: Place, ...tests: readonly Spelled[]): void {
+  const { evidence, named, column, term, sent } = place
+  // A field that was left out leaves its column as it was, whatever that holds.
+  const ifMoved = (test: Spelled): Spelled =>
+    isJsonObject(term) && term.if_sent && typeof test !== 'string' ? { ...test, optional: true } : test
+  const param = paramIn(place)
+  if (param !== undefined) evidence.demand(param, ...tests.map((test) => withSelfAs(named.name, test)))
+  else if (sent.has(column) && !column.includes('.'))
+    evidence.cellDemands.push(...tests.map((test) => ({ named, column, test: ifMoved(test) })))
+}
+
+/** What the column holds, for a test of it. */
+function itself(place: Place): Readonly<Record<string, unknown>> {
+  const param = paramIn(place)
+  return param === undefined ? { same_as: `self.${place.column}` } : { param }
+}
+
+/** Covers only these values, unless the param has a pin already. */
+export function pin(place: Place, values: readonly Cell[]): void {
+  if (!place.evidence.demands.has(paramIn(place) ?? '')) cover(place, anyOf(values))
 }
 
 /** A kind of entry that no recording sent, such as a debit, may move the balance the other way. */
@@ -70,20 +87,21 @@ export function pinDirection(place: Place): void {
 }
 
 /** An amount below zero would move the balance the other way, and no row has one. */
-export function pinSign({ evidence, named, column, term, older }: Place, rules: readonly DraftRule[]): void {
-  if (!named.isEffect || !isJsonObject(term) || typeof term.param !== 'string' || term.transform) return
+export function pinSign(place: Place, rules: readonly DraftRule[]): void {
+  const { evidence, named, column, term, older } = place
   if (evidence.schema.spaceOf(named.table, column)) return
-  const amounts = [...recorded({ named, column }).after, ...older.map((row) => cell(row, column))]
-  const isStepped = JSON.stringify(rules).includes(`"times":${JSON.stringify({ param: term.param })}`)
+  const amounts = [...recorded(place).after, ...older.map((row) => cell(row, column))]
+  const factors = [{ same_as: `${named.name}.${column}` }, term]
+  const isStepped = factors.some((one) => JSON.stringify(rules).includes(`"times":${JSON.stringify(one)}`))
   if (isStepped && older.length >= LEAST_OLDER_ROWS && amounts.every((one) => Number(plain(one)) >= 0))
-    evidence.demand(term.param, { at_least: '0' })
+    cover(place, { at_least: '0' })
 }
 
 /** A second column for one text, such as an excerpt, holds only the start of the longer ones in older rows. */
-export function pinLength({ evidence, column, term, older }: Place, rule: DraftRule): void {
-  if (!isJsonObject(term) || typeof term.param !== 'string' || Object.keys(term).length > 1) return
-  const sent = evidence.saves.map((save) => plain(save.items(String(term.param))[0]))
-  for (const [copy, other] of Object.entries(allTerms(rule))) {
+export function pinLength(place: Place): void {
+  const { column, term, terms, older } = place
+  const sent = recorded(place).after.map(plain)
+  for (const [copy, other] of Object.entries(terms)) {
     if (copy === column || JSON.stringify(other) !== JSON.stringify(term)) continue
     const pairs = older.map((row) => ({ whole: plain(cell(row, column)), part: plain(cell(row, copy)) }))
     const cut = pairs.filter(({ whole, part }) => {
@@ -96,22 +114,21 @@ export function pinLength({ evidence, column, term, older }: Place, rule: DraftR
     const kept = cut.reduce((least, { part }) => Math.min(least, sizeOf(part)), Number.POSITIVE_INFINITY)
     const most = [...sent, ...uncut].reduce((size, text) => Math.max(size, sizeOf(text)), kept)
     if (cut.every(({ whole }) => sizeOf(whole) > most))
-      evidence.demand(term.param, { ...term, transform: { cut: most } })
+      cover(place, { ...itself(place), transform: { cut: most } })
   }
 }
 
 /** In every row, this sent time comes after another one, as an end does after its start. */
-export function pinOrder({ evidence, named, column, term, older }: Place, rule: DraftRule): void {
-  const isAsSent = (one: unknown): one is { param: string } =>
-    isJsonObject(one) && typeof one.param === 'string' && !one.transform && !one.if_sent
-  if (!named.isEffect || !isAsSent(term) || older.length < LEAST_OLDER_ROWS) return
-  const rows = [...older, ...named.rows.flat().map(latest)]
+export function pinOrder(place: Place): void {
+  const { column, term, terms, sent, saved, older } = place
+  if (older.length < LEAST_OLDER_ROWS) return
+  const rows = [...older, ...saved]
   if (!rows.every((row) => parseTime(plain(cell(row, column))))) return
-  for (const [start, other] of Object.entries(allTerms(rule))) {
+  for (const start of sent) {
     const isEarlier = (row: Row): boolean =>
       parseTime(plain(cell(row, start))) !== undefined && isInOrder(cell(row, start), cell(row, column))
-    if (isAsSent(other) && other.param !== term.param && rows.every(isEarlier))
-      evidence.demand(term.param, { at_least: { same_as: `${named.name}.${start}` } })
+    if (JSON.stringify(cell(terms, start)) !== JSON.stringify(term) && rows.every(isEarlier))
+      cover(place, { at_least: { same_as: `self.${start}` } })
   }
 }
 
@@ -124,17 +141,17 @@ export function pinFilledCredentials(evidence: KindEvidence): void {
 }
 
 /** A second column for one text, such as `email_key`, may hold it in lower case, as every recorded one already was. */
-export function pinLowerCase(place: Place, rule: DraftRule): void {
-  const { evidence, column, term, older } = place
+export function pinLowerCase(place: Place): void {
+  const { column, term, terms, older } = place
   const texts = [...recorded(place).after, ...older.map((row) => cell(row, column))].map(plain)
   const isFolded =
     wordsOf(column).some((word) =>
       /^(lower|lowercase|normali[sz]ed|canonical|key|search|folded)$/.test(word),
     ) &&
     texts.every((text) => text === text.toLowerCase()) &&
-    Object.values(allTerms(rule)).filter((other) => JSON.stringify(other) === JSON.stringify(term)).length > 1
-  if (isFolded && isJsonObject(term) && typeof term.param === 'string' && !term.transform)
-    evidence.demand(term.param, { ...term, transform: 'lower' })
+    Object.values(terms).filter((other) => JSON.stringify(other) === JSON.stringify(term)).length > 1
+  if (isFolded && isJsonObject(term) && !term.transform)
+    cover(place, { ...itself(place), transform: 'lower' })
 }
 
 /** A reference that was always sent empty, as a coupon was, may call for a step of a counter in the row that it names. */

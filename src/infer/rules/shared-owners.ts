@@ -3,6 +3,7 @@
 import { latest } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
 import { type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
@@ -20,26 +21,29 @@ import {
   SOME,
 } from './surroundings.js'
 import type { Named } from './value-origin.js'
+import { forEach, requestedRows, type Written } from './written-rows.js'
 
-export function sharedOwners(evidence: KindEvidence): Condition[] {
-  const [record] = evidence.named
-  if (!record?.single || record.rows.some(({ length }) => length !== 1)) return []
-  const parents = parentsOf(evidence, record)
-  const sent = parents.filter(({ reference }) => record.sentColumns.has(reference))
-  const own = ownRows(record)
-  return [
-    ...(own ? ofActor(evidence, own, (column) => !isMoved(record, column)) : []),
-    ...parents
-      .filter((parent) => parent.isHolder || sent.includes(parent))
-      .flatMap((parent) => ofActor(evidence, parent, () => true)),
-    ...sent.flatMap((parent) => [
-      ...ofMembers(evidence, record, parent),
-      ...neverSame(evidence, record, parent),
-    ]),
-    ...sent
-      .filter(({ reference }) => record.change === 'added' || isMoved(record, reference))
-      .flatMap((parent) => ofRecord(evidence, record, parent, parents)),
-  ]
+export function sharedOwners(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  const all = requestedRows(evidence, rules)
+  return all.flatMap((written) => {
+    const { named } = written
+    const parents = parentsOf(evidence, named)
+    const sent = parents.filter(({ reference }) => written.sent.has(reference))
+    const own = named.isEffect ? ownRows(named) : undefined
+    return forEach(named, [
+      ...(own ? ofActor(written, own, (column) => !isMoved(named, column)) : []),
+      ...parents
+        .filter((parent) => (parent.isHolder && named === evidence.named[0]) || sent.includes(parent))
+        .flatMap((parent) => ofActor(written, parent, () => true)),
+      ...parents.flatMap((parent) => [
+        ...(sent.includes(parent) ? ofMembers(evidence, named, parent) : []),
+        ...neverSame(written, parent),
+      ]),
+      ...sent
+        .filter(({ reference }) => named.change === 'added' || isMoved(named, reference))
+        .flatMap((parent) => ofRecord(written, parent, parents, all)),
+    ])
+  })
 }
 
 function differing({ table, link }: Nearby, column: string, value: unknown, comment: string): Condition {
@@ -48,7 +52,11 @@ function differing({ table, link }: Nearby, column: string, value: unknown, comm
 }
 
 /** The row was always the actor's own, or that of the actor's tenant. */
-function ofActor(evidence: KindEvidence, rows: Nearby, stays: (column: string) => boolean): Condition[] {
+function ofActor(
+  { evidence, savedBy }: Written,
+  rows: Nearby,
+  stays: (column: string) => boolean,
+): Condition[] {
   const { schema, saves, actors } = evidence
   const { table, met } = rows
   // One person who records with rows that they made for the purpose shows nothing about ownership.
@@ -63,7 +71,7 @@ function ofActor(evidence: KindEvidence, rows: Nearby, stays: (column: string) =
           target &&
           one.space === target &&
           (one.kind === 'actor' ? isSeveral : target !== actors[0]?.space) &&
-          saves.every((save) => isShared(cell(met[save.index], column), one.at({ save, row: {} })[0])),
+          savedBy.every((save, at) => isShared(cell(met[at], column), one.at({ save, row: {} })[0])),
       )
       const comment = `In every recorded save, this ${column} was the actor's.`
       return source ? [differing(rows, column, source.spelled, comment)] : []
@@ -97,12 +105,22 @@ function ofMembers(evidence: KindEvidence, record: Named, { table: parent, refer
     })
 }
 
-/** Two references of the record never name the same row, as nobody follows themselves. */
-function neverSame(evidence: KindEvidence, record: Named, { table, link, reference }: Parent): Condition[] {
-  const rows = evidence.schema.rowsOf(record.table).concat(record.rows.flat().map(latest))
-  const older = evidence.saves[0]?.before(record.table.name) ?? []
+/** Two references of the record never name the same row, as nobody follows themselves or approves their own expense. */
+function neverSame(
+  { evidence, named: record, sent, saved, older }: Written,
+  { table, link, reference }: Parent,
+): Condition[] {
+  const rows = evidence.schema.rowsOf(record.table).concat(saved)
+  // A column such as `updated_by` names one person after another, and in time the owner too.
+  const isSigned = (column: string): boolean =>
+    !soundsLikeLatest(column) &&
+    record.rows.flat().every(({ before }) => before && isBlank(cell(before, column)))
   return references(evidence, record.table, table)
-    .filter((other) => record.actorColumns.has(other) || (record.sentColumns.has(other) && other < reference))
+    .filter((other) =>
+      record.actorColumns.has(other)
+        ? sent.has(reference) || isSigned(other)
+        : sent.has(reference) && sent.has(other) && other < reference,
+    )
     .filter(
       (other) =>
         older.filter((row) => !isBlank(cell(row, other)) && !isBlank(cell(row, reference))).length >=
@@ -130,16 +148,35 @@ interface Way {
 }
 
 /** In all older rows, a column of the sent parent agrees with the record's own, or with another parent's. */
-function ofRecord(evidence: KindEvidence, record: Named, parent: Parent, parents: Parent[]): Condition[] {
+function ofRecord(written: Written, parent: Parent, parents: Parent[], all: readonly Written[]): Condition[] {
+  const { evidence, named: record, sent, terms, saved, older } = written
   const { schema, saves } = evidence
   const through = ({ table, reference, link }: Parent, column: string): Way => ({
     spelled: { lookup: `${table.name}.${column}`, where: link },
     label: `the ${column} of its ${reference}`,
     from: (row) => cell(saves.at(-1)?.find(table, cell(row, reference)), column),
   })
-  const older = saves[0]?.before(record.table.name) ?? []
+  // The row may hang from another that the write adds or edits, as a line does from its order.
+  const heads = references(evidence, record.table).flatMap((reference) =>
+    all
+      .filter(({ named }) => named.single && named.table === schema.targetOf(record.table, reference))
+      .filter(
+        ({ named }) =>
+          JSON.stringify(cell(terms, reference)) === JSON.stringify(sameAs(named, named.table.key.join())),
+      )
+      .map((head) => ({ head, reference })),
+  )
+  const above = ({ named, saved: own }: Written, reference: string, column: string): Way => ({
+    spelled: sameAs(named, column),
+    label: `the ${column} of its ${reference}`,
+    from: (row) => {
+      const key = cell(row, reference)
+      const head = own.find((one) => isShared(cell(one, named.table.key.join()), key))
+      return cell(head ?? saves.at(-1)?.find(named.table, key), column)
+    },
+  })
   const isGiven = (column: string): boolean =>
-    record.sentColumns.has(column) || (record.change === 'changed' && !isMoved(record, column))
+    sent.has(column) || (record.change === 'changed' && !isMoved(record, column))
   const others = parents.filter(
     ({ reference }) =>
       isGiven(reference) &&
@@ -160,14 +197,16 @@ function ofRecord(evidence: KindEvidence, record: Named, parent: Parent, parents
           .filter((own) => isGiven(own) && own !== parent.reference)
           .map((own): Way => ({ spelled: sameAs(record, own), label: own, from: (row) => cell(row, own) })),
         ...others.flatMap((other) => likeColumns(other.table, column).map((one) => through(other, one))),
+        ...heads.flatMap(({ head, reference }) =>
+          likeColumns(head.named.table, column).map((one) => above(head, reference, one)),
+        ),
       ]
       const { from } = through(parent, column)
       const rows = older.filter((row) => from(row) !== undefined)
       const values = rows.map((row) => plain(from(row)))
       const way = ways.find(
         (one) =>
-          [...record.rows.flat().map(latest), ...rows].every((row) => isShared(from(row), one.from(row))) &&
-          seldomMatch(values),
+          [...saved, ...rows].every((row) => isShared(from(row), one.from(row))) && seldomMatch(values),
       )
       const comment = `In every row of ${record.table.name}, this ${column} is ${way?.label}.`
       return way ? [differing(parent, column, way.spelled, comment)] : []

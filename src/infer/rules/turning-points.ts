@@ -28,6 +28,7 @@ import {
   recorded,
 } from './sent-choices.js'
 import type { Named } from './value-origin.js'
+import { forEach, requestedRows, writtenRows } from './written-rows.js'
 
 const ENOUGH_ROWS = 3
 const MOST_STATES = 12
@@ -39,36 +40,40 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
   const hasAmount = rules.some((rule) =>
     /"times":\{"(param|same_as)"/.test(JSON.stringify(rule.keys.columns ?? '')),
   )
-  return rules.flatMap((rule) => {
-    const named = evidence.named.find(({ name }) => name === rule.keys.name)
-    if (!named || named.listed || named.rows.some(({ length }) => length !== 1)) return []
+  const requested = new Set(requestedRows(evidence, rules).map(({ named }) => named))
+  return writtenRows(evidence, rules).flatMap((written) => {
+    const { named, rule } = written
     const { table, name } = named
-    const older = evidence.saves[0]?.before(table.name) ?? []
-    const points = Object.entries(allTerms(rule)).flatMap(([column, term]) => {
-      const place = { evidence, named, column, term, older }
+    const points = Object.entries(written.terms).flatMap(([column, term]) => {
+      const place = { ...written, column, term }
       if (hasAmount) pinDirection(place)
-      pinLowerCase(place, rule)
-      pinLength(place, rule)
-      pinOrder(place, rule)
-      pinSign(place, rules)
+      if (written.sent.has(column)) {
+        pinLowerCase(place)
+        pinLength(place)
+      }
+      if (written.sent.has(column) && requested.has(named)) {
+        pinOrder(place)
+        pinSign(place, rules)
+      }
       pinCounted(place)
       const isEdit = named.change === 'changed' && isMoved(named, column)
-      if (isEdit) askIfThreshold(place)
+      if (isEdit && !written.isMany) askIfThreshold(place)
       return [
         ...(isEdit || named.change === 'added' ? markedStates(place) : []),
         ...(isEdit ? [...limits(place), ...firstValue(place, rules), ...newValue(place, rule)] : []),
       ]
     })
-    points.push(...countedStates(evidence, named, rule, rules))
+    points.push(...countedStates(written, rules))
     if (table.key.length === 0) return []
     const keys = table.key.map((key) => [key, { same_as: `${name}.${key}` }])
-    return points
+    const conditions = points
       .filter(({ column }) => ![column, ...table.key].join().includes('.'))
       .map(({ column, value, ...rest }) => ({
         table,
         link: Object.fromEntries([...keys, [column, value]]),
         ...rest,
       }))
+    return written.isMany ? forEach(named, conditions) : conditions
   })
 }
 
@@ -82,7 +87,7 @@ function markedStates(place: Place): Point[] {
     [...after, ...states.map(([row]) => cell(row, column))].every(
       (value = null) => value !== '' && isChoice(value),
     )
-  const isSent = named.sentColumns.has(column)
+  const isSent = place.sent.has(column)
   if (!named.isEffect || !isState || !(isSent || (before.length > 0 && typeof place.term === 'string')))
     return []
   const rows = named.rows.flat()
@@ -165,10 +170,22 @@ function limits(place: Place): Point[] {
       Number(step.step) < 0 && (step.times ? step.step === -1 && step.times : String(-Number(step.step)))
     const reaching =
       bound === undefined ? taken && { column, value: taken } : { column: bound, value: same(column) }
+    // The size of a list's step is another rule's to say, so the row is tested as the write leaves it.
+    if (
+      place.isMany &&
+      reaching &&
+      bound === undefined &&
+      !named.rows.flat().some((row) => isAt(latest(row)))
+    )
+      evidence.cellDemands.push({
+        named,
+        column,
+        test: { one_of: [{ same_as: `self.${column}` }], except: '0' },
+      })
     const leaving = { column, value: bound === undefined ? '0' : same(bound) }
     const rows = named.rows.flat()
     return [
-      ...(reaching && !rows.some((row) => isAt(latest(row))) ? [reaching] : []),
+      ...(reaching && (bound || !place.isMany) && !rows.some((row) => isAt(latest(row))) ? [reaching] : []),
       ...(rows.some(({ before = {} }) => isAt(before)) ? [] : [leaving]),
     ].map((point) => ({ ...point, count: 0, comment }))
   })

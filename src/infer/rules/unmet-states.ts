@@ -22,6 +22,7 @@ import { anyOf, type Cell } from './sent-choices.js'
 import { type Nearby, otherThan, ownRows, parentsOf, plainColumns } from './surroundings.js'
 import { isFlag, isOff } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
+import { requestedRows } from './written-rows.js'
 
 /** 2001 in seconds. A smaller number is a count or a length of time. */
 const LEAST_TIME = 1e9
@@ -38,14 +39,16 @@ interface Seen {
 type Test = Pick<Condition, 'link' | 'columns'>
 
 export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  const requested = new Map(requestedRows(evidence, rules).map(({ named, sent }) => [named, sent]))
   return rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     if (!named || named.change === 'none' || JSON.stringify(rule.keys.link ?? '').includes('"actor"'))
       return []
-    const own = named.isEffect || named.single ? ownRows(named) : undefined
+    const own = named.single || named.isEffect || requested.has(named) ? ownRows(named) : undefined
     const terms = allTerms(rule)
     const isSent = (column: string): boolean =>
-      named.sentColumns.has(column) || JSON.stringify(cell(terms, column) ?? '').includes('"item"')
+      (requested.get(named) ?? named.sentColumns).has(column) ||
+      JSON.stringify(cell(terms, column) ?? '').includes('"item"')
     const ofOwn = (seen: Seen, rows: Nearby): Test | undefined => {
       const stays = named.change === 'removed' || !isMoved(named, seen.column)
       if (stays && !(seen.column in terms))
@@ -57,7 +60,7 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
     }
     return [
       ...(own ? conditions(evidence, own, (seen) => ofOwn(seen, own)) : []),
-      ...(named.isEffect || named.listed ? parentsOf(evidence, named) : [])
+      ...(named.isEffect || named.listed || requested.has(named) ? parentsOf(evidence, named) : [])
         .filter((parent) => isSent(parent.reference) || (named.isEffect && parent.isHolder))
         .flatMap((parent) => conditions(evidence, parent, (seen) => barrier(evidence, parent, seen))),
     ]
@@ -147,7 +150,7 @@ function transition(named: Named, { column, met, unmet }: Seen, term: unknown): 
   const isState = all.length <= MOST_STATES && all.every((one = null) => one === null || isChoice(one))
   if (!soundsLikeState(column) || !isState || !isMoved(named, column)) return undefined
   const entered = new Set(named.rows.flat().map(({ after }) => plain(cell(after, column))))
-  const isChosen = entered.size > 1 || (isJsonObject(term) && 'param' in term)
+  const isChosen = entered.size > 1 || (isJsonObject(term) && ('param' in term || 'item' in term))
   return among(
     column,
     unmet.filter((one) => !entered.has(plain(one)) && (!isChosen || soundsLikeBarrier(plain(one)))),

@@ -108,8 +108,12 @@ function testsPrecondition({ related }: Contract, { table, where }: KeyedRead): 
     (rule) =>
       rule.table === table &&
       rule.change === 'none' &&
-      rule.count.kind === 'range' &&
-      rule.count.min === 0 &&
+      (rule.count.kind === 'each_row'
+        ? rule.count.range
+        : rule.count.kind === 'range'
+          ? rule.count
+          : undefined
+      )?.min === 0 &&
       Object.keys(where).every((column) => Object.hasOwn(rule.link, column)),
   )
 }

@@ -10,7 +10,7 @@ import type { WriteContext } from '../write-context.js'
 import { attempt, cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
 import { compareLaterColumns } from './later-columns.js'
-import { isLinked, linkedMoves, linkedRows } from './links.js'
+import { isLinked, linkedMoves, linkedRows, selectedRows } from './links.js'
 import { isPrecondition } from './preconditions.js'
 import type { RelatedResult, Shortfall } from './related-result.js'
 import type { RuleCache } from './rule-cache.js'
@@ -169,8 +169,9 @@ function nameUnmovedRows(context: WriteContext, store: Store, rule: RelatedRule)
     rule.count.kind === 'all' ? [{ scope, min: 0, max: Infinity }] : quotasOf(rule.count, scope, () => 0)
   // `brokenPreconditions` counts the rows of a precondition.
   const isCounted = !rule.actorOnly && !isPrecondition(context.contract, rule)
-  const rows = quotas.flatMap((quota) => {
-    const linked = linkedRows(store, 'before', rule, quota.scope).map(unmoved)
+  const rows: RowPair[] = []
+  for (const quota of quotas) {
+    const linked = selectedRows(store, rule, quota.scope)
     const fitting = linked.filter((row) => fits(store, rule.columns, row, quota.scope))
     // These rows are older than the write, so a wrong number of them is no evidence against it.
     if (isCounted && (fitting.length < quota.min || fitting.length > quota.max)) {
@@ -179,8 +180,10 @@ function nameUnmovedRows(context: WriteContext, store: Store, rule: RelatedRule)
         `${counted(fitting.length, 'row')} of ${rule.table} fit its link, not ${wanted(quota)}`,
       )
     }
-    return fitting
-  })
+    for (const row of fitting) rows.push(row)
+    // Each of many equal items would select all the others, and one is enough to leave the write undecided.
+    if (rule.among && fitting.length > quota.max) break
+  }
   context.named.set(rule.name, { store, rows })
 }
 

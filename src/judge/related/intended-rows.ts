@@ -1,43 +1,79 @@
-// Where an effect fails, no rule has rows that a precondition could refer to. Yet a broken precondition may be why the
-// app stored something else. So the preconditions are tested on the rows that the write was meant to have.
+// Where an effect or a rule fails, it has no rows, or wrong ones, for a precondition to refer to. Yet a broken precondition
+// may be why the app stored something else. So the preconditions are tested on the rows that the write was meant to have.
+import type { Contract, Count } from '../../contract/contract.js'
 import type { Expression, Selector } from '../../contract/expression.js'
+import { rulesBehind } from '../../contract/inputs.js'
+import { memoized } from '../../model/collections.js'
 import { add, formatDecimal, parseDecimal } from '../../model/decimal.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell, type Row, textOf } from '../../model/value.js'
 import { earlierRows, type Unmet } from '../effects/earlier-record.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
 import { unmoved } from '../ledger.js'
+import { quotasOf } from '../quotas.js'
 import type { Scope } from '../scope.js'
 import { stepOf } from '../step-size.js'
 import { hasValues, valuesOf } from '../values-of.js'
 import type { WriteContext } from '../write-context.js'
 import { linkedRows } from './links.js'
 
-/** The named rows, with those of each failed effect, and the older rows that a rule selects without a count. */
+/** The named rows, with those that an effect or a rule failed to add, and the older rows that a rule selects by them. */
 export function intendedRows(context: WriteContext, unmet: readonly Unmet[]): Scope['named'] {
   const { contract, tables } = context
   const named = new Map(context.named)
   const scopeOf = (self: string): Scope => ({ ...context.scope, named, self })
+  const intend = (name: string, table: string, count: Count, link: Selector, columns: Selector): void => {
+    attempt(() => {
+      const owed = quotasOf(count, scopeOf(name), () => 0).flatMap(({ scope, min }) =>
+        Array.from({ length: min }, () => scope),
+      )
+      // What the request does not give, such as a new row's id, is as the one stored row has it.
+      const stored = owed.length === 1 ? named.get(name)?.rows[0]?.after : undefined
+      const rows = owed.map((scope) => ({ after: { ...stored, ...knownValues(link, columns, scope) } }))
+      named.set(name, { store: tables.store(table), rows })
+    })
+  }
+  const needed = neededRules(contract)
   for (const one of unmet) named.set(one.effect.name, earlierRows(one))
   for (const effect of contract.effects) {
     const { name, place } = effect
-    if (effect.kind !== 'record_written' || named.has(name) || !('table' in place)) continue
-    if (effect.count.kind !== 'range' || effect.count.min !== 1) continue
-    const after = knownValues(effect.match, effect.columns, scopeOf(name))
-    attempt(() => named.set(name, { store: tables.store(place.table), rows: [{ after }] }))
+    if (
+      effect.kind === 'record_written' &&
+      (!named.has(name) || (needed.has(name) && !context.effectsHeld)) &&
+      'table' in place &&
+      isSpelledOut(effect.count)
+    )
+      intend(name, place.table, effect.count, effect.match, effect.columns)
   }
   for (const rule of contract.related) {
-    if (rule.change !== 'none' || rule.count.kind !== 'all' || named.has(rule.name)) continue
+    const { name, table, change, count } = rule
+    if (change === 'added' && needed.has(name) && !rule.actorOnly && isSpelledOut(count))
+      intend(name, table, count, rule.link, rule.columns)
+    if (change !== 'none' || count.kind !== 'all' || rule.among) continue
+    if (named.has(name) && rulesBehind(rule).every((one) => named.get(one) === context.named.get(one)))
+      continue
     attempt(() => {
-      const store = tables.store(rule.table)
-      named.set(rule.name, {
-        store,
-        rows: linkedRows(store, 'before', rule, scopeOf(rule.name)).map(unmoved),
-      })
+      const store = tables.store(table)
+      named.set(name, { store, rows: linkedRows(store, 'before', rule, scopeOf(name)).map(unmoved) })
     })
   }
   return named
 }
+
+/** Whether the request says which rows are owed: one, or one for each item of a list. */
+function isSpelledOut(count: Count): boolean {
+  return count.kind === 'each_item' || (count.kind === 'range' && count.min === 1)
+}
+
+/** The rules whose rows a precondition tests one by one. */
+const neededRules = memoized(
+  ({ related }: Contract): ReadonlySet<string> =>
+    new Set(
+      related.flatMap(
+        ({ count, among }) => among ?? (count.kind === 'each_row' && count.range ? count.rule : []),
+      ),
+    ),
+)
 
 /** The columns whose one value follows from the request and the older rows. */
 function knownValues(match: Selector, columns: Selector, scope: Scope): Row {

@@ -10,20 +10,25 @@ import { missingRecord, unmetEdits } from '../effects/earlier-record.js'
 import { quotasOf } from '../quotas.js'
 import { RowIndex } from '../row-index.js'
 import { isIntended } from '../values/compare.js'
-import { unmoved } from '../ledger.js'
+import { latest, type RowPair } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
 import { wanted } from '../words.js'
 import { intendedRows, stepsBelowMin } from './intended-rows.js'
-import { isLinked, linkedRows } from './links.js'
+import { isLinked, linkedRows, selectedRows } from './links.js'
+import type { Shortfall } from './related-result.js'
 import type { OlderRowsTest, RuleCache } from './rule-cache.js'
 
 /** Where the database is not as the check takes for granted, the app may rightly do something else. */
-export function brokenPreconditions(context: WriteContext, cache?: RuleCache): Reason[] {
+export function brokenPreconditions(
+  context: WriteContext,
+  shortfalls: readonly Shortfall[],
+  cache?: RuleCache,
+): Reason[] {
   const { contract } = context
   const unmet = unmetEdits(context)
-  const known = context.effectsHeld ? context.named : intendedRows(context, unmet)
+  const known = context.effectsHeld && shortfalls.length === 0 ? context.named : intendedRows(context, unmet)
   const tested = (test: OlderRowsTest, rule: RelatedRule, named: Scope['named']): readonly Reason[] =>
     cache ? cache.testOnce(context, rule, named, test) : test(context, rule, named)
   return [
@@ -33,7 +38,9 @@ export function brokenPreconditions(context: WriteContext, cache?: RuleCache): R
       .flatMap((rule) => {
         const { count } = rule
         const named =
-          count.kind === 'each_row' ? attempt(() => withLinkedRows(context, known, count.rule)) : known
+          count.kind === 'each_row' && !count.range
+            ? attempt(() => withLinkedRows(context, known, count.rule))
+            : known
         return named instanceof Indeterminate ? [] : tested(wrongCount, rule, named)
       }),
     ...contract.related
@@ -84,28 +91,32 @@ const builtOn = memoized((contract: Contract): ReadonlySet<string> => {
 })
 
 /** A rule on unmoved rows that no other builds on is a precondition, such as "no earlier rating". */
-export function isPrecondition(contract: Contract, { name, change, count }: RelatedRule): boolean {
-  return change === 'none' && count.kind !== 'all' && !builtOn(contract).has(name)
+export function isPrecondition(contract: Contract, { name, change, count, among }: RelatedRule): boolean {
+  return change === 'none' && (count.kind !== 'all' || among !== undefined) && !builtOn(contract).has(name)
 }
 
 function wrongCount(context: WriteContext, rule: RelatedRule, named: Scope['named']): Reason[] {
   const { name, table, count, columns } = rule
+  // Of a row that was only intended, some cells are not known.
+  const isKnown = (row: RowPair): boolean =>
+    !rule.among || Object.keys(columns).every((column) => cell(latest(row), column) !== undefined)
   const unmet = attempt(() => {
     const store = context.tables.store(table)
-    return quotasOf(count, { ...context.scope, named, self: name }, () => 0)
-      .filter(({ min }) => !rule.actorOnly || min === 0)
-      .map((quota) => {
-        const linked = linkedRows(store, 'before', rule, quota.scope)
-        return {
-          quota,
-          found: linked.filter((row) => fits(store, columns, unmoved(row), quota.scope)).length,
-        }
-      })
-      .find(({ quota, found }) => found < quota.min || found > quota.max)
+    const selected = (scope: Scope): RowPair[] => selectedRows(store, rule, scope).filter(isKnown)
+    const whole = { ...context.scope, named, self: name }
+    for (const quota of quotasOf(count, whole, () => selected(whole).length)) {
+      if (rule.actorOnly && quota.min > 0) continue
+      const found = selected(quota.scope).filter((row) => fits(store, columns, row, quota.scope)).length
+      if (found < quota.min || found > quota.max) return { quota, found }
+    }
+    return undefined
   })
   // A rule that cannot be applied says so where the rules are.
   if (!unmet || unmet instanceof Indeterminate) return []
-  const text = `the check covers only writes for which ${name} finds ${wanted(unmet.quota)} such rows of ${table} beforehand, and here it finds ${unmet.found}. Record such a save too`
+  const text =
+    count.kind === 'all'
+      ? `the check covers only writes whose rows of ${table} fit ${name}, and here one does not. Record such a save too`
+      : `the check covers only writes for which ${name} finds ${wanted(unmet.quota)} such rows of ${table} ${rule.among ? 'among their own' : 'beforehand'}, and here it finds ${unmet.found}. Record such a save too`
   return [because('pin-differs', text, name)]
 }
 

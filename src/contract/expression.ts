@@ -10,6 +10,7 @@ export const PLAIN_TRANSFORMS = [
   'trim',
   'lower',
   'upper',
+  'capitalize',
   'capitalize_words',
   'crlf',
   'lf',

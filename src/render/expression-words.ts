@@ -5,6 +5,7 @@ const TRANSFORMS: Readonly<Partial<Record<Transform['name'], string>>> = {
   trim: 'without the spaces at its ends',
   lower: 'in lower case',
   upper: 'in upper case',
+  capitalize: 'with a capital first letter',
   capitalize_words: 'with each word capitalised',
   crlf: 'with Windows line ends',
   lf: 'with Unix line ends',

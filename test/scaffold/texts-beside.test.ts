@@ -128,3 +128,73 @@ test("the links in older mails lose their tokens, and the save's own link is sti
   expect(recorded(check).join()).not.toContain(old)
   expect(outcomes(await check.live(named[3]))).toEqual([C])
 })
+
+/** A ticket's field is edited, and a note says from what to what. A `bug` is `swap` or `same`. */
+function noted(column, word, oldValue, values) {
+  const schema =
+    table('agents', 'name TEXT', 9, "n, 'Agent ' || char(74 + n) || 'son'") +
+    table(
+      'tickets',
+      'subject TEXT, state TEXT, agent_id INTEGER REFERENCES agents',
+      20,
+      "n, 'Subject ' || (100 + 7 * n), iif(n % 2, 'pending', 'in_review'), 1 + n % 3",
+    ) +
+    table('notes', 'ticket_id INTEGER REFERENCES tickets, text TEXT')
+  const handle = ({ path, json, bug }, sql) => {
+    const id = Number(path.split('/')[2])
+    const [old, now] = [oldValue(id), json[column]].map(word)
+    const [from, to] = { swap: [now, old], same: [now, now] }[bug] ?? [old, now]
+    sql(`UPDATE tickets SET ${column} = ? WHERE id = ?`, json[column], id)
+    sql(
+      'INSERT INTO notes VALUES (NULL, ?, ?)',
+      id,
+      `Subject ${100 + 7 * id} went from ${from} to ${to}. Ref ${hex(6)}`,
+    )
+  }
+  const [a, b, c, good, swap, same] = values.map((value, at) => ({
+    method: 'PATCH',
+    path: `/tickets/${at + 11}`,
+    json: { [column]: value },
+  }))
+  return judged(schema, handle, [a, b, c, good, bad(swap, 'swap'), bad(same, 'same')])
+}
+
+test('a note gives the old state and the new one by their labels', async () => {
+  const label = (code) => code[0].toUpperCase() + code.slice(1).replace('_', ' ')
+  const states = ['solved', 'on_hold', 'escalated', 'on_hold', 'solved', 'escalated']
+  expect(await noted('state', label, (id) => (id % 2 ? 'pending' : 'in_review'), states)).toEqual([
+    C,
+    UNDECIDED,
+    UNDECIDED,
+  ])
+})
+
+test('a note names the former assignee', async () => {
+  const name = (id) => `Agent ${String.fromCharCode(74 + id)}son`
+  expect(await noted('agent_id', name, (id) => 1 + (id % 3), [5, 8, 6, 7, 9, 4])).toEqual([
+    C,
+    UNDECIDED,
+    UNDECIDED,
+  ])
+})
+
+test('a log that names each changed field by its label covers no edit of another field', async () => {
+  const schema =
+    table('students', 'last_name TEXT, phone TEXT', 9, "n, 'Name ' || n, '555-010' || n") +
+    table('log', 'student_id INTEGER REFERENCES students, message TEXT')
+  const handle = ({ path, form }, sql) => {
+    const id = Number(path.split('/')[2])
+    sql(
+      'UPDATE students SET last_name = ?, phone = ? WHERE id = ?',
+      form.get('last_name'),
+      form.get('phone'),
+      id,
+    )
+    sql('INSERT INTO log VALUES (NULL, ?, ?)', id, '[{"changed": {"fields": ["Last name"]}}]')
+  }
+  const edits = NAMES.slice(0, 5).map((last_name, at) => ({
+    path: `/students/${at + 4}`,
+    form: { last_name, phone: at < 4 ? `555-010${at + 4}` : '555-0199' },
+  }))
+  expect(await judged(schema, handle, edits)).toEqual([C, UNDECIDED])
+})

@@ -15,19 +15,20 @@ export function logsNaming(rules: readonly DraftRule[], columns: readonly string
   )
 }
 
-/** Whether the rules store a column's name as text, or as a key of a mapping. */
+/** Whether the rules store a column's name as text, or as a key of a mapping. Its label will do: `Last name`, or `Author` for `author_id`. */
 export function mentions(rules: readonly DraftRule[], column: string): boolean {
-  const folded = (name: string): string => name.replaceAll('_', '').toLowerCase()
+  const letters = column.replace(/(?<=[a-z])(_id|Id)$/, '').match(/[\p{L}\p{N}]/gu) ?? []
+  const name = new RegExp(`(?<!\\w)${letters.join('[_ ]?')}(_?id)?(?!\\w)`, 'i')
   return rules
     .flatMap((rule) => Object.values(allTerms(rule)))
     .flatMap(textsOf)
-    .some((text) => text.split(/\W+/).some((word) => folded(word) === folded(column)))
+    .some((text) => name.test(text))
 }
 
 function textsOf(term: unknown): string[] {
   if (!isJsonObject(term)) return typeof term === 'string' ? [term] : []
   const keys = isJsonObject(term.document) ? Object.entries(term.document).flat() : []
-  return [keys, term.agree, term.template, term.one_of].flat().flatMap(textsOf)
+  return [keys, term.agree, term.template, term.one_of, term.contains].flat().flatMap(textsOf)
 }
 
 /** Pins a field that was always sent back unchanged, if a history would name it or a changed row repeats it. */

@@ -43,7 +43,7 @@ const HABITS: readonly Habit[] = [
   ...[1, 2].map((take) => [{ name: 'split' as const, on: '/', take }]),
 ]
 
-function spellTransform(transform: Transform): unknown {
+export function spellTransform(transform: Transform): unknown {
   switch (transform.name) {
     case 'replace':
       return { replace: transform.from, with: transform.to }

@@ -90,7 +90,7 @@ function columnsBehind(schema: SchemaMap, reference: ValueOrigin): ValueOrigin[]
 }
 
 /** The columns up to `depth` references away, through rows that every sample has. */
-function lookups(
+export function lookups(
   schema: SchemaMap,
   samples: readonly Sample[],
   reference: ValueOrigin,

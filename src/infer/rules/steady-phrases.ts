@@ -5,6 +5,7 @@ import type { Question } from './explanation.js'
 import { plain, storedIn } from './indexed-save.js'
 import { fillerAt, fillersOf } from './template.js'
 import type { Spelled, ValueOrigin } from './value-origin.js'
+import { wordedValues } from './worded-values.js'
 
 const MOST_PHRASES = 8
 const TOKEN = /[\p{L}\p{M}\p{N}]+|[^]/uy
@@ -25,7 +26,7 @@ export function steadyPhrases(
     ...evidence.actors,
     ...rows.filter(({ named }) => named?.single),
   ]
-  const fillers = fillersOf(texts, samples, sources)
+  const fillers = fillersOf(texts, samples, [...sources, ...wordedValues(question, sources)])
   // The name of the one project that was recorded is no fixed text.
   const names = sources.map((one) => plain(one.at(samples[0]!)[0])).filter(({ length }) => length < 100)
   const phrases: Spelled[][] = [[]]

@@ -32,6 +32,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return text.toLowerCase()
     case 'upper':
       return text.toUpperCase()
+    case 'capitalize':
+      return text.replace(/^\p{L}/u, (letter) => letter.toUpperCase())
     case 'capitalize_words':
       return text.replace(/(?<=^|\s)\p{L}/gu, (letter) => letter.toUpperCase())
     case 'crlf':

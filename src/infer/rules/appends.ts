@@ -8,7 +8,7 @@ import { latest, type RowPair } from '../../judge/ledger.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { plain } from './indexed-save.js'
-import { alike, soundsLikeId, soundsLikeSingleValue, wordsOf } from './names.js'
+import { alike, soundsLikeId, soundsLikeLatest, soundsLikeSingleValue, wordsOf } from './names.js'
 import type { Named } from './value-origin.js'
 
 const EMPTY = [plain(null), '', '[]']
@@ -58,7 +58,10 @@ function isLogged({ saves }: KindEvidence, { rows }: Named, column: string): boo
 
 function marked(place: Place, terms: Readonly<Record<string, unknown>>, rows: readonly RowPair[]): unknown {
   const entries = Object.entries(terms).map(([column, term]) => {
-    if (!isJsonObject(term) || !readsSent(term) || place.references.includes(column)) return [column, term]
+    if (!isJsonObject(term)) return [column, term]
+    if (place.references.includes(column))
+      return [column, isTaken(place, column, terms, rows) ? { ...term, was_empty: true } : term]
+    if (!readsSent(term)) return [column, term]
     noteFilledLists(place, column, term, rows)
     const keys = rows.map(({ before, after }) => ({
       before: keysOfDocument(cell(before, column)),
@@ -108,21 +111,44 @@ function isReplaced(
   terms: Readonly<Record<string, unknown>>,
   rows: readonly RowPair[],
 ): boolean {
-  const isField = (name: string): boolean => {
-    const term = terms[name]
-    return isJsonObject(term) && typeof term.param === 'string' && alike(term.param, name)
-  }
-  const isMethod = (name: string): boolean => evidence.saves.every(({ method }) => method === name)
-  const isEdit = isMethod('PATCH') || Object.keys(terms).some((name) => name !== column && isField(name))
   const hasEntries = (row: Row | undefined): boolean => SEPARATOR.test(plain(cell(row, column)))
   const hasGrown = older.some(hasEntries) && !rows.some(({ after }) => hasEntries(after))
   return (
-    isField(column) &&
+    isField(terms, column) &&
     !rows.some(({ after }) => Array.isArray(parsed(cell(after, column)))) &&
     !saysAppend(evidence) &&
     !hasGrown &&
-    (isMethod('PUT') || isEdit) &&
+    isEdit(evidence, column, terms) &&
     (soundsLikeSingleValue(column) || isLogged(column))
+  )
+}
+
+function isField(terms: Readonly<Record<string, unknown>>, column: string): boolean {
+  const term = terms[column]
+  return isJsonObject(term) && typeof term.param === 'string' && alike(term.param, column)
+}
+
+function isEdit({ saves }: KindEvidence, column: string, terms: Readonly<Record<string, unknown>>): boolean {
+  return (
+    ['PUT', 'PATCH'].some((name) => saves.every(({ method }) => method === name)) ||
+    Object.keys(terms).some((name) => name !== column && isField(terms, name))
+  )
+}
+
+/** An action that only ever filled an empty reference, as a loan does an asset's holder, may have to refuse a filled one. */
+function isTaken(
+  { evidence, older }: Place,
+  column: string,
+  terms: Readonly<Record<string, unknown>>,
+  rows: readonly RowPair[],
+): boolean {
+  const isEmpty = (row: Row | undefined): boolean => EMPTY.includes(plain(cell(row, column)))
+  return (
+    /"(param|item)"|"is":"actor"/.test(JSON.stringify(terms[column])) &&
+    rows.every(({ before, after }) => isEmpty(before) && !isEmpty(after)) &&
+    older.filter((row) => !isEmpty(row)).length > rows.length &&
+    !soundsLikeLatest(column) &&
+    !isEdit(evidence, column, terms)
   )
 }
 

@@ -1,42 +1,40 @@
-// Older rows may show that a column depends on something: a fee on a sent amount, a tax rate on the buyer, a grade on a
-// score. If the recordings stayed on one side of that, the column looked constant. The check then covers only that side.
+// Older rows may show that what a write does depends on something: a fee on a sent amount, an address on the buyer's
+// second one, a text message on a flag. If the recordings stayed on one side of that, the check covers only that side.
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
 import { type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
-import { distinctCount, isBlank, plain } from './indexed-save.js'
-import { type Band, bandsOf, decides, EMPTY, FILLED, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
+import { isBlank, plain } from './indexed-save.js'
+import { type Ancestor, ancestorsOf, type Feature, featuresOf } from './parent-features.js'
+import { type Band, bandsOf, BY_CHANCE, chanceOfSplit, decides, EMPTY, FILLED, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
 import { references, sameAs } from './relatives.js'
+import { type Claim, contradictedClaims } from './replay.js'
 import { anyOf, type Cell, cover } from './sent-choices.js'
-import { plainColumns } from './surroundings.js'
+import { otherThan, plainColumns } from './surroundings.js'
 import type { Spelled } from './value-origin.js'
-import { forEach, requestedRows, type Written } from './written-rows.js'
+import { forEach, requestedRows, type Written, writtenRows } from './written-rows.js'
 
-const [ALIKE, UNLIKE] = ['alike', 'unlike']
-
-/** Something that held of every new record, and does not of some older ones. */
-interface Outcome {
-  readonly column: string
-  of(row: Row): string
-}
+/** Fewer rows may have been edited since. */
+const ENOUGH_ROWS = 3
 
 /** The preconditions. A sent value gets a pin, among the evidence's demands. */
 export function dependencies(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  const all = writtenRows(evidence, rules)
   return requestedRows(evidence, rules).flatMap((subject) => {
     const { named, older } = subject
     if (older.length < LEAST_OLDER_ROWS) return []
     if (named.change === 'changed') return forEach(named, followers(subject))
     if (named.change !== 'added') return []
-    const outcomes = outcomesOf(subject)
-    for (const outcome of outcomes) pinSentCauses(subject, outcome)
-    // A history's row tells what happened to the record, and so goes with the record's state for no other reason.
-    const isChosen = (reference: string): boolean =>
-      named.isEffect || named.listed || subject.sent.has(reference)
-    return references(evidence, named.table)
-      .filter(isChosen)
-      .flatMap((reference) => forEach(named, onParent(subject, reference, outcomes)))
+    const [claims, ancestors] = [contradictedClaims(subject, all), ancestorsOf(subject)]
+    const features = claims.length > 0 ? ancestors.flatMap((one) => featuresOf(subject, one)) : []
+    for (const claim of claims) pinSentCauses(subject, claim)
+    pinSharedIds(subject)
+    return forEach(named, [
+      ...claims.flatMap((claim) => features.flatMap((one) => onSide(subject, claim, one, features.length))),
+      ...ancestors.flatMap((parent) => (parent.via ? [] : setByFirstChild(subject, parent))),
+    ])
   })
 }
 
@@ -48,39 +46,51 @@ function sentColumns({ evidence, named, sent }: Written): string[] {
   return plainColumns(evidence, named.table).filter((name) => sent.has(name))
 }
 
-/** A column always held one constant, or one number with another column. */
-function outcomesOf({ evidence, named, sent, saved, older }: Written): Outcome[] {
-  const columns = plainColumns(evidence, named.table)
-  return columns
-    .flatMap((column, at): Outcome[] => {
-      const values = columnOf(saved, column)
-      const as = (wanted: (row: Row) => Cell): Outcome => ({
-        column,
-        of: (row) => (sameValue(cell(row, column), wanted(row)) ? ALIKE : UNLIKE),
-      })
-      if (distinctCount(values) === 1) return sent.has(column) ? [] : [as(() => values[0])]
-      return (values.every(isNumber) ? columns.slice(0, at) : []).map((other) =>
-        as((row) => cell(row, other)),
-      )
-    })
-    .filter(({ of }) => saved.every((row) => of(row) === ALIKE) && new Set(older.map(of)).size > 1)
-}
-
-function pinSentCauses(subject: Written, outcome: Outcome): void {
-  const { saved, older } = subject
-  const outcomes = older.map(outcome.of)
-  for (const column of sentColumns(subject)) {
-    const [sent, values] = [columnOf(saved, column), columnOf(older, column)]
-    const side = values.filter((_, at) => outcomes[at] === ALIKE)
-    if (isState(values)) {
+function pinSentCauses(subject: Written, claim: Claim): void {
+  const older = subject.older.filter((_, at) => claim.held[at] !== undefined)
+  const held = claim.held.filter((one) => one !== undefined)
+  const plainOnes = sentColumns(subject)
+  for (const column of subject.sent) {
+    const [sent, values] = [columnOf(subject.saved, column), columnOf(older, column)]
+    const side = values.filter((_, at) => held[at])
+    const isPlain = plainOnes.includes(column)
+    if (isPlain && isState(values)) {
       const isOnSide = sent.every((one) => side.some((other) => sameValue(one, other)))
-      if (isOnSide && decides(values.map(plain), outcomes)) pinColumn(subject, column, [anyOf(side)])
-    } else if ([...sent, ...values].every(isNumber) && decides(outcomes, outcomes)) {
-      const bands = bandsOf(numbersIn([...values, ...sent]), [...outcomes, ...sent.map(() => ALIKE)])
-      const own = bands.find((band) => band.outcome === ALIKE)
-      if (own) pinLimits(subject, column, [own], (end) => String(own[end]))
+      if (isOnSide && decides(values.map(plain), held.map(String))) pinColumn(subject, column, [anyOf(side)])
+    } else if (!(isPlain && pinBand(subject, column, values, held))) {
+      const isSplit = chanceOfSplit(statesOf(values, 0), held) * subject.sent.size < BY_CHANCE
+      if (!isSplit || sent.some((one) => isBlank(one) !== isBlank(side[0]))) continue
+      const blanks = anyOf([null, '', ...[...values, ...sent].filter(isBlank)])
+      pinColumn(subject, column, [isBlank(side[0]) ? blanks : otherThan(column, blanks)])
     }
   }
+}
+
+/** Pins a sent number to the stretch in which older rows bear a claim out, if there is one. */
+function pinBand(subject: Written, column: string, values: readonly Cell[], held: readonly boolean[]): boolean {
+  const [sent, outcomes] = [columnOf(subject.saved, column), held.map(String)]
+  if (![...sent, ...values].every(isNumber) || !decides(outcomes, outcomes)) return false
+  const bands = bandsOf(numbersIn([...values, ...sent]), [...outcomes, ...sent.map(() => 'true')])
+  const own = bands.find((band) => band.outcome === 'true')
+  if (own) pinLimits(subject, column, [own], (end) => String(own[end]))
+  return own !== undefined
+}
+
+/** Two tables that were filled in step have equal ids for a while, so one sent id may seem to name a row of each. */
+function pinSharedIds(subject: Written): void {
+  const { evidence, named: { table }, terms, sent, older } = subject
+  const targetOf = (column: string) => evidence.schema.targetOf(table, column)
+  const ids = references(evidence, table).filter((column) => sent.has(column) && targetOf(column))
+  for (const [at, column] of ids.entries())
+    for (const other of ids.slice(at + 1)) {
+      if (targetOf(column) === targetOf(other) || JSON.stringify(terms[column]) !== JSON.stringify(terms[other])) continue
+      const rows = older.filter((row) => !isBlank(cell(row, column)) && !isBlank(cell(row, other)))
+      const held = rows.map((row) => sameValue(cell(row, column), cell(row, other)))
+      if (held.filter((one) => !one).length < ENOUGH_ROWS || pinBand(subject, column, columnOf(rows, column), held)) continue
+      evidence.misses.add(
+        `${table.name}.${other} equalled ${column} in every save, and differs from it in older rows. Record a save in which they differ`,
+      )
+    }
 }
 
 function isState(values: readonly Cell[]): boolean {
@@ -106,50 +116,44 @@ function pinColumn(subject: Written, column: string, pins: readonly Spelled[]): 
   cover({ ...subject, column, term: cell(subject.terms, column) }, ...pins)
 }
 
-/** The parent must be in a state that the recorded ones had, where that decides an outcome, or changes with a first child. */
-function onParent(subject: Written, reference: string, outcomes: readonly Outcome[]): Condition[] {
-  const { evidence, named, saved } = subject
+/** The feature must be as it was in the recordings, where it parts the older rows that bear the claim out from the others. */
+function onSide({ named }: Written, claim: Claim, feature: Feature, tried: number): Condition[] {
+  const { ancestor, column } = feature
+  const known = [...claim.held.keys()].filter((at) => claim.held[at] !== undefined && feature.older[at] !== undefined)
+  const side = new Set(known.filter((at) => claim.held[at]).map((at) => feature.older[at]))
+  if (!feature.met.every((one) => side.has(one))) return []
+  if (known.some((at) => !claim.held[at] && side.has(feature.older[at]))) return []
+  // One later edit of a source parts it from all its copies, so those count as one. So do the rows of one parent,
+  // where the feature lies beyond it.
+  const witnesses = new Map(known.map((at) => [claim.sources?.[at] ?? ancestor.via?.older[at] ?? at, at]))
+  const counted = [...witnesses.values()]
+  const [causes, held] = [counted.map((at) => feature.older[at]!), counted.map((at) => claim.held[at]!)]
+  // A row's own cell and its parent's state are the likeliest pair, and need no allowance for all that was tried.
+  const isClear =
+    chanceOfSplit(causes, held) * tried < BY_CHANCE ||
+    (claim.isOwn && !ancestor.via && decides(causes, held.map(String)))
+  const comment = `In older rows of ${named.table.name}, ${claim.label} goes with this ${column}.`
+  return isClear ? feature.demand(side).map((condition) => ({ comment, ...condition })) : []
+}
+
+/** A parent's column may be set by its first child, and every recorded parent had it already. */
+function setByFirstChild({ evidence, named }: Written, { table, link, older, met }: Ancestor): Condition[] {
   const [first] = evidence.saves
-  const table = evidence.schema.targetOf(named.table, reference)
-  if (!first || !table || table.key.join().includes('.')) return []
-  const own = subject.savedBy.map((save, at) => save.find(table, cell(saved[at], reference)))
-  const children = subject.older.filter((row) => first.find(table, cell(row, reference)))
-  const parents = children.map((row) => first.find(table, cell(row, reference)))
-  if (own.includes(undefined)) return []
-  const [all, withChild] = [first.before(table.name), new Set(parents)]
-  const isWhole = cell(first.database.before, named.table.name)?.whole
-  const results = outcomes.map(({ column, of }) => ({ column, results: children.map(of) }))
+  if (!first || !cell(first.database.before, named.table.name)?.whole) return []
+  const [all, withChild] = [first.before(table.name), new Set(older)]
   return plainColumns(evidence, table).flatMap((column): Condition[] => {
-    const values = columnOf([...parents, ...own], column)
-    const states = statesOf(values, withChild.size)
-    const [causes, recorded] = [states.slice(0, parents.length), states.slice(parents.length)]
-    const needs = (count: number, some: readonly Cell[], comment: string): Condition[] => {
-      const link = { [table.key.join()]: sameAs(named, reference), [column]: anyOf(some) }
-      return some.every(isSpellable) ? [{ table, link, count, comment }] : []
-    }
-    for (const outcome of results) {
-      const side = new Set(causes.filter((_, at) => outcome.results[at] === ALIKE))
-      if (!recorded.every((state) => side.has(state)) || !decides(causes, outcome.results)) continue
-      const comment = `In older rows of ${named.table.name}, ${outcome.column} goes with this ${column}.`
-      return side.has(FILLED)
-        ? needs(0, values.filter(isBlank), comment)
-        : needs(
-            1,
-            values.filter((_, at) => side.has(states[at]!)),
-            comment,
-          )
-    }
     const isSetByFirst =
-      isWhole &&
-      !columnOf(own, column).some(isBlank) &&
+      !columnOf(met, column).some(isBlank) &&
       !evidence.named.some((one) => one.table === table && isMoved(one, column)) &&
       all.every((row) => isBlank(cell(row, column)) !== withChild.has(row)) &&
       decides(
         all.map((row) => String(withChild.has(row))),
         all.map((row) => String(isBlank(cell(row, column)))),
       )
+    if (!isSetByFirst) return []
     const comment = `Older rows have a ${column} just where they have a row of ${named.table.name}.`
-    return isSetByFirst ? needs(0, columnOf(all, column).filter(isBlank), comment) : []
+    const blanks = anyOf(columnOf(all, column).filter(isBlank))
+    return [{ table, link: { ...link, [column]: blanks }, count: 0, comment }]
   })
 }
 

@@ -109,7 +109,7 @@ export function soundsLikeState(name: string): boolean {
 /** Whether a flag, a stamp or a state of this name may bar a write to its row, or to what lies under it. */
 export function soundsLikeBarrier(name: string): boolean {
   return wordsOf(name).some((word) =>
-    /^(locked|frozen|readonly|sealed|final|finali[sz]ed|posted|closed|archived|deleted|removed|trash|trashed|discarded|cancell?ed|void|voided|revoked|expired|suspended|banned|blocked|disabled|enabled|(in)?active|deactivated|discontinued|reset)$/.test(
+    /^(locked|frozen|readonly|sealed|final|finali[sz]ed|posted|closed|archived|deleted|removed|trash|trashed|discarded|cancell?ed|void|voided|revoked|expired|suspended|banned|blocked|hold|disabled|enabled|(in)?active|deactivated|discontinued|reset)$/.test(
       word,
     ),
   )

@@ -66,3 +66,14 @@ export function bandsOf(numbers: readonly number[], outcomes: readonly string[])
     ...(at < bands.length - 1 && { most }),
   }))
 }
+
+/** How often outcomes that are shuffled would leave each cause with only one, as these do. It is 1 if these do not. */
+export function chanceOfSplit(causes: readonly string[], outcomes: readonly boolean[]): number {
+  const groups = [...groupBy([...causes.keys()], (at) => causes[at] ?? '').values()]
+  if (groups.some((own) => own.some((at) => outcomes[at] !== outcomes[own[0]!]))) return 1
+  const held = outcomes.filter(Boolean).length
+  const sums = groups.reduce((all, { length }) => [...all, ...all.map((sum) => sum + length)], [0])
+  let chance = sums.filter((sum) => sum === held).length
+  for (let taken = 1; taken <= held; taken++) chance *= taken / (outcomes.length - held + taken)
+  return chance
+}

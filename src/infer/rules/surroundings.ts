@@ -5,7 +5,7 @@ import { cell, type Row } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
 import { isBlank } from './indexed-save.js'
 import { references, sameAs } from './relatives.js'
-import type { Named } from './value-origin.js'
+import type { Named, Spelled } from './value-origin.js'
 
 export interface Nearby {
   readonly table: Table
@@ -62,6 +62,6 @@ export function plainColumns({ schema }: KindEvidence, table: Table): string[] {
 }
 
 /** A term that holds for any value of the column but this one. */
-export function otherThan(column: string, value: unknown): unknown {
+export function otherThan(column: string, value: unknown): Spelled {
   return { one_of: [{ same_as: `self.${column}` }], except: value }
 }

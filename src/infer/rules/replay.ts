@@ -1,0 +1,161 @@
+// What the check says of a new row can be tried on the older rows of its table: whether a column holds its constant or
+// its source, and whether a related row is there.
+import { distinct, groupBy } from '../../model/collections.js'
+import { isJsonObject } from '../../model/json.js'
+import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import { linkOf } from './earlier-states.js'
+import { readingsOf } from './explanation.js'
+import { distinctCount, plain } from './indexed-save.js'
+import type { Cell } from './sent-choices.js'
+import { hasPlainKey, plainColumns } from './surroundings.js'
+import type { Written } from './written-rows.js'
+
+/** Something that held of every recorded row. */
+export interface Claim {
+  /** Its name in a comment. */
+  readonly label: string
+  /** Whether it holds of each older row. Undefined where that cannot be told. */
+  readonly held: readonly (boolean | undefined)[]
+  /** It is about the row's own cells only. */
+  readonly isOwn?: boolean
+  /** For a copy, the row that each older one would have it from. */
+  readonly sources?: readonly (Row | undefined)[]
+}
+
+/** A value that a term gives, and the row that it was looked up in. */
+interface Found {
+  readonly value: Cell
+  readonly source?: Row | undefined
+}
+
+type Reader = (row: Row, own: Row) => Found | undefined
+
+/** The claims that hold of some older rows and not of others. `all` has the rules that may add a row beside the subject's. */
+export function contradictedClaims(subject: Written, all: readonly Written[]): Claim[] {
+  const claims = [
+    ...steadyCells(subject),
+    ...columnClaims(subject, subject, (row) => [row]),
+    ...all.flatMap((other) => relatedClaims(subject, other)),
+  ]
+  return distinct(
+    claims.filter(({ held }) => held.includes(true) && held.includes(false)),
+    ({ held }) => held.join(),
+  )
+}
+
+/** A column always held one constant, or one number with another column. */
+function steadyCells({ evidence, named, sent, saved, older }: Written): Claim[] {
+  const columns = plainColumns(evidence, named.table)
+  return columns.flatMap((column, at) => {
+    const values = saved.map((row) => cell(row, column))
+    const as = (wanted: (row: Row) => Cell): Claim[] => {
+      const holds = (row: Row): boolean => sameValue(cell(row, column), wanted(row))
+      return saved.every(holds) ? [{ label: column, held: older.map(holds), isOwn: true }] : []
+    }
+    if (distinctCount(values) === 1) return sent.has(column) ? [] : as(() => values[0])
+    return (values.every(isNumber) ? columns.slice(0, at) : []).flatMap((other) =>
+      as((row) => cell(row, other)),
+    )
+  })
+}
+
+/** A rule adds a row for each of the subject's, which it names by its key. */
+function relatedClaims(subject: Written, other: Written): Claim[] {
+  const { evidence, named, saved, older } = subject
+  const { table, change } = other.named
+  if (change !== 'added' || other.saved.length !== saved.length || !hasPlainKey(named.table)) return []
+  const key = named.table.key.join()
+  const links = Object.entries(linkOf(other.rule))
+  const [back] = links.find(([, term]) => isJsonObject(term) && term.same_as === `${named.name}.${key}`) ?? []
+  if (back === undefined) return []
+  // A constant in the link is the type beside an id.
+  const fitsLink = (row: Row): boolean =>
+    links.every(([column, term]) => typeof term !== 'string' || plain(cell(row, column)) === term)
+  const byKey = groupBy(other.older.filter(fitsLink), (row) => plain(cell(row, back)))
+  const linked = (row: Row): readonly Row[] => byKey.get(plain(cell(row, key))) ?? []
+  const isWhole = cell(evidence.saves[0]?.database.before, table.name)?.whole
+  const exists = { label: `a row of ${table.name}`, held: older.map((row) => linked(row).length > 0) }
+  return isWhole ? [exists, ...columnClaims(subject, other, linked)] : []
+}
+
+/** Each column of the rule that holds a constant or a copy. `rowsOf` gives its rows for an older one of the subject. */
+function columnClaims(subject: Written, rule: Written, rowsOf: (row: Row) => readonly Row[]): Claim[] {
+  return Object.entries(rule.terms).flatMap(([column, term]): Claim[] => {
+    const readers = readingsOf(term).flatMap((one) => readerOf(one, { subject, rule, column }) ?? [])
+    if (readers.length === 0) return []
+    const results = subject.older.map((row) => {
+      const tried = rowsOf(row).flatMap((own) => {
+        const found = readers.map((read) => read(row, own))
+        const [first] = found
+        // Where the readings differ, a write is INDETERMINATE as it is.
+        if (!first || !found.every((one) => one && plain(one.value) === plain(first.value))) return []
+        const [stored, { value, source }] = [cell(own, column), first]
+        return [{ holds: sameValue(stored, value) || plain(stored) === plain(value), source }]
+      })
+      return tried.find(({ holds }) => holds) ?? tried[0]
+    })
+    const label = rule === subject ? column : `${rule.named.table.name}.${column}`
+    return [{ label, held: results.map((one) => one?.holds), sources: results.map((one) => one?.source) }]
+  })
+}
+
+interface Context {
+  readonly subject: Written
+  readonly rule: Written
+  /** The column whose term is read, which cannot be its own source. */
+  readonly column: string
+}
+
+/** How to work the term out for an older row, if that row still shows what it needs. */
+function readerOf(term: unknown, context: Context): Reader | undefined {
+  const { subject, rule, column } = context
+  if (!isJsonObject(term) || term.is === null)
+    return () => ({ value: cell(rule.saved[0], column) })
+  const form = Object.keys(term).sort().join()
+  const direct =
+    form === 'same_as'
+      ? sameAsReader(String(term.same_as), context)
+      : form === 'lookup,where'
+        ? lookupReader(String(term.lookup), term.where, context)
+        : undefined
+  if (direct || !/"(param|item)"|"is":"actor"/.test(JSON.stringify(term))) return direct
+  // An older row's request is gone, but another of its columns may hold the same part of it.
+  const twin = columnWith(subject, term, rule === subject ? column : undefined)
+  return twin === undefined ? undefined : (row) => ({ value: cell(row, twin) })
+}
+
+function columnWith({ terms }: Written, term: unknown, except?: string): string | undefined {
+  const text = JSON.stringify(term)
+  return Object.keys(terms).find((name) => name !== except && JSON.stringify(terms[name]) === text)
+}
+
+function split(path: string): [string, string] {
+  const dot = path.lastIndexOf('.')
+  return [path.slice(0, dot), path.slice(dot + 1)]
+}
+
+function sameAsReader(path: string, { subject, rule }: Context): Reader | undefined {
+  const [name, column] = split(path)
+  if (name === 'self' || name === rule.named.name) return (_, own) => ({ value: cell(own, column) })
+  if (name === subject.named.name) return (row) => ({ value: cell(row, column), source: row })
+  // The row of another rule, such as a line's order, is found through the subject's reference to it.
+  const { named, saves } = subject.evidence
+  const table = named.find((one) => one.name === name)?.table
+  const reference = table && columnWith(subject, { same_as: `${name}.${table.key.join()}` })
+  if (!table || reference === undefined) return undefined
+  return (row) => cellOf(saves[0]?.find(table, cell(row, reference)), column)
+}
+
+function lookupReader(path: string, where: unknown, context: Context): Reader | undefined {
+  const { schema, saves } = context.subject.evidence
+  const [name, column] = split(path)
+  const table = schema.tables.get(name)
+  if (!table || !isJsonObject(where) || Object.keys(where).join() !== table.key.join()) return undefined
+  const term = where[table.key.join()]
+  const key = isJsonObject(term) ? readerOf(term, context) : undefined
+  return key && ((row, own) => cellOf(saves[0]?.find(table, key(row, own)?.value), column))
+}
+
+function cellOf(source: Row | undefined, column: string): Found | undefined {
+  return source && { value: cell(source, column), source }
+}

@@ -147,7 +147,7 @@ function isTaken(
     /"(param|item)"|"is":"actor"/.test(JSON.stringify(terms[column])) &&
     rows.every(({ before, after }) => isEmpty(before) && !isEmpty(after)) &&
     older.filter((row) => !isEmpty(row)).length > rows.length &&
-    !soundsLikeLatest(column) &&
+    !(soundsLikeLatest(column) || /last|latest/i.test(column)) &&
     !isEdit(evidence, column, terms)
   )
 }

@@ -8,7 +8,17 @@ import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 import { type Ancestor, ancestorsOf, type Feature, featuresOf } from './parent-features.js'
-import { type Band, bandsOf, BY_CHANCE, chanceOfSplit, decides, EMPTY, FILLED, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
+import {
+  type Band,
+  bandsOf,
+  BY_CHANCE,
+  chanceOfSplit,
+  decides,
+  EMPTY,
+  FILLED,
+  LEAST_OLDER_ROWS,
+  statesOf,
+} from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import { type Claim, contradictedClaims } from './replay.js'
 import { anyOf, type Cell, cover } from './sent-choices.js'
@@ -57,7 +67,7 @@ function pinSentCauses(subject: Written, claim: Claim): void {
     if (isPlain && isState(values)) {
       const isOnSide = sent.every((one) => side.some((other) => sameValue(one, other)))
       if (isOnSide && decides(values.map(plain), held.map(String))) pinColumn(subject, column, [anyOf(side)])
-    } else if (!(isPlain && pinBand(subject, column, values, held))) {
+    } else if (!(isPlain && pinBand(subject, column, values, held)) && !claim.isType) {
       const isSplit = chanceOfSplit(statesOf(values, 0), held) * subject.sent.size < BY_CHANCE
       if (!isSplit || sent.some((one) => isBlank(one) !== isBlank(side[0]))) continue
       const blanks = anyOf([null, '', ...[...values, ...sent].filter(isBlank)])
@@ -67,7 +77,12 @@ function pinSentCauses(subject: Written, claim: Claim): void {
 }
 
 /** Pins a sent number to the stretch in which older rows bear a claim out, if there is one. */
-function pinBand(subject: Written, column: string, values: readonly Cell[], held: readonly boolean[]): boolean {
+function pinBand(
+  subject: Written,
+  column: string,
+  values: readonly Cell[],
+  held: readonly boolean[],
+): boolean {
   const [sent, outcomes] = [columnOf(subject.saved, column), held.map(String)]
   if (![...sent, ...values].every(isNumber) || !decides(outcomes, outcomes)) return false
   const bands = bandsOf(numbersIn([...values, ...sent]), [...outcomes, ...sent.map(() => 'true')])
@@ -78,15 +93,29 @@ function pinBand(subject: Written, column: string, values: readonly Cell[], held
 
 /** Two tables that were filled in step have equal ids for a while, so one sent id may seem to name a row of each. */
 function pinSharedIds(subject: Written): void {
-  const { evidence, named: { table }, terms, sent, older } = subject
+  const {
+    evidence,
+    named: { table },
+    terms,
+    sent,
+    older,
+  } = subject
   const targetOf = (column: string) => evidence.schema.targetOf(table, column)
   const ids = references(evidence, table).filter((column) => sent.has(column) && targetOf(column))
   for (const [at, column] of ids.entries())
     for (const other of ids.slice(at + 1)) {
-      if (targetOf(column) === targetOf(other) || JSON.stringify(terms[column]) !== JSON.stringify(terms[other])) continue
+      if (
+        targetOf(column) === targetOf(other) ||
+        JSON.stringify(terms[column]) !== JSON.stringify(terms[other])
+      )
+        continue
       const rows = older.filter((row) => !isBlank(cell(row, column)) && !isBlank(cell(row, other)))
       const held = rows.map((row) => sameValue(cell(row, column), cell(row, other)))
-      if (held.filter((one) => !one).length < ENOUGH_ROWS || pinBand(subject, column, columnOf(rows, column), held)) continue
+      if (
+        held.filter((one) => !one).length < ENOUGH_ROWS ||
+        pinBand(subject, column, columnOf(rows, column), held)
+      )
+        continue
       evidence.misses.add(
         `${table.name}.${other} equalled ${column} in every save, and differs from it in older rows. Record a save in which they differ`,
       )
@@ -119,7 +148,9 @@ function pinColumn(subject: Written, column: string, pins: readonly Spelled[]): 
 /** The feature must be as it was in the recordings, where it parts the older rows that bear the claim out from the others. */
 function onSide({ named }: Written, claim: Claim, feature: Feature, tried: number): Condition[] {
   const { ancestor, column } = feature
-  const known = [...claim.held.keys()].filter((at) => claim.held[at] !== undefined && feature.older[at] !== undefined)
+  const known = [...claim.held.keys()].filter(
+    (at) => claim.held[at] !== undefined && feature.older[at] !== undefined,
+  )
   const side = new Set(known.filter((at) => claim.held[at]).map((at) => feature.older[at]))
   if (!feature.met.every((one) => side.has(one))) return []
   if (known.some((at) => !claim.held[at] && side.has(feature.older[at]))) return []

@@ -2,13 +2,13 @@
 // it is empty, and whether a time had passed. Each can be read for older rows, and can be demanded of a write.
 import { isInOrder } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
-import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { Condition } from './earlier-states.js'
 import { isSpellable, readingsOf } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
+import { soundsLikeLatest } from './names.js'
 import { EMPTY, FILLED, statesOf } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
@@ -76,7 +76,11 @@ export function featuresOf(subject: Written, ancestor: Ancestor): Feature[] {
     ...columns.map((column) => state(ancestor, column, rows, olderCount)),
     // Which row a reference names is no state, so it is only empty or filled.
     ...references(evidence, ancestor.table).map((column) => state(ancestor, column, rows, 0)),
-    ...columns.flatMap((column) => timing(subject, ancestor, column, rows)),
+    // A stamp of the latest edit no longer shows what it was when an older row was made, and a parent is
+    // always made before its child.
+    ...columns
+      .filter((column) => !soundsLikeLatest(column) && !/creat/i.test(column))
+      .flatMap((column) => timing(subject, ancestor, column, rows)),
   ].filter(({ older }) => new Set(older.filter((one) => one !== undefined)).size > 1)
 }
 
@@ -112,12 +116,15 @@ function timing(subject: Written, ancestor: Ancestor, column: string, rows: read
     own.map((row, at) => {
       const [made, time] = [cell(row, stamp), cell(theirs[at], column)]
       if (isBlank(made) || time === undefined) return undefined
-      return isBlank(time) ? EMPTY : isInOrder(made, time) ? TO_COME : PASSED
+      if (isBlank(time)) return EMPTY
+      // The same second may count to either side, and so may a date's own day.
+      if (plain(made).startsWith(plain(time))) return undefined
+      return isInOrder(made, time) ? TO_COME : PASSED
     })
   const older = compared(subject.older, ancestor.older)
   if (!older.includes(PASSED) || !older.includes(TO_COME)) return []
   const { table, link } = ancestor
-  const blanks = anyOf(distinct([null, ...values.filter(isBlank)], plain))
+  const blanks = anyOf([null, ...values.filter(isBlank)])
   const isSet = { ...link, [column]: otherThan(column, blanks) }
   const demand: Feature['demand'] = (side) =>
     [
@@ -136,7 +143,7 @@ function stampOf({ terms }: Written): [string, unknown] | undefined {
     const { unit, zone } = clock
     return [[column, { is: 'clock', ...(unit ? { unit } : {}), ...(zone ? { zone } : {}) }]]
   })
-  return stamps.find(([column]) => !/updat|modif|chang|last/i.test(column)) ?? stamps[0]
+  return stamps.find(([column]) => !soundsLikeLatest(column)) ?? stamps[0]
 }
 
 /** Whether both are written as times, or are counts of the same unit since 1970. */

@@ -6,6 +6,7 @@ import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import { linkOf } from './earlier-states.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, plain } from './indexed-save.js'
+import { soundsLikeType } from './names.js'
 import type { Cell } from './sent-choices.js'
 import { hasPlainKey, plainColumns } from './surroundings.js'
 import type { Written } from './written-rows.js'
@@ -18,6 +19,8 @@ export interface Claim {
   readonly held: readonly (boolean | undefined)[]
   /** It is about the row's own cells only. */
   readonly isOwn?: boolean
+  /** It is the constant that says what sort of row this is. */
+  readonly isType?: boolean
   /** For a copy, the row that each older one would have it from. */
   readonly sources?: readonly (Row | undefined)[]
 }
@@ -37,8 +40,16 @@ export function contradictedClaims(subject: Written, all: readonly Written[]): C
     ...columnClaims(subject, subject, (row) => [row]),
     ...all.flatMap((other) => relatedClaims(subject, other)),
   ]
+  // Rows of another type, as events are among comments, come from other writes, and bear only on the type itself.
+  const types = claims.filter(({ isType }) => isType)
+  const amongAlike = (claim: Claim): Claim => ({
+    ...claim,
+    held: claim.held.map((one, at) =>
+      claim.isType || types.every(({ held }) => held[at]) ? one : undefined,
+    ),
+  })
   return distinct(
-    claims.filter(({ held }) => held.includes(true) && held.includes(false)),
+    claims.map(amongAlike).filter(({ held }) => held.includes(true) && held.includes(false)),
     ({ held }) => held.join(),
   )
 }
@@ -52,7 +63,10 @@ function steadyCells({ evidence, named, sent, saved, older }: Written): Claim[] 
       const holds = (row: Row): boolean => sameValue(cell(row, column), wanted(row))
       return saved.every(holds) ? [{ label: column, held: older.map(holds), isOwn: true }] : []
     }
-    if (distinctCount(values) === 1) return sent.has(column) ? [] : as(() => values[0])
+    if (distinctCount(values) === 1)
+      return sent.has(column)
+        ? []
+        : as(() => values[0]).map((claim) => ({ isType: soundsLikeType(column), ...claim }))
     return (values.every(isNumber) ? columns.slice(0, at) : []).flatMap((other) =>
       as((row) => cell(row, other)),
     )
@@ -109,19 +123,38 @@ interface Context {
 /** How to work the term out for an older row, if that row still shows what it needs. */
 function readerOf(term: unknown, context: Context): Reader | undefined {
   const { subject, rule, column } = context
-  if (!isJsonObject(term) || term.is === null)
-    return () => ({ value: cell(rule.saved[0], column) })
-  const form = Object.keys(term).sort().join()
-  const direct =
-    form === 'same_as'
-      ? sameAsReader(String(term.same_as), context)
-      : form === 'lookup,where'
-        ? lookupReader(String(term.lookup), term.where, context)
-        : undefined
+  if (!isJsonObject(term) || term.is === null) return () => ({ value: cell(rule.saved[0], column) })
+  const direct = directReader(term, context)
   if (direct || !/"(param|item)"|"is":"actor"/.test(JSON.stringify(term))) return direct
   // An older row's request is gone, but another of its columns may hold the same part of it.
   const twin = columnWith(subject, term, rule === subject ? column : undefined)
   return twin === undefined ? undefined : (row) => ({ value: cell(row, twin) })
+}
+
+function directReader(term: Readonly<Record<string, unknown>>, context: Context): Reader | undefined {
+  switch (Object.keys(term).sort().join()) {
+    case 'same_as':
+      return sameAsReader(String(term.same_as), context)
+    case 'lookup,where':
+      return lookupReader(String(term.lookup), term.where, context)
+    case 'template':
+      return Array.isArray(term.template) ? templateReader(term.template, context) : undefined
+    default:
+      return undefined
+  }
+}
+
+function templateReader(parts: readonly unknown[], context: Context): Reader | undefined {
+  const readers = parts.map((part): Reader | undefined =>
+    typeof part === 'string' ? () => ({ value: part }) : readerOf(part, context),
+  )
+  if (!readers.every((read) => read !== undefined)) return undefined
+  return (row, own) => {
+    const found = readers.map((read) => read(row, own))
+    if (found.some((one) => (one?.value ?? null) === null)) return undefined
+    const value = found.map((one) => plain(one?.value)).join('')
+    return { value, source: found.find((one) => one?.source)?.source }
+  }
 }
 
 function columnWith({ terms }: Written, term: unknown, except?: string): string | undefined {

@@ -25,7 +25,7 @@ interface CountedState {
   isCounted(value: Cell): boolean
 }
 
-interface Family {
+export interface Family {
   readonly parent: Row
   readonly children: readonly Row[]
 }

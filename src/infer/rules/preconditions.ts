@@ -10,6 +10,8 @@ import type { DraftRule } from '../scaffold/draft.js'
 import { noChildrenToHide, noOtherChildren } from './children.js'
 import { dependencies } from './dependencies.js'
 import type { KindEvidence } from './evidence.js'
+import { followingChildren } from './following-children.js'
+import { followingParents } from './following-parents.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import { keptLimits } from './kept-limits.js'
@@ -51,6 +53,8 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
   const others = [
     earlierStates,
     absentRelatives,
+    followingChildren,
+    followingParents,
     unseenRivals,
     sameRecipients,
     turningPoints,

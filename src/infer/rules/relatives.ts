@@ -1,17 +1,16 @@
-// Rows that no recorded save had around it: a second child of the parent, a child that repeats the edited value, or an
-// older row with the new one's natural key. The recordings cannot show what the app does then, so each is a precondition.
+// Rows that no recorded save had around it: a second child of the parent, or an older row with the new one's natural
+// key. The recordings cannot show what the app does then, so each is a precondition.
 import { movedBy } from '../../judge/ledger.js'
 import { groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
-import type { Column, Table } from '../../model/schema.js'
+import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
 import { type Condition, hadAtMost, isMoved, isStep, valuesOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
-import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
+import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { soundsLikeLatest, wordsOf, soundsLikeMembership } from './names.js'
-import { decides, statesOf } from './regularities.js'
 import type { Named } from './value-origin.js'
 import { forEach, requestedRows, taken, wasAlwaysNew, type Written, writtenRows } from './written-rows.js'
 
@@ -22,12 +21,10 @@ export function absentRelatives(evidence: KindEvidence, rules: readonly DraftRul
     ({ named }) => named.change !== 'none' && !named.listed && named.rows.every(({ length }) => length === 1),
   )
   const lists = requestedRows(evidence, rules).filter(({ named, replaces }) => named.listed && !replaces)
-  const ofRow = (one: Written): Condition[] => {
-    const { change, single, listed, isEffect } = one.named
-    if (change === 'added' && (single || listed))
-      return [...naturalKey(evidence, one), ...currentRow(evidence, one)]
-    return change === 'changed' && isEffect ? noCopies(evidence, one) : []
-  }
+  const ofRow = (one: Written): Condition[] =>
+    one.named.change === 'added' && (one.named.single || one.named.listed)
+      ? [...naturalKey(evidence, one), ...currentRow(evidence, one)]
+      : []
   return [
     ...singles.flatMap((one) => [
       ...singles.flatMap((parent) => onlyChild(evidence, one, parent)),
@@ -205,49 +202,4 @@ function currentRow(evidence: KindEvidence, one: Written): Condition[] {
 function isOnePerParent(evidence: KindEvidence, { named, terms }: Written, parent: string): boolean {
   const sent = Object.keys(terms).filter((name) => /"(param|item)"/.test(JSON.stringify(cell(terms, name))))
   return sent.join() === parent && groupsOf(olderRows(evidence, named.table), parent).length > ENOUGH_ROWS
-}
-
-/** Children that repeat a column of their parent, as orders do a customer's name, or whose state goes with it, may have to follow an edit of it. */
-function noCopies(evidence: KindEvidence, { named, saved: rows, savedBy }: Written): Condition[] {
-  const { schema, saves } = evidence
-  const [key = ''] = named.table.key
-  const moved = named.table.columns.map(({ name }) => name).filter((name) => isMoved(named, name))
-  return [...schema.tables.values()].flatMap((table) =>
-    references(evidence, table, named.table).flatMap((column): Condition[] => {
-      const pairs = olderRows(evidence, table).flatMap((child) => {
-        const parent = saves[0]?.find(named.table, cell(child, column))
-        return parent ? [{ child, parent }] : []
-      })
-      const repeats = (own: string, { name: copy }: { name: string }): boolean =>
-        named.sentColumns.has(own) &&
-        pairs.every(({ child, parent }) => sameValue(cell(child, copy), cell(parent, own))) &&
-        distinctCount(pairs.map(({ parent }) => cell(parent, own))) > 1 &&
-        (copy === own || pairs.every(({ child }) => isDistinctive(cell(child, copy))))
-      const follows = (own: string, copy: Column): boolean =>
-        (!named.sentColumns.has(own) || rows.every((row) => isChoice(cell(row, own) ?? ''))) &&
-        !schema.refers(table, copy) &&
-        decides(
-          statesOf(
-            pairs.map(({ parent }) => cell(parent, own)),
-            new Set(pairs.map(({ parent }) => parent)).size,
-          ),
-          statesOf(pairs.map(({ child }) => cell(child, copy.name))),
-        )
-      const isCopied =
-        pairs.length >= ENOUGH_ROWS &&
-        moved.some((own) => table.columns.some((copy) => repeats(own, copy) || follows(own, copy)))
-      const isUnseen =
-        isCopied &&
-        evidence.named.every((other) => other.table !== table) &&
-        rows.every((row, at) =>
-          hadAtMost(evidence, table, 0, (save) =>
-            save === savedBy[at] ? { [column]: cell(row, key) ?? null } : undefined,
-          ),
-        )
-      const comment = 'Such rows follow a value that the save edits, and no recorded record had any.'
-      return isUnseen
-        ? [{ table, link: Object.fromEntries([[column, sameAs(named, key)]]), count: 0, comment }]
-        : []
-    }),
-  )
 }

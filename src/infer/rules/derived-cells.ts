@@ -1,0 +1,106 @@
+// The cells of a parent that follow from its children in every older row, found from the values alone: a product's
+// least price, the author of a topic's newest reply, an order's total.
+import { totalOf } from '../../judge/values/arithmetic.js'
+import { isGreater, isInOrder } from '../../judge/values/order.js'
+import type { Table } from '../../model/schema.js'
+import { cell, isNumber, type Row } from '../../model/value.js'
+import { type Family, familiesOf } from './counted-states.js'
+import type { KindEvidence } from './evidence.js'
+import { distinctCount, isBlank, plain } from './indexed-save.js'
+import { BY_CHANCE, seldomMatch } from './regularities.js'
+import { hasPlainKey, plainColumns } from './surroundings.js'
+
+const ENOUGH_PARENTS = 3
+
+/** Children, ranked by one of their columns. The leader is the one that stands at this end. */
+export interface Ranking {
+  readonly order: string
+  readonly end: 'least' | 'greatest'
+}
+
+export interface DerivedCell {
+  readonly parent: Table
+  readonly column: string
+  /** The children's column that it repeats or adds up. A count has none. */
+  readonly source?: string
+  /** It repeats the leader's value. A count or a sum has no ranking. */
+  readonly ranking?: Ranking
+}
+
+export function derivedCells(evidence: KindEvidence, table: Table, reference: string): DerivedCell[] {
+  const { schema } = evidence
+  const parent = schema.targetOf(table, reference)
+  if (!parent || !hasPlainKey(parent)) return []
+  const families = familiesOf(evidence, table, reference, parent)
+  if (families.filter(({ children }) => children.length > 1).length < ENOUGH_PARENTS) return []
+  const namesOf = ({ columns }: Table, left: string): string[] =>
+    columns.map(({ name }) => name).filter((name) => name !== left && !name.includes('.'))
+  const amounts = plainColumns(evidence, table)
+  const rankings = [...(hasPlainKey(table) ? table.key : []), ...amounts].flatMap((order) =>
+    (['least', 'greatest'] as const).map((end) => ({ order, end })),
+  )
+  return namesOf(parent, parent.key.join())
+    .filter((column) => seldomMatch(families.map((family) => plain(cell(family.parent, column)))))
+    .flatMap((column) => {
+      const space = schema.targetOf(parent, column)
+      const totals = (space ? [] : [undefined, ...amounts])
+        .filter((source) => families.every((family) => holdsTotal(family, column, source)))
+        .map((source) => ({ parent, column, source }))
+      const repeated = namesOf(table, reference)
+        .filter((source) => !space || (schema.spaceOf(table, source) ?? space) === space)
+        .filter((source) => isOfSomeChild(families, column, source))
+        .flatMap((source) =>
+          (isSeldomLeader(families, column, source)
+            ? rankings
+            : rankings.filter(({ order }) => order === source)
+          )
+            .filter((ranking) => families.every((family) => holdsLeader(family, column, source, ranking)))
+            .map((ranking) => ({ parent, column, source, ranking })),
+        )
+      return [...totals, ...repeated]
+    })
+}
+
+/** Whether the first row stands nearer to the ranking's end than the second. */
+export function isAhead({ order, end }: Ranking, row: Row, other: Row): boolean {
+  const [own, others] = [cell(row, order), cell(other, order)]
+  return end === 'greatest' ? isGreater(own, others) : isGreater(others, own)
+}
+
+export function isRanked({ order }: Ranking, row: Row): boolean {
+  return isInOrder(cell(row, order), cell(row, order))
+}
+
+function holdsTotal({ parent, children }: Family, column: string, source: string | undefined): boolean {
+  const held = cell(parent, column)
+  if (!isNumber(held)) return false
+  const total = source ? plain(totalOf(children.map((row) => [cell(row, source) ?? '0']))) : children.length
+  return Math.abs(Number(total) - Number(plain(held))) < 1e-6
+}
+
+function repeating({ parent, children }: Family, column: string, source: string): Row[] {
+  return children.filter((row) => plain(cell(row, source)) === plain(cell(parent, column)))
+}
+
+/** Where all the children hold their parent's value, it is they who repeat it. */
+function isOfSomeChild(families: readonly Family[], column: string, source: string): boolean {
+  return (
+    families.every((one) => isBlank(cell(one.parent, column)) || repeating(one, column, source).length > 0) &&
+    families.filter(({ children }) => distinctCount(children.flatMap((row) => cell(row, source) ?? [])) > 1)
+      .length >= ENOUGH_PARENTS
+  )
+}
+
+/** Whether a child that is drawn at random from each family would seldom hold the parent's value. */
+function isSeldomLeader(families: readonly Family[], column: string, source: string): boolean {
+  const shareIn = (one: Family): number => repeating(one, column, source).length / one.children.length || 1
+  return families.reduce((chance, one) => chance * shareIn(one), 1) < BY_CHANCE
+}
+
+function holdsLeader(family: Family, column: string, source: string, ranking: Ranking): boolean {
+  const ranked = family.children.filter((row) => isRanked(ranking, row))
+  if (ranked.length === 0) return isBlank(cell(family.parent, column))
+  const leader = ranked.reduce((best, row) => (isAhead(ranking, row, best) ? row : best))
+  const leaders = ranked.filter((row) => !isAhead(ranking, leader, row))
+  return repeating({ parent: family.parent, children: leaders }, column, source).length === leaders.length
+}

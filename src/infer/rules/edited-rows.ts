@@ -1,0 +1,31 @@
+// A form sends every field back, so a guard on an edited column holds only for the rows in which the write changes it.
+import { isJsonObject } from '../../model/json.js'
+import type { Condition } from './earlier-states.js'
+import { otherThan } from './surroundings.js'
+import { forEach, type Written } from './written-rows.js'
+
+/** The columns that the rule lets a write change. */
+export function editedColumns({ rule: { keys } }: Written): string[] {
+  return Object.keys(isJsonObject(keys.columns) ? keys.columns : {}).filter((name) => !name.includes('.'))
+}
+
+/** Selects, among a rule's rows, those whose column moved. */
+export function isEdited(column: string): Record<string, unknown> {
+  return { [column]: otherThan(column, { same_as: `self.${column}`, before: true }) }
+}
+
+/** Conditions on one row of a named rule, made to hold for each of the written rows that fit the link. */
+export function forEachThat(
+  { evidence, named }: Written,
+  link: Condition['link'],
+  conditionsOn: (name: string) => Condition[],
+): Condition[] {
+  const plain = conditionsOn(named.name)
+  if (plain.length === 0 || Object.keys(link).length === 0) return forEach(named, plain)
+  const name = evidence.newName(`${named.name}_with_${Object.keys(link).join('_and_')}`)
+  const comment = 'The preconditions below hold for these rows of the write.'
+  return [
+    { name, table: named.table, among: named.name, link, count: 'all', comment },
+    ...conditionsOn(name).map((one) => ({ ...one, each: name })),
+  ]
+}

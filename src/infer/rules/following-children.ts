@@ -1,0 +1,106 @@
+// Children may have to follow an edit of their parent: orders repeat a customer's name, a redirect's path holds a
+// page's slug, a task's state goes with its project's. If no recorded edit met such a child, a write that does is
+// INDETERMINATE.
+import type { Column, Table } from '../../model/schema.js'
+import { cell, type Row, sameValue } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import { isChoice } from '../scaffold/sent-values.js'
+import { type Condition, hadAtMost, isMoved } from './earlier-states.js'
+import { editedColumns, forEachThat, isEdited } from './edited-rows.js'
+import type { KindEvidence } from './evidence.js'
+import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
+import { decides, seldomMatch, statesOf } from './regularities.js'
+import { references } from './relatives.js'
+import { type Written, writtenRows } from './written-rows.js'
+
+const ENOUGH_ROWS = 3
+
+interface Pair {
+  readonly child: Row
+  readonly parent: Row
+}
+
+export function followingChildren(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  return writtenRows(evidence, rules)
+    .filter(({ named }) => named.change === 'changed' && named.isEffect)
+    .flatMap((written) =>
+      [...evidence.schema.tables.values()].flatMap((table) =>
+        references(evidence, table, written.named.table).flatMap((reference) =>
+          noFollowers(written, table, reference),
+        ),
+      ),
+    )
+}
+
+function noFollowers(written: Written, table: Table, reference: string): Condition[] {
+  const { evidence, named, saved, savedBy } = written
+  const [first] = evidence.saves
+  const [key = ''] = named.table.key
+  const pairs = (first?.before(table.name) ?? []).flatMap((child) => {
+    const parent = first?.find(named.table, cell(child, reference))
+    return parent ? [{ child, parent }] : []
+  })
+  const rules = evidence.named.filter((other) => other.table === table)
+  if (pairs.length < ENOUGH_ROWS || rules.some(({ change }) => change !== 'added')) return []
+  const hadNone = (own?: string): boolean =>
+    named.rows
+      .flat()
+      .every(
+        ({ before, after }, at) =>
+          (own !== undefined && sameValue(cell(before, own), cell(after, own))) ||
+          hadAtMost(evidence, table, 0, (save) =>
+            save === savedBy[at] ? { [reference]: cell(saved[at], key) ?? null } : undefined,
+          ),
+      )
+  const comment = 'Such rows follow a value that the save edits, and no recorded edit of it met any.'
+  const none = (name: string): Condition[] => [
+    { table, link: { [reference]: { same_as: `${name}.${key}` } }, count: 0, comment },
+  ]
+  // A row that the save adds, such as a history's, goes with the record for that reason alone.
+  const isFollowed =
+    rules.length === 0 &&
+    named.table.columns.some(
+      ({ name }) =>
+        isMoved(named, name) && table.columns.some((copy) => goesWith(written, pairs, name, table, copy)),
+    )
+  if (isFollowed && hadNone()) return forEachThat(written, {}, none)
+  return editedColumns(written)
+    .filter((own) => written.sent.has(own))
+    .filter((own) => table.columns.some(({ name }) => isBuiltAround(pairs, own, name)) && hadNone(own))
+    .flatMap((own) => forEachThat(written, isEdited(own), none))
+}
+
+/** The children's column repeats a sent one, or its state goes with the parent's. */
+function goesWith(
+  { evidence, named, saved }: Written,
+  pairs: readonly Pair[],
+  own: string,
+  table: Table,
+  copy: Column,
+): boolean {
+  const isSent = named.sentColumns.has(own)
+  const values = pairs.map(({ parent }) => cell(parent, own))
+  const repeats =
+    isSent &&
+    pairs.every(({ child }, at) => sameValue(cell(child, copy.name), values[at])) &&
+    distinctCount(values) > 1 &&
+    (copy.name === own || values.every(isDistinctive))
+  return (
+    repeats ||
+    ((!isSent || saved.every((row) => isChoice(cell(row, own) ?? ''))) &&
+      !evidence.schema.refers(table, copy) &&
+      decides(
+        statesOf(values, new Set(pairs.map(({ parent }) => parent)).size),
+        statesOf(pairs.map(({ child }) => cell(child, copy.name))),
+      ))
+  )
+}
+
+/** Every child's text holds its parent's value, and those differ too much for that to be chance. */
+function isBuiltAround(pairs: readonly Pair[], own: string, copy: string): boolean {
+  const isHeld = ({ child, parent }: Pair): boolean =>
+    isBlank(cell(parent, own)) || plain(cell(child, copy)).includes(plain(cell(parent, own)))
+  if (!pairs.every(isHeld)) return false
+  const values = [...new Set(pairs.map(({ parent }) => parent))].map((row) => cell(row, own))
+  return seldomMatch(values.filter(isDistinctive).map(plain))
+}

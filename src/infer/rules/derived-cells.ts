@@ -3,10 +3,12 @@
 import { totalOf } from '../../judge/values/arithmetic.js'
 import { isGreater, isInOrder } from '../../judge/values/order.js'
 import type { Table } from '../../model/schema.js'
-import { cell, isNumber, type Row } from '../../model/value.js'
+import { cell, isNumber, type Row, type Value } from '../../model/value.js'
+import { cellKey } from '../../recording/cell-key.js'
 import { type Family, familiesOf } from './counted-states.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
+import { wordsOf } from './names.js'
 import { BY_CHANCE, seldomMatch } from './regularities.js'
 import { hasPlainKey, plainColumns } from './surroundings.js'
 
@@ -40,6 +42,7 @@ export function derivedCells(evidence: KindEvidence, table: Table, reference: st
     (['least', 'greatest'] as const).map((end) => ({ order, end })),
   )
   return namesOf(parent, parent.key.join())
+    .filter((column) => !isSetAtCreation(column))
     .filter((column) => seldomMatch(families.map((family) => plain(cell(family.parent, column)))))
     .flatMap((column) => {
       const space = schema.targetOf(parent, column)
@@ -55,10 +58,45 @@ export function derivedCells(evidence: KindEvidence, table: Table, reference: st
             : rankings.filter(({ order }) => order === source)
           )
             .filter((ranking) => families.every((family) => holdsLeader(family, column, source, ranking)))
+            .filter(({ order }) =>
+              schema.valuesOf(table, order).every((one) => one === null || isInOrder(one, one)),
+            )
             .map((ranking) => ({ parent, column, source, ranking })),
         )
-      return [...totals, ...repeated]
+      if (repeated.length === 0 || !isHeldWithoutChildren(evidence, table, reference, parent, column))
+        return [...totals, ...repeated]
+      // A time of last activity starts as the parent's own, and then follows its children. Any other such value stays.
+      const isLatest = ({ source, ranking: { order, end } }: (typeof repeated)[number]): boolean =>
+        end === 'greatest' && (order === source || table.key.includes(order))
+      return [...totals, ...repeated.filter(isLatest)]
     })
+}
+
+/** A first child that is made along with its parent shares the parent's author and time, which never follow it. */
+function isSetAtCreation(column: string): boolean {
+  const has = (pattern: RegExp): boolean => wordsOf(column).some((word) => pattern.test(word))
+  return (
+    has(/^(creat|insert|author$|poster$)/) && !has(/^(first|last|latest|earliest|oldest|newest|min|max)$/)
+  )
+}
+
+/** Whether parents that have no children hold values of their own in the column. */
+function isHeldWithoutChildren(
+  { saves }: KindEvidence,
+  table: Table,
+  reference: string,
+  parent: Table,
+  column: string,
+): boolean {
+  const own = saves.flatMap((save) => {
+    const recorded = cell(save.database.before, table.name)
+    const complete = new Set(cell(recorded?.complete, reference))
+    const withChildren = new Set(recorded?.rows.map((row) => plain(cell(row, reference))))
+    const isChildless = (key: Value): boolean =>
+      !withChildren.has(plain(key)) && (recorded?.whole || complete.has(cellKey(key) ?? ''))
+    return save.before(parent.name).filter((row) => isChildless(cell(row, parent.key.join()) ?? null))
+  })
+  return distinctCount(own.map((row) => cell(row, column)).filter((one) => !isBlank(one))) > 1
 }
 
 /** Whether the first row stands nearer to the ranking's end than the second. */

@@ -65,7 +65,7 @@ function noFollowers(written: Written, table: Table, reference: string): Conditi
     )
   if (isFollowed && hadNone()) return forEachThat(written, {}, none)
   return editedColumns(written)
-    .filter((own) => written.sent.has(own))
+    .filter((own) => written.sent.has(own) && (rules.length === 0 || (isMoved(named, own) && hadNone())))
     .filter((own) => table.columns.some(({ name }) => isBuiltAround(pairs, own, name)) && hadNone(own))
     .flatMap((own) => forEachThat(written, isEdited(own), none))
 }

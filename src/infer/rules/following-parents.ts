@@ -1,14 +1,14 @@
 // A parent's cell that follows from its children stood still in every recording, so the check requires that it stays.
 // That is right only for a write which leaves the derived value as it is, and any other is INDETERMINATE.
 import { latest, type RowPair } from '../../judge/ledger.js'
-import { distinct, groupBy } from '../../model/collections.js'
+import { distinct } from '../../model/collections.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { type DerivedCell, derivedCells, isAhead, isRanked, type Ranking } from './derived-cells.js'
 import { type Condition, isMoved } from './earlier-states.js'
 import { editedColumns, forEachThat, isEdited } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
-import { distinctCount, type IndexedSave, isBlank, plain } from './indexed-save.js'
+import { type IndexedSave, isBlank, plain } from './indexed-save.js'
 import { references, sameAs } from './relatives.js'
 import { anyOf } from './sent-choices.js'
 import { hasPlainKey, otherThan, SOME } from './surroundings.js'
@@ -74,7 +74,8 @@ function parentMoves(
   { moves, reference }: Children,
   { parent, column }: DerivedCell,
 ): 'none' | 'cell' | 'row' {
-  const changes = [...groupBy(moves, ({ save }) => save)].flatMap(([save, own]) => {
+  const changes = [...new Set(moves.map(({ save }) => save))].flatMap((save) => {
+    const own = moves.filter((move) => move.save === save)
     const keys = new Set(
       own.flatMap(({ row }) => [row.before, row.after].map((side) => plain(cell(side, reference)))),
     )
@@ -117,7 +118,6 @@ function onAddOrDelete(children: Children, derived: DerivedCell): Guard[] {
     return evidence.schema.targetOf(parent, column) === named.table
       ? []
       : trails(children, derived, ranking, 'before')
-  if (isParentsOwn(children, derived)) return []
   const behind = trails(children, derived, ranking, 'after')
   const wasHeld = moves.every(({ row, save }, at) =>
     sameValue(cell(save.find(parent, cell(row.after, reference)), column), values[at]),
@@ -129,16 +129,6 @@ function onAddOrDelete(children: Children, derived: DerivedCell): Guard[] {
     return [{ table: parent, link, count: 1, title, comment }]
   }
   return behind.length === 0 && wasHeld ? [isHeld] : behind
-}
-
-/** A value that parents have before their first child, such as the time of creation, is one which that child took. */
-function isParentsOwn({ evidence, named, reference, older }: Children, derived: DerivedCell): boolean {
-  const { parent, column, ranking } = derived
-  const [save] = evidence.saves
-  if (ranking?.end !== 'least' || !cell(save?.database.before, named.table.name)?.whole) return false
-  const keys = new Set(older.map((row) => plain(cell(row, reference))))
-  const childless = save?.before(parent.name).filter((row) => !keys.has(plain(cell(row, parent.key.join()))))
-  return distinctCount((childless ?? []).map((row) => cell(row, column)).filter((one) => !isBlank(one))) > 1
 }
 
 /** Another child is ahead of the row, as one was in every recording. */

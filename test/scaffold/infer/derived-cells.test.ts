@@ -124,6 +124,18 @@ describe("a product's cell that follows from its variants", () => {
     expect(await verdicts(loose, least, remove, saves)).toEqual([C, U])
   })
 
+  test('labels that look like numbers now and then rank nothing', async () => {
+    const seed = `UPDATE variants SET label = id WHERE id BETWEEN 200 AND 299; ${least};`
+    const { verdict } = await app(schema + seed, remove)(...removed(103, 305, 107))
+    expect(await verdict({ variant_id: 109 })).toBe(C)
+  })
+
+  test('a cell that is named for the creation of its product follows nothing', async () => {
+    const seed = `${least}; ALTER TABLE products RENAME kept TO created_unix;`
+    const { verdict } = await app(schema + seed, remove)(...removed(103, 305, 107))
+    expect(await verdict({ variant_id: 209 })).toBe(C)
+  })
+
   test('a cell that moves for no reason is still refuted', async () => {
     const { verdict } = await app(`${schema} ${least};`, remove)(...removed(103, 305, 107))
     expect(await verdict({ variant_id: 109 }, 'UPDATE products SET kept = 1 WHERE id = 49')).toBe(R)
@@ -131,6 +143,11 @@ describe("a product's cell that follows from its variants", () => {
 
   test.each([
     ['one older product contradicts it', `${least}; UPDATE products SET kept = 5 WHERE id = 60`, 103],
+    [
+      'products hold such a value before their first variant',
+      `${least}; INSERT INTO products VALUES (97, 'A', 310), (98, 'B', 420)`,
+      103,
+    ],
     ['a recorded save left it', least, 203],
   ])('there is no guard if %s', async (_, seed, first) => {
     const { verdict } = await app(`${schema} ${seed};`, remove)(...removed(first, 305, 107))

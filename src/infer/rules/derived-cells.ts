@@ -63,13 +63,28 @@ export function derivedCells(evidence: KindEvidence, table: Table, reference: st
             )
             .map((ranking) => ({ parent, column, source, ranking })),
         )
-      if (repeated.length === 0 || !isHeldWithoutChildren(evidence, table, reference, parent, column))
-        return [...totals, ...repeated]
-      // A time of last activity starts as the parent's own, and then follows its children. Any other such value stays.
-      const isLatest = ({ source, ranking: { order, end } }: (typeof repeated)[number]): boolean =>
-        end === 'greatest' && (order === source || table.key.includes(order))
-      return [...totals, ...repeated.filter(isLatest)]
+      const own = repeated.length > 0 && isHeldWithoutChildren(evidence, table, reference, parent, column)
+      return [...totals, ...withoutParentsOwn(repeated, table, own)]
     })
+}
+
+/** Leaves out the readings in which a child more likely took its value from the parent. */
+function withoutParentsOwn(
+  cells: readonly Required<DerivedCell>[],
+  { key }: Table,
+  isHeldAlone: boolean,
+): DerivedCell[] {
+  // A history's first row notes the value that its parent began with, under the same name.
+  const isNoted = cells.some(
+    ({ column, source, ranking }) =>
+      source === column && ranking.end === 'least' && key.includes(ranking.order),
+  )
+  return cells.filter(({ source, ranking: { order, end } }) =>
+    // A time of last activity starts as the parent's own, and then follows its children.
+    isHeldAlone
+      ? end === 'greatest' && (order === source || key.includes(order))
+      : !isNoted || order === source,
+  )
 }
 
 /** A first child that is made along with its parent shares the parent's author and time, which never follow it. */

@@ -148,10 +148,16 @@ describe("a product's cell that follows from its variants", () => {
       `${least}; INSERT INTO products VALUES (97, 'A', 310), (98, 'B', 420)`,
       103,
     ],
+    [
+      'the first variant notes it under the same name',
+      `${keep('label', 'ORDER BY id')}; ALTER TABLE products RENAME kept TO label`,
+      203,
+      109,
+    ],
     ['a recorded save left it', least, 203],
-  ])('there is no guard if %s', async (_, seed, first) => {
-    const { verdict } = await app(`${schema} ${seed};`, remove)(...removed(first, 305, 107))
-    expect(await verdict({ variant_id: 209 })).toBe(C)
+  ])('there is no guard if %s', async (_, seed, first, last = 209) => {
+    const { verdict } = await app(`${schema} ${seed};`, remove)(...removed(first, 305, 307))
+    expect(await verdict({ variant_id: last })).toBe(C)
   })
 })
 

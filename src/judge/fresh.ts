@@ -1,20 +1,36 @@
 import type { Contract } from '../contract/contract.js'
-import type { Expression } from '../contract/expression.js'
+import type { Expression, HASHES } from '../contract/expression.js'
 import { rulesOf } from '../contract/inputs.js'
 import { groupBy, memoized } from '../model/collections.js'
 import { isPlaceholder } from '../model/placeholder.js'
 import { because, type Reason } from '../model/reason.js'
-import { cell, fingerprint, type Value } from '../model/value.js'
+import { cell, fingerprint, itemsOf, type Params, type Value } from '../model/value.js'
 import { hasFormat } from '../model/value-format.js'
 import { type LedgerEntry, latest, type RowPair } from './ledger.js'
 import { Remembered } from './remembered.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate } from './indeterminate.js'
+import { transformed } from './values/transform.js'
 import type { WriteContext } from './write-context.js'
 
 const fingerprints = memoized((values: readonly Value[]) => new Set(values.map(fingerprint)))
 const byValue = new Remembered<string, Map<string, LedgerEntry[]>>()
+
+const HASH_OF_LENGTH: Readonly<Record<number, (typeof HASHES)[number]>> = {
+  32: 'md5',
+  40: 'sha1',
+  64: 'sha256',
+}
+const hashes = new Remembered<string, ReadonlySet<Value>>()
+const sentIn = memoized((params: Params) => Object.values(params).flatMap(itemsOf))
+
+function isHashOfParam(stored: Value, params: Params): boolean {
+  const name = typeof stored === 'string' && HASH_OF_LENGTH[stored.length]
+  if (!name) return false
+  const sent = sentIn(params)
+  return hashes.of(sent, name, () => new Set(sent.map((value) => transformed(value, { name })))).has(stored)
+}
 
 /** Whether a cell that moved holds a new key, token or hash. `isOld` says if a row held a value before the write. */
 export function isFresh(
@@ -33,6 +49,10 @@ export function isFresh(
   // A value that the request sent may be the client's own key, or a password that the app failed to hash.
   if (scope.sent && fingerprints(scope.sent).has(fingerprint(stored)))
     throw cannotEvaluate(`${column} should be a new key or hash, and holds a value as the request sent it`)
+  if (isHashOfParam(stored, scope.params))
+    throw cannotEvaluate(
+      `${column} should be a new key, and is the hash of a sent value, which anyone can work out`,
+    )
   const { key = [] } = store.table ?? {}
   if (key.length === 1 && key[0] === column) return true
   const identity = store.identityOf(latest(row))

@@ -1,6 +1,7 @@
 import { unmoved } from '../../judge/ledger.js'
 import { isIntended } from '../../judge/values/compare.js'
 import { holdsMask } from '../../model/mask.js'
+import type { RowChange } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
@@ -98,6 +99,10 @@ function isRival(
   if (isChosenByName) return false
   if (isKey(column)) return true
   if (!schema.refers(table, column)) {
+    // A number that the save moves, such as a version, names no row.
+    const moves = ({ change, columns, table: name }: RowChange): boolean =>
+      name === table.name && change === 'changed' && columns.includes(column.name)
+    if (evidence.saves.every(({ changes }) => changes.some(moves))) return false
     const varies = distinctCount(samples.map((sample) => storedIn(sample, column.name))) > 1
     const owners = table.columns.filter((one) => schema.refers(table, one)).map(({ name }) => [name])
     return varies && [scope, ...owners].some((within) => isUnique(evidence, table, [...within, column.name]))

@@ -7,6 +7,7 @@ import { looksRandom } from '../../model/secret-names.js'
 import { formatOf } from '../../model/value-format.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
+import { borrowedKeys } from './borrowed-keys.js'
 import { noChildrenToHide, noOtherChildren } from './children.js'
 import { dependencies } from './dependencies.js'
 import type { KindEvidence } from './evidence.js'
@@ -56,6 +57,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     followingChildren,
     followingParents,
     unseenRivals,
+    borrowedKeys,
     sameRecipients,
     turningPoints,
     untickedBoxes,

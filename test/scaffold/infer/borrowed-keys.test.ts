@@ -1,0 +1,49 @@
+import { createHash, randomBytes } from 'node:crypto'
+import { expect, test } from 'vitest'
+import { app, fill } from './app.js'
+
+const KEY = 'lower(hex(randomblob(16)))'
+
+test('a new key is none that the app had at hand', async () => {
+  const infer = app(
+    `CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT);
+     CREATE TABLE sessions (id INTEGER PRIMARY KEY, user_id INTEGER REFERENCES users, token TEXT);
+     CREATE TABLE docs (id INTEGER PRIMARY KEY, secret TEXT);
+     CREATE TABLE shares (id INTEGER PRIMARY KEY, doc_id INTEGER REFERENCES docs, user_id INTEGER REFERENCES users, email TEXT, token TEXT);
+     ${fill('users', 6, "n + 20, 'user ' || n")} ${fill('sessions', 6, `n, n + 20, ${KEY}`)} ${fill('docs', 12, `n, ${KEY}`)}`,
+    (sql, { doc_id, email }, actor) => {
+      sql(
+        'INSERT INTO shares VALUES (NULL, ?, ?, ?, ?)',
+        doc_id,
+        actor,
+        email,
+        randomBytes(16).toString('hex'),
+      )
+    },
+  )
+  const share = (n) => ({ doc_id: n + 4, email: `reader${n}@a.example`, actor: String(21 + (n % 2)) })
+  const check = await infer(share(1), share(2), share(3))
+  const withToken = (n, token) =>
+    check.verdict(share(n), `UPDATE shares SET token = ${token} WHERE doc_id = ${n + 4}`)
+  expect([
+    await withToken(4, KEY),
+    await withToken(5, '(SELECT secret FROM docs WHERE id = doc_id)'),
+    await withToken(6, '(SELECT token FROM sessions WHERE user_id = shares.user_id)'),
+    await withToken(7, `'${createHash('md5').update(share(7).email).digest('hex')}'`),
+  ]).toEqual(['CONFIRMED', 'INDETERMINATE', 'INDETERMINATE', 'INDETERMINATE'])
+  expect(await check.verdict(share(8), 'DELETE FROM shares WHERE doc_id = 12')).toBe('REFUTED')
+})
+
+test('a version that ran in step with the ids does not name the row', async () => {
+  const infer = app(
+    `CREATE TABLE projects (id INTEGER PRIMARY KEY);
+     CREATE TABLE tasks (id INTEGER PRIMARY KEY, project_id INTEGER REFERENCES projects, name TEXT, lock_version INTEGER);
+     ${fill('projects', 20, 'n')} ${fill('tasks', 20, "n, 21 - n, 'Task ' || n, n % 4")}`,
+    (sql, { id, name }) =>
+      sql('UPDATE tasks SET name = ?, lock_version = lock_version + 1 WHERE id = ?', name, id),
+    { id: 'tasks' },
+  )
+  const edit = (id) => ({ id: String(id), name: `Renamed task ${id * 7}` })
+  const check = await infer(edit(1), edit(2), edit(3))
+  expect(await check.verdict(edit(9))).toBe('CONFIRMED')
+})

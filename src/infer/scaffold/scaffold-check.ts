@@ -133,7 +133,7 @@ function accountLines(check: ProposedCheck): string[] {
       : []),
     ...(Object.keys(recordedWithout).length > 0
       ? section(
-          'No recorded text had these, and apps transform them in different ways. A text that has one is INDETERMINATE.',
+          'No recorded text had these, and apps transform them in different ways. A write whose text has one is not REFUTED, nor CONFIRMED unless the record keeps that text whole.',
           withoutVariables({ recorded_without: recordedWithout }),
         )
       : []),

@@ -39,7 +39,7 @@ export function unknownValues(context: WriteContext): Reason[] {
   const pins = Object.entries(contract.accounts.pinned).flatMap(([name, pin]) =>
     (pin.is === 'agree' ? pin.parts : [pin]).flatMap((one) => brokenPin(context, name, one) ?? []),
   )
-  return [...(names.length > 0 ? [unaccounted(names)] : []), ...pins, ...unrecordedFeatures(context)]
+  return [...(names.length > 0 ? [unaccounted(names)] : []), ...pins, ...unrecordedFeatures(context, false)]
 }
 
 /** The sent values that no stored row shows, because each rule that reads them held without them. */

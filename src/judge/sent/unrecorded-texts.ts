@@ -1,6 +1,9 @@
 // Recordings show what an app does to texts like the recorded ones. Of a text with a feature that they all lacked, or of
 // a longer one, they may show nothing.
+import type { Contract } from '../../contract/contract.js'
+import { selectorsOf } from '../../contract/inputs.js'
 import { hasFeature } from '../../contract/text-features.js'
+import { memoized } from '../../model/collections.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell, itemsOf, type Param, textOf } from '../../model/value.js'
 import { containsText } from '../values/text-tests.js'
@@ -15,9 +18,23 @@ function textsIn(param: Param | undefined): string[] {
   return itemsOf(param ?? null).filter((item) => typeof item === 'string')
 }
 
-/** The features under `recorded_without` that a sent text has. */
-export function unrecordedFeatures({ contract, write }: WriteContext): Reason[] {
+/** The params that an effect holds as they were sent. A slug or a key beside such a text loses nothing of it. */
+const keptWhole = memoized(
+  ({ effects }: Contract): ReadonlySet<string> =>
+    new Set(
+      effects
+        .flatMap(selectorsOf)
+        .flatMap((selector) => Object.values(selector))
+        .flatMap((term) =>
+          term.is === 'param' && !term.transforms && !term.fold && !term.optional ? term.name : [],
+        ),
+    ),
+)
+
+/** The features under `recorded_without` that a sent text has, among the texts that are kept whole or among the others. */
+export function unrecordedFeatures({ contract, write }: WriteContext, isKeptWhole: boolean): Reason[] {
   return Object.entries(contract.accounts.recordedWithout ?? {}).flatMap(([name, features]) => {
+    if (keptWhole(contract).has(name) !== isKeptWhole) return []
     const texts = textsIn(cell(write.params, name))
     const found = features.find((feature) => texts.some((text) => hasFeature(text, feature)))
     if (!found) return []

@@ -49,6 +49,17 @@ test('the reason names the feature, and one recording that has it settles it', a
   expect(await (await checkOf(lower, [...URLS, 'https://yard.org/Go'])).verdict(sent)).toBe(C)
 })
 
+test('a slug beside the whole title is confirmed where it is as the check expects, and never refuted', async () => {
+  const infer = app('CREATE TABLE posts (id INTEGER PRIMARY KEY, title TEXT, slug TEXT)', (sql, { title }) =>
+    sql('INSERT INTO posts VALUES (NULL, ?, ?)', title, slug(title)),
+  )
+  const check = await infer(...TITLES.map((title) => ({ title })))
+  expect([
+    await check.verdict({ title: 'Rope & Iron' }),
+    await check.verdict({ title: "Ann's Yard" }),
+  ]).toEqual([C, I])
+})
+
 test("each of a list's items is tested", async () => {
   const infer = app(
     `CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT);

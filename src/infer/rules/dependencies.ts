@@ -2,10 +2,10 @@
 // second one, a text message on a flag. If the recordings stayed on one side of that, the check covers only that side.
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import { isChoice } from '../scaffold/sent-values.js'
 import { type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
-import { isSpellable, spellLiteral } from './explanation.js'
+import { spellLiteral } from './explanation.js'
+import { finishedParents } from './finished-parents.js'
 import { isBlank, plain } from './indexed-save.js'
 import { type Ancestor, ancestorsOf, type Feature, featuresOf } from './parent-features.js'
 import {
@@ -14,8 +14,7 @@ import {
   BY_CHANCE,
   chanceOfSplit,
   decides,
-  EMPTY,
-  FILLED,
+  isState,
   LEAST_OLDER_ROWS,
   statesOf,
 } from './regularities.js'
@@ -23,6 +22,7 @@ import { references, sameAs } from './relatives.js'
 import { type Claim, contradictedClaims } from './replay.js'
 import { anyOf, type Cell, cover } from './sent-choices.js'
 import { otherThan, plainColumns } from './surroundings.js'
+import { unmetPairs } from './unmet-pairs.js'
 import type { Spelled } from './value-origin.js'
 import { forEach, requestedRows, type Written, writtenRows } from './written-rows.js'
 
@@ -35,16 +35,18 @@ export function dependencies(evidence: KindEvidence, rules: readonly DraftRule[]
   return requestedRows(evidence, rules).flatMap((subject) => {
     const { named, older } = subject
     if (older.length < LEAST_OLDER_ROWS) return []
-    if (named.change === 'changed') return forEach(named, followers(subject))
+    if (named.change === 'changed')
+      return [...forEach(named, followers(subject)), ...unmetPairs(subject), ...finishedParents(subject)]
     if (named.change !== 'added') return []
     const [claims, ancestors] = [contradictedClaims(subject, all), ancestorsOf(subject)]
     const features = claims.length > 0 ? ancestors.flatMap((one) => featuresOf(subject, one)) : []
     for (const claim of claims) pinSentCauses(subject, claim)
     pinSharedIds(subject)
-    return forEach(named, [
+    const onParents = forEach(named, [
       ...claims.flatMap((claim) => features.flatMap((one) => onSide(subject, claim, one, features.length))),
       ...ancestors.flatMap((parent) => (parent.via ? [] : setByFirstChild(subject, parent))),
     ])
+    return [...onParents, ...finishedParents(subject)]
   })
 }
 
@@ -120,11 +122,6 @@ function pinSharedIds(subject: Written): void {
         `${table.name}.${other} equalled ${column} in every save, and differs from it in older rows. Record a save in which they differ`,
       )
     }
-}
-
-function isState(values: readonly Cell[]): boolean {
-  const [first] = statesOf(values)
-  return first !== EMPTY && first !== FILLED && values.every((one) => isSpellable(one) && isChoice(one))
 }
 
 function pinLimits(

@@ -10,6 +10,7 @@ import { familiesOf } from './counted-states.js'
 import { type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
+import { stillColumns } from './finished-parents.js'
 import { isUnique } from './identify.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike, soundsLikeIdentifier, soundsLikeState } from './names.js'
@@ -258,9 +259,7 @@ function notLastOpen(subject: Subject, parent: Parent): Condition[] {
   const { evidence, record, saved, others } = subject
   const { table } = record
   const families = familiesOf(evidence, table, parent.reference, parent.table)
-  const still = plainColumns(evidence, parent.table).filter(
-    (column) => !evidence.named.some((one) => one.table === parent.table && isMoved(one, column)),
-  )
+  const still = stillColumns(evidence, parent)
   return plainColumns(evidence, table).flatMap((column): Condition[] => {
     const [value] = saved.map((row) => cell(row, column))
     const isSet = isMoved(record, column) && distinctCount(saved.map((row) => cell(row, column))) === 1

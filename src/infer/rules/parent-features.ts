@@ -9,13 +9,11 @@ import type { Condition } from './earlier-states.js'
 import { isSpellable, readingsOf } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 import { soundsLikeLatest } from './names.js'
-import { EMPTY, FILLED, statesOf } from './regularities.js'
+import { EMPTY, FILLED, PASSED, statesOf, TO_COME } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import { hasPlainKey, otherThan, plainColumns } from './surroundings.js'
 import type { Written } from './written-rows.js'
-
-const [PASSED, TO_COME] = ['passed', 'to come']
 
 /** The row that one reference leads to, or two. */
 export interface Ancestor {

@@ -1,6 +1,8 @@
 // Whether a pattern in older rows is too regular to be chance. No name has a say in that.
 import { groupBy } from '../../model/collections.js'
 import type { Value } from '../../model/value.js'
+import { isChoice } from '../scaffold/sent-values.js'
+import { isSpellable } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 
 export const MOST_STATES = 12
@@ -10,12 +12,19 @@ export const LEAST_OLDER_ROWS = 8
 export const BY_CHANCE = 0.005
 
 export const [EMPTY, FILLED] = ['\0empty', '\0filled']
+export const [PASSED, TO_COME] = ['passed', 'to come']
 
 /** Each value's state. A column with many values, such as a stamp, is only empty or filled. */
 export function statesOf(values: readonly (Value | undefined)[], rows = values.length): string[] {
   const texts = values.map(plain)
   const isFew = new Set(texts).size <= Math.min(MOST_STATES, rows / 2)
   return isFew ? texts : values.map((value) => (isBlank(value) ? EMPTY : FILLED))
+}
+
+/** Whether the values are a few codes or words. */
+export function isState(values: readonly (Value | undefined)[]): boolean {
+  const [first] = statesOf(values)
+  return first !== EMPTY && first !== FILLED && values.every((one) => isSpellable(one) && isChoice(one))
 }
 
 /** Whether rows with one cause always have one outcome, as they would seldom do if the outcomes were dealt at random. */
@@ -75,5 +84,12 @@ export function chanceOfSplit(causes: readonly string[], outcomes: readonly bool
   const sums = groups.reduce((all, { length }) => [...all, ...all.map((sum) => sum + length)], [0])
   let chance = sums.filter((sum) => sum === held).length
   for (let taken = 1; taken <= held; taken++) chance *= taken / (outcomes.length - held + taken)
+  return chance
+}
+
+/** How often `held` marks, dealt at random to two groups of rows, would all miss the first. */
+export function chanceOfNone(first: number, second: number, held: number): number {
+  let chance = 1
+  for (let dealt = 0; dealt < held; dealt++) chance *= (second - dealt) / (first + second - dealt)
   return chance
 }

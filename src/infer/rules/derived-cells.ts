@@ -2,6 +2,7 @@
 // least price, the author of a topic's newest reply, an order's total.
 import { totalOf } from '../../judge/values/arithmetic.js'
 import { isGreater, isInOrder } from '../../judge/values/order.js'
+import { groupBy } from '../../model/collections.js'
 import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, type Value } from '../../model/value.js'
 import { cellKey } from '../../recording/cell-key.js'
@@ -29,14 +30,40 @@ export interface DerivedCell {
   readonly ranking?: Ranking
 }
 
+/** A parent's cell that repeats the value of any one child, as a product's cover holds the URL of one of its images. */
+export type ChosenCell = Required<Omit<DerivedCell, 'ranking'>>
+
+export function chosenCells(evidence: KindEvidence, table: Table, reference: string): ChosenCell[] {
+  const { schema } = evidence
+  const parent = schema.targetOf(table, reference)
+  if (!parent || !hasPlainKey(parent)) return []
+  const families = familiesOf(evidence, table, reference, parent)
+  // A column that only some children fill is more likely a history's note of what the parent was given.
+  const sources = namesOf(table, reference).filter((source) => !schema.valuesOf(table, source).some(isBlank))
+  return namesOf(parent, parent.key.join())
+    .filter((column) => !isSetAtCreation(column))
+    .flatMap((column) => {
+      const space = schema.targetOf(parent, column)
+      const filled = families.filter((family) => !isBlank(cell(family.parent, column)))
+      return sources
+        .filter((source) => (space ? schema.spaceOf(table, source) === space : !table.key.includes(source)))
+        .filter((source) => filled.every((family) => repeating(family, column, source).length === 1))
+        .filter((source) => isOfSomeChild(filled, column, source) && isSeldomAmong(filled, column, source))
+        .filter(() => !isHeldWithoutChildren(evidence, table, reference, parent, column))
+        .map((source) => ({ parent, column, source }))
+    })
+}
+
+function namesOf({ columns }: Table, left: string): string[] {
+  return columns.map(({ name }) => name).filter((name) => name !== left && !name.includes('.'))
+}
+
 export function derivedCells(evidence: KindEvidence, table: Table, reference: string): DerivedCell[] {
   const { schema } = evidence
   const parent = schema.targetOf(table, reference)
   if (!parent || !hasPlainKey(parent)) return []
   const families = familiesOf(evidence, table, reference, parent)
   if (families.filter(({ children }) => children.length > 1).length < ENOUGH_PARENTS) return []
-  const namesOf = ({ columns }: Table, left: string): string[] =>
-    columns.map(({ name }) => name).filter((name) => name !== left && !name.includes('.'))
   const amounts = plainColumns(evidence, table)
   const rankings = [...(hasPlainKey(table) ? table.key : []), ...amounts].flatMap((order) =>
     (['least', 'greatest'] as const).map((end) => ({ order, end })),
@@ -148,6 +175,15 @@ function isOfSomeChild(families: readonly Family[], column: string, source: stri
 function isSeldomLeader(families: readonly Family[], column: string, source: string): boolean {
   const shareIn = (one: Family): number => repeating(one, column, source).length / one.children.length || 1
   return families.reduce((chance, one) => chance * shareIn(one), 1) < BY_CHANCE
+}
+
+/** Whether children that are dealt to the parents at random would seldom give each one that holds its value. */
+function isSeldomAmong(families: readonly Family[], column: string, source: string): boolean {
+  const all = families.flatMap(({ children }) => children)
+  const holders = groupBy(all, (row) => plain(cell(row, source)))
+  const chanceIn = ({ parent, children }: Family): number =>
+    1 - (1 - (holders.get(plain(cell(parent, column)))?.length ?? 0) / all.length) ** children.length
+  return families.reduce((chance, one) => chance * chanceIn(one), 1) < BY_CHANCE
 }
 
 function holdsLeader(family: Family, column: string, source: string, ranking: Ranking): boolean {

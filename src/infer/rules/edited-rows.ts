@@ -2,6 +2,7 @@
 import { isJsonObject } from '../../model/json.js'
 import type { Condition } from './earlier-states.js'
 import { otherThan } from './surroundings.js'
+import type { Named } from './value-origin.js'
 import { forEach, type Written } from './written-rows.js'
 
 /** The columns that the rule lets a write change. */
@@ -12,6 +13,11 @@ export function editedColumns({ rule: { keys } }: Written): string[] {
 /** Selects, among a rule's rows, those whose column moved. */
 export function isEdited(column: string): Record<string, unknown> {
   return { [column]: otherThan(column, { same_as: `self.${column}`, before: true }) }
+}
+
+/** What the column of an edited or deleted row held before the write. */
+export function valueBefore({ name, change }: Named, column: string): unknown {
+  return { same_as: `${name}.${column}`, ...(change === 'changed' && { before: true }) }
 }
 
 /** Conditions on one row of a named rule, made to hold for each of the written rows that fit the link. */

@@ -4,9 +4,17 @@ import { latest, type RowPair } from '../../judge/ledger.js'
 import { distinct } from '../../model/collections.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import { type DerivedCell, derivedCells, isAhead, isRanked, type Ranking } from './derived-cells.js'
+import {
+  type ChosenCell,
+  chosenCells,
+  type DerivedCell,
+  derivedCells,
+  isAhead,
+  isRanked,
+  type Ranking,
+} from './derived-cells.js'
 import { type Condition, isMoved } from './earlier-states.js'
-import { editedColumns, forEachThat, isEdited } from './edited-rows.js'
+import { editedColumns, forEachThat, isEdited, valueBefore } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { type IndexedSave, isBlank, plain } from './indexed-save.js'
 import { references, sameAs } from './relatives.js'
@@ -44,6 +52,9 @@ function guardsOf(children: Children): Condition[] {
   const { evidence, named, reference } = children
   const cells = derivedCells(evidence, named.table, reference)
   const still = cells.filter((one) => parentMoves(children, one) === 'none')
+  const chosen = (named.change === 'added' ? [] : chosenCells(evidence, named.table, reference)).filter(
+    (one) => cells.every(({ column }) => column !== one.column) && parentMoves(children, one) === 'none',
+  )
   const blanks = evidence.schema.valuesOf(named.table, reference).filter(isBlank)
   const hasParent = blanks.length > 0 ? { [reference]: otherThan(reference, anyOf(blanks)) } : {}
   const joined =
@@ -58,13 +69,22 @@ function guardsOf(children: Children): Condition[] {
       forEachThat(
         children,
         { ...hasParent, ...isEdited(column) },
-        joined(still.flatMap((one) => onEdit(children, one, column))),
+        joined([
+          ...still.flatMap((one) => onEdit(children, one, column)),
+          ...chosen.flatMap((one) =>
+            [reference, one.source].includes(column) ? notChosen(children, one, column) : [],
+          ),
+        ]),
       ),
     )
   const moved = cells.filter((one) => named.change === 'added' && parentMoves(children, one) === 'cell')
   const guards = [
     ...still.flatMap((one) => onAddOrDelete(children, one)),
     ...moved.flatMap((one) => leads(children, one)),
+    // `noOtherChildren` already keeps a row that its parent refers to.
+    ...chosen
+      .filter(({ parent, column }) => evidence.schema.targetOf(parent, column) !== named.table)
+      .flatMap((one) => notChosen(children, one, reference)),
   ]
   return forEachThat(children, hasParent, joined(guards))
 }
@@ -131,6 +151,23 @@ function onAddOrDelete(children: Children, derived: DerivedCell): Guard[] {
   return behind.length === 0 && wasHeld ? [isHeld] : behind
 }
 
+/** The parent does not hold the row's value, as it did not where a recorded save changed or removed that column. */
+function notChosen({ named, reference, moves }: Children, chosen: ChosenCell, edited: string): Guard[] {
+  const { parent, column, source } = chosen
+  const wasMet = moves.some(
+    ({ row: { before, after }, save }) =>
+      !sameValue(cell(before, edited), cell(after, edited)) &&
+      plain(cell(save.find(parent, cell(before, reference)), column)) === plain(cell(before, source)),
+  )
+  const comment = `In older rows, ${parent.name}.${column} is the ${source} of one child, and no recorded save met that one.`
+  const guard: Guard = (name) => {
+    const own = { ...named, name }
+    const link = { [parent.key.join()]: valueBefore(own, reference), [column]: valueBefore(own, source) }
+    return [{ table: parent, link, count: 0, title: titleOf(chosen), comment }]
+  }
+  return wasMet ? [] : [guard]
+}
+
 /** Another child is ahead of the row, as one was in every recording. */
 function trails(children: Children, derived: DerivedCell, ranking: Ranking, side: Side): Guard[] {
   const { named, isMany, moves } = children
@@ -168,10 +205,8 @@ function rivalsOf({ named, reference }: Children, ranking: Ranking, side: Side, 
   const key = withTies && change !== 'added' ? table.key.join() : undefined
   return {
     selected(name) {
-      const own = (column: string): unknown => ({
-        same_as: `${name}.${column}`,
-        ...(side === 'before' && change === 'changed' && { before: true }),
-      })
+      const own = (column: string): unknown =>
+        (side === 'before' ? valueBefore : sameAs)({ ...named, name }, column)
       const link = {
         [reference]: own(reference),
         // NULL would pass any limit.

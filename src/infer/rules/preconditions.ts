@@ -7,11 +7,13 @@ import { looksRandom } from '../../model/secret-names.js'
 import { formatOf } from '../../model/value-format.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
+import { agreeingParents } from './agreeing-parents.js'
 import { noChildrenToHide, noOtherChildren } from './children.js'
 import { dependencies } from './dependencies.js'
 import type { KindEvidence } from './evidence.js'
 import { followingChildren } from './following-children.js'
 import { followingParents } from './following-parents.js'
+import { followingTexts } from './following-texts.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import { keptLimits } from './kept-limits.js'
@@ -55,6 +57,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     absentRelatives,
     followingChildren,
     followingParents,
+    followingTexts,
     unseenRivals,
     sameRecipients,
     turningPoints,
@@ -65,6 +68,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     keptTotals,
     linkedAlike,
     sharedOwners,
+    agreeingParents,
     unmetStates,
   ].flatMap((find) => find(evidence, rules))
   const all = distinct(

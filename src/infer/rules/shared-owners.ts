@@ -1,31 +1,21 @@
-// Two ways from the record may have led to one place in every save: its tenant was the actor's, its milestone was of its
-// own project, both wallets had one currency. An app may have to refuse a write in which they part.
+// Two ways from the record may have led to one place in every save: its tenant was the actor's, its author was a member
+// of its project. An app may have to refuse a write in which they part.
 import { latest } from '../../judge/ledger.js'
-import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { type Condition, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { soundsLikeLatest } from './names.js'
-import { BY_CHANCE, LEAST_OLDER_ROWS, seldomMatch } from './regularities.js'
+import { BY_CHANCE, LEAST_OLDER_ROWS } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import type { Cell } from './sent-choices.js'
-import {
-  type Nearby,
-  otherThan,
-  ownRows,
-  type Parent,
-  parentsOf,
-  plainColumns,
-  SOME,
-} from './surroundings.js'
+import { type Nearby, otherThan, ownRows, type Parent, parentsOf, SOME } from './surroundings.js'
 import type { Named } from './value-origin.js'
 import { forEach, requestedRows, type Written } from './written-rows.js'
 
 export function sharedOwners(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
-  const all = requestedRows(evidence, rules)
-  return all.flatMap((written) => {
+  return requestedRows(evidence, rules).flatMap((written) => {
     const { named } = written
     const parents = parentsOf(evidence, named)
     const sent = parents.filter(({ reference }) => written.sent.has(reference))
@@ -39,14 +29,16 @@ export function sharedOwners(evidence: KindEvidence, rules: readonly DraftRule[]
         ...(sent.includes(parent) ? ofMembers(evidence, named, parent) : []),
         ...neverSame(written, parent),
       ]),
-      ...sent
-        .filter(({ reference }) => named.change === 'added' || isMoved(named, reference))
-        .flatMap((parent) => ofRecord(written, parent, parents, all)),
     ])
   })
 }
 
-function differing({ table, link }: Nearby, column: string, value: unknown, comment: string): Condition {
+export function differing(
+  { table, link }: Pick<Nearby, 'table' | 'link'>,
+  column: string,
+  value: unknown,
+  comment: string,
+): Condition {
   const title = `${table.name}_with_another_${column}`
   return { table, link, columns: { [column]: otherThan(column, value) }, count: 0, title, comment }
 }
@@ -136,80 +128,6 @@ function neverSame(
     }))
 }
 
-function isShared(a: Cell, b: Cell): boolean {
+export function isShared(a: Cell, b: Cell): boolean {
   return !isBlank(a) && plain(a) === plain(b)
-}
-
-/** A way from a row of the record's table to a value. */
-interface Way {
-  readonly spelled: unknown
-  readonly label: string
-  from(row: Row): Cell
-}
-
-/** In all older rows, a column of the sent parent agrees with the record's own, or with another parent's. */
-function ofRecord(written: Written, parent: Parent, parents: Parent[], all: readonly Written[]): Condition[] {
-  const { evidence, named: record, sent, terms, saved, older } = written
-  const { schema, saves } = evidence
-  const through = ({ table, reference, link }: Parent, column: string): Way => ({
-    spelled: { lookup: `${table.name}.${column}`, where: link },
-    label: `the ${column} of its ${reference}`,
-    from: (row) => cell(saves.at(-1)?.find(table, cell(row, reference)), column),
-  })
-  // The row may hang from another that the write adds or edits, as a line does from its order.
-  const heads = references(evidence, record.table).flatMap((reference) =>
-    all
-      .filter(({ named }) => named.single && named.table === schema.targetOf(record.table, reference))
-      .filter(
-        ({ named }) =>
-          JSON.stringify(cell(terms, reference)) === JSON.stringify(sameAs(named, named.table.key.join())),
-      )
-      .map((head) => ({ head, reference })),
-  )
-  const above = ({ named, saved: own }: Written, reference: string, column: string): Way => ({
-    spelled: sameAs(named, column),
-    label: `the ${column} of its ${reference}`,
-    from: (row) => {
-      const key = cell(row, reference)
-      const head = own.find((one) => isShared(cell(one, named.table.key.join()), key))
-      return cell(head ?? saves.at(-1)?.find(named.table, key), column)
-    },
-  })
-  const isGiven = (column: string): boolean =>
-    sent.has(column) || (record.change === 'changed' && !isMoved(record, column))
-  const others = parents.filter(
-    ({ reference }) =>
-      isGiven(reference) &&
-      reference !== parent.reference &&
-      // A lookup through an empty reference would leave a correct write undecided.
-      !older.some((row) => isBlank(cell(row, reference))),
-  )
-  const likeColumns = (table: Table, column: string): string[] => {
-    const target = schema.targetOf(parent.table, column)
-    // The same person often stands in two roles, with no rule behind it.
-    if (target) return target === evidence.actors[0]?.space ? [] : references(evidence, table, target)
-    return plainColumns(evidence, table).filter((name) => name === column)
-  }
-  return [...references(evidence, parent.table), ...plainColumns(evidence, parent.table)].flatMap(
-    (column) => {
-      const ways = [
-        ...likeColumns(record.table, column)
-          .filter((own) => isGiven(own) && own !== parent.reference)
-          .map((own): Way => ({ spelled: sameAs(record, own), label: own, from: (row) => cell(row, own) })),
-        ...others.flatMap((other) => likeColumns(other.table, column).map((one) => through(other, one))),
-        ...heads.flatMap(({ head, reference }) =>
-          likeColumns(head.named.table, column).map((one) => above(head, reference, one)),
-        ),
-      ]
-      const { from } = through(parent, column)
-      const rows = older.filter((row) => from(row) !== undefined)
-      const values = rows.map((row) => plain(from(row)))
-      const way = ways.find(
-        (one) =>
-          [...saved, ...rows].every((row) => isShared(from(row), one.from(row))) && seldomMatch(values),
-      )
-      const comment = `In every row of ${record.table.name}, this ${column} is ${way?.label}.`
-      return way ? [differing(parent, column, way.spelled, comment)] : []
-    },
-  )
 }

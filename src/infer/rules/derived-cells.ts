@@ -45,7 +45,11 @@ export function chosenCells(evidence: KindEvidence, table: Table, reference: str
     .flatMap((column) => {
       const space = schema.targetOf(parent, column)
       const filled = families.filter((family) => !isBlank(cell(family.parent, column)))
+      // A history's first row notes the value that its parent began with, under the same name.
+      const first: Ranking = { order: table.key.join(), end: 'least' }
+      const isNoted = (): boolean => filled.every((family) => holdsLeader(family, column, column, first))
       return sources
+        .filter((source) => source !== column || !isNoted())
         .filter((source) => (space ? schema.spaceOf(table, source) === space : !table.key.includes(source)))
         .filter((source) => filled.every((family) => repeating(family, column, source).length === 1))
         .filter((source) => isOfSomeChild(filled, column, source) && isSeldomAmong(filled, column, source))

@@ -8,11 +8,13 @@ import { formatOf } from '../../model/value-format.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { borrowedKeys } from './borrowed-keys.js'
+import { agreeingParents } from './agreeing-parents.js'
 import { noChildrenToHide, noOtherChildren } from './children.js'
 import { dependencies } from './dependencies.js'
 import type { KindEvidence } from './evidence.js'
 import { followingChildren } from './following-children.js'
 import { followingParents } from './following-parents.js'
+import { followingTexts } from './following-texts.js'
 import { isUnique } from './identify.js'
 import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import { keptLimits } from './kept-limits.js'
@@ -56,6 +58,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     absentRelatives,
     followingChildren,
     followingParents,
+    followingTexts,
     unseenRivals,
     borrowedKeys,
     sameRecipients,
@@ -67,6 +70,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     keptTotals,
     linkedAlike,
     sharedOwners,
+    agreeingParents,
     unmetStates,
   ].flatMap((find) => find(evidence, rules))
   const all = distinct(

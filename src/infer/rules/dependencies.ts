@@ -7,6 +7,7 @@ import type { KindEvidence } from './evidence.js'
 import { spellLiteral } from './explanation.js'
 import { finishedParents } from './finished-parents.js'
 import { isBlank, plain } from './indexed-save.js'
+import { alike } from './names.js'
 import { type Ancestor, ancestorsOf, type Feature, featuresOf } from './parent-features.js'
 import {
   type Band,
@@ -69,13 +70,23 @@ function pinSentCauses(subject: Written, claim: Claim): void {
     if (isPlain && isState(values)) {
       const isOnSide = sent.every((one) => side.some((other) => sameValue(one, other)))
       if (isOnSide && decides(values.map(plain), held.map(String))) pinColumn(subject, column, [anyOf(side)])
-    } else if (!(isPlain && pinBand(subject, column, values, held)) && !claim.isType) {
+    } else if (
+      !(isPlain && pinBand(subject, column, values, held)) &&
+      mayRestOnBlank(subject, claim, column)
+    ) {
       const isSplit = chanceOfSplit(statesOf(values, 0), held) * subject.sent.size < BY_CHANCE
       if (!isSplit || sent.some((one) => isBlank(one) !== isBlank(side[0]))) continue
       const blanks = anyOf([null, '', ...[...values, ...sent].filter(isBlank)])
       pinColumn(subject, column, [isBlank(side[0]) ? blanks : otherThan(column, blanks)])
     }
   }
+}
+
+/** Imported rows may all lack a description, and differ in other cells too. Only a cell that is named for such a text follows it. */
+function mayRestOnBlank({ named, saved }: Written, { label, isType }: Claim, column: string): boolean {
+  const isProse = columnOf(saved, column).every((value) => /\p{L} \p{L}/u.test(plain(value)))
+  const isOwnCell = named.table.columns.some(({ name }) => name === label)
+  return !isType && !(isProse && isOwnCell && !alike(label, column))
 }
 
 /** Pins a sent number to the stretch in which older rows bear a claim out, if there is one. */

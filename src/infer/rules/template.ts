@@ -117,7 +117,7 @@ function mayPart(used: ValueOrigin, { kind, name, named, space, transformed }: V
   // A sent number may have run in step with the new rows' ids.
   const isNewKey =
     kind === 'same_as' && named?.change === 'added' && space === named.table && named.table.key.includes(name)
-  return used.kind === 'param' && (isNewKey || kind === 'own_key')
+  return used.kind === 'param' && ((isNewKey && !named.sentColumns.has(name)) || kind === 'own_key')
 }
 
 /** In a JSON document, text that stands inside a string is escaped, though no recorded value may have needed it. */

@@ -198,3 +198,14 @@ test('a hold on the parent is a bar', async () => {
   const save = (sql, { id, text }) => sql('INSERT INTO charges VALUES (NULL, ?, ?)', id, text)
   expect(await verdicts(schema, save, withTexts([43, 45, 48, 52, 59]))).toEqual([C, U])
 })
+
+test.each([
+  ['depth', 'CONFIRMED'],
+  ['has_notes', 'INDETERMINATE'],
+])('where older rows with no notes have another %s, a write with none is %s', async (column, verdict) => {
+  const older = "n, 'Task ' || n, iif(n % 3, 'Some old notes ' || n, ''), n % 3 > 0"
+  const schema = table('tasks', `title TEXT, notes TEXT, ${column} INTEGER`, 60, older)
+  const save = (sql, { title, notes }) => sql('INSERT INTO tasks VALUES (NULL, ?, ?, 1)', title, notes)
+  const saves = ['Ask at A', 'Ask at B', 'Ask at C', ''].map((notes, at) => ({ notes, title: TEXTS[at] }))
+  expect(await verdicts(schema, save, saves)).toEqual([verdict])
+})

@@ -8,6 +8,8 @@ import { bySave, distinctCount, plain, storedIn } from './indexed-save.js'
 
 /** A related rule, before it is named and spelled out. */
 export interface RulePlan {
+  /** Its link may select rows that did not move. */
+  readonly isChoice?: boolean
   readonly group: Group
   readonly terms: Link['terms']
   readonly explained: Explanations

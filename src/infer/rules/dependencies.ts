@@ -2,7 +2,8 @@
 // second one, a text message on a flag. If the recordings stayed on one side of that, the check covers only that side.
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import { type Condition, isMoved } from './earlier-states.js'
+import type { Condition } from './condition.js'
+import { isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { spellLiteral } from './explanation.js'
 import { finishedParents } from './finished-parents.js'

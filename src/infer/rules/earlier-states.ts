@@ -6,6 +6,7 @@ import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import { cellKey } from '../../recording/cell-key.js'
 import type { DraftRule } from '../scaffold/draft.js'
+import type { Condition } from './condition.js'
 import type { KindEvidence } from './evidence.js'
 import { fitsAll, isSpellable, isTelling, readingsOf, spellLiteral } from './explanation.js'
 import { distinctCount, type IndexedSave, isBlank, plain } from './indexed-save.js'
@@ -15,23 +16,6 @@ import { usedParams } from './used-params.js'
 import type { Named } from './value-origin.js'
 
 const MOST_TYPES = 24
-
-/** How many rows the link must find before the write. */
-export interface Condition {
-  readonly table: Table
-  readonly link: Readonly<Record<string, unknown>>
-  readonly columns?: Readonly<Record<string, unknown>>
-  readonly count: number | 'all' | { readonly min?: number; readonly max: number } | { readonly each: string }
-  /** The rule for each of whose rows the count holds. */
-  readonly each?: string
-  /** The rule among whose rows the link selects, in place of the older ones. */
-  readonly among?: string
-  /** Given where a later condition builds on this one. */
-  readonly name?: string
-  /** What to call it in a result that it leaves undecided. */
-  readonly title?: string
-  readonly comment: string
-}
 
 export function earlierStates(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
   // To set a state a second time does no harm, unless a row or an amount comes with it.

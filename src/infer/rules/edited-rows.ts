@@ -1,6 +1,6 @@
 // A form sends every field back, so a guard on an edited column holds only for the rows in which the write changes it.
 import { isJsonObject } from '../../model/json.js'
-import type { Condition } from './earlier-states.js'
+import type { Condition } from './condition.js'
 import { otherThan } from './surroundings.js'
 import type { Named } from './value-origin.js'
 import { forEach, type Written } from './written-rows.js'

@@ -2,6 +2,7 @@ import type { RowChange } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import type { Save } from '../scaffold/draft.js'
+import type { Condition } from './condition.js'
 import { listLengths } from './list-lengths.js'
 import { identifier, unusedName } from './names.js'
 import { itemSources, paramOf, paramSources } from './param-sources.js'
@@ -38,6 +39,8 @@ export class KindEvidence {
   /** The same for a column that holds no param as it was sent, or that has a row for each item of a list. */
   readonly cellDemands: { readonly named: Named; readonly column: string; readonly test: Spelled }[] = []
   readonly misses = new Set<string>()
+  /** The preconditions that were found along with the rules. */
+  readonly conditions: Condition[] = []
   readonly #aliases: readonly ValueOrigin[]
   readonly #left: Set<RowChange>
   readonly #items = new Map<string, readonly ValueOrigin[]>()

@@ -2,7 +2,8 @@
 // no recorded save did, may have to take the mark away, and is INDETERMINATE.
 import { cell, type Row } from '../../model/value.js'
 import { type Family, familiesOf } from './counted-states.js'
-import { type Condition, isMoved } from './earlier-states.js'
+import type { Condition } from './condition.js'
+import { isMoved } from './earlier-states.js'
 import { editedColumns, forEachThat } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable } from './explanation.js'

@@ -13,7 +13,8 @@ import {
   isRanked,
   type Ranking,
 } from './derived-cells.js'
-import { type Condition, isMoved } from './earlier-states.js'
+import type { Condition } from './condition.js'
+import { isMoved } from './earlier-states.js'
 import { editedColumns, forEachThat, isEdited, valueBefore } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { type IndexedSave, isBlank, plain } from './indexed-save.js'

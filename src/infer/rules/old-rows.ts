@@ -99,7 +99,7 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   }
   const counts = moved.map((own) => own.length)
   const [min, max] = [Math.min(...counts), Math.max(...counts)]
-  return { ...plan, terms: inSet, count: min === max ? max : { min, max } }
+  return { ...plan, terms: inSet, count: min === max ? max : { min, max }, isChoice: true }
 }
 
 /** A flag is set, and not stepped, if other linked rows had its new value already and stood still. */
@@ -141,7 +141,7 @@ function askAboutOldReference(evidence: KindEvidence, { table, change, samples }
   }
 }
 
-/** The link, with one more term that every moved row meets: the actor, or a constant. */
+/** The link, with one more term that every moved row meets: the actor, a constant, or a reference that a named row has too. */
 function narrower(evidence: KindEvidence, { table, samples }: Group, terms: Link['terms']): Link['terms'][] {
   return table.columns.flatMap((column) => {
     if (terms.has(column.name) || table.key.includes(column.name)) return []
@@ -153,8 +153,19 @@ function narrower(evidence: KindEvidence, { table, samples }: Group, terms: Link
       isSpellable(value) &&
       evidence.saves.length > 1 &&
       !evidence.schema.refers(table, column)
+    const space = evidence.schema.targetOf(table, column.name)
+    const shared =
+      space &&
+      distinctCount(values) > 1 &&
+      evidence.rows.find(
+        (one) =>
+          one.space === space &&
+          one.named?.single &&
+          samples.every((sample) => explains(one, column, sample)),
+      )
     const term =
-      (actor && fromSource(actor, column, 'actor')) ?? (constant ? fromValues([value], column) : undefined)
+      (actor && fromSource(actor, column, 'actor')) ??
+      (shared ? fromSource(shared, column, 'copy') : constant ? fromValues([value], column) : undefined)
     const more = term && new Map([...terms, [column.name, term]])
     return more && samples.every((sample) => selects(more, sample)) ? [more] : []
   })

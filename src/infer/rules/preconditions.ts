@@ -16,7 +16,8 @@ import { followingChildren } from './following-children.js'
 import { followingParents } from './following-parents.js'
 import { followingTexts } from './following-texts.js'
 import { isUnique } from './identify.js'
-import { type Condition, earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
+import type { Condition } from './condition.js'
+import { earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import { keptLimits } from './kept-limits.js'
 import { keptTotals } from './kept-totals.js'
 import { keptShapes } from './kept-shapes.js'
@@ -74,7 +75,13 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     unmetStates,
   ].flatMap((find) => find(evidence, rules))
   const all = distinct(
-    [...conditions, ...lists.flatMap(noItemThereYet), ...others, ...demandedCells(evidence)],
+    [
+      ...evidence.conditions,
+      ...conditions,
+      ...lists.flatMap(noItemThereYet),
+      ...others,
+      ...demandedCells(evidence),
+    ],
     ({ table, link, columns, name, among }) => JSON.stringify([table.name, link, columns, name, among]),
   )
   return all.map(({ table, link, columns, count, each, among, name, title, comment }) => ({

@@ -5,6 +5,7 @@ import { type RulePlan, planAddedRows } from './added-rows.js'
 import { rivalLinks } from './assumed-values.js'
 import { planAttributes } from './attributes.js'
 import { planCacheEntries } from './caches.js'
+import { chosenRows } from './chosen-rows.js'
 import { keylessCounters, planAllocator, takeAllocators } from './counters.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
@@ -288,6 +289,8 @@ function spell(evidence: KindEvidence, plan: RulePlan, link?: Link): DraftRule {
       `the number of rows ${group.change} in ${group.table.name} varied for no reason that the recordings show, so the check would pass a save that lacks one. Record a first and a later save of one record, or give each case a kind of its own`,
     )
   }
+  if (plan.isChoice && typeof count === 'number')
+    evidence.conditions.push(...chosenRows(evidence, name, plan, count))
   return draftRule(evidence, name, plan, link)
 }
 

@@ -1,5 +1,6 @@
 // A parent's counter often counts only the children in some states: published posts, active members, lines that are not
 // deleted. Older rows show that. A write to a record on a side which no recording had is INDETERMINATE.
+import { parseTime } from '../../judge/values/time.js'
 import { distinct, groupBy } from '../../model/collections.js'
 import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
@@ -44,7 +45,8 @@ export function countedStates(written: Written, rules: readonly DraftRule[]): Po
           ? all.filter((one) => isCounted(one) === isCounted(own[0]))
           : []
       const [left, entered] = [sideOf(before), sideOf(after)]
-      if (entered.length > 0 && entered.length <= MOST_STATES)
+      // A sent date is no state, however few there are so far.
+      if (entered.length > 0 && entered.length <= MOST_STATES && !after.every((one) => parseTime(plain(one))))
         pin({ ...written, column, term: cell(terms, column) }, entered)
       const comment = `In older rows, ${counter} follows only those with some values of ${column}.`
       if (left.length === 0) return []

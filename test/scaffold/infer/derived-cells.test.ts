@@ -175,3 +175,20 @@ test('a renamed page has no older redirects whose paths hold its slug', async ()
   }))
   expect(await verdicts(schema, upkeep, save, saves, { page_id: 'pages' })).toEqual([C, U])
 })
+
+test("a parent that repeats its latest child's amount does not pin the sent date", async () => {
+  const schema =
+    table('staff', 'salary INTEGER', 20, 'n, 50000 + 700 * n') +
+    table(
+      'salaries',
+      'staff_id INTEGER REFERENCES staff, amount INTEGER, valid_from DATE',
+      40,
+      "100 + n, (n + 1) / 2, iif(n % 2, 40000, 50000) + 700 * ((n + 1) / 2), iif(n % 2, '2023-01-01', '2025-01-01')",
+    )
+  const infer = app(schema, (sql, { staff_id, amount, valid_from }) => {
+    sql('INSERT INTO salaries VALUES (NULL, ?, ?, ?)', staff_id, amount, valid_from)
+    sql('UPDATE staff SET salary = ? WHERE id = ?', amount, staff_id)
+  })
+  const raise = (n) => ({ staff_id: n + 3, amount: 71000 + 1350 * n, valid_from: `2031-0${n}-1${n}` })
+  expect(await (await infer(raise(1), raise(2), raise(3))).verdict(raise(4))).toBe('CONFIRMED')
+})

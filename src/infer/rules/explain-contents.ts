@@ -3,6 +3,7 @@ import { containsText, keysOfDocument } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
 import { holdsMask, unmaskedParts } from '../../model/mask.js'
 import { agreeing, type Explanation, neverVaried, type Question, valuesIn } from './explanation.js'
+import { goesThroughList } from './listed-items.js'
 import { steadyPhrases } from './steady-phrases.js'
 import type { ValueOrigin } from './value-origin.js'
 import { isLone, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
@@ -36,6 +37,13 @@ export function containedValues(question: Question): Explanation | undefined {
     if (isNow && source.kind === 'same_as') return false
     return isTelling && !seen.has(texts.join()) && seen.add(texts.join())
   })
+  if (
+    goesThroughList(
+      question,
+      sources.map(({ spelled }) => spelled.param),
+    )
+  )
+    return undefined
   // A figure that varies beside them may be a sent amount in another form, which nothing would then check.
   const figures = samples.map((sample) =>
     sources

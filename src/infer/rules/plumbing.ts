@@ -2,6 +2,7 @@
 import type { Transform } from '../../contract/expression.js'
 import { unmoved } from '../../judge/ledger.js'
 import { containsText, documentItems, keysOfDocument } from '../../judge/values/text-tests.js'
+import { parseTime } from '../../judge/values/time.js'
 import { jsonOf } from '../../model/json.js'
 import { holdsMask } from '../../model/mask.js'
 import { cell, isJson, type Value } from '../../model/value.js'
@@ -26,6 +27,8 @@ import { likeness, WHOLE_NAME } from './names.js'
 import { paramNames, paramSource } from './param-sources.js'
 import { hasRivals } from './rival-readings.js'
 import { explains, type Spelled } from './value-origin.js'
+
+const SUMMER_TIME_MS = 3_600_000
 
 /** Rules for a group that no link reaches. There are none unless they fix its number of rows and explain each cell. */
 export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
@@ -193,7 +196,22 @@ function membersOf(
     const values = documents.map((one) => cell(one, key))
     if (isMapping(first)) return membersOf(question, values, true)
     if (!isNested) return [memberOf(question, key, values)]
-    return (distinctCount(values) === values.length && memberOf(question, key, values)) || []
+    if (distinctCount(values) < values.length) return []
+    return memberOf(question, key, values) ?? (followsRequest(question, values) ? [undefined] : [])
+  })
+}
+
+/** An array that is as long as a sent list, or a time that keeps its distance from a sent one, is no such context. */
+function followsRequest({ evidence, samples }: Question, values: readonly (Value | undefined)[]): boolean {
+  const msOf = (value: Value | undefined): number =>
+    parseTime(plain(value)) ? Date.parse(plain(value)) : Number.NaN
+  return paramNames(evidence.saves).some((name) => {
+    const sent = samples.map(({ save }) => save.items(name))
+    const distances = sent.map(([one], at) => msOf(values[at]) - msOf(one))
+    return sent.some(({ length }) => length > 1)
+      ? sent.every(({ length }, at) => documentItems(values[at])?.length === length)
+      : distances.every((one) => Math.abs(one - distances[0]!) <= SUMMER_TIME_MS) &&
+          distinctCount(sent.flat()) > 1
   })
 }
 

@@ -23,6 +23,7 @@ import { keptTotals } from './kept-totals.js'
 import { keptShapes } from './kept-shapes.js'
 import { linkedAlike } from './linked-alike.js'
 import { sharedOwners } from './shared-owners.js'
+import { steadyMembers } from './steady-members.js'
 import { unmetStates } from './unmet-states.js'
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
@@ -62,6 +63,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     followingTexts,
     unseenRivals,
     borrowedKeys,
+    steadyMembers,
     sameRecipients,
     turningPoints,
     untickedBoxes,

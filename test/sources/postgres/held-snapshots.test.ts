@@ -97,7 +97,12 @@ describe.runIf(available('postgres')).each(['auto', 'log'])('PostgreSQL by %s', 
     const capped = await openDatabase({ url: app.readerUrl }, { method, holdMs: 1500 })
     onTestFinished(() => capped.close())
     const watch = await capped.watch()
-    await expect.poll(() => sessions(app, "state = 'idle in transaction'"), { timeout: 20_000 }).toEqual([])
+    // The snapshot's session is active now and then, when it asks whether an index waits for it.
+    await expect
+      .poll(() => sessions(app, "backend_type = 'client backend' AND xact_start IS NOT NULL"), {
+        timeout: 20_000,
+      })
+      .toEqual([])
     expect((await watch.next()).gaps).toEqual([gap('*', /at most 1.5 s/)])
     await watch.close()
   })

@@ -40,6 +40,7 @@ export const expressionKeys = z.strictObject({
   sum: z.array(expressionSchema).min(2).optional(),
   product: z.array(expressionSchema).min(2).optional(),
   percent: z.array(expressionSchema).length(2).optional(),
+  difference: z.array(expressionSchema).length(2).optional(),
   total: z.union([name, z.array(name).min(1)]).optional(),
   count_of: name.optional(),
   per: name.optional(),

@@ -17,6 +17,6 @@ export interface ExpressionSite {
 export const invalid = refusalsWith('invalid-expression')
 
 export function inside(position: ExpressionSite, form: ExpressionForm): ExpressionSite {
-  const forms = position.forms.filter((allowed) => VALUE_FORMS.includes(allowed) || allowed === 'total')
+  const forms = position.forms.filter((allowed) => [...VALUE_FORMS, 'total', 'difference'].includes(allowed))
   return { ...position, forms, allowsOptional: false, where: `a ${form} in ${position.where}` }
 }

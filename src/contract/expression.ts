@@ -148,6 +148,8 @@ export type Source =
       /** The further places are cut off. */
       readonly down?: true
     }
+  /** The first part less the second. */
+  | { readonly is: 'difference'; readonly parts: readonly Expression[] }
   /** One more than the column's greatest number in the older rows that fit `among`, or `first` if there is none. */
   | { readonly is: 'next'; readonly among: Selector; readonly first?: number }
   | { readonly is: 'address' | 'user_agent' | 'any' }
@@ -217,6 +219,7 @@ export const COLUMN_FORMS: readonly ExpressionForm[] = [
   'sum',
   'product',
   'percent',
+  'difference',
   'total',
   'next',
   'at_least',

@@ -213,6 +213,7 @@ function sourceOf(
         parts: value.items.map((part) => readExpression(part, position)),
       }
     case 'contains':
+    case 'difference':
       return { is: form, parts: value.items.map((part) => readExpression(part, inside(position, form))) }
     case 'document':
       return {

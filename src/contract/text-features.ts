@@ -1,3 +1,5 @@
+import { mapValues } from '../model/collections.js'
+
 /** A host, with or without its scheme, and the start of what follows it. */
 const URL_START = String.raw`^\s*(?:[a-zA-Z][a-zA-Z\d+.-]*://[^\s/?#]*|[\w-]+(?:\.[\w-]+)+(?::\d+)?)[/?#]`
 
@@ -34,7 +36,9 @@ export const TEXT_FEATURES = {
 
 export type TextFeature = keyof typeof TEXT_FEATURES
 
+const patterns = mapValues(TEXT_FEATURES, (source) => new RegExp(source, 'u'))
+
 export function hasFeature(text: string, feature: TextFeature): boolean {
   // An accent is then a mark of its own, however it was typed.
-  return new RegExp(TEXT_FEATURES[feature], 'u').test(text.normalize('NFD'))
+  return patterns[feature]!.test(text.normalize('NFD'))
 }

@@ -30,7 +30,6 @@ import { isIntended } from './values/compare.js'
 import { mergedDocument } from './values/documents.js'
 import { isAddress, isUserAgent, keysOfDocument } from './values/text-tests.js'
 import { containsAll } from './values/contains.js'
-import { isClock, parseTime } from './values/time.js'
 import { hasWordsOf } from './values/words.js'
 import {
   hasValues,
@@ -43,6 +42,7 @@ import {
   resolved,
   valuesOf,
 } from './values-of.js'
+import { stampHolds } from './stamps.js'
 import { requireMin, stepOf } from './step-size.js'
 
 export function fits(store: Store, selector: Selector, row: RowPair, scope: Scope): boolean {
@@ -140,7 +140,6 @@ function heldBefore(store: Store, column: string, place: Expression, value: Valu
 }
 
 function holds(store: Store, column: string, expression: Expression, row: RowPair, scope: Scope): boolean {
-  const type = store.typeOf(column)
   const stored = cell(latest(row), column)
   const isStill =
     row.before !== undefined && row.after !== undefined && sameValue(cell(row.before, column), stored)
@@ -205,7 +204,10 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return containsAll(
         `${store.name}.${column}`,
         stored,
-        expression.parts.map((part) => valuesOf(part, scope, row)),
+        expression.parts.map((part) => ({
+          values: valuesOf(part, scope, row),
+          isSigned: part.is === 'difference',
+        })),
       )
     case 'document':
       return documentHolds(store, column, expression, row, scope)
@@ -242,13 +244,8 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return isInLimit(stored, expression, scope, row)
     case 'any':
       return true
-    case 'clock': {
-      if (!isClock(stored, expression, scope.window)) return false
-      if (type !== 'timestamp' || expression.unit === 'day' || !parseTime(textOf(stored ?? ''))?.dateOnly)
-        return true
-      const text = `${store.name}.${column} holds a date with no time. If the app stores it so, add "unit: day"`
-      throw new Indeterminate('pin-differs', text)
-    }
+    case 'clock':
+      return stampHolds(store, column, expression, row, scope)
     case 'step': {
       const step = stepOf(expression, column, scope, row)
       if (!sameDecimal(movedBy(row, column), step)) return false

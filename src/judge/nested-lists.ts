@@ -1,12 +1,14 @@
 import type { Contract, Count, Rule } from '../contract/contract.js'
-import { within } from '../contract/expression.js'
+import { type Expression, within } from '../contract/expression.js'
 import { rulesOf, selectorsOf, termsIn } from '../contract/inputs.js'
 import { groupBy, memoized } from '../model/collections.js'
 import { because, type Reason } from '../model/reason.js'
 import { cell, textOf } from '../model/value.js'
+import { misfits, termsWhere } from './fits.js'
 import { attempt, cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { latest, type RowPair } from './ledger.js'
 import { listItems, quotasOf } from './quotas.js'
+import { refersTo } from './values-of.js'
 import type { WriteContext } from './write-context.js'
 
 type ListRule = Rule & { readonly count: Extract<Count, { kind: 'each_item' }> }
@@ -56,12 +58,33 @@ function labelsOf(context: WriteContext, rule: ListRule): Labels {
       'value-differs',
       `the rows of ${rule.name} lie under other rows of ${under.rule} than their items were sent under`,
     )
+  for (const { row } of outer.stored) requireOwnCopies(context, rule, row, rowsUnder(row))
   return {
     sent: sent.flatMap(([parent, ...items]) => items.map((label) => `${parent}.${label}`)),
     stored: outer.stored.flatMap((parent) =>
       rowsUnder(parent.row).map(({ row, label }) => ({ row, label: `${parent.label}.${label}` })),
     ),
   }
+}
+
+/** A column that copies the outer rule holds for any of its rows, and must be that of the row's own parent. */
+function requireOwnCopies(
+  { named, scope }: WriteContext,
+  rule: ListRule,
+  parent: RowPair,
+  rows: Labels['stored'],
+): void {
+  const [outer, { store }] = [rule.count.under!.rule, named.get(rule.name)!]
+  const isCopy = (term: Expression): boolean =>
+    refersTo(term, outer) &&
+    !within(term).some((one) => one.is === 'item' || (one.is === 'same_as' && one.totalBy))
+  const own = { ...scope, self: rule.name, item: { rule: outer, row: parent } }
+  const [column] = selectorsOf(rule).flatMap((selector) =>
+    rows.flatMap(({ row }) => misfits(store, termsWhere(selector, isCopy), row, own)),
+  )
+  if (column === undefined) return
+  const text = `${rule.name}.${column} is that of another row of ${outer} than the one that it lies under`
+  throw new Indeterminate('value-differs', text)
 }
 
 /** A rule has its rows in the order of its quotas, and an item's label is the number of its quota. */

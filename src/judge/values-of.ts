@@ -10,7 +10,7 @@ import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isAmong } from './values/among.js'
-import { totalOf } from './values/arithmetic.js'
+import { differenceOf, totalOf } from './values/arithmetic.js'
 import { isIntended, keyTexts } from './values/compare.js'
 import { isInOrder, isPast, isStillToCome } from './values/order.js'
 import { todayAs } from './values/time.js'
@@ -102,6 +102,12 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
     case 'same_as':
       if (expression.totalBy) return [totalOver(rowsRead(expression, scope, own), expression)]
       return distinct(namedRows(expression.rule, scope, own).map((row) => columnOf(row, expression)))
+    case 'difference': {
+      const [from, less] = expression.parts.map((part) => valuesOf(part, scope, own))
+      const difference = from?.length === 1 && less?.length === 1 && differenceOf(from[0], less[0])
+      if (!difference) throw cannotEvaluate('a part of a difference is not one number')
+      return [difference]
+    }
     case 'count_of':
       return [{ num: String(rowsRead(expression, scope, own).length) }]
     case 'today':

@@ -93,6 +93,8 @@ function sourceWords(expression: Expression): string {
       return `what it held, merged with ${expressionWords(expression.sent)}`
     case 'sum':
       return all(expression.parts, ' plus ')
+    case 'difference':
+      return all(expression.parts, ' minus ')
     case 'product':
       return all(expression.parts, ' times ')
     case 'percent':

@@ -80,6 +80,30 @@ test('equal items may have their rows in either order', async () => {
   ).toEqual([C, C, MISPLACED])
 })
 
+test("a second column that copies the outer row is that of the row's own parent", async () => {
+  const copying = (request, sql) => {
+    const { questions } = request.json
+    const ids = questions.map(({ text }) => sql('INSERT INTO questions VALUES (NULL, 1, ?)', text))
+    for (const [at, { choices }] of questions.entries())
+      for (const label of choices)
+        sql(
+          'INSERT INTO choices VALUES (NULL, ?, ?, ?)',
+          ids[at],
+          label,
+          questions[request.bug ? 0 : at].text,
+        )
+  }
+  const app = await smallApp(`${schema}; ALTER TABLE choices ADD prompt TEXT;`, copying)
+  const params = { text: { body: 'questions.*.text' }, choices: { body: 'questions.*.choices' } }
+  const items = await app.under(
+    checkWith('under: questions.id').replace('label:', 'prompt: {same_as: questions.text}, label:'),
+    { write: 'POST /exams/1/questions', params },
+    exam(1, ['Amber'], ['Brook']),
+    bad(exam(1, ['Cedar'], ['Delta'])),
+  )
+  expect(outcomes(items)).toEqual([C, MISPLACED])
+})
+
 const checkWith = (keys) => `
 effects:
   - {kind: record_written, name: questions, table: questions, count_new_only: true,

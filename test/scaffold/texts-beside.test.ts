@@ -66,6 +66,26 @@ test("a log's line gives the new balance", async () => {
   ])
 })
 
+test.each([1, -1])("a log's line gives how far a price moved, with the sign %i", async (sign) => {
+  const schema =
+    table('products', 'price INTEGER', 9, 'n, 1200 + 137 * n') +
+    table('logs', 'product_id INTEGER REFERENCES products, line TEXT')
+  const handle = ({ json: { id, price }, bug }, sql) => {
+    sql('UPDATE products SET price = ? WHERE id = ?', price, id)
+    const by = (price - 1200 - 137 * id) * (bug ? -sign : sign)
+    sql(
+      'INSERT INTO logs VALUES (NULL, ?, ?)',
+      id,
+      `req=${hex(8)} now ${price} (${by}) took ${id ** 3 % 7}ms`,
+    )
+  }
+  const edits = [4550, 5883, 7216, 7220, 1000, 7531, 900].map((price, at) => ({
+    json: { id: 2 + at, price },
+  }))
+  const found = await judged(schema, handle, [...edits.slice(0, 5), bad(edits[5]), bad(edits[6])])
+  expect(found).toEqual([C, C, UNDECIDED, UNDECIDED])
+})
+
 const LONG = 'The kiln is open again on Monday, and the rope walk stays shut until the roof has been mended'
 const post = (body) => ({ json: { body } })
 const posts = NAMES.slice(0, 3).map((name) => post(`${name} is open again`))

@@ -6,7 +6,7 @@ import type { Condition } from './condition.js'
 import { isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { spellLiteral } from './explanation.js'
-import { finishedParents } from './finished-parents.js'
+import { finishedParents, stillColumns } from './finished-parents.js'
 import { isBlank, plain } from './indexed-save.js'
 import { alike } from './names.js'
 import { type Ancestor, ancestorsOf, type Feature, featuresOf } from './parent-features.js'
@@ -181,10 +181,9 @@ function setByFirstChild({ evidence, named }: Written, { table, link, older, met
   const [first] = evidence.saves
   if (!first || !cell(first.database.before, named.table.name)?.whole) return []
   const [all, withChild] = [first.before(table.name), new Set(older)]
-  return plainColumns(evidence, table).flatMap((column): Condition[] => {
+  return stillColumns(evidence, { table }).flatMap((column): Condition[] => {
     const isSetByFirst =
       !columnOf(met, column).some(isBlank) &&
-      !evidence.named.some((one) => one.table === table && isMoved(one, column)) &&
       all.every((row) => isBlank(cell(row, column)) !== withChild.has(row)) &&
       decides(
         all.map((row) => String(withChild.has(row))),

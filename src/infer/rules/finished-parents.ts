@@ -15,7 +15,7 @@ import type { Spelled } from './value-origin.js'
 import type { Written } from './written-rows.js'
 
 /** The parent's columns that no recorded save moved. */
-export function stillColumns(evidence: KindEvidence, { table }: Parent): string[] {
+export function stillColumns(evidence: KindEvidence, { table }: Pick<Parent, 'table'>): string[] {
   return plainColumns(evidence, table).filter(
     (column) => !evidence.named.some((one) => one.table === table && isMoved(one, column)),
   )

@@ -7,8 +7,8 @@ import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
 import { chosenCells } from './derived-cells.js'
 import type { Condition } from './condition.js'
-import { hadAtMost, isMoved } from './earlier-states.js'
-import { editedColumns, forEachThat, isEdited } from './edited-rows.js'
+import { isMoved } from './earlier-states.js'
+import { editedColumns, forEachThat, isEdited, metNone } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 import { decides, seldomMatch, statesOf } from './regularities.js'
@@ -37,7 +37,7 @@ export function followingChildren(evidence: KindEvidence, rules: readonly DraftR
 }
 
 function noFollowers(written: Written, table: Table, reference: string): Condition[] {
-  const { evidence, named, saved, savedBy } = written
+  const { evidence, named } = written
   const [first] = evidence.saves
   const [key = ''] = named.table.key
   const pairs = (first?.before(table.name) ?? []).flatMap((child) => {
@@ -47,15 +47,7 @@ function noFollowers(written: Written, table: Table, reference: string): Conditi
   const rules = evidence.named.filter((other) => other !== named && other.table === table)
   if (pairs.length < ENOUGH_ROWS || rules.some(({ change }) => change !== 'added')) return []
   const hadNone = (own?: string): boolean =>
-    named.rows
-      .flat()
-      .every(
-        ({ before, after }, at) =>
-          (own !== undefined && sameValue(cell(before, own), cell(after, own))) ||
-          hadAtMost(evidence, table, 0, (save) =>
-            save === savedBy[at] ? { [reference]: cell(saved[at], key) ?? null } : undefined,
-          ),
-      )
+    metNone(written, own, table, ({ after }) => ({ [reference]: cell(after, key) ?? null }))
   const comment = 'Such rows follow a value that the save edits, and no recorded edit of it met any.'
   const none = (name: string): Condition[] => [
     { table, link: { [reference]: { same_as: `${name}.${key}` } }, count: 0, comment },

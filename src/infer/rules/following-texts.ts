@@ -1,11 +1,10 @@
 // A row may name the record by a text alone, as a redirect's path holds a page's slug. If no recorded save met such a
 // row, an edit of that value, or the record's deletion, is INDETERMINATE where there is one.
 import type { Table } from '../../model/schema.js'
-import { cell, type Row, sameValue } from '../../model/value.js'
+import { cell, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { Condition } from './condition.js'
-import { hadAtMost } from './earlier-states.js'
-import { editedColumns, forEachThat, isEdited, valueBefore } from './edited-rows.js'
+import { editedColumns, forEachThat, isEdited, metNone, valueBefore } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { isBlank, isDistinctive, plain } from './indexed-save.js'
 import { seldomMatch } from './regularities.js'
@@ -49,22 +48,16 @@ function namesIn(rows: readonly Row[], column: string): Names | undefined {
 }
 
 function noMentions(written: Written, own: string, names: Names, table: Table, name: string): Condition[] {
-  const { evidence, named, savedBy } = written
+  const { evidence, named } = written
   const older = evidence.saves[0]?.before(table.name) ?? []
   return plainColumns(evidence, table).flatMap((column): Condition[] => {
     const affixes = affixesOf(older, column, names)
     if (!affixes) return []
     // A parent that holds the very value of a child is left to `followingParents`.
     if (affixes.join('') === '' && references(evidence, named.table, table).length > 0) return []
-    const hadNone = named.rows
-      .flat()
-      .every(
-        ({ before, after }, at) =>
-          sameValue(cell(before, own), cell(after, own)) ||
-          hadAtMost(evidence, table, 0, (save) =>
-            save === savedBy[at] ? { [column]: affixes.join(plain(cell(before, own))) } : undefined,
-          ),
-      )
+    const hadNone = metNone(written, own, table, ({ before }) => ({
+      [column]: affixes.join(plain(cell(before, own))),
+    }))
     const value = valueBefore({ ...named, name }, own)
     const parts = [affixes[0], value, affixes[1]].filter((part) => part !== '')
     const link = { [column]: parts.length > 1 ? { template: parts } : value }

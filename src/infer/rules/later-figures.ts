@@ -1,13 +1,14 @@
 // A log's line may give a figure of another row that the write moves, such as the new balance. That row's rule may be
 // found only after the log's, and an app that logged the old balance would then pass.
-import { containsText } from '../../judge/values/text-tests.js'
+import { differenceOf } from '../../judge/values/arithmetic.js'
+import { containsSigned, containsText } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
 import { isJsonObject } from '../../model/json.js'
-import { isNumber } from '../../model/value.js'
+import { isNumber, type Value } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { type Question, readingsOf } from './explanation.js'
-import { distinctCount, isDistinctive, plain, storedIn } from './indexed-save.js'
+import { distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
 import { steadyPhrases } from './steady-phrases.js'
 import type { ValueOrigin } from './value-origin.js'
 
@@ -38,7 +39,9 @@ function amended(evidence: KindEvidence, rules: DraftRule[], rule: DraftRule): D
     const last = readings.at(-1)
     if (!isJsonObject(last) || !Array.isArray(last.contains) || last.optional) return []
     const question = { evidence, table: named.table, column, samples }
-    const figures = figuresIn(question, rows).filter(({ spelled }) => !mentions(readings, spelled))
+    const figures = figuresIn(question, [...rows, ...differences(rows)]).filter(
+      ({ spelled }) => !mentions(readings, spelled),
+    )
     if (figures.length === 0) return []
     const phrases = steadyPhrases(question, rows).filter((phrase) =>
       figures.some(({ spelled }) => mentions(phrase, spelled)),
@@ -65,6 +68,19 @@ function refersTo(data: unknown, rule: string): boolean {
   )
 }
 
+/** How far each cell of a changed row moved, taken either way round. */
+function differences(rows: readonly ValueOrigin[]): ValueOrigin[] {
+  const cells = rows.filter(
+    ({ kind, named }) => ['same_as', 'before'].includes(kind) && named?.change === 'changed',
+  )
+  return cells.flatMap((from) => {
+    const less = cells.find((one) => one !== from && one.named === from.named && one.name === from.name)
+    if (!less) return []
+    const at = (sample: Sample): Value[] => [differenceOf(from.at(sample)[0], less.at(sample)[0]) ?? null]
+    return [{ ...from, spelled: { difference: [from.spelled, less.spelled] }, at }]
+  })
+}
+
 /** The numbers of moved rows that varied, stood in every text, and are no sent value. */
 function figuresIn({ evidence, column, samples }: Question, rows: readonly ValueOrigin[]): ValueOrigin[] {
   const keyOf = (source: ValueOrigin): string => samples.map((one) => plain(source.at(one)[0])).join()
@@ -72,11 +88,12 @@ function figuresIn({ evidence, column, samples }: Question, rows: readonly Value
   return rows.filter((source) => {
     if (!source.named?.single || source.space || source.kind === 'lookup') return false
     const values = samples.map((sample) => source.at(sample)[0])
+    const contains = source.spelled.difference ? containsSigned : containsText
     const stands = samples.every(
       (sample, at) =>
         isNumber(values[at]) &&
         !clockOf(values[at], sample.save.database.period) &&
-        containsText(plain(storedIn(sample, column.name)), plain(values[at])),
+        contains(plain(storedIn(sample, column.name)), plain(values[at])),
     )
     const isTelling = distinctCount(values) >= (values.every(isDistinctive) ? 2 : 3)
     return stands && isTelling && !seen.has(keyOf(source)) && seen.add(keyOf(source))

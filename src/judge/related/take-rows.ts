@@ -1,7 +1,7 @@
 import type { RelatedRule } from '../../contract/contract.js'
 import { groupOf } from '../../contract/inputs.js'
 import { within } from '../../contract/expression.js'
-import { cell, fingerprint, textOf } from '../../model/value.js'
+import { cell, fingerprint } from '../../model/value.js'
 import { movesOf } from '../effects/finding.js'
 import { rowsBehind } from '../effects/views.js'
 import { fits, termsWhere } from '../fits.js'
@@ -10,6 +10,7 @@ import { RowIndex, usesItem } from '../row-index.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, type Quota, scopeFor } from '../quotas.js'
 import { type ColumnFit, fitColumns } from '../steps.js'
+import { missesStamp } from '../stamps.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
 import { linkedMoves, linkedRows } from './links.js'
@@ -209,17 +210,6 @@ function countEarlierRows(store: Store, rule: RelatedRule, tally: QuotaTally, sc
   }
 }
 
-/** A stamp in whole seconds can be set and not move. One with a fraction that stood still was not set. */
-function hasFineStamp({ change, columns }: RelatedRule, row: RowPair): boolean {
-  return (
-    change === 'changed' &&
-    Object.entries(columns).some(
-      ([column, { is, optional }]) =>
-        is === 'clock' && !optional && /\.\d*[1-9]/.test(textOf(cell(row.after, column) ?? '')),
-    )
-  )
-}
-
 /** With `present`, linked rows that hold the rule's columns without having moved make up a shortfall. */
 export function fillShortfall(
   context: WriteContext,
@@ -235,7 +225,9 @@ export function fillShortfall(
   const present = linkedRows(store, 'after', rule, scope)
     .map((row) => ({ identity: store.identityOf(row), row: unmoved(row), rule: rule.name }))
     .filter(({ identity }) => movesOf(moves, identity).length === 0 && !tally.places?.has(identity))
-    .filter(({ row }) => fits(store, rule.columns, row, scope) && !(context.alone && hasFineStamp(rule, row)))
+    .filter(
+      ({ row }) => fits(store, rule.columns, row, scope) && !(context.alone && missesStamp(rule, row, scope)),
+    )
   // If the write added a duplicate of such a row, counting the older one would hide that.
   const added = rows.filter(({ row }) => !row.before)
   if (present.some(({ row }) => added.some((own) => repeatsValue([own.row, row], quota.oncePer)))) return

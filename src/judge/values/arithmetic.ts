@@ -76,6 +76,10 @@ export function totalOf(rows: readonly (readonly (Value | undefined)[])[]): Valu
   return { num: formatDecimal(total) }
 }
 
+export function differenceOf(from: Value | undefined, less: Value | undefined): Value | undefined {
+  return totalOf([[from], [less, { num: '-1' }]])
+}
+
 /** Whether the value may have been drawn from that range. A 0 is taken for a number that was never drawn. */
 export function isRandom(value: Value | undefined, below: number): boolean {
   const number = Number(textOf(value ?? ''))

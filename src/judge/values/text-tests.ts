@@ -47,6 +47,10 @@ export function containsText(text: string, part: string): boolean {
   return part === '' || spellings.some((spelling) => standsIn(text, spelling))
 }
 
+export function containsSigned(text: string, number: string): boolean {
+  return standsIn(text.replaceAll(`-${number}`, ''), number)
+}
+
 function standsIn(text: string, part: string): boolean {
   const runsOn = (inside = '', outside = ''): boolean => WORD.test(inside) && WORD.test(outside)
   for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) {

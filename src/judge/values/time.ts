@@ -80,12 +80,14 @@ export function isClock(
   if (text === undefined) return false
   const [from, to] = [window.openedAt + (plusS - skewS) * 1000, window.closedAt + (plusS + skewS) * 1000]
   const grain = MILLISECONDS[unit]
-  if (/^\d+(\.\d+)?(e\+?\d+)?$/.test(text)) return between(Number(text) * grain, from, to, grain)
+  // A time with a fraction of a second was not cut down to the second.
+  const cut = unit === 's' && /\.\d*[1-9]\d*(?![\de])/.test(text) ? 1 : grain
+  if (/^\d+(\.\d+)?(e\+?\d+)?$/.test(text)) return between(Number(text) * grain, from, to, cut)
   const time = parseTime(text)
   if (!time) return false
   const wall = time.wall + Number(`0.${time.fraction}0`) * 1000
   const fits = (early: number, late = early): boolean =>
-    between(wall, from + early, to + late, time.dateOnly ? MILLISECONDS.day : grain)
+    between(wall, from + early, to + late, time.dateOnly ? MILLISECONDS.day : cut)
   if (time.offset !== undefined) return fits(time.offset)
   if (zone === 'any') return ANY_OFFSET.some((offset) => fits(offset))
   if (zone !== 'local') return fits(zoneOffset(zone, from), zoneOffset(zone, to))

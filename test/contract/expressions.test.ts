@@ -144,7 +144,7 @@ test.each([
   ['{step: 1, times: {is: any}}', 'cannot stand in a step'],
   [
     '{one_of: [a], except: {is: any}}',
-    'Use literal, param, one_of, lookup, same_as, template, item, is: actor, count_of, today, total.',
+    'Use literal, param, one_of, lookup, same_as, template, item, is: actor, count_of, today, difference, total.',
   ],
   ['{step: 1e3}', 'expected a number'],
   ['{is: clock, skew_s: -1}', 'at least 0'],

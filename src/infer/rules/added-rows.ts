@@ -1,3 +1,4 @@
+import { clockOf } from '../../judge/values/time.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { fromValues, isSpellable } from './explanation.js'
@@ -57,6 +58,8 @@ export function planAddedRows(evidence: KindEvidence, group: Group, terms: Link[
     )
       return []
     if (whole[0]?.explained.get(column.name)?.kind === 'sent') return []
+    // Saves that a script records within a second or two have few stamps among them, which no later save repeats.
+    if (samples.some((one) => clockOf(storedIn(one, column.name), one.save.database.period))) return []
     const parts = values.map((value) => {
       const term = fromValues([value], column)
       const part = { ...group, samples: samples.filter((sample) => term.holds(sample)) }

@@ -44,13 +44,13 @@ export function unrecordedFeatures({ contract, write }: WriteContext, isKeptWhol
 }
 
 /** The columns under `unproved.longer` that hold only the start of a text which is longer than any recorded one. */
-export function cutCopies({ contract, write, tables, span }: WriteContext): Reason[] {
+export function cutCopies({ contract, write, tables, span, index }: WriteContext): Reason[] {
   const copies = Object.entries(contract.accounts.unproved?.longer ?? {})
   return copies.flatMap(([place, longest]) => {
     const dot = place.lastIndexOf('.')
     const stored = tables
       .entriesOf(place.slice(0, dot))
-      .filter(({ period }) => covers(span, period))
+      .filter(({ period, claims }) => covers(span, period) && claims.every((claim) => claim.write === index))
       .map(({ change }) => textOf(cell(change.after, place.slice(dot + 1)) ?? ''))
     const sent = Object.values(write.params).flatMap(textsIn)
     if (!sent.some((text) => stored.some((copy) => isCut(copy, text, longest)))) return []

@@ -205,3 +205,24 @@ test('where users deleted only their own notes, and of locked issues, neither ti
   const ofPoster = 'UPDATE tokens SET used = used + 1 WHERE id = 1'
   expect(await check.verdict({ actor: '2', id: '9' }, ofPoster)).toBe('REFUTED')
 })
+
+test('the stamps of saves that were recorded within two seconds are no kinds of row', async () => {
+  const schema = `${tracker}; ALTER TABLE issues ADD made INTEGER DEFAULT 1700000000;
+    CREATE TABLE versions (id INTEGER PRIMARY KEY, issue_id INTEGER, at INTEGER, title TEXT, is_first INTEGER)`
+  // The second save reads the clock a second early, and the third gets the first one's stamp unless the test is slow.
+  const stamps = []
+  const check = await app(
+    schema,
+    (sql, params) => {
+      const [id, now] = [issueOf(sql, params), Math.floor(Date.now() / 1000)]
+      const at = [now, stamps[0] - 1, stamps[0]][stamps.length]
+      stamps.push(at >= now - 1 ? at : now)
+      sql('INSERT INTO versions SELECT NULL, id, made, title, 1 FROM issues WHERE id = ?', id)
+      sql('INSERT INTO versions VALUES (NULL, ?, ?, ?, 0)', id, stamps.at(-1), params.title)
+      sql('UPDATE issues SET title = ? WHERE id = ?', params.title, id)
+    },
+    path,
+  )(...three((number) => ({ title: `Retitled ${'abc'[number - 1]}` })))
+  const links = check.related.filter(({ keys }) => keys.change === 'added').map(({ keys }) => keys.link)
+  expect(links.map(({ is_first }) => is_first)).toEqual(['1', '0'])
+})

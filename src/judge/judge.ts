@@ -52,12 +52,19 @@ export function judge(
   return 'judgments' in result ? { judgments: result.judgments } : result
 }
 
+interface JudgedInContext {
+  readonly judgments: Judgment[]
+  /** The judgments before a refutation is taken back because the write differs from every recording. */
+  readonly byRules: Judgment[]
+  readonly contexts: WriteContext[]
+}
+
 /** `judge`, which also shows what each write claimed. */
 export function judgeInContext(
   writes: readonly Write[],
   observation: Observation,
   { cache, listsMoves = true }: JudgeOptions = {},
-): { readonly judgments: Judgment[]; readonly contexts: WriteContext[] } | { readonly reads: KeyedRead[] } {
+): JudgedInContext | { readonly reads: KeyedRead[] } {
   const tables = new Tables(observation)
   const contexts = WriteContext.forAll(writes, observation, tables)
   // A write cannot have caused rows older than itself, so the latest chooses first and leaves the rest.
@@ -100,10 +107,16 @@ export function judgeInContext(
       )
   }
   accounts.sort((a, b) => a.context.index - b.context.index)
-  const judgments = accounts.map((one) =>
-    conclude(one.context, { listsMoves, ...one }, unlanded[one.context.index] ?? []),
-  )
-  return { judgments, contexts }
+  const concluded = (one: (typeof accounts)[number]): Judgment =>
+    conclude(one.context, { listsMoves, ...one }, unlanded[one.context.index] ?? [])
+  const byRules = accounts.map(concluded)
+  const judgments = byRules.map((judgment, at) => {
+    const { context } = accounts[at]!
+    if (judgment.verdict !== 'REFUTED' || context.unknowns.length > 0) return judgment
+    context.unknowns.push(...departures(context))
+    return context.unknowns.length > 0 ? concluded(accounts[at]!) : judgment
+  })
+  return { judgments, byRules, contexts }
 }
 
 function allHeld(effects: readonly EffectResult[]): boolean {
@@ -185,12 +198,6 @@ function conclude(context: WriteContext, found: Account, unlanded: readonly Reas
   else if (context.effectsHeld && doubts.length === 0 && frame.status === 'held') {
     if (unlanded.length === 0) verdict = 'CONFIRMED'
     doubts.push(...unlanded)
-  }
-
-  const unseen = verdict === 'REFUTED' && context.unknowns.length === 0 ? departures(context) : []
-  if (unseen.length > 0) {
-    context.unknowns.push(...unseen)
-    return conclude(context, found, unlanded)
   }
 
   const nothingLanded = account.effects.every(({ judgment, shares }) =>

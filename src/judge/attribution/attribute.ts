@@ -154,7 +154,7 @@ export class Attributor<W extends WriteWindow> {
     )
     if (tie === 'match' && addsRecord) return true
     if (!owner.isOver || !owner.wasInFlight(commit)) return false
-    return tie === 'values' || (yield* this.#owners.judge(owner)).judgment.frame.status !== 'refuted'
+    return tie === 'values' || (yield* this.#owners.judge(owner)).byRules.frame.status !== 'refuted'
   }
 
   *#unowned(claimant: Claimant): Reading<Commit[]> {

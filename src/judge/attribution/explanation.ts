@@ -32,9 +32,9 @@ export function mayExplain({ contract, tables, scope }: WriteContext, commit: Co
 export function explanationOf(
   commits: readonly Commit[],
   without: OwnJudgment,
-  { judgment, context }: OwnJudgment,
+  { byRules, context }: OwnJudgment,
 ): Explanation {
-  const [before, after] = [faultsOf(without.judgment), faultsOf(judgment)]
+  const [before, after] = [faultsOf(without.byRules), faultsOf(byRules)]
   if (after.effects !== before.effects)
     return after.effects < before.effects && after.strays === 0 ? 'owed' : undefined
   const identities = new Set(commits.flatMap((commit) => commit.identities))

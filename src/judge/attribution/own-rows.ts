@@ -24,6 +24,8 @@ import type { Commit, CommitHistory, Reading } from './history.js'
 /** A write, judged as if its own transactions were all that had happened. */
 export interface OwnJudgment {
   readonly judgment: Judgment
+  /** It still lists the faults that `judgment` may only doubt, so it shows whether a transaction fits the write. */
+  readonly byRules: Judgment
   readonly context: WriteContext
   readonly observation: Observation
 }
@@ -53,6 +55,7 @@ export function* judgeOn(
     if ('judgments' in result)
       return result.judgments.map((judgment, at) => ({
         judgment,
+        byRules: result.byRules[at]!,
         context: result.contexts[at]!,
         observation,
       }))
@@ -64,7 +67,8 @@ export function* judgeOn(
 export function unjudged(write: Write, window: Period, doubt: Reason): OwnJudgment {
   const observation = { periods: [window], reads: {}, surfaces: [] }
   const [context] = WriteContext.forAll([write], observation, new Tables(observation))
-  return { judgment: undecided(write.contract, doubt), context: context!, observation }
+  const judgment = undecided(write.contract, doubt)
+  return { judgment, byRules: judgment, context: context!, observation }
 }
 
 function steppedColumns(writes: readonly Write[]): string[] {

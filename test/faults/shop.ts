@@ -88,7 +88,10 @@ export async function faultShop(methodName, { server, frame } = {}) {
 /** An app whose POST makes the `kind` of write that its body names. */
 export function shopApp(shop) {
   return httpServer(async (_, { req }) => {
-    const { kind = 'good', ref } = await json(req)
+    // A proxy that is killed may have sent only the start of a request.
+    const sent = await json(req).catch(() => undefined)
+    if (!sent) return reply({}, { status: 400 })
+    const { kind = 'good', ref } = sent
     return shop.write(kind, ref).then(
       () => reply({}, { status: 201 }),
       () => reply({}, { status: 503 }),

@@ -72,13 +72,13 @@ const cases = {
     return [['Four `verify()` processes, beside other writers', `${confirmed} of 100`, confirmed >= 99]]
   },
   async overload(place) {
-    const { judged, peakMiB } = await shadowed(place, (proxy) =>
-      orders(proxy, { rate: 800, seconds: 20, hasBad: true }),
+    const { judged, lateS, peakMiB } = await shadowed(place, (proxy) =>
+      orders(proxy, { rate: 600, seconds: 60, hasBad: true }),
     )
     const count = (verdict) => judged.filter((one) => one.verdict === verdict).length
     const wrong = judged.filter(({ isBad, verdict }) => verdict === (isBad ? 'CONFIRMED' : 'REFUTED')).length
-    const text = `${count('UNCERTAIN')} of ${judged.length} UNCERTAIN, ${wrong} wrong, ${peakMiB.toFixed(0)} MiB`
-    return [['Overload: 800 a second', text, wrong === 0]]
+    const text = `${count('UNCERTAIN')} of ${judged.length} UNCERTAIN, ${wrong} wrong, ${peakMiB.toFixed(0)} MiB, done ${lateS.toFixed(0)} s later`
+    return [['Overload: 600 a second for a minute', text, wrong === 0 && peakMiB < 400 && lateS < 60]]
   },
 }
 

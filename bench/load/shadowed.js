@@ -26,14 +26,16 @@ export async function shadowed({ url, app, declaresOthers = false }, traffic) {
   if (!proxy) throw new Error(`shadow did not start in ${cwd}`)
   const atStart = usageOf(child.pid)
   const sent = await traffic(proxy)
+  const answeredAt = performance.now()
   const verdicts = () => verdictsIn(join(cwd, 'out/events.jsonl'))
   while (verdicts().size < sent.length) await sleep(2000)
+  const lateS = (performance.now() - answeredAt) / 1000
   const { peakMiB, cpuMs } = usageOf(child.pid)
   child.kill('SIGINT')
   await exited
   const found = verdicts()
   const judged = sent.map((one) => ({ ...one, verdict: found.get(one.ref) }))
-  return { judged, peakMiB, cpuMs: (cpuMs - atStart.cpuMs) / sent.length }
+  return { judged, lateS, peakMiB, cpuMs: (cpuMs - atStart.cpuMs) / sent.length }
 }
 
 function verdictsIn(file) {

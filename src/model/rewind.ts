@@ -1,7 +1,11 @@
+import { memoized } from './collections.js'
 import { rowIdentity } from './merge-periods.js'
-import type { KeyedRead, Period, Rows } from './observation.js'
+import type { KeyedRead, Period, RowChange, Rows } from './observation.js'
 import type { Table } from './schema.js'
 import { cell, pick, type Row } from './value.js'
+
+/** Where the judge lags, each of its reads goes over the same many changes. */
+const identityOf = memoized<RowChange, string>(rowIdentity)
 
 /** Undoes the later periods in an answer. Like any answer, it may then hold more rows than were asked for. */
 export function rewound(
@@ -24,7 +28,7 @@ export function rewound(
     rows.get(identity)?.push(row) ?? rows.set(identity, [row])
   for (const row of latest) put(rowIdentity({ table: table.name, key: keyOf(table, row) }), row)
   for (const change of changes.toReversed()) {
-    const identity = rowIdentity(change)
+    const identity = identityOf(change)
     const wasAnswered = change.after && rows.get(identity)?.pop()
     // A row that does not fit the read now fitted it before only if it went, or changed where the read looks.
     const mayHaveFitted =

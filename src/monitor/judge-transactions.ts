@@ -76,22 +76,25 @@ async function attribute(
   if (due.length === 0) return found
   const attribution = attributions.get(timeline) ?? new Attributor<PendingWrite>()
   attributions.set(timeline, attribution)
+  const from = Math.max(attribution.nextPeriod, timeline.writes[0]!.firstPeriod!)
+  const work = (function* (): Reading<void> {
+    yield* attribution.advance(due, [...timeline.writes], from, timeline.periods(from, last))
+    for (const write of due) if (!write.isClosed) found.set(write, yield* attribution.attribute(write))
+  })()
   const answers = new Map<string, Rows>()
   let pausedAt = performance.now()
-  const run = async <T>(work: Reading<T>): Promise<T> => {
-    for (let step = work.next(); ; ) {
-      // Polls must go on meanwhile, or a log may be overwritten before it is read.
-      if (performance.now() - pausedAt > SLICE_MS)
-        pausedAt = await setImmediate().then(() => performance.now())
-      if (step.done) return step.value
-      const id = readId(step.value)
-      if (!answers.has(id)) answers.set(id, await rowsFor(step.value, reader))
-      step = work.next(answers.get(id)!)
+  for (let step = work.next(); !step.done; ) {
+    // Polls must go on meanwhile, or a log may be overwritten before it is read.
+    if (performance.now() - pausedAt > SLICE_MS) {
+      await setImmediate()
+      pausedAt = performance.now()
+      // Nobody awaits this work any more. What it leaves half done cannot be built on.
+      if (due.every(({ isGivenUp }) => isGivenUp) && attributions.delete(timeline)) break
     }
+    const read = step.value
+    if (read && !answers.has(readId(read))) answers.set(readId(read), await rowsFor(read, reader))
+    step = work.next(read && answers.get(readId(read)))
   }
-  const from = Math.max(attribution.nextPeriod, timeline.writes[0]!.firstPeriod!)
-  await run(attribution.advance(due, [...timeline.writes], from, timeline.periods(from, last)))
-  for (const write of due) if (!write.isClosed) found.set(write, await run(attribution.attribute(write)))
   return found
 }
 

@@ -2,6 +2,7 @@ import type { Write } from '../judge/write.js'
 import { UnreadableError } from '../model/errors.js'
 import type { Period } from '../model/observation.js'
 import { because } from '../model/reason.js'
+import { Backlog } from './backlog.js'
 import { type Clock, systemClock } from './clock.js'
 import { type DecideOptions, decide, type FeedPoll } from './decide.js'
 import type { Feed, PinnedSnapshot } from './feed.js'
@@ -34,12 +35,6 @@ export interface MonitorOptions extends PacingOptions {
  */
 export type BaselineAge = 'fresh' | 'logged' | 'recent' | 'latest'
 
-/** Beyond this many open writes, judging has fallen behind the traffic, and more would only fill the memory. */
-const MAX_OPEN = 5000
-const OVERLOADED = because(
-  'checker-failed',
-  `more than ${MAX_OPEN} writes were awaiting a verdict, so readback gave up those that the app had answered`,
-)
 const FORGOTTEN = because('no-baseline', 'readback had fallen too far behind the traffic to see its start')
 const MAX_FAILURES = 3
 
@@ -51,6 +46,7 @@ export class Monitor implements WriteHost {
   readonly #options: MonitorOptions & DecideOptions
   readonly #pacing: Pacing
   readonly #timeline = new Timeline()
+  readonly #backlog: Backlog
   readonly #open = new Set<PendingWrite>()
   /** Writes that await the next poll as their baseline, and those that await the running one. */
   readonly #held = { next: new Set<PendingWrite>(), running: new Set<PendingWrite>() }
@@ -70,6 +66,7 @@ export class Monitor implements WriteHost {
     this.quietS = options.quietS
     this.#options = { ...options, clock: this.clock, maxGroupS: options.maxGroupS ?? 30 }
     this.#pacing = new Pacing(feed, this.#open, this.clock, options)
+    this.#backlog = new Backlog(this.#timeline, this.clock)
   }
 
   get openWrites(): PendingWrite[] {
@@ -115,6 +112,7 @@ export class Monitor implements WriteHost {
     write.takesLoggedBaseline = age === 'logged'
     const isUnheld = age === 'latest' || (age === 'recent' && this.#isBusy)
     this.#open.add(write)
+    this.#backlog.add(write)
     // A second scan would double the wait, for rows that others committed a moment before the write.
     const takesRunning = age === 'recent' && this.#polling && !this.feed.capabilities.incremental
     if (isUnheld) this.#openWindow(write)
@@ -158,11 +156,8 @@ export class Monitor implements WriteHost {
   changed(write: PendingWrite): void {
     const isHeld = this.#held.next.has(write) || this.#held.running.has(write)
     if (isHeld && write.isClosed) this.#openWindow(write)
-    if (write.isClosed) this.#open.delete(write)
-    else if (write.answeredAt < Infinity) {
-      this.#pacing.answered(write.answeredAt)
-      if (this.#open.size > MAX_OPEN) this.#shed()
-    }
+    if (write.isClosed) for (const writes of [this.#open, this.#backlog]) writes.delete(write)
+    else if (write.answeredAt < Infinity) this.#pacing.answered(write.answeredAt)
     this.#plan()
   }
 
@@ -181,15 +176,6 @@ export class Monitor implements WriteHost {
       this.isSound &&
       this.openWrites.some((one) => one.isInFlight && one.mayBeJudged)
     )
-  }
-
-  /** The backlog goes as a whole: a write that is left unjudged would only put its neighbours in doubt. */
-  #shed(): void {
-    for (const write of this.openWrites) {
-      if (!write.waiting) continue
-      write.lastPeriod = Math.min(write.lastPeriod, write.answerPeriod)
-      write.conclude({ judgment: undecided(write.write!.contract, OVERLOADED), overlapped: true })
-    }
   }
 
   #openWindow(write: PendingWrite, sentAt?: number): void {
@@ -303,6 +289,7 @@ export class Monitor implements WriteHost {
     if (isLost && this.#options.isResident) this.feed.restart()
     const keepMs = 1000 * this.#options.maxGroupS
     if (startedAt - this.#prunedAt >= keepMs / 30) {
+      this.#backlog.giveUpOvertaken()
       this.#timeline.prune(startedAt - keepMs)
       this.#prunedAt = startedAt
     }
@@ -312,7 +299,7 @@ export class Monitor implements WriteHost {
   async #judge(due: readonly PendingWrite[], poll: FeedPoll): Promise<void> {
     // The writes that were held go first.
     await new Promise(setImmediate)
-    await decide(this.#timeline, due, poll, this.#options).catch((error: unknown) => {
+    await this.#backlog.during(decide(this.#timeline, due, poll, this.#options)).catch((error: unknown) => {
       for (const write of due) write.fail(error)
     })
     this.#judging = undefined

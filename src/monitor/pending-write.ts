@@ -1,5 +1,6 @@
 import type { Attributed } from '../judge/attribution/attribute.js'
 import type { Write } from '../judge/judge.js'
+import { undecided } from '../judge/undecided.js'
 import { type Deferred, deferred } from '../model/deferred.js'
 import type { Judgment } from '../model/judgment.js'
 import type { Observation, Period, Rows } from '../model/observation.js'
@@ -87,6 +88,7 @@ export class PendingWrite {
   }
   #requests = 1
   #isDescribed = false
+  #givenUpFor: Reason | undefined
   #writers: { readonly ids: readonly string[]; readonly until: number; readonly askAt: number } | undefined
 
   constructor(host: WriteHost) {
@@ -120,6 +122,11 @@ export class PendingWrite {
   /** It has a contract here, or may yet turn out to. */
   get mayBeJudged(): boolean {
     return this.write !== undefined || !this.#isDescribed
+  }
+
+  /** It will not be judged, and stays open only so that its rows are known to be its own. */
+  get isGivenUp(): boolean {
+    return this.#givenUpFor !== undefined
   }
 
   /** No poll of its own is left, though it may still await its neighbours. */
@@ -198,6 +205,14 @@ export class PendingWrite {
     this.#outcome?.final.resolve(conclusion)
   }
 
+  /** It is INDETERMINATE for that reason, as soon as the app has answered it. */
+  giveUp(reason: Reason): void {
+    this.#givenUpFor = reason
+    if (!this.waiting) return
+    this.lastPeriod = Math.min(this.lastPeriod, this.answerPeriod)
+    this.conclude({ judgment: undecided(this.write!.contract, reason), overlapped: true })
+  }
+
   fail(error: unknown): void {
     this.close()
     this.#outcome?.final.reject(error)
@@ -222,5 +237,6 @@ export class PendingWrite {
     if (this.isOwn && this.write && this.answeredAt < Infinity)
       this.waiting = new Waiting(this.write.contract, this.answeredAt, this.#host.quietS)
     this.#host.changed(this)
+    if (this.#givenUpFor) this.giveUp(this.#givenUpFor)
   }
 }

@@ -79,12 +79,14 @@ export class Timeline {
     return windows
   }
 
-  /** Forgets the writes that were closed before that time and overlap no open one, and their periods. */
+  /** Forgets the writes that were closed before that time and overlap none that awaits a verdict, and their periods. */
   prune(time: number): void {
     const closed = this.#writes.filter((write) => write.isClosed)
     for (const write of closed) write.forgetOutcome()
     const closedBefore = Math.max(time, closed.at(-MAX_CLOSED)?.closedAt ?? time)
-    const needed = this.#writes.find((write) => !write.isClosed)?.firstPeriod ?? Infinity
+    const isBystander = (write: PendingWrite): boolean =>
+      !write.isClosed && (write.isGivenUp || !write.mayBeJudged)
+    const needed = this.#writes.find((one) => !one.isClosed && !isBystander(one))?.firstPeriod ?? Infinity
     const isStale = (write: PendingWrite): boolean =>
       write.closedAt < closedBefore && write.lastPeriod < needed
     if (this.#writes.some(isStale)) {
@@ -94,7 +96,12 @@ export class Timeline {
     }
     // The latest periods stay, for a write that was sent before this thread heard of it.
     const recent = this.#dropped + this.#times.findLastIndex((at) => at < closedBefore) + 1
-    const kept = Math.min(this.#writes[0]?.firstPeriod ?? this.end, recent)
+    const kept = Math.min(this.#writes.find((write) => !isBystander(write))?.firstPeriod ?? this.end, recent)
+    // A long request that gets no verdict matters only from where the others' windows open.
+    for (const write of this.#writes.filter(({ firstPeriod }) => firstPeriod! < kept)) {
+      write.firstPeriod = kept
+      if (!write.write) this.#overlong.delete(write)
+    }
     this.#periods.splice(0, kept - this.#dropped)
     this.#droppedAt = this.#times.splice(0, kept - this.#dropped).at(-1) ?? this.#droppedAt
     this.#dropped = kept

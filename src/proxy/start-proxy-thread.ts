@@ -21,6 +21,8 @@ export interface ProxyThread extends Proxy {
 const ENTRY = new URL('../../dist/proxy/thread-main.js', import.meta.url)
 
 const ASK_MS = 250
+/** In messages that wait for this thread, three to a write. Once it is behind, it is so until it has nearly caught up. */
+const BEHIND = { from: 3000n, until: 300n }
 
 /** `startProxy` on a thread of its own, so that nothing which this thread does can stall the traffic. */
 export function startProxyThread({
@@ -31,6 +33,7 @@ export function startProxyThread({
   const flag = new Int32Array(new SharedArrayBuffer(4)).fill(Number(passesCrowds()))
   const told = new BigInt64Array(new SharedArrayBuffer(8))
   let heard = 0n
+  let isBehind = false
   const worker = new Worker(ENTRY, {
     workerData: { ...settings, passesCrowds: flag, told },
     execArgv: [],
@@ -64,7 +67,9 @@ export function startProxyThread({
         const [body, ended] = [deferred<BodyCopy>(), deferred<Awaited<Exchange['ended']>>()]
         bodies.set(seq, body)
         endings.set(seq, ended)
+        isBehind = Atomics.load(told, 0) - heard > (isBehind ? BEHIND.until : BEHIND.from)
         const hold = onExchange({
+          isBehind,
           body: body.promise,
           ended: ended.promise,
           ...message.head,

@@ -15,12 +15,14 @@ export interface ThreadExchange extends Exchange {
   readonly at: number
   /** It was not held, and is with the app already. */
   readonly isSent: boolean
+  /** Writes come faster than this thread takes them in, and its queue would grow without end if it read them. */
+  readonly isBehind: boolean
 }
 
 export type FromProxy =
   | { readonly type: 'listening'; readonly url: string }
   | { readonly type: 'refused'; readonly code: string; readonly message: string; readonly hint: string }
-  | { readonly type: 'arrived'; readonly head: Omit<ThreadExchange, 'body' | 'ended'> }
+  | { readonly type: 'arrived'; readonly head: Omit<ThreadExchange, 'body' | 'ended' | 'isBehind'> }
   | { readonly type: 'body'; readonly seq: number; readonly body: Awaited<Exchange['body']> }
   | { readonly type: 'ended'; readonly seq: number; readonly ending: Awaited<Exchange['ended']> }
   | { readonly type: 'closed' }

@@ -1,8 +1,9 @@
+import { execFileSync } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { systemClock } from '../../src/monitor/clock.js'
 import { Feed } from '../../src/monitor/feed.js'
-import { shadowed } from './shop.js'
+import { SCHEMA, shadowed } from './shop.js'
 
 test('a poll that took an hour does not put the next one off for two', async () => {
   const shop = await shadowed()
@@ -21,4 +22,23 @@ test('a poll that took an hour does not put the next one off for two', async () 
     while (shop.checked.length === before) await sleep(10)
   }
   expect(await shop.verdicts()).toEqual(['CONFIRMED', 'CONFIRMED'])
+})
+
+test('a flood that the judging thread cannot take in is not read, and each of its writes says so', async () => {
+  const shop = await shadowed({ schema: `PRAGMA journal_mode = WAL; ${SCHEMA}` })
+  shop.app.handle = () => 503
+  await shop.order('first')
+  // This thread is blocked until the proxy has read every request and hung up.
+  const flood = `for (let n = 0; n < 1600; n++) require('net').connect(process.argv[1], '127.0.0.1').resume()
+    .end('POST /shops/north/orders HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n')`
+  execFileSync(process.execPath, ['-e', flood, new URL(shop.shadow.url).port])
+  await vi.waitUntil(() => shop.checked.length === 1601, 60_000)
+  const unread = shop.checked.filter(({ reasons }) => reasons[0].startsWith('writes came faster'))
+  expect(unread.length).toBeGreaterThan(100)
+  expect(new Set(unread.map(({ name, verdict }) => `${name} ${verdict}`))).toEqual(
+    new Set(['order UNCERTAIN']),
+  )
+  shop.app.handle = (save) => save()
+  await shop.order('after')
+  expect((await shop.verdicts()).at(-1)).toBe('CONFIRMED')
 })

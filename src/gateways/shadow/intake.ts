@@ -70,8 +70,8 @@ export class Intake {
 
   async #hold(exchange: ThreadExchange, routes: readonly Route[]): Promise<void> {
     const { holdMs } = this.#config
-    const { seq, method, url, at, isSent } = exchange
-    const kept = this.#keepsExchanges ? exchange : undefined
+    const { seq, method, url, at, isSent, isBehind } = exchange
+    const kept = this.#keepsExchanges && !isBehind ? exchange : undefined
     const attempt: Attempt = { seq, method, path: pathOf(url), arrivedAt: at, exchange: kept }
     const reading = readExchange(exchange, routes, this.#saves).then((found) => {
       if ('joins' in found) found.joins.attempts.push(attempt)

@@ -13,6 +13,10 @@ import type { OpenSave, OpenSaves } from './open-saves.js'
 export const MAX_BODY_BYTES = 16 * 1024 * 1024
 const GARBLED = 'part of the request cannot be read'
 const NO_ROUTE = because('no-route', 'no route fits it')
+const FLOODED = because(
+  'checker-failed',
+  'writes came faster than readback could take them in, so it did not read this one',
+)
 
 export type BoundWrite =
   { route: CheckedRoute; binding: BoundRequest } | { route?: CheckedRoute; problem: Reason }
@@ -31,7 +35,7 @@ export function hasTests({ when }: Route): boolean {
 
 /** Finds a request's route among those that fit its path, and takes its params. */
 export async function readExchange(
-  exchange: Exchange,
+  exchange: Exchange & { readonly isBehind?: boolean },
   routes: readonly Route[],
   saves: OpenSaves,
 ): Promise<RoutedRequest> {
@@ -39,7 +43,7 @@ export async function readExchange(
   const mayJoin = saves.mayTake(exchange.method, exchange.url)
   if (!first && !mayJoin) return { problem: NO_ROUTE }
   const onlyRoute = first && 'contract' in first && !hasTests(first) ? first : undefined
-  const request = await requestOf(exchange)
+  const request = exchange.isBehind ? FLOODED : await requestOf(exchange)
   if ('code' in request) return { route: onlyRoute, problem: request }
   const joins = mayJoin && (await saves.join({ request, exchange }))
   if (joins) return { joins }

@@ -37,7 +37,9 @@ export async function judgeOwnMoves(
   const inOrder = commits.sort((a, b) => a.seq - b.seq)
   const work = judgeOn(new CommitHistory(), [write], window, inOrder)
   let step = work.next()
-  while (!step.done)
-    step = work.next(cell(observation.reads, readId(step.value)) ?? (await rowsFor(step.value, snapshot)))
+  while (!step.done) {
+    const read = step.value
+    step = work.next(read && (cell(observation.reads, readId(read)) ?? (await rowsFor(read, snapshot))))
+  }
   return step.value[0]!.judgment
 }

@@ -74,7 +74,8 @@ export class Attributor<W extends WriteWindow> {
     for (const [at, period] of periods.entries()) history.add(from + at, period)
     history.forgetBefore(windows[0]?.firstPeriod ?? 0)
     const wanted = new Set(due)
-    const open = windows.find((one) => one.lastPeriod === Infinity || wanted.has(one))?.firstPeriod ?? 0
+    const isOpen = (one: W): boolean => one.lastPeriod === Infinity && one.mayBeJudged && !one.isGivenUp
+    const open = windows.find((one) => isOpen(one) || wanted.has(one))?.firstPeriod ?? 0
     this.#all = windows
     this.#openFrom = open
     this.#near = windows.filter((one) => one.lastPeriod >= open && one.firstPeriod! <= history.last)
@@ -83,6 +84,7 @@ export class Attributor<W extends WriteWindow> {
 
   /** Doubts that lie outside the database are not judged. */
   *attribute(window: W): Reading<Attributed<W>> {
+    yield
     const claimant = this.#owners.claimantOf(window)!
     const rest = yield* this.#rest(claimant)
     const own = yield* this.#owners.judge(claimant)

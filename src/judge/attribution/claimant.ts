@@ -10,6 +10,8 @@ export interface WriteWindow {
   /** Absent while its request is being read, and for one that has no contract. */
   readonly write: Write | undefined
   readonly mayBeJudged: boolean
+  /** It gets no verdict after all, but its transactions are still its own. */
+  readonly isGivenUp?: boolean
   readonly firstPeriod: number | undefined
   readonly answerPeriod: number
   readonly lastPeriod: number

@@ -11,8 +11,8 @@ import {
 import { rewound } from '../../model/rewind.js'
 import { type ColumnKey, keysOfRead, MoveIndex } from './moves.js'
 
-/** Work that needs rows of the latest snapshot. It yields each read, and is given the answer. */
-export type Reading<T> = Generator<KeyedRead, T, Rows>
+/** Work that needs rows of the latest snapshot. It yields each read, and is given the answer. A bare `yield` offers a pause. */
+export type Reading<T> = Generator<KeyedRead | undefined, T, Rows | undefined>
 
 /** A transaction with its place in the history. */
 export interface Commit extends Transaction {
@@ -133,7 +133,7 @@ export class CommitHistory {
 
   /** Answers a read as the database stood in period `period`, after the commit `seq`. */
   *readAfter(read: KeyedRead, period: number, seq: number): Reading<Rows> {
-    const answer = yield read
+    const answer = (yield read)!
     const table = this.#periods.get(this.last)?.period.tables.find(({ name }) => name === read.table)
     if (!table || !('rows' in answer)) return answer
     const later = this.moves(table.name, keysOfRead(table, read), period, this.last)

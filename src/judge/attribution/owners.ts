@@ -54,7 +54,9 @@ export class Owners {
     const contested = new Set<Commit>()
     for (const claimant of this.claimants) this.#search(claimant, contested)
     for (const commit of [...contested].sort((a, b) => a.seq - b.seq)) this.#giveByRecord(commit)
-    this.#loose = history.loose(windows[0]?.firstPeriod ?? Infinity).filter((one) => !this.#fits.has(one))
+    // Before that, the owners of the transactions may have been given up and forgotten.
+    const first = windows.find(({ isGivenUp }) => !isGivenUp)?.firstPeriod ?? Infinity
+    this.#loose = history.loose(first).filter((one) => !this.#fits.has(one))
     if (this.#loose.length === 0) return
     this.#giveByTag(windows.filter(({ write }) => !write))
     this.#giveByNearness('match')
@@ -242,6 +244,7 @@ export class Owners {
     const isFree = (commit: Commit): boolean =>
       claimant.holds(commit) && !claimant.ties.has(commit) && this.#isFree(commit, owedOnly)
     let own: OwnJudgment | undefined
+    yield
     for (let isGrowing = claimant.ties.size > 0; isGrowing; ) {
       isGrowing = false
       for (const commit of spare) {
@@ -272,6 +275,7 @@ export class Owners {
   *#giveTogether(claimant: Claimant, spare: readonly Commit[]): Reading<void> {
     const { window, write } = claimant
     if (window.answerPeriod > this.#history.last || !claimant.has('record')) return
+    yield
     const group = spare.filter(
       (commit) =>
         claimant.wasInFlight(commit) &&

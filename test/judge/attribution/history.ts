@@ -189,10 +189,10 @@ export class Shop {
   #run(work) {
     let step = work.next()
     while (!step.done) {
-      const { table, where } = step.value
+      const { table, where } = step.value ?? {}
       const isAsked = (row) =>
         Object.entries(where).every(([column, texts]) => texts.includes(textOf(row[column])))
-      step = work.next({ rows: [...this.#rows[table].values()].map(rowOf).filter(isAsked) })
+      step = work.next(table && { rows: [...this.#rows[table].values()].map(rowOf).filter(isAsked) })
     }
     return step.value
   }

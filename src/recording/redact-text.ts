@@ -31,7 +31,7 @@ const EVIDENT = new RegExp(
     /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/-]{0,40}[\d=])[\w.~+/-]{12,}=*/,
     /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]*/,
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=:,\\-]{0,16384}?-----END [A-Z ]{0,20}PRIVATE KEY-----/,
-    /\$(?:2[aby]|argon2\w*|P|wp)\$[\w$./+=,]{20,}/,
+    /\$(?<!<secret:[\w:$]{1,80})(?:2[aby]|argon2\w*|P|wp)\$[\w$./+=,]{20,}/,
     /\b(?:[sr]k_(?:live|test)_|whsec_|gh[opsu]_|github_pat_|glpat-|xox[abps]-|AIza)[\w-]{16,}/,
     /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{16,}/,
   ]

@@ -105,6 +105,12 @@ test.each([
   ['PHP', 'a', 'a:2:{s:1:"a";s:1:"b";s:3:"pwd";s:6:"MA"RK;";}', 'a:2:{s:1:"a";s:1:"b";s:3:"pwd";s:6:"";}'],
   ['Ruby', 'a', '{"user"=>"u", "password"=>"MA RK"}', '{"user"=>"u", "password"=>""}'],
   ['a header line', 'a', 'Host: h\nAuthorization: Bearer MARK12345678', 'Host: h\nAuthorization: Bearer '],
+  [
+    'YAML, as a hash',
+    'a',
+    '---\n:password: $argon2id$v=19$m=65536,t=3,p=4$c2FsdHNhbHQ$MARKdGhlZGlnZXN0\n',
+    '---\n:password: \n',
+  ],
   ['a signed token', 'a', 'is eyJhbGciOiJIUzI1.eyJNQVJL.MARK.', 'is .'],
 ])('a credential in %s is masked, the rest stays, and its change shows', async (_, name, value, rest) => {
   const { recorded } = await capture(

@@ -1,7 +1,7 @@
 // A key, a token or a hash that the app makes: the tightest test of its form that the recordings allow.
 import { memoized } from '../../model/collections.js'
 import { parseTime } from '../../judge/values/time.js'
-import { type Format, holdsSentMasks, isMask, maskedLabel } from '../../model/mask.js'
+import { type Format, hashLabel, holdsSentMasks, isMask, maskedLabel } from '../../model/mask.js'
 import { cell, fingerprint, isBytes, sameValue, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
 import { type Explanation, isSpellable, type Question, valuesIn } from './explanation.js'
@@ -66,7 +66,9 @@ export function freshValue(question: Question): Explanation | undefined {
     ...(format && { format: format.alphabet, length: format.length }),
     ...(isShared && { shared: true }),
   }
-  const ends = isMasked ? [maskedLabel] : FIXED_ENDS.map((end) => (text: string) => end.exec(text)?.[0])
+  const ends = isMasked
+    ? [maskedLabel]
+    : [hashLabel, ...FIXED_ENDS.map((end) => (text: string) => end.exec(text)?.[0])]
   const marks = ends.flatMap((endOf) => {
     const found = new Set(values.map((value) => endOf(plain(value))))
     return found.size === 1 ? ([...found][0] ?? []) : []
@@ -106,7 +108,7 @@ function commonFormat(formats: readonly (Format | undefined)[]): Format | undefi
 }
 
 /** Times, invoice numbers and slugs resemble tokens, but must not pass as random, since they can be wrong. */
-function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Format): boolean {
+export function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Format): boolean {
   if (alphabet === 'uuid') return true
   if (values.some((value) => isBytes(value) && !isSpellable(value))) return true
   const texts = values.map(plain)
@@ -115,7 +117,7 @@ function looksRandom(values: readonly (Value | undefined)[], { alphabet }: Forma
   while (texts.length > 1 && shared < first.length && texts.every((text) => text[shared] === first[shared]))
     shared++
   const parts = texts.map((text) => text.slice(shared))
-  if (texts.some((text) => parseTime(text) || /^[[{]|@|:\/\//.test(text))) return false
+  if (texts.some((text) => parseTime(text) || /^[[{]|@|:\/\/|\d{8}T\d{4}/.test(text))) return false
   const switches = parts.join('').match(/\d[a-z]|[a-z]\d|[a-z][A-Z]|\d[A-Z]|[A-Z]\d/g)?.length ?? 0
   return first.length - shared >= SHORTEST_RANDOM_PART && switches >= parts.join('').length / 7
 }

@@ -2,7 +2,7 @@ import { memoized } from '../model/collections.js'
 import type { Format } from '../model/mask.js'
 import type { Value } from '../model/value.js'
 
-export type DatePart = 'year' | 'month' | 'day' | 'week' | 'date' | 'time' | 'unix'
+export type DatePart = 'year' | 'month' | 'day' | 'week' | 'weekday' | 'date' | 'time' | 'unix'
 
 export const HASHES = ['md5', 'sha1', 'sha256'] as const
 

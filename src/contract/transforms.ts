@@ -40,7 +40,7 @@ const FORMS: Readonly<Record<string, Form>> = {
   ),
   date: form(
     z.strictObject({
-      date: z.enum(['year', 'month', 'day', 'week', 'date', 'time', 'unix']),
+      date: z.enum(['year', 'month', 'day', 'week', 'weekday', 'date', 'time', 'unix']),
       order: dateOrderSchema.optional(),
     }),
     ({ date, order }) => ({ name: 'date', part: date, ...(order && { order }) }),

@@ -13,7 +13,7 @@ import type { RulePlan } from './added-rows.js'
 import { LEAST_SAVES } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
-import { containedValues } from './explain-contents.js'
+import { containedValues, containing, heldSources } from './explain-contents.js'
 import {
   agreeing,
   type Explanation,
@@ -178,11 +178,11 @@ function withContent(evidence: KindEvidence, group: Group, key: Column): Explana
   }
   const column = group.table.columns.find(({ name }) => cells.has(name) && isPacked(name))
   // Bytes in which the sent text can be read must go on holding it.
-  if (column)
-    cells.set(
-      column.name,
-      containedValues({ evidence, ...group, column }) ?? packedTexts({ evidence, ...group, column }),
-    )
+  if (column) {
+    const question = { evidence, ...group, column }
+    const held = containedValues(question) ?? containing(question, heldSources(question) ?? [])
+    cells.set(column.name, held ?? packedTexts(question))
+  }
   return [...cells.values()].every(({ kind, isConditional }) => kind !== 'any' && !isConditional)
     ? cells
     : undefined

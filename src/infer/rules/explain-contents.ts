@@ -2,17 +2,67 @@
 import { containsText, keysOfDocument } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
 import { holdsMask, unmaskedParts } from '../../model/mask.js'
-import { agreeing, type Explanation, neverVaried, type Question, valuesIn } from './explanation.js'
+import { ownKey } from './explain-value.js'
+import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
+import { isDistinctive, isLone, plain, type Sample, storedIn } from './indexed-save.js'
 import { goesThroughList } from './listed-items.js'
-import { steadyPhrases } from './steady-phrases.js'
-import type { ValueOrigin } from './value-origin.js'
-import { isLone, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
+import { ancestorColumns } from './row-sources.js'
+import { phraseSources, steadyPhrases } from './steady-phrases.js'
+import { TODAYS } from './today.js'
+import type { Spelled, ValueOrigin } from './value-origin.js'
+import { varyingParts } from './varying-parts.js'
+import { wordedValues } from './worded-values.js'
 
 const MOST_PARTS = 12
 
-/** A log's text holds the values that it held in every recording, whatever stands between them. */
-export function containedValues(question: Question): Explanation | undefined {
-  const { evidence, column, samples } = question
+/**
+ * A log's text holds the values that it held in every recording. Undefined if something else varies in it that may be wrong.
+ * `rows` are the cells that the rule may read, and `figures` what can be worked out from those.
+ */
+export function containedValues(
+  question: Question,
+  rows: readonly ValueOrigin[] = question.evidence.rows,
+  figures: readonly ValueOrigin[] = [],
+): Explanation | undefined {
+  const { evidence, samples } = question
+  const sources = heldSources(question)
+  const values = valuesIn(question).map(plain)
+  // Around a masked credential, the text may well be the same each time.
+  const fixed = values.map(unmaskedParts)
+  const isSteady = values.every(holdsMask) && new Set(fixed.map((parts) => parts.join('\0'))).size === 1
+  const texts = isSteady ? (fixed[0] ?? []).filter((part) => part.trim() !== '') : []
+  const found = sources && containing(question, sources, texts)
+  if (!found) return undefined
+  const worded = phraseSources(question, rows)
+  const varying = varyingParts(values, samples, [
+    ...sources,
+    ...worded,
+    ...wordedValues(question, worded),
+    ...figures,
+    ...(question.items ?? []),
+    ...evidence.params,
+    ...ownKey(question),
+    ...ancestorColumns(evidence.schema, question, 1),
+    ...TODAYS,
+  ])
+  if (!varying) return undefined
+  const phrases = texts.length === 0 && !isLone(samples) ? steadyPhrases(question, rows) : []
+  const tested = [...sources.map(({ spelled }) => spelled), ...phrases]
+  const rest = varying.map(({ spelled }) => spelled).filter((one) => !hasPart(tested, one))
+  const stricter = { ...found, spelled: { contains: [...tested, ...rest] } }
+  return phrases.length + rest.length > 0 ? agreeing(found, [stricter]) : found
+}
+
+/** Whether the source is one of the parts, or stands in one. */
+function hasPart(parts: readonly Spelled[], source: Spelled): boolean {
+  return parts
+    .flatMap((part) => (typeof part !== 'string' && Array.isArray(part.template) ? part.template : [part]))
+    .some((part) => JSON.stringify(part) === JSON.stringify(source))
+}
+
+/** The telling values that every recorded text held. Undefined where parts are no way to test the cell. */
+export function heldSources(question: Question): ValueOrigin[] | undefined {
+  const { evidence, samples } = question
   const values = valuesIn(question)
   // A mapping has keys, each of which can be asked about.
   const isMapping = values.some((value) => Object.keys(keysOfDocument(value) ?? {}).length > 0)
@@ -37,38 +87,8 @@ export function containedValues(question: Question): Explanation | undefined {
     if (isNow && source.kind === 'same_as') return false
     return isTelling && !seen.has(texts.join()) && seen.add(texts.join())
   })
-  if (
-    goesThroughList(
-      question,
-      sources.map(({ spelled }) => spelled.param),
-    )
-  )
-    return undefined
-  // A figure that varies beside them may be a sent amount in another form, which nothing would then check.
-  const figures = samples.map((sample) =>
-    sources
-      .reduce(
-        (text, source) => text.replaceAll(plain(source.at(sample)[0]), ''),
-        plain(storedIn(sample, column.name)),
-      )
-      .replace(/\D/g, ''),
-  )
-  const isAmount = (source: ValueOrigin): boolean =>
-    !source.transformed &&
-    !evidence.isSegment(source) &&
-    !sources.includes(source) &&
-    !/id$/i.test(source.name) &&
-    !(neverVaried(source, question) && plain(source.at(samples[0]!)[0]) === '1') &&
-    samples.every((sample) => /^\W?[\d.,]+$/.test(plain(source.at(sample)[0])))
-  if (new Set(figures).size > 1 && evidence.params.some(isAmount)) return undefined
-  // Around a masked credential, the text may well be the same each time.
-  const fixed = values.map((value) => unmaskedParts(plain(value)))
-  const isSteady = holdsMask(plain(values[0])) && new Set(fixed.map((parts) => parts.join('\0'))).size === 1
-  const texts = isSteady ? (fixed[0] ?? []).filter((part) => part.trim() !== '') : []
-  const found = containing(question, sources.slice(0, MOST_PARTS), texts)
-  const phrases = found && texts.length === 0 && !isLone(samples) ? steadyPhrases(question) : []
-  const contains = [...sources.slice(0, MOST_PARTS).map(({ spelled }) => spelled), ...phrases]
-  return found && phrases.length > 0 ? agreeing(found, [{ ...found, spelled: { contains } }]) : found
+  const whole = sources.map(({ spelled }) => spelled.param)
+  return goesThroughList(question, whole) ? undefined : sources.slice(0, MOST_PARTS)
 }
 
 export function holdsSource(source: ValueOrigin, { column }: Question, sample: Sample): boolean {

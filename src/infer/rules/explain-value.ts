@@ -259,7 +259,7 @@ function sortedList({ evidence: { saves } }: Question, part: Spelled): Spelled {
   return lists.every(isInOrder) ? { ...part, transform: 'sort' } : part
 }
 
-function ownKey({ evidence, table, column }: Question): ValueOrigin[] {
+export function ownKey({ evidence, table, column }: Question): ValueOrigin[] {
   const keys = table.key.filter((key) => key !== column.name && evidence.schema.isOwnKey(table, key))
   return keys.map((key) => ({
     spelled: { same_as: `self.${key}` },

@@ -1,21 +1,15 @@
 // A log's line may give a figure of another row that the write moves, such as the new balance. That row's rule may be
-// found only after the log's, and an app that logged the old balance would then pass.
+// found only after the log's, so a text that was left open is read again once all rules are known.
 import { differenceOf } from '../../judge/values/arithmetic.js'
-import { containsSigned, containsText } from '../../judge/values/text-tests.js'
-import { clockOf } from '../../judge/values/time.js'
 import { isJsonObject } from '../../model/json.js'
-import { isNumber, type Value } from '../../model/value.js'
+import { type Value } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
-import { type Question, readingsOf } from './explanation.js'
-import { distinctCount, isDistinctive, plain, type Sample, storedIn } from './indexed-save.js'
-import { steadyPhrases } from './steady-phrases.js'
+import { containedValues } from './explain-contents.js'
+import type { Sample } from './indexed-save.js'
 import type { ValueOrigin } from './value-origin.js'
 
-const mentions = (data: unknown, part: unknown): boolean =>
-  JSON.stringify(data).includes(JSON.stringify(part))
-
-/** Each text that is tested by its parts also gets the figures that it held. Its rule moves below those that give them. */
+/** The rule of such a text moves below those that give its figures. */
 export function withLaterFigures(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   return rules.reduce((all, rule) => amended(evidence, all, rule), [...rules])
 }
@@ -35,22 +29,10 @@ function amended(evidence: KindEvidence, rules: DraftRule[], rule: DraftRule): D
     (named.rows[save.index] ?? []).map((row) => ({ save, row })),
   )
   const terms = named.table.columns.flatMap((column) => {
-    const readings = readingsOf(columns[column.name])
-    const last = readings.at(-1)
-    if (!isJsonObject(last) || !Array.isArray(last.contains) || last.optional) return []
-    const question = { evidence, table: named.table, column, samples }
-    const figures = figuresIn(question, [...rows, ...differences(rows)]).filter(
-      ({ spelled }) => !mentions(readings, spelled),
-    )
-    if (figures.length === 0) return []
-    const phrases = steadyPhrases(question, rows).filter((phrase) =>
-      figures.some(({ spelled }) => mentions(phrase, spelled)),
-    )
-    const bare = figures.map(({ spelled }) => spelled).filter((one) => !mentions(phrases, one))
-    const stricter = { contains: [...last.contains, ...phrases, ...bare] }
-    return [
-      [column.name, { agree: [...readings.slice(0, Math.max(1, readings.length - 1)), stricter] }] as const,
-    ]
+    const term = columns[column.name]
+    if (!isJsonObject(term) || !('open_question' in term)) return []
+    const found = containedValues({ evidence, table: named.table, column, samples }, rows, differences(rows))
+    return found ? [[column.name, found.spelled] as const] : []
   })
   if (terms.length === 0) return rules
   const own = { ...rule, keys: { ...rule.keys, columns: { ...columns, ...Object.fromEntries(terms) } } }
@@ -78,24 +60,5 @@ function differences(rows: readonly ValueOrigin[]): ValueOrigin[] {
     if (!less) return []
     const at = (sample: Sample): Value[] => [differenceOf(from.at(sample)[0], less.at(sample)[0]) ?? null]
     return [{ ...from, spelled: { difference: [from.spelled, less.spelled] }, at }]
-  })
-}
-
-/** The numbers of moved rows that varied, stood in every text, and are no sent value. */
-function figuresIn({ evidence, column, samples }: Question, rows: readonly ValueOrigin[]): ValueOrigin[] {
-  const keyOf = (source: ValueOrigin): string => samples.map((one) => plain(source.at(one)[0])).join()
-  const seen = new Set([...evidence.params, ...evidence.actors].map(keyOf))
-  return rows.filter((source) => {
-    if (!source.named?.single || source.space || source.kind === 'lookup') return false
-    const values = samples.map((sample) => source.at(sample)[0])
-    const contains = source.spelled.difference ? containsSigned : containsText
-    const stands = samples.every(
-      (sample, at) =>
-        isNumber(values[at]) &&
-        !clockOf(values[at], sample.save.database.period) &&
-        contains(plain(storedIn(sample, column.name)), plain(values[at])),
-    )
-    const isTelling = distinctCount(values) >= (values.every(isDistinctive) ? 2 : 3)
-    return stands && isTelling && !seen.has(keyOf(source)) && seen.add(keyOf(source))
   })
 }

@@ -73,6 +73,8 @@ export function spellTransform(transform: Transform): unknown {
       return { amount: transform.mark, ...(transform.symbol && { symbol: transform.symbol }) }
     case 'time':
       return { time: transform.format, from: transform.from, to: transform.to, order: transform.order }
+    case 'map':
+      return { map: transform.values }
     default:
       return transform.name
   }

@@ -2,7 +2,6 @@
 import type { Transform } from '../../contract/expression.js'
 import { unmoved } from '../../judge/ledger.js'
 import { containsText, documentItems, keysOfDocument } from '../../judge/values/text-tests.js'
-import { parseTime } from '../../judge/values/time.js'
 import { jsonOf } from '../../model/json.js'
 import { holdsMask } from '../../model/mask.js'
 import { cell, isJson, type Value } from '../../model/value.js'
@@ -27,8 +26,7 @@ import { likeness, WHOLE_NAME } from './names.js'
 import { paramNames, paramSource } from './param-sources.js'
 import { hasRivals } from './rival-readings.js'
 import { explains, type Spelled } from './value-origin.js'
-
-const SUMMER_TIME_MS = 3_600_000
+import { varyingParts } from './varying-parts.js'
 
 /** Rules for a group that no link reaches. There are none unless they fix its number of rows and explain each cell. */
 export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
@@ -185,33 +183,22 @@ function payloadOf(question: Question): Explanation | undefined {
   return agreeing(containing(members.map(({ spelled }) => spelled)), rivals.map(containing))
 }
 
-/** A nested mapping may carry the caller's context, so what is steady or unexplained there goes unchecked. */
+/** A nested mapping may carry the caller's context, so what is steady or random there goes unchecked. */
 function membersOf(
   question: Question,
   mappings: readonly (Value | undefined)[],
   isNested = false,
 ): (Member | undefined)[] {
   const documents = mappings.map(keysOfDocument)
-  return Object.entries(documents[0] ?? {}).flatMap(([key, first]) => {
+  return [...new Set(documents.flatMap((one) => Object.keys(one ?? {})))].flatMap((key) => {
     const values = documents.map((one) => cell(one, key))
-    if (isMapping(first)) return membersOf(question, values, true)
+    if (values.every(isMapping)) return membersOf(question, values, true)
     if (!isNested) return [memberOf(question, key, values)]
-    if (distinctCount(values) < values.length) return []
-    return memberOf(question, key, values) ?? (followsRequest(question, values) ? [undefined] : [])
-  })
-}
-
-/** An array that is as long as a sent list, or a time that keeps its distance from a sent one, is no such context. */
-function followsRequest({ evidence, samples }: Question, values: readonly (Value | undefined)[]): boolean {
-  const msOf = (value: Value | undefined): number =>
-    parseTime(plain(value)) ? Date.parse(plain(value)) : Number.NaN
-  return paramNames(evidence.saves).some((name) => {
-    const sent = samples.map(({ save }) => save.items(name))
-    const distances = sent.map(([one], at) => msOf(values[at]) - msOf(one))
-    return sent.some(({ length }) => length > 1)
-      ? sent.every(({ length }, at) => documentItems(values[at])?.length === length)
-      : distances.every((one) => Math.abs(one - distances[0]!) <= SUMMER_TIME_MS) &&
-          distinctCount(sent.flat()) > 1
+    if (distinctCount(values) === 1) return []
+    return (
+      memberOf(question, key, values) ??
+      (varyingParts(values.map(plain), question.samples, []) ? [] : [undefined])
+    )
   })
 }
 
@@ -227,9 +214,11 @@ function memberOf(
     return { spelled: text, textAt: () => text }
   }
   if (values.every((value) => documentItems(value))) return listMember(evidence, name, samples, values)
-  const fitting = [...evidence.rows.filter(({ named }) => named?.single), ...evidence.params].filter(
-    (source) => samples.every((sample, at) => plain(source.at(sample)[0]) === plain(values[at])),
-  )
+  const fitting = [
+    ...evidence.rows.filter(({ named }) => named?.single),
+    ...evidence.params,
+    ...evidence.actors,
+  ].filter((source) => samples.every((sample, at) => plain(source.at(sample)[0]) === plain(values[at])))
   const source = fitting.find((one) => likeness(key, one.space?.name ?? '') > WHOLE_NAME) ?? fitting[0]
   const quote = typeof values[0] === 'string' ? '"' : ''
   return (
@@ -270,6 +259,6 @@ function listMember(
   return first && { ...first, rival: rivals[0]?.spelled }
 }
 
-function isMapping(value: Value): boolean {
+function isMapping(value: Value | undefined): boolean {
   return isJson(value) && value.json.startsWith('{')
 }

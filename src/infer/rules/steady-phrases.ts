@@ -14,18 +14,23 @@ const UNKNOWN = /[^\s,;"]*/y
 const UNSTEADY =
   /[\p{N}"'\\<>&\n]|^(mon|tue|wed|thu|fri|sat|sun)(\w*day)?$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(\w*(ary|ber)|ch|il|e|y|ust)?$|^[ap]m$/iu
 
+/** What a message may give as it is. */
+export function phraseSources({ evidence }: Question, rows: readonly ValueOrigin[]): ValueOrigin[] {
+  return [
+    ...evidence.params.filter((one) => !one.transformed && !evidence.isRouteWord(one)),
+    ...evidence.actors,
+    ...rows.filter(({ named }) => named?.single),
+  ]
+}
+
 /** The phrases that every recorded text has, with the sources of their values. */
 export function steadyPhrases(
   question: Question,
   rows: readonly ValueOrigin[] = question.evidence.rows,
 ): Spelled[] {
-  const { evidence, column, samples } = question
+  const { column, samples } = question
   const texts = samples.map((sample) => plain(storedIn(sample, column.name)))
-  const sources = [
-    ...evidence.params.filter((one) => !one.transformed && !evidence.isRouteWord(one)),
-    ...evidence.actors,
-    ...rows.filter(({ named }) => named?.single),
-  ]
+  const sources = phraseSources(question, rows)
   const fillers = fillersOf(texts, samples, [...sources, ...wordedValues(question, sources)])
   // The name of the one project that was recorded is no fixed text.
   const names = sources.map((one) => plain(one.at(samples[0]!)[0])).filter(({ length }) => length < 100)
@@ -46,15 +51,7 @@ export function steadyPhrases(
     const isStuck = skipped.every((text) => text === '')
     places = places.map((place, at) => place + (isStuck ? 1 : skipped[at]!.length))
   }
-  // A date is written in too many ways to be read, but each has the day.
-  const days = fillersOf(
-    texts,
-    samples,
-    evidence.params.filter(({ spelled, name }) => spelled.transform && name === 'day'),
-  )
-    .filter(({ values }) => values.every((day, at) => containsText(texts[at]!, day)))
-    .map(({ source }) => source.spelled)
-  return [...days, ...phrases.flatMap(phraseOf)].slice(0, MOST_PHRASES)
+  return phrases.flatMap(phraseOf).slice(0, MOST_PHRASES)
 }
 
 /** From its first word or value to its last, if it has two of those. */

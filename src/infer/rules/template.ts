@@ -153,7 +153,7 @@ function isNumbering({ kind, named, space, transformed }: ValueOrigin): boolean 
 }
 
 /** `1` does not stand at the start of `12`. */
-function standsAt(text: string, value: string, place: number): boolean {
+export function standsAt(text: string, value: string, place: number): boolean {
   if (!text.startsWith(value, place)) return false
   const pattern = /^\d+$/.test(value) ? /\d/ : WORD
   const runsOn = (inside: string | undefined, outside: string | undefined): boolean =>

@@ -33,18 +33,14 @@ export function isReworded(stored: Value | undefined, intended: Value): boolean 
 
 /** Whether the text holds the part as it is, or escaped for JSON or HTML. `12` is not in `3120`. */
 export function containsText(text: string, part: string): boolean {
+  return part === '' || spellingsOf(part).some((spelling) => standsIn(text, spelling))
+}
+
+export function spellingsOf(part: string): string[] {
   const json = textOf(transformed(part, { name: 'json_text' }) ?? '')
   const ascii = json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
   const html = textOf(transformed(part, { name: 'html' }) ?? '')
-  const spellings = [
-    part,
-    json,
-    ascii,
-    ascii.replaceAll('/', '\\/'),
-    html,
-    html.replaceAll('&#39;', '&#x27;'),
-  ]
-  return part === '' || spellings.some((spelling) => standsIn(text, spelling))
+  return [part, json, ascii, ascii.replaceAll('/', '\\/'), html, html.replaceAll('&#39;', '&#x27;')]
 }
 
 export function containsSigned(text: string, number: string): boolean {

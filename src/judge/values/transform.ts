@@ -205,6 +205,7 @@ function datePart(time: Time, part: DatePart): Value {
     month: date.getUTCMonth() + 1,
     day: date.getUTCDate(),
     week: isoWeek(date),
+    weekday: date.getUTCDay() || 7,
     unix: (time.wall - (time.offset ?? 0)) / 1000,
   }
   return { num: String(parts[part]) }

@@ -84,7 +84,7 @@ describe('a message that no template gives whole', () => {
     const save = (sql, { id, owner }) => {
       const old = sql('SELECT owner FROM tickets WHERE id = ?', id).owner
       sql('UPDATE tickets SET owner = ? WHERE id = ?', owner, id)
-      const body = (id === 45 ? wrong : right)(old, owner, ['Mon', 'Tue', 'Wed', 'Thu'][id % 4])
+      const body = (id === 45 ? wrong : right)(old, owner, randomUUID())
       sql('INSERT INTO messages VALUES (NULL, ?, ?)', id, body)
     }
     const saves = NAMES.slice(0, 5).map((owner, place) => ({ id: 41 + place, owner }))

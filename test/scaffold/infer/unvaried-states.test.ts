@@ -313,7 +313,11 @@ test("a log's free text must hold the old title and the actor's name, as it alwa
     const { login } = sql('SELECT login FROM users WHERE id = ?', id === 15 ? 1 : actor)
     const old = id === 16 ? title : sql('SELECT title FROM docs WHERE id = ?', id).title
     sql('UPDATE docs SET title = ? WHERE id = ?', title, id)
-    sql('INSERT INTO logs VALUES (NULL, ?, ?)', id, `${'!'.repeat(id)} ${login} renamed ${old} to ${title}`)
+    sql(
+      'INSERT INTO logs VALUES (NULL, ?, ?)',
+      id,
+      `${crypto.randomUUID()} ${login} renamed ${old} to ${title}`,
+    )
   }
   const saves = [1, 2, 3, 4, 5, 6].map((n) => ({ id: 10 + n, title: text(n), actor: String(n) }))
   expect(await verdicts(schema, save, saves)).toEqual([C, R, R])

@@ -1,0 +1,108 @@
+// A text that is tested by its parts counts as explained only if all that varies in it is accounted for.
+import { createHash, randomUUID } from 'node:crypto'
+import { expect, test } from 'vitest'
+import { app, fill } from './app.js'
+
+const [C, I] = ['CONFIRMED', 'INDETERMINATE']
+const OPEN = { open_question: 'notes.body' }
+const token = (seed) => createHash('sha256').update(seed).digest('base64url')
+const compact = (time) => `${time.replace(/[-:]/g, '').replace(' ', 'T')}Z`
+const MEETINGS = [
+  { title: 'North Timber', starts: '2031-02-13 10:15:00', ends: '2031-02-13 11:45:00' },
+  { title: 'The "Blue" Kiln', starts: '2031-04-14 12:20:00', ends: '2031-04-14 14:40:00' },
+  { title: 'Salt Works', starts: '2031-06-15 14:25:00', ends: '2031-06-15 17:35:00' },
+]
+const NEXT = { title: 'Rope Walk', starts: '2031-03-22 14:30:00', ends: '2031-03-22 15:45:00' }
+
+/** The check of an app that writes a note beside each meeting. */
+function checkOf(note) {
+  const infer = app(
+    `CREATE TABLE meetings (id INTEGER PRIMARY KEY, title TEXT, starts TEXT, ends TEXT);
+     CREATE TABLE notes (id INTEGER PRIMARY KEY, meeting_id INTEGER REFERENCES meetings, body TEXT);
+     ${fill('meetings', 40, "n, 'old ' || n, NULL, NULL")}`,
+    (sql, sent) => {
+      const id = sql('INSERT INTO meetings VALUES (NULL, ?, ?, ?)', sent.title, sent.starts, sent.ends)
+      sql('INSERT INTO notes VALUES (NULL, ?, ?)', id, note(sent, id))
+    },
+  )
+  return infer(...MEETINGS)
+}
+
+const spoil = (from, to) =>
+  `UPDATE notes SET body = replace(body, '${from}', '${to}') WHERE id = (SELECT max(id) FROM notes)`
+
+test.each([
+  ['as JSON', (changes) => JSON.stringify(changes)],
+  [
+    'in words',
+    (changes) => changes.map((one) => `${one.field} from "${one.from}" to "${one.to}"`).join('; '),
+  ],
+])('a history of only the changed fields, %s, is an open question', async (_, write) => {
+  const infer = app(
+    `CREATE TABLE contacts (id INTEGER PRIMARY KEY, name TEXT, city TEXT);
+     CREATE TABLE notes (id INTEGER PRIMARY KEY, contact_id INTEGER REFERENCES contacts, body TEXT);
+     ${fill('contacts', 9, "n, 'Name ' || n, 'City ' || n")}`,
+    (sql, { id, ...sent }) => {
+      const old = sql('SELECT * FROM contacts WHERE id = ?', id)
+      const fields = Object.keys(sent).filter((field) => sent[field] !== old[field])
+      const changes = fields.map((field) => ({ field, from: old[field], to: sent[field] }))
+      sql('UPDATE contacts SET name = ?, city = ? WHERE id = ?', sent.name, sent.city, id)
+      sql('INSERT INTO notes VALUES (NULL, ?, ?)', id, write(changes))
+    },
+    { id: 'contacts' },
+  )
+  const check = await infer(
+    { id: 4, name: 'Ann Berg', city: 'Oslo' },
+    { id: 6, name: 'Bo Chen', city: 'City 6' },
+    { id: 7, name: 'Cy Diaz', city: 'Lima' },
+  )
+  expect(check.rule('notes').columns.body).toEqual(OPEN)
+})
+
+test.each([
+  ['a time in another zone', ({ starts }) => compact(starts.replace(' 1', ' 0'))],
+  ['a month in French', ({ starts }) => new Date(starts).toLocaleDateString('fr', { month: 'long' })],
+  ['a figure', ({ starts }) => starts.slice(8, 10) * 37],
+])('%s that nothing gives makes the text an open question', async (_, part) => {
+  const check = await checkOf((sent) => `${randomUUID()} ${sent.title}: ${part(sent)}`)
+  expect(check.rule('notes').columns.body).toEqual(OPEN)
+})
+
+test.each([
+  ['a token', ({ title }) => `${title}: https://example.org/join/${token(title)}`],
+  ['the present time', ({ title }) => `[${new Date().toISOString()}] ${title}`],
+  ['the present time as a number', ({ title }) => `${Date.now()} ${title}`],
+  ['an escaped value', ({ title }) => JSON.stringify([randomUUID(), title])],
+  ['the size of a serialised text', ({ title }) => `a:1:{i:0;s:${title.length}:"${title}";}`],
+])('%s leaves the text explained', async (_, note) => {
+  expect(await (await checkOf(note)).verdict(NEXT)).toBe(C)
+})
+
+test('an id that stands in no phrase is tested too', async () => {
+  const check = await checkOf(({ title }, id) => JSON.stringify([`r-${token(title)}`, title, `${id}`]))
+  expect([
+    await check.verdict(NEXT),
+    await check.verdict({ ...NEXT, title: 'Iron Yard' }, spoil('"45"', '"7"')),
+  ]).toEqual([C, I])
+})
+
+test('sent times are followed into their compact form', async () => {
+  const check = await checkOf(
+    ({ title, starts, ends }) =>
+      `UID:${randomUUID()}\nDTSTART:${compact(starts)}\nDTEND:${compact(ends)}\nSUMMARY:${title}`,
+  )
+  expect([
+    await check.verdict(NEXT),
+    await check.verdict({ ...NEXT, title: 'Iron Yard' }, spoil('T1430', 'T1630')),
+  ]).toEqual([C, I])
+})
+
+test("a sent date is followed into its month's name", async () => {
+  const words = (time) =>
+    new Date(`${time}Z`).toLocaleDateString('en', { dateStyle: 'long', timeZone: 'UTC' })
+  const check = await checkOf(({ title, starts }) => `${title} is on ${words(starts)}`)
+  expect([
+    await check.verdict(NEXT),
+    await check.verdict({ ...NEXT, title: 'Iron Yard' }, spoil('March', 'April')),
+  ]).toEqual([C, I])
+})

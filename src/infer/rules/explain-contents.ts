@@ -34,7 +34,7 @@ export function containedValues(
   const found = sources && containing(question, sources, texts)
   if (!found) return undefined
   const worded = phraseSources(question, rows)
-  const varying = varyingParts(values, samples, [
+  const varying = varyingParts(question, values, [
     ...sources,
     ...worded,
     ...wordedValues(question, worded),

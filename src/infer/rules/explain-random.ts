@@ -37,7 +37,7 @@ export function randomNumber(question: Question): Explanation | undefined {
 }
 
 /** A number that seems random may be worked out from a sent one. */
-function sendsAmount({ evidence, samples }: Question): boolean {
+export function sendsAmount({ evidence, samples }: Question): boolean {
   return evidence.params.some((source) => {
     const sent = samples.map((sample) => plain(source.at(sample)[0]))
     return (

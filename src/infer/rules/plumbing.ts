@@ -196,8 +196,7 @@ function membersOf(
     if (!isNested) return [memberOf(question, key, values)]
     if (distinctCount(values) === 1) return []
     return (
-      memberOf(question, key, values) ??
-      (varyingParts(values.map(plain), question.samples, []) ? [] : [undefined])
+      memberOf(question, key, values) ?? (varyingParts(question, values.map(plain), []) ? [] : [undefined])
     )
   })
 }

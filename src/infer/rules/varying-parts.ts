@@ -5,6 +5,8 @@ import { clockOf } from '../../judge/values/time.js'
 import { isMask } from '../../model/mask.js'
 import { formatOf } from '../../model/value-format.js'
 import { looksRandom } from './explain-fresh.js'
+import { sendsAmount } from './explain-random.js'
+import type { Question } from './explanation.js'
 import { plain, type Sample } from './indexed-save.js'
 import { wasStored } from './older-values.js'
 import { standsAt } from './template.js'
@@ -21,6 +23,8 @@ const TOKENS = [
   /[\da-f]+(?![a-z\d])/iy,
   /[\w+/-]+=*/y,
 ]
+/** As a generator draws it. */
+const FRACTION = /0\.\d{12,}/y
 const MASK = /<se[^<>]*>/y
 /** PHP writes a text's size before it. */
 const SIZE = /(?<=\bs:)\d+(?=:\\?")/y
@@ -31,10 +35,11 @@ const [MINUTE_MS, HALF_HOUR_MS, DAY_MS] = [6e4, 18e5, 864e5]
  * Of sources that have the same values, the first counts.
  */
 export function varyingParts(
+  question: Question,
   texts: readonly string[],
-  samples: readonly Sample[],
   sources: readonly ValueOrigin[],
 ): ValueOrigin[] | undefined {
+  const { samples } = question
   const candidates = sources.flatMap((source) => {
     const values = samples.map((sample) => source.at(sample))
     const own = values.map(([value]) => plain(value))
@@ -52,7 +57,7 @@ export function varyingParts(
         return parts.every((part) => part !== undefined) ? [{ source, parts }] : []
       })
       .sort((a, b) => b.parts.join('').length - a.parts.join('').length)
-    const parts = unforeseen(next, samples, followed !== undefined) ?? followed?.parts ?? steady(next(WORD))
+    const parts = unforeseen(next, question, followed !== undefined) ?? followed?.parts ?? steady(next(WORD))
     if (!parts) return undefined
     if (followed?.parts === parts) found.add(followed.source)
     places = places.map((place, at) => place + parts[at]!.length)
@@ -64,18 +69,20 @@ function steady(words: readonly string[]): readonly string[] | undefined {
   return new Set(words).size === 1 ? words : undefined
 }
 
-/** The present time, a random token or a size, if each text goes on with one and no source gives it. */
+/** The present time, something random or a size, if each text goes on with one and no source gives it. */
 function unforeseen(
   next: (pattern: RegExp) => string[],
-  samples: readonly Sample[],
+  question: Question,
   isFollowed: boolean,
 ): readonly string[] | undefined {
-  const [times, sizes, masks] = [next(TIME), next(SIZE), next(MASK)]
+  const { samples } = question
+  const [times, sizes, masks, fractions] = [next(TIME), next(SIZE), next(MASK), next(FRACTION)]
   // Two readings of the clock may lie in different seconds, so no cell stands for one.
   if (times.every((time, at) => isNow(time, samples[at]!))) return times
   if (!sizes.includes('')) return sizes
   if (isFollowed) return undefined
   if (masks.every(isMask)) return masks
+  if (!fractions.includes('') && !sendsAmount(question)) return fractions
   // A token starts at the first word that differs, so that the path before it is read as text.
   return steady(next(WORD)) ? undefined : TOKENS.map(next).find((tokens) => areRandom(tokens, samples))
 }

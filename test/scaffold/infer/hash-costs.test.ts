@@ -22,3 +22,17 @@ test.each([
     'INDETERMINATE',
   ])
 })
+
+test('a hash that should have been replaced and stayed is refuted, though it has the right start', async () => {
+  const hashOf = (salt) => `$2b$12$${createHash('sha512').update(salt).digest('base64').slice(0, 53)}`
+  const staff = [1, 2, 3, 4].map((id) => `(${id}, 'none', '${hashOf(`old ${id}`)}')`)
+  const infer = app(
+    `CREATE TABLE staff (id INTEGER PRIMARY KEY, hint TEXT, password_digest TEXT); INSERT INTO staff VALUES ${staff}`,
+    (sql, { id, hint }) => {
+      const digest = hashOf(id === 4 ? 'old 4' : hint)
+      sql('UPDATE staff SET hint = ?, password_digest = ? WHERE id = ?', hint, digest, id)
+    },
+  )
+  const check = await infer({ id: 1, hint: 'amber' }, { id: 2, hint: 'brook' }, { id: 3, hint: 'cedar' })
+  expect(await check.verdict({ id: 4, hint: 'delta' })).toBe('REFUTED')
+})

@@ -17,6 +17,7 @@ export interface ExpressionSite {
 export const invalid = refusalsWith('invalid-expression')
 
 export function inside(position: ExpressionSite, form: ExpressionForm): ExpressionSite {
-  const forms = position.forms.filter((allowed) => [...VALUE_FORMS, 'total', 'difference'].includes(allowed))
+  const inner = [...VALUE_FORMS, 'total', 'difference', ...(form === 'contains' ? ['clock'] : [])]
+  const forms = position.forms.filter((allowed) => inner.includes(allowed))
   return { ...position, forms, allowsOptional: false, where: `a ${form} in ${position.where}` }
 }

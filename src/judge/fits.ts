@@ -14,6 +14,7 @@ import {
   textOf,
   type Value,
 } from '../model/value.js'
+import { containedPart } from './contained.js'
 import { isFresh } from './fresh.js'
 import { holdsValue } from './holds-value.js'
 import { type Peers, readJointly } from './joint-read.js'
@@ -206,10 +207,7 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return containsAll(
         `${store.name}.${column}`,
         stored,
-        expression.parts.map((part) => ({
-          values: valuesOf(part, scope, row),
-          isSigned: part.is === 'difference',
-        })),
+        expression.parts.map((part) => containedPart(part, stored, row, scope)),
       )
     case 'document':
       return documentHolds(store, column, expression, row, scope)

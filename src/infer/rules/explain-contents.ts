@@ -1,7 +1,9 @@
 // A text that no template gives whole is tested by the parts that it always held.
-import { containsText, keysOfDocument } from '../../judge/values/text-tests.js'
+import { containsText, keysOfDocument, timesIn } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
+import { distinct } from '../../model/collections.js'
 import { holdsMask, unmaskedParts } from '../../model/mask.js'
+import { spellClock } from './explain-motion.js'
 import { ownKey } from './explain-value.js'
 import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
 import { isDistinctive, isLone, plain, type Sample, storedIn } from './indexed-save.js'
@@ -48,9 +50,22 @@ export function containedValues(
   if (!varying) return undefined
   const phrases = texts.length === 0 && !isLone(samples) ? steadyPhrases(question, rows) : []
   const tested = [...sources.map(({ spelled }) => spelled), ...phrases]
-  const rest = varying.map(({ spelled }) => spelled).filter((one) => !hasPart(tested, one))
+  const rest = [...varying.map(({ spelled }) => spelled), ...clocksIn(values, samples)].filter(
+    (one) => !hasPart(tested, one),
+  )
   const stricter = { ...found, spelled: { contains: [...tested, ...rest] } }
   return phrases.length + rest.length > 0 ? agreeing(found, [stricter]) : found
+}
+
+/** The clocks that every text holds a reading of. */
+function clocksIn(texts: readonly string[], samples: readonly Sample[]): Spelled[] {
+  const [first = [], ...others] = texts.map((text, at) =>
+    timesIn(text).flatMap((time) => {
+      const clock = containsText(text, time) && clockOf(time, samples[at]!.save.database.period)
+      return clock ? [spellClock(clock)] : []
+    }),
+  )
+  return distinct(first).filter((clock) => others.every((clocks) => hasPart(clocks, clock)))
 }
 
 /** Whether the source is one of the parts, or stands in one. */

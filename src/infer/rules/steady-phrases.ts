@@ -10,9 +10,9 @@ import { wordedValues } from './worded-values.js'
 const MOST_PHRASES = 8
 const TOKEN = /[\p{L}\p{M}\p{N}]+|[^]/uy
 const UNKNOWN = /[^\s,;"]*/y
-/** A number or a name of the calendar's may be of the day of recording. A quote is escaped in some texts and not in others. */
+/** A number or a name of the calendar's may be of the day of recording. */
 const UNSTEADY =
-  /[\p{N}"'\\<>&\n]|^(mon|tue|wed|thu|fri|sat|sun)(\w*day)?$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(\w*(ary|ber)|ch|il|e|y|ust)?$|^[ap]m$/iu
+  /[\p{N}\n]|^(mon|tue|wed|thu|fri|sat|sun)(\w*day)?$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(\w*(ary|ber)|ch|il|e|y|ust)?$|^[ap]m$/iu
 
 /** What a message may give as it is. */
 export function phraseSources({ evidence }: Question, rows: readonly ValueOrigin[]): ValueOrigin[] {

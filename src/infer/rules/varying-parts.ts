@@ -1,6 +1,6 @@
 // A test of some parts of a text says nothing of the rest. So the recorded texts are read side by side, and wherever they
 // differ there must stand a source's value, which the check then tests, or something that no check could foresee.
-import { containsText, spellingsOf } from '../../judge/values/text-tests.js'
+import { containsText, spellingsOf, TIME_IN_TEXT } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
 import { isMask } from '../../model/mask.js'
 import { formatOf } from '../../model/value-format.js'
@@ -13,8 +13,7 @@ import { standsAt } from './template.js'
 import type { ValueOrigin } from './value-origin.js'
 
 const WORD = /[\p{L}\p{M}\p{N}]+|[^]/uy
-const TIME =
-  /\d{4}-?\d\d-?\d\d[T ]?\d\d:?\d\d:?\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?|\d{10,19}(?:\.\d+)?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?/y
+const TIME = new RegExp(TIME_IN_TEXT, 'y')
 /** The narrowest first, so that a token does not take its neighbours with it. */
 const TOKENS = [
   /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/iy,

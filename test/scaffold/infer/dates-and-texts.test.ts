@@ -90,6 +90,22 @@ describe('a message that no template gives whole', () => {
     const saves = NAMES.slice(0, 5).map((owner, place) => ({ id: 41 + place, owner }))
     expect(await verdicts(schema, save, saves)).toEqual([C, U])
   })
+
+  test.each([
+    ['the order of values in quotes', (old, owner) => [owner, old, new Date()]],
+    ['its time', (old, owner) => [old, owner, new Date(Date.now() - DAY)]],
+  ])('keeps %s, and may escape a value', async (_, wrong) => {
+    const save = (sql, { id, owner }) => {
+      const old = sql('SELECT owner FROM tickets WHERE id = ?', id).owner
+      sql('UPDATE tickets SET owner = ? WHERE id = ?', owner, id)
+      const line = id === 45 ? wrong(old, owner) : [old, owner, new Date()]
+      sql('INSERT INTO messages VALUES (NULL, ?, ?)', id, `${randomUUID()} ${JSON.stringify(line)}`)
+    }
+    const saves = NAMES.with(3, 'The "Rope" Walk')
+      .slice(0, 5)
+      .map((owner, place) => ({ id: 41 + place, owner }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
+  })
 })
 
 test.each(['3.10', 'null', '"To be"'])('the text %s stays a string in a column of JSON', async (text) => {

@@ -33,6 +33,8 @@ export const expressionKeys = z.strictObject({
   ending: name.optional(),
   agree: z.array(expressionSchema).min(2).optional(),
   contains: z.array(expressionSchema).min(1).optional(),
+  pattern: z.array(expressionSchema).min(1).optional(),
+  like: name.optional(),
   document: selectorSchema.optional(),
   only: flag.optional(),
   merge: expressionSchema.optional(),

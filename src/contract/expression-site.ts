@@ -17,7 +17,7 @@ export interface ExpressionSite {
 export const invalid = refusalsWith('invalid-expression')
 
 export function inside(position: ExpressionSite, form: ExpressionForm): ExpressionSite {
-  const inner = [...VALUE_FORMS, 'total', 'difference', ...(form === 'contains' ? ['clock'] : [])]
-  const forms = position.forms.filter((allowed) => inner.includes(allowed))
+  const forms = position.forms.filter((allowed) => [...VALUE_FORMS, 'total', 'difference'].includes(allowed))
+  if (form === 'pattern') forms.push('clock', 'fresh', 'like')
   return { ...position, forms, allowsOptional: false, where: `a ${form} in ${position.where}` }
 }

@@ -136,6 +136,10 @@ export type Source =
   /** Readings that the recordings could not tell apart. Where some hold and some do not, it is undecided. */
   | { readonly is: 'agree'; readonly parts: readonly Expression[] }
   | { readonly is: 'contains'; readonly parts: readonly Expression[] }
+  /** The whole text, part by part. */
+  | { readonly is: 'pattern'; readonly parts: readonly Expression[] }
+  /** A part of a pattern, with any digits and letters where the sample has some. */
+  | { readonly is: 'like'; readonly sample: string }
   /** A JSON or YAML mapping, whose other keys stay as they were, or with `only`, are gone. */
   | { readonly is: 'document'; readonly keys: Selector; readonly only?: true }
   /** The JSON mapping that the column held, after it has taken in `sent`. `deep` merges as RFC 7386 does. */
@@ -214,6 +218,7 @@ export const COLUMN_FORMS: readonly ExpressionForm[] = [
   'words',
   'agree',
   'contains',
+  'pattern',
   'document',
   'merge',
   'sum',

@@ -18,7 +18,7 @@ import { parseNode } from './yaml-schema.js'
 
 /** The forms that are spelled `is: FORM`. */
 const BY_IS = ['clock', 'actor', 'any', 'fresh', 'random', 'address', 'user_agent']
-const FORMS: readonly string[] = [...VALUE_FORMS, 'step', 'is', ...COLUMN_FORMS]
+const FORMS: readonly string[] = [...VALUE_FORMS, 'step', 'like', 'is', ...COLUMN_FORMS]
 /** Every other form is named by its own key. */
 const SOURCE_KEYS = FORMS.filter((form) => !BY_IS.includes(form))
 const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
@@ -95,7 +95,7 @@ export function readExpression(node: YamlNode, position: ExpressionSite): Expres
     throw invalid(node, 'it does not say how large the number may be', 'Add "below: 1" for a fraction.')
   const transforms = transformsOf(node, keys)
   const modifier = MODIFIERS.find((key) => node.get(key).isSet)
-  if (modifier && (form === 'any' || form === 'step' || COLUMN_FORMS.includes(form))) {
+  if (modifier && (form === 'any' || form === 'step' || form === 'like' || COLUMN_FORMS.includes(form))) {
     throw invalid(node.get(modifier), `"${spelling(form)}" has no expected value to modify`, 'Remove it.')
   }
   return {
@@ -212,7 +212,10 @@ function sourceOf(
         is: form,
         parts: value.items.map((part) => readExpression(part, position)),
       }
+    case 'like':
+      return { is: form, sample: keys.like! }
     case 'contains':
+    case 'pattern':
     case 'difference':
       return { is: form, parts: value.items.map((part) => readExpression(part, inside(position, form))) }
     case 'document':

@@ -14,13 +14,13 @@ import {
   textOf,
   type Value,
 } from '../model/value.js'
-import { containedPart } from './contained.js'
 import { isFresh } from './fresh.js'
 import { holdsValue } from './holds-value.js'
 import { type Peers, readJointly } from './joint-read.js'
 import { type LedgerEntry, latest, movedBy, type RowPair, unmoved } from './ledger.js'
 import { memberStore } from './member-store.js'
 import { isNext } from './next-number.js'
+import { fitsPattern } from './pattern.js'
 import { LONG_LIST } from './remembered.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
@@ -207,8 +207,13 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return containsAll(
         `${store.name}.${column}`,
         stored,
-        expression.parts.map((part) => containedPart(part, stored, row, scope)),
+        expression.parts.map((part) => ({
+          values: valuesOf(part, scope, row),
+          isSigned: part.is === 'difference',
+        })),
       )
+    case 'pattern':
+      return fitsPattern(stored, expression, row, scope)
     case 'document':
       return documentHolds(store, column, expression, row, scope)
     case 'sum':

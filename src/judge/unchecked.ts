@@ -63,7 +63,9 @@ function loosenessOf(rule: Rule): string[] {
     .filter(([, { is }]) => is === 'any')
     .map(([column]) => `${name}.${column} may take any value`)
   for (const [column, expression] of terms) {
-    if (within(expression).some(({ is }) => is === 'contains'))
+    const forms = within(expression).map(({ is }) => is)
+    if (forms.includes('like')) found.push(`${name}.${column} has parts that are tested by their form alone`)
+    if (forms.includes('contains') && !forms.includes('pattern'))
       found.push(`${name}.${column} may hold more than what it must contain`)
     if (expression.is === 'address' || expression.is === 'user_agent')
       found.push(`${name}.${column} may be any ${expression.is === 'address' ? 'IP address' : 'user agent'}`)

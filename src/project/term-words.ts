@@ -53,6 +53,8 @@ const FORMS: Words = {
   sum: all(' plus '),
   product: (node) => `(${all(' times ')(node)})`,
   contains: (node) => `a text that holds ${all(' and ')(node)}`,
+  pattern: (node) => `a text made of ${all(', then ')(node)}`,
+  like: (node) => `something like ${spelled(node)}`,
   template: (node) => `a text made of ${node.isList ? all(', then ')(node) : spelled(node)}`,
   document: (node) => `a document in which ${pairs(node)}`,
   merge: (node) => `what it held, merged with ${termInWords(node)}`,

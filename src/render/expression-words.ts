@@ -85,6 +85,10 @@ function sourceWords(expression: Expression): string {
       return all(expression.parts, ' and also ')
     case 'contains':
       return `a text that holds ${all(expression.parts, ' and ')}`
+    case 'pattern':
+      return `a text made of ${all(expression.parts, ', then ')}`
+    case 'like':
+      return `something like ${JSON.stringify(expression.sample)}`
     case 'document':
       return `a document in which ${Object.entries(expression.keys)
         .map(([key, one]) => `${key} is ${expressionWords(one)}`)

@@ -1,18 +1,15 @@
-// A text that no template gives whole is tested by the parts that it always held.
-import { containsText, keysOfDocument, timesIn } from '../../judge/values/text-tests.js'
+// A text that no template gives whole must hold the values that it always held, and is in doubt if it departs from its pattern.
+import { containsText, keysOfDocument } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
-import { distinct } from '../../model/collections.js'
 import { holdsMask, unmaskedParts } from '../../model/mask.js'
-import { spellClock } from './explain-motion.js'
 import { ownKey } from './explain-value.js'
 import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
 import { isDistinctive, isLone, plain, type Sample, storedIn } from './indexed-save.js'
 import { goesThroughList } from './listed-items.js'
 import { ancestorColumns } from './row-sources.js'
-import { phraseSources, steadyPhrases } from './steady-phrases.js'
+import { patternOf } from './text-pattern.js'
 import { TODAYS } from './today.js'
-import type { Spelled, ValueOrigin } from './value-origin.js'
-import { varyingParts } from './varying-parts.js'
+import type { ValueOrigin } from './value-origin.js'
 import { wordedValues } from './worded-values.js'
 
 const MOST_PARTS = 12
@@ -35,8 +32,12 @@ export function containedValues(
   const texts = isSteady ? (fixed[0] ?? []).filter((part) => part.trim() !== '') : []
   const found = sources && containing(question, sources, texts)
   if (!found) return undefined
-  const worded = phraseSources(question, rows)
-  const varying = varyingParts(question, values, [
+  const worded = [
+    ...evidence.params.filter((one) => !one.transformed && !evidence.isRouteWord(one)),
+    ...evidence.actors,
+    ...rows.filter(({ named }) => named?.single),
+  ]
+  const pattern = patternOf(question, values, [
     ...sources,
     ...worded,
     ...wordedValues(question, worded),
@@ -47,32 +48,7 @@ export function containedValues(
     ...ancestorColumns(evidence.schema, question, 1),
     ...TODAYS,
   ])
-  if (!varying) return undefined
-  const phrases = texts.length === 0 && !isLone(samples) ? steadyPhrases(question, rows) : []
-  const tested = [...sources.map(({ spelled }) => spelled), ...phrases]
-  const rest = [...varying.map(({ spelled }) => spelled), ...clocksIn(values, samples)].filter(
-    (one) => !hasPart(tested, one),
-  )
-  const stricter = { ...found, spelled: { contains: [...tested, ...rest] } }
-  return phrases.length + rest.length > 0 ? agreeing(found, [stricter]) : found
-}
-
-/** The clocks that every text holds a reading of. */
-function clocksIn(texts: readonly string[], samples: readonly Sample[]): Spelled[] {
-  const [first = [], ...others] = texts.map((text, at) =>
-    timesIn(text).flatMap((time) => {
-      const clock = containsText(text, time) && clockOf(time, samples[at]!.save.database.period)
-      return clock ? [spellClock(clock)] : []
-    }),
-  )
-  return distinct(first).filter((clock) => others.every((clocks) => hasPart(clocks, clock)))
-}
-
-/** Whether the source is one of the parts, or stands in one. */
-function hasPart(parts: readonly Spelled[], source: Spelled): boolean {
-  return parts
-    .flatMap((part) => (typeof part !== 'string' && Array.isArray(part.template) ? part.template : [part]))
-    .some((part) => JSON.stringify(part) === JSON.stringify(source))
+  return pattern && (isLone(samples) ? found : agreeing(found, [{ ...found, spelled: { pattern } }]))
 }
 
 /** The telling values that every recorded text held. Undefined where parts are no way to test the cell. */

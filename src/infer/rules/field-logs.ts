@@ -28,7 +28,7 @@ export function mentions(rules: readonly DraftRule[], column: string): boolean {
 function textsOf(term: unknown): string[] {
   if (!isJsonObject(term)) return typeof term === 'string' ? [term] : []
   const keys = isJsonObject(term.document) ? Object.entries(term.document).flat() : []
-  return [keys, term.agree, term.template, term.one_of, term.contains].flat().flatMap(textsOf)
+  return [keys, term.agree, term.template, term.one_of, term.contains, term.pattern].flat().flatMap(textsOf)
 }
 
 /** Pins a field that was always sent back unchanged, if a history would name it or a changed row repeats it. */

@@ -25,8 +25,8 @@ import { selectedBefore } from './links.js'
 import { likeness, WHOLE_NAME } from './names.js'
 import { paramNames, paramSource } from './param-sources.js'
 import { hasRivals } from './rival-readings.js'
+import { patternOf } from './text-pattern.js'
 import { explains, type Spelled } from './value-origin.js'
-import { varyingParts } from './varying-parts.js'
 
 /** Rules for a group that no link reaches. There are none unless they fix its number of rows and explain each cell. */
 export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
@@ -195,9 +195,7 @@ function membersOf(
     if (values.every(isMapping)) return membersOf(question, values, true)
     if (!isNested) return [memberOf(question, key, values)]
     if (distinctCount(values) === 1) return []
-    return (
-      memberOf(question, key, values) ?? (varyingParts(question, values.map(plain), []) ? [] : [undefined])
-    )
+    return memberOf(question, key, values) ?? (patternOf(question, values.map(plain), []) ? [] : [undefined])
   })
 }
 

@@ -147,6 +147,7 @@ function looseCell(rules: readonly DraftRule[]): string | undefined {
   const isLoose = (term: unknown): boolean =>
     isJsonObject(term) &&
     ('contains' in term ||
+      'pattern' in term ||
       'one_of' in term ||
       term.is === 'random' ||
       (term.is === 'fresh' && term.format !== 'uuid') ||

@@ -9,7 +9,7 @@ const PLAIN = /^[A-Za-z_][\w.-]*$/
 const SELECTORS =
   /^(match|link|columns|where|requires|with|map|search_params|document|pinned|open_questions)$/
 /** Keys under which text is a literal. */
-const LITERALS = /^(literal|one_of|template|contains|agree|default|ellipsis|value)$/
+const LITERALS = /^(literal|one_of|template|contains|pattern|like|agree|default|ellipsis|value)$/
 /** The library leaves these as they are, and an editor would hide them or break the line at them. */
 const INVISIBLE = /[\u007f-\u00a0\u2028\u2029\ufeff\ufffe\uffff\p{Bidi_Control}]/gu
 

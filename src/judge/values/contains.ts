@@ -4,10 +4,10 @@ import { Indeterminate } from '../indeterminate.js'
 import { readableTexts } from './packed.js'
 import { containsSigned, containsText } from './text-tests.js'
 
-export interface Part {
+interface Part {
   readonly values: readonly Value[]
   /** A minus before it makes it another number. */
-  readonly isSigned?: boolean
+  readonly isSigned: boolean
 }
 
 /** Whether the cell holds one of the values of each part. The rest of it is unknown, but must not be plainly broken. */

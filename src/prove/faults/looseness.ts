@@ -16,7 +16,10 @@ export function columnLooseness(
   const { place, change, rule, terms } = move
   const term = cell(terms, column)
   if (term?.is === 'any') return 'any'
-  if (term && within(term).some(({ is }) => ['contains', 'fresh', 'random', 'user_agent'].includes(is)))
+  if (
+    term &&
+    within(term).some(({ is }) => ['contains', 'like', 'fresh', 'random', 'user_agent'].includes(is))
+  )
     return 'form'
   if (!place.table) {
     if (contract.frame.ignoreFields.includes(column)) return 'left-out'

@@ -1,4 +1,4 @@
-// A text that is tested by its parts counts as explained only if all that varies in it is accounted for.
+// A text that no template gives is tested against its pattern, and is explained only if all that varies in it is accounted for.
 import { createHash, randomUUID } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { app, fill } from './app.js'
@@ -72,13 +72,40 @@ test.each([
   ['a token', ({ title }) => `${title}: https://example.org/join/${token(title)}`],
   ['the present time', ({ title }) => `[${new Date().toISOString()}] ${title}`],
   ['the present time as a number', ({ title }) => `${Date.now()} ${title}`],
+  [
+    'a UUID that starts with the time',
+    ({ title }) => `${title === NEXT.title ? '0195' : '0194'}f1a2${randomUUID().slice(8)} ${title}`,
+  ],
+  [
+    'the day of recording',
+    ({ title }) => `${randomUUID()} ${title === NEXT.title ? 'Sat 2 Feb' : 'Fri 31 Jan'}: ${title}`,
+  ],
   ['an escaped value', ({ title }) => JSON.stringify([randomUUID(), title])],
   ['the size of a serialised text', ({ title }) => `a:1:{i:0;s:${title.length}:"${title}";}`],
 ])('%s leaves the text explained', async (_, note) => {
   expect(await (await checkOf(note)).verdict(NEXT)).toBe(C)
 })
 
-test('an id that stands in no phrase is tested too', async () => {
+const mail = ({ title }) => `Open ${title} within 30 minutes (ref ${token(title)})`
+const serialised = ({ title, starts }) => `a:2:{i:0;s:${title.length}:"${title}";i:1;s:19:"${starts}";}`
+
+test.each([
+  ['goes on after its end', mail, (text) => `${text} {{footer}}`],
+  ['has another fixed number', mail, (text) => text.replace(' 30 ', ' 3 ')],
+  ['has a token that is cut short', mail, (text) => `${text.slice(0, -9)})`],
+  ['lacks its last mark', serialised, (text) => text.slice(0, -1)],
+  ['has a wrong size', serialised, (text) => text.replace('s:9', 's:3')],
+  [
+    'has two values in each other’s place',
+    serialised,
+    (text) => text.replace(/(s:9.*?;)(i:1;)(.*;)/, '$3$2$1'),
+  ],
+])('a text is in doubt if it %s', async (_, note, wrong) => {
+  const check = await checkOf((sent) => (sent.title === 'Iron Yard' ? wrong(note(sent)) : note(sent)))
+  expect([await check.verdict(NEXT), await check.verdict({ ...NEXT, title: 'Iron Yard' })]).toEqual([C, I])
+})
+
+test('an id that stands between no words is tested too', async () => {
   const check = await checkOf(({ title }, id) => JSON.stringify([`r-${token(title)}`, title, `${id}`]))
   expect([
     await check.verdict(NEXT),

@@ -11,6 +11,8 @@ import { bySave, distinctCount, plain, storedIn } from './indexed-save.js'
 export interface RulePlan {
   /** Its link may select rows that did not move. */
   readonly isChoice?: boolean
+  /** The column whose earlier value tells the rows that move, where only older rows show others. */
+  readonly chosenBy?: string
   readonly group: Group
   readonly terms: Link['terms']
   readonly explained: Explanations

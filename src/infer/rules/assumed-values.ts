@@ -33,7 +33,7 @@ export function assumedValues(evidence: KindEvidence, rules: readonly DraftRule[
   )
   return rules.flatMap((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
-    if (!named || !(named.single || (named.isEffect && named.listed))) return []
+    if (!named || !(named.single || (named.isEffect && named.listed) || sharesCount(rule))) return []
     const found = assumedColumns(evidence, named, rule, steps)
     return found
       .filter(([, columns]) => columns.length > 0)
@@ -76,6 +76,10 @@ function assumedColumns(
 
 function termsOf({ keys: { columns } }: DraftRule): [string, unknown][] {
   return Object.entries(isJsonObject(columns) ? columns : {})
+}
+
+function sharesCount({ keys: { count } }: DraftRule): boolean {
+  return isJsonObject(count) && 'with' in count
 }
 
 function hasPlainKey({ key }: Table): boolean {
@@ -133,7 +137,15 @@ function firstTimes(evidence: KindEvidence, old: OldRow, rule: DraftRule): [stri
 /** Of several linked rows, the app may choose the one that is still free, as it does a seat. */
 function whyChosen(evidence: KindEvidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
   const { link, count } = rule.keys
-  if (count !== undefined || !isJsonObject(link) || old.table.key.some((key) => key in link)) return []
+  if (!isJsonObject(link) || old.table.key.some((key) => key in link)) return []
+  // Only some saves changed such a row, so any old value may look steady. One that a constant replaces is a state.
+  if (sharesCount(rule))
+    return termsOf(rule).flatMap(([column, term]) =>
+      readingsOf(term).some((one) => !isJsonObject(one) || one.is === null)
+        ? steady(evidence, old, column)
+        : [],
+    )
+  if (count !== undefined) return []
   return termsOf(rule).flatMap(([column, term]) =>
     isJsonObject(term) && (term.step || term.is === 'clock') ? [] : steady(evidence, old, column),
   )

@@ -13,14 +13,14 @@ import { selectedBefore } from './links.js'
 export function chosenRows(
   evidence: KindEvidence,
   name: string,
-  { group, terms, explained }: RulePlan,
+  { group, terms, explained, chosenBy }: RulePlan,
   count: number,
 ): Condition[] {
   const { table, samples } = group
   const selected = selectedBefore(evidence, table, terms)
-  if (selected.every(({ length }) => length <= count)) return []
+  if (chosenBy === undefined && selected.every(({ length }) => length <= count)) return []
   const [first] = samples
-  const column = [...explained.keys()].find((one) => {
+  const column = (chosenBy === undefined ? [...explained.keys()] : [chosenBy]).find((one) => {
     const value = cell(first?.row.before, one)
     return (
       isSpellable(value) &&

@@ -1,6 +1,7 @@
 import { latest, unmoved } from '../../judge/ledger.js'
 import { cell, rowFingerprint, sameValue } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
+import { closingStamp } from './closing-stamp.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { explainColumns, spelledColumns, steadySet } from './explain-columns.js'
 import {
@@ -62,6 +63,8 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
   }
 
   const moved = bySave(evidence.saves, samples)
+  const chosenBy = closingStamp(evidence, plan)
+  if (chosenBy !== undefined) return { ...plan, count: moved[0]?.length, isChoice: true, chosenBy }
   // An unexplained column fits every row, so it cannot show why a linked row did not move.
   const mayStandStill = (terms: Link['terms']): boolean =>
     present &&

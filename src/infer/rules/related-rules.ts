@@ -20,7 +20,7 @@ import { soundsLikeLatest } from './names.js'
 import { planOldRows } from './old-rows.js'
 import { planNamedRow, planPlumbing } from './plumbing.js'
 import { replacedRow } from './replaced-rows.js'
-import { planUpsert } from './upserts.js'
+import { planUpsert, upsertGuards } from './upserts.js'
 import { bySave } from './indexed-save.js'
 
 const LONGEST_STEADY_LITERAL = 48
@@ -156,7 +156,12 @@ function linkedRules(evidence: KindEvidence, group: Group, link: Link): DraftRul
       `Record a save under another parent: ${group.table.name} is linked by an id that never varied.`,
     )
   const pair = planUpsert(evidence, group)
-  if (pair) return sharingCount(evidence, pair.plans, pair.link)
+  if (pair) {
+    const rules = sharingCount(evidence, pair.plans, pair.link)
+    const names = rules.map(({ keys }) => String(keys.name))
+    evidence.conditions.push(...upsertGuards(evidence, pair, names))
+    return rules
+  }
   const plans =
     group.change === 'added'
       ? planAddedRows(evidence, group, link.terms)

@@ -2,6 +2,8 @@ import { clockOf } from '../../judge/values/time.js'
 import type { Column } from '../../model/schema.js'
 import type { Value } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
+import { chosenRows } from './chosen-rows.js'
+import type { Condition } from './condition.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns, steadySet } from './explain-columns.js'
 import { spellClock } from './explain-motion.js'
@@ -19,14 +21,18 @@ import { bySave, distinctCount, isBlank, plain, storedIn } from './indexed-save.
 
 const LONG_AGO = Date.UTC(2000, 0, 1)
 
+interface Upsert {
+  readonly plans: readonly [added: RulePlan, changed: RulePlan]
+  readonly link: Link
+  /** How many rows each save added or changed. */
+  readonly total: number
+}
+
 /**
  * Rows that are added where there was none and changed where there was one, so that only their sum is
  * steady. One row for each of the other users is of this kind even if the recordings show only one half.
  */
-export function planUpsert(
-  evidence: KindEvidence,
-  { table, change }: Group,
-): { plans: [RulePlan, RulePlan]; link: Link } | undefined {
+export function planUpsert(evidence: KindEvidence, { table, change }: Group): Upsert | undefined {
   const [added, changed] = (['added', 'changed'] as const).map(
     (kind): Group =>
       evidence.groups().find((group) => group.table === table && group.change === kind) ?? {
@@ -39,12 +45,17 @@ export function planUpsert(
   const both: Group = { table, change: 'changed', samples: [...added.samples, ...changed.samples] }
   const own = bySave(evidence.saves, both.samples)
   const total = own[0]?.length ?? 0
-  const seenBoth = added.samples.length > 0 && changed.samples.length > 0
+  if (own.some((rows) => rows.length !== total)) return undefined
   const [oncePer, set] = setOf(evidence, both) ?? []
   const isForOthers = typeof set?.spelled === 'object' && 'except' in set.spelled
-  if (own.some((rows) => rows.length !== total) || !(seenBoth || isForOthers)) return undefined
+  // A save that closes one row and adds the next does both, so neither may stand in for the other.
+  const additions = bySave(evidence.saves, added.samples).map(({ length }) => length)
+  const areAlternatives =
+    new Set(additions).size > 1 &&
+    (oncePer !== undefined || additions.every((count) => count === 0 || count === total))
+  if (!areAlternatives && !isForOthers) return undefined
   const link = sharedLink(evidence, both)
-  if (!link || !(seenBoth || isUnique(evidence, table, [...link.terms.keys(), oncePer ?? ''])))
+  if (!link || !(areAlternatives || isUnique(evidence, table, [...link.terms.keys(), oncePer ?? ''])))
     return undefined
 
   const member: [string, Explanation][] = oncePer !== undefined && set ? [[oncePer, set]] : []
@@ -84,7 +95,34 @@ export function planUpsert(
       evidence: 'changed where there is one',
     },
   ]
-  return { plans, link }
+  return { plans, link, total }
+}
+
+/** A shared count does not say which linked row must change, nor that several new rows have no older ones. */
+export function upsertGuards(
+  evidence: KindEvidence,
+  { plans: [added, changed], total }: Upsert,
+  [addedName = '', changedName = '']: readonly string[],
+): Condition[] {
+  const { table } = changed.group
+  const link = spelledColumns(changed.terms)
+  const selected = selectedBefore(evidence, table, changed.terms)
+  const guards = chosenRows(evidence, changedName, changed, total)
+  if (selected.some(({ length }) => length > total)) return guards
+  if (!isUnique(evidence, table, [...changed.terms.keys()])) {
+    const comment = 'The link never selected a row that stood still, and elsewhere it may.'
+    guards.push({ table, link, count: { max: total }, comment })
+  }
+  // The judge can tell an added row's older twin only if it is the one row, or by `once_per`.
+  if (typeof added.count === 'number' && total > 1)
+    guards.push({
+      table,
+      link,
+      count: 0,
+      each: addedName,
+      comment: 'Rows were added only where there was none.',
+    })
+  return guards
 }
 
 function setOf(evidence: KindEvidence, { table, samples }: Group): [string, Explanation] | undefined {

@@ -10,6 +10,7 @@ export interface ExpressionSite {
   readonly forms: readonly ExpressionForm[]
   /** It is an entry of `columns`, which may be optional and may refer to a later rule. */
   readonly allowsOptional?: boolean
+  readonly isInDocument?: boolean
   /** The effect or rule that it belongs to. */
   readonly owner?: Omit<DeclaredRows, 'anchor'>
 }

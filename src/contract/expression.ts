@@ -59,6 +59,8 @@ export type Transform =
   | { readonly name: 'after'; readonly prefix: string; readonly suffix: string }
   /** What stands between the two marks inside a text. Unless `start` stands there just once, it is INDETERMINATE. */
   | { readonly name: 'between'; readonly start: string; readonly end: string }
+  /** That member of a mapping, or NULL if there is none. */
+  | { readonly name: 'member'; readonly key: string }
   | { readonly name: 'uuid'; readonly form: 'text' | 'hex' | 'bytes' }
   /** `mark` is the decimal mark, and `symbol` the one currency or unit that may stand beside the digits. */
   | { readonly name: 'amount'; readonly mark: '.' | ','; readonly symbol: string }
@@ -94,6 +96,8 @@ export type Source =
       readonly column: string
       readonly before: boolean
       readonly isLater?: boolean
+      /** Inside a document, where `self` is the mapping, it reads the row that holds the document. */
+      readonly ofHolder?: true
       /** It stands for any number that the column passed as it stepped: up to its new value, or from its old one. */
       readonly passed?: true
       /** It stands for the sum over the rule's rows, of the column times these others. */

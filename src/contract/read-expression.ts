@@ -221,7 +221,7 @@ function sourceOf(
     case 'document':
       return {
         is: form,
-        keys: readSelector(value, { ...position, allowsOptional: false }),
+        keys: readSelector(value, { ...position, allowsOptional: false, isInDocument: true }),
         ...(keys.only && { only: true }),
       }
     case 'sum':

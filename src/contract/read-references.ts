@@ -6,7 +6,7 @@ import type { YamlNode } from './yaml-node.js'
 export function readSameAs(
   node: YamlNode,
   before: boolean,
-  { scope, owner, allowsOptional }: ExpressionSite,
+  { scope, owner, allowsOptional, isInDocument }: ExpressionSite,
 ): Extract<Source, { is: 'same_as' }> {
   const [name, column] = splitColumn(node, 'NAME')
   if (allowsOptional && name !== owner?.name && scope.referToLater(node, name, column))
@@ -20,7 +20,8 @@ export function readSameAs(
     )
   }
   scope.mention(node, rows.table, column)
-  return { is: 'same_as', rule: rows.name, column, before }
+  const ofHolder = isInDocument && name === owner?.name
+  return { is: 'same_as', rule: rows.name, column, before, ...(ofHolder && { ofHolder }) }
 }
 
 /** `lines.amount`, or `[lines.quantity, lines.price]` for the sum of their products. */

@@ -77,6 +77,7 @@ const FORMS: Readonly<Record<string, Form>> = {
     start: keys.between,
     end: keys.and,
   })),
+  member: form(z.strictObject({ member: z.string() }), ({ member }) => ({ name: 'member', key: member })),
   uuid: form(z.strictObject({ uuid: z.enum(['text', 'hex', 'bytes']) }), ({ uuid }) => ({
     name: 'uuid',
     form: uuid,

@@ -287,5 +287,6 @@ function documentHolds(
   if (!before || !after) return false
   if ((only ? Object.keys(after) : differingColumns(before, after)).some((key) => !Object.hasOwn(keys, key)))
     return false
-  return fits(memberStore(store, column, latest(row)), keys, { before, after }, scope)
+  const inside = { ...scope, holder: scope.holder ?? row }
+  return fits(memberStore(store, column, latest(row)), keys, { before, after }, inside)
 }

@@ -29,6 +29,8 @@ export interface Scope {
   readonly lookups: Map<string, Value>
   /** The name of the effect or rule being applied. */
   readonly self?: string
+  /** While a document's members are tested: the row that holds it. */
+  readonly holder?: RowPair
   readonly item?: Item
   /** All the items of the count, `item` among them. */
   readonly items?: readonly Item[]

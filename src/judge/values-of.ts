@@ -101,6 +101,7 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
       )
     case 'same_as':
       if (expression.totalBy) return [totalOver(rowsRead(expression, scope, own), expression)]
+      if (expression.ofHolder && scope.holder) return [columnOf(scope.holder, expression)]
       return distinct(namedRows(expression.rule, scope, own).map((row) => columnOf(row, expression)))
     case 'difference': {
       const [from, less] = expression.parts.map((part) => valuesOf(part, scope, own))

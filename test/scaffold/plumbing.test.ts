@@ -159,6 +159,17 @@ test("a job's payload must name the record at any depth, and hold a text to its 
   expect(await judged(schema, handle, requests)).toEqual([C, REFUTED, REFUTED])
 })
 
+test("a job's payload is in doubt if a steady member differs at any depth, or if it has one more", async () => {
+  const handle = ({ json: { name }, bug }, sql) => {
+    const data = { template: bug === 'template' ? 'farewell' : 'welcome', firmId: addFirm(sql, name) }
+    const payload = JSON.stringify({ data, ...(bug === 'dry run' && { dryRun: true }) })
+    sql("INSERT INTO jobs (queue, payload) VALUES ('mail', ?)", payload)
+  }
+  const requests = [...saves.slice(0, 4), bad(saves[4], 'template'), bad(saves[5], 'dry run')]
+  const schema = FIRMS + table('jobs', 'queue TEXT, payload TEXT')
+  expect(await judged(schema, handle, requests)).toEqual([C, DOUBT, DOUBT])
+})
+
 test("a log row is not the record because the digit of a sent name is the actor's id", async () => {
   const schema = `${table('users', 'username TEXT, email TEXT', 130, "n, 'old' || n, n || '@example.test'")}
     ${table('log', 'object_id TEXT, object_repr TEXT, user_id INTEGER REFERENCES users')}`

@@ -20,10 +20,9 @@ const MOST_PARTS = 12
  */
 export function containedValues(
   question: Question,
-  rows: readonly ValueOrigin[] = question.evidence.rows,
-  figures: readonly ValueOrigin[] = [],
+  rows?: readonly ValueOrigin[],
+  figures?: readonly ValueOrigin[],
 ): Explanation | undefined {
-  const { evidence, samples } = question
   const sources = heldSources(question)
   const values = valuesIn(question).map(plain)
   // Around a masked credential, the text may well be the same each time.
@@ -31,13 +30,24 @@ export function containedValues(
   const isSteady = values.every(holdsMask) && new Set(fixed.map((parts) => parts.join('\0'))).size === 1
   const texts = isSteady ? (fixed[0] ?? []).filter((part) => part.trim() !== '') : []
   const found = sources && containing(question, sources, texts)
-  if (!found) return undefined
+  return found && withPattern(question, found, sources, rows, figures)
+}
+
+/** `found` says what the text must hold, and its pattern all the rest. Undefined if it has no pattern. */
+export function withPattern(
+  question: Question,
+  found: Explanation,
+  sources: readonly ValueOrigin[] = [],
+  rows: readonly ValueOrigin[] = question.evidence.rows,
+  figures: readonly ValueOrigin[] = [],
+): Explanation | undefined {
+  const { evidence, samples } = question
   const worded = [
     ...evidence.params.filter((one) => !one.transformed && !evidence.isRouteWord(one)),
     ...evidence.actors,
     ...rows.filter(({ named }) => named?.single),
   ]
-  const pattern = patternOf(question, values, [
+  const pattern = patternOf(question, valuesIn(question).map(plain), [
     ...sources,
     ...worded,
     ...wordedValues(question, worded),

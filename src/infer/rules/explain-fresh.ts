@@ -2,7 +2,7 @@
 import { memoized } from '../../model/collections.js'
 import { parseTime } from '../../judge/values/time.js'
 import { type Format, hashLabel, holdsSentMasks, isMask, maskedLabel } from '../../model/mask.js'
-import { cell, fingerprint, isBytes, sameValue, type Value } from '../../model/value.js'
+import { cell, fingerprint, isBytes, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
 import { type Explanation, isSpellable, type Question, valuesIn } from './explanation.js'
 import { soundsLikeDigest } from './names.js'
@@ -54,13 +54,6 @@ export function freshValue(question: Question): Explanation | undefined {
     )
   }
   if (samples.some(isKnown)) return undefined
-  const original = firstHolder(question)
-  if (original !== column.name)
-    return {
-      spelled: { same_as: `self.${original}` },
-      kind: 'copy',
-      holds: (sample) => sameValue(storedIn(sample, column.name), storedIn(sample, original)),
-    }
   const fresh = {
     is: 'fresh',
     ...(format && { format: format.alphabet, length: format.length }),
@@ -80,19 +73,6 @@ export function freshValue(question: Question): Explanation | undefined {
     holds: ({ row }) =>
       fingerprint(cell(row.before, column.name)) !== fingerprint(cell(row.after, column.name)),
   }
-}
-
-/** Of a row's columns that always held one fresh value, the key or else the first is fresh. The others copy it. */
-function firstHolder({ evidence, table, column, samples }: Question): string {
-  const names = evidence.schema.tables.has(table.name)
-    ? [...table.key, ...table.columns.map(({ name }) => name)]
-    : []
-  const holdsSame = (name: string): boolean =>
-    samples.every((sample) => {
-      const value = storedIn(sample, column.name)
-      return sameValue(storedIn(sample, name), value)
-    })
-  return names.find((name) => !name.includes('.') && holdsSame(name)) ?? column.name
 }
 
 function letters(text: string): string {

@@ -3,6 +3,7 @@ import { movedBy } from '../../judge/ledger.js'
 import { clockOf, isClock, parseTime } from '../../judge/values/time.js'
 import { type Decimal, formatDecimal, multiply, parseDecimal, sameDecimal } from '../../model/decimal.js'
 import type { Column } from '../../model/schema.js'
+import type { Value } from '../../model/value.js'
 import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
 import { soundsLikeFlag } from './names.js'
 import type { ValueOrigin } from './value-origin.js'
@@ -33,18 +34,31 @@ export function spellClock({
   return { is: 'clock', ...(unit !== 's' && { unit }), ...(zone !== 'UTC' && { zone }) }
 }
 
-export function explainClock(question: Question): Explanation | undefined {
-  const { column, samples } = question
+export function explainClock({ column, samples }: Question): Explanation | undefined {
+  return presentTime(samples, (sample) => storedIn(sample, column.name))
+}
+
+/** The clock that a written cell was read from. Another reading may fall in the same instant, but need not. */
+export function clockBehind(source: ValueOrigin, samples: readonly Sample[]): Explanation | undefined {
+  const isMoment = (sample: Sample): boolean => !parseTime(plain(source.at(sample)[0]))?.dateOnly
+  const isWritten = source.kind === 'same_as' && samples.every(isMoment)
+  return isWritten ? presentTime(samples, (sample) => source.at(sample)[0]) : undefined
+}
+
+function presentTime(
+  samples: readonly Sample[],
+  valueOf: (sample: Sample) => Value | undefined,
+): Explanation | undefined {
   const [first] = samples
   if (!first) return undefined
-  const value = storedIn(first, column.name)
+  const value = valueOf(first)
   const usual = clockOf(value, first.save.database.period)
   const time = parseTime(plain(value))
   const others: { unit: ClockUnit; zone: string }[] =
     time && !time.dateOnly ? OFFSETS.map((zone) => ({ unit: 's', zone })) : []
   for (const clock of usual ? [usual] : others) {
     const holds = (sample: Sample): boolean =>
-      isClock(storedIn(sample, column.name), { ...clock, skewS: 2 }, sample.save.database.period)
+      isClock(valueOf(sample), { ...clock, skewS: 2 }, sample.save.database.period)
     const spelled = spellClock(time?.dateOnly ? { ...clock, unit: 'day' } : clock)
     if (samples.every(holds)) return { spelled, kind: 'clock', holds }
   }

@@ -16,6 +16,7 @@ import { preconditions } from './preconditions.js'
 import { recomputedAmounts } from './recomputed.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
+import { withRepeatedKeys } from './repeated-keys.js'
 import { withRisingValues } from './rising-values.js'
 import { withSteadyDifferences } from './steady-differences.js'
 import { withSteadyParts } from './steady-parts.js'
@@ -52,7 +53,8 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const record = recordEffect(evidence, chosen)
   const { effects, related, bookkeeping } = relatedRules(evidence)
   const found = withAllocatedIds(evidence, withLaterSources(evidence, [record, ...effects, ...related]))
-  const rules = withSteadyDifferences(evidence, withSteadyParts(evidence, withLaterFigures(evidence, found)))
+  const tied = withRepeatedKeys(evidence, withLaterFigures(evidence, found))
+  const rules = withSteadyDifferences(evidence, withSteadyParts(evidence, tied))
   const params = usedParams(evidence, rules)
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
   // These add pins to the demands.

@@ -65,6 +65,8 @@ export function spellTransform(transform: Transform): unknown {
       return { join: transform.separator }
     case 'after':
       return { after: transform.prefix, ...(transform.suffix && { before: transform.suffix }) }
+    case 'member':
+      return { member: transform.key }
     case 'between':
       return { between: transform.start, and: transform.end }
     case 'uuid':

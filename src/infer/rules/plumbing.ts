@@ -10,6 +10,8 @@ import { isReferredTo } from './caches.js'
 import { LEAST_SAVES, planTotals } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
+import { withPattern } from './explain-contents.js'
+import { clockBehind } from './explain-motion.js'
 import {
   agreeing,
   type Explanation,
@@ -26,7 +28,7 @@ import { likeness, WHOLE_NAME } from './names.js'
 import { paramNames, paramSource } from './param-sources.js'
 import { hasRivals } from './rival-readings.js'
 import { patternOf } from './text-pattern.js'
-import { explains, type Spelled } from './value-origin.js'
+import { explains, type Spelled, type ValueOrigin } from './value-origin.js'
 
 /** Rules for a group that no link reaches. There are none unless they fix its number of rows and explain each cell. */
 export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
@@ -161,6 +163,8 @@ interface Member {
   readonly spelled: Spelled
   /** Another reading that fits as well. */
   readonly rival?: Spelled
+  /** The sent list that it holds, as joined there. */
+  readonly list?: ValueOrigin
   textAt(sample: Sample): string
 }
 
@@ -171,6 +175,7 @@ function payloadOf(question: Question): Explanation | undefined {
   if (!members.every((one) => one !== undefined)) return undefined
   const holds = (sample: Sample): boolean =>
     members.every(({ textAt }) => containsText(plain(storedIn(sample, column.name)), textAt(sample)))
+  const lists = members.flatMap(({ list }) => list ?? [])
   if (members.length === 0 || !samples.every(holds)) return undefined
   const containing = (parts: readonly Spelled[]): Explanation => ({
     spelled: { contains: parts },
@@ -180,10 +185,11 @@ function payloadOf(question: Question): Explanation | undefined {
   const rivals = members.some(({ rival }) => rival)
     ? [members.map(({ rival, spelled }) => rival ?? spelled)]
     : []
-  return agreeing(containing(members.map(({ spelled }) => spelled)), rivals.map(containing))
+  const found = agreeing(containing(members.map(({ spelled }) => spelled)), rivals.map(containing))
+  return withPattern(question, found, lists)
 }
 
-/** A nested mapping may carry the caller's context, so what is steady or random there goes unchecked. */
+/** A nested mapping may carry the caller's context, so what is steady or random there is left to the pattern. */
 function membersOf(
   question: Question,
   mappings: readonly (Value | undefined)[],
@@ -217,6 +223,7 @@ function memberOf(
     ...evidence.actors,
   ].filter((source) => samples.every((sample, at) => plain(source.at(sample)[0]) === plain(values[at])))
   const source = fitting.find((one) => likeness(key, one.space?.name ?? '') > WHOLE_NAME) ?? fitting[0]
+  if (source && clockBehind(source, samples)) return { spelled: name, textAt: () => name }
   const quote = typeof values[0] === 'string' ? '"' : ''
   return (
     source && {
@@ -251,6 +258,7 @@ function listMember(
     )
     .map((source) => ({
       spelled: { template: [start, source.spelled, end] },
+      list: source,
       textAt: (sample: Sample) => start + plain(source.at(sample)[0]) + end,
     }))
   return first && { ...first, rival: rivals[0]?.spelled }

@@ -1,6 +1,7 @@
 import { canonicalJson } from '../../model/json.js'
 import type { Column } from '../../model/schema.js'
 import { textOf } from '../../model/value.js'
+import { clockBehind } from './explain-motion.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import { isDistinctive, isLone, plain, type Sample, storedIn } from './indexed-save.js'
 
@@ -59,9 +60,8 @@ export function fillersOf(
       .map((sample) => source.at(sample))
       .map(([value, other]) => (value && other === undefined ? textOf(value) : ''))
     const telling = lone ? isDistinctive(values[0]) || isNumbering(source) : new Set(values).size > 1
-    return telling && values.every((value, at) => value !== '' && texts[at]?.includes(value))
-      ? [{ source, values }]
-      : []
+    const stands = telling && values.every((value, at) => value !== '' && texts[at]?.includes(value))
+    return stands && !clockBehind(source, samples) ? [{ source, values }] : []
   })
   return fillers.sort((a, b) => b.values.join('').length - a.values.join('').length)
 }
@@ -84,6 +84,7 @@ export function withSteadyFiller(
 ): Spelled[] | undefined {
   const [value = '', other] = new Set(samples.map((sample) => textOf(source.at(sample)[0] ?? '')))
   if (other !== undefined || !(isDistinctive(value) || /^\d{2,}$/.test(value))) return undefined
+  if (clockBehind(source, samples)) return undefined
   const filled = parts.flatMap((part): Spelled[] => {
     if (typeof part !== 'string') return [part]
     const place = part.indexOf(value)

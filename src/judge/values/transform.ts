@@ -7,6 +7,7 @@ import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
 import { convertedTime } from './convert-time.js'
 import { amountOf, arrayText, fromBase64, uuidAs } from './spellings.js'
+import { keysOfDocument } from './text-tests.js'
 import { parseDate, type Time } from './time.js'
 
 const DAY = 864e5
@@ -94,6 +95,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return between(text, transform) ?? unfit('does not start and end as the contract says')
     case 'between':
       return marked(text, transform) ?? unfit('does not hold just one name between the marks of the contract')
+    case 'member':
+      return cell(keysOfDocument(value), transform.key) ?? null
     case 'base64':
       return fromBase64(text) ?? unfit('is not text in base64')
     case 'from_hex':

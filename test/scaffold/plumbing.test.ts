@@ -161,7 +161,8 @@ test("a job's payload must name the record at any depth, and hold a text to its 
 
 test("a job's payload is in doubt if a steady member differs at any depth, or if it has one more", async () => {
   const handle = ({ json: { name }, bug }, sql) => {
-    const data = { template: bug === 'template' ? 'farewell' : 'welcome', firmId: addFirm(sql, name) }
+    const template = bug === 'template' ? 'farewell' : 'welcome'
+    const data = { template, trace: Math.random(), firmId: addFirm(sql, name) }
     const payload = JSON.stringify({ data, ...(bug === 'dry run' && { dryRun: true }) })
     sql("INSERT INTO jobs (queue, payload) VALUES ('mail', ?)", payload)
   }

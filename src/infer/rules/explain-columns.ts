@@ -1,6 +1,6 @@
 import { clockOf } from '../../judge/values/time.js'
 import { isIntended } from '../../judge/values/compare.js'
-import { keysOfDocument } from '../../judge/values/text-tests.js'
+import { keysOfDocument } from '../../judge/values/stored-documents.js'
 import { distinct } from '../../model/collections.js'
 import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'

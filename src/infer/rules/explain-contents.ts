@@ -1,5 +1,6 @@
 // A text that no template gives whole must hold the values that it always held, and is in doubt if it departs from its pattern.
-import { containsText, keysOfDocument } from '../../judge/values/text-tests.js'
+import { keysOfDocument } from '../../judge/values/stored-documents.js'
+import { containsText } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
 import { holdsMask, unmaskedParts } from '../../model/mask.js'
 import { ownKey } from './explain-value.js'

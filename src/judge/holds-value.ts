@@ -6,7 +6,7 @@ import type { Scope } from './scope.js'
 import type { Store } from './store.js'
 import { isAmong } from './values/among.js'
 import { type FieldType, isUndecidable, losesCents, tidyingOf } from './values/compare.js'
-import { documentItems } from './values/stored-documents.js'
+import { documentItems } from './values/documents.js'
 import { isReworded } from './values/text-tests.js'
 import { type Of, valuesOf } from './values-of.js'
 

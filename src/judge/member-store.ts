@@ -4,7 +4,7 @@ import { attempt, Indeterminate, Unanswered } from './indeterminate.js'
 import type { LedgerEntry } from './ledger.js'
 import { Remembered } from './remembered.js'
 import type { Store } from './store.js'
-import { keysOfDocument } from './values/stored-documents.js'
+import { keysOfDocument } from './values/documents.js'
 
 /** No index finds a document by its members. In a table too large to read whole, this many keys on either side are searched. */
 const NEAR_ROWS = 200

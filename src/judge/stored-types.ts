@@ -5,7 +5,7 @@ import { parseExactJson, toValue } from '../model/json.js'
 import { orNothing } from '../model/or-nothing.js'
 import { because, type Reason } from '../model/reason.js'
 import { cell, isBytes, isJson, isNumber, type Row, sameValue, type Value } from '../model/value.js'
-import { keysOfDocument } from './values/stored-documents.js'
+import { keysOfDocument } from './values/documents.js'
 import { parseTime } from './values/time.js'
 import type { WriteContext } from './write-context.js'
 

@@ -1,6 +1,6 @@
 // A save that only ever filled an empty cell may be one that adds to it. An app that lost the old part would pass.
 import { parseTime } from '../../judge/values/time.js'
-import { keysOfDocument } from '../../judge/values/stored-documents.js'
+import { keysOfDocument } from '../../judge/values/documents.js'
 import { isJsonObject, parseExactJson } from '../../model/json.js'
 import { orNothing } from '../../model/or-nothing.js'
 import { cell, type Row, sameValue, type Value } from '../../model/value.js'

@@ -1,6 +1,6 @@
 import { clockOf } from '../../judge/values/time.js'
 import { isIntended } from '../../judge/values/compare.js'
-import { keysOfDocument } from '../../judge/values/stored-documents.js'
+import { keysOfDocument } from '../../judge/values/documents.js'
 import { distinct } from '../../model/collections.js'
 import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
@@ -38,18 +38,8 @@ import { soundsLikeCounter } from './names.js'
 import { paramNames } from './param-sources.js'
 import { ifSent, withAddition, withRivals, withStepOrConstant } from './rival-readings.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
-import {
-  bySave,
-  distinctCount,
-  isBlank,
-  isDistinctive,
-  plain,
-  type Sample,
-  storedIn,
-} from './indexed-save.js'
-
-const LONGEST_FROM_ONE_SIGHTING = 32
-const LARGEST_SET = 24
+import { plain, type Sample, storedIn } from './indexed-save.js'
+import { isConstant, isNumbered, steadySet } from './steady-values.js'
 
 export type Explanations = ReadonlyMap<string, Explanation>
 
@@ -232,71 +222,4 @@ function editsDocument({ column, samples }: Question): boolean {
   const sizeOf = (row: Row | undefined): number =>
     Object.keys(keysOfDocument(cell(row, column.name)) ?? {}).length
   return samples.every(({ row }) => sizeOf(row.before) > 0 && sizeOf(row.after) > 1)
-}
-
-/** Recipients that never include the actor are the same few users, less whoever acts. */
-function othersThanActor(
-  { evidence, table, column, samples }: Question,
-  values: readonly Value[],
-): Explanation | undefined {
-  const [actor] = evidence.actors
-  const isActor = (sample: Sample): boolean => plain(storedIn(sample, column.name)) === sample.save.actor
-  const isUser = actor?.space !== undefined && evidence.schema.targetOf(table, column.name) === actor.space
-  if (!isUser || samples.some(isActor) || evidence.actors.filter(({ kind }) => kind === 'actor').length > 1)
-    return undefined
-  const users = new Set([...values.map(plain), ...evidence.saves.map((save) => save.actor ?? '')])
-  return {
-    spelled: { one_of: [...users].sort(), except: actor.spelled },
-    kind: 'set',
-    holds: (sample) => users.has(plain(storedIn(sample, column.name))) && !isActor(sample),
-  }
-}
-
-/** The few values that a fan-out's rows hold in that column, if they are much the same in every recording. */
-export function steadySet(question: Question): Explanation | undefined {
-  const values = distinct(valuesIn(question), fingerprint)
-  if (values.length < 2 || !values.every(isSpellable) || !isSteadySet(question)) return undefined
-  return othersThanActor(question, values) ?? fromValues(values, question.column)
-}
-
-/** A number that the app hands out itself: no two rows have the same. */
-function isNumbered({ evidence, table, column, samples }: Question): boolean {
-  const values = evidence.schema.valuesOf(table, column.name)
-  const isNew = samples.every(({ row }) => !row.before) && !evidence.schema.targetOf(table, column.name)
-  return isNew && values.length > 3 && distinctCount(values) === values.length
-}
-
-function isConstant(question: Question): boolean {
-  const { evidence, table, column, samples } = question
-  const [value] = valuesIn(question)
-  if (isBlank(value) || new Set(samples.map(({ save }) => save)).size > 1) return true
-  const text = plain(value)
-  const [first] = samples
-  const older = first?.save.before(table.name).map((row) => plain(cell(row, column.name))) ?? []
-  if (
-    first?.save.constants.some((sent) => plain(sent) === text) ||
-    older.filter((one) => one === text).length > 1
-  )
-    return true
-  const letters = (part: string): string => part.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '')
-  const echoesParam = evidence.params.some((source) => {
-    const [sent] = first && !evidence.isRouteWord(source) ? source.at(first) : []
-    return (
-      isDistinctive(sent) && letters(plain(sent)).length > 3 && letters(text).includes(letters(plain(sent)))
-    )
-  })
-  const numbered = older.length > 1 && new Set(older).size === older.length && !older.includes(text)
-  const particular = text.length > LONGEST_FROM_ONE_SIGHTING || (/\d/.test(text) && isDistinctive(value))
-  return !echoesParam && !numbered && !particular
-}
-
-/** The rows of a fan-out go to much the same few values in every recording. */
-function isSteadySet({ evidence, column, samples }: Question): boolean {
-  const sets = bySave(evidence.saves, samples)
-    .filter((own) => own.length > 0)
-    .map((own) => new Set(own.map((sample) => plain(storedIn(sample, column.name)))))
-  const union = new Set(sets.flatMap((set) => [...set]))
-  const largest = Math.max(...sets.map(({ size }) => size))
-  const particular = sets.length === 1 && [...union].some((text) => text.length > LONGEST_FROM_ONE_SIGHTING)
-  return largest > 1 && !particular && union.size <= Math.min(largest + 1, LARGEST_SET)
 }

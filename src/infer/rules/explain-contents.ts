@@ -1,9 +1,9 @@
 // A text that no template gives whole must hold the values that it always held, and is in doubt if it departs from its pattern.
-import { keysOfDocument } from '../../judge/values/stored-documents.js'
+import { keysOfDocument } from '../../judge/values/documents.js'
 import { containsText } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
 import { holdsMask, unmaskedParts } from '../../model/mask.js'
-import { ownKey } from './explain-value.js'
+import { ownKey } from './explain-template.js'
 import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
 import { isDistinctive, isLone, plain, type Sample, storedIn } from './indexed-save.js'
 import { goesThroughList } from './listed-items.js'

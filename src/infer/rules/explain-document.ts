@@ -1,5 +1,5 @@
 // A cell that holds a JSON or YAML mapping.
-import { keysOfDocument } from '../../judge/values/stored-documents.js'
+import { keysOfDocument } from '../../judge/values/documents.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, differingColumns } from '../../model/value.js'
 import { type Explanation, type Question } from './explanation.js'

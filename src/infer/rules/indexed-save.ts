@@ -1,6 +1,6 @@
 import { isIndexUpkeep } from '../../judge/frame/index-upkeep.js'
 import { latest, movedBy, type RowPair } from '../../judge/ledger.js'
-import { keysOfDocument } from '../../judge/values/stored-documents.js'
+import { keysOfDocument } from '../../judge/values/documents.js'
 import { parseTime } from '../../judge/values/time.js'
 import { groupBy, memoized } from '../../model/collections.js'
 import { formatDecimal, isPlainNumber, parseDecimal } from '../../model/decimal.js'

@@ -1,5 +1,5 @@
 // Where the write's rows hold a value that the app made up, and that no expression ties to another place.
-import { documentItems, keysOfDocument } from '../../judge/values/stored-documents.js'
+import { documentItems, keysOfDocument } from '../../judge/values/documents.js'
 import { isJsonObject } from '../../model/json.js'
 import { formatOf } from '../../model/value-format.js'
 import { cell, isBytes, type Value } from '../../model/value.js'

@@ -3,7 +3,8 @@ import { cell, rowFingerprint, sameValue } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
 import { closingStamp } from './closing-stamp.js'
 import type { KindEvidence, Group } from './evidence.js'
-import { explainColumns, spelledColumns, steadySet } from './explain-columns.js'
+import { explainColumns, spelledColumns } from './explain-columns.js'
+import { steadySet } from './steady-values.js'
 import {
   type Explanation,
   fromSource,

@@ -1,7 +1,7 @@
 // Rows that every save moves alike, though no reference leads to them: a queue's jobs, and a site's totals.
 import type { Transform } from '../../contract/expression.js'
 import { unmoved } from '../../judge/ledger.js'
-import { documentItems, keysOfDocument } from '../../judge/values/stored-documents.js'
+import { documentItems, keysOfDocument } from '../../judge/values/documents.js'
 import { containsText } from '../../judge/values/text-tests.js'
 import { jsonOf } from '../../model/json.js'
 import { holdsMask } from '../../model/mask.js'

@@ -5,7 +5,7 @@ import { distinct, mapValues } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { looksRandom } from '../../model/secret-names.js'
 import { formatOf } from '../../model/value-format.js'
-import { cell, type Row, sameValue } from '../../model/value.js'
+import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { borrowedKeys } from './borrowed-keys.js'
 import { agreeingParents } from './agreeing-parents.js'
@@ -33,6 +33,7 @@ import { untickedBoxes } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
 import { forEach, requestedRows, taken, wasAlwaysNew, type Written } from './written-rows.js'
 import { isBlank, plain } from './indexed-save.js'
+import { noSiblings } from './first-child.js'
 
 export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const [record] = evidence.named
@@ -181,72 +182,6 @@ function oneRowEach({ table }: Named, rule: DraftRule): Condition[] {
   if (!isJsonObject(count) || typeof count.each !== 'string' || table.key.every((key) => key in link))
     return []
   return [{ table, link, count: { each: count.each }, comment: 'The link always selected one row for each.' }]
-}
-
-/** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */
-function noSiblings(evidence: KindEvidence, named: Named, { keys }: DraftRule): Condition[] {
-  const { table } = named
-  const terms = Object.entries({ ...(keys.match as object), ...(keys.columns as object) })
-  const parents = table.columns
-    .filter((column) => evidence.schema.refers(table, column) && !column.name.includes('.'))
-    .map((column) => column.name)
-    .filter((column) => named.sentColumns.has(column) || named.actorColumns.has(column))
-    .filter((column) => named.rows.flat().every((row) => !isBlank(cell(latest(row), column))))
-  const isPut = evidence.saves.every((save) => save.method === 'PUT')
-  const isInPath = (term: unknown): boolean =>
-    isJsonObject(term) && cell(evidence.saves[0]?.segments, String(term.param)) !== undefined
-  if (isPut)
-    parents.push(
-      ...terms
-        .filter(([column, term]) => !parents.includes(column) && isInPath(term))
-        .map(([column]) => column),
-    )
-  const older = evidence.saves[0]?.before(table.name) ?? []
-  const isCounted = terms.some(
-    ([column, term]) =>
-      term === '1' &&
-      !parents.includes(column) &&
-      older.some((row) => plain(cell(row, column)) === '2') &&
-      !table.columns.some((one) => one.name === column && evidence.schema.refers(table, one)),
-  )
-  const numbers = terms.filter(
-    ([column]) =>
-      named.sentColumns.has(column) &&
-      !parents.includes(column) &&
-      named.rows.flat().every((row) => /^-?[\d.]+$/.test(plain(cell(latest(row), column)))),
-  )
-  const isSummed = new Set(numbers.map(([, term]) => JSON.stringify(term))).size < numbers.length
-  const isOnePer =
-    parents.length > 1 &&
-    older.length > 0 &&
-    [...named.sentColumns].every(
-      (column) => parents.includes(column) || numbers.some(([other]) => other === column),
-    ) &&
-    isUnique(evidence, table, parents)
-  const isMarked = table.columns.some(({ name }) => {
-    const flags = new Set(older.map((row) => plain(cell(row, name))))
-    return (
-      flags.size === 2 &&
-      flags.has('0') &&
-      flags.has('1') &&
-      named.rows.flat().some((row) => plain(cell(latest(row), name)) === '1') &&
-      isUniqueAmong(
-        older.filter((row) => plain(cell(row, name)) === '1'),
-        parents,
-      )
-    )
-  })
-  if (parents.length === 0 || !(isCounted || isSummed || isOnePer || isPut || isMarked)) return []
-  if (!hadAtMost(evidence, table, 0, valuesOf(named, parents))) return []
-  const link = Object.fromEntries(terms.filter(([column]) => parents.includes(column)))
-  return [{ table, link, count: 0, comment: 'The record was always the first under its parents.' }]
-}
-
-function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolean {
-  return (
-    new Set(rows.map((row) => columns.map((column) => plain(cell(row, column))).join('\0'))).size ===
-    rows.length
-  )
 }
 
 /** A key that the client makes for one request. A second row with it is a retry that was carried out again. */

@@ -5,7 +5,8 @@ import type { RulePlan } from './added-rows.js'
 import { chosenRows } from './chosen-rows.js'
 import type { Condition } from './condition.js'
 import type { KindEvidence, Group } from './evidence.js'
-import { type Explanations, explainColumns, spelledColumns, steadySet } from './explain-columns.js'
+import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
+import { steadySet } from './steady-values.js'
 import { spellClock } from './explain-motion.js'
 import {
   type Explanation,

@@ -7,7 +7,7 @@ import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
 import { convertedTime } from './convert-time.js'
 import { amountOf, arrayText, fromBase64, uuidAs } from './spellings.js'
-import { keysOfDocument } from './stored-documents.js'
+import { keysOfDocument } from './documents.js'
 import { parseDate, type Time } from './time.js'
 
 const DAY = 864e5

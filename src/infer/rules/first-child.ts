@@ -1,0 +1,77 @@
+// A record that was always the first under its parents.
+import { latest } from '../../judge/ledger.js'
+import { isJsonObject } from '../../model/json.js'
+import { cell, type Row } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import type { KindEvidence } from './evidence.js'
+import { isUnique } from './identify.js'
+import type { Condition } from './condition.js'
+import { hadAtMost, valuesOf } from './earlier-states.js'
+import type { Named } from './value-origin.js'
+import { isBlank, plain } from './indexed-save.js'
+
+/** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */
+export function noSiblings(evidence: KindEvidence, named: Named, { keys }: DraftRule): Condition[] {
+  const { table } = named
+  const terms = Object.entries({ ...(keys.match as object), ...(keys.columns as object) })
+  const parents = table.columns
+    .filter((column) => evidence.schema.refers(table, column) && !column.name.includes('.'))
+    .map((column) => column.name)
+    .filter((column) => named.sentColumns.has(column) || named.actorColumns.has(column))
+    .filter((column) => named.rows.flat().every((row) => !isBlank(cell(latest(row), column))))
+  const isPut = evidence.saves.every((save) => save.method === 'PUT')
+  const isInPath = (term: unknown): boolean =>
+    isJsonObject(term) && cell(evidence.saves[0]?.segments, String(term.param)) !== undefined
+  if (isPut)
+    parents.push(
+      ...terms
+        .filter(([column, term]) => !parents.includes(column) && isInPath(term))
+        .map(([column]) => column),
+    )
+  const older = evidence.saves[0]?.before(table.name) ?? []
+  const isCounted = terms.some(
+    ([column, term]) =>
+      term === '1' &&
+      !parents.includes(column) &&
+      older.some((row) => plain(cell(row, column)) === '2') &&
+      !table.columns.some((one) => one.name === column && evidence.schema.refers(table, one)),
+  )
+  const numbers = terms.filter(
+    ([column]) =>
+      named.sentColumns.has(column) &&
+      !parents.includes(column) &&
+      named.rows.flat().every((row) => /^-?[\d.]+$/.test(plain(cell(latest(row), column)))),
+  )
+  const isSummed = new Set(numbers.map(([, term]) => JSON.stringify(term))).size < numbers.length
+  const isOnePer =
+    parents.length > 1 &&
+    older.length > 0 &&
+    [...named.sentColumns].every(
+      (column) => parents.includes(column) || numbers.some(([other]) => other === column),
+    ) &&
+    isUnique(evidence, table, parents)
+  const isMarked = table.columns.some(({ name }) => {
+    const flags = new Set(older.map((row) => plain(cell(row, name))))
+    return (
+      flags.size === 2 &&
+      flags.has('0') &&
+      flags.has('1') &&
+      named.rows.flat().some((row) => plain(cell(latest(row), name)) === '1') &&
+      isUniqueAmong(
+        older.filter((row) => plain(cell(row, name)) === '1'),
+        parents,
+      )
+    )
+  })
+  if (parents.length === 0 || !(isCounted || isSummed || isOnePer || isPut || isMarked)) return []
+  if (!hadAtMost(evidence, table, 0, valuesOf(named, parents))) return []
+  const link = Object.fromEntries(terms.filter(([column]) => parents.includes(column)))
+  return [{ table, link, count: 0, comment: 'The record was always the first under its parents.' }]
+}
+
+function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolean {
+  return (
+    new Set(rows.map((row) => columns.map((column) => plain(cell(row, column))).join('\0'))).size ===
+    rows.length
+  )
+}

@@ -1,5 +1,4 @@
 import type { Transform } from '../../contract/expression.js'
-import { transformed } from '../../judge/values/transform.js'
 import { cell } from '../../model/value.js'
 import { dateAndTime } from './explain-moment.js'
 import { explainClock, explainExpiry, explainStep } from './explain-motion.js'

@@ -196,10 +196,10 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       throw new Indeterminate('pin-differs', text)
     }
     case 'agree': {
+      const results = expression.parts.map((part) => holds(store, column, part, row, scope))
       // An old key has the start of a new one too.
-      if (isStill && expression.parts[0]?.is === 'fresh') return false
-      const results = new Set(expression.parts.map((part) => holds(store, column, part, row, scope)))
-      if (results.size === 1) return results.has(true)
+      if (expression.parts[0]?.is === 'fresh' && !results[0]) return false
+      if (new Set(results).size === 1) return results[0]!
       const text = `${store.name}.${column} fits one of the readings under "agree", and not the other. Record such a save too, or keep the right one`
       throw new Indeterminate('pin-differs', text)
     }

@@ -76,19 +76,18 @@ const freshColumns = memoized((contract: Contract) =>
 
 /** What no single cell shows: rows that are split between two keys, or one key in two columns that each need their own. */
 export function misplacedKeys({ contract, named }: WriteContext): Reason[] {
+  const holders = new Map<string, string>()
   return freshColumns(contract).flatMap(({ name, columns }) => {
     const { store, rows = [] } = named.get(name) ?? {}
-    const keysIn = (column: string): string[] => rows.map((row) => fingerprint(cell(latest(row), column)))
-    return columns.flatMap(({ column, shared, format, optional }, at) => {
-      const [keys, place] = [keysIn(column), `${store?.name}.${column}`]
+    return columns.flatMap(({ column, shared, format, optional }) => {
+      const place = `${store?.name}.${column}`
+      const keys = rows.map((row) => fingerprint(cell(latest(row), column)))
       if (shared && new Set(keys).size > 1)
         return because('pin-differs', `the write's rows should share one ${place}, and have several`, place)
-      const twin = columns
-        .slice(0, format && !optional ? at : 0)
-        .find((other) => keysIn(other.column).some((key, row) => key === keys[row]))
-      return twin
-        ? because('pin-differs', `${place} should be a new key, and repeats ${twin.column}`, place)
-        : []
+      if (!format || optional) return []
+      const twin = keys.map((key) => holders.get(key)).find((other) => other && other !== place)
+      for (const key of keys) holders.set(key, place)
+      return twin ? because('pin-differs', `${place} should be a new key, and repeats ${twin}`, place) : []
     })
   })
 }

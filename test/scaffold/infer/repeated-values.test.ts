@@ -66,3 +66,8 @@ test.each([
   expect(await verdict('later')).toBe('CONFIRMED')
   expect(await verdict('stale')).not.toBe('CONFIRMED')
 })
+
+test('two keys of one write that always differed must not be one', async () => {
+  const { verdict } = await shop(({ key, fault }) => ({ meta: key, uid: fault ? key : randomUUID() }))
+  expect([await verdict(), await verdict('one key')]).toEqual(['CONFIRMED', 'INDETERMINATE'])
+})

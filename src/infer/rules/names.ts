@@ -115,6 +115,24 @@ export function soundsLikeBarrier(name: string): boolean {
   )
 }
 
+/** Whether a table of this name holds messages to people, or the jobs that send them. */
+export function soundsLikeNotices(name: string): boolean {
+  return wordsOf(name).some((word) =>
+    /^(notif\w*|(notice|e?mail|message|alert|reminder|job)s?|outbox|inbox|sms|queue|deliver(y|ies))$/.test(
+      word,
+    ),
+  )
+}
+
+/** Whether a flag of this name says if its person wants messages. */
+export function soundsLikeConsent(name: string): boolean {
+  return wordsOf(name).some((word) =>
+    /^(notif\w*|(e?mail|alert|reminder)s?|sms|opt(ed|in|out)?|(un)?subscribed?|consent|muted?|contact|bounced)$/.test(
+      word,
+    ),
+  )
+}
+
 export function soundsLikeDeadline(name: string): boolean {
   return /(^| )(expir\w*|until|deadline|cutoff|close?|closing|end|valid (to|till|through))( |$)/.test(
     wordsOf(name).join(' '),

@@ -7,6 +7,7 @@ import { looksRandom } from '../../model/secret-names.js'
 import { formatOf } from '../../model/value-format.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
+import { willingAddressees } from './addressees.js'
 import { borrowedKeys } from './borrowed-keys.js'
 import { agreeingParents } from './agreeing-parents.js'
 import { noChildrenToHide, noOtherChildren } from './children.js'
@@ -66,6 +67,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     borrowedKeys,
     steadyMembers,
     sameRecipients,
+    willingAddressees,
     turningPoints,
     untickedBoxes,
     dependencies,

@@ -68,6 +68,17 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
   })
 }
 
+/** The other side of each flag that has such a name. */
+export function otherSides(
+  evidence: KindEvidence,
+  rows: Nearby,
+  isNamed: (column: string) => boolean,
+): Condition[] {
+  return conditions(evidence, rows, (seen) =>
+    isNamed(seen.column) ? anyFlag(evidence, rows, seen) : undefined,
+  )
+}
+
 function conditions(
   evidence: KindEvidence,
   { table, link, met: rows }: Nearby,

@@ -70,11 +70,15 @@ function idHabits(text: string): Habit[] {
   ])
 }
 
+/** `SAVE10` names a coupon, where `USD10` is an amount. */
+const CODE = new RegExp(`^(?!(${Intl.supportedValuesOf('currency').join('|')})\\d)[a-z]{3,}\\d+$`, 'i')
+
 /** For each unit, the readings of the decimal mark. Whole amounts fit both. */
 function amountHabits(texts: readonly string[]): Habit[][] {
   const scales = SCALES.map((factor): Habit => [{ name: 'scale', factor }])
   if (texts.every(isPlainNumber)) return scales.map((scale) => [scale])
   const symbol = texts.map(symbolOf).find(Boolean) ?? ''
+  if (texts.every((text) => CODE.test(text))) return []
   return [[], ...scales].map((scale) =>
     (['.', ','] as const).map((mark): Habit => [{ name: 'amount', mark, symbol }, ...scale]),
   )

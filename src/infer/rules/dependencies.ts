@@ -171,9 +171,17 @@ function onSide({ named }: Written, claim: Claim, feature: Feature, tried: numbe
   // A row's own cell and its parent's state are the likeliest pair, and need no allowance for all that was tried.
   const isClear =
     chanceOfSplit(causes, held) * tried < BY_CHANCE ||
-    (claim.isOwn && !ancestor.via && decides(causes, held.map(String)))
+    (claim.isOwn && !ancestor.via && (decides(causes, held.map(String)) || isRareSide(causes, held)))
   const comment = `In older rows of ${named.table.name}, ${claim.label} goes with this ${column}.`
   return isClear ? feature.demand(side).map((condition) => ({ comment, ...condition })) : []
+}
+
+/** Just the few parents with a flag's other value break the claim. If that is chance, few writes are left undecided. */
+function isRareSide(causes: readonly string[], held: readonly boolean[]): boolean {
+  return (
+    causes.every((one) => /^([01]|true|false)$/.test(one)) &&
+    chanceOfSplit(causes, held) <= 1 / LEAST_OLDER_ROWS
+  )
 }
 
 /** A parent's column may be set by its first child, and every recorded parent had it already. */

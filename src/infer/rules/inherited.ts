@@ -1,4 +1,5 @@
 import type { Table } from '../../model/schema.js'
+import { cell, sameValue } from '../../model/value.js'
 import type { KindEvidence } from './evidence.js'
 import {
   type Explanation,
@@ -16,11 +17,15 @@ import { distinctCount, isBlank } from './indexed-save.js'
 
 const LEAST_TABLES_IN_SCOPE = 6
 
-/** A new row copies some columns from a row that it refers to: a line's price from its article. */
+/** A row copies some columns from one that it comes to refer to: a line's price from its article. */
 export function inherited(question: Question): Explanation | undefined {
   const { evidence, table, column, samples } = question
   const { schema } = evidence
-  if (valuesIn(question).every(isBlank) || samples.some(({ row }) => row.before)) return undefined
+  if (valuesIn(question).every(isBlank)) return undefined
+  const isNewlyNamed = ({ via }: ValueOrigin): boolean =>
+    samples.every(
+      ({ row }) => !row.before || (via && !sameValue(cell(row.before, via.name), cell(row.after, via.name))),
+    )
   const varies = distinctCount(valuesIn(question)) > 1
   const target = schema.targetOf(table, column.name)
   const convincing = ({ name, space }: ValueOrigin): boolean =>
@@ -28,9 +33,16 @@ export function inherited(question: Question): Explanation | undefined {
       ? alike(name, column.name) || (isTelling(question) && (!target || space === target))
       : target !== undefined && space === target && isScope(evidence, target)
   const source =
-    ancestorColumns(schema, question, 1).find((one) => convincing(one) && fitsAll(one, question)) ??
+    ancestorColumns(schema, question, 1).find(
+      (one) => isNewlyNamed(one) && convincing(one) && fitsAll(one, question),
+    ) ??
     extensionColumns(schema, question).find(
-      (one) => varies && isTelling(question) && isNamesake(one, question) && fitsAll(one, question),
+      (one) =>
+        isNewlyNamed(one) &&
+        varies &&
+        isTelling(question) &&
+        isNamesake(one, question) &&
+        fitsAll(one, question),
     )
   return source && fromSource(source, column, 'copy')
 }

@@ -36,9 +36,10 @@ type Reader = (row: Row, own: Row) => Found | undefined
 /** The claims that hold of some older rows and not of others. `all` has the rules that may add a row beside the subject's. */
 export function contradictedClaims(subject: Written, all: readonly Written[]): Claim[] {
   const claims = [
-    ...steadyCells(subject),
     ...columnClaims(subject, subject, (row) => [row]),
     ...all.flatMap((other) => relatedClaims(subject, other)),
+    // Of claims that hold of the same rows, the last is kept, and these need the least evidence.
+    ...steadyCells(subject),
   ]
   // Rows of another type, as events are among comments, come from other writes, and bear only on the type itself.
   const types = claims.filter(({ isType }) => isType)

@@ -10,7 +10,8 @@ import { isSpellable, readingsOf, spellLiteral } from './explanation.js'
 import { distinctCount } from './indexed-save.js'
 import { ownRows } from './surroundings.js'
 
-const MEMBER = /"(\w+)": ?(?:null|true|false|-?[\d.]+|"[^"]*")(?=[,}])/g
+/** A name and a value, in JSON, YAML or a list of pairs. A value that varied is no part of the fixed text. */
+const MEMBER = /(\w+)"?(?::|=>?) ?(?:"[^"]*"|[^"\n,;&{}[\]]*)(?=[,;&}\n])/g
 
 /** The record must hold in such a column what every recorded one did. */
 export function steadyMembers(

@@ -48,7 +48,7 @@ export const expressionKeys = z.strictObject({
   per: name.optional(),
   today: z
     .string()
-    .regex(/YY|MM|DD/, 'a format such as YYYY-MM-DD')
+    .regex(/YY|GGGG|[QMWDH]/, 'a format such as YYYY-MM-DD')
     .optional(),
   at_least: expressionSchema.optional(),
   at_most: expressionSchema.optional(),
@@ -64,6 +64,7 @@ export const expressionKeys = z.strictObject({
   zone: name.optional(),
   skew_s: numeric(z.number().min(0)).optional(),
   plus_s: numeric(z.number()).optional(),
+  plus_days: numeric(z.number().int().min(-1e5).max(1e5)).optional(),
   transform: z.union([transformSchema, z.array(transformSchema)]).optional(),
   map: mapSchema.nullish(),
   stored: z.enum(['upper', 'lower', 'capitalize_words']).nullish(),

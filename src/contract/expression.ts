@@ -109,8 +109,8 @@ export type Source =
   /** The list item that `count: {each}` binds; of a row, `column`, by default its key; or of a list beside it. */
   | { readonly is: 'item'; readonly column?: string }
   | { readonly is: 'actor' }
-  /** The date of the write, in any zone. */
-  | { readonly is: 'today'; readonly format: string }
+  /** The date of the write, or one so many days after it. */
+  | { readonly is: 'today'; readonly format: string; readonly zone: string; readonly plusDays: number }
   /** The number of an earlier rule's rows. */
   | { readonly is: 'count_of'; readonly rule: string; readonly per?: string }
   /** A number or a time. NULL on either side is no limit. */

@@ -31,7 +31,8 @@ const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   min: 'step',
   except: 'one_of',
   unit: 'clock',
-  zone: 'clock',
+  zone: ['clock', 'today'],
+  plus_days: 'today',
   skew_s: 'clock',
   plus_s: 'clock',
   format: 'fresh',
@@ -236,7 +237,12 @@ function sourceOf(
     case 'total':
       return readTotal(value, position)
     case 'today':
-      return { is: form, format: keys.today! }
+      return {
+        is: form,
+        format: keys.today!,
+        zone: readZone(node.get('zone'), ['any']),
+        plusDays: keys.plus_days ?? 0,
+      }
     case 'count_of':
       return { is: form, rule: position.scope.earlier(keys.count_of!, value).name }
     case 'at_least':

@@ -7,7 +7,7 @@ import type { RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
 import { readableTexts } from './values/packed.js'
 import { spellingsOf, TIME_IN_TEXT } from './values/text-tests.js'
-import { isClock } from './values/time.js'
+import { isClock, withDates } from './values/time.js'
 import { type Of, valuesOf } from './values-of.js'
 
 /** The texts that a part may be, of those that may start at that place. */
@@ -44,7 +44,9 @@ function optionsOf(part: Expression, row: RowPair, scope: Scope): Options {
     }
     case 'clock':
       return (text, place) =>
-        matchAt(TIME_IN_TEXT, text, place).filter((time) => isClock(time, part, scope.window))
+        matchAt(TIME_IN_TEXT, text, place).filter((time) =>
+          withDates(time, scope.window).some((one) => isClock(one, part, scope.window)),
+        )
     case 'fresh':
       return (text, place) =>
         matchAt(TOKEN, text, place)

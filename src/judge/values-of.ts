@@ -13,7 +13,7 @@ import { isAmong } from './values/among.js'
 import { differenceOf, totalOf } from './values/arithmetic.js'
 import { isIntended, keyTexts } from './values/compare.js'
 import { isInOrder, isPast, isStillToCome } from './values/order.js'
-import { todayAs } from './values/time.js'
+import { todayAs } from './values/calendar.js'
 import { transformed } from './values/transform.js'
 
 export type Of<Kind extends Expression['is']> = Extract<Expression, { is: Kind }>
@@ -112,7 +112,7 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
     case 'count_of':
       return [{ num: String(rowsRead(expression, scope, own).length) }]
     case 'today':
-      return todayAs(expression.format, scope.window)
+      return todayAs(expression, scope.window)
     case 'item':
       return [itemValue(expression, scope)]
     case 'lookup':

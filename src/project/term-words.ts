@@ -73,6 +73,7 @@ const NOTES: Words = {
   was_empty: () => 'if it was empty before',
   was_less: () => 'if it was less, or over, before',
   before: () => 'as it was before',
+  plus_days: ({ text }) => `${text} days later`,
   passed: () => 'or a number that it passed',
   default: (node) => `${termInWords(node)} if it is not sent`,
   except: (node) => `but not ${termInWords(node)}`,

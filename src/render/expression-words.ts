@@ -75,7 +75,7 @@ function sourceWords(expression: Expression): string {
     case 'words':
       return `the words of ${expressionWords(expression.sent)}`
     case 'today':
-      return `the date of the write, as ${expression.format}`
+      return `the date of the write${expression.plusDays ? ` plus ${expression.plusDays} days` : ''}, as ${expression.format}`
     case 'count_of':
       return `the number of rows of ${expression.rule}`
     case 'at_least':

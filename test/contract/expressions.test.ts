@@ -135,7 +135,8 @@ test.each([
   ['{param: p, with: {a: b}}', 'goes with "template" only'],
   ['{param: p, times: 2}', 'goes with "step" only'],
   ['{param: p, except: a}', 'goes with "one_of" only'],
-  ['{param: p, zone: UTC}', 'goes with "is: clock" only'],
+  ['{param: p, zone: UTC}', 'goes with "is: clock" or "today" only'],
+  ['{param: p, plus_days: 1}', 'goes with "today" only'],
   ['{param: p, skew_s: 1}', 'goes with "is: clock" only'],
   ...['transform: trim', 'map: {a: b}', 'number: true', 'kind: text', 'date_order: mdy'].map((modifier) => [
     `{step: 1, ${modifier}}`,

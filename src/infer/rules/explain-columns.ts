@@ -4,6 +4,7 @@ import { keysOfDocument } from '../../judge/values/documents.js'
 import { distinct } from '../../model/collections.js'
 import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
+import { constantOrCalendar, explainCalendar } from './calendar-values.js'
 import { explainAllocated } from './allocators.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait } from './explain-client.js'
@@ -200,12 +201,13 @@ function pinned(question: Question): Explanation {
   ) {
     // A name that each sent text happened to mark is no constant of the app.
     const marked = markedPart(question)
-    return agreeing(fromValues(values, column), marked ? [marked] : [])
+    return agreeing(constantOrCalendar(question, fromValues(values, column)), marked ? [marked] : [])
   }
   return (
     (question.samples.some(({ item, partner }) => item !== undefined || partner)
       ? undefined
       : steadySet(question)) ??
+    (values.length > 1 ? explainCalendar(question) : undefined) ??
     freshValue(question) ??
     randomNumber(question) ??
     indexedWords(question) ??

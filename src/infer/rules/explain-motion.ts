@@ -18,7 +18,7 @@ const LIFETIMES_S = [
   ...[1, 2, 3, 5, 7, 10, 14, 21, 28, 30, 60, 90, 180, 365].map((days) => days * 86_400),
 ]
 
-const OFFSETS = Array.from({ length: 53 }, (_, at) => {
+export const OFFSETS = Array.from({ length: 53 }, (_, at) => {
   const minutes = (at - 24) * 30
   const digits = new Date(Math.abs(minutes) * 6e4).toISOString().slice(11, 16)
   return `${minutes < 0 ? '-' : '+'}${digits}`

@@ -3,6 +3,7 @@ import { withActorTouches } from './actor-touches.js'
 import { withAllocatedIds } from './allocators.js'
 import { withEmptyCells } from './appends.js'
 import { assumedValues } from './assumed-values.js'
+import { withPresentPeriods } from './calendar-values.js'
 import { possibleRecords } from './choose-record.js'
 import { type Group, KindEvidence } from './evidence.js'
 import { loggedFields, pinUnchangedFields } from './field-logs.js'
@@ -74,13 +75,13 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   return {
     effects: renamed(guarded(own), params),
     related: renamed(
-      [
+      withPresentPeriods(evidence, [
         ...guarded(withActorTouches(evidence, others)),
         ...conditions,
         ...assumedValues(evidence, rules),
         ...inputs,
         ...indexEntries(evidence),
-      ],
+      ]),
       params,
     ),
     frame: { ...frameKeys(evidence), ...(indexes.length > 0 && { full_text: indexes }) },

@@ -1,6 +1,7 @@
 import { latest, unmoved } from '../../judge/ledger.js'
 import { cell, rowFingerprint, sameValue } from '../../model/value.js'
 import type { RulePlan } from './added-rows.js'
+import { linkedPeriod } from './calendar-values.js'
 import { closingStamp } from './closing-stamp.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { explainColumns, spelledColumns } from './explain-columns.js'
@@ -169,7 +170,11 @@ function narrower(evidence: KindEvidence, { table, samples }: Group, terms: Link
       )
     const term =
       (actor && fromSource(actor, column, 'actor')) ??
-      (shared ? fromSource(shared, column, 'copy') : constant ? fromValues([value], column) : undefined)
+      (shared
+        ? fromSource(shared, column, 'copy')
+        : constant
+          ? fromValues([value], column)
+          : linkedPeriod({ evidence, table, column, samples }))
     const more = term && new Map([...terms, [column.name, term]])
     return more && samples.every((sample) => selects(more, sample)) ? [more] : []
   })

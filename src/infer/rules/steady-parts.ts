@@ -1,5 +1,6 @@
 // A new row may hold something that looks fixed only because the recordings never varied it: the one actor's or parent's id in a
 // log's text, a list's length, a date's month, today's date, or a title that each save sent back unchanged. Each gets its other reading under `agree`.
+import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -8,7 +9,7 @@ import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, isDistinctive, plain } from './indexed-save.js'
 import { soundsLikeId, stemOf, wordsOf } from './names.js'
-import { TODAYS } from './today.js'
+import { daysIn, originOf, TODAYS } from './today.js'
 import type { Named, Spelled, ValueOrigin } from './value-origin.js'
 
 /** What stands before a user's id, as in `user:1`, `/users/1` and `"by":{"id":1`. */
@@ -21,15 +22,17 @@ const MONTH_LENGTH = 'YYYY-MM'.length
 interface Steady {
   readonly spelled: Spelled
   readonly pattern: RegExp
+  /** A cell that holds nothing else has been explained already. */
+  readonly isInText?: boolean
   /** The rule whose reference it is. A column that holds nothing else has its readings already. */
   readonly owner?: { readonly name: string | undefined }
 }
 
 export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
-  const steady = steadyValues(evidence)
+  const steady = steadyValues(evidence, rules)
   const [record, [own]] = [evidence.named[0], rules]
   return rules.map((rule) => {
-    const { columns, change, kind } = rule.keys
+    const { columns = {}, match, change, kind } = rule.keys
     if ((change !== 'added' && kind !== 'record_written') || !isJsonObject(columns) || !record || !own)
       return rule
     const amended = (terms: Readonly<Record<string, unknown>>): Record<string, unknown> => {
@@ -44,18 +47,31 @@ export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRul
             .filter(({ owner }) => owner?.name !== rule.keys.name)
             .flatMap((one) => filled(name, readings[0], one)),
         ]
-        const fresh = rivals.filter((one) =>
+        const fresh = distinct(rivals).filter((one) =>
           readings.every((old) => JSON.stringify(old) !== JSON.stringify(one)),
         )
         return [name, fresh.length > 0 ? { agree: [...readings, ...fresh] } : term]
       })
       return Object.fromEntries(entries)
     }
-    return { ...rule, keys: { ...rule.keys, columns: amended(columns) } }
+    const keys = { ...rule.keys, ...(rule.keys.columns !== undefined && { columns: amended(columns) }) }
+    if (!isJsonObject(match)) return { ...rule, keys }
+    // A `match` cannot hold `agree`, so such a text is tested once the record is found.
+    const texts = Object.entries(match).filter(([, term]) => isJsonObject(term) && 'template' in term)
+    const doubted = Object.entries(amended(Object.fromEntries(texts))).filter(
+      ([, term]) => readingsOf(term).length > 1,
+    )
+    if (doubted.length === 0) return { ...rule, keys }
+    const rest = Object.entries(match).filter(([name]) => doubted.every(([other]) => other !== name))
+    const moved = { ...Object.fromEntries(doubted), ...amended(columns) }
+    return { ...rule, keys: { ...keys, match: Object.fromEntries(rest), columns: moved } }
   })
 }
 
-function steadyValues({ saves, actors, lengths, params, schema, rows, named }: KindEvidence): Steady[] {
+function steadyValues(
+  { saves, actors, lengths, params, schema, rows, named }: KindEvidence,
+  rules: readonly DraftRule[],
+): Steady[] {
   const standing = (source: ValueOrigin, before: string, after: string): Steady[] => {
     const values = saves.map((save) => source.at({ save, row: {} })[0])
     const text = plain(values[0]).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
@@ -70,6 +86,8 @@ function steadyValues({ saves, actors, lengths, params, schema, rows, named }: K
       saves.every((save) => isDistinctive(at({ save, row: {} })[0]))
     )
   }
+  const fixed = JSON.stringify(rules.map(({ keys }) => [keys.match, keys.columns]))
+  const days = daysIn({ text: fixed, when: saves[0]!.database.period }).map(({ today }) => originOf(today))
   return [
     ...actors.filter(({ kind }) => kind === 'actor').flatMap((one) => standing(one, USER_CUE, '(?!\\w)')),
     ...actors
@@ -104,12 +122,13 @@ function steadyValues({ saves, actors, lengths, params, schema, rows, named }: K
     ...TODAYS.flatMap((one) =>
       standing(one, String.raw`(?<!\d|\d\d[./-]\d\d[./-])`, String.raw`(?!\d|[/-]\d\d(?!\d))`),
     ),
+    ...days.flatMap((one) => standing(one, '(?<!\\d)', '(?!\\d)')).map((one) => ({ ...one, isInText: true })),
     ...lengths.flatMap((one) => standing(one, ALONE, '(?= [a-z])')),
   ]
 }
 
 /** The constant or the template with the source in its value's place. A key's name counts as text before its value. */
-function filled(name: string, term: unknown, { spelled, pattern, owner }: Steady): unknown[] {
+function filled(name: string, term: unknown, { spelled, pattern, owner, isInText }: Steady): unknown[] {
   const parts: unknown[] = isJsonObject(term) && Array.isArray(term.template) ? term.template : [term]
   const template = parts.flatMap((part) => {
     if (typeof part !== 'string') return [part]
@@ -119,7 +138,7 @@ function filled(name: string, term: unknown, { spelled, pattern, owner }: Steady
     if (!found || at < 0) return [part]
     return [part.slice(0, at), spelled, part.slice(at + found[0].length)].filter((one) => one !== '')
   })
-  if (!template.includes(spelled) || parts.includes(spelled)) return []
+  if (!template.includes(spelled) || parts.includes(spelled) || (isInText && template.length === 1)) return []
   return [template.length === 1 ? spelled : { template }]
 }
 

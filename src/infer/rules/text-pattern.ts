@@ -2,12 +2,11 @@
 // check could foresee, which is then tested by its form.
 import { matchAt } from '../../judge/pattern.js'
 import { containsText, spellingsOf, TIME_IN_TEXT } from '../../judge/values/text-tests.js'
-import { clockOf } from '../../judge/values/time.js'
-import { distinct } from '../../model/collections.js'
+import { clockOf, isClock, withDates } from '../../judge/values/time.js'
 import { type Format, holdsMask, isMask } from '../../model/mask.js'
 import { formatOf } from '../../model/value-format.js'
 import { looksRandom } from './explain-fresh.js'
-import { spellClock } from './explain-motion.js'
+import { OFFSETS, spellClock } from './explain-motion.js'
 import { sendsAmount } from './explain-random.js'
 import type { Question } from './explanation.js'
 import { plain, type Sample } from './indexed-save.js'
@@ -34,10 +33,11 @@ const TOKENS = [
 ]
 /** As a generator draws it. */
 const FRACTION = /0\.\d{12,}/y
+/** How long the app took. */
+const DURATION = /\d+(?:\.\d+)? ?[mµ]s\b/y
 const MASK = /<se[^<>]*>/y
 /** PHP writes a text's size before it. */
 const SIZE = /(?<=\bs:)\d+(?=:\\?")/y
-const [MINUTE_MS, HALF_HOUR_MS, DAY_MS] = [6e4, 18e5, 864e5]
 
 /** The parts of the whole text, or undefined if nothing accounts for some difference. Of sources that have the same values, the first counts. */
 export function patternOf(
@@ -102,14 +102,14 @@ function unforeseen(next: (form: RegExp) => string[], question: Question, follow
   const { samples } = question
   const [times, sizes, masks, fractions] = [next(TIME_IN_TEXT), next(SIZE), next(MASK), next(FRACTION)]
   // Two readings of the clock may lie in different seconds, so no cell stands for one.
-  if (times.every((time, at) => isNow(time, samples[at]!))) {
-    const clocks = distinct(times.map((time, at) => clockOf(time, samples[at]!.save.database.period) ?? null))
-    return clocks.length === 1 && clocks[0] ? { spelled: spellClock(clocks[0]), parts: times } : like(times)
-  }
+  const clock = clockIn(times, samples)
+  if (clock) return { spelled: spellClock(clock), parts: times }
   if (!sizes.includes('')) return like(sizes)
   if (followed) return undefined
   if (masks.every(isMask)) return { spelled: { is: 'fresh' }, parts: masks }
   if (!fractions.includes('') && !sendsAmount(question)) return like(fractions)
+  const durations = next(DURATION)
+  if (!durations.includes('') && !isSteady(durations)) return like(durations)
   // A token starts at the first word that differs, so that the path before it is read as text. A UUID may start with the time.
   const tokens = TOKENS.slice(0, isSteady(next(WORD)) ? 1 : undefined)
     .map(next)
@@ -120,14 +120,22 @@ function unforeseen(next: (form: RegExp) => string[], question: Question, follow
   return { spelled: { is: 'fresh', format, length }, parts: tokens }
 }
 
-function isNow(time: string, { save }: Sample): boolean {
-  const { period } = save.database
-  if (clockOf(time, period)) return true
-  const [, date, minute] = /^(.{10}[T ])?\d\d?:(\d\d)/.exec(time) ?? []
-  // The app's zone is unknown, and so is the hour. Zones lie whole or half hours apart.
-  const isToday = !date || Math.abs(Date.parse(`${date.slice(0, 10)}T12:00Z`) - period.openedAt) < 2 * DAY_MS
-  const since = (Number(minute) + 1) * MINUTE_MS - (period.openedAt % HALF_HOUR_MS) + HALF_HOUR_MS
-  return isToday && since % HALF_HOUR_MS <= period.closedAt - period.openedAt + MINUTE_MS
+/** The clock, in whatever zone, by which each is the time of its save. */
+function clockIn(
+  times: readonly string[],
+  samples: readonly Sample[],
+): Parameters<typeof spellClock>[0] | undefined {
+  const [first = ''] = times
+  if (times.includes('')) return undefined
+  const unit = /^\d\d?:\d\d(?!:)/.test(first) ? 'minute' : 's'
+  const usual = clockOf(first, samples[0]!.save.database.period)
+  return (usual ? [usual] : ['UTC', ...OFFSETS].map((zone) => ({ unit, zone }) as const)).find((clock) =>
+    samples.every(({ save: { database } }, at) =>
+      withDates(times[at], database.period).some((time) =>
+        isClock(time, { ...clock, skewS: 2 }, database.period),
+      ),
+    ),
+  )
 }
 
 function areRandom(tokens: readonly string[], samples: readonly Sample[]): boolean {

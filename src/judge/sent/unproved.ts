@@ -5,6 +5,7 @@ import { because, type Reason } from '../../model/reason.js'
 import { cell, sameValue } from '../../model/value.js'
 import type { WriteContext } from '../write-context.js'
 import type { Write } from '../write.js'
+import { otherDays } from './other-days.js'
 import { cutCopies, unrecordedFeatures } from './unrecorded-texts.js'
 
 function isSent({ params, unsent }: Write, name: string): boolean {
@@ -33,6 +34,7 @@ export function departures(context: WriteContext): Reason[] {
     ...sent.filter((name) => isSent(write, name)).map((name) => reason(name, 'sent')),
     ...unsent.filter((name) => !isSent(write, name)).map((name) => reason(name, 'left out')),
     ...cutCopies(context),
+    ...otherDays(context),
     ...unrecordedFeatures(context, true),
   ]
 }

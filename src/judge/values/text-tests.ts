@@ -7,7 +7,7 @@ const ADDRESS = z.union([z.ipv4(), z.ipv6()])
 const USER_AGENT = /^[a-z][\w-]*\/\d+\.\d[\w.]*( .+)?$/i
 const WORD = /[\p{L}\p{N}]/u
 export const TIME_IN_TEXT =
-  /\d{4}-?\d\d-?\d\d[T ]?\d\d:?\d\d:?\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?|\d{10,19}(?:\.\d+)?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?/y
+  /\d{4}-?\d\d-?\d\d[T ]?\d\d:?\d\d:?\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?|\d{10,19}(?:\.\d+)?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm]\b)?/y
 
 export function isAddress(value: Value | undefined): boolean {
   const text = isBytes(value) ? textOf(value) : value

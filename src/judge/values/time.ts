@@ -30,7 +30,7 @@ const UTC_CLOCKS = (['s', 'ms', 'us', 'ns'] as const).map((unit) => ({ unit, zon
 const LOCAL_CLOCK = { unit: 's' as const, zone: 'local', skewS: 2 }
 const QUARTER_MS = 9e5
 /** Every zone lies a whole number of quarter hours from UTC, between -12:00 and +14:00. */
-const ANY_OFFSET = Array.from({ length: 105 }, (_, quarters) => (quarters - 48) * QUARTER_MS)
+export const ANY_OFFSET = Array.from({ length: 105 }, (_, quarters) => (quarters - 48) * QUARTER_MS)
 
 export function parseTime(text: string): Time | undefined {
   const [, year, month, day, hour, minute = '00', second = '00', fraction = '', zone] = ISO.exec(text) ?? []
@@ -109,26 +109,23 @@ export function isClockDefault(
     closedAt: window.closedAt + 1000 * (shiftS + slackS),
     zones: window.zones,
   }
-  // A time of day is read on each date that it may belong to.
-  const isTimeOfDay = typeof stored === 'string' && /^\d\d:\d\d/.test(stored)
-  const dates = [-1, 0, 1].map((days) =>
-    new Date(shifted.closedAt + days * MILLISECONDS.day).toISOString().slice(0, 10),
-  )
-  return (isTimeOfDay ? dates.map((date) => `${date} ${stored}`) : [stored]).some((value) =>
+  return withDates(stored, shifted).some((value) =>
     anyZone
       ? isClock(value, { ...LOCAL_CLOCK, zone: 'any' }, shifted)
       : clockOf(value, shifted) !== undefined,
   )
 }
 
-/** The dates that the window has somewhere on earth, in a format such as `YYYYMMDD`. That of UTC comes first. */
-export function todayAs(format: string, { openedAt, closedAt }: Interval): string[] {
-  const texts = [closedAt, openedAt + ANY_OFFSET[0]!, closedAt + ANY_OFFSET.at(-1)!].map((at) => {
-    const [YYYY = '', MM = '', DD = ''] = new Date(at).toISOString().split(/\D/)
-    const parts: Record<string, string> = { YYYY, YY: YYYY.slice(2), MM, DD }
-    return format.replace(/YYYY|YY|MM|DD/g, (token) => parts[token]!)
+/** A time of day, such as `17:05` or `5:05 PM`, on each date that it may belong to. Any other value stays as it is. */
+export function withDates(stored: Value | undefined, { closedAt }: Interval): (Value | undefined)[] {
+  const [, hour, rest, half] =
+    /^(\d\d?)(:\d\d.*?)(?: ?([ap])m)?$/i.exec(typeof stored === 'string' ? stored : '') ?? []
+  if (hour === undefined) return [stored]
+  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour)
+  return [-1, 0, 1].map((days) => {
+    const date = new Date(closedAt + days * MILLISECONDS.day).toISOString().slice(0, 10)
+    return `${date} ${String(hours).padStart(2, '0')}${rest}`
   })
-  return [...new Set(texts)]
 }
 
 function between(at: number, from: number, to: number, grain: number): boolean {

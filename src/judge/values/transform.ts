@@ -5,12 +5,12 @@ import { type Decimal, formatDecimal, multiply, parseDecimal } from '../../model
 import { canonicalJson, jsonOf, parseExactJson, toValue } from '../../model/json.js'
 import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
+import { isoWeek } from './calendar.js'
 import { convertedTime } from './convert-time.js'
 import { amountOf, arrayText, fromBase64, uuidAs } from './spellings.js'
 import { keysOfDocument } from './documents.js'
 import { parseDate, type Time } from './time.js'
 
-const DAY = 864e5
 /** Making it loads Unicode's tables, which takes longer than most checks. */
 let order: Intl.Collator | undefined
 const SECONDS = { hours: 3600, minutes: 60, seconds: 1 }
@@ -207,17 +207,11 @@ function datePart(time: Time, part: DatePart): Value {
     year: date.getUTCFullYear(),
     month: date.getUTCMonth() + 1,
     day: date.getUTCDate(),
-    week: isoWeek(date),
+    week: isoWeek(date).week,
     weekday: date.getUTCDay() || 7,
     unix: (time.wall - (time.offset ?? 0)) / 1000,
   }
   return { num: String(parts[part]) }
-}
-
-/** An ISO week belongs to the year of its Thursday. */
-function isoWeek(date: Date): number {
-  const thursday = new Date(date.getTime() + (4 - (date.getUTCDay() || 7)) * DAY)
-  return Math.floor((thursday.getTime() - Date.UTC(thursday.getUTCFullYear(), 0, 1)) / DAY / 7) + 1
 }
 
 /** An item that holds the separator would be read back as two, unless the app escapes it. */

@@ -1,6 +1,6 @@
 // A text that no template gives is tested against its pattern, and is explained only if all that varies in it is accounted for.
 import { createHash, randomUUID } from 'node:crypto'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { app, fill } from './app.js'
 
 const [C, I] = ['CONFIRMED', 'INDETERMINATE']
@@ -132,4 +132,21 @@ test("a sent date is followed into its month's name", async () => {
     await check.verdict(NEXT),
     await check.verdict({ ...NEXT, title: 'Iron Yard' }, spoil('March', 'April')),
   ]).toEqual([C, I])
+})
+
+test.each([
+  ['in UTC', { timeStyle: 'short', hour12: false, timeZone: 'UTC' }],
+  ['with seconds, in another zone', { timeStyle: 'medium', hourCycle: 'h23', timeZone: 'Asia/Kolkata' }],
+  ['on a clock of 12 hours', { timeStyle: 'short', timeZone: 'UTC' }],
+])('a time of day, %s, must be the present one', async (_, style) => {
+  onTestFinished(() => vi.useRealTimers())
+  const turnTo = (now) => vi.useFakeTimers({ now: new Date(now), toFake: ['Date'], shouldAdvanceTime: true })
+  let ago = 0
+  const time = () => new Date(Date.now() - ago).toLocaleTimeString('en-US', style).replace(/\s/, ' ')
+  turnTo('2031-01-12T13:20:00Z')
+  const check = await checkOf(({ title }) => `${randomUUID()} ${title} at ${time()} by the desk`)
+  turnTo('2031-01-13T09:10:00Z')
+  expect(await check.verdict(NEXT)).toBe(C)
+  ago = 36e5
+  expect(await check.verdict({ ...NEXT, title: 'Iron Yard' })).toBe(I)
 })

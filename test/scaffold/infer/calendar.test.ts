@@ -1,0 +1,160 @@
+// Saves are recorded on one day, and their check is used on later ones.
+import { afterEach, describe, expect, test, vi } from 'vitest'
+import { table } from '../small-app.js'
+import { app } from './app.js'
+
+const [C, U, R] = ['CONFIRMED', 'INDETERMINATE', 'REFUTED']
+const DAY = 864e5
+const RECORDED = '2031-03-12T13:20:00Z'
+const sale = (n, more = {}) => ({ shop: 11 + (n % 4), note: `Sale of ${n * 37} lamps`, ...more })
+const iso = (days = 0, from = Date.now()) => new Date(from + days * DAY).toISOString()
+const turnTo = (time) => vi.useFakeTimers({ now: new Date(time), toFake: ['Date'], shouldAdvanceTime: true })
+const SHOPS = table('shops', 'name TEXT', 6, "10 + n, 'Shop ' || char(64 + n)")
+
+afterEach(() => vi.useRealTimers())
+
+/** `valueAt(time)` is what the app puts into the column. A sale that is `stale` has that of the recordings' day. */
+async function checkOf(column, valueAt, { older = [], days = [0, 0, 0] } = {}) {
+  const rows = older.map((ago, n) => {
+    const at = Date.parse(RECORDED) - ago * DAY
+    return `INSERT INTO sales VALUES (${n + 50}, 11, 'Old ${n}', '${valueAt(at)}', '${iso(0, at)}');`
+  })
+  const infer = app(
+    SHOPS +
+      table('sales', `shop_id INTEGER REFERENCES shops, note TEXT, ${column} TEXT, created_at TEXT`) +
+      rows.join(''),
+    (sql, { shop, note }) => {
+      const value = valueAt(note.includes('stale') ? Date.parse(RECORDED) : Date.now())
+      sql('INSERT INTO sales VALUES (NULL, ?, ?, ?, ?)', shop, note, value.replace('NOTE', note), iso())
+    },
+  )
+  const saves = days.map((later, n) => ({
+    ...sale(n + 1),
+    get shop() {
+      turnTo(Date.parse(RECORDED) + later * DAY)
+      return 11 + n
+    },
+  }))
+  const check = await infer(...saves)
+  return {
+    ...check,
+    both: async () => [await check.verdict(sale(7)), await check.verdict(sale(8, { note: 'A stale one' }))],
+  }
+}
+
+const due = (at) => iso(14, at).slice(0, 10)
+const worded = (at) =>
+  new Date(at + 21 * DAY).toLocaleDateString('en-US', { dateStyle: 'long', timeZone: 'UTC' })
+const VALUES = [
+  ['due_on', due],
+  ['valid_until', (at) => `${due(at)} 23:59:59`],
+  ['due', (at) => due(at).split('-').reverse().join('.')],
+  ['period', (at) => `${iso(0, at).slice(0, 7)}-01`],
+  ['month', (at) => String(new Date(at).getUTCMonth() + 1)],
+  ['quarter', (at) => `Q${Math.floor(new Date(at).getUTCMonth() / 3) + 1}`],
+  ['bucket', (at) => `${iso(2 / 24, at).slice(0, 13)}:00:00`],
+]
+
+describe('a cell that follows the date', () => {
+  test.each([
+    ...VALUES,
+    ['ends_on', (at) => iso(0, Date.UTC(2031, new Date(at).getUTCMonth() + 1, 0)).slice(0, 10)],
+    ['reminder', (at) => `Please collect NOTE by ${worded(at)}.`],
+  ])('%s is neither refuted on a later day, nor confirmed if it stays', async (column, valueAt) => {
+    const check = await checkOf(column, valueAt)
+    expect(await check.verdict(sale(4))).toBe(C)
+    turnTo('2031-04-22T15:10:00Z')
+    expect(await check.both()).toEqual([U, U])
+  })
+
+  test.each(VALUES)('%s is followed where older rows show how', async (column, valueAt) => {
+    const check = await checkOf(column, valueAt, { older: [20.1, 100.2, 190, 280] })
+    turnTo('2031-04-22T15:10:00Z')
+    expect(await check.both()).toEqual([C, R])
+  })
+
+  test('is followed once the recordings span days', async () => {
+    const check = await checkOf('due_on', (at) => iso(45, at).slice(0, 10), { days: [0, 0, 1] })
+    turnTo('2031-04-22T15:10:00Z')
+    expect(await check.both()).toEqual([C, R])
+  })
+
+  test('a date that older rows hold too is fixed', async () => {
+    const check = await checkOf('season_end', () => '2031-06-30', { older: [20, 100] })
+    turnTo('2031-04-22T15:10:00Z')
+    expect(await check.verdict(sale(4))).toBe(C)
+  })
+
+  test.each([
+    ['week', '10'],
+    ['day_of_week', '4'],
+  ])("a %s in the app's own numbering is an open question", async (column, value) => {
+    const check = await checkOf(column, () => value)
+    expect(check.rule('sales').columns[column]).toEqual({ open_question: `sales.${column}` })
+  })
+
+  test("the date of the app's own zone is in doubt where UTC has another", async () => {
+    const check = await checkOf('sold_on', (at) => iso(-5 / 24, at).slice(0, 10))
+    turnTo('2031-03-20T02:00:00Z')
+    expect(await check.both()).toEqual([U, R])
+  })
+})
+
+describe('a row that is found by the date', () => {
+  async function totalsBy(periodOf, sent = () => ({})) {
+    turnTo(RECORDED)
+    const periods = new Set(Array.from({ length: 120 }, (_, n) => periodOf(iso(n - 70))))
+    const rows = [...periods].map((one) => `INSERT INTO totals SELECT NULL, id, '${one}', 5 FROM shops;`)
+    const infer = app(
+      SHOPS +
+        table('sales', 'shop_id INTEGER REFERENCES shops, note TEXT, at TEXT') +
+        table('totals', 'shop_id INTEGER REFERENCES shops, period TEXT, sales_count INTEGER') +
+        rows.join(''),
+      (sql, { shop, note, at = null }) => {
+        sql('INSERT INTO sales VALUES (NULL, ?, ?, ?)', shop, note, at)
+        const period = periodOf(note.includes('stale') ? RECORDED : (at ?? iso()))
+        sql('UPDATE totals SET sales_count = sales_count + 1 WHERE shop_id = ? AND period = ?', shop, period)
+      },
+    )
+    return infer(...[1, 2, 3].map((n) => sale(n, sent(n))))
+  }
+
+  test.each([
+    ['day', (at) => at.slice(0, 10)],
+    ['month', (at) => at.slice(0, 7)],
+    ["month's first day", (at) => `${at.slice(0, 7)}-01`],
+  ])('is that of the present %s', async (_, periodOf) => {
+    const check = await totalsBy(periodOf)
+    expect(check.misses).toEqual([])
+    turnTo('2031-04-22T15:10:00Z')
+    expect([await check.verdict(sale(4)), await check.verdict(sale(5, { note: 'A stale one' }))]).toEqual([
+      C,
+      R,
+    ])
+  })
+
+  test('makes a draft if a sent date names that period too', async () => {
+    const check = await totalsBy(
+      (at) => at.slice(0, 7),
+      (n) => ({ at: `2031-03-2${n}` }),
+    )
+    expect(check.misses).toEqual([expect.stringContaining('may follow the date')])
+  })
+
+  test('makes a draft if that is the first day of the week', async () => {
+    const check = await totalsBy((at) => iso(-new Date(at).getUTCDay(), Date.parse(at)).slice(0, 10))
+    expect(check.misses).toEqual([expect.stringContaining('may follow the date')])
+  })
+})
+
+test('a record whose only sent value stands beside a date is still found', async () => {
+  turnTo(RECORDED)
+  const infer = app(table('memos', 'body TEXT', 4, "n, 'Old ' || n"), (sql, { note }) =>
+    sql('INSERT INTO memos VALUES (NULL, ?)', `${note}, due ${due(Date.now())}`),
+  )
+  const memo = (n) => ({ note: sale(n).note })
+  const check = await infer(memo(1), memo(2), memo(3))
+  expect(await check.verdict(memo(4))).toBe(C)
+  turnTo('2031-04-22T15:10:00Z')
+  expect(await check.verdict(memo(5))).toBe(U)
+})

@@ -41,7 +41,7 @@ const COMPANIONS: Readonly<Record<string, string | readonly string[]>> = {
   below: 'random',
   ending: 'words',
   if_sent: 'param',
-  was_less: ['param', 'same_as', 'lookup', 'clock'],
+  was_less: ['param', 'same_as', 'lookup', 'clock', 'today', 'agree'],
   deep: 'merge',
   only: 'document',
   round: ['product', 'percent'],

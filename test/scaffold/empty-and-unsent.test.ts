@@ -68,7 +68,7 @@ describe('a cell that was empty before every save', () => {
 })
 
 describe('a form that sends nothing for a box', () => {
-  const PEOPLE = `${table('people', 'name TEXT, newsletter INTEGER, verified INTEGER', 8, "10 + n, 'N' || n, n = 5, n = 6")}
+  const PEOPLE = `${table('people', 'name TEXT, newsletter INTEGER, starred INTEGER', 8, "10 + n, 'N' || n, n = 5, n = 6")}
     ${table('teams', 'name TEXT', 2, "50 + n, 'T' || n")}
     ${table('people_teams', 'person_id INTEGER REFERENCES people, team_id INTEGER REFERENCES teams', 1, '1, 17, 51')}`
   const rename = ({ path, form }, sql) =>

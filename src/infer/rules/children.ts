@@ -1,12 +1,23 @@
-// A deletion shows what becomes of a kind of child only if there was one. Each other kind becomes a precondition.
+// A deletion shows what becomes of a kind of child only if there was one. Each other kind becomes a precondition,
+// as does each parent that no recorded row had.
 import type { Table } from '../../model/schema.js'
 import { distinct } from '../../model/collections.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, differingColumns, type Row } from '../../model/value.js'
 import type { Condition } from './condition.js'
 import { hadAtMost, isMoved, valuesOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isBlank, plain } from './indexed-save.js'
-import { isTypeOf, likeness, WHOLE_NAME } from './names.js'
+import {
+  isTypeOf,
+  likeness,
+  soundsLikeBarrier,
+  soundsLikeCounter,
+  soundsLikeState,
+  WHOLE_NAME,
+} from './names.js'
+import { references } from './relatives.js'
+import { anyOf } from './sent-choices.js'
+import { ownRows } from './surroundings.js'
 import type { Named } from './value-origin.js'
 
 /** Of a longer list of records, the first stand for all. */
@@ -44,10 +55,38 @@ export function noChildrenToHide(evidence: KindEvidence, named: Named): Conditio
   )
 }
 
+/** To cancel or delete a record may give something back to a row that it names, as an order does a coupon's use. */
+export function noOtherParents(evidence: KindEvidence, named: Named): Condition[] {
+  const own = named.single ? ownRows(named) : undefined
+  const isEnded = named.rows
+    .flat()
+    .every(
+      ({ before, after }) =>
+        !after ||
+        differingColumns(before ?? {}, after).some(
+          (name) => soundsLikeState(name) && soundsLikeBarrier(plain(cell(after, name))),
+        ),
+    )
+  if (!own || !isEnded) return []
+  return references(evidence, named.table).flatMap((column): Condition[] => {
+    const parent = evidence.schema.targetOf(named.table, column)
+    const keepsCount =
+      parent !== evidence.actors[0]?.space &&
+      parent?.columns.some(
+        ({ name }) => soundsLikeCounter(name) || /uses|used|redeem|redempt|balance|remaining/i.test(name),
+      )
+    const met = own.met.map((row) => cell(row, column))
+    const isUsed = evidence.schema.mayHaveRow(own.table, (row) => !isBlank(cell(row, column)))
+    if (!keepsCount || !isUsed || !met.every(isBlank)) return []
+    const comment = `No recorded row had a ${column}, whose count the app may have to take back.`
+    return [{ table: own.table, link: { ...own.link, [column]: anyOf(met) }, count: 1, comment }]
+  })
+}
+
 /** What else a row holds where its column refers to the parent: nothing, or the parent's name in a column of types. */
 function waysToRefer({ schema }: KindEvidence, table: Table, column: string, parent: Table): Row[] {
-  if (schema.targetOf(table, column) === parent)
-    return schema.mayHaveRow(table, (row) => !isBlank(cell(row, column))) ? [{}] : []
+  // A table may come into use after the recordings.
+  if (schema.targetOf(table, column) === parent) return [{}]
   return table.columns
     .filter(({ name }) => isTypeOf(name, column))
     .flatMap(({ name }) =>

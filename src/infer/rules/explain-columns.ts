@@ -14,7 +14,7 @@ import { freshValue } from './explain-fresh.js'
 import { explainCode } from './explain-code.js'
 import { explainDigest } from './explain-digest.js'
 import { merges } from './explain-merge.js'
-import { explainNext } from './explain-next.js'
+import { explainNext, rivalsInTurn } from './explain-next.js'
 import { randomNumber } from './explain-random.js'
 import { explainReference } from './explain-reference.js'
 import { explainMultiple, explainPercent } from './explain-share.js'
@@ -135,7 +135,7 @@ function ofNewRow(question: Question): Explanation | undefined {
     const length = evidence.lengths.find((one) => fitsAll(one, question))
     return length ? agreeing(rest, [fromSource(length, column, 'copy')]) : unexplained(question)
   }
-  return withRivals(question, rest)
+  return agreeing(withRivals(question, rest), rest.kind === 'literal' ? rivalsInTurn(question) : [])
 }
 
 /** Where a list was always as long, its length looks like a constant. */

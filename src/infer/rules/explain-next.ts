@@ -25,6 +25,16 @@ export function explainNext(question: Question): Explanation | undefined {
   return first && agreeing(first, rivals)
 }
 
+/** If each recorded edit was its row's first, the version looks like a constant. */
+export function rivalsInTurn(question: Question): Explanation[] {
+  const { evidence, samples } = question
+  const isLone = bySave(evidence.saves, samples).every(({ length }) => length === 1)
+  if (!isLone || !(Number(wholeOf(valuesIn(question)[0])) > 1)) return []
+  return scopesOf(question)
+    .flatMap((scope) => nextAmong(question, scope) ?? [])
+    .slice(0, 1)
+}
+
 /** A form sends the version that it was shown, and a child lies one level below its parent. */
 function successors(question: Question): Explanation[] {
   const { evidence, column, samples } = question

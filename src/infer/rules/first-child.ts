@@ -1,5 +1,6 @@
-// A record that was always the first under its parents.
+// A record that was always the first under its parents, or never.
 import { latest } from '../../judge/ledger.js'
+import { groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -8,7 +9,12 @@ import { isUnique } from './identify.js'
 import type { Condition } from './condition.js'
 import { hadAtMost, valuesOf } from './earlier-states.js'
 import type { Named } from './value-origin.js'
+import { spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
+import { references, sameAs } from './relatives.js'
+import { plainColumns, SOME } from './surroundings.js'
+
+const ENOUGH_PARENTS = 3
 
 /** The first row under a parent may be special: the only one allowed, the default, the number 1, or its own running total. */
 export function noSiblings(evidence: KindEvidence, named: Named, { keys }: DraftRule): Condition[] {
@@ -67,6 +73,41 @@ export function noSiblings(evidence: KindEvidence, named: Named, { keys }: Draft
   if (!hadAtMost(evidence, table, 0, valuesOf(named, parents))) return []
   const link = Object.fromEntries(terms.filter(([column]) => parents.includes(column)))
   return [{ table, link, count: 0, comment: 'The record was always the first under its parents.' }]
+}
+
+/** Each older parent has one marked child, such as a default address. The recorded ones came later, and were not marked. */
+export function markedSibling(evidence: KindEvidence, named: Named): Condition[] {
+  const { table } = named
+  const older = evidence.saves[0]?.before(table.name) ?? []
+  return references(evidence, table)
+    .filter((parent) => named.sentColumns.has(parent) || named.actorColumns.has(parent))
+    .flatMap((parent) => {
+      const families = groupBy(older, (row) => plain(cell(row, parent)))
+      const saved = named.rows.flat().map(latest)
+      const hadSiblings = saved.every((row) => families.has(plain(cell(row, parent))))
+      if (!hadSiblings || families.size < ENOUGH_PARENTS || families.size === older.length) return []
+      return plainColumns(evidence, table).flatMap((flag): Condition[] => {
+        const isMarked = (row: Row): boolean => /^(1|true)$/.test(plain(cell(row, flag)))
+        const isOnePer =
+          !named.sentColumns.has(flag) &&
+          [...older, ...saved].every((row) => isMarked(row) || isBlank(cell(row, flag))) &&
+          !saved.some(isMarked) &&
+          [...families.values()].every((rows) => rows.filter(isMarked).length === 1)
+        if (!isOnePer) return []
+        const link = {
+          [parent]: sameAs(named, parent),
+          [flag]: spellLiteral(cell(older.find(isMarked), flag)),
+        }
+        return [
+          {
+            table,
+            link,
+            count: SOME,
+            comment: `Another row with this ${parent} always had ${flag} already.`,
+          },
+        ]
+      })
+    })
 }
 
 function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolean {

@@ -115,6 +115,20 @@ export function soundsLikeBarrier(name: string): boolean {
   )
 }
 
+/** Whether a mark or a state of this name says how far its row has come, so that an edit or a reply may take it back. */
+export function soundsLikeProgress(name: string): boolean {
+  return wordsOf(name).some((word) =>
+    /^(verified|confirmed|approved|accepted|rejected|reviewed|signed|sent|reminded|notified|bounced?|(re)?solved|waiting|snoozed|synced|exported)$/.test(
+      word,
+    ),
+  )
+}
+
+/** Whether a flag of this name turns some of the app's bookkeeping on or off, as `track_stock` does. */
+export function soundsLikeSwitch(name: string): boolean {
+  return wordsOf(name).some((word) => /^(track(ed|ing)?|manage|unlimited|exempt|backorder\w*)$/.test(word))
+}
+
 /** Whether a table of this name holds messages to people, or the jobs that send them. */
 export function soundsLikeNotices(name: string): boolean {
   return wordsOf(name).some((word) =>

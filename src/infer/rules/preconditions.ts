@@ -10,7 +10,7 @@ import type { DraftRule } from '../scaffold/draft.js'
 import { willingAddressees } from './addressees.js'
 import { borrowedKeys } from './borrowed-keys.js'
 import { agreeingParents } from './agreeing-parents.js'
-import { noChildrenToHide, noOtherChildren } from './children.js'
+import { noChildrenToHide, noOtherChildren, noOtherParents } from './children.js'
 import { dependencies } from './dependencies.js'
 import type { KindEvidence } from './evidence.js'
 import { followingChildren } from './following-children.js'
@@ -19,10 +19,12 @@ import { followingTexts } from './following-texts.js'
 import { isUnique } from './identify.js'
 import type { Condition } from './condition.js'
 import { earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
+import { keptBands } from './kept-bands.js'
 import { keptLimits } from './kept-limits.js'
 import { keptTotals } from './kept-totals.js'
 import { keptShapes } from './kept-shapes.js'
 import { linkedAlike } from './linked-alike.js'
+import { sameTemplates } from './same-templates.js'
 import { sharedOwners } from './shared-owners.js'
 import { steadyMembers } from './steady-members.js'
 import { unmetStates } from './unmet-states.js'
@@ -33,8 +35,8 @@ import { unseenRivals } from './unseen-rivals.js'
 import { untickedBoxes } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
 import { forEach, requestedRows, taken, wasAlwaysNew, type Written } from './written-rows.js'
-import { isBlank, plain } from './indexed-save.js'
-import { noSiblings } from './first-child.js'
+import { distinctCount, isBlank, plain } from './indexed-save.js'
+import { markedSibling, noSiblings } from './first-child.js'
 
 export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const [record] = evidence.named
@@ -50,7 +52,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     if (named === record && named.change === 'changed') return noChildrenToHide(evidence, named)
     if (named === record)
       return named.change === 'added' && named.single
-        ? [...noSiblings(evidence, named, rule), ...notThereYet(evidence, named, rule)]
+        ? [noSiblings, markedSibling, notThereYet].flatMap((find) => find(evidence, named, rule))
         : []
     if (named.change === 'changed')
       return [...oneLinkedRow(evidence, named, rule), ...oneRowEach(named, rule)]
@@ -66,11 +68,13 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     unseenRivals,
     borrowedKeys,
     steadyMembers,
+    sameTemplates,
     sameRecipients,
     willingAddressees,
     turningPoints,
     untickedBoxes,
     dependencies,
+    keptBands,
     keptLimits,
     keptShapes,
     keptTotals,
@@ -84,6 +88,8 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
       ...evidence.conditions,
       ...conditions,
       ...lists.flatMap(noItemThereYet),
+      ...lists.flatMap(noRepeatedItem),
+      ...(record ? noOtherParents(evidence, record) : []),
       ...others,
       ...demandedCells(evidence),
     ],
@@ -216,6 +222,18 @@ function isAddress({ rows }: Named, column: string): boolean {
 
 function isSlug(term: unknown): boolean {
   return isJsonObject(term) && [term.transform].flat().includes('slug')
+}
+
+/** An app may drop the repeats in a list of ids. A list whose items say more, as an order's lines do, is another matter. */
+function noRepeatedItem({ evidence, named, terms, sent }: Written): Condition[] {
+  const [column, other] = [...sent].filter((name) => JSON.stringify(terms[name]).includes('"item"'))
+  const isEachNew = (name: string): boolean =>
+    named.rows.every((rows) => distinctCount(rows.map((row) => cell(latest(row), name))) === rows.length)
+  if (named.change !== 'added' || column === undefined || other !== undefined) return []
+  if (!evidence.schema.targetOf(named.table, column) || !isEachNew(column)) return []
+  const link = { [column]: { same_as: `${named.name}.${column}` } }
+  const comment = 'No recorded list had an item twice.'
+  return forEach(named, taken(named, { table: named.table, link, count: 0, comment }).slice(1))
 }
 
 /** `notThereYet`, for each item of a list. */

@@ -1,5 +1,6 @@
 // What the check says of a new row can be tried on the older rows of its table: whether a column holds its constant or
 // its source, and whether a related row is there.
+import { parseTime } from '../../judge/values/time.js'
 import { distinct, groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
@@ -9,6 +10,7 @@ import { distinctCount, plain } from './indexed-save.js'
 import { soundsLikeType } from './names.js'
 import type { Cell } from './sent-choices.js'
 import { hasPlainKey, plainColumns } from './surroundings.js'
+import { dayOf } from './today.js'
 import type { Written } from './written-rows.js'
 
 /** Something that held of every recorded row. */
@@ -40,6 +42,7 @@ export function contradictedClaims(subject: Written, all: readonly Written[]): C
     ...all.flatMap((other) => relatedClaims(subject, other)),
     // Of claims that hold of the same rows, the last is kept, and these need the least evidence.
     ...steadyCells(subject),
+    ...steadySpans(subject),
   ]
   // Rows of another type, as events are among comments, come from other writes, and bear only on the type itself.
   const types = claims.filter(({ isType }) => isType)
@@ -71,6 +74,25 @@ function steadyCells({ evidence, named, sent, saved, older }: Written): Claim[] 
     return (values.every(isNumber) ? columns.slice(0, at) : []).flatMap((other) =>
       as((row) => cell(row, other)),
     )
+  })
+}
+
+/** A time always lay as far from the row's own stamp, as a loan's due date does. */
+function steadySpans({ terms, saved, older }: Written): Claim[] {
+  const reads = (column: string, pattern: RegExp): boolean => pattern.test(JSON.stringify(terms[column]))
+  const later = Object.keys(terms).filter((column) => reads(column, /"plus_(s|days)"/))
+  const stamp = Object.keys(terms).find((column) => !later.includes(column) && reads(column, /"is":"clock"/))
+  if (stamp === undefined) return []
+  return later.map((column) => {
+    const spanOf = (row: Row): number | undefined => {
+      const [from, to] = [stamp, column].map((name) => parseTime(plain(cell(row, name))))
+      if (!from || !to) return undefined
+      return to.dateOnly || from.dateOnly
+        ? dayOf(to.wall) - dayOf(from.wall)
+        : Math.round((to.wall - from.wall) / 6e4)
+    }
+    const held = older.map(spanOf).map((span) => (span === undefined ? span : span === spanOf(saved[0]!)))
+    return { label: column, held, isOwn: true }
   })
 }
 

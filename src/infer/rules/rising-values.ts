@@ -10,6 +10,7 @@ import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { allTerms, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
+import { readingsOf } from './explanation.js'
 import { distinctCount, plain } from './indexed-save.js'
 import { wordsOf } from './names.js'
 import { references } from './relatives.js'
@@ -37,15 +38,16 @@ export function withRisingValues(evidence: KindEvidence, rules: readonly DraftRu
   })
 }
 
-/** The record's expiry was always over, so a renewal may count from the old one where that is not. */
+/** An expiry was always over, so a renewal may count from the old one where that is not. */
 function mayExtend(
   { saves }: KindEvidence,
   named: Named,
   column: string,
   term: Record<string, unknown>,
 ): boolean {
-  if (!named.isEffect || term.is !== 'clock' || !(Number(term.plus_s) > 0)) return false
-  const clock = { unit: (term.unit ?? 's') as ClockUnit, zone: String(term.zone ?? 'UTC') }
+  const later = readingsOf(term).find((one) => isJsonObject(one) && Number(one.plus_s ?? one.plus_days) > 0)
+  if (!isJsonObject(later)) return false
+  const clock = { unit: (later.unit ?? 's') as ClockUnit, zone: String(later.zone ?? 'UTC') }
   return saves.every(
     ({ index, database }) =>
       !isStillToCome(cell(named.rows[index]?.[0]?.before, column), clock, database.period),

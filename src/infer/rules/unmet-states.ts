@@ -15,7 +15,9 @@ import {
   soundsLikeBarrier,
   soundsLikeCounter,
   soundsLikeDeadline,
+  soundsLikeProgress,
   soundsLikeState,
+  soundsLikeSwitch,
   wordsOf,
 } from './names.js'
 import { MOST_STATES } from './regularities.js'
@@ -55,15 +57,26 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
       if (stays && !(seen.column in terms))
         return (
           barrier(evidence, rows, seen) ??
+          (named.isEffect ? unusedBar(seen) : undefined) ??
           (named.change === 'removed' ? theDefault(evidence, rows, seen) : undefined)
         )
       return named.isEffect ? transition(named, seen, cell(terms, seen.column)) : undefined
     }
+    const mayBeTakenBack = ({ column }: Seen): boolean => {
+      // `email_verified_at` speaks of the email alone.
+      const subject = named.table.columns.find(({ name }) => column.startsWith(`${name}_`))
+      return named.change === 'changed' && !(column in terms) && (!subject || subject.name in terms)
+    }
     return [
       ...(own ? conditions(evidence, own, (seen) => ofOwn(seen, own)) : []),
+      ...(own
+        ? conditions(evidence, own, (seen) => (mayBeTakenBack(seen) ? progress(seen) : undefined))
+        : []),
       ...(named.isEffect || named.listed || requested.has(named) ? parentsOf(evidence, named) : [])
         .filter((parent) => isSent(parent.reference) || (named.isEffect && parent.isHolder))
-        .flatMap((parent) => conditions(evidence, parent, (seen) => barrier(evidence, parent, seen))),
+        .flatMap((parent) =>
+          conditions(evidence, parent, (seen) => barrier(evidence, parent, seen) ?? unusedBar(seen)),
+        ),
     ]
   })
 }
@@ -134,12 +147,40 @@ function barrier(evidence: KindEvidence, rows: Nearby, seen: Seen): Test | undef
       column,
       unmet.filter((one) => typeof one === 'string' && isChoice(one) && (isDraft || soundsLikeBarrier(one))),
     )
+  if (soundsLikeSwitch(column)) return anyFlag(evidence, rows, seen)
   if (!soundsLikeBarrier(column) || soundsLikeCounter(column)) return undefined
   const allows = wordsOf(column).some((word) => word === 'active' || word === 'enabled')
   const isStamp = met.length === 1 && isBlank(met[0]) && unmet.some((one) => plain(one).length > 8)
   return isStamp
-    ? { link: {}, columns: { [column]: otherThan(column, anyOf([...met, ...unmet.filter(isBlank)])) } }
+    ? anyOther(seen)
     : anyFlag(evidence, rows, { ...seen, unmet: unmet.filter((one) => isOff(plain(one)) === allows) })
+}
+
+/** In a young database nothing has been archived or locked yet. */
+function unusedBar(seen: Seen): Test | undefined {
+  const { column, met, unmet } = seen
+  const isNamed = wordsOf(column).some((word) => /^(archived|deleted|discarded|frozen|locked)$/.test(word))
+  return isNamed && !soundsLikeCounter(column) && unmet.length === 0 && met.every(isBlank)
+    ? anyOther(seen)
+    : undefined
+}
+
+/** A save may take back what was done to the row as it stood: an approval, a reminder, or the check of an address. */
+function progress(seen: Seen): Test | undefined {
+  const { column, met, unmet } = seen
+  if (soundsLikeState(column))
+    return among(
+      column,
+      unmet.filter((one) => typeof one === 'string' && isChoice(one) && soundsLikeProgress(one)),
+    )
+  return soundsLikeProgress(column) && met.every(isBlank) && !unmet.every(isBlank)
+    ? anyOther(seen)
+    : undefined
+}
+
+function anyOther({ column, met, unmet }: Seen): Test {
+  const blanks = met.every(isBlank) ? unmet.filter(isBlank) : []
+  return { link: {}, columns: { [column]: otherThan(column, anyOf([...met, ...blanks])) } }
 }
 
 /** A time that was still to come in every save. It passes by itself, so no older row need show that. */

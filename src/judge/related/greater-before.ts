@@ -1,5 +1,5 @@
 // `was_less`: to set a cell and to keep the greater of two values look the same, until the old one is the greater.
-import type { Expression, Selector } from '../../contract/expression.js'
+import { type Expression, type Selector, within } from '../../contract/expression.js'
 import { termsIn } from '../../contract/inputs.js'
 import { memoized } from '../../model/collections.js'
 import { because, type Reason } from '../../model/reason.js'
@@ -9,7 +9,7 @@ import { attempt, Indeterminate } from '../indeterminate.js'
 import { unmoved } from '../ledger.js'
 import type { Scope } from '../scope.js'
 import { isGreater, isStillToCome } from '../values/order.js'
-import { valuesOf } from '../values-of.js'
+import { type Of, valuesOf } from '../values-of.js'
 import type { WriteContext } from '../write-context.js'
 import { linkedRows } from './links.js'
 
@@ -44,13 +44,22 @@ function doubts(
     const text =
       found instanceof Indeterminate
         ? `"was_less" cannot be tested on ${name}.${column}: ${found.message}`
-        : `${name}.${column} was ${term.is === 'clock' ? 'still to come' : 'greater than its new value'}, as in no recorded save, so the app may have to keep it or to build on it. Record such a save too; if it is replaced, remove "was_less"`
+        : `${name}.${column} was ${clockIn(term) ? 'still to come' : 'greater than its new value'}, as in no recorded save, so the app may have to keep it or to build on it. Record such a save too; if it is replaced, remove "was_less"`
     return because('pin-differs', text, name)
   })
 }
 
+function clockIn(term: Expression): Pick<Of<'clock'>, 'unit' | 'zone'> | undefined {
+  const reading = (term.is === 'agree' ? within(term) : [term]).find(
+    ({ is }) => is === 'clock' || is === 'today',
+  )
+  if (reading?.is === 'today') return { unit: 's', zone: reading.zone }
+  return reading?.is === 'clock' ? reading : undefined
+}
+
 function isBeyond(old: Value | undefined, term: Expression, row: Row, scope: Scope): boolean {
-  return term.is === 'clock'
-    ? isStillToCome(old, term, scope.window)
+  const clock = clockIn(term)
+  return clock
+    ? isStillToCome(old, clock, scope.window)
     : valuesOf(term, scope, unmoved(row)).some((value) => isGreater(old, value))
 }

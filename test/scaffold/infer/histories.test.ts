@@ -9,17 +9,17 @@ const TITLES = ['North Timber', 'Blue Kiln', 'Salt Works', 'Rope Walk', 'Iron Ya
 const last = (name, change) => `UPDATE ${name} SET ${change} WHERE id = (SELECT max(id) FROM ${name})`
 
 test("a revision's snapshot copies each column, also those that never varied, in JSON's spelling", async () => {
-  const schema = `${table('pages', 'title TEXT, locked INTEGER, owner_id INTEGER, made TEXT', 9, "n, 'Page ' || n, 0, 1 + (n > 3), '2020-01-0' || n || ' 10:00:00.123456'")}
+  const schema = `${table('pages', 'title TEXT, starred INTEGER, owner_id INTEGER, made TEXT', 9, "n, 'Page ' || n, 0, 1 + (n > 3), '2020-01-0' || n || ' 10:00:00.123456'")}
     ${table('revisions', 'page_id INTEGER REFERENCES pages, content TEXT')}`
   const infer = app(schema, (sql, { id, title }) => {
     sql('UPDATE pages SET title = ? WHERE id = ?', title, id)
-    const { locked, owner_id: owner, made } = sql('SELECT * FROM pages WHERE id = ?', id)
-    const content = { title, locked: locked === 1, owner, made: new Date(`${made}Z`) }
+    const { starred, owner_id: owner, made } = sql('SELECT * FROM pages WHERE id = ?', id)
+    const content = { title, starred: starred === 1, owner, made: new Date(`${made}Z`) }
     sql('INSERT INTO revisions VALUES (NULL, ?, ?)', id, JSON.stringify(content))
   })
   const edit = (id) => ({ id, title: TITLES[id - 1] })
   const { verdict } = await infer(...[1, 2, 3].map(edit))
-  expect(await verdict(edit(1), 'UPDATE pages SET locked = 1 WHERE id > 3')).not.toBe(C)
+  expect(await verdict(edit(1), 'UPDATE pages SET starred = 1 WHERE id > 3')).not.toBe(C)
   expect(await verdict(edit(4))).toBe(C)
   expect(await verdict(edit(5), last('revisions', "content = json_set(content, '$.owner', 1)"))).toBe(R)
   expect(await verdict(edit(6), last('revisions', "content = replace(content, '10:00', '11:00')"))).toBe(R)

@@ -1,0 +1,118 @@
+// Older rows may show that a state follows a number: a tier its customer's points, or a result's flag the range of its
+// test. No recorded save crossed such a line, so the check covers only writes that stay on their side of it.
+import { isJsonObject } from '../../model/json.js'
+import { cell, isNumber, type Row } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import type { Condition } from './condition.js'
+import { isStep } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+import { readingsOf } from './explanation.js'
+import { distinctCount, plain } from './indexed-save.js'
+import { type Ancestor, ancestorsOf } from './parent-features.js'
+import { bandsOf, isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
+import { sameAs } from './relatives.js'
+import { type Claim, contradictedClaims } from './replay.js'
+import { ownRows, plainColumns } from './surroundings.js'
+import { forEach, type Written, writtenRows } from './written-rows.js'
+
+const ENOUGH_ROWS = 3
+const LIMITS = ['at_least', 'at_most'] as const
+
+const numberIn = (row: Row | undefined, column: string): number =>
+  isNumber(cell(row, column)) ? Number(plain(cell(row, column))) : Number.NaN
+
+export function keptBands(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  return writtenRows(evidence, rules).flatMap((written) => {
+    const { named, older, isMany, sent } = written
+    if (older.length < LEAST_OLDER_ROWS) return []
+    if (named.change === 'changed')
+      return isMany ? [] : Object.keys(written.terms).flatMap((column) => steppedBands(written, column))
+    if (named.change !== 'added' || !(named.isEffect || named.listed) || sent.size === 0) return []
+    const claims = contradictedClaims(written, []).filter(({ isOwn }) => isOwn)
+    const parents = claims.length > 0 ? ancestorsOf(written).filter(({ via }) => !via) : []
+    return forEach(
+      named,
+      claims.flatMap((claim) => parents.flatMap((parent) => parentsBounds(written, claim, parent))),
+    )
+  })
+}
+
+/** The step must not take its number beyond the older rows that have the same state. */
+function steppedBands({ evidence, named, terms, older, saved }: Written, column: string): Condition[] {
+  const [step, own, rows] = [readingsOf(terms[column]).find(isStep), ownRows(named), [...older, ...saved]]
+  const numbers = rows.map((row) => numberIn(row, column))
+  // A few small numbers are states themselves, or part new rows from used ones.
+  if (!isJsonObject(step) || !own || !numbers.every(Number.isInteger) || new Set(numbers).size <= MOST_STATES)
+    return []
+  const size = step.times
+    ? Math.abs(Number(step.step)) === 1 && step.times
+    : String(Math.abs(Number(step.step)))
+  const isUp = Number(step.step) > 0
+  return plainColumns(evidence, named.table).flatMap((state) => {
+    const values = rows.map((row) => cell(row, state))
+    const bands = size && !(state in terms) && isState(values) ? bandsOf(numbers, values.map(plain)) : []
+    return bands.flatMap(({ outcome, least, most }): Condition[] => {
+      const end = isUp ? most : least
+      if (end === undefined || values.some((value) => value === null)) return []
+      const beyond = isUp
+        ? { at_least: { difference: [String(end + 1), size] } }
+        : { at_most: { sum: [String(end - 1), size] } }
+      return [
+        {
+          table: named.table,
+          link: { ...own.link, [state]: outcome },
+          columns: { [column]: beyond },
+          count: 0,
+          title: `${named.table.name}_with_turning_${state}`,
+          comment: `In older rows, ${state} turns at some ${column}.`,
+        },
+      ]
+    })
+  })
+}
+
+/** The claim holds of just those older rows whose sent number lies within their parent's bounds. */
+function parentsBounds(
+  { evidence, named, sent, older, saved }: Written,
+  claim: Claim,
+  parent: Ancestor,
+): Condition[] {
+  const broken = [...older.keys()].filter((at) => claim.held[at] === false)
+  if (
+    broken.length < ENOUGH_ROWS ||
+    distinctCount(broken.map((at) => cell(parent.older[at], parent.table.key.join()))) < 2
+  )
+    return []
+  return plainColumns(evidence, named.table)
+    .filter((own) => sent.has(own))
+    .flatMap((own) => {
+      const bounds = plainColumns(evidence, parent.table)
+        .flatMap((column) =>
+          LIMITS.map((limit) => {
+            const sign = limit === 'at_least' ? 1 : -1
+            const room = (row: Row | undefined, of: Row | undefined): number =>
+              sign * (numberIn(of, column) - numberIn(row, own))
+            return {
+              column,
+              limit,
+              room,
+              isPassed: (at: number): boolean => room(older[at], parent.older[at]) < 0,
+            }
+          }),
+        )
+        .filter(
+          ({ room, isPassed }) =>
+            saved.every((row, at) => room(row, parent.met[at]) >= 0) &&
+            broken.some(isPassed) &&
+            !older.some((_, at) => claim.held[at] && isPassed(at)),
+        )
+      if (!broken.every((at) => bounds.some(({ isPassed }) => isPassed(at)))) return []
+      return bounds.map(({ column, limit }) => ({
+        table: parent.table,
+        link: parent.link,
+        columns: { [column]: { [limit]: sameAs(named, own) } },
+        count: 1,
+        comment: `In older rows, ${claim.label} is another where ${own} passes this ${column}.`,
+      }))
+    })
+}

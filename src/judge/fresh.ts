@@ -1,10 +1,10 @@
 import type { Contract } from '../contract/contract.js'
-import type { Expression, HASHES } from '../contract/expression.js'
+import { type Expression, HASHES } from '../contract/expression.js'
 import { rulesOf } from '../contract/inputs.js'
 import { groupBy, memoized } from '../model/collections.js'
 import { isPlaceholder } from '../model/placeholder.js'
 import { because, type Reason } from '../model/reason.js'
-import { cell, fingerprint, itemsOf, type Params, type Value } from '../model/value.js'
+import { cell, fingerprint, itemsOf, type Params, textOf, type Value } from '../model/value.js'
 import { hasFormat } from '../model/value-format.js'
 import { type LedgerEntry, latest, type RowPair } from './ledger.js'
 import { Remembered } from './remembered.js'
@@ -17,19 +17,20 @@ import type { WriteContext } from './write-context.js'
 const fingerprints = memoized((values: readonly Value[]) => new Set(values.map(fingerprint)))
 const byValue = new Remembered<string, Map<string, LedgerEntry[]>>()
 
-const HASH_OF_LENGTH: Readonly<Record<number, (typeof HASHES)[number]>> = {
-  32: 'md5',
-  40: 'sha1',
-  64: 'sha256',
-}
+/** A token may be a hash that is cut short. So many digits are no chance. */
+const HASH_START = 16
 const hashes = new Remembered<string, ReadonlySet<Value>>()
 const sentIn = memoized((params: Params) => Object.values(params).flatMap(itemsOf))
 
 function isHashOfParam(stored: Value, params: Params): boolean {
-  const name = typeof stored === 'string' && HASH_OF_LENGTH[stored.length]
-  if (!name) return false
+  if (typeof stored !== 'string' || !/^[\da-f]{16,64}$/.test(stored)) return false
   const sent = sentIn(params)
-  return hashes.of(sent, name, () => new Set(sent.map((value) => transformed(value, { name })))).has(stored)
+  const startOf = (hash: Value): string => textOf(hash ?? '').slice(0, HASH_START)
+  return HASHES.some((name) =>
+    hashes
+      .of(sent, name, () => new Set(sent.map((value) => startOf(transformed(value, { name })))))
+      .has(startOf(stored)),
+  )
 }
 
 /** Whether a cell that moved holds a new key, token or hash. `isOld` says if a row held a value before the write. */

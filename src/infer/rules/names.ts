@@ -173,7 +173,10 @@ export function soundsLikeCounter(name: string): boolean {
 
 /** Whether a time of this name is renewed by any activity, and not set by one event. */
 export function soundsLikeLatest(name: string): boolean {
-  return /updat|modif|writ|edit|chang|seen|login|activ|access|visit|used|touch/i.test(name)
+  const words = wordsOf(name).filter((word) => !/credit|exchang|activat|accessor|[aefo]used$/.test(word))
+  return words.some((word) =>
+    /updat|modif|writ|edit|chang|seen|login|activ|access|visit|used|touch/.test(word),
+  )
 }
 
 /** Whether a time of this name says when its user or token was last seen, which a mere read renews. */

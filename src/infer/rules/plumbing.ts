@@ -1,20 +1,13 @@
 // Rows that every save moves alike, though no reference leads to them: a queue's jobs, and a site's totals.
-import type { Transform } from '../../contract/expression.js'
 import { unmoved } from '../../judge/ledger.js'
-import { documentItems, keysOfDocument } from '../../judge/values/documents.js'
 import { containsText } from '../../judge/values/text-tests.js'
-import { jsonOf } from '../../model/json.js'
-import { holdsMask } from '../../model/mask.js'
-import { cell, isJson, type Value } from '../../model/value.js'
 import { planAddedRows, type RulePlan } from './added-rows.js'
 import { isReferredTo } from './caches.js'
+import { linkedPeriod } from './calendar-values.js'
 import { LEAST_SAVES, planTotals } from './counters.js'
 import type { Group, KindEvidence } from './evidence.js'
-import { explainColumns, spelledColumns } from './explain-columns.js'
-import { withPattern } from './explain-contents.js'
-import { clockBehind } from './explain-motion.js'
+import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import {
-  agreeing,
   type Explanation,
   fromSource,
   fromValues,
@@ -22,14 +15,12 @@ import {
   type Question,
   valuesIn,
 } from './explanation.js'
-import { describe, identifyingParams, singlesOut } from './identify.js'
-import { bySave, distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
+import { describe, identifyingParams, isUnique, singlesOut } from './identify.js'
+import { bySave, plain, type Sample, storedIn } from './indexed-save.js'
 import { selectedBefore } from './links.js'
-import { likeness, WHOLE_NAME } from './names.js'
-import { paramNames, paramSource } from './param-sources.js'
 import { hasRivals } from './rival-readings.js'
-import { patternOf } from './text-pattern.js'
-import { explains, type Spelled, type ValueOrigin } from './value-origin.js'
+import { explains } from './value-origin.js'
+import { payloadOf } from './job-payloads.js'
 
 /** Rules for a group that no link reaches. There are none unless they fix its number of rows and explain each cell. */
 export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
@@ -39,7 +30,29 @@ export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
   if (group.change === 'added') return planJobs(evidence, group)
   if (group.change !== 'changed') return []
   const totals = planTotals(evidence, group)
-  return totals.length > 0 ? totals : planNamedRow(evidence, group)
+  if (totals.length > 0) return totals
+  const named = planNamedRow(evidence, group)
+  return named.length > 0 ? named : planPeriodRow(evidence, group)
+}
+
+/** The one row of the present day or month, in a table of totals. */
+function planPeriodRow(evidence: KindEvidence, group: Group): RulePlan[] {
+  const { table, samples } = group
+  const explained = explainColumns(evidence, group)
+  if (samples.length !== evidence.saves.length || !bindsAll(explained)) return []
+  return table.columns
+    .filter(({ name }) => !explained.has(name) && isUnique(evidence, table, [name]))
+    .flatMap((column): RulePlan[] => {
+      const period = linkedPeriod({ evidence, table, column, samples })
+      const [terms, columns] = [new Map(period && [[column.name, period]]), spelledColumns(explained)]
+      const plan = { group, terms, explained, columns, count: 1, exists: true }
+      return period ? [{ ...plan, evidence: 'it is that of the present' }] : []
+    })
+    .slice(0, 1)
+}
+
+function bindsAll(explained: Explanations): boolean {
+  return [...explained.values()].every(({ kind, isConditional }) => kind !== 'any' && !isConditional)
 }
 
 /** A row that the request names, though the record holds no reference to it: a parent in a tree of paths. */
@@ -51,9 +64,8 @@ export function planNamedRow(evidence: KindEvidence, group: Group): RulePlan[] {
     samples.every((sample) => explains(source, column, sample)),
   )
   const explained = explainColumns(evidence, group)
-  const isBound = [...explained.values()].every(({ kind, isConditional }) => kind !== 'any' && !isConditional)
   const isOneEach = bySave(evidence.saves, samples).every(({ length }) => length === 1)
-  if (!isOneEach || !isBound || !singlesOut(table, found, earlier)) return []
+  if (!isOneEach || !bindsAll(explained) || !singlesOut(table, found, earlier)) return []
   const terms = new Map(found.map(({ column, source }) => [column.name, fromSource(source, column, 'sent')]))
   return [
     {
@@ -73,9 +85,7 @@ function planJobs(evidence: KindEvidence, group: Group): RulePlan[] {
   if (isReferredTo(evidence, table)) return []
   const plans = planAddedRows(evidence, group, new Map()).map((plan) => withPayloads(evidence, plan))
   const isBound = ({ explained, terms, count }: RulePlan): boolean =>
-    count === 1 &&
-    terms.size > 0 &&
-    [...explained.values()].every(({ kind, isConditional }) => kind !== 'any' && !isConditional)
+    count === 1 && terms.size > 0 && bindsAll(explained)
   return plans.every(isBound) ? plans : []
 }
 
@@ -157,114 +167,4 @@ function withPayloads(evidence: KindEvidence, plan: RulePlan): RulePlan {
   )
   if (terms.size === 0 && constant && explained.delete(constant[0])) terms.set(...constant)
   return { ...plan, terms, explained, columns: spelledColumns(explained), evidence: 'every save queues it' }
-}
-
-/** One member of a payload, as its text must hold it. */
-interface Member {
-  readonly spelled: Spelled
-  /** Another reading that fits as well. */
-  readonly rival?: Spelled
-  /** The sent list that it holds, as joined there. */
-  readonly list?: ValueOrigin
-  textAt(sample: Sample): string
-}
-
-/** A JSON payload must hold each of its plain members, and the nested ones that follow the write. */
-function payloadOf(question: Question): Explanation | undefined {
-  const { column, samples } = question
-  const members = membersOf(question, valuesIn(question))
-  if (!members.every((one) => one !== undefined)) return undefined
-  const holds = (sample: Sample): boolean =>
-    members.every(({ textAt }) => containsText(plain(storedIn(sample, column.name)), textAt(sample)))
-  const lists = members.flatMap(({ list }) => list ?? [])
-  if (members.length === 0 || !samples.every(holds)) return undefined
-  const containing = (parts: readonly Spelled[]): Explanation => ({
-    spelled: { contains: parts },
-    kind: 'form',
-    holds,
-  })
-  const rivals = members.some(({ rival }) => rival)
-    ? [members.map(({ rival, spelled }) => rival ?? spelled)]
-    : []
-  const found = agreeing(containing(members.map(({ spelled }) => spelled)), rivals.map(containing))
-  return withPattern(question, found, lists)
-}
-
-/** A nested mapping may carry the caller's context, so what is steady or random there is left to the pattern. */
-function membersOf(
-  question: Question,
-  mappings: readonly (Value | undefined)[],
-  isNested = false,
-): (Member | undefined)[] {
-  const documents = mappings.map(keysOfDocument)
-  return [...new Set(documents.flatMap((one) => Object.keys(one ?? {})))].flatMap((key) => {
-    const values = documents.map((one) => cell(one, key))
-    if (values.every(isMapping)) return membersOf(question, values, true)
-    if (!isNested) return [memberOf(question, key, values)]
-    if (distinctCount(values) === 1) return []
-    return memberOf(question, key, values) ?? (patternOf(question, values.map(plain), []) ? [] : [undefined])
-  })
-}
-
-function memberOf(
-  { evidence, column, samples }: Question,
-  key: string,
-  values: readonly (Value | undefined)[],
-): Member | undefined {
-  const stored = plain(storedIn(samples[0]!, column.name))
-  const name = `${JSON.stringify(key)}:${stored.includes(`${JSON.stringify(key)}: `) ? ' ' : ''}`
-  if (distinctCount(values) === 1) {
-    const text = name + (holdsMask(plain(values[0])) ? '' : jsonOf(values[0] ?? null))
-    return { spelled: text, textAt: () => text }
-  }
-  if (values.every((value) => documentItems(value))) return listMember(evidence, name, samples, values)
-  const fitting = [
-    ...evidence.rows.filter(({ named }) => named?.single),
-    ...evidence.params,
-    ...evidence.actors,
-  ].filter((source) => samples.every((sample, at) => plain(source.at(sample)[0]) === plain(values[at])))
-  const source = fitting.find((one) => likeness(key, one.space?.name ?? '') > WHOLE_NAME) ?? fitting[0]
-  if (source && clockBehind(source, samples)) return { spelled: name, textAt: () => name }
-  const quote = typeof values[0] === 'string' ? '"' : ''
-  return (
-    source && {
-      spelled: { template: [name + quote, source.spelled, ...(quote ? [quote] : [])] },
-      textAt: (sample) => name + quote + plain(source.at(sample)[0]) + quote,
-    }
-  )
-}
-
-/** A sent list of ids, in a payload that may keep their order or sort them. */
-function listMember(
-  { saves }: KindEvidence,
-  name: string,
-  samples: readonly Sample[],
-  values: readonly (Value | undefined)[],
-): Member | undefined {
-  const quote = typeof documentItems(values[0])?.[0] === 'string' ? '"' : ''
-  const [start, end] = [`${name}[${quote}`, `${quote}]`]
-  const join: Extract<Transform, { name: 'join' }> = {
-    name: 'join',
-    separator: `${quote},${name.endsWith(' ') ? ' ' : ''}${quote}`,
-  }
-  const [first, ...rivals] = paramNames(saves)
-    .flatMap((param) =>
-      [[join], [{ name: 'sort' } as const, join]].flatMap((habit) => paramSource(saves, param, habit) ?? []),
-    )
-    .filter((source) =>
-      samples.every(
-        (sample, at) =>
-          plain(source.at(sample)[0]) === documentItems(values[at])?.map(plain).join(join.separator),
-      ),
-    )
-    .map((source) => ({
-      spelled: { template: [start, source.spelled, end] },
-      list: source,
-      textAt: (sample: Sample) => start + plain(source.at(sample)[0]) + end,
-    }))
-  return first && { ...first, rival: rivals[0]?.spelled }
-}
-
-function isMapping(value: Value | undefined): boolean {
-  return isJson(value) && value.json.startsWith('{')
 }

@@ -20,6 +20,7 @@ import { isUnique } from './identify.js'
 import type { Condition } from './condition.js'
 import { earlierStates, hadAtMost, linkOf, valuesOf } from './earlier-states.js'
 import { keptBands } from './kept-bands.js'
+import { keptDerivations } from './kept-derivations.js'
 import { keptLimits } from './kept-limits.js'
 import { keptTotals } from './kept-totals.js'
 import { keptShapes } from './kept-shapes.js'
@@ -75,6 +76,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     untickedBoxes,
     dependencies,
     keptBands,
+    keptDerivations,
     keptLimits,
     keptShapes,
     keptTotals,

@@ -153,8 +153,7 @@ function actorRule(evidence: KindEvidence, group: Group, link: Link, rules: Rule
   const marksEvent = plans.some(
     ({ explained }) =>
       [...explained].some(
-        ([name, { kind }]) =>
-          movedAlways(name) && (!soundsLikeLatest(name) || (kind === 'literal' && !isOwnRow)),
+        ([name, { kind }]) => movedAlways(name) && (!soundsLikeLatest(name) || kind === 'literal'),
       ) && [...explained.values()].every((one) => isSteady(one) && (isOwnRow || one.kind !== 'form')),
   )
   const owed = group.change === 'added' || ((kinds.includes('step') || marksEvent) && !kinds.includes('any'))

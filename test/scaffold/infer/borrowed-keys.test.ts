@@ -47,3 +47,15 @@ test('a version that ran in step with the ids does not name the row', async () =
   const check = await infer(edit(1), edit(2), edit(3))
   expect(await check.verdict(edit(9))).toBe('CONFIRMED')
 })
+
+test("the start of a sent value's hash is no new token", async () => {
+  const request = (n) => ({ note: `Invited to plan ${n * 37}` })
+  let tokenOf = (_note) => randomBytes(12).toString('hex')
+  const infer = app('CREATE TABLE invites (id INTEGER PRIMARY KEY, note TEXT, token TEXT)', (sql, { note }) =>
+    sql('INSERT INTO invites VALUES (NULL, ?, ?)', note, tokenOf(note)),
+  )
+  const check = await infer(request(2), request(5), request(3))
+  expect(await check.verdict(request(6))).toBe('CONFIRMED')
+  tokenOf = (note) => createHash('sha256').update(note).digest('hex').slice(0, 24)
+  expect(await check.verdict(request(7))).toBe('INDETERMINATE')
+})

@@ -133,6 +133,28 @@ describe('a row that is found by the date', () => {
     ])
   })
 
+  test('needs no parent, and is in doubt for the first write of a day', async () => {
+    turnTo(RECORDED)
+    const infer = app(
+      table('sales', 'note TEXT') +
+        table('totals', 'day TEXT, sales_count INTEGER', 9, "n, '2031-03-1' || n, 5"),
+      (sql, { note }) => {
+        const day = (note.includes('stale') ? RECORDED : iso()).slice(0, 10)
+        sql('INSERT INTO sales VALUES (NULL, ?)', note)
+        if (!sql('UPDATE totals SET sales_count = sales_count + 1 WHERE day = ? RETURNING id', day))
+          sql('INSERT INTO totals VALUES (NULL, ?, 1)', day)
+      },
+    )
+    const check = await infer(...[1, 2, 3].map((n) => ({ note: sale(n).note })))
+    turnTo('2031-03-17T15:10:00Z')
+    expect([
+      await check.verdict({ note: 'A new one' }),
+      await check.verdict({ note: 'A stale one' }),
+    ]).toEqual([C, R])
+    turnTo('2031-03-25T15:10:00Z')
+    expect(await check.verdict({ note: 'The first one' })).toBe(U)
+  })
+
   test('makes a draft if a sent date names that period too', async () => {
     const check = await totalsBy(
       (at) => at.slice(0, 7),

@@ -1,4 +1,5 @@
 // Each app here does the wrong thing in a state that no recording met. That write must be in doubt, and a usual one not.
+import Sqlite from 'better-sqlite3'
 import { expect, test } from 'vitest'
 import { table } from '../small-app.js'
 import { app } from './app.js'
@@ -204,4 +205,52 @@ test('a list that has an id twice', async () => {
   const lists = [[73, 75], [79], [72, 78, 74], [76, 77], [75, 75, 76]]
   const saves = byId(42, 45, 43, 46, 49).map((one, at) => ({ ...one, tag_ids: lists[at] }))
   expect(await verdicts(schema, save, saves, { segments: { id: 'posts' } })).toEqual(USUAL_THEN_DOUBTED)
+})
+
+test.each([
+  [
+    'a day',
+    "date('2031-03-01', n || ' days') || ' 09:00:00'",
+    'date(source)',
+    (old) => old.replace('09:', '14:'),
+    '2031-06-01 09:00:00',
+  ],
+  [
+    'a domain',
+    "'ann@shop' || n || '.example'",
+    'substr(source, 5)',
+    (old) => old.replace('ann', 'boris'),
+    'ann@other.example',
+  ],
+  [
+    'an excerpt',
+    "n || ' is where this story begins'",
+    'substr(source, 1, 20)',
+    (old) => `${old}, and ends`,
+    'A whole new start to the story',
+  ],
+])('an edit after which %s that never moved is stale', async (_, source, derived, edited, other) => {
+  const schema = `${table('posts', 'source TEXT, part TEXT', 12, `40 + n, ${source}, NULL`)} UPDATE posts SET part = ${derived};`
+  const olds = new Sqlite(':memory:').exec(schema).prepare('SELECT id, source FROM posts').all()
+  const save = (sql, { id, source: text }) => sql('UPDATE posts SET source = ? WHERE id = ?', text, id)
+  const saves = [
+    ...olds.slice(1, 5).map((row) => ({ ...row, source: edited(row.source) })),
+    { id: 49, source: other },
+  ]
+  expect(await verdicts(schema, save, saves, { segments: { id: 'posts' } })).toEqual(USUAL_THEN_DOUBTED)
+})
+
+test('a count of words that no recorded edit moved makes a draft', async () => {
+  const infer = app(
+    table(
+      'posts',
+      'note TEXT, words INTEGER',
+      12,
+      "40 + n, 'Old' || substr(' a b c d e f g h i j k l', 1, 2 * n), n + 1",
+    ),
+    (sql, { id, note: text }) => sql('UPDATE posts SET note = ? WHERE id = ?', text, id),
+    { id: 'posts' },
+  )
+  const { misses } = await infer(...[2, 5, 3].map((n) => ({ id: 40 + n, note: `New${' word'.repeat(n)}` })))
+  expect(misses).toEqual([expect.stringContaining('words follows note')])
 })

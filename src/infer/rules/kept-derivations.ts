@@ -1,0 +1,119 @@
+// A column may be worked out from an edited one, as a day is from a start, or an excerpt from a body, and yet have stood
+// still in every recording. Older rows show that. The check then covers only edits after which it is still right.
+import { parseTime } from '../../judge/values/time.js'
+import { cell, type Row } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import type { Condition } from './condition.js'
+import { isMoved } from './earlier-states.js'
+import type { KindEvidence } from './evidence.js'
+import { converted, type Habit } from './habit.js'
+import { isBlank, plain } from './indexed-save.js'
+import { spellHabit } from './param-sources.js'
+import { LEAST_OLDER_ROWS, seldomMatch } from './regularities.js'
+import { cover } from './sent-choices.js'
+import { ownRows, plainColumns } from './surroundings.js'
+import { forEach, requestedRows, type Written } from './written-rows.js'
+
+const MAX_OLD_ROWS = 200
+const DAY_MS = 864e5
+const HABITS: readonly Habit[] = [
+  ...['@', '.', '/', '-', ' '].flatMap((on) => [1, 2].map((take): Habit => [{ name: 'split', on, take }])),
+  ...(['month', 'week', 'weekday', 'time'] as const).map((part): Habit => [{ name: 'date', part }]),
+  [{ name: 'length' }],
+  [{ name: 'lower' }],
+]
+
+/** One column, and another that may follow it, in older and recorded rows where both are filled. */
+interface Pair {
+  readonly source: string
+  readonly column: string
+  readonly rows: readonly Row[]
+}
+
+const textIn = (row: Row, column: string): string => plain(cell(row, column))
+const timeIn = (row: Row, column: string): number => parseTime(textIn(row, column))?.wall ?? Number.NaN
+
+export function keptDerivations(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  return requestedRows(evidence, rules).flatMap((written) => {
+    const { named, terms } = written
+    const own = named.change === 'changed' ? ownRows(named) : undefined
+    if (!own) return []
+    const conditions = pairsOf(written).flatMap((pair): Condition[] => {
+      const { source, column } = pair
+      const habit = habitOf(pair)
+      if (habit) {
+        const columns = { [column]: { same_as: `${named.name}.${source}`, ...spellHabit(habit) } }
+        const comment = `In older rows, ${column} follows ${source}, and no recorded save had to change it.`
+        return [{ table: own.table, link: own.link, columns, count: 1, comment }]
+      }
+      if (!isMeasured(pair, plainColumns(evidence, named.table))) return []
+      if (isMoved(named, source))
+        evidence.misses.add(
+          `in older rows of ${named.table.name}, ${column} follows ${source}, and no recorded save moved it. Record a save that does`,
+        )
+      else
+        cover(
+          { ...written, column: source, term: terms[source] },
+          { same_as: `self.${source}`, before: true },
+        )
+      return []
+    })
+    return forEach(named, conditions)
+  })
+}
+
+function pairsOf({ evidence, named, terms, sent, older, saved }: Written): Pair[] {
+  const columns = plainColumns(evidence, named.table)
+  const all = [...older.slice(-MAX_OLD_ROWS), ...saved]
+  return (
+    columns
+      .filter((source) => sent.has(source))
+      .flatMap((source) =>
+        columns
+          .filter((column) => !(column in terms) && saved.every((row) => !isBlank(cell(row, column))))
+          .map((column) => ({
+            source,
+            column,
+            rows: all.filter((row) => !isBlank(cell(row, source)) && !isBlank(cell(row, column))),
+          })),
+      )
+      .filter(
+        ({ column, rows }) =>
+          rows.length >= LEAST_OLDER_ROWS && seldomMatch(rows.map((row) => textIn(row, column))),
+      )
+      // Two columns that start out equal, such as a name and a display name, may be edited apart.
+      .filter(({ source, column, rows }) => rows.some((row) => textIn(row, source) !== textIn(row, column)))
+  )
+}
+
+/** The transform that gives the column from its source. */
+function habitOf({ source, column, rows }: Pair): Habit | undefined {
+  const length = Math.max(...rows.map((row) => Array.from(textIn(row, column)).length))
+  const cuts = ['', '…', '...'].map((ellipsis): Habit => [{ name: 'cut', length, unit: 'chars', ellipsis }])
+  return [...cuts, ...HABITS].find((habit) =>
+    rows.every((row) => plain(converted(cell(row, source) ?? null, habit)) === textIn(row, column)),
+  )
+}
+
+/** Whether the column follows its source in a way that no transform can say. */
+function isMeasured({ source, column, rows }: Pair, others: readonly string[]): boolean {
+  const wordsIn = (row: Row): string[] => textIn(row, source).trim().split(/\s+/)
+  const measures = [
+    (row: Row) => wordsIn(row).length,
+    (row: Row) =>
+      wordsIn(row)
+        .map((word) => word[0])
+        .join(''),
+    (row: Row) => textIn(row, source).split('.').at(-1),
+    ...others.flatMap((other) =>
+      [DAY_MS, 36e5, 6e4].map(
+        (unit) => (row: Row) => Math.abs(timeIn(row, source) - timeIn(row, other)) / unit,
+      ),
+    ),
+  ]
+  const [span, otherSpan] = new Set(rows.map((row) => timeIn(row, column) - timeIn(row, source)))
+  return (
+    (otherSpan === undefined && !Number.isNaN(span)) ||
+    measures.some((measure) => rows.every((row) => String(measure(row)) === textIn(row, column)))
+  )
+}

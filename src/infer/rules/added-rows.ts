@@ -1,4 +1,5 @@
 import { clockOf } from '../../judge/values/time.js'
+import { holdsDates } from './calendar-values.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { fromValues, isSpellable } from './explanation.js'
@@ -62,6 +63,7 @@ export function planAddedRows(evidence: KindEvidence, group: Group, terms: Link[
     if (whole[0]?.explained.get(column.name)?.kind === 'sent') return []
     // Saves that a script records within a second or two have few stamps among them, which no later save repeats.
     if (samples.some((one) => clockOf(storedIn(one, column.name), one.save.database.period))) return []
+    if (holdsDates({ evidence, table, column, samples })) return []
     const parts = values.map((value) => {
       const term = fromValues([value], column)
       const part = { ...group, samples: samples.filter((sample) => term.holds(sample)) }

@@ -1,16 +1,19 @@
 // An app sends no notice to people who have opted out, nor about what they did themselves. If every recorded save sent
 // one, the check covers only writes whose addressee is neither.
+import { latest } from '../../judge/ledger.js'
 import { containsText } from '../../judge/values/text-tests.js'
 import { distinct } from '../../model/collections.js'
 import type { Table } from '../../model/schema.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { Condition } from './condition.js'
 import type { KindEvidence } from './evidence.js'
+import { spellLiteral } from './explanation.js'
 import { type IndexedSave, plain } from './indexed-save.js'
 import { soundsLikeConsent, soundsLikeNotices } from './names.js'
+import { isState } from './regularities.js'
 import { references } from './relatives.js'
-import { hasPlainKey, type Nearby } from './surroundings.js'
+import { hasPlainKey, type Nearby, plainColumns } from './surroundings.js'
 import { otherSides } from './unmet-states.js'
 import type { Named } from './value-origin.js'
 
@@ -21,12 +24,47 @@ export function willingAddressees(evidence: KindEvidence, rules: readonly DraftR
   if (notices.length === 0) return []
   // A check that has no other use for the actor must not need one.
   const knowsActor = JSON.stringify(rules).includes('"is":"actor"')
-  return namedByRecord(evidence).flatMap((rows) => [
+  const ofRecord = namedByRecord(evidence).flatMap((rows) => [
     ...otherSides(evidence, rows, soundsLikeConsent),
     ...(knowsActor && notices.some((notice) => isSentToOthers(evidence, notice, rows))
       ? [notTheActor(rows)]
       : []),
   ])
+  return [...ofRecord, ...notices.flatMap((notice) => fixedAudience(evidence, notice, knowsActor))]
+}
+
+/** Notices that always went to the same users may go to all who have some role, and may skip one who acts. */
+function fixedAudience(
+  evidence: KindEvidence,
+  { table, rows, sentColumns }: Named,
+  knowsActor: boolean,
+): Condition[] {
+  const users = evidence.actors[0]?.space
+  if (!users || !hasPlainKey(users)) return []
+  const key = users.key.join()
+  const all = evidence.saves[0]!.before(users.name)
+  const textOf = (some: readonly Row[], column: string): string[] =>
+    some.map((row) => plain(cell(row, column))).sort()
+  return references(evidence, table, users)
+    .filter((column) => !sentColumns.has(column))
+    .flatMap((column): Condition[] => {
+      const [ids = [], other] = distinct(rows.map((own) => textOf(own.map(latest), column)))
+      const members = all.filter((row) => ids.includes(plain(cell(row, key))))
+      if (other || members.length === 0 || evidence.saves.some(({ actor = '' }) => ids.includes(actor)))
+        return []
+      const roles = plainColumns(evidence, users).flatMap((role): Condition[] => {
+        const value = cell(members[0], role)
+        const holders = all.filter((row) => sameValue(cell(row, role), value))
+        const isRole =
+          isState(all.map((row) => cell(row, role))) && textOf(holders, key).join() === ids.join()
+        const comment = `Just the users with this ${role} got a row of ${table.name}.`
+        const link = { [role]: spellLiteral(value) }
+        return isRole ? [{ table: users, link, count: { max: ids.length }, comment }] : []
+      })
+      return knowsActor
+        ? [...roles, notTheActor({ table: users, link: { [key]: { one_of: ids } }, met: members })]
+        : roles
+    })
 }
 
 /** The older rows that the record or its parents refer to. */

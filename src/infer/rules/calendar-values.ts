@@ -7,9 +7,19 @@ import type { Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
-import { agreeing, type Explanation, fromSource, type Question, unexplained } from './explanation.js'
+import { agreeing, type Explanation, fromSource, type Question } from './explanation.js'
 import { isBlank, plain, storedIn } from './indexed-save.js'
-import { dayOf, daysAway, fitsEach, originOf, presentPeriods, type Sighting } from './today.js'
+import { LEAST_OLDER_ROWS } from './regularities.js'
+import {
+  dayOf,
+  holdsNearMonth,
+  holdsPresent,
+  daysAway,
+  fitsEach,
+  originOf,
+  presentPeriods,
+  type Sighting,
+} from './today.js'
 
 const ENOUGH_VALUES = 3
 const LONGEST_MONTH = 31
@@ -34,6 +44,13 @@ function explained({ column }: Question, readings: readonly Today[]): Explanatio
   return readings.map((today) => fromSource(originOf(today), column, 'copy'))
 }
 
+/** Whether some of the values lie near the day of their save. No later save need have those, so they tell no rows apart. */
+export function holdsDates(question: Question): boolean {
+  return distinct(sightingsOf(question), ({ text }) => text).some(
+    (one) => holdsNearMonth(one) || daysAway([one]).length > 0,
+  )
+}
+
 /** Values that varied with the dates of their saves. */
 export function explainCalendar(question: Question): Explanation | undefined {
   const [first, ...rivals] = explained(question, readingsOf(question))
@@ -45,7 +62,7 @@ export function constantOrCalendar(question: Question, constant: Explanation): E
   const readings = readingsOf(question)
   const [own] = sightingsOf(question)
   if (!own) return constant
-  if (readings.length === 0) return isOwnNumbering(question, own) ? unexplained(question) : constant
+  if (readings.length === 0) return constant
   const daysAgo = ({ when }: Sighting): number => dayOf(own.when.openedAt) - dayOf(when.openedAt)
   const older = olderSightings(question).filter((one) => daysAgo(one) > 0)
   const texts = new Set(older.map(({ text }) => text))
@@ -57,6 +74,30 @@ export function constantOrCalendar(question: Question, constant: Explanation): E
   const isFixed =
     !first && [...texts].join() === own.text && older.some((one) => daysAgo(one) > LONGEST_MONTH)
   return isFixed ? constant : agreeing(constant, explained(question, readings))
+}
+
+/** Whether a value that never varied, and that nothing else explains, is still too much of its time to be a constant. */
+export function isOfItsTime(question: Question): boolean {
+  const [own] = sightingsOf(question)
+  return (
+    own !== undefined &&
+    (isOwnNumbering(question, own) ||
+      holdsPresent(own) ||
+      holdsNearMonth(own) ||
+      isLatestInTurn(question, own))
+  )
+}
+
+/** Older rows took one value after another, as they do the current term or sprint. */
+function isLatestInTurn(question: Question, own: Sighting): boolean {
+  if (!/\d/.test(own.text)) return false
+  const older = olderSightings(question).sort((a, b) => a.when.openedAt - b.when.openedAt)
+  const texts = [...older, own].map(({ text }) => text)
+  return (
+    new Set(older.map(({ when }) => dayOf(when.openedAt))).size >= LEAST_OLDER_ROWS &&
+    new Set(texts).size >= ENOUGH_VALUES &&
+    texts.every((text, at) => at === 0 || texts[at - 1]!.localeCompare(text, 'en', { numeric: true }) <= 0)
+  )
 }
 
 /** Apps number weeks and weekdays in several ways, each within one of ISO's. */

@@ -4,7 +4,7 @@ import { keysOfDocument } from '../../judge/values/documents.js'
 import { distinct } from '../../model/collections.js'
 import type { Column } from '../../model/schema.js'
 import { cell, fingerprint, type Row, sameValue, type Value } from '../../model/value.js'
-import { constantOrCalendar, explainCalendar } from './calendar-values.js'
+import { constantOrCalendar, explainCalendar, isOfItsTime } from './calendar-values.js'
 import { explainAllocated } from './allocators.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { clientTrait } from './explain-client.js'
@@ -14,6 +14,7 @@ import { freshValue } from './explain-fresh.js'
 import { explainCode } from './explain-code.js'
 import { explainDigest } from './explain-digest.js'
 import { merges } from './explain-merge.js'
+import { rivalSettings } from './settings.js'
 import { explainNext, rivalsInTurn } from './explain-next.js'
 import { randomNumber } from './explain-random.js'
 import { explainReference } from './explain-reference.js'
@@ -37,7 +38,7 @@ import {
 import { inherited } from './inherited.js'
 import { soundsLikeCounter } from './names.js'
 import { paramNames } from './param-sources.js'
-import { ifSent, withAddition, withRivals, withStepOrConstant } from './rival-readings.js'
+import { hasRivals, ifSent, withAddition, withRivals, withStepOrConstant } from './rival-readings.js'
 import type { ValueOrigin, Spelled } from './value-origin.js'
 import { plain, type Sample, storedIn } from './indexed-save.js'
 import { isConstant, isNumbered, steadySet } from './steady-values.js'
@@ -135,7 +136,9 @@ function ofNewRow(question: Question): Explanation | undefined {
     const length = evidence.lengths.find((one) => fitsAll(one, question))
     return length ? agreeing(rest, [fromSource(length, column, 'copy')]) : unexplained(question)
   }
-  return agreeing(withRivals(question, rest), rest.kind === 'literal' ? rivalsInTurn(question) : [])
+  if (rest.kind !== 'literal') return withRivals(question, rest)
+  const all = agreeing(withRivals(question, rest), [...rivalsInTurn(question), ...rivalSettings(question)])
+  return all === rest && !hasRivals(rest) && isOfItsTime(question) ? unexplained(question) : all
 }
 
 /** Where a list was always as long, its length looks like a constant. */

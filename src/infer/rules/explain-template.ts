@@ -6,7 +6,7 @@ import { type Explanation, type Question, valuesIn } from './explanation.js'
 import { onlyChildren } from './only-children.js'
 import { ancestorColumns } from './row-sources.js'
 import type { Spelled, ValueOrigin } from './value-origin.js'
-import { TODAYS } from './today.js'
+import { holdsNearMonth, holdsPresent, TODAYS } from './today.js'
 import { escapedInJson, findTemplate, withTwinFillers, withSteadyFiller } from './template.js'
 import { distinctCount, plain, type Sample, storedIn } from './indexed-save.js'
 
@@ -34,6 +34,14 @@ export function templated(question: Question, sent: readonly ValueOrigin[]): Exp
   ]
   const parts = findTemplate(column, samples, sources)
   if (!parts || parts.some((part) => typeof part === 'string' && /<secret|<session:/.test(part)))
+    return undefined
+  const when = samples[0]!.save.database.period
+  if (
+    parts.some(
+      (text) =>
+        typeof text === 'string' && [holdsPresent, holdsNearMonth].some((holds) => holds({ text, when })),
+    )
+  )
     return undefined
   const textAt = (sample: Sample): string =>
     parts

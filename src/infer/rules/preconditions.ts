@@ -26,8 +26,10 @@ import { keptTotals } from './kept-totals.js'
 import { keptShapes } from './kept-shapes.js'
 import { linkedAlike } from './linked-alike.js'
 import { sameTemplates } from './same-templates.js'
+import { currentRows } from './settings.js'
 import { sharedOwners } from './shared-owners.js'
 import { steadyMembers } from './steady-members.js'
+import { unbrokenRuns } from './unbroken-runs.js'
 import { unmetStates } from './unmet-states.js'
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
@@ -68,6 +70,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     followingTexts,
     unseenRivals,
     borrowedKeys,
+    currentRows,
     steadyMembers,
     sameTemplates,
     sameRecipients,
@@ -84,6 +87,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     sharedOwners,
     agreeingParents,
     unmetStates,
+    unbrokenRuns,
   ].flatMap((find) => find(evidence, rules))
   const all = distinct(
     [

@@ -72,10 +72,10 @@ function steadyValues(
   { saves, actors, lengths, params, schema, rows, named }: KindEvidence,
   rules: readonly DraftRule[],
 ): Steady[] {
-  const standing = (source: ValueOrigin, before: string, after: string): Steady[] => {
+  const standing = (source: ValueOrigin, before: string, after: string, flags = 'i'): Steady[] => {
     const values = saves.map((save) => source.at({ save, row: {} })[0])
     const text = plain(values[0]).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-    const pattern = new RegExp(`${before}${text}${after}`, 'i')
+    const pattern = new RegExp(`${before}${text}${after}`, flags)
     return distinctCount(values) === 1 ? [{ spelled: source.spelled, pattern }] : []
   }
   const isName = ({ place, at }: ValueOrigin): boolean => {
@@ -120,7 +120,12 @@ function steadyValues(
       }),
     // Only the whole of a date counts, and not the year in it as well.
     ...TODAYS.flatMap((one) =>
-      standing(one, String.raw`(?<!\d|\d\d[./-]\d\d[./-])`, String.raw`(?!\d|[/-]\d\d(?!\d))`),
+      standing(
+        one,
+        String.raw`(?<!\d|\d\d[./-]\d\d[./-])`,
+        String.raw`(?!\d|[/-]\d\d(?!\d)|(?<=[a-z])[a-z])`,
+        '',
+      ),
     ),
     ...days.flatMap((one) => standing(one, '(?<!\\d)', '(?!\\d)')).map((one) => ({ ...one, isInText: true })),
     ...lengths.flatMap((one) => standing(one, ALONE, '(?= [a-z])')),

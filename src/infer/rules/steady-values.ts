@@ -1,6 +1,7 @@
 // Values that no source explains, and that are steady enough for a check to name them.
 import { distinct } from '../../model/collections.js'
 import { cell, fingerprint, type Value } from '../../model/value.js'
+import { holdsDates } from './calendar-values.js'
 import { type Explanation, fromValues, isSpellable, type Question, valuesIn } from './explanation.js'
 import {
   bySave,
@@ -25,7 +26,11 @@ function othersThanActor(
   const isUser = actor?.space !== undefined && evidence.schema.targetOf(table, column.name) === actor.space
   if (!isUser || samples.some(isActor) || evidence.actors.filter(({ kind }) => kind === 'actor').length > 1)
     return undefined
-  const users = new Set([...values.map(plain), ...evidence.saves.map((save) => save.actor ?? '')])
+  // Whoever got nothing when another user acted is none of them.
+  const actors = [...new Set(evidence.saves.map((save) => save.actor ?? ''))]
+  const members = actors.filter((one) => actors.length === 1 || values.some((value) => plain(value) === one))
+  if (members.length === 0) return undefined
+  const users = new Set([...values.map(plain), ...members])
   return {
     spelled: { one_of: [...users].sort(), except: actor.spelled },
     kind: 'set',
@@ -36,7 +41,8 @@ function othersThanActor(
 /** The few values that a fan-out's rows hold in that column, if they are much the same in every recording. */
 export function steadySet(question: Question): Explanation | undefined {
   const values = distinct(valuesIn(question), fingerprint)
-  if (values.length < 2 || !values.every(isSpellable) || !isSteadySet(question)) return undefined
+  if (values.length < 2 || !values.every(isSpellable) || !isSteadySet(question) || holdsDates(question))
+    return undefined
   return othersThanActor(question, values) ?? fromValues(values, question.column)
 }
 

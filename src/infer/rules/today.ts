@@ -11,6 +11,7 @@ const DAY_MS = 864e5
 /** A date that lies further off is a fixed one, such as the 9999-12-31 of a row that is still in force. */
 const DAYS = { back: 31, ahead: 1830 }
 
+const MONTHS_AHEAD = 24
 const LONGEST_DATE = 36
 const DATE = 'YYYY-MM-DD'
 /** In each list, the longest first. */
@@ -23,10 +24,12 @@ const LOOSE_DAYS = [
 ]
 const OTHER_FORMATS = [
   ...DAY_FORMATS,
-  ...'YYMMDD GGGG-[W]WW YYYY-[Q]Q YYYY-MM YYYY/MM YYYYMM'.split(' '),
+  ...'YYMMDD GGGG-[W]WW YYYY-[Q]Q YYYY-MM YYYY/MM YYYYMM YYMM [FY]YY'.split(' '),
   'MMMM YYYY',
   'MMM YYYY',
   'YYYY',
+  'MMMM',
+  'dddd',
 ]
 /** What finds a day of each format in a text. */
 const FINDERS = [DATE, ...DAY_FORMATS, ...LOOSE_DAYS].map((format) => ({
@@ -36,10 +39,10 @@ const FINDERS = [DATE, ...DAY_FORMATS, ...LOOSE_DAYS].map((format) => ({
 /** A small number fits by chance, so its column must be named for it. */
 const NUMBERS: Readonly<Record<string, readonly string[]>> = {
   quarter: ['Q', '[Q]Q'],
-  month: ['M', 'MM', 'MMM', 'MMMM'],
+  month: ['M', 'MM', 'MMM'],
   week: ['W', 'WW', 'GGGG-WW', 'GGGGWW'],
-  day: ['D', 'DD', 'ddd', 'dddd'],
-  weekday: ['ddd', 'dddd'],
+  day: ['D', 'DD', 'ddd'],
+  weekday: ['ddd'],
   hour: ['H', 'HH'],
 }
 /** A date, and perhaps a round time of day. */
@@ -123,6 +126,31 @@ export function daysAway(sightings: readonly Sighting[]): Today[] {
   return daysIn(first)
     .map(({ today }) => ({ ...today, format: today.format + time }))
     .filter((today) => fitsEach(today, sightings))
+}
+
+/** Saves that a script makes in one moment all have the same time in a file's name, or in a count since 1970. */
+export function holdsPresent({ text, when }: Sighting): boolean {
+  const days = todayAs({ format: 'YYYYMMDD', zone: 'any' }, when)
+  return (text.match(/\d{8}[T_-]?\d{2,}/g) ?? []).some(
+    (digits) =>
+      days.some((day) => digits.startsWith(day)) ||
+      [1, 1000].some((unit) => Math.abs(Number(digits) * unit - when.closedAt) <= DAY_MS),
+  )
+}
+
+/** Whether a text names a month that is near, but not the present one, as a rent's or an instalment's does. */
+export function holdsNearMonth({ text, when }: Sighting): boolean {
+  const months = (format: string, ...distances: number[]): string[] =>
+    distances.flatMap((distance) => {
+      const date = new Date(when.closedAt)
+      const at = Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + distance)
+      return todayAs({ format }, { openedAt: at, closedAt: at })
+    })
+  const named = months('MMMM', -1, 1).some((name) =>
+    new RegExp(String.raw`\b${name}\b(?! \d\d?\b| [a-z])`).test(text),
+  )
+  const ahead = Array.from({ length: MONTHS_AHEAD }, (_, at) => at + 1)
+  return (named && daysIn({ text, when }).length === 0) || months('YYYY-MM', -1, ...ahead).includes(text)
 }
 
 export function dayOf(at: number): number {

@@ -30,3 +30,28 @@ test.each([
   for (isCareless of [false, true])
     for (const author of [3, 9]) expect(await check.verdict(comment('3', author))).toBe('INDETERMINATE')
 })
+
+test('notices to the admins must go to all of them, and to nobody who recorded a save', async () => {
+  let [run, audience] = [undefined, '(10), (11)']
+  const infer = app(
+    table('users', 'role TEXT', 12, "n, iif(n IN (10, 11), 'admin', 'member')") +
+      table('reports', 'user_id INTEGER REFERENCES users, body TEXT') +
+      table('notices', 'user_id INTEGER REFERENCES users, report_id INTEGER REFERENCES reports'),
+    (sql, { body }, actor) => {
+      run = sql
+      const id = sql('INSERT INTO reports VALUES (NULL, ?, ?)', Number(actor), body)
+      sql(`INSERT INTO notices SELECT NULL, column1, ? FROM (VALUES ${audience})`, id)
+    },
+  )
+  const report = (actor) => ({ actor: String(actor), body: `Broken lamp in room ${actor * 31}` })
+  const check = await infer(report(2), report(3), report(5))
+  expect([await check.verdict(report(6)), await check.verdict(report(10))]).toEqual([
+    'CONFIRMED',
+    'INDETERMINATE',
+  ])
+  audience = '(10), (2)'
+  expect(await check.verdict(report(7))).toBe('REFUTED')
+  audience = '(10), (11)'
+  run("UPDATE users SET role = 'admin' WHERE id = 12")
+  expect(await check.verdict(report(8))).toBe('INDETERMINATE')
+})

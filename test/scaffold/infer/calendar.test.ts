@@ -180,3 +180,53 @@ test('a record whose only sent value stands beside a date is still found', async
   turnTo('2031-04-22T15:10:00Z')
   expect(await check.verdict(memo(5))).toBe(U)
 })
+
+test.each([
+  ['midnight as a number', (at) => String(Math.floor(at / DAY) * 86_400)],
+  ['the minute in a name', (at) => `scan_${iso(0, at).replace(/\D/g, '').slice(0, 12)}.pdf`],
+  ['the minute beside a sent text', (at) => `NOTE_${iso(0, at).replace(/\D/g, '').slice(0, 12)}.pdf`],
+  ['the next month', () => '2031-04'],
+  ["the next month's name", () => 'NOTE: rent for April'],
+])('%s is no constant', async (_, valueAt) => {
+  const check = await checkOf('label', valueAt)
+  expect(check.rule('sales').columns.label).toEqual({ open_question: 'sales.label' })
+})
+
+test('the latest of the values that older rows took in turn is no constant', async () => {
+  const termAt = (at) => `Term ${Math.floor(at / 90 / DAY) - 240}`
+  const check = await checkOf('term', termAt, { older: [5, 40, 80, 120, 160, 200, 240, 280] })
+  expect(check.rule('sales').columns.term).toEqual({ open_question: 'sales.term' })
+})
+
+test('instalments are told apart by their numbers, and not by their dates', async () => {
+  turnTo(RECORDED)
+  const infer = app(
+    table('plans', 'note TEXT') +
+      table('parts', 'plan_id INTEGER REFERENCES plans, due_on TEXT, number INTEGER'),
+    (sql, { note }) => {
+      const id = sql('INSERT INTO plans VALUES (NULL, ?)', note)
+      const from = note.includes('stale') ? Date.parse(RECORDED) : Date.now()
+      for (const number of [1, 2])
+        sql('INSERT INTO parts VALUES (NULL, ?, ?, ?)', id, iso(30 * number, from).slice(0, 10), number)
+    },
+  )
+  const check = await infer(...[1, 2, 3].map((n) => ({ note: sale(n).note })))
+  expect(await check.verdict({ note: 'A new one' })).toBe(C)
+  turnTo('2031-04-22T15:10:00Z')
+  expect([
+    await check.verdict({ note: 'A later one' }),
+    await check.verdict({ note: 'A stale one' }),
+  ]).toEqual([U, U])
+})
+
+test('a streak that is stepped after a break is in doubt', async () => {
+  turnTo(RECORDED)
+  const infer = app(
+    table('habits', 'streak INTEGER, last_on TEXT', 9, "40 + n, n, iif(n = 9, '2031-03-02', '2031-03-11')"),
+    (sql, { id }) =>
+      sql('UPDATE habits SET streak = streak + 1, last_on = ? WHERE id = ?', iso().slice(0, 10), id),
+    { id: 'habits' },
+  )
+  const check = await infer({ id: 42 }, { id: 45 }, { id: 43 })
+  expect([await check.verdict({ id: 46 }), await check.verdict({ id: 49 })]).toEqual([C, U])
+})

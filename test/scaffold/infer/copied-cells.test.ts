@@ -78,3 +78,22 @@ test('one older row shows that a rate may rest on a flag of its parent', async (
   const check = await infer(line(42), line(45), line(43))
   expect([await check.verdict(line(47)), await check.verdict(line(52))]).toEqual([C, U])
 })
+
+test.each([
+  ['a table of one row', table('settings', 'shipping_fee INTEGER', 1, 'n, 495'), 'shipping_fee'],
+  [
+    'names and values',
+    table('options', 'name TEXT, value TEXT', 2, "n, iif(n = 1, 'shop.shipping_fee', 'theme'), 495"),
+    'value',
+  ],
+])('a fee is in doubt once its setting, in %s, is another', async (_, settings, column) => {
+  let run
+  const infer = app(settings + table('orders', 'note TEXT, shipping_fee INTEGER'), (sql, { note }) =>
+    (run = sql)('INSERT INTO orders VALUES (NULL, ?, 495)', note),
+  )
+  const order = (n) => ({ note: `Wrap it ${n * 7} times` })
+  const check = await infer(order(2), order(3), order(4))
+  expect(await check.verdict(order(5))).toBe(C)
+  run(`UPDATE ${settings.split(' ')[2]} SET ${column} = 595`)
+  expect(await check.verdict(order(6))).toBe(U)
+})

@@ -254,3 +254,14 @@ test('a count of words that no recorded edit moved makes a draft', async () => {
   const { misses } = await infer(...[2, 5, 3].map((n) => ({ id: 40 + n, note: `New${' word'.repeat(n)}` })))
   expect(misses).toEqual([expect.stringContaining('words follows note')])
 })
+
+test('an issue that goes into a sprint which is no longer the active one', async () => {
+  const schema =
+    table('sprints', 'state TEXT', 4, "10 + n, iif(n = 3, 'active', 'idle')") +
+    table('issues', 'note TEXT, sprint_id INTEGER REFERENCES sprints', 9, "40 + n, 'Old ' || n, NULL")
+  const save = (sql, { id, note: text }) =>
+    sql('UPDATE issues SET note = ?, sprint_id = 13 WHERE id = ?', text, id)
+  const found = (later) => verdicts(schema, save, byId(42, 45, 43, 46), { segments: { id: 'issues' }, later })
+  const next = "UPDATE sprints SET state = iif(id = 14, 'active', 'idle')"
+  expect([...(await found()), ...(await found(next))]).toEqual(USUAL_THEN_DOUBTED)
+})

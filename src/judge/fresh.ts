@@ -82,7 +82,8 @@ export function misplacedKeys({ contract, named }: WriteContext): Reason[] {
     const { store, rows = [] } = named.get(name) ?? {}
     return columns.flatMap(({ column, shared, format, optional }) => {
       const place = `${store?.name}.${column}`
-      const keys = rows.map((row) => fingerprint(cell(latest(row), column)))
+      // A UUID is the same key without its dashes.
+      const keys = rows.map((row) => fingerprint(cell(latest(row), column)).replaceAll('-', ''))
       if (shared && new Set(keys).size > 1)
         return because('pin-differs', `the write's rows should share one ${place}, and have several`, place)
       if (!format || optional) return []

@@ -61,9 +61,7 @@ function fixedAudience(
         const link = { [role]: spellLiteral(value) }
         return isRole ? [{ table: users, link, count: { max: ids.length }, comment }] : []
       })
-      return knowsActor
-        ? [...roles, notTheActor({ table: users, link: { [key]: { one_of: ids } }, met: members })]
-        : roles
+      return knowsActor ? [...roles, notTheActor({ table: users, link: { [key]: { one_of: ids } } })] : roles
     })
 }
 
@@ -115,7 +113,7 @@ function namesUser(
   )
 }
 
-function notTheActor({ table, link }: Nearby): Condition {
+function notTheActor({ table, link }: Pick<Nearby, 'table' | 'link'>): Condition {
   return {
     table,
     link,

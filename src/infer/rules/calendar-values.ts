@@ -9,13 +9,14 @@ import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { agreeing, type Explanation, fromSource, type Question } from './explanation.js'
 import { isBlank, plain, storedIn } from './indexed-save.js'
+import { soundsLikeId } from './names.js'
 import { LEAST_OLDER_ROWS } from './regularities.js'
 import {
   dayOf,
-  holdsNearMonth,
-  holdsPresent,
   daysAway,
   fitsEach,
+  holdsNearMonth,
+  holdsPresent,
   originOf,
   presentPeriods,
   type Sighting,
@@ -36,8 +37,14 @@ function sightingsOf({ column, samples }: Question): Sighting[] {
 
 function readingsOf(question: Question): Today[] {
   const sightings = sightingsOf(question)
+  if (isId(question.evidence, question.table, question.column.name, sightings[0]?.text)) return []
   const all = [...presentPeriods(question.column.name, sightings), ...daysAway(sightings)]
   return distinct(all, (today) => JSON.stringify(originOf(today).spelled))
+}
+
+/** An id may well be 2027. */
+function isId({ schema }: KindEvidence, table: Table, column: string, text = ''): boolean {
+  return /^\d{1,4}$/.test(text) && (soundsLikeId(column) || schema.targetOf(table, column) !== undefined)
 }
 
 function explained({ column }: Question, readings: readonly Today[]): Explanation[] {
@@ -61,8 +68,7 @@ export function explainCalendar(question: Question): Explanation | undefined {
 export function constantOrCalendar(question: Question, constant: Explanation): Explanation {
   const readings = readingsOf(question)
   const [own] = sightingsOf(question)
-  if (!own) return constant
-  if (readings.length === 0) return constant
+  if (!own || readings.length === 0) return constant
   const daysAgo = ({ when }: Sighting): number => dayOf(own.when.openedAt) - dayOf(when.openedAt)
   const older = olderSightings(question).filter((one) => daysAgo(one) > 0)
   const texts = new Set(older.map(({ text }) => text))
@@ -134,7 +140,9 @@ function momentOf(text: string): number | undefined {
 /** The one present period by which a link may find these rows. */
 export function linkedPeriod(question: Question): Explanation | undefined {
   const { evidence, table, column } = question
-  const period = onePeriod(evidence, table, column.name, sightingsOf(question))
+  const sightings = sightingsOf(question)
+  if (isId(evidence, table, column.name, sightings[0]?.text)) return undefined
+  const period = onePeriod(evidence, table, column.name, sightings)
   return period && explained(question, [period])[0]
 }
 
@@ -160,7 +168,7 @@ export function withPresentPeriods(evidence: KindEvidence, rules: readonly Draft
     const table = evidence.schema.tables.get(String(rule.keys.table))
     if (!table || !isJsonObject(link)) return rule
     const terms = Object.entries(link).map(([column, text]) => {
-      if (typeof text !== 'string') return [column, text]
+      if (typeof text !== 'string' || isId(evidence, table, column, text)) return [column, text]
       const sightings = evidence.saves.map(({ database }) => ({ text, when: database.period }))
       const period = onePeriod(evidence, table, column, sightings)
       const isNear =

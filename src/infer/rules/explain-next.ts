@@ -7,7 +7,7 @@ import type { Column } from '../../model/schema.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
 import { bySave, distinctCount, isBlank, plain, type Sample, storedIn } from './indexed-save.js'
-import { alike } from './names.js'
+import { alike, soundsLikeCounter } from './names.js'
 import { ancestorColumns } from './row-sources.js'
 
 const MOST_READINGS = 4
@@ -27,9 +27,12 @@ export function explainNext(question: Question): Explanation | undefined {
 
 /** If each recorded edit was its row's first, the version looks like a constant. */
 export function rivalsInTurn(question: Question): Explanation[] {
-  const { evidence, samples } = question
+  const { evidence, column, samples } = question
   const isLone = bySave(evidence.saves, samples).every(({ length }) => length === 1)
-  if (!isLone || !(Number(wholeOf(valuesIn(question)[0])) > 1)) return []
+  const isNamed =
+    soundsLikeCounter(column.name) ||
+    /number|position|sequence|order|rank|index|attempt|(^|_)n[or]$/i.test(column.name)
+  if (!isLone || !isNamed || !(Number(wholeOf(valuesIn(question)[0])) > 1)) return []
   return scopesOf(question)
     .flatMap((scope) => nextAmong(question, scope) ?? [])
     .slice(0, 1)

@@ -155,6 +155,27 @@ describe('a row that is found by the date', () => {
     expect(await check.verdict({ note: 'The first one' })).toBe(U)
   })
 
+  test('is not found by an id that happens to be the year', async () => {
+    turnTo(RECORDED)
+    const infer = app(
+      SHOPS +
+        table('sales', 'shop_id INTEGER REFERENCES shops, note TEXT') +
+        table(
+          'totals',
+          'shop_id INTEGER REFERENCES shops, ledger_id INTEGER, sales_count INTEGER',
+          12,
+          'n, 11 + n % 6, 2031 + (n > 6), 5',
+        ),
+      (sql, { shop, note }) => {
+        sql('INSERT INTO sales VALUES (NULL, ?, ?)', shop, note)
+        sql('UPDATE totals SET sales_count = sales_count + 1 WHERE shop_id = ? AND ledger_id = 2031', shop)
+      },
+    )
+    const check = await infer(sale(1), sale(2), sale(3))
+    expect(check.rule('totals').link).toHaveProperty('shop_id')
+    expect(JSON.stringify(check.related)).not.toContain('today')
+  })
+
   test('makes a draft if a sent date names that period too', async () => {
     const check = await totalsBy(
       (at) => at.slice(0, 7),

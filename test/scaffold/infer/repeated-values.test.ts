@@ -67,7 +67,13 @@ test.each([
   expect(await verdict('stale')).not.toBe('CONFIRMED')
 })
 
-test('two keys of one write that always differed must not be one', async () => {
-  const { verdict } = await shop(({ key, fault }) => ({ meta: key, uid: fault ? key : randomUUID() }))
-  expect([await verdict(), await verdict('one key')]).toEqual(['CONFIRMED', 'INDETERMINATE'])
-})
+test.each(['-', ''])(
+  'two keys of one write that always differed must not be one, joined by %j',
+  async (dash) => {
+    const { verdict } = await shop(({ key, fault }) => ({
+      meta: key,
+      uid: (fault ? key : randomUUID()).replaceAll('-', dash),
+    }))
+    expect([await verdict(), await verdict('one key')]).toEqual(['CONFIRMED', 'INDETERMINATE'])
+  },
+)

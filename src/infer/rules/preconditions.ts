@@ -33,6 +33,7 @@ import { unbrokenRuns } from './unbroken-runs.js'
 import { unmetStates } from './unmet-states.js'
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
+import { textVariants } from './text-variants.js'
 import { turningPoints } from './turning-points.js'
 import { unseenRivals } from './unseen-rivals.js'
 import { untickedBoxes } from './unticked-boxes.js'
@@ -75,6 +76,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     sameTemplates,
     sameRecipients,
     willingAddressees,
+    textVariants,
     turningPoints,
     untickedBoxes,
     dependencies,

@@ -66,7 +66,11 @@ export function patternOf(
       .sort((a, b) => b.parts.join('').length - a.parts.join('').length)
     const followed = standing.find(({ parts }) => !isSteady(parts))
     const around = texts[0]!.slice(Math.max(0, places[0]! - 12), places[0]! + 16)
-    const step = unforeseen(next, question, followed) ?? followed ?? steady(next(WORD), around, standing[0])
+    const step =
+      unforeseen(next, question, followed) ??
+      followed ??
+      steady(next(WORD), around, standing[0]) ??
+      byPlace(next(WORD), question)
     if (!step) return undefined
     const last = pattern.at(-1)
     if (typeof last === 'string' && typeof step.spelled === 'string')
@@ -87,10 +91,19 @@ function steady(words: readonly string[], around: string, source: Step | undefin
   if (!isSteady(words)) return undefined
   const isDated = /^\d/.test(word) ? /\d[-./:]\d/.test(around) || CALENDAR.test(around) : CALENDAR.test(word)
   if (isDated && (source?.parts[0] ?? word) === word) return like(words)
-  if (!source) return { spelled: word, parts: words }
+  // A sent flag equals some digit of most texts.
+  const isFlag = /^[01]$/.test(word) && typeof source?.spelled === 'object' && 'param' in source.spelled
+  if (!source || (isFlag && source.parts[0] === word)) return { spelled: word, parts: words }
   // A name is surely its source's, and a code or a number may be there by chance.
   const [text = ''] = source.parts
   return /\w[ @]\w/.test(text) ? source : { ...source, spelled: { one_of: [text, source.spelled] } }
+}
+
+/** Each save may write several texts, such as a job for each of two indexes, which differ by the same words every time. */
+function byPlace(words: readonly string[], { evidence, samples }: Question): Step | undefined {
+  const inSaves = evidence.saves.map((save) => words.filter((_, at) => samples[at]!.save === save).join(' '))
+  const isEach = inSaves.length > 1 && isSteady(inSaves) && words.every((word) => /^\p{L}+$/u.test(word))
+  return isEach ? { spelled: { one_of: [...new Set(words)] }, parts: words } : undefined
 }
 
 function like(parts: readonly string[]): Step {

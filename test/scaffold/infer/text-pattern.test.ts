@@ -150,3 +150,38 @@ test.each([
   ago = 36e5
   expect(await check.verdict({ ...NEXT, title: 'Iron Yard' })).toBe(I)
 })
+
+test('two texts of a save that always differ by one word must have one each', async () => {
+  let words = ['search', 'feed']
+  const infer = app(
+    `CREATE TABLE meetings (id INTEGER PRIMARY KEY, title TEXT);
+     CREATE TABLE notes (id INTEGER PRIMARY KEY, meeting_id INTEGER REFERENCES meetings, body TEXT);
+     ${fill('meetings', 40, "n, 'old ' || n")}`,
+    (sql, { title }) => {
+      const id = sql('INSERT INTO meetings VALUES (NULL, ?)', title)
+      for (const word of words)
+        sql('INSERT INTO notes VALUES (NULL, ?, ?)', id, `${randomUUID()} refresh ${word}: ${title}`)
+    },
+  )
+  const check = await infer(...MEETINGS.map(({ title }) => ({ title })))
+  expect(await check.verdict({ title: 'Rope Walk' })).toBe(C)
+  for (words of [
+    ['search', 'search'],
+    ['search', 'mail'],
+  ])
+    expect(await check.verdict({ title: `Yard ${words[1].length}` })).toBe(I)
+})
+
+test('a digit of the text is not taken for a flag that every save sent', async () => {
+  const infer = app(
+    'CREATE TABLE meetings (id INTEGER PRIMARY KEY, title TEXT); CREATE TABLE notes (meeting_id INTEGER REFERENCES meetings, body TEXT)',
+    (sql, { title }) =>
+      sql(
+        'INSERT INTO notes VALUES (?, ?)',
+        sql('INSERT INTO meetings VALUES (NULL, ?)', title),
+        `${randomUUID()} ${title} deep:1;`,
+      ),
+  )
+  const check = await infer(...MEETINGS.map(({ title }) => ({ title, createonly: '1' })))
+  expect(JSON.stringify(check.rule('notes').columns.body)).toContain('deep:1;')
+})

@@ -30,14 +30,19 @@ export function willingAddressees(evidence: KindEvidence, rules: readonly DraftR
       ? [notTheActor(rows)]
       : []),
   ])
-  return [...ofRecord, ...notices.flatMap((notice) => fixedAudience(evidence, notice, knowsActor))]
+  const sparesActor = ({ name }: Named): boolean =>
+    rules.some(({ keys }) => keys.name === name && JSON.stringify(keys).includes('"except"'))
+  return [
+    ...ofRecord,
+    ...notices.flatMap((notice) => fixedAudience(evidence, notice, knowsActor && !sparesActor(notice))),
+  ]
 }
 
 /** Notices that always went to the same users may go to all who have some role, and may skip one who acts. */
 function fixedAudience(
   evidence: KindEvidence,
   { table, rows, sentColumns }: Named,
-  knowsActor: boolean,
+  doubtsActor: boolean,
 ): Condition[] {
   const users = evidence.actors[0]?.space
   if (!users || !hasPlainKey(users)) return []
@@ -61,7 +66,7 @@ function fixedAudience(
         const link = { [role]: spellLiteral(value) }
         return isRole ? [{ table: users, link, count: { max: ids.length }, comment }] : []
       })
-      return knowsActor ? [...roles, notTheActor({ table: users, link: { [key]: { one_of: ids } } })] : roles
+      return doubtsActor ? [...roles, notTheActor({ table: users, link: { [key]: { one_of: ids } } })] : roles
     })
 }
 

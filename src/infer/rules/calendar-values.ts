@@ -89,7 +89,7 @@ export function isOfItsTime(question: Question): boolean {
     own !== undefined &&
     (isOwnNumbering(question, own) ||
       holdsPresent(own) ||
-      holdsNearMonth(own) ||
+      (holdsNearMonth(own) && !isInSentDate(question.evidence, { format: 'YYYY-MM' }, own.text)) ||
       isLatestInTurn(question, own))
   )
 }

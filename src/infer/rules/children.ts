@@ -76,8 +76,8 @@ export function noOtherParents(evidence: KindEvidence, named: Named): Condition[
         ({ name }) => soundsLikeCounter(name) || /uses|used|redeem|redempt|balance|remaining/i.test(name),
       )
     const met = own.met.map((row) => cell(row, column))
-    const isUsed = evidence.schema.mayHaveRow(own.table, (row) => !isBlank(cell(row, column)))
-    if (!keepsCount || !isUsed || !met.every(isBlank)) return []
+    if (!keepsCount || !met.every(isBlank)) return []
+    if (!evidence.schema.mayHaveRow(own.table, (row) => !isBlank(cell(row, column)))) return []
     const comment = `No recorded row had a ${column}, whose count the app may have to take back.`
     return [{ table: own.table, link: { ...own.link, [column]: anyOf(met) }, count: 1, comment }]
   })

@@ -54,7 +54,8 @@ export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRul
       })
       return Object.fromEntries(entries)
     }
-    const keys = { ...rule.keys, ...(rule.keys.columns !== undefined && { columns: amended(columns) }) }
+    const withRivals = amended(columns)
+    const keys = { ...rule.keys, ...(rule.keys.columns !== undefined && { columns: withRivals }) }
     if (!isJsonObject(match)) return { ...rule, keys }
     // A `match` cannot hold `agree`, so such a text is tested once the record is found.
     const texts = Object.entries(match).filter(([, term]) => isJsonObject(term) && 'template' in term)
@@ -63,7 +64,7 @@ export function withSteadyParts(evidence: KindEvidence, rules: readonly DraftRul
     )
     if (doubted.length === 0) return { ...rule, keys }
     const rest = Object.entries(match).filter(([name]) => doubted.every(([other]) => other !== name))
-    const moved = { ...Object.fromEntries(doubted), ...amended(columns) }
+    const moved = { ...Object.fromEntries(doubted), ...withRivals }
     return { ...rule, keys: { ...keys, match: Object.fromEntries(rest), columns: moved } }
   })
 }

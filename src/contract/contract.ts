@@ -45,7 +45,19 @@ export interface Contract {
   readonly ruleLines: Readonly<Record<string, number>>
 }
 
-export const STORED_TYPES = ['text', 'number', 'boolean', 'timestamp', 'mapping', 'list'] as const
+/** The ways to spell a timestamp. Its fraction is left out, since many libraries print none where it is 0. */
+const TIME_FORMS = (['YYYY-MM-DD hh:mm', 'YYYY-MM-DDThh:mm'] as const).flatMap((start) =>
+  (['', 'Z', ':ss', ':ssZ'] as const).map((end) => `${start}${end}` as const),
+)
+export const STORED_TYPES = [
+  'text',
+  'number',
+  'boolean',
+  'timestamp',
+  'mapping',
+  'list',
+  ...TIME_FORMS,
+] as const
 export type StoredType = (typeof STORED_TYPES)[number]
 
 /** What a contract says of the sent values that no rule reads, and of its own known faults. */

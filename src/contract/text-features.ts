@@ -32,6 +32,8 @@ export const TEXT_FEATURES = {
   leading_zeros: String.raw`^\s*[+-]?0\d`,
   inner_number_sign: '[^]#',
   several_slashes: '/[^/]*/',
+  mentions: String.raw`(?<![\p{L}\p{N}])@[\p{L}\p{N}]`,
+  hashtags: String.raw`(?<![\p{L}\p{N}&/])#[\p{L}\p{N}]`,
 } as const
 
 export type TextFeature = keyof typeof TEXT_FEATURES

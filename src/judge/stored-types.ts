@@ -9,7 +9,7 @@ import { keysOfDocument } from './values/documents.js'
 import { parseTime } from './values/time.js'
 import type { WriteContext } from './write-context.js'
 
-const WORDS: Readonly<Record<StoredType, string>> = {
+const WORDS: Readonly<Partial<Record<StoredType, string>>> = {
   text: 'a text',
   number: 'a number',
   boolean: 'true or false',
@@ -21,13 +21,16 @@ const WORDS: Readonly<Record<StoredType, string>> = {
 /** Stands for a member of a mapping that was itself encoded once more, as a string. */
 const UNTYPED: Value = { hex: '' }
 
-/** Every type that the value has: a timestamp is a text too. NULL and bytes have none. */
+/** Every type that the value has, the narrowest first: a timestamp is a text too. NULL and bytes have none. */
 export function typesOf(value: Value | undefined): StoredType[] {
   if (value === undefined || value === null || isBytes(value)) return []
   if (typeof value === 'boolean') return ['boolean']
   if (isNumber(value)) return ['number']
   if (isJson(value)) return typesOfJson(value.json)
-  return parseTime(value)?.dateOnly === false ? ['timestamp', 'text'] : ['text']
+  const time = parseTime(value)
+  if (!time || time.dateOnly) return ['text']
+  const [mark, seconds] = [value[10] === 'T' ? 'T' : ' ', value[16] === ':' ? ':ss' : ''] as const
+  return [`YYYY-MM-DD${mark}hh:mm${seconds}${time.offset === undefined ? '' : 'Z'}`, 'timestamp', 'text']
 }
 
 function typesOfJson(json: string): StoredType[] {
@@ -64,7 +67,7 @@ export function mistypedValues({ contract, named }: WriteContext): Reason[] {
       return now !== undefined && now !== null && !sameValue(old, now) && !typesOf(now).includes(type)
     })
     const place = [store?.name, ...path].join('.')
-    const text = `${place} was ${WORDS[type]} in every recorded save, and here it is not. If the app may store it so, remove it from "stored_as"`
+    const text = `${place} was ${WORDS[type] ?? `a time in the form ${type}`} in every recorded save, and here it is not. If the app may store it so, remove it from "stored_as"`
     return isMistyped ? because('pin-differs', text, place) : []
   })
 }

@@ -10,6 +10,15 @@ test.each([
   ['a time as its date', 'DATETIME', () => 1, now, () => now().slice(0, 10)],
   ['a time as its date, in text', 'TEXT', () => 1, now, () => now().slice(0, 10)],
   ['a time as a number', 'DATETIME', () => 1, now, () => Math.floor(Date.now() / 1000)],
+  ['a time with another mark before its hour', 'DATETIME', () => 1, now, () => now().replace('T', ' ')],
+  ['a time with no zone', 'DATETIME', () => 1, now, () => now().slice(0, -1)],
+  [
+    'a sent time with no seconds',
+    'DATETIME',
+    (at) => `2031-03-0${at + 1}T1${at}:00:00Z`,
+    (value) => value.replace('T', ' ').slice(0, 19),
+    (value) => value.replace('T', ' ').slice(0, 16),
+  ],
   ['a flag as a word', 'BOOLEAN', (at) => at % 2 === 1, Number, String],
   ['a document as a string', 'JSON', (at) => `{"columns":${at + 2}}`, String, JSON.stringify],
   [
@@ -37,6 +46,13 @@ test.each([
   ])
   expect(correct).toBe(C)
   expect(spoiled).toMatch(/^(REFUTED|UNCERTAIN pin-differs)/)
+})
+
+test('a time that is stored as it was sent may be spelled in any way', async () => {
+  const times = ['2031-03-01T10:00:00Z', '2031-03-02T11:00:00Z', '2031-03-03T12:00:00Z', '2031-03-04 13:00']
+  const handle = ({ json }, sql) => void sql('INSERT INTO shops VALUES (NULL, ?, ?)', json.name, json.opens)
+  const requests = times.map((opens, at) => ({ json: { name: NAMES[at], opens } }))
+  expect(await judged(table('shops', 'name TEXT, opens DATETIME'), handle, requests)).toEqual([C])
 })
 
 test('a hand-written clock takes a date alone in a timestamp only with unit: day', async () => {

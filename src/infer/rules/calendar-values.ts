@@ -8,7 +8,7 @@ import { cell } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { agreeing, type Explanation, fromSource, type Question } from './explanation.js'
-import { isBlank, plain, storedIn } from './indexed-save.js'
+import { isBlank, isDistinctive, plain, storedIn } from './indexed-save.js'
 import { soundsLikeId } from './names.js'
 import { LEAST_OLDER_ROWS } from './regularities.js'
 import {
@@ -94,15 +94,21 @@ export function isOfItsTime(question: Question): boolean {
   )
 }
 
-/** Older rows took one value after another, as they do the current term or sprint. */
+/** Older rows took one value after another, as they do the current term, sprint or exchange rate. */
 function isLatestInTurn(question: Question, own: Sighting): boolean {
   if (!/\d/.test(own.text)) return false
   const older = olderSightings(question).sort((a, b) => a.when.openedAt - b.when.openedAt)
   const texts = [...older, own].map(({ text }) => text)
+  const turns = texts.filter((text, at) => text !== texts[at - 1])
+  const isRising = turns.every(
+    (text, at) => at === 0 || turns[at - 1]!.localeCompare(text, 'en', { numeric: true }) <= 0,
+  )
+  // Small codes fall into a few runs by chance.
+  const noneReturns = turns.length === new Set(texts).size && isDistinctive(own.text)
   return (
     new Set(older.map(({ when }) => dayOf(when.openedAt))).size >= LEAST_OLDER_ROWS &&
-    new Set(texts).size >= ENOUGH_VALUES &&
-    texts.every((text, at) => at === 0 || texts[at - 1]!.localeCompare(text, 'en', { numeric: true }) <= 0)
+    turns.length >= ENOUGH_VALUES &&
+    (isRising || noneReturns)
   )
 }
 

@@ -8,6 +8,7 @@ import type { KindEvidence } from './evidence.js'
 import { spellLiteral } from './explanation.js'
 import { finishedParents, stillColumns } from './finished-parents.js'
 import { isBlank, plain } from './indexed-save.js'
+import { isProse } from './marked-words.js'
 import { alike } from './names.js'
 import { type Ancestor, ancestorsOf, type Feature, featuresOf } from './parent-features.js'
 import {
@@ -85,9 +86,9 @@ function pinSentCauses(subject: Written, claim: Claim): void {
 
 /** Imported rows may all lack a description, and differ in other cells too. Only a cell that is named for such a text follows it. */
 function mayRestOnBlank({ named, saved }: Written, { label, isType }: Claim, column: string): boolean {
-  const isProse = columnOf(saved, column).every((value) => /\p{L} \p{L}/u.test(plain(value)))
+  const isText = columnOf(saved, column).map(plain).every(isProse)
   const isOwnCell = named.table.columns.some(({ name }) => name === label)
-  return !isType && !(isProse && isOwnCell && !alike(label, column))
+  return !isType && !(isText && isOwnCell && !alike(label, column))
 }
 
 /** Pins a sent number to the stretch in which older rows bear a claim out, if there is one. */

@@ -85,6 +85,10 @@ export function soundsLikeUsers(name: string): boolean {
   return /^(user|staff|employee|admin|administrator)$/.test(wordsOf(name).at(-1) ?? '')
 }
 
+export function soundsLikeAssignee(name: string): boolean {
+  return wordsOf(name).some((word) => /^(assign\w*|agent|handler|handled|claimed|responsible)$/.test(word))
+}
+
 export function soundsLikeSessions(name: string): boolean {
   return wordsOf(name).at(-1) === 'session'
 }

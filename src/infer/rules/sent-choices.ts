@@ -69,7 +69,7 @@ export function cover(place: Place, ...tests: readonly Spelled[]): void {
 }
 
 /** What the column holds, for a test of it. */
-function itself(place: Place): Readonly<Record<string, unknown>> {
+export function itself(place: Place): Readonly<Record<string, unknown>> {
   const param = paramIn(place)
   return param === undefined ? { same_as: `self.${place.column}` } : { param }
 }
@@ -130,6 +130,17 @@ export function pinOrder(place: Place): void {
     if (JSON.stringify(cell(terms, start)) !== JSON.stringify(term) && rows.every(isEarlier))
       cover(place, { at_least: { same_as: `self.${start}` } })
   }
+}
+
+/** In `files/0/97/a.pdf`, the 0 may count the id's hundreds or thousands. The check covers only the recorded block of ids. */
+export function pinFolder({ evidence, named, term, saved }: Place): void {
+  const column = named.table.key.join()
+  const [start, afterId] = JSON.stringify(term).split(`",${JSON.stringify({ same_as: `self.${column}` })}`)
+  const folder = afterId === undefined ? Number.NaN : Number(/\/(\d+)\/0*$/.exec(start ?? '')?.[1])
+  const size = [100, 1000, 10_000].find((one) =>
+    saved.every((row) => Math.floor(Number(plain(cell(row, column))) / one) === folder),
+  )
+  if (size) evidence.cellDemands.push({ named, column, test: { at_most: String((folder + 1) * size - 1) } })
 }
 
 /** In an edit, a password that is left blank mostly means that it is to stay. */

@@ -2,7 +2,7 @@
 import { typesOf, valueAt } from '../../judge/stored-types.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Column } from '../../model/schema.js'
-import { cell, textOf } from '../../model/value.js'
+import { cell, textOf, type Value } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { allTerms } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
@@ -26,10 +26,8 @@ export function storedTypes(evidence: KindEvidence, rules: readonly DraftRule[])
         const values = rows
           .map((row) => valueAt(row, path, column.type === 'json'))
           .filter((one) => one !== null)
-        const isClock = termsWithin(term).some(({ is }) => is === 'clock')
         const shared = typesOf(values[0]).filter((type) => values.every((one) => typesOf(one).includes(type)))
-        // A sent text may look like a time by chance.
-        return isClock ? shared[0] : shared.at(-1)
+        return isSpelledByApp(evidence, term, values) ? shared[0] : shared.at(-1)
       }
       const term = cell(allTerms(rule), column.name)
       // Every member of a YAML document is read as text.
@@ -44,6 +42,18 @@ export function storedTypes(evidence: KindEvidence, rules: readonly DraftRule[])
   return mappingOf(byRule) ?? {}
 }
 
+/** A sent text may look like a time by chance, and one that is stored as it came is spelled by its sender. */
+function isSpelledByApp(
+  { saves }: KindEvidence,
+  term: unknown,
+  values: readonly (Value | undefined)[],
+): boolean {
+  return termsWithin(term).some(({ is, param }) => {
+    const sent = saves.flatMap((save) => (typeof param === 'string' ? save.items(param) : []))
+    return is === 'clock' || (sent.length > 0 && values.every((value) => !sent.includes(value ?? null)))
+  })
+}
+
 /** Whether the column could hold another type than this one, and still pass its term. */
 function takesOthers(
   column: Column,
@@ -53,8 +63,8 @@ function takesOthers(
   isLoose: boolean,
 ): boolean {
   const readings = termsWithin(term)
-  if (readings.some(({ is }) => is === 'clock'))
-    return type === 'timestamp' ? isLoose || column.type !== 'timestamp' : isLoose && type === 'number'
+  if (/^(timestamp|YYYY)/.test(String(type))) return isLoose || column.type !== 'timestamp'
+  if (readings.some(({ is }) => is === 'clock')) return isLoose && type === 'number'
   if (!readings.some((one) => 'param' in one && !one.transform)) return false
   if (column.type === 'json') return type !== 'text'
   return isLoose && type === 'number' && values.every((value) => value === '0' || value === '1')

@@ -13,6 +13,7 @@ import { allTerms, isMoved, isStep, linkOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { readingsOf, spellLiteral } from './explanation.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
+import { pinUnmarked } from './marked-words.js'
 import { alike, soundsLikeFlag, wordsOf } from './names.js'
 import {
   anyOf,
@@ -20,6 +21,7 @@ import {
   pin,
   pinCounted,
   pinDirection,
+  pinFolder,
   pinLength,
   pinLowerCase,
   pinOrder,
@@ -55,8 +57,10 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
       if (written.sent.has(column) && requested.has(named)) {
         pinOrder(place)
         pinSign(place, rules)
+        pinUnmarked(place)
       }
       pinCounted(place)
+      pinFolder(place)
       const isEdit = named.change === 'changed' && isMoved(named, column)
       if (isEdit && !written.isMany) askIfThreshold(place)
       return [

@@ -12,6 +12,7 @@ import { allTerms, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isBlank, plain } from './indexed-save.js'
 import {
+  soundsLikeAssignee,
   soundsLikeBarrier,
   soundsLikeCounter,
   soundsLikeDeadline,
@@ -21,6 +22,7 @@ import {
   wordsOf,
 } from './names.js'
 import { MOST_STATES } from './regularities.js'
+import { references } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import { type Nearby, otherThan, ownRows, parentsOf, plainColumns } from './surroundings.js'
 import { isFlag, isOff } from './unticked-boxes.js'
@@ -67,16 +69,20 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
       const subject = named.table.columns.find(({ name }) => column.startsWith(`${name}_`))
       return named.change === 'changed' && !(column in terms) && (!subject || subject.name in terms)
     }
+    const parents = (
+      named.isEffect || named.listed || requested.has(named) ? parentsOf(evidence, named) : []
+    ).filter((parent) => isSent(parent.reference) || (named.isEffect && parent.isHolder))
     return [
       ...(own ? conditions(evidence, own, (seen) => ofOwn(seen, own)) : []),
       ...(own
         ? conditions(evidence, own, (seen) => (mayBeTakenBack(seen) ? progress(seen) : undefined))
         : []),
-      ...(named.isEffect || named.listed || requested.has(named) ? parentsOf(evidence, named) : [])
-        .filter((parent) => isSent(parent.reference) || (named.isEffect && parent.isHolder))
-        .flatMap((parent) =>
-          conditions(evidence, parent, (seen) => barrier(evidence, parent, seen) ?? unusedBar(seen)),
-        ),
+      ...parents.flatMap((parent) =>
+        conditions(evidence, parent, (seen) => barrier(evidence, parent, seen) ?? unusedBar(seen)),
+      ),
+      ...[...(own && named.change === 'changed' ? [own] : []), ...parents].flatMap((rows) =>
+        unassigned(evidence, rows),
+      ),
     ]
   })
 }
@@ -92,14 +98,27 @@ export function otherSides(
   )
 }
 
+/** Work that nobody has may go to whoever acts on it first. */
+function unassigned(evidence: KindEvidence, rows: Nearby): Condition[] {
+  const columns = references(evidence, rows.table).filter(
+    (column) =>
+      soundsLikeAssignee(column) &&
+      !evidence.named.some((one) => one.table === rows.table && isMoved(one, column)),
+  )
+  const testOf = ({ column, met, unmet }: Seen): Test | undefined =>
+    met.some(isBlank) ? undefined : among(column, unmet.filter(isBlank))
+  return conditions(evidence, rows, testOf, columns)
+}
+
 function conditions(
   evidence: KindEvidence,
   { table, link, met: rows }: Nearby,
   testOf: (seen: Seen) => Test | undefined,
+  columns = plainColumns(evidence, table),
 ): Condition[] {
   // The last save's rows would hold what the first ones wrote.
   const older = evidence.saves[0]?.before(table.name) ?? []
-  return plainColumns(evidence, table).flatMap((column) => {
+  return columns.flatMap((column) => {
     const valuesIn = (some: readonly Row[]): Cell[] =>
       distinct(
         some.map((row) => cell(row, column)),

@@ -3,6 +3,7 @@
 import { hasFeature, type TextFeature } from '../../contract/text-features.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, itemsOf } from '../../model/value.js'
+import { isProse, MARKED_WORDS } from '../rules/marked-words.js'
 import type { DraftRule } from './draft.js'
 import type { KindParam } from './write-kind.js'
 
@@ -33,7 +34,10 @@ export function unrecordedFeatures(
   const entries = params.flatMap(({ name: own, values }) => {
     const name = names.get(own)
     const texts = values.flatMap(itemsOf).filter((value) => typeof value === 'string')
-    const doubts = reads.filter(({ param }) => param === name).flatMap(({ step }) => doubtsOf(step))
+    const doubts = [
+      ...reads.filter(({ param }) => param === name).flatMap(({ step }) => doubtsOf(step)),
+      ...(texts.length > 0 && texts.every(isProse) ? MARKED_WORDS.map(({ feature }) => feature) : []),
+    ]
     const lacking = [...new Set(doubts)].filter((one) => !texts.some((text) => hasFeature(text, one)))
     return name !== undefined && lacking.length > 0 ? [[name, lacking] as const] : []
   })

@@ -46,6 +46,39 @@ describe('the state of a row', () => {
     expect(await verdicts(docs(...column), retitle, withTexts([301, 303, 311, 312]))).toEqual([C])
   })
 
+  test('a reply or an edit meets a ticket that nobody is assigned to', async () => {
+    const schema =
+      USERS +
+      docs('assignee_id INTEGER REFERENCES users', 'iif(n > 10, NULL, 11 + n % 6)') +
+      table('notes', 'doc_id INTEGER REFERENCES docs, text TEXT')
+    const reply = (sql, { id, text }) => sql('INSERT INTO notes VALUES (NULL, ?, ?)', id, text)
+    for (const save of [reply, retitle]) {
+      expect(await verdicts(schema, save, withTexts([301, 303, 306, 302, 312]))).toEqual([C, U])
+      expect(await verdicts(schema, save, withTexts([301, 303, 311, 312]))).toEqual([C])
+    }
+  })
+
+  test("a file's folder is that of the recorded block of ids", async () => {
+    const schema = table('files', 'text TEXT, path TEXT', 95, "n, 'F' || n, 'files/0/' || n || '/F' || n")
+    const save = (sql, { text }) =>
+      sql(
+        "INSERT INTO files SELECT max(id) + 1, ?, 'files/0/' || (max(id) + 1) || '/' || ? FROM files",
+        text,
+        text,
+      )
+    const saves = TEXTS.slice(0, 5).map((text) => ({ text }))
+    expect(await verdicts(schema, save, saves)).toEqual([C, U])
+  })
+
+  test('a rate that each older day had another of is no constant', async () => {
+    const older = "n, 'P' || n, 1.08 + n * 7 % 13 / 1000.0, datetime('now', '-' || (20 - n) || ' days')"
+    const schema = table('payments', 'text TEXT, rate REAL, created_at DATETIME', 12, older)
+    const save = (sql, { text }) =>
+      sql("INSERT INTO payments VALUES (NULL, ?, 1.0775, datetime('now'))", text)
+    const { accounts } = await app(schema, save)(...TEXTS.slice(0, 3).map((text) => ({ text })))
+    expect(accounts.questions.map(({ name }) => name)).toEqual(['payments.rate'])
+  })
+
   test('only the parents that were drafts are covered', async () => {
     const schema =
       table('bills', 'status TEXT', 7, "20 + n, iif(n > 5, 'paid', 'draft')") +

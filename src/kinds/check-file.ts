@@ -1,4 +1,5 @@
 import { basename } from 'node:path'
+import { Lexer } from 'yaml'
 import { z } from 'zod'
 import type { TaughtSchema } from '../contract/drift.js'
 import { name } from '../contract/expression-schema.js'
@@ -6,6 +7,7 @@ import { routeSchema } from '../contract/shadow-config.js'
 import { readYaml } from '../contract/yaml-document.js'
 import type { YamlNode } from '../contract/yaml-node.js'
 import { flag, numeric, parseNode } from '../contract/yaml-schema.js'
+import { digestOf } from '../model/digest.js'
 import { type Approval, approvalSchema, contentDigest } from './approval.js'
 
 export const CHECK_SCHEMA = 'readback.check/v1'
@@ -18,7 +20,12 @@ export const ownKeysSchema = z.object({
   route: routeSchema.omit({ name: true, contract: true, ignore: true }),
   taught_on: z.record(z.string(), z.record(z.string(), name)).default({}),
   proof: z
-    .strictObject({ examples: numeric(z.number().int().min(0)), edited: flag.optional(), sha256: name })
+    .strictObject({
+      examples: numeric(z.number().int().min(0)),
+      edited: flag.optional(),
+      sha256: name,
+      notes: name.optional(),
+    })
     .optional(),
   approval: approvalSchema.optional(),
 })
@@ -33,6 +40,8 @@ export interface CheckFile {
   readonly root: YamlNode
   /** Of all that decides a verdict. A proof and an approval count only for this digest. */
   readonly digest: string
+  /** Of the comments and `about`. They decide nothing, but a person may have written them. */
+  readonly notes: string
   readonly about: string
   /** By param, the type of what the examples sent, such as `string` or `integer[]`. */
   readonly sends: Readonly<Record<string, string>>
@@ -55,6 +64,8 @@ export function parseCheckFile(text: string, file: string): CheckFile {
   const root = readYaml(text, file)
   const keys = parseNode(root, ownKeysSchema)
   const digest = contentDigest(root, (key) => !NO_CONTENT.includes(key))
+  const comments = [...new Lexer().lex(text)].filter((token) => token.startsWith('#'))
+  const notes = digestOf([keys.about, ...comments.map((comment) => comment.trim())]).slice(-12)
   const accepted = root.get('accepted').items.map((item) => item.text)
   return {
     name: basename(file, '.yaml'),
@@ -62,11 +73,13 @@ export function parseCheckFile(text: string, file: string): CheckFile {
     text,
     root,
     digest,
+    notes,
     about: keys.about,
     sends: keys.sends,
     taughtOn: keys.taught_on,
     isProved: keys.proof?.sha256 === digest,
-    isEdited: keys.proof?.sha256 !== digest || keys.proof.edited === true,
+    isEdited:
+      keys.proof?.sha256 !== digest || keys.proof.edited === true || (keys.proof.notes ?? notes) !== notes,
     examples: keys.proof?.examples ?? 0,
     approval: keys.approval?.sha256 === digest ? keys.approval : undefined,
     questions: root.get('open_questions').entries.map(([question, node]) => ({

@@ -122,11 +122,8 @@ export function stampedAsProved(
   { examples, isEdited }: Pick<CheckFile, 'examples' | 'isEdited'>,
 ): string {
   const unapproved = withKey(text, 'approval', undefined)
-  return withKey(unapproved, 'proof', {
-    examples,
-    ...(isEdited && { edited: true }),
-    sha256: parseCheckFile(text, file).digest,
-  })
+  const { digest, notes } = parseCheckFile(unapproved, file)
+  return withKey(unapproved, 'proof', { examples, ...(isEdited && { edited: true }), sha256: digest, notes })
 }
 
 export async function keepProof(

@@ -42,6 +42,15 @@ test('another actor or other params are refused, and do not use the baseline up'
   expect(run.json().evidence.frame.moves).toMatchObject([{ table: 'staff', columns: ['title'] }])
 })
 
+test('a baseline replaces an earlier one or an empty file, and no other', async () => {
+  const { verifyRun } = await shopProject({}, { ...files, 'before.json': '' })
+  expect([(await verifyRun(...CAPTURE)).code, (await verifyRun(...CAPTURE)).code]).toEqual([0, 0])
+  const slip = await verifyRun('--capture-baseline', 'run.json', '--json')
+  expect([slip.code, slip.json().error.code]).toEqual([2, 'file-exists'])
+  const run = await verifyRun(...FINISH, '--run-record', 'run.json')
+  expect(run.json().receipt.executor_kind).toBe('agent')
+})
+
 test('a write that its executor approved is rejected', async () => {
   const { db, verifyRun } = await shopProject({}, files)
   await verifyRun(...CAPTURE, '--actor', '7')

@@ -8,6 +8,7 @@ import { loadKind } from '../../src/kinds/load-kinds.js'
 import { addExample } from '../../src/project/add-example.js'
 import { answerQuestion } from '../../src/project/questions.js'
 import { reviewKind } from '../../src/project/review.js'
+import { withKey } from '../../src/project/yaml-keys.js'
 import { binary, readback } from '../support/cli.js'
 import { AUTHOR_RULE, approvedShop, clientOf, verdicts } from './shop.js'
 
@@ -102,6 +103,19 @@ test('a new column makes a check stale at once, and one more example mends it', 
   expect(await shop.states()).toEqual({ 'create-note': 'approved' })
   expect((await reviewKind(shop.project, 'create-note')).check.provedOn).toBe(4)
   expect(verdicts(await shop.shadow(note))).toEqual(['CONFIRMED'])
+})
+
+test('teaching again replaces a check that is not approved, unless a person added a comment', async () => {
+  const shop = await approvedShop()
+  const save = (text) => writeFileSync(join(shop.cwd, CHECK), text)
+  save(withKey(shop.read(CHECK), 'approval', undefined))
+  await shop.teach((send) => note(send, 'Taught again'))
+  expect(shop.read(CHECK)).toContain('examples: 4')
+
+  const commented = `# Ask about the author.\n${shop.read(CHECK)}`
+  save(commented)
+  await shop.teach((send) => note(send, 'And once more'))
+  expect(shop.read(CHECK)).toBe(commented)
 })
 
 test('MCP describes the kinds, and a matcher takes one', async () => {

@@ -5,7 +5,6 @@ import type { Contract } from '../../contract/contract.js'
 import type { Surface } from '../../contract/surface.js'
 import { redactUrl } from '../../contract/database-url.js'
 import { keepOutOfGit } from '../../files/keep-out-of-git.js'
-import { removeOutput } from '../../files/write-atomic.js'
 import type { Write } from '../../judge/judge.js'
 import { skippedTables } from '../../judge/left-out.js'
 import { digestOf } from '../../model/digest.js'
@@ -13,6 +12,7 @@ import { InputError, UnreadableError } from '../../model/errors.js'
 import { because } from '../../model/reason.js'
 import { Feed } from '../../monitor/feed.js'
 import { Monitor } from '../../monitor/monitor.js'
+import { removeBaseline } from '../../sources/saved/baseline-file.js'
 import { type ResumedBaseline, resumeBaseline } from '../../sources/saved/resume-baseline.js'
 import { type SavedBaseline, saveBaseline } from '../../sources/saved/save-baseline.js'
 import type { Database } from '../../sources/source.js'
@@ -39,7 +39,7 @@ export async function captureBaseline(
   // The actor may still come with the run record; the second step insists on one.
   requireRunnable({ ...write, actor: write.actor ?? 'unknown' })
   // An earlier baseline would lend this write the rows of an earlier one.
-  await removeOutput(file)
+  await removeBaseline(file)
   try {
     return await withDatabase(contract, async (database) => {
       if (database) await requireMentions(contract, database)

@@ -49,15 +49,24 @@ export function parseBundle(search: Search, reply: HttpReply, earlier: readonly 
     .filter((item) => item !== undefined)
   const link = linkOf(bundle, 'next')
   const total = totalOf(bundle)
-  const endIsKnown = earlier.length > 0 || link !== undefined || (total !== undefined && !isCollection)
-  if (!endIsKnown && !search.complete) refuseFullPage(search, items.length)
+  if (earlier.length === 0 && link === undefined && !search.complete && items.length >= (total ?? 0)) {
+    // Some servers count only the page in `total`, so it does not mark the end of one that is as long as was asked.
+    refusePageAtLimit(search.url.searchParams, items.length)
+    if (total === undefined || isCollection) {
+      refusePageAtLimit(queryOf(self ?? ''), items.length)
+      refuseUsualPage(items.length)
+    }
+  }
   const next = link === undefined ? undefined : linkedPage(link, reply.url)
   return { items, next, total: isCollection ? undefined : total, atLeast: total, listsParameters }
 }
 
-function refuseFullPage({ url }: Search, length: number): void {
-  const limit = ['_count', '_maxresults'].find((name) => countOf(url.searchParams.get(name)) === length)
-  if (limit) throw partial(`the page is as long as ${limit}, with no total or next link; raise ${limit}`)
+function refusePageAtLimit(query: URLSearchParams, length: number): void {
+  const limit = ['_count', '_maxresults'].find((name) => countOf(query.get(name)) === length)
+  if (limit) throw partial(`the page is as long as ${limit}, with no next link; raise ${limit}`)
+}
+
+function refuseUsualPage(length: number): void {
   if (!isUsualPageSize(length)) return
   throw partial(
     `${length} resources are a usual page size, and nothing marks the end; ` +
@@ -79,6 +88,10 @@ function linkOf(bundle: unknown, relation: string): string | undefined {
   return url
 }
 
+function queryOf(link: string): URLSearchParams {
+  return new URLSearchParams(/\?.*/s.exec(link)?.[0])
+}
+
 function totalOf(bundle: unknown): number | undefined {
   const given = member(bundle, 'total') ?? undefined
   const total = countOf(given)
@@ -89,7 +102,7 @@ function totalOf(bundle: unknown): number | undefined {
 /** A server may ignore a parameter that it does not know. The self link lists those that it used. */
 function requireParameters({ parameters }: Search, self: string): void {
   const withoutModifier = (name: string): string => name.replace(/:.*/, '')
-  const used = [...new URLSearchParams(/\?.*/s.exec(self)?.[0]).keys()].map(withoutModifier)
+  const used = [...queryOf(self).keys()].map(withoutModifier)
   const ignored = parameters
     .map(withoutModifier)
     .find((name) => !RESULT_PARAMETER.test(name) && !used.includes(name))

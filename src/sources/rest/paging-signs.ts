@@ -35,8 +35,9 @@ const LAST = /^(done|last|islast(page)?|(is)?complete)$/
 const TOTAL = /^((wp)?total(count|items|results|records|elements|entries|rows|size|hits)?|odatacount)$/
 const PAGE_COUNT = /^((wp)?totalpages|pagecount|numpages|pages|lastpage)$/
 const LIMIT = /^((page)?limit|perpage|pagesize|pagelen|maxresults|maxrecords|limitpagelength)$/
-// In an envelope, these may only tell how many records were sent.
-const LIMIT_IN_QUERY = /^(count|top|take|size|max|first|rows)$/
+// Wide, since it counts only where the value is the page's length. In an envelope, `count` or `size` may just tell that length.
+const LIMIT_IN_QUERY =
+  /limit|size|count|max|per(page|request)|len(gth)?$|^(top|take|first|last|rows|end|n|num\w*)$/
 const OFFSET = /^(offset|skip|start|startat)$/
 const POSITION = /^((current)?page(number)?|startindex|from)$/
 /** Keys that describe the reply, or a page that is not the next. `rejected_writes` is OpenAdapt's. */
@@ -66,7 +67,7 @@ export function pagingSigns(reply: HttpReply, entries: readonly EnvelopeEntry[])
     counts: countsOf(entries, /^count$/),
     pageCounts: countsOf(entries, PAGE_COUNT),
     limits: countsOf(entries, LIMIT),
-    askedLimits: [...countsOf(query, LIMIT), ...countsOf(query, LIMIT_IN_QUERY)],
+    askedLimits: countsOf(query, LIMIT_IN_QUERY),
     unknown: [...new Set(entries.filter((entry) => !isUnderstood(entry)).map(({ path }) => path))],
   }
 }

@@ -133,9 +133,16 @@ function requireEnd({ nextPath, paging }: ListShape, read: PageRead, signs: Pagi
         'or list the key under records_other_keys if it has nothing to do with paging',
     )
   }
-  if (hasTotal || signs.speaksOfNext || paging || items.length === 0) return
+  if (signs.pageCounts.length > 0 || signs.speaksOfNext || paging || items.length === 0) return
+  const isAtLimit = [...signs.limits, ...signs.askedLimits].includes(items.length)
+  if (isAtLimit && signs.totals.includes(items.length))
+    throw partial(
+      'the page is as long as its limit, and its total may count only that page; ' +
+        'raise the limit, or name the total with records_total_path if it counts all records',
+    )
+  if (hasTotal) return
   if (signs.hasUnknownTotal) throw partial(`the server does not say how many records there are; ${OR_WHOLE}`)
-  if ([...signs.limits, ...signs.askedLimits].includes(items.length))
+  if (isAtLimit)
     throw partial(
       `the page is as long as its limit, with no total or next link; raise the limit, ${OR_WHOLE}`,
     )

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto'
+import { stat } from 'node:fs/promises'
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js'
 import { openStream } from '../../files/open-stream.js'
 import { unreadableFile } from '../../files/read-text.js'
-import { PRIVATE, writeAtomic } from '../../files/write-atomic.js'
+import { PRIVATE, removeOutput, writeAtomic } from '../../files/write-atomic.js'
 import { InputError } from '../../model/errors.js'
 import { orNothing } from '../../model/or-nothing.js'
 import type { ScannedSnapshot } from '../scan/scanned-snapshot.js'
@@ -132,6 +133,16 @@ export async function executionIdOf(file: string): Promise<string | undefined> {
   const first = await parts.next().catch(() => undefined)
   await parts.return(undefined)
   return first && !first.done && 'salt' in first.value ? first.value.execution_id : undefined
+}
+
+/** Removes an earlier baseline, or an empty file such as `mktemp` makes. Any other was named by mistake. */
+export async function removeBaseline(file: string): Promise<void> {
+  const stats = await stat(file).catch(() => undefined)
+  if (stats?.isFile() && stats.size > 0 && (await executionIdOf(file)) === undefined) {
+    const hint = 'Give --capture-baseline another name, or remove the file if it is of no use.'
+    throw new InputError('file-exists', 'it exists already, and is no baseline', hint, { file })
+  }
+  await removeOutput(file)
 }
 
 /** The lines in UTF-8, whatever the file was saved as. */

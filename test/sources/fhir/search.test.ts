@@ -138,11 +138,17 @@ test('an empty search value is a gap, and is never sent', async () => {
   })
 })
 
-test('a full page needs a total, and the self link need not repeat _count', async () => {
-  const values = { patient: '7', _count: '1' }
-  expect((await read(bundle([note('a')]), { values })).gap).toMatch(/as long as _count/)
-  const whole = bundle([note('a')], { total: 1, self: 'Observation?patient=Patient%2F7' })
-  expect((await read(whole, { values })).ids).toEqual(['a'])
+test('a page as long as _count is a gap, and the self link need not repeat _count', async () => {
+  const counted = bundle([note('a')], { total: 1, self: 'Observation?patient=Patient%2F7' })
+  for (const page of [bundle([note('a')]), counted])
+    expect((await read(page, { values: { patient: '7', _count: '1' } })).gap).toMatch(/as long as _count/)
+  expect((await read(counted, { values: { patient: '7', _count: '2' } })).ids).toEqual(['a'])
+})
+
+test("a page as long as the server's own _count needs a total", async () => {
+  const self = 'Observation?patient=7&_count=1'
+  expect((await read(bundle([note('a')], { self }))).gap).toMatch(/as long as _count/)
+  expect((await read(bundle([note('a')], { self, total: 1 }))).ids).toEqual(['a'])
 })
 
 test('included resources and notices are no records', async () => {

@@ -128,7 +128,8 @@ test('a page as long as its limit is cut, unless something marks the end', async
   expect((await read({ records: two }, limited)).gap).toMatch(/as long as its limit/)
   expect((await read({ records: two, count: 2 }, limited)).gap).toMatch(/as long as its limit/)
   expect((await read({ records: records('a') }, limited)).ids).toEqual(['a'])
-  expect((await read({ records: two, total: 2 }, limited)).ids).toEqual(['a', 'b'])
+  expect((await read({ records: two, total: 2 }, limited)).gap).toMatch(/may count only that page/)
+  expect((await read({ records: two, total: 2 }, { ...limited, totalPath: 'total' })).ids).toEqual(['a', 'b'])
   expect((await read({ records: two, next: null }, limited)).ids).toEqual(['a', 'b'])
   expect((await read({ records: two }, { ...limited, complete: true })).ids).toEqual(['a', 'b'])
 })
@@ -173,6 +174,15 @@ test('records_other_keys excuses the keys that it names, and no more', async () 
   expect((await read({ records: two, stats: 4, after: 'b' }, keys)).gap).toMatch(/"after"/)
   expect((await read({ records: many(20), stats: 4 }, keys)).gap).toMatch(/usual page size/)
 })
+
+test.each(['filter[limit]', 'pagination[pageSize]', 'itemsPerPage', '_end', 'sysparm_limit', 'max_items'])(
+  'a page as long as %s asks for is a gap',
+  async (name) => {
+    const under = (size) => read({ records: two }, { recordsPath: `/list?${name}=${size}&patient=2` })
+    expect((await under(2)).gap).toMatch(/as long as its limit/)
+    expect((await under(3)).ids).toEqual(['a', 'b'])
+  },
+)
 
 test('a URL that asks for a later page is not the whole list', async () => {
   for (const recordsPath of ['/list?page=2', '/list?offset=20'])

@@ -138,6 +138,8 @@ test.each([
   ['x-cache', 'TCP_MEM_HIT from edge', 'TCP_MISS from edge'],
   ['x-proxy-cache', 'HIT', 'BYPASS'],
   ['cache-status', 'Origin; fwd=miss, "Edge"; hit; ttl=30', 'Edge; fwd=stale; fwd-status=304'],
+  ['x-rack-cache', 'fresh', 'miss, store'],
+  ['server-timing', 'cdn-cache; desc=HIT', 'cdn-cache; desc=MISS'],
   ['x-varnish', '32770 3', '32770'],
   ['x-cache-hits', '0, 2', '0, 0'],
   ['warning', '110 - "Response is Stale"', '299 - "Deprecated"'],

@@ -1,13 +1,14 @@
 import type { Write } from '../judge/write.js'
-import { UnreadableError } from '../model/errors.js'
 import type { Period } from '../model/observation.js'
 import { because } from '../model/reason.js'
 import { Backlog } from './backlog.js'
 import { type Clock, systemClock } from './clock.js'
 import { type DecideOptions, decide, type FeedPoll } from './decide.js'
 import type { Feed, PinnedSnapshot } from './feed.js'
+import { OpenWriters } from './open-writers.js'
 import { Pacing, type PacingOptions } from './pacing.js'
 import { type Conclusion, PendingWrite, type WriteHost } from './pending-write.js'
+import { problemOf } from './problem-of.js'
 import { readSurfacesAfter } from './read-surfaces.js'
 import { Timeline } from './timeline.js'
 import { undecided } from '../judge/undecided.js'
@@ -50,9 +51,7 @@ export class Monitor implements WriteHost {
   readonly #open = new Set<PendingWrite>()
   /** Writes that await the next poll as their baseline, and those that await the running one. */
   readonly #held = { next: new Set<PendingWrite>(), running: new Set<PendingWrite>() }
-  /** The transactions that were open when that was last asked. */
-  #writers: readonly string[] = []
-  #writersAt = -Infinity
+  readonly #writers: OpenWriters
   #polling: Promise<void> | undefined
   #judging: Promise<void> | undefined
   #cancelTimer: (() => void) | undefined
@@ -66,6 +65,7 @@ export class Monitor implements WriteHost {
     this.quietS = options.quietS
     this.#options = { ...options, clock: this.clock, maxGroupS: options.maxGroupS ?? 30 }
     this.#pacing = new Pacing(feed, this.#open, this.clock, options)
+    this.#writers = new OpenWriters(feed, this.clock)
     this.#backlog = new Backlog(this.#timeline, this.clock)
   }
 
@@ -182,20 +182,9 @@ export class Monitor implements WriteHost {
     this.#held.next.delete(write)
     this.#held.running.delete(write)
     if (!this.#timeline.open(write, sentAt)) write.doubts.push(FORGOTTEN)
-    // A list from after the write was sent may hold its own transaction.
-    write.olderWriters = this.#writersAt <= (sentAt ?? Infinity) ? this.#writers : []
+    write.olderWriters = this.#writers.olderThan(sentAt)
     if (!write.write) write.baseline = this.feed.pin()
     write.opened()
-  }
-
-  async #askWriters(moment: 'before' | 'after'): Promise<void> {
-    this.#writers = await this.feed.openWriters(moment)
-    this.#writersAt = this.clock.now()
-  }
-
-  /** Resolves with the error, if there is one. */
-  #listOlderWriters(): Promise<unknown> {
-    return this.#askWriters('before').catch((error: unknown) => error)
   }
 
   /** Starts a poll if a write is held for one, and otherwise sets the timer for the next. */
@@ -241,17 +230,17 @@ export class Monitor implements WriteHost {
       // Open transactions come before the snapshot, or one could commit unseen between the two.
       const asksWriters = due.length > 0 && !isHasty
       if (asksWriters) {
-        await this.#askWriters('after')
-        due = due.filter((write) => !write.awaitsWriters(this.#writers, startedAt))
+        await this.#writers.ask('after')
+        due = due.filter((write) => !write.awaitsWriters(this.#writers.latest, startedAt))
       }
       const isAllPutOff = asksWriters && due.length === 0
       // A log's snapshot is quick, so a list that is taken beside it is still fresh when the held writes are sent.
-      if (held.length > 0 && this.feed.capabilities.incremental) listing = this.#listOlderWriters()
+      if (held.length > 0 && this.feed.capabilities.incremental) listing = this.#writers.askBefore()
       if (isWanted && !(isAllPutOff && this.#held.running.size === 0)) period = await this.feed.next(mayDefer)
     } catch (thrown) {
       error = thrown
     }
-    if (period && this.#options.afterSnapshot) await this.#options.afterSnapshot(this.#writers)
+    if (period && this.#options.afterSnapshot) await this.#options.afterSnapshot(this.#writers.latest)
     if (period && this.#options.onIdle && this.#timeline.isIdle) this.#options.onIdle(period)
     if (period) this.#timeline.add(period, this.clock.now())
     const snapshot = this.feed.pin()
@@ -275,7 +264,7 @@ export class Monitor implements WriteHost {
 
   async #afterPoll(startedAt: number, failure: unknown, listing?: Promise<unknown>): Promise<void> {
     const isHolding = this.#held.running.size > 0
-    const error = failure ?? (isHolding ? await (listing ?? this.#listOlderWriters()) : undefined)
+    const error = failure ?? (isHolding ? await (listing ?? this.#writers.askBefore()) : undefined)
     this.#pacing.polled(startedAt, Boolean(error))
     if (error) this.#options.onFailure?.(error)
     for (const write of this.#held.running) {
@@ -306,11 +295,4 @@ export class Monitor implements WriteHost {
     this.#pacing.rest(poll.startedAt)
     this.#plan()
   }
-}
-
-/** Only an `UnreadableError` is known to quote no value. */
-export function problemOf(error: unknown): string {
-  if (process.env.READBACK_DEBUG) console.error(error)
-  if (error instanceof UnreadableError) return `the database could not be read: ${error.message}`
-  return `the checker failed (${error instanceof Error ? error.name : 'unknown cause'}); READBACK_DEBUG=1 shows where`
 }

@@ -1,6 +1,6 @@
 import { Mutex } from '../../model/mutex.js'
 import { because, type Reason } from '../../model/reason.js'
-import { problemOf } from '../../monitor/monitor.js'
+import { problemOf } from '../../monitor/problem-of.js'
 import type { PendingWrite } from '../../monitor/pending-write.js'
 import { hasSurfaces, readSurfaces } from '../../monitor/read-surfaces.js'
 import type { Exchange } from '../../proxy/exchange.js'

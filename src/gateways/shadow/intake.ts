@@ -1,7 +1,7 @@
 import { candidateRoutes, type IgnoredRoute, pathOf, type Route } from '../../contract/route.js'
 import type { ShadowConfig } from '../../contract/shadow-config.js'
 import { because } from '../../model/reason.js'
-import { problemOf } from '../../monitor/monitor.js'
+import { problemOf } from '../../monitor/problem-of.js'
 import type { PendingWrite } from '../../monitor/pending-write.js'
 import { hasSurfaces, readSurfaces } from '../../monitor/read-surfaces.js'
 import { settlesWithin } from '../../model/settles-within.js'

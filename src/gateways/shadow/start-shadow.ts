@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8'
-import { problemOf } from '../../monitor/monitor.js'
+import { problemOf } from '../../monitor/problem-of.js'
 import { LONGEST_REFUSAL_BYTES } from '../../proxy/refusal.js'
 import { type ProxyThread, startProxyThread, type ThreadOptions } from '../../proxy/start-proxy-thread.js'
 import { MAX_BODY_BYTES } from './read-exchange.js'

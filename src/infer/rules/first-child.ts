@@ -5,7 +5,7 @@ import { isJsonObject } from '../../model/json.js'
 import { cell, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
-import { isUnique } from './identify.js'
+import { isUnique, isUniqueAmong } from './identify.js'
 import type { Condition } from './condition.js'
 import { hadAtMost, valuesOf } from './earlier-states.js'
 import type { Named } from './value-origin.js'
@@ -108,11 +108,4 @@ export function markedSibling(evidence: KindEvidence, named: Named): Condition[]
         ]
       })
     })
-}
-
-function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolean {
-  return (
-    new Set(rows.map((row) => columns.map((column) => plain(cell(row, column))).join('\0'))).size ===
-    rows.length
-  )
 }

@@ -152,7 +152,10 @@ function numberRank(
 }
 
 export function isUnique(evidence: KindEvidence, table: Table, columns: readonly string[]): boolean {
-  const rows = evidence.schema.rowsOf(table)
+  return isUniqueAmong(evidence.schema.rowsOf(table), columns)
+}
+
+export function isUniqueAmong(rows: readonly Row[], columns: readonly string[]): boolean {
   return (
     new Set(rows.map((row) => JSON.stringify(columns.map((column) => plain(cell(row, column)))))).size ===
     rows.length

@@ -31,14 +31,14 @@ export function planPlumbing(evidence: KindEvidence, group: Group): RulePlan[] {
   if (group.change !== 'changed') return []
   const totals = planTotals(evidence, group)
   if (totals.length > 0) return totals
-  const named = planNamedRow(evidence, group)
-  return named.length > 0 ? named : planPeriodRow(evidence, group)
+  const explained = explainColumns(evidence, group)
+  const named = planNamedRow(evidence, group, explained)
+  return named.length > 0 ? named : planPeriodRow(evidence, group, explained)
 }
 
 /** The one row of the present day or month, in a table of totals. */
-function planPeriodRow(evidence: KindEvidence, group: Group): RulePlan[] {
+function planPeriodRow(evidence: KindEvidence, group: Group, explained: Explanations): RulePlan[] {
   const { table, samples } = group
-  const explained = explainColumns(evidence, group)
   if (samples.length !== evidence.saves.length || !bindsAll(explained)) return []
   return table.columns
     .filter(({ name }) => !explained.has(name) && isUnique(evidence, table, [name]))
@@ -56,14 +56,17 @@ function bindsAll(explained: Explanations): boolean {
 }
 
 /** A row that the request names, though the record holds no reference to it: a parent in a tree of paths. */
-export function planNamedRow(evidence: KindEvidence, group: Group): RulePlan[] {
+export function planNamedRow(
+  evidence: KindEvidence,
+  group: Group,
+  explained = explainColumns(evidence, group),
+): RulePlan[] {
   const { table, samples } = group
   const earlier = samples.map((sample) => ({ ...sample, row: unmoved(sample.row.before ?? {}) }))
   const inputs = identifyingParams(evidence).filter((source) => !evidence.isRouteWord(source))
   const found = describe(evidence, table, earlier, inputs).filter(({ column, source }) =>
     samples.every((sample) => explains(source, column, sample)),
   )
-  const explained = explainColumns(evidence, group)
   const isOneEach = bySave(evidence.saves, samples).every(({ length }) => length === 1)
   if (!isOneEach || !bindsAll(explained) || !singlesOut(table, found, earlier)) return []
   const terms = new Map(found.map(({ column, source }) => [column.name, fromSource(source, column, 'sent')]))

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ShadowConfig } from '../../../contract/shadow-config.js'
-import { problemOf } from '../../../monitor/monitor.js'
+import { problemOf } from '../../../monitor/problem-of.js'
 import type { Stored } from '../../../sources/debezium/partitions.js'
 import { itemOf } from '../../shadow/item.js'
 import type { Run } from '../../shadow/run.js'

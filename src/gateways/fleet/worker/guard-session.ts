@@ -1,7 +1,7 @@
 import type { ShadowConfig } from '../../../contract/shadow-config.js'
 import { type Deferred, deferred } from '../../../model/deferred.js'
 import { InputError } from '../../../model/errors.js'
-import { problemOf } from '../../../monitor/monitor.js'
+import { problemOf } from '../../../monitor/problem-of.js'
 import { NO_BODY } from '../../../proxy/body-copy.js'
 import type { Delivery } from '../../guard/deliver.js'
 import { Guard } from '../../guard/guard.js'

@@ -11,12 +11,12 @@ import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 import { soundsLikeCounter, soundsLikeFlag, wordsOf } from './names.js'
+import { LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
 import { references } from './relatives.js'
 import { anyOf, type Cell, pin, type Point, recorded } from './sent-choices.js'
 import type { Named } from './value-origin.js'
 import type { Written } from './written-rows.js'
 
-const MOST_STATES = 12
 const ENOUGH_PARENTS = 3
 
 /** A column whose value decides whether a row is counted. */
@@ -130,11 +130,13 @@ function countedStatesOf(evidence: KindEvidence, record: Named): CountedState[] 
       return (
         splits
           .filter(({ column }) => isStepped || (record.change === 'changed' && isMoved(record, column)))
-          // A sum of one row is only a copy.
-          .filter(({ column, isCounted }) =>
-            families.some(
-              ({ children }) => children.filter((row) => isCounted(cell(row, column))).length > 1,
-            ),
+          // A sum of one row is only a copy, unless it is named as a count.
+          .filter(
+            ({ column, isCounted }) =>
+              (soundsLikeCounter(counter) && families.length >= LEAST_OLDER_ROWS) ||
+              families.some(
+                ({ children }) => children.filter((row) => isCounted(cell(row, column))).length > 1,
+              ),
           )
           .filter(({ column, isCounted }) =>
             weights.some(

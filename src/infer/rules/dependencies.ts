@@ -1,6 +1,6 @@
 // Older rows may show that what a write does depends on something: a fee on a sent amount, an address on the buyer's
 // second one, a text message on a flag. If the recordings stayed on one side of that, the check covers only that side.
-import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import { cell, isNumber } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { Condition } from './condition.js'
 import { isMoved } from './earlier-states.js'
@@ -8,29 +8,39 @@ import type { KindEvidence } from './evidence.js'
 import { spellLiteral } from './explanation.js'
 import { finishedParents, stillColumns } from './finished-parents.js'
 import { isBlank, plain } from './indexed-save.js'
-import { isProse } from './marked-words.js'
-import { alike } from './names.js'
-import { type Ancestor, ancestorsOf, type Feature, featuresOf } from './parent-features.js'
 import {
-  type Band,
+  type Ancestor,
+  ancestorsOf,
+  type Feature,
+  featuresOf,
+  itselfOf,
+  thresholdsOf,
+} from './parent-features.js'
+import { precedentsOf } from './precedents.js'
+import {
   bandsOf,
   BY_CHANCE,
+  BY_LOOSE_CHANCE,
   chanceOfSplit,
   decides,
   isState,
   LEAST_OLDER_ROWS,
-  statesOf,
 } from './regularities.js'
-import { references, sameAs } from './relatives.js'
+import { sameAs } from './relatives.js'
 import { type Claim, contradictedClaims } from './replay.js'
-import { anyOf, type Cell, cover } from './sent-choices.js'
-import { otherThan, plainColumns } from './surroundings.js'
+import { anyOf } from './sent-choices.js'
+import { plainColumns } from './surroundings.js'
 import { unmetPairs } from './unmet-pairs.js'
-import type { Spelled } from './value-origin.js'
 import { forEach, requestedRows, type Written, writtenRows } from './written-rows.js'
-
-/** Fewer rows may have been edited since. */
-const ENOUGH_ROWS = 3
+import {
+  columnOf,
+  numbersIn,
+  pinColumn,
+  pinLimits,
+  pinSentCauses,
+  pinSharedIds,
+  sentColumns,
+} from './sent-causes.js'
 
 /** The preconditions. A sent value gets a pin, among the evidence's demands. */
 export function dependencies(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
@@ -38,121 +48,31 @@ export function dependencies(evidence: KindEvidence, rules: readonly DraftRule[]
   return requestedRows(evidence, rules).flatMap((subject) => {
     const { named, older } = subject
     if (older.length < LEAST_OLDER_ROWS) return []
-    if (named.change === 'changed')
-      return [...forEach(named, followers(subject)), ...unmetPairs(subject), ...finishedParents(subject)]
-    if (named.change !== 'added') return []
-    const [claims, ancestors] = [contradictedClaims(subject, all), ancestorsOf(subject)]
-    const features = claims.length > 0 ? ancestors.flatMap((one) => featuresOf(subject, one)) : []
-    for (const claim of claims) pinSentCauses(subject, claim)
-    pinSharedIds(subject)
-    const onParents = forEach(named, [
-      ...claims.flatMap((claim) => features.flatMap((one) => onSide(subject, claim, one, features.length))),
-      ...ancestors.flatMap((parent) => (parent.via ? [] : setByFirstChild(subject, parent))),
-    ])
-    return [...onParents, ...finishedParents(subject)]
+    if (named.change === 'removed') return []
+    const onCauses = causes(subject, all)
+    if (named.change === 'added') pinSharedIds(subject)
+    const ofEdit =
+      named.change === 'changed' ? [...forEach(named, followers(subject)), ...unmetPairs(subject)] : []
+    return [...forEach(named, onCauses), ...ofEdit, ...finishedParents(subject)]
   })
 }
 
-const columnOf = (rows: readonly (Row | undefined)[], name: string): Cell[] =>
-  rows.map((row) => cell(row, name))
-const numbersIn = (values: readonly Cell[]): number[] => values.map((value) => Number(plain(value)))
-
-function sentColumns({ evidence, named, sent }: Written): string[] {
-  return plainColumns(evidence, named.table).filter((name) => sent.has(name))
-}
-
-function pinSentCauses(subject: Written, claim: Claim): void {
-  const older = subject.older.filter((_, at) => claim.held[at] !== undefined)
-  const held = claim.held.filter((one) => one !== undefined)
-  const plainOnes = sentColumns(subject)
-  for (const column of subject.sent) {
-    const [sent, values] = [columnOf(subject.saved, column), columnOf(older, column)]
-    const side = values.filter((_, at) => held[at])
-    const isPlain = plainOnes.includes(column)
-    if (isPlain && isState(values)) {
-      const isOnSide = sent.every((one) => side.some((other) => sameValue(one, other)))
-      if (isOnSide && decides(values.map(plain), held.map(String))) pinColumn(subject, column, [anyOf(side)])
-    } else if (
-      !(isPlain && pinBand(subject, column, values, held)) &&
-      mayRestOnBlank(subject, claim, column)
-    ) {
-      const isSplit = chanceOfSplit(statesOf(values, 0), held) * subject.sent.size < BY_CHANCE
-      if (!isSplit || sent.some((one) => isBlank(one) !== isBlank(side[0]))) continue
-      const blanks = anyOf([null, '', ...[...values, ...sent].filter(isBlank)])
-      pinColumn(subject, column, [isBlank(side[0]) ? blanks : otherThan(column, blanks)])
-    }
-  }
-}
-
-/** Imported rows may all lack a description, and differ in other cells too. Only a cell that is named for such a text follows it. */
-function mayRestOnBlank({ named, saved }: Written, { label, isType }: Claim, column: string): boolean {
-  const isText = columnOf(saved, column).map(plain).every(isProse)
-  const isOwnCell = named.table.columns.some(({ name }) => name === label)
-  return !isType && !(isText && isOwnCell && !alike(label, column))
-}
-
-/** Pins a sent number to the stretch in which older rows bear a claim out, if there is one. */
-function pinBand(
-  subject: Written,
-  column: string,
-  values: readonly Cell[],
-  held: readonly boolean[],
-): boolean {
-  const [sent, outcomes] = [columnOf(subject.saved, column), held.map(String)]
-  if (![...sent, ...values].every(isNumber) || !decides(outcomes, outcomes)) return false
-  const bands = bandsOf(numbersIn([...values, ...sent]), [...outcomes, ...sent.map(() => 'true')])
-  const own = bands.find((band) => band.outcome === 'true')
-  if (own) pinLimits(subject, column, [own], (end) => String(own[end]))
-  return own !== undefined
-}
-
-/** Two tables that were filled in step have equal ids for a while, so one sent id may seem to name a row of each. */
-function pinSharedIds(subject: Written): void {
-  const {
-    evidence,
-    named: { table },
-    terms,
-    sent,
-    older,
-  } = subject
-  const targetOf = (column: string) => evidence.schema.targetOf(table, column)
-  const ids = references(evidence, table).filter((column) => sent.has(column) && targetOf(column))
-  for (const [at, column] of ids.entries())
-    for (const other of ids.slice(at + 1)) {
-      if (
-        targetOf(column) === targetOf(other) ||
-        JSON.stringify(terms[column]) !== JSON.stringify(terms[other])
-      )
-        continue
-      const rows = older.filter((row) => !isBlank(cell(row, column)) && !isBlank(cell(row, other)))
-      const held = rows.map((row) => sameValue(cell(row, column), cell(row, other)))
-      if (
-        held.filter((one) => !one).length < ENOUGH_ROWS ||
-        pinBand(subject, column, columnOf(rows, column), held)
-      )
-        continue
-      evidence.misses.add(
-        `${table.name}.${other} equalled ${column} in every save, and differs from it in older rows. Record a save in which they differ`,
-      )
-    }
-}
-
-function pinLimits(
-  subject: Written,
-  column: string,
-  bands: readonly Band[],
-  limitAt: (end: 'least' | 'most') => Spelled,
-): void {
-  const ends = (['least', 'most'] as const).filter((end) => bands.some((band) => band[end] !== undefined))
-  pinColumn(
-    subject,
-    column,
-    ends.map((end) => ({ [`at_${end}`]: limitAt(end) })),
-  )
-}
-
-function pinColumn(subject: Written, column: string, pins: readonly Spelled[]): void {
-  cover({ ...subject, column, term: cell(subject.terms, column) }, ...pins)
+/** Tries each thing that the check claims against each thing that it may depend on. */
+function causes(written: Written, all: readonly Written[]): Condition[] {
+  const subject = { ...written, older: precedentsOf(written) }
+  if (subject.older.length < LEAST_OLDER_ROWS) return []
+  // Where nothing marks the rows that have had such an edit, older ones show only what goes with a sent value.
+  const areKnown = written.named.change === 'added' || subject.older.length < written.older.length
+  const [claims, ancestors] = [contradictedClaims(subject, areKnown ? all : []), ancestorsOf(subject)]
+  const holders = areKnown && claims.length > 0 ? [...itselfOf(subject), ...ancestors] : []
+  const features = holders.flatMap((one) => featuresOf(subject, one))
+  const onFeatures = claims.flatMap((claim) => {
+    pinSentCauses(subject, claim)
+    const own = [...features, ...holders.flatMap((one) => thresholdsOf(subject, one, claim.held))]
+    return own.flatMap((one) => onSide(subject, claim, one, own.length))
+  })
+  const parents = subject.named.change === 'added' ? ancestors.filter(({ via }) => !via) : []
+  return [...onFeatures, ...parents.flatMap((parent) => setByFirstChild(subject, parent))]
 }
 
 /** The feature must be as it was in the recordings, where it parts the older rows that bear the claim out from the others. */
@@ -165,14 +85,22 @@ function onSide({ named }: Written, claim: Claim, feature: Feature, tried: numbe
   if (!feature.met.every((one) => side.has(one))) return []
   if (known.some((at) => !claim.held[at] && side.has(feature.older[at]))) return []
   // One later edit of a source parts it from all its copies, so those count as one. So do the rows of one parent,
-  // where the feature lies beyond it.
-  const witnesses = new Map(known.map((at) => [claim.sources?.[at] ?? ancestor.via?.older[at] ?? at, at]))
-  const counted = [...witnesses.values()]
+  // where the feature lies beyond it, or where people may have given children to that parent's rows alone.
+  const witnessOf = (at: number): unknown =>
+    claim.sources?.[at] ?? (ancestor.via ?? (claim.isOfChildren ? ancestor : undefined))?.older[at] ?? at
+  const counted = [true, false].flatMap((held) => [
+    ...new Map(known.filter((at) => claim.held[at] === held).map((at) => [witnessOf(at), at])).values(),
+  ])
   const [causes, held] = [counted.map((at) => feature.older[at]!), counted.map((at) => claim.held[at]!)]
   // A row's own cell and its parent's state are the likeliest pair, and need no allowance for all that was tried.
   const isClear =
     chanceOfSplit(causes, held) * tried < BY_CHANCE ||
-    (claim.isOwn && !ancestor.via && (decides(causes, held.map(String)) || isRareSide(causes, held)))
+    // Children that only an edit's precedents have are likely to be its doing.
+    (claim.isOfChildren && named.change === 'changed' && chanceOfSplit(causes, held) < BY_LOOSE_CHANCE) ||
+    (claim.isOwn &&
+      named.change === 'added' &&
+      !ancestor.via &&
+      (decides(causes, held.map(String)) || isRareSide(causes, held)))
   const comment = `In older rows of ${named.table.name}, ${claim.label} goes with this ${column}.`
   return isClear ? feature.demand(side).map((condition) => ({ comment, ...condition })) : []
 }

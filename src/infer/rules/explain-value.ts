@@ -14,7 +14,7 @@ import {
   type Question,
   valuesIn,
 } from './explanation.js'
-import { alike, namesOldValueOf, withoutPrefix } from './names.js'
+import { alike, namesOldValueOf, soundsLikeAmount, withoutPrefix } from './names.js'
 import { paramNames, paramOf, paramSource } from './param-sources.js'
 import { explains, type ValueOrigin } from './value-origin.js'
 import { explainRespelled } from './snapshots.js'
@@ -67,12 +67,27 @@ export function explainValue(question: Question): Explanation | undefined {
     otherwiseUnused(question, varied) ??
     listLength(question) ??
     textLength(question) ??
+    explainStep(question, storedAmounts(question)) ??
     explainExpiry(question)
   )
 }
 
 function isAmount({ transformed: isTransformed, spelled }: ValueOrigin): boolean {
   return !isTransformed || /"(amount|scale)"/.test(JSON.stringify(spelled.transform))
+}
+
+/** The numbers of the record and its parents by which the column may move, as a stock does by a cancelled order's quantity. */
+function storedAmounts({ evidence, table, column, samples }: Question): ValueOrigin[] {
+  return evidence.rows.filter((source) => {
+    const { named, place, space, name } = source
+    const isOther =
+      named?.isEffect && named.single && !space && !(place?.table === table && name === column.name)
+    // Among many small numbers, one equals two steps by chance.
+    return (
+      isOther &&
+      distinctCount(samples.map((sample) => source.at(sample)[0])) > (soundsLikeAmount(name) ? 1 : 2)
+    )
+  })
 }
 
 /** A transform that keeps little of a value, as `flag` does, fits by chance unless the names agree. */

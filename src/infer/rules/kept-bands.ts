@@ -8,6 +8,7 @@ import { isStep } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, plain } from './indexed-save.js'
+import { soundsLikeLowMark } from './names.js'
 import { type Ancestor, ancestorsOf } from './parent-features.js'
 import { bandsOf, isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
 import { sameAs } from './relatives.js'
@@ -26,7 +27,12 @@ export function keptBands(evidence: KindEvidence, rules: readonly DraftRule[]): 
     const { named, older, isMany, sent } = written
     if (older.length < LEAST_OLDER_ROWS) return []
     if (named.change === 'changed')
-      return isMany ? [] : Object.keys(written.terms).flatMap((column) => steppedBands(written, column))
+      return isMany
+        ? []
+        : Object.keys(written.terms).flatMap((column) => [
+            ...steppedBands(written, column),
+            ...lowMarks(written, column),
+          ])
     if (named.change !== 'added' || !(named.isEffect || named.listed) || sent.size === 0) return []
     const claims = contradictedClaims(written, []).filter(({ isOwn }) => isOwn)
     const parents = claims.length > 0 ? ancestorsOf(written).filter(({ via }) => !via) : []
@@ -44,9 +50,7 @@ function steppedBands({ evidence, named, terms, older, saved }: Written, column:
   // A few small numbers are states themselves, or part new rows from used ones.
   if (!isJsonObject(step) || !own || !numbers.every(Number.isInteger) || new Set(numbers).size <= MOST_STATES)
     return []
-  const size = step.times
-    ? Math.abs(Number(step.step)) === 1 && step.times
-    : String(Math.abs(Number(step.step)))
+  const size = sizeOf(step)
   const isUp = Number(step.step) > 0
   return plainColumns(evidence, named.table).flatMap((state) => {
     const values = rows.map((row) => cell(row, state))
@@ -69,6 +73,29 @@ function steppedBands({ evidence, named, terms, older, saved }: Written, column:
       ]
     })
   })
+}
+
+function sizeOf({ step, times }: Readonly<Record<string, unknown>>): unknown {
+  return times ? Math.abs(Number(step)) === 1 && times : String(Math.abs(Number(step)))
+}
+
+/** An app may raise an alert or an order when a step takes a number down to its row's own mark, as a `reorder_level`. */
+function lowMarks({ evidence, named, terms, saved }: Written, column: string): Condition[] {
+  const [step, own] = [readingsOf(terms[column]).find(isStep), ownRows(named)]
+  const size = isJsonObject(step) && Number(step.step) < 0 && sizeOf(step)
+  if (!size || !own) return []
+  return plainColumns(evidence, named.table)
+    .filter(
+      (mark) => soundsLikeLowMark(mark) && saved.every((row) => numberIn(row, column) > numberIn(row, mark)),
+    )
+    .map((mark) => ({
+      table: named.table,
+      link: own.link,
+      columns: { [column]: { at_most: { sum: [{ same_as: `self.${mark}` }, size] } } },
+      count: 0,
+      title: `${named.table.name}_at_${mark}`,
+      comment: `No recorded save took ${column} down to ${mark}.`,
+    }))
 }
 
 /** The claim holds of just those older rows whose sent number lies within their parent's bounds. */

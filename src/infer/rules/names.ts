@@ -128,6 +128,18 @@ export function soundsLikeProgress(name: string): boolean {
   )
 }
 
+export function soundsLikeLowMark(name: string): boolean {
+  return wordsOf(name).some((word) => /^(reorder|restock|threshold|low|safety|min|minimum)$/.test(word))
+}
+
+export function soundsLikeWaiting(name: string): boolean {
+  return wordsOf(name).some((word) => /^(wait(ing|list)\w*|hold|backorder)$/.test(word))
+}
+
+export function soundsLikeRepetition(name: string): boolean {
+  return wordsOf(name).some((word) => /^(recurr\w*|repeat\w*|rrule)$/.test(word))
+}
+
 /** Whether a flag of this name turns some of the app's bookkeeping on or off, as `track_stock` does. */
 export function soundsLikeSwitch(name: string): boolean {
   return wordsOf(name).some((word) => /^(track(ed|ing)?|manage|unlimited|exempt|backorder\w*)$/.test(word))

@@ -1,21 +1,23 @@
-// The simple things that can be said of a new row's parents and of theirs, the actor among them: a cell's state, whether
-// it is empty, and whether a time had passed. Each can be read for older rows, and can be demanded of a write.
+// The simple things that can be said of an edited row, of a row's parents and of theirs, the actor among them: a cell's
+// state, whether it is empty or above some number, and whether a time had passed. Each can be read for older rows, and
+// can be demanded of a write.
 import { isInOrder } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { Condition } from './condition.js'
+import { numbersOf } from './counted-states.js'
 import { isSpellable, readingsOf } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 import { soundsLikeLatest } from './names.js'
-import { EMPTY, FILLED, PASSED, statesOf, TO_COME } from './regularities.js'
+import { bandsOf, EMPTY, FILLED, isState, LEAST_TIME, PASSED, statesOf, TO_COME } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
-import { hasPlainKey, otherThan, plainColumns } from './surroundings.js'
+import { hasPlainKey, otherThan, ownRows, plainColumns } from './surroundings.js'
 import type { Written } from './written-rows.js'
 
-/** The row that one reference leads to, or two. */
+/** The edited row itself, or the one that one reference leads to, or two. */
 export interface Ancestor {
   readonly table: Table
   /** Finds it in a precondition. */
@@ -25,6 +27,8 @@ export interface Ancestor {
   readonly met: readonly (Row | undefined)[]
   /** The parent through which a grandparent is reached. */
   readonly via?: Ancestor
+  /** The columns that the write sets, and in which older rows no longer show what they held. */
+  readonly set?: readonly string[]
 }
 
 export interface Feature {
@@ -64,16 +68,67 @@ export function ancestorsOf(subject: Written): Ancestor[] {
   return [...parents, ...grandparents]
 }
 
+/** Nothing for a new row. */
+export function itselfOf({ named, terms, older }: Written): Ancestor[] {
+  const own = ownRows(named)
+  return own ? [{ ...own, older, set: Object.keys(terms) }] : []
+}
+
+/** For each number that parts the rows where something held from the others, whether it is on their side. */
+export function thresholdsOf(
+  { evidence }: Written,
+  ancestor: Ancestor,
+  held: readonly (boolean | undefined)[],
+): Feature[] {
+  const { table, link, older, met, via, set = [] } = ancestor
+  const known = [...held.keys()].filter((at) => held[at] !== undefined && older[at])
+  const rows = [...known.map((at) => older[at]!), ...met.filter((row) => row !== undefined)]
+  const outcomes = rows.map((_, at) => String(at >= known.length || held[known[at]!]))
+  return (via ? [] : numbersOf(evidence, table, rows))
+    .filter((column) => !set.includes(column) && !isState(rows.map((row) => cell(row, column))))
+    .filter((column) => !tellsAge(table, rows, column))
+    .flatMap((column): Feature[] => {
+      const bands = bandsOf(
+        rows.map((row) => numberIn(row, column)),
+        outcomes,
+      )
+      const band = bands.find(({ outcome }) => outcome === 'true')
+      if (!band || bands.length < 2) return []
+      const limit =
+        band.most === undefined ? { at_least: String(band.least) } : { at_most: String(band.most) }
+      const demand = () => [{ table, link, columns: { [column]: limit }, count: 1 }]
+      const sides = held.map((one, at) => (one === undefined || !older[at] ? undefined : String(one)))
+      return [{ ancestor, column, older: sides, met: met.map(() => 'true'), demand }]
+    })
+}
+
+function numberIn(row: Row, column: string): number {
+  return Number(plain(cell(row, column)))
+}
+
+/** A stamp or a running number parts any rows that were made in two phases. */
+function tellsAge({ key }: Table, rows: readonly Row[], column: string): boolean {
+  const numbers = rows
+    .toSorted((a, b) => numberIn(a, key.join()) - numberIn(b, key.join()))
+    .map((row) => numberIn(row, column))
+  return (
+    numbers.some((one) => one > LEAST_TIME) || numbers.every((one, at) => one >= (numbers[at - 1] ?? one))
+  )
+}
+
 /** The features in which older rows differ. */
 export function featuresOf(subject: Written, ancestor: Ancestor): Feature[] {
   const { evidence } = subject
-  const columns = plainColumns(evidence, ancestor.table)
+  const isKept = (column: string): boolean => !ancestor.set?.includes(column)
+  const columns = plainColumns(evidence, ancestor.table).filter(isKept)
   const rows = [...new Set([...ancestor.older, ...ancestor.met])].filter((row) => row !== undefined)
   const olderCount = new Set(ancestor.older.filter(Boolean)).size
   return [
     ...columns.map((column) => state(ancestor, column, rows, olderCount)),
     // Which row a reference names is no state, so it is only empty or filled.
-    ...references(evidence, ancestor.table).map((column) => state(ancestor, column, rows, 0)),
+    ...references(evidence, ancestor.table)
+      .filter(isKept)
+      .map((column) => state(ancestor, column, rows, 0)),
     // A stamp of the latest edit no longer shows what it was when an older row was made, and a parent is
     // always made before its child.
     ...columns
@@ -104,25 +159,38 @@ function state(ancestor: Ancestor, column: string, rows: readonly Row[], count: 
   }
 }
 
-/** Whether a time of the ancestor's had passed when the row was made, which the row's own stamp tells. */
-function timing(subject: Written, ancestor: Ancestor, column: string, rows: readonly Row[]): Feature[] {
+interface Timing extends Pick<Feature, 'older' | 'met'> {
+  readonly clock: unknown
+}
+
+/** Whether the time that goes with each older and each recorded row had passed at its write, which its own stamp tells. */
+export function timingOf(subject: Written, older: readonly Cell[], met: readonly Cell[]): Timing | undefined {
   const [stamp, clock] = stampOf(subject) ?? []
-  const values = rows.map((row) => cell(row, column))
-  const times = values.filter((value) => !isBlank(value))
-  if (stamp === undefined || !times.every((time) => isLike(time, cell(subject.saved[0], stamp)))) return []
-  const compared = (own: readonly Row[], theirs: Ancestor['older']): (string | undefined)[] =>
+  const times = [...older, ...met].filter((value) => !isBlank(value))
+  if (stamp === undefined || !times.every((time) => isLike(time, cell(subject.saved[0], stamp))))
+    return undefined
+  const compared = (own: readonly Row[], theirs: readonly Cell[]): (string | undefined)[] =>
     own.map((row, at) => {
-      const [made, time] = [cell(row, stamp), cell(theirs[at], column)]
+      const [made, time] = [cell(row, stamp), theirs[at]]
       if (isBlank(made) || time === undefined) return undefined
       if (isBlank(time)) return EMPTY
       // The same second may count to either side, and so may a date's own day.
       if (plain(made).startsWith(plain(time))) return undefined
       return isInOrder(made, time) ? TO_COME : PASSED
     })
-  const older = compared(subject.older, ancestor.older)
-  if (!older.includes(PASSED) || !older.includes(TO_COME)) return []
+  const sides = compared(subject.older, older)
+  return sides.includes(PASSED) && sides.includes(TO_COME)
+    ? { older: sides, met: compared(subject.saved, met), clock }
+    : undefined
+}
+
+function timing(subject: Written, ancestor: Ancestor, column: string, rows: readonly Row[]): Feature[] {
+  const timesOf = (some: Ancestor['older']): Cell[] => some.map((row) => cell(row, column))
+  const found = timingOf(subject, timesOf(ancestor.older), timesOf(ancestor.met))
+  if (!found) return []
+  const { older, met, clock } = found
   const { table, link } = ancestor
-  const blanks = anyOf([null, ...values.filter(isBlank)])
+  const blanks = anyOf([null, ...timesOf(rows).filter(isBlank)])
   const isSet = { ...link, [column]: otherThan(column, blanks) }
   const demand: Feature['demand'] = (side) =>
     [
@@ -130,10 +198,10 @@ function timing(subject: Written, ancestor: Ancestor, column: string, rows: read
       ...(side.has(TO_COME) ? [] : [{ link: isSet, columns: { [column]: { at_least: clock } } }]),
       ...(side.has(EMPTY) || !older.includes(EMPTY) ? [] : [{ link: { ...link, [column]: blanks } }]),
     ].map((test) => ({ table, count: 0, ...test }))
-  return [{ ancestor, column, older, met: compared(subject.saved, ancestor.met), demand }]
+  return [{ ancestor, column, older, met, demand }]
 }
 
-/** The column that says when the row was made, with its clock. One that later edits move is the last choice. */
+/** The column that says when the row was written, with its clock. One that later edits move is the last choice. */
 function stampOf({ terms }: Written): [string, unknown] | undefined {
   const stamps = Object.entries(terms).flatMap(([column, term]): [string, unknown][] => {
     const [clock] = readingsOf(term)
@@ -141,7 +209,8 @@ function stampOf({ terms }: Written): [string, unknown] | undefined {
     const { unit, zone } = clock
     return [[column, { is: 'clock', ...(unit ? { unit } : {}), ...(zone ? { zone } : {}) }]]
   })
-  return stamps.find(([column]) => !soundsLikeLatest(column)) ?? stamps[0]
+  const lasting = stamps.filter(([column]) => !soundsLikeLatest(column))
+  return lasting.find(([column]) => /creat/i.test(column)) ?? lasting[0] ?? stamps[0]
 }
 
 /** Whether both are written as times, or are counts of the same unit since 1970. */

@@ -11,6 +11,7 @@ import { willingAddressees } from './addressees.js'
 import { borrowedKeys } from './borrowed-keys.js'
 import { agreeingParents } from './agreeing-parents.js'
 import { noChildrenToHide, noOtherChildren, noOtherParents } from './children.js'
+import { clearedChildren } from './cleared-children.js'
 import { dependencies } from './dependencies.js'
 import type { KindEvidence } from './evidence.js'
 import { followingChildren } from './following-children.js'
@@ -66,6 +67,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
   const others = [
     earlierStates,
     absentRelatives,
+    clearedChildren,
     followingChildren,
     followingParents,
     followingTexts,

@@ -10,6 +10,10 @@ export const MOST_STATES = 12
 export const LEAST_OLDER_ROWS = 8
 /** Many pairs of columns are tried, and a pattern that is taken by mistake leaves correct writes undecided. */
 export const BY_CHANCE = 0.005
+/** Where few patterns are tried, and only a write unlike all the recorded ones pays for a mistake. */
+export const BY_LOOSE_CHANCE = 0.05
+/** 2001 in seconds. A smaller number is a count or a length of time. */
+export const LEAST_TIME = 1e9
 
 export const [EMPTY, FILLED] = ['\0empty', '\0filled']
 export const [PASSED, TO_COME] = ['passed', 'to come']

@@ -1,15 +1,16 @@
-// What the check says of a new row can be tried on the older rows of its table: whether a column holds its constant or
-// its source, and whether a related row is there.
+// What the check says of a written row can be tried on its precedents: whether a column holds its constant or its
+// source, and whether a related row is there.
+import { isResult, totalOf } from '../../judge/values/arithmetic.js'
 import { parseTime } from '../../judge/values/time.js'
-import { distinct, groupBy } from '../../model/collections.js'
+import { distinct, groupBy, memoized } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
-import { linkOf } from './earlier-states.js'
+import { isMoved, linkOf } from './earlier-states.js'
 import { readingsOf } from './explanation.js'
-import { distinctCount, plain } from './indexed-save.js'
-import { soundsLikeType } from './names.js'
+import { distinctCount, type IndexedSave, isBlank, plain } from './indexed-save.js'
+import { soundsLikeLatest, soundsLikeType } from './names.js'
 import type { Cell } from './sent-choices.js'
-import { hasPlainKey, plainColumns } from './surroundings.js'
+import { hasPlainKey, plainColumns, unwrittenChildren } from './surroundings.js'
 import { dayOf } from './today.js'
 import type { Written } from './written-rows.js'
 
@@ -23,6 +24,8 @@ export interface Claim {
   readonly isOwn?: boolean
   /** It is the constant that says what sort of row this is. */
   readonly isType?: boolean
+  /** It says that the row has no children in some table. */
+  readonly isOfChildren?: boolean
   /** For a copy, the row that each older one would have it from. */
   readonly sources?: readonly (Row | undefined)[]
 }
@@ -38,6 +41,7 @@ type Reader = (row: Row, own: Row) => Found | undefined
 /** The claims that hold of some older rows and not of others. `all` has the rules that may add a row beside the subject's. */
 export function contradictedClaims(subject: Written, all: readonly Written[]): Claim[] {
   const claims = [
+    ...childlessClaims(subject),
     ...columnClaims(subject, subject, (row) => [row]),
     ...all.flatMap((other) => relatedClaims(subject, other)),
     // Of claims that hold of the same rows, the last is kept, and these need the least evidence.
@@ -58,10 +62,14 @@ export function contradictedClaims(subject: Written, all: readonly Written[]): C
   )
 }
 
-/** A column always held one constant, or one number with another column. */
-function steadyCells({ evidence, named, sent, saved, older }: Written): Claim[] {
+/** A column always held one constant, one number with another column, or a stamp. */
+function steadyCells({ evidence, named, terms, sent, saved, older }: Written): Claim[] {
   const columns = plainColumns(evidence, named.table)
+  const isNew = named.change === 'added'
   return columns.flatMap((column, at) => {
+    if (!isNew && !isMoved(named, column)) return []
+    if (isNew && JSON.stringify(terms[column] ?? '').includes('"is":"clock"'))
+      return [{ label: column, held: older.map((row) => !isBlank(cell(row, column))) }]
     const values = saved.map((row) => cell(row, column))
     const as = (wanted: (row: Row) => Cell): Claim[] => {
       const holds = (row: Row): boolean => sameValue(cell(row, column), wanted(row))
@@ -70,7 +78,7 @@ function steadyCells({ evidence, named, sent, saved, older }: Written): Claim[] 
     if (distinctCount(values) === 1)
       return sent.has(column)
         ? []
-        : as(() => values[0]).map((claim) => ({ isType: soundsLikeType(column), ...claim }))
+        : as(() => values[0]).map((claim) => ({ isType: isNew && soundsLikeType(column), ...claim }))
     return (values.every(isNumber) ? columns.slice(0, at) : []).flatMap((other) =>
       as((row) => cell(row, other)),
     )
@@ -81,7 +89,10 @@ function steadyCells({ evidence, named, sent, saved, older }: Written): Claim[] 
 function steadySpans({ terms, saved, older }: Written): Claim[] {
   const reads = (column: string, pattern: RegExp): boolean => pattern.test(JSON.stringify(terms[column]))
   const later = Object.keys(terms).filter((column) => reads(column, /"plus_(s|days)"/))
-  const stamp = Object.keys(terms).find((column) => !later.includes(column) && reads(column, /"is":"clock"/))
+  const stamps = Object.keys(terms).filter(
+    (column) => !later.includes(column) && reads(column, /"is":"clock"|"today":"YYYY-MM-DD"/),
+  )
+  const stamp = stamps.find((column) => !soundsLikeLatest(column)) ?? stamps[0]
   if (stamp === undefined) return []
   return later.map((column) => {
     const spanOf = (row: Row): number | undefined => {
@@ -93,6 +104,23 @@ function steadySpans({ terms, saved, older }: Written): Claim[] {
     }
     const held = older.map(spanOf).map((span) => (span === undefined ? span : span === spanOf(saved[0]!)))
     return { label: column, held, isOwn: true }
+  })
+}
+
+/** No rule writes to a table of the subject's children, and no row had any there that was yet to be written. */
+function childlessClaims({ evidence, named, saved, savedBy, older }: Written): Claim[] {
+  const key = named.table.key.join()
+  const precedents = new Set(older)
+  const others = evidence.saves[0]!.before(named.table.name).filter((row) => !precedents.has(row))
+  return unwrittenChildren(evidence, named).flatMap(({ table, reference }) => {
+    const parentsIn = memoized(
+      (save: IndexedSave) => new Set(save.before(table.name).map((row) => plain(cell(row, reference)))),
+    )
+    const hasNone = (row: Row, save = evidence.saves[0]!): boolean =>
+      !parentsIn(save).has(plain(cell(row, key)))
+    return saved.every((row, at) => hasNone(row, savedBy[at])) && others.every((row) => hasNone(row))
+      ? [{ label: `a row of ${table.name}`, held: older.map((row) => hasNone(row)), isOfChildren: true }]
+      : []
   })
 }
 
@@ -163,7 +191,20 @@ function directReader(term: Readonly<Record<string, unknown>>, context: Context)
     case 'template':
       return Array.isArray(term.template) ? templateReader(term.template, context) : undefined
     default:
-      return undefined
+      return Array.isArray(term.product) ? productReader(term.product, context) : undefined
+  }
+}
+
+function productReader(factors: readonly unknown[], context: Context): Reader | undefined {
+  const readers = factors.map((factor) => readerOf(factor, context))
+  if (!readers.every((read) => read !== undefined)) return undefined
+  return (row, own) => {
+    const found = readers.map((read) => read(row, own))
+    const [parts, stored] = [found.map((one) => one?.value), cell(own, context.column)]
+    const fits = isResult(stored, parts, { is: 'product' })
+    if (fits === undefined) return undefined
+    // A product that was rounded bears the claim out too.
+    return { value: fits ? stored : totalOf([parts]), source: found.findLast((one) => one?.source)?.source }
   }
 }
 

@@ -51,6 +51,17 @@ export function parentsOf(evidence: KindEvidence, named: Named): Parent[] {
   })
 }
 
+/** The tables that refer to the rule's, that no rule writes, and that the recordings hold whole. */
+export function unwrittenChildren(
+  evidence: KindEvidence,
+  { table: own }: Named,
+): { table: Table; reference: string }[] {
+  return (hasPlainKey(own) ? [...evidence.schema.tables.values()] : [])
+    .filter((table) => evidence.named.every((one) => one.table !== table))
+    .filter(({ name }) => cell(evidence.saves[0]?.database.before, name)?.whole)
+    .flatMap((table) => references(evidence, table, own).map((reference) => ({ table, reference })))
+}
+
 /** An upper bound for a count that needs none. */
 export const SOME = { min: 1, max: 1_000_000 }
 

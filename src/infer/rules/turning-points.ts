@@ -15,6 +15,7 @@ import { readingsOf, spellLiteral } from './explanation.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { pinUnmarked } from './marked-words.js'
 import { alike, soundsLikeFlag, wordsOf } from './names.js'
+import { MOST_STATES } from './regularities.js'
 import {
   anyOf,
   type Cell,
@@ -34,7 +35,6 @@ import type { Named } from './value-origin.js'
 import { forEach, requestedRows, writtenRows } from './written-rows.js'
 
 const ENOUGH_ROWS = 3
-const MOST_STATES = 12
 /** Among this many rows, a flag seldom splits a column of numbers by chance. */
 const BEYOND_CHANCE = 12
 

@@ -17,20 +17,18 @@ import {
   soundsLikeCounter,
   soundsLikeDeadline,
   soundsLikeProgress,
+  soundsLikeRepetition,
   soundsLikeState,
   soundsLikeSwitch,
   wordsOf,
 } from './names.js'
-import { MOST_STATES } from './regularities.js'
+import { LEAST_TIME, MOST_STATES } from './regularities.js'
 import { references } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import { type Nearby, otherThan, ownRows, parentsOf, plainColumns } from './surroundings.js'
 import { isFlag, isOff } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
 import { requestedRows } from './written-rows.js'
-
-/** 2001 in seconds. A smaller number is a count or a length of time. */
-const LEAST_TIME = 1e9
 
 /** One column of a nearby row. */
 interface Seen {
@@ -184,7 +182,7 @@ function unusedBar(seen: Seen): Test | undefined {
     : undefined
 }
 
-/** A save may take back what was done to the row as it stood: an approval, a reminder, or the check of an address. */
+/** A save may take back what was done to the row as it stood: an approval, a reminder, or the check of an address. It may also have to make the next of a series. */
 function progress(seen: Seen): Test | undefined {
   const { column, met, unmet } = seen
   if (soundsLikeState(column))
@@ -192,7 +190,9 @@ function progress(seen: Seen): Test | undefined {
       column,
       unmet.filter((one) => typeof one === 'string' && isChoice(one) && soundsLikeProgress(one)),
     )
-  return soundsLikeProgress(column) && met.every(isBlank) && !unmet.every(isBlank)
+  return (soundsLikeProgress(column) || soundsLikeRepetition(column)) &&
+    met.every(isBlank) &&
+    !unmet.every(isBlank)
     ? anyOther(seen)
     : undefined
 }

@@ -1,0 +1,79 @@
+// No cancelled booking has a reminder, though many others do, so to cancel one may be to remove its reminders. If no
+// recorded save met such children, a write that does is INDETERMINATE.
+import { distinct, mapValues } from '../../model/collections.js'
+import { cell, type Row } from '../../model/value.js'
+import type { DraftRule } from '../scaffold/draft.js'
+import type { Condition } from './condition.js'
+import { linkOf } from './earlier-states.js'
+import { metNone } from './edited-rows.js'
+import type { KindEvidence } from './evidence.js'
+import { spellLiteral } from './explanation.js'
+import { plain } from './indexed-save.js'
+import { soundsLikeFlag, soundsLikeSessions, soundsLikeState, soundsLikeWaiting } from './names.js'
+import { precedentsOf } from './precedents.js'
+import { BY_LOOSE_CHANCE, chanceOfNone, isState } from './regularities.js'
+import { sameAs } from './relatives.js'
+import { plainColumns, unwrittenChildren } from './surroundings.js'
+import { forEach, type Written, writtenRows } from './written-rows.js'
+
+export function clearedChildren(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  return writtenRows(evidence, rules)
+    .filter(({ named }) => named.change === 'changed' && (named.single || named.listed))
+    .flatMap((subject) => [
+      ...(subject.named.isEffect ? forEach(subject.named, noneToClear(subject)) : []),
+      ...(subject.named.single ? noneWaiting(subject) : []),
+    ])
+}
+
+/** A seat or a copy that comes free may go to the first who waits for it. */
+function noneWaiting(subject: Written): Condition[] {
+  const { evidence, named } = subject
+  const key = named.table.key.join()
+  // The app may rightly leave the row alone then, so it is named by what leads to it.
+  const id = cell(linkOf(subject.rule), key) ?? sameAs(named, key)
+  const comment = 'No recorded save met anyone who was waiting.'
+  return unwrittenChildren(evidence, named)
+    .filter(({ table }) => soundsLikeWaiting(table.name))
+    .filter(({ table, reference }) =>
+      metNone(subject, undefined, table, ({ after }) => ({ [reference]: cell(after, key) ?? null })),
+    )
+    .map(({ table, reference }) => ({ table, link: { [reference]: id }, count: 0, comment }))
+}
+
+function noneToClear(subject: Written): Condition[] {
+  const { evidence, named, older } = subject
+  const key = named.table.key.join()
+  const done = new Set(precedentsOf(subject))
+  if (done.size === 0 || done.size === older.length) return []
+  return unwrittenChildren(evidence, named).flatMap(({ table, reference }) => {
+    const children = evidence.saves[0]!.before(table.name)
+    const areCleared = (state: Row): boolean => {
+      const fits = (row: Row): boolean =>
+        Object.entries(state).every(([column, value]) => plain(cell(row, column)) === plain(value))
+      const ids = new Set(children.filter(fits).map((row) => plain(cell(row, reference))))
+      const parents = older.filter((row) => ids.has(plain(cell(row, key))))
+      return (
+        parents.length > 0 &&
+        !parents.some((row) => done.has(row)) &&
+        (soundsLikeSessions(table.name) ||
+          chanceOfNone(done.size, older.length - done.size, parents.length) < BY_LOOSE_CHANCE) &&
+        metNone(subject, undefined, table, ({ after }) => ({
+          ...state,
+          [reference]: cell(after, key) ?? null,
+        }))
+      )
+    }
+    const states = plainColumns(evidence, table)
+      .filter((column) => soundsLikeState(column) || soundsLikeFlag(column))
+      .flatMap((column) => {
+        const values = children.map((row) => cell(row, column) ?? null)
+        return isState(values) ? distinct(values, plain).map((value) => ({ [column]: value })) : []
+      })
+    return (areCleared({}) ? [{}] : states.filter(areCleared)).map((state) => ({
+      table,
+      link: { [reference]: sameAs(named, key), ...mapValues(state, spellLiteral) },
+      count: 0,
+      comment: `No older row of ${named.table.name} that has been through this write has such a row, though others do.`,
+    }))
+  })
+}

@@ -62,7 +62,7 @@ export const actorSchema = z.union([name, ruleSchema, z.array(ruleSchema).min(1)
 export function actorHeaders(actor: ActorSetting): string[] {
   return typeof actor === 'string'
     ? []
-    : actor.filter(({ from }) => from === 'header').map(({ name }) => name.toLowerCase())
+    : actor.map(({ from, name }) => (from === 'header' ? name : `cookie.${name}`).toLowerCase())
 }
 
 export function readActor(node: YamlNode): ActorSetting {

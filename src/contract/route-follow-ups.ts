@@ -1,7 +1,7 @@
 // A save may be several requests, of which each later one names a record by an id from an earlier reply. They are bound
 // as one request, in whose body the second one's fields stand under `request_2.`, and so on.
 import { isScopeHeader, type SentRequest } from '../model/request.js'
-import { isCsrfToken } from '../model/secret-names.js'
+import { isCsrfToken } from '../model/sign-in-fields.js'
 import { cell, isList, type Param, type Params, textOf } from '../model/value.js'
 import type { FollowUp } from './route.js'
 import { groupsOf, isTested, spelled } from './route-params.js'
@@ -35,7 +35,7 @@ export function joinRequests(
     return (['body', 'path', 'query', 'header'] as const).flatMap((from) =>
       Object.entries(places[from]).flatMap(([name, value]): [string, Param][] => {
         const isId = from === followUp.id.from && name === followUp.id.name
-        if (isId || isCsrfToken(name) || isTested(followUp, { from, name, value })) return []
+        if (isId || isCsrfToken(name, value) || isTested(followUp, { from, name, value })) return []
         return [[`${prefixOf(index)}${from === 'body' ? '' : `${from}:`}${name}`, value]]
       }),
     )

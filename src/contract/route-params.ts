@@ -1,7 +1,7 @@
 import { digestOf } from '../model/digest.js'
 import { orNothing } from '../model/or-nothing.js'
 import { acrossName, isScopeHeader, leavesOf, type SentRequest } from '../model/request.js'
-import { isCredential, isCsrfToken } from '../model/secret-names.js'
+import { isCsrfToken, provesSender } from '../model/sign-in-fields.js'
 import { cell, isList, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
 import { accountedParams, readParams, requiredParams } from './inputs.js'
 import type { CheckedRoute, RequestPlace, Route, RoutePattern } from './route.js'
@@ -85,6 +85,8 @@ export function bindParams(route: CheckedRoute, request: SentRequest): BoundRequ
     })),
   )
   const isBound = boundTest(route, bound)
+  const isSecret = (field: Field): boolean =>
+    isNoData(field) || (contract.accounts.credentials?.includes(field.name) ?? false)
   const unbound = fields.filter((field) => !isBound(field) && !isTested(route, field) && !isSecret(field))
   for (const { from, name, value } of unbound.slice(0, MAX_UNBOUND)) {
     // An id often stands in the path and again in the body.
@@ -99,7 +101,7 @@ export function bindParams(route: CheckedRoute, request: SentRequest): BoundRequ
     ),
     unsent,
     credentials: fields
-      .filter((field) => !isBound(field) && isSecret(field) && !isCsrfToken(field.name))
+      .filter((field) => !isBound(field) && isSecret(field) && !isCsrfToken(field.name, field.value))
       .map(({ name }) => name),
     sent: [
       ...[places.path, body, query].flatMap(Object.values<Param>),
@@ -111,7 +113,7 @@ export function bindParams(route: CheckedRoute, request: SentRequest): BoundRequ
       [...params],
       // A form that is sent again may come with a new CSRF token.
       fields
-        .filter(({ name }) => !isCsrfToken(name))
+        .filter(({ name, value }) => !isCsrfToken(name, value))
         .map((field) => JSON.stringify(field))
         .sort(),
       headers.filter(([name]) => isScopeHeader(name) || /idempoten/.test(name)),
@@ -143,9 +145,10 @@ export function isTested({ when }: RoutePattern, { from, name, value }: Field): 
   return itemsOf(value).every((item) => (item === null ? null : textOf(item)) === test.equals)
 }
 
-function isSecret({ name, value }: Field): boolean {
+function isNoData({ name, value }: Field): boolean {
   return (
-    isCsrfToken(name) || itemsOf(value).some((item) => typeof item === 'string' && isCredential(name, item))
+    isCsrfToken(name, value) ||
+    itemsOf(value).some((item) => typeof item === 'string' && provesSender(name, item))
   )
 }
 

@@ -8,7 +8,7 @@ export interface Format {
 /** What stands for a credential in a recording: `<secret>` and `<session:COOKIE>` in traffic, `<secret:…>` in cells. */
 const MASK = /<secret(?::[\w:$=,-]+)?>|<session:[^>]*>|%3C(?:secret|session)(?:%3A[\w.-]+)*%3E/
 const WITH_FORMAT = /^<secret:[\da-f]+:(uuid|hex|token):(\d+)(?::([\w:$=,-]+))?>$/
-const SENT = /<secret:[\da-f]+:sent>/g
+const SENT = /<secret:[\da-f]+:(?:sent|ref)>/g
 /** A shorter value may be a password that a person chose, whose length is a hint. */
 const MIN_LENGTH = 20
 /** A key may say what it is for, as in `pk_live_…`. That is no secret where a long random part follows. */
@@ -36,6 +36,15 @@ export function hashLabel(text: string): string | undefined {
 /** For a credential that a request sent and its save stored. The traffic and the cells have the same mask. */
 export function sentMask(digest: string): string {
   return `<secret:${digest}:sent>`
+}
+
+/** For a key by which a request names an older row. It is followed like a sent one, and may also find that row. */
+export function referenceMask(digest: string): string {
+  return `<secret:${digest}:ref>`
+}
+
+export function isReferenceMask(text: string): boolean {
+  return /^<secret:[\da-f]+:ref>$/.test(text)
 }
 
 /** Whether the text has masks, all of which are such ones, so that it can be followed like any sent value. */

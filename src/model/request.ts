@@ -1,3 +1,4 @@
+import { isCookie } from './client-settings.js'
 import type { Params } from './value.js'
 
 export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>
@@ -30,7 +31,12 @@ const SCOPE_HEADER =
   /tenant|organi[sz]ation|(^|-)(org|account|workspace|company|shop|store|channel|site|project|team|realm|schema|profile|sudo)(-?(id|slug|code|name))?$|on-behalf|impersonat|act-as|switch-user|method-override|soapaction|amz-target/
 
 export function isScopeHeader(name: string): boolean {
-  return SCOPE_HEADER.test(name)
+  return !isCookie(name) && (SCOPE_HEADER.test(name) || isRehearsalHeader(name))
+}
+
+/** Whether the header asks the app to go through the write and keep nothing. */
+export function isRehearsalHeader(name: string): boolean {
+  return /(^|-)(dry-?run|(validate|check)-?only|simulat(e|ion)|no-?(op|commit)|test-?mode)$/.test(name)
 }
 
 /** The name that a JSON field shares with its like in other items: `lines.0.sku` and `lines.*.sku` give the latter. */

@@ -16,6 +16,8 @@ const CREDENTIAL = new RegExp(
     '(^|(user|clear|auth|admin|new|old|db|smtp|imap|ldap|bind|ftp|proxy|redis|\\w*(mail|sql|server)) )pass$',
     '(api|private|secret|access|auth|signing|session|encryption|master|consumer|activation|recovery|credentials?) key$',
     '(^| )secrets [a-z]+$',
+    // These may be too short to be known by their look.
+    '(^| )(resets?|recovery|backup|verifications?|t?otp|mfa|two factor) (codes?|seed)$|security (answer|stamp)$',
   ].join('|'),
 )
 /** Words that make a name no credential: a page token, an idempotency key, a price or a flag. */
@@ -27,13 +29,18 @@ const PERHAPS =
 /** What apps show or log in a credential's place. */
 const BLANKED = /^(\**|\[(FILTERED|REDACTED)\])$/
 
+/** A box or a small amount, as in `pass=yes` and `salt=2.5`. */
+const SWITCH = /^(true|false|yes|no|on|off|\d(\.?\d)?)$/i
+
 /** Ten digits with no letter are more likely a Unix time than a token. */
 const WORDPRESS_NONCE = /^(?!\d+$)[\da-f]{10}$/
 
 /** A quick first test, for speed: a large reply has a name for every value, and few are credentials. */
-const HINT = /pass|pw|secret|token|key|sess|sid|[cx]srf|jwt|otp|salt|rands|cred|bearer|nonce|auth|cookie|sig/i
+const HINT =
+  /pass|pw|secret|token|key|sess|sid|[cx]srf|jwt|otp|salt|rands|cred|bearer|nonce|auth|cookie|sig|code|seed|security/i
 
-function stemOf(name: string): string {
+/** The words of a name, without those at its end that change nothing. */
+export function stemOf(name: string): string {
   return wordsOf(name).join(' ').replace(SUFFIX, '').replace(SUFFIX, '')
 }
 
@@ -41,6 +48,7 @@ function stemOf(name: string): string {
 export function isCredential(name: string, value: string): boolean {
   if (!HINT.test(name) || BLANKED.test(value)) return false
   const stem = stemOf(name)
+  if (stem !== 'password' && SWITCH.test(value)) return false
   if (CREDENTIAL.test(stem)) return !NO_CREDENTIAL.test(stem)
   if (/(?<!an)nonce/.test(stem) && WORDPRESS_NONCE.test(value)) return true
   const isUuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)
@@ -64,9 +72,4 @@ export function looksRandom(value: string): boolean {
   if (value.length < 12 || /^[^\w+=~-]|[^\w+/=:.|~%-]/.test(value)) return false
   if (/^\d{4}-\d\d-\d\dT/.test(value)) return false
   return /[a-z]/i.test(value) && (/\d/.test(value) || value.length >= 24)
-}
-
-/** Whether a field of this name guards a form against forgery, and so is new with each page. */
-export function isCsrfToken(name: string): boolean {
-  return /[cx]srf|authenticity_?token|request_?verification_?token|^_token$|(?<!an)nonce(?![a-z])/i.test(name)
 }

@@ -1,3 +1,4 @@
+import { languageParts, settingCookies } from '../model/client-settings.js'
 import type { Headers } from '../model/request.js'
 import { signsIn } from '../model/secret-names.js'
 
@@ -8,7 +9,8 @@ const PLUMBING = new RegExp(
     '^(accept(-(?!language).*)?|content-(type|length|encoding|md5|digest|disposition)|transfer-encoding|te|trailer)$',
     '^(host|connection|keep-alive|upgrade(-insecure-requests)?|http2-settings|expect|date|via|forwarded)$',
     '^(origin|referer|cookie|cache-control|pragma|priority|dnt|baggage|b3|x-real-ip|x-requested-with)$',
-    'trace|user-agent|version$|(request|correlation)-?id$',
+    'trace|user-agent|(request|correlation)-?id$',
+    '(^|-)(api|app|client|sdk|lib|library|package|runtime|protocol|os|platform|browser|build)-?version$',
   ].join('|'),
 )
 
@@ -17,8 +19,15 @@ export function appHeaders(headers: Headers): Record<string, string> {
   return Object.fromEntries(
     Object.entries(headers).flatMap(([given, value]) => {
       const name = given.toLowerCase()
+      if (name === 'cookie') return settingCookies([value ?? []].flat().join(';'))
       if (value === undefined || value === '*' || PLUMBING.test(name) || signsIn(name)) return []
       return [[name, typeof value === 'string' ? value : value.join(', ')]]
     }),
   )
+}
+
+/** `appHeaders`, and the parts of one that rows may follow. A recording keeps only the former. */
+export function sentHeaders(headers: Headers): Record<string, string> {
+  const own = appHeaders(headers)
+  return { ...own, ...Object.fromEntries(languageParts(own['accept-language'] ?? '')) }
 }

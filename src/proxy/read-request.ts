@@ -5,7 +5,7 @@ import { JSON_LIMITS, parseExactJson } from '../model/json.js'
 import { eachToken } from '../model/json-tokens.js'
 import type { Headers, SentRequest } from '../model/request.js'
 import type { Params, Value } from '../model/value.js'
-import { appHeaders } from './app-headers.js'
+import { sentHeaders } from './app-headers.js'
 import { BODY_LIMITS, BodyLimitError, requireWithin } from './body-limits.js'
 import { type ContentType, decodeText, parseContentType } from './content-type.js'
 import { type FormField, readForm, urlencoded } from './forms.js'
@@ -33,7 +33,7 @@ export async function readRequest({
 }: RawRequest): Promise<SentRequest> {
   const [, path, query = ''] = /^(?:https?:\/\/[^/?#]*)?([^?#]*)(?:\?([^#]*))?/i.exec(url) ?? []
   const { fields, isPartial } = urlencoded(Buffer.from(query))
-  const own = appHeaders(headers)
+  const own = sentHeaders(headers)
   return {
     method: method.toUpperCase(),
     path: path || '/',

@@ -1,5 +1,6 @@
 import { memoized } from '../model/collections.js'
 import type { Column, Table } from '../model/schema.js'
+import { isKeyName, isRandomKey } from '../model/secret-keys.js'
 import { isCredential, isValueName, wordsOf } from '../model/secret-names.js'
 import { cell, type Row, sameValue, textOf } from '../model/value.js'
 
@@ -31,10 +32,39 @@ export function credentialCells(
   }
 }
 
+/** Tells whether a cell looks like a key, by the same names. The table says what a bare `key` or `code` is of. */
+export function keyCells(tables: readonly Table[]): (table: string, row: Row, column: string) => boolean {
+  const tests = new Map(tables.map((table) => [table.name, keyTestsOf(table)]))
+  return (table, row, column) => {
+    const value = cell(row, column)
+    return typeof value === 'string' && (tests.get(table)?.get(column)?.(row, value) ?? false)
+  }
+}
+
+const keyTestsOf = memoized(
+  (table: Table) => new Map(table.columns.map((one) => [one.name, keyTestOf(table, one)])),
+)
+
+function keyTestOf(table: Table, { name, default: fallback }: Column): Test | undefined {
+  const isNamed = isKeyName(`${table.name} ${name}`)
+  if (!isNamed && !holdsSetting(table, name)) return undefined
+  return (row, text) =>
+    isRandomKey(text) &&
+    !(fallback.kind === 'value' && fallback.value === text) &&
+    (isNamed || labelsIn(row).some(isKeyName))
+}
+
+function holdsSetting(table: Table, column: string): boolean {
+  const [tableWords, words] = [wordsOf(table.name).join(' '), wordsOf(column).join(' ')]
+  return isValueName(column) || (SETTINGS_TABLE.test(tableWords) && SETTING_COLUMN.test(words))
+}
+
 function testOf(table: Table, { name, type, default: fallback }: Column): Test | undefined {
   const [tableWords, words] = [wordsOf(table.name).join(' '), wordsOf(name).join(' ')]
-  const plain = CREDENTIAL_TABLE.test(tableWords) && PLAIN_COLUMN.test(words)
-  const isValue = isValueName(name) || (SETTINGS_TABLE.test(tableWords) && SETTING_COLUMN.test(words))
+  const plain =
+    (CREDENTIAL_TABLE.test(tableWords) && PLAIN_COLUMN.test(words)) ||
+    (words === 'code' && isCredential(`${tableWords.replace(/ codes?$/, '')} code`, 'any'))
+  const isValue = holdsSetting(table, name)
   // Most columns are ruled out once by their name, because no value could make them a credential.
   if (!plain && !isValue && !isCredential(name, 'a1'.repeat(12))) return undefined
   return (row, text) => {

@@ -3,13 +3,14 @@ import { InputError } from '../model/errors.js'
 import { itemsOf, type Params, textOf } from '../model/value.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import type { DatabaseWindow } from './database-window.js'
-import { type CapturedExchange, recordedExchanges } from './recorded-exchange.js'
+import { type CapturedExchange, holdSentKeys, recordedExchanges } from './recorded-exchange.js'
 import type { RecordedEvent, RecordedExchange, Recording, RecordingMeta } from './recording.js'
 import { redactText } from './redact.js'
 import { requestOf, valuesSent } from './request-of.js'
 import { saveRecording } from './save-recording.js'
 import { isCredential } from '../model/secret-names.js'
 import { SECRET, Secrets } from './secrets.js'
+import { settleByReplies } from './sent-keys.js'
 
 /** What every recorder takes. */
 export interface RecordOptions {
@@ -58,6 +59,7 @@ export async function redactedRecording(
   const { actor } = options
   const { secrets = new Secrets(), appUrl, viewport } = capture
   const { params, secretParams } = splitParams(options.params ?? {}, secrets)
+  holdSentKeys(capture.exchanges, secrets)
   let exchanges = recordedExchanges(capture.exchanges, secrets)
   const writes = exchanges.filter(({ method }) => isWriteMethod(method))
   if (writes.length === 0) {
@@ -68,6 +70,7 @@ export async function redactedRecording(
   const sent = [...requests.flatMap(valuesSent), ...Object.values(params).flatMap(itemsOf)]
   const { revision } = secrets
   const database = await capture.window?.capture({ sent, actor, secrets })
+  if (!database) settleByReplies(exchanges, secrets)
   // The rows may show credentials that the traffic holds under another name.
   if (secrets.revision !== revision) exchanges = recordedExchanges(capture.exchanges, secrets)
   const masked = Object.keys(params).filter((name) =>

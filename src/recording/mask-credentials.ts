@@ -4,15 +4,16 @@ import { cellMask } from '../model/mask.js'
 import type { RowChange } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import { looksRandom } from '../model/secret-names.js'
-import { isBytes, isJson, isNumber, type Row, type Value } from '../model/value.js'
+import { isBytes, isJson, isNumber, type Row, textOf, type Value } from '../model/value.js'
 import { formatOf } from '../model/value-format.js'
 import { textKey } from './cell-key.js'
-import { credentialCells } from './credential-cells.js'
+import { credentialCells, keyCells } from './credential-cells.js'
 import { hashedTokens } from './hashed-tokens.js'
 import { linkMasker } from './older-links.js'
 import type { RecordedDatabase } from './recording.js'
 import { Redactor } from './redact-text.js'
 import { SECRET, type Secrets } from './secrets.js'
+import { madeFrom, settleByRows } from './sent-keys.js'
 import { encodedCredentials, storedCredentials } from './stored-credentials.js'
 
 const MAX_KNOWN_LENGTH = 4096
@@ -30,16 +31,19 @@ export function maskCredentials(
   secrets: Secrets,
   sent: readonly Value[] = [],
 ): RecordedDatabase {
-  const standIns = new Map<string, string>()
+  const texts = sent.filter((value) => typeof value === 'string')
+  const standIns = new Map(settleByRows(database, secrets))
+  const references = new Map([...standIns].map(([text, mask]) => [textKey(text), mask]))
+  const isDerived = madeFrom(texts.filter((text) => !secrets.markOf(text)))
   const maskRow = rowMasker(
     database.period.tables,
     database.before,
     database.period.changes,
     secrets,
     standIns,
+    (text) => secrets.held.has(text) || isDerived(text),
   )
   // A field with a harmless name is known for a credential only now, by the column that it went to.
-  const texts = sent.filter((value) => typeof value === 'string')
   const unnamed = texts.filter((value) => secrets.markOf(value))
   const credentials = [...new Set([...secrets.sent, ...unnamed])].filter(
     (one) => secrets.hide(one) === SECRET,
@@ -66,7 +70,9 @@ export function maskCredentials(
     if (!table.complete) return { ...table, rows }
     const isOpen = (column: string, text: string): boolean =>
       !lower.has(text) && maskLinks(maskRow(name, { [column]: text }))[column] === text
-    const complete = mapValues(table.complete, (texts, column) => texts.filter((one) => isOpen(column, one)))
+    const complete = mapValues(table.complete, (texts, column) =>
+      texts.flatMap((one) => references.get(one) ?? (isOpen(column, one) ? one : [])),
+    )
     return { ...table, rows, complete }
   })
   return { ...masked, before }
@@ -79,16 +85,18 @@ export function rowMasker(
   changes: readonly RowChange[],
   secrets: Secrets,
   standIns: ReadonlyMap<string, string> = new Map(),
+  isOpen: (key: string) => boolean = () => false,
 ): (table: string, row: Row) => Row {
   const key = randomBytes(32)
   const digest = (text: string, outputLength = 16): string =>
     createHash('shake256', { outputLength }).update(key).update(text).digest('hex')
   const hide = (text: string): string => standIns.get(text) ?? cellMask(digest(text), formatOf(text), text)
-  const isCredentialCell = credentialCells(tables)
+  const [isCredentialCell, isKeyCell] = [credentialCells(tables), keyCells(tables)]
   const maskRow = (table: string, row: Row, redactor: Redactor, hideText: (text: string) => string): Row => {
     const mask = (column: string, value: Value): Value => {
       if (value === null || typeof value === 'boolean' || isNumber(value)) return value
-      const isWhole = isCredentialCell(table, row, column)
+      const isWhole =
+        isCredentialCell(table, row, column) || (isKeyCell(table, row, column) && !isOpen(textOf(value)))
       if (isJson(value)) return { json: isWhole ? `"${hideText(value.json)}"` : redactor.json(value.json) }
       if (!isBytes(value)) return isWhole ? hideText(value) : redactor.field([], value)
       if (isWhole || secrets.markOf(value.hex))
@@ -108,7 +116,8 @@ export function rowMasker(
       if (isWritten && looksRandom(text)) secrets.add(text)
       return text
     }
-    maskRow(table, row, new Redactor({ hide: note, known: () => undefined, replaceIn: (text) => text }), note)
+    const learner = new Redactor({ hide: note, known: () => undefined, replaceIn: (text) => text, isOpen })
+    maskRow(table, row, learner, note)
   }
   for (const [table, { rows }] of Object.entries(earlier)) for (const row of rows) learn(table, row, false)
   for (const { table, before = {}, after = {} } of changes) {
@@ -122,6 +131,7 @@ export function rowMasker(
     hide,
     known: (text) => (isKnown(text) ? hide(text) : undefined),
     replaceIn: (text) => secrets.replaceIn(text, hide),
+    isOpen,
   })
   return (table, row) => maskRow(table, row, redactor, hide)
 }

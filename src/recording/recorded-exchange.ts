@@ -10,6 +10,7 @@ import type { RecordedExchange } from './recording.js'
 import { redactExchanges } from './redact.js'
 import type { Headers } from '../model/request.js'
 import { authOf, firstValue, Secrets } from './secrets.js'
+import { holdKeys } from './sent-keys.js'
 
 /** Room for an order of 10,000 lines, each with a few fields. */
 const MAX_REQUEST_CHARS = 2 * 1024 * 1024
@@ -46,6 +47,12 @@ export function recordedExchanges(
   }
   // Cut last, so that no credential is cut in two and then missed.
   return redactExchanges(captured.map(withoutHugeBodies).map(lineOf), secrets).map(withinLimits)
+}
+
+/** Notes the keys that the requests send, so that `recordedExchanges` leaves them readable until they are settled. */
+export function holdSentKeys(captured: readonly CapturedExchange[], secrets: Secrets): void {
+  const requests = captured.map((exchange) => withoutHugeBodies({ ...exchange, replyBody: undefined }))
+  holdKeys(requests.map(lineOf), secrets)
 }
 
 /** The URL starts with `upstream`, or else with the request's own Host. */

@@ -1,5 +1,6 @@
 // Finds credentials inside a text by the name that they stand under, in whatever notation, or by their own form.
 import { holdsMask } from '../model/mask.js'
+import { looksLikeKey, namesRecord } from '../model/secret-keys.js'
 import { isCredential, looksRandom } from '../model/secret-names.js'
 import { mapJsonLeaves } from './redact-json.js'
 import { decoded } from '../contract/route-params.js'
@@ -22,7 +23,7 @@ const NOTATIONS = [
   // YAML and HTTP headers
   /(^[ \t-]{0,40}:?([\w.-]{1,80}):[ \t]{1,4})([^\s"'|>]\S*)(?=[ \t]*$)/gm,
   // Connection strings, INI and .env. Only a likely name is matched, so that no other value swallows it.
-  /((?<![\w.-])((?=[\w.-]{0,80}?(?:pass|pw|secret|token|key))[\w.-]{1,80})[ \t]?=[ \t]?)([^\s;&"'<>=][^\s;&"'<>]{0,4096})/gi,
+  /((?<![\w.-])((?=[\w.-]{0,80}?(?:pass|pw|secret|token|key|code|seed|sk))[\w.-]{1,80})[ \t]?=[ \t]?)([^\s;&"'<>=][^\s;&"'<>]{0,4096})/gi,
 ]
 
 /** Credentials that say what they are. */
@@ -33,6 +34,7 @@ const EVIDENT = new RegExp(
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=:,\\-]{0,16384}?-----END [A-Z ]{0,20}PRIVATE KEY-----/,
     /\$(?<!<secret:[\w:$]{1,80})(?:2[aby]|argon2\w*|P|wp)\$[\w$./+=,]{20,}/,
     /\b(?:[sr]k_(?:live|test)_|whsec_|gh[opsu]_|github_pat_|glpat-|xox[abps]-|AIza)[\w-]{16,}/,
+    /(?<=\bcurl\b.{0,300} (?:-u ?|--user[ =])["']?[^\s:]{1,100}:)[^\s"'<]+/,
     /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{16,}/,
   ]
     .map(({ source }) => source)
@@ -49,6 +51,8 @@ export interface Masks {
   known(value: string): string | undefined
   /** The text without the credentials that are known from elsewhere. */
   replaceIn(text: string): string
+  /** Whether a value that only looks like a key is to stay readable. */
+  isOpen?(value: string): boolean
 }
 
 export class Redactor {
@@ -83,7 +87,12 @@ export class Redactor {
   }
 
   #named(names: readonly string[], value: string): string | undefined {
-    if (!names.some((name) => isCredential(name, value))) return undefined
+    // `coupon.code` is a record's own, though `code` alone might not be.
+    const isKey = (): boolean =>
+      names.some((name) => looksLikeKey(name, value)) &&
+      !names.some(namesRecord) &&
+      !this.#masks.isOpen?.(value)
+    if (!names.some((name) => isCredential(name, value)) && !isKey()) return undefined
     return holdsMask(value) && /^<[^<>]*>$/.test(value) ? value : this.#masks.hide(value)
   }
 

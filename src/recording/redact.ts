@@ -13,8 +13,8 @@ export function redactExchanges(
   secrets: Secrets,
 ): RecordedExchange[] {
   // In a reply, `password` may be the key of a label or an error, whose text must not be masked elsewhere.
-  const got = learner((value) => looksRandom(value) && secrets.add(value))
-  const sent = learner((value) => {
+  const got = learner(secrets, (value) => looksRandom(value) && secrets.add(value))
+  const sent = learner(secrets, (value) => {
     secrets.add(value)
     secrets.sent.add(value)
   })
@@ -36,19 +36,25 @@ function redactorOf(secrets: Secrets): Redactor {
     hide: (value) => secrets.hide(value),
     known: (value) => secrets.markOf(value),
     replaceIn: (text) => secrets.replaceIn(text),
+    isOpen: (value) => secrets.held.has(value),
   })
 }
 
 /** Collects the credentials that it finds by name. */
-function learner(learn: (value: string) => unknown): Redactor {
+function learner({ held }: Secrets, learn: (value: string) => unknown): Redactor {
   const hide = (value: string): string => {
     learn(value)
     return SECRET
   }
-  return new Redactor({ hide, known: () => undefined, replaceIn: (text) => text })
+  return new Redactor({
+    hide,
+    known: () => undefined,
+    replaceIn: (text) => text,
+    isOpen: (value) => held.has(value),
+  })
 }
 
-function redactExchange(exchange: RecordedExchange, sent: Redactor, got: Redactor): RecordedExchange {
+export function redactExchange(exchange: RecordedExchange, sent: Redactor, got: Redactor): RecordedExchange {
   const { url, form, body, location, response_text, frame_url, request_headers: headers } = exchange
   // A field called `value` is named by the path, or by another field: `name=smtp_password`.
   const labels = [decoded(/[^/]*(?=\/?$)/.exec(url.split('?', 1)[0]?.slice(-100) ?? '')?.[0] ?? '')]

@@ -1,5 +1,6 @@
 import { decoded } from '../contract/route-params.js'
-import type { Headers } from '../model/request.js'
+import { type Headers, isScopeHeader } from '../model/request.js'
+import { isKeyHeader } from '../model/secret-keys.js'
 import { isCredential, looksRandom, signsIn } from '../model/secret-names.js'
 
 export const SECRET = '<secret>'
@@ -13,6 +14,11 @@ const MAX_PATTERN_LENGTH = 4096
 export class Secrets {
   /** What requests sent under a credential's name, however short. */
   readonly sent = new Set<string>()
+  /**
+   * Random values of requests that stay readable, by where they stood: in a write under a key's name, under another
+   * name, or in its path; or in the path of a read.
+   */
+  readonly held = new Map<string, 'key' | 'field' | 'address' | 'link'>()
   readonly #marks = new Map<string, string>()
   readonly #stored = new Map<string, string>()
   #revision = 0
@@ -39,8 +45,15 @@ export class Secrets {
     this.#search = undefined
   }
 
+  /** A held value has turned out to be a credential. */
+  release(value: string): void {
+    this.held.delete(value)
+    this.add(value)
+  }
+
   /** The save stored this credential, and the traffic is to have the mask that its cells have. */
   addStored(value: string, mask: string): void {
+    this.held.delete(value)
     this.#stored.set(value, mask)
     this.#revision++
     this.add(value, mask)
@@ -59,6 +72,7 @@ export class Secrets {
         else if (name === 'set-cookie') this.#addCookie(value.split(';', 1)[0] ?? '')
         else if (/^(proxy-)?authorization$/.test(name)) this.#addAuthorization(value)
         else if (isSignInHeader(name, value)) this.add(value.replace(/^bearer\s+/i, ''))
+        else if (isKeyHeader(name, value) && !isScopeHeader(name) && !this.held.has(value)) this.add(value)
       }
     }
   }
@@ -117,10 +131,9 @@ export function authOf(headers: Headers): string | undefined {
   if (valueOf('authorization')) {
     return /^(bearer|basic)\s/i.exec(valueOf('authorization'))?.[1]?.toLowerCase() ?? 'authorization'
   }
-  const own = Object.keys(headers).find(
-    (name) => !/csrf|xsrf|^cookie$/.test(name) && isSignInHeader(name, valueOf(name)),
-  )
-  return own ?? (headers.cookie ? 'cookie' : undefined)
+  const names = Object.keys(headers).filter((name) => !/csrf|xsrf|^cookie$/.test(name))
+  const own = names.find((name) => isSignInHeader(name, valueOf(name)))
+  return own ?? (headers.cookie ? 'cookie' : names.find((name) => isKeyHeader(name, valueOf(name))))
 }
 
 export function spellingsOf(value: string): Set<string> {

@@ -109,3 +109,22 @@ test('two requests are one write only if they differ in no value but their CSRF 
     await digestOf({ csrf_token: 'y' }),
   )
 })
+
+test('a field that is only named like a credential is data', async () => {
+  const data = [
+    { payment_token: 'tok_1Nv0FGQ9RKHgCVdK' },
+    { card: { token: 'tok_1Nv0FGQ9RKHgCVdK' } },
+    { credentials: 'MD, PhD' },
+    { pass: 'yes' },
+    { force_reset_password: '1' },
+    { payment_method_nonce: 'tokencc_bh_abc' },
+  ]
+  const proofs = [
+    { user: { current_password: 'hunter2' } },
+    { access_token: 'abc', api_key: 'k-1', token: 'test-token-1' },
+    { _wpnonce: 'x', 'shop-cart-nonce': '3fa9c01b7e', 'visit[_token]': 'x', form_token: 'abc' },
+  ]
+  const requests = [...data, ...proofs].map((more, at) => pay(`r${at}`, more))
+  const items = await (await paying()).under(PAY, {}, ...requests)
+  expect(outcomes(items)).toEqual([...data.map(() => UNREAD), ...proofs.map(() => C)])
+})

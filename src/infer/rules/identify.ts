@@ -1,6 +1,6 @@
 import { unmoved } from '../../judge/ledger.js'
 import { isIntended } from '../../judge/values/compare.js'
-import { holdsMask } from '../../model/mask.js'
+import { holdsMask, isReferenceMask } from '../../model/mask.js'
 import type { RowChange } from '../../model/observation.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
@@ -244,7 +244,8 @@ export function identifyingParams(evidence: KindEvidence): ValueOrigin[] {
   return evidence.params.filter((source) => {
     const habit = JSON.stringify(source.spelled.transform ?? '')
     // A form sends a stored password back, and may send a new one next time.
-    if (evidence.saves.every((save) => holdsMask(plain(save.items(paramOf(source))[0])))) return false
+    const sent = evidence.saves.map((save) => plain(save.items(paramOf(source))[0]))
+    if (sent.every((text) => holdsMask(text) && !isReferenceMask(text))) return false
     // A route's own words name a row only by chance, and a route must not be widened for that.
     if (evidence.isRouteWord(source)) return !source.transformed && source.spelled.param !== last
     return !source.transformed || habit === '"lower"' || /"split"|"replace":" ","with":"[_-]"/.test(habit)

@@ -1,5 +1,6 @@
 // The second ledger of a proposed check: an entry for each sent value that no rule reads.
 import type { Accounts } from '../../contract/contract.js'
+import { isCookie, isLanguagePart } from '../../model/client-settings.js'
 import { distinct } from '../../model/collections.js'
 import { isJsonObject, toPlain } from '../../model/json.js'
 import { cell, isList, itemsOf, type Param, textOf } from '../../model/value.js'
@@ -56,7 +57,10 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     // Two fields that were always equal must stay so, whichever of them the app stores.
     const twin = isRead || !varies(param.values) ? undefined : twinOf(param, read)
     if (given !== undefined) pinned.set(name, twin ? { param: twin.name } : given)
-    if (isRead || given !== undefined) continue
+    // An app falls back to a setting of its own where it does not offer the one that a client asks for.
+    else if (isSetting(param) && varies(param.values))
+      pinned.set(name, { one_of: distinct(param.values, spelling).map(literal) })
+    if (isRead || pinned.has(name)) continue
     const isNoise = param.isKey || param.isCallId || proposal.notStored?.includes(param.name)
     const pin = isNoise ? undefined : pinOf(param, read)
     const sign = isSegment
@@ -78,7 +82,11 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     questions.push({ name: 'uploaded_file', text })
   }
   const { recomputed: moved, logged: unmoved, copies: longer = {} } = proposal
+  const unsent = [...kind.params, ...kind.fixed].flatMap(({ name, carrier }) =>
+    carrier?.from === 'header' && isLanguagePart(carrier.name) ? (names.get(name) ?? []) : [],
+  )
   const unproved = {
+    ...(unsent.length > 0 && { unsent }),
     ...(moved?.length && { moved }),
     ...(unmoved?.length && { unmoved }),
     ...(Object.keys(longer).length > 0 && { longer }),
@@ -93,6 +101,10 @@ export function accountsOf(kind: WriteKind, proposal: UnprovedCheck): Scaffolded
     recordedWithout: unrecordedFeatures(rules, read, names),
     questions,
   }
+}
+
+function isSetting({ carrier }: KindParam): boolean {
+  return carrier?.from === 'header' && (isLanguagePart(carrier.name) || isCookie(carrier.name))
 }
 
 /** The recorded choices did not affect the stored rows, but another choice might. */

@@ -121,7 +121,15 @@ export function withOtherFields(reading: Reading): Reading {
       related: proposal.related.map(amended),
       params: { ...proposal.params, ...own },
     },
-    accounts: { ...accounts, names, unproved: { ...accounts.unproved, sent: Object.keys(own), unsent } },
+    accounts: {
+      ...accounts,
+      names,
+      unproved: {
+        ...accounts.unproved,
+        sent: Object.keys(own),
+        unsent: [...(accounts.unproved?.unsent ?? []), ...unsent],
+      },
+    },
   }
 }
 

@@ -1,7 +1,8 @@
 import { holdsMask, holdsSentMasks } from '../../model/mask.js'
 import type { SentRequest } from '../../model/request.js'
 import { itemsOf, type Param, textOf, type Value } from '../../model/value.js'
-import { isCredential, isCsrfToken } from '../../model/secret-names.js'
+import { isCredential } from '../../model/secret-names.js'
+import { isCsrfToken } from '../../model/sign-in-fields.js'
 
 export interface SentField {
   readonly from: 'body' | 'query' | 'header'
@@ -18,7 +19,7 @@ export function spelling(param: Param | undefined): string {
 /** A credential that the save stored is a param like any other. */
 export function isSecret(name: string, param: Param): boolean {
   return (
-    isCsrfToken(name) ||
+    isCsrfToken(name, param) ||
     itemsOf(param).some(
       (value) =>
         typeof value === 'string' &&

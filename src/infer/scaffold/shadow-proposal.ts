@@ -1,5 +1,6 @@
 import type { FollowUp } from '../../contract/route.js'
 import { toPlain } from '../../model/json.js'
+import { isLanguagePart } from '../../model/client-settings.js'
 import { cell, isList, type Param } from '../../model/value.js'
 import { commentLines, yamlLines } from './scaffold-yaml.js'
 import { proposeActor } from './actor-proposal.js'
@@ -41,7 +42,7 @@ export function shadowText({
     const inCheck = cell(accounted, own)
     if (inCheck === undefined) return []
     const isRead = cell(used, own) !== undefined
-    if (!carrier || carrier.from === 'segment' || isRead)
+    if (!carrier || carrier.from === 'segment' || isRead || isLanguagePart(carrier.name))
       return carrier || isRead ? [{ name: inCheck, carrier }] : []
     // It needs no default, and no line at all where its name finds it.
     const isFound = !isRead && carrier.from === 'body' && carrier.name === inCheck

@@ -1,9 +1,11 @@
 import type { ParamSource } from '../../contract/route.js'
 import { isFollowed } from '../../judge/sent/headers.js'
+import { isCookie, isLanguagePart } from '../../model/client-settings.js'
 import { InputError } from '../../model/errors.js'
 import { isLengthsName, type SentRequest } from '../../model/request.js'
 import { cell, isList, itemsOf, type Param, type Params, textOf, type Value } from '../../model/value.js'
-import { isCsrfToken, looksRandom } from '../../model/secret-names.js'
+import { looksRandom } from '../../model/secret-names.js'
+import { isCsrfToken } from '../../model/sign-in-fields.js'
 import { paramNames } from './field-names.js'
 import type { Demonstration, WriteRequest } from './find-save.js'
 import { differentKinds, type PathShape, pathShape, type Sent } from './path-shape.js'
@@ -128,7 +130,7 @@ export function writeKind(demonstrations: readonly Demonstration[]): WriteKind {
       ...new Set(
         saves
           .flatMap(({ request }) => allFields(request))
-          .filter(({ name, value }) => isSecret(name, value) && !isCsrfToken(name))
+          .filter(({ name, value }) => isSecret(name, value) && !isCsrfToken(name, value))
           .map(({ name }) => name),
       ),
     ],
@@ -218,7 +220,11 @@ function columnsOf(saves: readonly (Sent & WriteRequest)[]): Column[] {
           unsentIn,
         },
       ]
-    if (sent.length === given.length) return [{ from, name, values: sent }]
+    // A client that names no language most likely gets the recorded one.
+    if (sent.length === given.length)
+      return [
+        { from, name, values: sent, ...(isLanguagePart(name) && !varies(sent) && { default: sent[0] }) },
+      ]
     const fallback = isFhir
       ? null
       : typeof sent[0] === 'string'
@@ -247,10 +253,13 @@ function sentHeaders({ headers = {} }: SentRequest, saves: readonly Sent[]): Sen
       return typeof value === 'string' && value !== '' ? [{ value, recording }] : []
     })
     if (sightings.every(({ value, recording }) => value === recording.meta.actor)) return false
+    // Any database may hold a word such as `en`.
+    const isCommon = isLanguagePart(name) || isCookie(name) || name.endsWith('version')
     return sightings.some(
       ({ value, recording: { database, meta } }) =>
         isFollowed(name, value, database?.period.changes ?? [], meta.actor) ||
-        (/\p{L}{2}/u.test(value) &&
+        (!isCommon &&
+          /\p{L}{2}/u.test(value) &&
           Object.values(database?.before ?? {}).some(({ rows }) =>
             rows.some((row) => Object.values(row).includes(value)),
           )),

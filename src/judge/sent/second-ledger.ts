@@ -2,7 +2,7 @@
 // a rule, pinned, or named as not stored. A request {ref: "A", amount: 7000} under a check that reads only `ref` is
 // INDETERMINATE, whether the app stored the amount or dropped it.
 import type { Expression } from '../../contract/expression.js'
-import { accountedParams, notStoredLine, selectorsOf } from '../../contract/inputs.js'
+import { accountedParams, notStoredLine, rulesOf, selectorsOf } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
 import { wordsOf } from '../../model/secret-names.js'
 import { cell, isList, itemsOf, type Param, type Value } from '../../model/value.js'
@@ -25,10 +25,11 @@ export function unknownValues(context: WriteContext): Reason[] {
   const { write, contract, tables, span } = context
   const known = new Set(accountedParams(contract))
   const moved = tables.entries.filter(({ period }) => covers(span, period)).map(({ change }) => change)
+  const terms = (table: string, column: string): Expression[] => termsOf(context, table, column)
   const names = [
     ...Object.keys(write.params).filter((name) => !known.has(name) && !write.unsent?.includes(name)),
     ...Object.entries(write.headers ?? {})
-      .filter(([name, value]) => isFollowed(name, value, moved, write.actor))
+      .filter(([name, value]) => isFollowed(name, value, moved, write.actor, terms))
       .map(([name]) => name),
     ...(write.credentials ?? []).filter(
       (name) =>
@@ -51,6 +52,17 @@ export function unlandedValues(context: WriteContext): Reason[] {
       name,
     ),
   )
+}
+
+/** A column that a row's rules do not name must keep its default. */
+function termsOf({ contract, tables }: WriteContext, table: string, column: string): Expression[] {
+  const rules = rulesOf(contract).filter(
+    (rule) => ('link' in rule ? rule.table : 'table' in rule.place && rule.place.table) === table,
+  )
+  const terms = rules.flatMap(selectorsOf).flatMap((selector) => cell(selector, column) ?? [])
+  const fallback = tables.schemaOf(table)?.columns.find(({ name }) => name === column)?.default
+  const isUnnamed = rules.length > 0 && terms.length === 0 && fallback?.kind === 'value'
+  return isUnnamed ? [{ is: 'literal', value: fallback.value }] : terms
 }
 
 /** A `push_token` is no way to sign in, but data, if the record has such a column and no rule tests it. */

@@ -2,7 +2,8 @@ import { credentialOf } from '../../contract/route-actor.js'
 import type { Credential } from '../../kinds/sessions.js'
 import { sha256 } from '../../model/digest.js'
 import type { Headers } from '../../model/request.js'
-import { isCsrfToken, looksRandom, signsIn } from '../../model/secret-names.js'
+import { looksRandom, signsIn } from '../../model/secret-names.js'
+import { isCsrfToken } from '../../model/sign-in-fields.js'
 import { firstValue } from '../../recording/secrets.js'
 
 /** The keys of an actor's rule that take a value from a request. */

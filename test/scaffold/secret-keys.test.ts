@@ -1,0 +1,98 @@
+// Keys under names that no list has are masked, and the record values that resemble them still give working checks.
+import { createHash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { bad, judged, outcomes, smallApp, table } from './small-app.js'
+
+const C = 'CONFIRMED'
+const NAMES = ['Ada Vale', 'Bo Reed', 'Cy Moor']
+const key = (seed) => createHash('md5').update(`key ${seed}`).digest('hex')
+const notConfirmed = expect.stringMatching(/^(REFUTED|UNCERTAIN)/)
+const notRefuted = expect.stringMatching(/^(CONFIRMED|UNCERTAIN)/)
+const written = (check) =>
+  check.text +
+  check.dirs.flatMap((dir) => ['database.json', 'network.jsonl'].map((file) => readFileSync(join(dir, file))))
+
+test('a key is masked in cells, settings, logs, headers, queries, paths and replies', async () => {
+  const app = await smallApp(
+    `${table('users', 'recovery_codes, mfa_seed, pin_hash, security_answer, acme_key', 1, `n, 'ab12-cd34', '${key(1)}', '${key(2)}', 'Fluffy', '${key(3)}'`)}
+     ${table('password_resets', 'code TEXT', 1, "n, '483920'")}
+     ${table('settings', 'name TEXT, value TEXT', 1, `n, 'acme_key', '${key(4)}'`)}
+     ${table('guests', 'name TEXT')} ${table('log', 'guest_id INTEGER REFERENCES guests, line TEXT')}`,
+    ({ json }, sql) => {
+      if (!json) return { body: { key: key(5) } }
+      const id = sql('INSERT INTO guests VALUES (NULL, ?)', json.name)
+      sql('INSERT INTO log VALUES (NULL, ?, ?)', id, `https://geo.example/v1?key=${key(6)}`)
+    },
+  )
+  const save = (name) => ({
+    path: `/save?key=${key(7)}`,
+    headers: { 'x-acme-key': key(8) },
+    json: { name },
+  })
+  const visit = (name) => ({
+    method: 'GET',
+    path: `/reset/${key(9)}?code=${key(10)}`,
+    next: () => save(name),
+  })
+  const check = await app.generate(...NAMES.map(visit))
+  const secrets = ['ab12-cd34', 'Fluffy', '"483920"', ...Array.from({ length: 10 }, (_, at) => key(at + 1))]
+  expect(secrets.filter((secret) => written(check).includes(secret))).toEqual([])
+  expect(outcomes(await check.live(save('Di')))).toEqual([C])
+})
+
+test.each(['idempotency_key', 'storage_key', 'acme_key', 'key'])('a sent %s is followed', async (field) => {
+  const save = (name) => ({ json: { name, [field]: key(name) } })
+  expect(
+    await judged(
+      table('items', `name TEXT, ${field} TEXT`),
+      ({ json, bug }, sql) =>
+        sql('INSERT INTO items VALUES (NULL, ?, ?)', json.name, bug ? key(0) : json[field]),
+      [...NAMES.map(save), save('Di'), bad(save('Ed'))],
+    ),
+  ).toEqual([C, expect.stringMatching(/^REFUTED/)])
+})
+
+const SENDERS = {
+  body: (code, name) => ({ json: { name, code } }),
+  query: (code, name) => ({ path: `/save?code=${code}`, json: { name } }),
+  path: (code, name) => ({ path: `/save/${code}`, json: { name } }),
+  header: (code, name) => ({ headers: { 'x-acme-key': code }, json: { name } }),
+}
+test.each(
+  ['coupons', 'clients'].flatMap((owner) =>
+    Object.keys(SENDERS).flatMap((place) => [
+      [owner, place, [1, 2, 3]],
+      [owner, place, [1, 1, 1]],
+    ]),
+  ),
+)('a code of %s in the %s, recorded for rows %j, still finds its row', async (owner, place, rows) => {
+  const app = await smallApp(
+    `${table(owner, 'code TEXT UNIQUE')} ${table('sales', `name TEXT, owner_id INTEGER REFERENCES ${owner}`)}
+     INSERT INTO ${owner} VALUES ${[1, 2, 3, 4].map((n) => `(${40 + n}, '${key(n)}')`)}`,
+    ({ json, query, path, headers, bug }, sql) => {
+      const code = json.code ?? query.get('code') ?? headers['x-acme-key'] ?? path.split('/')[2]
+      sql(`INSERT INTO sales SELECT NULL, ?, id FROM ${owner} WHERE code = ?`, json.name, bug ? key(1) : code)
+    },
+  )
+  const save = (row, name) => SENDERS[place](key(row), name)
+  const check = await app.generate(...rows.map((row, at) => save(row, NAMES[at])))
+  if (owner === 'clients' && place !== 'path') expect(written(check)).not.toContain(key(1))
+  const items = await check.live(save(1, 'Di'), save(4, 'Ed'), bad(save(4, 'Flo')))
+  const [same, other = 'UNCERTAIN', wrong] = outcomes(items)
+  expect([same, other, wrong]).toEqual([C, rows[1] === 2 ? C : notRefuted, notConfirmed])
+})
+
+test('a key that is the hash of a sent value is not taken for a random one', async () => {
+  const save = (name) => ({ json: { name } })
+  const md5 = (text) => createHash('md5').update(text).digest('hex')
+  expect(
+    await judged(
+      table('items', 'name TEXT, match_key TEXT'),
+      ({ json, bug }, sql) =>
+        sql('INSERT INTO items VALUES (NULL, ?, ?)', json.name, md5(bug ? '' : json.name)),
+      [...NAMES.map(save), save('Di'), bad(save('Ed'))],
+    ),
+  ).toEqual([C, 'REFUTED value-differs'])
+})

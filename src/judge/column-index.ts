@@ -1,6 +1,7 @@
-import { cell, isNumber, type Row, type Value } from '../model/value.js'
+import { cell, isNumber, type Row, textOf, type Value } from '../model/value.js'
 import type { Store } from './store.js'
-import type { FieldType } from './values/compare.js'
+import { type FieldType, keyTexts } from './values/compare.js'
+import { keptTexts } from './values/kept.js'
 
 /** A value as `keyTexts` spells it. */
 export type KeyText = string | null
@@ -55,6 +56,14 @@ export class ColumnIndex<T> {
     this.#columns.set(column, positions)
     return positions
   }
+}
+
+/** Every text under which the column may hold the value, rounded or respelled too, where those can be listed. */
+export function searchTexts(store: Store, name: string, value: Value): KeyText[] | undefined {
+  const [texts, column] = [keyTexts(value, store.typeOf(name)), store.columnOf?.(name)]
+  if (!texts || !column || value === null) return texts
+  const others = keptTexts(textOf(value), column).filter((text) => !texts.includes(text))
+  return others.length > 0 ? [...texts, ...others] : texts
 }
 
 /** SQLite keeps any value in any column, and one of another type than its column's has many spellings. */

@@ -14,6 +14,7 @@ import {
   textOf,
   type Value,
 } from '../model/value.js'
+import { requireUnroundedStep } from './column-effects.js'
 import { isFresh } from './fresh.js'
 import { holdsValue } from './holds-value.js'
 import { type Peers, readJointly } from './joint-read.js'
@@ -253,6 +254,7 @@ function holds(store: Store, column: string, expression: Expression, row: RowPai
       return stampHolds(store, column, expression, row, scope)
     case 'step': {
       const step = stepOf(expression, column, scope, row)
+      requireUnroundedStep(store, column, step, row)
       if (!sameDecimal(movedBy(row, column), step)) return false
       requireMin(store, column, expression, step, row)
       return true

@@ -1,5 +1,6 @@
 import { type Expression, LIST_TRANSFORMS } from '../contract/expression.js'
 import { cell, isList, type Value } from '../model/value.js'
+import { holdsAsKept } from './column-effects.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { latest, type RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
@@ -33,6 +34,7 @@ export function holdsValue(
   }
   if (allowed.includes(null) && expression.transforms?.some(({ name }) => name === 'map'))
     throw cannotEvaluate("the intended value is null, which is not in the contract's map")
+  if (!expression.fold && holdsAsKept(store, column, allowed, row, scope)) return true
   if (allowed.some((one) => isUndecidable(value, one, type)))
     throw cannotEvaluate(
       `whether ${store.name}.${column} holds the intended ${type} depends on how the server read its spelling. Look at the row, or send it as the server prints it`,

@@ -26,6 +26,7 @@ export function memberStore(store: Store, column: string, own: Row): Store {
     ...store,
     ...(store.table && { table: { ...store.table, key: [] } }),
     typeOf: () => 'other',
+    columnOf: () => undefined,
     identityOf: () => store.identityOf(own),
     moved: (span) => {
       const moves = store.moved(span)

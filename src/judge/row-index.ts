@@ -1,12 +1,11 @@
 import { type Expression, type Selector, within } from '../contract/expression.js'
 import { cell, isList, type Row, type Value } from '../model/value.js'
-import { ColumnIndex, type Term } from './column-index.js'
+import { ColumnIndex, searchTexts, type Term } from './column-index.js'
 import { termsWhere } from './fits.js'
 import { hasValues, refersTo, valuesOf } from './values-of.js'
 import { attempt, Indeterminate } from './indeterminate.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
-import { keyTexts } from './values/compare.js'
 
 /**
  * Rows by column value, so that each item of a list is tested against few of them. It leaves a row out only if
@@ -62,8 +61,7 @@ export class RowIndex<T> {
 
   /** Nothing, where a value has more spellings than can be listed. */
   #term(column: string, values: readonly Value[]): Term[] {
-    const type = this.#store.typeOf(column)
-    const texts = values.map((value) => keyTexts(value, type))
+    const texts = values.map((value) => searchTexts(this.#store, column, value))
     return texts.every((some) => some !== undefined) ? [[column, texts.flat()]] : []
   }
 }

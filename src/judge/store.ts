@@ -1,6 +1,6 @@
 import type { Surface } from '../contract/surface.js'
 import type { KeyedRead } from '../model/observation.js'
-import type { Table } from '../model/schema.js'
+import type { Column, Table } from '../model/schema.js'
 import type { Row } from '../model/value.js'
 import type { LedgerEntry } from './ledger.js'
 import type { FieldType } from './values/compare.js'
@@ -15,6 +15,8 @@ export interface Store {
   readonly table?: Table
   readonly surface?: Surface
   typeOf(column: string): FieldType
+  /** Only a table's own columns have a definition. */
+  readonly columnOf?: (name: string) => Column | undefined
   identityOf(row: Row): string
   /** Every row that moved in the span. */
   moved(span: Span): readonly LedgerEntry[]

@@ -53,14 +53,15 @@ export class Tables {
       this.#requireWhole(name, { first: 0, last: Infinity })
       throw cannotEvaluate(`the database shows no table ${name}`)
     }
-    const types = typesIn(table)
+    const columns = columnsIn(table)
     let latest: { span: Span; moves: readonly LedgerEntry[] } | undefined
     return {
       name,
       label: name,
       noun: 'row',
       table,
-      typeOf: (column) => types.get(column) ?? missing(`${name} has no column ${column}`),
+      typeOf: (column) => columns.get(column)?.type ?? missing(`${name} has no column ${column}`),
+      columnOf: (column) => columns.get(column),
       identityOf: identityIn(table),
       moved: (span) => {
         if (latest?.span !== span) latest = { span, moves: this.#moved(name, span) }
@@ -141,7 +142,7 @@ function undo(table: Table, answer: readonly Row[], moves: readonly LedgerEntry[
 
 const byName = memoized((tables: readonly Table[]) => new Map(tables.map((table) => [table.name, table])))
 
-const typesIn = memoized(({ columns }: Table) => new Map(columns.map(({ name, type }) => [name, type])))
+const columnsIn = memoized(({ columns }: Table) => new Map(columns.map((column) => [column.name, column])))
 
 /** A proof judges the same rows hundreds of times. */
 const identityIn = memoized((table: Table) =>

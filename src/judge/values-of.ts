@@ -8,10 +8,11 @@ import { latest, type RowPair, unmoved } from './ledger.js'
 import { LONG_LIST, Remembered } from './remembered.js'
 import type { Item, Scope } from './scope.js'
 import type { Store } from './store.js'
+import { searchTexts } from './column-index.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { isAmong } from './values/among.js'
 import { differenceOf, totalOf } from './values/arithmetic.js'
-import { isIntended, keyTexts } from './values/compare.js'
+import { isIntended } from './values/compare.js'
 import { isInOrder, isPast, isStillToCome } from './values/order.js'
 import { todayAs } from './values/calendar.js'
 import { transformed } from './values/transform.js'
@@ -222,7 +223,7 @@ export function otherItems(
 export function keyOf(store: Store, selector: Selector, scope: Scope): KeyedRead['where'] {
   const terms = Object.entries(selector).flatMap(([column, expression]): [string, (string | null)[]][] => {
     if (!hasValues(expression) || expression.fold || refersTo(expression, scope.self)) return []
-    const texts = valuesOf(expression, scope).map((value) => keyTexts(value, store.typeOf(column)))
+    const texts = valuesOf(expression, scope).map((value) => searchTexts(store, column, value))
     return texts.every((some) => some !== undefined) ? [[column, [...new Set(texts.flat())]]] : []
   })
   return Object.fromEntries(terms)

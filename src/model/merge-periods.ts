@@ -1,5 +1,6 @@
 import { distinct } from './collections.js'
 import type { CounterMove, Period, RowChange } from './observation.js'
+import { takenIdsOf } from './taken-ids.js'
 import { cell, differingColumns, rowFingerprint } from './value.js'
 
 /** Text that is equal for the changes of one row. Equal rows of a keyless table share it. */
@@ -23,6 +24,7 @@ export function mergePeriods(first: Period, second: Period): Period {
     counters: netCounters([...first.counters, ...second.counters]),
     gaps: distinct([...first.gaps, ...second.gaps]),
     ...zonesOf(first, second),
+    ...takenIdsOf(first, second),
     ...((first.unjudgedWrites || second.unjudgedWrites) && { unjudgedWrites: true }),
   }
 }

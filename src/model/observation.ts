@@ -42,6 +42,13 @@ export interface CounterMove {
   readonly upserts?: true
 }
 
+/** The id that a counter will hand out next, where a row that moved may hold it already. */
+export interface TakenId {
+  readonly table: string
+  readonly column: string
+  readonly id: string
+}
+
 /** Rows that moved beyond the number that a period lists. */
 export interface Overflow {
   readonly table: string
@@ -88,6 +95,7 @@ export interface Period {
   readonly overflow: readonly Overflow[]
   readonly structure: readonly StructureChange[]
   readonly counters: readonly CounterMove[]
+  readonly takenIds?: readonly TakenId[]
   readonly gaps: readonly Gap[]
   /** The offsets from UTC, such as `+05:45`, that the server gives its sessions. Absent where nothing tells. */
   readonly zones?: readonly string[]

@@ -41,9 +41,41 @@ export interface ClockDefault {
   readonly anyZone?: true
 }
 
-export interface Column {
-  readonly name: string
+/** What a server's column does to a value that it is given. */
+export interface Keeping {
+  /** The decimal places that it keeps of a number, or of a time's seconds. */
+  readonly places?: number
+  /** It holds a moment, and reads a time with no zone in the zone of the session. */
+  readonly zoned?: true
+  /** It reads many spellings and prints one of its own. `padded` and `escaped` are those of bytes. */
+  readonly notation?:
+    | 'enum'
+    | 'set'
+    | 'uuid'
+    | 'mac'
+    | 'address'
+    | 'point'
+    | 'shape'
+    | 'range'
+    | 'array'
+    | 'padded'
+    | 'escaped'
+    | 'unknown'
+  /** Those of an ENUM or a SET, in their order. */
+  readonly members?: readonly string[]
+  readonly ignoresCase?: true
+  /** A range's bounds, or an array's items. */
+  readonly of?: Typed
+}
+
+export interface Typed {
   readonly type: ColumnType
+  /** Files from earlier releases lack it, as do SQLite's columns. */
+  readonly keeps?: Keeping
+}
+
+export interface Column extends Typed {
+  readonly name: string
   readonly default: ColumnDefault
   /** The database sets it to the current time whenever another column changes. */
   readonly stampsUpdates?: true

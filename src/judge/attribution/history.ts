@@ -2,6 +2,7 @@ import { mergeAll, rowIdentity } from '../../model/merge-periods.js'
 import {
   emptyPeriod,
   isSetBack,
+  type TakenId,
   type KeyedRead,
   type Period,
   type RowChange,
@@ -47,6 +48,7 @@ export class CommitHistory {
   #eventful: number[] = []
   #seq = 0
   last = -1
+  readonly #takenIds = new Map<number, readonly TakenId[]>()
   /** How many eventful periods there have been. */
   events = 0
 
@@ -62,10 +64,12 @@ export class CommitHistory {
       this.#eventful.push(number)
       this.events++
     }
+    if (period.takenIds) this.#takenIds.set(number, period.takenIds)
     this.last = number
   }
 
   forgetBefore(first: number): void {
+    for (const number of this.#takenIds.keys()) if (number < first) this.#takenIds.delete(number)
     for (const number of this.#periods.keys()) {
       if (number >= first) break
       this.#periods.delete(number)
@@ -128,7 +132,8 @@ export class CommitHistory {
       counters: one.counters.filter(isSetBack),
     }))
     const ends = [opening, closing].map((one) => ({ ...bare(one), overflow: [] }))
-    return mergeAll([ends[0]!, ...events, ends[1]!])
+    const takenIds = [...this.#takenIds].flatMap(([at, ids]) => (at >= first && at <= last ? ids : []))
+    return { ...mergeAll([ends[0]!, ...events, ends[1]!]), ...(takenIds.length > 0 && { takenIds }) }
   }
 
   /** Answers a read as the database stood in period `period`, after the commit `seq`. */

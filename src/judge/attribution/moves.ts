@@ -4,7 +4,7 @@ import type { Table } from '../../model/schema.js'
 import { cell } from '../../model/value.js'
 import { hasValues, refersTo, valuesOf } from '../values-of.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
-import { type Positions, storedKey } from '../column-index.js'
+import { type Positions, searchTexts, storedKey } from '../column-index.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
 import { type FieldType, keyTexts } from '../values/compare.js'
@@ -23,7 +23,7 @@ export function keysOf(store: Store, selector: Selector, scope: Scope): ColumnKe
     if (isLoose || !hasValues(term) || refersTo(term, scope.self)) return []
     const key = attempt(() => {
       const type = store.typeOf(column)
-      const texts = valuesOf(term, scope).map((value) => keyTexts(value, type))
+      const texts = valuesOf(term, scope).map((value) => searchTexts(store, column, value))
       return texts.every((some) => some !== undefined) ? { column, type, texts: texts.flat() } : []
     })
     return key instanceof Indeterminate ? [] : key

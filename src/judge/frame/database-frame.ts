@@ -6,7 +6,7 @@ import { allowsAll, freeColumns, isSkipped } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
 import { covers } from '../write.js'
 import { type Collateral, collateralRow, finding } from './collateral.js'
-import { counterProblem } from './skipped-ids.js'
+import { counterProblem, noteTakenIds } from './skipped-ids.js'
 import { unexplainedColumns } from './unexplained.js'
 
 /** All that moved in the database while the write was open and that nothing explains. */
@@ -29,6 +29,7 @@ export function databaseCollateral(context: WriteContext, indeterminate: Readonl
       ...(context.effectsHeld ? skippedIds(context, period, lone) : []),
     ]
   })
+  if (context.effectsHeld) noteTakenIds(context)
   return [...others, ...rows]
 }
 

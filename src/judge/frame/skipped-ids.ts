@@ -1,9 +1,11 @@
-import { type ChangeKind, type CounterMove, isSetBack } from '../../model/observation.js'
-import { cell, isNumber } from '../../model/value.js'
+import { type ChangeKind, type CounterMove, isSetBack, type TakenId } from '../../model/observation.js'
+import { takenIdsOf } from '../../model/taken-ids.js'
+import { cell, isNumber, sameValue } from '../../model/value.js'
 import { rulesOn, selectorsOf } from '../../contract/inputs.js'
 import type { LedgerEntry } from '../ledger.js'
-import { allowsAll } from '../left-out.js'
+import { allowsAll, isSkipped } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
+import { covers } from '../write.js'
 
 /** Whether an id counter shows a row that came and went, or was set back. */
 export function counterProblem(context: WriteContext, counter: CounterMove): string | undefined {
@@ -38,6 +40,23 @@ export function counterProblem(context: WriteContext, counter: CounterMove): str
   return `the id counter of ${table} ran ahead of its rows: a row was added and removed again, or an insert was undone (if the app does this on every write, list the table in ignore_counters)`
 }
 
+/** Doubts a write that leaves a counter just before the id of one of its rows, since the next insert will collide. */
+export function noteTakenIds(context: WriteContext): void {
+  for (const taken of takenIdsOf(...context.periods).takenIds ?? []) {
+    const { table, column, id } = taken
+    if (allowsAll(context.contract, table, 'counter') || isSkipped(context.contract, table)) continue
+    // An app that is given its ids has no use for a counter that never handed one out.
+    if (id === '1' && choosesId(context, taken)) continue
+    const takes = ({ change, period }: LedgerEntry): boolean =>
+      covers(context.span, period) &&
+      sameValue(cell(change.after, column), { num: id }) &&
+      !sameValue(cell(change.before, column), { num: id })
+    if (!context.tables.entriesOf(table).some(takes)) continue
+    const text = `the id counter of ${table} will next hand out the ${column} of a row that was just written, so that insert will collide: move the counter on with setval (if the app never uses it, list the table in ignore_counters)`
+    context.doubt('id-skipped', text, table)
+  }
+}
+
 function claimedRows({ tables }: WriteContext, table: string, kind: ChangeKind): LedgerEntry[] {
   return tables.entriesOf(table).filter(({ change, claims }) => change.change === kind && claims.length > 0)
 }
@@ -52,7 +71,7 @@ function mayHaveMet(context: WriteContext, table: string): number {
   return referring.length + claimedRows(context, table, 'added').length
 }
 
-function choosesId({ contract }: WriteContext, { table, column }: CounterMove): boolean {
+function choosesId({ contract }: WriteContext, { table, column }: CounterMove | TakenId): boolean {
   const selectors = rulesOn(contract, table)
     .filter((rule) =>
       'link' in rule ? rule.change === 'added' : ['record_written', 'exact_new_set'].includes(rule.kind),

@@ -16,7 +16,7 @@ export type FieldType = ColumnType | 'field'
 type Present = NonNullable<Value>
 
 /** A whole number with no leading zero, so that equal numbers have equal texts. */
-const WHOLE = /^(0|-?[1-9]\d*)$/
+export const WHOLE = /^(0|-?[1-9]\d*)$/
 
 const TRUTH: ReadonlyMap<string, boolean> = new Map([
   ['true', true],

@@ -11,6 +11,7 @@ import { MysqlConnection, quoteName, quoteText, type TextRow } from './connectio
 import { type SchemaColumnRow, columnDefault, sqlOf } from './defaults.js'
 import { type Actions, actionsOf, splitCreateTable } from './definitions.js'
 import { explain, isHarmless } from './errors.js'
+import { keepingOf } from './keeping.js'
 import type { MariaDbSequence } from './sequences.js'
 import { columnType, decoder, exactly } from './values.js'
 
@@ -121,10 +122,12 @@ export async function readTables(
       let told = known === 'ask' ? await askDefault(server, sqlName, row) : known
       if (told === 'evaluate') told = await evaluateDefault(server, row)
       awaitsRow ||= known === 'ask' && told.kind === 'expression'
+      const keeps = keepingOf(row)
       columns.push({
         name: row.name,
         type: row.type,
         default: told,
+        ...(keeps && { keeps }),
         ...(/\bon update\b/i.test(row.extra) && { stampsUpdates: true }),
       })
     }

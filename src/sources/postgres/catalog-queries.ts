@@ -52,6 +52,13 @@ export interface ColumnRow {
   readonly declared: string
   /** The oid of the type under any domains. */
   readonly base: string
+  /** The `atttypmod` that holds, which may be a domain's. */
+  readonly modifier: number
+  /** The `typcategory` of that type. */
+  readonly category: string
+  /** The oid of an array's items, or of a range's bounds. */
+  readonly part: string | null
+  readonly partCategory: string | null
   readonly identity: boolean
   readonly generated: boolean
   readonly readable: boolean
@@ -62,10 +69,12 @@ export interface ColumnRow {
 
 export const COLUMNS = `
   WITH RECURSIVE domains AS (
-    SELECT oid, typbasetype AS base FROM pg_type WHERE typtype = 'd'
-    UNION ALL SELECT d.oid, t.typbasetype FROM domains d JOIN pg_type t ON t.oid = d.base AND t.typtype = 'd')
+    SELECT oid, typbasetype AS base, typtypmod AS modifier FROM pg_type WHERE typtype = 'd'
+    UNION ALL SELECT d.oid, t.typbasetype, t.typtypmod FROM domains d JOIN pg_type t ON t.oid = d.base AND t.typtype = 'd')
   SELECT a.attrelid AS relation, a.attnum AS number, a.attname AS name,
     format_type(a.atttypid, a.atttypmod) AS declared, coalesce(b.base, a.atttypid) AS base,
+    coalesce(b.modifier, a.atttypmod) AS modifier, u.typcategory AS category,
+    p.oid AS part, p.typcategory AS "partCategory",
     a.attidentity <> '' AS identity, a.attgenerated <> '' AS generated,
     has_column_privilege(a.attrelid, a.attnum, 'SELECT') AS readable,
     coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0)) AS expression,
@@ -75,6 +84,9 @@ export const COLUMNS = `
     JOIN pg_type t ON t.oid = a.atttypid
     LEFT JOIN pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum
     LEFT JOIN domains b ON b.oid = a.atttypid AND b.base NOT IN (SELECT oid FROM domains)
+    JOIN pg_type u ON u.oid = coalesce(b.base, a.atttypid)
+    LEFT JOIN pg_range r ON r.rngtypid = u.oid
+    LEFT JOIN pg_type p ON p.oid = CASE u.typcategory WHEN 'A' THEN u.typelem ELSE r.rngsubtype END
   WHERE c.relkind IN ('r', 'p', 'm') AND NOT c.relispartition AND ${WATCHED} ORDER BY a.attrelid, a.attnum`
 
 export interface KeyRow {

@@ -26,6 +26,7 @@ import {
 } from './counters.js'
 import { readDefaults } from './defaults.js'
 import { DEFINITIONS, type DefinitionRow } from './definitions.js'
+import { keepingOf } from './keeping.js'
 import { RIGHTS } from './rights.js'
 import { columnType, OID_TYPE } from './values.js'
 
@@ -124,11 +125,10 @@ export async function readCatalog(
     const stores = storesOf(row)
     const table: Table = {
       name: tableName(row),
-      columns: own.map((column) => ({
-        name: column.name,
-        type: columnType(Number(column.base)),
-        default: defaultOf(column),
-      })),
+      columns: own.map((column) => {
+        const [type, keeps] = [columnType(Number(column.base)), keepingOf(column)]
+        return { name: column.name, type, default: defaultOf(column), ...(keeps && { keeps }) }
+      }),
       key: columnNames(oid, ownKeys.find((key) => key.target === null)?.columns),
       foreignKeys: ownKeys.flatMap((key) => {
         const target = names.get(key.target ?? '')

@@ -53,10 +53,10 @@ export interface Sequence {
 function countedBy(
   { owner, column, even, exclusive, upserts }: SequenceRow,
   tableNames: ReadonlyMap<string, string>,
-): Pick<Counter, 'table' | 'column' | 'upserts'> | undefined {
+): Pick<Counter, 'table' | 'column' | 'upserts' | 'ignoresRows'> | undefined {
   const table = tableNames.get(owner ?? '')
   if (table === undefined || column === null || !even || !exclusive) return undefined
-  return { table, column, ...(upserts && { upserts }) }
+  return { table, column, ignoresRows: true, ...(upserts && { upserts }) }
 }
 
 /** The sequences whose place is compared, and a note of those that the account cannot read. */

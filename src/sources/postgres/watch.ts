@@ -11,7 +11,7 @@ import {
 import { rewound } from '../../model/rewind.js'
 import type { Table } from '../../model/schema.js'
 import { Mutex } from '../../model/mutex.js'
-import { counterMoves, structureChanges } from '../scan/compare-catalog.js'
+import { counterMoves, takenIdsIn, structureChanges } from '../scan/compare-catalog.js'
 import { distinct } from '../../model/collections.js'
 import { assumption } from '../server/catalog-parts.js'
 import { RENEW_MS } from '../server/limits.js'
@@ -208,6 +208,7 @@ export class SnapshotWatch implements Watch {
       structure,
       ...zonesOf(before, after),
       counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
+      ...takenIdsIn(after.counters, moves.changes),
       gaps: [...hidden, ...unseen].filter(({ table }) => !this.#skip.has(table)),
     }
     if (this.#feed && earlier) return this.#feed.tell(period, before, after, earlier)

@@ -2,9 +2,11 @@ import {
   type CounterMove,
   type Gap,
   isSetBack,
+  type Period,
   type RowChange,
   type StructureChange,
 } from '../../model/observation.js'
+import { cell, sameValue } from '../../model/value.js'
 import type { Counter, Definition, Snapshot } from '../source.js'
 
 export function structureChanges(
@@ -48,12 +50,29 @@ export function counterMoves(before: readonly Counter[], after: readonly Counter
   const idOf = ({ table, column }: Pick<Counter, 'table' | 'column'>): string =>
     JSON.stringify([table, column])
   const old = new Map(before.map((counter) => [idOf(counter), counter.last]))
-  return after.flatMap(({ last, isLoose, ...counter }) => {
+  return after.flatMap(({ last, isLoose, ignoresRows: _, ...counter }) => {
     const was = old.get(idOf(counter))
     if (was === undefined || was === last) return []
     const move = { ...counter, before: was, after: last }
     return isLoose && !isSetBack(move) ? [] : [move]
   })
+}
+
+/** The next id of each counter, where a row has just taken it. The counter need not have moved. */
+export function takenIdsIn(
+  counters: readonly Counter[],
+  changes: readonly RowChange[],
+): Pick<Period, 'takenIds'> {
+  const moved = new Set(changes.map(({ table }) => table))
+  const takenIds = counters.flatMap(({ table, column, last, increment, ignoresRows }) => {
+    if (!ignoresRows || !moved.has(table)) return []
+    const id = String(BigInt(last) + BigInt(increment))
+    const isTaken = changes.some(
+      (one) => one.table === table && sameValue(cell(one.after, column), { num: id }),
+    )
+    return isTaken ? { table, column, id } : []
+  })
+  return takenIds.length > 0 ? { takenIds } : {}
 }
 
 /** A restart skips reserved ids or hands them out again, which cannot be told from a row that came and went. */

@@ -1,7 +1,13 @@
 import type { Cause } from '../../model/gap.js'
 import type { Gap, Period } from '../../model/observation.js'
 import { ChangeList } from './change-list.js'
-import { counterMoves, doubtedCounters, hiddenChanges, structureChanges } from './compare-catalog.js'
+import {
+  counterMoves,
+  doubtedCounters,
+  hiddenChanges,
+  structureChanges,
+  takenIdsIn,
+} from './compare-catalog.js'
 import { distinct } from '../../model/collections.js'
 import { compareHashes } from './compare-hashes.js'
 import { type Comparison, compareValues } from './compare-values.js'
@@ -11,7 +17,7 @@ import { columnNames, sameNames } from './row-line.js'
 import type { Spill } from './spill.js'
 import { linesIn, type StoredTable } from './stored-table.js'
 
-export type Moves = Pick<Period, 'changes' | 'overflow' | 'structure' | 'counters' | 'gaps'>
+export type Moves = Pick<Period, 'changes' | 'overflow' | 'structure' | 'counters' | 'takenIds' | 'gaps'>
 
 export const FILE_REPLACED: Cause = {
   code: 'file-replaced',
@@ -48,6 +54,7 @@ export async function compareSnapshots(
     overflow: list.overflow,
     structure: structureChanges(before.definitions, after.definitions).filter(({ name }) => !obscured(name)),
     counters,
+    ...takenIdsIn(after.counters, list.changes),
     gaps: [...gaps, ...uncomparable, ...hiddenChanges(before.definitions, after.definitions)].filter(
       (gap) => !skip.has(gap.table),
     ),

@@ -1,5 +1,8 @@
 // A PostgreSQL sequence that stands just before a row's id makes the next insert collide.
 import { describe, expect, test } from 'vitest'
+import { CommitHistory } from '../../src/judge/attribution/history.js'
+import { mergePeriods } from '../../src/model/merge-periods.js'
+import { emptyPeriod } from '../../src/model/observation.js'
 import { database } from '../support/databases.js'
 import { available } from '../support/needs.js'
 import { check, param } from './check.js'
@@ -45,5 +48,30 @@ describe.runIf(available('postgres')).each(['scan', 'auto'])('by %s', (method) =
     )
     expect(result.verdict, result.reasons.join()).toBe(verdict)
     if (verdict === U) expect(result.reasons.join()).toMatch(/will collide/)
+  })
+})
+
+describe('over several periods', () => {
+  const takenIds = [{ table: 't', column: 'id', id: '4' }]
+  const [quiet, taking] = [emptyPeriod(0, 1), { ...emptyPeriod(0, 1), takenIds }]
+  const moving = (before, after) => ({
+    ...quiet,
+    counters: [{ table: 't', column: 'id', before, after, increment: 1 }],
+  })
+
+  test('an id stays taken until its sequence moves on', () => {
+    expect(mergePeriods(taking, quiet).takenIds).toEqual(takenIds)
+    expect(mergePeriods(taking, moving('3', '4')).takenIds).toBeUndefined()
+  })
+
+  test('a step forward and a step back do not cancel out', () => {
+    expect(mergePeriods(moving('3', '4'), moving('4', '3')).takenIds).toEqual(takenIds)
+  })
+
+  test('a window that other writers share keeps it', () => {
+    const history = new CommitHistory()
+    for (const [at, period] of [quiet, taking, quiet].entries()) history.add(at, period)
+    expect(history.window(0, 2).takenIds).toEqual(takenIds)
+    expect(history.window(2, 2).takenIds).toBeUndefined()
   })
 })

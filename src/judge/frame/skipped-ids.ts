@@ -45,6 +45,9 @@ export function noteTakenIds(context: WriteContext): void {
   for (const taken of takenIdsOf(...context.periods).takenIds ?? []) {
     const { table, column, id } = taken
     if (allowsAll(context.contract, table, 'counter') || isSkipped(context.contract, table)) continue
+    // A counter that was seen to go back has its own reason.
+    const isOwn = (move: CounterMove): boolean => move.table === table && isSetBack(move)
+    if (context.periods.some(({ counters }) => counters.some(isOwn))) continue
     // An app that is given its ids has no use for a counter that never handed one out.
     if (id === '1' && choosesId(context, taken)) continue
     const takes = ({ change, period }: LedgerEntry): boolean =>

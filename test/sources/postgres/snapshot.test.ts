@@ -207,9 +207,9 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
     const snapshot = await openSnapshot(db)
     expect(snapshot.counters).toEqual([
       { table: 'public.cached_id_seq', column: '', increment: 1, last: '0', isLoose: true },
-      { table: 'fresh', column: 'id', increment: 5, last: '5' },
+      { table: 'fresh', column: 'id', increment: 5, last: '5', ignoresRows: true },
       { table: 'public.shared_id_seq', column: '', increment: 1, last: '0', isLoose: true },
-      { table: 'used', column: 'id', increment: 1, last: '1' },
+      { table: 'used', column: 'id', increment: 1, last: '1', ignoresRows: true },
     ])
     expect(snapshot.assumes).toEqual(
       [/may not SELECT.*closed_id_seq$/, /Foreign.*remote$/, /content of large/].map((text) =>

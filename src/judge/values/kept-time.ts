@@ -7,10 +7,9 @@ const HOUR_MS = 36e5
 const DAY_MS = 24 * HOUR_MS
 
 /** The offsets that some place has, in summer or in winter. A session may choose any of them for itself. */
-const SESSION_OFFSETS = [
-  ...Array.from({ length: 27 }, (_, hours) => hours - 12),
-  ...[-9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75],
-].map((hours) => hours * HOUR_MS)
+const SESSION_OFFSETS = Array.from({ length: 27 }, (_, hours) => hours - 12)
+  .concat([-9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75])
+  .map((hours) => hours * HOUR_MS)
 
 const MAY_BE_TIME = /\d|^(now|today|tomorrow|yesterday|epoch|[+-]?infinity)$/i
 

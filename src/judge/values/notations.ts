@@ -1,5 +1,4 @@
 // Each function gives one text for all the spellings that a server reads as one value, or nothing if it cannot tell.
-import { isIP } from 'node:net'
 import { parseDecimal } from '../../model/decimal.js'
 import type { Keeping } from '../../model/schema.js'
 
@@ -22,10 +21,10 @@ export function macOf(text: string, isLong: boolean): string | undefined {
 
 export function addressOf(text: string): string | undefined {
   const [, host = '', bits] = /^([\da-f:.]+)(?:\/(\d{1,3}))?$/i.exec(text) ?? []
-  const version = isIP(host)
-  if (version === 0) return undefined
-  if (version === 4) return `${host}/${Number(bits ?? 32)}`
-  return `${new URL(`http://[${host}]`).hostname}/${Number(bits ?? 128)}`
+  if (/^(0|[1-9]\d{0,2})(\.(0|[1-9]\d{0,2})){3}$/.test(host)) return `${host}/${Number(bits ?? 32)}`
+  // A URL spells each IPv6 address in one way.
+  const url = `http://[${host}]`
+  return URL.canParse(url) ? `${new URL(url).hostname}/${Number(bits ?? 128)}` : undefined
 }
 
 /** The coordinates of a geometric value, as the doubles that the server keeps. */

@@ -50,7 +50,8 @@ export function counterMoves(before: readonly Counter[], after: readonly Counter
   const idOf = ({ table, column }: Pick<Counter, 'table' | 'column'>): string =>
     JSON.stringify([table, column])
   const old = new Map(before.map((counter) => [idOf(counter), counter.last]))
-  return after.flatMap(({ last, isLoose, ignoresRows: _, ...counter }) => {
+  return after.flatMap((one) => {
+    const { last, isLoose, ignoresRows: _, ...counter } = one
     const was = old.get(idOf(counter))
     if (was === undefined || was === last) return []
     const move = { ...counter, before: was, after: last }

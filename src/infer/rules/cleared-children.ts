@@ -4,7 +4,6 @@ import { distinct, mapValues } from '../../model/collections.js'
 import { cell, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { Condition } from './condition.js'
-import { linkOf } from './earlier-states.js'
 import { metNone } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { spellLiteral } from './explanation.js'
@@ -29,15 +28,13 @@ export function clearedChildren(evidence: KindEvidence, rules: readonly DraftRul
 function noneWaiting(subject: Written): Condition[] {
   const { evidence, named } = subject
   const key = named.table.key.join()
-  // The app may rightly leave the row alone then, so it is named by what leads to it.
-  const id = cell(linkOf(subject.rule), key) ?? sameAs(named, key)
   const comment = 'No recorded save met anyone who was waiting.'
   return unwrittenChildren(evidence, named)
     .filter(({ table }) => soundsLikeWaiting(table.name))
     .filter(({ table, reference }) =>
       metNone(subject, undefined, table, ({ after }) => ({ [reference]: cell(after, key) ?? null })),
     )
-    .map(({ table, reference }) => ({ table, link: { [reference]: id }, count: 0, comment }))
+    .map(({ table, reference }) => ({ table, link: { [reference]: sameAs(named, key) }, count: 0, comment }))
 }
 
 function noneToClear(subject: Written): Condition[] {

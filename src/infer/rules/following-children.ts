@@ -1,6 +1,7 @@
 // Children may have to follow an edit of their parent: orders repeat a customer's name, a redirect's path holds a
 // page's slug, a task's state goes with its project's. If no recorded edit met such a child, a write that does is
 // INDETERMINATE.
+import { parseTime } from '../../judge/values/time.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -13,6 +14,7 @@ import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
 import { decides, seldomMatch, statesOf } from './regularities.js'
 import { references } from './relatives.js'
+import type { Cell } from './sent-choices.js'
 import { otherThan, SOME } from './surroundings.js'
 import { type Written, writtenRows } from './written-rows.js'
 
@@ -112,8 +114,16 @@ function goesWith(
     pairs.every(({ child }, at) => sameValue(cell(child, copy.name), values[at])) &&
     distinctCount(values) > 1 &&
     (copy.name === own || values.every(isDistinctive))
+  // A reminder lies as far before its appointment as all the others do.
+  const timeIn = (value: Cell): number => parseTime(plain(value))?.wall ?? Number.NaN
+  const [gap, otherGap] = new Set(
+    pairs.map(({ child }, at) => timeIn(cell(child, copy.name)) - timeIn(values[at])),
+  )
+  const keepsGap =
+    isSent && otherGap === undefined && !Number.isNaN(gap) && distinctCount(values) >= ENOUGH_ROWS
   return (
     repeats ||
+    keepsGap ||
     ((!isSent || saved.every((row) => isChoice(cell(row, own) ?? ''))) &&
       !evidence.schema.refers(table, copy) &&
       decides(

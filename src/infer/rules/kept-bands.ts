@@ -1,5 +1,6 @@
 // Older rows may show that a state follows a number: a tier its customer's points, or a result's flag the range of its
 // test. No recorded save crossed such a line, so the check covers only writes that stay on their side of it.
+import { parseTime } from '../../judge/values/time.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, isNumber, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -8,12 +9,13 @@ import { isStep } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, plain } from './indexed-save.js'
-import { soundsLikeLowMark } from './names.js'
+import { soundsLikeLatest, soundsLikeLowMark } from './names.js'
 import { type Ancestor, ancestorsOf } from './parent-features.js'
 import { bandsOf, isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
 import { sameAs } from './relatives.js'
 import { type Claim, contradictedClaims } from './replay.js'
 import { ownRows, plainColumns } from './surroundings.js'
+import { dayOf } from './today.js'
 import { forEach, type Written, writtenRows } from './written-rows.js'
 
 const ENOUGH_ROWS = 3
@@ -35,10 +37,13 @@ export function keptBands(evidence: KindEvidence, rules: readonly DraftRule[]): 
           ])
     if (named.change !== 'added' || !(named.isEffect || named.listed) || sent.size === 0) return []
     const claims = contradictedClaims(written, []).filter(({ isOwn }) => isOwn)
-    const parents = claims.length > 0 ? ancestorsOf(written).filter(({ via }) => !via) : []
+    const parents = ancestorsOf(written).filter(({ via }) => !via)
     return forEach(
       named,
-      claims.flatMap((claim) => parents.flatMap((parent) => parentsBounds(written, claim, parent))),
+      parents.flatMap((parent) => [
+        ...claims.flatMap((claim) => parentsBounds(written, claim, parent)),
+        ...withinSpan(written, parent),
+      ]),
     )
   })
 }
@@ -96,6 +101,30 @@ function lowMarks({ evidence, named, terms, saved }: Written, column: string): C
       title: `${named.table.name}_at_${mark}`,
       comment: `No recorded save took ${column} down to ${mark}.`,
     }))
+}
+
+/** Each row's sent time lies between two of its parent's, as a lesson's does in its term. */
+function withinSpan({ evidence, named, sent, older, saved }: Written, parent: Ancestor): Condition[] {
+  const { table, link } = parent
+  const [rows, parents] = [
+    [...older, ...saved],
+    [...parent.older, ...parent.met],
+  ]
+  const dayIn = (row: Row | undefined, column: string): number =>
+    dayOf(parseTime(plain(cell(row, column)))?.wall ?? Number.NaN)
+  const ends = plainColumns(evidence, table).filter((name) => !soundsLikeLatest(name) && !/creat/i.test(name))
+  return (new Set(parents).size > 1 ? [...sent] : []).flatMap((column) => {
+    const start = ends.find((end) => rows.every((row, at) => dayIn(parents[at], end) <= dayIn(row, column)))
+    const stop = ends.find(
+      (end) => end !== start && rows.every((row, at) => dayIn(parents[at], end) >= dayIn(row, column)),
+    )
+    if (start === undefined || stop === undefined) return []
+    const own = sameAs(named, column)
+    const comment = `In older rows, ${column} lies between its parent's ${start} and ${stop}.`
+    return [
+      { table, link, columns: { [start]: { at_most: own }, [stop]: { at_least: own } }, count: 1, comment },
+    ]
+  })
 }
 
 /** The claim holds of just those older rows whose sent number lies within their parent's bounds. */

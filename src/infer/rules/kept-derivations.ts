@@ -1,17 +1,20 @@
 // A column may be worked out from an edited one, as a day is from a start, or an excerpt from a body, and yet have stood
 // still in every recording. Older rows show that. The check then covers only edits after which it is still right.
+import { isResult } from '../../judge/values/arithmetic.js'
 import { parseTime } from '../../judge/values/time.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { Condition } from './condition.js'
+import { numbersOf } from './counted-states.js'
 import { isMoved } from './earlier-states.js'
+import { valueBefore } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { converted, type Habit } from './habit.js'
 import { isBlank, plain } from './indexed-save.js'
 import { spellHabit } from './param-sources.js'
 import { LEAST_OLDER_ROWS, seldomMatch } from './regularities.js'
 import { cover } from './sent-choices.js'
-import { ownRows, plainColumns } from './surroundings.js'
+import { ownRows, type Parent, parentsOf, plainColumns } from './surroundings.js'
 import { forEach, requestedRows, type Written } from './written-rows.js'
 
 const MAX_OLD_ROWS = 200
@@ -58,8 +61,46 @@ export function keptDerivations(evidence: KindEvidence, rules: readonly DraftRul
         )
       return []
     })
-    return forEach(named, conditions)
+    return forEach(named, [
+      ...conditions,
+      ...parentsOf(evidence, named).flatMap((one) => sameRates(written, one)),
+    ])
   })
+}
+
+/** A line's price or total follows its parent's rate, and each recorded move was between parents of one rate. */
+function sameRates(
+  { evidence, named, terms, older, savedBy }: Written,
+  { table, link, met, reference }: Parent,
+): Condition[] {
+  if (!isMoved(named, reference)) return []
+  const rows = older.slice(-MAX_OLD_ROWS)
+  const parents = rows.map((row) => evidence.saves[0]!.find(table, cell(row, reference)))
+  const left = named.rows.flat().map(({ before }, at) => savedBy[at]!.find(table, cell(before, reference)))
+  const numbers = numbersOf(evidence, named.table, rows)
+  const follows = (column: string, rate: string): boolean =>
+    [undefined, ...numbers].some((factor) =>
+      rows.every((row, at) =>
+        isResult(cell(row, column), [cell(parents[at], rate), factor ? cell(row, factor) : '1'], {
+          is: 'product',
+        }),
+      ),
+    )
+  return numbersOf(evidence, table, met)
+    .filter((rate) => met.every((row, at) => sameValue(cell(row, rate), cell(left[at], rate))))
+    .filter((rate) => seldomMatch(parents.map((row) => plain(cell(row, rate)))))
+    .filter((rate) => numbers.some((column) => !(column in terms) && follows(column, rate)))
+    .map((rate) => {
+      const where = { [table.key.join()]: valueBefore(named, reference) }
+      const comment = `In older rows, a number follows ${table.name}.${rate}, and no recorded save had to change it.`
+      return {
+        table,
+        link,
+        columns: { [rate]: { lookup: `${table.name}.${rate}`, where } },
+        count: 1,
+        comment,
+      }
+    })
 }
 
 function pairsOf({ evidence, named, terms, sent, older, saved }: Written): Pair[] {

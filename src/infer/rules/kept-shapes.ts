@@ -12,7 +12,7 @@ import { isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { stillColumns } from './finished-parents.js'
-import { isUnique } from './identify.js'
+import { isUnique, isUniqueAmong } from './identify.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike, soundsLikeIdentifier, soundsLikeState } from './names.js'
 import { BY_CHANCE, decides, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
@@ -100,8 +100,9 @@ function notTaken(subject: Subject): Condition[] {
 }
 
 /** A name recurs under different parents, and never under one. A new record has this as its natural key. */
-function notTakenUnder(subject: Subject, { reference }: Parent): Condition[] {
-  const { evidence, record, older, others } = subject
+function notTakenUnder(subject: Subject, parent: Parent): Condition[] {
+  const { evidence, record, older, saved, others } = subject
+  const [{ reference }, siblings] = [parent, siblingsOf(subject, parent)]
   const { table } = record
   const pairsIn = (column: string): number =>
     [...groupBy(older, (row) => plain(cell(row, column))).values()].reduce(
@@ -118,6 +119,7 @@ function notTakenUnder(subject: Subject, { reference }: Parent): Condition[] {
     .filter(
       (column) => Math.exp(-expected(column)) < BY_CHANCE && isUnique(evidence, table, [reference, column]),
     )
+    .filter((column) => saved.every((row, at) => isUniqueAmong([row, ...siblings[at]!], [column])))
     .flatMap((column) =>
       taken(record, {
         table,

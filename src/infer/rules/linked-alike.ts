@@ -1,6 +1,7 @@
 // A rule that moves every linked row may be too wide: the app may mean only the actor's rows, or only the open ones,
 // and the recorded saves happened to find no others. Where other rows show that they might have, that is a precondition.
 import { unmoved } from '../../judge/ledger.js'
+import { parseTime } from '../../judge/values/time.js'
 import { distinct, groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Column } from '../../model/schema.js'
@@ -12,7 +13,8 @@ import type { KindEvidence } from './evidence.js'
 import { fitsAll, isSpellable, type Question, valuesIn } from './explanation.js'
 import { isUnique } from './identify.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
-import { alike, soundsLikeState } from './names.js'
+import { alike, soundsLikeLatest, soundsLikeState } from './names.js'
+import { isState } from './regularities.js'
 import { references } from './relatives.js'
 import { anyOf } from './sent-choices.js'
 import { otherThan } from './surroundings.js'
@@ -47,7 +49,8 @@ export function linkedAlike(evidence: KindEvidence, rules: readonly DraftRule[])
       if (name in link || name.includes('.') || samples.length === 0 || isStep(cell(allTerms(rule), name)))
         return []
       const isMixed = families.some((rows) => distinctCount(rows.map((row) => cell(row, name))) > 1)
-      const shared = isMixed ? sharedValue({ evidence, table, column, samples }, named) : undefined
+      const question = { evidence, table, column, samples }
+      const shared = (isMixed ? sharedValue(question, named) : undefined) ?? sharedProgress(question, named)
       if (!shared) return []
       const comment = `The linked rows were always alike in ${name}, as other rows are not, so the app may move only such ones.`
       const title = `${table.name}_with_other_${name}`
@@ -127,12 +130,28 @@ function sharedValue(question: Question, named: Named): unknown {
     : undefined
 }
 
+/** A row that has come further than any recorded one, as a finished task or a paid instalment has, may be spared. */
+function sharedProgress(question: Question, named: Named): unknown {
+  const { evidence, table, column } = question
+  const isTaken = named.change === 'removed' || isMoved(named, column.name)
+  if (evidence.schema.refers(table, column)) return undefined
+  if (soundsLikeState(column.name))
+    return isTaken && isState(evidence.schema.valuesOf(table, column.name))
+      ? steadyState(question, named, column, Infinity)
+      : undefined
+  const filled = evidence.schema.valuesOf(table, column.name).filter((value) => !isBlank(value))
+  const isStamp = !soundsLikeLatest(column.name) && filled.every((value) => parseTime(plain(value)))
+  return named.change === 'removed' && isStamp && valuesIn(question).every(isBlank)
+    ? steadyState(question, named, column)
+    : undefined
+}
+
 function isSameSpace({ evidence, table, column }: Question, space: unknown): boolean {
   return space !== undefined && space === evidence.schema.spaceOf(table, column.name)
 }
 
 /** A row that has its new value already is no reason for doubt. */
-function steadyState(question: Question, named: Named, { name }: Column): unknown {
+function steadyState(question: Question, named: Named, { name }: Column, mostStates = 1): unknown {
   const found = distinct(valuesIn(question), plain)
   const set = distinct(
     named.rows.flat().map(({ after }) => cell(after, name)),
@@ -142,5 +161,5 @@ function steadyState(question: Question, named: Named, { name }: Column): unknow
   const isWider = question.evidence.saves[0]
     ?.before(named.table.name)
     .some((row) => known.every((one) => plain(one) !== plain(cell(row, name))))
-  return found.length === 1 && isWider && known.every(isSpellable) ? anyOf(known) : undefined
+  return found.length <= mostStates && isWider && known.every(isSpellable) ? anyOf(known) : undefined
 }

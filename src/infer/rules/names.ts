@@ -89,6 +89,12 @@ export function soundsLikeAssignee(name: string): boolean {
   return wordsOf(name).some((word) => /^(assign\w*|agent|handler|handled|claimed|responsible)$/.test(word))
 }
 
+export function soundsLikeStandIn(name: string): boolean {
+  return wordsOf(name).some((word) =>
+    /^(delegate|deputy|substitute|proxy|forward|merged|replaced|successor)$/.test(word),
+  )
+}
+
 export function soundsLikeSessions(name: string): boolean {
   return wordsOf(name).at(-1) === 'session'
 }
@@ -122,7 +128,7 @@ export function soundsLikeBarrier(name: string): boolean {
 /** Whether a mark or a state of this name says how far its row has come, so that an edit or a reply may take it back. */
 export function soundsLikeProgress(name: string): boolean {
   return wordsOf(name).some((word) =>
-    /^(verified|confirmed|approved|accepted|rejected|reviewed|signed|sent|reminded|notified|bounced?|(re)?solved|waiting|snoozed|synced|exported)$/.test(
+    /^(verified|confirmed|approved|accepted|rejected|reviewed|signed|sent|reminded|notified|bounced?|(re)?solved|waiting|pending|snoozed|synced|exported)$/.test(
       word,
     ),
   )

@@ -25,12 +25,14 @@ import { keptDerivations } from './kept-derivations.js'
 import { keptLimits } from './kept-limits.js'
 import { keptTotals } from './kept-totals.js'
 import { keptShapes } from './kept-shapes.js'
+import { linkConstants } from './link-constants.js'
 import { linkedAlike } from './linked-alike.js'
 import { sameTemplates } from './same-templates.js'
 import { currentRows } from './settings.js'
 import { sharedOwners } from './shared-owners.js'
 import { steadyMembers } from './steady-members.js'
 import { unbrokenRuns } from './unbroken-runs.js'
+import { unmetReferences } from './unmet-references.js'
 import { unmetStates } from './unmet-states.js'
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
@@ -87,9 +89,11 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
     keptLimits,
     keptShapes,
     keptTotals,
+    linkConstants,
     linkedAlike,
     sharedOwners,
     agreeingParents,
+    unmetReferences,
     unmetStates,
     unbrokenRuns,
   ].flatMap((find) => find(evidence, rules))

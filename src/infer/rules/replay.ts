@@ -63,11 +63,16 @@ export function contradictedClaims(subject: Written, all: readonly Written[]): C
 }
 
 /** A column always held one constant, one number with another column, or a stamp. */
-function steadyCells({ evidence, named, terms, sent, saved, older }: Written): Claim[] {
+function steadyCells(subject: Written): Claim[] {
+  const { evidence, named, terms, sent, saved, older } = subject
+  const waiting = yetToBeWritten(subject)
   const columns = plainColumns(evidence, named.table)
   const isNew = named.change === 'added'
   return columns.flatMap((column, at) => {
-    if (!isNew && !isMoved(named, column)) return []
+    // An edit may also move a column in which only its precedents differ, as a return does a fine.
+    const isUntouched =
+      waiting.length > 0 && distinctCount([...waiting, ...saved].map((row) => cell(row, column))) === 1
+    if (!isNew && !isMoved(named, column) && !isUntouched) return []
     if (isNew && JSON.stringify(terms[column] ?? '').includes('"is":"clock"'))
       return [{ label: column, held: older.map((row) => !isBlank(cell(row, column))) }]
     const values = saved.map((row) => cell(row, column))
@@ -107,11 +112,15 @@ function steadySpans({ terms, saved, older }: Written): Claim[] {
   })
 }
 
-/** No rule writes to a table of the subject's children, and no row had any there that was yet to be written. */
-function childlessClaims({ evidence, named, saved, savedBy, older }: Written): Claim[] {
-  const key = named.table.key.join()
+function yetToBeWritten({ evidence, named, older }: Written): Row[] {
   const precedents = new Set(older)
-  const others = evidence.saves[0]!.before(named.table.name).filter((row) => !precedents.has(row))
+  return evidence.saves[0]!.before(named.table.name).filter((row) => !precedents.has(row))
+}
+
+/** No rule writes to a table of the subject's children, and no row had any there that was yet to be written. */
+function childlessClaims(subject: Written): Claim[] {
+  const { evidence, named, saved, savedBy, older } = subject
+  const [key, others] = [named.table.key.join(), yetToBeWritten(subject)]
   return unwrittenChildren(evidence, named).flatMap(({ table, reference }) => {
     const parentsIn = memoized(
       (save: IndexedSave) => new Set(save.before(table.name).map((row) => plain(cell(row, reference)))),
@@ -131,7 +140,10 @@ function relatedClaims(subject: Written, other: Written): Claim[] {
   if (change !== 'added' || other.saved.length !== saved.length || !hasPlainKey(named.table)) return []
   const key = named.table.key.join()
   const links = Object.entries(linkOf(other.rule))
-  const [back] = links.find(([, term]) => isJsonObject(term) && term.same_as === `${named.name}.${key}`) ?? []
+  const [back] =
+    Object.entries(other.terms).find(
+      ([, term]) => isJsonObject(term) && term.same_as === `${named.name}.${key}`,
+    ) ?? []
   if (back === undefined) return []
   // A constant in the link is the type beside an id.
   const fitsLink = (row: Row): boolean =>

@@ -12,7 +12,6 @@ import { allTerms, isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isBlank, plain } from './indexed-save.js'
 import {
-  soundsLikeAssignee,
   soundsLikeBarrier,
   soundsLikeCounter,
   soundsLikeDeadline,
@@ -23,7 +22,6 @@ import {
   wordsOf,
 } from './names.js'
 import { LEAST_TIME, MOST_STATES } from './regularities.js'
-import { references } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import { type Nearby, otherThan, ownRows, parentsOf, plainColumns } from './surroundings.js'
 import { isFlag, isOff } from './unticked-boxes.js'
@@ -31,7 +29,7 @@ import type { Named } from './value-origin.js'
 import { requestedRows } from './written-rows.js'
 
 /** One column of a nearby row. */
-interface Seen {
+export interface Seen {
   readonly column: string
   /** What the recorded saves found there. */
   readonly met: readonly Cell[]
@@ -39,7 +37,7 @@ interface Seen {
   readonly unmet: readonly Cell[]
 }
 
-type Test = Pick<Condition, 'link' | 'columns'>
+export type Test = Pick<Condition, 'link' | 'columns'>
 
 export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
   const requested = new Map(requestedRows(evidence, rules).map(({ named, sent }) => [named, sent]))
@@ -57,7 +55,7 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
       if (stays && !(seen.column in terms))
         return (
           barrier(evidence, rows, seen) ??
-          (named.isEffect ? unusedBar(seen) : undefined) ??
+          (named.isEffect ? (unusedBar(seen) ?? namesBalance(evidence, seen)) : undefined) ??
           (named.change === 'removed' ? theDefault(evidence, rows, seen) : undefined)
         )
       return named.isEffect ? transition(named, seen, cell(terms, seen.column)) : undefined
@@ -65,7 +63,10 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
     const mayBeTakenBack = ({ column }: Seen): boolean => {
       // `email_verified_at` speaks of the email alone.
       const subject = named.table.columns.find(({ name }) => column.startsWith(`${name}_`))
-      return named.change === 'changed' && !(column in terms) && (!subject || subject.name in terms)
+      // A deletion that names the rows by their parent may spare some.
+      const isAtRisk =
+        named.change === 'changed' || (named.isEffect && !named.table.key.some((key) => key in terms))
+      return isAtRisk && !(column in terms) && (!subject || subject.name in terms)
     }
     const parents = (
       named.isEffect || named.listed || requested.has(named) ? parentsOf(evidence, named) : []
@@ -77,9 +78,6 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
         : []),
       ...parents.flatMap((parent) =>
         conditions(evidence, parent, (seen) => barrier(evidence, parent, seen) ?? unusedBar(seen)),
-      ),
-      ...[...(own && named.change === 'changed' ? [own] : []), ...parents].flatMap((rows) =>
-        unassigned(evidence, rows),
       ),
     ]
   })
@@ -96,19 +94,7 @@ export function otherSides(
   )
 }
 
-/** Work that nobody has may go to whoever acts on it first. */
-function unassigned(evidence: KindEvidence, rows: Nearby): Condition[] {
-  const columns = references(evidence, rows.table).filter(
-    (column) =>
-      soundsLikeAssignee(column) &&
-      !evidence.named.some((one) => one.table === rows.table && isMoved(one, column)),
-  )
-  const testOf = ({ column, met, unmet }: Seen): Test | undefined =>
-    met.some(isBlank) ? undefined : among(column, unmet.filter(isBlank))
-  return conditions(evidence, rows, testOf, columns)
-}
-
-function conditions(
+export function conditions(
   evidence: KindEvidence,
   { table, link, met: rows }: Nearby,
   testOf: (seen: Seen) => Test | undefined,
@@ -132,7 +118,7 @@ function conditions(
   })
 }
 
-function among(column: string, values: readonly Cell[]): Test | undefined {
+export function among(column: string, values: readonly Cell[]): Test | undefined {
   return values.length > 0 ? { link: { [column]: anyOf(values) } } : undefined
 }
 
@@ -173,6 +159,16 @@ function barrier(evidence: KindEvidence, rows: Nearby, seen: Seen): Test | undef
     : anyFlag(evidence, rows, { ...seen, unmet: unmet.filter((one) => isOff(plain(one)) === allows) })
 }
 
+/** A payment by `store_credit` may have to move the column of that name, in a row that the save changes anyway. */
+function namesBalance({ named }: KindEvidence, { column, unmet }: Seen): Test | undefined {
+  const columns = named.flatMap(({ change, isEffect, table }) =>
+    change === 'changed' && !isEffect ? table.columns : [],
+  )
+  const isBalance = (value: Cell): boolean =>
+    columns.some(({ name, type }) => name === value && ['integer', 'decimal', 'float'].includes(type))
+  return among(column, unmet.filter(isBalance))
+}
+
 /** In a young database nothing has been archived or locked yet. */
 function unusedBar(seen: Seen): Test | undefined {
   const { column, met, unmet } = seen
@@ -197,7 +193,7 @@ function progress(seen: Seen): Test | undefined {
     : undefined
 }
 
-function anyOther({ column, met, unmet }: Seen): Test {
+export function anyOther({ column, met, unmet }: Seen): Test {
   const blanks = met.every(isBlank) ? unmet.filter(isBlank) : []
   return { link: {}, columns: { [column]: otherThan(column, anyOf([...met, ...blanks])) } }
 }

@@ -6,7 +6,7 @@ import { rulesBehind } from '../../contract/inputs.js'
 import { memoized } from '../../model/collections.js'
 import { add, formatDecimal, parseDecimal } from '../../model/decimal.js'
 import { because, type Reason } from '../../model/reason.js'
-import { cell, type Row, textOf } from '../../model/value.js'
+import { cell, pick, type Row, textOf } from '../../model/value.js'
 import { earlierRows, type Unmet } from '../effects/earlier-record.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
 import { unmoved } from '../ledger.js'
@@ -49,6 +49,13 @@ export function intendedRows(context: WriteContext, unmet: readonly Unmet[]): Sc
     const { name, table, change, count } = rule
     if (change === 'added' && needed.has(name) && !rule.actorOnly && isSpelledOut(count))
       intend(name, table, count, rule.link, rule.columns)
+    // Of a row that should have changed and did not, only which one it is can be told.
+    if (change === 'changed' && count.kind === 'all' && !named.get(name)?.rows.length)
+      attempt(() => {
+        const [store, key = []] = [tables.store(table), tables.schemaOf(table)?.key]
+        const rows = linkedRows(store, 'before', rule, scopeOf(name)).map((row) => unmoved(pick(row, key)))
+        named.set(name, { store, rows })
+      })
     if (change !== 'none' || count.kind !== 'all' || rule.among) continue
     if (named.has(name) && rulesBehind(rule).every((one) => named.get(one) === context.named.get(one)))
       continue

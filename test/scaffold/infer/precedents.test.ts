@@ -1,22 +1,9 @@
 // Older rows show a branch of the app that no recording took. Each app here lacks that branch.
 import { describe, expect, test } from 'vitest'
 import { table } from '../small-app.js'
-import { app } from './app.js'
+import { C, ids, NOW, R, THEN, U, verdicts } from './branches.js'
 
-const [C, U, R] = ['CONFIRMED', 'INDETERMINATE', 'REFUTED']
-const THEN = "'2020-03-04 10:00:00'"
-const NOW = "datetime('now')"
 const day = (days) => new Date(Date.now() + days * 864e5).toISOString().slice(0, 10)
-const ids = (...all) => all.map((id) => ({ id }))
-
-/** Infers a check from the first three saves, and gives the verdicts of the others. */
-async function verdicts(schema, save, saves) {
-  const { verdict, misses, accounts } = await app(schema, save)(...saves.slice(0, 3))
-  expect([...misses, ...accounts.questions]).toEqual([])
-  const found = []
-  for (const { spoil, ...one } of saves.slice(3)) found.push(await verdict(one, spoil))
-  return found
-}
 
 describe('a constant that an edit sets', () => {
   test('goes with a sent number', async () => {
@@ -171,4 +158,59 @@ test('a count of one state, which is never above 1, pins the sent state', async 
   const mark = (sql, { id, status }) => sql('UPDATE marks SET status = ? WHERE id = ?', status, id)
   const saves = ['here', 'late', 'here', 'late', 'absent'].map((status, at) => ({ id: 125 + at, status }))
   expect(await verdicts(schema, mark, saves)).toEqual([C, U])
+})
+
+test('a fine that no recorded return set goes with a day that had passed', async () => {
+  const due = "iif(n > 40, iif(n = 45, '2021-01-01', '2999-01-01'), iif(n % 4, '2020-06-01', '2020-01-01'))"
+  const loans = `100 + n, ${due}, iif(n > 40, NULL, ${THEN}), iif(n <= 40 AND n % 4 = 0, n, 0)`
+  const save = (sql, { id }) => sql(`UPDATE loans SET returned_at = ${NOW} WHERE id = ?`, id)
+  const schema = table('loans', 'due_on TEXT, returned_at TEXT, fine INTEGER', 50, loans)
+  expect(await verdicts(schema, save, ids(141, 142, 143, 144, 145))).toEqual([C, U])
+})
+
+test('a sent day lies within its term', async () => {
+  const schema =
+    table('terms', 'starts_on TEXT, ends_on TEXT', 2, "n, (2997 + n) || '-01-01', (2997 + n) || '-06-30'") +
+    table(
+      'absences',
+      'term_id INTEGER REFERENCES terms, day TEXT',
+      12,
+      "n, 1 + n % 2, (2998 + n % 2) || '-02-' || (10 + n)",
+    )
+  const save = (sql, { day: sent }) => sql('INSERT INTO absences VALUES (NULL, 2, ?)', sent)
+  const saves = ['2999-01-05', '2999-03-12', '2999-04-20', '2999-06-30', '2998-03-01'].map((one) => ({
+    day: one,
+  }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, U])
+})
+
+test("a line's price follows its article, and each recorded swap kept it", async () => {
+  const schema =
+    table('articles', 'price INTEGER', 12, '20 + n, 400 * ((n + 2) / 3)') +
+    table(
+      'lines',
+      'article_id INTEGER REFERENCES articles, price INTEGER',
+      12,
+      '100 + n, 20 + n, 400 * ((n + 2) / 3)',
+    )
+  const save = (sql, { id, article_id }) =>
+    sql('UPDATE lines SET article_id = ? WHERE id = ?', article_id, id)
+  const saves = [
+    [101, 22],
+    [105, 26],
+    [109, 27],
+    [110, 31],
+    [104, 32],
+  ].map(([id, article_id]) => ({ id, article_id }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, U])
+})
+
+test('a reminder lies a day before its visit, and no recorded visit had one', async () => {
+  const at = (days) => `datetime(${THEN}, (n - ${days}) || ' days')`
+  const schema =
+    table('visits', 'starts_at TEXT', 12, `100 + n, ${at(0)}`) +
+    table('alarms', 'visit_id INTEGER REFERENCES visits, rings_at TEXT', 4, `n, 100 + n, ${at(1)}`)
+  const save = (sql, { id, starts_at }) => sql('UPDATE visits SET starts_at = ? WHERE id = ?', starts_at, id)
+  const saves = [105, 106, 107, 108, 102].map((id, n) => ({ id, starts_at: `2031-03-1${n} 1${n}:00:00` }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, U])
 })

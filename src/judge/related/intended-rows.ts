@@ -86,7 +86,9 @@ const neededRules = memoized(
 function knownValues(match: Selector, columns: Selector, scope: Scope): Row {
   let after: Row = {}
   for (const [column, term] of Object.entries({ ...match, ...columns })) {
-    const values = hasValues(term) ? attempt(() => valuesOf(term, scope, { after })) : []
+    // Where the readings under `agree` differ, the write is undecided as it is.
+    const first = term.is === 'agree' ? term.parts[0]! : term
+    const values = hasValues(first) ? attempt(() => valuesOf(first, scope, { after })) : []
     if (!(values instanceof Indeterminate) && values.length === 1) after = { ...after, [column]: values[0]! }
   }
   return after

@@ -103,3 +103,20 @@ test.each([
     ),
   ).toEqual([C, U])
 })
+
+test("an expense that goes to its approver's delegate is not refuted", async () => {
+  const users = "10 + n, 'u' || n, iif(n > 4, 11 + n % 4, NULL), iif(n = 4, 11, NULL)"
+  const USER = 'INTEGER REFERENCES users'
+  const schema =
+    table('users', `login TEXT, manager_id ${USER}, delegate_id ${USER}`, 12, users) +
+    table('expenses', `user_id ${USER}, approver_id ${USER}, amount INTEGER`)
+  const save = (sql, { amount }, actor) =>
+    sql(
+      `INSERT INTO expenses SELECT NULL, u.id, coalesce(m.delegate_id, m.id), ?
+        FROM users u JOIN users m ON m.id = u.manager_id WHERE u.id = ?`,
+      amount,
+      actor,
+    )
+  const saves = ['15', '16', '18', '19', '17'].map((actor, at) => ({ actor, amount: 45 + 17 * at }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, U])
+})

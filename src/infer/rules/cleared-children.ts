@@ -1,6 +1,7 @@
 // No cancelled booking has a reminder, though many others do, so to cancel one may be to remove its reminders. If no
 // recorded save met such children, a write that does is INDETERMINATE.
 import { distinct, mapValues } from '../../model/collections.js'
+import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { Condition } from './condition.js'
@@ -11,7 +12,7 @@ import { plain } from './indexed-save.js'
 import { soundsLikeFlag, soundsLikeSessions, soundsLikeState, soundsLikeWaiting } from './names.js'
 import { precedentsOf } from './precedents.js'
 import { BY_LOOSE_CHANCE, chanceOfNone, isState } from './regularities.js'
-import { sameAs } from './relatives.js'
+import { references, sameAs } from './relatives.js'
 import { plainColumns, unwrittenChildren } from './surroundings.js'
 import { forEach, type Written, writtenRows } from './written-rows.js'
 
@@ -20,17 +21,24 @@ export function clearedChildren(evidence: KindEvidence, rules: readonly DraftRul
     .filter(({ named }) => named.change === 'changed' && (named.single || named.listed))
     .flatMap((subject) => [
       ...(subject.named.isEffect ? forEach(subject.named, noneToClear(subject)) : []),
-      ...(subject.named.single ? noneWaiting(subject) : []),
+      ...(subject.named.single ? noDependants(subject) : []),
     ])
 }
 
-/** A seat or a copy that comes free may go to the first who waits for it. */
-function noneWaiting(subject: Written): Condition[] {
+/** A seat that comes free may go to the first who waits for it. A state or an amount may pass on to a blocked task, or a bundle's parts. */
+function noDependants(subject: Written): Condition[] {
   const { evidence, named } = subject
   const key = named.table.key.join()
-  const comment = 'No recorded save met anyone who was waiting.'
+  const passesOn = Object.entries(subject.terms).some(
+    ([column, term]) =>
+      (soundsLikeState(column) && !subject.sent.has(column)) || JSON.stringify(term).includes('"times"'),
+  )
+  const isRelation = (table: Table): boolean =>
+    references(evidence, table, named.table).length > 1 &&
+    /depend|block|relat|bundle|kit|component|link/i.test(table.name)
+  const comment = 'No recorded save met such a row, which may depend on the one that changes.'
   return unwrittenChildren(evidence, named)
-    .filter(({ table }) => soundsLikeWaiting(table.name))
+    .filter(({ table }) => soundsLikeWaiting(table.name) || (passesOn && isRelation(table)))
     .filter(({ table, reference }) =>
       metNone(subject, undefined, table, ({ after }) => ({ [reference]: cell(after, key) ?? null })),
     )

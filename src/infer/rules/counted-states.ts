@@ -11,13 +11,15 @@ import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
 import { soundsLikeCounter, soundsLikeFlag, wordsOf } from './names.js'
-import { LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
+import { isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
 import { references } from './relatives.js'
 import { anyOf, type Cell, pin, type Point, recorded } from './sent-choices.js'
+import { parentsOf } from './surroundings.js'
 import type { Named } from './value-origin.js'
 import type { Written } from './written-rows.js'
 
 const ENOUGH_PARENTS = 3
+const STEM = 5
 
 /** A column whose value decides whether a row is counted. */
 interface CountedState {
@@ -35,30 +37,30 @@ export interface Family {
 export function countedStates(written: Written, rules: readonly DraftRule[]): Point[] {
   const { evidence, named, terms } = written
   if (!named.isEffect) return []
-  const shown = [...countedStatesOf(evidence, named), ...copiedStatesOf(evidence, named)].flatMap(
-    ({ column, counter, isCounted }): Point[] => {
-      const { before, after } = recorded({ named, column })
-      const all = distinct([...evidence.schema.valuesOf(named.table, column), ...before, ...after], plain)
-      // The values on the recorded side, if all the recorded ones were on one.
-      const sideOf = (own: readonly Cell[]): Cell[] =>
-        new Set(own.map(isCounted)).size === 1
-          ? all.filter((one) => isCounted(one) === isCounted(own[0]))
-          : []
-      const [left, entered] = [sideOf(before), sideOf(after)]
-      // A sent date is no state, however few there are so far.
-      if (entered.length > 0 && entered.length <= MOST_STATES && !after.every((one) => parseTime(plain(one))))
-        pin({ ...written, column, term: cell(terms, column) }, entered)
-      const comment = `In older rows, ${counter} follows only those with some values of ${column}.`
-      if (left.length === 0) return []
-      // A stamp has too many values to list, so the condition names the empty one.
-      const others = all.filter((one) => !left.includes(one))
-      return [
-        left.length <= others.length || !others.every(isBlank)
-          ? { column, value: anyOf(left), count: 1, comment }
-          : { column, value: anyOf(others), count: 0, comment },
-      ]
-    },
-  )
+  const shown = [
+    ...countedStatesOf(evidence, named),
+    ...copiedStatesOf(evidence, named),
+    ...namesakeStates(written),
+  ].flatMap(({ column, counter, isCounted }): Point[] => {
+    const { before, after } = recorded({ named, column })
+    const all = distinct([...evidence.schema.valuesOf(named.table, column), ...before, ...after], plain)
+    // The values on the recorded side, if all the recorded ones were on one.
+    const sideOf = (own: readonly Cell[]): Cell[] =>
+      new Set(own.map(isCounted)).size === 1 ? all.filter((one) => isCounted(one) === isCounted(own[0])) : []
+    const [left, entered] = [sideOf(before), sideOf(after)]
+    // A sent date is no state, however few there are so far.
+    if (entered.length > 0 && entered.length <= MOST_STATES && !after.every((one) => parseTime(plain(one))))
+      pin({ ...written, column, term: cell(terms, column) }, entered)
+    const comment = `In older rows, ${counter} follows only those with some values of ${column}.`
+    if (left.length === 0) return []
+    // A stamp has too many values to list, so the condition names the empty one.
+    const others = all.filter((one) => !left.includes(one))
+    return [
+      left.length <= others.length || !others.every(isBlank)
+        ? { column, value: anyOf(left), count: 1, comment }
+        : { column, value: anyOf(others), count: 0, comment },
+    ]
+  })
   const byName = namedStates(evidence, named, rules)
   return [...byName, ...shown.filter(({ column }) => byName.every((one) => one.column !== column))]
 }
@@ -129,7 +131,13 @@ function countedStatesOf(evidence: KindEvidence, record: Named): CountedState[] 
       if (!(isStepped || isTelling) || isTotalOf(weights[0]!, () => true)) return []
       return (
         splits
-          .filter(({ column }) => isStepped || (record.change === 'changed' && isMoved(record, column)))
+          .filter(
+            ({ column }) =>
+              isStepped ||
+              (record.change === 'added'
+                ? record.sentColumns.has(column)
+                : record.change === 'changed' && isMoved(record, column)),
+          )
           // A sum of one row is only a copy, unless it is named as a count.
           .filter(
             ({ column, isCounted }) =>
@@ -147,6 +155,26 @@ function countedStatesOf(evidence: KindEvidence, record: Named): CountedState[] 
           .map((split) => ({ ...split, counter: `${target.name}.${counter}` }))
       )
     })
+  })
+}
+
+/** A parent's `rejected_count` that no recorded save moved is named for a state that none sent. */
+function namesakeStates({ evidence, named, sent, older }: Written): CountedState[] {
+  const counters = parentsOf(evidence, named).flatMap(({ table, met }) =>
+    numbersOf(evidence, table, met)
+      .filter((name) => !evidence.named.some((one) => one.table === table && isMoved(one, name)))
+      .map((name) => ({ name, counter: `${table.name}.${name}` })),
+  )
+  // `absences` and `absent` share only their start.
+  const isNamedFor = (name: string, state: string): boolean =>
+    state.length >= STEM && wordsOf(name).some((word) => word.startsWith(state.toLowerCase().slice(0, STEM)))
+  return [...sent].flatMap((column) => {
+    const states = older.map((row) => cell(row, column))
+    return (isState(states) ? distinct(states.map(plain)) : []).flatMap((state) =>
+      counters
+        .filter(({ name }) => isNamedFor(name, state))
+        .map(({ counter }) => ({ column, counter, isCounted: (value: Cell) => plain(value) === state })),
+    )
   })
 }
 
@@ -219,8 +247,8 @@ function splitsOf(rows: readonly Row[], column: string): ((value: Cell) => boole
     rows.map((row) => cell(row, column)),
     plain,
   )
-  const isState = values.length <= Math.min(MOST_STATES, rows.length / 2)
-  return (values.length < 2 ? [] : values.filter((one) => isState || isBlank(one))).flatMap((one) => [
+  const isFew = values.length <= Math.min(MOST_STATES, rows.length / 2)
+  return (values.length < 2 ? [] : values.filter((one) => isFew || isBlank(one))).flatMap((one) => [
     (value: Cell) => plain(value) === plain(one),
     (value: Cell) => plain(value) !== plain(one),
   ])

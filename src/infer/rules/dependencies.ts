@@ -21,14 +21,19 @@ import {
   bandsOf,
   BY_CHANCE,
   BY_LOOSE_CHANCE,
+  chanceOfNone,
   chanceOfSplit,
+  EMPTY,
+  FILLED,
   decides,
   isState,
   LEAST_OLDER_ROWS,
 } from './regularities.js'
 import { sameAs } from './relatives.js'
 import { type Claim, contradictedClaims } from './replay.js'
-import { anyOf } from './sent-choices.js'
+import { soundsLikeState } from './names.js'
+import { askAboutMeasures } from './measured-causes.js'
+import { anyOf, type Cell } from './sent-choices.js'
 import { plainColumns } from './surroundings.js'
 import { unmetPairs } from './unmet-pairs.js'
 import { forEach, requestedRows, type Written, writtenRows } from './written-rows.js'
@@ -67,9 +72,11 @@ function causes(written: Written, all: readonly Written[]): Condition[] {
   const holders = areKnown && claims.length > 0 ? [...itselfOf(subject), ...ancestors] : []
   const features = holders.flatMap((one) => featuresOf(subject, one))
   const onFeatures = claims.flatMap((claim) => {
-    pinSentCauses(subject, claim)
+    const isPinned = pinSentCauses(subject, claim)
     const own = [...features, ...holders.flatMap((one) => thresholdsOf(subject, one, claim.held))]
-    return own.flatMap((one) => onSide(subject, claim, one, own.length))
+    const conditions = own.flatMap((one) => onSide(subject, claim, one, own.length))
+    if (!isPinned && conditions.length === 0) askAboutMeasures(subject, claim, holders)
+    return conditions
   })
   const parents = subject.named.change === 'added' ? ancestors.filter(({ via }) => !via) : []
   return [...onFeatures, ...parents.flatMap((parent) => setByFirstChild(subject, parent))]
@@ -119,17 +126,21 @@ function setByFirstChild({ evidence, named }: Written, { table, link, older, met
   if (!first || !cell(first.database.before, named.table.name)?.whole) return []
   const [all, withChild] = [first.before(table.name), new Set(older)]
   return stillColumns(evidence, { table }).flatMap((column): Condition[] => {
-    const isSetByFirst =
-      !columnOf(met, column).some(isBlank) &&
-      all.every((row) => isBlank(cell(row, column)) !== withChild.has(row)) &&
-      decides(
-        all.map((row) => String(withChild.has(row))),
-        all.map((row) => String(isBlank(cell(row, column)))),
-      )
-    if (!isSetByFirst) return []
-    const comment = `Older rows have a ${column} just where they have a row of ${named.table.name}.`
-    const blanks = anyOf(columnOf(all, column).filter(isBlank))
-    return [{ table, link: { ...link, [column]: blanks }, count: 0, comment }]
+    const [values, hasChild] = [columnOf(all, column), all.map((row) => withChild.has(row))]
+    const stateOf = (value: Cell): string =>
+      isBlank(value) ? EMPTY : soundsLikeState(column) ? plain(value) : FILLED
+    const states = values.map(stateOf)
+    const known = new Set([...columnOf(met, column).map(stateOf), ...states.filter((_, at) => hasChild[at])])
+    const childless = values.filter((value) => !known.has(stateOf(value)))
+    const isSetByFirst = soundsLikeState(column)
+      ? chanceOfNone(childless.length, all.length - childless.length, hasChild.filter(Boolean).length) <
+        BY_CHANCE
+      : childless.every(isBlank) &&
+        decides(hasChild.map(String), states) &&
+        decides(states, hasChild.map(String))
+    if (childless.length === 0 || !isSetByFirst) return []
+    const comment = `No older row with such a ${column} has a row of ${named.table.name}, so the first one may change it.`
+    return [{ table, link: { ...link, [column]: anyOf(childless) }, count: 0, comment }]
   })
 }
 

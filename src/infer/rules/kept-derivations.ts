@@ -12,7 +12,7 @@ import type { KindEvidence } from './evidence.js'
 import { converted, type Habit } from './habit.js'
 import { isBlank, plain } from './indexed-save.js'
 import { spellHabit } from './param-sources.js'
-import { LEAST_OLDER_ROWS, seldomMatch } from './regularities.js'
+import { decides, LEAST_OLDER_ROWS, seldomMatch } from './regularities.js'
 import { cover } from './sent-choices.js'
 import { ownRows, type Parent, parentsOf, plainColumns } from './surroundings.js'
 import { forEach, requestedRows, type Written } from './written-rows.js'
@@ -153,7 +153,19 @@ function isMeasured({ source, column, rows }: Pair, others: readonly string[]): 
     ),
   ]
   const [span, otherSpan] = new Set(rows.map((row) => timeIn(row, column) - timeIn(row, source)))
+  // A ticket's priority says how long after its start it is due.
+  const setsSpan = (start: string): boolean => {
+    const spans = rows.map((row) => Math.round((timeIn(row, column) - timeIn(row, start)) / 6e4))
+    return (
+      !spans.some(Number.isNaN) &&
+      decides(
+        rows.map((row) => textIn(row, source)),
+        spans.map(String),
+      )
+    )
+  }
   return (
+    others.some(setsSpan) ||
     (otherSpan === undefined && !Number.isNaN(span)) ||
     measures.some((measure) => rows.every((row) => String(measure(row)) === textIn(row, column)))
   )

@@ -148,7 +148,9 @@ export function soundsLikeRepetition(name: string): boolean {
 
 /** Whether a flag of this name turns some of the app's bookkeeping on or off, as `track_stock` does. */
 export function soundsLikeSwitch(name: string): boolean {
-  return wordsOf(name).some((word) => /^(track(ed|ing)?|manage|unlimited|exempt|backorder\w*)$/.test(word))
+  return wordsOf(name).some((word) =>
+    /^(track(ed|ing)?|manage|unlimited|exempt|billable|taxable|backorder\w*)$/.test(word),
+  )
 }
 
 /** Whether a table of this name holds messages to people, or the jobs that send them. */

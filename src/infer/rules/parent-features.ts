@@ -202,7 +202,7 @@ function timing(subject: Written, ancestor: Ancestor, column: string, rows: read
 }
 
 /** The column that says when the row was written, with its clock. One that later edits move is the last choice. */
-function stampOf({ terms }: Written): [string, unknown] | undefined {
+export function stampOf({ terms }: Written): [string, unknown] | undefined {
   const stamps = Object.entries(terms).flatMap(([column, term]): [string, unknown][] => {
     const [clock] = readingsOf(term)
     if (!isJsonObject(clock) || clock.is !== 'clock' || 'plus_s' in clock) return []

@@ -9,6 +9,7 @@ import { isMoved, linkOf } from './earlier-states.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, type IndexedSave, isBlank, plain } from './indexed-save.js'
 import { soundsLikeLatest, soundsLikeType } from './names.js'
+import { references, sameAs } from './relatives.js'
 import type { Cell } from './sent-choices.js'
 import { hasPlainKey, plainColumns, unwrittenChildren } from './surroundings.js'
 import { dayOf } from './today.js'
@@ -44,6 +45,7 @@ export function contradictedClaims(subject: Written, all: readonly Written[]): C
     ...childlessClaims(subject),
     ...columnClaims(subject, subject, (row) => [row]),
     ...all.flatMap((other) => relatedClaims(subject, other)),
+    ...all.flatMap((other) => stampedParents(subject, other)),
     // Of claims that hold of the same rows, the last is kept, and these need the least evidence.
     ...steadyCells(subject),
     ...steadySpans(subject),
@@ -131,6 +133,24 @@ function childlessClaims(subject: Written): Claim[] {
       ? [{ label: `a row of ${table.name}`, held: older.map((row) => hasNone(row)), isOfChildren: true }]
       : []
   })
+}
+
+/** A rule stamps the new row's parent, so every older row's parent has that stamp. */
+function stampedParents({ evidence, named, older }: Written, other: Written): Claim[] {
+  const { table, change } = other.named
+  const key = JSON.stringify(cell(linkOf(other.rule), table.key.join()))
+  const reference = references(evidence, named.table, table).find(
+    (one) => key === JSON.stringify(sameAs(named, one)),
+  )
+  if (named.change !== 'added' || change !== 'changed' || reference === undefined) return []
+  const parents = older.map((row) => evidence.saves[0]!.find(table, cell(row, reference)))
+  return Object.keys(other.terms)
+    .filter((column) => JSON.stringify(other.terms[column]).includes('"is":"clock"'))
+    .map((column) => ({
+      label: `${table.name}.${column}`,
+      held: parents.map((row) => row && !isBlank(cell(row, column))),
+      sources: parents,
+    }))
 }
 
 /** A rule adds a row for each of the subject's, which it names by its key. */

@@ -1,4 +1,5 @@
 // Where precedents show that a claim holds for only some of the values that a request may send, those are pinned.
+import { parseTime } from '../../judge/values/time.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import { isBlank, plain } from './indexed-save.js'
 import { isProse } from './marked-words.js'
@@ -8,9 +9,11 @@ import {
   type Band,
   bandsOf,
   BY_CHANCE,
+  chanceOfNone,
   chanceOfSplit,
   decides,
   isState,
+  MOST_STATES,
   PASSED,
   statesOf,
   TO_COME,
@@ -33,27 +36,51 @@ export function sentColumns({ evidence, named, sent }: Written): string[] {
   return plainColumns(evidence, named.table).filter((name) => sent.has(name))
 }
 
-export function pinSentCauses(subject: Written, claim: Claim): void {
+/** Tells whether it found any. */
+export function pinSentCauses(subject: Written, claim: Claim): boolean {
   const older = subject.older.filter((_, at) => claim.held[at] !== undefined)
   const held = claim.held.filter((one) => one !== undefined)
   const plainOnes = sentColumns(subject)
-  for (const column of subject.sent) {
-    const [sent, values] = [columnOf(subject.saved, column), columnOf(older, column)]
-    const side = values.filter((_, at) => held[at])
-    const isPlain = plainOnes.includes(column)
-    if (isPlain && isState(values)) {
-      const isOnSide = sent.every((one) => side.some((other) => sameValue(one, other)))
-      if (isOnSide && decides(values.map(plain), held.map(String))) pinColumn(subject, column, [anyOf(side)])
-    } else if (
-      !(isPlain && (pinBand(subject, column, values, held) || pinTiming(subject, column, claim))) &&
-      mayRestOnBlank(subject, claim, column)
-    ) {
-      const isSplit = chanceOfSplit(statesOf(values, 0), held) * subject.sent.size < BY_CHANCE
-      if (!isSplit || sent.some((one) => isBlank(one) !== isBlank(side[0]))) continue
-      const blanks = anyOf([null, '', ...[...values, ...sent].filter(isBlank)])
-      pinColumn(subject, column, [isBlank(side[0]) ? blanks : otherThan(column, blanks)])
-    }
-  }
+  const pinned = [...subject.sent].filter((column) => {
+    const [values, isPlain] = [columnOf(older, column), plainOnes.includes(column)]
+    if (isPlain && (pinBand(subject, column, values, held) || pinTiming(subject, column, claim))) return true
+    if (isPlain && isState(values)) return pinChoices(subject, column, values, held)
+    return mayRestOnBlank(subject, claim, column) && pinBlank(subject, column, values, held)
+  })
+  return pinned.length > 0
+}
+
+/** Pins a sent choice to those under which the claim never failed. It need not always fail under the others. */
+function pinChoices(
+  subject: Written,
+  column: string,
+  values: readonly Cell[],
+  held: readonly boolean[],
+): boolean {
+  const failed = values.filter((_, at) => !held[at])
+  const broken = new Set(failed.map(plain))
+  const safe = values.filter((value) => !broken.has(plain(value)))
+  const chance = chanceOfNone(safe.length, values.length - safe.length, failed.length)
+  const isCause =
+    (chance * MOST_STATES < BY_CHANCE || decides(values.map(plain), held.map(String))) &&
+    columnOf(subject.saved, column).every((one) => safe.some((other) => sameValue(one, other)))
+  if (isCause) pinColumn(subject, column, [anyOf(safe)])
+  return isCause
+}
+
+function pinBlank(
+  subject: Written,
+  column: string,
+  values: readonly Cell[],
+  held: readonly boolean[],
+): boolean {
+  const [sent, wasBlank] = [columnOf(subject.saved, column), isBlank(values[held.indexOf(true)])]
+  const isCause =
+    chanceOfSplit(statesOf(values, 0), held) * subject.sent.size < BY_CHANCE &&
+    sent.every((one) => isBlank(one) === wasBlank)
+  const blanks = anyOf([null, '', ...[...values, ...sent].filter(isBlank)])
+  if (isCause) pinColumn(subject, column, [wasBlank ? blanks : otherThan(column, blanks)])
+  return isCause
 }
 
 /** Imported rows may all lack a description, and differ in other cells too. Only a cell that is named for such a text follows it. */
@@ -65,7 +92,7 @@ function mayRestOnBlank({ evidence, named, saved }: Written, claim: Claim, colum
   return !isType && !(isText && isOwnCell && !alike(label, column))
 }
 
-/** Pins a sent number to the stretch in which older rows bear a claim out, if there is one. */
+/** Pins a sent number or day to the stretch in which older rows bear a claim out, if there is one. */
 function pinBand(
   subject: Written,
   column: string,
@@ -73,10 +100,16 @@ function pinBand(
   held: readonly boolean[],
 ): boolean {
   const [sent, outcomes] = [columnOf(subject.saved, column), held.map(String)]
-  if (![...sent, ...values].every(isNumber) || !decides(outcomes, outcomes)) return false
-  const bands = bandsOf(numbersIn([...values, ...sent]), [...outcomes, ...sent.map(() => 'true')])
-  const own = bands.find((band) => band.outcome === 'true')
-  if (own) pinLimits(subject, column, [own], (end) => String(own[end]))
+  const all = [...values, ...sent]
+  const days = all
+    .map((value) => parseTime(plain(value)))
+    .map((time) => (time?.dateOnly ? time.wall : Number.NaN))
+  const numbers = all.every(isNumber) ? numbersIn(all) : days
+  if (numbers.some(Number.isNaN) || !decides(outcomes, outcomes)) return false
+  const own = bandsOf(numbers, [...outcomes, ...sent.map(() => 'true')]).find(
+    (band) => band.outcome === 'true',
+  )
+  if (own) pinLimits(subject, column, [own], (end) => plain(all[numbers.indexOf(own[end]!)]))
   return own !== undefined
 }
 

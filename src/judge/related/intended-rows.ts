@@ -72,14 +72,10 @@ function isSpelledOut(count: Count): boolean {
   return count.kind === 'each_item' || (count.kind === 'range' && count.min === 1)
 }
 
-/** The rules whose rows a precondition tests one by one. */
+/** The rules whose rows a precondition refers to. */
 const neededRules = memoized(
   ({ related }: Contract): ReadonlySet<string> =>
-    new Set(
-      related.flatMap(
-        ({ count, among }) => among ?? (count.kind === 'each_row' && count.range ? count.rule : []),
-      ),
-    ),
+    new Set(related.filter(({ change }) => change === 'none').flatMap(rulesBehind)),
 )
 
 /** The columns whose one value follows from the request and the older rows. */

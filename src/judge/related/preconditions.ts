@@ -28,7 +28,8 @@ export function brokenPreconditions(
 ): Reason[] {
   const { contract } = context
   const unmet = unmetEdits(context)
-  const known = context.effectsHeld && shortfalls.length === 0 ? context.named : intendedRows(context, unmet)
+  const isWhole = context.effectsHeld && shortfalls.length === 0
+  const known = isWhole ? context.named : intendedRows(context, unmet)
   const tested = (test: OlderRowsTest, rule: RelatedRule, named: Scope['named']): readonly Reason[] =>
     cache ? cache.testOnce(context, rule, named, test) : test(context, rule, named)
   return [
@@ -46,7 +47,7 @@ export function brokenPreconditions(
     ...contract.related
       .filter(({ exists }) => exists)
       .flatMap((rule) => tested(missingRow, rule, context.named)),
-    ...(context.effectsHeld ? [] : stepsBelowMin(context, known)),
+    ...(isWhole ? [] : stepsBelowMin(context, known)),
   ]
 }
 

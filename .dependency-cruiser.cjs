@@ -17,11 +17,12 @@ const layers = [
   'sources',
   'files',
   'render',
+  'masking',
   'judge',
   'contract',
   'model',
 ]
-const pure = '^src/(render|judge|contract|model)/'
+const pure = '^src/(render|masking|judge|contract|model)/'
 
 module.exports = {
   forbidden: [

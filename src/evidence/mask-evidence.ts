@@ -13,9 +13,9 @@ import {
   textOf,
   type Value,
 } from '../model/value.js'
-import { rowMasker } from '../recording/mask-credentials.js'
-import { Redactor } from '../recording/redact-text.js'
-import { SECRET, type Secrets } from '../recording/secrets.js'
+import { rowMasker } from '../masking/row-masker.js'
+import { Redactor } from '../masking/redact-text.js'
+import { SECRET, type Secrets } from '../masking/secrets.js'
 import type { ColumnTest, MissingRow, MovedRow } from './write-evidence.js'
 
 /** Takes the credentials out of a write's values, as a recording does, and cuts those that are too long. */

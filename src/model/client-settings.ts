@@ -1,5 +1,7 @@
 // A client states its language, its currency or its time zone with every request, whatever the write is about. Each
 // such setting is read as a header of its own, so that a check can pin it where the rows follow it.
+import { orNothing } from './or-nothing.js'
+import { opaqueRuns } from './secret-keys.js'
 import { signsIn, wordsOf } from './secret-names.js'
 
 const TOPICS: readonly (readonly [topic: string, words: RegExp])[] = [
@@ -10,17 +12,16 @@ const TOPICS: readonly (readonly [topic: string, words: RegExp])[] = [
 const PLACE =
   /^(country|region|market|units?|tenant|org|organi[sz]ation|workspace|company|shop|store|site|branch)$/
 const FILLER = new Set(['x', 'id', 'key', 'code', 'name', 'slug', 'uuid'])
-/** A word, a tag, a zone or a small number: nothing that could be a session's key. */
-const PLAIN = /^([a-z]{1,12}([-_/][a-z]{1,12}){0,2}|[+-]?\d{1,6})$/i
+const PLAIN = /^[\p{L}\d_ +./-]{1,64}$/u
 
 /** What a header or a column is about: `X-Ward` and `ward_id` give `ward`. */
-export function subjectOf(name: string): string | undefined {
-  return wordsOf(name).findLast((word) => !FILLER.has(word))
+export function subjectOf(name: string): string[] {
+  return wordsOf(name).filter((word) => !FILLER.has(word))
 }
 
 /** The setting that the name is about, the same for `Time-Zone` and `tz`. */
 export function topicOf(name: string): string | undefined {
-  const subject = subjectOf(name) ?? ''
+  const subject = subjectOf(name).at(-1) ?? ''
   return TOPICS.find(([, words]) => words.test(subject))?.[0] ?? PLACE.exec(subject)?.[0]
 }
 
@@ -36,10 +37,16 @@ export function isLanguagePart(name: string): boolean {
 export function settingCookies(header: string): [string, string][] {
   return header.split(';').flatMap((cookie): [string, string][] => {
     const [, name = '', text = ''] = /^\s*([\w.-]+)="?([^"]*?)"?\s*$/.exec(cookie) ?? []
-    const value = text.replace(/%2F/gi, '/')
-    const isSetting = topicOf(name) !== undefined && !signsIn(name) && PLAIN.test(value)
+    const value = settingIn(orNothing(() => decodeURIComponent(text)) ?? text)
+    const isSetting =
+      topicOf(name) !== undefined && !signsIn(name) && PLAIN.test(value) && opaqueRuns(value).length === 0
     return isSetting ? [[`cookie.${name.toLowerCase()}`, value]] : []
   })
+}
+
+/** A cookie may hold named parts, as ASP.NET's `c=de|uic=de` does. */
+function settingIn(text: string): string {
+  return [...new Set(text.split(/[|&]/).map((part) => part.replace(/^[a-z]{1,12}=(?=.)/i, '')))].join(' ')
 }
 
 /** The first choice of `de-DE,de;q=0.9`, with and without its region. Browsers differ in all that follows it. */

@@ -8,7 +8,7 @@ export interface Format {
 /** What stands for a credential in a recording: `<secret>` and `<session:COOKIE>` in traffic, `<secret:…>` in cells. */
 const MASK = /<secret(?::[\w:$=,-]+)?>|<session:[^>]*>|%3C(?:secret|session)(?:%3A[\w.-]+)*%3E/
 const WITH_FORMAT = /^<secret:[\da-f]+:(uuid|hex|token):(\d+)(?::([\w:$=,-]+))?>$/
-const SENT = /<secret:[\da-f]+:(?:sent|ref)>/g
+const SENT = /<secret:[\da-fA-]+:(?:sent|ref)>/g
 /** A shorter value may be a password that a person chose, whose length is a hint. */
 const MIN_LENGTH = 20
 /** A key may say what it is for, as in `pk_live_…`. That is no secret where a long random part follows. */

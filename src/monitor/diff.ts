@@ -1,6 +1,9 @@
+import { rowMasker } from '../masking/row-masker.js'
+import { Secrets } from '../masking/secrets.js'
 import { toPlain } from '../model/json.js'
 import { mapValues } from '../model/collections.js'
 import type { ChangeKind, Gap, Overflow, Period, RowChange } from '../model/observation.js'
+import { cell, type Row } from '../model/value.js'
 
 export type PlainRow = Readonly<Record<string, null | boolean | string | number>>
 
@@ -13,7 +16,7 @@ export interface DiffChange {
   readonly after: PlainRow | null
 }
 
-/** What `diff --json` prints. With no gaps, `changes` is every row that moved. */
+/** What `diff --json` prints. With no gaps, `changes` is every row that moved. Credentials are masked. */
 export interface Diff extends Pick<Period, 'gaps' | 'structure' | 'counters' | 'overflow'> {
   readonly method: string
   readonly method_details: { readonly why_not_faster?: string; readonly assumes: readonly string[] }
@@ -24,10 +27,11 @@ export interface Diff extends Pick<Period, 'gaps' | 'structure' | 'counters' | '
 
 export function diffOf(period: Period): Diff {
   const { method, structure, counters, overflow } = period
+  const mask = rowMasker(period.tables, {}, period.changes, new Secrets())
   return {
     method: method.name,
     method_details: { why_not_faster: method.whyNotFaster, assumes: method.assumes },
-    changes: period.changes.map(plainChange),
+    changes: period.changes.map((change) => plainChange(change, (row) => mask(change.table, row))),
     gaps: [...period.gaps, ...overflow.map(unlisted)],
     structure,
     counters,
@@ -40,13 +44,17 @@ function unlisted({ table, added, changed, removed }: Overflow): Gap {
   return { table, code: 'too-many-rows', reason: `more rows moved than can be listed (left out: ${counts})` }
 }
 
-function plainChange({ table, change, key, columns, before, after }: RowChange): DiffChange {
+function plainChange(
+  { table, change, key, columns, before, after }: RowChange,
+  mask: (row: Row) => Row,
+): DiffChange {
+  const [old, now] = [before, after].map((row) => row && mask(row))
   return {
     table,
     change,
-    key: mapValues(key, toPlain),
+    key: mapValues(mask(key), (value, column) => toPlain(cell(now ?? old, column) ?? value)),
     columns,
-    before: before ? mapValues(before, toPlain) : null,
-    after: after ? mapValues(after, toPlain) : null,
+    before: old ? mapValues(old, toPlain) : null,
+    after: now ? mapValues(now, toPlain) : null,
   }
 }

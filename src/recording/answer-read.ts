@@ -2,7 +2,7 @@ import type { KeyedRead, RowChange, Rows } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import { cell, type Row } from '../model/value.js'
 import { applyChanges } from './apply-changes.js'
-import { cellKey, textKey } from './cell-key.js'
+import { cellKey, textKey } from '../masking/cell-key.js'
 import type { RecordedDatabase, RecordedTable } from './recording.js'
 
 /** Answers a read of the snapshot that `changes` lead to. What the recording cannot vouch for is a gap. */

@@ -7,7 +7,7 @@ import { applyChanges, reversed } from './apply-changes.js'
 import { maskCredentials } from './mask-credentials.js'
 import { type Nearby, nearbyRows } from './nearby-rows.js'
 import type { RecordedDatabase, RecordedTable } from './recording.js'
-import { Secrets } from './secrets.js'
+import { Secrets } from '../masking/secrets.js'
 
 const MAX_WHOLE_ROWS = 5000
 const SAMPLE_ROWS = 20

@@ -9,7 +9,7 @@ import { redactText } from './redact.js'
 import { requestOf, valuesSent } from './request-of.js'
 import { saveRecording } from './save-recording.js'
 import { isCredential } from '../model/secret-names.js'
-import { SECRET, Secrets } from './secrets.js'
+import { SECRET, Secrets } from '../masking/secrets.js'
 import { settleByReplies } from './sent-keys.js'
 
 /** What every recorder takes. */

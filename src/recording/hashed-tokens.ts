@@ -7,7 +7,7 @@ import { looksRandom } from '../model/secret-names.js'
 import { isJson, textOf } from '../model/value.js'
 import { formatOf } from '../model/value-format.js'
 import type { RecordedDatabase } from './recording.js'
-import type { Secrets } from './secrets.js'
+import type { Secrets } from '../masking/secrets.js'
 import { hashOf } from './stored-credentials.js'
 
 /**

@@ -3,8 +3,8 @@ import { formatOf } from '../model/value-format.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import { isSignInOrOut } from './browser/sign-in.js'
 import type { RecordedExchange } from './recording.js'
-import { mapJsonLeaves } from './redact-json.js'
-import { SECRET } from './secrets.js'
+import { mapJsonLeaves } from '../masking/redact-json.js'
+import { SECRET } from '../masking/secrets.js'
 
 const SIGNS_IN = /(log|sign)[-_]?(in|on)(?![a-z])|authenticat|(^|[^a-z])o?auth\d?([^a-z]|$)/i
 const ISSUES = /[/_-](tokens?|refresh|api[-_]?keys?|(log|sign)[-_]?in)(\.\w+)?\/?$/i

@@ -1,6 +1,6 @@
 import type { Table } from '../model/schema.js'
 import { cell, isNumber, type Row, rowFingerprint, textOf, type Value } from '../model/value.js'
-import { cellKey, textKey } from './cell-key.js'
+import { cellKey, textKey } from '../masking/cell-key.js'
 import { type ColumnAt, keyColumns, linksAmong, namingColumns } from '../model/table-links.js'
 
 const HOPS = 3

@@ -3,7 +3,7 @@ import { withoutTokens } from '../contract/route-mask.js'
 import { mapValues } from '../model/collections.js'
 import { isJson, type Row } from '../model/value.js'
 import type { RecordedDatabase } from './recording.js'
-import { SECRET } from './secrets.js'
+import { SECRET } from '../masking/secrets.js'
 
 /** In JSON, a slash may be escaped. */
 const LINK = /(:(?:\\?\/){2}[\w.:-]+)((?:\\?\/[\w.~%+=-]*)+)/g

@@ -6,10 +6,11 @@ import type { Exchange } from '../proxy/exchange.js'
 import { readForm } from '../proxy/forms.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import { jsonText } from '../proxy/read-request.js'
+import { hiddenInputs } from './form-guards.js'
 import type { RecordedExchange } from './recording.js'
 import { redactExchanges } from './redact.js'
 import type { Headers } from '../model/request.js'
-import { authOf, firstValue, Secrets } from './secrets.js'
+import { authOf, firstValue, Secrets } from '../masking/secrets.js'
 import { holdKeys } from './sent-keys.js'
 
 /** Room for an order of 10,000 lines, each with a few fields. */
@@ -52,7 +53,12 @@ export function recordedExchanges(
 /** Notes the keys that the requests send, so that `recordedExchanges` leaves them readable until they are settled. */
 export function holdSentKeys(captured: readonly CapturedExchange[], secrets: Secrets): void {
   const requests = captured.map((exchange) => withoutHugeBodies({ ...exchange, replyBody: undefined }))
-  holdKeys(requests.map(lineOf), secrets)
+  const given = captured.map(withoutHugeBodies).flatMap(({ requestHeaders, replyHeaders, replyBody }) => {
+    const type = firstValue(replyHeaders['content-type'])
+    const page = /html/i.test(type ?? '') ? textOf(replyBody, type) : undefined
+    return [...hiddenInputs(page ?? ''), requestHeaders.cookie ?? []].flat()
+  })
+  holdKeys(requests.map(lineOf), given.join('\n'), secrets)
 }
 
 /** The URL starts with `upstream`, or else with the request's own Host. */

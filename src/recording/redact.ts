@@ -1,9 +1,9 @@
 import { isValueName, looksRandom } from '../model/secret-names.js'
 import { issuedTokens } from './issued-tokens.js'
 import type { RecordedExchange } from './recording.js'
-import { Redactor } from './redact-text.js'
+import { Redactor } from '../masking/redact-text.js'
 import { decoded } from '../contract/route-params.js'
-import { SECRET, type Secrets } from './secrets.js'
+import { SECRET, type Secrets } from '../masking/secrets.js'
 
 type Field = readonly [name: string, value: string]
 

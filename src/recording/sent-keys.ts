@@ -5,21 +5,26 @@ import { HASHES } from '../contract/expression.js'
 import { decoded } from '../contract/route-params.js'
 import { referenceMask } from '../model/mask.js'
 import { isScopeHeader } from '../model/request.js'
-import { isKeyHeader, isRandomKey } from '../model/secret-keys.js'
-import type { Row } from '../model/value.js'
+import { isKeyHeader, isRandomKey, isSecretNumber } from '../model/secret-keys.js'
+import { isNumber, type Row, textOf } from '../model/value.js'
 import { isWriteMethod } from '../proxy/methods.js'
-import { credentialCells, keyCells } from './credential-cells.js'
+import { credentialCells, keyCells } from '../masking/credential-cells.js'
+import { guardsIn, isData } from './form-guards.js'
 import type { RecordedDatabase, RecordedExchange } from './recording.js'
 import { redactExchange } from './redact.js'
-import { Redactor } from './redact-text.js'
-import type { Secrets } from './secrets.js'
+import { Redactor } from '../masking/redact-text.js'
+import type { Secrets } from '../masking/secrets.js'
 import { hashOf } from './stored-credentials.js'
 
 /** A shorter text may stand in a random one by chance. */
 const SHORTEST_TELLING = 6
 
 /** Notes the random values of the requests, before anything is masked. */
-export function holdKeys(exchanges: readonly RecordedExchange[], { held }: Secrets): void {
+export function holdKeys(
+  exchanges: readonly RecordedExchange[],
+  given: string,
+  { held, guards }: Secrets,
+): void {
   const collector = new Redactor({
     hide: (value) => value,
     known: (value) => void (isRandomKey(value) && !held.has(value) && held.set(value, 'field')),
@@ -27,6 +32,7 @@ export function holdKeys(exchanges: readonly RecordedExchange[], { held }: Secre
     isOpen: (value) => Boolean(held.set(value, 'key')),
   })
   const writes = exchanges.filter(({ method }) => isWriteMethod(method))
+  guards.push(...guardsIn(writes, given))
   for (const write of writes) {
     redactExchange({ ...write, location: undefined, response_text: undefined }, collector, collector)
     for (const [name, value] of Object.entries(write.request_headers ?? {}))
@@ -39,23 +45,27 @@ export function holdKeys(exchanges: readonly RecordedExchange[], { held }: Secre
 
 /** With no database, the replies are the record: what none of them gives as a value is nothing that a check can follow. */
 export function settleByReplies(exchanges: readonly RecordedExchange[], secrets: Secrets): void {
-  for (const [value, role] of secrets.held) {
-    const isShown = exchanges.some(({ response_text }) => response_text?.includes(JSON.stringify(value)))
-    if ((role === 'key' || role === 'link') && !isShown) secrets.release(value)
-  }
+  const isShown = (value: string, replies = exchanges): boolean =>
+    replies.some(({ response_text }) => response_text?.includes(JSON.stringify(value)))
+  for (const [value, role] of secrets.held)
+    if ((role === 'key' || role === 'link') && !isShown(value)) secrets.release(value)
+  const data = exchanges.filter(({ response_type }) => !/html/i.test(response_type ?? ''))
+  for (const { value, isNamed } of secrets.guards)
+    if (isNamed && !isShown(value, data)) secrets.release(value)
 }
 
 /** Masks the held values that are no record's. Gives the masks of those that the check can follow all the same. */
 export function settleByRows(database: RecordedDatabase, secrets: Secrets): [string, string][] {
   const { tables, changes } = database.period
   const [isCredentialCell, isKeyCell] = [credentialCells(tables), keyCells(tables)]
+  for (const guard of secrets.guards) if (!isData(guard, database)) secrets.release(guard.value)
   const wanted = new Set([...secrets.held.keys()].map((value) => value.toLowerCase()))
   const older = new Map<string, Set<'credential' | 'key' | 'plain'>>()
   const written = new Map<string, Set<'credential' | 'key' | 'plain'>>()
   const note = (places: typeof older, table: string, row: Row = {}): void => {
     for (const [column, value] of Object.entries(row)) {
       if (typeof value !== 'string' || !wanted.has(value.toLowerCase())) continue
-      const kind = isKeyCell(table, row, column) ? 'key' : 'plain'
+      const kind = isKeyCell(table, row, column) || isSecretNumber(column, value) ? 'key' : 'plain'
       const kinds = places.get(value.toLowerCase()) ?? new Set()
       places.set(value.toLowerCase(), kinds.add(isCredentialCell(table, row, column) ? 'credential' : kind))
     }
@@ -66,9 +76,18 @@ export function settleByRows(database: RecordedDatabase, secrets: Secrets): [str
     note(older, table, before)
     note(written, table, after)
   }
+  const numbers = new Set(
+    changes.flatMap(({ after = {}, key }) =>
+      Object.entries(after).flatMap(([column, value]) =>
+        isNumber(value) && !(column in key) ? textOf(value) : [],
+      ),
+    ),
+  )
   return [...secrets.held].flatMap(([value, role]): [string, string][] => {
     const [was, is] = [older.get(value.toLowerCase()), written.get(value.toLowerCase())]
     if (role === 'address' || (role === 'field' && (was || !is?.has('key')))) return []
+    // A cell that is a number cannot take a mask, and would pass for a constant if the request's value had one.
+    if (numbers.has(value) || (/^[\d -]{13,}$/.test(value) && numbers.has(value.slice(-4)))) return []
     const kinds = was ?? (role === 'link' ? is : undefined)
     if (kinds?.has('plain') && kinds.size === 1) return []
     if (role === 'key' && was?.has('key') && !was.has('credential')) {

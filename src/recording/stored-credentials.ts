@@ -1,22 +1,35 @@
-// A save may store a credential that it sent, such as a webhook's secret, as it is or as a plain hash. If the request
+// A save may store a credential that it sent, such as a webhook's secret, as it is, respelled or as a plain hash. If the request
 // and the cell had unrelated masks, the cell would look like a key that the app made, and any other key would pass.
 import { createHash, randomBytes } from 'node:crypto'
 import { HASHES } from '../contract/expression.js'
+import { keyCells } from '../masking/credential-cells.js'
 import { sentMask } from '../model/mask.js'
-import { cell, type Row, textOf } from '../model/value.js'
+import { letters } from '../model/secret-keys.js'
+import { isCredential } from '../model/secret-names.js'
+import { cell, type Row, textOf, type Value } from '../model/value.js'
 import type { RecordedDatabase } from './recording.js'
-import { spellingsOf } from './secrets.js'
+import { spellingsOf } from '../masking/secrets.js'
 
 const BASE64 = /^[\w+/-]{8,4096}={0,2}$/
 /** A shorter text may stand in a cell by chance. */
 const SHORTEST_TELLING = 6
+const SHORTEST_PART = 8
+
+/** How apps tidy a key before they store it, in every combination, and the simplest first. */
+const RESPELLINGS = [(text: string) => text, (text: string) => text.replaceAll('-', '')].flatMap((join) =>
+  [
+    (text: string) => text,
+    (text: string) => text.toLowerCase(),
+    (text: string) => text.toUpperCase(),
+  ].flatMap((recase) => [(text: string) => recase(join(text)), (text: string) => recase(join(text)).trim()]),
+)
 
 export interface StoredCredential {
   readonly sent: string
   /** It stands for the credential in the request and in the cells. */
   readonly mask: string
-  /** Each hash of the credential, with the same hash of the mask, which takes its place. */
-  readonly hashes: readonly (readonly [string, string])[]
+  /** Each hash or stored respelling of the credential, with the same of the mask, which takes its place. */
+  readonly forms: readonly (readonly [string, string])[]
 }
 
 /**
@@ -41,25 +54,53 @@ export function storedCredentials(
     const holds = holderOf(text)
     return written.some(holds) && !older.some(holds)
   }
+  const cells = new Set(written.flatMap(Object.values<Value>))
+  const isKept = (text: string): boolean => isNew(text) || edited.some(holderOf(text))
   return credentials.flatMap((value) => {
-    const mask = newMask()
+    const texts = RESPELLINGS.map((way) => way(value))
+    const ways = RESPELLINGS.filter(
+      (way, at) => at > 0 && texts.indexOf(way(value)) === at && cells.has(way(value)) && isKept(way(value)),
+    )
+    const mask = ways.length > 0 ? untidyMask(value) : newMask()
     const hashes = HASHES.map((name) => [hashOf(name, value), hashOf(name, mask)] as const)
-    const isStored = isNew(value) || edited.some(holderOf(value)) || hashes.some(([hash]) => isNew(hash))
-    return isStored ? { sent: value, mask, hashes } : []
+    const respelled = ways.map((way) => [way(value), way(mask)] as const)
+    const isStored = ways.length > 0 || isKept(value) || hashes.some(([hash]) => isNew(hash))
+    return isStored ? { sent: value, mask, forms: [...hashes, ...respelled] } : []
   })
 }
 
-/** The written cells that hold a credential in base64, as `user:password` often is, each with a mask of its own. */
-export function encodedCredentials(
+/**
+ * The other new cells that come from a credential: its base64, a part such as a card's last digits, or a key made
+ * around it. Each gets a mask that no rule explains, so that a person is asked.
+ */
+export function derivedCells(
   { period }: RecordedDatabase,
   credentials: readonly string[],
 ): [string, string][] {
   const telling = credentials.filter(({ length }) => length >= SHORTEST_TELLING)
-  return period.changes
-    .flatMap(({ after = {} }) => (telling.length > 0 ? Object.values(after) : []))
-    .filter((value) => typeof value === 'string')
-    .filter((text) => BASE64.test(text) && telling.some((one) => Buffer.from(text, 'base64').includes(one)))
-    .map((text) => [text, newMask()])
+  const long = telling.map(letters).filter(({ length }) => length >= SHORTEST_PART)
+  const isKeyCell = keyCells(period.tables)
+  const isDerived = (table: string, row: Row, column: string, text: string): boolean => {
+    if (BASE64.test(text) && telling.some((one) => Buffer.from(text, 'base64').includes(one))) return true
+    const own = letters(text)
+    if (long.some((one) => one === own || (/^\d{13,}$/.test(one) && own === one.slice(-4)))) return true
+    const overlaps = (one: string): boolean => own.includes(one) || one.includes(own)
+    const isMasked = isKeyCell(table, row, column) || isCredential(column, text)
+    return isMasked && own.length >= SHORTEST_PART && long.some(overlaps)
+  }
+  return (telling.length > 0 ? period.changes : []).flatMap(({ table, after = {}, columns }) =>
+    columns.flatMap((column): [string, string][] => {
+      const text = cell(after, column)
+      const isOther = typeof text === 'string' && !credentials.includes(text)
+      return isOther && isDerived(table, after, column, text) ? [[text, newMask()]] : []
+    }),
+  )
+}
+
+/** A mask with the value's dash, capital and outer space, so that tidying changes the mask where it changed the value. */
+function untidyMask(value: string): string {
+  const traits = `${value.includes('-') ? '-' : ''}${value === value.toLowerCase() ? '' : 'A'}`
+  return `${sentMask(randomBytes(16).toString('hex') + traits)}${value === value.trim() ? '' : ' '}`
 }
 
 function newMask(): string {

@@ -3,7 +3,7 @@ import { isJsonObject, toParam } from '../model/json.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import { isSignInOrOut } from '../recording/browser/sign-in.js'
 import type { RecordedExchange, Recording } from '../recording/recording.js'
-import { SECRET } from '../recording/secrets.js'
+import { SECRET } from '../masking/secrets.js'
 import { fieldsOf, textsOf } from './request-fields.js'
 
 /** The writes that make up the save, in order, and a warning for each kind that is left out. */

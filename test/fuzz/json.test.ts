@@ -3,7 +3,7 @@ import { parse } from 'lossless-json'
 import { expect, test } from 'vitest'
 import { isIntended } from '../../src/judge/values/compare.js'
 import { canonicalJson, parseExactJson, sortedJson } from '../../src/model/json.js'
-import { mapJsonLeaves } from '../../src/recording/redact-json.js'
+import { mapJsonLeaves } from '../../src/masking/redact-json.js'
 import { edited, edits, fuzz } from './fuzz.js'
 
 const number = fc.stringMatching(/^-?(0|[1-9]\d{0,22})(\.\d{1,4})?([eE][+-]?\d)?$/)

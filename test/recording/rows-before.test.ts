@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { rowFingerprint } from '../../src/model/value.js'
 import { maskedFormat, unmaskedParts } from '../../src/model/mask.js'
-import { Secrets } from '../../src/recording/secrets.js'
+import { Secrets } from '../../src/masking/secrets.js'
 import { answerRead } from '../../src/recording/answer-read.js'
 import { captureDatabase } from '../../src/recording/capture-database.js'
 import { openDatabase } from '../../src/sources/open-database.js'

@@ -78,6 +78,59 @@ test('what ordinary clients send leaves a write decided', async () => {
   expect(outcomes(items)).toEqual([C, C, C])
 })
 
+test.each([
+  ['tenant', 'acme1', 'globex2'],
+  ['branch', 'B01', 'B02'],
+  ['company', 'northwind-traders-2', 'contoso'],
+])('a cookie %s=%s is followed', async (name, recorded, other) => {
+  const app = await smallApp(table('items', `name TEXT, ${name} TEXT`), ({ json, headers, bug }, sql) =>
+    sql('INSERT INTO items VALUES (NULL, ?, ?)', json.name, bug ? recorded : headers.cookie.split('=')[1]),
+  )
+  const of = (value, guest) => save({ cookie: `${name}=${value}` }, guest)
+  const check = await app.generate(...NAMES.map((guest) => of(recorded, guest)))
+  expect(outcomes(await check.live(of(recorded), of(other), bad(of(other))))).toEqual([
+    C,
+    expect.not.stringMatching(/^REFUTED/),
+    expect.not.stringMatching(C),
+  ])
+})
+
+test('a culture cookie gives its language, and a signed or random setting gives nothing', () => {
+  const cookie =
+    '.AspNetCore.Culture=c%3Dde%7Cuic%3Dde; shop=aqwXkdoTnsmeirYp; site=acme.k3J9x0Qz; org=81726354019'
+  expect(appHeaders({ cookie })).toEqual({ 'cookie..aspnetcore.culture': 'de' })
+})
+
+test('a header counts by its whole name, and not where the body fills its column', async () => {
+  const app = await smallApp(
+    table(
+      'items',
+      'name TEXT, city TEXT, country TEXT, due_date TEXT, avatar_url TEXT, data TEXT, ward_id INTEGER',
+    ),
+    ({ json }, sql) =>
+      sql('INSERT INTO items (name, city, country) VALUES (?, ?, ?)', ...Object.values(json)),
+  )
+  const from = (city, country, headers) => ({ headers, json: { name: `Guest ${++count}`, city, country } })
+  const near = (city, country) => ({
+    'x-city': city,
+    'x-vercel-ip-country': country,
+    'hx-current-url': `/${city}`,
+  })
+  const places = [
+    ['Lyon', 'FR'],
+    ['Pisa', 'IT'],
+    ['Vigo', 'ES'],
+  ]
+  const check = await app.generate(...places.map((place) => from(...place, near('Bonn', 'DE'))))
+  const sent = [
+    near('Faro', 'NO'),
+    { 'x-amz-date': '20270102T090000Z', 'save-data': 'on' },
+    { 'x-ward': '3' },
+  ]
+  const items = await check.live(...sent.map((headers) => from('Faro', 'PT', headers)))
+  expect(outcomes(items)).toEqual([C, C, UNREAD])
+})
+
 test('of the cookies, only plain settings are kept', () => {
   const cookie = 'user=alice; uid=7; session_lang=en; store=9f3c1a7e55d04b2c; tz=Europe%2FOslo'
   expect(appHeaders({ cookie })).toEqual({ 'cookie.tz': 'Europe/Oslo' })

@@ -96,3 +96,50 @@ test('a key that is the hash of a sent value is not taken for a random one', asy
     ),
   ).toEqual([C, 'REFUTED value-differs'])
 })
+
+test.each([
+  ['serial_code', key, (text) => text.toUpperCase()],
+  ['serial_code', (seed) => key(seed).toUpperCase(), (text) => text.toLowerCase()],
+  ['api_key', (seed) => `${key(seed)}\n`, (text) => text.trim()],
+  ['gift_code', (seed) => key(seed).replace(/.{4}(?!$)/g, '$&-'), (text) => text.replaceAll('-', '')],
+])('a sent %s that the app tidies is masked and followed (%#)', async (field, make, tidy) => {
+  const app = await smallApp(table('items', `name TEXT, ${field} TEXT`), ({ json, bug }, sql) =>
+    sql('INSERT INTO items VALUES (NULL, ?, ?)', json.name, tidy(bug ? make(0) : json[field])),
+  )
+  const save = (name) => ({ json: { name, [field]: make(name) } })
+  const check = await app.generate(...NAMES.map(save))
+  expect(written(check).toLowerCase().replaceAll('-', '')).not.toContain(key(NAMES[0]))
+  expect(outcomes(await check.live(save('Di'), bad(save('Ed'))))).toEqual([
+    C,
+    expect.stringMatching(/^REFUTED/),
+  ])
+})
+
+test.each([
+  ['api_key', 'api_key', key],
+  ['serial', 'serial', key],
+  ['api_key', 'acme_key', (text) => text.slice(0, 24)],
+  ['api_key', 'acme_key', (text) => `live${text}`],
+])('a sent %s that %s holds in another form is not fresh (%#)', async (field, column, encode) => {
+  const app = await smallApp(table('items', `name TEXT, ${column} TEXT`), ({ json }, sql) =>
+    sql('INSERT INTO items VALUES (NULL, ?, ?)', json.name, encode(json[field])),
+  )
+  const check = await app.generate(...NAMES.map((name) => ({ json: { name, [field]: key(name) } })))
+  expect(check.questions).toContain(`items.${column}`)
+})
+
+test('a constant in capitals is no base32 key', async () => {
+  const save = (name) => ({ json: { name } })
+  expect(
+    await judged(
+      table('items', 'name TEXT, reason_code TEXT'),
+      ({ json, bug }, sql) =>
+        sql(
+          'INSERT INTO items VALUES (NULL, ?, ?)',
+          json.name,
+          bug ? 'INSUFFICIENTFUNDS' : 'CUSTOMERREQUESTED',
+        ),
+      [...NAMES.map(save), save('Di'), bad(save('Ed'))],
+    ),
+  ).toEqual([C, expect.stringMatching(/^REFUTED/)])
+})

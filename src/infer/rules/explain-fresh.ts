@@ -2,6 +2,8 @@
 import { memoized } from '../../model/collections.js'
 import { parseTime } from '../../judge/values/time.js'
 import { type Format, hashLabel, holdsSentMasks, isMask, maskedLabel } from '../../model/mask.js'
+import { letters } from '../../model/secret-keys.js'
+import { stemOf } from '../../model/secret-names.js'
 import { cell, fingerprint, isBytes, type Value } from '../../model/value.js'
 import { formatOf } from '../../model/value-format.js'
 import { type Explanation, isSpellable, type Question, valuesIn } from './explanation.js'
@@ -37,6 +39,7 @@ export function freshValue(question: Question): Explanation | undefined {
   const isSent = values.some((value) => holdsSentMasks(plain(value)))
   if (distinctCount(values) < values.length || !isRandom || isSent) return undefined
   if (!isMasked && soundsLikeDigest(column.name)) return undefined
+  if (samples.some((sample) => isSentNamesake(sample, column.name))) return undefined
   const isKnown = (sample: Sample): boolean => {
     const stored = storedIn(sample, column.name)
     const own = letters(plain(stored))
@@ -75,8 +78,19 @@ export function freshValue(question: Question): Explanation | undefined {
   }
 }
 
-function letters(text: string): string {
-  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '')
+/** A column named as a sent field comes from it, however the app encodes it. Only a salted hash cannot be followed. */
+function isSentNamesake(sample: Sample, column: string): boolean {
+  const { save } = sample
+  const stem = stemOf(column)
+  const stored = plain(storedIn(sample, column))
+  if (/pass|pw/.test(stem) || hashLabel(stored) || maskedLabel(stored)?.includes('$')) return false
+  // A key that names an older row, or a short word, is no source for a new key.
+  const isOwn = (value: Value): boolean =>
+    typeof value === 'string' && value.length >= SHORTEST_RANDOM_PART && !wasStored(save.database, value)
+  const fields = Object.keys(save.params).filter((name) => save.items(name).some(isOwn))
+  return [...fields, ...(save.credentials ?? [])].some(
+    (name) => stemOf(name.split(/[.[\]*]+/).findLast(Boolean) ?? '') === stem,
+  )
 }
 
 function commonFormat(formats: readonly (Format | undefined)[]): Format | undefined {

@@ -17,6 +17,8 @@ export interface Save {
   readonly constants: readonly Value[]
   readonly actor: string | undefined
   readonly database: RecordedDatabase
+  /** The names of the sent fields that are masked, and so are no params. */
+  readonly credentials?: readonly string[] | undefined
 }
 
 /** An effect or a related rule under the keys of `verify.yaml`, with the evidence for it. */

@@ -36,6 +36,7 @@ export function proposeFromDatabase(
     if (changes.length + gaps.length + overflow.length === 0)
       throw noWrite(recording, 'no row of the database moved')
     return {
+      credentials: kind.credentials,
       params: paramsAt(kind.params, at),
       method: kind.path?.method,
       form: formOf(demonstration),

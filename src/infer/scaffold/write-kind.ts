@@ -250,14 +250,15 @@ function sentHeaders({ headers = {} }: SentRequest, saves: readonly Sent[]): Sen
   const isSent = (name: string): boolean => {
     const sightings = saves.flatMap(({ request, recording }) => {
       const value = cell(request.headers, name)
-      return typeof value === 'string' && value !== '' ? [{ value, recording }] : []
+      const others = allFields(request).flatMap((field) => itemsOf(field.value))
+      return typeof value === 'string' && value !== '' ? [{ value, recording, others }] : []
     })
     if (sightings.every(({ value, recording }) => value === recording.meta.actor)) return false
     // Any database may hold a word such as `en`.
     const isCommon = isLanguagePart(name) || isCookie(name) || name.endsWith('version')
     return sightings.some(
-      ({ value, recording: { database, meta } }) =>
-        isFollowed(name, value, database?.period.changes ?? [], meta.actor) ||
+      ({ value, others, recording: { database, meta } }) =>
+        isFollowed(name, value, { moved: database?.period.changes ?? [], others, actor: meta.actor }) ||
         (!isCommon &&
           /\p{L}{2}/u.test(value) &&
           Object.values(database?.before ?? {}).some(({ rows }) =>

@@ -29,7 +29,7 @@ export function unknownValues(context: WriteContext): Reason[] {
   const names = [
     ...Object.keys(write.params).filter((name) => !known.has(name) && !write.unsent?.includes(name)),
     ...Object.entries(write.headers ?? {})
-      .filter(([name, value]) => isFollowed(name, value, moved, write.actor, terms))
+      .filter(([name, value]) => isFollowed(name, value, { moved, actor: write.actor, termsOf: terms }))
       .map(([name]) => name),
     ...(write.credentials ?? []).filter(
       (name) =>

@@ -4,7 +4,7 @@ import { sha256 } from '../../model/digest.js'
 import type { Headers } from '../../model/request.js'
 import { looksRandom, signsIn } from '../../model/secret-names.js'
 import { isCsrfToken } from '../../model/sign-in-fields.js'
-import { firstValue } from '../../recording/secrets.js'
+import { firstValue } from '../../masking/secrets.js'
 
 /** The keys of an actor's rule that take a value from a request. */
 export interface CarrierKeys {

@@ -1,4 +1,5 @@
 import { decoded } from '../contract/route-params.js'
+import { settingCookies } from '../model/client-settings.js'
 import { type Headers, isScopeHeader } from '../model/request.js'
 import { isKeyHeader } from '../model/secret-keys.js'
 import { isCredential, looksRandom, signsIn } from '../model/secret-names.js'
@@ -10,6 +11,13 @@ const MIN_LENGTH = 6
 /** A regular expression cannot hold a literal of any length. */
 const MAX_PATTERN_LENGTH = 4096
 
+export interface Guard {
+  readonly name: string
+  readonly value: string
+  /** Its name says that it is one. Otherwise only a hidden input or a cookie does. */
+  readonly isNamed: boolean
+}
+
 /** The credentials seen so far, so that each can be replaced wherever else it appears. */
 export class Secrets {
   /** What requests sent under a credential's name, however short. */
@@ -19,6 +27,8 @@ export class Secrets {
    * name, or in its path; or in the path of a read.
    */
   readonly held = new Map<string, 'key' | 'field' | 'address' | 'link'>()
+  /** The fields that guard their forms, unless the system of record shows them to be data. */
+  readonly guards: Guard[] = []
   readonly #marks = new Map<string, string>()
   readonly #stored = new Map<string, string>()
   #revision = 0
@@ -48,6 +58,8 @@ export class Secrets {
   /** A held value has turned out to be a credential. */
   release(value: string): void {
     this.held.delete(value)
+    // A short one gets no mark, but is now masked where it stands under its name.
+    this.#revision++
     this.add(value)
   }
 
@@ -102,7 +114,10 @@ export class Secrets {
       .trim()
       .replace(/^"|"$/g, '')
     // Cookies also hold settings, such as a language, and those are values that a record may share.
-    const isSetting = /^(deleted|%2F.*)$/i.test(value) || !(signsIn(name) || looksRandom(value))
+    const isSetting =
+      /^(deleted|%2F.*)$/i.test(value) ||
+      !(signsIn(name) || looksRandom(value)) ||
+      settingCookies(cookie).length > 0
     if (!isSetting) this.add(value, `<session:${name.replace(/[^\w.-]/g, '_')}>`)
   }
 

@@ -1,0 +1,63 @@
+// Form guards, PINs and card numbers reach no file, and the data that resembles them is still checked.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { bad, outcomes, smallApp, table } from './small-app.js'
+
+const C = 'CONFIRMED'
+const NAMES = ['Ada Vale', 'Bo Reed', 'Cy Moor']
+const [RECORDED, LIVE] = ['k3J9x0QzTw', 'p7Vb2mRs8Y']
+const written = (check) =>
+  check.text +
+  check.dirs.flatMap((dir) => ['database.json', 'network.jsonl'].map((file) => readFileSync(join(dir, file))))
+const app = (columns = '', values = () => []) =>
+  smallApp(`${table('products', 'title TEXT')} ${table('items', `name TEXT${columns}`)}`, (request, sql) => {
+    if (request.path === '/form') return { page: `<input type="hidden" name="any" value="${RECORDED}">` }
+    const row = [request.form.get('name'), ...values(request)]
+    sql(`INSERT INTO items VALUES (NULL, ${row.map(() => '?')})`, ...row)
+  })
+const afterPage = (save) => ({ method: 'GET', path: '/form', next: () => save })
+
+test.each([
+  ['sesskey', (save) => save],
+  ['javax.faces.ViewState', (save) => save],
+  ['zq', afterPage],
+  ['zq', (save) => ({ headers: { cookie: `zq=${RECORDED}` }, ...save })],
+])('the guard %s is masked, and a new one is no matter (%#)', async (field, visit) => {
+  const save = (name, value = RECORDED) => ({ form: { name, [field]: value } })
+  const check = await (await app()).generate(...NAMES.map((name) => visit(save(name))))
+  expect(written(check)).not.toContain(RECORDED)
+  expect(outcomes(await check.live(save('Di', LIVE)))).toEqual([C])
+})
+
+test.each([
+  ['product', afterPage],
+  ['zq', (save) => save],
+])('an encoded id under %s stays pinned', async (field, visit) => {
+  const save = (name, value = RECORDED) => ({ form: { name, [field]: value } })
+  const check = await (await app()).generate(...NAMES.map((name) => visit(save(name))))
+  expect(outcomes(await check.live(save('Di', LIVE)))).toEqual(['UNCERTAIN pin-differs'])
+})
+
+test('a PIN, a CVV and a card number are masked', async () => {
+  const secrets = { cvv: '737', card_number: '4111 1111 1111 1111', sudo_pin: '9182' }
+  const check = await (await app()).generate(...NAMES.map((name) => ({ form: { name, ...secrets } })))
+  expect(Object.values(secrets).filter((secret) => written(check).includes(`"${secret}"`))).toEqual([])
+})
+
+test.each(['TEXT', 'INTEGER'])('a PIN that is stored as %s is still checked', async (type) => {
+  const shop = await app(`, pin ${type}`, ({ form, bug }) => [bug ? '9182' : form.get('pin')])
+  const save = (name, pin = '9182') => ({ form: { name, pin } })
+  const check = await shop.generate(...NAMES.map((name) => save(name)))
+  expect(written(check).includes('"9182"')).toBe(type === 'INTEGER')
+  const items = await check.live(save('Di', '5530'), bad(save('Ed', '6641')))
+  expect(outcomes(items)).toEqual([expect.not.stringMatching(/^REFUTED/), expect.not.stringMatching(C)])
+})
+
+test("a card's last digits are not frozen as a constant", async () => {
+  const shop = await app(', last4 TEXT', ({ form }) => [form.get('card_number').slice(-4)])
+  const check = await shop.generate(
+    ...NAMES.map((name) => ({ form: { name, card_number: '4111111111111111' } })),
+  )
+  expect(check.questions).toContain('items.last4')
+})

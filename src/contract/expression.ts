@@ -46,6 +46,8 @@ export type Transform =
   | { readonly name: 'duration'; readonly unit: 'hours' | 'minutes' | 'seconds' }
   /** `factor` is decimal text. */
   | { readonly name: 'scale'; readonly factor: string }
+  /** Of a number, or of a time's seconds. */
+  | { readonly name: 'round'; readonly places: number }
   /** `length` includes the ellipsis, which is added only to a value that was cut. */
   | {
       readonly name: 'cut'

@@ -66,6 +66,10 @@ const FORMS: Readonly<Record<string, Form>> = {
     name: 'scale',
     factor: String(scale),
   })),
+  round: form(z.strictObject({ round: numeric(z.number().int().min(0).max(100)) }), ({ round }) => ({
+    name: 'round',
+    places: round,
+  })),
   join: form(z.strictObject({ join: z.string() }), ({ join }) => ({ name: 'join', separator: join })),
   after: form(z.strictObject({ after: z.string(), before: z.string().default('') }), ({ after, before }) => ({
     name: 'after',

@@ -35,7 +35,20 @@ export function conversions(saves: readonly IndexedSave[], sent: SentValues): Co
   const ids = inside.length > 0 && isName(saves, first) ? [] : inside
   const amounts = amountHabits(texts).flatMap((marks) => withRivals(fitting(marks)))
   const times = timeConversions(saves, sent, fitting).flatMap(withRivals)
-  return [...ids.map((habit) => ({ habit, isId: true })), ...amounts, ...times]
+  const rounded = texts.every(isPlainNumber) ? withRivals(fitting(roundings(saves))) : []
+  return [...ids.map((habit) => ({ habit, isId: true })), ...amounts, ...times, ...rounded]
+}
+
+/** What the written tables' own columns do to a longer number. One of two places or fewer may be losing cents. */
+function roundings(saves: readonly IndexedSave[]): Habit[] {
+  const places = saves.flatMap(({ changes, database }) =>
+    database.period.tables
+      .filter(({ name }) => changes.some(({ table }) => table === name))
+      .flatMap(({ columns }) =>
+        columns.flatMap(({ type, keeps }) => (type === 'decimal' ? (keeps?.places ?? []) : [])),
+      ),
+  )
+  return [...new Set(places)].filter((count) => count > 2).map((count) => [{ name: 'round', places: count }])
 }
 
 function isName(saves: readonly IndexedSave[], text: string): boolean {

@@ -1,4 +1,5 @@
 import type { Transform } from '../../contract/expression.js'
+import { parseTime } from '../../judge/values/time.js'
 import { cell } from '../../model/value.js'
 import { dateAndTime } from './explain-moment.js'
 import { explainClock, explainExpiry, explainStep } from './explain-motion.js'
@@ -172,7 +173,8 @@ function cut(question: Question, sent: readonly ValueOrigin[]): Explanation | un
   const texts = valuesIn(question).map(plain)
   const longest = texts.reduce((a, b) => (b.length > a.length ? b : a), '')
   const ellipsis = /(…|\.\.\.)$/.exec(longest)?.[0] ?? ''
-  if (longest.length < SHORTEST_CUT) return undefined
+  // Cutting a time's text would drop its offset too. A time is explained as a moment, or not at all.
+  if (longest.length < SHORTEST_CUT || parseTime(longest)) return undefined
   const cuts: Transform[] = [
     { name: 'cut', length: Array.from(longest).length, unit: 'chars', ellipsis },
     {

@@ -51,6 +51,8 @@ export function spellTransform(transform: Transform): unknown {
       return { split: transform.on, take: transform.take }
     case 'scale':
       return { scale: Number(transform.factor) }
+    case 'round':
+      return { round: transform.places }
     case 'duration':
       return { duration: transform.unit }
     case 'date':

@@ -14,6 +14,14 @@ const [MINUTE, HOUR, DAY] = [6e4, 36e5, 864e5]
 const MOST_CELLS = 50
 const DATE = 'YYYY-MM-DD'
 
+/** A column of times shows no format, so each precision is tried, the finest first. */
+const ISO_FORMATS = [
+  'iso',
+  ...[6, 5, 4, 3, 2, 1].map((places) => `${DATE}THH:mm:ss.${'S'.repeat(places)}`),
+  `${DATE}THH:mm:ss`,
+  `${DATE}THH:mm`,
+]
+
 type Reading = Pick<TimeTransform, 'from' | 'order'>
 
 /** Each conversion that fits, followed by its rivals. */
@@ -22,24 +30,44 @@ export function timeConversions(
   sent: SentValues,
   fitting: (habits: readonly Habit[]) => Habit[],
 ): Habit[][] {
-  const save = saves.find(({ index }) => sent[index]?.some(Boolean))
-  const text = plain(save && sent[save.index]?.find(Boolean))
+  const texts = sent.flat().map(plain)
+  const places = Math.max(0, ...texts.map((one) => parseTime(one)?.fraction.length ?? 0))
+  // The time with the longest fraction shows best what is lost of one.
+  const text = texts.find((one) => one !== '' && (parseTime(one)?.fraction.length ?? 0) === places) ?? ''
+  const save = saves.find(({ index }) => sent[index]?.map(plain).includes(text))
   const readings = readingsOf(text)
   if (!save || readings.length === 0) return []
   return storedTimes(save).flatMap(({ format, time: stored }) => {
     const found = readings.flatMap(([reading, time]) => {
       // A stored date has lost its hours, so its distance from the sent time shows no zone.
-      const gap = stored.dateOnly ? 0 : time.wall - (time.offset ?? 0) - (stored.wall - (stored.offset ?? 0))
-      if (Math.abs(gap) > 14 * HOUR || gap % (15 * MINUTE) !== 0) return []
-      const base: TimeTransform = { name: 'time', format, ...reading }
-      if (gap === 0) return fitting([[base]])
+      const apart = stored.dateOnly
+        ? 0
+        : time.wall - (time.offset ?? 0) - (stored.wall - (stored.offset ?? 0))
+      // The stored time may have lost its seconds, or have been rounded up.
+      const gap = Math.round(apart / (15 * MINUTE)) * 15 * MINUTE
+      if (Math.abs(gap) > 14 * HOUR || Math.abs(apart - gap) >= MINUTE) return []
       // A time with no zone is the site's, and is stored in UTC. One with a zone is stored in the site's.
       const [side, offset] = time.offset === undefined ? ['from', gap] : ['to', -gap]
-      const zones = [offsetText(offset), ...zonesWith(offset, time.wall)]
-      return fitting(zones.map((zone) => [{ ...base, [side]: zone }]))
+      const zones =
+        gap === 0
+          ? [{}]
+          : [offsetText(offset), ...zonesWith(offset, time.wall)].map((zone) => ({ [side]: zone }))
+      for (const kept of format === 'iso' ? ISO_FORMATS : [format]) {
+        const habits = zones.map((zone): Habit => [{ name: 'time', format: kept, ...reading, ...zone }])
+        const fits = fitting([...habits, ...roundedFirst(habits, kept, places)])
+        if (fits.length > 0) return fits
+      }
+      return []
     })
     return found.length > 0 ? [found] : []
   })
+}
+
+/** A format cuts off the places of a second that it has no room for. PostgreSQL and MySQL round them instead. */
+function roundedFirst(habits: readonly Habit[], format: string, sentPlaces: number): Habit[] {
+  const places = /S+/.exec(format)?.[0].length ?? 0
+  const losesPlaces = /ss|^unix$/.test(format) && places < sentPlaces
+  return losesPlaces ? habits.map((habit) => [{ name: 'round', places }, ...habit]) : []
 }
 
 /** A moment's day may be taken in any zone. These are the furthest west and east that give the recorded days too. */

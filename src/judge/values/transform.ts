@@ -7,6 +7,7 @@ import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
 import { isoWeek } from './calendar.js'
 import { convertedTime } from './convert-time.js'
+import { roundedTo } from './round.js'
 import { amountOf, arrayText, fromBase64, uuidAs } from './spellings.js'
 import { keysOfDocument } from './documents.js'
 import { parseDate, type Time } from './time.js'
@@ -65,6 +66,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return { num: formatDecimal(decimalOf(text)) }
     case 'scale':
       return { num: formatDecimal(multiply(decimalOf(text), decimalOf(transform.factor))) }
+    case 'round':
+      return roundedTo(text, transform.places) ?? unfit('is neither a number nor a time')
     case 'duration':
       return { num: durationIn(SECONDS[transform.unit], text) }
     case 'empty_as_null':

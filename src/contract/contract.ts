@@ -179,6 +179,8 @@ interface EffectBase {
   readonly place: { readonly table: string } | { readonly surface: string | null }
   readonly match: Selector
   readonly identityField: string
+  /** All that its record may hold beside the fields that it names. Without it, the record may hold anything more. */
+  readonly otherFields?: readonly string[]
   /** Params that land in no column, and the value that each must have. */
   readonly requires: Selector
   /** As the file spells them; undefined where it does not. */

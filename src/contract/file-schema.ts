@@ -18,6 +18,7 @@ const effect = z.strictObject({
   probe: z.string().nullish(),
   match: selectorSchema.optional(),
   columns: selectorSchema.optional(),
+  other_fields: z.array(z.string()).optional(),
   count: countSchema.optional(),
   expected_count: countSchema.optional(),
   count_new_only: flag.default(false),

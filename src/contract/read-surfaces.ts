@@ -89,6 +89,7 @@ function readSurface(node: YamlNode, keys: SurfaceKeys, scope: Declarations): Su
         accessToken: keys.access_token ?? undefined,
         verifyTls: keys.verify_tls,
         fieldPaths: { id: 'id', ...(keys.field_paths ?? OBSERVATION_PATHS) },
+        flatten: keys.records_flatten,
       }
     case 'sql':
       return {

@@ -22,6 +22,8 @@ interface HttpSurface extends SurfaceBase {
   readonly headers?: Readonly<Record<string, string>>
   /** The file declares that the reply is the whole list. */
   readonly complete: boolean
+  /** Each nested value is a field of its own. */
+  readonly flatten?: boolean
 }
 
 export type Auth =
@@ -40,8 +42,6 @@ export interface RestSurface extends HttpSurface {
   readonly paging?: Paging
   /** Paths of keys beside the records that say nothing about paging. */
   readonly otherKeys?: readonly string[]
-  /** Each nested value is a field of its own. */
-  readonly flatten?: boolean
 }
 
 export interface FhirSurface extends HttpSurface {

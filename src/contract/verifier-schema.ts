@@ -87,6 +87,7 @@ const fhir = z.strictObject({
   access_token: name.nullish(),
   verify_tls: flag.default(true),
   field_paths: z.record(z.string(), name).nullish(),
+  records_flatten: flag.optional(),
   ...anySurface,
 })
 

@@ -21,6 +21,7 @@ import { brokenPreconditions } from './related/preconditions.js'
 import type { RuleCache } from './related/rule-cache.js'
 import { departures } from './sent/unproved.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
+import { unlistedValues } from './other-fields.js'
 import { mistypedValues } from './stored-types.js'
 import { Tables } from './tables.js'
 import { WriteContext } from './write-context.js'
@@ -90,6 +91,7 @@ export function judgeInContext(
       ? [
           ...unlandedValues(context),
           ...mistypedValues(context),
+          ...unlistedValues(context),
           ...misplacedKeys(context),
           ...disorderedLists(context),
           ...misplacedItems(context),

@@ -25,12 +25,23 @@ export const uncheckedBy = memoized((contract: Contract): readonly string[] => {
       ...freeFields(contract).map(
         (field) => `the field ${field} may take any value in the write's own record`,
       ),
-      ...(database
-        ? []
-        : ["records outside the contract's reads, and a new record's fields that it does not name"]),
+      ...(database ? [] : [outsideOf(contract)]),
     ]),
   ]
 })
+
+function outsideOf({ effects }: Contract): string {
+  const mayAdd = (effect: Effect): boolean =>
+    effect.kind === 'exact_new_set' ||
+    (effect.kind === 'record_written' && !(effect.count.kind === 'range' && effect.count.max === 0))
+  const isListed =
+    effects.some(({ otherFields }) => otherFields) &&
+    effects.filter(mayAdd).every(({ otherFields }) => otherFields)
+  const fields = isListed
+    ? "the values of a new record's other_fields"
+    : "a new record's fields that it does not name"
+  return `records outside the contract's reads, and ${fields}`
+}
 
 /** The fields that a read drops, and that no twin of it keeps. */
 function unreadFields(contract: Contract): string[] {

@@ -105,13 +105,19 @@ async function expectSharp({ proof, text, judge }, write, stranger, only = () =>
     status: (resource) => (resource.status = 'preliminary'),
     link: (resource) => (resource.subject.reference = stranger),
   }
-  for (const [at, [name, fault]] of Object.entries(faults).entries()) {
+  const additions = {
+    element: (resource) => (resource.valueQuantity.comparator = '<'),
+    item: (resource) => resource.code.coding.push({ code: '8310-5' }),
+  }
+  for (const [at, [name, fault]] of Object.entries({ ...faults, ...additions }).entries()) {
     const spoil = (resource) =>
       resource.resourceType === 'Observation' &&
       only(resource) &&
       resource.valueQuantity.value < 100 &&
       fault(resource)
-    expect(`${name}: ${await judge(await write(at + 1), spoil)}`).toMatch(/^\w+: REFUTED/)
+    expect(`${name}: ${await judge(await write(at + 1), spoil)}`).toMatch(
+      name in faults ? /^\w+: REFUTED/ : /^\w+: (REFUTED|UNCERTAIN) .*(comparator|coding\[1\])/,
+    )
   }
 }
 
@@ -204,4 +210,49 @@ test('a Bundle with an entry that no search shows is a draft', async () => {
   const { server } = await clinic()
   const { proof } = await teach(server, [[admission(11, 61), ['GET', '/Patient?identifier=MRN-11']]])
   expect(proof.misses.join()).toMatch(/entry 1 of the Bundle: search for its Observation.*entry 3/)
+})
+
+/** What a server adds to every resource by itself. */
+function embellish(resource) {
+  resource.language = 'en'
+  resource.text = { status: 'generated', div: `<div>${randomUUID()}</div>` }
+  resource.meta = { ...resource.meta, source: `#${randomUUID()}` }
+  resource.extension = [{ url: 'http://clinic.example/saved', valueInstant: new Date().toISOString() }]
+}
+
+test.each([
+  ['a create', 'POST', false],
+  ['an update', 'PUT', true],
+  ['an update with no search before it', 'PUT', false],
+])('%s is confirmed with what the server adds, and with nothing more', async (_, method, searchesFirst) => {
+  const server = await medplum()
+  const phone = (value) => ({ system: 'phone', value })
+  const write = async (n, older = {}) => {
+    const resource = { ...patient(n), telecom: [phone(`555-99${n}`)] }
+    if (method === 'POST') return ['POST', '/Patient', resource]
+    const { id } = await server.repo.createResource({ ...resource, telecom: [phone(`555-01${n}`)], ...older })
+    return ['PUT', `/Patient/${id}`, { ...resource, id }]
+  }
+  const visits = []
+  for (const n of [11, 12, 13]) {
+    const search = ['GET', `/Patient?family=${patient(n).name[0].family}`]
+    visits.push([...(searchesFirst ? [search] : []), await write(n), search])
+  }
+  server.spoil = embellish
+  const { proof, text, judge } = await teach(server, visits)
+  expect(proof.misses, text).toEqual([])
+  const adding = (more) => (resource) => {
+    embellish(resource)
+    Object.assign(resource, more)
+  }
+  expect(await judge(await write(14), embellish)).toMatch(/^CONFIRMED/)
+  expect(await judge(await write(15), adding({ deceasedBoolean: false }))).toMatch(
+    /^(REFUTED|UNCERTAIN) .*deceasedBoolean/,
+  )
+  if (method === 'POST') return
+  const left = adding({ telecom: [phone('555-9916'), phone('555-0000')] })
+  expect(await judge(await write(16, { telecom: [phone('555-0116'), phone('555-0000')] }), left)).toMatch(
+    /^UNCERTAIN .*has telecom\[1\]/,
+  )
+  expect(await judge(await write(17, { gender: 'other' }), embellish)).toMatch(/^UNCERTAIN .*lost gender/)
 })

@@ -4,6 +4,7 @@ import { differingColumns, type Row } from '../../model/value.js'
 import { fits, fitsThroughout, misfits, select, termsWhere } from '../fits.js'
 import { hasValues } from '../values-of.js'
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
+import { listedMoves } from '../other-fields.js'
 import type { Scope } from '../scope.js'
 import { repeatsValue, quotasOf } from '../quotas.js'
 import { withoutIdleTerms } from '../sent/unproved.js'
@@ -112,7 +113,8 @@ function updated(
   const { wrong, steps } = fitColumns(context, store, effect.columns, entry, scope)
   if (wrong.length > 0)
     return { observed: 'conflicting', problem: `was changed, but its ${differ(wrong)}`, wrongRow: entry }
-  return { row: entry.change, shares: [{ entry, columns: Object.keys(effect.columns), steps }] }
+  const columns = [...Object.keys(effect.columns), ...listedMoves(effect, store, entry.change)]
+  return { row: entry.change, shares: [{ entry, columns, steps }] }
 }
 
 function untouched(effect: RecordUpdated, { store }: EffectInput, target: Row, scope: Scope): Fate {

@@ -24,7 +24,9 @@ export function requireVisibleFields(effect: Effect, { store, scope }: EffectInp
     const listable =
       hasValues(expression) && within(expression).every(({ is }) => is !== 'item' && is !== 'same_as')
     const wantsNull = listable && valuesOf(expression, scope).includes(null)
-    const absencePasses = wantsNull && (surface.kind === 'fhir' || expression.absentIsNull)
+    // Under `other_fields`, the value of a mistyped field is noticed under its real name.
+    const seesAll = effect.otherFields && surface.kind === 'fhir' && surface.flatten
+    const absencePasses = wantsNull && !seesAll && (surface.kind === 'fhir' || expression.absentIsNull)
     if (unseen && field !== NO_SUCH_FIELD && (absencePasses || mayBeEmpty)) {
       throw cannotEvaluate(
         `no record of ${store.label} has a field ${field}; its name or path may be mistyped`,

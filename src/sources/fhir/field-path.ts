@@ -3,6 +3,7 @@ import { toValue } from '../../model/json.js'
 import type { Row } from '../../model/value.js'
 import { member, textAt } from '../http/json-parts.js'
 import type { PageItem } from '../http/read-pages.js'
+import { flatResource, isFurtherElement } from './elements.js'
 
 type Filter = (items: readonly unknown[]) => readonly unknown[]
 
@@ -16,18 +17,25 @@ const STEP = /([^.[\]]+)((?:\[[^\]]+\])*)/g
 const PATH = new RegExp(`^${STEP.source}(\\.${STEP.source})*$`)
 
 /** Turns resources into rows. A path that finds nothing leaves its field absent, which is not null. */
-export function rowReader(fieldPaths: Readonly<Record<string, string>>): (resource: PageItem) => Row {
+export function rowReader(
+  fieldPaths: Readonly<Record<string, string>>,
+  flatten = false,
+): (resource: PageItem) => Row {
   const fields = Object.entries({ id: 'id', ...fieldPaths }).map(([field, path]) => ({
     field,
     steps: parsePath(path),
   }))
+  const paths = ['id', ...Object.values(fieldPaths)]
   return (resource) =>
-    Object.fromEntries(
-      fields.flatMap(({ field, steps }) => {
+    Object.fromEntries([
+      ...Object.entries(flatten ? flatResource(resource) : {}).filter(([path]) =>
+        isFurtherElement(path, paths),
+      ),
+      ...fields.flatMap(({ field, steps }) => {
         const found = follow(resource, steps)
         return found === undefined ? [] : [[field, toValue(found)]]
       }),
-    )
+    ])
 }
 
 /** One value, or a list of them where a step keeps all its items. */

@@ -24,7 +24,7 @@ export async function readFhir(
     parameters: Object.keys(values),
     complete: surface.complete,
   }
-  const rowOf = rowReader(surface.fieldPaths)
+  const rowOf = rowReader(surface.fieldPaths, surface.flatten)
   const token = surface.accessTokenEnv === undefined ? surface.accessToken : secret(surface.accessTokenEnv)
   const headers = {
     accept: 'application/fhir+json, application/json;q=0.9',

@@ -58,6 +58,26 @@ export function ownValue(
   return first === null ? { is: null } : textOf(first)
 }
 
+/** The test for an element that a FHIR update moves and did not send: it is gone, or the server's own. */
+export function ownElement(
+  field: string,
+  moves: readonly RecordMove[],
+  windows: readonly Interval[],
+): unknown {
+  const values = moves.map(({ after }) => cell(after, field))
+  const [first = null] = values
+  const isSteady = values.every((value) => sameValue(value ?? null, first))
+  if (isSteady && first === null) return { is: null }
+  if (!isSteady || moves.length === 1) return ownChange(field, moves, windows)
+  return clockTest(values, windows) ?? textOf(first ?? '')
+}
+
+/** The fields that hold the time of the save, in every recording. */
+export function stampedFields(moves: readonly RecordMove[], windows: readonly Interval[]): string[] {
+  const valuesOf = (field: string): (Value | undefined)[] => moves.map(({ after }) => cell(after, field))
+  return Object.keys(moves[0]?.after ?? {}).filter((field) => clockTest(valuesOf(field), windows))
+}
+
 function clockTest(values: readonly (Value | undefined)[], windows: readonly Interval[]): object | undefined {
   const [clock, ...others] = windows.map((window, at) => clockOf(values[at], window))
   if (!clock || others.some((other) => other?.unit !== clock.unit || other.zone !== clock.zone))

@@ -1,7 +1,7 @@
 import { cell, differingColumns, fingerprint, pick, type Row, rowFingerprint } from '../../../model/value.js'
 import { type FieldBinding, bindFields, pinnedFields } from './bind-fields.js'
 import type { ListRead, ListAroundSave } from './list-read.js'
-import type { SavePart } from './save-parts.js'
+import { isServerField, type SavePart } from './save-parts.js'
 
 export interface RecordMove {
   readonly before?: Row | undefined
@@ -41,11 +41,22 @@ function changeOf({ before, after }: RecordMove): Found['change'] {
   return before ? (after ? 'changed' : 'removed') : 'added'
 }
 
-/** A FHIR update shows that its resource was there, even where no search came before it. What it held is unknown. */
-function withReplaced(sighting: ListAroundSave, { resource, params }: SavePart, at: number): ListAroundSave {
+/** A FHIR update shows that its resource was there, even where no search came before it. What it held in the sent elements is unknown. */
+function withReplaced(
+  sighting: ListAroundSave,
+  { resource, params, constants }: SavePart,
+  at: number,
+): ListAroundSave {
   if (sighting.before || !resource?.isUpdate) return sighting
   const id = params.find(({ field }) => field === 'id')?.values[at]
-  const before = sighting.after.map((row) => (cell(row, 'id') === id ? pick(row, ['id']) : row))
+  // `given`, `given[1]` and `given[*]` show one list.
+  const listOf = (field = ''): string => field.replace(/\[[\d*]+\]$/, '')
+  const sent = [...params, ...constants, ...resource.links].map(({ field }) => listOf(field))
+  const isKept = (field: string): boolean =>
+    field === 'id' || !(isServerField(field) || sent.includes(listOf(field)))
+  const before = sighting.after.map((row) =>
+    cell(row, 'id') === id ? pick(row, Object.keys(row).filter(isKept)) : row,
+  )
   return { ...sighting, before }
 }
 

@@ -16,6 +16,7 @@ import { partAccounts } from './part-accounts.js'
 import { type RecordRule, recordRules } from './record-rules.js'
 import { lostReplies } from './recorded-lists.js'
 import { partsOf } from './save-parts.js'
+import { shownBy } from './shown-fields.js'
 import { guardEffect, twinEffect } from './surface-effects.js'
 
 interface Surface {
@@ -177,13 +178,9 @@ function beforeAll(sighting: ListAroundSave, records: readonly RecordRule[], at:
 /** The records as the loaded check's own read would give them. */
 function imagesOf({ surfaces }: Contract, { name, sightings }: Surface, at: number): SurfaceImages {
   const surface = cell(surfaces, name)
-  const shown = (rows: readonly Row[]): Row[] => {
-    const all = surface?.kind === 'fhir' ? [...new Set(rows.flatMap(Object.keys))] : []
-    const unread = all.filter(
-      (field) => surface?.kind === 'fhir' && !Object.hasOwn(surface.fieldPaths, field),
-    )
-    return withoutFields(rows, [...unread, ...(surface?.dropFields ?? [])])
-  }
+  const paths = surface?.kind === 'fhir' && surface.flatten ? Object.keys(surface.fieldPaths) : undefined
+  const shown = (rows: readonly Row[]): Row[] =>
+    withoutFields(paths ? rows.map((row) => shownBy(paths, row)) : rows, surface?.dropFields ?? [])
   const { after, before = after } = sightings[at] as ListAroundSave
   return { before: { rows: shown(before) }, after: { rows: shown(after) } }
 }

@@ -6,8 +6,8 @@ type Keys = Readonly<Record<string, unknown>>
 
 const TOKEN_ENV = 'READBACK_READ_TOKEN'
 const SCHEMES = ['token', 'digest', 'negotiate', 'ntlm', 'dpop', 'oauth', 'jwt']
-/** Any edit of another resource moves its version, whichever fields the check reads. */
-const ALWAYS_READ = ['id', 'meta.versionId']
+/** An edit of another resource moves its version, even if it changes only what the server writes. */
+export const ALWAYS_READ = ['id', 'meta.versionId']
 
 export function restSection(
   address: Address,
@@ -48,6 +48,7 @@ export function fhirSection(address: Address, auth: string | undefined, fields: 
     resource_type: segments.at(-1),
     search_params: search.length > 0 ? Object.fromEntries(search) : undefined,
     field_paths: Object.fromEntries([...ALWAYS_READ, ...fields].map((path) => [path, path])),
+    records_flatten: true,
     access_token_env: auth === undefined ? undefined : TOKEN_ENV,
   })
 }

@@ -1,6 +1,7 @@
 import type { Interval } from '../../../judge/values/time.js'
 import type { Found } from './find-record.js'
 import type { ListRead } from './list-read.js'
+import { asShown } from './shown-fields.js'
 import { recordEffect, type SurfaceEffect, type Terms } from './surface-effects.js'
 
 export interface RecordRule extends SurfaceEffect {
@@ -44,7 +45,7 @@ export function recordRules(
         )
         return []
       })
-      const effect = recordEffect(found, {
+      const effect = recordEffect(asShown(found, records.flat()), {
         name: nameOf(found, at),
         surface: surfaceOf(found.list),
         links,

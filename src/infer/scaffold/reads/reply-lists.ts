@@ -1,7 +1,8 @@
 import { UnreadableError } from '../../../model/errors.js'
-import { isJsonObject, parseExactJson, toRow, toValue } from '../../../model/json.js'
-import type { Row, Value } from '../../../model/value.js'
+import { isJsonObject, parseExactJson, toRow } from '../../../model/json.js'
+import type { Row } from '../../../model/value.js'
 import type { RecordedExchange } from '../../../recording/recording.js'
+import { flatResource } from '../../../sources/fhir/elements.js'
 import { parseBundle } from '../../../sources/fhir/parse-bundle.js'
 import type { Page } from '../../../sources/http/read-pages.js'
 import { flatRow } from '../../../sources/rest/flat-row.js'
@@ -46,7 +47,7 @@ export function listsIn(exchange: RecordedExchange): ReplyList[] {
       complete: false,
     }
     const resources = (Array.isArray(data.entry) ? data.entry : []).map((entry) => entry?.resource)
-    const list = listOf(resources.filter(isJsonObject), flattened, () => parseBundle(search, reply, []))
+    const list = listOf(resources.filter(isJsonObject), flatResource, () => parseBundle(search, reply, []))
     return [{ ...list, resourceType: search.resourceType }]
   }
   const arrays = arraysIn(data, [])
@@ -90,19 +91,4 @@ function arraysIn(data: unknown, path: readonly string[]): { path: readonly stri
   return Object.entries(data).flatMap(([key, member]) =>
     ENVELOPE.test(key) ? [] : arraysIn(member, [...path, key]),
   )
-}
-
-/** A field path takes the first item of an array unless it says otherwise. */
-function flattened(resource: Item): Row {
-  const leaves = (data: unknown, path: string): [string, Value][] => {
-    if (Array.isArray(data)) {
-      const items = data.flatMap((item, at) => leaves(item, at === 0 ? path : `${path}[${at}]`))
-      return data.some(isJsonObject) ? items : [[`${path}[*]`, toValue(data)], ...items]
-    }
-    if (!isJsonObject(data)) return [[path, toValue(data)]]
-    return Object.entries(data).flatMap(([key, member]) =>
-      leaves(member, path === '' ? key : `${path}.${key}`),
-    )
-  }
-  return Object.fromEntries(leaves(resource, ''))
 }

@@ -1,11 +1,12 @@
 import { isReferenceName } from '../../../prove/faults/terms.js'
+import { unnamedValues } from '../../../judge/other-fields.js'
 import type { Interval } from '../../../judge/values/time.js'
 import { cell, differingColumns, sameValue, textOf } from '../../../model/value.js'
 import type { DraftRule } from '../draft.js'
 import { type FieldBinding, pinnedFields } from './bind-fields.js'
-import type { Found } from './find-record.js'
-import { ownChange, ownValue } from './app-fields.js'
-import { isServerField } from './save-parts.js'
+import type { Found, RecordMove } from './find-record.js'
+import { ownChange, ownElement, ownValue, stampedFields } from './app-fields.js'
+import { keptLabels } from './shown-fields.js'
 
 export interface SurfaceEffect extends DraftRule {
   /** The fields that its read must show. */
@@ -53,7 +54,7 @@ function created(
     },
   )
   const match = [...bound, ...pinned, ...owners]
-  // A search shows only the fields that the check lists.
+  // What a FHIR server adds, such as a display name or an interpretation, follows from more than the request.
   const columns = Object.keys(list.resourceType === undefined && part.isSent ? (records[0] ?? {}) : {})
     .filter((field) => !namesOf(match).includes(field))
     .map((field) => [field, ownValue(field, moves, windows, `${name}.${field}`)] as const)
@@ -68,6 +69,8 @@ function created(
       surface,
       match: Object.fromEntries(match),
       ...(columns.length > 0 && { columns: Object.fromEntries(columns) }),
+      ...(part.isSent &&
+        list.source !== 'sql' && { other_fields: otherFields(moves, [...match, ...columns]) }),
       expected_count: 1,
       count_new_only: true,
       forbid_collateral_loss: true,
@@ -113,12 +116,15 @@ function existing(found: Found, { name, surface, links, windows }: EffectContext
   )
   const named = [...namesOf(set), ...namesOf(pinned)]
   const isSearch = list.resourceType !== undefined
-  // A search shows only the fields that the check lists, and always the version.
-  const loose = moved.filter((field) => !named.includes(field) && (!isSearch || field === VERSION))
+  // With no search before a PUT, only its value shows that a stamp moved.
+  const stamped =
+    isSearch && list.sightings.some(({ before }) => !before) ? stampedFields(moves, windows) : []
+  const loose = [...new Set([...moved, ...stamped])].filter((field) => !named.includes(field))
+  const isPut = isSearch && part.resource?.isUpdate
   const testOf = (field: string): unknown =>
     field === VERSION
       ? { is: 'fresh' }
-      : (ownChange(field, moves, windows) ?? { open_question: `${name}.${field}` })
+      : ((isSearch ? ownElement : ownChange)(field, moves, windows) ?? { open_question: `${name}.${field}` })
   const columns = [...set, ...pinned, ...loose.map((field) => [field, testOf(field)] as const)]
   const fields = [...namesOf(match), ...namesOf(columns)]
   if (set.length + pinned.length === 0) misses.push(`no field of ${surface} took a value that the save sent`)
@@ -128,23 +134,19 @@ function existing(found: Found, { name, surface, links, windows }: EffectContext
       ...head,
       match: Object.fromEntries(match),
       columns: Object.fromEntries(columns),
+      // A PUT sends the whole resource, so an older element that it leaves in place is one too many.
+      ...(isPut && { other_fields: otherFields(moves, [...match, ...columns]) }),
     },
     comment: `The record: ${foundBy}, it took the sent values in ${named.join(', ') || 'no field'}.`,
-    fields: [...fields, ...(isSearch ? keptFields(found, [...fields, ...moved]) : [])],
+    fields: [...fields, ...keptLabels(found)],
     misses,
     notes: [],
   }
 }
 
-/** The fields of a resource that a patch leaves alone. They are read so that the frame guards them. */
-function keptFields({ moves }: Found, others: readonly string[]): string[] {
-  // `given`, `given[1]` and `given[*]` show one list.
-  const listOf = (field: string): string => field.replace(/\[[\d*]+\]$/, '')
-  const taken = others.map(listOf)
-  const all = new Set(moves.flatMap(({ after }) => Object.keys(after ?? {})))
-  return [...all].filter(
-    (field) => field !== 'resourceType' && !isServerField(field) && !taken.includes(listOf(field)),
-  )
+/** What the recorded records held beside the fields that the effect tests. */
+function otherFields(moves: readonly RecordMove[], terms: Terms): string[] {
+  return [...new Set(moves.flatMap(({ after = {} }) => unnamedValues(after, ['id', ...namesOf(terms)])))]
 }
 
 const NO_NEW = { expected_count: 0, count_new_only: true }

@@ -1,3 +1,4 @@
+import { distinct } from '../../model/collections.js'
 import type { DatabaseDraft, DraftRule, Save } from '../scaffold/draft.js'
 import { withActorTouches } from './actor-touches.js'
 import { withAllocatedIds } from './allocators.js'
@@ -121,6 +122,12 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
 }
 
 function allOf(pins: readonly Spelled[]): Spelled | undefined {
-  const distinct = [...new Map(pins.map((pin) => [JSON.stringify(pin), pin])).values()]
-  return distinct.length > 1 ? { agree: distinct } : distinct[0]
+  const all = distinct(pins, (pin) => JSON.stringify(pin))
+  // A constant says all that a set of choices with it does.
+  const isImplied = (pin: Spelled): boolean =>
+    typeof pin !== 'string' &&
+    !pin.except &&
+    [pin.one_of].flat().some((one) => typeof one === 'string' && all.includes(one))
+  const needed = all.filter((pin) => !isImplied(pin))
+  return needed.length > 1 ? { agree: needed } : needed[0]
 }

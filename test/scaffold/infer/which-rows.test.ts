@@ -42,6 +42,15 @@ describe("a cancellation's children", () => {
     expect(await verdicts(schema, cancelling('DELETE FROM dues'), saves)).toEqual([C, U, R])
   })
 
+  test('are in doubt if they are of a kind that no recorded order had', async () => {
+    const schema =
+      orders + table('dues', ORDER, 20, 'n, 101 + (n - 1) % 10') + table('coupons', ORDER, 1, 'n, 109')
+    expect(await verdicts(schema, cancelling('DELETE FROM dues'), ids(101, 102, 103, 104, 109))).toEqual([
+      C,
+      U,
+    ])
+  })
+
   test('are in doubt if one has a state that no recorded one had', async () => {
     const status = "iif(n = 9, 'done', iif(n % 2, 'todo', 'doing'))"
     const schema = orders + table('tasks', `${ORDER}, status TEXT`, 10, `n, 100 + n, ${status}`)

@@ -69,7 +69,9 @@ export function readQuestion(node: YamlNode, { scope }: ExpressionSite): Source 
 }
 
 export function splitColumn(node: YamlNode, first: string): [string, string] {
-  const [, left, column] = /^(.+)\.([^.]+)$/s.exec(node.text ?? '') ?? []
+  // A table's name may have dots, and so may the field of a read.
+  const form = node.text?.startsWith('self.') ? /^(self)\.(.+)$/s : /^(.+)\.([^.]+)$/s
+  const [, left, column] = form.exec(node.text ?? '') ?? []
   if (left && column) return [left, column]
   throw invalid(node, `"${node.text}" names no column`, `Write ${first}.COLUMN.`)
 }

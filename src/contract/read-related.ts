@@ -42,12 +42,8 @@ export function readRelated(node: YamlNode, keys: RelatedKeys, scope: Declaratio
       .refusal('unlinked-rule', "it leads neither to an effect's row nor to the actor", hint)
   }
   const actorOnly = !keys.required && !leadsTo((end) => end.anchor === 'effect')
-  // Under `count: all` the rule owes every such row, and so is no excuse for losing some.
-  const owns = (end: End): boolean =>
-    end.change === 'removed' || (count.kind === 'all' && end.anchor === 'effect' && end.change === 'changed')
-  if (change === 'removed' && !isStandalone && !leadsTo(owns)) {
-    const hint =
-      'Link it to a record_deleted effect or a removed rule, or with "count: all" to an edited row. Or declare the removal as an effect.'
+  if (change === 'removed' && !isStandalone && !leadsTo((end) => end.change === 'removed')) {
+    const hint = 'Link it to a record_deleted effect or a removed rule, or declare the removal as an effect.'
     throw node.get('change').refusal('unlinked-rule', 'a removal must be linked to a removed row', hint)
   }
 

@@ -1,6 +1,6 @@
 import { memoized } from '../model/collections.js'
 import type { Column, Table } from '../model/schema.js'
-import { isKeyName, isRandomKey } from '../model/secret-keys.js'
+import { isKeyName, isRandomKey, isSecretNumber } from '../model/secret-keys.js'
 import { isCredential, isValueName, wordsOf } from '../model/secret-names.js'
 import { cell, type Row, sameValue, textOf } from '../model/value.js'
 
@@ -47,11 +47,11 @@ const keyTestsOf = memoized(
 
 function keyTestOf(table: Table, { name, default: fallback }: Column): Test | undefined {
   const isNamed = isKeyName(`${table.name} ${name}`)
-  if (!isNamed && !holdsSetting(table, name)) return undefined
+  const mayBeNumber = ['123', '1'.repeat(16)].some((digits) => isSecretNumber(name, digits))
+  if (!isNamed && !mayBeNumber && !holdsSetting(table, name)) return undefined
   return (row, text) =>
-    isRandomKey(text) &&
     !(fallback.kind === 'value' && fallback.value === text) &&
-    (isNamed || labelsIn(row).some(isKeyName))
+    (isSecretNumber(name, text) || (isRandomKey(text) && (isNamed || labelsIn(row).some(isKeyName))))
 }
 
 function holdsSetting(table: Table, column: string): boolean {

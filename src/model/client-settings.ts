@@ -10,7 +10,7 @@ const TOPICS: readonly (readonly [topic: string, words: RegExp])[] = [
   ['currency', /^(currency|ccy)$/],
 ]
 const PLACE =
-  /^(country|region|market|units?|tenant|org|organi[sz]ation|workspace|company|shop|store|site|branch)$/
+  /^(country|region|market|units?|tenant|org|organi[sz]ation|workspace|company|shop|store|site|branch|team|project|account|location|department|warehouse|clinic|ward|school)$/
 const FILLER = new Set(['x', 'id', 'key', 'code', 'name', 'slug', 'uuid'])
 const PLAIN = /^[\p{L}\d_ +./-]{1,64}$/u
 
@@ -21,6 +21,7 @@ export function subjectOf(name: string): string[] {
 
 /** The setting that the name is about, the same for `Time-Zone` and `tz`. */
 export function topicOf(name: string): string | undefined {
+  if (/i18n/i.test(name)) return 'language'
   const subject = subjectOf(name).at(-1) ?? ''
   return TOPICS.find(([, words]) => words.test(subject))?.[0] ?? PLACE.exec(subject)?.[0]
 }

@@ -12,6 +12,8 @@ const GUARDING = /(^| )(sess|secur|authentic)\w*( (id|key|check))?$|view ?state$
 const HIDDEN_INPUT = /<input\b(?=[^<>]*\stype\s*=\s*["']?hidden)[^<>]*>/gi
 /** A UUID, or an id that says what it is of, as `price_1Mo…` does. */
 const NAMES_A_THING = /^[\da-f]{8}-[\da-f]{4}-|^[a-z]{2,}_/
+/** A hidden input may also hold an id that the app has encoded or signed, under a name such as `parent_id`. */
+const NAMES_A_ROW = /(^| )(\w*id|ref|parent|owner|target|record|object|item|\w+able)$/
 const SHORTEST_RUN = 10
 
 /** The fields of the writes that may guard their forms. `given` has the hidden inputs and the cookies. */
@@ -21,7 +23,8 @@ export function guardsIn(writes: readonly RecordedExchange[], given: string): Gu
     return [...form, ...new URLSearchParams(query), ...jsonFields(body)].flatMap(([name, value]) => {
       if (!isOpaque(value) || path.includes(value)) return []
       const isNamed = GUARDING.test(stemOf(name))
-      return isNamed || (given.includes(value) && !NAMES_A_THING.test(value)) ? { name, value, isNamed } : []
+      const isGiven = given.includes(value) && !NAMES_A_THING.test(value) && !NAMES_A_ROW.test(stemOf(name))
+      return isNamed || isGiven ? { name, value, isNamed } : []
     })
   })
 }

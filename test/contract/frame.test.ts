@@ -85,7 +85,7 @@ test.each([
   [['table: t, change: added, link: {a: {is: clock}}'], 'cannot stand in a link'],
   [[`${linked}, change: added, columns: {n: {step: 1}}`], 'changed row'],
   [[`${linked}, change: removed`], 'linked to a removed row'],
-  [[`${linked}, change: removed, count: all`], '.change: a removal must'],
+  [[`${linked}, change: removed`], '.change: a removal must'],
   [['table: t, change: added, link: {}'], '.link: it leads neither'],
   [['table: t, change: added, link: {a: {lookup: s.id, where: {a: b}}}'], 'leads neither'],
   [['table: t, change: added, link: {a: {template: "#{p}"}}'], 'leads neither'],

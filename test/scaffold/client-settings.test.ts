@@ -81,6 +81,7 @@ test('what ordinary clients send leaves a write decided', async () => {
 test.each([
   ['tenant', 'acme1', 'globex2'],
   ['branch', 'B01', 'B02'],
+  ['team', 'sales', 'support'],
   ['company', 'northwind-traders-2', 'contoso'],
 ])('a cookie %s=%s is followed', async (name, recorded, other) => {
   const app = await smallApp(table('items', `name TEXT, ${name} TEXT`), ({ json, headers, bug }, sql) =>

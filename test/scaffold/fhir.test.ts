@@ -256,3 +256,18 @@ test.each([
   )
   expect(await judge(await write(17, { gender: 'other' }), embellish)).toMatch(/^UNCERTAIN .*lost gender/)
 })
+
+test("a reference that the server adds is the recorded one, and a version is nobody's", async () => {
+  const { server } = await clinic()
+  const managedBy = (id) => (resource) =>
+    (resource.managingOrganization = { reference: `Organization/${id}` })
+  server.spoil = managedBy(1)
+  const visits = [5, 6, 7].map((n) => [
+    ['POST', '/Patient', patient(n)],
+    ['GET', '/Patient'],
+  ])
+  const { proof, text, judge } = await teach(server, visits)
+  expect(proof.misses, text).toEqual([])
+  expect(await judge(['POST', '/Patient', patient(8)], managedBy(1))).toMatch(/^CONFIRMED/)
+  expect(await judge(['POST', '/Patient', patient(11)], managedBy(2))).toMatch(/^UNCERTAIN/)
+})

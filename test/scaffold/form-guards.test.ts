@@ -32,6 +32,8 @@ test.each([
 
 test.each([
   ['product', afterPage],
+  ['commentable_sgid', afterPage],
+  ['parent_id', afterPage],
   ['zq', (save) => save],
 ])('an encoded id under %s stays pinned', async (field, visit) => {
   const save = (name, value = RECORDED) => ({ form: { name, [field]: value } })
@@ -43,6 +45,17 @@ test('a PIN, a CVV and a card number are masked', async () => {
   const secrets = { cvv: '737', card_number: '4111 1111 1111 1111', sudo_pin: '9182' }
   const check = await (await app()).generate(...NAMES.map((name) => ({ form: { name, ...secrets } })))
   expect(Object.values(secrets).filter((secret) => written(check).includes(`"${secret}"`))).toEqual([])
+})
+
+test("older rows' PINs and cards are masked", async () => {
+  const staff = table('staff', 'pin TEXT, card_number TEXT', 3, "n, '482' || n, '411111111111111' || n")
+  const shop = await smallApp(
+    staff + table('items', 'name TEXT'),
+    ({ form }, sql) => void sql('INSERT INTO items VALUES (NULL, ?)', form.get('name')),
+  )
+  const check = await shop.generate(...NAMES.map((name) => ({ form: { name } })))
+  expect(written(check)).toContain('card_number')
+  expect(written(check)).not.toMatch(/"4821"|4111111111111111/)
 })
 
 test.each(['TEXT', 'INTEGER'])('a PIN that is stored as %s is still checked', async (type) => {

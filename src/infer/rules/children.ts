@@ -3,7 +3,6 @@
 import type { Table } from '../../model/schema.js'
 import { distinct } from '../../model/collections.js'
 import { cell, differingColumns, type Row } from '../../model/value.js'
-import type { DraftRule } from '../scaffold/draft.js'
 import type { Condition } from './condition.js'
 import { hadAtMost, isMoved, valuesOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
@@ -16,7 +15,7 @@ import {
   soundsLikeState,
   WHOLE_NAME,
 } from './names.js'
-import { references, sameAs } from './relatives.js'
+import { references } from './relatives.js'
 import { anyOf } from './sent-choices.js'
 import { ownRows } from './surroundings.js'
 import type { Named } from './value-origin.js'
@@ -46,19 +45,8 @@ export function noOtherChildren(evidence: KindEvidence, named: Named): Condition
   )
 }
 
-/**
- * An edit that removes one kind of child may end others too, as a deletion does. A record that is only marked as
- * deleted may pass that on to the children that have the same mark.
- */
-export function noChildrenToHide(
-  evidence: KindEvidence,
-  named: Named,
-  rules: readonly DraftRule[],
-): Condition[] {
-  const ownKey = JSON.stringify(sameAs(named, named.table.key.join()))
-  const removesChildren = ({ keys }: DraftRule): boolean =>
-    keys.change === 'removed' && keys.count === 'all' && JSON.stringify(keys.link).includes(ownKey)
-  if (rules.some(removesChildren)) return noOtherChildren(evidence, named)
+/** A record that is only marked as deleted may pass that on to the children that have the same mark. */
+export function noChildrenToHide(evidence: KindEvidence, named: Named): Condition[] {
   const marks = named.table.columns
     .map(({ name }) => name)
     .filter((name) => /delet|trash|archiv|discard/i.test(name) && isMoved(named, name))

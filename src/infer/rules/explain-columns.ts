@@ -20,7 +20,7 @@ import { randomNumber } from './explain-random.js'
 import { explainReference } from './explain-reference.js'
 import { explainMultiple, explainPercent } from './explain-share.js'
 import { indexedWords, markedPart } from './explain-text.js'
-import { explainNegated, explainTotal } from './explain-total.js'
+import { explainTotal } from './explain-total.js'
 import { explainValue } from './explain-value.js'
 import {
   agreeing,
@@ -86,7 +86,7 @@ function accountFor(question: Question): Explanation | undefined {
     explainCode(question) ??
     explainTotal(question) ??
     (refers ? undefined : explainDigest(question)) ??
-    (refers ? undefined : (explainNegated(question) ?? explainMultiple(question) ?? explainNext(question)))
+    (refers ? undefined : (explainMultiple(question) ?? explainNext(question)))
   return found && (byKeys(question, found) ?? withRivals(question, found))
 }
 

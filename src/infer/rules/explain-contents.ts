@@ -3,6 +3,7 @@ import { keysOfDocument } from '../../judge/values/documents.js'
 import { containsText } from '../../judge/values/text-tests.js'
 import { clockOf } from '../../judge/values/time.js'
 import { holdsMask, unmaskedParts } from '../../model/mask.js'
+import { isNumber } from '../../model/value.js'
 import { ownKey } from './explain-template.js'
 import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
 import { isDistinctive, isLone, plain, type Sample, storedIn } from './indexed-save.js'
@@ -24,6 +25,8 @@ export function containedValues(
   rows?: readonly ValueOrigin[],
   figures?: readonly ValueOrigin[],
 ): Explanation | undefined {
+  // A number is worked out, and holds no values as a text does.
+  if (valuesIn(question).every(isNumber)) return undefined
   const sources = heldSources(question)
   const values = valuesIn(question).map(plain)
   // Around a masked credential, the text may well be the same each time.

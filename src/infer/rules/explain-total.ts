@@ -53,19 +53,6 @@ export function explainTotal(question: Question): Explanation | undefined {
   return first && agreeing(first, rivals)
 }
 
-/** A ledger's row holds what was taken as a negative amount. */
-export function explainNegated(question: Question): Explanation | undefined {
-  if (!valuesIn(question).every((value) => /^-\d/.test(plain(value)))) return undefined
-  const [first, ...rivals] = operandsOf(question).flatMap((part): Explanation[] => {
-    const holds = (sample: Sample): boolean =>
-      isResult(storedIn(sample, question.column.name), [part.at(sample)[0], '-1'], { is: 'product' }) === true
-    return question.samples.every(holds)
-      ? [{ spelled: { product: [part.spelled, '-1'] }, kind: 'copy', holds }]
-      : []
-  })
-  return first && agreeing(first, rivals)
-}
-
 /** The numbers that varied: the row's own, and those of the request and of its parents that it does not repeat. */
 function operandsOf(question: Question): ValueOrigin[] {
   const { evidence, table, column, samples } = question

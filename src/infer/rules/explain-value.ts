@@ -77,12 +77,17 @@ function isAmount({ transformed: isTransformed, spelled }: ValueOrigin): boolean
   return !isTransformed || /"(amount|scale)"/.test(JSON.stringify(spelled.transform))
 }
 
-/** The numbers of the record and its parents by which the column may move, as a stock does by a cancelled order's quantity. */
-function storedAmounts({ evidence, table, column, samples }: Question): ValueOrigin[] {
+/** The older record's numbers by which the column may move, as a stock does by a cancelled order's quantity. */
+function storedAmounts({ evidence, table, samples }: Question): ValueOrigin[] {
   return evidence.rows.filter((source) => {
-    const { named, place, space, name } = source
+    const { kind, named, space, name } = source
     const isOther =
-      named?.isEffect && named.single && !space && !(place?.table === table && name === column.name)
+      kind === 'same_as' &&
+      named?.isEffect &&
+      named.single &&
+      named.change !== 'added' &&
+      named.table !== table &&
+      !space
     // Among many small numbers, one equals two steps by chance.
     return (
       isOther &&

@@ -1,7 +1,6 @@
 // A rule that moves every linked row may be too wide: the app may mean only the actor's rows, or only the open ones,
 // and the recorded saves happened to find no others. Where other rows show that they might have, that is a precondition.
 import { unmoved } from '../../judge/ledger.js'
-import { parseTime } from '../../judge/values/time.js'
 import { distinct, groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import type { Column } from '../../model/schema.js'
@@ -13,7 +12,7 @@ import type { KindEvidence } from './evidence.js'
 import { fitsAll, isSpellable, type Question, valuesIn } from './explanation.js'
 import { isUnique } from './identify.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
-import { alike, soundsLikeLatest, soundsLikeState } from './names.js'
+import { alike, soundsLikeState } from './names.js'
 import { isState } from './regularities.js'
 import { references } from './relatives.js'
 import { anyOf } from './sent-choices.js'
@@ -130,20 +129,15 @@ function sharedValue(question: Question, named: Named): unknown {
     : undefined
 }
 
-/** A row that has come further than any recorded one, as a finished task or a paid instalment has, may be spared. */
+/** A row in a state that no recorded one had, as a finished task, may be spared. */
 function sharedProgress(question: Question, named: Named): unknown {
   const { evidence, table, column } = question
   const isTaken = named.change === 'removed' || isMoved(named, column.name)
-  if (evidence.schema.refers(table, column)) return undefined
-  if (soundsLikeState(column.name))
-    return isTaken && isState(evidence.schema.valuesOf(table, column.name))
-      ? steadyState(question, named, column, Infinity)
-      : undefined
-  const filled = evidence.schema.valuesOf(table, column.name).filter((value) => !isBlank(value))
-  const isStamp = !soundsLikeLatest(column.name) && filled.every((value) => parseTime(plain(value)))
-  return named.change === 'removed' && isStamp && valuesIn(question).every(isBlank)
-    ? steadyState(question, named, column)
-    : undefined
+  const isStatus =
+    soundsLikeState(column.name) &&
+    !evidence.schema.refers(table, column) &&
+    isState(evidence.schema.valuesOf(table, column.name))
+  return isTaken && isStatus ? steadyState(question, named, column, Infinity) : undefined
 }
 
 function isSameSpace({ evidence, table, column }: Question, space: unknown): boolean {

@@ -82,10 +82,7 @@ export function linksTo(evidence: KindEvidence, group: Group): Link[] {
     group.samples.some((sample) => /^\p{L}/u.test(plain(source.at(sample)[0])))
   const sources = evidence.rows.filter((source) => {
     const { place, named, name, kind } = source
-    if (!place || !named) return false
-    // Rows go with one that goes, or with the record that they belong to, as a cancelled booking's reminders do.
-    const isOwner = named.isEffect && named.change === 'changed' && schema.isOwnKey(place.table, name)
-    if (change === 'removed' && named.change !== 'removed' && !isOwner) return false
+    if (!place || !named || (change === 'removed' && named.change !== 'removed')) return false
     return !(kind === 'same_as' && named.actorColumns.has(name)) && (isTie(source) || isName(source))
   })
   const columns = table.columns.filter(({ type }) =>

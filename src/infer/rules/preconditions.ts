@@ -56,7 +56,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
       return named.single || named === record
         ? [...noOtherChildren(evidence, named), ...onlyItem(evidence, named, rule)]
         : []
-    if (named === record && named.change === 'changed') return noChildrenToHide(evidence, named, rules)
+    if (named === record && named.change === 'changed') return noChildrenToHide(evidence, named)
     if (named === record)
       return named.change === 'added' && named.single
         ? [noSiblings, markedSibling, notThereYet].flatMap((find) => find(evidence, named, rule))

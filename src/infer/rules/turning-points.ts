@@ -153,6 +153,7 @@ function limits(place: Place): Point[] {
     const [at, rest] = [older.filter(isAt), older.filter((row) => !isAt(row))]
     const isOwnState = (name: string): boolean =>
       (soundsLikeFlag(name) ||
+        (at.length >= ENOUGH_ROWS && distinctCount(older.map((row) => cell(row, name))) === 2) ||
         /^(status|state|available|active|full|complete|paid)/i.test(wordsOf(name).at(-1) ?? '')) &&
       distinctCount(at.map((row) => cell(row, name))) === 1 &&
       rest.every((row) => !sameValue(cell(row, name), cell(at[0], name)))

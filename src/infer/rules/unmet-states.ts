@@ -4,7 +4,7 @@ import { isStillToCome } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
 import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, isNumber, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { isChoice } from '../scaffold/sent-values.js'
 import type { Condition } from './condition.js'
@@ -15,13 +15,15 @@ import {
   soundsLikeBarrier,
   soundsLikeCounter,
   soundsLikeDeadline,
+  soundsLikeLatest,
   soundsLikeProgress,
   soundsLikeRepetition,
   soundsLikeState,
   soundsLikeSwitch,
   wordsOf,
 } from './names.js'
-import { LEAST_TIME, MOST_STATES } from './regularities.js'
+import { isState, LEAST_TIME, MOST_STATES } from './regularities.js'
+import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import { type Nearby, otherThan, ownRows, parentsOf, plainColumns } from './surroundings.js'
 import { isFlag, isOff } from './unticked-boxes.js'
@@ -55,7 +57,7 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
       if (stays && !(seen.column in terms))
         return (
           barrier(evidence, rows, seen) ??
-          (named.isEffect ? (unusedBar(seen) ?? namesBalance(evidence, seen)) : undefined) ??
+          (named.isEffect ? unusedBar(seen) : undefined) ??
           (named.change === 'removed' ? theDefault(evidence, rows, seen) : undefined)
         )
       return named.isEffect ? transition(named, seen, cell(terms, seen.column)) : undefined
@@ -68,6 +70,15 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
         named.change === 'changed' || (named.isEffect && !named.table.key.some((key) => key in terms))
       return isAtRisk && !(column in terms) && (!subject || subject.name in terms)
     }
+    const givesAmount = rules.some(({ keys }) =>
+      named.table.columns.some(
+        ({ name }) =>
+          !isSent(name) && JSON.stringify(keys).includes(`"times":${JSON.stringify(sameAs(named, name))}`),
+      ),
+    )
+    const still = [...plainColumns(evidence, named.table), ...references(evidence, named.table)].filter(
+      (column) => !(column in terms) && !soundsLikeLatest(column),
+    )
     const parents = (
       named.isEffect || named.listed || requested.has(named) ? parentsOf(evidence, named) : []
     ).filter((parent) => isSent(parent.reference) || (named.isEffect && parent.isHolder))
@@ -75,6 +86,9 @@ export function unmetStates(evidence: KindEvidence, rules: readonly DraftRule[])
       ...(own ? conditions(evidence, own, (seen) => ofOwn(seen, own)) : []),
       ...(own
         ? conditions(evidence, own, (seen) => (mayBeTakenBack(seen) ? progress(seen) : undefined))
+        : []),
+      ...(own && named.isEffect && givesAmount
+        ? conditions(evidence, own, (seen) => anyUnmet(evidence, own, seen), still)
         : []),
       ...parents.flatMap((parent) =>
         conditions(evidence, parent, (seen) => barrier(evidence, parent, seen) ?? unusedBar(seen)),
@@ -159,14 +173,20 @@ function barrier(evidence: KindEvidence, rows: Nearby, seen: Seen): Test | undef
     : anyFlag(evidence, rows, { ...seen, unmet: unmet.filter((one) => isOff(plain(one)) === allows) })
 }
 
-/** A payment by `store_credit` may have to move the column of that name, in a row that the save changes anyway. */
-function namesBalance({ named }: KindEvidence, { column, unmet }: Seen): Test | undefined {
-  const columns = named.flatMap(({ change, isEffect, table }) =>
-    change === 'changed' && !isEffect ? table.columns : [],
-  )
-  const isBalance = (value: Cell): boolean =>
-    columns.some(({ name, type }) => name === value && ['integer', 'decimal', 'float'].includes(type))
-  return among(column, unmet.filter(isBalance))
+/**
+ * Any cell of a record may decide how its stored amount counts: a debit goes the other way, unpaid leave not at all, and
+ * a tax or a quantity is added in. So every state that no recording met is in doubt.
+ */
+function anyUnmet({ schema }: KindEvidence, { table }: Nearby, seen: Seen): Test | undefined {
+  const { column, met, unmet } = seen
+  const values = schema.valuesOf(table, column)
+  const isReference = schema.targetOf(table, column) !== undefined
+  const isNeutral =
+    met.every((one) => isBlank(one) || Number(plain(one)) === 0) ||
+    (!isReference && met.every((one) => plain(one) === '1'))
+  if (isNeutral && !unmet.every(isBlank)) return anyOther(seen)
+  const isChoices = !isReference && isState(values.filter((one) => one !== null)) && !met.some(isNumber)
+  return among(column, isChoices ? unmet : met.some(isBlank) ? [] : unmet.filter(isBlank))
 }
 
 /** In a young database nothing has been archived or locked yet. */
@@ -215,8 +235,8 @@ function deadline({ saves }: KindEvidence, { column, met, unmet }: Seen): Test |
 /** A save that always leads to one state may be allowed from only some. If the state is chosen, only a final one is in doubt. */
 function transition(named: Named, { column, met, unmet }: Seen, term: unknown): Test | undefined {
   const all = [...met, ...unmet]
-  const isState = all.length <= MOST_STATES && all.every((one = null) => one === null || isChoice(one))
-  if (!soundsLikeState(column) || !isState || !isMoved(named, column)) return undefined
+  const isFew = all.length <= MOST_STATES && all.every((one = null) => one === null || isChoice(one))
+  if (!soundsLikeState(column) || !isFew || !isMoved(named, column)) return undefined
   const entered = new Set(named.rows.flat().map(({ after }) => plain(cell(after, column))))
   const isChosen = entered.size > 1 || (isJsonObject(term) && ('param' in term || 'item' in term))
   return among(

@@ -18,7 +18,7 @@ export function claimedInTwins(contexts: readonly WriteContext[], store: Store):
   return moves.filter((entry) => entry.claims.length > 0)
 }
 
-function sameReads(contract: Contract, surface: Surface | undefined): string[] {
+export function sameReads(contract: Contract, surface: Surface | undefined): string[] {
   return Object.keys(contract.surfaces).filter(
     (name) => address(contract.surfaces[name]) === address(surface),
   )

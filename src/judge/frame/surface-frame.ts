@@ -1,5 +1,5 @@
 import { cell, rowFingerprint } from '../../model/value.js'
-import { claimedInTwins } from '../effects/shared-reads.js'
+import { claimedInTwins, sameReads } from '../effects/shared-reads.js'
 import { type LedgerEntry, latest } from '../ledger.js'
 import type { Store } from '../store.js'
 import type { WriteContext } from '../write-context.js'
@@ -18,7 +18,8 @@ export function surfaceCollateral(
     if (store instanceof Indeterminate) context.doubt(store.code, store.message, name)
     else if (store.ambiguity)
       context.doubt('unreadable', `${store.ambiguity}, so nothing shows whether others moved`, name)
-    else if (!indeterminate.has(name)) {
+    // An effect that is undecided claims no record, in any view of its read.
+    else if (!sameReads(context.contract, store.surface).some((view) => indeterminate.has(view))) {
       compared += store.rows('after', context.span, {}).length
       collateral.push(...strays(context, store))
     }

@@ -17,7 +17,7 @@ export function variedColumns({ terms }: OwnedMove): string[] {
 
 /** A read has no foreign keys, so that only a field's name says that it points at another record. */
 export function isReferenceName(field: string): boolean {
-  return /(_id|[a-z]Id|[._]reference)$|^(patient|subject)$/.test(field)
+  return /(_id|(?<![vV]ersio)[a-z]Id|\w\.id|[._]reference)$|^(patient|subject)$/.test(field)
 }
 
 /** The columns that say whose row it is. */

@@ -137,3 +137,15 @@ test('an assignee who follows the ticket already gets no second row, and is not 
   const saves = [14, 11, 16, 12, 18].map((assignee_id, at) => ({ id: 101 + at, assignee_id }))
   expect(await verdicts(schema, save, saves)).toEqual([C, U])
 })
+
+test('the negative of a stored amount is no text that holds it', async () => {
+  const schema =
+    table('payments', 'cents INTEGER, status TEXT', 10, "100 + n, 2000 + 133 * n, 'made'") +
+    table('ledger', 'payment_id INTEGER REFERENCES payments, cents INTEGER')
+  const save = (sql, { id }) => {
+    sql("UPDATE payments SET status = 'undone' WHERE id = ?", id)
+    sql('INSERT INTO ledger SELECT NULL, id, -cents FROM payments WHERE id = ?', id)
+  }
+  const { accounts } = await app(schema, save)(...ids(101, 104, 106))
+  expect(accounts.questions.map(({ name }) => name)).toEqual(['ledger.cents'])
+})

@@ -122,17 +122,16 @@ test("a stock goes back up by the cancelled order's quantity", async () => {
   expect(await verdicts(schema, cancel, [...ids(101, 102, 103, 104), short])).toEqual([C, R])
 })
 
-test('a pick is logged as a negative amount, and is in doubt at the mark for a new order', async () => {
+test('a pick is in doubt at the mark for a new order', async () => {
   const schema =
     table('items', 'stock INTEGER, reorder_level INTEGER', 10, '20 + n, 50 + n, 10 + n % 3') +
     table('moves', 'item_id INTEGER REFERENCES items, delta INTEGER')
   const pick = (sql, { id, quantity }) => {
     sql('UPDATE items SET stock = stock - ? WHERE id = ?', quantity, id)
-    sql('INSERT INTO moves VALUES (NULL, ?, ?)', id, -quantity)
+    sql('INSERT INTO moves VALUES (NULL, ?, ?)', id, quantity)
   }
-  const saves = [3, 12, 7, 4, 45, 5].map((quantity, at) => ({ id: 21 + at, quantity }))
-  saves[5].spoil = 'UPDATE moves SET delta = 5 WHERE item_id = 26'
-  expect(await verdicts(schema, pick, saves)).toEqual([C, U, R])
+  const saves = [3, 12, 7, 4, 45].map((quantity, at) => ({ id: 21 + at, quantity }))
+  expect(await verdicts(schema, pick, saves)).toEqual([C, U])
 })
 
 test('a task that repeats is in doubt', async () => {

@@ -1,7 +1,7 @@
 // The recordings leave open which rows beside the record a write must move.
-import { describe, expect, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { table } from '../small-app.js'
-import { C, ids, R, THEN, U, verdicts } from './branches.js'
+import { C, ids, THEN, U, verdicts } from './branches.js'
 
 test.each([
   ['kind', "iif(n > 10, 'sick', 'paid')", 'kind', "iif(n = 9, 'sick', 'paid')", "'paid'"],
@@ -24,39 +24,35 @@ test.each([
   expect(await verdicts(schema, approve, ids(101, 103, 104, 106, 109))).toEqual([C, U])
 })
 
-describe("a cancellation's children", () => {
-  const orders = table('orders', 'status TEXT', 10, "100 + n, 'placed'")
-  const ORDER = 'order_id INTEGER REFERENCES orders'
-  const cancelling =
-    (statement) =>
-    (sql, { id }) => {
-      sql("UPDATE orders SET status = 'off' WHERE id = ?", id)
-      sql(`${statement} WHERE order_id = ?`, id)
-    }
+test("a cancellation's tasks are in doubt if one has a state that no recorded one had", async () => {
+  const status = "iif(n = 9, 'done', iif(n % 2, 'todo', 'doing'))"
+  const schema =
+    table('orders', 'status TEXT', 10, "100 + n, 'placed'") +
+    table('tasks', 'order_id INTEGER REFERENCES orders, status TEXT', 10, `n, 100 + n, ${status}`)
+  const save = (sql, { id }) => {
+    sql("UPDATE orders SET status = 'off' WHERE id = ?", id)
+    sql("UPDATE tasks SET status = 'dropped' WHERE order_id = ?", id)
+  }
+  expect(await verdicts(schema, save, ids(101, 102, 103, 104, 109))).toEqual([C, U])
+})
 
-  test('are all removed, unless one has a stamp that no recorded one had', async () => {
-    const schema =
-      orders + table('dues', `${ORDER}, paid_at TEXT`, 20, `n, 101 + (n - 1) % 10, iif(n = 9, ${THEN}, NULL)`)
-    const kept = { id: 105, spoil: 'INSERT INTO dues VALUES (5, 105, NULL)' }
-    const saves = [...ids(101, 102, 103, 104, 109), kept]
-    expect(await verdicts(schema, cancelling('DELETE FROM dues'), saves)).toEqual([C, U, R])
-  })
-
-  test('are in doubt if they are of a kind that no recorded order had', async () => {
-    const schema =
-      orders + table('dues', ORDER, 20, 'n, 101 + (n - 1) % 10') + table('coupons', ORDER, 1, 'n, 109')
-    expect(await verdicts(schema, cancelling('DELETE FROM dues'), ids(101, 102, 103, 104, 109))).toEqual([
-      C,
-      U,
-    ])
-  })
-
-  test('are in doubt if one has a state that no recorded one had', async () => {
-    const status = "iif(n = 9, 'done', iif(n % 2, 'todo', 'doing'))"
-    const schema = orders + table('tasks', `${ORDER}, status TEXT`, 10, `n, 100 + n, ${status}`)
-    const save = cancelling("UPDATE tasks SET status = 'dropped'")
-    expect(await verdicts(schema, save, ids(101, 102, 103, 104, 109))).toEqual([C, U])
-  })
+test('a deletion by parent is in doubt if the row has a mark that no recorded one had', async () => {
+  const schema =
+    table('visits', 'name TEXT', 10, "100 + n, 'V' || n") +
+    table(
+      'alarms',
+      'visit_id INTEGER REFERENCES visits, sent_at TEXT',
+      10,
+      `n, 100 + n, iif(n = 9, ${THEN}, NULL)`,
+    )
+  const save = (sql, { visit_id }) => sql('DELETE FROM alarms WHERE visit_id = ?', visit_id)
+  expect(
+    await verdicts(
+      schema,
+      save,
+      [101, 102, 103, 104, 109].map((visit_id) => ({ visit_id })),
+    ),
+  ).toEqual([C, U])
 })
 
 test("a subaccount's charge is in doubt, whichever balance takes it", async () => {
@@ -75,20 +71,38 @@ test("a subaccount's charge is in doubt, whichever balance takes it", async () =
   expect(await verdicts(schema, charge, saves)).toEqual([C, U, U])
 })
 
-test("a payment's method may name the balance that it goes back to", async () => {
+test.each([
+  ['another kind', 'kind TEXT', "iif(n > 8, 'debit', 'credit')"],
+  ['a tax', 'tax INTEGER', 'iif(n > 8, 7 * n, 0)'],
+  ['a quantity', 'pieces INTEGER', 'iif(n > 8, n, 1)'],
+  ['a further reference', 'payer_id INTEGER REFERENCES buyers', 'iif(n > 8, 21, NULL)'],
+])('a stored amount may count otherwise in a record with %s', async (_, column, value) => {
+  const payments = `100 + n, 20 + n, 300 + 17 * n, ${value}, 'made'`
   const schema =
-    table('buyers', 'voids INTEGER, store_credit INTEGER', 10, '20 + n, n, 50 + n') +
+    table('buyers', 'balance INTEGER', 10, '20 + n, 50 + n') +
     table(
       'payments',
-      'buyer_id INTEGER REFERENCES buyers, method TEXT, status TEXT',
+      `buyer_id INTEGER REFERENCES buyers, amount INTEGER, ${column}, status TEXT`,
       10,
-      "100 + n, 20 + n, iif(n = 9, 'store_credit', iif(n = 4, 'cash', 'card')), 'made'",
+      payments,
     )
   const save = (sql, { id }) => {
     sql("UPDATE payments SET status = 'undone' WHERE id = ?", id)
-    sql('UPDATE buyers SET voids = voids + 1 WHERE id = ?', id - 80)
+    sql('UPDATE buyers SET balance = balance + ? WHERE id = ?', 300 + 17 * (id - 100), id - 80)
   }
   expect(await verdicts(schema, save, ids(101, 102, 103, 104, 109))).toEqual([C, U])
+})
+
+test('the last seats may set a flag of any name', async () => {
+  const schema =
+    table('events', 'seats INTEGER, sold_out INTEGER', 12, '20 + n, iif(n > 9, 0, 10 + n), n > 9') +
+    table('bookings', 'event_id INTEGER REFERENCES events, quantity INTEGER')
+  const save = (sql, { event_id, quantity }) => {
+    sql('INSERT INTO bookings VALUES (NULL, ?, ?)', event_id, quantity)
+    sql('UPDATE events SET seats = seats - ? WHERE id = ?', quantity, event_id)
+  }
+  const saves = [3, 7, 2, 4, 15].map((quantity, at) => ({ event_id: 21 + at, quantity }))
+  expect(await verdicts(schema, save, saves)).toEqual([C, U])
 })
 
 test.each([

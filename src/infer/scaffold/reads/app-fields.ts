@@ -39,7 +39,7 @@ export function ownChange(
 
 /**
  * The test for a field that the app fills in a new record. Undefined where the recordings say nothing: one of them
- * cannot tell a default from a total, and a reference that never varied may be that of the one user who recorded.
+ * cannot tell a default from a total.
  */
 export function ownValue(
   field: string,
@@ -49,12 +49,16 @@ export function ownValue(
 ): unknown {
   const values = moves.map(({ after }) => cell(after, field))
   const [first = null] = values
+  const isSteady = values.every((value) => sameValue(value, first))
+  // A reference that never varied may be that of the one user who recorded, so another leaves the write undecided.
+  if (isReferenceName(field) && isSteady && first !== null && !isJson(first))
+    return { agree: [textOf(first), { same_as: `self.${field}` }] }
   if (OWN_KEY.test(field) || isSecret(field, first)) return undefined
   const clock = clockTest(values, windows)
   if (clock || moves.length === 1) return clock
-  if (values.some((value) => !sameValue(value, first)))
+  if (!isSteady)
     return values.every(isToken) && !isReferenceName(field) ? { is: 'fresh' } : { open_question: question }
-  if (isReferenceName(field) || isJson(first)) return undefined
+  if (isJson(first)) return undefined
   return first === null ? { is: null } : textOf(first)
 }
 

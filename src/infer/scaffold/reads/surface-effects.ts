@@ -55,8 +55,12 @@ function created(
   )
   const match = [...bound, ...pinned, ...owners]
   // What a FHIR server adds, such as a display name or an interpretation, follows from more than the request.
-  const columns = Object.keys(list.resourceType === undefined && part.isSent ? (records[0] ?? {}) : {})
-    .filter((field) => !namesOf(match).includes(field))
+  // A reference that it adds says whose record this is.
+  const columns = Object.keys(part.isSent ? (records[0] ?? {}) : {})
+    .filter(
+      (field) =>
+        !namesOf(match).includes(field) && (list.resourceType === undefined || field.endsWith('.reference')),
+    )
     .map((field) => [field, ownValue(field, moves, windows, `${name}.${field}`)] as const)
     .filter(([, test]) => test !== undefined)
   const baseline = list.sightings.every(({ before }) => before)
@@ -76,7 +80,7 @@ function created(
       forbid_collateral_loss: true,
     },
     comment: `The record: it ${baseline}, with the recorded values in ${namesOf(bound).join(', ')}${pinned.length > 0 ? `, and what the save always sent in ${namesOf(pinned).join(', ')}` : ''}.`,
-    fields: namesOf(match),
+    fields: namesOf([...match, ...(list.resourceType === undefined ? [] : columns)]),
     misses: [],
     notes: namesOf(owners).map(
       (field) => `${field} is pinned to the demonstrated value; if it varies, make it a param`,

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { looksLikeKey } from '../../src/model/secret-keys.js'
 import { bad, judged, outcomes, smallApp, table } from './small-app.js'
 
 const C = 'CONFIRMED'
@@ -40,6 +41,11 @@ test('a key is masked in cells, settings, logs, headers, queries, paths and repl
   const secrets = ['ab12-cd34', 'Fluffy', '"483920"', ...Array.from({ length: 10 }, (_, at) => key(at + 1))]
   expect(secrets.filter((secret) => written(check).includes(secret))).toEqual([])
   expect(outcomes(await check.live(save('Di')))).toEqual([C])
+})
+
+test('a UUID in hex under translation_key stays readable', () => {
+  expect(looksLikeKey('translation_key', '5f1c0b6e9d3a4c7e8b2f6a1d0e9c7b34')).toBe(false)
+  expect(looksLikeKey('mailgun_key', '5f1c0b6e9d3a4c7e8b2f6a1d0e9c7b34')).toBe(true)
 })
 
 test.each(['idempotency_key', 'storage_key', 'acme_key', 'key'])('a sent %s is followed', async (field) => {

@@ -1,6 +1,7 @@
 import { isReferenceName } from '../../../prove/faults/terms.js'
 import { unnamedValues } from '../../../judge/other-fields.js'
 import type { Interval } from '../../../judge/values/time.js'
+import { isJsonObject } from '../../../model/json.js'
 import { cell, differingColumns, sameValue, textOf } from '../../../model/value.js'
 import type { DraftRule } from '../draft.js'
 import { type FieldBinding, pinnedFields } from './bind-fields.js'
@@ -54,6 +55,7 @@ function created(
     },
   )
   const match = [...bound, ...pinned, ...owners]
+  const isOwned = list.scope.length > 0 || namesOf(bound).some(isReferenceName)
   // What a FHIR server adds, such as a display name or an interpretation, follows from more than the request.
   // A reference that it adds says whose record this is.
   const columns = Object.keys(part.isSent ? (records[0] ?? {}) : {})
@@ -62,7 +64,11 @@ function created(
         !namesOf(match).includes(field) && (list.resourceType === undefined || field.endsWith('.reference')),
     )
     .map((field) => [field, ownValue(field, moves, windows, `${name}.${field}`)] as const)
-    .filter(([, test]) => test !== undefined)
+    // If nothing that was sent says whose record it is, a person must, and the proof asks for that.
+    .filter(
+      ([field, test]) =>
+        test !== undefined && (isOwned || field.includes('.') || !isJsonObject(test) || !test.agree),
+    )
   const baseline = list.sightings.every(({ before }) => before)
     ? 'was not in the list before'
     : 'is in the list after the save'

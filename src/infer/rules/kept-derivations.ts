@@ -11,6 +11,7 @@ import { valueBefore } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { converted, type Habit } from './habit.js'
 import { isBlank, plain } from './indexed-save.js'
+import { soundsLikeLatest } from './names.js'
 import { spellHabit } from './param-sources.js'
 import { decides, LEAST_OLDER_ROWS, seldomMatch } from './regularities.js'
 import { cover } from './sent-choices.js'
@@ -165,7 +166,8 @@ function isMeasured({ source, column, rows }: Pair, others: readonly string[]): 
     )
   }
   return (
-    others.some(setsSpan) ||
+    // Rows that were edited together share their values and their stamps, for no other reason.
+    (!soundsLikeLatest(column) && others.some((start) => !soundsLikeLatest(start) && setsSpan(start))) ||
     (otherSpan === undefined && !Number.isNaN(span)) ||
     measures.some((measure) => rows.every((row) => String(measure(row)) === textIn(row, column)))
   )

@@ -149,3 +149,13 @@ test('the negative of a stored amount is no text that holds it', async () => {
   const { accounts } = await app(schema, save)(...ids(101, 104, 106))
   expect(accounts.questions.map(({ name }) => name)).toEqual(['ledger.cents'])
 })
+
+test('prices that were edited together do not set the age of their rows', async () => {
+  const made = `datetime(${THEN}, n || ' seconds')`
+  const older = `100 + n, iif(n > 10, 900, 700), ${made}, datetime(${made}, iif(n > 10, '3 days', '0 days'))`
+  const schema = table('prices', 'cents INTEGER, created_at TEXT, updated_at TEXT', 20, older)
+  const save = (sql, { id, cents }) =>
+    sql(`UPDATE prices SET cents = ?, updated_at = ${NOW} WHERE id = ?`, cents, id)
+  const saves = [1250, 1375, 1490, 1610].map((cents, at) => ({ id: 101 + at, cents }))
+  expect(await verdicts(schema, save, saves)).toEqual([C])
+})

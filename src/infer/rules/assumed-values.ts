@@ -9,6 +9,7 @@ import { isSpellable, readingsOf, spellLiteral } from './explanation.js'
 import type { Link } from './links.js'
 import { rivalCells } from './rival-sources.js'
 import { soundsLikeCounter, soundsLikeLatest } from './names.js'
+import { hasPlainKey } from './surroundings.js'
 import type { Named, Spelled } from './value-origin.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 
@@ -80,10 +81,6 @@ function termsOf({ keys: { columns } }: DraftRule): [string, unknown][] {
 
 function sharesCount({ keys: { count } }: DraftRule): boolean {
   return isJsonObject(count) && 'with' in count
-}
-
-function hasPlainKey({ key }: Table): boolean {
-  return key.length === 1 && !key.join().includes('.')
 }
 
 function ownRow({ name, table, rows, single }: Named): OldRow | undefined {

@@ -1,7 +1,6 @@
 // Children may have to follow an edit of their parent: orders repeat a customer's name, a redirect's path holds a
 // page's slug, a task's state goes with its project's. If no recorded edit met such a child, a write that does is
 // INDETERMINATE.
-import { parseTime } from '../../judge/values/time.js'
 import type { Column, Table } from '../../model/schema.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -11,10 +10,9 @@ import type { Condition } from './condition.js'
 import { isMoved } from './earlier-states.js'
 import { editedColumns, forEachThat, isEdited, metNone } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
-import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
+import { distinctCount, isBlank, isDistinctive, plain, timeIn } from './indexed-save.js'
 import { decides, seldomMatch, statesOf } from './regularities.js'
 import { references } from './relatives.js'
-import type { Cell } from './sent-choices.js'
 import { otherThan, SOME } from './surroundings.js'
 import { type Written, writtenRows } from './written-rows.js'
 
@@ -115,9 +113,8 @@ function goesWith(
     distinctCount(values) > 1 &&
     (copy.name === own || values.every(isDistinctive))
   // A reminder lies as far before its appointment as all the others do.
-  const timeIn = (value: Cell): number => parseTime(plain(value))?.wall ?? Number.NaN
   const [gap, otherGap] = new Set(
-    pairs.map(({ child }, at) => timeIn(cell(child, copy.name)) - timeIn(values[at])),
+    pairs.map(({ child, parent }) => timeIn(child, copy.name) - timeIn(parent, own)),
   )
   const keepsGap =
     isSent && otherGap === undefined && !Number.isNaN(gap) && distinctCount(values) >= ENOUGH_ROWS

@@ -104,6 +104,15 @@ export function plain(value: Value | undefined): string {
   return value === undefined || value === null ? '\0' : textOf(value)
 }
 
+export function numberIn(row: Row | undefined, column: string): number {
+  return Number(plain(cell(row, column)))
+}
+
+/** The cell's time on its own wall clock, or NaN. */
+export function timeIn(row: Row | undefined, column: string): number {
+  return parseTime(plain(cell(row, column)))?.wall ?? Number.NaN
+}
+
 /** NULL, and what apps write in its place. */
 export function isBlank(value: Value | undefined): boolean {
   return ['\0', '', '0', 'false'].includes(plain(value))

@@ -1,6 +1,5 @@
 // Older rows may show that a state follows a number: a tier its customer's points, or a result's flag the range of its
 // test. No recorded save crossed such a line, so the check covers only writes that stay on their side of it.
-import { parseTime } from '../../judge/values/time.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, isNumber, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -8,7 +7,7 @@ import type { Condition } from './condition.js'
 import { isStep } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
-import { distinctCount, plain } from './indexed-save.js'
+import { distinctCount, plain, timeIn } from './indexed-save.js'
 import { soundsLikeLatest, soundsLikeLowMark } from './names.js'
 import { type Ancestor, ancestorsOf } from './parent-features.js'
 import { bandsOf, isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
@@ -110,8 +109,7 @@ function withinSpan({ evidence, named, sent, older, saved }: Written, parent: An
     [...older, ...saved],
     [...parent.older, ...parent.met],
   ]
-  const dayIn = (row: Row | undefined, column: string): number =>
-    dayOf(parseTime(plain(cell(row, column)))?.wall ?? Number.NaN)
+  const dayIn = (row: Row | undefined, column: string): number => dayOf(timeIn(row, column))
   const ends = plainColumns(evidence, table).filter((name) => !soundsLikeLatest(name) && !/creat/i.test(name))
   return (new Set(parents).size > 1 ? [...sent] : []).flatMap((column) => {
     const start = ends.find((end) => rows.every((row, at) => dayIn(parents[at], end) <= dayIn(row, column)))

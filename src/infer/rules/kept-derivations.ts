@@ -1,7 +1,6 @@
 // A column may be worked out from an edited one, as a day is from a start, or an excerpt from a body, and yet have stood
 // still in every recording. Older rows show that. The check then covers only edits after which it is still right.
 import { isResult } from '../../judge/values/arithmetic.js'
-import { parseTime } from '../../judge/values/time.js'
 import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { Condition } from './condition.js'
@@ -10,7 +9,7 @@ import { isMoved } from './earlier-states.js'
 import { valueBefore } from './edited-rows.js'
 import type { KindEvidence } from './evidence.js'
 import { converted, type Habit } from './habit.js'
-import { isBlank, plain } from './indexed-save.js'
+import { isBlank, plain, timeIn } from './indexed-save.js'
 import { soundsLikeLatest } from './names.js'
 import { spellHabit } from './param-sources.js'
 import { decides, LEAST_OLDER_ROWS, seldomMatch } from './regularities.js'
@@ -35,7 +34,6 @@ interface Pair {
 }
 
 const textIn = (row: Row, column: string): string => plain(cell(row, column))
-const timeIn = (row: Row, column: string): number => parseTime(textIn(row, column))?.wall ?? Number.NaN
 
 export function keptDerivations(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
   return requestedRows(evidence, rules).flatMap((written) => {

@@ -10,7 +10,7 @@ import { familiesOf, numbersOf } from './counted-states.js'
 import type { Condition } from './condition.js'
 import { isMoved, isStep } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
-import { plain } from './indexed-save.js'
+import { numberIn, plain } from './indexed-save.js'
 import { wordsOf } from './names.js'
 import { BY_CHANCE } from './regularities.js'
 import { references, sameAs } from './relatives.js'
@@ -34,8 +34,6 @@ export function keptLimits(evidence: KindEvidence, rules: readonly DraftRule[]):
     ...requested.flatMap((one) => forEach(one.named, ceilings(one))),
   ]
 }
-
-const numberIn = (row: Row | undefined, column: string): number => Number(plain(cell(row, column)))
 
 /** Whether no row passes its limit, though some reach it, or would pass another row's. */
 function isKept(uses: readonly Use[], leastBelow = ENOUGH_ROWS): boolean {

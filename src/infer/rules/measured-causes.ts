@@ -1,9 +1,8 @@
 // A claim may turn on something that is worked out from a write's values: a file's extension, a day of the week, a share
 // of the parent's maximum. No pin can say that, so where precedents show it, the check is a draft.
-import { parseTime } from '../../judge/values/time.js'
 import { cell, isNumber, type Row } from '../../model/value.js'
 import { numbersOf } from './counted-states.js'
-import { plain } from './indexed-save.js'
+import { plain, timeIn } from './indexed-save.js'
 import { soundsLikeLatest } from './names.js'
 import { type Ancestor, stampOf } from './parent-features.js'
 import { bandsOf, BY_CHANCE, chanceOfSplit, MOST_STATES } from './regularities.js'
@@ -19,9 +18,6 @@ interface Measure {
 }
 
 const ROUND_NUMBERS = [5, 6, 10, 15, 30, 60, 100]
-
-const timeIn = (row: Row | undefined, column: string): number | undefined =>
-  parseTime(plain(cell(row, column)))?.wall
 
 export function askAboutMeasures(subject: Written, claim: Claim, holders: readonly Ancestor[]): void {
   if (claim.isOfChildren) return
@@ -96,7 +92,7 @@ function noticesOf(subject: Written, rows: readonly Row[], { table, set }: Ances
       .filter((column) => !set.includes(column) && !soundsLikeLatest(column) && !/creat/i.test(column))
       .map((column) => ({
         words: `how long before ${column} the write comes`,
-        values: rows.map((row) => (timeIn(row, column) ?? Number.NaN) - (timeIn(row, stamp) ?? Number.NaN)),
+        values: rows.map((row) => timeIn(row, column) - timeIn(row, stamp)),
       }))
       // Whether a time has passed needs no question: a precondition says that.
       .filter(({ values }) => values.every((gap) => gap > 0))

@@ -9,7 +9,7 @@ import { cell, type Row } from '../../model/value.js'
 import type { Condition } from './condition.js'
 import { numbersOf } from './counted-states.js'
 import { isSpellable, readingsOf } from './explanation.js'
-import { isBlank, plain } from './indexed-save.js'
+import { isBlank, numberIn, plain } from './indexed-save.js'
 import { soundsLikeLatest } from './names.js'
 import { bandsOf, EMPTY, FILLED, isState, LEAST_TIME, PASSED, statesOf, TO_COME } from './regularities.js'
 import { references, sameAs } from './relatives.js'
@@ -100,10 +100,6 @@ export function thresholdsOf(
       const sides = held.map((one, at) => (one === undefined || !older[at] ? undefined : String(one)))
       return [{ ancestor, column, older: sides, met: met.map(() => 'true'), demand }]
     })
-}
-
-function numberIn(row: Row, column: string): number {
-  return Number(plain(cell(row, column)))
 }
 
 /** A stamp or a running number parts any rows that were made in two phases. */

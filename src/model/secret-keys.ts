@@ -1,13 +1,13 @@
 // Keys and codes go by too many names to list: `mailgun_key`, `X-Functions-Key`, `?code=`. The end of the name and a
 // random value together give them away. Such a value may yet be a record's own, which `sent-keys.ts` sorts out.
 import { stemOf } from './secret-names.js'
+import { UUID } from './uuid.js'
 
 const HINT = /key|code|seed|sk|pin/i
 const ENDING = /(^| )(\w*keys?|codes?|seeds?|sk|pin)$/
 /** What a key or a code is of, where it only names a record, a place or a request. */
 const NAMES_A_RECORD =
   /(^| )(idempoten\w+|dedup\w*|request|storage|object|file|blob|upload|attachment|image|cache|issue|product|item|coupon|promo\w*|discount|tracking|order|row|sort|partition|primary|foreign|unique|public|translation|group|natural|external)s? \w+$/
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i
 /** A key that starts with a folder or an id, or ends as a file's name does, is made of parts that a check can follow. */
 const COMPOSED = /^[a-z]{3,}\/|^[a-z]*\d+[_:-]|\.[a-z]{2,4}$/
 

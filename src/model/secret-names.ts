@@ -1,3 +1,5 @@
+import { UUID } from './uuid.js'
+
 /** `clearPass`, `user[api_key]` and `X-CSRF-Token` as lower-case words. */
 export function wordsOf(name: string): string[] {
   const spaced = name.replace(/([a-z\d])([A-Z])/g, '$1 $2').toLowerCase()
@@ -51,8 +53,7 @@ export function isCredential(name: string, value: string): boolean {
   if (stem !== 'password' && SWITCH.test(value)) return false
   if (CREDENTIAL.test(stem)) return !NO_CREDENTIAL.test(stem)
   if (/(?<!an)nonce/.test(stem) && WORDPRESS_NONCE.test(value)) return true
-  const isUuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)
-  return PERHAPS.test(stem) && !isUuid && looksRandom(value.replace(/^(bearer|basic|token) /i, ''))
+  return PERHAPS.test(stem) && !UUID.test(value) && looksRandom(value.replace(/^(bearer|basic|token) /i, ''))
 }
 
 /** Whether a field of this name, such as `meta_value`, says nothing of what it holds: a name beside it does. */

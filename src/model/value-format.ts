@@ -1,9 +1,9 @@
 import { type Format, isMask, maskedFormat } from './mask.js'
+import { UUID } from './uuid.js'
 import { isBytes, isNumber, type Value } from './value.js'
 
 /** The shortest run of letters and digits that is taken for a random one. */
 const RANDOM_LENGTH = 8
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i
 
 /** The format of a value that could be a key, a token or a hash: long enough, and with no space in it. */
 export function formatOf(value: Value | undefined): Format | undefined {

@@ -3,6 +3,7 @@ import type { RowChange } from '../../model/observation.js'
 import { isPlaceholder } from '../../model/placeholder.js'
 import { because, type Reason } from '../../model/reason.js'
 import type { Column, Table } from '../../model/schema.js'
+import { UUID_OR_DIGITS } from '../../model/uuid.js'
 import { cell, isNumber, sameValue, type Value } from '../../model/value.js'
 import { declares, type LedgerEntry, latest, unclaimedStep } from '../ledger.js'
 import { freeColumns, isLeftOut } from '../left-out.js'
@@ -14,8 +15,6 @@ import { isIndexUpkeep } from './index-upkeep.js'
 const columnsByName = memoized(
   ({ columns }: Table) => new Map(columns.map((column) => [column.name, column])),
 )
-
-const UUID = /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i
 
 /** The columns of a table's moved row that nothing explains, or undefined if the whole move is explained. */
 export function unexplainedColumns(context: WriteContext, entry: LedgerEntry): readonly string[] | undefined {
@@ -93,7 +92,7 @@ function isUnset(
     ? !isNumber(value) && column.default.kind !== 'computed'
     : column.default.kind === 'counter'
   if (isMade && isPlaceholder(value)) return false
-  if (isKey && !refers && typeof value === 'string' && UUID.test(value)) return true
+  if (isKey && !refers && typeof value === 'string' && UUID_OR_DIGITS.test(value)) return true
   switch (column.default.kind) {
     case 'computed':
       return true

@@ -1,6 +1,7 @@
 // Each function gives one text for all the spellings that a server reads as one value, or nothing if it cannot tell.
 import { parseDecimal } from '../../model/decimal.js'
 import type { Keeping } from '../../model/schema.js'
+import { withDashes } from '../../model/uuid.js'
 
 export function uuidOf(text: string): string | undefined {
   const digits = text
@@ -8,7 +9,7 @@ export function uuidOf(text: string): string | undefined {
     .replaceAll('-', '')
     .toLowerCase()
   if (!/^[\da-f]{32}$/.test(digits)) return undefined
-  return digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
+  return withDashes(digits)
 }
 
 /** A column of eight bytes puts `fffe` in the middle of an address of six. */

@@ -1,6 +1,7 @@
 // Ids, amounts and lists, which a request and a column often spell differently. Undefined means that it is none.
 import type { Transform } from '../../contract/expression.js'
 import { formatDecimal, parseDecimal } from '../../model/decimal.js'
+import { withDashes } from '../../model/uuid.js'
 import { isBytes, textOf, type Value } from '../../model/value.js'
 
 const AMOUNT = /^([+-]?)([^\d+.,-]{0,8})(-?)(\d[\d.,'’\s]{0,60}?)([^\d.,]{0,8})$/
@@ -9,7 +10,7 @@ const GROUPED = /^\d{1,3}([.,'’\s])(\d{2,3}\1)*\d{3}$/
 export function uuidAs(value: NonNullable<Value>, form: 'text' | 'hex' | 'bytes'): Value | undefined {
   const hex = isBytes(value) ? value.hex : textOf(value).toLowerCase().replaceAll('-', '')
   if (!/^[\da-f]{32}$/.test(hex)) return undefined
-  if (form === 'text') return hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
+  if (form === 'text') return withDashes(hex)
   return form === 'hex' ? hex : { hex }
 }
 

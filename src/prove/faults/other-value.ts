@@ -1,11 +1,11 @@
 import { add, formatDecimal, isPlainNumber, parseDecimal } from '../../model/decimal.js'
 import type { ColumnType } from '../../model/schema.js'
+import { UUID_OR_DIGITS } from '../../model/uuid.js'
 import { isBytes, isNumber, type Value } from '../../model/value.js'
 
 const FAR = 7919n
 const DATE = /^(\d{4})-(\d\d)-(\d\d)/
 const HOUR = /(^|[T ])(\d\d)(?=:\d\d)/
-const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i
 
 const FOR_NULL: Partial<Record<ColumnType, Value>> = {
   integer: { num: `${FAR}` },
@@ -37,7 +37,7 @@ function otherNumber(text: string): string {
 
 function otherText(text: string): string {
   if (isPlainNumber(text)) return otherNumber(text)
-  if (UUID.test(text))
+  if (UUID_OR_DIGITS.test(text))
     return (
       ((Number.parseInt(text.slice(0, 8), 16) + 7919) % 2 ** 32).toString(16).padStart(8, '0') + text.slice(8)
     )

@@ -2,14 +2,13 @@ import { formatDecimal, parseDecimal } from '../../model/decimal.js'
 import { UnreadableError } from '../../model/errors.js'
 import type { KeyedRead, Rows } from '../../model/observation.js'
 import type { ColumnType } from '../../model/schema.js'
+import { UUID } from '../../model/uuid.js'
 import { collectRows } from '../scan/keyed-read.js'
 import type { Relation } from './catalog.js'
 import { quoteName, quoteText } from './connection.js'
 import type { HeldSnapshot } from './held-snapshots.js'
 import { readTable } from './read-table.js'
 import { OID_TYPE } from './values.js'
-
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i
 
 const asText = (text: string): string[] => (text.includes('\0') ? [] : [quoteText(text)])
 

@@ -1,3 +1,4 @@
+import { withDashes } from '../../../model/uuid.js'
 import type { Value } from '../../../model/value.js'
 import type { SchemaColumnRow } from '../defaults.js'
 import { decoder } from '../values.js'
@@ -35,7 +36,7 @@ function printerOf({ declared, charset, type }: SchemaColumnRow): Printer {
     year: (cell) => String(cell.readUInt8() && 1900 + cell.readUInt8()),
     // The log drops a BINARY's padding.
     binary: (cell) => Buffer.concat([cell], size),
-    uuid: (cell) => uuid(cell).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+    uuid: (cell) => withDashes(uuid(cell)),
     json: printJson,
     date,
     datetime: (cell) => datetime(cell, size),

@@ -1,5 +1,6 @@
 import { formatDecimal, parseDecimal } from '../../../model/decimal.js'
 import type { KeyedRead, Rows } from '../../../model/observation.js'
+import { UUID } from '../../../model/uuid.js'
 import { cell } from '../../../model/value.js'
 import { collectRows, MAX_READ_ROWS, matcher } from '../../scan/keyed-read.js'
 import { quoteName, quoteText } from '../connection.js'
@@ -8,7 +9,7 @@ import type { BinlogSnapshot } from './binlog-snapshot.js'
 
 const MAX_CONDITION_CHARS = 2_000_000
 const SPELLINGS: Partial<Record<SchemaColumnRow['type'], RegExp>> = {
-  uuid: /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i,
+  uuid: UUID,
   date: /^\d{4}-\d\d-\d\d$/,
   timestamp: /^[1-9]\d{3}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{1,6})?$/,
 }

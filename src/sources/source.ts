@@ -114,8 +114,8 @@ export interface Counter extends Pick<CounterMove, 'table' | 'column' | 'increme
   readonly last: string
   /** It may skip ids, or belongs to no one column, so that only a step back counts. `table` is its own name. */
   readonly isLoose?: true
-  /** It does not move past an id that a statement chooses for itself. */
-  readonly ignoresRows?: true
+  /** The columns that take their ids from it, if it does not move past an id that a statement chooses for itself. */
+  readonly feeds?: readonly Pick<CounterMove, 'table' | 'column'>[]
 }
 
 /**

@@ -40,7 +40,7 @@ export function counterProblem(context: WriteContext, counter: CounterMove): str
   return `the id counter of ${table} ran ahead of its rows: a row was added and removed again, or an insert was undone (if the app does this on every write, list the table in ignore_counters)`
 }
 
-/** Doubts a write that leaves a counter just before the id of one of its rows, since the next insert will collide. */
+/** Doubts a write that leaves a counter shortly before the id of one of its rows, since a later insert will collide. */
 export function noteTakenIds(context: WriteContext): void {
   for (const taken of takenIdsOf(...context.periods).takenIds ?? []) {
     const { table, column, id } = taken
@@ -55,7 +55,7 @@ export function noteTakenIds(context: WriteContext): void {
       sameValue(cell(change.after, column), { num: id }) &&
       !sameValue(cell(change.before, column), { num: id })
     if (!context.tables.entriesOf(table).some(takes)) continue
-    const text = `the id counter of ${table} will next hand out the ${column} of a row that was just written, so that insert will collide: move the counter on with setval (if the app never uses it, list the table in ignore_counters)`
+    const text = `the id counter of ${table} will soon hand out the ${column} of a row that was just written, so that insert will collide: move the counter on with setval (if the app never uses it, list the table in ignore_counters)`
     context.doubt('id-skipped', text, table)
   }
 }

@@ -23,6 +23,8 @@ export interface SequenceRow {
   readonly column: string | null
   /** It feeds the column that owns it, and no other. */
   readonly exclusive: boolean | null
+  /** The columns whose default calls it, each as its table's oid and its name. */
+  readonly callers: readonly (readonly [table: string, column: string])[] | null
 }
 
 export const SEQUENCES = `
@@ -37,7 +39,13 @@ export const SEQUENCES = `
       SELECT d.adrelid || '.' || d.adnum FROM pg_depend u JOIN pg_attrdef d ON d.oid = u.objid
       WHERE u.classid = 'pg_attrdef'::regclass AND u.refclassid = 'pg_class'::regclass AND u.refobjid = c.oid
         AND NOT (SELECT relispartition FROM pg_class WHERE oid = d.adrelid)
-    ) = CASE o.deptype WHEN 'i' THEN '{}' ELSE ARRAY[o.refobjid || '.' || o.refobjsubid] END AS exclusive
+    ) = CASE o.deptype WHEN 'i' THEN '{}' ELSE ARRAY[o.refobjid || '.' || o.refobjsubid] END AS exclusive,
+    (
+      SELECT json_agg(ARRAY[d.adrelid::text, f.attname]) FROM pg_depend u JOIN pg_attrdef d ON d.oid = u.objid
+        JOIN pg_attribute f ON f.attrelid = d.adrelid AND f.attnum = d.adnum
+      WHERE u.classid = 'pg_attrdef'::regclass AND u.refclassid = 'pg_class'::regclass AND u.refobjid = c.oid
+        AND pg_get_expr(d.adbin, d.adrelid) LIKE 'nextval(%'
+    ) AS callers
   FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid JOIN pg_namespace n ON n.oid = c.relnamespace
     LEFT JOIN pg_depend o ON o.classid = 'pg_class'::regclass AND o.objid = c.oid
       AND o.refclassid = 'pg_class'::regclass AND o.deptype IN ('a', 'i')
@@ -53,10 +61,10 @@ export interface Sequence {
 function countedBy(
   { owner, column, even, exclusive, upserts }: SequenceRow,
   tableNames: ReadonlyMap<string, string>,
-): Pick<Counter, 'table' | 'column' | 'upserts' | 'ignoresRows'> | undefined {
+): Pick<Counter, 'table' | 'column' | 'upserts'> | undefined {
   const table = tableNames.get(owner ?? '')
   if (table === undefined || column === null || !even || !exclusive) return undefined
-  return { table, column, ignoresRows: true, ...(upserts && { upserts }) }
+  return { table, column, ...(upserts && { upserts }) }
 }
 
 /** The sequences whose place is compared, and a note of those that the account cannot read. */
@@ -68,7 +76,11 @@ export function countingSequences(
   const compared = rows.filter(({ readable, cycles }) => readable && !cycles)
   const sequences = compared.map((row): Sequence => {
     const counted = countedBy(row, tableNames) ?? { table: row.name, column: '', isLoose: true as const }
-    return { counter: { ...counted, increment: row.increment }, sqlName: row.name }
+    const feeds = (row.callers ?? [[row.owner ?? '', row.column ?? '']]).flatMap(([oid, column]) => {
+      const table = tableNames.get(oid)
+      return table === undefined || row.increment < 0 ? [] : { table, column }
+    })
+    return { counter: { ...counted, increment: row.increment, feeds }, sqlName: row.name }
   })
   const closed = rows.filter(({ readable }) => !readable).map(({ name }) => name)
   return {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.js'
 import {
   type CounterMove,
   type Gap,
@@ -6,7 +7,7 @@ import {
   type RowChange,
   type StructureChange,
 } from '../../model/observation.js'
-import { cell, sameValue } from '../../model/value.js'
+import { cell, isNumber, type Value } from '../../model/value.js'
 import type { Counter, Definition, Snapshot } from '../source.js'
 
 export function structureChanges(
@@ -51,7 +52,7 @@ export function counterMoves(before: readonly Counter[], after: readonly Counter
     JSON.stringify([table, column])
   const old = new Map(before.map((counter) => [idOf(counter), counter.last]))
   return after.flatMap((one) => {
-    const { last, isLoose, ignoresRows: _, ...counter } = one
+    const { last, isLoose, feeds: _, ...counter } = one
     const was = old.get(idOf(counter))
     if (was === undefined || was === last) return []
     const move = { ...counter, before: was, after: last }
@@ -59,20 +60,30 @@ export function counterMoves(before: readonly Counter[], after: readonly Counter
   })
 }
 
-/** The next id of each counter, where a row has just taken it. The counter need not have moved. */
+/** An app that makes its own ids, from the clock or by chance, stays further than this from a counter. */
+const NEAR_STEPS = 1000n
+
+/** The ids that rows have just taken, and that a counter will soon hand out. The counter need not have moved. */
 export function takenIdsIn(
   counters: readonly Counter[],
   changes: readonly RowChange[],
 ): Pick<Period, 'takenIds'> {
-  const moved = new Set(changes.map(({ table }) => table))
-  const takenIds = counters.flatMap(({ table, column, last, increment, ignoresRows }) => {
-    if (!ignoresRows || !moved.has(table)) return []
-    const id = String(BigInt(last) + BigInt(increment))
-    const isTaken = changes.some(
-      (one) => one.table === table && sameValue(cell(one.after, column), { num: id }),
-    )
-    return isTaken ? { table, column, id } : []
-  })
+  const moved = groupBy(changes, ({ table }) => table)
+  const takenIds = counters.flatMap(({ last, increment, feeds = [] }) =>
+    feeds.flatMap(({ table, column }) => {
+      // A counter that never handed an id out may have no use at all.
+      const reach = (BigInt(last) > 0n ? NEAR_STEPS : 1n) * BigInt(increment)
+      const isNear = (id: Value | undefined): id is { num: string } => {
+        const ahead = isNumber(id) && /^\d+$/.test(id.num) ? BigInt(id.num) - BigInt(last) : 0n
+        return ahead > 0n && ahead <= reach && ahead % BigInt(increment) === 0n
+      }
+      const id = moved
+        .get(table)
+        ?.map(({ after, columns }) => (columns.includes(column) ? cell(after, column) : undefined))
+        .find(isNear)
+      return id ? { table, column, id: id.num } : []
+    }),
+  )
   return takenIds.length > 0 ? { takenIds } : {}
 }
 

@@ -181,6 +181,8 @@ interface EffectBase {
   readonly identityField: string
   /** All that its record may hold beside the fields that it names. Without it, the record may hold anything more. */
   readonly otherFields?: readonly string[]
+  /** What the app must fill in, with a value that no rule can give. */
+  readonly filledFields?: Readonly<Record<string, 'present' | 'unique'>>
   /** Params that land in no column, and the value that each must have. */
   readonly requires: Selector
   /** As the file spells them; undefined where it does not. */

@@ -19,6 +19,7 @@ const effect = z.strictObject({
   match: selectorSchema.optional(),
   columns: selectorSchema.optional(),
   other_fields: z.array(z.string()).optional(),
+  filled_fields: z.record(z.string(), z.enum(['present', 'unique'])).optional(),
   count: countSchema.optional(),
   expected_count: countSchema.optional(),
   count_new_only: flag.default(false),

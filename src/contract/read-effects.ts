@@ -25,6 +25,7 @@ const CHANGES = {
 const KINDS_BY_KEY: Readonly<Record<string, readonly Kind[]>> = {
   columns: ['record_written', 'record_updated'],
   other_fields: ['record_written', 'record_updated'],
+  filled_fields: ['record_written'],
   count_new_only: ['record_written'],
   replaces: ['record_written'],
   field: ['field_equals'],
@@ -63,6 +64,7 @@ export function readEffect(
     match: readMatch(node, keys, matching),
     identityField: keys.identity_field,
     ...(keys.other_fields && { otherFields: keys.other_fields }),
+    ...(keys.filled_fields && { filledFields: keys.filled_fields }),
     requires: readSelector(node.get('requires'), {
       scope,
       where: '"requires"',
@@ -73,12 +75,13 @@ export function readEffect(
     timeoutS: effectTimeout(keys.timeout_s, verifier),
     digest: digestOf(node.toExactData()),
   }
-  if (keys.other_fields && table !== undefined)
-    throw invalid(
-      node.get('other_fields'),
-      "it is for a read's records: the frame guards a table's columns",
-      'Remove it.',
-    )
+  for (const key of ['other_fields', 'filled_fields'] as const)
+    if (keys[key] && table !== undefined)
+      throw invalid(
+        node.get(key),
+        "it is for a read's records: the frame guards a table's columns",
+        'Remove it.',
+      )
   if (selectsOldRows) requireEntries(node.get('match'), base.match, `${kind} does not say which row`)
   const forms = [...tests.forms, ...COLUMN_FORMS, ...(kind === 'record_updated' ? ['step' as const] : [])]
   const columns = readSelector(node.get('columns'), { ...tests, forms, allowsOptional: true }, table)

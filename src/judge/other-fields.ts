@@ -1,12 +1,13 @@
-// A read has no schema that says what a record may hold. So an effect lists it, in `other_fields`, and a record with
-// any further value or list item is undecided: the app may have added it rightly, or it may change what the record means.
+// A read has no schema that says what a record may and must hold. So an effect lists that, in `other_fields` and
+// `filled_fields`. Any other record is undecided: the app may be right, or the record may mean something else.
 import type { Effect } from '../contract/contract.js'
 import { selectorsOf } from '../contract/inputs.js'
 import { isJsonObject, parseExactJson } from '../model/json.js'
 import { because, type Reason } from '../model/reason.js'
-import { cell, isJson, type Row } from '../model/value.js'
+import { cell, isJson, type Row, sameValue } from '../model/value.js'
 import type { RowPair } from './ledger.js'
 import type { Store } from './store.js'
+import { hasField } from './surface-store.js'
 import type { WriteContext } from './write-context.js'
 
 const MOST_NAMED = 5
@@ -60,25 +61,49 @@ export function listedMoves(effect: Effect, store: Store, row: RowPair): string[
   return [...gained, ...droppedElements(effect, store, row)]
 }
 
-/** The values of the write's records that their effects neither name nor list. */
-export function unlistedValues({ contract, named }: WriteContext): Reason[] {
+/** The values of the write's records that their effects do not expect, and those that they miss. */
+export function unlistedValues({ contract, named, span }: WriteContext): Reason[] {
   return contract.effects.flatMap((effect) => {
-    const { name, otherFields } = effect
+    const { name, otherFields, filledFields = {} } = effect
     const { store, rows = [] } = named.get(name) ?? {}
-    if (!otherFields || !store) return []
+    if (!store || !(otherFields || effect.filledFields)) return []
+    const records = rows.map(({ after = {} }) => after)
+    const filled = Object.keys(filledFields)
     const ignored = [...namedIn(effect), ...contract.frame.ignoreFields]
-    const held = rows
-      .flatMap(({ after }) => unnamedValues(after ?? {}, ignored))
-      .filter((path) => !otherFields.includes(path))
-    const lost = rows.flatMap((row) => droppedElements(effect, store, row))
+    const held = records.map((record) => unnamedValues(record, ignored))
+    const isShared = (field: string): boolean =>
+      records.some(
+        (record) =>
+          hasField(record, field) &&
+          store.rows('after', span, {}).filter((one) => sameValue(cell(one, field), cell(record, field)))
+            .length > 1,
+      )
     const doubt = (paths: readonly string[], verb: string, advice: string): Reason[] => {
       const listed = paths.slice(0, MOST_NAMED).join(', ') + (paths.length > MOST_NAMED ? ' and more' : '')
       const text = `the record of ${store.label} ${verb} ${listed}, which the check does not expect. Look at the record. If that is right, record such a save too, or ${advice}`
       return paths.length > 0 ? [because('pin-differs', text, name)] : []
     }
     return [
-      ...doubt(held, 'has', 'add each to "other_fields"'),
-      ...doubt(lost, 'lost', 'give each {is: null} in "columns"'),
+      ...doubt(
+        held.flat().filter((path) => otherFields && !otherFields.includes(path) && !filled.includes(path)),
+        'has',
+        'add each to "other_fields"',
+      ),
+      ...doubt(
+        rows.flatMap((row) => droppedElements(effect, store, row)),
+        'lost',
+        'give each {is: null} in "columns"',
+      ),
+      ...doubt(
+        filled.filter((path) => !ignored.includes(path) && held.some((paths) => !paths.includes(path))),
+        'lacks',
+        'move each from "filled_fields" to "other_fields"',
+      ),
+      ...doubt(
+        filled.filter((field) => filledFields[field] === 'unique' && isShared(field)),
+        "repeats another record's",
+        'make each "present" in "filled_fields"',
+      ),
     ]
   })
 }

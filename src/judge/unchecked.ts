@@ -38,7 +38,7 @@ function outsideOf({ effects }: Contract): string {
     effects.some(({ otherFields }) => otherFields) &&
     effects.filter(mayAdd).every(({ otherFields }) => otherFields)
   const fields = isListed
-    ? "the values of a new record's other_fields"
+    ? "the values of a new record's other_fields and filled_fields"
     : "a new record's fields that it does not name"
   return `records outside the contract's reads, and ${fields}`
 }

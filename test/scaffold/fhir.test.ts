@@ -271,3 +271,33 @@ test("a reference that the server adds is the recorded one, and a version is nob
   expect(await judge(['POST', '/Patient', patient(8)], managedBy(1))).toMatch(/^CONFIRMED/)
   expect(await judge(['POST', '/Patient', patient(11)], managedBy(2))).toMatch(/^UNCERTAIN/)
 })
+
+test('a create is not confirmed without what the server always added', async () => {
+  const server = await medplum()
+  let issued = 100
+  const numbering =
+    (fault = () => {}) =>
+    (resource) => {
+      resource.active = true
+      resource.identifier.push({ system: 'http://clinic.example/card', value: `C${issued++}` })
+      fault(resource)
+    }
+  const write = (n) => ['POST', '/Patient', patient(n)]
+  server.spoil = numbering()
+  const { proof, text, judge } = await teach(
+    server,
+    [11, 12, 13].map((n) => [write(n), ['GET', '/Patient']]),
+  )
+  expect(proof.misses, text).toEqual([])
+  expect(await judge(write(14), numbering())).toMatch(/^CONFIRMED/)
+  const faults = [
+    [(resource) => (resource.active = false), /active/],
+    [(resource) => delete resource.identifier[1].value, /lacks identifier\[1\].value/],
+    [(resource) => (resource.identifier[1].value = 'C100'), /repeats another record's identifier\[1\].value/],
+  ]
+  for (const [at, [fault, reason]] of faults.entries()) {
+    const verdict = await judge(write(15 + at), numbering(fault))
+    expect(verdict).toMatch(/^UNCERTAIN/)
+    expect(verdict).toMatch(reason)
+  }
+})

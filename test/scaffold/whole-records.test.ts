@@ -1,14 +1,21 @@
-// A REST app's new record may hold more than the recorded ones did, at any depth.
+// A REST app's new record may hold more or less than the recorded ones did, at any depth.
 import { expect, test } from 'vitest'
 import { approved, jsonApp, record, scaffold, send } from './scaffolding.js'
 
-test('a new record with a field or a list item that no recording had is not confirmed', async () => {
+test('a new record is not confirmed with more or less than the recorded ones held', async () => {
   const orders = []
   let spoil = () => {}
   const url = await jsonApp(({ method, body }) => {
     if (method === 'GET') return orders
     const lines = body.lines.map((line, at) => ({ id: 10 * orders.length + at, ...line }))
-    const order = { id: orders.length + 1, ...body, lines, labels: ['web'], holds: [] }
+    const order = {
+      id: orders.length + 1,
+      number: `N-${orders.length + 8}`,
+      ...body,
+      lines,
+      labels: ['web'],
+      holds: [],
+    }
     spoil(order)
     orders.push(order)
   })
@@ -35,6 +42,10 @@ test('a new record with a field or a list item that no recording had is not conf
     (order) => (order.lines[2].discount = 50),
     (order) => order.labels.push('fraud'),
     (order) => order.holds.push({ reason: 'credit' }),
+    (order) => (order.labels = ['fraud']),
+    (order) => (order.labels = []),
+    (order) => delete order.number,
+    (order) => (order.number = orders[0].number),
   ]
   for (const [at, fault] of faults.entries())
     expect(await verdictOf(5 + at, fault), String(fault)).toBe('INDETERMINATE')

@@ -3,13 +3,17 @@ import { movedBy } from '../../../judge/ledger.js'
 import { clockOf, type Interval } from '../../../judge/values/time.js'
 import { formatDecimal, sameDecimal } from '../../../model/decimal.js'
 import { looksRandom } from '../../../model/secret-names.js'
-import { cell, isJson, sameValue, textOf, type Value } from '../../../model/value.js'
+import { cell, fingerprint, isJson, type Row, sameValue, textOf, type Value } from '../../../model/value.js'
 import type { Demonstration } from '../find-save.js'
 import { isSecret } from '../sent-values.js'
 import type { RecordMove } from './find-record.js'
+import type { ListAroundSave } from './list-read.js'
+import { isServerField } from './save-parts.js'
 
 /** The names under which a record, or an item in it, gives its own key or address. */
 const OWN_KEY = /(^|\.)(_?p?id|uuid|guid|key|number|self)$|(^|[._])(url|uri|href)$/i
+
+const NUMBERING = /^(_?p?id|uuid|guid|key|number|identifier(\[\d+\])?\.value)$/i
 
 /** From the save to the recording's last request. */
 export function windowOf({ recording, save }: Demonstration): Interval {
@@ -51,15 +55,51 @@ export function ownValue(
   const [first = null] = values
   const isSteady = values.every((value) => sameValue(value, first))
   // A reference that never varied may be that of the one user who recorded, so another leaves the write undecided.
-  if (isReferenceName(field) && isSteady && first !== null && !isJson(first))
-    return { agree: [textOf(first), { same_as: `self.${field}` }] }
+  if (isReferenceName(field) && isSteady && first !== null && !isJson(first)) return asRecorded(field, first)
   if (OWN_KEY.test(field) || isSecret(field, first)) return undefined
   const clock = clockTest(values, windows)
   if (clock || moves.length === 1) return clock
   if (!isSteady)
     return values.every(isToken) && !isReferenceName(field) ? { is: 'fresh' } : { open_question: question }
-  if (isJson(first)) return undefined
+  // A list across items is as long as the request makes it.
+  if (isJson(first))
+    return field.includes('*') || /^(\[\]|\{\})$/.test(first.json) ? undefined : asRecorded(field, first)
   return first === null ? { is: null } : textOf(first)
+}
+
+/** What a FHIR server adds, such as a display name or an interpretation, may follow from more than the request. */
+export function addedElement(
+  field: string,
+  moves: readonly RecordMove[],
+  windows: readonly Interval[],
+): unknown {
+  const values = moves.map(({ after }) => cell(after, field))
+  const [first = null] = values
+  if (first === null || moves.length === 1 || isServerField(field) || isSecret(field, first)) return undefined
+  const isSteady = values.every((value) => sameValue(value, first))
+  return clockTest(values, windows) ?? (isSteady ? asRecorded(field, first) : undefined)
+}
+
+/** Another value leaves the write undecided, since the recordings may all have had this one by chance. */
+function asRecorded(field: string, value: NonNullable<Value>): object {
+  return { agree: [textOf(value), { same_as: `self.${field}` }] }
+}
+
+/** Whether the app gives each record its own value here, as with an invoice's or a patient's number. */
+export function isNumbering(
+  field: string,
+  moves: readonly RecordMove[],
+  lists: readonly ListAroundSave[],
+): boolean {
+  const areDistinct = (records: readonly (Row | undefined)[]): boolean => {
+    const values = records.flatMap((record) => cell(record, field) ?? [])
+    return new Set(values.map(fingerprint)).size === values.length
+  }
+  return (
+    NUMBERING.test(field) &&
+    areDistinct(moves.map(({ after }) => after)) &&
+    lists.every(({ after }) => areDistinct(after))
+  )
 }
 
 /** The test for an element that a FHIR update moves and did not send: it is gone, or the server's own. */

@@ -6,7 +6,7 @@ import { cell, differingColumns, sameValue, textOf } from '../../../model/value.
 import type { DraftRule } from '../draft.js'
 import { type FieldBinding, pinnedFields } from './bind-fields.js'
 import type { Found, RecordMove } from './find-record.js'
-import { ownChange, ownElement, ownValue, stampedFields } from './app-fields.js'
+import { addedElement, isNumbering, ownChange, ownElement, ownValue, stampedFields } from './app-fields.js'
 import { keptLabels } from './shown-fields.js'
 
 export interface SurfaceEffect extends DraftRule {
@@ -38,10 +38,8 @@ export function recordEffect(found: Found, context: EffectContext): SurfaceEffec
   return found.change === 'added' ? created(found, context) : existing(found, context)
 }
 
-function created(
-  { bindings, moves, list, part }: Found,
-  { name, surface, links, windows }: EffectContext,
-): SurfaceEffect {
+function created(found: Found, { name, surface, links, windows }: EffectContext): SurfaceEffect {
+  const { bindings, moves, list, part } = found
   const records = moves.map(({ after }) => after ?? {})
   const bound = [...termsOf(bindings), ...links]
   const pinned = pinnedFields(records, part, namesOf(bound))
@@ -56,18 +54,21 @@ function created(
   )
   const match = [...bound, ...pinned, ...owners]
   const isOwned = list.scope.length > 0 || namesOf(bound).some(isReferenceName)
-  // What a FHIR server adds, such as a display name or an interpretation, follows from more than the request.
-  // A reference that it adds says whose record this is.
   const columns = Object.keys(part.isSent ? (records[0] ?? {}) : {})
-    .filter(
-      (field) =>
-        !namesOf(match).includes(field) && (list.resourceType === undefined || field.endsWith('.reference')),
-    )
-    .map((field) => [field, ownValue(field, moves, windows, `${name}.${field}`)] as const)
+    .filter((field) => !namesOf(match).includes(field))
+    .map((field) => {
+      // A reference says whose record this is, whoever adds it.
+      const isElement = list.resourceType !== undefined && !field.endsWith('.reference')
+      const test = isElement
+        ? addedElement(field, moves, windows)
+        : ownValue(field, moves, windows, `${name}.${field}`)
+      return [field, test] as const
+    })
     // If nothing that was sent says whose record it is, a person must, and the proof asks for that.
     .filter(
       ([field, test]) =>
-        test !== undefined && (isOwned || field.includes('.') || !isJsonObject(test) || !test.agree),
+        test !== undefined &&
+        (isOwned || field.includes('.') || !isReferenceName(field) || !isJsonObject(test) || !test.agree),
     )
   const baseline = list.sightings.every(({ before }) => before)
     ? 'was not in the list before'
@@ -79,8 +80,7 @@ function created(
       surface,
       match: Object.fromEntries(match),
       ...(columns.length > 0 && { columns: Object.fromEntries(columns) }),
-      ...(part.isSent &&
-        list.source !== 'sql' && { other_fields: otherFields(moves, [...match, ...columns]) }),
+      ...(part.isSent && list.source !== 'sql' && unnamedFields(found, [...match, ...columns])),
       expected_count: 1,
       count_new_only: true,
       forbid_collateral_loss: true,
@@ -157,6 +157,20 @@ function existing(found: Found, { name, surface, links, windows }: EffectContext
 /** What the recorded records held beside the fields that the effect tests. */
 function otherFields(moves: readonly RecordMove[], terms: Terms): string[] {
   return [...new Set(moves.flatMap(({ after = {} }) => unnamedValues(after, ['id', ...namesOf(terms)])))]
+}
+
+/** What every new record held must be in the next one too. The rest may be. */
+function unnamedFields({ moves, sightings }: Found, terms: Terms): object {
+  const paths = otherFields(moves, terms)
+  const held = moves.map((move) => otherFields([move], terms))
+  const filled = paths.filter((path) => held.every((own) => own.includes(path)))
+  const testOf = (path: string): string => (isNumbering(path, moves, sightings) ? 'unique' : 'present')
+  return {
+    ...(filled.length > 0 && {
+      filled_fields: Object.fromEntries(filled.map((path) => [path, testOf(path)])),
+    }),
+    other_fields: paths.filter((path) => !filled.includes(path)),
+  }
 }
 
 const NO_NEW = { expected_count: 0, count_new_only: true }

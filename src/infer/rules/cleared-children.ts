@@ -13,7 +13,7 @@ import { soundsLikeFlag, soundsLikeSessions, soundsLikeState, soundsLikeWaiting 
 import { precedentsOf } from './precedents.js'
 import { BY_LOOSE_CHANCE, chanceOfNone, isState } from './regularities.js'
 import { references, sameAs } from './relatives.js'
-import { plainColumns, unwrittenChildren } from './surroundings.js'
+import { hasChildAmong, plainColumns, unwrittenChildren } from './surroundings.js'
 import { forEach, type Written, writtenRows } from './written-rows.js'
 
 export function clearedChildren(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
@@ -55,8 +55,7 @@ function noneToClear(subject: Written): Condition[] {
     const areCleared = (state: Row): boolean => {
       const fits = (row: Row): boolean =>
         Object.entries(state).every(([column, value]) => plain(cell(row, column)) === plain(value))
-      const ids = new Set(children.filter(fits).map((row) => plain(cell(row, reference))))
-      const parents = older.filter((row) => ids.has(plain(cell(row, key))))
+      const parents = older.filter(hasChildAmong(named.table, children.filter(fits), [reference]))
       return (
         parents.length > 0 &&
         !parents.some((row) => done.has(row)) &&

@@ -14,7 +14,7 @@ import { soundsLikeCounter, soundsLikeFlag, wordsOf } from './names.js'
 import { isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
 import { references } from './relatives.js'
 import { anyOf, type Cell, pin, type Point, recorded } from './sent-choices.js'
-import { parentsOf } from './surroundings.js'
+import { parentsOf, stillColumns } from './surroundings.js'
 import type { Named } from './value-origin.js'
 import type { Written } from './written-rows.js'
 
@@ -162,7 +162,7 @@ function countedStatesOf(evidence: KindEvidence, record: Named): CountedState[] 
 function namesakeStates({ evidence, named, sent, older }: Written): CountedState[] {
   const counters = parentsOf(evidence, named).flatMap(({ table, met }) =>
     numbersOf(evidence, table, met)
-      .filter((name) => !evidence.named.some((one) => one.table === table && isMoved(one, name)))
+      .filter((name) => stillColumns(evidence, { table }).includes(name))
       .map((name) => ({ name, counter: `${table.name}.${name}` })),
   )
   // `absences` and `absent` share only their start.

@@ -2,11 +2,12 @@
 // second one, a text message on a flag. If the recordings stayed on one side of that, the check covers only that side.
 import { cell, isNumber } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
+import { type Claim, contradictedClaims } from './claims.js'
 import type { Condition } from './condition.js'
 import { isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { spellLiteral } from './explanation.js'
-import { finishedParents, stillColumns } from './finished-parents.js'
+import { finishedParents } from './finished-parents.js'
 import { isBlank, plain } from './indexed-save.js'
 import {
   type Ancestor,
@@ -30,11 +31,10 @@ import {
   LEAST_OLDER_ROWS,
 } from './regularities.js'
 import { sameAs } from './relatives.js'
-import { type Claim, contradictedClaims } from './replay.js'
 import { soundsLikeState } from './names.js'
 import { askAboutMeasures } from './measured-causes.js'
 import { anyOf, type Cell } from './sent-choices.js'
-import { plainColumns } from './surroundings.js'
+import { plainColumns, stillColumns } from './surroundings.js'
 import { unmetPairs } from './unmet-pairs.js'
 import { forEach, requestedRows, type Written, writtenRows } from './written-rows.js'
 import {

@@ -3,23 +3,14 @@
 import { cell, type Row } from '../../model/value.js'
 import { type Family, familiesOf } from './counted-states.js'
 import type { Condition } from './condition.js'
-import { isMoved } from './earlier-states.js'
 import { editedColumns, forEachThat } from './edited-rows.js'
-import type { KindEvidence } from './evidence.js'
 import { isSpellable } from './explanation.js'
 import { isBlank } from './indexed-save.js'
 import { BY_CHANCE, decides, FILLED, statesOf } from './regularities.js'
 import { anyOf } from './sent-choices.js'
-import { otherThan, type Parent, parentsOf, plainColumns } from './surroundings.js'
+import { otherThan, type Parent, parentsOf, plainColumns, stillColumns } from './surroundings.js'
 import type { Spelled } from './value-origin.js'
 import type { Written } from './written-rows.js'
-
-/** The parent's columns that no recorded save moved. */
-export function stillColumns(evidence: KindEvidence, { table }: Pick<Parent, 'table'>): string[] {
-  return plainColumns(evidence, table).filter(
-    (column) => !evidence.named.some((one) => one.table === table && isMoved(one, column)),
-  )
-}
 
 export function finishedParents(subject: Written): Condition[] {
   const { evidence, named } = subject

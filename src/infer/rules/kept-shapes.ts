@@ -11,14 +11,21 @@ import type { Condition } from './condition.js'
 import { isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isSpellable, spellLiteral } from './explanation.js'
-import { stillColumns } from './finished-parents.js'
 import { isUnique, isUniqueAmong } from './identify.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike, soundsLikeIdentifier, soundsLikeState } from './names.js'
 import { BY_CHANCE, decides, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
-import { hasPlainKey, otherThan, type Parent, parentsOf, plainColumns, SOME } from './surroundings.js'
+import {
+  hasPlainKey,
+  otherThan,
+  type Parent,
+  parentsOf,
+  plainColumns,
+  SOME,
+  stillColumns,
+} from './surroundings.js'
 import type { Named } from './value-origin.js'
 import { forEach, requestedRows, taken, type Written } from './written-rows.js'
 

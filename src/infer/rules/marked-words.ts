@@ -6,6 +6,7 @@ import { plain } from './indexed-save.js'
 import { BY_CHANCE, chanceOfSplit } from './regularities.js'
 import { references } from './relatives.js'
 import { cover, itself, type Place, recorded } from './sent-choices.js'
+import { hasChildAmong } from './surroundings.js'
 
 export const MARKED_WORDS = [
   { feature: 'mentions', mark: '@', tableName: /mention/i },
@@ -34,8 +35,6 @@ export function pinUnmarked(place: Place): void {
 }
 
 function haveChild({ evidence, named, older }: Place, table: Table): boolean[] {
-  const columns = references(evidence, table, named.table)
-  const rows = evidence.saves[0]!.before(table.name)
-  const parents = new Set(rows.flatMap((row) => columns.map((column) => plain(cell(row, column)))))
-  return older.map((row) => parents.has(plain(cell(row, named.table.key.join()))))
+  const children = evidence.saves[0]!.before(table.name)
+  return older.map(hasChildAmong(named.table, children, references(evidence, table, named.table)))
 }

@@ -1,12 +1,12 @@
 // A claim may turn on something that is worked out from a write's values: a file's extension, a day of the week, a share
 // of the parent's maximum. No pin can say that, so where precedents show it, the check is a draft.
 import { cell, isNumber, type Row } from '../../model/value.js'
+import type { Claim } from './claims.js'
 import { numbersOf } from './counted-states.js'
 import { plain, timeIn } from './indexed-save.js'
 import { soundsLikeLatest } from './names.js'
 import { type Ancestor, stampOf } from './parent-features.js'
 import { bandsOf, BY_CHANCE, chanceOfSplit, MOST_STATES } from './regularities.js'
-import type { Claim } from './replay.js'
 import { sentColumns } from './sent-causes.js'
 import { plainColumns } from './surroundings.js'
 import type { Written } from './written-rows.js'

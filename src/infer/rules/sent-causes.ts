@@ -1,6 +1,7 @@
 // Where precedents show that a claim holds for only some of the values that a request may send, those are pinned.
 import { parseTime } from '../../judge/values/time.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import type { Claim } from './claims.js'
 import { isBlank, plain } from './indexed-save.js'
 import { isProse } from './marked-words.js'
 import { alike } from './names.js'
@@ -19,7 +20,6 @@ import {
   TO_COME,
 } from './regularities.js'
 import { references } from './relatives.js'
-import type { Claim } from './replay.js'
 import { anyOf, type Cell, cover } from './sent-choices.js'
 import { otherThan, plainColumns } from './surroundings.js'
 import type { Spelled } from './value-origin.js'

@@ -2,8 +2,9 @@
 import { latest } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
 import { cell, type Row } from '../../model/value.js'
+import { isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
-import { isBlank } from './indexed-save.js'
+import { isBlank, plain } from './indexed-save.js'
 import { references, sameAs } from './relatives.js'
 import type { Named, Spelled } from './value-origin.js'
 
@@ -72,7 +73,24 @@ export function plainColumns({ schema }: KindEvidence, table: Table): string[] {
     .map(({ name }) => name)
 }
 
+/** The parent's columns that no recorded save moved. */
+export function stillColumns(evidence: KindEvidence, { table }: Pick<Parent, 'table'>): string[] {
+  return plainColumns(evidence, table).filter(
+    (column) => !evidence.named.some((one) => one.table === table && isMoved(one, column)),
+  )
+}
+
 /** A term that holds for any value of the column but this one. */
 export function otherThan(column: string, value: unknown): Spelled {
   return { one_of: [{ same_as: `self.${column}` }], except: value }
+}
+
+/** Tells whether one of the children refers to a row of the table, through any of these columns. */
+export function hasChildAmong(
+  table: Table,
+  children: readonly Row[],
+  columns: readonly string[],
+): (row: Row) => boolean {
+  const parents = new Set(children.flatMap((child) => columns.map((column) => plain(cell(child, column)))))
+  return (row) => parents.has(plain(cell(row, table.key.join())))
 }

@@ -1,6 +1,5 @@
 // What the check says of a written row can be tried on its precedents: whether a column holds its constant or its
 // source, and whether a related row is there.
-import { isResult, totalOf } from '../../judge/values/arithmetic.js'
 import { parseTime } from '../../judge/values/time.js'
 import { distinct, groupBy, memoized } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
@@ -11,7 +10,8 @@ import { distinctCount, type IndexedSave, isBlank, plain } from './indexed-save.
 import { soundsLikeLatest, soundsLikeType } from './names.js'
 import { references, sameAs } from './relatives.js'
 import type { Cell } from './sent-choices.js'
-import { hasPlainKey, plainColumns, unwrittenChildren } from './surroundings.js'
+import { hasChildAmong, hasPlainKey, plainColumns, unwrittenChildren } from './surroundings.js'
+import { readerOf } from './term-readers.js'
 import { dayOf } from './today.js'
 import type { Written } from './written-rows.js'
 
@@ -30,14 +30,6 @@ export interface Claim {
   /** For a copy, the row that each older one would have it from. */
   readonly sources?: readonly (Row | undefined)[]
 }
-
-/** A value that a term gives, and the row that it was looked up in. */
-interface Found {
-  readonly value: Cell
-  readonly source?: Row | undefined
-}
-
-type Reader = (row: Row, own: Row) => Found | undefined
 
 /** The claims that hold of some older rows and not of others. `all` has the rules that may add a row beside the subject's. */
 export function contradictedClaims(subject: Written, all: readonly Written[]): Claim[] {
@@ -122,13 +114,12 @@ function yetToBeWritten({ evidence, named, older }: Written): Row[] {
 /** No rule writes to a table of the subject's children, and no row had any there that was yet to be written. */
 function childlessClaims(subject: Written): Claim[] {
   const { evidence, named, saved, savedBy, older } = subject
-  const [key, others] = [named.table.key.join(), yetToBeWritten(subject)]
+  const others = yetToBeWritten(subject)
   return unwrittenChildren(evidence, named).flatMap(({ table, reference }) => {
-    const parentsIn = memoized(
-      (save: IndexedSave) => new Set(save.before(table.name).map((row) => plain(cell(row, reference)))),
+    const hasChildIn = memoized((save: IndexedSave) =>
+      hasChildAmong(named.table, save.before(table.name), [reference]),
     )
-    const hasNone = (row: Row, save = evidence.saves[0]!): boolean =>
-      !parentsIn(save).has(plain(cell(row, key)))
+    const hasNone = (row: Row, save = evidence.saves[0]!): boolean => !hasChildIn(save)(row)
     return saved.every((row, at) => hasNone(row, savedBy[at])) && others.every((row) => hasNone(row))
       ? [{ label: `a row of ${table.name}`, held: older.map((row) => hasNone(row)), isOfChildren: true }]
       : []
@@ -194,97 +185,4 @@ function columnClaims(subject: Written, rule: Written, rowsOf: (row: Row) => rea
     const label = rule === subject ? column : `${rule.named.table.name}.${column}`
     return [{ label, held: results.map((one) => one?.holds), sources: results.map((one) => one?.source) }]
   })
-}
-
-interface Context {
-  readonly subject: Written
-  readonly rule: Written
-  /** The column whose term is read, which cannot be its own source. */
-  readonly column: string
-}
-
-/** How to work the term out for an older row, if that row still shows what it needs. */
-function readerOf(term: unknown, context: Context): Reader | undefined {
-  const { subject, rule, column } = context
-  if (!isJsonObject(term) || term.is === null) return () => ({ value: cell(rule.saved[0], column) })
-  const direct = directReader(term, context)
-  if (direct || !/"(param|item)"|"is":"actor"/.test(JSON.stringify(term))) return direct
-  // An older row's request is gone, but another of its columns may hold the same part of it.
-  const twin = columnWith(subject, term, rule === subject ? column : undefined)
-  return twin === undefined ? undefined : (row) => ({ value: cell(row, twin) })
-}
-
-function directReader(term: Readonly<Record<string, unknown>>, context: Context): Reader | undefined {
-  switch (Object.keys(term).sort().join()) {
-    case 'same_as':
-      return sameAsReader(String(term.same_as), context)
-    case 'lookup,where':
-      return lookupReader(String(term.lookup), term.where, context)
-    case 'template':
-      return Array.isArray(term.template) ? templateReader(term.template, context) : undefined
-    default:
-      return Array.isArray(term.product) ? productReader(term.product, context) : undefined
-  }
-}
-
-function productReader(factors: readonly unknown[], context: Context): Reader | undefined {
-  const readers = factors.map((factor) => readerOf(factor, context))
-  if (!readers.every((read) => read !== undefined)) return undefined
-  return (row, own) => {
-    const found = readers.map((read) => read(row, own))
-    const [parts, stored] = [found.map((one) => one?.value), cell(own, context.column)]
-    const fits = isResult(stored, parts, { is: 'product' })
-    if (fits === undefined) return undefined
-    // A product that was rounded bears the claim out too.
-    return { value: fits ? stored : totalOf([parts]), source: found.findLast((one) => one?.source)?.source }
-  }
-}
-
-function templateReader(parts: readonly unknown[], context: Context): Reader | undefined {
-  const readers = parts.map((part): Reader | undefined =>
-    typeof part === 'string' ? () => ({ value: part }) : readerOf(part, context),
-  )
-  if (!readers.every((read) => read !== undefined)) return undefined
-  return (row, own) => {
-    const found = readers.map((read) => read(row, own))
-    if (found.some((one) => (one?.value ?? null) === null)) return undefined
-    const value = found.map((one) => plain(one?.value)).join('')
-    return { value, source: found.find((one) => one?.source)?.source }
-  }
-}
-
-function columnWith({ terms }: Written, term: unknown, except?: string): string | undefined {
-  const text = JSON.stringify(term)
-  return Object.keys(terms).find((name) => name !== except && JSON.stringify(terms[name]) === text)
-}
-
-function split(path: string): [string, string] {
-  const dot = path.lastIndexOf('.')
-  return [path.slice(0, dot), path.slice(dot + 1)]
-}
-
-function sameAsReader(path: string, { subject, rule }: Context): Reader | undefined {
-  const [name, column] = split(path)
-  if (name === 'self' || name === rule.named.name) return (_, own) => ({ value: cell(own, column) })
-  if (name === subject.named.name) return (row) => ({ value: cell(row, column), source: row })
-  // The row of another rule, such as a line's order, is found through the subject's reference to it.
-  const { named, saves } = subject.evidence
-  const table = named.find((one) => one.name === name)?.table
-  const reference = table && columnWith(subject, { same_as: `${name}.${table.key.join()}` })
-  if (!table || reference === undefined) return undefined
-  return (row) => cellOf(saves[0]?.find(table, cell(row, reference)), column)
-}
-
-function lookupReader(path: string, where: unknown, context: Context): Reader | undefined {
-  const { schema, saves } = context.subject.evidence
-  const [name, column] = split(path)
-  const table = schema.tables.get(name)
-  if (!table || !isJsonObject(where) || Object.keys(where).join() !== table.key.join()) return undefined
-  const term = where[table.key.join()]
-  const key = isJsonObject(term) ? readerOf(term, context) : undefined
-  return key && ((row, own) => cellOf(saves[0]?.find(table, key(row, own)?.value), column))
-}
-
-function cellOf(source: Row | undefined, column: string): Found | undefined {
-  return source && { value: cell(source, column), source }
 }

@@ -24,9 +24,9 @@ export class Secrets {
   readonly sent = new Set<string>()
   /**
    * Random values of requests that stay readable, by where they stood: in a write under a key's name, under another
-   * name, or in its path; or in the path of a read.
+   * name, in a header that names a tenant, or in its path; or in the path of a read.
    */
-  readonly held = new Map<string, 'key' | 'field' | 'address' | 'link'>()
+  readonly held = new Map<string, 'key' | 'field' | 'scope' | 'address' | 'link'>()
   /** The fields that guard their forms, unless the system of record shows them to be data. */
   readonly guards: Guard[] = []
   readonly #marks = new Map<string, string>()

@@ -9,6 +9,7 @@ import type { Secrets } from '../masking/secrets.js'
 import { referenceMask } from '../model/mask.js'
 import { isScopeHeader } from '../model/request.js'
 import { isKeyHeader, isRandomKey, isSecretNumber } from '../model/secret-keys.js'
+import { looksRandom } from '../model/secret-names.js'
 import { isNumber, type Row, textOf } from '../model/value.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import { guardsIn, isData } from './form-guards.js'
@@ -18,6 +19,11 @@ import { hashOf } from './stored-credentials.js'
 
 /** A shorter text may stand in a random one by chance. */
 const SHORTEST_TELLING = 6
+
+/** A token of such a table or column names its row, as an invitation's does. It signs nobody in. */
+const ONE_TIME = /invit|reset|verif|confirm|activat|unsubscri|unlock|recover/i
+
+type CellKind = 'credential' | 'key' | 'plain'
 
 /** Notes the random values of the requests, before anything is masked. */
 export function holdKeys(
@@ -36,7 +42,7 @@ export function holdKeys(
   for (const write of writes) {
     redactExchange({ ...write, location: undefined, response_text: undefined }, collector, collector)
     for (const [name, value] of Object.entries(write.request_headers ?? {}))
-      if (isKeyHeader(name, value)) held.set(value, isScopeHeader(name) ? 'address' : 'key')
+      if (isKeyHeader(name, value)) held.set(value, isScopeHeader(name) ? 'scope' : 'key')
   }
   for (const { url } of writes) for (const segment of keysInPath(url)) held.set(segment, 'address')
   for (const { url } of exchanges)
@@ -59,9 +65,10 @@ export function settleByRows(database: RecordedDatabase, secrets: Secrets): [str
   const { tables, changes } = database.period
   const [isCredentialCell, isKeyCell] = [credentialCells(tables), keyCells(tables)]
   for (const guard of secrets.guards) if (!isData(guard, database)) secrets.release(guard.value)
+  for (const token of oneTimeTokens(database, secrets)) secrets.held.set(token, 'address')
   const wanted = new Set([...secrets.held.keys()].map((value) => value.toLowerCase()))
-  const older = new Map<string, Set<'credential' | 'key' | 'plain'>>()
-  const written = new Map<string, Set<'credential' | 'key' | 'plain'>>()
+  const older = new Map<string, Set<CellKind>>()
+  const written = new Map<string, Set<CellKind>>()
   const note = (places: typeof older, table: string, row: Row = {}): void => {
     for (const [column, value] of Object.entries(row)) {
       if (typeof value !== 'string' || !wanted.has(value.toLowerCase())) continue
@@ -85,12 +92,13 @@ export function settleByRows(database: RecordedDatabase, secrets: Secrets): [str
   )
   return [...secrets.held].flatMap(([value, role]): [string, string][] => {
     const [was, is] = [older.get(value.toLowerCase()), written.get(value.toLowerCase())]
-    if (role === 'address' || (role === 'field' && (was || !is?.has('key')))) return []
+    if (role === 'scope' || (role === 'field' && (was || !is?.has('key')))) return []
     // A cell that is a number cannot take a mask, and would pass for a constant if the request's value had one.
     if (numbers.has(value) || (/^[\d -]{13,}$/.test(value) && numbers.has(value.slice(-4)))) return []
-    const kinds = was ?? (role === 'link' ? is : undefined)
+    const kinds = was ?? (role === 'link' || role === 'address' ? is : undefined)
     if (kinds?.has('plain') && kinds.size === 1) return []
-    if (role === 'key' && was?.has('key') && !was.has('credential')) {
+    if (role === 'address' && !was && isEncodedText(value)) return []
+    if (role === 'address' || (role === 'key' && was?.has('key') && !was.has('credential'))) {
       const mask = referenceMask(randomBytes(16).toString('hex'))
       secrets.addStored(value, mask)
       return [[value, mask]]
@@ -99,6 +107,24 @@ export function settleByRows(database: RecordedDatabase, secrets: Secrets): [str
     if (role !== 'link') secrets.sent.add(value)
     return []
   })
+}
+
+/** The sent credentials that stand in an older row as its one-time token. */
+function oneTimeTokens({ before, period }: RecordedDatabase, { sent }: Secrets): string[] {
+  const rows = [
+    ...Object.entries(before).flatMap(([table, { rows }]) => rows.map((row) => ({ table, row }))),
+    ...period.changes.map(({ table, before: row = {} }) => ({ table, row })),
+  ]
+  return rows.flatMap(({ table, row }) =>
+    Object.entries(row).flatMap(([column, value]) =>
+      typeof value === 'string' &&
+      sent.has(value) &&
+      looksRandom(value) &&
+      ONE_TIME.test(`${table} ${column}`)
+        ? value
+        : [],
+    ),
+  )
 }
 
 /** Tells whether a value was made from a sent one, as its hash is. Masked, it would pass for random, and so would a wrong one. */
@@ -115,6 +141,11 @@ export function madeFrom(sent: readonly string[]): (value: string) => boolean {
     const lower = value.toLowerCase()
     return forms.has(value) || telling.some((text) => lower.includes(text))
   }
+}
+
+/** An id such as GraphQL's `Issue:42` looks random in base64. */
+function isEncodedText(value: string): boolean {
+  return /^[ -~]+$/.test(Buffer.from(value, 'base64').toString('latin1'))
 }
 
 function keysInPath(url: string): string[] {

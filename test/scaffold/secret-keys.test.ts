@@ -84,10 +84,38 @@ test.each(
   )
   const save = (row, name) => SENDERS[place](key(row), name)
   const check = await app.generate(...rows.map((row, at) => save(row, NAMES[at])))
-  if (owner === 'clients' && place !== 'path') expect(written(check)).not.toContain(key(1))
+  if (owner === 'clients') expect(written(check)).not.toContain(key(1))
   const items = await check.live(save(1, 'Di'), save(4, 'Ed'), bad(save(4, 'Flo')))
   const [same, other = 'UNCERTAIN', wrong] = outcomes(items)
   expect([same, other, wrong]).toEqual([C, rows[1] === 2 ? C : notRefuted, notConfirmed])
+})
+
+test.each(['path', 'body'])('an invitation that is accepted by its token in the %s', async (place) => {
+  const app = await smallApp(
+    `${table('invitations', 'token TEXT UNIQUE, accepted_by TEXT')}
+     INSERT INTO invitations VALUES ${[1, 2, 3, 4, 5, 6].map((n) => `(${40 + n}, '${key(n)}', NULL)`)}`,
+    ({ json, path, bug }, sql) => {
+      const token = bug ? key(6) : (json.token ?? path.split('/')[2])
+      sql('UPDATE invitations SET accepted_by = ? WHERE token = ?', json.name, token)
+    },
+  )
+  const save = (name, at) =>
+    place === 'path'
+      ? { path: `/save/${key(at + 1)}`, json: { name } }
+      : { json: { name, token: key(at + 1) } }
+  const check = await app.generate(...NAMES.map(save))
+  expect(written(check)).not.toContain(key(1))
+  const items = await check.live(save('Di', 3), bad(save('Ed', 4)))
+  expect(outcomes(items), check.text).toEqual([C, expect.stringMatching(/^REFUTED/)])
+})
+
+test('a key in the path of a write, which no row holds, is masked and asked about', async () => {
+  const app = await smallApp(table('guests', 'name TEXT'), ({ json }, sql) =>
+    sql('INSERT INTO guests VALUES (NULL, ?)', json.name),
+  )
+  const check = await app.generate(...NAMES.map((name) => ({ path: `/hooks/${key(1)}`, json: { name } })))
+  expect(written(check)).not.toContain(key(1))
+  expect(check.questions).toContain('sent.hooks')
 })
 
 test('a key that is the hash of a sent value is not taken for a random one', async () => {

@@ -1,13 +1,12 @@
 import { setImmediate } from 'node:timers/promises'
-import { Attributor, type Attributed } from '../judge/attribution/attribute.js'
+import { type Attributed, Attributor, hiddenInSum } from '../judge/attribution/attribute.js'
 import type { Reading } from '../judge/attribution/history.js'
-import { putBack } from '../judge/attribution/put-back.js'
 import { isAttributable } from '../judge/attribution/record-shape.js'
 import { doubted } from '../judge/doubted.js'
 import { emptyPeriod, type Rows, readId } from '../model/observation.js'
 import { because, listed } from '../model/reason.js'
 import type { RowReader } from '../sources/source.js'
-import { judgeWindows } from './judge-windows.js'
+import { ANYONES_ID, judgeWindows } from './judge-windows.js'
 import { rowsFor } from './judge-with-reads.js'
 import type { Assessment, PendingWrite } from './pending-write.js'
 import type { Timeline } from './timeline.js'
@@ -40,13 +39,15 @@ export async function judgeTransactions(
   const wanted = byTransaction.filter((write) => assessments.get(write)?.judgment.verdict !== 'CONFIRMED')
   for (const [write, whole] of assessments) {
     const transactions = whole.observation?.periods.flatMap((period) => period.transactions ?? []) ?? []
-    const doubt = whole.judgment.verdict === 'CONFIRMED' && putBack(write.write!.contract, transactions)
+    const doubt = whole.judgment.verdict === 'CONFIRMED' && hiddenInSum(write.write!, transactions)
     if (doubt) assessments.set(write, { ...whole, judgment: doubted(whole.judgment, doubt) })
   }
   for (const [write, found] of await attribute(timeline, wanted, last, reader)) {
     const whole = assessments.get(write)
     const { judgment, observation, awaited, moved, unowned, isShared, transactions } = found
-    if (whole && !judgment.frame.setAside && !(unowned > 0 && isShared)) {
+    // The log shows whether the write's own transaction used up the id.
+    const isOwnSkip = judgment.verdict === 'REFUTED' && whole?.judgment.causes.includes(ANYONES_ID)
+    if (whole && !isOwnSkip && !judgment.frame.setAside && !(unowned > 0 && isShared)) {
       const isApart = unowned > 0 && moved.length > 0 && whole.judgment.frame.moves.some(({ row }) => row)
       const causes = isApart && listed([...whole.judgment.causes, APART])
       assessments.set(write, { ...whole, transactions, judgment: { ...whole.judgment, ...causes } })

@@ -1,3 +1,4 @@
+import { showsOthers } from '../judge/attribution/foreign.js'
 import type { Write } from '../judge/judge.js'
 import { covers, type Span } from '../judge/write.js'
 import type { Judgment } from '../model/judgment.js'
@@ -23,6 +24,10 @@ const OVERLONG = because(
   'writes overlapped without a pause for longer than max_group_s, and this database is read in a way that cannot tell their rows apart: `readback doctor` says how to read its log',
 )
 const UNJUDGED = because('overlap', 'a write that could not be judged was in flight together with this one')
+export const ANYONES_ID = because(
+  'overlap',
+  'other writers are declared, and any of them may have used up that id',
+)
 
 /**
  * Judges the writes that are `due` by time, in one call with all that overlap them: a row may be any write's
@@ -59,7 +64,11 @@ export async function judgeWindows(
     const period = mergeAll(
       timeline.periods(firstPeriod, (windows[from + at + 1]?.firstPeriod ?? last + 1) - 1),
     )
-    return unjudged.some(({ span }) => covers(span, from + at)) ? { ...period, unjudgedWrites: true } : period
+    const [open, ...more] = near.filter(({ span }) => covers(span, from + at)).map((one) => one.pending.write)
+    const isShared =
+      unjudged.some(({ span }) => covers(span, from + at)) ||
+      (open && more.length === 0 && !period.transactions && showsOthers(open, period.changes))
+    return isShared ? { ...period, unjudgedWrites: true } : period
   })
   const { judgments, observation } = await judgeWithReads(
     judged.map(({ pending, span }) => ({ ...withDoubts(pending), periods: shifted(span) })),
@@ -80,6 +89,7 @@ export async function judgeWindows(
       neighbours.some((one) => !one.write && !one.isIgnored && flewTogether(one, pending))
     )
       judgment = doubted(judgment, UNJUDGED)
+    if (onlySkipsIds(judgment) && isAmongOthers(pending.write!)) judgment = doubted(judgment, ANYONES_ID)
     const own = {
       ...observation,
       periods: periods.slice(span.first - from),
@@ -88,6 +98,14 @@ export async function judgeWindows(
     assessments.set(pending, { judgment, observation: own, neighbours, overlapped: neighbours.length > 0 })
   }
   return assessments
+}
+
+function onlySkipsIds({ verdict, causes }: Judgment): boolean {
+  return verdict === 'REFUTED' && causes.every(({ code }) => code === 'id-skipped')
+}
+
+function isAmongOthers({ contract: { others } }: Write): boolean {
+  return others !== undefined && !others.isStrict
 }
 
 function membersOf(windows: readonly SharedWindow[]): Member[] {

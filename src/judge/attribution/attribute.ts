@@ -1,9 +1,11 @@
 import type { Judgment, SetAside } from '../../model/judgment.js'
-import type { Observation, Period, RowChange } from '../../model/observation.js'
+import type { Observation, Period, RowChange, Transaction } from '../../model/observation.js'
 import { because, type Reason } from '../../model/reason.js'
 import { doubted } from '../doubted.js'
 import { isLeftOut } from '../left-out.js'
+import type { Write } from '../write.js'
 import type { Claimant, WriteWindow } from './claimant.js'
+import { colleaguesDoing, editedLookup, mayBeTheirStep, mayMend, underAnotherName } from './colleagues.js'
 import { foreignBy } from './foreign.js'
 import { type Commit, CommitHistory, type Reading } from './history.js'
 import { judgeOn } from './own-rows.js'
@@ -11,7 +13,7 @@ import { Owners } from './owners.js'
 import { MAX_TOGETHER } from './sharers.js'
 import { putBack } from './put-back.js'
 import { isAbout } from './record-shape.js'
-import { MERGED, mayBeTheirs, mayMend, mayOwn, mayRepeat, REWRITTEN, RIVALS, Rivals } from './rivals.js'
+import { MERGED, mayOwn, mayRepeat, REWRITTEN, RIVALS, Rivals } from './rivals.js'
 
 /** One write, judged on the transactions that are its own. */
 export interface Attributed<W> {
@@ -106,13 +108,16 @@ export class Attributor<W extends WriteWindow> {
       ))[0]!)
     } else if (
       unowned > 0 &&
-      (judgment.verdict !== 'REFUTED' || (mayMend(claimant, rest.unowned) && !isDoubled(judgment)))
+      (judgment.verdict !== 'REFUTED' || (mayMend(claimant.write, rest.unowned) && !isDoubled(judgment)))
     ) {
       judgment = doubted(judgment, nobodys(rest.unowned))
       for (const other of this.#near)
         if (rest.unowned.some((commit) => mayOwn(other, commit))) awaited.add(other)
     } else if (judgment.verdict === 'REFUTED') {
-      const doubt = yield* this.#rivals.doubtOfRefutation(claimant, judgment)
+      const doubt =
+        (yield* this.#rivals.doubtOfRefutation(claimant, judgment)) ??
+        colleaguesDoing(claimant, rest.foreign) ??
+        editedLookup(this.#history, claimant, own)
       if (doubt) judgment = doubted(judgment, doubt)
       for (const other of doubt ? this.#near : []) if (!other.write && other.mayBeJudged) awaited.add(other)
     }
@@ -126,8 +131,8 @@ export class Attributor<W extends WriteWindow> {
     const failing = judgment.verdict === 'CONFIRMED' ? yield* this.#rivals.failing(claimant) : []
     for (const one of failing) awaited.add(one)
     if (judgment.verdict === 'CONFIRMED') {
-      const isBorrowed = failing.length > 0 || mayBeTheirs(claimant, rest.foreign)
-      const doubt = isBorrowed ? RIVALS : putBack(claimant.write.contract, claimant.commits)
+      const isBorrowed = failing.length > 0 || mayBeTheirStep(claimant, rest.foreign)
+      const doubt = isBorrowed ? RIVALS : hiddenInSum(claimant.write, claimant.commits)
       if (doubt) judgment = doubted(judgment, doubt)
     }
     awaited.delete(claimant.window)
@@ -255,6 +260,11 @@ export class Attributor<W extends WriteWindow> {
       (one) => one === window || one.lastPeriod < first || one.firstPeriod! > window.lastPeriod,
     )
   }
+}
+
+/** What the transactions of a confirmed write show one by one, and not when they are added up. */
+export function hiddenInSum(write: Write, transactions: readonly Transaction[]): Reason | undefined {
+  return putBack(write.contract, transactions) ?? underAnotherName(write, transactions)
 }
 
 /** No further row can mend a record that was added too often. */

@@ -1,22 +1,35 @@
 import type { Others } from '../../contract/contract.js'
 import { digestOf } from '../../model/digest.js'
-import type { RowChange } from '../../model/observation.js'
+import type { RowChange, Transaction } from '../../model/observation.js'
 import { cell, textOf, type Value } from '../../model/value.js'
+import { isLeftOut } from '../left-out.js'
 import { isIntended } from '../values/compare.js'
 import type { Write } from '../write.js'
-import type { Commit } from './history.js'
 import { isDistinctive } from './record-shape.js'
 
 /** The contract's own evidence that a transaction is someone else's. */
-export function foreignBy(write: Write, commit: Commit): 'author' | 'background' | undefined {
+export function foreignBy(write: Write, commit: Transaction): 'author' | 'background' | undefined {
   const { others } = write.contract
   if (!others || carriesSentText(write, commit)) return undefined
   if (namesAnother(write, commit)) return 'author'
   return commit.changes.every((change) => isBackground(others.background, change)) ? 'background' : undefined
 }
 
+/** Whether one of the rows shows a declared writer at work. With no transactions, that is all that can be told. */
+export function showsOthers(write: Write, changes: readonly RowChange[]): boolean {
+  const { contract } = write
+  return changes.some(
+    (change) =>
+      namesAnother(write, { changes: [change] }) ||
+      (isBackground(contract.others?.background ?? [], change) && !isLeftOut(contract, change)),
+  )
+}
+
 /** Whether an author column names another person, and none the actor. */
-export function namesAnother({ contract, actor }: Write, { changes, isMerged }: Commit): boolean {
+export function namesAnother(
+  { contract, actor }: Write,
+  { changes, isMerged }: Pick<Transaction, 'changes' | 'isMerged'>,
+): boolean {
   if (actor === undefined || isMerged || !contract.others) return false
   const { authors, systemAccounts = [] } = contract.others
   const named = namedIn(changes, authors).map(({ value }) => value)
@@ -56,7 +69,7 @@ export function isBackground(
 }
 
 /** Whether it stores a text that the write sent. A text that the contract pins is sent by every write of its kind. */
-function carriesSentText({ params, contract }: Write, { changes }: Commit): boolean {
+export function carriesSentText({ params, contract }: Write, { changes }: Transaction): boolean {
   const texts = Object.entries(params)
     .flatMap(([name, param]) => (Object.hasOwn(contract.accounts.pinned, name) ? [] : [param].flat()))
     .filter(isDistinctive)

@@ -28,6 +28,8 @@ export interface OwnJudgment {
   readonly byRules: Judgment
   readonly context: WriteContext
   readonly observation: Observation
+  /** What the judge asked the database for. */
+  readonly reads: readonly KeyedRead[]
 }
 
 /**
@@ -48,7 +50,9 @@ export function* judgeOn(
   const periods = [{ ...window, changes, counters, ...(isShared && { unjudgedWrites: true as const }) }]
   const { period = history.last + 1, seq = Infinity } = commits.at(-1) ?? {}
   const reads: Record<string, Rows> = {}
+  const asked: KeyedRead[] = []
   for (let wanted = likelyReads; ; ) {
+    asked.push(...wanted)
     for (const read of wanted) reads[readId(read)] ??= yield* history.readAfter(read, period, seq)
     const observation = { periods, reads, surfaces: [] }
     const result = judgeInContext(writes, observation)
@@ -58,6 +62,7 @@ export function* judgeOn(
         byRules: result.byRules[at]!,
         context: result.contexts[at]!,
         observation,
+        reads: asked,
       }))
     wanted = result.reads
   }
@@ -68,7 +73,7 @@ export function unjudged(write: Write, window: Period, doubt: Reason): OwnJudgme
   const observation = { periods: [window], reads: {}, surfaces: [] }
   const [context] = WriteContext.forAll([write], observation, new Tables(observation))
   const judgment = undecided(write.contract, doubt)
-  return { judgment, byRules: judgment, context: context!, observation }
+  return { judgment, byRules: judgment, context: context!, observation, reads: [] }
 }
 
 function steppedColumns(writes: readonly Write[]): string[] {

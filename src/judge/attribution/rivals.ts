@@ -1,12 +1,10 @@
 import type { Judgment } from '../../model/judgment.js'
-import type { RowChange } from '../../model/observation.js'
 import { because, type Reason } from '../../model/reason.js'
-import { cell } from '../../model/value.js'
 import { fits } from '../fits.js'
 import { attempt } from '../indeterminate.js'
 import type { WriteContext } from '../write-context.js'
 import type { Claimant, WriteWindow } from './claimant.js'
-import { namesAnother } from './foreign.js'
+import { mayMend } from './colleagues.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
 import type { Owners } from './owners.js'
 import { movesAbout } from './record-shape.js'
@@ -51,8 +49,6 @@ export class Rivals {
     const isUnread = (one: WriteWindow): boolean =>
       !one.write && claimant.commits.some((commit) => mayOwn(one, commit))
     if (claimant.twins.size > 0 || (ties.size > 1 && this.#near().some(isUnread))) return RIVALS
-    if (ties.size > 1 && claimant.commits.some((commit) => namesAnother(write, commit)))
-      return because('overlap', 'someone else made the same change at the same time')
     const lacking = write.contract.related.filter(({ name }) => causes.some(({ about }) => about === name))
     const onOldRows = lacking
       .filter(({ present, count }) => present || count.kind === 'all')
@@ -71,7 +67,7 @@ export class Rivals {
       const isTaken =
         commit.isMerged || this.#owners.of(commit).some((one) => one.ties.get(commit) === 'owed')
       if (isTaken && lacking.length > 0 && (yield* this.#owners.isLinked(claimant, commit))) return RIVALS
-      if (commit.isMerged && mayMend(claimant, [commit])) return MERGED
+      if (commit.isMerged && mayMend(write, [commit])) return MERGED
     }
     return undefined
   }
@@ -109,7 +105,7 @@ export class Rivals {
   *#isWhole(member: Claimant): Reading<boolean> {
     const { judgment } = yield* this.#owners.judge(member)
     if (judgment.verdict !== 'CONFIRMED' || member.window.answerPeriod > this.#history.last) return false
-    return !mayMend(member, yield* this.#unowned(member))
+    return !mayMend(member.write, yield* this.#unowned(member))
   }
 
   *#rivalsOf(member: Claimant, looksFurther = true): Reading<WriteWindow[]> {
@@ -132,7 +128,7 @@ export class Rivals {
           !other.has('record') &&
           other.wasInFlight(commit) &&
           commit.changes.every(({ before }) => before) &&
-          mayMend(other, [commit])
+          mayMend(other.write, [commit])
         if (other && !mayHaveStepped && other.ties.size === 0 && other.isOver) continue
         if (other && !mayHaveStepped && other.ties.size > 0) {
           const wasComplete =
@@ -159,37 +155,6 @@ export function mayOwn(
   { period }: Commit,
 ): boolean {
   return mayBeJudged && firstPeriod <= period && period <= lastPeriod
-}
-
-/** Whether the commits moved a table in which the write must move rows. */
-export function mayMend({ write: { contract } }: Claimant, commits: readonly Commit[]): boolean {
-  const tables = [
-    ...contract.effects.flatMap(({ place }) => ('table' in place ? place.table : [])),
-    ...contract.related.map(({ table }) => table),
-  ]
-  return commits.some(({ changes }) => changes.some(({ table }) => tables.includes(table)))
-}
-
-/**
- * Whether a step that the write took for its own may be that of a colleague, whose transaction lacks one. A stamp is
- * no such case: whoever set it, the row is as both writes would leave it.
- */
-export function mayBeTheirs(claimant: Claimant, foreign: readonly Commit[]): boolean {
-  const alike = foreign.filter((commit) => mayMend(claimant, [commit]))
-  const isStamp = ({ table, columns }: RowChange): boolean =>
-    columns.every((column) => {
-      const terms = claimant.write.contract.related.flatMap(
-        (rule) => (rule.table === table && cell(rule.columns, column)) || [],
-      )
-      return terms.length > 0 && terms.every(({ is }) => is === 'clock' || is === 'actor')
-    })
-  return [...claimant.ties].some(
-    ([{ changes }, tie]) =>
-      tie === 'owed' &&
-      changes.every(({ before }) => before) &&
-      !changes.every(isStamp) &&
-      alike.some((theirs) => !theirs.changes.some(({ table }) => table === changes[0]?.table)),
-  )
 }
 
 /** Whether the rows that an earlier write lacks may as well be this one's, added a second time. */

@@ -45,6 +45,25 @@ effects:
 frame:
   related:
     - {table: audit, change: added, link: {order_id: {same_as: order.id}}, columns: {clerk: {is: actor}}}`,
+  count: `
+effects:
+  - {kind: record_updated, name: shop, table: shops, match: {id: {param: shop}}, columns: {orders: {step: 1}}}
+frame:
+  related:
+    - {table: audit, change: added, link: {order_id: {same_as: shop.id}}, columns: {clerk: {is: actor}}}`,
+  unaudited: `
+effects:
+  - {kind: record_updated, table: shops, match: {id: {param: shop}}, columns: {orders: {step: 1}}}
+frame:
+  database: {allow_tables: [audit]}`,
+  reorder: `
+effects:
+  - kind: record_written
+    table: orders
+    count_new_only: true
+    match: {ref: {param: ref}}
+    columns: {shop_id: 1, clerk: {is: actor}, state: open, cents: {lookup: orders.cents, where: {id: 1}}}
+frame:`,
 }
 const contracts = new Map()
 

@@ -28,6 +28,17 @@ export function mayExplain({ contract, tables, scope }: WriteContext, commit: Co
   )
 }
 
+/** Whether the write is right in every table that the commit leaves alone. */
+export function mayOnlyLack({ byRules, context }: OwnJudgment, { changes }: Commit): boolean {
+  const { moves, truncated } = byRules.frame
+  return (
+    context.alone &&
+    context.effectsHeld &&
+    !truncated &&
+    moves.every(({ table }) => changes.some((change) => change.table === table))
+  )
+}
+
 /** Compares a write's judgments without the commits and with them. */
 export function explanationOf(
   commits: readonly Commit[],

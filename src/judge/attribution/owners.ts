@@ -1,12 +1,12 @@
 import type { RowChange } from '../../model/observation.js'
 import { isLeftOut } from '../left-out.js'
 import { Claimant, type Tie, type WriteWindow } from './claimant.js'
-import { type Explanation, explanationOf, mayExplain } from './explanation.js'
-import { foreignBy } from './foreign.js'
+import { type Explanation, explanationOf, mayExplain, mayOnlyLack } from './explanation.js'
+import { foreignBy, namesAnother } from './foreign.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
 import { judgeOn, type OwnJudgment } from './own-rows.js'
 import { nearness, recordsIn, shapesOf } from './record-shape.js'
-import { judgeWithSharers } from './sharers.js'
+import { judgeWithSharers, MAX_TOGETHER } from './sharers.js'
 
 /** A write whose effect asks for just the row that one of a transaction's changes holds. */
 interface Fit {
@@ -24,6 +24,8 @@ export class Owners {
   readonly #known = new WeakMap<WriteWindow, Claimant>()
   readonly #fits = new WeakMap<Commit, Fit[]>()
   readonly #owners = new WeakMap<Commit, readonly Claimant[]>()
+  /** Names the writes that each commit was last offered to as a batch. */
+  readonly #triedBatches = new WeakMap<Commit, string>()
   /** The commits that hold no write's record, in order. */
   #loose: Commit[] = []
 
@@ -64,6 +66,7 @@ export class Owners {
     this.#giveByNearness('values')
     const rest = this.#loose.filter((commit) => this.of(commit).length === 0)
     for (const one of rest.length > 1 ? this.claimants : []) yield* this.#giveTogether(one, rest)
+    for (const commit of rest) if (this.of(commit).length === 0) yield* this.#giveAsBatch(commit)
   }
 
   *meet(window: WriteWindow): Reading<Claimant> {
@@ -241,6 +244,26 @@ export class Owners {
     claimant.triedTogether = key
     const tie = yield* this.explains(claimant, group)
     if (tie) for (const commit of group) this.#give(commit, [claimant], tie)
+  }
+
+  /** A worker may serve several writes in one transaction, which only their rules together explain. */
+  *#giveAsBatch(commit: Commit): Reading<void> {
+    const most = commit.isMerged ? 0 : Math.min(commit.changes.length, MAX_TOGETHER)
+    const served: Claimant[] = []
+    for (const one of most > 1 ? this.claimants : []) {
+      if (!one.holds(commit) || !one.has('record')) continue
+      if (namesAnother(one.write, commit)) return
+      if (one.links.get(commit) ?? (yield* this.isLinked(one, commit))) served.push(one)
+      if (served.length > most) return
+    }
+    const key = served.map(({ first, ties }) => `${first} ${ties.size}`).join()
+    if (served.length < 2 || this.#triedBatches.get(commit) === key) return
+    this.#triedBatches.set(commit, key)
+    // Judged together, one write's stray row could pass for a row that another lacks.
+    for (const one of served) if (!mayOnlyLack(yield* this.judge(one), commit)) return
+    this.#give(commit, served, 'owed')
+    for (const one of served)
+      if ((yield* this.judge(one)).byRules.verdict !== 'CONFIRMED') return this.#give(commit, [], 'owed')
   }
 
   #isFree(commit: Commit, ifOnlyAllowed: boolean): boolean {

@@ -364,3 +364,52 @@ test("an order that lacks its step is not confirmed by the late one of an order 
   shop.commit(() => shop.step(2))
   expect(shop.verdicts()).toEqual([R, I, I])
 })
+
+test.each([
+  [
+    'a row for each',
+    (a, b) => [
+      [a, 1],
+      [b, 2],
+    ],
+    1,
+    [C, C],
+  ],
+  [
+    'two rows for one, and none for the other',
+    (a) => [
+      [a, 1],
+      [a, 1],
+    ],
+    1,
+    [I, I],
+  ],
+  [
+    'a row for each, and one more',
+    (a, b) => [
+      [a, 1],
+      [b, 2],
+      [3, 2],
+    ],
+    1,
+    [I, I],
+  ],
+  [
+    'a row for each, where one took the step of the other',
+    (a, b) => [
+      [a, 1],
+      [b, 2],
+    ],
+    2,
+    [I, I],
+  ],
+])("a worker's batch with %s", (_, rows, steps, verdicts) => {
+  const shop = twoOrders()
+  const ids = [steps, 2 - steps].map((count, at) => {
+    const id = shop.order(order('ab'[at]), at + 1)
+    shop.commit(() => Array.from({ length: count }, () => shop.step(1)))
+    return id
+  })
+  shop.commit(() => rows(...ids).map((row) => shop.audit(...row)))
+  expect(shop.verdicts()).toEqual(verdicts)
+})

@@ -172,3 +172,13 @@ test('the second step of verify-run waits for the queue too', async () => {
   for (const sql of [order(1), history(1), queued(1)]) await db.exec(sql)
   expect((await run('--baseline')).stdout).toMatch(/INDETERMINATE[^]*the queue jobs still held jobs/)
 })
+
+test.each([
+  [[{ table: 'tasks' }], 'CONFIRMED'],
+  [[], 'REFUTED'],
+])('with the queues %j, a job that came and went is %s', async (queues, verdict) => {
+  const db = await database('sqlite', `${SHOP} CREATE TABLE tasks (id INTEGER PRIMARY KEY AUTOINCREMENT)`)
+  const contract = parse(orderContract(db.readerUrl, { database: { queues } }))
+  const write = () => db.exec(`${order(1)}; INSERT INTO tasks VALUES (NULL); DELETE FROM tasks`)
+  expect((await verify(contract, about(1), write)).verdict).toBe(verdict)
+})

@@ -18,6 +18,8 @@ export function counterProblem(context: WriteContext, counter: CounterMove): str
   ]
   const handedOut = (after - before) / increment
   if (isSetBack(counter)) return `the id counter of ${table} was set back`
+  // A job that is done before the poll leaves nothing but the id that it took.
+  if (context.contract.database?.queues?.some((queue) => queue.table === table)) return undefined
   const ids = context.tables.entriesOf(table).flatMap(({ change }) => {
     const id = change.change === 'added' ? cell(change.after, column) : undefined
     return isNumber(id) && /^-?\d+$/.test(id.num) ? [BigInt(id.num)] : []

@@ -2,7 +2,7 @@ import { memoized } from '../model/collections.js'
 import type { Column, Table } from '../model/schema.js'
 import { isKeyName, isRandomKey, isSecretNumber } from '../model/secret-keys.js'
 import { isCredential, isValueName, wordsOf } from '../model/secret-names.js'
-import { cell, type Row, sameValue, textOf } from '../model/value.js'
+import { cell, isNumber, type Row, sameValue, textOf } from '../model/value.js'
 
 /** Tables whose columns have plain names, such as `key` and `data`, and hold credentials all the same. */
 const CREDENTIAL_TABLE = /(^| )(sessions?|tokens?|secrets?|api keys?|authtoken)$/
@@ -37,7 +37,8 @@ export function keyCells(tables: readonly Table[]): (table: string, row: Row, co
   const tests = new Map(tables.map((table) => [table.name, keyTestsOf(table)]))
   return (table, row, column) => {
     const value = cell(row, column)
-    return typeof value === 'string' && (tests.get(table)?.get(column)?.(row, value) ?? false)
+    const isText = typeof value === 'string' || isNumber(value)
+    return isText && (tests.get(table)?.get(column)?.(row, textOf(value)) ?? false)
   }
 }
 
@@ -50,7 +51,7 @@ function keyTestOf(table: Table, { name, default: fallback }: Column): Test | un
   const mayBeNumber = ['123', '1'.repeat(16)].some((digits) => isSecretNumber(name, digits))
   if (!isNamed && !mayBeNumber && !holdsSetting(table, name)) return undefined
   return (row, text) =>
-    !(fallback.kind === 'value' && fallback.value === text) &&
+    !(fallback.kind === 'value' && textOf(fallback.value ?? '') === text) &&
     (isSecretNumber(name, text) || (isRandomKey(text) && (isNamed || labelsIn(row).some(isKeyName))))
 }
 

@@ -33,7 +33,9 @@ export function rowMasker(
   const [isCredentialCell, isKeyCell] = [credentialCells(tables), keyCells(tables)]
   const maskRow = (table: string, row: Row, redactor: Redactor, hideText: (text: string) => string): Row => {
     const mask = (column: string, value: Value): Value => {
-      if (value === null || typeof value === 'boolean' || isNumber(value)) return value
+      if (value === null || typeof value === 'boolean') return value
+      if (isNumber(value))
+        return standIns.has(value.num) || isKeyCell(table, row, column) ? hideText(value.num) : value
       const isWhole =
         isCredentialCell(table, row, column) || (isKeyCell(table, row, column) && !isOpen(textOf(value)))
       if (isJson(value)) return { json: isWhole ? `"${hideText(value.json)}"` : redactor.json(value.json) }

@@ -10,7 +10,7 @@ import { referenceMask } from '../model/mask.js'
 import { isScopeHeader } from '../model/request.js'
 import { isKeyHeader, isRandomKey, isSecretNumber } from '../model/secret-keys.js'
 import { looksRandom } from '../model/secret-names.js'
-import { isNumber, type Row, textOf } from '../model/value.js'
+import { isNumber, type Row } from '../model/value.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import { guardsIn, isData } from './form-guards.js'
 import type { RecordedDatabase, RecordedExchange } from './recording.js'
@@ -70,7 +70,8 @@ export function settleByRows(database: RecordedDatabase, secrets: Secrets): [str
   const older = new Map<string, Set<CellKind>>()
   const written = new Map<string, Set<CellKind>>()
   const note = (places: typeof older, table: string, row: Row = {}): void => {
-    for (const [column, value] of Object.entries(row)) {
+    for (const [column, stored] of Object.entries(row)) {
+      const value = isNumber(stored) && isKeyCell(table, row, column) ? stored.num : stored
       if (typeof value !== 'string' || !wanted.has(value.toLowerCase())) continue
       const kind = isKeyCell(table, row, column) || isSecretNumber(column, value) ? 'key' : 'plain'
       const kinds = places.get(value.toLowerCase()) ?? new Set()
@@ -83,18 +84,9 @@ export function settleByRows(database: RecordedDatabase, secrets: Secrets): [str
     note(older, table, before)
     note(written, table, after)
   }
-  const numbers = new Set(
-    changes.flatMap(({ after = {}, key }) =>
-      Object.entries(after).flatMap(([column, value]) =>
-        isNumber(value) && !(column in key) ? textOf(value) : [],
-      ),
-    ),
-  )
   return [...secrets.held].flatMap(([value, role]): [string, string][] => {
     const [was, is] = [older.get(value.toLowerCase()), written.get(value.toLowerCase())]
     if (role === 'scope' || (role === 'field' && (was || !is?.has('key')))) return []
-    // A cell that is a number cannot take a mask, and would pass for a constant if the request's value had one.
-    if (numbers.has(value) || (/^[\d -]{13,}$/.test(value) && numbers.has(value.slice(-4)))) return []
     const kinds = was ?? (role === 'link' || role === 'address' ? is : undefined)
     if (kinds?.has('plain') && kinds.size === 1) return []
     if (role === 'address' && !was && isEncodedText(value)) return []

@@ -6,7 +6,7 @@ import { keyCells } from '../masking/credential-cells.js'
 import { sentMask } from '../model/mask.js'
 import { letters } from '../model/secret-keys.js'
 import { isCredential } from '../model/secret-names.js'
-import { cell, type Row, textOf, type Value } from '../model/value.js'
+import { cell, isNumber, type Row, textOf, type Value } from '../model/value.js'
 import type { RecordedDatabase } from './recording.js'
 import { spellingsOf } from '../masking/secrets.js'
 
@@ -90,7 +90,8 @@ export function derivedCells(
   }
   return (telling.length > 0 ? period.changes : []).flatMap(({ table, after = {}, columns }) =>
     columns.flatMap((column): [string, string][] => {
-      const text = cell(after, column)
+      const value = cell(after, column)
+      const text = isNumber(value) ? value.num : value
       const isOther = typeof text === 'string' && !credentials.includes(text)
       return isOther && isDerived(table, after, column, text) ? [[text, newMask()]] : []
     }),

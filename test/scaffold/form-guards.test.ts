@@ -47,30 +47,31 @@ test('a PIN, a CVV and a card number are masked', async () => {
   expect(Object.values(secrets).filter((secret) => written(check).includes(`"${secret}"`))).toEqual([])
 })
 
-test("older rows' PINs and cards are masked", async () => {
-  const staff = table('staff', 'pin TEXT, card_number TEXT', 3, "n, '482' || n, '411111111111111' || n")
+test.each(['TEXT', 'INTEGER'])("older rows' PINs and cards are masked in %s columns", async (type) => {
+  const staff = table('staff', `pin ${type}, card_number ${type}`, 3, "n, '482' || n, '411111111111111' || n")
   const shop = await smallApp(
     staff + table('items', 'name TEXT'),
     ({ form }, sql) => void sql('INSERT INTO items VALUES (NULL, ?)', form.get('name')),
   )
   const check = await shop.generate(...NAMES.map((name) => ({ form: { name } })))
   expect(written(check)).toContain('card_number')
-  expect(written(check)).not.toMatch(/"4821"|4111111111111111/)
+  expect(written(check)).not.toMatch(/\b4821\b|4111111111111111/)
 })
 
 test.each(['TEXT', 'INTEGER'])('a PIN that is stored as %s is still checked', async (type) => {
   const shop = await app(`, pin ${type}`, ({ form, bug }) => [bug ? '9182' : form.get('pin')])
   const save = (name, pin = '9182') => ({ form: { name, pin } })
   const check = await shop.generate(...NAMES.map((name) => save(name)))
-  expect(written(check).includes('"9182"')).toBe(type === 'INTEGER')
+  expect(written(check)).not.toMatch(/\b9182\b/)
   const items = await check.live(save('Di', '5530'), bad(save('Ed', '6641')))
-  expect(outcomes(items)).toEqual([expect.not.stringMatching(/^REFUTED/), expect.not.stringMatching(C)])
+  expect(outcomes(items)).toEqual([C, 'REFUTED value-differs'])
 })
 
-test("a card's last digits are not frozen as a constant", async () => {
-  const shop = await app(', last4 TEXT', ({ form }) => [form.get('card_number').slice(-4)])
+test.each(['TEXT', 'INTEGER'])("a card's last digits as %s are not frozen as a constant", async (type) => {
+  const shop = await app(`, last4 ${type}`, ({ form }) => [form.get('card_number').slice(-4)])
   const check = await shop.generate(
     ...NAMES.map((name) => ({ form: { name, card_number: '4111111111111111' } })),
   )
   expect(check.questions).toContain('items.last4')
+  expect(written(check)).not.toContain('4111111111111111')
 })

@@ -19,6 +19,7 @@ import { claimOwnRows } from './related/own-rows.js'
 import { greaterBefore } from './related/greater-before.js'
 import { brokenPreconditions } from './related/preconditions.js'
 import type { RuleCache } from './related/rule-cache.js'
+import { withReusedIds } from './reused-ids.js'
 import { departures } from './sent/unproved.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { unlistedValues } from './other-fields.js'
@@ -64,7 +65,31 @@ interface JudgedInContext {
 export function judgeInContext(
   writes: readonly Write[],
   observation: Observation,
-  { cache, listsMoves = true }: JudgeOptions = {},
+  options: JudgeOptions = {},
+): JudgedInContext | { readonly reads: KeyedRead[] } {
+  const asSeen = judgeAsSeen(writes, observation, options)
+  if ('reads' in asSeen) return asSeen
+  const stopped = writes.filter((_, at) => asSeen.judgments[at]?.verdict !== 'CONFIRMED')
+  const paired = withReusedIds(
+    observation,
+    stopped.map(({ contract }) => contract),
+  )
+  if (!paired) return asSeen
+  const asPaired = judgeAsSeen(writes, paired, { ...options, cache: undefined })
+  return 'reads' in asPaired || merit(asPaired) > merit(asSeen) ? asPaired : asSeen
+}
+
+function merit({ judgments }: JudgedInContext): number {
+  return judgments.reduce(
+    (sum, { verdict }) => sum + Number(verdict === 'CONFIRMED') - Number(verdict === 'REFUTED'),
+    0,
+  )
+}
+
+function judgeAsSeen(
+  writes: readonly Write[],
+  observation: Observation,
+  { cache, listsMoves = true }: JudgeOptions,
 ): JudgedInContext | { readonly reads: KeyedRead[] } {
   const tables = new Tables(observation)
   const contexts = WriteContext.forAll(writes, observation, tables)

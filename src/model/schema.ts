@@ -94,6 +94,8 @@ export interface Table {
   /** The primary key. Empty for a keyless table, whose rows are only ever added or removed. */
   readonly key: readonly string[]
   readonly foreignKeys: readonly ForeignKey[]
+  /** A new row may get the id of one that was deleted. */
+  readonly reusesIds?: true
   /** The database keeps it as part of a full-text or spatial index, and rearranges it when it sees fit. */
   readonly index?: IndexPart
 }

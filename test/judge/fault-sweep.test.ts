@@ -209,12 +209,6 @@ describe('what passes is MISSED where nothing declares it', () => {
       { params: { body: 'c', n: 1, m: 1 } },
       ['n', 'm'].map((name) => expect.stringContaining(`stopped: the run asks for another ${name}`)),
     ],
-    [
-      'a list that only counts',
-      rule('change: added, count: {each: {param: list}}, columns: {at: 1}'),
-      { params: { body: 'c', list: ['x'] } },
-      ['MISSED: the run asks for another list'],
-    ],
   ])('%s', (_, frame, more, expected) => expect(loose(swept(frame, logged, more))).toEqual(expected))
 
   test('a field of an older record', () => {

@@ -61,11 +61,12 @@ describe('record_updated', () => {
     ['removes the row', drop('note', 1), 'conflicting 0/1: the matching row of note is gone'],
   ])('that %s', (_, step, finding) => expect(found(lone(closing, step))).toBe(finding))
 
-  test('does not take a row under a new key for the old one', () => {
-    const rekeying = updating('table: note, match: {body: a}, columns: {id: 9}')
-    expect(found(lone(rekeying, set('note', 1, { id: 9 })))).toBe(
-      'conflicting 0/1: the matching row of note is gone',
-    )
+  test.each([
+    ['{id: 9}', 'present 1/1: 1 row of note was updated'],
+    ['{id: {is: any}}', 'conflicting 0/1: the matching row of note is gone'],
+  ])('takes a row under a new key for the old one only if it sets that key: %s', (columns, finding) => {
+    const rekeying = updating(`table: note, match: {body: a}, columns: ${columns}`)
+    expect(found(lone(rekeying, set('note', 1, { id: 9 })))).toBe(finding)
   })
 
   test.each([

@@ -22,7 +22,7 @@ export function mayExplain({ contract, tables, scope }: WriteContext, commit: Co
       ) ||
       contract.related.some(({ table, change: kind, link, name }) => {
         if (table !== change.table || kind !== change.change) return false
-        const row = unmoved(latest(change))
+        const row = unmoved(change.before ?? latest(change))
         return attempt(() => fits(tables.store(table), link, row, { ...scope, self: name })) !== false
       }),
   )

@@ -5,7 +5,7 @@ import { type Explanation, explanationOf, mayExplain, mayOnlyLack } from './expl
 import { foreignBy, namesAnother } from './foreign.js'
 import type { Commit, CommitHistory, Reading } from './history.js'
 import { judgeOn, type OwnJudgment } from './own-rows.js'
-import { nearness, recordsIn, shapesOf } from './record-shape.js'
+import { isOfDepartures, nearness, recordsIn, shapesOf } from './record-shape.js'
 import { judgeWithSharers, MAX_TOGETHER } from './sharers.js'
 
 /** A write whose effect asks for just the row that one of a transaction's changes holds. */
@@ -132,6 +132,8 @@ export class Owners {
     const last = Math.min(claimant.window.lastPeriod, this.#history.last)
     for (const shape of claimant.searched < last ? claimant.shapes : []) {
       for (const { commit, change } of recordsIn(this.#history, shape, claimant.searched + 1, last)) {
+        // Anyone may take a row off the list, and nothing in the row says who did.
+        if (isOfDepartures(shape) && !claimant.wasInFlight(commit)) continue
         if (!this.#fits.has(commit)) this.#fits.set(commit, [])
         this.#fits.get(commit)!.push({ claimant, change })
         found.add(commit)
@@ -150,13 +152,13 @@ export class Owners {
     for (const fits of byChange.values()) {
       const lacking = fits.filter(({ claimant }) => !owners.has(claimant) && !claimant.has('record'))
       const flying = lacking.filter(({ claimant }) => claimant.wasInFlight(commit))
-      const likely = [flying, lacking, fits].find((some) => some.length > 0)!.map(({ claimant }) => claimant)
+      const active = fits.filter(({ claimant }) => claimant.wasInFlight(commit))
+      const likely = [flying, lacking, active, fits]
+        .find((some) => some.length > 0)!
+        .map(({ claimant }) => claimant)
       owners.add(likely.find((one) => owners.has(one)) ?? likely[0]!)
       // One that has its record already may have made it twice, if it was still in flight.
-      const all = [
-        ...likely,
-        ...fits.map(({ claimant }) => claimant).filter((one) => one.wasInFlight(commit)),
-      ]
+      const all = [...likely, ...active.map(({ claimant }) => claimant)]
       for (const one of all) for (const other of all) if (one !== other) one.twins.add(other)
     }
     this.#give(commit, [...owners], 'record')

@@ -1,7 +1,9 @@
 import type { Contract, Effect } from '../../contract/contract.js'
 import { type Expression, type Selector, within } from '../../contract/expression.js'
+import { memoized } from '../../model/collections.js'
 import { type KeyedRead, type Period, type RowChange, type Rows, readId } from '../../model/observation.js'
 import { cell } from '../../model/value.js'
+import { linkOf } from '../effects/list-rows.js'
 import { fits, misfits, termsWhere } from '../fits.js'
 import { hasValues, valuesOf } from '../values-of.js'
 import { attempt, Indeterminate } from '../indeterminate.js'
@@ -49,13 +51,24 @@ export function* shapesOf(
   first: number,
 ): Reading<RecordShape[]> {
   const shapes: RecordShape[] = []
-  for (const effect of write.contract.effects) {
+  for (const effect of write.contract.effects.flatMap(withDepartures)) {
     const shape =
       (yield* shapeAt(history, write, window, effect, first)) ??
       (yield* shapeAt(history, write, window, effect, history.last + 1))
     if (shape) shapes.push(shape)
   }
   return shapes
+}
+
+/** A list that only got shorter has no new row to be known by. */
+const withDepartures = memoized((effect: Effect): Effect[] => {
+  if (effect.kind !== 'record_written' || !effect.replaces) return [effect]
+  const count = { kind: 'range', min: 0, max: 0 } as const
+  return [effect, { ...effect, match: linkOf(effect), columns: {}, count }]
+})
+
+export function isOfDepartures({ effect }: RecordShape): boolean {
+  return effect.kind === 'record_written' && effect.replaces && effect.count.kind === 'range'
 }
 
 function* shapeAt(

@@ -132,7 +132,7 @@ function untouched(effect: RecordUpdated, { store }: EffectInput, target: Row, s
   )
 }
 
-/** Where rows have no key, an edit shows as a removal and an addition. */
+/** Where rows have no key, or the key is edited, an edit shows as a removal and an addition. */
 function rewritten(effect: RecordUpdated, input: EffectInput, removal: LedgerEntry, scope: Scope): Fate {
   const { store, entries } = input
   const before = latest(removal.change)
@@ -142,7 +142,10 @@ function rewritten(effect: RecordUpdated, input: EffectInput, removal: LedgerEnt
       differingColumns(before, latest(change)).every((column) => Object.hasOwn(effect.columns, column)) &&
       fits(store, effect.columns, { before, after: change.after }, scope),
   )
-  if (!addition || !isKeyless(removal.change.key, before))
+  const setsKey = Object.keys(termsWhere(effect.columns, hasValues)).some((one) =>
+    Object.hasOwn(removal.change.key, one),
+  )
+  if (!addition || !(setsKey || isKeyless(removal.change.key, before)))
     return { observed: 'conflicting', problem: 'is gone' }
   input.concerns(addition.identity)
   const shares = [removal, addition].map((entry) => ({ entry, columns: entry.change.columns }))

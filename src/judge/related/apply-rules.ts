@@ -6,6 +6,7 @@ import { fits } from '../fits.js'
 import { type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
 import { quotasOfNewRows, repeatsValue, quotasOf, scopeFor, unmetSets } from '../quotas.js'
 import type { Store } from '../store.js'
+import { valuesOf } from '../values-of.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt, cannotEvaluate, Indeterminate } from '../indeterminate.js'
 import { counted, differ, wanted } from '../words.js'
@@ -103,9 +104,21 @@ function apply(
     context.named.set(name, { store, rows: rows.map(({ row }) => row) })
   }
   const shortfall = due ? shortfallOf(context, store, group[0] ?? rule, tallies) : undefined
-  if (shortfall) requireOwnSteps(context, store, rule, tallies)
-  else if (due) for (const tally of tallies) requireNoOlderRow(store, group, tally)
+  if (shortfall) {
+    requireOwnSteps(context, store, rule, tallies)
+    if (store.moved(context.span).length === 0) requireParent(context, rule)
+  } else if (due) for (const tally of tallies) requireNoOlderRow(store, group, tally)
   return shortfall
+}
+
+/** A record whose reference is rightly empty has no parent whose counter could step. */
+function requireParent({ scope }: WriteContext, { change, link, count, table }: RelatedRule): void {
+  const isEmpty = (term: Expression): boolean =>
+    term.is === 'same_as' && attempt(() => valuesOf(term, scope)[0]) === null
+  if (change === 'changed' && count.kind === 'range' && Object.values(link).every(isEmpty))
+    throw cannotEvaluate(
+      `its link to ${table} is NULL. If the record need have no such row, write count: all`,
+    )
 }
 
 /** Several steps of one write on one row are not added up, so a mismatch there is INDETERMINATE. */

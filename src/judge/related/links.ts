@@ -2,17 +2,27 @@ import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import { memoized } from '../../model/collections.js'
 import { cell, type Row } from '../../model/value.js'
-import { fits, fitsThroughout, select } from '../fits.js'
+import { fits, select, termsWhere } from '../fits.js'
 import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
 import { Remembered } from '../remembered.js'
 import { RowIndex } from '../row-index.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
-import { namedRows } from '../values-of.js'
+import { hasValues, namedRows } from '../values-of.js'
 
 export function isLinked(store: Store, rule: RelatedRule, row: RowPair, scope: Scope): boolean {
-  return fitsThroughout(store, rule.link, row, scope) && isTied(rule, latest(row))
+  const { before, after } = row
+  return (
+    fits(store, rule.link, unmoved(before ?? latest(row)), scope) &&
+    (!before || !after || fits(store, lastingLink(rule), unmoved(after), scope)) &&
+    isTied(rule, before ?? latest(row))
+  )
 }
+
+/** A column that the rule sets, as when members leave a deleted team, need only link the row beforehand. */
+const lastingLink = memoized(({ link, columns }: RelatedRule) =>
+  termsWhere(link, (_, column) => !Object.hasOwn(termsWhere(columns, hasValues), column)),
+)
 
 /** Gives the moves that the rule's link selects in a scope. It indexes them once, for all the items of a count. */
 export function linkedMoves(

@@ -1,6 +1,6 @@
 import type { RelatedRule } from '../../contract/contract.js'
 import { groupOf } from '../../contract/inputs.js'
-import { within } from '../../contract/expression.js'
+import { type Expression, within } from '../../contract/expression.js'
 import { cell, fingerprint } from '../../model/value.js'
 import { movesOf } from '../effects/finding.js'
 import { rowsBehind } from '../effects/views.js'
@@ -210,7 +210,7 @@ function countEarlierRows(store: Store, rule: RelatedRule, tally: QuotaTally, sc
   }
 }
 
-/** With `present`, linked rows that hold the rule's columns without having moved make up a shortfall. */
+/** With `present`, linked rows that hold the rule's columns without having moved make up a shortfall. So do those that are to step by 0. */
 export function fillShortfall(
   context: WriteContext,
   store: Store,
@@ -218,7 +218,9 @@ export function fillShortfall(
   tally: QuotaTally,
 ): void {
   const { quota, rows } = tally
-  if (!rule.present || rule.change === 'removed' || rows.length >= quota.min) return
+  if (rule.change === 'removed' || rows.length >= quota.min) return
+  const mayBeZero = (term: Expression): boolean => term.is === 'step' && !!term.times && !term.optional
+  if (!rule.present && !Object.values(rule.columns).some(mayBeZero)) return
   const scope = scopeFor(quota, rule)
   // A row that a lone write moved was judged as a move. Among several, it may be a neighbour's.
   const moves = context.alone ? store.moved(context.span) : []

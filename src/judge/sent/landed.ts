@@ -1,11 +1,12 @@
 import type { Contract, Rule } from '../../contract/contract.js'
 import { type Expression, paramsIn, within } from '../../contract/expression.js'
-import { rulesOf, selectorsOf, termsIn } from '../../contract/inputs.js'
+import { groupOf, rulesOf, selectorsOf, termsIn } from '../../contract/inputs.js'
 import { inputsOf } from '../../contract/surface.js'
 import { memoized } from '../../model/collections.js'
 import { fits } from '../fits.js'
 import type { WriteContext } from '../write-context.js'
 import { attempt } from '../indeterminate.js'
+import { unreadMembers } from './unread-members.js'
 
 /**
  * The sent params that no stored value bears out. A rule can hold without its param: an optional column that did
@@ -15,9 +16,9 @@ export function unlandedParams(context: WriteContext): string[] {
   const { contract, write } = context
   const isSettled = (param: string): boolean =>
     settledBy(contract).has(param) || !!write.unsent?.includes(param)
-  return Object.keys(write.params).filter(
-    (param) => !isSettled(param) && !rulesOf(contract).some((rule) => bearsOut(context, rule, param)),
-  )
+  return Object.keys(write.params)
+    .filter((param) => !isSettled(param) && !rulesOf(contract).some((rule) => bearsOut(context, rule, param)))
+    .concat(unreadMembers(contract, write.params))
 }
 
 const settledBy = memoized(
@@ -31,7 +32,9 @@ const settledBy = memoized(
       ),
       ...rulesOf(contract).flatMap((rule) =>
         'count' in rule && rule.count.kind === 'each_item'
-          ? paramsIn(rule.count.list).concat(rule.count.under?.lengths ?? [])
+          ? (readsItem(contract, rule) ? paramsIn(rule.count.list) : []).concat(
+              rule.count.under?.lengths ?? [],
+            )
           : [],
       ),
     ]),
@@ -42,6 +45,13 @@ const termsOf = memoized((rule: Rule) =>
     .flatMap(termsIn)
     .map(([column, term]) => ({ column, term, params: paramsIn(term) })),
 )
+
+/** A count alone shows how long a list was, and nothing of what it held. */
+function readsItem(contract: Contract, rule: Rule): boolean {
+  return ('link' in rule ? groupOf(rule, contract.related) : [rule]).some((one) =>
+    termsOf(one).some(({ term }) => within(term).some(({ is }) => is === 'item')),
+  )
+}
 
 function bearsOut({ named, scope }: WriteContext, rule: Rule, param: string): boolean {
   const terms = termsOf(rule)

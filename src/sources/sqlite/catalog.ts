@@ -72,19 +72,19 @@ export function readCatalog(db: Sqlite.Database): SqliteCatalog {
     ({ text }) =>
       /autoincrement/i.test(text) && /\bAUTOINCREMENT\b/i.test(text.replace(QUOTED_OR_COMMENT, ' ')),
   )
+  const counts = (table: Table): boolean => counting.some(({ name }) => name === table.name)
   const parts = new Map(virtual.flatMap(({ name, text }) => indexParts(name, text, tables)))
   return {
     tables: tables.map((table) => ({
       ...table,
       foreignKeys: foreignKeys(db, table, tables),
+      ...(table.columns.some((one) => one.default.kind === 'counter') &&
+        !counts(table) && { reusesIds: true }),
       ...(parts.has(table.name) && { index: parts.get(table.name) }),
     })),
     gaps,
     definitions: entries.map(({ object, name, text }) => ({ object, name, text })),
-    counters: counters(
-      db,
-      tables.filter((table) => counting.some(({ name }) => name === table.name)),
-    ),
+    counters: counters(db, tables.filter(counts)),
   }
 }
 

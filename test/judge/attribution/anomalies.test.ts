@@ -413,3 +413,15 @@ test.each([
   shop.commit(() => rows(...ids).map((row) => shop.audit(...row)))
   expect(shop.verdicts()).toEqual(verdicts)
 })
+
+test('a list that only gets shorter is known by the row that it loses', () => {
+  const shop = new Shop()
+  const first = shop.begin('auditors', { id: 1, clerks: [1, 2] }, 1)
+  const [, second] = [1, 2].map((clerk) => shop.audit(1, clerk))
+  shop.commit()
+  shop.answer(first)
+  shop.poll()
+  shop.begin('auditors', { id: 1, clerks: [1] }, 1)
+  shop.commit(() => shop.remove('audit', second))
+  expect(shop.verdicts()).toEqual([C, C])
+})

@@ -56,6 +56,10 @@ effects:
   - {kind: record_updated, table: shops, match: {id: {param: shop}}, columns: {orders: {step: 1}}}
 frame:
   database: {allow_tables: [audit]}`,
+  auditors: `
+effects:
+  - {kind: record_written, table: audit, replaces: true, count: {each: {param: clerks}}, match: {order_id: {param: id}, clerk: {item}}}
+frame:`,
   reorder: `
 effects:
   - kind: record_written

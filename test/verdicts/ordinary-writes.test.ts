@@ -1,0 +1,113 @@
+// Writes that any app makes, under the contract that a person would first write for each.
+import { describe, expect, test } from 'vitest'
+import { database, engines } from '../support/databases.js'
+import { check, param } from './check.js'
+import { SETTLE } from './clinic.js'
+
+const [C, R, I] = ['CONFIRMED', 'REFUTED', 'INDETERMINATE']
+const TEAMS = `
+  CREATE TABLE teams (id INTEGER PRIMARY KEY, seats INTEGER);
+  CREATE TABLE users (id INTEGER PRIMARY KEY, team_id INTEGER);
+  CREATE TABLE stock (sku VARCHAR(9) PRIMARY KEY, qty INTEGER);
+  CREATE TABLE tags (id INTEGER PRIMARY KEY, team_id INTEGER, tag VARCHAR(9), qty INTEGER DEFAULT 0);
+  INSERT INTO teams VALUES (1, 2), (2, 0);
+  INSERT INTO users VALUES (1, 1), (2, 1);
+  INSERT INTO stock VALUES ('a', 5), ('b', 5);
+  INSERT INTO tags VALUES (1, 2, 'z', 0), (2, 1, 'a', 0), (3, 1, 'b', 0);`
+
+async function verdictOf({ effect, related = [], params, ...top }, sql, engine = 'sqlite') {
+  const db = await database(engine, TEAMS)
+  const verifier = { kind: 'database', url: db.readerUrl }
+  const contract = { verifier, effects: [effect], frame: { database: SETTLE, related }, ...top }
+  return (await check(contract, params, () => db.exec(sql))).verdict
+}
+
+test.each([
+  [null, 'UPDATE users SET team_id = NULL', C],
+  [2, 'UPDATE users SET team_id = 2', C],
+  [2, 'UPDATE users SET team_id = NULL', R],
+  [2, 'UPDATE users SET team_id = 2 WHERE id = 1', R],
+])("a deleted team's members go to %j: %s is %s", async (team_id, sql, verdict) => {
+  const effect = { kind: 'record_deleted', table: 'teams', match: { id: param('id') } }
+  const link = { team_id: { same_as: 'teams.id' } }
+  const related = [{ table: 'users', change: 'changed', link, count: 'all', columns: { team_id } }]
+  const write = `DELETE FROM teams WHERE id = 1; ${sql}`
+  expect(await verdictOf({ effect, related, params: { id: 1 } }, write)).toBe(verdict)
+})
+
+test.each(engines)('an edit of the key on %s', async (engine) => {
+  const effect = {
+    kind: 'record_updated',
+    table: 'stock',
+    match: { sku: param('old') },
+    columns: { sku: param('sku') },
+  }
+  const rename = (more) =>
+    verdictOf({ effect, params: { old: 'a', sku: 'c' } }, `UPDATE stock SET ${more} WHERE sku = 'a'`, engine)
+  expect([await rename("sku = 'c'"), await rename("sku = 'd'"), await rename("sku = 'c', qty = 0")]).toEqual([
+    C,
+    R,
+    R,
+  ])
+})
+
+test.each([
+  ["(1, 'c', 0), (1, 'a', 0)", C],
+  ["(1, 'c', 0), (1, 'd', 0)", R],
+  ["(1, 'c', 9), (1, 'a', 0)", R],
+  ["(2, 'c', 0), (1, 'a', 0)", R],
+])('a list that is replaced by %s, under the ids of the old rows, is %s', async (rows, verdict) => {
+  const effect = {
+    kind: 'record_written',
+    table: 'tags',
+    replaces: true,
+    count: { each: param('tags') },
+    match: { team_id: param('id'), tag: { item: null } },
+  }
+  const write = `DELETE FROM tags WHERE team_id = 1; INSERT INTO tags (team_id, tag, qty) VALUES ${rows}`
+  expect(await verdictOf({ effect, params: { id: 1, tags: ['c', 'a'] } }, write)).toBe(verdict)
+})
+
+const NEW_TAG = { kind: 'record_written', table: 'tags', count_new_only: true }
+
+test.each([
+  [0, C],
+  [2, R],
+])('stock that stays as it is, for a line of %i, is %s', async (qty, verdict) => {
+  const effect = { ...NEW_TAG, match: { tag: param('sku'), qty: param('qty') } }
+  const columns = { qty: { step: -1, times: param('qty') } }
+  const related = [{ table: 'stock', change: 'changed', link: { sku: { same_as: 'tags.tag' } }, columns }]
+  const write = `INSERT INTO tags VALUES (4, NULL, 'a', ${qty})`
+  expect(await verdictOf({ effect, related, params: { sku: 'a', qty } }, write)).toBe(verdict)
+})
+
+test.each([
+  [null, I],
+  [1, R],
+])("no step of the parent's counter, where the parent is %j, is %s", async (team, verdict) => {
+  const effect = {
+    kind: 'record_written',
+    table: 'users',
+    count_new_only: true,
+    match: { team_id: param('team') },
+  }
+  const link = { id: { same_as: 'users.team_id' } }
+  const related = [{ table: 'teams', change: 'changed', link, columns: { seats: { step: 1 } } }]
+  const write = `INSERT INTO users VALUES (3, ${team})`
+  expect(await verdictOf({ effect, related, params: { team } }, write)).toBe(verdict)
+})
+
+describe('a sent value that is stored nowhere', () => {
+  const each = { ...NEW_TAG, count: { each: param('lines') } }
+  const bySku = { ...each, match: { tag: { item: null, transform: { member: 'sku' } } } }
+  const write = "INSERT INTO tags (id, tag) VALUES (4, 'a')"
+
+  test.each([
+    ['a list that is only counted', I, { ...each, match: { tag: 'a' } }, ['ann']],
+    ['a member that is not read', I, bySku, [{ sku: 'a', qty: 5 }]],
+    ['the same, named as not stored', C, bySku, [{ sku: 'a', qty: 5 }], { not_stored: ['lines.qty'] }],
+    ['an empty member', C, bySku, [{ sku: 'a', qty: null }]],
+  ])('%s is %s', async (_, verdict, effect, lines, top) => {
+    expect(await verdictOf({ effect, params: { lines }, ...top }, write)).toBe(verdict)
+  })
+})

@@ -35,7 +35,8 @@ async function afterLaterEdit(url, { rows }, sql) {
 /** `before` is `everyRow` from before the write, which is the latest in the report in `out`. */
 export async function tryUndo(url, folder, out, before) {
   const { id } = JSON.parse(readFileSync(join(folder, out, 'report.json'), 'utf8')).items.at(-1)
-  const { code, stdout, stderr } = await readback(folder, ['undo', id], [0, 2])
+  // Each fault is planted in a transaction of its own, and the trial has no other writer.
+  const { code, stdout, stderr } = await readback(folder, ['undo', id, '--with-unowned'], [0, 2])
   if (code === 2) return { refusal: /undone: (.*)/.exec(stderr)?.[1] ?? stderr }
   const movedAfterEdit = await afterLaterEdit(url, await readEvidence(join(folder, '.readback'), id), stdout)
   const spoiled = await everyRow(url)

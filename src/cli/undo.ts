@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import type { UndoOptions } from '../evidence/undo.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
 import { nonEmpty } from './flags.js'
 import { print } from './output.js'
@@ -6,10 +7,11 @@ import { print } from './output.js'
 export function declare(command: Command): void {
   command
     .argument('<ID>', "the write's id, as a stop's message and report.json give it", nonEmpty)
+    .option('--with-unowned', "also take back rows that were committed apart, and may be a colleague's")
     .addHelpText('after', '\nThe SQL holds record values. readback never runs it.')
 }
 
-export async function run({ operands: [id = ''] }: Invocation<object>): Promise<ExitCode> {
+export async function run({ flags, operands: [id = ''] }: Invocation<UndoOptions>): Promise<ExitCode> {
   const { findEvidence, readEvidence } = await import('../evidence/read-evidence.js')
   const { undoSql } = await import('../evidence/undo.js')
   const evidence = await readEvidence(findEvidence(), id)
@@ -20,6 +22,6 @@ export async function run({ operands: [id = ''] }: Invocation<object>): Promise<
   const project = findProject()
   const isKind = project && (await project.checkPath(kind)) === checkFile
   const contract = isKind ? await loadKind(project, kind) : checkFile && (await loadContract(checkFile))
-  print(await undoSql(evidence, contract ? contract.database : undefined))
+  print(await undoSql(evidence, contract ? contract.database : undefined, flags))
   return EXIT.ok
 }

@@ -1,10 +1,10 @@
 import type { DatabaseFrame } from '../contract/contract.js'
 import { InputError } from '../model/errors.js'
 import type { RowChange } from '../model/observation.js'
-import type { Table } from '../model/schema.js'
 import { withoutFields } from '../model/value.js'
 import { counted, printable } from '../render/terminal.js'
 import { scriptTarget } from '../sources/open-database.js'
+import type { ScriptTable } from '../sources/script/target.js'
 import { undoScript } from '../sources/script/undo-script.js'
 import type { MovedRow, WriteEvidence } from './write-evidence.js'
 
@@ -15,15 +15,22 @@ const COVERAGE: Record<WriteEvidence['coverage'], string | undefined> = {
   none: 'the database was not read for it',
 }
 
+export interface UndoOptions {
+  /** Also take back the transactions that are nobody's, and that the write was refuted for. */
+  readonly withUnowned?: boolean
+}
+
 /** SQL that takes back a refuted write's own rows. Throws `InputError` unless that can be done exactly. */
-export async function undoSql(evidence: WriteEvidence, database: DatabaseFrame | undefined): Promise<string> {
+export async function undoSql(
+  evidence: WriteEvidence,
+  database: DatabaseFrame | undefined,
+  { withUnowned }: UndoOptions = {},
+): Promise<string> {
   const { id } = evidence
-  const refuse = (why: string): InputError =>
-    new InputError(
-      'cannot-undo',
-      `the write cannot be undone: ${why}`,
-      `To mend it by hand, see its rows with: readback explain ${id}`,
-    )
+  const refuse = (
+    why: string,
+    hint = `To mend it by hand, see its rows with: readback explain ${id}`,
+  ): InputError => new InputError('cannot-undo', `the write cannot be undone: ${why}`, hint)
   // A row that is nobody's has a finding only if the write was judged to have moved it.
   const rows = evidence.rows.filter(
     ({ isUnowned, finding, isSurface }) => !isSurface && (!isUnowned || finding),
@@ -39,6 +46,12 @@ export async function undoSql(evidence: WriteEvidence, database: DatabaseFrame |
 
   const named = (some: readonly MovedRow[]): string => [...new Set(some.map(({ table }) => table))].join(', ')
   const apart = rows.filter(({ isUnowned }) => isUnowned)
+  // An autocommit app's own damage and a colleague's work look alike in the log, so only a person can tell.
+  if (apart.length > 0 && !withUnowned)
+    throw refuse(
+      `rows of ${named(apart)} were committed apart from its record, and may be a colleague's`,
+      `See them with: readback explain ${id}. If they are all this write's, run: readback undo ${id} --with-unowned`,
+    )
   const left = evidence.rows.filter((row) => !rows.includes(row))
   const uncompared = [
     ...new Set(rows.flatMap(({ table, inexact = [] }) => inexact.map((column) => `${table}.${column}`))),
@@ -69,7 +82,7 @@ function ofWrite(
 
 function ofRow(
   { table: name, change, key, columns, before, after, inexact = [] }: MovedRow,
-  table: Table | undefined,
+  table: ScriptTable | undefined,
 ): string | undefined {
   const kept = Object.keys(after ?? before ?? {})
   if (
@@ -79,6 +92,8 @@ function ofRow(
   )
     return `the table ${name} has been altered since`
   if (table.index) return `${name} is a part of an index, which only the database can write`
+  if (table.ignoresRollback)
+    return `the table ${name} has no transactions, so a script that failed could not be rolled back`
   const lost = inexact.find(
     (column) => Object.hasOwn(key, column) || (change !== 'added' && columns.includes(column)),
   )

@@ -4,11 +4,10 @@ import type { Connection } from '../contract/surface.js'
 import type { Diagnosis } from '../model/diagnosis.js'
 import { InputError } from '../model/errors.js'
 import { orNothing } from '../model/or-nothing.js'
-import type { Table } from '../model/schema.js'
 import type { Row, Value } from '../model/value.js'
 import type { Connector } from './debezium/connector.js'
 import { type FeedSettings, takeFeedSettings } from './debezium/settings.js'
-import type { Dialect } from './script/dialect.js'
+import type { ScriptTarget } from './script/target.js'
 import type { Capture, Database, DatabaseOptions, Engine, FeedEngine } from './source.js'
 
 interface Driver {
@@ -93,12 +92,10 @@ export async function queryDatabase(
 export async function scriptTarget(
   connection: Connection,
   options: DatabaseOptions,
-): Promise<{ dialect: Dialect; tables: readonly Table[]; identity: string }> {
+): Promise<ScriptTarget & { identity: string }> {
   const { driver, url, identity } = locate(connection)
   const { engine } = await driver.load()
-  const snapshot = await engine.snapshot(url, options)
-  await snapshot.close()
-  return { dialect: engine.dialect, tables: snapshot.tables, identity }
+  return { ...(await engine.scriptTarget(url, options)), identity }
 }
 
 /** Names the database as `Database.identity` does. It needs no password. */

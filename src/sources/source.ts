@@ -6,7 +6,7 @@ import type { Table } from '../model/schema.js'
 import type { Row, Value } from '../model/value.js'
 import type { Connector } from './debezium/connector.js'
 import type { FeedSettings } from './debezium/settings.js'
-import type { Dialect } from './script/dialect.js'
+import type { ScriptTarget } from './script/target.js'
 
 /** A database as the rest of readback sees it, whatever its engine. */
 export interface Database {
@@ -179,7 +179,8 @@ export interface Engine {
   /** Runs one read-only query, whose params are `:name` on SQLite and `%(name)s` elsewhere. */
   query(url: string, sql: string, params: Readonly<Record<string, Value>>, timeoutMs: number): Promise<Row[]>
   openWriters(url: string, options: DatabaseOptions, moment: 'before' | 'after'): ReturnType<OpenWriters>
-  readonly dialect: Dialect
+  /** Throws `UnreadableError`. */
+  scriptTarget(url: string, options: DatabaseOptions): Promise<ScriptTarget>
   /** Does not connect. `options.method` is `auto` or `log`. */
   capture?(url: string, options: DatabaseOptions): Capture
   /** Says which faster methods the database and the account allow. Throws `UnreadableError`. */

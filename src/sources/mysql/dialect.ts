@@ -1,18 +1,18 @@
 import { isBytes, isNumber, textOf } from '../../model/value.js'
-import { type Dialect, qualified, quoted, UNSOUND, unicodeEscapes } from '../script/dialect.js'
+import { type Dialect, quoted, UNSOUND, unicodeEscapes } from '../script/dialect.js'
 import { quoteName, quoteText } from './connection.js'
 
 const SOUND = '@readback_sound'
 
+export function textLiteral(text: string): string {
+  return unicodeEscapes(text) === text && !text.includes('\\') ? quoted(text) : quoteText(text)
+}
+
 export const dialect: Dialect = {
-  table: (name) => qualified(name, quoteName),
   column: quoteName,
   literal(value, { type }) {
     if (isBytes(value)) return `x'${value.hex}'`
-    if (!isNumber(value)) {
-      const text = textOf(value)
-      return unicodeEscapes(text) === text && !text.includes('\\') ? quoted(text) : quoteText(text)
-    }
+    if (!isNumber(value)) return textLiteral(textOf(value))
     if (!type.startsWith('float')) return value.num
     return (type === 'float32' ? Math.fround(Number(value.num)) : Number(value.num)).toExponential()
   },

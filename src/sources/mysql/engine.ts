@@ -7,11 +7,11 @@ import { MysqlConnection } from './connection.js'
 import { openWriters } from './open-writers.js'
 import { whyStale } from './server-state.js'
 import { snapshot } from './snapshot.js'
-import { dialect } from './dialect.js'
+import { scriptTarget } from './script-target.js'
 import { boundRows } from './values.js'
 
 export const engine: Engine = {
-  dialect,
+  scriptTarget,
   snapshot,
   capture: (url, options) => new BinlogCapture(url, options),
   diagnose,

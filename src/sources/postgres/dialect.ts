@@ -1,5 +1,5 @@
 import { isBytes, textOf } from '../../model/value.js'
-import { type Dialect, qualified, quoted, UNSOUND, unicodeEscapes } from '../script/dialect.js'
+import { type Dialect, quoted, UNSOUND, unicodeEscapes } from '../script/dialect.js'
 import { quoteName, SETTINGS } from './connection.js'
 
 /** Those under which the values were read. With row security off, a policy is an error and hides no row. */
@@ -13,7 +13,6 @@ const READ_UNDER = [
 ] as const
 
 export const dialect: Dialect = {
-  table: (name) => (name.startsWith('"') ? name : qualified(name, quoteName)),
   column: quoteName,
   // A literal with no type takes that of its column.
   literal(value) {

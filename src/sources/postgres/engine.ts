@@ -7,11 +7,11 @@ import { PostgresConnection } from './connection.js'
 import { diagnose } from './diagnose.js'
 import { openWriters } from './sessions.js'
 import { snapshot } from './snapshot.js'
-import { dialect } from './dialect.js'
+import { scriptTarget } from './script-target.js'
 import { rowsOf } from './values.js'
 
 export const engine: Engine = {
-  dialect,
+  scriptTarget,
   snapshot,
   diagnose,
   capture: (url, options) => new PostgresCapture(url, options),

@@ -6,7 +6,6 @@ export type Step = { readonly requires: string } | { readonly runs: string }
 
 /** How an engine spells a script that a person runs. readback itself never runs one. */
 export interface Dialect {
-  table(name: string): string
   column(name: string): string
   literal(value: NonNullable<Value>, column: Column): string
   /** True only if the column holds that very value, whatever its collation. */
@@ -31,12 +30,4 @@ export function unicodeEscapes(text: string): string {
 
 export function quoted(text: string): string {
   return `'${text.replaceAll("'", "''")}'`
-}
-
-/** `schema.table`, or a table of the default schema. */
-export function qualified(name: string, quote: (part: string) => string): string {
-  return name
-    .split(/\.(.*)/s, 2)
-    .map(quote)
-    .join('.')
 }

@@ -7,7 +7,6 @@ const GUARD = 'temp.readback_undo'
 const requiring = (condition: string): string => `INSERT OR ROLLBACK INTO ${GUARD} VALUES (${condition});`
 
 export const dialect: Dialect = {
-  table: quote,
   column: quote,
   literal(value) {
     if (isNumber(value)) return value.num.replace('Infinity', '9e999')

@@ -10,11 +10,15 @@ import { CopyWatch, discard, takeCopy } from './copy-watch.js'
 import { diagnose } from './findings.js'
 import { inBatches, selectRows } from './rows.js'
 import { fromHexText, fromStored, hexText, mayBeLossy, toStored } from './values.js'
-import { dialect } from './dialect.js'
+import { targetOf } from './script-target.js'
 import { openWriters } from './writer-lock.js'
 
 export const engine: Engine = {
-  dialect,
+  async scriptTarget(url) {
+    const copy = await snapshot(url)
+    await copy.close()
+    return targetOf(copy.tables)
+  },
   snapshot,
   query,
   openWriters: (url, _, moment) => openWriters(pathOf(url), moment),

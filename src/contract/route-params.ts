@@ -1,10 +1,11 @@
 import { digestOf } from '../model/digest.js'
 import { orNothing } from '../model/or-nothing.js'
-import { acrossName, isScopeHeader, leavesOf, type SentRequest } from '../model/request.js'
+import { acrossName, leavesOf, type SentRequest } from '../model/request.js'
 import { isCsrfToken, provesSender } from '../model/sign-in-fields.js'
 import { cell, isList, itemsOf, type Param, type Params, textOf, type Value } from '../model/value.js'
 import { accountedParams, readParams, requiredParams } from './inputs.js'
 import type { CheckedRoute, RequestPlace, Route, RoutePattern } from './route.js'
+import { identityOf, type RequestIdentity } from './route-identity.js'
 
 /** Further values are not listed: one is enough to stop a write, and a body may hold a million. */
 const MAX_UNBOUND = 100
@@ -24,6 +25,7 @@ export interface BoundRequest {
   readonly headers: Params
   /** Equal for two requests that ask for the same thing. */
   readonly digest: string
+  readonly identity: RequestIdentity
 }
 
 interface Field {
@@ -94,8 +96,10 @@ export function bindParams(route: CheckedRoute, request: SentRequest): BoundRequ
     params.set(names.has(name) || params.has(name) ? `${from}:${name}` : name, value)
   }
   const headers = Object.entries(header).filter(([name, value]) => !isBound({ from: 'header', name, value }))
+  const given = Object.fromEntries(params)
+  const identity = identityOf(contract, request, given)
   return {
-    params: Object.fromEntries(params),
+    params: given,
     missing: (request.isGarbled ? readParams(contract) : requiredParams(contract)).filter(
       (name) => !params.has(name),
     ),
@@ -109,16 +113,15 @@ export function bindParams(route: CheckedRoute, request: SentRequest): BoundRequ
     ].flatMap(itemsOf),
     headers: Object.fromEntries(headers),
     digest: digestOf([
-      request.path,
+      [identity.content, identity.key ?? null, identity.nonce ?? null],
       [...params],
       // A form that is sent again may come with a new CSRF token.
       fields
         .filter(({ name, value }) => !isCsrfToken(name, value))
         .map((field) => JSON.stringify(field))
         .sort(),
-      headers.filter(([name]) => isScopeHeader(name) || /idempoten/.test(name)),
-      request.files ?? [],
     ]),
+    identity,
   }
 }
 

@@ -18,6 +18,7 @@ export type ReasonCode =
   | 'overlap'
   | 'nothing-happened'
   | 'app-refused'
+  | 'may-repeat'
   // A write that the check was not made for.
   | 'value-unaccounted'
   | 'pin-differs'

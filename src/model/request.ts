@@ -20,6 +20,8 @@ export interface SentRequest {
   readonly json?: unknown
   /** The app's own headers, by lower-case name. */
   readonly headers?: Params
+  /** The headers that name the request: its idempotency key and its request id. */
+  readonly ids?: Params
   /** A digest of each uploaded file's content. */
   readonly files?: readonly string[]
   /** Part of its form or JSON could not be read, so that a field which is not listed may still have been sent. */

@@ -1,5 +1,6 @@
 import { languageParts, settingCookies } from '../model/client-settings.js'
 import type { Headers } from '../model/request.js'
+import { isIdempotencyHeader, isRequestIdHeader } from '../model/request-keys.js'
 import { signsIn } from '../model/secret-names.js'
 
 /** What browsers, HTTP clients, proxies and tracers add on their own, whatever the write is about. */
@@ -30,4 +31,13 @@ export function appHeaders(headers: Headers): Record<string, string> {
 export function sentHeaders(headers: Headers): Record<string, string> {
   const own = appHeaders(headers)
   return { ...own, ...Object.fromEntries(languageParts(own['accept-language'] ?? '')) }
+}
+
+export function idHeaders(headers: Headers): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).flatMap(([given, value]) => {
+      const name = given.toLowerCase()
+      return value && (isIdempotencyHeader(name) || isRequestIdHeader(name)) ? [[name, String(value)]] : []
+    }),
+  )
 }

@@ -5,7 +5,7 @@ import { JSON_LIMITS, parseExactJson } from '../model/json.js'
 import { eachToken } from '../model/json-tokens.js'
 import type { Headers, SentRequest } from '../model/request.js'
 import type { Params, Value } from '../model/value.js'
-import { sentHeaders } from './app-headers.js'
+import { idHeaders, sentHeaders } from './app-headers.js'
 import { BODY_LIMITS, BodyLimitError, requireWithin } from './body-limits.js'
 import { type ContentType, decodeText, parseContentType } from './content-type.js'
 import { type FormField, readForm, urlencoded } from './forms.js'
@@ -34,11 +34,13 @@ export async function readRequest({
   const [, path, query = ''] = /^(?:https?:\/\/[^/?#]*)?([^?#]*)(?:\?([^#]*))?/i.exec(url) ?? []
   const { fields, isPartial } = urlencoded(Buffer.from(query))
   const own = sentHeaders(headers)
+  const ids = idHeaders(headers)
   return {
     method: method.toUpperCase(),
     path: path || '/',
     query: formFields(fields),
     ...(Object.keys(own).length > 0 && { headers: own }),
+    ...(Object.keys(ids).length > 0 && { ids }),
     ...readBody(body, parseContentType(contentType)),
     ...(isPartial && { isGarbled: true }),
   }

@@ -134,7 +134,8 @@ export class Relay {
       return
     }
     this.#stage = 'answering'
-    if (this.#leftAt === undefined) reply.pipe(response, { end: false })
+    const hasLeft = this.#leftAt !== undefined
+    if (!hasLeft) reply.pipe(response, { end: false })
     // A stream of events may send its head long before its first byte.
     setImmediate(() => reply.readableDidRead || reply.complete || response.write(NO_BODY.bytes))
     reply.once('end', () => {
@@ -144,7 +145,8 @@ export class Relay {
     void copyBody(reply, this.#settings.keepReplyBytes).then((body) => {
       const cutOff = !reply.readableEnded
       if (cutOff) this.#client.destroySoon()
-      this.#end({ reply: { status, headers, body }, ...(cutOff && { error: 'the answer was cut off' }) })
+      const error = cutOff ? 'the answer was cut off' : hasLeft && 'the client left'
+      this.#end({ reply: { status, headers, body }, ...(error && { error }) })
     })
   }
 

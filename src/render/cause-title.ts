@@ -17,6 +17,7 @@ const TITLES: Readonly<Record<ReasonCode, string>> = {
   overlap: 'Others wrote at the same time',
   'nothing-happened': 'Nothing changed',
   'app-refused': 'The app refused the write',
+  'may-repeat': 'It may repeat an earlier write',
   'value-unaccounted': 'A sent value is not checked',
   'pin-differs': 'Unlike any example',
   'lookup-failed': 'A record could not be found',

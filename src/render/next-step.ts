@@ -26,6 +26,7 @@ const NEXT_STEPS: Readonly<Record<ReasonCode, string>> = {
   'nothing-happened':
     'The record was like this already. Make sure that this write was meant to change something.',
   'app-refused': 'Nothing landed. Find out why the app refused the write, and then send it again.',
+  'may-repeat': 'Do not send it again. Look in the app for whether it is stored as often as was meant.',
   'value-unaccounted': TEACH_IT,
   'pin-differs': TEACH_IT,
   'lookup-failed': `${LOOK_FIRST} Make sure that each sent value names exactly one record.`,

@@ -4,6 +4,7 @@ import { candidateRoutes, type IgnoredRoute, pathOf, type Route } from '../../co
 import { fieldNames, spelled } from '../../contract/route-params.js'
 import { digestOf } from '../../model/digest.js'
 import { isScopeHeader, leavesOf } from '../../model/request.js'
+import { isIdempotencyHeader } from '../../model/request-keys.js'
 import { cell, isList, type Param } from '../../model/value.js'
 import { decodedFor } from '../../proxy/decode/decode-request.js'
 import type { Exchange } from '../../proxy/exchange.js'
@@ -84,9 +85,10 @@ export async function readWrite(
     }
 
   // A model that retries makes up a new key each time. With no task, the key is the only way to ask for a second.
-  const scope = Object.entries(binding.headers).filter(
-    ([name]) => isScopeHeader(name) || (!hasTask && /idempoten/.test(name)),
-  )
+  const scope = [
+    ...Object.entries(binding.headers).filter(([name]) => isScopeHeader(name)),
+    ...Object.entries(request.ids ?? {}).filter(([name]) => !hasTask && isIdempotencyHeader(name)),
+  ]
   // It may also send `7` in place of `"7"`, or spell out a default.
   const chosen = counted.filter(([name, value]) => !isDefault(contract, name, value))
   const values = Object.fromEntries([...chosen, ...scope].map(([name, value]) => [name, spelled(value)]))

@@ -34,7 +34,7 @@ function refusal({ attempts }: ShadowWrite): Reason {
   return because('app-refused', `the app ${answer}, and nothing landed`, answer)
 }
 
-function nothingLanded(
+export function nothingLanded(
   { intent }: ShadowWrite,
   { verdict, effects, frame, vacuous, outcome }: Judgment,
 ): boolean {

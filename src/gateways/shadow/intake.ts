@@ -8,6 +8,7 @@ import { settlesWithin } from '../../model/settles-within.js'
 import type { ThreadExchange } from '../../proxy/thread-messages.js'
 import { conclusionOf, type ShadowConclusion, uncertain } from './conclusion.js'
 import { intentOf } from './intent.js'
+import { LateRetries } from './late-retries.js'
 import type { Watched } from './open-monitors.js'
 import { OpenSaves } from './open-saves.js'
 import { hasTests, type RoutedRequest, readExchange } from './read-exchange.js'
@@ -39,6 +40,7 @@ export class Intake {
   readonly #saves: OpenSaves
   /** Each actor's latest write, while it is open. */
   readonly #latest = new Map<string | undefined, ShadowWrite>()
+  readonly #lateRetries = new LateRetries()
 
   constructor(
     config: ShadowConfig,
@@ -157,12 +159,13 @@ export class Intake {
       .then(() => ('ignore' in found || 'joins' in found ? undefined : this.#intentOf(found, request, write)))
       .catch((error: unknown): Intent => failure(error))
     const previous = intent && this.#latest.get(intent.actor)
-    const original = previous && intent && isRetry(previous, intent) ? previous : undefined
+    const likeness = previous && intent && likenessOf(previous, intent)
+    const original = likeness === 'retry' ? previous : undefined
     if (intent && !original) {
       write.intent = intent
       this.#events.opened(write)
       this.#latest.set(intent.actor, write)
-      await this.#conclude(write, intent, request.answered)
+      await this.#conclude(write, intent, request.answered, likeness === 'twin' ? previous : undefined)
       if (this.#latest.get(intent.actor) === write) this.#latest.delete(intent.actor)
       return
     }
@@ -179,7 +182,12 @@ export class Intake {
     this.#events.withdrawn(write, original !== undefined)
   }
 
-  async #conclude(write: ShadowWrite, intent: Intent, answered: Promise<void>): Promise<void> {
+  async #conclude(
+    write: ShadowWrite,
+    intent: Intent,
+    answered: Promise<void>,
+    twin: ShadowWrite | undefined,
+  ): Promise<void> {
     const home = this.#homeOf(intent)
     for (const [at, entry] of write.entries.entries()) entry.describe(at === home ? intent.write : undefined)
     const { monitor } = this.#watched[home]!
@@ -189,7 +197,9 @@ export class Intake {
       await new Promise<void>((end) => monitor.clock.after(1000 * (this.#config.quietS ?? UNJUDGED_S), end))
       conclusion = uncertain(write, intent.problem, monitor.openCount > 1)
     } else {
-      conclusion = await this.#judged(write, write.entries[home]!)
+      conclusion = await this.#lateRetries.conclude(write, twin, () =>
+        this.#judged(write, write.entries[home]!),
+      )
     }
     for (const entry of write.entries) entry.close()
     this.#events.concluded(write, conclusion)
@@ -199,7 +209,7 @@ export class Intake {
     if (pending.write?.contract.database?.recheckAfterS)
       void pending.first.then(({ judgment }) => {
         write.heldAtFirst = judgment.verdict === 'CONFIRMED'
-        if (write.heldAtFirst) this.#events.provisional(write)
+        if (write.heldAtFirst && !write.mayRepeat) this.#events.provisional(write)
       })
     try {
       return conclusionOf(write, await pending.final)
@@ -246,12 +256,13 @@ export function failure(error: unknown): Required<Pick<Intent, 'problem'>> {
   return { problem: because('checker-failed', problemOf(error)) }
 }
 
-export function isRetry(
+/** Whether a request is a retry of an open write. A twin differs only in its request id, which may mean either. */
+export function likenessOf(
   { intent, attempts, entries }: ShadowWrite,
-  { route, actor, write, digest }: Intent,
-): boolean {
-  if (entries.some(({ isOver }) => isOver) || attempts.length >= MAX_ATTEMPTS) return false
-  return (
-    write !== undefined && intent?.route === route && intent?.actor === actor && intent?.digest === digest
-  )
+  { route, actor, write, digest, identity }: Intent,
+): 'retry' | 'twin' | undefined {
+  if (entries.some(({ isOver }) => isOver) || attempts.length >= MAX_ATTEMPTS) return undefined
+  if (!write || !intent || intent.route !== route || intent.actor !== actor || intent.digest !== digest)
+    return undefined
+  return identity?.key || identity?.requestId === intent.identity?.requestId ? 'retry' : 'twin'
 }

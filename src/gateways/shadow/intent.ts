@@ -36,7 +36,7 @@ export async function intentOf(
   if ('problem' in found) return { ...found, actor }
   if ('problem' in told && !found.route.needsNoActor)
     return { route, problem: because('actor-unknown', told.problem) }
-  const { params, sent, unsent, credentials, digest } = found.binding
+  const { params, sent, unsent, credentials, digest, identity } = found.binding
   const traces = new Set(
     requests.map(({ headers }) => /^[\da-f]{2}-([\da-f]{32})-/.exec(String(headers.traceparent))?.[1]),
   )
@@ -46,7 +46,7 @@ export async function intentOf(
     Object.entries(found.binding.headers).filter(([name]) => !naming.includes(name)),
   )
   const write = { contract: found.route.contract, params, actor, sent, unsent, credentials, headers, traceId }
-  return { route, actor, digest, write }
+  return { route, actor, digest, identity, write }
 }
 
 async function actorOf(

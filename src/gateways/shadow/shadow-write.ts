@@ -1,4 +1,5 @@
 import type { CheckedRoute } from '../../contract/route.js'
+import type { RequestIdentity } from '../../contract/route-identity.js'
 import type { Write } from '../../judge/judge.js'
 import type { Reason } from '../../model/reason.js'
 import type { Exchange, Reply } from '../../proxy/exchange.js'
@@ -33,6 +34,7 @@ export interface Intent {
   readonly write?: Write
   /** Equal for a request and its retry. */
   readonly digest?: string
+  readonly identity?: RequestIdentity
   readonly problem?: Reason
 }
 
@@ -47,6 +49,8 @@ export class ShadowWrite {
   intent: Intent | undefined
   /** Whether it held before its recheck. Unset until then, and where there is no recheck. */
   heldAtFirst: boolean | undefined
+  /** An earlier write may yet take back what the judge finds of this one. */
+  mayRepeat = false
 
   constructor(first: Attempt, arrivedAt: number, entries: readonly PendingWrite[]) {
     this.attempts = [first]
@@ -64,10 +68,17 @@ export class ShadowWrite {
   }
 
   get isAcknowledged(): boolean {
+    return this.attempts.some((attempt) => this.#acknowledges(attempt))
+  }
+
+  /** Its client got a good answer to its last request, and so has no cause to send it again. */
+  get isKnownToClient(): boolean {
+    const last = this.attempts.at(-1)!
+    return last.error === undefined && this.#acknowledges(last)
+  }
+
+  #acknowledges({ status, reply }: Attempt): boolean {
     const signs = this.intent?.route?.refused
-    return this.attempts.some(
-      ({ status, reply }) =>
-        status !== undefined && status < 400 && !(signs && reply && isRefusal(signs, reply)),
-    )
+    return status !== undefined && status < 400 && !(signs && reply && isRefusal(signs, reply))
   }
 }

@@ -3,8 +3,9 @@ import type { ShadowConfig } from '../../../contract/shadow-config.js'
 import { doubted } from '../../../judge/doubted.js'
 import type { PendingWrite } from '../../../monitor/pending-write.js'
 import { conclusionOf, type ShadowConclusion, uncertain } from '../../shadow/conclusion.js'
-import { failure, isRetry, UNJUDGED_S } from '../../shadow/intake.js'
+import { failure, likenessOf, UNJUDGED_S } from '../../shadow/intake.js'
 import { intentOf } from '../../shadow/intent.js'
+import { LateRetries } from '../../shadow/late-retries.js'
 import type { Intent, ShadowWrite } from '../../shadow/shadow-write.js'
 import type { Closed, Numbered, Opened, Reading } from '../messages.js'
 import type { Seal } from '../seal.js'
@@ -37,6 +38,7 @@ export class RemoteIntake {
   readonly #latest = new Map<string | undefined, HeardWrite>()
   /** The writes with no baseline whose rows may still come. A retry cannot join one, and must not pass for the only attempt. */
   readonly #blind = new Set<HeardWrite>()
+  readonly #lateRetries = new LateRetries()
 
   constructor(parts: IntakeParts) {
     this.#parts = parts
@@ -83,8 +85,14 @@ export class RemoteIntake {
     const isOwed = opened.judge !== 'none' && !reading?.isIgnored
     let judged: Judged | undefined
     if (entry && intent.write && opened.judge === 'monitor' && isOwed) {
-      if (this.#joins(write, intent)) return
-      judged = await this.#judge(write, entry, intent)
+      const previous = this.#latest.get(intent.actor)
+      const likeness = previous && likenessOf(previous.shown, intent)
+      if (previous && likeness === 'retry' && this.#joins(write, previous)) return
+      const twin = likeness === 'twin' ? previous?.shown : undefined
+      const conclusion = await this.#lateRetries.conclude(shown, twin, () =>
+        this.#judge(write, entry, intent),
+      )
+      judged = { shown, conclusion }
     } else {
       if (entry) entry.isIgnored = reading?.isIgnored === true
       entry?.describe(intent.write, false)
@@ -115,11 +123,10 @@ export class RemoteIntake {
   }
 
   /** A retry may come through any gateway. */
-  #joins(write: HeardWrite, intent: Intent): boolean {
-    const [original, entry] = [this.#latest.get(intent.actor), write.entry!]
+  #joins(write: HeardWrite, original: HeardWrite): boolean {
+    const entry = write.entry!
     // Of two that came together, the later may have been read first.
-    if (!original || !isRetry(original.shown, intent) || original.entry!.firstPeriod! > entry.firstPeriod!)
-      return false
+    if (original.entry!.firstPeriod! > entry.firstPeriod!) return false
     original.retries.push(write)
     original.entry!.retried()
     void write.closed.then(() => {
@@ -130,7 +137,7 @@ export class RemoteIntake {
     return true
   }
 
-  async #judge(write: HeardWrite, entry: PendingWrite, intent: Intent): Promise<Judged> {
+  async #judge(write: HeardWrite, entry: PendingWrite, intent: Intent): Promise<ShadowConclusion> {
     const { shown } = write
     const { first, final } = entry
     this.#latest.set(intent.actor, write)
@@ -144,19 +151,16 @@ export class RemoteIntake {
         entry.waiting = undefined
         entry.describe(undefined)
         void this.#linger(entry, Promise.all(write.retries.map(({ closed }) => closed)), write)
-        return { shown, conclusion: uncertain(shown, found, this.open.size > 1) }
+        return uncertain(shown, found, this.open.size > 1)
       }
       // A gateway that is cut off from Kafka lets its writes through, and their rows would look like this one's strays.
       if (found.judgment.verdict === 'REFUTED' && !(await this.#parts.rollCall()))
         write.doubts.add(DOUBTS.unheard)
       const doubts = [write, ...write.retries].flatMap((one) => [...one.doubts])
       if (doubts.length > 0) shown.heldAtFirst = undefined
-      return {
-        shown,
-        conclusion: conclusionOf(shown, { ...found, judgment: doubts.reduceRight(doubted, found.judgment) }),
-      }
+      return conclusionOf(shown, { ...found, judgment: doubts.reduceRight(doubted, found.judgment) })
     } catch (error) {
-      return { shown, conclusion: uncertain(shown, failure(error).problem, false) }
+      return uncertain(shown, failure(error).problem, false)
     } finally {
       if (this.#latest.get(intent.actor) === write) this.#latest.delete(intent.actor)
     }

@@ -1,0 +1,109 @@
+// A retry that comes at once joins its first try, and the two are judged as one write. Any other is judged alone, as
+// if it were new. Here that verdict is corrected by what became of the tries before it.
+import type { Contract } from '../../contract/contract.js'
+import { addsUp } from '../../contract/inputs.js'
+import { doubted } from '../../judge/doubted.js'
+import { deferred } from '../../model/deferred.js'
+import { sha256 } from '../../model/digest.js'
+import type { Judgment } from '../../model/judgment.js'
+import { because, listed, type Reason, type ReasonCode } from '../../model/reason.js'
+import { nothingLanded, type ShadowConclusion } from './conclusion.js'
+import { type Earlier, type Landing, Landings } from './landings.js'
+import type { ShadowWrite } from './shadow-write.js'
+
+/** How a request is tied to an earlier one that asked for the same. */
+const TIES = {
+  key: 'it has the idempotency key of an equal write that may have landed, so the app may rightly store nothing, and must not store it again',
+  id: 'it has the nonce or request id of an equal write that may have landed, so it may be a retry',
+  twin: 'it differs only in its request id from a write just before it, so it may be a retry or a write of its own',
+  unanswered: 'an equal write got no good answer and may have landed, so this may be a retry of it',
+}
+type Tie = keyof typeof TIES
+
+const DUPLICATE = because(
+  'record-conflict',
+  'it has the idempotency key of an equal write that landed, and the app stored it again',
+)
+const OVERTAKEN = because('may-repeat', 'it was sent again, and the later try may have been given its rows')
+/** These are wrong whether a request is a retry or not. */
+const COLLATERAL: readonly ReasonCode[] = ['stray-row', 'stray-column', 'structure-changed', 'too-many-rows']
+
+export class LateRetries {
+  readonly #byKey = new Landings()
+  /** The writes whose client does not know that they landed. */
+  readonly #unanswered = new Landings()
+  readonly #open = new WeakMap<ShadowWrite, Earlier>()
+
+  /**
+   * Call it in the order of the writes. `twin` is an open write that this one would have joined, but for its request id.
+   * `judge` must not reject.
+   */
+  async conclude(
+    write: ShadowWrite,
+    twin: ShadowWrite | undefined,
+    judge: () => Promise<ShadowConclusion>,
+  ): Promise<ShadowConclusion> {
+    const { route, actor, identity } = write.intent ?? {}
+    if (!route || !identity) return judge()
+    const { content, key, nonce, requestId } = identity
+    const nameOf = (id?: string): string =>
+      sha256(JSON.stringify([route.name, route.contract.digest, actor, content, id]))
+    // An edit that is made again does no harm, so only a key can speak against it.
+    const isAdding = addsUp(route.contract)
+    const id = key ?? (isAdding ? (nonce ?? requestId) : undefined)
+    const [byKey, byContent] = [id && nameOf(id), isAdding && nameOf()]
+    const sameId = byKey ? this.#byKey.get(byKey) : undefined
+    const sameButId = twin && this.#open.get(twin)
+    const ties: [Tie, Earlier | undefined][] = [
+      [key ? 'key' : 'id', sameId],
+      ['twin', sameButId],
+      ['unanswered', byContent && !key ? this.#unanswered.get(byContent) : undefined],
+    ]
+    for (const earlier of [sameId, sameButId]) if (earlier) earlier.isRepeated = true
+    write.mayRepeat = ties.some(([, earlier]) => earlier !== undefined)
+
+    const landing = deferred<Landing>()
+    const own: Earlier = { landing: landing.promise }
+    this.#open.set(write, own)
+    if (byKey) void this.#byKey.set(byKey, own)
+    const untold = landing.promise.then((one) => (write.isKnownToClient ? 'no' : one))
+    if (byContent) void this.#unanswered.set(byContent, { landing: untold })
+
+    const found = await judge()
+    const ownLanding = landingOf(write, found)
+    for (const [tie, earlier] of ties) {
+      const before = (await earlier?.landing) ?? 'no'
+      if (before === 'no') continue
+      landing.resolve(ownLanding === 'yes' ? 'yes' : before)
+      const isDuplicate = tie === 'key' && before === 'yes' && ownLanding === 'yes' && inserts(route.contract)
+      return corrected(write, found, isDuplicate ? DUPLICATE : because('may-repeat', TIES[tie]))
+    }
+    landing.resolve(ownLanding)
+    const isOvertaken = own.isRepeated && ownLanding === 'no' && found.verdict === 'REFUTED'
+    return isOvertaken ? corrected(write, found, OVERTAKEN) : found
+  }
+}
+
+function landingOf(write: ShadowWrite, { verdict, causes, judgment }: ShadowConclusion): Landing {
+  if (verdict === 'CONFIRMED') return 'yes'
+  const isNone = causes[0]?.code === 'app-refused' || (judgment && nothingLanded(write, judgment))
+  return isNone ? 'no' : 'perhaps'
+}
+
+/** Whether each such write that holds has added a record. */
+function inserts({ effects }: Contract): boolean {
+  return effects.some((effect) => effect.kind === 'record_written' && effect.newOnly && !effect.replaces)
+}
+
+function corrected(write: ShadowWrite, found: ShadowConclusion, reason: Reason): ShadowConclusion {
+  const { judgment, verdict, causes } = found
+  if (!judgment || (verdict === 'REFUTED' && causes.some(({ code }) => COLLATERAL.includes(code))))
+    return found
+  write.heldAtFirst = undefined
+  const changed: Judgment = {
+    ...doubted(judgment, reason),
+    ...(reason === DUPLICATE && { verdict: 'REFUTED' }),
+  }
+  const final = reason === DUPLICATE ? 'REFUTED' : 'UNCERTAIN'
+  return { ...found, verdict: final, ...listed(changed.causes), judgment: changed }
+}

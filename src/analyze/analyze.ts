@@ -61,7 +61,6 @@ export async function analyzeShadow(options: AnalyzeOptions = {}): Promise<Analy
   const faults = gradeFaults(census, { audit: options.audit !== undefined, disabled: config !== undefined })
   const overall = census.overall.metrics()
   const candidates = candidateReports(census, faults.length === 0)
-  const history = results.history()
   const enrollments = census.enrolled.length
   const { joined = 0, missingResult = 0, missingDecision = 0, ...quarantined } = census.outcomes.counts()
   return {
@@ -86,10 +85,10 @@ export async function analyzeShadow(options: AnalyzeOptions = {}): Promise<Analy
     }),
     unreadableLines: unreadable.count,
     unreadableAt: unreadable.first,
-    history,
+    history: results.history(),
     candidates,
     floor: {
-      ...floorOf(census, candidates, faults, own ? history : undefined),
+      ...floorOf(census, candidates, faults, own),
       advisories: own ? [] : advisories(census, overall),
     },
     warnings: [

@@ -41,6 +41,7 @@ export class Census {
     this.kinds.add(result.kind)
     const tally = this.candidates.get(result.candidate) ?? new Tally()
     this.candidates.set(result.candidate, tally)
+    tally.kinds.add(result.kind)
     // shadow defers each write that no contract covers, and there is nothing to promote in that.
     const uncovered = result.candidate.contractDigest === null && result.kind === 'defer'
     if (isVerdict(result.kind) && !uncovered) this.judging.add(result.candidate)

@@ -1,4 +1,4 @@
-import type { CandidateReport, Floor, History, Metrics } from './analysis-format.js'
+import type { CandidateReport, Floor, Metrics } from './analysis-format.js'
 import { candidateName, cell, total } from './analysis-words.js'
 import { counted } from '../render/terminal.js'
 import type { Census } from './census.js'
@@ -32,7 +32,7 @@ export function candidateReports(census: Census, promotionGrade: boolean): Candi
     const { qualifying, qualifyingAllows } = tally
     const lacking = [
       ...shortfalls(tally, metrics),
-      ...('contractDigest' in candidate ? overCaution(metrics) : []),
+      ...('contractDigest' in candidate ? overCaution(tally, metrics) : []),
     ]
     const floor = { met: promotionGrade && lacking.length === 0, lacking, qualifying, qualifyingAllows }
     return { candidate, ...metrics, floor: census.judging.has(candidate) ? floor : null }
@@ -46,12 +46,12 @@ export function floorOf(
   census: Census,
   candidates: readonly CandidateReport[],
   faults: readonly string[],
-  own: History | undefined,
+  own: boolean,
 ): Floor {
   const lacking = [
     ...faults.map((fault) => `the evidence is diagnostic: ${fault}`),
     ...present([census.judging.size === 0 && `0 qualifying judgments, of the ${QUALIFYING} needed`]),
-    ...(own ? undecidedOverall(own) : []),
+    ...(own ? undecidedOverall(census) : []),
     ...candidates.flatMap(({ candidate, floor }) =>
       (floor?.lacking ?? []).map((lack) => `${candidateName(candidate)}: ${lack}`),
     ),
@@ -67,11 +67,18 @@ function shortfalls({ qualifying, qualifyingAllows }: Tally, { falseAllows }: Me
   ])
 }
 
-function overCaution(metrics: Metrics): string[] {
+function overCaution({ kinds }: Tally, metrics: Metrics): string[] {
   const { conservativeDenials: stops, conservativeDefers: defers, matrix } = metrics
   const good = cell(metrics, 'allow', 'allow') + stops + defers
+  const rightStops = cell(metrics, 'deny', 'deny')
+  const suspect = kinds.of('deny') - rightStops
+  const rest = total(kinds.counts()) - rightStops
   return [
     ...overLimit(stops, good, MAX_FALSE_STOPS, 'good writes were stopped'),
+    // A stop that nobody has reviewed may be a false one.
+    ...(suspect > stops
+      ? overLimit(suspect, rest, MAX_FALSE_STOPS, 'writes were stopped, and not found wrong by a person')
+      : []),
     ...overLimit(
       defers + cell(metrics, 'defer', 'deny'),
       total(matrix),
@@ -81,11 +88,15 @@ function overCaution(metrics: Metrics): string[] {
   ]
 }
 
-/** This needs no reviewer, and counts the writes that no contract covers too. */
-function undecidedOverall({ slots }: History): string[] {
-  const undecided = slots.reduce((sum, { defer }) => sum + defer, 0)
-  const all = slots.reduce((sum, counts) => sum + total(counts), 0)
-  return overLimit(undecided, all, MAX_UNDECIDED, 'writes in all were undecided')
+/** This needs no reviewer, and counts the writes that no contract covers too, and those that have no result. */
+function undecidedOverall({ enrolled, kinds }: Census): string[] {
+  const undecided = enrolled.length - kinds.of('allow') - kinds.of('deny')
+  return overLimit(
+    undecided,
+    enrolled.length,
+    MAX_UNDECIDED,
+    'writes in all were undecided or have no result',
+  )
 }
 
 function overLimit(count: number, of: number, percent: number, what: string): string[] {

@@ -1,7 +1,7 @@
 import type { Counts, Latency, Metrics } from './analysis-format.js'
 import { cell } from './analysis-words.js'
 import type { Attribution } from './outcome.js'
-import { isVerdict, type LoggedResult } from './results.js'
+import { isVerdict, type LoggedResult, type ResultKind } from './results.js'
 import { upperBound95 } from './upper-bound.js'
 
 export function ratio(part: number, whole: number): number | null {
@@ -52,6 +52,8 @@ const CELLS = {
 /** Adds up joined requests: all of them, or one candidate's. */
 export class Tally {
   readonly attributions = new Histogram<Attribution>()
+  /** Its results by their kind, whether or not anyone has decided them. */
+  readonly kinds = new Histogram<ResultKind>()
   qualifying = 0
   qualifyingAllows = 0
   readonly #matrix = new Histogram<string>()

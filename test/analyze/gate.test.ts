@@ -9,7 +9,7 @@ function analysed(...groups) {
   const rows = writes.flatMap(([verdict, resolution, more], at) =>
     [
       { event: 'authorizer_link.invoked', link: 'readback' },
-      { event: 'readback.result', resultKind: 'judgment', verdict, judgeLatencyMs: 5 },
+      ...(verdict ? [{ event: 'readback.result', resultKind: 'judgment', verdict, judgeLatencyMs: 5 }] : []),
       ...(resolution ? [{ event: 'permission_request.human_decided', resolution }] : []),
     ].map((row) => ({
       timestamp: '2026-12-01T00:00:00Z',
@@ -29,6 +29,10 @@ const good = (count) => [count, 'allow', 'approved']
 test.each([
   [[good(98), [2, 'deny', 'approved'], [40, 'deny', 'denied'], [5, 'defer', 'approved']], undefined],
   [[good(97), [3, 'deny', 'approved']], '3 of 100 good writes were stopped'],
+  [[good(100), [900, 'deny']], '900 of 1000 writes were stopped, and not found wrong'],
+  [[good(100), [900, 'allow'], [20, 'deny']], undefined],
+  [[good(100), [9, 'deny'], [900, 'allow', undefined, { contractDigest: 'sha256:b' }]], '9 of 109 writes'],
+  [[good(100), [900]], '900 of 1000 writes in all were undecided'],
   [[good(94), [6, 'defer', 'denied']], '6 of 100 reviewed writes were undecided'],
   [[good(100), [50, 'defer']], '50 of 150 writes in all were undecided'],
   [

@@ -10,15 +10,17 @@ export function commandJson({ exitCode, signal, timedOut }: CommandEnd): Command
   return { exit_code: exitCode, signal, timed_out: timedOut }
 }
 
-/** The exit code of `timeout`. Above 128, a shell says that a signal ended its child. */
-const [TIMED_OUT, SIGNALLED] = [124, 128]
+/** The exit codes of curl for a time-out and for an answer that was cut short, empty or reset, and that of `timeout`. */
+const CUT_OFF = [28, 18, 52, 56, 124]
+/** Above this, a shell says that a signal ended its child. */
+const SIGNALLED = 128
 
 /** The write was cut off before its answer, so what is missing may still be on its way. */
 export function mayStillDeliver({ verdict, command, writeError }: CheckSummary): boolean {
   if (verdict === 'CONFIRMED') return false
   if (!command) return writeError instanceof Error && ['TimeoutError', 'AbortError'].includes(writeError.name)
   const { exitCode, timedOut } = command
-  return timedOut || exitCode === null || exitCode === TIMED_OUT || exitCode > SIGNALLED
+  return timedOut || exitCode === null || CUT_OFF.includes(exitCode) || exitCode > SIGNALLED
 }
 
 /** How a command failed, if it did. */

@@ -1,7 +1,7 @@
 import type { EffectJudgment, SetAside, Verdict } from '../model/judgment.js'
 import type { CheckSummary } from './check-summary.js'
 import { commandFailure, mayStillDeliver } from './command-end.js'
-import { nextStep } from '../render/next-step.js'
+import { NOT_RUN, nextStep } from '../render/next-step.js'
 import { type Colours, counted, PLAIN, paintVerdict, printable, section } from '../render/terminal.js'
 
 type Finding = readonly [Verdict, string]
@@ -34,7 +34,9 @@ export function resultText(result: CheckSummary, paint: Colours = PLAIN): string
     ...section('What was not checked', result.unchecked.map(printable), paint),
     ...section(
       'What to do next',
-      result.verdict === 'CONFIRMED' ? [] : [nextStep(result.causes[0]?.code)],
+      result.verdict === 'CONFIRMED'
+        ? []
+        : [result.writeSkipped ? NOT_RUN : nextStep(result.causes[0]?.code)],
       paint,
     ),
   ]
@@ -57,7 +59,11 @@ function headline(result: CheckSummary): string {
   if (outcome === 'rejected_policy') return 'The records are as intended, but the run is rejected by policy.'
   if (verdict === 'CONFIRMED') return 'The records are as intended, and nothing unexplained moved.'
   if (verdict === 'INDETERMINATE') return 'The evidence does not show whether the write is right.'
-  if (outcome === 'halted_before_effect' && mayStillDeliver(result))
+  if (
+    mayStillDeliver(result) &&
+    result.frame.status === 'held' &&
+    effects.every(({ observed }) => observed === 'absent')
+  )
     return 'The write has not landed, but it was cut off and still may. Look again before you repeat it.'
   if (outcome === 'halted_before_effect') return 'The write did not land.'
   return effects.every((effect) => effect.verdict === 'CONFIRMED')

@@ -2,6 +2,7 @@ import type { Write } from '../judge/judge.js'
 import { emptyPeriod, type Observation } from '../model/observation.js'
 import { because, listed, type Reason } from '../model/reason.js'
 import type { CheckSummary } from './check-summary.js'
+import { mayStillDeliver } from './command-end.js'
 import type { Conclusion, PendingWrite } from './pending-write.js'
 import { issueReceipt, type Provenance, type ReceiptParts } from './receipt.js'
 import { undecided } from '../judge/undecided.js'
@@ -63,6 +64,6 @@ function resultOf(write: Write, judged: CheckSummary, provenance: Provenance = {
           outcome: 'rejected_policy',
           ...listed([because('rejected-policy', 'the approver is the executor')]),
         }
-      : judged
+      : { ...judged, ...(mayStillDeliver(judged) && { outcome: 'reconciliation_required' }) }
   return { ...summary, ...issueReceipt(write, summary, provenance) }
 }

@@ -5,6 +5,10 @@ const IF_RIGHT = 'If the write was right, add it to the examples of its check.'
 const TEACH_IT = `The check has not seen a write like this one. Look at the record in the app. ${IF_RIGHT}`
 const RUN_DOCTOR = `${LOOK_FIRST} Then run "readback doctor", which says what keeps the database from being read.`
 
+/** The next step where the write was not run. */
+export const NOT_RUN =
+  'Nothing was sent. Mend what the reason names, and run the write again. "readback doctor" says what keeps a database from being read.'
+
 const NEXT_STEPS: Readonly<Record<ReasonCode, string>> = {
   'record-missing':
     "Look for the record in the app before you send the write again. If it came late, raise the check's timeout_s.",

@@ -79,7 +79,11 @@ test('a command that times out is stopped with its children, and judged', async 
     'sleep 600 & wait',
   )
   expect(run.code).toBe(1)
-  expect(run.json()).toMatchObject({ outcome: 'halted_before_effect', command: { timed_out: true } })
+  expect(run.json()).toMatchObject({
+    outcome: 'reconciliation_required',
+    reason_codes: ['record-missing'],
+    command: { timed_out: true },
+  })
 })
 
 test('an unreachable server exits 3, runs nothing and prints no password', async () => {

@@ -111,9 +111,13 @@ test.each([
   [['--timeout-s', '0.2', '--', 'sleep', '30'], true],
   [['--', 'sh', '-c', 'kill -9 $$'], true],
   [['--', 'sh', '-c', 'exit 137'], true],
+  [['--', 'sh', '-c', 'exit 124'], true],
+  [['--', 'sh', '-c', 'exit 28'], true],
+  [['--', 'sh', '-c', 'exit 52'], true],
   [['--', 'false'], false],
 ])('after %j, delivery_uncertain is %s', async (words, uncertain) => {
   const { run } = await app()
   const { receipt } = (await run('verify-run', '--verify', 'verify.yaml', '--json', ...words)).json()
   expect(receipt.delivery_uncertain).toBe(uncertain)
+  expect(receipt.outcome).toBe(uncertain ? 'reconciliation_required' : 'halted_before_effect')
 })

@@ -121,10 +121,16 @@ export const listParams = memoized((contract: Contract): readonly string[] => {
 
 /** The line that tells a contract that the app does not store these values. */
 export function notStoredLine(names: readonly string[]): string {
-  const spelled = names.map((name) =>
-    /^[A-Za-z_][\w.-]*$/.test(name) && !/^(true|false|null)$/i.test(name) ? name : JSON.stringify(name),
-  )
-  return `not_stored: [${spelled.join(', ')}]`
+  return `not_stored: [${names.map(yamlName).join(', ')}]`
+}
+
+/** The line that holds each of these to a value, which the reader fills in. */
+export function pinnedLine(names: readonly string[]): string {
+  return `pinned: {${names.map((name) => `${yamlName(name)}: VALUE`).join(', ')}}`
+}
+
+function yamlName(name: string): string {
+  return /^[A-Za-z_][\w.-]*$/.test(name) && !/^(true|false|null)$/i.test(name) ? name : JSON.stringify(name)
 }
 
 /** Whether a second such write would move a record again. An edit or a removal that still stands cannot be made twice. */
@@ -164,7 +170,10 @@ export function requireInputs(contract: Contract, params: Params, actor?: string
       known.filter((name) => cell(params, name) === undefined),
     )
     const problem = `the contract does not read the param${unknown.length > 1 ? 's' : ''} ${unknown.map((name) => `"${name}"`).join(', ')}, so nothing would check ${unknown.length > 1 ? 'them' : 'it'}`
-    const hint = `${near ? `Did you mean "${near}"? ` : ''}Write a rule, or, for a value that the app does not store, add ${notStoredLine(unknown)} to the contract.`
+    const placeholder = unknown.find((name) => hasPlaceholder(contract, name))
+    const hint = placeholder
+      ? `A placeholder in a text is not filled in. Write {param: ${yamlName(placeholder)}} in its place.`
+      : `${near ? `Did you mean "${near}"? ` : ''}Write a rule, or, for a value that the app does not store, add ${notStoredLine(unknown)} to the contract.`
     throw new InputError('param-unread', problem, hint, place)
   }
   if (!actor && usesActor(contract)) {
@@ -176,4 +185,14 @@ export function requireInputs(contract: Contract, params: Params, actor?: string
       place,
     )
   }
+}
+
+/** Whether a constant names the param as a template would: `{{ref}}`, `<ref>` or `$ref`. */
+function hasPlaceholder(contract: Contract, name: string): boolean {
+  return expressionsOf(contract).some(
+    (one) =>
+      one.is === 'literal' &&
+      typeof one.value === 'string' &&
+      [...one.value.matchAll(/[{<$]\s*(?:params?\.)?([\w.-]+)/g)].some(([, named]) => named === name),
+  )
 }

@@ -28,12 +28,22 @@ export interface SentRequest {
   readonly isGarbled?: true
 }
 
-/** Headers that say for whom, or as what, a request is meant. */
-const SCOPE_HEADER =
-  /tenant|organi[sz]ation|(^|-)(org|account|workspace|company|shop|store|channel|site|project|team|realm|schema|profile|sudo)(-?(id|slug|code|name))?$|on-behalf|impersonat|act-as|switch-user|method-override|soapaction|amz-target/
+/** Headers that say for whom a request is meant. */
+const TENANT_HEADER =
+  /tenant|organi[sz]ation|(^|-)(org|account|workspace|company|shop|store|channel|site|project|team|realm|schema|profile|sudo)(-?(id|slug|code|name))?$|on-behalf|impersonat|act-as|switch-user/
+/** Headers that say which of an address's operations is meant. */
+const OPERATION_HEADER =
+  /soapaction|amz-target|(^|-)(event(-?(type|name|key))?|topic)$|^(ce-type|x-(action|operation|command))$|hook-resource$|^prefer\./
 
+/** Whether the header says for whom, or as what, a request is meant. */
 export function isScopeHeader(name: string): boolean {
-  return !isCookie(name) && (SCOPE_HEADER.test(name) || isRehearsalHeader(name))
+  if (isCookie(name)) return false
+  return TENANT_HEADER.test(name) || OPERATION_HEADER.test(name) || reroutes(name) || isRehearsalHeader(name)
+}
+
+/** Whether the header asks the app to take the request for one with another method or path. */
+export function reroutes(name: string): boolean {
+  return /method-override|^x-(http-method|original-ur[il]|rewrite-url)$/.test(name)
 }
 
 /** Whether the header asks the app to go through the write and keep nothing. */

@@ -2,6 +2,7 @@ import { languageParts, settingCookies } from '../model/client-settings.js'
 import type { Headers } from '../model/request.js'
 import { isIdempotencyHeader, isRequestIdHeader } from '../model/request-keys.js'
 import { signsIn } from '../model/secret-names.js'
+import { parameterOf } from './content-type.js'
 
 /** What browsers, HTTP clients, proxies and tracers add on their own, whatever the write is about. */
 const PLUMBING = new RegExp(
@@ -28,9 +29,21 @@ export function appHeaders(headers: Headers): Record<string, string> {
 }
 
 /** `appHeaders`, and the parts of one that rows may follow. A recording keeps only the former. */
-export function sentHeaders(headers: Headers): Record<string, string> {
+export function sentHeaders(headers: Headers, contentType = ''): Record<string, string> {
   const own = appHeaders(headers)
-  return { ...own, ...Object.fromEntries(languageParts(own['accept-language'] ?? '')) }
+  // SOAP 1.2 moved the header SOAPAction into the content type.
+  const action = /soap/i.test(contentType) && parameterOf(contentType, 'action')
+  const parts = [...languageParts(own['accept-language'] ?? ''), ...preferences(own.prefer ?? '')]
+  return { ...(action && { soapaction: action }), ...own, ...Object.fromEntries(parts) }
+}
+
+/** The preferences that decide what is stored. The others only shape the reply, and to commit is the default. */
+function preferences(header: string): [string, string][] {
+  return ['tx', 'resolution'].flatMap((name): [string, string][] => {
+    const given = header.matchAll(new RegExp(`(?:^|[,;])\\s*${name}\\s*=\\s*"?([^\\s",;]+)`, 'gi'))
+    const value = Array.from(given, ([, one]) => one).join()
+    return value === '' || value === 'commit' ? [] : [[`prefer.${name}`, value]]
+  })
 }
 
 export function idHeaders(headers: Headers): Record<string, string> {

@@ -33,7 +33,7 @@ export async function readRequest({
 }: RawRequest): Promise<SentRequest> {
   const [, path, query = ''] = /^(?:https?:\/\/[^/?#]*)?([^?#]*)(?:\?([^#]*))?/i.exec(url) ?? []
   const { fields, isPartial } = urlencoded(Buffer.from(query))
-  const own = sentHeaders(headers)
+  const own = sentHeaders(headers, contentType)
   const ids = idHeaders(headers)
   return {
     method: method.toUpperCase(),

@@ -65,6 +65,44 @@ test('a header counts where it names a tenant or a column, and not where it is p
   ).toEqual([C])
 })
 
+test('a header that chooses the operation is a sent value, and a harmless preference is none', async () => {
+  const choosing = [
+    { 'x-http-method': 'DELETE' },
+    { 'x-github-event': 'delete' },
+    { 'x-shopify-topic': 'orders/delete' },
+    { 'ce-type': 'order.deleted' },
+    { 'content-type': 'application/soap+xml; action="urn:Void"' },
+    { prefer: 'return=minimal, tx=rollback' },
+    { prefer: 'resolution=ignore-duplicates' },
+  ]
+  const harmless = [{ prefer: 'return=representation, count=exact, tx=commit' }, { 'x-event-id': '9' }]
+  const requests = [...choosing, ...harmless].map((headers, at) => pay(`r${at}`, {}, { headers }))
+  const items = await (await paying()).under(PAY, {}, ...requests)
+  expect(outcomes(items)).toEqual([...choosing.map(() => UNREAD), C, C])
+  expect(items[1].reasons[0]).toMatch(/pinned: \{x-github-event: VALUE\}$/)
+})
+
+test('a pinned preference holds beside any other', async () => {
+  const preferring = (ref, prefer) => pay(ref, {}, { headers: { prefer } })
+  const items = await (await paying()).under(
+    `${PAY}pinned: {prefer.resolution: merge-duplicates}`,
+    {},
+    preferring('a', 'return=minimal,Resolution="merge-duplicates"'),
+    preferring('b', 'resolution=ignore-duplicates'),
+  )
+  expect(outcomes(items)).toEqual([C, 'UNCERTAIN pin-differs'])
+})
+
+test('the advice names a GraphQL directive, and gives no line for a name that it masks', async () => {
+  const skipped = { json: { query: 'mutation { pay(ref: "a") @skip(if: true) { id } }' } }
+  const route = { when: { 'query.operation': 'mutation pay' }, params: { ref: 'query.pay.ref' } }
+  const app = await smallApp('CREATE TABLE payment (id INTEGER PRIMARY KEY, ref TEXT)', () => {})
+  const [directive] = await app.under(PAY, route, skipped)
+  expect(directive.reasons[0]).toMatch(/pinned: \{"query.pay.@skip.if": VALUE\}$/)
+  const [masked] = await (await paying()).under(PAY, {}, pay('a', { 'ada@example.org': 1 }))
+  expect(masked.reasons[0]).not.toMatch(/ada|not_stored/)
+})
+
 test('a JSON path with two values takes no default', async () => {
   const route = { params: { amount: { body: 'p.amount', default: 70 } } }
   const check = PAY.replace('}}}', '}}, columns: {amount: {param: amount}}}')

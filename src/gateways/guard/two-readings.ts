@@ -2,7 +2,7 @@
 // so the guard refuses each such form, whichever reading it would have taken itself.
 import { groupBy } from '../../model/collections.js'
 import { orNothing } from '../../model/or-nothing.js'
-import type { SentRequest } from '../../model/request.js'
+import { reroutes, type SentRequest } from '../../model/request.js'
 import { parseContentType } from '../../proxy/content-type.js'
 import { hidesCalls } from '../../proxy/decode/graphql.js'
 import { batchOf } from '../../proxy/decode/graphql-batch.js'
@@ -17,7 +17,6 @@ export interface RawParts {
   readonly body: Buffer
 }
 
-const REROUTES = /^x-(http-method(-override)?|method-override|original-ur[il]|rewrite-url)$/
 const MAY_REPEAT = /^(accept|via$|forwarded$|x-forwarded-|cache-control$|baggage$|tracestate$|prefer$)/
 /** Older servers split a form at `;` as well as at `&`. */
 const SEMICOLON_FIELD = /;[^&;=]*=/
@@ -26,7 +25,7 @@ const SEMICOLON_FIELD = /;[^&;=]*=/
 export function writesAsRead({ url, rawHeaders }: Omit<RawParts, 'body'>): string | undefined {
   const names = namesOf(rawHeaders)
   const query = new URLSearchParams(url.replace(/^[^?]*/, ''))
-  if (names.some((name) => REROUTES.test(name)) || query.has('_method'))
+  if (names.some(reroutes) || query.has('_method'))
     return 'it asks the app to take it for another method or path'
   if (names.includes('upgrade'))
     return 'it would open a WebSocket or another channel, whose writes the guard cannot read'
@@ -48,7 +47,7 @@ function ofHeaders({ rawHeaders }: RawParts): string | undefined {
   const names = namesOf(rawHeaders)
   const twice = names.find((name, at) => names.indexOf(name) < at && !MAY_REPEAT.test(name))
   if (twice) return `it has the header ${twice} twice`
-  const rerouting = names.find((name) => REROUTES.test(name))
+  const rerouting = names.find(reroutes)
   if (rerouting) return `its header ${rerouting} may make it another request`
   if (names.includes('upgrade')) return 'it asks for another protocol'
   return names.includes('content-encoding') ? 'its body is compressed, which the app may not undo' : undefined

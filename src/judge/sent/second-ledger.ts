@@ -2,10 +2,11 @@
 // a rule, pinned, or named as not stored. A request {ref: "A", amount: 7000} under a check that reads only `ref` is
 // INDETERMINATE, whether the app stored the amount or dropped it.
 import type { Expression } from '../../contract/expression.js'
-import { accountedParams, notStoredLine, rulesOf, selectorsOf } from '../../contract/inputs.js'
+import { accountedParams, notStoredLine, pinnedLine, rulesOf, selectorsOf } from '../../contract/inputs.js'
 import { because, type Reason } from '../../model/reason.js'
+import { isScopeHeader } from '../../model/request.js'
 import { wordsOf } from '../../model/secret-names.js'
-import { cell, isList, itemsOf, type Param, type Value } from '../../model/value.js'
+import { cell, isList, itemsOf, type Param, type Params, type Value } from '../../model/value.js'
 import { isInLimit, valuesOf } from '../values-of.js'
 import { documentItems } from '../values/documents.js'
 import type { WriteContext } from '../write-context.js'
@@ -19,6 +20,8 @@ import { unrecordedFeatures } from './unrecorded-texts.js'
 
 const MAX_NAMED = 20
 const LONGEST_NAME = 80
+/** GraphQL's `@skip` and `@include` decide whether a call is made. */
+const DIRECTIVE = /\.@(skip|include)\.if$/
 
 /** How the write differs from those that the check was made for. If it does, a row that seems wrong may be right. */
 export function unknownValues(context: WriteContext): Reason[] {
@@ -40,7 +43,11 @@ export function unknownValues(context: WriteContext): Reason[] {
   const pins = Object.entries(contract.accounts.pinned).flatMap(([name, pin]) =>
     (pin.is === 'agree' ? pin.parts : [pin]).flatMap((one) => brokenPin(context, name, one) ?? []),
   )
-  return [...(names.length > 0 ? [unaccounted(names)] : []), ...pins, ...unrecordedFeatures(context, false)]
+  return [
+    ...(names.length > 0 ? [unaccounted(names, write.headers)] : []),
+    ...pins,
+    ...unrecordedFeatures(context, false),
+  ]
 }
 
 /** The sent values that no stored row shows, because each rule that reads them held without them. */
@@ -84,21 +91,32 @@ function hasOwnColumn({ contract, tables }: WriteContext, field: string): boolea
   })
 }
 
-function unaccounted(all: readonly string[]): Reason {
-  const names = all.slice(0, MAX_NAMED).map(shown)
-  const listed = `${names.join(', ')}${all.length > names.length ? ' and more' : ''}`
+function unaccounted(all: readonly string[], headers: Params = {}): Reason {
+  const names = all.slice(0, MAX_NAMED)
+  const listed = `${names.map(shown).join(', ')}${all.length > names.length ? ' and more' : ''}`
   const [noun, them] = all.length > 1 ? ['values', 'them'] : ['value', 'it']
-  return because(
-    'value-unaccounted',
-    `no rule reads the sent ${noun} ${listed}. Record a save that sends ${them}, or write a rule; if the app does not store ${them}, add to the contract: ${notStoredLine(names)}`,
-    listed,
+  // A line with a masked name would account for nothing.
+  const plain = names.filter((name) => shown(name) === name)
+  const choosing = plain.filter(
+    (name) => DIRECTIVE.test(name) || (Object.hasOwn(headers, name) && isScopeHeader(name)),
   )
+  const others = plain.filter((name) => !choosing.includes(name))
+  const advice = [
+    `Record a save that sends ${them}, or write a rule`,
+    others.length > 0 && `if the app does not store ${them}, add to the contract: ${notStoredLine(others)}`,
+    choosing.length > 0 &&
+      `to hold what chooses the tenant or the operation to one value, add to the contract: ${pinnedLine(choosing)}`,
+  ]
+  const text = `no rule reads the sent ${noun} ${listed}. ${advice.filter(Boolean).join('; ')}`
+  return because('value-unaccounted', text, listed)
 }
 
 /** A reason holds no record value, and a JSON object may be keyed by addresses or tokens. */
 function shown(name: string): string {
-  return name
-    .replace(/[^[\]]*@[^[\]]*|[\w-]{20,}/g, (part) => (/@|\d/.test(part) ? '*' : part))
+  // In a document, `.@` starts the name of a GraphQL directive or an XML attribute.
+  const isMarkup = /(^|\.)(query|raw_body)\./.test(name) && !/(?<!\.)@/.test(name)
+  return (isMarkup ? name : name.replace(/[^[\]]*@[^[\]]*/g, '*'))
+    .replace(/[\w-]{20,}/g, (part) => (/\d/.test(part) ? '*' : part))
     .slice(0, LONGEST_NAME)
 }
 

@@ -1,10 +1,8 @@
-import { statSync } from 'node:fs'
 import type { Command } from 'commander'
 import type { AnalyzeOptions } from '../analyze/analyze.js'
-import { orNothing } from '../model/or-nothing.js'
 import { printable } from '../render/terminal.js'
 import { EXIT, type ExitCode, type Invocation } from './command.js'
-import { nonEmpty, usageError } from './flags.js'
+import { nonEmpty } from './flags.js'
 import { paint, print, printJson } from './output.js'
 import { withProgress } from './progress.js'
 
@@ -27,6 +25,8 @@ export function declare(command: Command): void {
 }
 
 export async function run({ flags, operands, signal }: Invocation<Flags>): Promise<ExitCode> {
+  const { requireReplaceable } = await import('../files/require-writable.js')
+  if (flags.html) await requireReplaceable(flags.html, '--html')
   const { analyzeShadow } = await import('../analyze/analyze.js')
   const { analysisText, floorText } = await import('../analyze/analysis-text.js')
   const analysis = await withProgress('Reading the log', (say) =>
@@ -38,9 +38,6 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
     }),
   )
   if (flags.html) {
-    if (sameFile(flags.html, analysis.log) || (flags.audit && sameFile(flags.html, flags.audit))) {
-      throw usageError('--html would overwrite the log', 'Name another file, such as report.html.')
-    }
     const { analysisHtml } = await import('../analyze/analysis-html.js')
     const { PRIVATE } = await import('../files/write-atomic.js')
     const { writeKeeping } = await import('../files/keep-earlier.js')
@@ -51,9 +48,4 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
   for (const { message } of analysis.warnings) process.stderr.write(`warning: ${printable(message)}\n`)
   if (flags.gate && flags.json) process.stderr.write(floorText(analysis))
   return flags.gate && !analysis.floor.met ? EXIT.refuted : EXIT.ok
-}
-
-function sameFile(one: string, other: string): boolean {
-  const [a, b] = [one, other].map((file) => orNothing(() => statSync(file, { bigint: true })))
-  return a !== undefined && a.dev === b?.dev && a.ino === b.ino
 }

@@ -37,6 +37,7 @@ export async function dispatch(
       }
       const module = await load()
       module.declare(command)
+      refuseRepeats(command)
       command.action(async () => {
         if (wrapped.length > 0 && !module.wraps) command.error(`${path.join(' ')} runs no COMMAND after --`)
         interruption.startWatchdog()
@@ -64,5 +65,16 @@ export async function dispatch(
     // Commander quotes the word that it refuses, which may be a database URL.
     const { redactUrl } = await import('../contract/database-url.js')
     throw new InputError('usage', redactUrl(problem).replaceAll('\n', ' '), `${stray}See: ${help}`)
+  }
+}
+
+/** Commander keeps only the last value of a flag, unless the flag's parser gathers them in a list. */
+function refuseRepeats(command: Commander.Command): void {
+  for (const option of command.options.filter(({ required }) => required)) {
+    let count = 0
+    command.on(`option:${option.name()}`, () => {
+      if (++count > 1 && !Array.isArray(command.getOptionValue(option.attributeName())))
+        command.error(`${option.long} is given twice, and takes one value`)
+    })
   }
 }

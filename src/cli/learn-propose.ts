@@ -43,6 +43,8 @@ export async function run({ flags }: Invocation<Flags>): Promise<ExitCode> {
   const { proposeExcuses } = await import('../infer/learn/propose.js')
   const { loadShadowConfig } = await import('../gateways/shadow/load-config.js')
   const { proposalText } = await import('../infer/learn/proposal-text.js')
+  const { requireReplaceable } = await import('../files/require-writable.js')
+  if (flags.out) await requireReplaceable(flags.out, '--out')
   const config = flags.config === undefined ? undefined : await loadShadowConfig(flags.config)
   const { proposal, file, markdownFile } = await proposeExcuses({
     ...flags,

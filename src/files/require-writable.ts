@@ -1,5 +1,7 @@
-import { writeFile } from 'node:fs/promises'
+import { createReadStream } from 'node:fs'
+import { stat, writeFile } from 'node:fs/promises'
 import { basename, dirname } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { InputError, messageOf } from '../model/errors.js'
 import { keepEarlier } from './keep-earlier.js'
 import { removeOutput, withDraft } from './write-atomic.js'
@@ -19,8 +21,26 @@ export async function requireWritable(folder: string, named: string = folder): P
   }
 }
 
-/** Sets an earlier run's `file` aside, and shows that this run's can be written. */
+/** How each kind of output starts, by the flag that names its file. */
+const OUTPUTS = {
+  '--junit': ['JUnit XML', /^\s*<(\?xml|testsuite)/],
+  '--html': ['HTML page', /^\s*<(!doctype )?html/i],
+  '--out': ['proposal', /openadapt\.learn-proposal/],
+} as const
+
+/** A flag that names a contract or a database by mistake must not move it away. */
+export async function requireReplaceable(file: string, flag: keyof typeof OUTPUTS): Promise<void> {
+  const [kind, start] = OUTPUTS[flag]
+  const stats = await stat(file).catch(() => undefined)
+  if (!stats?.isFile() || stats.size === 0) return
+  if (start.test(await text(createReadStream(file, { end: PROBE_BYTES })).catch(() => ''))) return
+  const hint = `Give ${flag} another name, or remove the file if it is of no use.`
+  throw new InputError('file-unwritable', `it exists already, and is no ${kind}`, hint, { file })
+}
+
+/** Sets an earlier run's JUnit `file` aside, and shows that this run's can be written. */
 export async function clearOutput(file: string): Promise<void> {
+  await requireReplaceable(file, '--junit')
   await keepEarlier(dirname(file), [basename(file)])
   // A folder of that name is refused now, and not after the write.
   await removeOutput(file)

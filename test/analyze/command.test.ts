@@ -61,7 +61,7 @@ test.each([
   [['notes.txt'], 'this is no review log'],
   [['.'], 'holds no events.jsonl'],
   [[], '"permissionReviewLog": false'],
-  [['log.jsonl', '--html', './log.jsonl'], 'would overwrite the log'],
+  [['log.jsonl', '--html', './log.jsonl'], 'is no HTML page'],
 ])('%j is refused with its cause', async (words, cause) => {
   const cwd = project({ 'notes.txt': 'milk\n', 'log.jsonl': passing, [`${PS}/config.json`]: OFF })
   const run = await readback(['analyze-shadow', ...words], { cwd, env: { PI_CODING_AGENT_DIR: cwd } })

@@ -17,6 +17,14 @@ export async function shopProject(changes = {}, files = {}) {
     /** The words of a COMMAND that runs `sql`, and then the JavaScript `after`. */
     save: (sql, after = '') => ['--', process.execPath, '-e', `${execute(sql)}; ${after}`],
     verifyRun: (...args) =>
-      readback(['verify-run', '--verify', 'verify.yaml', '--params', 'params.json', ...args], { cwd }),
+      readback(
+        [
+          'verify-run',
+          ...(args.includes('--verify') ? [] : ['--verify', 'verify.yaml']),
+          ...(args.includes('--params') ? [] : ['--params', 'params.json']),
+          ...args,
+        ],
+        { cwd },
+      ),
   }
 }

@@ -133,15 +133,6 @@ function yamlName(name: string): string {
   return /^[A-Za-z_][\w.-]*$/.test(name) && !/^(true|false|null)$/i.test(name) ? name : JSON.stringify(name)
 }
 
-/** Whether a second such write would move a record again. An edit or a removal that still stands cannot be made twice. */
-export function addsUp({ effects }: Contract): boolean {
-  return effects.some(
-    (effect) =>
-      !['record_updated', 'record_deleted'].includes(effect.kind) ||
-      termsOf(effect).some(({ is }) => is === 'step'),
-  )
-}
-
 /** Learned excuses do not count: many writes move no row that needs them. */
 export function usesActor(contract: Contract): boolean {
   return expressionsOf(contract).some((expression) => expression.is === 'actor')

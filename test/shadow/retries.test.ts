@@ -61,6 +61,11 @@ test('with no key, a second record is undecided until the client has had a good 
   expect(await outcomes(steps)).toEqual([C, C, DOUBT, DOUBT, C])
 })
 
+test('so is one that comes while the first is open, with another write between them', async () => {
+  const steps = [[stores], [stores, { ref: 'B' }], [stores]]
+  expect(await outcomes(steps, { config: STAYS_OPEN })).toEqual([C, C, DOUBT])
+})
+
 test('so is one after the client gave up waiting', async () => {
   const shop = await shadowed()
   const saved = gate()
@@ -87,20 +92,23 @@ test.each([
   expect(await outcomes(steps, { config: STAYS_OPEN })).toEqual(expected)
 })
 
-test('an edit may be made again, whatever its first answer and its request id', async () => {
-  const edit = `effects: [{kind: record_updated, table: shops, match: {name: {param: shop}}, columns: {orders: {param: ref}}}]`
-  let db
-  const setup = {
-    config: { routes: [{ ...ORDER_ROUTE, contract: 'edit.yaml' }] },
-    files: ({ db }) => ({ 'edit.yaml': `verifier: {kind: database, url: "${db.readerUrl}"}\n${edit}` }),
-    before: (shop) => (db = shop.db),
-  }
-  const sets = (ref, status) => [
-    () => db.exec("UPDATE shops SET orders = ? WHERE name = 'north'", [ref]).then(() => status),
-    { ref, headers: { 'x-request-id': 'one-trace' } },
-  ]
-  expect(await outcomes([sets(1, 504), sets(2, 200), sets(1, 200)], setup)).toEqual([C, C, C])
-})
+test.each(['record_updated', 'record_written'])(
+  'an edit by %s may be made again, whatever its first answer',
+  async (kind) => {
+    const edit = `effects: [{kind: ${kind}, table: shops, match: {name: {param: shop}}, columns: {orders: {param: ref}}}]`
+    let db
+    const setup = {
+      config: { routes: [{ ...ORDER_ROUTE, contract: 'edit.yaml' }] },
+      files: ({ db }) => ({ 'edit.yaml': `verifier: {kind: database, url: "${db.readerUrl}"}\n${edit}` }),
+      before: (shop) => (db = shop.db),
+    }
+    const sets = (ref, status) => [
+      () => db.exec("UPDATE shops SET orders = ? WHERE name = 'north'", [ref]).then(() => status),
+      { ref, headers: { 'x-request-id': 'one-trace' } },
+    ]
+    expect(await outcomes([sets(1, 504), sets(2, 200), sets(1, 200)], setup)).toEqual([C, C, C])
+  },
+)
 
 test.each(['PayPal-Request-Id', 'Repeatability-Request-ID', 'webhook-id', 'X-GitHub-Delivery', 'nonce'])(
   'equal requests that differ in %s are writes of their own',

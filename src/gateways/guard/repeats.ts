@@ -1,5 +1,5 @@
 import type { Contract } from '../../contract/contract.js'
-import { addsUp } from '../../contract/inputs.js'
+import { termsOf } from '../../contract/inputs.js'
 import type { GuardParts } from './held-request.js'
 import type { AskedWrite } from './read-write.js'
 import type { Answer, Refusal } from './refusal.js'
@@ -45,4 +45,13 @@ export class Repeats {
     const isExact = min > 0 && free.every((name) => contract.accounts.notStored.includes(name))
     return landing !== undefined && (isOverwritten || (isExact && addsUp(contract)))
   }
+}
+
+/** Whether a second such write would move a record again. An edit or a removal that still stands cannot be made twice. */
+function addsUp({ effects }: Contract): boolean {
+  return effects.some(
+    (effect) =>
+      !['record_updated', 'record_deleted'].includes(effect.kind) ||
+      termsOf(effect).some(({ is }) => is === 'step'),
+  )
 }

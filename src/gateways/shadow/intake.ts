@@ -159,13 +159,12 @@ export class Intake {
       .then(() => ('ignore' in found || 'joins' in found ? undefined : this.#intentOf(found, request, write)))
       .catch((error: unknown): Intent => failure(error))
     const previous = intent && this.#latest.get(intent.actor)
-    const likeness = previous && intent && likenessOf(previous, intent)
-    const original = likeness === 'retry' ? previous : undefined
+    const original = previous && intent && isRetry(previous, intent) ? previous : undefined
     if (intent && !original) {
       write.intent = intent
       this.#events.opened(write)
       this.#latest.set(intent.actor, write)
-      await this.#conclude(write, intent, request.answered, likeness === 'twin' ? previous : undefined)
+      await this.#conclude(write, intent, request.answered)
       if (this.#latest.get(intent.actor) === write) this.#latest.delete(intent.actor)
       return
     }
@@ -182,12 +181,7 @@ export class Intake {
     this.#events.withdrawn(write, original !== undefined)
   }
 
-  async #conclude(
-    write: ShadowWrite,
-    intent: Intent,
-    answered: Promise<void>,
-    twin: ShadowWrite | undefined,
-  ): Promise<void> {
+  async #conclude(write: ShadowWrite, intent: Intent, answered: Promise<void>): Promise<void> {
     const home = this.#homeOf(intent)
     for (const [at, entry] of write.entries.entries()) entry.describe(at === home ? intent.write : undefined)
     const { monitor } = this.#watched[home]!
@@ -197,9 +191,7 @@ export class Intake {
       await new Promise<void>((end) => monitor.clock.after(1000 * (this.#config.quietS ?? UNJUDGED_S), end))
       conclusion = uncertain(write, intent.problem, monitor.openCount > 1)
     } else {
-      conclusion = await this.#lateRetries.conclude(write, twin, () =>
-        this.#judged(write, write.entries[home]!),
-      )
+      conclusion = await this.#lateRetries.conclude(write, () => this.#judged(write, write.entries[home]!))
     }
     for (const entry of write.entries) entry.close()
     this.#events.concluded(write, conclusion)
@@ -256,13 +248,14 @@ export function failure(error: unknown): Required<Pick<Intent, 'problem'>> {
   return { problem: because('checker-failed', problemOf(error)) }
 }
 
-/** Whether a request is a retry of an open write. A twin differs only in its request id, which may mean either. */
-export function likenessOf(
+export function isRetry(
   { intent, attempts, entries }: ShadowWrite,
   { route, actor, write, digest, identity }: Intent,
-): 'retry' | 'twin' | undefined {
-  if (entries.some(({ isOver }) => isOver) || attempts.length >= MAX_ATTEMPTS) return undefined
-  if (!write || !intent || intent.route !== route || intent.actor !== actor || intent.digest !== digest)
-    return undefined
-  return identity?.key || identity?.requestId === intent.identity?.requestId ? 'retry' : 'twin'
+): boolean {
+  if (entries.some(({ isOver }) => isOver) || attempts.length >= MAX_ATTEMPTS) return false
+  // With no key, a new request id may stand for a new write.
+  if (!identity?.key && identity?.requestId !== intent?.identity?.requestId) return false
+  return (
+    write !== undefined && intent?.route === route && intent?.actor === actor && intent?.digest === digest
+  )
 }

@@ -1,7 +1,7 @@
 // A retry that comes at once joins its first try, and the two are judged as one write. Any other is judged alone, as
 // if it were new. Here that verdict is corrected by what became of the tries before it.
 import type { Contract } from '../../contract/contract.js'
-import { addsUp } from '../../contract/inputs.js'
+import { termsOf } from '../../contract/inputs.js'
 import { doubted } from '../../judge/doubted.js'
 import { deferred } from '../../model/deferred.js'
 import { sha256 } from '../../model/digest.js'
@@ -15,7 +15,7 @@ import type { ShadowWrite } from './shadow-write.js'
 const TIES = {
   key: 'it has the idempotency key of an equal write that may have landed, so the app may rightly store nothing, and must not store it again',
   id: 'it has the nonce or request id of an equal write that may have landed, so it may be a retry',
-  twin: 'it differs only in its request id from a write just before it, so it may be a retry or a write of its own',
+  twin: 'an equal write was sent just before it and may have landed, so it may be a retry or a write of its own',
   unanswered: 'an equal write got no good answer and may have landed, so this may be a retry of it',
 }
 type Tie = keyof typeof TIES
@@ -32,44 +32,37 @@ export class LateRetries {
   readonly #byKey = new Landings()
   /** The writes whose client does not know that they landed. */
   readonly #unanswered = new Landings()
-  readonly #open = new WeakMap<ShadowWrite, Earlier>()
+  /** The latest of each set of identical writes, until it has its verdict. */
+  readonly #open = new Map<string, { readonly own: Earlier; readonly requestId: string | undefined }>()
 
-  /**
-   * Call it in the order of the writes. `twin` is an open write that this one would have joined, but for its request id.
-   * `judge` must not reject.
-   */
-  async conclude(
-    write: ShadowWrite,
-    twin: ShadowWrite | undefined,
-    judge: () => Promise<ShadowConclusion>,
-  ): Promise<ShadowConclusion> {
-    const { route, actor, identity } = write.intent ?? {}
+  /** Call it in the order of the writes. `judge` must not reject. */
+  async conclude(write: ShadowWrite, judge: () => Promise<ShadowConclusion>): Promise<ShadowConclusion> {
+    const { route, actor, digest, identity } = write.intent ?? {}
     if (!route || !identity) return judge()
     const { content, key, nonce, requestId } = identity
     const nameOf = (id?: string): string =>
       sha256(JSON.stringify([route.name, route.contract.digest, actor, content, id]))
     // An edit that is made again does no harm, so only a key can speak against it.
-    const isAdding = addsUp(route.contract)
+    const isAdding = inserts(route.contract) || steps(route.contract)
     const id = key ?? (isAdding ? (nonce ?? requestId) : undefined)
-    const [byKey, byContent] = [id && nameOf(id), isAdding && nameOf()]
+    const [byKey, byContent, byDigest] = [id && nameOf(id), isAdding && nameOf(), nameOf(digest)]
     const sameId = byKey ? this.#byKey.get(byKey) : undefined
-    const sameButId = twin && this.#open.get(twin)
-    const ties: [Tie, Earlier | undefined][] = [
-      [key ? 'key' : 'id', sameId],
-      ['twin', sameButId],
-      ['unanswered', byContent && !key ? this.#unanswered.get(byContent) : undefined],
-    ]
-    for (const earlier of [sameId, sameButId]) if (earlier) earlier.isRepeated = true
+    const twin = this.#open.get(byDigest)
+    const ties: [Tie, Earlier | undefined][] = [[key ? 'key' : 'id', sameId]]
+    if (byContent && !key) ties.push(['unanswered', this.#unanswered.get(byContent)], ['twin', twin?.own])
+    if (sameId) sameId.isRepeated = true
+    if (twin && twin.requestId !== requestId) twin.own.isRepeated = true
     write.mayRepeat = ties.some(([, earlier]) => earlier !== undefined)
 
     const landing = deferred<Landing>()
     const own: Earlier = { landing: landing.promise }
-    this.#open.set(write, own)
+    this.#open.set(byDigest, { own, requestId })
     if (byKey) void this.#byKey.set(byKey, own)
     const untold = landing.promise.then((one) => (write.isKnownToClient ? 'no' : one))
     if (byContent) void this.#unanswered.set(byContent, { landing: untold })
 
     const found = await judge()
+    if (this.#open.get(byDigest)?.own === own) this.#open.delete(byDigest)
     const ownLanding = landingOf(write, found)
     for (const [tie, earlier] of ties) {
       const before = (await earlier?.landing) ?? 'no'
@@ -92,7 +85,15 @@ function landingOf(write: ShadowWrite, { verdict, causes, judgment }: ShadowConc
 
 /** Whether each such write that holds has added a record. */
 function inserts({ effects }: Contract): boolean {
-  return effects.some((effect) => effect.kind === 'record_written' && effect.newOnly && !effect.replaces)
+  return effects.some((effect) =>
+    effect.kind === 'exact_new_set'
+      ? effect.newRecords.length > 0
+      : effect.kind === 'record_written' && effect.newOnly && !effect.replaces,
+  )
+}
+
+function steps({ effects }: Contract): boolean {
+  return effects.flatMap(termsOf).some(({ is }) => is === 'step')
 }
 
 function corrected(write: ShadowWrite, found: ShadowConclusion, reason: Reason): ShadowConclusion {

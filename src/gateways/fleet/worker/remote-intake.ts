@@ -3,7 +3,7 @@ import type { ShadowConfig } from '../../../contract/shadow-config.js'
 import { doubted } from '../../../judge/doubted.js'
 import type { PendingWrite } from '../../../monitor/pending-write.js'
 import { conclusionOf, type ShadowConclusion, uncertain } from '../../shadow/conclusion.js'
-import { failure, likenessOf, UNJUDGED_S } from '../../shadow/intake.js'
+import { failure, isRetry, UNJUDGED_S } from '../../shadow/intake.js'
 import { intentOf } from '../../shadow/intent.js'
 import { LateRetries } from '../../shadow/late-retries.js'
 import type { Intent, ShadowWrite } from '../../shadow/shadow-write.js'
@@ -85,13 +85,8 @@ export class RemoteIntake {
     const isOwed = opened.judge !== 'none' && !reading?.isIgnored
     let judged: Judged | undefined
     if (entry && intent.write && opened.judge === 'monitor' && isOwed) {
-      const previous = this.#latest.get(intent.actor)
-      const likeness = previous && likenessOf(previous.shown, intent)
-      if (previous && likeness === 'retry' && this.#joins(write, previous)) return
-      const twin = likeness === 'twin' ? previous?.shown : undefined
-      const conclusion = await this.#lateRetries.conclude(shown, twin, () =>
-        this.#judge(write, entry, intent),
-      )
+      if (this.#joins(write, intent)) return
+      const conclusion = await this.#lateRetries.conclude(shown, () => this.#judge(write, entry, intent))
       judged = { shown, conclusion }
     } else {
       if (entry) entry.isIgnored = reading?.isIgnored === true
@@ -123,10 +118,11 @@ export class RemoteIntake {
   }
 
   /** A retry may come through any gateway. */
-  #joins(write: HeardWrite, original: HeardWrite): boolean {
-    const entry = write.entry!
+  #joins(write: HeardWrite, intent: Intent): boolean {
+    const [original, entry] = [this.#latest.get(intent.actor), write.entry!]
     // Of two that came together, the later may have been read first.
-    if (original.entry!.firstPeriod! > entry.firstPeriod!) return false
+    if (!original || !isRetry(original.shown, intent) || original.entry!.firstPeriod! > entry.firstPeriod!)
+      return false
     original.retries.push(write)
     original.entry!.retried()
     void write.closed.then(() => {

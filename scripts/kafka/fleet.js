@@ -79,7 +79,8 @@ export function fleetAt(cwd, broker, name, upstream) {
       '--metrics',
       '0',
     ]
-    const args = [BIN, command, ...common, '--out', `${command}-${++serial}`, ...own, ...flags]
+    const out = flags.includes('--out') ? [] : ['--out', `${command}-${++serial}`]
+    const args = [BIN, command, ...common, ...out, ...own, ...flags]
     const child = spawn(process.execPath, args, {
       cwd,
       env: { ...process.env, READBACK_FLEET_KEY: KEY, ...env },

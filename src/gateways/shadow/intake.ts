@@ -8,6 +8,7 @@ import { settlesWithin } from '../../model/settles-within.js'
 import type { ThreadExchange } from '../../proxy/thread-messages.js'
 import { conclusionOf, type ShadowConclusion, uncertain } from './conclusion.js'
 import { intentOf } from './intent.js'
+import { LateRetries } from './late-retries.js'
 import type { Watched } from './open-monitors.js'
 import { OpenSaves } from './open-saves.js'
 import { hasTests, type RoutedRequest, readExchange } from './read-exchange.js'
@@ -39,6 +40,7 @@ export class Intake {
   readonly #saves: OpenSaves
   /** Each actor's latest write, while it is open. */
   readonly #latest = new Map<string | undefined, ShadowWrite>()
+  readonly #lateRetries = new LateRetries()
 
   constructor(
     config: ShadowConfig,
@@ -189,7 +191,7 @@ export class Intake {
       await new Promise<void>((end) => monitor.clock.after(1000 * (this.#config.quietS ?? UNJUDGED_S), end))
       conclusion = uncertain(write, intent.problem, monitor.openCount > 1)
     } else {
-      conclusion = await this.#judged(write, write.entries[home]!)
+      conclusion = await this.#lateRetries.conclude(write, () => this.#judged(write, write.entries[home]!))
     }
     for (const entry of write.entries) entry.close()
     this.#events.concluded(write, conclusion)
@@ -199,7 +201,7 @@ export class Intake {
     if (pending.write?.contract.database?.recheckAfterS)
       void pending.first.then(({ judgment }) => {
         write.heldAtFirst = judgment.verdict === 'CONFIRMED'
-        if (write.heldAtFirst) this.#events.provisional(write)
+        if (write.heldAtFirst && !write.mayRepeat) this.#events.provisional(write)
       })
     try {
       return conclusionOf(write, await pending.final)
@@ -248,9 +250,11 @@ export function failure(error: unknown): Required<Pick<Intent, 'problem'>> {
 
 export function isRetry(
   { intent, attempts, entries }: ShadowWrite,
-  { route, actor, write, digest }: Intent,
+  { route, actor, write, digest, identity }: Intent,
 ): boolean {
   if (entries.some(({ isOver }) => isOver) || attempts.length >= MAX_ATTEMPTS) return false
+  // With no key, a new request id may stand for a new write.
+  if (!identity?.key && identity?.requestId !== intent?.identity?.requestId) return false
   return (
     write !== undefined && intent?.route === route && intent?.actor === actor && intent?.digest === digest
   )

@@ -38,12 +38,11 @@ const OPERATION_HEADER =
 /** Whether the header says for whom, or as what, a request is meant. */
 export function isScopeHeader(name: string): boolean {
   if (isCookie(name)) return false
-  return TENANT_HEADER.test(name) || OPERATION_HEADER.test(name) || reroutes(name) || isRehearsalHeader(name)
+  return TENANT_HEADER.test(name) || OPERATION_HEADER.test(name) || overridesMethod(name) || isRehearsalHeader(name)
 }
 
-/** Whether the header asks the app to take the request for one with another method or path. */
-export function reroutes(name: string): boolean {
-  return /method-override|^x-(http-method|original-ur[il]|rewrite-url)$/.test(name)
+export function overridesMethod(name: string): boolean {
+  return /method-override|^x-http-method$/.test(name)
 }
 
 /** Whether the header asks the app to go through the write and keep nothing. */

@@ -2,7 +2,7 @@
 // so the guard refuses each such form, whichever reading it would have taken itself.
 import { groupBy } from '../../model/collections.js'
 import { orNothing } from '../../model/or-nothing.js'
-import { reroutes, type SentRequest } from '../../model/request.js'
+import { overridesMethod, type SentRequest } from '../../model/request.js'
 import { parseContentType } from '../../proxy/content-type.js'
 import { hidesCalls } from '../../proxy/decode/graphql.js'
 import { batchOf } from '../../proxy/decode/graphql-batch.js'
@@ -41,6 +41,11 @@ export function secondReading(raw: RawParts, request: SentRequest): string | und
 function namesOf(rawHeaders: readonly string[]): string[] {
   // CGI and WSGI give `X_Clerk` and `X-Clerk` one name.
   return pairsOf(rawHeaders).map(([name]) => name.toLowerCase().replaceAll('_', '-'))
+}
+
+/** Whether the header asks the app to take the request for one with another method or path. */
+function reroutes(name: string): boolean {
+  return overridesMethod(name) || /^x-(original-ur[il]|rewrite-url)$/.test(name)
 }
 
 function ofHeaders({ rawHeaders }: RawParts): string | undefined {

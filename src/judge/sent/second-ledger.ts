@@ -55,7 +55,7 @@ export function unlandedValues(context: WriteContext): Reason[] {
   return unlandedParams(context).map((name) =>
     because(
       'value-unaccounted',
-      `no stored row shows the sent value ${name}: the rules that read it are optional, and held without it. If the app may drop it, add to the contract: ${notStoredLine([name])}`,
+      `no stored row shows the sent value ${name}: the rules held without it. If the app may drop it, add to the contract: ${notStoredLine([name])}`,
       name,
     ),
   )

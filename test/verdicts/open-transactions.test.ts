@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { openDatabase } from '../../src/sources/open-database.js'
 import { shadowed } from '../shadow/shop.js'
 import { engines } from '../support/databases.js'
+import { isOracle } from '../support/mysql-flavors.js'
 import { expectCollateral, expectConfirmed, expectIndeterminate } from './check.js'
 import { clinic, SAVE } from './clinic.js'
 
@@ -48,6 +50,58 @@ describe.each(cases)('%s by %s %s', (engine, method, setup) => {
     expectConfirmed(result)
   })
 })
+
+const SLOW = {
+  postgres: ['INSERT INTO log (id) SELECT 99 FROM pg_sleep(2.5)'],
+  mysql: [
+    "UPDATE patients SET name = 'X' WHERE id = 2 AND sleep(2.5) = 0",
+    ...(isOracle ? [] : ['/* a job */ INSERT INTO log (id) SELECT 99 + sleep(2.5)']),
+  ],
+}
+
+describe.each(cases.filter(([engine]) => engine !== 'sqlite'))(
+  '%s by %s, before a first row',
+  (engine, method) => {
+    async function beside(start) {
+      const app = await clinic(engine)
+      const other = await app.connect()
+      let work
+      const write = async () => {
+        await app.exec(SAVE)
+        work = start(other)
+        await sleep(200)
+      }
+      const result = await app.check(write, { verifier: { kind: 'database', url: app.url, method } })
+      await work
+      return result
+    }
+
+    test.each(SLOW[engine])('%s is waited for', async (sql) => {
+      expect((await beside(({ exec }) => exec(sql))).verdict).toBe('REFUTED')
+    })
+
+    test.each([2, 404])('a transaction that locked row %i for writing is waited for', async (id) => {
+      const result = await beside(async ({ exec }) => {
+        await exec(`BEGIN; SELECT * FROM patients WHERE id = ${id} FOR UPDATE`)
+        await sleep(2500)
+        await exec("UPDATE patients SET name = 'X' WHERE id = 2; COMMIT")
+      })
+      expectCollateral(result, { table: 'patients' })
+    })
+
+    test("neither an idle reader nor another check's snapshot is a writer", async () => {
+      const app = await clinic(engine)
+      const source = await openDatabase({ url: app.url }, { method })
+      onTestFinished(() => source.close())
+      const watch = await source.watch()
+      await app.exec(SAVE)
+      await watch.next()
+      await app.exec('BEGIN; SELECT * FROM patients')
+      expect([await source.openWriters('after'), await watch.openWriters('after')]).toEqual([[], []])
+      await Promise.all([app.exec('ROLLBACK'), watch.close()])
+    })
+  },
+)
 
 describe.each(engines)('%s under shadow', (engine) => {
   const OPEN = "BEGIN; INSERT INTO audit VALUES ('late')"

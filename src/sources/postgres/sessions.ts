@@ -1,11 +1,18 @@
 import type { PostgresConnection, QueryResult } from './connection.js'
+import { FIRST_USER_OID } from './fingerprint.js'
 
 // What the server tells of the app's sessions.
 
 // A transaction gets an id at its first write. Autovacuum's have no user.
+// Before that, it shows its intent by the lock that it holds or awaits on a table. VACUUM locks indexes as a writer does.
 const WRITERS = `
   SELECT backend_xid::text FROM pg_catalog.pg_stat_activity
   WHERE datname = pg_catalog.current_database() AND backend_xid IS NOT NULL AND usesysid IS NOT NULL
+  UNION SELECT virtualtransaction FROM pg_catalog.pg_locks
+  WHERE locktype = 'relation' AND relation >= ${FIRST_USER_OID}
+    AND mode IN ('RowShareLock', 'RowExclusiveLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')
+    AND database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database())
+    AND (SELECT relkind IN ('r', 'p', 'v', 'm') AND relpersistence <> 't' FROM pg_catalog.pg_class WHERE oid = relation)
   UNION SELECT transaction::text FROM pg_catalog.pg_prepared_xacts WHERE database = pg_catalog.current_database()`
 
 /** The connection must be in no transaction, since one keeps its first answer. */

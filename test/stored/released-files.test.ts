@@ -107,5 +107,9 @@ test.each(engines.filter((engine) => engine !== 'sqlite'))(
     const period = await watch.next()
     expect(brief(period)).toEqual(['hashed changed ', 'kept changed note'])
     expect(period.changes[1].before.note).toBe('é "7"')
+    // It holds no settings, which is no change to them. Its server had other accounts and defaults than this one.
+    const others = /^(table|access to|list of (roles|default privileges))/
+    expect(period.structure.filter(({ object, name }) => !others.test(`${object} ${name}`))).toEqual([])
+    expect(period.gaps.filter(({ reason }) => /log in/.test(reason))).toEqual([])
   },
 )

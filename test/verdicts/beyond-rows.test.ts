@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { openDatabase } from '../../src/sources/open-database.js'
 import { database, ownServer } from '../support/databases.js'
 import { isOracle, onMariaDb } from '../support/mysql-flavors.js'
 import { available } from '../support/needs.js'
@@ -65,9 +66,82 @@ describe.runIf(available('postgres-server')).each(['scan', 'auto', 'log'])('Post
       ],
     ])
   })
+
+  test('so are the settings of this database, and not those of another or of the server', async () => {
+    const app = await alone(
+      'postgres',
+      `CREATE ROLE clerk LOGIN; GRANT SELECT ON log TO clerk; CREATE ROLE tenant LOGIN; CREATE SCHEMA empty;
+       CREATE PUBLICATION feed FOR TABLE log; CREATE FUNCTION one() RETURNS int LANGUAGE sql AS 'SELECT 1'`,
+    )
+    await app.exec('CREATE DATABASE theirs OWNER tenant')
+    await app.exec(`ALTER ROLE ${app.reader} REPLICATION`)
+    const check = app.by(method, app.readerUrl)
+    for (const sql of [
+      "ALTER DATABASE theirs SET work_mem = '8MB'; COMMENT ON DATABASE theirs IS 'x'",
+      "ALTER ROLE tenant CONNECTION LIMIT 3; ALTER ROLE tenant SET work_mem = '8MB'",
+      "ALTER ROLE clerk IN DATABASE theirs SET work_mem = '8MB'",
+      'CREATE ROLE next LOGIN; GRANT CONNECT ON DATABASE theirs TO next',
+      "CREATE TEMP TABLE x (a int PRIMARY KEY) WITH (fillfactor = 50); COMMENT ON TABLE x IS 'x'; ANALYZE",
+      'ALTER TABLE log SET (fillfactor = 50); ALTER TABLE log RESET (fillfactor)',
+    ])
+      expectConfirmed(await check(sql))
+    await expectStopped(check, 'REFUTED', [
+      [`ALTER DATABASE ${app.name} SET synchronous_commit = off`, /configuration of the database/],
+      [`ALTER DATABASE ${app.name} CONNECTION LIMIT 50`, /configuration of the database/],
+      [`ALTER ROLE clerk IN DATABASE ${app.name} SET work_mem = '8MB'`, /configuration of the database/],
+      ["ALTER ROLE ALL SET work_mem = '8MB'", /configuration of the database/],
+      ['ALTER ROLE clerk SET default_transaction_read_only = on', /configuration of the role clerk/],
+      ['ALTER ROLE clerk CONNECTION LIMIT 0', /configuration of the role clerk/],
+      ['ALTER TABLE log SET (autovacuum_enabled = false)', /storage or replica identity of log/],
+      ['ALTER TABLE log SET (toast.autovacuum_enabled = false)', /storage or replica identity of log/],
+      ['ALTER TABLE log ALTER line SET STORAGE PLAIN', /storage or replica identity of log/],
+      ['ALTER TABLE log REPLICA IDENTITY NOTHING', /storage or replica identity of log/],
+      ["COMMENT ON TABLE log IS '@omit'", /comment on log/],
+      ["COMMENT ON COLUMN log.line IS '@omit'", /comment on log/],
+      ["COMMENT ON FUNCTION one IS '@omit'", /list of comments/],
+      ['COMMENT ON SCHEMA public IS NULL', /list of comments/],
+      ['ALTER PUBLICATION feed ADD TABLE billing', /list of publications/],
+      ['ALTER PUBLICATION feed ADD TABLES IN SCHEMA empty', /list of publications/],
+      ["ALTER PUBLICATION feed SET (publish = 'insert')", /list of publications/],
+      ['DROP PUBLICATION feed', /list of publications/],
+      ['DROP SCHEMA empty', /list of schemas/],
+    ])
+    await expectStopped(check, 'INDETERMINATE', [
+      ['CREATE ROLE door LOGIN', /a role that can log in/],
+      ['ALTER ROLE door REPLICATION', /a role that can log in/],
+    ])
+  })
 })
 
 describe.runIf(available('mysql-server'))('MariaDB', () => {
+  test.each(['scan', 'auto'])(
+    "by %s, the database's defaults and its accounts are compared",
+    async (method) => {
+      const app = await alone(
+        'mysql',
+        `CREATE USER guest, member, stranger; GRANT SELECT ON log TO guest; CREATE ROLE clerk;
+       GRANT DELETE ON log TO clerk; GRANT clerk TO member; CREATE DATABASE theirs`,
+      )
+      const check = app.by(method, app.url)
+      expectConfirmed(
+        await check(`ALTER DATABASE theirs CHARACTER SET latin1; ALTER USER stranger ACCOUNT LOCK;
+        GRANT PROCESS ON *.* TO guest; SET GLOBAL max_connections = 99`),
+      )
+      await expectStopped(check, 'REFUTED', [
+        ['ALTER DATABASE CHARACTER SET latin1', /configuration of the database/],
+        ['ALTER USER guest ACCOUNT LOCK', /account 'guest'@'%'/],
+        ['ALTER USER guest WITH MAX_USER_CONNECTIONS 1', /account 'guest'@'%'/],
+        ["ALTER USER member IDENTIFIED BY 'throwaway'", /account 'member'@'%'/],
+      ])
+      const [{ hash }] = await app.query(
+        "SELECT authentication_string AS hash FROM mysql.user WHERE user = 'member'",
+      )
+      const snapshot = await (await openDatabase({ url: app.url }, { method: 'scan' })).snapshot()
+      await snapshot.close()
+      expect(JSON.stringify(snapshot.definitions)).not.toContain(String(hash))
+    },
+  )
+
   test.each(['scan', 'auto', 'log'])(
     'by %s, rights and sequences are part of "nothing else"',
     async (method) => {

@@ -3,7 +3,7 @@ import type { Gap } from '../../model/observation.js'
 import { assumption, mergeNamesakes } from '../server/catalog-parts.js'
 import type { DatabaseOptions, Snapshot } from '../source.js'
 import { type MysqlConnection, quoteText } from './connection.js'
-import { readPrograms, sequenceStatements } from './definitions.js'
+import { readPrograms, readSchemaSettings, sequenceStatements } from './definitions.js'
 import { readAccess, readGrants, selectsAll } from './rights.js'
 import { readSequences, type MariaDbSequence } from './sequences.js'
 import { whyStale } from './server-state.js'
@@ -56,7 +56,8 @@ export async function readCatalog(
       definitions: [
         ...tables.definitions,
         ...programs.definitions,
-        ...(seesRights ? [await readAccess(url, schema)] : []),
+        await readSchemaSettings(connection, schema),
+        ...(seesRights ? await readAccess(url, schema) : []),
         ...(tables.sequences.length > 0 ? [await sequenceStatements(connection, schema)] : []),
       ],
       counters: [...tables.counters, ...(await readSequences(url, tables.sequences))],

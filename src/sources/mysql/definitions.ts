@@ -119,6 +119,14 @@ export async function sequenceStatements(connection: MysqlConnection, schema: st
   }
 }
 
+/** Its character set, its collation and, where the server has them, its comment and its encryption. */
+export async function readSchemaSettings(connection: MysqlConnection, schema: string): Promise<Definition> {
+  const rows = await connection.text(
+    `SELECT * FROM information_schema.schemata WHERE schema_name = ${quoteText(schema)}`,
+  )
+  return { object: 'configuration of the database', name: schema, text: JSON.stringify(rows), isAspect: true }
+}
+
 /** Triggers, views, routines and events, as far as the server shows them to this account. */
 export async function readPrograms(
   connection: MysqlConnection,

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { codeOf } from '../server/failure.js'
 import type { Definition } from '../source.js'
+import { readAccounts } from './accounts.js'
 import { MysqlConnection, quoteName, quoteText, type TextRow } from './connection.js'
 import { isHarmless } from './errors.js'
 import { ifAllowed } from './server-state.js'
@@ -73,8 +74,11 @@ function passedOn(grants: readonly TextRow[], memberships: readonly TextRow[]): 
   return memberships.filter(([role = null]) => holders.has(role))
 }
 
-/** Who may use the schema, its tables and its routines. Only an account that may SELECT `mysql`.* is shown that. */
-export async function readAccess(url: string, schema: string): Promise<Definition> {
+/**
+ * Who may use the schema, its tables and its routines, and how they log in. Only an account that may SELECT `mysql`.*
+ * is shown that.
+ */
+export async function readAccess(url: string, schema: string): Promise<Definition[]> {
   const name = quoteText(schema)
   const granted = (view: string, object: string, where: string): string =>
     `SELECT privilege_type, grantee, is_grantable, ${object} FROM information_schema.${view}_privileges WHERE ${where}`
@@ -94,9 +98,16 @@ export async function readAccess(url: string, schema: string): Promise<Definitio
   }
   try {
     const direct = (await rowsOf(queries)).filter(([right]) => !SERVER_RIGHTS.test(right ?? ''))
-    const grants = [...direct, ...passedOn(direct, await rowsOf(MEMBERSHIPS))]
-    const lines = grants.map((row) => JSON.stringify(row)).sort()
-    return { object: 'access to the database', name: schema, text: lines.join(), isAspect: true }
+    const members = passedOn(direct, await rowsOf(MEMBERSHIPS))
+    const lines = [...direct, ...members].map((row) => JSON.stringify(row)).sort()
+    const holders = [
+      ...direct.map(([, grantee]) => grantee ?? ''),
+      ...members.map(([, user, host]) => `'${user}'@'${host}'`),
+    ]
+    return [
+      { object: 'access to the database', name: schema, text: lines.join(), isAspect: true },
+      ...(await readAccounts(connection, new Set(holders))),
+    ]
   } finally {
     await connection.close()
   }

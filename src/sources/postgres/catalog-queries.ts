@@ -1,3 +1,6 @@
+/** Objects that initdb did not make. Their catalog rows are found by index. */
+export const FIRST_USER_OID = 16_384
+
 /** Other sessions' temporary schemas and the server's own are no part of the record. */
 export const USER_SCHEMA = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'`
 

@@ -28,6 +28,8 @@ import { readDefaults } from './defaults.js'
 import { DEFINITIONS, type DefinitionRow } from './definitions.js'
 import { keepingOf } from './keeping.js'
 import { RIGHTS } from './rights.js'
+import { LOOSE_LOGIN_DOUBT, LOOSE_LOGINS, WITH_CONCERNED } from './roles.js'
+import { OBJECT_SETTINGS } from './settings.js'
 import { columnType, OID_TYPE } from './values.js'
 
 /** A table, with what it takes to read it and to tell that it is still the snapshot's. */
@@ -62,7 +64,11 @@ type CatalogRows = [
   SequenceRow[],
   DefinitionRow[],
   DefinitionRow[],
+  DefinitionRow[],
+  [{ readonly text: string }],
 ]
+
+const LOGINS = `${WITH_CONCERNED} SELECT ${LOOSE_LOGINS} AS text`
 
 export const STANDBY: Cause = {
   code: 'stale-replica',
@@ -85,10 +91,10 @@ export async function readCatalog(
 ): Promise<PostgresCatalog> {
   const [home, standby, largeObjects, encoding] = server?.rows[0] ?? []
   const results = await connection.isolated(
-    [RELATIONS, COLUMNS, KEYS, SCHEMAS, SEQUENCES, DEFINITIONS, RIGHTS].map(asJson),
+    [RELATIONS, COLUMNS, KEYS, SCHEMAS, SEQUENCES, DEFINITIONS, RIGHTS, OBJECT_SETTINGS, LOGINS].map(asJson),
   )
-  const [all, columns, keys, schemas, sequenceRows, definitions, rights] = results.map((result): unknown =>
-    JSON.parse(result.rows[0]?.[0] ?? '[]'),
+  const [all, columns, keys, schemas, sequenceRows, definitions, rights, settings, [logins]] = results.map(
+    (result): unknown => JSON.parse(result.rows[0]?.[0] ?? '[]'),
   ) as CatalogRows
 
   const nameOf = ({ schema, name }: Pick<DefinitionRow, 'schema' | 'name'>): string =>
@@ -166,10 +172,11 @@ export async function readCatalog(
     isUtf8: encoding === 'UTF8',
     definitions: mergeNamesakes([
       ...definitions.map(define),
-      ...[...rights, ...sequenceDefinitions(sequenceRows, names)].map((row) => ({
+      ...[...rights, ...settings, ...sequenceDefinitions(sequenceRows, names)].map((row) => ({
         ...define(row),
         isAspect: true as const,
       })),
+      { object: 'list of', name: 'logins without rights', text: logins.text, doubt: LOOSE_LOGIN_DOUBT },
     ]),
     gaps: [
       ...(standby === 't' ? [{ table: '*', ...STANDBY }] : []),

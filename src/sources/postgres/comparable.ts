@@ -1,8 +1,7 @@
 import type { Cause } from '../../model/gap.js'
 import { REPLACED } from '../server/failure.js'
 import type { Relation } from './catalog.js'
-import type { ColumnRow } from './catalog-queries.js'
-import { FIRST_USER_OID } from './fingerprint.js'
+import { type ColumnRow, FIRST_USER_OID } from './catalog-queries.js'
 
 /** An old snapshot reads a table's present files and types, so a rewrite or a new type makes it incomparable. */
 export function whyIncomparable(old: Relation, now: Relation, retyped: boolean): Cause | undefined {

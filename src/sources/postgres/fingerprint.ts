@@ -1,7 +1,9 @@
-import { DATABASE_ACCESS, ROLES } from './rights.js'
+import { FIRST_USER_OID } from './catalog-queries.js'
+import { DATABASE_ACCESS } from './rights.js'
+import { LOOSE_LOGINS, ROLE_SETTINGS, ROLES, WITH_CONCERNED } from './roles.js'
+import { DATABASE_SETTINGS } from './settings.js'
 
-/** Objects that initdb did not make. Their catalog rows are found by index. */
-export const FIRST_USER_OID = 16_384
+const PUBLIC_SCHEMA_OID = 2200
 
 const kept = (column: string): string => `${column} >= ${FIRST_USER_OID} AND ${column} <> ALL (temporary)`
 const own = `oid >= ${FIRST_USER_OID}`
@@ -27,9 +29,17 @@ const CATALOGS = {
   pg_collation: own,
   pg_extension: own,
   pg_default_acl: own,
+  pg_publication: own,
+  pg_description: kept('objoid'),
 }
 
-const versions = Object.entries(CATALOGS)
+// A condition of its own keeps each of these to an index.
+const MORE_ROWS = {
+  pg_depend: `refclassid = 'pg_publication'::regclass`,
+  pg_description: `objoid = ${PUBLIC_SCHEMA_OID}`,
+}
+
+const versions = [...Object.entries(CATALOGS), ...Object.entries(MORE_ROWS)]
   .map(([catalog, where]) => `SELECT xmin FROM ${catalog} WHERE ${where}`)
   .join(' UNION ALL ')
 
@@ -37,13 +47,14 @@ const versions = Object.entries(CATALOGS)
 export const KNOWN_SNAPSHOT = 'readback.known_snapshot'
 
 /**
- * Text that changes with any definition or right: a sum over the transactions that wrote the catalog's
+ * Text that changes with any definition, right or setting: a sum over the transactions that wrote the catalog's
  * rows, and the roles. VACUUM and ANALYZE write in place, and leave it alone. It gives no
  * row in the known snapshot: nothing has committed since, and the sum costs more the larger the schema is.
  */
 export const FINGERPRINT = `
   SELECT (SELECT sum(hashtextextended(xmin::text, 0)) FROM (${versions}) versions),
     ARRAY(SELECT ROW(oid, rolname, rolsuper, rolbypassrls)::text FROM pg_roles WHERE pg_has_role(oid, 'USAGE') ORDER BY oid),
-    md5((${ROLES})), (${DATABASE_ACCESS}), has_table_privilege('pg_largeobject', 'SELECT')
+    (${WITH_CONCERNED} SELECT md5(${ROLES} || ${LOOSE_LOGINS} || ARRAY(SELECT s FROM (${ROLE_SETTINGS}) s ORDER BY rolname)::text)),
+    (${DATABASE_ACCESS}), md5((${DATABASE_SETTINGS})), has_table_privilege('pg_largeobject', 'SELECT')
   FROM (SELECT ARRAY(SELECT oid FROM pg_class WHERE ${own} AND relpersistence = 't') AS temporary OFFSET 0) t
   WHERE pg_is_in_recovery() OR pg_current_snapshot()::text <> current_setting('${KNOWN_SNAPSHOT}')`

@@ -1,22 +1,5 @@
 import { USER_SCHEMA } from './catalog-queries.js'
-
-const DATABASE = '(SELECT oid FROM pg_database WHERE datname = current_database())'
-
-/**
- * Roles belong to the whole server. Those count that have a right in this database, have power over every
- * database, or are members of one that counts or of a predefined one.
- */
-export const ROLES = `
-  WITH RECURSIVE concerned AS (
-    SELECT oid FROM pg_roles WHERE rolsuper OR rolcreaterole OR rolname ~ '^pg_'
-    UNION SELECT refobjid FROM pg_shdepend WHERE dbid = ${DATABASE}
-      AND objid NOT IN (SELECT oid FROM pg_class WHERE relpersistence = 't')
-    UNION SELECT refobjid FROM pg_shdepend WHERE dbid = 0 AND classid = 'pg_database'::regclass AND objid = ${DATABASE}
-    UNION SELECT m.member FROM pg_auth_members m JOIN concerned c ON c.oid = m.roleid)
-  SELECT ARRAY(
-    SELECT ROW(rolname, rolsuper, rolinherit, rolcreaterole, rolcreatedb, rolcanlogin, rolreplication, rolbypassrls,
-      rolvaliduntil, ARRAY(SELECT ROW(roleid::regrole, admin_option)::text FROM pg_auth_members WHERE member = r.oid ORDER BY 1))::text
-    FROM pg_roles r WHERE oid IN (SELECT oid FROM concerned) ORDER BY 1)::text`
+import { ROLES, WITH_CONCERNED } from './roles.js'
 
 // NULL stands for the default rights, which a GRANT that is revoked again leaves spelled out.
 const access = (kind: string, owner: string, list: string): string => `ROW(${owner}::regrole,
@@ -43,4 +26,4 @@ export const RIGHTS = `
   UNION ALL SELECT 'list of', NULL, 'default privileges', ARRAY(
     SELECT ROW(defaclrole::regrole, defaclnamespace::regnamespace, defaclobjtype, item)::text
     FROM pg_default_acl, unnest(defaclacl) item ORDER BY 1)::text
-  UNION ALL SELECT 'list of', NULL, 'roles and their members', (${ROLES})`
+  UNION ALL SELECT 'list of', NULL, 'roles and their members', (${WITH_CONCERNED} SELECT ${ROLES})`

@@ -1,5 +1,5 @@
+import { FIRST_USER_OID } from './catalog-queries.js'
 import type { PostgresConnection, QueryResult } from './connection.js'
-import { FIRST_USER_OID } from './fingerprint.js'
 
 // What the server tells of the app's sessions.
 

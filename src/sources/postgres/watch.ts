@@ -11,7 +11,7 @@ import {
 import { rewound } from '../../model/rewind.js'
 import type { Table } from '../../model/schema.js'
 import { Mutex } from '../../model/mutex.js'
-import { counterMoves, takenIdsIn, structureChanges } from '../scan/compare-catalog.js'
+import { counterMoves, hiddenChanges, takenIdsIn, structureChanges } from '../scan/compare-catalog.js'
 import { distinct } from '../../model/collections.js'
 import { assumption } from '../server/catalog-parts.js'
 import { RENEW_MS } from '../server/limits.js'
@@ -189,6 +189,7 @@ export class SnapshotWatch implements Watch {
     const hidden = old === now ? now.gaps : distinct([...old.gaps, ...now.gaps])
     const unread = new Set([...this.#skip, ...hidden.map(({ table }) => table), ...unused(old, now)])
     const structure = redefinitions(old, now)
+    const doubts = old === now ? [] : hiddenChanges(old.definitions, now.definitions)
     const lostEarly = before.whyLost()
     const told = lostEarly ?? (await toldByLog(link, after))
     const findRows: RowFinder = typeof told === 'string' ? () => 'unknown' : told.findRows
@@ -209,7 +210,7 @@ export class SnapshotWatch implements Watch {
       ...zonesOf(before, after),
       counters: counterMoves(before.counters, after.counters).filter(({ table }) => !unread.has(table)),
       ...takenIdsIn(after.counters, moves.changes),
-      gaps: [...hidden, ...unseen].filter(({ table }) => !this.#skip.has(table)),
+      gaps: [...hidden, ...unseen, ...doubts].filter(({ table }) => !this.#skip.has(table)),
     }
     if (this.#feed && earlier) return this.#feed.tell(period, before, after, earlier)
     if (typeof link.following === 'string' || !canHaveTransactions(period)) return period

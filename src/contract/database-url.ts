@@ -9,12 +9,17 @@ const CONNECTION_STRING =
   /:\/\/|(^|[\s;?&,{])["']?[\w.]*(pass(w(or)?d)?|pwd|secret|token|key)["']?\s*[=:](?!\w+\.db$)|..:[^\\]*@/i
 /** `user/password@host`, as against a file or a folder with an @ in its name. */
 const LOGIN = /^[^/\\.]+\/[^/]+@(?!.*\.(db|sqlite)\d?$)/
+/** The `host=… dbname=…` of libpq, or the `Server=…;Database=…` of ADO.NET. */
+const SETTINGS_LIST = /(^|[\s;])(host(addr)?|port|dbname|database|user|service|server|data source)\s*=/i
+const SEVERAL_HOSTS = /^\/\/([^/?#]*@)?[^/?#@]*,[^/?#@]*(\/[^@?]*)?(\?|$)/
 
 /** `sqlite:PATH`, `postgres://…` or `mysql://…`, from any spelling that a user may give. */
 export function normaliseDatabaseUrl(text: string): string {
   const url = text.trim()
   // One letter before a colon is a Windows drive.
   const scheme = /^([a-z][a-z\d+.-]+):/i.exec(url)?.[1]?.toLowerCase()
+  if (scheme === undefined && SETTINGS_LIST.test(url))
+    throw refusal('the database is a list of settings, and must be a URL')
   if (scheme === undefined && LOGIN.test(url)) throw refusal(NEITHER)
   if (scheme === undefined) return sqliteUrl(url)
   const rest = url.slice(scheme.length + 1)
@@ -26,7 +31,13 @@ export function normaliseDatabaseUrl(text: string): string {
   const { host = '', pathname = '', search = '', hash = '' } = URL.parse(url) ?? {}
   if (/[@=]/.test(host + pathname + hash) || (pathname === '' && /^\?[^=]*@|@[^&]*\//.test(search)))
     throw refusal('the database URL is malformed: percent-encode any / ? # or @ in its password')
+  if (SEVERAL_HOSTS.test(rest)) throw severalHosts()
   return `${engine}:${rest}`
+}
+
+export function severalHosts(): InputError {
+  const hint = 'Name the primary alone, or an address that always leads to it.'
+  return new InputError('database-url', 'the database URL lists several hosts, and readback reads one', hint)
 }
 
 /** Whether a normalised URL names a file, which has a path and no password, rather than a server. */

@@ -9,13 +9,23 @@ import type { Row, Value } from '../model/value.js'
 import type { Connector } from './debezium/connector.js'
 import { type FeedSettings, takeFeedSettings } from './debezium/settings.js'
 import type { Dialect } from './script/dialect.js'
+import {
+  MYSQL_PARAMETERS,
+  type ParameterRules,
+  POSTGRES_PARAMETERS,
+  settleParameters,
+} from './server/url-parameters.js'
 import type { Capture, Database, DatabaseOptions, Engine, FeedEngine } from './source.js'
 
 interface Driver {
   load(): Promise<{ readonly engine: Engine }>
   loadFeed?(): Promise<{ readonly feedEngine: FeedEngine }>
   /** Absent for a database that is a file. */
-  readonly server?: { readonly port: number; readonly passwordEnv: string }
+  readonly server?: {
+    readonly port: number
+    readonly passwordEnv: string
+    readonly parameters: ParameterRules
+  }
 }
 
 type Scheme = 'sqlite' | 'postgres' | 'mysql'
@@ -25,12 +35,12 @@ const DRIVERS: Record<Scheme, Driver> = {
   postgres: {
     load: () => import('./postgres/engine.js'),
     loadFeed: () => import('./postgres/debezium.js'),
-    server: { port: 5432, passwordEnv: 'PGPASSWORD' },
+    server: { port: 5432, passwordEnv: 'PGPASSWORD', parameters: POSTGRES_PARAMETERS },
   },
   mysql: {
     load: () => import('./mysql/engine.js'),
     loadFeed: () => import('./mysql/debezium/feed-engine.js'),
-    server: { port: 3306, passwordEnv: 'MYSQL_PWD' },
+    server: { port: 3306, passwordEnv: 'MYSQL_PWD', parameters: MYSQL_PARAMETERS },
   },
 }
 
@@ -133,6 +143,7 @@ function locate(connection: Connection): {
   }
   const url = new URL(connection.url)
   const feed = takeFeedSettings(url)
+  settleParameters(url, driver.server.parameters)
   const setting = (name: string): string | null => url.searchParams.get(name)
   if (url.password === '' && setting('password') === null) {
     const password = passwordFor(connection, driver.server.passwordEnv)
@@ -140,7 +151,7 @@ function locate(connection: Connection): {
     if (password && url.host === '') url.searchParams.set('password', password)
     else if (password) url.password = encodeURIComponent(password)
   }
-  const host = setting('host') ?? setting('socketPath') ?? setting('socket') ?? url.hostname.toLowerCase()
+  const host = setting('host') ?? setting('socketPath') ?? url.hostname.toLowerCase()
   const port = setting('port') ?? (url.port || driver.server.port)
   return { driver, url: url.href, identity: `${scheme}://${host}:${port}${url.pathname}`, feed }
 }

@@ -55,6 +55,8 @@ describe.runIf(available('postgres-server'))('a PostgreSQL URL means what it mea
       'hostssl all tlsonly all trust',
       'hostnossl all clearonly all trust',
       'hostssl all bycert all cert',
+      'host all byscram all scram-sha-256',
+      'host all byword all password',
     ]
     writeFileSync(at('hba'), [...rules, 'host all app all trust'].join('\n'))
     const settings = ['ssl=on', `ssl_cert_file=${at('name.crt')}`, `ssl_key_file=${at('name.key')}`]
@@ -65,7 +67,8 @@ describe.runIf(available('postgres-server'))('a PostgreSQL URL means what it mea
     )
     await psql(
       server.url,
-      'CREATE USER tlsonly; CREATE USER clearonly; CREATE USER bycert; CREATE TABLE t (id int PRIMARY KEY)',
+      `CREATE USER tlsonly; CREATE USER clearonly; CREATE USER bycert; CREATE TABLE t (id int PRIMARY KEY);
+       CREATE USER byscram PASSWORD 'throwaway'; CREATE USER byword PASSWORD 'throwaway'`,
     )
   }, 60_000)
   afterAll(() => server?.stop())
@@ -91,12 +94,29 @@ describe.runIf(available('postgres-server'))('a PostgreSQL URL means what it mea
     ['localhost', 'sslmode=verify-full', 'refused'],
     ['localhost', 'sslmode=required', 'refused'],
     ['localhost', 'sslmode=require&sslcert=client.crt&sslkey=client.key', 'tls', 'bycert'],
+    ['localhost', 'channel_binding=require', 'tls', 'byscram:throwaway'],
+    ['localhost', 'channel_binding=require&sslmode=disable', 'refused', 'byscram:throwaway'],
+    ['localhost', 'channel_binding=require', 'refused', 'byword:throwaway'],
+    ['localhost', 'channel_binding=require', 'refused'],
   ])('%s with "%s": %s', async (host, query, way, user = 'app') => {
     const url = urlOf(server.url, host, query, user)
     expect([await ours(url), await psql(url)]).toEqual([way, way])
   })
 
   test.each([
+    ['sslmode=require&sslaccept=strict', 'refused'],
+    ['sslaccept=strict&sslcert=other.crt', 'refused'],
+    ['sslaccept=strict&sslcert=ca.crt', 'tls'],
+    ['sslaccept=accept_invalid_certs', 'tls'],
+    ['ssl=verify-full', 'refused'],
+    ['ssl={"rejectUnauthorized":true}', 'refused'],
+  ])("another driver's %s: %s", async (query, way) => {
+    expect(await ours(urlOf(server.url, 'localhost', query))).toBe(way)
+  })
+
+  test.each([
+    ['ssl_mode=require', 'refused'],
+    ['channel_binding=require', 'refused'],
     ['sslmode=prefer', 'clear'],
     ['sslmode=require', 'refused'],
   ])('a server without TLS, with %s: %s', async (query, way) => {

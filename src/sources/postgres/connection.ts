@@ -3,6 +3,7 @@ import pg from 'pg'
 import { messageOf, UnreadableError } from '../../model/errors.js'
 import { type Causes, CONNECTION_LOST, codeOf, noRight, outage, unreadable } from '../server/failure.js'
 import { CONNECT_MS, GRACE_MS, LOCK_SECONDS, STATEMENT_MS, within } from '../server/limits.js'
+import { requireChannelBinding } from './channel-binding.js'
 import { overTransport } from './tls.js'
 
 export type QueryResult = pg.QueryArrayResult<(string | null)[]>
@@ -97,6 +98,7 @@ export class PostgresConnection {
       connection = await overTransport(url, async (transport) => {
         connection?.cut()
         connection = new PostgresConnection(timeoutMs, { ...transport, ...config })
+        if (transport.enableChannelBinding) requireChannelBinding(connection.wire)
         await within(Math.min(CONNECT_MS, timeoutMs + GRACE_MS), connection.#client.connect())
         return connection
       })

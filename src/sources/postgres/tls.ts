@@ -7,7 +7,11 @@ import pg from 'pg'
 import { UnreadableError } from '../../model/errors.js'
 import { tlsFile } from '../server/tls-file.js'
 
-export type PostgresTransport = Pick<pg.ClientConfig, 'connectionString' | 'ssl'>
+export type PostgresTransport = Pick<pg.ClientConfig, 'connectionString' | 'ssl'> & {
+  /** Set only where it is required. */
+  readonly enableChannelBinding: boolean
+  readonly sslnegotiation: string | undefined
+}
 
 /** Whether each attempt uses TLS, in order. */
 const ATTEMPTS = {
@@ -26,7 +30,7 @@ const USUAL_FILES = {
   sslcert: 'postgresql.crt',
   sslkey: 'postgresql.key',
 }
-const OWN_SETTINGS = [...Object.keys(USUAL_FILES), 'ssl', 'sslmode', 'sslpassword', 'uselibpqcompat']
+const OWN_SETTINGS = [...Object.keys(USUAL_FILES), 'ssl', 'sslmode', 'sslpassword', 'sslnegotiation']
 const NOT_IN_PG_HBA = '28000'
 
 /** Connects as the URL's `sslmode` asks. `connect` must throw the driver's own error. */
@@ -35,15 +39,16 @@ export async function overTransport<T>(
   connect: (transport: PostgresTransport) => Promise<T>,
 ): Promise<T> {
   const bare = new URL(url)
-  const settings = new URLSearchParams(bare.search)
+  const settings = inLibpqWords(bare.search)
   const mode = modeOf(settings)
-  bare.search = bare.search
-    .slice(1)
-    .split('&')
-    .filter((pair) => !OWN_SETTINGS.includes(pair.split('=', 1)[0] ?? ''))
-    .join('&')
+  for (const name of OWN_SETTINGS) bare.searchParams.delete(name)
   const attempt = (isTls: boolean): Promise<T> =>
-    connect({ connectionString: bare.href, ssl: isTls && tlsOptions(mode, settings) })
+    connect({
+      connectionString: bare.href,
+      ssl: isTls && tlsOptions(mode, settings),
+      enableChannelBinding: settingOf(settings, 'channel_binding') === 'require',
+      sslnegotiation: settingOf(settings, 'sslnegotiation'),
+    })
   // A server offers no TLS on a Unix socket, and libpq asks for none.
   const isSocket = /^(\/|%2f)/i.test(settings.get('host') || bare.hostname || process.env.PGHOST || '')
   const [first, second] = ATTEMPTS[isSocket ? 'disable' : mode]
@@ -62,13 +67,29 @@ function isAboutTransport(error: unknown): boolean {
 }
 
 function settingOf(settings: URLSearchParams, name: string): string | undefined {
-  return settings.getAll(name).at(-1) || process.env[`PG${name.toUpperCase()}`] || undefined
+  return settings.get(name) || process.env[`PG${name.replace('_', '').toUpperCase()}`] || undefined
+}
+
+/** Translates the `ssl` of other drivers, and Prisma's `sslaccept`. */
+function inLibpqWords(query: string): URLSearchParams {
+  const settings = new URLSearchParams(query)
+  const ssl = settings.get('ssl') ?? 'false'
+  if (!settings.has('sslmode') && !/^(0|false)$/.test(ssl))
+    settings.set('sslmode', /^(1|true|)$/.test(ssl) ? 'require' : ssl)
+  if (settings.get('sslaccept') !== 'strict' || settings.get('sslmode') === 'disable') return settings
+  settings.set('sslmode', 'verify-full')
+  // To Prisma, this is the authority's certificate. A client's own would come with its key.
+  const cert = settings.get('sslcert')
+  if (cert && !settings.has('sslkey') && !settings.has('sslrootcert')) {
+    settings.set('sslrootcert', cert)
+    settings.delete('sslcert')
+  }
+  return settings
 }
 
 function modeOf(settings: URLSearchParams): Mode {
   const trustsSystem = settingOf(settings, 'sslrootcert') === 'system'
-  const asksForTls = !settings.has('sslmode') && !/^(0|false)$/.test(settings.get('ssl') ?? '0')
-  const given = asksForTls ? 'require' : settingOf(settings, 'sslmode')
+  const given = settingOf(settings, 'sslmode')
   // `no-verify` is the driver's word, which an app's own URL may hold.
   const mode = given === 'no-verify' ? 'require' : (given ?? (trustsSystem ? 'verify-full' : 'prefer'))
   if (!Object.hasOwn(ATTEMPTS, mode))

@@ -1,7 +1,6 @@
 import { FIRST_USER_OID } from './catalog-queries.js'
 import { DATABASE_ACCESS } from './rights.js'
-import { LOOSE_LOGINS, ROLE_SETTINGS, ROLES, WITH_CONCERNED } from './roles.js'
-import { DATABASE_SETTINGS } from './settings.js'
+import { LOOSE_LOGINS, ROLES, WITH_CONCERNED } from './roles.js'
 
 const PUBLIC_SCHEMA_OID = 2200
 
@@ -43,6 +42,12 @@ const versions = [...Object.entries(CATALOGS), ...Object.entries(MORE_ROWS)]
   .map(([catalog, where]) => `SELECT xmin FROM ${catalog} WHERE ${where}`)
   .join(' UNION ALL ')
 
+// These cover every database, since picking this one's costs more at each poll than a rare needless read of the catalog.
+const SHARED_VERSIONS = `SELECT sum(hashtextextended(version, 0)) FROM (
+  SELECT xmin::text AS version FROM pg_db_role_setting UNION ALL SELECT xmin::text FROM pg_shdescription
+  UNION ALL SELECT xmin::text FROM pg_database WHERE datname = current_database()
+  UNION ALL SELECT oid || ' ' || rolconnlimit FROM pg_roles WHERE rolconnlimit >= 0) shared`
+
 /** The setting that holds a snapshot whose fingerprint is known. */
 export const KNOWN_SNAPSHOT = 'readback.known_snapshot'
 
@@ -54,7 +59,7 @@ export const KNOWN_SNAPSHOT = 'readback.known_snapshot'
 export const FINGERPRINT = `
   SELECT (SELECT sum(hashtextextended(xmin::text, 0)) FROM (${versions}) versions),
     ARRAY(SELECT ROW(oid, rolname, rolsuper, rolbypassrls)::text FROM pg_roles WHERE pg_has_role(oid, 'USAGE') ORDER BY oid),
-    (${WITH_CONCERNED} SELECT md5(${ROLES} || ${LOOSE_LOGINS} || ARRAY(SELECT s FROM (${ROLE_SETTINGS}) s ORDER BY rolname)::text)),
-    (${DATABASE_ACCESS}), md5((${DATABASE_SETTINGS})), has_table_privilege('pg_largeobject', 'SELECT')
+    (${WITH_CONCERNED} SELECT md5(${ROLES} || ${LOOSE_LOGINS})),
+    (${DATABASE_ACCESS}), (${SHARED_VERSIONS}), has_table_privilege('pg_largeobject', 'SELECT')
   FROM (SELECT ARRAY(SELECT oid FROM pg_class WHERE ${own} AND relpersistence = 't') AS temporary OFFSET 0) t
   WHERE pg_is_in_recovery() OR pg_current_snapshot()::text <> current_setting('${KNOWN_SNAPSHOT}')`

@@ -19,11 +19,6 @@ export const ROLES = `ARRAY(
     rolvaliduntil, ARRAY(SELECT ROW(roleid::regrole, admin_option)::text FROM pg_auth_members WHERE member = r.oid ORDER BY 1))::text
   FROM pg_roles r WHERE oid IN (SELECT oid FROM concerned) ORDER BY 1)::text`
 
-/** A name and a text for each role: its limit, and the settings that it has in every database. */
-export const ROLE_SETTINGS = `
-  SELECT rolname, ROW(rolconnlimit, ARRAY(SELECT unnest(rolconfig) ORDER BY 1))::text AS text
-  FROM pg_roles WHERE oid IN (SELECT oid FROM concerned) AND rolname !~ '^pg_'`
-
 /** Roles that can log in, and that no right or membership ties to any database. */
 export const LOOSE_LOGINS = `ARRAY(
   SELECT ROW(rolname, rolreplication, rolbypassrls, rolcreatedb)::text FROM pg_roles r

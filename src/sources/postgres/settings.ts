@@ -1,13 +1,17 @@
 // What is set on the database and its objects, apart from their definitions and rights.
 import { FIRST_USER_OID, USER_SCHEMA } from './catalog-queries.js'
-import { DATABASE, ROLE_SETTINGS, WITH_CONCERNED } from './roles.js'
+import { DATABASE, WITH_CONCERNED } from './roles.js'
 
-/** With the settings that a role has only here, and those of `ALTER ROLE ALL`. */
-export const DATABASE_SETTINGS = `
-  SELECT ROW(datconnlimit, datallowconn, datistemplate, shobj_description(oid, 'pg_database'), ARRAY(
+// With the settings that a role has only here, and those of `ALTER ROLE ALL`.
+const database = `
+  SELECT 'configuration of the database', NULL, datname, ROW(datconnlimit, datallowconn, datistemplate, shobj_description(oid, 'pg_database'), ARRAY(
     SELECT ROW(setdatabase = 0, setrole::regrole, setting)::text FROM pg_db_role_setting, unnest(setconfig) setting
     WHERE setdatabase = d.oid OR setdatabase = 0 AND setrole = 0 ORDER BY 1))::text
   FROM pg_database d WHERE oid = ${DATABASE}`
+
+const roles = `
+  SELECT 'configuration of the role', NULL, rolname, ROW(rolconnlimit, ARRAY(SELECT unnest(rolconfig) ORDER BY 1))::text
+  FROM pg_roles WHERE oid IN (SELECT oid FROM concerned) AND rolname !~ '^pg_'`
 
 const RELATIONS = `pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm') AND ${USER_SCHEMA}`
@@ -60,6 +64,6 @@ export const OBJECT_SETTINGS = [
   otherComments,
   publications,
   schemas,
-  `SELECT 'configuration of the database', NULL, current_database(), (${DATABASE_SETTINGS})`,
-  `SELECT 'configuration of the role', NULL, rolname, text FROM (${ROLE_SETTINGS}) roles`,
+  database,
+  roles,
 ].join('\nUNION ALL ')

@@ -38,7 +38,12 @@ const OPERATION_HEADER =
 /** Whether the header says for whom, or as what, a request is meant. */
 export function isScopeHeader(name: string): boolean {
   if (isCookie(name)) return false
-  return TENANT_HEADER.test(name) || OPERATION_HEADER.test(name) || overridesMethod(name) || isRehearsalHeader(name)
+  return (
+    TENANT_HEADER.test(name) ||
+    OPERATION_HEADER.test(name) ||
+    overridesMethod(name) ||
+    isRehearsalHeader(name)
+  )
 }
 
 export function overridesMethod(name: string): boolean {

@@ -41,7 +41,7 @@ export const SEQUENCES = `
         AND NOT (SELECT relispartition FROM pg_class WHERE oid = d.adrelid)
     ) = CASE o.deptype WHEN 'i' THEN '{}' ELSE ARRAY[o.refobjid || '.' || o.refobjsubid] END AS exclusive,
     (
-      SELECT json_agg(ARRAY[d.adrelid::text, f.attname]) FROM pg_depend u JOIN pg_attrdef d ON d.oid = u.objid
+      SELECT json_agg(ARRAY[d.adrelid::text, f.attname] ORDER BY d.adrelid, d.adnum) FROM pg_depend u JOIN pg_attrdef d ON d.oid = u.objid
         JOIN pg_attribute f ON f.attrelid = d.adrelid AND f.attnum = d.adnum
       WHERE u.classid = 'pg_attrdef'::regclass AND u.refclassid = 'pg_class'::regclass AND u.refobjid = c.oid
         AND pg_get_expr(d.adbin, d.adrelid) LIKE 'nextval(%'

@@ -205,11 +205,13 @@ describe.runIf(available('postgres'))('PostgreSQL', () => {
       CREATE FOREIGN TABLE remote (id int) SERVER far; SELECT lo_create(0)`)
     await db.exec(`REVOKE SELECT ON closed_id_seq FROM ${db.reader}`)
     const snapshot = await openSnapshot(db)
+    const feeding = (table, ...columns) => ({ feeds: columns.map((column) => ({ table, column })) })
+    const loose = { column: '', increment: 1, last: '0', isLoose: true }
     expect(snapshot.counters).toEqual([
-      { table: 'public.cached_id_seq', column: '', increment: 1, last: '0', isLoose: true },
-      { table: 'fresh', column: 'id', increment: 5, last: '5', ignoresRows: true },
-      { table: 'public.shared_id_seq', column: '', increment: 1, last: '0', isLoose: true },
-      { table: 'used', column: 'id', increment: 1, last: '1', ignoresRows: true },
+      { table: 'public.cached_id_seq', ...loose, ...feeding('cached', 'id') },
+      { table: 'fresh', column: 'id', increment: 5, last: '5', ...feeding('fresh', 'id') },
+      { table: 'public.shared_id_seq', ...loose, ...feeding('shared', 'id', 'other') },
+      { table: 'used', column: 'id', increment: 1, last: '1', ...feeding('used', 'id') },
     ])
     expect(snapshot.assumes).toEqual(
       [/may not SELECT.*closed_id_seq$/, /Foreign.*remote$/, /content of large/].map((text) =>

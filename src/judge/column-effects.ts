@@ -1,8 +1,8 @@
 // A column may round or respell what it is given, so a cell that differs from the intended value is not always wrong.
 import { memoized } from '../model/collections.js'
-import type { Decimal } from '../model/decimal.js'
-import { cell, type Value } from '../model/value.js'
-import { cannotEvaluate, type Indeterminate } from './indeterminate.js'
+import { type Decimal, formatDecimal, sameDecimal } from '../model/decimal.js'
+import { cell, textOf, type Value } from '../model/value.js'
+import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { type LedgerEntry, latest, movedBy, type RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
 import type { Store } from './store.js'
@@ -35,6 +35,14 @@ export function requireUnroundedStep(store: Store, name: string, step: Decimal, 
   const [places, moved] = [store.columnOf?.(name)?.keeps?.places, movedBy(row, name)]
   if (places !== undefined && moved && isRoundedTo(moved, step, places))
     throw doubtOf(store, name, rounded(places))
+  if (!moved || sameDecimal(moved, step) || store.typeOf(name) !== 'float32') return
+  const [from = 0, to] = [row.before, row.after].map((side) =>
+    Math.fround(Number(textOf(cell(side, name) ?? ''))),
+  )
+  const size = Number(formatDecimal(step))
+  if (![size, Math.fround(size)].some((one) => Math.fround(from + one) === to)) return
+  const text = `${store.name}.${name} is a 32-bit float, and moved only as near to the step as it can`
+  throw new Indeterminate('pin-differs', text)
 }
 
 const latestRows = memoized((moves: readonly LedgerEntry[]) => moves.map(({ change }) => latest(change)))

@@ -19,7 +19,7 @@ import { claimOwnRows } from './related/own-rows.js'
 import { greaterBefore } from './related/greater-before.js'
 import { brokenPreconditions } from './related/preconditions.js'
 import type { RuleCache } from './related/rule-cache.js'
-import { withReusedIds } from './reused-ids.js'
+import { doubtingPairs, possiblePairs, withPairs } from './reused-ids.js'
 import { departures } from './sent/unproved.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
 import { unlistedValues } from './other-fields.js'
@@ -69,13 +69,15 @@ export function judgeInContext(
 ): JudgedInContext | { readonly reads: KeyedRead[] } {
   const asSeen = judgeAsSeen(writes, observation, options)
   if ('reads' in asSeen) return asSeen
-  const stopped = writes.filter((_, at) => asSeen.judgments[at]?.verdict !== 'CONFIRMED')
-  const paired = withReusedIds(
-    observation,
-    stopped.map(({ contract }) => contract),
+  const edits = asSeen.judgments.map(({ verdict }, at) =>
+    verdict === 'CONFIRMED' ? [] : possiblePairs(asSeen.contexts[at]!),
   )
-  if (!paired) return asSeen
-  const asPaired = judgeAsSeen(writes, paired, { ...options, cache: undefined })
+  if (edits.every(({ length }) => length === 0)) return asSeen
+  const asPaired = judgeAsSeen(
+    writes.map((write, at) => doubtingPairs(write, edits[at]!)),
+    withPairs(observation, new Set(edits.flat())),
+    { listsMoves: options.listsMoves ?? true },
+  )
   return 'reads' in asPaired || merit(asPaired) > merit(asSeen) ? asPaired : asSeen
 }
 

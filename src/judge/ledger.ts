@@ -1,5 +1,6 @@
 import { memoized } from '../model/collections.js'
 import { add, type Decimal, parseDecimal, subtract } from '../model/decimal.js'
+import { isNoisy, withoutNoise } from '../model/float-noise.js'
 import { rowIdentity } from '../model/merge-periods.js'
 import type { RowChange } from '../model/observation.js'
 import { cell, isNumber, type NumberValue, type Row } from '../model/value.js'
@@ -57,7 +58,9 @@ export function movedBy({ before, after }: RowPair, column: string): Decimal | u
   const [from, to] = [cell(before, column), cell(after, column)]
   if (!isNumber(from) || !isNumber(to)) return undefined
   const [start, end] = [decimalOf(from), decimalOf(to)]
-  return start && end && subtract(end, start)
+  if (!start || !end) return undefined
+  const operands = [from.num, to.num]
+  return operands.some(isNoisy) ? withoutNoise(subtract(end, start), operands) : subtract(end, start)
 }
 
 const decimalOf = memoized(({ num }: NumberValue) => parseDecimal(num))

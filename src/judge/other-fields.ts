@@ -3,8 +3,9 @@
 import type { Effect } from '../contract/contract.js'
 import { selectorsOf } from '../contract/inputs.js'
 import { isJsonObject, parseExactJson } from '../model/json.js'
+import { holdsPlaceholder } from '../model/placeholder.js'
 import { because, type Reason } from '../model/reason.js'
-import { cell, isJson, type Row, sameValue } from '../model/value.js'
+import { cell, isJson, type Row, sameValue, textOf } from '../model/value.js'
 import type { RowPair } from './ledger.js'
 import type { Store } from './store.js'
 import { hasField } from './surface-store.js'
@@ -71,6 +72,10 @@ export function unlistedValues({ contract, named, span }: WriteContext): Reason[
     const filled = Object.keys(filledFields)
     const ignored = [...namedIn(effect), ...contract.frame.ignoreFields]
     const held = records.map((record) => unnamedValues(record, ignored))
+    const isLacking = (path: string): boolean =>
+      records.some(
+        (record, at) => !held[at]!.includes(path) || holdsPlaceholder(textOf(cell(record, path) ?? '')),
+      )
     const isShared = (field: string): boolean =>
       records.some(
         (record) =>
@@ -95,7 +100,7 @@ export function unlistedValues({ contract, named, span }: WriteContext): Reason[
         'give each {is: null} in "columns"',
       ),
       ...doubt(
-        filled.filter((path) => !ignored.includes(path) && held.some((paths) => !paths.includes(path))),
+        filled.filter((path) => !ignored.includes(path) && isLacking(path)),
         'lacks',
         'move each from "filled_fields" to "other_fields"',
       ),

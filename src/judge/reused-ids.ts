@@ -1,37 +1,58 @@
 // SQLite gives a new row the id of one that was just deleted, unless the table has AUTOINCREMENT. A deletion and an
 // insert then look like one edit.
-import type { Contract } from '../contract/contract.js'
-import { rulesOn } from '../contract/inputs.js'
+import type { Contract, Rule } from '../contract/contract.js'
+import { rulesOf, rulesOn } from '../contract/inputs.js'
+import { memoized } from '../model/collections.js'
 import type { Observation, RowChange } from '../model/observation.js'
+import { because } from '../model/reason.js'
+import type { LedgerEntry } from './ledger.js'
+import type { Write } from './write.js'
+import type { WriteContext } from './write-context.js'
 
-/** The observation with each edit that may be such a pair shown as the pair. Undefined if it has none. */
-export function withReusedIds(
-  observation: Observation,
-  contracts: readonly Contract[],
-): Observation | undefined {
-  const tables = new Set(
-    (observation.periods[0]?.tables ?? [])
-      .filter(({ name, reusesIds }) => reusesIds && contracts.some((one) => removesAndAdds(one, name)))
-      .map(({ name }) => name),
-  )
-  const mayBePair = ({ table, change, uncompared }: RowChange): boolean =>
-    change === 'changed' && !uncompared && tables.has(table)
-  if (tables.size === 0 || !observation.periods.some(({ changes }) => changes.some(mayBePair)))
-    return undefined
+/** The unexplained edits that may be such a pair, in a table from which the write is to remove rows and add others. */
+export function possiblePairs({ contract, tables }: WriteContext): RowChange[] {
+  const isUnexplained = ({ change, claims }: LedgerEntry): boolean =>
+    change.change === 'changed' &&
+    !change.uncompared &&
+    change.columns.some((column) => !claims.some(({ columns }) => columns.includes(column)))
+  return replacedTables(contract)
+    .filter((table) => tables.schemaOf(table)?.reusesIds)
+    .flatMap((table) => tables.entriesOf(table).filter(isUnexplained))
+    .map(({ change }) => change)
+}
+
+export function withPairs(observation: Observation, edits: ReadonlySet<RowChange>): Observation {
   const periods = observation.periods.map((period) => ({
     ...period,
-    changes: period.changes.flatMap((change) => (mayBePair(change) ? asPair(change) : change)),
+    changes: period.changes.flatMap((change) => (edits.has(change) ? asPair(change) : change)),
   }))
   return { ...observation, periods }
 }
 
-function removesAndAdds(contract: Contract, table: string): boolean {
-  const moves = rulesOn(contract, table).flatMap((rule) => {
-    if ('link' in rule) return rule.change
-    if (rule.kind === 'record_written') return rule.replaces ? ['removed', 'added'] : 'added'
-    return rule.kind === 'record_deleted' ? 'removed' : []
+/** For a list, either way is right. A record that was only overwritten would leave its children to the new one. */
+export function doubtingPairs(write: Write, edits: readonly RowChange[]): Write {
+  const isList = (table: string): boolean =>
+    rulesOn(write.contract, table).some((rule) => 'replaces' in rule && rule.replaces)
+  const table = edits.find((edit) => !isList(edit.table))?.table
+  if (table === undefined) return write
+  const text = `a row of ${table} was either overwritten, or removed and its id given to the new one. AUTOINCREMENT would tell the two apart`
+  return { ...write, doubts: [...(write.doubts ?? []), because('cannot-evaluate', text, table)] }
+}
+
+const replacedTables = memoized((contract: Contract): string[] => {
+  const moves = rulesOf(contract).flatMap((rule) => {
+    const place = 'link' in rule ? rule : rule.place
+    return 'table' in place ? movesOf(rule).map((move) => ({ table: place.table, move })) : []
   })
-  return moves.includes('removed') && moves.includes('added')
+  const tablesWith = (wanted: string): string[] =>
+    moves.flatMap(({ table, move }) => (move === wanted ? table : []))
+  return [...new Set(tablesWith('removed'))].filter((table) => tablesWith('added').includes(table))
+})
+
+function movesOf(rule: Rule): string[] {
+  if ('link' in rule) return [rule.change]
+  if (rule.kind === 'record_written') return rule.replaces ? ['removed', 'added'] : ['added']
+  return rule.kind === 'record_deleted' ? ['removed'] : []
 }
 
 function asPair({ table, key, before = {}, after = {} }: RowChange): RowChange[] {

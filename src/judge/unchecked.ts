@@ -26,6 +26,11 @@ export const uncheckedBy = memoized((contract: Contract): readonly string[] => {
         (field) => `the field ${field} may take any value in the write's own record`,
       ),
       ...(database ? [] : [outsideOf(contract)]),
+      ...Object.values(contract.surfaces).flatMap((surface) =>
+        surface.kind === 'fhir' && !surface.flatten
+          ? `the elements of each ${surface.resourceType} outside field_paths; records_flatten reads them`
+          : [],
+      ),
     ]),
   ]
 })

@@ -48,11 +48,13 @@ const keyTestsOf = memoized(
 
 function keyTestOf(table: Table, { name, default: fallback }: Column): Test | undefined {
   const isNamed = isKeyName(`${table.name} ${name}`)
-  const mayBeNumber = ['123', '1'.repeat(16)].some((digits) => isSecretNumber(name, digits))
+  const isNumberOf = (text: string): boolean =>
+    [name, `${table.name} ${name}`].some((one) => isSecretNumber(one, text))
+  const mayBeNumber = ['123', '1'.repeat(16)].some(isNumberOf)
   if (!isNamed && !mayBeNumber && !holdsSetting(table, name)) return undefined
   return (row, text) =>
     !(fallback.kind === 'value' && textOf(fallback.value ?? '') === text) &&
-    (isSecretNumber(name, text) || (isRandomKey(text) && (isNamed || labelsIn(row).some(isKeyName))))
+    (isNumberOf(text) || (isRandomKey(text) && (isNamed || labelsIn(row).some(isKeyName))))
 }
 
 function holdsSetting(table: Table, column: string): boolean {

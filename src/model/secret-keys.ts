@@ -13,8 +13,9 @@ const COMPOSED = /^[a-z]{3,}\/|^[a-z]*\d+[_:-]|\.[a-z]{2,4}$/
 
 /** A word or a few, a small number, or a code such as `B01` and `acme1`. */
 const WORDY = /^\d{0,6}(?:[A-Z]{1,16}|[A-Z]?[a-z]{1,24}(?:[A-Z][a-z]{2,12}){0,2})?\d{0,6}$/
-const DIGITS_HINT = /pin|cv[vc]|csc|mfa|code|card|pan|cc|number/i
-const PIN_NAME = /(^| )(pin|cvv|cvc|csc|mfa|(pin|card|security) ?code)$/
+const DIGITS_HINT = /pin|cv[vc]|csc|mfa|otp|code|card|pan|cc|number/i
+const PIN_NAME =
+  /(^| )(pin|cvv|cvc|csc|mfa|t?otp|(pin|pass|card|security|resets?|recovery|verifications?|t?otp) ?code)$/
 const CARD_NAME = /(^| )(\w*card ?(number|num|no)?|cc ?(number|num|no)?|pan)$/
 
 /** What is left of a text however an app cases, trims or groups it. */

@@ -48,14 +48,19 @@ test('a PIN, a CVV and a card number are masked', async () => {
 })
 
 test.each(['TEXT', 'INTEGER'])("older rows' PINs and cards are masked in %s columns", async (type) => {
-  const staff = table('staff', `pin ${type}, card_number ${type}`, 3, "n, '482' || n, '411111111111111' || n")
+  const staff = table(
+    'staff',
+    `pin ${type}, card_number ${type}, reset_code ${type}`,
+    3,
+    "n, '482' || n, '411111111111111' || n, '86420' || n",
+  )
   const shop = await smallApp(
     staff + table('items', 'name TEXT'),
     ({ form }, sql) => void sql('INSERT INTO items VALUES (NULL, ?)', form.get('name')),
   )
   const check = await shop.generate(...NAMES.map((name) => ({ form: { name } })))
   expect(written(check)).toContain('card_number')
-  expect(written(check)).not.toMatch(/\b4821\b|4111111111111111/)
+  expect(written(check)).not.toMatch(/\b(4821|864201)\b|4111111111111111/)
 })
 
 test.each(['TEXT', 'INTEGER'])('a PIN that is stored as %s is still checked', async (type) => {

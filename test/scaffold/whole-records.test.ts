@@ -45,6 +45,7 @@ test('a new record is not confirmed with more or less than the recorded ones hel
     (order) => (order.labels = ['fraud']),
     (order) => (order.labels = []),
     (order) => delete order.number,
+    (order) => (order.number = 'N-undefined'),
     (order) => (order.number = orders[0].number),
   ]
   for (const [at, fault] of faults.entries())

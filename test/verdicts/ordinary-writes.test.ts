@@ -10,6 +10,8 @@ const TEAMS = `
   CREATE TABLE users (id INTEGER PRIMARY KEY, team_id INTEGER);
   CREATE TABLE stock (sku VARCHAR(9) PRIMARY KEY, qty INTEGER);
   CREATE TABLE tags (id INTEGER PRIMARY KEY, team_id INTEGER, tag VARCHAR(9), qty INTEGER DEFAULT 0);
+  CREATE TABLE wallets (id INTEGER PRIMARY KEY, balance DOUBLE PRECISION, due DOUBLE PRECISION, at VARCHAR(40));
+  INSERT INTO wallets VALUES (1, 100, 0, NULL);
   INSERT INTO teams VALUES (1, 2), (2, 0);
   INSERT INTO users VALUES (1, 1), (2, 1);
   INSERT INTO stock VALUES ('a', 5), ('b', 5);
@@ -100,14 +102,104 @@ test.each([
 describe('a sent value that is stored nowhere', () => {
   const each = { ...NEW_TAG, count: { each: param('lines') } }
   const bySku = { ...each, match: { tag: { item: null, transform: { member: 'sku' } } } }
+  const byCode = {
+    ...each,
+    match: { tag: { item: null, transform: [{ member: 'sku' }, { member: 'code' }] } },
+  }
   const write = "INSERT INTO tags (id, tag) VALUES (4, 'a')"
 
   test.each([
     ['a list that is only counted', I, { ...each, match: { tag: 'a' } }, ['ann']],
     ['a member that is not read', I, bySku, [{ sku: 'a', qty: 5 }]],
     ['the same, named as not stored', C, bySku, [{ sku: 'a', qty: 5 }], { not_stored: ['lines.qty'] }],
+    ['a member of a member', I, byCode, [{ sku: { code: 'a', size: 5 } }]],
     ['an empty member', C, bySku, [{ sku: 'a', qty: null }]],
   ])('%s is %s', async (_, verdict, effect, lines, top) => {
     expect(await verdictOf({ effect, params: { lines }, ...top }, write)).toBe(verdict)
   })
+})
+
+const WALLET = { kind: 'record_updated', table: 'wallets', match: { id: 1 } }
+
+describe.each(engines)('money in a floating-point column on %s', (engine) => {
+  test.each([
+    ['89.9', C],
+    ['89.91', R],
+    ['89.9000001', R],
+  ])('a payment of 89.9 that takes %s is %s', async (taken, verdict) => {
+    const effect = { ...WALLET, columns: { balance: { step: -1, times: param('paid') } } }
+    const write = `UPDATE wallets SET balance = balance - ${taken}`
+    expect(await verdictOf({ effect, params: { paid: '89.9' } }, write, engine)).toBe(verdict)
+  })
+
+  test.each([
+    [{ difference: [{ same_as: 'self.balance' }, param('n')] }, '99.99', 'balance - 99.99'],
+    [{ sum: [{ same_as: 'self.balance' }, param('n')] }, '-99.99', 'balance - 99.99'],
+    [{ param: 'n', transform: { scale: 100 } }, '19.99', 'balance * 19.99'],
+  ])('%j holds to the cent', async (due, n, sql) => {
+    const verdict = (more) =>
+      verdictOf(
+        { effect: { ...WALLET, columns: { due } }, params: { n } },
+        `UPDATE wallets SET due = ${sql}${more}`,
+        engine,
+      )
+    expect([await verdict(''), await verdict(' + 0.01')]).toEqual([C, R])
+  })
+})
+
+test.each([
+  ['2027-01-02T10:00:00.000+00:00', I],
+  ['2027-01-02T10:00:01.000Z', R],
+])('a moment that is stored as %s is %s', async (stored, verdict) => {
+  const effect = { ...WALLET, columns: { at: param('at') } }
+  const write = `UPDATE wallets SET at = '${stored}'`
+  expect(await verdictOf({ effect, params: { at: '2027-01-02T10:00:00Z' } }, write)).toBe(verdict)
+})
+
+test('an item that stays on a list must keep what it held, also where only the columns name it', async () => {
+  const effect = {
+    kind: 'record_written',
+    table: 'tags',
+    replaces: true,
+    count: { each: param('tags') },
+    match: { team_id: param('id') },
+    columns: { tag: { item: null } },
+  }
+  const db = await database('sqlite', `${TEAMS} UPDATE tags SET qty = 7 WHERE tag = 'b'`)
+  const contract = {
+    verifier: { kind: 'database', url: db.readerUrl },
+    effects: [effect],
+    frame: { database: SETTLE },
+  }
+  const write = "DELETE FROM tags WHERE team_id = 1; INSERT INTO tags VALUES (8, 1, 'b', 0), (9, 1, 'c', 0)"
+  const { reasons } = await check(contract, { id: 1, tags: ['b', 'c'] }, () => db.exec(write))
+  expect(reasons.join()).toMatch(/lost its qty/)
+})
+
+test('a record that may have been overwritten, and not replaced, is undecided', async () => {
+  const effects = [
+    { kind: 'record_deleted', table: 'tags', match: { tag: 'z' } },
+    { ...NEW_TAG, match: { tag: 'y', team_id: 2 } },
+  ]
+  expect(await verdictOf({ effects, params: {} }, "UPDATE tags SET tag = 'y' WHERE id = 1")).toBe(I)
+})
+
+test("a link to a key's new value selects nothing, and is not taken to hold", async () => {
+  const effect = { kind: 'record_updated', table: 'teams', match: { id: 1 }, columns: { id: 9 } }
+  const team_id = { same_as: 'teams.id' }
+  const verdict = (link, more) =>
+    verdictOf(
+      {
+        effect,
+        related: [{ table: 'users', change: 'changed', link, count: 'all', columns: { team_id } }],
+        params: {},
+      },
+      `UPDATE teams SET id = 9 WHERE id = 1; ${more}`,
+    )
+  const old = { team_id: { ...team_id, before: true } }
+  expect([
+    await verdict({ team_id }, ''),
+    await verdict(old, ''),
+    await verdict(old, 'UPDATE users SET team_id = 9'),
+  ]).toEqual([I, R, C])
 })

@@ -1,9 +1,10 @@
 // A list that replaces its rows may name an item again. That item's row may hold more than the list says, such as a
 // member's role, and an app that deletes all the rows and adds them anew loses it.
 import type { RecordWritten } from '../../contract/contract.js'
-import { within } from '../../contract/expression.js'
+import { type Expression, within } from '../../contract/expression.js'
 import { groupBy } from '../../model/collections.js'
 import { cell, differingColumns, fingerprint, type Row } from '../../model/value.js'
+import { termsWhere } from '../fits.js'
 import { Indeterminate } from '../indeterminate.js'
 import type { RowPair, Share } from '../ledger.js'
 import { freeColumns } from '../left-out.js'
@@ -18,8 +19,13 @@ export function requireKeptValues(
 ): void {
   const { table } = store
   if (!table || departures.length === 0) return
+  const namesItem = (term: Expression): boolean =>
+    within(term).some((part) => part.is === 'item' && !part.column)
+  const naming = Object.keys(
+    Object.values(match).some(namesItem) ? match : { ...match, ...termsWhere(columns, namesItem) },
+  )
   const itemOf = (row: Row | undefined): string =>
-    JSON.stringify(Object.keys(match).map((column) => fingerprint(cell(row, column))))
+    JSON.stringify(naming.map((column) => fingerprint(cell(row, column))))
   const gone = groupBy(departures, ({ entry }) => itemOf(entry.change.before))
   const free = freeColumns(context.contract, store.name, 'added', true)
   const kept = table.columns

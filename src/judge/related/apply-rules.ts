@@ -2,6 +2,7 @@ import { allTermsOf, groupOf, rulesOf, runsOf } from '../../contract/inputs.js'
 import type { RelatedRule } from '../../contract/contract.js'
 import type { Expression } from '../../contract/expression.js'
 import { because } from '../../model/reason.js'
+import { cell, sameValue } from '../../model/value.js'
 import { fits } from '../fits.js'
 import { type LedgerEntry, type RowPair, unmoved } from '../ledger.js'
 import { quotasOfNewRows, repeatsValue, quotasOf, scopeFor, unmetSets } from '../quotas.js'
@@ -88,6 +89,7 @@ function apply(
     return undefined
   }
   requireDistinctItems(context, rule)
+  requireOldLink(context, rule)
   const tallies = rule.count.kind === 'with' ? byRule.get(rule.count.rule) : openTallies(context, store, rule)
   if (!tallies)
     throw new Indeterminate('rule-not-applied', 'the rule whose count it shares could not be applied')
@@ -150,6 +152,19 @@ function requireNoOlderRow(store: Store, group: readonly RelatedRule[], { quota,
     quota.oncePer === undefined || added.some(({ row }) => repeatsValue([old, row], quota.oncePer))
   if (older.some(isDoubled))
     throw cannotEvaluate(`a row was added to ${store.name} beside the one that ${changing.name} would change`)
+}
+
+/** A link selects rows as they were, and none of them can have held a value that the write has only now made. */
+function requireOldLink({ named }: WriteContext, { change, link, columns }: RelatedRule): void {
+  for (const [column, term] of change === 'changed' ? Object.entries(link) : []) {
+    if (term.is !== 'same_as' || term.before || cell(columns, column)?.is !== 'same_as') continue
+    const isNew = ({ before, after }: RowPair): boolean =>
+      after !== undefined && !sameValue(cell(before, term.column), cell(after, term.column))
+    if (named.get(term.rule)?.rows.some(isNew))
+      throw cannotEvaluate(
+        `its link asks for the new ${term.rule}.${term.column}, which no row held before. Link by what the rows held, as with "before: true"`,
+      )
+  }
 }
 
 /** Two lines for one article step its stock twice, which one step for each linked row would not notice. */

@@ -2,25 +2,28 @@
 import type { Contract } from '../../contract/contract.js'
 import { type Expression, paramsIn, within } from '../../contract/expression.js'
 import { rulesOf, termsOf } from '../../contract/inputs.js'
-import { isJson, itemsOf, type Params } from '../../model/value.js'
+import { isJson, itemsOf, type Params, type Value } from '../../model/value.js'
 import { keysOfDocument } from '../values/documents.js'
 
-/** Each as `param.member`. An empty member is no value. */
+/** Each by its path, as `param.member`. An empty member is no value. */
 export function unreadMembers(contract: Contract, params: Params): string[] {
   return Object.entries(params).flatMap(([name, param]) => {
     const mappings = itemsOf(param).filter(isJson)
-    const read = mappings.length > 0 ? membersRead(contract, name) : []
-    if (read.length === 0 || read.includes(undefined)) return []
-    const sent = mappings.flatMap((mapping) => Object.entries(keysOfDocument(mapping) ?? {}))
-    const unread = sent.filter(([key, value]) => value !== null && value !== '' && !read.includes(key))
-    return [...new Set(unread.map(([key]) => `${name}.${key}`))].filter(
-      (path) => ![name, path].some((one) => contract.accounts.notStored.includes(one)),
-    )
+    const read = mappings.length > 0 ? pathsRead(contract, name) : []
+    const unread = (value: Value, path: string): string[] => {
+      if (value === null || value === '' || read.includes(path) || contract.accounts.notStored.includes(path))
+        return []
+      if (!read.some((one) => one.startsWith(`${path}.`))) return [path]
+      return Object.entries(keysOfDocument(value) ?? {}).flatMap(([key, member]) =>
+        unread(member, `${path}.${key}`),
+      )
+    }
+    return read.length > 0 ? [...new Set(mappings.flatMap((mapping) => unread(mapping, name)))] : []
   })
 }
 
-/** The member that each use of a param takes. Undefined stands for the whole of it. */
-function membersRead(contract: Contract, param: string): (string | undefined)[] {
+/** The path that each use of a param takes into it. */
+function pathsRead(contract: Contract, param: string): string[] {
   return rulesOf(contract).flatMap((rule) => {
     const list = 'count' in rule && rule.count.kind === 'each_item' ? rule.count.list : undefined
     const reads = (term: Expression): boolean =>
@@ -30,6 +33,8 @@ function membersRead(contract: Contract, param: string): (string | undefined)[] 
     return termsOf(rule)
       .flatMap(within)
       .filter(reads)
-      .map(({ transforms: [first] = [] }) => (first?.name === 'member' ? first.key : undefined))
+      .map(({ transforms = [] }) =>
+        [param, ...transforms.flatMap((one) => (one.name === 'member' ? one.key : []))].join('.'),
+      )
   })
 }

@@ -1,4 +1,13 @@
-import { add, type Decimal, formatDecimal, multiply, parseDecimal, subtract } from '../../model/decimal.js'
+import {
+  add,
+  type Decimal,
+  formatDecimal,
+  multiply,
+  parseDecimal,
+  sameDecimal,
+  subtract,
+} from '../../model/decimal.js'
+import { isNoisy, withoutNoise } from '../../model/float-noise.js'
 import { textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate, Indeterminate } from '../indeterminate.js'
 
@@ -22,9 +31,6 @@ const OPERATIONS = {
   }),
 }
 
-/** What a calculation in binary floating point may be off by, as a share of the result. */
-const FLOAT_ERROR = 1e-15
-
 /**
  * Whether the stored number is the result. `near` means that it is the result cut or rounded in some other way, and
  * undefined that a part is no number, or that a percentage is of 0.
@@ -40,11 +46,23 @@ export function isResult(
   const exact = numbers.reduce(OPERATIONS[is])
   const actual = numberOf(stored)
   if (!actual) return false
-  const distanceTo = (wanted: Decimal): number => Math.abs(Number(formatDecimal(subtract(actual, wanted))))
-  const distance = distanceTo(round === undefined ? exact : rounded(exact, round, down))
-  const isNoise = actual.exponent < -8 && distance <= FLOAT_ERROR * Math.abs(Number(formatDecimal(exact)))
-  if (distance === 0 || isNoise) return true
-  return distanceTo(exact) < 10 ** -(round ?? Math.max(0, -actual.exponent)) ? 'near' : false
+  const wanted = round === undefined ? exact : rounded(exact, round, down)
+  if (sameDecimal(actual, wanted) || isNoisyResult(stored, wanted, is === 'sum' ? parts : [])) return true
+  return Math.abs(Number(formatDecimal(subtract(actual, exact)))) <
+    10 ** -(round ?? Math.max(0, -actual.exponent))
+    ? 'near'
+    : false
+}
+
+/** Whether the stored number is the result as floating point works it out. A difference has the error of its operands. */
+export function isNoisyResult(
+  stored: Value | undefined,
+  result: Decimal | undefined,
+  operands: readonly (Value | undefined)[],
+): boolean {
+  const [actual, texts] = [numberOf(stored), [stored, ...operands].map((one) => textOf(one ?? ''))]
+  if (!actual || !result || !texts.some(isNoisy)) return false
+  return withoutNoise(subtract(actual, result), texts).digits === 0n
 }
 
 /** `isResult` as a rule's test, in which each part must stand for one value. */

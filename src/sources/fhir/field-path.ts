@@ -1,6 +1,6 @@
 import { UnreadableError } from '../../model/errors.js'
 import { toValue } from '../../model/json.js'
-import type { Row } from '../../model/value.js'
+import { type Row, sameValue, type Value } from '../../model/value.js'
 import { member, textAt } from '../http/json-parts.js'
 import type { PageItem } from '../http/read-pages.js'
 import { flatResource, isFurtherElement } from './elements.js'
@@ -11,6 +11,8 @@ interface Step {
   readonly name: string
   readonly filters: readonly Filter[]
   readonly keepsAll: boolean
+  /** It picks an item by a value, and not by its place. */
+  readonly isSearch: boolean
 }
 
 const STEP = /([^.[\]]+)((?:\[[^\]]+\])*)/g
@@ -26,16 +28,24 @@ export function rowReader(
     steps: parsePath(path),
   }))
   const paths = ['id', ...Object.values(fieldPaths)]
-  return (resource) =>
-    Object.fromEntries([
-      ...Object.entries(flatten ? flatResource(resource) : {}).filter(([path]) =>
-        isFurtherElement(path, paths),
-      ),
-      ...fields.flatMap(({ field, steps }) => {
-        const found = follow(resource, steps)
-        return found === undefined ? [] : [[field, toValue(found)]]
-      }),
-    ])
+  return (resource) => {
+    const listed = fields.flatMap(({ field, steps }) => {
+      const found = follow(resource, steps)
+      return found === undefined ? [] : { field, steps, value: toValue(found) }
+    })
+    // `telecom[system=fax].value` may be the very element that `telecom[1].value` is.
+    const isListed = (path: string, value: Value): boolean =>
+      listed.some(
+        (one) =>
+          one.steps.some(({ isSearch }) => isSearch) &&
+          one.steps.map(({ name }) => name).join('.') === path.replace(/\[\d+\]/g, '') &&
+          sameValue(one.value, value),
+      )
+    const further = Object.entries(flatten ? flatResource(resource) : {}).filter(
+      ([path, value]) => isFurtherElement(path, paths) && !isListed(path, value),
+    )
+    return Object.fromEntries([...further, ...listed.map(({ field, value }) => [field, value])])
+  }
 }
 
 /** One value, or a list of them where a step keeps all its items. */
@@ -56,6 +66,7 @@ function parsePath(path: string): Step[] {
   return [...path.matchAll(STEP)].map(([, name = '', brackets = '']) => ({
     name,
     keepsAll: brackets.endsWith('[*]'),
+    isSearch: brackets.includes('='),
     filters: [...brackets.matchAll(/\[([^\]]+)\]/g)].map(([, test = '']) => parseFilter(test, path)),
   }))
 }

@@ -61,6 +61,27 @@ test('with no key, a second record is undecided until the client has had a good 
   expect(await outcomes(steps)).toEqual([C, C, DOUBT, DOUBT, C])
 })
 
+test('so is one after a time-out that had stored nothing by its verdict, since it may still', async () => {
+  expect(await outcomes([[() => 504], [stores]])).toEqual([REFUSED, DOUBT])
+})
+
+test('so is an edit that adds a related row again', async () => {
+  const edit = `
+effects: [{kind: record_updated, name: shop, table: shops, match: {name: {param: shop}}, columns: {orders: {is: any}}}]
+frame: {related: [{table: audit, change: added, link: {line: {same_as: shop.name}}}]}
+not_stored: [ref]`
+  let db
+  const setup = {
+    config: { routes: [{ ...ORDER_ROUTE, contract: 'edit.yaml' }] },
+    files: ({ db }) => ({ 'edit.yaml': `verifier: {kind: database, url: "${db.readerUrl}"}${edit}` }),
+    before: (shop) => (db = shop.db),
+  }
+  const charge =
+    "UPDATE shops SET orders = orders + 1 WHERE name = 'north'; INSERT INTO audit VALUES ('north')"
+  const steps = [504, 200].map((status) => [() => db.exec(charge).then(() => status)])
+  expect(await outcomes(steps, setup)).toEqual([C, DOUBT])
+})
+
 test('so is one that comes while the first is open, with another write between them', async () => {
   const steps = [[stores], [stores, { ref: 'B' }], [stores]]
   expect(await outcomes(steps, { config: STAYS_OPEN })).toEqual([C, C, DOUBT])

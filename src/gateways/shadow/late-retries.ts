@@ -1,7 +1,7 @@
 // A retry that comes at once joins its first try, and the two are judged as one write. Any other is judged alone, as
 // if it were new. Here that verdict is corrected by what became of the tries before it.
-import type { Contract } from '../../contract/contract.js'
-import { termsOf } from '../../contract/inputs.js'
+import type { Contract, Rule } from '../../contract/contract.js'
+import { rulesOf, termsOf } from '../../contract/inputs.js'
 import { doubted } from '../../judge/doubted.js'
 import { deferred } from '../../model/deferred.js'
 import { sha256 } from '../../model/digest.js'
@@ -42,14 +42,20 @@ export class LateRetries {
     const { content, key, nonce, requestId } = identity
     const nameOf = (id?: string): string =>
       sha256(JSON.stringify([route.name, route.contract.digest, actor, content, id]))
-    // An edit that is made again does no harm, so only a key can speak against it.
-    const isAdding = inserts(route.contract) || steps(route.contract)
-    const id = key ?? (isAdding ? (nonce ?? requestId) : undefined)
-    const [byKey, byContent, byDigest] = [id && nameOf(id), isAdding && nameOf(), nameOf(digest)]
+    // A write that only sets values does no harm when it is made again, so only a key can speak against it.
+    const { contract } = route
+    const accumulates =
+      inserts(contract) ||
+      steps(rulesOf(contract)) ||
+      contract.related.some(({ change }) => change === 'added')
+    const id = key ?? (accumulates ? (nonce ?? requestId) : undefined)
+    const [byKey, byContent, byDigest] = [id && nameOf(id), accumulates && nameOf(), nameOf(digest)]
     const sameId = byKey ? this.#byKey.get(byKey) : undefined
     const twin = this.#open.get(byDigest)
     const ties: [Tie, Earlier | undefined][] = [[key ? 'key' : 'id', sameId]]
-    if (byContent && !key) ties.push(['unanswered', this.#unanswered.get(byContent)], ['twin', twin?.own])
+    if (byContent && !key) ties.push(['unanswered', this.#unanswered.get(byContent)])
+    // To set a value, set another and set the first again is no retry, though each adds to a history.
+    if (!key && (inserts(contract) || steps(contract.effects))) ties.push(['twin', twin?.own])
     if (sameId) sameId.isRepeated = true
     if (twin && twin.requestId !== requestId) twin.own.isRepeated = true
     write.mayRepeat = ties.some(([, earlier]) => earlier !== undefined)
@@ -79,6 +85,8 @@ export class LateRetries {
 
 function landingOf(write: ShadowWrite, { verdict, causes, judgment }: ShadowConclusion): Landing {
   if (verdict === 'CONFIRMED') return 'yes'
+  // A try that timed out may still be running.
+  if (write.attempts.some(({ status }) => status === undefined || status === 504)) return 'perhaps'
   const isNone = causes[0]?.code === 'app-refused' || (judgment && nothingLanded(write, judgment))
   return isNone ? 'no' : 'perhaps'
 }
@@ -92,8 +100,8 @@ function inserts({ effects }: Contract): boolean {
   )
 }
 
-function steps({ effects }: Contract): boolean {
-  return effects.flatMap(termsOf).some(({ is }) => is === 'step')
+function steps(rules: readonly Rule[]): boolean {
+  return rules.flatMap(termsOf).some(({ is }) => is === 'step')
 }
 
 function corrected(write: ShadowWrite, found: ShadowConclusion, reason: Reason): ShadowConclusion {

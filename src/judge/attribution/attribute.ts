@@ -5,7 +5,14 @@ import { doubted } from '../doubted.js'
 import { isLeftOut } from '../left-out.js'
 import type { Write } from '../write.js'
 import type { Claimant, WriteWindow } from './claimant.js'
-import { colleaguesDoing, editedLookup, mayBeTheirStep, mayMend, underAnotherName } from './colleagues.js'
+import {
+  colleaguesDoing,
+  editedSource,
+  mayBeTheirStep,
+  mayMend,
+  takenJob,
+  underAnotherName,
+} from './colleagues.js'
 import { foreignBy } from './foreign.js'
 import { type Commit, CommitHistory, type Reading } from './history.js'
 import { judgeOn } from './own-rows.js'
@@ -117,7 +124,8 @@ export class Attributor<W extends WriteWindow> {
       const doubt =
         (yield* this.#rivals.doubtOfRefutation(claimant, judgment)) ??
         colleaguesDoing(claimant, rest.foreign) ??
-        editedLookup(this.#history, claimant, own)
+        editedSource(this.#history, claimant, own) ??
+        takenJob(this.#history, claimant, own)
       if (doubt) judgment = doubted(judgment, doubt)
       for (const other of doubt ? this.#near : []) if (!other.write && other.mayBeJudged) awaited.add(other)
     }

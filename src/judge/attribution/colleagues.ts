@@ -4,10 +4,11 @@ import { expressionsOf, rulesOn, selectorsOf } from '../../contract/inputs.js'
 import type { RowChange, Transaction } from '../../model/observation.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell } from '../../model/value.js'
+import type { Of } from '../values-of.js'
 import type { Write } from '../write.js'
 import type { Claimant } from './claimant.js'
 import { carriesSentText, foreignBy, namedIn, namesAnother } from './foreign.js'
-import type { Commit, CommitHistory } from './history.js'
+import type { Commit, CommitHistory, Move } from './history.js'
 import type { OwnJudgment } from './own-rows.js'
 import { keysOfRead } from './moves.js'
 
@@ -71,30 +72,65 @@ export function colleaguesDoing(claimant: Claimant, foreign: readonly Commit[]):
 }
 
 /** An app reads a price before it commits the sale, and someone may edit the price in between. */
-export function editedLookup(
+export function editedSource(
   history: CommitHistory,
-  { write, ties, commits, first, window }: Claimant,
-  { reads, observation }: OwnJudgment,
+  claimant: Claimant,
+  own: OwnJudgment,
 ): Reason | undefined {
-  const lookups = expressionsOf(write.contract).filter((term) => term.is === 'lookup')
-  const until = commits.at(-1)?.seq ?? -1
-  for (const read of reads) {
-    const table = observation.periods[0]?.tables.find(({ name }) => name === read.table)
-    const columns = lookups.filter((one) => one.table === read.table).map(({ column }) => column)
-    if (!table || columns.length === 0) continue
-    for (const { commit, change } of history.moves(
-      table.name,
-      keysOfRead(table, read),
-      first,
-      window.lastPeriod,
-    )) {
-      const column = change.change === 'changed' && columns.find((name) => change.columns.includes(name))
-      if (!column || ties.has(commit) || commit.seq > until) continue
-      const text = `another writer changed ${table.name}.${column}, which the check looks up, while the write ran`
-      return because('overlap', text, table.name)
-    }
+  const until = claimant.commits.at(-1)?.seq ?? -1
+  for (const term of expressionsOf(claimant.write.contract)) {
+    if (term.is !== 'lookup' && term.is !== 'same_as') continue
+    const edit = movesOfSource(history, claimant, own, term).find(
+      ({ commit, change }) =>
+        commit.seq < until &&
+        !claimant.ties.has(commit) &&
+        change.change === 'changed' &&
+        change.columns.includes(term.column),
+    )
+    if (!edit) continue
+    const { table } = edit.change
+    const text = `another writer changed ${table}.${term.column}, which the check reads, while the write ran`
+    return because('overlap', text, table)
   }
   return undefined
+}
+
+/** The moves in the write's window of the rows that the term reads. */
+function movesOfSource(
+  history: CommitHistory,
+  { first, window }: Claimant,
+  { reads, context }: OwnJudgment,
+  term: Of<'lookup' | 'same_as'>,
+): Move[] {
+  if (term.is === 'same_as') {
+    const { store, rows = [] } = context.named.get(term.rule) ?? {}
+    const identities = new Set(rows.flatMap(({ before }) => (before && store?.identityOf(before)) || []))
+    return history.movesOfRows(identities, first, window.lastPeriod)
+  }
+  const table = context.tables.schemaOf(term.table)
+  return reads.flatMap((read) =>
+    table && read.table === table.name
+      ? history.moves(table.name, keysOfRead(table, read), first, window.lastPeriod)
+      : [],
+  )
+}
+
+/** A worker may take the write's job together with other people's, in a transaction that is then not the write's. */
+export function takenJob(
+  history: CommitHistory,
+  { write, ties, first, window }: Claimant,
+  { context }: OwnJudgment,
+): Reason | undefined {
+  const jobs = (write.contract.database?.queues ?? [])
+    .flatMap(({ table }) => context.tables.entriesOf(table))
+    .filter(({ change, claims }) => !change.before && claims.length === 0)
+  const taken = history
+    .movesOfRows(new Set(jobs.map(({ identity }) => identity)), first, window.lastPeriod)
+    .find(({ commit, change }) => !change.after && !ties.has(commit))
+  const table = taken?.change.table
+  return table === undefined
+    ? undefined
+    : because('overlap', `its job in ${table} was taken together with rows that are not its own`, table)
 }
 
 /** Whether the commit may be the rest of a colleague's write, of which another transaction was set aside. */

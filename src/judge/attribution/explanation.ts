@@ -1,8 +1,9 @@
 import { isBound } from '../../contract/allowance.js'
 import type { Judgment } from '../../model/judgment.js'
 import { fits } from '../fits.js'
+import { unexplainedColumns } from '../frame/unexplained.js'
 import { attempt } from '../indeterminate.js'
-import { latest, unmoved } from '../ledger.js'
+import { type LedgerEntry, latest, unmoved } from '../ledger.js'
 import { isLeftOut } from '../left-out.js'
 import type { WriteContext } from '../write-context.js'
 import type { Commit } from './history.js'
@@ -28,14 +29,17 @@ export function mayExplain({ contract, tables, scope }: WriteContext, commit: Co
   )
 }
 
-/** Whether the write is right in every table that the commit leaves alone. */
-export function mayOnlyLack({ byRules, context }: OwnJudgment, { changes }: Commit): boolean {
-  const { moves, truncated } = byRules.frame
+/** Whether nothing is wrong with the write but rows that it lacks, and new rows that the commit goes on with. */
+export function mayOnlyLack({ byRules, context }: OwnJudgment, { changes, identities }: Commit): boolean {
+  const isSound = (entry: LedgerEntry): boolean =>
+    identities.includes(entry.identity)
+      ? !entry.change.before || entry.claims.some(({ by }) => by === 'effect')
+      : unexplainedColumns(context, entry) === undefined
   return (
     context.alone &&
     context.effectsHeld &&
-    !truncated &&
-    moves.every(({ table }) => changes.some((change) => change.table === table))
+    context.tables.entries.every(isSound) &&
+    byRules.frame.moves.every(({ table }) => changes.some((change) => change.table === table))
   )
 }
 
@@ -50,7 +54,9 @@ export function explanationOf(
     return after.effects < before.effects && after.strays === 0 ? 'owed' : undefined
   const identities = new Set(commits.flatMap((commit) => commit.identities))
   const entries = context.tables.entries.filter(({ identity }) => identities.has(identity))
-  const cancelOut = commits.length > 1 && entries.length === 0 && after.isConfirmed
+  // A worker may do nothing but take the write's job out of its queue.
+  const cancelOut =
+    entries.length === 0 && (commits.length > 1 ? after.isConfirmed : after.strays < before.strays)
   const isExplained =
     (cancelOut || entries.some(({ claims }) => claims.length > 0)) &&
     entries.every(({ claims, change }) => claims.length > 0 || isLeftOut(context.contract, change))

@@ -104,6 +104,15 @@ export class CommitHistory {
     return found
   }
 
+  /** The moves of the rows with these identities. */
+  movesOfRows(identities: ReadonlySet<string>, first: number, last: number): Move[] {
+    return [...new Set(this.marked(identities, first, last))].flatMap((commit) =>
+      commit.changes.flatMap((change, at) =>
+        identities.has(commit.identities[at]!) ? { commit, change } : [],
+      ),
+    )
+  }
+
   /** The table's moves that may have the keys, before or after. */
   moves(table: string, keys: readonly ColumnKey[], first: number, last: number): Move[] {
     const found: Move[] = []

@@ -54,3 +54,26 @@ test.each([
   const sale = (cents) => (shop) => shop.order({ ref: 'a', shop: 1, cents }, 1)
   expect(verdictOf('reorder', { ref: 'a' }, history(sale))).toBe(verdict)
 })
+
+test.each([
+  [1, I],
+  [2, R],
+])('a copied price is stale, after an edit of the price of order %i: %s', (id, verdict) => {
+  const sale = [
+    (shop) => shop.update('orders', 1, { state: 'sold' }),
+    (shop) => shop.order({ ref: 'a', shop: 1, cents: 5 }, 1),
+  ]
+  expect(verdictOf('resell', { ref: 'a' }, [[price(9, id), audit(8)], sale])).toBe(verdict)
+})
+
+test.each([
+  ['by itself', C, (shop, job) => shop.remove('jobs', job)],
+  ["with a colleague's", I, (shop, job, other) => [job, other].map((id) => shop.remove('jobs', id))],
+  ['by nobody', R, () => {}],
+])("a write's job that is taken %s leaves it %s", (_, verdict, work) => {
+  const order = { ref: 'a', shop: 1, cents: 5 }
+  const jobs = []
+  const queue = (shop) => jobs.unshift(shop.insert('jobs', { order_id: 1 }))
+  const history = [[queue, audit(8)], [(shop) => shop.place(order, 1), queue], (shop) => work(shop, ...jobs)]
+  expect(verdictOf('queued', order, history)).toBe(verdict)
+})

@@ -9,6 +9,7 @@ const COLUMNS = {
   orders: ['id', 'ref', 'shop_id', 'clerk', 'cents', 'state'],
   audit: ['id', 'order_id', 'clerk'],
   shops: ['id', 'orders'],
+  jobs: ['id', 'order_id'],
   heartbeat: ['id', 'beats'],
 }
 const TABLES = Object.entries(COLUMNS).map(([name, columns]) => ({
@@ -60,6 +61,15 @@ frame:
 effects:
   - {kind: record_written, table: audit, replaces: true, count: {each: {param: clerks}}, match: {order_id: {param: id}, clerk: {item}}}
 frame:`,
+  resell: `
+effects:
+  - {kind: record_updated, name: old, table: orders, match: {id: 1}, columns: {state: sold}}
+  - kind: record_written
+    table: orders
+    count_new_only: true
+    match: {ref: {param: ref}}
+    columns: {shop_id: 1, clerk: {is: actor}, state: open, cents: {same_as: old.cents}}
+frame:`,
   reorder: `
 effects:
   - kind: record_written
@@ -69,6 +79,7 @@ effects:
     columns: {shop_id: 1, clerk: {is: actor}, state: open, cents: {lookup: orders.cents, where: {id: 1}}}
 frame:`,
 }
+KINDS.queued = `${KINDS.order}\n  database: {queues: [{table: jobs}]}`
 const contracts = new Map()
 
 function contractOf(kind, declaresOthers) {
@@ -84,7 +95,7 @@ const rowOf = (cells) =>
 /** A shop's database in memory, with the history of its commits and of the writes that are being checked. */
 export class Shop {
   writes = []
-  #rows = { orders: new Map(), audit: new Map(), shops: new Map(), heartbeat: new Map() }
+  #rows = { orders: new Map(), audit: new Map(), shops: new Map(), heartbeat: new Map(), jobs: new Map() }
   #nextId = 100
   #changes = []
   #commits = []

@@ -8,6 +8,8 @@ import type { Span } from './write.js'
 export interface NamedRows {
   readonly store: Store
   readonly rows: readonly RowPair[]
+  /** For a list that was emptied: what its rows would have held in the columns of its link. */
+  readonly link?: Row
 }
 
 /** What `count: {each}` binds: an item of a list, or one row of an earlier rule. */

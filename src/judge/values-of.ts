@@ -100,10 +100,13 @@ function sourceValues(expression: Expression, scope: Scope, own: RowPair | undef
           texts.flatMap((text) => valuesOf(part, scope, own).map((value) => text + textOf(value ?? ''))),
         [''],
       )
-    case 'same_as':
+    case 'same_as': {
       if (expression.totalBy) return [totalOver(rowsRead(expression, scope, own), expression)]
       if (expression.ofHolder && scope.holder) return [columnOf(scope.holder, expression)]
+      const linked = cell(scope.named.get(expression.rule)?.link, expression.column)
+      if (linked !== undefined) return [linked]
       return distinct(namedRows(expression.rule, scope, own).map((row) => columnOf(row, expression)))
+    }
     case 'difference': {
       const [from, less] = expression.parts.map((part) => valuesOf(part, scope, own))
       const difference = from?.length === 1 && less?.length === 1 && differenceOf(from[0], less[0])

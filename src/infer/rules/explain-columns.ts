@@ -169,6 +169,8 @@ function ofChangedRow(question: Question): Explanation | undefined {
   const onlyMoved = { ...question, samples: moved }
   const found =
     always ?? (moved.length < samples.length ? accountFor(onlyMoved) : undefined) ?? pinned(onlyMoved)
+  // `next` tests only new rows, so a place at the end of a list cannot be demanded beside the constant.
+  if (found.kind === 'literal' && rivalsInTurn(question).length > 0) return unexplained(question)
   const whereSent = ifSent(question, found)
   if (whereSent) return whereSent
   if (samples.every((sample) => found.holds(sample)))

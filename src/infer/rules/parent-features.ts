@@ -15,7 +15,7 @@ import { bandsOf, EMPTY, FILLED, isState, LEAST_TIME, PASSED, statesOf, TO_COME 
 import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import { hasPlainKey, otherThan, ownRows, plainColumns } from './surroundings.js'
-import type { Written } from './written-rows.js'
+import { hasDueDate, type Written } from './written-rows.js'
 
 /** The edited row itself, or the one that one reference leads to, or two. */
 export interface Ancestor {
@@ -58,7 +58,7 @@ export function ancestorsOf(subject: Written): Ancestor[] {
   }
   // A history's row tells what happened to the record, and so goes with the record's state for no other reason.
   const parents = references(evidence, named.table)
-    .filter((reference) => named.isEffect || named.listed || sent.has(reference))
+    .filter((reference) => named.isEffect || named.listed || sent.has(reference) || hasDueDate(subject))
     .flatMap((one) => follow({ table: named.table, older, met: saved }, one, sameAs(named, one)))
   const grandparents = parents.flatMap((via) =>
     references(evidence, via.table)

@@ -21,6 +21,9 @@ import type { Written } from './written-rows.js'
 
 export type Cell = Value | undefined
 
+const SHORTEST_LIMIT = 30
+const ENOUGH_PILED = 3
+
 /** One column of a rule's row. */
 export interface Place extends Written {
   readonly column: string
@@ -116,6 +119,22 @@ export function pinLength(place: Place): void {
     if (cut.every(({ whole }) => sizeOf(whole) > most))
       cover(place, { ...itself(place), transform: { cut: most } })
   }
+}
+
+/** Older texts pile up at the column's greatest length, so the app cuts longer ones there. */
+export function pinPiledLength(place: Place): void {
+  const texts = distinct(place.older.map((row) => plain(cell(row, place.column))))
+  const sizes = texts.map((text) => [...text].length)
+  const most = sizes.reduce((a, b) => Math.max(a, b), 0)
+  const piled = texts.filter((text, at) => sizes[at] === most && /\p{L} \p{L}+ \p{L}/u.test(text))
+  const isRound =
+    most >= SHORTEST_LIMIT && (most % 10 === 0 || most === 255 || Number.isInteger(Math.log2(most)))
+  if (
+    isRound &&
+    piled.length >= ENOUGH_PILED &&
+    recorded(place).after.every((one) => [...plain(one)].length <= most)
+  )
+    cover(place, { ...itself(place), transform: { cut: most } })
 }
 
 /** In every row, this sent time comes after another one, as an end does after its start. */

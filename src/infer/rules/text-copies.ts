@@ -37,7 +37,10 @@ export function textCopies(evidence: KindEvidence, rules: readonly DraftRule[]):
 
 /** The place that must keep the text whole: the first rule's column of its name, or else that with the longest texts. */
 function homeOf({ schema }: KindEvidence, holders: readonly Place[], param: string): Place | undefined {
-  const own = holders.filter(({ rule }) => rule === holders[0]?.rule)
+  const [first] = holders
+    .filter(({ column }) => !/preview|excerpt|snippet|teaser/i.test(column))
+    .concat(holders)
+  const own = holders.filter(({ rule }) => rule === first?.rule)
   const sizeOf = ({ rule, column }: Place): number => {
     const table = schema.tables.get(String(rule.keys.table))
     const values = table ? schema.valuesOf(table, column) : []

@@ -26,6 +26,7 @@ import {
   pinLength,
   pinLowerCase,
   pinOrder,
+  pinPiledLength,
   pinSign,
   type Place,
   type Point,
@@ -53,6 +54,7 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
       if (written.sent.has(column)) {
         pinLowerCase(place)
         pinLength(place)
+        pinPiledLength(place)
       }
       if (written.sent.has(column) && requested.has(named)) {
         pinOrder(place)

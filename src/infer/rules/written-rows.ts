@@ -68,7 +68,7 @@ function sentColumns({ schema }: KindEvidence, named: Named, rule: DraftRule): S
   return new Set([...named.sentColumns, ...composed.map(([column]) => column)])
 }
 
-/** The effects, and the rules that take a sent value which no effect holds. A history that repeats one needs no guard. */
+/** The effects, and the rules that set a due date or take a sent value which no effect holds. A history that repeats one needs no guard. */
 export function requestedRows(evidence: KindEvidence, rules: readonly DraftRule[]): Written[] {
   const all = writtenRows(evidence, rules).filter(
     ({ named }) => named.change !== 'none' && (named.single || named.listed),
@@ -77,7 +77,14 @@ export function requestedRows(evidence: KindEvidence, rules: readonly DraftRule[
     JSON.stringify([rule.keys.count, [...sent].map((column) => terms[column])]).match(/"param":"[^"]*"/g) ??
     []
   const held = new Set(all.filter(({ named }) => named.isEffect).flatMap(paramsOf))
-  return all.filter((one) => one.named.isEffect || paramsOf(one).some((param) => !held.has(param)))
+  return all.filter(
+    (one) => one.named.isEffect || hasDueDate(one) || paramsOf(one).some((param) => !held.has(param)),
+  )
+}
+
+/** A loan is a record of its own, though all that its request names is the book. */
+export function hasDueDate({ named, terms }: Written): boolean {
+  return named.change === 'added' && JSON.stringify(terms).includes('"plus_days"')
 }
 
 /** Conditions on one row, made to hold for each row of the rule. Those that only name rows for others stay as they are. */

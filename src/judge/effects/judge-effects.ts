@@ -14,6 +14,7 @@ import { exactNewSet } from './exact-new-set.js'
 import { existingRows } from './existing-rows.js'
 import { fieldEquals } from './field-equals.js'
 import { type EffectFinding, failed, type EffectInput } from './finding.js'
+import { linkValues } from './list-rows.js'
 import { recordWritten } from './record-written.js'
 import { address } from '../../contract/surface.js'
 import { requireOwnEvidence } from './shared-reads.js'
@@ -109,7 +110,9 @@ function find(context: WriteContext, effect: Effect, concerns: Concern[]): Effec
   if (harm) return failed('conflicting', harm, finding.observedCount, finding.expectedCount)
   const behind = rowsBehind(context, store, finding.shares, effect.match, input.scope)
   if (store.surface) concerns.push(...underOtherNames(store, finding.shares, behind, concerns))
-  context.named.set(effect.name, { store, rows: finding.rows.map((row) => withTableColumns(row, behind)) })
+  const rows = finding.rows.map((row) => withTableColumns(row, behind))
+  const isEmptied = effect.kind === 'record_written' && effect.replaces && rows.length === 0
+  context.named.set(effect.name, { store, rows, ...(isEmptied && { link: linkValues(effect, input.scope) }) })
   return { ...finding, shares: [...finding.shares, ...[...behind.values()].flat()] }
 }
 

@@ -203,3 +203,8 @@ test("a link to a key's new value selects nothing, and is not taken to hold", as
     await verdict(old, 'UPDATE users SET team_id = 9'),
   ]).toEqual([I, R, C])
 })
+
+test('a product that is rounded to a number which ends in 0 holds', async () => {
+  const effect = { ...WALLET, columns: { due: { product: [param('net'), '1.2'], round: 0 } } }
+  expect(await verdictOf({ effect, params: { net: 1008 } }, 'UPDATE wallets SET due = 1210')).toBe(C)
+})

@@ -141,5 +141,5 @@ function rounded({ digits, exponent }: Decimal, places: number, down = false): D
   if (exponent >= -places) return { digits, exponent }
   const unit = 10n ** BigInt(-places - exponent)
   const half = down ? 0n : (digits < 0n ? -unit : unit) / 2n
-  return { digits: (digits + half) / unit, exponent: -places }
+  return multiply({ digits: (digits + half) / unit, exponent: 0 }, { digits: 1n, exponent: -places })
 }

@@ -5,14 +5,8 @@ import { doubted } from '../doubted.js'
 import { isLeftOut } from '../left-out.js'
 import type { Write } from '../write.js'
 import type { Claimant, WriteWindow } from './claimant.js'
-import {
-  colleaguesDoing,
-  editedSource,
-  mayBeTheirStep,
-  mayMend,
-  takenJob,
-  underAnotherName,
-} from './colleagues.js'
+import { colleaguesDoing, mayBeTheirStep, mayMend, underAnotherName } from './colleagues.js'
+import { editedSource, takenJob } from './crossed-rows.js'
 import { foreignBy } from './foreign.js'
 import { type Commit, CommitHistory, type Reading } from './history.js'
 import { judgeOn } from './own-rows.js'

@@ -1,16 +1,13 @@
 // A writer that readback does not watch may move just the rows that a write asks for. Those then pass for the write's own.
 import type { Contract } from '../../contract/contract.js'
-import { expressionsOf, rulesOn, selectorsOf } from '../../contract/inputs.js'
+import { rulesOn, selectorsOf } from '../../contract/inputs.js'
 import type { RowChange, Transaction } from '../../model/observation.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell } from '../../model/value.js'
-import type { Of } from '../values-of.js'
 import type { Write } from '../write.js'
 import type { Claimant } from './claimant.js'
 import { carriesSentText, foreignBy, namedIn, namesAnother } from './foreign.js'
-import type { Commit, CommitHistory, Move } from './history.js'
-import type { OwnJudgment } from './own-rows.js'
-import { keysOfRead } from './moves.js'
+import type { Commit } from './history.js'
 
 const SAME_CHANGE = because('overlap', 'someone else made the same change at the same time')
 
@@ -69,68 +66,6 @@ export function colleaguesDoing(claimant: Claimant, foreign: readonly Commit[]):
     (records.length > 1 && records.some(isSpare)) ||
     records.some(isFirstEdit)
   return isTheirs ? SAME_CHANGE : undefined
-}
-
-/** An app reads a price before it commits the sale, and someone may edit the price in between. */
-export function editedSource(
-  history: CommitHistory,
-  claimant: Claimant,
-  own: OwnJudgment,
-): Reason | undefined {
-  const until = claimant.commits.at(-1)?.seq ?? -1
-  for (const term of expressionsOf(claimant.write.contract)) {
-    if (term.is !== 'lookup' && term.is !== 'same_as') continue
-    const edit = movesOfSource(history, claimant, own, term).find(
-      ({ commit, change }) =>
-        commit.seq < until &&
-        !claimant.ties.has(commit) &&
-        change.change === 'changed' &&
-        change.columns.includes(term.column),
-    )
-    if (!edit) continue
-    const { table } = edit.change
-    const text = `another writer changed ${table}.${term.column}, which the check reads, while the write ran`
-    return because('overlap', text, table)
-  }
-  return undefined
-}
-
-/** The moves in the write's window of the rows that the term reads. */
-function movesOfSource(
-  history: CommitHistory,
-  { first, window }: Claimant,
-  { reads, context }: OwnJudgment,
-  term: Of<'lookup' | 'same_as'>,
-): Move[] {
-  if (term.is === 'same_as') {
-    const { store, rows = [] } = context.named.get(term.rule) ?? {}
-    const identities = new Set(rows.flatMap(({ before }) => (before && store?.identityOf(before)) || []))
-    return history.movesOfRows(identities, first, window.lastPeriod)
-  }
-  const table = context.tables.schemaOf(term.table)
-  return reads.flatMap((read) =>
-    table && read.table === table.name
-      ? history.moves(table.name, keysOfRead(table, read), first, window.lastPeriod)
-      : [],
-  )
-}
-
-/** A worker may take the write's job together with other people's, in a transaction that is then not the write's. */
-export function takenJob(
-  history: CommitHistory,
-  { write, ties, first, window }: Claimant,
-  { context }: OwnJudgment,
-): Reason | undefined {
-  const jobs = (write.contract.database?.queues ?? [])
-    .flatMap(({ table }) => context.tables.entriesOf(table))
-    .filter(({ change, claims }) => !change.before && claims.length === 0)
-  const taken = history
-    .movesOfRows(new Set(jobs.map(({ identity }) => identity)), first, window.lastPeriod)
-    .find(({ commit, change }) => !change.after && !ties.has(commit))
-  const table = taken?.change.table
-  return table === undefined
-    ? undefined
-    : because('overlap', `its job in ${table} was taken together with rows that are not its own`, table)
 }
 
 /** Whether the commit may be the rest of a colleague's write, of which another transaction was set aside. */

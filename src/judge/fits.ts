@@ -58,6 +58,12 @@ export function fitsThroughout(store: Store, selector: Selector, row: RowPair, s
   return [row.before, row.after].every((side) => !side || fits(store, selector, unmoved(side), scope))
 }
 
+/** The terms that a changed row must fit afterwards too. A column that the write sets need only fit beforehand. */
+export function lastingTerms(selector: Selector, columns: Selector): Selector {
+  const set = termsWhere(columns, hasValues)
+  return termsWhere(selector, (_, column) => !Object.hasOwn(set, column))
+}
+
 /** The columns whose expression does not hold. */
 export function misfits(store: Store, selector: Selector, row: RowPair, scope: Scope): string[] {
   return openTerms(store, selector, row, scope)

@@ -1,5 +1,5 @@
 // The names under which a client tells a new request from a repeat of an earlier one.
-import { wordsOf } from './secret-names.js'
+import { WORDPRESS_NONCE, wordsOf } from './secret-names.js'
 import { itemsOf, type Param } from './value.js'
 
 const KEY_HEADER = new RegExp(
@@ -11,7 +11,6 @@ const KEY_HEADER = new RegExp(
 )
 const KEY_FIELD = /(^| )idempoten\w+ (key|token|id)$/
 const NONCE_FIELD = /(^|[.[])(nonce|client_?(request_?)?token|\w*deduplication_?id)\]?$/i
-const WORDPRESS_NONCE = /^(?!\d+$)[\da-f]{10}$/
 
 /** Whether the header is an idempotency key: the same for each try of a write, and new for each write. */
 export function isIdempotencyHeader(name: string): boolean {

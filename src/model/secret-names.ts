@@ -35,7 +35,7 @@ const BLANKED = /^(\**|\[(FILTERED|REDACTED)\])$/
 const SWITCH = /^(true|false|yes|no|on|off|\d(\.?\d)?)$/i
 
 /** Ten digits with no letter are more likely a Unix time than a token. */
-const WORDPRESS_NONCE = /^(?!\d+$)[\da-f]{10}$/
+export const WORDPRESS_NONCE = /^(?!\d+$)[\da-f]{10}$/
 
 /** A quick first test, for speed: a large reply has a name for every value, and few are credentials. */
 const HINT =

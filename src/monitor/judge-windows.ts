@@ -56,18 +56,15 @@ export async function judgeWindows(
   const to = Math.max(...wanted.map(({ span }) => span.last))
   const near = everyone.filter(({ span }) => from <= span.first && span.first <= to)
   const shifted = ({ first, last }: Span): Span => ({ first: first - from, last: last - from })
-  const [judged, unjudged] = [
-    near.filter((one) => one.pending.write),
-    near.filter((one) => !one.pending.write),
-  ]
+  const judged = near.filter((one) => one.pending.write)
   const periods = windows.slice(from).map(({ firstPeriod }, at): Period => {
     const period = mergeAll(
       timeline.periods(firstPeriod, (windows[from + at + 1]?.firstPeriod ?? last + 1) - 1),
     )
-    const [open, ...more] = near.filter(({ span }) => covers(span, from + at)).map((one) => one.pending.write)
+    const open = near.filter(({ span }) => covers(span, from + at)).map((one) => one.pending.write)
+    const lone = open.length === 1 ? open[0] : undefined
     const isShared =
-      unjudged.some(({ span }) => covers(span, from + at)) ||
-      (open && more.length === 0 && !period.transactions && showsOthers(open, period.changes))
+      open.includes(undefined) || (lone && !period.transactions && showsOthers(lone, period.changes))
     return isShared ? { ...period, unjudgedWrites: true } : period
   })
   const { judgments, observation } = await judgeWithReads(

@@ -13,7 +13,8 @@ const SAME_CHANGE = because('overlap', 'someone else made the same change at the
 
 /** Whether the transactions moved a table in which the write must move rows. */
 export function mayMend({ contract }: Write, transactions: readonly Transaction[]): boolean {
-  return transactions.some(({ changes }) => changes.some(({ table }) => rulesOn(contract, table).length > 0))
+  const tables = new Set(transactions.flatMap(({ changes }) => changes.map(({ table }) => table)))
+  return [...tables].some((table) => rulesOn(contract, table).length > 0)
 }
 
 /** The rows that confirm the write were committed under another's name, in a column that no rule tests. */

@@ -1,7 +1,7 @@
 import type { RecordDeleted, RecordUpdated } from '../../contract/contract.js'
 import type { Expression } from '../../contract/expression.js'
 import { differingColumns, type Row } from '../../model/value.js'
-import { fits, fitsThroughout, misfits, select, termsWhere } from '../fits.js'
+import { fits, fitsThroughout, lastingTerms, misfits, select, termsWhere } from '../fits.js'
 import { hasValues } from '../values-of.js'
 import { type LedgerEntry, latest, type RowPair, unmoved, type Share } from '../ledger.js'
 import { listedMoves } from '../other-fields.js'
@@ -103,9 +103,7 @@ function updated(
       entry,
       scope,
     )
-  // A column that the write sets, such as the name by which the row was found, need only match before.
-  const set = termsWhere(effect.columns, hasValues)
-  const lasting = termsWhere(effect.match, (_, column) => !Object.hasOwn(set, column))
+  const lasting = lastingTerms(effect.match, effect.columns)
   if (!fitsThroughout(store, lasting, entry.change, scope)) {
     const moved = misfits(store, lasting, unmoved(entry.change.after), scope)
     return { observed: 'conflicting', problem: `was changed, and its ${differ(moved)}` }

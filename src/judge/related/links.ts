@@ -2,13 +2,13 @@ import type { RelatedRule } from '../../contract/contract.js'
 import { within } from '../../contract/expression.js'
 import { memoized } from '../../model/collections.js'
 import { cell, type Row } from '../../model/value.js'
-import { fits, select, termsWhere } from '../fits.js'
+import { fits, lastingTerms, select } from '../fits.js'
 import { type LedgerEntry, latest, type RowPair, unmoved } from '../ledger.js'
 import { Remembered } from '../remembered.js'
 import { RowIndex } from '../row-index.js'
 import type { Scope } from '../scope.js'
 import type { Store } from '../store.js'
-import { hasValues, namedRows } from '../values-of.js'
+import { namedRows } from '../values-of.js'
 
 export function isLinked(store: Store, rule: RelatedRule, row: RowPair, scope: Scope): boolean {
   const { before, after } = row
@@ -19,10 +19,7 @@ export function isLinked(store: Store, rule: RelatedRule, row: RowPair, scope: S
   )
 }
 
-/** A column that the rule sets, as when members leave a deleted team, need only link the row beforehand. */
-const lastingLink = memoized(({ link, columns }: RelatedRule) =>
-  termsWhere(link, (_, column) => !Object.hasOwn(termsWhere(columns, hasValues), column)),
-)
+const lastingLink = memoized(({ link, columns }: RelatedRule) => lastingTerms(link, columns))
 
 /** Gives the moves that the rule's link selects in a scope. It indexes them once, for all the items of a count. */
 export function linkedMoves(

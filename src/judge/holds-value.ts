@@ -10,6 +10,7 @@ import { isAmong } from './values/among.js'
 import { isNoisyResult } from './values/arithmetic.js'
 import { type FieldType, isUndecidable, losesCents, tidyingOf } from './values/compare.js'
 import { documentItems } from './values/documents.js'
+import { RESPELLED } from './values/escapes.js'
 import { isReworded } from './values/text-tests.js'
 import { parseTime, sameTime } from './values/time.js'
 import { type Of, valuesOf } from './values-of.js'
@@ -35,6 +36,7 @@ export function holdsValue(
     if (expression.is === 'param' || expression.is === 'item') requireDigits(store, column, allowed, type)
     return true
   }
+  if (allowed.some((one) => isEscapedOtherwise(value, one, expression))) return true
   if (isCalculated(expression)) {
     const operands =
       expression.is === 'difference' ? expression.parts.flatMap((part) => valuesOf(part, scope, row)) : []
@@ -61,6 +63,16 @@ export function holdsValue(
   if (!tidying || !mayBeTidied) return false
   const text = `${store.name}.${column} holds ${expression.name} ${tidying.words}. If the app stores it so, add "transform: ${tidying.name}", or record such a save too`
   throw new Indeterminate('pin-differs', text)
+}
+
+function isEscapedOtherwise(stored: Value | undefined, intended: Value, expression: Expression): boolean {
+  if (typeof stored !== 'string' || typeof intended !== 'string') return false
+  const parts = expression.is === 'template' ? expression.parts : [expression]
+  return Object.entries(RESPELLED).some(
+    ([name, respelled]) =>
+      parts.some(({ transforms }) => transforms?.at(-1)?.name === name) &&
+      respelled(stored) === respelled(intended),
+  )
 }
 
 function isCalculated(expression: Expression): boolean {

@@ -2,6 +2,7 @@ import { brotliDecompressSync, inflateRawSync, unzipSync } from 'node:zlib'
 import { memoized } from '../../model/collections.js'
 import { orNothing } from '../../model/or-nothing.js'
 import { type BytesValue, isBytes, textOf, type Value } from '../../model/value.js'
+import { RESPELLED } from './escapes.js'
 
 const LIMIT = { maxOutputLength: 16 * 2 ** 20 }
 
@@ -15,7 +16,8 @@ export const unpacked = memoized(({ hex }: BytesValue): string[] => {
   return []
 })
 
-/** A stored value as text, and as what it unpacks to. */
+/** A stored value as text, as what it unpacks to, and with its escapes in the usual spelling. */
 export function readableTexts(value: Value | undefined): string[] {
-  return [textOf(value ?? ''), ...(isBytes(value) ? unpacked(value) : [])]
+  const texts = [textOf(value ?? ''), ...(isBytes(value) ? unpacked(value) : [])]
+  return [...new Set(texts.flatMap((text) => [text, RESPELLED.html(RESPELLED.json_text(text))]))]
 }

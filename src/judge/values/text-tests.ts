@@ -1,7 +1,7 @@
 // Tests of a stored value whose exact content cannot be known.
 import { z } from 'zod'
 import { isBytes, textOf, type Value } from '../../model/value.js'
-import { transformed } from './transform.js'
+import { escapedForHtml, escapedForJson } from './escapes.js'
 
 const ADDRESS = z.union([z.ipv4(), z.ipv6()])
 const USER_AGENT = /^[a-z][\w-]*\/\d+\.\d[\w.]*( .+)?$/i
@@ -37,9 +37,9 @@ export function containsText(text: string, part: string): boolean {
 }
 
 export function spellingsOf(part: string): string[] {
-  const json = textOf(transformed(part, { name: 'json_text' }) ?? '')
+  const json = escapedForJson(part)
   const ascii = json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-  const html = textOf(transformed(part, { name: 'html' }) ?? '')
+  const html = escapedForHtml(part)
   return [part, json, ascii, ascii.replaceAll('/', '\\/'), html, html.replaceAll('&#39;', '&#x27;')]
 }
 

@@ -7,6 +7,7 @@ import { cell, isJson, textOf, type Value } from '../../model/value.js'
 import { cannotEvaluate } from '../indeterminate.js'
 import { isoWeek } from './calendar.js'
 import { convertedTime } from './convert-time.js'
+import { escapedForHtml, escapedForJson } from './escapes.js'
 import { roundedTo } from './round.js'
 import { amountOf, arrayText, fromBase64, uuidAs } from './spellings.js'
 import { keysOfDocument } from './documents.js'
@@ -15,13 +16,6 @@ import { parseDate, type Time } from './time.js'
 /** Making it loads Unicode's tables, which takes longer than most checks. */
 let order: Intl.Collator | undefined
 const SECONDS = { hours: 3600, minutes: 60, seconds: 1 }
-const ENTITIES: Readonly<Record<string, string>> = {
-  '&': '&amp;',
-  '<': '&lt;',
-  '>': '&gt;',
-  '"': '&quot;',
-  "'": '&#39;',
-}
 
 /** What the app would store for `value`. NULL stays NULL. */
 export function transformed(value: Value, transform: Transform): Value {
@@ -57,7 +51,7 @@ export function transformed(value: Value, transform: Transform): Value {
     case 'slug':
       return slug(text) || (text === '' ? '' : unfit('has no letter or digit that a slug keeps'))
     case 'html':
-      return text.replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character)
+      return escapedForHtml(text)
     case 'replace':
       return text.split(transform.from).join(transform.to)
     case 'split':
@@ -113,7 +107,7 @@ export function transformed(value: Value, transform: Transform): Value {
     case 'time':
       return convertedTime(text, transform)
     case 'json_text':
-      return JSON.stringify(text).slice(1, -1)
+      return escapedForJson(text)
     case 'json':
       return isJson(value) ? value : { json: canonicalJson(text) ?? JSON.stringify(text) }
     case 'json_value':

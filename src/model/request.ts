@@ -35,6 +35,9 @@ const TENANT_HEADER =
 const OPERATION_HEADER =
   /soapaction|amz-target|(^|-)(event(-?(type|name|key))?|topic)$|^(ce-type|x-(action|operation|command))$|hook-resource$|^prefer\./
 
+/** The header that makes a write depend on the record's version. */
+export const IF_MATCH = 'if-match'
+
 /** Whether the header says for whom, or as what, a request is meant. */
 export function isScopeHeader(name: string): boolean {
   if (isCookie(name)) return false

@@ -5,6 +5,8 @@ import { type Deferred, deferred } from '../model/deferred.js'
 import type { Judgment } from '../model/judgment.js'
 import type { Observation, Period, Rows } from '../model/observation.js'
 import { because, type Reason } from '../model/reason.js'
+import { IF_MATCH } from '../model/request.js'
+import { cell } from '../model/value.js'
 import { STILL_OPEN, WRITER_WAIT_MS } from '../sources/open-writers.js'
 import type { Clock } from './clock.js'
 import type { PinnedSnapshot } from './feed.js'
@@ -172,8 +174,11 @@ export class PendingWrite {
     this.describe(write)
   }
 
-  /** The same request was sent again, and is in flight. */
-  retried(): void {
+  /** The same request was sent again, and is in flight. After a refusal, it may name a newer version of the record. */
+  retried(again?: Write): void {
+    const version = cell(again?.headers, IF_MATCH)
+    if (this.write && version)
+      this.write = { ...this.write, headers: { ...this.write.headers, [IF_MATCH]: version } }
     this.#requests++
     Object.assign(this, { answeredAt: Infinity, answerPeriod: Infinity, waiting: undefined })
   }

@@ -1,5 +1,5 @@
 import { languageParts, settingCookies } from '../model/client-settings.js'
-import type { Headers } from '../model/request.js'
+import { type Headers, IF_MATCH } from '../model/request.js'
 import { isIdempotencyHeader, isRequestIdHeader } from '../model/request-keys.js'
 import { signsIn } from '../model/secret-names.js'
 import { parameterOf } from './content-type.js'
@@ -28,12 +28,14 @@ export function appHeaders(headers: Headers): Record<string, string> {
   )
 }
 
-/** `appHeaders`, and the parts of one that rows may follow. A recording keeps only the former. */
+/** `appHeaders`, the parts of one that rows may follow, and the write's condition. A recording keeps only the former. */
 export function sentHeaders(headers: Headers, contentType = ''): Record<string, string> {
   const own = appHeaders(headers)
   // SOAP 1.2 moved the header SOAPAction into the content type.
   const action = /soap/i.test(contentType) && parameterOf(contentType, 'action')
   const parts = [...languageParts(own['accept-language'] ?? ''), ...preferences(own.prefer ?? '')]
+  const condition = Object.entries(headers).find(([name]) => name.toLowerCase() === IF_MATCH)?.[1]
+  if (condition) parts.push([IF_MATCH, String(condition)])
   return { ...(action && { soapaction: action }), ...own, ...Object.fromEntries(parts) }
 }
 

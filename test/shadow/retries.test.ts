@@ -61,9 +61,12 @@ test('with no key, a second record is undecided until the client has had a good 
   expect(await outcomes(steps)).toEqual([C, C, DOUBT, DOUBT, C])
 })
 
-test('so is one after a time-out that had stored nothing by its verdict, since it may still', async () => {
-  expect(await outcomes([[() => 504], [stores]])).toEqual([REFUSED, DOUBT])
-})
+test.each([502, 504])(
+  'so is one after a %i that had stored nothing yet, since it may still',
+  async (status) => {
+    expect(await outcomes([[() => status], [stores]])).toEqual(['UNCERTAIN not-settled', DOUBT])
+  },
+)
 
 test('so is an edit that adds a related row again', async () => {
   const edit = `

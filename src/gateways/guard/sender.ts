@@ -11,7 +11,8 @@ import { issueReceipt, writeReceipt } from '../../monitor/receipt.js'
 import { summaryOf } from '../../monitor/result.js'
 import { doubted } from '../../judge/doubted.js'
 import { without } from '../../proxy/raw-headers.js'
-import { type Attempt, type Intent, ShadowWrite } from '../shadow/shadow-write.js'
+import { whyNothing } from '../shadow/conclusion.js'
+import { type Attempt, type Intent, isUnanswered, ShadowWrite } from '../shadow/shadow-write.js'
 import type { BetweenWrites } from './between-writes.js'
 import type { Delivery } from './deliver.js'
 import type { GuardParts, HeldRequest } from './held-request.js'
@@ -33,8 +34,6 @@ export interface Admitted {
 }
 
 const LONGEST_KEPT_REPLY = 1024 * 1024
-/** With these a server in front of the app says that it gave up waiting. The app may still be at work. */
-const GAVE_UP = [408, 502, 504, 520, 522, 524]
 /** With these the app asks for the same request at another address, often only with a slash added. */
 const SEND_AGAIN = [307, 308]
 const UNSURE_REFUSAL = because(
@@ -153,7 +152,7 @@ export class Sender {
       !hasLanded &&
       'reply' in delivery &&
       (!shown.isAcknowledged || SEND_AGAIN.includes(answer.status)) &&
-      !GAVE_UP.includes(answer.status) &&
+      !isUnanswered(answer) &&
       movedNothing(write, seen)
     // The judge does not weigh a transaction that is nobody's once the record is missing.
     const isUnsure = isTurnedDown && (seen.transactions?.unowned.length ?? 0) > 0
@@ -196,19 +195,8 @@ export class Sender {
     between?: BetweenWrites,
   ): Promise<void> {
     const { state, run, out } = this.#parts
-    const { status, error } = shown.first
-    const isUnanswered = (status === undefined || GAVE_UP.includes(status)) && movedNothing(write, found)
-    let { judgment } = found
-    if (isRefused)
-      judgment = doubted(
-        judgment,
-        because('app-refused', `the app refused it (${status}), and nothing landed`),
-      )
-    if (isUnanswered)
-      judgment = doubted(
-        judgment,
-        because('not-settled', `${error ?? `the app gave up (${status})`}, so the write may still land`),
-      )
+    const leftNothing = isRefused || (isUnanswered(shown.first) && movedNothing(write, found))
+    const judgment = leftNothing ? doubted(found.judgment, whyNothing(shown.attempts)) : found.judgment
     const { verdict, causes, unchecked } = judgment
     const parts = issueReceipt(write, summaryOf({ ...found, judgment }), {
       executorKind: 'agent',

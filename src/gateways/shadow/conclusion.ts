@@ -4,7 +4,7 @@ import type { Conclusion } from '../../monitor/pending-write.js'
 import { undecided } from '../../judge/undecided.js'
 import { doubted } from '../../judge/doubted.js'
 import type { ShadowVerdict } from './shadow-report.js'
-import type { ShadowWrite } from './shadow-write.js'
+import { type Attempt, isUnanswered, type ShadowWrite } from './shadow-write.js'
 
 export interface ShadowConclusion extends Omit<Conclusion, 'judgment'> {
   readonly verdict: ShadowVerdict
@@ -17,7 +17,7 @@ export interface ShadowConclusion extends Omit<Conclusion, 'judgment'> {
 /** The monitor's conclusion, in the light of the app's answer. */
 export function conclusionOf(write: ShadowWrite, found: Conclusion): ShadowConclusion {
   const isRefused = nothingLanded(write, found.judgment) && !write.isAcknowledged
-  const judgment = isRefused ? doubted(found.judgment, refusal(write)) : found.judgment
+  const judgment = isRefused ? doubted(found.judgment, whyNothing(write.attempts)) : found.judgment
   const verdict = judgment.verdict === 'INDETERMINATE' ? 'UNCERTAIN' : judgment.verdict
   return { verdict, ...found, ...listed(judgment.causes), judgment }
 }
@@ -28,10 +28,13 @@ export function uncertain({ intent }: ShadowWrite, reason: Reason, overlapped: b
   return { verdict: 'UNCERTAIN', ...listed([reason]), judgment, overlapped }
 }
 
-function refusal({ attempts }: ShadowWrite): Reason {
-  const status = attempts.at(-1)?.status
-  const answer = status === undefined ? 'never answered' : `refused it (${status})`
-  return because('app-refused', `the app ${answer}, and nothing landed`, answer)
+/** Why a write that left nothing is not refuted. */
+export function whyNothing(attempts: readonly Attempt[]): Reason {
+  const lost = attempts.find(isUnanswered)
+  const answer = `refused it (${attempts.at(-1)?.status})`
+  if (!lost) return because('app-refused', `the app ${answer}, and nothing landed`, answer)
+  const cause = lost.error ?? `the app gave up (${lost.status})`
+  return because('not-settled', `${cause}, so the write may still land, if it got through`, 'no answer')
 }
 
 export function nothingLanded(

@@ -173,7 +173,7 @@ export class Intake {
       // Of two that came together, the later may have been read first.
       if (write.first.seq < original!.first.seq)
         this.#watched[at]!.monitor.sent(entry, write.first.releasedAt ?? request.at)
-      entry.retried()
+      entry.retried(intent?.write)
       void request.answered.then(() => entry.answered())
     }
     if ('ignore' in found) this.#ignore(request, found)

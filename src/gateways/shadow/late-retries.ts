@@ -9,7 +9,7 @@ import type { Judgment } from '../../model/judgment.js'
 import { because, listed, type Reason, type ReasonCode } from '../../model/reason.js'
 import { nothingLanded, type ShadowConclusion } from './conclusion.js'
 import { type Earlier, type Landing, Landings } from './landings.js'
-import type { ShadowWrite } from './shadow-write.js'
+import { isUnanswered, type ShadowWrite } from './shadow-write.js'
 
 /** How a request is tied to an earlier one that asked for the same. */
 const TIES = {
@@ -86,7 +86,7 @@ export class LateRetries {
 function landingOf(write: ShadowWrite, { verdict, causes, judgment }: ShadowConclusion): Landing {
   if (verdict === 'CONFIRMED') return 'yes'
   // A try that timed out may still be running.
-  if (write.attempts.some(({ status }) => status === undefined || status === 504)) return 'perhaps'
+  if (write.attempts.some(isUnanswered)) return 'perhaps'
   const isNone = causes[0]?.code === 'app-refused' || (judgment && nothingLanded(write, judgment))
   return isNone ? 'no' : 'perhaps'
 }

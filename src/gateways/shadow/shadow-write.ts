@@ -26,6 +26,14 @@ export interface Attempt {
   readonly exchange?: Exchange
 }
 
+/** With these a server in front of the app says that it gave up waiting. */
+const GAVE_UP = [408, 502, 504, 520, 522, 524]
+
+/** The app's own answer never came, so it may still be at work. */
+export function isUnanswered({ status }: Pick<Attempt, 'status'>): boolean {
+  return status === undefined || GAVE_UP.includes(status)
+}
+
 /** What a request turned out to be. */
 export interface Intent {
   readonly route?: CheckedRoute

@@ -1,7 +1,7 @@
 import type { Expression } from '../../contract/expression.js'
 import { isCookie, isLanguagePart, subjectOf, topicOf } from '../../model/client-settings.js'
 import type { RowChange } from '../../model/observation.js'
-import { isRehearsalHeader, isScopeHeader } from '../../model/request.js'
+import { IF_MATCH, isRehearsalHeader, isScopeHeader } from '../../model/request.js'
 import { wordsOf } from '../../model/secret-names.js'
 import { cell, itemsOf, type Param, type Row, textOf, type Value } from '../../model/value.js'
 
@@ -30,7 +30,8 @@ interface Place {
 export function isFollowed(name: string, sent: Param, around: Surroundings): boolean {
   const { moved, actor } = around
   const text = textOf(itemsOf(sent)[0] ?? '')
-  if (text === '' || (isRehearsalHeader(name) && /^(false|no|off|0)$/i.test(text))) return false
+  if (text === '' || name === IF_MATCH || (isRehearsalHeader(name) && /^(false|no|off|0)$/i.test(text)))
+    return false
   if (isScopeHeader(name)) return true
   if (isLanguagePart(name) || isCookie(name)) return isSettingAtStake(name, text, around)
   const isOpen = (place: Place): boolean => !isFilledOtherwise(place, text, around)

@@ -15,6 +15,7 @@ import { isIntended } from '../values/compare.js'
 import { isClock } from '../values/time.js'
 import { covers } from '../write.js'
 import { isFollowed } from './headers.js'
+import { staleCondition } from './if-match.js'
 import { unlandedParams } from './landed.js'
 import { unrecordedFeatures } from './unrecorded-texts.js'
 
@@ -46,6 +47,7 @@ export function unknownValues(context: WriteContext): Reason[] {
   return [
     ...(names.length > 0 ? [unaccounted(names, write.headers)] : []),
     ...pins,
+    ...staleCondition(context),
     ...unrecordedFeatures(context, false),
   ]
 }

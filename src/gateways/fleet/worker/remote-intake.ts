@@ -124,7 +124,7 @@ export class RemoteIntake {
     if (!original || !isRetry(original.shown, intent) || original.entry!.firstPeriod! > entry.firstPeriod!)
       return false
     original.retries.push(write)
-    original.entry!.retried()
+    original.entry!.retried(intent.write)
     void write.closed.then(() => {
       original.shown.attempts.push(...write.shown.attempts)
       original.entry!.answered()

@@ -7,7 +7,8 @@ import type { Observation, Period, Rows } from '../model/observation.js'
 import { because, type Reason } from '../model/reason.js'
 import { IF_MATCH } from '../model/request.js'
 import { cell } from '../model/value.js'
-import { STILL_OPEN, WRITER_WAIT_MS } from '../sources/open-writers.js'
+import { STILL_OPEN } from '../sources/open-writers.js'
+import { AwaitedTransactions } from './awaited-transactions.js'
 import type { Clock } from './clock.js'
 import type { PinnedSnapshot } from './feed.js'
 import { Waiting } from './waiting.js'
@@ -45,8 +46,6 @@ export interface WriteHost {
   readonly coveringPeriod: number
   changed(write: PendingWrite): void
 }
-
-const WRITER_RETRY_MS = 100
 
 /** One write with its retries, from its baseline to its verdict. Its window is counted in the feed's periods. */
 export class PendingWrite {
@@ -91,7 +90,7 @@ export class PendingWrite {
   #requests = 1
   #isDescribed = false
   #givenUpFor: Reason | undefined
-  #writers: { readonly ids: readonly string[]; readonly until: number; readonly askAt: number } | undefined
+  readonly #transactions = new AwaitedTransactions()
 
   constructor(host: WriteHost) {
     this.#host = host
@@ -149,7 +148,7 @@ export class PendingWrite {
       while (neighbours.at(-1)?.isOver) neighbours.pop()
       return neighbours.length > 0 ? until : 0
     }
-    return Math.max(this.waiting?.dueAt ?? Infinity, this.#writers?.askAt ?? 0)
+    return Math.max(this.waiting?.dueAt ?? Infinity, this.#transactions.askAt)
   }
 
   /** Says what the write is. One that is not `isOwn` gets no verdict here, and must be closed. */
@@ -225,17 +224,13 @@ export class PendingWrite {
 
   /** Whether its poll must be put off, since a transaction that may be its own has not ended yet. */
   awaitsWriters(open: readonly string[], now: number): boolean {
-    const earlier = this.#writers
-    // Those that begin meanwhile are left to its next poll, or a busy database would never give it one.
-    const ids = open.filter((id) => (earlier ? earlier.ids.includes(id) : !this.olderWriters.includes(id)))
-    const until = earlier?.until ?? now + WRITER_WAIT_MS
-    const isAwaiting = ids.length > 0 && now < until && !this.awaited
-    this.#writers = isAwaiting ? { ids, until, askAt: now + WRITER_RETRY_MS } : undefined
-    if (ids.length > 0 && now >= until) {
+    const own = open.filter((id) => !this.olderWriters.includes(id))
+    const stuck = this.#transactions.update(own, now, this.answeredAt, this.awaited === undefined)
+    if (stuck.length > 0) {
       this.doubts.push(because('not-settled', STILL_OPEN.reason))
-      this.olderWriters = [...this.olderWriters, ...ids]
+      this.olderWriters = [...this.olderWriters, ...stuck]
     }
-    return isAwaiting
+    return this.#transactions.askAt > 0
   }
 
   #startWaiting(): void {

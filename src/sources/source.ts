@@ -22,7 +22,7 @@ export interface Database {
 }
 
 /**
- * Names the transactions that have written or are about to, and have not ended, as far as the account can see them.
+ * Names the transactions that have written or may be about to, and have not ended, as far as the account can see them.
  * Those that are named `before` a write are not its own. Throws `UnreadableError`.
  */
 export type OpenWriters = (moment: 'before' | 'after') => Promise<readonly string[]>

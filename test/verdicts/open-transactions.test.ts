@@ -71,7 +71,8 @@ describe.each(cases.filter(([engine]) => engine !== 'sqlite'))(
         work = start(other)
         await sleep(200)
       }
-      const result = await app.check(write, { verifier: { kind: 'database', url: app.url, method } })
+      if (engine === 'mysql') await app.exec(`GRANT PROCESS ON *.* TO ${app.reader}`)
+      const result = await app.check(write, { verifier: { kind: 'database', url: app.readerUrl, method } })
       await work
       return result
     }
@@ -89,16 +90,30 @@ describe.each(cases.filter(([engine]) => engine !== 'sqlite'))(
       expectCollateral(result, { table: 'patients' })
     })
 
-    test("neither an idle reader nor another check's snapshot is a writer", async () => {
+    test('so is one that has only read, for a while', async () => {
+      const result = await beside(async ({ exec }) => {
+        await exec('BEGIN; SELECT * FROM patients')
+        await sleep(2500)
+        await exec("UPDATE patients SET name = 'X' WHERE id = 2; COMMIT")
+      })
+      expectCollateral(result, { table: 'patients' })
+    })
+
+    test('a connection that idles in a transaction stops no write', async () => {
+      let other
+      expectConfirmed(await beside((one) => (other = one).exec('BEGIN; SELECT * FROM patients')))
+      await other.exec('ROLLBACK')
+    })
+
+    test("another check's snapshot is not waited for", async () => {
       const app = await clinic(engine)
       const source = await openDatabase({ url: app.url }, { method })
       onTestFinished(() => source.close())
       const watch = await source.watch()
       await app.exec(SAVE)
       await watch.next()
-      await app.exec('BEGIN; SELECT * FROM patients')
       expect([await source.openWriters('after'), await watch.openWriters('after')]).toEqual([[], []])
-      await Promise.all([app.exec('ROLLBACK'), watch.close()])
+      await watch.close()
     })
   },
 )

@@ -1,3 +1,4 @@
+import { READER } from '../open-writers.js'
 import { type MysqlConnection, quoteText } from './connection.js'
 import { ifAllowed } from './server-state.js'
 
@@ -47,17 +48,23 @@ export async function openWriters(
   const ours = ['database()', ...schemas.map(quoteText)].join()
   // Statements are read first, so that one that ends meanwhile shows as its transaction. Only MariaDB numbers them.
   const sessions = await connection.text(
-    `SELECT id, db NOT IN (${ours}) /*M! , query_id, time, left(info, 1000) */ FROM information_schema.processlist`,
+    `SELECT id, db NOT IN (${ours}), user != substring_index(user(), '@', 1) /*M! , query_id, time, left(info, 1000) */
+     FROM information_schema.processlist`,
   )
   const elsewhere = new Set(sessions.flatMap(([thread, isElsewhere]) => (isElsewhere === '1' ? thread : [])))
   const open = (await openTransactions(connection)).open.filter(({ thread }) => !elsewhere.has(thread ?? ''))
   // InnoDB knows nothing of a statement that has yet to reach its table. Both ages are in whole seconds.
-  const statements = sessions.flatMap(([thread, isElsewhere, id, ageS, sql]) => {
+  const statements = sessions.flatMap(([thread, isElsewhere, , id, ageS, sql]) => {
     if (isElsewhere === '1' || !WRITING.test(sql ?? '')) return []
     const isListed = open.some((one) => one.thread === thread && one.lockerId && one.ageS > Number(ageS) + 1)
     return isListed ? [] : `statement ${id}`
   })
+  // Only the account tells readback's own snapshots from an app's transactions that have only read.
+  const strangers = new Set(sessions.flatMap(([thread, , isStranger]) => (isStranger === '1' ? thread : [])))
   return [
+    ...open.flatMap(({ lockerId, thread = '' }) =>
+      !lockerId && strangers.has(thread) ? READER + thread : [],
+    ),
     ...open.flatMap(({ writerId }) => writerId ?? []),
     ...open.flatMap(({ lockerId, thread }) => (lockerId && thread ? `locks ${lockerId}` : [])),
     ...statements,

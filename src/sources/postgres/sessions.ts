@@ -1,3 +1,4 @@
+import { READER } from '../open-writers.js'
 import { FIRST_USER_OID } from './catalog-queries.js'
 import type { PostgresConnection, QueryResult } from './connection.js'
 
@@ -5,6 +6,7 @@ import type { PostgresConnection, QueryResult } from './connection.js'
 
 // A transaction gets an id at its first write. Autovacuum's have no user.
 // Before that, it shows its intent by the lock that it holds or awaits on a table. VACUUM locks indexes as a writer does.
+// Every transaction holds a lock on its virtual id. Those of readback itself never write.
 const WRITERS = `
   SELECT backend_xid::text FROM pg_catalog.pg_stat_activity
   WHERE datname = pg_catalog.current_database() AND backend_xid IS NOT NULL AND usesysid IS NOT NULL
@@ -13,6 +15,9 @@ const WRITERS = `
     AND mode IN ('RowShareLock', 'RowExclusiveLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')
     AND database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database())
     AND (SELECT relkind IN ('r', 'p', 'v', 'm') AND relpersistence <> 't' FROM pg_catalog.pg_class WHERE oid = relation)
+  UNION SELECT '${READER}' || virtualtransaction FROM pg_catalog.pg_locks JOIN pg_catalog.pg_stat_activity USING (pid)
+  WHERE locktype = 'virtualxid' AND datname = pg_catalog.current_database() AND backend_xid IS NULL AND usesysid IS NOT NULL
+    AND application_name NOT IN ('readback', pg_catalog.current_setting('application_name'))
   UNION SELECT transaction::text FROM pg_catalog.pg_prepared_xacts WHERE database = pg_catalog.current_database()`
 
 /** The connection must be in no transaction, since one keeps its first answer. */

@@ -17,8 +17,8 @@ const TEAMS = `
   INSERT INTO stock VALUES ('a', 5), ('b', 5);
   INSERT INTO tags VALUES (1, 2, 'z', 0), (2, 1, 'a', 0), (3, 1, 'b', 0);`
 
-async function verdictOf({ effect, related = [], params, ...top }, sql, engine = 'sqlite') {
-  const db = await database(engine, TEAMS)
+async function verdictOf({ effect, related = [], params, schema = TEAMS, ...top }, sql, engine = 'sqlite') {
+  const db = await database(engine, schema)
   const verifier = { kind: 'database', url: db.readerUrl }
   const contract = { verifier, effects: [effect], frame: { database: SETTLE, related }, ...top }
   return (await check(contract, params, () => db.exec(sql))).verdict
@@ -207,4 +207,16 @@ test("a link to a key's new value selects nothing, and is not taken to hold", as
 test('a product that is rounded to a number which ends in 0 holds', async () => {
   const effect = { ...WALLET, columns: { due: { product: [param('net'), '1.2'], round: 0 } } }
   expect(await verdictOf({ effect, params: { net: 1008 } }, 'UPDATE wallets SET due = 1210')).toBe(C)
+})
+
+test.runIf(engines.includes('postgres')).each([
+  ['0.5', C],
+  ['0.01', I],
+])('a step of %s on a 32-bit float is %s, and a wrong one is refuted', async (amount, verdict) => {
+  const schema = 'CREATE TABLE tanks (id INTEGER PRIMARY KEY, litres REAL); INSERT INTO tanks VALUES (1, 250000)'
+  const columns = { litres: { step: 1, times: param('amount') } }
+  const effect = { kind: 'record_updated', table: 'tanks', match: { id: 1 }, columns }
+  const fill = (by) =>
+    verdictOf({ effect, schema, params: { amount } }, `UPDATE tanks SET litres = litres + ${by}`, 'postgres')
+  expect([await fill(amount), await fill(5)]).toEqual([verdict, R])
 })

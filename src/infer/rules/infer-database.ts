@@ -22,6 +22,7 @@ import { withRepeatedKeys } from './repeated-keys.js'
 import { withRisingValues } from './rising-values.js'
 import { withSteadyDifferences } from './steady-differences.js'
 import { withSteadyParts } from './steady-parts.js'
+import { askAboutSpanEnds } from './span-ends.js'
 import { withStepFloors } from './step-floors.js'
 import { pinFilledCredentials } from './sent-choices.js'
 import { storedTypes } from './stored-types.js'
@@ -59,6 +60,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   const rules = withSteadyDifferences(evidence, withSteadyParts(evidence, tied))
   const params = usedParams(evidence, rules)
   const [own, others] = [rules.slice(0, effects.length + 1), rules.slice(effects.length + 1)]
+  askAboutSpanEnds(evidence, rules)
   // These add pins to the demands.
   pinUnchangedFields(evidence, rules)
   pinUnreadTimes(evidence, rules)

@@ -1,18 +1,16 @@
 // A cell that only ever rose may keep the greater of two values, as the day of a last visit does, or build on the old
-// one, as an expiry does. And a time that always lay as far from a sent one may end a span whose length varies.
+// one, as an expiry does.
 import type { ClockUnit } from '../../contract/expression.js'
-import { latest } from '../../judge/ledger.js'
 import { isGreater, isStillToCome } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
 import { groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
-import { cell, type Row, sameValue } from '../../model/value.js'
+import { cell, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
-import { allTerms, isMoved } from './earlier-states.js'
+import { isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, plain } from './indexed-save.js'
-import { wordsOf } from './names.js'
 import { references } from './relatives.js'
 import type { Named } from './value-origin.js'
 
@@ -23,7 +21,6 @@ export function withRisingValues(evidence: KindEvidence, rules: readonly DraftRu
   return rules.map((rule) => {
     const named = evidence.named.find(({ name }) => name === rule.keys.name)
     const { columns } = rule.keys
-    if (named?.isEffect) askIfSpanEnd(evidence, named, rule)
     const isOne =
       named?.change === 'changed' && !named.listed && named.rows.every(({ length }) => length === 1)
     if (!isOne || !isJsonObject(columns)) return rule
@@ -100,30 +97,4 @@ function holdGreatest(
     families.length >= ENOUGH_PARENTS &&
     families.every(({ held, values }) => values.every((one) => sameValue(one, held) || isGreater(held, one)))
   )
-}
-
-/** An end that always lay an hour after the sent start looks like that start in another zone. */
-function askIfSpanEnd({ misses, schema }: KindEvidence, { table, rows }: Named, rule: DraftRule): void {
-  const terms = Object.entries(allTerms(rule)).flatMap(([name, term]) => {
-    const [, param] = /"param":"([^"]+)"/.exec(JSON.stringify(term)) ?? []
-    const isZoned = wordsOf(name).some((word) => /^(utc|gmt|local|tz)$/.test(word))
-    return param && !isZoned ? [{ name, param }] : []
-  })
-  const timeIn = (row: Row, name: string): number => {
-    const time = parseTime(plain(cell(row, name)))
-    return time && !time.dateOnly ? time.wall - (time.offset ?? 0) : Number.NaN
-  }
-  for (const start of terms)
-    for (const end of terms.filter(({ param }) => param === start.param)) {
-      const spanOf = (row: Row): number => timeIn(row, end.name) - timeIn(row, start.name)
-      const [span = 0, other] = new Set(rows.flat().map(latest).map(spanOf))
-      if (
-        span > 0 &&
-        other === undefined &&
-        schema.rowsOf(table).some((row) => Math.abs(spanOf(row) - span) > 0)
-      )
-        misses.add(
-          `${table.name}.${end.name} always lay ${span / 60_000} minutes after ${start.name}, and in older rows it does not. Accept this if every such write gives that length`,
-        )
-    }
 }

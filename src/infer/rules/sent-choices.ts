@@ -100,41 +100,41 @@ export function pinSign(place: Place, rules: readonly DraftRule[]): void {
     cover(place, { at_least: '0' })
 }
 
-/** A second column for one text, such as an excerpt, holds only the start of the longer ones in older rows. */
+/** Older rows show that the app cuts a text at some length, which no recorded one passed. */
 export function pinLength(place: Place): void {
-  const { column, term, terms, older } = place
   const sent = recorded(place).after.map(plain)
-  for (const [copy, other] of Object.entries(terms)) {
-    if (copy === column || JSON.stringify(other) !== JSON.stringify(term)) continue
+  for (const most of [...excerptLengths(place, sent), ...piledLength(place, sent)])
+    cover(place, { ...itself(place), transform: { cut: most } })
+}
+
+const sizeOf = (text: string): number => [...text].length
+const greatest = (texts: readonly string[], least = 0): number =>
+  texts.reduce((size, text) => Math.max(size, sizeOf(text)), least)
+
+/** A second column for one text, such as an excerpt, holds only the start of the longer ones. */
+function excerptLengths({ column, term, terms, older }: Place, sent: readonly string[]): number[] {
+  return Object.entries(terms).flatMap(([copy, other]) => {
+    if (copy === column || JSON.stringify(other) !== JSON.stringify(term)) return []
     const pairs = older.map((row) => ({ whole: plain(cell(row, column)), part: plain(cell(row, copy)) }))
     const cut = pairs.filter(({ whole, part }) => {
       const start = part.replace(/\s*(\.{3}|…)$/, '')
       return start.length > 1 && start.length < whole.length && whole.startsWith(start)
     })
-    if (cut.length < 2) continue
     const uncut = pairs.filter(({ whole, part }) => whole === part).map(({ whole }) => whole)
-    const sizeOf = (text: string): number => [...text].length
     const kept = cut.reduce((least, { part }) => Math.min(least, sizeOf(part)), Number.POSITIVE_INFINITY)
-    const most = [...sent, ...uncut].reduce((size, text) => Math.max(size, sizeOf(text)), kept)
-    if (cut.every(({ whole }) => sizeOf(whole) > most))
-      cover(place, { ...itself(place), transform: { cut: most } })
-  }
+    const most = greatest([...sent, ...uncut], kept)
+    return cut.length > 1 && cut.every(({ whole }) => sizeOf(whole) > most) ? most : []
+  })
 }
 
-/** Older texts pile up at the column's greatest length, so the app cuts longer ones there. */
-export function pinPiledLength(place: Place): void {
-  const texts = distinct(place.older.map((row) => plain(cell(row, place.column))))
-  const sizes = texts.map((text) => [...text].length)
-  const most = sizes.reduce((a, b) => Math.max(a, b), 0)
-  const piled = texts.filter((text, at) => sizes[at] === most && /\p{L} \p{L}+ \p{L}/u.test(text))
+/** The texts pile up at the column's greatest length. */
+function piledLength({ column, older }: Place, sent: readonly string[]): number[] {
+  const texts = distinct(older.map((row) => plain(cell(row, column))))
+  const most = greatest(texts)
+  const piled = texts.filter((text) => sizeOf(text) === most && /\p{L} \p{L}+ \p{L}/u.test(text))
   const isRound =
     most >= SHORTEST_LIMIT && (most % 10 === 0 || most === 255 || Number.isInteger(Math.log2(most)))
-  if (
-    isRound &&
-    piled.length >= ENOUGH_PILED &&
-    recorded(place).after.every((one) => [...plain(one)].length <= most)
-  )
-    cover(place, { ...itself(place), transform: { cut: most } })
+  return isRound && piled.length >= ENOUGH_PILED && greatest(sent) <= most ? [most] : []
 }
 
 /** In every row, this sent time comes after another one, as an end does after its start. */

@@ -26,7 +26,6 @@ import {
   pinLength,
   pinLowerCase,
   pinOrder,
-  pinPiledLength,
   pinSign,
   type Place,
   type Point,
@@ -54,7 +53,6 @@ export function turningPoints(evidence: KindEvidence, rules: readonly DraftRule[
       if (written.sent.has(column)) {
         pinLowerCase(place)
         pinLength(place)
-        pinPiledLength(place)
       }
       if (written.sent.has(column) && requested.has(named)) {
         pinOrder(place)

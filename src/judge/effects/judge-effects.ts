@@ -14,7 +14,8 @@ import { exactNewSet } from './exact-new-set.js'
 import { existingRows } from './existing-rows.js'
 import { fieldEquals } from './field-equals.js'
 import { type EffectFinding, failed, type EffectInput } from './finding.js'
-import { linkValues } from './list-rows.js'
+import { linkOf } from './list-rows.js'
+import { knownValues } from '../known-values.js'
 import { recordWritten } from './record-written.js'
 import { address } from '../../contract/surface.js'
 import { requireOwnEvidence } from './shared-reads.js'
@@ -112,7 +113,12 @@ function find(context: WriteContext, effect: Effect, concerns: Concern[]): Effec
   if (store.surface) concerns.push(...underOtherNames(store, finding.shares, behind, concerns))
   const rows = finding.rows.map((row) => withTableColumns(row, behind))
   const isEmptied = effect.kind === 'record_written' && effect.replaces && rows.length === 0
-  context.named.set(effect.name, { store, rows, ...(isEmptied && { link: linkValues(effect, input.scope) }) })
+  // A list that was emptied still names its parent.
+  context.named.set(effect.name, {
+    store,
+    rows,
+    ...(isEmptied && { link: knownValues(linkOf(effect), input.scope) }),
+  })
   return { ...finding, shares: [...finding.shares, ...[...behind.values()].flat()] }
 }
 

@@ -2,12 +2,9 @@
 import type { RecordWritten } from '../../contract/contract.js'
 import { type Selector, within } from '../../contract/expression.js'
 import { memoized } from '../../model/collections.js'
-import type { Row } from '../../model/value.js'
 import { fits, termsWhere } from '../fits.js'
 import { attempt } from '../indeterminate.js'
 import { type Share, unmoved } from '../ledger.js'
-import type { Scope } from '../scope.js'
-import { hasValues, valuesOf } from '../values-of.js'
 import { type EffectInput, targetFields } from './finding.js'
 
 export const allTerms = memoized(({ match, columns }: RecordWritten): Selector => ({ ...match, ...columns }))
@@ -21,16 +18,6 @@ export function linkOf(effect: RecordWritten): Selector {
   const each = effect.count.kind === 'each_row' ? effect.count.rule : undefined
   return termsWhere(effect.match, (expression) =>
     within(expression).every((part) => part.is !== 'item' && !(part.is === 'same_as' && part.rule === each)),
-  )
-}
-
-/** The link's columns that have one value, such as the id of the list's parent. */
-export function linkValues(effect: RecordWritten, scope: Scope): Row {
-  return Object.fromEntries(
-    Object.entries(termsWhere(linkOf(effect), hasValues)).flatMap(([column, term]) => {
-      const values = valuesOf(term, scope)
-      return values.length === 1 ? [[column, values[0]!]] : []
-    }),
   )
 }
 

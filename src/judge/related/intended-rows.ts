@@ -8,14 +8,14 @@ import { add, formatDecimal, parseDecimal } from '../../model/decimal.js'
 import { because, type Reason } from '../../model/reason.js'
 import { cell, pick, type Row, textOf } from '../../model/value.js'
 import { earlierRows, type Unmet } from '../effects/earlier-record.js'
-import { attempt, Indeterminate } from '../indeterminate.js'
+import { attempt } from '../indeterminate.js'
 import { unmoved } from '../ledger.js'
 import { quotasOf } from '../quotas.js'
 import type { Scope } from '../scope.js'
 import { stepOf } from '../step-size.js'
-import { hasValues, valuesOf } from '../values-of.js'
 import type { WriteContext } from '../write-context.js'
 import { linkedRows } from './links.js'
+import { knownValues } from '../known-values.js'
 
 /** The named rows, with those that an effect or a rule failed to add, and the older rows that a rule selects by them. */
 export function intendedRows(context: WriteContext, unmet: readonly Unmet[]): Scope['named'] {
@@ -29,7 +29,9 @@ export function intendedRows(context: WriteContext, unmet: readonly Unmet[]): Sc
       )
       // What the request does not give, such as a new row's id, is as the one stored row has it.
       const stored = owed.length === 1 ? named.get(name)?.rows[0]?.after : undefined
-      const rows = owed.map((scope) => ({ after: { ...stored, ...knownValues(link, columns, scope) } }))
+      const rows = owed.map((scope) => ({
+        after: { ...stored, ...knownValues({ ...link, ...columns }, scope) },
+      }))
       named.set(name, { store: tables.store(table), rows })
     })
   }
@@ -77,18 +79,6 @@ const neededRules = memoized(
   ({ related }: Contract): ReadonlySet<string> =>
     new Set(related.filter(({ change }) => change === 'none').flatMap(rulesBehind)),
 )
-
-/** The columns whose one value follows from the request and the older rows. */
-function knownValues(match: Selector, columns: Selector, scope: Scope): Row {
-  let after: Row = {}
-  for (const [column, term] of Object.entries({ ...match, ...columns })) {
-    // Where the readings under `agree` differ, the write is undecided as it is.
-    const first = term.is === 'agree' ? term.parts[0]! : term
-    const values = hasValues(first) ? attempt(() => valuesOf(first, scope, { after })) : []
-    if (!(values instanceof Indeterminate) && values.length === 1) after = { ...after, [column]: values[0]! }
-  }
-  return after
-}
 
 /** An app may take only what is left, where a step would end below its `min`. */
 export function stepsBelowMin({ contract, scope, tables }: WriteContext, named: Scope['named']): Reason[] {

@@ -7,7 +7,7 @@ import { print } from './output.js'
 export function declare(command: Command): void {
   command
     .argument('<ID>', "the write's id, as a stop's message and report.json give it", nonEmpty)
-    .option('--with-unowned', "also take back rows that were committed apart, and may be a colleague's")
+    .option('--with-unowned', "also take back stray rows that may be a colleague's")
     .addHelpText('after', '\nThe SQL holds record values. readback never runs it.')
 }
 

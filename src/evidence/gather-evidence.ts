@@ -66,6 +66,7 @@ export async function gatherEvidence(judged: JudgedWrite, isHurried = false): Pr
         missing: missing.map((row) => mask.missing(row)),
         period: period && withoutRows({ ...period, tables }),
         exchanges: period && JSON.stringify(exchanges).length <= bounds.chars ? exchanges : [],
+        ...(!conclusion.transactions && { isUnlogged: true }),
         ...(period && isHurried && { isUncompared: true }),
       },
     }),

@@ -16,7 +16,7 @@ const COVERAGE: Record<WriteEvidence['coverage'], string | undefined> = {
 }
 
 export interface UndoOptions {
-  /** Also take back the transactions that are nobody's, and that the write was refuted for. */
+  /** Also take back the rows that the write was refuted for, and that nothing shows to be its own. */
   readonly withUnowned?: boolean
 }
 
@@ -45,11 +45,14 @@ export async function undoSql(
   }
 
   const named = (some: readonly MovedRow[]): string => [...new Set(some.map(({ table }) => table))].join(', ')
-  const apart = rows.filter(({ isUnowned }) => isUnowned)
-  // An autocommit app's own damage and a colleague's work look alike in the log, so only a person can tell.
-  if (apart.length > 0 && !withUnowned)
+  // An app's own damage and a colleague's work look alike in another transaction, or with no log. Only a person can tell.
+  const unowned = rows.filter(
+    ({ isUnowned, finding }) => isUnowned || (evidence.stop?.isUnlogged && finding?.status === 'stray'),
+  )
+  const doubt = `rows of ${named(unowned)} may be a colleague's, since no log shows them committed with its record`
+  if (unowned.length > 0 && !withUnowned)
     throw refuse(
-      `rows of ${named(apart)} were committed apart from its record, and may be a colleague's`,
+      doubt,
       `See them with: readback explain ${id}. If they are all this write's, run: readback undo ${id} --with-unowned`,
     )
   const left = evidence.rows.filter((row) => !rows.includes(row))
@@ -59,8 +62,7 @@ export async function undoSql(
   const notes = [
     `Takes back the ${counted(rows.length, 'row')} that the refuted write ${id} moved in ${identity}.`,
     'It is one transaction, and changes nothing if any of those rows has moved since. Read it before you run it.',
-    apart.length > 0 &&
-      `Rows of ${named(apart)} were committed apart from the write's record. Make sure that they are not a colleague's.`,
+    unowned.length > 0 && `Make sure that all are this write's: ${doubt}.`,
     left.length > 0 &&
       `Rows of ${named(left)} also moved, and stay as they are: nothing shows that they are this write's.`,
     uncompared.length > 0 &&

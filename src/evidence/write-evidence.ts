@@ -49,6 +49,8 @@ export interface StopEvidence {
   readonly period?: Omit<Period, 'changes' | 'transactions'> | undefined
   /** It came amid a flood of stops, and so was kept as briefly as a confirmed write, with no findings. */
   readonly isUncompared?: true
+  /** No log showed which rows were committed together, so a stray row may be anybody's. */
+  readonly isUnlogged?: true
   /** As a recording holds them. */
   readonly exchanges: readonly RecordedExchange[]
 }

@@ -19,8 +19,8 @@ async function scriptFor(db, write, url = db.url) {
 }
 
 /** A ticket is opened under the guard, and the app then runs `more` in transactions of its own. */
-async function refuted(engine, { setup, saved, more }) {
-  const { dir, db, app } = await deskProject([OPEN_A], { engine })
+async function refuted(engine, { setup, saved, more, isLogged = true }) {
+  const { dir, db, app } = await deskProject([OPEN_A], { engine, isLogged })
   if (setup) await db.exec(setup)
   app.handle = (save) => save(saved).then(() => db.exec(more))
   const agent = `fetch(process.env.READBACK_PROXY_URL + '/tickets', {method: 'POST', headers: {'x-clerk': '7'}, body: new URLSearchParams('title=A&source=web')})`
@@ -30,16 +30,24 @@ async function refuted(engine, { setup, saved, more }) {
   return { db, undo: (...flags) => run('undo', writes[0].id, ...flags) }
 }
 
-test.runIf(available('sqlite3'))("a transaction that is nobody's is taken back only on request", async () => {
-  const { db, undo } = await refuted('sqlite', { more: "INSERT INTO notes VALUES (1, 1, 'theirs', 9)" })
-  expect(await undo()).toMatchObject({
-    code: 2,
-    stdout: '',
-    stderr: expect.stringMatching(/rows of notes.*--with-unowned/s),
-  })
-  expect(runScript(db.url, (await undo('--with-unowned')).stdout)).toBe('')
-  expect(await db.query('SELECT title FROM tickets UNION SELECT body FROM notes')).toEqual([{ title: 'old' }])
-})
+test.runIf(available('sqlite3')).each([true, false])(
+  "a row that is nobody's is taken back only on request; log: %s",
+  async (isLogged) => {
+    const { db, undo } = await refuted('sqlite', {
+      more: "INSERT INTO notes VALUES (1, 1, 'theirs', 9)",
+      isLogged,
+    })
+    expect(await undo()).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringMatching(/rows of notes.*--with-unowned/s),
+    })
+    expect(runScript(db.url, (await undo('--with-unowned')).stdout)).toBe('')
+    expect(await db.query('SELECT title FROM tickets UNION SELECT body FROM notes')).toEqual([
+      { title: 'old' },
+    ])
+  },
+)
 
 describe.each(available('sqlite3') ? engines : [])('%s', (engine) => {
   describe.each(['CASCADE', 'SET NULL'])('a value that is referred to with ON UPDATE %s', (action) => {

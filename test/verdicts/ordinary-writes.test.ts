@@ -213,7 +213,8 @@ test.runIf(engines.includes('postgres')).each([
   ['0.5', C],
   ['0.01', I],
 ])('a step of %s on a 32-bit float is %s, and a wrong one is refuted', async (amount, verdict) => {
-  const schema = 'CREATE TABLE tanks (id INTEGER PRIMARY KEY, litres REAL); INSERT INTO tanks VALUES (1, 250000)'
+  const schema =
+    'CREATE TABLE tanks (id INTEGER PRIMARY KEY, litres REAL); INSERT INTO tanks VALUES (1, 250000)'
   const columns = { litres: { step: 1, times: param('amount') } }
   const effect = { kind: 'record_updated', table: 'tanks', match: { id: 1 }, columns }
   const fill = (by) =>

@@ -221,3 +221,13 @@ test.runIf(engines.includes('postgres')).each([
     verdictOf({ effect, schema, params: { amount } }, `UPDATE tanks SET litres = litres + ${by}`, 'postgres')
   expect([await fill(amount), await fill(5)]).toEqual([verdict, R])
 })
+
+test.each([
+  ['A', "UPDATE stock SET qty = 9 WHERE sku = 'a'", I],
+  ['a ', "UPDATE stock SET qty = 9 WHERE sku = 'a'", I],
+  ['A', "UPDATE stock SET qty = 9 WHERE sku = 'b'", R],
+  ['B', "UPDATE stock SET qty = 9 WHERE sku = 'b'", R, "INSERT INTO stock VALUES ('B', 1)"],
+])('an app may find the record %j in another case: %s is %s', async (sku, sql, verdict, more = '') => {
+  const effect = { kind: 'record_updated', table: 'stock', match: { sku: param('sku') }, columns: { qty: 9 } }
+  expect(await verdictOf({ effect, schema: TEAMS + more, params: { sku } }, sql)).toBe(verdict)
+})

@@ -1,5 +1,6 @@
 import type { RecordDeleted, RecordUpdated } from '../../contract/contract.js'
 import type { Expression } from '../../contract/expression.js'
+import { mapValues } from '../../model/collections.js'
 import { differingColumns, type Row } from '../../model/value.js'
 import { fits, fitsThroughout, lastingTerms, misfits, select, termsWhere } from '../fits.js'
 import { hasValues } from '../values-of.js'
@@ -35,6 +36,7 @@ export function existingRows(declared: RecordUpdated | RecordDeleted, input: Eff
     const found = targets(quota.scope)
     if (effect.count.kind === 'each_item' && found.length > 0 && found.length < quota.min)
       throw cannotEvaluate(`the list names one ${store.noun} of ${store.label} several times`)
+    if (found.length === 0 && quota.min > 0) requireNoLookAlike(effect, input, quota.scope)
     if (
       found.length < quota.min ||
       found.length > quota.max ||
@@ -79,6 +81,19 @@ export function existingRows(declared: RecordUpdated | RecordDeleted, input: Eff
     rows,
     shares,
   )
+}
+
+/** An app, or a column's collation, may find `ann@example.com` by `Ann@Example.com `. */
+function requireNoLookAlike(
+  { match }: RecordUpdated | RecordDeleted,
+  input: EffectInput,
+  scope: Scope,
+): void {
+  const { store, entries } = input
+  const loose = mapValues(match, (term): Expression => (hasValues(term) ? { fold: 'text', ...term } : term))
+  if (!entries.some(({ change: { before } }) => before && fits(store, loose, unmoved(before), scope))) return
+  const text = `no ${store.noun} of ${store.label} matched, and one moved that differs only in case or spacing. If the app finds it so, say that with a transform such as lower`
+  throw new Indeterminate('pin-differs', text)
 }
 
 function deleted(entry: LedgerEntry | undefined): Fate {

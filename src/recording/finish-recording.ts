@@ -70,7 +70,7 @@ export async function redactedRecording(
   const sent = [...requests.flatMap(valuesSent), ...Object.values(params).flatMap(itemsOf)]
   const { revision } = secrets
   const database = await capture.window?.capture({ sent, actor, secrets })
-  if (!database) settleByReplies(exchanges, secrets)
+  if (!database) settleByReplies(exchanges, Object.values(params).flatMap(itemsOf), secrets)
   // The rows may show credentials that the traffic holds under another name.
   if (secrets.revision !== revision) exchanges = recordedExchanges(capture.exchanges, secrets)
   const masked = Object.keys(params).filter((name) =>

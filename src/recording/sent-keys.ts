@@ -10,7 +10,7 @@ import { referenceMask } from '../model/mask.js'
 import { isScopeHeader } from '../model/request.js'
 import { isKeyHeader, isRandomKey, isSecretNumber } from '../model/secret-keys.js'
 import { looksRandom } from '../model/secret-names.js'
-import { isNumber, type Row } from '../model/value.js'
+import { isNumber, type Row, type Value } from '../model/value.js'
 import { isWriteMethod } from '../proxy/methods.js'
 import { guardsIn, isData } from './form-guards.js'
 import type { RecordedDatabase, RecordedExchange } from './recording.js'
@@ -49,12 +49,22 @@ export function holdKeys(
     for (const segment of keysInPath(url)) if (!held.has(segment)) held.set(segment, 'link')
 }
 
-/** With no database, the replies are the record: what none of them gives as a value is nothing that a check can follow. */
-export function settleByReplies(exchanges: readonly RecordedExchange[], secrets: Secrets): void {
+/**
+ * With no database, the replies are the record: what none of them gives as a value is nothing that a check can follow,
+ * unless the user has `named` it as a param.
+ */
+export function settleByReplies(
+  exchanges: readonly RecordedExchange[],
+  named: readonly Value[],
+  secrets: Secrets,
+): void {
   const isShown = (value: string, replies = exchanges): boolean =>
     replies.some(({ response_text }) => response_text?.includes(JSON.stringify(value)))
-  for (const [value, role] of secrets.held)
-    if ((role === 'key' || role === 'link') && !isShown(value)) secrets.release(value)
+  for (const [value, role] of secrets.held) {
+    if (isShown(value)) continue
+    if (role === 'key' || role === 'link') secrets.release(value)
+    if (role === 'address' && !named.includes(value) && !isEncodedText(value)) maskAsReference(value, secrets)
+  }
   const data = exchanges.filter(({ response_type }) => !/html/i.test(response_type ?? ''))
   for (const { value, isNamed } of secrets.guards)
     if (isNamed && !isShown(value, data)) secrets.release(value)
@@ -90,15 +100,18 @@ export function settleByRows(database: RecordedDatabase, secrets: Secrets): [str
     const kinds = was ?? (role === 'link' || role === 'address' ? is : undefined)
     if (kinds?.has('plain') && kinds.size === 1) return []
     if (role === 'address' && !was && isEncodedText(value)) return []
-    if (role === 'address' || (role === 'key' && was?.has('key') && !was.has('credential'))) {
-      const mask = referenceMask(randomBytes(16).toString('hex'))
-      secrets.addStored(value, mask)
-      return [[value, mask]]
-    }
+    if (role === 'address' || (role === 'key' && was?.has('key') && !was.has('credential')))
+      return [[value, maskAsReference(value, secrets)]]
     secrets.release(value)
     if (role !== 'link') secrets.sent.add(value)
     return []
   })
+}
+
+function maskAsReference(value: string, secrets: Secrets): string {
+  const mask = referenceMask(randomBytes(16).toString('hex'))
+  secrets.addStored(value, mask)
+  return mask
 }
 
 /** The sent credentials that stand in an older row as its one-time token. */

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { looksLikeKey } from '../../src/model/secret-keys.js'
+import { jsonApp, record, scaffold, send } from './scaffolding.js'
 import { bad, judged, outcomes, smallApp, table } from './small-app.js'
 
 const C = 'CONFIRMED'
@@ -116,6 +117,25 @@ test('a key in the path of a write, which no row holds, is masked and asked abou
   const check = await app.generate(...NAMES.map((name) => ({ path: `/hooks/${key(1)}`, json: { name } })))
   expect(written(check)).not.toContain(key(1))
   expect(check.questions).toContain('sent.hooks')
+})
+
+test.each([
+  ['/notes', '[^/]+'],
+  [`/hooks/${key(1)}/notes`, '(?<hook_id>[^/]+)'],
+])('with no database it is masked too, and the check reads %s', async (read, segment) => {
+  const notes = [{ id: 1, text: 'Older note' }]
+  const url = await jsonApp(({ method, body }) =>
+    method === 'GET' ? notes : void notes.push({ id: 2, ...body }),
+  )
+  const params = { text: 'Call back on Monday' }
+  const save = async (proxy) => {
+    await send(`${proxy}/hooks/${key(1)}/notes`, 'POST', params)
+    await send(proxy + read)
+  }
+  const dir = await record(url, save, { params })
+  const { text, shadow, proof } = await scaffold(dir, { completeRead: true })
+  expect(text + readFileSync(join(dir, 'network.jsonl'))).not.toContain(key(1))
+  expect([proof.misses, shadow.routes[0].write]).toEqual([[], `POST /hooks/${segment}/notes`])
 })
 
 test('a key that is the hash of a sent value is not taken for a random one', async () => {

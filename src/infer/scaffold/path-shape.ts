@@ -1,4 +1,5 @@
 import { InputError } from '../../model/errors.js'
+import { isMask } from '../../model/mask.js'
 import type { SentRequest } from '../../model/request.js'
 import { cell } from '../../model/value.js'
 import type { Recording } from '../../recording/recording.js'
@@ -56,7 +57,7 @@ export function pathShape(saves: readonly [Sent, ...Sent[]]): PathShape {
   }
   const segments = parts.map((raw, at) => {
     const values = saves.map(({ request }) => decoded(split(request.path).parts[at] ?? ''))
-    return { values, raw, varies: new Set(values).size > 1 }
+    return { values, raw, varies: new Set(values).size > 1 || values.some(isMask) }
   })
   return { method: first.request.method, segments, suffix }
 }

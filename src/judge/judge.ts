@@ -73,9 +73,10 @@ export function judgeInContext(
     verdict === 'CONFIRMED' ? [] : possiblePairs(asSeen.contexts[at]!),
   )
   if (edits.every(({ length }) => length === 0)) return asSeen
+  const paired = new Set(edits.flat())
   const asPaired = judgeAsSeen(
     writes.map((write, at) => doubtingPairs(write, edits[at]!)),
-    withPairs(observation, new Set(edits.flat())),
+    { ...observation, periods: observation.periods.map((period) => withPairs(period, paired)) },
     { listsMoves: options.listsMoves ?? true },
   )
   return 'reads' in asPaired || merit(asPaired) > merit(asSeen) ? asPaired : asSeen

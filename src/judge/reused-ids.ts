@@ -3,7 +3,7 @@
 import type { Contract, Rule } from '../contract/contract.js'
 import { rulesOf, rulesOn } from '../contract/inputs.js'
 import { memoized } from '../model/collections.js'
-import type { Observation, RowChange } from '../model/observation.js'
+import type { Period, RowChange } from '../model/observation.js'
 import { because } from '../model/reason.js'
 import type { LedgerEntry } from './ledger.js'
 import type { Write } from './write.js'
@@ -21,12 +21,11 @@ export function possiblePairs({ contract, tables }: WriteContext): RowChange[] {
     .map(({ change }) => change)
 }
 
-export function withPairs(observation: Observation, edits: ReadonlySet<RowChange>): Observation {
-  const periods = observation.periods.map((period) => ({
+export function withPairs(period: Period, edits: ReadonlySet<RowChange>): Period {
+  return {
     ...period,
     changes: period.changes.flatMap((change) => (edits.has(change) ? asPair(change) : change)),
-  }))
-  return { ...observation, periods }
+  }
 }
 
 /** For a list, either way is right. A record that was only overwritten would leave its children to the new one. */

@@ -35,3 +35,37 @@ test('a field that a framework tidies is undecided, and one that is lost is refu
     await judged(table('contacts', 'name TEXT, note TEXT'), handle, [...forms.slice(0, 5), bad(forms[5])]),
   ).toEqual(['UNCERTAIN pin-differs', 'UNCERTAIN pin-differs', 'REFUTED value-differs'])
 })
+
+test.each([
+  [3, 3, 3],
+  [3, 5, 5],
+])(
+  'the tags of posts %i, %i and %i are replaced, and SQLite reuses their ids',
+  async (first, second, third) => {
+    const schema =
+      table('posts', 'title TEXT', 12, "n, 'Title ' || n") +
+      table('tags', 'post_id INTEGER REFERENCES posts, tag TEXT', 24, "n, (n + 1) / 2, 'old' || n")
+    const handle = ({ json: { title, tags }, path, bug }, sql) => {
+      const id = Number(path.split('/')[2])
+      sql('UPDATE posts SET title = ? WHERE id = ?', title, id)
+      if (bug !== 'keeps') sql('DELETE FROM tags WHERE post_id = ?', id)
+      for (const tag of tags.slice(bug === 'drops' ? 1 : 0))
+        sql('INSERT INTO tags VALUES (NULL, ?, ?)', id, tag)
+    }
+    const put = (id, at, ...tags) => ({
+      method: 'PUT',
+      path: `/posts/${id}`,
+      json: { title: NAMES[at], tags },
+    })
+    const found = await judged(schema, handle, [
+      put(first, 0, 'red', 'green'),
+      put(second, 1, 'blue', 'cyan', 'teal'),
+      put(third, 2, 'pink', 'grey'),
+      put(7, 3, 'plum', 'sage'),
+      put(7, 4, 'lime', 'sage', 'rose'),
+      bad(put(7, 5, 'gold'), 'keeps'),
+      bad(put(7, 0, 'navy', 'jade'), 'drops'),
+    ])
+    expect(found.map((one) => one.split(' ')[0])).toEqual(['CONFIRMED', 'CONFIRMED', 'REFUTED', 'REFUTED'])
+  },
+)

@@ -19,6 +19,7 @@ import { recomputedAmounts } from './recomputed.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
 import { withRepeatedKeys } from './repeated-keys.js'
+import { withReusedIds } from './reused-ids.js'
 import { withRisingValues } from './rising-values.js'
 import { withSteadyDifferences } from './steady-differences.js'
 import { withSteadyParts } from './steady-parts.js'
@@ -35,6 +36,17 @@ import { renamed, usedParams } from './used-params.js'
 
 /** The tightest check that fits every recorded save of one kind. */
 export function inferDatabase(saves: readonly Save[]): DatabaseDraft {
+  const asSeen = bestDraft(saves)
+  const paired = isComplete(asSeen) ? undefined : withReusedIds(saves)
+  const other = paired && bestDraft(paired)
+  return other && isComplete(other) ? other : asSeen
+}
+
+function isComplete({ misses, effects, related }: DatabaseDraft): boolean {
+  return misses.length === 0 && !JSON.stringify([effects, related]).includes('"open_question"')
+}
+
+function bestDraft(saves: readonly Save[]): DatabaseDraft {
   const evidence = new KindEvidence(saves)
   const [likeliest, rival] = possibleRecords(evidence)
   const draft = draftAround(evidence, likeliest)

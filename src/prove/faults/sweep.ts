@@ -51,10 +51,12 @@ function columnFaults(context: FaultContext, move: OwnedMove): SweepFault[] {
 }
 
 /** No value of a generated key is wrong, and no statement can set a computed column. */
-function isGenerated({ place, change, terms }: OwnedMove, column: string): boolean {
+function isGenerated({ place, change, terms, rule }: OwnedMove, column: string): boolean {
   const kind = place.table?.columns.find(({ name }) => name === column)?.default.kind
   if (kind === 'computed') return true
-  if (change.before || cell(terms, column)) return false
+  // A list that is replaced may as well give an item a new row.
+  const keepsKey = change.before && !(rule && 'replaces' in rule && rule.replaces)
+  if (keepsKey || cell(terms, column)) return false
   return kind === 'counter' || (place.key.length === 1 && place.key[0] === column)
 }
 

@@ -36,4 +36,6 @@ export interface Scope {
   readonly item?: Item
   /** All the items of the count, `item` among them. */
   readonly items?: readonly Item[]
+  /** The items that step the same row as `item`, itself among them. */
+  readonly summed?: readonly Item[]
 }

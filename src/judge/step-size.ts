@@ -1,4 +1,4 @@
-import { type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
+import { add, type Decimal, multiply, parseDecimal, sameDecimal } from '../model/decimal.js'
 import { cell, textOf } from '../model/value.js'
 import { latest, movedBy, type RowPair } from './ledger.js'
 import type { Scope } from './scope.js'
@@ -6,8 +6,13 @@ import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 import { type Of, valuesOf } from './values-of.js'
 
+export function stepOf(term: Of<'step'>, column: string, scope: Scope, own: RowPair): Decimal {
+  const scopes = scope.summed?.map((item) => ({ ...scope, item })) ?? [scope]
+  return scopes.map((one) => sizeOf(term, column, one, own)).reduce(add)
+}
+
 /** Of several sizes that the step may have, the one by which the cell moved, else the first. */
-export function stepOf({ by, times }: Of<'step'>, column: string, scope: Scope, own: RowPair): Decimal {
+function sizeOf({ by, times }: Of<'step'>, column: string, scope: Scope, own: RowPair): Decimal {
   const step = parseDecimal(by)
   const sizes = (times ? valuesOf(times, scope, own) : ['1']).map((amount) => {
     const factor = parseDecimal(textOf(amount ?? ''))

@@ -6,7 +6,7 @@ const tables = [
   table('stock', { id: 'integer', sku: 'text', left: 'integer' }),
 ]
 const seed = { stock: ['nut', 'bolt'].map((sku, id) => ({ id, sku, left: 10 })) }
-const ordering = contract(`
+const ORDERING = `
 effects:
   - kind: record_written
     name: lines
@@ -18,7 +18,8 @@ frame:
   related:
     - {table: stock, change: changed, count: {each: lines}, link: {sku: {item: sku}},
        columns: {left: {step: -1, times: {item: quantity}}}}
-`)
+`
+const ordering = contract(ORDERING)
 
 test.each([
   [[2, 3], [2, 3], [8, 7], 'CONFIRMED'],
@@ -39,17 +40,40 @@ test.each([
   expect(judgment.verdict).toBe(verdict)
 })
 
-test('two lines for one article leave its stock indeterminate, and do not refute', () => {
-  const params = { skus: ['nut', 'nut'], quantities: [2, 3] }
-  const [judgment] = judgeSteps(tables, seed, [{ contract: ordering, params }], (rows) => {
-    rows.line = params.quantities.map((quantity, id) => ({ id, sku: 'nut', quantity }))
-    rows.stock[0].left = 5
+function twoLines(quantities, left, text = ORDERING) {
+  const params = { skus: ['nut', 'bolt', 'nut'], quantities }
+  const [judgment] = judgeSteps(tables, seed, [{ contract: contract(text), params }], (rows) => {
+    rows.line = quantities.map((quantity, id) => ({ id, sku: params.skus[id], quantity }))
+    for (const row of rows.stock) row.left = left[row.id]
   })
-  expect(judgment).toMatchObject({
-    verdict: 'INDETERMINATE',
-    reasons: [expect.stringContaining("several of the write's rows step the same row of stock")],
-  })
+  return judgment
+}
+
+test.each([
+  [[2, 1, 3], [5, 9], 'CONFIRMED'],
+  [[2, 1, 2], [6, 9], 'CONFIRMED'],
+  [[2, 1, 3], [7, 9], 'REFUTED'],
+  [[2, 1, 3], [8, 9], 'REFUTED'],
+  [[2, 1, 2], [8, 9], 'REFUTED'],
+  [[2, 1, 3], [5, 10], 'REFUTED'],
+])('two lines for one article, among %j, that leave %j are %s', (quantities, left, verdict) => {
+  expect(twoLines(quantities, left).verdict).toBe(verdict)
 })
+
+test('their sum may not take the stock below its minimum', () => {
+  const floored = ORDERING.replace('step: -1,', 'step: -1, min: 0,')
+  expect(twoLines([6, 1, 6], [-2, 9], floored).verdict).toBe('INDETERMINATE')
+})
+
+test.each([8, 9])(
+  'a fixed step may be owed for each line or for the order, so %i left is undecided',
+  (left) => {
+    expect(twoLines([2, 1, 3], [left, 9], ORDERING.replace(', times: {item: quantity}', ''))).toMatchObject({
+      verdict: 'INDETERMINATE',
+      reasons: [expect.stringContaining("several of the write's rows step the same row of stock")],
+    })
+  },
+)
 
 test('one new row does not meet two effects', () => {
   const effect = '{kind: record_written, table: line, count_new_only: true, match: {sku: nut}}'

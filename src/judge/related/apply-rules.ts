@@ -16,6 +16,7 @@ import { isLinked, linkedMoves, linkedRows, selectedRows } from './links.js'
 import { isPrecondition } from './preconditions.js'
 import type { RelatedResult, Shortfall } from './related-result.js'
 import type { RuleCache } from './rule-cache.js'
+import { withSummedSteps } from './summed-steps.js'
 import { fillShortfall, type QuotaTally, takeRows } from './take-rows.js'
 import { CounterOrder } from './counter-order.js'
 
@@ -123,7 +124,7 @@ function requireParent({ scope }: WriteContext, { change, link, count, table }: 
     )
 }
 
-/** Several steps of one write on one row are not added up, so a mismatch there is INDETERMINATE. */
+/** Where several steps of one write on one row could not be added up, a mismatch is INDETERMINATE. */
 function requireOwnSteps(
   context: WriteContext,
   store: Store,
@@ -188,7 +189,12 @@ function openTallies(context: WriteContext, store: Store, rule: RelatedRule): Qu
     rule.count.kind === 'each_new_row'
       ? quotasOfNewRows(context, rule.count, scope)
       : quotasOf(rule.count, scope, () => linkedRows(store, 'before', rule, scope).length)
-  return quotas.map((quota) => ({ quota, rows: [], misses: [], rivals: new Set() }))
+  return withSummedSteps(context.contract, rule, quotas).map((quota) => ({
+    quota,
+    rows: [],
+    misses: [],
+    rivals: new Set(),
+  }))
 }
 
 function nameUnmovedRows(context: WriteContext, store: Store, rule: RelatedRule): void {

@@ -95,6 +95,7 @@ test.for([false, true])('what is not established never passes (.not: %s)', async
   await fails(on(action).toWrite(contract, {}, clerk), /lacks the param "ref"/)
   await fails(on(action).toWrite('absent.yaml', params), /absent\.yaml/)
   await fails(on(action).toWriteNothing(undefined), /no database is given/)
+  await fails(on(action).toWriteNothing(db.url, { settle_s: 3 }), /no option "settle_s".*settleS/s)
   await fails(on(Promise.resolve()).toWrite(contract, params, clerk), /not a function/)
   await fails(on(Promise.resolve()).toWriteNothing(db.url), /not a function/)
   expect(action).not.toHaveBeenCalled()

@@ -15,7 +15,7 @@ function consumer(files) {
   for (const path of ['dist', 'package.json'])
     cpSync(join(root, path), join(installed, path), { recursive: true })
   symlinkSync(join(root, 'node_modules'), join(installed, 'node_modules'))
-  for (const name of ['vitest', '@playwright/test', '@types/node']) {
+  for (const name of ['vitest', '@playwright/test', '@types/node', 'better-sqlite3']) {
     const link = join(cwd, 'node_modules', name)
     mkdirSync(dirname(link), { recursive: true })
     symlinkSync(join(root, 'node_modules', name), link)
@@ -46,6 +46,13 @@ test('damage', async ({ page }) => {
 })
 test('no such button', async ({ page }) => {
   await expect(() => page.click('#absent', { timeout: 100 })).not.toWrite(...order)
+})
+const watched = test.extend<{ reads: void }>({
+  reads: [({}, use) => expect(use).toWriteNothing('DB_URL'), { auto: true }],
+})
+watched('inside a fixture', ({ page }) => page.click('#cancel'))
+test('not awaited', ({ page }) => {
+  expect(() => page.click('#cancel')).toWrite(...order)
 })`
 
 if (available('chromium'))
@@ -77,8 +84,55 @@ if (available('chromium'))
       cancel: 'passed',
       damage: expect.stringContaining('"owner" → "title-walrus"'),
       'no such button': expect.stringContaining('The write threw'),
+      'inside a fixture': 'passed',
+      'not awaited': expect.stringContaining('Await the assertion'),
     })
   })
+
+const VITEST_SPEC = `
+import Sqlite from 'better-sqlite3'
+import { aroundEach, describe, expect, test } from 'vitest'
+import { matchers } from 'readback/vitest'
+
+expect.extend(matchers)
+const order = (ref) => ['verify.yaml', { ref }, { actor: 7 }]
+const save = (ref) => Sqlite('DB_FILE').prepare('INSERT INTO orders VALUES (NULL, ?, 7)').run(ref)
+
+test('hangs', { timeout: 1000 }, () => expect(() => new Promise(() => {})).toWrite(...order('A')))
+test('stores the order of the test that hung too', () =>
+  expect(() => [save('A'), save('B')]).toWrite(...order('B')))
+test('correct', () => expect(() => save('C')).toWrite(...order('C')))
+describe('', () => {
+  aroundEach((run) => expect(run).toWriteNothing('DB_FILE', { settleS: 0 }))
+  test('inside a hook', () => {})
+})
+describe.concurrent('', () => {
+  test('slower neighbour', () => expect(() => {}).toWriteNothing('DB_FILE'))
+  test('faster neighbour', () => {})
+})
+test('not awaited', () => void expect(() => save('D')).toWriteNothing('DB_FILE'))`
+
+test('in Vitest a check does not outlive its test', { timeout: 240_000 }, async () => {
+  const { db, text } = await shop()
+  await db.exec('PRAGMA journal_mode = WAL')
+  const run = consumer({
+    'verify.yaml': text,
+    'shop.test.js': VITEST_SPEC.replaceAll('DB_FILE', db.url.slice('sqlite:'.length)),
+  })
+  const { stdout } = await run('vitest', 'run', '--reporter=json', '--testTimeout=60000')
+  const results = JSON.parse(stdout).testResults[0].assertionResults
+  expect(Object.fromEntries(results.map((one) => [one.title, one.failureMessages[0] ?? one.status]))).toEqual(
+    {
+      hangs: expect.not.stringMatching(/^passed/),
+      'stores the order of the test that hung too': expect.stringContaining('REFUTED'),
+      correct: 'passed',
+      'inside a hook': 'passed',
+      'slower neighbour': 'passed',
+      'faster neighbour': 'passed',
+      'not awaited': expect.stringContaining('Await the assertion'),
+    },
+  )
+})
 
 const TYPED_USE = `
 const save = async () => 1

@@ -1,3 +1,4 @@
+import { suggest } from '../../contract/nearest-name.js'
 import { InputError } from '../../model/errors.js'
 import { printable } from '../../render/terminal.js'
 
@@ -10,9 +11,20 @@ export interface MatcherAnswer {
   readonly text: string
 }
 
-/** The part of a matcher's `this`, and the result, that Vitest and Playwright Test have in common. */
+/** What a matcher needs of Vitest or Playwright Test. */
 export interface MatcherContext {
   readonly isNot: boolean
+  readonly test: RunningTest | undefined
+}
+
+/** The test that makes an assertion, as far as its runner shows it. */
+export interface RunningTest {
+  /** What the listener throws fails the test. */
+  onEnd(listener: () => Promise<void>): void
+  /** It has failed, and later tests will run in this process. */
+  isGivenUp(): boolean
+  /** How long an assertion may go on after the end. Among concurrent tests, it may be a neighbour's. */
+  readonly graceMs: number
 }
 
 export interface MatcherResult {
@@ -35,6 +47,12 @@ export async function matcherResult(
 function refusal(error: unknown): MatcherAnswer {
   if (!(error instanceof InputError)) throw error
   return { holds: undefined, text: `${printable(error.message)}\n${printable(error.hint)}\n` }
+}
+
+/** A misspelt `settleS` would end the watch too soon. */
+export function requireOptions(options: object, known: readonly string[]): void {
+  const unknown = Object.keys(options).find((name) => !known.includes(name))
+  if (unknown) throw new InputError('usage', `there is no option "${unknown}"`, suggest(unknown, known))
 }
 
 export function requireAction(action: unknown): void {

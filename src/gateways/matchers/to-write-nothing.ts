@@ -10,7 +10,9 @@ import {
   type MatcherResult,
   matcherResult,
   requireAction,
+  requireOptions,
 } from './answer.js'
+import { withinTest } from './within-test.js'
 
 export interface WriteNothingOptions {
   /** How long to keep watching after the action, by default 1: a click returns before its request lands. */
@@ -28,24 +30,28 @@ const COUNTER_NOTE =
 
 /** Passes if no row, definition or id counter of the database moves. */
 export function toWriteNothing(
-  this: MatcherContext,
+  context: MatcherContext,
   action: Action,
   ...[database, options = {}]: ToWriteNothingArguments
 ): Promise<MatcherResult> {
-  return matcherResult(this, 'write nothing', answer(action, database, options))
+  return withinTest(context.test, action, (act, signal) =>
+    matcherResult(context, 'write nothing', answer(act, database, options, signal)),
+  )
 }
 
 async function answer(
   action: Action,
   database: DatabaseConnection | string,
   options: WriteNothingOptions,
+  signal: AbortSignal,
 ): Promise<MatcherAnswer> {
   requireAction(action)
+  requireOptions(options, ['settleS', 'ignoreCounters'])
   if (!database) throw new InputError('usage', 'no database is given', 'Pass a URL, or a connection.')
-  if (typeof database !== 'string') return watch(action, database, options)
+  if (typeof database !== 'string') return watch(action, database, options, signal)
   const connection = await connect(database)
   try {
-    return await watch(action, connection, options)
+    return await watch(action, connection, options, signal)
   } finally {
     await connection.close()
   }
@@ -55,6 +61,7 @@ async function watch(
   action: Action,
   connection: DatabaseConnection,
   { settleS = 1, ignoreCounters = [] }: WriteNothingOptions,
+  signal: AbortSignal,
 ): Promise<MatcherAnswer> {
   if (!(settleS >= 0 && settleS <= MAX_SETTLE_S))
     throw new InputError('usage', 'settleS is out of range', `Give 0 to ${MAX_SETTLE_S} seconds.`)
@@ -65,7 +72,7 @@ async function watch(
     } catch (error) {
       threw = `The action threw (${printable(messageOf(error))}).`
     }
-    await sleep(1000 * settleS)
+    await sleep(1000 * settleS, undefined, { signal })
   })
   const counters = diff.counters.filter(({ table }) => !ignoreCounters.includes(table))
   const text = diffText({ ...diff, counters })

@@ -1,11 +1,9 @@
 import type { Contract } from '../../contract/contract.js'
 import { loadNamed } from '../../kinds/load-named.js'
 import type { Observation } from '../../model/observation.js'
-import type { Diff } from '../../monitor/diff.js'
 import { diffText } from '../../monitor/diff-text.js'
 import { resultText } from '../../monitor/result-text.js'
 import type { CheckOptions } from '../../monitor/check.js'
-import type { Result } from '../../monitor/result.js'
 import { verify } from '../../monitor/verify.js'
 import {
   type Action,
@@ -15,7 +13,9 @@ import {
   matcherResult,
   requireAction,
 } from './answer.js'
+import { holds } from './holds.js'
 import { seenRows } from './seen-rows.js'
+import { withinTest } from './within-test.js'
 
 export type WriteOptions = Pick<CheckOptions, 'actor' | 'database' | 'signal'>
 
@@ -28,12 +28,19 @@ export type ToWriteArguments = [
 
 /** Passes if the action's write is CONFIRMED under the contract. */
 export function toWrite(
-  this: MatcherContext,
+  context: MatcherContext,
   action: Action,
   ...[contract, params, options]: ToWriteArguments
 ): Promise<MatcherResult> {
   const file = typeof contract === 'string' ? contract : contract.file
-  return matcherResult(this, `write what ${file} says`, answer(action, contract, { ...options, params }))
+  return withinTest(context.test, action, (act, ended) => {
+    const signal = options?.signal ? AbortSignal.any([options.signal, ended]) : ended
+    return matcherResult(
+      context,
+      `write what ${file} says`,
+      answer(act, contract, { ...options, params, signal }),
+    )
+  })
 }
 
 async function answer(
@@ -48,14 +55,4 @@ async function answer(
   const result = await verify(contract, { ...options, onObservation }, action)
   const rows = seen && seenRows(seen)
   return { holds: holds(result, rows), text: `${resultText(result)}${rows ? `\n${diffText(rows)}` : ''}` }
-}
-
-function holds(
-  { verdict, outcome, effects, writeError }: Result,
-  rows: Diff | undefined,
-): boolean | undefined {
-  if (writeError) return undefined
-  if (verdict === 'CONFIRMED' && outcome === 'verified') return true
-  const sawAll = rows?.gaps.length === 0 && effects.every((effect) => effect.verdict !== 'INDETERMINATE')
-  return verdict === 'REFUTED' && sawAll ? false : undefined
 }

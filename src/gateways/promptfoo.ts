@@ -3,8 +3,11 @@ import { z } from 'zod'
 import { accountedParams } from '../contract/inputs.js'
 import { loadNamed } from '../kinds/load-named.js'
 import { InputError } from '../model/errors.js'
+import type { Observation } from '../model/observation.js'
 import { type Check, openCheck } from '../monitor/check.js'
 import { resultText } from '../monitor/result-text.js'
+import { holds } from './matchers/holds.js'
+import { seenRows } from './matchers/seen-rows.js'
 
 interface Assertion {
   readonly type: string
@@ -17,6 +20,16 @@ interface Assertion {
 interface Test {
   readonly vars?: Readonly<Record<string, unknown>>
   readonly assert?: readonly Assertion[]
+  readonly options?: { readonly runSerially?: boolean }
+}
+
+interface Suite {
+  readonly defaultTest?: Test | string
+}
+
+interface Context {
+  readonly suite?: Suite
+  readonly test?: Test
 }
 
 export interface Grade {
@@ -32,36 +45,53 @@ const configSchema = z.strictObject({
   actor: z.union([z.string(), z.number()]).optional(),
 })
 
-const open = new Map<unknown, Check>()
+interface Opened {
+  readonly check: Check
+  /** Its agent has ended by the time that another test begins. */
+  readonly isSerial: boolean
+  /** A second call gives the same grade. */
+  grade(): Promise<Grade>
+}
+
+const open = new Map<unknown, Opened>()
 
 /** promptfoo's extension. It opens a check for each `wrote` assertion just before the agent runs. */
-export async function hooks(
-  name: string,
-  context: { readonly test?: Test },
-): Promise<{ test: Test } | undefined> {
-  const { test } = context
-  if (name === 'beforeEach' && test)
+export async function hooks(name: string, { suite, test }: Context): Promise<Context | undefined> {
+  if (name === 'beforeAll' && suite) return { suite: inTurn(suite) }
+  if (name === 'beforeEach' && test) {
+    // promptfoo grades a test late if a model grades it too, and never if it times out.
+    const earlier = [...open.values()].filter(({ isSerial }) => isSerial)
+    await Promise.allSettled(earlier.map((one) => one.grade()))
     return { test: { ...test, assert: await opened(test.assert ?? [], test) } }
+  }
   // An agent that fails is not graded, and would leave its check open.
   const all = (assertions: readonly Assertion[] = []): Assertion[] =>
     assertions.flatMap((one) => [one, ...all(one.assert)])
-  if (name === 'afterEach') await Promise.all(all(test?.assert).map(({ config }) => take(config)?.close()))
+  if (name === 'afterEach')
+    await Promise.all(all(test?.assert).map(({ config }) => take(config?.check_id)?.check.close()))
+  if (name === 'afterAll') await Promise.all([...open.keys()].map((id) => take(id)?.check.close()))
   return undefined
 }
 
 /** The assertion. It passes only if the write is CONFIRMED, whatever the agent says that it did. */
 export async function wrote(_output: unknown, { config }: Pick<Assertion, 'config'>): Promise<Grade> {
-  const result = await take(config)?.finish()
-  if (!result)
-    return { pass: false, score: 0, reason: "no check was open: add readback's hooks under extensions" }
-  const pass = result.outcome === 'verified'
-  return { pass, score: Number(pass), reason: resultText(result) }
+  const own = open.get(config?.check_id)
+  // What is thrown fails under not-javascript too.
+  if (!own) throw new Error("no check was open: add readback's hooks under extensions")
+  return own.grade().finally(() => take(config?.check_id))
 }
 
-function take(config: Assertion['config']): Check | undefined {
-  const check = open.get(config?.check_id)
-  open.delete(config?.check_id)
-  return check
+/** Each provider and prompt is asked for the same rows, so those of two agents at once could not be told apart. */
+function inTurn(suite: Suite): Suite {
+  const { defaultTest = {} } = suite
+  if (typeof defaultTest === 'string') return suite
+  return { ...suite, defaultTest: { ...defaultTest, options: { runSerially: true, ...defaultTest.options } } }
+}
+
+function take(id: unknown): Opened | undefined {
+  const own = open.get(id)
+  open.delete(id)
+  return own
 }
 
 function opened(assertions: readonly Assertion[], test: Test): Promise<Assertion[]> {
@@ -79,13 +109,19 @@ function opened(assertions: readonly Assertion[], test: Test): Promise<Assertion
     const contract = await loadNamed(data.check)
     const vars = Object.entries(test.vars ?? {}).filter(([name]) => accountedParams(contract).includes(name))
     const id = randomUUID()
-    open.set(
-      id,
-      await openCheck(contract, {
-        actor: data.actor,
-        params: { ...Object.fromEntries(vars), ...data.params },
-      }),
-    )
+    let seen: Observation | undefined
+    const check = await openCheck(contract, {
+      actor: data.actor,
+      params: { ...Object.fromEntries(vars), ...data.params },
+      onObservation: (observation) => void (seen = observation),
+    })
+    const grade = async (): Promise<Grade> => {
+      const result = await check.finish()
+      // promptfoo turns `pass` round under not-javascript, so an open answer is given whichever value fails.
+      const pass = holds(result, seen && seenRows(seen)) ?? assertion.type.startsWith('not-')
+      return { pass, score: Number(pass), reason: resultText(result) }
+    }
+    open.set(id, { check, grade, isSerial: test.options?.runSerially === true })
     return { ...assertion, config: { ...given, check_id: id } }
   }
   return Promise.all(assertions.map(withCheck))

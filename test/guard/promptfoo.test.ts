@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { hooks, wrote } from '../../src/gateways/promptfoo.js'
@@ -24,8 +25,41 @@ test("the assertion grades the database by the test's vars, and fails if no chec
     pass: false,
     reason: expect.stringMatching(/REFUTED/),
   })
-  expect(await wrote('Done!', assertion)).toMatchObject({
-    pass: false,
-    reason: expect.stringMatching(/extensions/),
+  await expect(wrote('Done!', assertion)).rejects.toThrow(/extensions/)
+})
+
+async function evaluation(type = 'javascript') {
+  const { dir, db } = await deskProject()
+  const config = { check: join(dir, 'note.yaml'), actor: 7 }
+  const given = {
+    defaultTest: { assert: [{ type, value: 'package:readback/promptfoo:wrote', config }] },
+    tests: [{ vars: { ticket: 1, body: 'Hello' } }],
+  }
+  const { suite } = (await hooks('beforeAll', { suite: given })) ?? { suite: given }
+  const begin = async () => {
+    const { test } = await hooks('beforeEach', { test: { ...suite.defaultTest, ...suite.tests[0] } })
+    return () => wrote('Done!', test.assert[0])
+  }
+  return { suite, db, begin, save: () => db.exec("INSERT INTO notes VALUES (NULL, 1, 'Hello', 7)") }
+}
+
+test('agents run in turn, and one that is graded late or never takes no row from the next', async () => {
+  const { suite, begin, save } = await evaluation()
+  const gradeIdle = await begin()
+  const gradeGood = await begin()
+  await save()
+  expect(await gradeGood()).toMatchObject({ pass: true })
+  expect(await gradeIdle()).toMatchObject({ pass: false, reason: expect.stringMatching(/^REFUTED/) })
+  expect(suite.defaultTest.options).toEqual({ runSerially: true })
+})
+
+test('not-javascript passes only a write that is REFUTED', async () => {
+  const { db, begin } = await evaluation('not-javascript')
+  // promptfoo turns `pass` round.
+  expect(await (await begin())()).toMatchObject({ pass: false })
+  rmSync(db.url.slice('sqlite:'.length))
+  expect(await (await begin())()).toMatchObject({
+    pass: true,
+    reason: expect.stringMatching(/^INDETERMINATE/),
   })
 })

@@ -86,6 +86,15 @@ test('a command that times out is stopped with its children, and judged', async 
   })
 })
 
+test('a child of the command is stopped though it is in another group, as all are on a terminal', async () => {
+  const { verifyRun } = await shopProject()
+  const script = "child_process.spawn('sleep', ['30'], { detached: true, stdio: 'inherit' })"
+  const began = Date.now()
+  await verifyRun('--actor', '7', '--timeout-s', '2', '--', process.execPath, '-e', script)
+  // The sleep holds the output open while it lives.
+  expect(Date.now() - began).toBeLessThan(30_000)
+})
+
 test('an unreachable server exits 3, runs nothing and prints no password', async () => {
   const server = await httpServer(() => ({}))
   await server.close()

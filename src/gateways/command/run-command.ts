@@ -7,6 +7,7 @@ import { jsonOf } from '../../model/json.js'
 import type { Params } from '../../model/value.js'
 import type { CommandEnd } from '../../monitor/check-summary.js'
 import { type PrivateDir, privateDir } from '../../files/private-dir.js'
+import { ProcessTree } from './process-tree.js'
 
 export interface CommandOptions {
   /** Given to the command as a private JSON file, named by `READBACK_PARAMS`. */
@@ -50,16 +51,13 @@ function paramsFolder(): PrivateDir {
 async function run(argv: readonly string[], options: CommandOptions): Promise<CommandEnd> {
   const { signal, timeoutS } = options
   signal?.throwIfAborted()
-  // A group of its own lets us stop what the command started too, but would take its terminal away.
+  // A group of its own keeps the command's orphans within reach, but would take its terminal away.
   const grouped = process.platform !== 'win32' && !isatty(0)
   const { child, exited } = await start(argv, options, grouped)
-  let stopping: NodeJS.Timeout | undefined
+  const tree = new ProcessTree(child)
+  let stopping: Promise<void> | undefined
   let timedOut = false
-  const kill = (): void => send(child, grouped, 'SIGKILL')
-  const stop = (): void => {
-    send(child, grouped, 'SIGTERM')
-    stopping ??= setTimeout(kill, GRACE_MS)
-  }
+  const stop = (): void => void (stopping ??= tree.stop(GRACE_MS))
   const expire = (): void => {
     timedOut = true
     stop()
@@ -67,14 +65,13 @@ async function run(argv: readonly string[], options: CommandOptions): Promise<Co
   const timer = timeoutS === undefined ? undefined : setTimeout(expire, 1000 * timeoutS)
   signal?.addEventListener('abort', stop)
   if (signal?.aborted) stop()
-  process.once('exit', kill)
+  process.once('exit', tree.kill)
   await exited
-  process.off('exit', kill)
   clearTimeout(timer)
-  clearTimeout(stopping)
   signal?.removeEventListener('abort', stop)
   // What is left of a stopped command must not write after the verdict.
-  if (stopping) kill()
+  await stopping
+  process.off('exit', tree.kill)
   signal?.throwIfAborted()
   return { exitCode: child.exitCode, signal: child.signalCode, timedOut }
 }
@@ -100,14 +97,5 @@ async function start(
     const name = program.replace(/\s.*/s, ' …')
     const hint = "Check the words after --. They are run with no shell; for one, use: -- sh -c '…'"
     throw new InputError('command-not-started', `cannot start "${name}": ${cause}`, hint)
-  }
-}
-
-function send(child: ChildProcess, grouped: boolean, signal: NodeJS.Signals): void {
-  try {
-    if (grouped && child.pid !== undefined) process.kill(-child.pid, signal)
-    else child.kill(signal)
-  } catch {
-    // It has already ended.
   }
 }

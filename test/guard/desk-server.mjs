@@ -1,5 +1,6 @@
-// An MCP server on the help desk's database. Usage: desk-server.mjs FILE [json | sse], which is stdio without either.
+// An MCP server on the help desk's database. Usage: desk-server.mjs FILE [json | sse | moved | resumed], by default on stdio.
 import { randomUUID } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
@@ -20,22 +21,45 @@ server.registerTool('wipe', {}, () => said(db.prepare('DELETE FROM tickets').run
 server.registerTool(
   'open',
   { inputSchema: { title: z.string() } },
-  async ({ title }, { _meta, sendNotification }) => {
+  async ({ title }, { _meta, sendNotification, closeSSEStream }) => {
     const progressToken = _meta?.progressToken
     if (progressToken !== undefined)
       await sendNotification({ method: 'notifications/progress', params: { progressToken, progress: 1 } })
+    closeSSEStream?.()
     if (title === 'slow') await sleep(500)
     const state = title === 'faulty' ? 'closed' : 'open'
     return said(db.prepare('INSERT INTO tickets VALUES (NULL, ?, ?, 7)').run(title, state).lastInsertRowid)
   },
 )
 
+const events = []
+const eventStore = {
+  storeEvent: async (stream, message) => String(events.push({ stream, message })),
+  async replayEventsAfter(id, { send }) {
+    const { stream } = events[id - 1]
+    for (const [at, one] of events.entries())
+      if (at >= id && one.stream === stream) await send(String(at + 1), one.message)
+    return stream
+  },
+}
+
 if (http) {
   const transport = new StreamableHTTPServerTransport({
     sessionIdGenerator: randomUUID,
     enableJsonResponse: http === 'json',
+    ...(http === 'resumed' && { eventStore, retryInterval: 50 }),
   })
   await server.connect(transport)
-  const listener = createServer((request, response) => transport.handleRequest(request, response))
+  const listener = createServer((request, response) => {
+    // As Starlette does for an app that is mounted.
+    if (http === 'moved' && request.url === '/mcp')
+      response.writeHead(307, { location: `http://127.0.0.1:${listener.address().port}/mcp/` }).end()
+    else void transport.handleRequest(request, response)
+  })
   listener.listen(0, '127.0.0.1', () => console.log(`http://127.0.0.1:${listener.address().port}/mcp`))
-} else await server.connect(new StdioServerTransport())
+} else {
+  await server.connect(new StdioServerTransport())
+  // Like a server with a pool of connections, it outlives its input, and saves its state when it is told to end.
+  setTimeout(() => {}, 120_000)
+  process.on('SIGTERM', () => process.exit(writeFileSync(`${file}.state`, '')))
+}

@@ -4,7 +4,13 @@ import { decodeText } from '../../proxy/content-type.js'
 
 /** A message from the client. An `id` is its JSON text. */
 export type ClientMessage =
-  | { readonly is: 'call'; readonly id: string; readonly tool: string; readonly args: unknown }
+  | {
+      readonly is: 'call'
+      readonly id: string
+      readonly tool: string
+      readonly args: unknown
+      readonly meta: unknown
+    }
   | { readonly is: 'list'; readonly id: string }
   | { readonly is: 'cancel'; readonly id: string }
   | { readonly is: 'other' }
@@ -29,7 +35,7 @@ export function readMessage(bytes: Buffer): ClientMessage {
   const hasTwin = Object.keys(rest).some((key) => /^(name|arguments)$/iu.test(key))
   if (id === 'null' || typeof tool !== 'string' || !isJsonObject(args ?? {}) || hasTwin)
     return { is: 'unclear', why: 'a tool call needs an id, one name and one object of arguments' }
-  return { is: 'call', id, tool, args: args ?? {} }
+  return { is: 'call', id, tool, args: args ?? {}, meta: rest._meta }
 }
 
 /** A response from the server: its id as JSON text, and its `result` or `error`. */

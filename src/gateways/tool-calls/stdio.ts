@@ -3,11 +3,12 @@ import { once } from 'node:events'
 import type { Readable } from 'node:stream'
 import { InputError, messageOf } from '../../model/errors.js'
 import { settlesWithin } from '../../model/settles-within.js'
+import { ProcessTree } from '../command/process-tree.js'
 import { readMessage, readResponse } from './read-message.js'
 import type { ToolGateway } from './tool-gateway.js'
 
 const NEWLINE = 0x0a
-/** How long the server has to end by itself, once its input is closed. */
+/** How long the server has to end by itself, once its input is closed, and again once it is told to. */
 const GRACE_MS = 1000
 
 /** Runs the server, and stands for it on this process's stdin and stdout. It resolves when either side has ended. */
@@ -25,8 +26,8 @@ export async function serveStdio(
       hint,
     )
   })
-  const kill = (): void => void server.kill('SIGKILL')
-  process.once('exit', kill)
+  const tree = new ProcessTree(server)
+  process.once('exit', tree.kill)
   server.stdin.on('error', () => undefined)
   const asked = new Map<string, (line: Buffer | undefined) => void>()
   let isGone = false
@@ -40,6 +41,13 @@ export async function serveStdio(
     isGone = true
     for (const take of asked.values()) take(undefined)
   })
+  const exchange = (id: string, line: Buffer | string): Promise<Buffer | undefined> =>
+    new Promise((resolve) => {
+      if (isGone) return resolve(undefined)
+      asked.get(id)?.(undefined)
+      asked.set(id, resolve)
+      server.stdin.write(line)
+    })
   const fromClient = eachLine(process.stdin, (line) => {
     let held: Buffer | undefined
     let isAnswered = false
@@ -48,18 +56,14 @@ export async function serveStdio(
     gateway.take(hasTwoLines ? { is: 'unclear', why: 'it has a line break inside' } : readMessage(line), {
       session: '',
       headers: {},
+      query: '',
       pass: () => void server.stdin.write(line),
-      ask: (id) =>
-        new Promise((resolve) => {
-          if (isGone) return resolve(undefined)
-          asked.get(id)?.(undefined)
-          asked.set(id, (reply) => {
-            held = reply
-            if (reply && isAnswered) process.stdout.write(reply)
-            resolve(reply?.toString())
-          })
-          server.stdin.write(line)
-        }),
+      async ask(id) {
+        held = await exchange(id, line)
+        if (held && isAnswered) process.stdout.write(held)
+        return held?.toString()
+      },
+      list: async (id, request) => (await exchange(id, `${request}\n`))?.toString(),
       answer(message) {
         isAnswered = message === undefined
         process.stdout.write(message === undefined ? (held ?? '') : `${message}\n`)
@@ -71,8 +75,8 @@ export async function serveStdio(
   process.stdin.destroy()
   await gateway.drained()
   server.stdin.end()
-  if (!(await settlesWithin(fromServer, GRACE_MS))) kill()
-  process.off('exit', kill)
+  if (!(await settlesWithin(fromServer, GRACE_MS))) await tree.stop(GRACE_MS)
+  process.off('exit', tree.kill)
 }
 
 /** Each line whole, with its line feed. Node's own reader also ends lines at characters that JSON texts may hold. */

@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http'
-import { z } from 'zod'
 import { candidateRoutes, type Route } from '../../contract/route.js'
 import { deferred } from '../../model/deferred.js'
 import { isJsonObject, parseExactJson, sortedJson } from '../../model/json.js'
 import { orNothing } from '../../model/or-nothing.js'
 import type { CallReply, LoopBack } from './loop-back.js'
 import { type ClientMessage, readResponse } from './read-message.js'
+import { type List, ReadOnlyTools } from './read-only-tools.js'
 
 /** One message's way to the server and back, on either transport. */
 export interface Passage {
@@ -13,6 +13,9 @@ export interface Passage {
   readonly session: string
   /** Those that may say who is calling. */
   readonly headers: IncomingHttpHeaders
+  /** That of the client's address, with its `?`. It may say where a write goes. */
+  readonly query: string
+  readonly list: List
   /** Sends the message on as it came, and whatever answers it back. */
   pass(): void
   /** Sends the request on as it came, and holds its response back. Undefined if none comes. */
@@ -29,16 +32,12 @@ export interface ToolGatewayOptions {
   readonly isGuard: boolean
 }
 
-const toolsSchema = z.object({
-  tools: z.array(
-    z.object({ name: z.string(), annotations: z.object({ readOnlyHint: z.unknown().optional() }).nullish() }),
-  ),
-})
+type Call = ClientMessage & { is: 'call' }
 
 /** Sends each tool call through the proxy, and all other messages past it. */
 export class ToolGateway {
   readonly #options: ToolGatewayOptions
-  readonly #readOnly = new Set<string>()
+  readonly #readOnly = new ReadOnlyTools()
   /** How to give up each call that is open, by session and id. */
   readonly #open = new Map<string, () => void>()
   readonly #calls = new Set<Promise<void>>()
@@ -58,11 +57,9 @@ export class ToolGateway {
       const error = { code: -32_600, message: `readback did not send this message: ${message.why}` }
       return passage.answer(response('null', { error }))
     }
+    if (message.is === 'unclear') return this.#track(this.#passUnread(passage))
     if (message.is === 'list') return void this.#list(message.id, passage)
-    if (message.is === 'call' && !this.#isRead(message.tool)) {
-      const call = this.#call(message, passage).then(() => void this.#calls.delete(call))
-      return void this.#calls.add(call)
-    }
+    if (message.is === 'call') return this.#track(this.#route(message, passage))
     const giveUp = message.is === 'cancel' ? this.#open.get(`${passage.session} ${message.id}`) : undefined
     // A guarded write is seen through to its end, since the client's retry is owed its result.
     if (giveUp && isGuard) return passage.answer()
@@ -70,27 +67,45 @@ export class ToolGateway {
     passage.pass()
   }
 
-  /** The server's own word counts, unless a check is about that tool. What such a tool moves all the same is a stray row. */
-  #isRead(tool: string): boolean {
-    const routes = candidateRoutes(this.#options.routes, 'POST', pathOf(tool))
-    return this.#readOnly.has(tool) && routes.every((route) => 'ignore' in route)
+  #track(work: Promise<void>): void {
+    this.#calls.add(work)
+    void work.then(() => this.#calls.delete(work))
+  }
+
+  /** It may hold a call, so the proxy is told of a write that no route fits. */
+  async #passUnread(passage: Passage): Promise<void> {
+    const { loopBack, proxyUrl } = this.#options
+    let isPassed = false
+    await loopBack.send(`${proxyUrl}/unread-message`, passage.headers, '{}', async () => {
+      isPassed = true
+      passage.pass()
+      return { status: 202, body: '{}' }
+    })
+    if (!isPassed) passage.pass()
   }
 
   async #list(id: string, passage: Passage): Promise<void> {
-    const result = readResponse((await passage.ask(id)) ?? '')?.outcome.result
-    for (const { name, annotations } of toolsSchema.safeParse(result).data?.tools ?? [])
-      if (annotations?.readOnlyHint === true) this.#readOnly.add(name)
-      else this.#readOnly.delete(name)
+    this.#readOnly.learn(await passage.ask(id))
     passage.answer()
   }
 
-  async #call({ id, tool, args }: ClientMessage & { is: 'call' }, passage: Passage): Promise<void> {
+  /** The server's own word counts, unless a check is about that tool. What such a tool moves all the same is a stray row. */
+  async #route(call: Call, passage: Passage): Promise<void> {
+    const { tool, meta } = call
+    const routes = candidateRoutes(this.#options.routes, 'POST', pathOf(tool))
+    if (routes.length === 0 && this.#readOnly.hintOf(tool) === undefined)
+      await this.#readOnly.lookUp(tool, meta, (id, request) => passage.list(id, request))
+    if (this.#readOnly.hintOf(tool) && routes.every((route) => 'ignore' in route)) passage.pass()
+    else await this.#call(call, passage)
+  }
+
+  async #call({ id, tool, args }: Call, passage: Passage): Promise<void> {
     const { loopBack, proxyUrl, isGuard } = this.#options
     const [key, cancelled] = [`${passage.session} ${id}`, deferred<undefined>()]
     this.#open.set(key, () => cancelled.resolve(undefined))
     let own: CallReply | undefined
     const reply = await loopBack.send(
-      proxyUrl + pathOf(tool),
+      proxyUrl + pathOf(tool) + passage.query,
       passage.headers,
       sortedJson(args),
       async () => {

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Dialog, Request } from 'playwright-core'
+import type { Dialog, Request, Route } from 'playwright-core'
 import { isWriteMethod } from '../proxy/methods.js'
 import { type Browser, findChromium, launchBrowser, netErrorOf } from '../recording/browser/launch.js'
 import { settlesWithin } from '../model/settles-within.js'
+import { isSignInOrOut } from '../recording/browser/sign-in.js'
 import { Traffic } from '../recording/browser/traffic.js'
 import { type Bundle, declaredParams, isSaveStep, type Step } from './bundle.js'
 import { findElement } from './find-element.js'
@@ -36,6 +37,8 @@ export class DomReplayer implements Replayer {
   #step: Step | undefined
   #writes: Request[] = []
   #wasAsked = false
+  #isSaving = false
+  #wroteEarly = false
   sent = false
 
   constructor(bundle: Bundle, options: ReplayerOptions) {
@@ -65,13 +68,16 @@ export class DomReplayer implements Replayer {
     this.#saving = steps.slice(first)
   }
 
-  async approach(): Promise<void> {
+  async approach(openWindow?: () => Promise<boolean>): Promise<void> {
     const browser = await launchBrowser({ viewport: this.#bundle.viewport })
     this.#open = { browser, traffic: new Traffic(browser.context) }
     this.#options.signal?.addEventListener('abort', this.#abort)
     this.#options.signal?.throwIfAborted()
     browser.context.on('request', (request) => void (this.#isOwnWrite(request) && this.#writes.push(request)))
     browser.context.on('dialog', (dialog) => void this.#answer(dialog).catch(() => undefined))
+    // A bundle with no requests does not show whether its sign-in can be told from a write.
+    if (openWindow && this.#bundle.requests.length > 0)
+      await browser.context.route('**', (route) => this.#admit(route, openWindow).catch(() => undefined))
     try {
       await browser.page.goto(this.#url, { timeout: 3 * this.#timeoutMs() })
     } catch (error) {
@@ -82,6 +88,7 @@ export class DomReplayer implements Replayer {
   }
 
   async save(): Promise<void> {
+    this.#isSaving = true
     for (const planned of this.#saving) await this.#perform(planned, true)
   }
 
@@ -91,6 +98,17 @@ export class DomReplayer implements Replayer {
   }
 
   readonly #abort = (): void => void this.close().catch(() => undefined)
+
+  /** A page may write before the step at which it did when recorded, as by an autosave. The check must see that too. */
+  async #admit(route: Route, openWindow: () => Promise<boolean>): Promise<void> {
+    const request = route.request()
+    const hasPassword = this.#bundle.steps.some(({ secret }) => secret)
+    if (!this.#isSaving && this.#isOwnWrite(request) && !isSignInOrOut(request.url(), hasPassword)) {
+      if (!(await openWindow().catch(() => false))) return route.abort()
+      this.sent = this.#wroteEarly = true
+    }
+    await route.continue()
+  }
 
   async #perform({ step, action }: Planned, inWindow: boolean): Promise<void> {
     if (!this.#open) throw new Error('the browser is not open')
@@ -125,7 +143,10 @@ export class DomReplayer implements Replayer {
   async #awaitWrite(timeout: number): Promise<void> {
     const deadline = performance.now() + timeout
     while (this.#writes.length === 0 && !this.#wasAsked) {
-      if (performance.now() > deadline) throw new Halt('the page sent no save')
+      if (performance.now() > deadline) {
+        if (this.#wroteEarly) return
+        throw new Halt('the page sent no save')
+      }
       await sleep(20, undefined, { signal: this.#options.signal })
     }
   }

@@ -43,10 +43,11 @@ export interface Replay {
 export async function replayBundle(bundle: Bundle, options: ReplayOptions): Promise<Replay> {
   const { by, write, replayer } = planReplay(bundle, options)
   const provenance = { executorKind: 'flow_replay' as const, ...options.provenance }
-  let check: Check | undefined
+  let opening: Promise<Check> | undefined
+  const open = (): Promise<Check> => (opening ??= holdCheck(write, { ...options, provenance }))
   try {
-    let halt = await haltOf(replayer.approach())
-    check = await holdCheck(write, { ...options, provenance })
+    let halt = await haltOf(replayer.approach(async () => (await open()).ready))
+    const check = await open()
     halt ??= check.ready
       ? await haltOf(replayer.save())
       : new Halt('the records could not be read before the save')
@@ -56,7 +57,7 @@ export async function replayBundle(bundle: Bundle, options: ReplayOptions): Prom
     return { reportedDone: !halt, ...(halt && { halted: halt.message }), ...facts }
   } finally {
     await replayer.close()
-    await check?.close()
+    await (await opening?.catch(() => undefined))?.close()
   }
 }
 

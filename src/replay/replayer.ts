@@ -23,8 +23,11 @@ export class Unanswered extends Halt {
 
 /** One way to do a save again. Making one refuses bad input; after that, it can only `Halt`. */
 export interface Replayer {
-  /** Does what comes before the save, such as signing in. The check's window opens after it. */
-  approach(): Promise<void>
+  /**
+   * Does what comes before the save, such as signing in. The check's window opens after it, or else by `openWindow`
+   * before a write that comes early. That says whether the write may be sent.
+   */
+  approach(openWindow?: () => Promise<boolean>): Promise<void>
   save(): Promise<void>
   /** Whether the app may have received a write of the save. */
   readonly sent: boolean

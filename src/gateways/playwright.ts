@@ -17,10 +17,10 @@ interface TestInfo {
 /** For `const expect = baseExpect.extend(matchers)`, from which Playwright Test infers their types. */
 export const matchers = {
   toWrite(this: State, action: Action, ...given: ToWriteArguments): Promise<MatcherResult> {
-    return toWrite(contextOf(this), action, ...given)
+    return toWrite.call(contextOf(this), action, ...given)
   },
   toWriteNothing(this: State, action: Action, ...given: ToWriteNothingArguments): Promise<MatcherResult> {
-    return toWriteNothing(contextOf(this), action, ...given)
+    return toWriteNothing.call(contextOf(this), action, ...given)
   },
 }
 

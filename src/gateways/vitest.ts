@@ -12,10 +12,10 @@ const CONCURRENT_GRACE_MS = 60_000
 /** For `expect.extend(matchers)`. */
 export const matchers: Record<'toWrite' | 'toWriteNothing', Vitest.Matcher> = {
   toWrite(action: Action, ...given: ToWriteArguments) {
-    return toWrite(contextOf(this), action, ...given)
+    return toWrite.call(contextOf(this), action, ...given)
   },
   toWriteNothing(action: Action, ...given: ToWriteNothingArguments) {
-    return toWriteNothing(contextOf(this), action, ...given)
+    return toWriteNothing.call(contextOf(this), action, ...given)
   },
 }
 

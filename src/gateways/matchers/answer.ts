@@ -14,7 +14,7 @@ export interface MatcherAnswer {
 /** What a matcher needs of Vitest or Playwright Test. */
 export interface MatcherContext {
   readonly isNot: boolean
-  readonly test: RunningTest | undefined
+  readonly test?: RunningTest | undefined
 }
 
 /** The test that makes an assertion, as far as its runner shows it. */

@@ -30,12 +30,12 @@ const COUNTER_NOTE =
 
 /** Passes if no row, definition or id counter of the database moves. */
 export function toWriteNothing(
-  context: MatcherContext,
+  this: MatcherContext,
   action: Action,
   ...[database, options = {}]: ToWriteNothingArguments
 ): Promise<MatcherResult> {
-  return withinTest(context.test, action, (act, signal) =>
-    matcherResult(context, 'write nothing', answer(act, database, options, signal)),
+  return withinTest(this.test, action, (act, signal) =>
+    matcherResult(this, 'write nothing', answer(act, database, options, signal)),
   )
 }
 

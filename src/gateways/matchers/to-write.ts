@@ -28,15 +28,15 @@ export type ToWriteArguments = [
 
 /** Passes if the action's write is CONFIRMED under the contract. */
 export function toWrite(
-  context: MatcherContext,
+  this: MatcherContext,
   action: Action,
   ...[contract, params, options]: ToWriteArguments
 ): Promise<MatcherResult> {
   const file = typeof contract === 'string' ? contract : contract.file
-  return withinTest(context.test, action, (act, ended) => {
+  return withinTest(this.test, action, (act, ended) => {
     const signal = options?.signal ? AbortSignal.any([options.signal, ended]) : ended
     return matcherResult(
-      context,
+      this,
       `write what ${file} says`,
       answer(act, contract, { ...options, params, signal }),
     )

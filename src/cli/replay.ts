@@ -47,13 +47,11 @@ export async function run({ flags, operands, signal }: Invocation<Flags>): Promi
   const { replayBundle } = await import('../replay/replay-bundle.js')
   const { requireWritable } = await import('../files/require-writable.js')
   const { setReceiptAside, writeReceipt } = await import('../monitor/receipt.js')
+  if (flags.out) await setReceiptAside(flags.out)
   const contract = await loadContract(flags.verify)
   const bundle = await loadBundle(operands[0] ?? '')
   const params = await loadParams(flags.params, flags.param ?? [])
-  if (flags.out) {
-    await setReceiptAside(flags.out)
-    await requireWritable(flags.out)
-  }
+  if (flags.out) await requireWritable(flags.out)
   const replay = await withProgress('Replaying the save, and judging it', () =>
     replayBundle(bundle, { ...flags, contract, params, signal }),
   )

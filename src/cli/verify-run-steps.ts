@@ -48,11 +48,11 @@ const twoStep = (): Promise<typeof TwoStep> => import('../gateways/command/two-s
 
 export async function runSteps({ flags, command, signal }: Invocation<Flags>): Promise<ExitCode> {
   if (flags.junit) await clearOutput(flags.junit)
+  // A baseline that is given a second time is refused, and keeps the receipt that it got.
+  if (flags.out) await setReceiptAside(flags.out, flags.baseline && (await executionIdOf(flags.baseline)))
   const key = flags.signKey ? await loadKey(flags.signKey, 'private') : undefined
   const { write, provenance, lateActor } = await loadRun(flags)
   const options = { provenance, signal }
-  // A baseline that is given a second time is refused, and keeps the receipt that it got.
-  if (flags.out) await setReceiptAside(flags.out, flags.baseline && (await executionIdOf(flags.baseline)))
   if (flags.captureBaseline) {
     const file = flags.captureBaseline
     const { captureBaseline } = await twoStep()

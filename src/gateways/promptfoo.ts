@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import { accountedParams } from '../contract/inputs.js'
 import { loadNamed } from '../kinds/load-named.js'
@@ -49,8 +50,8 @@ interface Opened {
   readonly check: Check
   /** Its agent has ended by the time that another test begins. */
   readonly isSerial: boolean
-  /** A second call gives the same grade. */
-  grade(): Promise<Grade>
+  /** Takes the vars as the agent got them. */
+  grade(vars: Test['vars']): Promise<Grade>
 }
 
 const open = new Map<unknown, Opened>()
@@ -61,7 +62,7 @@ export async function hooks(name: string, { suite, test }: Context): Promise<Con
   if (name === 'beforeEach' && test) {
     // promptfoo grades a test late if a model grades it too, and never if it times out.
     const earlier = [...open.values()].filter(({ isSerial }) => isSerial)
-    await Promise.allSettled(earlier.map((one) => one.grade()))
+    await Promise.allSettled(earlier.map((one) => one.check.finish()))
     return { test: { ...test, assert: await opened(test.assert ?? [], test) } }
   }
   // An agent that fails is not graded, and would leave its check open.
@@ -74,11 +75,14 @@ export async function hooks(name: string, { suite, test }: Context): Promise<Con
 }
 
 /** The assertion. It passes only if the write is CONFIRMED, whatever the agent says that it did. */
-export async function wrote(_output: unknown, { config }: Pick<Assertion, 'config'>): Promise<Grade> {
+export async function wrote(
+  _output: unknown,
+  { config, vars }: Pick<Assertion & Test, 'config' | 'vars'>,
+): Promise<Grade> {
   const own = open.get(config?.check_id)
   // What is thrown fails under not-javascript too.
   if (!own) throw new Error("no check was open: add readback's hooks under extensions")
-  return own.grade().finally(() => take(config?.check_id))
+  return own.grade(vars).finally(() => take(config?.check_id))
 }
 
 /** Each provider and prompt is asked for the same rows, so those of two agents at once could not be told apart. */
@@ -86,6 +90,13 @@ function inTurn(suite: Suite): Suite {
   const { defaultTest = {} } = suite
   if (typeof defaultTest === 'string') return suite
   return { ...suite, defaultTest: { ...defaultTest, options: { runSerially: true, ...defaultTest.options } } }
+}
+
+function filledInLate(name: string): string {
+  return (
+    `INDETERMINATE  promptfoo changed the var "${name}" after the check had opened, as it does with a file, ` +
+    'a template or a last line break. Write its final value in vars, or in config.params.'
+  )
 }
 
 function take(id: unknown): Opened | undefined {
@@ -115,11 +126,17 @@ function opened(assertions: readonly Assertion[], test: Test): Promise<Assertion
       params: { ...Object.fromEntries(vars), ...data.params },
       onObservation: (observation) => void (seen = observation),
     })
-    const grade = async (): Promise<Grade> => {
+    const grade = async (final: Test['vars']): Promise<Grade> => {
       const result = await check.finish()
+      const held = holds(result, seen && seenRows(seen))
+      const changed = vars.find(
+        ([name, value]) =>
+          final && !Object.hasOwn(data.params, name) && !isDeepStrictEqual(final[name], value),
+      )
+      const doubt = held || !changed ? undefined : filledInLate(changed[0])
       // promptfoo turns `pass` round under not-javascript, so an open answer is given whichever value fails.
-      const pass = holds(result, seen && seenRows(seen)) ?? assertion.type.startsWith('not-')
-      return { pass, score: Number(pass), reason: resultText(result) }
+      const pass = (doubt ? undefined : held) ?? assertion.type.startsWith('not-')
+      return { pass, score: Number(pass), reason: doubt ?? resultText(result) }
     }
     open.set(id, { check, grade, isSerial: test.options?.runSerially === true })
     return { ...assertion, config: { ...given, check_id: id } }

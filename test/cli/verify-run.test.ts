@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { binary, project } from '../support/cli.js'
+import { binary, project, readback } from '../support/cli.js'
 import { httpServer } from '../support/http.js'
 import { DAMAGE, ORDER, orderContract } from '../monitor/shop.js'
 import { shopProject } from './shop-project.js'
@@ -54,6 +54,17 @@ test('the command gets every param in a private file, which is then removed', as
   const [file, mode, content] = run.stdout.split('\n')
   expect([run.code, Number(mode), content]).toEqual([0, 0o600, '{"ref":"ref-zebra","big":9007199254740993}'])
   expect(existsSync(file)).toBe(false)
+})
+
+test('a run that is refused leaves no earlier receipt under its name', async () => {
+  const cwd = project({ 'out/effect-receipt.json': '{}', 'again/effect-receipt.json': '{}' })
+  expect(
+    (await readback(['verify-run', '--verify', 'no.yaml', '--out', 'out', '--', 'true'], { cwd })).code,
+  ).toBe(2)
+  expect((await readback(['replay', 'bundle', '--verify', 'no.yaml', '--out', 'again'], { cwd })).code).toBe(
+    2,
+  )
+  for (const out of ['out', 'again']) expect(existsSync(join(cwd, out, 'effect-receipt.json'))).toBe(false)
 })
 
 test('a command that fails is still judged', async () => {

@@ -63,3 +63,17 @@ test('not-javascript passes only a write that is REFUTED', async () => {
     reason: expect.stringMatching(/^INDETERMINATE/),
   })
 })
+
+test('a var that promptfoo fills in after the check has opened leaves the write undecided', async () => {
+  const { dir, db } = await deskProject()
+  const config = { check: join(dir, 'note.yaml'), actor: 7 }
+  const assert = [{ type: 'javascript', value: 'package:readback/promptfoo:wrote', config }]
+  const { test } = await hooks('beforeEach', {
+    test: { assert, vars: { ticket: 1, body: 'file://note.txt' } },
+  })
+  await db.exec("INSERT INTO notes VALUES (NULL, 1, 'Hello', 7)")
+  expect(await wrote('Done!', { ...test.assert[0], vars: { ticket: 1, body: 'Hello' } })).toMatchObject({
+    pass: false,
+    reason: expect.stringMatching(/^INDETERMINATE.*body.*config\.params/s),
+  })
+})

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { binary, project } from '../support/cli.js'
+import { binary, project, readback } from '../support/cli.js'
 import { httpServer } from '../support/http.js'
 import { DAMAGE, ORDER, orderContract } from '../monitor/shop.js'
 import { shopProject } from './shop-project.js'
@@ -56,6 +56,17 @@ test('the command gets every param in a private file, which is then removed', as
   expect(existsSync(file)).toBe(false)
 })
 
+test('a run that is refused leaves no earlier receipt under its name', async () => {
+  const cwd = project({ 'out/effect-receipt.json': '{}', 'again/effect-receipt.json': '{}' })
+  expect(
+    (await readback(['verify-run', '--verify', 'no.yaml', '--out', 'out', '--', 'true'], { cwd })).code,
+  ).toBe(2)
+  expect((await readback(['replay', 'bundle', '--verify', 'no.yaml', '--out', 'again'], { cwd })).code).toBe(
+    2,
+  )
+  for (const out of ['out', 'again']) expect(existsSync(join(cwd, out, 'effect-receipt.json'))).toBe(false)
+})
+
 test('a command that fails is still judged', async () => {
   const { save, verifyRun } = await shopProject()
   const run = await verifyRun('--actor', '7', '--json', ...save(ORDER, 'process.exit(9)'))
@@ -84,6 +95,15 @@ test('a command that times out is stopped with its children, and judged', async 
     reason_codes: ['record-missing'],
     command: { timed_out: true },
   })
+})
+
+test('a child of the command is stopped though it is in another group, as all are on a terminal', async () => {
+  const { verifyRun } = await shopProject()
+  const script = "child_process.spawn('sleep', ['30'], { detached: true, stdio: 'inherit' })"
+  const began = Date.now()
+  await verifyRun('--actor', '7', '--timeout-s', '2', '--', process.execPath, '-e', script)
+  // The sleep holds the output open while it lives.
+  expect(Date.now() - began).toBeLessThan(30_000)
 })
 
 test('an unreachable server exits 3, runs nothing and prints no password', async () => {

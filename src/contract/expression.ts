@@ -61,6 +61,8 @@ export type Transform =
   | { readonly name: 'after'; readonly prefix: string; readonly suffix: string }
   /** What stands between the two marks inside a text. Unless `start` stands there just once, it is INDETERMINATE. */
   | { readonly name: 'between'; readonly start: string; readonly end: string }
+  /** Only the ASCII letters and digits, and these characters. */
+  | { readonly name: 'keep'; readonly characters: string }
   /** That member of a mapping, or NULL if there is none. */
   | { readonly name: 'member'; readonly key: string }
   | { readonly name: 'uuid'; readonly form: 'text' | 'hex' | 'bytes' }

@@ -81,6 +81,7 @@ const FORMS: Readonly<Record<string, Form>> = {
     start: keys.between,
     end: keys.and,
   })),
+  keep: form(z.strictObject({ keep: z.string() }), ({ keep }) => ({ name: 'keep', characters: keep })),
   member: form(z.strictObject({ member: z.string() }), ({ member }) => ({ name: 'member', key: member })),
   uuid: form(z.strictObject({ uuid: z.enum(['text', 'hex', 'bytes']) }), ({ uuid }) => ({
     name: 'uuid',

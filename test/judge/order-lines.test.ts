@@ -70,7 +70,7 @@ test.each([8, 9])(
   (left) => {
     expect(twoLines([2, 1, 3], [left, 9], ORDERING.replace(', times: {item: quantity}', ''))).toMatchObject({
       verdict: 'INDETERMINATE',
-      reasons: [expect.stringContaining("several of the write's rows step the same row of stock")],
+      reasons: [expect.stringContaining("several of the write's rows lead to the same row of stock")],
     })
   },
 )

@@ -29,6 +29,8 @@ export interface Claim {
   readonly isOfChildren?: boolean
   /** For a copy, the row that each older one would have it from. */
   readonly sources?: readonly (Row | undefined)[]
+  /** Where it does not hold, whether the row has the claimed text in another spelling. */
+  readonly isRespelled?: readonly boolean[]
 }
 
 /** The claims that hold of some older rows and not of others. `all` has the rules that may add a row beside the subject's. */
@@ -54,6 +56,21 @@ export function contradictedClaims(subject: Written, all: readonly Written[]): C
     claims.map(amongAlike).filter(({ held }) => held.includes(true) && held.includes(false)),
     ({ held }) => held.join(),
   )
+}
+
+/** The claims that some older row bears out only in another spelling. */
+export function textClaims(subject: Written, all: readonly Written[]): Claim[] {
+  return [
+    ...columnClaims(subject, subject, (row) => [row]),
+    ...all.flatMap((other) => relatedClaims(subject, other)),
+  ].filter(({ isRespelled }) => isRespelled?.includes(true))
+}
+
+/** Whether the stored text has the other's runs of ASCII letters and digits, in their order. */
+function hasRunsOf(stored: string, text: string): boolean {
+  let from = 0
+  const runs = text.match(/[a-z\d]+/gi) ?? []
+  return runs.length > 0 && runs.every((run) => (from = stored.indexOf(run, from) + 1) > 0)
 }
 
 /** A column always held one constant, one number with another column, or a stamp. */
@@ -178,11 +195,14 @@ function columnClaims(subject: Written, rule: Written, rowsOf: (row: Row) => rea
         // Where the readings differ, a write is INDETERMINATE as it is.
         if (!first || !found.every((one) => one && plain(one.value) === plain(first.value))) return []
         const [stored, { value, source }] = [cell(own, column), first]
-        return [{ holds: sameValue(stored, value) || plain(stored) === plain(value), source }]
+        const holds = sameValue(stored, value) || plain(stored) === plain(value)
+        const isMade = isJsonObject(term) && typeof stored === 'string'
+        return [{ holds, source, isRespelled: !holds && isMade && hasRunsOf(stored, plain(value)) }]
       })
       return tried.find(({ holds }) => holds) ?? tried[0]
     })
     const label = rule === subject ? column : `${rule.named.table.name}.${column}`
-    return [{ label, held: results.map((one) => one?.holds), sources: results.map((one) => one?.source) }]
+    const [held, sources] = [results.map((one) => one?.holds), results.map((one) => one?.source)]
+    return [{ label, held, sources, isRespelled: results.map((one) => one?.isRespelled ?? false) }]
   })
 }

@@ -19,6 +19,7 @@ import { recomputedAmounts } from './recomputed.js'
 import { recordEffect } from './record-effect.js'
 import { relatedRules } from './related-rules.js'
 import { withRepeatedKeys } from './repeated-keys.js'
+import { pinRespelledTexts } from './respelled-texts.js'
 import { withReusedIds } from './reused-ids.js'
 import { withRisingValues } from './rising-values.js'
 import { withSteadyDifferences } from './steady-differences.js'
@@ -76,6 +77,7 @@ function draftAround(evidence: KindEvidence, chosen: Group | undefined): Databas
   // These add pins to the demands.
   pinUnchangedFields(evidence, rules)
   pinUnreadTimes(evidence, rules)
+  pinRespelledTexts(evidence, rules)
   pinFilledCredentials(evidence)
   const [conditions, inputs] = [preconditions(evidence, rules), hiddenInputs(evidence, rules)]
   const demands = [...evidence.demands].filter(([param]) => params.has(param))

@@ -26,6 +26,9 @@ const HABITS: readonly Habit[] = [
       'flag',
     ] as const
   ).map((name) => [{ name }]),
+  // Libraries differ in how they escape quotes.
+  ...['&#039;', '&#x27;', "'"].map((to): Habit => [{ name: 'html' }, { name: 'replace', from: '&#39;', to }]),
+  [{ name: 'html' }, { name: 'replace', from: '&quot;', to: '&#34;' }],
   ...['_', '-', ''].flatMap((to): Transform[][] => [
     [{ name: 'replace', from: ' ', to }],
     [{ name: 'lower' }, { name: 'replace', from: ' ', to }],

@@ -1,7 +1,9 @@
 // Works a rule's term out for an older row, whose request is gone.
+import { PLAIN_TRANSFORMS } from '../../contract/expression.js'
 import { isResult, totalOf } from '../../judge/values/arithmetic.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, type Row } from '../../model/value.js'
+import { converted } from './habit.js'
 import { plain } from './indexed-save.js'
 import type { Cell } from './sent-choices.js'
 import type { Written } from './written-rows.js'
@@ -38,11 +40,22 @@ function directReader(term: Readonly<Record<string, unknown>>, context: Context)
       return sameAsReader(String(term.same_as), context)
     case 'lookup,where':
       return lookupReader(String(term.lookup), term.where, context)
+    case 'param,transform':
+      return transformReader(term, context)
     case 'template':
       return Array.isArray(term.template) ? templateReader(term.template, context) : undefined
     default:
       return Array.isArray(term.product) ? productReader(term.product, context) : undefined
   }
+}
+
+function transformReader(
+  { transform, ...sent }: Readonly<Record<string, unknown>>,
+  context: Context,
+): Reader | undefined {
+  const name = PLAIN_TRANSFORMS.find((one) => one === transform)
+  const read = name && readerOf(sent, context)
+  return read && ((row, own) => ({ value: converted(read(row, own)?.value ?? null, [{ name }]) }))
 }
 
 function productReader(factors: readonly unknown[], context: Context): Reader | undefined {

@@ -108,7 +108,7 @@ function apply(
   }
   const shortfall = due ? shortfallOf(context, store, group[0] ?? rule, tallies) : undefined
   if (shortfall) {
-    requireOwnSteps(context, store, rule, tallies)
+    requireOwnRows(context, store, rule, tallies)
     if (store.moved(context.span).length === 0) requireParent(context, rule)
   } else if (due) for (const tally of tallies) requireNoOlderRow(store, group, tally)
   return shortfall
@@ -124,19 +124,18 @@ function requireParent({ scope }: WriteContext, { change, link, count, table }: 
     )
 }
 
-/** Where several steps of one write on one row could not be added up, a mismatch is INDETERMINATE. */
-function requireOwnSteps(
+/** Where several of the write's rows lead to one, and no sum says what that is owed, a mismatch is INDETERMINATE. */
+function requireOwnRows(
   context: WriteContext,
   store: Store,
   rule: RelatedRule,
   tallies: readonly QuotaTally[],
 ): void {
-  if (!Object.values(rule.columns).some(({ is }) => is === 'step')) return
+  if (rule.change === 'added') return
   const linked = linkedMoves(store, rule, store.moved(context.span))
   const seen = new Set<LedgerEntry>()
   const isShared = (entry: LedgerEntry): boolean => seen.has(entry) || !seen.add(entry)
-  if (tallies.some(({ quota }) => linked(scopeFor(quota, rule)).some(isShared)))
-    throw cannotEvaluate(`several of the write's rows step the same row of ${rule.table}`)
+  if (tallies.some(({ quota }) => linked(scopeFor(quota, rule)).some(isShared))) throw sharedRow(rule.table)
 }
 
 /** Under an upsert, a row is added only where there is none to change. */
@@ -179,8 +178,11 @@ function requireDistinctItems(
     term.is === 'same_as' &&
     lists.some(({ name }) => name === term.rule) &&
     repeatsValue(named.get(term.rule)?.rows ?? [], term.column)
-  if (Object.values(link).every(isRepeated))
-    throw cannotEvaluate(`several of the write's rows step the same row of ${table}`)
+  if (Object.values(link).every(isRepeated)) throw sharedRow(table)
+}
+
+function sharedRow(table: string): Indeterminate {
+  return cannotEvaluate(`several of the write's rows lead to the same row of ${table}`)
 }
 
 function openTallies(context: WriteContext, store: Store, rule: RelatedRule): QuotaTally[] {

@@ -1,9 +1,9 @@
 // Two lines of an order may name one article. Its stock is then one row, which owes the sum of their quantities.
 import type { Contract, RelatedRule } from '../../contract/contract.js'
-import type { Expression } from '../../contract/expression.js'
-import { groupOf, rulesBehind } from '../../contract/inputs.js'
+import { type Expression, within } from '../../contract/expression.js'
+import { groupOf, rulesOf, termsOf } from '../../contract/inputs.js'
 import { groupBy } from '../../model/collections.js'
-import { rowFingerprint } from '../../model/value.js'
+import { cell, rowFingerprint } from '../../model/value.js'
 import { knownValues } from '../known-values.js'
 import type { Quota } from '../quotas.js'
 import { usesItem } from '../row-index.js'
@@ -38,12 +38,22 @@ function addsUp({ change, link, columns }: RelatedRule, scope: Scope): boolean {
   )
 }
 
-/** A ledger's line may hold the stock between the two steps, which no row shows. */
-function isBuiltOn({ related }: Contract, rule: RelatedRule): boolean {
+/** A ledger's line may hold the stock between the two steps, which neither that row nor a lookup shows. */
+function isBuiltOn(contract: Contract, rule: RelatedRule): boolean {
+  const onTable = contract.related.filter(({ table }) => table === rule.table).map(({ name }) => name)
+  const reads = (part: Expression): boolean =>
+    (part.is === 'lookup'
+      ? part.table === rule.table
+      : part.is === 'same_as' && onTable.includes(part.rule)) &&
+    'column' in part &&
+    cell(rule.columns, part.column ?? '')?.is === 'step'
+  const others = rulesOf(contract).filter((one) => one !== rule && !('link' in one && one.change === 'none'))
   return (
-    groupOf(rule, related).length > 1 ||
-    related.some(
-      (other) => other !== rule && other.change !== 'none' && rulesBehind(other).includes(rule.name),
+    groupOf(rule, contract.related).length > 1 ||
+    others.some(
+      (one) =>
+        termsOf(one).flatMap(within).some(reads) ||
+        ('count' in one && 'rule' in one.count && one.count.rule === rule.name),
     )
   )
 }

@@ -6,8 +6,9 @@ import { type Interval, isClock, parseTime } from './time.js'
 const LONG_AGO = Date.UTC(1000, 0, 1)
 const FAR_AHEAD = Date.UTC(9999, 11, 31, 23, 59, 59)
 
-/** A number, or a time in epoch milliseconds. Anything else is NaN, which is neither greater nor less. */
+/** A number, a flag as 0 or 1, or a time in epoch milliseconds. Anything else is NaN, which is neither greater nor less. */
 function rankOf(value: Value | undefined): number {
+  if (typeof value === 'boolean') return Number(value)
   const text = textOf(value ?? '')
   const time = parseTime(text)
   if (time) return time.wall - (time.offset ?? 0) + Number(`0.${time.fraction}0`) * 1000

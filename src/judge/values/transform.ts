@@ -70,6 +70,8 @@ export function transformed(value: Value, transform: Transform): Value {
       return flagOf(text)
     case 'digits':
       return text.replace(/\D/g, '')
+    case 'keep':
+      return text.replace(/[^a-zA-Z\d]/gu, (one) => (transform.characters.includes(one) ? one : ''))
     case 'length':
       return { num: String(Array.from(text).length) }
     case 'byte_length':

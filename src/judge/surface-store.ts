@@ -2,10 +2,11 @@ import type { Contract } from '../contract/contract.js'
 import { groupBy } from '../model/collections.js'
 import { rowIdentity } from '../model/merge-periods.js'
 import type { RowChange, Rows, SurfaceImages } from '../model/observation.js'
-import { cell, differingColumns, isJson, type Row, rowFingerprint } from '../model/value.js'
+import { cell, differingColumns, type Row, rowFingerprint } from '../model/value.js'
 import { address } from '../contract/surface.js'
-import { selectorsOf } from '../contract/inputs.js'
+import { expressionsOf, selectorsOf } from '../contract/inputs.js'
 import { entryOf } from './ledger.js'
+import { cutAt } from './nested-fields.js'
 import type { Store } from './store.js'
 import { cannotEvaluate, Indeterminate } from './indeterminate.js'
 
@@ -28,10 +29,10 @@ export function surfaceStore(
   const surface = cell(contract.surfaces, name)
   const label = surfaceLabel(name)
   if (!surface) throw cannotEvaluate(`the contract has no surface named ${name}`)
-  const paths = surface.kind === 'rest' && surface.flatten ? namedFields(contract, name) : []
+  const { paths, wholes } = namesFor(contract, name)
   const lists = {
-    after: recordsOf(snapshots?.after, label, 'after').map((record) => withEmptyPaths(record, paths)),
-    before: recordsOf(snapshots?.before, label, 'before').map((record) => withEmptyPaths(record, paths)),
+    after: cutAt(surface, recordsOf(snapshots?.after, label, 'after'), paths, wholes),
+    before: cutAt(surface, recordsOf(snapshots?.before, label, 'before'), paths, wholes),
   }
   const field = identityField(contract, name)
   const ids = (records: readonly Row[]): string[] =>
@@ -76,24 +77,31 @@ export function identityField(contract: Contract, name: string): string {
   return contract.frame.identityField ?? named?.identityField ?? 'id'
 }
 
-function namedFields({ effects, surfaces }: Contract, name: string): string[] {
-  const own = address(cell(surfaces, name))
-  return effects
-    .filter(({ place }) => 'surface' in place && address(cell(surfaces, place.surface ?? '')) === own)
-    .flatMap(selectorsOf)
-    .flatMap(Object.keys)
-}
-
-/** A flattened record with no lines has only `lines: []`. To an effect that reads `lines.*.sku`, that list is empty. */
-function withEmptyPaths(record: Row, paths: readonly string[]): Row {
-  if (paths.length === 0) return record
-  return Object.fromEntries(
-    Object.entries(record).flatMap(([field, value]) => {
-      const isEmpty = isJson(value) && value.json === '[]'
-      const inner = isEmpty ? paths.filter((path) => path.startsWith(`${field}.*.`)) : []
-      return (inner.length > 0 ? inner : [field]).map((path) => [path, value])
-    }),
+/** All that the contract names in a read's records. Views of one read share the names, so that their records compare. */
+function namesFor(contract: Contract, name: string): { paths: string[]; wholes: string[] } {
+  const { surfaces, frame } = contract
+  const views = Object.keys(surfaces).filter((view) => address(surfaces[view]) === address(surfaces[name]))
+  const effects = contract.effects.filter(
+    ({ place }) => 'surface' in place && views.includes(place.surface ?? ''),
   )
+  const rules = ['self', ...effects.map((effect) => effect.name)]
+  return {
+    paths: [
+      ...views.map((view) => identityField(contract, view)),
+      ...effects
+        .flatMap((effect) => [...selectorsOf(effect), effect.filledFields ?? {}])
+        .flatMap(Object.keys),
+      ...effects.flatMap((effect) => (effect.kind === 'record_written' ? effect.duplicateKey : [])),
+      ...expressionsOf(contract).flatMap((one) =>
+        one.is === 'same_as' && rules.includes(one.rule) ? one.column : [],
+      ),
+    ],
+    wholes: views.flatMap((view) => [
+      ...frame.ignoreFields,
+      ...(cell(frame.targetFieldsBySurface, view) ?? frame.targetFields ?? []),
+      ...(surfaces[view]?.dropFields ?? []),
+    ]),
+  }
 }
 
 function recordsOf(snapshot: Rows | undefined, label: string, when: string): readonly Row[] {

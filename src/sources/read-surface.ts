@@ -1,7 +1,8 @@
 import type { Surface } from '../contract/surface.js'
+import { withoutPaths } from '../judge/nested-fields.js'
 import { InputError, UnreadableError } from '../model/errors.js'
 import type { Rows } from '../model/observation.js'
-import { cell, type Row, textOf, type Value, withoutFields } from '../model/value.js'
+import { cell, type Row, textOf, type Value } from '../model/value.js'
 import { secret } from './http/secret.js'
 import { queryDatabase } from './open-database.js'
 
@@ -15,7 +16,7 @@ export async function readSurface(surface: Surface, values: Values): Promise<Row
   try {
     const rows = await read(surface, values)
     return {
-      rows: surface.dropFields.length > 0 ? withoutFields(rows, surface.dropFields) : rows,
+      rows: surface.dropFields.length > 0 ? withoutPaths(surface, rows, surface.dropFields) : rows,
     }
   } catch (error) {
     if (error instanceof UnreadableError || error instanceof InputError) return { gap: error.message }

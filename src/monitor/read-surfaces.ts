@@ -1,9 +1,10 @@
 import type { Contract } from '../contract/contract.js'
 import type { Write } from '../judge/judge.js'
+import { withoutPaths } from '../judge/nested-fields.js'
 import { surfaceValues } from '../judge/surface-values.js'
 import { mapValues } from '../model/collections.js'
 import type { Rows, SurfaceImages } from '../model/observation.js'
-import { cell, rowFingerprint, withoutFields } from '../model/value.js'
+import { cell, rowFingerprint } from '../model/value.js'
 import { readSurface } from '../sources/read-surface.js'
 import type { PendingWrite, SurfaceRows } from './pending-write.js'
 
@@ -48,13 +49,13 @@ export function surfaceImages(write: PendingWrite): Record<string, SurfaceImages
 }
 
 /** The surfaces whose records differ between two polls, in any field that the frame does not ignore. */
-function movedSurfaces({ frame }: Contract, earlier: SurfaceRows, later: SurfaceRows): string[] {
-  const content = (read: Rows | undefined): string | undefined =>
+function movedSurfaces({ frame, surfaces }: Contract, earlier: SurfaceRows, later: SurfaceRows): string[] {
+  const content = (name: string, read: Rows | undefined): string | undefined =>
     read && 'rows' in read
-      ? withoutFields(read.rows, frame.ignoreFields).map(rowFingerprint).sort().join()
+      ? withoutPaths(surfaces[name]!, read.rows, frame.ignoreFields).map(rowFingerprint).sort().join()
       : undefined
   // A read that fails now is a gap, and needs no other reason.
   return Object.entries(later).flatMap(([name, after]) =>
-    'rows' in after && content(after) !== content(cell(earlier, name)) ? name : [],
+    'rows' in after && content(name, after) !== content(name, cell(earlier, name)) ? name : [],
   )
 }

@@ -28,7 +28,9 @@ export function holdsValue(
 ): boolean {
   const [type, stored] = [store.typeOf(column), cell(latest(row), column)]
   if (expression.is === 'param') requireRoomForList(expression, stored, type, scope)
-  const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir'
+  // Many APIs leave a null out. A field that the record had is not a mistyped one.
+  const wasCleared = store.surface?.kind === 'rest' && cell(row.before, column) !== undefined
+  const absentIsNull = expression.absentIsNull || store.surface?.kind === 'fhir' || wasCleared
   const value = stored === undefined && absentIsNull ? null : stored
   const allowed = valuesOf(expression, scope, row)
   if (isAmong(allowed, value, type, expression)) {

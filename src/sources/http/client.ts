@@ -2,6 +2,7 @@ import { Agent, type Dispatcher, request } from 'undici'
 import { UnreadableError } from '../../model/errors.js'
 import { mapValues } from '../../model/collections.js'
 import { readBody } from './read-body.js'
+import { currentReply } from './reply-date.js'
 import { awaitRetryTime, isAskedToWait } from './retry-after.js'
 
 const MAX_REDIRECTS = 5
@@ -43,7 +44,15 @@ export class Client {
   }
 
   /** Throws `UnreadableError`. */
-  async get(get: Get): Promise<HttpReply> {
+  get(get: Get): Promise<HttpReply> {
+    return currentReply(get.url, () => this.#inTime(get))
+  }
+
+  async close(): Promise<void> {
+    await this.#agent.destroy()
+  }
+
+  async #inTime(get: Get): Promise<HttpReply> {
     const { timeoutS } = this.#options
     const deadline = performance.now() + timeoutS * 1000
     const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutS * 1000), 2 ** 31 - 1))
@@ -61,10 +70,6 @@ export class Client {
       // The error's own message may quote the URL, and with it a param.
       throw new UnreadableError(`the request to ${this.#options.base.host} failed (${codeOf(error)})`)
     }
-  }
-
-  async close(): Promise<void> {
-    await this.#agent.destroy()
   }
 
   async #follow(first: Get, signal: AbortSignal): Promise<HttpReply> {

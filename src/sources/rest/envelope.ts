@@ -13,7 +13,7 @@ export interface EnvelopeEntry {
 
 /** Keys whose members speak of the list. Those of any other key may speak of something else. */
 const HOLDERS =
-  /^(meta|metadata|responsemetadata|additionaldata|info|links?|pagination|paging|pager|page|pages|pageinfo|cursor|cursors)$/
+  /^(meta|metadata|responsemetadata|additionaldata|info|links?|pagination|paging|pager|page|pages|pageinfo|cursor|cursors|view)$/
 const PAGING_HEADER =
   /^(x-)?(wp-)?(total|has|per-page|limit)|(^|-)(next|prev|page|pages|paging|pagination|cursor|continuation\w*|marker|locator|more|truncated)(-|$)/
 
@@ -31,7 +31,9 @@ export function bodyEntries(data: unknown, key: string | null, path = ''): Envel
 
 function membersOf(holder: Readonly<Record<string, unknown>>, prefix: string): EnvelopeEntry[] {
   return Object.entries(holder).flatMap(([key, value]): EnvelopeEntry[] => {
-    const entry = { name: folded(key), path: prefix + key, value }
+    // Spring's `page.size` and `page.number` mean nothing without their holder.
+    const whole = prefix === 'page.' && /^(size|number)$/.test(key) ? prefix + key : key
+    const entry = { name: folded(whole.replace(/^hydra:/, '')), path: prefix + key, value }
     if (!HOLDERS.test(entry.name)) return [entry]
     if (isJsonObject(value)) return membersOf(value, `${entry.path}.`)
     if (!Array.isArray(value)) return [entry]

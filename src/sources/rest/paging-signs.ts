@@ -11,6 +11,8 @@ export interface PagingSigns {
   /** It has a place for a next link, so that an empty one means the last page. */
   readonly speaksOfNext: boolean
   readonly hasEarlier: boolean
+  /** It links to a last page that is not the first. */
+  readonly hasLater: boolean
   readonly hasMore: boolean | undefined
   readonly totals: readonly number[]
   /** It has a place for a total, and no count in it. */
@@ -29,10 +31,13 @@ export interface PagingSigns {
 const NEXT =
   /^((odata)?next(page|records)?(url|uri|link|href|cursor|token|offset|key|marker|start)?|continuation(token)?)$/
 const PREVIOUS = /^prev(ious)?(page)?(url|uri|link)?$/
+const FIRST_LINK = /^first(page)?(url|uri|link)?$/
+const LAST_LINK = /^last(page)?(url|uri|link)?$/
 const MORE = /^(has(more|next)(pages?|items|results|records)?|more|moreresults|moreitemsincollection)$/
 const CUT = /^((is)?truncated|(is)?partial|incomplete(results)?)$/
 const LAST = /^(done|last|islast(page)?|(is)?complete)$/
-const TOTAL = /^((wp)?total(count|items|results|records|elements|entries|rows|size|hits)?|odatacount)$/
+const TOTAL =
+  /^((wp)?total(count|items|results|records|elements|entries|rows|size|hits)?|odatacount|recordcount)$/
 const PAGE_COUNT = /^((wp)?totalpages|pagecount|numpages|pages|lastpage)$/
 const LIMIT = /^((page)?limit|perpage|pagesize|pagelen|maxresults|maxrecords|limitpagelength)$/
 // Wide, since it counts only where the value is the page's length. In an envelope, `count` or `size` may just tell that length.
@@ -42,10 +47,10 @@ const OFFSET = /^(offset|skip|start|startat)$/
 const POSITION = /^((current)?page(number)?|startindex|from)$/
 /** Keys that describe the reply, or a page that is not the next. `rejected_writes` is OpenAdapt's. */
 const NO_SIGN =
-  /^(self|(first|last)(page)?(url|uri|link)?|hasprev(ious)?(page)?|(request|trace|correlation)id|took|timestamp|(api)?version|jsonapi|kind|object|etag|odatacontext|rejectedwrites)$/
+  /^(self|(first|last)(page)?(url|uri|link)?|hasprev(ious)?(page)?|(request|trace|correlation)id|took|timestamp|(api)?version|jsonapi|kind|object|etag|(odata)?context|profile|search|rejectedwrites)$/
 
 export function pagingSigns(reply: HttpReply, entries: readonly EnvelopeEntry[]): PagingSigns {
-  const query = [...reply.url.searchParams].map(([path, value]) => ({ name: folded(path), path, value }))
+  const query = queryOf(reply.url)
   const range = contentRange(reply)
   const flags = (names: RegExp): (boolean | undefined)[] => valuesOf(entries, names).map(flagOf)
   const more = [...flags(MORE), ...flags(CUT)].includes(true) || flags(LAST).includes(false)
@@ -59,8 +64,8 @@ export function pagingSigns(reply: HttpReply, entries: readonly EnvelopeEntry[])
     hasEarlier:
       valuesOf(entries, PREVIOUS).some((value) => linkIn(value) !== undefined) ||
       Number(range?.first) > 0 ||
-      countsOf(query, /^(offset|skip)$/).some((offset) => offset > 0) ||
-      countsOf(query, /^page(number)?$/).some((page) => page > 1),
+      startsLate(query),
+    hasLater: lastIsLater(reply, entries),
     hasMore: more || (noMore ? false : undefined),
     totals: totals.flatMap((total) => countOf(total) ?? []),
     hasUnknownTotal: totals.some((total) => countOf(total) === undefined),
@@ -94,7 +99,34 @@ function hrefOf(value: unknown): unknown {
   return ['href', 'url', 'uri', 'link'].map((key) => member(value, key)).find((at) => at !== undefined)
 }
 
-function isUnderstood({ name, value }: EnvelopeEntry): boolean {
+/** Whether the link to the last page leads past the first. An empty list may have "page 0" for its last. */
+function lastIsLater({ url }: HttpReply, entries: readonly EnvelopeEntry[]): boolean {
+  const [first, last] = [FIRST_LINK, LAST_LINK].map((names) => {
+    const link = valuesOf(entries, names)
+      .map(linkIn)
+      .find((one) => one !== undefined)
+    return link !== undefined && URL.canParse(link, url.href) ? queryOf(new URL(link, url)) : undefined
+  })
+  if (!last) return false
+  const isPastFirst = ({ path, value }: EnvelopeEntry): boolean =>
+    first?.some((own) => own.path === path && Number(value) > Number(own.value)) ?? false
+  return startsLate(last) || last.some(isPastFirst)
+}
+
+function startsLate(query: readonly EnvelopeEntry[]): boolean {
+  return (
+    countsOf(query, /^(page)?(offset|skip)$/).some((offset) => offset > 0) ||
+    countsOf(query, /^page(number)?$/).some((page) => page > 1)
+  )
+}
+
+function queryOf({ searchParams }: URL): EnvelopeEntry[] {
+  return [...searchParams].map(([path, value]) => ({ name: folded(path), path, value }))
+}
+
+function isUnderstood({ name, path, value }: EnvelopeEntry): boolean {
+  // JSON-LD's names for the list itself.
+  if (/@(id|type)$/.test(path)) return true
   if (isBlank(value) || [NEXT, PREVIOUS, TOTAL, NO_SIGN].some((names) => names.test(name))) return true
   if ([MORE, CUT, LAST].some((names) => names.test(name))) return flagOf(value) !== undefined
   if (/^(status(code)?|code|message|result|ok|success|error)$/.test(name))

@@ -22,7 +22,7 @@ interface HttpSurface extends SurfaceBase {
   readonly headers?: Readonly<Record<string, string>>
   /** The file declares that the reply is the whole list. */
   readonly complete: boolean
-  /** Each nested value is a field of its own. */
+  /** Each nested value is a field of its own. Unless the file says, that holds for FHIR and not for REST. */
   readonly flatten?: boolean
 }
 

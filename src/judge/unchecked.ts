@@ -27,8 +27,8 @@ export const uncheckedBy = memoized((contract: Contract): readonly string[] => {
       ),
       ...(database ? [] : [outsideOf(contract)]),
       ...Object.values(contract.surfaces).flatMap((surface) =>
-        surface.kind === 'fhir' && !surface.flatten
-          ? `the elements of each ${surface.resourceType} outside field_paths; records_flatten reads them`
+        surface.kind === 'fhir' && surface.flatten === false
+          ? `the elements of each ${surface.resourceType} outside field_paths`
           : [],
       ),
     ]),

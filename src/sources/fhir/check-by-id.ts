@@ -1,3 +1,5 @@
+import type { FhirSurface } from '../../contract/surface.js'
+import { withoutPaths } from '../../judge/nested-fields.js'
 import { UnreadableError } from '../../model/errors.js'
 import { isJsonObject } from '../../model/json.js'
 import { differingColumns, type Row } from '../../model/value.js'
@@ -12,20 +14,47 @@ const CHECKED = 5
 export interface FhirServer {
   readonly client: Client
   readonly base: URL
-  readonly resourceType: string
+  readonly surface: FhirSurface
   readonly rowOf: (resource: PageItem) => Row
 }
 
-type Finding = 'agrees' | 'differs' | 'not-found' | 'no-answer'
+type Finding = 'agrees' | 'abridged' | 'differs' | 'not-found' | 'no-answer'
 
-/** A search may come from a cache or a lagging index; a read by id comes from the store. */
-export async function checkById(server: FhirServer, resources: readonly PageItem[]): Promise<void> {
+/**
+ * The resources of a search, each of them whole. A search may come from a cache or a lagging index, or leave elements
+ * out; a read by id comes from the store.
+ */
+export async function checkById(
+  server: FhirServer,
+  resources: readonly PageItem[],
+): Promise<readonly PageItem[]> {
   const findings = await Promise.all(newest(resources).map((resource) => compare(server, resource)))
   // A server with no read by id also answers 404.
   const gone = findings.includes('not-found') && (findings.includes('agrees') || (await offersRead(server)))
   if (gone || findings.includes('differs')) {
     throw new InconsistentError('the search and a read by id disagree, so the search is stale')
   }
+  if (server.surface.flatten === false) return resources
+  const isPart = (resource: PageItem): boolean => findings.includes('abridged') || isSubsetted(resource)
+  const whole: PageItem[] = []
+  for (let at = 0; at < resources.length; at += CHECKED) {
+    const batch = resources.slice(at, at + CHECKED)
+    whole.push(...(await Promise.all(batch.map((one) => (isPart(one) ? readWhole(server, one) : one)))))
+  }
+  return whole
+}
+
+async function readWhole(server: FhirServer, found: PageItem): Promise<PageItem> {
+  const { resource } = await readById(server, found)
+  if (resource && !isSubsetted(resource)) return resource
+  throw new UnreadableError(
+    'the search gives only part of each resource, and a read by id gives no more; ' +
+      'remove _elements or _summary, or set records_flatten: false to watch only the field_paths',
+  )
+}
+
+function isSubsetted(resource: PageItem): boolean {
+  return listOf(atPath(resource, 'meta.tag')).some((tag) => member(tag, 'code') === 'SUBSETTED')
 }
 
 function newest(resources: readonly PageItem[]): PageItem[] {
@@ -34,26 +63,39 @@ function newest(resources: readonly PageItem[]): PageItem[] {
   return [...resources].sort((a, b) => updatedAt(a) - updatedAt(b)).slice(-CHECKED)
 }
 
-async function compare(server: FhirServer, found: PageItem): Promise<Finding> {
+async function readById(
+  server: FhirServer,
+  found: PageItem,
+): Promise<{ status?: number; resource?: PageItem }> {
   const id = idOf(found) ?? ''
-  const { status, data } = await ask(server, `${server.resourceType}/${encodeURIComponent(id)}`)
+  const { status, data } = await ask(server, `${server.surface.resourceType}/${encodeURIComponent(id)}`)
+  const isIt = isJsonObject(data) && idOf(data) === id && member(data, 'resourceType') !== 'Bundle'
+  return isIt ? { resource: data } : { status }
+}
+
+async function compare(server: FhirServer, found: PageItem): Promise<Finding> {
+  const { surface, rowOf } = server
+  const { status, resource } = await readById(server, found)
   if (status === 410) return 'differs'
-  if (status === 404) return 'not-found'
-  if (!isJsonObject(data) || idOf(data) !== id || member(data, 'resourceType') === 'Bundle')
-    return 'no-answer'
-  const [searched, read] = [found, data].map((resource) => textAt(atPath(resource, 'meta.versionId')))
-  if (searched !== undefined && read !== undefined && searched !== read) return 'differs'
-  const subsetted = listOf(atPath(found, 'meta.tag')).some((tag) => member(tag, 'code') === 'SUBSETTED')
-  const row = server.rowOf(found)
-  const differing = differingColumns(row, server.rowOf(data))
-  return differing.some((field) => !subsetted || Object.hasOwn(row, field)) ? 'differs' : 'agrees'
+  if (!resource) return status === 404 ? 'not-found' : 'no-answer'
+  const [searched, read] = [found, resource].map((one) => textAt(atPath(one, 'meta.versionId')))
+  const hasVersions = searched !== undefined && read !== undefined
+  if (hasVersions && searched !== read) return 'differs'
+  const [row = {}, whole = {}] = withoutPaths(surface, [found, resource].map(rowOf), surface.dropFields)
+  const differing = differingColumns(row, whole).filter(
+    (field) => !isSubsetted(found) || Object.hasOwn(row, field),
+  )
+  if (differing.length === 0) return 'agrees'
+  // One version cannot be older than itself, so the search shows it otherwise.
+  const isListed = differing.some((field) => Object.hasOwn(surface.fieldPaths, field))
+  return hasVersions && !isListed ? 'abridged' : 'differs'
 }
 
 async function offersRead(server: FhirServer): Promise<boolean> {
   const { data } = await ask(server, 'metadata')
   return listOf(member(data, 'rest'))
     .flatMap((rest) => listOf(member(rest, 'resource')))
-    .filter((resource) => member(resource, 'type') === server.resourceType)
+    .filter((resource) => member(resource, 'type') === server.surface.resourceType)
     .flatMap((resource) => listOf(member(resource, 'interaction')))
     .some((interaction) => member(interaction, 'code') === 'read')
 }

@@ -3,7 +3,7 @@ import type { Row, Value } from '../../model/value.js'
 import type { PageItem } from '../http/read-pages.js'
 
 /** A server writes `meta` and the narrative as it likes. A security label is the exception: it says who may see the resource. */
-const SERVERS_OWN = /^(resourceType$|text\.|meta\.(?!security\b))/
+export const SERVERS_OWN = /^(resourceType$|text\.|meta\.(?!security\b))/
 
 /** Each value of a resource under its field path. A list of plain values is there whole too, as `given[*]`. */
 export function flatResource(resource: PageItem): Row {

@@ -8,7 +8,7 @@ import { untilConsistent } from '../http/read-pages.js'
 import { secret } from '../http/secret.js'
 import { checkById } from './check-by-id.js'
 import { checkParameters } from './check-parameters.js'
-import { rowReader } from './field-path.js'
+import { rowReader } from './resource-row.js'
 import { readSearch } from './search-end.js'
 
 /** A row for every resource that the search matches. Throws `UnreadableError`. */
@@ -24,7 +24,7 @@ export async function readFhir(
     parameters: Object.keys(values),
     complete: surface.complete,
   }
-  const rowOf = rowReader(surface.fieldPaths, surface.flatten)
+  const rowOf = rowReader(surface)
   const token = surface.accessTokenEnv === undefined ? surface.accessToken : secret(surface.accessTokenEnv)
   const headers = {
     accept: 'application/fhir+json, application/json;q=0.9',
@@ -37,8 +37,7 @@ export async function readFhir(
     return await untilConsistent(async () => {
       const { resources, listsParameters } = await readSearch(client, search)
       if (!listsParameters) await checkParameters(client, search, resources)
-      await checkById({ client, base, resourceType, rowOf }, resources)
-      return resources.map(rowOf)
+      return (await checkById({ client, base, surface, rowOf }, resources)).map(rowOf)
     })
   } finally {
     await client.close()

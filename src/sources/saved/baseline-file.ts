@@ -34,8 +34,8 @@ export interface Header {
 
 export type BaselineEntry =
   | { readonly kind: 'binding'; readonly binding: string }
-  /** Followed by its rows, each in an array of one. */
-  | { readonly kind: 'surface'; readonly name: string; readonly gap?: string }
+  /** Followed by its rows, each in an array of one. Without `whole`, a FHIR resource has only its `field_paths`. */
+  | { readonly kind: 'surface'; readonly name: string; readonly gap?: string; readonly whole?: true }
   /** `writers` are the transactions that were open already. */
   | {
       readonly kind: 'database'

@@ -11,6 +11,8 @@ export interface LoadedBaseline {
   readonly header: Header
   readonly binding: string
   readonly surfaces: Record<string, Rows>
+  /** It is from a release that kept only the `field_paths` of a FHIR resource. */
+  readonly isListedOnly: boolean
   /** The caller closes the spill. */
   readonly first?: {
     readonly image: ScannedSnapshot
@@ -25,6 +27,7 @@ export async function loadBaseline(file: string): Promise<LoadedBaseline> {
   let header: Header | undefined
   let first: LoadedBaseline['first']
   let binding = ''
+  let isListedOnly = false
   const surfaces = new Map<string, Rows>()
   const stored = new Map<string, StoredTable>()
   let latest: StoredTable | undefined
@@ -42,7 +45,8 @@ export async function loadBaseline(file: string): Promise<LoadedBaseline> {
     flush()
     if (entry.kind === 'binding') binding = entry.binding
     else if (entry.kind === 'surface') {
-      const { name, gap } = entry
+      const { name, gap, whole } = entry
+      isListedOnly = !whole
       const rowsOf = (): Row[] => lines.flatMap((line) => JSON.parse(line) as [Row])
       store = () => surfaces.set(name, gap === undefined ? { rows: rowsOf() } : { gap })
     } else if (entry.kind === 'database' && !first) {
@@ -78,7 +82,7 @@ export async function loadBaseline(file: string): Promise<LoadedBaseline> {
     }
     if (!header) throw damaged(file)
     flush()
-    return { header, binding, surfaces: Object.fromEntries(surfaces), first }
+    return { header, binding, surfaces: Object.fromEntries(surfaces), isListedOnly, first }
   } catch (error) {
     first?.spill.close()
     if (error instanceof InputError) throw error

@@ -7,7 +7,7 @@ import { ScanWatch } from '../scan/scan-watch.js'
 import type { Watch } from '../source.js'
 import { CAPTURE_AGAIN, keyed } from './baseline-file.js'
 import { BookmarkWatch } from './bookmark-watch.js'
-import { loadBaseline } from './load-baseline.js'
+import { type LoadedBaseline, loadBaseline } from './load-baseline.js'
 import type { SaveOptions } from './save-baseline.js'
 
 export interface BaselineOptions extends Pick<SaveOptions, 'database' | 'binding' | 'skipTables'> {
@@ -20,6 +20,7 @@ export interface ResumedBaseline {
   /** Older than `maxAgeS`, or dated in the future. */
   readonly expired: boolean
   readonly surfaces: Record<string, Rows>
+  readonly isListedOnly: LoadedBaseline['isListedOnly']
   /** Present with a database, expired or not. Its first period starts at the baseline. Close it. */
   readonly watch?: Watch
   /** The transactions that were open at the baseline. */
@@ -32,7 +33,7 @@ const CLOCK_SLACK_MS = 2000
 /** Uses the baseline up, unless it is refused with an `InputError`. Does not read the database yet. */
 export async function resumeBaseline(file: string, options: BaselineOptions): Promise<ResumedBaseline> {
   const { database } = options
-  const { header, binding, surfaces, first } = await loadBaseline(file)
+  const { header, binding, surfaces, isListedOnly, first } = await loadBaseline(file)
   const mismatch = (what: string): InputError =>
     new InputError(
       'baseline-mismatch',
@@ -61,7 +62,7 @@ export async function resumeBaseline(file: string, options: BaselineOptions): Pr
       ? new BookmarkWatch(database, first.spill, first.image, first.bookmark, skip)
       : new ScanWatch(database, first.spill, first.image, skip))
   const writers = first?.writers ?? []
-  return { executionId: header.execution_id, openedAt, expired, surfaces, writers, watch }
+  return { executionId: header.execution_id, openedAt, expired, surfaces, isListedOnly, writers, watch }
 }
 
 /**

@@ -45,7 +45,7 @@ export async function saveBaseline(file: string, options: SaveOptions): Promise<
     async function* entries(): AsyncGenerator<readonly string[]> {
       yield [entry({ kind: 'binding', binding: keyed(salt, options.binding) })]
       for (const [name, read] of Object.entries(surfaces)) {
-        yield [entry({ kind: 'surface', name, gap: 'gap' in read ? read.gap : undefined })]
+        yield [entry({ kind: 'surface', name, gap: 'gap' in read ? read.gap : undefined, whole: true })]
         if ('rows' in read) yield read.rows.map((row) => JSON.stringify([row]))
       }
       if (snapshot && spill) yield* snapshotEntries(snapshot, { writers, bookmark }, spill, options)

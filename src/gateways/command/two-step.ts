@@ -7,6 +7,7 @@ import { redactUrl } from '../../contract/database-url.js'
 import { keepOutOfGit } from '../../files/keep-out-of-git.js'
 import type { Write } from '../../judge/judge.js'
 import { skippedTables } from '../../judge/left-out.js'
+import { mapValues } from '../../model/collections.js'
 import { digestOf } from '../../model/digest.js'
 import { InputError, UnreadableError } from '../../model/errors.js'
 import { because } from '../../model/reason.js'
@@ -85,7 +86,8 @@ export async function verifyAgainstBaseline(
         throw error
       })
       const run = { ...options, provenance: { ...options.provenance, executionId: baseline.executionId } }
-      if (!baseline.expired) return judgeSince(baseline, write, run)
+      if (!baseline.expired)
+        return judgeSince(baseline, baseline.isListedOnly ? listedOnly(write) : write, run)
       await baseline.watch?.close()
       return undecidedResult(write, because('no-baseline', expired(contract)), run)
     })
@@ -114,6 +116,14 @@ async function judgeSince(baseline: ResumedBaseline, write: Write, options: RunO
   pending.describe(write)
   pending.answered()
   return awaitResult(write, pending, options).finally(() => monitor.close())
+}
+
+/** The second read must be of what the baseline holds, or every other element would seem new. */
+function listedOnly({ contract, ...write }: Write): Write {
+  const surfaces = mapValues(contract.surfaces, (surface) =>
+    surface.kind === 'fhir' ? { ...surface, flatten: surface.flatten ?? false } : surface,
+  )
+  return { ...write, contract: { ...contract, surfaces } }
 }
 
 function bindingOf({ contract, params, actor }: Write): string {

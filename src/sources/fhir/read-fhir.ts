@@ -4,12 +4,12 @@ import { UnreadableError } from '../../model/errors.js'
 import { cell, type Row, textOf, type Value } from '../../model/value.js'
 import { below, credentialsIn, parseBaseUrl } from '../http/address.js'
 import { Client } from '../http/client.js'
-import { readPages, untilConsistent } from '../http/read-pages.js'
+import { untilConsistent } from '../http/read-pages.js'
 import { secret } from '../http/secret.js'
 import { checkById } from './check-by-id.js'
 import { checkParameters } from './check-parameters.js'
-import { rowReader } from './field-path.js'
-import { parseBundle } from './parse-bundle.js'
+import { rowReader } from './resource-row.js'
+import { readSearch } from './search-end.js'
 
 /** A row for every resource that the search matches. Throws `UnreadableError`. */
 export async function readFhir(
@@ -24,7 +24,7 @@ export async function readFhir(
     parameters: Object.keys(values),
     complete: surface.complete,
   }
-  const rowOf = rowReader(surface.fieldPaths, surface.flatten)
+  const rowOf = rowReader(surface)
   const token = surface.accessTokenEnv === undefined ? surface.accessToken : secret(surface.accessTokenEnv)
   const headers = {
     accept: 'application/fhir+json, application/json;q=0.9',
@@ -35,15 +35,9 @@ export async function readFhir(
   const client = new Client({ base, headers, timeoutS, verifyTls })
   try {
     return await untilConsistent(async () => {
-      let listsParameters = false
-      const resources = await readPages(client, search.url, (reply, earlier) => {
-        const page = parseBundle(search, reply, earlier)
-        if (earlier.length === 0) listsParameters = page.listsParameters
-        return page
-      })
+      const { resources, listsParameters } = await readSearch(client, search)
       if (!listsParameters) await checkParameters(client, search, resources)
-      await checkById({ client, base, resourceType, rowOf }, resources)
-      return resources.map(rowOf)
+      return (await checkById({ client, base, surface, rowOf }, resources)).map(rowOf)
     })
   } finally {
     await client.close()

@@ -3,7 +3,15 @@ import { isJsonObject } from '../../model/json.js'
 import type { HttpReply } from '../http/client.js'
 import { jsonOfReply } from '../http/json-of-reply.js'
 import { atPath, countOf, listOf, member, textAt } from '../http/json-parts.js'
-import { type PageItem, idOf, isUsualPageSize, itemsOf, linkedPage, type Page } from '../http/read-pages.js'
+import {
+  type PageItem,
+  idOf,
+  isUsualPageSize,
+  itemsOf,
+  linkedPage,
+  type Page,
+  partial,
+} from '../http/read-pages.js'
 
 /** Parameters that shape the result and select nothing, so that a server may leave them out. */
 export const RESULT_PARAMETER =
@@ -41,33 +49,29 @@ export function parseBundle(search: Search, reply: HttpReply, earlier: readonly 
     .filter((item) => item !== undefined)
   const link = linkOf(bundle, 'next')
   const total = totalOf(bundle)
-  const isOnlyPage = earlier.length === 0 && link === undefined && items.length >= (total ?? 0)
-  const openEnd =
-    isOnlyPage && !search.complete
-      ? {
-          isCounted: total !== undefined,
-          doubt: doubtAbout(items.length, [search.url.searchParams, queryOf(self ?? '')], total),
-        }
-      : undefined
+  if (earlier.length === 0 && link === undefined && !search.complete && items.length >= (total ?? 0)) {
+    // Some servers count only the page in `total`, so it does not mark the end of one that is as long as was asked.
+    refusePageAtLimit(search.url.searchParams, items.length)
+    if (total === undefined || isCollection) {
+      refusePageAtLimit(queryOf(self ?? ''), items.length)
+      refuseUsualPage(items.length)
+    }
+  }
   const next = link === undefined ? undefined : linkedPage(link, reply.url)
-  return { items, next, total: isCollection ? undefined : total, atLeast: total, listsParameters, openEnd }
+  return { items, next, total: isCollection ? undefined : total, atLeast: total, listsParameters }
 }
 
-function doubtAbout(
-  length: number,
-  queries: readonly URLSearchParams[],
-  total: number | undefined,
-): string | undefined {
-  const limit = ['_count', '_maxresults'].find((name) =>
-    queries.some((query) => countOf(query.get(name)) === length),
+function refusePageAtLimit(query: URLSearchParams, length: number): void {
+  const limit = ['_count', '_maxresults'].find((name) => countOf(query.get(name)) === length)
+  if (limit) throw partial(`the page is as long as ${limit}, with no next link; raise ${limit}`)
+}
+
+function refuseUsualPage(length: number): void {
+  if (!isUsualPageSize(length)) return
+  throw partial(
+    `${length} resources are a usual page size, and nothing marks the end; ` +
+      'search with _total: accurate, or set records_complete if the server never cuts this search',
   )
-  if (limit) return `the page is as long as ${limit}, with no next link; raise ${limit}`
-  if (!isUsualPageSize(length)) return undefined
-  const [lack, advice] =
-    total === undefined
-      ? ['nothing marks the end', 'search with _total: accurate']
-      : ['the total may count only that page', 'narrow the search']
-  return `${length} resources are a usual page size, and ${lack}; ${advice}, or set records_complete if the server never cuts it`
 }
 
 function objectsAt(bundle: unknown, key: string): PageItem[] {

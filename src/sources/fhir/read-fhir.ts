@@ -4,12 +4,12 @@ import { UnreadableError } from '../../model/errors.js'
 import { cell, type Row, textOf, type Value } from '../../model/value.js'
 import { below, credentialsIn, parseBaseUrl } from '../http/address.js'
 import { Client } from '../http/client.js'
-import { untilConsistent } from '../http/read-pages.js'
+import { readPages, untilConsistent } from '../http/read-pages.js'
 import { secret } from '../http/secret.js'
 import { checkById } from './check-by-id.js'
 import { checkParameters } from './check-parameters.js'
+import { parseBundle } from './parse-bundle.js'
 import { rowReader } from './resource-row.js'
-import { readSearch } from './search-end.js'
 
 /** A row for every resource that the search matches. Throws `UnreadableError`. */
 export async function readFhir(
@@ -35,7 +35,12 @@ export async function readFhir(
   const client = new Client({ base, headers, timeoutS, verifyTls })
   try {
     return await untilConsistent(async () => {
-      const { resources, listsParameters } = await readSearch(client, search)
+      let listsParameters = false
+      const resources = await readPages(client, search.url, (reply, earlier) => {
+        const page = parseBundle(search, reply, earlier)
+        if (earlier.length === 0) listsParameters = page.listsParameters
+        return page
+      })
       if (!listsParameters) await checkParameters(client, search, resources)
       return (await checkById({ client, base, surface, rowOf }, resources)).map(rowOf)
     })

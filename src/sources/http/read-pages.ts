@@ -7,8 +7,6 @@ import { textAt } from './json-parts.js'
 import { MAX_BYTES, tooLarge } from './read-body.js'
 
 const MAX_PAGES = 50
-/** What is asked for where a server's own page may be too short. */
-export const LARGE_PAGE = 1000
 const ATTEMPTS = 3
 const PAUSE_MS = 50
 
@@ -22,24 +20,10 @@ export interface Page {
   readonly total: number | undefined
   /** A number that may be the total, or only the size of this page. */
   readonly atLeast?: number
-  /** Set on an only page that nothing shows to be the last. */
-  readonly openEnd?: OpenEnd
-}
-
-export interface OpenEnd {
-  /** Its total is its length, and so may count only this page. */
-  readonly isCounted: boolean
-  /** Why it may well be cut. Unless a further read shows its end, it is then a gap. */
-  readonly doubt: string | undefined
 }
 
 /** Throws `UnreadableError`. */
-export type ParsePage<P extends Page> = (reply: HttpReply, earlier: readonly Page[]) => P
-
-/** Whether further requests should look for the end of this page's list. No server's page is one record long. */
-export function isWorthAsking<P extends Page>(page: P): page is P & { readonly openEnd: OpenEnd } {
-  return page.openEnd?.doubt !== undefined || (page.openEnd?.isCounted === true && page.items.length > 1)
-}
+export type ParsePage = (reply: HttpReply, earlier: readonly Page[]) => Page
 
 export function partial(sign: string): UnreadableError {
   return new UnreadableError(`the read is partial: ${sign}`)
@@ -67,15 +51,11 @@ export async function untilConsistent<T>(read: () => Promise<T>): Promise<T> {
   }
 }
 
-/** The items of every page, and the first page. Throws `UnreadableError` at any sign that the list goes on. */
-export async function readPages<P extends Page>(
-  client: Client,
-  url: URL,
-  parse: ParsePage<P>,
-): Promise<{ items: PageItem[]; first: P }> {
-  const pages: P[] = []
+/** The items of every page. Throws `UnreadableError` at any sign that they are not the whole list. */
+export async function readPages(client: Client, first: URL, parse: ParsePage): Promise<PageItem[]> {
+  const pages: Page[] = []
   let size = 0
-  for (let get: Get | undefined = { url }; get; ) {
+  for (let get: Get | undefined = { url: first }; get; ) {
     if (pages.length === MAX_PAGES) {
       throw partial(`the list goes on after ${MAX_PAGES} pages; ask for larger pages, or filter it`)
     }
@@ -89,19 +69,7 @@ export async function readPages<P extends Page>(
   const items = pages.flatMap((page) => page.items)
   const problem = contradiction(pages, items)
   if (problem) throw pages.length > 1 ? new InconsistentError(problem) : new UnreadableError(problem)
-  return { items, first: pages[0]! }
-}
-
-/** The request with these params. The rest of the query keeps its spelling. */
-export function withParams(current: URL, params: Readonly<Record<string, string | number>>): Get {
-  const url = new URL(current)
-  const others = url.search
-    .slice(1)
-    .split('&')
-    .filter((term) => term !== '' && !Object.keys(params).some((name) => new URLSearchParams(term).has(name)))
-  const own = Object.entries(params).map((term) => term.map(encodeURIComponent).join('='))
-  url.search = [...others, ...own].join('&')
-  return { url }
+  return items
 }
 
 /** The request that follows a link, as the server wrote it. */

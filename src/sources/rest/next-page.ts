@@ -3,7 +3,7 @@ import { UnreadableError } from '../../model/errors.js'
 import { cell } from '../../model/value.js'
 import type { Get, HttpReply } from '../http/client.js'
 import { atPath, countOf, textAt } from '../http/json-parts.js'
-import { type PageItem, withParams } from '../http/read-pages.js'
+import type { PageItem } from '../http/read-pages.js'
 import { pointerOf } from './paging-signs.js'
 
 export interface PageRead {
@@ -21,22 +21,33 @@ export function nextPage(paging: Paging, { reply, data, items, seen }: PageRead)
     const cursor = pointerOf(cursorOf(paging, reply, data))
     // Some APIs end a list by handing the same cursor back.
     const isSpent = items.length === 0 && cursor === url.searchParams.get(paging.param)
-    return cursor === undefined || isSpent ? undefined : withParams(url, { [paging.param]: cursor })
+    return cursor === undefined || isSpent ? undefined : withParam(url, paging.param, cursor)
   }
   if (items.length === 0) return undefined
   if (paging.by === 'range')
     return { url, headers: { range: `${paging.unit ? `${paging.unit}=` : ''}${seen}-` } }
   if (paging.by === 'last_record') {
     const last = textAt(atPath(items.at(-1), paging.field))
-    if (last !== undefined) return withParams(url, { [paging.param]: last })
+    if (last !== undefined) return withParam(url, paging.param, last)
     throw new UnreadableError(`a record has no field "${paging.field}" (records_paging)`)
   }
   const current = countOf(url.searchParams.get(paging.param)) ?? 0
-  return withParams(url, { [paging.param]: current + (paging.by === 'page' ? 1 : items.length) })
+  return withParam(url, paging.param, String(current + (paging.by === 'page' ? 1 : items.length)))
 }
 
 /** Undefined where the reply has no place for it, which a mistyped name would cause too. */
 export function cursorOf(paging: Paging | undefined, { headers }: HttpReply, data: unknown): unknown {
   if (paging?.by === 'header') return cell(headers, paging.header.toLowerCase())
   return paging?.by === 'cursor' ? atPath(data, paging.path) : undefined
+}
+
+/** The rest of the query keeps its spelling. */
+function withParam(current: URL, name: string, value: string): Get {
+  const url = new URL(current)
+  const others = url.search
+    .slice(1)
+    .split('&')
+    .filter((term) => term !== '' && !new URLSearchParams(term).has(name))
+  url.search = [...others, `${encodeURIComponent(name)}=${encodeURIComponent(value)}`].join('&')
+  return { url }
 }

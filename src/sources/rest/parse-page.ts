@@ -4,15 +4,7 @@ import { isJsonObject, sortedJson } from '../../model/json.js'
 import type { Get, HttpReply } from '../http/client.js'
 import { jsonOfReply } from '../http/json-of-reply.js'
 import { atPath, countOf, textAt } from '../http/json-parts.js'
-import {
-  isUsualPageSize,
-  itemsOf,
-  linkedPage,
-  type OpenEnd,
-  type Page,
-  type PageItem,
-  partial,
-} from '../http/read-pages.js'
+import { isUsualPageSize, itemsOf, linkedPage, type Page, partial } from '../http/read-pages.js'
 import { bodyEntries, type EnvelopeEntry, headerEntries } from './envelope.js'
 import { cursorOf, nextPage, type PageRead } from './next-page.js'
 import { contentRange, linkIn, type PagingSigns, pagingSigns, pointerOf } from './paging-signs.js'
@@ -20,22 +12,25 @@ import { contentRange, linkIn, type PagingSigns, pagingSigns, pointerOf } from '
 export type ListShape = Pick<
   RestSurface,
   'recordsKey' | 'nextPath' | 'totalPath' | 'paging' | 'otherKeys' | 'complete'
-> & {
-  /** Its total may count only one page, however short that is. */
-  readonly countsPage?: boolean
-}
+>
 
 const ERROR_KEYS = /^((internal|validation)?errors?)$/
 const NO_ERROR = ['', 'false', '0', '[]', '{}']
 const SAY_HOW = 'say how the list pages with records_paging'
 const OR_WHOLE = `${SAY_HOW}, or set records_complete if it is never cut`
 
-/** A page, and the way on. An only page has an open end unless there is evidence that it is the last. */
+/** A page, and the way on. The last one is refused unless there is evidence that it is the last. */
 export function parsePage(shape: ListShape, reply: HttpReply, earlier: readonly Page[]): Page {
   const isRange = reply.status === 206 && shape.paging !== undefined && contentRange(reply) !== undefined
   if (reply.status === 416 && shape.paging?.by === 'range' && earlier.length > 0)
     return { items: [], next: undefined, total: countOf(contentRange(reply)?.total) }
-  const { data, signs, sent } = contentOf(shape, isRange ? { ...reply, status: 200 } : reply)
+  const data = jsonOfReply(isRange ? { ...reply, status: 200 } : reply)
+  const entries = [...bodyEntries(data, shape.recordsKey), ...headerEntries(reply)].filter(
+    ({ path }) => !shape.otherKeys?.some((key) => `${path}.`.startsWith(`${key}.`)),
+  )
+  const signs = pagingSigns(reply, entries)
+  const sent = itemsOf(recordsIn(data, shape.recordsKey, entries, signs))
+  refuseErrors(entries)
   if (earlier.length === 0 && signs.hasEarlier) throw partial('it starts after the first page')
 
   // Pages may count from 0 or from 1. Where they count from 1, page 1 is the first page again.
@@ -49,27 +44,14 @@ export function parsePage(shape: ListShape, reply: HttpReply, earlier: readonly 
   const total = declaredTotal(shape, data)
   const read = { reply, data, items: sent, seen }
   const next = wayOn(shape, read, signs, total)
-  const hasMore = signs.hasMore || (signs.hasLater && earlier.length === 0)
-  if (!next && (hasMore || signs.pageCounts.some((pages) => pages > earlier.length + 1)))
-    throw partial(`the server has more records, and gives no link to them; ${SAY_HOW}`)
-  const isDeclaredWhole = shape.complete || total !== undefined
-  const openEnd = next || earlier.length > 0 || isDeclaredWhole ? undefined : openEndOf(shape, read, signs)
-  return { items, next, total, atLeast: total ?? Math.max(0, ...signs.totals, ...signs.counts), openEnd }
-}
-
-/** The records of a reply, and what it says about their list. Throws `UnreadableError`. */
-export function contentOf(
-  shape: ListShape,
-  reply: HttpReply,
-): { data: unknown; signs: PagingSigns; sent: PageItem[] } {
-  const data = jsonOfReply(reply)
-  const entries = [...bodyEntries(data, shape.recordsKey), ...headerEntries(reply)].filter(
-    ({ path }) => !shape.otherKeys?.some((key) => `${path}.`.startsWith(`${key}.`)),
-  )
-  const signs = pagingSigns(reply, entries)
-  const sent = itemsOf(recordsIn(data, shape.recordsKey, entries, signs))
-  refuseErrors(entries)
-  return { data, signs, sent }
+  if (!next) {
+    const hasMore = signs.hasMore || (signs.hasLater && earlier.length === 0)
+    if (hasMore || signs.pageCounts.some((pages) => pages > earlier.length + 1))
+      throw partial(`the server has more records, and gives no link to them; ${SAY_HOW}`)
+    const isDeclaredWhole = shape.complete || total !== undefined
+    if (earlier.length === 0 && !isDeclaredWhole) requireEnd(shape, read, signs)
+  }
+  return { items, next, total, atLeast: total ?? Math.max(0, ...signs.totals, ...signs.counts) }
 }
 
 function recordsIn(
@@ -112,7 +94,7 @@ function declaredTotal({ totalPath }: ListShape, data: unknown): number | undefi
 }
 
 function wayOn(
-  { nextPath, paging, countsPage }: ListShape,
+  { nextPath, paging }: ListShape,
   read: PageRead,
   signs: PagingSigns,
   total: number | undefined,
@@ -126,8 +108,7 @@ function wayOn(
   if (paging) {
     const isCounted = paging.by !== 'cursor' && paging.by !== 'header'
     // A page past the end is an error on some servers.
-    if (isCounted && !leadsOn && (total === read.seen || meetsTotal(read, signs, countsPage)))
-      return undefined
+    if (isCounted && !leadsOn && (total === read.seen || meetsTotal(read, signs))) return undefined
     const next = nextPage(paging, read)
     const isEnd = isCounted || cursorOf(paging, read.reply, read.data) !== undefined
     if (next || isEnd) return next
@@ -137,13 +118,13 @@ function wayOn(
 }
 
 /** The only page may be taken for the whole list if nothing in it could mean the opposite. */
-function openEndOf({ nextPath, paging }: ListShape, read: PageRead, signs: PagingSigns): OpenEnd | undefined {
+function requireEnd({ nextPath, paging }: ListShape, read: PageRead, signs: PagingSigns): void {
   const { reply, data, items } = read
   const hasTotal = signs.totals.length + signs.pageCounts.length > 0
   const isDeclaredEnd =
     cursorOf(paging, reply, data) !== undefined ||
     (nextPath !== undefined && atPath(data, nextPath) !== undefined)
-  if (isDeclaredEnd || signs.hasMore === false || (signs.speaksOfNext && hasTotal)) return undefined
+  if (isDeclaredEnd || signs.hasMore === false || (signs.speaksOfNext && hasTotal)) return
   const [unknown] = signs.unknown
   if (unknown !== undefined) {
     // A key may itself be a record's value, as in a map by id.
@@ -153,34 +134,26 @@ function openEndOf({ nextPath, paging }: ListShape, read: PageRead, signs: Pagin
         'or list the key under records_other_keys if it has nothing to do with paging',
     )
   }
-  if (signs.speaksOfNext || items.length === 0) return undefined
-  return {
-    isCounted: [...signs.totals, ...signs.counts].includes(items.length),
-    doubt: paging || signs.pageCounts.length > 0 ? undefined : doubtAbout(read, signs),
-  }
-}
-
-function doubtAbout(read: PageRead, signs: PagingSigns): string | undefined {
-  const { length } = read.items
-  const isAtLimit = [...signs.limits, ...signs.askedLimits].includes(length)
-  const usual = `${length} records are a usual page size`
-  if (signs.totals.length > 0) {
-    if (!isAtLimit && !mayBeFull(read, signs)) return undefined
-    return (
-      `${isAtLimit ? 'the page is as long as its limit' : usual}, and its total may count only that page; ` +
-      `name the total with records_total_path if it counts all records, or ${isAtLimit ? 'raise the limit' : SAY_HOW}`
+  if (signs.pageCounts.length > 0 || signs.speaksOfNext || paging || items.length === 0) return
+  const isAtLimit = [...signs.limits, ...signs.askedLimits].includes(items.length)
+  if (isAtLimit && signs.totals.includes(items.length))
+    throw partial(
+      'the page is as long as its limit, and its total may count only that page; ' +
+        'raise the limit, or name the total with records_total_path if it counts all records',
     )
-  }
-  if (signs.hasUnknownTotal) return `the server does not say how many records there are; ${OR_WHOLE}`
+  if (hasTotal) return
+  if (signs.hasUnknownTotal) throw partial(`the server does not say how many records there are; ${OR_WHOLE}`)
   if (isAtLimit)
-    return `the page is as long as its limit, with no total or next link; raise the limit, ${OR_WHOLE}`
-  return mayBeFull(read, signs) ? `${usual}, and nothing marks the end; ${OR_WHOLE}` : undefined
+    throw partial(
+      `the page is as long as its limit, with no total or next link; raise the limit, ${OR_WHOLE}`,
+    )
+  if (mayBeFull(read, signs))
+    throw partial(`${items.length} records are a usual page size, and nothing marks the end; ${OR_WHOLE}`)
 }
 
 /** A total that equals one full page may only count that page. */
-function meetsTotal(read: PageRead, signs: PagingSigns, countsPage = false): boolean {
-  const mayCountPage = countsPage || (signs.pageCounts.length === 0 && mayBeFull(read, signs))
-  const countsAll = read.seen > read.items.length || !mayCountPage
+function meetsTotal(read: PageRead, signs: PagingSigns): boolean {
+  const countsAll = read.seen > read.items.length || signs.pageCounts.length > 0 || !mayBeFull(read, signs)
   return countsAll && signs.totals.includes(read.seen)
 }
 

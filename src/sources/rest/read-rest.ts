@@ -5,10 +5,10 @@ import { toRow } from '../../model/json.js'
 import { cell, type Row, textOf, type Value } from '../../model/value.js'
 import { basicAuthorization, below, credentialsIn, parseBaseUrl } from '../http/address.js'
 import { Client } from '../http/client.js'
-import { untilConsistent } from '../http/read-pages.js'
+import { readPages, untilConsistent } from '../http/read-pages.js'
 import { secret } from '../http/secret.js'
 import { flatRow } from './flat-row.js'
-import { readList } from './list-end.js'
+import { parsePage } from './parse-page.js'
 
 /** Every record of the list. Throws `UnreadableError`. */
 export async function readRest(
@@ -25,7 +25,9 @@ export async function readRest(
   }
   const client = new Client({ base, headers, timeoutS: surface.timeoutS, verifyTls: true })
   try {
-    const items = await untilConsistent(() => readList(client, url, surface))
+    const items = await untilConsistent(() =>
+      readPages(client, url, (reply, earlier) => parsePage(surface, reply, earlier)),
+    )
     return items.map(surface.flatten ? flatRow : toRow)
   } finally {
     await client.close()

@@ -145,10 +145,10 @@ test('a page as long as _count is a gap, and the self link need not repeat _coun
   expect((await read(counted, { values: { patient: '7', _count: '2' } })).ids).toEqual(['a'])
 })
 
-test("a page as long as the server's own _count is a gap", async () => {
+test("a page as long as the server's own _count needs a total", async () => {
   const self = 'Observation?patient=7&_count=1'
-  for (const total of [undefined, 1])
-    expect((await read(bundle([note('a')], { self, total }))).gap).toMatch(/as long as _count/)
+  expect((await read(bundle([note('a')], { self }))).gap).toMatch(/as long as _count/)
+  expect((await read(bundle([note('a')], { self, total: 1 }))).ids).toEqual(['a'])
 })
 
 test('included resources and notices are no records', async () => {
@@ -199,10 +199,10 @@ test('a self-signed certificate needs verify_tls: false', async () => {
   expect((await read(bundle([note('a')]), { tls, verifyTls: false })).ids).toEqual(['a'])
 })
 
-test('a usual page size needs a mark of the end', async () => {
+test('a usual page size needs a total', async () => {
   const twenty = Array.from({ length: 20 }, (_, at) => note(`n${at}`))
   expect((await read(bundle(twenty))).gap).toMatch(/usual page size/)
-  expect((await read(bundle(twenty, { total: 20 }))).gap).toMatch(/may count only/)
+  expect((await read(bundle(twenty, { total: 20 }))).rows).toHaveLength(20)
   expect((await read(bundle(twenty), { complete: true })).rows).toHaveLength(20)
 })
 

@@ -163,12 +163,7 @@ test.each([10, 20, 25, 30, 50, 100, 1000])('%i records need a mark of the end', 
   const list = many(length)
   expect((await read({ records: list })).gap).toMatch(/usual page size/)
   expect((await read(list, { recordsKey: null, recordsPath: '/list?limit=5000' })).gap).toMatch(/usual/)
-  for (const end of [
-    { total: length, total_pages: 1 },
-    { next: null },
-    { has_more: false },
-    { per_page: 5000 },
-  ])
+  for (const end of [{ total: length }, { next: null }, { has_more: false }, { per_page: 5000 }])
     expect((await read({ records: list, ...end })).rows).toHaveLength(length)
   expect((await read({ records: list }, { complete: true })).rows).toHaveLength(length)
 })

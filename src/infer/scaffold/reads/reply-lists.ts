@@ -4,7 +4,7 @@ import type { Row } from '../../../model/value.js'
 import type { RecordedExchange } from '../../../recording/recording.js'
 import { flatResource } from '../../../sources/fhir/elements.js'
 import { parseBundle } from '../../../sources/fhir/parse-bundle.js'
-import { type Page, partial } from '../../../sources/http/read-pages.js'
+import type { Page } from '../../../sources/http/read-pages.js'
 import { flatRow } from '../../../sources/rest/flat-row.js'
 import { parsePage } from '../../../sources/rest/parse-page.js'
 
@@ -77,8 +77,6 @@ function listOf(
     const owed = page.total ?? page.atLeast ?? 0
     if (page.next === undefined && owed > page.items.length)
       throw new UnreadableError('the read is partial: the reply counts more records than it lists')
-    // Only the check's own read can ask whether a total counts more than its page.
-    if (page.openEnd?.doubt && !page.openEnd.isCounted) throw partial(page.openEnd.doubt)
     return { rows: page.items.map(rowOf), paged: page.next !== undefined }
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error

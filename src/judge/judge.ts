@@ -19,6 +19,7 @@ import { claimOwnRows } from './related/own-rows.js'
 import { greaterBefore } from './related/greater-before.js'
 import { brokenPreconditions } from './related/preconditions.js'
 import type { RuleCache } from './related/rule-cache.js'
+import { numbersBetweenSteps } from './related/summed-steps.js'
 import { doubtingPairs, possiblePairs, withPairs } from './reused-ids.js'
 import { departures } from './sent/unproved.js'
 import { unknownValues, unlandedValues } from './sent/second-ledger.js'
@@ -112,6 +113,7 @@ function judgeAsSeen(
       ...unknownValues(context),
       ...brokenPreconditions(context, related.shortfalls, cache),
       ...greaterBefore(context),
+      ...numbersBetweenSteps(context),
       ...unchangedRecord(context, related.shortfalls),
     )
   const unlanded = contexts.map((context) =>

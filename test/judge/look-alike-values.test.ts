@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { isIntended } from '../../src/judge/values/compare.js'
+import { isInOrder } from '../../src/judge/values/order.js'
 
 test.each([
   ['{"a": 1, "__proto__": {"admin": true}}', '{"a":1}', false],
@@ -20,4 +21,8 @@ test.each([
   ['2026-03-01 11:00:00 +0100 CET', true],
 ])('ten in the morning, UTC, for %s: %s', (intended, same) => {
   expect(isIntended('2026-03-01 10:00:00', intended, 'timestamp')).toBe(same)
+})
+
+test('a flag is in order as the 0 or 1 that a column may hold for it', () => {
+  expect([isInOrder(false, '0'), isInOrder(true, '0'), isInOrder('1', true)]).toEqual([true, false, true])
 })

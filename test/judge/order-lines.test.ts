@@ -3,6 +3,7 @@ import { contract, judgeSteps, table } from '../support/timeline.js'
 
 const tables = [
   table('line', { id: 'integer', sku: 'text', quantity: 'integer' }),
+  table('move', { id: 'integer', sku: 'text', before: 'integer' }),
   table('stock', { id: 'integer', sku: 'text', left: 'integer' }),
 ]
 const seed = { stock: ['nut', 'bolt'].map((sku, id) => ({ id, sku, left: 10 })) }
@@ -40,10 +41,11 @@ test.each([
   expect(judgment.verdict).toBe(verdict)
 })
 
-function twoLines(quantities, left, text = ORDERING) {
+function twoLines(quantities, left, text = ORDERING, moves = []) {
   const params = { skus: ['nut', 'bolt', 'nut'], quantities }
   const [judgment] = judgeSteps(tables, seed, [{ contract: contract(text), params }], (rows) => {
     rows.line = quantities.map((quantity, id) => ({ id, sku: params.skus[id], quantity }))
+    rows.move = moves.map((before, id) => ({ id, sku: params.skus[id], before }))
     for (const row of rows.stock) row.left = left[row.id]
   })
   return judgment
@@ -74,6 +76,20 @@ test.each([8, 9])(
     })
   },
 )
+
+test.each([8, 10])('a ledger that gives the second line the stock %i is undecided', (second) => {
+  const ledger = `${ORDERING}    - {table: move, change: added, count: {each: lines}, link: {sku: {item: sku}},
+       columns: {before: {lookup: stock.left, where: {sku: {item: sku}}}}}`
+  expect(twoLines([2, 1, 3], [5, 9], ledger, [10, 10, second])).toMatchObject({
+    verdict: 'INDETERMINATE',
+    reasons: expect.arrayContaining([expect.stringContaining('between their steps')]),
+  })
+})
+
+test('so is a value that either line may have set', () => {
+  const counting = ORDERING.replace('{step: -1, times: {item: quantity}}', '{item: quantity}')
+  expect(twoLines([2, 1, 3], [3, 1], counting).verdict).toBe('INDETERMINATE')
+})
 
 test('one new row does not meet two effects', () => {
   const effect = '{kind: record_written, table: line, count_new_only: true, match: {sku: nut}}'

@@ -3,16 +3,19 @@ import type { Contract, RelatedRule } from '../../contract/contract.js'
 import { type Expression, within } from '../../contract/expression.js'
 import { groupOf, rulesOf, termsOf } from '../../contract/inputs.js'
 import { groupBy } from '../../model/collections.js'
-import { cell, rowFingerprint } from '../../model/value.js'
+import { because, type Reason } from '../../model/reason.js'
+import { cell, pick, rowFingerprint } from '../../model/value.js'
 import { knownValues } from '../known-values.js'
+import { latest } from '../ledger.js'
 import type { Quota } from '../quotas.js'
 import { usesItem } from '../row-index.js'
 import type { Scope } from '../scope.js'
+import type { WriteContext } from '../write-context.js'
 
 /** The quotas of a count of another rule's rows, with one for all of those that link to the same row. */
 export function withSummedSteps(contract: Contract, rule: RelatedRule, quotas: Quota[]): Quota[] {
   const scope = quotas[0]?.scope
-  if (rule.count.kind !== 'each_row' || !scope || !addsUp(rule, scope) || isBuiltOn(contract, rule))
+  if (rule.count.kind !== 'each_row' || !scope || !addsUp(rule, scope) || isCounted(contract, rule))
     return quotas
   const links = new Map(quotas.map((quota) => [quota, knownValues(rule.link, quota.scope)]))
   const { length } = Object.keys(rule.link)
@@ -21,6 +24,27 @@ export function withSummedSteps(contract: Contract, rule: RelatedRule, quotas: Q
     const [first] = alike as [Quota]
     const summed = alike.flatMap((quota) => quota.scope.item ?? [])
     return alike.length > 1 ? { ...first, scope: { ...first.scope, summed } } : first
+  })
+}
+
+/** Doubts a write whose new rows step one row twice, where the check also reads that row's number. */
+export function numbersBetweenSteps({ contract, tables, index }: WriteContext): Reason[] {
+  return contract.related.flatMap((rule) => {
+    const { count, link, table, name } = rule
+    const lines = count.kind === 'each_row' && rulesOf(contract).find((one) => one.name === count.rule)
+    const place = lines && ('link' in lines ? lines : lines.place)
+    if (!place || !('table' in place) || !readsStep(contract, rule)) return []
+    const columns = Object.values(link).flatMap((term) =>
+      term.is === 'item' || (term.is === 'same_as' && term.rule === lines.name) ? (term.column ?? []) : [],
+    )
+    // The rows are taken as they moved, since a number between two steps fails the rule that adds them.
+    const keys = tables
+      .entriesOf(place.table)
+      .filter(({ change, claims }) => !change.before && claims.every(({ write }) => write === index))
+      .map(({ change }) => rowFingerprint(pick(latest(change), columns)))
+    if (columns.length === 0 || new Set(keys).size === keys.length) return []
+    const text = `several of the write's rows step the same row of ${table}, and the check reads a number there that lay between their steps`
+    return because('cannot-evaluate', text, name)
   })
 }
 
@@ -38,22 +62,22 @@ function addsUp({ change, link, columns }: RelatedRule, scope: Scope): boolean {
   )
 }
 
-/** A ledger's line may hold the stock between the two steps, which neither that row nor a lookup shows. */
-function isBuiltOn(contract: Contract, rule: RelatedRule): boolean {
+/** Whether a row that moves takes a value from a column that the rule steps, as a ledger's line takes the stock. */
+function readsStep(contract: Contract, rule: RelatedRule): boolean {
   const onTable = contract.related.filter(({ table }) => table === rule.table).map(({ name }) => name)
   const reads = (part: Expression): boolean =>
-    (part.is === 'lookup'
-      ? part.table === rule.table
-      : part.is === 'same_as' && onTable.includes(part.rule)) &&
-    'column' in part &&
-    cell(rule.columns, part.column ?? '')?.is === 'step'
-  const others = rulesOf(contract).filter((one) => one !== rule && !('link' in one && one.change === 'none'))
+    ((part.is === 'lookup' && part.table === rule.table) ||
+      (part.is === 'same_as' && onTable.includes(part.rule))) &&
+    cell(rule.columns, part.column)?.is === 'step'
+  return rulesOf(contract)
+    .filter((one) => one !== rule && !('link' in one && one.change === 'none'))
+    .some((one) => termsOf(one).flatMap(within).some(reads))
+}
+
+/** Whether the number of its rows counts for another rule. */
+function isCounted({ related }: Contract, rule: RelatedRule): boolean {
   return (
-    groupOf(rule, contract.related).length > 1 ||
-    others.some(
-      (one) =>
-        termsOf(one).flatMap(within).some(reads) ||
-        ('count' in one && 'rule' in one.count && one.count.rule === rule.name),
-    )
+    related.some(({ change, count }) => change !== 'none' && 'rule' in count && count.rule === rule.name) ||
+    groupOf(rule, related).length > 1
   )
 }

@@ -3,12 +3,16 @@ import type { RowChange } from '../model/observation.js'
 import type { Table } from '../model/schema.js'
 import { cell, type Row } from '../model/value.js'
 import type { RecordedDatabase } from '../recording/recording.js'
-import { letsPass, type Move } from './shared-rules.js'
+import type { Move } from './findings.js'
+import { letsPass } from './shared-rules.js'
 
-/** The save without the moves that pass for every kind, which no rule of its own need explain. */
-export function withoutShared(database: RecordedDatabase, passing: readonly Move[]): RecordedDatabase {
+/** The save with only `changes`, its own. The rest pass for every kind, so no rule of its own need explain them. */
+export function withoutShared(
+  database: RecordedDatabase,
+  changes: readonly RowChange[],
+  passing: readonly Move[],
+): RecordedDatabase {
   const { period } = database
-  const changes = period.changes.filter((change) => !letsPass(passing, change))
   if (changes.length === period.changes.length) return database
   const counters = period.counters.filter(
     ({ table }) => !letsPass(passing, { table, change: 'added', columns: [] }),

@@ -12,10 +12,19 @@ import { InputError } from '../model/errors.js'
 import type { Table } from '../model/schema.js'
 import { counted } from '../render/terminal.js'
 import { kindNames } from './examples.js'
+import { noteApproval } from './findings.js'
 import { inferOnThread } from './infer-thread.js'
 import { exclusively } from './private-files.js'
-import { candidateOf, jobOf, keepProof, proposalFile, proposeKind, stampedAsProved } from './proposals.js'
-import { proposedSettings, replaceFindings, sharedSentences } from './shared-rules.js'
+import {
+  candidateOf,
+  jobOf,
+  keepProof,
+  proofOf,
+  proposalFile,
+  proposeKind,
+  stampedAsProved,
+} from './proposals.js'
+import { proposedSettings, sharedSentences } from './shared-rules.js'
 import { withKey } from './yaml-keys.js'
 
 export interface ApproveOptions {
@@ -66,7 +75,7 @@ export async function approveKinds(
       const [check, own] = [await candidateOf(project, name), await project.check(name)]
       if (!check || !own) return void problems.set(name, 'it has no check and no example')
       const isStale = tables !== undefined && driftOfCheck(settings, own, tables).length > 0
-      const loss = names === 'all' ? lossIn(check, own, isStale) : undefined
+      const loss = names === 'all' ? await lossIn(project, check, own, isStale) : undefined
       const hasChanged = digest !== undefined && digest !== reviewDigest(check, settings)
       const why =
         obstacle(check, settings, tables) ??
@@ -116,9 +125,16 @@ function obstacle(
 }
 
 /** What an approval of all kinds at once must not give up unasked. */
-function lossIn(check: CheckFile, own: CheckFile, isStale: boolean): string | undefined {
+async function lossIn(
+  project: Project,
+  check: CheckFile,
+  own: CheckFile,
+  isStale: boolean,
+): Promise<string | undefined> {
   if (check === own) return undefined
   if (own.isEdited) return 'its new check lacks the edits that were made by hand'
+  if ((await proofOf(project, check))?.refuted?.length)
+    return 'its new check passes an example that the approved one refutes'
   return check.examples < own.examples && !isStale
     ? 'its new check rests on fewer examples than the approved one'
     : undefined
@@ -129,8 +145,7 @@ async function approveShared(project: Project, proposed: Settings, approval: obj
   const inForce = settings.isSharedApproved ? sharedSentences(settings) : []
   if (!proposed.isSharedApproved)
     await writeAtomic(project.file, withKey(proposed.text, 'approval', approval))
-  // What speaks against a column must also hold against a kind that is taught later.
-  await replaceFindings(project, (findings) => findings.filter((one) => 'notAuthor' in one))
+  await noteApproval(project, settings)
   return sharedSentences(proposed).filter((sentence) => !inForce.includes(sentence))
 }
 

@@ -13,10 +13,11 @@ import type { SentRequest } from '../model/request.js'
 import type { Recording } from '../recording/recording.js'
 import { saveRecording } from '../recording/save-recording.js'
 import { nameKind } from './name-kind.js'
+import { ownChanges } from './own-changes.js'
 import { exclusively, kindDir, namesIn } from './private-files.js'
-import { letsPass, passingMoves, proposedSettings } from './shared-rules.js'
+import { passingMoves, proposedSettings } from './shared-rules.js'
 import { type KnownKind, sortExample } from './sort-example.js'
-import { TRAITS_SCHEMA, type Traits, traitsOf, traitsSchema } from './traits.js'
+import { moveOf, TRAITS_SCHEMA, type Traits, traitsOf, traitsSchema } from './traits.js'
 
 export const LIMITS = { examplesOfAKind: 12, kinds: 500, bytes: 512 * 2 ** 20 }
 const TRAITS_FILE = 'traits.json'
@@ -29,7 +30,7 @@ export interface Example {
   readonly traits: Traits
 }
 
-export interface NewExample extends Partial<Pick<Traits, 'credentials' | 'authors'>> {
+export interface NewExample extends Partial<Pick<Traits, 'credentials' | 'authors' | 'commits'>> {
   readonly recording: Omit<Recording, 'dir'>
   readonly request: SentRequest
   /** Where the caller knows it. */
@@ -66,10 +67,12 @@ export async function allExamples(project: Project): Promise<Example[]> {
 
 /** Sorts a recorded save into its kind, which may be a new one, and keeps it. */
 export async function keepExample(project: Project, given: NewExample, limits = LIMITS): Promise<Example> {
-  const { recording, request, credentials = [], authors = {} } = given
-  const { changes: all = [], tables = [] } = recording.database?.period ?? {}
+  const { recording, request, credentials = [], authors = {}, commits } = given
+  const period = recording.database?.period
+  const { changes: all = [], tables = [] } = period ?? {}
   const passing = passingMoves(await proposedSettings(project))
-  const own = all.filter((change) => !letsPass(passing, change))
+  const own = period ? ownChanges(period, request, passing, commits) : []
+  const shared = [...new Set(all.filter((change) => !own.includes(change)).map(moveOf))]
   const seen = traitsOf({ ...recording, dir: '' }, request, own.length > 0 ? own : all)
   const bytes = Buffer.byteLength(JSON.stringify(recording))
 
@@ -94,6 +97,8 @@ export async function keepExample(project: Project, given: NewExample, limits = 
     const traits: Traits = {
       schema: TRAITS_SCHEMA,
       ...seen,
+      shared,
+      commits,
       tests: sorted.tests,
       actor,
       credentials,

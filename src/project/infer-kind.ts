@@ -1,7 +1,6 @@
 // From a kind's examples to the text of its check and its proof. It writes no file, and runs on a thread of its own.
 import { parse } from 'yaml'
 import type { Contract } from '../contract/contract.js'
-import { accountedParams } from '../contract/inputs.js'
 import { driftOf, taughtSchemaOf } from '../contract/drift.js'
 import { soundsLikeLatest } from '../infer/rules/names.js'
 import { bestReading, type Reading } from '../infer/scaffold/best-reading.js'
@@ -26,9 +25,14 @@ import type { Recording } from '../recording/recording.js'
 import { actorRowFindings } from './actors/actor-rows.js'
 import { authorFindings } from './actors/author-columns.js'
 import { onTables, withoutShared } from './adapt-example.js'
+import type { Finding, Move } from './findings.js'
 import { sentenceOf } from './name-kind.js'
-import { type Finding, passingMoves } from './shared-rules.js'
+import { type Commits, ownChanges } from './own-changes.js'
+import { readAs, refutedBy } from './older-check.js'
+import { savedFindings } from './saved-moves.js'
+import { letsPass, passingMoves } from './shared-rules.js'
 import type { Tests } from './traits.js'
+import { untiedIn } from './untied.js'
 
 const LONGEST_SAMPLE = 200
 
@@ -41,10 +45,13 @@ export interface InferenceJob {
     readonly id: string
     readonly dir: string
     readonly actor: string | undefined
+    readonly commits: Commits | undefined
   }[]
   readonly tests: Tests
   /** A check that a person has edited, to be proved in place of a new one. */
   readonly edited?: string
+  /** The check in force, which the new one would replace. */
+  readonly approved?: string | undefined
 }
 
 export interface Inferred {
@@ -54,7 +61,9 @@ export interface Inferred {
   readonly used: readonly string[]
   /** By param, what the latest of them sent. */
   readonly samples: Readonly<Record<string, string>>
-  /** What the kind shows of the columns that say who is writing. */
+  /** The ids of the examples that the approved check refutes. */
+  readonly refuted?: readonly string[] | undefined
+  /** What the kind shows about the rules that all kinds share. */
   readonly findings: readonly Finding[]
 }
 
@@ -62,17 +71,37 @@ type Save = Demonstration & { readonly id: string }
 
 export async function inferKind(job: InferenceJob): Promise<Inferred> {
   const settings = parseSettings(job.settings.text, job.settings.file)
-  const loaded: (Recording & { id: string })[] = []
-  for (const { id, dir, actor } of job.examples) {
+  const inferred = await inferWithout([], job, settings)
+  // A row may seem tied to the save while no rule can say how. Where bookkeeping covers it, that needs no question.
+  const bookkeeping = passingMoves(settings).filter(({ isBackground }) => !isBackground)
+  const untied = inferred.proof.misses
+    .flatMap((miss) => untiedIn(miss)?.move ?? [])
+    .filter((move) => letsPass(bookkeeping, move))
+  return untied.length > 0 ? inferWithout(untied, job, settings) : inferred
+}
+
+async function inferWithout(
+  untied: readonly Move[],
+  job: InferenceJob,
+  settings: Settings,
+): Promise<Inferred> {
+  const passing = passingMoves(settings)
+  const loaded: (Recording & { id: string; commits: Commits | undefined })[] = []
+  for (const { id, dir, actor, commits } of job.examples) {
     const recording = await loadRecording(dir)
-    loaded.push({ ...recording, id, meta: { ...recording.meta, actor } })
+    loaded.push({ ...recording, id, commits, meta: { ...recording.meta, actor } })
   }
   const { tables } = loaded.at(-1)!.database!.period
   // A rule cannot be tied to the actor unless every example has one.
   const named = loaded.filter(({ meta }) => meta.actor !== undefined)
   const [saves, current]: [Save[], Save[]] = [[], []]
   for (const recording of named.includes(loaded.at(-1)!) && named.length > 1 ? named : loaded) {
-    const own = withoutShared(recording.database!, passingMoves(settings))
+    const { period } = recording.database!
+    const { request } = (await findSave(recording)).save!
+    const changes = ownChanges(period, request, passing, recording.commits).filter(
+      (change) => !letsPass(untied, change),
+    )
+    const own = withoutShared(recording.database!, changes.length > 0 ? changes : period.changes, passing)
     const database = onTables(own, tables)
     if (!database) continue
     saves.push({
@@ -104,10 +133,7 @@ async function inferFrom(
   const found = async (): Promise<Pick<Inferred, 'text' | 'proof'>> => {
     if (job.edited !== undefined) {
       const contract = load(job.edited)
-      const known = accountedParams(contract)
-      const own = [...reading.kind.params, ...reading.kind.fixed].filter(({ name }) => known.includes(name))
-      const names = { ...Object.fromEntries(own.map(({ name }) => [name, name])), ...reading.names }
-      return { text: job.edited, proof: await proveCheck(contract, { ...reading, names }, [], {}) }
+      return { text: job.edited, proof: await proveCheck(contract, readAs(contract, reading), [], {}) }
     }
     const unrouted = (check: ProposedCheck) => load(checkFileText(check, { write: 'POST /' }, []))
     const { check, proof, route = '' } = await provedCheck(reading, unrouted, {})
@@ -130,13 +156,16 @@ async function inferFrom(
   }
   const { text, proof } = await found()
   const contract = orNothing(() => load(text))
+  const approved = orNothing(() => load(job.approved ?? ''))
   return {
     text,
     proof,
+    refuted: approved && refutedBy(approved, reading).map((at) => saves[at]!.id),
     used: saves.map(({ id }) => id),
     samples: contract ? samplesOf(reading, contract) : {},
     findings: [
       ...findings,
+      ...(contract ? savedFindings(contract) : []),
       ...(contract
         ? authorFindings(
             contract,

@@ -3,6 +3,7 @@ import { driftOfCheck, unlessUnreadable } from '../kinds/load-kinds.js'
 import type { Project } from '../kinds/project.js'
 import { InputError } from '../model/errors.js'
 import type { Table } from '../model/schema.js'
+import { counted } from '../render/terminal.js'
 import { exampleIds, kindNames } from './examples.js'
 import { inPlainWords } from './plain-words.js'
 import { proofOf, proposalOf } from './proposals.js'
@@ -63,7 +64,8 @@ export async function summaryOf(
     const drift = tables ? driftOfCheck(settings, check, tables) : []
     const isInForce = check.approval && settings.isSharedApproved
     const isUnprovable = !check.approval && !check.isProved && examples === 0
-    const advice = (await proofOf(project, proposal ?? check))?.proof.advice[0]
+    const kept = await proofOf(project, proposal ?? check)
+    const advice = kept?.proof.advice[0]
     return {
       ...bare,
       sentence: check.about,
@@ -72,7 +74,7 @@ export async function summaryOf(
       openQuestions: questionsOf(proposal ?? check).length,
       ...(proposal && { proposal: stateOf(proposal) }),
       drift,
-      note: noteOn(check, examples, settings.isSharedApproved),
+      note: noteOn(check, examples, settings.isSharedApproved) ?? (proposal && doubtOn(name, kept?.refuted)),
       helpsMost:
         drift.length > 0 && !proposal
           ? 'Show this save again, now that its tables have changed.'
@@ -83,6 +85,13 @@ export async function summaryOf(
       return { ...bare, note: `${error.message}. ${error.hint}`, isBroken: true }
     throw error
   }
+}
+
+/** The app's bug may have been at work while it was taught. */
+function doubtOn(name: string, refuted: readonly string[] = []): string | undefined {
+  if (refuted.length === 0) return undefined
+  const folders = [...refuted.map((id) => `examples/${id}`), 'proposal'].join(' and ')
+  return `The approved check refutes ${counted(refuted.length, 'example')} of the newer one. If the app was wrong there, remove ${folders} from .readback/kinds/${name}/.`
 }
 
 function stateOf(check: CheckFile): 'ready' | 'needs_answers' {

@@ -11,10 +11,11 @@ import { digestOf } from '../model/digest.js'
 import type { Proof } from '../prove/proof.js'
 import { actorsOf } from './actors/session-actors.js'
 import { examplesOf } from './examples.js'
+import { replaceFindings } from './findings.js'
 import type { InferenceJob, Inferred } from './infer-kind.js'
 import { inferOnThread } from './infer-thread.js'
 import { exclusively, kindDir, namesIn } from './private-files.js'
-import { passingMoves, proposedSettings, replaceFindings } from './shared-rules.js'
+import { passingMoves, proposedSettings } from './shared-rules.js'
 import { withKey } from './yaml-keys.js'
 
 const PROOF_SCHEMA = 'readback.kind-proof/v1'
@@ -25,6 +26,7 @@ const proofSchema = z.object({
   proof: z.custom<Proof>((data) => typeof data === 'object' && data !== null),
   used: z.array(z.string()),
   samples: z.record(z.string(), z.string()),
+  refuted: z.array(z.string()).optional(),
 })
 export type KeptProof = Omit<Inferred, 'text' | 'findings'>
 
@@ -62,12 +64,17 @@ export function proofOf(project: Project, check: CheckFile): Promise<KeptProof |
 export async function jobOf(project: Project, kind: string): Promise<{ job: InferenceJob; basis: string }> {
   const [settings, examples] = [await proposedSettings(project), await examplesOf(project, kind)]
   const actors = await actorsOf(project, examples)
-  const moves = new Set(examples.flatMap(({ traits }) => traits.moves))
+  const moves = new Set(examples.flatMap(({ traits }) => [...traits.moves, ...(traits.shared ?? [])]))
   const passing = passingMoves(settings).filter(({ change, table }) => moves.has(`${change} ${table}`))
   const job = {
     settings: { text: settings.text, file: settings.file },
     file: await project.checkPath(kind),
-    examples: examples.map(({ id, dir }, at) => ({ id, dir, actor: actors[at] })),
+    examples: examples.map(({ id, dir, traits: { commits } }, at) => ({
+      id,
+      dir,
+      commits,
+      actor: actors[at],
+    })),
     tests: examples.at(-1)?.traits.tests ?? {},
   }
   return { job, basis: digestOf([job.examples.map(({ id, actor }) => [id, actor ?? null]), passing]) }
@@ -91,7 +98,8 @@ function basisFile(project: Project, kind: string): string {
 export async function proposeKind(project: Project, kind: string, signal?: AbortSignal): Promise<void> {
   const { job, basis } = await jobOf(project, kind)
   if (job.examples.length === 0) return
-  const inferred = await inferOnThread(job, signal)
+  const current = await project.check(kind)
+  const inferred = await inferOnThread({ ...job, approved: current?.approval && current.text }, signal)
   await exclusively(project, async () => {
     const own = await project.check(kind)
     const earlier = [own, await proposalOf(project, kind)].flatMap((check) => check?.questions ?? [])
@@ -129,10 +137,10 @@ export function stampedAsProved(
 export async function keepProof(
   project: Project,
   check: CheckFile,
-  { proof, used, samples }: KeptProof,
+  { proof, used, samples, refuted }: KeptProof,
 ): Promise<void> {
   const file = proofFile(project, check)
-  await writeJson(file, { schema: PROOF_SCHEMA, proof, used, samples }, PRIVATE)
+  await writeJson(file, { schema: PROOF_SCHEMA, proof, used, samples, refuted }, PRIVATE)
   const inUse = [check, await project.check(check.name), await proposalOf(project, check.name)]
   const kept = inUse.map((one) => one && proofFile(project, one))
   for (const name of await namesIn(join(file, '..')))

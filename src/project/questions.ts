@@ -5,10 +5,11 @@ import type { Project } from '../kinds/project.js'
 import { sha256 } from '../model/digest.js'
 import { InputError } from '../model/errors.js'
 import { dropExample, type Example, examplesOf, kindNames } from './examples.js'
+import { changeFindings } from './findings.js'
 import { inPlainWords } from './plain-words.js'
 import { exclusively } from './private-files.js'
 import { candidateOf, isBehind, proofOf, proposalFile, proposeKind, stampedAsProved } from './proposals.js'
-import { changeFindings, type Move } from './shared-rules.js'
+import { untiedIn } from './untied.js'
 import { withKey } from './yaml-keys.js'
 
 /** `accept` loosens this check, `bookkeeping` every check, `forget` drops examples, and `teach` changes nothing. */
@@ -21,14 +22,13 @@ export interface Question {
   readonly answers: readonly { readonly id: AnswerId; readonly label: string }[]
 }
 
-const UNTIED = /rows of (.+) were (added|changed|removed)(?: \((.*)\))? in (\d+) of (\d+) recordings/
 const FAILS = /^the save of recording (\d+) does not pass/
 const TEACH = { id: 'teach', label: 'It matters. I will show more examples.' } as const
 
 export function questionsOf(check: CheckFile): Question[] {
   const open = check.questions.filter(({ isAccepted }) => !isAccepted)
   // An example fails because of its untied rows, so that question settles both.
-  const hasUntied = open.some(({ text }) => UNTIED.test(text))
+  const hasUntied = open.some(({ text }) => untiedIn(text))
   return open
     .filter(({ text }) => !(hasUntied && FAILS.test(text)))
     .map(({ name, text }) => ({ id: idOf(text), ...asked(name, text) }))
@@ -39,12 +39,17 @@ function idOf(text: string): string {
 }
 
 export function asked(name: string, text: string): Omit<Question, 'id'> {
-  const [, table, change, , seen, all] = UNTIED.exec(text) ?? []
+  const untied = untiedIn(text)
   const forget = { id: 'forget', label: 'Something else was going on. Forget those examples.' } as const
-  if (table !== undefined) {
+  if (untied) {
+    const {
+      move: { table, change },
+      seen,
+      of: all,
+    } = untied
     const bookkeeping = {
       id: 'bookkeeping',
-      label: "That is the app's own bookkeeping. Let it pass with any write.",
+      label: `That is the app's own bookkeeping. ${change === 'removed' ? `Let anything happen in ${table}` : 'Let it pass'} with any write.`,
     } as const
     return {
       text: `In ${seen} of ${all} examples, rows of ${table} were ${change}, and nothing ties them to the save. What are they?`,
@@ -112,14 +117,14 @@ export async function answerQuestion(
       await writeAtomic(file, latest.isProved ? stampedAsProved(text, file, latest) : text)
     })
   }
-  const [, table = '', change, columns] = UNTIED.exec(question.text) ?? []
-  if (answer === 'bookkeeping') {
-    const move = { table, change: change as Move['change'], columns: columns?.split(', ') ?? [] }
-    await changeFindings(project, (findings) => [...findings, { bookkeeping: move }])
+  const move = untiedIn(question.text)?.move
+  if (move && answer === 'bookkeeping') {
+    if (move.change === 'removed') await requireUnwritten(project, move.table, check)
+    await changeFindings(project, (findings) => [...findings, { bookkeeping: move, isAnswer: true }])
   } else {
     const odd = (await proofOf(project, check))?.used[Number(FAILS.exec(question.text)?.[1]) - 1]
     const isOdd = ({ id, traits }: Example): boolean =>
-      id === odd || traits.moves.includes(`${change} ${table}`)
+      id === odd || traits.moves.includes(`${move?.change} ${move?.table}`)
     const examples = await examplesOf(project, kind)
     if (examples.every(isOdd))
       throw new InputError(
@@ -131,4 +136,17 @@ export async function answerQuestion(
   }
   for (const name of await kindNames(project))
     if (await isBehind(project, name)) await proposeKind(project, name)
+}
+
+/** A table whose rows may go is not read at all, so a check that writes it would be blind there. */
+async function requireUnwritten(project: Project, table: string, own: CheckFile): Promise<void> {
+  for (const name of await project.checkNames()) {
+    const check = name === own.name ? own : await project.check(name)
+    if (!check || !Object.hasOwn(check.taughtOn, table)) continue
+    throw new InputError(
+      'unknown-answer',
+      `${table} cannot be left out as bookkeeping, since ${name} writes it`,
+      'Pick another answer, or give this check a related rule for the removed rows.',
+    )
+  }
 }

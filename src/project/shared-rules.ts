@@ -1,98 +1,33 @@
 // What holds for every kind is said once, in readback.yaml. Teaching only proposes it: it lies under .readback/ until
 // the next approval, so that no approved check gets looser behind anybody's back.
-import { join } from 'node:path'
-import { z } from 'zod'
 import { numberIfExact } from '../contract/parse-contract.js'
 import type { YamlNode } from '../contract/yaml-node.js'
-import { parseStored } from '../files/stored-json.js'
-import { PRIVATE, writeJson } from '../files/write-atomic.js'
 import { withoutVariables } from '../infer/scaffold/scaffold-yaml.js'
 import type { Project } from '../kinds/project.js'
 import { parseSettings, type Settings } from '../kinds/settings.js'
 import { distinct } from '../model/collections.js'
 import { cell } from '../model/value.js'
-import { exclusively } from './private-files.js'
+import { findingsOf, type Move, type SharedRule, standing } from './findings.js'
 import { termInWords } from './term-words.js'
 import { withKey } from './yaml-keys.js'
 
-const FINDINGS_SCHEMA = 'readback.findings/v1'
-const names = z.array(z.string())
-
-const moveSchema = z.object({
-  table: z.string(),
-  change: z.enum(['added', 'changed', 'removed']),
-  columns: names,
-})
-export type Move = z.infer<typeof moveSchema>
-
-const findingSchema = z.union([
-  z.object({ bookkeeping: moveSchema }),
-  z.object({ background: moveSchema }),
-  z.object({ actorRow: z.looseObject({ table: z.string() }) }),
-  z.object({ author: z.string() }),
-  z.object({ notAuthor: z.string() }),
-  z.object({
-    queue: z.object({ table: z.string(), pending: z.record(z.string(), z.array(z.unknown())).optional() }),
-  }),
-  z.object({
-    ignore: z.object({
-      name: z.string(),
-      write: z.string(),
-      when: z.record(z.string(), z.unknown()).optional(),
-      ignore: z.union([z.literal(true), z.literal('reads')]),
-    }),
-  }),
-])
-export type Finding = z.infer<typeof findingSchema>
-
-const fileSchema = z.object({ schema: z.literal(FINDINGS_SCHEMA), findings: z.array(findingSchema) })
-
-function findingsFile({ privateDir }: Project): string {
-  return join(privateDir, 'findings.json')
-}
-
-const NONE: Finding[] = []
-
-async function findingsOf(project: Project): Promise<Finding[]> {
-  const stored = await project.read(findingsFile(project), (text, file) =>
-    parseStored(text, file, fileSchema),
-  )
-  return stored?.findings ?? NONE
-}
-
-/** Call it while the project is held `exclusively`. */
-export async function replaceFindings(
-  project: Project,
-  change: (findings: Finding[]) => Finding[],
-): Promise<void> {
-  const before = await findingsOf(project)
-  const findings = distinct(change(before))
-  if (JSON.stringify(findings) === JSON.stringify(before)) return
-  await writeJson(findingsFile(project), { schema: FINDINGS_SCHEMA, findings }, PRIVATE)
-}
-
-export function changeFindings(project: Project, change: (findings: Finding[]) => Finding[]): Promise<void> {
-  return exclusively(project, () => replaceFindings(project, change))
-}
-
-const PROPOSED = new WeakMap<Settings, { findings: Finding[]; proposed: Settings }>()
+const CHANGES = ['added', 'changed', 'removed'] as const
+const PROPOSED = new WeakMap<Settings, { findings: object; proposed: Settings }>()
 
 /** The settings as they would be once the findings were approved. */
 export async function proposedSettings(project: Project): Promise<Settings> {
   const [settings, findings] = [await project.settings(), await findingsOf(project)]
   if (PROPOSED.get(settings)?.findings !== findings) {
-    const proposed = findings
-      .toSorted((a, b) => Number('notAuthor' in a) - Number('notAuthor' in b))
-      .reduce((own, finding) => {
-        const text = withFinding(own, finding)
-        return text === own.text ? own : parseSettings(text, own.file)
-      }, settings)
+    const proposed = standing(findings, settings).reduce((own, finding) => {
+      const text = withFinding(own, finding)
+      return text === own.text ? own : parseSettings(text, own.file)
+    }, settings)
     PROPOSED.set(settings, { findings, proposed })
   }
   return PROPOSED.get(settings)!.proposed
 }
 
-function withFinding({ text, written, root }: Settings, finding: Finding): string {
+function withFinding({ text, written, root }: Settings, finding: SharedRule): string {
   const data = (node: YamlNode): unknown => node.toData(numberIfExact) ?? undefined
   const section = (key: string): object => data(written.get(key)) ?? {}
   const items = (node: YamlNode, isKept: (node: YamlNode) => boolean = () => true): unknown[] =>
@@ -157,7 +92,7 @@ export function passingMoves({ root }: Pick<Settings, 'root'>): PassingMove[] {
   const kept = root.get('bookkeeping')
   return [
     ...kept.get('allow_tables').items.flatMap((node) => {
-      const changes = node.get('mode').text === 'skip' ? moveSchema.shape.change.options : ['added' as const]
+      const changes = node.get('mode').text === 'skip' ? CHANGES : ['added' as const]
       return changes.map((change) => ({
         table: node.text ?? node.get('table').text ?? '',
         change,

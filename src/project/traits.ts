@@ -32,6 +32,9 @@ export const traitsSchema = z.object({
   words: texts,
   /** Each table that moved, with how: `added issue`. */
   moves: z.array(z.string()),
+  /** The moves that a shared rule let pass, and the rows that were committed together. */
+  shared: z.array(z.string()).optional(),
+  commits: z.array(z.array(z.string())).optional(),
   record: z.object({ table: z.string(), change: z.enum(['added', 'changed', 'removed']) }),
   /** What tells its kind from others of the same call. */
   tests: testsSchema,
@@ -77,7 +80,7 @@ export function traitsOf(
   }
 }
 
-function moveOf({ change, table }: RowChange): string {
+export function moveOf({ change, table }: RowChange): string {
   return `${change} ${table}`
 }
 

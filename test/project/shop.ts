@@ -50,7 +50,8 @@ export async function startShop() {
     const addNote = (body) => shop.after(run('INSERT INTO notes (body, author_id) VALUES (?, ?)', body, user))
     const retitle = (id, title) => run('UPDATE orders SET title = ? WHERE id = ?', title, id)
     const mutation = [sent].flat().find(({ query }) => query?.includes('addNote'))
-    if (url === '/login') run('INSERT INTO sessions VALUES (?, 71)', sha256(`${Math.random()}`))
+    if (shop.routes[url]) shop.routes[url](sent)
+    else if (url === '/login') run('INSERT INTO sessions VALUES (?, 71)', sha256(`${Math.random()}`))
     else if (url === '/notes' && sent.body) addNote(sent.body)
     else if (method === 'PATCH' && sent.title) retitle(order, sent.title)
     else if (method === 'PATCH') {
@@ -83,6 +84,8 @@ export async function startShop() {
     run,
     project,
     after: (_id) => {},
+    /** By path, further writes that a test needs. */
+    routes: {},
     read: (path) => readFileSync(join(cwd, path), 'utf8'),
     /** Gives what the run reported. */
     async teach(work, options = {}) {

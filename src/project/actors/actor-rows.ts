@@ -1,7 +1,7 @@
 import { wordsOf } from '../../infer/rules/names.js'
 import { mapValues } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
-import type { Finding } from '../shared-rules.js'
+import type { Finding } from '../findings.js'
 
 /**
  * The optional rules of one check for the actor's own stamps and "read" marks. Loading a page moves those, and a user may

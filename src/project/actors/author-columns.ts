@@ -3,7 +3,7 @@ import { authorColumns } from '../../infer/learn/author-columns.js'
 import { isBlank, plain } from '../../infer/rules/indexed-save.js'
 import { cell } from '../../model/value.js'
 import type { Recording } from '../../recording/recording.js'
-import type { Finding } from '../shared-rules.js'
+import type { Finding } from '../findings.js'
 import { refersToUsers, usersTable } from './users.js'
 
 /**

@@ -1,6 +1,7 @@
 import type { Project } from '../../kinds/project.js'
 import { kindNames } from '../examples.js'
 import { isBehind, proposeKind } from '../proposals.js'
+import { proposedSettings } from '../shared-rules.js'
 
 export interface InferenceEvents {
   proposed(kind: string): void | Promise<void>
@@ -59,7 +60,10 @@ export class Inferences {
 
   async #infer(kind: string, signal: AbortSignal): Promise<void> {
     if (!(await isBehind(this.#project, kind))) return
+    const { sharedDigest } = await proposedSettings(this.#project)
     await proposeKind(this.#project, kind, signal)
     await this.#events.proposed(kind)
+    // Its check may have disproved a shared rule that another kind's rests on.
+    if ((await proposedSettings(this.#project)).sharedDigest !== sharedDigest) await this.update()
   }
 }

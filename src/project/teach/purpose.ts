@@ -1,14 +1,18 @@
 // Tells a save from the other requests that are no GET.
 import { wordsOf } from '../../infer/rules/names.js'
 import { allFields, isSecret, looksLikeId } from '../../infer/scaffold/sent-values.js'
-import type { Period } from '../../model/observation.js'
+import type { Period, RowChange } from '../../model/observation.js'
 import { acrossName, type SentRequest } from '../../model/request.js'
+import { isRandomKey } from '../../model/secret-keys.js'
+import { isCsrfToken } from '../../model/sign-in-fields.js'
 import { cell } from '../../model/value.js'
 import type { Reply } from '../../proxy/exchange.js'
 import { isRefusal } from '../../proxy/refusal.js'
 import { isSignInOrOut } from '../../recording/browser/sign-in.js'
 import { callOf, fieldName, graphqlOf, isWord } from '../calls.js'
-import { type Finding, letsPass, type Move } from '../shared-rules.js'
+import type { Finding } from '../findings.js'
+import { ownChanges, storesSent } from '../own-changes.js'
+import type { PassingMove } from '../shared-rules.js'
 import type { Traits } from '../traits.js'
 import { isStamp } from './upkeep.js'
 
@@ -18,6 +22,8 @@ const READS =
   /^(get|list|search|query|find|read|fetch|load|lookup|count|preview|render|markdown|markup|validate|suggest|autocomplete|filter|heartbeat|ping|poll|beacon|onchange)$/
 const WRITES =
   /^(add|new|create|save|store|write|update|edit|set|delete|remove|send|submit|post|put|mark|pay|charge|notify|mail|email|upload|run|start|cancel|publish|import)$/
+const CHOICES =
+  /^(action|op|operation|cmd|command|method|model|type|kind|mode|verb|fn|func|function|act|event|call|task|do|intent|step|view|format|sort|order|by|dir|direction|lang|language|locale|status|state|scope|resource|entity)$/
 const SIGNS_IN = /(^| )((log|sign) ?(in|on|out|off)|authenticate)$/
 const ERRORS = {
   reply: {
@@ -26,6 +32,17 @@ const ERRORS = {
     ok: { equals: 'false' },
     success: { equals: 'false' },
   },
+}
+
+/** An id, an address or a key in a path. It must not get into readback.yaml, which is committed. */
+function isValue(segment: string): boolean {
+  return looksLikeId(segment) || /.@/.test(segment) || isRandomKey(segment)
+}
+
+/** Any other word may be a person's name or a secret, so no route may hold it. Nor is a route without it safe. */
+function mayNameCall(field: string, word: string): boolean {
+  const isChoice = CHOICES.test(wordsOf(field).at(-1) ?? '') || wordsOf(word).some((one) => READS.test(one))
+  return isChoice && !isRandomKey(word)
 }
 
 /** A request, with what can be told of it before it is sent. */
@@ -44,7 +61,7 @@ export class Call {
     this.request = request
     const { operationName: _, ...fields } = callOf(request)
     this.#fields = fields
-    this.#segments = request.path.split('/').map((text) => (looksLikeId(text) ? '*' : text))
+    this.#segments = request.path.split('/').map((text) => (isValue(text) ? '*' : text))
     const name = Object.values(fields).join(' ') || this.#segments.findLast((text) => text.length > 1)
     this.#words = wordsOf((name ?? '').replace(/\.(php|aspx?|json)$/, ''))
     this.label = [request.method, this.#segments.join('/'), ...Object.values(fields)].join(' ')
@@ -71,18 +88,32 @@ export class Call {
   }
 
   /** `quietTimes` is how often such a request has moved nothing, and never anything. */
-  purpose(period: Period, reply: Reply | undefined, passing: readonly Move[], quietTimes: number): Purpose {
-    const moved = period.changes.filter((change) => !letsPass(passing, change) && !isStamp(change, period))
+  purpose(
+    period: Period,
+    reply: Reply | undefined,
+    passing: readonly PassingMove[],
+    quietTimes: number,
+  ): Purpose {
+    const moved = ownChanges(period, this.request, passing).filter((change) => !isStamp(change, period))
     const isOfAccounts = moved.every(({ table }) =>
       /user|account|sess|token|auth|log|attempt|audit|hist/i.test(table),
     )
-    if (this.soundsLikeSignIn && isOfAccounts) return 'sign-in'
+    if (this.soundsLikeSignIn && isOfAccounts && !this.#savesRecord(period, moved)) return 'sign-in'
     if (!reply || reply.status >= 400) return 'refused'
     if (moved.length > 0 || period.gaps.length > 0) return 'save'
     if (isRefusal(ERRORS, reply)) return 'refused'
     // A form that is shown again has been refused, and one that redirects has been saved.
     const isData = reply.status === 200 && !/html/.test(reply.headers['content-type'] ?? '')
-    return this.soundsLikeRead || (this.#mayRead && isData && quietTimes > 0) ? 'read' : 'nothing'
+    const isTold = Object.entries(this.#readTests).every(([field, word]) => mayNameCall(field, word))
+    return this.soundsLikeRead || (this.#mayRead && isData && isTold && quietTimes > 0) ? 'read' : 'nothing'
+  }
+
+  /** A visitor is signed in too, and an account signed off. Those store or name a record, with no secret and no session. */
+  #savesRecord({ changes }: Period, moved: readonly RowChange[]): boolean {
+    const fields = allFields(this.request)
+    if (fields.some(({ name, value }) => isSecret(name, value) && !isCsrfToken(name, value))) return false
+    if (changes.some(({ table, change }) => change !== 'changed' && /sess|token/i.test(table))) return false
+    return moved.some((change) => this.#segments.includes('*') || storesSent(change, this.request))
   }
 
   /** Where only its answer says that it reads, any word that it sends may be what names the call. */
@@ -96,7 +127,7 @@ export class Call {
 
   /** Whether that example went to the same path, with the same call. No route may then ignore this one. */
   isLike({ method, segments, call }: Traits): boolean {
-    const path = segments.map(({ text, is }) => (is === 'id' ? '*' : text)).join('/')
+    const path = segments.map(({ text, is }) => (is === 'id' || isValue(text) ? '*' : text)).join('/')
     const isCall = Object.entries(this.#fields).every(([field, value]) => cell(call, field) === value)
     return method === this.request.method && `/${path}` === this.#segments.join('/') && isCall
   }

@@ -15,8 +15,10 @@ import { valuesSent } from '../../recording/request-of.js'
 import type { ActorFinder, Sender } from '../actors/actor-finder.js'
 import { authorsIn } from '../actors/session-actors.js'
 import { allExamples, dropExample, type Example, keepExample, LIMITS } from '../examples.js'
+import { changeFindings, type Finding } from '../findings.js'
+import { commitsOf } from '../own-changes.js'
 import { exclusively } from '../private-files.js'
-import { changeFindings, type Finding, passingMoves, proposedSettings } from '../shared-rules.js'
+import { passingMoves, proposedSettings } from '../shared-rules.js'
 import { Pace } from './pace.js'
 import type { Poller } from './poller.js'
 import { Call, type Purpose } from './purpose.js'
@@ -213,7 +215,11 @@ export class Teacher {
     ])
     this.#kept.set(shape, (this.#kept.get(shape) ?? 0) + 1)
     if (this.#kept.get(shape)! > LIMITS.examplesOfAKind) return events.passed(call.label, 'enough')
-    const example = await this.#keep(write, watched, sender, leadUp)
+    const example = await this.#keep(write, watched, sender, leadUp).catch((error: unknown) => {
+      if (!(error instanceof InputError && error.code === 'no-write' && call.soundsLikeSignIn)) throw error
+      const hint = 'Its writes stay INDETERMINATE. If it only signs in, add it to "ignore" in readback.yaml.'
+      throw new InputError('no-write', `${call.label} is named as a sign-in, but saves a record`, hint)
+    })
     this.#latest = { call, example, answeredAt }
     await events.example(example)
   }
@@ -264,7 +270,7 @@ export class Teacher {
     )
     const { request } = (await findSave({ ...recording, dir: 'the request' })).save!
     const authors = actor === undefined ? authorsIn(period, valuesSent(request)) : {}
-    return keepExample(project, { recording, request, credentials, authors })
+    return keepExample(project, { recording, request, credentials, authors, commits: commitsOf(period) })
   }
 
   async #found(findings: readonly Finding[]): Promise<void> {

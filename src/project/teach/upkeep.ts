@@ -16,26 +16,34 @@ import type { SentRequest } from '../../model/request.js'
 import type { Table } from '../../model/schema.js'
 import { cell, isNumber, type Row } from '../../model/value.js'
 import { valuesSent } from '../../recording/request-of.js'
-import type { Finding } from '../shared-rules.js'
+import type { Finding } from '../findings.js'
 
 /** A job's row may move a few times after one write. A heartbeat goes on. */
 const LEAST_BEATS = 4
 const LONGEST_MARK = 5
 const TICKS = /^(log|metric|heartbeat|tick|ping|sample|cron|worker|scheduler|lock|lease)$/
+const OF_A_SIGN_IN = /^(expir.*|created|updated|last|ip|agent|data|key|secret|hash|user)$/
 const PROGRESS =
   /state|status|attempt|retr|progress|result|error|lock|settled|done|finish|worker|(^|_)(at|time)$|At$/
 
 const hasWord = (name: string, pattern: RegExp): boolean => wordsOf(name).some((word) => pattern.test(word))
 /** A clock's value may have been taken a moment before the poll that missed it. */
-const isClock = ({ after }: RowChange, column: string, period: Period): boolean =>
+export const isClock = ({ after }: RowChange, column: string, period: Period): boolean =>
   clockOf(cell(after, column), { ...period, openedAt: period.openedAt - 2000 }) !== undefined
+
+/** A parking session expires too, but holds more than a sign-in does. */
+function holdsSignIns(table: string, columns: readonly string[]): boolean {
+  if (columns.some((name) => /token|sess.*(key|data)|^sess$|^sid$|payload/i.test(name))) return true
+  const isNamedSo = /^(user|auth|login|account|web|http)?$/.test(wordsOf(table).at(-2) ?? '')
+  const isUsual = (name: string): boolean => soundsLikeId(name) || hasWord(name, OF_A_SIGN_IN)
+  return columns.some((name) => /expir/i.test(name)) && (isNamedSo || columns.every(isUsual))
+}
 
 /** Whether the move only keeps a session going, or says when a user was last seen. */
 export function isStamp(change: RowChange, period: Period): boolean {
   const { columns = [] } = period.tables.find(({ name }) => name === change.table) ?? {}
-  const isSessions =
-    wordsOf(change.table).at(-1) === 'session' &&
-    columns.some(({ name }) => /token|sess.*(key|data)|^sess$|^sid$|payload|expir/i.test(name))
+  const names = columns.map(({ name }) => name)
+  const isSessions = wordsOf(change.table).at(-1) === 'session' && holdsSignIns(change.table, names)
   const isSignedIn = hasWord(change.table, /^(session|token|key)$/)
   const isRenewed = (column: string): boolean =>
     isClock(change, column, period) &&
@@ -60,13 +68,9 @@ export function heartbeatsIn(stretches: readonly (readonly Period[])[]): Finding
   const polls = stretches.flat()
   const beats = stretches.flatMap((stretch) =>
     stretch.flatMap((poll) =>
-      poll.changes.flatMap((change) => {
+      ticksIn(poll).flatMap((change) => {
         const isNamed = hasWord(change.table, TICKS)
         const isClocks = change.columns.every((column) => isClock(change, column, poll))
-        const ticks = change.columns.every(
-          (column) => isClock(change, column, poll) || isNumber(cell(change.after, column)),
-        )
-        if (change.change === 'changed' ? !ticks : !isNamed) return []
         const id = change.change === 'changed' ? rowIdentity(change) : `${change.change} ${change.table}`
         return [{ id, stretch, poll, change, isPlain: change.change === 'changed' && (isNamed || isClocks) }]
       }),
@@ -94,6 +98,17 @@ export function heartbeatsIn(stretches: readonly (readonly Period[])[]): Finding
         ? { background: { table, change, columns } }
         : { bookkeeping: { table, change, columns } }
     })
+}
+
+/** The moves that may be a beat. A number that is committed with a record, as a stock is with a sale, is somebody's work. */
+function ticksIn(poll: Period): RowChange[] {
+  const ticks = (change: RowChange): boolean =>
+    change.change === 'changed'
+      ? change.columns.every((one) => isClock(change, one, poll) || isNumber(cell(change.after, one)))
+      : hasWord(change.table, TICKS)
+  const commits = poll.transactions?.filter(({ changes, isMerged }) => isMerged || changes.every(ticks))
+  const apart = commits && new Set(commits.flatMap(({ changes }) => changes.map(rowIdentity)))
+  return poll.changes.filter((change) => ticks(change) && (!apart || apart.has(rowIdentity(change))))
 }
 
 function listsTransactions(polls: readonly Period[]): boolean {

@@ -45,6 +45,7 @@ async function shop(others) {
      CREATE TABLE shops (id INTEGER PRIMARY KEY, swept INTEGER);
      CREATE TABLE orders (id INTEGER PRIMARY KEY, ref TEXT, shop_id INTEGER REFERENCES shops);
      CREATE TABLE audit (id INTEGER PRIMARY KEY, order_id INTEGER, clerk_id INTEGER, what TEXT);
+     CREATE TABLE coupons (id INTEGER PRIMARY KEY); INSERT INTO coupons VALUES (1), (2), (3), (4);
      CREATE TABLE heartbeat (id INTEGER PRIMARY KEY, beats INTEGER);
      INSERT INTO users VALUES (${ANN}, 0), (${BO}, 0), (${CY}, 0);
      INSERT INTO shops VALUES (1, 0); INSERT INTO heartbeat VALUES (1, 0); INSERT INTO orders VALUES (1, 'zebra', 1)`,
@@ -219,5 +220,18 @@ test('writes that overlap teach the bookkeeping that each does in a transaction 
   await watching(async (send) => {
     expect(await crowd(send)).toEqual(new Set(['CONFIRMED']))
     expect((await send({ after: [stamp(CY)] })).verdict).toBe('REFUTED')
+  })
+})
+
+test('a job that purges a table with no links does not let a write empty it', async () => {
+  const { cwd, watching, propose, idle } = await shop()
+  await watching(async (send) => {
+    await idle(BEAT, 'DELETE FROM coupons WHERE id = (SELECT MIN(id) FROM coupons)')
+    await send()
+  })
+  await propose()
+  await approveProposal(join(cwd, 'p.yaml'), { by: 'Reviewer' })
+  await watching(async (send) => {
+    expect((await send({ after: ['DELETE FROM coupons'] })).verdict).toBe('UNCERTAIN')
   })
 })

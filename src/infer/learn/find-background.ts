@@ -1,10 +1,15 @@
 import { namedTables } from '../../contract/check-mentions.js'
 import type { Contract } from '../../contract/contract.js'
 import { likelyTargets } from '../../model/table-links.js'
+import { wordsOf } from '../rules/names.js'
 import { groupsOf, sortedSet } from './groups.js'
 import type { ProposedBackground } from './proposal-format.js'
 import type { AppKnowledge } from './sightings.js'
 import type { Sketch } from './sketch.js'
+
+/** A table with no links may hold records too, as one of coupons or settings does. */
+const UPKEEP =
+  /^(log|metric|stat|heartbeat|tick|ping|sample|cron|worker|scheduler|lock|lease|queue|cache|session)$/
 
 /** The moves that were seen at least `least` times while no write was open. */
 export function findBackground(
@@ -28,9 +33,12 @@ export function findBackground(
       (column) => total(seen.filter((one) => one.columns.includes(column))) >= least,
     )
     if (total(seen) < least || (change === 'changed' && columns.length === 0)) return []
-    const why = records.has(table) ? `${table} holds records` : `${table} moved along with records`
+    const isUpkeep = wordsOf(table).some((word) => UPKEEP.test(word))
+    const why = records.has(table)
+      ? `${table} holds records`
+      : `${table} ${isApart ? 'may hold' : 'moved along with'} records`
     const warning = `${why}, so this may be a person's work, and a write that does the same damage in a transaction of its own would be CONFIRMED.`
-    return { table, change, columns, seen: total(seen), warnings: isApart ? [] : [warning] }
+    return { table, change, columns, seen: total(seen), warnings: isApart && isUpkeep ? [] : [warning] }
   })
 }
 

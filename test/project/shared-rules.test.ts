@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { answerQuestion } from '../../src/project/questions.js'
 import { reviewKind } from '../../src/project/review.js'
 import { withKey } from '../../src/project/yaml-keys.js'
-import { approvedShop, startShop, threeNotes, verdicts } from './shop.js'
+import { AUTHOR_RULE, approvedShop, startShop, threeNotes, verdicts } from './shop.js'
 
 const note = (send, body = 'Order more paper') => send('bob', 'POST /notes', { body })
 const edit = (shop, change) =>
@@ -16,13 +16,13 @@ async function beat(move) {
   for (let times = 0; times < 6; times++) await sleep(600).then(move)
 }
 
-async function stockedShop(journal) {
+async function stockedShop(journal, stock) {
   const shop = await startShop()
   shop.db.exec(`PRAGMA journal_mode = ${journal};
-    CREATE TABLE products (id INTEGER PRIMARY KEY, stock INTEGER NOT NULL);
+    CREATE TABLE products (id INTEGER PRIMARY KEY, ${stock} INTEGER NOT NULL);
     CREATE TABLE sales (id INTEGER PRIMARY KEY, product_id INTEGER REFERENCES products, qty INTEGER);
     INSERT INTO products VALUES (201, 500), (202, 300), (203, 400)`)
-  shop.take = (id, qty) => shop.run('UPDATE products SET stock = stock - ? WHERE id = ?', qty, id)
+  shop.take = (id, qty) => shop.run(`UPDATE products SET ${stock} = ${stock} - ? WHERE id = ?`, qty, id)
   shop.routes['/sales'] = ({ product_id: id, qty }) => {
     shop.run('INSERT INTO sales VALUES (NULL, ?, ?)', id, qty)
     shop.take(id, qty)
@@ -31,7 +31,7 @@ async function stockedShop(journal) {
 }
 
 test.each(['WAL', 'DELETE'])('%s: a stock that also ticks by itself stays in its check', async (journal) => {
-  const shop = await stockedShop(journal)
+  const shop = await stockedShop(journal, 'visits_left')
   const sell = (send, id, qty) => send('bob', 'POST /sales', { product_id: id, qty })
   await shop.teach(async (send) => {
     await beat(() => shop.take(201, 2))
@@ -47,15 +47,17 @@ test.each(['WAL', 'DELETE'])('%s: a stock that also ticks by itself stays in its
   expect(verdicts(items)).toEqual(['CONFIRMED', 'REFUTED'])
 })
 
-test("a colleague's sales are no heartbeat", async () => {
-  const shop = await stockedShop('WAL')
+test.each([
+  ['WAL', 'visits_left'],
+  ['DELETE', 'stock'],
+])("%s: a colleague's sales make no heartbeat of %s", async (journal, stock) => {
+  const shop = await stockedShop(journal, stock)
   await shop.teach(async (send) => {
     await beat(shop.db.transaction(() => shop.routes['/sales']({ product_id: 201, qty: 2 })))
     await sleep(600)
     await threeNotes(send)
   })
-  await shop.approve()
-  expect(shop.read('readback.yaml')).not.toContain('stock')
+  expect((await shop.approve()).shared).toEqual([AUTHOR_RULE])
 })
 
 test("a background rule does not hide the row in a save's own transaction", async () => {

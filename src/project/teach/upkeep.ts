@@ -22,6 +22,9 @@ import type { Finding } from '../findings.js'
 const LEAST_BEATS = 4
 const LONGEST_MARK = 5
 const TICKS = /^(log|metric|heartbeat|tick|ping|sample|cron|worker|scheduler|lock|lease)$/
+/** Any other number may be a stock or a balance, however often it moves. */
+const COUNTS_UPKEEP =
+  /^(view|hit|visit|impression|beat|heartbeat|tick|poll|run|uptime|next|last|until|expir.*|time|at)$/
 const OF_A_SIGN_IN = /^(expir.*|created|updated|last|ip|agent|data|key|secret|hash|user)$/
 const PROGRESS =
   /state|status|attempt|retr|progress|result|error|lock|settled|done|finish|worker|(^|_)(at|time)$|At$/
@@ -102,10 +105,14 @@ export function heartbeatsIn(stretches: readonly (readonly Period[])[]): Finding
 
 /** The moves that may be a beat. A number that is committed with a record, as a stock is with a sale, is somebody's work. */
 function ticksIn(poll: Period): RowChange[] {
-  const ticks = (change: RowChange): boolean =>
-    change.change === 'changed'
-      ? change.columns.every((one) => isClock(change, one, poll) || isNumber(cell(change.after, one)))
-      : hasWord(change.table, TICKS)
+  const ticks = (change: RowChange): boolean => {
+    const isNamed = hasWord(change.table, TICKS)
+    const counts = (column: string): boolean =>
+      isNumber(cell(change.after, column)) && (isNamed || hasWord(column, COUNTS_UPKEEP))
+    return change.change === 'changed'
+      ? change.columns.every((column) => isClock(change, column, poll) || counts(column))
+      : isNamed
+  }
   const commits = poll.transactions?.filter(({ changes, isMerged }) => isMerged || changes.every(ticks))
   const apart = commits && new Set(commits.flatMap(({ changes }) => changes.map(rowIdentity)))
   return poll.changes.filter((change) => ticks(change) && (!apart || apart.has(rowIdentity(change))))

@@ -178,6 +178,9 @@ export class PendingWrite {
     const version = cell(again?.headers, IF_MATCH)
     if (this.write && version)
       this.write = { ...this.write, headers: { ...this.write.headers, [IF_MATCH]: version } }
+    // What it does under another tag is this write's too, so that no tag can set anything aside.
+    if (this.write?.traceId && again && again.traceId !== this.write.traceId)
+      this.write = { ...this.write, traceId: undefined }
     this.#requests++
     Object.assign(this, { answeredAt: Infinity, answerPeriod: Infinity, waiting: undefined })
   }

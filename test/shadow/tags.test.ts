@@ -68,3 +68,35 @@ test.runIf(available('postgres'))(
     ])
   },
 )
+
+async function taggedShop() {
+  const shop = await shadowed({
+    engine: 'postgres',
+    schema: SCHEMA,
+    config: { add_traceparent: true, quiet_s: 1 },
+    files: ({ db }) => ({ 'order.yaml': contract(db.url) }),
+    before: async ({ db }) => db.exec((await doctor(db)).join('\n')),
+  })
+  const run = (sql, { headers }) => shop.db.exec(`${sql} ${commentOf(headers.traceparent)}`)
+  const step = (request) => run('UPDATE shops SET orders = orders + 1', request)
+  const insert = (ref, request) => run(`INSERT INTO orders VALUES ('${ref}', 'north', '7')`, request)
+  return { shop, step, insert }
+}
+
+test.runIf(available('postgres'))("what a retry does under a new trace is its write's own", async () => {
+  const { shop, step, insert } = await taggedShop()
+  shop.app.handle = async (_, { ref, request }) => {
+    if (shop.app.received === 1) await insert(ref, request)
+    await step(request)
+    return shop.app.received === 1 ? 503 : 201
+  }
+  for (const _ of ['first', 'retry']) await shop.order('A')
+  expect(await shop.verdicts()).toEqual(['REFUTED'])
+})
+
+test.runIf(available('postgres'))('a client may send all its writes in one trace', async () => {
+  const { shop, step, insert } = await taggedShop()
+  shop.app.handle = async (_, { ref, request }) => void [await insert(ref, request), await step(request)]
+  for (const ref of ['A', 'B', 'C']) await shop.order(ref, { traceparent: COLLEAGUE })
+  expect(await shop.verdicts()).toEqual(['CONFIRMED', 'CONFIRMED', 'CONFIRMED'])
+})

@@ -15,6 +15,7 @@ import { MAX_TOGETHER } from './sharers.js'
 import { putBack } from './put-back.js'
 import { isAbout } from './record-shape.js'
 import { MERGED, mayOwn, mayRepeat, REWRITTEN, RIVALS, Rivals } from './rivals.js'
+import { Tags } from './tags.js'
 
 /** One write, judged on the transactions that are its own. */
 export interface Attributed<W> {
@@ -53,7 +54,9 @@ export class Attributor<W extends WriteWindow> {
     (one) => this.#unowned(one),
   )
   readonly #late = new WeakMap<Commit, 'earlier_write' | undefined>()
+  /** The commits that may be an earlier write's, though nothing proves it. */
   readonly #owedEarlier = new WeakSet<Commit>()
+  #tags = new Tags([])
   #all: readonly W[] = []
   #near: readonly W[] = []
   /** The first period of the oldest write that has no verdict yet. */
@@ -81,9 +84,10 @@ export class Attributor<W extends WriteWindow> {
     const isOpen = (one: W): boolean => one.lastPeriod === Infinity && one.mayBeJudged && !one.isGivenUp
     const open = windows.find((one) => isOpen(one) || wanted.has(one))?.firstPeriod ?? 0
     this.#all = windows
+    this.#tags = new Tags(windows)
     this.#openFrom = open
     this.#near = windows.filter((one) => one.lastPeriod >= open && one.firstPeriod! <= history.last)
-    yield* this.#owners.update(this.#near)
+    yield* this.#owners.update(this.#near, this.#tags)
   }
 
   /** Doubts that lie outside the database are not judged. */
@@ -172,7 +176,7 @@ export class Attributor<W extends WriteWindow> {
   }
 
   *#rest(claimant: Claimant): Reading<Rest> {
-    const { write, ties, first, window } = claimant
+    const { write, ties, first, window, traceId = '' } = claimant
     const rest: Rest = {
       setAside: { other_write: 0, earlier_write: 0, author: 0, background: 0, tag: 0 },
       unowned: [],
@@ -190,8 +194,8 @@ export class Attributor<W extends WriteWindow> {
     const since = claimant.commits[0]?.seq ?? Infinity
     const matters = (change: RowChange): boolean => !isLeftOut(write.contract, change)
     // Tags count only where they are seen to work: the write's own record came with its own.
-    const isTagged = claimant.commits.some(({ tags }) => tags?.includes(write.traceId ?? ''))
-    const marks = new Set(isTagged ? [...records, write.traceId!] : records)
+    const isTagged = claimant.commits.some(({ tags }) => tags?.includes(traceId))
+    const marks = new Set(isTagged ? [...records, traceId] : records)
     const notable = new Set([
       ...this.#history.loose(first, window.lastPeriod),
       ...this.#history.marked(marks, first, window.lastPeriod),
@@ -208,19 +212,19 @@ export class Attributor<W extends WriteWindow> {
       // Those that share a transaction are judged together, so a few stand for all.
       for (const one of this.#owners.of(commit).slice(0, MAX_TOGETHER))
         if (yield* this.#isSure(one, commit)) owners.push(one)
-      const isOwnTag = isTagged && commit.tags?.includes(write.traceId!)
-      if (owners.length > 0 && !isOwnTag) {
+      const isOwnTag = isTagged && commit.tags?.includes(traceId)
+      if (owners.length > 0 && (!isOwnTag || owners.some((one) => one.traceId === traceId))) {
         rest.setAside.other_write++
         if (touches || commit.isMerged)
           for (const owner of owners) rest.vouchers.set(owner, touches ? REWRITTEN : MERGED)
       } else if (commit.changes.some(matters)) {
-        const byTag = isTagged && commit.tags?.length && !isOwnTag && !commit.isMerged ? 'tag' : undefined
-        const evidence =
-          touches || isOwnTag
-            ? undefined
-            : (byTag ?? foreignBy(write, commit) ?? (yield* this.#lateFor(commit)))
+        const isOurs = touches || (isTagged && this.#tags.names(claimant, commit))
+        const byTag = isTagged && !isOwnTag && this.#tags.setAside(claimant, commit) ? 'tag' : undefined
+        const evidence = isOurs
+          ? undefined
+          : (byTag ?? (isOwnTag ? undefined : foreignBy(write, commit)) ?? (yield* this.#lateFor(commit)))
         const isEithers = evidence === 'earlier_write' && mayRepeat(context, commit)
-        if (isEithers) this.#owedEarlier.add(commit)
+        if (isEithers || this.#tags.mayBeStale(claimant, commit)) this.#owedEarlier.add(commit)
         if (evidence && !isEithers) rest.setAside[evidence]++
         else rest.unowned.push(commit)
         if (evidence === 'author' || evidence === 'tag') rest.foreign.push(commit)

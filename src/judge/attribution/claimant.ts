@@ -65,6 +65,11 @@ export class Claimant {
     return [...this.ties.keys()].sort((a, b) => a.seq - b.seq)
   }
 
+  /** It is read from the window, since a retry may take it back. */
+  get traceId(): string | undefined {
+    return this.window.write?.traceId
+  }
+
   get isOver(): boolean {
     return this.window.lastPeriod < Infinity
   }

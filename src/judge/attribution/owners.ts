@@ -7,6 +7,7 @@ import type { Commit, CommitHistory, Reading } from './history.js'
 import { judgeOn, type OwnJudgment } from './own-rows.js'
 import { isOfDepartures, nearness, recordsIn, shapesOf } from './record-shape.js'
 import { judgeWithSharers, MAX_TOGETHER } from './sharers.js'
+import type { Tags } from './tags.js'
 
 /** A write whose effect asks for just the row that one of a transaction's changes holds. */
 interface Fit {
@@ -42,7 +43,7 @@ export class Owners {
   }
 
   /** Takes in the new periods, for the writes of `windows`. */
-  *update(windows: readonly WriteWindow[]): Reading<void> {
+  *update(windows: readonly WriteWindow[], tags: Tags): Reading<void> {
     const history = this.#history
     const earlier = this.claimants
     this.claimants = []
@@ -57,7 +58,10 @@ export class Owners {
     const first = windows.find(({ isGivenUp }) => !isGivenUp)?.firstPeriod ?? Infinity
     this.#loose = history.loose(first).filter((one) => !this.#fits.has(one))
     if (this.#loose.length === 0) return
-    this.#giveByTag(windows.filter(({ write }) => !write))
+    this.#giveByTag(
+      tags,
+      windows.filter(({ write }) => !write),
+    )
     this.#giveByNearness('match')
     for (const owedOnly of [true, false]) {
       const spare = this.#loose.filter((commit) => this.#isFree(commit, owedOnly))
@@ -170,15 +174,15 @@ export class Owners {
   }
 
   /** One trace may span several requests, and one with no contract does not tell us its own. */
-  #giveByTag(unjudged: readonly WriteWindow[]): void {
+  #giveByTag(tags: Tags, unjudged: readonly WriteWindow[]): void {
     for (const commit of this.#loose) {
       if (!commit.tags || this.of(commit).length > 0) continue
       if (unjudged.some((one) => one.firstPeriod! <= commit.period && commit.period <= one.answerPeriod))
         continue
-      const tagged = this.claimants.filter(
-        (one) => one.holds(commit) && commit.tags?.includes(one.write.traceId ?? ''),
-      )
-      if (tagged.length === 1) this.#give(commit, tagged, 'tag')
+      const open = this.claimants.filter((one) => one.holds(commit))
+      const tagged = open.filter((one) => tags.names(one, commit))
+      if (tagged.length === 1 && !open.some((one) => tags.mayBeStale(one, commit)))
+        this.#give(commit, tagged, 'tag')
     }
   }
 

@@ -18,7 +18,8 @@ export class Landings {
   #young = new Map<string, Landing>()
   #old = new Map<string, Landing>()
 
-  get(name: string): Earlier | undefined {
+  get(name: string | undefined): Earlier | undefined {
+    if (name === undefined) return undefined
     const landing = this.#young.get(name) ?? this.#old.get(name)
     return this.#open.get(name) ?? (landing && { landing })
   }

@@ -2,6 +2,8 @@
 // if it were new. Here that verdict is corrected by what became of the tries before it.
 import type { Contract, Rule } from '../../contract/contract.js'
 import { rulesOf, termsOf } from '../../contract/inputs.js'
+import type { CheckedRoute } from '../../contract/route.js'
+import type { RequestIdentity } from '../../contract/route-identity.js'
 import { doubted } from '../../judge/doubted.js'
 import { deferred } from '../../model/deferred.js'
 import { sha256 } from '../../model/digest.js'
@@ -27,6 +29,8 @@ const DUPLICATE = because(
 const OVERTAKEN = because('may-repeat', 'it was sent again, and the later try may have been given its rows')
 /** These are wrong whether a request is a retry or not. */
 const COLLATERAL: readonly ReasonCode[] = ['stray-row', 'stray-column', 'structure-changed', 'too-many-rows']
+/** In an actor's place. It is no text, so that no actor has this name. */
+const ANYONE = 0
 
 export class LateRetries {
   readonly #byKey = new Landings()
@@ -34,26 +38,35 @@ export class LateRetries {
   readonly #unanswered = new Landings()
   /** The latest of each set of identical writes, until it has its verdict. */
   readonly #open = new Map<string, { readonly own: Earlier; readonly requestId: string | undefined }>()
+  #hasRecalled = false
+
+  /** Notes a write that gets no verdict here, and so may have landed. Its actor is not known. */
+  recall(route: CheckedRoute, identity: RequestIdentity, isKnownToClient: Promise<boolean>): void {
+    const { byKey, byContent } = namesOf(route, ANYONE, identity)
+    const landing = isKnownToClient.then((isKnown) => (isKnown ? 'no' : 'perhaps'))
+    this.#hasRecalled = true
+    if (byKey) void this.#byKey.set(byKey, { landing: 'perhaps' })
+    if (byContent) void this.#unanswered.set(byContent, { landing })
+  }
 
   /** Call it in the order of the writes. `judge` must not reject. */
   async conclude(write: ShadowWrite, judge: () => Promise<ShadowConclusion>): Promise<ShadowConclusion> {
     const { route, actor, digest, identity } = write.intent ?? {}
     if (!route || !identity) return judge()
-    const { content, key, nonce, requestId } = identity
-    const nameOf = (id?: string): string =>
-      sha256(JSON.stringify([route.name, route.contract.digest, actor, content, id]))
-    // A write that only sets values does no harm when it is made again, so only a key can speak against it.
+    const { key, requestId } = identity
     const { contract } = route
-    const accumulates =
-      inserts(contract) ||
-      steps(rulesOf(contract)) ||
-      contract.related.some(({ change }) => change === 'added')
-    const id = key ?? (accumulates ? (nonce ?? requestId) : undefined)
-    const [byKey, byContent, byDigest] = [id && nameOf(id), accumulates && nameOf(), nameOf(digest)]
-    const sameId = byKey ? this.#byKey.get(byKey) : undefined
+    const { byKey, byContent, nameOf } = namesOf(route, actor, identity)
+    const byDigest = nameOf(digest)
+    const recalled = this.#hasRecalled ? namesOf(route, ANYONE, identity) : undefined
+    const sameId = this.#byKey.get(byKey) ?? this.#byKey.get(recalled?.byKey)
     const twin = this.#open.get(byDigest)
     const ties: [Tie, Earlier | undefined][] = [[key ? 'key' : 'id', sameId]]
-    if (byContent && !key) ties.push(['unanswered', this.#unanswered.get(byContent)])
+    if (!key) {
+      ties.push(['unanswered', this.#unanswered.get(byContent)])
+      ties.push(['unanswered', this.#unanswered.get(recalled?.byContent)])
+      // This write now stands for the recalled one, or every equal write after it would be doubted too.
+      if (recalled?.byContent) void this.#unanswered.set(recalled.byContent, { landing: 'no' })
+    }
     // To set a value, set another and set the first again is no retry, though each adds to a history.
     if (!key && (inserts(contract) || steps(contract.effects))) ties.push(['twin', twin?.own])
     if (sameId) sameId.isRepeated = true
@@ -81,6 +94,20 @@ export class LateRetries {
     const isOvertaken = own.isRepeated && ownLanding === 'no' && found.verdict === 'REFUTED'
     return isOvertaken ? corrected(write, found, OVERTAKEN) : found
   }
+}
+
+/** The names under which a write is remembered. Each is unset where no repeat could be told by it. */
+function namesOf(
+  { name, contract }: CheckedRoute,
+  actor: string | undefined | typeof ANYONE,
+  { content, key, nonce, requestId }: RequestIdentity,
+): { byKey: string | undefined; byContent: string | undefined; nameOf: (id?: string) => string } {
+  const nameOf = (id?: string): string => sha256(JSON.stringify([name, contract.digest, actor, content, id]))
+  // A write that only sets values does no harm when it is made again, so only a key can speak against it.
+  const accumulates =
+    inserts(contract) || steps(rulesOf(contract)) || contract.related.some(({ change }) => change === 'added')
+  const id = key ?? (accumulates ? (nonce ?? requestId) : undefined)
+  return { byKey: id && nameOf(id), byContent: accumulates ? nameOf() : undefined, nameOf }
 }
 
 function landingOf(write: ShadowWrite, { verdict, causes, judgment }: ShadowConclusion): Landing {

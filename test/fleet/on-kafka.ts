@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, describe, expect, test } from 'vitest'
 import { runSql } from '../../bench/check/engines.js'
 import { FAULTS, schema } from '../../bench/load/shop.js'
@@ -180,6 +181,30 @@ export function describeFleet(kafkaOf) {
       const all = await fleet.messages('')
       expect(JSON.stringify(all)).not.toMatch(/s3cret|tried-twice|987654321|sqlite:/)
       expect(all.filter(({ schema }) => !/^readback\.fleet-\w+\/v1$/.test(schema))).toEqual([])
+    })
+
+    test.concurrent('knows a late retry of a write that another worker had, or that none judged', async () => {
+      const fleet = await shopFleet('retried', ['north'])
+      const worker = await fleet.start('worker')
+      await balanced([worker], 1)
+      const gateway = await fleet.start('shadow', PATIENT)
+      const send = (ref, fault = '') =>
+        order(gateway.url, 'north', ref, { fault, headers: { 'idempotency-key': ref } })
+      await send('judged')
+      await fleet.outcomes(['judged'])
+      await worker.stop()
+      await send('unjudged')
+      await balanced([await fleet.start('worker')], 1)
+      // A retry is undecided in any case for as long as the first attempt's rows may still come.
+      await sleep(2000)
+      const refs = ['judged', 'unjudged', 'new']
+      for (const ref of refs) await send(ref, ref === 'unjudged' ? 'missing' : '')
+      await until('all are judged', async () => (await fleet.messages('verdicts')).length === 5)
+      expect(await fleet.outcomes(refs)).toEqual([
+        'CONFIRMED and UNCERTAIN',
+        'UNCERTAIN worker and UNCERTAIN',
+        'CONFIRMED',
+      ])
     })
 
     test.concurrent('lets no worker that was replaced publish a second verdict', async () => {

@@ -9,6 +9,7 @@ import { kafkaProblem } from '../kafka/client.js'
 import type { Group } from '../kafka/group.js'
 import { TopicReader } from '../kafka/topic-reader.js'
 import { type GatewayNews, type Numbered, parseMessage, SCHEMAS } from '../messages.js'
+import { readEarlierWrites } from './earlier-writes.js'
 import { Gateways } from './gateways.js'
 import { type Judged, RemoteIntake } from './remote-intake.js'
 import { Sessions } from './sessions.js'
@@ -120,6 +121,7 @@ export class Assignment {
     const { fleet, group } = this.#parts
     const [writes = -1n, verdicts = -1n] = await group.committed([this.shard.writes, this.shard.verdicts])
     this.#reader.position = writes < 0n ? await this.#reader.start() : writes
+    await readEarlierWrites(fleet.kafka, this.#reader, (write, reading) => this.intake.recall(write, reading))
     const log = new VerdictLog(
       fleet.kafka,
       this.shard.verdicts,

@@ -76,6 +76,19 @@ export class RemoteIntake {
     void this.#linger(entry, Promise.all(inFlight.map(({ closed }) => closed)))
   }
 
+  /** Notes a write that is not judged here, so that a retry of it does not pass for a write of its own. */
+  recall({ shown, closed }: HeardWrite, reading: Reading | undefined): void {
+    const route = checkedRouteFor(this.#parts.config.routes, reading?.kind)
+    const identity = reading?.values && this.#parts.seal.open(reading.values)?.binding?.identity
+    if (!route || !identity) return
+    shown.intent ??= { route }
+    this.#lateRetries.recall(
+      route,
+      identity,
+      closed.then(() => shown.isKnownToClient),
+    )
+  }
+
   async #follow(write: HeardWrite): Promise<void> {
     const { opened, entry, shown } = write
     const answered = write.closed.then(() => entry?.answered())
@@ -89,6 +102,7 @@ export class RemoteIntake {
       const conclusion = await this.#lateRetries.conclude(shown, () => this.#judge(write, entry, intent))
       judged = { shown, conclusion }
     } else {
+      this.recall(write, reading)
       if (entry) entry.isIgnored = reading?.isIgnored === true
       entry?.describe(intent.write, false)
       void this.#linger(entry, answered, write.doubts.size > 0 ? write : undefined)

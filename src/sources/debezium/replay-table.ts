@@ -5,7 +5,7 @@ import { cell, type Row, type Value } from '../../model/value.js'
 import { columnNames, rowMaker, textOfColumns } from '../scan/row-line.js'
 import { append, type RowStep } from '../transactions/net-steps.js'
 import type { FeedEvent, FeedRow } from './messages.js'
-import { decode, type FeedColumn, isSpelledAlike, isUnavailable, standsFor } from './values.js'
+import { decode, type FeedColumn, isAmbiguous, isSpelledAlike, isUnavailable, standsFor } from './values.js'
 
 /** A table whose writes a connector can tell. */
 export interface FeedTable {
@@ -153,7 +153,8 @@ function read(column: FeedColumn, data: unknown, stored: readonly (Value | undef
   const decoded = decode(column, data)
   if (decoded === undefined) return undefined
   const match = stored.find((value) => value !== undefined && standsFor(column, decoded, value))
-  return match === undefined ? decoded : match
+  if (match !== undefined) return match
+  return isAmbiguous(column, data, decoded) ? undefined : decoded
 }
 
 /** The index of the first event from which on the column has its last value. */

@@ -61,6 +61,15 @@ export function decode(column: FeedColumn, data: unknown): Value | undefined {
   }
 }
 
+/**
+ * Whether another of the connector's modes would write another value in this way. Hex is valid base 64 too, and the
+ * milliseconds of the mode `connect`, read as microseconds, fall in the first months of 1970.
+ */
+export function isAmbiguous({ type }: FeedColumn, data: unknown, decoded: Value): boolean {
+  if (type === 'bytes') return typeof data === 'string' && /^[\da-f]+$/.test(data)
+  return type === 'timestamp' && typeof decoded === 'string' && /^1970-0[1-4]/.test(decoded)
+}
+
 /** Whether `decode` gives the very text that a query does, and not just the same number. */
 export function isSpelledAlike({ type, declared }: FeedColumn): boolean {
   return type === 'decimal' ? declared.includes(',') : type !== 'float' && type !== 'float32'

@@ -208,6 +208,21 @@ describe.runIf(['kafka', 'postgres-server', 'mysql-server'].every(available))(
       })
     })
 
+    test("a value that another of the connector's modes spells otherwise is not misread", async () => {
+      const setupSql = `CREATE TABLE times (id int PRIMARY KEY, v timestamp); INSERT INTO times VALUES (1, '2024-01-01');
+        CREATE TABLE files (id int PRIMARY KEY, v bytea); INSERT INTO files VALUES (1, 'a')`
+      const app = await feeds.fed('postgres', setupSql, () => ({
+        'time.precision.mode': 'connect',
+        'binary.handling.mode': 'hex',
+      }))
+      const { after } = await watchOn(app, { method: 'auto' })
+      for (const table of ['times', 'files']) {
+        await app.exec(`UPDATE ${table} SET v = '2024-01-02'`)
+        const { transactions } = await after(`UPDATE ${table} SET v = NULL`)
+        expect(transactions, table).toMatchObject([{ isMerged: true }])
+      }
+    })
+
     test('keys that the connector alters are a gap, though the values cannot be added up', async () => {
       const setupSql =
         "CREATE TABLE timed (id binary(2) PRIMARY KEY, at time); INSERT INTO timed VALUES ('ab', '10:00')"

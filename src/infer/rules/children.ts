@@ -5,8 +5,8 @@ import { distinct } from '../../model/collections.js'
 import { cell, differingColumns, type Row } from '../../model/value.js'
 import type { Condition } from './condition.js'
 import { hadAtMost, isMoved, valuesOf } from './earlier-states.js'
-import type { KindEvidence } from './evidence.js'
-import { isBlank, plain } from './indexed-save.js'
+import type { Group, KindEvidence } from './evidence.js'
+import { bySave, isBlank, plain } from './indexed-save.js'
 import {
   isTypeOf,
   likeness,
@@ -17,13 +17,16 @@ import {
 } from './names.js'
 import { references } from './relatives.js'
 import { anyOf } from './sent-choices.js'
-import { ownRows } from './surroundings.js'
+import { otherThan, ownRows } from './surroundings.js'
 import type { Named } from './value-origin.js'
 
 /** Of a longer list of records, the first stand for all. */
 const MOST_RECORDS = 20
 
-export function noOtherChildren(evidence: KindEvidence, named: Named): Condition[] {
+export function noOtherChildren(
+  evidence: KindEvidence,
+  named: Pick<Named, 'name' | 'table' | 'rows'>,
+): Condition[] {
   const [key, other] = named.table.key
   if (key === undefined || other !== undefined || key.includes('.')) return []
   const most = Math.min(Math.max(...named.rows.map(({ length }) => length)), MOST_RECORDS)
@@ -43,6 +46,28 @@ export function noOtherChildren(evidence: KindEvidence, named: Named): Condition
       }),
     ),
   )
+}
+
+/** The same for the rows that make way for a list. Those that stay are left out, if the app was seen to keep any. */
+export function noChildrenOfReplaced(
+  evidence: KindEvidence,
+  { table, samples }: Group,
+  list: string,
+  parents: readonly string[],
+  someStayed: boolean,
+): Condition[] {
+  const name = evidence.newName(`replaced_${table.name}`)
+  const rows = bySave(evidence.saves, samples).map((own) => own.map(({ row }) => row))
+  const conditions = noOtherChildren(evidence, { name, table, rows })
+  const [key, inList] = [table.key.join(), (column: string): unknown => ({ same_as: `${list}.${column}` })]
+  const link = {
+    ...Object.fromEntries(parents.map((column) => [column, inList(column)])),
+    ...(someStayed && { [key]: otherThan(key, inList(key)) }),
+  }
+  const comment = 'The list takes the place of these rows.'
+  return conditions.length > 0 && parents.length > 0
+    ? [{ name, table, link, count: 'all', comment }, ...conditions]
+    : []
 }
 
 /** A record that is only marked as deleted may pass that on to the children that have the same mark. */

@@ -63,7 +63,7 @@ export function hadAtMost(
 }
 
 export function valuesOf(
-  { rows }: Named,
+  { rows }: Pick<Named, 'rows'>,
   columns: readonly string[],
   at = 0,
 ): (save: IndexedSave) => Row | undefined {

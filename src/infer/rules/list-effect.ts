@@ -2,6 +2,7 @@ import { latest, unmoved } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
 import { cell, rowFingerprint } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
+import { noChildrenOfReplaced } from './children.js'
 import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
@@ -57,7 +58,11 @@ export function listEffect(
   ])
   const columns = group.samples.length > 0 ? spelledColumns(forAll) : {}
   const name = evidence.newName(table.name)
-  if (replacing) evidence.take(removed)
+  if (replacing) {
+    evidence.take(removed)
+    const leaving: Group = { table, change: 'removed', samples: removed }
+    evidence.conditions.push(...noChildrenOfReplaced(evidence, leaving, name, bound, stayed.length > 0))
+  }
   declare(evidence, name, { ...group, samples: binding.samples }, anchor, {
     isEffect: true,
     single: false,

@@ -32,6 +32,7 @@ test.each([
   ],
   ['{is: clock}', String(NOW), '5'],
   ['{at_least: {is: clock}}', '2999-01-01 10:00:00', '2001-01-01 10:00:00'],
+  ['{at_least: "9:30"}', '17:00:00', '08:15'],
   ['{at_most: {is: clock}}', '2001-01-01', '2999-01-01'],
   ['{at_most: {is: clock, unit: ms}}', String((NOW - 60) * 1000), String((NOW + 60) * 1000)],
 ])('%s holds for %j, and not for %j', (expression, right, wrong) => {

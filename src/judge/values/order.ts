@@ -14,13 +14,23 @@ function rankOf(value: Value | undefined): number {
   return isPlainNumber(text) ? Number(text) : Number.NaN
 }
 
-export function isGreater(a: Value | undefined, b: Value | undefined): boolean {
-  return rankOf(a) > rankOf(b)
+function secondsOfDay(value: Value | undefined): number {
+  const [, hours, minutes, seconds = 0] =
+    /^(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?$/.exec(textOf(value ?? '')) ?? []
+  return Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)
 }
 
-/** It is false unless both are numbers or times. */
+export function isTimeOfDay(value: Value | undefined): boolean {
+  return !Number.isNaN(secondsOfDay(value))
+}
+
+export function isGreater(a: Value | undefined, b: Value | undefined): boolean {
+  return rankOf(a) > rankOf(b) || secondsOfDay(a) > secondsOfDay(b)
+}
+
+/** It is false unless both are numbers or times, or both are times of day. */
 export function isInOrder(low: Value | undefined, high: Value | undefined): boolean {
-  return rankOf(low) <= rankOf(high)
+  return rankOf(low) <= rankOf(high) || secondsOfDay(low) <= secondsOfDay(high)
 }
 
 type Clock = Pick<Extract<Source, { is: 'clock' }>, 'unit' | 'zone'>

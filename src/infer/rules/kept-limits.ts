@@ -14,7 +14,7 @@ import { numberIn, plain } from './indexed-save.js'
 import { wordsOf } from './names.js'
 import { BY_CHANCE } from './regularities.js'
 import { references, sameAs } from './relatives.js'
-import { parentsOf } from './surroundings.js'
+import { isReplaced, notReplaced, parentsOf, stillColumns } from './surroundings.js'
 import { forEach, requestedRows, type Written, writtenRows } from './written-rows.js'
 
 /** This many rows stand right at a limit, and as many below it. */
@@ -26,7 +26,8 @@ export function keptLimits(evidence: KindEvidence, rules: readonly DraftRule[]):
   const stepped = writtenRows(evidence, rules).filter(({ named }) => named.change === 'changed')
   const requested = requestedRows(evidence, rules)
   const added = requested.filter(
-    ({ named, replaces }) => named.change === 'added' && (!replaces || (named.isEffect && named.single)),
+    ({ named, replaces, replacedUnder }) =>
+      named.change === 'added' && (!replaces || replacedUnder || (named.isEffect && named.single)),
   )
   return [
     ...stepped.flatMap((one) => (one.isMany ? forEach(one.named, stepLimits(one)) : stepLimits(one))),
@@ -40,13 +41,18 @@ function isKept(uses: readonly Use[], leastBelow = ENOUGH_ROWS): boolean {
   if (uses.some(([used, limit]) => !(used <= limit))) return false
   const reached = uses.filter(([used, limit]) => used === limit && limit > 1).length
   const below = uses.filter(([used, limit]) => used > 0 && used < limit).length
+  return below >= leastBelow && (reached >= ENOUGH_ROWS || chanceOfKeeping(uses) < BY_CHANCE)
+}
+
+/** How often limits that are dealt at random would all be kept. */
+function chanceOfKeeping(uses: readonly Use[]): number {
   const limits = uses.map(([, limit]) => limit).sort((a, b) => a - b)
   let [chance, passed] = [1, 0]
   for (const used of uses.map(([one]) => one).sort((a, b) => a - b)) {
     while (limits[passed]! < used) passed++
     chance *= 1 - passed / limits.length
   }
-  return below >= leastBelow && (reached >= ENOUGH_ROWS || chance < BY_CHANCE)
+  return chance
 }
 
 function stepLimits({ evidence, named, terms, older }: Written): Condition[] {
@@ -82,7 +88,8 @@ function stepLimits({ evidence, named, terms, older }: Written): Condition[] {
 }
 
 /** A number of the parent's that its children never exceed, by their count or their sum: all of them, or those in the new one's state. */
-function capacities({ evidence, named, terms, sent, saved, savedBy }: Written): Condition[] {
+function capacities(written: Written): Condition[] {
+  const { evidence, named, terms, sent, saved, savedBy } = written
   const states = Object.entries(terms).filter(([, term]) => !isJsonObject(term))
   const amounts = numbersOf(evidence, named.table, saved).filter((name) => sent.has(name))
   const measures = [undefined, ...amounts].flatMap((amount) =>
@@ -110,9 +117,10 @@ function capacities({ evidence, named, terms, sent, saved, savedBy }: Written): 
           savedBy.every((save, at) => {
             const key = cell(saved[at], reference)
             const own = saved.filter((_, other) => savedBy[other] === save)
-            const family = [...save.before(named.table.name), ...own].filter((row) =>
-              sameValue(cell(row, reference), key),
-            )
+            const staying = save
+              .before(named.table.name)
+              .filter((row) => !isReplaced(written, row, saved[at]))
+            const family = [...staying, ...own].filter((row) => sameValue(cell(row, reference), key))
             return usedBy(family) <= numberIn(save.find(table, key), limit)
           })
         const uses = families.map(({ parent, children }): Use => [usedBy(children), numberIn(parent, limit)])
@@ -127,34 +135,34 @@ function capacities({ evidence, named, terms, sent, saved, savedBy }: Written): 
         ...(named.listed && { per: reference }),
       })
       const own = named.listed ? sizeIn(named.name) : amount && sameAs(named, amount)
+      const isAlone = written.replacedUnder === reference
       const room = own
-        ? { count: 1, columns: { [limit]: { at_least: { sum: [sizeIn(name), own] } } } }
+        ? { count: 1, columns: { [limit]: { at_least: isAlone ? own : { sum: [sizeIn(name), own] } } } }
         : { count: 0, columns: { [limit]: { at_most: sizeIn(name) } } }
       const comment = amount
         ? `In no older row, and no recorded save, does their ${amount} add up to more than ${limit}.`
         : `No older row has more such rows than its ${limit}, and no recorded save found one full.`
-      return [
-        {
-          name,
-          table: named.table,
-          link: { [reference]: parent, ...Object.fromEntries(state) },
-          count: 'all',
-          comment: `These count towards ${table.name}.${limit}.`,
-        },
-        { table, link: { [table.key.join()]: parent }, comment, ...room },
-      ]
+      const others: Condition = {
+        name,
+        table: named.table,
+        link: { [reference]: parent, ...Object.fromEntries(state), ...notReplaced(written) },
+        count: 'all',
+        comment: `These count towards ${table.name}.${limit}.`,
+      }
+      return [...(isAlone ? [] : [others]), { table, link: { [table.key.join()]: parent }, comment, ...room }]
     })
   })
 }
 
-/** A number of the parent's that is named as the most of a sent one, as `max_points` is for `points`. */
+/** A number of the parent's that a sent one never exceeds. Unless it is named for that, as `max_points` is, rows must reach several. */
 function ceilings(written: Written): Condition[] {
   const { evidence, named, sent, saved, older } = written
   const amounts = numbersOf(evidence, named.table, saved).filter((name) => sent.has(name))
   return parentsOf(evidence, named).flatMap(({ table, link, reference, met }) =>
     numbersOf(evidence, table, met).flatMap((limit) => {
       const words = wordsOf(limit)
-      if (!words.some((word) => /^(max|maximum|limit|cap)$/.test(word))) return []
+      const isMost = words.some((word) => /^(max|maximum|limit|cap)$/.test(word))
+      if (!isMost && !stillColumns(evidence, { table }).includes(limit)) return []
       const usesOf = (amount: string): Use[] =>
         older.flatMap((row): Use[] => {
           const most = cell(evidence.saves[0]?.find(table, cell(row, reference)), limit)
@@ -162,8 +170,17 @@ function ceilings(written: Written): Condition[] {
             ? [[numberIn(row, amount), Number(plain(most))]]
             : []
         })
+      const isLimitOf = (amount: string): boolean => {
+        const uses = usesOf(amount)
+        const reached = new Set(uses.flatMap(([used, most]) => (used === most && most > 1 ? most : [])))
+        const isNamed = isMost && wordsOf(amount).some((word) => words.includes(word))
+        return (
+          isKept(uses) &&
+          (isNamed || (reached.size >= ENOUGH_ROWS && (isMost || chanceOfKeeping(uses) < BY_CHANCE)))
+        )
+      }
       return amounts
-        .filter((amount) => wordsOf(amount).some((word) => words.includes(word)) && isKept(usesOf(amount)))
+        .filter(isLimitOf)
         .filter((amount) => saved.every((row, at) => numberIn(row, amount) <= numberIn(met[at], limit)))
         .map((amount) => ({
           table,

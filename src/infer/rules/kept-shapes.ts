@@ -3,7 +3,6 @@
 // no recorded save did.
 import { isGreater } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
-import { groupBy } from '../../model/collections.js'
 import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { familiesOf } from './counted-states.js'
@@ -14,11 +13,21 @@ import { isSpellable, spellLiteral } from './explanation.js'
 import { isUnique, isUniqueAmong } from './identify.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { alike, soundsLikeIdentifier, soundsLikeState } from './names.js'
-import { BY_CHANCE, decides, LEAST_OLDER_ROWS, statesOf } from './regularities.js'
+import {
+  BY_CHANCE,
+  BY_CHANCE_IF_NAMED,
+  decides,
+  LEAST_OLDER_ROWS,
+  pairsAmong,
+  statesOf,
+} from './regularities.js'
 import { references, sameAs } from './relatives.js'
+import { noOverlap } from './kept-apart.js'
+import { siblingsOf, type Subject, written } from './shaped-rows.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import {
   hasPlainKey,
+  notReplaced,
   otherThan,
   type Parent,
   parentsOf,
@@ -26,26 +35,18 @@ import {
   SOME,
   stillColumns,
 } from './surroundings.js'
-import type { Named } from './value-origin.js'
 import { forEach, requestedRows, taken, type Written } from './written-rows.js'
 
 const ENOUGH_FAMILIES = 3
-/** Where a name singles the column out, few are tried, and weaker evidence will do. */
-const BY_CHANCE_IF_NAMED = 10 * BY_CHANCE
 /** A parent that lies deeper than this is not searched for a cycle, and the write is undecided. */
 const DEEPEST = 8
-
-interface Subject extends Written {
-  readonly record: Named
-  /** A term that leaves the record itself out. */
-  readonly others: Readonly<Record<string, unknown>>
-}
 
 export function keptShapes(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
   return requestedRows(evidence, rules)
     .filter(
-      ({ named, replaces }) =>
-        hasPlainKey(named.table) && (!replaces || (named === evidence.named[0] && named.single)),
+      ({ named, replaces, replacedUnder }) =>
+        hasPlainKey(named.table) &&
+        (!replaces || replacedUnder || (named === evidence.named[0] && named.single)),
     )
     .flatMap(shapesOf)
 }
@@ -53,7 +54,8 @@ export function keptShapes(evidence: KindEvidence, rules: readonly DraftRule[]):
 function shapesOf(rows: Written): Condition[] {
   const { evidence, named: record, older } = rows
   const key = record.table.key.join()
-  const others = record.change === 'added' ? {} : { [key]: otherThan(key, sameAs(record, key)) }
+  const others =
+    record.change === 'added' ? notReplaced(rows) : { [key]: otherThan(key, sameAs(record, key)) }
   const subject = { ...rows, record, others }
   const inFamily = {
     added: [noOverlap],
@@ -68,22 +70,6 @@ function shapesOf(rows: Written): Condition[] {
     ...(record.listed ? [] : noCycle(subject)),
     ...(older.length < LEAST_OLDER_ROWS ? [] : forEach(record, [...notTaken(subject), ...inFamilies])),
   ]
-}
-
-/** The columns that take a sent value, and do not merely find the record. */
-function written({ record, sent }: Subject): string[] {
-  return [...sent].filter(
-    (column) => !column.includes('.') && (record.change === 'added' || isMoved(record, column)),
-  )
-}
-
-/** The rows that shared the record's parent before each save, without the record. */
-function siblingsOf({ record: { table }, saved, savedBy }: Subject, { reference }: Parent): Row[][] {
-  const shares = (row: Row, at: number, column: string): boolean =>
-    sameValue(cell(row, column), cell(saved[at], column))
-  return savedBy.map((save, at) =>
-    save.before(table.name).filter((row) => shares(row, at, reference) && !shares(row, at, table.key.join())),
-  )
 }
 
 function notTaken(subject: Subject): Condition[] {
@@ -111,13 +97,9 @@ function notTakenUnder(subject: Subject, parent: Parent): Condition[] {
   const { evidence, record, older, saved, others } = subject
   const [{ reference }, siblings] = [parent, siblingsOf(subject, parent)]
   const { table } = record
-  const pairsIn = (column: string): number =>
-    [...groupBy(older, (row) => plain(cell(row, column))).values()].reduce(
-      (sum, { length }) => sum + length * (length - 1),
-      0,
-    )
+  const pairsIn = (column: string): number => pairsAmong(older.map((row) => plain(cell(row, column))))
   const expected = (column: string): number =>
-    (pairsIn(column) * pairsIn(reference)) / (2 * older.length * (older.length - 1))
+    (2 * pairsIn(column) * pairsIn(reference)) / (older.length * (older.length - 1))
   return plainColumns(evidence, table)
     .filter((column) => [column, reference].some((one) => written(subject).includes(one)))
     .filter((column) =>
@@ -162,47 +144,6 @@ function notTheOnly({ evidence, record, saved }: Subject, parent: Parent): Condi
       ? [{ table, link, count: 0, title: `${table.name}_with_unrecorded_${column}`, comment }]
       : []
   })
-}
-
-/** Spans of time under one parent never overlap, though those under different parents often do. */
-function noOverlap(subject: Subject, parent: Parent): Condition[] {
-  const { evidence, record, saved, older, others } = subject
-  const { reference } = parent
-  const rows = [...older, ...saved]
-  const times = written(subject).filter((column) => rows.every((row) => parseTime(plain(cell(row, column)))))
-  const families = familiesOf(evidence, record.table, reference, parent.table)
-  return times
-    .flatMap((start) => times.map((end) => [start, end] as const))
-    .filter(([start, end]) => rows.every((row) => isGreater(cell(row, end), cell(row, start))))
-    .filter(([start, end]) => {
-      const overlap = (a: Row | undefined, b: Row): boolean =>
-        isGreater(cell(a, end), cell(b, start)) && isGreater(cell(b, end), cell(a, start))
-      const pairsIn = (some: readonly Row[]): boolean[] =>
-        some.slice(0, 100).flatMap((a, at) => some.slice(0, at).map((b) => overlap(a, b)))
-      const [all, own] = [pairsIn(older), families.flatMap(({ children }) => pairsIn(children))]
-      return (
-        !own.includes(true) &&
-        (1 - all.filter(Boolean).length / all.length) ** own.length < BY_CHANCE_IF_NAMED &&
-        siblingsOf(subject, parent).every((some, at) => !some.some((row) => overlap(saved[at], row)))
-      )
-    })
-    .map(([start, end]) => ({
-      table: record.table,
-      // One span may begin just where another ends.
-      link: {
-        [reference]: sameAs(record, reference),
-        [start]: otherThan(start, sameAs(record, end)),
-        [end]: otherThan(end, sameAs(record, start)),
-      },
-      columns: {
-        ...others,
-        [start]: { at_most: sameAs(record, end) },
-        [end]: { at_least: sameAs(record, start) },
-      },
-      count: 0,
-      title: `overlapping_${record.table.name}`,
-      comment: `No two rows with one ${reference} overlap between ${start} and ${end}.`,
-    }))
 }
 
 /** A row that is moved in its tree must not come under itself. */

@@ -36,13 +36,14 @@ import { unmetReferences } from './unmet-references.js'
 import { unmetStates } from './unmet-states.js'
 import { sameRecipients } from './recipients.js'
 import { absentRelatives } from './relatives.js'
+import { repeatedItems } from './repeated-items.js'
 import { textVariants } from './text-variants.js'
 import { turningPoints } from './turning-points.js'
 import { unseenRivals } from './unseen-rivals.js'
 import { untickedBoxes } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
 import { forEach, requestedRows, taken, wasAlwaysNew, type Written } from './written-rows.js'
-import { distinctCount, isBlank, plain } from './indexed-save.js'
+import { isBlank, plain } from './indexed-save.js'
 import { markedSibling, noSiblings } from './first-child.js'
 
 export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
@@ -69,6 +70,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
   const others = [
     earlierStates,
     absentRelatives,
+    repeatedItems,
     clearedChildren,
     followingChildren,
     followingParents,
@@ -102,7 +104,6 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
       ...evidence.conditions,
       ...conditions,
       ...lists.flatMap(noItemThereYet),
-      ...lists.flatMap(noRepeatedItem),
       ...(record ? noOtherParents(evidence, record) : []),
       ...others,
       ...demandedCells(evidence),
@@ -236,18 +237,6 @@ function isAddress({ rows }: Named, column: string): boolean {
 
 function isSlug(term: unknown): boolean {
   return isJsonObject(term) && [term.transform].flat().includes('slug')
-}
-
-/** An app may drop the repeats in a list of ids. A list whose items say more, as an order's lines do, is another matter. */
-function noRepeatedItem({ evidence, named, terms, sent }: Written): Condition[] {
-  const [column, other] = [...sent].filter((name) => JSON.stringify(terms[name]).includes('"item"'))
-  const isEachNew = (name: string): boolean =>
-    named.rows.every((rows) => distinctCount(rows.map((row) => cell(latest(row), name))) === rows.length)
-  if (named.change !== 'added' || column === undefined || other !== undefined) return []
-  if (!evidence.schema.targetOf(named.table, column) || !isEachNew(column)) return []
-  const link = { [column]: { same_as: `${named.name}.${column}` } }
-  const comment = 'No recorded list had an item twice.'
-  return forEach(named, taken(named, { table: named.table, link, count: 0, comment }).slice(1))
 }
 
 /** `notThereYet`, for each item of a list. */

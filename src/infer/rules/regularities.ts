@@ -10,6 +10,8 @@ export const MOST_STATES = 12
 export const LEAST_OLDER_ROWS = 8
 /** Many pairs of columns are tried, and a pattern that is taken by mistake leaves correct writes undecided. */
 export const BY_CHANCE = 0.005
+/** Where a name singles the column out, few are tried, and weaker evidence will do. */
+export const BY_CHANCE_IF_NAMED = 10 * BY_CHANCE
 /** Where few patterns are tried, and only a write unlike all the recorded ones pays for a mistake. */
 export const BY_LOOSE_CHANCE = 0.05
 /** 2001 in seconds. A smaller number is a count or a length of time. */
@@ -50,6 +52,11 @@ export function decides(
 /** Whether a second column of such values, dealt at random, would seldom equal this one in every row. */
 export function seldomMatch(values: readonly string[]): boolean {
   return sizesOf(values).reduce((chance, size) => chance * (size / values.length) ** size, 1) < BY_CHANCE
+}
+
+/** The number of pairs of equal texts. */
+export function pairsAmong(texts: readonly string[]): number {
+  return sizesOf(texts).reduce((sum, size) => sum + (size * (size - 1)) / 2, 0)
 }
 
 function sizesOf(texts: readonly string[]): number[] {

@@ -1,6 +1,6 @@
 // A sent value that a rule reads may also decide what else the app does. It is then pinned to what the recordings cover.
 import { latest } from '../../judge/ledger.js'
-import { isInOrder } from '../../judge/values/order.js'
+import { isInOrder, isTimeOfDay } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
 import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
@@ -142,10 +142,11 @@ export function pinOrder(place: Place): void {
   const { column, term, terms, sent, saved, older } = place
   if (older.length < LEAST_OLDER_ROWS) return
   const rows = [...older, ...saved]
-  if (!rows.every((row) => parseTime(plain(cell(row, column))))) return
+  const isTime = (value: Cell): boolean => parseTime(plain(value)) !== undefined || isTimeOfDay(value)
+  if (!rows.every((row) => isTime(cell(row, column)))) return
   for (const start of sent) {
     const isEarlier = (row: Row): boolean =>
-      parseTime(plain(cell(row, start))) !== undefined && isInOrder(cell(row, start), cell(row, column))
+      isTime(cell(row, start)) && isInOrder(cell(row, start), cell(row, column))
     if (JSON.stringify(cell(terms, start)) !== JSON.stringify(term) && rows.every(isEarlier))
       cover(place, { at_least: { same_as: `self.${start}` } })
   }

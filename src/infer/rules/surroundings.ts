@@ -1,12 +1,13 @@
 // The older rows that a save works on: the record itself, and those that its references name.
 import { latest } from '../../judge/ledger.js'
 import type { Table } from '../../model/schema.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, type Row, sameValue } from '../../model/value.js'
 import { isMoved } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { isBlank, plain } from './indexed-save.js'
 import { references, sameAs } from './relatives.js'
 import type { Named, Spelled } from './value-origin.js'
+import type { Written } from './written-rows.js'
 
 export interface Nearby {
   readonly table: Table
@@ -83,6 +84,16 @@ export function stillColumns(evidence: KindEvidence, { table }: Pick<Parent, 'ta
 /** A term that holds for any value of the column but this one. */
 export function otherThan(column: string, value: unknown): Spelled {
   return { one_of: [{ same_as: `self.${column}` }], except: value }
+}
+
+/** Whether the older row is one that a list replaces, where `own` is a row of that list. */
+export function isReplaced({ replacedUnder }: Written, row: Row, own: Row | undefined): boolean {
+  return replacedUnder !== undefined && sameValue(cell(row, replacedUnder), cell(own, replacedUnder))
+}
+
+/** A term that leaves such rows out. */
+export function notReplaced({ named, replacedUnder }: Written): Record<string, Spelled> {
+  return replacedUnder ? { [replacedUnder]: otherThan(replacedUnder, sameAs(named, replacedUnder)) } : {}
 }
 
 /** Tells whether one of the children refers to a row of the table, through any of these columns. */

@@ -27,6 +27,8 @@ export interface Written {
   readonly isMany: boolean
   /** Its rows may take the place of older ones, or be older ones, so that a clash with those says nothing. */
   readonly replaces: boolean
+  /** For a list that replaces all the rows of one parent, the reference to that. */
+  readonly replacedUnder?: string
 }
 
 /** Each rule that has one row in every recording, or one for each item of a list, or that changes several. */
@@ -46,10 +48,17 @@ export function writtenRows(evidence: KindEvidence, rules: readonly DraftRule[])
         ({ table, change }) => table === named.table && change !== named.change && change !== 'none',
       )
     const sent = sentColumns(evidence, named, rule)
+    const [terms, replacedUnder] = [allTerms(rule), replacedParent(rule)]
     return saved.length > 0
-      ? [{ evidence, named, rule, terms: allTerms(rule), sent, saved, savedBy, older, isMany, replaces }]
+      ? [{ evidence, named, rule, terms, sent, saved, savedBy, older, isMany, replaces, replacedUnder }]
       : []
   })
+}
+
+function replacedParent({ keys: { replaces, match } }: DraftRule): string | undefined {
+  const terms = Object.entries(replaces && isJsonObject(match) ? match : {})
+  const [parent, other] = terms.filter(([, term]) => !JSON.stringify(term).includes('"item"'))
+  return other ? undefined : parent?.[0]
 }
 
 function sentColumns({ schema }: KindEvidence, named: Named, rule: DraftRule): Set<string> {

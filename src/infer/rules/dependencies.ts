@@ -15,6 +15,7 @@ import {
   type Feature,
   featuresOf,
   itselfOf,
+  reversalsOf,
   thresholdsOf,
 } from './parent-features.js'
 import { precedentsOf } from './precedents.js'
@@ -70,7 +71,7 @@ function causes(written: Written, all: readonly Written[]): Condition[] {
   const areKnown = written.named.change === 'added' || subject.older.length < written.older.length
   const [claims, ancestors] = [contradictedClaims(subject, areKnown ? all : []), ancestorsOf(subject)]
   const holders = areKnown && claims.length > 0 ? [...itselfOf(subject), ...ancestors] : []
-  const features = holders.flatMap((one) => featuresOf(subject, one))
+  const features = [...holders.flatMap((one) => featuresOf(subject, one)), ...reversalsOf(subject)]
   const onFeatures = claims.flatMap((claim) => {
     const isPinned = pinSentCauses(subject, claim)
     const own = [...features, ...holders.flatMap((one) => thresholdsOf(subject, one, claim.held))]

@@ -1,19 +1,21 @@
 // Older rows may show that a state follows a number: a tier its customer's points, or a result's flag the range of its
 // test. No recorded save crossed such a line, so the check covers only writes that stay on their side of it.
+import { isGreater, isInOrder } from '../../judge/values/order.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, isNumber, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { type Claim, contradictedClaims } from './claims.js'
 import type { Condition } from './condition.js'
-import { isStep } from './earlier-states.js'
+import { isMoved, isStep } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, plain, timeIn } from './indexed-save.js'
 import { soundsLikeLatest, soundsLikeLowMark } from './names.js'
 import { type Ancestor, ancestorsOf } from './parent-features.js'
-import { bandsOf, isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
+import { bandsOf, BY_CHANCE, chanceOfSplit, isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
 import { sameAs } from './relatives.js'
-import { ownRows, plainColumns } from './surroundings.js'
+import { anyOf } from './sent-choices.js'
+import { otherThan, ownRows, plainColumns } from './surroundings.js'
 import { dayOf } from './today.js'
 import { forEach, type Written, writtenRows } from './written-rows.js'
 
@@ -28,12 +30,11 @@ export function keptBands(evidence: KindEvidence, rules: readonly DraftRule[]): 
     const { named, older, isMany, sent } = written
     if (older.length < LEAST_OLDER_ROWS) return []
     if (named.change === 'changed')
-      return isMany
-        ? []
-        : Object.keys(written.terms).flatMap((column) => [
-            ...steppedBands(written, column),
-            ...lowMarks(written, column),
-          ])
+      return Object.keys(written.terms).flatMap((column) =>
+        isMany
+          ? forEach(named, ownBounds(written, column))
+          : [steppedBands, ownBounds, lowMarks].flatMap((find) => find(written, column)),
+      )
     if (named.change !== 'added' || !(named.isEffect || named.listed) || sent.size === 0) return []
     const claims = contradictedClaims(written, []).filter(({ isOwn }) => isOwn)
     const parents = ancestorsOf(written).filter(({ via }) => !via)
@@ -75,6 +76,44 @@ function steppedBands({ evidence, named, terms, older, saved }: Written, column:
           comment: `In older rows, ${state} turns at some ${column}.`,
         },
       ]
+    })
+  })
+}
+
+/** A state tells on which side of another cell of its row the moved one lies, as `service_due` does for an odometer. */
+function ownBounds({ evidence, named, terms, older, saved }: Written, column: string): Condition[] {
+  const [own, rows] = [ownRows(named), [...older, ...saved]]
+  const still = plainColumns(evidence, named.table).filter((one) => !(one in terms))
+  const isRanked = (name: string): boolean => rows.every((row) => isInOrder(cell(row, name), cell(row, name)))
+  if (!own || !isMoved(named, column) || column.includes('.') || !isRanked(column)) return []
+  const states = still.filter((name) => isState(rows.map((row) => cell(row, name))))
+  const pairs = still
+    .filter(isRanked)
+    .flatMap((bound) => states.filter((state) => state !== bound).map((state) => ({ bound, state })))
+  return pairs.flatMap(({ bound, state }) => {
+    const isAbove = (row: Row): boolean => isGreater(cell(row, column), cell(row, bound))
+    const isApart = (row: Row): boolean => isAbove(row) || isGreater(cell(row, bound), cell(row, column))
+    const stateOf = (row: Row): string => plain(cell(row, state))
+    const chanceIn = (some: readonly Row[]): number => chanceOfSplit(some.map(stateOf), some.map(isAbove))
+    if (chanceIn(older.filter(isApart)) * pairs.length >= BY_CHANCE || chanceIn(rows.filter(isApart)) === 1)
+      return []
+    const tied = new Set(rows.filter((row) => !isApart(row)).map(stateOf))
+    return [true, false].map((above): Condition => {
+      const side = rows.filter((row) => isApart(row) && isAbove(row) === above)
+      const allowsTie = tied.size > 0 && [...tied].every((one) => side.some((row) => stateOf(row) === one))
+      const moved = sameAs(named, column)
+      return {
+        table: named.table,
+        link: {
+          ...own.link,
+          [state]: anyOf(side.map((row) => cell(row, state))),
+          ...(allowsTie && { [bound]: otherThan(bound, moved) }),
+        },
+        columns: { [bound]: { [above ? 'at_least' : 'at_most']: moved } },
+        count: 0,
+        title: `${named.table.name}_with_turning_${state}`,
+        comment: `In older rows, ${state} turns where ${column} passes ${bound}.`,
+      }
     })
   })
 }

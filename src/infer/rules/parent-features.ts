@@ -14,7 +14,7 @@ import { soundsLikeLatest } from './names.js'
 import { bandsOf, EMPTY, FILLED, isState, LEAST_TIME, PASSED, statesOf, TO_COME } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import { anyOf, type Cell } from './sent-choices.js'
-import { hasPlainKey, otherThan, ownRows, plainColumns } from './surroundings.js'
+import { hasPlainKey, otherThan, ownRows, plainColumns, SOME } from './surroundings.js'
 import { hasDueDate, type Written } from './written-rows.js'
 
 /** The edited row itself, or the one that one reference leads to, or two. */
@@ -72,6 +72,39 @@ export function ancestorsOf(subject: Written): Ancestor[] {
 export function itselfOf({ named, terms, older }: Written): Ancestor[] {
   const own = ownRows(named)
   return own ? [{ ...own, older, set: Object.keys(terms) }] : []
+}
+
+/** Where two references name rows of one table, as a follower and the followed, whether a row has them the other way round. */
+export function reversalsOf({ evidence, named, older, saved, savedBy }: Written): Feature[] {
+  const { table } = named
+  const all = named.change === 'added' ? references(evidence, table) : []
+  const targetOf = (column: string): Table | undefined => evidence.schema.targetOf(table, column)
+  return all.flatMap((from, at) =>
+    all
+      .slice(at + 1)
+      .filter((to) => targetOf(to) && targetOf(to) === targetOf(from))
+      .map((to): Feature => {
+        const pairOf = (row: Row, a: string, b: string): string =>
+          `${plain(cell(row, a))} ${plain(cell(row, b))}`
+        const reverseAmong = (rows: readonly Row[]): ((row: Row) => Row | undefined) => {
+          const byPair = new Map(rows.map((row) => [pairOf(row, to, from), row]))
+          return (row) => byPair.get(pairOf(row, from, to))
+        }
+        const link = { [from]: sameAs(named, to), [to]: sameAs(named, from) }
+        const met = saved.map((row, one) => reverseAmong(savedBy[one]!.before(table.name))(row))
+        const ancestor = { table, link, older: older.map(reverseAmong(older)), met }
+        const isThere = (row: Row | undefined): string => (row ? FILLED : EMPTY)
+        return {
+          ancestor,
+          column: 'reverse row',
+          older: ancestor.older.map(isThere),
+          met: met.map(isThere),
+          demand: (side) => [
+            { table, link, count: side.has(FILLED) ? SOME : 0, title: `reverse_${table.name}` },
+          ],
+        }
+      }),
+  )
 }
 
 /** For each number that parts the rows where something held from the others, whether it is on their side. */

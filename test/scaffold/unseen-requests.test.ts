@@ -543,7 +543,8 @@ describe('what held before every recorded save is a condition of the check', () 
 
   test('each item of a list had a quantity of 1', async () => {
     const app = await smallApp(
-      `${FILMS} CREATE TABLE orders (id INTEGER PRIMARY KEY, ref TEXT); CREATE TABLE lines (order_id INTEGER REFERENCES orders, film_id INTEGER REFERENCES films, qty INTEGER)`,
+      `${FILMS} CREATE TABLE orders (id INTEGER PRIMARY KEY, ref TEXT); CREATE TABLE lines (order_id INTEGER REFERENCES orders, film_id INTEGER REFERENCES films, qty INTEGER);
+        INSERT INTO orders VALUES (1, 'REF-1999'); INSERT INTO lines VALUES (1, 47, 1), (1, 47, 1)`,
       ({ json }, sql) => {
         const id = sql('INSERT INTO orders VALUES (NULL, ?)', json.ref)
         for (const { film_id, qty } of json.lines) sql('INSERT INTO lines VALUES (?, ?, ?)', id, film_id, qty)

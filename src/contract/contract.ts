@@ -159,6 +159,8 @@ export type Count =
       readonly list: Expression
       readonly beside?: readonly string[]
       readonly inOrder?: true
+      /** The first item's place. */
+      readonly numberedFrom?: number
       readonly under?: OuterList
     }
   /** A precondition may ask for a `range` of rows for each, in place of one. */

@@ -88,6 +88,7 @@ export const countKeys = z.strictObject({
   each: z.union([name, expressionKeys]).optional(),
   beside: z.array(name).min(1).optional(),
   in_order: flag.optional(),
+  numbered_from: amount.optional(),
   under: name.optional(),
   lengths: name.optional(),
   with: name.optional(),

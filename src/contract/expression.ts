@@ -203,6 +203,9 @@ function childrenOf(expression: Expression): readonly Expression[] {
 
 export type ExpressionForm = Source['is'] | 'total' | 'open_question'
 
+/** As in `{item: "#"}`, which reads an item's place in its list. */
+export const PLACE = '#'
+
 /** The forms that stand for values, as opposed to tests of a stored one. */
 export const VALUE_FORMS: readonly ExpressionForm[] = [
   'literal',

@@ -49,9 +49,12 @@ export function readCount(
       ...each,
       ...(keys.beside && { beside: keys.beside }),
       ...(keys.in_order && { inOrder: true }),
+      ...(keys.numbered_from !== undefined && { numberedFrom: keys.numbered_from }),
       ...(keys.under && { under: readUnder(node.get('under'), keys.under, keys.lengths, scope) }),
     }
-  const misplaced = (['beside', 'in_order', 'under'] as const).find((key) => keys[key])
+  const misplaced = (['beside', 'in_order', 'numbered_from', 'under'] as const).find(
+    (key) => keys[key] || keys[key] === 0,
+  )
   if (misplaced) throw invalid(node, `"${misplaced}" goes with "each" over a param only`, 'Remove it.')
   if (each && !isRangeForEach) return each
   if (keys.with !== undefined) return readWith(node.get('with'), keys.with, scope, table)

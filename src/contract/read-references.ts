@@ -1,5 +1,5 @@
 // The expressions that name something else in the contract: a rule's column, a list's item, or a question.
-import type { Source } from './expression.js'
+import { PLACE, type Source } from './expression.js'
 import { type ExpressionSite, invalid } from './expression-site.js'
 import type { YamlNode } from './yaml-node.js'
 
@@ -50,7 +50,10 @@ export function readItem(node: YamlNode, { scope, owner }: ExpressionSite): Sour
   }
   if (node.text === undefined) return { is: 'item' }
   if (count.kind === 'each_row') scope.mention(node, scope.find(count.rule)?.table, node.text)
-  else if (!count.beside?.includes(node.text)) {
+  else if (node.text === PLACE) {
+    if (count.numberedFrom === undefined)
+      throw invalid(node, 'the items of this list are not numbered', 'Add numbered_from: 1 to the count.')
+  } else if (!count.beside?.includes(node.text)) {
     throw invalid(
       node,
       `no list "${node.text}" runs beside this one`,

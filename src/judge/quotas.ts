@@ -1,5 +1,5 @@
 import type { Count } from '../contract/contract.js'
-import type { Expression, Selector } from '../contract/expression.js'
+import { type Expression, PLACE, type Selector } from '../contract/expression.js'
 import { termsIn } from '../contract/inputs.js'
 import { parseExactJson, toParam } from '../model/json.js'
 import { cell, fingerprint, isJson, isList, rowFingerprint, type Value } from '../model/value.js'
@@ -47,6 +47,7 @@ export function quotasOf(count: Count, scope: Scope, selected: () => number): Qu
       if (uneven) throw cannotEvaluate(`the list ${uneven[0]} is not as long as the one that it runs beside`)
       for (const [at, value] of values.entries()) {
         const beside = Object.fromEntries(lists.map(([name, list]) => [name, list[at] ?? null]))
+        if (count.numberedFrom !== undefined) beside[PLACE] = { num: String(count.numberedFrom + at) }
         const id = rowFingerprint(beside) + fingerprint(value)
         const places = quotas.get(id)?.places ?? []
         const times = places.push(at)

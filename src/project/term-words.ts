@@ -1,5 +1,6 @@
 // A rule's terms in words. They are read from the file's own keys, and a key that has no words here is spelled out, so
 // that two terms which differ never read alike.
+import { PLACE } from '../contract/expression.js'
 import { numberIfExact } from '../contract/parse-contract.js'
 import type { YamlNode } from '../contract/yaml-node.js'
 import { cell } from '../model/value.js'
@@ -63,7 +64,7 @@ const FORMS: Words = {
   count_of: ({ text }) => `the number of rows of ${text}`,
   at_least: (node) => `at least ${termInWords(node)}`,
   at_most: (node) => `at most ${termInWords(node)}`,
-  item: ({ text }) => `each sent ${text ?? 'item'}`,
+  item: ({ text }) => (text === PLACE ? 'its place in the sent list' : `each sent ${text ?? 'item'}`),
   open_question: () => 'any value, as nothing explains it',
 }
 
@@ -111,6 +112,7 @@ export function rowsInWords(table: string, change: string, count: YamlNode): str
   const more = count.entries.flatMap(([key, node]) => {
     if (key === 'once_per') return `, each with another ${node.text}`
     if (key === 'in_order') return ', added in its order'
+    if (key === 'numbered_from') return `, numbered from ${node.text}`
     if (key === 'under') return `, each under its own ${node.text}`
     if (key === 'beside') return `, with its ${node.items.map(plainly).join(' and ')}`
     return ['min', 'max', 'exactly', 'each', 'with', 'lengths'].includes(key)

@@ -1,4 +1,4 @@
-import type { Expression, Transform } from '../contract/expression.js'
+import { type Expression, PLACE, type Transform } from '../contract/expression.js'
 import { textOf } from '../model/value.js'
 
 const TRANSFORMS: Readonly<Partial<Record<Transform['name'], string>>> = {
@@ -58,6 +58,7 @@ function sourceWords(expression: Expression): string {
     case 'template':
       return `a text made of ${all(expression.parts, ', ')}`
     case 'item':
+      if (expression.column === PLACE) return "the item's place in the list"
       return expression.column === undefined ? 'an item of the list' : `the item's ${expression.column}`
     case 'actor':
       return 'the user who writes'

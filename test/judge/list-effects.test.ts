@@ -27,6 +27,23 @@ test.each([
   expect(judged(keys, [...sent], [], rows.toReversed()).verdict).toBe(verdict)
 })
 
+test.each([
+  [0, '012', C],
+  [1, '123', C],
+  [1, '012', R],
+  [1, '132', R],
+  [1, '121', R],
+])('numbered from %i, the places %s of a list with a repeat are %s', (first, places, verdict) => {
+  const keys = `count_new_only: true, columns: {role: {item: "#"}}, count: {each: {param: names}, numbered_from: ${first}}`
+  const rows = [...'aba'].map((name, at) => member(at + 1, name, places[at]))
+  expect(judged(keys, [...'aba'], [], rows).verdict).toBe(verdict)
+})
+
+test('an item has no place unless the count numbers it', () => {
+  const keys = 'columns: {role: {item: "#"}}, count: {each: {param: names}}'
+  expect(() => judged(keys, [], [], [])).toThrow('not numbered')
+})
+
 describe('a list that replaces its rows', () => {
   const REPLACES = 'replaces: true, count: {each: {param: names}}'
   const old = [member(1, 'a', 'owner'), member(2, 'x')]

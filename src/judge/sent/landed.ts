@@ -1,5 +1,5 @@
 import type { Contract, Rule } from '../../contract/contract.js'
-import { type Expression, paramsIn, within } from '../../contract/expression.js'
+import { type Expression, paramsIn, PLACE, within } from '../../contract/expression.js'
 import { groupOf, rulesOf, selectorsOf, termsIn } from '../../contract/inputs.js'
 import { inputsOf } from '../../contract/surface.js'
 import { memoized } from '../../model/collections.js'
@@ -49,7 +49,7 @@ const termsOf = memoized((rule: Rule) =>
 /** A count alone shows how long a list was, and nothing of what it held. */
 function readsItem(contract: Contract, rule: Rule): boolean {
   return ('link' in rule ? groupOf(rule, contract.related) : [rule]).some((one) =>
-    termsOf(one).some(({ term }) => within(term).some(({ is }) => is === 'item')),
+    termsOf(one).some(({ term }) => within(term).some((part) => part.is === 'item' && part.column !== PLACE)),
   )
 }
 

@@ -4,6 +4,7 @@ import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { fromValues, isSpellable } from './explanation.js'
 import { type Link, selectedBefore } from './links.js'
+import { withPlaces } from './list-order.js'
 import { type ListBinding, bindToList, bindToLists, bindToRule, countOf } from './lists.js'
 import type { Spelled } from './value-origin.js'
 import { bySave, distinctCount, plain, storedIn } from './indexed-save.js'
@@ -119,10 +120,20 @@ function planListed(
 ): RulePlan {
   const bound = [...terms.keys()]
   const boundGroup = { ...group, samples: binding.samples }
-  const explained = explainColumns(evidence, boundGroup, {
+  const found = explainColumns(evidence, boundGroup, {
     items: binding.items,
     bound: [...bound, binding.column],
   })
+  // Under an older parent, the places may go on from those that are taken.
+  const isWhole = [...terms.values()].some(
+    ({ source }) =>
+      source?.kind === 'same_as' &&
+      source.named?.single &&
+      source.named.change === 'added' &&
+      source.space === source.named.table,
+  )
+  const explained =
+    isWhole && binding.samples.every(({ item }) => item !== undefined) ? withPlaces(binding, found) : found
   const columns = {
     ...(!bound.includes(binding.column) && { [binding.column]: binding.spelled }),
     ...spelledColumns(explained),

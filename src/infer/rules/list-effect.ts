@@ -7,6 +7,7 @@ import { declare, sightings } from './declare.js'
 import type { KindEvidence, Group } from './evidence.js'
 import { type Explanations, explainColumns, spelledColumns } from './explain-columns.js'
 import { agreeing, type Explanation, optional, readingsOf } from './explanation.js'
+import { readsPlace, withPlaces } from './list-order.js'
 import { bindToList, countOf } from './lists.js'
 import { plain, type Sample } from './indexed-save.js'
 import type { Spelled } from './value-origin.js'
@@ -42,11 +43,12 @@ export function listEffect(
   if (!binding) return undefined
 
   const group: Group = { table, change: 'added', samples: binding.samples.filter(({ row }) => !row.before) }
-  const explained = explainColumns(evidence, group, {
+  const found = explainColumns(evidence, group, {
     isEffect: true,
     items: binding.items,
     bound: [...bound, binding.column],
   })
+  const explained = replacing ? withPlaces(binding, found) : found
   const itemOf = ({ save, row }: Sample): string =>
     `${save.index} ${plain(cell(latest(row), binding.column))}`
   const gone = new Set(removed.map(itemOf))
@@ -84,7 +86,7 @@ export function listEffect(
 
 /** A new row gets a role, its maker or a price. One that stays may keep what it had, or may have to get that too. */
 function forStaying(found: Explanation, stayed: readonly Sample[]): Explanation {
-  if (!['literal', 'actor', 'copy'].includes(found.kind)) return found
+  if (!['literal', 'actor', 'copy'].includes(found.kind) || readsPlace(found.spelled)) return found
   const readings = readingsOf(found.spelled).map((spelled) => ({ ...found, spelled: spelled as Spelled }))
   const [first = found, ...rivals] = readings.map(optional)
   return stayed.every(found.holds) ? agreeing(found, [first]) : agreeing(first, rivals)

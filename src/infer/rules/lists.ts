@@ -1,4 +1,4 @@
-import { keptOrder } from './list-order.js'
+import { firstPlace, keptOrder } from './list-order.js'
 import { Remembered } from '../../judge/remembered.js'
 import { groupBy } from '../../model/collections.js'
 import type { Column, Table } from '../../model/schema.js'
@@ -256,9 +256,11 @@ export function countOf(
   const beside = binding.items
     .filter(({ spelled }) => spelled.item !== true && text.includes(`"item":${JSON.stringify(spelled.item)}`))
     .map(({ name }) => name)
+  const first = firstPlace(binding, columns)
   return {
     ...binding.count,
     ...(beside.length > 0 && { beside: [...new Set(beside)] }),
-    ...(keptOrder(binding) && { in_order: true }),
+    // Where a column holds the order, the keys need not.
+    ...(first === undefined ? keptOrder(binding) && { in_order: true } : { numbered_from: first }),
   }
 }

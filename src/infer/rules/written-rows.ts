@@ -9,6 +9,7 @@ import { allTerms, hadAtMost, valuesOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { readingsOf } from './explanation.js'
 import type { IndexedSave } from './indexed-save.js'
+import { readsPlace } from './list-order.js'
 import type { Named } from './value-origin.js'
 
 export interface Written {
@@ -71,8 +72,8 @@ function sentColumns({ schema }: KindEvidence, named: Named, rule: DraftRule): S
       (form) => form in term,
     ) &&
     sources.some((source) => JSON.stringify(term).includes(`"${source}":`))
-  const composed = Object.entries(allTerms(rule)).filter(([column, term]) =>
-    readingsOf(term).some((one) => isSent(column, one)),
+  const composed = Object.entries(allTerms(rule)).filter(
+    ([column, term]) => !readsPlace(term) && readingsOf(term).some((one) => isSent(column, one)),
   )
   return new Set([...named.sentColumns, ...composed.map(([column]) => column)])
 }

@@ -1,7 +1,8 @@
 // A list that is all of its parent's rows, because the parent is new or the list replaces them.
 import { describe, expect, test } from 'vitest'
 import { table } from '../small-app.js'
-import { C, U, verdicts } from './branches.js'
+import { app } from './app.js'
+import { C, R, U, verdicts } from './branches.js'
 
 describe('the options that a list replaces', () => {
   // Each poll has three options, and those of the first five polls have votes.
@@ -188,4 +189,47 @@ test('a seat is free in its screening, whichever reservation holds it', async ()
     seats: seats.split(' '),
   }))
   expect(await verdicts(schema, save, saves)).toEqual([C, U, U])
+})
+
+describe("a track's position", () => {
+  const schema = `${table('tracks', 'title TEXT', 30, "10 + n, 'T' || n")}
+    ${table('playlists', 'name TEXT', 15, "50 + n, 'L' || n")}
+    ${table('entries', 'playlist_id INTEGER REFERENCES playlists, track_id INTEGER REFERENCES tracks, position INTEGER', 45, '100 + n, 51 + (n - 1) / 3, 11 + n * 7 % 30, (n - 1) % 3')}`
+  const saving =
+    (first) =>
+    (sql, { id, name, track_ids }) => {
+      const playlist = id ?? sql('INSERT INTO playlists VALUES (NULL, ?)', name)
+      sql('UPDATE playlists SET name = ? WHERE id = ?', name, playlist)
+      sql('DELETE FROM entries WHERE playlist_id = ?', playlist)
+      for (const [at, track] of track_ids.entries())
+        sql('INSERT INTO entries VALUES (NULL, ?, ?, ?)', playlist, track, first + at)
+    }
+  const lists = [
+    [19, 13],
+    [21, 35, 17, 27],
+    [32, 16, 23],
+    [20, 31, 16, 36, 13],
+    [14, 12],
+  ]
+  const sent = (isNew, all = lists) =>
+    all.map((track_ids, at) => ({
+      ...(!isNew && { id: 53 + 2 * at }),
+      name: `Mix of ${track_ids.join(' and ')}`,
+      track_ids,
+    }))
+
+  test.each([
+    ['replaces the older ones', false, 0],
+    ['is new', true, 1],
+  ])('is its place in a list that %s', async (_, isNew, first) => {
+    const saves = sent(isNew)
+    saves[4].spoil = `UPDATE entries SET position = ${2 * first + 1} - position WHERE id > (SELECT max(id) - 2 FROM entries)`
+    expect(await verdicts(schema, saving(first), saves)).toEqual([C, R])
+  })
+
+  test('is an open question if every list was sorted anyway', async () => {
+    const sorted = lists.slice(0, 3).map((ids) => ids.toSorted((a, b) => a - b))
+    const { accounts } = await app(schema, saving(0))(...sent(false, sorted))
+    expect(accounts.questions.map(({ name }) => name)).toEqual(['entries.position'])
+  })
 })

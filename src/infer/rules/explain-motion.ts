@@ -1,7 +1,7 @@
 import type { ClockUnit } from '../../contract/expression.js'
 import { movedBy } from '../../judge/ledger.js'
 import { clockOf, isClock, parseTime } from '../../judge/values/time.js'
-import { type Decimal, formatDecimal, multiply, parseDecimal, sameDecimal } from '../../model/decimal.js'
+import { add, type Decimal, formatDecimal, multiply, parseDecimal, sameDecimal } from '../../model/decimal.js'
 import type { Column } from '../../model/schema.js'
 import type { Value } from '../../model/value.js'
 import { agreeing, type Explanation, type Question, valuesIn } from './explanation.js'
@@ -115,8 +115,11 @@ function stepping(
 export function stepBy(column: Column, source: ValueOrigin): Explanation[] {
   return [1, -1].map((sign) =>
     stepping(column, { step: sign, times: source.spelled }, (sample) => {
-      const [amount, other] = source.at(sample).map((value) => parseDecimal(plain(value)))
-      return amount && !other ? multiply(amount, { digits: BigInt(sign), exponent: 0 }) : undefined
+      const amounts = source.at(sample).map((value) => parseDecimal(plain(value)))
+      const { rule, rows } = sample.partner ?? {}
+      const owed = rows && rule === source.named?.name ? rows.length : 1
+      if (amounts.length !== owed || !amounts.every((one) => one !== undefined)) return undefined
+      return multiply(amounts.reduce(add), { digits: BigInt(sign), exponent: 0 })
     }),
   )
 }

@@ -91,8 +91,8 @@ export interface Sample {
   readonly row: RowPair
   /** Its place in the list that the rule counts. */
   readonly item?: number
-  /** Its row of the earlier rule that the rule counts. */
-  readonly partner?: { readonly rule: string; readonly row: RowPair }
+  /** Its rows of the earlier rule that the rule counts. An edited row may have several, as a stock has its lines. */
+  readonly partner?: { readonly rule: string; readonly rows: readonly RowPair[] }
 }
 
 export function storedIn({ row }: Sample, column: string): Value | undefined {

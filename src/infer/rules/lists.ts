@@ -1,3 +1,4 @@
+import { latest, type RowPair } from '../../judge/ledger.js'
 import { firstPlace, keptOrder } from './list-order.js'
 import { Remembered } from '../../judge/remembered.js'
 import { groupBy } from '../../model/collections.js'
@@ -213,9 +214,8 @@ export function bindToRule(
       evidence.schema.spaceOf(table, name) === source.space ||
       (rule.listed && link?.get(name)?.source === source)
     for (const { name } of table.columns.filter(holdsIds)) {
-      const values = rule.rows.map((rows) =>
-        rows.map((row) => plain(storedIn({ save: evidence.saves[0]!, row }, source.name))),
-      )
+      const valueIn = (row: RowPair): string => plain(cell(latest(row), source.name))
+      const values = rule.rows.map((rows) => rows.map(valueIn))
       // A column that all of a rule's rows share, such as their parent, tells none of them apart.
       const shared = evidence.rows.some(
         (other) =>
@@ -227,18 +227,23 @@ export function bindToRule(
       )
       const isAlike = values.some(({ length }) => length > 1) && values.every((own) => new Set(own).size < 2)
       if (shared || isAlike) continue
+      // Two lines may lead to one older row, but a new row is added for each.
+      const isEdit = samples.every(({ row }) => row.before && row.after)
+      const partners = rule.rows.map((rows) =>
+        isEdit ? [...groupBy(rows, valueIn).values()] : rows.map((row) => [row]),
+      )
       const pairs = pairUp(
         evidence,
         samples,
-        (save) => rule.rows[save] ?? [],
-        (sample, row) => plain(storedIn(sample, name)) === plain(storedIn({ ...sample, row }, source.name)),
+        (save) => partners[save] ?? [],
+        (sample, [row]) => plain(storedIn(sample, name)) === valueIn(row!),
       )
       if (!pairs) continue
       return {
         count: { each: rule.name },
         column: name,
         spelled: source.spelled,
-        samples: pairs.map(([sample, row]) => ({ ...sample, partner: { rule: rule.name, row } })),
+        samples: pairs.map(([sample, rows]) => ({ ...sample, partner: { rule: rule.name, rows } })),
         items: [],
         evidence: `one for each row of ${rule.name}`,
       }

@@ -24,7 +24,7 @@ function present(values: readonly (Value | undefined)[]): Value[] {
 export function rowSources(schema: SchemaMap, saves: readonly IndexedSave[], named: Named): ValueOrigin[] {
   const { table } = named
   const rowsAt = ({ save, partner }: Sample): readonly RowPair[] =>
-    partner?.rule === named.name ? [partner.row] : (named.rows[save.index] ?? [])
+    partner?.rule === named.name ? partner.rows : (named.rows[save.index] ?? [])
   // Each sample asks for the same list, which is then indexed once.
   const valuesIn = (valueOf: (row: RowPair) => Value | undefined): ValueOrigin['at'] => {
     const all = memoized((rows: readonly RowPair[]) => present(rows.map(valueOf)))

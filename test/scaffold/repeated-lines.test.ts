@@ -32,3 +32,22 @@ test('a recording with such an order shows that the stock owes the sum', async (
     'REFUTED',
   ])
 })
+
+test("a ledger has each line's quantity with a minus", async () => {
+  const ledger = table(
+    'moves',
+    'order_id INTEGER REFERENCES orders, part_id INTEGER REFERENCES parts, delta INTEGER',
+  )
+  const handle = ({ json: { ref, lines }, bug }, sql) => {
+    const id = sql('INSERT INTO orders VALUES (NULL, ?)', ref)
+    for (const { part_id, qty } of lines) {
+      sql('INSERT INTO lines VALUES (NULL, ?, ?, ?)', id, part_id, qty)
+      sql('INSERT INTO moves VALUES (NULL, ?, ?, ?)', id, part_id, bug ? qty : -qty)
+    }
+  }
+  const later = [order('GH-400', '2x4 3x4'), bad(order('KL-600', '2x4 3x2'))]
+  expect(verdicts(await judged(SHOP + ledger, handle, [...RECORDED, ...later]))).toEqual([
+    'CONFIRMED',
+    'REFUTED',
+  ])
+})

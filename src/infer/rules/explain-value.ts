@@ -16,7 +16,8 @@ import {
   valuesIn,
 } from './explanation.js'
 import { alike, namesOldValueOf, soundsLikeAmount, withoutPrefix } from './names.js'
-import { paramNames, paramOf, paramSource } from './param-sources.js'
+import { converted, type Habit } from './habit.js'
+import { paramNames, paramOf, paramSource, spellHabit } from './param-sources.js'
 import { explains, type ValueOrigin } from './value-origin.js'
 import { explainRespelled } from './snapshots.js'
 import { distinctCount, isBlank, isDistinctive, plain } from './indexed-save.js'
@@ -69,8 +70,29 @@ export function explainValue(question: Question): Explanation | undefined {
     listLength(question) ??
     textLength(question) ??
     explainStep(question, storedAmounts(question)) ??
-    explainExpiry(question)
+    explainExpiry(question) ??
+    negated(question, amounts)
   )
+}
+
+/** A ledger's line holds what its order's line takes out, with a minus. */
+function negated(question: Question, amounts: readonly ValueOrigin[]): Explanation | undefined {
+  const habit: Habit = [{ name: 'scale', factor: '-1' }]
+  const isOne = (source: ValueOrigin): boolean => question.samples.every((one) => source.at(one).length === 1)
+  const source = amounts
+    .filter((one) => one.kind === 'same_as' && isOne(one))
+    .map(
+      (one): ValueOrigin => ({
+        ...one,
+        spelled: { ...one.spelled, ...spellHabit(habit) },
+        transformed: true,
+        at: (sample) => one.at(sample).map((value) => converted(value, habit) ?? null),
+      }),
+    )
+    .find((one) => fitsAll(one, question))
+  return source && distinctCount(valuesIn(question)) > 2
+    ? fromSource(source, question.column, 'copy')
+    : undefined
 }
 
 function isAmount({ transformed: isTransformed, spelled }: ValueOrigin): boolean {

@@ -26,7 +26,8 @@ test('a poll that took an hour does not put the next one off for two', async () 
 
 test('a flood that the judging thread cannot take in is not read, and each of its writes says so', async () => {
   const shop = await shadowed({ schema: `PRAGMA journal_mode = WAL; ${SCHEMA}` })
-  shop.app.handle = () => 503
+  // The app may still be taking the flood in when the last write comes.
+  shop.app.handle = (save, { ref }) => (ref === 'after' ? save() : 503)
   await shop.order('first')
   // This thread is blocked until the proxy has read every request and hung up.
   const flood = `for (let n = 0; n < 1600; n++) require('net').connect(process.argv[1], '127.0.0.1').resume()
@@ -38,7 +39,6 @@ test('a flood that the judging thread cannot take in is not read, and each of it
   expect(new Set(unread.map(({ name, verdict }) => `${name} ${verdict}`))).toEqual(
     new Set(['order UNCERTAIN']),
   )
-  shop.app.handle = (save) => save()
   await shop.order('after')
   expect((await shop.verdicts()).at(-1)).toBe('CONFIRMED')
 })

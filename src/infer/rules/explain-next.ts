@@ -32,7 +32,7 @@ export function rivalsInTurn(question: Question): Explanation[] {
   const isNamed =
     soundsLikeCounter(column.name) ||
     /number|position|sequence|order|rank|index|attempt|(^|_)n[or]$/i.test(column.name)
-  if (!isLone || !isNamed || !(Number(wholeOf(valuesIn(question)[0])) > 1)) return []
+  if (!isLone || !isNamed) return []
   return scopesOf(question)
     .flatMap((scope) => nextAmong(question, scope) ?? [])
     .slice(0, 1)

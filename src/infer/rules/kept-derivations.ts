@@ -67,17 +67,21 @@ export function keptDerivations(evidence: KindEvidence, rules: readonly DraftRul
   })
 }
 
-/** A line's price or total follows its parent's rate, and each recorded move was between parents of one rate. */
+/**
+ * A line's price or total follows its parent's rate, or a depth its parent's depth, and each recorded move was between
+ * parents that were alike in that.
+ */
 function sameRates(
   { evidence, named, terms, older, savedBy }: Written,
   { table, link, met, reference }: Parent,
 ): Condition[] {
   if (!isMoved(named, reference)) return []
-  const rows = older.slice(-MAX_OLD_ROWS)
+  const rows = older.filter((row) => !isBlank(cell(row, reference))).slice(-MAX_OLD_ROWS)
   const parents = rows.map((row) => evidence.saves[0]!.find(table, cell(row, reference)))
   const left = named.rows.flat().map(({ before }, at) => savedBy[at]!.find(table, cell(before, reference)))
   const numbers = numbersOf(evidence, named.table, rows)
   const follows = (column: string, rate: string): boolean =>
+    rows.every((row, at) => isResult(cell(row, column), [cell(parents[at], rate), '1'], { is: 'sum' })) ||
     [undefined, ...numbers].some((factor) =>
       rows.every((row, at) =>
         isResult(cell(row, column), [cell(parents[at], rate), factor ? cell(row, factor) : '1'], {

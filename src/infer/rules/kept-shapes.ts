@@ -1,9 +1,8 @@
 // Older rows may keep a shape among themselves: no two share a name, stays do not overlap, a tree has no cycle, a list has
 // no gap, a parent is done just when its children are. The check covers no write that puts such a shape to a test which
 // no recorded save did.
-import { isGreater } from '../../judge/values/order.js'
 import { parseTime } from '../../judge/values/time.js'
-import { cell, isNumber, type Row, sameValue } from '../../model/value.js'
+import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import { familiesOf } from './counted-states.js'
 import type { Condition } from './condition.js'
@@ -18,11 +17,12 @@ import {
   BY_CHANCE_IF_NAMED,
   decides,
   LEAST_OLDER_ROWS,
-  pairsAmong,
+  seldomApart,
   statesOf,
 } from './regularities.js'
 import { references, sameAs } from './relatives.js'
 import { noOverlap } from './kept-apart.js'
+import { keptPlaces } from './kept-places.js'
 import { siblingsOf, type Subject, written } from './shaped-rows.js'
 import { anyOf, type Cell } from './sent-choices.js'
 import {
@@ -60,15 +60,19 @@ function shapesOf(rows: Written): Condition[] {
   const inFamily = {
     added: [noOverlap],
     changed: [noOverlap, notTakenUnder, notLastOpen],
-    removed: [noGap, notTheOnly],
+    removed: [notTheOnly],
     none: [],
   }
-  const inFamilies = parentsOf(evidence, record).flatMap((parent) =>
+  const parents = parentsOf(evidence, record)
+  const inFamilies = parents.flatMap((parent) =>
     inFamily[record.change].flatMap((find) => find(subject, parent)),
   )
+  const cycles = record.listed ? [] : noCycle(subject)
+  if (older.length < LEAST_OLDER_ROWS) return cycles
   return [
-    ...(record.listed ? [] : noCycle(subject)),
-    ...(older.length < LEAST_OLDER_ROWS ? [] : forEach(record, [...notTaken(subject), ...inFamilies])),
+    ...cycles,
+    ...forEach(record, [...notTaken(subject), ...inFamilies]),
+    ...parents.flatMap((parent) => keptPlaces(subject, parent)),
   ]
 }
 
@@ -97,16 +101,15 @@ function notTakenUnder(subject: Subject, parent: Parent): Condition[] {
   const { evidence, record, older, saved, others } = subject
   const [{ reference }, siblings] = [parent, siblingsOf(subject, parent)]
   const { table } = record
-  const pairsIn = (column: string): number => pairsAmong(older.map((row) => plain(cell(row, column))))
-  const expected = (column: string): number =>
-    (2 * pairsIn(column) * pairsIn(reference)) / (older.length * (older.length - 1))
+  const textsIn = (column: string): string[] => older.map((row) => plain(cell(row, column)))
   return plainColumns(evidence, table)
     .filter((column) => [column, reference].some((one) => written(subject).includes(one)))
     .filter((column) =>
       older.every((row) => typeof cell(row, column) === 'string' && !parseTime(plain(cell(row, column)))),
     )
     .filter(
-      (column) => Math.exp(-expected(column)) < BY_CHANCE && isUnique(evidence, table, [reference, column]),
+      (column) =>
+        seldomApart(textsIn(column), textsIn(reference)) && isUnique(evidence, table, [reference, column]),
     )
     .filter((column) => saved.every((row, at) => isUniqueAmong([row, ...siblings[at]!], [column])))
     .flatMap((column) =>
@@ -172,37 +175,6 @@ function noCycle(subject: Subject): Condition[] {
         { table, link: { [key]: steps.at(-1) }, count: 0, title: 'deeper_than_searched', comment },
       ]
     })
-}
-
-/** Each parent's children are numbered without a gap, and every recorded deletion took the last. */
-function noGap(subject: Subject, parent: Parent): Condition[] {
-  const { evidence, record, saved, older, others } = subject
-  const { table } = record
-  const families = familiesOf(evidence, table, parent.reference, parent.table).filter(
-    ({ children }) => children.length > 1,
-  )
-  if (families.length < ENOUGH_FAMILIES) return []
-  return plainColumns(evidence, table)
-    .filter((column) => older.every((row) => isNumber(cell(row, column))))
-    .filter((column) =>
-      families.every(({ children }) => {
-        const numbers = children.map((row) => Number(plain(cell(row, column)))).sort((a, b) => a - b)
-        return numbers[0]! <= 1 && numbers.every((number, at) => number === numbers[0]! + at)
-      }),
-    )
-    .filter((column) =>
-      siblingsOf(subject, parent).every((rows, at) =>
-        rows.every((row) => isGreater(cell(saved[at], column), cell(row, column))),
-      ),
-    )
-    .map((column) => ({
-      table,
-      link: { [parent.reference]: sameAs(record, parent.reference) },
-      columns: { ...others, [column]: { at_least: sameAs(record, column) } },
-      count: 0,
-      title: `${table.name}_with_later_${column}`,
-      comment: `The ${column} has no gaps, and every recorded save removed the last.`,
-    }))
 }
 
 /** A parent has a state of its own once all its children are as the save leaves one, and no recorded save got it there. */

@@ -54,6 +54,12 @@ export function seldomMatch(values: readonly string[]): boolean {
   return sizesOf(values).reduce((chance, size) => chance * (size / values.length) ** size, 1) < BY_CHANCE
 }
 
+/** Whether values that are dealt at random to the rows of these groups would seldom all differ within each group. */
+export function seldomApart(values: readonly string[], groups: readonly string[]): boolean {
+  const expected = (2 * pairsAmong(values) * pairsAmong(groups)) / (values.length * (values.length - 1))
+  return Math.exp(-expected) < BY_CHANCE
+}
+
 /** The number of pairs of equal texts. */
 export function pairsAmong(texts: readonly string[]): number {
   return sizesOf(texts).reduce((sum, size) => sum + (size * (size - 1)) / 2, 0)

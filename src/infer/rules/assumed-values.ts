@@ -116,17 +116,19 @@ function steady({ schema }: KindEvidence, { table, rows }: OldRow, column: strin
   return isParticular && isSpellable(values[0]) ? [[column, spellLiteral(values[0])]] : []
 }
 
-/** A stamp that was always empty may be set only once, and a flag that was always off may be toggled. */
+/** A stamp that was always empty may be set only once, and a flag that always went one way may be toggled. */
 function firstTimes(evidence: KindEvidence, old: OldRow, rule: DraftRule): [string, Spelled][] {
   return termsOf(rule).flatMap(([column, readings]) => {
     const [term] = readingsOf(readings)
-    if (!isJsonObject(term) || !old.rows.every((row) => isBlank(cell(row, column)))) return []
+    const [from = '', other] = new Set(old.rows.map((row) => plain(cell(row, column))))
     const isFlag =
-      term.step === 1 &&
+      other === undefined &&
+      readingsOf(readings).some((one) => isJsonObject(one) && one.step === (from === '0' ? 1 : -1)) &&
       !soundsLikeCounter(column) &&
       evidence.schema.rowsOf(old.table).every((row) => /^[01]$/.test(plain(cell(row, column))))
+    if (isFlag && rule.keys.kind !== undefined) return [[column, from]]
+    if (!isJsonObject(term) || !old.rows.every((row) => isBlank(cell(row, column)))) return []
     const isStamp = (term.is === 'clock' || term.is === 'actor') && !soundsLikeLatest(column)
-    if (isFlag && rule.keys.kind !== undefined) return [[column, '0']]
     return isStamp ? steady(evidence, old, column) : []
   })
 }

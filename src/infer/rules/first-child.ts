@@ -1,18 +1,20 @@
-// A record that was always the first under its parents, or never.
+// A record that was always the first under its parents, or never, or the first there to take a mark.
 import { latest } from '../../judge/ledger.js'
-import { groupBy } from '../../model/collections.js'
+import { distinct, groupBy } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
-import { cell, type Row } from '../../model/value.js'
+import { cell, type Row, sameValue } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
 import type { KindEvidence } from './evidence.js'
 import { isUnique, isUniqueAmong } from './identify.js'
 import type { Condition } from './condition.js'
 import { hadAtMost, valuesOf } from './earlier-states.js'
 import type { Named } from './value-origin.js'
-import { spellLiteral } from './explanation.js'
+import { isSpellable, spellLiteral } from './explanation.js'
 import { isBlank, plain } from './indexed-save.js'
+import { BY_LOOSE_CHANCE, chanceOfOneEach, isState, pairsAmong } from './regularities.js'
 import { references, sameAs } from './relatives.js'
-import { plainColumns, SOME } from './surroundings.js'
+import { hasPlainKey, otherThan, plainColumns, SOME } from './surroundings.js'
+import { forEach, requestedRows, type Written } from './written-rows.js'
 
 const ENOUGH_PARENTS = 3
 
@@ -108,4 +110,69 @@ export function markedSibling(evidence: KindEvidence, named: Named): Condition[]
         ]
       })
     })
+}
+
+/** No parent has two children with some mark, such as `pinned`. The app may take it from one that has it, or refuse. */
+export function takenMarks(evidence: KindEvidence, rules: readonly DraftRule[]): Condition[] {
+  return requestedRows(evidence, rules).flatMap((written) => {
+    const { named, terms, older, saved } = written
+    const { table } = named
+    // Another rule for the table shows what becomes of the siblings.
+    const isAlone = evidence.named.every((one) => one === named || one.table !== table)
+    if (!isAlone || written.replaces || named.change === 'removed' || !hasPlainKey(table)) return []
+    const marks = plainColumns(evidence, table).filter(
+      (column) => column in terms && isState([...older, ...saved].flatMap((row) => cell(row, column) ?? [])),
+    )
+    return forEach(
+      named,
+      references(evidence, table).flatMap((parent) =>
+        marks.flatMap((mark) => takenMark(written, parent, mark)),
+      ),
+    )
+  })
+}
+
+function takenMark({ named, older, saved, savedBy }: Written, parent: string, column: string): Condition[] {
+  const { table } = named
+  const key = table.key.join()
+  const isChild = (row: Row): boolean => !isBlank(cell(row, parent))
+  const textsOf = (rows: readonly Row[], ...columns: string[]): string[] =>
+    rows.map((row) => columns.map((one) => plain(cell(row, one))).join('\0'))
+  const children = distinct([...older, ...saved], (row) => plain(cell(row, key))).filter(isChild)
+  // A column that tells all siblings apart, such as a position, is no mark.
+  if (pairsAmong(textsOf(children, parent, column)) === 0) return []
+  const entered = named.rows
+    .flat()
+    .filter(({ before, after }) => !sameValue(cell(before, column), cell(after, column)))
+    .map(({ after }) => cell(after, column))
+  return distinct(entered, plain).flatMap((mark): Condition[] => {
+    const isMarked = (row: Row): boolean => sameValue(cell(row, column), mark)
+    const metAnother = (own: Row, at: number): boolean =>
+      savedBy[at]!.before(table.name).some(
+        (row) =>
+          isMarked(row) &&
+          sameValue(cell(row, parent), cell(own, parent)) &&
+          !sameValue(cell(row, key), cell(own, key)),
+      )
+    const holders = children.filter(isMarked)
+    const isOnePer =
+      pairsAmong(textsOf(holders, parent)) === 0 &&
+      chanceOfOneEach(textsOf(children, parent), holders.length) < BY_LOOSE_CHANCE
+    if (!isOnePer || !isSpellable(mark) || saved.some((own, at) => isMarked(own) && metAnother(own, at)))
+      return []
+    return [
+      {
+        table,
+        link: {
+          [parent]: sameAs(named, parent),
+          [column]: sameAs(named, column),
+          ...(named.change === 'changed' && { [key]: otherThan(key, sameAs(named, key)) }),
+        },
+        columns: { [column]: spellLiteral(mark) },
+        count: 0,
+        title: `${table.name}_with_same_${column}`,
+        comment: `No two rows with one ${parent} have this ${column}, so the app may take it from the other.`,
+      },
+    ]
+  })
 }

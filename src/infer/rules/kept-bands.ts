@@ -1,6 +1,7 @@
 // Older rows may show that a state follows a number: a tier its customer's points, or a result's flag the range of its
 // test. No recorded save crossed such a line, so the check covers only writes that stay on their side of it.
 import { isGreater, isInOrder } from '../../judge/values/order.js'
+import { distinct } from '../../model/collections.js'
 import { isJsonObject } from '../../model/json.js'
 import { cell, isNumber, type Row } from '../../model/value.js'
 import type { DraftRule } from '../scaffold/draft.js'
@@ -8,13 +9,22 @@ import { type Claim, contradictedClaims } from './claims.js'
 import type { Condition } from './condition.js'
 import { isMoved, isStep } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
-import { readingsOf } from './explanation.js'
-import { distinctCount, plain, timeIn } from './indexed-save.js'
+import { isSpellable, readingsOf, spellLiteral } from './explanation.js'
+import { distinctCount, isBlank, plain, timeIn } from './indexed-save.js'
 import { soundsLikeLatest, soundsLikeLowMark } from './names.js'
 import { type Ancestor, ancestorsOf } from './parent-features.js'
-import { bandsOf, BY_CHANCE, chanceOfSplit, isState, LEAST_OLDER_ROWS, MOST_STATES } from './regularities.js'
+import {
+  bandsOf,
+  BY_CHANCE,
+  chanceOfBands,
+  chanceOfSplit,
+  EMPTY,
+  FILLED,
+  isState,
+  LEAST_OLDER_ROWS,
+} from './regularities.js'
 import { sameAs } from './relatives.js'
-import { anyOf } from './sent-choices.js'
+import { anyOf, type Cell } from './sent-choices.js'
 import { otherThan, ownRows, plainColumns } from './surroundings.js'
 import { dayOf } from './today.js'
 import { forEach, type Written, writtenRows } from './written-rows.js'
@@ -48,28 +58,54 @@ export function keptBands(evidence: KindEvidence, rules: readonly DraftRule[]): 
   })
 }
 
+/** A column that the save leaves alone, read as a state. One with many values, such as a stamp, is only empty or filled. */
+interface State {
+  readonly name: string
+  readonly of: (row: Row) => string
+  /** A term for the states of these rows. */
+  readonly among: (rows: readonly Row[]) => unknown
+}
+
+function stillStates({ evidence, named, terms, older, saved }: Written): State[] {
+  return plainColumns(evidence, named.table).flatMap((name): State[] => {
+    if (name in terms) return []
+    const valuesIn = (rows: readonly Row[]): Cell[] => rows.map((row) => cell(row, name))
+    const values = valuesIn([...older, ...saved])
+    if (isState(values))
+      return [{ name, of: (row) => plain(cell(row, name)), among: (rows) => anyOf(valuesIn(rows)) }]
+    const [blank, ...others] = distinct(values.filter(isBlank), plain)
+    if (!isSpellable(blank) || others.length > 0) return []
+    const [empty, isEmpty] = [spellLiteral(blank), (row: Row): boolean => isBlank(cell(row, name))]
+    return [
+      {
+        name,
+        of: (row) => (isEmpty(row) ? EMPTY : FILLED),
+        among: (rows) => (rows.every(isEmpty) ? empty : otherThan(name, empty)),
+      },
+    ]
+  })
+}
+
 /** The step must not take its number beyond the older rows that have the same state. */
-function steppedBands({ evidence, named, terms, older, saved }: Written, column: string): Condition[] {
+function steppedBands(written: Written, column: string): Condition[] {
+  const { named, terms, older, saved } = written
   const [step, own, rows] = [readingsOf(terms[column]).find(isStep), ownRows(named), [...older, ...saved]]
   const numbers = rows.map((row) => numberIn(row, column))
-  // A few small numbers are states themselves, or part new rows from used ones.
-  if (!isJsonObject(step) || !own || !numbers.every(Number.isInteger) || new Set(numbers).size <= MOST_STATES)
-    return []
-  const size = sizeOf(step)
-  const isUp = Number(step.step) > 0
-  return plainColumns(evidence, named.table).flatMap((state) => {
-    const values = rows.map((row) => cell(row, state))
-    const bands = size && !(state in terms) && isState(values) ? bandsOf(numbers, values.map(plain)) : []
-    return bands.flatMap(({ outcome, least, most }): Condition[] => {
+  // Two numbers are a flag, which has no threshold.
+  if (!isJsonObject(step) || !own || !numbers.every(Number.isInteger) || new Set(numbers).size <= 2) return []
+  const [size, isUp, states] = [sizeOf(step), Number(step.step) > 0, stillStates(written)]
+  return (size ? states : []).flatMap(({ name: state, of, among }) => {
+    const isRegular = chanceOfBands(older.map(of)) * states.length < BY_CHANCE
+    return bandsOf(numbers, rows.map(of), isRegular).flatMap(({ outcome, least, most }): Condition[] => {
       const end = isUp ? most : least
-      if (end === undefined || values.some((value) => value === null)) return []
+      if (end === undefined) return []
       const beyond = isUp
         ? { at_least: { difference: [String(end + 1), size] } }
         : { at_most: { sum: [String(end - 1), size] } }
       return [
         {
           table: named.table,
-          link: { ...own.link, [state]: outcome },
+          link: { ...own.link, [state]: among(rows.filter((row) => of(row) === outcome)) },
           columns: { [column]: beyond },
           count: 0,
           title: `${named.table.name}_with_turning_${state}`,
@@ -81,23 +117,28 @@ function steppedBands({ evidence, named, terms, older, saved }: Written, column:
 }
 
 /** A state tells on which side of another cell of its row the moved one lies, as `service_due` does for an odometer. */
-function ownBounds({ evidence, named, terms, older, saved }: Written, column: string): Condition[] {
+function ownBounds(written: Written, column: string): Condition[] {
+  const { evidence, named, terms, older, saved } = written
   const [own, rows] = [ownRows(named), [...older, ...saved]]
   const still = plainColumns(evidence, named.table).filter((one) => !(one in terms))
   const isRanked = (name: string): boolean => rows.every((row) => isInOrder(cell(row, name), cell(row, name)))
   if (!own || !isMoved(named, column) || column.includes('.') || !isRanked(column)) return []
-  const states = still.filter((name) => isState(rows.map((row) => cell(row, name))))
+  const states = stillStates(written)
   const pairs = still
     .filter(isRanked)
-    .flatMap((bound) => states.filter((state) => state !== bound).map((state) => ({ bound, state })))
-  return pairs.flatMap(({ bound, state }) => {
-    const isAbove = (row: Row): boolean => isGreater(cell(row, column), cell(row, bound))
-    const isApart = (row: Row): boolean => isAbove(row) || isGreater(cell(row, bound), cell(row, column))
-    const stateOf = (row: Row): string => plain(cell(row, state))
+    .flatMap((bound) => states.filter(({ name }) => name !== bound).map((state) => ({ bound, state })))
+  return pairs.flatMap(({ bound, state: { name: state, of: stateOf, among } }) => {
+    const isOver = (row: Row): boolean => isGreater(cell(row, column), cell(row, bound))
+    const isUnder = (row: Row): boolean => isGreater(cell(row, bound), cell(row, column))
+    const isTied = (row: Row): boolean => !isOver(row) && !isUnder(row)
+    // Where no row passes the bound, as no page passes a book's last, those that reach it are the other side.
+    const [hasOver, hasUnder] = [rows.some(isOver), rows.some(isUnder)]
+    const isAbove = (row: Row): boolean => (hasOver ? isOver(row) : !isUnder(row))
+    const isApart = (row: Row): boolean => !(hasOver && hasUnder && isTied(row))
     const chanceIn = (some: readonly Row[]): number => chanceOfSplit(some.map(stateOf), some.map(isAbove))
     if (chanceIn(older.filter(isApart)) * pairs.length >= BY_CHANCE || chanceIn(rows.filter(isApart)) === 1)
       return []
-    const tied = new Set(rows.filter((row) => !isApart(row)).map(stateOf))
+    const tied = new Set(rows.filter(isTied).map(stateOf))
     return [true, false].map((above): Condition => {
       const side = rows.filter((row) => isApart(row) && isAbove(row) === above)
       const allowsTie = tied.size > 0 && [...tied].every((one) => side.some((row) => stateOf(row) === one))
@@ -106,7 +147,7 @@ function ownBounds({ evidence, named, terms, older, saved }: Written, column: st
         table: named.table,
         link: {
           ...own.link,
-          [state]: anyOf(side.map((row) => cell(row, state))),
+          [state]: among(side),
           ...(allowsTie && { [bound]: otherThan(bound, moved) }),
         },
         columns: { [bound]: { [above ? 'at_least' : 'at_most']: moved } },

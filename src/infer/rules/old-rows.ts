@@ -57,7 +57,14 @@ export function planOldRows(evidence: KindEvidence, group: Group, link: Link): R
     )
   const plan = { group, terms: link.terms, explained, columns, present }
   if (listed && JSON.stringify(columns).includes(`"${String(listed.count.each)}.`)) {
-    const terms = new Map(link.terms).set(listed.column, {
+    // An item may name several rows, as a part does its stock in each depot.
+    const selectsNoOther = (terms: Link['terms']): boolean =>
+      selectedBefore(evidence, table, terms).flat().length <= samples.length
+    const narrowed = selectsNoOther(link.terms)
+      ? []
+      : narrower(evidence, group, link.terms).filter(selectsNoOther)
+    askWhichTerm(evidence, group, link, narrowed)
+    const terms = new Map(narrowed[0] ?? link.terms).set(listed.column, {
       ...link.terms.get(listed.column)!,
       spelled: listed.spelled,
     })

@@ -44,7 +44,7 @@ import { untickedBoxes } from './unticked-boxes.js'
 import type { Named } from './value-origin.js'
 import { forEach, requestedRows, taken, wasAlwaysNew, type Written } from './written-rows.js'
 import { isBlank, plain } from './indexed-save.js'
-import { markedSibling, noSiblings } from './first-child.js'
+import { markedSibling, noSiblings, takenMarks } from './first-child.js'
 
 export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[]): DraftRule[] {
   const [record] = evidence.named
@@ -70,6 +70,7 @@ export function preconditions(evidence: KindEvidence, rules: readonly DraftRule[
   const others = [
     earlierStates,
     absentRelatives,
+    takenMarks,
     repeatedItems,
     clearedChildren,
     followingChildren,

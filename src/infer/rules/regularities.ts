@@ -70,8 +70,31 @@ export interface Band {
   readonly most?: number
 }
 
-/** The bands, if each outcome has a stretch of the numbers to itself. */
-export function bandsOf(numbers: readonly number[], outcomes: readonly string[]): Band[] {
+/** How often shuffled outcomes would each have a stretch of the rows to itself. */
+export function chanceOfBands(outcomes: readonly string[]): number {
+  let [chance, dealt] = [1, 0]
+  for (const [at, size] of sizesOf(outcomes).entries()) {
+    chance *= at + 1
+    for (let own = 1; own <= size; own++) chance *= own / ++dealt
+  }
+  return chance
+}
+
+/** About how often `held` marks, dealt at random to rows with these parents, would all go to different ones. */
+export function chanceOfOneEach(parents: readonly string[], held: number): number {
+  const family = 1 + (2 * pairsAmong(parents)) / parents.length
+  let chance = 1
+  for (let dealt = 1; dealt < held; dealt++)
+    chance *= Math.max(0, parents.length - dealt * family) / (parents.length - dealt)
+  return chance
+}
+
+/** The bands, if each outcome has a stretch of the numbers to itself. A caller may have its own test against chance. */
+export function bandsOf(
+  numbers: readonly number[],
+  outcomes: readonly string[],
+  isRegular?: boolean,
+): Band[] {
   const bands = [...groupBy([...numbers.keys()], (at) => outcomes[at] ?? '')]
     .map(([outcome, own]) => {
       const sorted = own.map((at) => numbers[at]!).sort((a, b) => a - b)
@@ -79,7 +102,7 @@ export function bandsOf(numbers: readonly number[], outcomes: readonly string[])
     })
     .sort((a, b) => a.least - b.least)
   const isApart = bands.every((band, at) => at === 0 || bands[at - 1]!.most < band.least)
-  if (!isApart || bands.length > MOST_STATES || !decides(outcomes, outcomes)) return []
+  if (!isApart || bands.length > MOST_STATES || !(isRegular ?? decides(outcomes, outcomes))) return []
   return bands.map(({ outcome, least, most }, at) => ({
     outcome,
     ...(at > 0 && { least }),

@@ -12,6 +12,7 @@ import { hadAtMost, isMoved, isStep, valuesOf } from './earlier-states.js'
 import type { KindEvidence } from './evidence.js'
 import { distinctCount, isBlank, plain } from './indexed-save.js'
 import { soundsLikeLatest, wordsOf, soundsLikeMembership } from './names.js'
+import { BY_LOOSE_CHANCE } from './regularities.js'
 import type { Named } from './value-origin.js'
 import { forEach, requestedRows, taken, wasAlwaysNew, type Written, writtenRows } from './written-rows.js'
 
@@ -152,15 +153,15 @@ function naturalKey(evidence: KindEvidence, one: Written): Condition[] {
     .map(([, term]) => term)
   const isBare = rest.every((term) => typeof term === 'string' && soundsLikeMembership(table.name))
   const isRequested = named.isEffect || named.listed
-  const isLink = isRequested
-    ? values.every((name) => rows.every((row) => isChoice(cell(row, name) ?? '')))
-    : isBare
+  const isLink = values.every((name) => rows.every((row) => isChoice(cell(row, name) ?? '')))
+  // Any other row beside the record may be a log's, so its older pairs must differ by more than chance.
+  const enough = isRequested || isBare ? 1 : -Math.log(BY_LOOSE_CHANCE)
   // A second row that holds nothing but the pair says nothing new, however few the older ones are.
   const isPair = isBare && parents.length === 2
   return parents
     .flatMap((a, at) => [
       ...(isLink ? parents.slice(at + 1) : [])
-        .filter((b) => isPair || byChance(a, b) >= 1)
+        .filter((b) => isPair || byChance(a, b) >= enough)
         .map((b) => [a, b]),
       ...(isRequested ? values.filter(isName) : []).filter((b) => byChance(a, b) >= 2).map((b) => [a, b]),
     ])

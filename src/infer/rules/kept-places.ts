@@ -8,6 +8,7 @@ import { familiesOf } from './counted-states.js'
 import { editedColumns, forEachThat, isEdited, valueBefore } from './edited-rows.js'
 import { readingsOf } from './explanation.js'
 import { distinctCount, plain } from './indexed-save.js'
+import { soundsLikeState, soundsLikeType } from './names.js'
 import { isState, seldomApart } from './regularities.js'
 import { sameAs } from './relatives.js'
 import type { Subject } from './shaped-rows.js'
@@ -40,7 +41,9 @@ function placesUnder({ evidence, record: { table } }: Subject, parent: Parent): 
   const all = familiesOf(evidence, table, parent.reference, parent.table).flatMap(({ children }) => children)
   const columns = plainColumns(evidence, table)
   const states = columns.filter((name) => isState(all.map((row) => cell(row, name))))
-  return columns.flatMap((column): Places[] => {
+  // Each of an issue's few events may be of another type, and the next one need not be.
+  const numbered = columns.filter((name) => !soundsLikeType(name) && !soundsLikeState(name))
+  return numbered.flatMap((column): Places[] => {
     const rows = all.filter((row) => isPlaced(row, column))
     if (!rows.every((row) => isNumber(cell(row, column)))) return []
     const scopes = [[], ...states.filter((name) => name !== column).map((name) => [name])]

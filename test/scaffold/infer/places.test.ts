@@ -34,6 +34,14 @@ describe('a new row that always got one number', () => {
     expect(await verdicts(menus(`${column} INTEGER`, older), adding(next), saves)).toEqual([C, U, U, U])
   })
 
+  test.each(['type', 'status'])(
+    'is no place if it is a %s, though no older list repeats one',
+    async (column) => {
+      const schema = menus(`${column} INTEGER`, `7 + 2 * ${PLACE}`)
+      expect(await verdicts(schema, adding('0 * count(*)'), into(29, 30, 31, 32, 21, 21))).toEqual([C, C, C])
+    },
+  )
+
   test('may be the second of a list that starts at 0', async () => {
     const schema = `${menus('position INTEGER', PLACE)} DELETE FROM dishes WHERE menu_id > 28 AND position > 0;`
     const saves = into(29, 30, 31, 32, 21, 22)

@@ -138,6 +138,9 @@ function ownBounds(written: Written, column: string): Condition[] {
     const chanceIn = (some: readonly Row[]): number => chanceOfSplit(some.map(stateOf), some.map(isAbove))
     if (chanceIn(older.filter(isApart)) * pairs.length >= BY_CHANCE || chanceIn(rows.filter(isApart)) === 1)
       return []
+    // Where each sort of row leaves the other's number at 0, as posts and their revisions do, neither is a bound.
+    const isCompared = (row: Row): boolean => numberIn(row, column) !== 0 && numberIn(row, bound) !== 0
+    if (!rows.some(isCompared)) return []
     const tied = new Set(rows.filter(isTied).map(stateOf))
     return [true, false].map((above): Condition => {
       const side = rows.filter((row) => isApart(row) && isAbove(row) === above)

@@ -123,3 +123,11 @@ test("each line moves its part's stock in the record's depot", async () => {
   ]
   expect(await verdicts(schema, save, saves)).toEqual([C, R])
 })
+
+test("a number is no bound of another if each sort of row leaves the other's at 0", async () => {
+  const rows =
+    "40 + n, iif(n % 2 AND n < 27, 1, 0), iif(n % 2, 0, 90 + n), iif(n % 2, iif(n < 27, 'post', 'draft'), 'revision')"
+  const schema = table('posts', 'comments INTEGER, origin INTEGER, sort TEXT', 30, rows)
+  const save = (sql, { id }) => sql('UPDATE posts SET comments = comments - 1 WHERE id = ?', id)
+  expect(await verdicts(schema, save, ids(41, 43, 45, 47))).toEqual([C])
+})

@@ -12,7 +12,9 @@ export function precedentsOf({ named, terms, sent, older }: Written): readonly R
     const { before, after } = recorded({ named, column })
     const [start] = before
     const isLeft = distinctCount(before) === 1 && after.every((value) => plain(value) !== plain(start))
-    return isLeft && !isStep(term) && (isBlank(start) || !sent.has(column)) ? [{ column, start }] : []
+    // Rows share a sent value or a stamp by chance, as those do that were last edited in one second.
+    const isState = !sent.has(column) && !JSON.stringify(term).includes('"is":"clock"')
+    return isLeft && !isStep(term) && (isBlank(start) || isState) ? [{ column, start }] : []
   })
   return older.filter((row) => starts.every(({ column, start }) => plain(cell(row, column)) !== plain(start)))
 }

@@ -213,3 +213,18 @@ test('a reminder lies a day before its visit, and no recorded visit had one', as
   const saves = [105, 106, 107, 108, 102].map((id, n) => ({ id, starts_at: `2031-03-1${n} 1${n}:00:00` }))
   expect(await verdicts(schema, save, saves)).toEqual([C, U])
 })
+
+test('rows that were last touched in one second are in no state of their own', async () => {
+  const stamps = '1700000000 + n / 10, 1700000100 + n / 6'
+  const schema = table(
+    'notes',
+    'title TEXT, created INTEGER, updated INTEGER',
+    40,
+    `100 + n, 'Old ' || n, ${stamps}`,
+  )
+  const save = (sql, { id, title }) =>
+    sql('UPDATE notes SET title = ?, updated = unixepoch() WHERE id = ?', title, id)
+  const titles = ['North Timber', 'The Blue Kiln', 'Salt Works', 'Rope Walk']
+  const saves = [101, 102, 103, 125].map((id, at) => ({ id, title: titles[at] }))
+  expect(await verdicts(schema, save, saves)).toEqual([C])
+})
